@@ -1,0 +1,108 @@
+import type { ProcessSource } from "../platform/processes/source.ts";
+import type { Environment } from "../platform/state_folder.ts";
+import type { Marks } from "./marks.ts";
+import type { InputBox, Screen, ScreenRule } from "./screen.ts";
+import type { Turn } from "./turns.ts";
+
+/** Where an agent works and keeps its files. */
+export interface Place {
+  cwd: string;
+  /** HOME, and those of the adapter's `settingsVariables` that are set. */
+  settings: Environment;
+}
+
+/** One look at a live agent. */
+export interface Probe extends Place {
+  now: number;
+  args: readonly string[];
+  /** The agent's process, then its descendants. */
+  pids: readonly number[];
+  startedAt: number;
+  processes: ProcessSource;
+  /** Our folder for this pane. */
+  folder: string;
+  title: string;
+  screen: Screen;
+  box: InputBox | undefined;
+  marks: Marks;
+}
+
+/** What an agent itself says that it is doing. */
+export interface Signal {
+  activity: "starting" | "ready" | "working" | "blocked";
+  reason?: string;
+  /** The evidence, in words, for `status --explain`. */
+  source: string;
+}
+
+export interface Reading {
+  signal?: Signal | undefined;
+  /** The conversation that the process is in, if the agent tells. */
+  conversation?: string | undefined;
+}
+
+export interface LaunchRequest {
+  args: readonly string[];
+  env: Environment;
+  /** Our folder for this pane. */
+  folder: string;
+  /** Where the adapter's `assets` have been written. */
+  assetFolder: string;
+}
+
+export interface Launch {
+  args: string[];
+  env?: Record<string, string>;
+  conversation?: string;
+}
+
+/** How text gets into the agent's input box unharmed. */
+export interface Keyboard {
+  /** What the box shows in place of a long paste. */
+  pastePlaceholder: RegExp;
+  /** How long a paste must have shown before Enter counts as Enter. */
+  pasteSettleMs: number;
+  /** A pasted `!` at the start runs a shell command. */
+  bangRunsShell: boolean;
+  /** Whole prompts that make it quit. */
+  quitWords: readonly string[];
+  /** What it prints about a slash command that it does not have. */
+  unknownCommand?(name: string): string;
+  interruptKeys: readonly string[];
+}
+
+/** All that agentgrid knows about one agent CLI. */
+export interface Adapter {
+  /** Also the name of its program. */
+  name: string;
+  title: string;
+  installCommand: string;
+  /** Subcommands and flags with which it does a job and exits, with no input box. */
+  headless: { commands: readonly string[]; flags: readonly string[] };
+  /** Variables that say where its files are. They are recorded, so none may be a secret. */
+  settingsVariables: readonly string[];
+  /** Variables by which its child processes know it. Panes never inherit them. */
+  parentMarkers: RegExp;
+  /** Everyday variables that its shell tool overrides. Panes do not inherit them from it. */
+  toolOverrides?: RegExp;
+  /** Files that a launch needs, by path. */
+  assets?: Readonly<Record<string, string>>;
+  launch(request: LaunchRequest): Launch;
+
+  read(probe: Probe): Reading;
+  /** Its signal comes from something that `launch` adds, so one started by hand gives none. */
+  signalsOnlyIfLaunched?: boolean;
+  /** Folders in which a change may mean a new reading. The pane's own is always watched. */
+  evidenceFolders?(place: Place): string[];
+  /** The first that matches counts. */
+  screenRules: readonly ScreenRule[];
+  readBox(screen: Screen): InputBox | undefined;
+  keyboard: Keyboard;
+
+  /** Interrupted before its first word, it records nothing and puts the prompt back in the box. */
+  interruptsSilently?: boolean;
+  /** The turns of a conversation, oldest first: those begun at `since` or later, and at least the last. */
+  readTurns(place: Place, conversation: string, since: number): Turn[];
+  /** Conversations written to since a time, for when `read` cannot tell which is the pane's. */
+  conversationsSince?(place: Place, since: number): string[];
+}

@@ -1,0 +1,39 @@
+import manifest from "../../../plugin/.claude-plugin/plugin.json" with { type: "text" };
+import hooks from "../../../plugin/hooks/hooks.json" with { type: "text" };
+import wakeScript from "../../../plugin/hooks/wake.sh" with { type: "text" };
+import type { Adapter } from "../adapter.ts";
+import { readBox, SCREEN_RULES } from "./screen.ts";
+import { readSessionFile, sessionsFolder } from "./session_file.ts";
+import { readTurns } from "./transcript.ts";
+
+export const claude: Adapter = {
+  name: "claude",
+  title: "Claude Code",
+  installCommand: "npm install -g @anthropic-ai/claude-code",
+  headless: {
+    commands: ["auth", "doctor", "gateway", "install", "logs", "mcp", "plugin", "plugins", "setup-token", "update"],
+    flags: ["-p", "--print", "--bg", "-v"],
+  },
+  settingsVariables: ["CLAUDE_CONFIG_DIR"],
+  parentMarkers:
+    /^(CLAUDECODE|CLAUDE_(PID|PROJECT_DIR|PLUGIN_(ROOT|DATA)|ENV_FILE)|CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|(SESSION|CHILD|MESSAGING|STARTER|PERSONS)_\w+))$/,
+  toolOverrides: /^(AI_AGENT|CLAUDE_EFFORT|GIT_EDITOR|COREPACK_ENABLE_AUTO_PIN|NoDefaultCurrentDirectoryInExePath)$/,
+  assets: { ".claude-plugin/plugin.json": manifest, "hooks/hooks.json": hooks, "hooks/wake.sh": wakeScript },
+  // With `=`, the flag cannot swallow a prompt that follows it.
+  launch: ({ args, assetFolder }) => ({ args: [`--plugin-dir=${assetFolder}`, ...args] }),
+
+  read: readSessionFile,
+  evidenceFolders: (place) => [sessionsFolder(place)],
+  screenRules: SCREEN_RULES,
+  readBox,
+  keyboard: {
+    pastePlaceholder: /\[(Pasted text|Image|\.\.\.Truncated text) #\d+[^\]]*\]/g,
+    pasteSettleMs: 0,
+    bangRunsShell: true,
+    quitWords: ["exit", "quit", ":q", ":q!", ":wq", ":wq!"],
+    unknownCommand: (name) => `Unknown command: ${name}`,
+    interruptKeys: ["Escape"],
+  },
+  interruptsSilently: true,
+  readTurns,
+};

@@ -1,0 +1,44 @@
+import { readText } from "../../platform/files.ts";
+import { parseObject } from "../../platform/json_lines.ts";
+import { absolute } from "../../platform/paths.ts";
+import type { Place, Probe, Reading, Signal } from "../adapter.ts";
+
+interface SessionFile {
+  sessionId?: string;
+  entrypoint?: string;
+  startedAt?: number;
+  status?: string;
+  waitingFor?: string;
+}
+
+const ACTIVITIES: Readonly<Record<string, Signal["activity"]>> = {
+  busy: "working",
+  waiting: "blocked",
+  idle: "ready",
+  // The turn is over, and a background shell runs on.
+  shell: "ready",
+};
+const REASONS: Readonly<Record<string, string>> = { "input needed": "question", "dialog open": "menu" };
+
+export function configFolder({ settings, cwd }: Place): string {
+  return absolute(settings.CLAUDE_CONFIG_DIR || `${settings.HOME}/.claude`, cwd);
+}
+
+export function sessionsFolder(place: Place): string {
+  return `${configFolder(place)}/sessions`;
+}
+
+/** Each interactive Claude Code keeps a status file current, named after its process. */
+export function readSessionFile(probe: Probe): Reading {
+  for (const pid of probe.pids) {
+    const path = `${sessionsFolder(probe)}/${pid}.json`;
+    const file = parseObject<SessionFile>(readText(path));
+    // A file outlives `kill -9`, so an old one may bear a reused pid. Headless runs are not the pane's agent.
+    if (!file || (file.startedAt ?? Infinity) < probe.startedAt - 2000 || file.entrypoint?.startsWith("sdk")) continue;
+    const activity = file.status === undefined ? "starting" : ACTIVITIES[file.status];
+    const reason = file.waitingFor && (REASONS[file.waitingFor] ?? file.waitingFor);
+    const source = `${path} says ${file.status ?? "nothing yet"}${file.waitingFor ? ` (${file.waitingFor})` : ""}`;
+    return { conversation: file.sessionId, signal: activity && { activity, source, ...(reason && { reason }) } };
+  }
+  return {};
+}

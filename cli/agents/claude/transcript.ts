@@ -1,0 +1,45 @@
+import { namesIn, statOf } from "../../platform/files.ts";
+import type { Place } from "../adapter.ts";
+import { type Content, readTranscript, textOf, type Turn, type TurnEvent } from "../turns.ts";
+import { configFolder } from "./session_file.ts";
+
+interface Entry {
+  type?: string;
+  timestamp?: string;
+  isSidechain?: boolean;
+  isMeta?: boolean;
+  isCompactSummary?: boolean;
+  isApiErrorMessage?: boolean;
+  message?: { content?: Content; stop_reason?: string | null };
+}
+
+/** Lines that Claude Code writes in the user's name around its own commands. */
+const LOCAL_OUTPUT = /^\s*<(local-command-|command-name>|bash-)/;
+
+function transcriptOf(place: Place, conversation: string): string | undefined {
+  const projects = `${configFolder(place)}/projects`;
+  const pathIn = (project: string): string => `${projects}/${project}/${conversation}.jsonl`;
+  const usual = pathIn(place.cwd.replace(/[^a-zA-Z0-9]/g, "-"));
+  // A conversation resumed in another folder goes on in its first transcript.
+  return statOf(usual) ? usual : namesIn(projects).map(pathIn).find(statOf);
+}
+
+export function readTurns(place: Place, conversation: string, since: number): Turn[] {
+  return readTranscript(transcriptOf(place, conversation), since, eventOf);
+}
+
+function eventOf(entry: Entry): TurnEvent | undefined {
+  if (!entry.message || entry.isSidechain || entry.isMeta || entry.isCompactSummary) return undefined;
+  const at = Date.parse(entry.timestamp ?? "");
+  const text = textOf(entry.message.content);
+  if (entry.type === "assistant") {
+    if (entry.isApiErrorMessage) return { at, outcome: "failed", error: text };
+    const { stop_reason: stop } = entry.message;
+    return { at, outcome: stop && stop !== "tool_use" ? "completed" : "open", ...(text && { reply: text }) };
+  }
+  if (entry.type !== "user" || LOCAL_OUTPUT.test(text)) return undefined;
+  if (text.startsWith("[Request interrupted by user")) return { at, outcome: "interrupted" };
+  // A tool's result, or news from a sub-agent, carries the turn on.
+  if (!text || text.startsWith("<task-notification>")) return { at, outcome: "open" };
+  return { at, prompt: text.replace(/\n*<pasted_content id="\w+">\n?|\n?<\/pasted_content id="\w+">\n*/g, "") };
+}

@@ -1,0 +1,17 @@
+import type { Environment } from "../platform/state_folder.ts";
+import { ADAPTERS } from "./registry.ts";
+
+/** The variables that say where agents keep their files. None is a secret. */
+export function settingsFrom(env: Environment): Environment {
+  const names = ["HOME", ...ADAPTERS.flatMap((adapter) => adapter.settingsVariables)];
+  return Object.fromEntries(names.flatMap((name) => env[name] ? [[name, env[name]]] : []));
+}
+
+/** An environment as it would be had no agent started the caller. An agent that sees the markers acts as a child. */
+export function withoutParentAgent(env: Environment): Environment {
+  const names = Object.keys(env);
+  const parents = ADAPTERS.filter((adapter) => names.some((name) => adapter.parentMarkers.test(name)));
+  const isInherited = (name: string): boolean =>
+    !parents.some((parent) => parent.parentMarkers.test(name) || parent.toolOverrides?.test(name));
+  return Object.fromEntries(Object.entries(env).filter(([name]) => isInherited(name)));
+}

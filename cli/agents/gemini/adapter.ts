@@ -1,0 +1,63 @@
+import type { Adapter, Launch, LaunchRequest, Probe, Signal } from "../adapter.ts";
+import { hasFlag } from "../arguments.ts";
+import { conversationsSince, readTurns } from "./chats.ts";
+import { readBox, SCREEN_RULES } from "./screen.ts";
+import { willAskForTrust } from "./trust.ts";
+
+/** Start-up dialogs open a moment after the input box is drawn, and a paste in between can answer them. */
+const DIALOG_GAP_MS = 700;
+/** How long we wait for a trust dialog that we expect. An IDE can settle trust in a way that we cannot see. */
+const TRUST_DIALOG_MS = 15_000;
+
+function launch({ args }: LaunchRequest): Launch {
+  if (hasFlag(args, ["-r", "--resume", "--session-id", "--session-file"])) return { args: [...args] };
+  // Trusting a folder restarts Gemini with the same arguments, which fails on an id that already has a prompt.
+  if (hasFlag(args, ["-i", "--prompt-interactive"])) return { args: [...args] };
+  const conversation = crypto.randomUUID();
+  return { args: ["--session-id", conversation, ...args], conversation };
+}
+
+function signalOf(probe: Probe): Signal | undefined {
+  const { title, marks, now } = probe;
+  const source = `its title is "${title.trim()}"`;
+  if (title.startsWith("✋")) return { activity: "blocked", source };
+  if (/^[✦⏲]/.test(title)) return { activity: "working", source };
+
+  const readingFor = marks.pasteMode ? now - (marks.pasteModeAt ?? 0) : 0;
+  if (readingFor < DIALOG_GAP_MS) return { activity: "starting", source: "it has not settled at its input box" };
+  if (readingFor < TRUST_DIALOG_MS && willAskForTrust(probe)) {
+    return { activity: "starting", source: "it is about to ask whether the folder is trusted" };
+  }
+  if (probe.screen.lines.slice(-12).some((line) => /^\s*[\u2800-\u28ff] Resuming session/.test(line))) {
+    return { activity: "starting", source: "it is resuming a conversation" };
+  }
+  return title.startsWith("◇") ? { activity: "ready", source } : undefined;
+}
+
+export const gemini: Adapter = {
+  name: "gemini",
+  title: "Gemini CLI",
+  installCommand: "npm install -g @google/gemini-cli",
+  headless: {
+    commands: ["mcp", "extensions", "skills", "hooks", "gemma", "models"],
+    flags: ["-p", "--prompt", "--acp", "--list-sessions", "--list-extensions", "-l", "-v"],
+  },
+  settingsVariables: ["GEMINI_CLI_HOME", "GEMINI_CLI_TRUST_WORKSPACE", "GEMINI_CLI_TRUSTED_FOLDERS_PATH"],
+  parentMarkers: /^GEMINI_(CLI(_IN_SHELL|_NO_RELAUNCH)?|SESSION_ID|PROJECT_DIR)$/,
+  toolOverrides:
+    /^(PAGER|GIT_(PAGER|ASKPASS|TERMINAL_PROMPT|CONFIG_(COUNT|SYSTEM|NOSYSTEM|KEY_\d+|VALUE_\d+))|SSH_ASKPASS|GH_PROMPT_DISABLED|GCM_INTERACTIVE)$/,
+  launch,
+
+  read: (probe) => ({ signal: signalOf(probe) }),
+  screenRules: SCREEN_RULES,
+  readBox,
+  keyboard: {
+    pastePlaceholder: /\[Pasted Text: [^\]]*\]/g,
+    pasteSettleMs: 150,
+    bangRunsShell: false,
+    quitWords: ["exit", "quit"],
+    interruptKeys: ["Escape"],
+  },
+  readTurns,
+  conversationsSince,
+};

@@ -1,0 +1,6 @@
+import { absolute } from "../../platform/paths.ts";
+import type { Place } from "../adapter.ts";
+
+export function geminiFolder({ settings, cwd }: Place): string {
+  return `${absolute(settings.GEMINI_CLI_HOME || settings.HOME || "", cwd)}/.gemini`;
+}

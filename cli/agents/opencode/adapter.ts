@@ -1,0 +1,81 @@
+import { readText } from "../../platform/files.ts";
+import { parseObject } from "../../platform/json_lines.ts";
+import { parseSettings } from "../../platform/settings_json.ts";
+import type { Adapter, Launch, LaunchRequest, Probe, Reading, Signal } from "../adapter.ts";
+import { conversationsSince, readTurns } from "./database.ts";
+import plugin from "./plugin.js" with { type: "text" };
+import { readBox, SCREEN_RULES } from "./screen.ts";
+
+/** What plugin.js writes. */
+interface PluginState {
+  conversation?: string;
+  busy?: boolean;
+  dialog?: string;
+}
+
+function launch({ args, env, folder, assetFolder }: LaunchRequest): Launch {
+  const config = parseSettings(env.OPENCODE_CONFIG_CONTENT || "{}", "OPENCODE_CONFIG_CONTENT") as {
+    plugin?: unknown[];
+  };
+  const url = `file://${`${assetFolder}/plugin.js`.split("/").map(encodeURIComponent).join("/")}`;
+  // A caller inside another pane's OpenCode brings that pane's entry along.
+  const others = (config.plugin ?? []).filter((entry) => !(Array.isArray(entry) && entry[0] === url));
+  const content = JSON.stringify({ ...config, plugin: [...others, [url, { folder }]] });
+  return { args: [...args], env: { OPENCODE_CONFIG_CONTENT: content } };
+}
+
+function read(probe: Probe): Reading {
+  const state = probe.pids.slice(0, 2)
+    .map((pid) => parseObject<PluginState>(readText(`${probe.folder}/opencode-${pid}.json`))).find(Boolean);
+  return state ? { conversation: state.conversation, signal: signalOf(state, probe) } : {};
+}
+
+function signalOf(state: PluginState, probe: Probe): Signal {
+  if (state.dialog) return { activity: "blocked", reason: state.dialog, source: "our plugin saw a dialog open" };
+  if (state.busy) return { activity: "working", source: "our plugin saw a turn begin" };
+  // The plugin loads before the screen is drawn, and text sent until then is lost.
+  if (!state.conversation && !probe.box) return { activity: "starting", source: "its input box is not drawn yet" };
+  return { activity: "ready", source: "our plugin sees no turn" };
+}
+
+export const opencode: Adapter = {
+  name: "opencode",
+  title: "OpenCode",
+  installCommand: "npm install -g opencode-ai",
+  headless: {
+    commands: [
+      "run",
+      "serve",
+      "web",
+      "acp",
+      "mcp",
+      "debug",
+      "providers",
+      "auth",
+      "upgrade",
+      "models",
+      "stats",
+      "export",
+    ],
+    flags: ["-v"],
+  },
+  settingsVariables: ["XDG_DATA_HOME", "OPENCODE_DB"],
+  parentMarkers: /^OPENCODE(_PID)?$/,
+  toolOverrides: /^AGENT$/,
+  assets: { "plugin.js": plugin },
+  launch,
+
+  read,
+  signalsOnlyIfLaunched: true,
+  screenRules: SCREEN_RULES,
+  readBox,
+  keyboard: {
+    pastePlaceholder: /\[(Pasted ~\d+ lines?|Image \d+)\]/g,
+    pasteSettleMs: 0,
+    bangRunsShell: false,
+    quitWords: ["exit", "quit", ":q"],
+    interruptKeys: ["Escape", "Escape"],
+  },
+  readTurns,
+  conversationsSince,
+};

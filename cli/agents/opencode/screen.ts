@@ -1,0 +1,33 @@
+import { cutToWidth, widthOf } from "../../platform/text_width.ts";
+import { boxText, type InputBox, type Screen, type ScreenRule } from "../screen.ts";
+
+const PLACEHOLDER = /^(Ask anything|Run a command)(…|\.\.\.)/;
+
+export const SCREEN_RULES: readonly ScreenRule[] = [
+  { id: "permission", activity: "blocked", reason: "permission prompt", pattern: /Allow once/, lastLines: 10 },
+  { id: "question", activity: "blocked", reason: "question", pattern: /esc dismiss/, lastLines: 5 },
+  { id: "menu", activity: "blocked", reason: "menu", pattern: /\w esc (?!interrupt|again)/, lastLines: 200 },
+  { id: "turn", activity: "working", pattern: /[⬝■]{3}|esc (again to )?interrupt|\[retrying /, lastLines: 3 },
+];
+
+/** The box is a `┃` bar that ends in `╹`. Its last lines, after a blank one, name the mode and model. */
+export function readBox({ lines, top, cursorLine }: Screen): InputBox | undefined {
+  const bottom = lines.findLastIndex((line) => /^\s*╹/.test(line));
+  if (bottom < top) return undefined;
+  const edge = /^\s*╹▀*/.exec(lines[bottom] ?? "")?.[0] ?? "";
+  const column = edge.indexOf("╹");
+  const start = lines.findLastIndex((line, index) => index < bottom && line[column] !== "┃") + 1;
+  // A menu is drawn over the screen, and takes the cursor from the box.
+  if (cursorLine !== undefined && (cursorLine < start || cursorLine > bottom)) return undefined;
+
+  // In a wide pane a sidebar shares these lines.
+  const width = edge.endsWith("▀") ? widthOf(edge) : Infinity;
+  const rows = lines.slice(start, bottom).map((line) => cutToWidth(line, width).slice(column + 1).trim());
+  const gap = rows.lastIndexOf("");
+  if (gap < 0) return undefined;
+  return {
+    text: boxText(rows.slice(0, gap), PLACEHOLDER),
+    isShellMode: /^Shell\b/.test(rows[gap + 1] ?? ""),
+    line: start,
+  };
+}

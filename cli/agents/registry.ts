@@ -1,0 +1,28 @@
+import { basename } from "../platform/paths.ts";
+import type { Adapter } from "./adapter.ts";
+import { hasFlag } from "./arguments.ts";
+import { claude } from "./claude/adapter.ts";
+import { codex } from "./codex/adapter.ts";
+import { gemini } from "./gemini/adapter.ts";
+import { opencode } from "./opencode/adapter.ts";
+
+export const ADAPTERS: readonly Adapter[] = [claude, codex, gemini, opencode];
+
+export function adapterNamed(name: string): Adapter | undefined {
+  return ADAPTERS.find((adapter) => adapter.name === name);
+}
+
+/** The agent that a command line starts interactively, directly or through Node, and the arguments that it gets. */
+export function recognise(argv: readonly string[]): { adapter: Adapter; args: string[] } | undefined {
+  const isScript = /^(node|nodejs|bun)$/.test(basename(argv[0] ?? ""));
+  const at = isScript ? argv.findIndex((word, index) => index > 0 && !word.startsWith("-")) : 0;
+  const adapter = adapterNamed(basename(argv[at] ?? "").replace(/^\.|\.(exe|m?js)$/g, ""));
+  const args = argv.slice(at + 1);
+  return adapter && isInteractive(adapter, args) ? { adapter, args } : undefined;
+}
+
+function isInteractive({ headless }: Adapter, args: readonly string[]): boolean {
+  // A word after a flag may be that flag's value, so only the first word, or one that follows another, counts.
+  const command = args.find((word, index) => !word.startsWith("-") && !args[index - 1]?.startsWith("-"));
+  return !headless.commands.includes(command ?? "") && !hasFlag(args, [...headless.flags, "--help", "-h", "--version"]);
+}

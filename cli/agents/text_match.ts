@@ -1,0 +1,31 @@
+// Agents trim, wrap, normalise and decorate a prompt, so texts are compared by their letters and digits.
+
+function letters(text: string): string {
+  return text.normalize("NFKC").replace(/[^\p{L}\p{N}]+/gu, "");
+}
+
+/** A terminal may show right-to-left scripts in either order. */
+function shownLetters(text: string): string {
+  return letters(text).replace(/[\u0590-\u08ff]+/g, "");
+}
+
+/** Whether a transcript's prompt is the text that we sent. */
+export function isSamePrompt(recorded: string | undefined, sent: string): boolean {
+  return recorded !== undefined && letters(recorded).includes(letters(sent));
+}
+
+/** Whether an input box holds `text`, or the part of it that fits, and nothing else. */
+export function boxHolds(boxText: string, text: string, pastePlaceholder: RegExp): boolean {
+  if (boxText === "" || text === "") return false;
+  // In a narrow pane the placeholder wraps.
+  const pieces = boxText.replace(/\s+/g, " ").replace(pastePlaceholder, "\0").split("\0");
+  const whole = shownLetters(text);
+  return whole.includes(shownLetters(boxText)) || pieces.every((piece) => whole.includes(shownLetters(piece)));
+}
+
+/** Whether lines of a screen show the beginning or the end of a prompt. */
+export function showsPrompt(lines: readonly string[], prompt: string | undefined): boolean {
+  const shown = shownLetters(lines.join(""));
+  const wanted = shownLetters(prompt ?? "");
+  return wanted !== "" && (shown.includes(wanted.slice(0, 40)) || shown.includes(wanted.slice(-40)));
+}

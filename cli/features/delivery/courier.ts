@@ -1,0 +1,210 @@
+import { boxHolds } from "../../agents/text_match.ts";
+import type { Context } from "../../platform/context.ts";
+import { saveNotes } from "../panes/records.ts";
+import type { LiveAgent } from "../status/conversations.ts";
+import type { Sighting } from "../status/observe.ts";
+import { lastPaste, PANE_CHANGED, paste, pressEnter, rubOut } from "./keys.ts";
+import { type Hold, obstacleAt, refusalFor } from "./obstacles.ts";
+import { cutOffReason, typeLine } from "./plain.ts";
+import { changePrompt, ended, isPending, type Prompt, type PromptChange, textOfMessage } from "./prompts.ts";
+import { findReceipt, type Receipt, turnEnding } from "./receipts.ts";
+import { nextStep, type Situation, type Step } from "./steps.ts";
+import { asPasted, slashCommandOf } from "./text.ts";
+
+const BEHIND: Hold = { hold: "busy", reason: "an earlier prompt goes first" };
+/** A sender that began to type into a plain program, and has not finished in this long, was killed. */
+const SENDER_GONE_MS = 10_000;
+/** A step is taken only on a sighting fresher than this. */
+const FRESH_MS = 250;
+
+/**
+ * Takes prompts through their steps, one step a round. Only the watcher has one, so two senders can never paste at
+ * once. Each step is stored before it is taken, so a watcher that is killed is carried on from by the next.
+ */
+export class Courier {
+  readonly #context: Context;
+  #texts = new Map<number, string>();
+  #shownAt = new Map<string, number>();
+  #hasNews = false;
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  /** One round for every pane. `open` is all the open prompts, which it keeps current. */
+  async advance(sightings: readonly Sighting[], open: readonly Prompt[]): Promise<void> {
+    const queues = Map.groupBy(open, (prompt) => prompt.agent_id);
+    const startedAt = Date.now();
+    for (const sighting of sightings) {
+      // The rest wait for the next round, which follows at once and looks at them afresh.
+      if (Date.now() - startedAt > FRESH_MS) break;
+      await this.#advanceQueue(sighting, queues.get(sighting.pane.record.id) ?? [], open);
+    }
+    if (this.#hasNews) this.#context.state.ring();
+    this.#hasNews = false;
+    this.#texts = new Map([...this.#texts].filter(([id]) => open.some((prompt) => prompt.message_id === id)));
+  }
+
+  async #advanceQueue(sighting: Sighting, prompts: readonly Prompt[], open: readonly Prompt[]): Promise<void> {
+    for (const prompt of prompts.filter((prompt) => !isPending(prompt))) this.#follow(sighting, prompt);
+    const [head, ...rest] = prompts.filter(isPending);
+    if (!head) return;
+
+    const refusal = refusalFor(sighting);
+    if (refusal) return [head, ...rest].forEach((prompt) => this.#endAtExit(prompt, refusal));
+    const obstacle = obstacleAt(sighting, head.created_at);
+    const isTurnOpen = prompts.some(({ state, status }) => state === "confirmed" && status === null);
+    if (sighting.agent) {
+      await this.#advanceAgent(sighting, head, { obstacle: obstacle ?? (isTurnOpen ? BEHIND : undefined), open });
+    } else if (obstacle && head.state === "queued") this.#hold(head, obstacle);
+    else if (sighting.occupant.kind !== "agent") await this.#advancePlain(sighting, head);
+
+    const hold = head.hold && head.reason ? { hold: head.hold, reason: head.reason } : BEHIND;
+    for (const prompt of rest) this.#hold(prompt, hold);
+  }
+
+  /** Follows a prompt that has gone in to the end of its turn. One that was unconfirmed may yet be found. */
+  #follow(sighting: Sighting, prompt: Prompt): void {
+    if (prompt.state === "unconfirmed") {
+      const receipt = sighting.agent && findReceipt(sighting.agent, prompt, this.#text(prompt));
+      if (receipt) this.#confirm(sighting, prompt, receipt);
+      return;
+    }
+    const ending = turnEnding(sighting, prompt);
+    const dialog = sighting.status === "needs-input" ? obstacleAt(sighting, 0) : undefined;
+    this.#change(prompt, { hold: null, reason: null, ...(ending ?? dialog) });
+  }
+
+  #endAtExit(prompt: Prompt, refusal: string): void {
+    if (prompt.state !== "entered") this.#change(prompt, ended("refused", refusal));
+    else if (slashCommandOf(this.#text(prompt))) this.#change(prompt, { state: "confirmed", reason: null, hold: null });
+    else this.#change(prompt, ended("unconfirmed", refusal));
+  }
+
+  async #advancePlain(sighting: Sighting, prompt: Prompt): Promise<void> {
+    if (prompt.state !== "queued") {
+      if (Date.now() - prompt.step_at < SENDER_GONE_MS) return;
+      const isTyped = lastPaste(sighting.pane).id === prompt.id;
+      this.#change(
+        prompt,
+        isTyped ? ended("typed", null) : ended("unconfirmed", "its sender was stopped while typing"),
+      );
+      return;
+    }
+    const text = this.#text(prompt);
+    const cutOff = await cutOffReason(this.#context, sighting, text);
+    if (cutOff) this.#change(prompt, ended("refused", cutOff));
+    else if (this.#change(prompt, { state: "entered" })) await typeLine(this.#context, text, [{ sighting, prompt }]);
+  }
+
+  async #advanceAgent(
+    sighting: Sighting,
+    prompt: Prompt,
+    { obstacle, open }: { obstacle: Hold | undefined; open: readonly Prompt[] },
+  ): Promise<void> {
+    const agent = sighting.agent as LiveAgent;
+    const text = this.#text(prompt);
+    const receipt = prompt.state === "queued" ? undefined : findReceipt(agent, prompt, text);
+    const isPasted = lastPaste(sighting.pane).id === prompt.id || prompt.state === "entered";
+    let step: Step = nextStep({
+      ...this.#situation(agent, prompt),
+      obstacle,
+      isPasted,
+      hasReceipt: receipt !== undefined,
+    });
+    // Where a conversation is known only by its prompt, two panes must not submit one text at once.
+    const isTwin = (other: Prompt): boolean =>
+      other !== prompt && other.state === "entered" && this.#text(other) === text;
+    if (step.action === "enter" && prompt.state === "pasted" && !agent.isConversationCertain && open.some(isTwin)) {
+      step = { action: "wait" };
+    }
+
+    switch (step.action) {
+      case "paste":
+        return await this.#paste(sighting, prompt, asPasted(text, agent.adapter.keyboard));
+      case "enter":
+        if (this.#change(prompt, { state: "entered", enters: prompt.enters + 1, hold: null, reason: null })) {
+          await pressEnter(this.#context, [sighting]);
+        }
+        return;
+      case "rub out":
+        return await rubOut(this.#context, sighting);
+      case "confirm":
+        return this.#confirm(sighting, prompt, receipt);
+      case "hold":
+        return this.#hold(prompt, step);
+      case "wait":
+        return void this.#change(prompt, { hold: null, reason: null });
+      case "end":
+        // An unconfirmed prompt stays open, in case its receipt is only late.
+        this.#change(prompt, {
+          ...ended(step.delivery, step.reason),
+          ...(step.delivery === "unconfirmed" && { status: null }),
+        });
+    }
+  }
+
+  #situation(agent: LiveAgent, prompt: Prompt): Omit<Situation, "obstacle" | "isPasted" | "hasReceipt"> {
+    const { adapter: { keyboard }, probe } = agent;
+    const text = this.#text(prompt);
+    const typed = probe.box?.text ?? "";
+    const isOurs = prompt.state !== "queued" && boxHolds(typed, text, keyboard.pastePlaceholder);
+    const now = Date.now();
+    if (!isOurs) this.#shownAt.delete(prompt.id);
+    else if (!this.#shownAt.has(prompt.id)) this.#shownAt.set(prompt.id, now);
+
+    const command = slashCommandOf(text);
+    const complaint = command && keyboard.unknownCommand?.(command);
+    const aboveBox = probe.screen.lines.slice(0, probe.box?.line).filter((line) => line.trim()).slice(-6);
+    return {
+      prompt,
+      now,
+      keyboard,
+      box: isOurs ? "ours" : typed ? "other" : "empty",
+      shownMs: now - (this.#shownAt.get(prompt.id) ?? now),
+      isCommand: command !== undefined,
+      isCommandRejected: Boolean(
+        complaint &&
+          `${aboveBox.join(" ").replace(/\s+/g, " ")} `.split(complaint).slice(1).some((after) => /^[ .]/.test(after)),
+      ),
+    };
+  }
+
+  async #paste(sighting: Sighting, prompt: Prompt, text: string): Promise<void> {
+    if (!this.#change(prompt, { state: "pasted", pasted_at: Date.now(), hold: null, reason: null })) return;
+    const reached = await paste(this.#context, [{ sighting, id: prompt.id }], { text, style: "box" });
+    if (!reached.has(sighting.pane.id)) this.#change(prompt, ended("refused", PANE_CHANGED));
+  }
+
+  #confirm({ pane }: Sighting, prompt: Prompt, receipt: Receipt | undefined): void {
+    const conversation = receipt?.conversation ?? null;
+    if (conversation && conversation !== pane.record.conversation) {
+      saveNotes(this.#context.store, pane.record, { conversation });
+    }
+    this.#change(prompt, {
+      state: "confirmed",
+      conversation,
+      turn_at: receipt?.turn.startedAt ?? null,
+      hold: null,
+      reason: null,
+    });
+  }
+
+  #hold(prompt: Prompt, { hold, reason }: Hold): void {
+    const mustRefuse = !prompt.may_queue && prompt.state === "queued" && hold !== "starting";
+    this.#change(prompt, mustRefuse ? ended("refused", reason) : { hold, reason });
+  }
+
+  #change(prompt: Prompt, change: PromptChange): boolean {
+    const isNew = Object.entries(change).some(([column, value]) => prompt[column as keyof Prompt] !== value);
+    if (!isNew || !changePrompt(this.#context.store, prompt, change)) return false;
+    if (!isPending(prompt)) this.#shownAt.delete(prompt.id);
+    return this.#hasNews = true;
+  }
+
+  #text({ message_id: id }: Prompt): string {
+    const text = this.#texts.get(id) ?? textOfMessage(this.#context.store, id);
+    this.#texts.set(id, text);
+    return text;
+  }
+}

@@ -1,0 +1,105 @@
+import * as z from "zod/mini";
+import type { Context } from "../../platform/context.ts";
+import { AgentgridError, usageError } from "../../platform/errors.ts";
+import { newId } from "../../platform/ids.ts";
+import { defineOperation, optionalText } from "../../platform/operation.ts";
+import { GRID, TARGET } from "../panes/inputs.ts";
+import { saveNotes } from "../panes/records.ts";
+import { listPanes } from "../panes/roster.ts";
+import { selectPanes } from "../panes/targets.ts";
+import { type Agent, describe, presentAgents } from "../status/describe.ts";
+import { type Sighting, survey, surveyAgents } from "../status/observe.ts";
+import { withoutReports } from "../status/reports.ts";
+import { observeUntil } from "../status/until.ts";
+import { keyName, type Keystroke, parseKeystrokes } from "./keystrokes.ts";
+import { PANE_CHANGED, paste, pressKeys } from "./keys.ts";
+import { cutOffReason } from "./plain.ts";
+import { openPrompts } from "./prompts.ts";
+
+/** How long an agent gets to react to one keystroke on screen. */
+const REACTION_MS = 1500;
+/** Agents take keys that follow one another closely for a paste, in which Enter is a line break. */
+const KEY_GAP_MS = 300;
+
+function refuse(sighting: Sighting, why: string, hint: string): never {
+  throw new AgentgridError("input_refused", `${sighting.pane.label} ${why}`, { hint });
+}
+
+function checkTakesInput(context: Context, sighting: Sighting): void {
+  if (sighting.occupant.kind !== "agent") return;
+  if (sighting.status === "running") {
+    refuse(
+      sighting,
+      "is in a turn, where a key could answer a dialog that nobody has seen",
+      "Use `send` to queue a prompt, or `interrupt` to stop the turn.",
+    );
+  }
+  const isGoingIn = openPrompts(context).some(({ agent_id, state, hold }) =>
+    agent_id === sighting.pane.record.id && (state === "pasted" || state === "entered") && !hold
+  );
+  if (isGoingIn && sighting.status !== "needs-input") refuse(sighting, "is taking a prompt", "Try again in a moment.");
+}
+
+async function strike(context: Context, sighting: Sighting, stroke: Keystroke): Promise<void> {
+  const isTaken = "key" in stroke
+    ? await pressKeys(context, sighting, [stroke.key])
+    : (await paste(context, [{ sighting, id: newId(10) }], { text: stroke.text, style: "keys" })).has(sighting.pane.id);
+  if (!isTaken) refuse(sighting, `took nothing: ${PANE_CHANGED}`, "Check it with `agentgrid status`.");
+}
+
+function shown(sighting: Sighting): string {
+  return sighting.agent?.probe.screen.lines.join("\n") ?? "";
+}
+
+/** One keystroke at a time, because a first one can close the dialog that the rest were meant for. */
+async function typeIntoAgent(context: Context, first: Sighting, strokes: readonly Keystroke[]): Promise<void> {
+  let sighting: Sighting | undefined = first;
+  for (const stroke of strokes) {
+    const before: Sighting = sighting;
+    await strike(context, before, stroke);
+    const settledAt = Date.now() + KEY_GAP_MS;
+    sighting = await observeUntil(context, before.pane, {
+      isReached: (now) => now.status !== before.status || (shown(now) !== shown(before) && Date.now() >= settledAt),
+      limitMs: REACTION_MS,
+    });
+    if (!sighting?.agent || sighting.status !== first.status) return;
+    if (first.status === "needs-input" && sighting.since !== first.since) return;
+  }
+}
+
+async function typeIntoProgram(context: Context, sighting: Sighting, strokes: readonly Keystroke[]): Promise<void> {
+  const text = strokes.map((stroke) => "text" in stroke ? stroke.text : "\n").join("");
+  const cutOff = await cutOffReason(context, sighting, text);
+  if (cutOff) refuse(sighting, `took nothing: ${cutOff}`, "Send shorter lines.");
+  saveNotes(context.store, sighting.pane.record, withoutReports(sighting.pane.record));
+  const [only] = strokes;
+  await strike(context, sighting, only && "key" in only && only.key !== "Enter" ? only : { text });
+}
+
+export default defineOperation({
+  effect: "write",
+  details: "This is the one deliberate way to answer a dialog. It is refused while a known agent is in a turn. " +
+    "If a key closes the dialog, the keys after it are not sent.",
+  input: z.object({
+    target: TARGET,
+    text: optionalText("What to type. `\\n` is Enter, and `\\\\` a backslash"),
+    key: optionalText("One key by its tmux name, such as Escape, Enter, Down, Tab or C-c"),
+    grid: GRID,
+  }),
+  commandLine: { arguments: ["target"], text: "text", examples: ["input 2 'y\\n'", "input API --key Escape"] },
+
+  async run(context, input): Promise<{ panes: Agent[] }> {
+    if (Boolean(input.text) === (input.key !== undefined)) {
+      throw usageError("Give either text or --key", "For example: agentgrid input 2 --key Enter");
+    }
+    const strokes = input.key === undefined ? parseKeystrokes(input.text ?? "") : [{ key: keyName(input.key) }];
+    const roster = await listPanes(context);
+    const sightings = await survey(context, selectPanes(context, roster, input), roster);
+    for (const sighting of sightings) checkTakesInput(context, sighting);
+    await Promise.all(
+      sightings.map((sighting) => (sighting.agent ? typeIntoAgent : typeIntoProgram)(context, sighting, strokes)),
+    );
+    return { panes: describe(await surveyAgents(context, sightings.map(({ pane }) => pane.record.id))) };
+  },
+  present: ({ panes }) => presentAgents(panes),
+});

@@ -1,0 +1,51 @@
+import type { Context } from "../../platform/context.ts";
+import { saveNotes } from "../panes/records.ts";
+import type { Sighting } from "../status/observe.ts";
+import { withoutReports } from "../status/reports.ts";
+import { PANE_CHANGED, paste } from "./keys.ts";
+import { changePrompt, ended, type Prompt } from "./prompts.ts";
+
+/** A terminal in line mode silently drops the rest of a longer line. */
+const LINE_BYTES = Deno.build.os === "linux" ? 4095 : 1023;
+
+function hasLongLine(text: string): boolean {
+  return text.split("\n").some((line) =>
+    line.length * 3 > LINE_BYTES && new TextEncoder().encode(line).length > LINE_BYTES
+  );
+}
+
+async function readsLines(context: Context, { pane }: Sighting): Promise<boolean> {
+  const terminal = (await context.tmux.run([["display", "-p", "-t", pane.id, "#{pane_tty}"]])).trim();
+  const args = [Deno.build.os === "linux" ? "-F" : "-f", terminal, "-a"];
+  const { stdout } = await new Deno.Command("stty", { args, stderr: "null" }).output();
+  return /(^|\s)icanon/.test(new TextDecoder().decode(stdout));
+}
+
+/** Why the text would not reach a plain program whole, if it would not. */
+export async function cutOffReason(context: Context, sighting: Sighting, text: string): Promise<string | undefined> {
+  if (!hasLongLine(text) || !await readsLines(context, sighting)) return undefined;
+  return `the terminal would cut off a line longer than ${LINE_BYTES} bytes for this program`;
+}
+
+/** Types one text and Enter into plain programs, for prompts that are in the state `entered`. */
+export async function typeLine(
+  context: Context,
+  text: string,
+  recipients: readonly { sighting: Sighting; prompt: Prompt }[],
+): Promise<void> {
+  if (recipients.length === 0) return;
+  const { store } = context;
+  // Before the typing, since a quick program may answer with a new report at once.
+  for (const { sighting: { pane } } of recipients) saveNotes(store, pane.record, withoutReports(pane.record));
+  const pastes = recipients.map(({ sighting, prompt }) => ({ sighting, id: prompt.id }));
+  const reached = await paste(context, pastes, { text, style: "line" });
+  store.transaction(() => {
+    for (const { sighting, prompt } of recipients) {
+      changePrompt(
+        store,
+        prompt,
+        reached.has(sighting.pane.id) ? ended("typed", null) : ended("refused", PANE_CHANGED),
+      );
+    }
+  });
+}

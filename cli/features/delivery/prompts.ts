@@ -1,0 +1,162 @@
+import type { Context } from "../../platform/context.ts";
+import { newId } from "../../platform/ids.ts";
+import type { Store } from "../../platform/store/store.ts";
+import type { Pane } from "../panes/roster.ts";
+import type { Status } from "../status/statuses.ts";
+
+/** How long we remember what became of a prompt, and its request id. */
+const KEPT_MS = 30 * 86_400_000;
+/** How long an unconfirmed prompt may still turn up in a transcript. */
+const LATE_RECEIPT_MS = 3_600_000;
+
+export type Delivery = "confirmed" | "queued" | "typed" | "unconfirmed" | "skipped" | "refused" | "failed";
+
+/** `pasted` and `entered` are the steps between `queued` and a result. */
+export type PromptState = Delivery | "pasted" | "entered";
+
+/** Why a prompt is not moving, or why its turn is not. */
+export type HoldKind = "starting" | "busy" | "dialog" | "draft" | "unknown";
+
+export interface Prompt {
+  id: string;
+  message_id: number;
+  agent_id: string;
+  pane: string;
+  label: string;
+  state: PromptState;
+  hold: HoldKind | null;
+  reason: string | null;
+  pasted_at: number | null;
+  /** When its state or hold last changed. */
+  step_at: number;
+  enters: number;
+  conversation: string | null;
+  /** When its turn began, which names the turn within the conversation. */
+  turn_at: number | null;
+  /** How its turn ended. Null while there may be more to learn, and `none` where there is no turn to follow. */
+  status: Status | "none" | null;
+  reply: string | null;
+  created_at: number;
+  may_queue: number;
+  request_id: string | null;
+}
+
+export type PromptChange = Partial<Omit<Prompt, "id" | "message_id" | "created_at" | "may_queue" | "request_id">>;
+
+const SELECT = `SELECT prompts.*, messages.created_at, may_queue, request_id
+  FROM prompts JOIN messages ON messages.id = message_id`;
+
+export function isPending({ state }: Prompt): boolean {
+  return state === "queued" || state === "pasted" || state === "entered";
+}
+
+/** The change that ends a prompt which began no turn. */
+export function ended(state: Delivery, reason: string | null): PromptChange {
+  return { state, reason, hold: null, status: "none" };
+}
+
+export interface NewMessage {
+  text: string;
+  requestId?: string | undefined;
+  mayQueue: boolean;
+  recipients: readonly { pane: Pane; start: PromptChange & { state: PromptState } }[];
+}
+
+/** Files a message with a prompt for each recipient. If its request id is known, it returns the earlier ones. */
+export function fileMessage(store: Store, message: NewMessage): { prompts: Prompt[]; isRepeat: boolean } {
+  return store.transaction(() => {
+    const earlier = promptsOfRequest(store, message.requestId);
+    if (earlier.length > 0) return { prompts: earlier, isRepeat: true };
+    const now = Date.now();
+    store.run(
+      `DELETE FROM messages WHERE created_at < ?
+        AND id NOT IN (SELECT message_id FROM prompts WHERE status IS NULL AND state = 'queued')`,
+      now - KEPT_MS,
+    );
+    const { id } = store.run(
+      "INSERT INTO messages (request_id, created_at, may_queue, text) VALUES (?, ?, ?, ?)",
+      ...[message.requestId ?? null, now, Number(message.mayQueue), message.text],
+    );
+    for (const { pane, start } of message.recipients) {
+      store.run(
+        `INSERT INTO prompts (id, message_id, agent_id, pane, label, state, reason, status, step_at)
+          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+        ...[
+          newId(10),
+          id,
+          pane.record.id,
+          pane.id,
+          pane.label,
+          start.state,
+          start.reason ?? null,
+          start.status ?? null,
+          now,
+        ],
+      );
+    }
+    return { prompts: promptsOfMessage(store, id), isRepeat: false };
+  });
+}
+
+export function promptsOfMessage(store: Store, messageId: number): Prompt[] {
+  return store.all(`${SELECT} WHERE message_id = ? ORDER BY prompts.rowid`, messageId);
+}
+
+export function promptsOfRequest(store: Store, requestId: string | undefined): Prompt[] {
+  return requestId === undefined ? [] : store.all(`${SELECT} WHERE request_id = ? ORDER BY prompts.rowid`, requestId);
+}
+
+export function promptById(store: Store, id: string): Prompt | undefined {
+  return store.get(`${SELECT} WHERE prompts.id = ?`, id);
+}
+
+export function recentPrompts(store: Store, agentIds: readonly string[], limit: number): Prompt[] {
+  const sql = `${SELECT} WHERE agent_id IN (SELECT value FROM json_each(?)) ORDER BY prompts.rowid DESC LIMIT ?`;
+  return store.all<Prompt>(sql, JSON.stringify(agentIds), limit).reverse();
+}
+
+/** Prompts on this tmux server that are yet to go in, or whose turn is yet to end, oldest first. */
+export function openPrompts({ store, tmux }: Context): Prompt[] {
+  return store.all(
+    `${SELECT} JOIN agents ON agents.id = agent_id JOIN grids ON grids.id = grid_id
+      WHERE prompts.rowid IN (SELECT rowid FROM prompts INDEXED BY prompts_open WHERE status IS NULL)
+        AND socket = ? AND (state != 'unconfirmed' OR step_at > ?)
+      ORDER BY prompts.rowid`,
+    tmux.socket,
+    Date.now() - LATE_RECEIPT_MS,
+  );
+}
+
+export function textOfMessage(store: Store, messageId: number): string {
+  return store.get<{ text: string }>("SELECT text FROM messages WHERE id = ?", messageId)?.text ?? "";
+}
+
+/** Changes a prompt, unless another process has moved it to another state since it was read. */
+export function changePrompt(store: Store, prompt: Prompt, change: PromptChange): boolean {
+  const columns = Object.entries({ ...change, step_at: Date.now() });
+  const { changes } = store.run(
+    `UPDATE prompts SET ${columns.map(([name]) => `${name} = ?`).join(", ")} WHERE id = ? AND state = ?`,
+    // SQLite would hand text back cut at its first NUL.
+    ...columns.map(([, value]) => typeof value === "string" ? value.replaceAll("\0", "\ufffd") : value ?? null),
+    prompt.id,
+    prompt.state,
+  );
+  if (changes > 0) Object.assign(prompt, Object.fromEntries(columns));
+  return changes > 0;
+}
+
+/** Ends the prompts whose panes have gone. Read `open` before the roster, or a new pane's prompt would be among them. */
+export function endOrphans(context: Context, open: readonly Prompt[], roster: readonly Pane[]): Prompt[] {
+  const live = new Set(roster.map((pane) => pane.record.id));
+  const orphans = open.filter((prompt) => !live.has(prompt.agent_id));
+  for (const prompt of orphans) {
+    const change: PromptChange = prompt.state === "confirmed"
+      ? { status: "killed", hold: null, reason: "its pane closed during the turn" }
+      : prompt.state === "entered" || prompt.state === "unconfirmed"
+      ? ended("unconfirmed", "its pane closed before there was a receipt")
+      : ended("failed", "its pane closed before it went in");
+    changePrompt(context.store, prompt, change);
+  }
+  if (orphans.length > 0) context.state.ring();
+  return open.filter((prompt) => live.has(prompt.agent_id));
+}

@@ -1,0 +1,94 @@
+import * as z from "zod/mini";
+import type { Context } from "../../platform/context.ts";
+import { AgentgridError, usageError } from "../../platform/errors.ts";
+import { defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
+import { absolute } from "../../platform/paths.ts";
+import { readTextFile } from "../../platform/text_input.ts";
+import { GRID, TARGET } from "../panes/inputs.ts";
+import { fold } from "../panes/labels.ts";
+import { listPanes } from "../panes/roster.ts";
+import { gridOf, selectPanes } from "../panes/targets.ts";
+import { type Sighting, survey } from "../status/observe.ts";
+import { type Prompt, promptsOfRequest } from "./prompts.ts";
+import { awaitDelivery, awaitReplies, type DeliveryReport, presentResults } from "./results.ts";
+import { send } from "./send.ts";
+import { cleanText } from "./text.ts";
+
+const OPTIONS = z.object({
+  message: optionalText("The prompt, up to 1 MB; `-` reads it from stdin"),
+  file: optionalText("Send this file's text instead"),
+  wait: toggle("Wait for the turn to end, and give the agent's reply"),
+  no_queue: toggle("Refuse instead of queueing"),
+  shells: toggle("Include shell panes in `all`"),
+  request_id: described(
+    z.optional(z.string().check(z.minLength(1), z.maxLength(200))),
+    "Repeating this id sends nothing",
+  ),
+  grid: GRID,
+});
+
+type Request = z.output<typeof OPTIONS> & { target: string };
+
+async function textOf(context: Context, { message, file }: Request): Promise<string> {
+  if (file !== undefined && message === undefined) return await readTextFile(absolute(file, context.cwd));
+  if (message !== undefined && file === undefined) return message;
+  throw usageError("Give either the text or --file", 'For example: agentgrid send 1 "explain this repo"');
+}
+
+async function file(context: Context, request: Request): Promise<Prompt[]> {
+  const text = cleanText(await textOf(context, request));
+  const earlier = promptsOfRequest(context.store, request.request_id);
+  if (earlier.length > 0) return earlier;
+
+  const roster = await listPanes(context);
+  const panes = selectPanes(context, roster, request);
+  if (panes.length === 0) {
+    throw new AgentgridError("no_recipients", "The grid has no pane but yours", {
+      hint: "Add one: agentgrid add claude",
+    });
+  }
+  const sightings = await survey(context, panes, roster);
+  const named = request.target.split(",").filter((name) => fold(name) !== "all").join(",");
+  const chosen = named ? selectPanes(context, roster, { ...request, target: named }) : [];
+  const isBystander = ({ pane }: Sighting): boolean =>
+    !chosen.includes(pane) &&
+    gridOf(pane, roster).some(({ record }) => record.program.kind === "agent" || record.guest);
+  const { request_id: requestId, shells } = request;
+  return await send(context, sightings, { text, requestId, mayQueue: !request.no_queue, shells, isBystander });
+}
+
+async function run(context: Context, request: Request): Promise<DeliveryReport> {
+  const prompts = await file(context, request);
+  return await (request.wait ? awaitReplies : awaitDelivery)(context, prompts);
+}
+
+const COMMON = {
+  effect: "write",
+  present: ({ results }: DeliveryReport) => presentResults(results),
+  exitCode: (report: DeliveryReport) => report.exit_code,
+} as const;
+
+export const sendOperation = defineOperation({
+  ...COMMON,
+  details: "A busy agent's prompt is queued, and goes in by itself. `/command` is a slash command; `!` stays text. " +
+    "With --wait: exit 3 if it stops at a dialog, 1 if the turn fails or is interrupted.",
+  input: z.object({ target: TARGET, ...OPTIONS.shape }),
+  commandLine: { arguments: ["target"], text: "message", examples: ['send 2 "add tests for the parser" --wait'] },
+  run,
+});
+
+export const broadcastOperation = defineOperation({
+  ...COMMON,
+  details: "The same as `send all`. It leaves out your own pane and, in a grid that has known agents, shells.",
+  input: OPTIONS,
+  commandLine: { text: "message", examples: ['broadcast "explain this repo" --wait'] },
+  run: (context, input) => run(context, { ...input, target: "all" }),
+});
+
+export const injectOperation = defineOperation({
+  ...COMMON,
+  details: "The same as `send`, with the text given by a flag.",
+  input: z.object({ target: TARGET, ...OPTIONS.shape }),
+  commandLine: { arguments: ["target"], examples: ["inject API --file brief.md"] },
+  run,
+});

@@ -1,0 +1,76 @@
+import type { Keyboard } from "../../agents/adapter.ts";
+import type { Hold } from "./obstacles.ts";
+import type { Delivery, Prompt } from "./prompts.ts";
+
+/** How long an agent at rest gets to show a paste, and then to record it. */
+const RECEIPT_MS = 15_000;
+/** An Enter that changed nothing for this long was lost. */
+const ENTER_AGAIN_MS = 1500;
+const MAX_ENTERS = 4;
+/** A slash command leaves no receipt. It was taken if the box is clear, and no complaint shows, after this long. */
+const COMMAND_MS = 400;
+
+/** What bears on the next step of the first prompt in an agent's queue. */
+export interface Situation {
+  prompt: Pick<Prompt, "state" | "step_at" | "enters" | "hold">;
+  now: number;
+  keyboard: Keyboard;
+  /** What keeps the agent from taking keys, the text in its box aside. */
+  obstacle: Hold | undefined;
+  box: "empty" | "ours" | "other";
+  /** For how long the box has held our text. */
+  shownMs: number;
+  /** tmux says that the paste happened. */
+  isPasted: boolean;
+  hasReceipt: boolean;
+  isCommand: boolean;
+  isCommandRejected: boolean;
+}
+
+export type Step =
+  | { action: "paste" | "enter" | "confirm" | "rub out" | "wait" }
+  | ({ action: "hold" } & Hold)
+  | { action: "end"; delivery: Delivery; reason: string };
+
+/** Decides one step. The text is pasted once, and Enter is pressed only on a fresh sight of that text in the box. */
+export function nextStep(situation: Situation): Step {
+  const { prompt, obstacle, box } = situation;
+  if (prompt.state === "queued" || !situation.isPasted) {
+    if (obstacle) return { action: "hold", ...obstacle };
+    return box === "empty"
+      ? { action: "paste" }
+      : { action: "hold", hold: "draft", reason: "its input box holds a draft" };
+  }
+  if (situation.hasReceipt) return { action: "confirm" };
+  return prompt.state === "pasted" ? afterPaste(situation) : afterEnter(situation);
+}
+
+function waitedMs({ prompt, now }: Situation): number {
+  return prompt.hold ? 0 : now - prompt.step_at;
+}
+
+function afterPaste(situation: Situation): Step {
+  const { obstacle, box } = situation;
+  if (obstacle) return { action: "hold", ...obstacle };
+  if (box === "ours") return { action: situation.shownMs >= situation.keyboard.pasteSettleMs ? "enter" : "wait" };
+  if (waitedMs(situation) < RECEIPT_MS) return { action: "wait" };
+  const reason = box === "other"
+    ? "other text joined it in the input box, so it was left there unsent"
+    : "it was pasted, but never showed in the input box";
+  return { action: "end", delivery: "unconfirmed", reason };
+}
+
+function afterEnter(situation: Situation): Step {
+  const { prompt, obstacle, box, isCommand } = situation;
+  const waited = situation.now - prompt.step_at;
+  if (isCommand && waited >= COMMAND_MS) {
+    if (situation.isCommandRejected) {
+      if (box === "ours" && !obstacle && waited < RECEIPT_MS) return { action: "rub out" };
+      return { action: "end", delivery: "refused", reason: "the agent has no such command" };
+    }
+    if (box !== "ours") return { action: "confirm" };
+  }
+  if (box === "ours" && !obstacle && waited >= ENTER_AGAIN_MS && prompt.enters < MAX_ENTERS) return { action: "enter" };
+  if (waited < RECEIPT_MS) return { action: "wait" };
+  return { action: "end", delivery: "unconfirmed", reason: "it was submitted, but the agent has not recorded it" };
+}

@@ -1,0 +1,113 @@
+/** A window's layout as tmux holds it: panes, within cells that run across or down. */
+export interface Cell {
+  width: number;
+  height: number;
+  left: number;
+  top: number;
+  /** The number in a pane's id, for a cell that is one. */
+  pane?: number;
+  direction?: Direction;
+  children: Cell[];
+}
+
+export type Direction = "across" | "down";
+
+export function parseLayout(layout: string): Cell {
+  const header = /(\d+)x(\d+),(\d+),(\d+)(?:,(\d+)|([{[]))/y;
+  let at = layout.indexOf(",") + 1;
+  function parseCell(): Cell {
+    header.lastIndex = at;
+    const match = header.exec(layout);
+    if (!match) throw new SyntaxError(`Cannot read the tmux layout "${layout}"`);
+    at = header.lastIndex;
+    const [width = 0, height = 0, left = 0, top = 0, pane = 0] = match.slice(1, 6).map(Number);
+    if (!match[6]) return { width, height, left, top, pane, children: [] };
+    const children = [parseCell()];
+    while (layout[at++] === ",") children.push(parseCell());
+    return { width, height, left, top, direction: match[6] === "{" ? "across" : "down", children };
+  }
+  return parseCell();
+}
+
+export function formatLayout(root: Cell): string {
+  function formatCell({ width, height, left, top, pane, direction, children }: Cell): string {
+    const inner = children.map(formatCell).join(",");
+    return `${width}x${height},${left},${top}${
+      direction === "across" ? `{${inner}}` : direction ? `[${inner}]` : `,${pane}`
+    }`;
+  }
+  const body = formatCell(root);
+  let checksum = 0;
+  for (const character of body) {
+    checksum = ((checksum >> 1) + ((checksum & 1) << 15) + character.charCodeAt(0)) & 0xffff;
+  }
+  return `${checksum.toString(16).padStart(4, "0")},${body}`;
+}
+
+export function panesOf(cell: Cell): Cell[] {
+  return cell.direction ? cell.children.flatMap(panesOf) : [cell];
+}
+
+/** The most panes that a line through the cell can cross. */
+function span(cell: Cell, direction: Direction): number {
+  const spans = cell.children.map((child) => span(child, direction));
+  return cell.direction === direction ? spans.reduce((sum, count) => sum + count) : Math.max(1, ...spans);
+}
+
+/** Shares a length among parts by weight. Each divider takes one cell. */
+function share(length: number, weights: readonly number[]): number[] {
+  const total = weights.reduce((sum, weight) => sum + weight);
+  let passed = 0;
+  const edgeAt = (weight: number): number => Math.round((length + 1) * weight / total);
+  return weights.map((weight) => -edgeAt(passed) + edgeAt(passed += weight) - 1);
+}
+
+/** The same arrangement with evenly sized panes. The top row gets one more line, which its border takes. */
+export function evenOut(cell: Cell, frame: Pick<Cell, "width" | "height" | "left" | "top"> = cell): Cell {
+  const { width, height, left, top } = frame;
+  const { direction } = cell;
+  if (!direction) return { ...cell, width, height, left, top };
+  const borderLine = direction === "down" && top === 0 ? 1 : 0;
+  const weights = cell.children.map((child) => span(child, direction));
+  const sizes = share((direction === "across" ? width : height) - borderLine, weights);
+  let offset = 0;
+  const children = cell.children.map((child, index) => {
+    const size = (sizes[index] ?? 0) + (index === 0 ? borderLine : 0);
+    const part = direction === "across" ? { width: size, left: left + offset } : { height: size, top: top + offset };
+    offset += size + 1;
+    return evenOut(child, { width, height, left, top, ...part });
+  });
+  return { width, height, left, top, direction, children };
+}
+
+/** Whether every pane has at least one cell to draw in. */
+export function fits(root: Cell): boolean {
+  return panesOf(root).every(({ width, height, top }) => width >= 1 && height >= (top === 0 ? 2 : 1));
+}
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+/** An even grid as a column of rows, even where there is only one of either. */
+export function gridLayout(shape: { rows: number; columns: number }, size: Size): Cell {
+  const leaf: Cell = { ...size, left: 0, top: 0, children: [] };
+  const row: Cell = { ...leaf, direction: "across", children: Array(shape.columns).fill(leaf) };
+  return evenOut({ ...leaf, direction: "down", children: Array(shape.rows).fill(row) });
+}
+
+export type Side = "up" | "down" | "left" | "right";
+
+/** The pane that shares most of one side of `from`. */
+export function neighbour(panes: readonly Cell[], from: Cell, side: Side): Cell | undefined {
+  const [start, length, crossStart, crossLength] = side === "left" || side === "right"
+    ? ["left", "width", "top", "height"] as const
+    : ["top", "height", "left", "width"] as const;
+  const follows = (first: Cell, second: Cell): boolean => first[start] + first[length] + 1 === second[start];
+  const overlap = (cell: Cell): number =>
+    Math.min(cell[crossStart] + cell[crossLength], from[crossStart] + from[crossLength]) -
+    Math.max(cell[crossStart], from[crossStart]);
+  return panes.filter((cell) => side === "left" || side === "up" ? follows(cell, from) : follows(from, cell))
+    .filter((cell) => overlap(cell) > 0).sort((a, b) => overlap(b) - overlap(a))[0];
+}

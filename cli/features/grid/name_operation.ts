@@ -1,0 +1,25 @@
+import * as z from "zod/mini";
+import { defineOperation, described } from "../../platform/operation.ts";
+import { setPaneOption } from "../../platform/tmux/syntax.ts";
+import { CURRENT_PANE, GRID } from "../panes/inputs.ts";
+import { checkLabel } from "../panes/labels.ts";
+import { OPTION } from "../panes/options.ts";
+import { listPanes, onPane } from "../panes/roster.ts";
+import { selectCurrentPane } from "../panes/targets.ts";
+import { type Agent, describe, presentAgents } from "../status/describe.ts";
+import { surveyAgents } from "../status/observe.ts";
+
+export default defineOperation({
+  effect: "write",
+  details: "A program's own title never overwrites it. The label then works as a TARGET, in any letter case.",
+  input: z.object({ label: described(z.string(), "The new label"), pane: CURRENT_PANE, grid: GRID }),
+  commandLine: { text: "label", examples: ["name API --pane 2"] },
+
+  async run(context, input): Promise<{ panes: Agent[] }> {
+    const label = checkLabel(input.label);
+    const pane = selectCurrentPane(context, await listPanes(context), { grid: input.grid, target: input.pane });
+    await context.tmux.run([onPane(pane, [setPaneOption(pane.id, OPTION.label, label)])]);
+    return { panes: describe(await surveyAgents(context, [pane.record.id])) };
+  },
+  present: ({ panes }) => presentAgents(panes),
+});

@@ -1,0 +1,53 @@
+import type { Context } from "../../platform/context.ts";
+import { rowFormat } from "../../platform/tmux/client.ts";
+import type { Command } from "../../platform/tmux/syntax.ts";
+import { checkName } from "../panes/labels.ts";
+import type { Size } from "./layout.ts";
+
+export interface Session {
+  id: string;
+  name: string;
+  /** The room that its clients give a window; undefined while none is attached. */
+  clientSize: Size | undefined;
+}
+
+const SESSIONS = rowFormat({ id: "session_id", name: "session_name", panes: "W:#{P:#{pane_id} }" });
+const CLIENTS = rowFormat({
+  session: "session_id",
+  width: "client_width",
+  height: "client_height",
+  status: "status",
+  activity: "client_activity",
+});
+
+/** The name as tmux will store it. */
+export function sessionName(context: Context, requested?: string): string {
+  return checkName(requested ?? (context.env.AGENTGRID_SESSION || "agentgrid"), "session name").replace(/[.:]/g, "_");
+}
+
+/** The caller's own session, or else the one with the name. */
+export async function findSession(
+  context: Context,
+  wanted: { name: string; prefersCaller: boolean },
+): Promise<Session | undefined> {
+  const { tmux } = context;
+  const [sessions, clients] = await Promise.all([
+    tmux.list(["list-sessions"], SESSIONS),
+    tmux.list(["list-clients"], CLIENTS),
+  ]);
+  const own = sessions.find(({ panes }) =>
+    wanted.prefersCaller && panes.split(" ").includes(tmux.callerPane ?? "none")
+  );
+  const session = own ?? sessions.find(({ name }) => name === wanted.name);
+  if (!session) return undefined;
+  const [client] = clients.filter((client) => client.session === session.id && Number(client.height) > 0)
+    .sort((a, b) => Number(b.activity) - Number(a.activity));
+  const statusLines = client?.status === "off" ? 0 : Number(client?.status) || 1;
+  const clientSize = client && { width: Number(client.width), height: Number(client.height) - statusLines };
+  return { id: session.id, name: session.name, clientSize };
+}
+
+/** Follows `new-session`. A session with no client yet must not be swept away by the user's `destroy-unattached`. */
+export function keepSession(name: string): Command {
+  return ["set", "-t", `=${name}:`, "destroy-unattached", "off"];
+}

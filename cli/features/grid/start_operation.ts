@@ -1,0 +1,42 @@
+import * as z from "zod/mini";
+import type { Context } from "../../platform/context.ts";
+import { defineOperation, optionalText } from "../../platform/operation.ts";
+import { literal } from "../../platform/tmux/syntax.ts";
+import { resolveProgram } from "./program.ts";
+import { findSession, keepSession, sessionName } from "./sessions.ts";
+import { Starter } from "./starter.ts";
+
+/** Its one pane is a shell with the caller's environment, and belongs to no grid. */
+async function createSession(context: Context, name: string): Promise<void> {
+  const program = resolveProgram(context, {});
+  using starter = await Starter.prepare(context, program, 1);
+  const create = [
+    "new-session",
+    "-d",
+    "-s",
+    literal(name),
+    "-c",
+    literal(program.record.cwd),
+    "-P",
+    "-F",
+    "#{pane_id}",
+  ];
+  const pane = (await context.tmux.run([[...create, ...starter.paneCommand(0)], keepSession(name)])).trim();
+  await starter.start([pane], []);
+}
+
+export default defineOperation({
+  effect: "write",
+  input: z.object({ session: optionalText("The tmux session (default: `agentgrid`, or AGENTGRID_SESSION)") }),
+  commandLine: { arguments: ["session"] },
+
+  async run(context, input): Promise<{ session: string; created: boolean }> {
+    const name = sessionName(context, input.session);
+    await context.tmux.requireVersion();
+    const created = !await findSession(context, { name, prefersCaller: false });
+    if (created) await createSession(context, name);
+    return { session: name, created };
+  },
+  present: ({ session, created }) => [`Session ${session} ${created ? "started" : "is running"}.`],
+  focus: ({ session }) => `=${session}:`,
+});

@@ -1,0 +1,93 @@
+import type { Context } from "../../platform/context.ts";
+import { rowFormat } from "../../platform/tmux/client.ts";
+import { allOf, type Command, commandLine, equals, when } from "../../platform/tmux/syntax.ts";
+import type { Tone } from "../../platform/view.ts";
+import { OPTION } from "../panes/options.ts";
+import { BADGES } from "../status/statuses.ts";
+import { runInBackground } from "../status/wake.ts";
+import { type Cell, evenOut, fits, formatLayout, parseLayout } from "./layout.ts";
+
+/** The size that the window had when it was last evened out, or PENDING while that is under way. */
+const EVEN_AT = "@ag_even_at";
+const PENDING = "pending";
+const SIZE = "#{window_width}x#{window_height}";
+
+const STYLES: Readonly<Record<Tone, string>> = {
+  plain: "#[default]",
+  quiet: "#[fg=colour245]",
+  busy: "#[fg=colour231]#[bg=colour26]",
+  attention: "#[fg=colour16]#[bg=colour220]",
+  good: "#[fg=colour16]#[bg=colour71]",
+  bad: "#[fg=colour231]#[bg=colour160]",
+};
+
+/** With each `#` doubled, an option's value cannot style the border. */
+function asText(option: string): string {
+  return `#{s/([#])/\\1\\1/:${option}}`;
+}
+
+function borderFormat(): string {
+  const badge = Object.entries(BADGES).reduceRight(
+    (otherwise, [status, { text, tone }]) =>
+      `#{?${equals(OPTION.status, status)},${STYLES[tone]} ${text} ,${otherwise}}`,
+    "",
+  );
+  const ours = `${badge}#[default] #{?pane_active,#[bold],}${asText(OPTION.label)}#[default] · ${
+    asText(OPTION.agent)
+  } `;
+  return `#{?${OPTION.id},${ours}, ${asText("pane_title")} }`;
+}
+
+/** Borders and name for a grid's window. All of it is scoped to that window. */
+export function dressWindow(window: string, name: string): Command[] {
+  const options = {
+    "pane-border-status": "top",
+    "pane-border-format": borderFormat(),
+    "automatic-rename": "off",
+    "allow-rename": "off",
+    "@ag_grid": name,
+  };
+  return [
+    ...Object.entries(options).map(([option, value]) => ["set", "-w", "-t", window, option, value]),
+    ["rename-window", "-t", window, "#{@ag_grid}"],
+  ];
+}
+
+/** tmux lets proportions drift on a resize. This hook, unlike `window-resized`, is in every version that we support. */
+export function keepEven(context: Context, window: string): Command[] {
+  const isStale = allOf(`#{!=:#{${EVEN_AT}},${SIZE}}`, `#{!=:#{${EVEN_AT}},${PENDING}}`);
+  const even = when(window, isStale, [
+    ["set", "-w", "-t", window, EVEN_AT, PENDING],
+    runInBackground(context, ["_resized", window]),
+  ]);
+  return [markEven(window), ["set-hook", "-w", "-t", window, "window-layout-changed", commandLine([even])]];
+}
+
+function markEven(window: string): Command {
+  return ["set", "-wF", "-t", window, EVEN_AT, SIZE];
+}
+
+const LAYOUT = rowFormat({ layout: "window_layout", zoomed: "window_zoomed_flag" });
+
+export async function layoutOf(context: Context, window: string): Promise<Cell> {
+  return parseLayout((await context.tmux.run([["display", "-p", "-t", window, "#{window_layout}"]])).trim());
+}
+
+/** Evens out a window's panes, keeping their rows and columns and any zoom. */
+export async function equalize(context: Context, window: string): Promise<void> {
+  const read = when(window, equals("window_id", window), [markEven(window), [
+    "display",
+    "-p",
+    "-t",
+    window,
+    LAYOUT.format,
+  ]]);
+  const [found] = LAYOUT.parse(await context.tmux.run([read]));
+  if (!found) return;
+  const even = evenOut(parseLayout(found.layout));
+  if (!fits(even) || formatLayout(even) === found.layout) return;
+  const commands = [["select-layout", "-t", window, formatLayout(even)]];
+  if (found.zoomed === "1") commands.push(["resize-pane", "-Z", "-t", window]);
+  // A layout made for an earlier size would resize the window. The change that outdated it brings another run.
+  await context.tmux.run([when(window, equals("window_layout", found.layout), commands)]);
+}

@@ -1,0 +1,101 @@
+import * as z from "zod/mini";
+import type { Adapter } from "../../agents/adapter.ts";
+import { ADAPTERS } from "../../agents/registry.ts";
+import type { Context } from "../../platform/context.ts";
+import { asAgentgridError, EXIT } from "../../platform/errors.ts";
+import { findProgram, readText, replaceFile, statOf } from "../../platform/files.ts";
+import { gitVersion } from "../../platform/git/version.ts";
+import { defineOperation } from "../../platform/operation.ts";
+import { shellQuote } from "../../platform/shell.ts";
+import type { Tone } from "../../platform/view.ts";
+
+interface Finding {
+  status: "ok" | "warning" | "failed";
+  detail: string;
+  /** How to mend it. */
+  fix: string | null;
+}
+
+type Check = Finding & { name: string };
+
+const TONES: Readonly<Record<Finding["status"], Tone>> = { ok: "good", warning: "attention", failed: "bad" };
+const RECENT_MS = 86_400_000;
+
+function ok(detail: string): Finding {
+  return { status: "ok", detail, fix: null };
+}
+
+async function checkTmux({ tmux }: Context): Promise<Finding> {
+  const version = await tmux.requireVersion();
+  // A server left from before an upgrade refuses the new client.
+  await tmux.list(["list-sessions"], { format: "", parse: () => [] });
+  return ok(`${version} at ${tmux.program}`);
+}
+
+async function checkGit({ env, cwd }: Context): Promise<Finding> {
+  const git = findProgram("git", env.PATH, cwd);
+  return git
+    ? ok(await gitVersion(git))
+    : { status: "failed", detail: "not on PATH", fix: "Install git with your package manager." };
+}
+
+function checkAgent({ env, cwd }: Context, adapter: Adapter): Finding {
+  const path = findProgram(adapter.name, env.PATH, cwd);
+  return path ? ok(path) : { status: "warning", detail: "not on PATH", fix: `To use it: ${adapter.installCommand}` };
+}
+
+function checkState({ state, store }: Context): Finding {
+  const verdict = store.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
+  if (verdict !== "ok") throw state.unusable(verdict);
+  try {
+    replaceFile(`${state.root}/run/doctor`, "");
+    Deno.removeSync(`${state.root}/run/doctor`);
+  } catch (error) {
+    throw state.unusable(error);
+  }
+  if (((statOf(state.root)?.mode ?? 0) & 0o077) === 0) return ok(state.root);
+  const detail = `${state.root} is open to other users, and holds prompts and output`;
+  return { status: "warning", detail, fix: `chmod 700 ${shellQuote(state.root)}` };
+}
+
+function checkWatcher({ state }: Context): Finding {
+  const log = statOf(state.watcherLog);
+  if (!log?.size || Date.now() - (log.mtime?.getTime() ?? 0) > RECENT_MS) return ok("no recent errors");
+  const last = readText(state.watcherLog)?.trim().split("\n").findLast((line) => line.startsWith("agentgrid:"));
+  return { status: "warning", detail: last ?? "it logged an error", fix: `Read ${state.watcherLog}, then delete it.` };
+}
+
+export default defineOperation({
+  effect: "read",
+  details: "It exits 1 if something that agentgrid needs is broken. An agent that is not installed is only a warning.",
+  input: z.object({}),
+
+  async run(context): Promise<{ ok: boolean; checks: Check[] }> {
+    const examiners: [string, (context: Context) => Finding | Promise<Finding>][] = [
+      ["tmux", checkTmux],
+      ["git", checkGit],
+      ...ADAPTERS.map((adapter): [string, () => Finding] => [adapter.name, () => checkAgent(context, adapter)]),
+      ["state", checkState],
+      ["watcher", checkWatcher],
+    ];
+    const checks = await Promise.all(examiners.map(async ([name, examine]): Promise<Check> => {
+      try {
+        return { name, ...await examine(context) };
+      } catch (error) {
+        const { message, hint } = asAgentgridError(error);
+        return { name, status: "failed", detail: message, fix: hint };
+      }
+    }));
+    return { ok: checks.every(({ status }) => status !== "failed"), checks };
+  },
+  present: ({ checks }) => [
+    {
+      columns: ["Check", "Result", "Detail"],
+      rows: checks.map(({ name, status, detail }) => [name, { text: status, tone: TONES[status] }, detail]),
+    },
+    ...checks.flatMap(({ name, fix }) => fix ? [`${name}: ${fix}`] : []).flatMap((line, index) =>
+      index === 0 ? ["", line] : [line]
+    ),
+  ],
+  exitCode: (result) => result.ok ? EXIT.ok : EXIT.failed,
+});

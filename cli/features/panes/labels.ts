@@ -1,0 +1,35 @@
+import { usageError } from "../../platform/errors.ts";
+
+const MAX_LENGTH = 100;
+
+export function fold(name: string): string {
+  return name.trim().normalize("NFC").toLowerCase();
+}
+
+export function checkName(text: string, what: string): string {
+  const name = text.trim();
+  if (name === "" || name.length > MAX_LENGTH || /\p{Cc}/u.test(name)) {
+    throw usageError(`A ${what} is one line of 1 to ${MAX_LENGTH} characters`, `Choose another ${what}.`);
+  }
+  return name;
+}
+
+/** A label doubles as a TARGET, so it must not read as any other kind of target. */
+export function checkLabel(text: string): string {
+  const label = checkName(text, "label");
+  if (/^\d+$|^%|,/.test(label) || fold(label) === "all") {
+    throw usageError(
+      `"${label}" cannot be a label`,
+      "A label is not a number or `all`, has no comma and does not start with `%`.",
+    );
+  }
+  return label;
+}
+
+/** The first of `nameFor(from)`, `nameFor(from + 1)`, … that is not taken. */
+export function firstFree(taken: readonly string[], nameFor: (count: number) => string, from = 1): string {
+  const folded = new Set(taken.map(fold));
+  let count = from;
+  while (folded.has(fold(nameFor(count)))) count++;
+  return nameFor(count);
+}

@@ -1,0 +1,68 @@
+import type { Context } from "../../platform/context.ts";
+import { rowFormat } from "../../platform/tmux/client.ts";
+import { allOf, type Command, equals, when } from "../../platform/tmux/syntax.ts";
+import { OPTION } from "./options.ts";
+import { type AgentRecord, loadAgents } from "./records.ts";
+
+/** A live pane that agentgrid made. */
+export interface Pane {
+  /** tmux's id, such as `%3`. It is reused after a server restart; `record.id` is not. */
+  id: string;
+  record: AgentRecord;
+  /** Its position in its grid, from 1. */
+  index: number;
+  ref: string;
+  window: string;
+  isActive: boolean;
+  pid: number;
+  label: string;
+  /** What its options held when it was listed. Empty means unset. */
+  published: { status: string; agent: string; since: string; exit: string; awake: string; pasted: string };
+  /** Set where the user's `remain-on-exit` keeps a pane whose last process has ended. */
+  deadStatus: number | undefined;
+}
+
+// tmux looks each variable up afresh for each pane, so this holds only what every command needs.
+const ROWS = rowFormat({
+  ...OPTION,
+  pane: "pane_id",
+  ref: "session_name}:#{window_index}.#{pane_index",
+  window: "window_id",
+  active: "pane_active",
+  pid: "pane_pid",
+  dead: "?pane_dead,0#{pane_dead_status},",
+});
+
+/** Every pane of ours on the server, in one tmux call, grid by grid and row by row. */
+export async function listPanes(context: Context): Promise<Pane[]> {
+  const listed = await context.tmux.list(["list-panes", "-a"], ROWS);
+  // A window that is linked into several sessions is listed once for each.
+  const rows = [...new Map(listed.filter((row) => row.id).map((row) => [row.pane, row])).values()];
+  if (rows.length === 0) return [];
+
+  const records = loadAgents(context.store, rows.map((row) => row.id));
+  const counts = new Map<string, number>();
+  return rows.flatMap((row) => {
+    const record = records.get(row.id);
+    if (!record) return [];
+    const index = (counts.get(record.grid.id) ?? 0) + 1;
+    counts.set(record.grid.id, index);
+    return {
+      id: row.pane,
+      record,
+      index,
+      ref: row.ref,
+      window: row.window,
+      isActive: row.active === "1",
+      pid: Number(row.pid),
+      label: row.label,
+      published: row,
+      deadStatus: row.dead ? Number(row.dead) : undefined,
+    };
+  });
+}
+
+/** Runs commands only if the pane is still there, still this agent's, and meets the conditions. */
+export function onPane(pane: Pane, commands: readonly Command[], ...conditions: string[]): Command {
+  return when(pane.id, allOf(equals(OPTION.id, pane.record.id), ...conditions), commands);
+}

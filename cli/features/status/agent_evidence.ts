@@ -1,0 +1,72 @@
+import { settingsFrom } from "../../agents/environment.ts";
+import { matchRule } from "../../agents/screen.ts";
+import { boxHolds } from "../../agents/text_match.ts";
+import type { Context } from "../../platform/context.ts";
+import type { ProcessTable } from "../../platform/processes/table.ts";
+import type { Pane } from "../panes/roster.ts";
+import type { Capture } from "./capture.ts";
+import { followLastTurn, type LiveAgent } from "./conversations.ts";
+import type { AgentOccupant } from "./occupant.ts";
+import type { AgentEvidence } from "./verdict.ts";
+
+export interface AgentLook {
+  pane: Pane;
+  roster: readonly Pane[];
+  occupant: AgentOccupant & { pid: number };
+  capture: Capture;
+  processes: ProcessTable;
+}
+
+/** Asks an agent's adapter for all that bears on its status. */
+export function gatherAgentEvidence(context: Context, look: AgentLook): { agent: LiveAgent; evidence: AgentEvidence } {
+  const { pane: { record }, occupant: { adapter, pid, args, isGuest }, capture: { screen }, processes } = look;
+  const now = Date.now();
+  const guestEnvironment = isGuest ? processes.source.environment(pid) : undefined;
+  const box = adapter.readBox(screen);
+  const probe = {
+    now,
+    args,
+    pids: [pid, ...processes.descendantsOf(pid).map((process) => process.pid)],
+    startedAt: isGuest ? processes.source.startedAt(pid) ?? now : record.createdAt,
+    processes: processes.source,
+    cwd: isGuest ? look.capture.cwd : record.program.cwd,
+    settings: guestEnvironment ? settingsFrom(guestEnvironment) : record.program.settings,
+    folder: context.state.agentFolder(record.id),
+    title: look.capture.title,
+    screen,
+    box,
+    marks: record.marks ?? {},
+  };
+
+  const { signal, conversation } = adapter.read(probe);
+  const isNewGuest = isGuest && record.guest?.pid !== pid;
+  const agent: LiveAgent = {
+    adapter,
+    probe,
+    isGuest,
+    foregroundCommand: look.capture.foregroundCommand,
+    conversation: conversation ?? (isNewGuest ? undefined : record.conversation ?? undefined),
+    isConversationCertain: conversation !== undefined,
+    claimed: new Set(look.roster.filter((other) => other !== look.pane).map((other) => other.record.conversation)),
+  };
+  const rule = matchRule(adapter.screenRules, screen, box);
+  const activity = signal?.activity ?? rule?.activity;
+  const lastTurn = followLastTurn(agent, activity === "working" || activity === "blocked");
+  const expectsSignal = !(isGuest && adapter.signalsOnlyIfLaunched);
+  const isPromptPutBack = Boolean(adapter.interruptsSilently) && !rule &&
+    boxHolds(box?.text ?? "", lastTurn?.prompt ?? "", adapter.keyboard.pastePlaceholder);
+  return {
+    agent,
+    evidence: {
+      kind: "agent",
+      now,
+      startedAt: probe.startedAt,
+      expectsSignal,
+      signal,
+      rule,
+      box,
+      lastTurn,
+      isPromptPutBack,
+    },
+  };
+}

@@ -1,0 +1,27 @@
+import * as z from "zod/mini";
+import { defineOperation } from "../../platform/operation.ts";
+import { GRID } from "../panes/inputs.ts";
+import { listPanes, onPane } from "../panes/roster.ts";
+import { selectGrid } from "../panes/targets.ts";
+import { type Agent, describe } from "./describe.ts";
+import { survey } from "./observe.ts";
+
+export default defineOperation({
+  effect: "write",
+  details: "It looks in every grid unless one is named.",
+  input: z.object({ grid: GRID }),
+
+  async run(context, { grid }): Promise<{ pane: Agent | null }> {
+    const roster = await listPanes(context);
+    const sightings = await survey(context, grid === undefined ? roster : selectGrid(context, roster, grid), roster);
+    const [first] = sightings.filter(({ status }) => status === "needs-input").sort((a, b) => a.since - b.since);
+    if (!first) return { pane: null };
+    const { id } = first.pane;
+    await context.tmux.run([onPane(first.pane, [["select-window", "-t", id], ["select-pane", "-t", id]])]);
+    return { pane: describe([first])[0] ?? null };
+  },
+  present: (
+    { pane },
+  ) => [pane ? `${pane.label} in ${pane.grid} needs you: ${pane.reason ?? "input"}` : "No agent needs you."],
+  focus: ({ pane }) => pane?.pane,
+});

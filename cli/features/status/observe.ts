@@ -1,0 +1,118 @@
+import type { Context } from "../../platform/context.ts";
+import { ProcessTable } from "../../platform/processes/table.ts";
+import { type Notes, saveNotes } from "../panes/records.ts";
+import { listPanes, type Pane } from "../panes/roster.ts";
+import { gatherAgentEvidence } from "./agent_evidence.ts";
+import { type Capture, capturePanes } from "./capture.ts";
+import type { LiveAgent } from "./conversations.ts";
+import { type Occupant, occupantOf } from "./occupant.ts";
+import { updateMarks } from "./output_marks.ts";
+import { borderUpdate } from "./publish.ts";
+import { reportedEvidence } from "./reports.ts";
+import { isInMotion, type Status } from "./statuses.ts";
+import { type Evidence, judge, type Verdict } from "./verdict.ts";
+import { keepAwake, summonWatcher } from "./wake.ts";
+
+/** A pane and its status at one moment. */
+export interface Sighting extends Verdict {
+  pane: Pane;
+  occupant: Occupant;
+  /** Present where a known agent is alive. */
+  agent?: LiveAgent;
+  evidence?: Evidence;
+  since: number;
+}
+
+/** Works out the status of some of the roster's panes afresh, and puts their borders right. */
+export async function observe(context: Context, panes: readonly Pane[], roster: readonly Pane[]): Promise<Sighting[]> {
+  const learned = new Map<Pane, Partial<Notes>>();
+  const learn = (pane: Pane, notes: Partial<Notes>): void => {
+    Object.assign(pane.record, notes);
+    learned.set(pane, { ...learned.get(pane), ...notes });
+  };
+  for (const pane of panes) {
+    const marks = updateMarks(context.state.outputLog(pane.record.id), pane.record.marks);
+    if (marks !== pane.record.marks) learn(pane, { marks });
+  }
+
+  const processes = new ProcessTable();
+  const looks = panes.map((pane) => ({ pane, occupant: occupantOf(pane, processes) }));
+  const withAgent = looks.filter(({ occupant }) => occupant.kind === "agent").map(({ pane }) => pane);
+  const captures = await capturePanes(context, withAgent);
+  const sightings = looks.map(({ pane, occupant }) => {
+    const sighting = sight(context, { pane, roster, occupant, processes, capture: captures.get(pane.id) });
+    const notes = sighting.agent && agentNotes(pane, sighting.agent);
+    if (notes) learn(pane, notes);
+    return sighting;
+  });
+
+  if (learned.size > 0) {
+    context.store.transaction(() => learned.forEach((notes, pane) => saveNotes(context.store, pane.record, notes)));
+  }
+  await context.tmux.run(sightings.flatMap((sighting) => borderUpdate(context, sighting)));
+  return sightings;
+}
+
+/**
+ * What a command does before anything else: it looks at the whole grid of each pane that it is about, so that a
+ * change which gave no signal is put right, and sees that whatever is in motion is watched.
+ */
+export async function survey(context: Context, panes: readonly Pane[], roster: readonly Pane[]): Promise<Sighting[]> {
+  const grids = new Set(panes.map((pane) => pane.record.grid.id));
+  const sightings = await observe(context, roster.filter((pane) => grids.has(pane.record.grid.id)), roster);
+  const inMotion = sightings.filter(({ occupant, status }) => occupant.kind === "agent" && isInMotion(status));
+  if (inMotion.length > 0) await summonWatcher(context, inMotion.flatMap(({ pane }) => keepAwake(pane)));
+  const byPane = new Map(sightings.map((sighting) => [sighting.pane, sighting]));
+  return panes.flatMap((pane) => byPane.get(pane) ?? []);
+}
+
+/** A fresh look at agents by id, in the grid's order. Those whose panes have closed are left out. */
+export async function surveyAgents(context: Context, ids: readonly string[]): Promise<Sighting[]> {
+  const roster = await listPanes(context);
+  return await survey(context, roster.filter((pane) => ids.includes(pane.record.id)), roster);
+}
+
+interface Look {
+  pane: Pane;
+  roster: readonly Pane[];
+  occupant: Occupant;
+  capture: Capture | undefined;
+  processes: ProcessTable;
+}
+
+function sight(context: Context, look: Look): Sighting {
+  const { pane, occupant, capture } = look;
+  const publishedSince = Number(pane.published.since) || pane.record.createdAt;
+  const conclude = (evidence: Evidence, agent?: LiveAgent): Sighting => {
+    const verdict = judge(evidence);
+    const since = verdict.status === pane.published.status ? publishedSince : Date.now();
+    return { ...verdict, pane, occupant, evidence, since, ...(agent && { agent }) };
+  };
+
+  if (occupant.kind === "exit") return conclude(occupant);
+  if (occupant.kind === "command") return conclude(reportedEvidence(pane.record, occupant) ?? occupant);
+  if (occupant.kind === "shell") {
+    const shell = { kind: "shell", isAtPrompt: occupant.job === undefined } as const;
+    return conclude(reportedEvidence(pane.record, occupant) ?? shell);
+  }
+  if (occupant.pid !== undefined && capture) {
+    const found = gatherAgentEvidence(context, { ...look, capture, occupant: { ...occupant, pid: occupant.pid } });
+    return conclude(found.evidence, found.agent);
+  }
+  // In a moment its wrapper will have started it, or will have said how it ended.
+  const status = pane.published.status as Status;
+  const because = "its process is just starting or ending";
+  return { status, because, reason: null, exitCode: null, isSettling: true, pane, occupant, since: publishedSince };
+}
+
+function agentNotes(
+  { record }: Pane,
+  { adapter, probe, isGuest, conversation }: LiveAgent,
+): Partial<Notes> | undefined {
+  const [pid = 0] = probe.pids;
+  const notes = {
+    ...((conversation ?? null) !== record.conversation && { conversation: conversation ?? null }),
+    ...(isGuest && record.guest?.pid !== pid && { guest: { name: adapter.name, pid } }),
+  };
+  return Object.keys(notes).length > 0 ? notes : undefined;
+}

@@ -1,0 +1,104 @@
+import type { Signal } from "../../agents/adapter.ts";
+import type { InputBox, ScreenRule } from "../../agents/screen.ts";
+import type { Turn } from "../../agents/turns.ts";
+import { SIGNAL_CODES, type Status, statusOfExit } from "./statuses.ts";
+
+/** An agent that gives no signal this long after launch is judged by its screen. */
+const SIGNAL_EXPECTED_MS = 20_000;
+/** An agent that shows nothing we know this long after launch is no longer starting. */
+export const START_UP_MS = 120_000;
+/** How far an agent's signal and its transcript may lag one another. */
+const LAG_MS = 5000;
+
+export interface AgentEvidence {
+  kind: "agent";
+  now: number;
+  startedAt: number;
+  /** False where this agent gives no signal unless we launch it, and we did not. */
+  expectsSignal: boolean;
+  signal: Signal | undefined;
+  rule: ScreenRule | undefined;
+  box: InputBox | undefined;
+  lastTurn: Turn | undefined;
+  /** The last prompt is back in the box, which is the only trace that some agents leave of an early interrupt. */
+  isPromptPutBack: boolean;
+}
+
+export type Evidence =
+  | AgentEvidence
+  | { kind: "exit"; code: number }
+  | { kind: "report"; status: Status; reason: string | undefined; source: string }
+  | { kind: "shell"; isAtPrompt: boolean }
+  | { kind: "command" };
+
+export interface Verdict {
+  status: Status;
+  reason: string | null;
+  exitCode: number | null;
+  /** The evidence that decided it. */
+  because: string;
+  /** Time alone may change it, so look again soon. */
+  isSettling: boolean;
+}
+
+function verdict(status: Status, because: string, more: Partial<Verdict> = {}): Verdict {
+  return { status, because, reason: null, exitCode: null, isSettling: status === "starting", ...more };
+}
+
+/** Status is a pure function of evidence. */
+export function judge(evidence: Evidence): Verdict {
+  switch (evidence.kind) {
+    case "agent":
+      return judgeAgent(evidence);
+    case "exit": {
+      const { status, exitCode } = statusOfExit(evidence.code);
+      const reason = status === "killed"
+        ? `ended by signal ${evidence.code - SIGNAL_CODES.lowest + 1}`
+        : `exited with code ${exitCode}`;
+      return verdict(status, `the program ${reason}`, { exitCode, reason });
+    }
+    case "report":
+      return verdict(evidence.status, evidence.source, { reason: evidence.reason ?? null, isSettling: false });
+    case "shell":
+      return evidence.isAtPrompt
+        ? verdict("idle", "the shell has the terminal")
+        : verdict("running", "a command started from the shell has the terminal");
+    case "command":
+      return verdict("running", "the program is alive");
+  }
+}
+
+function judgeAgent(evidence: AgentEvidence): Verdict {
+  const { signal, rule, box } = evidence;
+  const byRule = `the screen matches the rule "${rule?.id}"`;
+  const dialog = rule?.activity === "blocked" ? rule.reason : undefined;
+  if (signal?.activity === "blocked") {
+    return verdict("needs-input", signal.source, { reason: signal.reason ?? dialog ?? "dialog" });
+  }
+  if (dialog) return verdict("needs-input", byRule, { reason: dialog });
+  if (signal?.activity === "working") return verdict("running", signal.source);
+  if (signal?.activity === "starting") return verdict("starting", signal.source);
+  if (signal) return judgeRest(evidence, signal.source);
+
+  if (rule) return verdict("running", byRule);
+  const age = evidence.now - evidence.startedAt;
+  if (box && (!evidence.expectsSignal || age > SIGNAL_EXPECTED_MS)) {
+    return judgeRest(evidence, "its input box is on screen, with no sign of work");
+  }
+  if (age < START_UP_MS) return verdict("starting", "it was started lately and has given no signal yet");
+  return verdict("unknown", "it gives no signal, and its screen matches no rule");
+}
+
+/** No agent's signal tells a finished turn from a failed or interrupted one. Its transcript does. */
+function judgeRest(evidence: AgentEvidence, source: string): Verdict {
+  const { lastTurn: turn, rule, now } = evidence;
+  if (!turn || turn.updatedAt < evidence.startedAt) return verdict("idle", `${source}, and it has had no turn`);
+  const because = `${source}, and its transcript shows the last turn as ${turn.outcome}`;
+  if (turn.outcome === "completed") return verdict("done", because);
+  if (turn.outcome === "failed") return verdict("failed", because, { reason: turn.error ?? "the turn failed" });
+
+  if (turn.outcome === "open" && !evidence.isPromptPutBack && (rule || now - turn.updatedAt < LAG_MS)) {
+    return verdict("running", because, { isSettling: true });
+  }
+  return verdict("idle", because, { reason: "interrupted" });
+}

@@ -1,0 +1,35 @@
+import { type Environment, StateFolder } from "./state_folder.ts";
+import { Store } from "./store/store.ts";
+import { Tmux } from "./tmux/client.ts";
+
+export interface Caller {
+  env: Environment;
+  cwd: string;
+  /** Aborts when the caller's time is up. */
+  signal: AbortSignal;
+  /** A person is at a terminal, so an operation may ask, attach or switch windows. */
+  isInteractive: boolean;
+  /** Says what long work is waiting for. */
+  progress(message: string): void;
+}
+
+/** Everything that an operation may touch. */
+export interface Context extends Caller {
+  readonly state: StateFolder;
+  readonly tmux: Tmux;
+  /** Opened on first use. */
+  readonly store: Store;
+}
+
+export function createContext(caller: Caller): Context {
+  const state = new StateFolder(caller.env, caller.cwd);
+  let store: Store | undefined;
+  return {
+    ...caller,
+    state,
+    tmux: new Tmux(caller.env, caller.signal),
+    get store(): Store {
+      return store ??= new Store(state);
+    },
+  };
+}

@@ -1,0 +1,46 @@
+export const EXIT = { ok: 0, failed: 1, usage: 2, needsPerson: 3, timedOut: 124, killed: 130 } as const;
+
+export interface ErrorReport {
+  code: string;
+  message: string;
+  hint: string;
+}
+
+/** A failure that we foresaw. `code` is stable for programs; `hint` says what to do next. */
+export class AgentgridError extends Error {
+  readonly code: string;
+  readonly hint: string;
+  readonly exitCode: number;
+
+  constructor(code: string, message: string, options: { hint: string; exitCode?: number }) {
+    super(message);
+    this.code = code;
+    this.hint = options.hint;
+    this.exitCode = options.exitCode ?? EXIT.failed;
+  }
+
+  toJSON(): ErrorReport {
+    return { code: this.code, message: this.message, hint: this.hint };
+  }
+}
+
+export function usageError(message: string, hint: string): AgentgridError {
+  return new AgentgridError("usage", message, { hint, exitCode: EXIT.usage });
+}
+
+export function timeoutError(): AgentgridError {
+  return new AgentgridError("timeout", "Timed out", {
+    hint: "The agents carry on. Use `agentgrid wait` to go on waiting, or give a longer --timeout.",
+    exitCode: EXIT.timedOut,
+  });
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function asAgentgridError(error: unknown): AgentgridError {
+  if (error instanceof AgentgridError) return error;
+  if (error instanceof DOMException && error.name === "TimeoutError") return timeoutError();
+  return new AgentgridError("unexpected", messageOf(error), { hint: "Run `agentgrid doctor` to check the set-up." });
+}

@@ -1,0 +1,67 @@
+import { absolute, dirname } from "./paths.ts";
+
+/** Runs a file operation for which "it is not there" is an answer, not a fault. */
+export function unlessMissing<T>(operation: () => T): T | undefined {
+  try {
+    return operation();
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory) return undefined;
+    throw error;
+  }
+}
+
+export function statOf(path: string): Deno.FileInfo | undefined {
+  return unlessMissing(() => Deno.statSync(path));
+}
+
+export function modifiedAt(path: string): number {
+  return statOf(path)?.mtime?.getTime() ?? 0;
+}
+
+export function namesIn(folder: string): string[] {
+  return unlessMissing(() => Array.from(Deno.readDirSync(folder), (entry) => entry.name)) ?? [];
+}
+
+export function readText(path: string): string | undefined {
+  return unlessMissing(() => Deno.readTextFileSync(path));
+}
+
+export function readRange(path: string, start: number, end: number): Uint8Array {
+  using file = Deno.openSync(path);
+  file.seekSync(start, Deno.SeekMode.Start);
+  const bytes = new Uint8Array(end - start);
+  let filled = 0;
+  while (filled < bytes.length) {
+    const count = file.readSync(bytes.subarray(filled));
+    if (count === null) break;
+    filled += count;
+  }
+  return bytes.subarray(0, filled);
+}
+
+export function makeFolder(path: string): void {
+  Deno.mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
+/** Replaces a file atomically, so that a reader sees the old text or the new. */
+export function replaceFile(path: string, text: string): void {
+  makeFolder(dirname(path));
+  const draft = `${path}.${Deno.pid}.tmp`;
+  Deno.writeTextFileSync(draft, text, { mode: 0o600 });
+  Deno.renameSync(draft, path);
+}
+
+/** Finds a program as a shell would. */
+export function findProgram(name: string, searchPath: string | undefined, cwd: string): string | undefined {
+  const candidates = name.includes("/") ? [name] : (searchPath ?? "").split(":").map((dir) => `${dir || "."}/${name}`);
+  return candidates.map((path) => absolute(path, cwd)).find(isExecutable);
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    const info = Deno.statSync(path);
+    return info.isFile && ((info.mode ?? 0) & 0o111) !== 0;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,53 @@
+import * as z from "zod/mini";
+import type { Context } from "./context.ts";
+import type { View } from "./view.ts";
+
+/** How an operation's input is written on the command line. Every other input is a `--flag`. */
+export interface CommandLine<Key extends string> {
+  /** Inputs given as arguments, in order. */
+  arguments?: readonly Key[];
+  /** The input that takes the remaining arguments, joined by spaces. `-` reads it from stdin. */
+  text?: Key;
+  /** The input that takes whatever follows `--`. */
+  passthrough?: Key;
+  shortFlags?: Readonly<Record<string, Key>>;
+  examples?: readonly string[];
+}
+
+/** The one definition from which the command line, the run log and the reference are made. */
+export interface Operation<Shape extends z.core.$ZodShape = z.core.$ZodShape, Result extends object = object> {
+  effect: "read" | "write" | "destructive";
+  /** More than the catalogue's summary says, for help and the reference. */
+  details?: string;
+  input: z.ZodMiniObject<Shape>;
+  commandLine?: CommandLine<NoInfer<keyof Shape & string>>;
+  run(context: Context, input: z.output<z.ZodMiniObject<Shape>>): Result | Promise<Result>;
+  present(result: Result): View;
+  /** For results that are less than a success. */
+  exitCode?(result: Result): number;
+  /** A tmux target to show the person afterwards, if there is one at a terminal. */
+  focus?(result: Result): string | undefined;
+}
+
+export function defineOperation<Shape extends z.core.$ZodShape, Result extends object>(
+  operation: Operation<Shape, Result>,
+): Operation<Shape, Result> {
+  return operation;
+}
+
+export function described<Schema extends z.ZodMiniType>(schema: Schema, description: string): Schema {
+  z.globalRegistry.add(schema as z.ZodMiniType, { description });
+  return schema;
+}
+
+export function optionalText(description: string): z.ZodMiniOptional<z.ZodMiniString<string>> {
+  return described(z.optional(z.string()), description);
+}
+
+export function toggle(description: string): z.ZodMiniOptional<z.ZodMiniBoolean<boolean>> {
+  return described(z.optional(z.boolean()), description);
+}
+
+export function count(fallback: number, description: string): z.ZodMiniDefault<z.ZodMiniNumberFormat> {
+  return described(z._default(z.int().check(z.positive()), fallback), `${description} (default ${fallback})`);
+}

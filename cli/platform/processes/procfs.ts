@@ -1,0 +1,52 @@
+import type { ProcessInfo, ProcessSource } from "./source.ts";
+
+const MILLISECONDS_PER_TICK = 10;
+const buffer = new Uint8Array(1024);
+const decoder = new TextDecoder();
+
+/** A process can end, or turn out to be another user's, between any two reads. */
+function attempt<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+/** The fields of /proc/PID/stat after the name, which may itself hold spaces and brackets. */
+function statFields(pid: number): string[] | undefined {
+  return attempt(() => {
+    using file = Deno.openSync(`/proc/${pid}/stat`);
+    const text = decoder.decode(buffer.subarray(0, file.readSync(buffer) ?? 0));
+    return text.slice(text.lastIndexOf(")") + 2).split(" ", 20);
+  });
+}
+
+function nulSeparated(path: string): string[] | undefined {
+  return attempt(() => Deno.readTextFileSync(path).replace(/\0+$/, "").split("\0"));
+}
+
+function info(pid: number): ProcessInfo | undefined {
+  const fields = statFields(pid);
+  if (!fields || fields[0] === "Z") return undefined;
+  return { pid, parent: Number(fields[1]), group: Number(fields[2]), foregroundGroup: Number(fields[5]) };
+}
+
+export const procfs: ProcessSource = {
+  info,
+  all: () => Array.from(Deno.readDirSync("/proc")).flatMap(({ name }) => (/^\d+$/.test(name) && info(+name)) || []),
+  argv: (pid) => nulSeparated(`/proc/${pid}/cmdline`) ?? [],
+  startedAt(pid) {
+    const ticks = statFields(pid)?.[19];
+    const bootedAt = Date.now() - parseFloat(Deno.readTextFileSync("/proc/uptime")) * 1000;
+    return ticks === undefined ? undefined : bootedAt + Number(ticks) * MILLISECONDS_PER_TICK;
+  },
+  environment(pid) {
+    const entries = nulSeparated(`/proc/${pid}/environ`);
+    return entries && Object.fromEntries(entries.map((entry) => entry.split(/=(.*)/s, 2)));
+  },
+  openFiles(pid) {
+    const descriptors = attempt(() => Array.from(Deno.readDirSync(`/proc/${pid}/fd`))) ?? [];
+    return descriptors.flatMap(({ name }) => attempt(() => Deno.readLinkSync(`/proc/${pid}/fd/${name}`)) ?? []);
+  },
+};

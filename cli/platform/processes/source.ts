@@ -1,0 +1,17 @@
+export interface ProcessInfo {
+  pid: number;
+  parent: number;
+  group: number;
+  /** The process group that has the terminal. */
+  foregroundGroup: number;
+}
+
+/** What a system can tell of its processes. Each answer is empty for one that has ended or is not ours to read. */
+export interface ProcessSource {
+  all(): ProcessInfo[];
+  info(pid: number): ProcessInfo | undefined;
+  argv(pid: number): string[];
+  startedAt(pid: number): number | undefined;
+  environment(pid: number): Record<string, string> | undefined;
+  openFiles(pid: number): string[];
+}

@@ -1,0 +1,25 @@
+/** Quotes one word for a POSIX shell. */
+export function shellQuote(word: string): string {
+  return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+export function shellLine(words: readonly string[]): string {
+  return words.map(shellQuote).join(" ");
+}
+
+// One piece of a word: single-quoted, double-quoted with nothing to expand, an escaped character or a plain one.
+const PIECE = /'([^']*)'|"([^"$`\\]*)"|\\([^\n])|([^\s'"\\|&;<>()$`*?[\]{}~#!])|([ \t]+)/y;
+
+/** The words of a command line, or undefined if it takes a shell to run it (pipes, variables, globs). */
+export function splitWords(line: string): string[] | undefined {
+  const words: string[] = [];
+  let word: string | undefined;
+  for (PIECE.lastIndex = 0; PIECE.lastIndex < line.length;) {
+    const match = PIECE.exec(line);
+    if (!match) return undefined;
+    const piece = match[1] ?? match[2] ?? match[3] ?? match[4];
+    if (piece === undefined && word !== undefined) words.push(word);
+    word = piece === undefined ? undefined : (word ?? "") + piece;
+  }
+  return word === undefined ? words : [...words, word];
+}

@@ -1,0 +1,67 @@
+import { AgentgridError, messageOf } from "./errors.ts";
+import { makeFolder } from "./files.ts";
+import { absolute } from "./paths.ts";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Where everything under `~/.agentgrid` lies. */
+export class StateFolder {
+  readonly root: string;
+  readonly database: string;
+  readonly runLog: string;
+  readonly watcherLog: string;
+  /** Holds the bell file and nothing else, so that watching it wakes for nothing else. */
+  readonly bellFolder: string;
+
+  constructor(env: Environment, cwd: string) {
+    if (!env.AGENTGRID_HOME && !env.HOME) {
+      throw new AgentgridError("no_home", "HOME is not set", { hint: "Set HOME or AGENTGRID_HOME." });
+    }
+    this.root = absolute(env.AGENTGRID_HOME || `${env.HOME}/.agentgrid`, cwd);
+    this.database = `${this.root}/state.db`;
+    this.runLog = absolute(env.AGENTGRID_RUN_LOG || `${this.root}/logs/runs.jsonl`, cwd);
+    this.watcherLog = `${this.root}/logs/watcher.log`;
+    this.bellFolder = `${this.root}/run/bell`;
+  }
+
+  get bell(): string {
+    return `${this.bellFolder}/bell`;
+  }
+
+  agentFolder(id: string): string {
+    return `${this.root}/agents/${id}`;
+  }
+
+  outputLog(id: string): string {
+    return `${this.agentFolder(id)}/output.log`;
+  }
+
+  /** Files that we hand to an agent at launch, such as a plugin. */
+  assetFolder(agent: string): string {
+    return `${this.root}/assets/${agent}`;
+  }
+
+  lockFile(name: string): string {
+    return `${this.root}/run/${name}.lock`;
+  }
+
+  create(): void {
+    try {
+      makeFolder(this.bellFolder);
+      makeFolder(`${this.root}/logs`);
+    } catch (error) {
+      throw this.unusable(error);
+    }
+  }
+
+  /** Wakes every process that waits for the store to change. Ring after the commit. */
+  ring(): void {
+    Deno.writeTextFileSync(this.bell, "\n");
+  }
+
+  unusable(cause: unknown): AgentgridError {
+    return new AgentgridError("state_unusable", `Cannot use the state in ${this.root}: ${messageOf(cause)}`, {
+      hint: "Check that the folder is yours to write and the disk has room. If state.db is damaged, move it aside.",
+    });
+  }
+}

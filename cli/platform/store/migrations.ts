@@ -1,0 +1,63 @@
+/** Step N takes the database from version N to N + 1. Append only: a released step never changes. */
+export const MIGRATIONS: readonly string[] = [
+  `
+  CREATE TABLE grids (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    project TEXT NOT NULL,
+    socket TEXT NOT NULL,
+    created_at INTEGER NOT NULL
+  );
+
+  -- What every pane that one launch made has in common. It holds no secrets.
+  CREATE TABLE programs (
+    id INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    name TEXT NOT NULL,
+    command TEXT NOT NULL,
+    cwd TEXT NOT NULL,
+    settings TEXT NOT NULL
+  );
+
+  CREATE TABLE agents (
+    id TEXT PRIMARY KEY,
+    grid_id TEXT NOT NULL REFERENCES grids,
+    program_id INTEGER NOT NULL REFERENCES programs,
+    created_at INTEGER NOT NULL,
+    conversation TEXT,
+    guest TEXT,
+    marks TEXT,
+    report TEXT
+  );
+
+  CREATE TABLE messages (
+    id INTEGER PRIMARY KEY,
+    request_id TEXT UNIQUE,
+    created_at INTEGER NOT NULL,
+    may_queue INTEGER NOT NULL,
+    text TEXT NOT NULL
+  );
+  CREATE INDEX messages_by_age ON messages (created_at);
+
+  -- One message on its way to one agent. The rowid gives the order of a queue.
+  CREATE TABLE prompts (
+    id TEXT NOT NULL UNIQUE,
+    message_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
+    agent_id TEXT NOT NULL,
+    pane TEXT NOT NULL,
+    label TEXT NOT NULL,
+    state TEXT NOT NULL,
+    hold TEXT,
+    reason TEXT,
+    pasted_at INTEGER,
+    step_at INTEGER NOT NULL,
+    enters INTEGER NOT NULL DEFAULT 0,
+    conversation TEXT,
+    turn_at INTEGER,
+    status TEXT,
+    reply TEXT
+  );
+  CREATE INDEX prompts_by_message ON prompts (message_id);
+  CREATE INDEX prompts_open ON prompts (state) WHERE status IS NULL;
+  `,
+];

@@ -1,0 +1,23 @@
+import { eastAsianWidth } from "get-east-asian-width";
+
+function cellsOf(character: string): number {
+  const point = character.codePointAt(0) ?? 0;
+  if (point < 0x300) return 1;
+  return /[\p{Mn}\p{Me}\p{Cf}]/u.test(character) ? 0 : eastAsianWidth(point);
+}
+
+/** How many terminal cells the text takes. */
+export function widthOf(text: string): number {
+  let width = 0;
+  for (const character of text) width += cellsOf(character);
+  return width;
+}
+
+export function cutToWidth(text: string, width: number): string {
+  let kept = "";
+  for (const character of text) {
+    if ((width -= cellsOf(character)) < 0) break;
+    kept += character;
+  }
+  return kept;
+}

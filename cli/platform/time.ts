@@ -1,0 +1,24 @@
+export function delay(milliseconds: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+}
+
+/** Settles as `work` does, or throws once `signal` aborts. */
+export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}
+
+export function isoSeconds(epochMilliseconds: number): string {
+  return new Date(epochMilliseconds).toISOString().replace(/\.\d+Z$/, "Z");
+}
+
+/** A short age such as `45s`, `12m` or `3d`. */
+export function ageOf(isoTime: string): string {
+  const seconds = Math.max(0, (Date.now() - Date.parse(isoTime)) / 1000);
+  const [size, unit] = ([[86400, "d"], [3600, "h"], [60, "m"]] as const).find(([size]) => seconds >= size) ?? [1, "s"];
+  return `${Math.floor(seconds / size)}${unit}`;
+}

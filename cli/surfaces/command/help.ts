@@ -1,0 +1,87 @@
+import { CATALOGUE, type Entry } from "../../catalogue.ts";
+import type { Operation } from "../../platform/operation.ts";
+import { COMMON_PARAMETERS, type Parameter, parametersOf } from "./parameters.ts";
+
+const WIDTH = 80;
+const VALUE_NAMES: Readonly<Record<string, string>> = {
+  size: "ROWSxCOLS",
+  message: "TEXT",
+  prompt: "TEXT",
+  reason: "TEXT",
+  cwd: "DIR",
+  pane: "TARGET",
+  until: "STATUS",
+  timeout: "SECONDS",
+  request_id: "ID",
+};
+
+function shownName({ id, names }: Entry): string {
+  return id === "grid_create" ? "ROWSxCOLS" : names[0];
+}
+
+/** How a parameter is written, such as `TARGET` or `-n, --lines N`. */
+export function spelling({ key, flag, short, place, type }: Parameter): string {
+  const value = VALUE_NAMES[key] ?? (type === "number" ? "N" : key.toUpperCase());
+  if (place === "passthrough") return `-- ${value}`;
+  if (place !== "flag") return value;
+  return `${short ? `-${short}, ` : ""}--${flag}${type === "boolean" ? "" : ` ${value}`}`;
+}
+
+export function meaning({ description, choices }: Parameter): string {
+  return choices ? `${description} (${choices.join(", ")})` : description;
+}
+
+export function usage(entry: Entry, operation: Operation): string {
+  const parameters = parametersOf(operation);
+  const written = (...places: Parameter["place"][]): string[] =>
+    parameters.filter(({ place }) => places.includes(place))
+      .map((parameter) => parameter.isRequired ? spelling(parameter) : `[${spelling(parameter)}]`);
+  const name = entry.id === "grid_create" ? [] : [entry.names[0]];
+  return ["agentgrid", ...name, ...written("argument", "text"), "[OPTIONS]", ...written("passthrough")].join(" ");
+}
+
+function wrap(text: string, width: number): string[] {
+  return text.replaceAll("`", "").match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S+`, "g")) ?? [""];
+}
+
+function twoColumns(
+  rows: readonly (readonly [string, string])[],
+  indent = Math.max(...rows.map(([left]) => left.length)) + 4,
+): string[] {
+  return rows.flatMap(([left, right]) =>
+    wrap(right, WIDTH - indent).map((line, index) => (index === 0 ? `  ${left}` : "").padEnd(indent) + line)
+  );
+}
+
+export function overview(): string {
+  const groups = Map.groupBy(CATALOGUE.filter(({ group }) => group), ({ group }) => group);
+  return [
+    "agentgrid runs many coding agents in a tmux grid.",
+    "",
+    "  agentgrid 2x2 claude",
+    '  agentgrid broadcast "explain this repo" --wait',
+    ...[...groups].flatMap(([group, entries]) => [
+      "",
+      `${group}:`,
+      ...twoColumns(entries.map((entry) => [shownName(entry), entry.summary]), 15),
+    ]),
+    ...twoColumns([["completion", "Print a completion script for bash, zsh or fish"]], 15),
+    "",
+    "Commands take --json and --timeout SECONDS. More: agentgrid COMMAND --help",
+    "",
+  ].join("\n");
+}
+
+export function commandHelp(entry: Entry, operation: Operation): string {
+  const parameters = [...parametersOf(operation), ...COMMON_PARAMETERS];
+  const examples = operation.commandLine?.examples?.map((example) => `  agentgrid ${example}`);
+  return [
+    `Usage: ${usage(entry, operation)}`,
+    "",
+    ...wrap(`${entry.summary}. ${operation.details ?? ""}`.trim(), WIDTH),
+    "",
+    ...twoColumns(parameters.map((parameter) => [spelling(parameter), meaning(parameter)])),
+    ...(examples ? ["", "Examples:", ...examples] : []),
+    "",
+  ].join("\n");
+}

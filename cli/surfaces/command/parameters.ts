@@ -1,0 +1,55 @@
+import * as z from "zod/mini";
+import type { Operation } from "../../platform/operation.ts";
+
+/** One input of an operation, as the command line takes it. */
+export interface Parameter {
+  key: string;
+  /** As a flag, without its dashes. */
+  flag: string;
+  short: string | undefined;
+  place: "argument" | "text" | "passthrough" | "flag";
+  type: "string" | "number" | "boolean";
+  choices: readonly string[] | undefined;
+  isRequired: boolean;
+  description: string;
+}
+
+const FLAG = { place: "flag", short: undefined, choices: undefined, isRequired: false } as const;
+
+export const COMMON_PARAMETERS: readonly Parameter[] = [
+  { ...FLAG, key: "json", flag: "json", type: "boolean", description: "Print one JSON object" },
+  {
+    ...FLAG,
+    key: "timeout",
+    flag: "timeout",
+    type: "number",
+    description: "Give up after this many seconds, with exit code 124",
+  },
+];
+
+/** Arguments first, in their order. */
+export function parametersOf({ input, commandLine = {} }: Operation): Parameter[] {
+  const placed = [...commandLine.arguments ?? [], commandLine.text];
+  const keys = [...new Set([...placed, ...Object.keys(input.shape)])].filter((key) => key !== undefined);
+  return keys.map((key) => {
+    const schema = input.shape[key] as z.core.$ZodType;
+    const { innerType = schema } = schema._zod.def as { innerType?: z.core.$ZodType };
+    const { type, entries } = innerType._zod.def as { type: string; entries?: Record<string, string> };
+    return {
+      key,
+      flag: key.replaceAll("_", "-"),
+      short: Object.entries(commandLine.shortFlags ?? {}).find(([, target]) => target === key)?.[0],
+      place: key === commandLine.text
+        ? "text"
+        : key === commandLine.passthrough
+        ? "passthrough"
+        : placed.includes(key)
+        ? "argument"
+        : "flag",
+      type: type === "boolean" || type === "number" ? type : "string",
+      choices: entries && Object.values(entries),
+      isRequired: innerType === schema,
+      description: z.globalRegistry.get(schema)?.description ?? "",
+    };
+  });
+}

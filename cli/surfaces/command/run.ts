@@ -1,0 +1,101 @@
+import type { Entry } from "../../catalogue.ts";
+import { createContext } from "../../platform/context.ts";
+import { asAgentgridError, type ErrorReport, usageError } from "../../platform/errors.ts";
+import { readLimited } from "../../platform/text_input.ts";
+import { abortable } from "../../platform/time.ts";
+import { TmuxUnusableError } from "../../platform/tmux/installation.ts";
+import { perform } from "../perform.ts";
+import { findCommand } from "./lookup.ts";
+import { parseInput } from "./parse.ts";
+import { displayOf, progressLine, write } from "./terminal.ts";
+
+/** Inputs that `-` reads from stdin. */
+const TEXT_INPUTS = ["message", "text", "prompt"];
+/** A timer cannot count further. It is over three weeks. */
+const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+
+function ownWords(words: readonly string[]): readonly string[] {
+  return words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
+}
+
+function signalFor(seconds: unknown): AbortSignal {
+  if (seconds === undefined) return new AbortController().signal;
+  if (typeof seconds !== "number" || !(seconds > 0)) {
+    throw usageError("--timeout takes a number of seconds above 0", "For example: --timeout 30");
+  }
+  const controller = new AbortController();
+  const abort = (): void => controller.abort(new DOMException("Timed out", "TimeoutError"));
+  setTimeout(abort, Math.min(seconds * 1000, LONGEST_TIMEOUT_MS));
+  return controller.signal;
+}
+
+async function printError({ message, hint }: ErrorReport): Promise<void> {
+  const { render } = await import("./render.ts");
+  write(Deno.stderr, render([{ text: `agentgrid: ${message}`, tone: "bad" }, hint], displayOf(Deno.stderr)));
+}
+
+async function runCommand(entry: Entry, words: readonly string[], isInteractive: boolean): Promise<number> {
+  const operation = await entry.load();
+  const { json, timeout, ...input } = await parseInput(operation, words, entry.names[0]);
+  const signal = signalFor(timeout);
+  if (input.file === "-" && input.message === undefined) Object.assign(input, { file: undefined, message: "-" });
+  const piped = TEXT_INPUTS.find((key) => input[key] === "-");
+  if (piped) input[piped] = await abortable(readLimited(Deno.stdin.readable, "The input"), signal);
+
+  const progress = json ? () => {} : progressLine();
+  const context = createContext({ env: Deno.env.toObject(), cwd: Deno.cwd(), signal, isInteractive, progress });
+  const { result, exitCode } = await perform(context, { entry, operation }, input).finally(() => progress(""));
+  if (json) write(Deno.stdout, `${JSON.stringify(result)}\n`);
+  else {
+    const { render } = await import("./render.ts");
+    write(Deno.stdout, render(operation.present(result), displayOf(Deno.stdout)));
+    if ("error" in result) await printError(result.error as ErrorReport);
+  }
+  const target = isInteractive && operation.focus?.(result);
+  if (target) await context.tmux.show(target);
+  return exitCode;
+}
+
+/** Runs the program for some arguments, and returns its exit code. */
+export async function runCommandLine(args: readonly string[]): Promise<number> {
+  // `--json` may also come before the command.
+  const [first = "", second = "", ...others] = args;
+  const words = first === "--json" && second ? moveAfterCommand(first, [second, ...others]) : args;
+  const own = ownWords(words);
+  const isJson = own.includes("--json");
+  const isInteractive = !isJson && Deno.stdin.isTerminal() && Deno.stdout.isTerminal();
+  try {
+    const command = findCommand(words);
+    if (command && !own.includes("--help") && !own.includes("-h")) {
+      return await runCommand(command.entry, command.rest, isInteractive);
+    }
+    const { answerAboutItself } = await import("./about.ts");
+    write(Deno.stdout, await answerAboutItself(words, command?.entry));
+    return 0;
+  } catch (thrown) {
+    const error = asAgentgridError(thrown);
+    if (isJson) write(Deno.stdout, `${JSON.stringify({ error })}\n`);
+    else await printError(error);
+    if (isInteractive && error instanceof TmuxUnusableError && await offerToRun(error.install)) {
+      return await runCommandLine(args);
+    }
+    return error.exitCode;
+  }
+}
+
+function moveAfterCommand(flag: string, words: readonly string[]): string[] {
+  const own = ownWords(words);
+  return [...own, flag, ...words.slice(own.length)];
+}
+
+let hasOffered = false;
+
+/** Asks once only: a package manager can succeed and still leave the same old version. */
+async function offerToRun([program = "", ...args]: readonly string[]): Promise<boolean> {
+  if (hasOffered || !confirm("Run that now?")) return false;
+  hasOffered = true;
+  const streams = { stdin: "inherit", stdout: "inherit", stderr: "inherit" } as const;
+  return await new Deno.Command("/usr/bin/env", { args: [program, ...args], ...streams }).output().then(({ success }) =>
+    success
+  );
+}

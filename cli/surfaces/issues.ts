@@ -1,0 +1,20 @@
+import type * as z from "zod/mini";
+
+/** A schema's complaint about an input, in plain words. */
+export function describeIssue(issue: z.core.$ZodIssue | undefined, input: Record<string, unknown>): string {
+  const key = String(issue?.path[0] ?? "the input");
+  const name = key.replaceAll("_", "-");
+  if (input[key] === undefined) return `The ${name} is missing`;
+  switch (issue?.code) {
+    case "invalid_value":
+      return `"${input[key]}" is not a valid ${name}. Use one of: ${issue.values.join(", ")}`;
+    case "too_small":
+      return issue.origin === "string" ? `The ${name} is empty` : `The value for ${name} must be more than 0`;
+    case "too_big":
+      return `The value for ${name} is past the limit of ${issue.maximum}`;
+    case "invalid_type":
+      return `The value for ${name} must be a ${issue.expected === "int" ? "whole number" : issue.expected}`;
+    default:
+      return `The value for ${name} is not valid`;
+  }
+}

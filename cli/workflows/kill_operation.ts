@@ -1,0 +1,63 @@
+import * as z from "zod/mini";
+import { endOrphans, openPrompts } from "../features/delivery/prompts.ts";
+import { addPane } from "../features/grid/add.ts";
+import { resolveProgram } from "../features/grid/program.ts";
+import { equalize } from "../features/grid/window.ts";
+import { GRID } from "../features/panes/inputs.ts";
+import { listPanes, onPane, type Pane } from "../features/panes/roster.ts";
+import { callerAmong, selectGrid, selectPanes } from "../features/panes/targets.ts";
+import { type Agent, describe } from "../features/status/describe.ts";
+import { survey } from "../features/status/observe.ts";
+import type { Context } from "../platform/context.ts";
+import { EXIT } from "../platform/errors.ts";
+import { statOf } from "../platform/files.ts";
+import { defineOperation, optionalText } from "../platform/operation.ts";
+
+async function close(context: Context, panes: readonly Pane[]): Promise<void> {
+  // Closing the caller's own pane hangs up on this process, which still has work to finish.
+  if (callerAmong(context, panes)) Deno.addSignalListener("SIGHUP", () => {});
+  await context.tmux.run(panes.map((pane) => onPane(pane, [["kill-pane", "-t", pane.id]])));
+}
+
+/** Closes a whole grid, and leaves a new shell in its place. */
+async function replaceWithShell(context: Context, [first, ...others]: readonly Pane[]): Promise<void> {
+  if (!first) return;
+  const { cwd } = first.record.program;
+  const program = resolveProgram(context, { cwd: statOf(cwd) ? cwd : undefined });
+  await close(context, others);
+  await addPane(context, { beside: first, direction: "right", program, label: "Agent 1" });
+  await close(context, [first]);
+}
+
+export default defineOperation({
+  effect: "destructive",
+  details: "With no target it clears the grid to one pane: yours if you are in it, or else a new shell. " +
+    "Prompts queued for a closed pane become `failed`.",
+  input: z.object({ target: optionalText("The panes to close (default: the whole grid)"), grid: GRID }),
+  commandLine: { arguments: ["target"] },
+
+  async run(context, input): Promise<{ killed: Agent[]; panes: Agent[] }> {
+    const roster = await listPanes(context);
+    const isWholeGrid = input.target === undefined;
+    const meant = isWholeGrid ? selectGrid(context, roster, input.grid) : selectPanes(context, roster, input);
+    const kept = isWholeGrid ? callerAmong(context, meant) : undefined;
+    const doomed = meant.filter((pane) => pane !== kept);
+    const killed = describe(await survey(context, doomed, roster)).map((agent): Agent =>
+      agent.exit_code === null
+        ? { ...agent, status: "killed", reason: "its pane was closed", exit_code: EXIT.killed }
+        : agent
+    );
+    await (isWholeGrid && !kept ? replaceWithShell : close)(context, doomed);
+
+    const open = openPrompts(context);
+    const after = await listPanes(context);
+    endOrphans(context, open, after);
+    context.state.ring();
+    const left = after.filter((pane) => meant.some(({ record }) => record.grid.id === pane.record.grid.id));
+    for (const window of new Set(left.map((pane) => pane.window))) await equalize(context, window);
+    return { killed, panes: describe(await survey(context, left, after)) };
+  },
+  present: (
+    { killed },
+  ) => [killed.length > 0 ? `Closed ${killed.map(({ label }) => label).join(", ")}.` : "Nothing to close."],
+});

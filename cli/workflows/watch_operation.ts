@@ -1,0 +1,102 @@
+import * as z from "zod/mini";
+import { Courier } from "../features/delivery/courier.ts";
+import { endOrphans, isPending, openPrompts, type Prompt } from "../features/delivery/prompts.ts";
+import { listPanes, type Pane } from "../features/panes/roster.ts";
+import { Changes } from "../features/status/changes.ts";
+import { observe, type Sighting } from "../features/status/observe.ts";
+import { isInMotion } from "../features/status/statuses.ts";
+import { keepAwake, letSleep, watcherLocks } from "../features/status/wake.ts";
+import type { Context } from "../platform/context.ts";
+import { statOf } from "../platform/files.ts";
+import { lock, tryLock } from "../platform/locks.ts";
+import { defineOperation } from "../platform/operation.ts";
+import { TmuxError } from "../platform/tmux/client.ts";
+
+/** A wake-up can come before the evidence that it is about. */
+const LINGER_MS = 800;
+/** A wake-up is swallowed while a pane is awake, so we look on for a while after letting it sleep. */
+const LAST_LOOK_MS = 600;
+const LOG_CAP_BYTES = 1024 * 1024;
+
+function isUnderWay(prompt: Prompt): boolean {
+  return prompt.status === null && prompt.state !== "unconfirmed";
+}
+
+function needsWatching(pane: Pane, open: readonly Prompt[]): boolean {
+  return pane.published.awake !== "" || open.some((prompt) => prompt.agent_id === pane.record.id && isUnderWay(prompt));
+}
+
+function isActive({ pane, occupant, status }: Sighting, open: readonly Prompt[]): boolean {
+  return (occupant.kind === "agent" && isInMotion(status)) ||
+    open.some((prompt) => prompt.agent_id === pane.record.id && isUnderWay(prompt));
+}
+
+/** Keeps borders true and prompts moving until every pane is at rest. One round is one batch of tmux calls. */
+async function follow(context: Context): Promise<void> {
+  const courier = new Courier(context);
+  using changes = new Changes(context);
+  const followed = new Map<string, { activeAt: number; isAsleep: boolean }>();
+  while (true) {
+    const filed = openPrompts(context);
+    const roster = await listPanes(context);
+    const open = endOrphans(context, filed, roster);
+    const now = Date.now();
+    for (const pane of roster.filter((pane) => needsWatching(pane, open))) {
+      if (followed.get(pane.record.id)?.isAsleep ?? true) {
+        followed.set(pane.record.id, { activeAt: now, isAsleep: false });
+      }
+    }
+    const panes = roster.filter(({ record }) => followed.has(record.id));
+    if (panes.length === 0) return;
+
+    const sightings = await observe(context, panes, roster);
+    await courier.advance(sightings, open);
+    await context.tmux.run(sightings.flatMap((sighting) => {
+      const { id } = sighting.pane.record;
+      const activeAt = isActive(sighting, open) ? Date.now() : followed.get(id)?.activeAt ?? now;
+      const restMs = now - activeAt;
+      if (restMs > LINGER_MS + LAST_LOOK_MS && !sighting.pane.published.awake) followed.delete(id);
+      else followed.set(id, { activeAt, isAsleep: restMs > LINGER_MS });
+      return restMs > LINGER_MS ? letSleep(sighting.pane) : keepAwake(sighting.pane);
+    }));
+
+    const isDelivering = open.some((prompt) => isPending(prompt) && !prompt.hold);
+    // No event marks the end of a pane's lingering, or of a slash command.
+    const isSettling = sightings.some(({ pane, status }) =>
+      !isInMotion(status) && !open.some((prompt) => prompt.agent_id === pane.record.id && prompt.hold === "draft")
+    );
+    await changes.next(sightings, { isEager: isDelivering, isSettling });
+  }
+}
+
+async function hasWork(context: Context): Promise<boolean> {
+  const open = openPrompts(context);
+  return (await listPanes(context)).some((pane) => needsWatching(pane, open));
+}
+
+async function watch(context: Context): Promise<void> {
+  const locks = watcherLocks(context);
+  // Whoever found the locks held while we were leaving counts on us, so we look once more after letting go.
+  do {
+    using election = tryLock(locks.election);
+    if (!election) return context.state.ring();
+    using _presence = await lock(locks.presence);
+    await follow(context);
+  } while (await hasWork(context));
+}
+
+export default defineOperation({
+  effect: "write",
+  input: z.object({}),
+  async run(context): Promise<object> {
+    const { state } = context;
+    // The state folder has been removed from under a grid that is still open.
+    if (!statOf(state.database)) return {};
+    if ((statOf(state.watcherLog)?.size ?? 0) > LOG_CAP_BYTES) Deno.truncateSync(state.watcherLog);
+    await watch(context).catch((error) => {
+      if (!(error instanceof TmuxError && error.serverIsDown)) throw error;
+    });
+    return {};
+  },
+  present: () => [],
+});
