@@ -45,7 +45,7 @@ function callersEnvironment() {
 install(root);
 // Where npm runs no install scripts, the package's own shim puts the native program in place.
 if (!existsSync(deno)) prepare(process.execPath, [join(root, "node_modules/deno/bin.cjs"), "--version"]);
-if (task === "eval") install(join(root, "evals"));
+if (task === "eval" || task === "bench") install(join(root, "evals"));
 if (task === "start" && !isBuilt()) prepare(deno, ["task", "-q", "build"]);
 
 const { status } = task === "start"

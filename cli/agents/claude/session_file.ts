@@ -8,8 +8,13 @@ interface SessionFile {
   entrypoint?: string;
   startedAt?: number;
   status?: string;
+  statusUpdatedAt?: number;
+  promptedAt?: number;
   waitingFor?: string;
 }
+
+/** Some notices open just after the file first says `idle`, and would swallow a paste. */
+const NOTICE_GAP_MS = 1000;
 
 const ACTIVITIES: Readonly<Record<string, Signal["activity"]>> = {
   busy: "working",
@@ -28,6 +33,14 @@ export function sessionsFolder(place: Place): string {
   return `${configFolder(place)}/sessions`;
 }
 
+function activityOf(
+  { status, statusUpdatedAt = 0, promptedAt }: SessionFile,
+  now: number,
+): Signal["activity"] | undefined {
+  const mayOpenNotice = status === "idle" && !promptedAt && now - statusUpdatedAt < NOTICE_GAP_MS;
+  return status === undefined || mayOpenNotice ? "starting" : ACTIVITIES[status];
+}
+
 /** Each interactive Claude Code keeps a status file current, named after its process. */
 export function readSessionFile(probe: Probe): Reading {
   for (const pid of probe.pids) {
@@ -35,7 +48,7 @@ export function readSessionFile(probe: Probe): Reading {
     const file = parseObject<SessionFile>(readText(path));
     // A file outlives `kill -9`, so an old one may bear a reused pid. Headless runs are not the pane's agent.
     if (!file || (file.startedAt ?? Infinity) < probe.startedAt - 2000 || file.entrypoint?.startsWith("sdk")) continue;
-    const activity = file.status === undefined ? "starting" : ACTIVITIES[file.status];
+    const activity = activityOf(file, probe.now);
     const reason = file.waitingFor && (REASONS[file.waitingFor] ?? file.waitingFor);
     const source = `${path} says ${file.status ?? "nothing yet"}${file.waitingFor ? ` (${file.waitingFor})` : ""}`;
     return { conversation: file.sessionId, signal: activity && { activity, source, ...(reason && { reason }) } };

@@ -16,7 +16,7 @@ export const SCREEN_RULES: readonly ScreenRule[] = [
     lastLines: 3,
   },
   { id: "turn", activity: "working", pattern: /esc to interrupt/, lastLines: 2 },
-  { id: "retry", activity: "working", pattern: /[◦•] Reconnecting\.\.\./, lastLines: 9 },
+  { id: "progress", activity: "working", pattern: /[◦•] Reconnecting\.\.\.|\ds • esc to interrupt\)/, lastLines: 9 },
 ];
 
 export function readBox(screen: Screen): InputBox | undefined {

@@ -1,8 +1,9 @@
-import { boxText, type InputBox, isRule, type Screen, type ScreenRule } from "../screen.ts";
+import { boxText, type InputBox, type Screen, type ScreenRule } from "../screen.ts";
 
 const PLACEHOLDER = /^(Type your (message|shell command)|Press '?(i|Esc)'? for)/;
 /** `>` is the usual prompt, `*` the one of YOLO mode and `!` that of shell mode. */
 const PROMPT = /^ ([>*!])( |$)/;
+const FOOTER_LINES = 5;
 
 export const SCREEN_RULES: readonly ScreenRule[] = [
   { id: "trust", activity: "blocked", reason: "folder trust", pattern: /\d\. Trust folder/, lastLines: 16 },
@@ -25,15 +26,17 @@ export const SCREEN_RULES: readonly ScreenRule[] = [
   },
 ];
 
+/** The box is the last line with a prompt sign, and the indented lines under it. Only the footer comes after. */
 export function readBox({ lines, top }: Screen): InputBox | undefined {
-  const start = lines.findLastIndex((line) => PROMPT.test(line));
-  // Earlier prompts look the same, but only the box comes just under the rule, with no frame below it.
-  const isUnderRule = lines.slice(Math.max(0, start - 7), Math.max(0, start)).some(isRule);
+  const signed = lines.findLastIndex((line) => PROMPT.test(line));
+  // In a short pane a tall box starts above the screen.
+  const start = signed < 0 && /^ {3}\S/.test(lines[top] ?? "") ? top : signed;
   const below = lines.slice(start + 1);
-  if (!isUnderRule || below.some((line) => /^ ?[╭╰✦✕ℹ]/.test(line))) return undefined;
-  const length = below.findIndex((line) => /^ {0,2}\S/.test(line));
-  if (start + 1 + (length < 0 ? below.length : length) <= top) return undefined;
-  const rows = [lines[start] ?? "", ...below.slice(0, length < 0 ? undefined : length)];
-  const text = boxText(rows.map((line) => line.slice(3)), PLACEHOLDER);
+  // Earlier prompts have the same sign, but a reply or a dialog's frame follows them.
+  if (start < 0 || below.some((line) => /^ ?[╭│╰✦✕ℹ]/.test(line))) return undefined;
+  const footer = below.findIndex((line) => /^ {0,2}\S/.test(line));
+  const end = footer < 0 ? lines.length : start + 1 + footer;
+  if (end <= top || lines.slice(end).filter(Boolean).length > FOOTER_LINES) return undefined;
+  const text = boxText(lines.slice(start, end).map((line) => line.slice(3)), PLACEHOLDER);
   return { text, isShellMode: PROMPT.exec(lines[start] ?? "")?.[1] === "!", line: start };
 }

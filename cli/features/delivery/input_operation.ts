@@ -20,6 +20,8 @@ import { openPrompts } from "./prompts.ts";
 const REACTION_MS = 1500;
 /** Agents take keys that follow one another closely for a paste, in which Enter is a line break. */
 const KEY_GAP_MS = 300;
+/** Agents ignore keys for a moment after a dialog opens, in case they were meant for the input box. */
+const NEW_DIALOG_MS = 800;
 
 function refuse(sighting: Sighting, why: string, hint: string): never {
   throw new AgentgridError("input_refused", `${sighting.pane.label} ${why}`, { hint });
@@ -53,7 +55,13 @@ function shown(sighting: Sighting): string {
 
 /** One keystroke at a time, because a first one can close the dialog that the rest were meant for. */
 async function typeIntoAgent(context: Context, first: Sighting, strokes: readonly Keystroke[]): Promise<void> {
-  let sighting: Sighting | undefined = first;
+  const limitMs = first.status === "needs-input" ? first.since + NEW_DIALOG_MS - Date.now() : 0;
+  const hasMovedOn = ({ status, since }: Sighting): boolean =>
+    status !== first.status || since > first.since + KEY_GAP_MS;
+  let sighting = limitMs > 0 ? await observeUntil(context, first.pane, { isReached: hasMovedOn, limitMs }) : first;
+  if (!sighting || hasMovedOn(sighting)) {
+    refuse(first, "left its dialog by itself", "Check it with `agentgrid status`.");
+  }
   for (const stroke of strokes) {
     const before: Sighting = sighting;
     await strike(context, before, stroke);
@@ -62,8 +70,7 @@ async function typeIntoAgent(context: Context, first: Sighting, strokes: readonl
       isReached: (now) => now.status !== before.status || (shown(now) !== shown(before) && Date.now() >= settledAt),
       limitMs: REACTION_MS,
     });
-    if (!sighting?.agent || sighting.status !== first.status) return;
-    if (first.status === "needs-input" && sighting.since !== first.since) return;
+    if (!sighting?.agent || hasMovedOn(sighting)) return;
   }
 }
 

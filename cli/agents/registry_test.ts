@@ -1,0 +1,62 @@
+import assert from "node:assert/strict";
+import { withoutParentAgent } from "./environment.ts";
+import { adapterNamed, recognise } from "./registry.ts";
+
+Deno.test("recognise knows an interactive agent however it is started, and nothing else", () => {
+  const cases = {
+    "claude": "claude",
+    "/opt/bin/claude.exe --model opus": "claude",
+    "node --max-old-space-size=9 /opt/bin/gemini -i hello": "gemini",
+    "node /opt/codex/bin/codex.js -p work resume": "codex",
+    "codex -m review": "codex",
+    "claude -- -p": "claude",
+    "claude -p hello": undefined,
+    "codex exec hello": undefined,
+    "opencode run hello": undefined,
+    "gemini --prompt=hello": undefined,
+    "vim claude": undefined,
+    "node server.js claude": undefined,
+  };
+  for (const [line, name] of Object.entries(cases)) assert.equal(recognise(line.split(" "))?.adapter.name, name, line);
+});
+
+Deno.test("withoutParentAgent drops a parent's markers and overrides, and keeps the user's settings", () => {
+  const own = {
+    CLAUDE_CONFIG_DIR: "/c",
+    CLAUDE_CODE_USE_BEDROCK: "1",
+    CODEX_HOME: "/x",
+    GEMINI_CLI_HOME: "/g",
+    NO_COLOR: "1",
+  };
+  assert.deepEqual(withoutParentAgent({ ...own, GIT_EDITOR: "vi" }), { ...own, GIT_EDITOR: "vi" });
+  assert.deepEqual(
+    withoutParentAgent({ ...own, CLAUDECODE: "1", CLAUDE_CODE_MESSAGING_TOKEN: "t", GIT_EDITOR: "true" }),
+    own,
+  );
+});
+
+Deno.test("OpenCode's launch keeps the user's own inline config, and replaces another pane's plugin", () => {
+  const launch = (content, folder) =>
+    adapterNamed("opencode").launch({
+      args: [],
+      env: { OPENCODE_CONFIG_CONTENT: content },
+      folder,
+      assetFolder: "/a b#",
+    })
+      .env.OPENCODE_CONFIG_CONTENT;
+  assert.deepEqual(JSON.parse(launch(launch('{"theme":"x", /* mine */ "plugin":["p"],}', "/one"), "/two")), {
+    theme: "x",
+    plugin: ["p", ["file:///a%20b%23/plugin.js", { folder: "/two" }]],
+  });
+  assert.throws(() => launch("{\n broken", "/one"), /OPENCODE_CONFIG_CONTENT is not valid JSON: .* line 2/);
+});
+
+Deno.test("Gemini gets a conversation id unless the user's arguments choose or would break one", () => {
+  const idFor = (...args) => adapterNamed("gemini").launch({ args }).conversation;
+  assert.match(idFor("-m", "flash"), /^[\da-f-]{36}$/);
+  assert.deepEqual([idFor("--resume", "x"), idFor("--session-id=x"), idFor("-i", "hi")], [
+    undefined,
+    undefined,
+    undefined,
+  ]);
+});

@@ -1,0 +1,133 @@
+import { BIN, until, World } from "../../tests/support/world.ts";
+import { compare, floor, percentile, printFigure, time } from "./measure.ts";
+
+const range = (length) => Array.from({ length }, (_, index) => index);
+const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+function untilCats(world, count) {
+  return until(
+    `${count} programs run`,
+    async () => (await world.processes()).filter(({ command }) => command === "cat").length === count,
+  );
+}
+
+/** A 10x10 window in which each pane has its program under a wrapper shell, a label and a log pipe. */
+function bareGrid(world) {
+  const program = "sh -c 'cat -; exec sh'";
+  return [
+    `new-session -d -s bare -x 1009 -y 310 ${program}`,
+    ...range(9).map(() => `split-window -d -v -l 30 -t bare:.0 ${program}`),
+    ...range(90).map((cut) => `split-window -d -h -l 100 -t bare:.${9 - Math.floor(cut / 9)} ${program}`),
+    ...range(100).flatMap((pane) => [
+      `set -p -t bare:.${pane} @pane_label 'Agent ${pane}'`,
+      `pipe-pane -t bare:.${pane} 'exec cat >>${world.root}/${pane}.log'`,
+    ]),
+  ].join("\n");
+}
+
+export async function creation() {
+  await using world = new World();
+  await world.tmux("new-session", "-d", "-s", "keep");
+  const timeThenClose = async (session, measure) => {
+    const milliseconds = await measure();
+    await until(
+      "every program runs",
+      async () =>
+        (await world.processes()).filter(({ command }) => /^cat( -)?$/.test(command)).length >=
+          100 * (session === "bare" ? 2 : 1),
+    );
+    await world.tmux("kill-session", "-t", session);
+    await until("they have ended", async () => (await world.processes()).length <= 2);
+    return milliseconds;
+  };
+  await compare("create 10x10", {
+    target: 1.5,
+    rounds: 9,
+    ours: () => timeThenClose("agentgrid", () => time(world, BIN, ["10x10", "cat", "--json"])),
+    bare: () => timeThenClose("bare", () => floor(world, ["source-file", "-"], { stdin: bareGrid(world) })),
+  });
+}
+
+export async function status() {
+  for (const program of ["cat", "sh"]) {
+    await using world = new World();
+    await world.json(["10x10", program]);
+    if (program === "cat") await untilCats(world, 100);
+    const format =
+      "#{pane_id} #{session_name}:#{window_index}.#{pane_index} #{@pane_label} #{@pane_status} #{pane_current_command}";
+    await compare(`status --json, 100 panes of ${program}`, {
+      target: 2,
+      rounds: 41,
+      ours: () => time(world, BIN, ["status", "--json"]),
+      bare: () => floor(world, ["list-panes", "-a", "-F", format]),
+    });
+  }
+}
+
+export async function broadcast() {
+  await using world = new World();
+  const { panes } = await world.json(["5x5", "cat"]);
+  await untilCats(world, 25);
+  const pastes = panes.flatMap((
+    { pane },
+  ) => [";", "paste-buffer", "-p", "-b", "bare", "-t", pane, ";", "send-keys", "-t", pane, "Enter"]);
+  await compare("broadcast to 25 plain panes", {
+    target: 2,
+    rounds: 41,
+    ours: () => time(world, BIN, ["broadcast", "hello there", "--json"]),
+    bare: () => floor(world, ["load-buffer", "-b", "bare", "-", ...pastes], { stdin: "hello there" }),
+  });
+}
+
+/** From the moment a program is let go to the exit of the `wait` that was blocked on it. */
+export async function waitDelay() {
+  await using world = new World();
+  await world.spawn("mkfifo", ["gate"]).finished;
+  const [shell] = (await world.json(["1x1", "sh"])).panes;
+  const starts = {
+    "a program's exit": async () => (await world.json(["add", "cat gate"])).panes[0].pane,
+    "a shell's prompt": async () => (await world.json(["send", shell.pane, "cat gate"])).results[0].pane,
+  };
+  for (const [change, start] of Object.entries(starts)) {
+    const delays = [];
+    for (const round of range(20)) {
+      const pane = await start();
+      const waiting = world.run(["wait", pane]);
+      // The change lands at a different point of any polling cycle each round.
+      await sleep(400 + round * 17);
+      await Deno.writeTextFile(`${world.project}/gate`, "");
+      const changedAt = performance.now();
+      await waiting;
+      delays.push(performance.now() - changedAt);
+      if (pane !== shell.pane) await world.json(["kill", pane]);
+    }
+    const p95 = percentile(delays, 0.95);
+    printFigure(`wait after ${change}, p95`, `${p95.toFixed(0)} ms`, "target 100 ms", p95 <= 100);
+  }
+}
+
+export async function idleCost() {
+  const seconds = 10;
+  await using world = new World();
+  await world.json(["10x10", "sh"]);
+  await until(
+    "every shell runs",
+    async () => (await world.processes()).filter(({ command }) => command === "sh").length === 100,
+  );
+  const processes = await world.processes();
+  const cpuMs = () =>
+    processes.reduce((sum, { pid }) => {
+      const [user, system] = Deno.readTextFileSync(`/proc/${pid}/stat`).split(") ")[1].split(" ").slice(11, 13);
+      return sum + (Number(user) + Number(system)) * 10;
+    }, 0);
+  const before = cpuMs();
+  await sleep(seconds * 1000);
+  const percent = (cpuMs() - before) / (seconds * 10);
+  const denos = (await world.processes()).filter(({ command }) => /^\S*\/(deno|agentgrid) /.test(command)).length;
+  printFigure(
+    "CPU of 100 idle panes",
+    `${percent.toFixed(1)}%`,
+    `target 1%; ${denos} Deno processes`,
+    percent < 1 && denos === 0,
+  );
+}

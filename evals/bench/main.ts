@@ -1,0 +1,10 @@
+// Prints each figure beside its target. Name some benchmarks to run only those. It needs Linux, and a quiet machine.
+import * as agents from "./agents.ts";
+import * as grid from "./grid.ts";
+import { print } from "./measure.ts";
+
+const benchmarks = { ...grid, ...agents };
+const unknown = Deno.args.filter((name) => !(name in benchmarks));
+if (unknown.length > 0) print(`No benchmark ${unknown.join(", ")}. There are: ${Object.keys(benchmarks).join(", ")}`);
+else for (const name of Deno.args.length > 0 ? Deno.args : Object.keys(benchmarks)) await benchmarks[name]();
+Deno.exit(unknown.length > 0 ? 2 : 0);

@@ -1,0 +1,52 @@
+// The Gemini API, for Gemini CLI.
+import { eventStream } from "./script.ts";
+
+/** Side calls (model routing, the next-speaker check) want JSON, and this satisfies them all. */
+const VERDICT = {
+  reasoning: "-",
+  model_choice: "flash",
+  complexity_reasoning: "-",
+  complexity_score: 1,
+  next_speaker: "user",
+};
+const USAGE = { promptTokenCount: 1200, candidatesTokenCount: 34, totalTokenCount: 1234 };
+
+function chunk(part, isLast) {
+  const candidate = { index: 0, content: { role: "model", parts: [part] }, ...(isLast && { finishReason: "STOP" }) };
+  return { candidates: [candidate], ...(isLast && { usageMetadata: USAGE }) };
+}
+
+function typedIn({ parts = [] }) {
+  const texts = parts.flatMap(({ text }) => text && !/^\s*<(session|hook)_context>/.test(text) ? text : []);
+  const attachedAt = texts.findIndex((text) => text.includes("--- Content from referenced files ---"));
+  return attachedAt > 0 ? texts.slice(0, attachedAt) : texts;
+}
+
+function readRequest({ contents }) {
+  const said = contents.filter(({ role }) => role === "user");
+  const prompt = typedIn(said.at(-1)).at(-1) ?? "";
+  const result = prompt ? undefined : said.at(-1).parts.findLast((part) => part.functionResponse)?.functionResponse;
+  return {
+    prompt,
+    toolResult: result && String(result.response.output ?? result.response.error),
+    history: said.flatMap(typedIn),
+  };
+}
+
+async function* events(answer) {
+  if (!answer.words) {
+    const functionCall = { name: answer.tool ?? "run_shell_command", args: answer.input ?? { command: answer.shell } };
+    return yield chunk({ functionCall, thoughtSignature: "c2NyaXB0ZWQ=" }, true);
+  }
+  for await (const text of answer.words) yield chunk({ text }, false);
+  yield chunk({ text: "" }, true);
+}
+
+export async function answerGemini(script, path, body) {
+  if (path.endsWith(":countTokens")) return Response.json({ totalTokens: 1200 });
+  if (path.endsWith(":generateContent")) return Response.json(chunk({ text: JSON.stringify(VERDICT) }, true));
+  const answer = await script.answer(readRequest(body));
+  if (!answer.status) return eventStream(events(answer));
+  const error = { code: answer.status, message: "scripted failure", status: "INVALID_ARGUMENT" };
+  return Response.json({ error }, { status: answer.status });
+}

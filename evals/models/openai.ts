@@ -1,0 +1,79 @@
+// The Responses API, for Codex, and Chat Completions, for OpenCode.
+import { eventStream, newId } from "./script.ts";
+
+/** Codex also sends its own context as user messages. */
+const INJECTED = /^(<(environment_context|turn_aborted|skill|user_shell_command)>|# AGENTS\.md)/;
+
+const textOf = (content) =>
+  typeof content === "string" ? content : (content ?? []).map(({ text }) => text ?? "").join("");
+
+function readRequest(items) {
+  const isPrompt = (item) => item.role === "user" && !INJECTED.test(textOf(item.content));
+  const at = items.findLastIndex(isPrompt);
+  const result = items.slice(at + 1).findLast((item) => item.role === "tool" || item.type?.endsWith("_output"));
+  return {
+    prompt: textOf(items[at]?.content),
+    toolResult: result && textOf(result.output ?? result.content),
+    history: items.filter(isPrompt).map(({ content }) => textOf(content)),
+  };
+}
+
+async function* responseEvents(answer) {
+  const id = newId("resp");
+  yield { type: "response.created", response: { id } };
+  let item;
+  if (answer.words) {
+    const message = { type: "message", id: newId("msg"), role: "assistant" };
+    yield { type: "response.output_item.added", output_index: 0, item: { ...message, content: [] } };
+    let text = "";
+    for await (const delta of answer.words) {
+      text += delta;
+      yield { type: "response.output_text.delta", item_id: message.id, output_index: 0, content_index: 0, delta };
+    }
+    item = { ...message, content: [{ type: "output_text", text }] };
+  } else {
+    const escalation = answer.needsApproval && { sandbox_permissions: "require_escalated", justification: "May I?" };
+    const call = {
+      name: answer.tool ?? "exec_command",
+      arguments: JSON.stringify(answer.input ?? { cmd: answer.shell, ...escalation }),
+    };
+    item = { type: "function_call", id: newId("fc"), call_id: newId("call"), ...call };
+  }
+  yield { type: "response.output_item.done", output_index: 0, item };
+  const usage = { input_tokens: 100, output_tokens: 10, total_tokens: 110 };
+  yield { type: "response.completed", response: { id, status: "completed", output: [item], usage } };
+}
+
+async function* chatEvents(answer) {
+  const id = newId("chat");
+  const chunk = (delta, finish_reason = null) => ({
+    id,
+    object: "chat.completion.chunk",
+    choices: [{ index: 0, delta, finish_reason }],
+  });
+  yield chunk({ role: "assistant" });
+  if (answer.words) {
+    for await (const content of answer.words) yield chunk({ content });
+  } else {
+    const input = answer.input ?? { command: answer.shell, description: "Run a command" };
+    const call = { name: answer.tool ?? "bash", arguments: JSON.stringify(input) };
+    yield chunk({ tool_calls: [{ index: 0, id: newId("call"), type: "function", function: call }] });
+  }
+  yield {
+    ...chunk({}, answer.words ? "stop" : "tool_calls"),
+    usage: { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 },
+  };
+  yield "[DONE]";
+}
+
+export async function answerOpenAi(script, path, body) {
+  const items = body.input ?? body.messages;
+  const isStructured = body.text?.format?.type === "json_schema";
+  const isTurn = !isStructured && (body.tools?.length > 0 || items.some((item) => item.tools?.length > 0));
+  const title = isStructured ? '{"title":"Scripted title"}' : "Scripted title";
+  const answer = isTurn ? await script.answer(readRequest(items)) : { words: [title] };
+  if (!answer.status) return eventStream(path.endsWith("/responses") ? responseEvents(answer) : chatEvents(answer));
+  return Response.json({ error: { message: "scripted failure", type: "invalid_request_error" } }, {
+    status: answer.status,
+  });
+}

@@ -1,0 +1,97 @@
+// What the scripted model does, whatever the vendor's wire format. The leftmost directive in a prompt chooses:
+//
+//   (none)            replies "ECHO: <prompt>"
+//   [hold]            streams words until the test calls `release`, then echoes
+//   [stall]           sends nothing until the test calls `release`, then echoes
+//   [run CMD]         calls the shell tool, then replies "DONE: <output>"
+//   [ask CMD]         the same, in a way that needs a person's approval
+//   [tool NAME JSON]  calls any tool
+//   [fail STATUS]     answers with that HTTP error
+
+const ECHO_LIMIT = 200;
+const WORD_GAP_MS = 250;
+
+/** The reply to a prompt. A long one is shortened, since Gemini CLI would take its echo for a loop. */
+export function echoOf(prompt) {
+  const text = prompt.replace(/<\/?pasted_content id="\w+">/g, "").trim();
+  return `ECHO: ${text.length > ECHO_LIMIT ? `${text.slice(0, ECHO_LIMIT).trim()}...` : text}`;
+}
+
+function directiveIn(text) {
+  const start = /\[(hold|stall|run|ask|tool|fail)(?=[ \]])/.exec(text);
+  for (let at = start?.index ?? text.length, depth = 0; at < text.length; at++) {
+    if (text[at] === "[") depth++;
+    if (text[at] === "]" && --depth === 0) {
+      return { name: start[1], argument: text.slice(start.index + start[0].length, at).trim() };
+    }
+  }
+  return {};
+}
+
+export class Script {
+  /** Each request of a real turn: `{prompt, toolResult, history}`, where `history` is all that the user has said. */
+  requests = [];
+  #gate = Promise.withResolvers();
+
+  /** Lets every held or stalled reply finish. */
+  release() {
+    this.#gate.resolve();
+    this.#gate = Promise.withResolvers();
+  }
+
+  /** The prompts that began a turn and hold `text`. */
+  promptsWith(text) {
+    return this.requests.filter(({ prompt, toolResult }) => toolResult === undefined && prompt.includes(text))
+      .map(({ prompt }) => prompt);
+  }
+
+  /** One of `{words}`, `{shell, needsApproval}`, `{tool, input}` and `{status}`. */
+  async answer(request) {
+    this.requests.push(request);
+    if (request.toolResult !== undefined) return { words: [`DONE: ${request.toolResult.trim().slice(-300)}`] };
+    const { name, argument } = directiveIn(request.prompt);
+    const echo = echoOf(request.prompt);
+    switch (name) {
+      case "hold":
+        return { words: stream(this.#gate.promise, echo) };
+      case "stall":
+        await this.#gate.promise;
+        return { words: [echo] };
+      case "run":
+      case "ask":
+        return { shell: argument, needsApproval: name === "ask" };
+      case "tool":
+        return { tool: argument.split(" ", 1)[0], input: JSON.parse(argument.slice(argument.indexOf(" "))) };
+      case "fail":
+        return { status: Number(argument) };
+      default:
+        return { words: [echo] };
+    }
+  }
+}
+
+async function* stream(released, last) {
+  let isReleased = false;
+  released.then(() => isReleased = true);
+  for (let count = 1; !isReleased; count++) {
+    yield `word${count}${count % 4 ? " " : "\n\n"}`;
+    await new Promise((resolve) => setTimeout(resolve, WORD_GAP_MS));
+  }
+  yield last;
+}
+
+/** A server-sent event stream. Events with a `type` are named after it. */
+export function eventStream(events) {
+  async function* lines() {
+    for await (const event of events) {
+      const data = typeof event === "string" ? event : JSON.stringify(event);
+      yield `${event.type ? `event: ${event.type}\n` : ""}data: ${data}\n\n`;
+    }
+  }
+  const body = ReadableStream.from(lines()).pipeThrough(new TextEncoderStream());
+  return new Response(body, { headers: { "content-type": "text/event-stream" } });
+}
+
+export function newId(prefix) {
+  return `${prefix}_${crypto.randomUUID().replaceAll("-", "")}`;
+}
