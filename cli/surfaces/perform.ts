@@ -7,6 +7,15 @@ import { appendRun } from "../platform/run_log.ts";
 /** The inputs that the run log may hold. Any other could be a prompt or a secret. */
 const LOGGED_INPUTS = ["size", "target", "direction", "status", "session", "label", "name", "pane", "grid"];
 
+/** A slip can put such text in a logged place too: `send TEXT` has it as the target, `add COMMAND` as the direction. */
+function loggedArguments(input: Record<string, unknown>, isAccepted: boolean): string[] {
+  return LOGGED_INPUTS.flatMap((key) => {
+    const value = input[key];
+    if (typeof value !== "string" || (key === "target" && !isAccepted)) return [];
+    return key === "direction" && !/^\w+$/.test(value) ? [] : value.slice(0, 100);
+  });
+}
+
 export interface Performance {
   result: object;
   exitCode: number;
@@ -25,9 +34,8 @@ export async function perform(
   }
 
   const startedAt = Date.now();
-  const log = (error: string | undefined): void => {
+  const log = (args: string[], error: string | undefined): void => {
     if (operation.effect === "read" || !entry.group) return;
-    const args = LOGGED_INPUTS.flatMap((key) => typeof input[key] === "string" ? input[key].slice(0, 100) : []);
     const run = {
       ts: new Date(startedAt).toISOString(),
       command: entry.names[0],
@@ -43,10 +51,10 @@ export async function perform(
   try {
     const result = await operation.run(context, checked.data);
     const exitCode = operation.exitCode?.(result) ?? EXIT.ok;
-    log(exitCode === EXIT.ok ? undefined : `exit ${exitCode}`);
+    log(loggedArguments(input, true), exitCode === EXIT.ok ? undefined : `exit ${exitCode}`);
     return { result, exitCode };
   } catch (error) {
-    log(asAgentgridError(error).code);
+    log(loggedArguments(input, false), asAgentgridError(error).code);
     throw error;
   }
 }

@@ -83,7 +83,7 @@ function isShellOption(arg: string, previous: string | undefined): boolean {
 /** A command line as it is stored and shown: without the value of anything named like a key, token or password. */
 export function withoutSecrets(line: string): string {
   return line.replace(
-    /((?:^|[\s'"])(?:\w*(?:key|token|secret|password)=|--[\w-]*(?:key|token|secret|password)[= ]))("[^"]*"|'[^']*'|[^\s'"]+)/gi,
+    /((?:^|[\s'";&|(`])(?:\w*(?:key|token|secret|password)=|--[\w-]*(?:key|token|secret|password)[= ]))("[^"]*"|'[^']*'|[^\s'"]+)/gi,
     "$1***",
   );
 }
