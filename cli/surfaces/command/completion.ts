@@ -3,6 +3,7 @@ import { CATALOGUE } from "../../catalogue.ts";
 import { listPanes, type Pane } from "../../features/panes/roster.ts";
 import { createContext } from "../../platform/context.ts";
 import { usageError } from "../../platform/errors.ts";
+import { splitWords } from "../../platform/shell.ts";
 import { findCommand } from "./lookup.ts";
 import { COMMON_PARAMETERS, type Parameter, parametersOf } from "./parameters.ts";
 
@@ -88,8 +89,14 @@ async function candidates(before: readonly string[], current: string): Promise<r
   );
 }
 
+/** bash and fish pass the word as it was typed, such as `Front\ E`. */
+function unquoted(typed: string): string {
+  const words = splitWords(typed);
+  return words?.length === 1 ? words.join("") : typed;
+}
+
 /** What the last of some words could become. */
 export async function completions(words: readonly string[]): Promise<string[]> {
-  const current = words.at(-1) ?? "";
+  const current = unquoted(words.at(-1) ?? "");
   return [...new Set(await candidates(words.slice(0, -1), current))].filter((word) => word.startsWith(current));
 }

@@ -5,14 +5,28 @@ import { COMMON_PARAMETERS, type Parameter, parametersOf } from "./parameters.ts
 
 export type Input = Record<string, unknown>;
 
+/** stricli would answer these with a help text of its own. */
+const LIBRARY_HELP = /^(-[hH]|--help(All|-all)?)$/;
+
 /** Splits words into flags and the rest. Whether the values are any good is the schema's business. */
 async function scan(
   flags: readonly Parameter[],
   words: readonly string[],
 ): Promise<{ values: Input; rest: string[] } | string> {
+  const helpFlag = words.find((word) => LIBRARY_HELP.test(word));
+  if (helpFlag) return `No flag registered for ${helpFlag}`;
+  // stricli takes `--flag=value` for a plain word if the value is empty or has a line break, so it gets a stand-in.
+  const joined: Input = {};
+  const safeWords = words.map((word) => {
+    const flag = flags.find(({ flag, type }) => type === "string" && word.startsWith(`--${flag}=`))?.flag;
+    if (flag === undefined) return word;
+    joined[flag] = word.slice(`--${flag}=`.length);
+    return `--${flag}=_`;
+  });
+
   let scanned: { values: Input; rest: string[] } | undefined;
   const command = buildCommand<Input, string[]>({
-    func: (values, ...rest) => void (scanned = { values, rest }),
+    func: (values, ...rest) => void (scanned = { values: { ...values, ...joined }, rest }),
     parameters: {
       flags: Object.fromEntries(flags.map(({ flag, type }) => [
         flag,
@@ -28,7 +42,7 @@ async function scan(
   let complaint = "";
   const stream = { write: (text: string) => void (complaint += text) };
   const process: StricliProcess = { stdout: stream, stderr: stream };
-  await run(buildApplication(command, { name: "agentgrid" }), words, { process });
+  await run(buildApplication(command, { name: "agentgrid" }), safeWords, { process });
   return scanned ?? complaint.trim();
 }
 
