@@ -2,18 +2,16 @@ import type { Context } from "../../platform/context.ts";
 import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { projectOf } from "../../platform/git/repository.ts";
 import { newId } from "../../platform/ids.ts";
-import { lock } from "../../platform/locks.ts";
 import { basename } from "../../platform/paths.ts";
-import { abortable } from "../../platform/time.ts";
 import { rowFormat, Tmux, TmuxError } from "../../platform/tmux/client.ts";
 import { type Command, literal } from "../../platform/tmux/syntax.ts";
 import { checkName, firstFree, fold } from "../panes/labels.ts";
 import { listPanes, type Pane } from "../panes/roster.ts";
 import { type Cell, fits, gridLayout, type Size } from "./layout.ts";
 import type { Program } from "./program.ts";
-import { findSession, keepSession, type Session, sessionName } from "./sessions.ts";
+import { findSession, keepSession, type Session, sessionName, takeLaunchTurn } from "./sessions.ts";
 import { Starter } from "./starter.ts";
-import { dressWindow, keepEven } from "./window.ts";
+import { dressWindow, imposeLayout, keepEven } from "./window.ts";
 
 const MAX_SIDE = 10;
 /** What each pane gets in a window that nobody is looking at yet. */
@@ -79,9 +77,9 @@ export async function createGrid(
 ): Promise<NewGrid> {
   const { shape, program } = request;
   await context.tmux.requireVersion();
-  context.state.create();
-  // Two launches at once must not take one name.
-  using _turn = await abortable(lock(context.state.lockFile("launch")), context.signal);
+  // Opening the store refuses a damaged or newer one, which has to happen before a window is made.
+  void context.store;
+  using _turn = await takeLaunchTurn(context);
   const wanted = { name: sessionName(context), prefersCaller: true };
   const [roster, session] = await Promise.all([listPanes(context), findSession(context, wanted)]);
   const project = projectOf(program.record.cwd);
@@ -99,7 +97,7 @@ export async function createGrid(
     const resize = isSized ? [] : resizeOnce(window, size);
     const panes = await split(context, { first: opened.pane, layout, starter, cwd, before: resize });
     const labelled = panes.map((id, position) => ({ id, label: `Agent ${position + 1}` }));
-    const dress = [...dressWindow(window, name), ...keepEven(context, window)];
+    const dress = [imposeLayout(window, layout), ...dressWindow(window, name), ...keepEven(context, window)];
     const agentIds = await starter.startInGrid({ id: newId(8), name, project }, labelled, dress);
     return { name, agentIds, paneSize: layout.children.at(-1)?.children[0] ?? size };
   } catch (error) {

@@ -30,7 +30,9 @@ export function parseLayout(layout: string): Cell {
 }
 
 export function formatLayout(root: Cell): string {
-  function formatCell({ width, height, left, top, pane, direction, children }: Cell): string {
+  function formatCell({ width, height, left, top, pane = 0, direction, children }: Cell): string {
+    // tmux itself never has a row or column of one, and it fills panes in by order, whatever their numbers.
+    if (children.length === 1) return children.map(formatCell).join("");
     const inner = children.map(formatCell).join(",");
     return `${width}x${height},${left},${top}${
       direction === "across" ? `{${inner}}` : direction ? `[${inner}]` : `,${pane}`
@@ -92,7 +94,7 @@ export interface Size {
 
 /** An even grid as a column of rows, even where there is only one of either. */
 export function gridLayout(shape: { rows: number; columns: number }, size: Size): Cell {
-  const leaf: Cell = { ...size, left: 0, top: 0, children: [] };
+  const leaf: Cell = { width: size.width, height: size.height, left: 0, top: 0, children: [] };
   const row: Cell = { ...leaf, direction: "across", children: Array(shape.columns).fill(leaf) };
   return evenOut({ ...leaf, direction: "down", children: Array(shape.rows).fill(row) });
 }

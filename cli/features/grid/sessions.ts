@@ -1,4 +1,6 @@
 import type { Context } from "../../platform/context.ts";
+import { lock } from "../../platform/locks.ts";
+import { abortable } from "../../platform/time.ts";
 import { rowFormat } from "../../platform/tmux/client.ts";
 import type { Command } from "../../platform/tmux/syntax.ts";
 import { checkName } from "../panes/labels.ts";
@@ -20,9 +22,18 @@ const CLIENTS = rowFormat({
   activity: "client_activity",
 });
 
-/** The name as tmux will store it. */
+/** A name that tmux stores as it stands. It would change `.` and `:`, and escape `$` and `\`. */
 export function sessionName(context: Context, requested?: string): string {
-  return checkName(requested ?? (context.env.AGENTGRID_SESSION || "agentgrid"), "session name").replace(/[.:]/g, "_");
+  return checkName(requested ?? (context.env.AGENTGRID_SESSION || "agentgrid"), "session name").replace(
+    /[.:$\\]/g,
+    "_",
+  );
+}
+
+/** Launches take turns, so that two never make one session or take one name. */
+export function takeLaunchTurn({ state, signal }: Context): Promise<Disposable> {
+  state.create();
+  return abortable(lock(state.lockFile("launch")), signal);
 }
 
 /** The caller's own session, or else the one with the name. */

@@ -3,7 +3,7 @@ import type { Context } from "../../platform/context.ts";
 import { defineOperation, optionalText } from "../../platform/operation.ts";
 import { literal } from "../../platform/tmux/syntax.ts";
 import { resolveProgram } from "./program.ts";
-import { findSession, keepSession, sessionName } from "./sessions.ts";
+import { findSession, keepSession, sessionName, takeLaunchTurn } from "./sessions.ts";
 import { Starter } from "./starter.ts";
 
 /** Its one pane is a shell with the caller's environment, and belongs to no grid. */
@@ -21,8 +21,9 @@ async function createSession(context: Context, name: string): Promise<void> {
     "-F",
     "#{pane_id}",
   ];
-  const pane = (await context.tmux.run([[...create, ...starter.paneCommand(0)], keepSession(name)])).trim();
-  await starter.start([pane], []);
+  const output = await context.tmux.run([[...create, ...starter.paneCommand(0)], keepSession(name)]);
+  // The user's hooks may print too.
+  await starter.start([/^%\d+$/m.exec(output)?.[0] ?? ""], []);
 }
 
 export default defineOperation({
@@ -33,6 +34,7 @@ export default defineOperation({
   async run(context, input): Promise<{ session: string; created: boolean }> {
     const name = sessionName(context, input.session);
     await context.tmux.requireVersion();
+    using _turn = await takeLaunchTurn(context);
     const created = !await findSession(context, { name, prefersCaller: false });
     if (created) await createSession(context, name);
     return { session: name, created };

@@ -5,7 +5,7 @@ import type { Tone } from "../../platform/view.ts";
 import { OPTION } from "../panes/options.ts";
 import { BADGES } from "../status/statuses.ts";
 import { runInBackground } from "../status/wake.ts";
-import { type Cell, evenOut, fits, formatLayout, parseLayout } from "./layout.ts";
+import { type Cell, evenOut, fits, formatLayout, panesOf, parseLayout } from "./layout.ts";
 
 /** The size that the window had when it was last evened out, or PENDING while that is under way. */
 const EVEN_AT = "@ag_even_at";
@@ -51,6 +51,16 @@ export function dressWindow(window: string, name: string): Command[] {
     ...Object.entries(options).map(([option, value]) => ["set", "-w", "-t", window, option, value]),
     ["rename-window", "-t", window, "#{@ag_grid}"],
   ];
+}
+
+/** Undoes what the user's hooks on `split-window` did to a new grid, unless its size or pane count has changed too. */
+export function imposeLayout(window: string, layout: Cell): Command {
+  const isAsPlanned = allOf(
+    equals("window_panes", String(panesOf(layout).length)),
+    equals("window_width", String(layout.width)),
+    equals("window_height", String(layout.height)),
+  );
+  return when(window, isAsPlanned, [["select-layout", "-t", window, formatLayout(layout)]]);
 }
 
 /** tmux lets proportions drift on a resize. This hook, unlike `window-resized`, is in every version that we support. */
