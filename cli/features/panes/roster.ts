@@ -30,12 +30,27 @@ const ROWS = rowFormat({
   window: "window_id",
   active: "pane_active",
   pid: "pane_pid",
-  dead: "?pane_dead,0#{pane_dead_status},",
+  dead: "?pane_dead,#{pane_dead_status}/#{pane_dead_signal},",
 });
+
+/** The `dead` field of a pane for which tmux has neither an exit code nor a signal. */
+const UNEXPLAINED = "/";
+const SIGKILL = 9;
+
+/** tmux 3.2 does not say which signal it was, and on some systems later versions give only its name. */
+function deadStatusOf(dead: string): number {
+  const [code, signal] = dead.split("/");
+  return code ? Number(code) : 128 + (Number(signal) || SIGKILL);
+}
 
 /** Every pane of ours on the server, in one tmux call, grid by grid and row by row. */
 export async function listPanes(context: Context): Promise<Pane[]> {
-  const listed = await context.tmux.list(["list-panes", "-a"], ROWS);
+  let listed = await context.tmux.list(["list-panes", "-a"], ROWS);
+  if (listed.some((row) => row.id && row.dead === UNEXPLAINED)) {
+    // tmux can miss the end of a pane's process. It collects the exit code when its next child ends.
+    await context.tmux.run([["run-shell", "true"]]);
+    listed = await context.tmux.list(["list-panes", "-a"], ROWS);
+  }
   // A window that is linked into several sessions is listed once for each.
   const rows = [...new Map(listed.filter((row) => row.id).map((row) => [row.pane, row])).values()];
   if (rows.length === 0) return [];
@@ -57,7 +72,7 @@ export async function listPanes(context: Context): Promise<Pane[]> {
       pid: Number(row.pid),
       label: row.label,
       published: row,
-      deadStatus: row.dead ? Number(row.dead) : undefined,
+      deadStatus: row.dead ? deadStatusOf(row.dead) : undefined,
     };
   });
 }
