@@ -7,7 +7,7 @@ export function parseObject<T extends object>(text: string | undefined): T | und
   if (!text) return undefined;
   try {
     const value: unknown = JSON.parse(text);
-    return typeof value === "object" && value !== null ? value as T : undefined;
+    return typeof value === "object" && value !== null && !Array.isArray(value) ? value as T : undefined;
   } catch {
     return undefined;
   }

@@ -28,7 +28,7 @@ export function literal(text: string): string {
 }
 
 export function equals(variable: string, value: string): string {
-  return `#{==:#{${variable}},${value.replace(/[#,}]/g, "#$&")}}`;
+  return `#{==:#{${variable}},${literal(value).replace(/[,}]/g, "#$&")}}`;
 }
 
 export function allOf(first: string, ...rest: string[]): string {
