@@ -1,0 +1,59 @@
+import assert from "node:assert/strict";
+import { scratchFolder } from "../../../tests/support/properties.ts";
+import { procfs } from "./procfs.ts";
+import { psSnapshot } from "./ps.ts";
+import { ProcessTable } from "./table.ts";
+
+const onLinux = { ignore: Deno.build.os !== "linux" };
+
+/** A shell with one child. It ends when its input is closed. */
+async function startFamily(program = "/bin/sh") {
+  const args = ["-c", "echo; (echo; read line); :"];
+  const child = new Deno.Command(program, {
+    args,
+    clearEnv: true,
+    env: { MARK: "a=b c" },
+    stdin: "piped",
+    stdout: "piped",
+  }).spawn();
+  let lines = 0;
+  for await (const chunk of child.stdout) if ((lines += chunk.length) === 2) break;
+  return { pid: child.pid, args, [Symbol.asyncDispose]: () => child.stdin.close().then(() => child.status) };
+}
+
+Deno.test("ps and procfs agree on a process and its children", onLinux, async () => {
+  await using family = await startFamily();
+  const ps = psSnapshot();
+  assert.equal(ps.info(family.pid).parent, Deno.pid);
+  assert.deepEqual(ps.info(family.pid).group, procfs.info(family.pid).group);
+  assert.deepEqual(ps.info(family.pid).foregroundGroup, procfs.info(family.pid).foregroundGroup);
+  assert.equal(ps.argv(family.pid).join(" "), procfs.argv(family.pid).join(" "));
+  const [fromPs, fromProcfs] = [ps, procfs].map((source) =>
+    new ProcessTable(source).descendantsOf(family.pid).map(({ pid }) => pid)
+  );
+  assert.equal(fromPs.length, 1);
+  assert.deepEqual(fromPs, fromProcfs);
+  assert(Math.abs(ps.startedAt(family.pid) - procfs.startedAt(family.pid)) < 10_000);
+});
+
+Deno.test("procfs reads a process whose name looks like more fields", onLinux, async () => {
+  using folder = scratchFolder();
+  const program = `${folder.path}/a) Z 1 (b`;
+  Deno.symlinkSync("/bin/sh", program);
+  await using family = await startFamily(program);
+  assert.equal(procfs.info(family.pid).parent, Deno.pid);
+  assert.deepEqual(procfs.argv(family.pid), [program, ...family.args]);
+  assert.equal(procfs.environment(family.pid).MARK, "a=b c");
+});
+
+Deno.test("a process that has ended gives empty answers", async () => {
+  const family = await startFamily();
+  await family[Symbol.asyncDispose]();
+  for (const source of [psSnapshot(), new ProcessTable().source]) {
+    assert.deepEqual([source.info(family.pid), source.argv(family.pid), source.startedAt(family.pid)], [
+      undefined,
+      [],
+      undefined,
+    ]);
+  }
+});

@@ -1,0 +1,34 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { awkwardText, holds } from "../../tests/support/properties.ts";
+import { shellLine, splitWords } from "./shell.ts";
+
+function wordsSeenBySh(line) {
+  const args = ["-c", `set -- ${line}\nfor word do printf '%s\\0' "$word"; done`];
+  const { stdout } = new Deno.Command("/bin/sh", { args, clearEnv: true }).outputSync();
+  return new TextDecoder().decode(stdout).split("\0").slice(0, -1);
+}
+
+Deno.test("sh reads a shellLine back as the same words", () => {
+  holds(fc.property(fc.array(awkwardText), (words) => assert.deepEqual(wordsSeenBySh(shellLine(words)), words)));
+});
+
+Deno.test("splitWords undoes shellLine", () => {
+  holds(fc.property(fc.array(awkwardText), (words) => assert.deepEqual(splitWords(shellLine(words)), words)));
+});
+
+Deno.test("whatever splitWords can split, it splits as sh does", () => {
+  const line = fc.string({ unit: fc.constantFrom(..."ab=é  \t''\"\"\\$#~*"), maxLength: 8 });
+  holds(
+    fc.property(
+      line.filter((text) => splitWords(text) !== undefined),
+      (text) => assert.deepEqual(splitWords(text), wordsSeenBySh(text)),
+    ),
+  );
+});
+
+Deno.test("splitWords leaves to a shell what only a shell can run", () => {
+  for (const line of ["a | b", "a; b", "a >f", "$HOME", '"$HOME"', "`id`", "*.ts", "~/bin/x", "a\nb", "'open", "a &"]) {
+    assert.equal(splitWords(line), undefined, line);
+  }
+});
