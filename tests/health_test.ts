@@ -1,0 +1,110 @@
+import assert from "node:assert/strict";
+import { readText, statOf } from "../cli/platform/files.ts";
+import { installed, onlyOnPath, script } from "./support/programs.ts";
+import { Terminal } from "./support/terminal.ts";
+import { World } from "./support/world.ts";
+import { DatabaseSync } from "node:sqlite";
+
+const checkNamed = ({ checks }, wanted) => checks.find(({ name }) => name === wanted);
+
+/** Stands in for the package manager and sudo. With nothing else on PATH, no real one can be reached. */
+function withoutTmux(world, install = `${installed("ln")} -sf ${installed("tmux")} ${world.bin}/tmux`) {
+  script(world, "sudo", 'exec "$@"');
+  script(world, "apt-get", `echo "$@" >>${world.root}/installs; ${install}`);
+  return onlyOnPath(world, "mkfifo", "cat", "dd", "wc");
+}
+
+Deno.test("doctor passes with tmux and git, and says how to install each missing agent", async () => {
+  await using world = new World();
+  const report = await world.json(["doctor"], onlyOnPath(world, "tmux", "git"));
+  for (const name of ["tmux", "git", "state"]) assert.equal(checkNamed(report, name).status, "ok");
+  for (const name of ["claude", "codex", "gemini", "opencode"]) {
+    assert.equal(checkNamed(report, name).status, "warning");
+    assert.match(checkNamed(report, name).fix, /install/);
+  }
+  assert.deepEqual(await world.processes(), []);
+});
+
+Deno.test("doctor fails without tmux and git, and warns of a state folder that others can read", async () => {
+  await using world = new World();
+  Deno.mkdirSync(world.state);
+  Deno.chmodSync(world.state, 0o755);
+  const report = await world.attempt(["doctor"], withoutTmux(world));
+  assert.equal(report.code, 1);
+  assert.match(checkNamed(report, "tmux").fix, /apt-get install -y tmux/);
+  assert.equal(checkNamed(report, "git").status, "failed");
+  assert.match(checkNamed(report, "state").fix, /chmod 700/);
+});
+
+Deno.test("a missing or old tmux gets the install command, and with no terminal nothing is run", async () => {
+  await using world = new World();
+  const options = withoutTmux(world);
+  const missing = await world.attempt(["2x2"], options);
+  script(world, "tmux", 'echo "tmux 3.1c"');
+  const old = await world.attempt(["2x2"], options);
+  assert.deepEqual([missing, old].map(({ code, error }) => [code, error.code]), [[1, "tmux_missing"], [
+    1,
+    "tmux_too_old",
+  ]]);
+  const { stderr } = await world.run(["2x2"], { ...options, stdin: "y\n" });
+  assert.match(stderr, /3\.1c.*3\.2[^]*apt-get install -y tmux/);
+  assert.equal(statOf(`${world.root}/installs`), undefined);
+});
+
+Deno.test("in a terminal, the install is offered, and on a yes the command carries on", async () => {
+  await using world = new World();
+  await using terminal = await Terminal.open(world, withoutTmux(world));
+  await terminal.enter("agentgrid 1x2 cat; echo code=$?");
+  await terminal.untilScreen(/apt-get install -y tmux\nRun that now\?/);
+  await terminal.enter("n");
+  await terminal.untilScreen(/code=1/);
+  assert.equal(statOf(`${world.root}/installs`), undefined);
+
+  await terminal.enter("agentgrid 1x2 cat");
+  await terminal.untilScreen(/code=1[^]*Run that now\?/);
+  await terminal.enter("y");
+  await terminal.untilScreen(/Agent 1 · cat.*Agent 2 · cat/);
+  assert.equal(readText(`${world.root}/installs`), "install -y tmux\n");
+});
+
+Deno.test("an install that does not help is offered only once", async () => {
+  await using world = new World();
+  await using terminal = await Terminal.open(world, withoutTmux(world, ":"));
+  await terminal.enter("agentgrid 1x1; echo code=$?");
+  await terminal.untilScreen(/Run that now\?/);
+  await terminal.enter("y");
+  await terminal.untilScreen(/code=1/);
+  assert.equal(readText(`${world.root}/installs`), "install -y tmux\n");
+});
+
+const SPOILERS = {
+  state_too_new(path) {
+    const database = new DatabaseSync(path);
+    database.exec("CREATE TABLE future (x); PRAGMA user_version = 999");
+    database.close();
+  },
+  state_unusable: (path) => Deno.writeTextFileSync(path, "not a database ".repeat(500)),
+};
+
+for (const [errorCode, spoil] of Object.entries(SPOILERS)) {
+  Deno.test(`a database that gives ${errorCode} is left as it is, and nothing is made`, async () => {
+    await using world = new World();
+    Deno.mkdirSync(world.state, { mode: 0o700 });
+    const path = `${world.state}/state.db`;
+    spoil(path);
+    const before = Deno.readFileSync(path);
+    const { code, error } = await world.attempt(["2x2", "cat"]);
+    assert.deepEqual([code, error.code], [1, errorCode]);
+    assert.equal(statOf(`${world.root}/tmux-${Deno.uid()}/default`), undefined, "a tmux server was started");
+    const report = await world.attempt(["doctor"]);
+    assert.deepEqual([report.code, checkNamed(report, "state").fix], [1, error.hint]);
+    assert.deepEqual(Deno.readFileSync(path), before);
+  });
+}
+
+Deno.test("a state folder that cannot be made, or no home at all, is named as the cause", async () => {
+  await using world = new World();
+  Deno.writeTextFileSync(world.state, "a file");
+  assert.equal((await world.attempt(["1x1"])).error.code, "state_unusable");
+  assert.equal((await world.attempt(["1x1"], { env: { HOME: undefined } })).error.code, "no_home");
+});
