@@ -64,6 +64,8 @@ export interface Keyboard {
   pasteSettleMs: number;
   /** A pasted `!` at the start runs a shell command. */
   bangRunsShell: boolean;
+  /** Its own slash commands run only from the completion menu, which a trailing space would close. */
+  picksCommandsFromMenu?: boolean;
   /** Whole prompts that make it quit. */
   quitWords: readonly string[];
   /** What it prints about a slash command that it does not have. */

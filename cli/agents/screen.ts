@@ -15,6 +15,8 @@ export interface InputBox {
   text: string;
   /** Enter would run the text in a shell. */
   isShellMode: boolean;
+  /** Enter would run another slash command than the one typed, or none. */
+  isMisheard?: boolean;
   /** The index of its first line on the screen. */
   line: number;
 }

@@ -63,6 +63,9 @@ golden("an unknown slash command, a word that quits, and shell mode do no harm",
     [unknown.delivery, unknown.reply],
     goesToModel ? ["confirmed", "ECHO: /nonesuch now"] : ["refused", null],
   );
+  if (agent !== "gemini") assert.equal((await stage.send(pane, "/nonesuch")).delivery, "refused");
+  // OpenCode would offer `/exit` for this, and Enter would take the offer.
+  if (agent === "opencode") assert.equal((await stage.send(pane, "/exi")).delivery, "refused");
   const word = await stage.send(pane, "exit", "--wait");
   assert.deepEqual([word.delivery, word.reply], agent === "codex" ? ["confirmed", "ECHO: exit"] : ["refused", null]);
 
@@ -81,13 +84,14 @@ golden(
     Deno.writeTextFileSync(`${stage.home}/.tmux.conf`, "set -g window-style fg=#dddddd,bg=#101010\n");
     const [{ pane }] = await stage.open("1x1", agent);
     const lines = Array.from({ length: 30 }, (_, line) => `row ${line}`).join("\n");
-    for (const [width, height] of [[40, 13], [200, 50]]) {
+    // OpenCode's first screen draws over its own input box when it is short, so the wide pane comes first.
+    for (const [width, height] of [[200, 50], [40, 13], [40, 10]]) {
       await stage.tmux("resize-window", "-t", pane, "-x", String(width), "-y", String(height));
       for (
         const text of [
-          `short at ${width}`,
-          `宽 ${"some words that wrap ".repeat(7)}at ${width}`,
-          `${lines}\nat ${width}`,
+          `short at ${width}x${height}`,
+          `宽 ${"some words that wrap ".repeat(7)}at ${width}x${height}`,
+          `${lines}\nat ${width}x${height}`,
         ]
       ) {
         const { delivery, status, reason } = await stage.send(pane, text, "--wait");

@@ -81,15 +81,13 @@ golden("multi-line, Unicode, awkward and 100 KB prompts arrive whole", async (st
   for (const text of prompts) {
     const before = stage.model.requests.length;
     const result = await stage.send(pane, text, "--wait");
-    assert.deepEqual(
-      [result.delivery, result.status, result.reply],
-      ["confirmed", "done", echoOf(text)],
-      result.reason,
-    );
     const received = stage.model.requests.slice(before).map(({ prompt }) =>
       prompt.replace(/<\/?pasted_content id="\w+">/g, "").trim()
     );
     assert.deepEqual(received, [text]);
+    // Gemini CLI drops zero-width characters from the replies that it records.
+    const reply = agent === "gemini" ? echoOf(text).replaceAll("\u200d", "") : echoOf(text);
+    assert.deepEqual([result.delivery, result.status, result.reply], ["confirmed", "done", reply], result.reason);
   }
   assert(!stage.exists("bang.txt") && !stage.exists("other.txt"));
 

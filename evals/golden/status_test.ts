@@ -26,7 +26,10 @@ golden(
 
 golden("a nested headless agent does not move its pane's status", async (stage, agent) => {
   const [{ pane }] = await stage.open("1x1", agent);
-  const script = `${AGENTS[agent].headless} >nested.txt 2>&1; : >ended; until [ -e go ]; do sleep 0.1; done`;
+  // Codex runs commands in a login shell, which resets PATH.
+  const script = `PATH='${stage.env.PATH}' ${
+    AGENTS[agent].headless
+  } >nested.txt 2>&1; : >ended; until [ -e go ]; do sleep 0.1; done`;
   Deno.writeTextFileSync(`${stage.project}/nest.sh`, script);
   const sent = await stage.send(pane, "[ask touch started && sh nest.sh]", "--wait");
   assert.equal(sent.code, 3);

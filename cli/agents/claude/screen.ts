@@ -1,4 +1,4 @@
-import { boxText, type InputBox, ruledSpan, type Screen, type ScreenRule } from "../screen.ts";
+import { boxText, type InputBox, isRule, ruledSpan, type Screen, type ScreenRule } from "../screen.ts";
 
 const PLACEHOLDER = /^(Try ".*|Send a message to try again|Press up to edit queued messages)$/;
 /** It follows a slash command, a space and the cursor, and is grey rather than dim. */
@@ -22,11 +22,13 @@ export const SCREEN_RULES: readonly ScreenRule[] = [
 ];
 
 export function readBox(screen: Screen): InputBox | undefined {
-  const span = ruledSpan(screen);
+  const { lines } = screen;
+  // In a short pane the box scrolls, so the line with its prompt sign, and its lower rule, can be out of view.
+  const opensBox = (at: number): boolean =>
+    /^[❯!]( |$)/.test(lines[at] ?? "") || / ↑ \d+ more /.test(lines[at - 1] ?? "");
+  const cutOff: [number, number] = [lines.findLastIndex(isRule) + 1, lines.length];
+  const span = [cutOff, ruledSpan(screen)].find((span) => span && span[0] > screen.top && opensBox(span[0]));
   if (!span) return undefined;
-  const [rule = "", first = ""] = screen.lines.slice(span[0] - 1);
-  // In a short pane the box scrolls, and the line with its prompt sign is out of view.
-  if (!/^[❯!]( |$)/.test(first) && !/ ↑ \d+ more /.test(rule)) return undefined;
   const text = boxText(screen.typed.slice(...span).map((line) => line.slice(2)), PLACEHOLDER);
-  return { text: text.replace(ARGUMENT_HINT, ""), isShellMode: first.startsWith("!"), line: span[0] };
+  return { text: text.replace(ARGUMENT_HINT, ""), isShellMode: lines[span[0]]?.[0] === "!", line: span[0] };
 }

@@ -34,7 +34,8 @@ function signalOf(state: PluginState, probe: Probe): Signal {
   if (state.dialog) return { activity: "blocked", reason: state.dialog, source: "our plugin saw a dialog open" };
   if (state.busy) return { activity: "working", source: "our plugin saw a turn begin" };
   // The plugin loads before the screen is drawn, and text sent until then is lost.
-  if (!state.conversation && !probe.box) return { activity: "starting", source: "its input box is not drawn yet" };
+  const isDrawn = probe.screen.lines.slice(probe.screen.top).some((line) => line.includes("┃"));
+  if (!state.conversation && !isDrawn) return { activity: "starting", source: "its input box is not drawn yet" };
   return { activity: "ready", source: "our plugin sees no turn" };
 }
 
@@ -71,7 +72,8 @@ export const opencode: Adapter = {
   readBox,
   keyboard: {
     pastePlaceholder: /\[(Pasted ~\d+ lines?|Image \d+)\]/g,
-    pasteSettleMs: 0,
+    pasteSettleMs: 100,
+    picksCommandsFromMenu: true,
     bangRunsShell: false,
     quitWords: ["exit", "quit", ":q"],
     interruptKeys: ["Escape", "Escape"],

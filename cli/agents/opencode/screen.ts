@@ -2,6 +2,15 @@ import { cutToWidth, widthOf } from "../../platform/text_width.ts";
 import { boxText, type InputBox, type Screen, type ScreenRule } from "../screen.ts";
 
 const PLACEHOLDER = /^(Ask anything|Run a command)(…|\.\.\.)/;
+/** Other names for its commands. The completion menu shows only the main one. */
+const ALIASES: Readonly<Record<string, string>> = {
+  "/clear": "/new",
+  "/quit": "/exit",
+  "/q": "/exit",
+  "/resume": "/sessions",
+  "/continue": "/sessions",
+  "/summarize": "/compact",
+};
 
 export const SCREEN_RULES: readonly ScreenRule[] = [
   { id: "permission", activity: "blocked", reason: "permission prompt", pattern: /Allow once/, lastLines: 10 },
@@ -22,12 +31,18 @@ export function readBox({ lines, top, cursorLine }: Screen): InputBox | undefine
 
   // In a wide pane a sidebar shares these lines.
   const width = edge.endsWith("▀") ? widthOf(edge) : Infinity;
-  const rows = lines.slice(start, bottom).map((line) => cutToWidth(line, width).slice(column + 1).trim());
+  const barred = lines.slice(start, bottom).map((line) => cutToWidth(line, width).slice(column + 1).trim());
+  // The completion menu sits on top of the box, with a bar on its right too.
+  const menuLength = barred.findLastIndex((row) => row.endsWith("┃")) + 1;
+  const rows = barred.slice(menuLength);
   const gap = rows.lastIndexOf("");
   if (gap < 0) return undefined;
+  const text = boxText(rows.slice(0, gap), PLACEHOLDER);
+  const offered = menuLength > 0 ? barred[0]?.split(" ", 1)[0] : undefined;
   return {
-    text: boxText(rows.slice(0, gap), PLACEHOLDER),
+    text,
     isShellMode: /^Shell\b/.test(rows[gap + 1] ?? ""),
-    line: start,
+    isMisheard: offered !== undefined && /^\/\S+$/.test(text) && offered !== text && offered !== ALIASES[text],
+    line: start + menuLength,
   };
 }

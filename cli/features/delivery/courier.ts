@@ -3,12 +3,13 @@ import type { Context } from "../../platform/context.ts";
 import { saveNotes } from "../panes/records.ts";
 import type { LiveAgent } from "../status/conversations.ts";
 import type { Sighting } from "../status/observe.ts";
+import { observeUntil } from "../status/until.ts";
 import { lastPaste, PANE_CHANGED, paste, pressEnter, rubOut } from "./keys.ts";
 import { type Hold, obstacleAt, refusalFor } from "./obstacles.ts";
 import { cutOffReason, typeLine } from "./plain.ts";
 import { changePrompt, ended, isPending, type Prompt, type PromptChange, textOfMessage } from "./prompts.ts";
 import { findReceipt, type Receipt, turnEnding } from "./receipts.ts";
-import { nextStep, type Situation, type Step } from "./steps.ts";
+import { nextStep, NO_SUCH_COMMAND, type Situation, type Step } from "./steps.ts";
 import { asPasted, slashCommandOf } from "./text.ts";
 
 const BEHIND: Hold = { hold: "busy", reason: "an earlier prompt goes first" };
@@ -127,8 +128,13 @@ export class Courier {
           await pressEnter(this.#context, [sighting]);
         }
         return;
-      case "rub out":
-        return await rubOut(this.#context, sighting);
+      case "withdraw":
+        await rubOut(this.#context, sighting);
+        await observeUntil(this.#context, sighting.pane, {
+          isReached: ({ agent }) => !agent?.probe.box?.text,
+          limitMs: FRESH_MS,
+        });
+        return void this.#change(prompt, ended("refused", NO_SUCH_COMMAND));
       case "confirm":
         return this.#confirm(sighting, prompt, receipt);
       case "hold":
@@ -154,8 +160,6 @@ export class Courier {
     else if (!this.#shownAt.has(prompt.id)) this.#shownAt.set(prompt.id, now);
 
     const command = slashCommandOf(text);
-    const complaint = command && keyboard.unknownCommand?.(command);
-    const aboveBox = probe.screen.lines.slice(0, probe.box?.line).filter((line) => line.trim()).slice(-6);
     return {
       prompt,
       now,
@@ -163,10 +167,7 @@ export class Courier {
       box: isOurs ? "ours" : typed ? "other" : "empty",
       shownMs: now - (this.#shownAt.get(prompt.id) ?? now),
       isCommand: command !== undefined,
-      isCommandRejected: Boolean(
-        complaint &&
-          `${aboveBox.join(" ").replace(/\s+/g, " ")} `.split(complaint).slice(1).some((after) => /^[ .]/.test(after)),
-      ),
+      isCommandRejected: command !== undefined && isRejected(agent, command),
     };
   }
 
@@ -207,4 +208,13 @@ export class Courier {
     this.#texts.set(id, text);
     return text;
   }
+}
+
+function isRejected({ adapter, probe: { screen, box } }: LiveAgent, command: string): boolean {
+  const complaint = adapter.keyboard.unknownCommand?.(command);
+  const aboveBox = screen.lines.slice(0, box?.line).filter((line) => line.trim()).slice(-6).join(" ").replace(
+    /\s+/g,
+    " ",
+  );
+  return Boolean(box?.isMisheard || (complaint && new RegExp(`${RegExp.escape(complaint)}([ .]|$)`).test(aboveBox)));
 }

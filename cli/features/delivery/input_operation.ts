@@ -4,12 +4,11 @@ import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { newId } from "../../platform/ids.ts";
 import { defineOperation, optionalText } from "../../platform/operation.ts";
 import { GRID, TARGET } from "../panes/inputs.ts";
-import { saveNotes } from "../panes/records.ts";
 import { listPanes } from "../panes/roster.ts";
 import { selectPanes } from "../panes/targets.ts";
 import { type Agent, describe, presentAgents } from "../status/describe.ts";
 import { type Sighting, survey, surveyAgents } from "../status/observe.ts";
-import { withoutReports } from "../status/reports.ts";
+import { withdrawReports } from "../status/reports.ts";
 import { observeUntil } from "../status/until.ts";
 import { keyName, type Keystroke, parseKeystrokes } from "./keystrokes.ts";
 import { PANE_CHANGED, paste, pressKeys } from "./keys.ts";
@@ -22,6 +21,7 @@ const REACTION_MS = 1500;
 const KEY_GAP_MS = 300;
 /** Agents ignore keys for a moment after a dialog opens, in case they were meant for the input box. */
 const NEW_DIALOG_MS = 800;
+const ANSWERING_KEYS = ["Enter", "Escape", "C-c"];
 
 function refuse(sighting: Sighting, why: string, hint: string): never {
   throw new AgentgridError("input_refused", `${sighting.pane.label} ${why}`, { hint });
@@ -78,9 +78,12 @@ async function typeIntoProgram(context: Context, sighting: Sighting, strokes: re
   const text = strokes.map((stroke) => "text" in stroke ? stroke.text : "\n").join("");
   const cutOff = await cutOffReason(context, sighting, text);
   if (cutOff) refuse(sighting, `took nothing: ${cutOff}`, "Send shorter lines.");
-  saveNotes(context.store, sighting.pane.record, withoutReports(sighting.pane.record));
   const [only] = strokes;
   await strike(context, sighting, only && "key" in only && only.key !== "Enter" ? only : { text });
+  // Until the answer is complete the dialog is open, and queued prompts must stay out of it.
+  if (!strokes.some((stroke) => "key" in stroke && ANSWERING_KEYS.includes(stroke.key))) return;
+  withdrawReports(context.store, sighting.pane.record);
+  context.state.ring();
 }
 
 export default defineOperation({

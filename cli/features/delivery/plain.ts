@@ -1,7 +1,6 @@
 import type { Context } from "../../platform/context.ts";
-import { saveNotes } from "../panes/records.ts";
 import type { Sighting } from "../status/observe.ts";
-import { withoutReports } from "../status/reports.ts";
+import { withdrawReports } from "../status/reports.ts";
 import { PANE_CHANGED, paste } from "./keys.ts";
 import { changePrompt, ended, type Prompt } from "./prompts.ts";
 
@@ -35,12 +34,11 @@ export async function typeLine(
 ): Promise<void> {
   if (recipients.length === 0) return;
   const { store } = context;
-  // Before the typing, since a quick program may answer with a new report at once.
-  for (const { sighting: { pane } } of recipients) saveNotes(store, pane.record, withoutReports(pane.record));
   const pastes = recipients.map(({ sighting, prompt }) => ({ sighting, id: prompt.id }));
   const reached = await paste(context, pastes, { text, style: "line" });
   store.transaction(() => {
     for (const { sighting, prompt } of recipients) {
+      if (reached.has(sighting.pane.id)) withdrawReports(store, sighting.pane.record);
       changePrompt(
         store,
         prompt,

@@ -10,6 +10,8 @@ const MAX_ENTERS = 4;
 /** A slash command leaves no receipt. It was taken if the box is clear, and no complaint shows, after this long. */
 const COMMAND_MS = 400;
 
+export const NO_SUCH_COMMAND = "the agent has no such command";
+
 /** What bears on the next step of the first prompt in an agent's queue. */
 export interface Situation {
   prompt: Pick<Prompt, "state" | "step_at" | "enters" | "hold">;
@@ -24,11 +26,12 @@ export interface Situation {
   isPasted: boolean;
   hasReceipt: boolean;
   isCommand: boolean;
+  /** The agent has complained of the command, or offers another in its place. */
   isCommandRejected: boolean;
 }
 
 export type Step =
-  | { action: "paste" | "enter" | "confirm" | "rub out" | "wait" }
+  | { action: "paste" | "enter" | "confirm" | "withdraw" | "wait" }
   | ({ action: "hold" } & Hold)
   | { action: "end"; delivery: Delivery; reason: string };
 
@@ -52,7 +55,10 @@ function waitedMs({ prompt, now }: Situation): number {
 function afterPaste(situation: Situation): Step {
   const { obstacle, box } = situation;
   if (obstacle) return { action: "hold", ...obstacle };
-  if (box === "ours") return { action: situation.shownMs >= situation.keyboard.pasteSettleMs ? "enter" : "wait" };
+  if (box === "ours") {
+    if (situation.shownMs < situation.keyboard.pasteSettleMs) return { action: "wait" };
+    return { action: situation.isCommandRejected ? "withdraw" : "enter" };
+  }
   if (waitedMs(situation) < RECEIPT_MS) return { action: "wait" };
   const reason = box === "other"
     ? "other text joined it in the input box, so it was left there unsent"
@@ -65,8 +71,8 @@ function afterEnter(situation: Situation): Step {
   const waited = situation.now - prompt.step_at;
   if (isCommand && waited >= COMMAND_MS) {
     if (situation.isCommandRejected) {
-      if (box === "ours" && !obstacle && waited < RECEIPT_MS) return { action: "rub out" };
-      return { action: "end", delivery: "refused", reason: "the agent has no such command" };
+      if (box === "ours" && !obstacle) return { action: "withdraw" };
+      return { action: "end", delivery: "refused", reason: NO_SUCH_COMMAND };
     }
     if (box !== "ours") return { action: "confirm" };
   }

@@ -48,7 +48,7 @@ Deno.test("in no situation is a body pasted twice, or a key pressed on anything 
       if (action === "paste") {
         assert(!given.obstacle && given.box === "empty" && (state === "queued" || !given.isPasted));
       }
-      if (action === "enter" || action === "rub out") {
+      if (action === "enter" || action === "withdraw") {
         assert(!given.obstacle && given.box === "ours" && state !== "queued");
       }
     }),

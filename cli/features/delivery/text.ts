@@ -20,7 +20,9 @@ export function slashCommandOf(text: string): string | undefined {
 
 /** What to paste so that the agent takes the text as it stands. */
 export function asPasted(text: string, keyboard: Keyboard): string {
-  const body = slashCommandOf(text) ? text.trimStart() : text;
+  const command = slashCommandOf(text);
+  const body = command ? text.trimStart() : text;
+  if (keyboard.picksCommandsFromMenu && body === command) return body;
   const lead = keyboard.bangRunsShell && body.startsWith("!") ? " " : "";
   // A last word such as `@file`, `$skill`, `:smi` or `/cmd` opens a menu that would take the Enter; `\` escapes it.
   const lastWord = body.slice(-500).split(/\s/).at(-1) ?? "";

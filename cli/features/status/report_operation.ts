@@ -12,7 +12,8 @@ import { STATUSES } from "./statuses.ts";
 
 export default defineOperation({
   effect: "write",
-  details: "It holds until the next report, until something is sent to the pane, or until the program exits. " +
+  details:
+    "It holds until the next report, until the pane is sent a line, Escape or C-c, or until the program exits. " +
     "Prompts queue while it is `needs-input`. A known agent's own evidence outranks it.",
   input: z.object({
     status: described(z.enum(STATUSES), "The status of the pane that this runs in"),

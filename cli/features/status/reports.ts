@@ -1,5 +1,6 @@
 import { blockedReason } from "../../agents/marks.ts";
-import type { AgentRecord, Notes } from "../panes/records.ts";
+import type { Store } from "../../platform/store/store.ts";
+import type { AgentRecord } from "../panes/records.ts";
 import type { Occupant } from "./occupant.ts";
 import { isInMotion, type Status } from "./statuses.ts";
 import type { Evidence } from "./verdict.ts";
@@ -12,9 +13,15 @@ const OSC_STATUSES: Readonly<Record<string, Status>> = {
   error: "failed",
 };
 
-/** Withdraws what a plain program has said of itself. Typing into it makes that out of date. */
-export function withoutReports({ marks, report }: AgentRecord): Partial<Notes> {
-  return { ...(report && { report: null }), ...(marks?.report && { marks: { ...marks, report: undefined } }) };
+/** Stands in for a report that no longer holds. */
+const WITHDRAWN = "withdrawn";
+
+/** Withdraws what a plain program had said of itself when it was last looked at. Anything newer stands. */
+export function withdrawReports(store: Store, record: AgentRecord): void {
+  const at = Math.max(record.report?.at ?? 0, record.marks?.report?.at ?? 0);
+  if (at === 0) return;
+  const sql = "UPDATE agents SET report = ? WHERE id = ? AND coalesce(report ->> 'at', 0) <= ?";
+  store.run(sql, JSON.stringify({ status: WITHDRAWN, at }), record.id, at);
 }
 
 /** The newest thing that a plain program has said of itself, by `agentgrid report` or OSC 7501, if it still holds. */
@@ -26,7 +33,7 @@ export function reportedEvidence({ marks, report }: AgentRecord, occupant: Occup
     const reason = oscStatus === "needs-input" ? blockedReason(osc) : undefined;
     return { kind: "report", status: oscStatus, reason, source: `its OSC 7501 report says ${osc.state}` };
   }
-  if (!report) return undefined;
+  if (!report || report.status === WITHDRAWN) return undefined;
 
   const status = report.status as Status;
   if (occupant.kind === "shell" && report.job !== undefined && report.job !== occupant.job) {
