@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { ADAPTERS } from "./agents/registry.ts";
 
 const LAYERS = ["main.ts", "surfaces", "catalogue.ts", "workflows", "features", "agents", "platform"];
@@ -58,11 +58,6 @@ Deno.test("outside agents, no code branches on an agent's name or imports its fo
   const naming = new RegExp(`["']${name}["']|[/|(^]${name}[/|)$]|\\b${name}:|\\.${name}\\b`);
   assert(filesWith(naming).length >= ADAPTERS.length);
   assert.deepEqual(outside("agents", filesWith(naming)), []);
-});
-
-Deno.test("the command-line library stays inside surfaces/command", () => {
-  const users = IMPORTS.filter(([, target]) => target.startsWith("@stricli/")).map(([path]) => dirname(path));
-  assert.deepEqual([...new Set(users)], ["surfaces/command"]);
 });
 
 Deno.test("imports are literal, so that the bundle and the binary hold everything", () => {

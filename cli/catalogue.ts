@@ -64,3 +64,6 @@ export const CATALOGUE: readonly Entry[] = [
   entry("watch", "_watch", "Follow agents in motion", () => import("./workflows/watch_operation.ts")),
   entry("resized", "_resized", "Even out a resized window", () => import("./features/grid/resized_operation.ts")),
 ];
+
+/** Scripts run these in loops. Each begins by listing the panes, so a surface may start on that early. */
+export const HOT_COMMANDS: readonly string[] = ["status", "send", "broadcast"];

@@ -22,7 +22,8 @@ function install(folder) {
   const isInstalled = ([name, version]) =>
     existsSync(join(folder, "node_modules", name, "package.json")) && read(`node_modules/${name}`).version === version;
   if (Object.entries({ ...dependencies, ...devDependencies }).every(isInstalled)) return;
-  prepare("npm", ["ci", "--include=dev", "--no-audit", "--no-fund", "--loglevel=error"], folder);
+  // Unlike `npm ci`, this accepts a lock file that lacks another platform's optional packages.
+  prepare("npm", ["install", "--no-save", "--include=dev", "--no-audit", "--no-fund", "--loglevel=error"], folder);
 }
 
 function isBuilt() {

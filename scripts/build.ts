@@ -21,15 +21,16 @@ const { outputFiles } = await esbuild.build({
 await esbuild.stop();
 
 /** Open grids go on starting this program, so no file is ever seen half-written. */
-function install(path: string, content: Uint8Array, mode: number): void {
-  Deno.writeFileSync(`${path}.tmp`, content, { mode });
+function install(path: string, text: string, mode: number): void {
+  Deno.writeTextFileSync(`${path}.tmp`, text, { mode });
   Deno.renameSync(`${path}.tmp`, path);
 }
 
 Deno.mkdirSync(bundle, { recursive: true });
 const isEntry = (path: string): number => Number(path.endsWith("/main.js"));
-for (const { path, contents } of outputFiles.toSorted((a, b) => isEntry(a.path) - isEntry(b.path))) {
-  install(path, contents, 0o644);
+for (const { path, text } of outputFiles.toSorted((a, b) => isEntry(a.path) - isEntry(b.path))) {
+  // Deno reads every chunk that a literal import() names before it runs any, which would undo the splitting.
+  install(path, text.replace(/\bimport\(("\.\/[\w-]+\.js")\)/g, "import(String($1))"), 0o644);
 }
 for (const { name } of Deno.readDirSync(bundle)) {
   if (!outputFiles.some(({ path }) => path === `${bundle}/${name}`)) Deno.removeSync(`${bundle}/${name}`);
@@ -37,4 +38,4 @@ for (const { name } of Deno.readDirSync(bundle)) {
 
 // Absolute paths let the launcher be linked from anywhere, with no process spent on finding itself.
 const launcher = `#!/bin/sh\nexec ${shellLine([Deno.execPath(), ...DENO_RUN, `${bundle}/main.js`])} "$@"\n`;
-install(`${root}/dist/agentgrid`, new TextEncoder().encode(launcher), 0o755);
+install(`${root}/dist/agentgrid`, launcher, 0o755);

@@ -48,7 +48,10 @@ Deno.test("a mistyped command gets a suggestion, and exit code 2", async () => {
 
 Deno.test("wrong usage names the fault: on stderr for people, as one object under --json", async () => {
   await using world = new World();
-  const faults = [["status --expalin", /expalin/], ["wait", /target/], ["runs -n", /limit/], ["runs extra", /extra/], [
+  const faults = [["status --expalin", /expalin/], ["wait", /target/], ["runs -n", /-n needs a value/], [
+    "runs extra",
+    /extra/,
+  ], [
     "status -H",
     /-H/,
   ], ["status --help-all", /help-all/]];

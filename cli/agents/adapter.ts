@@ -89,7 +89,7 @@ export interface Adapter {
   toolOverrides?: RegExp;
   /** Files that a launch needs, by path. */
   assets?: Readonly<Record<string, string>>;
-  launch(request: LaunchRequest): Launch;
+  launch(request: LaunchRequest): Launch | Promise<Launch>;
 
   read(probe: Probe): Reading;
   /** Its signal comes from something that `launch` adds, so one started by hand gives none. */

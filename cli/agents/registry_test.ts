@@ -35,20 +35,17 @@ Deno.test("withoutParentAgent drops a parent's markers and overrides, and keeps 
   );
 });
 
-Deno.test("OpenCode's launch keeps the user's own inline config, and replaces another pane's plugin", () => {
-  const launch = (content, folder) =>
-    adapterNamed("opencode").launch({
-      args: [],
-      env: { OPENCODE_CONFIG_CONTENT: content },
-      folder,
-      assetFolder: "/a b#",
-    })
-      .env.OPENCODE_CONFIG_CONTENT;
-  assert.deepEqual(JSON.parse(launch(launch('{"theme":"x", /* mine */ "plugin":["p"],}', "/one"), "/two")), {
+Deno.test("OpenCode's launch keeps the user's own inline config, and replaces another pane's plugin", async () => {
+  const launch = async (content, folder) => {
+    const request = { args: [], env: { OPENCODE_CONFIG_CONTENT: content }, folder, assetFolder: "/a b#" };
+    return (await adapterNamed("opencode").launch(request)).env.OPENCODE_CONFIG_CONTENT;
+  };
+  const first = await launch('{"theme":"x", /* mine */ "plugin":["p"],}', "/one");
+  assert.deepEqual(JSON.parse(await launch(first, "/two")), {
     theme: "x",
     plugin: ["p", ["file:///a%20b%23/plugin.js", { folder: "/two" }]],
   });
-  assert.throws(() => launch("{\n broken", "/one"), /OPENCODE_CONFIG_CONTENT is not valid JSON: .* line 2/);
+  await assert.rejects(launch("{\n broken", "/one"), /OPENCODE_CONFIG_CONTENT is not valid JSON: .* line 2/);
 });
 
 Deno.test("Gemini gets a conversation id unless the user's arguments choose or would break one", () => {

@@ -4,7 +4,7 @@ import wakeScript from "../../../plugin/hooks/wake.sh" with { type: "text" };
 import type { Adapter } from "../adapter.ts";
 import { readBox, SCREEN_RULES } from "./screen.ts";
 import { readSessionFile, sessionsFolder } from "./session_file.ts";
-import { readTurns } from "./transcript.ts";
+import { readTurns, transcriptFolder } from "./transcript.ts";
 
 export const claude: Adapter = {
   name: "claude",
@@ -23,7 +23,7 @@ export const claude: Adapter = {
   launch: ({ args, assetFolder }) => ({ args: [`--plugin-dir=${assetFolder}`, ...args] }),
 
   read: readSessionFile,
-  evidenceFolders: (place) => [sessionsFolder(place)],
+  evidenceFolders: (place) => [sessionsFolder(place), transcriptFolder(place)],
   screenRules: SCREEN_RULES,
   readBox,
   keyboard: {

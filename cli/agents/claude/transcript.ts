@@ -16,10 +16,14 @@ interface Entry {
 /** Lines that Claude Code writes in the user's name around its own commands. */
 const LOCAL_OUTPUT = /^\s*<(local-command-|command-name>|bash-)/;
 
+export function transcriptFolder(place: Place): string {
+  return `${configFolder(place)}/projects/${place.cwd.replace(/[^a-zA-Z0-9]/g, "-")}`;
+}
+
 function transcriptOf(place: Place, conversation: string): string | undefined {
   const projects = `${configFolder(place)}/projects`;
   const pathIn = (project: string): string => `${projects}/${project}/${conversation}.jsonl`;
-  const usual = pathIn(place.cwd.replace(/[^a-zA-Z0-9]/g, "-"));
+  const usual = `${transcriptFolder(place)}/${conversation}.jsonl`;
   // A conversation resumed in another folder goes on in its first transcript.
   return statOf(usual) ? usual : namesIn(projects).map(pathIn).find(statOf);
 }

@@ -1,6 +1,5 @@
 import { readText } from "../../platform/files.ts";
 import { parseObject } from "../../platform/json_lines.ts";
-import { parseSettings } from "../../platform/settings_json.ts";
 import type { Adapter, Launch, LaunchRequest, Probe, Reading, Signal } from "../adapter.ts";
 import { conversationsSince, readTurns } from "./database.ts";
 import plugin from "./plugin.js" with { type: "text" };
@@ -13,7 +12,9 @@ interface PluginState {
   dialog?: string;
 }
 
-function launch({ args, env, folder, assetFolder }: LaunchRequest): Launch {
+async function launch({ args, env, folder, assetFolder }: LaunchRequest): Promise<Launch> {
+  // Every `status` loads the adapters, and has no use for this parser.
+  const { parseSettings } = await import("../../platform/settings_json.ts");
   const config = parseSettings(env.OPENCODE_CONFIG_CONTENT || "{}", "OPENCODE_CONFIG_CONTENT") as {
     plugin?: unknown[];
   };

@@ -125,7 +125,7 @@ export class Courier {
         return await this.#paste(sighting, prompt, asPasted(text, agent.adapter.keyboard));
       case "enter":
         if (this.#change(prompt, { state: "entered", enters: prompt.enters + 1, hold: null, reason: null })) {
-          await pressEnter(this.#context, [sighting]);
+          await pressEnter(this.#context, sighting);
         }
         return;
       case "withdraw":

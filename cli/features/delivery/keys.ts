@@ -1,9 +1,9 @@
 // The only code that puts text or keys into a pane.
 import type { Context } from "../../platform/context.ts";
 import { newId } from "../../platform/ids.ts";
-import { type Command, equals, setPaneOption } from "../../platform/tmux/syntax.ts";
+import { allOf, type Command, commandLine, equals, literal, setPaneOption, when } from "../../platform/tmux/syntax.ts";
 import { OPTION } from "../panes/options.ts";
-import { onPane, type Pane } from "../panes/roster.ts";
+import type { Pane } from "../panes/roster.ts";
 import type { Sighting } from "../status/observe.ts";
 
 export const PANE_CHANGED = "the pane changed or takes no input, so nothing was typed";
@@ -14,24 +14,29 @@ export function lastPaste(pane: Pane): { id: string; at: number } {
   return { id, at: Number(at ?? 0) };
 }
 
-/** Acts only if the program that we saw still has the pane, and prints the pane's id if so. */
+/** Acts only if the program that we saw still has the pane. Otherwise it prints the pane's id. */
 function guarded({ pane, agent }: Sighting, commands: readonly Command[], ...more: string[]): Command {
-  const conditions = [equals(OPTION.exit, pane.published.exit), "#{==:#{pane_input_off}#{pane_dead},00}", ...more];
+  const isUnchanged =
+    `#{==:#{${OPTION.id}}/#{${OPTION.exit}}/#{pane_input_off}#{pane_dead},${pane.record.id}/${pane.published.exit}/00}`;
   // Nothing wraps an agent that was started by hand, so its exit shows only here.
-  if (agent?.isGuest) conditions.push(equals("pane_current_command", agent.foregroundCommand));
+  const guest = agent?.isGuest ? [equals("pane_current_command", agent.foregroundCommand)] : [];
   // In copy mode keys never reach the program, and a paste loses its brackets.
   const leaveMode = ["copy-mode", "-q", "-t", pane.id];
-  return onPane(pane, [leaveMode, ...commands, ["display", "-p", "-t", pane.id, "#{pane_id}"]], ...conditions);
+  // `display` expands strftime's sequences.
+  const complain = commandLine([["display", "-p", `%${pane.id}`]]);
+  return [...when(pane.id, allOf(isUnchanged, ...guest, ...more), [leaveMode, ...commands]), complain];
 }
 
-function reached(output: string): Set<string> {
-  return new Set(output.split("\n"));
+function reached(sightings: readonly Sighting[], output: string): Set<string> {
+  const missed = output.split("\n");
+  return new Set(sightings.map(({ pane }) => pane.id).filter((id) => !missed.includes(id)));
 }
 
-/** A buffer, unlike a key, is not repeated to other panes under the user's `synchronize-panes`. */
-function enter(pane: Pane): Command[] {
-  const name = `agentgrid-enter-${pane.record.id}`;
-  return [["set-buffer", "-b", name, "\r"], ["paste-buffer", "-d", "-b", name, "-t", pane.id]];
+/** Enter as a buffer, which unlike a key is not repeated to other panes under the user's `synchronize-panes`. */
+function withEnter(commandsFor: (enter: (pane: Pane) => Command) => Command[]): Command[] {
+  const name = `agentgrid-${newId(10)}`;
+  const commands = commandsFor((pane) => ["paste-buffer", "-b", name, "-t", pane.id]);
+  return [["set-buffer", "-b", name, "\r"], ...commands, ["delete-buffer", "-b", name]];
 }
 
 export interface Paste {
@@ -51,19 +56,32 @@ export async function paste(
 ): Promise<Set<string>> {
   const name = `agentgrid-${newId(10)}`;
   const flags = { box: ["-p", "-r"], line: ["-p"], keys: [] }[style];
-  const commands = pastes.map(({ sighting, sighting: { pane }, id }) => {
-    const steps = [
-      ["paste-buffer", ...flags, "-b", name, "-t", pane.id],
-      ...(style === "line" ? enter(pane) : []),
-      setPaneOption(pane.id, OPTION.pasted, `${id} ${Date.now()}`),
-    ];
-    return guarded(sighting, steps, `#{!=:#{=${id.length}:${OPTION.pasted}},${id}}`);
-  });
-  return reached(await context.tmux.runWithBuffer({ name, text }, commands));
+  const commands = withEnter((enter) =>
+    pastes.map(({ sighting, sighting: { pane, occupant }, id }) => {
+      const steps = [["paste-buffer", ...flags, "-b", name, "-t", pane.id], ...(style === "line" ? [enter(pane)] : [])];
+      // Setting an option makes tmux lay out every window again, and nothing asks after a plain command's.
+      if (occupant.kind === "command") return guarded(sighting, steps);
+      const record = setPaneOption(pane.id, OPTION.pasted, `${id} ${Date.now()}`);
+      return guarded(sighting, [...steps, record], `#{!=:#{=${id.length}:${OPTION.pasted}},${id}}`);
+    })
+  );
+  // The text goes by a file, because tmux logs its commands and anyone can list a process's arguments.
+  const file = `${context.state.root}/run/${name}`;
+  Deno.writeTextFileSync(file, text, { mode: 0o600 });
+  try {
+    const output = await context.tmux.run([["load-buffer", "-b", name, literal(file)], ...commands, [
+      "delete-buffer",
+      "-b",
+      name,
+    ]]);
+    return reached(pastes.map(({ sighting }) => sighting), output);
+  } finally {
+    Deno.removeSync(file);
+  }
 }
 
-export async function pressEnter(context: Context, sightings: readonly Sighting[]): Promise<Set<string>> {
-  return reached(await context.tmux.run(sightings.map((sighting) => guarded(sighting, enter(sighting.pane)))));
+export async function pressEnter(context: Context, sighting: Sighting): Promise<void> {
+  await context.tmux.run(withEnter((enter) => [guarded(sighting, [enter(sighting.pane)])]));
 }
 
 /** Presses keys by their tmux names. */
@@ -74,7 +92,7 @@ export async function pressKeys(context: Context, sighting: Sighting, keys: read
     ["send-keys", "-t", id, "--", ...keys],
     setPaneOption(id, "synchronize-panes", null),
   ];
-  return reached(await context.tmux.run([guarded(sighting, commands)])).has(id);
+  return reached([sighting], await context.tmux.run([guarded(sighting, commands)])).has(id);
 }
 
 /** Rubs out some lines of an input box. Ctrl-C would be quicker, but it quits an agent whose box has just emptied. */

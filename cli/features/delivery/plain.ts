@@ -2,7 +2,7 @@ import type { Context } from "../../platform/context.ts";
 import type { Sighting } from "../status/observe.ts";
 import { withdrawReports } from "../status/reports.ts";
 import { PANE_CHANGED, paste } from "./keys.ts";
-import { changePrompt, ended, type Prompt } from "./prompts.ts";
+import { changePrompts, ended, type Prompt } from "./prompts.ts";
 
 /** A terminal in line mode silently drops the rest of a longer line. */
 const LINE_BYTES = Deno.build.os === "linux" ? 4095 : 1023;
@@ -36,14 +36,9 @@ export async function typeLine(
   const { store } = context;
   const pastes = recipients.map(({ sighting, prompt }) => ({ sighting, id: prompt.id }));
   const reached = await paste(context, pastes, { text, style: "line" });
-  store.transaction(() => {
-    for (const { sighting, prompt } of recipients) {
-      if (reached.has(sighting.pane.id)) withdrawReports(store, sighting.pane.record);
-      changePrompt(
-        store,
-        prompt,
-        reached.has(sighting.pane.id) ? ended("typed", null) : ended("refused", PANE_CHANGED),
-      );
-    }
-  });
+  const typed = recipients.filter(({ sighting }) => reached.has(sighting.pane.id));
+  const missed = recipients.filter((recipient) => !typed.includes(recipient));
+  for (const { sighting } of typed) withdrawReports(store, sighting.pane.record);
+  changePrompts(store, typed.map(({ prompt }) => prompt), ended("typed", null));
+  changePrompts(store, missed.map(({ prompt }) => prompt), ended("refused", PANE_CHANGED));
 }

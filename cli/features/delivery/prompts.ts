@@ -77,23 +77,15 @@ export function fileMessage(store: Store, message: NewMessage): { prompts: Promp
       "INSERT INTO messages (request_id, created_at, may_queue, text) VALUES (?, ?, ?, ?)",
       ...[message.requestId ?? null, now, Number(message.mayQueue), message.text],
     );
-    for (const { pane, start } of message.recipients) {
-      store.run(
-        `INSERT INTO prompts (id, message_id, agent_id, pane, label, state, reason, status, step_at)
-          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-        ...[
-          newId(10),
-          id,
-          pane.record.id,
-          pane.id,
-          pane.label,
-          start.state,
-          start.reason ?? null,
-          start.status ?? null,
-          now,
-        ],
-      );
-    }
+    const rows = message.recipients.map((
+      { pane, start: { state, reason, status } },
+    ) => [newId(10), pane.record.id, pane.id, pane.label, state, reason, status]);
+    store.run(
+      `INSERT INTO prompts (message_id, step_at, id, agent_id, pane, label, state, reason, status)
+        SELECT ?, ?, value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 5, value ->> 6
+        FROM json_each(?)`,
+      ...[id, now, JSON.stringify(rows)],
+    );
     return { prompts: promptsOfMessage(store, id), isRepeat: false };
   });
 }
@@ -131,18 +123,25 @@ export function textOfMessage(store: Store, messageId: number): string {
   return store.get<{ text: string }>("SELECT text FROM messages WHERE id = ?", messageId)?.text ?? "";
 }
 
-/** Changes a prompt, unless another process has moved it to another state since it was read. */
-export function changePrompt(store: Store, prompt: Prompt, change: PromptChange): boolean {
-  const columns = Object.entries({ ...change, step_at: Date.now() });
-  const { changes } = store.run(
-    `UPDATE prompts SET ${columns.map(([name]) => `${name} = ?`).join(", ")} WHERE id = ? AND state = ?`,
+/** Changes prompts that are in one state, except any that another process has moved on since they were read. */
+export function changePrompts(store: Store, prompts: readonly Prompt[], change: PromptChange): Prompt[] {
+  if (!prompts[0]) return [];
+  const stamped = { ...change, step_at: Date.now() };
+  const assignments = Object.keys(stamped).map((column) => `${column} = ?`).join(", ");
+  const ids = store.all<{ id: string }>(
+    `UPDATE prompts SET ${assignments} WHERE id IN (SELECT value FROM json_each(?)) AND state = ? RETURNING id`,
     // SQLite would hand text back cut at its first NUL.
-    ...columns.map(([, value]) => typeof value === "string" ? value.replaceAll("\0", "\ufffd") : value ?? null),
-    prompt.id,
-    prompt.state,
-  );
-  if (changes > 0) Object.assign(prompt, Object.fromEntries(columns));
-  return changes > 0;
+    ...Object.values(stamped).map((value) =>
+      typeof value === "string" ? value.replaceAll("\0", "\ufffd") : value ?? null
+    ),
+    JSON.stringify(prompts.map(({ id }) => id)),
+    prompts[0].state,
+  ).map(({ id }) => id);
+  return prompts.filter(({ id }) => ids.includes(id)).map((prompt) => Object.assign(prompt, stamped));
+}
+
+export function changePrompt(store: Store, prompt: Prompt, change: PromptChange): boolean {
+  return changePrompts(store, [prompt], change).length > 0;
 }
 
 /** Ends the prompts whose panes have gone. Read `open` before the roster, or a new pane's prompt would be among them. */

@@ -27,7 +27,9 @@ const OPTIONS = z.object({
   grid: GRID,
 });
 
-type Request = z.output<typeof OPTIONS> & { target: string };
+const TARGETED = z.object({ target: TARGET, ...OPTIONS.shape });
+
+type Request = z.output<typeof TARGETED>;
 
 async function textOf(context: Context, { message, file }: Request): Promise<string> {
   if (file !== undefined && message === undefined) return await readTextFile(absolute(file, context.cwd));
@@ -72,7 +74,7 @@ export const sendOperation = defineOperation({
   ...COMMON,
   details: "A busy agent's prompt is queued, and goes in by itself. `/command` is a slash command; `!` stays text. " +
     "With --wait: exit 3 if it stops at a dialog, 1 if the turn fails or is interrupted.",
-  input: z.object({ target: TARGET, ...OPTIONS.shape }),
+  input: TARGETED,
   commandLine: { arguments: ["target"], text: "message", examples: ['send 2 "add tests for the parser" --wait'] },
   run,
 });
@@ -88,7 +90,7 @@ export const broadcastOperation = defineOperation({
 export const injectOperation = defineOperation({
   ...COMMON,
   details: "The same as `send`, with the text given by a flag.",
-  input: z.object({ target: TARGET, ...OPTIONS.shape }),
+  input: TARGETED,
   commandLine: { arguments: ["target"], examples: ["inject API --file brief.md"] },
   run,
 });

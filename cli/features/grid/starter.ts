@@ -3,7 +3,6 @@ import { AgentgridError } from "../../platform/errors.ts";
 import { makeFolder, readText, replaceFile, unlessMissing } from "../../platform/files.ts";
 import { newId } from "../../platform/ids.ts";
 import { abortable } from "../../platform/time.ts";
-import { rowFormat } from "../../platform/tmux/client.ts";
 import { type Command, setPaneOption } from "../../platform/tmux/syntax.ts";
 import { OPTION } from "../panes/options.ts";
 import { type AgentRecord, type GridRecord, insertAgents } from "../panes/records.ts";
@@ -19,12 +18,8 @@ const FIRST_STATUS: Readonly<Record<Program["record"]["kind"], Status>> = {
   command: "running",
 };
 
-/** What tmux would have put in a pane's environment. */
-const SERVER = rowFormat({
-  TMUX: "socket_path},#{pid},#{s/[$]//:session_id",
-  TERM: "default-terminal",
-  TERM_PROGRAM_VERSION: "version",
-});
+/** What tmux gives each pane for itself. */
+const TMUX_OWN = /^(TMUX|TMUX_PANE|TERM|TERM_PROGRAM(_VERSION)?)$/;
 
 interface Slot {
   id: string;
@@ -44,14 +39,15 @@ export class Starter implements Disposable {
   readonly #slots: Slot[];
   #isStarted = false;
 
-  private constructor(context: Context, program: Program, count: number) {
+  private constructor(context: Context, program: Program, slots: Slot[]) {
     this.#context = context;
     this.#program = program;
-    this.#slots = Array.from({ length: count }, () => this.#planSlot());
+    this.#slots = slots;
   }
 
   static async prepare(context: Context, program: Program, count: number): Promise<Starter> {
-    const starter = new Starter(context, program, count);
+    const slots = await Promise.all(Array.from({ length: count }, () => planSlot(context, program)));
+    const starter = new Starter(context, program, slots);
     const { state } = context;
     try {
       if (program.adapter) writeAssets(state.assetFolder(program.adapter.name), program.adapter.assets ?? {});
@@ -68,7 +64,7 @@ export class Starter implements Disposable {
 
   /** The command with which tmux is to make the pane at a position. */
   paneCommand(position: number): string[] {
-    return ["/usr/bin/env", "-i", "/bin/sh", this.#slots[position]?.fifo ?? ""];
+    return ["/bin/sh", this.#slots[position]?.fifo ?? ""];
   }
 
   /** Records the panes as a grid's agents, and starts their programs. Returns the agents' ids. */
@@ -102,13 +98,17 @@ export class Starter implements Disposable {
   /** Runs the `setUp` commands, then lets the programs start. */
   async start(panes: readonly string[], setUp: readonly Command[]): Promise<void> {
     const { tmux, state, signal } = this.#context;
-    const [server] = SERVER.parse(await tmux.run([...setUp, ["display", "-p", "-t", panes[0] ?? "", SERVER.format]]));
-    const shared = exportLines({ ...this.#program.env, ...server, TERM_PROGRAM: "tmux" });
+    const { env } = this.#program;
+    const listings = [["show-environment", "-g"], ["show-environment", "-t", panes[0] ?? ""]];
+    // A pane starts with the server's variables, which may be a long-gone caller's.
+    const stale = (await tmux.run([...setUp, ...listings])).match(/^[A-Za-z_]\w*(?==)/gm)
+      ?.filter((name) => !(name in env) && !TMUX_OWN.test(name));
+    const shared = `command unset ${stale?.join(" ") ?? ""} 2>/dev/null\n${exportLines(env)}`;
     const handOvers = this.#slots.map(async (slot, position) => {
       const pane = panes[position] ?? "";
       const script = wrapperScript({
         pane,
-        exports: `${shared}\n${exportLines({ TMUX_PANE: pane, AGENTGRID_AGENT_ID: slot.id })}`,
+        exports: `${shared}\n${exportLines({ AGENTGRID_AGENT_ID: slot.id })}`,
         cwd: this.#program.record.cwd,
         argv: slot.argv,
         programEnv: slot.env,
@@ -130,27 +130,30 @@ export class Starter implements Disposable {
     this.#isStarted = true;
   }
 
-  #planSlot(): Slot {
-    const { state } = this.#context;
-    const { adapter, argv, env } = this.#program;
-    const id = newId(6);
-    const folder = state.agentFolder(id);
-    const launch = adapter?.launch({ args: argv.slice(1), env, folder, assetFolder: state.assetFolder(adapter.name) });
-    return {
-      id,
-      fifo: `${folder}/start`,
-      argv: launch ? [...argv.slice(0, 1), ...launch.args] : argv,
-      env: launch?.env ?? {},
-      conversation: launch?.conversation ?? null,
-    };
-  }
-
   [Symbol.dispose](): void {
     if (this.#isStarted) return;
     for (const { id } of this.#slots) {
       unlessMissing(() => Deno.removeSync(this.#context.state.agentFolder(id), { recursive: true }));
     }
   }
+}
+
+async function planSlot({ state }: Context, { adapter, argv, env }: Program): Promise<Slot> {
+  const id = newId(6);
+  const folder = state.agentFolder(id);
+  const launch = await adapter?.launch({
+    args: argv.slice(1),
+    env,
+    folder,
+    assetFolder: state.assetFolder(adapter.name),
+  });
+  return {
+    id,
+    fifo: `${folder}/start`,
+    argv: launch ? [...argv.slice(0, 1), ...launch.args] : argv,
+    env: launch?.env ?? {},
+    conversation: launch?.conversation ?? null,
+  };
 }
 
 /** Only what differs is written: agents that are running may be watching these files. */

@@ -43,13 +43,31 @@ function deadStatusOf(dead: string): number {
   return code ? Number(code) : 128 + (Number(signal) || SIGKILL);
 }
 
+/** A listing that was asked for longer ago than this is not used. */
+const HEAD_START_MS = 100;
+const headStarts = new WeakMap<Context, { at: number; rows: ReturnType<typeof listRows> }>();
+
+function listRows(context: Context): Promise<ReturnType<typeof ROWS.parse>> {
+  return context.tmux.list(["list-panes", "-a"], ROWS);
+}
+
+/** Has tmux list the panes for the next `listPanes` while the caller is still loading its code. */
+export function startListing(context: Context): void {
+  const rows = listRows(context);
+  // Whoever takes the listing gets its error. There may be nobody.
+  rows.catch(() => {});
+  headStarts.set(context, { at: Date.now(), rows });
+}
+
 /** Every pane of ours on the server, in one tmux call, grid by grid and row by row. */
 export async function listPanes(context: Context): Promise<Pane[]> {
-  let listed = await context.tmux.list(["list-panes", "-a"], ROWS);
+  const headStart = headStarts.get(context);
+  headStarts.delete(context);
+  let listed = await (headStart && Date.now() - headStart.at < HEAD_START_MS ? headStart.rows : listRows(context));
   if (listed.some((row) => row.id && row.dead === UNEXPLAINED)) {
     // tmux can miss the end of a pane's process. It collects the exit code when its next child ends.
     await context.tmux.run([["run-shell", "true"]]);
-    listed = await context.tmux.list(["list-panes", "-a"], ROWS);
+    listed = await listRows(context);
   }
   // A window that is linked into several sessions is listed once for each.
   const rows = [...new Map(listed.filter((row) => row.id).map((row) => [row.pane, row])).values()];

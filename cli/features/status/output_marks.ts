@@ -2,6 +2,8 @@ import { scanMarks } from "../../agents/marks.ts";
 import { readRange, statOf } from "../../platform/files.ts";
 import type { ScannedMarks } from "../panes/records.ts";
 
+const decoder = new TextDecoder();
+
 /** Brings marks up to date with a pane's output log, reading only what is new. Returns `before` if nothing is. */
 export function updateMarks(log: string, before: ScannedMarks | null): ScannedMarks | null {
   const info = statOf(log);
@@ -17,7 +19,7 @@ export function updateMarks(log: string, before: ScannedMarks | null): ScannedMa
 function scanFile(path: string, info: Deno.FileInfo, before: ScannedMarks): ScannedMarks {
   const start = Math.min(before.offset ?? 0, info.size);
   const bytes = readRange(path, start, info.size);
-  const { marks, rest } = scanMarks(before, new TextDecoder().decode(bytes), info.mtime?.getTime() ?? Date.now());
+  const { marks, rest } = scanMarks(before, decoder.decode(bytes), info.mtime?.getTime() ?? Date.now());
   // An unfinished sequence starts at the last escape, or at the one before if the last begins its terminator.
   const lastEscape = bytes.lastIndexOf(0x1b, rest.length > 1 ? -2 : -1);
   return { ...marks, inode: info.ino ?? 0, offset: start + (rest ? lastEscape : bytes.length) };

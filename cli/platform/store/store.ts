@@ -1,9 +1,12 @@
 import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlite";
 import { AgentgridError } from "../errors.ts";
+import { statOf } from "../files.ts";
 import type { StateFolder } from "../state_folder.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
 const BUSY_TIMEOUT_MS = 10_000;
+/** Commands exit without the cost of closing the database, and each replays its log, so that is kept short. */
+const LONG_LOG_BYTES = 400_000;
 const FIRST_OPEN_ATTEMPTS = 200;
 
 /** The SQLite database that processes race on. Features keep their own queries. */
@@ -17,8 +20,8 @@ export class Store {
     folder.create();
     this.#database = this.#guard(() => new DatabaseSync(folder.database, { timeout: BUSY_TIMEOUT_MS }));
     if (this.#version() < MIGRATIONS.length) this.#migrate();
-    // A command replays the log when it opens the database, so the log is kept short.
-    this.#exec("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 200");
+    this.#exec("PRAGMA synchronous = NORMAL");
+    if ((statOf(`${folder.database}-wal`)?.size ?? 0) > LONG_LOG_BYTES) this.#exec("PRAGMA wal_checkpoint(TRUNCATE)");
   }
 
   all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {

@@ -92,16 +92,6 @@ export class Tmux {
     return await this.#call(["source-file", "-"], `${commandLine(commands)}\n`);
   }
 
-  /** Like `run`, with `text` in the named buffer. It goes by stdin, because tmux logs its commands. */
-  async runWithBuffer(buffer: { name: string; text: string }, commands: readonly Command[]): Promise<string> {
-    const load = ["load-buffer", "-b", buffer.name, "-"];
-    const rest = [...commands, ["delete-buffer", "-b", buffer.name]];
-    const args = commandArguments([load, ...rest]);
-    if (fitsCommandLine(args)) return await this.#call(args, buffer.text);
-    await this.#call(load, buffer.text);
-    return await this.run(rest);
-  }
-
   /** The rows that a listing command prints; none if no server is running. */
   async list<Field extends string>(command: Command, rows: RowFormat<Field>): Promise<Record<Field, string>[]> {
     try {

@@ -4,6 +4,7 @@ import { VERSION } from "../../platform/version.ts";
 import { completions, completionScript } from "./completion.ts";
 import { commandHelp, overview } from "./help.ts";
 import { findCommand } from "./lookup.ts";
+import { closest } from "./suggest.ts";
 
 /** Help, version and completion: the words that run no operation. */
 export async function answerAboutItself(words: readonly string[], entry: Entry | undefined): Promise<string> {
@@ -24,36 +25,10 @@ export async function answerAboutItself(words: readonly string[], entry: Entry |
 
 function unknownCommand(word: string): AgentgridError {
   const names = [...CATALOGUE.filter(({ group }) => group).flatMap(({ names }) => names), "help", "completion"];
-  const typed = word.toLowerCase().slice(0, 40);
-  const [closest] = names.map((name) => ({
-    name,
-    distance: typed.length > 2 && name.startsWith(typed) ? 1 : editDistance(typed, name),
-  }))
-    .filter(({ distance }) => distance <= Math.max(1, Math.floor(typed.length / 3))).sort((a, b) =>
-      a.distance - b.distance
-    );
-  const suggestion = /^\d/.test(word)
-    ? "A size is ROWSxCOLS, such as 2x3. "
-    : closest
-    ? `Did you mean "${closest.name}"? `
-    : "";
+  const meant = closest(word, names);
+  const suggestion = /^\d/.test(word) ? "A size is ROWSxCOLS, such as 2x3. " : meant ? `Did you mean "${meant}"? ` : "";
   return new AgentgridError("unknown_command", `Unknown command "${word}"`, {
     hint: `${suggestion}See: agentgrid --help`,
     exitCode: EXIT.usage,
   });
-}
-
-/** Insertions, deletions, changes and swaps of neighbours. */
-function editDistance(from: string, to: string): number {
-  const rows: number[][] = [];
-  const at = (row: number, column: number): number => rows[row]?.[column] ?? Infinity;
-  for (let i = 0; i <= from.length; i++) {
-    const row: number[] = rows[i] = [];
-    for (let j = 0; j <= to.length; j++) {
-      const change = at(i - 1, j - 1) + Number(from[i - 1] !== to[j - 1]);
-      const swap = from[i - 1] === to[j - 2] && from[i - 2] === to[j - 1] ? at(i - 2, j - 2) + 1 : Infinity;
-      row[j] = i === 0 || j === 0 ? i + j : Math.min(at(i - 1, j) + 1, at(i, j - 1) + 1, change, swap);
-    }
-  }
-  return at(from.length, to.length);
 }

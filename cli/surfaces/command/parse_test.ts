@@ -36,8 +36,8 @@ const word = fc.oneof(
   ),
 );
 
-async function parse(operation, ...words) {
-  return JSON.parse(JSON.stringify(await parseInput(operation, words, "test")));
+function parse(operation, ...words) {
+  return Promise.try(() => JSON.parse(JSON.stringify(parseInput(operation, words, "test"))));
 }
 
 Deno.test("flags may come anywhere, and the remaining words are the text", async () => {

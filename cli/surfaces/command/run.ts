@@ -1,4 +1,5 @@
-import type { Entry } from "../../catalogue.ts";
+import { type Entry, HOT_COMMANDS } from "../../catalogue.ts";
+import { startListing } from "../../features/panes/roster.ts";
 import { createContext } from "../../platform/context.ts";
 import { asAgentgridError, type ErrorReport, usageError } from "../../platform/errors.ts";
 import { readLimited } from "../../platform/text_input.ts";
@@ -18,15 +19,13 @@ function ownWords(words: readonly string[]): readonly string[] {
   return words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
 }
 
-function signalFor(seconds: unknown): AbortSignal {
-  if (seconds === undefined) return new AbortController().signal;
+function abortAfter(controller: AbortController, seconds: unknown): void {
+  if (seconds === undefined) return;
   if (typeof seconds !== "number" || !(seconds > 0)) {
     throw usageError("--timeout takes a number of seconds above 0", "For example: --timeout 30");
   }
-  const controller = new AbortController();
   const abort = (): void => controller.abort(new DOMException("Timed out", "TimeoutError"));
   setTimeout(abort, Math.min(seconds * 1000, LONGEST_TIMEOUT_MS));
-  return controller.signal;
 }
 
 async function printError({ message, hint }: ErrorReport): Promise<void> {
@@ -34,18 +33,25 @@ async function printError({ message, hint }: ErrorReport): Promise<void> {
   write(Deno.stderr, render([{ text: `agentgrid: ${message}`, tone: "bad" }, hint], displayOf(Deno.stderr)));
 }
 
-async function runCommand(entry: Entry, words: readonly string[], isInteractive: boolean): Promise<number> {
+async function runCommand(
+  { entry, rest }: { entry: Entry; rest: readonly string[] },
+  { isJson, isInteractive }: { isJson: boolean; isInteractive: boolean },
+): Promise<number> {
+  const deadline = new AbortController();
+  const { signal } = deadline;
+  const progress = isJson ? () => {} : progressLine();
+  const context = createContext({ env: Deno.env.toObject(), cwd: Deno.cwd(), signal, isInteractive, progress });
+  if (HOT_COMMANDS.includes(entry.names[0])) startListing(context);
+
   const operation = await entry.load();
-  const { json, timeout, ...input } = await parseInput(operation, words, entry.names[0]);
-  const signal = signalFor(timeout);
+  const { json: _json, timeout, ...input } = parseInput(operation, rest, entry.names[0]);
+  abortAfter(deadline, timeout);
   if (input.file === "-" && input.message === undefined) Object.assign(input, { file: undefined, message: "-" });
   const piped = TEXT_INPUTS.find((key) => input[key] === "-");
   if (piped) input[piped] = await abortable(readLimited(Deno.stdin.readable, "The input"), signal);
 
-  const progress = json ? () => {} : progressLine();
-  const context = createContext({ env: Deno.env.toObject(), cwd: Deno.cwd(), signal, isInteractive, progress });
   const { result, exitCode } = await perform(context, { entry, operation }, input).finally(() => progress(""));
-  if (json) write(Deno.stdout, `${JSON.stringify(result)}\n`);
+  if (isJson) write(Deno.stdout, `${JSON.stringify(result)}\n`);
   else {
     const { render } = await import("./render.ts");
     write(Deno.stdout, render(operation.present(result), displayOf(Deno.stdout)));
@@ -67,7 +73,7 @@ export async function runCommandLine(args: readonly string[]): Promise<number> {
   try {
     const command = findCommand(words);
     if (command && !own.includes("--help") && !own.includes("-h")) {
-      return await runCommand(command.entry, command.rest, isInteractive);
+      return await runCommand(command, { isJson, isInteractive });
     }
     const { answerAboutItself } = await import("./about.ts");
     write(Deno.stdout, await answerAboutItself(words, command?.entry));
