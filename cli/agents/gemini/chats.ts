@@ -4,7 +4,7 @@ import type { Place } from "../adapter.ts";
 import { type Content, readTranscript, textOf, type Turn, type TurnEvent } from "../turns.ts";
 import { geminiFolder } from "./home.ts";
 
-interface Entry {
+export interface Entry {
   type?: string;
   timestamp?: string;
   content?: Content;
@@ -34,13 +34,16 @@ export function conversationsSince(place: Place, since: number): string[] {
   });
 }
 
-export function readTurns(place: Place, conversation: string, since: number): Turn[] {
-  const [newest] = chatsOf(place).filter(({ shortId }) => conversation.startsWith(shortId))
-    .map(({ path }) => path).sort((a, b) => modifiedAt(b) - modifiedAt(a));
-  return readTranscript(newest, since, eventOf);
+export function chatOf(place: Place, conversation: string): string | undefined {
+  return chatsOf(place).filter(({ shortId }) => conversation.startsWith(shortId))
+    .map(({ path }) => path).sort((a, b) => modifiedAt(b) - modifiedAt(a))[0];
 }
 
-function eventOf(entry: Entry): TurnEvent | undefined {
+export function readTurns(place: Place, conversation: string, since: number): Turn[] {
+  return readTranscript(chatOf(place, conversation), since, eventOf);
+}
+
+export function eventOf(entry: Entry): TurnEvent | undefined {
   const at = Date.parse(entry.timestamp ?? "");
   const text = textOf(entry.displayContent ?? entry.content);
   switch (entry.type) {

@@ -76,7 +76,17 @@ export class Starter implements Disposable {
     const context = this.#context;
     const { record: program, adapter } = this.#program;
     const agents = this.#slots.map(({ id, conversation }): AgentRecord => (
-      { id, grid, program, conversation, createdAt: Date.now(), guest: null, marks: null, report: null }
+      {
+        id,
+        grid,
+        program,
+        conversation,
+        createdAt: Date.now(),
+        spoken_in: null,
+        guest: null,
+        marks: null,
+        report: null,
+      }
     ));
     insertAgents(context.store, { grid, socket: context.tmux.socket, program, agents });
 

@@ -41,6 +41,8 @@ export interface SelfReport {
 /** What we learn about a pane as it lives. */
 export interface Notes {
   conversation: string | null;
+  /** The last conversation in which it was seen to have a turn. */
+  spoken_in: string | null;
   guest: Guest | null;
   marks: ScannedMarks | null;
   report: SelfReport | null;
@@ -59,7 +61,7 @@ export function insertAgents(
 ): void {
   const { grid, program } = launch;
   store.transaction(() => {
-    store.run("INSERT OR IGNORE INTO grids VALUES (?, ?, ?, ?, ?)", ...[
+    store.run("INSERT OR IGNORE INTO grids (id, name, project, socket, created_at) VALUES (?, ?, ?, ?, ?)", ...[
       grid.id,
       grid.name,
       grid.project,
@@ -82,7 +84,7 @@ export function insertAgents(
 // One JSON text crosses from SQLite far faster than a row of many columns for each agent.
 const AGENTS_AS_JSON = `
   SELECT json_group_array(json_object(
-    'id', agents.id, 'createdAt', agents.created_at, 'conversation', conversation,
+    'id', agents.id, 'createdAt', agents.created_at, 'conversation', conversation, 'spoken_in', spoken_in,
     'guest', json(guest), 'marks', json(marks), 'report', json(report),
     'grid', json_object('id', grids.id, 'name', grids.name, 'project', project),
     'program', json_object(

@@ -1,5 +1,6 @@
 import type { Context } from "../../platform/context.ts";
 import { ProcessTable } from "../../platform/processes/table.ts";
+import { logConversation } from "../panes/conversation_log.ts";
 import { type Notes, saveNotes } from "../panes/records.ts";
 import { listPanes, type Pane } from "../panes/roster.ts";
 import { gatherAgentEvidence } from "./agent_evidence.ts";
@@ -43,6 +44,12 @@ export async function observe(context: Context, panes: readonly Pane[], roster: 
     const sighting = sight(context, { pane, roster, occupant, processes, capture: captures.get(pane.id) });
     const notes = sighting.agent && agentNotes(pane, sighting.agent);
     if (notes) learn(pane, notes);
+    const { agent, evidence } = sighting;
+    const id = evidence?.kind === "agent" && evidence.lastTurn ? agent?.conversation : undefined;
+    if (agent && id && id !== pane.record.spoken_in) {
+      logConversation(context.store, pane, { ...agent.probe, id, adapter: agent.adapter.name });
+      learn(pane, { spoken_in: id });
+    }
     return sighting;
   });
 

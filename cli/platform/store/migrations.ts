@@ -6,7 +6,20 @@ export const MIGRATIONS: readonly string[] = [
     name TEXT NOT NULL,
     project TEXT NOT NULL,
     socket TEXT NOT NULL,
-    created_at INTEGER NOT NULL
+    created_at INTEGER NOT NULL,
+    server TEXT NOT NULL DEFAULT '',
+    arrangement TEXT,
+    recorded_at INTEGER NOT NULL DEFAULT 0
+  );
+
+  -- Grids that are gone or were cleared, as they last stood.
+  CREATE TABLE past_grids (
+    id TEXT PRIMARY KEY,
+    grid_id TEXT NOT NULL REFERENCES grids,
+    cause TEXT NOT NULL,
+    ended_at INTEGER NOT NULL,
+    arrangement TEXT NOT NULL,
+    restored_as TEXT
   );
 
   -- What every pane that one launch made has in common. It holds no secrets.
@@ -27,7 +40,20 @@ export const MIGRATIONS: readonly string[] = [
     conversation TEXT,
     guest TEXT,
     marks TEXT,
-    report TEXT
+    report TEXT,
+    spoken_in TEXT
+  );
+
+  -- Every conversation in which an agent of ours has had a turn, and where its transcript is to be found.
+  CREATE TABLE conversations (
+    id TEXT NOT NULL,
+    agent_id TEXT NOT NULL REFERENCES agents,
+    adapter TEXT NOT NULL,
+    label TEXT NOT NULL,
+    cwd TEXT NOT NULL,
+    settings TEXT NOT NULL,
+    seen_at INTEGER NOT NULL,
+    PRIMARY KEY (agent_id, id)
   );
 
   CREATE TABLE messages (
