@@ -1,4 +1,5 @@
 import { basename } from "../platform/paths.ts";
+import { commandsIn } from "../platform/shell.ts";
 import type { Adapter } from "./adapter.ts";
 import { hasFlag } from "./arguments.ts";
 import { claude } from "./claude/adapter.ts";
@@ -25,4 +26,19 @@ function isInteractive({ headless }: Adapter, args: readonly string[]): boolean 
   // A word after a flag may be that flag's value, so only the first word, or one that follows another, counts.
   const command = args.find((word, index) => !word.startsWith("-") && !args[index - 1]?.startsWith("-"));
   return !headless.commands.includes(command ?? "") && !hasFlag(args, [...headless.flags, "--help", "-h", "--version"]);
+}
+
+/** Words that can stand before the program in a command. */
+const LEAD_IN = /^(\w+=.*|exec|env|command|nice|nohup|time|then|else|do)$/;
+const MENTIONS_AGENT = new RegExp(`\\b(${ADAPTERS.map(({ name }) => name).join("|")})`);
+
+export function mentionsAgent(line: string): boolean {
+  return MENTIONS_AGENT.test(line);
+}
+
+/** The agent that a longer command line is going to start, as `npm ci && claude` does. */
+export function agentStartedBy(line: string): Adapter | undefined {
+  if (!mentionsAgent(line)) return undefined;
+  return commandsIn(line).map((words) => recognise(words.slice(words.findIndex((word) => !LEAD_IN.test(word)))))
+    .find(Boolean)?.adapter;
 }

@@ -9,9 +9,15 @@ function shownLetters(text: string): string {
   return letters(text).replace(/[\u0590-\u08ff]+/g, "");
 }
 
+/** An agent attaches the picture that a pasted path names, and drops the path. */
+const IMAGE_PATH = /(?:^[ \t'"]*[/~.].{0,1000}|\S{1,1000})\.(?:png|jpe?g|gif|webp|bmp)\b/gim;
+
 /** Whether a transcript's prompt is the text that we sent. */
 export function isSamePrompt(recorded: string | undefined, sent: string): boolean {
-  return recorded !== undefined && letters(recorded).includes(letters(sent));
+  if (recorded === undefined) return false;
+  const found = letters(recorded);
+  const pieces = /\.(png|jpe?g|gif|webp|bmp)\b/i.test(sent) ? sent.split(IMAGE_PATH) : [sent];
+  return pieces.every((piece) => found.includes(letters(piece)));
 }
 
 /** Whether an input box holds `text`, or the part of it that fits, and nothing else. */

@@ -1,6 +1,8 @@
 import { boxText, type InputBox, isRule, ruledSpan, type Screen, type ScreenRule } from "../screen.ts";
 
-const PLACEHOLDER = /^(Try ".*|Send a message to try again|Press up to edit queued messages)$/;
+const PLACEHOLDER = /^(Send a message to try again|Press up to edit queued messages)$/;
+/** People write such lines too, so where there are styles only dimness marks it. */
+const EXAMPLE = /^Try "[^"]*"?$/;
 /** It follows a slash command, a space and the cursor, and is grey rather than dim. */
 const ARGUMENT_HINT = /(?<=^\/\S+) {2}.*/s;
 
@@ -15,7 +17,13 @@ export const SCREEN_RULES: readonly ScreenRule[] = [
     besideBox: true,
   },
   { id: "permission", activity: "blocked", reason: "permission prompt", pattern: /tab to amend/, lastLines: 3 },
-  { id: "dialog", activity: "blocked", reason: "dialog", pattern: /esc to (cancel|reject|decline)$/i, lastLines: 2 },
+  {
+    id: "dialog",
+    activity: "blocked",
+    reason: "dialog",
+    pattern: /esc to (cancel|reject|decline|exit)$/i,
+    lastLines: 2,
+  },
   { id: "choice", activity: "blocked", reason: "dialog", pattern: /❯ \d+\. \S|Press Enter to \w+/, lastLines: 16 },
   { id: "turn", activity: "working", pattern: /esc to interrupt/, lastLines: 1 },
   { id: "sub-agent", activity: "working", pattern: /Waiting for \d+ background agents? to finish/, lastLines: 9 },
@@ -30,5 +38,10 @@ export function readBox(screen: Screen): InputBox | undefined {
   const span = [cutOff, ruledSpan(screen)].find((span) => span && span[0] > screen.top && opensBox(span[0]));
   if (!span) return undefined;
   const text = boxText(screen.typed.slice(...span).map((line) => line.slice(2)), PLACEHOLDER);
-  return { text: text.replace(ARGUMENT_HINT, ""), isShellMode: lines[span[0]]?.[0] === "!", line: span[0] };
+  const isExample = !screen.isStyled && EXAMPLE.test(text);
+  return {
+    text: isExample ? "" : text.replace(ARGUMENT_HINT, ""),
+    isShellMode: lines[span[0]]?.[0] === "!",
+    line: span[0],
+  };
 }

@@ -52,7 +52,7 @@ export const gemini: Adapter = {
   screenRules: SCREEN_RULES,
   readBox,
   keyboard: {
-    pastePlaceholder: /\[Pasted Text: [^\]]*\]/g,
+    pastePlaceholder: /\[(Pasted Text:|Image) [^\]]*\]/g,
     pasteSettleMs: 150,
     bangRunsShell: false,
     quitWords: ["exit", "quit"],

@@ -1,6 +1,6 @@
 import { boxText, type InputBox, type Screen, type ScreenRule } from "../screen.ts";
 
-const PLACEHOLDER = /^(Type your (message|shell command)|Press '?(i|Esc)'? for)/;
+const PLACEHOLDER = /^(Type your (message or @|shell command$)|Press '?(i|Esc)'? for [A-Z]{6})/;
 /** `>` is the usual prompt, `*` the one of YOLO mode and `!` that of shell mode. */
 const PROMPT = /^ ([>*!])( |$)/;
 const FOOTER_LINES = 5;

@@ -9,7 +9,7 @@ import { fold } from "../panes/labels.ts";
 import { listPanes } from "../panes/roster.ts";
 import { gridOf, selectPanes } from "../panes/targets.ts";
 import { type Sighting, survey } from "../status/observe.ts";
-import { type Prompt, promptsOfRequest } from "./prompts.ts";
+import { type Prompt, promptsOfRequest, textOfMessage } from "./prompts.ts";
 import { awaitDelivery, awaitReplies, type DeliveryReport, presentResults } from "./results.ts";
 import { send } from "./send.ts";
 import { cleanText } from "./text.ts";
@@ -37,11 +37,7 @@ async function textOf(context: Context, { message, file }: Request): Promise<str
   throw usageError("Give either the text or --file", 'For example: agentgrid send 1 "explain this repo"');
 }
 
-async function file(context: Context, request: Request): Promise<Prompt[]> {
-  const text = cleanText(await textOf(context, request));
-  const earlier = promptsOfRequest(context.store, request.request_id);
-  if (earlier.length > 0) return earlier;
-
+async function file(context: Context, request: Request, text: string): Promise<Prompt[]> {
   const roster = await listPanes(context);
   const panes = selectPanes(context, roster, request);
   if (panes.length === 0) {
@@ -59,14 +55,31 @@ async function file(context: Context, request: Request): Promise<Prompt[]> {
   return await send(context, sightings, { text, requestId, mayQueue: !request.no_queue, shells, isBystander });
 }
 
-async function run(context: Context, request: Request): Promise<DeliveryReport> {
-  const prompts = await file(context, request);
-  return await (request.wait ? awaitReplies : awaitDelivery)(context, prompts);
+type Sent = DeliveryReport & { repeated?: true; warning?: string };
+
+function repeatWarning(isSameText: boolean): string {
+  return `That request id was used before${isSameText ? "" : ", for another text"}, so nothing was sent now.`;
+}
+
+async function run(context: Context, request: Request): Promise<Sent> {
+  const text = cleanText(await textOf(context, request));
+  const earlier = promptsOfRequest(context.store, request.request_id);
+  const prompts = earlier[0] ? earlier : await file(context, request, text);
+  const report = await (request.wait ? awaitReplies : awaitDelivery)(context, prompts);
+  if (!earlier[0]) return report;
+  return {
+    ...report,
+    repeated: true,
+    warning: repeatWarning(textOfMessage(context.store, earlier[0].message_id) === text),
+  };
 }
 
 const COMMON = {
   effect: "write",
-  present: ({ results }: DeliveryReport) => presentResults(results),
+  present: ({ results, warning }: Sent) => [
+    ...presentResults(results),
+    ...(warning ? [{ text: warning, tone: "attention" as const }] : []),
+  ],
   exitCode: (report: DeliveryReport) => report.exit_code,
 } as const;
 

@@ -7,6 +7,7 @@ import { rowFormat, Tmux, TmuxError } from "../../platform/tmux/client.ts";
 import { type Command, literal } from "../../platform/tmux/syntax.ts";
 import { checkName, firstFree, fold } from "../panes/labels.ts";
 import { listPanes, type Pane } from "../panes/roster.ts";
+import { guestHook } from "../status/wake.ts";
 import { type Cell, fits, gridLayout, type Size } from "./layout.ts";
 import type { Program } from "./program.ts";
 import { findSession, keepSession, type Session, sessionName, takeLaunchTurn } from "./sessions.ts";
@@ -97,7 +98,12 @@ export async function createGrid(
     const resize = isSized ? [] : resizeOnce(window, size);
     const panes = await split(context, { first: opened.pane, layout, starter, cwd, before: resize });
     const labelled = panes.map((id, position) => ({ id, label: `Agent ${position + 1}` }));
-    const dress = [imposeLayout(window, layout), ...dressWindow(window, name), ...keepEven(context, window)];
+    const dress = [
+      imposeLayout(window, layout),
+      ...dressWindow(window, name),
+      ...keepEven(context, window),
+      guestHook(context, window),
+    ];
     const agentIds = await starter.startInGrid({ id: newId(8), name, project }, labelled, dress);
     return { name, agentIds, paneSize: layout.children.at(-1)?.children[0] ?? size };
   } catch (error) {

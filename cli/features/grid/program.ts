@@ -5,7 +5,7 @@ import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { findProgram, statOf } from "../../platform/files.ts";
 import { absolute, basename } from "../../platform/paths.ts";
-import { shellLine, splitWords } from "../../platform/shell.ts";
+import { SHELL_NAME, shellLine, splitWords } from "../../platform/shell.ts";
 import type { Environment } from "../../platform/state_folder.ts";
 import type { ProgramRecord } from "../panes/records.ts";
 
@@ -15,6 +15,8 @@ export interface Program {
   /** Empty for the user's own shell. */
   argv: string[];
   env: Environment;
+  /** Variables for the program, and not for the shell after it. */
+  ownEnv?: Record<string, string>;
   adapter?: Adapter | undefined;
 }
 
@@ -24,8 +26,10 @@ export interface ProgramRequest {
   cwd?: string | undefined;
 }
 
-const SHELLS = /^(sh|ash|bash|dash|zsh|ksh|mksh|fish|nu|csh|tcsh|elvish|xonsh|pwsh)$/;
-const SHELL_BUILT_INS = /^(\.|:|cd|command|eval|exec|exit|export|read|set|trap|ulimit|umask|wait)$/;
+const SHELL_BUILT_INS =
+  /^(\.|:|alias|case|cd|command|eval|exec|exit|export|for|hash|if|read|readonly|set|time|trap|type|ulimit|umask|unset|until|wait|while)$/;
+/** Runs the line in a variable, which unlike an argument is not for other users to see. */
+const RUN_LINE = ["/bin/sh", "-c", 'eval "unset AGENTGRID_LINE; $AGENTGRID_LINE"'];
 const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
 /** What describes the caller's own terminal and shell, not the pane's. */
 const TERMINAL_VARIABLE =
@@ -55,11 +59,14 @@ export function resolveProgram(context: Context, request: ProgramRequest): Progr
     { argv, env, record: { ...record, cwd, settings: settingsFrom(env) } }
   );
 
-  const words = splitWords(line);
+  const words = splitWords(line, env.HOME);
   if (!words || SHELL_BUILT_INS.test(words[0] ?? "")) {
     const command = withoutSecrets(line);
     const name = basename(/[\w./-]+/.exec(command.replace(/^(\w+=\S*\s+)+/, ""))?.[0] ?? "sh");
-    return program(["/bin/sh", "-c", line], { kind: "command", name, command });
+    const first = /^[\w./-]+(?=\s+[^\s(]|$)/.exec(line)?.[0];
+    const isMissing = first && !SHELL_BUILT_INS.test(first) && !findProgram(first, env.PATH, cwd);
+    if (isMissing && !line.includes("||")) throw notInstalled(first);
+    return { ...program(RUN_LINE, { kind: "command", name, command }), ownEnv: { AGENTGRID_LINE: line } };
   }
   // Leading assignments go with the environment, and so stay off command lines and out of the store.
   for (let match; (match = ASSIGNMENT.exec(words[0] ?? "")); words.shift()) env[match[1] ?? ""] = match[2];
@@ -71,7 +78,7 @@ export function resolveProgram(context: Context, request: ProgramRequest): Progr
   const command = withoutSecrets(shellLine(words));
   const adapter = adapterNamed(name) && recognise(words)?.adapter;
   if (adapter) return { ...program(words, { kind: "agent", name, command }), adapter };
-  const isShell = SHELLS.test(name) && args.every((arg, index) => isShellOption(arg, args[index - 1]));
+  const isShell = SHELL_NAME.test(name) && args.every((arg, index) => isShellOption(arg, args[index - 1]));
   return program(words, { kind: isShell ? "shell" : "command", name, command });
 }
 

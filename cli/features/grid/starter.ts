@@ -148,7 +148,7 @@ export class Starter implements Disposable {
   }
 }
 
-async function planSlot({ state }: Context, { adapter, argv, env }: Program): Promise<Slot> {
+async function planSlot({ state }: Context, { adapter, argv, env, ownEnv }: Program): Promise<Slot> {
   const id = newId(6);
   const folder = state.agentFolder(id);
   const launch = await adapter?.launch({
@@ -161,7 +161,7 @@ async function planSlot({ state }: Context, { adapter, argv, env }: Program): Pr
     id,
     fifo: `${folder}/start`,
     argv: launch ? [...argv.slice(0, 1), ...launch.args] : argv,
-    env: launch?.env ?? {},
+    env: { ...ownEnv, ...launch?.env },
     conversation: launch?.conversation ?? null,
   };
 }

@@ -1,4 +1,5 @@
 import type { Context } from "../../platform/context.ts";
+import { unlessMissing } from "../../platform/files.ts";
 import { ProcessTable } from "../../platform/processes/table.ts";
 import { logConversation } from "../panes/conversation_log.ts";
 import { type Notes, saveNotes } from "../panes/records.ts";
@@ -42,6 +43,7 @@ export async function observe(context: Context, panes: readonly Pane[], roster: 
   const captures = await capturePanes(context, withAgent);
   const sightings = looks.map(({ pane, occupant }) => {
     const sighting = sight(context, { pane, roster, occupant, processes, capture: captures.get(pane.id) });
+    if (sighting.agent) continueIfSuspended(sighting.agent);
     const notes = sighting.agent && agentNotes(pane, sighting.agent);
     if (notes) learn(pane, notes);
     const { agent, evidence } = sighting;
@@ -106,10 +108,21 @@ function sight(context: Context, look: Look): Sighting {
     const found = gatherAgentEvidence(context, { ...look, capture, occupant: { ...occupant, pid: occupant.pid } });
     return conclude(found.evidence, found.agent);
   }
+  if (occupant.isGuest && occupant.pid === undefined) {
+    return conclude({ kind: "awaited", title: occupant.adapter.title, waitedMs: Date.now() - pane.record.createdAt });
+  }
   // In a moment its wrapper will have started it, or will have said how it ended.
   const status = pane.published.status as Status;
   const because = "its process is just starting or ending";
   return { status, because, reason: null, exitCode: null, isSettling: true, pane, occupant, since: publishedSince };
+}
+
+/** Ctrl-Z stops an agent that has no shell above it to say `fg` to. tmux undoes that for its own children too. */
+function continueIfSuspended({ probe: { pids, processes, marks }, isGuest }: LiveAgent): void {
+  if (isGuest || marks.pasteMode) return;
+  for (const pid of pids.filter((pid) => processes.info(pid)?.isStopped)) {
+    unlessMissing(() => Deno.kill(pid, "SIGCONT"));
+  }
 }
 
 function agentNotes(

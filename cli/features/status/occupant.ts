@@ -1,12 +1,13 @@
 import type { Adapter } from "../../agents/adapter.ts";
-import { adapterNamed, ADAPTERS, recognise } from "../../agents/registry.ts";
+import { adapterNamed, agentStartedBy, mentionsAgent, recognise } from "../../agents/registry.ts";
 import type { ProcessTable } from "../../platform/processes/table.ts";
+import { SHELL_NAME } from "../../platform/shell.ts";
 import type { Pane } from "../panes/roster.ts";
 
 export interface AgentOccupant {
   kind: "agent";
   adapter: Adapter;
-  /** Undefined for the instant before it starts, and the one after it ends. */
+  /** Undefined before it starts, and for the instant after it ends. */
   pid: number | undefined;
   args: string[];
   /** Started by hand, or by the pane's own command. */
@@ -20,17 +21,16 @@ export type Occupant =
   | { kind: "shell"; job: number | undefined }
   | { kind: "command" };
 
-const MENTIONS_AGENT = new RegExp(`\\b(${ADAPTERS.map(({ name }) => name).join("|")})`);
-
 export function occupantOf(pane: Pane, processes: ProcessTable): Occupant {
   const { program, marks } = pane.record;
   const { exit } = pane.published;
   if (pane.deadStatus !== undefined) return { kind: "exit", code: exit ? Number(exit) : pane.deadStatus };
 
   if (exit || program.kind === "shell") {
-    const job = jobOf(pane, processes);
-    const guest = job === undefined ? undefined : guestAmong([job], processes) ??
-      (marks?.pasteMode ? guestAmong(membersOf(job, job, processes), processes) : undefined);
+    const { job, replacement } = foregroundOf(pane, processes);
+    const leader = job ?? replacement;
+    const guest = leader === undefined ? undefined : guestAmong([leader], processes) ??
+      (marks?.pasteMode ? guestAmong(membersOf(leader, leader, processes), processes) : undefined);
     return guest ?? (exit ? { kind: "exit", code: Number(exit) } : { kind: "shell", job });
   }
 
@@ -40,17 +40,23 @@ export function occupantOf(pane: Pane, processes: ProcessTable): Occupant {
     return { kind: "agent", adapter, pid, args: pid ? processes.source.argv(pid).slice(1) : [], isGuest: false };
   }
   // Listing processes is slow. Every agent asks for bracketed paste, so most commands are ruled out without it.
-  const mayHoldAgent = marks?.pasteMode || MENTIONS_AGENT.test(program.command);
-  return (mayHoldAgent && guestAmong(membersOf(pane.pid, pane.pid, processes), processes)) || { kind: "command" };
+  const mayHoldAgent = marks?.pasteMode || mentionsAgent(program.command);
+  const guest = mayHoldAgent && guestAmong(membersOf(pane.pid, pane.pid, processes), processes);
+  if (guest) return guest;
+  const awaited = pane.record.guest ? undefined : agentStartedBy(program.command);
+  return awaited ? { kind: "agent", adapter: awaited, pid: undefined, args: [], isGuest: true } : { kind: "command" };
 }
 
-/** The process group of the shell's foreground job; undefined at its prompt. */
-function jobOf(pane: Pane, { source }: ProcessTable): number | undefined {
-  const foreground = source.info(pane.pid)?.foregroundGroup;
-  if (foreground === undefined || foreground <= 0 || foreground === pane.pid) return undefined;
+/** What has a shell's terminal: the process group of a job, or a program that took the shell's place by `exec`. */
+function foregroundOf(pane: Pane, { source }: ProcessTable): { job?: number; replacement?: number } {
+  const root = source.info(pane.pid);
+  const foreground = root?.foregroundGroup;
+  if (foreground === undefined || foreground <= 0) return {};
   // A shell that was asked for by name runs under the wrapper; any other has replaced the wrapper.
   const isWrapped = pane.record.program.command !== "" && !pane.published.exit;
-  return isWrapped && source.info(foreground)?.parent === pane.pid ? undefined : foreground;
+  const leader = foreground === pane.pid ? root : source.info(foreground);
+  if (foreground !== pane.pid && !(isWrapped && leader?.parent === pane.pid)) return { job: foreground };
+  return leader && !SHELL_NAME.test(leader.name) ? { replacement: foreground } : {};
 }
 
 function membersOf(ancestor: number, group: number, processes: ProcessTable): number[] {

@@ -26,6 +26,7 @@ export interface AgentEvidence {
 
 export type Evidence =
   | AgentEvidence
+  | { kind: "awaited"; title: string; waitedMs: number }
   | { kind: "exit"; code: number }
   | { kind: "report"; status: Status; reason: string | undefined; source: string }
   | { kind: "shell"; isAtPrompt: boolean }
@@ -50,6 +51,11 @@ export function judge(evidence: Evidence): Verdict {
   switch (evidence.kind) {
     case "agent":
       return judgeAgent(evidence);
+    case "awaited":
+      return verdict(
+        evidence.waitedMs < START_UP_MS ? "starting" : "unknown",
+        `its command line has yet to start ${evidence.title}`,
+      );
     case "exit": {
       const { status, exitCode } = statusOfExit(evidence.code);
       const reason = status === "killed"

@@ -1,11 +1,12 @@
 // The watcher is the one process that follows agents in motion and delivers their prompts. It runs only while there
 // is something to follow. This file is how everything else gets it going.
+import { ADAPTERS } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
 import { isLocked } from "../../platform/locks.ts";
 import { dirname } from "../../platform/paths.ts";
 import { selfCommand } from "../../platform/self.ts";
 import { shellLine, shellQuote } from "../../platform/shell.ts";
-import { type Command, commandLine, equals, literal, setPaneOption, when } from "../../platform/tmux/syntax.ts";
+import { allOf, type Command, commandLine, equals, literal, setPaneOption, when } from "../../platform/tmux/syntax.ts";
 import { OPTION } from "../panes/options.ts";
 import { onPane, type Pane } from "../panes/roster.ts";
 
@@ -36,6 +37,15 @@ export function startWatcher(context: Context): Command {
 export function wakeHook(context: Context, pane: string): Command {
   const wake = when(pane, equals(OPTION.awake, ""), [setPaneOption(pane, OPTION.awake, "1"), startWatcher(context)]);
   return ["set-hook", "-p", "-t", pane, WAKE_HOOK, commandLine([wake])];
+}
+
+/** Agents set a title as they start, so one that is started by hand is noticed. A pane's own hook overrides this. */
+export function guestHook(context: Context, window: string): Command {
+  // A native Claude Code is named after its version.
+  const programs = ["node", "bun", "[0-9]", ...ADAPTERS.map(({ name }) => name)].join("|");
+  const isNews = allOf(`#{${OPTION.id}}`, equals(OPTION.awake, ""), `#{m/r:^(${programs}),#{pane_current_command}}`);
+  const wake = commandLine([["set", "-p", OPTION.awake, "1"], startWatcher(context)]);
+  return ["set-hook", "-w", "-t", window, WAKE_HOOK, commandLine([["if-shell", "-F", isNews, wake]])];
 }
 
 export function removeWakeHook(pane: string): Command {

@@ -13,12 +13,13 @@ function attempt<T>(read: () => T): T | undefined {
   }
 }
 
-/** The fields of /proc/PID/stat after the name, which may itself hold spaces and brackets. */
+/** The fields of /proc/PID/stat from the name on, which may itself hold spaces and brackets. */
 function statFields(pid: number): string[] | undefined {
   return attempt(() => {
     using file = Deno.openSync(`/proc/${pid}/stat`);
     const text = decoder.decode(buffer.subarray(0, file.readSync(buffer) ?? 0));
-    return text.slice(text.lastIndexOf(")") + 2).split(" ", 20);
+    const nameEnd = text.lastIndexOf(")");
+    return [text.slice(text.indexOf("(") + 1, nameEnd), ...text.slice(nameEnd + 2).split(" ", 20)];
   });
 }
 
@@ -27,9 +28,10 @@ function nulSeparated(path: string): string[] | undefined {
 }
 
 function info(pid: number): ProcessInfo | undefined {
-  const fields = statFields(pid);
-  if (!fields || fields[0] === "Z") return undefined;
-  return { pid, parent: Number(fields[1]), group: Number(fields[2]), foregroundGroup: Number(fields[5]) };
+  const [name = "", state, parent, group, , , foreground] = statFields(pid) ?? [];
+  if (!state || state === "Z") return undefined;
+  const ids = { pid, parent: Number(parent), group: Number(group), foregroundGroup: Number(foreground) };
+  return { ...ids, name, isStopped: state === "T" };
 }
 
 export const procfs: ProcessSource = {
@@ -37,7 +39,7 @@ export const procfs: ProcessSource = {
   all: () => Array.from(Deno.readDirSync("/proc")).flatMap(({ name }) => (/^\d+$/.test(name) && info(+name)) || []),
   argv: (pid) => nulSeparated(`/proc/${pid}/cmdline`) ?? [],
   startedAt(pid) {
-    const ticks = statFields(pid)?.[19];
+    const ticks = statFields(pid)?.[20];
     const bootedAt = Date.now() - parseFloat(Deno.readTextFileSync("/proc/uptime")) * 1000;
     return ticks === undefined ? undefined : bootedAt + Number(ticks) * MILLISECONDS_PER_TICK;
   },

@@ -1,4 +1,5 @@
 import { unlessMissing } from "../files.ts";
+import { basename } from "../paths.ts";
 import type { ProcessInfo, ProcessSource } from "./source.ts";
 
 interface Row extends ProcessInfo {
@@ -25,6 +26,8 @@ function readRows(): Map<number, Row> {
     if (!age || state?.startsWith("Z")) continue;
     rows.set(Number(pid), {
       pid: Number(pid),
+      name: basename(argv[0] ?? "").replace(/^-/, ""),
+      isStopped: state?.startsWith("T") ?? false,
       parent: Number(parent),
       group: Number(group),
       foregroundGroup: Number(foreground),

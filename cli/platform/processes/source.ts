@@ -1,5 +1,8 @@
 export interface ProcessInfo {
   pid: number;
+  /** Its program's name, perhaps cut short. */
+  name: string;
+  isStopped: boolean;
   parent: number;
   group: number;
   /** The process group that has the terminal. */
