@@ -140,3 +140,15 @@ for (const shell of ["bash", "zsh", "fish"]) {
     },
   );
 }
+
+Deno.test("a secret in a line that takes a shell is on no command line, and stays out of the next shell", async () => {
+  await using world = new World();
+  const { panes: [{ pane, command }] } = await world.json(["1x1", "MY_TOKEN=hush-hush cat | cat"]);
+  assert.equal(command, "MY_TOKEN=*** cat | cat");
+  await until("it runs", async () => (await world.processes()).some(({ command }) => command === "cat"));
+  assert.deepEqual((await world.processes()).filter(({ command }) => command.includes("hush-hush")), []);
+  await world.json(["input", pane, "--key", "C-d"]);
+  await world.untilBorder(pane, "done");
+  await world.json(["input", pane, 'echo "line=[$AGENTGRID_LINE]"\\n']);
+  await world.untilScreen(pane, /line=\[\]/);
+});

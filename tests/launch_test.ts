@@ -108,6 +108,7 @@ Deno.test("a launch that is refused makes nothing", async () => {
     ...["0x2", "2x0", "11x1", "1x11", "99999999999999999999x1"].map((size) => [[size], 2, "usage"]),
     [["2x2", "claude"], 1, "not_installed"],
     [["2x2", "no-such-program --flag"], 1, "not_installed"],
+    [["2x2", "no-such-program $HOME | cat"], 1, "not_installed"],
     [["2x2", "--cwd", "nowhere"], 1, "no_such_folder"],
     [["2x2", "--name", " "], 2, "usage"],
     [["2x2", "--prompt", " "], 2, "usage"],

@@ -149,6 +149,8 @@ Deno.test("a request id sends once, however many repeat it at the same moment or
   const reports = [...await Promise.all([1, 2, 3, 4, 5].map(send)), await send()];
   assert.equal(new Set(reports.map(({ results }) => results[0].prompt_id)).size, 1);
   assert.deepEqual(reports.flatMap(deliveries), Array(6).fill("typed"));
+  const other = await world.json(["send", "1", "twice", "--request-id", "r-1"]);
+  assert.deepEqual([other.repeated, /for another text/.test(other.warning)], [true, true]);
   assert.equal(await allTyped(world, puppet), "once\n");
 });
 

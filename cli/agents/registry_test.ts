@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { withoutParentAgent } from "./environment.ts";
-import { adapterNamed, recognise } from "./registry.ts";
+import { adapterNamed, agentStartedBy, recognise } from "./registry.ts";
 
 Deno.test("recognise knows an interactive agent however it is started, and nothing else", () => {
   const cases = {
@@ -18,6 +18,18 @@ Deno.test("recognise knows an interactive agent however it is started, and nothi
     "node server.js claude": undefined,
   };
   for (const [line, name] of Object.entries(cases)) assert.equal(recognise(line.split(" "))?.adapter.name, name, line);
+});
+
+Deno.test("agentStartedBy finds the agent that a shell line will start, and no mere mention of one", () => {
+  const cases = {
+    "npm ci && claude": "claude",
+    "cd app; FOO=1 exec codex -m big": "codex",
+    "if true; then gemini; fi": "gemini",
+    "claude -p hello | tee log": undefined,
+    "echo 'a; claude' | cat": undefined,
+    "grep claude *.md": undefined,
+  };
+  for (const [line, name] of Object.entries(cases)) assert.equal(agentStartedBy(line)?.name, name, line);
 });
 
 Deno.test("withoutParentAgent drops a parent's markers and overrides, and keeps the user's settings", () => {

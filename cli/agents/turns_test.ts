@@ -68,3 +68,8 @@ Deno.test("a box holds our text when it shows a part or a placeholder, and not o
   assert(holds("fix the par\nser and its tests") && holds("and its tests") && holds("[Pasted text #1\n+9 lines]"));
   assert(!holds("") && !holds("hmm fix the parser") && !holds("[Pasted text #1 +9 lines] hmm"));
 });
+
+Deno.test("a recorded prompt is ours although a picture has taken its path's place", () => {
+  assert(isSamePrompt("fix the layout in [Image #1]", "fix the layout in /srv/shop/a.png"));
+  assert(!isSamePrompt("mend the layout in [Image #1]", "fix the layout in /srv/shop/a.png"));
+});

@@ -32,3 +32,8 @@ Deno.test("splitWords leaves to a shell what only a shell can run", () => {
     assert.equal(splitWords(line), undefined, line);
   }
 });
+
+Deno.test("splitWords expands ~ only where sh would give the home folder", () => {
+  assert.deepEqual(splitWords("~/bin/x ~ '~'", "/a b"), ["/a b/bin/x", "/a b", "~"]);
+  for (const line of ["~root", "A=~/x"]) assert.equal(splitWords(line, "/home"), undefined, line);
+});

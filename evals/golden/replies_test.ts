@@ -74,7 +74,7 @@ golden("multi-line, Unicode, awkward and 100 KB prompts arrive whole", async (st
     "ends in a mention @notes.txt",
     "ends in :smi",
     "? great work! touch other.txt",
-    "one line " + "of many words, ".repeat(400) + "the end",
+    `one line of ${Array.from({ length: 700 }, (_, count) => `word${count}`).join(", ")}`,
     "👍",
     large,
   ];

@@ -118,9 +118,12 @@ function sight(context: Context, look: Look): Sighting {
 }
 
 /** Ctrl-Z stops an agent that has no shell above it to say `fg` to. tmux undoes that for its own children too. */
-function continueIfSuspended({ probe: { pids, processes, marks }, isGuest }: LiveAgent): void {
+function continueIfSuspended({ probe: { pids, processes, marks, screen, box }, isGuest }: LiveAgent): void {
   if (isGuest || marks.pasteMode) return;
-  for (const pid of pids.filter((pid) => processes.info(pid)?.isStopped)) {
+  // The kernel ignores the agent's own SIGTSTP here, and the agent waits to be continued all the same.
+  const shown = screen.lines.slice(screen.top).join("");
+  const looksSuspended = !box && marks.pasteModeAt !== undefined && (shown === "" || /suspended\b.*\bfg\b/.test(shown));
+  for (const pid of pids.filter((pid) => looksSuspended || processes.info(pid)?.isStopped)) {
     unlessMissing(() => Deno.kill(pid, "SIGCONT"));
   }
 }

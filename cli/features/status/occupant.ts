@@ -48,15 +48,17 @@ export function occupantOf(pane: Pane, processes: ProcessTable): Occupant {
 }
 
 /** What has a shell's terminal: the process group of a job, or a program that took the shell's place by `exec`. */
-function foregroundOf(pane: Pane, { source }: ProcessTable): { job?: number; replacement?: number } {
-  const root = source.info(pane.pid);
+function foregroundOf(pane: Pane, processes: ProcessTable): { job?: number; replacement?: number } {
+  const root = processes.source.info(pane.pid);
   const foreground = root?.foregroundGroup;
   if (foreground === undefined || foreground <= 0) return {};
   // A shell that was asked for by name runs under the wrapper; any other has replaced the wrapper.
   const isWrapped = pane.record.program.command !== "" && !pane.published.exit;
-  const leader = foreground === pane.pid ? root : source.info(foreground);
+  // Before an `exec`, dash gives the terminal back to the wrapper's group.
+  const own = isWrapped && foreground === pane.pid ? processes.childrenOf(pane.pid)[0] : root;
+  const leader = foreground === pane.pid ? own : processes.source.info(foreground);
   if (foreground !== pane.pid && !(isWrapped && leader?.parent === pane.pid)) return { job: foreground };
-  return leader && !SHELL_NAME.test(leader.name) ? { replacement: foreground } : {};
+  return leader && !SHELL_NAME.test(leader.name) ? { replacement: leader.pid } : {};
 }
 
 function membersOf(ancestor: number, group: number, processes: ProcessTable): number[] {
