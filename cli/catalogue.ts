@@ -1,6 +1,6 @@
 import type { Operation } from "./platform/operation.ts";
 
-export type Group = "Grids" | "Prompts" | "Status" | "Upkeep";
+export type Group = "Grids" | "Prompts" | "Status" | "Saving" | "Presets" | "Set-up" | "Upkeep";
 
 export interface Entry {
   id: string;
@@ -25,6 +25,8 @@ function inGroup(group: Group | undefined, entries: Entry[]): Entry[] {
 }
 
 const sending = (): Promise<Module> => import("./features/delivery/send_operation.ts");
+const sessions = (): Promise<Module> => import("./features/sessions/sessions_operation.ts");
+const config = (): Promise<Module> => import("./features/config/config_operation.ts");
 const queue = (): Promise<Module> => import("./features/delivery/queue_operation.ts");
 
 /** Every operation. Only the one asked for is loaded. */
@@ -32,7 +34,7 @@ const queue = (): Promise<Module> => import("./features/delivery/queue_operation
 export const CATALOGUE: readonly Entry[] = [
   ...inGroup("Grids", [
     entry("grid_create", "grid", "Open a grid of agents", () => import("./workflows/create_operation.ts")),
-    entry("pane_add", "add", "Add a pane to the grid", () => import("./features/grid/add_operation.ts")),
+    entry("pane_add", "add", "Add a pane to the grid", () => import("./workflows/add_operation.ts")),
     entry("pane_rename", "name", "Label a pane", () => import("./features/grid/name_operation.ts")),
     entry("pane_swap", "swap", "Swap a pane with its neighbour", () => import("./features/grid/swap_operation.ts")),
     entry("grid_equalize", "equalize", "Make the panes even", () => import("./features/grid/equalize_operation.ts")),
@@ -56,6 +58,19 @@ export const CATALOGUE: readonly Entry[] = [
     entry("pane_wait", "wait", "Wait until agents have finished or need you", () => import("./features/delivery/wait_operation.ts")),
     entry("pane_next", "next", "Jump to the agent that has needed you longest", () => import("./features/status/next_operation.ts")),
     entry("pane_report", "report", "Set the status of the pane that this runs in", () => import("./features/status/report_operation.ts")),
+  ]),
+  ...inGroup("Saving", [
+    entry("session_save", "save", "Save a grid with its conversations", () => import("./features/sessions/save_operation.ts")),
+    entry("session_restore", "restore", "Bring back a saved or lost grid", () => import("./workflows/restore_operation.ts")),
+    entry("session_list", "sessions|sessions list", "List what can be restored", sessions, "listOperation"),
+    entry("session_delete", "sessions delete", "Delete a saved grid", sessions, "deleteOperation"),
+  ]),
+  ...inGroup("Set-up", [
+    entry("config_get", "config get|config", "Show a setting, or all", config, "getOperation"),
+    entry("config_set", "config set", "Change a setting", config, "setOperation"),
+    entry("config_unset", "config unset", "Remove a setting", config, "unsetOperation"),
+    entry("config_path", "config path", "Print where the settings are", config, "pathOperation"),
+    entry("sound", "sound", "Choose, test or turn off the sounds", () => import("./features/alerts/sound_operation.ts")),
   ]),
   ...inGroup("Upkeep", [
     entry("runs_list", "runs", "List recent commands", () => import("./features/health/runs_operation.ts")),

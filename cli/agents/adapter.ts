@@ -3,6 +3,7 @@ import type { Environment } from "../platform/state_folder.ts";
 import type { Marks } from "./marks.ts";
 import type { InputBox, Screen, ScreenRule } from "./screen.ts";
 import type { Turn } from "./turns.ts";
+import type { Grammar } from "./arguments.ts";
 
 /** Where an agent works and keeps its files. */
 export interface Place {
@@ -39,10 +40,14 @@ export interface Reading {
   signal?: Signal | undefined;
   /** The conversation that the process is in, if the agent tells. */
   conversation?: string | undefined;
+  /** It has gone to a conversation that cannot be told from another. */
+  isInDoubt?: boolean;
 }
 
 export interface LaunchRequest {
   args: readonly string[];
+  /** The conversation to go on with. `args` then holds only lasting arguments. */
+  resume?: string | undefined;
   env: Environment;
   /** Our folder for this pane. */
   folder: string;
@@ -53,7 +58,15 @@ export interface LaunchRequest {
 export interface Launch {
   args: string[];
   env?: Record<string, string>;
-  conversation?: string;
+  conversation?: string | undefined;
+}
+
+/** Guards an agent's transcripts against the agent itself. `kept` is our folder for copies. */
+export interface Safeguard {
+  /** Called at each look. `known` is every conversation that a pane is known to be in. */
+  protect(probe: Probe, conversations: { own: string | undefined; known: readonly string[] }, kept: string): void;
+  /** Readies a conversation to be resumed, and returns the id by which that works. */
+  recover(place: Place, conversation: string, kept: string): string;
 }
 
 /** How text gets into the agent's input box unharmed. */
@@ -89,7 +102,16 @@ export interface Adapter {
   toolOverrides?: RegExp;
   /** Files that a launch needs, by path. */
   assets?: Readonly<Record<string, string>>;
+  grammar: Grammar;
+  /** The arguments that set how hard it thinks, if there are any. */
+  effortArgs?(effort: string): string[];
   launch(request: LaunchRequest): Launch | Promise<Launch>;
+  /** Takes out a first prompt that would do harm as an argument, so that it can be pasted instead. */
+  liftPrompt?(args: readonly string[]): { args: string[]; prompt: string } | undefined;
+  /** Arguments to run it with once, alone, where several first starts at one time would collide. */
+  firstRunArgs?(place: Place): string[] | undefined;
+  /** As it starts, it tidies files that another in the same folder may be reading. */
+  startsAlone?: boolean;
 
   read(probe: Probe): Reading;
   /** Its signal comes from something that `launch` adds, so one started by hand gives none. */
@@ -107,4 +129,9 @@ export interface Adapter {
   readTurns(place: Place, conversation: string, since: number): Turn[];
   /** Conversations written to since a time, for when `read` cannot tell which is the pane's. */
   conversationsSince?(place: Place, since: number): string[];
+  /** The lines that show its current conversation, for the same purpose. None means that it has no turn yet. */
+  shownTurns?(screen: Screen, box: InputBox): readonly string[] | undefined;
+  /** When a sub-agent of a conversation last finished, if that was after `since`. */
+  subAgentEndedAt?(place: Place, conversation: string, since: number): number | undefined;
+  safeguard?: Safeguard;
 }

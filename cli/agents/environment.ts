@@ -2,8 +2,8 @@ import type { Environment } from "../platform/state_folder.ts";
 import { ADAPTERS } from "./registry.ts";
 
 /** The variables that say where agents keep their files. None is a secret. */
-export function settingsFrom(env: Environment): Environment {
-  const names = ["HOME", ...ADAPTERS.flatMap((adapter) => adapter.settingsVariables)];
+export function settingsFrom(env: Environment, more: readonly string[] = []): Environment {
+  const names = ["HOME", ...more, ...ADAPTERS.flatMap((adapter) => adapter.settingsVariables)];
   return Object.fromEntries(names.flatMap((name) => env[name] ? [[name, env[name]]] : []));
 }
 

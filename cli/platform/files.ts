@@ -51,6 +51,22 @@ export function replaceFile(path: string, text: string): void {
   Deno.renameSync(draft, path);
 }
 
+/** Replaces a file that is the user's. A symlink stays one, the mode is kept, and a power cut leaves it whole. */
+export function rewriteFile(link: string, text: string): void {
+  const path = unlessMissing(() => Deno.realPathSync(link)) ?? link;
+  makeFolder(dirname(path));
+  const draft = `${path}.${Deno.pid}.tmp`;
+  Deno.writeTextFileSync(draft, text, { mode: statOf(path)?.mode ?? 0o600 });
+  using written = Deno.openSync(draft);
+  written.syncSync();
+  Deno.renameSync(draft, path);
+}
+
+/** A path as people type it: `~` is the home folder, and anything relative starts at `base`. */
+export function typedPath(path: string, base: string, home: string | undefined): string {
+  return absolute(home ? path.replace(/^~(?=\/|$)/, () => home) : path, base);
+}
+
 /** Finds a program as a shell would. */
 export function findProgram(name: string, searchPath: string | undefined, cwd: string): string | undefined {
   const candidates = name.includes("/") ? [name] : (searchPath ?? "").split(":").map((dir) => `${dir || "."}/${name}`);

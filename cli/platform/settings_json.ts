@@ -1,16 +1,45 @@
-import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
-import { AgentgridError } from "./errors.ts";
+import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode, visit } from "jsonc-parser";
+import { brokenFile } from "./fields.ts";
 
-/** Parses JSON as people save it: a BOM, comments and trailing commas are fine. `origin` names it in an error. */
-export function parseSettings(text: string, origin: string): unknown {
-  const clean = text.replace(/^\ufeff/, "");
-  const errors: ParseError[] = [];
-  const value: unknown = parse(clean, errors, { allowTrailingComma: true });
-  const [first] = errors;
-  if (!first) return value;
-  const line = clean.slice(0, first.offset).split("\n").length;
-  const cause = printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&").toLowerCase();
-  throw new AgentgridError("bad_json", `${origin} is not valid JSON: ${cause} on line ${line}`, {
-    hint: "Mend it and try again. It was not changed.",
+const MAX_NESTING = 64;
+
+export function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split(/\r\n?|\n/).length;
+}
+
+/** The parser would overflow the stack on deep nesting, and silently take the last of a repeated key. */
+function checkShape(text: string, fail: (cause: string, offset: number) => never): void {
+  const open: Set<string>[] = [];
+  const enter = (offset: number): void => {
+    if (open.push(new Set()) > MAX_NESTING) fail(`more than ${MAX_NESTING} levels of nesting`, offset);
+  };
+  const leave = (): void => void open.pop();
+  visit(text, {
+    onObjectBegin: enter,
+    onArrayBegin: enter,
+    onObjectEnd: leave,
+    onArrayEnd: leave,
+    onObjectProperty(key, offset): void {
+      if (open.at(-1)?.has(key)) fail(`the key "${key}" is given twice`, offset);
+      open.at(-1)?.add(key);
+    },
   });
+}
+
+/** Parses JSON as people save it: comments and trailing commas are fine. Undefined if it holds no value. */
+export function parseSettingsTree(text: string, origin: string): Node | undefined {
+  const fail = (cause: string, offset: number): never => {
+    throw brokenFile(`${origin} is not valid JSON: ${cause} on line ${lineAt(text, offset)}`);
+  };
+  checkShape(text, fail);
+  const errors: ParseError[] = [];
+  const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  const [first] = errors;
+  if (first) fail(printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&").toLowerCase(), first.offset);
+  return tree;
+}
+
+export function parseSettings(text: string, origin: string): unknown {
+  const tree = parseSettingsTree(text.replace(/^\ufeff/, ""), origin);
+  return tree ? getNodeValue(tree) : {};
 }

@@ -8,6 +8,7 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 export class StateFolder {
   readonly root: string;
   readonly database: string;
+  readonly config: string;
   readonly runLog: string;
   readonly watcherLog: string;
   /** Holds the bell file and nothing else, so that watching it wakes for nothing else. */
@@ -19,6 +20,7 @@ export class StateFolder {
     }
     this.root = absolute(env.AGENTGRID_HOME || `${env.HOME}/.agentgrid`, cwd);
     this.database = `${this.root}/state.db`;
+    this.config = `${this.root}/config.json`;
     this.runLog = absolute(env.AGENTGRID_RUN_LOG || `${this.root}/logs/runs.jsonl`, cwd);
     this.watcherLog = `${this.root}/logs/watcher.log`;
     this.bellFolder = `${this.root}/run/bell`;
@@ -36,9 +38,29 @@ export class StateFolder {
     return `${this.agentFolder(id)}/output.log`;
   }
 
+  /** A pane's wrapper writes its program's exit code here. */
+  exitFile(id: string): string {
+    return `${this.agentFolder(id)}/exit`;
+  }
+
+  /** A pane's log pipe makes this if the pane closes and tmux lives on. */
+  closedFile(id: string): string {
+    return `${this.agentFolder(id)}/closed`;
+  }
+
+  /** tmux writes a grid's layout here whenever it changes. */
+  layoutFile(grid: string): string {
+    return `${this.root}/run/${grid}.layout`;
+  }
+
   /** Files that we hand to an agent at launch, such as a plugin. */
   assetFolder(agent: string): string {
     return `${this.root}/assets/${agent}`;
+  }
+
+  /** Copies of transcripts that an agent might delete, and those that it writes where we say. */
+  keptFolder(agent: string): string {
+    return `${this.root}/kept/${agent}`;
   }
 
   lockFile(name: string): string {

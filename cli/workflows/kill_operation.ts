@@ -1,11 +1,12 @@
 import * as z from "zod/mini";
 import { endOrphans, openPrompts } from "../features/delivery/prompts.ts";
 import { addPane } from "../features/grid/add.ts";
-import { resolveProgram } from "../features/grid/program.ts";
+import { resolveProgram, withTraits } from "../features/grid/program.ts";
 import { equalize } from "../features/grid/window.ts";
 import { GRID } from "../features/panes/inputs.ts";
 import { listPanes, onPane, type Pane } from "../features/panes/roster.ts";
 import { callerAmong, selectGrid, selectPanes } from "../features/panes/targets.ts";
+import { rememberCleared } from "../features/sessions/past.ts";
 import { type Agent, describe } from "../features/status/describe.ts";
 import { survey } from "../features/status/observe.ts";
 import type { Context } from "../platform/context.ts";
@@ -23,7 +24,7 @@ async function close(context: Context, panes: readonly Pane[]): Promise<void> {
 async function replaceWithShell(context: Context, [first, ...others]: readonly Pane[]): Promise<void> {
   if (!first) return;
   const { cwd } = first.record.program;
-  const program = resolveProgram(context, { cwd: statOf(cwd) ? cwd : undefined });
+  const program = withTraits(resolveProgram(context, { cwd: statOf(cwd) ? cwd : undefined }), { isLeftover: true });
   await close(context, others);
   await addPane(context, { beside: first, direction: "right", program, label: "Agent 1" });
   await close(context, [first]);
@@ -32,7 +33,7 @@ async function replaceWithShell(context: Context, [first, ...others]: readonly P
 export default defineOperation({
   effect: "destructive",
   details: "With no target it clears the grid to one pane: yours if you are in it, or else a new shell. " +
-    "Prompts queued for a closed pane become `failed`.",
+    "Prompts queued for a closed pane become `failed`. `restore --last` brings back what was closed.",
   input: z.object({ target: optionalText("The panes to close (default: the whole grid)"), grid: GRID }),
   commandLine: { arguments: ["target"] },
 
@@ -47,6 +48,7 @@ export default defineOperation({
         ? { ...agent, status: "killed", reason: "its pane was closed", exit_code: EXIT.killed }
         : agent
     );
+    if (doomed.length > 0) rememberCleared(context, isWholeGrid ? meant : doomed);
     await (isWholeGrid && !kept ? replaceWithShell : close)(context, doomed);
 
     const open = openPrompts(context);

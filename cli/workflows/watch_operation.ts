@@ -1,11 +1,14 @@
 import * as z from "zod/mini";
+import { Alerter } from "../features/alerts/alerter.ts";
 import { Courier } from "../features/delivery/courier.ts";
-import { endOrphans, isPending, openPrompts, type Prompt } from "../features/delivery/prompts.ts";
+import { advanceMissions } from "../features/delivery/missions.ts";
+import { isAboutToRun, needsPerson } from "../features/delivery/obstacles.ts";
+import { endOrphans, isDue, isPending, openPrompts, type Prompt } from "../features/delivery/prompts.ts";
 import { listPanes, type Pane } from "../features/panes/roster.ts";
 import { Changes } from "../features/status/changes.ts";
-import { observe, type Sighting } from "../features/status/observe.ts";
+import { isFollowed, observe, type Sighting } from "../features/status/observe.ts";
 import { isInMotion } from "../features/status/statuses.ts";
-import { keepAwake, letSleep, watcherLocks } from "../features/status/wake.ts";
+import { keepAwake, letSleep, rearmSummons, watcherLocks } from "../features/status/wake.ts";
 import type { Context } from "../platform/context.ts";
 import { statOf } from "../platform/files.ts";
 import { lock, tryLock } from "../platform/locks.ts";
@@ -19,27 +22,29 @@ const LAST_LOOK_MS = 600;
 const LOG_CAP_BYTES = 1024 * 1024;
 
 function isUnderWay(prompt: Prompt): boolean {
-  return prompt.status === null && prompt.state !== "unconfirmed";
+  return prompt.status === null && prompt.state !== "unconfirmed" && isDue(prompt);
 }
 
 function needsWatching(pane: Pane, open: readonly Prompt[]): boolean {
   return pane.published.awake !== "" || open.some((prompt) => prompt.agent_id === pane.record.id && isUnderWay(prompt));
 }
 
-function isActive({ pane, occupant, status }: Sighting, open: readonly Prompt[]): boolean {
-  return (occupant.kind === "agent" && isInMotion(status)) ||
-    open.some((prompt) => prompt.agent_id === pane.record.id && isUnderWay(prompt));
+function isActive(sighting: Sighting, open: readonly Prompt[]): boolean {
+  return (isFollowed(sighting) && isInMotion(sighting.status)) || isAboutToRun(sighting) ||
+    open.some((prompt) => prompt.agent_id === sighting.pane.record.id && isUnderWay(prompt));
 }
 
 /** Keeps borders true and prompts moving until every pane is at rest. One round is one batch of tmux calls. */
 async function follow(context: Context): Promise<void> {
   const courier = new Courier(context);
+  const alerter = new Alerter(context);
   using changes = new Changes(context);
   const followed = new Map<string, { activeAt: number; isAsleep: boolean }>();
   while (true) {
     const filed = openPrompts(context);
     const roster = await listPanes(context);
     const open = endOrphans(context, filed, roster);
+    await advanceMissions(context, open, roster);
     const now = Date.now();
     for (const pane of roster.filter((pane) => needsWatching(pane, open))) {
       if (followed.get(pane.record.id)?.isAsleep ?? true) {
@@ -50,10 +55,19 @@ async function follow(context: Context): Promise<void> {
     if (panes.length === 0) return;
 
     const sightings = await observe(context, panes, roster);
-    await courier.advance(sightings, open);
+    await courier.advance(sightings, open.filter(isDue));
+    const unsettled = await alerter.review(
+      sightings,
+      (pane) =>
+        open.some((prompt) =>
+          prompt.agent_id === pane.record.id && isDue(prompt) && isPending(prompt) && !needsPerson(prompt.hold)
+        ),
+    );
     await context.tmux.run(sightings.flatMap((sighting) => {
       const { id } = sighting.pane.record;
-      const activeAt = isActive(sighting, open) ? Date.now() : followed.get(id)?.activeAt ?? now;
+      const activeAt = isActive(sighting, open) || unsettled.includes(sighting)
+        ? Date.now()
+        : followed.get(id)?.activeAt ?? now;
       const restMs = now - activeAt;
       if (restMs > LINGER_MS + LAST_LOOK_MS && !sighting.pane.published.awake) followed.delete(id);
       else followed.set(id, { activeAt, isAsleep: restMs > LINGER_MS });
@@ -62,14 +76,16 @@ async function follow(context: Context): Promise<void> {
 
     const isDelivering = open.some((prompt) => isPending(prompt) && !prompt.hold);
     // No event marks the end of a pane's lingering, or of a slash command.
-    const isSettling = sightings.some(({ pane, status }) =>
-      !isInMotion(status) && !open.some((prompt) => prompt.agent_id === pane.record.id && prompt.hold === "draft")
-    );
+    const isSettling = unsettled.length > 0 ||
+      sightings.some(({ pane, status }) =>
+        !isInMotion(status) && !open.some((prompt) => prompt.agent_id === pane.record.id && prompt.hold === "draft")
+      );
     await changes.next(sightings, { isEager: isDelivering, isSettling });
   }
 }
 
 async function hasWork(context: Context): Promise<boolean> {
+  rearmSummons(context);
   const open = openPrompts(context);
   return (await listPanes(context)).some((pane) => needsWatching(pane, open));
 }

@@ -5,6 +5,18 @@ import type { Adapter } from "../adapter.ts";
 import { readBox, SCREEN_RULES } from "./screen.ts";
 import { readSessionFile, sessionsFolder } from "./session_file.ts";
 import { readTurns, transcriptFolder } from "./transcript.ts";
+import { grammarOf } from "../arguments.ts";
+import { subAgentEndedAt } from "./sub_agents.ts";
+
+const GRAMMAR = grammarOf({
+  switches: `--allow-account-switch --allow-dangerously-skip-permissions --ax-screen-reader --bare --brief --chrome -c
+    --continue --dangerously-skip-permissions --disable-slash-commands --exclude-dynamic-system-prompt-sections
+    --fork-session --ide --no-chrome --restricted --safe-mode --strict-mcp-config --tmux --verbose`,
+  lists: `--add-dir --allowedTools --allowed-tools --betas --disallowedTools --disallowed-tools --file --mcp-config
+    --tools`,
+  once: "--session-id --fork-session --file -w --worktree --tmux",
+  history: "-c --continue -r --resume --from-pr --teleport",
+});
 
 export const claude: Adapter = {
   name: "claude",
@@ -19,8 +31,12 @@ export const claude: Adapter = {
     /^(CLAUDECODE|CLAUDE_(PID|PROJECT_DIR|PLUGIN_(ROOT|DATA)|ENV_FILE)|CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|(SESSION|CHILD|MESSAGING|STARTER|PERSONS)_\w+))$/,
   toolOverrides: /^(AI_AGENT|CLAUDE_EFFORT|GIT_EDITOR|COREPACK_ENABLE_AUTO_PIN|NoDefaultCurrentDirectoryInExePath)$/,
   assets: { ".claude-plugin/plugin.json": manifest, "hooks/hooks.json": hooks, "hooks/wake.sh": wakeScript },
+  grammar: GRAMMAR,
+  effortArgs: (effort) => ["--effort", effort],
   // With `=`, the flag cannot swallow a prompt that follows it.
-  launch: ({ args, assetFolder }) => ({ args: [`--plugin-dir=${assetFolder}`, ...args] }),
+  launch: ({ args, resume, assetFolder }) => (
+    { args: [`--plugin-dir=${assetFolder}`, ...(resume ? ["--resume", resume] : []), ...args], conversation: resume }
+  ),
 
   read: readSessionFile,
   evidenceFolders: (place) => [sessionsFolder(place), transcriptFolder(place)],
@@ -36,4 +52,5 @@ export const claude: Adapter = {
   },
   interruptsSilently: true,
   readTurns,
+  subAgentEndedAt,
 };

@@ -1,5 +1,5 @@
-import type { Adapter, Probe, Signal } from "../adapter.ts";
-import { hasFlag } from "../arguments.ts";
+import type { Adapter, Launch, LaunchRequest, Probe, Signal } from "../adapter.ts";
+import { grammarOf, hasFlag } from "../arguments.ts";
 import { blockedReason } from "../marks.ts";
 import { conversationsSince, heldConversation, readTurns } from "./rollouts.ts";
 import { readBox, SCREEN_RULES } from "./screen.ts";
@@ -11,6 +11,21 @@ const ACTIVITIES: Readonly<Record<string, Signal["activity"]>> = {
   working: "working",
   blocked: "blocked",
 };
+
+const GRAMMAR = grammarOf({
+  switches: `--all --approve-for-me --cloud --dangerously-bypass-approvals-and-sandbox --dangerously-bypass-hook-trust
+    --full-auto --include-non-interactive --last --no-alt-screen --no-daemon --oss --search --strict-config --worktree
+    --yolo`,
+  lists: "-i --image",
+  once: "--all --include-non-interactive --last -i --image --worktree",
+  history: "resume fork",
+});
+
+function launch({ args, resume }: LaunchRequest): Launch {
+  // The shared daemon would run every pane's turns with the first pane's environment, and outlive the pane.
+  const own = hasFlag(args, ["--no-daemon", "--remote"]) ? [...args] : ["--no-daemon", ...args];
+  return { args: resume ? ["resume", resume, ...own] : own, conversation: resume };
+}
 
 function signalOf({ marks: { report } }: Probe): Signal | undefined {
   const activity = report && ACTIVITIES[report.state];
@@ -30,8 +45,9 @@ export const codex: Adapter = {
   settingsVariables: ["CODEX_HOME"],
   parentMarkers: /^CODEX_(THREAD_ID|SESSION_ID|TOOL_CALL_ID|CI|VERSION|(SANDBOX|MANAGED|APPLY_PATCH)\w*)$/,
   toolOverrides: /^(NO_COLOR|PAGER|GIT_PAGER|GH_PAGER)$/,
-  // The shared daemon would run every pane's turns with the first pane's environment, and outlive the pane.
-  launch: ({ args }) => ({ args: hasFlag(args, ["--no-daemon", "--remote"]) ? [...args] : ["--no-daemon", ...args] }),
+  grammar: GRAMMAR,
+  effortArgs: (effort) => ["-c", `model_reasoning_effort=${effort}`],
+  launch,
 
   read: (probe) => ({ signal: signalOf(probe), conversation: heldConversation(probe) }),
   screenRules: SCREEN_RULES,

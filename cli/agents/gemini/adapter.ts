@@ -1,20 +1,44 @@
 import type { Adapter, Launch, LaunchRequest, Probe, Signal } from "../adapter.ts";
-import { hasFlag } from "../arguments.ts";
+import { grammarOf, hasFlag, parseArguments, valueOf } from "../arguments.ts";
 import { conversationsSince, readTurns } from "./chats.ts";
-import { readBox, SCREEN_RULES } from "./screen.ts";
+import { readBox, SCREEN_RULES, shownTurns } from "./screen.ts";
 import { willAskForTrust } from "./trust.ts";
+import { safeguard } from "./safeguard.ts";
 
 /** Start-up dialogs open a moment after the input box is drawn, and a paste in between can answer them. */
 const DIALOG_GAP_MS = 700;
 /** How long we wait for a trust dialog that we expect. An IDE can settle trust in a way that we cannot see. */
 const TRUST_DIALOG_MS = 15_000;
 
-function launch({ args }: LaunchRequest): Launch {
-  if (hasFlag(args, ["-r", "--resume", "--session-id", "--session-file"])) return { args: [...args] };
+const GRAMMAR = grammarOf({
+  switches: "-d --debug --skip-trust -s --sandbox -y --yolo --screen-reader --raw-output --accept-raw-output-risk",
+  lists: "",
+  once: "--session-id -i --prompt-interactive -w --worktree",
+  history: "-r --resume --session-file",
+});
+const RESUME = ["-r", "--resume"];
+const PROMPT = ["-i", "--prompt-interactive"];
+
+function launch({ args, resume }: LaunchRequest): Launch {
+  if (resume) return { args: ["--resume", resume, ...args], conversation: resume };
+  if (hasFlag(args, [...RESUME, "--session-id", "--session-file"])) {
+    // It also takes `latest`, and a place in its list.
+    const named = valueOf(args, [...RESUME, "--session-id"], GRAMMAR);
+    return { args: [...args], conversation: /^[\da-f-]{36}$/.exec(named ?? "")?.[0] };
+  }
   // Trusting a folder restarts Gemini with the same arguments, which fails on an id that already has a prompt.
-  if (hasFlag(args, ["-i", "--prompt-interactive"])) return { args: [...args] };
+  if (hasFlag(args, PROMPT)) return { args: [...args] };
   const conversation = crypto.randomUUID();
   return { args: ["--session-id", conversation, ...args], conversation };
+}
+
+/** Given with `--resume`, a prompt goes out without the history, and the next start deletes the conversation. */
+function liftPrompt(args: readonly string[]): { args: string[]; prompt: string } | undefined {
+  const parsed = hasFlag(args, RESUME) ? parseArguments(args, GRAMMAR) : [];
+  const prompts = parsed.filter(({ flag }) => flag === undefined || PROMPT.includes(flag));
+  const prompt = prompts.flatMap(({ values }) => values).join(" ");
+  const rest = parsed.filter((argument) => !prompts.includes(argument)).flatMap(({ words }) => words);
+  return prompt.trim() ? { args: rest, prompt } : undefined;
 }
 
 function signalOf(probe: Probe): Signal | undefined {
@@ -46,7 +70,10 @@ export const gemini: Adapter = {
   parentMarkers: /^GEMINI_(CLI(_IN_SHELL|_NO_RELAUNCH)?|SESSION_ID|PROJECT_DIR)$/,
   toolOverrides:
     /^(PAGER|GIT_(PAGER|ASKPASS|TERMINAL_PROMPT|CONFIG_(COUNT|SYSTEM|NOSYSTEM|KEY_\d+|VALUE_\d+))|SSH_ASKPASS|GH_PROMPT_DISABLED|GCM_INTERACTIVE)$/,
+  grammar: GRAMMAR,
   launch,
+  liftPrompt,
+  startsAlone: true,
 
   read: (probe) => ({ signal: signalOf(probe) }),
   screenRules: SCREEN_RULES,
@@ -60,4 +87,6 @@ export const gemini: Adapter = {
   },
   readTurns,
   conversationsSince,
+  shownTurns,
+  safeguard,
 };

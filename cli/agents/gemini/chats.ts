@@ -1,4 +1,4 @@
-import { modifiedAt, namesIn, readRange, readText } from "../../platform/files.ts";
+import { modifiedAt, namesIn, readRange, readText, unlessMissing } from "../../platform/files.ts";
 import { parseObject } from "../../platform/json_lines.ts";
 import type { Place } from "../adapter.ts";
 import { type Content, readTranscript, textOf, type Turn, type TurnEvent } from "../turns.ts";
@@ -15,28 +15,49 @@ export interface Entry {
 /** A chat's file name ends in the first eight characters of its id. */
 const SHORT_ID = /^session-.*-(\w{8})\.jsonl$/;
 
-function chatsOf(place: Place): { path: string; shortId: string }[] {
+/** Where a folder's chats are, once Gemini has been started in it. */
+export function chatsFolder(place: Place): string | undefined {
   const folder = geminiFolder(place);
   const slug = parseObject<{ projects?: Record<string, string> }>(readText(`${folder}/projects.json`))
     ?.projects?.[place.cwd];
-  if (!slug) return [];
-  const chats = `${folder}/tmp/${slug}/chats`;
-  return namesIn(chats).flatMap((name) => {
+  return slug && `${folder}/tmp/${slug}/chats`;
+}
+
+export interface Chat {
+  path: string;
+  shortId: string;
+}
+
+export function chatsIn(folder: string | undefined): Chat[] {
+  return (folder ? namesIn(folder) : []).flatMap((name) => {
     const shortId = SHORT_ID.exec(name)?.[1];
-    return shortId ? { path: `${chats}/${name}`, shortId } : [];
+    return shortId ? { path: `${folder}/${name}`, shortId } : [];
   });
+}
+
+function chatsOf(place: Place): Chat[] {
+  return chatsIn(chatsFolder(place));
+}
+
+/** The id in a chat's header. That is its first line, unless we had to add it. */
+export function idOf(path: string): string | undefined {
+  const header = /^\{"sessionId":"([\w-]+)"/m;
+  const start = new TextDecoder().decode(unlessMissing(() => readRange(path, 0, 200)));
+  return (header.exec(start) ?? header.exec(readText(path) ?? ""))?.[1];
 }
 
 export function conversationsSince(place: Place, since: number): string[] {
-  return chatsOf(place).filter(({ path }) => modifiedAt(path) >= since).flatMap(({ path }) => {
-    const header = new TextDecoder().decode(readRange(path, 0, 200));
-    return /^\{"sessionId":"([\w-]+)"/.exec(header)?.[1] ?? [];
-  });
+  return chatsOf(place).flatMap(({ path }) => (modifiedAt(path) >= since && idOf(path)) || []);
 }
 
+/** A resumed conversation leaves a second file of its name, with no turn in it. */
 export function chatOf(place: Place, conversation: string): string | undefined {
-  return chatsOf(place).filter(({ shortId }) => conversation.startsWith(shortId))
-    .map(({ path }) => path).sort((a, b) => modifiedAt(b) - modifiedAt(a))[0];
+  const paths = chatsOf(place).filter(({ shortId }) => conversation.startsWith(shortId)).map(({ path }) => path);
+  return paths.length > 1 ? paths.sort((a, b) => modifiedAt(b) - modifiedAt(a)).find(hasTurns) : paths[0];
+}
+
+export function hasTurns(path: string): boolean {
+  return readTranscript(path, Infinity, eventOf).length > 0;
 }
 
 export function readTurns(place: Place, conversation: string, since: number): Turn[] {

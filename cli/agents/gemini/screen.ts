@@ -40,3 +40,11 @@ export function readBox({ lines, top }: Screen): InputBox | undefined {
   const text = boxText(lines.slice(start, end).map((line) => line.slice(3)), PLACEHOLDER);
   return { text, isShellMode: PROMPT.exec(lines[start] ?? "")?.[1] === "!", line: start };
 }
+
+/** Each new conversation begins with the logo. What is above it is an earlier one, left in the scrollback. */
+export function shownTurns({ lines }: Screen, box: InputBox): readonly string[] {
+  const above = lines.slice(0, box.line);
+  const logo = above.findLastIndex((line) => line.includes("▝▜▄"));
+  const first = above.findIndex((line, at) => at > logo && /^( > [^/]|✦ )/.test(line));
+  return logo < 0 ? above : first < 0 ? [] : above.slice(first);
+}

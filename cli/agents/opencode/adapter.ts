@@ -1,9 +1,11 @@
-import { readText } from "../../platform/files.ts";
+import { readText, statOf } from "../../platform/files.ts";
 import { parseObject } from "../../platform/json_lines.ts";
 import type { Adapter, Launch, LaunchRequest, Probe, Reading, Signal } from "../adapter.ts";
-import { conversationsSince, readTurns } from "./database.ts";
+import { conversationsSince, databasePath, readTurns } from "./database.ts";
 import plugin from "./plugin.js" with { type: "text" };
-import { readBox, SCREEN_RULES } from "./screen.ts";
+import { readBox, SCREEN_RULES, shownTurns } from "./screen.ts";
+import { type Grammar, grammarOf, hasFlag, valueOf } from "../arguments.ts";
+import { subAgentEndedAt, titled } from "./sessions.ts";
 
 /** What plugin.js writes. */
 interface PluginState {
@@ -12,7 +14,17 @@ interface PluginState {
   dialog?: string;
 }
 
-async function launch({ args, env, folder, assetFolder }: LaunchRequest): Promise<Launch> {
+const GRAMMAR: Grammar = {
+  ...grammarOf({
+    switches: "-c --continue --fork --auto --mini --no-replay --print-logs --pure --mdns",
+    lists: "--cors",
+    once: "--fork --prompt",
+    history: "-c --continue -s --session",
+  }),
+  takesFolder: true,
+};
+
+async function launch({ args, resume, env, folder, assetFolder }: LaunchRequest): Promise<Launch> {
   // Every `status` loads the adapters, and has no use for this parser.
   const { parseSettings } = await import("../../platform/settings_json.ts");
   const config = parseSettings(env.OPENCODE_CONFIG_CONTENT || "{}", "OPENCODE_CONFIG_CONTENT") as {
@@ -22,13 +34,25 @@ async function launch({ args, env, folder, assetFolder }: LaunchRequest): Promis
   // A caller inside another pane's OpenCode brings that pane's entry along.
   const others = (config.plugin ?? []).filter((entry) => !(Array.isArray(entry) && entry[0] === url));
   const content = JSON.stringify({ ...config, plugin: [...others, [url, { folder }]] });
-  return { args: [...args], env: { OPENCODE_CONFIG_CONTENT: content } };
+  return {
+    args: resume ? ["--session", resume, ...args] : [...args],
+    env: { OPENCODE_CONFIG_CONTENT: content },
+    conversation: resume ?? (hasFlag(args, ["--fork"]) ? undefined : valueOf(args, ["-s", "--session"], GRAMMAR)),
+  };
 }
 
 function read(probe: Probe): Reading {
   const state = probe.pids.slice(0, 2)
     .map((pid) => parseObject<PluginState>(readText(`${probe.folder}/opencode-${pid}.json`))).find(Boolean);
-  return state ? { conversation: state.conversation, signal: signalOf(state, probe) } : {};
+  const signal = state && signalOf(state, probe);
+  if (state?.busy) return { conversation: state.conversation, signal };
+  if (probe.box && shownTurns(probe.screen, probe.box).length === 0) return { signal };
+
+  // The plugin hears of a conversation only at a turn. One that is picked from the list shows in the title.
+  const candidates = titled(probe, /^OC \| (.+)/.exec(probe.title)?.[1]);
+  const own = state?.conversation;
+  if (own && (candidates.length === 0 || candidates.includes(own))) return { conversation: own, signal };
+  return candidates.length === 1 ? { conversation: candidates[0], signal } : { signal, isInDoubt: own !== undefined };
 }
 
 function signalOf(state: PluginState, probe: Probe): Signal {
@@ -65,7 +89,10 @@ export const opencode: Adapter = {
   parentMarkers: /^OPENCODE(_PID)?$/,
   toolOverrides: /^AGENT$/,
   assets: { "plugin.js": plugin },
+  grammar: GRAMMAR,
   launch,
+  // Each would make the database's tables, and all but one can exit with an error.
+  firstRunArgs: (place) => statOf(databasePath(place)) ? undefined : ["db", "SELECT 1"],
 
   read,
   signalsOnlyIfLaunched: true,
@@ -81,4 +108,6 @@ export const opencode: Adapter = {
   },
   readTurns,
   conversationsSince,
+  shownTurns,
+  subAgentEndedAt,
 };

@@ -32,9 +32,13 @@ const MESSAGES = `
     ORDER BY time_created DESC LIMIT 1), 0)
   ORDER BY time_created, id`;
 
-function query<Row>({ settings }: Place, sql: string, ...values: SQLInputValue[]): Row[] {
+export function databasePath({ settings }: Place): string {
   const folder = `${settings.XDG_DATA_HOME || `${settings.HOME}/.local/share`}/opencode`;
-  const path = absolute(settings.OPENCODE_DB || "opencode.db", folder);
+  return absolute(settings.OPENCODE_DB || "opencode.db", folder);
+}
+
+export function query<Row>(place: Place, sql: string, ...values: SQLInputValue[]): Row[] {
+  const path = databasePath(place);
   if (!statOf(path)) return [];
   const database = new DatabaseSync(path, { readOnly: true, timeout: 1000 });
   try {

@@ -46,3 +46,10 @@ export function readBox({ lines, top, cursorLine }: Screen): InputBox | undefine
     line: start + menuLength,
   };
 }
+
+/** A conversation with no turn shows the logo, and a placeholder in the box. */
+export function shownTurns({ lines, top }: Screen, box: InputBox): readonly string[] {
+  const above = lines.slice(top, box.line);
+  const hasLogo = above.some((line) => line.includes("█▀▀█ █▀▀█ █▀▀█")) && !above.some((line) => line.includes("▣"));
+  return hasLogo || lines.slice(box.line).some((line) => /┃ +Ask anything(…|\.\.\.) "/.test(line)) ? [] : above;
+}

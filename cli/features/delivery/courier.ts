@@ -3,9 +3,10 @@ import type { Context } from "../../platform/context.ts";
 import { saveNotes } from "../panes/records.ts";
 import type { LiveAgent } from "../status/conversations.ts";
 import type { Sighting } from "../status/observe.ts";
+import { withdrawReports } from "../status/reports.ts";
 import { observeUntil } from "../status/until.ts";
 import { lastPaste, PANE_CHANGED, paste, pressEnter, rubOut } from "./keys.ts";
-import { type Hold, obstacleAt, refusalFor } from "./obstacles.ts";
+import { type Hold, isAboutToRun, obstacleAt, refusalFor } from "./obstacles.ts";
 import { cutOffReason, typeLine } from "./plain.ts";
 import { changePrompt, ended, isPending, type Prompt, type PromptChange, textOfMessage } from "./prompts.ts";
 import { findReceipt, type Receipt, turnEnding } from "./receipts.ts";
@@ -15,6 +16,8 @@ import { asPasted, slashCommandOf } from "./text.ts";
 const BEHIND: Hold = { hold: "busy", reason: "an earlier prompt goes first" };
 /** A sender that began to type into a plain program, and has not finished in this long, was killed. */
 const SENDER_GONE_MS = 10_000;
+/** Agents take an Enter that follows a paste closely for a line break. */
+const DECLARED_SETTLE_MS = 300;
 /** A step is taken only on a sighting fresher than this. */
 const FRESH_MS = 250;
 
@@ -58,7 +61,9 @@ export class Courier {
     if (sighting.agent) {
       await this.#advanceAgent(sighting, head, { obstacle: obstacle ?? (isTurnOpen ? BEHIND : undefined), open });
     } else if (obstacle && head.state === "queued") this.#hold(head, obstacle);
-    else if (sighting.occupant.kind !== "agent") await this.#advancePlain(sighting, head);
+    else if (sighting.occupant.kind === "command" && sighting.pane.record.program.traits.declared) {
+      await this.#advanceDeclared(sighting, head);
+    } else if (sighting.occupant.kind !== "agent") await this.#advancePlain(sighting, head);
 
     const hold = head.hold && head.reason ? { hold: head.hold, reason: head.reason } : BEHIND;
     for (const prompt of rest) this.#hold(prompt, hold);
@@ -96,6 +101,25 @@ export class Courier {
     const cutOff = await cutOffReason(this.#context, sighting, text);
     if (cutOff) this.#change(prompt, ended("refused", cutOff));
     else if (this.#change(prompt, { state: "entered" })) await typeLine(this.#context, text, [{ sighting, prompt }]);
+  }
+
+  /** Its input box is unknown to us, so Enter follows the paste by time alone, unless a dialog has opened. */
+  async #advanceDeclared(sighting: Sighting, prompt: Prompt): Promise<void> {
+    const { pane, status } = sighting;
+    if (prompt.state === "entered") {
+      this.#change(prompt, ended("unconfirmed", "agentgrid was stopped as it pressed Enter"));
+    } else if (lastPaste(pane).id !== prompt.id) {
+      if (isAboutToRun(sighting)) return this.#hold(prompt, BEHIND);
+      const cutOff = await cutOffReason(this.#context, sighting, this.#text(prompt));
+      if (cutOff) this.#change(prompt, ended("refused", cutOff));
+      else await this.#paste(sighting, prompt, this.#text(prompt));
+    } else if (status === "needs-input") this.#hold(prompt, obstacleAt(sighting, 0) ?? BEHIND);
+    else if (Date.now() - lastPaste(pane).at >= DECLARED_SETTLE_MS && this.#change(prompt, { state: "entered" })) {
+      await pressEnter(this.#context, sighting);
+      withdrawReports(this.#context.store, pane.record);
+      saveNotes(this.#context.store, pane.record, { spoken_in: pane.record.conversation });
+      this.#change(prompt, ended("typed", null));
+    }
   }
 
   async #advanceAgent(

@@ -21,6 +21,8 @@ const REACTION_MS = 1500;
 const KEY_GAP_MS = 300;
 /** Agents ignore keys for a moment after a dialog opens, in case they were meant for the input box. */
 const NEW_DIALOG_MS = 800;
+/** Codex reports a dialog at once, but draws it only a second or so after the last key. */
+const DRAWN_BY_MS = 2500;
 const ANSWERING_KEYS = ["Enter", "Escape", "C-c"];
 
 function refuse(sighting: Sighting, why: string, hint: string): never {
@@ -53,12 +55,27 @@ function shown(sighting: Sighting): string {
   return sighting.agent?.probe.screen.lines.join("\n") ?? "";
 }
 
+function isDialogDrawn({ evidence }: Sighting): boolean {
+  return evidence?.kind !== "agent" || evidence.rule?.activity === "blocked" || !evidence.box;
+}
+
+/** Lets a dialog that has only just opened become ready for keys. */
+async function settleDialog(
+  context: Context,
+  first: Sighting,
+  hasMovedOn: (sighting: Sighting) => boolean,
+): Promise<Sighting | undefined> {
+  const limitMs = first.since + DRAWN_BY_MS - Date.now();
+  if (first.status !== "needs-input" || limitMs <= 0) return first;
+  await observeUntil(context, first.pane, { isReached: (now) => hasMovedOn(now) || isDialogDrawn(now), limitMs });
+  return await observeUntil(context, first.pane, { isReached: hasMovedOn, limitMs: NEW_DIALOG_MS });
+}
+
 /** One keystroke at a time, because a first one can close the dialog that the rest were meant for. */
 async function typeIntoAgent(context: Context, first: Sighting, strokes: readonly Keystroke[]): Promise<void> {
-  const limitMs = first.status === "needs-input" ? first.since + NEW_DIALOG_MS - Date.now() : 0;
   const hasMovedOn = ({ status, since }: Sighting): boolean =>
     status !== first.status || since > first.since + KEY_GAP_MS;
-  let sighting = limitMs > 0 ? await observeUntil(context, first.pane, { isReached: hasMovedOn, limitMs }) : first;
+  let sighting = await settleDialog(context, first, hasMovedOn);
   if (!sighting || hasMovedOn(sighting)) {
     refuse(first, "left its dialog by itself", "Check it with `agentgrid status`.");
   }

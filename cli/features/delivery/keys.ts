@@ -60,7 +60,7 @@ export async function paste(
     pastes.map(({ sighting, sighting: { pane, occupant }, id }) => {
       const steps = [["paste-buffer", ...flags, "-b", name, "-t", pane.id], ...(style === "line" ? [enter(pane)] : [])];
       // Setting an option makes tmux lay out every window again, and nothing asks after a plain command's.
-      if (occupant.kind === "command") return guarded(sighting, steps);
+      if (occupant.kind === "command" && !pane.record.program.traits.declared) return guarded(sighting, steps);
       const record = setPaneOption(pane.id, OPTION.pasted, `${id} ${Date.now()}`);
       return guarded(sighting, [...steps, record], `#{!=:#{=${id.length}:${OPTION.pasted}},${id}}`);
     })

@@ -1,17 +1,36 @@
-import type { Sighting } from "../status/observe.ts";
+import { isFollowed, type Sighting } from "../status/observe.ts";
+import { isAtRest } from "../status/statuses.ts";
 import { START_UP_MS } from "../status/verdict.ts";
+import { lastPaste } from "./keys.ts";
 import type { HoldKind } from "./prompts.ts";
 
 /** An input box can be missing for a moment while the screen is redrawn. */
 const REDRAW_MS = 1500;
+/** A shell is still at its prompt for a moment after a command is typed. */
+const SHELL_START_MS = 300;
+/** So is an agent that we know only by its screen. */
+const TURN_START_MS = 2000;
+/** An agent with no rules is taken to be reading once it asks for bracketed paste, or after this long. */
+const READING_MS = 8000;
 
 export interface Hold {
   hold: HoldKind;
   reason: string;
 }
 
+const STARTING: Hold = { hold: "starting", reason: "it is still starting" };
+
 export function needsPerson(hold: HoldKind | null | undefined): boolean {
-  return hold === "dialog" || hold === "draft";
+  return hold === "dialog" || hold === "draft" || hold === "stalled";
+}
+
+/** Whether it looks at rest only because it has not reacted yet to what it was sent. */
+export function isAboutToRun(sighting: Sighting): boolean {
+  const { occupant, pane, status, since } = sighting;
+  const { at } = lastPaste(pane);
+  if (occupant.kind === "shell") return status === "idle" && Date.now() - at < SHELL_START_MS;
+  return occupant.kind === "command" && isFollowed(sighting) && isAtRest(status) && since < at &&
+    Date.now() - at < TURN_START_MS;
 }
 
 /** Why a pane can take no prompt at all. Text meant for an agent that has gone would run as a command. */
@@ -21,8 +40,16 @@ export function refusalFor(
 ): string | undefined {
   const { guest, program } = pane.record;
   if (occupant.kind === "exit") return `${program.name} is gone (${reason}), and the pane is now a shell`;
+  if (occupant.kind === "shell" && program.traits.standsFor?.kind === "agent" && !options.shells) {
+    return `${program.traits.standsFor.agent} was not started in this pane; pass --shells to type into its shell`;
+  }
   if (occupant.kind === "agent" || !guest || options.shells) return undefined;
   return `${guest.name} has exited from this pane; pass --shells to type into it anyway`;
+}
+
+function isNotReadingYet({ occupant, pane: { record } }: Sighting): boolean {
+  return occupant.kind === "command" && record.program.traits.declared !== undefined && !record.marks?.pasteMode &&
+    Date.now() - record.createdAt < READING_MS;
 }
 
 /** What keeps a pane from taking keys now, leaving aside any text in its box. `since` is when the prompt began to wait. */
@@ -31,13 +58,14 @@ export function obstacleAt(sighting: Sighting, since: number): Hold | undefined 
   // A shell at its prompt is at no dialog, whatever was reported from it.
   if (occupant.kind === "shell" && occupant.job === undefined) return undefined;
   if (status === "needs-input") return { hold: "dialog", reason: `it is waiting at a dialog (${reason ?? "input"})` };
-  if (occupant.kind !== "agent") return undefined;
+  if (!isFollowed(sighting)) return isNotReadingYet(sighting) ? STARTING : undefined;
   if (status === "running") return { hold: "busy", reason: "it is in a turn" };
   if (status === "unknown") return { hold: "unknown", reason: "its status is unknown" };
-  if (status === "starting" || !agent) {
+  if (status === "starting" || (!agent && occupant.kind === "agent")) {
     const isOverdue = Date.now() - sighting.since > START_UP_MS && status === "starting";
-    return { hold: isOverdue ? "unknown" : "starting", reason: "it is still starting" };
+    return isOverdue ? { ...STARTING, hold: "unknown" } : STARTING;
   }
+  if (!agent) return undefined;
   const { box } = agent.probe;
   if (box?.isShellMode) return { hold: "draft", reason: "its input box is in shell mode" };
   if (box) return undefined;

@@ -14,8 +14,8 @@ export type Delivery = "confirmed" | "queued" | "typed" | "unconfirmed" | "skipp
 /** `pasted` and `entered` are the steps between `queued` and a result. */
 export type PromptState = Delivery | "pasted" | "entered";
 
-/** Why a prompt is not moving, or why its turn is not. */
-export type HoldKind = "starting" | "busy" | "dialog" | "draft" | "unknown";
+/** Why a prompt is not moving, or why its turn is not. `stalled` is a wait for a pane that is going nowhere. */
+export type HoldKind = "starting" | "busy" | "dialog" | "draft" | "unknown" | "stalled";
 
 export interface Prompt {
   id: string;
@@ -36,6 +36,8 @@ export interface Prompt {
   /** How its turn ended. Null while there may be more to learn, and `none` where there is no turn to follow. */
   status: Status | "none" | null;
   reply: string | null;
+  /** For a mission that is not due yet: what it waits for, as JSON. */
+  after: string | null;
   created_at: number;
   may_queue: number;
   request_id: string | null;
@@ -48,6 +50,11 @@ const SELECT = `SELECT prompts.*, messages.created_at, may_queue, request_id
 
 export function isPending({ state }: Prompt): boolean {
   return state === "queued" || state === "pasted" || state === "entered";
+}
+
+/** A mission that waits for other panes is not in its own pane's queue yet. */
+export function isDue({ after }: Prompt): boolean {
+  return after === null;
 }
 
 /** The change that ends a prompt which began no turn. */
@@ -78,11 +85,12 @@ export function fileMessage(store: Store, message: NewMessage): { prompts: Promp
       ...[message.requestId ?? null, now, Number(message.mayQueue), message.text],
     );
     const rows = message.recipients.map((
-      { pane, start: { state, reason, status } },
-    ) => [newId(10), pane.record.id, pane.id, pane.label, state, reason, status]);
+      { pane, start: { state, reason, status, hold, after } },
+    ) => [newId(10), pane.record.id, pane.id, pane.label, state, reason, status, hold, after]);
     store.run(
-      `INSERT INTO prompts (message_id, step_at, id, agent_id, pane, label, state, reason, status)
-        SELECT ?, ?, value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 5, value ->> 6
+      `INSERT INTO prompts (message_id, step_at, id, agent_id, pane, label, state, reason, status, hold, after)
+        SELECT ?, ?, value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 5, value ->> 6,
+          value ->> 7, value ->> 8
         FROM json_each(?)`,
       ...[id, now, JSON.stringify(rows)],
     );
@@ -90,7 +98,13 @@ export function fileMessage(store: Store, message: NewMessage): { prompts: Promp
   });
 }
 
-export function promptsOfMessage(store: Store, messageId: number): Prompt[] {
+/** The same prompts, as they stand now. */
+export function reread(store: Store, prompts: readonly Prompt[]): Prompt[] {
+  const ids = JSON.stringify(prompts.map(({ id }) => id));
+  return store.all(`${SELECT} JOIN json_each(?) AS wanted ON wanted.value = prompts.id ORDER BY wanted.key`, ids);
+}
+
+function promptsOfMessage(store: Store, messageId: number): Prompt[] {
   return store.all(`${SELECT} WHERE message_id = ? ORDER BY prompts.rowid`, messageId);
 }
 
@@ -121,6 +135,18 @@ export function openPrompts({ store, tmux }: Context): Prompt[] {
 
 export function textOfMessage(store: Store, messageId: number): string {
   return store.get<{ text: string }>("SELECT text FROM messages WHERE id = ?", messageId)?.text ?? "";
+}
+
+export function rewriteMessage(store: Store, messageId: number, text: string): void {
+  store.run("UPDATE messages SET text = ? WHERE id = ?", text, messageId);
+}
+
+/** The prompts that never went in, of agents that are gone. */
+export function undelivered(store: Store, agentIds: readonly string[]): Prompt[] {
+  return store.all(
+    `${SELECT} WHERE agent_id IN (SELECT value FROM json_each(?)) AND state IN ('queued', 'pasted', 'failed')`,
+    JSON.stringify(agentIds),
+  );
 }
 
 /** Changes prompts that are in one state, except any that another process has moved on since they were read. */

@@ -8,7 +8,7 @@ import { surveyAgents } from "../status/observe.ts";
 import { BADGES, type Status } from "../status/statuses.ts";
 import { isWatcherPresent, summonWatcher } from "../status/wake.ts";
 import { needsPerson } from "./obstacles.ts";
-import { type Delivery, endOrphans, isPending, openPrompts, type Prompt, promptsOfMessage } from "./prompts.ts";
+import { type Delivery, endOrphans, isDue, isPending, openPrompts, type Prompt, reread } from "./prompts.ts";
 import { waitForAgents, worstCode } from "./waiting.ts";
 
 /** A dialog that closes by itself within this time needed nobody. */
@@ -45,25 +45,25 @@ function isAnswered(prompt: Prompt, toTurnEnd: boolean): boolean {
   return needsPerson(prompt.hold) && Date.now() - prompt.step_at >= FLASH_MS;
 }
 
-/** Reads one message's prompts until each has an answer, or the caller's time is up. */
+/** Reads prompts until each has an answer, or the caller's time is up. */
 async function awaitAnswers(context: Context, filed: Prompt[], toTurnEnd: boolean): Promise<Prompt[]> {
-  const [first] = filed;
-  if (!first || filed.every((prompt) => isAnswered(prompt, toTurnEnd))) return filed;
+  if (filed.every((prompt) => isAnswered(prompt, toTurnEnd))) return filed;
   using events = new FileEvents();
   events.watch([context.state.bellFolder]);
   let watcherSeenAt = Date.now();
   try {
     while (true) {
-      const prompts = promptsOfMessage(context.store, first.message_id);
+      const prompts = reread(context.store, filed);
       const awaited = prompts.filter((prompt) => !isAnswered(prompt, toTurnEnd));
       if (awaited.length === 0) return prompts;
       context.progress(`Waiting for ${awaited.map(({ label }) => label).join(", ")}`);
       await events.next(FLASH_MS, context.signal);
-      if (isWatcherPresent(context)) watcherSeenAt = Date.now();
+      // Missions that wait for other panes need no watcher until one of those moves.
+      if (isWatcherPresent(context) || !awaited.some(isDue)) watcherSeenAt = Date.now();
       else await recallWatcher(context, Date.now() - watcherSeenAt);
     }
   } catch (error) {
-    if (context.signal.aborted) return promptsOfMessage(context.store, first.message_id);
+    if (context.signal.aborted) return reread(context.store, filed);
     throw error;
   }
 }
@@ -91,7 +91,7 @@ function report(context: Context, results: DeliveryResult[], codes: (number | nu
   if (codes.includes(null) && context.signal.aborted) {
     return { results, exit_code: EXIT.timedOut, error: timeoutError().toJSON() };
   }
-  const isNothingSent = results.every(({ delivery }) => delivery === "skipped");
+  const isNothingSent = results.length > 0 && results.every(({ delivery }) => delivery === "skipped");
   return { results, exit_code: isNothingSent ? EXIT.failed : worstCode(codes.map((code) => code ?? EXIT.failed)) };
 }
 

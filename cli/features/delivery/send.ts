@@ -6,6 +6,7 @@ import { cutOffReason, typeLine } from "./plain.ts";
 import {
   ended,
   fileMessage,
+  isDue,
   isPending,
   openPrompts,
   type Prompt,
@@ -46,7 +47,9 @@ async function startFor(context: Context, sighting: Sighting, sending: Sending &
   }
 
   const hasQueue = sending.open.some(({ agent_id, state }) => agent_id === pane.record.id && state === "queued");
-  if (hasQueue || obstacleAt(sighting, 0)) return { state: "queued" };
+  if (hasQueue || (occupant.kind === "command" && pane.record.program.traits.declared) || obstacleAt(sighting, 0)) {
+    return { state: "queued" };
+  }
   const cutOff = await cutOffReason(context, sighting, sending.text);
   return cutOff ? end("refused", cutOff) : { state: "entered" };
 }
@@ -56,7 +59,7 @@ async function startFor(context: Context, sighting: Sighting, sending: Sending &
  * so a sender that is stopped never leaves one half-way in.
  */
 export async function send(context: Context, sightings: readonly Sighting[], sending: Sending): Promise<Prompt[]> {
-  const plan = { ...sending, open: openPrompts(context) };
+  const plan = { ...sending, open: openPrompts(context).filter(isDue) };
   const recipients = await Promise.all(
     sightings.map(async (sighting) => ({ pane: sighting.pane, start: await startFor(context, sighting, plan) })),
   );

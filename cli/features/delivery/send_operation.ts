@@ -6,6 +6,7 @@ import { absolute } from "../../platform/paths.ts";
 import { readTextFile } from "../../platform/text_input.ts";
 import { GRID, TARGET } from "../panes/inputs.ts";
 import { fold } from "../panes/labels.ts";
+import { isKnownAgent } from "../panes/records.ts";
 import { listPanes } from "../panes/roster.ts";
 import { gridOf, selectPanes } from "../panes/targets.ts";
 import { type Sighting, survey } from "../status/observe.ts";
@@ -50,7 +51,7 @@ async function file(context: Context, request: Request, text: string): Promise<P
   const chosen = named ? selectPanes(context, roster, { ...request, target: named }) : [];
   const isBystander = ({ pane }: Sighting): boolean =>
     !chosen.includes(pane) &&
-    gridOf(pane, roster).some(({ record }) => record.program.kind === "agent" || record.guest);
+    gridOf(pane, roster).some(({ record }) => isKnownAgent(record));
   const { request_id: requestId, shells } = request;
   return await send(context, sightings, { text, requestId, mayQueue: !request.no_queue, shells, isBystander });
 }

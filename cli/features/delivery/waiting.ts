@@ -6,12 +6,8 @@ import { type Agent, describe } from "../status/describe.ts";
 import { observe, type Sighting } from "../status/observe.ts";
 import type { Status } from "../status/statuses.ts";
 import { summonWatcher } from "../status/wake.ts";
-import { lastPaste } from "./keys.ts";
-import { holdAt, needsPerson } from "./obstacles.ts";
-import { isPending, openPrompts, type Prompt } from "./prompts.ts";
-
-/** A shell is still at its prompt for a moment after a command is typed. */
-const SHELL_START_MS = 300;
+import { type Hold, holdAt, isAboutToRun, needsPerson } from "./obstacles.ts";
+import { isDue, isPending, openPrompts, type Prompt } from "./prompts.ts";
 
 export interface Goal {
   any?: boolean | undefined;
@@ -24,8 +20,12 @@ export interface Standing {
   code: number | null;
 }
 
-function isAboutToRun({ occupant, pane, status }: Sighting): boolean {
-  return occupant.kind === "shell" && status === "idle" && Date.now() - lastPaste(pane).at < SHELL_START_MS;
+function holdOf(sighting: Sighting, next: Prompt): Hold | undefined {
+  if (isDue(next)) return holdAt(sighting, next.created_at);
+  // A turn of its own is waited for first.
+  return sighting.status === "running" && sighting.agent
+    ? undefined
+    : { hold: next.hold ?? "busy", reason: next.reason ?? "" };
 }
 
 function codeOf(sighting: Sighting, next: Prompt | undefined, until: Status | undefined): number | null {
@@ -35,7 +35,7 @@ function codeOf(sighting: Sighting, next: Prompt | undefined, until: Status | un
   if (exitCode !== null) return exitCode;
   if (status === "needs-input") return EXIT.needsPerson;
   if (next) {
-    return next.state === "queued" && needsPerson(holdAt(sighting, next.created_at)?.hold) ? EXIT.needsPerson : null;
+    return next.state === "queued" && needsPerson(holdOf(sighting, next)?.hold) ? EXIT.needsPerson : null;
   }
   if (status === "idle" || status === "done") return EXIT.ok;
   return status === "failed" ? EXIT.failed : status === "killed" ? EXIT.killed : null;
@@ -72,12 +72,13 @@ export async function waitForAgents(
         const at = seen.findIndex(({ id }) => id === standing.agent.id);
         const [agent, sighting] = [seen[at], sightings[at]];
         if (!agent || !sighting) return closed(standing, goal.until);
-        const next = pending.find((prompt) => prompt.agent_id === agent.id);
+        const own = pending.filter((prompt) => prompt.agent_id === agent.id);
+        const next = own.find(isDue) ?? own[0];
         const code = codeOf(sighting, next, goal.until);
         const isHeld = code === EXIT.needsPerson && next && sighting.exitCode === null &&
           agent.status !== "needs-input";
         return {
-          agent: isHeld ? { ...agent, reason: holdAt(sighting, next.created_at)?.reason ?? null } : agent,
+          agent: isHeld ? { ...agent, reason: holdOf(sighting, next)?.reason ?? null } : agent,
           code,
         };
       });
@@ -87,7 +88,7 @@ export async function waitForAgents(
         return { standings, isTimedOut: false };
       }
       context.progress(`Waiting for ${awaited.map(({ agent }) => `${agent.label} (${agent.status})`).join(", ")}`);
-      if (pending.length > 0) await summonWatcher(context);
+      if (pending.some(isDue)) await summonWatcher(context);
       await changes.next(sightings, { isEager: sightings.some(isAboutToRun) });
     }
   } catch (error) {

@@ -1,7 +1,6 @@
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { TmuxError } from "../../platform/tmux/client.ts";
-import { literal } from "../../platform/tmux/syntax.ts";
 import type { Pane } from "../panes/roster.ts";
 import { undo } from "./create.ts";
 import type { Program } from "./program.ts";
@@ -13,10 +12,10 @@ export async function addPane(
   request: { beside: Pane; direction: "right" | "down"; program: Program; label: string },
 ): Promise<string> {
   const { beside, program, label } = request;
-  using starter = await Starter.prepare(context, program, 1);
+  using starter = await Starter.prepare(context, [program]);
   const split = ["split-window", "-d", request.direction === "right" ? "-h" : "-v", "-t", beside.id];
-  const options = ["-c", literal(program.record.cwd), "-P", "-F", "#{pane_id}"];
-  const output = await context.tmux.run([[...split, ...options, ...starter.paneCommand(0)]]).catch((error) => {
+  const options = ["-P", "-F", "#{pane_id}"];
+  const output = await context.tmux.run([[...split, ...options, ...starter.paneOptions(0)]]).catch((error) => {
     if (!(error instanceof TmuxError && error.message.includes("no space"))) throw error;
     throw new AgentgridError("too_small", `There is no room for a pane beside ${beside.label}`, {
       hint: "Try the other direction, or enlarge the terminal.",

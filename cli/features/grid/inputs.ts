@@ -1,5 +1,48 @@
 import * as z from "zod/mini";
+import type { Context } from "../../platform/context.ts";
+import { usageError } from "../../platform/errors.ts";
 import { described, optionalText } from "../../platform/operation.ts";
+import { defaultAgent, loadConfig } from "../config/config.ts";
+import { type Program, type ProgramRequest, resolveProgram } from "./program.ts";
 
-export const AGENT = optionalText("`claude`, `codex`, `gemini`, `opencode` or any command line; none gives a shell");
-export const AGENT_ARGS = described(z.optional(z.array(z.string())), "Arguments for the agent");
+/** The inputs that say what a new pane runs. */
+export const PROGRAM_INPUTS = {
+  agent: optionalText(
+    "A known agent such as `claude`, any command line, or `shell` (default: `default_agent`, or a shell)",
+  ),
+  args: described(z.optional(z.array(z.string())), "Arguments for the agent"),
+  tool: optionalText("The same as AGENT"),
+  model: optionalText("The agent's model"),
+  effort: optionalText("How hard it thinks, for Claude Code and Codex"),
+};
+
+export interface Tuning {
+  model?: string | undefined;
+  effort?: string | undefined;
+}
+
+/** Resolves a program with its model and effort. An effort is left out for an agent that has no such setting. */
+export function resolveTuned(context: Context, request: ProgramRequest & Tuning): Program {
+  const { model, effort, args = [] } = request;
+  const plain = resolveProgram(context, request);
+  const tuning = [...(model ? ["--model", model] : []), ...(effort && plain.adapter?.effortArgs?.(effort)) || []];
+  if (tuning.length === 0 || plain.record.kind === "shell") return plain;
+  return resolveProgram(context, { ...request, args: [...tuning, ...args] });
+}
+
+export async function programFor(
+  context: Context,
+  input: ProgramRequest & Tuning & { tool?: string | undefined },
+): Promise<Program> {
+  if (input.tool !== undefined && input.agent !== undefined) {
+    throw usageError("The agent is given twice", "Leave out --tool.");
+  }
+  const config = await loadConfig(context);
+  const agent = input.agent ?? input.tool ?? await defaultAgent(context, config);
+  const program = resolveTuned(context, { ...input, agent, declarations: config.declarations });
+  const unusable = input.effort && !program.adapter?.effortArgs
+    ? "effort"
+    : input.model && program.record.kind === "shell" && "model";
+  if (!unusable) return program;
+  throw usageError(`${program.record.name} has no setting for --${unusable}`, `Leave out --${unusable}.`);
+}

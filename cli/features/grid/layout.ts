@@ -51,7 +51,7 @@ export function panesOf(cell: Cell): Cell[] {
 }
 
 /** The most panes that a line through the cell can cross. */
-function span(cell: Cell, direction: Direction): number {
+export function span(cell: Cell, direction: Direction): number {
   const spans = cell.children.map((child) => span(child, direction));
   return cell.direction === direction ? spans.reduce((sum, count) => sum + count) : Math.max(1, ...spans);
 }
@@ -64,22 +64,50 @@ function share(length: number, weights: readonly number[]): number[] {
   return weights.map((weight) => -edgeAt(passed) + edgeAt(passed += weight) - 1);
 }
 
-/** The same arrangement with evenly sized panes. The top row gets one more line, which its border takes. */
-export function evenOut(cell: Cell, frame: Pick<Cell, "width" | "height" | "left" | "top"> = cell): Cell {
+type Frame = Pick<Cell, "width" | "height" | "left" | "top">;
+
+/** Fills a frame with the same arrangement. `sizesOf` shares a length among a row's or column's cells. */
+function refit(cell: Cell, frame: Frame, sizesOf: (cell: Cell, direction: Direction, frame: Frame) => number[]): Cell {
   const { width, height, left, top } = frame;
   const { direction } = cell;
   if (!direction) return { ...cell, width, height, left, top };
-  const borderLine = direction === "down" && top === 0 ? 1 : 0;
-  const weights = cell.children.map((child) => span(child, direction));
-  const sizes = share((direction === "across" ? width : height) - borderLine, weights);
+  const sizes = sizesOf(cell, direction, frame);
   let offset = 0;
   const children = cell.children.map((child, index) => {
-    const size = (sizes[index] ?? 0) + (index === 0 ? borderLine : 0);
+    const size = sizes[index] ?? 0;
     const part = direction === "across" ? { width: size, left: left + offset } : { height: size, top: top + offset };
     offset += size + 1;
-    return evenOut(child, { width, height, left, top, ...part });
+    return refit(child, { width, height, left, top, ...part }, sizesOf);
   });
   return { width, height, left, top, direction, children };
+}
+
+/** The same arrangement with evenly sized panes. The top row gets one more line, which its border takes. */
+export function evenOut(cell: Cell, { width, height }: Size = cell): Cell {
+  return refit(cell, { width, height, left: 0, top: 0 }, ({ children }, direction, frame) => {
+    const borderLine = direction === "down" && frame.top === 0 ? 1 : 0;
+    const length = direction === "across" ? frame.width : frame.height;
+    return share(length - borderLine, children.map((child) => span(child, direction)))
+      .map((size, index) => index === 0 ? size + borderLine : size);
+  });
+}
+
+/** The same arrangement in the same proportions. At its own size it is unchanged. */
+export function scaled(cell: Cell, { width, height }: Size): Cell {
+  return refit(cell, { width, height, left: 0, top: 0 }, ({ children }, direction, frame) => {
+    const side = direction === "across" ? "width" : "height";
+    return share(frame[side], children.map((child) => child[side] + 1));
+  });
+}
+
+/** A layout without some of its panes, whose room goes to their neighbours; undefined if none is left. */
+export function pruned(root: Cell, keeps: (pane: Cell) => boolean): Cell | undefined {
+  function prune(cell: Cell): Cell[] {
+    if (!cell.direction) return keeps(cell) ? [cell] : [];
+    const children = cell.children.flatMap(prune);
+    return children.length > 0 ? [{ ...cell, children }] : [];
+  }
+  return prune(root).map((cell) => scaled(cell, root))[0];
 }
 
 /** Whether every pane has at least one cell to draw in. */
@@ -92,11 +120,24 @@ export interface Size {
   height: number;
 }
 
-/** An even grid as a column of rows, even where there is only one of either. */
-export function gridLayout(shape: { rows: number; columns: number }, size: Size): Cell {
-  const leaf: Cell = { width: size.width, height: size.height, left: 0, top: 0, children: [] };
-  const row: Cell = { ...leaf, direction: "across", children: Array(shape.columns).fill(leaf) };
-  return evenOut({ ...leaf, direction: "down", children: Array(shape.rows).fill(row) });
+export interface Shape {
+  rows: number;
+  columns: number;
+}
+
+/** The squarest shape that holds some panes. */
+export function shapeFor(count: number): Shape {
+  const columns = Math.ceil(Math.sqrt(count));
+  return { rows: Math.ceil(count / columns), columns };
+}
+
+/** Rows of panes, with no sizes yet. With fewer panes than the shape holds, the last row is the short one. */
+export function gridOfPanes({ rows, columns }: Shape, count = rows * columns): Cell {
+  const leaf: Cell = { width: 0, height: 0, left: 0, top: 0, children: [] };
+  const children = Array.from({ length: Math.ceil(count / columns) }, (_, row): Cell => (
+    { ...leaf, direction: "across", children: Array(Math.min(columns, count - row * columns)).fill(leaf) }
+  ));
+  return { ...leaf, direction: "down", children };
 }
 
 export type Side = "up" | "down" | "left" | "right";

@@ -2,11 +2,12 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { holds } from "../../../tests/support/properties.ts";
 import { World } from "../../../tests/support/world.ts";
-import { evenOut, fits, formatLayout, gridLayout, neighbour, panesOf, parseLayout } from "./layout.ts";
+import { evenOut, fits, formatLayout, gridOfPanes, neighbour, panesOf, parseLayout, pruned, scaled } from "./layout.ts";
 
 const side = fc.integer({ min: 1, max: 10 });
 const shapes = fc.record({ rows: side, columns: side });
 const sizes = fc.record({ width: fc.integer({ min: 1, max: 400 }), height: fc.integer({ min: 1, max: 120 }) });
+const gridLayout = (shape, size) => evenOut(gridOfPanes(shape), size);
 const spread = (values) => Math.max(...values) - Math.min(...values);
 
 Deno.test("a grid fits exactly when each pane can have a cell and a border", () => {
@@ -60,6 +61,7 @@ Deno.test("any layout that tmux makes is read and written back alike, and tmux t
       );
       const layout = await world.format(window, "#{window_layout}");
       assert.equal(formatLayout(parseLayout(layout)), layout);
+      assert.equal(formatLayout(scaled(parseLayout(layout), parseLayout(layout))), layout);
       const even = formatLayout(evenOut(parseLayout(layout)));
       await world.tmux("select-layout", "-t", window, even);
       assert.equal(await world.format(window, "#{window_layout}"), even);
@@ -67,6 +69,14 @@ Deno.test("any layout that tmux makes is read and written back alike, and tmux t
     }),
     20,
   );
+});
+
+Deno.test("a pruned layout fills the window with the panes that are kept", () => {
+  const layout = parseLayout("0000,81x21,0,0[81x10,0,0{20x10,0,0,1,60x10,21,0,2},81x10,0,11,3]");
+  const without = (...gone) => formatLayout(pruned(layout, ({ pane }) => !gone.includes(pane))).slice(5);
+  assert.equal(without(3), "81x21,0,0{20x21,0,0,1,60x21,21,0,2}");
+  assert.equal(without(1), "81x21,0,0[81x10,0,0,2,81x10,0,11,3]");
+  assert.equal(pruned(layout, () => false), undefined);
 });
 
 Deno.test("what is not a layout is an error", () => {

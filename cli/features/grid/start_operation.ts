@@ -8,20 +8,9 @@ import { Starter } from "./starter.ts";
 
 /** Its one pane is a shell with the caller's environment, and belongs to no grid. */
 async function createSession(context: Context, name: string): Promise<void> {
-  const program = resolveProgram(context, {});
-  using starter = await Starter.prepare(context, program, 1);
-  const create = [
-    "new-session",
-    "-d",
-    "-s",
-    literal(name),
-    "-c",
-    literal(program.record.cwd),
-    "-P",
-    "-F",
-    "#{pane_id}",
-  ];
-  const output = await context.tmux.run([[...create, ...starter.paneCommand(0)], keepSession(name)]);
+  using starter = await Starter.prepare(context, [resolveProgram(context, {})]);
+  const create = ["new-session", "-d", "-s", literal(name), "-P", "-F", "#{pane_id}", ...starter.paneOptions(0)];
+  const output = await context.tmux.run([create, keepSession(name)]);
   // The user's hooks may print too.
   await starter.start([/^%\d+$/m.exec(output)?.[0] ?? ""], []);
 }

@@ -1,58 +1,89 @@
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
-import { makeFolder, readText, replaceFile, unlessMissing } from "../../platform/files.ts";
-import { newId } from "../../platform/ids.ts";
+import { makeFolder, unlessMissing } from "../../platform/files.ts";
 import { abortable } from "../../platform/time.ts";
-import { type Command, setPaneOption } from "../../platform/tmux/syntax.ts";
+import { type Command, literal, setPaneOption } from "../../platform/tmux/syntax.ts";
 import { OPTION } from "../panes/options.ts";
-import { type AgentRecord, type GridRecord, insertAgents } from "../panes/records.ts";
+import { type AgentRecord, type GridRecord, insertAgents, markStarted } from "../panes/records.ts";
 import type { Status } from "../status/statuses.ts";
-import { startWatcher, wakeHook } from "../status/wake.ts";
+import { rearmSummons, startWatcher, summonsLine, wakeHook } from "../status/wake.ts";
+import { LOG_PIPE_SCRIPT, logPipe, logPipePath } from "./log_pipe.ts";
 import type { Program } from "./program.ts";
-import { exportLines, logPipe, wrapperScript } from "./wrapper.ts";
+import { planSlot, provideFor, type Slot, writeAsset } from "./slots.ts";
+import { exportLines, wrapperScript } from "./wrapper.ts";
 
 const HAND_OVER_MS = 30_000;
-const FIRST_STATUS: Readonly<Record<Program["record"]["kind"], Status>> = {
-  agent: "starting",
-  shell: "idle",
-  command: "running",
-};
 
 /** What tmux gives each pane for itself. */
 const TMUX_OWN = /^(TMUX|TMUX_PANE|TERM|TERM_PROGRAM(_VERSION)?)$/;
 
-interface Slot {
-  id: string;
-  fifo: string;
-  argv: string[];
-  env: Record<string, string>;
-  conversation: string | null;
+function isFollowed({ adapter, record }: Program): boolean {
+  return adapter !== undefined || Boolean(record.traits.declared?.rules.length);
+}
+
+function firstStatus(program: Program): Status {
+  return isFollowed(program) ? "starting" : program.record.kind === "shell" ? "idle" : "running";
+}
+
+/** Agents that wait to be started. Each reads its script to the end first, so all start if this process dies. */
+export class HeldStarts implements Disposable {
+  readonly #context: Context;
+  readonly #fifos = new Map<string, Deno.FsFile>();
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  has(id: string): boolean {
+    return this.#fifos.has(id);
+  }
+
+  hold(id: string, fifo: Deno.FsFile): void {
+    this.#fifos.set(id, fifo);
+  }
+
+  release(id: string): void {
+    markStarted(this.#context.store, id);
+    this.#fifos.get(id)?.close();
+    this.#fifos.delete(id);
+  }
+
+  [Symbol.dispose](): void {
+    for (const id of this.#fifos.keys()) this.release(id);
+  }
 }
 
 /**
- * Starts a program in new panes. Each pane first runs a shell that waits for its script on a FIFO. So nothing runs
+ * Starts programs in new panes. Each pane first runs a shell that waits for its script on a FIFO. So nothing runs
  * until the pane's options and log pipe are in place, and the environment touches neither disk nor a command line.
  */
 export class Starter implements Disposable {
+  readonly held: HeldStarts;
   readonly #context: Context;
-  readonly #program: Program;
   readonly #slots: Slot[];
+  readonly #holdsAgents: boolean;
   #isStarted = false;
 
-  private constructor(context: Context, program: Program, slots: Slot[]) {
+  private constructor(context: Context, slots: Slot[], holdsAgents: boolean) {
+    this.held = new HeldStarts(context);
     this.#context = context;
-    this.#program = program;
     this.#slots = slots;
+    this.#holdsAgents = holdsAgents;
   }
 
-  static async prepare(context: Context, program: Program, count: number): Promise<Starter> {
-    const slots = await Promise.all(Array.from({ length: count }, () => planSlot(context, program)));
-    const starter = new Starter(context, program, slots);
+  static async prepare(
+    context: Context,
+    programs: readonly Program[],
+    { holdsAgents = false }: { holdsAgents?: boolean } = {},
+  ): Promise<Starter> {
+    const slots = await Promise.all(programs.map((program) => planSlot(context, program)));
+    const starter = new Starter(context, slots, holdsAgents);
     const { state } = context;
     try {
-      if (program.adapter) writeAssets(state.assetFolder(program.adapter.name), program.adapter.assets ?? {});
-      for (const { id } of starter.#slots) makeFolder(state.agentFolder(id));
-      const args = ["-m", "600", ...starter.#slots.map(({ fifo }) => fifo)];
+      writeAsset(logPipePath(context), LOG_PIPE_SCRIPT);
+      for (const program of new Set(programs)) await provideFor(context, program, { isAlone: slots.length === 1 });
+      for (const { id } of slots) makeFolder(state.agentFolder(id));
+      const args = ["-m", "600", ...slots.map((slot) => starter.#fifoOf(slot))];
       const { success, stderr } = await new Deno.Command("mkfifo", { args }).output();
       if (!success) throw new Error(new TextDecoder().decode(stderr).trim());
     } catch (error) {
@@ -62,9 +93,10 @@ export class Starter implements Disposable {
     return starter;
   }
 
-  /** The command with which tmux is to make the pane at a position. */
-  paneCommand(position: number): string[] {
-    return ["/bin/sh", this.#slots[position]?.fifo ?? ""];
+  /** The last words of the tmux command that makes the pane at a position. */
+  paneOptions(position: number): string[] {
+    const slot = this.#slots[position] as Slot;
+    return ["-c", literal(slot.program.record.cwd), "/bin/sh", this.#fifoOf(slot)];
   }
 
   /** Records the panes as a grid's agents, and starts their programs. Returns the agents' ids. */
@@ -74,60 +106,58 @@ export class Starter implements Disposable {
     first: readonly Command[] = [],
   ): Promise<string[]> {
     const context = this.#context;
-    const { record: program, adapter } = this.#program;
-    const agents = this.#slots.map(({ id, conversation }): AgentRecord => (
-      {
-        id,
-        grid,
-        program,
-        conversation,
-        createdAt: Date.now(),
-        spoken_in: null,
-        guest: null,
-        marks: null,
-        report: null,
-      }
-    ));
-    insertAgents(context.store, { grid, socket: context.tmux.socket, program, agents });
+    const agents = this.#slots.map(({ id, conversation, program }): AgentRecord => {
+      const notes = { in_doubt: 0, alerted: null, guest: null, marks: null, report: null };
+      const spoken_in = program.declared?.prompt === undefined ? null : conversation;
+      return { id, grid, program: program.record, createdAt: Date.now(), conversation, spoken_in, ...notes };
+    });
+    insertAgents(context.store, { grid, socket: context.tmux.socket, agents });
 
     const setUp = panes.flatMap(({ id: pane, label }, position) => {
-      const id = agents[position]?.id ?? "";
+      const { id, program } = this.#slots[position] as Slot;
       return [
         setPaneOption(pane, OPTION.label, label),
-        setPaneOption(pane, OPTION.agent, program.name),
-        setPaneOption(pane, OPTION.status, FIRST_STATUS[program.kind]),
-        ["pipe-pane", "-t", pane, logPipe(context.state.outputLog(id))],
-        ...(adapter ? [wakeHook(context, pane), setPaneOption(pane, OPTION.awake, "1")] : []),
+        setPaneOption(pane, OPTION.agent, program.record.name),
+        setPaneOption(pane, OPTION.status, firstStatus(program)),
+        ["pipe-pane", "-t", pane, logPipe(context, id)],
+        ...(isFollowed(program) ? [wakeHook(context, pane), setPaneOption(pane, OPTION.awake, "1")] : []),
         setPaneOption(pane, OPTION.id, id),
       ];
     });
-    await this.start(panes.map(({ id }) => id), [...first, ...setUp, ...(adapter ? [startWatcher(context)] : [])]);
+    const watch = this.#slots.some(({ program }) => isFollowed(program)) ? [startWatcher(context)] : [];
+    await this.start(panes.map(({ id }) => id), [...first, ...setUp, ...watch]);
     return agents.map(({ id }) => id);
   }
 
   /** Runs the `setUp` commands, then lets the programs start. */
   async start(panes: readonly string[], setUp: readonly Command[]): Promise<void> {
-    const { tmux, state, signal } = this.#context;
-    const { env } = this.#program;
+    const context = this.#context;
+    const { tmux, state, signal } = context;
     const listings = [["show-environment", "-g"], ["show-environment", "-t", panes[0] ?? ""]];
     // A pane starts with the server's variables, which may be a long-gone caller's.
-    const stale = (await tmux.run([...setUp, ...listings])).match(/^[A-Za-z_]\w*(?==)/gm)
-      ?.filter((name) => !(name in env) && !TMUX_OWN.test(name));
-    const shared = `command unset ${stale?.join(" ") ?? ""} 2>/dev/null\n${exportLines(env)}`;
-    const handOvers = this.#slots.map(async (slot, position) => {
-      const pane = panes[position] ?? "";
+    const inherited = (await tmux.run([...setUp, ...listings])).match(/^[A-Za-z_]\w*(?==)/gm) ?? [];
+    rearmSummons(context);
+    const summons = summonsLine(context);
+    const exportsOf = new Map([...new Set(this.#slots.map(({ program }) => program.env))].map((env) => {
+      const stale = inherited.filter((name) => !(name in env) && !TMUX_OWN.test(name));
+      return [env, `command unset ${stale.join(" ")} 2>/dev/null\n${exportLines(env)}`];
+    }));
+    const handOvers = this.#slots.map((slot, position) => {
+      const { id, program } = slot;
       const script = wrapperScript({
-        pane,
-        exports: `${shared}\n${exportLines({ AGENTGRID_AGENT_ID: slot.id })}`,
-        cwd: this.#program.record.cwd,
+        pane: panes[position] ?? "",
+        exports: `${exportsOf.get(program.env)}\n${exportLines({ AGENTGRID_AGENT_ID: id })}`,
+        cwd: program.record.cwd,
+        notice: program.notice,
         argv: slot.argv,
         programEnv: slot.env,
-        isAgent: this.#program.adapter !== undefined,
+        isAgent: program.adapter !== undefined,
         tmux: tmux.program,
+        exitFile: state.exitFile(id),
         bell: state.bell,
+        summons,
       });
-      await Deno.writeTextFile(slot.fifo, script, { create: false });
-      Deno.removeSync(slot.fifo);
+      return this.#handOver(slot, script);
     });
     await abortable(Promise.all(handOvers), AbortSignal.any([signal, AbortSignal.timeout(HAND_OVER_MS)])).catch(
       (error) => {
@@ -140,35 +170,24 @@ export class Starter implements Disposable {
     this.#isStarted = true;
   }
 
+  /** A shell runs a last line that has no line feed only once the FIFO is closed. */
+  async #handOver(slot: Slot, script: string): Promise<void> {
+    const path = this.#fifoOf(slot);
+    const isHeld = this.#holdsAgents && (slot.program.adapter ?? slot.program.declared) !== undefined;
+    if (isHeld) this.held.hold(slot.id, await Deno.open(path, { write: true }));
+    await Deno.writeTextFile(path, script, { create: false });
+    Deno.removeSync(path);
+  }
+
+  #fifoOf({ id }: Slot): string {
+    return `${this.#context.state.agentFolder(id)}/start`;
+  }
+
   [Symbol.dispose](): void {
     if (this.#isStarted) return;
+    this.held[Symbol.dispose]();
     for (const { id } of this.#slots) {
       unlessMissing(() => Deno.removeSync(this.#context.state.agentFolder(id), { recursive: true }));
     }
-  }
-}
-
-async function planSlot({ state }: Context, { adapter, argv, env, ownEnv }: Program): Promise<Slot> {
-  const id = newId(6);
-  const folder = state.agentFolder(id);
-  const launch = await adapter?.launch({
-    args: argv.slice(1),
-    env,
-    folder,
-    assetFolder: state.assetFolder(adapter.name),
-  });
-  return {
-    id,
-    fifo: `${folder}/start`,
-    argv: launch ? [...argv.slice(0, 1), ...launch.args] : argv,
-    env: { ...ownEnv, ...launch?.env },
-    conversation: launch?.conversation ?? null,
-  };
-}
-
-/** Only what differs is written: agents that are running may be watching these files. */
-function writeAssets(folder: string, assets: Readonly<Record<string, string>>): void {
-  for (const [path, text] of Object.entries(assets)) {
-    if (readText(`${folder}/${path}`) !== text) replaceFile(`${folder}/${path}`, text);
   }
 }

@@ -1,6 +1,7 @@
 import type { Context } from "../../platform/context.ts";
+import { shellQuote } from "../../platform/shell.ts";
 import { rowFormat } from "../../platform/tmux/client.ts";
-import { allOf, type Command, commandLine, equals, when } from "../../platform/tmux/syntax.ts";
+import { allOf, type Command, commandLine, equals, literal, when } from "../../platform/tmux/syntax.ts";
 import type { Tone } from "../../platform/view.ts";
 import { OPTION } from "../panes/options.ts";
 import { BADGES } from "../status/statuses.ts";
@@ -71,6 +72,13 @@ export function keepEven(context: Context, window: string): Command[] {
     runInBackground(context, ["_resized", window]),
   ]);
   return [markEven(window), ["set-hook", "-w", "-t", window, "window-layout-changed", commandLine([even])]];
+}
+
+/** Dragging a border runs no command of ours, and the new layout should outlive a crash too. */
+export function keepLayoutOnDisk({ state }: Context, window: string, grid: string): Command {
+  const file = literal(shellQuote(state.layoutFile(grid)));
+  const write = ["run-shell", "-b", `exec 2>/dev/null; echo '#{window_layout}' >${file}; :`];
+  return ["set-hook", "-aw", "-t", window, "window-layout-changed", commandLine([write])];
 }
 
 function markEven(window: string): Command {

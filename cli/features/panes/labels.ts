@@ -26,6 +26,13 @@ export function checkLabel(text: string): string {
   return label;
 }
 
+/** The nearest thing to a file's label that works as a target. `position` counts from 0. */
+export function usableLabel(text: string | undefined, position: number): string {
+  const label = (text ?? "").replace(/[\p{Cc},]+ */gu, " ").trim().slice(0, MAX_LENGTH - 5).toWellFormed();
+  if (label === "") return `Agent ${position + 1}`;
+  return /^\d+$|^%/.test(label) || fold(label) === "all" ? `Pane ${label}` : label;
+}
+
 /** The first of `nameFor(from)`, `nameFor(from + 1)`, … that is not taken. */
 export function firstFree(taken: readonly string[], nameFor: (count: number) => string, from = 1): string {
   const folded = new Set(taken.map(fold));

@@ -1,11 +1,27 @@
 import type { Marks } from "../../agents/marks.ts";
 import type { Environment } from "../../platform/state_folder.ts";
 import type { Store } from "../../platform/store/store.ts";
+import type { DeclaredRule } from "../../agents/declared.ts";
+import type { SavedPane } from "./saved_pane.ts";
 
 export interface GridRecord {
   id: string;
   name: string;
   project: string;
+}
+
+/** What only some programs have. */
+export interface Traits {
+  /** It is an agent that is known as data. */
+  declared?: { title: string; rules: readonly DeclaredRule[] };
+  /** The names of variables that its command line set. Their values are not stored. */
+  variables?: string[];
+  /** The conversation that it was started to go on with. */
+  resumed?: string;
+  /** It holds the place of a pane that could not be restored, so that a later try still has that pane. */
+  standsFor?: SavedPane;
+  /** It is the shell that is left of a cleared grid. */
+  isLeftover?: boolean;
 }
 
 export interface ProgramRecord {
@@ -15,12 +31,13 @@ export interface ProgramRecord {
   command: string;
   cwd: string;
   settings: Environment;
+  traits: Traits;
 }
 
 /** An agent that was started by hand in the pane. The record stays after it exits. */
-export interface Guest {
-  name: string;
+export interface Guest extends Pick<ProgramRecord, "name" | "command" | "cwd" | "settings"> {
   pid: number;
+  hasLeft?: boolean;
 }
 
 /** The marks in an output log up to `offset`. The inode tells when the log has been rotated. */
@@ -43,6 +60,10 @@ export interface Notes {
   conversation: string | null;
   /** The last conversation in which it was seen to have a turn. */
   spoken_in: string | null;
+  /** 1 if it has moved to a conversation that we cannot name. */
+  in_doubt: number;
+  /** The last change that an alert was given for. */
+  alerted: string | null;
   guest: Guest | null;
   marks: ScannedMarks | null;
   report: SelfReport | null;
@@ -55,40 +76,49 @@ export interface AgentRecord extends Notes {
   createdAt: number;
 }
 
+/** Whether prose is likely meant for it, or for whatever was in its pane. */
+export function isKnownAgent({ program: { kind, traits }, guest }: AgentRecord): boolean {
+  return kind === "agent" || guest !== null || traits.declared !== undefined || traits.standsFor?.kind === "agent";
+}
+
 export function insertAgents(
   store: Store,
-  launch: { grid: GridRecord; socket: string; program: ProgramRecord; agents: readonly AgentRecord[] },
+  { grid, socket, agents }: { grid: GridRecord; socket: string; agents: readonly AgentRecord[] },
 ): void {
-  const { grid, program } = launch;
   store.transaction(() => {
-    store.run("INSERT OR IGNORE INTO grids (id, name, project, socket, created_at) VALUES (?, ?, ?, ?, ?)", ...[
-      grid.id,
-      grid.name,
-      grid.project,
-      launch.socket,
-      Date.now(),
-    ]);
-    const programId = store.run(
-      "INSERT INTO programs (kind, name, command, cwd, settings) VALUES (?, ?, ?, ?, ?)",
-      ...[program.kind, program.name, program.command, program.cwd, JSON.stringify(program.settings)],
-    ).id;
-    for (const agent of launch.agents) {
-      store.run(
-        "INSERT INTO agents (id, grid_id, program_id, created_at, conversation) VALUES (?, ?, ?, ?, ?)",
-        ...[agent.id, grid.id, programId, agent.createdAt, agent.conversation],
-      );
+    store.run(
+      "INSERT OR IGNORE INTO grids (id, name, project, socket, created_at) VALUES (?, ?, ?, ?, ?)",
+      ...[grid.id, grid.name, grid.project, socket, Date.now()],
+    );
+    for (const [{ kind, name, command, cwd, settings, traits }, members] of Map.groupBy(agents, (one) => one.program)) {
+      const programId = store.run(
+        "INSERT INTO programs (kind, name, command, cwd, settings, traits) VALUES (?, ?, ?, ?, ?, ?)",
+        ...[kind, name, command, cwd, JSON.stringify(settings), JSON.stringify(traits)],
+      ).id;
+      for (const { id, createdAt, conversation, spoken_in } of members) {
+        store.run(
+          "INSERT INTO agents (id, grid_id, program_id, created_at, conversation, spoken_in) VALUES (?, ?, ?, ?, ?, ?)",
+          ...[id, grid.id, programId, createdAt, conversation, spoken_in],
+        );
+      }
     }
   });
+}
+
+/** For an agent whose start was held back. Its start-up is timed from here. */
+export function markStarted(store: Store, id: string): void {
+  store.run("UPDATE agents SET created_at = ? WHERE id = ?", Date.now(), id);
 }
 
 // One JSON text crosses from SQLite far faster than a row of many columns for each agent.
 const AGENTS_AS_JSON = `
   SELECT json_group_array(json_object(
     'id', agents.id, 'createdAt', agents.created_at, 'conversation', conversation, 'spoken_in', spoken_in,
-    'guest', json(guest), 'marks', json(marks), 'report', json(report),
+    'in_doubt', in_doubt, 'alerted', alerted, 'guest', json(guest), 'marks', json(marks), 'report', json(report),
     'grid', json_object('id', grids.id, 'name', grids.name, 'project', project),
     'program', json_object(
-      'kind', kind, 'name', programs.name, 'command', command, 'cwd', cwd, 'settings', json(settings))
+      'kind', kind, 'name', programs.name, 'command', command, 'cwd', cwd, 'settings', json(settings),
+      'traits', json(traits))
   )) AS agents
   FROM agents JOIN grids ON grids.id = grid_id JOIN programs ON programs.id = program_id
   WHERE agents.id IN (SELECT value FROM json_each(?))`;
@@ -100,7 +130,7 @@ export function loadAgents(store: Store, ids: readonly string[]): Map<string, Ag
 
 export function saveNotes(store: Store, agent: AgentRecord, notes: Partial<Notes>): void {
   for (const [column, value] of Object.entries(notes)) {
-    const stored = value === null || typeof value === "string" ? value : JSON.stringify(value);
+    const stored = value !== null && typeof value === "object" ? JSON.stringify(value) : value;
     store.run(`UPDATE agents SET ${column} = ? WHERE id = ?`, stored, agent.id);
   }
   Object.assign(agent, notes);

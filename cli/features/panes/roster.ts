@@ -13,6 +13,11 @@ export interface Pane {
   index: number;
   ref: string;
   window: string;
+  /** Its window's layout, as tmux writes it. */
+  layout: string;
+  /** Tells this run of the tmux server from any other. */
+  server: string;
+  listedAt: number;
   isActive: boolean;
   pid: number;
   label: string;
@@ -22,13 +27,16 @@ export interface Pane {
   deadStatus: number | undefined;
 }
 
+export const SERVER = "#{pid}:#{start_time}";
+
 // tmux looks each variable up afresh for each pane, so this holds only what every command needs.
 const ROWS = rowFormat({
   ...OPTION,
   pane: "pane_id",
   ref: "session_name}:#{window_index}.#{pane_index",
   window: "window_id",
-  active: "pane_active",
+  // Only the active pane carries what is the same for its whole window.
+  active: `?pane_active,${SERVER} #{window_layout},`,
   pid: "pane_pid",
   dead: "?pane_dead,#{pane_dead_status}/#{pane_dead_signal},",
 });
@@ -63,7 +71,9 @@ export function startListing(context: Context): void {
 export async function listPanes(context: Context): Promise<Pane[]> {
   const headStart = headStarts.get(context);
   headStarts.delete(context);
-  let listed = await (headStart && Date.now() - headStart.at < HEAD_START_MS ? headStart.rows : listRows(context));
+  const isEarly = headStart && Date.now() - headStart.at < HEAD_START_MS;
+  const listedAt = isEarly ? headStart.at : Date.now();
+  let listed = await (isEarly ? headStart.rows : listRows(context));
   if (listed.some((row) => row.id && row.dead === UNEXPLAINED)) {
     // tmux can miss the end of a pane's process. It collects the exit code when its next child ends.
     await context.tmux.run([["run-shell", "true"]]);
@@ -74,19 +84,26 @@ export async function listPanes(context: Context): Promise<Pane[]> {
   if (rows.length === 0) return [];
 
   const records = loadAgents(context.store, rows.map((row) => row.id));
+  const windows = new Map(
+    listed.filter(({ active }) => active).map(({ window, active }) => [window, active.split(" ")]),
+  );
   const counts = new Map<string, number>();
   return rows.flatMap((row) => {
     const record = records.get(row.id);
     if (!record) return [];
     const index = (counts.get(record.grid.id) ?? 0) + 1;
     counts.set(record.grid.id, index);
+    const [server = "", layout = ""] = windows.get(row.window) ?? [];
     return {
       id: row.pane,
       record,
       index,
       ref: row.ref,
       window: row.window,
-      isActive: row.active === "1",
+      layout,
+      server,
+      listedAt,
+      isActive: row.active !== "",
       pid: Number(row.pid),
       label: row.label,
       published: row,

@@ -5,7 +5,7 @@ import type { Context } from "../../platform/context.ts";
 import type { ProcessTable } from "../../platform/processes/table.ts";
 import type { Pane } from "../panes/roster.ts";
 import type { Capture } from "./capture.ts";
-import { followLastTurn, type LiveAgent } from "./conversations.ts";
+import { followLastTurn, type LiveAgent, protectTranscripts, turnsOf } from "./conversations.ts";
 import type { AgentOccupant } from "./occupant.ts";
 import type { AgentEvidence } from "./verdict.ts";
 
@@ -38,7 +38,7 @@ export function gatherAgentEvidence(context: Context, look: AgentLook): { agent:
     marks: record.marks ?? {},
   };
 
-  const { signal, conversation } = adapter.read(probe);
+  const { signal, conversation, isInDoubt = false } = adapter.read(probe);
   const isNewGuest = isGuest && record.guest?.pid !== pid;
   const agent: LiveAgent = {
     adapter,
@@ -47,11 +47,19 @@ export function gatherAgentEvidence(context: Context, look: AgentLook): { agent:
     foregroundCommand: look.capture.foregroundCommand,
     conversation: conversation ?? (isNewGuest ? undefined : record.conversation ?? undefined),
     isConversationCertain: conversation !== undefined,
-    claimed: new Set(look.roster.filter((other) => other !== look.pane).map((other) => other.record.conversation)),
+    isInDoubt,
+    earlier: record.spoken_in,
+    claimed: new Set(
+      look.roster.flatMap((other) => other === look.pane ? [] : other.record.conversation ?? other.record.spoken_in),
+    ),
   };
   const rule = matchRule(adapter.screenRules, screen, box);
   const activity = signal?.activity ?? rule?.activity;
-  const lastTurn = followLastTurn(agent, activity === "working" || activity === "blocked");
+  protectTranscripts(context, agent);
+  // A screen that is still being drawn says nothing of the conversation.
+  const lastTurn = activity === "starting"
+    ? turnsOf(agent, Infinity).at(-1)
+    : followLastTurn(agent, activity === "working" || activity === "blocked");
   const expectsSignal = !(isGuest && adapter.signalsOnlyIfLaunched);
   const isPromptPutBack = Boolean(adapter.interruptsSilently) && !rule &&
     boxHolds(box?.text ?? "", lastTurn?.prompt ?? "", adapter.keyboard.pastePlaceholder);

@@ -2,6 +2,7 @@ import type { Adapter, Probe } from "../../agents/adapter.ts";
 import { showsPrompt } from "../../agents/text_match.ts";
 import type { Turn } from "../../agents/turns.ts";
 import { messageOf } from "../../platform/errors.ts";
+import type { Context } from "../../platform/context.ts";
 
 /** A turn that began this lately may be the one that a working agent is in. */
 const FRESH_MS = 5000;
@@ -15,6 +16,10 @@ export interface LiveAgent {
   conversation: string | undefined;
   /** The agent itself named the conversation. Otherwise it can have moved on unannounced, as at Gemini's `/clear`. */
   isConversationCertain: boolean;
+  /** It has had a turn in a conversation that we cannot name. */
+  isInDoubt: boolean;
+  /** The last conversation in which it had a turn. */
+  earlier: string | null;
   /** Conversations that are other panes'. */
   claimed: ReadonlySet<string | null>;
   /** Why its transcript could not be read. */
@@ -35,6 +40,18 @@ export function turnsOf(agent: LiveAgent, since: number, conversation = agent.co
   return conversation ? guarded(agent, () => agent.adapter.readTurns(agent.probe, conversation, since)) : [];
 }
 
+export function protectTranscripts({ state }: Context, agent: LiveAgent): void {
+  const { adapter, probe, conversation: own, claimed } = agent;
+  const known = [own, ...claimed].flatMap((id) => id ?? []);
+  guarded(agent, () => [adapter.safeguard?.protect(probe, { own, known }, state.keptFolder(adapter.name))]);
+}
+
+function unclaimedSince(agent: LiveAgent, since: number): string[] {
+  // File times come from a coarser clock.
+  const recent = guarded(agent, () => agent.adapter.conversationsSince?.(agent.probe, since - 1000) ?? []);
+  return [...new Set(recent)].filter((id) => id !== agent.conversation && !agent.claimed.has(id));
+}
+
 /** The one conversation of no known pane that has a fitting turn. With two that fit, we do not guess. */
 export function findUnclaimed(
   agent: LiveAgent,
@@ -42,27 +59,50 @@ export function findUnclaimed(
   fits: (turn: Turn) => boolean,
 ): { conversation: string; turn: Turn } | undefined {
   if (agent.isConversationCertain) return undefined;
-  // File times come from a coarser clock.
-  const recent = guarded(agent, () => agent.adapter.conversationsSince?.(agent.probe, since - 1000) ?? []);
-  const found = [...new Set(recent)].filter((id) => id !== agent.conversation && !agent.claimed.has(id))
-    .flatMap((conversation) => {
-      const turn = turnsOf(agent, since, conversation).findLast((turn) => turn.startedAt >= since && fits(turn));
-      return turn ? { conversation, turn } : [];
-    });
+  const found = unclaimedSince(agent, since).flatMap((conversation) => {
+    const turn = turnsOf(agent, since, conversation).findLast((turn) => turn.startedAt >= since && fits(turn));
+    return turn ? { conversation, turn } : [];
+  });
   return found.length === 1 ? found[0] : undefined;
 }
 
-/** The agent's last turn. If the pane shows a turn that its conversation lacks, it follows the agent to the new one. */
-export function followLastTurn(agent: LiveAgent, isInTurn: boolean): Turn | undefined {
-  const { probe } = agent;
-  const own = turnsOf(agent, Infinity).at(-1);
-  const isUnaccounted = isInTurn && (!own || (own.outcome !== "open" && probe.now - own.updatedAt > FRESH_MS / 5));
-  if (agent.conversation && !isUnaccounted) return own;
-
-  const since = agent.conversation ? Math.max(probe.now - FRESH_MS, own?.updatedAt ?? 0) : probe.startedAt;
-  const history = probe.screen.lines.slice(0, probe.box?.line);
-  const moved = findUnclaimed(agent, Math.max(since, probe.startedAt), (turn) => showsPrompt(history, turn.prompt));
-  if (!moved) return own;
-  agent.conversation = moved.conversation;
+function moveTo(agent: LiveAgent, conversation: string | undefined): Turn | undefined {
+  agent.conversation = conversation;
   return turnsOf(agent, Infinity).at(-1);
+}
+
+/** The agent's last turn. If the pane shows something else than its conversation, it follows the agent to the new one. */
+export function followLastTurn(agent: LiveAgent, isInTurn: boolean): Turn | undefined {
+  const own = turnsOf(agent, Infinity).at(-1);
+  if (agent.isConversationCertain) return own;
+  const { adapter, probe: { screen, box } } = agent;
+  const shown = box && adapter.shownTurns?.(screen, box);
+  if (isInTurn) return followTurn(agent, own, shown ?? screen.lines.slice(0, box?.line));
+  return shown ? followAtRest(agent, own, shown) : own;
+}
+
+function followTurn(agent: LiveAgent, own: Turn | undefined, shown: readonly string[]): Turn | undefined {
+  const { now, startedAt } = agent.probe;
+  if (own && (own.outcome === "open" || now - own.updatedAt <= FRESH_MS / 5)) return own;
+  const since = agent.conversation ? Math.max(now - FRESH_MS, own?.updatedAt ?? 0) : startedAt;
+  const moved = findUnclaimed(agent, Math.max(since, startedAt), (turn) => showsPrompt(shown, turn.prompt));
+  agent.isInDoubt ||= !moved && !agent.conversation;
+  return moved ? moveTo(agent, moved.conversation) : own;
+}
+
+/** Catches up with a `/clear`, a conversation picked from a list, and a turn that was over before we looked. */
+function followAtRest(agent: LiveAgent, own: Turn | undefined, shown: readonly string[]): Turn | undefined {
+  if (shown.length === 0) return own ? moveTo(agent, undefined) : undefined;
+  const isShown = (turn: Turn | undefined): boolean =>
+    showsPrompt(shown, turn?.prompt) || showsPrompt(shown, turn?.reply);
+  if (isShown(own)) return own;
+
+  const others = unclaimedSince(agent, Math.max(own?.updatedAt ?? 0, agent.probe.startedAt))
+    .map((id) => ({ id, turn: turnsOf(agent, Infinity, id).at(-1) }));
+  const fitting = others.filter(({ turn }) => isShown(turn));
+  // The same words can have been said before a `/clear` too.
+  const [only, ...more] = fitting.filter(({ id }) => fitting.length === 1 || id !== agent.earlier);
+  if (only && more.length === 0) return moveTo(agent, only.id);
+  agent.isInDoubt ||= only !== undefined || !agent.conversation;
+  return own;
 }

@@ -1,6 +1,9 @@
 import type { Context } from "../../platform/context.ts";
 import { unlessMissing } from "../../platform/files.ts";
 import { ProcessTable } from "../../platform/processes/table.ts";
+import { withoutSecrets } from "../../platform/secrets.ts";
+import { shellLine } from "../../platform/shell.ts";
+import { recordArrangements } from "../panes/arrangements.ts";
 import { logConversation } from "../panes/conversation_log.ts";
 import { type Notes, saveNotes } from "../panes/records.ts";
 import { listPanes, type Pane } from "../panes/roster.ts";
@@ -25,6 +28,12 @@ export interface Sighting extends Verdict {
   since: number;
 }
 
+/** Whether its status comes from its screen and files, which only a watcher can follow. */
+export function isFollowed({ pane, occupant }: Pick<Sighting, "pane" | "occupant">): boolean {
+  return occupant.kind === "agent" ||
+    (occupant.kind === "command" && Boolean(pane.record.program.traits.declared?.rules.length));
+}
+
 /** Works out the status of some of the roster's panes afresh, and puts their borders right. */
 export async function observe(context: Context, panes: readonly Pane[], roster: readonly Pane[]): Promise<Sighting[]> {
   const learned = new Map<Pane, Partial<Notes>>();
@@ -39,12 +48,12 @@ export async function observe(context: Context, panes: readonly Pane[], roster: 
 
   const processes = new ProcessTable();
   const looks = panes.map((pane) => ({ pane, occupant: occupantOf(pane, processes) }));
-  const withAgent = looks.filter(({ occupant }) => occupant.kind === "agent").map(({ pane }) => pane);
+  const withAgent = looks.filter(isFollowed).map(({ pane }) => pane);
   const captures = await capturePanes(context, withAgent);
   const sightings = looks.map(({ pane, occupant }) => {
     const sighting = sight(context, { pane, roster, occupant, processes, capture: captures.get(pane.id) });
     if (sighting.agent) continueIfSuspended(sighting.agent);
-    const notes = sighting.agent && agentNotes(pane, sighting.agent);
+    const notes = notesFrom(sighting);
     if (notes) learn(pane, notes);
     const { agent, evidence } = sighting;
     const id = evidence?.kind === "agent" && evidence.lastTurn ? agent?.conversation : undefined;
@@ -67,9 +76,10 @@ export async function observe(context: Context, panes: readonly Pane[], roster: 
  * change which gave no signal is put right, and sees that whatever is in motion is watched.
  */
 export async function survey(context: Context, panes: readonly Pane[], roster: readonly Pane[]): Promise<Sighting[]> {
+  if (roster.length > 0) recordArrangements(context.store, roster);
   const grids = new Set(panes.map((pane) => pane.record.grid.id));
   const sightings = await observe(context, roster.filter((pane) => grids.has(pane.record.grid.id)), roster);
-  const inMotion = sightings.filter(({ occupant, status }) => occupant.kind === "agent" && isInMotion(status));
+  const inMotion = sightings.filter((sighting) => isFollowed(sighting) && isInMotion(sighting.status));
   if (inMotion.length > 0) await summonWatcher(context, inMotion.flatMap(({ pane }) => keepAwake(pane)));
   const byPane = new Map(sightings.map((sighting) => [sighting.pane, sighting]));
   return panes.flatMap((pane) => byPane.get(pane) ?? []);
@@ -99,7 +109,9 @@ function sight(context: Context, look: Look): Sighting {
   };
 
   if (occupant.kind === "exit") return conclude(occupant);
-  if (occupant.kind === "command") return conclude(reportedEvidence(pane.record, occupant) ?? occupant);
+  if (occupant.kind === "command") {
+    return conclude(reportedEvidence(pane.record, occupant) ?? (capture ? ruledEvidence(pane, capture) : occupant));
+  }
   if (occupant.kind === "shell") {
     const shell = { kind: "shell", isAtPrompt: occupant.job === undefined } as const;
     return conclude(reportedEvidence(pane.record, occupant) ?? shell);
@@ -128,14 +140,24 @@ function continueIfSuspended({ probe: { pids, processes, marks, screen, box }, i
   }
 }
 
-function agentNotes(
-  { record }: Pane,
-  { adapter, probe, isGuest, conversation }: LiveAgent,
-): Partial<Notes> | undefined {
-  const [pid = 0] = probe.pids;
+function ruledEvidence({ record, published }: Pane, { screen }: Capture): Evidence {
+  const shown = screen.lines.slice(screen.top).filter((line) => line.trim());
+  const rule = record.program.traits.declared?.rules
+    .find(({ pattern, lastLines }) => new RegExp(pattern, "m").test(shown.slice(-lastLines).join("\n")));
+  return { kind: "ruled", rule, before: published.status as Status, ageMs: Date.now() - record.createdAt };
+}
+
+function notesFrom({ pane: { record }, agent, occupant }: Sighting): Partial<Notes> | undefined {
+  const { guest } = record;
+  if (!agent) {
+    return guest && !guest.hasLeft && occupant.kind !== "agent" ? { guest: { ...guest, hasLeft: true } } : undefined;
+  }
+  const { adapter: { name }, probe: { pids: [pid = 0], args, cwd, settings }, conversation = null } = agent;
+  const isNewGuest = agent.isGuest && (guest?.pid !== pid || guest.hasLeft);
   const notes = {
-    ...((conversation ?? null) !== record.conversation && { conversation: conversation ?? null }),
-    ...(isGuest && record.guest?.pid !== pid && { guest: { name: adapter.name, pid } }),
+    ...(conversation !== record.conversation && { conversation }),
+    ...(Number(agent.isInDoubt) !== record.in_doubt && { in_doubt: Number(agent.isInDoubt) }),
+    ...(isNewGuest && { guest: { name, pid, command: withoutSecrets(shellLine([name, ...args])), cwd, settings } }),
   };
   return Object.keys(notes).length > 0 ? notes : undefined;
 }

@@ -9,6 +9,7 @@ import { type Agent, describe } from "./describe.ts";
 import { observe } from "./observe.ts";
 import { occupantOf } from "./occupant.ts";
 import { STATUSES } from "./statuses.ts";
+import { keepAwake, summonWatcher } from "./wake.ts";
 
 export default defineOperation({
   effect: "write",
@@ -35,6 +36,8 @@ export default defineOperation({
     saveNotes(context.store, pane.record, { report: { status, reason, at: Date.now(), job } });
     const sightings = await observe(context, [pane], roster);
     context.state.ring();
+    // It gives the alert, and releases missions that wait for this pane.
+    if (status !== "running" && status !== "starting") await summonWatcher(context, keepAwake(pane));
     return { panes: describe(sightings) };
   },
   present: () => [],

@@ -1,4 +1,5 @@
 import type { Signal } from "../../agents/adapter.ts";
+import type { DeclaredRule } from "../../agents/declared.ts";
 import type { InputBox, ScreenRule } from "../../agents/screen.ts";
 import type { Turn } from "../../agents/turns.ts";
 import { SIGNAL_CODES, type Status, statusOfExit } from "./statuses.ts";
@@ -24,8 +25,17 @@ export interface AgentEvidence {
   isPromptPutBack: boolean;
 }
 
+/** The screen of an agent that is known only by its rules. */
+export interface RuledEvidence {
+  kind: "ruled";
+  rule: DeclaredRule | undefined;
+  before: Status;
+  ageMs: number;
+}
+
 export type Evidence =
   | AgentEvidence
+  | RuledEvidence
   | { kind: "awaited"; title: string; waitedMs: number }
   | { kind: "exit"; code: number }
   | { kind: "report"; status: Status; reason: string | undefined; source: string }
@@ -51,6 +61,8 @@ export function judge(evidence: Evidence): Verdict {
   switch (evidence.kind) {
     case "agent":
       return judgeAgent(evidence);
+    case "ruled":
+      return judgeRuled(evidence);
     case "awaited":
       return verdict(
         evidence.waitedMs < START_UP_MS ? "starting" : "unknown",
@@ -72,6 +84,16 @@ export function judge(evidence: Evidence): Verdict {
     case "command":
       return verdict("running", "the program is alive");
   }
+}
+
+function judgeRuled({ rule, before, ageMs }: RuledEvidence): Verdict {
+  if (!rule) {
+    const isStarting = before === "starting" && ageMs < START_UP_MS;
+    return verdict(isStarting ? "starting" : "unknown", "its screen matches none of its rules");
+  }
+  // A prompt sign looks the same before a turn and after one.
+  const status = rule.status === "idle" && (before === "running" || before === "done") ? "done" : rule.status;
+  return verdict(status, `its screen matches /${rule.pattern}/`, { reason: rule.reason ?? null });
 }
 
 function judgeAgent(evidence: AgentEvidence): Verdict {

@@ -2,11 +2,21 @@
 // is something to follow. This file is how everything else gets it going.
 import { ADAPTERS } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
+import { unlessMissing } from "../../platform/files.ts";
 import { isLocked } from "../../platform/locks.ts";
 import { dirname } from "../../platform/paths.ts";
 import { selfCommand } from "../../platform/self.ts";
 import { shellLine, shellQuote } from "../../platform/shell.ts";
-import { allOf, type Command, commandLine, equals, literal, setPaneOption, when } from "../../platform/tmux/syntax.ts";
+import {
+  allOf,
+  type Command,
+  commandArguments,
+  commandLine,
+  equals,
+  literal,
+  setPaneOption,
+  when,
+} from "../../platform/tmux/syntax.ts";
 import { OPTION } from "../panes/options.ts";
 import { onPane, type Pane } from "../panes/roster.ts";
 
@@ -14,9 +24,12 @@ import { onPane, type Pane } from "../panes/roster.ts";
 const WAKE_HOOK = "pane-title-changed";
 
 /** Watchers race for `election`. The winner also holds `presence`, which others may test without costing it the race. */
-export function watcherLocks({ state, tmux }: Context): { election: string; presence: string } {
-  const server = tmux.socket.replace(/\W/g, "_").slice(-200);
-  return { election: state.lockFile(`election${server}`), presence: state.lockFile(`presence${server}`) };
+export function watcherLocks(context: Context): { election: string; presence: string } {
+  return { election: serverFile(context, "election"), presence: serverFile(context, "presence") };
+}
+
+function serverFile({ state, tmux }: Context, name: string): string {
+  return state.lockFile(`${name}${tmux.socket.replace(/\W/g, "_").slice(-200)}`);
 }
 
 /** Has the tmux server run one of our own commands: apart from the caller, and with none of the caller's secrets. */
@@ -31,6 +44,16 @@ export function runInBackground({ state, tmux }: Context, args: readonly string[
 /** A watcher that is killed is started again, and takes up its work from the store. */
 export function startWatcher(context: Context): Command {
   return runInBackground(context, ["_watch"], 5);
+}
+
+/** A shell line that starts the watcher. A file gates it, so a hundred programs that end together start one. */
+export function summonsLine(context: Context): string {
+  const start = shellLine([context.tmux.program, "-u", ...commandArguments([startWatcher(context)])]);
+  return `(set -C; : >${shellQuote(serverFile(context, "summons"))} && ${start}) 2>/dev/null`;
+}
+
+export function rearmSummons(context: Context): void {
+  unlessMissing(() => Deno.removeSync(serverFile(context, "summons")));
 }
 
 /** Gated by the `awake` option, so a spinner in a title starts one process, not ten a second. */

@@ -18,8 +18,8 @@ export const MIGRATIONS: readonly string[] = [
     grid_id TEXT NOT NULL REFERENCES grids,
     cause TEXT NOT NULL,
     ended_at INTEGER NOT NULL,
-    arrangement TEXT NOT NULL,
-    restored_as TEXT
+    saved TEXT NOT NULL,
+    restored_at INTEGER
   );
 
   -- What every pane that one launch made has in common. It holds no secrets.
@@ -29,7 +29,8 @@ export const MIGRATIONS: readonly string[] = [
     name TEXT NOT NULL,
     command TEXT NOT NULL,
     cwd TEXT NOT NULL,
-    settings TEXT NOT NULL
+    settings TEXT NOT NULL,
+    traits TEXT NOT NULL
   );
 
   CREATE TABLE agents (
@@ -41,7 +42,9 @@ export const MIGRATIONS: readonly string[] = [
     guest TEXT,
     marks TEXT,
     report TEXT,
-    spoken_in TEXT
+    spoken_in TEXT,
+    in_doubt INTEGER NOT NULL DEFAULT 0,
+    alerted TEXT
   );
 
   -- Every conversation in which an agent of ours has had a turn, and where its transcript is to be found.
@@ -81,7 +84,8 @@ export const MIGRATIONS: readonly string[] = [
     conversation TEXT,
     turn_at INTEGER,
     status TEXT,
-    reply TEXT
+    reply TEXT,
+    after TEXT
   );
   CREATE INDEX prompts_by_message ON prompts (message_id);
   CREATE INDEX prompts_open ON prompts (state) WHERE status IS NULL;

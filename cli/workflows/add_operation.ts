@@ -1,16 +1,16 @@
 import * as z from "zod/mini";
-import { usageError } from "../../platform/errors.ts";
-import { defineOperation, optionalText } from "../../platform/operation.ts";
-import { GRID } from "../panes/inputs.ts";
-import { checkLabel, firstFree } from "../panes/labels.ts";
-import { listPanes } from "../panes/roster.ts";
-import { gridOf, selectCurrentPane } from "../panes/targets.ts";
-import { type Agent, describe, presentAgents } from "../status/describe.ts";
-import { surveyAgents } from "../status/observe.ts";
-import { addPane } from "./add.ts";
-import { AGENT, AGENT_ARGS } from "./inputs.ts";
-import { resolveProgram } from "./program.ts";
-import { equalize } from "./window.ts";
+import { usageError } from "../platform/errors.ts";
+import { defineOperation, optionalText } from "../platform/operation.ts";
+import { GRID } from "../features/panes/inputs.ts";
+import { checkLabel, firstFree } from "../features/panes/labels.ts";
+import { listPanes } from "../features/panes/roster.ts";
+import { gridOf, selectCurrentPane } from "../features/panes/targets.ts";
+import { type Agent, describe, presentAgents } from "../features/status/describe.ts";
+import { surveyAgents } from "../features/status/observe.ts";
+import { addPane } from "../features/grid/add.ts";
+import { PROGRAM_INPUTS, programFor } from "../features/grid/inputs.ts";
+import { equalize } from "../features/grid/window.ts";
+import { sendFirstPrompts } from "./open_grid.ts";
 
 const DIRECTIONS = new Map<string | undefined, "right" | "down">([
   ["right", "right"],
@@ -24,8 +24,7 @@ export default defineOperation({
   effect: "write",
   input: z.object({
     direction: optionalText("`right` (the default) or `down`"),
-    agent: AGENT,
-    args: AGENT_ARGS,
+    ...PROGRAM_INPUTS,
     label: optionalText("Its label"),
     cwd: optionalText("Its folder (default: that of the pane it is added to)"),
     pane: optionalText("The pane to split (default: yours, or the grid's last)"),
@@ -47,10 +46,12 @@ export default defineOperation({
     const label = checkLabel(input.label ?? firstFree(labels, (count) => `Agent ${count}`, labels.length + 1));
     // With the direction left out, the first argument is the agent.
     const agent = direction ? input.agent : input.agent ?? input.direction;
-    const program = resolveProgram(context, { agent, args: input.args, cwd: input.cwd ?? beside.record.program.cwd });
+    const program = await programFor(context, { ...input, agent, cwd: input.cwd ?? beside.record.program.cwd });
     const id = await addPane(context, { beside, direction: direction ?? "right", program, label });
     await equalize(context, beside.window);
-    return { grid: beside.record.grid.name, panes: describe(await surveyAgents(context, [id])) };
+    const sightings = await surveyAgents(context, [id]);
+    await sendFirstPrompts(context, sightings, [{ program }]);
+    return { grid: beside.record.grid.name, panes: describe(sightings) };
   },
   present: ({ panes }) => presentAgents(panes),
 });

@@ -1,0 +1,121 @@
+// Agents that are known as data, with no adapter. Users declare their own in config.json in the same terms.
+
+export const RULE_STATUSES = ["idle", "running", "needs-input", "done", "failed"] as const;
+
+export interface DeclaredRule {
+  status: typeof RULE_STATUSES[number];
+  /** A regular expression, tried on the last lines of the screen. */
+  pattern: string;
+  lastLines: number;
+  reason?: string | undefined;
+}
+
+/** In arguments and paths, `{id}` is the conversation, `{prompt}` the first prompt, and `{folder}` one of ours. */
+export interface Declaration {
+  name: string;
+  title: string;
+  /** The command line that starts it. */
+  command: string;
+  install?: string | undefined;
+  /** Starts it with no prompt. With `{id}` in these, we choose the conversation's id and so can resume it. */
+  startArgs?: readonly string[] | undefined;
+  /** Starts it with a first prompt, in place of `startArgs`. Without these a first prompt is pasted. */
+  promptArgs?: readonly string[] | undefined;
+  resumeArgs?: readonly string[] | undefined;
+  /** Where a conversation is written. `~` is the home folder, and `*` any one folder. */
+  transcript?: string | undefined;
+  /** Text that a transcript holds once it has a message from the user. */
+  messageMark?: string | undefined;
+  /** Variables that say where its files are. */
+  settingsVariables?: readonly string[] | undefined;
+  rules?: readonly DeclaredRule[] | undefined;
+}
+
+export const DECLARED: readonly Declaration[] = [
+  {
+    name: "aider",
+    title: "Aider",
+    command: "aider",
+    install: "python -m pip install aider-install && aider-install",
+    startArgs: ["--chat-history-file", "{folder}/{id}.md"],
+    resumeArgs: ["--chat-history-file", "{folder}/{id}.md", "--restore-chat-history"],
+    transcript: "{folder}/{id}.md",
+    messageMark: "\n#### ",
+  },
+  {
+    name: "amp",
+    title: "Amp",
+    command: "amp",
+    install: "curl -fsSL https://ampcode.com/install.sh | bash",
+    resumeArgs: ["threads", "continue", "{id}"],
+  },
+  {
+    name: "cline",
+    title: "Cline",
+    command: "cline",
+    install: "npm install -g cline",
+    startArgs: ["--tui"],
+    promptArgs: ["--tui", "{prompt}"],
+    resumeArgs: ["--id", "{id}"],
+  },
+  {
+    name: "copilot",
+    title: "GitHub Copilot CLI",
+    command: "copilot",
+    install: "npm install -g @github/copilot",
+    startArgs: ["--session-id", "{id}"],
+    promptArgs: ["--session-id", "{id}", "-i", "{prompt}"],
+    resumeArgs: ["--session-id", "{id}"],
+    settingsVariables: ["COPILOT_HOME"],
+  },
+  {
+    name: "cursor",
+    title: "Cursor CLI",
+    // `cursor` itself is the editor.
+    command: "cursor-agent",
+    install: "curl https://cursor.com/install -fsS | bash",
+    promptArgs: ["{prompt}"],
+    resumeArgs: ["--resume", "{id}"],
+  },
+  {
+    name: "goose",
+    title: "Goose",
+    command: "goose",
+    install: "curl -fsSL https://github.com/aaif-goose/goose/releases/download/stable/download_cli.sh | bash",
+    startArgs: ["session", "-n", "{id}"],
+    promptArgs: ["run", "-s", "-n", "{id}", "-t", "{prompt}"],
+    resumeArgs: ["session", "--resume", "-n", "{id}"],
+  },
+  {
+    name: "hermes",
+    title: "Hermes",
+    command: "hermes",
+    install: "curl -fsSL https://hermes-agent.nousresearch.com/install.sh | bash",
+    promptArgs: ["chat", "-q", "{prompt}"],
+    resumeArgs: ["--resume", "{id}"],
+    settingsVariables: ["HERMES_HOME"],
+  },
+  {
+    name: "pi",
+    title: "Pi",
+    command: "pi",
+    install: "npm install -g @earendil-works/pi-coding-agent",
+    startArgs: ["--session", "{folder}/{id}.jsonl"],
+    promptArgs: ["--session", "{folder}/{id}.jsonl", "{prompt}"],
+    resumeArgs: ["--session", "{folder}/{id}.jsonl"],
+    transcript: "{folder}/{id}.jsonl",
+    messageMark: '"role":"user"',
+    settingsVariables: ["PI_CODING_AGENT_DIR"],
+  },
+  {
+    name: "qwen",
+    title: "Qwen Code",
+    command: "qwen",
+    install: "npm install -g @qwen-code/qwen-code",
+    startArgs: ["--session-id", "{id}"],
+    promptArgs: ["--session-id", "{id}", "--prompt-interactive", "{prompt}"],
+    resumeArgs: ["--resume", "{id}"],
+    transcript: "~/.qwen/projects/*/chats/{id}.jsonl",
+    messageMark: '"type":"user"',
+  },
+];

@@ -1,0 +1,82 @@
+// Each start of Gemini deletes, in its folder, every chat that has no header or no message, and with it every other
+// file of the same short id. So a pane with no prompt yet loses its file to a neighbour, and then writes one with no
+// header, which the next start deletes in turn. We mend such files at once, and keep a copy of each conversation.
+import { makeFolder, modifiedAt, readText, replaceFile, statOf } from "../../platform/files.ts";
+import { basename } from "../../platform/paths.ts";
+import type { Place, Safeguard } from "../adapter.ts";
+import { type Chat, chatOf, chatsFolder, chatsIn, hasTurns, idOf } from "./chats.ts";
+
+function append(path: string, text: string): void {
+  Deno.writeTextFileSync(path, text, { append: true, create: false });
+}
+
+/** Gemini finds a header anywhere in the file, and appending cannot lose a line that it is writing. */
+function addHeader({ cwd }: Place, { path }: Chat, sessionId: string): void {
+  const time = new Date(statOf(path)?.birthtime ?? Date.now()).toISOString();
+  // An import would add its cost to every command.
+  const projectHash = process.getBuiltinModule("node:crypto").createHash("sha256").update(cwd).digest("hex");
+  const header = { sessionId, projectHash, startTime: time, lastUpdated: time, kind: "main" };
+  append(path, `\n${JSON.stringify(header)}\n`);
+}
+
+function copyOf(kept: string, conversation: string): Chat | undefined {
+  return chatsIn(`${kept}/${conversation}`)[0];
+}
+
+function mend(place: Place, chat: Chat, { known, kept }: { known: readonly string[]; kept: string }): void {
+  const id = known.find((id) => id.startsWith(chat.shortId));
+  const isTaken = chatsIn(chatsFolder(place)).some(({ path, shortId }) => shortId === chat.shortId && idOf(path));
+  const copy = id && !isTaken ? copyOf(kept, id) : undefined;
+  // The conversation was deleted under a running pane, which has gone on in a new file.
+  if (copy) replaceFile(chat.path, `${readText(copy.path)}${readText(chat.path)}`);
+  // An id of its own keeps a second file from being taken for the first.
+  else addHeader(place, chat, id && !isTaken ? id : `${chat.shortId}${crypto.randomUUID().slice(8)}`);
+}
+
+function keep(path: string, folder: string): void {
+  const copy = `${folder}/${basename(path)}`;
+  if (statOf(copy)?.size === statOf(path)?.size || !idOf(path) || !hasTurns(path)) return;
+  makeFolder(folder);
+  Deno.copyFileSync(path, `${copy}.${Deno.pid}.tmp`);
+  Deno.renameSync(`${copy}.${Deno.pid}.tmp`, copy);
+  for (const other of chatsIn(folder).filter((other) => other.path !== copy)) Deno.removeSync(other.path);
+}
+
+function putBack(place: Place, conversation: string, kept: string): void {
+  const [folder, copy, chat] = [chatsFolder(place), copyOf(kept, conversation), chatOf(place, conversation)];
+  if (!folder || !copy || (chat && hasTurns(chat))) return;
+  replaceFile(`${folder}/${basename(copy.path)}`, readText(copy.path) ?? "");
+}
+
+/** A blank file of the conversation's name would take the real one with it at the next start. */
+function removeBlankTwins(place: Place, conversation: string): void {
+  const twins = chatsIn(chatsFolder(place)).filter(({ shortId }) => conversation.startsWith(shortId));
+  const blank = twins.filter(({ path }) => !hasTurns(path));
+  if (blank.length < twins.length) blank.forEach(({ path }) => Deno.removeSync(path));
+}
+
+function mendAll(place: Place, chats: readonly Chat[], others: { known: readonly string[]; kept: string }): void {
+  for (const chat of chats) if (!idOf(chat.path) && hasTurns(chat.path)) mend(place, chat, others);
+}
+
+export const safeguard: Safeguard = {
+  protect(probe, { own, known }, kept) {
+    const chats = chatsIn(chatsFolder(probe)).filter(({ path }) => modifiedAt(path) >= probe.startedAt);
+    mendAll(probe, chats, { known, kept });
+    if (!own) return;
+    putBack(probe, own, kept);
+    removeBlankTwins(probe, own);
+    const path = chatOf(probe, own);
+    if (path) keep(path, `${kept}/${own}`);
+  },
+
+  recover(place, conversation, kept) {
+    const chats = chatsIn(chatsFolder(place)).filter(({ shortId }) => conversation.startsWith(shortId));
+    mendAll(place, chats, { known: [conversation], kept });
+    putBack(place, conversation, kept);
+    removeBlankTwins(place, conversation);
+    const ids = chatsIn(chatsFolder(place)).filter(({ shortId }) => conversation.startsWith(shortId))
+      .flatMap(({ path }) => idOf(path) ?? []);
+    return ids.includes(conversation) ? conversation : ids[0] ?? conversation;
+  },
+};

@@ -1,0 +1,33 @@
+import { type Declaration, DECLARED } from "../../agents/declared.ts";
+import type { Context } from "../../platform/context.ts";
+import { statOf } from "../../platform/files.ts";
+import { projectOf } from "../../platform/git/repository.ts";
+
+export const SOUND_EVENTS = ["done", "waiting", "sub_agent"] as const;
+
+export type SoundEvent = typeof SOUND_EVENTS[number];
+
+export interface Config {
+  defaultAgent?: string | undefined;
+  /** A path or `system:NAME`. Empty is silence, and none the system's usual sound. */
+  sounds: Partial<Record<SoundEvent, string | undefined>>;
+  isMuted?: boolean | undefined;
+  hasDesktopNotifications?: boolean | undefined;
+  notifyCommand?: string | undefined;
+  /** Ours, and the user's. */
+  declarations: readonly Declaration[];
+}
+
+export const DEFAULT_CONFIG: Config = { sounds: {}, declarations: DECLARED };
+
+/** Most runs have no file to read, and then load no parser. */
+export async function loadConfig({ state }: Context): Promise<Config> {
+  return statOf(state.config) ? (await import("./config_file.ts")).readConfig(state.config) : DEFAULT_CONFIG;
+}
+
+/** The agent for a pane that names none: the project's choice, or else the user's. */
+export async function defaultAgent(context: Context, config: Config): Promise<string | undefined> {
+  const path = `${projectOf(context.cwd)}/.agentgrid.json`;
+  const own = statOf(path) && (await import("./config_file.ts")).readProjectAgent(path, config);
+  return own || config.defaultAgent || undefined;
+}

@@ -1,0 +1,88 @@
+import * as z from "zod/mini";
+import type { Context } from "../../platform/context.ts";
+import { usageError } from "../../platform/errors.ts";
+import type { Fields } from "../../platform/fields.ts";
+import { defineOperation, described, optionalText } from "../../platform/operation.ts";
+import { readSettings } from "../../platform/settings_file.ts";
+import { parseSettings } from "../../platform/settings_json.ts";
+import { changeConfig } from "./change.ts";
+
+const TEXT_KEYS = ["default_agent", "notify_command", "sounds.done", "sounds.waiting", "sounds.sub_agent"];
+const FLAG_KEYS = ["sounds.muted", "desktop_notifications"];
+const KEY = "Such as `default_agent`, `sounds.done` or `agents.NAME`";
+
+function plain(key: string): string {
+  return key.trim().toLowerCase().replace(/[-_]/g, "");
+}
+
+function valueAt(context: Context, key: string): unknown {
+  const keys = key.trim().split(".");
+  const last = keys.pop() ?? "";
+  return keys.reduce<Fields | undefined>((fields, key) => fields?.object(key), readSettings(context.state.config))
+    ?.any(last) ?? null;
+}
+
+/** A mistyped key would be stored and never read. */
+function settableKey(key: string): string {
+  const known = [...TEXT_KEYS, ...FLAG_KEYS].find((known) => plain(known) === plain(key));
+  if (known || /^agents(\.[\w-]+){1,2}$/i.test(key.trim())) return known ?? key.trim().toLowerCase();
+  throw usageError(`"${key}" is not a setting`, `Settings: ${[...TEXT_KEYS, ...FLAG_KEYS].join(", ")}, agents.NAME`);
+}
+
+function parseValue(key: string, text: string): unknown {
+  if (!FLAG_KEYS.includes(key)) {
+    return !TEXT_KEYS.includes(key) && /^\s*[{[]/.test(text) ? parseSettings(text, "The value") : text;
+  }
+  if (/^(true|on|yes|false|off|no)$/i.test(text)) return /^(true|on|yes)$/i.test(text);
+  throw usageError(`${key} is true or false`, `For example: agentgrid config set ${key} true`);
+}
+
+function shown(value: unknown): string {
+  return typeof value === "string" ? value : JSON.stringify(value, null, 2);
+}
+
+export const getOperation = defineOperation({
+  effect: "read",
+  input: z.object({ key: optionalText(`${KEY} (default: the whole file)`) }),
+  commandLine: { arguments: ["key"] },
+  run: (context, { key }) => ({
+    key: key ?? null,
+    value: key === undefined ? readSettings(context.state.config)?.values ?? {} : valueAt(context, key),
+  }),
+  present: ({ value }) => value === null ? [] : [shown(value)],
+});
+
+export const setOperation = defineOperation({
+  effect: "write",
+  details: "Comments and unknown keys in the file are kept.",
+  input: z.object({ key: described(z.string(), KEY), value: described(z.string(), "Text, true or false, or JSON") }),
+  commandLine: { arguments: ["key", "value"], examples: ["config set default_agent codex"] },
+
+  async run(context, input): Promise<{ key: string; value: unknown }> {
+    const key = settableKey(input.key);
+    const value = parseValue(key, input.value);
+    await changeConfig(context, [[key.split("."), value]]);
+    return { key, value };
+  },
+  present: ({ key, value }) => [`${key} = ${shown(value)}`],
+});
+
+export const unsetOperation = defineOperation({
+  effect: "write",
+  input: z.object({ key: described(z.string(), KEY) }),
+  commandLine: { arguments: ["key"] },
+
+  async run(context, input): Promise<{ key: string; value: null }> {
+    const key = settableKey(input.key);
+    await changeConfig(context, [[key.split("."), undefined]]);
+    return { key, value: null };
+  },
+  present: ({ key }) => [`${key} is not set.`],
+});
+
+export const pathOperation = defineOperation({
+  effect: "read",
+  input: z.object({}),
+  run: ({ state }) => ({ path: state.config }),
+  present: ({ path }) => [path],
+});

@@ -1,0 +1,59 @@
+import { launchDeclared } from "../../agents/declared_launch.ts";
+import type { Context } from "../../platform/context.ts";
+import { makeFolder, readText, replaceFile } from "../../platform/files.ts";
+import { newId } from "../../platform/ids.ts";
+import { outputOf } from "../../platform/programs.ts";
+import type { Program } from "./program.ts";
+
+const FIRST_RUN_MS = 30_000;
+
+/** One pane's own run of a program. */
+export interface Slot {
+  id: string;
+  program: Program;
+  argv: string[];
+  /** Variables for the program alone. */
+  env: Record<string, string>;
+  conversation: string | null;
+}
+
+export async function planSlot({ state }: Context, program: Program): Promise<Slot> {
+  const { adapter, declared, argv, env, ownEnv, record: { traits: { resumed: resume } } } = program;
+  const slot = { id: newId(6), program, argv, env: { ...ownEnv }, conversation: null };
+  if (declared) {
+    const folder = state.keptFolder(declared.declaration.name);
+    const { args, conversation = null } = launchDeclared(declared.declaration, { ...declared, folder, resume });
+    return { ...slot, argv: [...argv, ...args], conversation };
+  }
+  if (!adapter) return slot;
+  const folders = { folder: state.agentFolder(slot.id), assetFolder: state.assetFolder(adapter.name) };
+  const launch = await adapter.launch({ args: argv.slice(1), resume, env, ...folders });
+  return {
+    ...slot,
+    argv: [...argv.slice(0, 1), ...launch.args],
+    env: { ...ownEnv, ...launch.env },
+    conversation: launch.conversation ?? null,
+  };
+}
+
+/** Only what differs is written: agents that are running may be watching these files. */
+export function writeAsset(path: string, text: string): void {
+  if (readText(path) !== text) replaceFile(path, text);
+}
+
+/** Makes the files and folders that a program's launch counts on. */
+export async function provideFor(
+  { state }: Context,
+  program: Program,
+  { isAlone }: { isAlone: boolean },
+): Promise<void> {
+  const { adapter, declared, argv, env, record } = program;
+  if (declared) makeFolder(state.keptFolder(declared.declaration.name));
+  if (!adapter) return;
+  for (const [path, text] of Object.entries(adapter.assets ?? {})) {
+    writeAsset(`${state.assetFolder(adapter.name)}/${path}`, text);
+  }
+  const args = isAlone ? undefined : adapter.firstRunArgs?.(record);
+  // If this fails, the panes will show why.
+  if (args) await outputOf([...argv.slice(0, 1), ...args], { env, cwd: record.cwd, limitMs: FIRST_RUN_MS });
+}

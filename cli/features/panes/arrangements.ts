@@ -1,0 +1,28 @@
+// What only tmux knows of a grid, kept in the store so that it outlives tmux.
+import type { Store } from "../../platform/store/store.ts";
+import type { Pane } from "./roster.ts";
+
+export interface Arrangement {
+  layout: string;
+  panes: { pane: string; id: string; label: string }[];
+}
+
+export function arrangementOf(panes: readonly Pane[]): Arrangement {
+  return {
+    layout: panes[0]?.layout ?? "",
+    panes: panes.map(({ id: pane, record: { id }, label }) => ({ pane, id, label })),
+  };
+}
+
+/** Writes down each grid of a roster that has changed, unless someone has looked at it since. */
+export function recordArrangements(store: Store, roster: readonly Pane[]): void {
+  for (const [id, panes] of Map.groupBy(roster, ({ record }) => record.grid.id)) {
+    const arrangement = JSON.stringify(arrangementOf(panes));
+    const { server, listedAt } = panes[0] as Pane;
+    if (store.get("SELECT 1 FROM grids WHERE id = ? AND arrangement = ?", id, arrangement)) continue;
+    store.run(
+      "UPDATE grids SET arrangement = ?1, server = ?2, recorded_at = ?3 WHERE id = ?4 AND recorded_at <= ?3",
+      ...[arrangement, server, listedAt, id],
+    );
+  }
+}

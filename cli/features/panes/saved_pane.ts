@@ -1,0 +1,22 @@
+import type { Environment } from "../../platform/state_folder.ts";
+
+/** All that it takes to bring a pane back, as it stands in `sessions/NAME.json`. It holds no secrets. */
+export interface SavedPane {
+  /** The agent id that it had. */
+  id?: string | undefined;
+  label: string;
+  kind: "agent" | "command" | "shell";
+  agent: string;
+  /** The command line, arguments included. */
+  command: string;
+  cwd: string;
+  /** The variables that say where the agent keeps its files. */
+  settings: Environment;
+  conversation: string | null;
+  /** With no `conversation`, this says that it is in one whose id is in doubt. */
+  has_messages: boolean;
+  /** Variables that its command line set, and that must be set again. */
+  variables?: readonly string[] | undefined;
+  /** It is a plain command that had run to its end. */
+  finished?: boolean | undefined;
+}

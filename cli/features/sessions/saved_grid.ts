@@ -1,0 +1,76 @@
+import { startsFromHistory } from "../../agents/arguments.ts";
+import { adapterNamed } from "../../agents/registry.ts";
+import type { Context } from "../../platform/context.ts";
+import { readText } from "../../platform/files.ts";
+import { splitWords } from "../../platform/shell.ts";
+import { formatLayout, panesOf, parseLayout, pruned } from "../grid/layout.ts";
+import { type Arrangement, arrangementOf } from "../panes/arrangements.ts";
+import type { AgentRecord } from "../panes/records.ts";
+import type { Pane } from "../panes/roster.ts";
+import type { SavedPane } from "../panes/saved_pane.ts";
+import { statusOfExit } from "../status/statuses.ts";
+
+export interface SavedGrid {
+  name: string;
+  project?: string | undefined;
+  /** As tmux writes it, with the panes in the order of `panes`. With none, the panes are even. */
+  layout?: string | undefined;
+  panes: SavedPane[];
+}
+
+function savedPaneOf({ state }: Context, record: AgentRecord, label: string): SavedPane {
+  const { id, program, program: { traits }, conversation, spoken_in } = record;
+  const guest = record.guest?.hasLeft && program.kind === "shell" ? null : record.guest;
+  if (traits.standsFor && !guest) return { ...traits.standsFor, id, label };
+  const { name: agent, command, cwd, settings } = guest ?? program;
+  const common = { id, label, agent, command, cwd, ...(!guest && traits.variables && { variables: traits.variables }) };
+
+  const adapter = guest || program.kind === "agent" ? adapterNamed(agent) : undefined;
+  if (!adapter && !traits.declared) {
+    const exit = readText(state.exitFile(id))?.trim();
+    const isFinished = program.kind === "command" && exit && statusOfExit(Number(exit)).status !== "killed";
+    const plain = { ...common, kind: program.kind, settings: {}, conversation: null, has_messages: false };
+    return isFinished ? { ...plain, finished: true } : plain;
+  }
+  const hasMessages = (conversation !== null && [spoken_in, traits.resumed].includes(conversation)) ||
+    (spoken_in === null && adapter !== undefined &&
+      startsFromHistory(splitWords(command)?.slice(1) ?? [], adapter.grammar));
+  const own = ([name]: [string, unknown]): boolean =>
+    name === "HOME" || !adapter || adapter.settingsVariables.includes(name);
+  return {
+    ...common,
+    kind: "agent",
+    settings: Object.fromEntries(Object.entries(settings).filter(own)),
+    conversation: record.in_doubt ? null : conversation,
+    has_messages: hasMessages || record.in_doubt === 1,
+  };
+}
+
+/** The layout of just these panes, and their order in it; undefined if it lacks one of them. */
+function arrange(layout: string, panes: Arrangement["panes"]): Arrangement | undefined {
+  if (!/^\w{4},.*[\d\]}]$/.test(layout)) return undefined;
+  const own = pruned(parseLayout(layout), (cell) => panes.some(({ pane }) => pane === `%${cell.pane}`));
+  const ordered = own ? panesOf(own).flatMap((cell) => panes.filter(({ pane }) => pane === `%${cell.pane}`)) : [];
+  return own && ordered.length === panes.length ? { layout: formatLayout(own), panes: ordered } : undefined;
+}
+
+/** `layouts` are tried in turn. A grid that has been spread over several windows has none that fits. */
+export function savedGridOf(
+  context: Context,
+  { layouts, panes }: { layouts: readonly string[]; panes: Arrangement["panes"] },
+  records: ReadonlyMap<string, AgentRecord>,
+): SavedGrid {
+  const arranged = layouts.map((layout) => arrange(layout, panes)).find(Boolean);
+  const { name = "", project } = records.values().next().value?.grid ?? {};
+  const saved = (arranged?.panes ?? panes).flatMap(({ id, label }) => {
+    const record = records.get(id);
+    return record ? savedPaneOf(context, record, label) : [];
+  });
+  return { name, project, layout: arranged?.layout, panes: saved };
+}
+
+/** Some live panes of one grid. */
+export function savedLiveGrid(context: Context, live: readonly Pane[]): SavedGrid {
+  const { layout, panes } = arrangementOf(live);
+  return savedGridOf(context, { layouts: [layout], panes }, new Map(live.map(({ record }) => [record.id, record])));
+}

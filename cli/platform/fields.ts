@@ -1,0 +1,107 @@
+import { AgentgridError } from "./errors.ts";
+
+export type KeyPath = readonly (string | number)[];
+
+/** A file that people edit. */
+export interface Origin {
+  name: string;
+  lineOf(path: KeyPath): number | undefined;
+}
+
+export function brokenFile(message: string): AgentgridError {
+  return new AgentgridError("bad_file", message, { hint: "Mend it and try again. It was not changed." });
+}
+
+/** `default_agent`, `defaultAgent` and `Default-Agent` are one key. */
+function plainKey(key: string): string {
+  return key.toLowerCase().replace(/[-_]/g, "");
+}
+
+/** Reads an object from a file. A value of the wrong kind is an error that gives its file and line; null is no value. */
+export class Fields {
+  readonly values: Readonly<Record<string, unknown>>;
+  readonly #origin: Origin;
+  readonly #path: KeyPath;
+  #isMap = false;
+
+  constructor(values: unknown, origin: Origin, path: KeyPath = []) {
+    this.#origin = origin;
+    this.#path = path;
+    if (typeof values !== "object" || values === null || Array.isArray(values)) {
+      throw this.fault(undefined, "must be an object, with keys and values");
+    }
+    this.values = values as Record<string, unknown>;
+  }
+
+  /** The key as this file spells it, if it has it. */
+  spelling(key: string): string | undefined {
+    if (Object.hasOwn(this.values, key) && this.#isMap) return key;
+    const [found, other] = Object.keys(this.values).filter((own) => plainKey(own) === plainKey(key));
+    if (other !== undefined) throw this.#faultAt([other], `and "${found}" are the same key; keep one`);
+    return found;
+  }
+
+  fault(key: string | undefined, cause: string): AgentgridError {
+    return this.#faultAt(key === undefined ? [] : [this.spelling(key) ?? key], cause);
+  }
+
+  any(key: string): unknown {
+    const own = this.spelling(key);
+    return own === undefined ? undefined : this.values[own] ?? undefined;
+  }
+
+  text(key: string): string | undefined {
+    const value = this.any(key);
+    if (typeof value === "number") return String(value);
+    return this.#checked(key, typeof value === "string" && !value.includes("\0"), "text");
+  }
+
+  flag(key: string): boolean | undefined {
+    return this.#checked(key, typeof this.any(key) === "boolean", "true or false");
+  }
+
+  count(key: string): number | undefined {
+    const value = this.any(key);
+    return this.#checked(key, Number.isInteger(value) && Number(value) >= 0, "a whole number");
+  }
+
+  /** One text by itself counts as a list of one. */
+  texts(key: string): string[] | undefined {
+    const value = this.any(key);
+    if (typeof value === "string") return [value];
+    const isTexts = Array.isArray(value) && value.every((item) => typeof item === "string");
+    return this.#checked(key, isTexts, "a list of texts");
+  }
+
+  object(key: string): Fields | undefined {
+    const value = this.any(key);
+    return value === undefined
+      ? undefined
+      : new Fields(value, this.#origin, [...this.#path, this.spelling(key) ?? key]);
+  }
+
+  /** An object whose keys are names of the user's own, so that `a-b` and `ab` may both be there. */
+  map(key: string): Fields | undefined {
+    const fields = this.object(key);
+    if (fields) fields.#isMap = true;
+    return fields;
+  }
+
+  objects(key: string): Fields[] | undefined {
+    const items = this.#checked<unknown[]>(key, Array.isArray(this.any(key)), "a list");
+    return items?.map((item, at) => new Fields(item, this.#origin, [...this.#path, this.spelling(key) ?? key, at]));
+  }
+
+  #checked<T>(key: string, isRight: boolean, kind: string): T | undefined {
+    const value = this.any(key);
+    if (value === undefined || isRight) return value as T | undefined;
+    throw this.fault(key, `must be ${kind}`);
+  }
+
+  #faultAt(keys: KeyPath, cause: string): AgentgridError {
+    const path = [...this.#path, ...keys];
+    const line = this.#origin.lineOf(path) ?? this.#origin.lineOf(this.#path);
+    const name = path.map((key) => typeof key === "number" ? `[${key}]` : `.${key}`).join("").replace(/^\./, "");
+    return brokenFile(`${this.#origin.name}${line ? `, line ${line}` : ""}: ${name ? `"${name}"` : "it"} ${cause}`);
+  }
+}

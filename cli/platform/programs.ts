@@ -1,0 +1,62 @@
+// Running other people's programs.
+import type { Environment } from "./state_folder.ts";
+
+function defined(env: Environment): Record<string, string> {
+  return Object.fromEntries(Object.entries(env).flatMap(([name, value]) => value === undefined ? [] : [[name, value]]));
+}
+
+export interface Running {
+  env: Environment;
+  cwd?: string;
+  limitMs: number;
+}
+
+/** For a shell that leads its own process group: the whole group ends with the body, or when time is up. */
+function limited(limitMs: number, body: string): string {
+  return `(sleep ${limitMs / 1000}; kill -s KILL -- -$$) </dev/null >/dev/null 2>&1 &\n${body}\nkill -s KILL -- -$$`;
+}
+
+/** What a program prints, or undefined if it fails or overruns. Nothing that it started is left. */
+export async function outputOf(argv: readonly string[], { env, cwd, limitMs }: Running): Promise<string | undefined> {
+  const { stdout } = await new Deno.Command("/bin/sh", {
+    args: ["-c", limited(limitMs, '"$@" && printf "\\nok"'), "sh", ...argv],
+    cwd: cwd ?? "/",
+    clearEnv: true,
+    env: defined(env),
+    stdin: "null",
+    stderr: "null",
+    detached: true,
+  }).output();
+  return /^(.*)\nok$/s.exec(new TextDecoder().decode(stdout))?.[1];
+}
+
+/** Starts a shell script that may outlive this process, and never holds it up. It gets `args` as `"$@"`. */
+export function startScript(script: string, args: readonly string[], { env, limitMs }: Running): void {
+  new Deno.Command("/bin/sh", {
+    args: ["-c", limited(limitMs, script), "sh", ...args],
+    cwd: "/",
+    clearEnv: true,
+    env: defined(env),
+    stdin: "null",
+    stdout: "null",
+    stderr: "inherit",
+    detached: true,
+  }).spawn().unref();
+}
+
+/** Runs a shell line in the person's sight. All its output goes to stderr, since stdout is for our result. */
+export async function runInSight(
+  line: string,
+  env: Environment,
+  { takesInput }: { takesInput: boolean },
+): Promise<number> {
+  const { code } = await new Deno.Command("/bin/sh", {
+    args: ["-c", `exec >&2\n${line}`],
+    clearEnv: true,
+    env: defined(env),
+    stdin: takesInput ? "inherit" : "null",
+    stdout: "null",
+    stderr: "inherit",
+  }).spawn().status;
+  return code;
+}

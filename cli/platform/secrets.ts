@@ -1,0 +1,20 @@
+export const MASK = "***";
+
+const SECRET_WORD = "(?:key|token|secret|password|passwd|credentials?)";
+const VALUE = `("[^"]*"|'[^']*'|[^\\s'"]+)`;
+const SECRETS = [
+  // NAME=value, also as a dotted setting, and --flag value.
+  `((?:^|[\\s'";&|(\`?])(?:[\\w.]*${SECRET_WORD}=|--[\\w-]*${SECRET_WORD}[= ]))${VALUE}`,
+  // A key of inline JSON, and a header.
+  `(${SECRET_WORD}\\\\?"\\s*:\\s*\\\\?")[^"\\\\]+`,
+  `((?:\\bBearer|Authorization: *Basic|-${SECRET_WORD}:) +)[^\\s'"]+`,
+  // The password of a URL.
+  `(://[^\\s:/@]*:)[^\\s@/]+(?=@)`,
+  // Keys that their vendors mark.
+  `((?:^|[\\s'"=]))(?:sk-|gh[pousr]_|github_pat_|xox[abp]-|AIza)[\\w-]{16,}`,
+].map((source) => new RegExp(source, "gi"));
+
+/** A command line as it is stored and shown: without anything that is named or shaped like a key or password. */
+export function withoutSecrets(line: string): string {
+  return SECRETS.reduce((text, secret) => text.replace(secret, `$1${MASK}`), line);
+}

@@ -1,0 +1,58 @@
+// JSON files that people edit: read as they save them, and changed without losing what they wrote.
+import { applyEdits, findNodeAtLocation, getNodeValue, modify } from "jsonc-parser";
+import { brokenFile, Fields, type KeyPath } from "./fields.ts";
+import { rewriteFile, statOf } from "./files.ts";
+import { lineAt, parseSettingsTree } from "./settings_json.ts";
+
+const MAX_BYTES = 5 * 1024 * 1024;
+
+/** A file's text, less any BOM; undefined if there is no such file. */
+export function readSmallFile(path: string): string | undefined {
+  const info = statOf(path);
+  if (!info) return undefined;
+  if (!info.isFile) throw brokenFile(`${path} is not a file`);
+  if (info.size > MAX_BYTES) throw brokenFile(`${path} is larger than 5 MB`);
+  const bytes = Deno.readFileSync(path);
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw brokenFile(`${path} is not UTF-8 text`);
+  }
+}
+
+export function fieldsIn(text: string, name: string): Fields {
+  const tree = parseSettingsTree(text, name);
+  const lineOf = (path: KeyPath): number | undefined => {
+    const node = tree && findNodeAtLocation(tree, [...path]);
+    return node && lineAt(text, node.offset);
+  };
+  return new Fields(tree ? getNodeValue(tree) : {}, { name, lineOf });
+}
+
+export function readSettings(path: string): Fields | undefined {
+  const text = readSmallFile(path);
+  return text === undefined ? undefined : fieldsIn(text, path);
+}
+
+/** The path with each key spelled as the file has it. */
+function spelledIn(fields: Fields | undefined, [key, ...rest]: readonly string[]): string[] {
+  if (key === undefined) return [];
+  return [fields?.spelling(key) ?? key, ...spelledIn(rest.length > 0 ? fields?.object(key) : undefined, rest)];
+}
+
+export type Edit = readonly [keys: readonly string[], value: unknown];
+
+/** Sets values, or removes them for undefined. `check` sees the result first, and throws to leave the file as it is. */
+export function editSettings(path: string, edits: readonly Edit[], check?: (fields: Fields) => unknown): void {
+  let text = readSmallFile(path) ?? "";
+  if (!parseSettingsTree(text, path)) text = `${text.trim()}\n{}\n`.trimStart();
+  for (const [keys, value] of edits) {
+    const fields = fieldsIn(text, path);
+    const spelled = spelledIn(fields, keys);
+    const parent = keys.slice(0, -1).reduce<Fields | undefined>((object, key) => object?.object(key), fields);
+    if (value === undefined && !parent) continue;
+    text = applyEdits(text, modify(text, spelled, value, { formattingOptions: { insertSpaces: true, tabSize: 2 } }));
+  }
+  check?.(fieldsIn(text, path));
+  rewriteFile(path, text);
+}

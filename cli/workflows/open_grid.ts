@@ -1,0 +1,151 @@
+// What `ROWSxCOLS`, `launch` and `setup` share: open a grid, then see to its first prompts.
+import { type Dependency, fileMission } from "../features/delivery/missions.ts";
+import { ended, fileMessage, type Prompt } from "../features/delivery/prompts.ts";
+import {
+  awaitDelivery,
+  awaitReplies,
+  type DeliveryResult,
+  presentResults,
+  resultOf,
+} from "../features/delivery/results.ts";
+import { send } from "../features/delivery/send.ts";
+import { cleanText } from "../features/delivery/text.ts";
+import { createGrid, type GridPlan } from "../features/grid/create.ts";
+import type { Size } from "../features/grid/layout.ts";
+import { type Program, withFirstPrompt } from "../features/grid/program.ts";
+import { type Agent, describe, presentAgents } from "../features/status/describe.ts";
+import { type Sighting, surveyAgents } from "../features/status/observe.ts";
+import { summonWatcher } from "../features/status/wake.ts";
+import type { Context } from "../platform/context.ts";
+import { type ErrorReport, EXIT } from "../platform/errors.ts";
+import type { View } from "../platform/view.ts";
+
+/** Below this an agent's input box may not be on screen, and a prompt waits until it is. */
+const COMFORTABLE: Size = { width: 40, height: 10 };
+
+export interface Assignment {
+  program: Program;
+  /** As `cleanText` gives it. */
+  prompt?: string | undefined;
+  /** The positions of the panes that must be done before the prompt goes in. They form no cycle. */
+  after?: readonly number[] | undefined;
+}
+
+export interface Opening extends Omit<GridPlan, "panes"> {
+  panes: readonly (Assignment & { label: string })[];
+  /** Prompts are prose, which a shell must not run. */
+  skipsShells?: boolean;
+  waitsForReplies?: boolean | undefined;
+}
+
+export interface Opened {
+  grid: string;
+  panes: Agent[];
+  results?: DeliveryResult[];
+  warning?: string;
+  exit_code?: number;
+  error?: ErrorReport;
+}
+
+/** Files each pane's first prompt, in the order of the panes. */
+export async function sendFirstPrompts(
+  context: Context,
+  sightings: readonly Sighting[],
+  assignments: readonly Assignment[],
+  { skipsShells = false } = {},
+): Promise<Prompt[]> {
+  const entries = sightings.map((sighting, at) => ({ sighting, ...assignments[at] as Assignment }));
+  const sendAll = (members: typeof entries, text: string): Promise<Prompt[]> =>
+    send(context, members.map(({ sighting }) => sighting), { text, mayQueue: true, isBystander: () => skipsShells });
+  const filed: Prompt[] = [];
+  for (const [text, members] of Map.groupBy(entries, ({ program }) => program.liftedPrompt)) {
+    if (text) filed.push(...await sendAll(members, cleanText(text)));
+  }
+
+  const isLater = ({ after, sighting }: typeof entries[number]): boolean =>
+    Boolean(after?.length) && sighting.occupant.kind !== "shell";
+  for (const [text, members] of Map.groupBy(entries.filter((entry) => !isLater(entry)), ({ prompt }) => prompt)) {
+    if (!text) continue;
+    const [given = [], others = []] = [true, false].map((isGiven) =>
+      members.filter(({ program }) => (program.declared?.prompt !== undefined) === isGiven)
+    );
+    const start = { ...ended("typed", "it was given as an argument"), state: "typed" } as const;
+    const recipients = given.map(({ sighting: { pane } }) => ({ pane, start }));
+    if (given.length > 0) filed.push(...fileMessage(context.store, { text, mayQueue: true, recipients }).prompts);
+    if (others.length > 0) filed.push(...await sendAll(others, text));
+  }
+
+  // A mission names the missions that it follows, so those are filed first.
+  const later = new Set(entries.filter((entry) => isLater(entry) && entry.prompt));
+  const fileLater = (entry: typeof entries[number]): void => {
+    if (!later.delete(entry)) return;
+    const dependencies = (entry.after ?? []).flatMap((at) => entries[at] ?? []).map((earlier): Dependency => {
+      fileLater(earlier);
+      const { label, record: { id } } = earlier.sighting.pane;
+      return { agent: id, label, prompt: filed.findLast(({ agent_id }) => agent_id === id)?.id };
+    });
+    filed.push(...fileMission(context, entry.sighting.pane, entry.prompt ?? "", dependencies));
+  };
+  const hasLater = later.size > 0;
+  later.forEach(fileLater);
+  if (hasLater) {
+    context.state.ring();
+    await summonWatcher(context);
+  }
+  return sightings.flatMap(({ pane }) => filed.filter(({ agent_id }) => agent_id === pane.record.id));
+}
+
+function sizeWarning(programs: readonly Program[], { width, height }: Size): Pick<Opened, "warning"> {
+  const title = programs.find(({ adapter }) => adapter)?.adapter?.title;
+  if (!title || (width >= COMFORTABLE.width && height >= COMFORTABLE.height)) return {};
+  return {
+    warning: `Panes of ${width}x${height} are small for ${title}. Prompts wait while its input box is off screen.`,
+  };
+}
+
+export async function openGrid(context: Context, opening: Opening): Promise<Opened> {
+  // Panes that are alike share one program, and so the work of starting it.
+  const primed = new Map<Program, { prompt: string | undefined; program: Program }>();
+  const panes = opening.panes.map((pane) => {
+    const prompt = pane.after?.length ? undefined : pane.prompt;
+    const known = primed.get(pane.program);
+    const program = known && known.prompt === prompt ? known.program : withFirstPrompt(pane.program, prompt);
+    primed.set(pane.program, { prompt, program });
+    return { ...pane, program };
+  });
+  const { name, agentIds, paneSize } = await createGrid(context, { ...opening, panes });
+  const sightings = await surveyAgents(context, agentIds);
+  const opened = {
+    grid: name,
+    panes: describe(sightings),
+    ...sizeWarning(panes.map(({ program }) => program), paneSize),
+  };
+  const assignments = sightings.map(({ pane }) => panes[agentIds.indexOf(pane.record.id)] as Assignment);
+  const prompts = await sendFirstPrompts(context, sightings, assignments, opening);
+  if (prompts.length === 0) return opened;
+  // A person is about to watch them go in, and may have a start-up dialog to answer first.
+  if (context.isInteractive && !opening.waitsForReplies) return { ...opened, results: prompts.map(resultOf) };
+
+  const report = await (opening.waitsForReplies ? awaitReplies : awaitDelivery)(context, prompts);
+  // A plain command that has already exited had the prompt in its environment.
+  const isPlain = !opening.waitsForReplies && !report.error &&
+    assignments.every(({ program: { record }, prompt }) =>
+      !prompt || (record.kind === "command" && !record.traits.declared)
+    );
+  return {
+    ...opened,
+    ...(isPlain ? { results: report.results } : report),
+    ...(!context.signal.aborted && { panes: describe(await surveyAgents(context, agentIds)) }),
+  };
+}
+
+/** The part of an operation that shows an opened grid. */
+export const SHOW_OPENED = {
+  present: ({ panes, results, warning }: Opened): View => [
+    ...presentAgents(panes),
+    ...(results ? ["", ...presentResults(results)] : []),
+    ...(warning ? [{ text: warning, tone: "attention" as const }] : []),
+  ],
+  exitCode: (result: Opened): number => result.exit_code ?? EXIT.ok,
+  focus: ({ panes }: Opened): string | undefined => panes[0]?.pane,
+};

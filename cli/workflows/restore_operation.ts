@@ -1,0 +1,143 @@
+import * as z from "zod/mini";
+import { loadConfig } from "../features/config/config.ts";
+import { undelivered } from "../features/delivery/prompts.ts";
+import { listPanes, type Pane } from "../features/panes/roster.ts";
+import { type Listing, listRestorable, presentListing } from "../features/sessions/listing.ts";
+import { lastTaken, markRestored, type PastGrid, pastGrids } from "../features/sessions/past.ts";
+import type { Restored } from "../features/sessions/plan.ts";
+import { rebuild, type RestoredGrid, startInTurn } from "../features/sessions/restore.ts";
+import type { SavedGrid } from "../features/sessions/saved_grid.ts";
+import { readSession, sessionFiles } from "../features/sessions/session_file.ts";
+import { type Agent, describe } from "../features/status/describe.ts";
+import { survey, surveyAgents } from "../features/status/observe.ts";
+import { BADGES } from "../features/status/statuses.ts";
+import type { Context } from "../platform/context.ts";
+import { AgentgridError, type ErrorReport, EXIT, usageError } from "../platform/errors.ts";
+import { lock } from "../platform/locks.ts";
+import { defineOperation, optionalText, toggle } from "../platform/operation.ts";
+import { abortable } from "../platform/time.ts";
+import type { Tone, View } from "../platform/view.ts";
+
+const TONES: Readonly<Record<Restored, Tone>> = { resumed: "good", fresh: "plain", skipped: "attention", lost: "bad" };
+
+interface Restoration {
+  grids: string[];
+  panes: (Agent & { restored: Restored })[];
+  /** Prompts that were queued for the old panes, and never went in. */
+  undelivered?: string[];
+  error?: ErrorReport;
+}
+
+type Source = { grid: SavedGrid } | PastGrid;
+
+async function sourcesFor(context: Context, name: string | undefined, roster: readonly Pane[]): Promise<Source[]> {
+  const file = name === undefined ? undefined : sessionFiles(context).find(name);
+  const session = file && readSession(file);
+  if (session) return session.grids.filter(({ panes }) => panes.length > 0).map((grid) => ({ grid }));
+  const past = await pastGrids(context);
+  const found = file ? past.filter(({ id }) => id === file.name) : lastTaken(context, past, roster);
+  // With something past but nothing to do, it has been restored already.
+  if (found.length > 0 || (!file && past.length + roster.length > 0)) return found;
+  const message = file ? `Nothing is saved as "${file.name}"` : "No grid has been recorded yet";
+  throw new AgentgridError(file ? "unknown_session" : "nothing_to_restore", message, {
+    hint: "See: agentgrid sessions",
+  });
+}
+
+/** Makes the windows. Restores take turns at this, so that two never bring back one grid or conversation. */
+async function rebuildAll(
+  context: Context,
+  request: { name?: string | undefined; no_start?: boolean | undefined },
+): Promise<{ grids: RestoredGrid[]; sources: Source[]; error?: ErrorReport }> {
+  context.state.create();
+  using _turn = await abortable(lock(context.state.lockFile("restore")), context.signal);
+  const roster = await listPanes(context);
+  const holders = (await survey(context, roster, roster)).filter(({ occupant }) =>
+    occupant.kind === "agent" || occupant.kind === "command"
+  );
+  const planning = {
+    declarations: (await loadConfig(context)).declarations,
+    startsNothing: request.no_start ?? false,
+    open: new Map(
+      holders.flatMap(({ pane: { id, label, record } }) =>
+        record.conversation ? [[record.conversation, `${label} (${id})`]] : []
+      ),
+    ),
+  };
+  const sources = await sourcesFor(context, request.name, roster);
+  const grids: RestoredGrid[] = [];
+  let error: AgentgridError | undefined;
+  for (const source of sources) {
+    try {
+      grids.push(await rebuild(context, source.grid, planning));
+      if ("id" in source) markRestored(context, source);
+    } catch (thrown) {
+      if (!(thrown instanceof AgentgridError)) throw thrown;
+      error = thrown;
+    }
+  }
+  if (error && grids.length === 0) throw error;
+  return { grids, sources, ...(error && { error: error.toJSON() }) };
+}
+
+function present({ grids, panes, undelivered }: Restoration): View {
+  if (grids.length === 0) return ["Nothing to restore. `agentgrid sessions` lists what there is."];
+  const tables = grids.flatMap((grid, at) => [...(at > 0 ? [""] : []), `Grid ${grid}`, {
+    columns: ["#", "Label", "Agent", "Restored", "Status"],
+    rows: panes.filter((pane) => pane.grid === grid).map(({ index, label, agent, restored, status }) => [
+      String(index),
+      label,
+      agent,
+      { text: restored, tone: TONES[restored] },
+      BADGES[status],
+    ]),
+  }]);
+  const reasons = panes.flatMap(({ label, reason, restored }) =>
+    reason ? [{ text: `${label}: ${reason}`, tone: TONES[restored] }] : []
+  );
+  const unsent = undelivered?.map((id) => `A queued prompt never went in: agentgrid queue show ${id}`) ?? [];
+  return [...tables, ...(reasons.length + unsent.length > 0 ? [""] : []), ...reasons, ...unsent];
+}
+
+export default defineOperation({
+  effect: "write",
+  details: "Each pane resumes its own conversation, by id. `restored` is `resumed`, `fresh`, `skipped` or `lost`, " +
+    "and a lost pane makes the exit code 1. With no name it lists what can be restored.",
+  input: z.object({
+    name: optionalText("A name that `sessions` lists"),
+    last: toggle("Every grid that a crash or reboot took, or else the one last cleared"),
+    no_start: toggle("Rebuild the layout with shells, and start nothing"),
+  }),
+  commandLine: { arguments: ["name"], examples: ["restore --last", "restore monday"] },
+
+  async run(context, input): Promise<Restoration | Listing> {
+    if (input.name === undefined && !input.last) return await listRestorable(context);
+    if (input.name !== undefined && input.last) {
+      throw usageError("Give a name or --last, not both", "See: agentgrid sessions");
+    }
+    const { grids, sources, error } = await rebuildAll(context, input);
+    const revivals = grids.flatMap(({ revivals }) => revivals);
+    const ids = revivals.map(({ id }) => id);
+    // This records the new grids, which a second crash must not lose.
+    let sightings = await surveyAgents(context, ids);
+    if (await startInTurn(context, grids)) sightings = await surveyAgents(context, ids);
+    const panes = describe(sightings).map((agent) => {
+      const { restored = "lost", reason } = revivals.find(({ id }) => id === agent.id) ?? {};
+      return { ...agent, restored, reason: reason ?? agent.reason };
+    });
+    const gone = sources.flatMap((source) => "id" in source ? source.grid.panes.flatMap(({ id }) => id ?? []) : []);
+    const unsent = gone.length > 0 ? undelivered(context.store, gone).map(({ id }) => id) : [];
+    return {
+      grids: grids.map(({ name }) => name),
+      panes,
+      ...(unsent.length > 0 && { undelivered: unsent }),
+      ...(error && { error }),
+    };
+  },
+  present: (result) => "grids" in result ? present(result) : presentListing(result),
+  exitCode: (result) =>
+    "grids" in result && (result.error || result.panes.some(({ restored }) => restored === "lost"))
+      ? EXIT.failed
+      : EXIT.ok,
+  focus: (result) => "grids" in result ? result.panes[0]?.pane : undefined,
+});
