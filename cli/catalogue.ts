@@ -27,6 +27,8 @@ function inGroup(group: Group | undefined, entries: Entry[]): Entry[] {
 const sending = (): Promise<Module> => import("./features/delivery/send_operation.ts");
 const sessions = (): Promise<Module> => import("./features/sessions/sessions_operation.ts");
 const config = (): Promise<Module> => import("./features/config/config_operation.ts");
+const presets = (): Promise<Module> => import("./features/presets/preset_operation.ts");
+const installing = (): Promise<Module> => import("./features/setup/install_operation.ts");
 const queue = (): Promise<Module> => import("./features/delivery/queue_operation.ts");
 
 /** Every operation. Only the one asked for is loaded. */
@@ -65,12 +67,25 @@ export const CATALOGUE: readonly Entry[] = [
     entry("session_list", "sessions|sessions list", "List what can be restored", sessions, "listOperation"),
     entry("session_delete", "sessions delete", "Delete a saved grid", sessions, "deleteOperation"),
   ]),
+  ...inGroup("Presets", [
+    entry("preset_load", "launch|preset launch", "Open a preset, and hand out its missions", () => import("./workflows/launch_operation.ts")),
+    entry("preset_list", "preset list|preset|presets", "List the presets", presets, "listOperation"),
+    entry("preset_show", "preset show", "Show a preset's panes and missions", presets, "showOperation"),
+    entry("preset_save", "preset save", "Make a preset of a grid", presets, "saveOperation"),
+    entry("preset_delete", "preset delete", "Delete a preset of your own", presets, "deleteOperation"),
+    entry("setup", "setup", "Build a grid by answering four questions", () => import("./workflows/setup_operation.ts")),
+  ]),
   ...inGroup("Set-up", [
+    entry("agents_list", "agents", "Show which agents are installed, and what works for each", () => import("./features/setup/agents_operation.ts")),
+    entry("agent_install", "install", "Install an agent", installing, "installOperation"),
+    entry("agent_install_all", "install-all", "Install every agent that is missing", installing, "installAllOperation"),
     entry("config_get", "config get|config", "Show a setting, or all", config, "getOperation"),
     entry("config_set", "config set", "Change a setting", config, "setOperation"),
     entry("config_unset", "config unset", "Remove a setting", config, "unsetOperation"),
     entry("config_path", "config path", "Print where the settings are", config, "pathOperation"),
     entry("sound", "sound", "Choose, test or turn off the sounds", () => import("./features/alerts/sound_operation.ts")),
+    entry("terminal_setup", "terminal-setup|ts", "Add key bindings to tmux", () => import("./features/setup/terminal_operation.ts")),
+    entry("tips", "tips", "Show things that are worth knowing", () => import("./features/setup/tips_operation.ts")),
   ]),
   ...inGroup("Upkeep", [
     entry("runs_list", "runs", "List recent commands", () => import("./features/health/runs_operation.ts")),

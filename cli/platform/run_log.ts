@@ -26,7 +26,12 @@ export function appendRun(path: string, run: Run): void {
 /** The last runs, oldest first. */
 export function readRuns(path: string, limit: number): Run[] {
   const read = (file: string): Run[] =>
-    readLastLines<Run>(file, (entries) => entries.filter(isRun).length >= limit).filter(isRun);
+    readLastLines<Run>(file, (entries) => entries.filter(isRun).length >= limit).filter(isRun)
+      // The earlier agentgrid spelled it this way.
+      .map(({ durationMs, ...run }: Run & { durationMs?: number }) => ({
+        ...run,
+        duration_ms: run.duration_ms ?? durationMs,
+      }));
   const recent = read(path);
   return (recent.length >= limit ? recent : [...read(`${path}.1`), ...recent]).slice(-limit);
 }

@@ -31,6 +31,8 @@ function directiveIn(text) {
 export class Script {
   /** Each request of a real turn: `{prompt, toolResult, history}`, where `history` is all that the user has said. */
   requests = [];
+  /** Holds the reply that follows a tool's result, as `[hold]` does a first one. */
+  holdsAfterTools = false;
   #gate = Promise.withResolvers();
 
   /** Lets every held or stalled reply finish. */
@@ -48,7 +50,10 @@ export class Script {
   /** One of `{words}`, `{shell, needsApproval}`, `{tool, input}` and `{status}`. */
   async answer(request) {
     this.requests.push(request);
-    if (request.toolResult !== undefined) return { words: [`DONE: ${request.toolResult.trim().slice(-300)}`] };
+    if (request.toolResult !== undefined) {
+      const done = `DONE: ${request.toolResult.trim().slice(-300)}`;
+      return { words: this.holdsAfterTools ? stream(this.#gate.promise, done) : [done] };
+    }
     const { name, argument } = directiveIn(request.prompt);
     const echo = echoOf(request.prompt);
     switch (name) {

@@ -1,5 +1,5 @@
 // Plain programs for panes to run, and stand-ins to put on a world's PATH.
-import { findProgram, readText } from "../../cli/platform/files.ts";
+import { findProgram, readText, unlessMissing } from "../../cli/platform/files.ts";
 import { until } from "./world.ts";
 
 export function installed(name) {
@@ -8,6 +8,7 @@ export function installed(name) {
 
 /** Puts a shell script on the world's PATH, and returns its name. */
 export function script(world, name, body) {
+  unlessMissing(() => Deno.removeSync(`${world.bin}/${name}`));
   Deno.writeTextFileSync(`${world.bin}/${name}`, `#!/bin/sh\n${body}\n`, { mode: 0o755 });
   return name;
 }

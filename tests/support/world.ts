@@ -17,6 +17,8 @@ export async function until(what, probe, limitMs = 30_000) {
 }
 
 export class World {
+  #orphans = [];
+
   constructor(parent = "/tmp") {
     // A socket's path holds about 100 bytes, so this one is kept short.
     this.root = Deno.realPathSync(Deno.makeTempDirSync({ dir: parent, prefix: "ag-" }));
@@ -26,6 +28,8 @@ export class World {
     this.bin = `${this.root}/bin`;
     for (const folder of [this.home, this.project, this.bin]) Deno.mkdirSync(folder);
     Deno.symlinkSync(BIN, `${this.bin}/agentgrid`);
+    // No test may make a sound on the machine that runs it.
+    for (const player of ["afplay", "paplay"]) Deno.symlinkSync("/usr/bin/true", `${this.bin}/${player}`);
     this.env = {
       HOME: this.home,
       TMUX_TMPDIR: this.root,
@@ -113,9 +117,20 @@ export class World {
     return found;
   }
 
+  /** `kill -9` of the tmux server alone. What ran under it is left to be hung up on, as in a real crash. */
+  async crash() {
+    const [server, ...others] = await this.processes();
+    Deno.kill(server.pid, "SIGKILL");
+    this.#orphans.push(...others);
+    await until("the server is down", async () => (await this.spawn("tmux", ["has"]).finished).code !== 0);
+  }
+
   async [Symbol.asyncDispose]() {
-    // Each is a descendant of this test's own server.
-    for (const { pid } of await this.processes()) {
+    const { stdout } = await this.spawn("ps", ["-A", "-ww", "-o", "pid=", "-o", "args="]).finished;
+    const alive = new Set(stdout.split("\n").map((line) => line.trim()));
+    const orphans = this.#orphans.filter(({ pid, command }) => alive.has(`${pid} ${command}`.trim()));
+    // Each is, or was, a descendant of this test's own server.
+    for (const { pid } of [...await this.processes(), ...orphans]) {
       try {
         Deno.kill(pid, "SIGKILL");
       } catch {

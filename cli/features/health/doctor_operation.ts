@@ -8,6 +8,7 @@ import { gitVersion } from "../../platform/git/version.ts";
 import { defineOperation } from "../../platform/operation.ts";
 import { shellQuote } from "../../platform/shell.ts";
 import type { Tone } from "../../platform/view.ts";
+import { loadConfig } from "../config/config.ts";
 
 interface Finding {
   status: "ok" | "warning" | "failed";
@@ -58,6 +59,11 @@ function checkState({ state, store }: Context): Finding {
   return { status: "warning", detail, fix: `chmod 700 ${shellQuote(state.root)}` };
 }
 
+async function checkConfig(context: Context): Promise<Finding> {
+  await loadConfig(context);
+  return ok(statOf(context.state.config) ? context.state.config : "none, so the defaults apply");
+}
+
 function checkWatcher({ state }: Context): Finding {
   const log = statOf(state.watcherLog);
   if (!log?.size || Date.now() - (log.mtime?.getTime() ?? 0) > RECENT_MS) return ok("no recent errors");
@@ -76,6 +82,7 @@ export default defineOperation({
       ["git", checkGit],
       ...ADAPTERS.map((adapter): [string, () => Finding] => [adapter.name, () => checkAgent(context, adapter)]),
       ["state", checkState],
+      ["config", checkConfig],
       ["watcher", checkWatcher],
     ];
     const checks = await Promise.all(examiners.map(async ([name, examine]): Promise<Check> => {

@@ -63,7 +63,9 @@ export function selectPanes(context: Context, roster: readonly Pane[], { grid, t
     if (roster.length === 0) throw noGridError();
     // Ids are unique on the server, so they need no grid.
     const meant = findGrid(context, roster, grid) ?? roster;
-    const withId = (grid === undefined ? roster : meant).filter((pane) => pane.id === name || pane.record.id === name);
+    const withId = (grid === undefined ? roster : meant).filter((pane) =>
+      [pane.id, pane.record.id, fold(pane.ref)].includes(name)
+    );
     return withId.length > 0 ? withId : only(name, meant, (pane) => fold(pane.label) === name);
   });
   return [...new Set(panes)];

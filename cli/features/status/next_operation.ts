@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { defineOperation } from "../../platform/operation.ts";
+import { defineOperation, optionalText } from "../../platform/operation.ts";
 import { GRID } from "../panes/inputs.ts";
 import { listPanes, onPane } from "../panes/roster.ts";
 import { selectGrid } from "../panes/targets.ts";
@@ -9,15 +9,19 @@ import { survey } from "./observe.ts";
 export default defineOperation({
   effect: "write",
   details: "It looks in every grid unless one is named.",
-  input: z.object({ grid: GRID }),
+  input: z.object({ grid: GRID, client: optionalText("The tmux client to take there, for a key binding") }),
 
-  async run(context, { grid }): Promise<{ pane: Agent | null }> {
+  async run(context, { grid, client }): Promise<{ pane: Agent | null }> {
     const roster = await listPanes(context);
     const sightings = await survey(context, grid === undefined ? roster : selectGrid(context, roster, grid), roster);
     const [first] = sightings.filter(({ status }) => status === "needs-input").sort((a, b) => a.since - b.since);
-    if (!first) return { pane: null };
+    if (!first) {
+      if (client) await context.tmux.run([["display-message", "-c", client, "No agent needs you."]]);
+      return { pane: null };
+    }
     const { id } = first.pane;
-    await context.tmux.run([onPane(first.pane, [["select-window", "-t", id], ["select-pane", "-t", id]])]);
+    const follow = client ? [["switch-client", "-c", client, "-t", id]] : [];
+    await context.tmux.run([onPane(first.pane, [["select-window", "-t", id], ["select-pane", "-t", id], ...follow])]);
     return { pane: describe([first])[0] ?? null };
   },
   present: (

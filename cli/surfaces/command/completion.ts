@@ -1,7 +1,10 @@
+import { DECLARED } from "../../agents/declared.ts";
 import { ADAPTERS } from "../../agents/registry.ts";
-import { CATALOGUE } from "../../catalogue.ts";
+import { CATALOGUE, type Entry } from "../../catalogue.ts";
 import { listPanes, type Pane } from "../../features/panes/roster.ts";
-import { createContext } from "../../platform/context.ts";
+import { presetNames } from "../../features/presets/library.ts";
+import { sessionFiles } from "../../features/sessions/session_file.ts";
+import { type Context, createContext } from "../../platform/context.ts";
 import { usageError } from "../../platform/errors.ts";
 import { splitWords } from "../../platform/shell.ts";
 import { findCommand } from "./lookup.ts";
@@ -45,14 +48,22 @@ export function completionScript(shell: string | undefined): string {
   throw usageError("Name a shell: bash, zsh or fish", 'For example, in ~/.bashrc: eval "$(agentgrid completion bash)"');
 }
 
-function livePanes(): Promise<Pane[]> {
+function ownContext(): Context {
   const caller = { env: Deno.env.toObject(), cwd: Deno.cwd(), isInteractive: false, progress: () => {} };
-  return listPanes(createContext({ ...caller, signal: AbortSignal.timeout(1000) }));
+  return createContext({ ...caller, signal: AbortSignal.timeout(1000) });
 }
 
-async function valuesOf(parameter: Parameter | undefined): Promise<readonly string[]> {
+function livePanes(): Promise<Pane[]> {
+  return listPanes(ownContext());
+}
+
+async function valuesOf(parameter: Parameter | undefined, { id }: Entry): Promise<readonly string[]> {
   if (parameter?.choices) return parameter.choices;
-  const agents = ADAPTERS.map(({ name }) => name);
+  if (parameter?.place === "argument" && id.startsWith("preset_")) return presetNames(ownContext());
+  if (parameter?.key === "name" && id.startsWith("session_")) {
+    return sessionFiles(ownContext()).all().map(({ name }) => name);
+  }
+  const agents = [...ADAPTERS, ...DECLARED].map(({ name }) => name);
   switch (parameter?.key) {
     case "agent":
       return agents;
@@ -86,6 +97,7 @@ async function candidates(before: readonly string[], current: string): Promise<r
   const given = command.rest.filter((word, index) => !word.startsWith("-") && !takingValue(command.rest[index - 1]));
   return await valuesOf(
     takingValue(before.at(-1)) ?? parameters.filter(({ place }) => place === "argument")[given.length],
+    command.entry,
   );
 }
 

@@ -1,0 +1,28 @@
+import { isNode, LineCounter, parseDocument } from "yaml";
+import { messageOf } from "./errors.ts";
+import { brokenFile, Fields, type KeyPath } from "./fields.ts";
+
+const MAX_NESTING = 64;
+
+export function fieldsInYaml(text: string, name: string): Fields {
+  const lineCounter = new LineCounter();
+  if (new RegExp(`(?:[[{]\\s*|- +){${MAX_NESTING}}`).test(text)) {
+    throw brokenFile(`${name} has more than ${MAX_NESTING} levels of nesting`);
+  }
+  const document = parseDocument(text, { lineCounter, prettyErrors: false });
+  const [first] = document.errors;
+  if (first) {
+    throw brokenFile(`${name} is not valid YAML: ${first.message} on line ${lineCounter.linePos(first.pos[0]).line}`);
+  }
+  const lineOf = (path: KeyPath): number | undefined => {
+    const node = document.getIn(path, true);
+    return isNode(node) && node.range ? lineCounter.linePos(node.range[0]).line : undefined;
+  };
+  let values: unknown;
+  try {
+    values = document.toJS() ?? {};
+  } catch (error) {
+    throw brokenFile(`${name} is not valid YAML: ${messageOf(error)}`);
+  }
+  return new Fields(values, { name, lineOf });
+}
