@@ -51,7 +51,12 @@ export function editSettings(path: string, edits: readonly Edit[], check?: (fiel
     const spelled = spelledIn(fields, keys);
     const parent = keys.slice(0, -1).reduce<Fields | undefined>((object, key) => object?.object(key), fields);
     if (value === undefined && !parent) continue;
-    text = applyEdits(text, modify(text, spelled, value, { formattingOptions: { insertSpaces: true, tabSize: 2 } }));
+    // The library cannot reach below a null.
+    const [head = "", ...rest] = spelled;
+    const [where, what] = rest.length > 0 && fields.values[head] === null
+      ? [[head], rest.reduceRight((inner, key) => ({ [key]: inner }), value)]
+      : [spelled, value];
+    text = applyEdits(text, modify(text, where, what, { formattingOptions: { insertSpaces: true, tabSize: 2 } }));
   }
   check?.(fieldsIn(text, path));
   rewriteFile(path, text);

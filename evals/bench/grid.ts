@@ -11,41 +11,47 @@ function untilCats(world, count) {
   );
 }
 
-/** A 10x10 window in which each pane has its program under a wrapper shell, a label and a log pipe. */
-function bareGrid(world) {
+/** A square window in which each pane has its program under a wrapper shell, a label and a log pipe. */
+function bareGrid(world, side) {
   const program = "sh -c 'cat -; exec sh'";
+  const cuts = side - 1;
   return [
-    `new-session -d -s bare -x 1009 -y 310 ${program}`,
-    ...range(9).map(() => `split-window -d -v -l 30 -t bare:.0 ${program}`),
-    ...range(90).map((cut) => `split-window -d -h -l 100 -t bare:.${9 - Math.floor(cut / 9)} ${program}`),
-    ...range(100).flatMap((pane) => [
+    `new-session -d -s bare -x ${side * 101 - 1} -y ${side * 31} ${program}`,
+    ...range(cuts).map(() => `split-window -d -v -l 30 -t bare:.0 ${program}`),
+    ...range(side * cuts).map((cut) =>
+      `split-window -d -h -l 100 -t bare:.${cuts - Math.floor(cut / cuts)} ${program}`
+    ),
+    ...range(side * side).flatMap((pane) => [
       `set -p -t bare:.${pane} @pane_label 'Agent ${pane}'`,
       `pipe-pane -t bare:.${pane} 'exec cat >>${world.root}/${pane}.log'`,
     ]),
   ].join("\n");
 }
 
-export async function creation() {
-  await using world = new World();
-  await world.tmux("new-session", "-d", "-s", "keep");
+async function compareLaunch(world, name, { target, side, args }) {
   const timeThenClose = async (session, measure) => {
     const milliseconds = await measure();
+    const cats = side * side * (session === "bare" ? 2 : 1);
     await until(
       "every program runs",
-      async () =>
-        (await world.processes()).filter(({ command }) => /^cat( -)?$/.test(command)).length >=
-          100 * (session === "bare" ? 2 : 1),
+      async () => (await world.processes()).filter(({ command }) => /^cat( -)?$/.test(command)).length >= cats,
     );
     await world.tmux("kill-session", "-t", session);
     await until("they have ended", async () => (await world.processes()).length <= 2);
     return milliseconds;
   };
-  await compare("create 10x10", {
-    target: 1.5,
+  await compare(name, {
+    target,
     rounds: 9,
-    ours: () => timeThenClose("agentgrid", () => time(world, BIN, ["10x10", "cat", "--json"])),
-    bare: () => timeThenClose("bare", () => floor(world, ["source-file", "-"], { stdin: bareGrid(world) })),
+    ours: () => timeThenClose("agentgrid", () => time(world, BIN, [...args, "--json"])),
+    bare: () => timeThenClose("bare", () => floor(world, ["source-file", "-"], { stdin: bareGrid(world, side) })),
   });
+}
+
+export async function creation() {
+  await using world = new World();
+  await world.tmux("new-session", "-d", "-s", "keep");
+  await compareLaunch(world, "create 10x10", { target: 1.5, side: 10, args: ["10x10", "cat"] });
 }
 
 export async function status() {
@@ -130,4 +136,20 @@ export async function idleCost() {
     `target 1%; ${denos} Deno processes`,
     percent < 1 && denos === 0,
   );
+}
+
+export async function saving() {
+  await using world = new World();
+  await world.tmux("new-session", "-d", "-s", "keep");
+  await world.json(["5x5", "cat"]);
+  await untilCats(world, 25);
+  const format = "#{pane_id} #{window_layout} #{@pane_label} #{pane_current_path} #{pane_current_command}";
+  await compare("save 25 plain panes", {
+    target: 2.5,
+    rounds: 41,
+    ours: () => time(world, BIN, ["save", "--json"]),
+    bare: () => floor(world, ["list-panes", "-a", "-F", format]),
+  });
+  await world.tmux("kill-session", "-t", "agentgrid");
+  await compareLaunch(world, "restore 25 plain panes", { target: 2, side: 5, args: ["restore", "default"] });
 }

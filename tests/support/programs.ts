@@ -1,5 +1,5 @@
 // Plain programs for panes to run, and stand-ins to put on a world's PATH.
-import { findProgram, readText, unlessMissing } from "../../cli/platform/files.ts";
+import { findProgram, readText, replaceFile, unlessMissing } from "../../cli/platform/files.ts";
 import { until } from "./world.ts";
 
 export function installed(name) {
@@ -85,7 +85,12 @@ class Puppet {
   }
 }
 
-export async function openPuppets(world, size = "1x1", ...args) {
+export function openPuppets(world, size = "1x1", ...args) {
+  return launchPuppets(world, [size, "puppet", ...args]);
+}
+
+/** Runs a command that opens a grid in which each pane's program is `puppet`. */
+export async function launchPuppets(world, args) {
   script(
     world,
     "puppet",
@@ -97,7 +102,7 @@ trap "kill $!" EXIT
 echo >$folder/done-0
 while read -r order <&3; do eval "$order"; done`,
   );
-  const puppets = (await world.json([size, "puppet", ...args])).panes.map((agent) => new Puppet(world, agent));
+  const puppets = (await world.json(args)).panes.map((agent) => new Puppet(world, agent));
   await Promise.all(puppets.map((puppet) => puppet.ready()));
   return puppets;
 }
@@ -119,4 +124,15 @@ export function countTmuxCalls(world) {
     options: { env: { PATH: `${folder}:${world.env.PATH}` } },
     calls: () => readText(`${folder}/calls`)?.trimEnd().split("\n") ?? [],
   };
+}
+
+/** Writes a file under the world's state folder, as JSON unless it is text already, and returns its path. */
+export function putFile(world, name, content) {
+  replaceFile(`${world.state}/${name}`, typeof content === "string" ? content : JSON.stringify(content));
+  return `${world.state}/${name}`;
+}
+
+/** JSON with a BOM, CRLF, a comment and a trailing comma. */
+export function asPeopleSaveIt(value) {
+  return `\ufeff// mine\r\n${JSON.stringify(value, null, 2).replace(/\n}$/, ",\n}").replaceAll("\n", "\r\n")}\r\n`;
 }

@@ -1,0 +1,134 @@
+// Agents that are known as data, played by scripts.
+import assert from "node:assert/strict";
+import { readText } from "../cli/platform/files.ts";
+import { agentAt, putFile, script, untilFile } from "./support/programs.ts";
+import { until, World } from "./support/world.ts";
+
+/** It notes its arguments, keeps a transcript, works until the file `go` is there, and asks when told to. */
+const BOT = `echo "$*" >>starts; chat=chat-$2
+[ "$1" != --resume ] || [ -e $chat ] || exit 4
+while printf '\\033[2J\\033[Hbot> '; read -r line; do
+  echo "user: $line" >>$chat
+  case $line in
+    ask) printf 'Allow? (y/n) '; read -r answer; echo "answer: $answer" >>$chat;;
+    work) echo Thinking; until [ -e go ]; do sleep 0.05; done;;
+  esac
+done`;
+
+function declareBot(world, more = {}) {
+  script(world, "bot-cli", BOT);
+  const rules = [
+    { status: "needs-input", pattern: "\\(y/n\\)$", reason: "permission prompt" },
+    { status: "running", pattern: "^Thinking" },
+    { status: "idle", pattern: "^bot>", last_lines: 1 },
+  ];
+  const bot = {
+    command: "bot-cli",
+    start_args: "--new {id}",
+    resume_args: ["--resume", "{id}"],
+    transcript: "chat-{id}",
+    rules,
+  };
+  putFile(world, "config.json", { agents: { Bot: { ...bot, ...more } } });
+}
+
+Deno.test("a user's agent has a status by its rules, and prompts wait for its turn and its dialog", async () => {
+  await using world = new World();
+  declareBot(world);
+  const { panes: [{ pane, conversation, agent }] } = await world.json(["1x1", "bot"]);
+  await world.json(["add", "shell"]);
+  const send = async (text) => (await world.json(["broadcast", text])).results.map(({ delivery }) => delivery);
+  assert.deepEqual([agent, await send("work")], ["bot", ["typed", "skipped"]]);
+  await world.untilBorder(pane, "running");
+  assert.deepEqual([await send("ask"), await send("last")], Array(2).fill(["queued", "skipped"]));
+  Deno.writeTextFileSync(`${world.project}/go`, "");
+  await world.untilBorder(pane, "needs-input");
+  assert.equal((await agentAt(world, "1")).reason, "permission prompt");
+  await world.json(["input", "1", "y\\n"]);
+  assert.equal((await world.attempt(["wait", "1"])).code, 0);
+  assert.equal(readText(`${world.project}/chat-${conversation}`), "user: work\nuser: ask\nanswer: y\nuser: last\n");
+});
+
+Deno.test("a user's agent resumes by its id, is fresh with no message, and is lost with no transcript", async () => {
+  await using world = new World();
+  declareBot(world);
+  const { panes } = await world.json(["1x3", "bot"]);
+  await world.json(["send", "1,3", "hello", "--wait"]);
+  await world.crash();
+  Deno.removeSync(`${world.project}/chat-${panes[2].conversation}`);
+  const restored = await world.attempt(["restore", "--last"]);
+  assert.deepEqual(restored.panes.map(({ restored }) => restored), ["resumed", "fresh", "lost"]);
+  assert.deepEqual(readText(`${world.project}/starts`).match(/--resume.*/g), [`--resume ${panes[0].conversation}`]);
+
+  await world.json(["save"]);
+  const again = await world.attempt(["restore", "default"]);
+  assert.deepEqual([again.panes[0].restored, /open in Agent 1/.test(again.panes[0].reason)], ["skipped", true]);
+});
+
+Deno.test("one that exits instead of resuming is lost", async () => {
+  await using world = new World();
+  declareBot(world, { transcript: undefined });
+  const { panes: [{ conversation }] } = await world.json(["1x1", "bot"]);
+  await world.json(["send", "1", "hello", "--wait"]);
+  await world.crash();
+  Deno.removeSync(`${world.project}/chat-${conversation}`);
+  const { code, panes: [{ restored, reason }] } = await world.attempt(["restore", "--last"]);
+  assert.deepEqual([code, restored, /exited with code 4/.test(reason)], [1, "lost", true]);
+});
+
+Deno.test("starts are staggered, and all go ahead if the restore is killed", async () => {
+  await using world = new World();
+  const count = Math.ceil(Math.max(2, navigator.hardwareConcurrency / 2)) + 1;
+  script(world, "slow", "echo >>starts; until [ -e go ]; do sleep 0.05; done; echo ready; exec cat");
+  putFile(world, "config.json", { agents: { slow: { rules: [{ status: "idle", pattern: "ready" }] } } });
+  putFile(world, "sessions/many.json", {
+    grids: [{ panes: Array(count).fill({ kind: "agent", agent: "slow", command: "slow" }) }],
+  });
+  const starts = () => readText(`${world.project}/starts`)?.length ?? 0;
+  const { child, finished } = world.spawn("agentgrid", ["restore", "many"]);
+  await until("the first have started", () => starts() >= count - 1);
+  assert.deepEqual((await world.json(["status"])).panes.map(({ status }) => status), Array(count).fill("starting"));
+  assert.equal(starts(), count - 1);
+  child.kill("SIGKILL");
+  await finished;
+  await until("the last has started", () => starts() === count);
+});
+
+Deno.test("each known agent gets its own form of first prompt, and is resumed only by an id of its own", async () => {
+  await using world = new World();
+  const id = "[\\da-f-]{36}";
+  const forms = {
+    aider: `--chat-history-file \\S+/${id}\\.md`,
+    amp: "",
+    cline: "--tui say hi",
+    copilot: `--session-id ${id} -i say hi`,
+    cursor: "say hi",
+    goose: `run -s -n ${id} -t say hi`,
+    hermes: "chat -q say hi",
+    pi: `--session \\S+/${id}\\.jsonl say hi`,
+    qwen: `--session-id ${id} --prompt-interactive say hi`,
+  };
+  for (const name of Object.keys(forms)) {
+    script(
+      world,
+      name === "cursor" ? "cursor-agent" : name,
+      `printf '\\033[?2004h'; echo "$*" >args-${name}; exec cat >typed-${name}`,
+    );
+  }
+  const panes = Object.keys(forms).map((name) => ({ name, agent: name, mission: "say hi" }));
+  putFile(world, "presets/all.json", { panes });
+  const { results, panes: opened } = await world.json(["launch", "all"]);
+  assert.deepEqual(results.map(({ delivery }) => delivery), Array(9).fill("typed"));
+  for (const [name, form] of Object.entries(forms)) {
+    assert.match(await untilFile(`${world.project}/args-${name}`), new RegExp(`^${form}\n$`), name);
+  }
+  assert.match(await untilFile(`${world.project}/typed-aider`), /say hi/);
+  assert.equal(readText(`${world.project}/typed-qwen`), "");
+
+  await world.json(["add", "hermes --resume abc_1"]);
+  await world.crash();
+  const restored = (await world.attempt(["restore", "--last"])).panes.map(({ restored }) => restored);
+  assert.deepEqual(restored, ["lost", "lost", "lost", "resumed", "lost", "resumed", "lost", "lost", "lost", "fresh"]);
+  assert.equal(readText(`${world.project}/args-goose`), `session --resume -n ${opened[5].conversation}\n`);
+  assert.equal(readText(`${world.project}/args-hermes`), "--resume abc_1\n");
+});
