@@ -58,6 +58,7 @@ export const CATALOGUE: readonly Entry[] = [
     entry("pane_report", "report", "Set the status of the pane that this runs in", () => import("./features/status/report_operation.ts")),
   ]),
   ...inGroup("Upkeep", [
+    entry("sandbox_run", "sandbox-run", "Run a command in a throwaway sandbox", () => import("./features/sandbox/run_operation.ts")),
     entry("runs_list", "runs", "List recent commands", () => import("./features/health/runs_operation.ts")),
     entry("doctor", "doctor", "Check tmux, git, agents and state", () => import("./features/health/doctor_operation.ts")),
   ]),

@@ -2,15 +2,22 @@ import { type Environment, StateFolder } from "./state_folder.ts";
 import { Store } from "./store/store.ts";
 import { Tmux } from "./tmux/client.ts";
 
+/** Takes a piece of a program's output, and resolves when it is ready for more. */
+export type Output = (stream: "stdout" | "stderr", bytes: Uint8Array) => void | Promise<void>;
+
 export interface Caller {
   env: Environment;
   cwd: string;
-  /** Aborts when the caller's time is up. */
+  /** Aborts when the caller's time is up, or the caller has gone. */
   signal: AbortSignal;
   /** A person is at a terminal, so an operation may ask, attach or switch windows. */
   isInteractive: boolean;
   /** Says what long work is waiting for. */
   progress(message: string): void;
+  /** Tells a person something at once. A caller may not listen, so the result has to hold the same fact. */
+  notice?(message: string): void;
+  /** Set by a caller that wants a program's output as it comes. */
+  output?: Output;
 }
 
 /** Everything that an operation may touch. */

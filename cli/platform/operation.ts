@@ -10,6 +10,10 @@ export interface CommandLine<Key extends string> {
   text?: Key;
   /** The input that takes whatever follows `--`. */
   passthrough?: Key;
+  /** The input that takes a program and its arguments. It starts at the first plain word, so `--` may be left out. */
+  program?: Key;
+  /** Beside `program`: a flag that takes a folder, and means the current one when it stands alone. */
+  optionalFolder?: Key;
   shortFlags?: Readonly<Record<string, Key>>;
   examples?: readonly string[];
 }
@@ -19,7 +23,10 @@ export interface Operation<Shape extends z.core.$ZodShape = z.core.$ZodShape, Re
   effect: "read" | "write" | "destructive";
   /** More than the catalogue's summary says, for help and the reference. */
   details?: string;
+  /** With a `timeout` among its inputs, an operation keeps the time itself. */
   input: z.ZodMiniObject<Shape>;
+  /** It holds something that would outlive the process, so a surface that is told to stop aborts it and waits. */
+  needsCleanUp?: boolean;
   commandLine?: CommandLine<NoInfer<keyof Shape & string>>;
   run(context: Context, input: z.output<z.ZodMiniObject<Shape>>): Result | Promise<Result>;
   present(result: Result): View;

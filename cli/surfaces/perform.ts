@@ -5,7 +5,7 @@ import type { Operation } from "../platform/operation.ts";
 import { appendRun } from "../platform/run_log.ts";
 
 /** The inputs that the run log may hold. Any other could be a prompt or a secret. */
-const LOGGED_INPUTS = ["size", "target", "direction", "status", "session", "label", "name", "pane", "grid"];
+const LOGGED_INPUTS = ["size", "target", "direction", "status", "session", "label", "name", "pane", "grid", "backend"];
 
 /** A slip can put such text in a logged place too: `send TEXT` has it as the target, `add COMMAND` as the direction. */
 function loggedArguments(input: Record<string, unknown>, isAccepted: boolean): string[] {

@@ -1,6 +1,6 @@
 import { CATALOGUE, type Entry } from "../../catalogue.ts";
 import type { Operation } from "../../platform/operation.ts";
-import { COMMON_PARAMETERS, type Parameter, parametersOf } from "./parameters.ts";
+import { allParametersOf, type Parameter, parametersOf } from "./parameters.ts";
 
 const WIDTH = 80;
 const VALUE_NAMES: Readonly<Record<string, string>> = {
@@ -13,6 +13,9 @@ const VALUE_NAMES: Readonly<Record<string, string>> = {
   until: "STATUS",
   timeout: "SECONDS",
   request_id: "ID",
+  env: "NAME[=VALUE]",
+  download: "PATH",
+  download_to: "DIR",
 };
 
 function shownName({ id, names }: Entry): string {
@@ -20,9 +23,10 @@ function shownName({ id, names }: Entry): string {
 }
 
 /** How a parameter is written, such as `TARGET` or `-n, --lines N`. */
-export function spelling({ key, flag, short, place, type }: Parameter): string {
-  const value = VALUE_NAMES[key] ?? (type === "number" ? "N" : key.toUpperCase());
+export function spelling({ key, flag, short, place, type, isOptionalFolder }: Parameter): string {
+  const value = isOptionalFolder ? "[DIR]" : VALUE_NAMES[key] ?? (type === "number" ? "N" : key.toUpperCase());
   if (place === "passthrough") return `-- ${value}`;
+  if (place === "program") return `[--] ${value}...`;
   if (place !== "flag") return value;
   return `${short ? `-${short}, ` : ""}--${flag}${type === "boolean" ? "" : ` ${value}`}`;
 }
@@ -37,7 +41,9 @@ export function usage(entry: Entry, operation: Operation): string {
     parameters.filter(({ place }) => places.includes(place))
       .map((parameter) => parameter.isRequired ? spelling(parameter) : `[${spelling(parameter)}]`);
   const name = entry.id === "grid_create" ? [] : [entry.names[0]];
-  return ["agentgrid", ...name, ...written("argument", "text"), "[OPTIONS]", ...written("passthrough")].join(" ");
+  return ["agentgrid", ...name, ...written("argument", "text"), "[OPTIONS]", ...written("passthrough", "program")].join(
+    " ",
+  );
 }
 
 function wrap(text: string, width: number): string[] {
@@ -73,7 +79,7 @@ export function overview(): string {
 }
 
 export function commandHelp(entry: Entry, operation: Operation): string {
-  const parameters = [...parametersOf(operation), ...COMMON_PARAMETERS];
+  const parameters = allParametersOf(operation);
   const examples = operation.commandLine?.examples?.map((example) => `  agentgrid ${example}`);
   return [
     `Usage: ${usage(entry, operation)}`,

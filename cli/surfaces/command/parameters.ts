@@ -7,10 +7,14 @@ export interface Parameter {
   /** As a flag, without its dashes. */
   flag: string;
   short: string | undefined;
-  place: "argument" | "text" | "passthrough" | "flag";
+  place: "argument" | "text" | "passthrough" | "program" | "flag";
   type: "string" | "number" | "boolean";
   choices: readonly string[] | undefined;
   isRequired: boolean;
+  /** A flag that may be given many times. */
+  isList?: boolean;
+  /** A flag whose value, a folder, may be left out. */
+  isOptionalFolder?: boolean;
   description: string;
 }
 
@@ -43,13 +47,22 @@ export function parametersOf({ input, commandLine = {} }: Operation): Parameter[
         ? "text"
         : key === commandLine.passthrough
         ? "passthrough"
+        : key === commandLine.program
+        ? "program"
         : placed.includes(key)
         ? "argument"
         : "flag",
       type: type === "boolean" || type === "number" ? type : "string",
       choices: entries && Object.values(entries),
       isRequired: innerType === schema,
+      isList: type === "array",
+      isOptionalFolder: key === commandLine.optionalFolder,
       description: z.globalRegistry.get(schema)?.description ?? "",
     };
   });
+}
+
+/** An operation's own parameters, and the common ones that it does not define itself. */
+export function allParametersOf(operation: Operation): Parameter[] {
+  return [...parametersOf(operation), ...COMMON_PARAMETERS.filter(({ key }) => !(key in operation.input.shape))];
 }

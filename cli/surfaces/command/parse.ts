@@ -1,12 +1,20 @@
 import { usageError } from "../../platform/errors.ts";
+import { statOf } from "../../platform/files.ts";
 import type { Operation } from "../../platform/operation.ts";
-import { COMMON_PARAMETERS, type Parameter, parametersOf } from "./parameters.ts";
+import { allParametersOf, type Parameter } from "./parameters.ts";
 import { closest } from "./suggest.ts";
 
 export type Input = Record<string, unknown>;
 
 /** Anything else that starts with a dash, such as `- a bullet` or `-5`, is a plain word. */
 const FLAG = /^(--[a-z][\w-]*|-[a-z])(?:=(.*))?$/is;
+
+function flagNamed(parameters: readonly Parameter[], word: string | undefined): Parameter | undefined {
+  const name = FLAG.exec(word ?? "")?.[1];
+  return parameters.find(({ place, flag, short }) =>
+    place === "flag" && (name === `--${flag}` || name === `-${short}`)
+  );
+}
 
 /** Splits words into flags and the rest, or says what is wrong. Whether a value is any good is the schema's business. */
 function scan(flags: readonly Parameter[], words: readonly string[]): { input: Input; rest: string[] } | string {
@@ -19,12 +27,12 @@ function scan(flags: readonly Parameter[], words: readonly string[]): { input: I
       rest.push(word);
       continue;
     }
-    const parameter = flags.find(({ flag, short }) => name === `--${flag}` || name === `-${short}`);
+    const parameter = flagNamed(flags, name);
     if (!parameter) {
       const meant = closest(name, flags.map(({ flag }) => `--${flag}`));
       return `Unknown flag ${name}${meant ? `. Did you mean ${meant}?` : ""}`;
     }
-    const { key, type } = parameter;
+    const { key, type, isList } = parameter;
     if (type === "boolean") {
       if (joined !== undefined) return `${name} takes no value`;
       input[key] = true;
@@ -32,18 +40,54 @@ function scan(flags: readonly Parameter[], words: readonly string[]): { input: I
     }
     const value = joined ?? remaining.next().value;
     if (value === undefined || (joined === undefined && FLAG.test(value))) return `${name} needs a value`;
-    if (key in input) return `${name} is given twice`;
-    input[key] = type === "number" ? Number(value) : value;
+    if (isList) input[key] = [...input[key] as string[] ?? [], value];
+    else if (key in input) return `${name} is given twice`;
+    else input[key] = type === "number" ? Number(value) : value;
   }
   return { input, rest };
 }
 
+function isFolder(word: string): boolean {
+  try {
+    return statOf(word)?.isDirectory === true;
+  } catch {
+    // A shell line can be too long to be a path.
+    return false;
+  }
+}
+
+/**
+ * Spells out what an operation with a `program` lets people leave out: the `--` before it, and an optional folder.
+ * A first word with a space in it is a whole shell line, so flags after that are still ours.
+ */
+export function spellOut(operation: Operation, words: readonly string[]): readonly string[] {
+  if (!operation.commandLine?.program) return words;
+  const parameters = allParametersOf(operation);
+  const [own, program, rest]: [string[], string[], string[]] = [[], [], [...words]];
+  const isValue = (word: string | undefined): word is string => word !== undefined && word !== "--" && !FLAG.test(word);
+  // A mistyped folder must not become the program, or the flags after it would go unheeded.
+  const startsWithFolder = ([word, next]: string[]): boolean =>
+    isValue(word) && (isFolder(word) || (!/\s/.test(word) && (next === "--" || !!flagNamed(parameters, next))));
+
+  for (let word = rest.shift(); word !== undefined && word !== "--"; word = rest.shift()) {
+    if (!FLAG.test(word)) {
+      program.push(word);
+      if (program.length > 1 || !/\s/.test(word)) break;
+      continue;
+    }
+    const parameter = word.includes("=") ? undefined : flagNamed(parameters, word);
+    if (parameter?.isOptionalFolder) own.push(`${word}=${startsWithFolder(rest) ? rest.shift() : "."}`);
+    else own.push(word, ...rest.splice(0, parameter && parameter.type !== "boolean" && isValue(rest[0]) ? 1 : 0));
+  }
+  return [...own, "--", ...program, ...rest];
+}
+
 /** Turns a command's words into an operation's input. After `--`, nothing is a flag. */
 export function parseInput(operation: Operation, words: readonly string[], name: string): Input {
-  const parameters = [...parametersOf(operation), ...COMMON_PARAMETERS];
+  const parameters = allParametersOf(operation);
   const placed = (place: Parameter["place"]): Parameter[] =>
     parameters.filter((parameter) => parameter.place === place);
-  const [[text], [passthrough]] = [placed("text"), placed("passthrough")];
+  const [[text], [passthrough]] = [placed("text"), [...placed("passthrough"), ...placed("program")]];
   const end = words.includes("--") ? words.indexOf("--") : words.length;
   const hint = `See: agentgrid ${name} --help`;
 

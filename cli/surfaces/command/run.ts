@@ -1,19 +1,21 @@
 import { type Entry, HOT_COMMANDS } from "../../catalogue.ts";
 import { startListing } from "../../features/panes/roster.ts";
 import { createContext } from "../../platform/context.ts";
-import { asAgentgridError, type ErrorReport, usageError } from "../../platform/errors.ts";
+import { AgentgridError, asAgentgridError, type ErrorReport, usageError } from "../../platform/errors.ts";
 import { readLimited } from "../../platform/text_input.ts";
 import { abortable } from "../../platform/time.ts";
 import { TmuxUnusableError } from "../../platform/tmux/installation.ts";
 import { perform } from "../perform.ts";
 import { findCommand } from "./lookup.ts";
-import { parseInput } from "./parse.ts";
-import { displayOf, progressLine, write } from "./terminal.ts";
+import { parseInput, spellOut } from "./parse.ts";
+import { displayOf, liveOutput, progressLine, write } from "./terminal.ts";
 
 /** Inputs that `-` reads from stdin. */
 const TEXT_INPUTS = ["message", "text", "prompt"];
 /** A timer cannot count further. It is over three weeks. */
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+/** As a shell would report them. */
+const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGQUIT: 131, SIGPIPE: 141, SIGTERM: 143 } as const;
 
 function ownWords(words: readonly string[]): readonly string[] {
   return words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
@@ -28,7 +30,27 @@ function abortAfter(controller: AbortController, seconds: unknown): void {
   setTimeout(abort, Math.min(seconds * 1000, LONGEST_TIMEOUT_MS));
 }
 
-async function printError({ message, hint }: ErrorReport): Promise<void> {
+function stoppedBy(signal: keyof typeof SIGNAL_EXIT_CODES): AgentgridError {
+  return new AgentgridError(signal === "SIGPIPE" ? "output_closed" : "interrupted", `Stopped by ${signal}`, {
+    hint: "The command did not run to its end.",
+    exitCode: SIGNAL_EXIT_CODES[signal],
+  });
+}
+
+/** Until it is disposed of, a signal aborts the work and leaves the process alive. So does a second one. */
+function abortOnSignals(controller: AbortController): Disposable {
+  const listeners = new DisposableStack();
+  for (const signal of ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM"] as const) {
+    const abort = (): void => controller.abort(stoppedBy(signal));
+    Deno.addSignalListener(signal, abort);
+    listeners.defer(() => Deno.removeSignalListener(signal, abort));
+  }
+  return listeners;
+}
+
+async function printError({ code, message, hint }: ErrorReport): Promise<void> {
+  // Like any program before `| head`, it ends without a word.
+  if (code === "output_closed") return;
   const { render } = await import("./render.ts");
   write(Deno.stderr, render([{ text: `agentgrid: ${message}`, tone: "bad" }, hint], displayOf(Deno.stderr)));
 }
@@ -40,17 +62,33 @@ async function runCommand(
   const deadline = new AbortController();
   const { signal } = deadline;
   const progress = isJson ? () => {} : progressLine();
-  const context = createContext({ env: Deno.env.toObject(), cwd: Deno.cwd(), signal, isInteractive, progress });
+  const context = createContext({
+    env: Deno.env.toObject(),
+    cwd: Deno.cwd(),
+    signal,
+    isInteractive,
+    progress,
+    notice(message) {
+      progress("");
+      write(Deno.stderr, `agentgrid: ${message.replace(/\p{Cc}/gu, "\ufffd")}\n`);
+    },
+    output: isJson ? undefined : liveOutput(() => deadline.abort(stoppedBy("SIGPIPE"))),
+  });
   if (HOT_COMMANDS.includes(entry.names[0])) startListing(context);
 
   const operation = await entry.load();
   const { json: _json, timeout, ...input } = parseInput(operation, rest, entry.names[0]);
-  abortAfter(deadline, timeout);
+  if ("timeout" in operation.input.shape) input.timeout = timeout;
+  else abortAfter(deadline, timeout);
   if (input.file === "-" && input.message === undefined) Object.assign(input, { file: undefined, message: "-" });
   const piped = TEXT_INPUTS.find((key) => input[key] === "-");
   if (piped) input[piped] = await abortable(readLimited(Deno.stdin.readable, "The input"), signal);
 
-  const { result, exitCode } = await perform(context, { entry, operation }, input).finally(() => progress(""));
+  const listeners = operation.needsCleanUp ? abortOnSignals(deadline) : undefined;
+  const { result, exitCode } = await perform(context, { entry, operation }, input).finally(() => {
+    listeners?.[Symbol.dispose]();
+    progress("");
+  });
   if (isJson) write(Deno.stdout, `${JSON.stringify(result)}\n`);
   else {
     const { render } = await import("./render.ts");
@@ -62,11 +100,21 @@ async function runCommand(
   return exitCode;
 }
 
+/** Hot commands take no program, and are not loaded here because they first set tmux going. */
+async function spelledOut(words: readonly string[]): Promise<readonly string[]> {
+  const command = findCommand(words);
+  if (!command || HOT_COMMANDS.includes(command.entry.names[0])) return words;
+  const operation = await command.entry.load();
+  return [...words.slice(0, words.length - command.rest.length), ...spellOut(operation, command.rest)];
+}
+
 /** Runs the program for some arguments, and returns its exit code. */
 export async function runCommandLine(args: readonly string[]): Promise<number> {
   // `--json` may also come before the command.
   const [first = "", second = "", ...others] = args;
-  const words = first === "--json" && second ? moveAfterCommand(first, [second, ...others]) : args;
+  const words = first === "--json" && second
+    ? moveAfterCommand(first, await spelledOut([second, ...others]))
+    : await spelledOut(args);
   const own = ownWords(words);
   const isJson = own.includes("--json");
   const isInteractive = !isJson && Deno.stdin.isTerminal() && Deno.stdout.isTerminal();

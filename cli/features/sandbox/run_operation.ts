@@ -1,0 +1,110 @@
+import * as z from "zod/mini";
+import type { Context } from "../../platform/context.ts";
+import { AgentgridError, EXIT, usageError } from "../../platform/errors.ts";
+import { defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
+import { shellLine } from "../../platform/shell.ts";
+import type { Variables } from "./sandbox.ts";
+import { type Backend, type Outcome, runInSandbox } from "./session.ts";
+
+const DAY_SECONDS = 86_400;
+/** Linux takes 128 KB in one argument or variable. */
+const LONGEST_TEXT = 100_000;
+const SELF_CHECK =
+  'echo ok >probe && echo "The sandbox works: $(uname -sm), node $(node -v 2>/dev/null || echo absent)"';
+
+function list(description: string): z.ZodMiniOptional<z.ZodMiniArray<z.ZodMiniString<string>>> {
+  return described(z.optional(z.array(z.string())), description);
+}
+
+const INPUT = z.object({
+  command: list("One argument is a shell line, several are a program and its arguments, none is a self-check"),
+  backend: described(z.optional(z.enum(["e2b", "local"])), "Where to run; by default e2b if E2B_API_KEY is set"),
+  upload: optionalText("Copy in this folder, or the current one, without what git ignores"),
+  download: list("Bring back this file or folder; repeatable"),
+  download_to: optionalText("The folder that downloads go into (default: the current one)"),
+  env: list("Set a variable, or with no value pass on your own; repeatable"),
+  template: optionalText("The E2B template (default base)"),
+  network: toggle("Let a local sandbox use the network"),
+  timeout: described(
+    z._default(z.number().check(z.positive(), z.maximum(DAY_SECONDS)), 600),
+    "Give up after this many seconds, with exit code 124 (default 600)",
+  ),
+});
+
+function checkedText(text: string, what: string): string {
+  if (text.includes("\0")) throw usageError(`${what} has a NUL character`, "No program can be given one.");
+  if (new TextEncoder().encode(text).length <= LONGEST_TEXT) return text;
+  throw usageError(`${what} is past the limit of 100 KB`, "Put it in a file, and use --upload.");
+}
+
+function lineOf(command: readonly string[]): string {
+  const line = command.length > 1 ? shellLine(command) : command[0] ?? SELF_CHECK;
+  if (line.trim() === "") throw usageError("The command is empty", "Give no command at all for a self-check.");
+  return checkedText(line, "The command");
+}
+
+/** No message quotes a setting, since it may be a secret. */
+function variablesOf({ env }: Context, settings: readonly string[]): Variables {
+  return Object.fromEntries(settings.map((setting, index) => {
+    const what = `--env number ${index + 1}`;
+    const [, name, given] = /^([A-Za-z_]\w*)(?:=(.*))?$/s.exec(setting) ?? [];
+    if (!name) throw usageError(`${what} does not start with a variable's name`, "For example: --env CI=1");
+    const value = given ?? (Object.hasOwn(env, name) ? env[name] : undefined);
+    if (value === undefined) {
+      throw usageError(`${what} names a variable that is not set`, "Set it, or give NAME=VALUE.");
+    }
+    return [name, checkedText(value, what)];
+  }));
+}
+
+function backendOf(context: Context, { backend, template, network, timeout }: z.output<typeof INPUT>): Backend {
+  const key = context.env.E2B_API_KEY?.trim();
+  if (backend === "local" && template !== undefined) {
+    throw usageError("--template is for E2B", "Leave it out, or use --backend e2b.");
+  }
+  if (backend === "local" || (!backend && !key && template === undefined)) {
+    if (!backend) context.notice?.("E2B_API_KEY is not set, so this runs in the local sandbox");
+    return { name: "local", hasNetwork: network === true };
+  }
+  if (key) return { name: "e2b", key, template, lifeSeconds: Math.ceil(timeout) };
+  throw new AgentgridError("e2b_key_missing", "E2B needs a key, and E2B_API_KEY is not set", {
+    hint: "Get one at https://e2b.dev/dashboard, or use --backend local, which needs no account.",
+  });
+}
+
+export default defineOperation({
+  effect: "write",
+  details: "The sandbox is an E2B microVM, or a confined process on this machine that has no network and cannot see " +
+    "your home folder. None of your files or variables go in unless you ask. The exit code is the command's.",
+  input: INPUT,
+  needsCleanUp: true,
+  commandLine: {
+    program: "command",
+    optionalFolder: "upload",
+    examples: ["sandbox-run --upload -- npm test", "sandbox-run --upload --download dist 'make && make check'"],
+  },
+
+  async run(context, input): Promise<Outcome> {
+    const job = {
+      line: lineOf(input.command ?? []),
+      variables: variablesOf(context, input.env ?? []),
+      upload: input.upload,
+      download: input.download ?? [],
+      downloadTo: input.download_to,
+      backend: backendOf(context, input),
+    };
+    const deadline = new AbortController();
+    const timedOut = new AgentgridError("timeout", `Timed out after ${input.timeout} s`, {
+      hint: "Give a longer --timeout.",
+      exitCode: EXIT.timedOut,
+    });
+    const timer = setTimeout(() => deadline.abort(timedOut), input.timeout * 1000);
+    const signal = AbortSignal.any([context.signal, deadline.signal]);
+    // Spreading the context would open its store.
+    const limited: Context = Object.create(context, { signal: { value: signal } });
+    return await runInSandbox(limited, job).finally(() => clearTimeout(timer));
+  },
+  // stdout is the command's alone, and has had its output already.
+  present: () => [],
+  exitCode: (result) => result.exit_code,
+});

@@ -1,0 +1,71 @@
+import type { Context } from "../../platform/context.ts";
+import { usageError } from "../../platform/errors.ts";
+import { statOf, unlessMissing } from "../../platform/files.ts";
+import { workingTreePaths } from "../../platform/git/working_tree.ts";
+import { absolute, dirname } from "../../platform/paths.ts";
+import { transferMeter } from "./limits.ts";
+
+export interface TreeEntry {
+  path: string;
+  /** A folder stands for itself alone, as an empty submodule does. */
+  kind: "file" | "link" | "folder";
+}
+
+export interface Tree {
+  root: string;
+  entries: TreeEntry[];
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return `${path}/`.startsWith(folder.replace(/\/?$/, "/"));
+}
+
+export function realPathOf(path: string | undefined): string | undefined {
+  return path ? unlessMissing(() => Deno.realPathSync(path)) : undefined;
+}
+
+function rootOf(context: Context, folder: string): string {
+  const root = realPathOf(absolute(folder, context.cwd));
+  if (!root || !statOf(root)?.isDirectory) {
+    throw usageError(`There is no folder "${folder}" to upload`, "If that is the command, put -- before it.");
+  }
+  if (isWithin(realPathOf(context.env.HOME) ?? "/", root)) {
+    throw usageError(`Uploading ${root} would hand over your home folder`, "Name a project's folder: --upload DIR");
+  }
+  return root;
+}
+
+/** What `--upload` copies: a folder as it is on disk, with its submodules, and without what git ignores. */
+export async function listTree(context: Context, folder: string, scratch: string): Promise<Tree> {
+  const root = rootOf(context, folder);
+  const entries: TreeEntry[] = [];
+  const count = transferMeter("upload", "Have git ignore what is not needed, or name a smaller folder.");
+  const realFolders = new Map<string, string | undefined>();
+
+  // Git still lists the files of a folder that has since been replaced by a link, which may lead anywhere.
+  function isBehindLink(fullPath: string): boolean {
+    const parent = dirname(fullPath);
+    if (!realFolders.has(parent)) realFolders.set(parent, realPathOf(parent));
+    return realFolders.get(parent)?.toLowerCase() !== parent.toLowerCase();
+  }
+
+  async function addRepository(prefix: string): Promise<void> {
+    for (const name of await workingTreePaths(context, `${root}/${prefix}`, `${scratch}/git`)) {
+      const path = prefix + name;
+      const fullPath = `${root}/${path}`;
+      const info = unlessMissing(() => Deno.lstatSync(fullPath));
+      if (!info && name.includes("\ufffd")) {
+        throw usageError(`The name of ${path} is not UTF-8`, "Rename it, or have git ignore it.");
+      }
+      if (!info || isBehindLink(fullPath) || isWithin(fullPath, scratch)) continue;
+      const kind = info.isFile ? "file" : info.isSymlink ? "link" : info.isDirectory ? "folder" : undefined;
+      if (!kind) continue;
+      count(kind === "file" ? info.size : 0);
+      entries.push({ path, kind });
+      if (kind === "folder" && name !== "." && statOf(`${fullPath}/.git`)) await addRepository(`${path}/`);
+    }
+  }
+
+  await addRepository("");
+  return { root, entries };
+}

@@ -1,0 +1,59 @@
+import type { Output } from "./context.ts";
+import { abortable } from "./time.ts";
+
+/** The wrapper ended without starting its shell. The message is what it said. */
+export class WrapperError extends Error {}
+
+function killGroup(leader: number): void {
+  try {
+    Deno.kill(-leader, "SIGKILL");
+  } catch {
+    // All of it has ended.
+  }
+}
+
+/**
+ * Runs a shell script under a wrapper program, with an empty environment, and gives its exit code. The script goes in
+ * on stdin, so it shows on no command line, and only once the shell has spoken, so a wrapper that fails or is killed
+ * half-way runs none of it. What is left of the process group is killed at the end.
+ */
+export async function runWrapped(
+  [wrapper, ...args]: readonly [string, ...string[]],
+  script: string,
+  { output, signal }: { output: Output; signal: AbortSignal },
+): Promise<number> {
+  signal.throwIfAborted();
+  const child = new Deno.Command(wrapper, {
+    args: [...args, "/bin/sh", "-c", "printf .; exec /bin/sh -s"],
+    cwd: "/",
+    clearEnv: true,
+    detached: true,
+    stdin: "piped",
+    stdout: "piped",
+    stderr: "piped",
+  }).spawn();
+  const ended = child.status.finally(() => killGroup(child.pid));
+  const stdin = child.stdin.getWriter();
+
+  async function pass(stream: "stdout" | "stderr"): Promise<void> {
+    for await (const bytes of child[stream]) await output(stream, bytes);
+  }
+  async function converse(): Promise<number> {
+    const greeting = child.stdout.getReader();
+    if ((await greeting.read()).done) throw new WrapperError((await new Response(child.stderr).text()).trim());
+    greeting.releaseLock();
+    // As one block, it is read to its end before any of it runs.
+    const fed = stdin.write(new TextEncoder().encode(`{\n${script}\n} </dev/null\n`)).then(() => stdin.close());
+    const [{ code }] = await Promise.all([ended, fed, pass("stdout"), pass("stderr")]);
+    return code;
+  }
+
+  try {
+    return await abortable(converse(), signal);
+  } catch (error) {
+    killGroup(child.pid);
+    stdin.abort().catch(() => {});
+    await ended;
+    throw error;
+  }
+}
