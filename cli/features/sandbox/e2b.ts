@@ -42,7 +42,7 @@ async function destroy(vm: Vm, settings: Settings): Promise<void> {
   }
 }
 
-async function boot({ env, signal, progress }: Context, settings: Settings): Promise<Vm> {
+async function boot({ env, signal, notice }: Context, settings: Settings): Promise<Vm> {
   if (!/^[!-~]+$/.test(settings.key)) throw wrongKey();
   signal.throwIfAborted();
   // The request is not cancelled with the run: its answer is the only way to learn which VM to destroy.
@@ -62,7 +62,7 @@ async function boot({ env, signal, progress }: Context, settings: Settings): Pro
   } catch (error) {
     if (!signal.aborted) throw explain(error, settings.key);
   }
-  progress("Waiting for the VM, to destroy it");
+  notice?.("Waiting for the VM to boot, in order to destroy it");
   const vm = await abortable(booting.catch(() => undefined), AbortSignal.timeout(GRACE_MS)).catch(() => {
     abandon.abort();
     const { message, hint } = leftRunning("E2B has not answered, and may yet start a VM", settings);
