@@ -87,6 +87,15 @@ Deno.test("the VM is destroyed when a transfer or the command fails or hangs", a
   }
 });
 
+Deno.test("a file that vanishes during boot is not blamed on E2B", async () => {
+  await using world = new SandboxWorld("e2b", {
+    intercept: (route) => route === CREATE && Deno.removeSync(`${world.project}/file`),
+  });
+  world.write({ file: "" });
+  assert.equal((await world.sandbox("--upload", "--", "true")).error.code, "upload_failed");
+  world.assertNothingLeft();
+});
+
 Deno.test("destroying is tried again, and a VM that stays is named", async () => {
   let failures = 2;
   await using world = new SandboxWorld("e2b", {

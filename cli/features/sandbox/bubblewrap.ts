@@ -1,6 +1,6 @@
 import { statOf, unlessMissing } from "../../platform/files.ts";
 import type { Confinement } from "./confinement.ts";
-import { isWithin, realPathOf } from "./upload.ts";
+import { isWithin, realPathOf } from "./paths.ts";
 
 /** Nothing else of the host is mounted. A read-only mount of all of it would still let a command connect to sockets. */
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store"];

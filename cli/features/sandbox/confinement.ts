@@ -1,6 +1,6 @@
 import type { Context } from "../../platform/context.ts";
 import { absolute } from "../../platform/paths.ts";
-import { realPathOf } from "./upload.ts";
+import { realPathOf } from "./paths.ts";
 
 /** The folders that a confined command may write to. */
 export interface Folders {

@@ -9,7 +9,7 @@ import { land } from "./landing.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { Tail } from "./tail.ts";
 import { brokenDownload, type Member, Unpacker } from "./unpack.ts";
-import { isWithin } from "./upload.ts";
+import { isWithin } from "./paths.ts";
 
 export interface Request {
   paths: string[];

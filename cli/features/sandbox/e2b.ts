@@ -6,7 +6,7 @@ import { abortable, delay } from "../../platform/time.ts";
 import { explain, wrongKey } from "./e2b_errors.ts";
 import type { Sandbox, Variables } from "./sandbox.ts";
 import { Tail } from "./tail.ts";
-import type { Tree } from "./upload.ts";
+import { type Tree, unreadable } from "./upload.ts";
 
 /** How long the end of a run waits for a VM that is still booting, and then for its destruction. */
 const GRACE_MS = 15_000;
@@ -75,12 +75,15 @@ async function boot({ env, signal, notice }: Context, settings: Settings): Promi
   throw signal.reason;
 }
 
-async function archiveOf({ root, entries }: Tree): Promise<ReadableStream<Uint8Array>> {
+async function sendArchive(vm: Vm, { root, entries }: Tree, signal: AbortSignal): Promise<void> {
   const { Pack } = await import("tar");
   const pack = new Pack({ cwd: root, noDirRecurse: true, portable: true, strict: true });
+  // A fault on our side would otherwise come back from the request, and look like E2B's.
+  const fault = new Promise((_, reject) => pack.on("error", (error) => reject(unreadable(error))));
   for (const { path } of entries) pack.add(`./${path}`);
-  const bytes = ReadableStream.from(pack.end() as AsyncIterable<Uint8Array<ArrayBuffer>>);
-  return bytes.pipeThrough(new CompressionStream("gzip"));
+  const archive = ReadableStream.from(pack.end() as AsyncIterable<Uint8Array<ArrayBuffer>>)
+    .pipeThrough(new CompressionStream("gzip"));
+  await Promise.race([fault, vm.files.write(ARCHIVE, archive, { signal, requestTimeoutMs: 0 })]);
 }
 
 /** A fresh microVM, which E2B itself ends after `lifeSeconds` should we be killed. */
@@ -112,7 +115,7 @@ export async function startE2b(context: Context, settings: Settings): Promise<Sa
   }
 
   async function upload(tree: Tree): Promise<void> {
-    await vm.files.write(ARCHIVE, await archiveOf(tree), { signal, requestTimeoutMs: 0 });
+    await sendArchive(vm, tree, signal);
     const complaints = new Tail(300);
     if (await run(`tar -xzf ~/${ARCHIVE} && rm ~/${ARCHIVE}`, {}, (_, bytes) => complaints.add(bytes)) === 0) return;
     throw new AgentgridError("upload_failed", `The VM could not unpack the upload: ${complaints.text.trim()}`, {

@@ -4,7 +4,7 @@ import { AgentgridError, EXIT, usageError } from "../../platform/errors.ts";
 import { defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
 import { shellLine } from "../../platform/shell.ts";
 import type { Variables } from "./sandbox.ts";
-import { type Backend, type Outcome, runInSandbox } from "./session.ts";
+import { type Backend, type Outcome, runInSandbox } from "./lifecycle.ts";
 
 const DAY_SECONDS = 86_400;
 /** Linux takes 128 KB in one argument or variable. */
@@ -18,7 +18,10 @@ function list(description: string): z.ZodMiniOptional<z.ZodMiniArray<z.ZodMiniSt
 
 const INPUT = z.object({
   command: list("One argument is a shell line, several are a program and its arguments, none is a self-check"),
-  backend: described(z.optional(z.enum(["e2b", "local"])), "Where to run; by default e2b if E2B_API_KEY is set"),
+  backend: described(
+    z.optional(z.enum(["e2b", "local"])),
+    "Where to run; by default E2B if E2B_API_KEY is set, else here",
+  ),
   upload: optionalText("Copy in this folder, or the current one, without what git ignores"),
   download: list("Bring back this file or folder; repeatable"),
   download_to: optionalText("The folder that downloads go into (default: the current one)"),

@@ -10,7 +10,7 @@ export type Member =
 
 export function brokenDownload(reason: string): AgentgridError {
   return new AgentgridError("download_failed", `Nothing was downloaded: ${reason}`, {
-    hint: "The sandbox needs tar, and the files have to be readable.",
+    hint: "The sandbox needs tar, the files have to be readable, and TMPDIR needs room for them.",
   });
 }
 
@@ -32,7 +32,11 @@ export class Unpacker implements Disposable {
 
   write(bytes: Uint8Array): void {
     this.#hasData ||= bytes.some(Boolean);
-    this.#parser.write(Buffer.from(bytes));
+    try {
+      this.#parser.write(Buffer.from(bytes));
+    } catch (error) {
+      this.#failure ??= error instanceof AgentgridError ? error : brokenDownload(messageOf(error));
+    }
     if (this.#failure) throw this.#failure;
   }
 

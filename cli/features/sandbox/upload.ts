@@ -1,9 +1,10 @@
 import type { Context } from "../../platform/context.ts";
-import { usageError } from "../../platform/errors.ts";
+import { AgentgridError, messageOf, usageError } from "../../platform/errors.ts";
 import { statOf, unlessMissing } from "../../platform/files.ts";
 import { workingTreePaths } from "../../platform/git/working_tree.ts";
 import { absolute, dirname } from "../../platform/paths.ts";
 import { transferMeter } from "./limits.ts";
+import { isWithin, realPathOf } from "./paths.ts";
 
 export interface TreeEntry {
   path: string;
@@ -16,12 +17,10 @@ export interface Tree {
   entries: TreeEntry[];
 }
 
-export function isWithin(path: string, folder: string): boolean {
-  return `${path}/`.startsWith(folder.replace(/\/?$/, "/"));
-}
-
-export function realPathOf(path: string | undefined): string | undefined {
-  return path ? unlessMissing(() => Deno.realPathSync(path)) : undefined;
+export function unreadable(cause: unknown): AgentgridError {
+  return new AgentgridError("upload_failed", `Cannot upload a file: ${messageOf(cause)}`, {
+    hint: "It has to be readable, and to stay as it is during the upload. Or have git ignore it.",
+  });
 }
 
 function rootOf(context: Context, folder: string): string {
@@ -33,6 +32,14 @@ function rootOf(context: Context, folder: string): string {
     throw usageError(`Uploading ${root} would hand over your home folder`, "Name a project's folder: --upload DIR");
   }
   return root;
+}
+
+function assertReadable(path: string): void {
+  try {
+    Deno.openSync(path).close();
+  } catch (error) {
+    throw unreadable(error);
+  }
 }
 
 /** What `--upload` copies: a folder as it is on disk, with its submodules, and without what git ignores. */
@@ -60,6 +67,7 @@ export async function listTree(context: Context, folder: string, scratch: string
       if (!info || isBehindLink(fullPath) || isWithin(fullPath, scratch)) continue;
       const kind = info.isFile ? "file" : info.isSymlink ? "link" : info.isDirectory ? "folder" : undefined;
       if (!kind) continue;
+      if (kind === "file") assertReadable(fullPath);
       count(kind === "file" ? info.size : 0);
       entries.push({ path, kind });
       if (kind === "folder" && name !== "." && statOf(`${fullPath}/.git`)) await addRepository(`${path}/`);
