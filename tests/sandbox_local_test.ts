@@ -64,6 +64,16 @@ Deno.test("they are also when they lie in a system folder, and root has no power
   assert.equal(await world.stdout("cat", `${other.root}/key`), "private");
 });
 
+Deno.test("a hidden socket that goes away during the run does not fail the download", AS_ROOT, async () => {
+  await using world = new SandboxWorld("local", { parent: "/opt" });
+  world.write({ ssh: "" }, world.root);
+  world.env.SSH_AUTH_SOCK = `${world.root}/ssh`;
+  const run = world.start("--download", "a", `echo up | tee a; until [ -e ${world.root}/go ]; do sleep 0.05; done`);
+  await run.untilPrinted("up");
+  await world.shell("mv ../ssh ../go");
+  assert.deepEqual([(await run.finished).code, world.read("a")], [0, "up\n"]);
+});
+
 Deno.test("a loopback server is reached only with --network", CONFINED, async () => {
   await using world = new SandboxWorld("local");
   using server = Deno.listen({ hostname: "127.0.0.1", port: 0 });

@@ -8,7 +8,8 @@ const INSIDE = { work: "/sandbox/work", home: "/sandbox/home", tmp: "/tmp" };
 
 /** Root owns these, so it could read them even without its capabilities. */
 function closedToOthers(folder: string): string[] {
-  return Array.from(Deno.readDirSync(folder)).filter(({ isSymlink }) => !isSymlink).flatMap(({ name, isDirectory }) => {
+  const entries = unlessMissing(() => Array.from(Deno.readDirSync(folder))) ?? [];
+  return entries.filter(({ isSymlink }) => !isSymlink).flatMap(({ name, isDirectory }) => {
     const path = `${folder}/${name}`;
     if (((statOf(path)?.mode ?? 0o004) & 0o004) === 0) return [path];
     return isDirectory ? closedToOthers(path) : [];

@@ -16,13 +16,18 @@ export interface Policy {
   hasNetwork: boolean;
 }
 
+/** The program's arguments, and the paths by which the command knows its folders. */
+export interface Plan {
+  args: string[];
+  inside: Folders;
+}
+
 /** One system's way to confine a command. */
 export interface Confinement {
   program: string;
   /** What to do when the program is missing, and when it cannot start a sandbox. */
   hints: { missing: string; refused: string };
-  /** The program's arguments, and the paths by which the command knows its folders. */
-  plan(policy: Policy): { args: string[]; inside: Folders };
+  plan(policy: Policy): Plan;
 }
 
 /** The user's own places, and the sockets through which a command could have another process act for it. */

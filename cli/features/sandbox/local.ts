@@ -7,7 +7,7 @@ import { shellQuote } from "../../platform/shell.ts";
 import { delay } from "../../platform/time.ts";
 import { runWrapped, WrapperError } from "../../platform/wrapped_script.ts";
 import { BUBBLEWRAP } from "./bubblewrap.ts";
-import { privatePaths } from "./confinement.ts";
+import { type Plan, privatePaths } from "./confinement.ts";
 import type { Sandbox, Variables } from "./sandbox.ts";
 import { SEATBELT } from "./seatbelt.ts";
 import type { Tree } from "./upload.ts";
@@ -48,7 +48,8 @@ export async function startLocal(
 
   const folders = { work: `${scratch}/work`, home: `${scratch}/home`, tmp: `${scratch}/tmp` };
   for (const folder of Object.values(folders)) Deno.mkdirSync(folder);
-  const { args, inside } = plan({ folders, hidden: privatePaths(context, uploaded), hasNetwork });
+  const planNow = (): Plan => plan({ folders, hidden: privatePaths(context, uploaded), hasNetwork });
+  let { args, inside } = planNow();
   const defaults = {
     PATH: SEARCH_PATH,
     HOME: inside.home,
@@ -66,6 +67,12 @@ export async function startLocal(
     ];
     return runWrapped([wrapper, ...args], script.join("\n"), { output, signal }).catch((error) => {
       if (!(error instanceof WrapperError)) throw error;
+      // A path to be hidden may have gone since the plan was made, and cannot be mounted over. Nothing has run yet.
+      const fresh = planNow();
+      if (fresh.args.join("\0") !== args.join("\0")) {
+        ({ args, inside } = fresh);
+        return run(line, variables, output);
+      }
       throw unavailable(`${program} could not start a sandbox (${error.message})`, hints.refused);
     });
   };

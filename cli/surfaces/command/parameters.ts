@@ -62,7 +62,9 @@ export function parametersOf({ input, commandLine = {} }: Operation): Parameter[
   });
 }
 
-/** An operation's own parameters, and the common ones that it does not define itself. */
+/** An operation's own parameters, and then the common ones, which it may define anew. */
 export function allParametersOf(operation: Operation): Parameter[] {
-  return [...parametersOf(operation), ...COMMON_PARAMETERS.filter(({ key }) => !(key in operation.input.shape))];
+  const own = parametersOf(operation);
+  const common = COMMON_PARAMETERS.map((parameter) => own.find(({ key }) => key === parameter.key) ?? parameter);
+  return [...own.filter((parameter) => !common.includes(parameter)), ...common];
 }
