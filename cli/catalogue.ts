@@ -88,6 +88,7 @@ export const CATALOGUE: readonly Entry[] = [
     entry("tips", "tips", "Show things that are worth knowing", () => import("./features/setup/tips_operation.ts")),
   ]),
   ...inGroup("Upkeep", [
+    entry("sandbox_run", "sandbox-run", "Run a command in a throwaway sandbox", () => import("./features/sandbox/run_operation.ts")),
     entry("runs_list", "runs", "List recent commands", () => import("./features/health/runs_operation.ts")),
     entry("doctor", "doctor", "Check tmux, git, agents and state", () => import("./features/health/doctor_operation.ts")),
   ]),

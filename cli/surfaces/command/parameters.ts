@@ -7,10 +7,14 @@ export interface Parameter {
   /** As a flag, without its dashes. */
   flag: string;
   short: string | undefined;
-  place: "argument" | "text" | "passthrough" | "flag";
+  place: "argument" | "text" | "passthrough" | "program" | "flag";
   type: "string" | "number" | "boolean";
   choices: readonly string[] | undefined;
   isRequired: boolean;
+  /** A flag that may be given many times. */
+  isList?: boolean;
+  /** A flag whose value, a folder, may be left out. */
+  isOptionalFolder?: boolean;
   description: string;
 }
 
@@ -43,13 +47,24 @@ export function parametersOf({ input, commandLine = {} }: Operation): Parameter[
         ? "text"
         : key === commandLine.passthrough
         ? "passthrough"
+        : key === commandLine.program
+        ? "program"
         : placed.includes(key)
         ? "argument"
         : "flag",
       type: type === "boolean" || type === "number" ? type : "string",
       choices: entries && Object.values(entries),
       isRequired: innerType === schema,
+      isList: type === "array",
+      isOptionalFolder: key === commandLine.optionalFolder,
       description: z.globalRegistry.get(schema)?.description ?? "",
     };
   });
+}
+
+/** An operation's own parameters, and then the common ones, which it may define anew. */
+export function allParametersOf(operation: Operation): Parameter[] {
+  const own = parametersOf(operation);
+  const common = COMMON_PARAMETERS.map((parameter) => own.find(({ key }) => key === parameter.key) ?? parameter);
+  return [...own.filter((parameter) => !common.includes(parameter)), ...common];
 }
