@@ -15,6 +15,8 @@ const { outputFiles } = await esbuild.build({
   platform: "node",
   target: "esnext",
   mainFields: ["module", "main"],
+  // Its build for Node is CommonJS, and would call require().
+  alias: { yaml: `${root}/node_modules/yaml/browser/index.js` },
   minify: true,
   write: false,
 });

@@ -161,13 +161,13 @@ golden("a fork is followed, and so is an agent that was started by hand", async 
 }, ["claude", "codex", "opencode"]);
 
 golden("a neighbour's start, which deletes a blank chat, loses no conversation", async (stage, agent) => {
-  await stage.open("1x1", agent);
-  const [blank] = geminiChats(stage);
+  const [{ conversation }] = await stage.open("1x1", agent);
+  const own = () => geminiChats(stage).filter((path) => path.includes(conversation.slice(0, 8)));
   await runOtherGemini(stage);
-  assert(!geminiChats(stage).includes(blank), "this Gemini no longer deletes blank chats");
+  assert.deepEqual(own(), [], "this Gemini no longer deletes blank chats");
   assert.equal((await stage.send("1", "word-saved", "--wait")).reply, "ECHO: word-saved");
   await runOtherGemini(stage);
-  assert(geminiChats(stage).includes(blank));
+  assert.match(own().map((path) => Deno.readTextFileSync(path)).join(), /word-saved/);
 
   // The same again, for a conversation whose id nobody has told us.
   await stage.json(["add", agent]);

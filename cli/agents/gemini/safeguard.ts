@@ -2,6 +2,7 @@
 // file of the same short id. So a pane with no prompt yet loses its file to a neighbour, and then writes one with no
 // header, which the next start deletes in turn. We mend such files at once, and keep a copy of each conversation.
 import { makeFolder, modifiedAt, readText, replaceFile, statOf } from "../../platform/files.ts";
+import { tryLock } from "../../platform/locks.ts";
 import { basename } from "../../platform/paths.ts";
 import type { Place, Safeguard } from "../adapter.ts";
 import { type Chat, chatOf, chatsFolder, chatsIn, hasTurns, idOf } from "./chats.ts";
@@ -61,6 +62,10 @@ function mendAll(place: Place, chats: readonly Chat[], others: { known: readonly
 
 export const safeguard: Safeguard = {
   protect(probe, { own, known }, kept) {
+    makeFolder(kept);
+    // Two that mend one file at once would give it two headers. Whoever has the lock does the work.
+    using turn = tryLock(`${kept}/lock`);
+    if (!turn) return;
     const chats = chatsIn(chatsFolder(probe)).filter(({ path }) => modifiedAt(path) >= probe.startedAt);
     mendAll(probe, chats, { known, kept });
     if (!own) return;

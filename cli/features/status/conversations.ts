@@ -92,7 +92,9 @@ function followTurn(agent: LiveAgent, own: Turn | undefined, shown: readonly str
 
 /** Catches up with a `/clear`, a conversation picked from a list, and a turn that was over before we looked. */
 function followAtRest(agent: LiveAgent, own: Turn | undefined, shown: readonly string[]): Turn | undefined {
-  if (shown.length === 0) return own ? moveTo(agent, undefined) : undefined;
+  // A first turn is in the transcript before it is on the screen.
+  const isBeginning = own?.outcome === "open" && agent.probe.now - own.updatedAt < FRESH_MS;
+  if (shown.length === 0) return own && !isBeginning ? moveTo(agent, undefined) : own;
   const isShown = (turn: Turn | undefined): boolean =>
     showsPrompt(shown, turn?.prompt) || showsPrompt(shown, turn?.reply);
   if (isShown(own)) return own;

@@ -68,6 +68,13 @@ export async function observe(context: Context, panes: readonly Pane[], roster: 
     context.store.transaction(() => learned.forEach((notes, pane) => saveNotes(context.store, pane.record, notes)));
   }
   await context.tmux.run(sightings.flatMap((sighting) => borderUpdate(context, sighting)));
+  // Only now that tmux has answered is it sure that the agent did not go in a crash.
+  for (const { pane: { record }, occupant } of sightings) {
+    const { guest } = record;
+    if (guest && !guest.hasLeft && occupant.kind !== "agent") {
+      saveNotes(context.store, record, { guest: { ...guest, hasLeft: true } });
+    }
+  }
   return sightings;
 }
 
@@ -147,11 +154,9 @@ function ruledEvidence({ record, published }: Pane, { screen }: Capture): Eviden
   return { kind: "ruled", rule, before: published.status as Status, ageMs: Date.now() - record.createdAt };
 }
 
-function notesFrom({ pane: { record }, agent, occupant }: Sighting): Partial<Notes> | undefined {
+function notesFrom({ pane: { record }, agent }: Sighting): Partial<Notes> | undefined {
   const { guest } = record;
-  if (!agent) {
-    return guest && !guest.hasLeft && occupant.kind !== "agent" ? { guest: { ...guest, hasLeft: true } } : undefined;
-  }
+  if (!agent) return undefined;
   const { adapter: { name }, probe: { pids: [pid = 0], args, cwd, settings }, conversation = null } = agent;
   const isNewGuest = agent.isGuest && (guest?.pid !== pid || guest.hasLeft);
   const notes = {
