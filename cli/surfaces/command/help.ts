@@ -60,6 +60,7 @@ function twoColumns(
 }
 
 export function overview(): string {
+  const indent = Math.max(...CATALOGUE.map((entry) => shownName(entry).length)) + 4;
   const groups = Map.groupBy(CATALOGUE.filter(({ group }) => group), ({ group }) => group);
   return [
     "agentgrid runs many coding agents in a tmux grid.",
@@ -69,9 +70,9 @@ export function overview(): string {
     ...[...groups].flatMap(([group, entries]) => [
       "",
       `${group}:`,
-      ...twoColumns(entries.map((entry) => [shownName(entry), entry.summary]), 15),
+      ...twoColumns(entries.map((entry) => [shownName(entry), entry.summary]), indent),
     ]),
-    ...twoColumns([["completion", "Print a completion script for bash, zsh or fish"]], 15),
+    ...twoColumns([["completion", "Print a completion script for bash, zsh or fish"]], indent),
     "",
     "Commands take --json and --timeout SECONDS. More: agentgrid COMMAND --help",
     "",
