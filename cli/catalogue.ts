@@ -1,6 +1,6 @@
 import type { Operation } from "./platform/operation.ts";
 
-export type Group = "Grids" | "Prompts" | "Status" | "Upkeep";
+export type Group = "Grids" | "Prompts" | "Status" | "Memory" | "Upkeep";
 
 export interface Entry {
   id: string;
@@ -25,6 +25,7 @@ function inGroup(group: Group | undefined, entries: Entry[]): Entry[] {
 }
 
 const sending = (): Promise<Module> => import("./features/delivery/send_operation.ts");
+const lessons = (): Promise<Module> => import("./features/memory/lessons_operation.ts");
 const queue = (): Promise<Module> => import("./features/delivery/queue_operation.ts");
 
 /** Every operation. Only the one asked for is loaded. */
@@ -56,6 +57,13 @@ export const CATALOGUE: readonly Entry[] = [
     entry("pane_wait", "wait", "Wait until agents have finished or need you", () => import("./features/delivery/wait_operation.ts")),
     entry("pane_next", "next", "Jump to the agent that has needed you longest", () => import("./features/status/next_operation.ts")),
     entry("pane_report", "report", "Set the status of the pane that this runs in", () => import("./features/status/report_operation.ts")),
+  ]),
+  ...inGroup("Memory", [
+    entry("memory_search", "memory-search|mem|memory search", "Search notes and conversations", () => import("./features/memory/search_operation.ts")),
+    entry("memory_add", "memory add", "Write down a lesson", lessons, "addOperation"),
+    entry("memory_list", "memory list|memory", "List the lessons", lessons, "listOperation"),
+    entry("memory_forget", "memory forget", "Delete a lesson", lessons, "forgetOperation"),
+    entry("grid_usage", "usage", "Show the tokens that agents have used", () => import("./features/usage/usage_operation.ts")),
   ]),
   ...inGroup("Upkeep", [
     entry("runs_list", "runs", "List recent commands", () => import("./features/health/runs_operation.ts")),

@@ -1,5 +1,6 @@
 import type { ProcessSource } from "../platform/processes/source.ts";
 import type { Environment } from "../platform/state_folder.ts";
+import type { History } from "./history.ts";
 import type { Marks } from "./marks.ts";
 import type { InputBox, Screen, ScreenRule } from "./screen.ts";
 import type { Turn } from "./turns.ts";
@@ -105,6 +106,8 @@ export interface Adapter {
   interruptsSilently?: boolean;
   /** The turns of a conversation, oldest first: those begun at `since` or later, and at least the last. */
   readTurns(place: Place, conversation: string, since: number): Turn[];
+  /** Reads whole conversations. Few commands do, so it is loaded on demand. */
+  history(): Promise<History>;
   /** Conversations written to since a time, for when `read` cannot tell which is the pane's. */
   conversationsSince?(place: Place, since: number): string[];
 }

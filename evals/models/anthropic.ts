@@ -1,7 +1,12 @@
 // The Messages API, for Claude Code.
 import { eventStream, newId } from "./script.ts";
 
-const USAGE = { input_tokens: 100, output_tokens: 20 };
+export const USAGE = {
+  input_tokens: 100,
+  cache_read_input_tokens: 40,
+  cache_creation_input_tokens: 7,
+  output_tokens: 20,
+};
 
 const blocksOf = (content = []) => typeof content === "string" ? [{ type: "text", text: content }] : content;
 const userBlocks = (messages) =>

@@ -9,7 +9,13 @@ const VERDICT = {
   complexity_score: 1,
   next_speaker: "user",
 };
-const USAGE = { promptTokenCount: 1200, candidatesTokenCount: 34, totalTokenCount: 1234 };
+export const USAGE = {
+  promptTokenCount: 1200,
+  cachedContentTokenCount: 200,
+  candidatesTokenCount: 34,
+  thoughtsTokenCount: 5,
+  totalTokenCount: 1239,
+};
 
 function chunk(part, isLast) {
   const candidate = { index: 0, content: { role: "model", parts: [part] }, ...(isLast && { finishReason: "STOP" }) };

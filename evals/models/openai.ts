@@ -4,6 +4,9 @@ import { eventStream, newId } from "./script.ts";
 /** Codex also sends its own context as user messages. */
 const INJECTED = /^(<(environment_context|turn_aborted|skill|user_shell_command)>|# AGENTS\.md)/;
 
+/** `input` includes `cached`, and `output` includes `reasoning`. */
+export const USAGE = { input: 100, cached: 30, output: 10, reasoning: 4 };
+
 const textOf = (content) =>
   typeof content === "string" ? content : (content ?? []).map(({ text }) => text ?? "").join("");
 
@@ -40,7 +43,13 @@ async function* responseEvents(answer) {
     item = { type: "function_call", id: newId("fc"), call_id: newId("call"), ...call };
   }
   yield { type: "response.output_item.done", output_index: 0, item };
-  const usage = { input_tokens: 100, output_tokens: 10, total_tokens: 110 };
+  const usage = {
+    input_tokens: USAGE.input,
+    input_tokens_details: { cached_tokens: USAGE.cached },
+    output_tokens: USAGE.output,
+    output_tokens_details: { reasoning_tokens: USAGE.reasoning },
+    total_tokens: USAGE.input + USAGE.output,
+  };
   yield { type: "response.completed", response: { id, status: "completed", output: [item], usage } };
 }
 
@@ -61,7 +70,13 @@ async function* chatEvents(answer) {
   }
   yield {
     ...chunk({}, answer.words ? "stop" : "tool_calls"),
-    usage: { prompt_tokens: 100, completion_tokens: 10, total_tokens: 110 },
+    usage: {
+      prompt_tokens: USAGE.input,
+      prompt_tokens_details: { cached_tokens: USAGE.cached },
+      completion_tokens: USAGE.output,
+      completion_tokens_details: { reasoning_tokens: USAGE.reasoning },
+      total_tokens: USAGE.input + USAGE.output,
+    },
   };
   yield "[DONE]";
 }

@@ -36,4 +36,5 @@ export const claude: Adapter = {
   },
   interruptsSilently: true,
   readTurns,
+  history: async () => (await import("./history.ts")).history,
 };

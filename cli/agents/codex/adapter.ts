@@ -45,5 +45,6 @@ export const codex: Adapter = {
     interruptKeys: ["Escape"],
   },
   readTurns,
+  history: async () => (await import("./history.ts")).history,
   conversationsSince,
 };

@@ -59,5 +59,6 @@ export const gemini: Adapter = {
     interruptKeys: ["Escape"],
   },
   readTurns,
+  history: async () => (await import("./history.ts")).history,
   conversationsSince,
 };

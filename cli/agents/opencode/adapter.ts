@@ -80,5 +80,6 @@ export const opencode: Adapter = {
     interruptKeys: ["Escape", "Escape"],
   },
   readTurns,
+  history: async () => (await import("./history.ts")).history,
   conversationsSince,
 };
