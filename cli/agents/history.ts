@@ -1,1 +1,81 @@
-export type History = object;
+import { statOf } from "../platform/files.ts";
+import { parseObject } from "../platform/json_lines.ts";
+import type { Place } from "./adapter.ts";
+
+const READ_BYTES = 1024 * 1024;
+
+export interface Transcript {
+  path: string;
+  /** Changes whenever the conversation does. */
+  stamp: string;
+}
+
+export interface Message {
+  role: "prompt" | "reply";
+  /** Its line in the transcript or, in a database, its place in the conversation. */
+  line: number;
+  text: string;
+}
+
+/** Tokens of four kinds that do not overlap. Reasoning counts as output, which is how vendors bill it. */
+export interface Tokens {
+  input: number;
+  cacheRead: number;
+  cacheWrite: number;
+  output: number;
+}
+
+export interface Usage extends Tokens {
+  /** In US dollars, where the agent itself has recorded one. */
+  cost?: number | undefined;
+  /** Some of the tokens are not in `cost`. */
+  isCostPartial?: boolean;
+}
+
+/** Whole conversations of one agent CLI. What a fork copied from its parent is no part of the fork. */
+export interface History {
+  find(place: Place, conversation: string): Transcript | undefined;
+  /** What the user and the agent said to one another: no tool output, thoughts or sub-agents. */
+  messages(place: Place, conversation: string): Message[];
+  /** Sub-agents included. */
+  usage(place: Place, conversation: string): Usage;
+}
+
+export function sumTokens(all: Iterable<Partial<Tokens>>): Tokens {
+  const sum = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0 };
+  for (const tokens of all) {
+    for (const kind of ["input", "cacheRead", "cacheWrite", "output"] as const) sum[kind] += tokens[kind] ?? 0;
+  }
+  return sum;
+}
+
+export function transcriptAt(path: string | undefined): Transcript | undefined {
+  const info = path && statOf(path);
+  return info ? { path, stamp: `${info.size} ${info.mtime?.getTime()}` } : undefined;
+}
+
+/** The entries of a JSON Lines transcript with their line numbers. A long one is never in memory whole. */
+export function* entriesOf<Entry extends object>(path: string | undefined): Generator<[Entry, number]> {
+  if (!path) return;
+  using file = Deno.openSync(path);
+  const bytes = new Uint8Array(READ_BYTES);
+  const decoder = new TextDecoder();
+  let unfinished = "";
+  for (let count: number | null = 0, number = 0; count !== null;) {
+    count = file.readSync(bytes);
+    const lines = (count === null ? "\n" : decoder.decode(bytes.subarray(0, count), { stream: true })).split("\n");
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() ?? "";
+    for (const line of lines) {
+      const entry = parseObject<Entry>(line);
+      number++;
+      if (entry) yield [entry, number];
+    }
+  }
+}
+
+/** The message, if any, that an event of a turn holds. */
+export function messageIn(event: { prompt?: string; reply?: string } | undefined, line: number): Message | undefined {
+  if (event?.prompt) return { role: "prompt", line, text: event.prompt };
+  return event?.reply ? { role: "reply", line, text: event.reply } : undefined;
+}

@@ -1,9 +1,10 @@
-export type Tone = "plain" | "quiet" | "busy" | "attention" | "good" | "bad";
+export type Tone = "plain" | "quiet" | "busy" | "attention" | "good" | "bad" | "match";
 
 export type Cell = string | { text: string; tone: Tone };
 
-/** A result for people, without colours or widths: the surface that shows it knows its own. */
+/** A result for people, without colours or widths: the surface that shows it knows its own. `spans` make one line. */
 export type View = readonly (
   | Cell
+  | { spans: readonly Cell[] }
   | { columns: readonly string[]; rows: readonly (readonly Cell[])[] }
 )[];

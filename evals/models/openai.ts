@@ -36,8 +36,10 @@ async function* responseEvents(answer) {
     item = { ...message, content: [{ type: "output_text", text }] };
   } else {
     const escalation = answer.needsApproval && { sandbox_permissions: "require_escalated", justification: "May I?" };
+    const [name, namespace] = (answer.tool ?? "exec_command").split("/").reverse();
     const call = {
-      name: answer.tool ?? "exec_command",
+      name,
+      namespace,
       arguments: JSON.stringify(answer.input ?? { cmd: answer.shell, ...escalation }),
     };
     item = { type: "function_call", id: newId("fc"), call_id: newId("call"), ...call };

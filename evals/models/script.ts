@@ -5,7 +5,7 @@
 //   [stall]           sends nothing until the test calls `release`, then echoes
 //   [run CMD]         calls the shell tool, then replies "DONE: <output>"
 //   [ask CMD]         the same, in a way that needs a person's approval
-//   [tool NAME JSON]  calls any tool
+//   [tool NAME JSON]  calls any tool; for Codex, NAME may be NAMESPACE/NAME
 //   [fail STATUS]     answers with that HTTP error
 
 const ECHO_LIMIT = 200;

@@ -3,7 +3,7 @@ import type { Place } from "../adapter.ts";
 import { type Content, readTranscript, textOf, type Turn, type TurnEvent } from "../turns.ts";
 import { configFolder } from "./session_file.ts";
 
-interface Entry {
+export interface Entry {
   type?: string;
   timestamp?: string;
   isSidechain?: boolean;
@@ -20,7 +20,7 @@ export function transcriptFolder(place: Place): string {
   return `${configFolder(place)}/projects/${place.cwd.replace(/[^a-zA-Z0-9]/g, "-")}`;
 }
 
-function transcriptOf(place: Place, conversation: string): string | undefined {
+export function transcriptOf(place: Place, conversation: string): string | undefined {
   const projects = `${configFolder(place)}/projects`;
   const pathIn = (project: string): string => `${projects}/${project}/${conversation}.jsonl`;
   const usual = `${transcriptFolder(place)}/${conversation}.jsonl`;
@@ -32,7 +32,7 @@ export function readTurns(place: Place, conversation: string, since: number): Tu
   return readTranscript(transcriptOf(place, conversation), since, eventOf);
 }
 
-function eventOf(entry: Entry): TurnEvent | undefined {
+export function eventOf(entry: Entry): TurnEvent | undefined {
   if (!entry.message || entry.isSidechain || entry.isMeta || entry.isCompactSummary) return undefined;
   const at = Date.parse(entry.timestamp ?? "");
   const text = textOf(entry.message.content);

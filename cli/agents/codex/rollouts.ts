@@ -3,7 +3,7 @@ import { absolute } from "../../platform/paths.ts";
 import type { Place, Probe } from "../adapter.ts";
 import { type Content, readTranscript, textOf, type Turn, type TurnEvent } from "../turns.ts";
 
-interface Entry {
+export interface Entry {
   type?: string;
   timestamp?: string;
   payload?: {
@@ -32,7 +32,7 @@ function createdAt(conversation: string): number {
   return parseInt(conversation.replace("-", "").slice(0, 12), 16) || 0;
 }
 
-function rolloutOf(place: Place, conversation: string): string | undefined {
+export function rolloutOf(place: Place, conversation: string): string | undefined {
   return rolloutsAround(place, createdAt(conversation)).find((path) => path.endsWith(`${conversation}.jsonl`));
 }
 
@@ -63,7 +63,7 @@ export function readTurns(place: Place, conversation: string, since: number): Tu
   return readTranscript(rolloutOf(place, conversation), since, eventOf);
 }
 
-function eventOf({ type, timestamp, payload }: Entry): TurnEvent | undefined {
+export function eventOf({ type, timestamp, payload }: Entry): TurnEvent | undefined {
   if (type !== "event_msg" || !payload) return undefined;
   const at = Date.parse(timestamp ?? "");
   switch (payload.type) {

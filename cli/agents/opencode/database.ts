@@ -32,7 +32,7 @@ const MESSAGES = `
     ORDER BY time_created DESC LIMIT 1), 0)
   ORDER BY time_created, id`;
 
-function query<Row>({ settings }: Place, sql: string, ...values: SQLInputValue[]): Row[] {
+export function query<Row>({ settings }: Place, sql: string, ...values: SQLInputValue[]): Row[] {
   const folder = `${settings.XDG_DATA_HOME || `${settings.HOME}/.local/share`}/opencode`;
   const path = absolute(settings.OPENCODE_DB || "opencode.db", folder);
   if (!statOf(path)) return [];

@@ -8,6 +8,7 @@ const COLOURS: Readonly<Record<Tone, string>> = {
   attention: "33",
   good: "32",
   bad: "31",
+  match: "1;33",
 };
 const GAP = "  ";
 /** A column is never squeezed below this. */
@@ -62,9 +63,9 @@ function renderTable(columns: readonly string[], rows: readonly (readonly Cell[]
 }
 
 export function render(view: View, display: Display): string {
-  return view.flatMap((block) =>
-    typeof block === "object" && "columns" in block
-      ? renderTable(block.columns, block.rows, display)
-      : paint(textOf(block), block, display)
-  ).map((line) => `${line}\n`).join("");
+  const show = (cell: Cell): string => paint(textOf(cell), cell, display);
+  return view.flatMap((block) => {
+    if (typeof block === "string" || "text" in block) return show(block);
+    return "spans" in block ? block.spans.map(show).join("") : renderTable(block.columns, block.rows, display);
+  }).map((line) => `${line}\n`).join("");
 }
