@@ -1,4 +1,4 @@
-export type Tone = "plain" | "quiet" | "busy" | "attention" | "good" | "bad" | "match";
+export type Tone = "plain" | "quiet" | "busy" | "attention" | "good" | "bad";
 
 export type Cell = string | { text: string; tone: Tone };
 

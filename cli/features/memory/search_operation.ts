@@ -7,7 +7,10 @@ import { KINDS } from "./source.ts";
 
 function highlighted({ snippet, matches }: Hit): Cell[] {
   const cuts = [0, ...matches.flat()];
-  return cuts.map((cut, index) => ({ text: snippet.slice(cut, cuts[index + 1]), tone: index % 2 ? "match" : "plain" }));
+  return cuts.map((cut, index) => ({
+    text: snippet.slice(cut, cuts[index + 1]),
+    tone: index % 2 ? "attention" : "plain",
+  }));
 }
 
 function presentHit(hit: Hit): View {

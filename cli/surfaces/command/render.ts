@@ -8,7 +8,6 @@ const COLOURS: Readonly<Record<Tone, string>> = {
   attention: "33",
   good: "32",
   bad: "31",
-  match: "1;33",
 };
 const GAP = "  ";
 /** A column is never squeezed below this. */
