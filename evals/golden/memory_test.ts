@@ -38,7 +38,9 @@ const FORK = {
   opencode: (id) => `opencode -s ${id} --fork`,
 };
 
-const countsOf = (usage) => [usage.input_tokens, usage.cache_read_tokens, usage.cache_write_tokens, usage.output_tokens];
+const countsOf = (
+  usage,
+) => [usage.input_tokens, usage.cache_read_tokens, usage.cache_write_tokens, usage.output_tokens];
 const billFor = (agent, calls) => CALL[agent].map((tokens) => tokens * calls);
 const found = async (stage, query) => (await stage.json(["memory-search", query, "--in", "conversations"])).hits;
 
@@ -75,7 +77,9 @@ golden("a prompt and its reply are found, and their tokens counted", async (stag
   assert.deepEqual(agents.map(({ conversations }) => conversations), [2, 1]);
   assert.deepEqual(grids, [{ grid: first.grid, ...total }]);
   // Only Claude Code knows a price for the scripted model, and it has recorded one for the conversation that it left.
-  const costs = agents.map(({ cost_usd, cost_is_partial }) => [cost_usd === null ? null : cost_usd > 0, cost_is_partial]);
+  const costs = agents.map((
+    { cost_usd, cost_is_partial },
+  ) => [cost_usd === null ? null : cost_usd > 0, cost_is_partial]);
   assert.deepEqual(costs, [agent === "claude" ? [true, true] : [null, false], [null, false]]);
 
   await stage.json(["kill", second.pane]);
@@ -92,7 +96,13 @@ golden("a resumed conversation is found and counted once", async (stage, agent) 
   await assertBilled(stage, agent);
   const [second] = await stage.open("1x1", "sh", "--name", "later");
   await stage.json(["kill", first.pane]);
-  const { panes: [heir] } = await stage.json(["add", "right", `${RESUME[agent]} ${conversation}`, "--grid", second.grid]);
+  const { panes: [heir] } = await stage.json([
+    "add",
+    "right",
+    `${RESUME[agent]} ${conversation}`,
+    "--grid",
+    second.grid,
+  ]);
   await stage.send(heir.pane, "and numbats", "--wait");
 
   const { agents } = await assertBilled(stage, agent);

@@ -1,10 +1,21 @@
 import { namesIn, statOf } from "../../platform/files.ts";
-import { entriesOf, type History, messageIn, sumTokens, type Tokens, transcriptAt } from "../history.ts";
+import {
+  entriesOf,
+  type History,
+  type Message,
+  messageIn,
+  sumTokens,
+  type Tokens,
+  transcriptAt,
+  type Usage,
+} from "../history.ts";
 import { type Entry, eventOf, transcriptOf } from "./transcript.ts";
 
 type FullEntry = Entry & {
   sessionId?: string;
+  requestSessionId?: string;
   forkedFrom?: object;
+  startTime?: number;
   totalCostUSD?: number;
   hasUnknownModelCost?: boolean;
   message?: {
@@ -18,10 +29,10 @@ type FullEntry = Entry & {
   };
 };
 
-/** A fork starts with a copy of its parent's transcript, and of its sub-agents' too. */
-function ownEntries(path: string | undefined, conversation: string): IteratorObject<[FullEntry, number]> {
-  return entriesOf<FullEntry>(path)
-    .filter(([{ forkedFrom, sessionId = conversation }]) => !forkedFrom && sessionId === conversation);
+/** A fork starts with a copy of its parent's transcript. `/branch` marks each line, `--fork-session` only the replies. */
+function isCopied(entry: FullEntry, conversation: string): boolean {
+  const { forkedFrom, requestSessionId, sessionId } = entry;
+  return forkedFrom !== undefined || (requestSessionId ?? sessionId ?? conversation) !== conversation;
 }
 
 function transcriptsUnder(folder: string): string[] {
@@ -31,39 +42,49 @@ function transcriptsUnder(folder: string): string[] {
   });
 }
 
+function usageIn(path: string | undefined, conversation: string): Usage {
+  // A reply has a line for each of its blocks, and the last has the final counts.
+  const replies = new Map<unknown, Partial<Tokens>>();
+  let cost: number | undefined;
+  let isCostPartial = false;
+  let copiedUntil = 0;
+  for (const [entry, line] of entriesOf<FullEntry>(path)) {
+    const usage = entry.type === "assistant" && !entry.isApiErrorMessage && entry.message?.usage;
+    if (isCopied(entry, conversation)) copiedUntil = Date.parse(entry.timestamp ?? "") || copiedUntil;
+    else if (usage) {
+      replies.set(entry.message?.id ?? line, {
+        input: usage.input_tokens,
+        cacheRead: usage.cache_read_input_tokens,
+        cacheWrite: usage.cache_creation_input_tokens,
+        output: usage.output_tokens,
+      });
+      isCostPartial = true;
+    } else if (entry.type === "cost-state" && (entry.startTime ?? 0) >= copiedUntil) {
+      // A running total, written as Claude Code leaves the conversation. One begun before a fork has the parent's in it.
+      cost = entry.totalCostUSD;
+      isCostPartial = entry.hasUnknownModelCost ?? false;
+    }
+  }
+  return { ...sumTokens(replies.values()), cost, isCostPartial };
+}
+
 export const history: History = {
   find: (place, conversation) => transcriptAt(transcriptOf(place, conversation)),
 
   messages(place, conversation) {
-    return ownEntries(transcriptOf(place, conversation), conversation)
-      .map(([entry, line]) => messageIn(eventOf(entry), line)).filter((message) => message !== undefined).toArray();
+    let messages: Message[] = [];
+    for (const [entry, line] of entriesOf<FullEntry>(transcriptOf(place, conversation))) {
+      const message = messageIn(eventOf(entry), line);
+      if (entry.type === "assistant" && isCopied(entry, conversation)) messages = [];
+      else if (message && !entry.forkedFrom) messages.push(message);
+    }
+    return messages;
   },
 
   usage(place, conversation) {
-    const main = transcriptOf(place, conversation);
-    const subAgents = main ? transcriptsUnder(main.replace(/\.jsonl$/, "/subagents")) : [];
-    // A reply has a line for each of its blocks, and the last has the final counts.
-    const replies = new Map<unknown, Partial<Tokens>>();
-    let cost: number | undefined;
-    let isCostPartial = false;
-    for (const path of [...subAgents, main]) {
-      for (const [entry] of ownEntries(path, conversation)) {
-        const usage = entry.type === "assistant" && !entry.isApiErrorMessage && entry.message?.usage;
-        if (usage) {
-          replies.set(entry.message?.id ?? replies.size, {
-            input: usage.input_tokens,
-            cacheRead: usage.cache_read_input_tokens,
-            cacheWrite: usage.cache_creation_input_tokens,
-            output: usage.output_tokens,
-          });
-          isCostPartial = true;
-        } else if (entry.type === "cost-state") {
-          // The running total, written only as Claude Code leaves the conversation.
-          cost = entry.totalCostUSD;
-          isCostPartial = entry.hasUnknownModelCost ?? false;
-        }
-      }
-    }
-    return { ...sumTokens(replies.values()), cost, isCostPartial };
+    const path = transcriptOf(place, conversation);
+    const own = usageIn(path, conversation);
+    const subAgents = path ? transcriptsUnder(path.replace(/\.jsonl$/, "/subagents")) : [];
+    return { ...own, ...sumTokens([own, ...subAgents.map((path) => usageIn(path, conversation))]) };
   },
 };

@@ -30,6 +30,8 @@ const TABLES = `
   );
   CREATE INDEX passages_by_document ON passages (document);
   CREATE VIRTUAL TABLE terms USING fts5(${TERM_COLUMNS}, content = '', ${TOKENIZER});
+  -- Fewer, larger segments are written, and so less is merged.
+  INSERT INTO terms (terms, rank) VALUES ('hashsize', 32000000);
   PRAGMA user_version = ${FORMAT};`;
 
 export async function digestOf(text: string): Promise<Uint8Array> {
@@ -50,7 +52,8 @@ async function takeTurn(context: Context, path: string): Promise<Disposable> {
 async function useFile<T>(path: string, work: (index: DatabaseSync) => Promise<T>): Promise<T> {
   const index = new DatabaseSync(path);
   try {
-    index.exec("PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY");
+    // The journal still covers a killed process. A cache is not worth waiting for the disk.
+    index.exec("PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY");
     // A file of any other format has tables already, so this fails, and it is made afresh.
     if (index.prepare("PRAGMA user_version").get()?.user_version !== FORMAT) index.exec(`BEGIN; ${TABLES} COMMIT`);
     return await work(index);

@@ -7,7 +7,7 @@ import type { Kind, Section, Source } from "./source.ts";
 import { columnsOf, TERM_COLUMNS, termsOf } from "./words.ts";
 
 /** Work is committed this often, so that a search that is stopped leaves the next one less to do. */
-const BATCH_MS = 500;
+const BATCH_MS = 1000;
 
 /** Puts sources into the index, and takes them out. */
 class Writer {

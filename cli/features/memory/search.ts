@@ -33,7 +33,7 @@ const OF_KIND = `+rowid IN (
   SELECT passages.id FROM documents JOIN passages INDEXED BY passages_by_document ON document = documents.id
   WHERE kind = ?2)`;
 const RANKED = `SELECT rowid AS id, ${SCORE} AS score FROM terms(?1) WHERE ?2 IS NULL OR ${OF_KIND}
-  ORDER BY score DESC, id DESC`;
+  ORDER BY score DESC, id DESC LIMIT ?3 OFFSET ?4`;
 const PASSAGE = `
   SELECT *, (SELECT json_group_array(key) FROM sources WHERE sources.document = passages.document) AS keys
   FROM passages WHERE id = ?`;
@@ -44,6 +44,15 @@ interface Candidate {
   score: number;
 }
 
+/** Sorting only the first few of many matches is much faster, and they are nearly always enough. */
+function* ranked(index: DatabaseSync, expression: string, kind: Kind | null): Generator<{ id: number; score: number }> {
+  for (let offset = 0, size = 50;; offset += size, size *= 10) {
+    const page = index.prepare(RANKED).all(expression, kind, size, offset) as { id: number; score: number }[];
+    yield* page;
+    if (page.length < size) return;
+  }
+}
+
 /** The best passage of each section that matches, best first, each with the nearest source that has it. */
 function* candidates(
   index: DatabaseSync,
@@ -52,14 +61,14 @@ function* candidates(
 ): Generator<Candidate> {
   const read = index.prepare(PASSAGE);
   const sections = new Set<string>();
-  for (const { id = null, score } of index.prepare(RANKED).iterate(expression, kind ?? null)) {
+  for (const { id, score } of ranked(index, expression, kind ?? null)) {
     const passage = read.get(id) as unknown as Candidate["passage"] & { document: number; keys: string };
     const [source] = (JSON.parse(passage.keys) as string[]).flatMap((key) => sourceOf(key) ?? [])
       .sort((a, b) => a.distance - b.distance);
     const section = `${passage.document} ${passage.line}`;
     if (!source || sections.has(section)) continue;
     sections.add(section);
-    yield { passage, source, score: Number(Number(score).toPrecision(6)) };
+    yield { passage, source, score: Number(score.toPrecision(6)) };
   }
 }
 
