@@ -16,9 +16,8 @@ const LOCK_RETRY_MS = 15;
 
 const TABLES = `
   -- One content under one name. The work trees of a repository mostly hold the same.
-  CREATE TABLE documents (
-    id INTEGER PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL, digest BLOB NOT NULL, UNIQUE (name, digest)
-  );
+  CREATE TABLE documents (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL);
+  CREATE INDEX documents_by_name ON documents (name);
   CREATE TABLE sources (
     kind TEXT NOT NULL, key TEXT NOT NULL, stamp TEXT NOT NULL, document INTEGER NOT NULL, PRIMARY KEY (kind, key)
   ) WITHOUT ROWID;
@@ -34,8 +33,8 @@ const TABLES = `
   INSERT INTO terms (terms, rank) VALUES ('hashsize', 32000000);
   PRAGMA user_version = ${FORMAT};`;
 
-export async function digestOf(text: string): Promise<Uint8Array> {
-  return new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text)), 0, 16);
+async function fileNameFor({ key }: Project): Promise<string> {
+  return new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(key)), 0, 16).toHex();
 }
 
 /** Searches of one project take turns, so that none meets a half-made or half-deleted index. */
@@ -69,7 +68,7 @@ export async function withIndex<T>(
   work: (index: DatabaseSync) => Promise<T>,
 ): Promise<T> {
   const folder = `${context.state.root}/cache/memory`;
-  const stem = `${folder}/${(await digestOf(project.key)).toHex()}`;
+  const stem = `${folder}/${await fileNameFor(project)}`;
   try {
     makeFolder(folder);
     using _turn = await takeTurn(context, `${stem}.lock`);

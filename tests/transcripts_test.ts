@@ -1,0 +1,119 @@
+// The golden tasks read what the real agents write. These cover what is hard to make them do.
+import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
+import { addWorkTree, git, search, writeFiles } from "./support/notes.ts";
+import { World } from "./support/world.ts";
+
+const CODEX_ID = "01a2b092-760f-7860-b2ab-4431efc8eba6";
+const jsonLines = (entries) => entries.map((entry) => `${JSON.stringify(entry)}\n`).join("");
+const prompt = (content) => ({ type: "user", message: { content } });
+const reply = (id, text, output_tokens) => (
+  {
+    type: "assistant",
+    message: { id, content: [{ type: "text", text }], usage: { input_tokens: 1000, output_tokens } },
+  }
+);
+
+async function openShell(world, name, cwd = world.project) {
+  return (await world.json(["1x1", "--name", name], { cwd })).panes[0];
+}
+
+function logConversation(world, agent, id, adapter = "claude") {
+  using store = new DatabaseSync(`${world.state}/state.db`, { timeout: 10_000 });
+  store.prepare(
+    "INSERT INTO conversations (id, agent_id, adapter, label, cwd, settings, seen_at) VALUES (?,?,?,?,?,?,?)",
+  )
+    .run(id, agent.id, adapter, agent.label, agent.cwd, JSON.stringify({ HOME: world.home }), Date.now());
+}
+
+function converse(world, agent, id, entries) {
+  writeFiles(world.home, { [`.claude/projects/any/${id}.jsonl`]: jsonLines(entries) });
+  logConversation(world, agent, id);
+  return `${world.home}/.claude/projects/any/${id}.jsonl`;
+}
+
+Deno.test("a conversation shows in each work tree of its project, and in no other project", async () => {
+  await using world = new World();
+  const tree = await addWorkTree(world);
+  const nested = `${world.project}/nested`;
+  await git(world, "init", nested);
+  for (const [id, cwd] of Object.entries({ main: world.project, tree, nested, plain: world.bin })) {
+    converse(world, await openShell(world, id, cwd), id, [prompt("needle")]);
+  }
+  const seenFrom = async (cwd) => (await search(world, "needle", { cwd })).map((hit) => hit.conversation).sort();
+  assert.deepEqual(await seenFrom(world.project), ["main", "tree"]);
+  assert.deepEqual(await seenFrom(tree), ["main", "tree"]);
+  assert.deepEqual(await seenFrom(nested), ["nested"]);
+  assert.deepEqual(await seenFrom(world.bin), ["plain"]);
+
+  const [added] = (await world.json(["add", "--cwd", tree, "--grid", "main"])).panes;
+  converse(world, added, "added", [prompt("needle")]);
+  await git(world, "worktree", "remove", tree);
+  assert((await seenFrom(world.project)).includes("added"));
+});
+
+Deno.test("a transcript is followed as it grows and goes, and --in picks a kind", async () => {
+  await using world = new World();
+  writeFiles(world.project, { "a.md": "needle" });
+  const long = `${"日本語 ".repeat(200_000)}\0 a needle`;
+  const path = converse(world, await openShell(world, "shop"), "c1", [prompt("hello"), reply("m1", long, 1)]);
+  const found = async (...flags) =>
+    (await search(world, "needle", { flags })).map((hit) => `${hit.source} ${hit.line}`).sort();
+  assert.deepEqual(await found(), ["conversations 2", "notes 1"]);
+  assert.deepEqual(await found("--in", "notes"), ["notes 1"]);
+  Deno.writeTextFileSync(path, `{"torn\n${JSON.stringify(prompt("one\nmore needle"))}`, { append: true });
+  assert.deepEqual(await found("--in", "conversations"), ["conversations 2", "conversations 4"]);
+  Deno.removeSync(path);
+  assert.deepEqual(await found(), ["notes 1"]);
+});
+
+Deno.test("a transcript that cannot be read is reported, and hides no other", async () => {
+  await using world = new World();
+  const agent = await openShell(world, "shop");
+  converse(world, agent, "c1", [reply("m1", "needle", 5)]);
+  writeFiles(world.home, { ".local/share/opencode/opencode.db": "This is not a database. ".repeat(100) });
+  logConversation(world, agent, "ses_1", "opencode");
+  logConversation(world, agent, "deleted");
+  const { hits, warnings } = await world.json(["mem", "needle"]);
+  assert.equal(hits.length, 1);
+  assert.match(warnings.join(), /^Cannot read conversation ses_1 of .*not a database$/);
+  const { total } = await world.json(["usage"]);
+  assert.deepEqual([total.total_tokens, total.conversations, total.unread], [1005, 3, 2]);
+});
+
+Deno.test("usage counts a repeated record once, and gives only the cost that the agent recorded", async () => {
+  await using world = new World();
+  assert.deepEqual((await world.json(["usage"])).agents, []);
+  const [shop, blog] = [await openShell(world, "shop"), await openShell(world, "blog")];
+  const cost = { type: "cost-state", totalCostUSD: 1.5 };
+  const path = converse(world, shop, "c1", [reply("m1", "a", 1), reply("m1", "b", 20), reply("m2", "c", 300), cost]);
+
+  // As a Codex from before `token_usage_record` writes it, in a fork whose parent had used 5,000.
+  const last_token_usage = { input_tokens: 100, cached_input_tokens: 30, output_tokens: 10 };
+  const counts = [null, 5110, 5110, 5220].map((total_tokens) => ({
+    type: "event_msg",
+    payload: { type: "token_count", info: total_tokens && { total_token_usage: { total_tokens }, last_token_usage } },
+  }));
+  writeFiles(world.home, { [`.codex/sessions/2026/12/26/rollout-${CODEX_ID}.jsonl`]: jsonLines(counts) });
+  logConversation(world, blog, CODEX_ID, "codex");
+
+  const brief = (usage) => [usage.total_tokens, usage.cost_usd, usage.cost_is_partial];
+  const { grids, total } = await world.json(["usage"]);
+  assert.deepEqual([...grids, total].map(brief), [[2320, 1.5, false], [220, null, false], [2540, 1.5, true]]);
+  assert.match((await world.run(["usage"])).stdout, /^All +Total +2,140 +60 +0 +340 +2,540 +\$1\.50\+$/m);
+
+  Deno.writeTextFileSync(path, jsonLines([reply("m3", "d", 0)]), { append: true });
+  assert.deepEqual((await world.json(["usage", shop.id])).agents.map(brief), [[3320, 1.5, true]]);
+  assert.equal((await world.attempt(["usage", "nobody"])).error.code, "unknown_target");
+});
+
+Deno.test("a fork's cost is not given where it includes its parent's", async () => {
+  await using world = new World();
+  converse(world, await openShell(world, "shop"), "fork", [
+    { ...reply("m1", "copied", 1), requestSessionId: "parent", timestamp: "2026-01-02T00:00:00Z" },
+    reply("m2", "own", 2),
+    { type: "cost-state", totalCostUSD: 9, startTime: Date.parse("2026-01-01") },
+  ]);
+  const { total } = await world.json(["usage"]);
+  assert.deepEqual([total.total_tokens, total.cost_usd], [1002, null]);
+});
