@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { addWorkTree, git, places, search, writeFiles } from "./support/notes.ts";
 import { Terminal } from "./support/terminal.ts";
-import { World } from "./support/world.ts";
+import { until, World } from "./support/world.ts";
 
 const numbered = (count, textOf) =>
   Object.fromEntries(Array.from({ length: count }, (_, index) => [`docs/${index}.md`, textOf(index)]));
@@ -97,7 +97,7 @@ Deno.test("a long section is one hit, on the line of its match", async () => {
   await using world = new World();
   writeFiles(world.project, {
     "docs/log.md": `\ufeff# Log\r\n${"filler words\r\n".repeat(5000)}the needle\r\n${"filler\r\n".repeat(5000)}`,
-    "docs/line.md": `${"padding ".repeat(5000)}thimble${" padding".repeat(5000)}`,
+    "docs/line.md": `${"padding ".repeat(5100)}thimble${" padding".repeat(5000)}`,
   });
   const [{ line, heading }] = await search(world, "needle");
   assert.deepEqual([line, heading], [5002, "Log"]);
@@ -127,12 +127,12 @@ Deno.test("edits, renames and deletions show at once, and leave the scores of a 
 Deno.test("a file that has not changed is not read again", async () => {
   await using world = new World();
   writeFiles(world.project, { "a.md": "needle one", "b.md": "needle two" });
-  // The first search may come too soon after the writing to trust the files' times.
-  for (let round = 0; round < 2; round++) await search(world, "needle");
-  {
+  await until("the files are old enough for their times to be trusted", async () => {
+    await search(world, "needle");
     using index = new DatabaseSync(indexOf(world));
-    index.exec("UPDATE passages SET heading = 'as indexed'");
-  }
+    return index.prepare("UPDATE passages SET heading = 'as indexed' WHERE (SELECT min(stamp) FROM sources) > ''")
+      .run().changes;
+  });
   writeFiles(world.project, { "b.md": "needle three" });
   const headings = (await search(world, "needle")).map(({ path, heading }) => [path, heading]).sort();
   assert.deepEqual(headings, [["a.md", "as indexed"], ["b.md", ""]]);

@@ -3,6 +3,8 @@ import { markdownSections, plainSections } from "./sections.ts";
 import type { Section, Source } from "./source.ts";
 
 const MAX_BYTES = 5 * 1024 * 1024;
+/** Deno gives `ctime` in whole seconds, and some file systems count in twos. */
+const CLOCK_TICK_MS = 2100;
 const MARKDOWN = /\.(md|markdown|mdown|mkd|mdx)$/i;
 const NOTE = /\.(md|markdown|mdown|mkd|mdx|txt|text|rst|adoc)$/i;
 const NOTE_FOLDER = /^(memory|docs|brain)$/i;
@@ -26,23 +28,36 @@ function attempt<T>(operation: () => T): T | undefined {
   }
 }
 
-/** A second edit within one tick of the file system's clock can leave size and times as they were. */
-function stampOf({ size, mtime, ctime }: Deno.FileInfo, now: number): string {
-  const changedAt = ctime?.getTime() ?? 0;
-  const tick = changedAt % 1000 === 0 ? 2000 : 20;
-  return Math.abs(now - changedAt) < tick ? "" : `${size} ${mtime?.getTime()} ${changedAt}`;
-}
+class Note implements Source {
+  readonly kind = "notes";
+  readonly key: string;
+  readonly path: string;
+  readonly name: string;
+  readonly distance: number;
+  readonly #changedAt: number;
+  stamp: string;
 
-function readNote(this: Source): Section[] {
-  const bytes = attempt(() => Deno.readFileSync(this.path));
-  if (!bytes || bytes.includes(0)) return [];
-  return (MARKDOWN.test(this.path) ? markdownSections : plainSections)(new TextDecoder().decode(bytes));
+  constructor({ path, name, distance }: Spot, { size, mtime, ctime }: Deno.FileInfo) {
+    this.key = this.path = path;
+    this.name = name;
+    this.distance = distance;
+    this.#changedAt = ctime?.getTime() ?? 0;
+    this.stamp = [size, mtime?.getTime(), this.#changedAt].join();
+  }
+
+  read(): Section[] {
+    // Another edit within the same tick could leave size and times as they are.
+    if (Math.abs(Date.now() - this.#changedAt) < CLOCK_TICK_MS) this.stamp = "";
+    const bytes = attempt(() => Deno.readFileSync(this.path));
+    if (!bytes) this.stamp = "";
+    if (!bytes || bytes.includes(0)) return [];
+    return (MARKDOWN.test(this.path) ? markdownSections : plainSections)(new TextDecoder().decode(bytes));
+  }
 }
 
 /** Finds each file once, however many ways lead to it. */
 class Walk {
   readonly notes: Source[] = [];
-  readonly #startedAt = Date.now();
   readonly #seen = new Set<string>();
   readonly #links: Spot[] = [];
 
@@ -72,17 +87,16 @@ class Walk {
   }
 
   #file(spot: Spot): void {
-    const { path, real, name, distance } = spot;
     // A link that is named like a note may lead to something else, such as a key.
-    if (!NOTE.test(path) || (real !== path && !NOTE.test(real)) || !this.#isNew(spot)) return;
-    const info = attempt(() => Deno.statSync(path));
-    if (!info?.isFile || info.size > MAX_BYTES) return;
-    const stamp = stampOf(info, this.#startedAt);
-    this.notes.push({ kind: "notes", key: path, name, path, stamp, distance, read: readNote });
+    if (!NOTE.test(spot.path) || !NOTE.test(spot.real) || !this.#isNew(spot)) return;
+    const info = attempt(() => Deno.statSync(spot.path));
+    if (info?.isFile && info.size <= MAX_BYTES) this.notes.push(new Note(spot, info));
   }
 
   #isNew({ real }: Spot): boolean {
-    return this.#seen.size < this.#seen.add(real).size;
+    if (this.#seen.has(real)) return false;
+    this.#seen.add(real);
+    return true;
   }
 }
 

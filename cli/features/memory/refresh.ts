@@ -21,7 +21,7 @@ export async function refresh(
   const current = new Set<Source>();
   const gone = keys.filter((key, at) => {
     const source = sources.get(key);
-    if (source?.stamp && source.stamp === stamps[at]) current.add(source);
+    if (source && source.stamp === stamps[at]) current.add(source);
     return !source;
   });
   if (gone.length === 0 && current.size === sources.size) return;

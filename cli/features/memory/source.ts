@@ -19,7 +19,7 @@ export interface Source {
   /** The same for a file's copies in several work trees. */
   name: string;
   path: string;
-  /** Changes whenever the content does. Empty if that cannot be trusted yet. */
+  /** Changes whenever the content does. `read` empties it if the next search has to read again. */
   stamp: string;
   /** Of two copies, the nearer is shown. */
   distance: number;
