@@ -32,13 +32,15 @@ class Note implements Source {
   readonly kind = "notes";
   readonly key: string;
   readonly path: string;
+  readonly real: string;
   readonly name: string;
   readonly distance: number;
   readonly #changedAt: number;
   stamp: string;
 
-  constructor({ path, name, distance }: Spot, { size, mtime, ctime }: Deno.FileInfo) {
+  constructor({ path, real, name, distance }: Spot, { size, mtime, ctime }: Deno.FileInfo) {
     this.key = this.path = path;
+    this.real = real;
     this.name = name;
     this.distance = distance;
     this.#changedAt = ctime?.getTime() ?? 0;
@@ -57,12 +59,15 @@ class Note implements Source {
 
 /** Finds each file once, however many ways lead to it. */
 class Walk {
-  readonly notes: Source[] = [];
-  readonly #seen = new Set<string>();
+  readonly notes: Note[] = [];
+  readonly #seenFolders = new Set<string>();
+  /** Only a link can lead to a file again, so this is made when the first is followed. */
+  #seenFiles: Set<string> | undefined;
   readonly #links: Spot[] = [];
 
   folder(folder: Spot, wants: (name: string) => boolean = () => true): void {
-    if (!this.#isNew(folder)) return;
+    if (this.#seenFolders.has(folder.real)) return;
+    this.#seenFolders.add(folder.real);
     for (const { name, isSymlink, isDirectory } of attempt(() => [...Deno.readDirSync(folder.path)]) ?? []) {
       if (!wants(name)) continue;
       const path = `${folder.path}/${name}`;
@@ -80,6 +85,7 @@ class Walk {
     for (const link of this.#links) {
       const real = attempt(() => Deno.realPathSync(link.path));
       if (!real) continue;
+      this.#seenFiles ??= new Set(this.notes.map((note) => note.real));
       const leadsUp = real === "/" || `${dirname(link.real)}/`.startsWith(`${real}/`);
       if (!attempt(() => Deno.statSync(real))?.isDirectory) this.#file({ ...link, real });
       else if (!leadsUp) this.folder({ ...link, real });
@@ -88,15 +94,10 @@ class Walk {
 
   #file(spot: Spot): void {
     // A link that is named like a note may lead to something else, such as a key.
-    if (!NOTE.test(spot.path) || !NOTE.test(spot.real) || !this.#isNew(spot)) return;
+    if (!NOTE.test(spot.path) || !NOTE.test(spot.real) || this.#seenFiles?.has(spot.real)) return;
+    this.#seenFiles?.add(spot.real);
     const info = attempt(() => Deno.statSync(spot.path));
     if (info?.isFile && info.size <= MAX_BYTES) this.notes.push(new Note(spot, info));
-  }
-
-  #isNew({ real }: Spot): boolean {
-    if (this.#seen.has(real)) return false;
-    this.#seen.add(real);
-    return true;
   }
 }
 
