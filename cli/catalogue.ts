@@ -1,6 +1,6 @@
 import type { Operation } from "./platform/operation.ts";
 
-export type Group = "Grids" | "Prompts" | "Status" | "Saving" | "Presets" | "Set-up" | "Upkeep";
+export type Group = "Grids" | "Prompts" | "Status" | "Saving" | "Presets" | "Memory" | "Set-up" | "Upkeep";
 
 export interface Entry {
   id: string;
@@ -29,6 +29,7 @@ const sessions = (): Promise<Module> => import("./features/sessions/sessions_ope
 const config = (): Promise<Module> => import("./features/config/config_operation.ts");
 const presets = (): Promise<Module> => import("./features/presets/preset_operation.ts");
 const installing = (): Promise<Module> => import("./features/setup/install_operation.ts");
+const lessons = (): Promise<Module> => import("./features/memory/lessons_operation.ts");
 const queue = (): Promise<Module> => import("./features/delivery/queue_operation.ts");
 
 /** Every operation. Only the one asked for is loaded. */
@@ -74,6 +75,13 @@ export const CATALOGUE: readonly Entry[] = [
     entry("preset_save", "preset save", "Make a preset of a grid", presets, "saveOperation"),
     entry("preset_delete", "preset delete", "Delete a preset of your own", presets, "deleteOperation"),
     entry("setup", "setup", "Build a grid by answering four questions", () => import("./workflows/setup_operation.ts")),
+  ]),
+  ...inGroup("Memory", [
+    entry("memory_search", "memory-search|mem|memory search", "Search notes and conversations", () => import("./features/memory/search_operation.ts")),
+    entry("memory_add", "memory add", "Write down a lesson", lessons, "addOperation"),
+    entry("memory_list", "memory list|memory", "List the lessons", lessons, "listOperation"),
+    entry("memory_forget", "memory forget", "Delete a lesson", lessons, "forgetOperation"),
+    entry("grid_usage", "usage", "Show the tokens that agents have used", () => import("./features/usage/usage_operation.ts")),
   ]),
   ...inGroup("Set-up", [
     entry("agents_list", "agents", "Show which agents are installed, and what works for each", () => import("./features/setup/agents_operation.ts")),

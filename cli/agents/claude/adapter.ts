@@ -53,4 +53,5 @@ export const claude: Adapter = {
   interruptsSilently: true,
   readTurns,
   subAgentEndedAt,
+  history: async () => (await import("./history.ts")).history,
 };

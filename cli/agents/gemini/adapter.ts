@@ -86,6 +86,7 @@ export const gemini: Adapter = {
     interruptKeys: ["Escape"],
   },
   readTurns,
+  history: async () => (await import("./history.ts")).history,
   conversationsSince,
   shownTurns,
   safeguard,

@@ -12,6 +12,9 @@ export interface Entry {
   toolCalls?: { status?: string }[];
 }
 
+/** Compression files its summary as a prompt, with this for the reply. */
+export const SUMMARY_RECEIPT = "Got it. Thanks for the additional context!";
+
 /** A chat's file name ends in the first eight characters of its id. */
 const SHORT_ID = /^session-.*-(\w{8})\.jsonl$/;
 
@@ -61,7 +64,8 @@ export function hasTurns(path: string): boolean {
 }
 
 export function readTurns(place: Place, conversation: string, since: number): Turn[] {
-  return readTranscript(chatOf(place, conversation), since, eventOf);
+  return readTranscript(chatOf(place, conversation), since, eventOf)
+    .map((turn) => turn.reply === SUMMARY_RECEIPT ? { ...turn, prompt: undefined, reply: undefined } : turn);
 }
 
 export function eventOf(entry: Entry): TurnEvent | undefined {

@@ -107,6 +107,7 @@ export const opencode: Adapter = {
     interruptKeys: ["Escape", "Escape"],
   },
   readTurns,
+  history: async () => (await import("./history.ts")).history,
   conversationsSince,
   shownTurns,
   subAgentEndedAt,

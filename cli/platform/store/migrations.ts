@@ -56,6 +56,7 @@ export const MIGRATIONS: readonly string[] = [
     cwd TEXT NOT NULL,
     settings TEXT NOT NULL,
     seen_at INTEGER NOT NULL,
+    repository TEXT,
     PRIMARY KEY (agent_id, id)
   );
 
