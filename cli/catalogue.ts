@@ -57,6 +57,7 @@ export const CATALOGUE: readonly Entry[] = [
   ]),
   ...inGroup("Status", [
     entry("grid_status", "status", "Show who is working, waiting or done", () => import("./features/status/status_operation.ts")),
+    entry("grid_dashboard", "dashboard", "Draw a map of the grid, with each agent's status", () => import("./features/grid/dashboard_operation.ts")),
     entry("pane_read", "read", "Print a pane's last lines, or its last reply", () => import("./features/status/read_operation.ts")),
     entry("pane_wait", "wait", "Wait until agents have finished or need you", () => import("./features/delivery/wait_operation.ts")),
     entry("pane_next", "next", "Jump to the agent that has needed you longest", () => import("./features/status/next_operation.ts")),
@@ -87,6 +88,7 @@ export const CATALOGUE: readonly Entry[] = [
     entry("agents_list", "agents", "Show which agents are installed, and what works for each", () => import("./features/setup/agents_operation.ts")),
     entry("agent_install", "install", "Install an agent", installing, "installOperation"),
     entry("agent_install_all", "install-all", "Install every agent that is missing", installing, "installAllOperation"),
+    entry("clients_init", "init", "Give your agents the MCP server and the skills", () => import("./features/clients/init_operation.ts")),
     entry("config_get", "config get|config", "Show a setting, or all", config, "getOperation"),
     entry("config_set", "config set", "Change a setting", config, "setOperation"),
     entry("config_unset", "config unset", "Remove a setting", config, "unsetOperation"),
@@ -103,6 +105,23 @@ export const CATALOGUE: readonly Entry[] = [
   entry("watch", "_watch", "Follow agents in motion", () => import("./workflows/watch_operation.ts")),
   entry("resized", "_resized", "Even out a resized window", () => import("./features/grid/resized_operation.ts")),
 ];
+
+/** The operations that are MCP tools, by id. Installing, trusting and changing settings are for people, and never here. */
+// deno-fmt-ignore
+export const TOOLSETS: Readonly<Record<string, readonly string[]>> = {
+  grid: [
+    "grid_create", "grid_status", "grid_broadcast", "grid_kill", "grid_equalize", "grid_dashboard",
+    "pane_send", "pane_wait", "pane_read", "pane_input", "pane_interrupt", "pane_inject", "pane_add", "pane_rename",
+    "preset_list", "preset_load", "session_save", "session_restore",
+  ],
+  memory: ["memory_search", "memory_add"],
+  sandbox: ["sandbox_run"],
+  queue: ["queue_list", "queue_show", "queue_clear"],
+  library: ["preset_show", "preset_save", "preset_delete", "session_list", "session_delete", "memory_list", "memory_forget"],
+  upkeep: ["agents_list", "grid_usage", "pane_swap", "runs_list", "doctor"],
+};
+
+export const DEFAULT_TOOLSETS: readonly string[] = ["grid", "memory", "sandbox"];
 
 /** Scripts run these in loops. Each begins by listing the panes, so a surface may start on that early. */
 export const HOT_COMMANDS: readonly string[] = ["status", "send", "broadcast"];

@@ -87,6 +87,9 @@ export interface Keyboard {
   interruptKeys: readonly string[];
 }
 
+/** Texts by path. Those under bin/ are programs. */
+type Assets = Readonly<Record<string, string>>;
+
 /** All that agentgrid knows about one agent CLI. */
 export interface Adapter {
   /** Also the name of its program. */
@@ -101,8 +104,8 @@ export interface Adapter {
   parentMarkers: RegExp;
   /** Everyday variables that its shell tool overrides. Panes do not inherit them from it. */
   toolOverrides?: RegExp;
-  /** Files that a launch needs, by path. */
-  assets?: Readonly<Record<string, string>>;
+  /** Files that a launch needs. */
+  assets?(): Assets | Promise<Assets>;
   grammar: Grammar;
   /** The arguments that set how hard it thinks, if there are any. */
   effortArgs?(effort: string): string[];

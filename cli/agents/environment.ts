@@ -1,4 +1,5 @@
 import type { Environment } from "../platform/state_folder.ts";
+import type { Adapter } from "./adapter.ts";
 import { ADAPTERS } from "./registry.ts";
 
 /** The variables that say where agents keep their files. None is a secret. */
@@ -7,10 +8,17 @@ export function settingsFrom(env: Environment, more: readonly string[] = []): En
   return Object.fromEntries(names.flatMap((name) => env[name] ? [[name, env[name]]] : []));
 }
 
+function parentsIn(env: Environment): Adapter[] {
+  return ADAPTERS.filter((adapter) => Object.keys(env).some((name) => adapter.parentMarkers.test(name)));
+}
+
+export function hasParentAgent(env: Environment): boolean {
+  return parentsIn(env).length > 0;
+}
+
 /** An environment as it would be had no agent started the caller. An agent that sees the markers acts as a child. */
 export function withoutParentAgent(env: Environment): Environment {
-  const names = Object.keys(env);
-  const parents = ADAPTERS.filter((adapter) => names.some((name) => adapter.parentMarkers.test(name)));
+  const parents = parentsIn(env);
   const isInherited = (name: string): boolean =>
     !parents.some((parent) => parent.parentMarkers.test(name) || parent.toolOverrides?.test(name));
   return Object.fromEntries(Object.entries(env).filter(([name]) => isInherited(name)));

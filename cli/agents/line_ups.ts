@@ -1,4 +1,4 @@
-// Which agents the built-in presets use.
+// Which agents the built-in presets use, and a lead agent gets if it names none.
 import { claude } from "./claude/adapter.ts";
 import { codex } from "./codex/adapter.ts";
 import { gemini } from "./gemini/adapter.ts";

@@ -13,13 +13,21 @@ export function adapterNamed(name: string): Adapter | undefined {
   return ADAPTERS.find((adapter) => adapter.name === name);
 }
 
-/** The agent that a command line starts interactively, directly or through Node, and the arguments that it gets. */
-export function recognise(argv: readonly string[]): { adapter: Adapter; args: string[] } | undefined {
+function agentIn(argv: readonly string[]): { adapter: Adapter; args: string[] } | undefined {
   const isScript = /^(node|nodejs|bun)$/.test(basename(argv[0] ?? ""));
   const at = isScript ? argv.findIndex((word, index) => index > 0 && !word.startsWith("-")) : 0;
   const adapter = adapterNamed(basename(argv[at] ?? "").replace(/^\.|\.(exe|m?js)$/g, ""));
-  const args = argv.slice(at + 1);
-  return adapter && isInteractive(adapter, args) ? { adapter, args } : undefined;
+  return adapter && { adapter, args: argv.slice(at + 1) };
+}
+
+export function isAgentProcess(argv: readonly string[]): boolean {
+  return agentIn(argv) !== undefined;
+}
+
+/** The agent that a command line starts interactively, directly or through Node, and the arguments that it gets. */
+export function recognise(argv: readonly string[]): { adapter: Adapter; args: string[] } | undefined {
+  const found = agentIn(argv);
+  return found && isInteractive(found.adapter, found.args) ? found : undefined;
 }
 
 function isInteractive({ headless }: Adapter, args: readonly string[]): boolean {

@@ -12,6 +12,10 @@ export interface Caller {
   signal: AbortSignal;
   /** A person is at a terminal, so an operation may ask, attach or switch windows. */
   isInteractive: boolean;
+  /** A model is calling, through MCP. */
+  isTool?: boolean;
+  /** The variables of the agent that started us, where it passed on only some of them. */
+  hostEnv?: Environment | undefined;
   /** Says what long work is waiting for. */
   progress(message: string): void;
   /** Tells a person something at once. A caller may not listen, so the result has to hold the same fact. */
@@ -28,7 +32,8 @@ export interface Context extends Caller {
   readonly store: Store;
 }
 
-export function createContext(caller: Caller): Context {
+/** Only a process that makes many need dispose of them. */
+export function createContext(caller: Caller): Context & Disposable {
   const state = new StateFolder(caller.env, caller.cwd);
   let store: Store | undefined;
   return {
@@ -38,5 +43,6 @@ export function createContext(caller: Caller): Context {
     get store(): Store {
       return store ??= new Store(state);
     },
+    [Symbol.dispose]: () => store?.close(),
   };
 }

@@ -44,10 +44,10 @@ export function makeFolder(path: string): void {
 }
 
 /** Replaces a file atomically, so that a reader sees the old text or the new. */
-export function replaceFile(path: string, text: string): void {
+export function replaceFile(path: string, text: string, mode = 0o600): void {
   makeFolder(dirname(path));
   const draft = `${path}.${Deno.pid}.tmp`;
-  Deno.writeTextFileSync(draft, text, { mode: 0o600 });
+  Deno.writeTextFileSync(draft, text, { mode });
   Deno.renameSync(draft, path);
 }
 

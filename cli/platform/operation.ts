@@ -18,7 +18,26 @@ export interface CommandLine<Key extends string> {
   examples?: readonly string[];
 }
 
-/** The one definition from which the command line, the run log and the reference are made. */
+/** How an operation differs as an MCP tool. Its `target` is always called `pane` there. */
+export interface ToolForm<Key extends string> {
+  /** What a model needs to know, in place of `details`. */
+  details?: string;
+  /** Inputs that are not offered. */
+  omits?: readonly Key[];
+  renames?: Readonly<Partial<Record<Key, string>>>;
+  /** Inputs that the command line can do without, but a tool call cannot. */
+  requires?: readonly Key[];
+  /** Arguments that are accepted, and mean nothing. */
+  ignores?: Readonly<Record<string, z.ZodMiniType>>;
+  /** It can take long, and so has a `timeout`. */
+  blocks?: boolean;
+  /** Its exit code is another program's, and so no failure of the tool. */
+  passesOnExitCode?: boolean;
+  /** Its text is what a person would see, rather than JSON. */
+  showsView?: boolean;
+}
+
+/** The one definition from which the command line, the MCP tool, the run log and the reference are made. */
 export interface Operation<Shape extends z.core.$ZodShape = z.core.$ZodShape, Result extends object = object> {
   effect: "read" | "write" | "destructive";
   /** More than the catalogue's summary says, for help and the reference. */
@@ -28,6 +47,7 @@ export interface Operation<Shape extends z.core.$ZodShape = z.core.$ZodShape, Re
   /** It holds something that would outlive the process, so a surface that is told to stop aborts it and waits. */
   needsCleanUp?: boolean;
   commandLine?: CommandLine<NoInfer<keyof Shape & string>>;
+  tool?: ToolForm<NoInfer<keyof Shape & string>>;
   run(context: Context, input: z.output<z.ZodMiniObject<Shape>>): Result | Promise<Result>;
   present(result: Result): View;
   /** For results that are less than a success. */

@@ -11,6 +11,8 @@ import { addPane } from "../features/grid/add.ts";
 import { PROGRAM_INPUTS, programFor } from "../features/grid/inputs.ts";
 import { equalize } from "../features/grid/window.ts";
 import { sendFirstPrompts } from "./open_grid.ts";
+import { takeLaunchTurn } from "../features/grid/sessions.ts";
+import { admitPanes } from "../features/leads/guards.ts";
 
 const DIRECTIONS = new Map<string | undefined, "right" | "down">([
   ["right", "right"],
@@ -23,7 +25,7 @@ const DIRECTIONS = new Map<string | undefined, "right" | "down">([
 export default defineOperation({
   effect: "write",
   input: z.object({
-    direction: optionalText("`right` (the default) or `down`"),
+    direction: optionalText("`right` (the default), or `down` or `below`"),
     ...PROGRAM_INPUTS,
     label: optionalText("Its label"),
     cwd: optionalText("Its folder (default: that of the pane it is added to)"),
@@ -31,12 +33,14 @@ export default defineOperation({
     grid: GRID,
   }),
   commandLine: { arguments: ["direction", "agent"], passthrough: "args", examples: ["add down codex", "add claude"] },
+  tool: { omits: ["tool"] },
 
   async run(context, input): Promise<{ grid: string; panes: Agent[] }> {
     const direction = DIRECTIONS.get(input.direction?.toLowerCase());
     if (!direction && input.direction !== undefined && input.agent !== undefined) {
       throw usageError(`"${input.direction}" is not a direction`, "Use `right` or `down`, and quote a command line.");
     }
+    using _turn = await takeLaunchTurn(context);
     const roster = await listPanes(context);
     const current = selectCurrentPane(context, roster, { grid: input.grid, target: input.pane });
     // From outside the grid it goes last, so that the other panes keep their positions.
@@ -47,7 +51,8 @@ export default defineOperation({
     // With the direction left out, the first argument is the agent.
     const agent = direction ? input.agent : input.agent ?? input.direction;
     const program = await programFor(context, { ...input, agent, cwd: input.cwd ?? beside.record.program.cwd });
-    const id = await addPane(context, { beside, direction: direction ?? "right", program, label });
+    const depth = await admitPanes(context, roster, 1);
+    const id = await addPane(context, { beside, direction: direction ?? "right", program, label, depth });
     await equalize(context, beside.window);
     const sightings = await surveyAgents(context, [id]);
     await sendFirstPrompts(context, sightings, [{ program }]);

@@ -28,6 +28,12 @@ export default defineOperation({
       '1x2 "python my_agent.py"',
     ],
   },
+  tool: {
+    details: "It opens in a new tmux window. With no `agent` it runs the user's default agent, or Claude Code. " +
+      "Prompts may be sent at once: they wait until an agent has started.",
+    omits: ["tool"],
+    blocks: true,
+  },
 
   async run(context, input): Promise<Opened> {
     const shape = parseShape(input.size);

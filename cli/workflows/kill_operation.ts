@@ -3,6 +3,7 @@ import { endOrphans, openPrompts } from "../features/delivery/prompts.ts";
 import { addPane } from "../features/grid/add.ts";
 import { resolveProgram, withTraits } from "../features/grid/program.ts";
 import { equalize } from "../features/grid/window.ts";
+import { refuseSelf } from "../features/leads/guards.ts";
 import { GRID } from "../features/panes/inputs.ts";
 import { listPanes, onPane, type Pane } from "../features/panes/roster.ts";
 import { callerAmong, selectGrid, selectPanes } from "../features/panes/targets.ts";
@@ -36,6 +37,7 @@ export default defineOperation({
     "Prompts queued for a closed pane become `failed`. `restore --last` brings back what was closed.",
   input: z.object({ target: optionalText("The panes to close (default: the whole grid)"), grid: GRID }),
   commandLine: { arguments: ["target"] },
+  tool: { details: "With no `pane` it clears the whole grid. Your own pane is never closed." },
 
   async run(context, input): Promise<{ killed: Agent[]; panes: Agent[] }> {
     const roster = await listPanes(context);
@@ -43,6 +45,7 @@ export default defineOperation({
     const meant = isWholeGrid ? selectGrid(context, roster, input.grid) : selectPanes(context, roster, input);
     const kept = isWholeGrid ? callerAmong(context, meant) : undefined;
     const doomed = meant.filter((pane) => pane !== kept);
+    refuseSelf(context, doomed, "close");
     const killed = describe(await survey(context, doomed, roster)).map((agent): Agent =>
       agent.exit_code === null
         ? { ...agent, status: "killed", reason: "its pane was closed", exit_code: EXIT.killed }

@@ -22,6 +22,7 @@ export default defineOperation({
     arguments: ["preset"],
     examples: ["launch dev-sprint", 'launch sparc-pipeline --prompt "add CSV export"', "launch ./team.json --wait"],
   },
+  tool: { renames: { preset: "name", name: "grid" }, blocks: true },
 
   async run(context, input): Promise<Opened> {
     const { name, fields } = await presetAt(context, input.preset);

@@ -109,6 +109,7 @@ export default defineOperation({
     no_start: toggle("Rebuild the layout with shells, and start nothing"),
   }),
   commandLine: { arguments: ["name"], examples: ["restore --last", "restore monday"] },
+  tool: { blocks: true },
 
   async run(context, input): Promise<Restoration | Listing> {
     if (input.name === undefined && !input.last) return await listRestorable(context);

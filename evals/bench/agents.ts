@@ -11,7 +11,7 @@ export async function hook() {
   await compare("a hook", {
     target: 1.5,
     rounds: 11,
-    ours: () => atRest(() => time(stage, "sh", [`${stage.state}/assets/claude/hooks/wake.sh`], { env })),
+    ours: () => atRest(() => time(stage, "sh", [`${stage.state}/assets/claude/scripts/wake.sh`], { env })),
     bare: () => atRest(() => floor(stage, ["set", "-p", "-t", pane, "@bare", "running"])),
   });
 }

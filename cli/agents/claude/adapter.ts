@@ -1,6 +1,3 @@
-import manifest from "../../../plugin/.claude-plugin/plugin.json" with { type: "text" };
-import hooks from "../../../plugin/hooks/hooks.json" with { type: "text" };
-import wakeScript from "../../../plugin/hooks/wake.sh" with { type: "text" };
 import type { Adapter } from "../adapter.ts";
 import { readBox, SCREEN_RULES } from "./screen.ts";
 import { readSessionFile, sessionsFolder } from "./session_file.ts";
@@ -30,7 +27,7 @@ export const claude: Adapter = {
   parentMarkers:
     /^(CLAUDECODE|CLAUDE_(PID|PROJECT_DIR|PLUGIN_(ROOT|DATA)|ENV_FILE)|CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|(SESSION|CHILD|MESSAGING|STARTER|PERSONS)_\w+))$/,
   toolOverrides: /^(AI_AGENT|CLAUDE_EFFORT|GIT_EDITOR|COREPACK_ENABLE_AUTO_PIN|NoDefaultCurrentDirectoryInExePath)$/,
-  assets: { ".claude-plugin/plugin.json": manifest, "hooks/hooks.json": hooks, "hooks/wake.sh": wakeScript },
+  assets: async () => (await import("./plugin.ts")).PLUGIN,
   grammar: GRAMMAR,
   effortArgs: (effort) => ["--effort", effort],
   // With `=`, the flag cannot swallow a prompt that follows it.

@@ -88,7 +88,7 @@ export const opencode: Adapter = {
   settingsVariables: ["XDG_DATA_HOME", "OPENCODE_DB"],
   parentMarkers: /^OPENCODE(_PID)?$/,
   toolOverrides: /^AGENT$/,
-  assets: { "plugin.js": plugin },
+  assets: () => ({ "plugin.js": plugin }),
   grammar: GRAMMAR,
   launch,
   // Each would make the database's tables, and all but one can exit with an error.

@@ -14,11 +14,18 @@ export interface Config {
   isMuted?: boolean | undefined;
   hasDesktopNotifications?: boolean | undefined;
   notifyCommand?: string | undefined;
+  toolsets?: string[] | undefined;
+  /** What an agent may do to other agents. */
+  leads: { mayApprove: boolean; maxPanes: number; maxDepth: number };
   /** Ours, and the user's. */
   declarations: readonly Declaration[];
 }
 
-export const DEFAULT_CONFIG: Config = { sounds: {}, declarations: DECLARED };
+export const DEFAULT_CONFIG: Config = {
+  sounds: {},
+  leads: { mayApprove: false, maxPanes: 32, maxDepth: 2 },
+  declarations: DECLARED,
+};
 
 /** Most runs have no file to read, and then load no parser. */
 export async function loadConfig({ state }: Context): Promise<Config> {

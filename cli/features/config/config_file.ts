@@ -15,6 +15,7 @@ export function readConfig(path: string): Config {
 
 export function configOf(fields: Fields): Config {
   const sounds = fields.object("sounds");
+  const [leads, usual] = [fields.object("leads"), DEFAULT_CONFIG.leads];
   const agents = fields.map("agents");
   const own = agents ? Object.keys(agents.values).map((name) => declarationOf(agents, name)) : [];
   return {
@@ -23,6 +24,12 @@ export function configOf(fields: Fields): Config {
     isMuted: sounds?.flag("muted"),
     hasDesktopNotifications: fields.flag("desktop_notifications"),
     notifyCommand: fields.text("notify_command")?.trim(),
+    toolsets: fields.object("mcp")?.texts("toolsets"),
+    leads: {
+      mayApprove: leads?.flag("may_approve") ?? usual.mayApprove,
+      maxPanes: leads?.count("max_panes") ?? usual.maxPanes,
+      maxDepth: leads?.count("max_depth") ?? usual.maxDepth,
+    },
     declarations: [...DECLARED.filter(({ name }) => !own.some((other) => other.name === name)), ...own],
   };
 }

@@ -1,14 +1,24 @@
 import * as z from "zod/mini";
+import { hasParentAgent } from "../../agents/environment.ts";
 import type { Context } from "../../platform/context.ts";
-import { usageError } from "../../platform/errors.ts";
+import { AgentgridError, EXIT, usageError } from "../../platform/errors.ts";
 import type { Fields } from "../../platform/fields.ts";
 import { defineOperation, described, optionalText } from "../../platform/operation.ts";
 import { readSettings } from "../../platform/settings_file.ts";
 import { parseSettings } from "../../platform/settings_json.ts";
 import { changeConfig } from "./change.ts";
 
-const TEXT_KEYS = ["default_agent", "notify_command", "sounds.done", "sounds.waiting", "sounds.sub_agent"];
-const FLAG_KEYS = ["sounds.muted", "desktop_notifications"];
+const TEXT_KEYS = [
+  "default_agent",
+  "notify_command",
+  "sounds.done",
+  "sounds.waiting",
+  "sounds.sub_agent",
+  "mcp.toolsets",
+];
+const FLAG_KEYS = ["sounds.muted", "desktop_notifications", "leads.may_approve"];
+const COUNT_KEYS = ["leads.max_panes", "leads.max_depth"];
+const KEYS = [...TEXT_KEYS, ...FLAG_KEYS, ...COUNT_KEYS];
 const KEY = "Such as `default_agent`, `sounds.done` or `agents.NAME`";
 
 function plain(key: string): string {
@@ -24,17 +34,27 @@ function valueAt(context: Context, key: string): unknown {
 
 /** A mistyped key would be stored and never read. */
 function settableKey(key: string): string {
-  const known = [...TEXT_KEYS, ...FLAG_KEYS].find((known) => plain(known) === plain(key));
+  const known = KEYS.find((known) => plain(known) === plain(key));
   if (known || /^agents(\.[\w-]+){1,2}$/i.test(key.trim())) return known ?? key.trim().toLowerCase();
-  throw usageError(`"${key}" is not a setting`, `Settings: ${[...TEXT_KEYS, ...FLAG_KEYS].join(", ")}, agents.NAME`);
+  throw usageError(`"${key}" is not a setting`, `Settings: ${KEYS.join(", ")}, agents.NAME`);
 }
 
 function parseValue(key: string, text: string): unknown {
+  if (COUNT_KEYS.includes(key)) return /^\d+$/.test(text) ? Number(text) : text;
   if (!FLAG_KEYS.includes(key)) {
     return !TEXT_KEYS.includes(key) && /^\s*[{[]/.test(text) ? parseSettings(text, "The value") : text;
   }
   if (/^(true|on|yes|false|off|no)$/i.test(text)) return /^(true|on|yes)$/i.test(text);
   throw usageError(`${key} is true or false`, `For example: agentgrid config set ${key} true`);
+}
+
+/** An agent that meets a limit would otherwise be one helpful command away from lifting it. */
+function refuseLeadsChange({ env }: Context, key: string): void {
+  if (!key.startsWith("leads.") || !hasParentAgent(env)) return;
+  throw new AgentgridError("needs_person", `${key} is not for an agent to change`, {
+    hint: "Ask the user to run this in a terminal of their own.",
+    exitCode: EXIT.needsPerson,
+  });
 }
 
 function shown(value: unknown): string {
@@ -60,6 +80,7 @@ export const setOperation = defineOperation({
 
   async run(context, input): Promise<{ key: string; value: unknown }> {
     const key = settableKey(input.key);
+    refuseLeadsChange(context, key);
     const value = parseValue(key, input.value);
     await changeConfig(context, [[key.split("."), value]]);
     return { key, value };
@@ -74,6 +95,7 @@ export const unsetOperation = defineOperation({
 
   async run(context, input): Promise<{ key: string; value: null }> {
     const key = settableKey(input.key);
+    refuseLeadsChange(context, key);
     await changeConfig(context, [[key.split("."), undefined]]);
     return { key, value: null };
   },

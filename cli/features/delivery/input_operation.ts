@@ -3,12 +3,14 @@ import type { Context } from "../../platform/context.ts";
 import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { newId } from "../../platform/ids.ts";
 import { defineOperation, optionalText } from "../../platform/operation.ts";
+import { refuseSelf, requireMayApprove } from "../leads/guards.ts";
 import { GRID, TARGET } from "../panes/inputs.ts";
 import { listPanes } from "../panes/roster.ts";
 import { selectPanes } from "../panes/targets.ts";
 import { type Agent, describe, presentAgents } from "../status/describe.ts";
 import { type Sighting, survey, surveyAgents } from "../status/observe.ts";
 import { withdrawReports } from "../status/reports.ts";
+import { isAtRest } from "../status/statuses.ts";
 import { observeUntil } from "../status/until.ts";
 import { keyName, type Keystroke, parseKeystrokes } from "./keystrokes.ts";
 import { PANE_CHANGED, paste, pressKeys } from "./keys.ts";
@@ -42,6 +44,16 @@ function checkTakesInput(context: Context, sighting: Sighting): void {
     agent_id === sighting.pane.record.id && (state === "pasted" || state === "entered") && !hold
   );
   if (isGoingIn && sighting.status !== "needs-input") refuse(sighting, "is taking a prompt", "Try again in a moment.");
+}
+
+/** In doubt, an agent's dialog is taken for one that grants something. A plain program's is only if it says so. */
+function couldApprove({ status, reason, occupant, pane }: Sighting, [first, ...more]: readonly Keystroke[]): boolean {
+  if (occupant.kind !== "agent" && !(occupant.kind === "command" && pane.record.program.traits.declared)) {
+    return status === "needs-input" && /permission|approv|trust/i.test(reason ?? "");
+  }
+  const closesMenu = reason === "menu" && first !== undefined && "key" in first && first.key === "Escape" &&
+    more.length === 0;
+  return !isAtRest(status) && reason !== "question" && !closesMenu;
 }
 
 async function strike(context: Context, sighting: Sighting, stroke: Keystroke): Promise<void> {
@@ -114,6 +126,10 @@ export default defineOperation({
     grid: GRID,
   }),
   commandLine: { arguments: ["target"], text: "text", examples: ["input 2 'y\\n'", "input API --key Escape"] },
+  tool: {
+    details:
+      "Use it to answer a question. A permission dialog is the user's to answer, unless their settings allow it.",
+  },
 
   async run(context, input): Promise<{ panes: Agent[] }> {
     if (Boolean(input.text) === (input.key !== undefined)) {
@@ -121,8 +137,15 @@ export default defineOperation({
     }
     const strokes = input.key === undefined ? parseKeystrokes(input.text ?? "") : [{ key: keyName(input.key) }];
     const roster = await listPanes(context);
-    const sightings = await survey(context, selectPanes(context, roster, input), roster);
-    for (const sighting of sightings) checkTakesInput(context, sighting);
+    const panes = selectPanes(context, roster, input);
+    refuseSelf(context, panes, "type into");
+    const sightings = await survey(context, panes, roster);
+    for (const sighting of sightings) {
+      checkTakesInput(context, sighting);
+      if (couldApprove(sighting, strokes)) {
+        await requireMayApprove(context, sighting.pane, sighting.reason ?? sighting.status);
+      }
+    }
     await Promise.all(
       sightings.map((sighting) => (sighting.agent ? typeIntoAgent : typeIntoProgram)(context, sighting, strokes)),
     );

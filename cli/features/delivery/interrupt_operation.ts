@@ -3,6 +3,7 @@ import { boxHolds } from "../../agents/text_match.ts";
 import type { Context } from "../../platform/context.ts";
 import { EXIT } from "../../platform/errors.ts";
 import { defineOperation } from "../../platform/operation.ts";
+import { refuseSelf } from "../leads/guards.ts";
 import { GRID, TARGET } from "../panes/inputs.ts";
 import { listPanes } from "../panes/roster.ts";
 import { selectPanes } from "../panes/targets.ts";
@@ -102,10 +103,13 @@ export default defineOperation({
     "A plain program gets Ctrl-C. At a dialog it does nothing and exits 3.",
   input: z.object({ target: TARGET, grid: GRID }),
   commandLine: { arguments: ["target"] },
+  tool: { details: "Queued prompts stay, and go in next." },
 
   async run(context, input): Promise<{ results: Interruption[] }> {
     const roster = await listPanes(context);
-    const sightings = await survey(context, selectPanes(context, roster, input), roster);
+    const panes = selectPanes(context, roster, input);
+    refuseSelf(context, panes, "interrupt");
+    const sightings = await survey(context, panes, roster);
     return { results: await Promise.all(sightings.map((sighting) => interrupt(context, sighting))) };
   },
   present: ({ results }) => [{

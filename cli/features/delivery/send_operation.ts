@@ -14,9 +14,10 @@ import { type Prompt, promptsOfRequest, textOfMessage } from "./prompts.ts";
 import { awaitDelivery, awaitReplies, type DeliveryReport, presentResults } from "./results.ts";
 import { send } from "./send.ts";
 import { cleanText } from "./text.ts";
+import { refuseSelf } from "../leads/guards.ts";
 
 const OPTIONS = z.object({
-  message: optionalText("The prompt, up to 1 MB; `-` reads it from stdin"),
+  message: optionalText("The prompt, up to 1 MB"),
   file: optionalText("Send this file's text instead"),
   wait: toggle("Wait for the turn to end, and give the agent's reply"),
   no_queue: toggle("Refuse instead of queueing"),
@@ -46,6 +47,7 @@ async function file(context: Context, request: Request, text: string): Promise<P
       hint: "Add one: agentgrid add claude",
     });
   }
+  refuseSelf(context, panes, "prompt");
   const sightings = await survey(context, panes, roster);
   const named = request.target.split(",").filter((name) => fold(name) !== "all").join(",");
   const chosen = named ? selectPanes(context, roster, { ...request, target: named }) : [];
@@ -75,6 +77,9 @@ async function run(context: Context, request: Request): Promise<Sent> {
   };
 }
 
+const TOOL_DETAILS = "A busy agent's prompt is `queued` and goes in by itself, so never send it twice. " +
+  "With `wait`, `reply` is the agent's answer to this prompt; `needs-input` means that it stopped at a dialog.";
+
 const COMMON = {
   effect: "write",
   present: ({ results, warning }: Sent) => [
@@ -90,6 +95,7 @@ export const sendOperation = defineOperation({
     "With --wait: exit 3 if it stops at a dialog, 1 if the turn fails or is interrupted.",
   input: TARGETED,
   commandLine: { arguments: ["target"], text: "message", examples: ['send 2 "add tests for the parser" --wait'] },
+  tool: { details: TOOL_DETAILS, omits: ["file"], requires: ["message"], blocks: true },
   run,
 });
 
@@ -98,6 +104,12 @@ export const broadcastOperation = defineOperation({
   details: "The same as `send all`. It leaves out your own pane and, in a grid that has known agents, shells.",
   input: OPTIONS,
   commandLine: { text: "message", examples: ['broadcast "explain this repo" --wait'] },
+  tool: {
+    details: "Like pane_send. It leaves out your own pane, and shells.",
+    omits: ["file"],
+    requires: ["message"],
+    blocks: true,
+  },
   run: (context, input) => run(context, { ...input, target: "all" }),
 });
 
@@ -106,5 +118,6 @@ export const injectOperation = defineOperation({
   details: "The same as `send`, with the text given by a flag.",
   input: TARGETED,
   commandLine: { arguments: ["target"], examples: ["inject API --file brief.md"] },
+  tool: { details: "Like pane_send.", omits: ["no_queue", "shells", "request_id"], blocks: true },
   run,
 });

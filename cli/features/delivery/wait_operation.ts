@@ -21,6 +21,12 @@ export default defineOperation({
     until: described(z.optional(z.enum(STATUSES)), "Wait for this status instead"),
   }),
   commandLine: { arguments: ["target"], examples: ["wait all --timeout 600 && ./deploy"] },
+  tool: {
+    details:
+      "`exit_code` is 0 when idle or done, 3 at a dialog, 1 after a failed turn, or that of a program that has exited.",
+    blocks: true,
+    passesOnExitCode: true,
+  },
 
   async run(context, input): Promise<{ panes: Agent[]; exit_code: number; error?: ErrorReport }> {
     const roster = await listPanes(context);

@@ -9,9 +9,9 @@ import { Starter } from "./starter.ts";
 /** Splits a pane and starts the program in the new half. Returns the new agent's id. */
 export async function addPane(
   context: Context,
-  request: { beside: Pane; direction: "right" | "down"; program: Program; label: string },
+  request: { beside: Pane; direction: "right" | "down"; program: Program; label: string; depth?: number },
 ): Promise<string> {
-  const { beside, program, label } = request;
+  const { beside, program, label, depth = 0 } = request;
   using starter = await Starter.prepare(context, [program]);
   const split = ["split-window", "-d", request.direction === "right" ? "-h" : "-v", "-t", beside.id];
   const options = ["-P", "-F", "#{pane_id}"];
@@ -23,7 +23,7 @@ export async function addPane(
   });
   const id = /^%\d+$/m.exec(output)?.[0] ?? "";
   try {
-    const [agentId = ""] = await starter.startInGrid(beside.record.grid, [{ id, label }]);
+    const [agentId = ""] = await starter.startInGrid({ grid: beside.record.grid, depth }, [{ id, label }]);
     return agentId;
   } catch (error) {
     if (id) await undo(context, ["kill-pane", "-t", id]);

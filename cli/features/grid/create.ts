@@ -5,6 +5,7 @@ import { newId } from "../../platform/ids.ts";
 import { basename } from "../../platform/paths.ts";
 import { rowFormat, Tmux, TmuxError } from "../../platform/tmux/client.ts";
 import { type Command, literal } from "../../platform/tmux/syntax.ts";
+import { admitPanes } from "../leads/guards.ts";
 import { checkName, firstFree, fold } from "../panes/labels.ts";
 import { listPanes, type Pane } from "../panes/roster.ts";
 import { guestHook } from "../status/wake.ts";
@@ -99,6 +100,7 @@ export async function createGrid(context: Context, plan: GridPlan): Promise<NewG
   const programs = plan.panes.map(({ program }) => program);
   const project = plan.project ?? projectOf(programs[0]?.record.cwd ?? context.cwd);
   const grid = { id: newId(8), name: chooseName(roster, plan, project), project };
+  const depth = await admitPanes(context, roster, programs.length);
   const size = sizeFor(context, session, plan.layout);
   fitted(plan.layout, size);
 
@@ -111,7 +113,7 @@ export async function createGrid(context: Context, plan: GridPlan): Promise<NewG
     const before = isSized ? [] : resizeOnce(window, size);
     const panes = await splitInto(context, { first: opened.pane, layout, starter, before });
     const labelled = panes.map((id, position) => ({ id, label: plan.panes[position]?.label ?? "" }));
-    const agentIds = await starter.startInGrid(grid, labelled, [
+    const agentIds = await starter.startInGrid({ grid, depth }, labelled, [
       imposeLayout(window, layout),
       ...dressWindow(window, grid.name),
       ...keepEven(context, window),

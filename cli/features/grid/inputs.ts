@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { DEFAULT_ADAPTER } from "../../agents/line_ups.ts";
 import type { Context } from "../../platform/context.ts";
 import { usageError } from "../../platform/errors.ts";
 import { described, optionalText } from "../../platform/operation.ts";
@@ -8,7 +9,7 @@ import { type Program, type ProgramRequest, resolveProgram } from "./program.ts"
 /** The inputs that say what a new pane runs. */
 export const PROGRAM_INPUTS = {
   agent: optionalText(
-    "A known agent such as `claude`, any command line, or `shell` (default: `default_agent`, or a shell)",
+    "A known agent such as `claude`, any command line, or `shell` (default: `default_agent`)",
   ),
   args: described(z.optional(z.array(z.string())), "Arguments for the agent"),
   tool: optionalText("The same as AGENT"),
@@ -38,7 +39,8 @@ export async function programFor(
     throw usageError("The agent is given twice", "Leave out --tool.");
   }
   const config = await loadConfig(context);
-  const agent = input.agent ?? input.tool ?? await defaultAgent(context, config);
+  const agent = input.agent ?? input.tool ?? await defaultAgent(context, config) ??
+    (context.isTool ? DEFAULT_ADAPTER.name : undefined);
   const program = resolveTuned(context, { ...input, agent, declarations: config.declarations });
   const unusable = input.effort && !program.adapter?.effortArgs
     ? "effort"

@@ -14,6 +14,7 @@ export default defineOperation({
   details: "A program's own title never overwrites it. The label then works as a TARGET, in any letter case.",
   input: z.object({ label: described(z.string(), "The new label"), pane: CURRENT_PANE, grid: GRID }),
   commandLine: { text: "label", examples: ["name API --pane 2"] },
+  tool: { details: "", renames: { label: "name" }, requires: ["pane"] },
 
   async run(context, input): Promise<{ panes: Agent[] }> {
     const label = checkLabel(input.label);

@@ -64,8 +64,8 @@ function notInstalled(name: string, declaration?: Declaration): AgentgridError {
   });
 }
 
-function paneEnvironment(context: Context, overrides: Environment = {}): Record<string, string | undefined> {
-  const all = Object.entries({ ...withoutParentAgent(context.env), ...overrides });
+function paneEnvironment(context: Context, wanted: Environment): Record<string, string | undefined> {
+  const all = Object.entries(wanted);
   const env = Object.fromEntries(all.filter(([name, value]) => value !== undefined && !TERMINAL_VARIABLE.test(name)));
   if (env.AGENTGRID_HOME || env.HOME !== context.env.HOME) env.AGENTGRID_HOME = context.state.root;
   return env;
@@ -73,8 +73,15 @@ function paneEnvironment(context: Context, overrides: Environment = {}): Record<
 
 /** Reads an AGENT argument. It throws if the folder or the program is missing, so nothing is made in vain. */
 export function resolveProgram(context: Context, request: ProgramRequest): Program {
+  const program = resolveWith(context, request, context.env);
+  // An agent needs the user's keys. A plain command, whose output a model can read, gets no more than the host gave us.
+  const needsKeys = context.hostEnv && (program.adapter || program.declared);
+  return needsKeys ? resolveWith(context, request, { ...context.hostEnv, ...context.env }) : program;
+}
+
+function resolveWith(context: Context, request: ProgramRequest, inherited: Environment): Program {
   const cwd = folderOf(context, request.cwd);
-  const env = paneEnvironment(context, request.env);
+  const env = paneEnvironment(context, { ...withoutParentAgent(inherited), ...request.env });
   const agent = request.agent?.trim() ?? "";
   const line = [/^shell$/i.test(agent) ? "" : agent, shellLine(request.args ?? [])].filter(Boolean).join(" ");
   const words = splitWords(line, env.HOME);

@@ -37,8 +37,8 @@ export async function planSlot({ state }: Context, program: Program): Promise<Sl
 }
 
 /** Only what differs is written: agents that are running may be watching these files. */
-export function writeAsset(path: string, text: string): void {
-  if (readText(path) !== text) replaceFile(path, text);
+export function writeAsset(path: string, text: string, mode?: number): void {
+  if (readText(path) !== text) replaceFile(path, text, mode);
 }
 
 /** Makes the files and folders that a program's launch counts on. */
@@ -50,8 +50,8 @@ export async function provideFor(
   const { adapter, declared, argv, env, record } = program;
   if (declared) makeFolder(state.keptFolder(declared.declaration.name));
   if (!adapter) return;
-  for (const [path, text] of Object.entries(adapter.assets ?? {})) {
-    writeAsset(`${state.assetFolder(adapter.name)}/${path}`, text);
+  for (const [path, text] of Object.entries(await adapter.assets?.() ?? {})) {
+    writeAsset(`${state.assetFolder(adapter.name)}/${path}`, text, path.startsWith("bin/") ? 0o700 : undefined);
   }
   const args = isAlone ? undefined : adapter.firstRunArgs?.(record);
   // If this fails, the panes will show why.

@@ -101,7 +101,7 @@ export class Starter implements Disposable {
 
   /** Records the panes as a grid's agents, and starts their programs. Returns the agents' ids. */
   async startInGrid(
-    grid: GridRecord,
+    { grid, depth }: { grid: GridRecord; depth: number },
     panes: readonly { id: string; label: string }[],
     first: readonly Command[] = [],
   ): Promise<string[]> {
@@ -109,7 +109,7 @@ export class Starter implements Disposable {
     const agents = this.#slots.map(({ id, conversation, program }): AgentRecord => {
       const notes = { in_doubt: 0, alerted: null, guest: null, marks: null, report: null };
       const spoken_in = program.declared?.prompt === undefined ? null : conversation;
-      return { id, grid, program: program.record, createdAt: Date.now(), conversation, spoken_in, ...notes };
+      return { id, grid, depth, program: program.record, createdAt: Date.now(), conversation, spoken_in, ...notes };
     });
     insertAgents(context.store, { grid, socket: context.tmux.socket, agents });
 

@@ -15,6 +15,7 @@ export const addOperation = defineOperation({
     global: toggle("For every project: keep it in ~/.agentgrid/memory"),
   }),
   commandLine: { text: "text", examples: [`memory add "The payment tests need a local Redis"`] },
+  tool: { details: "Other agents find it with memory_search.", omits: ["file"], requires: ["text"] },
 
   async run(context, { text, file, global }) {
     if (text !== undefined && file !== undefined) throw usageError("Give TEXT or --file, not both", "Leave one out.");

@@ -74,6 +74,8 @@ export interface AgentRecord extends Notes {
   grid: GridRecord;
   program: ProgramRecord;
   createdAt: number;
+  /** How many agents stand between it and a person. */
+  depth: number;
 }
 
 /** Whether prose is likely meant for it, or for whatever was in its pane. */
@@ -95,10 +97,11 @@ export function insertAgents(
         "INSERT INTO programs (kind, name, command, cwd, settings, traits) VALUES (?, ?, ?, ?, ?, ?)",
         ...[kind, name, command, cwd, JSON.stringify(settings), JSON.stringify(traits)],
       ).id;
-      for (const { id, createdAt, conversation, spoken_in } of members) {
+      for (const { id, createdAt, conversation, spoken_in, depth } of members) {
         store.run(
-          "INSERT INTO agents (id, grid_id, program_id, created_at, conversation, spoken_in) VALUES (?, ?, ?, ?, ?, ?)",
-          ...[id, grid.id, programId, createdAt, conversation, spoken_in],
+          `INSERT INTO agents (id, grid_id, program_id, created_at, conversation, spoken_in, depth)
+            VALUES (?, ?, ?, ?, ?, ?, ?)`,
+          ...[id, grid.id, programId, createdAt, conversation, spoken_in, depth],
         );
       }
     }
@@ -114,7 +117,7 @@ export function markStarted(store: Store, id: string): void {
 const AGENTS_AS_JSON = `
   SELECT json_group_array(json_object(
     'id', agents.id, 'createdAt', agents.created_at, 'conversation', conversation, 'spoken_in', spoken_in,
-    'in_doubt', in_doubt, 'alerted', alerted, 'guest', json(guest), 'marks', json(marks), 'report', json(report),
+    'depth', depth, 'in_doubt', in_doubt, 'alerted', alerted, 'guest', json(guest), 'marks', json(marks), 'report', json(report),
     'grid', json_object('id', grids.id, 'name', grids.name, 'project', project),
     'program', json_object(
       'kind', kind, 'name', programs.name, 'command', command, 'cwd', cwd, 'settings', json(settings),

@@ -5,7 +5,8 @@ import { AgentgridError } from "../../platform/errors.ts";
 import { statOf } from "../../platform/files.ts";
 import { defineOperation, described, optionalText } from "../../platform/operation.ts";
 import { shellLine, shellQuote, splitWords } from "../../platform/shell.ts";
-import { parseLayout, shapeFor, span } from "../grid/layout.ts";
+import { gridOfPanes, parseLayout, shapeFor, span } from "../grid/layout.ts";
+import { drawMap } from "../grid/map.ts";
 import { GRID } from "../panes/inputs.ts";
 import { listPanes } from "../panes/roster.ts";
 import type { SavedPane } from "../panes/saved_pane.ts";
@@ -14,7 +15,6 @@ import { savedLiveGrid } from "../sessions/saved_grid.ts";
 import { survey } from "../status/observe.ts";
 import { presetFiles, presetNamed, presetNames, savePreset } from "./library.ts";
 import { type Preset, presetOf } from "./preset.ts";
-import { drawGrid } from "./preview.ts";
 
 const NAME = described(z.string(), "The preset's name");
 
@@ -69,7 +69,10 @@ function describePreset({ name = "", description, shape, panes, warnings }: Pres
   });
   return [
     description ? `${name}: ${description}` : name,
-    ...drawGrid(shape, panes.map(({ label, agent }) => [label, agent === "" ? "shell" : agent ?? "(default agent)"])),
+    ...drawMap(
+      gridOfPanes(shape, panes.length),
+      panes.map(({ label, agent }) => [label, agent === "" ? "shell" : agent ?? "(default agent)"]),
+    ),
     ...missions,
     ...warnings,
   ];

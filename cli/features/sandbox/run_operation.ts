@@ -25,7 +25,7 @@ const INPUT = z.object({
   upload: optionalText("Copy in this folder, or the current one, without what git ignores"),
   download: list("Bring back this file or folder; repeatable"),
   download_to: optionalText("The folder that downloads go into (default: the current one)"),
-  env: list("Set a variable, or with no value pass on your own; repeatable"),
+  env: list("NAME=VALUE to set. On the command line, NAME alone passes on your own"),
   template: optionalText("The E2B template (default base)"),
   network: toggle("Let a local sandbox use the network"),
   timeout: described(
@@ -47,11 +47,13 @@ function lineOf(command: readonly string[]): string {
 }
 
 /** No message quotes a setting, since it may be a secret. */
-function variablesOf({ env }: Context, settings: readonly string[]): Variables {
+function variablesOf({ env, isTool }: Context, settings: readonly string[]): Variables {
   return Object.fromEntries(settings.map((setting, index) => {
     const what = `--env number ${index + 1}`;
     const [, name, given] = /^([A-Za-z_]\w*)(?:=(.*))?$/s.exec(setting) ?? [];
     if (!name) throw usageError(`${what} does not start with a variable's name`, "For example: --env CI=1");
+    // A model could otherwise read any secret of the server's by naming it.
+    if (isTool && given === undefined) throw usageError(`${what} has no value`, "Give NAME=VALUE.");
     const value = given ?? (Object.hasOwn(env, name) ? env[name] : undefined);
     if (value === undefined) {
       throw usageError(`${what} names a variable that is not set`, "Set it, or give NAME=VALUE.");
@@ -61,7 +63,7 @@ function variablesOf({ env }: Context, settings: readonly string[]): Variables {
 }
 
 function backendOf(context: Context, { backend, template, network, timeout }: z.output<typeof INPUT>): Backend {
-  const key = context.env.E2B_API_KEY?.trim();
+  const key = (context.env.E2B_API_KEY ?? context.hostEnv?.E2B_API_KEY)?.trim();
   if (backend === "local" && template !== undefined) {
     throw usageError("--template is for E2B", "Leave it out, or use --backend e2b.");
   }
@@ -86,6 +88,7 @@ export default defineOperation({
     optionalFolder: "upload",
     examples: ["sandbox-run --upload -- npm test", "sandbox-run --upload --download dist 'make && make check'"],
   },
+  tool: { blocks: true, passesOnExitCode: true, requires: ["command"] },
 
   async run(context, input): Promise<Outcome> {
     const job = {

@@ -5,11 +5,11 @@ import { AgentgridError } from "../../platform/errors.ts";
 import { statOf } from "../../platform/files.ts";
 import { type Config, defaultAgent, loadConfig } from "../config/config.ts";
 import { MAX_PANES, parseShape } from "../grid/create.ts";
-import { type Shape, shapeFor } from "../grid/layout.ts";
+import { gridOfPanes, type Shape, shapeFor } from "../grid/layout.ts";
+import { drawMap } from "../grid/map.ts";
 import { resolveProgram } from "../grid/program.ts";
 import { checkLabel, fold } from "../panes/labels.ts";
 import { type PresetDraft, presetFiles } from "../presets/library.ts";
-import { drawGrid } from "../presets/preview.ts";
 import { knownAgents } from "./known_agents.ts";
 
 const OTHER = "\0other";
@@ -80,7 +80,7 @@ export async function runWizard(context: Context): Promise<PresetDraft & { saveA
   const config = await loadConfig(context);
   intro("agentgrid setup");
   const { shape, count } = await ask("1/4  How many panes? ROWSxCOLS such as 2x3, or just a number", "2x2", parseSize);
-  const draw = (cells: readonly string[][]): void => log.message(drawGrid(shape, cells).join("\n"));
+  const draw = (cells: readonly string[][]): void => log.message(drawMap(gridOfPanes(shape, count), cells).join("\n"));
   draw(Array.from({ length: count }, (_, at) => [`${at + 1}`]));
 
   const usual = await askDefaultAgent(context, config);

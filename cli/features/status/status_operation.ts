@@ -12,6 +12,7 @@ export default defineOperation({
   details: "Inside a grid it shows that grid; outside, every grid. It also puts stale borders right.",
   input: z.object({ target: OPTIONAL_TARGET, grid: GRID, explain: toggle("Show the evidence for each status") }),
   commandLine: { arguments: ["target"] },
+  tool: { details: "", ignores: { json: toggle("Has no effect") } },
 
   async run(context, input): Promise<{ panes: (Agent & { evidence?: string[] })[] }> {
     const roster = await listPanes(context);

@@ -44,7 +44,8 @@ export const MIGRATIONS: readonly string[] = [
     report TEXT,
     spoken_in TEXT,
     in_doubt INTEGER NOT NULL DEFAULT 0,
-    alerted TEXT
+    alerted TEXT,
+    depth INTEGER NOT NULL DEFAULT 0
   );
 
   -- Every conversation in which an agent of ours has had a turn, and where its transcript is to be found.

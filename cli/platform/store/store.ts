@@ -49,6 +49,10 @@ export class Store {
     }
   }
 
+  close(): void {
+    this.#database.close();
+  }
+
   #version(): number {
     const version = this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
     if (version <= MIGRATIONS.length) return version;

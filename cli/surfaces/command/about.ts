@@ -1,10 +1,11 @@
-import { CATALOGUE, type Entry } from "../../catalogue.ts";
+import type { Entry } from "../../catalogue.ts";
 import { AgentgridError, EXIT } from "../../platform/errors.ts";
 import { VERSION } from "../../platform/version.ts";
 import { completions, completionScript } from "./completion.ts";
 import { commandHelp, overview } from "./help.ts";
 import { findCommand } from "./lookup.ts";
 import { closest } from "./suggest.ts";
+import { COMMANDS } from "./commands.ts";
 
 /** Help, version and completion: the words that run no operation. */
 export async function answerAboutItself(words: readonly string[], entry: Entry | undefined): Promise<string> {
@@ -24,7 +25,7 @@ export async function answerAboutItself(words: readonly string[], entry: Entry |
 }
 
 function unknownCommand(word: string): AgentgridError {
-  const names = [...CATALOGUE.filter(({ group }) => group).flatMap(({ names }) => names), "help", "completion"];
+  const names = [...COMMANDS.filter(({ group }) => group).flatMap(({ names }) => names), "help", "completion"];
   const meant = closest(word, names);
   const suggestion = /^\d/.test(word) ? "A size is ROWSxCOLS, such as 2x3. " : meant ? `Did you mean "${meant}"? ` : "";
   return new AgentgridError("unknown_command", `Unknown command "${word}"`, {

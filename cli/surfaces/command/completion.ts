@@ -1,6 +1,6 @@
 import { DECLARED } from "../../agents/declared.ts";
 import { ADAPTERS } from "../../agents/registry.ts";
-import { CATALOGUE, type Entry } from "../../catalogue.ts";
+import type { Entry } from "../../catalogue.ts";
 import { listPanes, type Pane } from "../../features/panes/roster.ts";
 import { presetNames } from "../../features/presets/library.ts";
 import { sessionFiles } from "../../features/sessions/session_file.ts";
@@ -9,6 +9,7 @@ import { usageError } from "../../platform/errors.ts";
 import { splitWords } from "../../platform/shell.ts";
 import { findCommand } from "./lookup.ts";
 import { COMMON_PARAMETERS, type Parameter, parametersOf } from "./parameters.ts";
+import { COMMANDS } from "./commands.ts";
 
 // Each script passes the words so far to `_complete`, so none has to change when the commands do.
 const SCRIPTS = new Map([
@@ -81,7 +82,7 @@ async function valuesOf(parameter: Parameter | undefined, { id }: Entry): Promis
 
 async function candidates(before: readonly string[], current: string): Promise<readonly string[]> {
   if (before.join() === "completion") return [...SCRIPTS.keys()];
-  const names = CATALOGUE.filter(({ group }) => group).map(({ names }) => names[0].split(" "));
+  const names = COMMANDS.filter(({ group }) => group).map(({ names }) => names[0].split(" "));
   const nextWords = names.flatMap((words) =>
     words.slice(0, before.length).join() === before.join() ? words[before.length] ?? [] : []
   );

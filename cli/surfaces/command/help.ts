@@ -1,6 +1,7 @@
-import { CATALOGUE, type Entry } from "../../catalogue.ts";
+import type { Entry } from "../../catalogue.ts";
 import type { Operation } from "../../platform/operation.ts";
 import { allParametersOf, type Parameter, parametersOf } from "./parameters.ts";
+import { COMMANDS } from "./commands.ts";
 
 const WIDTH = 80;
 const VALUE_NAMES: Readonly<Record<string, string>> = {
@@ -60,8 +61,8 @@ function twoColumns(
 }
 
 export function overview(): string {
-  const indent = Math.max(...CATALOGUE.map((entry) => shownName(entry).length)) + 4;
-  const groups = Map.groupBy(CATALOGUE.filter(({ group }) => group), ({ group }) => group);
+  const indent = Math.max(...COMMANDS.map((entry) => shownName(entry).length)) + 4;
+  const groups = Map.groupBy(COMMANDS.filter(({ group }) => group), ({ group }) => group);
   return [
     "agentgrid runs many coding agents in a tmux grid.",
     "",

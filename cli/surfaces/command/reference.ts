@@ -1,6 +1,7 @@
-import { CATALOGUE, type Entry } from "../../catalogue.ts";
+import type { Entry } from "../../catalogue.ts";
 import { meaning, spelling, usage } from "./help.ts";
 import { COMMON_PARAMETERS, type Parameter, parametersOf } from "./parameters.ts";
+import { COMMANDS } from "./commands.ts";
 
 function table(parameters: readonly Parameter[]): string[] {
   if (parameters.length === 0) return [];
@@ -29,7 +30,7 @@ export async function reference(): Promise<string> {
     "[Conventions](conventions.md) explains targets, JSON and exit codes. Every command takes these:",
     ...table(COMMON_PARAMETERS),
   ];
-  for (const [group, entries] of Map.groupBy(CATALOGUE.filter(({ group }) => group), ({ group }) => group)) {
+  for (const [group, entries] of Map.groupBy(COMMANDS.filter(({ group }) => group), ({ group }) => group)) {
     blocks.push(`## ${group}`, ...(await Promise.all(entries.map(section))).flat());
   }
   return `${blocks.join("\n\n")}\n`;

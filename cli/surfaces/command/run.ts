@@ -51,7 +51,7 @@ function abortOnSignals(controller: AbortController): Disposable {
 async function printError({ code, message, hint }: ErrorReport): Promise<void> {
   // Like any program before `| head`, it ends without a word.
   if (code === "output_closed") return;
-  const { render } = await import("./render.ts");
+  const { render } = await import("../render.ts");
   write(Deno.stderr, render([{ text: `agentgrid: ${message}`, tone: "bad" }, hint], displayOf(Deno.stderr)));
 }
 
@@ -91,7 +91,7 @@ async function runCommand(
   });
   if (isJson) write(Deno.stdout, `${JSON.stringify(result)}\n`);
   else {
-    const { render } = await import("./render.ts");
+    const { render } = await import("../render.ts");
     write(Deno.stdout, render(operation.present(result), displayOf(Deno.stdout)));
     if ("error" in result) await printError(result.error as ErrorReport);
   }

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { awkwardText, holds } from "../../../tests/support/properties.ts";
-import { widthOf } from "../../platform/text_width.ts";
+import { awkwardText, holds } from "../../tests/support/properties.ts";
+import { widthOf } from "../platform/text_width.ts";
 import { ellipsise, render } from "./render.ts";
 
 const PLAIN = { width: Infinity, hasColour: false };

@@ -1,5 +1,5 @@
-import { cutToWidth, widthOf } from "../../platform/text_width.ts";
-import type { Cell, Tone, View } from "../../platform/view.ts";
+import { cutToWidth, widthOf } from "../platform/text_width.ts";
+import type { Cell, Tone, View } from "../platform/view.ts";
 
 const COLOURS: Readonly<Record<Tone, string>> = {
   plain: "",
