@@ -1,6 +1,6 @@
 // Agents that are known as data, played by scripts.
 import assert from "node:assert/strict";
-import { readText } from "../cli/platform/files.ts";
+import { readText, replaceFile } from "../cli/platform/files.ts";
 import { agentAt, putFile, script, untilFile } from "./support/programs.ts";
 import { until, World } from "./support/world.ts";
 
@@ -128,7 +128,74 @@ Deno.test("each known agent gets its own form of first prompt, and is resumed on
   await world.json(["add", "hermes --resume abc_1"]);
   await world.crash();
   const restored = (await world.attempt(["restore", "--last"])).panes.map(({ restored }) => restored);
-  assert.deepEqual(restored, ["lost", "lost", "lost", "resumed", "lost", "resumed", "lost", "lost", "lost", "fresh"]);
+  assert.deepEqual(restored, ["lost", "lost", "lost", "lost", "lost", "resumed", "lost", "lost", "lost", "fresh"]);
   assert.equal(readText(`${world.project}/args-goose`), `session --resume -n ${opened[5].conversation}\n`);
   assert.equal(readText(`${world.project}/args-hermes`), "--resume abc_1\n");
+});
+
+/** Known agents that note their arguments, and stay. */
+function standInFor(world, ...names) {
+  for (const name of names) script(world, name, `printf '\\033[?2004h'; echo "$*" >>args-${name}; exec cat`);
+  return (name) => readText(`${world.project}/args-${name}`).trimEnd().split("\n");
+}
+
+Deno.test("a transcript is looked for where the agent's variable says, and its own first prompt is not repeated", async () => {
+  await using world = new World();
+  const starts = standInFor(world, "qwen", "copilot", "pi");
+  const env = { QWEN_HOME: `${world.root}/q` };
+  const { panes: [qwen] } = await world.json(["1x1", "qwen -m big -i 'drop the table'"], { env });
+  await world.json(["add", "copilot"]);
+  await world.json(["add", "pi --model big 'drop the table'"]);
+  replaceFile(`${env.QWEN_HOME}/projects/p/chats/${qwen.conversation}.jsonl`, '{"type":"user"}');
+  await untilFile(`${world.project}/args-pi`);
+  await world.crash();
+  const { panes } = await world.json(["restore", "--last"]);
+  assert.deepEqual(panes.map(({ restored }) => restored), ["resumed", "fresh", "fresh"]);
+  assert.equal(starts("qwen")[1], `-m big --resume ${qwen.conversation}`);
+  assert.match(starts("pi")[1], /^--model big --session \S+$/);
+});
+
+Deno.test("after a /new that we sent, its conversation is in doubt", async () => {
+  await using world = new World();
+  declareBot(world);
+  await world.json(["1x1", "bot"]);
+  for (const text of ["hello", "/new"]) await world.json(["send", "1", text, "--wait"]);
+  await world.crash();
+  const { panes: [{ restored, status }] } = await world.attempt(["restore", "--last"]);
+  assert.deepEqual([restored, status], ["lost", "failed"]);
+});
+
+Deno.test("a prompt waits for an agent that asks for pastes before it reads them", async () => {
+  await using world = new World();
+  const body = `printf '\\033[?2004h'; for step in 1 2 3 4 5 6; do echo loading; sleep 0.3; done
+stty -icanon min 0 time 0; cat >/dev/null; stty sane; exec cat >typed`;
+  await world.json(["1x1", script(world, "amp", body), "--prompt", "say hi"]);
+  assert.match(await untilFile(`${world.project}/typed`), /say hi/);
+});
+
+Deno.test("a mission that waits for an agent with no rules says so", async () => {
+  await using world = new World();
+  standInFor(world, "pi");
+  const panes = [{ name: "A", agent: "pi", mission: "go" }, {
+    name: "B",
+    agent: "cat",
+    mission: "go",
+    depends_on: "A",
+  }];
+  putFile(world, "presets/two.json", { size: 2, panes });
+  await world.json(["launch", "two"]);
+  const { code, panes: [{ reason }] } = await world.attempt(["wait", "B"]);
+  assert.deepEqual([code, /A, which has no screen rules/.test(reason)], [3, true]);
+});
+
+Deno.test("a key after a short flag is not stored, and a preset says that it lacks it", async () => {
+  await using world = new World();
+  standInFor(world, "cline", "aider", "goose");
+  const { panes: [{ command }] } = await world.json(["1x1", "cline -k hunter2"]);
+  assert.equal(command, "cline -k '***'");
+  assert.match((await world.json(["preset", "save", "mine"])).warning, /not saved.*Agent 1/);
+  for (const line of ["aider src", "goose session"]) {
+    assert((await world.json(["add", line])).panes[0].conversation, line);
+  }
+  assert.match(await untilFile(`${world.project}/args-goose`), /^session -n \S+\n$/);
 });

@@ -196,3 +196,17 @@ Deno.test("in a terminal of another size the proportions are kept, and the grid 
   await terminal.untilScreen(/Agent 1.*Agent 2 · cat/);
   assert.deepEqual((await geometry(world, await terminal.shownPane())).map(({ width }) => width), [25, 74]);
 });
+
+Deno.test("kill keeps a shell's folder, and a command that was stopped with Ctrl-C is not run again", async () => {
+  await using world = new World();
+  const [shell] = await openGrid(world, "1x1", "shell");
+  const { panes: [{ pane }] } = await world.json(["add", "sh -c 'echo ready; exec cat'"]);
+  await world.json(["send", shell, `cd ${world.home}`]);
+  await until("it has moved", async () => await world.format(shell, "#{pane_current_path}") === world.home);
+  await world.untilScreen(pane, /ready/);
+  await world.json(["interrupt", pane]);
+  await world.untilBorder(pane, "killed");
+  await world.json(["kill"]);
+  const restored = await world.json(["restore", "--last"]);
+  assert.deepEqual([restored.panes[0].cwd, outcomes(restored)], [world.home, ["fresh", "skipped"]]);
+});

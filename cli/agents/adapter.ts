@@ -117,6 +117,8 @@ export interface Adapter {
   /** As it starts, it tidies files that another in the same folder may be reading. */
   startsAlone?: boolean;
 
+  /** Where it works, if it may have left the folder that it was started in, as for a worktree of its own. */
+  folderOf?(probe: Probe): string | undefined;
   read(probe: Probe): Reading;
   /** Its signal comes from something that `launch` adds, so one started by hand gives none. */
   signalsOnlyIfLaunched?: boolean;

@@ -22,8 +22,14 @@ export interface Declaration {
   /** Starts it with a first prompt, in place of `startArgs`. Without these a first prompt is pasted. */
   promptArgs?: readonly string[] | undefined;
   resumeArgs?: readonly string[] | undefined;
-  /** Where a conversation is written. `~` is the home folder, and `*` any one folder. */
-  transcript?: string | undefined;
+  /** Flags that give a first prompt, besides the one in `promptArgs`. */
+  promptFlags?: readonly string[];
+  /** Flags whose value is a secret, though their name does not say so. */
+  secretFlags?: readonly string[];
+  /** A word by itself is a file, and never a subcommand. */
+  takesFiles?: boolean;
+  /** Where a conversation may be written. `~` is the home folder, `$NAME` a setting, and `*` any one folder. */
+  transcript?: readonly string[] | undefined;
   /** Text that a transcript holds once it has a message from the user. */
   messageMark?: string | undefined;
   /** Variables that say where its files are. */
@@ -39,7 +45,8 @@ export const DECLARED: readonly Declaration[] = [
     install: "python -m pip install aider-install && aider-install",
     startArgs: ["--chat-history-file", "{folder}/{id}.md"],
     resumeArgs: ["--chat-history-file", "{folder}/{id}.md", "--restore-chat-history"],
-    transcript: "{folder}/{id}.md",
+    takesFiles: true,
+    transcript: ["{folder}/{id}.md"],
     messageMark: "\n#### ",
   },
   {
@@ -57,6 +64,7 @@ export const DECLARED: readonly Declaration[] = [
     startArgs: ["--tui"],
     promptArgs: ["--tui", "{prompt}"],
     resumeArgs: ["--id", "{id}"],
+    secretFlags: ["-k"],
   },
   {
     name: "copilot",
@@ -66,6 +74,9 @@ export const DECLARED: readonly Declaration[] = [
     startArgs: ["--session-id", "{id}"],
     promptArgs: ["--session-id", "{id}", "-i", "{prompt}"],
     resumeArgs: ["--session-id", "{id}"],
+    promptFlags: ["--interactive"],
+    transcript: ["$COPILOT_HOME", "~/.copilot"].map((home) => `${home}/session-state/{id}/events.jsonl`),
+    messageMark: '"type":"user.message"',
     settingsVariables: ["COPILOT_HOME"],
   },
   {
@@ -103,7 +114,7 @@ export const DECLARED: readonly Declaration[] = [
     startArgs: ["--session", "{folder}/{id}.jsonl"],
     promptArgs: ["--session", "{folder}/{id}.jsonl", "{prompt}"],
     resumeArgs: ["--session", "{folder}/{id}.jsonl"],
-    transcript: "{folder}/{id}.jsonl",
+    transcript: ["{folder}/{id}.jsonl"],
     messageMark: '"role":"user"',
     settingsVariables: ["PI_CODING_AGENT_DIR"],
   },
@@ -115,7 +126,9 @@ export const DECLARED: readonly Declaration[] = [
     startArgs: ["--session-id", "{id}"],
     promptArgs: ["--session-id", "{id}", "--prompt-interactive", "{prompt}"],
     resumeArgs: ["--resume", "{id}"],
-    transcript: "~/.qwen/projects/*/chats/{id}.jsonl",
+    promptFlags: ["-i"],
+    transcript: ["$QWEN_RUNTIME_DIR", "$QWEN_HOME", "~/.qwen"].map((home) => `${home}/projects/*/chats/{id}.jsonl`),
+    settingsVariables: ["QWEN_HOME", "QWEN_RUNTIME_DIR"],
     messageMark: '"type":"user"',
   },
 ];

@@ -17,7 +17,8 @@ function merge(
   values: Record<string, string | undefined>,
 ): string[] {
   const at = [...template, "-"].findIndex((word) => /^-|\{/.test(word));
-  return [...template.slice(0, at), ...own, ...template.slice(at).map((word) => fill(word, values))];
+  const rest = at > 0 && own[0] === template[0] ? own.slice(1) : own;
+  return [...template.slice(0, at), ...rest, ...template.slice(at).map((word) => fill(word, values))];
 }
 
 /** The word before the id, by which an agent is told which conversation to be in. */
@@ -32,14 +33,38 @@ function ownChoice(declaration: Declaration, own: readonly string[]): { id: stri
   const at = words.findIndex((word) => leads.includes(word));
   const id = words[at + 1];
   if (at >= 0) return { id: declaration.resumeArgs?.includes("{id}") && isConversationId(id) ? id : undefined };
-  const isSubcommand = /^[a-z]+$/.test(own[0] ?? "");
+  const isSubcommand = /^[a-z]+$/.test(own[0] ?? "") && !declaration.takesFiles &&
+    own[0] !== declaration.startArgs?.[0];
   return isSubcommand || words.some((word) => /^--(resume|continue)$/.test(word)) ? { id: undefined } : undefined;
 }
 
 export function takesPromptArgument(declaration: Declaration, own: readonly string[], prompt: string): boolean {
   // Agents would read such a first character as a flag, or as a file to attach.
   const isPlain = /^[^-@]/.test(prompt) && prompt.length <= PROMPT_ARGUMENT_LENGTH;
-  return isPlain && declaration.promptArgs !== undefined && !ownChoice(declaration, own);
+  return isPlain && declaration.promptArgs !== undefined && !/^[a-z]+$/.test(own[0] ?? "") &&
+    !ownChoice(declaration, own);
+}
+
+/** The user's own arguments less any first prompt, which must not be given again. */
+export function withoutPrompt(
+  { promptArgs = [], startArgs = [], promptFlags = [] }: Declaration,
+  own: readonly string[],
+): string[] {
+  const at = promptArgs.indexOf("{prompt}");
+  const lead = promptArgs[at - 1] ?? "";
+  const isByFlag = lead.startsWith("-") && !startArgs.includes(lead);
+  const flags = [...promptFlags, ...(isByFlag ? [lead] : [])];
+  const isValue = (index: number): boolean =>
+    /^-[^=]+$/.test(own[index - 1] ?? "") && own[index - 1] !== "--" && own[index - 1] !== lead;
+  return own.filter((word, index) => {
+    if (flags.includes(word.split("=", 1)[0] ?? "") || flags.includes(own[index - 1] ?? "")) return false;
+    return at < 0 || word.startsWith("-") || isValue(index) || (isByFlag && !/\s/.test(word));
+  });
+}
+
+/** Whether a prompt takes such an agent to another conversation, whose id it does not tell. */
+export function leavesConversation(prompt: string): boolean {
+  return /^\s*\/(new|clear|reset|resume|fork|branch|continue)(\s|$)/i.test(prompt);
 }
 
 export interface DeclaredRequest {
@@ -73,6 +98,11 @@ export function hasMessages(
   { id, folder, cwd, settings }: Place & { id: string; folder: string },
 ): boolean | undefined {
   if (!transcript) return undefined;
-  return matches(typedPath(fill(transcript, { id, folder }), cwd, settings.HOME))
+  const paths = transcript.flatMap((template) => {
+    const [, variable, rest = template] = /^\$(\w+)(.*)/s.exec(template) ?? [];
+    const start = variable ? settings[variable] : "";
+    return start === undefined ? [] : matches(typedPath(start + fill(rest, { id, folder }), cwd, settings.HOME));
+  });
+  return paths
     .some((path) => Boolean(statOf(path)?.size) && readText(path)?.includes(messageMark));
 }

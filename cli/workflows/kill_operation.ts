@@ -51,7 +51,7 @@ export default defineOperation({
         ? { ...agent, status: "killed", reason: "its pane was closed", exit_code: EXIT.killed }
         : agent
     );
-    if (doomed.length > 0) rememberCleared(context, isWholeGrid ? meant : doomed);
+    if (doomed.length > 0) await rememberCleared(context, isWholeGrid ? meant : doomed);
     await (isWholeGrid && !kept ? replaceWithShell : close)(context, doomed);
 
     const open = openPrompts(context);

@@ -123,8 +123,11 @@ export default defineOperation({
     let sightings = await surveyAgents(context, ids);
     if (await startInTurn(context, grids)) sightings = await surveyAgents(context, ids);
     const panes = describe(sightings).map((agent) => {
-      const { restored = "lost", reason } = revivals.find(({ id }) => id === agent.id) ?? {};
-      return { ...agent, restored, reason: reason ?? agent.reason };
+      const { restored = "lost", reason, program } = revivals.find(({ id }) => id === agent.id) ?? {};
+      // Its stand-in may not have exited yet.
+      const failure = restored === "lost" && program?.record.traits.standsFor &&
+        { status: "failed" as const, exit_code: EXIT.failed };
+      return { ...agent, ...failure, restored, reason: reason ?? agent.reason };
     });
     const gone = sources.flatMap((source) => "id" in source ? source.grid.panes.flatMap(({ id }) => id ?? []) : []);
     const unsent = gone.length > 0 ? undelivered(context.store, gone).map(({ id }) => id) : [];

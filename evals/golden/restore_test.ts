@@ -197,3 +197,42 @@ golden("--resume with a first prompt keeps the history, and a deleted chat is pu
   assert.deepEqual(outcomes(await restore(stage, "--last")), ["resumed"]);
   assert.deepEqual(await historyOf(stage, "1"), ["word-early", "word-late"]);
 }, ["gemini"]);
+
+golden("a conversation that is picked from the list is the one that comes back", async (stage, agent) => {
+  const [{ pane }] = await stage.open("1x1", agent);
+  for (const text of ["word-old", AGENTS[agent].clear, "word-new"]) await stage.send(pane, text, "--wait");
+  const { conversation } = await stage.status(pane);
+  await stage.send(pane, "/resume");
+  await stage.untilScreen(pane, /Scripted title.*\n(.*\n)?.*Scripted title/);
+  await stage.tmux("send-keys", "-t", pane, "Down", "Enter");
+  await until("it is followed", async () => ![conversation, null].includes((await stage.status(pane)).conversation));
+  await stage.crash();
+  assert.deepEqual(outcomes(await restore(stage, "--last")), ["resumed"]);
+  assert.deepEqual(await historyOf(stage, "1"), ["word-old"]);
+}, ["codex", "opencode"]);
+
+golden("an agent that makes a worktree of its own is followed there, and comes back there", async (stage, agent) => {
+  const commit = "git init -q && git -c user.name=Test -c user.email=test@example.com commit -q --allow-empty -m first";
+  await stage.spawn("sh", ["-c", commit]).finished;
+  const settings = `${stage.home}/.gemini/settings.json`;
+  const usual = JSON.parse(Deno.readTextFileSync(settings));
+  Deno.writeTextFileSync(settings, JSON.stringify({ ...usual, experimental: { worktrees: true } }));
+  await stage.open("1x1", `${agent} --worktree${agent === "codex" ? "" : " own"}`);
+  assert.equal((await stage.send("1", "word-moved", "--wait")).reply, "ECHO: word-moved");
+  const { cwd } = await stage.status("1");
+  assert.match(cwd, /worktrees/);
+  await stage.crash();
+  const { panes: [back] } = await restore(stage, "--last");
+  assert.deepEqual([back.restored, back.cwd, await historyOf(stage, "1")], ["resumed", cwd, ["word-moved"]]);
+}, ["claude", "codex", "gemini"]);
+
+golden("an agent of config.json that stands for a known one comes back with its variables", async (stage, agent) => {
+  await stage.json(["config", "set", "agents.mine", `FLAVOUR=plum ${agent}`]);
+  await stage.open("1x1", "mine");
+  await stage.send("1", "word-alias", "--wait");
+  await stage.crash();
+  assert.deepEqual(outcomes(await restore(stage, "--last")), ["resumed"]);
+  assert.match((await stage.send("1", "[run printenv FLAVOUR]", "--wait")).reply, /plum/);
+  await stage.json(["preset", "save", "again"]);
+  assert.equal((await stage.json(["preset", "show", "again"])).preset.panes[0].agent, "mine");
+}, ["codex"]);

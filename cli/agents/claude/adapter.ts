@@ -1,6 +1,6 @@
 import type { Adapter } from "../adapter.ts";
 import { readBox, SCREEN_RULES } from "./screen.ts";
-import { readSessionFile, sessionsFolder } from "./session_file.ts";
+import { readSessionFile, sessionFileOf, sessionsFolder } from "./session_file.ts";
 import { readTurns, transcriptFolder } from "./transcript.ts";
 import { grammarOf } from "../arguments.ts";
 import { subAgentEndedAt } from "./sub_agents.ts";
@@ -35,6 +35,7 @@ export const claude: Adapter = {
     { args: [`--plugin-dir=${assetFolder}`, ...(resume ? ["--resume", resume] : []), ...args], conversation: resume }
   ),
 
+  folderOf: (probe) => sessionFileOf(probe)?.file.cwd,
   read: readSessionFile,
   evidenceFolders: (place) => [sessionsFolder(place), transcriptFolder(place)],
   screenRules: SCREEN_RULES,

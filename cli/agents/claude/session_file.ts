@@ -5,6 +5,7 @@ import type { Place, Probe, Reading, Signal } from "../adapter.ts";
 
 interface SessionFile {
   sessionId?: string;
+  cwd?: string;
   entrypoint?: string;
   startedAt?: number;
   status?: string;
@@ -42,16 +43,21 @@ function activityOf(
 }
 
 /** Each interactive Claude Code keeps a status file current, named after its process. */
-export function readSessionFile(probe: Probe): Reading {
+export function sessionFileOf(probe: Probe): { path: string; file: SessionFile } | undefined {
   for (const pid of probe.pids) {
     const path = `${sessionsFolder(probe)}/${pid}.json`;
     const file = parseObject<SessionFile>(readText(path));
     // A file outlives `kill -9`, so an old one may bear a reused pid. Headless runs are not the pane's agent.
     if (!file || (file.startedAt ?? Infinity) < probe.startedAt - 2000 || file.entrypoint?.startsWith("sdk")) continue;
-    const activity = activityOf(file, probe.now);
-    const reason = file.waitingFor && (REASONS[file.waitingFor] ?? file.waitingFor);
-    const source = `${path} says ${file.status ?? "nothing yet"}${file.waitingFor ? ` (${file.waitingFor})` : ""}`;
-    return { conversation: file.sessionId, signal: activity && { activity, source, ...(reason && { reason }) } };
+    return { path, file };
   }
-  return {};
+}
+
+export function readSessionFile(probe: Probe): Reading {
+  const { path, file } = sessionFileOf(probe) ?? {};
+  if (!file) return {};
+  const activity = activityOf(file, probe.now);
+  const reason = file.waitingFor && (REASONS[file.waitingFor] ?? file.waitingFor);
+  const source = `${path} says ${file.status ?? "nothing yet"}${file.waitingFor ? ` (${file.waitingFor})` : ""}`;
+  return { conversation: file.sessionId, signal: activity && { activity, source, ...(reason && { reason }) } };
 }

@@ -1,7 +1,7 @@
 import type { Adapter, Launch, LaunchRequest, Probe, Signal } from "../adapter.ts";
 import { grammarOf, hasFlag } from "../arguments.ts";
 import { blockedReason } from "../marks.ts";
-import { conversationsSince, heldConversation, readTurns } from "./rollouts.ts";
+import { conversationsSince, folderOfThread, heldConversation, readTurns } from "./rollouts.ts";
 import { readBox, SCREEN_RULES } from "./screen.ts";
 
 const ACTIVITIES: Readonly<Record<string, Signal["activity"]>> = {
@@ -49,6 +49,7 @@ export const codex: Adapter = {
   effortArgs: (effort) => ["-c", `model_reasoning_effort=${effort}`],
   launch,
 
+  folderOf: (probe) => hasFlag(probe.args, ["--worktree"]) ? folderOfThread(probe, heldConversation(probe)) : undefined,
   read: (probe) => ({ signal: signalOf(probe), conversation: heldConversation(probe) }),
   screenRules: SCREEN_RULES,
   readBox,

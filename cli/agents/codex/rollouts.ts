@@ -36,11 +36,21 @@ export function rolloutOf(place: Place, conversation: string): string | undefine
   return rolloutsAround(place, createdAt(conversation)).find((path) => path.endsWith(`${conversation}.jsonl`));
 }
 
-function isSubAgent(rollout: string): boolean {
-  return /"source":\{"sub_?agent"/.test(new TextDecoder().decode(readRange(rollout, 0, 4096)));
+function headerOf(rollout: string): string {
+  return new TextDecoder().decode(readRange(rollout, 0, 4096));
 }
 
-/** Codex holds a lock for each conversation that it has opened. The pane's is the one touched last. */
+function isSubAgent(rollout: string): boolean {
+  return /"source":\{"sub_?agent"/.test(headerOf(rollout));
+}
+
+export function folderOfThread(place: Place, conversation: string | undefined): string | undefined {
+  const rollout = conversation && rolloutOf(place, conversation);
+  const quoted = rollout && /"cwd":("(?:[^"\\]|\\.)*")/.exec(headerOf(rollout))?.[1];
+  return quoted ? JSON.parse(quoted) : undefined;
+}
+
+/** Codex holds a lock for each conversation that it has opened, and touches it on going back. The last is the pane's. */
 export function heldConversation(probe: Probe): string | undefined {
   // The npm launcher comes first, then the native program.
   const locks = probe.pids.slice(0, 3).flatMap((pid) => probe.processes.openFiles(pid))
@@ -49,7 +59,7 @@ export function heldConversation(probe: Probe): string | undefined {
     const id = ID_IN_NAME.exec(lock)?.[1];
     const rollout = id && rolloutOf(probe, id);
     if (!id || (rollout && isSubAgent(rollout))) return [];
-    return { id, touchedAt: rollout ? modifiedAt(rollout) : createdAt(id) };
+    return { id, touchedAt: Math.max(modifiedAt(lock), rollout ? modifiedAt(rollout) : createdAt(id)) };
   });
   return held.sort((a, b) => b.touchedAt - a.touchedAt)[0]?.id;
 }

@@ -75,6 +75,8 @@ export const gemini: Adapter = {
   liftPrompt,
   startsAlone: true,
 
+  folderOf: ({ args, pids: [pid = 0], processes }) =>
+    hasFlag(args, ["-w", "--worktree"]) ? processes.folder(pid) : undefined,
   read: (probe) => ({ signal: signalOf(probe) }),
   screenRules: SCREEN_RULES,
   readBox,

@@ -6,6 +6,7 @@ import plugin from "./plugin.js" with { type: "text" };
 import { readBox, SCREEN_RULES, shownTurns } from "./screen.ts";
 import { type Grammar, grammarOf, hasFlag, valueOf } from "../arguments.ts";
 import { subAgentEndedAt, titled } from "./sessions.ts";
+import { showsPrompt } from "../text_match.ts";
 
 /** What plugin.js writes. */
 interface PluginState {
@@ -51,8 +52,22 @@ function read(probe: Probe): Reading {
   // The plugin hears of a conversation only at a turn. One that is picked from the list shows in the title.
   const candidates = titled(probe, /^OC \| (.+)/.exec(probe.title)?.[1]);
   const own = state?.conversation;
-  if (own && (candidates.length === 0 || candidates.includes(own))) return { conversation: own, signal };
-  return candidates.length === 1 ? { conversation: candidates[0], signal } : { signal, isInDoubt: own !== undefined };
+  if (candidates.length > 1) return { signal, ...shownAmong(candidates, own, probe) };
+  if (own && candidates.length === 0) return { conversation: own, signal };
+  return { conversation: candidates[0], signal };
+}
+
+/** Conversations that share a title are told apart by their last turns. With none on screen, nothing has changed. */
+function shownAmong(candidates: readonly string[], own: string | undefined, probe: Probe): Reading {
+  const lines = probe.box ? shownTurns(probe.screen, probe.box) : [];
+  const isShown = (id: string): boolean => {
+    const turn = readTurns(probe, id, Infinity).at(-1);
+    return showsPrompt(lines, turn?.prompt) || showsPrompt(lines, turn?.reply);
+  };
+  if (own && candidates.includes(own) && isShown(own)) return { conversation: own };
+  const shown = candidates.filter(isShown);
+  if (shown.length === 1) return { conversation: shown[0] };
+  return { isInDoubt: own !== undefined && (shown.length > 1 || !candidates.includes(own)) };
 }
 
 function signalOf(state: PluginState, probe: Probe): Signal {

@@ -5,7 +5,7 @@ import { query } from "./database.ts";
 export function titled(place: Place, title: string | undefined): string[] {
   if (!title) return [];
   const sql = `SELECT id FROM session WHERE parent_id IS NULL AND directory = ?1
-    AND (title = ?2 OR (?2 != ?3 AND substr(title, 1, length(?3)) = ?3))`;
+    AND (title = ?2 OR (?2 != ?3 AND substr(title, 1, length(?3)) = ?3)) ORDER BY time_updated DESC LIMIT 50`;
   return query<{ id: string }>(place, sql, place.cwd, title, title.replace(/(\.\.\.|…)$/, "")).map(({ id }) => id);
 }
 

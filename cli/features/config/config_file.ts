@@ -58,7 +58,8 @@ function declarationOf(agents: Fields, key: string): Declaration {
     startArgs: argumentsWith(fields, "start_args"),
     promptArgs: argumentsWith(fields, "prompt_args", "{prompt}"),
     resumeArgs: argumentsWith(fields, "resume_args", "{id}"),
-    transcript: fields?.text("transcript"),
+    transcript: fields?.texts("transcript"),
+    settingsVariables: fields?.texts("settings_variables"),
     messageMark: fields?.text("message_mark"),
     rules: fields?.objects("rules")?.map(ruleOf),
   };

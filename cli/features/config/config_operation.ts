@@ -7,6 +7,10 @@ import { defineOperation, described, optionalText } from "../../platform/operati
 import { readSettings } from "../../platform/settings_file.ts";
 import { parseSettings } from "../../platform/settings_json.ts";
 import { changeConfig } from "./change.ts";
+import { loadConfig } from "./config.ts";
+import { ADAPTERS } from "../../agents/registry.ts";
+import { findProgram } from "../../platform/files.ts";
+import { splitWords } from "../../platform/shell.ts";
 
 const TEXT_KEYS = [
   "default_agent",
@@ -57,6 +61,12 @@ function refuseLeadsChange({ env }: Context, key: string): void {
   });
 }
 
+async function isStartable(context: Context, line: string): Promise<boolean> {
+  const [first = "shell"] = splitWords(line, context.env.HOME)?.filter((word) => !word.includes("=")) ?? [];
+  const names = ["shell", ...[...ADAPTERS, ...(await loadConfig(context)).declarations].map(({ name }) => name)];
+  return names.includes(first.toLowerCase()) || findProgram(first, context.env.PATH, context.cwd) !== undefined;
+}
+
 function shown(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(value, null, 2);
 }
@@ -78,14 +88,17 @@ export const setOperation = defineOperation({
   input: z.object({ key: described(z.string(), KEY), value: described(z.string(), "Text, true or false, or JSON") }),
   commandLine: { arguments: ["key", "value"], examples: ["config set default_agent codex"] },
 
-  async run(context, input): Promise<{ key: string; value: unknown }> {
+  async run(context, input): Promise<{ key: string; value: unknown; warning?: string }> {
     const key = settableKey(input.key);
     refuseLeadsChange(context, key);
     const value = parseValue(key, input.value);
     await changeConfig(context, [[key.split("."), value]]);
-    return { key, value };
+    if (key !== "default_agent" || await isStartable(context, input.value)) return { key, value };
+    return { key, value, warning: "That is no known agent, and no program on PATH. See: agentgrid agents" };
   },
-  present: ({ key, value }) => [`${key} = ${shown(value)}`],
+  present: (
+    { key, value, warning },
+  ) => [`${key} = ${shown(value)}`, ...(warning ? [{ text: warning, tone: "attention" as const }] : [])],
 });
 
 export const unsetOperation = defineOperation({

@@ -12,6 +12,7 @@ import { changePrompt, ended, isPending, type Prompt, type PromptChange, textOfM
 import { findReceipt, type Receipt, turnEnding } from "./receipts.ts";
 import { nextStep, NO_SUCH_COMMAND, type Situation, type Step } from "./steps.ts";
 import { asPasted, slashCommandOf } from "./text.ts";
+import { leavesConversation } from "../../agents/declared_launch.ts";
 
 const BEHIND: Hold = { hold: "busy", reason: "an earlier prompt goes first" };
 /** A sender that began to type into a plain program, and has not finished in this long, was killed. */
@@ -117,7 +118,8 @@ export class Courier {
     else if (Date.now() - lastPaste(pane).at >= DECLARED_SETTLE_MS && this.#change(prompt, { state: "entered" })) {
       await pressEnter(this.#context, sighting);
       withdrawReports(this.#context.store, pane.record);
-      saveNotes(this.#context.store, pane.record, { spoken_in: pane.record.conversation });
+      const notes = leavesConversation(this.#text(prompt)) ? { in_doubt: 1 } : { spoken_in: pane.record.conversation };
+      saveNotes(this.#context.store, pane.record, notes);
       this.#change(prompt, ended("typed", null));
     }
   }

@@ -61,6 +61,13 @@ function standingOf(
   if (status === "done" && !hasQuit) {
     return { kind: "done", reply: async () => lastReply(pane) ?? await lastLines(context, pane, SCREEN_LINES) };
   }
+  const { program: { traits: { declared } }, report, marks } = pane.record;
+  if (declared?.rules.length === 0 && status === "running" && !report && !marks?.report) {
+    return {
+      kind: "stalled",
+      why: "has no screen rules, and so is done only once it exits or runs `agentgrid report done`",
+    };
+  }
   return isAtRest(status) || status === "killed"
     ? { kind: "stalled", why: hasQuit ? "has quit" : `is ${status}` }
     : { kind: "busy" };

@@ -3,6 +3,7 @@ import { isAtRest } from "../status/statuses.ts";
 import { START_UP_MS } from "../status/verdict.ts";
 import { lastPaste } from "./keys.ts";
 import type { HoldKind } from "./prompts.ts";
+import { isWarmingUp } from "../status/warm_up.ts";
 
 /** An input box can be missing for a moment while the screen is redrawn. */
 const REDRAW_MS = 1500;
@@ -10,8 +11,6 @@ const REDRAW_MS = 1500;
 const SHELL_START_MS = 300;
 /** So is an agent that we know only by its screen. */
 const TURN_START_MS = 2000;
-/** An agent with no rules is taken to be reading once it asks for bracketed paste, or after this long. */
-const READING_MS = 8000;
 
 export interface Hold {
   hold: HoldKind;
@@ -47,18 +46,13 @@ export function refusalFor(
   return `${guest.name} has exited from this pane; pass --shells to type into it anyway`;
 }
 
-function isNotReadingYet({ occupant, pane: { record } }: Sighting): boolean {
-  return occupant.kind === "command" && record.program.traits.declared !== undefined && !record.marks?.pasteMode &&
-    Date.now() - record.createdAt < READING_MS;
-}
-
 /** What keeps a pane from taking keys now, leaving aside any text in its box. `since` is when the prompt began to wait. */
 export function obstacleAt(sighting: Sighting, since: number): Hold | undefined {
   const { status, reason, occupant, agent } = sighting;
   // A shell at its prompt is at no dialog, whatever was reported from it.
   if (occupant.kind === "shell" && occupant.job === undefined) return undefined;
   if (status === "needs-input") return { hold: "dialog", reason: `it is waiting at a dialog (${reason ?? "input"})` };
-  if (!isFollowed(sighting)) return isNotReadingYet(sighting) ? STARTING : undefined;
+  if (!isFollowed(sighting)) return isWarmingUp(sighting) ? STARTING : undefined;
   if (status === "running") return { hold: "busy", reason: "it is in a turn" };
   if (status === "unknown") return { hold: "unknown", reason: "its status is unknown" };
   if (status === "starting" || (!agent && occupant.kind === "agent")) {

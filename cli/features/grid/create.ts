@@ -9,7 +9,7 @@ import { admitPanes } from "../leads/guards.ts";
 import { checkName, firstFree, fold } from "../panes/labels.ts";
 import { listPanes, type Pane } from "../panes/roster.ts";
 import { guestHook } from "../status/wake.ts";
-import { type Cell, evenOut, fits, panesOf, scaled, type Shape, type Size, span } from "./layout.ts";
+import { type Cell, evenOut, fits, panesOf, scaled, type Shape, shapeFor, type Size, span } from "./layout.ts";
 import type { Program } from "./program.ts";
 import { findSession, keepSession, type Session, sessionName, takeLaunchTurn } from "./sessions.ts";
 import { splitInto } from "./split.ts";
@@ -50,6 +50,13 @@ export function parseShape(size: string): Shape {
   const [rows = 0, columns = 0] = /^(\d+)[x×](\d+)$/i.exec(size.trim())?.slice(1).map(Number) ?? [];
   if (Math.min(rows, columns) >= 1 && Math.max(rows, columns) <= MAX_SIDE) return { rows, columns };
   throw usageError(`"${size}" is not a grid size`, `Give ROWSxCOLS, each from 1 to ${MAX_SIDE}, such as 2x3.`);
+}
+
+export function parseSize(size: string): { shape: Shape; count: number } {
+  const count = Number(size);
+  if (Number.isInteger(count) && count >= 1 && count <= MAX_PANES) return { shape: shapeFor(count), count };
+  const shape = parseShape(size);
+  return { shape, count: shape.rows * shape.columns };
 }
 
 function chooseName(roster: readonly Pane[], plan: GridPlan, project: string): string {

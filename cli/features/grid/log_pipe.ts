@@ -8,7 +8,7 @@ const LOG_CAP_BYTES = 4 * 1024 * 1024;
 
 /**
  * Copies a pane's output to its log. dd, unlike cat, can stop for a size check without losing a byte.
- * When the output ends, a server that outlives the pane by a second shows that it was closed, and not lost in a crash.
+ * When the output ends, a server that outlives the pane by five seconds shows that it was closed, and not lost.
  */
 export const LOG_PIPE_SCRIPT = `server=$1 id=$2 folder=$3 tmux=$4 socket=$5
 log=$folder/output.log
@@ -17,7 +17,7 @@ while copied=$(exec dd bs=16384 count=256 2>&1 >>"$log"); do
   case $copied in 0+0*) break;; esac
   if [ $(wc -c <"$log") -gt ${LOG_CAP_BYTES} ]; then mv "$log" "$log.1"; fi
 done
-sleep 1
+sleep 5
 case $("$tmux" -S "$socket" list-panes -a -F '#{pid}:#{${OPTION.id}}') in
   *"$server:$id"*) ;;
   "$server:"*) : >"$folder/closed";;

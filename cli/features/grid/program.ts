@@ -7,7 +7,7 @@ import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { findProgram, statOf, typedPath } from "../../platform/files.ts";
 import { basename } from "../../platform/paths.ts";
-import { withoutSecrets } from "../../platform/secrets.ts";
+import { MASK, withoutSecrets } from "../../platform/secrets.ts";
 import { SHELL_NAME, shellLine, splitWords } from "../../platform/shell.ts";
 import type { Environment } from "../../platform/state_folder.ts";
 import type { ProgramRecord, Traits } from "../panes/records.ts";
@@ -109,7 +109,7 @@ function resolveWith(context: Context, request: ProgramRequest, inherited: Envir
   const adapter = adapterNamed(name) && recognise(words)?.adapter;
   const settings = settingsFrom(env, declaration?.settingsVariables);
   // What a declaration sets comes back with the declaration.
-  const variables = assigned.slice(0, adapter ? undefined : ownAssignments).filter((name) => !(name in settings));
+  const variables = assigned.slice(0, ownAssignments).filter((name) => !(name in settings));
   const program = (kind: ProgramRecord["kind"], name: string, shown: string[], traits: Traits = {}): Program => {
     const command = withoutSecrets(shellLine(shown));
     const allTraits = { ...traits, ...(variables.length > 0 && { variables }) };
@@ -119,11 +119,13 @@ function resolveWith(context: Context, request: ProgramRequest, inherited: Envir
   if (adapter) {
     const lifted = adapter.liftPrompt?.(words.slice(1));
     if (lifted) words.splice(1, Infinity, ...lifted.args);
-    return { ...program("agent", name, words), adapter, ...(lifted && { liftedPrompt: lifted.prompt }) };
+    const traits = declaration ? { alias: withoutSecrets(shellLine([declaration.name, ...args])) } : {};
+    return { ...program("agent", name, words, traits), adapter, ...(lifted && { liftedPrompt: lifted.prompt }) };
   }
   if (declaration) {
-    const { title, rules = [] } = declaration;
-    const found = program("command", declaration.name, [declaration.name, ...args], { declared: { title, rules } });
+    const { title, rules = [], secretFlags = [] } = declaration;
+    const shown = args.map((word, at) => secretFlags.includes(args[at - 1] ?? "") ? MASK : word);
+    const found = program("command", declaration.name, [declaration.name, ...shown], { declared: { title, rules } });
     return { ...found, argv: words.slice(0, words.length - args.length), declared: { declaration, args } };
   }
   const isShell = !executable || (SHELL_NAME.test(name) && args.every((arg, at) => isShellOption(arg, args[at - 1])));
@@ -138,6 +140,13 @@ function resolveShellLine(line: string, { cwd, env }: { cwd: string; env: Enviro
   if (isMissing && !line.includes("||")) throw notInstalled(first);
   const record: ProgramRecord = { kind: "command", name, command, cwd, settings: settingsFrom(env), traits: {} };
   return { argv: RUN_LINE, env, ownEnv: { AGENTGRID_LINE: line }, record };
+}
+
+/** The variables that a declaration's command sets. */
+export function variablesOf({ command }: Declaration, home: string | undefined): Environment {
+  const words = splitWords(command, home) ?? [];
+  const assignments = words.slice(0, words.findIndex((word) => !ASSIGNMENT.test(word)));
+  return Object.fromEntries(assignments.map((word) => word.split(/=(.*)/s, 2)));
 }
 
 export function withTraits(program: Program, traits: Traits): Program {

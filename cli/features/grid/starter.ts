@@ -107,7 +107,7 @@ export class Starter implements Disposable {
   ): Promise<string[]> {
     const context = this.#context;
     const agents = this.#slots.map(({ id, conversation, program }): AgentRecord => {
-      const notes = { in_doubt: 0, alerted: null, guest: null, marks: null, report: null };
+      const notes = { in_doubt: 0, moved_to: null, alerted: null, guest: null, marks: null, report: null };
       const spoken_in = program.declared?.prompt === undefined ? null : conversation;
       return { id, grid, depth, program: program.record, createdAt: Date.now(), conversation, spoken_in, ...notes };
     });

@@ -16,6 +16,8 @@ export interface Traits {
   declared?: { title: string; rules: readonly DeclaredRule[] };
   /** The names of variables that its command line set. Their values are not stored. */
   variables?: string[];
+  /** Its command line as it was given, where that named an agent of config.json which stands for a known one. */
+  alias?: string;
   /** The conversation that it was started to go on with. */
   resumed?: string;
   /** It holds the place of a pane that could not be restored, so that a later try still has that pane. */
@@ -44,6 +46,7 @@ export interface Guest extends Pick<ProgramRecord, "name" | "command" | "cwd" | 
 export interface ScannedMarks extends Marks {
   inode?: number;
   offset?: number;
+  writtenAt?: number;
 }
 
 /** What a program said of itself with `agentgrid report`. */
@@ -60,6 +63,8 @@ export interface Notes {
   conversation: string | null;
   /** The last conversation in which it was seen to have a turn. */
   spoken_in: string | null;
+  /** The folder that its agent works in, if that is not where it was started. */
+  moved_to: string | null;
   /** 1 if it has moved to a conversation that we cannot name. */
   in_doubt: number;
   /** The last change that an alert was given for. */
@@ -76,6 +81,12 @@ export interface AgentRecord extends Notes {
   createdAt: number;
   /** How many agents stand between it and a person. */
   depth: number;
+}
+
+/** What runs in the pane, or last did, and where it works. */
+export function tenantOf({ guest, program, moved_to }: AgentRecord): Omit<Guest, "pid"> {
+  const { name, command, cwd, settings } = guest ?? program;
+  return { name, command, cwd: moved_to ?? cwd, settings };
 }
 
 /** Whether prose is likely meant for it, or for whatever was in its pane. */
@@ -117,7 +128,8 @@ export function markStarted(store: Store, id: string): void {
 const AGENTS_AS_JSON = `
   SELECT json_group_array(json_object(
     'id', agents.id, 'createdAt', agents.created_at, 'conversation', conversation, 'spoken_in', spoken_in,
-    'depth', depth, 'in_doubt', in_doubt, 'alerted', alerted, 'guest', json(guest), 'marks', json(marks), 'report', json(report),
+    'depth', depth, 'in_doubt', in_doubt, 'moved_to', moved_to, 'alerted', alerted,
+    'guest', json(guest), 'marks', json(marks), 'report', json(report),
     'grid', json_object('id', grids.id, 'name', grids.name, 'project', project),
     'program', json_object(
       'kind', kind, 'name', programs.name, 'command', command, 'cwd', cwd, 'settings', json(settings),

@@ -17,6 +17,8 @@ export interface SavedPane {
   has_messages: boolean;
   /** Variables that its command line set, and that must be set again. */
   variables?: readonly string[] | undefined;
+  /** The command line as it was given, where that named an agent of config.json, whose variables it needs. */
+  alias?: string | undefined;
   /** It is a plain command that had run to its end. */
   finished?: boolean | undefined;
 }

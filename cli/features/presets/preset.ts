@@ -1,5 +1,5 @@
 import type { Fields } from "../../platform/fields.ts";
-import { MAX_PANES, parseShape } from "../grid/create.ts";
+import { MAX_PANES, parseSize } from "../grid/create.ts";
 import { type Shape, shapeFor } from "../grid/layout.ts";
 import { fold, usableLabel } from "../panes/labels.ts";
 
@@ -33,9 +33,9 @@ function shapeOf(fields: Fields, count: number): Shape {
   if (!size) return shapeFor(count);
   let shape: Shape;
   try {
-    shape = parseShape(size);
+    shape = parseSize(size).shape;
   } catch {
-    throw fields.fault(key, "must be ROWSxCOLS, each from 1 to 10");
+    throw fields.fault(key, "must be ROWSxCOLS, each from 1 to 10, or a number of panes");
   }
   if (shape.rows * shape.columns < count) throw fields.fault(key, `has no room for ${count} panes`);
   return shape;

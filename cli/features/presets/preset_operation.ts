@@ -15,6 +15,8 @@ import { savedLiveGrid } from "../sessions/saved_grid.ts";
 import { survey } from "../status/observe.ts";
 import { presetFiles, presetNamed, presetNames, savePreset } from "./library.ts";
 import { type Preset, presetOf } from "./preset.ts";
+import { withCurrentFolders } from "../sessions/folders.ts";
+import { MASK } from "../../platform/secrets.ts";
 
 const NAME = described(z.string(), "The preset's name");
 
@@ -114,7 +116,8 @@ export const deleteOperation = defineOperation({
 });
 
 /** A pane's command line, less what ties it to one conversation. */
-function startingLine({ kind, agent, command }: SavedPane): string {
+function startingLine({ kind, agent, alias, command: own }: SavedPane): string {
+  const command = alias ?? own;
   const adapter = kind === "agent" ? adapterNamed(agent) : undefined;
   const [program = agent, ...args] = splitWords(command) ?? [];
   return adapter ? shellLine([program, ...lastingArguments(args, adapter.grammar)]) : command;
@@ -127,11 +130,11 @@ export const saveOperation = defineOperation({
   input: z.object({ name: NAME, description: optionalText("What it is for"), grid: GRID }),
   commandLine: { arguments: ["name"] },
 
-  async run(context, input): Promise<{ name: string; path: string }> {
+  async run(context, input): Promise<{ name: string; path: string; warning?: string }> {
     const roster = await listPanes(context);
     const live = selectGrid(context, roster, input.grid);
     await survey(context, live, roster);
-    const { layout, project, panes: saved } = savedLiveGrid(context, live);
+    const { layout, project, panes: saved } = await withCurrentFolders(context, savedLiveGrid(context, live));
     // A folder within the project is kept relative, so that the preset suits any project.
     const panes = saved.map((pane) => ({
       name: pane.label,
@@ -145,11 +148,18 @@ export const saveOperation = defineOperation({
     const columns = layout ? span(parseLayout(layout), "across") : Infinity;
     const shape = { rows: Math.ceil(panes.length / columns), columns };
     const fits = shape.rows >= 1 && Math.max(shape.rows, columns) <= 10;
-    return savePreset(context, input.name, {
+    const file = savePreset(context, input.name, {
       description: input.description,
       shape: fits ? shape : shapeFor(panes.length),
       panes,
     });
+    const partial = saved.filter(({ command, variables }) => command.includes(MASK) || variables?.length);
+    if (partial.length === 0) return file;
+    const labels = partial.map(({ label }) => label).join(", ");
+    return { ...file, warning: `Secrets and variables are not saved. Check the command line of: ${labels}` };
   },
-  present: ({ name, path }) => [`Saved ${name} in ${path}. Open it with: agentgrid launch ${shellQuote(name)}`],
+  present: ({ name, path, warning }) => [
+    `Saved ${name} in ${path}. Open it with: agentgrid launch ${shellQuote(name)}`,
+    ...(warning ? [{ text: warning, tone: "attention" as const }] : []),
+  ],
 });

@@ -7,14 +7,12 @@ import type { SavedGrid } from "./saved_grid.ts";
 const FOLDERS = rowFormat({ id: OPTION.id, cwd: "pane_current_path" });
 
 /** A shell is saved with the folder that it has moved to. Anything else comes back where it was started. */
-export async function withCurrentFolders(context: Context, grids: readonly SavedGrid[]): Promise<readonly SavedGrid[]> {
-  if (!grids.some(({ panes }) => panes.some(({ kind }) => kind === "shell"))) return grids;
+export async function withCurrentFolders(context: Context, grid: SavedGrid): Promise<SavedGrid> {
+  if (!grid.panes.some(({ kind }) => kind === "shell")) return grid;
   const folders = new Map((await context.tmux.list(["list-panes", "-a"], FOLDERS)).map(({ id, cwd }) => [id, cwd]));
-  return grids.map((grid) => ({
-    ...grid,
-    panes: grid.panes.map((pane) => {
-      const cwd = pane.kind === "shell" && folders.get(pane.id ?? "");
-      return cwd && statOf(cwd) ? { ...pane, cwd } : pane;
-    }),
-  }));
+  const panes = grid.panes.map((pane) => {
+    const cwd = pane.kind === "shell" && folders.get(pane.id ?? "");
+    return cwd && statOf(cwd) ? { ...pane, cwd } : pane;
+  });
+  return { ...grid, panes };
 }

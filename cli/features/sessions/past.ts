@@ -7,9 +7,12 @@ import type { Arrangement } from "../panes/arrangements.ts";
 import { loadAgents } from "../panes/records.ts";
 import { listPanes, type Pane, SERVER } from "../panes/roster.ts";
 import { type SavedGrid, savedGridOf, savedLiveGrid } from "./saved_grid.ts";
+import { withCurrentFolders } from "./folders.ts";
 
 /** Of grids that were closed on purpose, this many are remembered. */
 const KEPT_COUNT = 100;
+/** Panes that were closed this near to the last of their grid went with it. */
+const TOGETHER_MS = 60_000;
 const SERVERS = rowFormat({ server: `?pid,${SERVER},` });
 
 export interface PastGrid {
@@ -42,11 +45,12 @@ function remember({ store }: Context, past: Omit<PastGrid, "id" | "restored_at">
 }
 
 /** Notes panes that are about to be closed. */
-export function rememberCleared(context: Context, doomed: readonly Pane[]): void {
+export async function rememberCleared(context: Context, doomed: readonly Pane[]): Promise<void> {
   const endedAt = Date.now();
   for (const [id, panes] of Map.groupBy(doomed, ({ record }) => record.grid.id)) {
     if (panes.every(({ record }) => record.program.traits.isLeftover && !record.guest)) continue;
-    remember(context, { grid_id: id, cause: "cleared", ended_at: endedAt, grid: savedLiveGrid(context, panes) });
+    const grid = await withCurrentFolders(context, savedLiveGrid(context, panes));
+    remember(context, { grid_id: id, cause: "cleared", ended_at: endedAt, grid });
   }
   // Should the last of a grid's panes be among them, the grid must not be taken for lost as well.
   context.store.run(
@@ -65,7 +69,9 @@ function retire(context: Context, row: GridRow, isServerAlive: boolean): void {
   const { state, store } = context;
   const { layout, panes: all } = JSON.parse(row.arrangement) as Arrangement;
   const open = isServerAlive ? [] : all.filter(({ id }) => !statOf(state.closedFile(id)));
-  const panes = open.length > 0 ? open : all;
+  const closedAt = ({ id }: { id: string }): number => modifiedAt(state.closedFile(id)) || Date.now();
+  const lastClosedAt = Math.max(...all.map(closedAt));
+  const panes = open.length > 0 ? open : all.filter((pane) => lastClosedAt - closedAt(pane) < TOGETHER_MS);
   const records = loadAgents(store, panes.map(({ id }) => id));
   const file = state.layoutFile(row.id);
   const layouts = [...(modifiedAt(file) > row.recorded_at ? [readText(file)?.trim() ?? ""] : []), layout];

@@ -2,7 +2,7 @@
 import type { Adapter } from "../../agents/adapter.ts";
 import { lastingArguments } from "../../agents/arguments.ts";
 import type { Declaration } from "../../agents/declared.ts";
-import { hasMessages } from "../../agents/declared_launch.ts";
+import { hasMessages, withoutPrompt } from "../../agents/declared_launch.ts";
 import { adapterNamed } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, messageOf } from "../../platform/errors.ts";
@@ -10,7 +10,7 @@ import { statOf, typedPath } from "../../platform/files.ts";
 import { MASK } from "../../platform/secrets.ts";
 import { shellLine, splitWords } from "../../platform/shell.ts";
 import type { Environment } from "../../platform/state_folder.ts";
-import { type Program, resolveProgram, withTraits } from "../grid/program.ts";
+import { type Program, resolveProgram, variablesOf, withTraits } from "../grid/program.ts";
 import type { SavedPane } from "../panes/saved_pane.ts";
 
 export type Restored = "resumed" | "fresh" | "skipped" | "lost";
@@ -81,13 +81,13 @@ function resuming(program: Program, conversation: string): Decision {
   return { program: withTraits(program, { resumed: conversation }), restored: "resumed", reason: null };
 }
 
-function decideForAdapter(context: Context, saved: SavedPane, adapter: Adapter): Decision {
+function decideForAdapter(context: Context, saved: SavedPane, adapter: Adapter, alias?: Declaration): Decision {
   const [executable = adapter.name, ...args] = splitWords(saved.command, context.env.HOME) ?? [];
   const line = shellLine([executable, ...lastingArguments(args, adapter.grammar)]);
   const program = resolveProgram(context, {
     agent: line,
     cwd: saved.cwd,
-    env: settingsFor(saved, adapter.settingsVariables),
+    env: { ...(alias && variablesOf(alias, context.env.HOME)), ...settingsFor(saved, adapter.settingsVariables) },
   });
   const fresh = { program, restored: "fresh", reason: null } as const;
   if (!saved.conversation) return saved.has_messages ? IN_DOUBT : fresh;
@@ -99,7 +99,9 @@ function decideForAdapter(context: Context, saved: SavedPane, adapter: Adapter):
 
 function decideForDeclared(context: Context, saved: SavedPane, declaration: Declaration): Decision {
   const env = settingsFor(saved, declaration.settingsVariables ?? []);
-  const program = resolveProgram(context, { agent: saved.command, cwd: saved.cwd, declarations: [declaration], env });
+  const [name = saved.agent, ...args] = splitWords(saved.command, context.env.HOME) ?? [];
+  const agent = shellLine([name, ...withoutPrompt(declaration, args)]);
+  const program = resolveProgram(context, { agent, cwd: saved.cwd, declarations: [declaration], env });
   const fresh = { program, restored: "fresh", reason: null } as const;
   const { conversation: id } = saved;
   if (!declaration.resumeArgs) return fresh;
@@ -121,9 +123,10 @@ function decide(context: Context, saved: SavedPane, { declarations }: Planning):
     return { program, restored: "fresh", reason: null };
   }
   const adapter = adapterNamed(saved.agent);
-  const declaration = declarations.find(({ name }) => name === saved.agent);
-  if (adapter) return decideForAdapter(context, saved, adapter);
-  return declaration ? decideForDeclared(context, saved, declaration) : { lost: `no agent "${saved.agent}" is known` };
+  const wanted = saved.alias?.split(" ", 1)[0] ?? saved.agent;
+  const declaration = declarations.find(({ name }) => name === wanted);
+  if (adapter && (declaration || !saved.alias)) return decideForAdapter(context, saved, adapter, declaration);
+  return declaration ? decideForDeclared(context, saved, declaration) : { lost: `no agent "${wanted}" is known` };
 }
 
 /** Whatever is wrong with one pane, be it a missing folder, program or transcript, is that pane's trouble alone. */
@@ -139,7 +142,10 @@ export function planPane(context: Context, saved: SavedPane, planning: Planning)
   }
   if ("lost" in decision) return standIn(context, saved, "lost", decision.lost);
   if (decision.restored === "resumed" && saved.conversation) planning.open.set(saved.conversation, saved.label);
-  const { variables } = saved;
-  const program = variables ? withTraits(decision.program, { variables: [...variables] }) : decision.program;
+  const { variables, alias } = saved;
+  const program = withTraits(decision.program, {
+    ...(variables && { variables: [...variables] }),
+    ...(alias && { alias }),
+  });
   return { ...decision, program, label: saved.label };
 }

@@ -10,6 +10,7 @@ import { isAtRest } from "../status/statuses.ts";
 import { START_UP_MS } from "../status/verdict.ts";
 import { type PanePlan, type Planning, planPane } from "./plan.ts";
 import type { SavedGrid } from "./saved_grid.ts";
+import { isWarmingUp } from "../status/warm_up.ts";
 
 /** An agent at rest gets this long to show which conversation it is in, and any other to exit with a complaint. */
 const PROOF_MS = 5000;
@@ -55,7 +56,7 @@ function outcomeOf(revival: Revival, sighting: Sighting | undefined): Partial<Pa
   const ageMs = Date.now() - record.createdAt;
   if (sighting.occupant.kind === "exit") return lost(`it ${sighting.reason} as it started; its pane shows why`);
   if (status === "needs-input") return {};
-  if (!isFollowed(sighting)) return ageMs > ALIVE_MS ? {} : undefined;
+  if (!isFollowed(sighting)) return ageMs > ALIVE_MS && !isWarmingUp(sighting) ? {} : undefined;
   if (status === "starting" || status === "unknown") {
     return ageMs > START_UP_MS ? lost("it has not shown that it is ready") : undefined;
   }

@@ -28,7 +28,7 @@ export default defineOperation({
     const grids = [...Map.groupBy(panes, ({ record }) => record.grid.id).values()].map((own) =>
       savedLiveGrid(context, own)
     );
-    writeSession(file, await withCurrentFolders(context, grids));
+    writeSession(file, await Promise.all(grids.map((grid) => withCurrentFolders(context, grid))));
     return { ...file, grids: grids.map(({ name }) => name), panes: describe(sightings) };
   },
   present: (

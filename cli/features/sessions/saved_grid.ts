@@ -5,10 +5,12 @@ import { readText } from "../../platform/files.ts";
 import { splitWords } from "../../platform/shell.ts";
 import { formatLayout, panesOf, parseLayout, pruned } from "../grid/layout.ts";
 import { type Arrangement, arrangementOf } from "../panes/arrangements.ts";
-import type { AgentRecord } from "../panes/records.ts";
+import { type AgentRecord, tenantOf } from "../panes/records.ts";
 import type { Pane } from "../panes/roster.ts";
 import type { SavedPane } from "../panes/saved_pane.ts";
 import { statusOfExit } from "../status/statuses.ts";
+
+const CTRL_C_CODE = 130;
 
 export interface SavedGrid {
   name: string;
@@ -22,13 +24,21 @@ function savedPaneOf({ state }: Context, record: AgentRecord, label: string): Sa
   const { id, program, program: { traits }, conversation, spoken_in } = record;
   const guest = record.guest?.hasLeft && program.kind === "shell" ? null : record.guest;
   if (traits.standsFor && !guest) return { ...traits.standsFor, id, label };
-  const { name: agent, command, cwd, settings } = guest ?? program;
-  const common = { id, label, agent, command, cwd, ...(!guest && traits.variables && { variables: traits.variables }) };
+  const { name: agent, command, cwd, settings } = guest || !record.guest ? tenantOf(record) : program;
+  const common = {
+    id,
+    label,
+    agent,
+    command,
+    cwd,
+    ...(!guest && { variables: traits.variables, alias: traits.alias }),
+  };
 
   const adapter = guest || program.kind === "agent" ? adapterNamed(agent) : undefined;
   if (!adapter && !traits.declared) {
     const exit = readText(state.exitFile(id))?.trim();
-    const isFinished = program.kind === "command" && exit && statusOfExit(Number(exit)).status !== "killed";
+    const isFinished = program.kind === "command" && exit &&
+      (Number(exit) === CTRL_C_CODE || statusOfExit(Number(exit)).status !== "killed");
     const plain = { ...common, kind: program.kind, settings: {}, conversation: null, has_messages: false };
     return isFinished ? { ...plain, finished: true } : plain;
   }

@@ -94,6 +94,7 @@ function paneOf(fields: Fields, at: number): SavedPane {
     conversation,
     has_messages: fields.flag("has_messages") ?? conversation !== null,
     variables: fields.texts("variables"),
+    alias: fields.text("alias"),
     finished: fields.flag("finished"),
   };
 }

@@ -4,8 +4,8 @@ import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { statOf } from "../../platform/files.ts";
 import { type Config, defaultAgent, loadConfig } from "../config/config.ts";
-import { MAX_PANES, parseShape } from "../grid/create.ts";
-import { gridOfPanes, type Shape, shapeFor } from "../grid/layout.ts";
+import { parseSize } from "../grid/create.ts";
+import { gridOfPanes } from "../grid/layout.ts";
 import { drawMap } from "../grid/map.ts";
 import { resolveProgram } from "../grid/program.ts";
 import { checkLabel, fold } from "../panes/labels.ts";
@@ -35,13 +35,6 @@ async function ask<T>(message: string, suggestion: string, read: (text: string) 
   return read(
     (await answer(text({ message, placeholder: suggestion, defaultValue: suggestion, validate }))).trim() || suggestion,
   );
-}
-
-function parseSize(size: string): { shape: Shape; count: number } {
-  const count = Number(size);
-  if (Number.isInteger(count) && count >= 1 && count <= MAX_PANES) return { shape: shapeFor(count), count };
-  const shape = parseShape(size);
-  return { shape, count: shape.rows * shape.columns };
 }
 
 function checkAgent(context: Context, { declarations }: Config, agent: string): string {

@@ -38,6 +38,7 @@ export function gatherAgentEvidence(context: Context, look: AgentLook): { agent:
     marks: record.marks ?? {},
   };
 
+  probe.cwd = adapter.folderOf?.(probe) ?? probe.cwd;
   const { signal, conversation, isInDoubt = false } = adapter.read(probe);
   const isNewGuest = isGuest && record.guest?.pid !== pid;
   const agent: LiveAgent = {

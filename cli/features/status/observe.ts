@@ -159,7 +159,9 @@ function notesFrom({ pane: { record }, agent }: Sighting): Partial<Notes> | unde
   if (!agent) return undefined;
   const { adapter: { name }, probe: { pids: [pid = 0], args, cwd, settings }, conversation = null } = agent;
   const isNewGuest = agent.isGuest && (guest?.pid !== pid || guest.hasLeft);
+  const moved_to = isNewGuest || cwd === (guest ?? record.program).cwd ? null : cwd;
   const notes = {
+    ...(moved_to !== record.moved_to && { moved_to }),
     ...(conversation !== record.conversation && { conversation }),
     ...(Number(agent.isInDoubt) !== record.in_doubt && { in_doubt: Number(agent.isInDoubt) }),
     ...(isNewGuest && { guest: { name, pid, command: withoutSecrets(shellLine([name, ...args])), cwd, settings } }),

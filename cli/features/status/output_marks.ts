@@ -19,8 +19,9 @@ export function updateMarks(log: string, before: ScannedMarks | null): ScannedMa
 function scanFile(path: string, info: Deno.FileInfo, before: ScannedMarks): ScannedMarks {
   const start = Math.min(before.offset ?? 0, info.size);
   const bytes = readRange(path, start, info.size);
-  const { marks, rest } = scanMarks(before, decoder.decode(bytes), info.mtime?.getTime() ?? Date.now());
+  const writtenAt = info.mtime?.getTime() ?? Date.now();
+  const { marks, rest } = scanMarks(before, decoder.decode(bytes), writtenAt);
   // An unfinished sequence starts at the last escape, or at the one before if the last begins its terminator.
   const lastEscape = bytes.lastIndexOf(0x1b, rest.length > 1 ? -2 : -1);
-  return { ...marks, inode: info.ino ?? 0, offset: start + (rest ? lastEscape : bytes.length) };
+  return { ...marks, writtenAt, inode: info.ino ?? 0, offset: start + (rest ? lastEscape : bytes.length) };
 }

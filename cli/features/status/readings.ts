@@ -2,6 +2,7 @@ import { adapterNamed } from "../../agents/registry.ts";
 import type { Adapter } from "../../agents/adapter.ts";
 import type { Context } from "../../platform/context.ts";
 import { onPane, type Pane } from "../panes/roster.ts";
+import { tenantOf } from "../panes/records.ts";
 
 export async function lastLines(context: Context, pane: Pane, limit: number): Promise<string> {
   const capture = await context.tmux.run([onPane(pane, [["capture-pane", "-p", "-J", "-S", "-", "-t", pane.id]])]);
@@ -15,10 +16,10 @@ export function adapterOf({ record: { guest, program } }: Pane): Adapter | undef
 
 /** It works after the agent has exited too: the transcript is still there. */
 export function lastReply(pane: Pane): string | undefined {
-  const { conversation, guest, program } = pane.record;
+  const { conversation } = pane.record;
   // The last turn nearly always has it, so the whole transcript is read only as a second try.
   for (const since of conversation ? [Infinity, 0] : []) {
-    const turns = adapterOf(pane)?.readTurns(guest ?? program, conversation ?? "", since);
+    const turns = adapterOf(pane)?.readTurns(tenantOf(pane.record), conversation ?? "", since);
     const reply = turns?.findLast((turn) => turn.outcome === "completed" && turn.reply)?.reply;
     if (reply) return reply;
   }

@@ -47,6 +47,7 @@ export const procfs: ProcessSource = {
     const entries = nulSeparated(`/proc/${pid}/environ`);
     return entries && Object.fromEntries(entries.map((entry) => entry.split(/=(.*)/s, 2)));
   },
+  folder: (pid) => attempt(() => Deno.realPathSync(`/proc/${pid}/cwd`)),
   openFiles(pid) {
     const descriptors = attempt(() => Array.from(Deno.readDirSync(`/proc/${pid}/fd`))) ?? [];
     return descriptors.flatMap(({ name }) => attempt(() => Deno.readLinkSync(`/proc/${pid}/fd/${name}`)) ?? []);

@@ -39,6 +39,11 @@ function readRows(): Map<number, Row> {
   return rows;
 }
 
+function pathsHeldBy(pid: number, filter: string[]): string[] {
+  return output("lsof", ["-n", "-P", "-Fn", "-p", String(pid), ...filter]).split("\n")
+    .flatMap((line) => line.startsWith("n/") ? line.slice(1) : []);
+}
+
 /** For systems without /proc, such as macOS: one snapshot from ps, and open files from lsof. */
 export function psSnapshot(): ProcessSource {
   let rows: Map<number, Row> | undefined;
@@ -49,8 +54,7 @@ export function psSnapshot(): ProcessSource {
     argv: (pid) => table().get(pid)?.argv ?? [],
     startedAt: (pid) => table().get(pid)?.startedAt,
     environment: () => undefined,
-    openFiles: (pid) =>
-      output("lsof", ["-n", "-P", "-Fn", "-p", String(pid)]).split("\n")
-        .flatMap((line) => line.startsWith("n/") ? line.slice(1) : []),
+    folder: (pid) => pathsHeldBy(pid, ["-a", "-d", "cwd"])[0],
+    openFiles: (pid) => pathsHeldBy(pid, []),
   };
 }

@@ -28,6 +28,7 @@ Deno.test("ps and procfs agree on a process and its children", onLinux, async ()
   assert.deepEqual(ps.info(family.pid).group, procfs.info(family.pid).group);
   assert.deepEqual(ps.info(family.pid).foregroundGroup, procfs.info(family.pid).foregroundGroup);
   assert.equal(ps.argv(family.pid).join(" "), procfs.argv(family.pid).join(" "));
+  assert.deepEqual([ps.folder(family.pid), procfs.folder(family.pid)], [Deno.cwd(), Deno.cwd()]);
   const [fromPs, fromProcfs] = [ps, procfs].map((source) =>
     new ProcessTable(source).descendantsOf(family.pid).map(({ pid }) => pid)
   );

@@ -16,5 +16,6 @@ export interface ProcessSource {
   argv(pid: number): string[];
   startedAt(pid: number): number | undefined;
   environment(pid: number): Record<string, string> | undefined;
+  folder(pid: number): string | undefined;
   openFiles(pid: number): string[];
 }

@@ -43,6 +43,7 @@ export const MIGRATIONS: readonly string[] = [
     marks TEXT,
     report TEXT,
     spoken_in TEXT,
+    moved_to TEXT,
     in_doubt INTEGER NOT NULL DEFAULT 0,
     alerted TEXT,
     depth INTEGER NOT NULL DEFAULT 0
