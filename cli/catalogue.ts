@@ -1,6 +1,15 @@
 import type { Operation } from "./platform/operation.ts";
 
-export type Group = "Grids" | "Prompts" | "Status" | "Saving" | "Presets" | "Memory" | "Set-up" | "Upkeep";
+export type Group =
+  | "Grids"
+  | "Prompts"
+  | "Status"
+  | "Worktrees"
+  | "Saving"
+  | "Presets"
+  | "Memory"
+  | "Set-up"
+  | "Upkeep";
 
 export interface Entry {
   id: string;
@@ -63,6 +72,20 @@ export const CATALOGUE: readonly Entry[] = [
     entry("pane_next", "next", "Jump to the agent that has needed you longest", () => import("./features/status/next_operation.ts")),
     entry("pane_report", "report", "Set the status of the pane that this runs in", () => import("./features/status/report_operation.ts")),
   ]),
+  ...inGroup("Worktrees", [
+    entry("worktree_new", "new", "Start an agent in a git worktree of its own", () => import("./workflows/worktrees/new_operation.ts")),
+    entry("agent_list", "list|ls", "List all agents, finished ones too", () => import("./features/ledger/list_operation.ts")),
+    entry("worktree_diff", "diff", "Show what an agent has changed", () => import("./workflows/worktrees/diff_operation.ts")),
+    entry("worktree_conflicts", "conflicts", "Find work that will not merge", () => import("./workflows/worktrees/conflicts_operation.ts")),
+    entry("worktree_merge", "merge", "Check an agent's work, and merge it", () => import("./workflows/worktrees/merge_operation.ts")),
+    entry("worktree_race", "race", "Give agents one task, and let the tests pick a winner", () => import("./workflows/worktrees/race_operation.ts")),
+    entry("agent_resume", "resume", "Start a finished agent again", () => import("./workflows/worktrees/resume_operation.ts")),
+    entry("agent_logs", "logs", "Print all that an agent has printed", () => import("./features/ledger/logs_operation.ts")),
+    entry("agent_cd", "cd", "Open a shell in an agent's folder", () => import("./features/ledger/cd_operation.ts")),
+    entry("agent_remove", "rm", "Remove an agent, with its worktree and log", () => import("./workflows/worktrees/rm_operation.ts")),
+    entry("agent_gc", "gc", "Remove agents that finished long ago", () => import("./workflows/worktrees/gc_operation.ts")),
+    entry("project_trust", "trust", "Allow the commands in .agentgrid.json", () => import("./features/worktrees/trust_operation.ts")),
+  ]),
   ...inGroup("Saving", [
     entry("session_save", "save", "Save a grid with its conversations", () => import("./features/sessions/save_operation.ts")),
     entry("session_restore", "restore", "Bring back a saved or lost grid", () => import("./workflows/restore_operation.ts")),
@@ -116,12 +139,14 @@ export const TOOLSETS: Readonly<Record<string, readonly string[]>> = {
   ],
   memory: ["memory_search", "memory_add"],
   sandbox: ["sandbox_run"],
+  team: ["worktree_new", "worktree_diff", "worktree_conflicts", "worktree_merge"],
+  worktrees: ["agent_list", "agent_logs", "agent_resume", "agent_remove", "agent_gc", "worktree_race"],
   queue: ["queue_list", "queue_show", "queue_clear"],
   library: ["preset_show", "preset_save", "preset_delete", "session_list", "session_delete", "memory_list", "memory_forget"],
   upkeep: ["agents_list", "grid_usage", "pane_swap", "runs_list", "doctor"],
 };
 
-export const DEFAULT_TOOLSETS: readonly string[] = ["grid", "memory", "sandbox"];
+export const DEFAULT_TOOLSETS: readonly string[] = ["grid", "memory", "sandbox", "team"];
 
 /** Scripts run these in loops. Each begins by listing the panes, so a surface may start on that early. */
 export const HOT_COMMANDS: readonly string[] = ["status", "send", "broadcast"];

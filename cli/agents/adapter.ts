@@ -110,6 +110,8 @@ export interface Adapter {
   /** The arguments that set how hard it thinks, if there are any. */
   effortArgs?(effort: string): string[];
   launch(request: LaunchRequest): Launch | Promise<Launch>;
+  /** For one that would ask again in a worktree: what passes on the trust that it gives the repository, if it does. */
+  inheritedTrustArgs?(checkout: Place, args: readonly string[]): string[];
   /** Takes out a first prompt that would do harm as an argument, so that it can be pasted instead. */
   liftPrompt?(args: readonly string[]): { args: string[]; prompt: string } | undefined;
   /** Arguments to run it with once, alone, where several first starts at one time would collide. */

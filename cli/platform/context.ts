@@ -46,3 +46,21 @@ export function createContext(caller: Caller): Context & Disposable {
     [Symbol.dispose]: () => store?.close(),
   };
 }
+
+/** The same context under another deadline, or on another tmux server. It shares the store. */
+export function derive(context: Context, { env = context.env, signal = context.signal }: Partial<Caller>): Context {
+  return Object.create(context, {
+    env: { value: env },
+    signal: { value: signal },
+    tmux: { value: new Tmux(env, signal) },
+  });
+}
+
+/** For taking back what a failure left, even though the caller's time may be up. */
+export function forCleanUp(context: Context): Context {
+  return derive(context, { signal: new AbortController().signal });
+}
+
+export function onServer(context: Context, socket: string): Context {
+  return derive(context, { env: { ...context.env, TMUX: `${socket},0,0`, TMUX_PANE: "" } });
+}

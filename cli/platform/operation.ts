@@ -37,6 +37,15 @@ export interface ToolForm<Key extends string> {
   showsView?: boolean;
 }
 
+/** A command that a person at a terminal can run next, with one key. */
+export interface Offer {
+  key: string;
+  label: string;
+  words: readonly string[];
+  /** Asks this first, and adds the answer as the last word. */
+  question?: string;
+}
+
 /** The one definition from which the command line, the MCP tool, the run log and the reference are made. */
 export interface Operation<Shape extends z.core.$ZodShape = z.core.$ZodShape, Result extends object = object> {
   effect: "read" | "write" | "destructive";
@@ -52,6 +61,7 @@ export interface Operation<Shape extends z.core.$ZodShape = z.core.$ZodShape, Re
   present(result: Result): View;
   /** For results that are less than a success. */
   exitCode?(result: Result): number;
+  offers?(result: Result): readonly Offer[];
   /** A tmux target to show the person afterwards, if there is one at a terminal. */
   focus?(result: Result): string | undefined;
 }

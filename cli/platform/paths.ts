@@ -1,4 +1,4 @@
-// POSIX paths only. Importing node:path for these three would slow the start of every command.
+// POSIX paths only. Importing node:path for these few would slow the start of every command.
 
 export function basename(path: string): string {
   return path.replace(/\/+$/, "").split("/").at(-1) ?? "";
@@ -10,4 +10,9 @@ export function dirname(path: string): string {
 
 export function absolute(path: string, base: string): string {
   return path.startsWith("/") ? path : `${base}/${path}`;
+}
+
+/** Whether a path is the folder or lies in it. Both are real paths. */
+export function isWithin(path: string, folder: string): boolean {
+  return `${path}/`.startsWith(folder.replace(/\/?$/, "/"));
 }

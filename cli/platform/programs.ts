@@ -60,3 +60,37 @@ export async function runInSight(
   }).spawn().status;
   return code;
 }
+
+/** Hands the terminal to a program until it exits. */
+export async function runInFront(program: string, { env, cwd }: { env: Environment; cwd: string }): Promise<number> {
+  const ignore = (): void => {};
+  Deno.addSignalListener("SIGINT", ignore);
+  const { code } = await new Deno.Command(program, { cwd, clearEnv: true, env: defined(env) }).spawn().status;
+  Deno.removeSignalListener("SIGINT", ignore);
+  return code;
+}
+
+export async function feed(child: Deno.ChildProcess, input: string): Promise<void> {
+  const writer = child.stdin.getWriter();
+  try {
+    await writer.write(new TextEncoder().encode(input));
+    await writer.close();
+  } catch {
+    // It stopped reading. Its exit code and complaint say why.
+  }
+}
+
+/** By whichever of the system's programs is there. On Linux that stays to hold the text. */
+export function copyToClipboard(text: string, env: Environment): void {
+  const script =
+    'for copier in pbcopy wl-copy "xclip -selection clipboard"; do printf %s "$1" | $copier && break; done';
+  const streams = { stdin: "null", stdout: "null", stderr: "null" } as const;
+  new Deno.Command("/bin/sh", {
+    args: ["-c", script, "sh", text],
+    clearEnv: true,
+    env: defined(env),
+    detached: true,
+    ...streams,
+  })
+    .spawn().unref();
+}

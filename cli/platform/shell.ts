@@ -1,3 +1,5 @@
+import type { Environment } from "./state_folder.ts";
+
 /** Quotes one word for a POSIX shell. */
 export function shellQuote(word: string): string {
   return /^[\w@%+:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
@@ -30,4 +32,12 @@ export function splitWords(line: string, home?: string): string[] | undefined {
 export function commandsIn(line: string): string[][] {
   return line.replace(/'[^']*'|"(?:\\.|[^"\\])*"|\\./gs, "''").split(/[;&|(){}\n]+/)
     .map((command) => command.split(/\s+/).filter(Boolean));
+}
+
+export function exportLines(env: Environment): string {
+  const assignments = Object.entries(env).filter(([name, value]) => /^[A-Za-z_]\w*$/.test(name) && value !== undefined);
+  // `command` keeps a variable that this sh holds read-only from ending the script.
+  return `command export ${
+    assignments.map(([name, value]) => `${name}=${shellQuote(value ?? "")}`).join(" ")
+  } 2>/dev/null`;
 }

@@ -30,6 +30,10 @@ export class StateFolder {
     return `${this.bellFolder}/bell`;
   }
 
+  get worktrees(): string {
+    return `${this.root}/worktrees`;
+  }
+
   agentFolder(id: string): string {
     return `${this.root}/agents/${id}`;
   }
@@ -43,7 +47,7 @@ export class StateFolder {
     return `${this.agentFolder(id)}/exit`;
   }
 
-  /** A pane's log pipe makes this if the pane closes and tmux lives on. */
+  /** `kill` makes this, and so does a pane's log pipe if the pane closes and tmux lives on. */
   closedFile(id: string): string {
     return `${this.agentFolder(id)}/closed`;
   }

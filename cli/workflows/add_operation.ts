@@ -52,7 +52,7 @@ export default defineOperation({
     const agent = direction ? input.agent : input.agent ?? input.direction;
     const program = await programFor(context, { ...input, agent, cwd: input.cwd ?? beside.record.program.cwd });
     const depth = await admitPanes(context, roster, 1);
-    const id = await addPane(context, { beside, direction: direction ?? "right", program, label, depth });
+    const { id } = await addPane(context, { beside, direction: direction ?? "right", program, label, depth });
     await equalize(context, beside.window);
     const sightings = await surveyAgents(context, [id]);
     await sendFirstPrompts(context, sightings, [{ program }]);

@@ -4,7 +4,7 @@ import { parseShape } from "../features/grid/create.ts";
 import { PROGRAM_INPUTS, programFor } from "../features/grid/inputs.ts";
 import { gridOfPanes } from "../features/grid/layout.ts";
 import { defineOperation, described, optionalText } from "../platform/operation.ts";
-import { type Opened, openGrid, SHOW_OPENED } from "./open_grid.ts";
+import { type Opened, openGrid, SHOW_OPENED, WORKTREE_INPUTS } from "./open_grid.ts";
 
 export default defineOperation({
   effect: "write",
@@ -17,7 +17,9 @@ export default defineOperation({
     name: optionalText("The grid's name (default: the project's folder name)"),
     cwd: optionalText("The folder that the panes start in"),
     prompt: optionalText("A first prompt for every pane. A plain command also finds it in AGENTGRID_PROMPT"),
+    ...WORKTREE_INPUTS,
   }),
+  needsCleanUp: true,
   commandLine: {
     arguments: ["size", "agent"],
     passthrough: "args",
@@ -31,7 +33,7 @@ export default defineOperation({
   tool: {
     details: "It opens in a new tmux window. With no `agent` it runs the user's default agent, or Claude Code. " +
       "Prompts may be sent at once: they wait until an agent has started.",
-    omits: ["tool"],
+    omits: ["tool", "trust"],
     blocks: true,
   },
 
@@ -43,7 +45,12 @@ export default defineOperation({
       { length: shape.rows * shape.columns },
       (_, at) => ({ label: `Agent ${at + 1}`, program, prompt }),
     );
-    return await openGrid(context, { layout: gridOfPanes(shape), panes, name: input.name });
+    return await openGrid(context, {
+      layout: gridOfPanes(shape),
+      panes,
+      name: input.name,
+      isolation: input.worktrees ? { trust: input.trust } : undefined,
+    });
   },
   ...SHOW_OPENED,
 });

@@ -5,7 +5,7 @@ import { resolveProgram, withTraits } from "../features/grid/program.ts";
 import { equalize } from "../features/grid/window.ts";
 import { refuseSelf } from "../features/leads/guards.ts";
 import { GRID } from "../features/panes/inputs.ts";
-import { listPanes, onPane, type Pane } from "../features/panes/roster.ts";
+import { listPanes, type Pane } from "../features/panes/roster.ts";
 import { callerAmong, selectGrid, selectPanes } from "../features/panes/targets.ts";
 import { rememberCleared } from "../features/sessions/past.ts";
 import { type Agent, describe } from "../features/status/describe.ts";
@@ -14,21 +14,16 @@ import type { Context } from "../platform/context.ts";
 import { EXIT } from "../platform/errors.ts";
 import { statOf } from "../platform/files.ts";
 import { defineOperation, optionalText } from "../platform/operation.ts";
-
-async function close(context: Context, panes: readonly Pane[]): Promise<void> {
-  // Closing the caller's own pane hangs up on this process, which still has work to finish.
-  if (callerAmong(context, panes)) Deno.addSignalListener("SIGHUP", () => {});
-  await context.tmux.run(panes.map((pane) => onPane(pane, [["kill-pane", "-t", pane.id]])));
-}
+import { closePanes } from "../features/grid/close.ts";
 
 /** Closes a whole grid, and leaves a new shell in its place. */
 async function replaceWithShell(context: Context, [first, ...others]: readonly Pane[]): Promise<void> {
   if (!first) return;
   const { cwd } = first.record.program;
   const program = withTraits(resolveProgram(context, { cwd: statOf(cwd) ? cwd : undefined }), { isLeftover: true });
-  await close(context, others);
+  await closePanes(context, others);
   await addPane(context, { beside: first, direction: "right", program, label: "Agent 1" });
-  await close(context, [first]);
+  await closePanes(context, [first]);
 }
 
 export default defineOperation({
@@ -52,7 +47,7 @@ export default defineOperation({
         : agent
     );
     if (doomed.length > 0) await rememberCleared(context, isWholeGrid ? meant : doomed);
-    await (isWholeGrid && !kept ? replaceWithShell : close)(context, doomed);
+    await (isWholeGrid && !kept ? replaceWithShell : closePanes)(context, doomed);
 
     const open = openPrompts(context);
     const after = await listPanes(context);

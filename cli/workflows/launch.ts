@@ -8,7 +8,7 @@ import type { Context } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import { typedPath } from "../platform/files.ts";
 import { projectOf } from "../platform/git/repository.ts";
-import { type Opened, openGrid } from "./open_grid.ts";
+import { type Opened, openGrid, withWarnings } from "./open_grid.ts";
 
 export interface Launching {
   name?: string | undefined;
@@ -17,6 +17,8 @@ export interface Launching {
   prompt?: string | undefined;
   no_missions?: boolean | undefined;
   wait?: boolean | undefined;
+  worktrees?: boolean | undefined;
+  trust?: boolean | undefined;
 }
 
 /** A size with room for a whole row more than the panes fill gets shells, so that it is the size that was asked for. */
@@ -63,7 +65,7 @@ export async function launchPreset(context: Context, preset: Preset, options: La
     project: projectOf(Deno.realPathSync(base)),
     skipsShells: true,
     waitsForReplies: options.wait,
+    isolation: options.worktrees ? { trust: options.trust } : undefined,
   });
-  const warning = [...preset.warnings, opened.warning].filter(Boolean).join(" ");
-  return warning ? { ...opened, warning } : opened;
+  return withWarnings(opened, preset.warnings);
 }

@@ -3,7 +3,7 @@ import { presetAt } from "../features/presets/library.ts";
 import { presetOf } from "../features/presets/preset.ts";
 import { defineOperation, described, optionalText, toggle } from "../platform/operation.ts";
 import { launchPreset } from "./launch.ts";
-import { type Opened, SHOW_OPENED } from "./open_grid.ts";
+import { type Opened, SHOW_OPENED, WORKTREE_INPUTS } from "./open_grid.ts";
 
 export default defineOperation({
   effect: "write",
@@ -17,12 +17,14 @@ export default defineOperation({
     prompt: optionalText("A goal, which is added to each agent's mission"),
     no_missions: toggle("Send no prompts"),
     wait: toggle("Wait for every mission to end, and give the replies"),
+    ...WORKTREE_INPUTS,
   }),
+  needsCleanUp: true,
   commandLine: {
     arguments: ["preset"],
     examples: ["launch dev-sprint", 'launch sparc-pipeline --prompt "add CSV export"', "launch ./team.json --wait"],
   },
-  tool: { renames: { preset: "name", name: "grid" }, blocks: true },
+  tool: { renames: { preset: "name", name: "grid" }, omits: ["trust"], blocks: true },
 
   async run(context, input): Promise<Opened> {
     const { name, fields } = await presetAt(context, input.preset);

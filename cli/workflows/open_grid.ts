@@ -10,7 +10,7 @@ import {
 } from "../features/delivery/results.ts";
 import { send } from "../features/delivery/send.ts";
 import { cleanText } from "../features/delivery/text.ts";
-import { createGrid, type GridPlan } from "../features/grid/create.ts";
+import { createGrid, type GridPlan, type NewGrid } from "../features/grid/create.ts";
 import type { Size } from "../features/grid/layout.ts";
 import { type Program, withFirstPrompt } from "../features/grid/program.ts";
 import { type Agent, describe, presentAgents } from "../features/status/describe.ts";
@@ -19,6 +19,9 @@ import { summonWatcher } from "../features/status/wake.ts";
 import type { Context } from "../platform/context.ts";
 import { type ErrorReport, EXIT } from "../platform/errors.ts";
 import type { View } from "../platform/view.ts";
+import type { Isolation } from "./worktrees/isolate.ts";
+import { toggle } from "../platform/operation.ts";
+import { TRUST } from "../features/worktrees/inputs.ts";
 
 /** Below this an agent's input box may not be on screen, and a prompt waits until it is. */
 const COMFORTABLE: Size = { width: 40, height: 10 };
@@ -36,7 +39,17 @@ export interface Opening extends Omit<GridPlan, "panes"> {
   /** Prompts are prose, which a shell must not run. */
   skipsShells?: boolean;
   waitsForReplies?: boolean | undefined;
+  /** The caller follows the prompts itself. */
+  leavesPrompts?: boolean;
+  /** Gives each pane a worktree of its own. */
+  isolation?: Isolation | undefined;
 }
+
+/** The inputs of an operation that can give its panes worktrees. */
+export const WORKTREE_INPUTS = {
+  worktrees: toggle("Give each pane a git worktree and a branch of its own"),
+  trust: TRUST,
+};
 
 export interface Opened {
   grid: string;
@@ -95,12 +108,20 @@ export async function sendFirstPrompts(
   return sightings.flatMap(({ pane }) => filed.filter(({ agent_id }) => agent_id === pane.record.id));
 }
 
-function sizeWarning(programs: readonly Program[], { width, height }: Size): Pick<Opened, "warning"> {
+function sizeWarning(programs: readonly Program[], { width, height }: Size): string | undefined {
   const title = programs.find(({ adapter }) => adapter)?.adapter?.title;
-  if (!title || (width >= COMFORTABLE.width && height >= COMFORTABLE.height)) return {};
-  return {
-    warning: `Panes of ${width}x${height} are small for ${title}. Prompts wait while its input box is off screen.`,
-  };
+  if (!title || (width >= COMFORTABLE.width && height >= COMFORTABLE.height)) return undefined;
+  return `Panes of ${width}x${height} are small for ${title}. Prompts wait while its input box is off screen.`;
+}
+
+async function createIsolated(context: Context, plan: Opening): Promise<NewGrid & { warnings: string[] }> {
+  if (!plan.isolation) return { ...await createGrid(context, plan), warnings: [] };
+  const { isolate } = await import("./worktrees/isolate.ts");
+  await using isolated = await isolate(context, plan.panes.map(({ program }) => program), plan.isolation);
+  const panes = plan.panes.map((pane, at) => ({ ...pane, program: isolated.programs[at] as Program }));
+  const grid = await createGrid(context, { ...plan, panes, project: isolated.checkout });
+  isolated.keep();
+  return { ...grid, warnings: isolated.warnings };
 }
 
 export async function openGrid(context: Context, opening: Opening): Promise<Opened> {
@@ -113,18 +134,35 @@ export async function openGrid(context: Context, opening: Opening): Promise<Open
     primed.set(pane.program, { prompt, program });
     return { ...pane, program };
   });
-  const { name, agentIds, paneSize } = await createGrid(context, { ...opening, panes });
+  const { agentIds, paneSize, warnings } = await createIsolated(context, { ...opening, panes });
+  const small = sizeWarning(panes.map(({ program }) => program), paneSize);
+  return withWarnings(await seeToPrompts(context, agentIds, { ...opening, panes }), [...warnings, small]);
+}
+
+export function withWarnings<Result extends { warning?: string }>(
+  result: Result,
+  more: readonly (string | undefined)[],
+): Result {
+  const warning = [...more, result.warning].filter(Boolean).join(" ");
+  return warning ? { ...result, warning } : result;
+}
+
+/** Sends the first prompts of agents that have just been started, and waits as far as the caller wants. */
+export async function seeToPrompts(
+  context: Context,
+  agentIds: readonly string[],
+  opening: Omit<Opening, "layout">,
+): Promise<Opened> {
+  const { panes } = opening;
   const sightings = await surveyAgents(context, agentIds);
-  const opened = {
-    grid: name,
-    panes: describe(sightings),
-    ...sizeWarning(panes.map(({ program }) => program), paneSize),
-  };
+  const opened = { grid: sightings[0]?.pane.record.grid.name ?? "", panes: describe(sightings) };
   const assignments = sightings.map(({ pane }) => panes[agentIds.indexOf(pane.record.id)] as Assignment);
   const prompts = await sendFirstPrompts(context, sightings, assignments, opening);
   if (prompts.length === 0) return opened;
   // A person is about to watch them go in, and may have a start-up dialog to answer first.
-  if (context.isInteractive && !opening.waitsForReplies) return { ...opened, results: prompts.map(resultOf) };
+  if (opening.leavesPrompts || (context.isInteractive && !opening.waitsForReplies)) {
+    return { ...opened, results: prompts.map(resultOf) };
+  }
 
   const report = await (opening.waitsForReplies ? awaitReplies : awaitDelivery)(context, prompts);
   // A plain command that has already exited had the prompt in its environment.

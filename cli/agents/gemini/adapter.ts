@@ -2,7 +2,7 @@ import type { Adapter, Launch, LaunchRequest, Probe, Signal } from "../adapter.t
 import { grammarOf, hasFlag, parseArguments, valueOf } from "../arguments.ts";
 import { conversationsSince, readTurns } from "./chats.ts";
 import { readBox, SCREEN_RULES, shownTurns } from "./screen.ts";
-import { willAskForTrust } from "./trust.ts";
+import { isTrusted, willAskForTrust } from "./trust.ts";
 import { safeguard } from "./safeguard.ts";
 
 /** Start-up dialogs open a moment after the input box is drawn, and a paste in between can answer them. */
@@ -73,6 +73,8 @@ export const gemini: Adapter = {
   grammar: GRAMMAR,
   launch,
   liftPrompt,
+  inheritedTrustArgs: (checkout, args) =>
+    isTrusted(checkout) && !hasFlag(args, ["--skip-trust"]) ? ["--skip-trust"] : [],
   startsAlone: true,
 
   folderOf: ({ args, pids: [pid = 0], processes }) =>

@@ -7,6 +7,10 @@ export const SOUND_EVENTS = ["done", "waiting", "sub_agent"] as const;
 
 export type SoundEvent = typeof SOUND_EVENTS[number];
 
+export const THEMES = ["tokyonight", "kanagawa-wave", "solarized-dark", "catppuccin"] as const;
+
+const DAY_MS = 86_400_000;
+
 export interface Config {
   defaultAgent?: string | undefined;
   /** A path or `system:NAME`. Empty is silence, and none the system's usual sound. */
@@ -15,6 +19,10 @@ export interface Config {
   hasDesktopNotifications?: boolean | undefined;
   notifyCommand?: string | undefined;
   toolsets?: string[] | undefined;
+  theme: typeof THEMES[number];
+  /** For how long a finished agent is shown in the dashboard, and is spared by `gc`. */
+  shownForMs: number;
+  keptForMs: number;
   /** What an agent may do to other agents. */
   leads: { mayApprove: boolean; maxPanes: number; maxDepth: number };
   /** Ours, and the user's. */
@@ -23,6 +31,9 @@ export interface Config {
 
 export const DEFAULT_CONFIG: Config = {
   sounds: {},
+  theme: "tokyonight",
+  shownForMs: 7 * DAY_MS,
+  keptForMs: 30 * DAY_MS,
   leads: { mayApprove: false, maxPanes: 32, maxDepth: 2 },
   declarations: DECLARED,
 };

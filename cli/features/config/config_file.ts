@@ -4,7 +4,8 @@ import { messageOf } from "../../platform/errors.ts";
 import type { Fields } from "../../platform/fields.ts";
 import { readSettings } from "../../platform/settings_file.ts";
 import { splitWords } from "../../platform/shell.ts";
-import { type Config, DEFAULT_CONFIG, SOUND_EVENTS } from "./config.ts";
+import { type Config, DEFAULT_CONFIG, SOUND_EVENTS, THEMES } from "./config.ts";
+import { parseDuration } from "../../platform/time.ts";
 
 const RULE_LINES = 10;
 
@@ -25,6 +26,9 @@ export function configOf(fields: Fields): Config {
     hasDesktopNotifications: fields.flag("desktop_notifications"),
     notifyCommand: fields.text("notify_command")?.trim(),
     toolsets: fields.object("mcp")?.texts("toolsets"),
+    theme: themeOf(fields),
+    shownForMs: durationOf(fields, "duration_days") ?? DEFAULT_CONFIG.shownForMs,
+    keptForMs: durationOf(fields, "remove_duration_days") ?? DEFAULT_CONFIG.keptForMs,
     leads: {
       mayApprove: leads?.flag("may_approve") ?? usual.mayApprove,
       maxPanes: leads?.count("max_panes") ?? usual.maxPanes,
@@ -32,6 +36,20 @@ export function configOf(fields: Fields): Config {
     },
     declarations: [...DECLARED.filter(({ name }) => !own.some((other) => other.name === name)), ...own],
   };
+}
+
+function themeOf(fields: Fields): Config["theme"] {
+  const name = fields.text("theme")?.trim().toLowerCase() || DEFAULT_CONFIG.theme;
+  const theme = THEMES.find((theme) => theme === name);
+  if (theme) return theme;
+  throw fields.fault("theme", `must be one of: ${THEMES.join(", ")}`);
+}
+
+function durationOf(fields: Fields, key: string): number | undefined {
+  const text = fields.text(key);
+  const milliseconds = text === undefined ? undefined : parseDuration(text);
+  if (text === undefined || milliseconds !== undefined) return milliseconds;
+  throw fields.fault(key, "must be a length of time such as 30d or 12h, or never");
 }
 
 /** A file that came with a repository may choose among the agents, but never a command. */

@@ -19,6 +19,9 @@ const TEXT_KEYS = [
   "sounds.waiting",
   "sounds.sub_agent",
   "mcp.toolsets",
+  "theme",
+  "duration_days",
+  "remove_duration_days",
 ];
 const FLAG_KEYS = ["sounds.muted", "desktop_notifications", "leads.may_approve"];
 const COUNT_KEYS = ["leads.max_panes", "leads.max_depth"];

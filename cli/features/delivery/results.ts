@@ -1,5 +1,5 @@
 import type { Context } from "../../platform/context.ts";
-import { AgentgridError, type ErrorReport, EXIT, timeoutError } from "../../platform/errors.ts";
+import { AgentgridError, asAgentgridError, type ErrorReport, EXIT } from "../../platform/errors.ts";
 import { FileEvents } from "../../platform/file_events.ts";
 import type { Tone, View } from "../../platform/view.ts";
 import { listPanes } from "../panes/roster.ts";
@@ -89,7 +89,8 @@ function deliveryCode({ delivery }: DeliveryResult): number {
 
 function report(context: Context, results: DeliveryResult[], codes: (number | null)[]): DeliveryReport {
   if (codes.includes(null) && context.signal.aborted) {
-    return { results, exit_code: EXIT.timedOut, error: timeoutError().toJSON() };
+    const error = asAgentgridError(context.signal.reason);
+    return { results, exit_code: error.exitCode, error: error.toJSON() };
   }
   const isNothingSent = results.length > 0 && results.every(({ delivery }) => delivery === "skipped");
   return { results, exit_code: isNothingSent ? EXIT.failed : worstCode(codes.map((code) => code ?? EXIT.failed)) };

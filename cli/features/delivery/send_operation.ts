@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
-import { absolute } from "../../platform/paths.ts";
+import { typedPath } from "../../platform/files.ts";
 import { readTextFile } from "../../platform/text_input.ts";
 import { GRID, TARGET } from "../panes/inputs.ts";
 import { fold } from "../panes/labels.ts";
@@ -34,7 +34,9 @@ const TARGETED = z.object({ target: TARGET, ...OPTIONS.shape });
 type Request = z.output<typeof TARGETED>;
 
 async function textOf(context: Context, { message, file }: Request): Promise<string> {
-  if (file !== undefined && message === undefined) return await readTextFile(absolute(file, context.cwd));
+  if (file !== undefined && message === undefined) {
+    return await readTextFile(typedPath(file, context.cwd, context.env.HOME));
+  }
   if (message !== undefined && file === undefined) return message;
   throw usageError("Give either the text or --file", 'For example: agentgrid send 1 "explain this repo"');
 }

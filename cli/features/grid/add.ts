@@ -4,15 +4,22 @@ import { TmuxError } from "../../platform/tmux/client.ts";
 import type { Pane } from "../panes/roster.ts";
 import { undo } from "./create.ts";
 import type { Program } from "./program.ts";
-import { Starter } from "./starter.ts";
+import { type HeldStarts, Starter } from "./starter.ts";
 
-/** Splits a pane and starts the program in the new half. Returns the new agent's id. */
+/** Splits a pane and starts the program in the new half. */
 export async function addPane(
   context: Context,
-  request: { beside: Pane; direction: "right" | "down"; program: Program; label: string; depth?: number },
-): Promise<string> {
+  request: {
+    beside: Pane;
+    direction: "right" | "down";
+    program: Program;
+    label: string;
+    depth?: number;
+    holdsAgents?: boolean;
+  },
+): Promise<{ id: string; held: HeldStarts }> {
   const { beside, program, label, depth = 0 } = request;
-  using starter = await Starter.prepare(context, [program]);
+  using starter = await Starter.prepare(context, [program], request);
   const split = ["split-window", "-d", request.direction === "right" ? "-h" : "-v", "-t", beside.id];
   const options = ["-P", "-F", "#{pane_id}"];
   const output = await context.tmux.run([[...split, ...options, ...starter.paneOptions(0)]]).catch((error) => {
@@ -24,7 +31,7 @@ export async function addPane(
   const id = /^%\d+$/m.exec(output)?.[0] ?? "";
   try {
     const [agentId = ""] = await starter.startInGrid({ grid: beside.record.grid, depth }, [{ id, label }]);
-    return agentId;
+    return { id: agentId, held: starter.held };
   } catch (error) {
     if (id) await undo(context, ["kill-pane", "-t", id]);
     throw error;

@@ -1,9 +1,9 @@
-import type { Context } from "../../platform/context.ts";
+import { type Context, derive } from "../../platform/context.ts";
 import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { projectOf } from "../../platform/git/repository.ts";
 import { newId } from "../../platform/ids.ts";
 import { basename } from "../../platform/paths.ts";
-import { rowFormat, Tmux, TmuxError } from "../../platform/tmux/client.ts";
+import { rowFormat, TmuxError } from "../../platform/tmux/client.ts";
 import { type Command, literal } from "../../platform/tmux/syntax.ts";
 import { admitPanes } from "../leads/guards.ts";
 import { checkName, firstFree, fold } from "../panes/labels.ts";
@@ -78,7 +78,10 @@ function sizeFor(context: Context, session: Session | undefined, layout: Cell): 
     const terminal = Deno.consoleSize();
     return { width: terminal.columns || 80, height: (terminal.rows || 24) - 1 };
   }
-  if (layout.width > 0) return layout;
+  return layout.width > 0 ? layout : roomFor(layout);
+}
+
+export function roomFor(layout: Cell): Size {
   return { width: span(layout, "across") * (ROOMY.width + 1) - 1, height: span(layout, "down") * (ROOMY.height + 1) };
 }
 
@@ -139,7 +142,7 @@ export async function createGrid(context: Context, plan: GridPlan): Promise<NewG
 /** Takes back what a failed launch made, even though the caller's time may be up. */
 export async function undo(context: Context, command: Command): Promise<void> {
   // It fails where tmux has gone, and then nothing is left to take back.
-  await new Tmux(context.env, AbortSignal.timeout(2000)).run([command]).catch(() => {});
+  await derive(context, { signal: AbortSignal.timeout(2000) }).tmux.run([command]).catch(() => {});
 }
 
 interface WindowRequest {
@@ -166,7 +169,7 @@ async function openWindow(context: Context, request: WindowRequest): Promise<Siz
 }
 
 /** `resize-window` also pins the size. Unpinned, the window follows whichever client attaches. */
-function resizeOnce(window: string, size: Size): Command[] {
+export function resizeOnce(window: string, size: Size): Command[] {
   return [
     ["resize-window", "-t", window, "-x", String(size.width), "-y", String(size.height)],
     ["set", "-wu", "-t", window, "window-size"],

@@ -11,8 +11,9 @@ import { drawMap } from "./map.ts";
 
 export default defineOperation({
   effect: "read",
+  details: "In a terminal, one key then runs a quick action.",
   input: z.object({ grid: GRID }),
-  tool: { showsView: true },
+  tool: { details: "", showsView: true },
 
   async run(context, input): Promise<{ panes: Agent[]; maps: Record<string, string[]> }> {
     const roster = await listPanes(context);
@@ -35,5 +36,23 @@ export default defineOperation({
       const [title = "", ...table] = presentAgents(members);
       return [...(at > 0 ? [""] : []), title, ...maps[grid] ?? [], ...table];
     });
+  },
+
+  offers({ maps }) {
+    const [grid, ...others] = Object.keys(maps);
+    const forAll = [{ key: "l", label: "live view", words: ["dash"] }, {
+      key: "n",
+      label: "next waiting",
+      words: ["next"],
+    }];
+    if (grid === undefined || others.length > 0) return grid === undefined ? [] : forAll;
+    const named = `--grid=${grid}`;
+    return [
+      ...forAll,
+      { key: "b", label: "broadcast", words: ["broadcast", named], question: "Prompt:" },
+      { key: "a", label: "add", words: ["add", named] },
+      { key: "e", label: "equalize", words: ["equalize", named] },
+      { key: "s", label: "save", words: ["save", named] },
+    ];
   },
 });

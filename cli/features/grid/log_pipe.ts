@@ -20,7 +20,7 @@ done
 sleep 5
 case $("$tmux" -S "$socket" list-panes -a -F '#{pid}:#{${OPTION.id}}') in
   *"$server:$id"*) ;;
-  "$server:"*) : >"$folder/closed";;
+  "$server:"*) [ -e "$folder/closed" ] || : >"$folder/closed";;
 esac
 `;
 

@@ -6,15 +6,21 @@ import { adapterNamed, recognise } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { findProgram, statOf, typedPath } from "../../platform/files.ts";
-import { basename } from "../../platform/paths.ts";
+import { absolute, basename } from "../../platform/paths.ts";
 import { MASK, withoutSecrets } from "../../platform/secrets.ts";
 import { SHELL_NAME, shellLine, splitWords } from "../../platform/shell.ts";
 import type { Environment } from "../../platform/state_folder.ts";
 import type { ProgramRecord, Traits } from "../panes/records.ts";
+import { portVariables } from "../worktrees/ports.ts";
+import { type Worktree, worktreeAt } from "../worktrees/records.ts";
 
 /** What to run in a pane, checked and ready. Only `record` is ever stored. */
 export interface Program {
   record: ProgramRecord;
+  /** The id that its agent is to have, where that is settled already. */
+  id?: string;
+  /** For a program in a worktree of ours: the checkout that it came from. */
+  checkout?: string;
   /** Empty for the user's own shell. */
   argv: string[];
   env: Environment;
@@ -73,10 +79,13 @@ function paneEnvironment(context: Context, wanted: Environment): Record<string, 
 
 /** Reads an AGENT argument. It throws if the folder or the program is missing, so nothing is made in vain. */
 export function resolveProgram(context: Context, request: ProgramRequest): Program {
-  const program = resolveWith(context, request, context.env);
+  const worktree = worktreeAt(context, folderOf(context, request.cwd));
+  const ported = { ...request, env: { ...portVariables(context.env, worktree), ...request.env } };
+  const program = resolveWith(context, ported, context.env);
   // An agent needs the user's keys. A plain command, whose output a model can read, gets no more than the host gave us.
   const needsKeys = context.hostEnv && (program.adapter || program.declared);
-  return needsKeys ? resolveWith(context, request, { ...context.hostEnv, ...context.env }) : program;
+  const resolved = needsKeys ? resolveWith(context, ported, { ...context.hostEnv, ...context.env }) : program;
+  return worktree ? { ...resolved, checkout: worktree.checkout } : resolved;
 }
 
 function resolveWith(context: Context, request: ProgramRequest, inherited: Environment): Program {
@@ -147,6 +156,23 @@ export function variablesOf({ command }: Declaration, home: string | undefined):
   const words = splitWords(command, home) ?? [];
   const assignments = words.slice(0, words.findIndex((word) => !ASSIGNMENT.test(word)));
   return Object.fromEntries(assignments.map((word) => word.split(/=(.*)/s, 2)));
+}
+
+/** The same program, as the first agent of a new worktree. It starts in its folder's counterpart there. */
+export function movedInto(program: Program, worktree: Worktree, subfolder = ""): Program {
+  const wanted = `${worktree.path}${subfolder}`;
+  const record = { ...program.record, cwd: statOf(wanted)?.isDirectory ? Deno.realPathSync(wanted) : worktree.path };
+  const ports = portVariables(program.env, worktree);
+  const env: Environment = {
+    ...program.env,
+    ...ports,
+    ...(record.traits.variables?.includes("PORT") && { PORT: program.env.PORT }),
+  };
+  // A script that was named by a relative path need not be committed.
+  const [executable = "", ...args] = program.argv;
+  const isLeftBehind = /^[^/].*\//.test(executable) && !findProgram(executable, env.PATH, record.cwd);
+  const argv = isLeftBehind ? [absolute(executable, program.record.cwd), ...args] : program.argv;
+  return { ...program, id: worktree.id, checkout: worktree.checkout, record, env, argv };
 }
 
 export function withTraits(program: Program, traits: Traits): Program {

@@ -19,7 +19,7 @@ export interface Slot {
 
 export async function planSlot({ state }: Context, program: Program): Promise<Slot> {
   const { adapter, declared, argv, env, ownEnv, record: { traits: { resumed: resume } } } = program;
-  const slot = { id: newId(6), program, argv, env: { ...ownEnv }, conversation: null };
+  const slot = { id: program.id ?? newId(6), program, argv, env: { ...ownEnv }, conversation: null };
   if (declared) {
     const folder = state.keptFolder(declared.declaration.name);
     const { args, conversation = null } = launchDeclared(declared.declaration, { ...declared, folder, resume });
@@ -27,7 +27,9 @@ export async function planSlot({ state }: Context, program: Program): Promise<Sl
   }
   if (!adapter) return slot;
   const folders = { folder: state.agentFolder(slot.id), assetFolder: state.assetFolder(adapter.name) };
-  const launch = await adapter.launch({ args: argv.slice(1), resume, env, ...folders });
+  const { checkout, record: { settings } } = program;
+  const trust = checkout ? adapter.inheritedTrustArgs?.({ cwd: checkout, settings }, argv) ?? [] : [];
+  const launch = await adapter.launch({ args: [...trust, ...argv.slice(1)], resume, env, ...folders });
   return {
     ...slot,
     argv: [...argv.slice(0, 1), ...launch.args],

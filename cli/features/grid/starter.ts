@@ -4,13 +4,14 @@ import { makeFolder, unlessMissing } from "../../platform/files.ts";
 import { abortable } from "../../platform/time.ts";
 import { type Command, literal, setPaneOption } from "../../platform/tmux/syntax.ts";
 import { OPTION } from "../panes/options.ts";
-import { type AgentRecord, type GridRecord, insertAgents, markStarted } from "../panes/records.ts";
+import { type GridRecord, insertAgents, markRemoved, markStarted } from "../panes/records.ts";
 import type { Status } from "../status/statuses.ts";
 import { rearmSummons, startWatcher, summonsLine, wakeHook } from "../status/wake.ts";
 import { LOG_PIPE_SCRIPT, logPipe, logPipePath } from "./log_pipe.ts";
 import type { Program } from "./program.ts";
 import { planSlot, provideFor, type Slot, writeAsset } from "./slots.ts";
-import { exportLines, wrapperScript } from "./wrapper.ts";
+import { wrapperScript } from "./wrapper.ts";
+import { exportLines } from "../../platform/shell.ts";
 
 const HAND_OVER_MS = 30_000;
 
@@ -106,10 +107,21 @@ export class Starter implements Disposable {
     first: readonly Command[] = [],
   ): Promise<string[]> {
     const context = this.#context;
-    const agents = this.#slots.map(({ id, conversation, program }): AgentRecord => {
+    const agents = this.#slots.map(({ id, conversation, program }, position) => {
       const notes = { in_doubt: 0, moved_to: null, alerted: null, guest: null, marks: null, report: null };
       const spoken_in = program.declared?.prompt === undefined ? null : conversation;
-      return { id, grid, depth, program: program.record, createdAt: Date.now(), conversation, spoken_in, ...notes };
+      const label = panes[position]?.label ?? "";
+      return {
+        id,
+        label,
+        grid,
+        depth,
+        program: program.record,
+        createdAt: Date.now(),
+        conversation,
+        spoken_in,
+        ...notes,
+      };
     });
     insertAgents(context.store, { grid, socket: context.tmux.socket, agents });
 
@@ -125,8 +137,12 @@ export class Starter implements Disposable {
       ];
     });
     const watch = this.#slots.some(({ program }) => isFollowed(program)) ? [startWatcher(context)] : [];
-    await this.start(panes.map(({ id }) => id), [...first, ...setUp, ...watch]);
-    return agents.map(({ id }) => id);
+    const ids = agents.map(({ id }) => id);
+    await this.start(panes.map(({ id }) => id), [...first, ...setUp, ...watch]).catch((error) => {
+      markRemoved(context.store, ids);
+      throw error;
+    });
+    return ids;
   }
 
   /** Runs the `setUp` commands, then lets the programs start. */

@@ -10,14 +10,6 @@ import { removeWakeHook } from "../status/wake.ts";
 const RESET_TERMINAL = String
   .raw`\033[?1000l\033[?1002l\033[?1003l\033[?1006l\033[?1004l\033[?2004l\033[>4m\033[?25h\033[0m`;
 
-export function exportLines(env: Environment): string {
-  const assignments = Object.entries(env).filter(([name, value]) => /^[A-Za-z_]\w*$/.test(name) && value !== undefined);
-  // `command` keeps a variable that this sh holds read-only from ending the script.
-  return `command export ${
-    assignments.map(([name, value]) => `${name}=${shellQuote(value ?? "")}`).join(" ")
-  } 2>/dev/null`;
-}
-
 export interface Wrapping {
   pane: string;
   /** The pane's environment, as `exportLines` gives it. */

@@ -24,5 +24,15 @@ export function recordArrangements(store: Store, roster: readonly Pane[]): void 
       "UPDATE grids SET arrangement = ?1, server = ?2, recorded_at = ?3 WHERE id = ?4 AND recorded_at <= ?3",
       ...[arrangement, server, listedAt, id],
     );
+    store.run(
+      `UPDATE agents SET label = value ->> 'label' FROM json_each(?, '$.panes')
+        WHERE agents.id = value ->> 'id' AND label != value ->> 'label'`,
+      arrangement,
+    );
   }
+}
+
+/** For a grid that is being closed, and must not be taken for lost. */
+export function forgetArrangement(store: Store, grid: string): void {
+  store.run("UPDATE grids SET arrangement = NULL, recorded_at = ? WHERE id = ?", Date.now(), grid);
 }

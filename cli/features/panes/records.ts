@@ -22,6 +22,8 @@ export interface Traits {
   resumed?: string;
   /** It holds the place of a pane that could not be restored, so that a later try still has that pane. */
   standsFor?: SavedPane;
+  /** The agent whose place it took, by a restore or by `resume`. */
+  follows?: string;
   /** It is the shell that is left of a cleared grid. */
   isLeftover?: boolean;
 }
@@ -96,7 +98,7 @@ export function isKnownAgent({ program: { kind, traits }, guest }: AgentRecord):
 
 export function insertAgents(
   store: Store,
-  { grid, socket, agents }: { grid: GridRecord; socket: string; agents: readonly AgentRecord[] },
+  { grid, socket, agents }: { grid: GridRecord; socket: string; agents: readonly (AgentRecord & { label: string })[] },
 ): void {
   store.transaction(() => {
     store.run(
@@ -108,15 +110,20 @@ export function insertAgents(
         "INSERT INTO programs (kind, name, command, cwd, settings, traits) VALUES (?, ?, ?, ?, ?, ?)",
         ...[kind, name, command, cwd, JSON.stringify(settings), JSON.stringify(traits)],
       ).id;
-      for (const { id, createdAt, conversation, spoken_in, depth } of members) {
+      for (const { id, createdAt, conversation, spoken_in, depth, label } of members) {
         store.run(
-          `INSERT INTO agents (id, grid_id, program_id, created_at, conversation, spoken_in, depth)
-            VALUES (?, ?, ?, ?, ?, ?, ?)`,
-          ...[id, grid.id, programId, createdAt, conversation, spoken_in, depth],
+          `INSERT INTO agents (id, grid_id, program_id, created_at, conversation, spoken_in, depth, label)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+          ...[id, grid.id, programId, createdAt, conversation, spoken_in, depth, label],
         );
       }
     }
   });
+}
+
+export function markRemoved(store: Store, ids: readonly string[]): void {
+  const sql = "UPDATE agents SET removed_at = ? WHERE id IN (SELECT value FROM json_each(?))";
+  store.run(sql, Date.now(), JSON.stringify(ids));
 }
 
 /** For an agent whose start was held back. Its start-up is timed from here. */

@@ -1,9 +1,9 @@
 // Grids that are gone, as they last stood. Nobody has to save them.
-import type { Context } from "../../platform/context.ts";
+import { type Context, onServer } from "../../platform/context.ts";
 import { modifiedAt, readText, statOf, unlessMissing } from "../../platform/files.ts";
 import { newId } from "../../platform/ids.ts";
-import { rowFormat, Tmux } from "../../platform/tmux/client.ts";
-import type { Arrangement } from "../panes/arrangements.ts";
+import { rowFormat } from "../../platform/tmux/client.ts";
+import { type Arrangement, forgetArrangement } from "../panes/arrangements.ts";
 import { loadAgents } from "../panes/records.ts";
 import { listPanes, type Pane, SERVER } from "../panes/roster.ts";
 import { type SavedGrid, savedGridOf, savedLiveGrid } from "./saved_grid.ts";
@@ -53,16 +53,13 @@ export async function rememberCleared(context: Context, doomed: readonly Pane[])
     remember(context, { grid_id: id, cause: "cleared", ended_at: endedAt, grid });
   }
   // Should the last of a grid's panes be among them, the grid must not be taken for lost as well.
-  context.store.run(
-    "UPDATE grids SET arrangement = NULL, recorded_at = ? WHERE id IN (SELECT value FROM json_each(?))",
-    ...[endedAt, JSON.stringify(doomed.map(({ record }) => record.grid.id))],
-  );
+  for (const id of new Set(doomed.map(({ record }) => record.grid.id))) forgetArrangement(context.store, id);
 }
 
 /** The run of the tmux server at a socket; undefined if none is there. */
-async function serverAt({ env, signal }: Context, socket: string): Promise<string | undefined> {
+async function serverAt(context: Context, socket: string): Promise<string | undefined> {
   if (!statOf(socket)) return undefined;
-  return (await new Tmux({ ...env, TMUX: `${socket},0,0` }, signal).list(["list-sessions"], SERVERS))[0]?.server;
+  return (await onServer(context, socket).tmux.list(["list-sessions"], SERVERS))[0]?.server;
 }
 
 function retire(context: Context, row: GridRow, isServerAlive: boolean): void {

@@ -146,6 +146,7 @@ export function planPane(context: Context, saved: SavedPane, planning: Planning)
   const program = withTraits(decision.program, {
     ...(variables && { variables: [...variables] }),
     ...(alias && { alias }),
+    ...(saved.id && { follows: saved.id }),
   });
   return { ...decision, program, label: saved.label };
 }

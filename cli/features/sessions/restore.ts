@@ -74,7 +74,10 @@ function collide(a: Revival, b: Revival): boolean {
 }
 
 /** Starts the agents a few at a time, and checks each one. What it finds goes into the revivals. False if there is none. */
-export async function startInTurn(context: Context, grids: readonly RestoredGrid[]): Promise<boolean> {
+export async function startInTurn(
+  context: Context,
+  grids: readonly Pick<RestoredGrid, "revivals" | "held">[],
+): Promise<boolean> {
   const waiting = grids.flatMap(({ revivals, held }) =>
     revivals.filter(({ id }) => held.has(id)).map((revival) => ({ revival, held }))
   );

@@ -20,7 +20,7 @@ export interface SavedGrid {
   panes: SavedPane[];
 }
 
-function savedPaneOf({ state }: Context, record: AgentRecord, label: string): SavedPane {
+export function savedPaneOf({ state }: Context, record: AgentRecord, label: string): SavedPane {
   const { id, program, program: { traits }, conversation, spoken_in } = record;
   const guest = record.guest?.hasLeft && program.kind === "shell" ? null : record.guest;
   if (traits.standsFor && !guest) return { ...traits.standsFor, id, label };

@@ -24,3 +24,9 @@ export function lastReply(pane: Pane): string | undefined {
     if (reply) return reply;
   }
 }
+
+/** What a pane shows now. Lines that only its width has broken are joined. */
+export async function shownLines(context: Context, pane: Pane): Promise<string[]> {
+  const capture = await context.tmux.run([onPane(pane, [["capture-pane", "-p", "-J", "-t", pane.id]])]);
+  return capture.trimEnd().split("\n").map((line) => line.trimEnd());
+}

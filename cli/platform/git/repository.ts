@@ -3,7 +3,7 @@ import { absolute, basename, dirname } from "../paths.ts";
 
 // These read git's own files: starting git would double the cost of `status`.
 
-function workTreeOf(folder: string): string | undefined {
+export function workTreeOf(folder: string): string | undefined {
   for (let current = folder;; current = dirname(current)) {
     if (statOf(`${current}/.git`)) return current;
     if (current === "/") return undefined;
@@ -11,7 +11,7 @@ function workTreeOf(folder: string): string | undefined {
 }
 
 /** `.git` is a folder, or a file that names one. */
-function gitFolderOf(workTree: string): string {
+export function gitFolderOf(workTree: string): string {
   const dotGit = `${workTree}/.git`;
   const link = statOf(dotGit)?.isFile ? /^gitdir: (.+)/.exec(readText(dotGit) ?? "")?.[1] : undefined;
   return absolute(link ?? ".git", workTree);

@@ -46,7 +46,40 @@ export const MIGRATIONS: readonly string[] = [
     moved_to TEXT,
     in_doubt INTEGER NOT NULL DEFAULT 0,
     alerted TEXT,
-    depth INTEGER NOT NULL DEFAULT 0
+    depth INTEGER NOT NULL DEFAULT 0,
+    label TEXT NOT NULL,
+    -- The row itself stays, since its conversations can still be searched.
+    removed_at INTEGER
+  );
+
+  -- The linked worktrees that we made. An agent is in one if its folder is.
+  CREATE TABLE worktrees (
+    id TEXT PRIMARY KEY,
+    repository TEXT NOT NULL,
+    checkout TEXT NOT NULL,
+    path TEXT NOT NULL UNIQUE,
+    branch TEXT,
+    base TEXT,
+    base_commit TEXT NOT NULL,
+    port INTEGER NOT NULL UNIQUE,
+    given TEXT,
+    squashed TEXT,
+    squashed_as TEXT
+  );
+
+  -- The commands of a repository's .agentgrid.json that the user has allowed, by their digests.
+  CREATE TABLE trusted (
+    repository TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    PRIMARY KEY (repository, digest)
+  );
+
+  -- The conflicts that a worktree's agents have been told of. The other side is a worktree's id, or empty for the base.
+  CREATE TABLE conflict_notices (
+    worktree TEXT NOT NULL REFERENCES worktrees ON DELETE CASCADE,
+    other TEXT NOT NULL,
+    file TEXT NOT NULL,
+    PRIMARY KEY (worktree, other, file)
   );
 
   -- Every conversation in which an agent of ours has had a turn, and where its transcript is to be found.

@@ -57,7 +57,7 @@ export class Store {
     const version = this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
     if (version <= MIGRATIONS.length) return version;
     throw new AgentgridError("state_too_new", `${this.#folder.database} was written by a newer agentgrid`, {
-      hint: "Update agentgrid, or set AGENTGRID_HOME to another folder.",
+      hint: "If agentgrid was just updated, restart the agent or view that this runs in. Otherwise update it.",
     });
   }
 

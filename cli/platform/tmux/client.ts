@@ -5,6 +5,7 @@ import type { Environment } from "../state_folder.ts";
 import { abortable } from "../time.ts";
 import { isSupported, TmuxUnusableError } from "./installation.ts";
 import { type Command, commandArguments, commandLine } from "./syntax.ts";
+import { feed } from "../programs.ts";
 
 /** tmux refuses a longer command line. */
 const ARGUMENT_BYTES = 15_000;
@@ -143,14 +144,4 @@ export class Tmux {
 
 function fitsCommandLine(args: string[]): boolean {
   return args.length < 900 && new TextEncoder().encode(args.join(" ")).length < ARGUMENT_BYTES;
-}
-
-async function feed(child: Deno.ChildProcess, input: string): Promise<void> {
-  const writer = child.stdin.getWriter();
-  try {
-    await writer.write(new TextEncoder().encode(input));
-    await writer.close();
-  } catch {
-    // tmux stopped reading. Its exit code and complaint say why.
-  }
 }

@@ -5,6 +5,20 @@ import type { Operation } from "../../platform/operation.ts";
 export const COMMANDS: readonly Entry[] = [
   ...CATALOGUE,
   {
+    id: "dash",
+    names: ["dash", "dashboard live", "dashboard watch", "dash live", "dash watch"],
+    group: "Status",
+    summary: "Watch and steer all agents, full-screen",
+    load: async () => (await import("../dashboard/dash_operation.ts")).default as Operation,
+  },
+  {
+    id: "monitor",
+    names: ["monitor"],
+    group: "Status",
+    summary: "Show every pane's status and latest output",
+    load: async () => (await import("../dashboard/monitor_operation.ts")).default as Operation,
+  },
+  {
     id: "mcp_serve",
     names: ["mcp-serve", "mcp"],
     group: "Set-up",

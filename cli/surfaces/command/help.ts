@@ -15,6 +15,12 @@ const VALUE_NAMES: Readonly<Record<string, string>> = {
   timeout: "SECONDS",
   request_id: "ID",
   env: "NAME[=VALUE]",
+  base: "REF",
+  into: "BRANCH",
+  in: "WHERE",
+  check: "CMD",
+  time_limit: "SECONDS",
+  interval: "SECONDS",
   download: "PATH",
   download_to: "DIR",
 };

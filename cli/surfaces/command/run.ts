@@ -97,7 +97,9 @@ async function runCommand(
   }
   const target = isInteractive && operation.focus?.(result);
   if (target) await context.tmux.show(target);
-  return exitCode;
+  const offers = isInteractive && operation.offers?.(result);
+  const next = offers && offers.length > 0 && (await import("./offers.ts")).chooseOffer(offers);
+  return next ? await runCommandLine(next) : exitCode;
 }
 
 /** Hot commands take no program, and are not loaded here because they first set tmux going. */

@@ -1,0 +1,73 @@
+// Finds a new pane a place in its project's grid.
+import type { Context } from "../../platform/context.ts";
+import { AgentgridError } from "../../platform/errors.ts";
+import { lock } from "../../platform/locks.ts";
+import { abortable } from "../../platform/time.ts";
+import { admitPanes } from "../leads/guards.ts";
+import { listPanes, type Pane } from "../panes/roster.ts";
+import { callerAmong, gridOf } from "../panes/targets.ts";
+import { addPane } from "./add.ts";
+import { createGrid, MAX_PANES, resizeOnce, roomFor } from "./create.ts";
+import { evenOut, fits, gridOfPanes, panesOf, parseLayout, shapeFor } from "./layout.ts";
+import type { Program } from "./program.ts";
+import { takeLaunchTurn } from "./sessions.ts";
+import type { HeldStarts } from "./starter.ts";
+import { imposeLayout, layoutOf } from "./window.ts";
+
+export interface Placing {
+  project: string;
+  label: string;
+  program: Program;
+  /** A pane whose grid it should join, in place of the project's. */
+  near?: Pane | undefined;
+  holdsAgents?: boolean;
+}
+
+type Placed = { id: string; held: HeldStarts };
+
+function squarest(count: number): ReturnType<typeof gridOfPanes> {
+  return gridOfPanes(shapeFor(count), count);
+}
+
+/** Makes even rows and columns of a window's panes. */
+export async function tile(context: Context, window: string): Promise<void> {
+  const now = await layoutOf(context, window);
+  const even = evenOut(squarest(panesOf(now).length), now);
+  if (fits(even)) await context.tmux.run([imposeLayout(window, even)]);
+}
+
+/** Adds a pane after the last. A window that nobody sees is enlarged. */
+async function join(context: Context, last: Pane, placing: Placing & { depth: number }): Promise<Placed> {
+  const { tmux } = context;
+  const { window } = last;
+  const isSeen = (await tmux.run([["display", "-p", "-t", window, "#{session_attached}"]])).trim() !== "0";
+  if (!isSeen) await tmux.run(resizeOnce(window, roomFor(squarest(panesOf(parseLayout(last.layout)).length + 1))));
+  const placed = await addPane(context, { ...placing, beside: last, direction: "right" });
+  await tile(context, window);
+  return placed;
+}
+
+/** Starts a program in the caller's grid if that is the project's, or else in the project's first that has room. */
+export async function placePane(context: Context, placing: Placing): Promise<Placed> {
+  context.state.create();
+  using _place = await abortable(lock(context.state.lockFile("place")), context.signal);
+  {
+    using _turn = await takeLaunchTurn(context);
+    const roster = await listPanes(context);
+    const own = roster.filter(({ record }) => record.grid.project === placing.project);
+    const candidates = [placing.near, callerAmong(context, own), ...own].filter((pane) => pane !== undefined);
+    const grid = candidates.map((pane) => gridOf(pane, roster)).find(({ length }) => length > 0 && length < MAX_PANES);
+    const last = grid?.at(-1);
+    try {
+      if (last) return await join(context, last, { ...placing, depth: await admitPanes(context, roster, 1) });
+    } catch (error) {
+      if (!(error instanceof AgentgridError && error.code === "too_small")) throw error;
+    }
+  }
+  const { agentIds: [id = ""], held } = await createGrid(context, {
+    ...placing,
+    layout: squarest(1),
+    panes: [placing],
+  });
+  return { id, held };
+}

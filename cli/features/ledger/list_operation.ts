@@ -1,0 +1,31 @@
+import * as z from "zod/mini";
+import { defineOperation, toggle } from "../../platform/operation.ts";
+import { basename } from "../../platform/paths.ts";
+import { ageOf } from "../../platform/time.ts";
+import { BADGES } from "../status/statuses.ts";
+import { describeEntry, type ListedAgent } from "./describe.ts";
+import { isListed, readLedger } from "./entries.ts";
+
+export default defineOperation({
+  effect: "read",
+  details: "A finished agent is listed until `rm` or `gc` removes it.",
+  input: z.object({ live: toggle("Leave out finished agents") }),
+
+  async run(context, { live }): Promise<{ agents: ListedAgent[] }> {
+    const entries = (await readLedger(context)).filter((entry) => isListed(entry) && (!live || entry.endedAt === null));
+    return { agents: entries.map(describeEntry) };
+  },
+  present: ({ agents }) =>
+    agents.length === 0 ? ["No agent has been started. Try: agentgrid new -a claude"] : [{
+      columns: ["Id", "Label", "Agent", "Status", "Ended", "Repository", "Worktree"],
+      rows: agents.map(({ id, label, agent, status, ended_at, repository, worktree }) => [
+        id,
+        label,
+        agent,
+        BADGES[status],
+        ended_at ? `${ageOf(ended_at)} ago` : "",
+        basename(repository ?? ""),
+        worktree ?? "",
+      ]),
+    }],
+});

@@ -1,0 +1,126 @@
+import { cpSync, globSync } from "node:fs";
+import { type Context, forCleanUp } from "../../platform/context.ts";
+import { AgentgridError } from "../../platform/errors.ts";
+import { makeFolder, statOf, unlessMissing } from "../../platform/files.ts";
+import { Git } from "../../platform/git/client.ts";
+import { newId } from "../../platform/ids.ts";
+import { lock } from "../../platform/locks.ts";
+import { basename, dirname, isWithin } from "../../platform/paths.ts";
+import { runIn } from "./commands.ts";
+import { deleteWorktree, takeTurnAtWorktrees } from "./delete.ts";
+import type { Home, Origin } from "./origin.ts";
+import { freeBlock } from "./ports.ts";
+import type { Project } from "./project.ts";
+import { allWorktrees, changeWorktree, insertWorktree, type Worktree } from "./records.ts";
+import { changesBetween, takeSnapshot } from "./snapshot.ts";
+
+/** A worktree that is taken back when it is disposed of, unless it has been kept. */
+export interface Draft extends AsyncDisposable {
+  worktree: Worktree;
+  warnings: string[];
+  keep(): void;
+}
+
+/** Held while a worktree has no agent yet. One with neither was left by a process that was killed. */
+export function makerLock({ state }: Context, id: string): string {
+  return state.lockFile(`worktree-${id}`);
+}
+
+/** Copies the listed files from the checkout, and returns the entries that match nothing. */
+function copyFiles({ checkout, path }: Worktree, patterns: readonly string[]): string[] {
+  return patterns.filter((pattern) => {
+    const names = statOf(`${checkout}/${pattern}`) ? [pattern] : globSync(pattern, { cwd: checkout });
+    for (const name of names.filter((name) => !/^\.git(\/|$)/.test(name) && statOf(`${checkout}/${name}`))) {
+      const target = `${path}/${name}`.replace(/\/+$/, "");
+      let existing = target;
+      while (!unlessMissing(() => Deno.lstatSync(existing))) existing = dirname(existing);
+      // A link in the repository could lead the copy anywhere.
+      if (!isWithin(unlessMissing(() => Deno.realPathSync(existing)) ?? "", path)) continue;
+      cpSync(Deno.realPathSync(`${checkout}/${name}`), target, {
+        recursive: true,
+        force: false,
+        verbatimSymlinks: true,
+      });
+    }
+    return names.length === 0;
+  });
+}
+
+/** Copies and sets up. Returns warnings. */
+export async function furnish(context: Context, worktree: Worktree, { copy, setup }: Project): Promise<string[]> {
+  const missing = copyFiles(worktree, copy);
+  if (setup) {
+    context.progress(`Setting up ${worktree.branch ?? "the check"}: ${setup}`);
+    const { exit_code, output } = await runIn(context, worktree, setup);
+    if (exit_code !== 0) {
+      throw new AgentgridError("setup_failed", `The set-up exited with code ${exit_code}: ${setup}\n${output}`.trim(), {
+        hint: "Mend `worktree.setup` in .agentgrid.json.",
+      });
+    }
+  }
+  if (worktree.branch && (setup || copy.length > 0)) {
+    const { head, tree } = await takeSnapshot(context, { ...worktree, given: null });
+    const changes = await changesBetween(new Git(context, worktree.path), head, tree);
+    const given = JSON.stringify(Object.fromEntries(changes.map(({ path, id }) => [path, id])));
+    changeWorktree(context.store, worktree, { given: changes.length > 0 ? given : null });
+  }
+  return missing.map((pattern) => `There is no ${pattern} to copy.`);
+}
+
+/** Has git make the folder, for a branch that is there. */
+export async function checkOut(context: Context, { repository, path, branch, base_commit }: Worktree): Promise<void> {
+  const git = new Git(context, repository);
+  const args = ["worktree", "add", "-q", ...(branch ? [path, branch] : ["--detach", path, base_commit])];
+  const result = await git.attempt(args, { mustFinish: true });
+  if (result.code === 0) return;
+  const holder = /already (?:checked out|used by worktree) at '(.*)'/.exec(result.stderr)?.[1];
+  if (!holder) throw git.failure(result);
+  throw new AgentgridError("branch_in_use", `The branch ${branch} is already checked out in ${holder}`, {
+    hint: "Choose another name, or add an agent to that worktree with --in.",
+  });
+}
+
+type Start = Home & Pick<Origin, "base" | "base_commit">;
+
+/** Makes a worktree on a branch, which is made too if need be. With a null branch its HEAD is detached. */
+export async function makeWorktree(
+  context: Context,
+  { repository, checkout, base, base_commit }: Start,
+  { name, project }: { name?: string | null | undefined; project: Project },
+): Promise<Draft> {
+  const { store, state } = context;
+  const id = newId(6);
+  const branch = name === undefined ? `agentgrid/${id}` : name;
+  makeFolder(state.worktrees);
+  const stem = basename(checkout).replace(/[^\p{L}\p{N}_.-]+/gu, "-").replace(/^\.+/, "").slice(0, 60);
+  const path = `${Deno.realPathSync(state.worktrees)}/${stem || "repo"}-${id}`;
+  const unused = { port: 0, given: null, squashed: null, squashed_as: null };
+  const worktree: Worktree = { id, repository, checkout, path, branch, base, base_commit, ...unused };
+  const warnings: string[] = [];
+  let isKept = false;
+
+  await using undoing = new AsyncDisposableStack();
+  const undo = (step: (context: Context) => Promise<unknown>): void =>
+    undoing.defer(async () => void (isKept || await step(forCleanUp(context))));
+  undoing.use(await lock(makerLock(context, id)));
+  undoing.defer(() => Deno.removeSync(makerLock(context, id)));
+  {
+    using _turn = await takeTurnAtWorktrees(context);
+    const git = new Git(context, repository);
+    const ref = `refs/heads/${branch}`;
+    if (branch && await git.commitOf(ref)) {
+      warnings.push(`The branch ${branch} was there already, and goes on from where it was.`);
+    } else if (branch) {
+      await git.run(["update-ref", "-m", "agentgrid: new", ref, base_commit, ""], { mustFinish: true });
+      undo((context) => new Git(context, repository).attempt(["update-ref", "-d", ref, base_commit]));
+    }
+    worktree.port = freeBlock(allWorktrees(store).map(({ port }) => port));
+    insertWorktree(store, worktree);
+    undo((context) => deleteWorktree(context, worktree));
+    await checkOut(context, worktree);
+  }
+  warnings.push(...await furnish(context, worktree, project));
+  context.signal.throwIfAborted();
+  const steps = undoing.move();
+  return { worktree, warnings, keep: () => void (isKept = true), [Symbol.asyncDispose]: () => steps.disposeAsync() };
+}

@@ -1,0 +1,57 @@
+// Where a new worktree comes from.
+import type { Context } from "../../platform/context.ts";
+import { AgentgridError, usageError } from "../../platform/errors.ts";
+import { Git } from "../../platform/git/client.ts";
+import { repositoryOf, workTreeOf } from "../../platform/git/repository.ts";
+import { type Worktree, worktreeAt } from "./records.ts";
+
+export type Home = Pick<Worktree, "repository" | "checkout">;
+
+export interface Origin extends Home, Pick<Worktree, "base" | "base_commit"> {
+  /** The work tree that it was asked for in. */
+  root: string;
+}
+
+/** From inside a worktree of ours, the checkout is still the user's. */
+export function homeOf(context: Context, folder: string): Home & { root: string } {
+  const root = workTreeOf(folder);
+  const repository = repositoryOf(folder);
+  if (root && repository) return { root, repository, checkout: worktreeAt(context, root)?.checkout ?? root };
+  throw new AgentgridError("no_repository", `${folder} is not a git repository, and a worktree needs one`, {
+    hint: "Run `git init` and commit, or open a grid with no worktrees: agentgrid 1x2 AGENT",
+  });
+}
+
+/** The local branch that a name stands for. `origin/main` stands for `main`, if that is there. */
+async function localBranchOf(git: Git, name: string): Promise<string | null> {
+  const { stdout } = await git.attempt([
+    "rev-parse",
+    "-q",
+    "--verify",
+    "--symbolic-full-name",
+    "--end-of-options",
+    name,
+  ]);
+  const branch = /^refs\/(?:heads|remotes\/[^/]+)\/(.+)$/m.exec(stdout)?.[1];
+  return branch && await git.commitOf(`refs/heads/${branch}`) ? branch : null;
+}
+
+export async function originOf(context: Context, folder: string, base = "HEAD"): Promise<Origin> {
+  const home = homeOf(context, folder);
+  const git = new Git(context, home.root);
+  const [commit, branch] = await Promise.all([git.commitOf(base), localBranchOf(git, base)]);
+  if (commit) return { ...home, base: branch, base_commit: commit };
+  // This throws if git will not work here at all, as in a folder of another user's.
+  if (await git.line(["rev-list", "-n1", "--all"]) === "" || base === "HEAD") {
+    throw new AgentgridError("no_commits", `${home.root} has no commits yet, and a worktree starts from one`, {
+      hint: "Commit something first: git commit --allow-empty -m init",
+    });
+  }
+  throw new AgentgridError("unknown_base", `There is no branch, tag or commit "${base}"`, { hint: "Check --base." });
+}
+
+export async function checkBranchName(context: Context, { root }: Origin, name: string): Promise<string> {
+  const { code } = await new Git(context, root).attempt(["check-ref-format", `refs/heads/${name}`]);
+  if (code === 0 && !/^(-|HEAD$|@$)/.test(name)) return name;
+  throw usageError(`"${name}" cannot be the name of a branch`, "Use letters, digits, dashes and slashes: feat/login");
+}

@@ -1,0 +1,58 @@
+import type { Context } from "../../platform/context.ts";
+import { statOf } from "../../platform/files.ts";
+import { isWithin } from "../../platform/paths.ts";
+import type { Store } from "../../platform/store/store.ts";
+
+/** A linked worktree that we made. */
+export interface Worktree {
+  /** Also the id of its first agent. */
+  id: string;
+  /** The git folder that all the repository's work trees share. */
+  repository: string;
+  /** The user's own work tree, whose `.agentgrid.json` counts. */
+  checkout: string;
+  path: string;
+  /** Null for one that is there only to run a check in. */
+  branch: string | null;
+  /** The branch that it is merged into. Null if it was started from a tag or a detached HEAD. */
+  base: string | null;
+  base_commit: string;
+  /** The first of its block of ports. */
+  port: number;
+  /** What copying and set-up changed that git does not ignore, as JSON: for each path, its object's id. */
+  given: string | null;
+  /** The commit that was last squashed into the base, and the commit that it became. */
+  squashed: string | null;
+  squashed_as: string | null;
+}
+
+export function allWorktrees(store: Store): Worktree[] {
+  return store.all("SELECT * FROM worktrees ORDER BY rowid");
+}
+
+export function worktreeById(store: Store, id: string): Worktree | undefined {
+  return store.get("SELECT * FROM worktrees WHERE id = ?", id);
+}
+
+/** The worktree of ours that holds a real path. */
+export function worktreeAt(context: Context, folder: string): Worktree | undefined {
+  // Most folders are ruled out without opening the store.
+  if (!/-\w{6}(\/|$)/.test(folder) || !statOf(context.state.worktrees)) return undefined;
+  return allWorktrees(context.store).find(({ path }) => isWithin(folder, path));
+}
+
+export function insertWorktree(
+  store: Store,
+  { id, repository, checkout, path, branch, base, base_commit, port }: Worktree,
+): void {
+  store.run(
+    "INSERT INTO worktrees (id, repository, checkout, path, branch, base, base_commit, port) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    ...[id, repository, checkout, path, branch, base, base_commit, port],
+  );
+}
+
+export function changeWorktree(store: Store, worktree: Worktree, change: Partial<Worktree>): void {
+  const assignments = Object.keys(change).map((column) => `${column} = ?`).join(", ");
+  store.run(`UPDATE worktrees SET ${assignments} WHERE id = ?`, ...Object.values(change), worktree.id);
+  Object.assign(worktree, change);
+}

@@ -1,0 +1,59 @@
+// Commits and merges that are made in the object store alone, with no working tree or index.
+import { AgentgridError } from "../errors.ts";
+import type { Git } from "./client.ts";
+
+const USAGE_CODE = 129;
+const IDENTITY = {
+  GIT_AUTHOR_NAME: "agentgrid",
+  GIT_AUTHOR_EMAIL: "agentgrid@localhost",
+  GIT_COMMITTER_NAME: "agentgrid",
+  GIT_COMMITTER_EMAIL: "agentgrid@localhost",
+};
+/** A fixed time, so that the same work gives the same commit. It is late, since git walks history newest first. */
+const SCRATCH = { ...IDENTITY, GIT_AUTHOR_DATE: "@4000000000 +0000", GIT_COMMITTER_DATE: "@4000000000 +0000" };
+
+function parentFlags(parents: readonly string[]): string[] {
+  return [...new Set(parents)].flatMap((parent) => ["-p", parent]);
+}
+
+/** A commit for comparing and merging, which no branch will hold. */
+export function scratchCommit(git: Git, tree: string, parents: readonly string[]): Promise<string> {
+  return git.line(["commit-tree", "--no-gpg-sign", "-m", "Snapshot", ...parentFlags(parents), tree], { env: SCRATCH });
+}
+
+/** A commit in the user's name if git knows one, and signed if theirs are. */
+export async function makeCommit(
+  git: Git,
+  { tree, parents, message }: { tree: string; parents: readonly string[]; message: string },
+): Promise<string> {
+  const [author, signing] = await Promise.all([
+    git.attempt(["var", "GIT_AUTHOR_IDENT"]),
+    git.attempt(["config", "--type=bool", "commit.gpgSign"]),
+  ]);
+  const sign = signing.stdout.trim() === "true" ? ["-S"] : [];
+  const env = author.code === 0 ? {} : IDENTITY;
+  return await git.line(["commit-tree", ...sign, ...parentFlags(parents), tree], { env, input: `${message}\n` });
+}
+
+export interface TrialMerge {
+  tree: string;
+  isClean: boolean;
+  conflicts: string[];
+}
+
+/** Merges each pair of commits, all in one process. */
+export async function tryMerges(git: Git, pairs: readonly (readonly [string, string])[]): Promise<TrialMerge[]> {
+  if (pairs.length === 0) return [];
+  const args = ["merge-tree", "--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories"];
+  const result = await git.attempt(args, { input: pairs.map((pair) => `${pair.join(" ")}\n`).join("") });
+  if (result.code === USAGE_CODE) {
+    throw new AgentgridError("git_too_old", "Trial merges need git 2.39 or later", { hint: "Update git." });
+  }
+  if (result.code !== 0) throw git.failure(result);
+  return result.stdout.split("\0\0").slice(0, pairs.length).map((record) => {
+    const [status, tree = "", ...paths] = record.split("\0");
+    // Where a file meets a folder, git names it after its side.
+    const conflicts = [...new Set(paths.map((path) => path.replace(/~[\da-f]{40,}$/, "")))];
+    return { tree, isClean: status === "1", conflicts };
+  });
+}

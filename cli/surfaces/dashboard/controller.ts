@@ -1,0 +1,172 @@
+// Turns keys into changes of state, and into actions.
+import type { Context } from "../../platform/context.ts";
+import type { Cell } from "../../platform/view.ts";
+import type { Row } from "../../workflows/overview/overview.ts";
+import { copyFolder, diffOf, failureOf, jumpTo, kill, logOf, merge, sendTo, strike } from "./actions.ts";
+import { HELP } from "./frame.ts";
+import { type Key, nameOf } from "./keys.ts";
+import { Pager } from "./pager.ts";
+import type { Screen } from "./screen.ts";
+import type { Mode, State } from "./state.ts";
+
+const LIST: Mode = { kind: "list" };
+const STEPS = new Map<string, number>([
+  ...[["j", 1], ["Down", 1], ["k", -1], ["Up", -1], ["PageDown", 10], ["PageUp", -10]] as const,
+  ...[["g", -Infinity], ["Home", -Infinity], ["G", Infinity], ["End", Infinity]] as const,
+]);
+
+function edited(text: string, key: Key): string {
+  if ("text" in key) return text + key.text;
+  if (key.name === "BSpace") return text.replace(/[^]$/u, "");
+  return key.name === "C-u" ? "" : key.name === "C-w" ? text.replace(/\S*\s*$/, "") : text;
+}
+
+export class Controller {
+  readonly #context: Context;
+  readonly #screen: Screen;
+  readonly #state: State;
+  readonly #onChange: () => void;
+  readonly #running = new Set<Promise<unknown>>();
+  #answers: Key[] = [];
+
+  /** `onChange` is called when an action has ended. */
+  constructor(context: Context, { screen, state, onChange }: { screen: Screen; state: State; onChange(): void }) {
+    this.#context = context;
+    this.#screen = screen;
+    this.#state = state;
+    this.#onChange = onChange;
+  }
+
+  /** Resolves when no action is under way. */
+  settled(): Promise<unknown> {
+    return Promise.all(this.#running);
+  }
+
+  /** False to quit. */
+  async press(key: Key): Promise<boolean> {
+    const state = this.#state;
+    const { mode } = state;
+    const name = nameOf(key);
+    state.message = undefined;
+    if (name === "C-c" && (mode.kind === "list" || mode.kind === "pager")) return false;
+    if (name === "C-z") await this.#screen.stepAside(() => Deno.kill(0, "SIGTSTP"));
+    else if (name === "C-l") this.#screen.forget();
+    else if (mode.kind === "list") return await this.#pressInList(name);
+    else if (name === "Escape" || name === "C-c" || (name === "q" && mode.kind === "pager")) {
+      if (mode.kind === "search") state.query = "";
+      state.mode = LIST;
+    } else this.#pressInMode(mode, key);
+    return true;
+  }
+
+  #pressInMode(mode: Exclude<Mode, { kind: "list" }>, key: Key): void {
+    const state = this.#state;
+    const name = nameOf(key);
+    switch (mode.kind) {
+      case "pager":
+        return mode.pager.press(name, this.#screen.size);
+      case "search":
+        if (name === "Enter") state.mode = LIST;
+        else if (name === "Up" || name === "Down") state.move(STEPS.get(name) ?? 0);
+        else state.query = edited(state.query, key);
+        return;
+      case "prompt":
+        if (name !== "Enter") return void (mode.text = edited(mode.text, key));
+        state.mode = LIST;
+        if (mode.text.trim()) {
+          this.#act(`Sending to ${mode.row.label}…`, () => sendTo(this.#context, mode.row, mode.text));
+        }
+        return;
+      case "confirm":
+        state.mode = LIST;
+        return name.toLowerCase() === "y" ? mode.act() : undefined;
+      case "answer":
+        return this.#answer(mode, key);
+    }
+  }
+
+  async #pressInList(name: string): Promise<boolean> {
+    const state = this.#state;
+    if (name === "q" || (name === "Escape" && !state.query)) return false;
+    if (name === "Escape") state.query = "";
+    else if (name === "/") state.mode = { kind: "search" };
+    else if (name === "o") state.showsFinished = !state.showsFinished;
+    else if (name === "?") this.#page(new Pager("Keys", () => Promise.resolve(HELP.map((line) => ` ${line}`))));
+    else if (STEPS.has(name)) state.move(STEPS.get(name) ?? 0);
+    else if (state.selected) await this.#pressOn(state.selected, name);
+    return true;
+  }
+
+  async #pressOn(row: Row, name: string): Promise<void> {
+    const [context, state] = [this.#context, this.#state];
+    const { label, pane, worktree } = row;
+    const tell = (text: string): void => void (state.message = { text, tone: "attention" });
+    const confirm = (question: string, act: () => void): void => void (state.mode = { kind: "confirm", question, act });
+    if (/^[psaK]$/.test(name) && !pane) return tell(`${label} has no pane. Try: agentgrid resume ${row.id}`);
+    if (/^[dm]$/.test(name) && !worktree) return tell(`${label} has no worktree of its own.`);
+    switch (name) {
+      case "Enter":
+        return this.#page(new Pager(`Log of ${label}`, () => logOf(context, row), { followsEnd: true }));
+      case "d":
+        return this.#page(new Pager(`Diff of ${label}`, () => diffOf(context, row)));
+      case "y":
+        return this.#act("", () => copyFolder(context, this.#screen, row));
+      case "p":
+        return await jumpTo(context, this.#screen, pane ?? "").catch((error) =>
+          void ([state.message] = failureOf(error))
+        );
+      case "s":
+        return void (state.mode = { kind: "prompt", row, text: "" });
+      case "a":
+        return row.status === "needs-input"
+          ? void (state.mode = { kind: "answer", row })
+          : tell(`${label} is not at a dialog.`);
+      case "K":
+        return confirm(`Kill ${label}?`, () => this.#act("", () => kill(context, row)));
+      case "m":
+        return confirm(
+          `Merge ${label} into ${row.base ?? "its base"}?`,
+          () => this.#act(`Checking and merging ${label}…`, () => merge(context, row)),
+        );
+    }
+  }
+
+  #page(pager: Pager): void {
+    this.#state.mode = { kind: "pager", pager };
+  }
+
+  /** Keys go in one after another. Those that are left when the dialog has closed were not meant for what follows. */
+  #answer(mode: Extract<Mode, { kind: "answer" }>, key: Key): void {
+    const last = this.#answers.length > 1 ? this.#answers.at(-1) : undefined;
+    if (last && "text" in last && "text" in key) last.text += key.text;
+    else if (this.#answers.push(key) === 1) {
+      this.#act("", async () => {
+        try {
+          for (let next; (next = this.#answers[0]) && this.#state.mode === mode; this.#answers.shift()) {
+            if (await strike(this.#context, mode.row, next) === "closed" && this.#state.mode === mode) {
+              this.#state.mode = LIST;
+            }
+          }
+        } finally {
+          this.#answers = [];
+        }
+        return [];
+      });
+    }
+  }
+
+  /** Runs an action while the dashboard goes on. An outcome of several lines gets a page, if nothing else is open. */
+  #act(progress: string, action: () => Promise<Cell[]>): void {
+    const state = this.#state;
+    state.message = progress || undefined;
+    const running = action().catch(failureOf).then((cells) => {
+      state.message = cells[0];
+      if (cells.length > 1 && state.mode.kind === "list") {
+        this.#page(new Pager("It did not work", () => Promise.resolve(cells)));
+      }
+      this.#running.delete(running);
+      this.#onChange();
+    });
+    this.#running.add(running);
+  }
+}

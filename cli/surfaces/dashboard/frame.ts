@@ -1,0 +1,113 @@
+// What the dashboard shows: a pure function of its state and the terminal's size.
+import { BADGES, type Status } from "../../features/status/statuses.ts";
+import { widthOf } from "../../platform/text_width.ts";
+import type { Row } from "../../workflows/overview/overview.ts";
+import { filled, keyHints, type Line, lineOf, plain, rule, type Size, type Span } from "./lines.ts";
+import { isGone, type State } from "./state.ts";
+import { tableOf } from "./table.ts";
+
+const COUNTED: readonly Status[] = ["needs-input", "running", "done", "failed", "idle"];
+const LEAST_FOR_PREVIEW = 12;
+
+export const HELP = [
+  "j, k, arrows   Choose an agent",
+  "enter          Its log",
+  "d              Its diff, refreshed every 2 s",
+  "p              Jump to its pane",
+  "s              Send it a prompt",
+  "a              Answer its dialog",
+  "m              Check its work, and merge it",
+  "y              Copy `cd` to its folder",
+  "K              Close its pane",
+  "o              Show or hide finished agents",
+  "/              Search labels, agents, statuses, branches and grids",
+  "q, esc         Go back, or quit",
+];
+
+function headerOf({ all, showsFinished, query, mode }: State): Line {
+  const live = all.filter((row) => !isGone(row));
+  const counts = COUNTED.flatMap((status): Span[] => {
+    const { length } = live.filter((row) => row.status === status);
+    const { text, tone } = BADGES[status];
+    return length > 0
+      ? [{ text: `  ${length} ${text.slice(2).toLowerCase()}`, tone, isBold: status === "needs-input" }]
+      : [];
+  });
+  const gone = all.length - live.length;
+  return lineOf(
+    { text: " agentgrid", tone: "accent", isBold: true },
+    ...counts,
+    { text: gone > 0 ? `  ${gone} finished${showsFinished ? "" : " (o)"}` : "", tone: "quiet" },
+    { text: query && mode.kind !== "search" ? `  /${query}` : "", tone: "attention" },
+  );
+}
+
+/** The end of what has been typed, and a cursor. */
+function fieldOf(name: string, text: string, { width }: Size): Line {
+  const shown = [...plain(text.slice(-width * 2).replaceAll("\n", "↵"))];
+  while (shown.length > 0 && widthOf(name + shown.join("")) > width - 3) shown.shift();
+  return lineOf({ text: ` ${name}`, tone: "accent" }, shown.join(""), { text: "█", tone: "accent" });
+}
+
+function footerOf({ mode, query, message, selected }: State, size: Size): Line {
+  if (mode.kind === "search") return fieldOf("/", query, size);
+  if (mode.kind === "prompt") return fieldOf(`To ${mode.row.label.slice(0, 24)}: `, mode.text, size);
+  if (mode.kind === "confirm") return lineOf({ text: ` ${mode.question} (y/n)`, tone: "attention", isBold: true });
+  if (message) return lineOf(" ", message);
+  if (mode.kind === "answer") {
+    return keyHints([["keys", "go to the dialog"], ["ctrl-x", "sends Escape"], ["esc", "back"]]);
+  }
+  const talk = selected?.status === "needs-input" ? ["a", "answer"] as const : ["s", "send"] as const;
+  return keyHints([
+    ["enter", "log"],
+    ["d", "diff"],
+    talk,
+    ["p", "pane"],
+    ["m", "merge"],
+    ["/", "search"],
+    ["?", "help"],
+    ["q", "quit"],
+  ]);
+}
+
+export function previewOf(row: Row, lines: readonly string[], size: Size): Line[] {
+  const conflicts = row.conflicts.slice(0, 2).map((one) =>
+    lineOf({ text: ` ! Conflicts with ${one.with} in ${one.files.join(", ")}`, tone: "bad" })
+  );
+  const room = size.height - 1 - conflicts.length;
+  // Agents leave much of their screen blank.
+  const dense = lines.length > room ? lines.filter((line) => line.trim()) : lines;
+  const shown = room > 0 ? dense.slice(-room).map((line) => lineOf(` ${line}`)) : [];
+  return filled([
+    rule(row.label, size, row.reason ?? BADGES[row.status].text.slice(2).toLowerCase()),
+    ...conflicts,
+    ...shown,
+  ], size.height);
+}
+
+function bodyOf(state: State, size: Size): Line[] {
+  const { rows, selected, mode, preview } = state;
+  const shown = mode.kind === "answer" ? state.all.find(({ id }) => id === mode.row.id) : selected;
+  if (!shown) {
+    const why = state.query
+      ? "No agent matches. Esc clears the search."
+      : "No agent is running. Start one: agentgrid new -a claude";
+    return [lineOf(), lineOf({ text: `  ${why}`, tone: "quiet" })];
+  }
+  const lines = preview?.id === shown.id ? preview.lines : [];
+  if (mode.kind === "answer") return previewOf(shown, lines, size);
+  const room = size.height < LEAST_FOR_PREVIEW ? size.height - 1 : Math.floor((size.height - 1) / 2);
+  const count = Math.min(rows.length, room);
+  const top = Math.max(0, Math.min(rows.length - count, rows.indexOf(shown) - (count >> 1)));
+  const table = tableOf(rows, { width: size.width, top, count, selected: shown.id });
+  const more = count < rows.length
+    ? [lineOf({ text: `  ${top + 1}-${top + count} of ${rows.length}`, tone: "quiet" })]
+    : [];
+  return [...table, ...more, ...previewOf(shown, lines, { ...size, height: size.height - table.length - more.length })];
+}
+
+export function frameOf(state: State, size: Size): Line[] {
+  if (state.mode.kind === "pager") return state.mode.pager.lines(size);
+  const height = size.height - 2;
+  return [headerOf(state), ...filled(bodyOf(state, { ...size, height }), height), footerOf(state, size)];
+}

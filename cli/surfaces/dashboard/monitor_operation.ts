@@ -1,0 +1,82 @@
+import * as z from "zod/mini";
+import { loadConfig } from "../../features/config/config.ts";
+import { GRID } from "../../features/panes/inputs.ts";
+import { listPanes } from "../../features/panes/roster.ts";
+import { selectShown } from "../../features/panes/targets.ts";
+import { capturePanes } from "../../features/status/capture.ts";
+import { type Agent, describe } from "../../features/status/describe.ts";
+import { survey } from "../../features/status/observe.ts";
+import { BADGES } from "../../features/status/statuses.ts";
+import type { Context } from "../../platform/context.ts";
+import { count, defineOperation, described } from "../../platform/operation.ts";
+import { ageOf } from "../../platform/time.ts";
+import type { Cell } from "../../platform/view.ts";
+import { failureOf } from "./actions.ts";
+import { nameOf } from "./keys.ts";
+import { Pager } from "./pager.ts";
+import { showFullScreen, Ticker } from "./session.ts";
+
+type Monitored = Agent & { output: string[] };
+
+async function look(
+  context: Context,
+  { grid, lines }: { grid?: string | undefined; lines: number },
+): Promise<Monitored[]> {
+  const roster = await listPanes(context);
+  const panes = selectShown(context, roster, { grid }).filter(({ id }) => id !== context.tmux.callerPane);
+  const sightings = await survey(context, panes, roster);
+  const captures = await capturePanes(context, panes);
+  return describe(sightings).map((agent, at) => {
+    // What is under an agent's input box is the same all day.
+    const shown = captures.get(agent.pane)?.screen.lines.slice(0, sightings[at]?.agent?.probe.box?.line) ?? [];
+    return { ...agent, output: shown.filter((line) => /[\p{L}\p{N}]/u.test(line)).slice(-lines) };
+  });
+}
+
+function cellsOf(panes: readonly Monitored[]): Cell[] {
+  if (panes.length === 0) return ["No grid is open. Open one, for example: agentgrid 2x2 claude"];
+  return panes.flatMap(({ label, grid, agent, status, since, reason, output }) => [
+    {
+      ...BADGES[status],
+      text: `${BADGES[status].text} ${[label, agent, grid, ageOf(since), reason].filter(Boolean).join(" · ")}`,
+    },
+    ...output.map((line) => `    ${line}`),
+  ]);
+}
+
+export default defineOperation({
+  effect: "read",
+  details: "In a terminal it refreshes until you press q. Otherwise it prints once.",
+  input: z.object({
+    interval: described(
+      z._default(z.number().check(z.positive(), z.maximum(3600)), 2),
+      "Seconds between refreshes (default 2)",
+    ),
+    lines: count(3, "Lines of output for each pane"),
+    grid: GRID,
+  }),
+  needsCleanUp: true,
+  commandLine: { shortFlags: { i: "interval", n: "lines" } },
+
+  async run(caller, input): Promise<{ panes?: Monitored[] }> {
+    const panes = await look(caller, input);
+    if (!caller.isInteractive) return { panes };
+    await showFullScreen(caller, await loadConfig(caller), ({ context, screen, paint }) => {
+      const pager = new Pager("Monitor", () => look(context, input).then(cellsOf, failureOf));
+      const ticker = new Ticker(context.signal, input.interval * 1000, async () => {
+        pager.cells = await pager.load();
+        paint();
+      });
+      return {
+        frame: (size) => pager.lines(size),
+        press(key) {
+          pager.press(nameOf(key), screen.size);
+          return !["q", "Escape", "C-c"].includes(nameOf(key));
+        },
+        stopped: () => ticker.stopped,
+      };
+    });
+    return {};
+  },
+  present: ({ panes }) => panes ? cellsOf(panes) : [],
+});

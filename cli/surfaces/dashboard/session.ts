@@ -1,0 +1,79 @@
+// The loop that every full-screen view runs: read keys, refresh, paint.
+import type { Config } from "../../features/config/config.ts";
+import { type Context, derive } from "../../platform/context.ts";
+import { abortable } from "../../platform/time.ts";
+import type { Key } from "./keys.ts";
+import type { Line, Size } from "./lines.ts";
+import { Screen } from "./screen.ts";
+import { THEMES } from "./themes.ts";
+
+/** Calls `work` again and again, never twice at once, until the signal aborts. */
+export class Ticker {
+  readonly stopped: Promise<void>;
+  #wake = Promise.withResolvers<void>();
+
+  constructor(signal: AbortSignal, everyMs: number, work: () => Promise<void>) {
+    signal.addEventListener("abort", () => this.hurry());
+    this.stopped = (async () => {
+      while (!signal.aborted) {
+        this.#wake = Promise.withResolvers();
+        const startedAt = Date.now();
+        await work();
+        // Slow work gets as long a rest as it took, so that it never has a core to itself.
+        const tookMs = Date.now() - startedAt;
+        const timer = setTimeout(this.#wake.resolve, Math.max(everyMs - tookMs, tookMs));
+        await this.#wake.promise;
+        clearTimeout(timer);
+      }
+    })();
+  }
+
+  hurry(): void {
+    this.#wake.resolve();
+  }
+}
+
+export interface FullScreenView {
+  frame(size: Size): Line[];
+  /** False to quit. */
+  press(key: Key): boolean | Promise<boolean>;
+  /** Resolves once its work has stopped. */
+  stopped(): Promise<unknown>;
+}
+
+export interface Stage {
+  /** It aborts when the view ends, and asks nothing at the terminal. */
+  context: Context;
+  screen: Screen;
+  paint(): void;
+}
+
+export async function showFullScreen(
+  caller: Context,
+  config: Config,
+  open: (stage: Stage) => FullScreenView,
+): Promise<void> {
+  const ending = new AbortController();
+  const quiet = {
+    isInteractive: { value: false },
+    progress: { value: () => {} },
+    notice: { value: undefined },
+    output: { value: undefined },
+  };
+  const context = derive(Object.create(caller, quiet), { signal: AbortSignal.any([caller.signal, ending.signal]) });
+  await using stack = new AsyncDisposableStack();
+  const screen = new Screen(caller.env, THEMES[config.theme]);
+  const paint = (): void => context.signal.aborted ? undefined : screen.paint(view.frame(screen.size));
+  const repaint = (): void => (screen.forget(), paint());
+  const view = open({ context, screen, paint });
+  stack.defer(async () => void await view.stopped());
+  stack.use(screen);
+  stack.defer(() => ending.abort());
+  Deno.addSignalListener("SIGWINCH", repaint);
+  stack.defer(() => Deno.removeSignalListener("SIGWINCH", repaint));
+
+  for (let keys; (keys = await abortable(screen.readKeys(), caller.signal));) {
+    for (const key of keys) if (!await view.press(key)) return;
+    paint();
+  }
+}

@@ -1,0 +1,50 @@
+import type { Cell } from "../../platform/view.ts";
+import type { Row } from "../../workflows/overview/overview.ts";
+import type { Pager } from "./pager.ts";
+
+/** What has the keys. Each mode that acts holds its agent, since rows change places under the cursor. */
+export type Mode =
+  | { kind: "list" }
+  | { kind: "search" }
+  | { kind: "pager"; pager: Pager }
+  | { kind: "prompt"; row: Row; text: string }
+  | { kind: "confirm"; question: string; act(): void }
+  | { kind: "answer"; row: Row };
+
+export class State {
+  all: readonly Row[] = [];
+  mode: Mode = { kind: "list" };
+  query = "";
+  showsFinished = false;
+  /** The screen or the log of one agent. */
+  preview: { id: string; lines: readonly string[] } | undefined;
+  /** What the last action came to. */
+  message: Cell | undefined;
+  #selected: string | undefined;
+
+  get rows(): Row[] {
+    const words = this.query.toLowerCase().split(/\s+/).filter(Boolean);
+    return this.all.filter((row) => this.showsFinished || !isGone(row)).filter((row) => {
+      const { id, label, agent, status, branch, grid, repository } = row;
+      const text = [id, label, agent, status, branch, grid, repository?.split("/").at(-1)].join(" ").toLowerCase();
+      return words.every((word) => text.includes(word));
+    });
+  }
+
+  /** Once there is one, it stays the same agent wherever that moves to. */
+  get selected(): Row | undefined {
+    const { rows } = this;
+    const row = rows.find(({ id }) => id === this.#selected) ?? rows[0];
+    this.#selected = row?.id;
+    return row;
+  }
+
+  move(step: number): void {
+    const { rows, selected } = this;
+    this.#selected = rows[Math.max(0, Math.min(rows.length - 1, rows.indexOf(selected as Row) + step))]?.id;
+  }
+}
+
+export function isGone({ pane, ended_at }: Row): boolean {
+  return pane === null && ended_at !== null;
+}

@@ -1,0 +1,82 @@
+// The table of agents.
+import { BADGES } from "../../features/status/statuses.ts";
+import { widthOf } from "../../platform/text_width.ts";
+import { ageOf } from "../../platform/time.ts";
+import type { Row } from "../../workflows/overview/overview.ts";
+import type { Cell } from "../../platform/view.ts";
+import { type Line, lineOf, padded, plain } from "./lines.ts";
+
+interface Column {
+  title: string;
+  cell(row: Row): Exclude<Cell, string>;
+  /** It gives up width when there is too little, down to this. */
+  least?: number;
+  isNumber?: boolean;
+  /** It is left out of a table that is narrower than this. */
+  needs?: number;
+}
+
+function short(count: number): string {
+  const [size, unit] = ([[1e9, "G"], [1e6, "M"], [1e3, "k"]] as const).find(([size]) => count >= size * 0.9995) ??
+    [1, ""];
+  return `${(count / size).toFixed(unit && count / size < 9.95 ? 1 : 0)}${unit}`;
+}
+
+export const COLUMNS: readonly Column[] = [
+  { title: "Label", least: 10, cell: ({ label, pane }) => ({ text: label, tone: pane ? "plain" : "quiet" }) },
+  { title: "Grid", least: 8, needs: 110, cell: ({ grid }) => ({ text: grid, tone: "quiet" }) },
+  { title: "Agent", least: 6, needs: 50, cell: ({ agent }) => ({ text: agent, tone: "quiet" }) },
+  { title: "Status", cell: ({ status }) => BADGES[status] },
+  { title: "For", isNumber: true, cell: ({ since }) => ({ text: ageOf(since), tone: "quiet" }) },
+  { title: "Branch", least: 6, needs: 76, cell: ({ branch }) => ({ text: branch ?? "", tone: "quiet" }) },
+  {
+    title: "Diff",
+    needs: 60,
+    cell: ({ diff }) => ({ text: diff?.files ? `+${short(diff.added)} -${short(diff.deleted)}` : "", tone: "plain" }),
+  },
+  {
+    title: "Conflicts",
+    least: 5,
+    needs: 60,
+    cell: ({ conflicts }) => ({
+      text: conflicts.length > 0 ? `! ${conflicts.map((one) => one.with).join(", ")}` : "",
+      tone: "bad",
+    }),
+  },
+  {
+    title: "Tokens",
+    isNumber: true,
+    needs: 76,
+    cell: ({ tokens }) => ({ text: tokens === null ? "" : short(tokens), tone: "quiet" }),
+  },
+];
+
+/** The heading, and a line for each of the rows from `top` that fit. */
+export function tableOf(
+  rows: readonly Row[],
+  view: { width: number; top: number; count: number; selected: string | undefined },
+): Line[] {
+  const columns = COLUMNS.filter(({ needs = 0 }) => view.width >= needs);
+  const cells = rows.map((row) => columns.map(({ cell }) => cell(row)));
+  const widths = columns.map(({ title }, at) =>
+    Math.max(title.length, ...cells.map((row) => widthOf(plain(row[at]?.text ?? ""))))
+  );
+  for (let excess = widths.reduce((sum, width) => sum + width + 2, 0) - view.width; excess > 0; excess--) {
+    const spare = widths.map((width, at) => width - (columns[at]?.least ?? width));
+    if (Math.max(...spare) <= 0) break;
+    widths[spare.lastIndexOf(Math.max(...spare))]!--;
+  }
+  const lineFor = (row: readonly Exclude<Cell, string>[], marker: string): Line =>
+    lineOf(
+      { text: marker, tone: "accent" },
+      ...row.map(({ text, tone }, at) => (
+        { tone, text: `${padded(text, widths[at] ?? 0, columns[at]?.isNumber ? "right" : "left")}  ` }
+      )),
+    );
+  return [
+    lineFor(columns.map(({ title }) => ({ text: title, tone: "quiet" })), "  "),
+    ...rows.slice(view.top, view.top + view.count).map(({ id }, at) => (
+      { ...lineFor(cells[view.top + at] ?? [], id === view.selected ? "> " : "  "), isSelected: id === view.selected }
+    )),
+  ];
+}

@@ -1,0 +1,109 @@
+// The figures of an overview that are costly to work out: diff sizes, conflicts and tokens.
+import type { Entry } from "../../features/ledger/entries.ts";
+import { loggedConversations } from "../../features/memory/conversations.ts";
+import { figuresOf, readUsage } from "../../features/usage/figures.ts";
+import { filesChanged, forkOf, totalsOf } from "../../features/worktrees/changes.ts";
+import { type Collision, findCollisions, snapshotAll } from "../../features/worktrees/conflicts.ts";
+import type { Worktree } from "../../features/worktrees/records.ts";
+import { isPresent, type Snapshot } from "../../features/worktrees/snapshot.ts";
+import type { Context } from "../../platform/context.ts";
+import { modifiedAt } from "../../platform/files.ts";
+import { gitFolderOf } from "../../platform/git/repository.ts";
+
+/** For each millisecond spent on worktrees that gave no sign of change, we rest this many. */
+const REST_FACTOR = 200;
+
+export interface DiffSize {
+  files: number;
+  added: number;
+  deleted: number;
+}
+
+interface Measured {
+  sign: string;
+  at: number;
+  snapshot: Snapshot;
+  size: DiffSize;
+}
+
+/** Works a figure out again when its agent has printed something or a branch has moved, and otherwise seldom. */
+export class Figures {
+  collisions: Collision[] = [];
+  readonly #context: Context;
+  readonly #measured = new Map<string, Measured>();
+  readonly #tokens = new Map<string, { sign: string; total: number | null }>();
+  #collisionsSign = "";
+  #restsUntil = 0;
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  sizeOf({ worktree }: Entry): DiffSize | null {
+    return this.#measured.get(worktree?.id ?? "")?.size ?? null;
+  }
+
+  tokensOf({ record }: Entry): number | null {
+    return this.#tokens.get(record.id)?.total ?? null;
+  }
+
+  async refresh(entries: readonly Entry[]): Promise<void> {
+    await this.#measure(entries);
+    await this.#count(entries);
+  }
+
+  #baseSign({ repository, base }: Worktree): string {
+    return ["packed-refs", "reftable", `refs/heads/${base}`].map((name) => modifiedAt(`${repository}/${name}`)).join();
+  }
+
+  async #measure(entries: readonly Entry[]): Promise<void> {
+    const context = this.#context;
+    const groups = Map.groupBy(entries.filter(({ worktree }) => worktree), ({ worktree }) => worktree?.id);
+    const signed = [...groups.values()].flatMap((tenants) => {
+      const worktree = tenants[0]?.worktree as Worktree;
+      const outputs = tenants.map(({ record, status }) => `${record.marks?.writtenAt} ${status}`);
+      const own = [worktree.path, `${gitFolderOf(worktree.path)}/logs/HEAD`].map(modifiedAt);
+      return own[0] ? { worktree, sign: [outputs, own, this.#baseSign(worktree)].join() } : [];
+    });
+    for (const id of this.#measured.keys()) {
+      if (!signed.some(({ worktree }) => worktree.id === id)) this.#measured.delete(id);
+    }
+
+    const measuredOf = ({ worktree }: typeof signed[number]): Measured | undefined => this.#measured.get(worktree.id);
+    const stale = signed.filter((one) => measuredOf(one)?.sign !== one.sign && isPresent(one.worktree));
+    // A person's editor gives no sign, so each is looked at in turn.
+    const isRoutine = stale.length === 0 && Date.now() >= this.#restsUntil;
+    const due = isRoutine
+      ? signed.sort((a, b) => (measuredOf(a)?.at ?? 0) - (measuredOf(b)?.at ?? 0)).slice(0, 1)
+      : stale;
+    const startedAt = Date.now();
+    for (const snapshot of (await snapshotAll(context, due.map(({ worktree }) => worktree))).snapshots) {
+      const { id } = snapshot.worktree;
+      const [before, sign = ""] = [this.#measured.get(id), due.find(({ worktree }) => worktree.id === id)?.sign];
+      const isSame = before?.snapshot.commit === snapshot.commit && before.sign === sign;
+      const files = isSame ? [] : await filesChanged(context, snapshot, await forkOf(context, snapshot));
+      const size = isSame ? before.size : { files: files.length, ...totalsOf(files) };
+      this.#measured.set(id, { sign, at: Date.now(), snapshot, size });
+    }
+    if (isRoutine) this.#restsUntil = Date.now() + (Date.now() - startedAt) * REST_FACTOR;
+
+    const changed = [...this.#measured.values()].filter(({ size }) => size.files > 0).map(({ snapshot }) => snapshot);
+    const sign = changed.map(({ commit, worktree }) => `${commit} ${this.#baseSign(worktree)}`).join();
+    if (sign === this.#collisionsSign) return;
+    this.#collisionsSign = sign;
+    this.collisions = await findCollisions(context, changed);
+  }
+
+  /** A transcript is read whole, so an agent is counted as its status changes, and not as it streams. */
+  async #count(entries: readonly Entry[]): Promise<void> {
+    const signOf = ({ status, since, record }: Entry): string => `${status} ${since} ${record.spoken_in}`;
+    const stale = entries.filter((entry) => this.#tokens.get(entry.record.id)?.sign !== signOf(entry));
+    if (stale.length === 0) return;
+    const all = loggedConversations(this.#context.store);
+    for (const entry of stale) {
+      const own = all.filter(({ agentId }) => entry.ids.includes(agentId));
+      const total = own.length > 0 ? figuresOf(await readUsage(own, this.#context.signal)).total_tokens : null;
+      this.#tokens.set(entry.record.id, { sign: signOf(entry), total });
+    }
+  }
+}

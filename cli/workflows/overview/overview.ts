@@ -1,0 +1,124 @@
+// All agents at a glance, kept current at little cost: a pane is looked at again only when it has changed.
+import { describeEntry, type ListedAgent } from "../../features/ledger/describe.ts";
+import { entriesOf, type Entry, isListed, statusesElsewhere, tenantsOf } from "../../features/ledger/entries.ts";
+import { listPanes, type Pane } from "../../features/panes/roster.ts";
+import { type Sighting, survey } from "../../features/status/observe.ts";
+import type { Status } from "../../features/status/statuses.ts";
+import type { Context } from "../../platform/context.ts";
+import { statOf } from "../../platform/files.ts";
+import { type DiffSize, Figures } from "./figures.ts";
+
+/** Agents with no pane here change only by a command, or on another server. */
+const LEDGER_MS = 10_000;
+const URGENCY: readonly Status[] = [
+  "needs-input",
+  "failed",
+  "done",
+  "running",
+  "starting",
+  "unknown",
+  "idle",
+  "killed",
+];
+
+export interface Row extends ListedAgent {
+  diff: DiffSize | null;
+  conflicts: { with: string; files: string[] }[];
+  tokens: number | null;
+}
+
+/** Those that need a person come first, the longest waiting at the top; those with no pane come last. */
+function byUrgency(a: Entry, b: Entry): number {
+  const rank = ({ sighting, status, endedAt }: Entry): number =>
+    sighting || endedAt === null ? URGENCY.indexOf(status) : URGENCY.length;
+  return rank(a) - rank(b) || (a.status === "needs-input" && b.status === a.status ? a.since - b.since : 0);
+}
+
+export class Overview {
+  readonly #context: Context;
+  readonly #figures: Figures;
+  readonly #shownForMs: number;
+  #looks = new Map<string, { sign: string; sighting: Sighting }>();
+  #entries: Entry[] = [];
+  #agents: ListedAgent[] = [];
+  #readAt = 0;
+
+  constructor(context: Context, shownForMs: number) {
+    this.#context = context;
+    this.#figures = new Figures(context);
+    this.#shownForMs = shownForMs;
+  }
+
+  get rows(): Row[] {
+    const figures = this.#figures;
+    return this.#entries.map((entry, at) => {
+      const conflicts = figures.collisions.filter(({ worktrees }) =>
+        worktrees.some(({ id }) => id === entry.worktree?.id)
+      )
+        .map(({ worktrees, files }) => {
+          const other = worktrees.find(({ id }) => id !== entry.worktree?.id);
+          return { with: (other ? tenantsOf(this.#entries, other)[0]?.label : entry.worktree?.base) ?? "", files };
+        });
+      return {
+        ...this.#agents[at] as ListedAgent,
+        diff: figures.sizeOf(entry),
+        conflicts,
+        tokens: figures.tokensOf(entry),
+      };
+    });
+  }
+
+  /** Changes when the agent has printed something. */
+  signOf(id: string): string | undefined {
+    return this.#looks.get(id)?.sign;
+  }
+
+  paneOf(id: string): Pane | undefined {
+    return this.#looks.get(id)?.sighting.pane;
+  }
+
+  /** Has the next refresh read everything anew. */
+  invalidate(): void {
+    this.#readAt = 0;
+  }
+
+  async refresh(): Promise<void> {
+    const context = this.#context;
+    const roster = await listPanes(context);
+    const signs = new Map(roster.map((pane) => [pane, this.#sign(pane)]));
+    const changed = roster.filter((pane) => {
+      const look = this.#looks.get(pane.record.id);
+      return look?.sign !== signs.get(pane) || look?.sighting.isSettling;
+    });
+    if (changed.length === 0 && roster.length === this.#looks.size && Date.now() - this.#readAt < LEDGER_MS) return;
+
+    const fresh = changed.length > 0 ? await survey(context, changed, roster) : [];
+    this.#looks = new Map(roster.map((pane) => {
+      const sighting = fresh.find((one) => one.pane === pane) ?? this.#looks.get(pane.record.id)?.sighting as Sighting;
+      return [pane.record.id, { sign: signs.get(pane) ?? "", sighting }];
+    }));
+    const sightings = [...this.#looks.values()].map(({ sighting }) => sighting);
+    const entries = entriesOf(context, sightings, await statusesElsewhere(context)).filter(isListed);
+    this.#entries = entries.filter(({ sighting, endedAt }) =>
+      sighting || Date.now() - (endedAt ?? Infinity) < this.#shownForMs
+    ).sort(byUrgency);
+    this.#agents = this.#entries.map(describeEntry);
+    this.#readAt = Date.now();
+  }
+
+  refreshFigures(): Promise<void> {
+    return this.#figures.refresh(this.#entries);
+  }
+
+  #sign({ record, label, index, published: { status, since, exit } }: Pane): string {
+    return [
+      statOf(this.#context.state.outputLog(record.id))?.size,
+      record.report?.at,
+      label,
+      index,
+      status,
+      since,
+      exit,
+    ].join();
+  }
+}

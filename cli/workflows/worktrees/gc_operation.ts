@@ -1,0 +1,90 @@
+import * as z from "zod/mini";
+import { loadConfig } from "../../features/config/config.ts";
+import { type Entry, isListed, readLedger } from "../../features/ledger/entries.ts";
+import { deleteWorktree, registrationOf } from "../../features/worktrees/delete.ts";
+import { makerLock } from "../../features/worktrees/make.ts";
+import { allWorktrees, type Worktree, worktreeById } from "../../features/worktrees/records.ts";
+import { findUnsaved, saveWork } from "../../features/worktrees/unsaved.ts";
+import { type Context } from "../../platform/context.ts";
+import { AgentgridError } from "../../platform/errors.ts";
+import { modifiedAt } from "../../platform/files.ts";
+import { tryLock } from "../../platform/locks.ts";
+import { defineOperation } from "../../platform/operation.ts";
+import { remove } from "./remove.ts";
+
+interface Collected {
+  id: string;
+  label: string;
+  worktree: string | null;
+}
+
+interface Collection {
+  removed: Collected[];
+  /** Those that are old enough, and why each stays. */
+  kept: (Collected & { reason: string })[];
+}
+
+/** A person may have gone on committing there. */
+function lastUsedAt({ endedAt, worktree }: Entry): number {
+  return Math.max(endedAt ?? Infinity, worktree ? modifiedAt(`${registrationOf(worktree)}/logs/HEAD`) : 0);
+}
+
+/** Takes away a worktree whose maker was killed before it had an agent, or before its check was over. */
+async function removeAbandoned(context: Context, worktree: Worktree): Promise<boolean> {
+  using held = tryLock(makerLock(context, worktree.id));
+  if (!held) return false;
+  Deno.removeSync(makerLock(context, worktree.id));
+  // Its maker can have finished since the ledger was read.
+  if (context.store.get("SELECT 1 FROM agents WHERE id = ? AND removed_at IS NULL", worktree.id)) return false;
+  if (!worktreeById(context.store, worktree.id)) return false;
+  if (worktree.branch) await saveWork(context, await findUnsaved(context, worktree));
+  await deleteWorktree(context, worktree);
+  return true;
+}
+
+export default defineOperation({
+  effect: "destructive",
+  details:
+    "It takes those that finished longer ago than the setting `remove_duration_days` (default 30d), as `rm` would. " +
+    "Branches are kept, and so is any worktree with unsaved work. `dash` runs it at its start and daily.",
+  input: z.object({}),
+
+  async run(context): Promise<Collection> {
+    const { keptForMs } = await loadConfig(context);
+    let ledger = await readLedger(context);
+    const collection: Collection = { removed: [], kept: [] };
+    async function attempt(item: Collected, work: () => Promise<unknown>): Promise<void> {
+      try {
+        if (await work()) collection.removed.push(item);
+      } catch (error) {
+        if (!(error instanceof AgentgridError)) throw error;
+        collection.kept.push({ ...item, reason: error.message });
+      }
+    }
+
+    for (
+      const worktree of allWorktrees(context.store).filter((one) =>
+        !ledger.some(({ worktree }) => worktree?.id === one.id)
+      )
+    ) {
+      const item = { id: worktree.id, label: worktree.branch ?? "(a check)", worktree: worktree.path };
+      await attempt(item, () => removeAbandoned(context, worktree));
+    }
+    // A pane that shows how a plain grid's command ended is the user's to close.
+    const old = ledger.filter((entry) =>
+      Date.now() - lastUsedAt(entry) >= keptForMs && (entry.worktree || !entry.sighting)
+    );
+    for (const entry of old.filter(({ sighting }) => !sighting || sighting.pane.id !== context.tmux.callerPane)) {
+      await attempt({ id: entry.record.id, label: entry.label, worktree: entry.worktree?.path ?? null }, async () => {
+        await remove(context, entry, ledger, { force: false });
+        ledger = ledger.filter((other) => other !== entry);
+        return isListed(entry);
+      });
+    }
+    return collection;
+  },
+  present: ({ removed, kept }) => [
+    removed.length > 0 ? `Removed ${removed.map(({ label }) => label).join(", ")}.` : "Nothing to remove.",
+    ...kept.map(({ reason }) => ({ text: `Kept: ${reason}`, tone: "attention" as const })),
+  ],
+});

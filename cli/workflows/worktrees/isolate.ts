@@ -1,0 +1,59 @@
+import { movedInto, type Program } from "../../features/grid/program.ts";
+import { type Draft, makeWorktree } from "../../features/worktrees/make.ts";
+import { checkBranchName, type Origin, originOf } from "../../features/worktrees/origin.ts";
+import { type Project, readProject, requireTrust } from "../../features/worktrees/project.ts";
+import { type Context } from "../../platform/context.ts";
+
+export interface Isolation {
+  trust?: boolean | undefined;
+  base?: string | undefined;
+  /** For a single program: its branch. */
+  name?: string | undefined;
+}
+
+/** Programs in worktrees, which are all taken back unless they are kept. */
+export interface Isolated extends AsyncDisposable {
+  programs: Program[];
+  /** That of the first. */
+  checkout: string;
+  warnings: string[];
+  keep(): void;
+}
+
+/** Makes a worktree for each program, from the repository that its folder is in. */
+export async function isolate(
+  context: Context,
+  programs: readonly Program[],
+  { trust, base, name }: Isolation,
+): Promise<Isolated> {
+  const starts = new Map<string, { origin: Origin; project: Project }>();
+  for (const folder of new Set(programs.map(({ record }) => record.cwd))) {
+    const origin = await originOf(context, folder, base);
+    if (name !== undefined) await checkBranchName(context, origin, name);
+    const project = readProject(origin);
+    await requireTrust(context, origin, { project, needed: [project.setup], trust });
+    starts.set(folder, { origin, project });
+  }
+
+  await using stack = new AsyncDisposableStack();
+  const drafts: Draft[] = [];
+  const moved: Program[] = [];
+  // One at a time, since set-ups often share a cache or a database.
+  for (const program of programs) {
+    const { origin, project } = starts.get(program.record.cwd) as { origin: Origin; project: Project };
+    const draft = stack.use(await makeWorktree(context, origin, { name, project }));
+    drafts.push(draft);
+    moved.push(movedInto(program, draft.worktree, program.record.cwd.slice(origin.root.length)));
+  }
+  const detached = drafts.some(({ worktree }) => worktree.base === null) && base === undefined
+    ? ["HEAD is detached, so the work starts from that commit, and `merge` will need --into BRANCH."]
+    : [];
+  const all = stack.move();
+  return {
+    programs: moved,
+    checkout: drafts[0]?.worktree.checkout ?? "",
+    warnings: [...new Set(drafts.flatMap(({ warnings }) => warnings)), ...detached],
+    keep: () => drafts.forEach((draft) => draft.keep()),
+    [Symbol.asyncDispose]: () => all.disposeAsync(),
+  };
+}

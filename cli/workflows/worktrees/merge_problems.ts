@@ -1,0 +1,41 @@
+// What stopped a merge, in words for the person and for the agent.
+import { cleanText } from "../../features/delivery/text.ts";
+import { type Merge, type Problem } from "../../features/worktrees/merge.ts";
+import { listOf } from "../../features/worktrees/unsaved.ts";
+import { type ErrorReport } from "../../platform/errors.ts";
+import { shellLine } from "../../platform/shell.ts";
+
+export function errorFor(label: string, { base, check }: Merge, { code, files, detail }: Problem): ErrorReport {
+  const sendBack = "Nothing was changed. --send-back hands this to the agent.";
+  const [message, hint] = {
+    conflict: [`${label} conflicts with ${base} in ${listOf(files)}`, sendBack],
+    check_failed: [`The check fails with ${label} merged (exit code ${check?.exit_code}): ${check?.command}`, sendBack],
+    protected: [
+      `${label} changes protected files: ${listOf(files)}`,
+      "Nothing was changed. Read them with `agentgrid diff`; a person can then pass --allow-protected.",
+    ],
+    overlap: [
+      `The merge would write over your uncommitted ${listOf(files)}`,
+      "Nothing was changed. Commit or stash those first.",
+    ],
+    unfinished: [`${label} cannot be merged yet: ${detail}${files.length > 0 ? ` (${listOf(files)})` : ""}`, sendBack],
+  }[code] as [string, string];
+  return { code, message, hint };
+}
+
+export function promptFor({ base, check }: Merge, { code, files, detail }: Problem): string {
+  const list = files.slice(0, 50).map((path) => `- ${path}`).join("\n");
+  const mergeBase = `\`${shellLine(["git", "merge", base])}\``;
+  const task = {
+    conflict: `it conflicts in these files:\n${list}\n\nCommit your work, run ${mergeBase}, and resolve the conflicts.`,
+    check_failed:
+      `the check \`${check?.command}\` fails on the merged result. Mend the code, and leave the tests as they are. ` +
+      `If it passes for you, commit and run ${mergeBase} first. Its output ends:\n\n${check?.output}`,
+    protected:
+      `it changes protected files:\n${list}\n\nPut them back as they were, and do the work without changing them.`,
+    overlap: `the user has uncommitted edits in these files:\n${list}\n\nDo not touch the user's checkout. ` +
+      "If your work can do without changing them, put them back; otherwise say so.",
+    unfinished: `${detail}. Please finish or undo that.\n${list}`,
+  }[code];
+  return cleanText(`[agentgrid] Your work was not merged into ${base}: ${task}`);
+}

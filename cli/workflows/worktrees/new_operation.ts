@@ -1,0 +1,94 @@
+import * as z from "zod/mini";
+import { ADAPTERS } from "../../agents/registry.ts";
+import { defaultAgent, loadConfig } from "../../features/config/config.ts";
+import { cleanText } from "../../features/delivery/text.ts";
+import { PROGRAM_INPUTS, programFor } from "../../features/grid/inputs.ts";
+import { placePane } from "../../features/grid/place.ts";
+import { type Program, withFirstPrompt } from "../../features/grid/program.ts";
+import { readLedger } from "../../features/ledger/entries.ts";
+import { requireWorktree, selectEntry } from "../../features/ledger/targets.ts";
+import { checkLabel, firstFree } from "../../features/panes/labels.ts";
+import { BASE, TRUST } from "../../features/worktrees/inputs.ts";
+import { homeOf } from "../../features/worktrees/origin.ts";
+import { requirePresent } from "../../features/worktrees/snapshot.ts";
+import { type Context } from "../../platform/context.ts";
+import { usageError } from "../../platform/errors.ts";
+import { findProgram } from "../../platform/files.ts";
+import { defineOperation, optionalText, toggle } from "../../platform/operation.ts";
+import { withWarnings } from "../open_grid.ts";
+import { isolate } from "./isolate.ts";
+import { finishStart, SHOW_STARTED, type Started } from "./started.ts";
+
+const INPUT = z.object({
+  ...PROGRAM_INPUTS,
+  agent: optionalText(
+    "A known agent such as `claude`, or any command line (default: `default_agent`, or the first installed)",
+  ),
+  name: optionalText("Its branch and label (default: agentgrid/ID)"),
+  base: BASE,
+  prompt: optionalText("A first prompt. A plain command also finds it in AGENTGRID_PROMPT"),
+  wait: toggle("Wait for the prompt's turn to end, and give the reply"),
+  in: optionalText("Join this agent's worktree instead of making one"),
+  cwd: optionalText("A folder of the repository (default: the current one)"),
+  trust: TRUST,
+});
+
+type Input = z.output<typeof INPUT>;
+
+async function programIn(context: Context, input: Input, cwd: string, prompt: string | undefined): Promise<Program> {
+  const isChosen = input.agent ?? input.tool ?? await defaultAgent(context, await loadConfig(context));
+  const agent = isChosen ? input.agent : ADAPTERS.find(({ name }) => findProgram(name, context.env.PATH, cwd))?.name;
+  return withFirstPrompt(await programFor(context, { ...input, agent, cwd }), prompt);
+}
+
+async function join(context: Context, input: Input, prompt: string | undefined): Promise<Started> {
+  if (input.base !== undefined) throw usageError("--base is for a new worktree", "Leave out --base or --in.");
+  const ledger = await readLedger(context);
+  const host = selectEntry(context, ledger, { target: input.in });
+  const worktree = requireWorktree(host);
+  requirePresent(worktree);
+  const label = checkLabel(
+    input.name ?? firstFree(ledger.map(({ label }) => label), (count) => `${host.label.slice(0, 90)}-${count}`, 2),
+  );
+  const program = await programIn(context, input, worktree.path, prompt);
+  const { id } = await placePane(context, { project: worktree.checkout, label, program, near: host.sighting?.pane });
+  return await finishStart(context, { id, label, program, prompt, wait: input.wait });
+}
+
+async function start(context: Context, input: Input, prompt: string | undefined): Promise<Started> {
+  const name = input.name === undefined ? undefined : checkLabel(input.name);
+  const asked = await programIn(context, input, input.cwd ?? context.cwd, prompt);
+  const record = { ...asked.record, cwd: homeOf(context, asked.record.cwd).root };
+  // A script is named from the caller's folder, and the agent starts at the top of its worktree.
+  const isMoved = record.cwd !== asked.record.cwd && /^[^/].*\//.test(asked.argv[0] ?? "");
+  const argv = isMoved ? asked.argv.with(0, `${asked.record.cwd}/${asked.argv[0]}`) : asked.argv;
+  await using isolated = await isolate(context, [{ ...asked, argv, record }], { ...input, name });
+  const [program] = isolated.programs as [Program];
+  const label = name ?? `agentgrid/${program.id}`;
+  const { id } = await placePane(context, { project: isolated.checkout, label, program });
+  isolated.keep();
+  return withWarnings(await finishStart(context, { id, label, program, prompt, wait: input.wait }), isolated.warnings);
+}
+
+export default defineOperation({
+  effect: "write",
+  details: "The agent gets a pane in this repository's grid. `.agentgrid.json` says what to copy and set up. " +
+    "If a step fails, nothing is left behind.",
+  input: INPUT,
+  needsCleanUp: true,
+  commandLine: {
+    shortFlags: { a: "agent", n: "name" },
+    passthrough: "args",
+    examples: ['new -a claude -n feat/login --prompt "add a login page"', "new -a codex --in feat/login"],
+  },
+  tool: { details: "Use `name` as its `pane` in other tools.", omits: ["tool", "trust", "effort"], blocks: true },
+
+  run(context, input): Promise<Started> {
+    const prompt = input.prompt === undefined ? undefined : cleanText(input.prompt);
+    if (input.wait && prompt === undefined) {
+      throw usageError("--wait is for a prompt", "Give --prompt, or use `agentgrid wait`.");
+    }
+    return (input.in === undefined ? start : join)(context, input, prompt);
+  },
+  ...SHOW_STARTED,
+});

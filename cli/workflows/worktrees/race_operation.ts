@@ -1,0 +1,190 @@
+import * as z from "zod/mini";
+import { cleanText } from "../../features/delivery/text.ts";
+import { programFor } from "../../features/grid/inputs.ts";
+import { gridOfPanes, shapeFor } from "../../features/grid/layout.ts";
+import { type Program } from "../../features/grid/program.ts";
+import { readLedger } from "../../features/ledger/entries.ts";
+import { firstFree, usableLabel } from "../../features/panes/labels.ts";
+import { BASE, CHECK, SANDBOX, TRUST } from "../../features/worktrees/inputs.ts";
+import { mergeWorktree } from "../../features/worktrees/merge.ts";
+import { originOf } from "../../features/worktrees/origin.ts";
+import { projectForCheck } from "../../features/worktrees/project.ts";
+import { type Context } from "../../platform/context.ts";
+import { AgentgridError, type ErrorReport, EXIT, usageError } from "../../platform/errors.ts";
+import { defineOperation, described, toggle } from "../../platform/operation.ts";
+import { shellQuote } from "../../platform/shell.ts";
+import { cutToWidth } from "../../platform/text_width.ts";
+import { type View } from "../../platform/view.ts";
+import { openGrid, withWarnings } from "../open_grid.ts";
+import { type Attempt, awaitFinishes, byMerit, judgeAttempt, type Judged } from "./attempts.ts";
+import { errorFor } from "./merge_problems.ts";
+
+const MAX_ATTEMPTS = 16;
+const LONGEST_LIMIT_SECONDS = 604_800;
+
+interface Race {
+  winner: string | null;
+  /** The best first. */
+  attempts: Attempt[];
+  grid: string;
+  merged: boolean;
+  /** The base's new tip, after --merge. */
+  commit: string | null;
+  warning?: string;
+  error?: ErrorReport;
+}
+
+/** A comma inside quotes belongs to its command line. */
+function agentsIn(lists: readonly string[]): string[] {
+  const agents = lists.flatMap((list) => list.match(/(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^,])+/gs) ?? []).map((one) =>
+    one.trim()
+  ).filter(Boolean);
+  if (agents.length > 0 && agents.length <= MAX_ATTEMPTS) return agents;
+  throw usageError(`A race takes 1 to ${MAX_ATTEMPTS} agents`, "For example: --agents claude,codex");
+}
+
+/** Each is labelled after its program, and differs from every agent that is still listed. */
+async function entrantsFor(
+  context: Context,
+  agents: readonly string[],
+  root: string,
+): Promise<{ label: string; program: Program }[]> {
+  const taken = (await readLedger(context)).filter(({ worktree }) => worktree).map(({ label }) => label);
+  const entrants = [];
+  for (const [at, agent] of agents.entries()) {
+    const program = await programFor(context, { agent, cwd: root });
+    if (program.record.kind === "shell") {
+      throw usageError("A shell cannot race", "Name an agent, or a command that exits.");
+    }
+    const stem = usableLabel(program.record.traits.alias?.split(" ", 1)[0] ?? program.record.name, at);
+    const label = firstFree(taken, (count) => count === 1 ? stem : `${stem}-${count}`);
+    taken.push(label);
+    entrants.push({ label, program });
+  }
+  return entrants;
+}
+
+function messageFor(prompt: string): string {
+  return cutToWidth(prompt.trim().split("\n", 1)[0] ?? "", 72);
+}
+
+function present({ winner, attempts, merged, commit, warning }: Race): View {
+  const rows = attempts.map((attempt) => [
+    attempt.label,
+    attempt.passed
+      ? { text: attempt.label === winner ? "WINNER" : "passed", tone: "good" as const }
+      : { text: "failed", tone: "bad" as const },
+    String(attempt.files_changed),
+    String(attempt.lines_changed),
+    `${Math.round(attempt.duration_ms / 1000)}s`,
+    attempt.reason ?? "",
+  ]);
+  const next = merged
+    ? `Merged ${winner} as ${commit?.slice(0, 7)}.`
+    : winner && `To take it: agentgrid merge ${shellQuote(winner)}`;
+  return [
+    { columns: ["Label", "Result", "Files", "Lines", "Time", "Reason"], rows },
+    "",
+    ...(next ? [next] : []),
+    "Each attempt stays in its worktree: read one with `agentgrid diff`, and be rid of it with `agentgrid rm -f`.",
+    ...(warning ? [{ text: warning, tone: "attention" as const }] : []),
+  ];
+}
+
+export default defineOperation({
+  effect: "write",
+  details:
+    "Each agent gets a worktree and the same prompt. Of the attempts that change something, leave protected files " +
+    "alone and pass the check, the smallest wins. With none, the exit code is 1. An agent at a dialog is waited for.",
+  input: z.object({
+    prompt: described(z.string(), "The task. A plain command finds it in AGENTGRID_PROMPT, and is done when it exits"),
+    agents: described(z.array(z.string()), "A comma list of agents or command lines; repeatable"),
+    check: CHECK,
+    merge: toggle("Merge the winner"),
+    squash: toggle("With --merge, make one commit of it"),
+    sandbox: SANDBOX,
+    base: BASE,
+    time_limit: described(
+      z.optional(z.number().check(z.positive(), z.maximum(LONGEST_LIMIT_SECONDS))),
+      "Judge after this many seconds, without those that are not done",
+    ),
+    trust: TRUST,
+  }),
+  needsCleanUp: true,
+  commandLine: {
+    text: "prompt",
+    examples: ['race "fix the date parser" --agents claude,codex,gemini --check "npm test" --merge'],
+  },
+  tool: { omits: ["trust"], blocks: true },
+
+  async run(context, input): Promise<Race> {
+    const [prompt, agents] = [cleanText(input.prompt), agentsIn(input.agents)];
+    const origin = await originOf(context, context.cwd, input.base);
+    const entrants = await entrantsFor(context, agents, origin.root);
+    const project = await projectForCheck(context, origin, input);
+    if (input.merge && !origin.base) {
+      throw new AgentgridError(
+        "no_base_branch",
+        "The race starts from a detached HEAD or a tag, and so has no branch to merge into",
+        {
+          hint: "Give --base BRANCH, or leave out --merge.",
+        },
+      );
+    }
+    if (input.merge && !project.check) {
+      throw usageError("--merge needs a check", "Give --check CMD, or set `check` in .agentgrid.json.");
+    }
+
+    const { grid, panes, warning } = await openGrid(context, {
+      layout: gridOfPanes(shapeFor(entrants.length), entrants.length),
+      panes: entrants.map((entrant) => ({ ...entrant, prompt })),
+      stem: "race",
+      isolation: input,
+      leavesPrompts: true,
+    });
+    const startedAt = Date.now();
+    context.notice?.(`the race is on in the grid ${grid}; \`agentgrid dash\` shows it`);
+    const finishes = await awaitFinishes(context, panes, input.time_limit && input.time_limit * 1000);
+    const endedAt = Date.now();
+    const judged: Judged[] = [];
+    for (const agent of panes) {
+      const timing = {
+        durationMs: (finishes.get(agent.id) ?? endedAt) - startedAt,
+        isFinished: finishes.has(agent.id),
+      };
+      judged.push(await judgeAttempt(context, agent, { project, isSandboxed: input.sandbox, ...timing }));
+    }
+    const [{ attempt: best, snapshot }] = judged.sort(byMerit) as [Judged];
+    const attempts = judged.map(({ attempt }) => attempt);
+    const unchecked = project.check ? undefined : "No check was given, so any change passes.";
+    const race = withWarnings<Race>({
+      winner: best.passed ? best.label : null,
+      attempts,
+      grid,
+      merged: false,
+      commit: null,
+    }, [warning, unchecked]);
+    if (!race.winner || !snapshot || !input.merge) return race;
+
+    const merging = {
+      label: best.label,
+      project,
+      squash: input.squash,
+      isSandboxed: input.sandbox,
+      message: messageFor(prompt),
+    };
+    try {
+      const merge = await mergeWorktree(context, snapshot.worktree, {
+        ...merging,
+        judged: { snapshot, check: best.check },
+      });
+      if (merge.problem) return { ...race, error: errorFor(best.label, merge, merge.problem) };
+      return { ...race, merged: merge.commit !== null, commit: merge.commit };
+    } catch (error) {
+      if (!(error instanceof AgentgridError) || context.signal.aborted) throw error;
+      return { ...race, error: error.toJSON() };
+    }
+  },
+  present,
+  exitCode: ({ winner, error }) => winner && !error ? EXIT.ok : EXIT.failed,
+});

@@ -1,0 +1,123 @@
+import { loadConfig } from "../../features/config/config.ts";
+import { closePanes } from "../../features/grid/close.ts";
+import { programFor } from "../../features/grid/inputs.ts";
+import { placePane, tile } from "../../features/grid/place.ts";
+import { withFirstPrompt, withTraits } from "../../features/grid/program.ts";
+import { type Entry, isInUse, readLedger } from "../../features/ledger/entries.ts";
+import { selectEntry } from "../../features/ledger/targets.ts";
+import { fold } from "../../features/panes/labels.ts";
+import { type Selection } from "../../features/panes/targets.ts";
+import { type PanePlan, planPane, type Restored } from "../../features/sessions/plan.ts";
+import { startInTurn } from "../../features/sessions/restore.ts";
+import { savedPaneOf } from "../../features/sessions/saved_grid.ts";
+import { deleteFolder } from "../../features/worktrees/delete.ts";
+import { checkOut, furnish } from "../../features/worktrees/make.ts";
+import { readProject, requireTrust } from "../../features/worktrees/project.ts";
+import { type Worktree } from "../../features/worktrees/records.ts";
+import { requirePresent } from "../../features/worktrees/snapshot.ts";
+import { findUnsaved, saveWork } from "../../features/worktrees/unsaved.ts";
+import { type Context, forCleanUp } from "../../platform/context.ts";
+import { AgentgridError, EXIT } from "../../platform/errors.ts";
+import { statOf } from "../../platform/files.ts";
+import { lock } from "../../platform/locks.ts";
+import { shellLine } from "../../platform/shell.ts";
+import { abortable } from "../../platform/time.ts";
+import { finishStart, type Started } from "./started.ts";
+
+export interface Resuming {
+  agent?: string | undefined;
+  args?: string[] | undefined;
+  prompt?: string | undefined;
+  wait?: boolean | undefined;
+  trust?: boolean | undefined;
+}
+
+export type Resumed = Started & { restored: Restored };
+
+/** Makes a folder that was deleted by hand again, from its branch. */
+async function remake(context: Context, worktree: Worktree, trust: boolean | undefined): Promise<void> {
+  const project = readProject(worktree);
+  await requireTrust(context, worktree, { project, needed: [project.setup], trust });
+  await saveWork(context, await findUnsaved(context, worktree));
+  await deleteFolder(context, worktree);
+  await checkOut(context, worktree);
+  await furnish(context, worktree, project).catch(async (error) => {
+    await deleteFolder(forCleanUp(context), worktree);
+    throw error;
+  });
+}
+
+async function planFor(
+  context: Context,
+  entry: Entry,
+  ledger: readonly Entry[],
+  { agent, args }: Resuming,
+): Promise<PanePlan> {
+  const { label, record } = entry;
+  const saved = { ...savedPaneOf(context, record, label), finished: false };
+  const isSame = agent === undefined || fold(agent) === saved.agent;
+  if (isSame && (saved.kind === "agent" || agent === undefined)) {
+    const holders = ledger.filter(({ endedAt }) => endedAt === null);
+    const open = new Map(
+      holders.flatMap(({ record, label }) => record.conversation ? [[record.conversation, label]] : []),
+    );
+    const command = [saved.command, shellLine(args ?? [])].filter(Boolean).join(" ");
+    const planning = { declarations: (await loadConfig(context)).declarations, startsNothing: false, open };
+    const plan = planPane(context, { ...saved, command }, planning);
+    if (plan.restored === "resumed" || plan.restored === "fresh") return plan;
+    if (agent === undefined) {
+      throw new AgentgridError("cannot_resume", `${label} cannot be resumed: ${plan.reason}`, {
+        hint: "With --agent, a new one starts in its folder.",
+      });
+    }
+  }
+  const program = withTraits(await programFor(context, { agent, args, cwd: saved.cwd }), { follows: record.id });
+  return { label, program, restored: "fresh", reason: null };
+}
+
+/** Starts a finished agent again, in its folder and, if it is the same program, in its conversation. */
+export async function resume(context: Context, selection: Selection, resuming: Resuming): Promise<Resumed> {
+  context.state.create();
+  // Two at once would both find it finished.
+  using turn = new DisposableStack();
+  turn.use(await abortable(lock(context.state.lockFile("restore")), context.signal));
+  const ledger = await readLedger(context);
+  const entry = selectEntry(context, ledger, selection);
+  const { label, worktree, record, sighting } = entry;
+  if (entry.endedAt === null && !(sighting?.occupant.kind === "shell" && record.program.traits.standsFor)) {
+    throw new AgentgridError("still_running", `${label} is still running`, {
+      hint: "Prompt it with `agentgrid send`, or add another agent to its worktree with `agentgrid new --in`.",
+    });
+  }
+  if (worktree && !statOf(worktree.path)) await remake(context, worktree, resuming.trust);
+  if (worktree) requirePresent(worktree);
+
+  const { prompt, wait } = resuming;
+  const plan = await planFor(context, entry, ledger, resuming);
+  const program = plan.restored === "fresh" && !plan.program.record.traits.resumed
+    ? withFirstPrompt(plan.program, prompt)
+    : plan.program;
+  const near = sighting?.pane;
+  const project = worktree?.checkout ?? record.grid.project;
+  const { id, held } = await placePane(context, { project, label, program, near, holdsAgents: true });
+  turn.dispose();
+  if (near && !isInUse(context, entry)) {
+    await closePanes(context, [near]);
+    await tile(context, near.window);
+  }
+  const revival = { ...plan, program, id };
+  await startInTurn(context, [{ revivals: [revival], held }]);
+  const { restored, reason } = revival;
+  const started = await finishStart(context, {
+    id,
+    label,
+    program,
+    wait,
+    prompt: restored === "lost" ? undefined : prompt,
+  });
+  return {
+    ...started,
+    restored,
+    ...(restored === "lost" && { reason, warning: `It is lost: ${reason}`, outcome: EXIT.failed }),
+  };
+}

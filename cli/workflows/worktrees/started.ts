@@ -1,0 +1,52 @@
+// What `new` and `resume` give back.
+import { type DeliveryResult, presentResults } from "../../features/delivery/results.ts";
+import { type Program } from "../../features/grid/program.ts";
+import { describeEntry, type ListedAgent } from "../../features/ledger/describe.ts";
+import { type Entry, readLedger } from "../../features/ledger/entries.ts";
+import { type Context, forCleanUp } from "../../platform/context.ts";
+import { type ErrorReport, EXIT } from "../../platform/errors.ts";
+import { type View } from "../../platform/view.ts";
+import { seeToPrompts } from "../open_grid.ts";
+
+export interface Started extends ListedAgent {
+  results?: DeliveryResult[];
+  warning?: string;
+  error?: ErrorReport;
+  /** The command's own. `exit_code` is the agent's. */
+  outcome?: number;
+}
+
+export interface Start {
+  id: string;
+  label: string;
+  program: Program;
+  prompt: string | undefined;
+  wait?: boolean | undefined;
+}
+
+/** Sends a new agent its first prompt, and describes it. */
+export async function finishStart(context: Context, { id, wait, ...pane }: Start): Promise<Started> {
+  const { results, error, exit_code } = await seeToPrompts(context, [id], {
+    panes: [pane],
+    skipsShells: true,
+    waitsForReplies: wait,
+  });
+  const entry = (await readLedger(forCleanUp(context))).find(({ record }) => record.id === id) as Entry;
+  return {
+    ...describeEntry(entry),
+    ...(results && { results }),
+    ...(error && { error }),
+    ...(exit_code && { outcome: exit_code }),
+  };
+}
+
+export const SHOW_STARTED = {
+  present: ({ label, id, agent, cwd, branch, port, results, warning }: Started): View => [
+    `${label} (${id}) runs ${agent} in ${cwd}`,
+    ...(port ? [`Branch ${branch}, ports from ${port}`] : []),
+    ...(results ? ["", ...presentResults(results)] : []),
+    ...(warning ? [{ text: warning, tone: "attention" as const }] : []),
+  ],
+  exitCode: ({ outcome }: Started): number => outcome ?? EXIT.ok,
+  focus: ({ pane, results }: Started): string | undefined => results?.[0]?.status ? undefined : pane ?? undefined,
+};

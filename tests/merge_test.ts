@@ -1,0 +1,201 @@
+import assert from "node:assert/strict";
+import { namesIn, readText, statOf } from "../cli/platform/files.ts";
+import { script, untilFile } from "./support/programs.ts";
+import { commit, editLine, git, makeRepository, put, start, stateOf, untilEnded } from "./support/repository.ts";
+import { World } from "./support/world.ts";
+
+/** A merge that must fail, and change nothing. */
+async function refused(world, { label, worktree }, ...flags) {
+  const look = async () => [await stateOf(world), await stateOf(world, worktree), namesIn(`${world.state}/worktrees`)];
+  const before = await look();
+  const result = await world.attempt(["merge", label, ...flags]);
+  assert.deepEqual([result.code, result.merged, await look()], [1, false, before]);
+  return result;
+}
+
+Deno.test("merge takes commits and uncommitted work, checks the merged result, and can be done again", async () => {
+  await using world = new World();
+  const check = `cat theirs committed untracked setup-ran >>${world.root}/seen; touch litter`;
+  await makeRepository(world, { other: "", ".agentgrid.json": { check, worktree: { setup: "echo s >setup-ran" } } });
+  const { worktree } = await start(world, "a", "--trust");
+  await commit(world, world.project, { theirs: "t\n" });
+  put(worktree, { committed: "c\n" });
+  await git(world, worktree, "add", "committed");
+  await git(world, worktree, "commit", "-qm", "Mine");
+  put(worktree, { untracked: "u\n" });
+  put(world.project, { other: "the user's own edit" });
+
+  const { merged, files, check: checked } = await world.json(["merge", "a"]);
+  assert.deepEqual([merged, files, checked.passed, readText(`${world.root}/seen`)], [
+    true,
+    ["committed", "untracked"],
+    true,
+    "t\nc\nu\ns\n",
+  ]);
+  assert.deepEqual([readText(`${world.project}/untracked`), await git(world, world.project, "status", "--porcelain")], [
+    "u\n",
+    " M other",
+  ]);
+  assert.equal(
+    await git(world, world.project, "log", "--format=%an %ad", "--date=format:%Y", "main").then((log) =>
+      new Set(log.split("\n")).size
+    ),
+    1,
+  );
+  assert.deepEqual([(await world.json(["diff", "a"])).files, (await world.json(["merge", "a"])).merged], [[], false]);
+
+  put(worktree, { untracked: "again\n" });
+  assert.deepEqual((await world.json(["merge", "a"])).files, ["untracked"]);
+  assert.equal(namesIn(`${world.state}/worktrees`).length, 1);
+});
+
+Deno.test("--squash makes one commit, and later work on the same lines is no conflict", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  const { worktree } = await start(world, "a");
+  await commit(world, worktree, { new: "one\n" }, "Step one");
+  put(worktree, { new: "two\n" });
+  await world.json(["merge", "a", "--squash"]);
+  assert.match(await git(world, world.project, "log", "--format=%B"), /^Work of a\n\n- Step one\n\nFirst$/);
+  put(worktree, { new: "three\n" });
+  assert.deepEqual((await world.json(["conflicts"])).conflicts, []);
+  assert.match((await world.json(["diff", "a"])).patch, /-two\n\+three/);
+  await world.json(["merge", "a", "--squash", "-m", "More"]);
+  assert.deepEqual([readText(`${world.project}/new`), await git(world, world.project, "rev-list", "--count", "main")], [
+    "three\n",
+    "3",
+  ]);
+});
+
+Deno.test("a conflict changes nothing, is sent back, and can be resolved in the worktree", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  const agent = await start(world, "a");
+  editLine(agent.worktree, 5, "mine");
+  editLine(world.project, 5, "theirs");
+  await commit(world, world.project, {});
+  const { error, files, sent_back } = await refused(world, agent, "--send-back");
+  assert.deepEqual([error.code, files, sent_back.delivery], ["conflict", ["file.txt"], "typed"]);
+  await world.untilScreen(agent.pane, /- file\.txt[^]*git merge main/);
+
+  await commit(world, agent.worktree, {});
+  await world.spawn("git", ["merge", "main"], { cwd: agent.worktree }).finished;
+  assert.match((await refused(world, agent)).error.message, /conflict markers/);
+  put(agent.worktree, { "file.txt": "both\n" });
+  await world.json(["merge", "a"]);
+  assert.deepEqual([readText(`${world.project}/file.txt`), await git(world, agent.worktree, "status", "--porcelain")], [
+    "both\n",
+    "",
+  ]);
+});
+
+Deno.test("a failing check changes nothing, and --send-back runs a finished command again", async () => {
+  await using world = new World();
+  await makeRepository(world, { ".agentgrid.json": { check: "echo wanted good; grep -q good answer" } });
+  script(world, "worker", 'case $AGENTGRID_PROMPT in *"wanted good"*) echo good;; *) echo bad;; esac >answer');
+  const agent = await world.json(["new", "-a", "worker", "-n", "a"]);
+  await untilEnded(world, "a");
+  assert.equal((await world.attempt(["merge", "a"])).error.code, "needs_trust");
+  const { error, check } = await refused(world, agent, "--trust");
+  assert.deepEqual([error.code, check.output], ["check_failed", "wanted good"]);
+  assert.equal((await world.attempt(["merge", "a", "--send-back"])).code, 1);
+  await world.json(["wait", "a"]);
+  assert.equal((await world.json(["merge", "a"])).merged, true);
+});
+
+Deno.test("the user's uncommitted, untracked and ignored files are never written over", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  put(world.project, { ".git/info/exclude": "ignored\n" });
+  for (const name of ["file.txt", "untracked", "ignored"]) {
+    const agent = await start(world, `on-${name}`);
+    put(agent.worktree, { [name]: "agent" });
+    await git(world, agent.worktree, "add", "-f", name);
+    put(world.project, { [name]: "user" });
+    const { error, files } = await refused(world, agent);
+    assert.deepEqual([error.code, files, readText(`${world.project}/${name}`)], ["overlap", [name], "user"]);
+  }
+});
+
+Deno.test("an agent cannot win by editing its judge", async () => {
+  await using world = new World();
+  const manifest = { scripts: { test: "node t.js" } };
+  const judges = {
+    "tests/a.js": "real",
+    "src/b.test.ts": "real",
+    "check.sh": "test -e done",
+    "package.json": manifest,
+  };
+  await makeRepository(world, { ...judges, ".agentgrid.json": { check: "sh check.sh" } });
+  const agent = await start(world, "a", "--trust");
+  put(agent.worktree, { "tests/new.js": "welcome", "package.json": { ...manifest, version: "2" }, done: "" });
+  assert.deepEqual((await world.json(["diff", "a"])).files.filter((file) => file.protected), []);
+
+  put(agent.worktree, {
+    "tests/a.js": "",
+    "check.sh": "",
+    "package.json": { scripts: { test: "true" } },
+    ".agentgrid.json": { check: "true" },
+  });
+  Deno.renameSync(`${agent.worktree}/src/b.test.ts`, `${agent.worktree}/src/b.off`);
+  const { error, files } = await refused(world, agent);
+  assert.deepEqual([error.code, files.sort()], ["protected", [".agentgrid.json", ...Object.keys(judges)].sort()]);
+  assert.match((await world.run(["diff", "a", "--stat"])).stdout, /changes protected files/);
+  const asLead = { env: { CLAUDECODE: "1", AGENTGRID_AGENT_ID: "x" } };
+  assert.equal((await world.attempt(["merge", "a", "--allow-protected"], asLead)).code, 3);
+  assert.equal((await world.json(["merge", "a", "--allow-protected"])).check.command, "sh check.sh");
+});
+
+Deno.test("a project names its own protected paths, as in .gitignore", async () => {
+  await using world = new World();
+  const files = { "a/schema.sql": "", "docs/.hidden/x": "", "b/docs/y": "", "tests/t": "" };
+  await makeRepository(world, { ...files, ".agentgrid.json": { protected: ["*.sql", "/docs/"] } });
+  const agent = await start(world, "a");
+  put(agent.worktree, Object.fromEntries(Object.keys(files).map((name) => [name, "changed"])));
+  assert.deepEqual((await refused(world, agent)).files, ["a/schema.sql", "docs/.hidden/x"]);
+});
+
+Deno.test("merges take turns, so each is checked with the ones before it", async () => {
+  await using world = new World();
+  await makeRepository(world, { ".agentgrid.json": { check: "! { test -e a && test -e b; }" } });
+  for (const name of ["a", "b", "c"]) put((await start(world, name, "--trust")).worktree, { [name]: "" });
+  const results = await Promise.all(["a", "b", "c"].map((name) => world.attempt(["merge", name])));
+  assert.deepEqual(results.map(({ error }) => error?.code).sort(), ["check_failed", undefined, undefined]);
+  assert.deepEqual([Boolean(statOf(`${world.project}/c`)), await git(world, world.project, "status", "--porcelain")], [
+    true,
+    "",
+  ]);
+});
+
+Deno.test("a commit made during the check is kept, and checked too; Ctrl-C changes nothing", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  put((await start(world, "a")).worktree, { mine: "" });
+  const check = ["--check", `ls | xargs >>${world.root}/seen; until [ -e ${world.root}/go ]; do sleep 0.05; done`];
+  const before = await stateOf(world);
+  const stopped = world.spawn("agentgrid", ["merge", "a", ...check]);
+  await untilFile(`${world.root}/seen`);
+  stopped.child.kill("SIGINT");
+  assert.deepEqual([(await stopped.finished).code, await stateOf(world)], [130, before]);
+
+  Deno.removeSync(`${world.root}/seen`);
+  const merging = world.json(["merge", "a", ...check]);
+  await untilFile(`${world.root}/seen`);
+  await commit(world, world.project, { theirs: "" });
+  put(world.root, { go: "" });
+  await merging;
+  assert.equal(readText(`${world.root}/seen`), "file.txt mine\nfile.txt mine theirs\n");
+});
+
+Deno.test("a base that is not checked out moves, and the user's checkout stays; git needs no name for it", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  await git(world, world.project, "branch", "release");
+  put((await start(world, "a", "--base", "release")).worktree, { new: "x" });
+  put(world.home, { ".gitconfig": "[user]\nuseConfigOnly = true\n" });
+  await world.json(["merge", "a"]);
+  assert.deepEqual([await git(world, world.project, "show", "release:new"), statOf(`${world.project}/new`)], [
+    "x",
+    undefined,
+  ]);
+});
