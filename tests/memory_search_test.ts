@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
+import { namesIn } from "../cli/platform/files.ts";
 import { addWorkTree, git, places, search, writeFiles } from "./support/notes.ts";
 import { Terminal } from "./support/terminal.ts";
 import { until, World } from "./support/world.ts";
@@ -159,6 +160,35 @@ Deno.test("an index that is damaged, or of another format, is made again", async
     damage();
     assert.deepEqual(await places(world, "note7"), ["docs/7.md:1"]);
   }
+});
+
+Deno.test("once a day, indexes go whose project is gone or unsearched for 30 days, unless in use", async () => {
+  await using world = new World();
+  const cache = `${world.state}/cache/memory`;
+  const age = (name, days) => Deno.utimeSync(`${cache}/${name}`, 0, Date.now() / 1000 - days * 86_400);
+  const stems = {};
+  for (const name of ["gone", "old", "busy", "recent", "own"]) {
+    const before = namesIn(cache);
+    writeFiles(`${world.root}/${name}`, { "a.md": "needle" });
+    await search(world, "needle", { cwd: `${world.root}/${name}` });
+    stems[name] = namesIn(cache).find((file) => file.endsWith(".db") && !before.includes(file)).slice(0, -3);
+  }
+  const leftAfterSearch = async () => {
+    assert.deepEqual(await places(world, "needle", { cwd: `${world.root}/own` }), ["a.md:1"]);
+    return Object.keys(stems).filter((name) => namesIn(cache).some((file) => file.startsWith(stems[name])));
+  };
+  Deno.removeSync(`${world.root}/gone`, { recursive: true });
+  for (const [name, days] of Object.entries({ old: 31, busy: 31, recent: 29, own: 31 })) {
+    age(`${stems[name]}.lock`, days);
+  }
+  // Searches that change nothing do not write to an index.
+  age(`${stems.recent}.db`, 100);
+  assert.deepEqual(await leftAfterSearch(), Object.keys(stems));
+
+  using lock = Deno.openSync(`${cache}/${stems.busy}.lock`);
+  lock.lockSync(true);
+  age("pruned", 1.1);
+  assert.deepEqual(await leftAfterSearch(), ["busy", "recent", "own"]);
 });
 
 Deno.test("a cache that cannot be written is named", async () => {

@@ -1,6 +1,8 @@
 // The golden tasks read what the real agents write. These cover what is hard to make them do.
 import assert from "node:assert/strict";
-import { DatabaseSync } from "node:sqlite";
+import { logConversation as log } from "../cli/features/panes/conversation_log.ts";
+import { StateFolder } from "../cli/platform/state_folder.ts";
+import { Store } from "../cli/platform/store/store.ts";
 import { addWorkTree, git, search, writeFiles } from "./support/notes.ts";
 import { World } from "./support/world.ts";
 
@@ -19,11 +21,9 @@ async function openShell(world, name, cwd = world.project) {
 }
 
 function logConversation(world, agent, id, adapter = "claude") {
-  using store = new DatabaseSync(`${world.state}/state.db`, { timeout: 10_000 });
-  store.prepare(
-    "INSERT INTO conversations (id, agent_id, adapter, label, cwd, settings, seen_at) VALUES (?,?,?,?,?,?,?)",
-  )
-    .run(id, agent.id, adapter, agent.label, agent.cwd, JSON.stringify({ HOME: world.home }), Date.now());
+  const store = new Store(new StateFolder(world.env, world.project));
+  log(store, { record: agent, label: agent.label }, { id, adapter, cwd: agent.cwd, settings: { HOME: world.home } });
+  store.close();
 }
 
 function converse(world, agent, id, entries) {
@@ -50,6 +50,55 @@ Deno.test("a conversation shows in each work tree of its project, and in no othe
   converse(world, added, "added", [prompt("needle")]);
   await git(world, "worktree", "remove", tree);
   assert((await seenFrom(world.project)).includes("added"));
+});
+
+const conversationsSeen = async (world, cwd) =>
+  (await search(world, "needle", { cwd })).map((hit) => hit.conversation).sort();
+
+Deno.test("a conversation stays its repository's when its work tree goes, and another takes that path", async () => {
+  await using world = new World();
+  const tree = await addWorkTree(world);
+  converse(world, await openShell(world, "first", tree), "first", [prompt("needle")]);
+  await git(world, "worktree", "remove", tree);
+  assert.deepEqual(await conversationsSeen(world, world.project), ["first"]);
+
+  await git(world, "init", tree);
+  converse(world, await openShell(world, "second", tree), "second", [prompt("needle")]);
+  assert.deepEqual(await conversationsSeen(world, world.project), ["first"]);
+  assert.deepEqual(await conversationsSeen(world, tree), ["second"]);
+});
+
+Deno.test("a plain folder keeps its conversations through git init and back, and gets no other's", async () => {
+  await using world = new World();
+  const [inside, outside] = [`${world.project}/inside`, `${world.root}/outside`];
+  const agent = await openShell(world, "shop");
+  for (const [id, cwd] of Object.entries({ inside, outside })) {
+    Deno.mkdirSync(cwd);
+    converse(world, { ...agent, cwd }, id, [prompt("needle")]);
+    Deno.removeSync(cwd);
+  }
+  assert.deepEqual(await conversationsSeen(world), ["inside"]);
+  await git(world, "init");
+  converse(world, agent, "later", [prompt("needle")]);
+  assert.deepEqual(await conversationsSeen(world), ["inside", "later"]);
+  Deno.removeSync(`${world.project}/.git`, { recursive: true });
+  assert.deepEqual(await conversationsSeen(world), ["inside", "later"]);
+});
+
+Deno.test("a hit has the label that its pane has now", async () => {
+  await using world = new World();
+  const agent = await openShell(world, "shop");
+  converse(world, agent, "c1", [prompt("needle")]);
+  await world.json(["name", "Payments", "--pane", agent.pane]);
+  assert.deepEqual((await search(world, "needle")).map(({ label }) => label), ["Payments"]);
+});
+
+Deno.test("usage does not claim that a program with no transcripts used nothing", async () => {
+  await using world = new World();
+  const [known] = (await world.json(["1x2", "cat"])).panes;
+  converse(world, known, "c1", [reply("m1", "a", 1)]);
+  assert.deepEqual((await world.json(["usage"])).agents.map(({ is_counted }) => is_counted), [true, false]);
+  assert.match((await world.run(["usage"])).stdout, /^Agent 2 +cat( +-){5}\n[^]*^- Not counted/m);
 });
 
 Deno.test("a transcript is followed as it grows and goes, and --in picks a kind", async () => {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { addWorkTree, git } from "../../tests/support/notes.ts";
 import { until } from "../../tests/support/world.ts";
 import { USAGE as ANTHROPIC } from "../models/anthropic.ts";
 import { USAGE as GEMINI } from "../models/gemini.ts";
@@ -88,6 +89,18 @@ golden("a prompt and its reply are found, and their tokens counted", async (stag
     assert.equal((await found(stage, word)).length, count, word);
   }
 });
+
+golden("a conversation outlasts the work tree that it was had in", async (stage, agent) => {
+  const tree = `${stage.project}/tree`;
+  await git(stage, "worktree", "move", await addWorkTree(stage), tree);
+  const { panes: [{ pane, id }] } = await stage.json(["1x1", agent], { cwd: tree });
+  await stage.send(pane, "where do quokkas nest", "--wait");
+  await stage.json(["kill", pane]);
+  await git(stage, "worktree", "remove", "--force", tree);
+  await git(stage, "init", tree);
+  assert.deepEqual((await found(stage, "quokka")).map(({ agent_id }) => agent_id), [id, id]);
+  assert.deepEqual((await stage.json(["memory-search", "quokka"], { cwd: tree })).hits, []);
+}, ["opencode"]);
 
 golden("a resumed conversation is found and counted once", async (stage, agent) => {
   const [first] = await stage.open("1x1", agent);

@@ -15,8 +15,13 @@ export interface Conversation {
 }
 
 const CONVERSATIONS = `
-  SELECT conversations.id, conversations.adapter, conversations.cwd, conversations.settings, conversations.label,
-    conversations.repository, agent_id AS agentId, grids.id AS gridId, grids.project AS gridProject
+  SELECT conversations.id, conversations.adapter, conversations.cwd, conversations.settings, conversations.repository,
+    agent_id AS agentId, grids.id AS gridId, grids.project AS gridProject,
+    -- An open pane may have been renamed since its conversation began.
+    coalesce((
+      SELECT pane.value ->> 'label' FROM json_each(grids.arrangement, '$.panes') AS pane
+      WHERE pane.value ->> 'id' = agent_id
+    ), conversations.label) AS label
   FROM conversations JOIN agents ON agents.id = agent_id JOIN grids ON grids.id = agents.grid_id
   ORDER BY agent_id IN (SELECT value FROM json_each(?)), conversations.seen_at`;
 

@@ -1,10 +1,11 @@
 import { DatabaseSync } from "node:sqlite";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, messageOf } from "../../platform/errors.ts";
-import { makeFolder, unlessMissing } from "../../platform/files.ts";
+import { makeFolder } from "../../platform/files.ts";
 import { tryLock } from "../../platform/locks.ts";
 import { delay } from "../../platform/time.ts";
 import type { Project } from "./project.ts";
+import { noteUse, pruneIndexes, removeIndex } from "./stale_indexes.ts";
 import { TERM_COLUMNS, TOKENIZER } from "./words.ts";
 
 /**
@@ -72,11 +73,13 @@ export async function withIndex<T>(
   try {
     makeFolder(folder);
     using _turn = await takeTurn(context, `${stem}.lock`);
+    noteUse(stem, project.key);
+    pruneIndexes(folder);
     try {
       return await useFile(`${stem}.db`, work);
     } catch {
       context.signal.throwIfAborted();
-      for (const end of ["db", "db-journal"]) unlessMissing(() => Deno.removeSync(`${stem}.${end}`));
+      removeIndex(stem);
       return await useFile(`${stem}.db`, work);
     }
   } catch (error) {

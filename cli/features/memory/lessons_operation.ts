@@ -1,10 +1,11 @@
 import * as z from "zod/mini";
 import { usageError } from "../../platform/errors.ts";
+import { typedPath } from "../../platform/files.ts";
 import { defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
-import { absolute } from "../../platform/paths.ts";
 import { readTextFile } from "../../platform/text_input.ts";
 import { ageOf } from "../../platform/time.ts";
-import { addLesson, forgetLesson, listLessons } from "./lessons.ts";
+import { addLesson, forgetLesson, type Lesson, listLessons } from "./lessons.ts";
+import { shownPath } from "./project.ts";
 
 export const addOperation = defineOperation({
   effect: "write",
@@ -19,7 +20,7 @@ export const addOperation = defineOperation({
 
   async run(context, { text, file, global }) {
     if (text !== undefined && file !== undefined) throw usageError("Give TEXT or --file, not both", "Leave one out.");
-    const words = file === undefined ? text ?? "" : await readTextFile(absolute(file, context.cwd));
+    const words = file === undefined ? text ?? "" : await readTextFile(typedPath(file, context.cwd, context.env.HOME));
     return addLesson(context, words, global ? "global" : "project");
   },
   present: ({ id, path }) => [`Lesson ${id} is in ${path}`],
@@ -29,13 +30,20 @@ export const listOperation = defineOperation({
   effect: "read",
   input: z.object({ global: toggle("Only the lessons for every project") }),
 
-  run: (context, { global }) => ({
-    lessons: listLessons(context).filter(({ scope }) => !global || scope === "global"),
-  }),
-  present({ lessons }) {
-    if (lessons.length === 0) return [`No lessons yet. Add one: agentgrid memory add "The tests need tmux"`];
+  run(context, { global }): { lessons: Lesson[]; warnings?: string[] } {
+    const warnings: string[] = [];
+    const lessons = listLessons(context, (path, why) => warnings.push(`Left out ${shownPath(path, context)}: ${why}`))
+      .filter(({ scope }) => !global || scope === "global");
+    return warnings.length > 0 ? { lessons, warnings } : { lessons };
+  },
+  present({ lessons, warnings = [] }) {
     const rows = lessons.map(({ id, scope, updated_at, text }) => [id, scope, ageOf(updated_at), text]);
-    return [{ columns: ["Id", "Scope", "Age", "Lesson"], rows }];
+    return [
+      rows.length > 0
+        ? { columns: ["Id", "Scope", "Age", "Lesson"], rows }
+        : `No lessons yet. Add one: agentgrid memory add "The tests need tmux"`,
+      ...warnings.map((text) => ({ text, tone: "attention" as const })),
+    ];
   },
 });
 

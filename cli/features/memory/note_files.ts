@@ -2,11 +2,11 @@ import { dirname } from "../../platform/paths.ts";
 import { markdownSections, plainSections } from "./sections.ts";
 import type { Section, Source } from "./source.ts";
 
-const MAX_BYTES = 5 * 1024 * 1024;
+export const MAX_NOTE_BYTES = 5 * 1024 * 1024;
 /** Deno gives `ctime` in whole seconds, and some file systems count in twos. */
 const CLOCK_TICK_MS = 2100;
 const MARKDOWN = /\.(md|markdown|mdown|mkd|mdx)$/i;
-const NOTE = /\.(md|markdown|mdown|mkd|mdx|txt|text|rst|adoc)$/i;
+export const NOTE = /\.(md|markdown|mdown|mkd|mdx|txt|text|rst|adoc)$/i;
 const NOTE_FOLDER = /^(memory|docs|brain)$/i;
 const FOREIGN_FOLDER = /^\.|^node_modules$/;
 
@@ -97,7 +97,7 @@ class Walk {
     if (!NOTE.test(spot.path) || !NOTE.test(spot.real) || this.#seenFiles?.has(spot.real)) return;
     this.#seenFiles?.add(spot.real);
     const info = attempt(() => Deno.statSync(spot.path));
-    if (info?.isFile && info.size <= MAX_BYTES) this.notes.push(new Note(spot, info));
+    if (info?.isFile && info.size <= MAX_NOTE_BYTES) this.notes.push(new Note(spot, info));
   }
 }
 

@@ -2,19 +2,20 @@ import type { Message } from "../../agents/history.ts";
 import { adapterNamed } from "../../agents/registry.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { statOf } from "../../platform/files.ts";
-import { repositoryOf } from "../../platform/git/repository.ts";
+import { mainWorkTreeOf, repositoryOf } from "../../platform/git/repository.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { type Conversation, loggedConversations } from "./conversations.ts";
 import type { Project } from "./project.ts";
 import type { Section, Source } from "./source.ts";
 
-/** The key of the project that an agent worked in. If its folder is gone, as a worktree may be, what it was in counts. */
+/** The key of the project that an agent worked in. Its folder may since have gone, or become another project's. */
 function projectKeyOf({ place: { cwd }, gridProject, repository }: Conversation): string | undefined {
   try {
-    if (repository && !statOf(cwd)) return repository;
-    const folder = [cwd, gridProject].find(statOf);
-    if (!folder) return undefined;
-    return repositoryOf(folder) ?? Deno.realPathSync(folder.startsWith(`${gridProject}/`) ? gridProject : folder);
+    // A project whose `.git` was deleted goes on as a plain folder.
+    if (repository) return statOf(repository) ? repository : mainWorkTreeOf(repository);
+    const isInGridProject = cwd.startsWith(`${gridProject}/`);
+    const folder = (isInGridProject ? [cwd, gridProject] : [cwd]).find(statOf);
+    return folder && (repositoryOf(folder) ?? Deno.realPathSync(isInGridProject ? gridProject : folder));
   } catch (error) {
     if (error instanceof Deno.errors.PermissionDenied) return undefined;
     throw error;
@@ -24,7 +25,7 @@ function projectKeyOf({ place: { cwd }, gridProject, repository }: Conversation)
 function conversationsOf(store: Store, project: Project): Conversation[] {
   const keys = new Map<string, string | undefined>();
   return loggedConversations(store).filter((conversation) => {
-    const folders = `${conversation.place.cwd}\0${conversation.gridProject}`;
+    const folders = [conversation.repository, conversation.place.cwd, conversation.gridProject].join("\0");
     if (!keys.has(folders)) keys.set(folders, projectKeyOf(conversation));
     return keys.get(folders) === project.key;
   });

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { adapterNamed } from "../../agents/registry.ts";
 import { defineOperation } from "../../platform/operation.ts";
 import { GRID, OPTIONAL_TARGET } from "../panes/inputs.ts";
 import { listPanes } from "../panes/roster.ts";
@@ -14,6 +15,8 @@ interface AgentUsage extends Figures {
   grid: string;
   label: string;
   agent: string;
+  /** False for a program whose transcripts we cannot read. Its zeros say nothing. */
+  is_counted: boolean;
 }
 
 interface Report {
@@ -51,7 +54,7 @@ export default defineOperation({
     for (const { conversations, ...agent } of spendersAmong(context, panes, { roster, isWholeGrids: !input.target })) {
       context.progress(`Reading the transcripts of ${agent.label}`);
       const readings = await readUsage(conversations, context.signal);
-      agents.push({ ...agent, ...figuresOf(readings) });
+      agents.push({ ...agent, is_counted: adapterNamed(agent.agent) !== undefined, ...figuresOf(readings) });
       byGrid.set(agent.grid, [...byGrid.get(agent.grid) ?? [], ...readings]);
     }
     const grids = Array.from(byGrid, ([grid, readings]) => ({ grid, ...figuresOf(readings) }));
@@ -69,7 +72,7 @@ export default defineOperation({
         grid,
         agent.pane ? agent.label : `${agent.label} (closed)`,
         agent.agent,
-        ...cellsOf(agent),
+        ...cellsOf(agent).map((cell) => agent.is_counted ? cell : cell && "-"),
       ]);
       return [...members, sumRow(grid, sum)];
     });
@@ -86,6 +89,7 @@ export default defineOperation({
       "Unread",
     ];
     const notes = [
+      agents.some(({ is_counted }) => !is_counted) && "- Not counted: agentgrid reads no transcripts of this program.",
       total.cost_is_partial && "+ Some tokens have no cost on record.",
       total.unread > 0 && "Unread: conversations whose transcripts are gone or cannot be read.",
     ];
