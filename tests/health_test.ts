@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { readText, statOf } from "../cli/platform/files.ts";
+import { namesIn, readText, statOf } from "../cli/platform/files.ts";
 import { installed, onlyOnPath, script } from "./support/programs.ts";
+import { HAS_BUBBLEWRAP } from "./support/sandbox.ts";
 import { Terminal } from "./support/terminal.ts";
 import { World } from "./support/world.ts";
 import { DatabaseSync } from "node:sqlite";
@@ -23,6 +24,24 @@ Deno.test("doctor passes with tmux and git, and says how to install each missing
     assert.match(checkNamed(report, name).fix, /install/);
   }
   assert.deepEqual(await world.processes(), []);
+});
+
+Deno.test("doctor starts a sandbox, and only warns if it cannot", { ignore: !HAS_BUBBLEWRAP }, async () => {
+  await using world = new World();
+  const tmp = world.env.TMPDIR = Deno.makeTempDirSync({ dir: world.root });
+  const sandboxCheck = async (options) => checkNamed(await world.json(["doctor"], options), "sandbox");
+  assert.equal((await sandboxCheck()).status, "ok");
+
+  const options = onlyOnPath(world, "tmux", "git");
+  const missing = await sandboxCheck(options);
+  assert.equal(missing.status, "warning");
+  assert.match(missing.fix, /Install the package bubblewrap/);
+
+  script(world, "bwrap", "echo 'No permissions' >&2; exit 1");
+  const refused = await sandboxCheck(options);
+  assert.deepEqual([refused.status, refused.detail], ["warning", "bwrap could not start a sandbox (No permissions)"]);
+  assert.match(refused.fix, /user namespaces/);
+  assert.deepEqual(namesIn(tmp), []);
 });
 
 Deno.test("doctor fails without tmux and git, and warns of a state folder that others can read", async () => {

@@ -25,6 +25,15 @@ Deno.test("with a key E2B is the default, and the SDK's own time limits are lift
   world.assertNothingLeft();
 });
 
+Deno.test("--env PATH outlasts the profile of the VM's login shell", async () => {
+  await using world = new SandboxWorld("e2b");
+  // The stand-in starts no login shell, so this file takes the profile's place, for the outer shell alone.
+  world.write({ profile: "PATH=/usr/bin:/bin; unset BASH_ENV" });
+  const profile = ["--env", `BASH_ENV=${world.project}/profile`];
+  assert.equal(await world.stdout(...profile, "--env", "PATH=/mine", "echo $PATH"), "/mine\n");
+  assert.equal(await world.stdout(...profile, "echo $PATH"), "/usr/bin:/bin\n");
+});
+
 Deno.test("a missing key, a wrong key, a rate limit and an outage each have their own message", async () => {
   let status;
   await using world = new SandboxWorld("e2b", {

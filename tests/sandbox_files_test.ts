@@ -55,6 +55,11 @@ onBothBackends("an upload is the working tree as it is on disk, without what git
   assert.match((await world.run(world.words(["--upload", "build", "true"]))).stderr, /Nothing to upload/);
 });
 
+onBothBackends("uploaded files keep their times, so that make knows what is out of date", async (world) => {
+  await world.shell("touch a.in; touch -t 202001010000 z.out");
+  assert.equal(await world.stdout("--upload", "ls -t; find . -type f -mtime +100"), "a.in\nz.out\n./z.out\n");
+});
+
 onBothBackends("a folder that is no repository still has its .gitignore heeded", async (world) => {
   world.write({ ".gitignore": ".env", ".env": "", "src/a": "" });
   assert.deepEqual(await uploaded(world, "--upload"), [".gitignore", "src/a"]);
@@ -70,7 +75,10 @@ onBothBackends("what cannot be transferred is refused before a sandbox starts", 
     [["--upload", world.home], /home folder/],
     [["--upload", "/"], /home folder/],
     ...["../x", "a/../../x", "/etc/passwd", "", ".git/hooks"].map((path) => [["--download", path], /Cannot download/]),
+    [["--upload=~/"], /home folder/],
     [["--download", "x", "--download-to", "big/file"], /not a folder/],
+    [["--download", "x", "--download-to", "big/file/below"], /big\/file is not a folder/],
+    [["--download-to", "out"], /nothing to download/],
   ];
   for (const [args, reason] of refusals) {
     assert.match((await world.sandbox(...args, "--", "true")).error.message, reason);
@@ -92,6 +100,8 @@ onBothBackends("downloads come back byte for byte, also from a command that fail
 
   await world.stdout("--download", ".", "--download-to", "new/place", "echo hi >a");
   assert.equal(world.read("new/place/a"), "hi\n");
+  await world.stdout("--download", "a", "--download-to=~/place", "echo hi >a");
+  assert.equal(world.read("../home/place/a"), "hi\n");
 });
 
 onBothBackends("a file that a download replaces is kept, and the user is told where", async (world) => {
@@ -128,4 +138,10 @@ onBothBackends("a download that is not there is a failure, unless the command ha
   const { code, error } = await world.sandbox("--download", "report", "true");
   assert.deepEqual([code, error.message], [1, "Could not download report (it is not in the sandbox)"]);
   assert.equal((await world.sandbox("--download", "report", "exit 9")).code, 9);
+});
+
+onBothBackends("names that are not UTF-8 fail a download, and do not merge into one", async (world) => {
+  const { code, downloads } = await world.sandbox("--download", ".", "touch fine $'a\\xff' $'a\\xfe'");
+  assert.deepEqual([code, namesIn(world.project)], [1, ["fine"]]);
+  assert.deepEqual(downloads.failed, Array(2).fill({ path: "a\ufffd", reason: "its name is not UTF-8" }));
 });

@@ -64,6 +64,21 @@ Deno.test("they are also when they lie in a system folder, and root has no power
   assert.equal(await world.stdout("cat", `${other.root}/key`), "private");
 });
 
+Deno.test(
+  "a repository in a system folder is hidden, also where little or none of it is uploaded",
+  AS_ROOT,
+  async () => {
+    await using world = new SandboxWorld("local", { parent: "/opt" });
+    world.write({ ".env": "private", "src/a": "" });
+    await world.shell("git init -q");
+    const runs = [[[], world.project], [[], `${world.project}/src`], [["--upload", `${world.project}/src`], world.bin]];
+    for (const [options, cwd] of runs) {
+      const { code, stdout } = await world.attempt(world.words([...options, `cat ${world.project}/.env`]), { cwd });
+      assert.deepEqual([code, stdout], [1, ""], cwd);
+    }
+  },
+);
+
 Deno.test("a hidden socket that goes away during the run does not fail the download", AS_ROOT, async () => {
   await using world = new SandboxWorld("local", { parent: "/opt" });
   world.write({ ssh: "" }, world.root);

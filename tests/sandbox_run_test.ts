@@ -25,12 +25,16 @@ onBothBackends("several arguments arrive as they stand, and none is a self-check
   assert.equal(await world.stdout("cat; ls -A"), "");
 });
 
+onBothBackends("a command just below the limit runs, however many quotes it has", async (world) => {
+  assert.equal(await world.stdout(`echo ${"''".repeat(49_000)}ran $#`), "ran 0\n");
+});
+
 onBothBackends("only variables that were asked for go in, and they reach no log or command line", async (world) => {
   const secret = `s3cret-${crypto.randomUUID()}`;
   Object.assign(world.env, { UNASKED: "host-only", TOKEN: secret });
   const listed = await world.stdout("--env", "A=it's $x\n=", "--env=B=", "--env", "TOKEN", "env");
   for (const line of ["A=it's $x\n=\n", "B=\n", `TOKEN=${secret}\n`]) assert(listed.includes(line), line);
-  assert.doesNotMatch(listed, /host-only|E2B_|TMUX/);
+  assert.doesNotMatch(listed, /host-only|E2B_|TMUX|AGENTGRID/);
 
   const run = world.start("--env", "TOKEN", `echo up; ${endlessCommand()}`);
   await run.untilPrinted("up");

@@ -6,9 +6,11 @@ import { asAgentgridError, EXIT } from "../../platform/errors.ts";
 import { findProgram, readText, replaceFile, statOf } from "../../platform/files.ts";
 import { gitVersion } from "../../platform/git/version.ts";
 import { defineOperation } from "../../platform/operation.ts";
+import { makeScratchFolder } from "../../platform/scratch_folder.ts";
 import { shellQuote } from "../../platform/shell.ts";
 import type { Tone } from "../../platform/view.ts";
 import { loadConfig } from "../config/config.ts";
+import { LOCAL_PROGRAM, startLocal } from "../sandbox/local.ts";
 
 interface Finding {
   status: "ok" | "warning" | "failed";
@@ -45,6 +47,18 @@ function checkAgent({ env, cwd }: Context, adapter: Adapter): Finding {
   return path ? ok(path) : { status: "warning", detail: "not on PATH", fix: `To use it: ${adapter.installCommand}` };
 }
 
+/** Starts one, since bubblewrap is often installed where it may not run. Only `sandbox-run` needs it. */
+async function checkSandbox(context: Context): Promise<Finding> {
+  try {
+    await using scratch = await makeScratchFolder(context);
+    await startLocal(context, { scratch: scratch.path, uploaded: undefined, hasNetwork: false });
+    return ok(`${LOCAL_PROGRAM} can confine a command`);
+  } catch (error) {
+    const { message, hint } = asAgentgridError(error);
+    return { status: "warning", detail: message.replace(/^Nothing was run: /, ""), fix: hint };
+  }
+}
+
 function checkState({ state, store }: Context): Finding {
   const verdict = store.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
   if (verdict !== "ok") throw state.unusable(verdict);
@@ -73,7 +87,9 @@ function checkWatcher({ state }: Context): Finding {
 
 export default defineOperation({
   effect: "read",
-  details: "It exits 1 if something that agentgrid needs is broken. An agent that is not installed is only a warning.",
+  details:
+    "It exits 1 if something that agentgrid needs is broken. An agent that is not installed is only a warning, " +
+    "and so is a local sandbox that cannot start.",
   input: z.object({}),
 
   async run(context): Promise<{ ok: boolean; checks: Check[] }> {
@@ -81,6 +97,7 @@ export default defineOperation({
       ["tmux", checkTmux],
       ["git", checkGit],
       ...ADAPTERS.map((adapter): [string, () => Finding] => [adapter.name, () => checkAgent(context, adapter)]),
+      ["sandbox", checkSandbox],
       ["state", checkState],
       ["config", checkConfig],
       ["watcher", checkWatcher],

@@ -1,4 +1,5 @@
 import type { Context } from "../../platform/context.ts";
+import { projectOf, repositoryOf } from "../../platform/git/repository.ts";
 import { absolute } from "../../platform/paths.ts";
 import { realPathOf } from "./paths.ts";
 
@@ -30,12 +31,29 @@ export interface Confinement {
   plan(policy: Policy): Plan;
 }
 
+/** What we may not reach, as after `su`, the command may not either. */
+function ifReachable(find: () => string | undefined): string | undefined {
+  try {
+    return find();
+  } catch (error) {
+    if (error instanceof Deno.errors.PermissionDenied) return undefined;
+    throw error;
+  }
+}
+
+/** The work tree around a folder, and its git folder. Outside a repository, nothing tells a project from the system. */
+function repositoryAround(folder: string | undefined): string[] {
+  const repository = folder && ifReachable(() => repositoryOf(folder));
+  return repository ? [projectOf(folder), repository] : [];
+}
+
 /** The user's own places, and the sockets through which a command could have another process act for it. */
 export function privatePaths({ env, cwd, state }: Context, uploaded: string | undefined): string[] {
   const paths = [
     env.HOME,
     state.root,
     uploaded,
+    ...[cwd, uploaded].flatMap(repositoryAround),
     env.TMPDIR,
     env.XDG_RUNTIME_DIR,
     env.TMUX?.replace(/,\d+,-?\d+$/, ""),
@@ -43,13 +61,5 @@ export function privatePaths({ env, cwd, state }: Context, uploaded: string | un
     env.SSH_AUTH_SOCK,
     /^unix:\/\/(.+)/.exec(env.DOCKER_HOST ?? "")?.[1],
   ];
-  return paths.flatMap((path) => {
-    try {
-      return (path && realPathOf(absolute(path, cwd))) || [];
-    } catch (error) {
-      // What we may not reach, as after `su`, the command may not either.
-      if (error instanceof Deno.errors.PermissionDenied) return [];
-      throw error;
-    }
-  });
+  return paths.flatMap((path) => (path && ifReachable(() => realPathOf(absolute(path, cwd)))) || []);
 }

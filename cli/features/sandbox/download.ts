@@ -1,8 +1,9 @@
+import { accessSync, constants } from "node:fs";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, usageError } from "../../platform/errors.ts";
-import { statOf } from "../../platform/files.ts";
+import { statOf, typedPath } from "../../platform/files.ts";
 import { newId } from "../../platform/ids.ts";
-import { absolute } from "../../platform/paths.ts";
+import { dirname } from "../../platform/paths.ts";
 import { shellLine } from "../../platform/shell.ts";
 import { isoSeconds } from "../../platform/time.ts";
 import { land } from "./landing.ts";
@@ -44,6 +45,24 @@ function isGitInternal(path: string): boolean {
   return /(^|\/)\.git(\/|$)/i.test(path.replace(/\p{Cf}/gu, ""));
 }
 
+/** A fault that showed only after the command would cost its results. */
+function checkDestination(destination: string, paths: readonly string[]): void {
+  const hint = "--download-to takes the folder that downloads go into.";
+  for (const path of paths) {
+    let nearest = `${destination}/${path}`;
+    try {
+      // What is in the way below the destination fails only that path, later.
+      while (nearest.length > destination.length ? !statOf(nearest)?.isDirectory : !statOf(nearest)) {
+        nearest = dirname(nearest);
+      }
+      if (statOf(nearest)?.isDirectory) accessSync(nearest, constants.W_OK);
+    } catch {
+      throw usageError(`Cannot write to ${nearest.replace(/\/\.$/, "")}`, hint);
+    }
+    if (!statOf(nearest)?.isDirectory) throw usageError(`${nearest} is not a folder`, hint);
+  }
+}
+
 /** Checks what can be checked before anything runs. */
 export function requestOf(context: Context, names: readonly string[], folder = "."): Request {
   const paths = names.map((name) => {
@@ -51,10 +70,8 @@ export function requestOf(context: Context, names: readonly string[], folder = "
     if (path && !isGitInternal(path)) return path;
     throw usageError(`Cannot download "${name}"`, "Give a path below the command's folder, without .. or .git.");
   });
-  const destination = absolute(folder, context.cwd);
-  if (statOf(destination)?.isDirectory === false) {
-    throw usageError(`"${folder}" is not a folder`, "--download-to takes the folder that downloads go into.");
-  }
+  const destination = typedPath(folder, context.cwd, context.env.HOME);
+  checkDestination(destination, paths);
   return { paths: [...new Set(paths)], destination };
 }
 
@@ -97,6 +114,11 @@ export async function download(
       result.failed.push({ path: member.name, reason: "it was not asked for" });
       continue;
     }
+    // Such a name has lost bytes on its way, and several may now look the same.
+    if (path.includes("\ufffd") && !isGitInternal(path)) {
+      result.failed.push({ path, reason: "its name is not UTF-8" });
+      continue;
+    }
     if (seen.has(path)) continue;
     seen.add(path);
     const reason = neverComesBack(member, path);
@@ -135,6 +157,7 @@ export function noticesOf({ written, replaced, backups, skipped }: Downloads): s
 export function failureOf({ failed }: Downloads): AgentgridError | undefined {
   if (failed.length === 0) return undefined;
   return new AgentgridError("download_incomplete", `Could not download ${listed(failed)}`, {
-    hint: "A path is relative to the folder that the command starts in. --download-to DIR names another destination.",
+    hint: "A path is relative to the folder that the command starts in, and is no pattern. " +
+      "--download-to DIR names another destination.",
   });
 }

@@ -1,7 +1,6 @@
 import { CommandExitError, type CommandHandle, Sandbox as Vm } from "e2b";
 import type { Context, Output } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
-import { shellQuote } from "../../platform/shell.ts";
 import { abortable, delay } from "../../platform/time.ts";
 import { explain, wrongKey } from "./e2b_errors.ts";
 import type { Sandbox, Variables } from "./sandbox.ts";
@@ -12,6 +11,15 @@ import { type Tree, unreadable } from "./upload.ts";
 const GRACE_MS = 15_000;
 /** In the VM's home folder. */
 const ARCHIVE = ".agentgrid-transfer.gz";
+
+/** Runs in the SDK's login shell. The line comes as a variable, since quoting could take it past the system's limit. */
+const RUN_LINE = [
+  "command -p mkdir -p work && cd ./work || exit",
+  // The login shell's profile has set PATH anew.
+  'PATH=${AGENTGRID_PATH-$PATH}; set -- "$AGENTGRID_LINE"; unset AGENTGRID_LINE AGENTGRID_PATH',
+  // This shell stays, silenced, to turn death by a signal into the usual code. E2B would report -1.
+  'exec 3>&2 2>/dev/null; /bin/bash -c -- "$1" 2>&3 3>&-; exit $?',
+].join("; ");
 
 interface Settings {
   key: string;
@@ -95,18 +103,16 @@ export async function startE2b(context: Context, settings: Settings): Promise<Sa
       throw signal.aborted ? signal.reason : explain(error, settings.key);
     });
 
-  async function run(line: string, envs: Variables, output: Output): Promise<number> {
+  async function run(line: string, variables: Variables, output: Output): Promise<number> {
     let handle: CommandHandle | undefined = undefined;
     const passTo = (stream: "stdout" | "stderr") => (text: string) => {
       // The SDK keeps all output, with no option against it, until memory or the length of a string runs out.
       if (handle) Object.assign(handle, { _stdout: "", _stderr: "" });
       return output(stream, new TextEncoder().encode(text));
     };
-    // The outer shell stays, silenced, to turn death by a signal into the usual code. E2B would report -1.
-    const script = "command -p mkdir -p work && cd work || exit; exec 3>&2 2>/dev/null; " +
-      `/bin/bash -c -- ${shellQuote(line)} 2>&3 3>&-; exit $?`;
+    const envs = { ...variables, AGENTGRID_LINE: line, ...("PATH" in variables && { AGENTGRID_PATH: variables.PATH }) };
     const listeners = { onStdout: passTo("stdout"), onStderr: passTo("stderr") };
-    handle = await vm.commands.run(script, { background: true, envs, timeoutMs: 0, signal, ...listeners });
+    handle = await vm.commands.run(RUN_LINE, { background: true, envs, timeoutMs: 0, signal, ...listeners });
     const { exitCode } = await handle.wait().catch((error) => {
       if (error instanceof CommandExitError) return error;
       throw error;

@@ -10,22 +10,35 @@ import { BUBBLEWRAP } from "./bubblewrap.ts";
 import { type Plan, privatePaths } from "./confinement.ts";
 import type { Sandbox, Variables } from "./sandbox.ts";
 import { SEATBELT } from "./seatbelt.ts";
-import type { Tree } from "./upload.ts";
+import { type Tree, type TreeEntry, unreadable } from "./upload.ts";
 
 const IS_MACOS = Deno.build.os === "darwin";
+const CONFINEMENT = IS_MACOS ? SEATBELT : BUBBLEWRAP;
+export const LOCAL_PROGRAM = CONFINEMENT.program;
 const SEARCH_PATH = `${
   IS_MACOS ? "/opt/homebrew/bin:" : ""
 }/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin`;
 /** Copying is synchronous, which is faster, and pauses this often to notice Ctrl-C. */
 const PAUSE_EVERY_MS = 100;
 
+function copyEntry(kind: TreeEntry["kind"], from: string, to: string): void {
+  Deno.mkdirSync(kind === "folder" ? to : dirname(to), { recursive: true });
+  if (kind === "link") Deno.symlinkSync(Deno.readLinkSync(from), to);
+  if (kind !== "file") return;
+  Deno.copyFileSync(from, to);
+  // make and its kind tell by the times what is out of date.
+  const { mtime } = Deno.statSync(from);
+  if (mtime) Deno.utimeSync(to, mtime, mtime);
+}
+
 async function copyTree({ root, entries }: Tree, destination: string, signal: AbortSignal): Promise<void> {
   let pausedAt = performance.now();
   for (const { path, kind } of entries) {
-    const [from, to] = [`${root}/${path}`, `${destination}/${path}`];
-    Deno.mkdirSync(kind === "folder" ? to : dirname(to), { recursive: true });
-    if (kind === "file") Deno.copyFileSync(from, to);
-    if (kind === "link") Deno.symlinkSync(Deno.readLinkSync(from), to);
+    try {
+      copyEntry(kind, `${root}/${path}`, `${destination}/${path}`);
+    } catch (error) {
+      throw unreadable(error);
+    }
     if (performance.now() - pausedAt < PAUSE_EVERY_MS) continue;
     await delay(0);
     signal.throwIfAborted();
@@ -39,7 +52,7 @@ export async function startLocal(
   { scratch, uploaded, hasNetwork }: { scratch: string; uploaded: string | undefined; hasNetwork: boolean },
 ): Promise<Sandbox> {
   const { signal } = context;
-  const { program, hints, plan } = IS_MACOS ? SEATBELT : BUBBLEWRAP;
+  const { program, hints, plan } = CONFINEMENT;
   const unavailable = (reason: string, hint: string): AgentgridError =>
     new AgentgridError("sandbox_unavailable", `Nothing was run: ${reason}`, { hint });
   // Looked up from the root, so that a `.` on PATH cannot pick a program out of the untrusted project.

@@ -91,6 +91,9 @@ export default defineOperation({
   tool: { blocks: true, passesOnExitCode: true, requires: ["command"] },
 
   async run(context, input): Promise<Outcome> {
+    if (input.download_to !== undefined && !input.download?.length) {
+      throw usageError("--download-to is given, but nothing to download", "Name each path with --download PATH.");
+    }
     const job = {
       line: lineOf(input.command ?? []),
       variables: variablesOf(context, input.env ?? []),

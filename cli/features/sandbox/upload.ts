@@ -1,8 +1,8 @@
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, messageOf, usageError } from "../../platform/errors.ts";
-import { statOf, unlessMissing } from "../../platform/files.ts";
+import { statOf, typedPath, unlessMissing } from "../../platform/files.ts";
 import { workingTreePaths } from "../../platform/git/working_tree.ts";
-import { absolute, dirname } from "../../platform/paths.ts";
+import { dirname } from "../../platform/paths.ts";
 import { transferMeter } from "./limits.ts";
 import { isWithin, realPathOf } from "./paths.ts";
 
@@ -19,12 +19,12 @@ export interface Tree {
 
 export function unreadable(cause: unknown): AgentgridError {
   return new AgentgridError("upload_failed", `Cannot upload a file: ${messageOf(cause)}`, {
-    hint: "It has to be readable, and to stay as it is during the upload. Or have git ignore it.",
+    hint: "It has to be readable, to stay as it is during the upload, and to have room. Or have git ignore it.",
   });
 }
 
 function rootOf(context: Context, folder: string): string {
-  const root = realPathOf(absolute(folder, context.cwd));
+  const root = realPathOf(typedPath(folder, context.cwd, context.env.HOME));
   if (!root || !statOf(root)?.isDirectory) {
     throw usageError(`There is no folder "${folder}" to upload`, "If that is the command, put -- before it.");
   }
