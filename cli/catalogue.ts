@@ -99,6 +99,7 @@ export const CATALOGUE: readonly Entry[] = [
     entry("sandbox_run", "sandbox-run", "Run a command in a throwaway sandbox", () => import("./features/sandbox/run_operation.ts")),
     entry("runs_list", "runs", "List recent commands", () => import("./features/health/runs_operation.ts")),
     entry("doctor", "doctor", "Check tmux, git, agents and state", () => import("./features/health/doctor_operation.ts")),
+    entry("update", "update", "Replace agentgrid with its latest release", () => import("./features/update/update_operation.ts")),
   ]),
   entry("watch", "_watch", "Follow agents in motion", () => import("./workflows/watch_operation.ts")),
   entry("resized", "_resized", "Even out a resized window", () => import("./features/grid/resized_operation.ts")),

@@ -1,4 +1,5 @@
 // What every npm script runs. It installs what is missing, then runs a task of deno.json or, for `start`, agentgrid.
+// With no task it only installs.
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -28,11 +29,13 @@ function install(folder) {
 
 function isBuilt() {
   if (!existsSync(launcher) || !readFileSync(launcher, "utf8").includes(`${root}/dist/`)) return false;
-  const sources = ["cli", "plugin"].flatMap((folder) =>
-    readdirSync(join(root, folder), { recursive: true }).map((name) => join(root, folder, name))
-  );
+  const sources = ["cli", "plugin", "skills", "hooks"].filter((folder) => existsSync(join(root, folder))).flatMap((
+    folder,
+  ) => readdirSync(join(root, folder), { recursive: true }).map((name) => join(root, folder, name)));
   const builtAt = statSync(launcher).mtimeMs;
-  return [...sources, join(root, "package.json")].every((path) => statSync(path).mtimeMs <= builtAt);
+  return [...sources, join(root, "package.json"), join(root, "install.sh")].every((path) =>
+    statSync(path).mtimeMs <= builtAt
+  );
 }
 
 /** The environment as it was before npm, since panes inherit it. */
@@ -46,7 +49,8 @@ function callersEnvironment() {
 install(root);
 // Where npm runs no install scripts, the package's own shim puts the native program in place.
 if (!existsSync(deno)) prepare(process.execPath, [join(root, "node_modules/deno/bin.cjs"), "--version"]);
-if (task === "eval" || task === "bench") install(join(root, "evals"));
+if (task === undefined) process.exit(0);
+if (["eval", "improve", "bench"].includes(task)) install(join(root, "evals"));
 if (task === "start" && !isBuilt()) prepare(deno, ["task", "-q", "build"]);
 
 const { status } = task === "start"

@@ -1,11 +1,39 @@
-/**
- * The flags that the bundle runs under, shared by the launcher and by the program when it starts itself.
- * With the larger nursery a short command ends before its first garbage collection.
- */
-export const DENO_RUN = ["run", "--quiet", "--allow-all", "--no-config", "--v8-flags=--min-semi-space-size=8"] as const;
+import { unlessMissing } from "./files.ts";
 
-/** The command that starts this program again, whether it is a bundle or a compiled binary. */
+/** With the larger nursery a short command ends before its first garbage collection. */
+export const RUNTIME_FLAGS = ["--allow-all", "--no-config", "--v8-flags=--min-semi-space-size=8"] as const;
+
+/** The words that the bundle runs under, shared by the launcher and by the program when it starts itself. */
+export const DENO_RUN = ["run", "--quiet", ...RUNTIME_FLAGS] as const;
+
+export interface Installation {
+  method: "binary" | "homebrew" | "bundle" | "npm" | "checkout";
+  /** What starts the program, now and after an update. For a checkout, the entry module. */
+  path: string;
+}
+
+/** Defined by the build of a bundle that is installed away from its checkout. */
+declare const STAMPED_INSTALLATION: Installation | undefined;
+
+export function installationOfBinary(executable: string): Installation {
+  // Linux adds this word once an update has replaced the file of a running process.
+  const started = executable.replace(/ \(deleted\)$/, "");
+  const path = unlessMissing(() => Deno.realPathSync(started)) ?? started;
+  // Homebrew deletes a version's folder on upgrade, and keeps `opt` pointing at the current one.
+  const prefix = /^(.*)\/Cellar\/agentgrid\/[^/]+\/bin\/agentgrid$/.exec(path)?.[1];
+  return prefix === undefined
+    ? { method: "binary", path }
+    : { method: "homebrew", path: `${prefix}/opt/agentgrid/bin/agentgrid` };
+}
+
+export function installation(): Installation {
+  if (Deno.build.standalone) return installationOfBinary(Deno.execPath());
+  if (typeof STAMPED_INSTALLATION !== "undefined") return STAMPED_INSTALLATION;
+  return { method: "checkout", path: decodeURIComponent(new URL(Deno.mainModule).pathname) };
+}
+
+/** The command that starts this program again. It is stored in hooks and settings, so it outlasts an update. */
 export function selfCommand(): string[] {
-  if (Deno.build.standalone) return [Deno.execPath()];
-  return [Deno.execPath(), ...DENO_RUN, decodeURIComponent(new URL(Deno.mainModule).pathname)];
+  const { method, path } = installation();
+  return method === "checkout" ? [Deno.execPath(), ...DENO_RUN, path] : [path];
 }

@@ -1,0 +1,52 @@
+import type { Caller } from "../../platform/context.ts";
+import { AgentgridError, messageOf } from "../../platform/errors.ts";
+import { unlessMissing } from "../../platform/files.ts";
+import { dirname } from "../../platform/paths.ts";
+import { outputOf } from "../../platform/programs.ts";
+
+export interface Replacement {
+  path: string;
+  version: string;
+  /** Gives the new program, gzipped. It is not called unless there is a place to put that. */
+  fetch(): Promise<Blob>;
+}
+
+function openDraft(draft: string): Deno.FsFile {
+  try {
+    return Deno.openSync(draft, { createNew: true, write: true, mode: 0o755 });
+  } catch (error) {
+    throw new AgentgridError("not_writable", `Cannot write to ${dirname(draft)}: ${messageOf(error)}`, {
+      hint: "Run the update as the owner of that folder, or install a copy of your own with install.sh.",
+    });
+  }
+}
+
+async function writeDraft(draft: string, fetch: Replacement["fetch"]): Promise<void> {
+  using file = openDraft(draft);
+  const unpacked = (await fetch()).stream().pipeThrough(new DecompressionStream("gzip"));
+  await unpacked.pipeTo(file.writable, { preventClose: true }).catch((error) => {
+    throw new AgentgridError("bad_release", `Could not unpack the release: ${messageOf(error)}`, {
+      hint: "Nothing was changed.",
+    });
+  });
+  file.syncSync();
+}
+
+/** Swaps the program in one rename, and only for one that has run. Processes of the old one carry on. */
+export async function replaceProgram(caller: Caller, { path, version, fetch }: Replacement): Promise<void> {
+  const draft = `${dirname(path)}/.agentgrid-update.${crypto.randomUUID()}`;
+  try {
+    await writeDraft(draft, fetch);
+    Deno.chmodSync(draft, 0o755);
+    const answer = await outputOf([draft, "--version"], { env: caller.env, limitMs: 60_000 });
+    caller.signal.throwIfAborted();
+    if (answer?.trim() !== `agentgrid ${version}`) {
+      throw new AgentgridError("bad_release", `The new program does not run here as agentgrid ${version}`, {
+        hint: "Nothing was changed.",
+      });
+    }
+    Deno.renameSync(draft, path);
+  } finally {
+    unlessMissing(() => Deno.removeSync(draft));
+  }
+}

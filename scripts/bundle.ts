@@ -1,0 +1,71 @@
+// Bundles cli/, split so that a command loads only its own code.
+import { fileURLToPath } from "node:url";
+import * as esbuild from "esbuild";
+import { modifiedAt, namesIn, readText, unlessMissing } from "../cli/platform/files.ts";
+import { DENO_RUN, type Installation } from "../cli/platform/self.ts";
+import { shellLine } from "../cli/platform/shell.ts";
+
+export const ROOT = Deno.realPathSync(`${import.meta.dirname}/..`);
+
+/** A running MCP server loads its chunks late, so those of a replaced build stay this long. */
+const RETIREMENT_MS = 30 * 24 * 60 * 60 * 1000;
+
+export interface Module {
+  name: string;
+  text: string;
+}
+
+/** The chunks, each named after its content, and last `main.js`. */
+export async function bundle(installation?: Installation): Promise<Module[]> {
+  const { outputFiles } = await esbuild.build({
+    absWorkingDir: ROOT,
+    entryPoints: ["cli/main.ts"],
+    outdir: "dist/bundle",
+    bundle: true,
+    splitting: true,
+    format: "esm",
+    platform: "node",
+    target: "esnext",
+    mainFields: ["module", "main"],
+    // Its build for Node is CommonJS, and would call require().
+    alias: { yaml: fileURLToPath(new URL("browser/index.js", import.meta.resolve("yaml/package.json"))) },
+    define: { STAMPED_INSTALLATION: JSON.stringify(installation) ?? "undefined" },
+    minify: true,
+    write: false,
+  });
+  await esbuild.stop();
+  return outputFiles.map(({ path, text }) => ({ name: path.slice(path.lastIndexOf("/") + 1), text }))
+    .sort((a, b) => Number(a.name === "main.js") - Number(b.name === "main.js"));
+}
+
+/** Open grids go on starting this program, so no file is ever seen half-written. */
+function place(path: string, text: string, mode = 0o644): void {
+  const draft = `${path}.${Deno.pid}.tmp`;
+  Deno.writeTextFileSync(draft, text, { mode });
+  Deno.renameSync(draft, path);
+}
+
+export function writeBundle(folder: string, modules: readonly Module[]): void {
+  Deno.mkdirSync(folder, { recursive: true });
+  const now = new Date();
+  for (const name of readText(`${folder}/current`)?.split("\n") ?? []) {
+    unlessMissing(() => Deno.utimeSync(`${folder}/${name}`, now, now));
+  }
+  for (const { name, text } of modules) {
+    // Deno reads every chunk that a literal import() names before it runs any, which would undo the splitting.
+    place(`${folder}/${name}`, text.replace(/\bimport\(("\.\/[\w-]+\.js")\)/g, "import(String($1))"));
+  }
+  place(`${folder}/current`, modules.map(({ name }) => name).join("\n"));
+  for (const path of namesIn(folder).map((name) => `${folder}/${name}`)) {
+    if (modifiedAt(path) < now.getTime() - RETIREMENT_MS) unlessMissing(() => Deno.removeSync(path));
+  }
+}
+
+/** Absolute paths let a launcher be linked from anywhere, with no process spent on finding itself. */
+export function writeLauncher(path: string, words: readonly string[]): void {
+  place(path, `#!/bin/sh\nexec ${shellLine(words)} "$@"\n`, 0o755);
+}
+
+export function bundleCommand(deno: string, folder: string): string[] {
+  return [deno, ...DENO_RUN, `${folder}/main.js`];
+}
