@@ -162,10 +162,8 @@ run_script() {
 put_in_place() {
   chmod 755 "$draft"
   installed=$("$draft" --version) || installed=''
-  case $installed in
-    "agentgrid "${version:-*}) ;;
-    *) fail "the new program does not run here${version:+ as agentgrid $version}." "Nothing was changed." ;;
-  esac
+  [ "$installed" = "agentgrid ${version:-${installed#* }}" ] ||
+    fail "the new program does not run here${version:+ as agentgrid $version}." "Nothing was changed."
   printf '#!/bin/sh\nexec %s mcp-serve "$@"\n' "$(quoted "$program")" >"$draft-mcp"
   chmod 755 "$draft-mcp"
   mv -f "$draft" "$program"
