@@ -1,8 +1,8 @@
-// The first run of an npm installation builds into FOLDER, which npm does not own and so never deletes under a server.
-import { bundle, bundleCommand, ROOT, writeBundle, writeLauncher } from "../bundle.ts";
+// The first run of an npm installation: builds into FOLDER a program that starts itself again as COMMAND.
+import { bundle, bundleCommand, writeBundle, writeLauncher } from "../bundle.ts";
 
-const [folder] = Deno.args;
-if (!folder) throw new Error("Usage: build.ts FOLDER");
+const [folder, command] = Deno.args;
+if (!folder || !command) throw new Error("Usage: build.ts FOLDER COMMAND");
 
-writeBundle(`${folder}/bundle`, await bundle({ method: "npm", path: `${ROOT}/scripts/npm/agentgrid` }));
+writeBundle(`${folder}/bundle`, await bundle({ method: "npm", path: command }));
 writeLauncher(`${folder}/agentgrid`, bundleCommand(Deno.execPath(), `${folder}/bundle`));
