@@ -1,0 +1,57 @@
+// What a built checkout really offers.
+import { pathToFileURL } from "node:url";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+
+export interface LiveCommand {
+  names: readonly string[];
+  flags: readonly string[];
+  /** From its first plain word on, the flags are another program's. */
+  takesProgram: boolean;
+}
+
+export interface Live {
+  commands: readonly LiveCommand[];
+  tools: readonly { name: string; keys: readonly string[] }[];
+  /** What docs/commands.md should hold. */
+  reference: string;
+}
+
+/** The names of the properties in a JSON schema, at any depth. */
+function keysIn(schema: unknown): string[] {
+  if (typeof schema !== "object" || schema === null) return [];
+  return [
+    ...Object.keys((schema as { properties?: object }).properties ?? {}),
+    ...Object.values(schema).flatMap(keysIn),
+  ];
+}
+
+async function liveTools(root: string): Promise<Live["tools"]> {
+  const home = Deno.makeTempDirSync({ prefix: "agentgrid-live-" });
+  const client = new Client({ name: "agentgrid-improve", version: "1" });
+  try {
+    const server = { command: `${root}/dist/agentgrid-mcp`, args: ["--toolsets", "all"], cwd: home };
+    await client.connect(new StdioClientTransport({ ...server, env: { HOME: home, TMUX_TMPDIR: home } }));
+    const { tools } = await client.listTools();
+    return tools.map(({ name, inputSchema, outputSchema }) => ({ name, keys: keysIn([inputSchema, outputSchema]) }));
+  } finally {
+    await client.close();
+    Deno.removeSync(home, { recursive: true });
+  }
+}
+
+export async function liveSurface(root: string): Promise<Live> {
+  const load = (name: string) => import(pathToFileURL(`${root}/cli/surfaces/command/${name}`).href);
+  const { COMMANDS }: typeof import("../../cli/surfaces/command/commands.ts") = await load("commands.ts");
+  const { allParametersOf }: typeof import("../../cli/surfaces/command/parameters.ts") = await load("parameters.ts");
+  const { reference }: typeof import("../../cli/surfaces/command/reference.ts") = await load("reference.ts");
+  const commands = COMMANDS.filter(({ group }) => group).map(async (entry) => {
+    const parameters = allParametersOf(await entry.load());
+    return {
+      names: entry.names,
+      flags: parameters.filter(({ place }) => place === "flag").map(({ flag }) => flag),
+      takesProgram: parameters.some(({ place }) => place === "program"),
+    };
+  });
+  return { commands: await Promise.all(commands), tools: await liveTools(root), reference: await reference() };
+}
