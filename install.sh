@@ -111,6 +111,9 @@ download() {
   fi || fail "could not download $1" "Nothing was changed."
 }
 
+# A file's text, without a byte order mark or carriage returns.
+text_of() { LC_ALL=C tr -d '\357\273\277\r' <"$1"; }
+
 checksum_of() {
   if has sha256sum; then sha256sum; else shasum -a 256; fi <"$1" | cut -d ' ' -f 1
 }
@@ -127,13 +130,14 @@ fetch_release() {
   pick_platform
   if [ -z "$version" ]; then
     download "$address/latest/download/VERSION" "$work/VERSION"
-    version=$(head -c 100 "$work/VERSION" | tr -d '[:space:]')
+    version=$(text_of "$work/VERSION" | head -c 100 | tr -d '[:space:]')
+    version=${version#[vV]}
     is_version "$version" || fail "$address/latest/download/VERSION holds no version."
   fi
   asset=agentgrid-$system-$processor.gz
   say "Downloading agentgrid $version for $system-$processor"
   download "$address/download/v$version/SHA256SUMS" "$work/SHA256SUMS"
-  expected=$(tr -d '\r*' <"$work/SHA256SUMS" | awk -v asset="$asset" '$2 == asset { print tolower($1); exit }')
+  expected=$(text_of "$work/SHA256SUMS" | tr -d '*' | awk -v asset="$asset" '$2 == asset { print tolower($1); exit }')
   [ -n "$expected" ] || fail "release $version has no checksum for $asset." "Nothing was changed."
   download "$address/download/v$version/$asset" "$work/$asset"
   [ "$(checksum_of "$work/$asset")" = "$expected" ] || fail "$asset has the wrong checksum." "Nothing was changed."

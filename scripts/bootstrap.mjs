@@ -29,7 +29,7 @@ function install(folder) {
 
 function isBuilt() {
   if (!existsSync(launcher) || !readFileSync(launcher, "utf8").includes(`${root}/dist/`)) return false;
-  const sources = ["cli", "plugin", "skills", "hooks"].filter((folder) => existsSync(join(root, folder))).flatMap((
+  const sources = ["cli", "plugin", "skills"].flatMap((
     folder,
   ) => readdirSync(join(root, folder), { recursive: true }).map((name) => join(root, folder, name)));
   const builtAt = statSync(launcher).mtimeMs;

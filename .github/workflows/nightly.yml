@@ -20,7 +20,7 @@ jobs:
       - uses: ./.github/actions/prepare
       - name: Take the newest release of each agent
         working-directory: evals
-        run: jq -r '.dependencies | keys[] + "@latest"' package.json | xargs npm install --no-audit --no-fund
+        run: jq -r '.dependencies | keys[] + "@latest"' package.json | xargs npm install --save-exact --no-audit --no-fund
       - run: npm run improve -- --repeat 3
       - name: Show the report
         if: ${{ !cancelled() && hashFiles('evals/results/report.md') != '' }}

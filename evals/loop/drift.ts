@@ -7,7 +7,7 @@ import type { Live } from "./live.ts";
 const FILES = ["README.md", "AGENTS.md", "CONTRIBUTING.md", "SECURITY.md", "llms.txt"];
 const FOLDERS = ["docs", "skills", "plugin/commands", "plugin/agents", "extension"];
 const REFERENCE = "docs/commands.md";
-/** These two tell of the earlier tool's names, and of the program's own flags. */
+/** One tells of an earlier tool's commands, and the other is generated. */
 const UNREAD = ["docs/switching.md", REFERENCE];
 const ABOUT_ITSELF = ["help", "version", "completion"];
 
@@ -48,9 +48,9 @@ function faultOf(words: readonly string[], { commands }: Live): string | undefin
   return unknown && `\`${command.names[0]}\` has no flag \`--${unknown}\``;
 }
 
-/** Words that begin like a tool's name, and are neither a tool nor a key of one. */
-function strayToolsIn(line: string, { tools }: Live): string[] {
-  const known = new Set(tools.flatMap(({ name, keys }) => [name, ...keys]));
+/** Words that begin like a tool's name, and are no tool, key of one or error code. */
+function strayToolsIn(line: string, { tools, errorCodes }: Live): string[] {
+  const known = new Set([...tools.flatMap(({ name, keys }) => [name, ...keys]), ...errorCodes]);
   const families = new Set(tools.map(({ name }) => name.split("_")[0]));
   const [, word = "", family] = /^(?:mcp__\w+?__)?(([a-z]+)_[a-z_]+)(?=$|[ (])/.exec(line.trim()) ?? [];
   return families.has(family) && !known.has(word) ? [word] : [];

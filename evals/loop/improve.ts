@@ -1,5 +1,6 @@
 // `npm run improve`. dsip.json is its contract.
 import { parseArgs } from "node:util";
+import type { Caller } from "../../cli/platform/context.ts";
 import { messageOf, usageError } from "../../cli/platform/errors.ts";
 import { statOf } from "../../cli/platform/files.ts";
 import { makeScratchFolder } from "../../cli/platform/scratch_folder.ts";
@@ -65,7 +66,7 @@ function conclude(assessment: Assessment): number {
 }
 
 async function tryPatch(path: string, selection: Selection, baseline: Baseline): Promise<number> {
-  await using scratch = await makeScratchFolder({ env: Deno.env.toObject(), cwd: ROOT });
+  await using scratch = await makeScratchFolder({ env: Deno.env.toObject(), cwd: ROOT } as Caller);
   const copy = `${scratch.path}/agentgrid`;
   // The tasks would run that program, and not the patched one.
   Deno.env.delete("AGENTGRID_BIN");

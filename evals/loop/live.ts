@@ -1,6 +1,8 @@
 // What a built checkout really offers.
+import { readdirSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { Client } from "@modelcontextprotocol/sdk/client";
+// @ts-types="@modelcontextprotocol/sdk/client/stdio"
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 
 export interface LiveCommand {
@@ -13,6 +15,7 @@ export interface LiveCommand {
 export interface Live {
   commands: readonly LiveCommand[];
   tools: readonly { name: string; keys: readonly string[] }[];
+  errorCodes: readonly string[];
   /** What docs/commands.md should hold. */
   reference: string;
 }
@@ -40,6 +43,12 @@ async function liveTools(root: string): Promise<Live["tools"]> {
   }
 }
 
+function errorCodes(root: string): string[] {
+  return readdirSync(`${root}/cli`, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".ts"))
+    .flatMap((name) => [...Deno.readTextFileSync(`${root}/cli/${name}`).matchAll(/AgentgridError\(\s*"(\w+)"/g)])
+    .map(([, code = ""]) => code);
+}
+
 export async function liveSurface(root: string): Promise<Live> {
   const load = (name: string) => import(pathToFileURL(`${root}/cli/surfaces/command/${name}`).href);
   const { COMMANDS }: typeof import("../../cli/surfaces/command/commands.ts") = await load("commands.ts");
@@ -53,5 +62,10 @@ export async function liveSurface(root: string): Promise<Live> {
       takesProgram: parameters.some(({ place }) => place === "program"),
     };
   });
-  return { commands: await Promise.all(commands), tools: await liveTools(root), reference: await reference() };
+  return {
+    commands: await Promise.all(commands),
+    tools: await liveTools(root),
+    errorCodes: errorCodes(root),
+    reference: await reference(),
+  };
 }

@@ -1,7 +1,7 @@
 // The client of a release server, which has GitHub's layout. install.sh reads the same files.
 import installer from "../../../install.sh" with { type: "text" };
 import type { Caller } from "../../platform/context.ts";
-import { AgentgridError, messageOf } from "../../platform/errors.ts";
+import { AgentgridError, asAgentgridError, messageOf } from "../../platform/errors.ts";
 import { parseVersion } from "./versions.ts";
 
 /** install.sh has to work alone, so it is what holds the project's address. */
@@ -9,7 +9,7 @@ export const ADDRESS_LINE = /^RELEASE_URL='(.*)'$/m;
 
 const SILENCE_MS = 60_000;
 const LARGEST = { text: 1024 ** 2, binary: 512 * 1024 ** 2 };
-const UNCHANGED = "Nothing was changed.";
+export const UNCHANGED = "Nothing was changed.";
 
 export function releaseAddress({ env }: Caller): string | undefined {
   const address = (env.AGENTGRID_RELEASE_URL || ADDRESS_LINE.exec(installer)?.[1])?.trim().replace(/\/+$/, "");
@@ -18,6 +18,13 @@ export function releaseAddress({ env }: Caller): string | undefined {
   throw new AgentgridError("bad_release_address", `The release address is not a web address: ${address}`, {
     hint: "AGENTGRID_RELEASE_URL starts with https:// or http://.",
   });
+}
+
+/** The usual hint for a time-out is about agents. */
+export function throwIfStopped({ signal }: Caller): void {
+  if (!signal.aborted) return;
+  const { code, message, exitCode } = asAgentgridError(signal.reason);
+  throw new AgentgridError(code, message, { hint: UNCHANGED, exitCode });
 }
 
 async function download(caller: Caller, url: string, limit: number): Promise<Blob> {
@@ -40,7 +47,7 @@ async function download(caller: Caller, url: string, limit: number): Promise<Blo
     }
     return new Blob(pieces);
   } catch (error) {
-    caller.signal.throwIfAborted();
+    throwIfStopped(caller);
     const cause = messageOf((error as Error).cause ?? error);
     throw new AgentgridError("download_failed", `Could not download ${url}: ${cause}`, { hint: UNCHANGED });
   } finally {

@@ -3,6 +3,7 @@ import { AgentgridError, messageOf } from "../../platform/errors.ts";
 import { unlessMissing } from "../../platform/files.ts";
 import { dirname } from "../../platform/paths.ts";
 import { outputOf } from "../../platform/programs.ts";
+import { throwIfStopped, UNCHANGED } from "./releases.ts";
 
 export interface Replacement {
   path: string;
@@ -26,7 +27,7 @@ async function writeDraft(draft: string, fetch: Replacement["fetch"]): Promise<v
   const unpacked = (await fetch()).stream().pipeThrough(new DecompressionStream("gzip"));
   await unpacked.pipeTo(file.writable, { preventClose: true }).catch((error) => {
     throw new AgentgridError("bad_release", `Could not unpack the release: ${messageOf(error)}`, {
-      hint: "Nothing was changed.",
+      hint: UNCHANGED,
     });
   });
   file.syncSync();
@@ -39,10 +40,10 @@ export async function replaceProgram(caller: Caller, { path, version, fetch }: R
     await writeDraft(draft, fetch);
     Deno.chmodSync(draft, 0o755);
     const answer = await outputOf([draft, "--version"], { env: caller.env, limitMs: 60_000 });
-    caller.signal.throwIfAborted();
+    throwIfStopped(caller);
     if (answer?.trim() !== `agentgrid ${version}`) {
       throw new AgentgridError("bad_release", `The new program does not run here as agentgrid ${version}`, {
-        hint: "Nothing was changed.",
+        hint: UNCHANGED,
       });
     }
     Deno.renameSync(draft, path);
