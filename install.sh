@@ -234,12 +234,13 @@ offer_init() {
 }
 
 main() {
+  [ -z "${ZSH_VERSION:-}" ] || emulate sh
   set -eu
   read_flags "$@"
   bin=$prefix/bin program=$prefix/bin/agentgrid library=$prefix/lib/agentgrid
   { mkdir -p "$bin" && [ -w "$bin" ]; } || fail "cannot write to $bin. Choose another place with --prefix."
-  for path in "$program" "$program-mcp"; do
-    [ ! -d "$path" ] || fail "$path is a folder."
+  for file in "$program" "$program-mcp"; do
+    [ ! -d "$file" ] || fail "$file is a folder."
   done
   # Beside the program, so that a rename is atomic; and /tmp may forbid running programs.
   work=$(mktemp -d "$bin/.agentgrid-install.XXXXXX")
