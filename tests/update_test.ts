@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { compareVersions, parseVersion } from "../cli/features/update/versions.ts";
@@ -55,6 +56,17 @@ Deno.test("update replaces the program, while an open grid and a running MCP ser
   assert.equal(await succeed(world, path, ["--version"]), "agentgrid 9.0.0\n");
   await assertHooksWork();
   await assertLeads(world, mcp);
+});
+
+Deno.test("a program of many megabytes arrives whole", async () => {
+  await using world = new World();
+  await using releases = new Releases();
+  const { path, update } = await install(world, releases);
+  const program = standIn("9.0.0", PLATFORM, `exit\n${randomBytes(5_000_001).toString("base64")}`);
+  const packed = gzipSync(program);
+  releases.publish("9.0.0", () => packed);
+  assert.equal((await update()).result, "updated");
+  assert.equal(sha256(Deno.readFileSync(path)), sha256(program));
 });
 
 Deno.test("update goes back only to a version that is named", async () => {

@@ -25,7 +25,8 @@ function openDraft(draft: string): Deno.FsFile {
 async function writeDraft(draft: string, fetch: Replacement["fetch"]): Promise<void> {
   using file = openDraft(draft);
   const unpacked = (await fetch()).stream().pipeThrough(new DecompressionStream("gzip"));
-  await unpacked.pipeTo(file.writable, { preventClose: true }).catch((error) => {
+  // `file.writable` holds back the last bytes until it is closed, and a closed file cannot be synced.
+  await Deno.writeFile(draft, unpacked).catch((error) => {
     throw new AgentgridError("bad_release", `Could not unpack the release: ${messageOf(error)}`, {
       hint: UNCHANGED,
     });
