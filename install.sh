@@ -153,7 +153,7 @@ build_from_source() {
   run_script compile.ts "$draft" && return
   say "No single binary can be made here, so agentgrid gets a Deno of its own in $library."
   form=bundle
-  run_script install_bundle.ts "$library" "$draft" "$program" || fail "the build failed."
+  run_script install_bundle.ts "$library" "$draft" "$program" || fail "the build failed." "Nothing was changed."
 }
 
 run_script() {

@@ -14,11 +14,17 @@ export async function succeed(world, program, args, options) {
 }
 
 /** A repository that holds the working tree. With `libraries` it can be built. */
-export async function copyCheckout(world, { libraries = true } = {}) {
-  const checkout = `${world.root}/a checkout`;
+export async function copyCheckout(world, { libraries = true, name = "a checkout" } = {}) {
+  const checkout = `${world.root}/${name}`;
   await copyWorkingTree(REPOSITORY, checkout);
   if (libraries) Deno.symlinkSync(`${REPOSITORY}/node_modules`, `${checkout}/node_modules`);
   return checkout;
+}
+
+export async function commitAll(world, checkout) {
+  const author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
+  await succeed(world, "git", ["add", "--all"], { cwd: checkout });
+  await succeed(world, "git", [...author, "commit", "--quiet", "--allow-empty", "-m", "Change"], { cwd: checkout });
 }
 
 export function edit(path, pattern, replacement) {
