@@ -1,3 +1,9 @@
+// `npm run docs`
 import { reference } from "../cli/surfaces/command/reference.ts";
+import { llmsText } from "./llms.ts";
 
-Deno.writeTextFileSync(new URL("../docs/commands.md", import.meta.url), await reference());
+const at = (path: string): URL => new URL(`../${path}`, import.meta.url);
+const read = (path: string): string => Deno.readTextFileSync(at(path));
+
+Deno.writeTextFileSync(at("docs/commands.md"), await reference());
+Deno.writeTextFileSync(at("llms.txt"), llmsText(read("llms.txt"), read("README.md")));

@@ -15,7 +15,7 @@ concurrency:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
         with:
@@ -24,3 +24,8 @@ jobs:
       - name: Install actionlint
         run: GOBIN="$PWD/.ci/tools/bin" go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
       - run: .ci/run
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: results
+          path: evals/results

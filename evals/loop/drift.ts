@@ -9,6 +9,7 @@ const FOLDERS = ["docs", "skills", "plugin/commands", "plugin/agents", "extensio
 const REFERENCE = "docs/commands.md";
 /** One tells of an earlier tool's commands, and the other is generated. */
 const UNREAD = ["docs/switching.md", REFERENCE];
+const REGENERATE = "run `npm run docs`";
 const ABOUT_ITSELF = ["help", "version", "completion"];
 
 /** The code of a Markdown text, a line at a time: its fenced blocks and its spans. */
@@ -76,9 +77,8 @@ function textsOf(root: string): Map<string, string> {
     readdirSync(`${root}/${folder}`, { recursive: true, encoding: "utf8" })
       .filter((name) => /\.(md|toml)$/.test(name)).sort().map((name) => `${folder}/${name}`)
   );
-  return new Map(
-    [...FILES, ...inFolders].map((path) => [path, readText(`${root}/${path}`)?.replaceAll("\r\n", "\n") ?? ""]),
-  );
+  const clean = (text = "") => text.replace(/^\ufeff|\r(?=\n)/g, "");
+  return new Map([...FILES, ...inFolders].map((path) => [path, clean(readText(`${root}/${path}`))]));
 }
 
 /** A line for each difference, starting with the file to mend. */
@@ -86,18 +86,19 @@ export function driftIn(root: string, live: Live): string[] {
   const texts = textsOf(root);
   const leftOut = (path: string, kind: string, names: readonly string[]): string[] => {
     const code = codeIn(texts.get(path) ?? "");
-    return names.filter((name) => !code.includes(name)).map((name) => `${path}: the ${kind} \`${name}\` is left out`);
+    return names.filter((name) => !code.includes(name))
+      .map((name) => `${path}: the ${kind} \`${name}\` is left out${path === "llms.txt" ? `; ${REGENERATE}` : ""}`);
   };
   const tools = live.tools.map(({ name }) => name);
   const unlinked = [...texts.keys()].filter((path) =>
     /^docs\/|\/SKILL\.md$/.test(path) && !texts.get("llms.txt")?.includes(`(${path})`)
   );
   return [
-    ...texts.get(REFERENCE) === live.reference ? [] : [`${REFERENCE}: it is out of date; run \`npm run docs\``],
+    ...texts.get(REFERENCE) === live.reference ? [] : [`${REFERENCE}: it is out of date; ${REGENERATE}`],
     ...leftOut("llms.txt", "command", live.commands.flatMap(({ names }) => names.slice(0, 1))),
     ...leftOut("llms.txt", "MCP tool", tools),
     ...leftOut("docs/mcp.md", "MCP tool", tools),
-    ...unlinked.map((path) => `llms.txt: it has no link to \`${path}\``),
+    ...unlinked.map((path) => `llms.txt: it has no link to \`${path}\`; list it in the README, and ${REGENERATE}`),
     ...[...texts].flatMap(([path, text]) =>
       [...UNREAD.includes(path) ? [] : staleMentions(text, live), ...brokenLinks(`${root}/${path}`, text)]
         .map((fault) => `${path}: ${fault}`)

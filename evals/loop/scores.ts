@@ -2,6 +2,7 @@
 import * as z from "zod/mini";
 import { usageError } from "../../cli/platform/errors.ts";
 import { readText } from "../../cli/platform/files.ts";
+import { write } from "./script.ts";
 
 const COUNT = z.int().check(z.nonnegative());
 export const SCORE = z.object({ passed: COUNT, runs: COUNT });
@@ -61,12 +62,21 @@ function agentVersions(root: string): Record<string, string> {
   return Object.fromEntries(names.map((name) => [name, manifestIn(`node_modules/${name}`).version ?? "missing"]));
 }
 
-async function runOnce(root: string, { filter, files = [] }: Selection): Promise<[Outcome[], success: boolean]> {
+async function runOnce(root: string, { filter, files = [] }: Selection): Promise<[Outcome[], isBroken: boolean]> {
   const report = Deno.makeTempFileSync({ prefix: "agentgrid-eval-", suffix: ".xml" });
   try {
     const args = ["evals/run.sh", ...files, `--junit-path=${report}`, ...filter ? [`--filter=${filter}`] : []];
-    const { success } = await new Deno.Command("sh", { args, cwd: root, stdin: "null" }).spawn().status;
-    return [outcomesIn(Deno.readTextFileSync(report)), success];
+    const child = new Deno.Command("sh", { args, cwd: root, stdin: "null", stdout: "piped" }).spawn();
+    let said = "";
+    for await (const text of child.stdout.pipeThrough(new TextDecoderStream())) {
+      write(text);
+      said += text;
+    }
+    const { success } = await child.status;
+    const outcomes = outcomesIn(Deno.readTextFileSync(report));
+    // The JUnit report has no word of a file that throws outside its tests.
+    const isExplained = outcomes.some(({ result }) => result === "failed") && !/^Uncaught error from /m.test(said);
+    return [outcomes, !success && !isExplained];
   } finally {
     Deno.removeSync(report);
   }
@@ -76,8 +86,8 @@ export async function score(root: string, selection: Selection): Promise<Scores>
   const tasks: Scores["tasks"] = {};
   let broken = 0;
   for (let round = 0; round < selection.repeat; round++) {
-    const [outcomes, success] = await runOnce(root, selection);
-    if (!success && !outcomes.some(({ result }) => result === "failed")) broken++;
+    const [outcomes, isBroken] = await runOnce(root, selection);
+    if (isBroken) broken++;
     for (const { name, result, failure } of outcomes) {
       const task = tasks[name] ??= { passed: 0, runs: 0 };
       if (result !== "skipped") task.runs++;

@@ -4,9 +4,13 @@ import { AgentgridError, asAgentgridError, messageOf, usageError } from "../../c
 
 export const ROOT = resolve(import.meta.dirname ?? ".", "../..");
 
-export function print(text: string, stream: typeof Deno.stdout = Deno.stdout): void {
-  const bytes = new TextEncoder().encode(`${text}\n`);
+export function write(text: string, stream: typeof Deno.stdout = Deno.stdout): void {
+  const bytes = new TextEncoder().encode(text);
   for (let at = 0; at < bytes.length;) at += stream.writeSync(bytes.subarray(at));
+}
+
+export function print(text: string, stream?: typeof Deno.stdout): void {
+  write(`${text}\n`, stream);
 }
 
 export function saveResult(name: string, text: string): string {
