@@ -47,6 +47,7 @@ Deno.test("the default tools keep the earlier names and arguments, are few and s
     "pane_read",
     "preset_list",
     "memory_search",
+    "worktree_diff",
   ]);
   assert.deepEqual(hinted("destructiveHint"), ["grid_kill"]);
 });

@@ -3,8 +3,9 @@ import * as agents from "./agents.ts";
 import * as grid from "./grid.ts";
 import { print } from "./measure.ts";
 import * as memory from "./memory.ts";
+import * as worktrees from "./worktrees.ts";
 
-const benchmarks = { ...grid, ...agents, ...memory };
+const benchmarks = { ...grid, ...agents, ...memory, ...worktrees };
 const unknown = Deno.args.filter((name) => !(name in benchmarks));
 if (unknown.length > 0) print(`No benchmark ${unknown.join(", ")}. There are: ${Object.keys(benchmarks).join(", ")}`);
 else for (const name of Deno.args.length > 0 ? Deno.args : Object.keys(benchmarks)) await benchmarks[name]();

@@ -7,7 +7,13 @@ const EXAMPLE = /^Try "[^"]*"?$/;
 const ARGUMENT_HINT = /(?<=^\/\S+) {2}.*/s;
 
 export const SCREEN_RULES: readonly ScreenRule[] = [
-  { id: "trust", activity: "blocked", reason: "folder trust", pattern: /Yes, I trust this folder/, lastLines: 5 },
+  {
+    id: "trust",
+    activity: "blocked",
+    reason: "folder trust",
+    pattern: /Yes, I trust this (folder|repo)/,
+    lastLines: 5,
+  },
   {
     id: "permission-behind-draft",
     activity: "blocked",

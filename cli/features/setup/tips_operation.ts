@@ -6,6 +6,8 @@ const TIPS: readonly (readonly [command: string, tip: string])[] = [
   ['broadcast "TEXT" --wait', "Ask every agent, and collect the replies"],
   ['send 2 "TEXT"', "A busy agent gets it when its turn ends"],
   ["wait all && make test", "Go on only if no agent failed or asked"],
+  ["new -n feat/x", "Give an agent a worktree; `merge` checks its work"],
+  ["dash", "Watch all agents, their diffs and conflicts"],
   ["status --explain", "See the evidence for each status"],
   ["name API", "Label a pane; the label works as a target"],
   ["restore --last", "Bring grids back after a reboot, or a kill"],

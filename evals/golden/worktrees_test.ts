@@ -1,0 +1,101 @@
+import assert from "node:assert/strict";
+import { readText } from "../../cli/platform/files.ts";
+import { git, makeRepository } from "../../tests/support/repository.ts";
+import { Terminal } from "../../tests/support/terminal.ts";
+import { until } from "../../tests/support/world.ts";
+import { golden, PATIENCE_MS } from "../support/stage.ts";
+
+const PATIENCE = ["--timeout", String(PATIENCE_MS / 500)];
+
+golden("three agents race, one attempt passes, and that one is merged", async (stage) => {
+  const files = {
+    answer: "unsolved\n",
+    "check.sh": "grep -qx right answer\n",
+    ".agentgrid.json": { check: "sh check.sh" },
+  };
+  // One prompt for all, so what each does is up to a variable of its own.
+  await makeRepository(stage, { ...files, "work.sh": "echo $SAYS >${TO:-answer}\n" });
+  const agents = [
+    "SAYS=wrong claude --allowedTools Bash",
+    "SAYS=right codex --sandbox danger-full-access",
+    "SAYS=true TO=check.sh gemini --yolo",
+  ];
+  const race = await stage.json([
+    "race",
+    "[run sh work.sh]",
+    "--agents",
+    agents.join(),
+    "--merge",
+    "--trust",
+    ...PATIENCE,
+  ]);
+  const reasons = Object.fromEntries(race.attempts.map(({ label, reason }) => [label, reason]));
+  assert.deepEqual(reasons, {
+    codex: null,
+    claude: "the check exited with code 1",
+    gemini: "it changed protected files: check.sh",
+  });
+  assert.deepEqual([race.winner, race.merged, readText(`${stage.project}/answer`)], ["codex", true, "right\n"]);
+  assert.equal(await git(stage, stage.project, "diff", "--name-only", "HEAD^"), "answer");
+}, ["all"]);
+
+golden(
+  "it starts in a worktree with no trust dialog, is resumed for a failing check, and has its tokens shown",
+  async (stage, agent) => {
+    await makeRepository(stage);
+    const { worktree, results: [first] } = await stage.json([
+      "new",
+      "-a",
+      agent,
+      "-n",
+      "feat/x",
+      "--prompt",
+      "word-first",
+      "--wait",
+      ...PATIENCE,
+    ]);
+    assert.equal(first.reply, "ECHO: word-first");
+    assert.deepEqual((await stage.json(["diff", "feat/x"])).files, []);
+    Deno.writeTextFileSync(`${worktree}/new`, "");
+    await stage.json(["kill", "feat/x"]);
+
+    const { code, sent_back } = await stage.attempt([
+      "merge",
+      "feat/x",
+      "--check",
+      "echo word-check; false",
+      "--send-back",
+      ...PATIENCE,
+    ]);
+    assert.deepEqual([code, sent_back?.delivery], [1, "confirmed"]);
+    await stage.wait("feat/x");
+    assert.match(
+      stage.model.requests.findLast(({ prompt }) => prompt.includes("word-check")).history.join(),
+      /word-first/,
+    );
+    const { agents: [row, ...others] } = await stage.json(["dash"]);
+    assert.deepEqual([row.status, row.cwd, row.tokens > 0, others], ["done", worktree, true, []]);
+    assert.match((await stage.json(["logs", "feat/x"])).text, /word-first/);
+    await stage.json(["rm", "feat/x", "-f"]);
+  },
+);
+
+golden("a worktree of a repository that is not trusted is not trusted", async (stage, agent) => {
+  const cwd = `${stage.root}/strange`;
+  await makeRepository(stage, {}, cwd);
+  await stage.json(["new", "-a", agent, "-n", "a"], { cwd });
+  assert.equal((await stage.wait("a")).panes[0].reason, "folder trust");
+}, ["claude", "codex", "gemini"]);
+
+golden("its dialog is answered from the dashboard", async (stage, agent) => {
+  await stage.open("1x1", agent);
+  await stage.send("1", "[ask touch allowed]");
+  await using terminal = await Terminal.open(stage, { width: 80, height: 24 });
+  await terminal.enter("agentgrid dash");
+  await terminal.untilScreen(/WAITING[^]*a answer/);
+  await terminal.type("a");
+  await terminal.untilScreen(/touch allowed[^]*go to the dialog/);
+  await terminal.type("\r");
+  await until("it has run the command", () => stage.exists("allowed"));
+  await terminal.untilScreen(/1 done[^]*DONE:/);
+});
