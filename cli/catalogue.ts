@@ -150,4 +150,4 @@ export const TOOLSETS: Readonly<Record<string, readonly string[]>> = {
 export const DEFAULT_TOOLSETS: readonly string[] = ["grid", "memory", "sandbox", "team"];
 
 /** Scripts run these in loops. Each begins by listing the panes, so a surface may start on that early. */
-export const HOT_COMMANDS: readonly string[] = ["status", "send", "broadcast"];
+export const HOT_COMMANDS: readonly string[] = ["status", "send", "broadcast", "save"];

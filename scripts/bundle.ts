@@ -4,6 +4,7 @@ import * as esbuild from "esbuild";
 import { modifiedAt, namesIn, readText, unlessMissing } from "../cli/platform/files.ts";
 import { DENO_RUN, type Installation } from "../cli/platform/self.ts";
 import { shellLine } from "../cli/platform/shell.ts";
+import { keepTiersWhole, separateZodForMcp } from "./chunks.ts";
 
 export const ROOT = Deno.realPathSync(`${import.meta.dirname}/..`);
 
@@ -17,7 +18,7 @@ export interface Module {
 
 /** The chunks, each named after its content, and last `main.js`. */
 export async function bundle(installation?: Installation): Promise<Module[]> {
-  const { outputFiles } = await esbuild.build({
+  const options = {
     absWorkingDir: ROOT,
     entryPoints: ["cli/main.ts"],
     outdir: "dist/bundle",
@@ -30,8 +31,13 @@ export async function bundle(installation?: Installation): Promise<Module[]> {
     // Its build for Node is CommonJS, and would call require().
     alias: { yaml: fileURLToPath(new URL("browser/index.js", import.meta.resolve("yaml/package.json"))) },
     define: { STAMPED_INSTALLATION: JSON.stringify(installation) ?? "undefined" },
-    minify: true,
     write: false,
+  } satisfies esbuild.BuildOptions;
+  const { metafile } = await esbuild.build({ ...options, metafile: true });
+  const { outputFiles } = await esbuild.build({
+    ...options,
+    minify: true,
+    plugins: [separateZodForMcp, keepTiersWhole(metafile, ROOT)],
   });
   await esbuild.stop();
   return outputFiles.map(({ path, text }) => ({ name: path.slice(path.lastIndexOf("/") + 1), text }))

@@ -23,6 +23,7 @@ export class Fields {
   readonly #origin: Origin;
   readonly #path: KeyPath;
   #isMap = false;
+  #spellings: Map<string, string[]> | undefined;
 
   constructor(values: unknown, origin: Origin, path: KeyPath = []) {
     this.#origin = origin;
@@ -36,7 +37,8 @@ export class Fields {
   /** The key as this file spells it, if it has it. */
   spelling(key: string): string | undefined {
     if (Object.hasOwn(this.values, key) && this.#isMap) return key;
-    const [found, other] = Object.keys(this.values).filter((own) => plainKey(own) === plainKey(key));
+    this.#spellings ??= Map.groupBy(Object.keys(this.values), plainKey);
+    const [found, other] = this.#spellings.get(plainKey(key)) ?? [];
     if (other !== undefined) throw this.#faultAt([other], `and "${found}" are the same key; keep one`);
     return found;
   }

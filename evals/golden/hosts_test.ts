@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readText } from "../../cli/platform/files.ts";
 import { splitWords } from "../../cli/platform/shell.ts";
 import { script } from "../../tests/support/programs.ts";
+import { makeRepository } from "../../tests/support/repository.ts";
 import { REPOSITORY } from "../../tests/support/world.ts";
 import { publish } from "../support/repository.ts";
 import { golden, PATIENCE_MS } from "../support/stage.ts";
@@ -117,6 +118,7 @@ golden("with no program installed, the user is told of set-up once", async (stag
 
 for (const { name } of Deno.readDirSync(`${REPOSITORY}/skills`)) {
   golden(`the recipes of the skill ${name} run`, async (stage) => {
+    await makeRepository(stage);
     const blocks = readText(`${REPOSITORY}/skills/${name}/SKILL.md`).match(/(?<=```sh\n)[^`]+/g);
     for (const line of blocks.join("").trim().split("\n")) {
       const { code, stdout, stderr } = await stage.run(splitWords(line).slice(1));

@@ -1,0 +1,71 @@
+// esbuild makes a chunk for each set of commands that share some code, and Deno pays for every chunk that it loads.
+// So a command that needs part of a tier is made to import all of it, which keeps each tier in one chunk.
+import type { Metafile, Plugin } from "esbuild";
+
+const MAIN = "cli/main.ts";
+
+/** A tier is what one of these imports, less what those before it do. */
+const TIER_ROOTS = [
+  MAIN,
+  "cli/features/status/status_operation.ts",
+  "cli/features/delivery/send_operation.ts",
+  "cli/features/sessions/save_operation.ts",
+  "cli/workflows/create_operation.ts",
+  "cli/workflows/restore_operation.ts",
+];
+
+export function keepTiersWhole({ inputs }: Metafile, root: string): Plugin {
+  const importsOf = (path: string, kind: string): string[] =>
+    inputs[path]?.imports.filter((one) => one.kind === kind && !one.external).map((one) => one.path) ?? [];
+  function reachOf(paths: readonly string[]): Set<string> {
+    const reach = new Set(paths);
+    for (const path of reach) importsOf(path, "import-statement").forEach((next) => reach.add(next));
+    return reach;
+  }
+
+  const entries = new Set(Object.keys(inputs).flatMap((path) => importsOf(path, "dynamic-import")));
+  const isOwn = (path: string): boolean => /^cli\/.*\.ts$/.test(path) && path !== MAIN;
+  const tiers = TIER_ROOTS.map((path, at) =>
+    [...reachOf([path]).difference(reachOf(TIER_ROOTS.slice(0, at)))].filter((path) =>
+      isOwn(path) && !entries.has(path)
+    )
+  );
+  // An entry that a tier imports must not import that tier, or their order of loading would change.
+  const inTiers = reachOf(tiers.flat());
+
+  function additionsFor(entry: string): string[] {
+    return tiers.reduceRight((added, tier) => {
+      const reach = reachOf([entry, ...added]);
+      return tier.some((path) => reach.has(path)) ? [...tier, ...added] : added;
+    }, []);
+  }
+
+  return {
+    name: "tiers",
+    setup(build): void {
+      build.onLoad({ filter: /\.ts$/ }, ({ path }) => {
+        const name = path.slice(root.length + 1);
+        if (!entries.has(name) || !isOwn(name) || inTiers.has(name)) return undefined;
+        const imports = additionsFor(name).map((other) => `import ${JSON.stringify(`${root}/${other}`)};\n`);
+        return { contents: Deno.readTextFileSync(path) + imports.join(""), loader: "ts" };
+      });
+    },
+  };
+}
+
+/** The MCP SDK uses most of zod. With a copy of its own, other commands load only the little that they use. */
+export const separateZodForMcp: Plugin = {
+  name: "zod",
+  setup(build): void {
+    const namespace = "mcp-zod";
+    build.onResolve({ filter: /^(zod($|\/)|\.)/ }, async ({ path, importer, resolveDir, kind, ...from }) => {
+      const isTheirs = path.startsWith("zod") &&
+        /node_modules\/(@modelcontextprotocol|zod-to-json-schema)\//.test(importer);
+      if (!isTheirs && from.namespace !== namespace) return undefined;
+      return { ...await build.resolve(path, { resolveDir, kind }), namespace };
+    });
+    build.onLoad({ filter: /./, namespace }, ({ path }) => (
+      { contents: Deno.readTextFileSync(path), resolveDir: path.slice(0, path.lastIndexOf("/")) }
+    ));
+  },
+};
