@@ -5,6 +5,7 @@ export type Group =
   | "Prompts"
   | "Status"
   | "Worktrees"
+  | "Discussions"
   | "Saving"
   | "Presets"
   | "Memory"
@@ -39,6 +40,8 @@ const config = (): Promise<Module> => import("./features/config/config_operation
 const presets = (): Promise<Module> => import("./features/presets/preset_operation.ts");
 const installing = (): Promise<Module> => import("./features/setup/install_operation.ts");
 const lessons = (): Promise<Module> => import("./features/memory/lessons_operation.ts");
+const protocol = (): Promise<Module> => import("./features/discussions/protocol_operation.ts");
+const people = (): Promise<Module> => import("./features/discussions/people_operation.ts");
 const queue = (): Promise<Module> => import("./features/delivery/queue_operation.ts");
 
 /** Every operation. Only the one asked for is loaded. */
@@ -86,6 +89,24 @@ export const CATALOGUE: readonly Entry[] = [
     entry("agent_gc", "gc", "Remove agents that finished long ago", () => import("./workflows/worktrees/gc_operation.ts")),
     entry("project_trust", "trust", "Allow the commands in .agentgrid.json", () => import("./features/worktrees/trust_operation.ts")),
   ]),
+  ...inGroup("Discussions", [
+    entry("discussion_start", "discuss start", "Have agents argue a topic out, and write a plan", () => import("./workflows/discussions/start_operation.ts")),
+    entry("discussion_view", "view|discuss view", "Print a discussion", people, "viewOperation"),
+    entry("discussion_list", "discuss list|discuss", "List the discussions", people, "listOperation"),
+    entry("discussion_answer", "discuss answer", "Answer a discussion's question", people, "answerOperation"),
+    entry("discussion_skip", "discuss skip", "Pass the turn on", people, "skipOperation"),
+    entry("finalize_plan", "discuss finalize", "Compile a discussion's plan, and close it", protocol, "finalizeOperation"),
+    entry("close_session", "discuss close", "Close a discussion without a plan", protocol, "closeOperation"),
+    entry("discussion_export", "discuss export", "Write a discussion out", people, "exportOperation"),
+    entry("render_session_html", "discuss page", "Make a discussion's self-updating HTML page", protocol, "pageOperation"),
+    entry("init", "discuss init", "Create a discussion in enforced turns", protocol, "initOperation"),
+    entry("join_session", "discuss join", "Join a discussion, or come back", protocol, "joinOperation"),
+    entry("wait_for_turn", "discuss wait", "Wait for your turn in a discussion", protocol, "waitOperation"),
+    entry("message_post", "discuss post", "Speak, on your turn in a discussion", protocol, "postOperation"),
+    entry("read", "discuss read", "Read a discussion's state and messages", protocol, "readOperation"),
+    entry("human_request", "discuss ask", "Ask the human, in a discussion", protocol, "askOperation"),
+    entry("leave_session", "discuss leave", "Leave a discussion", protocol, "leaveOperation"),
+  ]),
   ...inGroup("Saving", [
     entry("session_save", "save", "Save a grid with its conversations", () => import("./features/sessions/save_operation.ts")),
     entry("session_restore", "restore", "Bring back a saved or lost grid", () => import("./workflows/restore_operation.ts")),
@@ -127,6 +148,7 @@ export const CATALOGUE: readonly Entry[] = [
     entry("update", "update", "Replace agentgrid with its latest release", () => import("./features/update/update_operation.ts")),
   ]),
   entry("watch", "_watch", "Follow agents in motion", () => import("./workflows/watch_operation.ts")),
+  entry("chair", "_chair", "Carry a discussion along", () => import("./workflows/discussions/chair_operation.ts")),
   entry("resized", "_resized", "Even out a resized window", () => import("./features/grid/resized_operation.ts")),
 ];
 
@@ -140,14 +162,19 @@ export const TOOLSETS: Readonly<Record<string, readonly string[]>> = {
   ],
   memory: ["memory_search", "memory_add"],
   sandbox: ["sandbox_run"],
+  discuss: [
+    "init", "wait_for_turn", "message_post", "join_session", "leave_session", "read", "human_request", "finalize_plan",
+    "close_session", "render_session_html",
+  ],
   team: ["worktree_new", "worktree_diff", "worktree_conflicts", "worktree_merge"],
   worktrees: ["agent_list", "agent_logs", "agent_resume", "agent_remove", "agent_gc", "worktree_race"],
+  discussions: ["discussion_start", "discussion_list"],
   queue: ["queue_list", "queue_show", "queue_clear"],
   library: ["preset_show", "preset_save", "preset_delete", "session_list", "session_delete", "memory_list", "memory_forget"],
   upkeep: ["agents_list", "grid_usage", "pane_swap", "runs_list", "doctor"],
 };
 
-export const DEFAULT_TOOLSETS: readonly string[] = ["grid", "memory", "sandbox", "team"];
+export const DEFAULT_TOOLSETS: readonly string[] = ["grid", "memory", "sandbox", "discuss", "team"];
 
 /** Scripts run these in loops. Each begins by listing the panes, so a surface may start on that early. */
 export const HOT_COMMANDS: readonly string[] = ["status", "send", "broadcast", "save"];

@@ -42,6 +42,7 @@ Deno.test("init registers every client once, through a symlink too, and --remove
   for (const text of texts()) assert.match(text, /agentgrid[^]*mcp-serve/);
   assert.deepEqual(namesIn(`${world.home}/.codex/skills`).sort(), [
     "agentgrid",
+    "agentgrid-discussion",
     "agentgrid-orchestrate",
     "agentgrid-sessions",
   ]);

@@ -47,6 +47,8 @@ Deno.test("the default tools keep the earlier names and arguments, are few and s
     "pane_read",
     "preset_list",
     "memory_search",
+    "wait_for_turn",
+    "read",
     "worktree_diff",
   ]);
   assert.deepEqual(hinted("destructiveHint"), ["grid_kill"]);
@@ -58,7 +60,10 @@ Deno.test("toolsets are chosen by flag or by config, and none can install or cha
   putFile(world, "config.json", { mcp: { toolsets: ["sandbox", "Memory"] } });
   assert.deepEqual(await names(), ["sandbox_run", "memory_search", "memory_add"]);
   assert.deepEqual(await names("--toolsets", "queue"), ["queue_list", "queue_show", "queue_clear"]);
-  assert.deepEqual((await names("--toolsets=all")).filter((name) => /install|config|init|update|setup/.test(name)), []);
+  assert.deepEqual(
+    (await names("--toolsets=all")).filter((name) => /install|config|clients|trust|update|setup/.test(name)),
+    [],
+  );
   const { code, stdout, stderr } = await world.run(["mcp", "--toolsets", "grid,nope"]);
   assert.deepEqual([code, stdout, /no toolset "nope"/.test(stderr)], [2, "", true]);
   putFile(world, "config.json", "{ broken");

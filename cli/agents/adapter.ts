@@ -5,6 +5,7 @@ import type { Marks } from "./marks.ts";
 import type { InputBox, Screen, ScreenRule } from "./screen.ts";
 import type { Turn } from "./turns.ts";
 import type { Grammar } from "./arguments.ts";
+import type { ServerLaunch } from "./clients.ts";
 
 /** Where an agent works and keeps its files. */
 export interface Place {
@@ -50,6 +51,8 @@ export interface LaunchRequest {
   /** The conversation to go on with. `args` then holds only lasting arguments. */
   resume?: string | undefined;
   env: Environment;
+  /** The MCP server of a discussion. Its tools, and no others, are to run without asking. */
+  server?: ServerLaunch | undefined;
   /** Our folder for this pane. */
   folder: string;
   /** Where the adapter's `assets` have been written. */
@@ -110,6 +113,8 @@ export interface Adapter {
   /** The arguments that set how hard it thinks, if there are any. */
   effortArgs?(effort: string): string[];
   launch(request: LaunchRequest): Launch | Promise<Launch>;
+  /** It can be given `server` for one launch. */
+  takesServer?: boolean;
   /** For one that would ask again in a worktree: what passes on the trust that it gives the repository, if it does. */
   inheritedTrustArgs?(checkout: Place, args: readonly string[]): string[];
   /** Takes out a first prompt that would do harm as an argument, so that it can be pasted instead. */

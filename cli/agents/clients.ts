@@ -9,6 +9,9 @@ export interface ServerLaunch {
   variables: readonly string[];
 }
 
+/** Apart from the name of a server that the user has registered. */
+export const DISCUSSION_SERVER = "agentgrid_discuss";
+
 export interface Client {
   name: string;
   title: string;

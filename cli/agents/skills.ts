@@ -1,3 +1,4 @@
+import discussion from "../../skills/agentgrid-discussion/SKILL.md" with { type: "text" };
 import orchestrate from "../../skills/agentgrid-orchestrate/SKILL.md" with { type: "text" };
 import sessions from "../../skills/agentgrid-sessions/SKILL.md" with { type: "text" };
 import basics from "../../skills/agentgrid/SKILL.md" with { type: "text" };
@@ -5,6 +6,7 @@ import basics from "../../skills/agentgrid/SKILL.md" with { type: "text" };
 /** The Agent Skills that every host shares, by their paths in a skills folder. */
 export const SKILLS: Readonly<Record<string, string>> = {
   "agentgrid/SKILL.md": basics,
+  "agentgrid-discussion/SKILL.md": discussion,
   "agentgrid-orchestrate/SKILL.md": orchestrate,
   "agentgrid-sessions/SKILL.md": sessions,
 };

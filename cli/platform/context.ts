@@ -1,6 +1,7 @@
 import { type Environment, StateFolder } from "./state_folder.ts";
 import { Store } from "./store/store.ts";
 import { Tmux } from "./tmux/client.ts";
+import type { View } from "./view.ts";
 
 /** Takes a piece of a program's output, and resolves when it is ready for more. */
 export type Output = (stream: "stdout" | "stderr", bytes: Uint8Array) => void | Promise<void>;
@@ -22,6 +23,8 @@ export interface Caller {
   notice?(message: string): void;
   /** Set by a caller that wants a program's output as it comes. */
   output?: Output;
+  /** Set by a caller that shows a person parts of the result as they come. */
+  show?: ((view: View) => Promise<void>) | undefined;
 }
 
 /** Everything that an operation may touch. */

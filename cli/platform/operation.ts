@@ -31,6 +31,8 @@ export interface ToolForm<Key extends string> {
   ignores?: Readonly<Record<string, z.ZodMiniType>>;
   /** It can take long, and so has a `timeout`. */
   blocks?: boolean;
+  /** It returns by a time of its own, so a call is never cut short. */
+  keepsOwnTime?: boolean;
   /** Its exit code is another program's, and so no failure of the tool. */
   passesOnExitCode?: boolean;
   /** Its text is what a person would see, rather than JSON. */

@@ -34,6 +34,11 @@ export class StateFolder {
     return `${this.root}/worktrees`;
   }
 
+  /** A folder for each, with its plan and its page. */
+  get discussions(): string {
+    return `${this.root}/discussions`;
+  }
+
   agentFolder(id: string): string {
     return `${this.root}/agents/${id}`;
   }

@@ -4,8 +4,9 @@ import * as grid from "./grid.ts";
 import { print } from "./measure.ts";
 import * as memory from "./memory.ts";
 import * as worktrees from "./worktrees.ts";
+import * as discussions from "./discussions.ts";
 
-const benchmarks = { ...grid, ...agents, ...memory, ...worktrees };
+const benchmarks = { ...grid, ...agents, ...memory, ...worktrees, ...discussions };
 const unknown = Deno.args.filter((name) => !(name in benchmarks));
 if (unknown.length > 0) print(`No benchmark ${unknown.join(", ")}. There are: ${Object.keys(benchmarks).join(", ")}`);
 else for (const name of Deno.args.length > 0 ? Deno.args : Object.keys(benchmarks)) await benchmarks[name]();

@@ -33,6 +33,8 @@ export class Script {
   requests = [];
   /** Holds the reply that follows a tool's result, as `[hold]` does a first one. */
   holdsAfterTools = false;
+  /** Answers in place of the directives, unless it returns nothing. */
+  director = undefined;
   #gate = Promise.withResolvers();
 
   /** Lets every held or stalled reply finish. */
@@ -50,6 +52,8 @@ export class Script {
   /** One of `{words}`, `{shell, needsApproval}`, `{tool, input}` and `{status}`. */
   async answer(request) {
     this.requests.push(request);
+    const directed = this.director?.(request);
+    if (directed) return directed;
     if (request.toolResult !== undefined) {
       const done = `DONE: ${request.toolResult.trim().slice(-300)}`;
       return { words: this.holdsAfterTools ? stream(this.#gate.promise, done) : [done] };

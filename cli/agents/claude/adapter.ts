@@ -1,9 +1,10 @@
-import type { Adapter } from "../adapter.ts";
+import type { Adapter, Launch, LaunchRequest } from "../adapter.ts";
 import { readBox, SCREEN_RULES } from "./screen.ts";
 import { readSessionFile, sessionFileOf, sessionsFolder } from "./session_file.ts";
 import { readTurns, transcriptFolder } from "./transcript.ts";
 import { grammarOf } from "../arguments.ts";
 import { subAgentEndedAt } from "./sub_agents.ts";
+import { DISCUSSION_SERVER } from "../clients.ts";
 
 const GRAMMAR = grammarOf({
   switches: `--allow-account-switch --allow-dangerously-skip-permissions --ax-screen-reader --bare --brief --chrome -c
@@ -14,6 +15,16 @@ const GRAMMAR = grammarOf({
   once: "--session-id --fork-session --file -w --worktree --tmux",
   history: "-c --continue -r --resume --from-pr --teleport",
 });
+
+/** With `=`, a flag cannot swallow a prompt that follows it. */
+function launch({ args, resume, assetFolder, server }: LaunchRequest): Launch {
+  const config = server && { mcpServers: { [DISCUSSION_SERVER]: { command: server.command, args: server.args } } };
+  const tools = config ? [`--mcp-config=${JSON.stringify(config)}`, `--allowedTools=mcp__${DISCUSSION_SERVER}`] : [];
+  return {
+    args: [...tools, `--plugin-dir=${assetFolder}`, ...(resume ? ["--resume", resume] : []), ...args],
+    conversation: resume,
+  };
+}
 
 export const claude: Adapter = {
   name: "claude",
@@ -30,10 +41,8 @@ export const claude: Adapter = {
   assets: async () => (await import("./plugin.ts")).PLUGIN,
   grammar: GRAMMAR,
   effortArgs: (effort) => ["--effort", effort],
-  // With `=`, the flag cannot swallow a prompt that follows it.
-  launch: ({ args, resume, assetFolder }) => (
-    { args: [`--plugin-dir=${assetFolder}`, ...(resume ? ["--resume", resume] : []), ...args], conversation: resume }
-  ),
+  launch,
+  takesServer: true,
 
   folderOf: (probe) => sessionFileOf(probe)?.file.cwd,
   read: readSessionFile,

@@ -9,6 +9,10 @@ import restore from "../../../plugin/commands/restore.md" with { type: "text" };
 import save from "../../../plugin/commands/save.md" with { type: "text" };
 import setup from "../../../plugin/commands/setup.md" with { type: "text" };
 import status from "../../../plugin/commands/status.md" with { type: "text" };
+import startDiscussion from "../../../plugin/commands/start-discussion.md" with { type: "text" };
+import joinDiscussion from "../../../plugin/commands/join-discussion.md" with { type: "text" };
+import recoverSession from "../../../plugin/commands/recover-session.md" with { type: "text" };
+import finalizeSession from "../../../plugin/commands/finalize-session.md" with { type: "text" };
 import hooks from "../../../plugin/hooks/hooks.json" with { type: "text" };
 import findScript from "../../../plugin/scripts/find.sh" with { type: "text" };
 import launchScript from "../../../plugin/scripts/launch.sh" with { type: "text" };
@@ -32,6 +36,10 @@ export const PLUGIN: Readonly<Record<string, string>> = {
   "commands/save.md": save,
   "commands/setup.md": setup,
   "commands/status.md": status,
+  "commands/start-discussion.md": startDiscussion,
+  "commands/join-discussion.md": joinDiscussion,
+  "commands/recover-session.md": recoverSession,
+  "commands/finalize-session.md": finalizeSession,
   "hooks/hooks.json": hooks,
   "scripts/find.sh": findScript,
   "scripts/launch.sh": launchScript,

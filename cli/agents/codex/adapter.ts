@@ -3,6 +3,7 @@ import { grammarOf, hasFlag } from "../arguments.ts";
 import { blockedReason } from "../marks.ts";
 import { conversationsSince, folderOfThread, heldConversation, readTurns } from "./rollouts.ts";
 import { readBox, SCREEN_RULES } from "./screen.ts";
+import { DISCUSSION_SERVER, type ServerLaunch } from "../clients.ts";
 
 const ACTIVITIES: Readonly<Record<string, Signal["activity"]>> = {
   idle: "ready",
@@ -21,7 +22,15 @@ const GRAMMAR = grammarOf({
   history: "resume fork",
 });
 
-function launch({ args, resume }: LaunchRequest): Launch {
+function serverArgs({ command, args, variables }: ServerLaunch): string[] {
+  const settings = { command, args, env_vars: variables, default_tools_approval_mode: "approve" };
+  return Object.entries(settings).flatMap((
+    [key, value],
+  ) => ["-c", `mcp_servers.${DISCUSSION_SERVER}.${key}=${JSON.stringify(value)}`]);
+}
+
+function launch({ args: given, resume, server }: LaunchRequest): Launch {
+  const args = [...(server ? serverArgs(server) : []), ...given];
   // The shared daemon would run every pane's turns with the first pane's environment, and outlive the pane.
   const own = hasFlag(args, ["--no-daemon", "--remote"]) ? [...args] : ["--no-daemon", ...args];
   return { args: resume ? ["resume", resume, ...own] : own, conversation: resume };
@@ -48,6 +57,7 @@ export const codex: Adapter = {
   grammar: GRAMMAR,
   effortArgs: (effort) => ["-c", `model_reasoning_effort=${effort}`],
   launch,
+  takesServer: true,
 
   folderOf: (probe) => hasFlag(probe.args, ["--worktree"]) ? folderOfThread(probe, heldConversation(probe)) : undefined,
   read: (probe) => ({ signal: signalOf(probe), conversation: heldConversation(probe) }),

@@ -7,6 +7,7 @@ import { readBox, SCREEN_RULES, shownTurns } from "./screen.ts";
 import { type Grammar, grammarOf, hasFlag, valueOf } from "../arguments.ts";
 import { subAgentEndedAt, titled } from "./sessions.ts";
 import { showsPrompt } from "../text_match.ts";
+import { DISCUSSION_SERVER } from "../clients.ts";
 
 /** What plugin.js writes. */
 interface PluginState {
@@ -25,16 +26,19 @@ const GRAMMAR: Grammar = {
   takesFolder: true,
 };
 
-async function launch({ args, resume, env, folder, assetFolder }: LaunchRequest): Promise<Launch> {
+async function launch({ args, resume, env, folder, assetFolder, server }: LaunchRequest): Promise<Launch> {
   // Every `status` loads the adapters, and has no use for this parser.
   const { parseSettings } = await import("../../platform/settings_json.ts");
   const config = parseSettings(env.OPENCODE_CONFIG_CONTENT || "{}", "OPENCODE_CONFIG_CONTENT") as {
     plugin?: unknown[];
+    mcp?: object;
   };
   const url = `file://${`${assetFolder}/plugin.js`.split("/").map(encodeURIComponent).join("/")}`;
   // A caller inside another pane's OpenCode brings that pane's entry along.
   const others = (config.plugin ?? []).filter((entry) => !(Array.isArray(entry) && entry[0] === url));
-  const content = JSON.stringify({ ...config, plugin: [...others, [url, { folder }]] });
+  const mcp = server &&
+    { mcp: { ...config.mcp, [DISCUSSION_SERVER]: { type: "local", command: [server.command, ...server.args] } } };
+  const content = JSON.stringify({ ...config, ...mcp, plugin: [...others, [url, { folder }]] });
   return {
     args: resume ? ["--session", resume, ...args] : [...args],
     env: { OPENCODE_CONFIG_CONTENT: content },
@@ -106,6 +110,7 @@ export const opencode: Adapter = {
   assets: () => ({ "plugin.js": plugin }),
   grammar: GRAMMAR,
   launch,
+  takesServer: true,
   // Each would make the database's tables, and all but one can exit with an error.
   firstRunArgs: (place) => statOf(databasePath(place)) ? undefined : ["db", "SELECT 1"],
 

@@ -23,6 +23,8 @@ const EVENTS = {
 export interface Alert extends Agent {
   event: keyof typeof EVENTS;
   time: string;
+  /** For a question to the human: the id of its discussion. */
+  discussion?: string;
 }
 
 export function wordsFor({ label, event, reason, grid }: Alert): string {

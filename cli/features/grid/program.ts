@@ -54,7 +54,7 @@ const RUN_LINE = ["/bin/sh", "-c", 'eval "unset AGENTGRID_LINE; $AGENTGRID_LINE"
 const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
 /** What describes the caller's own terminal and shell, not the pane's. */
 const TERMINAL_VARIABLE =
-  /^(TMUX|TMUX_PANE|TERM|TERM_PROGRAM(_VERSION)?|COLUMNS|LINES|PWD|OLDPWD|SHLVL|_|AGENTGRID_(AGENT_ID|PROMPT))$/;
+  /^(TMUX|TMUX_PANE|TERM|TERM_PROGRAM(_VERSION)?|COLUMNS|LINES|PWD|OLDPWD|SHLVL|_|AGENTGRID_(AGENT_ID|PROMPT|DISCUSSION|PARTICIPANT))$/;
 
 function folderOf(context: Context, cwd: string | undefined): string {
   const folder = typedPath(cwd ?? ".", context.cwd, context.env.HOME);

@@ -4,6 +4,9 @@ import { makeFolder, readText, replaceFile } from "../../platform/files.ts";
 import { newId } from "../../platform/ids.ts";
 import { outputOf } from "../../platform/programs.ts";
 import type { Program } from "./program.ts";
+import type { ServerLaunch } from "../../agents/clients.ts";
+import { selfCommand } from "../../platform/self.ts";
+import { LOCATORS } from "../leads/host.ts";
 
 const FIRST_RUN_MS = 30_000;
 
@@ -17,9 +20,15 @@ export interface Slot {
   conversation: string | null;
 }
 
+function discussionServer(): ServerLaunch {
+  const [command = "", ...args] = selfCommand();
+  return { command, args: [...args, "mcp-serve", "--toolsets", "discuss"], variables: LOCATORS };
+}
+
 export async function planSlot({ state }: Context, program: Program): Promise<Slot> {
-  const { adapter, declared, argv, env, ownEnv, record: { traits: { resumed: resume } } } = program;
-  const slot = { id: program.id ?? newId(6), program, argv, env: { ...ownEnv }, conversation: null };
+  const { adapter, declared, argv, env, ownEnv, record: { traits: { resumed: resume, seat } } } = program;
+  const seatEnv = seat && { AGENTGRID_DISCUSSION: seat.discussion, AGENTGRID_PARTICIPANT: seat.participant };
+  const slot = { id: program.id ?? newId(6), program, argv, env: { ...ownEnv, ...seatEnv }, conversation: null };
   if (declared) {
     const folder = state.keptFolder(declared.declaration.name);
     const { args, conversation = null } = launchDeclared(declared.declaration, { ...declared, folder, resume });
@@ -29,11 +38,17 @@ export async function planSlot({ state }: Context, program: Program): Promise<Sl
   const folders = { folder: state.agentFolder(slot.id), assetFolder: state.assetFolder(adapter.name) };
   const { checkout, record: { settings } } = program;
   const trust = checkout ? adapter.inheritedTrustArgs?.({ cwd: checkout, settings }, argv) ?? [] : [];
-  const launch = await adapter.launch({ args: [...trust, ...argv.slice(1)], resume, env, ...folders });
+  const launch = await adapter.launch({
+    args: [...trust, ...argv.slice(1)],
+    resume,
+    env,
+    server: seat && discussionServer(),
+    ...folders,
+  });
   return {
     ...slot,
     argv: [...argv.slice(0, 1), ...launch.args],
-    env: { ...ownEnv, ...launch.env },
+    env: { ...slot.env, ...launch.env },
     conversation: launch.conversation ?? null,
   };
 }

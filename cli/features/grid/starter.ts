@@ -6,7 +6,7 @@ import { type Command, literal, setPaneOption } from "../../platform/tmux/syntax
 import { OPTION } from "../panes/options.ts";
 import { type GridRecord, insertAgents, markRemoved, markStarted } from "../panes/records.ts";
 import type { Status } from "../status/statuses.ts";
-import { rearmSummons, startWatcher, summonsLine, wakeHook } from "../status/wake.ts";
+import { rearmSummons, startChair, startWatcher, summonsLine, wakeHook } from "../status/wake.ts";
 import { LOG_PIPE_SCRIPT, logPipe, logPipePath } from "./log_pipe.ts";
 import type { Program } from "./program.ts";
 import { planSlot, provideFor, type Slot, writeAsset } from "./slots.ts";
@@ -137,6 +137,8 @@ export class Starter implements Disposable {
       ];
     });
     const watch = this.#slots.some(({ program }) => isFollowed(program)) ? [startWatcher(context)] : [];
+    const discussions = new Set(this.#slots.flatMap(({ program }) => program.record.traits.seat?.discussion ?? []));
+    watch.push(...[...discussions].map((id) => startChair(context, id)));
     const ids = agents.map(({ id }) => id);
     await this.start(panes.map(({ id }) => id), [...first, ...setUp, ...watch]).catch((error) => {
       markRemoved(context.store, ids);

@@ -1,4 +1,4 @@
-import { dirname } from "../../platform/paths.ts";
+import { basename, dirname } from "../../platform/paths.ts";
 import { markdownSections, plainSections } from "./sections.ts";
 import type { Section, Source } from "./source.ts";
 
@@ -101,11 +101,13 @@ class Walk {
   }
 }
 
-/** The notes of some work trees, nearest first, and of the global folder. */
-export function findNotes(trees: readonly string[], globalFolder: string): Source[] {
+/** The notes of some work trees, nearest first, and of the folders that every project shares. */
+export function findNotes(trees: readonly string[], globalFolders: readonly string[]): Source[] {
   const walk = new Walk();
-  const real = attempt(() => Deno.realPathSync(globalFolder));
-  if (real) walk.folder({ path: globalFolder, real, name: "global", distance: 0 });
+  for (const path of globalFolders) {
+    const real = attempt(() => Deno.realPathSync(path));
+    if (real) walk.folder({ path, real, name: basename(path), distance: 0 });
+  }
   for (const [distance, path] of trees.entries()) {
     walk.folder(
       { path, real: path, name: "project", distance },

@@ -77,7 +77,7 @@ async function findSources(
   { kind, project }: { kind: Kind; project: Project },
   warn: (warning: string) => void,
 ): Promise<Source[]> {
-  if (kind === "notes") return findNotes(project.trees, globalFolder(context));
+  if (kind === "notes") return findNotes(project.trees, [globalFolder(context), context.state.discussions]);
   if (!statOf(context.state.database)) return [];
   return await (await import("./transcripts.ts")).findTranscripts(context.store, project, warn);
 }

@@ -2,7 +2,7 @@ import type { Marks } from "../../agents/marks.ts";
 import type { Environment } from "../../platform/state_folder.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { DeclaredRule } from "../../agents/declared.ts";
-import type { SavedPane } from "./saved_pane.ts";
+import type { SavedPane, Seat } from "./saved_pane.ts";
 
 export interface GridRecord {
   id: string;
@@ -22,6 +22,8 @@ export interface Traits {
   resumed?: string;
   /** It holds the place of a pane that could not be restored, so that a later try still has that pane. */
   standsFor?: SavedPane;
+  /** It takes part in a discussion. */
+  seat?: Seat;
   /** The agent whose place it took, by a restore or by `resume`. */
   follows?: string;
   /** It is the shell that is left of a cleared grid. */

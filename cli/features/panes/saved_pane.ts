@@ -1,5 +1,10 @@
 import type { Environment } from "../../platform/state_folder.ts";
 
+export interface Seat {
+  discussion: string;
+  participant: string;
+}
+
 /** All that it takes to bring a pane back, as it stands in `sessions/NAME.json`. It holds no secrets. */
 export interface SavedPane {
   /** The agent id that it had. */
@@ -19,6 +24,7 @@ export interface SavedPane {
   variables?: readonly string[] | undefined;
   /** The command line as it was given, where that named an agent of config.json, whose variables it needs. */
   alias?: string | undefined;
+  seat?: Seat | undefined;
   /** It is a plain command that had run to its end. */
   finished?: boolean | undefined;
 }

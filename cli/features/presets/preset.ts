@@ -2,6 +2,7 @@ import type { Fields } from "../../platform/fields.ts";
 import { MAX_PANES, parseSize } from "../grid/create.ts";
 import { type Shape, shapeFor } from "../grid/layout.ts";
 import { fold, usableLabel } from "../panes/labels.ts";
+import { findCycle } from "../../platform/cycles.ts";
 
 export interface PresetPane {
   label: string;
@@ -54,21 +55,6 @@ function inOrder(panes: readonly Fields[]): Fields[] {
   return panes.some((pane) => Number.isNaN(rank(pane))) ? [...panes] : panes.toSorted((a, b) => rank(a) - rank(b));
 }
 
-/** The panes that wait for one another in a ring, if any do. */
-function findCycle(panes: readonly PresetPane[]): number[] | undefined {
-  const cleared = new Set<number>();
-  function follow(at: number, trail: readonly number[]): number[] | undefined {
-    if (trail.includes(at)) return [...trail.slice(trail.indexOf(at)), at];
-    if (cleared.has(at)) return undefined;
-    for (const next of panes[at]?.after ?? []) {
-      const cycle = follow(next, [...trail, at]);
-      if (cycle) return cycle;
-    }
-    cleared.add(at);
-  }
-  return panes.map((_, at) => follow(at, [])).find(Boolean);
-}
-
 /** Reads a preset, or a team file of the earlier agentgrid. Keys that it does not know are left alone. */
 export function presetOf(fields: Fields, name: string): Preset {
   const key = fields.any("panes") === undefined && fields.any("roles") !== undefined ? "roles" : "panes";
@@ -97,7 +83,7 @@ export function presetOf(fields: Fields, name: string): Preset {
       after: [...new Set(after)],
     };
   });
-  const cycle = findCycle(panes);
+  const cycle = findCycle(panes.keys(), (at) => panes[at]?.after ?? []);
   if (cycle) {
     throw (entries[cycle[0] ?? 0] ?? fields).fault(
       "depends_on",

@@ -142,10 +142,11 @@ export function planPane(context: Context, saved: SavedPane, planning: Planning)
   }
   if ("lost" in decision) return standIn(context, saved, "lost", decision.lost);
   if (decision.restored === "resumed" && saved.conversation) planning.open.set(saved.conversation, saved.label);
-  const { variables, alias } = saved;
+  const { variables, alias, seat } = saved;
   const program = withTraits(decision.program, {
     ...(variables && { variables: [...variables] }),
     ...(alias && { alias }),
+    ...(seat && { seat }),
     ...(saved.id && { follows: saved.id }),
   });
   return { ...decision, program, label: saved.label };

@@ -82,7 +82,7 @@ function paneOf(fields: Fields, at: number): SavedPane {
   if (!kind) throw fields.fault("kind", `must be one of: ${KINDS.join(", ")}`);
   const conversation = fields.text("conversation") || null;
   if (conversation && !isConversationId(conversation)) throw fields.fault("conversation", "is not a conversation's id");
-  const settings = fields.map("settings");
+  const [settings, seat] = [fields.map("settings"), fields.object("seat")];
   return {
     id: fields.text("id"),
     label: usableLabel(fields.text("label"), at),
@@ -95,6 +95,7 @@ function paneOf(fields: Fields, at: number): SavedPane {
     has_messages: fields.flag("has_messages") ?? conversation !== null,
     variables: fields.texts("variables"),
     alias: fields.text("alias"),
+    seat: seat && { discussion: seat.text("discussion") ?? "", participant: seat.text("participant") ?? "" },
     finished: fields.flag("finished"),
   };
 }

@@ -46,6 +46,10 @@ export function startWatcher(context: Context): Command {
   return runInBackground(context, ["_watch"], 5);
 }
 
+export function startChair(context: Context, discussion: string): Command {
+  return runInBackground(context, ["_chair", discussion], 5);
+}
+
 /** A shell line that starts the watcher. A file gates it, so a hundred programs that end together start one. */
 export function summonsLine(context: Context): string {
   const start = shellLine([context.tmux.program, "-u", ...commandArguments([startWatcher(context)])]);

@@ -95,6 +95,35 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (agent_id, id)
   );
 
+  -- The state is the fold of the events, kept so that no call has to read them all.
+  CREATE TABLE discussions (
+    id TEXT PRIMARY KEY COLLATE NOCASE,
+    state TEXT NOT NULL,
+    project TEXT NOT NULL,
+    -- The tmux server of its grid, if it has one.
+    socket TEXT
+  );
+
+  CREATE TABLE discussion_events (
+    discussion TEXT NOT NULL REFERENCES discussions ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    -- How many messages there are, with this event.
+    messages INTEGER NOT NULL,
+    request TEXT,
+    event TEXT NOT NULL,
+    PRIMARY KEY (discussion, position)
+  );
+  CREATE UNIQUE INDEX discussion_requests ON discussion_events (discussion, request) WHERE request IS NOT NULL;
+
+  -- How far each participant has been told of the events, and by which MCP server.
+  CREATE TABLE discussion_readers (
+    discussion TEXT NOT NULL REFERENCES discussions ON DELETE CASCADE,
+    participant TEXT NOT NULL,
+    position INTEGER NOT NULL DEFAULT 0,
+    pid INTEGER,
+    PRIMARY KEY (discussion, participant)
+  );
+
   CREATE TABLE messages (
     id INTEGER PRIMARY KEY,
     request_id TEXT UNIQUE,

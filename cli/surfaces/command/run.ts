@@ -11,7 +11,7 @@ import { parseInput, spellOut } from "./parse.ts";
 import { displayOf, liveOutput, progressLine, write } from "./terminal.ts";
 
 /** Inputs that `-` reads from stdin. */
-const TEXT_INPUTS = ["message", "text", "prompt"];
+const TEXT_INPUTS = ["message", "text", "prompt", "content", "topic"];
 /** A timer cannot count further. It is over three weeks. */
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 /** As a shell would report them. */
@@ -71,6 +71,11 @@ async function runCommand(
     notice(message) {
       progress("");
       write(Deno.stderr, `agentgrid: ${message.replace(/\p{Cc}/gu, "\ufffd")}\n`);
+    },
+    show: isJson ? undefined : async (view) => {
+      const { render } = await import("../render.ts");
+      progress("");
+      write(Deno.stdout, render(view, displayOf(Deno.stdout)));
     },
     output: isJson ? undefined : liveOutput(() => deadline.abort(stoppedBy("SIGPIPE"))),
   });

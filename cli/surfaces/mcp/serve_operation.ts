@@ -66,7 +66,8 @@ export default defineOperation({
       return DEFAULT_CONFIG;
     });
     const calls = new Calls(host);
-    const server = serverFor(await toolsOf(toolsets === undefined ? config.toolsets : [toolsets]), calls);
+    const usual = [...config.toolsets ?? ["default"], ...(host.env.AGENTGRID_DISCUSSION ? ["discuss"] : [])];
+    const server = serverFor(await toolsOf(toolsets === undefined ? usual : [toolsets]), calls);
     const { promise: ended, resolve: end } = Promise.withResolvers<unknown>();
     process.stdin.on("end", end);
     process.stdout.on("error", end);

@@ -24,7 +24,9 @@ export interface OfferedTool {
 function schemaOf(input: z.core.$ZodType): Schema {
   const { $schema: _version, ...schema } = z.toJSONSchema(input, { io: "input" }) as Schema;
   // Some hosts reject these keywords, and every call is checked anyway.
-  for (const keyword of ["exclusiveMinimum", "maximum", "default"]) delete schema[keyword];
+  for (const keyword of ["exclusiveMinimum", "minimum", "maximum", "minLength", "maxLength", "default"]) {
+    delete schema[keyword];
+  }
   return schema;
 }
 
@@ -80,7 +82,7 @@ function asType(value: unknown, type: string | undefined): unknown {
 }
 
 export function readArguments(
-  { definition: { name: tool, inputSchema }, inputs, patience }: OfferedTool,
+  { definition: { name: tool, inputSchema }, inputs, patience, operation }: OfferedTool,
   args: Readonly<Record<string, unknown>>,
 ): { input: Record<string, unknown>; blockMs: number } {
   const properties = inputSchema.properties as Record<string, Schema>;
@@ -91,7 +93,7 @@ export function readArguments(
   if (stray !== undefined) throw usageError(`There is no argument "${stray}"`, hint);
   if (missing) throw usageError(`The argument "${missing}" is missing`, hint);
 
-  const seconds = (patience ? args[patience] : undefined) ?? BLOCK_SECONDS;
+  const seconds = (patience ? args[patience] : undefined) ?? (operation.tool?.keepsOwnTime ? Infinity : BLOCK_SECONDS);
   if (typeof seconds !== "number" || seconds <= 0) throw usageError(`${patience} is a number of seconds above 0`, hint);
   const input = given.flatMap(([name, value]) =>
     inputs.has(name) ? [[inputs.get(name), asType(value, properties[name]?.type)]] : []

@@ -1,0 +1,34 @@
+// Several agents that are given as one flag.
+import type { Context } from "../../platform/context.ts";
+import { usageError } from "../../platform/errors.ts";
+import { firstFree, usableLabel } from "../panes/labels.ts";
+import { programFor } from "./inputs.ts";
+import type { Program } from "./program.ts";
+
+/** A comma inside quotes belongs to its command line. */
+export function agentsIn(lists: readonly string[]): string[] {
+  return lists.flatMap((list) => list.match(/(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^,])+/gs) ?? []).map((one) => one.trim())
+    .filter(Boolean);
+}
+
+/** Each is labelled after its program, with a number where that label is taken. A shell is refused. */
+export async function lineUp(
+  context: Context,
+  agents: readonly string[],
+  { cwd, taken = [] }: { cwd: string; taken?: readonly string[] },
+): Promise<{ label: string; program: Program }[]> {
+  const members: { label: string; program: Program }[] = [];
+  for (const [at, agent] of agents.entries()) {
+    const program = await programFor(context, { agent, cwd });
+    if (program.record.kind === "shell") {
+      throw usageError("A shell would run the prompt as a command", "Name an agent, or another program.");
+    }
+    const stem = usableLabel(program.record.traits.alias?.split(" ", 1)[0] ?? program.record.name, at);
+    const label = firstFree(
+      [...taken, ...members.map(({ label }) => label)],
+      (count) => count === 1 ? stem : `${stem}-${count}`,
+    );
+    members.push({ label, program });
+  }
+  return members;
+}
