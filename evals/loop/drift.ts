@@ -49,9 +49,9 @@ function faultOf(words: readonly string[], { commands }: Live): string | undefin
   return unknown && `\`${command.names[0]}\` has no flag \`--${unknown}\``;
 }
 
-/** Words that begin like a tool's name, and are no tool, key of one or error code. */
-function strayToolsIn(line: string, { tools, errorCodes }: Live): string[] {
-  const known = new Set([...tools.flatMap(({ name, keys }) => [name, ...keys]), ...errorCodes]);
+/** Words that begin like a tool's name, and are no tool, key or error code. */
+function strayToolsIn(line: string, { tools, sourceWords }: Live): string[] {
+  const known = new Set([...tools.flatMap(({ name, keys }) => [name, ...keys]), ...sourceWords]);
   const families = new Set(tools.map(({ name }) => name.split("_")[0]));
   const [, word = "", family] = /^(?:mcp__\w+?__)?(([a-z]+)_[a-z_]+)(?=$|[ (])/.exec(line.trim()) ?? [];
   return families.has(family) && !known.has(word) ? [word] : [];

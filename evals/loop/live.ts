@@ -15,7 +15,8 @@ export interface LiveCommand {
 export interface Live {
   commands: readonly LiveCommand[];
   tools: readonly { name: string; keys: readonly string[] }[];
-  errorCodes: readonly string[];
+  /** Error codes, and the keys of results and settings. */
+  sourceWords: readonly string[];
   /** What docs/commands.md should hold. */
   reference: string;
 }
@@ -43,10 +44,16 @@ async function liveTools(root: string): Promise<Live["tools"]> {
   }
 }
 
-function errorCodes(root: string): string[] {
+function sourceWords(root: string): string[] {
   return readdirSync(`${root}/cli`, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".ts"))
-    .flatMap((name) => [...Deno.readTextFileSync(`${root}/cli/${name}`).matchAll(/AgentgridError\(\s*"(\w+)"/g)])
-    .map(([, code = ""]) => code);
+    .flatMap((
+      name,
+    ) => [
+      ...Deno.readTextFileSync(`${root}/cli/${name}`).matchAll(
+        /(?<=AgentgridError\(\s*"|\.text\(")\w+|\b[a-z]+_\w+(?=\??:)/g,
+      ),
+    ])
+    .map(([word]) => word);
 }
 
 export async function liveSurface(root: string): Promise<Live> {
@@ -65,7 +72,7 @@ export async function liveSurface(root: string): Promise<Live> {
   return {
     commands: await Promise.all(commands),
     tools: await liveTools(root),
-    errorCodes: errorCodes(root),
+    sourceWords: sourceWords(root),
     reference: await reference(),
   };
 }

@@ -224,7 +224,7 @@ export const finalizeOperation = defineOperation({
   run: (context, input) => closing(context, input, true),
   ...SHOW_STANDING,
   present: (
-    result,
+    result: Standing & { concerns?: string[] },
   ) => [
     ...SHOW_STANDING.present(result),
     ...result.concerns?.map((text) => ({ text, tone: "attention" as const })) ?? [],

@@ -65,7 +65,7 @@ export default defineOperation({
   }),
   commandLine: {
     text: "topic",
-    examples: ['discuss start "How should we cache sessions?" --agents claude,codex,gemini --wait'],
+    examples: ['discuss start "Which cache?" --agents claude,codex,gemini --wait'],
   },
   tool: { blocks: true },
 
