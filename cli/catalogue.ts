@@ -6,6 +6,7 @@ export type Group =
   | "Status"
   | "Worktrees"
   | "Discussions"
+  | "Team"
   | "Saving"
   | "Presets"
   | "Memory"
@@ -42,6 +43,9 @@ const installing = (): Promise<Module> => import("./features/setup/install_opera
 const lessons = (): Promise<Module> => import("./features/memory/lessons_operation.ts");
 const protocol = (): Promise<Module> => import("./features/discussions/protocol_operation.ts");
 const people = (): Promise<Module> => import("./features/discussions/people_operation.ts");
+const mail = (): Promise<Module> => import("./features/mail/mail_operation.ts");
+const tasks = (): Promise<Module> => import("./features/board/task_operation.ts");
+const groups = (): Promise<Module> => import("./features/board/group_operation.ts");
 const queue = (): Promise<Module> => import("./features/delivery/queue_operation.ts");
 
 /** Every operation. Only the one asked for is loaded. */
@@ -107,6 +111,28 @@ export const CATALOGUE: readonly Entry[] = [
     entry("human_request", "discuss ask", "Ask the human, in a discussion", protocol, "askOperation"),
     entry("leave_session", "discuss leave", "Leave a discussion", protocol, "leaveOperation"),
   ]),
+  ...inGroup("Team", [
+    entry("mail_send", "mail send", "Send mail to a teammate", mail, "sendOperation"),
+    entry("mail_inbox", "mail inbox|mail", "Read your mail", mail, "inboxOperation"),
+    entry("mail_log", "mail log", "Show all mail", mail, "logOperation"),
+    entry("board_show", "board", "Draw the tasks, with a lane for each agent", () => import("./features/board/board_operation.ts")),
+    entry("board_import", "board import", "Take tasks from a discussion or a checklist", () => import("./features/board/import_operation.ts")),
+    entry("board_export", "board export", "Write the board as a tree of Markdown files", () => import("./features/board/export_operation.ts")),
+    entry("task_add", "task add", "Add a task to the project's board", tasks, "addOperation"),
+    entry("task_list", "task list|task|tasks", "List the project's tasks", tasks, "listOperation"),
+    entry("task_show", "task show", "Show a task with its notes", tasks, "showOperation"),
+    entry("task_update", "task update", "Change a task, or mark it done", tasks, "updateOperation"),
+    entry("task_done", "task done", "Mark a task done", tasks, "doneOperation"),
+    entry("task_claim", "task claim", "Take the best task that is ready", tasks, "claimOperation"),
+    entry("task_remove", "task remove", "Delete a task", tasks, "removeOperation"),
+    entry("story_add", "story add", "Add a story, which groups tasks", groups, "addStory"),
+    entry("story_list", "story list|story", "List the stories", groups, "listStories"),
+    entry("story_update", "story update", "Change a story", groups, "updateStory"),
+    entry("epic_add", "epic add", "Add an epic, which groups stories", groups, "addEpic"),
+    entry("epic_list", "epic list|epic", "List the epics", groups, "listEpics"),
+    entry("epic_update", "epic update", "Change an epic", groups, "updateEpic"),
+    entry("board_dispatch", "dispatch", "Have agents work through the board", () => import("./workflows/dispatch/dispatch_operation.ts")),
+  ]),
   ...inGroup("Saving", [
     entry("session_save", "save", "Save a grid with its conversations", () => import("./features/sessions/save_operation.ts")),
     entry("session_restore", "restore", "Bring back a saved or lost grid", () => import("./workflows/restore_operation.ts")),
@@ -149,6 +175,7 @@ export const CATALOGUE: readonly Entry[] = [
   ]),
   entry("watch", "_watch", "Follow agents in motion", () => import("./workflows/watch_operation.ts")),
   entry("chair", "_chair", "Carry a discussion along", () => import("./workflows/discussions/chair_operation.ts")),
+  entry("chat_line", "_chat", "Run one line of chat", () => import("./workflows/team/chat_operation.ts")),
   entry("resized", "_resized", "Even out a resized window", () => import("./features/grid/resized_operation.ts")),
 ];
 
@@ -166,8 +193,15 @@ export const TOOLSETS: Readonly<Record<string, readonly string[]>> = {
     "init", "wait_for_turn", "message_post", "join_session", "leave_session", "read", "human_request", "finalize_plan",
     "close_session", "render_session_html",
   ],
-  team: ["worktree_new", "worktree_diff", "worktree_conflicts", "worktree_merge"],
-  worktrees: ["agent_list", "agent_logs", "agent_resume", "agent_remove", "agent_gc", "worktree_race"],
+  team: [
+    "worktree_new", "worktree_diff", "worktree_merge", "mail_send", "mail_inbox", "task_list", "task_add", "task_claim",
+    "task_update",
+  ],
+  board: [
+    "board_show", "board_import", "board_dispatch", "task_show", "task_done", "task_remove", "story_add", "story_list",
+    "epic_add", "epic_list", "mail_log",
+  ],
+  worktrees: ["worktree_conflicts", "agent_list", "agent_logs", "agent_resume", "agent_remove", "agent_gc", "worktree_race"],
   discussions: ["discussion_start", "discussion_list"],
   queue: ["queue_list", "queue_show", "queue_clear"],
   library: ["preset_show", "preset_save", "preset_delete", "session_list", "session_delete", "memory_list", "memory_forget"],

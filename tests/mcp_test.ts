@@ -50,6 +50,7 @@ Deno.test("the default tools keep the earlier names and arguments, are few and s
     "wait_for_turn",
     "read",
     "worktree_diff",
+    "task_list",
   ]);
   assert.deepEqual(hinted("destructiveHint"), ["grid_kill"]);
 });

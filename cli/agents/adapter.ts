@@ -112,6 +112,8 @@ export interface Adapter {
   grammar: Grammar;
   /** The arguments that set how hard it thinks, if there are any. */
   effortArgs?(effort: string): string[];
+  /** How it is put in its own plan mode: by arguments, or by a slash command once it has started. */
+  planMode?: { args?: readonly string[]; command?: string };
   launch(request: LaunchRequest): Launch | Promise<Launch>;
   /** It can be given `server` for one launch. */
   takesServer?: boolean;

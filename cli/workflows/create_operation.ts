@@ -4,7 +4,7 @@ import { parseShape } from "../features/grid/create.ts";
 import { PROGRAM_INPUTS, programFor } from "../features/grid/inputs.ts";
 import { gridOfPanes } from "../features/grid/layout.ts";
 import { defineOperation, described, optionalText } from "../platform/operation.ts";
-import { type Opened, openGrid, SHOW_OPENED, WORKTREE_INPUTS } from "./open_grid.ts";
+import { type Opened, openGrid, OPENING_INPUTS, SHOW_OPENED } from "./open_grid.ts";
 
 export default defineOperation({
   effect: "write",
@@ -17,7 +17,7 @@ export default defineOperation({
     name: optionalText("The grid's name (default: the project's folder name)"),
     cwd: optionalText("The folder that the panes start in"),
     prompt: optionalText("A first prompt for every pane. A plain command also finds it in AGENTGRID_PROMPT"),
-    ...WORKTREE_INPUTS,
+    ...OPENING_INPUTS,
   }),
   needsCleanUp: true,
   commandLine: {
@@ -49,6 +49,7 @@ export default defineOperation({
       layout: gridOfPanes(shape),
       panes,
       name: input.name,
+      isTeam: input.team,
       isolation: input.worktrees ? { trust: input.trust } : undefined,
     });
   },

@@ -18,6 +18,8 @@ export interface Launching {
   no_missions?: boolean | undefined;
   wait?: boolean | undefined;
   worktrees?: boolean | undefined;
+  team?: boolean | undefined;
+  plan?: boolean | undefined;
   trust?: boolean | undefined;
 }
 
@@ -45,7 +47,7 @@ export async function launchPreset(context: Context, preset: Preset, options: La
       : { ...pane, agent: agent ?? usual };
     try {
       const cwd = typedPath(folder || ".", base, context.env.HOME);
-      const program = resolveTuned(context, { ...choice, cwd, declarations: config.declarations });
+      const program = resolveTuned(context, { ...choice, plan: options.plan, cwd, declarations: config.declarations });
       const isAgent = program.adapter !== undefined || program.declared !== undefined;
       const mission = options.no_missions
         ? undefined
@@ -64,6 +66,7 @@ export async function launchPreset(context: Context, preset: Preset, options: La
     stem: preset.name,
     project: projectOf(Deno.realPathSync(base)),
     skipsShells: true,
+    isTeam: options.team,
     waitsForReplies: options.wait,
     isolation: options.worktrees ? { trust: options.trust } : undefined,
   });

@@ -3,7 +3,7 @@ import { presetAt } from "../features/presets/library.ts";
 import { presetOf } from "../features/presets/preset.ts";
 import { defineOperation, described, optionalText, toggle } from "../platform/operation.ts";
 import { launchPreset } from "./launch.ts";
-import { type Opened, SHOW_OPENED, WORKTREE_INPUTS } from "./open_grid.ts";
+import { type Opened, OPENING_INPUTS, SHOW_OPENED } from "./open_grid.ts";
 
 export default defineOperation({
   effect: "write",
@@ -17,7 +17,7 @@ export default defineOperation({
     prompt: optionalText("A goal, which is added to each agent's mission"),
     no_missions: toggle("Send no prompts"),
     wait: toggle("Wait for every mission to end, and give the replies"),
-    ...WORKTREE_INPUTS,
+    ...OPENING_INPUTS,
   }),
   needsCleanUp: true,
   commandLine: {

@@ -12,7 +12,7 @@ import { send } from "../features/delivery/send.ts";
 import { cleanText } from "../features/delivery/text.ts";
 import { createGrid, type GridPlan, type NewGrid } from "../features/grid/create.ts";
 import type { Size } from "../features/grid/layout.ts";
-import { type Program, withFirstPrompt } from "../features/grid/program.ts";
+import { type Program, withFirstPrompt, withTraits } from "../features/grid/program.ts";
 import { type Agent, describe, presentAgents } from "../features/status/describe.ts";
 import { type Sighting, surveyAgents } from "../features/status/observe.ts";
 import { summonWatcher } from "../features/status/wake.ts";
@@ -22,6 +22,7 @@ import type { View } from "../platform/view.ts";
 import type { Isolation } from "./worktrees/isolate.ts";
 import { toggle } from "../platform/operation.ts";
 import { TRUST } from "../features/worktrees/inputs.ts";
+import { teamBrief } from "./team/brief.ts";
 
 /** Below this an agent's input box may not be on screen, and a prompt waits until it is. */
 const COMFORTABLE: Size = { width: 40, height: 10 };
@@ -30,6 +31,8 @@ export interface Assignment {
   program: Program;
   /** As `cleanText` gives it. */
   prompt?: string | undefined;
+  /** Makes it safe to send the prompt again. It is for a single pane. */
+  requestId?: string | undefined;
   /** The positions of the panes that must be done before the prompt goes in. They form no cycle. */
   after?: readonly number[] | undefined;
 }
@@ -41,12 +44,16 @@ export interface Opening extends Omit<GridPlan, "panes"> {
   waitsForReplies?: boolean | undefined;
   /** The caller follows the prompts itself. */
   leavesPrompts?: boolean;
+  /** Tells each agent of the others, and how to reach them. */
+  isTeam?: boolean | undefined;
   /** Gives each pane a worktree of its own. */
   isolation?: Isolation | undefined;
 }
 
-/** The inputs of an operation that can give its panes worktrees. */
-export const WORKTREE_INPUTS = {
+/** The inputs that a grid and a preset share. */
+export const OPENING_INPUTS = {
+  team: toggle("Tell each agent its name, and how to reach the others"),
+  plan: toggle("Start the agents in their own plan mode"),
   worktrees: toggle("Give each pane a git worktree and a branch of its own"),
   trust: TRUST,
 };
@@ -68,8 +75,13 @@ export async function sendFirstPrompts(
   { skipsShells = false } = {},
 ): Promise<Prompt[]> {
   const entries = sightings.map((sighting, at) => ({ sighting, ...assignments[at] as Assignment }));
-  const sendAll = (members: typeof entries, text: string): Promise<Prompt[]> =>
-    send(context, members.map(({ sighting }) => sighting), { text, mayQueue: true, isBystander: () => skipsShells });
+  const sendAll = (members: typeof entries, text: string, requestId?: string): Promise<Prompt[]> =>
+    send(context, members.map(({ sighting }) => sighting), {
+      text,
+      requestId,
+      mayQueue: true,
+      isBystander: () => skipsShells,
+    });
   const filed: Prompt[] = [];
   for (const [text, members] of Map.groupBy(entries, ({ program }) => program.liftedPrompt)) {
     if (text) filed.push(...await sendAll(members, cleanText(text)));
@@ -82,10 +94,13 @@ export async function sendFirstPrompts(
     const [given = [], others = []] = [true, false].map((isGiven) =>
       members.filter(({ program }) => (program.declared?.prompt !== undefined) === isGiven)
     );
+    const requestId = members[0]?.requestId;
     const start = { ...ended("typed", "it was given as an argument"), state: "typed" } as const;
     const recipients = given.map(({ sighting: { pane } }) => ({ pane, start }));
-    if (given.length > 0) filed.push(...fileMessage(context.store, { text, mayQueue: true, recipients }).prompts);
-    if (others.length > 0) filed.push(...await sendAll(others, text));
+    if (given.length > 0) {
+      filed.push(...fileMessage(context.store, { text, requestId, mayQueue: true, recipients }).prompts);
+    }
+    if (others.length > 0) filed.push(...await sendAll(others, text, requestId));
   }
 
   // A mission names the missions that it follows, so those are filed first.
@@ -114,17 +129,47 @@ function sizeWarning(programs: readonly Program[], { width, height }: Size): str
   return `Panes of ${width}x${height} are small for ${title}. Prompts wait while its input box is off screen.`;
 }
 
+async function createWithFolders(context: Context, plan: Opening): Promise<NewGrid> {
+  if (plan.isTeam) {
+    const { dropFolderOf, makeDropFolder } = await import("./team/drop_folder.ts");
+    for (const { program } of plan.panes) makeDropFolder(dropFolderOf(program.record.cwd));
+  }
+  return await createGrid(context, plan);
+}
+
 async function createIsolated(context: Context, plan: Opening): Promise<NewGrid & { warnings: string[] }> {
-  if (!plan.isolation) return { ...await createGrid(context, plan), warnings: [] };
+  if (!plan.isolation) return { ...await createWithFolders(context, plan), warnings: [] };
   const { isolate } = await import("./worktrees/isolate.ts");
   await using isolated = await isolate(context, plan.panes.map(({ program }) => program), plan.isolation);
   const panes = plan.panes.map((pane, at) => ({ ...pane, program: isolated.programs[at] as Program }));
-  const grid = await createGrid(context, { ...plan, panes, project: isolated.checkout });
+  const grid = await createWithFolders(context, { ...plan, panes, project: isolated.checkout });
   isolated.keep();
   return { ...grid, warnings: isolated.warnings };
 }
 
-export async function openGrid(context: Context, opening: Opening): Promise<Opened> {
+/** A shell is nobody's teammate. */
+function asTeam(opening: Opening): Opening {
+  const members = opening.panes.filter(({ program }) => program.record.kind !== "shell");
+  const panes = opening.panes.map((pane) => {
+    if (!members.includes(pane)) return pane;
+    const prompt = teamBrief(
+      pane.label,
+      members.filter((other) => other !== pane).map(({ label }) => label),
+      pane.prompt,
+    );
+    // With no mission of its own it has nothing to wait for.
+    return {
+      ...pane,
+      prompt,
+      after: pane.prompt ? pane.after : undefined,
+      program: withTraits(pane.program, { isTeammate: true }),
+    };
+  });
+  return { ...opening, panes };
+}
+
+export async function openGrid(context: Context, asked: Opening): Promise<Opened> {
+  const opening = asked.isTeam ? asTeam(asked) : asked;
   // Panes that are alike share one program, and so the work of starting it.
   const primed = new Map<Program, { prompt: string | undefined; program: Program }>();
   const panes = opening.panes.map((pane) => {

@@ -14,6 +14,8 @@ import { statOf } from "../platform/files.ts";
 import { lock, tryLock } from "../platform/locks.ts";
 import { defineOperation } from "../platform/operation.ts";
 import { TmuxError } from "../platform/tmux/client.ts";
+import { messageOf } from "../platform/errors.ts";
+import { attendToTeams } from "./team/attend.ts";
 
 /** A wake-up can come before the evidence that it is about. */
 const LINGER_MS = 800;
@@ -54,6 +56,10 @@ async function follow(context: Context): Promise<void> {
     const panes = roster.filter(({ record }) => followed.has(record.id));
     if (panes.length === 0) return;
 
+    // A team's folder is the agents' to write, and no trouble there may stop a prompt.
+    const hasDropped = await attendToTeams(context, roster).catch((error) =>
+      context.notice?.(`a dropped file was not handled: ${messageOf(error)}`)
+    );
     const sightings = await observe(context, panes, roster);
     await courier.advance(sightings, open.filter(isDue));
     const unsettled = await alerter.review(
@@ -65,7 +71,7 @@ async function follow(context: Context): Promise<void> {
     );
     await context.tmux.run(sightings.flatMap((sighting) => {
       const { id } = sighting.pane.record;
-      const activeAt = isActive(sighting, open) || unsettled.includes(sighting)
+      const activeAt = isActive(sighting, open) || hasDropped || unsettled.includes(sighting)
         ? Date.now()
         : followed.get(id)?.activeAt ?? now;
       const restMs = now - activeAt;

@@ -40,6 +40,7 @@ export const claude: Adapter = {
   toolOverrides: /^(AI_AGENT|CLAUDE_EFFORT|GIT_EDITOR|COREPACK_ENABLE_AUTO_PIN|NoDefaultCurrentDirectoryInExePath)$/,
   assets: async () => (await import("./plugin.ts")).PLUGIN,
   grammar: GRAMMAR,
+  planMode: { args: ["--permission-mode", "plan"] },
   effortArgs: (effort) => ["--effort", effort],
   launch,
   takesServer: true,

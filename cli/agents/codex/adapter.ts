@@ -55,6 +55,7 @@ export const codex: Adapter = {
   parentMarkers: /^CODEX_(THREAD_ID|SESSION_ID|TOOL_CALL_ID|CI|VERSION|(SANDBOX|MANAGED|APPLY_PATCH)\w*)$/,
   toolOverrides: /^(NO_COLOR|PAGER|GIT_PAGER|GH_PAGER)$/,
   grammar: GRAMMAR,
+  planMode: { command: "/plan" },
   effortArgs: (effort) => ["-c", `model_reasoning_effort=${effort}`],
   launch,
   takesServer: true,

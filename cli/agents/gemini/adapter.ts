@@ -71,6 +71,7 @@ export const gemini: Adapter = {
   toolOverrides:
     /^(PAGER|GIT_(PAGER|ASKPASS|TERMINAL_PROMPT|CONFIG_(COUNT|SYSTEM|NOSYSTEM|KEY_\d+|VALUE_\d+))|SSH_ASKPASS|GH_PROMPT_DISABLED|GCM_INTERACTIVE)$/,
   grammar: GRAMMAR,
+  planMode: { args: ["--approval-mode", "plan"] },
   launch,
   liftPrompt,
   inheritedTrustArgs: (checkout, args) =>

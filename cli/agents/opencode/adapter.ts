@@ -109,6 +109,7 @@ export const opencode: Adapter = {
   toolOverrides: /^AGENT$/,
   assets: () => ({ "plugin.js": plugin }),
   grammar: GRAMMAR,
+  planMode: { args: ["--agent", "plan"] },
   launch,
   takesServer: true,
   // Each would make the database's tables, and all but one can exit with an error.

@@ -18,6 +18,8 @@ export interface Config {
   isMuted?: boolean | undefined;
   hasDesktopNotifications?: boolean | undefined;
   notifyCommand?: string | undefined;
+  /** Put before each chat message. */
+  defaultPrompt?: string | undefined;
   toolsets?: string[] | undefined;
   theme: typeof THEMES[number];
   /** For how long a finished agent is shown in the dashboard, and is spared by `gc`. */

@@ -25,6 +25,7 @@ export function configOf(fields: Fields): Config {
     isMuted: sounds?.flag("muted"),
     hasDesktopNotifications: fields.flag("desktop_notifications"),
     notifyCommand: fields.text("notify_command")?.trim(),
+    defaultPrompt: fields.text("default_prompt")?.trim(),
     toolsets: fields.object("mcp")?.texts("toolsets"),
     theme: themeOf(fields),
     shownForMs: durationOf(fields, "duration_days") ?? DEFAULT_CONFIG.shownForMs,

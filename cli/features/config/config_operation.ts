@@ -14,6 +14,7 @@ import { splitWords } from "../../platform/shell.ts";
 
 const TEXT_KEYS = [
   "default_agent",
+  "default_prompt",
   "notify_command",
   "sounds.done",
   "sounds.waiting",

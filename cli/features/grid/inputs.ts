@@ -5,6 +5,7 @@ import { usageError } from "../../platform/errors.ts";
 import { described, optionalText } from "../../platform/operation.ts";
 import { defaultAgent, loadConfig } from "../config/config.ts";
 import { type Program, type ProgramRequest, resolveProgram } from "./program.ts";
+import type { Adapter } from "../../agents/adapter.ts";
 
 /** The inputs that say what a new pane runs. */
 export const PROGRAM_INPUTS = {
@@ -20,6 +21,7 @@ export const PROGRAM_INPUTS = {
 export interface Tuning {
   model?: string | undefined;
   effort?: string | undefined;
+  plan?: boolean | undefined;
 }
 
 /** Resolves a program with its model and effort. An effort is left out for an agent that has no such setting. */
@@ -27,8 +29,20 @@ export function resolveTuned(context: Context, request: ProgramRequest & Tuning)
   const { model, effort, args = [] } = request;
   const plain = resolveProgram(context, request);
   const tuning = [...(model ? ["--model", model] : []), ...(effort && plain.adapter?.effortArgs?.(effort)) || []];
-  if (tuning.length === 0 || plain.record.kind === "shell") return plain;
-  return resolveProgram(context, { ...request, args: [...tuning, ...args] });
+  if (plain.record.kind === "shell") return plain;
+  const planning = request.plan ? planModeOf(plain) : {};
+  const more = [...tuning, ...planning.args ?? []];
+  const program = more.length === 0 ? plain : resolveProgram(context, { ...request, args: [...more, ...args] });
+  return planning.command ? { ...program, liftedPrompt: planning.command } : program;
+}
+
+/** An agent that was thought to be only planning must not be free to edit. */
+function planModeOf({ adapter, record }: Program): NonNullable<Adapter["planMode"]> {
+  if (adapter?.planMode) return adapter.planMode;
+  throw usageError(
+    `${record.name} has no plan mode that agentgrid knows of`,
+    "Leave out --plan, or give its own flag.",
+  );
 }
 
 export async function programFor(

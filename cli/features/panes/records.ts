@@ -22,6 +22,8 @@ export interface Traits {
   resumed?: string;
   /** It holds the place of a pane that could not be restored, so that a later try still has that pane. */
   standsFor?: SavedPane;
+  /** It is an agent of a `--team` grid, whose dropped files are handled. */
+  isTeammate?: boolean;
   /** It takes part in a discussion. */
   seat?: Seat;
   /** The agent whose place it took, by a restore or by `resume`. */

@@ -24,6 +24,7 @@ export interface SavedPane {
   variables?: readonly string[] | undefined;
   /** The command line as it was given, where that named an agent of config.json, whose variables it needs. */
   alias?: string | undefined;
+  teammate?: boolean | undefined;
   seat?: Seat | undefined;
   /** It is a plain command that had run to its end. */
   finished?: boolean | undefined;

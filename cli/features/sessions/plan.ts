@@ -147,6 +147,7 @@ export function planPane(context: Context, saved: SavedPane, planning: Planning)
     ...(variables && { variables: [...variables] }),
     ...(alias && { alias }),
     ...(seat && { seat }),
+    ...(saved.teammate && { isTeammate: true }),
     ...(saved.id && { follows: saved.id }),
   });
   return { ...decision, program, label: saved.label };

@@ -31,7 +31,7 @@ export function savedPaneOf({ state }: Context, record: AgentRecord, label: stri
     agent,
     command,
     cwd,
-    ...(!guest && { variables: traits.variables, alias: traits.alias, seat: traits.seat }),
+    ...(!guest && { variables: traits.variables, alias: traits.alias, seat: traits.seat, teammate: traits.isTeammate }),
   };
 
   const adapter = guest || program.kind === "agent" ? adapterNamed(agent) : undefined;

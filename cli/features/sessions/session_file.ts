@@ -96,6 +96,7 @@ function paneOf(fields: Fields, at: number): SavedPane {
     variables: fields.texts("variables"),
     alias: fields.text("alias"),
     seat: seat && { discussion: seat.text("discussion") ?? "", participant: seat.text("participant") ?? "" },
+    teammate: fields.flag("teammate"),
     finished: fields.flag("finished"),
   };
 }

@@ -124,6 +124,93 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (discussion, participant)
   );
 
+  -- An agent's id is null for the person, and for a sender with no pane.
+  CREATE TABLE mail (
+    id INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    sender TEXT NOT NULL,
+    from_id TEXT,
+    from_label TEXT NOT NULL,
+    to_id TEXT,
+    to_label TEXT NOT NULL,
+    text TEXT NOT NULL,
+    category TEXT,
+    hops INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    read_at INTEGER,
+    prompt_id TEXT
+  );
+  CREATE INDEX mail_by_recipient ON mail (to_id);
+
+  -- Epics, stories and tasks. An id is E, S or T, and a number that its project never uses again.
+  CREATE TABLE board_items (
+    project TEXT NOT NULL,
+    id TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    parent TEXT,
+    title TEXT NOT NULL,
+    description TEXT,
+    state TEXT NOT NULL DEFAULT 'todo',
+    priority INTEGER NOT NULL,
+    assignee TEXT COLLATE NOCASE,
+    -- The agent that has claimed it, if that has a pane.
+    holder TEXT,
+    -- How many of its dependencies are not done.
+    waits INTEGER NOT NULL DEFAULT 0,
+    result TEXT,
+    reason TEXT,
+    -- What it was imported from.
+    source TEXT,
+    created_at INTEGER NOT NULL,
+    updated_at INTEGER NOT NULL,
+    PRIMARY KEY (project, id),
+    UNIQUE (project, source)
+  );
+  CREATE INDEX ready_tasks ON board_items (project, assignee, priority, number)
+    WHERE kind = 'task' AND state = 'todo' AND waits = 0;
+  CREATE INDEX held_tasks ON board_items (project, holder) WHERE holder IS NOT NULL;
+
+  CREATE TABLE board_counters (
+    project TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    last INTEGER NOT NULL,
+    PRIMARY KEY (project, kind)
+  );
+
+  CREATE TABLE task_links (
+    project TEXT NOT NULL,
+    task TEXT NOT NULL,
+    needs TEXT NOT NULL,
+    PRIMARY KEY (project, task, needs),
+    FOREIGN KEY (project, task) REFERENCES board_items ON DELETE CASCADE
+  );
+  CREATE INDEX task_links_by_need ON task_links (project, needs);
+
+  CREATE TABLE task_notes (
+    project TEXT NOT NULL,
+    task TEXT NOT NULL,
+    author TEXT NOT NULL,
+    text TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    FOREIGN KEY (project, task) REFERENCES board_items ON DELETE CASCADE
+  );
+  CREATE INDEX task_notes_by_task ON task_notes (project, task);
+
+  -- How far the dispatcher has come with a task. Another dispatcher carries on from here.
+  CREATE TABLE task_runs (
+    project TEXT NOT NULL,
+    task TEXT NOT NULL,
+    worktree TEXT,
+    round INTEGER NOT NULL DEFAULT 0,
+    failures INTEGER NOT NULL DEFAULT 0,
+    prompt TEXT,
+    -- The agent that had already ended when this round began.
+    spent TEXT,
+    PRIMARY KEY (project, task),
+    FOREIGN KEY (project, task) REFERENCES board_items ON DELETE CASCADE
+  );
+
   CREATE TABLE messages (
     id INTEGER PRIMARY KEY,
     request_id TEXT UNIQUE,

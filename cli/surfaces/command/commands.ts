@@ -5,6 +5,13 @@ import type { Operation } from "../../platform/operation.ts";
 export const COMMANDS: readonly Entry[] = [
   ...CATALOGUE,
   {
+    id: "chat",
+    names: ["chat"],
+    group: "Team",
+    summary: "Talk to many agents from one console",
+    load: async () => (await import("../chat/chat_operation.ts")).default as Operation,
+  },
+  {
     id: "dash",
     names: ["dash", "dashboard live", "dashboard watch", "dash live", "dash watch"],
     group: "Status",

@@ -11,7 +11,7 @@ import { parseInput, spellOut } from "./parse.ts";
 import { displayOf, liveOutput, progressLine, write } from "./terminal.ts";
 
 /** Inputs that `-` reads from stdin. */
-const TEXT_INPUTS = ["message", "text", "prompt", "content", "topic"];
+const TEXT_INPUTS = ["message", "text", "prompt", "content", "topic", "description", "note"];
 /** A timer cannot count further. It is over three weeks. */
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 /** As a shell would report them. */

@@ -41,7 +41,7 @@ function offer(entry: Entry, operation: Operation): OfferedTool {
     ...patience
       ? [[patience, {
         type: "number",
-        description: `Seconds to block before "still running" (default ${BLOCK_SECONDS})`,
+        description: `Seconds to block (default ${BLOCK_SECONDS})`,
       }]]
       : [],
   ]);

@@ -1,0 +1,122 @@
+import * as z from "zod/mini";
+import type { Context } from "../../platform/context.ts";
+import { AgentgridError } from "../../platform/errors.ts";
+import { typedPath, unlessMissing } from "../../platform/files.ts";
+import { projectOf } from "../../platform/git/repository.ts";
+import { defineOperation, described } from "../../platform/operation.ts";
+import { basename, dirname } from "../../platform/paths.ts";
+import { readSmallFile } from "../../platform/settings_file.ts";
+import { cutToWidth } from "../../platform/text_width.ts";
+import { type Discussion, eventsOf, findDiscussion } from "../discussions/log.ts";
+import { compilePlan } from "../discussions/plan.ts";
+import { fold } from "../panes/labels.ts";
+import { addItem, changeItem, refuseCycles, setNeeds } from "./changes.ts";
+import { type Board, boardOf, describeTask, findItem, type Item, type Kind, needsOf, type Task } from "./items.ts";
+import { type Outlined, parseChecklist } from "./outline.ts";
+
+const MAX_IMPORTED = 20_000;
+
+interface Source {
+  scope: string;
+  tasks: Outlined[];
+}
+
+function fromDiscussion({ store }: Context, discussion: Discussion): Source {
+  const story = cutToWidth(discussion.state.topic.split("\n", 1)[0] ?? "", 200);
+  const tasks = compilePlan(eventsOf(store, discussion)).tasks.map((
+    { id, title, description = "", depends_on = [] },
+  ) => (
+    { key: id, title, description, isDone: false, after: depends_on, story }
+  ));
+  return { scope: `discussion ${discussion.id}`, tasks };
+}
+
+function sourceOf(context: Context, name: string): Source {
+  const { store, state, cwd, env } = context;
+  const path = typedPath(name, cwd, env.HOME);
+  const real = unlessMissing(() => Deno.realPathSync(path));
+  const plans = unlessMissing(() => Deno.realPathSync(state.discussions));
+  // A plan's file is its discussion, so that importing both makes no duplicates.
+  const isPlan = real && plans && dirname(dirname(real)) === plans;
+  const discussion = findDiscussion(store, isPlan ? basename(dirname(real)) : name);
+  if (discussion) return fromDiscussion(context, discussion);
+  if (!real) {
+    throw new AgentgridError("unknown_source", `"${name}" is neither a discussion nor a file`, {
+      hint: "See: agentgrid discuss list",
+    });
+  }
+  // The same file from any worktree.
+  const root = projectOf(real);
+  return {
+    scope: `file ${root === real ? real : real.slice(root.length)}`,
+    tasks: parseChecklist(readSmallFile(real) ?? ""),
+  };
+}
+
+function importAll(board: Board, { scope, tasks }: Source): { added: string[]; existing: string[] } {
+  const { store, project } = board;
+  const known = (key: string): Item | undefined =>
+    store.get("SELECT * FROM board_items WHERE project = ? AND source = ?", project, `${scope}\n${key}`);
+  const ensure = (
+    kind: Kind,
+    key: string,
+    draft: { title: string; description?: string; parent?: string | undefined },
+  ): Item => known(`${kind} ${key}`) ?? addItem(board, { kind, ...draft, source: `${scope}\n${kind} ${key}` });
+
+  const fresh = tasks.filter(({ key }) => !known(`task ${key}`));
+  const freshKeys = new Set(fresh.map(({ key }) => key));
+  for (const { key, title, description, epic, story } of fresh) {
+    const top = epic === undefined ? undefined : ensure("epic", fold(epic), { title: epic }).id;
+    const parent = story === undefined
+      ? undefined
+      : ensure("story", fold(`${epic}\n${story}`), { title: story, parent: top }).id;
+    ensure("task", key, { title, description, parent });
+  }
+  const items = new Map(tasks.map(({ key }) => [key, known(`task ${key}`) as Item]));
+  for (const { key, title, after, isDone } of tasks) {
+    const item = items.get(key) as Item;
+    const stray = after.find((other) => !items.has(other));
+    if (stray !== undefined) {
+      throw new AgentgridError("unknown_task", `"${title}" depends on "${stray}", which is not one of the tasks`, {
+        hint: "Nothing was imported.",
+      });
+    }
+    // What has been changed on the board since stays. Only links to new tasks are added.
+    const isNew = (other: string): boolean => freshKeys.has(other) || freshKeys.has(key);
+    const links = after.filter(isNew).map((other) => items.get(other)?.id ?? "");
+    if (links.length > 0) setNeeds(board, item.id, [...needsOf(board, item.id), ...links]);
+    if (isDone && item.state === "todo") changeItem(board, item, { state: "done" });
+  }
+  refuseCycles(board, [...items.values()].map(({ id }) => id), (id) => findItem(board, id)?.title ?? id);
+  const ids = (isFresh: boolean): string[] =>
+    [...items].filter(([key]) => freshKeys.has(key) === isFresh).map(([, { id }]) => id);
+  return { added: ids(true), existing: ids(false) };
+}
+
+export default defineOperation({
+  effect: "write",
+  details: "In a checklist, `#` is an epic and `##` a story; an item waits for those nested in it. " +
+    "A second run adds only what is new, and marks ticked items done.",
+  input: z.object({ source: described(z.string(), "A discussion's id, or a Markdown file") }),
+  commandLine: { arguments: ["source"] },
+
+  run(context, input): { added: number; existing: number; tasks: Task[] } {
+    const source = sourceOf(context, input.source);
+    if (source.tasks.length === 0 || source.tasks.length > MAX_IMPORTED) {
+      throw new AgentgridError(
+        "nothing_to_import",
+        `${input.source} has ${source.tasks.length} tasks, and an import takes 1 to ${MAX_IMPORTED}`,
+        {
+          hint: "A discussion needs a task_breakdown, and a file lines such as `- [ ] Write the parser`.",
+        },
+      );
+    }
+    const board = boardOf(context);
+    const { added, existing } = board.store.transaction(() => importAll(board, source));
+    const tasks = [...existing, ...added].map((id) => describeTask(board, findItem(board, id) as Item));
+    return { added: added.length, existing: existing.length, tasks };
+  },
+  present: (
+    { added, existing },
+  ) => [`Added ${added} ${added === 1 ? "task" : "tasks"}${existing > 0 ? `; ${existing} were there already` : ""}.`],
+});

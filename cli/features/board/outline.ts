@@ -1,0 +1,82 @@
+// Work that is to be imported, and reading it from a Markdown checklist.
+import { fold } from "../panes/labels.ts";
+
+export interface Outlined {
+  /** Tells it from the others of its source, on a second import too. */
+  key: string;
+  title: string;
+  description: string;
+  isDone: boolean;
+  /** Keys. */
+  after: string[];
+  epic?: string | undefined;
+  story?: string | undefined;
+}
+
+const ITEM = /^(\s*)(?:[-*+]|\d+[.)])\s+\[([ xX]?)\]\s+(\S.*)$/;
+const HEADING = /^ {0,3}(#{1,6})\s+(\S.*)$/;
+const FENCE = /^\s*(`{3,}|~{3,})/;
+const LONGEST_LINE = 10_000;
+
+function withoutComments(text: string): string {
+  const [first = "", ...rest] = text.split(/^[ \t]*<!--/m);
+  return first + rest.map((part) => part.includes("-->") ? part.slice(part.indexOf("-->") + 3) : part).join("");
+}
+
+/** `b: Worker (after a)` depends on the item that starts with `a:`. Where there is none, the brackets are only words. */
+function linkByName(tasks: readonly Outlined[]): void {
+  const named = new Map(tasks.flatMap((task) => {
+    const name = /^([\w.-]+): /.exec(task.title)?.[1];
+    return name ? [[fold(name), task.key]] : [];
+  }));
+  for (const task of tasks) {
+    const [clause, names] = /\(after:? ([^()]+)\)$/i.exec(task.title) ?? [];
+    const keys = names?.split(",").map((name) => named.get(fold(name)));
+    if (!clause || !keys?.every((key) => key !== undefined)) continue;
+    task.after.push(...keys);
+    task.title = task.title.slice(0, -clause.length).trim();
+  }
+}
+
+/** A first-level heading is an epic, and any other a story. An item depends on those that are nested in it. */
+export function parseChecklist(text: string): Outlined[] {
+  const tasks: Outlined[] = [];
+  const counts = new Map<string, number>();
+  let open: { indent: number; task: Outlined }[] = [];
+  let headings: Pick<Outlined, "epic" | "story"> = {};
+  let fence: string | undefined;
+  for (const whole of withoutComments(text.replace(/^\ufeff/, "")).split(/\r\n?|\n/)) {
+    const line = whole.slice(0, LONGEST_LINE).replaceAll("\t", "    ").trimEnd();
+    const isCode = fence !== undefined;
+    const mark = FENCE.exec(line)?.[1];
+    if (mark) fence = !isCode ? mark : mark.startsWith(fence ?? "") ? undefined : fence;
+    const [, level, heading = ""] = (!isCode && HEADING.exec(line)) || [];
+    const [, , box, title] = (!isCode && ITEM.exec(line)) || [];
+    const indent = line.search(/\S/);
+    if (indent >= 0) open = open.filter((outer) => outer.indent < indent);
+    const outer = open.at(-1);
+
+    if (level) {
+      const name = heading.replace(/ #+$/, "").trim();
+      headings = level === "#" ? { epic: name, story: name } : { ...headings, story: name };
+    } else if (title) {
+      const name = fold(title.replace(/\(after:? [^()]+\)$/i, "")).replace(/\s+/g, " ");
+      counts.set(name, (counts.get(name) ?? 0) + 1);
+      const task = {
+        key: `${name} ${counts.get(name)}`,
+        title,
+        description: "",
+        isDone: /x/i.test(box ?? ""),
+        after: [],
+        ...headings,
+      };
+      outer?.task.after.push(task.key);
+      tasks.push(task);
+      open.push({ indent, task });
+    } else if (outer) {
+      outer.task.description += `${line.slice(Math.min(Math.max(indent, 0), outer.indent + 2)).replace(/^> ?/, "")}\n`;
+    }
+  }
+  linkByName(tasks);
+  return tasks;
+}

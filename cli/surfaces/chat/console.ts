@@ -1,0 +1,144 @@
+import process from "node:process";
+import { createInterface } from "node:readline";
+import { completeChatLine } from "../../features/chat/line.ts";
+import { needsPerson } from "../../features/delivery/obstacles.ts";
+import { type Prompt, promptById } from "../../features/delivery/prompts.ts";
+import { describeLetter, markLetters, presentMail, selectLetters } from "../../features/mail/letters.ts";
+import { listPanes } from "../../features/panes/roster.ts";
+import { selectShown } from "../../features/panes/targets.ts";
+import { type Context, derive } from "../../platform/context.ts";
+import { FileEvents } from "../../platform/file_events.ts";
+import { readText, replaceFile } from "../../platform/files.ts";
+import type { Cell, View } from "../../platform/view.ts";
+import { attendToTeams } from "../../workflows/team/attend.ts";
+import type { Chatted } from "../../workflows/team/chat_operation.ts";
+import { displayOf, write } from "../command/terminal.ts";
+import { call, failureOf } from "../dashboard/actions.ts";
+import { render } from "../render.ts";
+
+const HISTORY_LINES = 1000;
+const LOOK_MS = 1000;
+
+/** What has come since it was last asked: the ends of the turns that the console began, and mail. */
+class News {
+  readonly #context: Context;
+  /** What was last said of each prompt. */
+  readonly #followed = new Map<string, string>();
+  #lastLetter: number;
+
+  constructor(context: Context) {
+    this.#context = context;
+    this.#lastLetter = selectLetters(context.store, "ORDER BY mail.id DESC LIMIT 1")[0]?.id ?? 0;
+  }
+
+  follow(promptId: string): void {
+    this.#followed.set(promptId, "");
+  }
+
+  take(): Cell[] {
+    const { store } = this.#context;
+    const letters = selectLetters(store, "WHERE mail.id > ? ORDER BY mail.id", this.#lastLetter);
+    this.#lastLetter = letters.at(-1)?.id ?? this.#lastLetter;
+    const shown = letters.filter(({ kind, sender, to_id }) =>
+      kind !== "hidden" && (sender !== "agentgrid" || to_id === null)
+    );
+    markLetters(store, shown.filter(({ to_id }) => to_id === null), "read_at", Date.now());
+    const turns = [...this.#followed.keys()].flatMap((id) => this.#newsOf(id));
+    return [...presentMail(shown.map((letter) => ({ ...describeLetter(letter), read: true }))), ...turns];
+  }
+
+  #newsOf(id: string): Cell[] {
+    const { label, state, status, hold, reason, reply } = promptById(this.#context.store, id) as Prompt;
+    if (status === null && state !== "unconfirmed") {
+      const held = needsPerson(hold) ? reason ?? "" : "";
+      const isNews = held !== "" && held !== this.#followed.get(id);
+      this.#followed.set(id, held);
+      return isNews ? [{ text: `${label} needs you: ${held}`, tone: "attention" }] : [];
+    }
+    this.#followed.delete(id);
+    if (status === "done") return [{ text: label, tone: "good" }, (reply || "(done)").replace(/^/gm, "  │ ")];
+    return state === "typed" ? [] : [{ text: `${label}: ${reason ?? state}`, tone: "bad" }];
+  }
+}
+
+/** Reads lines until the end of input, and shows replies and mail between them. */
+export async function runConsole(caller: Context, grid: string | undefined): Promise<void> {
+  const ending = new AbortController();
+  const quiet = Object.create(caller, { progress: { value: () => {} }, isInteractive: { value: false } });
+  const context = derive(quiet, { signal: AbortSignal.any([caller.signal, ending.signal]) });
+  const historyFile = `${context.state.root}/chat_history`;
+  const news = new News(context);
+  let labels: string[] = [];
+
+  const lines = createInterface({
+    input: process.stdin,
+    output: process.stdout,
+    prompt: "chat> ",
+    history: readText(historyFile)?.split("\n").filter(Boolean).reverse() ?? [],
+    historySize: HISTORY_LINES,
+    completer(line: string): [string[], string] {
+      const { choices, partial } = completeChatLine(line, labels);
+      return [choices, partial];
+    },
+  });
+  lines.on("history", (history) => replaceFile(historyFile, history.toReversed().join("\n")));
+  // Ctrl-C drops what has been typed and, on an empty line, leaves.
+  lines.on(
+    "SIGINT",
+    () =>
+      lines.line === ""
+        ? lines.close()
+        : [{ name: "e" }, { name: "u" }].forEach((key) => lines.write("", { ...key, ctrl: true })),
+  );
+  lines.on("close", () => ending.abort());
+  caller.signal.addEventListener("abort", () => lines.close());
+
+  function show(view: View): void {
+    if (view.length === 0 || context.signal.aborted) return;
+    const { rows } = lines.getCursorPos();
+    // Readline goes up by as many rows as its cursor was down, when it draws the line again.
+    write(
+      Deno.stdout,
+      `${rows > 0 ? `\x1b[${rows}A` : ""}\r\x1b[J${render(view, displayOf(Deno.stdout))}${"\n".repeat(rows)}`,
+    );
+    lines.prompt(true);
+  }
+
+  async function keepUp(): Promise<void> {
+    using events = new FileEvents();
+    events.watch([context.state.bellFolder]);
+    for (let lookedAt = 0; !context.signal.aborted; await events.next(LOOK_MS, context.signal).catch(() => {})) {
+      try {
+        if (Date.now() - lookedAt >= LOOK_MS) {
+          lookedAt = Date.now();
+          const roster = await listPanes(context);
+          labels = selectShown(context, roster, { grid }).map(({ label }) => label);
+          await attendToTeams(context, roster);
+        }
+        show(news.take());
+      } catch {
+        // The next line that is run will say what is wrong.
+      }
+    }
+  }
+
+  const keeping = keepUp();
+  show([{ text: "Type @all TEXT, or /help. Tab completes, and Ctrl-D leaves.", tone: "quiet" }]);
+  for await (const line of lines) {
+    if (/^\s*\/(quit|exit)\s*$/i.test(line)) break;
+    const view = line.trim() === ""
+      ? []
+      : await call<Chatted>(context, "chat_line", { line, grid }).then(({ result, view }) => {
+        const open = result.action === "send"
+          ? result.results?.filter(({ delivery }) => ["confirmed", "queued"].includes(delivery))
+          : [];
+        for (const { prompt_id } of open ?? []) news.follow(prompt_id);
+        return view;
+      }, failureOf);
+    show(view);
+    if (!context.signal.aborted) lines.prompt(true);
+  }
+  lines.close();
+  await keeping;
+  write(Deno.stdout, "\n");
+}

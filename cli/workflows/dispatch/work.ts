@@ -1,0 +1,113 @@
+// Takes one task from its claim to its end.
+import { type Change, changeItem, checkText } from "../../features/board/changes.ts";
+import { findItem, type Item } from "../../features/board/items.ts";
+import { changeRun, runOf } from "../../features/board/runs.ts";
+import { cleanText } from "../../features/delivery/text.ts";
+import { readLedger } from "../../features/ledger/entries.ts";
+import { requireWorktree } from "../../features/ledger/targets.ts";
+import { isKnownAgent } from "../../features/panes/records.ts";
+import { listOf } from "../../features/worktrees/unsaved.ts";
+import { AgentgridError } from "../../platform/errors.ts";
+import { Git } from "../../platform/git/client.ts";
+import { TmuxError } from "../../platform/tmux/client.ts";
+import { remove } from "../worktrees/remove.ts";
+import { taskPrompt } from "./task_prompt.ts";
+import { type Job, takeTurn, type Turn } from "./turn.ts";
+import { judge, type Judging, type Verdict } from "./verdict.ts";
+import kill from "../kill_operation.ts";
+
+const RESULT_LENGTH = 8000;
+const CARRY_ON = "[agentgrid] Your last turn was cut short. Carry on with your task, which was this:";
+
+export interface Policy extends Judging {
+  retries: number;
+}
+
+/** Merged work leaves nothing behind. Other work keeps its worktree, for `diff`, `resume` and `merge`. */
+async function tidy(job: Job, { isMerged }: { isMerged: boolean }): Promise<void> {
+  const { context } = job;
+  const ledger = await readLedger(context);
+  const entry = ledger.find(({ ids }) => ids.includes(job.run.worktree ?? ""));
+  if (!entry?.worktree) return;
+  if (!isMerged) return entry.sighting && void await kill.run(context, { target: entry.record.id });
+  const { repository, branch, base } = entry.worktree;
+  await remove(context, entry, ledger, { force: true });
+  const git = new Git(context, repository);
+  if (await git.isAncestor(`refs/heads/${branch}`, `refs/heads/${base}`)) {
+    await git.attempt(["update-ref", "-d", `refs/heads/${branch}`]);
+  }
+}
+
+/** Moves the task on, unless somebody else has meanwhile. */
+function conclude({ board, run }: Job, change: Change): void {
+  board.store.transaction(() => {
+    const item = findItem(board, run.task);
+    if (item?.state === "doing") changeItem(board, item, change);
+  });
+}
+
+async function verdictOn(job: Job, turn: Turn, item: Item, policy: Policy): Promise<Verdict> {
+  if (turn.ending === "closed") return { state: "blocked", reason: "its pane was closed" };
+  if (turn.ending === "failed") {
+    const prompt = `[agentgrid] Your last turn failed (${turn.reason}). Try your task again:\n\n${await taskPrompt(
+      job.context,
+      job.board,
+      item,
+      policy.project.check,
+    )}`;
+    return { state: "blocked", reason: `its turn failed: ${turn.reason}`, prompt: cleanText(prompt) };
+  }
+  job.report(policy.merges ? "is being checked and merged" : "is being checked");
+  return await judge(job.context, requireWorktree(turn.entry), {
+    label: job.label,
+    message: `${item.id}: ${item.title}`,
+  }, policy);
+}
+
+async function rounds(job: Job, policy: Policy): Promise<void> {
+  const { context, board, run } = job;
+  const current = (): Item | undefined =>
+    [findItem(board, run.task)].find((item) => item?.state === "doing" && runOf(board, run.task));
+  for (let item = current(); item; item = current()) {
+    const task = (): Promise<string> => taskPrompt(context, board, item as Item, policy.project.check);
+    if (run.prompt === null) changeRun(board, run, { prompt: await task() });
+    const turn = await takeTurn(job);
+    const next = { round: run.round + 1, spent: turn.entry.endedAt === null ? null : turn.entry.record.id };
+    if (turn.ending === "lost") {
+      changeRun(board, run, { ...next, prompt: `${CARRY_ON}\n\n${await task()}` });
+      continue;
+    }
+    if (!current()) return;
+
+    const verdict = await verdictOn(job, turn, item, policy);
+    if (verdict.state === "blocked" && verdict.prompt && run.failures < policy.retries) {
+      job.report(`goes back to its agent: ${verdict.reason.split("\n", 1)[0]}`, "attention");
+      // A plain command starts anew each time, and so has forgotten its task.
+      const reminder = turn.ending === "done" && !isKnownAgent(turn.entry.record) ? `\n\n${await task()}` : "";
+      changeRun(board, run, { ...next, failures: run.failures + 1, prompt: verdict.prompt + reminder });
+      continue;
+    }
+    if (verdict.state === "blocked") conclude(job, { state: "blocked", reason: verdict.reason });
+    else {
+      const reply = turn.ending === "done" ? turn.reply.slice(0, RESULT_LENGTH).toWellFormed() : "";
+      conclude(job, {
+        state: verdict.state,
+        result: checkText(`${reply}\n\n${verdict.files.length > 0 ? `Files: ${listOf(verdict.files)}` : ""}`),
+      });
+    }
+    return await tidy(job, { isMerged: verdict.state === "done" });
+  }
+}
+
+/** It throws if the task could not even be started, and has then put it back. */
+export async function work(job: Job, policy: Policy): Promise<void> {
+  try {
+    await rounds(job, policy);
+  } catch (error) {
+    // A server that has died takes the agents with it, and the next run resumes them.
+    if (job.context.signal.aborted || !(error instanceof AgentgridError) || error instanceof TmuxError) throw error;
+    const hasStarted = job.context.store.get("SELECT 1 FROM agents WHERE id = ?", job.run.worktree ?? "") !== undefined;
+    conclude(job, hasStarted ? { state: "blocked", reason: error.message } : { state: "todo" });
+    if (!hasStarted) throw error;
+  }
+}

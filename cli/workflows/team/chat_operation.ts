@@ -1,0 +1,108 @@
+import * as z from "zod/mini";
+import { CHAT_COMMANDS, type ChatLine, parseChatLine } from "../../features/chat/line.ts";
+import { loadConfig } from "../../features/config/config.ts";
+import type { DeliveryReport } from "../../features/delivery/results.ts";
+import { sendOperation } from "../../features/delivery/send_operation.ts";
+import { slashCommandOf } from "../../features/delivery/text.ts";
+import { GRID } from "../../features/panes/inputs.ts";
+import { isKnownAgent } from "../../features/panes/records.ts";
+import { listPanes, type Pane } from "../../features/panes/roster.ts";
+import { selectGrid, selectPanes } from "../../features/panes/targets.ts";
+import type { Context } from "../../platform/context.ts";
+import { EXIT, usageError } from "../../platform/errors.ts";
+import { defineOperation, described, type Operation, toggle } from "../../platform/operation.ts";
+import { checkLength } from "../../platform/text_input.ts";
+import type { View } from "../../platform/view.ts";
+import input from "../../features/delivery/input_operation.ts";
+import interrupt from "../../features/delivery/interrupt_operation.ts";
+import rename from "../../features/grid/name_operation.ts";
+import status from "../../features/status/status_operation.ts";
+import add from "../add_operation.ts";
+import kill from "../kill_operation.ts";
+
+const INPUT = z.object({
+  line: described(z.string(), "Such as `@all TEXT`, `@a,b TEXT` or `@a /interrupt`; `/help` lists the rest"),
+  wait: toggle("Wait for the replies"),
+  grid: GRID,
+});
+
+/** The result of the command that the line stands for. */
+export type Chatted = { action: Exclude<ChatLine["action"], "error"> } & Partial<DeliveryReport>;
+
+const OPERATIONS = {
+  send: sendOperation,
+  list: status,
+  create: add,
+  close: kill,
+  rename,
+  return: input,
+  interrupt,
+} as unknown as Record<Exclude<Chatted["action"], "help">, Operation>;
+
+/** A shell would run the default prompt as a command, and before a slash command it would make that mere text. */
+async function sendLine(
+  context: Context,
+  target: string,
+  text: string,
+  { wait, grid }: z.output<typeof INPUT>,
+): Promise<object> {
+  const { defaultPrompt } = await loadConfig(context);
+  const panes = selectPanes(context, await listPanes(context), { target, grid });
+  const isShell = ({ record }: Pane): boolean => record.program.kind === "shell" && !isKnownAgent(record);
+  const isForShell = panes.some(isShell) && (target !== "all" || !panes.some(({ record }) => isKnownAgent(record)));
+  const message = defaultPrompt && !isForShell && !slashCommandOf(text) ? `${defaultPrompt}\n\n${text}` : text;
+  return await sendOperation.run(context, { target, message, wait, grid });
+}
+
+/** A new agent is like the caller's grid's first, unless there is a default. */
+async function createAgent(context: Context, label: string | undefined, grid: string | undefined): Promise<object> {
+  const members = selectGrid(context, await listPanes(context), grid).map(({ record }) => record.program);
+  const model = members.find(({ kind, traits }) => kind === "agent" || traits.declared);
+  const agent = (await loadConfig(context)).defaultAgent
+    ? undefined
+    : model?.traits.alias?.split(" ", 1)[0] ?? model?.name;
+  return await add.run(context, { label, agent, grid });
+}
+
+function resultOf(context: Context, line: ChatLine, given: z.output<typeof INPUT>): object | Promise<object> {
+  const { grid } = given;
+  const target = "targets" in line ? line.targets.join() : "";
+  switch (line.action) {
+    case "error":
+      throw usageError(line.message, "See: agentgrid chat /help");
+    case "help":
+      return { commands: CHAT_COMMANDS };
+    case "send":
+      return sendLine(context, target, line.text, given);
+    case "create":
+      return createAgent(context, line.name, grid);
+    case "rename":
+      return rename.run(context, { pane: target, label: line.name, grid });
+    case "return":
+      return input.run(context, { target, key: "Enter", grid });
+    default:
+      return OPERATIONS[line.action].run(context, { target: target || undefined, grid });
+  }
+}
+
+const HELP: View = [
+  '@all TEXT, @a,b TEXT, @a @b TEXT or @"My Pane" TEXT sends a prompt. Names may come before a command too: @a @b /interrupt',
+  {
+    columns: ["Command", "Does"],
+    rows: Object.entries(CHAT_COMMANDS).map(([name, [usage, does]]) => [`/${name} ${usage}`, does]),
+  },
+  "Any other slash command goes to the agent.",
+];
+
+export default defineOperation({
+  effect: "write",
+  input: INPUT,
+  commandLine: { text: "line" },
+  async run(context, given): Promise<Chatted> {
+    checkLength(given.line);
+    const line = parseChatLine(given.line);
+    return { ...await resultOf(context, line, given), action: line.action as Chatted["action"] };
+  },
+  present: (result) => result.action === "help" ? HELP : OPERATIONS[result.action].present(result),
+  exitCode: (result) => result.action === "help" ? EXIT.ok : OPERATIONS[result.action].exitCode?.(result) ?? EXIT.ok,
+});

@@ -1,0 +1,191 @@
+// What a dropped file may ask for. Nothing reaches a shell, or a pane outside the team.
+import { lastingArguments } from "../../agents/arguments.ts";
+import { withoutPrompt } from "../../agents/declared_launch.ts";
+import { adapterNamed } from "../../agents/registry.ts";
+import { loadConfig } from "../../features/config/config.ts";
+import { placePane } from "../../features/grid/place.ts";
+import { resolveProgram, withFirstPrompt, withTraits } from "../../features/grid/program.ts";
+import type { Entry } from "../../features/ledger/entries.ts";
+import { fileLetter } from "../../features/mail/letters.ts";
+import { checkLetter, post, type Sender } from "../../features/mail/post.ts";
+import { checkLabel, firstFree, fold } from "../../features/panes/labels.ts";
+import { listPanes, type Pane } from "../../features/panes/roster.ts";
+import { gridOf } from "../../features/panes/targets.ts";
+import { type Context, derive } from "../../platform/context.ts";
+import { AgentgridError } from "../../platform/errors.ts";
+import { ProcessTable } from "../../platform/processes/table.ts";
+import { MASK } from "../../platform/secrets.ts";
+import { fieldsIn } from "../../platform/settings_file.ts";
+import { shellLine, splitWords } from "../../platform/shell.ts";
+import { seeToPrompts } from "../open_grid.ts";
+import { teamBrief } from "./brief.ts";
+import kill from "../kill_operation.ts";
+import rename from "../../features/grid/name_operation.ts";
+
+const COMMANDS = ["SEND", "BROADCAST", "CREATE", "CLOSE", "RENAME", "LIST", "STATUS"] as const;
+const OURSELVES: Sender = { kind: "agentgrid", label: "agentgrid" };
+
+export interface Request {
+  command: typeof COMMANDS[number] | "DISPLAY";
+  from: string;
+  to: string;
+  content: string;
+  category: string | null;
+  isVisible: boolean;
+}
+
+export function refusal(reason: string): AgentgridError {
+  return new AgentgridError("bad_request", reason, { hint: "" });
+}
+
+export function parseRequest(text: string, name: string): Request {
+  const fields = fieldsIn(text, name);
+  const type = fields.text("type")?.toLowerCase();
+  if (type !== "ipc" && type !== "display") throw fields.fault("type", 'must be "ipc" or "display"');
+  const command = type === "display"
+    ? "DISPLAY"
+    : COMMANDS.find((one) => one === fields.text("command")?.trim().toUpperCase());
+  if (!command) throw fields.fault("command", `must be one of: ${COMMANDS.join(", ")}`);
+  const from = fields.text("from")?.trim();
+  if (!from) throw fields.fault("from", "is missing");
+  const metadata = fields.object("metadata");
+  return {
+    ...{ command, from, to: fields.text("to")?.trim() ?? "", content: fields.text("content") ?? "" },
+    ...{
+      category: metadata?.text("category")?.replace(/[\s\p{Cc}]+/gu, " ").slice(0, 50) ?? null,
+      isVisible: metadata?.flag("visible") ?? true,
+    },
+  };
+}
+
+/** The one member with a label or id. */
+export function memberNamed(members: readonly Entry[], name: string): Entry {
+  const [member, twin] = members.filter(({ label, record }) =>
+    [fold(label), record.id].includes(fold(name).replace(/^@/, ""))
+  );
+  if (member && !twin) return member;
+  if (member) throw refusal(`several agents are called "${member.label}"; give an id in its place`);
+  throw refusal(
+    `"${name.slice(0, 100)}" is not an agent of the team, which has ${members.map(({ label }) => label).join(", ")}`,
+  );
+}
+
+function freeLabel(team: readonly Entry[], text: string): string {
+  const label = checkLabel(text);
+  // A label is shown to other agents, and so is kept too short and plain to instruct them.
+  if (!/^[\p{L}\p{N}][\p{L}\p{N} _./-]{0,39}$/u.test(label)) {
+    throw refusal("a label has up to 40 letters, digits, spaces and dashes");
+  }
+  if (team.some((member) => fold(member.label) === fold(label))) throw refusal(`there is a "${label}" already`);
+  return label;
+}
+
+/** Starts the team's first agent again, with its arguments and its variables. */
+async function create(context: Context, team: readonly Entry[], label: string): Promise<void> {
+  const config = await loadConfig(context);
+  const model = team.find(({ sighting, endedAt }) => sighting && endedAt === null)?.sighting?.pane;
+  if (!model) throw refusal("the team has no running agent to start another of");
+  const { program: { command, cwd, kind, name, traits }, grid } = model.record;
+  if (command.includes(MASK)) throw refusal("the team's command line has a secret, which is not kept");
+  // The watcher has none of the user's keys.
+  const processes = new ProcessTable();
+  const env = processes.source.environment(processes.childrenOf(model.pid)[0]?.pid ?? 0) ?? context.env;
+  const adapter = kind === "agent" ? adapterNamed(name) : undefined;
+  const [executable = name, ...args] = splitWords(command) ?? [];
+  const declaration = config.declarations.find((one) => traits.declared && one.name === name);
+  const lasting = adapter ? lastingArguments(args, adapter.grammar) : declaration && withoutPrompt(declaration, args);
+  const request = {
+    agent: lasting ? shellLine([executable, ...lasting]) : command,
+    cwd,
+    declarations: config.declarations,
+  };
+  const resolved = resolveProgram(derive(context, { env: { ...env, TMUX: context.env.TMUX ?? "" } }), request);
+
+  const roster = await listPanes(context);
+  if (gridOf(model, roster).length >= config.leads.maxPanes) {
+    throw refusal(`a team has at most ${config.leads.maxPanes} panes (leads.max_panes)`);
+  }
+  const prompt = teamBrief(label, team.filter(({ endedAt }) => endedAt === null).map(({ label }) => label), undefined);
+  const program = withFirstPrompt(withTraits(resolved, { isTeammate: true }), prompt);
+  const { id } = await placePane(context, { project: grid.project, label, program, near: model });
+  await seeToPrompts(context, [id], { panes: [{ label, program, prompt }], leavesPrompts: true });
+}
+
+async function mail(context: Context, sender: Entry, recipients: readonly Entry[], content: string): Promise<string> {
+  const from: Sender = { kind: "file", label: sender.label, entry: sender };
+  const text = checkLetter(content);
+  const lines = [];
+  for (const to of recipients) {
+    const { label, delivery, reason } = await post(context, { from, to, text, isQuiet: to === sender });
+    lines.push(`Mail to ${label}: ${[delivery, reason].filter(Boolean).join("; ")}`);
+  }
+  return lines.join("\n") || "There is nobody else in the team.";
+}
+
+/** Carries a request out, and returns the answer to it. */
+async function answerTo(
+  context: Context,
+  team: readonly Entry[],
+  sender: Entry,
+  { command, to, content }: Request,
+): Promise<string> {
+  const paneOf = (name: string): Pane => memberNamed(team, name).sighting?.pane as Pane;
+  switch (command) {
+    case "SEND":
+      return await mail(context, sender, [memberNamed(team, to)], content);
+    case "BROADCAST":
+      return await mail(
+        context,
+        sender,
+        team.filter((member) => member !== sender && member.endedAt === null),
+        content,
+      );
+    case "CREATE": {
+      const label = content.trim() || to
+        ? freeLabel(team, content.trim() || to)
+        : firstFree(team.map(({ label }) => label), (count) => `Agent ${count}`);
+      await create(context, team, label);
+      return `Started ${label}.`;
+    }
+    case "CLOSE": {
+      const pane = paneOf(to || content);
+      await kill.run(context, { target: pane.record.id });
+      return `Closed ${pane.label}.`;
+    }
+    case "RENAME": {
+      const [pane, label] = [paneOf(to || sender.record.id), freeLabel(team, content)];
+      await rename.run(context, { label, pane: pane.record.id });
+      return `${pane.label} is now ${label}.`;
+    }
+    default:
+      return (command === "STATUS" && to && fold(to) !== "all" ? [memberNamed(team, to)] : team)
+        .map(({ label, record, status, reason }) =>
+          `${label} (${record.id}, ${record.program.name}): ${[status, reason].filter(Boolean).join(", ")}`
+        ).join("\n");
+  }
+}
+
+/** An answer that was asked for wakes the sender, which may have no other way to its inbox. A receipt does not. */
+export async function tell(context: Context, sender: Entry, text: string, { isQuiet = false } = {}): Promise<void> {
+  await post(context, { from: OURSELVES, to: sender, text: checkLetter(text), isQuiet });
+}
+
+export async function carryOut(
+  context: Context,
+  team: readonly Entry[],
+  sender: Entry,
+  request: Request,
+): Promise<void> {
+  const { command, content, category, isVisible } = request;
+  if (command !== "DISPLAY") {
+    const answer = await answerTo(context, team, sender, request);
+    return await tell(context, sender, answer, {
+      isQuiet: command !== "LIST" && command !== "STATUS" && !/: gone;/.test(answer),
+    });
+  }
+  fileLetter(context.store, {
+    ...{ kind: isVisible ? "display" : "hidden", sender: "file", from_id: sender.record.id, from_label: sender.label },
+    ...{ to_id: null, to_label: "user", text: checkLetter(content), category, hops: 0 },
+  });
+  context.state.ring();
+}
