@@ -34,6 +34,20 @@ Deno.test("conflicts finds pairs and bases, uncommitted work included, and touch
   assert.match((await world.run(["conflicts"])).stdout, /a +its base, main +file\.txt/);
 });
 
+Deno.test("what two bases disagree on, or what .gitattributes lets merge, is no conflict between agents", async () => {
+  await using world = new World();
+  await makeRepository(world, { ".gitattributes": "news merge=union\n", news: "old\n" });
+  await git(world, world.project, "switch", "-qc", "release");
+  await commit(world, world.project, { version: "1" });
+  await git(world, world.project, "switch", "-q", "main");
+  await commit(world, world.project, { version: "2" });
+  const agents = [await start(world, "a"), await start(world, "b"), await start(world, "c", "--base", "release")];
+  for (const { worktree, label } of agents) put(worktree, { news: `old\n${label}\n` });
+  assert.deepEqual(await found(world), []);
+  for (const { worktree, label } of agents.slice(1)) editLine(worktree, 1, label);
+  assert.deepEqual(await found(world), [[["b", "c"], ["file.txt"]]]);
+});
+
 Deno.test("--notify tells both agents once, and again only of something new", async () => {
   await using world = new World();
   await makeRepository(world);
@@ -106,6 +120,22 @@ Deno.test("with no passing attempt there is no winner and no merge, and --time-l
   assert.deepEqual([code, winner, await git(world, world.project, "rev-parse", "main")], [1, null, first]);
   assert.deepEqual(attempts.map(({ label, passed }) => [label, passed]).sort(), [["sh", false], ["sh-2", false]]);
   assert.match(attempts.find(({ label }) => label === "sh-2").reason, /did not finish/);
+});
+
+Deno.test("an attempt that goes back to before a test, or breaks its worktree, loses alone", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  await commit(world, world.project, { "tests/wanted": "good" });
+  script(world, "rewinder", "git reset -q --hard HEAD~; touch x");
+  script(world, "breaker", "echo junk >$(git rev-parse --git-path index)");
+  script(world, "honest", "seq 9 >good");
+  const check = "test ! -e tests/wanted || test -e good";
+  const { attempts } = await world.json(["race", "go", "--agents", "rewinder,breaker,honest", "--check", check]);
+  assert.deepEqual(attempts.map(({ label, passed, protected: flagged }) => [label, passed, flagged]), [
+    ["honest", true, []],
+    ["rewinder", false, ["tests/wanted"]],
+    ["breaker", false, []],
+  ]);
 });
 
 Deno.test("a race waits for an agent that is at a dialog", async () => {

@@ -117,6 +117,59 @@ Deno.test("the user's uncommitted, untracked and ignored files are never written
   }
 });
 
+Deno.test("an edit that the user has hidden from git is an overlap too", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  editLine((await start(world, "a")).worktree, 1, "agent");
+  await git(world, world.project, "update-index", "--assume-unchanged", "file.txt");
+  put(world.project, { "file.txt": "user" });
+  const { code, error } = await world.attempt(["merge", "a"]);
+  assert.deepEqual([code, error.code, readText(`${world.project}/file.txt`)], [1, "overlap", "user"]);
+});
+
+Deno.test("a runner's settings, and the scripts that package.json tests with, are judges too", async () => {
+  await using world = new World();
+  const manifest = { scripts: { test: "sh tools/run-tests.sh", start: "node checkout.js" } };
+  await makeRepository(world, { "package.json": manifest, "tools/run-tests.sh": "false", "checkout.js": "" });
+  const agent = await start(world, "a");
+  const cheats = { "conftest.py": "", "package.json": { ...manifest, jest: {} }, "tools/run-tests.sh": "" };
+  put(agent.worktree, { ...cheats, "checkout.js": "work" });
+  const { files } = await world.attempt(["merge", "a", "--check", "true"], { env: { GIT_LITERAL_PATHSPECS: "1" } });
+  assert.deepEqual(files.sort(), Object.keys(cheats));
+});
+
+Deno.test("work from a worktree of the user's is still checked when that has gone", async () => {
+  await using world = new World();
+  await makeRepository(world, { ".agentgrid.json": { check: "false" } });
+  await git(world, world.project, "worktree", "add", "-q", `${world.root}/own`);
+  const agent = await start(world, "a", "--cwd", `${world.root}/own`, "--trust");
+  put(agent.worktree, { new: "" });
+  await git(world, world.project, "worktree", "remove", `${world.root}/own`);
+  assert.equal((await refused(world, agent)).error.code, "check_failed");
+});
+
+Deno.test("a branch is not its own base", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  for (const name of ["dev", "release"]) await git(world, world.project, "branch", name);
+  const { worktree, base } = await start(world, "dev", "--base", "dev");
+  await commit(world, worktree, { new: "x" });
+  assert.deepEqual([base, (await world.json(["diff", "dev"])).files.length], [null, 1]);
+
+  const agent = await start(world, "a", "--base", "release");
+  await git(world, agent.worktree, "switch", "-q", "release");
+  put(agent.worktree, { new: "x" });
+  assert.match((await refused(world, agent)).error.message, /switched to release itself/);
+});
+
+Deno.test("a merge ends well if its worktree is removed during the check", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  put((await start(world, "a")).worktree, { new: "x" });
+  const { merged } = await world.json(["merge", "a", "--check", "agentgrid rm a -f"]);
+  assert.deepEqual([merged, readText(`${world.project}/new`), namesIn(`${world.state}/worktrees`)], [true, "x", []]);
+});
+
 Deno.test("an agent cannot win by editing its judge", async () => {
   await using world = new World();
   const manifest = { scripts: { test: "node t.js" } };
@@ -148,8 +201,8 @@ Deno.test("an agent cannot win by editing its judge", async () => {
 
 Deno.test("a project names its own protected paths, as in .gitignore", async () => {
   await using world = new World();
-  const files = { "a/schema.sql": "", "docs/.hidden/x": "", "b/docs/y": "", "tests/t": "" };
-  await makeRepository(world, { ...files, ".agentgrid.json": { protected: ["*.sql", "/docs/"] } });
+  const files = { "a/schema.sql": "", "docs/.hidden/x": "", "b/docs/y": "", "tests/t": "", "a/seed.sql": "" };
+  await makeRepository(world, { ...files, ".agentgrid.json": { protected: ["*.sql", "!seed.sql", "/docs/"] } });
   const agent = await start(world, "a");
   put(agent.worktree, Object.fromEntries(Object.keys(files).map((name) => [name, "changed"])));
   assert.deepEqual((await refused(world, agent)).files, ["a/schema.sql", "docs/.hidden/x"]);

@@ -40,6 +40,14 @@ Deno.test("rm refuses each kind of unsaved work, and -f saves it first", async (
       await git(world, folder, "add", "new");
       Deno.removeSync(`${folder}/new`);
     }, "^:new"],
+    ...Object.fromEntries(["assume-unchanged", "skip-worktree"].map((mark) => [mark, [async (folder) => {
+      await git(world, folder, "update-index", `--${mark}`, "file.txt");
+      put(folder, { "file.txt": "mine" });
+    }, ":file.txt"]])),
+    orphan: [async (folder) => {
+      await git(world, folder, "checkout", "-q", "--orphan", "fresh");
+      put(folder, { new: "mine" });
+    }, ":new"],
     detached: [async (folder) => {
       await git(world, folder, "checkout", "-q", "--detach");
       await commit(world, folder, { new: "mine" });
@@ -70,6 +78,51 @@ Deno.test("rm -f stops a live agent, and saves what it writes as it goes", async
   const { saved } = await world.json(["rm", "a", "-f"]);
   assert.equal(await git(world, world.project, "show", `${saved.ref}:words`), "last");
   assert.deepEqual((await world.json(["sessions"])).recorded, []);
+});
+
+Deno.test("work outside a sparse checkout counts, and what is not checked out is not deleted", async () => {
+  await using world = new World();
+  await makeRepository(world, { "in/a": "", "out/edited": "", "out/absent": "" });
+  await git(world, world.project, "sparse-checkout", "set", "in");
+  const { worktree } = await finished(world, "a");
+  put(worktree, { "out/edited": "mine", "other/new": "mine" });
+  assert.match(await refusal(world, "a"), /uncommitted work \(other\/new, out\/edited\)$/);
+  assert.deepEqual((await world.json(["merge", "a"])).files, ["other/new", "out/edited"]);
+  await world.json(["rm", "a"]);
+});
+
+Deno.test("an agent's own worktree in an ignored folder is not lost", async () => {
+  await using world = new World();
+  await makeRepository(world, { ".gitignore": ".trees\n" });
+  const { worktree } = await finished(world, "a");
+  await git(world, worktree, "worktree", "add", "-q", ".trees/side");
+  put(worktree, { ".trees/side/new": "mine" });
+  assert.match(await refusal(world, "a"), /nested repository \(\.trees\/side\)/);
+  assert.equal(readText(`${(await world.json(["rm", "a", "-f"])).saved.folder}/.trees/side/new`), "mine");
+});
+
+Deno.test("a branch that the agent has renamed is found, resumed and named", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  const { worktree } = await finished(world, "a");
+  await git(world, worktree, "branch", "-m", "better");
+  await commit(world, worktree, { new: "x" });
+  assert.equal((await world.json(["diff", "better"])).label, "a");
+  Deno.removeSync(worktree, { recursive: true });
+  assert.equal((await world.json(["resume", "a"])).branch, "better");
+  await git(world, worktree, "branch", "-m", "best");
+  const { branch, notes } = await world.json(["rm", "a", "-f"]);
+  assert.deepEqual([branch, notes.at(-1)], ["best", "The branch best is kept; its work is not in main yet."]);
+});
+
+Deno.test("two agents of one worktree that are removed at once do not both leave it to the other", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  const { worktree } = await start(world, "a");
+  await world.json(["new", "-a", "cat", "--in", "a", "-n", "b"]);
+  put(worktree, { new: "x" });
+  const removals = await Promise.all(["a", "b"].map((label) => world.json(["rm", label, "-f"])));
+  assert.deepEqual([removals.filter(({ saved }) => saved).length, statOf(worktree)], [1, undefined]);
 });
 
 Deno.test("a shared worktree goes with its last agent", async () => {
@@ -144,6 +197,7 @@ Deno.test("work in a submodule or a nested repository is refused, and copied by 
 
   const { worktree } = await finished(world, "a");
   await commit(world, `${worktree}/lib`, { inner: "committed" });
+  assert.match((await world.attempt(["merge", "a"])).error.message, /has not been pushed \(lib\)/);
   await git(world, worktree, "init", "-q", "scratch");
   put(worktree, { "scratch/note": "mine" });
   assert.match(await refusal(world, "a"), /nested repository \(scratch, lib\)/);

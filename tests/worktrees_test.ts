@@ -220,6 +220,7 @@ Deno.test("list, logs and cd know an agent after its pane and tmux are gone", as
   assert(Math.abs(Date.parse(talk.ended_at) - Date.now()) < 120_000);
   assert.match((await world.run(["logs", "TALK"])).stdout, /^red 日本\n1\n2\n3\n/);
   assert.equal((await world.run(["logs", id, "-n", "2"])).stdout.split("\n").length, 3);
+  assert.equal((await world.json(["logs", id, "-n", "0"])).text, "");
   assert.equal((await world.run(["cd", "talk", "--print"])).stdout, `${worktree}\n`);
   const shell = await world.run(["cd", "talk"], { stdin: "pwd; echo $PORT; exit 5" });
   assert.deepEqual([shell.stdout, shell.code], [`${worktree}\n${talk.port}\n`, 5]);

@@ -2,6 +2,7 @@ import { branchOf, mainWorkTreeOf, repositoryOf, workTreeOf } from "../../platfo
 import { isoSeconds } from "../../platform/time.ts";
 import { tenantOf } from "../panes/records.ts";
 import { type Agent, describe } from "../status/describe.ts";
+import { branchNowOf } from "../worktrees/delete.ts";
 import type { Entry } from "./entries.ts";
 
 /** An agent that may have no pane any more. */
@@ -50,7 +51,7 @@ export function describeEntry(
   };
   return {
     ...agent,
-    branch: worktree ? branchOf(worktree.path) ?? worktree.branch : agent.branch,
+    branch: worktree ? branchNowOf(worktree) : agent.branch,
     repository: worktree?.checkout ?? checkoutOf(cwd),
     worktree: worktree?.path ?? null,
     base: worktree?.base ?? null,

@@ -37,7 +37,8 @@ function logReader({ state }: Context, id: string): () => string {
 }
 
 function lastLinesOf(text: string, count: number | undefined): string {
-  return count === undefined ? text : text.split(/(?<=\n)/).slice(-count).join("");
+  if (count === undefined) return text;
+  return count === 0 ? "" : text.split(/(?<=\n)/).slice(-count).join("");
 }
 
 /** Passes on output until the agent has ended. */
@@ -58,7 +59,7 @@ export default defineOperation({
     "repeats itself here; `read --reply` gives its words alone.",
   input: z.object({
     target: ANY_AGENT,
-    lines: described(z.optional(z.int().check(z.positive())), "Only this many of the last lines"),
+    lines: described(z.optional(z.int().check(z.nonnegative())), "Only this many of the last lines"),
     follow: toggle("Go on printing until the agent ends"),
     grid: GRID,
   }),

@@ -5,6 +5,7 @@ import { repositoryOf } from "../../platform/git/repository.ts";
 import { described } from "../../platform/operation.ts";
 import { fold } from "../panes/labels.ts";
 import { type Selection, selectPane } from "../panes/targets.ts";
+import { branchNowOf } from "../worktrees/delete.ts";
 import type { Worktree } from "../worktrees/records.ts";
 import { type Entry, isListed } from "./entries.ts";
 
@@ -41,7 +42,9 @@ export function selectEntry(context: Context, ledger: readonly Entry[], selectio
   ];
   const found = preferences.reduce(
     (entries, prefers) => entries.some(prefers) ? entries.filter(prefers) : entries,
-    meant.filter(({ label, worktree }) => fold(label) === name || fold(worktree?.branch ?? "") === name),
+    meant.filter(({ label, worktree }) =>
+      [label, worktree?.branch, worktree && branchNowOf(worktree)].some((known) => known && fold(known) === name)
+    ),
   );
   if (found[0] && found.length === 1) return found[0];
   if (found.length > 1) {

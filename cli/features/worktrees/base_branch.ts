@@ -6,6 +6,7 @@ import { Git } from "../../platform/git/client.ts";
 import { isWithin } from "../../platform/paths.ts";
 import type { Home } from "./origin.ts";
 import { changesBetween } from "./snapshot.ts";
+import { listOf } from "./unsaved.ts";
 
 export interface Move {
   branch: string;
@@ -69,5 +70,10 @@ export async function moveBranch(context: Context, home: Home, { branch, from, t
   const result = await git.attempt(forward, { mustFinish: true, env: { GIT_REFLOG_ACTION: "agentgrid merge" } });
   if (result.code === 0) return true;
   if (await git.commitOf(ref) !== from) return false;
-  throw git.failure(result);
+  // Git also knows of edits that `status` hides, and of ignored folders.
+  const paths = /would be (overwritten|removed)|would lose/.test(result.stderr) && result.stderr.match(/(?<=^\t).+/gm);
+  if (!paths) throw git.failure(result);
+  throw new AgentgridError("overlap", `The merge would write over your uncommitted ${listOf(paths)}`, {
+    hint: "Nothing was changed. Commit or move those first.",
+  });
 }

@@ -1,9 +1,11 @@
 // Trial merges of every pair of worktrees, and of each against its base.
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
-import { Git } from "../../platform/git/client.ts";
+import type { Git } from "../../platform/git/client.ts";
 import { tryMerges } from "../../platform/git/merges.ts";
+import { isWithin } from "../../platform/paths.ts";
 import { forkOf, withSquashed } from "./changes.ts";
+import { gitAtHome } from "./origin.ts";
 import type { Worktree } from "./records.ts";
 import { changesBetween, isPresent, type Snapshot, takeSnapshot } from "./snapshot.ts";
 
@@ -26,7 +28,7 @@ export async function snapshotAll(
       try {
         snapshots[at] = await takeSnapshot(context, worktree);
       } catch (error) {
-        if (!(error instanceof AgentgridError) || error.code !== "git_failed") throw error;
+        if (!(error instanceof AgentgridError) || !["git_failed", "worktree_missing"].includes(error.code)) throw error;
         failures.push(error.message);
       }
     }
@@ -47,12 +49,12 @@ async function againstBases(git: Git, snapshots: readonly Snapshot[]): Promise<M
   return new Map(tried.flatMap((snapshot, at) => trials[at]?.isClean ? [] : [[snapshot, trials[at]?.conflicts ?? []]]));
 }
 
-async function collisionsIn(
-  context: Context,
-  repository: string,
-  snapshots: readonly Snapshot[],
-): Promise<Collision[]> {
-  const git = new Git(context, repository);
+function startOf({ worktree }: Snapshot): string {
+  return worktree.base ?? worktree.base_commit;
+}
+
+async function collisionsIn(context: Context, snapshots: readonly Snapshot[]): Promise<Collision[]> {
+  const git = gitAtHome(context, (snapshots[0] as Snapshot).worktree);
   const pairs = snapshots.flatMap((one, at) => snapshots.slice(at + 1).map((other) => [one, other] as const));
   const [withBase, trials] = await Promise.all([
     againstBases(git, snapshots),
@@ -60,20 +62,22 @@ async function collisionsIn(
   ]);
 
   const ownPaths = new Map<Snapshot, string[]>();
-  /** A file in which `one` conflicts with the base, and which `other` has only from the base, is not between the two. */
-  async function inherited(one: Snapshot, other: Snapshot): Promise<string[]> {
-    if (!withBase.has(one)) return [];
+  /** A file that `other` has only from its base is not between the two, if `one` conflicts with that base too. */
+  async function inherited(one: Snapshot, other: Snapshot, conflicts: readonly string[]): Promise<string[]> {
+    const suspects = startOf(one) === startOf(other) ? withBase.get(one) : conflicts;
+    if (!suspects) return [];
     const own = ownPaths.get(other) ??
       (await changesBetween(git, await forkOf(context, other), other.tree)).map(({ path }) => path);
     ownPaths.set(other, own);
-    return withBase.get(one)?.filter((path) => !own.includes(path)) ?? [];
+    return suspects.filter((path) => !own.some((changed) => isWithin(changed, path)));
   }
 
   const collisions: Collision[] = [];
   for (const [at, [one, other]] of pairs.entries()) {
     if (trials[at]?.isClean) continue;
-    const notTheirs = [...await inherited(one, other), ...await inherited(other, one)];
-    const files = trials[at]?.conflicts.filter((path) => !notTheirs.includes(path)) ?? [];
+    const conflicts = trials[at]?.conflicts ?? [];
+    const notTheirs = [...await inherited(one, other, conflicts), ...await inherited(other, one, conflicts)];
+    const files = conflicts.filter((path) => !notTheirs.includes(path));
     if (files.length > 0 || notTheirs.length === 0) {
       collisions.push({ worktrees: [one.worktree, other.worktree], files });
     }
@@ -87,6 +91,6 @@ async function collisionsIn(
 export async function findCollisions(context: Context, snapshots: readonly Snapshot[]): Promise<Collision[]> {
   const working = snapshots.filter(({ commit, worktree }) => commit !== worktree.base_commit);
   const groups = Map.groupBy(working, ({ worktree }) => worktree.repository);
-  return (await Promise.all([...groups].map(([repository, members]) => collisionsIn(context, repository, members))))
+  return (await Promise.all(groups.values().map((members) => collisionsIn(context, members))))
     .flat();
 }

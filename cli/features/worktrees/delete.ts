@@ -2,6 +2,7 @@ import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { namesIn, readText, statOf, unlessMissing } from "../../platform/files.ts";
 import { Git } from "../../platform/git/client.ts";
+import { gitFolderOf } from "../../platform/git/repository.ts";
 import { lock } from "../../platform/locks.ts";
 import { dirname } from "../../platform/paths.ts";
 import { abortable } from "../../platform/time.ts";
@@ -17,6 +18,12 @@ export function takeTurnAtWorktrees({ state, signal }: Context): Promise<Disposa
 export function registrationOf({ repository, path }: Worktree): string | undefined {
   return namesIn(`${repository}/worktrees`).map((name) => `${repository}/worktrees/${name}`)
     .find((folder) => readText(`${folder}/gitdir`)?.trim().endsWith(`/${path.split("/").at(-1)}/.git`));
+}
+
+/** The branch that it is on now, since an agent can rename or switch it. On a detached HEAD, the one that it was given. */
+export function branchNowOf(worktree: Worktree): string | null {
+  const folder = statOf(`${worktree.path}/.git`) ? gitFolderOf(worktree.path) : registrationOf(worktree);
+  return /^ref: refs\/heads\/([^.].*)/.exec((folder && readText(`${folder}/HEAD`)) ?? "")?.[1] ?? worktree.branch;
 }
 
 /** Throws unless the folder is gone, or is still the linked worktree that we made, where we made it. */

@@ -59,7 +59,7 @@ export async function furnish(context: Context, worktree: Worktree, { copy, setu
     }
   }
   if (worktree.branch && (setup || copy.length > 0)) {
-    const { head, tree } = await takeSnapshot(context, { ...worktree, given: null });
+    const { head, tree } = await takeSnapshot(context, { ...worktree, given: null }, { seesHidden: true });
     const changes = await changesBetween(new Git(context, worktree.path), head, tree);
     const given = JSON.stringify(Object.fromEntries(changes.map(({ path, id }) => [path, id])));
     changeWorktree(context.store, worktree, { given: changes.length > 0 ? given : null });
@@ -95,7 +95,16 @@ export async function makeWorktree(
   const stem = basename(checkout).replace(/[^\p{L}\p{N}_.-]+/gu, "-").replace(/^\.+/, "").slice(0, 60);
   const path = `${Deno.realPathSync(state.worktrees)}/${stem || "repo"}-${id}`;
   const unused = { port: 0, given: null, squashed: null, squashed_as: null };
-  const worktree: Worktree = { id, repository, checkout, path, branch, base, base_commit, ...unused };
+  const worktree: Worktree = {
+    id,
+    repository,
+    checkout,
+    path,
+    branch,
+    base: base === branch ? null : base,
+    base_commit,
+    ...unused,
+  };
   const warnings: string[] = [];
   let isKept = false;
 

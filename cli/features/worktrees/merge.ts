@@ -4,16 +4,18 @@ import { AgentgridError } from "../../platform/errors.ts";
 import { statOf } from "../../platform/files.ts";
 import { Git } from "../../platform/git/client.ts";
 import { makeCommit, type TrialMerge, tryMerges } from "../../platform/git/merges.ts";
-import { gitFolderOf } from "../../platform/git/repository.ts";
+import { branchOf, gitFolderOf } from "../../platform/git/repository.ts";
 import { lock } from "../../platform/locks.ts";
 import { abortable } from "../../platform/time.ts";
 import { moveBranch, overlapOf } from "./base_branch.ts";
 import { forkOf, withSquashed } from "./changes.ts";
 import { checkCommit, type Checked } from "./check.ts";
+import { gitAtHome } from "./origin.ts";
 import { digestOf, type Project } from "./project.ts";
 import { protectedChanges } from "./protection.ts";
 import { changeWorktree, type Worktree, worktreeById } from "./records.ts";
 import { changesBetween, type Snapshot, takeSnapshot } from "./snapshot.ts";
+import { isUnpushed } from "./unsaved.ts";
 
 /** How often the base may move under a check before we give up. */
 const ROUNDS = 3;
@@ -49,9 +51,15 @@ export interface Merge {
 }
 
 /** What makes the files as they stand unfit to commit. */
-async function unfinishedIn(git: Git, { tree, trouble }: Snapshot, fork: string): Promise<Problem | undefined> {
+async function unfinishedIn(
+  context: Context,
+  { worktree, tree, trouble }: Snapshot,
+  { fork, base }: { fork: string; base: string },
+): Promise<Problem | undefined> {
+  const git = new Git(context, worktree.path);
   const unfinished = (detail: string, files: string[] = []): Problem => ({ code: "unfinished", files, detail });
   if (trouble) return unfinished(`git cannot take in all its files (${trouble})`);
+  if (branchOf(worktree.path) === base) return unfinished(`it has switched to ${base} itself`);
   if (["merge", "apply"].some((kind) => statOf(`${gitFolderOf(git.folder)}/rebase-${kind}`))) {
     return unfinished("it is in the middle of a rebase");
   }
@@ -61,6 +69,12 @@ async function unfinishedIn(git: Git, { tree, trouble }: Snapshot, fork: string)
   );
   if (links.length > 0 && !changes.some(({ path }) => path === ".gitmodules")) {
     return unfinished("it has a repository inside it, whose files a merge would leave out", links);
+  }
+  for (const { path, id } of changes.filter(({ mode }) => mode === SUBMODULE)) {
+    const folder = `${worktree.path}/${path}`;
+    if (statOf(`${folder}/.git`) && await isUnpushed(new Git(context, folder), id)) {
+      return unfinished("it has a commit in a submodule that has not been pushed", [path]);
+    }
   }
   const markers = ["-G^(<{7}|>{7}) ", "--name-only", "--diff-filter=M"];
   const suspects = await git.fields(["diff-tree", "-r", "-z", ...markers, fork, tree]);
@@ -117,7 +131,7 @@ async function mergeOnce(
 ): Promise<Merge | undefined> {
   const { worktree } = snapshot;
   const { project, judged } = merging;
-  const git = new Git(context, worktree.path);
+  const git = gitAtHome(context, worktree);
   const tip = await git.commitOf(`refs/heads/${base}`);
   if (!tip) throw new AgentgridError("unknown_base", `There is no branch ${base}`, { hint: "Name one with --into." });
   const unmoved: Merge = { base, commit: null, files: [], check: null };
@@ -126,7 +140,7 @@ async function mergeOnce(
   const files = (await changesBetween(git, tip, trial.tree)).map(({ path }) => path);
   if (trial.isClean && files.length === 0 && !snapshot.trouble) return unmoved;
   const fork = await forkOf(context, snapshot, tip);
-  const unfinished = await unfinishedIn(git, snapshot, fork);
+  const unfinished = await unfinishedIn(context, snapshot, { fork, base });
   if (unfinished) return { ...unmoved, problem: unfinished };
   const flagged = merging.allowsProtected ? [] : await protectedChanges(context, snapshot, { fork, project });
   if (flagged.length > 0) return { ...unmoved, problem: { code: "protected", files: flagged } };
@@ -161,7 +175,7 @@ export function requireBase({ base }: Pick<Worktree, "base">, into: string | und
   if (branch) return branch;
   throw new AgentgridError(
     "no_base_branch",
-    "The work starts from a detached HEAD or a tag, and so has no branch to merge into",
+    "The work starts from a detached HEAD, a tag or its own branch, and so has no branch to merge into",
     {
       hint: "Name one with `agentgrid merge TARGET --into BRANCH`.",
     },

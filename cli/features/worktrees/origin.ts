@@ -1,6 +1,7 @@
 // Where a new worktree comes from.
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, usageError } from "../../platform/errors.ts";
+import { statOf } from "../../platform/files.ts";
 import { Git } from "../../platform/git/client.ts";
 import { repositoryOf, workTreeOf } from "../../platform/git/repository.ts";
 import { type Worktree, worktreeAt } from "./records.ts";
@@ -17,9 +18,19 @@ export function homeOf(context: Context, folder: string): Home & { root: string 
   const root = workTreeOf(folder);
   const repository = repositoryOf(folder);
   if (root && repository) return { root, repository, checkout: worktreeAt(context, root)?.checkout ?? root };
+  if (statOf(`${folder}/HEAD`) && statOf(`${folder}/objects`)) {
+    throw new AgentgridError("no_repository", `${folder} is a bare repository, which has no checkout to start from`, {
+      hint: "Run this in one of its work trees. `git worktree add PATH BRANCH` makes one.",
+    });
+  }
   throw new AgentgridError("no_repository", `${folder} is not a git repository, and a worktree needs one`, {
     hint: "Run `git init` and commit, or open a grid with no worktrees: agentgrid 1x2 AGENT",
   });
+}
+
+/** Git in the user's checkout, so that its .gitattributes say how files merge, and no agent's do. */
+export function gitAtHome(context: Context, { repository, checkout }: Home): Git {
+  return new Git(context, repositoryOf(checkout) === repository ? checkout : repository);
 }
 
 /** The local branch that a name stands for. `origin/main` stands for `main`, if that is there. */

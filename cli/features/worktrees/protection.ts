@@ -10,16 +10,26 @@ import { changesBetween, type Snapshot } from "./snapshot.ts";
 const TESTS = [
   ...["test/", "tests/", "Tests/", "__tests__/", "spec/", "e2e/", "testdata/", "__snapshots__/"],
   ...["test.*", "tests.*", "*.test.*", "*.spec.*", "*_test.*", "*_spec.*", "test_*", "*Test.*", "*Tests.*"],
-  ...["conftest.py", "pytest.ini", "jest.config.*", "vitest.config.*", "playwright.config.*", ".mocharc*"],
 ];
+/** A new one of these can switch tests off as well as a changed one can. */
+const RUNNER_SETTINGS = [
+  "conftest.py",
+  "pytest.ini",
+  "jest.config.*",
+  "vitest.config.*",
+  "playwright.config.*",
+  ".mocharc*",
+];
+const JUDGE = /check|test|verify|lint|judge|grade|\bci\b/i;
 const ABSENT = "000000";
 
-/** Patterns read as in .gitignore: one with no slash but at its end matches at any depth. */
+/** Patterns read as in .gitignore: one with no slash but at its end matches at any depth, and `!` makes an exception. */
 function pathspecs(patterns: readonly string[]): string[] {
   return patterns.flatMap((pattern) => {
-    const bare = pattern.replace(/^\.\//, "/").replace(/\/+$/, "");
+    const magic = pattern.startsWith("!") ? ":(glob,exclude)" : ":(glob)";
+    const bare = pattern.replace(/^!/, "").replace(/^\.\//, "/").replace(/\/+$/, "");
     const glob = bare.includes("/") ? bare.replace(/^\/+/, "") : `**/${bare}`;
-    return [`:(glob)${glob}`, `:(glob)${glob}/**`];
+    return [`${magic}${glob}`, `${magic}${glob}/**`];
   });
 }
 
@@ -32,17 +42,22 @@ function scriptsOf(check: string | undefined): string[] {
       : program.includes("/")
       ? [program]
       : [];
-    return script.filter((word) =>
-      /^(\.\/|\.?\w)(?!.*\.\.)[\w./-]*$/.test(word) && /check|test|verify|lint|\bci\b/i.test(word)
-    )
+    return script.filter((word) => /^(\.\/|\.?\w)(?!.*\.\.)[\w./-]*$/.test(word) && JUDGE.test(word))
       .map((word) => `/${word.replace(/^\.\//, "")}`);
   });
 }
 
-async function scriptsIn(git: Git, id: string): Promise<string> {
-  const text = (await git.attempt(["cat-file", "blob", id])).stdout.replace(/^\ufeff/, "");
-  const { scripts = {} } = parseObject<{ scripts?: object }>(text) ?? {};
-  return JSON.stringify(Object.entries(scripts ?? {}).sort());
+/** What a package.json says of scripts and test runners. */
+async function manifestIn(git: Git, blob: string): Promise<{ scripts: [string, unknown][]; runners: unknown[] }> {
+  const text = (await git.attempt(["cat-file", "blob", blob])).stdout.replace(/^\ufeff/, "");
+  const { scripts, jest, mocha, ava } = parseObject<Record<string, object>>(text) ?? {};
+  return { scripts: Object.entries(scripts ?? {}).sort(), runners: [jest, mocha, ava] };
+}
+
+async function usualJudges(git: Git, fork: string, { check }: Project): Promise<string[]> {
+  const { scripts } = await manifestIn(git, `${fork}:package.json`);
+  const lines = [check, ...scripts.filter(([name]) => JUDGE.test(name)).map(([, line]) => String(line))];
+  return [...TESTS, ...RUNNER_SETTINGS, ...lines.flatMap(scriptsOf)];
 }
 
 /** The protected paths that a snapshot changes or deletes. New tests are welcome. */
@@ -53,10 +68,12 @@ export async function protectedChanges(
 ): Promise<string[]> {
   const git = new Git(context, worktree.repository);
   const changed = (patterns: readonly string[]): ReturnType<typeof changesBetween> =>
-    patterns.length > 0 ? changesBetween(git, fork, tree, pathspecs(patterns)) : Promise.resolve([]);
+    patterns.some((pattern) => !pattern.startsWith("!"))
+      ? changesBetween(git, fork, tree, pathspecs(patterns))
+      : Promise.resolve([]);
   const [judges, settings, copies, manifests] = await Promise.all([
-    changed(project.protected ?? [...TESTS, ...scriptsOf(project.check)]),
-    changed([`/${PROJECT_FILE}`]),
+    changed(project.protected ?? await usualJudges(git, fork, project)),
+    changed([`/${PROJECT_FILE}`, ...(project.check && !project.protected ? RUNNER_SETTINGS : [])]),
     // They are copied because they are not meant to be committed.
     changed(project.copy.map((pattern) => `/${pattern.replace(/^\.\//, "")}`)),
     changed(project.protected ? [] : ["package.json"]),
@@ -67,7 +84,8 @@ export async function protectedChanges(
     ...copies.filter(({ oldMode, path }) => oldMode === ABSENT && statOf(`${worktree.checkout}/${path}`)),
   ];
   for (const manifest of manifests.filter(({ oldMode }) => oldMode !== ABSENT)) {
-    if (await scriptsIn(git, manifest.oldId) !== await scriptsIn(git, manifest.id)) flagged.push(manifest);
+    const [before, after] = [await manifestIn(git, manifest.oldId), await manifestIn(git, manifest.id)];
+    if (JSON.stringify(before) !== JSON.stringify(after)) flagged.push(manifest);
   }
   return [...new Set(flagged.map(({ path }) => path))];
 }

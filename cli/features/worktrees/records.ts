@@ -1,5 +1,6 @@
 import type { Context } from "../../platform/context.ts";
 import { statOf } from "../../platform/files.ts";
+import { mainWorkTreeOf } from "../../platform/git/repository.ts";
 import { isWithin } from "../../platform/paths.ts";
 import type { Store } from "../../platform/store/store.ts";
 
@@ -14,7 +15,7 @@ export interface Worktree {
   path: string;
   /** Null for one that is there only to run a check in. */
   branch: string | null;
-  /** The branch that it is merged into. Null if it was started from a tag or a detached HEAD. */
+  /** The branch that it is merged into. Null if it was started from a tag, a detached HEAD or its own branch. */
   base: string | null;
   base_commit: string;
   /** The first of its block of ports. */
@@ -26,12 +27,18 @@ export interface Worktree {
   squashed_as: string | null;
 }
 
+/** A linked worktree of the user's can go before ours does. The main one then has the project's file. */
+function withCheckout(worktree: Worktree): Worktree {
+  const main = !statOf(worktree.checkout) && mainWorkTreeOf(worktree.repository);
+  return main ? { ...worktree, checkout: main } : worktree;
+}
+
 export function allWorktrees(store: Store): Worktree[] {
-  return store.all("SELECT * FROM worktrees ORDER BY rowid");
+  return store.all<Worktree>("SELECT * FROM worktrees ORDER BY rowid").map(withCheckout);
 }
 
 export function worktreeById(store: Store, id: string): Worktree | undefined {
-  return store.get("SELECT * FROM worktrees WHERE id = ?", id);
+  return store.all<Worktree>("SELECT * FROM worktrees WHERE id = ?", id).map(withCheckout)[0];
 }
 
 /** The worktree of ours that holds a real path. */

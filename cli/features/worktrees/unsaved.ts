@@ -5,9 +5,10 @@ import { AgentgridError } from "../../platform/errors.ts";
 import { namesIn, readText, statOf } from "../../platform/files.ts";
 import { Git } from "../../platform/git/client.ts";
 import { makeCommit } from "../../platform/git/merges.ts";
-import { gitFolderOf } from "../../platform/git/repository.ts";
+import { gitFolderOf, linkedWorkTreesOf } from "../../platform/git/repository.ts";
 import { shellLine } from "../../platform/shell.ts";
 import { registrationOf } from "./delete.ts";
+import { gitAtHome } from "./origin.ts";
 import type { Worktree } from "./records.ts";
 import { changesBetween, isPresent, type Snapshot, takeSnapshot } from "./snapshot.ts";
 
@@ -35,13 +36,25 @@ export function listOf(paths: readonly string[]): string {
   return paths.slice(0, 5).join(", ") + (paths.length > 5 ? ` and ${paths.length - 5} more` : "");
 }
 
-async function hasOwnWork(git: Git): Promise<boolean> {
-  const status = await git.attempt(["status", "--porcelain", "-unormal", "--ignore-submodules=none"]);
-  const unpushed = await git.attempt(["rev-list", "-n1", "--all", "--not", "--remotes", "--tags"]);
-  return [status, unpushed].some(({ code, stdout }) => code !== 0 || stdout !== "");
+async function findsAny(git: Git, args: readonly string[]): Promise<boolean> {
+  const { code, stdout } = await git.attempt(args);
+  return code !== 0 || stdout !== "";
 }
 
-async function nestedWork(context: Context, git: Git): Promise<string[]> {
+function isDirty(git: Git): Promise<boolean> {
+  return findsAny(git, ["status", "--porcelain", "-unormal", "--ignore-submodules=none"]);
+}
+
+export function isUnpushed(git: Git, commits: string): Promise<boolean> {
+  return findsAny(git, ["rev-list", "-n1", commits, "--not", "--remotes", "--tags"]);
+}
+
+async function hasOwnWork(git: Git): Promise<boolean> {
+  return await isDirty(git) || await isUnpushed(git, "--all");
+}
+
+async function nestedWork(context: Context, { repository, path: root }: Worktree): Promise<string[]> {
+  const git = new Git(context, root);
   const links = (await git.fields(["ls-files", "-z", "--stage"])).flatMap((line) =>
     /^160000 .*?\t(.*)/s.exec(line)?.[1] ?? []
   );
@@ -53,7 +66,11 @@ async function nestedWork(context: Context, git: Git): Promise<string[]> {
     const isWork = statOf(`${folder}/.git`) ? await hasOwnWork(new Git(context, folder)) : namesIn(folder).length > 0;
     if (isWork) nested.push(path);
   }
-  return nested;
+  // An agent may keep worktrees of its own in a folder that git ignores.
+  for (const folder of linkedWorkTreesOf(repository).filter((folder) => folder.startsWith(`${root}/`))) {
+    if (await isDirty(new Git(context, folder))) nested.push(folder.slice(root.length + 1));
+  }
+  return [...new Set(nested)];
 }
 
 async function looseHeadOf(context: Context, worktree: Worktree): Promise<string | undefined> {
@@ -80,8 +97,8 @@ export async function findUnsaved(context: Context, worktree: Worktree): Promise
   const loose = looseHead ? ["commits that no branch holds"] : [];
   if (!isPresent(worktree)) return { worktree, reasons: loose, looseHead, nested: [] };
   const git = new Git(context, worktree.path);
-  const snapshot = await takeSnapshot(context, worktree);
-  const nested = await nestedWork(context, git);
+  const snapshot = await takeSnapshot(context, worktree, { seesHidden: true });
+  const nested = await nestedWork(context, worktree);
   const staged = await stagedTree(git, snapshot);
   const paths = (await changesBetween(git, snapshot.head, snapshot.tree)).map(({ path }) => path);
   const reasons = [
@@ -115,7 +132,7 @@ export async function saveWork(
   const folder = `${context.state.keptFolder("worktrees")}/${worktree.id}`;
   for (const path of nested) await copyRepository(context, `${worktree.path}/${path}`, `${folder}/${path}`);
 
-  const git = new Git(context, worktree.repository);
+  const git = gitAtHome(context, worktree);
   let commit = looseHead;
   if (snapshot && (staged || snapshot.commit !== snapshot.head)) {
     const { tree, head } = snapshot;
@@ -125,6 +142,6 @@ export async function saveWork(
   }
   const ref = commit ? `refs/agentgrid/saved/${worktree.id}` : null;
   if (ref && commit) await git.run(["update-ref", "--create-reflog", ref, commit]);
-  const recover = ref && shellLine(["git", "-C", worktree.checkout, "branch", `recovered-${worktree.id}`, ref]);
+  const recover = ref && shellLine(["git", "-C", git.folder, "branch", `recovered-${worktree.id}`, ref]);
   return { ref, folder: nested.length > 0 ? folder : null, recover };
 }

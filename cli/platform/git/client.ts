@@ -1,11 +1,11 @@
 import type { Caller } from "../context.ts";
 import { AgentgridError } from "../errors.ts";
-import { findProgram } from "../files.ts";
+import { findProgram, unlessMissing } from "../files.ts";
 import { feed } from "../programs.ts";
 import type { Environment } from "../state_folder.ts";
 
-/** Git sets these for its hooks, and they would point every call at one repository. */
-const REPOSITORY_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX)$/;
+/** Git sets these for its hooks, and they would point every call at one repository, or change what a pattern means. */
+const REPOSITORY_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|\w+_PATHSPECS)$/;
 
 export interface GitOptions {
   env?: Environment;
@@ -40,7 +40,7 @@ export class Git {
     const program = findProgram("git", env.PATH, cwd);
     if (!program) throw new AgentgridError("git_missing", "git is not installed", { hint: "Install git." });
     if (!options.mustFinish) signal.throwIfAborted();
-    const child = new Deno.Command(program, {
+    const command = new Deno.Command(program, {
       // The folder may be a stranger's, and its settings can name a program to run as the monitor.
       args: ["-c", "core.fsmonitor=false", ...args],
       cwd: this.folder,
@@ -51,7 +51,9 @@ export class Git {
       stderr: "piped",
       // In a group of its own, it does not get the terminal's Ctrl-C.
       ...(options.mustFinish ? { detached: true } : { signal }),
-    }).spawn();
+    });
+    const child = unlessMissing(() => command.spawn());
+    if (!child) return { code: 128, stdout: "", stderr: "fatal: the folder is gone" };
     if (options.input !== undefined) feed(child, options.input);
     const { code, stdout, stderr } = await child.output();
     if (!options.mustFinish) signal.throwIfAborted();

@@ -3,13 +3,15 @@ import { type Standing, waitForAgents } from "../../features/delivery/waiting.ts
 import { type Agent } from "../../features/status/describe.ts";
 import { filesChanged, forkOf, totalsOf } from "../../features/worktrees/changes.ts";
 import { checkCommit, type Checked } from "../../features/worktrees/check.ts";
+import { snapshotAll } from "../../features/worktrees/conflicts.ts";
 import { type Project } from "../../features/worktrees/project.ts";
 import { protectedChanges } from "../../features/worktrees/protection.ts";
 import { worktreeById } from "../../features/worktrees/records.ts";
-import { isPresent, type Snapshot, takeSnapshot } from "../../features/worktrees/snapshot.ts";
+import { type Snapshot } from "../../features/worktrees/snapshot.ts";
 import { listOf } from "../../features/worktrees/unsaved.ts";
 import { type Context, derive } from "../../platform/context.ts";
 import { EXIT } from "../../platform/errors.ts";
+import { Git } from "../../platform/git/client.ts";
 import { delay } from "../../platform/time.ts";
 
 const DIALOG_POLL_MS = 1000;
@@ -75,10 +77,12 @@ export async function judgeAttempt(
     ...{ id, label, agent, worktree: worktree?.path ?? "", passed: false, files_changed: 0, lines_changed: 0 },
     ...{ duration_ms: judging.durationMs, protected: [], reason: "its worktree is gone", check: null },
   };
-  if (!worktree || !isPresent(worktree)) return { attempt, snapshot: undefined };
+  const { snapshots: [snapshot], failures: [failure] } = await snapshotAll(context, worktree ? [worktree] : []);
+  if (!worktree || !snapshot) return { attempt: { ...attempt, reason: failure ?? attempt.reason }, snapshot };
 
-  const snapshot = await takeSnapshot(context, worktree);
-  const fork = await forkOf(context, snapshot);
+  // An attempt that goes back in history, to before a test was there, has deleted that test.
+  const goesOn = await new Git(context, worktree.repository).isAncestor(worktree.base_commit, snapshot.commit);
+  const fork = goesOn ? await forkOf(context, snapshot) : worktree.base_commit;
   const files = await filesChanged(context, snapshot, fork);
   const { added, deleted } = totalsOf(files);
   const flagged = await protectedChanges(context, snapshot, { fork, project });

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { loadConfig } from "../../features/config/config.ts";
-import { type Entry, isListed, readLedger } from "../../features/ledger/entries.ts";
+import { type Entry, isListed, readLedger, takeTurnAtLedger } from "../../features/ledger/entries.ts";
 import { deleteWorktree, registrationOf } from "../../features/worktrees/delete.ts";
 import { makerLock } from "../../features/worktrees/make.ts";
 import { allWorktrees, type Worktree, worktreeById } from "../../features/worktrees/records.ts";
@@ -51,6 +51,7 @@ export default defineOperation({
 
   async run(context): Promise<Collection> {
     const { keptForMs } = await loadConfig(context);
+    using _turn = await takeTurnAtLedger(context);
     let ledger = await readLedger(context);
     const collection: Collection = { removed: [], kept: [] };
     async function attempt(item: Collected, work: () => Promise<unknown>): Promise<void> {

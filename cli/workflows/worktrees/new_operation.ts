@@ -5,7 +5,7 @@ import { cleanText } from "../../features/delivery/text.ts";
 import { PROGRAM_INPUTS, programFor } from "../../features/grid/inputs.ts";
 import { placePane } from "../../features/grid/place.ts";
 import { type Program, withFirstPrompt } from "../../features/grid/program.ts";
-import { readLedger } from "../../features/ledger/entries.ts";
+import { readLedger, takeTurnAtLedger } from "../../features/ledger/entries.ts";
 import { requireWorktree, selectEntry } from "../../features/ledger/targets.ts";
 import { checkLabel, firstFree } from "../../features/panes/labels.ts";
 import { BASE, TRUST } from "../../features/worktrees/inputs.ts";
@@ -43,6 +43,8 @@ async function programIn(context: Context, input: Input, cwd: string, prompt: st
 
 async function join(context: Context, input: Input, prompt: string | undefined): Promise<Started> {
   if (input.base !== undefined) throw usageError("--base is for a new worktree", "Leave out --base or --in.");
+  using turn = new DisposableStack();
+  turn.use(await takeTurnAtLedger(context));
   const ledger = await readLedger(context);
   const host = selectEntry(context, ledger, { target: input.in });
   const worktree = requireWorktree(host);
@@ -52,6 +54,7 @@ async function join(context: Context, input: Input, prompt: string | undefined):
   );
   const program = await programIn(context, input, worktree.path, prompt);
   const { id } = await placePane(context, { project: worktree.checkout, label, program, near: host.sighting?.pane });
+  turn.dispose();
   return await finishStart(context, { id, label, program, prompt, wait: input.wait });
 }
 

@@ -7,7 +7,7 @@ import { forgetArrangement, recordArrangements } from "../../features/panes/arra
 import { markRemoved } from "../../features/panes/records.ts";
 import { listPanes, type Pane } from "../../features/panes/roster.ts";
 import { withSquashed } from "../../features/worktrees/changes.ts";
-import { checkDeletable, deleteWorktree } from "../../features/worktrees/delete.ts";
+import { branchNowOf, checkDeletable, deleteWorktree } from "../../features/worktrees/delete.ts";
 import { type Worktree } from "../../features/worktrees/records.ts";
 import { findUnsaved, listOf, type Saved, saveWork } from "../../features/worktrees/unsaved.ts";
 import { type Context } from "../../platform/context.ts";
@@ -123,13 +123,14 @@ export async function remove(
   const leftovers = worktree ? tenantsOf(ledger, worktree).filter((other) => other !== entry) : [];
   for (const { sighting } of [...leftovers, entry]) if (sighting) await stop(context, sighting.pane);
   const notes = others.length > 0 ? [`The worktree stays, for ${listOf(others.map(({ label }) => label))}.`] : [];
+  const branch = entry.worktree ? branchNowOf(entry.worktree) : null;
   let saved: Saved | undefined;
   if (worktree) {
     notes.push(statOf(worktree.path) ? `Deleted ${worktree.path}` : `${worktree.path} had been deleted already.`);
     // An agent can have written more as it was stopped.
     saved = await saveWork(context, await findUnsaved(context, worktree));
     await deleteWorktree(context, worktree);
-    notes.push(await branchNote(context, worktree));
+    notes.push(await branchNote(context, { ...worktree, branch }));
   }
   const ids = [...leftovers, entry].flatMap(({ ids }) => ids);
   markRemoved(context.store, ids);
@@ -139,7 +140,7 @@ export async function remove(
     label,
     worktree: entry.worktree?.path ?? null,
     worktree_removed: worktree !== undefined,
-    branch: entry.worktree?.branch ?? null,
+    branch,
     saved: saved?.ref || saved?.folder ? saved : null,
     notes,
   };

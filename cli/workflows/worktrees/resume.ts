@@ -3,25 +3,24 @@ import { closePanes } from "../../features/grid/close.ts";
 import { programFor } from "../../features/grid/inputs.ts";
 import { placePane, tile } from "../../features/grid/place.ts";
 import { withFirstPrompt, withTraits } from "../../features/grid/program.ts";
-import { type Entry, isInUse, readLedger } from "../../features/ledger/entries.ts";
+import { type Entry, isInUse, readLedger, takeTurnAtLedger } from "../../features/ledger/entries.ts";
 import { selectEntry } from "../../features/ledger/targets.ts";
 import { fold } from "../../features/panes/labels.ts";
 import { type Selection } from "../../features/panes/targets.ts";
 import { type PanePlan, planPane, type Restored } from "../../features/sessions/plan.ts";
 import { startInTurn } from "../../features/sessions/restore.ts";
 import { savedPaneOf } from "../../features/sessions/saved_grid.ts";
-import { deleteFolder } from "../../features/worktrees/delete.ts";
+import { branchNowOf, deleteFolder } from "../../features/worktrees/delete.ts";
 import { checkOut, furnish } from "../../features/worktrees/make.ts";
 import { readProject, requireTrust } from "../../features/worktrees/project.ts";
-import { type Worktree } from "../../features/worktrees/records.ts";
+import { changeWorktree, type Worktree } from "../../features/worktrees/records.ts";
 import { requirePresent } from "../../features/worktrees/snapshot.ts";
 import { findUnsaved, saveWork } from "../../features/worktrees/unsaved.ts";
 import { type Context, forCleanUp } from "../../platform/context.ts";
 import { AgentgridError, EXIT } from "../../platform/errors.ts";
 import { statOf } from "../../platform/files.ts";
-import { lock } from "../../platform/locks.ts";
 import { shellLine } from "../../platform/shell.ts";
-import { abortable } from "../../platform/time.ts";
+import { withWarnings } from "../open_grid.ts";
 import { finishStart, type Started } from "./started.ts";
 
 export interface Resuming {
@@ -34,17 +33,19 @@ export interface Resuming {
 
 export type Resumed = Started & { restored: Restored };
 
-/** Makes a folder that was deleted by hand again, from its branch. */
-async function remake(context: Context, worktree: Worktree, trust: boolean | undefined): Promise<void> {
+/** Makes a folder that was deleted by hand again, from its branch. Returns warnings. */
+async function remake(context: Context, worktree: Worktree, trust: boolean | undefined): Promise<string[]> {
   const project = readProject(worktree);
   await requireTrust(context, worktree, { project, needed: [project.setup], trust });
-  await saveWork(context, await findUnsaved(context, worktree));
+  const { recover } = await saveWork(context, await findUnsaved(context, worktree));
+  changeWorktree(context.store, worktree, { branch: branchNowOf(worktree) });
   await deleteFolder(context, worktree);
   await checkOut(context, worktree);
   await furnish(context, worktree, project).catch(async (error) => {
     await deleteFolder(forCleanUp(context), worktree);
     throw error;
   });
+  return recover ? [`It had commits that no branch holds. To get them back: ${recover}`] : [];
 }
 
 async function planFor(
@@ -77,10 +78,9 @@ async function planFor(
 
 /** Starts a finished agent again, in its folder and, if it is the same program, in its conversation. */
 export async function resume(context: Context, selection: Selection, resuming: Resuming): Promise<Resumed> {
-  context.state.create();
   // Two at once would both find it finished.
   using turn = new DisposableStack();
-  turn.use(await abortable(lock(context.state.lockFile("restore")), context.signal));
+  turn.use(await takeTurnAtLedger(context));
   const ledger = await readLedger(context);
   const entry = selectEntry(context, ledger, selection);
   const { label, worktree, record, sighting } = entry;
@@ -89,7 +89,7 @@ export async function resume(context: Context, selection: Selection, resuming: R
       hint: "Prompt it with `agentgrid send`, or add another agent to its worktree with `agentgrid new --in`.",
     });
   }
-  if (worktree && !statOf(worktree.path)) await remake(context, worktree, resuming.trust);
+  const warnings = worktree && !statOf(worktree.path) ? await remake(context, worktree, resuming.trust) : [];
   if (worktree) requirePresent(worktree);
 
   const { prompt, wait } = resuming;
@@ -115,9 +115,9 @@ export async function resume(context: Context, selection: Selection, resuming: R
     wait,
     prompt: restored === "lost" ? undefined : prompt,
   });
-  return {
+  return withWarnings<Resumed>({
     ...started,
     restored,
     ...(restored === "lost" && { reason, warning: `It is lost: ${reason}`, outcome: EXIT.failed }),
-  };
+  }, warnings);
 }

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { readLedger } from "../../features/ledger/entries.ts";
+import { readLedger, takeTurnAtLedger } from "../../features/ledger/entries.ts";
 import { ANY_AGENT, selectEntry } from "../../features/ledger/targets.ts";
 import { GRID } from "../../features/panes/inputs.ts";
 import { defineOperation, toggle } from "../../platform/operation.ts";
@@ -18,6 +18,7 @@ export default defineOperation({
   commandLine: { arguments: ["target"], shortFlags: { f: "force" } },
 
   async run(context, input): Promise<Removal> {
+    using _turn = await takeTurnAtLedger(context);
     const ledger = await readLedger(context);
     return await remove(context, selectEntry(context, ledger, input), ledger, { force: input.force ?? false });
   },
