@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readText } from "../cli/platform/files.ts";
+import { namesIn, readText } from "../cli/platform/files.ts";
 import { gitFolderOf } from "../cli/platform/git/repository.ts";
 import { installed, script } from "./support/programs.ts";
 import { commit, editLine, git, makeRepository, put, start, stateOf } from "./support/repository.ts";
@@ -136,6 +136,14 @@ Deno.test("an attempt that goes back to before a test, or breaks its worktree, l
     ["rewinder", false, ["tests/wanted"]],
     ["breaker", false, []],
   ]);
+});
+
+Deno.test("--time-limit also ends a check that never would", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  const flags = ["--agents", "touch x", "--check", "while :; do sleep 1; done", "--time-limit", "5"];
+  const { code, attempts: [{ reason }] } = await world.attempt(["race", "go", ...flags]);
+  assert.deepEqual([code, reason, namesIn(`${world.state}/worktrees`).length], [1, "its check did not end in time", 1]);
 });
 
 Deno.test("a race waits for an agent that is at a dialog", async () => {

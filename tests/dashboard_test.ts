@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { readText, statOf } from "../cli/platform/files.ts";
+import { State } from "../cli/surfaces/dashboard/state.ts";
 import { widthOf } from "../cli/platform/text_width.ts";
 import { openPuppets, untilFile } from "./support/programs.ts";
 import { editLine, finished, makeRepository, put, start } from "./support/repository.ts";
@@ -61,6 +62,12 @@ Deno.test("those that wait come first, the cursor stays with its agent, and keys
   assert.deepEqual([second.typed, third.typed], ["", "yes\n"]);
 });
 
+Deno.test("a search finds an agent by its whole id, and not by a letter of it", () => {
+  const all = [{ id: "ab2cde", label: "Agent 1", pane: "%1" }, { id: "fghjkm", label: "Agent 2", pane: "%2" }];
+  const found = (query) => Object.assign(new State(), { all, query }).rows.map(({ label }) => label);
+  assert.deepEqual([found("2"), found("ab2cde")], [["Agent 2"], ["Agent 1"]]);
+});
+
 Deno.test("the diff is coloured, and refreshes in place; the log, merge and copy work", async () => {
   await using world = new World();
   await makeRepository(world);
@@ -113,6 +120,23 @@ Deno.test("the terminal is restored after q, Escape, Ctrl-C and a signal", async
     const modes = ["-L", "terminal", "display", "-p", "#{alternate_on}#{cursor_flag}#{wrap_flag}"];
     assert.equal(await world.tmux(...modes), "011");
   }
+});
+
+Deno.test("dash takes the terminal again after it has been stopped", async () => {
+  await using world = new World();
+  await using terminal = await Terminal.open(world, { width: 80, height: 24 });
+  await terminal.enter("exec bash --norc");
+  await terminal.enter("sh -c 'echo $$ >pid; exec agentgrid dash'");
+  const pid = Number(await untilFile(`${world.project}/pid`));
+  for (const stop of [() => terminal.type("\x1a"), () => Deno.kill(pid, "SIGSTOP")]) {
+    await terminal.untilScreen(/No agent is running/);
+    await stop();
+    await terminal.untilScreen(/Stopped/);
+    await terminal.enter("clear; fg");
+    await until("the shell's words are gone", async () => !/Stopped/.test(await terminal.screen()));
+  }
+  await terminal.untilScreen(/No agent is running/);
+  await press(terminal, "?", /Close its pane/);
 });
 
 Deno.test("dash heeds the theme and duration_days, and runs gc", async () => {

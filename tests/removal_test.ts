@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { namesIn, readText, statOf } from "../cli/platform/files.ts";
 import { commit, editLine, finished, git, makeRepository, put, start, untilEnded } from "./support/repository.ts";
-import { World } from "./support/world.ts";
+import { until, World } from "./support/world.ts";
 
 async function refusal(world, ...args) {
   const { code, error } = await world.attempt(["rm", ...args]);
@@ -113,6 +113,30 @@ Deno.test("a branch that the agent has renamed is found, resumed and named", asy
   await git(world, worktree, "branch", "-m", "best");
   const { branch, notes } = await world.json(["rm", "a", "-f"]);
   assert.deepEqual([branch, notes.at(-1)], ["best", "The branch best is kept; its work is not in main yet."]);
+});
+
+Deno.test("what resume has to save is told of, and a later save does not replace it", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  const { worktree } = await finished(world, "a");
+  await git(world, worktree, "checkout", "-q", "--detach");
+  const loose = await commit(world, worktree, { first: "x" });
+  Deno.removeSync(worktree, { recursive: true });
+  const [ref] = /refs\S+/.exec((await world.json(["resume", "a"])).warning);
+  put(worktree, { second: "x" });
+  const { saved } = await world.json(["rm", "a", "-f"]);
+  assert.equal(await git(world, world.project, "show", `${saved.ref}:second`), "x");
+  assert.equal(await git(world, world.project, "rev-parse", ref), loose);
+});
+
+Deno.test("if the folder cannot be deleted after all, rm -f still tells where the work is", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  const locker = `sh -c 'trap "git worktree lock .; exit" HUP; echo mine >new; while :; do sleep 0.05; done'`;
+  await world.json(["new", "-n", "a", "-a", locker]);
+  await until("it has written", async () => (await world.json(["diff", "a"])).added === 1);
+  const { error } = await world.attempt(["rm", "a", "-f"]);
+  assert.equal(await git(world, world.project, "show", `${/refs\S+/.exec(error.hint)[0]}:new`), "mine");
 });
 
 Deno.test("two agents of one worktree that are removed at once do not both leave it to the other", async () => {

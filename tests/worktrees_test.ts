@@ -159,6 +159,8 @@ Deno.test("no repository, no commits and a detached HEAD each get a clear answer
   assert.deepEqual(await codes(), Array(3).fill("no_commits"));
 
   await makeRepository(world);
+  await git(world, world.root, "clone", "-q", "--bare", world.project, "bare");
+  assert.match((await world.attempt(commands[0], { cwd: `${world.root}/bare` })).error.message, /is a bare repository/);
   await git(world, world.project, "checkout", "-q", "--detach");
   const { worktree, warning, base } = await start(world, "loose");
   assert.deepEqual([base, /detached/.test(warning)], [null, true]);

@@ -140,8 +140,11 @@ export async function saveWork(
     const parents = [index || head, ...snapshot.parents.slice(1)];
     commit = await makeCommit(git, { tree, parents, message: `Uncommitted work on ${worktree.branch}` });
   }
-  const ref = commit ? `refs/agentgrid/saved/${worktree.id}` : null;
+  // A worktree that was made again can have been saved before.
+  const isTaken = commit && await git.commitOf(`refs/agentgrid/saved/${worktree.id}`);
+  const name = isTaken ? `${worktree.id}-${commit?.slice(0, 7)}` : worktree.id;
+  const ref = commit ? `refs/agentgrid/saved/${name}` : null;
   if (ref && commit) await git.run(["update-ref", "--create-reflog", ref, commit]);
-  const recover = ref && shellLine(["git", "-C", git.folder, "branch", `recovered-${worktree.id}`, ref]);
+  const recover = ref && shellLine(["git", "-C", git.folder, "branch", `recovered-${name}`, ref]);
   return { ref, folder: nested.length > 0 ? folder : null, recover };
 }

@@ -73,6 +73,13 @@ export class Screen implements Disposable {
     }
   }
 
+  /** For when the process has been stopped, and a shell has had the terminal. */
+  retake(): void {
+    if (!this.#isActive) return;
+    this.#setActive(false);
+    this.#setActive(true);
+  }
+
   /** Asks the terminal to put text on the clipboard, which also works over SSH. */
   copy(text: string): void {
     write(Deno.stdout, `\x1b]52;c;${new TextEncoder().encode(text).toBase64()}\x07`);

@@ -64,13 +64,15 @@ export async function showFullScreen(
   await using stack = new AsyncDisposableStack();
   const screen = new Screen(caller.env, THEMES[config.theme]);
   const paint = (): void => context.signal.aborted ? undefined : screen.paint(view.frame(screen.size));
-  const repaint = (): void => (screen.forget(), paint());
   const view = open({ context, screen, paint });
   stack.defer(async () => void await view.stopped());
   stack.use(screen);
   stack.defer(() => ending.abort());
-  Deno.addSignalListener("SIGWINCH", repaint);
-  stack.defer(() => Deno.removeSignalListener("SIGWINCH", repaint));
+  for (const signal of ["SIGWINCH", "SIGCONT"] as const) {
+    const repaint = (): void => (signal === "SIGCONT" ? screen.retake() : screen.forget(), paint());
+    Deno.addSignalListener(signal, repaint);
+    stack.defer(() => Deno.removeSignalListener(signal, repaint));
+  }
 
   for (let keys; (keys = await abortable(screen.readKeys(), caller.signal));) {
     for (const key of keys) if (!await view.press(key)) return;

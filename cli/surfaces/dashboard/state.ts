@@ -26,8 +26,9 @@ export class State {
     const words = this.query.toLowerCase().split(/\s+/).filter(Boolean);
     return this.all.filter((row) => this.showsFinished || !isGone(row)).filter((row) => {
       const { id, label, agent, status, branch, grid, repository } = row;
-      const text = [id, label, agent, status, branch, grid, repository?.split("/").at(-1)].join(" ").toLowerCase();
-      return words.every((word) => text.includes(word));
+      const text = [label, agent, status, branch, grid, repository?.split("/").at(-1)].join(" ").toLowerCase();
+      // An id is not shown, so a letter or two of it would match for no reason that one could see.
+      return words.every((word) => word === id || text.includes(word));
     });
   }
 

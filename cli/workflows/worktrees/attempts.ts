@@ -37,14 +37,18 @@ export interface Judged {
   snapshot: Snapshot | undefined;
 }
 
+function limitedTo(context: Context, limitMs: number | undefined): Context {
+  const limit = limitMs === undefined ? [] : [AbortSignal.timeout(Math.ceil(limitMs))];
+  return derive(context, { signal: AbortSignal.any([context.signal, ...limit]) });
+}
+
 /** When each agent came to rest, by id. One at a dialog is waited for, since a person can answer that. */
 export async function awaitFinishes(
   context: Context,
   agents: readonly Agent[],
   limitMs: number | undefined,
 ): Promise<Map<string, number>> {
-  const limit = limitMs === undefined ? [] : [AbortSignal.timeout(Math.ceil(limitMs))];
-  const limited = derive(context, { signal: AbortSignal.any([context.signal, ...limit]) });
+  const limited = limitedTo(context, limitMs);
   const finishes = new Map<string, number>();
   let announced: string[] = [];
   while (finishes.size < agents.length && !limited.signal.aborted) {
@@ -69,7 +73,13 @@ export async function awaitFinishes(
 export async function judgeAttempt(
   context: Context,
   { id, label, agent }: Agent,
-  judging: { project: Project; isSandboxed: boolean | undefined; durationMs: number; isFinished: boolean },
+  judging: {
+    project: Project;
+    isSandboxed: boolean | undefined;
+    durationMs: number;
+    isFinished: boolean;
+    limitMs?: number | undefined;
+  },
 ): Promise<Judged> {
   const { project, isSandboxed } = judging;
   const worktree = worktreeById(context.store, id);
@@ -91,12 +101,18 @@ export async function judgeAttempt(
     files.length === 0 && "it changed nothing",
     flagged.length > 0 && `it changed protected files: ${listOf(flagged)}`,
   ].find(Boolean);
-  const check = disqualified || !project.check ? null : await checkCommit(context, worktree, {
+  // An attempt can send the check into an endless loop.
+  const limited = limitedTo(context, judging.limitMs);
+  const check = disqualified || !project.check ? null : await checkCommit(limited, worktree, {
     commit: snapshot.commit,
     project: { ...project, check: project.check },
     isSandboxed,
+  }).catch((error) => {
+    if (context.signal.aborted || !limited.signal.aborted) throw error;
+    return null;
   });
-  const reason = disqualified || (check?.passed === false ? `the check exited with code ${check.exit_code}` : null);
+  const reason = disqualified || (project.check && !check && "its check did not end in time") ||
+    (check?.passed === false ? `the check exited with code ${check.exit_code}` : null);
   const sizes = { files_changed: files.length, lines_changed: added + deleted };
   return { snapshot, attempt: { ...attempt, ...sizes, passed: reason === null, protected: flagged, reason, check } };
 }

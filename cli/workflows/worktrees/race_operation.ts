@@ -106,7 +106,7 @@ export default defineOperation({
     base: BASE,
     time_limit: described(
       z.optional(z.number().check(z.positive(), z.maximum(LONGEST_LIMIT_SECONDS))),
-      "Judge after this many seconds, without those that are not done",
+      "Judge after this many seconds, without those that are not done. Each check gets as long",
     ),
     trust: TRUST,
   }),
@@ -144,7 +144,8 @@ export default defineOperation({
     });
     const startedAt = Date.now();
     context.notice?.(`the race is on in the grid ${grid}; \`agentgrid dash\` shows it`);
-    const finishes = await awaitFinishes(context, panes, input.time_limit && input.time_limit * 1000);
+    const limitMs = input.time_limit && input.time_limit * 1000;
+    const finishes = await awaitFinishes(context, panes, limitMs);
     const endedAt = Date.now();
     const judged: Judged[] = [];
     for (const agent of panes) {
@@ -152,7 +153,7 @@ export default defineOperation({
         durationMs: (finishes.get(agent.id) ?? endedAt) - startedAt,
         isFinished: finishes.has(agent.id),
       };
-      judged.push(await judgeAttempt(context, agent, { project, isSandboxed: input.sandbox, ...timing }));
+      judged.push(await judgeAttempt(context, agent, { project, isSandboxed: input.sandbox, limitMs, ...timing }));
     }
     const [{ attempt: best, snapshot }] = judged.sort(byMerit) as [Judged];
     const attempts = judged.map(({ attempt }) => attempt);

@@ -10,7 +10,7 @@ import { withSquashed } from "../../features/worktrees/changes.ts";
 import { branchNowOf, checkDeletable, deleteWorktree } from "../../features/worktrees/delete.ts";
 import { type Worktree } from "../../features/worktrees/records.ts";
 import { findUnsaved, listOf, type Saved, saveWork } from "../../features/worktrees/unsaved.ts";
-import { type Context } from "../../platform/context.ts";
+import { type Context, forCleanUp } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { statOf, unlessMissing } from "../../platform/files.ts";
 import { Git } from "../../platform/git/client.ts";
@@ -129,8 +129,13 @@ export async function remove(
     notes.push(statOf(worktree.path) ? `Deleted ${worktree.path}` : `${worktree.path} had been deleted already.`);
     // An agent can have written more as it was stopped.
     saved = await saveWork(context, await findUnsaved(context, worktree));
-    await deleteWorktree(context, worktree);
-    notes.push(await branchNote(context, { ...worktree, branch }));
+    // From here on it goes to its end, or nobody would be told where the work is.
+    const { recover } = saved;
+    await deleteWorktree(forCleanUp(context), worktree).catch((error) => {
+      if (!recover || !(error instanceof AgentgridError)) throw error;
+      throw new AgentgridError(error.code, error.message, { hint: `Its work was saved. To get it back: ${recover}` });
+    });
+    notes.push(await branchNote(forCleanUp(context), { ...worktree, branch }));
   }
   const ids = [...leftovers, entry].flatMap(({ ids }) => ids);
   markRemoved(context.store, ids);

@@ -15,6 +15,7 @@ export default defineOperation({
     force: toggle("Stop the agent, and save its work under a ref first"),
     grid: GRID,
   }),
+  needsCleanUp: true,
   commandLine: { arguments: ["target"], shortFlags: { f: "force" } },
 
   async run(context, input): Promise<Removal> {
