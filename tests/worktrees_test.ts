@@ -159,6 +159,8 @@ Deno.test("no repository, no commits and a detached HEAD each get a clear answer
   assert.deepEqual(await codes(), Array(3).fill("no_commits"));
 
   await makeRepository(world);
+  await git(world, world.root, "clone", "-q", "--bare", world.project, "bare");
+  assert.match((await world.attempt(commands[0], { cwd: `${world.root}/bare` })).error.message, /is a bare repository/);
   await git(world, world.project, "checkout", "-q", "--detach");
   const { worktree, warning, base } = await start(world, "loose");
   assert.deepEqual([base, /detached/.test(warning)], [null, true]);
@@ -220,6 +222,7 @@ Deno.test("list, logs and cd know an agent after its pane and tmux are gone", as
   assert(Math.abs(Date.parse(talk.ended_at) - Date.now()) < 120_000);
   assert.match((await world.run(["logs", "TALK"])).stdout, /^red 日本\n1\n2\n3\n/);
   assert.equal((await world.run(["logs", id, "-n", "2"])).stdout.split("\n").length, 3);
+  assert.equal((await world.json(["logs", id, "-n", "0"])).text, "");
   assert.equal((await world.run(["cd", "talk", "--print"])).stdout, `${worktree}\n`);
   const shell = await world.run(["cd", "talk"], { stdin: "pwd; echo $PORT; exit 5" });
   assert.deepEqual([shell.stdout, shell.code], [`${worktree}\n${talk.port}\n`, 5]);

@@ -3,13 +3,15 @@ import { type Standing, waitForAgents } from "../../features/delivery/waiting.ts
 import { type Agent } from "../../features/status/describe.ts";
 import { filesChanged, forkOf, totalsOf } from "../../features/worktrees/changes.ts";
 import { checkCommit, type Checked } from "../../features/worktrees/check.ts";
+import { snapshotAll } from "../../features/worktrees/conflicts.ts";
 import { type Project } from "../../features/worktrees/project.ts";
 import { protectedChanges } from "../../features/worktrees/protection.ts";
 import { worktreeById } from "../../features/worktrees/records.ts";
-import { isPresent, type Snapshot, takeSnapshot } from "../../features/worktrees/snapshot.ts";
+import { type Snapshot } from "../../features/worktrees/snapshot.ts";
 import { listOf } from "../../features/worktrees/unsaved.ts";
 import { type Context, derive } from "../../platform/context.ts";
 import { EXIT } from "../../platform/errors.ts";
+import { Git } from "../../platform/git/client.ts";
 import { delay } from "../../platform/time.ts";
 
 const DIALOG_POLL_MS = 1000;
@@ -35,14 +37,18 @@ export interface Judged {
   snapshot: Snapshot | undefined;
 }
 
+function limitedTo(context: Context, limitMs: number | undefined): Context {
+  const limit = limitMs === undefined ? [] : [AbortSignal.timeout(Math.ceil(limitMs))];
+  return derive(context, { signal: AbortSignal.any([context.signal, ...limit]) });
+}
+
 /** When each agent came to rest, by id. One at a dialog is waited for, since a person can answer that. */
 export async function awaitFinishes(
   context: Context,
   agents: readonly Agent[],
   limitMs: number | undefined,
 ): Promise<Map<string, number>> {
-  const limit = limitMs === undefined ? [] : [AbortSignal.timeout(Math.ceil(limitMs))];
-  const limited = derive(context, { signal: AbortSignal.any([context.signal, ...limit]) });
+  const limited = limitedTo(context, limitMs);
   const finishes = new Map<string, number>();
   let announced: string[] = [];
   while (finishes.size < agents.length && !limited.signal.aborted) {
@@ -67,7 +73,13 @@ export async function awaitFinishes(
 export async function judgeAttempt(
   context: Context,
   { id, label, agent }: Agent,
-  judging: { project: Project; isSandboxed: boolean | undefined; durationMs: number; isFinished: boolean },
+  judging: {
+    project: Project;
+    isSandboxed: boolean | undefined;
+    durationMs: number;
+    isFinished: boolean;
+    limitMs?: number | undefined;
+  },
 ): Promise<Judged> {
   const { project, isSandboxed } = judging;
   const worktree = worktreeById(context.store, id);
@@ -75,10 +87,12 @@ export async function judgeAttempt(
     ...{ id, label, agent, worktree: worktree?.path ?? "", passed: false, files_changed: 0, lines_changed: 0 },
     ...{ duration_ms: judging.durationMs, protected: [], reason: "its worktree is gone", check: null },
   };
-  if (!worktree || !isPresent(worktree)) return { attempt, snapshot: undefined };
+  const { snapshots: [snapshot], failures: [failure] } = await snapshotAll(context, worktree ? [worktree] : []);
+  if (!worktree || !snapshot) return { attempt: { ...attempt, reason: failure ?? attempt.reason }, snapshot };
 
-  const snapshot = await takeSnapshot(context, worktree);
-  const fork = await forkOf(context, snapshot);
+  // An attempt that goes back in history, to before a test was there, has deleted that test.
+  const goesOn = await new Git(context, worktree.repository).isAncestor(worktree.base_commit, snapshot.commit);
+  const fork = goesOn ? await forkOf(context, snapshot) : worktree.base_commit;
   const files = await filesChanged(context, snapshot, fork);
   const { added, deleted } = totalsOf(files);
   const flagged = await protectedChanges(context, snapshot, { fork, project });
@@ -87,12 +101,18 @@ export async function judgeAttempt(
     files.length === 0 && "it changed nothing",
     flagged.length > 0 && `it changed protected files: ${listOf(flagged)}`,
   ].find(Boolean);
-  const check = disqualified || !project.check ? null : await checkCommit(context, worktree, {
+  // An attempt can send the check into an endless loop.
+  const limited = limitedTo(context, judging.limitMs);
+  const check = disqualified || !project.check ? null : await checkCommit(limited, worktree, {
     commit: snapshot.commit,
     project: { ...project, check: project.check },
     isSandboxed,
+  }).catch((error) => {
+    if (context.signal.aborted || !limited.signal.aborted) throw error;
+    return null;
   });
-  const reason = disqualified || (check?.passed === false ? `the check exited with code ${check.exit_code}` : null);
+  const reason = disqualified || (project.check && !check && "its check did not end in time") ||
+    (check?.passed === false ? `the check exited with code ${check.exit_code}` : null);
   const sizes = { files_changed: files.length, lines_changed: added + deleted };
   return { snapshot, attempt: { ...attempt, ...sizes, passed: reason === null, protected: flagged, reason, check } };
 }
