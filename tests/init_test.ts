@@ -45,6 +45,7 @@ Deno.test("init registers every client once, through a symlink too, and --remove
     "agentgrid-discussion",
     "agentgrid-orchestrate",
     "agentgrid-sessions",
+    "agentgrid-team",
   ]);
   assert.deepEqual(results(await world.json(["init", "--all"])), Array(6).fill("unchanged"));
   assert(Deno.lstatSync(files[1][0]).isSymlink);

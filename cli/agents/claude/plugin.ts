@@ -13,6 +13,8 @@ import startDiscussion from "../../../plugin/commands/start-discussion.md" with 
 import joinDiscussion from "../../../plugin/commands/join-discussion.md" with { type: "text" };
 import recoverSession from "../../../plugin/commands/recover-session.md" with { type: "text" };
 import finalizeSession from "../../../plugin/commands/finalize-session.md" with { type: "text" };
+import mail from "../../../plugin/commands/mail.md" with { type: "text" };
+import board from "../../../plugin/commands/board.md" with { type: "text" };
 import hooks from "../../../plugin/hooks/hooks.json" with { type: "text" };
 import findScript from "../../../plugin/scripts/find.sh" with { type: "text" };
 import launchScript from "../../../plugin/scripts/launch.sh" with { type: "text" };
@@ -40,6 +42,8 @@ export const PLUGIN: Readonly<Record<string, string>> = {
   "commands/join-discussion.md": joinDiscussion,
   "commands/recover-session.md": recoverSession,
   "commands/finalize-session.md": finalizeSession,
+  "commands/mail.md": mail,
+  "commands/board.md": board,
   "hooks/hooks.json": hooks,
   "scripts/find.sh": findScript,
   "scripts/launch.sh": launchScript,

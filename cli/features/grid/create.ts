@@ -161,6 +161,8 @@ async function openWindow(context: Context, request: WindowRequest): Promise<Siz
   const output =
     await (session ? inSession(session.id) : context.tmux.run([create, keepSession(name)]).catch((error) => {
       if (error instanceof TmuxError && error.message.includes("duplicate session")) return inSession(`=${name}`);
+      // A server whose last pane has just closed is on its way out, and the next call starts another.
+      if (error instanceof TmuxError && error.serverIsDown) return context.tmux.run([create, keepSession(name)]);
       throw error;
     }));
   const [row] = WINDOW.parse(output);

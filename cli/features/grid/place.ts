@@ -47,14 +47,21 @@ async function join(context: Context, last: Pane, placing: Placing & { depth: nu
   return placed;
 }
 
+/** Held, it keeps a new pane from being put beside one that is closing. */
+export function takeTurnAtPlacing({ state, signal }: Context): Promise<Disposable> {
+  state.create();
+  return abortable(lock(state.lockFile("place")), signal);
+}
+
 /** Starts a program in the caller's grid if that is the project's, or else in the project's first that has room. */
 export async function placePane(context: Context, placing: Placing): Promise<Placed> {
-  context.state.create();
-  using _place = await abortable(lock(context.state.lockFile("place")), context.signal);
+  using _place = await takeTurnAtPlacing(context);
   {
     using _turn = await takeLaunchTurn(context);
     const roster = await listPanes(context);
-    const own = roster.filter(({ record }) => record.grid.project === placing.project);
+    const own = roster.filter(({ record: { grid, program } }) =>
+      grid.project === placing.project && !program.traits.seat
+    );
     const candidates = [placing.near, callerAmong(context, own), ...own].filter((pane) => pane !== undefined);
     const grid = candidates.map((pane) => gridOf(pane, roster)).find(({ length }) => length > 0 && length < MAX_PANES);
     const last = grid?.at(-1);

@@ -15,6 +15,7 @@ import { failureOf } from "./actions.ts";
 import { nameOf } from "./keys.ts";
 import { Pager } from "./pager.ts";
 import { showFullScreen, Ticker } from "./session.ts";
+import { attendToTeams } from "../../workflows/team/attend.ts";
 
 type Monitored = Agent & { output: string[] };
 
@@ -23,6 +24,7 @@ async function look(
   { grid, lines }: { grid?: string | undefined; lines: number },
 ): Promise<Monitored[]> {
   const roster = await listPanes(context);
+  await attendToTeams(context, roster);
   const panes = selectShown(context, roster, { grid }).filter(({ id }) => id !== context.tmux.callerPane);
   const sightings = await survey(context, panes, roster);
   const captures = await capturePanes(context, panes);

@@ -80,7 +80,7 @@ async function handOver(job: Job): Promise<void> {
   }
   // A plain command that was started in this round had the prompt in its environment.
   if (entry.record.id !== run.spent && !isKnownAgent(entry.record)) return;
-  await resume(context, { target: entry.record.id }, { prompt, requestId, startsAfreshIfLost: true });
+  await resume(context, { target: entry.record.id }, { prompt, requestId, fallback: job.program });
 }
 
 async function awaitRest(job: Job, { sighting }: Entry): Promise<void> {

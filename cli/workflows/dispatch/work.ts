@@ -15,6 +15,8 @@ import { taskPrompt } from "./task_prompt.ts";
 import { type Job, takeTurn, type Turn } from "./turn.ts";
 import { judge, type Judging, type Verdict } from "./verdict.ts";
 import kill from "../kill_operation.ts";
+import { takeTurnAtPlacing } from "../../features/grid/place.ts";
+import { takeTurnAtLedger } from "../../features/ledger/entries.ts";
 
 const RESULT_LENGTH = 8000;
 const CARRY_ON = "[agentgrid] Your last turn was cut short. Carry on with your task, which was this:";
@@ -26,6 +28,8 @@ export interface Policy extends Judging {
 /** Merged work leaves nothing behind. Other work keeps its worktree, for `diff`, `resume` and `merge`. */
 async function tidy(job: Job, { isMerged }: { isMerged: boolean }): Promise<void> {
   const { context } = job;
+  using _ledger = await takeTurnAtLedger(context);
+  using _panes = await takeTurnAtPlacing(context);
   const ledger = await readLedger(context);
   const entry = ledger.find(({ ids }) => ids.includes(job.run.worktree ?? ""));
   if (!entry?.worktree) return;

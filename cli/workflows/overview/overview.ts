@@ -7,6 +7,7 @@ import type { Status } from "../../features/status/statuses.ts";
 import type { Context } from "../../platform/context.ts";
 import { statOf } from "../../platform/files.ts";
 import { type DiffSize, Figures } from "./figures.ts";
+import { attendToTeams } from "../team/attend.ts";
 
 /** Agents with no pane here change only by a command, or on another server. */
 const LEDGER_MS = 10_000;
@@ -85,6 +86,7 @@ export class Overview {
   async refresh(): Promise<void> {
     const context = this.#context;
     const roster = await listPanes(context);
+    await attendToTeams(context, roster);
     const signs = new Map(roster.map((pane) => [pane, this.#sign(pane)]));
     const changed = roster.filter((pane) => {
       const look = this.#looks.get(pane.record.id);

@@ -1,13 +1,13 @@
 // Waiting for the attempts of a race, and judging them.
 import { type Standing, waitForAgents } from "../../features/delivery/waiting.ts";
-import { type Agent } from "../../features/status/describe.ts";
+import type { Agent } from "../../features/status/describe.ts";
 import { filesChanged, forkOf, totalsOf } from "../../features/worktrees/changes.ts";
 import { checkCommit, type Checked } from "../../features/worktrees/check.ts";
 import { snapshotAll } from "../../features/worktrees/conflicts.ts";
-import { type Project } from "../../features/worktrees/project.ts";
+import type { Project } from "../../features/worktrees/project.ts";
 import { protectedChanges } from "../../features/worktrees/protection.ts";
 import { worktreeById } from "../../features/worktrees/records.ts";
-import { type Snapshot } from "../../features/worktrees/snapshot.ts";
+import type { Snapshot } from "../../features/worktrees/snapshot.ts";
 import { listOf } from "../../features/worktrees/unsaved.ts";
 import { type Context, derive } from "../../platform/context.ts";
 import { EXIT } from "../../platform/errors.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { type Prompt } from "../../features/delivery/prompts.ts";
+import type { Prompt } from "../../features/delivery/prompts.ts";
 import { awaitDelivery, type DeliveryResult, presentResults } from "../../features/delivery/results.ts";
 import { send } from "../../features/delivery/send.ts";
 import { cleanText } from "../../features/delivery/text.ts";
@@ -7,7 +7,7 @@ import { type Entry, readLedger, tenantsOf } from "../../features/ledger/entries
 import { type Collision, findCollisions, snapshotAll } from "../../features/worktrees/conflicts.ts";
 import { allWorktrees, type Worktree } from "../../features/worktrees/records.ts";
 import { listOf } from "../../features/worktrees/unsaved.ts";
-import { type Context } from "../../platform/context.ts";
+import type { Context } from "../../platform/context.ts";
 import { lock } from "../../platform/locks.ts";
 import { defineOperation, toggle } from "../../platform/operation.ts";
 import { abortable } from "../../platform/time.ts";

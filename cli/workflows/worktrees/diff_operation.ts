@@ -16,7 +16,7 @@ import { takeSnapshot } from "../../features/worktrees/snapshot.ts";
 import { listOf } from "../../features/worktrees/unsaved.ts";
 import { defineOperation, toggle } from "../../platform/operation.ts";
 import { isoSeconds } from "../../platform/time.ts";
-import { type Cell, type View } from "../../platform/view.ts";
+import type { Cell, View } from "../../platform/view.ts";
 
 const PATCH_LENGTH = 10_000_000;
 /** A model's context is smaller than a terminal's scrollback. */

@@ -5,7 +5,7 @@ import { deleteWorktree, registrationOf } from "../../features/worktrees/delete.
 import { makerLock } from "../../features/worktrees/make.ts";
 import { allWorktrees, type Worktree, worktreeById } from "../../features/worktrees/records.ts";
 import { findUnsaved, saveWork } from "../../features/worktrees/unsaved.ts";
-import { type Context } from "../../platform/context.ts";
+import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { modifiedAt } from "../../platform/files.ts";
 import { tryLock } from "../../platform/locks.ts";

@@ -2,7 +2,7 @@ import { movedInto, type Program } from "../../features/grid/program.ts";
 import { type Draft, makeWorktree } from "../../features/worktrees/make.ts";
 import { checkBranchName, type Origin, originOf } from "../../features/worktrees/origin.ts";
 import { type Project, readProject, requireTrust } from "../../features/worktrees/project.ts";
-import { type Context } from "../../platform/context.ts";
+import type { Context } from "../../platform/context.ts";
 
 export interface Isolation {
   trust?: boolean | undefined;

@@ -11,17 +11,20 @@ import { type Merge, mergeWorktree, requireBase } from "../../features/worktrees
 import { projectForCheck } from "../../features/worktrees/project.ts";
 import { requirePresent } from "../../features/worktrees/snapshot.ts";
 import { listOf } from "../../features/worktrees/unsaved.ts";
-import { type Context } from "../../platform/context.ts";
+import type { Context } from "../../platform/context.ts";
 import { AgentgridError, type ErrorReport, EXIT } from "../../platform/errors.ts";
 import { defineOperation, optionalText, toggle } from "../../platform/operation.ts";
-import { type View } from "../../platform/view.ts";
+import type { View } from "../../platform/view.ts";
 import { errorFor, promptFor } from "./merge_problems.ts";
 import { resume } from "./resume.ts";
+import { finishMerged } from "../../features/board/runs.ts";
 
 interface Merged extends Omit<Merge, "problem"> {
   id: string;
   label: string;
   merged: boolean;
+  /** The board's task that this has finished. */
+  task?: string | null;
   /** What became of the prompt, under --send-back. */
   sent_back?: DeliveryResult | null;
   warning?: string;
@@ -115,7 +118,7 @@ export default defineOperation({
     const merging = { ...input, label, project, allowsProtected: input.allow_protected, isSandboxed: input.sandbox };
     const { problem, ...merge } = await mergeWorktree(context, worktree, merging);
     const result = { id, label, merged: merge.commit !== null, ...merge };
-    if (!problem) return result;
+    if (!problem) return { ...result, task: finishMerged(context.store, worktree.id) ?? null };
     const sent = input.send_back && await sendBack(context, entry, promptFor(merge, problem));
     const error = errorFor(label, merge, problem);
     return {

@@ -1,8 +1,8 @@
 // What stopped a merge, in words for the person and for the agent.
 import { cleanText } from "../../features/delivery/text.ts";
-import { type Merge, type Problem } from "../../features/worktrees/merge.ts";
+import type { Merge, Problem } from "../../features/worktrees/merge.ts";
 import { listOf } from "../../features/worktrees/unsaved.ts";
-import { type ErrorReport } from "../../platform/errors.ts";
+import type { ErrorReport } from "../../platform/errors.ts";
 import { shellLine } from "../../platform/shell.ts";
 
 export function errorFor(label: string, { base, check }: Merge, { code, files, detail }: Problem): ErrorReport {

@@ -11,7 +11,7 @@ import { checkLabel, firstFree } from "../../features/panes/labels.ts";
 import { BASE, TRUST } from "../../features/worktrees/inputs.ts";
 import { homeOf } from "../../features/worktrees/origin.ts";
 import { requirePresent } from "../../features/worktrees/snapshot.ts";
-import { type Context } from "../../platform/context.ts";
+import type { Context } from "../../platform/context.ts";
 import { usageError } from "../../platform/errors.ts";
 import { findProgram } from "../../platform/files.ts";
 import { defineOperation, optionalText, toggle } from "../../platform/operation.ts";

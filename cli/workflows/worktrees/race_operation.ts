@@ -1,20 +1,19 @@
 import * as z from "zod/mini";
 import { cleanText } from "../../features/delivery/text.ts";
-import { programFor } from "../../features/grid/inputs.ts";
+import { agentsIn, lineUp } from "../../features/grid/line_up.ts";
 import { gridOfPanes, shapeFor } from "../../features/grid/layout.ts";
-import { type Program } from "../../features/grid/program.ts";
+import type { Program } from "../../features/grid/program.ts";
 import { readLedger } from "../../features/ledger/entries.ts";
-import { firstFree, usableLabel } from "../../features/panes/labels.ts";
 import { BASE, CHECK, SANDBOX, TRUST } from "../../features/worktrees/inputs.ts";
 import { mergeWorktree } from "../../features/worktrees/merge.ts";
 import { originOf } from "../../features/worktrees/origin.ts";
 import { projectForCheck } from "../../features/worktrees/project.ts";
-import { type Context } from "../../platform/context.ts";
+import type { Context } from "../../platform/context.ts";
 import { AgentgridError, type ErrorReport, EXIT, usageError } from "../../platform/errors.ts";
 import { defineOperation, described, toggle } from "../../platform/operation.ts";
 import { shellQuote } from "../../platform/shell.ts";
 import { cutToWidth } from "../../platform/text_width.ts";
-import { type View } from "../../platform/view.ts";
+import type { View } from "../../platform/view.ts";
 import { openGrid, withWarnings } from "../open_grid.ts";
 import { type Attempt, awaitFinishes, byMerit, judgeAttempt, type Judged } from "./attempts.ts";
 import { errorFor } from "./merge_problems.ts";
@@ -34,34 +33,18 @@ interface Race {
   error?: ErrorReport;
 }
 
-/** A comma inside quotes belongs to its command line. */
-function agentsIn(lists: readonly string[]): string[] {
-  const agents = lists.flatMap((list) => list.match(/(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^,])+/gs) ?? []).map((one) =>
-    one.trim()
-  ).filter(Boolean);
-  if (agents.length > 0 && agents.length <= MAX_ATTEMPTS) return agents;
-  throw usageError(`A race takes 1 to ${MAX_ATTEMPTS} agents`, "For example: --agents claude,codex");
-}
-
-/** Each is labelled after its program, and differs from every agent that is still listed. */
+/** Each has a label that no agent in a worktree has yet. */
 async function entrantsFor(
   context: Context,
-  agents: readonly string[],
-  root: string,
+  lists: readonly string[],
+  cwd: string,
 ): Promise<{ label: string; program: Program }[]> {
-  const taken = (await readLedger(context)).filter(({ worktree }) => worktree).map(({ label }) => label);
-  const entrants = [];
-  for (const [at, agent] of agents.entries()) {
-    const program = await programFor(context, { agent, cwd: root });
-    if (program.record.kind === "shell") {
-      throw usageError("A shell cannot race", "Name an agent, or a command that exits.");
-    }
-    const stem = usableLabel(program.record.traits.alias?.split(" ", 1)[0] ?? program.record.name, at);
-    const label = firstFree(taken, (count) => count === 1 ? stem : `${stem}-${count}`);
-    taken.push(label);
-    entrants.push({ label, program });
+  const agents = agentsIn(lists);
+  if (agents.length === 0 || agents.length > MAX_ATTEMPTS) {
+    throw usageError(`A race takes 1 to ${MAX_ATTEMPTS} agents`, "For example: --agents claude,codex");
   }
-  return entrants;
+  const taken = (await readLedger(context)).filter(({ worktree }) => worktree).map(({ label }) => label);
+  return await lineUp(context, agents, { cwd, taken });
 }
 
 function messageFor(prompt: string): string {
@@ -113,14 +96,14 @@ export default defineOperation({
   needsCleanUp: true,
   commandLine: {
     text: "prompt",
-    examples: ['race "fix the date parser" --agents claude,codex,gemini --check "npm test" --merge'],
+    examples: ['race "fix the parser" --agents claude,codex --check "npm test"'],
   },
   tool: { omits: ["trust"], blocks: true },
 
   async run(context, input): Promise<Race> {
-    const [prompt, agents] = [cleanText(input.prompt), agentsIn(input.agents)];
+    const prompt = cleanText(input.prompt);
     const origin = await originOf(context, context.cwd, input.base);
-    const entrants = await entrantsFor(context, agents, origin.root);
+    const entrants = await entrantsFor(context, input.agents, origin.root);
     const project = await projectForCheck(context, origin, input);
     if (input.merge && !origin.base) {
       throw new AgentgridError(

@@ -8,7 +8,7 @@ import { markRemoved } from "../../features/panes/records.ts";
 import { listPanes, type Pane } from "../../features/panes/roster.ts";
 import { withSquashed } from "../../features/worktrees/changes.ts";
 import { branchNowOf, checkDeletable, deleteWorktree } from "../../features/worktrees/delete.ts";
-import { type Worktree } from "../../features/worktrees/records.ts";
+import type { Worktree } from "../../features/worktrees/records.ts";
 import { findUnsaved, listOf, type Saved, saveWork } from "../../features/worktrees/unsaved.ts";
 import { type Context, forCleanUp } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";

@@ -2,11 +2,11 @@ import { loadConfig } from "../../features/config/config.ts";
 import { closePanes } from "../../features/grid/close.ts";
 import { programFor } from "../../features/grid/inputs.ts";
 import { placePane, tile } from "../../features/grid/place.ts";
-import { withFirstPrompt, withTraits } from "../../features/grid/program.ts";
+import { movedInto, type Program, withFirstPrompt, withTraits } from "../../features/grid/program.ts";
 import { type Entry, isInUse, readLedger, takeTurnAtLedger } from "../../features/ledger/entries.ts";
 import { selectEntry } from "../../features/ledger/targets.ts";
 import { fold } from "../../features/panes/labels.ts";
-import { type Selection } from "../../features/panes/targets.ts";
+import type { Selection } from "../../features/panes/targets.ts";
 import { type PanePlan, planPane, type Restored } from "../../features/sessions/plan.ts";
 import { startInTurn } from "../../features/sessions/restore.ts";
 import { savedPaneOf } from "../../features/sessions/saved_grid.ts";
@@ -29,6 +29,9 @@ export interface Resuming {
   prompt?: string | undefined;
   wait?: boolean | undefined;
   trust?: boolean | undefined;
+  requestId?: string;
+  /** Started in its worktree, should it be impossible to resume. */
+  fallback?: Program;
 }
 
 export type Resumed = Started & { restored: Restored };
@@ -52,7 +55,7 @@ async function planFor(
   context: Context,
   entry: Entry,
   ledger: readonly Entry[],
-  { agent, args }: Resuming,
+  { agent, args, fallback }: Resuming,
 ): Promise<PanePlan> {
   const { label, record } = entry;
   const saved = { ...savedPaneOf(context, record, label), finished: false };
@@ -66,13 +69,16 @@ async function planFor(
     const planning = { declarations: (await loadConfig(context)).declarations, startsNothing: false, open };
     const plan = planPane(context, { ...saved, command }, planning);
     if (plan.restored === "resumed" || plan.restored === "fresh") return plan;
-    if (agent === undefined) {
+    if (agent === undefined && !fallback) {
       throw new AgentgridError("cannot_resume", `${label} cannot be resumed: ${plan.reason}`, {
         hint: "With --agent, a new one starts in its folder.",
       });
     }
   }
-  const program = withTraits(await programFor(context, { agent, args, cwd: saved.cwd }), { follows: record.id });
+  const { id: _id, ...other } = fallback && entry.worktree
+    ? movedInto(fallback, entry.worktree)
+    : await programFor(context, { agent, args, cwd: saved.cwd });
+  const program = withTraits(other, { follows: record.id });
   return { label, program, restored: "fresh", reason: null };
 }
 
@@ -92,7 +98,7 @@ export async function resume(context: Context, selection: Selection, resuming: R
   const warnings = worktree && !statOf(worktree.path) ? await remake(context, worktree, resuming.trust) : [];
   if (worktree) requirePresent(worktree);
 
-  const { prompt, wait } = resuming;
+  const { prompt, wait, requestId } = resuming;
   const plan = await planFor(context, entry, ledger, resuming);
   const program = plan.restored === "fresh" && !plan.program.record.traits.resumed
     ? withFirstPrompt(plan.program, prompt)
@@ -113,6 +119,7 @@ export async function resume(context: Context, selection: Selection, resuming: R
     label,
     program,
     wait,
+    requestId,
     prompt: restored === "lost" ? undefined : prompt,
   });
   return withWarnings<Resumed>({

@@ -1,11 +1,11 @@
 // What `new` and `resume` give back.
 import { type DeliveryResult, presentResults } from "../../features/delivery/results.ts";
-import { type Program } from "../../features/grid/program.ts";
+import type { Program } from "../../features/grid/program.ts";
 import { describeEntry, type ListedAgent } from "../../features/ledger/describe.ts";
 import { type Entry, readLedger } from "../../features/ledger/entries.ts";
 import { type Context, forCleanUp } from "../../platform/context.ts";
 import { type ErrorReport, EXIT } from "../../platform/errors.ts";
-import { type View } from "../../platform/view.ts";
+import type { View } from "../../platform/view.ts";
 import { seeToPrompts } from "../open_grid.ts";
 
 export interface Started extends ListedAgent {
@@ -21,6 +21,7 @@ export interface Start {
   label: string;
   program: Program;
   prompt: string | undefined;
+  requestId?: string | undefined;
   wait?: boolean | undefined;
 }
 

@@ -1,0 +1,138 @@
+import assert from "node:assert/strict";
+import { namesIn, readText } from "../cli/platform/files.ts";
+import { script, untilFile } from "./support/programs.ts";
+import { git, makeRepository, put } from "./support/repository.ts";
+import { until, World } from "./support/world.ts";
+
+/** A board, and a worker that runs `body` with its task's id in `$task`, and its try at that in `$try`. */
+async function prepare(world, list, body) {
+  await makeRepository(world);
+  put(world.root, { "list.md": list.map((item) => `- [ ] ${item}`).join("\n") });
+  await world.json(["board", "import", "../list.md"]);
+  script(
+    world,
+    "worker",
+    `root=${world.root}
+task=$(echo "$AGENTGRID_PROMPT" | sed -n 's/.*Your task is \\(T[0-9]*\\).*/\\1/p')
+echo $task >>$root/starts; try=$(grep -c "^$task$" $root/starts); echo "$AGENTGRID_PROMPT" >$root/prompt-$task-$try
+${body}`,
+  );
+}
+
+const DISPATCH = ["dispatch", "--agents", "worker", "--check", "! grep -r bad --include='T*' ."];
+const states = async (world) => (await world.json(["task", "list"])).tasks.map(({ state }) => state);
+const starts = (world) => readText(`${world.root}/starts`).trim().split("\n").sort();
+
+Deno.test("tasks are worked in order from the current base, failures go back, and what cannot pass is blocked", async () => {
+  await using world = new World();
+  const list = ["a: Feed the quokka", "b: Flaky (after a)", "c: Hopeless", "Waits (after c)", "Crashes"];
+  await prepare(
+    world,
+    list,
+    `ls >$root/saw-$task
+case $task-$try in T2-1|T3-*) echo bad >$task;; T5-*) exit 4;; *) echo good >$task; echo "made $task";; esac`,
+  );
+  await world.json(["memory", "add", "A quokka eats leaves"]);
+  const { code, counts, tasks } = await world.attempt([...DISPATCH, "--merge", "--parallel", "2", "--retries", "1"]);
+  assert.deepEqual([code, counts.blocked, await states(world)], [1, 2, ["done", "done", "blocked", "todo", "blocked"]]);
+  assert.deepEqual(starts(world), ["T1", "T2", "T2", "T3", "T3", "T5", "T5"]);
+  assert.deepEqual([/check fails[^]*T3:bad/.test(tasks[2].reason), /exited with code 4/.test(tasks[3].reason)], [
+    true,
+    true,
+  ]);
+  assert.match(readText(`${world.root}/prompt-T1-1`), /quokka eats leaves/);
+  assert.match(readText(`${world.root}/prompt-T2-1`), /T1: a: Feed the quokka\n[^]*> made T1[^]*Files: T1/);
+  assert.match(readText(`${world.root}/prompt-T2-2`), /T2:bad/);
+  assert.match(readText(`${world.root}/saw-T2`), /T1/);
+  assert.deepEqual([await git(world, world.project, "ls-files"), namesIn(`${world.state}/worktrees`).length], [
+    "T1\nT2\nfile.txt",
+    2,
+  ]);
+  assert.deepEqual((await world.json(["status"])).panes, []);
+});
+
+Deno.test("a conflict goes back with its markers in place", async () => {
+  await using world = new World();
+  await prepare(
+    world,
+    ["One", "Two"],
+    `if [ $try = 1 ]; then
+  until [ $(wc -l <$root/starts) -ge 2 ]; do sleep 0.05; done; echo $task >shared
+else grep '^T' shared | sort >both; mv both shared; fi`,
+  );
+  await world.json([...DISPATCH, "--merge", "--parallel", "2"]);
+  assert.deepEqual([readText(`${world.project}/shared`), starts(world).length], ["T1\nT2\n", 3]);
+});
+
+Deno.test("without --merge a task waits in review until it is merged; one at a dialog holds up no other", async () => {
+  await using world = new World();
+  await prepare(
+    world,
+    ["a: Asks", "Other", "Later (after a)"],
+    `[ $task != T1 ] || { agentgrid report needs-input; until [ -e $root/go ]; do sleep 0.05; done; }
+echo good >$task`,
+  );
+  await world.json(["config", "set", "notify_command", `grep waiting >>${world.root}/alert`]);
+  const running = world.spawn("agentgrid", [...DISPATCH, "--parallel", "2"]).finished;
+  await until("the other is through", async () => (await states(world))[1] === "review");
+  assert.match(await untilFile(`${world.root}/alert`), /T1 a: Asks/);
+  assert.equal((await world.attempt(DISPATCH)).error.code, "already_dispatching");
+  put(world.root, { go: "" });
+  const { code, stdout } = await running;
+  assert.deepEqual([code, await states(world), await git(world, world.project, "ls-files")], [0, [
+    "review",
+    "review",
+    "todo",
+  ], "file.txt"]);
+  assert.match(stdout, /T1 a: Asks: needs you[^]*The board has 1 todo, 2 review/);
+  assert.equal((await world.json(["merge", (await world.json(["task", "show", "T1"])).task.agent_id])).task, "T1");
+  assert.deepEqual(await states(world), ["done", "review", "todo"]);
+});
+
+Deno.test("after Ctrl-C, kill -9 or a crash of tmux, a rerun carries on and redoes nothing that was finished", async () => {
+  await using world = new World();
+  await prepare(
+    world,
+    ["a: One", "b: Two (after a)", "Three (after b)"],
+    "echo $try >>$task; until [ -e $root/go-$task ]; do sleep 0.05; done",
+  );
+  for (const [task, signal] of [["T1", "SIGINT"], ["T2", "SIGKILL"], ["T3", "SIGKILL"]]) {
+    const { child, finished } = world.spawn("agentgrid", [...DISPATCH, "--merge"]);
+    const isBegun = () =>
+      namesIn(`${world.state}/worktrees`).some((name) => readText(`${world.state}/worktrees/${name}/${task}`));
+    await until(`${task} is begun`, isBegun);
+    child.kill(signal);
+    assert.equal((await finished).code, signal === "SIGINT" ? 130 : 137);
+    if (task === "T3") await world.crash();
+    put(world.root, { [`go-${task}`]: "" });
+  }
+  await world.json([...DISPATCH, "--merge", "--retries", "0"]);
+  assert.deepEqual([await states(world), starts(world)], [Array(3).fill("done"), ["T1", "T2", "T3", "T3"]]);
+  assert.equal(readText(`${world.project}/T3`), "1\n2\n");
+});
+
+Deno.test("killed at any moment, it starts no task twice and loses none", async () => {
+  await using world = new World();
+  await prepare(world, ["a: One", "b: Two", "Three (after a, b)", "Four"], "echo good >$task");
+  const args = [...DISPATCH, "--merge", "--parallel", "2"];
+  for (let lifeMs = 150; (await states(world)).some((state) => state !== "done"); lifeMs += 37) {
+    const { child, finished } = world.spawn("agentgrid", args);
+    const timer = setTimeout(() => child.kill("SIGKILL"), lifeMs);
+    const { code, stdout, stderr } = await finished;
+    clearTimeout(timer);
+    assert([0, 137].includes(code), stdout + stderr);
+  }
+  assert.deepEqual([starts(world), await git(world, world.project, "ls-files", "T*")], [
+    ["T1", "T2", "T3", "T4"],
+    "T1\nT2\nT3\nT4",
+  ]);
+  assert.equal(await git(world, world.project, "status", "--porcelain"), "");
+});
+
+Deno.test("if an agent cannot be started, its task goes back", async () => {
+  await using world = new World();
+  await prepare(world, ["One", "Two"], "true");
+  put(world.project, { ".agentgrid.json": { worktree: { setup: "false" } } });
+  const { code, error } = await world.attempt([...DISPATCH, "--trust"]);
+  assert.deepEqual([code, error.code, await states(world)], [1, "setup_failed", ["todo", "todo"]]);
+});
