@@ -116,6 +116,7 @@ Deno.test("killed at any moment, it starts no task twice and loses none", async 
   await prepare(world, ["a: One", "b: Two", "Three (after a, b)", "Four"], "echo good >$task");
   const args = [...DISPATCH, "--merge", "--parallel", "2"];
   for (let lifeMs = 150; (await states(world)).some((state) => state !== "done"); lifeMs += 37) {
+    assert(lifeMs < 4000, `it makes no headway: ${await states(world)}`);
     const { child, finished } = world.spawn("agentgrid", args);
     const timer = setTimeout(() => child.kill("SIGKILL"), lifeMs);
     const { code, stdout, stderr } = await finished;

@@ -48,6 +48,10 @@ export class StateFolder {
   }
 
   /** A pane's wrapper writes its program's exit code here. */
+  startFifo(id: string): string {
+    return `${this.agentFolder(id)}/start`;
+  }
+
   exitFile(id: string): string {
     return `${this.agentFolder(id)}/exit`;
   }

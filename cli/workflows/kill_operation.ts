@@ -15,6 +15,7 @@ import { EXIT } from "../platform/errors.ts";
 import { statOf } from "../platform/files.ts";
 import { defineOperation, optionalText } from "../platform/operation.ts";
 import { closePanes } from "../features/grid/close.ts";
+import { takeLaunchTurn } from "../features/grid/sessions.ts";
 
 /** Closes a whole grid, and leaves a new shell in its place. */
 async function replaceWithShell(context: Context, [first, ...others]: readonly Pane[]): Promise<void> {
@@ -22,6 +23,7 @@ async function replaceWithShell(context: Context, [first, ...others]: readonly P
   const { cwd } = first.record.program;
   const program = withTraits(resolveProgram(context, { cwd: statOf(cwd) ? cwd : undefined }), { isLeftover: true });
   await closePanes(context, others);
+  using _turn = await takeLaunchTurn(context);
   await addPane(context, { beside: first, direction: "right", program, label: "Agent 1" });
   await closePanes(context, [first]);
 }

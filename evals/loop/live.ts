@@ -15,7 +15,7 @@ export interface LiveCommand {
 export interface Live {
   commands: readonly LiveCommand[];
   tools: readonly { name: string; keys: readonly string[] }[];
-  /** Error codes, and the keys of results and settings. */
+  /** Error codes, kinds of things, and the keys of results and settings. */
   sourceWords: readonly string[];
   /** What docs/commands.md should hold. */
   reference: string;
@@ -50,7 +50,7 @@ function sourceWords(root: string): string[] {
       name,
     ) => [
       ...Deno.readTextFileSync(`${root}/cli/${name}`).matchAll(
-        /(?<=AgentgridError\(\s*"|\.text\(")\w+|\b[a-z]+_\w+(?=\??:)/g,
+        /(?<=AgentgridError\(\s*"|\.text\("|\btype: ")\w+|\b[a-z]+_\w+(?=\??:)/g,
       ),
     ])
     .map(([word]) => word);

@@ -10,6 +10,9 @@ const DIALOG_GAP_MS = 700;
 /** How long we wait for a trust dialog that we expect. An IDE can settle trust in a way that we cannot see. */
 const TRUST_DIALOG_MS = 15_000;
 
+/** How long we wait for a resumed conversation to show. It may have been cleared since. */
+const HISTORY_MS = 15_000;
+
 const GRAMMAR = grammarOf({
   switches: "-d --debug --skip-trust -s --sandbox -y --yolo --screen-reader --raw-output --accept-raw-output-risk",
   lists: "",
@@ -41,6 +44,13 @@ function liftPrompt(args: readonly string[]): { args: string[]; prompt: string }
   return prompt.trim() ? { args: rest, prompt } : undefined;
 }
 
+/** It draws an input box first, and throws that away with its text when it comes to load the history. */
+function isResuming({ args, screen, box }: Probe, readingFor: number): boolean {
+  if (screen.lines.slice(-12).some((line) => /^\s*[\u2800-\u28ff] Resuming session/.test(line))) return true;
+  const awaitsHistory = readingFor < HISTORY_MS && hasFlag(args, [...RESUME, "--session-file"]);
+  return awaitsHistory && box !== undefined && shownTurns(screen, box).length === 0;
+}
+
 function signalOf(probe: Probe): Signal | undefined {
   const { title, marks, now } = probe;
   const source = `its title is "${title.trim()}"`;
@@ -52,9 +62,7 @@ function signalOf(probe: Probe): Signal | undefined {
   if (readingFor < TRUST_DIALOG_MS && willAskForTrust(probe)) {
     return { activity: "starting", source: "it is about to ask whether the folder is trusted" };
   }
-  if (probe.screen.lines.slice(-12).some((line) => /^\s*[\u2800-\u28ff] Resuming session/.test(line))) {
-    return { activity: "starting", source: "it is resuming a conversation" };
-  }
+  if (isResuming(probe, readingFor)) return { activity: "starting", source: "it is resuming a conversation" };
   return title.startsWith("◇") ? { activity: "ready", source } : undefined;
 }
 

@@ -29,9 +29,9 @@ export type Artifact =
   | { type: "task_breakdown"; tasks: Task[] }
   | Decision;
 
-export const ARTIFACT_FORMS = '{"type":"feature_list","features":[{title,description?,priority?}]}, ' +
-  '{"type":"task_breakdown","tasks":[{id,title,description?,depends_on?}]} or ' +
-  '{"type":"decision_record",title,decision,rationale?,alternatives?}';
+export const ARTIFACT_FORMS = '{"type":"feature_list", "features":[{title, description?, priority?}]}, ' +
+  '{"type":"task_breakdown", "tasks":[{id, title, description?, depends_on?}]} or ' +
+  '{"type":"decision_record", title, decision, rationale?, alternatives?}';
 
 type Reader<T> = (value: unknown, field: string) => T;
 

@@ -192,13 +192,17 @@ export class Starter implements Disposable {
   async #handOver(slot: Slot, script: string): Promise<void> {
     const path = this.#fifoOf(slot);
     const isHeld = this.#holdsAgents && (slot.program.adapter ?? slot.program.declared) !== undefined;
-    if (isHeld) this.held.hold(slot.id, await Deno.open(path, { write: true }));
-    await Deno.writeTextFile(path, script, { create: false });
+    const fifo = await Deno.open(path, { write: true });
+    using unheld = new DisposableStack();
+    if (isHeld) this.held.hold(slot.id, fifo);
+    else unheld.use(fifo);
+    // Removed first, a FIFO that is found later is one whose program never started.
     Deno.removeSync(path);
+    for (let rest = new TextEncoder().encode(script); rest.length > 0;) rest = rest.subarray(await fifo.write(rest));
   }
 
   #fifoOf({ id }: Slot): string {
-    return `${this.#context.state.agentFolder(id)}/start`;
+    return this.#context.state.startFifo(id);
   }
 
   [Symbol.dispose](): void {

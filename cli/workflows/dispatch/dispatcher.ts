@@ -10,6 +10,7 @@ import { cutToWidth } from "../../platform/text_width.ts";
 import { delay } from "../../platform/time.ts";
 import type { Tone } from "../../platform/view.ts";
 import { type Policy, work } from "./work.ts";
+import { endAbandonedStarts } from "../../features/grid/abandoned.ts";
 
 /** Tasks that are added, or done by others, ring no bell. */
 const LOOK_MS = 2000;
@@ -50,6 +51,7 @@ export class Dispatcher {
   /** Works until nothing is under way and nothing is ready. */
   async run(): Promise<void> {
     const board = this.#board;
+    await endAbandonedStarts(this.#context);
     for (const run of openRuns(board)) {
       const assignee = fold(findItem(board, run.task)?.assignee ?? "");
       this.#launch(run, this.#members.find(({ label }) => fold(label) === assignee) ?? this.#members[0] as Member);

@@ -121,7 +121,10 @@ export async function takeTurn(job: Job): Promise<Turn> {
   if (status === "done" && (isPlain || exitCode === null)) {
     const shown = sighting && (lastReply(sighting.pane) ?? await lastLines(context, sighting.pane, SCREEN_LINES));
     const echoed = new Set(job.run.prompt?.split("\n"));
-    const own = shown?.split("\n").filter((line) => !line.startsWith("[agentgrid] ") && !echoed.has(line));
+    // A shell takes over after the program, and its prompt is no part of the reply.
+    const own = shown?.replace(/^\[agentgrid\] exited with[^]*/m, "").split("\n").filter((line) =>
+      !line.startsWith("[agentgrid] ") && !echoed.has(line)
+    );
     return { entry, ending: "done", reply: own?.join("\n").trim() ?? "" };
   }
   return { entry, ending: "failed", reason: (isPlain ? reason : prompt?.reason ?? reason) ?? `it is ${status}` };

@@ -19,6 +19,8 @@ import { takeTurnAtPlacing } from "../../features/grid/place.ts";
 import { takeTurnAtLedger } from "../../features/ledger/entries.ts";
 
 const RESULT_LENGTH = 8000;
+/** How often one run brings back an agent that vanished. */
+const MAX_LOSSES = 3;
 const CARRY_ON = "[agentgrid] Your last turn was cut short. Carry on with your task, which was this:";
 
 export interface Policy extends Judging {
@@ -52,6 +54,7 @@ function conclude({ board, run }: Job, change: Change): void {
 
 async function verdictOn(job: Job, turn: Turn, item: Item, policy: Policy): Promise<Verdict> {
   if (turn.ending === "closed") return { state: "blocked", reason: "its pane was closed" };
+  if (turn.ending === "lost") return { state: "blocked", reason: "its pane keeps vanishing" };
   if (turn.ending === "failed") {
     const prompt = `[agentgrid] Your last turn failed (${turn.reason}). Try your task again:\n\n${await taskPrompt(
       job.context,
@@ -72,12 +75,13 @@ async function rounds(job: Job, policy: Policy): Promise<void> {
   const { context, board, run } = job;
   const current = (): Item | undefined =>
     [findItem(board, run.task)].find((item) => item?.state === "doing" && runOf(board, run.task));
+  let losses = 0;
   for (let item = current(); item; item = current()) {
     const task = (): Promise<string> => taskPrompt(context, board, item as Item, policy.project.check);
     if (run.prompt === null) changeRun(board, run, { prompt: await task() });
     const turn = await takeTurn(job);
     const next = { round: run.round + 1, spent: turn.entry.endedAt === null ? null : turn.entry.record.id };
-    if (turn.ending === "lost") {
+    if (turn.ending === "lost" && ++losses <= MAX_LOSSES) {
       changeRun(board, run, { ...next, prompt: `${CARRY_ON}\n\n${await task()}` });
       continue;
     }
