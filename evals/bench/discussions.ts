@@ -33,11 +33,13 @@ export async function handOff() {
       Deno.readTextFileSync(`/proc/${client.transport.pid}/stat`).split(") ")[1].split(" ").slice(11, 13)
     )
       .reduce((sum, count) => sum + Number(count), 0);
-  await pause(10_000);
-  const before = ticks();
-  await pause(20_000);
-  const percent = (ticks() - before) / 20;
-  printFigure("CPU of ten waiters", `${percent.toFixed(2)}%`, "target 1% of a core, over 20 s", percent < 1);
+  // V8 gives memory back two or three times in the half minute after a process falls idle.
+  for (const [title, seconds] of [["CPU of ten waiters, at first", 35], ["CPU of ten waiters, after that", 10]]) {
+    const before = ticks();
+    await pause(seconds * 1000);
+    const percent = (ticks() - before) / seconds;
+    printFigure(title, `${percent.toFixed(2)}%`, `target 1% of a core, over ${seconds} s`, percent < 1);
+  }
   await servers[0].data("close_session", { session_id });
   await Promise.all(waits);
 }

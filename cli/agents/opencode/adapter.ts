@@ -16,6 +16,9 @@ interface PluginState {
   dialog?: string;
 }
 
+/** How long we wait for it to open an earlier conversation. There may be none. */
+const OPENING_MS = 20_000;
+
 const GRAMMAR: Grammar = {
   ...grammarOf({
     switches: "-c --continue --fork --auto --mini --no-replay --print-logs --pure --mdns",
@@ -46,12 +49,21 @@ async function launch({ args, resume, env, folder, assetFolder, server }: Launch
   };
 }
 
+const OPENING: Signal = { activity: "starting", source: "it is about to open an earlier conversation" };
+
+/** It shows its home screen first. A prompt sent there starts a conversation that it then leaves. */
+function isOpening({ args, marks, now, startedAt }: Probe): boolean {
+  return hasFlag(args, ["--fork", "-c", "--continue"]) && now - (marks.pasteModeAt ?? startedAt) < OPENING_MS;
+}
+
 function read(probe: Probe): Reading {
   const state = probe.pids.slice(0, 2)
     .map((pid) => parseObject<PluginState>(readText(`${probe.folder}/opencode-${pid}.json`))).find(Boolean);
   const signal = state && signalOf(state, probe);
   if (state?.busy) return { conversation: state.conversation, signal };
-  if (probe.box && shownTurns(probe.screen, probe.box).length === 0) return { signal };
+  if (probe.box && shownTurns(probe.screen, probe.box).length === 0) {
+    return { signal: !state?.conversation && isOpening(probe) ? OPENING : signal };
+  }
 
   // The plugin hears of a conversation only at a turn. One that is picked from the list shows in the title.
   const candidates = titled(probe, /^OC \| (.+)/.exec(probe.title)?.[1]);
