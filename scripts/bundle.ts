@@ -16,6 +16,26 @@ export interface Module {
   text: string;
 }
 
+/** The web app's script and styles, which the server imports as text, are each bundled for the browser first. */
+const bundleWebApp: esbuild.Plugin = {
+  name: "web app",
+  setup(build): void {
+    build.onLoad({ filter: /\/web\/app\/.*main\.(tsx|css)$/ }, async ({ path }) => {
+      const { outputFiles: [file] } = await esbuild.build({
+        absWorkingDir: ROOT,
+        entryPoints: [path],
+        bundle: true,
+        minify: true,
+        format: "esm",
+        jsx: "automatic",
+        jsxImportSource: "preact",
+        write: false,
+      });
+      return { contents: file?.text, loader: "text" };
+    });
+  },
+};
+
 /** The chunks, each named after its content, and last `main.js`. */
 export async function bundle(installation?: Installation): Promise<Module[]> {
   const options = {
@@ -37,7 +57,7 @@ export async function bundle(installation?: Installation): Promise<Module[]> {
   const { outputFiles } = await esbuild.build({
     ...options,
     minify: true,
-    plugins: [separateZodForMcp, keepTiersWhole(metafile, ROOT)],
+    plugins: [bundleWebApp, separateZodForMcp, keepTiersWhole(metafile, ROOT)],
   });
   await esbuild.stop();
   return outputFiles.map(({ path, text }) => ({ name: path.slice(path.lastIndexOf("/") + 1), text }))

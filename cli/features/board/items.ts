@@ -4,22 +4,11 @@ import { AgentgridError } from "../../platform/errors.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { isoSeconds } from "../../platform/time.ts";
 import { projectAt } from "../memory/project.ts";
-import type { Tone } from "../../platform/view.ts";
+import { PRIORITIES, type TaskState } from "./states.ts";
 
-export const STATES = ["todo", "doing", "review", "done", "blocked"] as const;
-/** The most pressing first. A priority is stored as its place here. */
-export const PRIORITIES = ["urgent", "high", "medium", "low"] as const;
+export * from "./states.ts";
 
 export type Kind = "epic" | "story" | "task";
-export type TaskState = typeof STATES[number];
-
-export const TONES: Readonly<Record<TaskState, Tone>> = {
-  todo: "plain",
-  doing: "busy",
-  review: "attention",
-  done: "good",
-  blocked: "bad",
-};
 
 export interface Board {
   store: Store;

@@ -3,7 +3,7 @@ import type { Context } from "../../platform/context.ts";
 import { newId } from "../../platform/ids.ts";
 import { allOf, type Command, commandLine, equals, literal, setPaneOption, when } from "../../platform/tmux/syntax.ts";
 import { OPTION } from "../panes/options.ts";
-import type { Pane } from "../panes/roster.ts";
+import { onPane, type Pane } from "../panes/roster.ts";
 import type { Sighting } from "../status/observe.ts";
 
 export const PANE_CHANGED = "the pane changed or takes no input, so nothing was typed";
@@ -65,19 +65,38 @@ export async function paste(
       return guarded(sighting, [...steps, record], `#{!=:#{=${id.length}:${OPTION.pasted}},${id}}`);
     })
   );
-  // The text goes by a file, because tmux logs its commands and anyone can list a process's arguments.
+  return reached(pastes.map(({ sighting }) => sighting), await withBuffer(context, { name, text }, commands));
+}
+
+/** The text goes by a file, because tmux logs its commands and anyone can list a process's arguments. */
+async function withBuffer(
+  context: Context,
+  { name, text }: { name: string; text: string },
+  commands: readonly Command[],
+): Promise<string> {
   const file = `${context.state.root}/run/${name}`;
   Deno.writeTextFileSync(file, text, { mode: 0o600 });
   try {
-    const output = await context.tmux.run([["load-buffer", "-b", name, literal(file)], ...commands, [
+    return await context.tmux.run([["load-buffer", "-b", name, literal(file)], ...commands, [
       "delete-buffer",
       "-b",
       name,
     ]]);
-    return reached(pastes.map(({ sighting }) => sighting), output);
   } finally {
     Deno.removeSync(file);
   }
+}
+
+/** Passes on what a person types or pastes while they look at the pane, as their terminal would. */
+export async function relayKeyboard(
+  context: Context,
+  pane: Pane,
+  { text, isPaste }: { text: string; isPaste: boolean },
+): Promise<void> {
+  const name = `agentgrid-${newId(10)}`;
+  await withBuffer(context, { name, text }, [
+    onPane(pane, [["paste-buffer", isPaste ? "-p" : "-r", "-b", name, "-t", pane.id]]),
+  ]);
 }
 
 export async function pressEnter(context: Context, sighting: Sighting): Promise<void> {

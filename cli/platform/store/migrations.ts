@@ -67,6 +67,12 @@ export const MIGRATIONS: readonly string[] = [
     squashed_as TEXT
   );
 
+  -- The latest races, each with its result as JSON.
+  CREATE TABLE races (
+    id INTEGER PRIMARY KEY,
+    result TEXT NOT NULL
+  );
+
   -- The commands of a repository's .agentgrid.json that the user has allowed, by their digests.
   CREATE TABLE trusted (
     repository TEXT NOT NULL,

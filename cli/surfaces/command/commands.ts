@@ -26,6 +26,13 @@ export const COMMANDS: readonly Entry[] = [
     load: async () => (await import("../dashboard/monitor_operation.ts")).default as Operation,
   },
   {
+    id: "web",
+    names: ["web"],
+    group: "Status",
+    summary: "Serve the web app, for a browser or a phone",
+    load: async () => (await import("../web/web_operation.ts")).default as Operation,
+  },
+  {
     id: "mcp_serve",
     names: ["mcp-serve", "mcp"],
     group: "Set-up",

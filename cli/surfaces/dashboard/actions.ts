@@ -56,7 +56,7 @@ export async function sendTo(context: Context, { id, label }: Row, message: stri
 }
 
 /** Presses a key at the dialog that `row` was seen at, and at no later one. */
-export async function strike(context: Context, row: Row, key: Key): Promise<"open" | "closed"> {
+export async function strike(context: Context, row: Pick<Row, "id" | "since">, key: Key): Promise<"open" | "closed"> {
   const target = row.id;
   const isOpen = async (id: string, input: object): Promise<boolean> => {
     const { panes: [now] } = (await call<{ panes: Agent[] }>(context, id, { target, ...input })).result;

@@ -17,6 +17,7 @@ import type { View } from "../../platform/view.ts";
 import { openGrid, withWarnings } from "../open_grid.ts";
 import { type Attempt, awaitFinishes, byMerit, judgeAttempt, type Judged } from "./attempts.ts";
 import { errorFor } from "./merge_problems.ts";
+import { rememberRace } from "./past_races.ts";
 
 const MAX_ATTEMPTS = 16;
 const LONGEST_LIMIT_SECONDS = 604_800;
@@ -148,6 +149,7 @@ export default defineOperation({
       merged: false,
       commit: null,
     }, [warning, unchecked]);
+    rememberRace(context.store, prompt, race.winner, attempts);
     if (!race.winner || !snapshot || !input.merge) return race;
 
     const merging = {

@@ -1,0 +1,29 @@
+// Calls a person back to a page that they are not looking at.
+import { known } from "./connection.ts";
+import { waitingAgents, waitingDiscussions } from "./needs_you.tsx";
+
+let statuses: Map<string, string> | undefined;
+
+function mayNotify(): boolean {
+  return globalThis.Notification?.permission === "granted";
+}
+
+/** What was so before the page opened is no news. */
+export function callAttention(): void {
+  const count = waitingAgents().length + waitingDiscussions().length;
+  document.title = `${count > 0 ? `(${count}) ` : ""}agentgrid`;
+  if (known.link !== "open" || !known.setting.project) return;
+  const now = [
+    ...known.agents.map(({ id, label, status, reason }) => ({ id, label, status, body: reason ?? "" })),
+    ...waitingDiscussions().map(({ session_id, human_request }) => (
+      { id: session_id, label: human_request?.agent_id, status: "needs-input", body: human_request?.question }
+    )),
+  ];
+  const before = statuses;
+  statuses = new Map(now.map(({ id, status }) => [id, status]));
+  if (!before || document.hasFocus() || !mayNotify()) return;
+  for (const { id, label, status, body } of now.filter(({ id, status }) => before.get(id) !== status)) {
+    const words = { "needs-input": "needs you", "done": "is done", "failed": "has failed" }[status];
+    if (words) new Notification(`${label} ${words}`, { body, tag: id }).onclick = () => focus();
+  }
+}

@@ -1,0 +1,141 @@
+import type { VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Task } from "../../../features/board/items.ts";
+import { STATES, type TaskState, TONES } from "../../../features/board/states.ts";
+import { act, known, update } from "./connection.ts";
+import { assignees, type Edited, ItemEditor } from "./item_editor.tsx";
+import { Empty } from "./parts.tsx";
+
+const CARDS_SHOWN = 100;
+const STEPS: Record<string, [states: number, lanes: number]> = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, -1],
+  ArrowDown: [0, 1],
+};
+
+function isIn(lane: string, { assignee }: Task): boolean {
+  return (assignee ?? "").toLowerCase() === lane.toLowerCase();
+}
+
+async function move(
+  id: string,
+  to: (task: Task) => { state: TaskState | undefined; lane: string | undefined },
+): Promise<void> {
+  const task = known.tasks.find((task) => task.id === id);
+  const { state, lane } = task ? to(task) : {};
+  if (!task || state === undefined || lane === undefined) return;
+  const moved = await act<{ task: Task }>("task_update", {
+    id,
+    state: state === task.state ? undefined : state,
+    assignee: lane,
+  });
+  // The next key moves it on from here, even before the server's news has come.
+  if (moved) update({ tasks: known.tasks.map((task) => task.id === id ? moved.task : task) });
+}
+
+export function Board(): VNode {
+  const [edited, edit] = useState<Edited>();
+  const [over, setOver] = useState<string>();
+  const held = useRef<string>(null);
+  const moves = useRef(Promise.resolve());
+  const lanes = ["", ...assignees()];
+  // A card that moves is made anew, and would lose the focus.
+  useLayoutEffect(() => {
+    if (held.current && document.activeElement === document.body) document.getElementById(held.current)?.focus();
+  });
+
+  function press(event: KeyboardEvent, id: string): void {
+    const [right, down = 0] = (event.shiftKey && STEPS[event.key]) || [];
+    if (right === undefined) return;
+    event.preventDefault();
+    held.current = id;
+    moves.current = moves.current.then(() =>
+      move(
+        id,
+        (task) => ({
+          state: STATES[STATES.indexOf(task.state) + right],
+          lane: lanes[lanes.findIndex((lane) => isIn(lane, task)) + down],
+        }),
+      )
+    );
+  }
+
+  const card = (task: Task): VNode => (
+    <div
+      key={task.id}
+      id={task.id}
+      class="card"
+      role="button"
+      tabIndex={0}
+      draggable
+      aria-describedby="board-help"
+      onDragStart={(event) => event.dataTransfer?.setData("text/plain", task.id)}
+      onClick={() => edit({ kind: "task", ...task })}
+      onKeyDown={(event) => {
+        if (event.key !== "Enter" && event.key !== " ") return press(event, task.id);
+        event.preventDefault();
+        edit({ kind: "task", ...task });
+      }}
+    >
+      <span>{task.title}</span>
+      <small>
+        <span class="id">{task.id}</span>
+        {task.priority !== "medium" && <span class={task.priority === "low" ? "" : "attention"}>{task.priority}</span>}
+        {task.state === "todo" && !task.ready && <span>after {task.depends_on.join(", ")}</span>}
+      </small>
+      {task.reason && <small class="bad clipped">{task.reason}</small>}
+    </div>
+  );
+
+  function cell(lane: string, state: TaskState): VNode {
+    const tasks = known.tasks.filter((task) => task.state === state && isIn(lane, task));
+    const name = `${lane || "Unassigned"}, ${state}`;
+    return (
+      <div
+        key={state}
+        role="group"
+        aria-label={name}
+        class={`cell ${over === name ? "over" : ""} ${tasks.length === 0 ? "vacant" : ""}`}
+        onDragOver={(event) => {
+          event.preventDefault();
+          setOver(name);
+        }}
+        onDragLeave={() => setOver(undefined)}
+        onDrop={(event) => {
+          event.preventDefault();
+          setOver(undefined);
+          move(event.dataTransfer?.getData("text/plain") ?? "", () => ({ state, lane }));
+        }}
+      >
+        <h3 class={TONES[state]}>{state}</h3>
+        {tasks.slice(0, CARDS_SHOWN).map(card)}
+        {tasks.length > CARDS_SHOWN && <a href="#projects">{tasks.length - CARDS_SHOWN} more</a>}
+      </div>
+    );
+  }
+
+  return (
+    <>
+      <div class="toolbar">
+        <h1>Board</h1>
+        <small id="board-help" class="quiet wide">Drag a card, or press Shift and an arrow key</small>
+        <button type="button" class="primary" onClick={() => edit({ kind: "task" })}>New task</button>
+      </div>
+      {known.tasks.length === 0
+        ? (
+          <Empty title="The board is empty">
+            Add tasks, then have agents work them off:{" "}
+            <code>agentgrid dispatch --agents {known.setting.agents.slice(0, 2).join()}</code>
+          </Empty>
+        )
+        : lanes.map((lane) => (
+          <section class="panel lane" key={lane}>
+            <h2>{lane || "Unassigned"}</h2>
+            {STATES.map((state) => cell(lane, state))}
+          </section>
+        ))}
+      {edited && <ItemEditor item={edited} onClose={() => edit(undefined)} />}
+    </>
+  );
+}

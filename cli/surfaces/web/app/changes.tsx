@@ -1,0 +1,97 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { PastRace } from "../../../workflows/worktrees/past_races.ts";
+import { known } from "./connection.ts";
+import { DiffView } from "./diff_view.tsx";
+import { Empty, Time } from "./parts.tsx";
+
+const RACES = "races";
+
+function Race(
+  { race: { prompt, ended_at, winner, attempts }, onChoose }: { race: PastRace; onChoose(worktree: string): void },
+): VNode {
+  return (
+    <section class="panel">
+      <h2>
+        {prompt} <Time at={ended_at} />
+      </h2>
+      {attempts.map(({ id, label, worktree, passed, files_changed, lines_changed, duration_ms, reason }) => (
+        <div class="item" key={id}>
+          <button
+            type="button"
+            class="bare name"
+            disabled={!known.agents.some((row) =>
+              row.worktree === worktree
+            )}
+            onClick={() => onChoose(worktree)}
+          >
+            {label}
+          </button>
+          <small class="quiet">
+            {reason ?? `files ${files_changed}, lines ${lines_changed}, ${Math.round(duration_ms / 1000)} s`}
+          </small>
+          <span class={`badge ${passed ? "good" : "bad"}`}>
+            {label === winner ? "winner" : passed ? "passed" : "failed"}
+          </span>
+        </div>
+      ))}
+    </section>
+  );
+}
+
+export function Changes(): VNode {
+  const [choice, choose] = useState<string>();
+  // Agents can share a worktree. Those with a pane come first, and one of them speaks for it.
+  const rows = [...Map.groupBy(known.agents, ({ worktree }) => worktree)].flatMap(([worktree, [row]]) =>
+    (worktree && row) || []
+  )
+    .sort((a, b) => a.label.localeCompare(b.label));
+  const chosen = choice === RACES ? undefined : rows.find(({ worktree }) => worktree === choice) ?? rows[0];
+  return (
+    <>
+      <div class="toolbar">
+        <h1>Changes</h1>
+      </div>
+      {rows.length + known.races.length === 0
+        ? (
+          <Empty title="No agent has a worktree">
+            Give one a worktree of its own, and read its work here: <code>agentgrid new -n my-feature</code>
+          </Empty>
+        )
+        : (
+          <div class="split">
+            <nav class="choices" aria-label="Worktrees">
+              {rows.map((row) => (
+                <button
+                  type="button"
+                  key={row.id}
+                  aria-current={row === chosen}
+                  onClick={() => choose(row.worktree ?? undefined)}
+                >
+                  <b>{row.label}</b>
+                  <small>
+                    {row.diff && (
+                      <>
+                        <span class="good">+{row.diff.added}</span> <span class="bad">−{row.diff.deleted}</span>
+                        {" "}
+                      </>
+                    )}
+                    {row.conflicts.length > 0 ? <span class="attention">conflict</span> : row.status}
+                  </small>
+                </button>
+              ))}
+              {known.races.length > 0 && (
+                <button type="button" aria-current={!chosen} onClick={() => choose(RACES)}>
+                  <b>Races</b>
+                  <small>The latest results</small>
+                </button>
+              )}
+            </nav>
+            {chosen
+              ? <DiffView key={chosen.id} row={chosen} />
+              : <div class="log">{known.races.map((race, at) => <Race key={at} race={race} onChoose={choose} />)}</div>}
+          </div>
+        )}
+    </>
+  );
+}

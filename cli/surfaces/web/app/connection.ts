@@ -1,0 +1,117 @@
+// The page's one link to the server, and what it has heard over it.
+import type { Shown } from "../api.ts";
+import { type Frame, type Picture, REFUSED, type ToPage, type ToServer } from "../protocol.ts";
+
+const RETRY_MS = 1000;
+
+export interface Known extends Picture {
+  link: "connecting" | "open" | "lost" | "refused";
+  /** The outcome of the last thing that the person did. */
+  notice: { view: Shown["view"]; isBad: boolean } | null;
+}
+
+export let known: Known = {
+  ...{ link: "connecting", notice: null, trouble: null, setting: { project: "", agents: [], defaultPrompt: null } },
+  ...{ agents: [], dialogs: {}, tasks: [], stories: [], epics: [], timeline: [], discussions: [], races: [] },
+};
+
+const painters = new Map<string, (frame: Frame) => Promise<void>>();
+let socket: WebSocket | undefined;
+let onChange = (): void => {};
+
+export function update(parts: Partial<Known>): void {
+  known = { ...known, ...parts };
+  onChange();
+}
+
+/** Storage, unlike a cookie, is kept apart by port. */
+export function adoptToken(): void {
+  const token = /^#token=([\w-]+)/.exec(location.hash)?.[1];
+  if (!token) return;
+  localStorage.setItem("token", token);
+  history.replaceState(null, "", location.pathname);
+  if (known.link === "refused") connect(onChange);
+}
+
+export function tell(message: ToServer): void {
+  if (known.link === "open") socket?.send(JSON.stringify(message));
+}
+
+let isWatchDue = false;
+
+function sendWatched(): void {
+  if (isWatchDue) return;
+  isWatchDue = true;
+  setTimeout(() => {
+    isWatchDue = false;
+    tell({ type: "watch", ids: document.hidden ? [] : [...painters.keys()] });
+  });
+}
+
+/** Has a pane's screens given to `paint`, until the function that it returns is called. */
+export function watchPane(id: string, paint: (frame: Frame) => Promise<void>): () => void {
+  painters.set(id, paint);
+  sendWatched();
+  return () => {
+    if (painters.get(id) === paint) painters.delete(id);
+    sendWatched();
+  };
+}
+
+async function receive(message: ToPage): Promise<void> {
+  if (message.type === "frames") {
+    await Promise.all(message.frames.map((frame) => painters.get(frame.id)?.(frame)));
+    return tell({ type: "drawn" });
+  }
+  if (known.link !== "open") sendWatched();
+  update({ ...message.parts, link: "open" });
+}
+
+export function connect(listener: () => void): void {
+  onChange = listener;
+  document.onvisibilitychange = sendWatched;
+  const opened = socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/socket`);
+  opened.onopen = () => opened.send(JSON.stringify({ token: localStorage.getItem("token") }));
+  opened.onmessage = ({ data }) => receive(JSON.parse(data));
+  opened.onclose = ({ code }) => {
+    update({ link: code === REFUSED ? "refused" : "lost" });
+    if (code !== REFUSED) setTimeout(() => connect(listener), RETRY_MS);
+  };
+}
+
+function failure(...lines: string[]): Shown<undefined>["view"] {
+  return lines.map((text, at) => ({ text, tone: at === 0 ? "bad" : "quiet" }));
+}
+
+/** Runs an operation. With no `result`, it failed and `view` says why. */
+export async function request<Result = object>(
+  id: string,
+  input: object,
+): Promise<{ result?: Result; view: Shown["view"] }> {
+  try {
+    const response = await fetch(`/api/${id}?view`, {
+      method: "POST",
+      headers: { authorization: `Bearer ${localStorage.getItem("token")}`, "content-type": "application/json" },
+      body: JSON.stringify(input),
+    });
+    const body = await response.json();
+    const { result, view, exit_code }: Shown<Result> = response.ok ? body : { result: body, view: [], exit_code: 1 };
+    if (exit_code === 0) return { result, view };
+    return { view: [...(result.error ? failure(result.error.message, result.error.hint) : []), ...view] };
+  } catch {
+    return {
+      view: failure("The server did not answer.", "It may have done this all the same, so look before you try again."),
+    };
+  }
+}
+
+/** Runs an operation for the person. A failure is always shown, and a success if `isTold`. */
+export async function act<Result = object>(
+  id: string,
+  input: object,
+  { isTold = false } = {},
+): Promise<Result | undefined> {
+  const { result, view } = await request<Result>(id, input);
+  update({ notice: !result || isTold ? { view, isBad: !result } : null });
+  return result;
+}

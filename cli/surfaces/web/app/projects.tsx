@@ -1,0 +1,81 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Group } from "../../../features/board/group_operation.ts";
+import type { Kind, Task } from "../../../features/board/items.ts";
+import { TONES } from "../../../features/board/states.ts";
+import { known } from "./connection.ts";
+import { type Edited, ItemEditor } from "./item_editor.tsx";
+import { Empty } from "./parts.tsx";
+
+export function Projects(): VNode {
+  const [edited, edit] = useState<Edited>();
+  const { epics, stories, tasks } = known;
+  const [storiesOf, tasksOf] = [
+    Map.groupBy(stories, ({ epic }) => epic ?? null),
+    Map.groupBy(tasks, ({ story }) => story),
+  ];
+
+  const line = (kind: Kind, item: Group | Task, addition?: Edited): VNode => (
+    <div class={`item ${kind}`} key={item.id}>
+      <button type="button" class="bare name" onClick={() => edit({ kind, ...item })}>
+        <span class="id">{item.id}</span> {item.title}
+      </button>
+      <small class="quiet">{"done" in item ? `${item.done} of ${item.tasks} done` : item.assignee}</small>
+      <span class={`badge ${TONES[item.state]}`}>{item.state}</span>
+      {addition && (
+        <button
+          type="button"
+          aria-label={`Add a ${addition.kind} to ${item.id}`}
+          onClick={() => edit(addition)}
+        >
+          + {addition.kind}
+        </button>
+      )}
+    </div>
+  );
+  const tasksIn = (story: string | null): VNode[] => (tasksOf.get(story) ?? []).map((task) => line("task", task));
+  const storiesIn = (epic: string | null): VNode[] =>
+    (storiesOf.get(epic) ?? []).map((story) => (
+      <div key={story.id}>
+        {line("story", story, { kind: "task", story: story.id })}
+        <div class="nested">{tasksIn(story.id)}</div>
+      </div>
+    ));
+
+  return (
+    <>
+      <div class="toolbar">
+        <h1>Projects</h1>
+        {(["epic", "story", "task"] as const).map((kind) => (
+          <button
+            type="button"
+            key={kind}
+            class={kind === "task" ? "primary" : ""}
+            onClick={() => edit({ kind })}
+          >
+            New {kind}
+          </button>
+        ))}
+      </div>
+      {epics.length + stories.length + tasks.length === 0 && (
+        <Empty title="Nothing is planned yet">
+          Add a task here, or take a plan or a checklist: <code>agentgrid board import FILE</code>
+        </Empty>
+      )}
+      {epics.map((epic) => (
+        <section class="panel" key={epic.id}>
+          {line("epic", epic, { kind: "story", epic: epic.id })}
+          <div class="nested">{storiesIn(epic.id)}</div>
+        </section>
+      ))}
+      {(storiesOf.has(null) || tasksOf.has(null)) && (
+        <section class="panel">
+          <h2>In no epic</h2>
+          {storiesIn(null)}
+          {tasksIn(null)}
+        </section>
+      )}
+      {edited && <ItemEditor item={edited} onClose={() => edit(undefined)} />}
+    </>
+  );
+}

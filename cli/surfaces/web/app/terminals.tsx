@@ -1,0 +1,144 @@
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { BADGES } from "../../../features/status/statuses.ts";
+import type { Row } from "../../../workflows/overview/overview.ts";
+import { act, known, tell } from "./connection.ts";
+import { Empty, FormDialog, IconButton, Log, StatusBadge } from "./parts.tsx";
+import { Screen } from "./screen.tsx";
+
+const EARLIER_LINES = 2000;
+/** A phone's keyboard has none of these. */
+const KEYS = { "Esc": "\x1b", "Tab": "\t", "Ctrl-C": "\x03", "↑": "\x1b[A", "↓": "\x1b[B", "Enter": "\r" };
+
+function EarlierOutput({ id }: { id: string }): VNode {
+  const [text, setText] = useState("Loading…");
+  useEffect(
+    () =>
+      void act<{ text: string }>("agent_logs", { target: id, lines: EARLIER_LINES }).then((log) =>
+        setText(log?.text ?? "")
+      ),
+    [id],
+  );
+  return (
+    <Log label="Earlier output">
+      <pre>{text}</pre>
+    </Log>
+  );
+}
+
+function Tile({ row, isZoomed, onZoom }: { row: Row; isZoomed: boolean; onZoom(): void }): VNode {
+  const { id, label, agent, status, branch, worktree } = row;
+  const [asked, setAsked] = useState<"rename" | "close">();
+  const [showsEarlier, setShowsEarlier] = useState(false);
+  const onClose = (): void => setAsked(undefined);
+  return (
+    <section class={`tile ${BADGES[status].tone}`} aria-label={label}>
+      <header>
+        <h2 onDblClick={() => setAsked("rename")} title="Double-click to rename">{label}</h2>
+        <span class="quiet clipped">{[agent, worktree && branch !== label && branch].filter(Boolean).join(" · ")}</span>
+        <StatusBadge status={status} />
+        <IconButton icon="edit" label={`Rename ${label}`} onClick={() => setAsked("rename")} />
+        <IconButton icon="zoom" label={isZoomed ? "Show all terminals" : `Zoom ${label}`} onClick={onZoom} />
+        <IconButton icon="close" label={`Close ${label}`} onClick={() => setAsked("close")} />
+      </header>
+      {isZoomed && showsEarlier ? <EarlierOutput id={id} /> : <Screen id={id} label={label} />}
+      {isZoomed && (
+        <footer>
+          {Object.entries(KEYS).map(([name, text]) => (
+            <button
+              type="button"
+              key={name}
+              onClick={() => tell({ type: "type", id, text, isPaste: false })}
+            >
+              {name}
+            </button>
+          ))}
+          <button type="button" aria-pressed={showsEarlier} onClick={() => setShowsEarlier(!showsEarlier)}>
+            Earlier output
+          </button>
+        </footer>
+      )}
+      {asked === "rename" && (
+        <FormDialog
+          title={`Rename ${label}`}
+          verb="Rename"
+          onClose={onClose}
+          callFor={(values) => ["pane_rename", { pane: id, ...values }]}
+        >
+          <label>
+            Label<input name="label" defaultValue={label} required onFocus={(event) => event.currentTarget.select()} />
+          </label>
+        </FormDialog>
+      )}
+      {asked === "close" && (
+        <FormDialog
+          title={`Close ${label}?`}
+          verb="Close it"
+          onClose={onClose}
+          callFor={() => ["grid_kill", { target: id }]}
+        >
+          <p>
+            What runs in it is ended. <code>agentgrid restore --last</code> brings it back.
+          </p>
+        </FormDialog>
+      )}
+    </section>
+  );
+}
+
+export function Terminals({ rows, grid }: { rows: readonly Row[]; grid: string | undefined }): VNode {
+  const [zoomedId, setZoomedId] = useState<string>();
+  const [isAdding, setAdding] = useState(false);
+  const zoomed = rows.find(({ id }) => id === zoomedId);
+  return (
+    <>
+      <div class="toolbar">
+        <h1>Terminals</h1>
+        <button type="button" class="primary" onClick={() => setAdding(true)}>New terminal</button>
+      </div>
+      {rows.length === 0
+        ? (
+          <Empty title="No agent is running">
+            Start one with New terminal, or open a whole grid: <code>agentgrid 2x2 {known.setting.agents[0]}</code>
+          </Empty>
+        )
+        : (
+          <div
+            class={zoomed ? "tiles zoomed" : "tiles"}
+            style={{ "--columns": Math.min(4, Math.ceil(Math.sqrt(rows.length))) }}
+          >
+            {(zoomed ? [zoomed] : rows).map((row) => (
+              <Tile
+                key={row.id}
+                row={row}
+                isZoomed={row === zoomed}
+                onZoom={() => setZoomedId(zoomed ? undefined : row.id)}
+              />
+            ))}
+          </div>
+        )}
+      {isAdding && (
+        <FormDialog
+          title="New terminal"
+          verb="Start"
+          onClose={() => setAdding(false)}
+          callFor={({ agent }) =>
+            grid === undefined
+              ? ["grid_create", { size: "1x1", agent: agent || "shell" }]
+              : ["pane_add", { grid, agent: agent || "shell" }]}
+        >
+          <label>
+            Agent or command<input
+              name="agent"
+              list="agents"
+              placeholder="shell"
+              autocapitalize="off"
+              autocomplete="off"
+            />
+          </label>
+          <datalist id="agents">{known.setting.agents.map((name) => <option key={name} value={name} />)}</datalist>
+        </FormDialog>
+      )}
+    </>
+  );
+}

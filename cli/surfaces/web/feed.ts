@@ -1,0 +1,136 @@
+import { basename } from "node:path";
+import { ADAPTERS } from "../../agents/registry.ts";
+import { DEFAULT_CONFIG, loadConfig } from "../../features/config/config.ts";
+import type { Pane } from "../../features/panes/roster.ts";
+import { shownLines } from "../../features/status/readings.ts";
+import { type Context, derive } from "../../platform/context.ts";
+import { messageOf } from "../../platform/errors.ts";
+import { FileEvents } from "../../platform/file_events.ts";
+import { modifiedAt } from "../../platform/files.ts";
+import { projectOf } from "../../platform/git/repository.ts";
+import { delay } from "../../platform/time.ts";
+import { Overview, type Row } from "../../workflows/overview/overview.ts";
+import { timelineOf } from "../../workflows/overview/timeline.ts";
+import { pastRaces } from "../../workflows/worktrees/past_races.ts";
+import { call } from "../dashboard/actions.ts";
+import { Ticker } from "../dashboard/session.ts";
+import type { Picture } from "./protocol.ts";
+
+/** A pane can change with no file changing, as when tmux renames or closes it. */
+const LOOK_MS = 1000;
+const LEAST_REST_MS = 60;
+const FIGURES_MS = 2000;
+const DIALOG_LINES = 16;
+
+export type Listener = (parts: Partial<Picture>) => void;
+
+/** Keeps the picture current for as long as a page is open. With none, nothing runs. */
+export class Feed {
+  readonly #context: Context;
+  readonly #listeners = new Set<Listener>();
+  readonly #sent = new Map<string, string>();
+  #picture: Partial<Picture> = {};
+  #overview: Overview | undefined;
+  #audience = new AbortController();
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  paneOf(id: string): Pane | undefined {
+    return this.#overview?.paneOf(id);
+  }
+
+  subscribe(listener: Listener): Disposable {
+    this.#listeners.add(listener);
+    if (this.#listeners.size > 1) listener(this.#picture);
+    else {
+      this.#sent.clear();
+      this.#picture = {};
+      this.#audience = new AbortController();
+      this.#run(derive(this.#context, { signal: AbortSignal.any([this.#context.signal, this.#audience.signal]) }));
+    }
+    return {
+      [Symbol.dispose]: () => {
+        this.#listeners.delete(listener);
+        if (this.#listeners.size === 0) this.#audience.abort();
+      },
+    };
+  }
+
+  #publish(parts: Partial<Picture>): void {
+    const changed = Object.entries(parts).filter(([name, part]) => {
+      const [before, now] = [this.#sent.get(name), JSON.stringify(part)];
+      this.#sent.set(name, now);
+      return before !== now;
+    });
+    if (changed.length === 0) return;
+    Object.assign(this.#picture, parts);
+    for (const listener of this.#listeners) listener(Object.fromEntries(changed));
+  }
+
+  async #run(context: Context): Promise<void> {
+    const { state, signal } = context;
+    const config = await loadConfig(context).catch(() => DEFAULT_CONFIG);
+    const overview = this.#overview = new Overview(context, config.shownForMs);
+    const report = (error: unknown): void => void (signal.aborted || this.#publish({ trouble: messageOf(error) }));
+    const figures = new Ticker(signal, FIGURES_MS, () => overview.refreshFigures().catch(report));
+    using events = new FileEvents();
+    let stamp = "";
+    while (!signal.aborted) {
+      const startedAt = Date.now();
+      try {
+        const before = overview.rows.length;
+        await overview.refresh();
+        const agents = overview.rows;
+        if (agents.length !== before) figures.hurry();
+        this.#publish({ agents, dialogs: await dialogsOf(context, overview) });
+        const now = JSON.stringify([
+          context.store.get("PRAGMA data_version"),
+          modifiedAt(`${state.root}/config.json`),
+          this.#sent.get("agents"),
+        ]);
+        if (now !== stamp) this.#publish(await recordsOf(context, agents));
+        stamp = now;
+        this.#publish({ trouble: null });
+        events.watch([
+          state.root,
+          state.bellFolder,
+          ...agents.flatMap(({ id, pane }) => pane ? state.agentFolder(id) : []),
+        ]);
+      } catch (error) {
+        report(error);
+      }
+      await delay(Math.max(LEAST_REST_MS, Date.now() - startedAt));
+      // It fails only when the last page has gone.
+      await events.next(LOOK_MS, signal).catch(() => {});
+    }
+  }
+}
+
+async function dialogsOf(context: Context, overview: Overview): Promise<Picture["dialogs"]> {
+  const waiting = overview.rows.flatMap(({ id, status }) => (status === "needs-input" && overview.paneOf(id)) || []);
+  return Object.fromEntries(
+    await Promise.all(waiting.map(async (pane) => [
+      pane.record.id,
+      (await shownLines(context, pane)).filter((line) => /[\p{L}\p{N}]/u.test(line)).slice(-DIALOG_LINES),
+    ])),
+  );
+}
+
+async function recordsOf(context: Context, agents: readonly Row[]): Promise<Partial<Picture>> {
+  const lists = await Promise.all(
+    ["task_list", "story_list", "epic_list", "discussion_list"].map((id) => call(context, id, {})),
+  );
+  const { defaultPrompt } = await loadConfig(context);
+  return {
+    ...Object.assign({}, ...lists.map(({ result }) => result)),
+    setting: {
+      project: basename(projectOf(context.cwd)),
+      agents: ADAPTERS.map(({ name }) => name),
+      defaultPrompt: defaultPrompt ?? null,
+    },
+    timeline: timelineOf(context.store, agents),
+    races: pastRaces(context.store),
+  };
+}

@@ -1,0 +1,71 @@
+// What the page does that no command does.
+import * as z from "zod/mini";
+import { type DeliveryReport, presentResults } from "../../features/delivery/results.ts";
+import { eventsOf, requireDiscussion } from "../../features/discussions/log.ts";
+import { type Passage, passageOf } from "../../features/discussions/words.ts";
+import { readLedger } from "../../features/ledger/entries.ts";
+import { selectEntry } from "../../features/ledger/targets.ts";
+import { isKnownAgent } from "../../features/panes/records.ts";
+import { AgentgridError, EXIT } from "../../platform/errors.ts";
+import { defineOperation } from "../../platform/operation.ts";
+import { call, strike } from "../dashboard/actions.ts";
+
+/** An answer goes to the dialog that the person saw, and to no later one. */
+export const answerDialog = defineOperation({
+  effect: "write",
+  input: z.object({ id: z.string(), since: z.string(), text: z.optional(z.string()), key: z.optional(z.string()) }),
+  async run(context, { text, key, ...seen }): Promise<{ dialog: "open" | "closed" }> {
+    const dialog = text ? await strike(context, seen, { text, isPasted: true }) : "open";
+    return { dialog: dialog === "open" && key ? await strike(context, seen, { name: key }) : dialog };
+  },
+  present: () => [],
+});
+
+const COMMENT = z.object({
+  path: z.string(),
+  line: z.int(),
+  isRemoved: z.boolean(),
+  code: z.string(),
+  text: z.string(),
+});
+
+export type Comment = z.output<typeof COMMENT>;
+
+function promptOf(comments: readonly Comment[]): string {
+  const blocks = comments.map(({ path, line, isRemoved, code, text }) =>
+    `${path}:${line}${isRemoved ? " (a line that you removed)" : ""}\n> ${code}\n${text}`
+  );
+  return ["I have read your changes. Please see to these comments.", ...blocks].join("\n\n");
+}
+
+/** An agent that has ended is resumed for them. */
+export const sendComments = defineOperation({
+  effect: "write",
+  input: z.object({ target: z.string(), comments: z.array(COMMENT).check(z.minLength(1)) }),
+  async run(context, { target, comments }): Promise<Partial<DeliveryReport>> {
+    const { record, label, sighting, endedAt } = selectEntry(context, await readLedger(context), { target });
+    const isLive = sighting !== undefined && endedAt === null;
+    if (isLive ? sighting.occupant.kind === "shell" : record.program.kind === "shell" && !isKnownAgent(record)) {
+      throw new AgentgridError("not_an_agent", `${label} is a shell, which would run the comments`, {
+        hint: "Start an agent there first.",
+      });
+    }
+    const text = promptOf(comments);
+    const [id, input] = isLive ? ["pane_send", { message: text }] : ["agent_resume", { prompt: text }];
+    return (await call(context, id, { target: record.id, ...input })).result;
+  },
+  present: ({ results = [] }) => presentResults(results),
+  exitCode: ({ exit_code }) => exit_code ?? EXIT.ok,
+});
+
+export const readDiscussion = defineOperation({
+  effect: "read",
+  input: z.object({ session_id: z.string() }),
+  run: ({ store }, { session_id }): { passages: (Passage & { at: number })[] } => ({
+    passages: [...eventsOf(store, requireDiscussion(store, session_id))].map((event) => ({
+      ...passageOf(event),
+      at: event.at,
+    })),
+  }),
+  present: () => [],
+});

@@ -1,0 +1,50 @@
+// What the server and the page say to one another over the socket.
+import type { Group } from "../../features/board/group_operation.ts";
+import type { Task } from "../../features/board/items.ts";
+import type { Standing } from "../../features/discussions/results.ts";
+import type { Row } from "../../workflows/overview/overview.ts";
+import type { Moment } from "../../workflows/overview/timeline.ts";
+import type { PastRace } from "../../workflows/worktrees/past_races.ts";
+
+export interface DiscussionSummary extends Standing {
+  topic: string;
+  summary: string;
+  updated_at: string;
+}
+
+/** What the page shows. Each part is sent whole when it has changed. */
+export interface Picture {
+  setting: { project: string; agents: string[]; defaultPrompt: string | null };
+  agents: Row[];
+  /** The last lines of each pane that waits, by its agent's id. */
+  dialogs: Record<string, string[]>;
+  tasks: Task[];
+  stories: Group[];
+  epics: Group[];
+  timeline: Moment[];
+  discussions: DiscussionSummary[];
+  races: PastRace[];
+  /** Why the rest may be out of date. */
+  trouble: string | null;
+}
+
+/** A pane's screen, as the text that draws it over whatever was there. */
+export interface Frame {
+  id: string;
+  columns: number;
+  rows: number;
+  text: string;
+}
+
+export type ToPage = { type: "picture"; parts: Partial<Picture> } | { type: "frames"; frames: Frame[] };
+
+/** The socket's closing code for a wrong token. */
+export const REFUSED = 4401;
+
+/** The longest text of one `type` message. */
+export const MAX_TYPED = 1_000_000;
+
+export type ToServer =
+  | { type: "watch"; ids: string[] }
+  | { type: "drawn" }
+  | { type: "type"; id: string; text: string; isPaste: boolean };

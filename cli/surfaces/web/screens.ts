@@ -1,0 +1,82 @@
+import type { Pane } from "../../features/panes/roster.ts";
+import { captureScreens } from "../../features/status/frames.ts";
+import type { Context } from "../../platform/context.ts";
+import { FileEvents } from "../../platform/file_events.ts";
+import { abortable, delay } from "../../platform/time.ts";
+import { TmuxError } from "../../platform/tmux/client.ts";
+import type { Frame } from "./protocol.ts";
+
+/** A pane that is resized may print nothing. */
+const LOOK_MS = 1000;
+const LEAST_REST_MS = 8;
+
+/**
+ * Sends one page the screens of the panes that it shows. The next are taken only when it has drawn the last, and
+ * output is never queued, so a flood costs a slow page frames, and the server nothing.
+ */
+export class Screens {
+  readonly #context: Context;
+  readonly #paneOf: (id: string) => Pane | undefined;
+  readonly #sent = new Map<string, string>();
+  readonly #events = new FileEvents();
+  #ids: readonly string[] = [];
+  #drawn = Promise.withResolvers<void>();
+  #rest = new AbortController();
+
+  constructor(context: Context, paneOf: (id: string) => Pane | undefined) {
+    this.#context = context;
+    this.#paneOf = paneOf;
+  }
+
+  watch(ids: readonly string[]): void {
+    this.#ids = ids;
+    this.#sent.clear();
+    this.#rest.abort();
+  }
+
+  onDrawn(): void {
+    this.#drawn.resolve();
+  }
+
+  /** It ends by throwing, when the context's signal aborts. */
+  async run(send: (frames: Frame[]) => void): Promise<never> {
+    const { state, signal } = this.#context;
+    using events = this.#events;
+    signal.addEventListener("abort", () => this.#rest.abort());
+    for (let changed: string[] = [], lookedAt = 0;;) {
+      signal.throwIfAborted();
+      this.#rest = new AbortController();
+      const panes = this.#ids.flatMap((id) => this.#paneOf(id) ?? []);
+      events.watch(panes.map(({ record }) => state.agentFolder(record.id)));
+      const startedAt = Date.now();
+      const isRoutine = startedAt - lookedAt >= LOOK_MS;
+      if (isRoutine) lookedAt = startedAt;
+      const frames = await this.#framesOf(
+        panes.filter(({ record: { id } }) =>
+          isRoutine || !this.#sent.has(id) || changed.some((path) => path.includes(`/${id}/`))
+        ),
+      );
+      if (frames.length > 0) {
+        this.#drawn = Promise.withResolvers();
+        send(frames);
+        await abortable(this.#drawn.promise, signal);
+      }
+      await delay(LEAST_REST_MS - (Date.now() - startedAt));
+      changed = await events.next(LOOK_MS, this.#rest.signal).catch(() => []);
+    }
+  }
+
+  async #framesOf(panes: readonly Pane[]): Promise<Frame[]> {
+    const screens = await captureScreens(this.#context, panes).catch((error) => {
+      // A pane or the server has gone, and the picture is about to say so.
+      if (error instanceof TmuxError) return [];
+      throw error;
+    });
+    return [...screens].flatMap(([id, screen]) => {
+      const sign = `${screen.columns} ${screen.text}`;
+      if (this.#sent.get(id) === sign) return [];
+      this.#sent.set(id, sign);
+      return { id, ...screen };
+    });
+  }
+}

@@ -1,0 +1,94 @@
+import * as z from "zod/mini";
+import { relayKeyboard } from "../../features/delivery/keys.ts";
+import { type Context, derive } from "../../platform/context.ts";
+import { messageOf } from "../../platform/errors.ts";
+import { parseObject } from "../../platform/json_lines.ts";
+import type { Feed } from "./feed.ts";
+import { MAX_TYPED, REFUSED, type ToPage, type ToServer } from "./protocol.ts";
+import { Screens } from "./screens.ts";
+import { isToken } from "./token.ts";
+
+const TOKEN_WAIT_MS = 5000;
+const MAX_WATCHED = 1000;
+/** A page that is this far behind is dropped. It reconnects, and gets the picture afresh. */
+const MAX_BACKLOG_BYTES = 32 * 1024 * 1024;
+const BAD_MESSAGE = 4400;
+const FAULT = 4500;
+
+const MESSAGE: z.ZodMiniType<ToServer> = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("watch"), ids: z.array(z.string()).check(z.maxLength(MAX_WATCHED)) }),
+  z.object({ type: z.literal("drawn") }),
+  z.object({
+    type: z.literal("type"),
+    id: z.string(),
+    text: z.string().check(z.minLength(1), z.maxLength(MAX_TYPED)),
+    isPaste: z.boolean(),
+  }),
+]);
+
+type Typed = Extract<ToServer, { type: "type" }>;
+
+/** Keeps keys in order. Those that come while tmux is being called go together in the next call. */
+function keyboardFor(context: Context, feed: Feed, onFault: (error: unknown) => void): (typed: Typed) => void {
+  const waiting: Typed[] = [];
+  let last = Promise.resolve();
+  return (typed) => {
+    const before = waiting.at(-1);
+    if (before?.id === typed.id && !before.isPaste && !typed.isPaste) return void (before.text += typed.text);
+    waiting.push(typed);
+    last = last.then(async () => {
+      waiting.shift();
+      const pane = feed.paneOf(typed.id);
+      if (pane) await relayKeyboard(context, pane, typed);
+    }).catch(onFault);
+  };
+}
+
+function serve(socket: WebSocket, context: Context, feed: Feed): (message: ToServer) => void {
+  const onFault = (error: unknown): void => {
+    if (context.signal.aborted) return;
+    context.notice?.(`a page was disconnected: ${messageOf(error)}`);
+    socket.close(FAULT);
+  };
+  const send = (message: ToPage): void => {
+    if (socket.readyState !== WebSocket.OPEN) return;
+    if (socket.bufferedAmount > MAX_BACKLOG_BYTES) socket.close(FAULT);
+    else socket.send(JSON.stringify(message));
+  };
+  const subscription = feed.subscribe((parts) => send({ type: "picture", parts }));
+  context.signal.addEventListener("abort", () => subscription[Symbol.dispose]());
+  const screens = new Screens(context, (id) => feed.paneOf(id));
+  screens.run((frames) => send({ type: "frames", frames })).catch(onFault);
+  const type = keyboardFor(context, feed, onFault);
+  return (message) => {
+    if (message.type === "watch") screens.watch(message.ids);
+    else if (message.type === "drawn") screens.onDrawn();
+    else type(message);
+  };
+}
+
+/** Its first message has to be `{"token":…}`. Until then it is told nothing. */
+export function attend(socket: WebSocket, context: Context, { feed, token }: { feed: Feed; token: string }): void {
+  const connection = new AbortController();
+  const signal = AbortSignal.any([context.signal, connection.signal]);
+  const timer = setTimeout(() => socket.close(REFUSED), TOKEN_WAIT_MS);
+  let receive: ((message: ToServer) => void) | undefined;
+  signal.addEventListener("abort", () => socket.close());
+  socket.onclose = () => {
+    clearTimeout(timer);
+    connection.abort();
+  };
+  socket.onmessage = ({ data }) => {
+    if (socket.readyState !== WebSocket.OPEN) return;
+    const message = typeof data === "string" && data.length <= MAX_TYPED * 7
+      ? parseObject<{ token?: unknown }>(data)
+      : undefined;
+    if (receive) {
+      const checked = MESSAGE.safeParse(message);
+      return checked.success ? receive(checked.data) : socket.close(BAD_MESSAGE);
+    }
+    if (!isToken(message?.token, token)) return socket.close(REFUSED);
+    clearTimeout(timer);
+    receive = serve(socket, derive(context, { signal }), feed);
+  };
+}

@@ -1,0 +1,76 @@
+import * as z from "zod/mini";
+import { type Context, derive } from "../../platform/context.ts";
+import { AgentgridError, messageOf, usageError } from "../../platform/errors.ts";
+import { replaceFile } from "../../platform/files.ts";
+import { defineOperation, described, toggle } from "../../platform/operation.ts";
+import { startScript } from "../../platform/programs.ts";
+import { abortable } from "../../platform/time.ts";
+import { routesFor } from "./routes.ts";
+import { loadToken } from "./token.ts";
+
+const DEFAULT_PORT = 7420;
+const OPENER_MS = 86_400_000;
+
+function hostNameOf(typed: string): string {
+  const name = URL.parse(typed.includes("://") ? typed : `http://${typed}`)?.hostname;
+  if (name && !name.includes("*")) return name;
+  throw usageError(`"${typed.slice(0, 50)}" is not a host's name`, "For example: --allow-host laptop.example.net");
+}
+
+/** With no port asked for, any will do if the usual one is taken. */
+function listen(port: number | undefined, handler: Deno.ServeHandler): Deno.HttpServer<Deno.NetAddr> {
+  try {
+    return Deno.serve({ hostname: "127.0.0.1", port: port ?? DEFAULT_PORT, onListen: () => {} }, handler);
+  } catch (error) {
+    if (port === undefined) return listen(0, handler);
+    throw new AgentgridError("port_unusable", `Cannot listen on port ${port}: ${messageOf(error)}`, {
+      hint: "Give another --port.",
+    });
+  }
+}
+
+/** Anyone can list a process's arguments, so the browser is given a private file that leads to the address. */
+function openBrowser({ state, env }: Context, url: string): void {
+  const path = `${state.root}/web.html`;
+  replaceFile(
+    path,
+    `<!doctype html><meta http-equiv="refresh" content="0;url=${url}"><a href="${url}">agentgrid</a>\n`,
+    0o600,
+  );
+  startScript(`${Deno.build.os === "darwin" ? "open" : "xdg-open"} "$1" >/dev/null 2>&1`, [path], {
+    env,
+    limitMs: OPENER_MS,
+  });
+}
+
+export default defineOperation({
+  effect: "write",
+  details:
+    "It listens on this machine only, until it is stopped. Whoever has the address that it prints can type into your panes.",
+  input: z.object({
+    port: described(
+      z.optional(z.int().check(z.minimum(0), z.maximum(65_535))),
+      `Default ${DEFAULT_PORT}, or a free one`,
+    ),
+    no_open: toggle("Do not open a browser"),
+    allow_host: described(z.optional(z.array(z.string())), "The name of a private tunnel that leads here; repeatable"),
+    new_token: toggle("Replace the token, so that earlier addresses stop working"),
+  }),
+  needsCleanUp: true,
+  commandLine: { examples: ["web --no-open --allow-host laptop.example.net"] },
+
+  async run(caller, input): Promise<never> {
+    const hosts = (input.allow_host ?? []).flatMap((list) => list.split(",")).map((name) => hostNameOf(name.trim()));
+    const token = loadToken(caller, { isRenewed: input.new_token ?? false });
+    // The person at the page is not in the pane that the server runs in.
+    const { TMUX_PANE: _pane, AGENTGRID_AGENT_ID: _agent, ...env } = caller.env;
+    const app = routesFor(derive(caller, { env }), { token, hosts });
+    await using server = listen(input.port, (request) => app.fetch(request));
+    const url = `http://127.0.0.1:${server.addr.port}/#token=${token}`;
+    if (caller.show) await caller.show([url]);
+    else await Deno.stdout.write(new TextEncoder().encode(`${JSON.stringify({ url })}\n`));
+    if (!input.no_open) openBrowser(caller, url);
+    return await abortable(new Promise<never>(() => {}), caller.signal);
+  },
+  present: () => [],
+});

@@ -1,0 +1,215 @@
+import assert from "node:assert/strict";
+import { readText } from "../../cli/platform/files.ts";
+import { declareListener, untilHeard } from "../support/bots.ts";
+import { openGrid, script, untilFile } from "../support/programs.ts";
+import { makeRepository, put } from "../support/repository.ts";
+import { browserTest, openPage, serve } from "../support/web.ts";
+import { until, World } from "../support/world.ts";
+
+const panesOf = async (world) => (await world.json(["status"])).panes;
+const tasksOf = async (world) => (await world.json(["task", "list"])).tasks;
+
+browserTest("a pane is opened, typed into, renamed, zoomed and closed, and the page outlives a restart", async () => {
+  await using world = new World();
+  await using server = await serve(world);
+  await using page = await openPage(world, server);
+  await page.shows("No agent is running");
+  assert(!page.url().includes("token"));
+  for (const label of ["Agent 1", "Agent 2"]) {
+    await page.press("New terminal");
+    await page.press("Start");
+    await page.getByRole("region", { name: label }).waitFor();
+  }
+  const tmuxState = () => world.tmux("list-panes", "-a", "-F", "#{window_layout} #{pane_active} #{session_attached}");
+  const before = await tmuxState();
+  await world.tmux("set", "-w", "synchronize-panes", "on");
+  await page.locator(".screen").first().click();
+  await page.keyboard.type("echo é$((6*7))x");
+  await page.keyboard.press("Backspace");
+  await page.keyboard.press("Enter");
+  await page.shows(/^é42\s*$/);
+  assert.doesNotMatch(await world.screen((await panesOf(world))[1].pane), /echo/);
+
+  await page.getByRole("heading", { name: "Agent 1" }).dblclick();
+  await page.getByLabel("Label", { exact: true }).fill("API");
+  await page.keyboard.press("Enter");
+  await page.press("Zoom API");
+  assert.deepEqual([await page.locator(".tile").count(), await tmuxState()], [1, before]);
+
+  await server.stop();
+  await page.shows("Reconnecting");
+  await using _again = await serve(world, ["--port", server.port]);
+  await page.getByText("Reconnecting").waitFor({ state: "detached" });
+  await page.locator(".screen").click();
+  await page.keyboard.type("echo back$((1+1))\n");
+  await page.shows(/^back2\s*$/);
+  await page.press("Close API");
+  await page.press("Close it");
+  await until("one is left", async () => (await panesOf(world)).map(({ label }) => label).join() === "Agent 2");
+});
+
+browserTest(
+  "a message is completed and routed with the default prompt, and a dialog and a discussion are answered",
+  async () => {
+    await using world = new World();
+    declareListener(world);
+    await openGrid(world, "1x2", "listener");
+    await world.json(["config", "set", "default_prompt", "Be brief."]);
+    const [first, second] = await panesOf(world);
+    await using server = await serve(world);
+    await using page = await openPage(world, server, { viewport: { width: 390, height: 800 } });
+    await page.shows("Be brief.");
+    const chat = page.getByLabel("Chat");
+    await chat.fill("to nobody");
+    await chat.press("Enter");
+    await page.shows("Say whom it is for");
+    await chat.fill("@Ag");
+    for (const key of ["ArrowDown", "Tab"]) await chat.press(key);
+    await chat.pressSequentially("word-routed");
+    await chat.press("Enter");
+    await untilHeard(world, second, /Be brief\.[^]*word-routed/);
+    assert.doesNotMatch(await world.screen(first.pane), /word-routed/);
+    await page.view("messages");
+    await page.getByRole("log").getByText("word-routed").waitFor();
+
+    script(
+      world,
+      "asker",
+      `echo "Go on?"; echo "1. Yes"; echo "2. No"; agentgrid report needs-input; read answer; echo "$answer" >${world.root}/answer; cat`,
+    );
+    await world.json(["add", "asker"]);
+    await page.getByRole("button", { name: "2. No" }).waitFor();
+    assert.equal(await page.title(), "(1) agentgrid");
+    await page.getByLabel("Answer to Agent 3").fill("yes \\n please");
+    await page.press("Answer");
+    assert.equal(await untilFile(`${world.root}/answer`), "yes \\n please\n");
+    await until("none waits", async () => await page.title() === "agentgrid");
+
+    await world.json(["discuss", "init", "plan", "--topic", "Storage", "--participants", "a,b"]);
+    const decision = { type: "decision_record", title: "Keys", decision: "word-decided" };
+    await page.getByRole("button", { name: "Storage" }).click();
+    await world.json(["discuss", "post", "plan", "-a", "a", "So", "--artifacts", JSON.stringify(decision)]);
+    await page.shows("word-decided");
+    await server.post("human_request", JSON.stringify({ session_id: "plan", agent_id: "b", question: "Which?" }));
+    await page.getByLabel("Answer to b").first().fill("word-answered");
+    await page.keyboard.press("Enter");
+    await page.getByRole("log").getByText("word-answered").first().waitFor();
+    for (const view of ["terminals", "messages", "projects", "board", "changes"]) {
+      await page.view(view);
+      assert(
+        await page.evaluate(() =>
+          [document.documentElement, document.querySelector("main")].every((box) => box.scrollWidth <= box.clientWidth)
+        ),
+        view,
+      );
+    }
+  },
+);
+
+browserTest("work is planned, and a card is moved by dragging and by keys", async () => {
+  await using world = new World();
+  await openGrid(world, "1x1", "cat");
+  await using server = await serve(world);
+  await using page = await openPage(world, server);
+  await page.view("projects");
+  for (const [button, title] of [["New epic", "Login"], ["Add a story to E1", "Form"], ["Add a task to S1", "Field"]]) {
+    await page.press(button);
+    await page.getByLabel("Title").fill(title);
+    await page.press("Save");
+  }
+  await page.getByRole("button", { name: "T1 Field" }).click();
+  await page.getByLabel("After").fill("T1");
+  await page.press("Save");
+  await page.getByRole("dialog").getByRole("alert").waitFor();
+  await page.getByLabel("After").fill("");
+  await page.getByLabel("Priority").selectOption("high");
+  await page.press("Save");
+  await page.view("board");
+  const isAt = (name) => page.getByRole("group", { name }).locator("#T1").waitFor();
+  await page.locator("#T1").dragTo(page.getByRole("group", { name: "Agent 1, doing" }));
+  await isAt("Agent 1, doing");
+  await page.locator("#T1").press("Shift+ArrowRight");
+  await isAt("Agent 1, review");
+  await page.keyboard.press("Shift+ArrowUp");
+  await isAt("Unassigned, review");
+  const [{ state, assignee, story, priority }] = await tasksOf(world);
+  assert.deepEqual([state, assignee, story, priority], ["review", null, "S1", "high"]);
+});
+
+browserTest(
+  "comments on a diff go to its agent as one prompt; conflicts and races show, and work is merged",
+  async () => {
+    await using world = new World();
+    await makeRepository(world);
+    declareListener(world);
+    const agents = [];
+    for (const name of ["left", "right"]) {
+      agents.push(await world.json(["new", "-a", "listener", "-n", name]));
+      put(agents.at(-1).worktree, { "both.txt": `${name} one\n${name} two\n` });
+    }
+    await world.json(["race", "word-race", "--agents", "touch won,false"]);
+    await using server = await serve(world);
+    await using page = await openPage(world, server);
+    await page.view("changes");
+    await page.getByRole("button", { name: /^Races/ }).click();
+    await page.shows("winner");
+    await page.getByRole("button", { name: /^left/ }).click();
+    await page.shows("Conflicts with right in both.txt");
+    for (const line of [1, 2]) {
+      await page.press(`Comment on line ${line} of both.txt`);
+      await page.getByLabel(`Comment on both.txt:${line}`).fill(`word-${line}`);
+    }
+    await page.press("Send comments (2)");
+    await untilHeard(world, agents[0], /both\.txt:1[^]*left one[^]*word-1[^]*both\.txt:2[^]*word-2/);
+    assert.equal((await world.json(["queue", "list", "left", "--all"])).prompts.length, 1);
+    await page.press("Merge");
+    await page.press("Check and merge");
+    await page.shows("No changes");
+    assert.equal(readText(`${world.project}/both.txt`), "left one\nleft two\n");
+
+    const { id } = await world.json(["new", "-a", "shell", "-n", "bare"]);
+    const comments = [{ path: "a", line: 1, isRemoved: false, code: "x", text: "y" }];
+    assert.equal((await server.post("_comments", JSON.stringify({ target: id, comments }))).error.code, "not_an_agent");
+  },
+);
+
+browserTest("markup stays text in every field", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  const mark = (name) => `<img src=x id=bad>${name}`;
+  script(world, "asker", `echo '1. ${mark("option")}'; agentgrid report needs-input --reason '${mark("reason")}'; cat`);
+  const { id, worktree } = await world.json(["new", "-a", "asker"]);
+  put(worktree, { [mark("file")]: mark("code") });
+  await world.json(["config", "set", "default_prompt", mark("default")]);
+  await using server = await serve(world);
+  for (
+    const [operation, input] of [
+      ["pane_rename", { pane: id, label: mark("label") }],
+      ["epic_add", { title: mark("epic") }],
+      ["story_add", { title: mark("story") }],
+      ["task_add", { title: mark("task"), description: mark("description"), assignee: mark("assignee") }],
+      ["task_update", { id: "T1", state: "blocked", note: mark("note") }],
+      ["mail_send", { target: "user", text: mark("mail") }],
+      ["init", { session_id: "d", topic: mark("topic"), participants: ["a", "b"] }],
+      ["message_post", { session_id: "d", agent_id: "a", content: mark("post") }],
+      ["human_request", { session_id: "d", agent_id: "b", question: mark("question") }],
+    ]
+  ) assert.equal((await server.post(operation, JSON.stringify(input))).error, undefined);
+
+  await using page = await openPage(world, server);
+  for (
+    const [go, names] of [
+      [() => page.view("terminals"), "label option reason default question"],
+      [() => page.view("messages"), "mail topic"],
+      [() => page.getByRole("button", { name: "topic" }).click(), "post"],
+      [() => page.view("projects"), "epic story task assignee"],
+      [() => page.view("changes"), "file code"],
+      [() => page.view("board"), "task assignee note"],
+      [() => page.locator("#T1").click(), "note"],
+    ]
+  ) {
+    await go();
+    for (const name of names.split(" ")) await page.shows(mark(name));
+    assert.equal(await page.locator("#bad").count(), 0, names);
+  }
+});
