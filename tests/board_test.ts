@@ -158,3 +158,19 @@ Deno.test("export writes a tree, and replaces only its own files", async () => {
   put(world.project, { "index.md": "mine" });
   assert.equal((await world.attempt(["board", "export", "."])).error.code, "file_exists");
 });
+
+Deno.test("a mended checklist mends the tasks that nobody has changed, and a long title is kept", async () => {
+  await using world = new World();
+  const long = "word ".repeat(200).trim();
+  const write = (name) =>
+    put(world.project, {
+      "todo.md": `- [ ] db: One\n- [ ] Two (after ${name})\n- [ ] Three (after db)\n- [ ] ${long}`,
+    });
+  write("bd");
+  assert.match((await world.json(["board", "import", "todo.md"])).warning, /"bd:"/);
+  await world.json(["task", "update", "T3", "--after", ""]);
+  write("db");
+  const { added, warning, tasks: [, two, three, four] } = await world.json(["board", "import", "todo.md"]);
+  assert.deepEqual([added, warning, two.title, two.depends_on, two.ready], [0, undefined, "Two", ["T1"], false]);
+  assert.deepEqual([three.depends_on, four.title.length, four.description], [[], 500, long]);
+});

@@ -3,7 +3,7 @@ import { findCycle } from "../../platform/cycles.ts";
 import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { type Board, dependantsOf, findItem, idFor, type Item, needsOf, PRIORITIES } from "./items.ts";
 
-const MAX_TITLE_LENGTH = 500;
+export const MAX_TITLE_LENGTH = 500;
 const MAX_TEXT_LENGTH = 100_000;
 const MAX_NEEDS = 1000;
 const USUAL_PRIORITY = PRIORITIES.indexOf("medium");
@@ -50,12 +50,19 @@ export function addItem(board: Board, { kind, title, description, parent, priori
     assignee ?? null,
     source ?? null,
   ];
+  const now = Date.now();
   const number = store.get<{ last: number }>(count, project, kind)?.last ?? 0;
   return store.get(
     `INSERT INTO board_items (project, id, kind, number, parent, title, description, priority, assignee, source, created_at, updated_at)
       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *`,
-    ...[project, idFor(kind, number), kind, number, ...values, Date.now(), Date.now()],
+    ...[project, idFor(kind, number), kind, number, ...values, now, now],
   ) as Item;
+}
+
+/** Rewords an item as its source now has it. That does not count as a change on the board. */
+export function reword({ store, project }: Board, { id }: Item, title: string, description: string): void {
+  const sql = "UPDATE board_items SET title = ?, description = ? WHERE project = ? AND id = ?";
+  store.run(sql, checkTitle(title), checkText(description), project, id);
 }
 
 function recount({ store, project }: Board, task: string): void {

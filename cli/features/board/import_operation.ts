@@ -10,15 +10,26 @@ import { cutToWidth } from "../../platform/text_width.ts";
 import { type Discussion, eventsOf, findDiscussion } from "../discussions/log.ts";
 import { compilePlan } from "../discussions/plan.ts";
 import { fold } from "../panes/labels.ts";
-import { addItem, changeItem, refuseCycles, setNeeds } from "./changes.ts";
+import { addItem, changeItem, MAX_TITLE_LENGTH, refuseCycles, reword, setNeeds } from "./changes.ts";
 import { type Board, boardOf, describeTask, findItem, type Item, type Kind, needsOf, type Task } from "./items.ts";
 import { type Outlined, parseChecklist } from "./outline.ts";
 
 const MAX_IMPORTED = 20_000;
+const WARNINGS_SHOWN = 10;
 
 interface Source {
   scope: string;
   tasks: Outlined[];
+}
+
+function shortened(title: string): string {
+  return title.length > MAX_TITLE_LENGTH ? `${title.slice(0, MAX_TITLE_LENGTH - 1).toWellFormed()}…` : title;
+}
+
+/** A title that is too long is kept whole in the description. */
+function fitted(task: Outlined): Outlined {
+  const title = shortened(task.title);
+  return title === task.title ? task : { ...task, title, description: `${task.title}\n\n${task.description}` };
 }
 
 function fromDiscussion({ store }: Context, discussion: Discussion): Source {
@@ -31,7 +42,7 @@ function fromDiscussion({ store }: Context, discussion: Discussion): Source {
   return { scope: `discussion ${discussion.id}`, tasks };
 }
 
-function sourceOf(context: Context, name: string): Source {
+function sourceOf(context: Context, name: string, warn: (text: string) => void): Source {
   const { store, state, cwd, env } = context;
   const path = typedPath(name, cwd, env.HOME);
   const real = unlessMissing(() => Deno.realPathSync(path));
@@ -49,7 +60,7 @@ function sourceOf(context: Context, name: string): Source {
   const root = projectOf(real);
   return {
     scope: `file ${root === real ? real : real.slice(root.length)}`,
-    tasks: parseChecklist(readSmallFile(real) ?? ""),
+    tasks: parseChecklist(readSmallFile(real) ?? "", warn),
   };
 }
 
@@ -66,25 +77,27 @@ function importAll(board: Board, { scope, tasks }: Source): { added: string[]; e
   const fresh = tasks.filter(({ key }) => !known(`task ${key}`));
   const freshKeys = new Set(fresh.map(({ key }) => key));
   for (const { key, title, description, epic, story } of fresh) {
-    const top = epic === undefined ? undefined : ensure("epic", fold(epic), { title: epic }).id;
+    const top = epic === undefined ? undefined : ensure("epic", fold(epic), { title: shortened(epic) }).id;
     const parent = story === undefined
       ? undefined
-      : ensure("story", fold(`${epic}\n${story}`), { title: story, parent: top }).id;
+      : ensure("story", fold(`${epic}\n${story}`), { title: shortened(story), parent: top }).id;
     ensure("task", key, { title, description, parent });
   }
   const items = new Map(tasks.map(({ key }) => [key, known(`task ${key}`) as Item]));
-  for (const { key, title, after, isDone } of tasks) {
+  for (const { key, title, description, after, isDone } of tasks) {
     const item = items.get(key) as Item;
     const stray = after.find((other) => !items.has(other));
     if (stray !== undefined) {
       throw new AgentgridError("unknown_task", `"${title}" depends on "${stray}", which is not one of the tasks`, {
-        hint: "Nothing was imported.",
+        hint:
+          "Nothing was imported. Write the plan with `discuss export ID --format plan -o FILE`, mend that, and import it.",
       });
     }
-    // What has been changed on the board since stays. Only links to new tasks are added.
-    const isNew = (other: string): boolean => freshKeys.has(other) || freshKeys.has(key);
-    const links = after.filter(isNew).map((other) => items.get(other)?.id ?? "");
-    if (links.length > 0) setNeeds(board, item.id, [...needsOf(board, item.id), ...links]);
+    // A task follows its source until it is changed on the board. From then on, only links to new tasks are added.
+    const follows = item.updated_at === item.created_at;
+    const links = after.filter((other) => follows || freshKeys.has(other)).map((other) => items.get(other)?.id ?? "");
+    if (follows) reword(board, item, title, description);
+    if (follows || links.length > 0) setNeeds(board, item.id, [...(follows ? [] : needsOf(board, item.id)), ...links]);
     if (isDone && item.state === "todo") changeItem(board, item, { state: "done" });
   }
   refuseCycles(board, [...items.values()].map(({ id }) => id), (id) => findItem(board, id)?.title ?? id);
@@ -100,8 +113,9 @@ export default defineOperation({
   input: z.object({ source: described(z.string(), "A discussion's id, or a Markdown file") }),
   commandLine: { arguments: ["source"] },
 
-  run(context, input): { added: number; existing: number; tasks: Task[] } {
-    const source = sourceOf(context, input.source);
+  run(context, input): { added: number; existing: number; tasks: Task[]; warning?: string } {
+    const warnings: string[] = [];
+    const source = sourceOf(context, input.source, (text) => warnings.push(text));
     if (source.tasks.length === 0 || source.tasks.length > MAX_IMPORTED) {
       throw new AgentgridError(
         "nothing_to_import",
@@ -112,11 +126,18 @@ export default defineOperation({
       );
     }
     const board = boardOf(context);
-    const { added, existing } = board.store.transaction(() => importAll(board, source));
+    const { added, existing } = board.store.transaction(() =>
+      importAll(board, { ...source, tasks: source.tasks.map(fitted) })
+    );
     const tasks = [...existing, ...added].map((id) => describeTask(board, findItem(board, id) as Item));
-    return { added: added.length, existing: existing.length, tasks };
+    const more = warnings.splice(WARNINGS_SHOWN).length;
+    const warning = [...warnings, ...(more > 0 ? [`And ${more} more.`] : [])].join("\n");
+    return { added: added.length, existing: existing.length, tasks, ...(warning && { warning }) };
   },
   present: (
-    { added, existing },
-  ) => [`Added ${added} ${added === 1 ? "task" : "tasks"}${existing > 0 ? `; ${existing} were there already` : ""}.`],
+    { added, existing, warning },
+  ) => [
+    `Added ${added} ${added === 1 ? "task" : "tasks"}${existing > 0 ? `; ${existing} were there already` : ""}.`,
+    ...warning?.split("\n").map((text) => ({ text, tone: "attention" as const })) ?? [],
+  ],
 });

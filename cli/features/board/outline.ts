@@ -13,7 +13,9 @@ export interface Outlined {
   story?: string | undefined;
 }
 
-const ITEM = /^(\s*)(?:[-*+]|\d+[.)])\s+\[([ xX]?)\]\s+(\S.*)$/;
+/** A bracket straight after the box would make it a link. */
+const ITEM = /^\s*(?:[-*+]|\d+[.)])\s+\[\s*([^\]\s]?)\s*\](?![([])\s*(\S.*)$/u;
+const AFTER = /\(after:? ([^()]+)\)\.?$/i;
 const HEADING = /^ {0,3}(#{1,6})\s+(\S.*)$/;
 const FENCE = /^\s*(`{3,}|~{3,})/;
 const LONGEST_LINE = 10_000;
@@ -23,23 +25,36 @@ function withoutComments(text: string): string {
   return first + rest.map((part) => part.includes("-->") ? part.slice(part.indexOf("-->") + 3) : part).join("");
 }
 
-/** `b: Worker (after a)` depends on the item that starts with `a:`. Where there is none, the brackets are only words. */
-function linkByName(tasks: readonly Outlined[]): void {
-  const named = new Map(tasks.flatMap((task) => {
-    const name = /^([\w.-]+): /.exec(task.title)?.[1];
-    return name ? [[fold(name), task.key]] : [];
-  }));
+function withoutLastComment(line: string): string {
+  return line.endsWith("-->") && line.includes("<!--") ? line.slice(0, line.lastIndexOf("<!--")).trimEnd() : line;
+}
+
+/** Emphasis is no part of a name. */
+function plain(text: string): string {
+  return fold(text.replace(/[*`]/g, ""));
+}
+
+/** `b: Worker (after a)` depends on each item that starts with `a:`. Where there is none, the brackets are only words. */
+function linkByName(tasks: readonly Outlined[], warn: (text: string) => void): void {
+  const named = Map.groupBy(tasks, ({ title }) => /^([\p{L}\p{N}_.-]+): /u.exec(plain(title))?.[1]);
   for (const task of tasks) {
-    const [clause, names] = /\(after:? ([^()]+)\)$/i.exec(task.title) ?? [];
-    const keys = names?.split(",").map((name) => named.get(fold(name)));
-    if (!clause || !keys?.every((key) => key !== undefined)) continue;
-    task.after.push(...keys);
+    const [clause, list = ""] = AFTER.exec(task.title) ?? [];
+    if (!clause) continue;
+    const names = plain(list).split(/,? and |,/).map(fold).filter(Boolean);
+    const stray = names.find((name) => !named.has(name));
+    if (stray !== undefined) {
+      warn(`No item starts with "${stray}:", so "${clause}" is taken as words.`);
+      continue;
+    }
+    task.after.push(
+      ...names.flatMap((name) => named.get(name) ?? []).flatMap(({ key }) => key === task.key ? [] : key),
+    );
     task.title = task.title.slice(0, -clause.length).trim();
   }
 }
 
 /** A first-level heading is an epic, and any other a story. An item depends on those that are nested in it. */
-export function parseChecklist(text: string): Outlined[] {
+export function parseChecklist(text: string, warn: (text: string) => void = () => {}): Outlined[] {
   const tasks: Outlined[] = [];
   const counts = new Map<string, number>();
   let open: { indent: number; task: Outlined }[] = [];
@@ -50,8 +65,8 @@ export function parseChecklist(text: string): Outlined[] {
     const isCode = fence !== undefined;
     const mark = FENCE.exec(line)?.[1];
     if (mark) fence = !isCode ? mark : mark.startsWith(fence ?? "") ? undefined : fence;
-    const [, level, heading = ""] = (!isCode && HEADING.exec(line)) || [];
-    const [, , box, title] = (!isCode && ITEM.exec(line)) || [];
+    const [, level, heading = ""] = (!isCode && HEADING.exec(withoutLastComment(line))) || [];
+    const [, box = "", title] = (!isCode && ITEM.exec(withoutLastComment(line))) || [];
     const indent = line.search(/\S/);
     if (indent >= 0) open = open.filter((outer) => outer.indent < indent);
     const outer = open.at(-1);
@@ -59,14 +74,16 @@ export function parseChecklist(text: string): Outlined[] {
     if (level) {
       const name = heading.replace(/ #+$/, "").trim();
       headings = level === "#" ? { epic: name, story: name } : { ...headings, story: name };
+    } else if (title && !/^x?$/i.test(box)) {
+      warn(`"${title.slice(0, 50)}" is left out, since its box is [${box}] and neither [ ] nor [x].`);
     } else if (title) {
-      const name = fold(title.replace(/\(after:? [^()]+\)$/i, "")).replace(/\s+/g, " ");
+      const name = fold(title.replace(AFTER, "")).replace(/\s+/g, " ");
       counts.set(name, (counts.get(name) ?? 0) + 1);
       const task = {
         key: `${name} ${counts.get(name)}`,
         title,
         description: "",
-        isDone: /x/i.test(box ?? ""),
+        isDone: box !== "",
         after: [],
         ...headings,
       };
@@ -77,6 +94,6 @@ export function parseChecklist(text: string): Outlined[] {
       outer.task.description += `${line.slice(Math.min(Math.max(indent, 0), outer.indent + 2)).replace(/^> ?/, "")}\n`;
     }
   }
-  linkByName(tasks);
+  linkByName(tasks, warn);
   return tasks;
 }

@@ -40,3 +40,25 @@ Deno.test("any lines give the same tasks with a BOM and CRLF, each with a key of
     assert.equal(new Set(tasks.map(({ key }) => key)).size, tasks.length);
   }));
 });
+
+Deno.test("items are read as people type them, and what is not understood is named", () => {
+  const warnings = [];
+  const tasks = parseChecklist(
+    `- [ ] **db:** Schema <!-- soon -->
+- [ ]db: Index
+- [x ] \`été\`: Dates
+- [x](https://example.com)
+- [-] Dropped
+- [ ] Store (after db and Été).
+- [ ] Ship (after db, typo)`,
+    (text) => warnings.push(text),
+  );
+  assert.deepEqual(tasks.map(({ title, isDone, after }) => [title, isDone, after.length]), [
+    ["**db:** Schema", false, 0],
+    ["db: Index", false, 0],
+    ["`été`: Dates", true, 0],
+    ["Store", false, 3],
+    ["Ship (after db, typo)", false, 0],
+  ]);
+  assert.match(warnings.join("\n"), /^"Dropped" is left out.*\nNo item starts with "typo:".*$/);
+});
