@@ -133,7 +133,45 @@ Deno.test("killed at any moment, it starts no task twice and loses none", async 
 Deno.test("if an agent cannot be started, its task goes back", async () => {
   await using world = new World();
   await prepare(world, ["One", "Two"], "true");
+  assert.equal((await world.attempt(["dispatch"])).error.message, "The agents are missing");
   put(world.project, { ".agentgrid.json": { worktree: { setup: "false" } } });
   const { code, error } = await world.attempt([...DISPATCH, "--trust"]);
   assert.deepEqual([code, error.code, await states(world)], [1, "setup_failed", ["todo", "todo"]]);
+});
+
+Deno.test("an agent that marks its own task done is still checked and merged, and another's task is named", async () => {
+  await using world = new World();
+  await prepare(
+    world,
+    ["a: One", "Two (after a)", "Ann's"],
+    `ls >$root/saw-$task; [ $task = T2 ] || { [ $try = 1 ] && echo bad || echo good; } >$task
+agentgrid task done $task --note mine`,
+  );
+  await world.json(["task", "update", "T3", "--assignee", "Ann"]);
+  const { stdout } = await world.spawn("agentgrid", [...DISPATCH, "--merge"]).finished;
+  assert.deepEqual([await states(world), starts(world), readText(`${world.project}/T1`)], [
+    ["done", "done", "todo"],
+    ["T1", "T1", "T2"],
+    "good\n",
+  ]);
+  assert.match(readText(`${world.root}/saw-T2`), /T1/);
+  assert.match(stdout, /T2 Two: brings no change[^]*assigned to others: T3 \(Ann\)/);
+});
+
+Deno.test("a task that is put back while under way ends with the work of its second agent alone", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], "until [ -e $root/go-$try ]; do sleep 0.05; done; echo good >try-$try");
+  const running = world.attempt([...DISPATCH, "--parallel", "2"]);
+  await untilFile(`${world.root}/prompt-T1-1`);
+  await world.json(["task", "update", "T1", "--state", "todo"]);
+  await untilFile(`${world.root}/prompt-T1-2`);
+  put(world.root, { "go-1": "" });
+  await until(
+    "the first is over",
+    async () => (await world.json(["status"])).panes.filter(({ exit_code }) => exit_code === null).length === 1,
+  );
+  put(world.root, { "go-2": "" });
+  const { tasks: [task] } = await running;
+  assert.deepEqual([task.state, task.result], ["review", "Files: try-2"]);
+  assert.match((await world.json(["task", "done", "T1"])).warning, new RegExp(`agentgrid merge ${task.agent_id}`));
 });

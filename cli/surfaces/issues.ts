@@ -4,7 +4,8 @@ import type * as z from "zod/mini";
 export function describeIssue(issue: z.core.$ZodIssue | undefined, input: Record<string, unknown>): string {
   const key = String(issue?.path[0] ?? "the input");
   const name = key.replaceAll("_", "-");
-  if (input[key] === undefined) return `The ${name} is missing`;
+  const isPlural = issue?.code === "invalid_type" && issue.expected === "array" && name.endsWith("s");
+  if (input[key] === undefined) return `The ${name} ${isPlural ? "are" : "is"} missing`;
   switch (issue?.code) {
     case "invalid_value":
       return `"${input[key]}" is not a valid ${name}. Use one of: ${issue.values.join(", ")}`;

@@ -32,6 +32,11 @@ export function openRuns({ store, project }: Board): Run[] {
   return store.all(sql, project);
 }
 
+/** False once somebody has moved its task, or has had it tried afresh. */
+export function isUnderWay(board: Board, { task, worktree }: Run): boolean {
+  return findItem(board, task)?.state === "doing" && runOf(board, task)?.worktree === worktree;
+}
+
 export function changeRun({ store, project }: Board, run: Run, change: Partial<Run>): void {
   const assignments = Object.keys(change).map((column) => `${column} = ?`).join(", ");
   store.run(

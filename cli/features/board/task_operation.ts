@@ -1,9 +1,11 @@
 import * as z from "zod/mini";
 import type { Context } from "../../platform/context.ts";
 import { defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
+import { isWithin } from "../../platform/paths.ts";
 import { ageOf } from "../../platform/time.ts";
 import type { View } from "../../platform/view.ts";
 import { checkName, fold } from "../panes/labels.ts";
+import { worktreeById } from "../worktrees/records.ts";
 import {
   addItem,
   addNote,
@@ -80,7 +82,14 @@ function presentTasks(tasks: readonly Task[]): View {
   return [{ columns: ["Id", "State", "Title", "Assignee", "Priority", "After", "Reason"], rows }];
 }
 
-const SHOW_TASK = { present: ({ task }: { task: Task }): View => presentTasks([task]) };
+type Changed = { task: Task; warning?: string };
+
+const SHOW_TASK = {
+  present: ({ task, warning }: Changed): View => [
+    ...presentTasks([task]),
+    ...(warning ? [{ text: warning, tone: "attention" as const }] : []),
+  ],
+};
 
 export const addOperation = defineOperation({
   effect: "write",
@@ -155,25 +164,35 @@ const UPDATE = z.object({
 
 async function update(
   context: Context,
-  { id, state, note, title, ...details }: z.output<typeof UPDATE>,
-): Promise<{ task: Task }> {
+  { id, state: wanted, note, title, ...details }: z.output<typeof UPDATE>,
+): Promise<Changed> {
   const board = boardOf(context);
   const caller = await claimantOf(context, undefined);
-  const taker = state === "doing" && details.assignee ? await claimantOf(context, details.assignee) : caller;
-  const item = board.store.transaction(() => {
+  const taker = wanted === "doing" && details.assignee ? await claimantOf(context, details.assignee) : caller;
+  return board.store.transaction(() => {
     const item = requireItem(board, "task", id);
+    const worktree = worktreeById(context.store, runOf(board, item.id)?.worktree ?? "");
+    // The word of a dispatched agent would pass over its check and its merge.
+    const isEarly = worktree && item.state === "doing" && item.holder === null &&
+      (wanted === "done" || wanted === "review") &&
+      (caller.holder === worktree.id || isWithin(context.cwd, worktree.path));
+    const state = isEarly ? undefined : wanted;
+    const warning = isEarly
+      ? "The dispatcher moves this task on once it has checked the work. End your turn."
+      : worktree && state === "done" && item.state !== "done" &&
+        `This merges nothing. If the tasks that follow need its work, run: agentgrid merge ${worktree.id}`;
     const isTaken = state === "doing" && item.state !== "doing";
     const assignee = details.assignee || item.assignee || caller.name;
     if (note) addNote(board, item.id, caller.name, note);
-    return applyDetails(board, item, details, {
+    const changed = applyDetails(board, item, details, {
       ...(title !== undefined && { title: checkTitle(title) }),
       ...(state && { state }),
       ...(isTaken && { assignee, holder: fold(assignee) === fold(taker.name) ? taker.holder : null }),
       ...(note && state === "done" && { result: checkText(note) }),
       ...(note && state === "blocked" && { reason: checkText(note) }),
     });
+    return { task: describeTask(board, changed), ...(warning && { warning }) };
   });
-  return { task: describeTask(board, item) };
 }
 
 export const updateOperation = defineOperation({

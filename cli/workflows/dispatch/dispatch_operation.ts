@@ -8,11 +8,14 @@ import {
   type TaskState,
   TONES,
 } from "../../features/board/items.ts";
+import { runOf } from "../../features/board/runs.ts";
 import { agentsIn, lineUp } from "../../features/grid/line_up.ts";
+import { fold } from "../../features/panes/labels.ts";
 import { BASE, CHECK, SANDBOX, TRUST } from "../../features/worktrees/inputs.ts";
 import { requireBase } from "../../features/worktrees/merge.ts";
 import { originOf } from "../../features/worktrees/origin.ts";
 import { digestOf, projectForCheck, requireTrust } from "../../features/worktrees/project.ts";
+import { listOf } from "../../features/worktrees/unsaved.ts";
 import { forCleanUp } from "../../platform/context.ts";
 import { AgentgridError, asAgentgridError, type ErrorReport, EXIT, usageError } from "../../platform/errors.ts";
 import { tryLock } from "../../platform/locks.ts";
@@ -46,7 +49,9 @@ const INPUT = z.object({
 
 interface Summary {
   /** Those that this run worked on. */
-  tasks: Task[];
+  tasks: (Task & { agent_id: string | null })[];
+  /** Those that are ready, but assigned to none of the agents. */
+  left: Task[];
   /** Of the whole board. */
   counts: Record<TaskState, number>;
   tokens: number;
@@ -56,24 +61,34 @@ interface Summary {
   exit_code: number;
 }
 
-function present({ tasks, counts, tokens, stopped, warning }: Summary): View {
+function present({ tasks, left, counts, tokens, stopped, warning }: Summary): View {
   const hints = [
     counts.review > 0 &&
     "Read one with `agentgrid diff AGENT`, and take it with `agentgrid merge AGENT`; `task show` names its agent.",
     counts.blocked > 0 &&
     "`task show ID` says why one is blocked, and `task update ID --state todo` has it tried afresh.",
+    left.length > 0 &&
+    `Ready, but assigned to others: ${listOf(left.map(({ id, assignee }) => `${id} (${assignee})`))}. ` +
+      '`task update ID --assignee ""` frees one.',
     stopped && "No more was started, since --max-tokens is used up.",
     warning,
   ];
   const board = STATES.filter((state) => counts[state] > 0).map((state) => `${counts[state]} ${state}`).join(", ") ||
     "no tasks";
   const rows = tasks.map((
-    { id, state, title, assignee, reason },
-  ) => [id, { text: state, tone: TONES[state] }, title, assignee ?? "", reason ?? ""]);
+    { id, state, title, assignee, agent_id, reason },
+  ) => [
+    id,
+    { text: state, tone: TONES[state] },
+    title,
+    assignee ?? "",
+    state === "done" ? "" : agent_id ?? "",
+    reason ?? "",
+  ]);
   return [
     ...(tasks.length > 0
-      ? ["", { columns: ["Id", "State", "Title", "Agent", "Reason"], rows }]
-      : ["No task is ready."]),
+      ? ["", { columns: ["Id", "State", "Title", "By", "Agent", "Reason"], rows }]
+      : [left.length > 0 ? "No task is ready for these agents." : "No task is ready."]),
     `The board has ${board}.${tokens > 0 ? ` This run used ${tokens.toLocaleString("en")} tokens.` : ""}`,
     ...hints.flatMap((text) => text ? [{ text, tone: "attention" as const }] : []),
   ];
@@ -126,9 +141,12 @@ export default defineOperation({
       STATES.map((state) => [state, all.filter((item) => item.state === state).length]),
     ) as Summary["counts"];
     return {
-      tasks: all.filter(({ id }) => dispatcher.worked.some(({ task }) => task === id)).map((item) =>
-        describeTask(board, item)
-      ),
+      tasks: all.filter(({ id }) => dispatcher.worked.some(({ task }) => task === id)).map((item) => (
+        { ...describeTask(board, item), agent_id: runOf(board, item.id)?.worktree ?? null }
+      )),
+      left: all.filter(({ state, waits, assignee }) =>
+        state === "todo" && waits === 0 && assignee && !members.some(({ label }) => fold(label) === fold(assignee))
+      ).map((item) => describeTask(board, item)),
       counts,
       tokens: await dispatcher.tokens(forCleanUp(context)),
       stopped: dispatcher.stopped,

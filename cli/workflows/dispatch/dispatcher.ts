@@ -105,6 +105,9 @@ export class Dispatcher {
     }, this.#terms)
       .then(() => {
         const { state = "todo", reason } = findItem(board, run.task) ?? {};
+        if (state === "todo" || state === "doing") {
+          return report(`was put back or removed; ${run.worktree} keeps its worktree`, "attention");
+        }
         report([state, reason?.split("\n", 1)[0]].filter(Boolean).join(": "), TONES[state]);
       }, (error) => void (this.failure ??= error))
       .finally(() => this.#running.delete(running));

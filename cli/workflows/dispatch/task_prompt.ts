@@ -50,7 +50,7 @@ export async function taskPrompt(
     ...section("Notes on it:", notes),
     ...section("It builds on these, which are done:", results),
     ...section("From the team's memory, in case it helps:", await memoryFor(context, item)),
-    "This folder is a worktree of your own. Do this task and no other, and leave existing tests as they are. You need not commit. " +
+    "This folder is a worktree of your own. Do this task and no other, and leave existing tests as they are. You need not commit, or claim or update the task. " +
     `${
       check ? `The check that must pass is: ${check}\n` : ""
     }When you are done, end your turn with a short account of what you did.`,

@@ -1,7 +1,7 @@
 // Takes one task from its claim to its end.
 import { type Change, changeItem, checkText } from "../../features/board/changes.ts";
 import { findItem, type Item } from "../../features/board/items.ts";
-import { changeRun, runOf } from "../../features/board/runs.ts";
+import { changeRun, isUnderWay } from "../../features/board/runs.ts";
 import { cleanText } from "../../features/delivery/text.ts";
 import { readLedger } from "../../features/ledger/entries.ts";
 import { requireWorktree } from "../../features/ledger/targets.ts";
@@ -47,8 +47,7 @@ async function tidy(job: Job, { isMerged }: { isMerged: boolean }): Promise<void
 /** Moves the task on, unless somebody else has meanwhile. */
 function conclude({ board, run }: Job, change: Change): void {
   board.store.transaction(() => {
-    const item = findItem(board, run.task);
-    if (item?.state === "doing") changeItem(board, item, change);
+    if (isUnderWay(board, run)) changeItem(board, findItem(board, run.task) as Item, change);
   });
 }
 
@@ -73,21 +72,21 @@ async function verdictOn(job: Job, turn: Turn, item: Item, policy: Policy): Prom
 
 async function rounds(job: Job, policy: Policy): Promise<void> {
   const { context, board, run } = job;
-  const current = (): Item | undefined =>
-    [findItem(board, run.task)].find((item) => item?.state === "doing" && runOf(board, run.task));
+  const current = (): Item | undefined => isUnderWay(board, run) ? findItem(board, run.task) : undefined;
   let losses = 0;
   for (let item = current(); item; item = current()) {
     const task = (): Promise<string> => taskPrompt(context, board, item as Item, policy.project.check);
     if (run.prompt === null) changeRun(board, run, { prompt: await task() });
     const turn = await takeTurn(job);
+    if (!current()) return;
     const next = { round: run.round + 1, spent: turn.entry.endedAt === null ? null : turn.entry.record.id };
     if (turn.ending === "lost" && ++losses <= MAX_LOSSES) {
       changeRun(board, run, { ...next, prompt: `${CARRY_ON}\n\n${await task()}` });
       continue;
     }
-    if (!current()) return;
 
     const verdict = await verdictOn(job, turn, item, policy);
+    if (!current()) return;
     if (verdict.state === "blocked" && verdict.prompt && run.failures < policy.retries) {
       job.report(`goes back to its agent: ${verdict.reason.split("\n", 1)[0]}`, "attention");
       // A plain command starts anew each time, and so has forgotten its task.
@@ -98,9 +97,11 @@ async function rounds(job: Job, policy: Policy): Promise<void> {
     if (verdict.state === "blocked") conclude(job, { state: "blocked", reason: verdict.reason });
     else {
       const reply = turn.ending === "done" ? turn.reply.slice(0, RESULT_LENGTH).toWellFormed() : "";
+      const isEmpty = verdict.files.length === 0;
+      if (isEmpty) job.report(`brings no change; \`agentgrid task show ${item.id}\` has its reply`, "attention");
       conclude(job, {
         state: verdict.state,
-        result: checkText(`${reply}\n\n${verdict.files.length > 0 ? `Files: ${listOf(verdict.files)}` : ""}`),
+        result: checkText(`${reply}\n\n${isEmpty ? "" : `Files: ${listOf(verdict.files)}`}`),
       });
     }
     return await tidy(job, { isMerged: verdict.state === "done" });
