@@ -247,3 +247,13 @@ Deno.test("after kill -9 at random moments no acknowledged post is lost or doubl
   assert.deepEqual(replay(events), JSON.parse(database.prepare("SELECT state FROM discussions").get().state));
   database.close();
 });
+
+Deno.test("a person is told what to do next with a question, and a closed discussion has none", async () => {
+  await using world = new World();
+  await world.json(["discuss", "init", "d", "--topic", "Queues", "--participants", "a,b"]);
+  await world.json(["discuss", "ask", "d", "-a", "a", "--question", "Which?"]);
+  assert.match((await world.attempt(["discuss", "skip", "d"])).error.hint, /discuss answer/);
+  await world.json(["discuss", "answer", "d", "That"]);
+  assert.match((await world.spawn("agentgrid", ["view"]).finished).stdout, /discuss answer d --resume\n$/);
+  assert.equal((await world.json(["discuss", "close", "d"])).human_request, undefined);
+});

@@ -57,7 +57,7 @@ export function standingOf(context: Context, { id, state }: Discussion, agent?: 
     round: roundOf(state),
     max_rounds,
     message_count: state.messages,
-    ...(request &&
+    ...(request && status === "paused" &&
       { human_request: { agent_id: request.agent_id, question: request.question, answer: request.answer } }),
     ...(finalized && { plan_path: planPath(context, id) }),
   };

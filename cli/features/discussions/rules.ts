@@ -45,12 +45,12 @@ function requirePresent(state: State, name: string): string {
   throw refusal("has_left", `${participant} has left the discussion`, "Only join_session brings a participant back.");
 }
 
-function requireActive({ status, request, speaker }: State): void {
+function requireActive({ status, request, speaker }: State, hint = "Call wait_for_turn, or end your turn."): void {
   if (status === "closed") throw refusal("discussion_closed", "The discussion is closed", "Stop here.");
   if (status === "active") return;
   const message =
     `The discussion is paused until ${request?.agent_id} has the human's answer; the turn is ${speaker}'s`;
-  throw refusal("discussion_paused", message, "Call wait_for_turn, or end your turn.");
+  throw refusal("discussion_paused", message, hint);
 }
 
 function requirePaused(state: State): NonNullable<State["request"]> {
@@ -123,7 +123,7 @@ export function decide(state: State, action: Action): Happening | undefined {
       );
     }
     case "skip":
-      requireActive(state);
+      requireActive(state, "Resume it first: agentgrid discuss answer ID --resume");
       if (state.speaker === null) throw refusal("nobody_left", "Everyone has left", "Finalize it, or close it.");
       return { type: "skipped", agent_id: state.speaker, reason: action.reason };
     case "close": {

@@ -21,9 +21,12 @@ export function presentEvents(events: Iterable<Logged>, { isFull }: { isFull: bo
 }
 
 export function presentState(context: Context, { id, state }: Discussion): Cell[] {
+  const next = state.request?.answer
+    ? `To go on without waiting: agentgrid discuss answer ${id} --resume`
+    : `Answer with: agentgrid discuss answer ${id} "TEXT"`;
   return [
     { text: `Discussion ${id}: ${standingInWords(state)}`, tone: state.status === "paused" ? "attention" : "plain" },
-    ...(state.status === "paused" ? [`Answer with: agentgrid discuss answer ${id} "TEXT"`] : []),
+    ...(state.status === "paused" ? [next] : []),
     ...(state.finalized ? [`Its plan is ${planPath(context, id)}`] : []),
   ];
 }
