@@ -46,3 +46,19 @@ Deno.test("the console completes, remembers, and shows mail without losing what 
   await terminal.type("\x1b[A\x1b[A");
   await terminal.untilScreen(/chat> @"Agent 1" hello/);
 });
+
+Deno.test("a paste of several lines is one message, and none of them runs as a command", async () => {
+  await using world = new World();
+  const [puppet] = await openPuppets(world);
+  await using terminal = await Terminal.open(world);
+  await terminal.enter("agentgrid chat");
+  await terminal.untilScreen(/chat>/);
+  await terminal.type("@1 never \x1b[200~mind\rthis\x1b[201~");
+  await terminal.untilScreen(/never mind␊this/);
+  await terminal.type("\x03");
+  await terminal.type("@1 why: \x1b[200~Error\r/close 1\r\r\tat main\x1b[201~");
+  await terminal.untilScreen(/chat> @1 why.*at main/);
+  await terminal.enter("?");
+  await puppet.untilTyped("why: Error\n/close 1\n\n\tat main?\n");
+  assert.doesNotMatch(puppet.typed, /never/);
+});

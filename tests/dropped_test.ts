@@ -28,6 +28,11 @@ Deno.test("a team is briefed, and each request is carried out once while a live 
   drop({ type: "display", from: "Agent 2", content: "word-hidden", metadata: { visible: false } });
   drop({ type: "display", from: "Agent 2", content: "word-shown", metadata: { category: "progress" } });
   await terminal.untilScreen(/Agent 2 \(unverified\) → user · progress.*\n.*word-shown/);
+  drop(request("SEND", { to: "User, all", content: "word-both" }));
+  await terminal.untilScreen(/Agent 1 \(unverified\) → user.*\n.*word-both/);
+  await untilHeard(world, b, /word-both/);
+  drop(request("SNED"));
+  await untilHeard(world, a, /was set aside.*"command" must be one of/);
   drop(request("CREATE", { content: "Helper", agent: "sh", args: ["--unsafe"] }));
   const helper = await until("it is there", async () => (await world.json(["status"])).panes[2]);
   assert.equal(await untilFile(`${world.root}/started${helper.pane}`), "--safe secret\n");
@@ -40,7 +45,10 @@ Deno.test("a team is briefed, and each request is carried out once while a live 
   await untilHeard(world, a, /Mail from agentgrid:[^]*> Aide \(\w+, bot\)/);
   drop(request("CLOSE", { to: "Aide" }));
   await until("it is closed", async () => (await labels(world)).length === 2);
-  assert.deepEqual([heardBy(world, b).match(/word-\w+/g), pending(world)], [["word-hello", "word-all"], []]);
+  assert.deepEqual([heardBy(world, b).match(/word-\w+/g), pending(world)], [
+    ["word-hello", "word-both", "word-all"],
+    [],
+  ]);
   assert.doesNotMatch(await terminal.screen(), /word-hidden/);
 });
 
@@ -112,4 +120,16 @@ Deno.test("a folder that is a link is not followed, and a grid with no --team ha
   await world.json(["monitor"]);
   assert.deepEqual([pending(world), await log(world)], [["settings.json"], []]);
   assert.match((await world.attempt(["1x1", "cat", "--plan"])).error.message, /no plan mode/);
+});
+
+Deno.test("an agent that chat creates in a team is briefed, and is one of it", async () => {
+  await using world = new World();
+  declareListener(world);
+  const { panes: [first] } = await world.json(["1x1", "bot", "--team"]);
+  const { panes: [late] } = await world.json(["chat", "/create Late"]);
+  await untilHeard(world, late, /You are "Late".*teammates: "Agent 1"/);
+  put(folderOf(world), { "a.json": request("SEND", { from: "Late", to: "Agent 1", content: "word-new" }) });
+  await using terminal = await Terminal.open(world);
+  await terminal.enter("agentgrid chat");
+  await untilHeard(world, first, /word-new/);
 });

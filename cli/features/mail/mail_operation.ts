@@ -10,9 +10,8 @@ import { GRID } from "../panes/inputs.ts";
 import { fold } from "../panes/labels.ts";
 import { selectPanes } from "../panes/targets.ts";
 import { describeLetter, lettersTo, type Mail, markLetters, presentMail, selectLetters } from "./letters.ts";
-import { checkLetter, post, type Posted, type Sender, withdrawWaking } from "./post.ts";
+import { checkLetter, PERSON, post, type Posted, type Sender, withdrawWaking } from "./post.ts";
 
-const PERSON = /^(user|human)$/;
 const READ_SHOWN = 20;
 
 function callersEntry({ env, tmux }: Context, ledger: readonly Entry[]): Entry | undefined {

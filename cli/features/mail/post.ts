@@ -11,6 +11,9 @@ import type { Entry } from "../ledger/entries.ts";
 import { describe } from "../status/describe.ts";
 import { fileLetter, type Letter, lettersTo, markLetters, selectLetters, type SenderKind } from "./letters.ts";
 
+/** The names of the person, folded. */
+export const PERSON = /^(user|human)$/;
+
 const MAX_TEXT_LENGTH = 64_000;
 /** A run of letters that each answer the last is stopped here. One that comes this late starts a new run. */
 const MAX_HOPS = 16;

@@ -15,6 +15,7 @@ import type { Chatted } from "../../workflows/team/chat_operation.ts";
 import { displayOf, write } from "../command/terminal.ts";
 import { call, failureOf } from "../dashboard/actions.ts";
 import { render } from "../render.ts";
+import { openKeys, withoutSigns } from "./paste.ts";
 
 const HISTORY_LINES = 1000;
 const LOOK_MS = 1000;
@@ -70,8 +71,9 @@ export async function runConsole(caller: Context, grid: string | undefined): Pro
   const news = new News(context);
   let labels: string[] = [];
 
+  using keys = openKeys();
   const lines = createInterface({
-    input: process.stdin,
+    input: keys,
     output: process.stdout,
     prompt: "chat> ",
     history: readText(historyFile)?.split("\n").filter(Boolean).reverse() ?? [],
@@ -128,7 +130,7 @@ export async function runConsole(caller: Context, grid: string | undefined): Pro
     if (/^\s*\/(quit|exit)\s*$/i.test(line)) break;
     const view = line.trim() === ""
       ? []
-      : await call<Chatted>(context, "chat_line", { line, grid }).then(({ result, view }) => {
+      : await call<Chatted>(context, "chat_line", { line: withoutSigns(line), grid }).then(({ result, view }) => {
         const open = result.action === "send"
           ? result.results?.filter(({ delivery }) => ["confirmed", "queued"].includes(delivery))
           : [];

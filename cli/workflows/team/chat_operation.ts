@@ -5,6 +5,7 @@ import type { DeliveryReport } from "../../features/delivery/results.ts";
 import { sendOperation } from "../../features/delivery/send_operation.ts";
 import { slashCommandOf } from "../../features/delivery/text.ts";
 import { GRID } from "../../features/panes/inputs.ts";
+import { fold } from "../../features/panes/labels.ts";
 import { isKnownAgent } from "../../features/panes/records.ts";
 import { listPanes, type Pane } from "../../features/panes/roster.ts";
 import { selectGrid, selectPanes } from "../../features/panes/targets.ts";
@@ -18,6 +19,7 @@ import interrupt from "../../features/delivery/interrupt_operation.ts";
 import rename from "../../features/grid/name_operation.ts";
 import status from "../../features/status/status_operation.ts";
 import add from "../add_operation.ts";
+import { addTo } from "../add_pane.ts";
 import kill from "../kill_operation.ts";
 
 const INPUT = z.object({
@@ -49,7 +51,8 @@ async function sendLine(
   const { defaultPrompt } = await loadConfig(context);
   const panes = selectPanes(context, await listPanes(context), { target, grid });
   const isShell = ({ record }: Pane): boolean => record.program.kind === "shell" && !isKnownAgent(record);
-  const isForShell = panes.some(isShell) && (target !== "all" || !panes.some(({ record }) => isKnownAgent(record)));
+  const isForShell = panes.some(isShell) &&
+    (fold(target) !== "all" || !panes.some(({ record }) => isKnownAgent(record)));
   const message = defaultPrompt && !isForShell && !slashCommandOf(text) ? `${defaultPrompt}\n\n${text}` : text;
   return await sendOperation.run(context, { target, message, wait, grid });
 }
@@ -61,7 +64,7 @@ async function createAgent(context: Context, label: string | undefined, grid: st
   const agent = (await loadConfig(context)).defaultAgent
     ? undefined
     : model?.traits.alias?.split(" ", 1)[0] ?? model?.name;
-  return await add.run(context, { label, agent, grid });
+  return await addTo(context, { label, agent, grid }, { joinsTeam: true });
 }
 
 function resultOf(context: Context, line: ChatLine, given: z.output<typeof INPUT>): object | Promise<object> {

@@ -9,9 +9,10 @@ import { Git } from "../../platform/git/client.ts";
 import { repositoryOf } from "../../platform/git/repository.ts";
 import { lock } from "../../platform/locks.ts";
 import { basename, dirname } from "../../platform/paths.ts";
+import { fieldsIn } from "../../platform/settings_file.ts";
 import { abortable } from "../../platform/time.ts";
 import { DROP_FOLDER, dropFolderOf, type Dropped, droppedIn, setAside, takeOut } from "./drop_folder.ts";
-import { carryOut, memberNamed, parseRequest, refusal, tell } from "./requests.ts";
+import { carryOut, memberNamed, refusal, requestIn, senderIn, tell } from "./requests.ts";
 
 /** A file that does not parse yet may still be being written. */
 const WRITING_MS = 1500;
@@ -52,13 +53,15 @@ async function handle(context: Context, folder: string, file: Dropped): Promise<
   let isTaken = false;
   try {
     if ("fault" in file.content) throw refusal(file.content.fault);
-    const request = parseRequest(file.content.text, file.name);
-    sender = memberNamed(writers, request.from);
+    const fields = fieldsIn(file.content.text, file.name);
+    // The sender is found first, so that it is told of any other fault.
+    sender = memberNamed(writers, senderIn(fields));
+    const request = requestIn(fields);
     // It is taken first, so that a crash cannot have it run twice.
     if ((isTaken = takeOut(folder, file))) await carryOut(context, teamOf(sender), sender, request);
   } catch (error) {
     if (!(error instanceof AgentgridError)) throw error;
-    if (error.code === "bad_file" && Math.abs(Date.now() - file.modifiedAt) < WRITING_MS) return;
+    if (!sender && error.code === "bad_file" && Math.abs(Date.now() - file.modifiedAt) < WRITING_MS) return;
     setAside(folder, file, { reason: error.message, isTaken });
     const text = checkLetter(`${DROP_FOLDER}/${file.name} was set aside: ${error.message}`.slice(0, 2000));
     if (sender) await tell(context, sender, text);

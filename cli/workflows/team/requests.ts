@@ -7,15 +7,15 @@ import { placePane } from "../../features/grid/place.ts";
 import { resolveProgram, withFirstPrompt, withTraits } from "../../features/grid/program.ts";
 import type { Entry } from "../../features/ledger/entries.ts";
 import { fileLetter } from "../../features/mail/letters.ts";
-import { checkLetter, post, type Sender } from "../../features/mail/post.ts";
+import { checkLetter, PERSON, post, type Sender } from "../../features/mail/post.ts";
 import { checkLabel, firstFree, fold } from "../../features/panes/labels.ts";
 import { listPanes, type Pane } from "../../features/panes/roster.ts";
 import { gridOf } from "../../features/panes/targets.ts";
 import { type Context, derive } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
+import type { Fields } from "../../platform/fields.ts";
 import { ProcessTable } from "../../platform/processes/table.ts";
 import { MASK } from "../../platform/secrets.ts";
-import { fieldsIn } from "../../platform/settings_file.ts";
 import { shellLine, splitWords } from "../../platform/shell.ts";
 import { seeToPrompts } from "../open_grid.ts";
 import { teamBrief } from "./brief.ts";
@@ -27,7 +27,6 @@ const OURSELVES: Sender = { kind: "agentgrid", label: "agentgrid" };
 
 export interface Request {
   command: typeof COMMANDS[number] | "DISPLAY";
-  from: string;
   to: string;
   content: string;
   category: string | null;
@@ -38,19 +37,22 @@ export function refusal(reason: string): AgentgridError {
   return new AgentgridError("bad_request", reason, { hint: "" });
 }
 
-export function parseRequest(text: string, name: string): Request {
-  const fields = fieldsIn(text, name);
+export function senderIn(fields: Fields): string {
+  const from = fields.text("from")?.trim();
+  if (from) return from;
+  throw fields.fault("from", "is missing");
+}
+
+export function requestIn(fields: Fields): Request {
   const type = fields.text("type")?.toLowerCase();
   if (type !== "ipc" && type !== "display") throw fields.fault("type", 'must be "ipc" or "display"');
   const command = type === "display"
     ? "DISPLAY"
     : COMMANDS.find((one) => one === fields.text("command")?.trim().toUpperCase());
   if (!command) throw fields.fault("command", `must be one of: ${COMMANDS.join(", ")}`);
-  const from = fields.text("from")?.trim();
-  if (!from) throw fields.fault("from", "is missing");
   const metadata = fields.object("metadata");
   return {
-    ...{ command, from, to: fields.text("to")?.trim() ?? "", content: fields.text("content") ?? "" },
+    ...{ command, to: fields.text("to")?.trim() ?? "", content: fields.text("content") ?? "" },
     ...{
       category: metadata?.text("category")?.replace(/[\s\p{Cc}]+/gu, " ").slice(0, 50) ?? null,
       isVisible: metadata?.flag("visible") ?? true,
@@ -111,7 +113,23 @@ async function create(context: Context, team: readonly Entry[], label: string): 
   await seeToPrompts(context, [id], { panes: [{ label, program, prompt }], leavesPrompts: true });
 }
 
-async function mail(context: Context, sender: Entry, recipients: readonly Entry[], content: string): Promise<string> {
+/** As for `mail send`, but only within the team. Undefined is the person. */
+function recipientsOf(team: readonly Entry[], sender: Entry, names: string): (Entry | undefined)[] {
+  if (names === "") throw refusal('"to" is missing');
+  const found = names.split(",").flatMap((name) => {
+    const bare = fold(name).replace(/^@/, "");
+    if (bare === "all") return team.filter((member) => member !== sender && member.endedAt === null);
+    return [PERSON.test(bare) ? undefined : memberNamed(team, name.trim())];
+  });
+  return [...new Set(found)];
+}
+
+async function mail(
+  context: Context,
+  sender: Entry,
+  recipients: readonly (Entry | undefined)[],
+  content: string,
+): Promise<string> {
   const from: Sender = { kind: "file", label: sender.label, entry: sender };
   const text = checkLetter(content);
   const lines = [];
@@ -132,14 +150,8 @@ async function answerTo(
   const paneOf = (name: string): Pane => memberNamed(team, name).sighting?.pane as Pane;
   switch (command) {
     case "SEND":
-      return await mail(context, sender, [memberNamed(team, to)], content);
     case "BROADCAST":
-      return await mail(
-        context,
-        sender,
-        team.filter((member) => member !== sender && member.endedAt === null),
-        content,
-      );
+      return await mail(context, sender, recipientsOf(team, sender, command === "SEND" ? to : "all"), content);
     case "CREATE": {
       const label = content.trim() || to
         ? freeLabel(team, content.trim() || to)
