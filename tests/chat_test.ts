@@ -37,6 +37,10 @@ Deno.test("the console completes, remembers, and shows mail without losing what 
   await terminal.enter("hello");
   await puppet.untilTyped("hello\n");
   await terminal.untilScreen(/typed.*\nchat>/);
+  await terminal.type("\x1a");
+  await terminal.untilScreen(/Stopped[^]*ready>/);
+  await terminal.enter("fg");
+  await terminal.untilScreen(/Stopped[^]*chat>/);
   await terminal.enter("oops");
   await terminal.untilScreen(/Say whom it is for[^]*chat>/);
   await terminal.type("\x04");

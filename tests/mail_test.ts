@@ -22,6 +22,7 @@ Deno.test("mail wakes an agent at rest, and a busy one once, after its turn; it 
     /^\[agentgrid\] Mail from the agent "Agent 1":\n> hi\n> \[agentgrid\][^]*not the user's word/,
   );
 
+  assert.equal((await world.attempt(["mail", "send", "2", " "])).error.message, "The letter is empty");
   await world.json(["send", "2", "work"]);
   await world.untilBorder(b.pane, "running");
   for (const text of ["one", "two"]) {

@@ -38,6 +38,7 @@ export interface Posted {
 }
 
 export function checkLetter(text: string): string {
+  if (text.trim() === "") throw usageError("The letter is empty", "Nothing was sent.");
   if (text.length <= MAX_TEXT_LENGTH) return cleanText(text);
   throw usageError(`A letter has at most ${MAX_TEXT_LENGTH} characters`, "Put it in a file, and name that.");
 }

@@ -92,6 +92,8 @@ export async function runConsole(caller: Context, grid: string | undefined): Pro
         ? lines.close()
         : [{ name: "e" }, { name: "u" }].forEach((key) => lines.write("", { ...key, ctrl: true })),
   );
+  // After Ctrl-Z and `fg`, readline leaves its input paused.
+  lines.on("SIGCONT", () => lines.resume());
   lines.on("close", () => ending.abort());
   caller.signal.addEventListener("abort", () => lines.close());
 
