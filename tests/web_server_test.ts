@@ -10,7 +10,6 @@ async function statusFor(server, line, headers) {
   const all = {
     "host": `127.0.0.1:${server.port}`,
     "authorization": `Bearer ${server.token}`,
-    "content-length": 0,
     ...headers,
   };
   await connection.write(

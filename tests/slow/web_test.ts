@@ -53,7 +53,7 @@ browserTest(
   async () => {
     await using world = new World();
     declareListener(world);
-    await openGrid(world, "1x2", "listener");
+    await openGrid(world, "1x2", "bot");
     await world.json(["config", "set", "default_prompt", "Be brief."]);
     const [first, second] = await panesOf(world);
     await using server = await serve(world);
@@ -144,7 +144,7 @@ browserTest(
     declareListener(world);
     const agents = [];
     for (const name of ["left", "right"]) {
-      agents.push(await world.json(["new", "-a", "listener", "-n", name]));
+      agents.push(await world.json(["new", "-a", "bot", "-n", name]));
       put(agents.at(-1).worktree, { "both.txt": `${name} one\n${name} two\n` });
     }
     await world.json(["race", "word-race", "--agents", "touch won,false"]);

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { parsePatch } from "./patch.ts";
+import { holds } from "../../../../tests/support/properties.ts";
 
 Deno.test("each line of a patch has the number that it has in its file, whatever its text looks like", () => {
   const text = fc.oneof(fc.string(), fc.constantFrom("-- a/x", "++ b/x", "diff --git a/x b/x", "@@ -1 +1 @@"));
@@ -9,7 +10,7 @@ Deno.test("each line of a patch has the number that it has in its file, whatever
     fresh: fc.nat(99),
     lines: fc.array(fc.tuple(fc.constantFrom("+", "-", " "), text)),
   });
-  fc.assert(
+  holds(
     fc.property(fc.array(hunk), (files) => {
       const patch = files.map(({ old, fresh, lines }, at) =>
         `diff --git a/${at} b/${at}\n--- a/${at}\n+++ b/${at}\n@@ -${old},1 +${fresh} @@\n${
@@ -28,6 +29,5 @@ Deno.test("each line of a patch has the number that it has in its file, whatever
         expected,
       );
     }),
-    { seed: 9 },
   );
 });
