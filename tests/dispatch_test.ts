@@ -118,7 +118,13 @@ Deno.test("killed at any moment, it starts no task twice and loses none", async 
   for (let lifeMs = 150; (await states(world)).some((state) => state !== "done"); lifeMs += 37) {
     assert(lifeMs < 4000, `it makes no headway: ${await states(world)}`);
     const { child, finished } = world.spawn("agentgrid", args);
-    const timer = setTimeout(() => child.kill("SIGKILL"), lifeMs);
+    const timer = setTimeout(() => {
+      try {
+        child.kill("SIGKILL");
+      } catch {
+        // It has just ended by itself.
+      }
+    }, lifeMs);
     const { code, stdout, stderr } = await finished;
     clearTimeout(timer);
     assert([0, 137].includes(code), stdout + stderr);
