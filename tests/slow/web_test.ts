@@ -57,7 +57,10 @@ browserTest(
     await world.json(["config", "set", "default_prompt", "Be brief."]);
     const [first, second] = await panesOf(world);
     await using server = await serve(world);
-    await using page = await openPage(world, server, { viewport: { width: 390, height: 800 } });
+    await using page = await openPage(world, server, {
+      viewport: { width: 390, height: 800 },
+      permissions: ["notifications"],
+    });
     await page.shows("Be brief.");
     const chat = page.getByLabel("Chat");
     await chat.fill("to nobody");
@@ -75,11 +78,21 @@ browserTest(
     script(
       world,
       "asker",
-      `echo "Go on?"; echo "1. Yes"; echo "2. No"; agentgrid report needs-input; read answer; echo "$answer" >${world.root}/answer; cat`,
+      `echo "Go on?"; echo "1. Yes"; echo "2. No"; agentgrid report needs-input; read -r answer; printf "%s\\n" "$answer" >${world.root}/answer; cat`,
     );
+    await page.evaluate(() => document.hasFocus = () => false);
     await world.json(["add", "asker"]);
     await page.getByRole("button", { name: "2. No" }).waitFor();
     assert.equal(await page.title(), "(1) agentgrid");
+    await until(
+      "it notifies",
+      () =>
+        page.evaluate(async () =>
+          (await (await navigator.serviceWorker.ready).getNotifications()).some(({ title }) =>
+            title === "Agent 3 needs you"
+          )
+        ),
+    );
     await page.getByLabel("Answer to Agent 3").fill("yes \\n please");
     await page.press("Answer");
     assert.equal(await untilFile(`${world.root}/answer`), "yes \\n please\n");

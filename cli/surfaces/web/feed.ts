@@ -20,7 +20,7 @@ import type { Picture } from "./protocol.ts";
 const LOOK_MS = 1000;
 const LEAST_REST_MS = 60;
 const FIGURES_MS = 2000;
-const DIALOG_LINES = 16;
+const DIALOG_LINES = 24;
 
 export type Listener = (parts: Partial<Picture>) => void;
 
@@ -86,7 +86,7 @@ export class Feed {
         if (agents.length !== before) figures.hurry();
         this.#publish({ agents, dialogs: await dialogsOf(context, overview) });
         const now = JSON.stringify([
-          context.store.get("PRAGMA data_version"),
+          context.store.get("SELECT data_version, total_changes() FROM pragma_data_version"),
           modifiedAt(`${state.root}/config.json`),
           this.#sent.get("agents"),
         ]);

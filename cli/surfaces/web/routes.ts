@@ -27,7 +27,13 @@ const PAGE = `<!doctype html>
 const ICON =
   `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path fill="#6d7df7" d="M1 1h6v6H1zM9 1h6v6H9zM1 9h6v6H1z"/><path fill="#2fb67c" d="M9 9h6v6H9z"/></svg>`;
 
+const WORKER = `onnotificationclick = (event) => {
+  event.notification.close();
+  event.waitUntil(clients.matchAll({ includeUncontrolled: true }).then(([page]) => page?.focus() ?? clients.openWindow("/")));
+};`;
+
 const ASSETS = {
+  "/worker.js": ["text/javascript", WORKER],
   "/": ["text/html", PAGE],
   "/app.js": ["text/javascript", script],
   "/app.css": ["text/css", styles],

@@ -4,8 +4,10 @@ import { waitingAgents, waitingDiscussions } from "./needs_you.tsx";
 
 let statuses: Map<string, string> | undefined;
 
-function mayNotify(): boolean {
-  return globalThis.Notification?.permission === "granted";
+/** Phones show notifications only through a service worker. */
+async function notify(title: string, options: NotificationOptions): Promise<void> {
+  await navigator.serviceWorker.register("/worker.js");
+  await (await navigator.serviceWorker.ready).showNotification(title, options);
 }
 
 /** What was so before the page opened is no news. */
@@ -21,9 +23,9 @@ export function callAttention(): void {
   ];
   const before = statuses;
   statuses = new Map(now.map(({ id, status }) => [id, status]));
-  if (!before || document.hasFocus() || !mayNotify()) return;
+  if (!before || document.hasFocus() || globalThis.Notification?.permission !== "granted") return;
   for (const { id, label, status, body } of now.filter(({ id, status }) => before.get(id) !== status)) {
     const words = { "needs-input": "needs you", "done": "is done", "failed": "has failed" }[status];
-    if (words) new Notification(`${label} ${words}`, { body, tag: id }).onclick = () => focus();
+    if (words) notify(`${label} ${words}`, { body, tag: id });
   }
 }

@@ -67,7 +67,7 @@ export function ChatBar({ labels, grid }: { labels: readonly string[]; grid: str
         <textarea
           ref={field}
           aria-label="Chat"
-          placeholder="@all or @name, then a message; /help"
+          placeholder="@all, @name or /help"
           aria-autocomplete="list"
           aria-activedescendant={choices.length > 0 ? `choice-${at}` : undefined}
           autocapitalize="off"

@@ -6,7 +6,7 @@ import { act, known } from "./connection.ts";
 import { Time } from "./parts.tsx";
 
 const KEYS = { Up: "↑", Down: "↓", Left: "←", Right: "→", Enter: "Enter", Escape: "Esc" };
-const OPTION = /^[\s│┃❯›●>]*(\d)\. +(.*?)[\s│]*$/;
+const OPTION = /^[\s│┃]*([❯›●>])?\s*(\d)\. +(.*?)[\s│]*$/;
 
 export function waitingAgents(): Row[] {
   return known.agents.filter(({ status, pane }) => status === "needs-input" && pane);
@@ -18,14 +18,18 @@ export function waitingDiscussions(): DiscussionSummary[] {
   );
 }
 
-/** The last run of numbered lines. An earlier one is a list in some reply. */
-function optionsIn(lines: readonly string[]): { digit: string; words: string }[] {
-  const all = lines.flatMap((line) => {
-    const [, digit, words = ""] = OPTION.exec(line) ?? [];
-    return digit ? { digit, words } : [];
+/** The options are the last run of numbered lines, since an earlier one is a list in some reply. */
+function readDialog(
+  lines: readonly string[],
+): { question: string; options: { digit: string; words: string; isChosen: boolean }[] } {
+  const first = lines.findLastIndex((line) => OPTION.exec(line)?.[2] === "1");
+  const options = (first < 0 ? [] : lines.slice(first)).flatMap((line) => {
+    const [, cursor, digit, words = ""] = OPTION.exec(line) ?? [];
+    return digit ? { digit, words, isChosen: cursor !== undefined } : [];
   });
-  const first = all.findLastIndex(({ digit }) => digit === "1");
-  return first < 0 ? [] : all.slice(first);
+  // Numbered lines far above the end are no menu.
+  const isMenu = options.length > 0 && lines.length - first <= options.length * 2 + 2;
+  return isMenu ? { question: lines.slice(0, first).join("\n"), options } : { question: lines.join("\n"), options: [] };
 }
 
 function AnswerBox({ to, onAnswer }: { to: string; onAnswer(text: string): Promise<unknown> }): VNode {
@@ -51,7 +55,7 @@ function AnswerBox({ to, onAnswer }: { to: string; onAnswer(text: string): Promi
 
 function Dialog({ row: { id, label, reason, since } }: { row: Row }): VNode {
   const [isBusy, setBusy] = useState(false);
-  const lines = known.dialogs[id] ?? [];
+  const { question, options } = readDialog(known.dialogs[id] ?? []);
   async function answer(input: { text?: string; key?: string }): Promise<unknown> {
     setBusy(true);
     return await act("_answer", { id, since, ...input }).finally(() => setBusy(false));
@@ -64,16 +68,16 @@ function Dialog({ row: { id, label, reason, since } }: { row: Row }): VNode {
         <Time at={since} />
       </header>
       <div class="excerpt" tabIndex={0}>
-        <pre>{lines.join("\n")}</pre>
+        <pre>{question}</pre>
       </div>
       <fieldset disabled={isBusy}>
         <div class="row">
-          {optionsIn(lines).map(({ digit, words }) => (
+          {options.map(({ digit, words, isChosen }) => (
             <button
               type="button"
               class="option"
               key={digit}
-              title={words}
+              aria-current={isChosen}
               onClick={() => answer({ text: digit })}
             >
               {digit}. {words}

@@ -1,0 +1,26 @@
+import { openPage, serve } from "../../tests/support/web.ts";
+import { until } from "../../tests/support/world.ts";
+import { golden, PATIENCE_MS } from "../support/stage.ts";
+
+golden("it is typed to in the web app, and its dialog is answered there", async (stage, agent) => {
+  const [{ pane }] = await stage.open("1x1", agent);
+  await using server = await serve(stage);
+  await using page = await openPage(stage, server);
+  page.setDefaultTimeout(PATIENCE_MS);
+  await page.locator(".screen").click();
+  await page.keyboard.type("word-typed");
+  await stage.untilScreen(pane, /word-typed/);
+  // Agents take an Enter that follows other keys closely for part of a paste.
+  await until("it is submitted", async () => {
+    await page.keyboard.press("Enter");
+    return await page.getByText("ECHO: word-typed").first().waitFor({ timeout: 2000 }).then(() => true, () => false);
+  }, PATIENCE_MS);
+  await page.getByLabel("Chat").fill("@all [ask touch allowed]");
+  await page.press("Send");
+  const request = page.getByRole("article", { name: "Agent 1 needs you" });
+  await request.getByText("touch allowed").waitFor();
+  // OpenCode's options have no numbers.
+  await request.getByRole("button", { name: agent === "opencode" ? "Press Enter" : /^1\. / }).click();
+  await until("it has run the command", () => stage.exists("allowed"), PATIENCE_MS);
+  await request.waitFor({ state: "detached" });
+});
