@@ -18,7 +18,7 @@ golden("it is typed to in the web app, and its dialog is answered there", async 
   await page.getByLabel("Chat").fill("@all [ask touch allowed]");
   await page.press("Send");
   const request = page.getByRole("article", { name: "Agent 1 needs you" });
-  await request.getByText("touch allowed").waitFor();
+  await request.getByText("touch allowed").first().waitFor();
   // OpenCode's options have no numbers.
   await request.getByRole("button", { name: agent === "opencode" ? "Press Enter" : /^1\. / }).click();
   await until("it has run the command", () => stage.exists("allowed"), PATIENCE_MS);

@@ -80,19 +80,18 @@ browserTest(
       "asker",
       `echo "Go on?"; echo "1. Yes"; echo "2. No"; agentgrid report needs-input; read -r answer; printf "%s\\n" "$answer" >${world.root}/answer; cat`,
     );
-    await page.evaluate(() => document.hasFocus = () => false);
+    // With no desktop a notification is gone at once, so those that the browser accepts are noted.
+    await page.evaluate(() => {
+      document.hasFocus = () => false;
+      const { prototype, prototype: { showNotification } } = ServiceWorkerRegistration;
+      prototype.showNotification = function (title, options) {
+        return showNotification.call(this, title, options).then(() => globalThis.notified = title);
+      };
+    });
     await world.json(["add", "asker"]);
     await page.getByRole("button", { name: "2. No" }).waitFor();
     assert.equal(await page.title(), "(1) agentgrid");
-    await until(
-      "it notifies",
-      () =>
-        page.evaluate(async () =>
-          (await (await navigator.serviceWorker.ready).getNotifications()).some(({ title }) =>
-            title === "Agent 3 needs you"
-          )
-        ),
-    );
+    await until("it notifies", () => page.evaluate(() => globalThis.notified === "Agent 3 needs you"));
     await page.getByLabel("Answer to Agent 3").fill("yes \\n please");
     await page.press("Answer");
     assert.equal(await untilFile(`${world.root}/answer`), "yes \\n please\n");
