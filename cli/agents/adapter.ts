@@ -140,6 +140,8 @@ export interface Adapter {
 
   /** Interrupted before its first word, it records nothing and puts the prompt back in the box. */
   interruptsSilently?: boolean;
+  /** It records a prompt before it shows any sign of working on it, and it records every ending. */
+  recordsTurnsEarly?: boolean;
   /** The turns of a conversation, oldest first: those begun at `since` or later, and at least the last. */
   readTurns(place: Place, conversation: string, since: number): Turn[];
   /** Reads whole conversations. Few commands do, so it is loaded on demand. */

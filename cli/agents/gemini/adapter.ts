@@ -1,7 +1,7 @@
 import type { Adapter, Launch, LaunchRequest, Probe, Signal } from "../adapter.ts";
 import { grammarOf, hasFlag, parseArguments, valueOf } from "../arguments.ts";
 import { conversationsSince, readTurns } from "./chats.ts";
-import { readBox, SCREEN_RULES, shownTurns } from "./screen.ts";
+import { readBox, SCREEN_RULES, shownTurns, TURN_LINE } from "./screen.ts";
 import { isTrusted, willAskForTrust } from "./trust.ts";
 import { safeguard } from "./safeguard.ts";
 
@@ -48,7 +48,7 @@ function liftPrompt(args: readonly string[]): { args: string[]; prompt: string }
 function isResuming({ args, screen, box }: Probe, readingFor: number): boolean {
   if (screen.lines.slice(-12).some((line) => /^\s*[\u2800-\u28ff] Resuming session/.test(line))) return true;
   const awaitsHistory = readingFor < HISTORY_MS && hasFlag(args, [...RESUME, "--session-file"]);
-  return awaitsHistory && box !== undefined && shownTurns(screen, box).length === 0;
+  return awaitsHistory && box !== undefined && !screen.lines.slice(0, box.line).some((line) => TURN_LINE.test(line));
 }
 
 function signalOf(probe: Probe): Signal | undefined {

@@ -3,6 +3,8 @@ import { boxText, type InputBox, type Screen, type ScreenRule } from "../screen.
 const PLACEHOLDER = /^(Type your (message or @|shell command$)|Press '?(i|Esc)'? for [A-Z]{6})/;
 /** `>` is the usual prompt, `*` the one of YOLO mode and `!` that of shell mode. */
 const PROMPT = /^ ([>*!])( |$)/;
+/** The first line of an earlier prompt, or of a reply. */
+export const TURN_LINE = /^( > [^/]|✦ )/;
 const FOOTER_LINES = 5;
 
 export const SCREEN_RULES: readonly ScreenRule[] = [
@@ -45,6 +47,6 @@ export function readBox({ lines, top }: Screen): InputBox | undefined {
 export function shownTurns({ lines }: Screen, box: InputBox): readonly string[] {
   const above = lines.slice(0, box.line);
   const logo = above.findLastIndex((line) => line.includes("▝▜▄"));
-  const first = above.findIndex((line, at) => at > logo && /^( > [^/]|✦ )/.test(line));
+  const first = above.findIndex((line, at) => at > logo && TURN_LINE.test(line));
   return logo < 0 ? above : first < 0 ? [] : above.slice(first);
 }

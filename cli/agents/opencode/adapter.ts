@@ -129,6 +129,7 @@ export const opencode: Adapter = {
 
   read,
   signalsOnlyIfLaunched: true,
+  recordsTurnsEarly: true,
   screenRules: SCREEN_RULES,
   readBox,
   keyboard: {

@@ -29,7 +29,8 @@ const FRESH_MS = 250;
 export class Courier {
   readonly #context: Context;
   #texts = new Map<number, string>();
-  #shownAt = new Map<string, number>();
+  /** Since when each prompt has been in its box, or out of it. */
+  #boxes = new Map<string, { isOurs: boolean; since: number }>();
   #hasNews = false;
 
   constructor(context: Context) {
@@ -182,8 +183,7 @@ export class Courier {
     const typed = probe.box?.text ?? "";
     const isOurs = prompt.state !== "queued" && boxHolds(typed, text, keyboard.pastePlaceholder);
     const now = Date.now();
-    if (!isOurs) this.#shownAt.delete(prompt.id);
-    else if (!this.#shownAt.has(prompt.id)) this.#shownAt.set(prompt.id, now);
+    if (this.#boxes.get(prompt.id)?.isOurs !== isOurs) this.#boxes.set(prompt.id, { isOurs, since: now });
 
     const command = slashCommandOf(text);
     return {
@@ -191,7 +191,7 @@ export class Courier {
       now,
       keyboard,
       box: isOurs ? "ours" : typed ? "other" : "empty",
-      shownMs: now - (this.#shownAt.get(prompt.id) ?? now),
+      steadyMs: now - (this.#boxes.get(prompt.id)?.since ?? now),
       isCommand: command !== undefined,
       isCommandRejected: command !== undefined && isRejected(agent, command),
     };
@@ -225,7 +225,7 @@ export class Courier {
   #change(prompt: Prompt, change: PromptChange): boolean {
     const isNew = Object.entries(change).some(([column, value]) => prompt[column as keyof Prompt] !== value);
     if (!isNew || !changePrompt(this.#context.store, prompt, change)) return false;
-    if (!isPending(prompt)) this.#shownAt.delete(prompt.id);
+    if (!isPending(prompt)) this.#boxes.delete(prompt.id);
     return this.#hasNews = true;
   }
 

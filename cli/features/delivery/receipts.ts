@@ -8,8 +8,8 @@ import type { Prompt, PromptChange } from "./prompts.ts";
 /** How long a slash command gets to begin a turn before it counts as having needed none. */
 const COMMAND_TURN_MS = 700;
 
-/** How long a turn can be on record in a new conversation before the agent shows that it has moved there. */
-const MOVING_MS = 5000;
+/** How long a turn that is recorded early gets to be under way. */
+const STARTING_MS = 60_000;
 
 export interface Receipt {
   conversation: string;
@@ -51,7 +51,7 @@ export function turnEnding(sighting: Sighting, prompt: Prompt): PromptChange | u
   }
   if (turn.outcome === "completed") return { status: "done", reply: turn.reply ?? "" };
   if (turn.outcome === "failed") return { status: "failed", reason: turn.error ?? "the turn failed" };
-  const isMoving = prompt.conversation !== agent.conversation && Date.now() - turn.updatedAt < MOVING_MS;
-  if (turn.outcome === "open" && !later && isMoving) return undefined;
+  const mayYetStart = agent.adapter.recordsTurnsEarly && Date.now() - turn.updatedAt < STARTING_MS;
+  if (turn.outcome === "open" && !later && mayYetStart) return undefined;
   return { status: "idle", reason: "the turn was interrupted" };
 }

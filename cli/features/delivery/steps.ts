@@ -7,7 +7,7 @@ const RECEIPT_MS = 15_000;
 /** An Enter that changed nothing for this long was lost. */
 const ENTER_AGAIN_MS = 1500;
 const MAX_ENTERS = 4;
-/** A slash command leaves no receipt. It was taken if the box is clear, and no complaint shows, after this long. */
+/** A slash command leaves no receipt. It was taken if the box has been clear this long, and no complaint shows. */
 const COMMAND_MS = 400;
 
 export const NO_SUCH_COMMAND = "the agent has no such command";
@@ -20,8 +20,8 @@ export interface Situation {
   /** What keeps the agent from taking keys, the text in its box aside. */
   obstacle: Hold | undefined;
   box: "empty" | "ours" | "other";
-  /** For how long the box has held our text. */
-  shownMs: number;
+  /** For how long the box has held our text, or has not. */
+  steadyMs: number;
   /** tmux says that the paste happened. */
   isPasted: boolean;
   hasReceipt: boolean;
@@ -56,7 +56,7 @@ function afterPaste(situation: Situation): Step {
   const { obstacle, box } = situation;
   if (obstacle) return { action: "hold", ...obstacle };
   if (box === "ours") {
-    if (situation.shownMs < situation.keyboard.pasteSettleMs) return { action: "wait" };
+    if (situation.steadyMs < situation.keyboard.pasteSettleMs) return { action: "wait" };
     return { action: situation.isCommandRejected ? "withdraw" : "enter" };
   }
   if (waitedMs(situation) < RECEIPT_MS) return { action: "wait" };
@@ -74,7 +74,7 @@ function afterEnter(situation: Situation): Step {
       if (box === "ours" && !obstacle) return { action: "withdraw" };
       return { action: "end", delivery: "refused", reason: NO_SUCH_COMMAND };
     }
-    if (box !== "ours") return { action: "confirm" };
+    if (box !== "ours") return { action: situation.steadyMs >= COMMAND_MS ? "confirm" : "wait" };
   }
   if (box === "ours" && !obstacle && waited >= ENTER_AGAIN_MS && prompt.enters < MAX_ENTERS) return { action: "enter" };
   if (waited < RECEIPT_MS) return { action: "wait" };

@@ -6,7 +6,7 @@ const busy = { hold: "busy", reason: "busy" };
 
 function step(state, more = {}, waitedMs = 0) {
   const prompt = { state, step_at: 0, enters: Number(state === "entered"), hold: null };
-  const calm = { keyboard: { pasteSettleMs: 150 }, box: "empty", shownMs: 200, isPasted: state !== "queued" };
+  const calm = { keyboard: { pasteSettleMs: 150 }, box: "empty", steadyMs: 500, isPasted: state !== "queued" };
   const { action, delivery, hold } = nextStep({ prompt, now: waitedMs, ...calm, ...more });
   return delivery ?? hold ?? action;
 }
@@ -14,7 +14,7 @@ function step(state, more = {}, waitedMs = 0) {
 Deno.test("a prompt is pasted, seen, entered and confirmed, in that order", () => {
   assert.equal(step("queued"), "paste");
   assert.equal(step("pasted"), "wait");
-  assert.equal(step("pasted", { box: "ours", shownMs: 20 }), "wait");
+  assert.equal(step("pasted", { box: "ours", steadyMs: 20 }), "wait");
   assert.equal(step("pasted", { box: "ours" }), "enter");
   assert.equal(step("entered"), "wait");
   assert.equal(step("entered", { hasReceipt: true }), "confirm");
@@ -54,4 +54,10 @@ Deno.test("in no situation is a body pasted twice, or a key pressed on anything 
     }),
     { seed: 2, numRuns: 3000 },
   );
+});
+
+Deno.test("a command that leaves the box late still gets its time to be complained of", () => {
+  const prompt = { state: "entered", step_at: 0, enters: 1, hold: null };
+  const situation = { prompt, now: 2000, box: "empty", isPasted: true, isCommand: true };
+  assert.deepEqual([50, 500].map((steadyMs) => nextStep({ ...situation, steadyMs }).action), ["wait", "confirm"]);
 });
