@@ -1,8 +1,10 @@
-import { openPage, serve } from "../../tests/support/web.ts";
+import { BROWSER, browserTest, openPage, serve } from "../../tests/support/web.ts";
 import { until } from "../../tests/support/world.ts";
 import { golden, PATIENCE_MS } from "../support/stage.ts";
 
-golden("it is typed to in the web app, and its dialog is answered there", async (stage, agent) => {
+const NAME = "it is typed to in the web app, and its dialog is answered there";
+
+async function task(stage, agent) {
   const [{ pane }] = await stage.open("1x1", agent);
   await using server = await serve(stage);
   await using page = await openPage(stage, server);
@@ -23,4 +25,6 @@ golden("it is typed to in the web app, and its dialog is answered there", async 
   await request.getByRole("button", { name: agent === "opencode" ? "Press Enter" : /^1\. / }).click();
   await until("it has run the command", () => stage.exists("allowed"), PATIENCE_MS);
   await request.waitFor({ state: "detached" });
-});
+}
+
+(BROWSER ? golden : browserTest)(NAME, task);

@@ -3,7 +3,7 @@ import { chromium } from "playwright-core";
 import { findProgram, readText } from "../../cli/platform/files.ts";
 import { until } from "./world.ts";
 
-const BROWSER = Deno.env.get("AGENTGRID_TEST_BROWSER") ?? findProgram("chromium", Deno.env.get("PATH"), "/");
+export const BROWSER = Deno.env.get("AGENTGRID_TEST_BROWSER") ?? findProgram("chromium", Deno.env.get("PATH"), "/");
 const NO_BROWSER = " (skipped: install chromium, or name a browser in AGENTGRID_TEST_BROWSER)";
 
 export function browserTest(name, fn) {
