@@ -1,0 +1,64 @@
+import type { Environment } from "../platform/state_folder.ts";
+
+export const PERMISSION_MODES = ["default", "acceptEdits", "plan", "bypassPermissions"] as const;
+
+export type McpServer =
+  | { command: string; args: readonly string[]; env: Readonly<Record<string, string>> }
+  | { url: string; headers: Readonly<Record<string, string>> };
+
+/** What an owner has decided about an agent's turns. Nobody is there to ask, so what would need a yes is refused. */
+export interface TurnSettings {
+  model?: string | undefined;
+  /** The most calls of the model in one turn. */
+  maxTurns?: number | undefined;
+  /** `default` may read in its folder, and neither change files, run commands nor use the web. */
+  permissionMode: typeof PERMISSION_MODES[number];
+  /** Tools that run without asking, as the agent names them. */
+  allowedTools: readonly string[];
+  /** Tools that never run, whatever else is allowed. */
+  disallowedTools: readonly string[];
+}
+
+export interface TurnRequest extends TurnSettings {
+  prompt: string;
+  /** Added to the agent's own. */
+  systemPrompt: string;
+  /** The conversation to go on with. */
+  resume?: string | undefined;
+  /** The only servers that the turn gets. Their tools run without asking, but for `disallowedTools`. */
+  servers: Readonly<Record<string, McpServer>>;
+  /** Takes away every tool of the agent's own, for a turn that only has to write some text. */
+  isTextOnly?: boolean;
+  cwd: string;
+  env: Environment;
+  /** A private folder of this conversation's own, for settings files. */
+  folder: string;
+}
+
+export type TurnEvent =
+  | { type: "conversation"; id: string }
+  | { type: "text"; text: string }
+  | { type: "tool_use"; name: string; input: unknown };
+
+export interface TurnOutcome {
+  conversation: string | undefined;
+  /** Its last message. */
+  reply: string;
+  /** Why the turn failed, if it did. */
+  error?: string | undefined;
+}
+
+export interface Listener {
+  /** Aborting it ends the agent and all that it started, and the turn then throws its reason. */
+  signal: AbortSignal;
+  onEvent(event: TurnEvent): void;
+}
+
+/** How an agent runs one turn with no terminal. */
+export interface Headless {
+  /** A cheap model for chores, if one is known whatever the provider. */
+  smallModel?: string;
+  /** A sentence for each setting that it cannot enforce. Each starts with the key, as in "max_turns: …". */
+  unenforceable(settings: TurnSettings): string[];
+  run(request: TurnRequest, listener: Listener): Promise<TurnOutcome>;
+}
