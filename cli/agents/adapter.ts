@@ -1,5 +1,6 @@
 import type { ProcessSource } from "../platform/processes/source.ts";
 import type { Environment } from "../platform/state_folder.ts";
+import type { Headless } from "./headless.ts";
 import type { History } from "./history.ts";
 import type { Marks } from "./marks.ts";
 import type { InputBox, Screen, ScreenRule } from "./screen.ts";
@@ -146,6 +147,8 @@ export interface Adapter {
   readTurns(place: Place, conversation: string, since: number): Turn[];
   /** Reads whole conversations. Few commands do, so it is loaded on demand. */
   history(): Promise<History>;
+  /** Runs turns with no terminal, for network agents. */
+  loadHeadless(): Promise<Headless>;
   /** Conversations written to since a time, for when `read` cannot tell which is the pane's. */
   conversationsSince?(place: Place, since: number): string[];
   /** The lines that show its current conversation, for the same purpose. None means that it has no turn yet. */

@@ -46,6 +46,8 @@ export interface TurnOutcome {
   reply: string;
   /** Why the turn failed, if it did. */
   error?: string | undefined;
+  /** The agent no longer has the conversation in `resume`. Nothing was done, so the turn can start afresh. */
+  isLost?: boolean;
 }
 
 export interface Listener {

@@ -46,7 +46,7 @@ async function* events(model, answer) {
 export async function answerAnthropic(script, path, body) {
   if (path.endsWith("/count_tokens")) return Response.json({ input_tokens: 100 });
   // A request that offers no tools is for a title or the like.
-  const answer = body.tools?.length
+  const answer = body.tools?.length || script.answersWithoutTools
     ? await script.answer(readRequest(body))
     : { words: ['{"title":"Scripted title"}'] };
   if (!answer.status) return eventStream(events(body.model, answer));

@@ -86,7 +86,8 @@ async function* chatEvents(answer) {
 export async function answerOpenAi(script, path, body) {
   const items = body.input ?? body.messages;
   const isStructured = body.text?.format?.type === "json_schema";
-  const isTurn = !isStructured && (body.tools?.length > 0 || items.some((item) => item.tools?.length > 0));
+  const hasTools = body.tools?.length > 0 || items.some((item) => item.tools?.length > 0);
+  const isTurn = !isStructured && (hasTools || script.answersWithoutTools);
   const title = isStructured ? '{"title":"Scripted title"}' : "Scripted title";
   const answer = isTurn ? await script.answer(readRequest(items)) : { words: [title] };
   if (!answer.status) return eventStream(path.endsWith("/responses") ? responseEvents(answer) : chatEvents(answer));

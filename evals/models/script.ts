@@ -35,6 +35,10 @@ export class Script {
   holdsAfterTools = false;
   /** Answers in place of the directives, unless it returns nothing. */
   director = undefined;
+  /** The whole of each request to the model, in its vendor's format. */
+  bodies = [];
+  /** Takes a request that offers no tools for a turn too, and not for one that asks for a title. */
+  answersWithoutTools = false;
   #gate = Promise.withResolvers();
 
   /** Lets every held or stalled reply finish. */

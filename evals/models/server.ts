@@ -16,7 +16,10 @@ export function serveModel(script) {
     async (request) => {
       const { pathname } = new URL(request.url);
       const answer = request.method === "POST" && ROUTES.find(([route]) => route.test(pathname))?.[1];
-      return answer ? await answer(script, pathname, await request.json()) : new Response("Not found", { status: 404 });
+      if (!answer) return new Response("Not found", { status: 404 });
+      const body = await request.json();
+      script.bodies.push(body);
+      return await answer(script, pathname, body);
     },
   );
   return {

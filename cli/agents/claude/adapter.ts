@@ -62,4 +62,5 @@ export const claude: Adapter = {
   readTurns,
   subAgentEndedAt,
   history: async () => (await import("./history.ts")).history,
+  loadHeadless: async () => (await import("./headless.ts")).headless,
 };

@@ -100,6 +100,7 @@ export const gemini: Adapter = {
   },
   readTurns,
   history: async () => (await import("./history.ts")).history,
+  loadHeadless: () => Promise.reject(new Error("It cannot run headless turns yet")),
   conversationsSince,
   shownTurns,
   safeguard,

@@ -142,6 +142,7 @@ export const opencode: Adapter = {
   },
   readTurns,
   history: async () => (await import("./history.ts")).history,
+  loadHeadless: () => Promise.reject(new Error("It cannot run headless turns yet")),
   conversationsSince,
   shownTurns,
   subAgentEndedAt,

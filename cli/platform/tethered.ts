@@ -1,0 +1,137 @@
+// Running a program that must not outlive its caller, even one that is killed with -9.
+import { defined, feed } from "./programs.ts";
+import type { Environment } from "./state_folder.ts";
+
+const COMPLAINT_LIMIT = 4000;
+/** How long output may stay open after the end, held by a descendant that got away. */
+const DRAIN_MS = 2000;
+
+/**
+ * Reads the program's pid, and waits for its stdin to close, which the system does for us if we die.
+ *
+ * Programs put commands in process groups of their own, so it follows parentage too, and on Linux a variable that an
+ * orphan still carries. It stops all that it finds before it kills any, so that none can start another unseen.
+ */
+const GUARD = `
+mark=$1 scratch=$2
+family() {
+  marked=$(grep -lsF "$mark" /proc/[0-9]*/environ | cut -d/ -f3 | tr '\\n' ' ')
+  ps -A -o pid= -o ppid= -o pgid= | awk -v leader="$leader" -v marked="$marked" '
+    { parent[$1] = $2; if ($3 == leader) found[$1] }
+    END {
+      for (count = split(marked, pids); count > 0; count--) found[pids[count]]
+      do {
+        grew = 0
+        for (pid in parent) if (!(pid in found) && (parent[pid] in found)) { found[pid]; grew = 1 }
+      } while (grew)
+      for (pid in found) print pid
+    }' | sort
+}
+if read -r leader; then
+  read -r _
+  kill -s STOP -- "-$leader"
+  stopped=
+  for _ in 1 2 3 4 5; do
+    found=$(family)
+    [ "$found" = "$stopped" ] && break
+    stopped=$found
+    kill -s STOP $stopped
+  done
+  kill -s KILL -- "-$leader" $stopped
+fi
+rm -rf -- "$scratch"`;
+
+export interface TetheredRun {
+  args: readonly string[];
+  cwd: string;
+  env: Environment;
+  input: string;
+  signal: AbortSignal;
+  onLine(line: string): void;
+}
+
+export interface Ending {
+  code: number;
+  /** The end of its stderr. */
+  complaint: string;
+}
+
+/** Holds one program and one scratch folder. When it is cut, or we die, they and all that the program started go. */
+export class Tether {
+  readonly #id = crypto.randomUUID();
+  readonly #guard: Deno.ChildProcess;
+  readonly #lifeline: WritableStreamDefaultWriter<Uint8Array>;
+  #cutting: Promise<unknown> | undefined;
+
+  constructor(scratch: string) {
+    this.#guard = new Deno.Command("/bin/sh", {
+      args: ["-c", GUARD, "agentgrid-tether", this.#id, scratch],
+      cwd: "/",
+      clearEnv: true,
+      env: { PATH: `/usr/bin:/bin:${Deno.env.get("PATH") ?? ""}` },
+      stdin: "piped",
+      stdout: "null",
+      stderr: "null",
+      detached: true,
+    }).spawn();
+    this.#lifeline = this.#guard.stdin.getWriter();
+  }
+
+  /** Resolves when nothing of the program is left. If `signal` aborts, it throws the reason at that point instead. */
+  async run(program: string, { args, cwd, env, input, signal, onLine }: TetheredRun): Promise<Ending> {
+    signal.throwIfAborted();
+    const child = new Deno.Command(program, {
+      args: [...args],
+      cwd,
+      clearEnv: true,
+      env: { ...defined(env), AGENTGRID_TETHER: this.#id },
+      stdin: "piped",
+      stdout: "piped",
+      stderr: "piped",
+      detached: true,
+    }).spawn();
+    // It gets its input only once the guard knows of it.
+    await this.#lifeline.write(new TextEncoder().encode(`${child.pid}\n`));
+    feed(child, input);
+
+    let complaint = "";
+    const draining = new AbortController();
+    const read = (stream: ReadableStream<BufferSource>, write: (text: string) => void): Promise<void> =>
+      stream.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({ write }), { signal: draining.signal })
+        .catch((error) => draining.signal.aborted ? undefined : Promise.reject(error));
+    const reading = Promise.all([
+      read(child.stdout, byLine((line) => signal.aborted || onLine(line))),
+      read(child.stderr, (text) => complaint = (complaint + text).slice(-COMPLAINT_LIMIT)),
+    ]);
+    const cut = (): Promise<unknown> => this.#cut();
+    reading.catch(cut);
+    signal.addEventListener("abort", cut);
+    if (signal.aborted) cut();
+
+    const { code } = await child.status;
+    signal.removeEventListener("abort", cut);
+    await cut();
+    const timer = setTimeout(() => draining.abort(), DRAIN_MS);
+    await reading.finally(() => clearTimeout(timer));
+    signal.throwIfAborted();
+    return { code, complaint };
+  }
+
+  #cut(): Promise<unknown> {
+    return this.#cutting ??= Promise.allSettled([this.#lifeline.close(), this.#guard.status]);
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.#cut();
+  }
+}
+
+function byLine(onLine: (line: string) => unknown): (text: string) => void {
+  let unfinished = "";
+  return (text) => {
+    const lines = text.split("\n");
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() ?? "";
+    for (const line of lines) onLine(line);
+  };
+}
