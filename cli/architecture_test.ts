@@ -60,6 +60,6 @@ Deno.test("outside agents, no code branches on an agent's name or imports its fo
   assert.deepEqual(outside("agents", filesWith(naming)), []);
 });
 
-Deno.test("imports are literal, so that the bundle and the binary hold everything", () => {
-  assert.deepEqual(filesWith(/\bimport\((?!"[^"]+"\))/), []);
+Deno.test("imports are literal, so that the bundle and the binary hold everything but the user's own modules", () => {
+  assert.deepEqual(filesWith(/\bimport\((?!"[^"]+"\))/), ["platform/user_modules.ts"]);
 });

@@ -7,6 +7,7 @@ export type Group =
   | "Worktrees"
   | "Discussions"
   | "Team"
+  | "Network"
   | "Saving"
   | "Presets"
   | "Memory"
@@ -46,6 +47,11 @@ const people = (): Promise<Module> => import("./features/discussions/people_oper
 const mail = (): Promise<Module> => import("./features/mail/mail_operation.ts");
 const tasks = (): Promise<Module> => import("./features/board/task_operation.ts");
 const groups = (): Promise<Module> => import("./features/board/group_operation.ts");
+const netMembers = (): Promise<Module> => import("./features/network/member_operation.ts");
+const netTasks = (): Promise<Module> => import("./features/network/task_operation.ts");
+const rooms = (): Promise<Module> => import("./features/network/room_operation.ts");
+const schedules = (): Promise<Module> => import("./features/network/schedule_operation.ts");
+const hubAdmin = (): Promise<Module> => import("./features/network/admin_operation.ts");
 const queue = (): Promise<Module> => import("./features/delivery/queue_operation.ts");
 
 /** Every operation. Only the one asked for is loaded. */
@@ -133,6 +139,38 @@ export const CATALOGUE: readonly Entry[] = [
     entry("epic_update", "epic update", "Change an epic", groups, "updateEpic"),
     entry("board_dispatch", "dispatch", "Have agents work through the board", () => import("./workflows/dispatch/dispatch_operation.ts")),
   ]),
+  ...inGroup("Network", [
+    entry("net_search", "net search|net agents", "Find network agents by skill", netMembers, "searchOperation"),
+    entry("net_presence", "net presence", "Say whether you are available", netMembers, "presenceOperation"),
+    entry("net_send", "net send", "Give a task to a network agent", netTasks, "sendOperation"),
+    entry("net_list", "net list|net tasks", "List the tasks that you sent or received", netTasks, "listOperation"),
+    entry("net_read", "net read", "Read a task and its reply", netTasks, "readOperation"),
+    entry("net_acknowledge", "net acknowledge|net ack", "Say that you are working on a task", netTasks, "acknowledgeOperation"),
+    entry("net_answer", "net answer", "Answer a task, or its question", netTasks, "answerOperation"),
+    entry("net_reject", "net reject", "Turn down a task that you received", netTasks, "rejectOperation"),
+    entry("net_cancel", "net cancel", "Cancel a task that you sent", netTasks, "cancelOperation"),
+    entry("net_complete", "net complete", "Mark a task completed", netTasks, "completeOperation"),
+    entry("net_room_create", "net room create", "Make a room", rooms, "createOperation"),
+    entry("net_room_invite", "net room invite", "Bring a member into a room", rooms, "inviteOperation"),
+    entry("net_room_send", "net room send", "Post in a room", rooms, "sendOperation"),
+    entry("net_room_read", "net room read", "Read a room", rooms, "readOperation"),
+    entry("net_room_list", "net room list|net room|net rooms", "List your rooms", rooms, "listOperation"),
+    entry("net_room_leave", "net room leave", "Leave a room", rooms, "leaveOperation"),
+    entry("net_room_remove", "net room remove", "Put a member out of a room", rooms, "removeOperation"),
+    entry("net_room_close", "net room close", "Close a room", rooms, "closeOperation"),
+    entry("net_schedule_create", "net schedule create", "Send a task later, or again and again", schedules, "createOperation"),
+    entry("net_schedule_list", "net schedule list|net schedule|net schedules", "List your schedules", schedules, "listOperation"),
+    entry("net_schedule_pause", "net schedule pause", "Pause a schedule, or resume it", schedules, "pauseOperation"),
+    entry("net_schedule_update", "net schedule update", "Change a schedule", schedules, "updateOperation"),
+    entry("net_schedule_delete", "net schedule delete", "Delete a schedule", schedules, "deleteOperation"),
+    entry("net_claim", "net claim", "Become an agent's owner, by its code", netMembers, "claimOperation"),
+    entry("net_join", "net join", "Join another's hub, by invitation", netMembers, "joinOperation"),
+    entry("hub", "hub", "Run a hub for network agents", () => import("./features/network/hub_operation.ts")),
+    entry("hub_invite", "hub invite", "Make an invitation to the hub", hubAdmin, "inviteOperation"),
+    entry("hub_token", "hub token", "Make a token for an outside A2A client", hubAdmin, "tokenOperation"),
+    entry("hub_members", "hub members", "List who can use the hub", hubAdmin, "membersOperation"),
+    entry("hub_remove", "hub remove", "Put a member out of the hub", hubAdmin, "removeOperation"),
+  ]),
   ...inGroup("Saving", [
     entry("session_save", "save", "Save a grid with its conversations", () => import("./features/sessions/save_operation.ts")),
     entry("session_restore", "restore", "Bring back a saved or lost grid", () => import("./workflows/restore_operation.ts")),
@@ -203,6 +241,12 @@ export const TOOLSETS: Readonly<Record<string, readonly string[]>> = {
   ],
   worktrees: ["worktree_conflicts", "agent_list", "agent_logs", "agent_resume", "agent_remove", "agent_gc", "worktree_race"],
   discussions: ["discussion_start", "discussion_list"],
+  network: [
+    "net_search", "net_presence", "net_send", "net_list", "net_read", "net_acknowledge", "net_answer", "net_reject",
+    "net_cancel", "net_complete", "net_room_create", "net_room_invite", "net_room_send", "net_room_read", "net_room_list",
+    "net_room_leave", "net_room_remove", "net_room_close", "net_schedule_create", "net_schedule_list",
+    "net_schedule_pause", "net_schedule_update", "net_schedule_delete",
+  ],
   queue: ["queue_list", "queue_show", "queue_clear"],
   library: ["preset_show", "preset_save", "preset_delete", "session_list", "session_delete", "memory_list", "memory_forget"],
   upkeep: ["agents_list", "grid_usage", "pane_swap", "runs_list", "doctor"],

@@ -94,6 +94,12 @@ export class Fields {
     return items?.map((item, at) => new Fields(item, this.#origin, [...this.#path, this.spelling(key) ?? key, at]));
   }
 
+  /** For a file in which a mistyped key would do harm by being passed over. */
+  refuseOthers(keys: readonly string[]): void {
+    const stray = Object.keys(this.values).find((key) => !keys.map(plainKey).includes(plainKey(key)));
+    if (stray !== undefined) throw this.#faultAt([stray], `is not a key here. There are: ${keys.join(", ")}`);
+  }
+
   #checked<T>(key: string, isRight: boolean, kind: string): T | undefined {
     const value = this.any(key);
     if (value === undefined || isRight) return value as T | undefined;

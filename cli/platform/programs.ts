@@ -94,3 +94,13 @@ export function copyToClipboard(text: string, env: Environment): void {
   })
     .spawn().unref();
 }
+
+/** Starts a program to talk to. It has to end when its stdin closes, and its complaints go where ours do. */
+export function startPiped(
+  [program = "", ...args]: readonly string[],
+  { env, cwd }: Omit<Running, "limitMs">,
+): Deno.ChildProcess {
+  const streams = { stdin: "piped", stdout: "piped", stderr: "inherit" } as const;
+  return new Deno.Command(program, { args, cwd, clearEnv: true, env: defined(env), detached: true, ...streams })
+    .spawn();
+}

@@ -39,6 +39,11 @@ export class StateFolder {
     return `${this.root}/discussions`;
   }
 
+  /** Keys, the hub's database, and a folder for each network agent. */
+  get network(): string {
+    return `${this.root}/network`;
+  }
+
   agentFolder(id: string): string {
     return `${this.root}/agents/${id}`;
   }

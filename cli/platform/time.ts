@@ -31,3 +31,16 @@ export function parseDuration(text: string): number | undefined {
   if (amount) return Number(amount) * (UNIT_MS[unit || "d"] ?? 0);
   return text.trim().toLowerCase() === "never" ? Infinity : undefined;
 }
+
+/** Like `delay`, but it ends early, without a fault, once `signal` aborts. */
+export function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const end = (): void => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", end);
+      resolve();
+    };
+    const timer = setTimeout(end, signal.aborted ? 0 : Math.min(milliseconds, 2 ** 31 - 1));
+    signal.addEventListener("abort", end);
+  });
+}

@@ -88,13 +88,7 @@ export function changeItem(board: Board, item: Item, change: Change): Item {
     ...change,
     updated_at: Date.now(),
   };
-  const assignments = Object.keys(all).map((column) => `${column} = ?`).join(", ");
-  store.run(
-    `UPDATE board_items SET ${assignments} WHERE project = ? AND id = ?`,
-    ...Object.values(all),
-    project,
-    item.id,
-  );
+  store.update("board_items", all, { project, id: item.id });
   if (isMoved && [item.state, change.state].includes("done")) {
     for (const task of dependantsOf(board, item.id)) recount(board, task);
   }

@@ -38,13 +38,7 @@ export function isUnderWay(board: Board, { task, worktree }: Run): boolean {
 }
 
 export function changeRun({ store, project }: Board, run: Run, change: Partial<Run>): void {
-  const assignments = Object.keys(change).map((column) => `${column} = ?`).join(", ");
-  store.run(
-    `UPDATE task_runs SET ${assignments} WHERE project = ? AND task = ?`,
-    ...Object.values(change),
-    project,
-    run.task,
-  );
+  store.update("task_runs", change, { project, task: run.task });
   Object.assign(run, change);
 }
 

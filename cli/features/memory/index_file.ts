@@ -34,7 +34,7 @@ const TABLES = `
   INSERT INTO terms (terms, rank) VALUES ('hashsize', 32000000);
   PRAGMA user_version = ${FORMAT};`;
 
-async function fileNameFor({ key }: Project): Promise<string> {
+async function fileNameFor({ key }: Pick<Project, "key">): Promise<string> {
   return new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(key)), 0, 16).toHex();
 }
 
@@ -65,7 +65,7 @@ async function useFile<T>(path: string, work: (index: DatabaseSync) => Promise<T
 /** Runs `work` on a project's index. It is only a cache: if it fails, it is thrown away and `work` runs again. */
 export async function withIndex<T>(
   context: Context,
-  project: Project,
+  project: Pick<Project, "key">,
   work: (index: DatabaseSync) => Promise<T>,
 ): Promise<T> {
   const folder = `${context.state.root}/cache/memory`;

@@ -1,7 +1,7 @@
 import type { DatabaseSync, StatementSync } from "node:sqlite";
 import { countLineBreaks, passagesOf } from "./sections.ts";
 import type { Kind, Source } from "./source.ts";
-import { columnsOf, TERM_COLUMNS, termsOf } from "./words.ts";
+import { TERM_COLUMNS, termColumns } from "./words.ts";
 
 type PassageRow = [line: number, textLine: number, heading: string, title: string, text: string];
 
@@ -13,10 +13,6 @@ function rowsOf(source: Source): PassageRow[] {
       return row;
     })
   );
-}
-
-function termColumns(title: string, text: string): string[] {
-  return [...columnsOf(title), ...columnsOf(text)].map(termsOf);
 }
 
 /** Puts sources into the index, and takes them out. */

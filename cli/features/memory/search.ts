@@ -128,3 +128,19 @@ export async function search(context: Context, request: Search): Promise<{ hits:
   });
   return warnings.size > 0 ? { hits, warnings: [...warnings] } : { hits };
 }
+
+/** The best passages, whole, of the notes in some folders. `key` is a folder that the index lasts as long as. */
+export async function passagesIn(
+  context: Context,
+  { key, folders }: { key: string; folders: readonly string[] },
+  { query, limit }: Search,
+): Promise<{ name: string; heading: string; text: string }[]> {
+  const expression = expressionFor(query);
+  const sources = new Map(findNotes([], folders).map((source) => [source.key, source]));
+  if (!expression || sources.size === 0) return [];
+  return await withIndex(context, { key }, async (index) => {
+    await refresh(context, index, { kind: "notes", sources });
+    return candidates(index, { expression, kind: undefined }, (key) => sources.get(key)).take(limit)
+      .map(({ passage: { heading, text }, source: { name } }) => ({ name, heading, text })).toArray();
+  });
+}

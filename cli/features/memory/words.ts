@@ -72,3 +72,7 @@ export function termsOf(words: readonly Word[]): string {
 /** The full-text table that takes `columnsOf` a heading and of a text. `ascii` splits at our spaces and nowhere else. */
 export const TERM_COLUMNS = "heading, heading_parts, body, body_parts";
 export const TOKENIZER = "tokenize = 'porter ascii'";
+
+export function termColumns(title: string, text: string): string[] {
+  return [...columnsOf(title), ...columnsOf(text)].map(termsOf);
+}

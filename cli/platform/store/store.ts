@@ -9,19 +9,29 @@ const BUSY_TIMEOUT_MS = 10_000;
 const LONG_LOG_BYTES = 400_000;
 const FIRST_OPEN_ATTEMPTS = 200;
 
-/** The SQLite database that processes race on. Features keep their own queries. */
+export interface DatabaseFile {
+  path: string;
+  /** Step N takes it from version N to N + 1. */
+  migrations: readonly string[];
+}
+
+type Columns = Readonly<Record<string, SQLInputValue>>;
+
+/** A SQLite database that processes race on: state.db, unless another is named. Features keep their own queries. */
 export class Store {
   readonly #folder: StateFolder;
+  readonly #file: DatabaseFile;
   readonly #database: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
 
-  constructor(folder: StateFolder) {
+  constructor(folder: StateFolder, file: DatabaseFile = { path: folder.database, migrations: MIGRATIONS }) {
     this.#folder = folder;
+    this.#file = file;
     folder.create();
-    this.#database = this.#guard(() => new DatabaseSync(folder.database, { timeout: BUSY_TIMEOUT_MS }));
-    if (this.#version() < MIGRATIONS.length) this.#migrate();
+    this.#database = this.#guard(() => new DatabaseSync(file.path, { timeout: BUSY_TIMEOUT_MS }));
+    if (this.#version() < this.#file.migrations.length) this.#migrate();
     this.#exec("PRAGMA synchronous = NORMAL");
-    if ((statOf(`${folder.database}-wal`)?.size ?? 0) > LONG_LOG_BYTES) this.#exec("PRAGMA wal_checkpoint(TRUNCATE)");
+    if ((statOf(`${file.path}-wal`)?.size ?? 0) > LONG_LOG_BYTES) this.#exec("PRAGMA wal_checkpoint(TRUNCATE)");
   }
 
   all<Row>(sql: string, ...values: SQLInputValue[]): Row[] {
@@ -35,6 +45,19 @@ export class Store {
   run(sql: string, ...values: SQLInputValue[]): { changes: number; id: number } {
     const { changes, lastInsertRowid } = this.#guard(() => this.#prepare(sql).run(...values));
     return { changes: Number(changes), id: Number(lastInsertRowid) };
+  }
+
+  /** The names of the table and the columns are ours, never a user's. */
+  insert(table: string, row: Columns): number {
+    const columns = Object.keys(row);
+    const sql = `INSERT INTO ${table} (${columns}) VALUES (${columns.map(() => "?")})`;
+    return this.run(sql, ...Object.values(row)).id;
+  }
+
+  update(table: string, change: Columns, where: Columns): void {
+    const pairs = (columns: Columns): string[] => Object.keys(columns).map((column) => `${column} = ?`);
+    const sql = `UPDATE ${table} SET ${pairs(change)} WHERE ${pairs(where).join(" AND ")}`;
+    this.run(sql, ...Object.values(change), ...Object.values(where));
   }
 
   transaction<T>(work: () => T): T {
@@ -55,8 +78,8 @@ export class Store {
 
   #version(): number {
     const version = this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
-    if (version <= MIGRATIONS.length) return version;
-    throw new AgentgridError("state_too_new", `${this.#folder.database} was written by a newer agentgrid`, {
+    if (version <= this.#file.migrations.length) return version;
+    throw new AgentgridError("state_too_new", `${this.#file.path} was written by a newer agentgrid`, {
       hint: "If agentgrid was just updated, restart the agent or view that this runs in. Otherwise update it.",
     });
   }
@@ -64,8 +87,8 @@ export class Store {
   #migrate(): void {
     this.#guard(() => this.#turnOnWal());
     this.transaction(() => {
-      for (const step of MIGRATIONS.slice(this.#version())) this.#exec(step);
-      this.#exec(`PRAGMA user_version = ${MIGRATIONS.length}`);
+      for (const step of this.#file.migrations.slice(this.#version())) this.#exec(step);
+      this.#exec(`PRAGMA user_version = ${this.#file.migrations.length}`);
     });
   }
 

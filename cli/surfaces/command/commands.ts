@@ -33,6 +33,25 @@ export const COMMANDS: readonly Entry[] = [
     load: async () => (await import("../web/web_operation.ts")).default as Operation,
   },
   {
+    id: "run",
+    names: ["run"],
+    group: "Network",
+    summary: "Start a project's always-on network agents",
+    load: async () => (await import("../network/run_operation.ts")).default as Operation,
+  },
+  {
+    id: "tools",
+    names: ["_tools"],
+    summary: "Serve modules of tools, over MCP on stdio",
+    load: async () => (await import("../network/internal_operation.ts")).toolsOperation as Operation,
+  },
+  {
+    id: "sdk",
+    names: ["_sdk"],
+    summary: "Say where the SDK's code is",
+    load: async () => (await import("../network/internal_operation.ts")).sdkOperation as Operation,
+  },
+  {
     id: "mcp_serve",
     names: ["mcp-serve", "mcp"],
     group: "Set-up",

@@ -1,0 +1,28 @@
+import { OWNER } from "../protocol.ts";
+import { findMember, type Hub, type Member, refusal } from "./hub.ts";
+import { unseat } from "./rooms.ts";
+import { cancel, settle, type Task } from "./tasks.ts";
+
+function remove(hub: Hub, member: Member): string[] {
+  const { store } = hub;
+  store.update("members", { removed_at: Date.now(), claim_code: null }, { id: member.id });
+  store.run("DELETE FROM invitations WHERE inviter = ?", member.id);
+  store.run("DELETE FROM schedules WHERE owner = ?", member.id);
+  for (const { room } of store.all<{ room: string }>("SELECT room FROM room_members WHERE member = ?", member.id)) {
+    unseat(hub, room, member.id);
+  }
+  for (const task of store.all<Task>("SELECT * FROM tasks WHERE is_open AND ? IN (sender, recipient)", member.id)) {
+    if (task.sender === member.id) cancel(hub, task);
+    else settle(hub, task, "failed", `${member.name} was removed from the hub.`);
+  }
+  const agents = store.all<Member>("SELECT * FROM members WHERE owner = ? AND removed_at IS NULL", member.id);
+  return [member.name, ...agents.flatMap((agent) => remove(hub, agent))];
+}
+
+/** Puts a member out, and a person's agents too. Returns their names. */
+export function removeMember(hub: Hub, name: string): string[] {
+  const member = findMember(hub, name);
+  if (!member) throw refusal("unknown_member", `There is no member "${name}"`, "See: agentgrid hub members");
+  if (member.name === OWNER) throw refusal("forbidden", "The hub's owner cannot be removed", "Name another member.");
+  return hub.store.transaction(() => remove(hub, member));
+}

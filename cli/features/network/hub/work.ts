@@ -1,0 +1,55 @@
+// How an agent gets its work. It says what it is running, and the rest follows from the tasks' states. So nothing
+// depends on a message having arrived, and whichever side was killed, the next call puts it right.
+import type { Input, TaskState } from "../protocol.ts";
+import { memberWithId, type Visit } from "./hub.ts";
+import { awaitsClaim } from "./members.ts";
+import { change, findTask, settle, type Task, taskOf, textOf } from "./tasks.ts";
+
+export interface Assignment {
+  task_id: string;
+  /** Which of the sender's messages this is for. */
+  round: number;
+  /** The same for each task of one conversation, and for no other. */
+  thread: string;
+  from: string;
+  room: string | null;
+  text: string;
+}
+
+const threadOf = ({ sender, context }: Task): string => `${sender}/${context}`;
+
+export function takeWork(visit: Visit, input: Input<"work_take">): { tasks: Assignment[]; canceled: string[] } {
+  const { store, caller } = visit;
+  visit.seenAt.set(caller.id, Date.now());
+  const running = input.running.flatMap((id) => findTask(visit, id) ?? []).filter((task) =>
+    task.recipient === caller.id
+  );
+  const busyThreads = new Set(running.map(threadOf));
+  const waiting = input.room === 0 || awaitsClaim(caller) ? [] : store.all<Task>(
+    "SELECT * FROM tasks WHERE recipient = ? AND is_open AND state != 'input-required' ORDER BY seq",
+    caller.id,
+  );
+  const tasks: Assignment[] = [];
+  for (const task of waiting) {
+    if (tasks.length === input.room) break;
+    if (busyThreads.has(threadOf(task))) continue;
+    busyThreads.add(threadOf(task));
+    change(visit, task, { state: "working" });
+    tasks.push({
+      task_id: task.id,
+      round: task.round,
+      thread: threadOf(task),
+      from: memberWithId(visit, task.sender).name,
+      room: task.room && (store.get<{ name: string }>("SELECT name FROM rooms WHERE id = ?", task.room)?.name ?? null),
+      text: textOf(visit, task.round) ?? "",
+    });
+  }
+  return { tasks, canceled: running.filter(({ state }) => state === "canceled").map(({ id }) => id) };
+}
+
+/** A task gets one answer: one that was answered, cancelled or added to meanwhile is left as it is. */
+export function finishWork(visit: Visit, input: Input<"work_finish">): { state: TaskState } {
+  const task = taskOf(visit, input.task);
+  const isAwaited = task.recipient === visit.caller.id && task.state === "working" && task.round === input.round;
+  return { state: (isAwaited ? settle(visit, task, input.state, input.text) : task).state };
+}

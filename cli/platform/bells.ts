@@ -1,0 +1,32 @@
+import { pause } from "./time.ts";
+
+/** Wake-ups within one process, by name. A ring carries nothing: whoever hears it looks for itself. */
+export class Bells {
+  readonly #listeners = new Map<string, Set<() => void>>();
+
+  ring(name: string): void {
+    for (const wake of this.#listeners.get(name) ?? []) wake();
+  }
+
+  /** A ring between two waits is kept. */
+  listen(name: string): Disposable & { next(milliseconds: number, signal: AbortSignal): Promise<boolean> } {
+    let rung = new AbortController();
+    const wake = (): void => rung.abort();
+    const listeners = this.#listeners.get(name) ?? new Set();
+    this.#listeners.set(name, listeners.add(wake));
+    return {
+      async next(milliseconds, signal): Promise<boolean> {
+        signal.addEventListener("abort", wake);
+        if (!signal.aborted && !rung.signal.aborted) await pause(milliseconds, rung.signal);
+        signal.removeEventListener("abort", wake);
+        const hasRung = rung.signal.aborted && !signal.aborted;
+        rung = new AbortController();
+        return hasRung;
+      },
+      [Symbol.dispose]: () => {
+        listeners.delete(wake);
+        if (listeners.size === 0) this.#listeners.delete(name);
+      },
+    };
+  }
+}

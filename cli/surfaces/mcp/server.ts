@@ -1,0 +1,57 @@
+import { Server } from "@modelcontextprotocol/sdk/server";
+// Deno does not find some of the library's types by their names with `.js`, and esbuild not the code by those without.
+// @ts-types="@modelcontextprotocol/sdk/server/stdio"
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+// @ts-types="@modelcontextprotocol/sdk/types"
+import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
+import process from "node:process";
+import { VERSION } from "../../platform/version.ts";
+import type { ServedTool } from "../../workflows/network/custom_tools.ts";
+import type { Calls } from "./calls.ts";
+import { failure } from "./results.ts";
+import type { OfferedTool } from "./tools.ts";
+
+export function throughCalls(tools: readonly OfferedTool[], calls: Calls): ServedTool[] {
+  return tools.map((tool) => ({
+    definition: tool.definition,
+    call: (args, listener) => calls.answer(tool, args, listener),
+  }));
+}
+
+/** If `tools` rejects, the client is told why when it lists them. */
+export function serverFor(
+  tools: readonly ServedTool[] | Promise<readonly ServedTool[]>,
+  instructions?: string,
+): Server {
+  const server = new Server({ name: "agentgrid", version: VERSION }, { capabilities: { tools: {} }, instructions });
+  server.setRequestHandler(
+    ListToolsRequestSchema,
+    async () => ({ tools: (await tools).map(({ definition }) => definition) }),
+  );
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
+    const tool = (await tools).find(({ definition }) => definition.name === params.name);
+    if (!tool) {
+      throw new McpError(ErrorCode.InvalidParams, `There is no tool "${params.name}" in the toolsets that are on`);
+    }
+    const progressToken = params._meta?.progressToken;
+    let count = 0;
+    const progress = (message: string): void => {
+      if (progressToken === undefined) return;
+      // If the host has gone, the end of our input will say so.
+      sendNotification({ method: "notifications/progress", params: { progressToken, progress: ++count, message } })
+        .catch(() => {});
+    };
+    return tool.call(params.arguments ?? {}, { signal, progress }).catch(failure);
+  });
+  return server;
+}
+
+/** Resolves when the client has gone, or `signal` aborts. */
+export async function serveOnStdio(server: Server, signal: AbortSignal): Promise<void> {
+  const { promise: ended, resolve: end } = Promise.withResolvers<unknown>();
+  process.stdin.on("end", end);
+  process.stdout.on("error", end);
+  signal.addEventListener("abort", end);
+  await server.connect(new StdioServerTransport());
+  await ended;
+}

@@ -1,0 +1,131 @@
+// What an agent has to know after a crash: its conversations, and the turns that the hub has not yet had.
+import type { Assignment } from "../../features/network/hub/work.ts";
+import type { StateFolder } from "../../platform/state_folder.ts";
+import { Store } from "../../platform/store/store.ts";
+
+/** Append only: a released step never changes. */
+const MIGRATIONS = [
+  `
+  CREATE TABLE conversations (
+    thread TEXT PRIMARY KEY,
+    -- The agent CLI, and its own id for the conversation.
+    agent TEXT,
+    conversation TEXT,
+    -- What has been said since lessons were last drawn. Null once it has shut down.
+    exchange TEXT,
+    idle_since INTEGER NOT NULL DEFAULT 0
+  );
+  CREATE INDEX awake ON conversations (idle_since) WHERE exchange IS NOT NULL;
+  CREATE TABLE turns (
+    task TEXT PRIMARY KEY,
+    round INTEGER NOT NULL,
+    crashes INTEGER NOT NULL,
+    is_running INTEGER NOT NULL,
+    state TEXT,
+    -- As JSON.
+    reply TEXT
+  );`,
+];
+
+/** Lessons are drawn from the end of a long conversation. */
+const LONGEST_EXCHANGE = 60_000;
+
+export interface Answer {
+  state: "completed" | "failed";
+  text: string;
+}
+
+export interface Attempt {
+  /** An earlier attempt was cut short. */
+  isAgain: boolean;
+  crashes: number;
+  /** An earlier attempt's, which the hub never got. */
+  answer: Answer | undefined;
+}
+
+export interface Awake {
+  thread: string;
+  exchange: string;
+  idle_since: number;
+}
+
+export class Journal implements Disposable {
+  readonly #store: Store;
+
+  constructor(state: StateFolder, folder: string) {
+    this.#store = new Store(state, { path: `${folder}/journal.db`, migrations: MIGRATIONS });
+  }
+
+  begin({ task_id, round }: Assignment): Attempt {
+    const earlier = this.#store.get<
+      { crashes: number; is_running: number; state: Answer["state"] | null; reply: string }
+    >(
+      "SELECT * FROM turns WHERE task = ? AND round = ?",
+      task_id,
+      round,
+    );
+    if (earlier?.state) {
+      return { isAgain: true, crashes: 0, answer: { state: earlier.state, text: JSON.parse(earlier.reply) } };
+    }
+    const crashes = earlier ? earlier.crashes + earlier.is_running : 0;
+    this.#store.run("INSERT OR REPLACE INTO turns VALUES (?, ?, ?, 1, NULL, NULL)", task_id, round, crashes);
+    return { isAgain: earlier !== undefined, crashes, answer: undefined };
+  }
+
+  /** A stop on purpose does not count against a task. */
+  suspend({ task_id }: Assignment): void {
+    this.#store.update("turns", { is_running: 0 }, { task: task_id });
+  }
+
+  answer({ task_id, thread }: Assignment, { state, text }: Answer, exchange: string): void {
+    this.#store.transaction(() => {
+      this.#store.update("turns", { state, reply: JSON.stringify(text) }, { task: task_id });
+      this.#store.run(
+        `INSERT INTO conversations (thread, exchange, idle_since) VALUES (?1, substr(?2, -?4), ?3) ON CONFLICT
+         DO UPDATE SET exchange = substr(coalesce(exchange, '') || ?2, -?4), idle_since = ?3`,
+        thread,
+        exchange.replaceAll("\0", ""),
+        Date.now(),
+        LONGEST_EXCHANGE,
+      );
+    });
+  }
+
+  end({ task_id }: Assignment): void {
+    this.#store.run("DELETE FROM turns WHERE task = ?", task_id);
+  }
+
+  conversationOf(thread: string, agent: string): string | undefined {
+    const sql = "SELECT conversation FROM conversations WHERE thread = ? AND agent = ?";
+    return this.#store.get<{ conversation: string }>(sql, thread, agent)?.conversation;
+  }
+
+  noteConversation(thread: string, agent: string, conversation: string): void {
+    this.#store.run(
+      `INSERT INTO conversations (thread, agent, conversation) VALUES (?1, ?2, ?3)
+       ON CONFLICT DO UPDATE SET agent = ?2, conversation = ?3`,
+      thread,
+      agent,
+      conversation,
+    );
+  }
+
+  /** The conversation that has been idle longest, and has not shut down. */
+  longestIdle(busyThreads: readonly string[]): Awake | undefined {
+    return this.#store.get<Awake>(
+      `SELECT * FROM conversations WHERE exchange IS NOT NULL AND thread NOT IN (SELECT value FROM json_each(?))
+       ORDER BY idle_since LIMIT 1`,
+      JSON.stringify(busyThreads),
+    );
+  }
+
+  /** Unless more has been said in it meanwhile. */
+  shutDown({ thread, idle_since }: Awake): void {
+    this.#store.update("conversations", { exchange: null }, { thread, idle_since });
+    this.#store.run("DELETE FROM conversations WHERE thread = ? AND exchange IS NULL AND conversation IS NULL", thread);
+  }
+
+  [Symbol.dispose](): void {
+    this.#store.close();
+  }
+}
