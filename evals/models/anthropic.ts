@@ -48,7 +48,7 @@ export async function answerAnthropic(script, path, body) {
   // A request that offers no tools is for a title or the like.
   const answer = body.tools?.length || script.answersWithoutTools
     ? await script.answer(readRequest(body))
-    : { words: ['{"title":"Scripted title"}'] };
+    : { words: [script.chore?.({ ...readRequest(body), model: body.model }) ?? '{"title":"Scripted title"}'] };
   if (!answer.status) return eventStream(events(body.model, answer));
   const error = { type: "invalid_request_error", message: "scripted failure" };
   return Response.json({ type: "error", error }, { status: answer.status });

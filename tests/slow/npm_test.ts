@@ -103,3 +103,35 @@ for (const ignoresScripts of ["true", "false"]) {
     assert.equal(statOf(`${env.npm_config_prefix}/bin`), undefined);
   });
 }
+
+Deno.test("a Deno project that has installed the package imports agentgrid/sdk, with its types", async () => {
+  await using world = new World();
+  const env = await prepareNpm(world);
+  const tarball = await SOURCES["a tarball"](
+    world,
+    await copyCheckout(world, { libraries: false, name: "checkout" }),
+    env,
+  );
+  Deno.writeTextFileSync(`${world.project}/package.json`, '{ "type": "module" }');
+  await succeed(world, "npm", ["install", tarball], { env });
+  const source = `import { GridAgent, tool } from "agentgrid/sdk";
+    import { z } from "zod";
+    const twice = tool("twice", "Doubles", z.object({ n: z.number() }), ({ n }) => n * 2);
+    const shout = tool("shout", "Shouts", { text: z.string() }, ({ text }) => text.toUpperCase());
+    const agent: GridAgent = new GridAgent({
+      name: "a",
+      tools: [twice, shout],
+      initial_prompt: "hello",
+      handler: ({ text }) => text + "!",
+      on_message(event) {
+        if (event.type !== "reply") return;
+        console.log(event.text);
+        agent.stop();
+      },
+    });
+    await agent.run({ port: 0 });`;
+  Deno.writeTextFileSync(`${world.project}/main.ts`, source);
+  assert.equal(await succeed(world, Deno.execPath(), ["run", "-qA", "--check", "main.ts"]), "hello!\n");
+  Deno.writeTextFileSync(`${world.project}/main.ts`, source.replace("n * 2", "n.length"));
+  assert.match((await world.spawn(Deno.execPath(), ["check", "main.ts"]).finished).stderr, /'length' does not exist/);
+});

@@ -1,0 +1,89 @@
+import assert from "node:assert/strict";
+import { serve, startAgents, writeFiles } from "../../tests/support/network.ts";
+import { until } from "../../tests/support/world.ts";
+import { golden, PATIENCE_MS } from "../support/stage.ts";
+
+const send = (stage, agent, text, ...more) =>
+  stage.attempt(["net", "send", agent, text, "--wait", "--timeout", String(PATIENCE_MS / 1000), ...more]);
+
+golden("one network agent finds another by skill, which uses its tool and recalls a lesson", async (stage) => {
+  const LESSON = "Hyphenated words count as one word";
+  await stage.json(["run", "--init"]);
+  const settings = `${stage.project}/grid-project.yaml`;
+  Deno.writeTextFileSync(settings, Deno.readTextFileSync(settings).replace("idle_timeout_s: 300", "idle_timeout_s: 1"));
+  // Each step is made of the last one's result, so it goes wrong unless that was real.
+  stage.model.director = ({ prompt, toolResult }) => {
+    if (/from owner:\n\nHow long/.test(prompt)) {
+      return { tool: "mcp__network__net_search", input: { query: "count words" } };
+    }
+    if (/from writer/.test(prompt)) return { tool: "mcp__tools__count_words", input: { text: prompt.split("\n")[2] } };
+    if (!toolResult?.startsWith("{")) return undefined;
+    const { agents, words, reply } = JSON.parse(toolResult);
+    if (!agents) return { words: [words ? `${words} words` : `It has ${reply}.`] };
+    return {
+      tool: "mcp__network__net_send",
+      input: { agent: agents[0].name, text: "a well-known short text", wait: true },
+    };
+  };
+  const chores = [];
+  stage.model.chore = (request) => {
+    if (!request.prompt.includes("Draw lessons")) return undefined;
+    chores.push(request);
+    return request.prompt.includes("count_words") ? `- ${LESSON}` : "none";
+  };
+  await using _run = await serve(stage, ["run", "--port", "0"]);
+
+  const first = await send(stage, "writer", "How long is it?");
+  assert.deepEqual([first.state, first.reply], ["completed", "It has 4 words."]);
+  await until("both have shut down", () => chores.length === 2, PATIENCE_MS);
+  for (const { model } of chores) assert.match(model, /haiku/);
+  const memory = `${stage.state}/network/agents/project/counter/memory`;
+  await until("the lesson is kept", () => Deno.stat(memory).catch(() => false), PATIENCE_MS);
+
+  const notesFor = async (agent, text, ...more) => {
+    await send(stage, agent, text, ...more);
+    return stage.model.requests.findLast(({ prompt }) => prompt.includes(text) && prompt.startsWith("Task"));
+  };
+  assert((await notesFor("counter", "Is a hyphenated word two?")).prompt.includes(LESSON));
+  const followUp = await notesFor("writer", "Are hyphenated words fit for an announcement?", "--task", first.task_id);
+  assert(followUp.prompt.includes("at most 80 words") && !followUp.prompt.includes(LESSON), followUp.prompt);
+  assert(followUp.history.some((said) => said.includes("How long is it?")), "a follow-up resumes the conversation");
+  assert.deepEqual((await stage.json(["net", "room", "list"])).rooms[0].members, ["writer", "counter", "owner"]);
+}, ["claude"]);
+
+golden("a network agent asks its owner, calls a tool made in code, and runs no command", async (stage) => {
+  await using agents = await startAgents(
+    stage,
+    `[{ name: "a", handler: undefined, enable_human_input: true, lessons: false, cwd: ".",
+        tools: [tool("twice", "Doubles", { type: "object", properties: { n: { type: "number" } } }, ({ n }) => n * 2)] }]`,
+  );
+  const asking = send(stage, "a", '[tool mcp__network__ask_owner {"question":"Which colour?"}]');
+  const { task_id } = await agents.until("it asks", ({ type }) => type === "question");
+  await stage.json(["net", "answer", task_id, "Green"]);
+  assert.equal((await asking).reply, "DONE: Green");
+  assert.equal((await send(stage, "a", '[tool mcp__tools__twice {"n":21}]')).reply, "DONE: 42");
+  await send(stage, "a", "[run touch made]");
+  assert(!stage.exists("made"));
+}, ["claude"]);
+
+golden(
+  "a network agent that is killed mid-turn goes on in its conversation, and answers once",
+  async (stage, agent) => {
+    writeFiles(stage.project, {
+      "grid-project.yaml": "name: shop",
+      "agents/a/agent.yaml": `agent: ${agent}\nlessons: false`,
+    });
+    await using first = await serve(stage, ["run", "--port", "0"]);
+    const opening = await send(stage, "a", "opening words");
+    assert.match(opening.reply, /^ECHO: Task \w+ from owner:\s+opening words/);
+    const { task_id } = await stage.json(["net", "send", "a", "[hold] the long one", "--task", opening.task_id]);
+    await stage.untilModelGets("the long one");
+    await first.kill();
+
+    stage.model.director = ({ prompt }) => prompt.includes("was interrupted") ? { words: ["finished"] } : undefined;
+    await using _second = await serve(stage, ["run", "--port", "0"]);
+    const { messages } = await stage.json(["net", "read", task_id, "--wait", "--timeout", String(PATIENCE_MS / 1000)]);
+    assert.deepEqual(messages.map(({ text }) => text), ["[hold] the long one", "finished"]);
+    assert(stage.model.requests.at(-1).history.some((said) => said.includes("opening words")));
+  },
+);
