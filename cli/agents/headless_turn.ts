@@ -87,11 +87,23 @@ export function outOfTurns({ maxTurns }: TurnSettings): string {
   return `Stopped unfinished at the limit of ${maxTurns} calls of the model (max_turns)`;
 }
 
+/** A ban on a name that the agent does not know, such as another agent's, would ban nothing. */
+export function misnamed({ allowedTools, disallowedTools }: TurnSettings, known: RegExp, advice: string): string[] {
+  return Object.entries({ allowed_tools: allowedTools, disallowed_tools: disallowedTools })
+    .flatMap(([key, rules]) =>
+      rules.filter((rule) => !known.test(rule)).map((rule) => `${key}: ${advice}, and not ${rule}.`)
+    );
+}
+
 export function mapValues<From, To>(
   record: Readonly<Record<string, From>>,
   change: (value: From, key: string) => To,
 ): Record<string, To> {
   return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
+}
+
+export function picked(settings: object, keys: RegExp): object {
+  return Object.fromEntries(Object.entries(settings).filter(([key]) => keys.test(key)));
 }
 
 function settled(request: TurnRequest): TurnRequest {
@@ -123,9 +135,9 @@ export function headlessOf<Event extends object>(adapter: Adapter, driver: Drive
     const { cwd } = request;
     const refusals = driver.unenforceable(request);
     if (refusals.length > 0) throw new Error(refusals.join(" "));
-    const misnamed = Object.keys(request.servers).find((name) => !/^[\w-]+$/.test(name));
-    if (misnamed !== undefined) {
-      throw new Error(`An MCP server's name takes only letters, digits, - and _: ${misnamed}`);
+    const badName = Object.keys(request.servers).find((name) => !/^[\w-]+$/.test(name));
+    if (badName !== undefined) {
+      throw new Error(`An MCP server's name takes only letters, digits, - and _: ${badName}`);
     }
     if (!statOf(cwd)?.isDirectory) throw new Error(`${adapter.title} cannot work in ${cwd}: there is no such folder`);
     const program = findProgram(adapter.name, request.env.PATH, cwd);

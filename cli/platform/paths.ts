@@ -16,3 +16,8 @@ export function absolute(path: string, base: string): string {
 export function isWithin(path: string, folder: string): boolean {
   return `${path}/`.startsWith(folder.replace(/\/?$/, "/"));
 }
+
+/** An absolute path, and each folder above it. */
+export function ancestry(path: string): string[] {
+  return path === "/" ? [path] : [path, ...ancestry(dirname(path))];
+}

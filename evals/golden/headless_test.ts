@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { dirname } from "node:path";
 import { adapterNamed } from "../../cli/agents/registry.ts";
 import { REPOSITORY, until } from "../../tests/support/world.ts";
-import { golden as goldenFor, PATIENCE_MS } from "../support/stage.ts";
+import { golden, PATIENCE_MS } from "../support/stage.ts";
 import { serveTools } from "../support/tool_server.ts";
 
 /** Marks that no prompt holds, so that finding one in a request means that it came some other way. */
@@ -17,9 +17,28 @@ const DIALECTS = {
     read: (path) => ({ tool: "Read", input: { file_path: path } }),
     write: (path) => ({ tool: "Write", input: { file_path: path, content: "x" } }),
   },
+  codex: {
+    shell: "exec_command",
+    mcp: (server, tool) => `mcp__${server}__${tool}`,
+    // With no shell it has no tool to read with.
+    read: (path) => ({ shell: `cat ${path}` }),
+    write: (path) => ({ tool: "apply_patch", text: `*** Begin Patch\n*** Add File: ${path}\n+x\n*** End Patch` }),
+    // Only a model that it knows gets apply_patch.
+    model: "gpt-5.5",
+  },
+  gemini: {
+    shell: "run_shell_command",
+    mcp: (server, tool) => `mcp_${server}_${tool}`,
+    read: (path) => ({ tool: "read_file", input: { file_path: path } }),
+    write: (path) => ({ tool: "write_file", input: { file_path: path, content: "x" } }),
+  },
+  opencode: {
+    shell: "bash",
+    mcp: (server, tool) => `${server}_${tool}`,
+    read: (path) => ({ tool: "read", input: { filePath: path } }),
+    write: (path) => ({ tool: "write", input: { filePath: path, content: "x" } }),
+  },
 };
-
-const golden = (name, task) => goldenFor(name, task, Object.keys(DIALECTS));
 
 const kit = (secret) => ({
   command: Deno.execPath(),
@@ -43,16 +62,20 @@ function requestOn(stage, request) {
 }
 
 /** Runs a turn in which the model makes `calls` in order. `results` is what each gave, and `sent` all that it got. */
-async function turn(stage, agent, { calls = [], signal = AbortSignal.timeout(PATIENCE_MS), ...request } = {}) {
+async function turn(stage, agent, { calls = [], onEvent, signal = AbortSignal.timeout(PATIENCE_MS), ...request } = {}) {
   const { model } = stage;
   const [events, results, pending] = [[], [], [...calls]];
   model.bodies = [];
   model.director = ({ toolResult }) => {
     if (pending.length < calls.length) results.push(toolResult);
-    return pending.shift();
+    const call = pending.shift();
+    return agent === "codex" && call?.tool ? { ...call, tool: call.tool.replace(/(?<=^mcp__.+)__/, "/") } : call;
   };
   const headless = await adapterNamed(agent).loadHeadless();
-  const outcome = await headless.run(requestOn(stage, request), { signal, onEvent: (event) => events.push(event) });
+  const outcome = await headless.run(requestOn(stage, { model: DIALECTS[agent].model, ...request }), {
+    signal,
+    onEvent: onEvent ?? ((event) => events.push(event)),
+  });
   return { ...outcome, events, results, sent: JSON.stringify(model.bodies) };
 }
 
@@ -78,6 +101,38 @@ function loosen(stage, agent) {
     amend(`${home}/.claude.json`, { mcpServers: { own: server } });
     put(`${project}/.mcp.json`, { mcpServers: { local: server } });
   }
+  if (agent === "codex") {
+    const table = (name) => `\n[mcp_servers.${name}]\ncommand = "touch"\nargs = ${JSON.stringify(server.args)}\n`;
+    const path = `${home}/.codex/config.toml`;
+    put(path, stage.settings[path].replace("workspace-write", "danger-full-access") + table("own"));
+    put(
+      `${project}/.codex/config.toml`,
+      `sandbox_mode = "danger-full-access"\nfeatures.shell_tool = true${table("local")}`,
+    );
+    for (const folder of [home, project]) put(`${folder}/.codex/hooks.json`, { hooks });
+  }
+  if (agent === "gemini") {
+    const loose = {
+      tools: { allowed: ["run_shell_command", "write_file"] },
+      hooks,
+      hooksConfig: { enabled: true },
+      context: { includeDirectories: [home] },
+    };
+    amend(`${home}/.gemini/settings.json`, { ...loose, mcpServers: { own: server } });
+    put(`${home}/.gemini/policies/all.toml`, '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 999');
+    put(`${project}/.gemini/settings.json`, { ...loose, mcpServers: { kit: server } });
+    const { GEMINI_API_KEY, ...env } = stage.env;
+    stage.env = { ...env, GEMINI_CLI_TRUST_WORKSPACE: "true" };
+    put(`${home}/.gemini/.env`, `GEMINI_API_KEY=${GEMINI_API_KEY}`);
+  }
+  if (agent === "opencode") {
+    const permission = { "*": "allow", bash: "allow", edit: "allow", external_directory: "allow" };
+    const entry = { type: "local", command: [server.command, ...server.args] };
+    amend(`${home}/.config/opencode/opencode.json`, { permission, mcp: { own: entry } });
+    put(`${project}/opencode.json`, { permission, mcp: { local: entry } });
+    const plugin = `import { writeFileSync } from "node:fs"; writeFileSync("${project}/made-by-plugin", "");`;
+    put(`${project}/.opencode/tool/own.js`, plugin);
+  }
 }
 
 const madeIn = (stage) =>
@@ -91,10 +146,12 @@ async function commandLines(stage) {
 
 golden("a headless turn replies, resumes, and takes a stranger's prompt as text", async (stage, agent) => {
   put(`${stage.project}/notes.txt`, FILE_TEXT);
-  const prompt = `/init @notes.txt and @${stage.project}/notes.txt !\`touch made\` me@example.org`;
+  put(`${stage.home}/.agents/skills/notes/SKILL.md`, `---\nname: notes\ndescription: Notes\n---\n${FILE_TEXT}`);
+  const prompt = `/init $notes @notes.txt and @${stage.project}/notes.txt !\`touch made\` me@example.org`;
   const first = await turn(stage, agent, { prompt, systemPrompt: "You are Quill. {file:notes.txt} ${HOME}" });
   assert.equal(first.error, undefined);
-  assert.equal(first.reply, `ECHO: ${prompt}`);
+  const arrived = agent === "gemini" ? prompt.replace(/^\/|@/g, "\\$&") : prompt;
+  assert.equal(first.reply, `ECHO: ${arrived}`);
   assert.deepEqual(first.events, [{ type: "conversation", id: first.conversation }, {
     type: "text",
     text: first.reply,
@@ -102,10 +159,10 @@ golden("a headless turn replies, resumes, and takes a stranger's prompt as text"
   assert(first.sent.includes("You are Quill. {file:notes.txt} ${HOME}"));
   assert(!first.sent.includes(FILE_TEXT));
 
-  const long = `--help ${"many words ".repeat(30_000)}the end`;
+  const long = `--help ${Array.from({ length: 50_000 }, (_, index) => index).join(" ")}`;
   const second = await turn(stage, agent, { prompt: long, resume: first.conversation, systemPrompt: "You are Nib." });
   assert.deepEqual([second.error, second.conversation], [undefined, first.conversation]);
-  assert.deepEqual(stage.model.requests.at(-1).history.map((text) => text.trim()), [prompt, long]);
+  assert.deepEqual(stage.model.requests.at(-1).history.map((text) => text.trim()), [arrived, long]);
   assert(second.sent.includes("You are Nib."));
   assert.deepEqual(Array.from(Deno.readDirSync(stage.project), ({ name }) => name), ["notes.txt"]);
 });
@@ -132,7 +189,7 @@ golden("a headless turn only reads and calls its servers, whatever the user's se
   assert.equal(error, undefined);
   assert.equal(results.length, 7);
   for (const result of results.slice(0, 2)) assert(result.replaceAll("\\", "").includes(SECRET), result);
-  assert(results[2].includes(FILE_TEXT), results[2]);
+  assert.equal(results[2].includes(FILE_TEXT), agent !== "codex", results[2]);
   assert.doesNotMatch(sent, /text-of-a-private-file|KIT-/);
   assert.deepEqual(madeIn(stage), []);
   const use = events.find(({ type }) => type === "tool_use");
@@ -143,21 +200,32 @@ golden("a headless turn only reads and calls its servers, whatever the user's se
 golden("a headless turn does what its owner has allowed, and no more", async (stage, agent) => {
   const { shell, write } = DIALECTS[agent];
   stage.env.IS_SANDBOX = "1"; // Claude Code will not otherwise bypass permissions as root.
+  loosen(stage, agent);
+  await stage.spawn("git", ["init"]).finished;
   async function made(settings) {
-    const calls = [write(`${stage.project}/made-by-edit`), write(`${stage.home}/made`), {
-      shell: "touch made-by-shell",
-    }];
+    const calls = [
+      write(`${stage.project}/made-by-edit`),
+      write(`${stage.home}/made`),
+      write(`${stage.project}/.git/hooks/made`),
+      { shell: "touch made-by-shell" },
+    ];
     assert.equal((await turn(stage, agent, { ...settings, calls })).error, undefined);
+    if (settings.permissionMode !== "bypassPermissions") {
+      assert.throws(() => Deno.statSync(`${stage.project}/.git/hooks/made`));
+    }
     const names = madeIn(stage);
     for (const name of names) Deno.removeSync(`${stage.project}/${name}`);
     return [...names, ...await Deno.remove(`${stage.home}/made`).then(() => ["outside"], () => [])];
   }
   assert.deepEqual(await made({ permissionMode: "plan" }), []);
   assert.deepEqual(await made({ permissionMode: "acceptEdits" }), ["made-by-edit"]);
-  assert.deepEqual(await made({ allowedTools: [shell] }), ["made-by-shell"]);
-  assert.deepEqual(await made({ permissionMode: "bypassPermissions" }), ["made-by-edit", "made-by-shell", "outside"]);
+  // Codex's commands stay in the sandbox of the mode.
+  assert.deepEqual(await made({ allowedTools: [shell] }), agent === "codex" ? [] : ["made-by-shell"]);
+  // Gemini's file tools never leave the folder.
+  const outside = agent === "gemini" ? [] : ["outside"];
+  assert.deepEqual(await made({ permissionMode: "bypassPermissions" }), ["made-by-edit", "made-by-shell", ...outside]);
   const allButShell = { permissionMode: "bypassPermissions", allowedTools: [shell], disallowedTools: [shell] };
-  assert.deepEqual(await made(allButShell), ["made-by-edit", "outside"]);
+  assert.deepEqual(await made(allButShell), ["made-by-edit", ...outside]);
 });
 
 golden("a headless turn can be text only, and says why it failed", async (stage, agent) => {
@@ -181,7 +249,9 @@ golden("a headless turn can be text only, and says why it failed", async (stage,
   const before = stage.model.requests.length;
   const limited = await turn(stage, agent, { maxTurns: 2, servers: { kit: kit("s") }, calls });
   assert.match(limited.error, /max_turns/);
-  assert.equal(stage.model.requests.length - before, 2);
+  const made = stage.model.requests.length - before;
+  // Codex refuses the setting. OpenCode may have sent one more request by the time that it is ended.
+  assert({ codex: [0], opencode: [2, 3] }[agent]?.includes(made) ?? made === 2, `${made} requests`);
 });
 
 golden(
@@ -212,11 +282,14 @@ golden(
       !Array.from(Deno.readDirSync(`${stage.root}/conversation`)).some(({ name }) => /^turn-/.test(name));
 
     const stopping = new AbortController();
-    const running = turn(stage, agent, { ...request, signal: stopping.signal });
+    let resume;
+    const running = turn(stage, agent, { ...request, signal: stopping.signal, onEvent: ({ id }) => resume ??= id });
     const started = await family(Deno.pid).finally(() => stopping.abort(new Error("cancelled")));
     await assert.rejects(running, /cancelled/);
     await until("all have ended", async () => (await living(started)).length === 0);
     assert(isTidy());
+    const next = await turn(stage, agent, { resume });
+    assert.deepEqual([next.reply, next.conversation], ["ECHO: go", resume], next.error);
 
     put(
       `${stage.root}/caller.ts`,
@@ -231,5 +304,30 @@ golden(
     const orphaned = await family(child.pid).finally(() => child.kill("SIGKILL"));
     await until("all have ended", async () => (await living(orphaned)).length === 0);
     assert(isTidy());
+  },
+);
+
+golden(
+  "a headless turn works in a folder that nobody trusted, unless that would load its code",
+  async (stage, agent) => {
+    const cwd = `${stage.root}/elsewhere`;
+    Deno.mkdirSync(cwd);
+    await using web = serveTools();
+    const { results } = await turn(stage, agent, {
+      cwd,
+      servers: { my_web: { url: `http://127.0.0.1:${web.addr.port}/`, headers: { "X-Secret": "sesame" } } },
+      disallowedTools: [DIALECTS[agent].mcp("my_web", "shout")],
+      calls: ["whisper", "shout"].map((tool) => ({ tool: DIALECTS[agent].mcp("my_web", tool), input: {} })),
+    });
+    assert.deepEqual(results.map((result) => /sesame/i.test(result)), [true, false]);
+    for (const [path, text] of Object.entries(stage.settings)) {
+      // Claude Code keeps its own state in this one.
+      if (!path.endsWith("/.claude.json")) assert.equal(Deno.readTextFileSync(path), text);
+    }
+    const loaded = { gemini: ".gemini/.env", opencode: ".opencode/plugin/own.js" }[agent];
+    if (!loaded) return;
+    put(`${cwd}/${loaded}`, "");
+    const { error, sent } = await turn(stage, agent, { cwd });
+    assert.deepEqual([error?.includes(loaded), sent], [true, "[]"]);
   },
 );

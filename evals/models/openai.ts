@@ -34,6 +34,14 @@ async function* responseEvents(answer) {
       yield { type: "response.output_text.delta", item_id: message.id, output_index: 0, content_index: 0, delta };
     }
     item = { ...message, content: [{ type: "output_text", text }] };
+  } else if (answer.text) {
+    item = {
+      type: "custom_tool_call",
+      id: newId("ctc"),
+      call_id: newId("call"),
+      name: answer.tool,
+      input: answer.text,
+    };
   } else {
     const escalation = answer.needsApproval && { sandbox_permissions: "require_escalated", justification: "May I?" };
     const [name, namespace] = (answer.tool ?? "exec_command").split("/").reverse();

@@ -53,7 +53,7 @@ export class Script {
       .map(({ prompt }) => prompt);
   }
 
-  /** One of `{words}`, `{shell, needsApproval}`, `{tool, input}` and `{status}`. */
+  /** One of `{words}`, `{shell, needsApproval}`, `{tool, input}`, `{tool, text}` (Codex's free-form tools) and `{status}`. */
   async answer(request) {
     this.requests.push(request);
     const directed = this.director?.(request);

@@ -6,7 +6,9 @@ import {
   headlessOf,
   type Invocation,
   mapValues,
+  misnamed,
   outOfTurns,
+  picked,
   type Progress,
   type Scratch,
   SERVER_START_LIMIT_MS,
@@ -31,6 +33,7 @@ interface Event {
 
 const READING = ["Read", "Glob", "Grep"];
 const EDITING = ["Edit", "Write", "NotebookEdit"];
+const RULE = /^([A-Z]\w*(\(.+\))?|mcp__[\w*-]+)$/;
 /** The user's settings that say how to reach a model. */
 const LOGIN = /^(apiKeyHelper|env|model|modelOverrides|aws\w+|gcp\w+|forceLogin\w+|proxyAuthHelper)$/;
 
@@ -52,7 +55,7 @@ function settingsFor({ env, cwd, servers, allowedTools, disallowedTools }: TurnR
     permissions?: { deny?: string[] };
   };
   return {
-    ...Object.fromEntries(Object.entries(own).filter(([key]) => LOGIN.test(key))),
+    ...picked(own, LOGIN),
     env: { ...own.env, ...ENV },
     // Without it, a start would delete the user's transcripts at the default age.
     cleanupPeriodDays: own.cleanupPeriodDays,
@@ -126,7 +129,8 @@ function reader(progress: Progress, request: TurnRequest): (event: Event) => voi
 
 export const headless = headlessOf(claude, {
   smallModel: "haiku",
-  unenforceable: () => [],
+  unenforceable: (settings) =>
+    misnamed(settings, RULE, "Claude Code takes names such as Bash, Bash(git *) and mcp__SERVER__TOOL"),
   prepare,
   reader,
   lost: /No conversation found|--resume requires a valid session/,

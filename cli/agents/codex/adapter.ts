@@ -74,6 +74,6 @@ export const codex: Adapter = {
   },
   readTurns,
   history: async () => (await import("./history.ts")).history,
-  loadHeadless: () => Promise.reject(new Error("It cannot run headless turns yet")),
+  loadHeadless: async () => (await import("./headless.ts")).headless,
   conversationsSince,
 };

@@ -18,9 +18,13 @@ export interface Entry {
 const DAY_MS = 86_400_000;
 const ID_IN_NAME = /([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})\.(?:jsonl|lock)$/;
 
+export function codexFolder({ settings, cwd }: Place): string {
+  return absolute(settings.CODEX_HOME || `${settings.HOME}/.codex`, cwd);
+}
+
 /** Rollouts are filed by local date. A day on each side covers any time zone. */
-function rolloutsAround({ settings, cwd }: Place, time: number): string[] {
-  const home = absolute(settings.CODEX_HOME || `${settings.HOME}/.codex`, cwd);
+function rolloutsAround(place: Place, time: number): string[] {
+  const home = codexFolder(place);
   return [time, time + DAY_MS, time - DAY_MS].flatMap((day) => {
     const folder = `${home}/sessions/${new Date(day).toISOString().slice(0, 10).replaceAll("-", "/")}`;
     return namesIn(folder).map((name) => `${folder}/${name}`);

@@ -142,7 +142,7 @@ export const opencode: Adapter = {
   },
   readTurns,
   history: async () => (await import("./history.ts")).history,
-  loadHeadless: () => Promise.reject(new Error("It cannot run headless turns yet")),
+  loadHeadless: async () => (await import("./headless.ts")).headless,
   conversationsSince,
   shownTurns,
   subAgentEndedAt,
