@@ -21,7 +21,7 @@ function withAgentCli(world) {
 Deno.test("run --init writes a project that starts, and overwrites nothing", async () => {
   await using world = withAgentCli(new World());
   assert.equal((await world.attempt(["run"])).error.code, "no_project");
-  await world.json(["run", "my desk", "--init"]);
+  await world.json(["run", "my desk/.", "--init"]);
   assert.equal((await world.attempt(["run", "my desk", "--init"])).error.code, "file_exists");
   await using run = await serve(world, ["run", "my desk", "--port", "0"]);
   assert.deepEqual(run.agents.map(({ url }) => url), [`${run.url}/agents/counter/`, `${run.url}/agents/writer/`]);
@@ -30,6 +30,8 @@ Deno.test("run --init writes a project that starts, and overwrites nothing", asy
   const failed = await world.attempt(["net", "send", "writer", "x", "--wait"]);
   assert.deepEqual([failed.state, /exited with code 1/.test(failed.reply)], ["failed", true]);
   assert.equal(await run.kill("SIGINT"), 130);
+  assert.equal(run.output.stderr, "");
+  assert(Deno.readTextFileSync(`${world.project}/my desk/grid-project.yaml`).startsWith('name: "my desk"'));
 });
 
 Deno.test("a team's room follows the file from start to start, and on_message hears each event", async () => {
@@ -85,6 +87,7 @@ Deno.test("a wrong setting is named with its file and line, before anything star
     "max_turns: 0": /from 1 to/,
     "tools: [gone.ts]": /names gone.ts/,
     "tools: [count_wrds]": /count_wrds/,
+    "max_turns: 3\nagent: codex": /cannot be enforced/,
     "skill_files: [gone]": /names gone/,
     "cwd: gone": /not a folder/,
     "mcp_servers: {db: {command: x, env: {A: '${UNSET}'}}}": /UNSET, which is not set/,

@@ -51,6 +51,14 @@ golden("one network agent finds another by skill, which uses its tool and recall
   assert.deepEqual((await stage.json(["net", "room", "list"])).rooms[0].members, ["writer", "counter", "owner"]);
 }, ["claude"]);
 
+/** How each agent's model calls a server's tool. */
+const TOOL_NAMES = {
+  claude: "mcp__SERVER__TOOL",
+  codex: "mcp__SERVER/TOOL",
+  gemini: "mcp_SERVER_TOOL",
+  opencode: "SERVER_TOOL",
+};
+
 golden("a network agent asks its owner, calls a tool made in code, and runs no command", async (stage) => {
   await using agents = await startAgents(
     stage,

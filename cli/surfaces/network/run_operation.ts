@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import * as z from "zod/mini";
 import { PORT } from "../../features/network/hub/serve.ts";
 import { announce } from "../../platform/announce.ts";
@@ -24,7 +25,7 @@ export default defineOperation({
   commandLine: { arguments: ["dir"], examples: ["run desk --init", "run desk"] },
 
   async run(context, { dir = ".", init, port, invite }): Promise<{ dir: string; files: string[] }> {
-    const root = typedPath(dir, context.cwd, context.env.HOME);
+    const root = resolve(typedPath(dir, context.cwd, context.env.HOME));
     if (init) return { dir: root, files: writeExample(root) };
     await using tools = new ToolServer(root);
     return await runAgents(context, readProject(root, context.env), {

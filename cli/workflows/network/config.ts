@@ -68,6 +68,8 @@ export interface NetworkAgent extends Pick<Setting, "name" | "project" | "root">
   systemPrompt: string;
   tools: Tool[];
   toolModules: string[];
+  /** The other names in `tools`. They are among the allowed tools too. */
+  builtIn: string[];
   servers: Record<string, McpServer>;
   initialPrompt: string | undefined;
   hubUrl: string | undefined;
@@ -103,7 +105,7 @@ function skillsIn(fields: Fields): Profile["skills"] {
 function toolsIn(
   fields: Fields,
   { folders, root }: Setting,
-): Pick<NetworkAgent, "tools" | "toolModules"> & { builtIn: string[] } {
+): Pick<NetworkAgent, "tools" | "toolModules" | "builtIn"> {
   const found = { tools: [] as Tool[], toolModules: [] as string[], builtIn: [] as string[] };
   for (const item of [fields.any("tools") ?? []].flat()) {
     if (isTool(item)) found.tools.push(item);
@@ -111,7 +113,7 @@ function toolsIn(
     else {
       const path = firstFile([folders.tools, ...(item.includes("/") ? [root] : [])], item, MODULE_ENDINGS);
       if (path) found.toolModules.push(path);
-      else if (/^[\w-]+$/.test(item)) found.builtIn.push(item);
+      else if (!/^[\w/.-]+\.m?[jt]s$/.test(item)) found.builtIn.push(item);
       else throw fields.fault("tools", `names ${item}, which is not in ${folders.tools}`);
     }
   }
@@ -150,7 +152,7 @@ export function readAgent(setting: Setting): NetworkAgent {
     if (path) return readSmallFile(path);
     throw fault("skill_files", `names ${file}, which is not in ${folders.skills.join(" or ")}`);
   });
-  const { builtIn, ...tools } = toolsIn(at("tools"), setting);
+  const tools = toolsIn(at("tools"), setting);
   const [listener, handler, idleSeconds = 300] = ["on_message", "handler", "idle_timeout_s"].map((key) =>
     at(key).any(key)
   );
@@ -192,7 +194,7 @@ export function readAgent(setting: Setting): NetworkAgent {
       model: text("model"),
       maxTurns: positive("max_turns", 100_000),
       permissionMode: permissionModeIn(at("permission_mode")),
-      allowedTools: [...builtIn, ...texts("allowed_tools")],
+      allowedTools: [...tools.builtIn, ...texts("allowed_tools")],
       disallowedTools: texts("disallowed_tools"),
     },
     systemPrompt: [text("system_prompt"), setting.prompt, ...skillFiles].map((part) =>

@@ -35,7 +35,14 @@ function folderName(name: string): string {
 export async function checkAgent({ env, cwd }: Context, agent: NetworkAgent): Promise<void> {
   if (agent.handler) return;
   const { name, title, installCommand } = agent.adapter;
-  const [complaint] = (await agent.adapter.loadHeadless()).unenforceable(agent.turn);
+  const { unenforceable } = await agent.adapter.loadHeadless();
+  const [stray] = unenforceable({ ...agent.turn, allowedTools: agent.builtIn }).filter((one) =>
+    one.startsWith("allowed_tools")
+  );
+  if (stray) {
+    throw agent.fault("tools", `has a name that is neither a module nor a built-in tool${stray.replace(/^\w+/, "")}`);
+  }
+  const [complaint] = unenforceable(agent.turn);
   const [, key, cause] = /^(\w+): (.*)/s.exec(complaint ?? "") ?? [];
   if (complaint) throw agent.fault(key ?? "agent", `cannot be enforced: ${cause ?? complaint}`);
   if (findProgram(name, env.PATH, cwd)) return;

@@ -1,8 +1,8 @@
+import { basename, resolve } from "node:path";
 import { foldName, NAME } from "../../features/network/protocol.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { brokenFile, type Fields } from "../../platform/fields.ts";
 import { namesIn, statOf, typedPath } from "../../platform/files.ts";
-import { basename } from "../../platform/paths.ts";
 import { readSmallFile } from "../../platform/settings_file.ts";
 import { fieldsInYaml } from "../../platform/settings_yaml.ts";
 import type { Environment } from "../../platform/state_folder.ts";
@@ -54,9 +54,9 @@ export function readProject(root: string, env: Environment): Project {
   const fields = yamlAt(path);
   fields.refuseOthers(["name", "description", ...FOLDERS, "teams", "defaults", "grid_url"]);
   const [agentsFolder, tools, skills, kb] = FOLDERS.map((key) => {
-    const folder = typedPath(fields.text(key) ?? key, root, env.HOME);
+    const folder = resolve(typedPath(fields.text(key) ?? key, root, env.HOME));
     // Git keeps no empty folder, so the usual ones may be missing.
-    if (folder === `${root}/${key}` || statOf(folder)?.isDirectory) return folder;
+    if (folder === resolve(root, key) || statOf(folder)?.isDirectory) return folder;
     throw fields.fault(key, `is ${folder}, which is not a folder`);
   }) as [string, string, string, string];
   const defaults = fields.object("defaults");

@@ -2,7 +2,8 @@
 import { A2A_VERSION_HEADER, AGENT_CARD_PATH, AgentCard } from "@a2a-js/sdk";
 import { JsonRpcTransportHandler, ServerCallContext, validateVersion } from "@a2a-js/sdk/server";
 import { Hono } from "hono";
-import { streamSSE } from "hono/streaming";
+import { stream, streamSSE } from "hono/streaming";
+import type { StreamingApi } from "hono/utils/stream";
 import { parseObject } from "../../../platform/json_lines.ts";
 import { ALGORITHM, type Identity } from "../identity.ts";
 import { HEARTBEAT_MS, type Profile } from "../protocol.ts";
@@ -44,34 +45,39 @@ export function a2aRoutes(site: Site): Hono {
     held.use(gate.admit(caller));
     const { agent, card } = agentNamed(c.req.param("name"));
     const body = await bodyOf(c.req.raw);
-    const failure = (error: unknown): object => (
-      {
-        jsonrpc: "2.0",
-        id: parseObject<{ id: unknown }>(body)?.id ?? null,
-        error: JsonRpcTransportHandler.mapToJSONRPCError(error),
-      }
-    );
+    const { id = null, method } = parseObject<{ id: unknown; method: unknown }>(body) ?? {};
     const left = new AbortController();
-    const signal = AbortSignal.any([left.signal, c.req.raw.signal, site.signal]);
+    const signal = AbortSignal.any([left.signal, site.signal]);
     const handler = new JsonRpcTransportHandler(new AgentEndpoint({ ...hub, caller }, agent, { card, signal }));
+    function keepAlive(response: StreamingApi, filler: string, moved: DisposableStack): Disposable {
+      const heartbeat = setInterval(() => response.write(filler), HEARTBEAT_MS);
+      moved.defer(() => clearInterval(heartbeat));
+      response.onAbort(() => left.abort());
+      return moved;
+    }
     try {
       const requestedVersion = c.req.header(A2A_VERSION_HEADER);
       if (requestedVersion) validateVersion(requestedVersion, await card(), "JSONRPC");
-      const answer = await handler.handle(body, new ServerCallContext({ requestedVersion }));
+      const answering = handler.handle(body, new ServerCallContext({ requestedVersion }));
+      // It can wait for hours. Spaces before the JSON keep proxies patient, and show when the client has gone.
+      if (method === "SendMessage") {
+        c.header("content-type", "application/json");
+        return stream(c, async (response) => {
+          using _alive = keepAlive(response, " ", held.move());
+          await response.write(JSON.stringify(await answering));
+        });
+      }
+      const answer = await answering;
       if (!(Symbol.asyncIterator in answer)) return c.json(answer);
       // A refusal comes with the first event, and is then a plain response.
       const first = await answer.next();
-      const moved = held.move();
-      return streamSSE(c, async (stream) => {
-        using _held = moved;
-        const heartbeat = setInterval(() => stream.write(": alive\n\n"), HEARTBEAT_MS);
-        moved.defer(() => clearInterval(heartbeat));
-        stream.onAbort(() => left.abort());
-        await stream.writeSSE({ data: JSON.stringify(first.value) });
-        for await (const event of answer) await stream.writeSSE({ data: JSON.stringify(event) });
+      return streamSSE(c, async (response) => {
+        using _alive = keepAlive(response, ": alive\n\n", held.move());
+        await response.writeSSE({ data: JSON.stringify(first.value) });
+        for await (const event of answer) await response.writeSSE({ data: JSON.stringify(event) });
       });
     } catch (error) {
-      return c.json(failure(error));
+      return c.json({ jsonrpc: "2.0", id, error: JsonRpcTransportHandler.mapToJSONRPCError(error) });
     }
   });
   return app;

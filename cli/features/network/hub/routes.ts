@@ -71,8 +71,7 @@ export function routesFor(site: Site): Hono {
       throw refusal("unknown_method", "The hub does not have that method", "Update agentgrid on the hub's machine.");
     }
     const call = callIn(body);
-    const signal = AbortSignal.any([req.raw.signal, site.signal]);
-    const result = await carryOut({ ...hub, caller, parent: call.parent }, { ...call, method }, signal);
+    const result = await carryOut({ ...hub, caller, parent: call.parent }, { ...call, method }, site.signal);
     return new Response(result, { headers: { "content-type": "application/json" } });
   });
   return app;
