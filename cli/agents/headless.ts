@@ -31,7 +31,10 @@ export interface TurnRequest extends TurnSettings {
   isTextOnly?: boolean;
   cwd: string;
   env: Environment;
-  /** A private folder of this conversation's own, for settings files. */
+  /**
+   * A private folder of this conversation's own, the same at each of its turns: some agents keep the conversation
+   * there. It holds secrets during a turn, so it belongs outside `cwd` and its repository.
+   */
   folder: string;
 }
 

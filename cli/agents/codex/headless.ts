@@ -15,6 +15,7 @@ import {
 } from "../headless_turn.ts";
 import { codex } from "./adapter.ts";
 import { codexFolder } from "./rollouts.ts";
+import { skillFiles } from "./skill_files.ts";
 
 interface Event {
   type: string;
@@ -99,7 +100,12 @@ function configFor(request: TurnRequest, scratch: Scratch): object {
     },
     agents: { enabled: false },
     tools: { experimental_request_user_input: { enabled: false } },
-    skills: { include_instructions: false, bundled: { enabled: false } },
+    skills: {
+      include_instructions: false,
+      bundled: { enabled: false },
+      // Or a $NAME in a prompt would pull in the skill of that name.
+      config: skillFiles({ settings: request.env, cwd: request.cwd }).map((path) => ({ path, enabled: false })),
+    },
     mcp_servers: serversFor(request, scratch),
   };
 }
