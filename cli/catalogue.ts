@@ -9,6 +9,7 @@ export type Group =
   | "Team"
   | "Saving"
   | "Presets"
+  | "Hosts"
   | "Memory"
   | "Set-up"
   | "Upkeep";
@@ -46,6 +47,7 @@ const people = (): Promise<Module> => import("./features/discussions/people_oper
 const mail = (): Promise<Module> => import("./features/mail/mail_operation.ts");
 const tasks = (): Promise<Module> => import("./features/board/task_operation.ts");
 const groups = (): Promise<Module> => import("./features/board/group_operation.ts");
+const hosts = (): Promise<Module> => import("./features/remotes/hosts_operation.ts");
 const queue = (): Promise<Module> => import("./features/delivery/queue_operation.ts");
 
 /** Every operation. Only the one asked for is loaded. */
@@ -146,6 +148,10 @@ export const CATALOGUE: readonly Entry[] = [
     entry("preset_save", "preset save", "Make a preset of a grid", presets, "saveOperation"),
     entry("preset_delete", "preset delete", "Delete a preset of your own", presets, "deleteOperation"),
     entry("setup", "setup", "Build a grid by answering four questions", () => import("./workflows/setup_operation.ts")),
+  ]),
+  ...inGroup("Hosts", [
+    entry("hosts_list", "hosts list|hosts", "List the other machines", hosts, "listOperation"),
+    entry("hosts_check", "hosts check", "Check that hosts answer, and with what versions", hosts, "checkOperation"),
   ]),
   ...inGroup("Memory", [
     entry("memory_search", "memory-search|mem|memory search", "Search notes and conversations", () => import("./features/memory/search_operation.ts")),

@@ -15,6 +15,8 @@ export interface Caller {
   isInteractive: boolean;
   /** A model is calling, through MCP. */
   isTool?: boolean;
+  /** An agent is calling from another machine, where its variables are out of our sight. */
+  isRemoteLead?: boolean;
   /** The variables of the agent that started us, where it passed on only some of them. */
   hostEnv?: Environment | undefined;
   /** Says what long work is waiting for. */

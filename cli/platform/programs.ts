@@ -1,7 +1,7 @@
 // Running other people's programs.
 import type { Environment } from "./state_folder.ts";
 
-function defined(env: Environment): Record<string, string> {
+export function defined(env: Environment): Record<string, string> {
   return Object.fromEntries(Object.entries(env).flatMap(([name, value]) => value === undefined ? [] : [[name, value]]));
 }
 

@@ -1,3 +1,6 @@
+/** A timer cannot count further. It is over three weeks. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
 export function delay(milliseconds: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }

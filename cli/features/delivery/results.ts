@@ -24,6 +24,8 @@ export interface DeliveryResult {
   reason: string | null;
   status?: Status | null;
   reply?: string | null;
+  /** Only where all hosts were asked. */
+  host?: string;
 }
 
 export interface DeliveryReport {
@@ -147,8 +149,9 @@ export function presentResults(results: readonly DeliveryResult[]): View {
   if (results.length === 1 && results[0]?.reply) return [results[0].reply];
   const hasStatus = results.some((result) => result.status !== undefined);
   const table = {
-    columns: ["Label", "Delivery", ...(hasStatus ? ["Status"] : []), "Prompt", "Reason"],
-    rows: results.map(({ label, delivery, status, prompt_id, reason }) => [
+    columns: ["Host", "Label", "Delivery", ...(hasStatus ? ["Status"] : []), "Prompt", "Reason"],
+    rows: results.map(({ host, label, delivery, status, prompt_id, reason }) => [
+      host ?? "",
       label,
       { text: delivery, tone: DELIVERY_TONES[delivery] },
       ...(hasStatus ? [status ? BADGES[status] : ""] : []),
@@ -156,8 +159,8 @@ export function presentResults(results: readonly DeliveryResult[]): View {
       reason ?? "",
     ]),
   };
-  const replies = results.flatMap(({ label, reply }) =>
-    reply ? [{ text: `── ${label} ──`, tone: "busy" as const }, reply, ""] : []
+  const replies = results.flatMap(({ label, host, reply }) =>
+    reply ? [{ text: `── ${label}${host ? ` on ${host}` : ""} ──`, tone: "busy" as const }, reply, ""] : []
   );
   return [...replies, table];
 }

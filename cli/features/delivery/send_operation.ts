@@ -4,11 +4,12 @@ import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
 import { typedPath } from "../../platform/files.ts";
 import { readTextFile } from "../../platform/text_input.ts";
-import { GRID, TARGET } from "../panes/inputs.ts";
+import { ALL_HOSTS, GRID, TARGET } from "../panes/inputs.ts";
 import { fold } from "../panes/labels.ts";
 import { isKnownAgent } from "../panes/records.ts";
 import { listPanes } from "../panes/roster.ts";
 import { gridOf, selectPanes } from "../panes/targets.ts";
+import { presentTroubles, type Standing } from "../remotes/standing.ts";
 import { type Sighting, survey } from "../status/observe.ts";
 import { type Prompt, promptsOfRequest, textOfMessage } from "./prompts.ts";
 import { awaitDelivery, awaitReplies, type DeliveryReport, presentResults } from "./results.ts";
@@ -33,7 +34,7 @@ const TARGETED = z.object({ target: TARGET, ...OPTIONS.shape });
 
 type Request = z.output<typeof TARGETED>;
 
-async function textOf(context: Context, { message, file }: Request): Promise<string> {
+async function textOf(context: Context, { message, file }: Pick<Request, "message" | "file">): Promise<string> {
   if (file !== undefined && message === undefined) {
     return await readTextFile(typedPath(file, context.cwd, context.env.HOME));
   }
@@ -60,7 +61,7 @@ async function file(context: Context, request: Request, text: string): Promise<P
   return await send(context, sightings, { text, requestId, mayQueue: !request.no_queue, shells, isBystander });
 }
 
-type Sent = DeliveryReport & { repeated?: true; warning?: string };
+type Sent = DeliveryReport & { repeated?: true; warning?: string; hosts?: Standing[] };
 
 function repeatWarning(isSameText: boolean): string {
   return `That request id was used before${isSameText ? "" : ", for another text"}, so nothing was sent now.`;
@@ -84,8 +85,9 @@ const TOOL_DETAILS = "A busy agent's prompt is `queued` and goes in by itself, s
 
 const COMMON = {
   effect: "write",
-  present: ({ results, warning }: Sent) => [
-    ...presentResults(results),
+  present: ({ results, warning, hosts }: Sent) => [
+    ...results.length > 0 ? presentResults(results) : [],
+    ...presentTroubles(hosts),
     ...(warning ? [{ text: warning, tone: "attention" as const }] : []),
   ],
   exitCode: (report: DeliveryReport) => report.exit_code,
@@ -104,15 +106,21 @@ export const sendOperation = defineOperation({
 export const broadcastOperation = defineOperation({
   ...COMMON,
   details: "The same as `send all`. It leaves out your own pane and, in a grid that has known agents, shells.",
-  input: OPTIONS,
+  input: z.object({ ...OPTIONS.shape, all_hosts: ALL_HOSTS }),
   commandLine: { text: "message", examples: ['broadcast "explain this repo" --wait'] },
   tool: {
     details: "Like pane_send. It leaves out your own pane, and shells.",
-    omits: ["file"],
+    omits: ["file", "all_hosts"],
     requires: ["message"],
     blocks: true,
   },
-  run: (context, input) => run(context, { ...input, target: "all" }),
+  async run(context, { all_hosts, ...input }): Promise<Sent> {
+    const here = (input: z.output<typeof OPTIONS>): Promise<Sent> => run(context, { ...input, target: "all" });
+    if (!all_hosts) return await here(input);
+    const { broadcastToAllHosts } = await import("./all_hosts.ts");
+    const message = cleanText(await textOf(context, input));
+    return await broadcastToAllHosts(context, { ...input, file: undefined, message }, here);
+  },
 });
 
 export const injectOperation = defineOperation({

@@ -1,50 +1,67 @@
 import * as z from "zod/mini";
+import type { Context } from "../../platform/context.ts";
 import { defineOperation } from "../../platform/operation.ts";
-import { GRID } from "../panes/inputs.ts";
+import { ALL_HOSTS, GRID } from "../panes/inputs.ts";
 import { listPanes } from "../panes/roster.ts";
-import { selectShown } from "../panes/targets.ts";
-import { type Agent, describe, presentAgents } from "../status/describe.ts";
+import { type Selection, selectShown } from "../panes/targets.ts";
+import { presentTroubles, type Standing } from "../remotes/standing.ts";
+import { type Agent, describe, gridTitleOf, presentAgents, presentNoGrid } from "../status/describe.ts";
 import { survey } from "../status/observe.ts";
 import { BADGES } from "../status/statuses.ts";
 import { panesOf, parseLayout } from "./layout.ts";
 import { drawMap } from "./map.ts";
 
+type Drawn = { panes: Agent[]; maps: Record<string, string[]>; hosts?: Standing[] };
+
+async function draw(context: Context, input: Selection): Promise<Drawn> {
+  const roster = await listPanes(context);
+  const shown = selectShown(context, roster, input);
+  const panes = describe(await survey(context, shown, roster));
+  const maps = shown.filter(({ index }) => index === 1).map(({ layout: text, record }) => {
+    const layout = parseLayout(text);
+    const texts = panesOf(layout).map((cell) => {
+      const agent = panes.find(({ pane }) => pane === `%${cell.pane}`);
+      return agent ? [`${agent.index} ${agent.label}`, BADGES[agent.status].text] : [];
+    });
+    return [record.grid.name, drawMap(layout, texts)];
+  });
+  return { panes, maps: Object.fromEntries(maps) };
+}
+
 export default defineOperation({
   effect: "read",
   details: "In a terminal, one key then runs a quick action.",
-  input: z.object({ grid: GRID }),
-  tool: { details: "", showsView: true },
+  input: z.object({ grid: GRID, all_hosts: ALL_HOSTS }),
+  tool: { details: "", omits: ["all_hosts"], showsView: true },
 
-  async run(context, input): Promise<{ panes: Agent[]; maps: Record<string, string[]> }> {
-    const roster = await listPanes(context);
-    const shown = selectShown(context, roster, input);
-    const panes = describe(await survey(context, shown, roster));
-    const maps = shown.filter(({ index }) => index === 1).map(({ layout: text, record }) => {
-      const layout = parseLayout(text);
-      const texts = panesOf(layout).map((cell) => {
-        const agent = panes.find(({ pane }) => pane === `%${cell.pane}`);
-        return agent ? [`${agent.index} ${agent.label}`, BADGES[agent.status].text] : [];
-      });
-      return [record.grid.name, drawMap(layout, texts)];
-    });
-    return { panes, maps: Object.fromEntries(maps) };
+  async run(context, { all_hosts, ...input }): Promise<Drawn> {
+    if (!all_hosts) return await draw(context, input);
+    const { panesOfAllHosts } = await import("../status/all_hosts.ts");
+    const call = { operation: "grid_dashboard", input };
+    const { panes, hosts, answers } = await panesOfAllHosts(context, call, (here) => draw(here, input));
+    const maps = answers.flatMap(({ host, result }) =>
+      Object.entries(result.maps).map(([grid, map]) => [gridTitleOf({ grid, host }), map])
+    );
+    return { panes, maps: Object.fromEntries(maps), hosts };
   },
 
-  present({ panes, maps }) {
-    if (panes.length === 0) return ["No grid is open. Open one, for example: agentgrid 2x2 claude"];
-    return [...Map.groupBy(panes, ({ grid }) => grid)].flatMap(([grid, members], at) => {
+  present({ panes, maps, hosts }) {
+    if (panes.length === 0) return presentNoGrid(hosts);
+    const grids = [...Map.groupBy(panes, gridTitleOf)].flatMap(([grid, members], at) => {
       const [title = "", ...table] = presentAgents(members);
       return [...(at > 0 ? [""] : []), title, ...maps[grid] ?? [], ...table];
     });
+    return [...grids, ...presentTroubles(hosts)];
   },
 
-  offers({ maps }) {
+  offers({ maps, hosts }) {
     const [grid, ...others] = Object.keys(maps);
     const forAll = [{ key: "l", label: "live view", words: ["dash"] }, {
       key: "n",
       label: "next waiting",
       words: ["next"],
     }];
+    if (grid !== undefined && hosts) return forAll.slice(0, 1);
     if (grid === undefined || others.length > 0) return grid === undefined ? [] : forAll;
     const named = `--grid=${grid}`;
     return [

@@ -7,8 +7,8 @@ import type { Pane } from "../panes/roster.ts";
 import { callerAmong } from "../panes/targets.ts";
 
 /** A tool call, or a command that an agent runs in a grid's pane. */
-export function isLead({ isTool, env }: Context): boolean {
-  return isTool === true || (env.AGENTGRID_AGENT_ID !== undefined && hasParentAgent(env));
+export function isLead({ isTool, isRemoteLead, env }: Context): boolean {
+  return isTool === true || isRemoteLead === true || (env.AGENTGRID_AGENT_ID !== undefined && hasParentAgent(env));
 }
 
 export function refuseSelf(context: Context, panes: readonly Pane[], verb: string): void {

@@ -1,6 +1,7 @@
 import { branchOf } from "../../platform/git/repository.ts";
 import { ageOf, isoSeconds } from "../../platform/time.ts";
 import type { View } from "../../platform/view.ts";
+import { presentTroubles, type Standing } from "../remotes/standing.ts";
 import type { Sighting } from "./observe.ts";
 import { agentNameOf } from "./publish.ts";
 import { BADGES, type Status } from "./statuses.ts";
@@ -22,6 +23,8 @@ export interface Agent {
   cwd: string;
   branch: string | null;
   conversation: string | null;
+  /** Only where all hosts were asked. */
+  host?: string;
 }
 
 export function describe(sightings: readonly Sighting[]): Agent[] {
@@ -50,9 +53,20 @@ export function describe(sightings: readonly Sighting[]): Agent[] {
   });
 }
 
+export function gridTitleOf({ grid, host }: Pick<Agent, "grid" | "host">): string {
+  return host === undefined ? grid : `${grid} on ${host}`;
+}
+
+export function presentNoGrid(hosts: readonly Standing[] | undefined): View {
+  const troubles = presentTroubles(hosts);
+  return troubles.length > 0
+    ? ["No grid is open on the machines that answered.", ...troubles]
+    : ["No grid is open. Open one, for example: agentgrid 2x2 claude"];
+}
+
 /** A table for each grid. */
 export function presentAgents(agents: readonly Agent[]): View {
-  return [...Map.groupBy(agents, (agent) => agent.grid)].flatMap(([grid, members], index) => [
+  return [...Map.groupBy(agents, gridTitleOf)].flatMap(([grid, members], index) => [
     ...(index > 0 ? [""] : []),
     `Grid ${grid}`,
     {

@@ -1,7 +1,7 @@
 import { CATALOGUE, type Entry } from "../../catalogue.ts";
 import type { Operation } from "../../platform/operation.ts";
 
-/** The catalogue, and the commands that open another surface. */
+/** The catalogue, and the commands that no other surface may offer. */
 export const COMMANDS: readonly Entry[] = [
   ...CATALOGUE,
   {
@@ -38,5 +38,31 @@ export const COMMANDS: readonly Entry[] = [
     group: "Set-up",
     summary: "Serve these operations to an agent, over MCP on stdio",
     load: async () => (await import("../mcp/serve_operation.ts")).default as Operation,
+  },
+  {
+    id: "hosts_add",
+    names: ["hosts add"],
+    group: "Hosts",
+    summary: "Name a machine that you reach with ssh",
+    load: async () => (await import("../../features/remotes/hosts_operation.ts")).addOperation as Operation,
+  },
+  {
+    id: "hosts_remove",
+    names: ["hosts remove", "hosts rm"],
+    group: "Hosts",
+    summary: "Forget a host",
+    load: async () => (await import("../../features/remotes/hosts_operation.ts")).removeOperation as Operation,
+  },
+  {
+    id: "serve",
+    names: ["_serve"],
+    summary: "Answer another machine's request",
+    load: async () => (await import("../remote/serve_operation.ts")).serveOperation as Operation,
+  },
+  {
+    id: "handover",
+    names: ["_handover"],
+    summary: "Run a command on another machine's terminal",
+    load: async () => (await import("../remote/serve_operation.ts")).handoverOperation as Operation,
   },
 ];

@@ -3,6 +3,7 @@ import { ADAPTERS } from "../../agents/registry.ts";
 import type { Entry } from "../../catalogue.ts";
 import { listPanes, type Pane } from "../../features/panes/roster.ts";
 import { presetNames } from "../../features/presets/library.ts";
+import { readHosts } from "../../features/remotes/hosts.ts";
 import { sessionFiles } from "../../features/sessions/session_file.ts";
 import { type Context, createContext } from "../../platform/context.ts";
 import { usageError } from "../../platform/errors.ts";
@@ -63,6 +64,9 @@ async function valuesOf(parameter: Parameter | undefined, { id }: Entry): Promis
   if (parameter?.place === "argument" && id.startsWith("preset_")) return presetNames(ownContext());
   if (parameter?.key === "name" && id.startsWith("session_")) {
     return sessionFiles(ownContext()).all().map(({ name }) => name);
+  }
+  if (parameter?.key === "host" || (parameter?.key === "name" && id.startsWith("hosts_"))) {
+    return readHosts(ownContext()).map(({ name }) => name);
   }
   const agents = [...ADAPTERS, ...DECLARED].map(({ name }) => name);
   switch (parameter?.key) {

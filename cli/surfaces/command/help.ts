@@ -14,6 +14,9 @@ const VALUE_NAMES: Readonly<Record<string, string>> = {
   until: "STATUS",
   timeout: "SECONDS",
   request_id: "ID",
+  host: "NAME",
+  program: "PATH",
+  connect_timeout: "SECONDS",
   env: "NAME[=VALUE]",
   session_id: "ID",
   agent_id: "NAME",
@@ -92,7 +95,7 @@ export function overview(): string {
     ]),
     ...twoColumns([["completion", "Print a completion script for bash, zsh or fish"]], indent),
     "",
-    "Commands take --json and --timeout SECONDS. More: agentgrid COMMAND --help",
+    "Commands take --json, --timeout and --host. More: agentgrid COMMAND --help",
     "",
   ].join("\n");
 }

@@ -29,6 +29,7 @@ export const COMMON_PARAMETERS: readonly Parameter[] = [
     type: "number",
     description: "Give up after this many seconds, with exit code 124",
   },
+  { ...FLAG, key: "host", flag: "host", type: "string", description: "Run it on that host; NAME:DIR gives the folder" },
 ];
 
 /** Arguments first, in their order. */

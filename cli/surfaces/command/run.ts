@@ -3,17 +3,16 @@ import { startListing } from "../../features/panes/roster.ts";
 import { createContext } from "../../platform/context.ts";
 import { AgentgridError, asAgentgridError, type ErrorReport, usageError } from "../../platform/errors.ts";
 import { readLimited } from "../../platform/text_input.ts";
-import { abortable } from "../../platform/time.ts";
+import { abortable, LONGEST_TIMER_MS } from "../../platform/time.ts";
 import { TmuxUnusableError } from "../../platform/tmux/installation.ts";
-import { perform } from "../perform.ts";
+import type { View } from "../../platform/view.ts";
+import { perform, type Performance } from "../perform.ts";
 import { findCommand } from "./lookup.ts";
 import { parseInput, spellOut } from "./parse.ts";
 import { displayOf, liveOutput, progressLine, write } from "./terminal.ts";
 
 /** Inputs that `-` reads from stdin. */
 const TEXT_INPUTS = ["message", "text", "prompt", "content", "topic", "description", "note"];
-/** A timer cannot count further. It is over three weeks. */
-const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 /** As a shell would report them. */
 const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGQUIT: 131, SIGPIPE: 141, SIGTERM: 143 } as const;
 
@@ -27,7 +26,7 @@ function abortAfter(controller: AbortController, seconds: unknown): void {
     throw usageError("--timeout takes a number of seconds above 0", "For example: --timeout 30");
   }
   const abort = (): void => controller.abort(new DOMException("Timed out", "TimeoutError"));
-  setTimeout(abort, Math.min(seconds * 1000, LONGEST_TIMEOUT_MS));
+  setTimeout(abort, Math.min(seconds * 1000, LONGEST_TIMER_MS));
 }
 
 function stoppedBy(signal: keyof typeof SIGNAL_EXIT_CODES): AgentgridError {
@@ -85,26 +84,32 @@ async function runCommand(
   const { json: _json, timeout, ...input } = parseInput(operation, rest, entry.names[0]);
   if ("timeout" in operation.input.shape) input.timeout = timeout;
   else abortAfter(deadline, timeout);
+  const host = "host" in operation.input.shape ? undefined : input.host as string | undefined;
+  const remote = host === undefined ? undefined : (await import("../remote/remote.ts")).Remote.named(context, host);
+  if (remote?.needsHandover(entry, input)) return await remote.handOver([...entry.names[0].split(" "), ...rest]);
   if (input.file === "-" && input.message === undefined) Object.assign(input, { file: undefined, message: "-" });
   const piped = TEXT_INPUTS.find((key) => input[key] === "-");
   if (piped) input[piped] = await abortable(readLimited(Deno.stdin.readable, "The input"), signal);
 
-  const listeners = operation.needsCleanUp ? abortOnSignals(deadline) : undefined;
-  const { result, exitCode } = await perform(context, { entry, operation }, input).finally(() => {
+  const listeners = operation.needsCleanUp || remote ? abortOnSignals(deadline) : undefined;
+  const performing: Promise<Performance & { view?: View }> = remote
+    ? remote.perform({ entry, operation }, input, timeout as number | undefined)
+    : perform(context, { entry, operation }, input);
+  const { result, exitCode, view } = await performing.finally(() => {
     listeners?.[Symbol.dispose]();
     progress("");
   });
   if (isJson) write(Deno.stdout, `${JSON.stringify(result)}\n`);
   else {
     const { render } = await import("../render.ts");
-    write(Deno.stdout, render(operation.present(result), displayOf(Deno.stdout)));
+    write(Deno.stdout, render(view ?? operation.present(result), displayOf(Deno.stdout)));
     if ("error" in result) await printError(result.error as ErrorReport);
   }
   const target = isInteractive && operation.focus?.(result);
-  if (target) await context.tmux.show(target);
+  if (target) await (remote ?? context.tmux).show(target);
   const offers = isInteractive && operation.offers?.(result);
   const next = offers && offers.length > 0 && (await import("./offers.ts")).chooseOffer(offers);
-  return next ? await runCommandLine(next) : exitCode;
+  return next ? await runCommandLine(remote ? [`--host=${host}`, ...next] : next) : exitCode;
 }
 
 /** Hot commands take no program, and are not loaded here because they first set tmux going. */
@@ -117,11 +122,8 @@ async function spelledOut(words: readonly string[]): Promise<readonly string[]> 
 
 /** Runs the program for some arguments, and returns its exit code. */
 export async function runCommandLine(args: readonly string[]): Promise<number> {
-  // `--json` may also come before the command.
-  const [first = "", second = "", ...others] = args;
-  const words = first === "--json" && second
-    ? moveAfterCommand(first, await spelledOut([second, ...others]))
-    : await spelledOut(args);
+  const leading = leadingFlags(args);
+  const words = moveAfterCommand(leading, await spelledOut(args.slice(leading.length)));
   const own = ownWords(words);
   const isJson = own.includes("--json");
   const isInteractive = !isJson && Deno.stdin.isTerminal() && Deno.stdout.isTerminal();
@@ -144,9 +146,16 @@ export async function runCommandLine(args: readonly string[]): Promise<number> {
   }
 }
 
-function moveAfterCommand(flag: string, words: readonly string[]): string[] {
+/** `--json` and `--host` may also come before the command. */
+function leadingFlags(args: readonly string[]): string[] {
+  const [first = ""] = args;
+  const count = first === "--host" ? 2 : Number(first === "--json" || first.startsWith("--host="));
+  return count > 0 && args.length > count ? [...args.slice(0, count), ...leadingFlags(args.slice(count))] : [];
+}
+
+function moveAfterCommand(flags: readonly string[], words: readonly string[]): string[] {
   const own = ownWords(words);
-  return [...own, flag, ...words.slice(own.length)];
+  return [...own, ...flags, ...words.slice(own.length)];
 }
 
 let hasOffered = false;

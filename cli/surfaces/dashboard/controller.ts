@@ -112,9 +112,7 @@ export class Controller {
       case "y":
         return this.#act("", () => copyFolder(context, this.#screen, row));
       case "p":
-        return await jumpTo(context, this.#screen, pane ?? "").catch((error) =>
-          void ([state.message] = failureOf(error))
-        );
+        return await jumpTo(context, this.#screen, row).catch((error) => void ([state.message] = failureOf(error)));
       case "s":
         return void (state.mode = { kind: "prompt", row, text: "" });
       case "a":

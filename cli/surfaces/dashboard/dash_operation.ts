@@ -1,9 +1,14 @@
 import * as z from "zod/mini";
 import { type Config, loadConfig } from "../../features/config/config.ts";
+import { askAll, merged } from "../../features/remotes/all_hosts.ts";
+import { type Host, readHosts } from "../../features/remotes/hosts.ts";
+import { LOCAL, presentTroubles, type Standing } from "../../features/remotes/standing.ts";
 import { shownLines } from "../../features/status/readings.ts";
-import { defineOperation } from "../../platform/operation.ts";
-import { Overview, type Row } from "../../workflows/overview/overview.ts";
-import { call, failureOf, logOf } from "./actions.ts";
+import { defineOperation, toggle } from "../../platform/operation.ts";
+import feedOperation, { type Feed } from "../../workflows/overview/feed_operation.ts";
+import { HostFeed } from "../../workflows/overview/host_feed.ts";
+import { joinRows, Overview, type Row } from "../../workflows/overview/overview.ts";
+import { call, failureOf, lastLinesOf, logOf } from "./actions.ts";
 import { Controller } from "./controller.ts";
 import { frameOf } from "./frame.ts";
 import type { Pager } from "./pager.ts";
@@ -16,24 +21,52 @@ const FIGURES_MS = 2000;
 const DAY_MS = 86_400_000;
 const PREVIEW_LINES = 200;
 
-function openDashboard({ context, screen, paint }: Stage, config: Config): FullScreenView {
+function openDashboard({ context, screen, paint }: Stage, config: Config, hosts: readonly Host[]): FullScreenView {
   const overview = new Overview(context, config.shownForMs);
   const state = new State();
   let previewSign = "";
   let loaded: Pager | undefined;
 
+  const feeds = hosts.map((host) =>
+    new HostFeed(context, host, () => {
+      gather();
+      hostPreviews.hurry();
+    })
+  );
+  state.hosts = feeds;
+
+  function gather(): void {
+    state.all = feeds.length === 0
+      ? overview.rows
+      : joinRows([...overview.rows.map((row) => ({ ...row, host: LOCAL })), ...feeds.flatMap(({ rows }) => rows)]);
+  }
+
   /** A failure is shown, and the next round tries again. */
   const every = (milliseconds: number, work: () => Promise<unknown>): Ticker =>
     new Ticker(context.signal, milliseconds, async () => {
       await work().catch((error) => [state.message] = failureOf(error));
-      state.all = overview.rows;
+      gather();
       paint();
     });
 
+  const previewed = (): Row | undefined => state.mode.kind === "answer" ? state.mode.row : state.selected;
+  const feedOf = (row: Row | undefined): HostFeed | undefined => feeds.find(({ name }) => name === row?.host);
+
+  /** It has a round of its own, so that a slow host holds up no status. */
+  async function refreshHostPreview(): Promise<void> {
+    const row = previewed();
+    const host = feedOf(row);
+    const sign = `${row?.id} ${host?.feed.signs[row?.id ?? ""]}`;
+    if (!row || host?.standing?.status !== "up" || sign === previewSign) return;
+    previewSign = sign;
+    const lines = await (row.pane ? lastLinesOf(context, row, screen.size.height) : logOf(context, row, PREVIEW_LINES));
+    if (previewSign === sign) state.preview = { id: row.id, lines };
+  }
+
   async function refreshPreview(): Promise<void> {
-    const row = state.mode.kind === "answer" ? state.mode.row : state.selected;
+    const row = previewed();
     const sign = `${row?.id} ${overview.signOf(row?.id ?? "")}`;
-    if (!row || sign === previewSign) return;
+    if (!row || feedOf(row) || sign === previewSign) return;
     const pane = overview.paneOf(row.id);
     previewSign = sign;
     state.preview = {
@@ -45,7 +78,7 @@ function openDashboard({ context, screen, paint }: Stage, config: Config): FullS
   let isRead = false;
   const statuses = every(STATUS_MS, async () => {
     await overview.refresh();
-    state.all = overview.rows;
+    gather();
     const { mode } = state;
     if (mode.kind === "answer" && !state.all.some(({ id, status }) => id === mode.row.id && status === "needs-input")) {
       state.mode = { kind: "list" };
@@ -55,6 +88,7 @@ function openDashboard({ context, screen, paint }: Stage, config: Config): FullS
     await refreshPreview();
   });
   const figures = every(FIGURES_MS, () => overview.refreshFigures());
+  const hostPreviews = every(feeds.length > 0 ? STATUS_MS : DAY_MS, refreshHostPreview);
   const pages = new Ticker(context.signal, FIGURES_MS, async () => {
     if (state.mode.kind !== "pager") return;
     const pager = loaded = state.mode.pager;
@@ -73,37 +107,40 @@ function openDashboard({ context, screen, paint }: Stage, config: Config): FullS
     async press(key) {
       const before = state.selected?.id;
       const goesOn = await controller.press(key);
-      if (state.selected?.id !== before) statuses.hurry();
+      if (state.selected?.id !== before) [statuses, hostPreviews].forEach((ticker) => ticker.hurry());
       if (state.mode.kind === "pager" && state.mode.pager !== loaded) pages.hurry();
       return goesOn;
     },
     stopped: () =>
-      Promise.all([controller.settled(), ...[statuses, figures, pages, collector].map(({ stopped }) => stopped)]),
+      Promise.all([
+        controller.settled(),
+        ...[statuses, figures, pages, collector, hostPreviews, ...feeds].map(({ stopped }) => stopped),
+      ]),
   };
 }
 
 export default defineOperation({
   effect: "read",
-  details: "Those that need you come first; `?` lists the keys. With no terminal it prints the table once.",
-  input: z.object({}),
+  details: "Those that need you come first, from this machine and every host; `?` lists the keys. " +
+    "With no terminal it prints the table once.",
+  input: z.object({ local: toggle("Leave out the hosts"), all_hosts: toggle("Ask every host, which is the default") }),
   needsCleanUp: true,
 
-  async run(context): Promise<{ agents?: Row[] }> {
+  async run(context, { local }): Promise<{ agents?: Row[]; hosts?: Standing[] }> {
     const config = await loadConfig(context);
+    const hosts = local ? [] : readHosts(context);
     if (context.isInteractive) {
-      return await showFullScreen(context, config, (stage) => openDashboard(stage, config)).then(() => ({}));
+      return await showFullScreen(context, config, (stage) => openDashboard(stage, config, hosts)).then(() => ({}));
     }
-    const overview = new Overview(context, config.shownForMs);
-    await overview.refresh();
-    await overview.refreshFigures();
-    return { agents: overview.rows };
+    const here = async (): Promise<Feed> => await feedOperation.run(context, {});
+    if (hosts.length === 0) return { agents: (await here()).agents };
+    const gathered = await askAll(context, { operation: "overview", input: {}, changes: false }, here);
+    return { agents: joinRows(merged(gathered, ({ agents }) => agents, ({ id }) => id)), hosts: gathered.hosts };
   },
-  present({ agents }) {
+  present({ agents, hosts }) {
     const rows = agents?.filter((row) => !isGone(row)).map((row) => COLUMNS.map(({ cell }) => cell(row)));
-    return !rows
-      ? []
-      : rows.length === 0
-      ? ["No agent is running."]
-      : [{ columns: COLUMNS.map(({ title }) => title), rows }];
+    if (!rows) return [];
+    const table = { columns: COLUMNS.map(({ title }) => title), rows };
+    return [rows.length === 0 ? "No agent is running." : table, ...presentTroubles(hosts)];
   },
 });

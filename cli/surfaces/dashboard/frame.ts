@@ -1,4 +1,5 @@
 // What the dashboard shows: a pure function of its state and the terminal's size.
+import { troubleOf } from "../../features/remotes/standing.ts";
 import { BADGES, type Status } from "../../features/status/statuses.ts";
 import { widthOf } from "../../platform/text_width.ts";
 import type { Row } from "../../workflows/overview/overview.ts";
@@ -20,7 +21,7 @@ export const HELP = [
   "y              Copy `cd` to its folder",
   "K              Close its pane",
   "o              Show or hide finished agents",
-  "/              Search labels, agents, statuses, branches and grids",
+  "/              Search labels, agents, statuses, branches, grids and hosts",
   "q, esc         Go back, or quit",
 ];
 
@@ -106,8 +107,20 @@ function bodyOf(state: State, size: Size): Line[] {
   return [...table, ...more, ...previewOf(shown, lines, { ...size, height: size.height - table.length - more.length })];
 }
 
+/** A line for each host that is not up, within a quarter of the screen. */
+function hostLinesOf({ hosts }: State, { height }: Size): Line[] {
+  const lines = hosts.flatMap(({ name, standing }): Line[] => {
+    if (!standing) return [lineOf({ text: ` Asking ${name}…`, tone: "quiet" })];
+    return standing.error ? [lineOf({ text: ` ${troubleOf(standing)}`, tone: "bad" })] : [];
+  });
+  if (lines.length <= height / 4) return lines;
+  const names = hosts.filter(({ standing }) => standing?.status !== "up").map(({ name }) => name);
+  return [lineOf({ text: ` No word from ${names.join(", ")}`, tone: "bad" })];
+}
+
 export function frameOf(state: State, size: Size): Line[] {
   if (state.mode.kind === "pager") return state.mode.pager.lines(size);
-  const height = size.height - 2;
-  return [headerOf(state), ...filled(bodyOf(state, { ...size, height }), height), footerOf(state, size)];
+  const hosts = hostLinesOf(state, size);
+  const height = size.height - 2 - hosts.length;
+  return [headerOf(state), ...filled(bodyOf(state, { ...size, height }), height), ...hosts, footerOf(state, size)];
 }

@@ -1,3 +1,4 @@
+import type { Standing } from "../../features/remotes/standing.ts";
 import type { Cell } from "../../platform/view.ts";
 import type { Row } from "../../workflows/overview/overview.ts";
 import type { Pager } from "./pager.ts";
@@ -13,6 +14,8 @@ export type Mode =
 
 export class State {
   all: readonly Row[] = [];
+  /** The other machines. One that has not answered yet has no standing. */
+  hosts: readonly { name: string; standing: Standing | undefined }[] = [];
   mode: Mode = { kind: "list" };
   query = "";
   showsFinished = false;
@@ -25,8 +28,8 @@ export class State {
   get rows(): Row[] {
     const words = this.query.toLowerCase().split(/\s+/).filter(Boolean);
     return this.all.filter((row) => this.showsFinished || !isGone(row)).filter((row) => {
-      const { id, label, agent, status, branch, grid, repository } = row;
-      const text = [label, agent, status, branch, grid, repository?.split("/").at(-1)].join(" ").toLowerCase();
+      const { id, label, agent, status, branch, grid, repository, host } = row;
+      const text = [label, agent, status, branch, grid, host, repository?.split("/").at(-1)].join(" ").toLowerCase();
       // An id is not shown, so a letter or two of it would match for no reason that one could see.
       return words.every((word) => word === id || text.includes(word));
     });

@@ -24,6 +24,7 @@ function short(count: number): string {
 
 export const COLUMNS: readonly Column[] = [
   { title: "Label", least: 10, cell: ({ label, pane }) => ({ text: label, tone: pane ? "plain" : "quiet" }) },
+  { title: "Host", least: 6, cell: ({ host }) => ({ text: host ?? "", tone: "quiet" }) },
   { title: "Grid", least: 8, needs: 110, cell: ({ grid }) => ({ text: grid, tone: "quiet" }) },
   { title: "Agent", least: 6, needs: 50, cell: ({ agent }) => ({ text: agent, tone: "quiet" }) },
   { title: "Status", cell: ({ status }) => BADGES[status] },
@@ -56,7 +57,9 @@ export function tableOf(
   rows: readonly Row[],
   view: { width: number; top: number; count: number; selected: string | undefined },
 ): Line[] {
-  const columns = COLUMNS.filter(({ needs = 0 }) => view.width >= needs);
+  const columns = COLUMNS.filter(({ needs = 0, title }) =>
+    title === "Host" ? rows.some(({ host }) => host) : view.width >= needs
+  );
   const cells = rows.map((row) => columns.map(({ cell }) => cell(row)));
   const widths = columns.map(({ title }, at) =>
     Math.max(title.length, ...cells.map((row) => widthOf(plain(row[at]?.text ?? ""))))

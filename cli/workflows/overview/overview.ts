@@ -2,6 +2,7 @@
 import { describeEntry, type ListedAgent } from "../../features/ledger/describe.ts";
 import { entriesOf, type Entry, isListed, statusesElsewhere, tenantsOf } from "../../features/ledger/entries.ts";
 import { listPanes, type Pane } from "../../features/panes/roster.ts";
+import { firstOfEach } from "../../features/remotes/standing.ts";
 import { type Sighting, survey } from "../../features/status/observe.ts";
 import type { Status } from "../../features/status/statuses.ts";
 import type { Context } from "../../platform/context.ts";
@@ -28,11 +29,35 @@ export interface Row extends ListedAgent {
   tokens: number | null;
 }
 
+interface Urgency {
+  status: Status;
+  since: number;
+  isLive: boolean;
+}
+
 /** Those that need a person come first, the longest waiting at the top; those with no pane come last. */
-function byUrgency(a: Entry, b: Entry): number {
-  const rank = ({ sighting, status, endedAt }: Entry): number =>
-    sighting || endedAt === null ? URGENCY.indexOf(status) : URGENCY.length;
+function compareUrgency(a: Urgency, b: Urgency): number {
+  const rank = ({ status, isLive }: Urgency): number => isLive ? URGENCY.indexOf(status) : URGENCY.length;
   return rank(a) - rank(b) || (a.status === "needs-input" && b.status === a.status ? a.since - b.since : 0);
+}
+
+function byUrgency(a: Entry, b: Entry): number {
+  const of = ({ sighting, status, endedAt, since }: Entry): Urgency => ({
+    status,
+    since,
+    isLive: !!sighting || endedAt === null,
+  });
+  return compareUrgency(of(a), of(b));
+}
+
+/** The rows of several machines as one list. */
+export function joinRows(rows: readonly Row[]): Row[] {
+  const of = ({ pane, status, ended_at, since }: Row): Urgency => ({
+    status,
+    since: Date.parse(since),
+    isLive: pane !== null || ended_at === null,
+  });
+  return firstOfEach(rows, ({ id }) => id).sort((a, b) => compareUrgency(of(a), of(b)));
 }
 
 export class Overview {

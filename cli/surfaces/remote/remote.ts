@@ -1,0 +1,90 @@
+// The caller's side of `--host`: what `perform` and the terminal do here, done on a host.
+import type { Entry } from "../../catalogue.ts";
+import { callHost, newRequestId } from "../../features/remotes/call.ts";
+import { handOverStreams, handOverTerminal } from "../../features/remotes/handover.ts";
+import { type Host, hostNamed, readHosts } from "../../features/remotes/hosts.ts";
+import { LOCAL } from "../../features/remotes/standing.ts";
+import { type Context, forCleanUp } from "../../platform/context.ts";
+import { usageError } from "../../platform/errors.ts";
+import { typedPath } from "../../platform/files.ts";
+import type { Operation } from "../../platform/operation.ts";
+import { readTextFile } from "../../platform/text_input.ts";
+import { VERSION } from "../../platform/version.ts";
+import type { View } from "../../platform/view.ts";
+import type { Performance } from "../perform.ts";
+
+type Input = Record<string, unknown>;
+
+/** They read stdin themselves. */
+const TAKE_STREAMS = ["mcp_serve", "chat", "agent_cd"];
+/** At a terminal, they draw on it or ask questions. */
+const TAKE_TERMINAL = [
+  ...["dash", "monitor", "setup", "agent_install", "agent_install_all", "clients_init", "project_trust"],
+  "terminal_setup",
+];
+
+function withoutHostFlag(words: readonly string[]): string[] {
+  return words.filter((word, at) => !/^--host(=|$)/.test(word) && words[at - 1] !== "--host");
+}
+
+export class Remote {
+  readonly #context: Context;
+  readonly #host: Host;
+
+  constructor(context: Context, host: Host) {
+    this.#context = context;
+    this.#host = host;
+  }
+
+  /** For `NAME` or `NAME:FOLDER`. Undefined for this machine. */
+  static named(context: Context, typed: string): Remote | undefined {
+    if (typed.trim().toLowerCase() === LOCAL) return undefined;
+    const [name = "", folder] = typed.split(/:(.*)/s);
+    const host = hostNamed(readHosts(context), name);
+    return new Remote(context, { ...host, cwd: folder || host.cwd });
+  }
+
+  needsHandover({ id }: Entry, input: Input): boolean {
+    const isOneShot = input.line !== undefined || input.print === true;
+    return TAKE_STREAMS.includes(id) ? !isOneShot : this.#context.isInteractive && TAKE_TERMINAL.includes(id);
+  }
+
+  async handOver(commandWords: readonly string[]): Promise<number> {
+    const [context, host, words] = [this.#context, this.#host, withoutHostFlag(commandWords)];
+    // This is what logs in, and explains a host that is down or has no agentgrid.
+    await callHost(context, host, { operation: "ping", input: {}, changes: false });
+    return await (context.isInteractive
+      ? handOverTerminal(context, host, { words })
+      : handOverStreams(context, host, words));
+  }
+
+  async perform(
+    { entry, operation }: { entry: Entry; operation: Operation },
+    { host: _host, ...given }: Input,
+    timeout?: number,
+  ): Promise<Performance & { view: View }> {
+    const input = await this.#withFileRead(operation, given);
+    const hasNewId = "request_id" in operation.input.shape && input.request_id === undefined;
+    if (hasNewId) input.request_id = newRequestId();
+    const changes = operation.effect !== "read";
+    const call = { operation: entry.id, input, changes, hasNewId, timeout: "timeout" in input ? undefined : timeout };
+    const { result, exit_code: exitCode, view, version } = await callHost(this.#context, this.#host, call);
+    if (version !== VERSION && entry.id !== "update") {
+      this.#context.notice?.(`${this.#host.name} has agentgrid ${version}, and this is ${VERSION}`);
+    }
+    return { result, exitCode, view };
+  }
+
+  /** As on this machine, no time-out ends an attachment. */
+  async show(focus: string): Promise<void> {
+    await handOverTerminal(forCleanUp(this.#context), this.#host, { focus });
+  }
+
+  /** `--file` names a file of this machine's, whose text goes in its place. */
+  async #withFileRead({ input: { shape } }: Operation, { file, ...input }: Input): Promise<Input> {
+    const key = ["message", "text"].find((key) => key in shape);
+    if (typeof file !== "string" || !key) return { file, ...input };
+    if (input[key] !== undefined) throw usageError("Give either the text or --file", "Leave one of them out.");
+    return { ...input, [key]: await readTextFile(typedPath(file, this.#context.cwd, this.#context.env.HOME)) };
+  }
+}
