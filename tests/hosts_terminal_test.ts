@@ -43,8 +43,10 @@ Deno.test("ssh asks its questions only at a terminal, and `start --host` attache
 Deno.test("dash shows and steers the agents of a host, through an outage", WITH_SSHD, async () => {
   await using local = new World();
   await using far = await Machine.join(local, "far");
-  await openPuppets(local, "1x1", "--labels", "Here");
-  const [puppet] = await openPuppets(far, "1x1", "--labels", "There");
+  await openPuppets(local);
+  const [puppet] = await openPuppets(far);
+  await local.json(["name", "1", "Here"]);
+  await far.json(["name", "1", "There"]);
   await puppet.run("echo printed-over-there");
   await puppet.report("needs-input", "a question");
 

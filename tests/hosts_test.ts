@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { namesIn, readText } from "../cli/platform/files.ts";
 import { frameLine, PROTOCOL } from "../cli/features/remotes/protocol.ts";
+import { toolsOf } from "../cli/surfaces/mcp/tools.ts";
 import { assertFails, Machine, WITH_SSHD } from "./support/hosts.ts";
-import { asPeopleSaveIt, installed, openPuppets, putFile, script } from "./support/programs.ts";
+import { asPeopleSaveIt, countTmuxCalls, installed, openPuppets, putFile, script } from "./support/programs.ts";
+import { serve } from "./support/web.ts";
 import { BIN, until, World } from "./support/world.ts";
 
 Deno.test("hosts are added, listed and removed, and a target can never be an option of ssh", async () => {
@@ -32,6 +34,16 @@ Deno.test("hosts are added, listed and removed, and a target can never be an opt
   assertFails(await world.attempt(["status", "--host", "box"]), 1, "bad_file", /hosts\.json, line \d+: "hosts.box"/);
 });
 
+Deno.test("neither MCP nor the web API can change the hosts, or run anything on one", async () => {
+  await using world = new World();
+  await using web = await serve(world);
+  for (const id of ["hosts_add", "hosts_remove", "serve", "handover"]) assert.equal((await web.post(id)).http, 404, id);
+  assert.equal((await web.post("grid_status", '{"host":"far"}')).http, 400);
+  const tools = (await toolsOf(["all"])).map(({ definition }) => definition);
+  const names = tools.flatMap(({ name, inputSchema }) => [name, ...Object.keys(inputSchema.properties)]);
+  assert.deepEqual(names.filter((name) => /^(hosts_|host$|all_hosts$)/.test(name)), []);
+});
+
 Deno.test("--host runs operations there, on one connection", WITH_SSHD, async (test) => {
   await using local = new World();
   await using far = await Machine.join(local, "far");
@@ -59,6 +71,8 @@ Deno.test("--host runs operations there, on one connection", WITH_SSHD, async (t
     await puppet.untilTyped("from stdin\n");
     assert.equal(puppet.typed, `${text}\nfrom a file\nfrom stdin\n`);
     assert.doesNotMatch(readText(`${local.root}/arguments`), /secret|from a file/);
+    await there(["memory", "add", "--global", "--file", "-"], { stdin: "A lesson by pipe" });
+    assert.match((await far.run(["memory", "list"])).stdout, /lesson by pipe/);
     assertFails(await there(["send", "1", "--file", "absent"]), 1, "unreadable_file", /absent/);
   });
 
@@ -71,6 +85,16 @@ Deno.test("--host runs operations there, on one connection", WITH_SSHD, async (t
   await test.step("--timeout stops the host, which says how far it came", async () => {
     const waited = await there(["wait", "1", "--timeout", "2"]);
     assert.deepEqual([waited.code, waited.error.code, waited.panes[0].id], [124, "timeout", puppet.id]);
+  });
+
+  await test.step("Ctrl+C is told apart from a time-out", async () => {
+    const counter = countTmuxCalls(far);
+    far.replaceAgentgrid(`PATH='${counter.options.env.PATH}' exec ${BIN} "$@"`);
+    const { child, finished } = local.spawn(BIN, ["wait", "1", "--host", "far", "--json"]);
+    await until("the host is waiting", () => counter.calls().length > 1);
+    child.kill("SIGINT");
+    const { code, stdout } = await finished;
+    assert.deepEqual([code, JSON.parse(stdout).error.code], [130, "interrupted"]);
   });
 
   for (const [signal, code] of [["SIGINT", 130], ["SIGKILL", 137]]) {
@@ -106,7 +130,11 @@ Deno.test("--host runs operations there, on one connection", WITH_SSHD, async (t
 
 for (
   const [name, profile, text] of [
-    ["bash", ".profile", 'echo Welcome; read -r answer; export SET_AT_LOGIN=yes PATH="$HOME/own bin:$PATH"'],
+    [
+      "bash",
+      ".profile",
+      'printf Welcome; read -r answer; (while [ -d "$HOME" ]; do sleep 1; done) & export SET_AT_LOGIN=yes PATH="$HOME/own bin:$PATH"',
+    ],
     [
       "fish",
       ".config/fish/config.fish",

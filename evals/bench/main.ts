@@ -6,9 +6,10 @@ import * as memory from "./memory.ts";
 import * as worktrees from "./worktrees.ts";
 import * as discussions from "./discussions.ts";
 import * as board from "./board.ts";
+import * as hosts from "./hosts.ts";
 import * as web from "./web.ts";
 
-const benchmarks = { ...grid, ...agents, ...memory, ...worktrees, ...discussions, ...board, ...web };
+const benchmarks = { ...grid, ...agents, ...memory, ...worktrees, ...discussions, ...board, ...web, ...hosts };
 const unknown = Deno.args.filter((name) => !(name in benchmarks));
 if (unknown.length > 0) print(`No benchmark ${unknown.join(", ")}. There are: ${Object.keys(benchmarks).join(", ")}`);
 else for (const name of Deno.args.length > 0 ? Deno.args : Object.keys(benchmarks)) await benchmarks[name]();

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { type ErrorReport, EXIT, timeoutError } from "../../platform/errors.ts";
+import { asAgentgridError, type ErrorReport } from "../../platform/errors.ts";
 import { defineOperation, described, toggle } from "../../platform/operation.ts";
 import { GRID, TARGET } from "../panes/inputs.ts";
 import { listPanes } from "../panes/roster.ts";
@@ -33,7 +33,8 @@ export default defineOperation({
     const agents = describe(await survey(context, selectPanes(context, roster, input), roster));
     const { standings, isTimedOut } = await waitForAgents(context, agents, input);
     const panes = standings.filter(({ code }) => isTimedOut || code !== null).map(({ agent }) => agent);
-    if (isTimedOut) return { panes, exit_code: EXIT.timedOut, error: timeoutError().toJSON() };
+    const stopped = isTimedOut && asAgentgridError(context.signal.reason);
+    if (stopped) return { panes, exit_code: stopped.exitCode, error: stopped.toJSON() };
     return { panes, exit_code: worstCode(standings.flatMap(({ code }) => code ?? [])) };
   },
   present: ({ panes }) => presentAgents(panes),

@@ -9,9 +9,10 @@ const USUAL_FOLDERS = "$HOME/.local/bin:/usr/local/bin:/opt/homebrew/bin:/home/l
 // its variables, so whatever else a profile does cannot get in the way. csh takes no `-c` beside `-l`.
 const LOG_IN = [
   "path_given=$PATH",
-  `ask="exec /bin/sh -c \\"echo ${MARK}; export -p\\""`,
+  `ask="exec /bin/sh -c \\"echo; echo ${MARK}; export -p; echo ${MARK}end\\""`,
   'log_in() { case $SHELL in *csh) echo "$ask" | "$SHELL" -l;; *) "$SHELL" -l -c "$ask" </dev/null;; esac; }',
-  `command eval "$(log_in 2>/dev/null | sed -n "/${MARK}\\$/,\\$p" | sed 1d)" 2>/dev/null`,
+  // What a profile leaves running can hold the pipe open, so sed leaves at the second mark.
+  `command eval "$(log_in 2>/dev/null | sed -n -e "1,/^${MARK}/d" -e "/^${MARK}end/q" -e p)" 2>/dev/null`,
   `PATH=$PATH:$path_given:${USUAL_FOLDERS}`,
 ];
 

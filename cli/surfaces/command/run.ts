@@ -87,7 +87,8 @@ async function runCommand(
   const host = "host" in operation.input.shape ? undefined : input.host as string | undefined;
   const remote = host === undefined ? undefined : (await import("../remote/remote.ts")).Remote.named(context, host);
   if (remote?.needsHandover(entry, input)) return await remote.handOver([...entry.names[0].split(" "), ...rest]);
-  if (input.file === "-" && input.message === undefined) Object.assign(input, { file: undefined, message: "-" });
+  const textKey = operation.commandLine?.text ?? "message";
+  if (input.file === "-" && input[textKey] === undefined) Object.assign(input, { file: undefined, [textKey]: "-" });
   const piped = TEXT_INPUTS.find((key) => input[key] === "-");
   if (piped) input[piped] = await abortable(readLimited(Deno.stdin.readable, "The input"), signal);
 

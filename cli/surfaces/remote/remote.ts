@@ -81,9 +81,9 @@ export class Remote {
   }
 
   /** `--file` names a file of this machine's, whose text goes in its place. */
-  async #withFileRead({ input: { shape } }: Operation, { file, ...input }: Input): Promise<Input> {
-    const key = ["message", "text"].find((key) => key in shape);
-    if (typeof file !== "string" || !key) return { file, ...input };
+  async #withFileRead({ commandLine }: Operation, { file, ...input }: Input): Promise<Input> {
+    const key = commandLine?.text ?? "message";
+    if (typeof file !== "string") return input;
     if (input[key] !== undefined) throw usageError("Give either the text or --file", "Leave one of them out.");
     return { ...input, [key]: await readTextFile(typedPath(file, this.#context.cwd, this.#context.env.HOME)) };
   }
