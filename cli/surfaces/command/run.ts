@@ -78,7 +78,7 @@ async function runCommand(
     },
     output: isJson ? undefined : liveOutput(() => deadline.abort(stoppedBy("SIGPIPE"))),
   });
-  if (HOT_COMMANDS.includes(entry.names[0])) startListing(context);
+  if (HOT_COMMANDS.includes(entry.names[0]) && !rest.includes("--host")) startListing(context);
 
   const operation = await entry.load();
   const { json: _json, timeout, ...input } = parseInput(operation, rest, entry.names[0]);

@@ -20,6 +20,7 @@ import { defineOperation, type Operation, toggle } from "../../platform/operatio
 import { abortable, delay, LONGEST_TIMER_MS } from "../../platform/time.ts";
 import { VERSION } from "../../platform/version.ts";
 import { COMMANDS } from "../command/commands.ts";
+import { runCommandLine } from "../command/run.ts";
 import { write } from "../command/terminal.ts";
 import { perform } from "../perform.ts";
 
@@ -160,7 +161,7 @@ export const handoverOperation = defineOperation({
     if (!Deno.stdout.isTerminal()) tell({});
     enter(context, cwd);
     if (focus) return await context.tmux.show(focus).then(() => ({ exit_code: EXIT.ok }));
-    return { exit_code: await (await import("../command/run.ts")).runCommandLine(words) };
+    return { exit_code: await runCommandLine(words) };
   },
   present: () => [],
   exitCode: ({ exit_code }) => exit_code,
