@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { assertFails, Machine, WITH_SSHD } from "./support/hosts.ts";
 import { openPuppets } from "./support/programs.ts";
+import { editLine, git, makeRepository, start } from "./support/repository.ts";
 import { Terminal } from "./support/terminal.ts";
 import { until, World } from "./support/world.ts";
 
@@ -55,6 +56,9 @@ Deno.test("dash shows and steers the agents of a host, through an outage", WITH_
   await terminal.untilScreen(/There +far .*WAITING.*\n.*Here +local/);
   await terminal.type("g");
   await terminal.untilScreen(/printed-over-there/);
+  await terminal.type("ayes\r");
+  await puppet.untilTyped("yes\n");
+  await terminal.untilScreen(/q quit/);
   await puppet.report("idle");
   await terminal.untilScreen(/There +far .*IDLE/);
   await terminal.type("sfrom the dashboard\r");
@@ -73,4 +77,19 @@ Deno.test("dash shows and steers the agents of a host, through an outage", WITH_
   await terminal.type("q");
   await terminal.untilScreen(/ended=0/);
   await until("the host has stopped", async () => (await far.serving()).length === 0);
+});
+
+Deno.test("dash shows a host's diff, merges it there, and kills its pane", WITH_SSHD, async () => {
+  await using local = new World();
+  await using far = await Machine.join(local, "far");
+  await makeRepository(far);
+  editLine((await start(far, "feature")).worktree, 1, "edited there");
+  await using terminal = await Terminal.open(local);
+  await terminal.enter("agentgrid dash");
+  await terminal.untilScreen(/feature +far .*\+1 -1/);
+  for (const [keys, pattern] of [["d", /\+edited there/], ["q", /q quit/], ["my", /Merged/], ["Ky", /1 finished/]]) {
+    await terminal.type(keys);
+    await terminal.untilScreen(pattern);
+  }
+  assert.match(await git(far, far.project, "show", "main:file.txt"), /^edited there/);
 });

@@ -26,6 +26,7 @@ Deno.test("hosts are added, listed and removed, and a target can never be an opt
   assertFails(await world.attempt(["hosts", "add", "gpu1", "box"]), 1, "host_exists", /gpu-1 is already/);
   await world.json(["hosts", "remove", "BUILD"]);
   assertFails(await world.attempt(["status", "--host", "build"]), 1, "unknown_host", /Hosts: gpu-1\./);
+  assertFails(await world.attempt(["--host", "gpu-1", "version"]), 2, "usage", /hosts check/);
   assert.deepEqual((await world.json(["status", "--host", "local"])).panes, []);
 
   putFile(world, "hosts.json", asPeopleSaveIt({ Hosts: { Box: "me@box.invalid" } }));

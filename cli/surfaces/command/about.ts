@@ -1,5 +1,5 @@
 import type { Entry } from "../../catalogue.ts";
-import { AgentgridError, EXIT } from "../../platform/errors.ts";
+import { AgentgridError, EXIT, usageError } from "../../platform/errors.ts";
 import { VERSION } from "../../platform/version.ts";
 import { completions, completionScript } from "./completion.ts";
 import { commandHelp, overview } from "./help.ts";
@@ -12,6 +12,9 @@ export async function answerAboutItself(words: readonly string[], entry: Entry |
   if (entry) return commandHelp(entry, await entry.load());
   const [first = "help", ...rest] = words;
   if (["--version", "-V", "-v", "version"].includes(first)) {
+    if (rest.some((word) => /^--host(=|$)/.test(word))) {
+      throw usageError("That gives only this machine's version", "For a host's: agentgrid hosts check NAME");
+    }
     return rest.includes("--json") ? `${JSON.stringify({ version: VERSION })}\n` : `agentgrid ${VERSION}\n`;
   }
   if (first === "completion") return rest.includes("--help") ? overview() : completionScript(rest[0]);
