@@ -10,6 +10,7 @@ export type Group =
   | "Network"
   | "Saving"
   | "Presets"
+  | "Hosts"
   | "Memory"
   | "Set-up"
   | "Upkeep";
@@ -52,6 +53,7 @@ const netTasks = (): Promise<Module> => import("./features/network/task_operatio
 const rooms = (): Promise<Module> => import("./features/network/room_operation.ts");
 const schedules = (): Promise<Module> => import("./features/network/schedule_operation.ts");
 const hubAdmin = (): Promise<Module> => import("./features/network/admin_operation.ts");
+const hosts = (): Promise<Module> => import("./features/remotes/hosts_operation.ts");
 const queue = (): Promise<Module> => import("./features/delivery/queue_operation.ts");
 
 /** Every operation. Only the one asked for is loaded. */
@@ -184,6 +186,10 @@ export const CATALOGUE: readonly Entry[] = [
     entry("preset_save", "preset save", "Make a preset of a grid", presets, "saveOperation"),
     entry("preset_delete", "preset delete", "Delete a preset of your own", presets, "deleteOperation"),
     entry("setup", "setup", "Build a grid by answering four questions", () => import("./workflows/setup_operation.ts")),
+  ]),
+  ...inGroup("Hosts", [
+    entry("hosts_list", "hosts list|hosts", "List the other machines", hosts, "listOperation"),
+    entry("hosts_check", "hosts check", "Check that hosts answer, and with what versions", hosts, "checkOperation"),
   ]),
   ...inGroup("Memory", [
     entry("memory_search", "memory-search|mem|memory search", "Search notes and conversations", () => import("./features/memory/search_operation.ts")),
