@@ -39,6 +39,15 @@ function withEnter(commandsFor: (enter: (pane: Pane) => Command) => Command[]): 
   return [["set-buffer", "-b", name, "\r"], ...commands, ["delete-buffer", "-b", name]];
 }
 
+/** What a terminal takes for a key rather than for text, but for Tab and Enter. */
+const CONTROLS = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]/g;
+
+/** From 3.7 on, tmux pastes Escape as the text `^[` unless it is given -S, which earlier ones refuse. */
+async function flagsForKeys({ tmux }: Context, text: string): Promise<string[]> {
+  if (text.search(CONTROLS) < 0) return [];
+  return /\[-\w*S\w*\]/.test(await tmux.run([["list-commands", "paste-buffer"]])) ? ["-S"] : [];
+}
+
 export interface Paste {
   sighting: Sighting;
   /** Recorded on the pane, in one step with the paste. */
@@ -55,7 +64,7 @@ export async function paste(
   { text, style }: { text: string; style: PasteStyle },
 ): Promise<Set<string>> {
   const name = `agentgrid-${newId(10)}`;
-  const flags = { box: ["-p", "-r"], line: ["-p"], keys: [] }[style];
+  const flags = style === "keys" ? await flagsForKeys(context, text) : { box: ["-p", "-r"], line: ["-p"] }[style];
   const commands = withEnter((enter) =>
     pastes.map(({ sighting, sighting: { pane, occupant }, id }) => {
       const steps = [["paste-buffer", ...flags, "-b", name, "-t", pane.id], ...(style === "line" ? [enter(pane)] : [])];
@@ -94,8 +103,12 @@ export async function relayKeyboard(
   { text, isPaste }: { text: string; isPaste: boolean },
 ): Promise<void> {
   const name = `agentgrid-${newId(10)}`;
-  await withBuffer(context, { name, text }, [
-    onPane(pane, [["paste-buffer", isPaste ? "-p" : "-r", "-b", name, "-t", pane.id]]),
+  // A control character could end a paste early, and what followed would be keys.
+  const typed = isPaste ? text.replace(CONTROLS, "") : text;
+  if (typed === "") return;
+  const flags = isPaste ? ["-p"] : ["-r", ...await flagsForKeys(context, text)];
+  await withBuffer(context, { name, text: typed }, [
+    onPane(pane, [["paste-buffer", ...flags, "-b", name, "-t", pane.id]]),
   ]);
 }
 
