@@ -62,7 +62,11 @@ export function ended(state: Delivery, reason: string | null): PromptChange {
   return { state, reason, hold: null, status: "none" };
 }
 
+/** Who sent a prompt. With none, agentgrid did, as a step of some larger work. */
+export type Author = { kind: "user" } | { kind: "agent"; label: string };
+
 export interface NewMessage {
+  from?: Author | undefined;
   text: string;
   requestId?: string | undefined;
   mayQueue: boolean;
@@ -81,8 +85,9 @@ export function fileMessage(store: Store, message: NewMessage): { prompts: Promp
       now - KEPT_MS,
     );
     const { id } = store.run(
-      "INSERT INTO messages (request_id, created_at, may_queue, text) VALUES (?, ?, ?, ?)",
+      "INSERT INTO messages (request_id, created_at, may_queue, text, sender, from_label) VALUES (?, ?, ?, ?, ?, ?)",
       ...[message.requestId ?? null, now, Number(message.mayQueue), message.text],
+      ...[message.from?.kind ?? "agentgrid", message.from?.kind === "agent" ? message.from.label : null],
     );
     const rows = message.recipients.map((
       { pane, start: { state, reason, status, hold, after } },

@@ -4,6 +4,7 @@ import { summonWatcher } from "../status/wake.ts";
 import { obstacleAt, refusalFor } from "./obstacles.ts";
 import { cutOffReason, typeLine } from "./plain.ts";
 import {
+  type Author,
   ended,
   fileMessage,
   isDue,
@@ -15,6 +16,7 @@ import {
 } from "./prompts.ts";
 
 export interface Sending {
+  from?: Author;
   /** As `cleanText` gives it. */
   text: string;
   requestId?: string | undefined;

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { hasParentAgent } from "../../agents/environment.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
@@ -7,10 +8,10 @@ import { readTextFile } from "../../platform/text_input.ts";
 import { GRID, TARGET } from "../panes/inputs.ts";
 import { fold } from "../panes/labels.ts";
 import { isKnownAgent } from "../panes/records.ts";
-import { listPanes } from "../panes/roster.ts";
-import { gridOf, selectPanes } from "../panes/targets.ts";
+import { listPanes, type Pane } from "../panes/roster.ts";
+import { callerAmong, gridOf, selectPanes } from "../panes/targets.ts";
 import { type Sighting, survey } from "../status/observe.ts";
-import { type Prompt, promptsOfRequest, textOfMessage } from "./prompts.ts";
+import { type Author, type Prompt, promptsOfRequest, textOfMessage } from "./prompts.ts";
 import { awaitDelivery, awaitReplies, type DeliveryReport, presentResults } from "./results.ts";
 import { send } from "./send.ts";
 import { cleanText } from "./text.ts";
@@ -41,6 +42,14 @@ async function textOf(context: Context, { message, file }: Request): Promise<str
   throw usageError("Give either the text or --file", 'For example: agentgrid send 1 "explain this repo"');
 }
 
+/** As with mail, whatever runs in a grid's pane is that pane. */
+function authorOf(context: Context, roster: readonly Pane[]): Author {
+  const label = callerAmong(context, roster)?.label;
+  return label !== undefined || context.isTool || hasParentAgent(context.env)
+    ? { kind: "agent", label: label ?? "outside the grid" }
+    : { kind: "user" };
+}
+
 async function file(context: Context, request: Request, text: string): Promise<Prompt[]> {
   const roster = await listPanes(context);
   const panes = selectPanes(context, roster, request);
@@ -57,7 +66,8 @@ async function file(context: Context, request: Request, text: string): Promise<P
     !chosen.includes(pane) &&
     gridOf(pane, roster).some(({ record }) => isKnownAgent(record));
   const { request_id: requestId, shells } = request;
-  return await send(context, sightings, { text, requestId, mayQueue: !request.no_queue, shells, isBystander });
+  const from = authorOf(context, roster);
+  return await send(context, sightings, { from, text, requestId, mayQueue: !request.no_queue, shells, isBystander });
 }
 
 type Sent = DeliveryReport & { repeated?: true; warning?: string };

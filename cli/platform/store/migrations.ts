@@ -248,4 +248,8 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX prompts_by_message ON prompts (message_id);
   CREATE INDEX prompts_open ON prompts (state) WHERE status IS NULL;
   `,
+  `
+  ALTER TABLE messages ADD COLUMN sender TEXT NOT NULL DEFAULT 'agentgrid';
+  ALTER TABLE messages ADD COLUMN from_label TEXT;
+  `,
 ];

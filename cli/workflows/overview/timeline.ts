@@ -1,6 +1,7 @@
 import type { Prompt } from "../../features/delivery/prompts.ts";
 import type { ListedAgent } from "../../features/ledger/describe.ts";
-import { describeLetter, selectLetters } from "../../features/mail/letters.ts";
+import { describeLetter, selectLetters, type SenderKind } from "../../features/mail/letters.ts";
+import { fold } from "../../features/panes/labels.ts";
 import type { Store } from "../../platform/store/store.ts";
 
 const SHOWN = 200;
@@ -21,34 +22,70 @@ type Sent = Pick<Prompt, "id" | "label" | "state" | "reason" | "reply" | "step_a
   message_id: number;
   created_at: number;
   text: string;
+  sender: SenderKind;
+  from_label: string | null;
 };
+
+/** No label lets an agent pass for the person, or for agentgrid. */
+function nameOf(sender: SenderKind, label: string): string {
+  if (sender === "user") return "You";
+  if (sender === "agentgrid") return sender;
+  return ["you", "user", "agentgrid"].includes(fold(label)) ? `${label} (an agent)` : label;
+}
 
 function mailOf(store: Store): Moment[] {
   return selectLetters(store, "ORDER BY mail.id DESC LIMIT ?", SHOWN).map((letter) => {
     const { id, from, to, text, verified, read } = describeLetter(letter);
     const note = [!verified && "sender unverified", !read && "unread"].filter(Boolean).join(", ") || null;
-    return { key: `mail ${id}`, kind: "mail", from, to, text, at: letter.created_at, note };
+    return {
+      key: `mail ${id}`,
+      kind: "mail",
+      from: nameOf(letter.sender, from),
+      to: letter.to_id === null ? "you" : to,
+      text,
+      at: letter.created_at,
+      note,
+    };
   });
 }
 
 /** A prompt that only carries mail is shown as that mail. */
 function chatOf(store: Store): Moment[] {
   const sent = store.all<Sent>(
-    `SELECT prompts.id, message_id, label, state, reason, step_at, created_at, substr(reply, 1, ?1) AS reply, substr(text, 1, ?1) AS text
+    `SELECT prompts.id, message_id, label, state, reason, step_at, created_at, sender, from_label,
+      substr(reply, 1, ?1) AS reply, substr(text, 1, ?1) AS text
     FROM prompts JOIN messages ON messages.id = message_id
     WHERE prompts.id NOT IN (SELECT prompt_id FROM mail WHERE prompt_id IS NOT NULL) ORDER BY prompts.rowid DESC LIMIT ?2`,
     TEXT_LENGTH + 1,
     SHOWN,
   ).reverse();
   return [...Map.groupBy(sent, ({ message_id }) => message_id).values()].flatMap((prompts): Moment[] => {
-    const [{ message_id, text, created_at }] = prompts as [Sent];
+    const [{ message_id, text, created_at, sender, from_label }] = prompts as [Sent];
     const note = prompts.filter(({ state }) => state !== "confirmed" && state !== "typed")
       .map(({ label, state, reason }) => `${label}: ${[state, reason].filter(Boolean).join(", ")}`).join("; ") || null;
     const to = prompts.map(({ label }) => label).join(", ");
     return [
-      { key: `prompt ${message_id}`, kind: "prompt", from: "Prompt", to, text, at: created_at, note },
+      {
+        key: `prompt ${message_id}`,
+        kind: "prompt",
+        from: nameOf(sender, from_label ?? ""),
+        to,
+        text,
+        at: created_at,
+        note,
+      },
       ...prompts.flatMap(({ id, label, reply, step_at }): Moment[] =>
-        reply ? [{ key: `reply ${id}`, kind: "reply", from: label, to: "", text: reply, at: step_at, note: null }] : []
+        reply
+          ? [{
+            key: `reply ${id}`,
+            kind: "reply",
+            from: nameOf("agent", label),
+            to: "",
+            text: reply,
+            at: step_at,
+            note: null,
+          }]
+          : []
       ),
     ];
   });
