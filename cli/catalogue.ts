@@ -20,6 +20,8 @@ export interface Entry {
   /** Entries with none are agentgrid's own business: run by tmux hooks, and neither listed nor logged. */
   group?: Group | undefined;
   summary: string;
+  /** The web API serves it, though it is no MCP tool. */
+  isServed?: boolean;
   load(): Promise<Operation>;
 }
 
@@ -29,6 +31,10 @@ type Module = Record<string, Operation<any, any>>;
 function entry(id: string, names: string, summary: string, load: () => Promise<Module>, exported = "default"): Entry {
   const [name = id, ...others] = names.split("|");
   return { id, names: [name, ...others], summary, load: async () => (await load())[exported] as Operation };
+}
+
+function served(member: Entry): Entry {
+  return { ...member, isServed: true };
 }
 
 function inGroup(group: Group | undefined, entries: Entry[]): Entry[] {
@@ -95,13 +101,13 @@ export const CATALOGUE: readonly Entry[] = [
   ]),
   ...inGroup("Discussions", [
     entry("discussion_start", "discuss start", "Have agents argue a topic out, and write a plan", () => import("./workflows/discussions/start_operation.ts")),
-    entry("discussion_view", "view|discuss view", "Print a discussion", people, "viewOperation"),
+    served(entry("discussion_view", "view|discuss view", "Print a discussion", people, "viewOperation")),
     entry("discussion_list", "discuss list|discuss", "List the discussions", people, "listOperation"),
-    entry("discussion_answer", "discuss answer", "Answer a discussion's question", people, "answerOperation"),
-    entry("discussion_skip", "discuss skip", "Pass the turn on", people, "skipOperation"),
+    served(entry("discussion_answer", "discuss answer", "Answer a discussion's question", people, "answerOperation")),
+    served(entry("discussion_skip", "discuss skip", "Pass the turn on", people, "skipOperation")),
     entry("finalize_plan", "discuss finalize", "Compile a discussion's plan, and close it", protocol, "finalizeOperation"),
     entry("close_session", "discuss close", "Close a discussion without a plan", protocol, "closeOperation"),
-    entry("discussion_export", "discuss export", "Write a discussion out", people, "exportOperation"),
+    served(entry("discussion_export", "discuss export", "Write a discussion out", people, "exportOperation")),
     entry("render_session_html", "discuss page", "Make a discussion's self-updating HTML page", protocol, "pageOperation"),
     entry("init", "discuss init", "Create a discussion in enforced turns", protocol, "initOperation"),
     entry("join_session", "discuss join", "Join a discussion, or come back", protocol, "joinOperation"),
@@ -117,7 +123,7 @@ export const CATALOGUE: readonly Entry[] = [
     entry("mail_log", "mail log", "Show all mail", mail, "logOperation"),
     entry("board_show", "board", "Draw the tasks, with a lane for each agent", () => import("./features/board/board_operation.ts")),
     entry("board_import", "board import", "Take tasks from a discussion or a checklist", () => import("./features/board/import_operation.ts")),
-    entry("board_export", "board export", "Write the board as a tree of Markdown files", () => import("./features/board/export_operation.ts")),
+    served(entry("board_export", "board export", "Write the board as a tree of Markdown files", () => import("./features/board/export_operation.ts"))),
     entry("task_add", "task add", "Add a task to the project's board", tasks, "addOperation"),
     entry("task_list", "task list|task|tasks", "List the project's tasks", tasks, "listOperation"),
     entry("task_show", "task show", "Show a task with its notes", tasks, "showOperation"),
@@ -127,10 +133,10 @@ export const CATALOGUE: readonly Entry[] = [
     entry("task_remove", "task remove", "Delete a task", tasks, "removeOperation"),
     entry("story_add", "story add", "Add a story, which groups tasks", groups, "addStory"),
     entry("story_list", "story list|story", "List the stories", groups, "listStories"),
-    entry("story_update", "story update", "Change a story", groups, "updateStory"),
+    served(entry("story_update", "story update", "Change a story", groups, "updateStory")),
     entry("epic_add", "epic add", "Add an epic, which groups stories", groups, "addEpic"),
     entry("epic_list", "epic list|epic", "List the epics", groups, "listEpics"),
-    entry("epic_update", "epic update", "Change an epic", groups, "updateEpic"),
+    served(entry("epic_update", "epic update", "Change an epic", groups, "updateEpic")),
     entry("board_dispatch", "dispatch", "Have agents work through the board", () => import("./workflows/dispatch/dispatch_operation.ts")),
   ]),
   ...inGroup("Saving", [
@@ -159,7 +165,7 @@ export const CATALOGUE: readonly Entry[] = [
     entry("agent_install", "install", "Install an agent", installing, "installOperation"),
     entry("agent_install_all", "install-all", "Install every agent that is missing", installing, "installAllOperation"),
     entry("clients_init", "init", "Give your agents the MCP server and the skills", () => import("./features/clients/init_operation.ts")),
-    entry("config_get", "config get|config", "Show a setting, or all", config, "getOperation"),
+    served(entry("config_get", "config get|config", "Show a setting, or all", config, "getOperation")),
     entry("config_set", "config set", "Change a setting", config, "setOperation"),
     entry("config_unset", "config unset", "Remove a setting", config, "unsetOperation"),
     entry("config_path", "config path", "Print where the settings are", config, "pathOperation"),
@@ -175,7 +181,7 @@ export const CATALOGUE: readonly Entry[] = [
   ]),
   entry("watch", "_watch", "Follow agents in motion", () => import("./workflows/watch_operation.ts")),
   entry("chair", "_chair", "Carry a discussion along", () => import("./workflows/discussions/chair_operation.ts")),
-  entry("chat_line", "_chat", "Run one line of chat", () => import("./workflows/team/chat_operation.ts")),
+  served(entry("chat_line", "_chat", "Run one line of chat", () => import("./workflows/team/chat_operation.ts"))),
   entry("resized", "_resized", "Even out a resized window", () => import("./features/grid/resized_operation.ts")),
 ];
 

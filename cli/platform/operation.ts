@@ -79,6 +79,18 @@ export function described<Schema extends z.ZodMiniType>(schema: Schema, descript
   return schema;
 }
 
+const COMMAND_LINE_ONLY = new WeakSet<object>();
+
+/** Marks an input that grants trust, or never ends, so that the web API refuses it. */
+export function commandLineOnly<Schema extends z.ZodMiniType>(schema: Schema): Schema {
+  COMMAND_LINE_ONLY.add(schema);
+  return schema;
+}
+
+export function isCommandLineOnly(schema: object): boolean {
+  return COMMAND_LINE_ONLY.has(schema);
+}
+
 export function optionalText(description: string): z.ZodMiniOptional<z.ZodMiniString<string>> {
   return described(z.optional(z.string()), description);
 }

@@ -2,7 +2,7 @@
 import * as z from "zod/mini";
 import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { replaceFile, statOf, typedPath } from "../../platform/files.ts";
-import { defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
+import { commandLineOnly, defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
 import { ageOf, isoSeconds } from "../../platform/time.ts";
 import { allDiscussions, eventsOf } from "./log.ts";
 import { planAsMarkdown, transcriptAsMarkdown } from "./markdown.ts";
@@ -20,7 +20,7 @@ export const viewOperation = defineOperation({
   effect: "read",
   input: z.object({
     session_id: optionalText("The discussion's id (default: the latest)"),
-    watch: toggle("Go on printing until it closes"),
+    watch: commandLineOnly(toggle("Go on printing until it closes")),
     full: toggle("Do not shorten long messages"),
   }),
   commandLine: { arguments: ["session_id"] },

@@ -19,7 +19,7 @@ export interface ListedAgent extends Omit<Agent, "pane" | "ref" | "index"> {
   ended_at: string | null;
 }
 
-function checkoutOf(folder: string): string | null {
+export function checkoutOf(folder: string): string | null {
   const repository = repositoryOf(folder);
   return (repository && (mainWorkTreeOf(repository) ?? workTreeOf(folder))) ?? null;
 }

@@ -3,7 +3,7 @@ import type { Context } from "../../platform/context.ts";
 import { escapeStripper } from "../../platform/escapes.ts";
 import { FileEvents } from "../../platform/file_events.ts";
 import { readRange, statOf } from "../../platform/files.ts";
-import { defineOperation, described, toggle } from "../../platform/operation.ts";
+import { commandLineOnly, defineOperation, described, toggle } from "../../platform/operation.ts";
 import { GRID } from "../panes/inputs.ts";
 import { listPanes } from "../panes/roster.ts";
 import { type Entry, readLedger } from "./entries.ts";
@@ -60,7 +60,7 @@ export default defineOperation({
   input: z.object({
     target: ANY_AGENT,
     lines: described(z.optional(z.int().check(z.nonnegative())), "Only this many of the last lines"),
-    follow: toggle("Go on printing until the agent ends"),
+    follow: commandLineOnly(toggle("Go on printing until the agent ends")),
     grid: GRID,
   }),
   commandLine: {

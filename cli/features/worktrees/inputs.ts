@@ -1,6 +1,6 @@
-import { optionalText, toggle } from "../../platform/operation.ts";
+import { commandLineOnly, optionalText, toggle } from "../../platform/operation.ts";
 
-export const TRUST = toggle("Allow the commands in .agentgrid.json, now and until they change");
+export const TRUST = commandLineOnly(toggle("Allow the commands in .agentgrid.json, now and until they change"));
 export const BASE = optionalText("The branch or commit to start from (default: the current one)");
 export const CHECK = optionalText("The shell line that judges the work (default: `check` in .agentgrid.json)");
 export const SANDBOX = toggle("Run the check through `sandbox-run`");
