@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { CATALOGUE, TOOLSETS } from "../cli/catalogue.ts";
+import { isCommandLineOnly } from "../cli/platform/operation.ts";
 import { readText } from "../cli/platform/files.ts";
 import { countTmuxCalls, openGrid, script, untilFile } from "./support/programs.ts";
 import { serve } from "./support/web.ts";
@@ -43,6 +45,9 @@ Deno.test("the API gives what the command line does, and keeps trust and setting
       ["grid_status", "[", 400, "usage"],
       ["grid_status", '{"targt":"1"}', 400, "usage"],
       ["worktree_new", '{"trust":true}', 400, "usage"],
+      ["agent_logs", '{"target":"1","follow":true}', 400, "usage"],
+      ["agent_cd", "{}", 404, "unknown_operation"],
+      ["_answer", '{"id":"1","since":"2020-01-01T00:00:00Z","text":"y"}', 409, "dialog_gone"],
       ["config_set", "{}", 404, "unknown_operation"],
       ["project_trust", "{}", 404, "unknown_operation"],
       ["watch", "{}", 404, "unknown_operation"],
@@ -94,7 +99,10 @@ Deno.test("the token is private, lasts until it is replaced, and is in no browse
   await using world = new World();
   await using first = await serve(world);
   await using second = await serve(world);
+  const { heard, closed } = openSocket(first, { token: first.token });
+  await until("the page is let in", () => heard.length);
   await using third = await serve(world, ["--port", "0", "--new-token"]);
+  assert.deepEqual([(await first.post("task_list")).http, await closed], [401, 4401]);
   assert.deepEqual([second.token === first.token, third.token === first.token], [true, false]);
   assert.equal((await world.attempt(["web", "--no-open", "--port", first.port])).error.code, "port_unusable");
 
@@ -127,4 +135,80 @@ Deno.test("tmux is left alone until a page is open, and a page that draws nothin
   await until("it has the next", () => frames() === 2);
   socket.close();
   await closed;
+});
+
+Deno.test("no operation that is served takes an input that grants trust or never ends", async () => {
+  const tools = Object.values(TOOLSETS).flat();
+  for (const { id, load } of CATALOGUE.filter(({ id, isServed }) => isServed || tools.includes(id))) {
+    for (const [name, schema] of Object.entries((await load()).input.shape)) {
+      if (/^(trust|follow|watch)$/.test(name)) assert(isCommandLineOnly(schema), `${id} ${name}`);
+    }
+  }
+});
+
+Deno.test("keys arrive byte for byte though the page goes at once, and a paste cannot end itself", async () => {
+  await using world = new World();
+  const path = `${world.root}/bytes`;
+  script(world, "raw", `stty raw -echo; printf '\\033[?2004hready'; cat >${path}`);
+  await openGrid(world, "1x1", "raw");
+  const [{ id, pane }] = (await world.json(["status"])).panes;
+  await world.untilScreen(pane, /ready/);
+  await world.json(["input", id, "\x1b[B"]);
+  await using server = await serve(world);
+  const { socket, heard, send } = openSocket(server, { token: server.token });
+  await until("it has a picture", () => heard.length);
+  assert.deepEqual([heard[0].parts.agents.length, heard[0].parts.tasks], [1, []]);
+  const keys = `${String.fromCharCode(...Array(128).keys())}é😀\x1b[A`;
+  send({ type: "type", id, text: keys, isPaste: false });
+  send({ type: "type", id, text: "a\x1b[201~\x03\rb", isPaste: true });
+  send({ type: "type", id, text: "end", isPaste: false });
+  socket.close();
+  await until("all have come", () => readText(path)?.endsWith("end"));
+  assert.equal(readText(path), `\x1b[B${keys}\x1b[200~a[201~\rb\x1b[201~end`);
+});
+
+Deno.test("prompts and mail name their senders, and no agent passes for the person", async () => {
+  await using world = new World();
+  await openGrid(world, "1x2", "cat");
+  const [{ pane }] = (await world.json(["status"])).panes;
+  await world.json(["name", "You", "--pane", "1"]);
+  await using server = await serve(world, undefined, { env: { CLAUDECODE: "1" } });
+  await server.post("chat_line", '{"line":"@2 typed"}');
+  await server.post("mail_send", '{"target":"2","text":"posted"}');
+  await world.json(["send", "2", "led"], await world.inside(pane));
+  await world.json(["mail", "send", "user", "mailed"], await world.inside(pane));
+  const { socket, heard, closed } = openSocket(server, { token: server.token });
+  await until("it has a picture", () => heard.length);
+  socket.close();
+  await closed;
+  assert.deepEqual(
+    heard[0].parts.timeline.filter(({ kind }) => kind !== "system").map(({ from, text }) => `${from}: ${text}`),
+    ["You: typed", "You: posted", "You (an agent): led", "You (an agent): mailed"],
+  );
+});
+
+Deno.test("a read ends when its caller goes", async () => {
+  await using world = new World();
+  await openGrid(world, "1x1", "sleep 1000");
+  const [{ pane }] = (await world.json(["status"])).panes;
+  await world.json(["report", "running"], await world.inside(pane));
+  const counter = countTmuxCalls(world);
+  await using server = await serve(world, undefined, counter.options);
+  const leaving = new AbortController();
+  const headers = { authorization: `Bearer ${server.token}` };
+  const waiting = fetch(`${server.origin}/api/pane_wait`, {
+    method: "POST",
+    body: '{"target":"1"}',
+    headers,
+    signal: leaving.signal,
+  });
+  await until("it waits", () => counter.calls().length > 3);
+  await server.post("task_list");
+  leaving.abort();
+  await assert.rejects(waiting);
+  await until("tmux is left alone", async () => {
+    const calls = counter.calls().length;
+    return await until("it calls again", () => counter.calls().length > calls, 3000).then(() => false, () => true);
+  });
+  assert.equal((await server.stop()).stderr.includes("Deno"), false);
 });

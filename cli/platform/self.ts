@@ -1,7 +1,15 @@
 import { unlessMissing } from "./files.ts";
 
-/** With the larger nursery a short command ends before its first garbage collection. */
-export const RUNTIME_FLAGS = ["--allow-all", "--no-config", "--v8-flags=--min-semi-space-size=8"] as const;
+/**
+ * With the larger nursery a short command ends before its first garbage collection. Without the last flag, a server
+ * that listens for a caller's leaving prints a warning.
+ */
+export const RUNTIME_FLAGS = [
+  "--allow-all",
+  "--no-config",
+  "--v8-flags=--min-semi-space-size=8",
+  "--unstable-no-legacy-abort",
+] as const;
 
 /** The words that the bundle runs under, shared by the launcher and by the program when it starts itself. */
 export const DENO_RUN = ["run", "--quiet", ...RUNTIME_FLAGS] as const;

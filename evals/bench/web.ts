@@ -63,14 +63,14 @@ export async function webApp() {
 
   const megabytes = () => Number(/VmRSS:\s+(\d+)/.exec(Deno.readTextFileSync(`/proc/${server.pid}/status`))[1]) / 1024;
   await world.json(["add", "seq 100000000000"]);
-  await pause(15_000);
+  await pause(60_000);
   const before = megabytes();
   const flooded = await echoMs(page, "z");
-  await pause(25_000);
+  await pause(240_000);
   printFigure("key echo beside a flood, median", `${flooded.toFixed(0)} ms`, "frozen is over 250 ms", flooded < 250);
   const after = megabytes();
   printFigure(
-    "the server after 30 s more of it",
+    "the server after 5 min of it, against 1 min",
     `${(after / before).toFixed(2)}x`,
     `target 1.2x; ${after.toFixed(0)} MB`,
     after / before < 1.2,

@@ -38,6 +38,9 @@ browserTest("a pane is opened, typed into, renamed, zoomed and closed, and the p
 
   await server.stop();
   await page.shows("Reconnecting");
+  await page.locator(".screen").click();
+  await page.keyboard.type("x");
+  await page.shows("was not sent");
   await using _again = await serve(world, ["--port", server.port]);
   await page.getByText("Reconnecting").waitFor({ state: "detached" });
   await page.locator(".screen").click();
@@ -92,6 +95,12 @@ browserTest(
     await page.getByRole("button", { name: "2. No" }).waitFor();
     assert.equal(await page.title(), "(1) agentgrid");
     await until("it notifies", () => page.evaluate(() => globalThis.notified === "Agent 3 needs you"));
+    await page.view("board");
+    await page.getByLabel("Answer to Agent 3").waitFor({ state: "hidden" });
+    await page.getByText("Needs you (1) Agent 3").click();
+    await page.press("Open the terminal of Agent 3");
+    await page.locator(".zoomed").getByText("Go on?").waitFor();
+    await page.getByText("Needs you (1) Agent 3").click();
     await page.getByLabel("Answer to Agent 3").fill("yes \\n please");
     await page.press("Answer");
     assert.equal(await untilFile(`${world.root}/answer`), "yes \\n please\n");
@@ -99,6 +108,7 @@ browserTest(
 
     await world.json(["discuss", "init", "plan", "--topic", "Storage", "--participants", "a,b"]);
     const decision = { type: "decision_record", title: "Keys", decision: "word-decided" };
+    await page.view("messages");
     await page.getByRole("button", { name: "Storage" }).click();
     await world.json(["discuss", "post", "plan", "-a", "a", "So", "--artifacts", JSON.stringify(decision)]);
     await page.shows("word-decided");
@@ -162,6 +172,9 @@ browserTest(
     await world.json(["race", "word-race", "--agents", "touch won,false"]);
     await using server = await serve(world);
     await using page = await openPage(world, server);
+    script(world, "asker", "agentgrid report needs-input; cat");
+    await world.json(["add", "asker"], await world.inside(agents[0].pane));
+    await page.shows("Needs you (1)");
     await page.view("changes");
     await page.getByRole("button", { name: /^Races/ }).click();
     await page.shows("winner");
@@ -224,4 +237,65 @@ browserTest("markup stays text in every field", async () => {
     for (const name of names.split(" ")) await page.shows(mark(name));
     assert.equal(await page.locator("#bad").count(), 0, names);
   }
+});
+
+browserTest("the wheel shows earlier output, or goes to a program that asks for it", async () => {
+  await using world = new World();
+  script(world, "mouser", `stty raw -echo; printf '\\033[?1000h\\033[?1006hready'; cat >${world.root}/wheel`);
+  await openGrid(world, "1x1", "sh -c 'seq -f line-%g 300; cat'");
+  await world.json(["add", "mouser"]);
+  await using server = await serve(world);
+  await using page = await openPage(world, server);
+  await page.shows("line-300");
+  await page.shows("ready");
+  const turnUntil = (what, probe) => until(what, async () => (await page.mouse.wheel(0, -120), await probe()));
+  const earlier = page.getByRole("log", { name: "Earlier output" });
+  await page.locator(".screen").first().click();
+  await turnUntil("it looks back", () => earlier.getByText(/^line-1\n/).count());
+  await page.keyboard.type("word-live");
+  await earlier.waitFor({ state: "detached" });
+  await page.shows("word-live");
+  await page.locator(".screen").last().click();
+  await turnUntil("the program is told", () => /^\x1b\[<64;\d+;\d+M/.test(readText(`${world.root}/wheel`) ?? ""));
+});
+
+browserTest("the chat bar recalls lines, sends a doubtful one once, and stays with its grid", async () => {
+  await using world = new World();
+  declareListener(world);
+  await openGrid(world, "1x1", "bot", "--name", "middle");
+  const [agent] = await panesOf(world);
+  await using server = await serve(world);
+  await using page = await openPage(world, server);
+  await page.shows("bot>");
+  await openGrid(world, "1x1", "cat", "--name", "ahead");
+  assert.equal(await page.getByLabel("Grid").inputValue(), "middle");
+  const chat = page.getByLabel("Chat");
+  await page.route("**/api/chat_line*", (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await chat.fill("@all one");
+  await page.press("Send");
+  await page.shows("The server did not answer");
+  for (const line of ["@all one", "@all two"]) {
+    await chat.fill(line);
+    await page.press("Send");
+    await until("it is sent", async () => await chat.inputValue() === "");
+  }
+  await untilHeard(world, agent, /^one\ntwo\n$/);
+  await page.reload();
+  await chat.fill("draft");
+  const seen = [];
+  for (const key of ["Up", "Up", "Up", "Down", "Down"]) {
+    await chat.press(`Arrow${key}`);
+    seen.push(await chat.inputValue());
+  }
+  assert.deepEqual(seen, ["@all two", "@all one", "@all one", "@all two", "draft"]);
+});
+
+browserTest("a link that falls silent is noticed, and made again", async () => {
+  await using world = new World();
+  await using server = await serve(world);
+  await using page = await openPage(world, server);
+  await page.shows("No agent is running");
+  Deno.kill(server.pid, "SIGSTOP");
+  await page.shows("Reconnecting").finally(() => Deno.kill(server.pid, "SIGCONT"));
+  await page.getByText("Reconnecting").waitFor({ state: "detached" });
 });

@@ -16,7 +16,7 @@ export default defineOperation({
   details: "With no LINE it is a console, with completion and history, that shows replies and mail as they come. " +
     "With no terminal either, it runs each line of its input, up to the first that is wrong.",
   input: z.object({
-    ...chatLine.input.shape,
+    ...z.omit(chatLine.input, { request_id: true }).shape,
     line: optionalText("Such as `@all TEXT`, `@a,b TEXT` or `@a /interrupt`; `/help` lists the rest"),
   }),
   needsCleanUp: true,

@@ -1,30 +1,16 @@
-import { CATALOGUE, type Entry } from "../../catalogue.ts";
+import { CATALOGUE, type Entry, TOOLSETS } from "../../catalogue.ts";
 import { type Caller, createContext } from "../../platform/context.ts";
 import { AgentgridError, type ErrorReport, usageError } from "../../platform/errors.ts";
-import type { Operation } from "../../platform/operation.ts";
+import { isCommandLineOnly, type Operation } from "../../platform/operation.ts";
 import type { View } from "../../platform/view.ts";
 import { perform } from "../perform.ts";
 import { answerDialog, readDiscussion, sendComments } from "./page_operations.ts";
 
-/** Granting trust, installing, updating and changing settings are for the command line, and the rest need a terminal. */
-const COMMAND_LINE_ONLY = [
-  "project_trust",
-  "agent_install",
-  "agent_install_all",
-  "clients_init",
-  "update",
-  "config_set",
-  "config_unset",
-  "sound",
-  "terminal_setup",
-  "setup",
-  "session_detach",
-  "pane_next",
-];
-const COMMAND_LINE_INPUTS = ["trust", "follow", "watch"];
+const TOOLS = Object.values(TOOLSETS).flat();
 
+/** A tool is fit for a caller with no terminal. Any other operation is left out until its entry says otherwise. */
 const OFFERED: readonly Entry[] = [
-  ...CATALOGUE.filter(({ id, group }) => (group || id === "chat_line") && !COMMAND_LINE_ONLY.includes(id)),
+  ...CATALOGUE.filter(({ id, isServed }) => isServed || TOOLS.includes(id)),
   ...Object.entries({ _answer: answerDialog, _comments: sendComments, _discussion: readDiscussion }).map((
     [id, operation],
   ): Entry => (
@@ -39,21 +25,27 @@ export interface Shown<Result = object> {
   view: View;
 }
 
-export async function callOperation(caller: Caller, id: string, input: Record<string, unknown>): Promise<Shown> {
+/** `abandoned` ends a read. What changes something is finished even if the page goes, as a locked phone's does. */
+export async function callOperation(
+  { abandoned, ...caller }: Caller & { abandoned: AbortSignal },
+  id: string,
+  input: Record<string, unknown>,
+): Promise<Shown> {
   const entry = OFFERED.find((entry) => entry.id === id);
   if (!entry) {
     throw new AgentgridError("unknown_operation", `The web API has no operation "${id.slice(0, 50)}"`, {
-      hint: "docs/web.md lists them.",
+      hint: "docs/web.md says which it has.",
     });
   }
   const operation = await entry.load();
   const stray = Object.keys(input).find((key) =>
-    !Object.hasOwn(operation.input.shape, key) || COMMAND_LINE_INPUTS.includes(key)
+    !Object.hasOwn(operation.input.shape, key) || isCommandLineOnly(operation.input.shape[key] as object)
   );
   if (stray !== undefined) {
     throw usageError(`${id} takes no "${stray.slice(0, 50)}" here`, `See: agentgrid ${entry.names[0]} --help`);
   }
-  using context = createContext(caller);
+  const signal = operation.effect === "read" ? AbortSignal.any([caller.signal, abandoned]) : caller.signal;
+  using context = createContext({ ...caller, signal });
   const { result, exitCode } = await perform(context, { entry, operation }, input);
   return { result, exit_code: exitCode, view: operation.present(result) };
 }

@@ -1,19 +1,19 @@
 import { basename } from "node:path";
 import { ADAPTERS } from "../../agents/registry.ts";
 import { DEFAULT_CONFIG, loadConfig } from "../../features/config/config.ts";
+import { checkoutOf } from "../../features/ledger/describe.ts";
 import type { Pane } from "../../features/panes/roster.ts";
 import { shownLines } from "../../features/status/readings.ts";
 import { type Context, derive } from "../../platform/context.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { FileEvents } from "../../platform/file_events.ts";
 import { modifiedAt } from "../../platform/files.ts";
-import { projectOf } from "../../platform/git/repository.ts";
+import { Ticker } from "../../platform/ticker.ts";
 import { delay } from "../../platform/time.ts";
 import { Overview, type Row } from "../../workflows/overview/overview.ts";
 import { timelineOf } from "../../workflows/overview/timeline.ts";
 import { pastRaces } from "../../workflows/worktrees/past_races.ts";
-import { call } from "../dashboard/actions.ts";
-import { Ticker } from "../dashboard/session.ts";
+import { call } from "../call.ts";
 import type { Picture } from "./protocol.ts";
 
 /** A pane can change with no file changing, as when tmux renames or closes it. */
@@ -43,8 +43,9 @@ export class Feed {
 
   subscribe(listener: Listener): Disposable {
     this.#listeners.add(listener);
-    if (this.#listeners.size > 1) listener(this.#picture);
-    else {
+    if (this.#listeners.size > 1) {
+      if (this.#sent.size > 0) listener(this.#picture);
+    } else {
       this.#sent.clear();
       this.#picture = {};
       this.#audience = new AbortController();
@@ -72,8 +73,14 @@ export class Feed {
   async #run(context: Context): Promise<void> {
     const { state, signal } = context;
     const config = await loadConfig(context).catch(() => DEFAULT_CONFIG);
-    const overview = this.#overview = new Overview(context, config.shownForMs);
-    const report = (error: unknown): void => void (signal.aborted || this.#publish({ trouble: messageOf(error) }));
+    const overview = new Overview(context, config.shownForMs);
+    // By the time that this run's last look returns, another may have begun.
+    const publish = (parts: Partial<Picture>): void => {
+      if (signal.aborted) return;
+      this.#overview = overview;
+      this.#publish(parts);
+    };
+    const report = (error: unknown): void => publish({ trouble: messageOf(error) });
     const figures = new Ticker(signal, FIGURES_MS, () => overview.refreshFigures().catch(report));
     using events = new FileEvents();
     let stamp = "";
@@ -84,15 +91,17 @@ export class Feed {
         await overview.refresh();
         const agents = overview.rows;
         if (agents.length !== before) figures.hurry();
-        this.#publish({ agents, dialogs: await dialogsOf(context, overview) });
+        const live = { agents, dialogs: await dialogsOf(context, overview) };
+        // A page's first picture is whole, or it would say for a moment that the board is empty.
+        if (stamp) publish(live);
         const now = JSON.stringify([
           context.store.get("SELECT data_version, total_changes() FROM pragma_data_version"),
           modifiedAt(`${state.root}/config.json`),
-          this.#sent.get("agents"),
+          agents,
         ]);
-        if (now !== stamp) this.#publish(await recordsOf(context, agents));
+        if (now !== stamp) publish({ ...live, ...await recordsOf(context, agents) });
         stamp = now;
-        this.#publish({ trouble: null });
+        publish({ trouble: null });
         events.watch([
           state.root,
           state.bellFolder,
@@ -123,10 +132,12 @@ async function recordsOf(context: Context, agents: readonly Row[]): Promise<Part
     ["task_list", "story_list", "epic_list", "discussion_list"].map((id) => call(context, id, {})),
   );
   const { defaultPrompt } = await loadConfig(context);
+  const checkout = checkoutOf(context.cwd) ?? context.cwd;
   return {
     ...Object.assign({}, ...lists.map(({ result }) => result)),
     setting: {
-      project: basename(projectOf(context.cwd)),
+      project: basename(checkout),
+      checkout,
       agents: ADAPTERS.map(({ name }) => name),
       defaultPrompt: defaultPrompt ?? null,
     },

@@ -2,6 +2,7 @@
 import type { Group } from "../../features/board/group_operation.ts";
 import type { Task } from "../../features/board/items.ts";
 import type { Standing } from "../../features/discussions/results.ts";
+import type { Screenful } from "../../features/status/frames.ts";
 import type { Row } from "../../workflows/overview/overview.ts";
 import type { Moment } from "../../workflows/overview/timeline.ts";
 import type { PastRace } from "../../workflows/worktrees/past_races.ts";
@@ -14,7 +15,7 @@ export interface DiscussionSummary extends Standing {
 
 /** What the page shows. Each part is sent whole when it has changed. */
 export interface Picture {
-  setting: { project: string; agents: string[]; defaultPrompt: string | null };
+  setting: { project: string; checkout: string; agents: string[]; defaultPrompt: string | null };
   agents: Row[];
   /** The last lines of each pane that waits, by its agent's id. */
   dialogs: Record<string, string[]>;
@@ -28,15 +29,17 @@ export interface Picture {
   trouble: string | null;
 }
 
-/** A pane's screen, as the text that draws it over whatever was there. */
-export interface Frame {
+export interface Frame extends Screenful {
   id: string;
-  columns: number;
-  rows: number;
-  text: string;
 }
 
-export type ToPage = { type: "picture"; parts: Partial<Picture> } | { type: "frames"; frames: Frame[] };
+export type ToPage =
+  | { type: "picture"; parts: Partial<Picture> }
+  | { type: "frames"; frames: Frame[] }
+  | { type: "pulse" };
+
+/** A tunnel that has died closes nothing, so the page has to notice silence. */
+export const PULSE_MS = 5000;
 
 /** The socket's closing code for a wrong token. */
 export const REFUSED = 4401;

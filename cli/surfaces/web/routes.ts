@@ -6,7 +6,7 @@ import { parseObject } from "../../platform/json_lines.ts";
 import { callOperation } from "./api.ts";
 import { Feed } from "./feed.ts";
 import { attend } from "./socket.ts";
-import { isToken } from "./token.ts";
+import type { Token } from "./token.ts";
 // The build bundles these two for the browser.
 import script from "./app/main.tsx" with { type: "text" };
 import styles from "./app/styles/main.css" with { type: "text" };
@@ -53,7 +53,7 @@ const HEADERS = {
 };
 
 export interface Access {
-  token: string;
+  token: Token;
   /** Names besides loopback's, in lower case and with no port. */
   hosts: readonly string[];
 }
@@ -95,7 +95,7 @@ export function routesFor(context: Context, access: Access): Hono {
   });
 
   app.use(async ({ req }, next) => {
-    if (isToken(/^bearer +(.*)$/i.exec(req.header("authorization") ?? "")?.[1], access.token)) return await next();
+    if (access.token.accepts(/^bearer +(.*)$/i.exec(req.header("authorization") ?? "")?.[1])) return await next();
     return refusal(401, {
       code: "unauthorized",
       message: "The token is missing or wrong",
@@ -116,11 +116,11 @@ export function routesFor(context: Context, access: Access): Hono {
     if (!input || Array.isArray(input)) {
       throw usageError("The body is not a JSON object", 'For example: {"target":"1"}');
     }
-    // What changes something is finished even if the page goes, as a phone's does when it is locked.
     const caller = {
       env: context.env,
       cwd: context.cwd,
       signal: context.signal,
+      abandoned: req.raw.signal,
       isInteractive: false,
       progress: () => {},
     };

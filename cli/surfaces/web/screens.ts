@@ -73,7 +73,7 @@ export class Screens {
       throw error;
     });
     return [...screens].flatMap(([id, screen]) => {
-      const sign = `${screen.columns} ${screen.text}`;
+      const sign = JSON.stringify(screen);
       if (this.#sent.get(id) === sign) return [];
       this.#sent.set(id, sign);
       return { id, ...screen };

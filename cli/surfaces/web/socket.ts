@@ -4,11 +4,12 @@ import { type Context, derive } from "../../platform/context.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { parseObject } from "../../platform/json_lines.ts";
 import type { Feed } from "./feed.ts";
-import { MAX_TYPED, REFUSED, type ToPage, type ToServer } from "./protocol.ts";
+import { MAX_TYPED, PULSE_MS, REFUSED, type ToPage, type ToServer } from "./protocol.ts";
 import { Screens } from "./screens.ts";
-import { isToken } from "./token.ts";
+import type { Token } from "./token.ts";
 
-const TOKEN_WAIT_MS = 5000;
+/** How long a socket has to give its token, and how long it outlives that token. */
+const TOKEN_CHECK_MS = 5000;
 const MAX_WATCHED = 1000;
 /** A page that is this far behind is dropped. It reconnects, and gets the picture afresh. */
 const MAX_BACKLOG_BYTES = 32 * 1024 * 1024;
@@ -44,7 +45,13 @@ function keyboardFor(context: Context, feed: Feed, onFault: (error: unknown) => 
   };
 }
 
-function serve(socket: WebSocket, context: Context, feed: Feed): (message: ToServer) => void {
+/** Keys that have come are typed even if the page goes straight after them, so they run under the server's context. */
+function serve(
+  socket: WebSocket,
+  server: Context,
+  { feed, signal }: { feed: Feed; signal: AbortSignal },
+): (message: ToServer) => void {
+  const context = derive(server, { signal });
   const onFault = (error: unknown): void => {
     if (context.signal.aborted) return;
     context.notice?.(`a page was disconnected: ${messageOf(error)}`);
@@ -56,10 +63,14 @@ function serve(socket: WebSocket, context: Context, feed: Feed): (message: ToSer
     else socket.send(JSON.stringify(message));
   };
   const subscription = feed.subscribe((parts) => send({ type: "picture", parts }));
-  context.signal.addEventListener("abort", () => subscription[Symbol.dispose]());
+  const pulse = setInterval(() => send({ type: "pulse" }), PULSE_MS);
+  signal.addEventListener("abort", () => {
+    clearInterval(pulse);
+    subscription[Symbol.dispose]();
+  });
   const screens = new Screens(context, (id) => feed.paneOf(id));
   screens.run((frames) => send({ type: "frames", frames })).catch(onFault);
-  const type = keyboardFor(context, feed, onFault);
+  const type = keyboardFor(server, feed, onFault);
   return (message) => {
     if (message.type === "watch") screens.watch(message.ids);
     else if (message.type === "drawn") screens.onDrawn();
@@ -68,14 +79,18 @@ function serve(socket: WebSocket, context: Context, feed: Feed): (message: ToSer
 }
 
 /** Its first message has to be `{"token":…}`. Until then it is told nothing. */
-export function attend(socket: WebSocket, context: Context, { feed, token }: { feed: Feed; token: string }): void {
+export function attend(socket: WebSocket, context: Context, { feed, token }: { feed: Feed; token: Token }): void {
   const connection = new AbortController();
   const signal = AbortSignal.any([context.signal, connection.signal]);
-  const timer = setTimeout(() => socket.close(REFUSED), TOKEN_WAIT_MS);
+  let given: unknown;
+  // Being slow is not being wrong, and a page that is refused does not try again.
+  const timer = setInterval(() => {
+    if (!token.accepts(given)) socket.close(receive ? REFUSED : BAD_MESSAGE);
+  }, TOKEN_CHECK_MS);
   let receive: ((message: ToServer) => void) | undefined;
   signal.addEventListener("abort", () => socket.close());
   socket.onclose = () => {
-    clearTimeout(timer);
+    clearInterval(timer);
     connection.abort();
   };
   socket.onmessage = ({ data }) => {
@@ -87,8 +102,8 @@ export function attend(socket: WebSocket, context: Context, { feed, token }: { f
       const checked = MESSAGE.safeParse(message);
       return checked.success ? receive(checked.data) : socket.close(BAD_MESSAGE);
     }
-    if (!isToken(message?.token, token)) return socket.close(REFUSED);
-    clearTimeout(timer);
-    receive = serve(socket, derive(context, { signal }), feed);
+    given = message?.token;
+    if (!token.accepts(given)) return socket.close(REFUSED);
+    receive = serve(socket, context, { feed, signal });
   };
 }

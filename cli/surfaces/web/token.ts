@@ -2,20 +2,30 @@ import { randomBytes, timingSafeEqual } from "node:crypto";
 import type { Context } from "../../platform/context.ts";
 import { readText, replaceFile } from "../../platform/files.ts";
 
-const TOKEN = /^[\w-]{43}$/;
+const FORM = /^[\w-]{43}$/;
 
-/** It is kept, so that an open page and a phone's bookmark outlive a restart. */
-export function loadToken({ state }: Context, { isRenewed }: { isRenewed: boolean }): string {
-  const path = `${state.root}/web-token`;
-  const kept = readText(path)?.trim() ?? "";
-  if (!isRenewed && TOKEN.test(kept)) return kept;
-  const token = randomBytes(32).toString("base64url");
-  state.create();
-  replaceFile(path, `${token}\n`, 0o600);
-  return token;
-}
+/** It is kept in a file, so that an open page and a phone's bookmark outlive a restart. */
+export class Token {
+  readonly #path: string;
+  #last = "";
 
-export function isToken(given: unknown, token: string): boolean {
-  return typeof given === "string" && TOKEN.test(given) &&
-    timingSafeEqual(...[given, token].map((text) => new TextEncoder().encode(text)) as [Uint8Array, Uint8Array]);
+  constructor({ state }: Context, { isRenewed }: { isRenewed: boolean }) {
+    this.#path = `${state.root}/web-token`;
+    if (!isRenewed && this.current) return;
+    state.create();
+    this.#last = randomBytes(32).toString("base64url");
+    replaceFile(this.#path, `${this.#last}\n`, 0o600);
+  }
+
+  /** Read each time, so that replacing it shuts people out of servers that are running too. */
+  get current(): string {
+    const kept = readText(this.#path)?.trim() ?? "";
+    return this.#last = FORM.test(kept) ? kept : this.#last;
+  }
+
+  accepts(given: unknown): boolean {
+    const encoder = new TextEncoder();
+    return typeof given === "string" && FORM.test(given) &&
+      timingSafeEqual(encoder.encode(given), encoder.encode(this.current));
+  }
 }

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { withoutParentAgent } from "../../agents/environment.ts";
 import { type Context, derive } from "../../platform/context.ts";
 import { AgentgridError, messageOf, usageError } from "../../platform/errors.ts";
 import { replaceFile } from "../../platform/files.ts";
@@ -6,7 +7,7 @@ import { defineOperation, described, toggle } from "../../platform/operation.ts"
 import { startScript } from "../../platform/programs.ts";
 import { abortable } from "../../platform/time.ts";
 import { routesFor } from "./routes.ts";
-import { loadToken } from "./token.ts";
+import { Token } from "./token.ts";
 
 const DEFAULT_PORT = 7420;
 const OPENER_MS = 86_400_000;
@@ -61,12 +62,12 @@ export default defineOperation({
 
   async run(caller, input): Promise<never> {
     const hosts = (input.allow_host ?? []).flatMap((list) => list.split(",")).map((name) => hostNameOf(name.trim()));
-    const token = loadToken(caller, { isRenewed: input.new_token ?? false });
-    // The person at the page is not in the pane that the server runs in.
-    const { TMUX_PANE: _pane, AGENTGRID_AGENT_ID: _agent, ...env } = caller.env;
+    const token = new Token(caller, { isRenewed: input.new_token ?? false });
+    // The person at the page is neither in the pane that the server runs in, nor the agent that started it.
+    const { TMUX_PANE: _pane, AGENTGRID_AGENT_ID: _agent, ...env } = withoutParentAgent(caller.env);
     const app = routesFor(derive(caller, { env }), { token, hosts });
     await using server = listen(input.port, (request) => app.fetch(request));
-    const url = `http://127.0.0.1:${server.addr.port}/#token=${token}`;
+    const url = `http://127.0.0.1:${server.addr.port}/#token=${token.current}`;
     if (caller.show) await caller.show([url]);
     else await Deno.stdout.write(new TextEncoder().encode(`${JSON.stringify({ url })}\n`));
     if (!input.no_open) openBrowser(caller, url);

@@ -25,6 +25,7 @@ import kill from "../kill_operation.ts";
 const INPUT = z.object({
   line: described(z.string(), "Such as `@all TEXT`, `@a,b TEXT` or `@a /interrupt`; `/help` lists the rest"),
   wait: toggle("Wait for the replies"),
+  request_id: sendOperation.input.shape.request_id,
   grid: GRID,
 });
 
@@ -46,7 +47,7 @@ async function sendLine(
   context: Context,
   target: string,
   text: string,
-  { wait, grid }: z.output<typeof INPUT>,
+  { wait, grid, request_id }: z.output<typeof INPUT>,
 ): Promise<object> {
   const { defaultPrompt } = await loadConfig(context);
   const panes = selectPanes(context, await listPanes(context), { target, grid });
@@ -54,7 +55,7 @@ async function sendLine(
   const isForShell = panes.some(isShell) &&
     (fold(target) !== "all" || !panes.some(({ record }) => isKnownAgent(record)));
   const message = defaultPrompt && !isForShell && !slashCommandOf(text) ? `${defaultPrompt}\n\n${text}` : text;
-  return await sendOperation.run(context, { target, message, wait, grid });
+  return await sendOperation.run(context, { target, message, wait, grid, request_id });
 }
 
 /** A new agent is like the caller's grid's first, unless there is a default. */

@@ -14,7 +14,7 @@ async function notify(title: string, options: NotificationOptions): Promise<void
 export function callAttention(): void {
   const count = waitingAgents().length + waitingDiscussions().length;
   document.title = `${count > 0 ? `(${count}) ` : ""}agentgrid`;
-  if (known.link !== "open" || !known.setting.project) return;
+  if (known.link !== "open" || !known.setting.checkout) return;
   const now = [
     ...known.agents.map(({ id, label, status, reason }) => ({ id, label, status, body: reason ?? "" })),
     ...waitingDiscussions().map(({ session_id, human_request }) => (

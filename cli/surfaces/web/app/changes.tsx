@@ -1,11 +1,19 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { Row } from "../../../workflows/overview/overview.ts";
 import type { PastRace } from "../../../workflows/worktrees/past_races.ts";
 import { known } from "./connection.ts";
 import { DiffView } from "./diff_view.tsx";
 import { Empty, Time } from "./parts.tsx";
 
 const RACES = "races";
+
+/** Agents can share a worktree. The first that is still there speaks for it, whoever is busy or waiting. */
+function bySeniority(a: Row, b: Row): number {
+  const rank = ({ ended_at, agent, started_at, index, id }: Row): string =>
+    [ended_at !== null, agent === "shell", started_at, index, id].join(" ");
+  return rank(a).localeCompare(rank(b), "en", { numeric: true });
+}
 
 function Race(
   { race: { prompt, ended_at, winner, attempts }, onChoose }: { race: PastRace; onChoose(worktree: string): void },
@@ -41,11 +49,10 @@ function Race(
 
 export function Changes(): VNode {
   const [choice, choose] = useState<string>();
-  // Agents can share a worktree. Those with a pane come first, and one of them speaks for it.
-  const rows = [...Map.groupBy(known.agents, ({ worktree }) => worktree)].flatMap(([worktree, [row]]) =>
-    (worktree && row) || []
-  )
-    .sort((a, b) => a.label.localeCompare(b.label));
+  const rows = [...Map.groupBy(known.agents.toSorted(bySeniority), ({ worktree }) => worktree)].flatMap((
+    [worktree, [row]],
+  ) => (worktree && row) || [])
+    .sort((a, b) => Number(a.ended_at !== null) - Number(b.ended_at !== null) || a.label.localeCompare(b.label));
   const chosen = choice === RACES ? undefined : rows.find(({ worktree }) => worktree === choice) ?? rows[0];
   return (
     <>
@@ -88,7 +95,7 @@ export function Changes(): VNode {
               )}
             </nav>
             {chosen
-              ? <DiffView key={chosen.id} row={chosen} />
+              ? <DiffView key={chosen.worktree} row={chosen} />
               : <div class="log">{known.races.map((race, at) => <Race key={at} race={race} onChoose={choose} />)}</div>}
           </div>
         )}

@@ -1,7 +1,20 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { completeChatLine, parseChatLine } from "../../../features/chat/line.ts";
-import { act, known, update } from "./connection.ts";
+import { complain, known, request, update } from "./connection.ts";
+
+const HISTORY_LINES = 100;
+const MOST_ROWS = 6;
+
+/** The latest first. It lasts as long as the tab, since a prompt can hold a secret. */
+function earlierLines(): string[] {
+  return JSON.parse(sessionStorage.getItem("chat") ?? "[]");
+}
+
+function remember(line: string): void {
+  const lines = [line, ...earlierLines().filter((earlier) => earlier !== line)];
+  sessionStorage.setItem("chat", JSON.stringify(lines.filter(({ length }) => length < 20_000).slice(0, HISTORY_LINES)));
+}
 
 export function ChatBar({ labels, grid }: { labels: readonly string[]; grid: string | undefined }): VNode {
   const field = useRef<HTMLTextAreaElement>(null);
@@ -9,13 +22,29 @@ export function ChatBar({ labels, grid }: { labels: readonly string[]; grid: str
   /** The highlighted completion; below zero, they have been dismissed. */
   const [at, setAt] = useState(0);
   const [isBusy, setBusy] = useState(false);
+  /** How far back in the history the field is, and what it held before. */
+  const recalled = useRef({ depth: 0, draft: "" });
+  /** A line that got no answer keeps its id, so sending it again cannot double it. */
+  const doubtful = useRef<{ line: string; grid: string | undefined; request_id: string }>(null);
   const { partial, choices } = at < 0 ? { partial: "", choices: [] } : completeChatLine(line, labels);
   const { defaultPrompt } = known.setting;
-  useLayoutEffect(() => void field.current?.setAttribute("rows", String(Math.min(6, line.split("\n").length))), [line]);
+  useLayoutEffect(() => {
+    const box = field.current as HTMLTextAreaElement;
+    for (box.rows = 1; box.rows < MOST_ROWS && box.scrollHeight > box.clientHeight;) box.rows++;
+  }, [line]);
 
   function edit(text: string): void {
     setLine(text);
     setAt(0);
+    recalled.current.depth = 0;
+  }
+  function recall(step: number): void {
+    const { depth, draft } = recalled.current;
+    const lines = [depth === 0 ? line : draft, ...earlierLines()];
+    if (lines[depth + step] === undefined) return;
+    recalled.current = { depth: depth + step, draft: lines[0] as string };
+    setLine(lines[depth + step] as string);
+    setAt(-1);
   }
   function complete(choice: string): void {
     edit(line.slice(0, line.length - partial.length) + choice);
@@ -25,20 +54,35 @@ export function ChatBar({ labels, grid }: { labels: readonly string[]; grid: str
     event.preventDefault();
     if (isBusy || line.trim() === "") return;
     const parsed = parseChatLine(line);
-    if (parsed.action === "error") return update({ notice: { view: [parsed.message], isBad: true } });
+    if (parsed.action === "error") return complain(parsed.message);
     setBusy(true);
-    if (await act("chat_line", { line, grid }, { isTold: true })) setLine((now) => now === line ? "" : now);
+    const isRetry = doubtful.current?.line === line && doubtful.current.grid === grid;
+    const input = (isRetry && doubtful.current) ||
+      { line, grid, request_id: `web-${crypto.getRandomValues(new BigUint64Array(1))}` };
+    const { result, view, isInDoubt } = await request("chat_line", input);
+    doubtful.current = isInDoubt ? input : null;
+    update({ notice: { view, isBad: !result } });
+    if (result) {
+      remember(line);
+      if (field.current?.value === line) edit("");
+    }
     setBusy(false);
   }
   function press(event: KeyboardEvent): void {
     const { key, shiftKey, isComposing } = event;
+    if (isComposing) return;
     const choice = choices[at];
-    const isEnter = key === "Enter" && !shiftKey && !isComposing;
+    const caret = field.current?.selectionStart ?? 0;
+    const isEnter = key === "Enter" && !shiftKey;
     if (choice && (key === "ArrowDown" || key === "ArrowUp")) {
       setAt((at + (key === "ArrowUp" ? choices.length - 1 : 1)) % choices.length);
     } else if (choice && key === "Escape") setAt(-1);
     else if (choice && ((key === "Tab" && !shiftKey) || (isEnter && choice.trim() !== partial))) complete(choice);
     else if (isEnter) submit(event);
+    else if (
+      key === "ArrowUp" && !shiftKey && (caret === 0 || recalled.current.depth > 0 || field.current?.rows === 1)
+    ) recall(1);
+    else if (key === "ArrowDown" && !shiftKey && recalled.current.depth > 0) recall(-1);
     else return;
     event.preventDefault();
   }

@@ -1,17 +1,21 @@
 // The page's one link to the server, and what it has heard over it.
 import type { Shown } from "../api.ts";
-import { type Frame, type Picture, REFUSED, type ToPage, type ToServer } from "../protocol.ts";
+import { type Frame, MAX_TYPED, type Picture, PULSE_MS, REFUSED, type ToPage, type ToServer } from "../protocol.ts";
 
 const RETRY_MS = 1000;
+const SILENCE_MS = PULSE_MS * 3;
 
 export interface Known extends Picture {
   link: "connecting" | "open" | "lost" | "refused";
   /** The outcome of the last thing that the person did. */
   notice: { view: Shown["view"]; isBad: boolean } | null;
+  /** The grid that the person looks at, and the agent whose terminal fills the view. */
+  chosen: { grid?: string | undefined; zoomed?: string | undefined };
 }
 
 export let known: Known = {
-  ...{ link: "connecting", notice: null, trouble: null, setting: { project: "", agents: [], defaultPrompt: null } },
+  ...{ link: "connecting", notice: null, trouble: null, chosen: {} },
+  ...{ setting: { project: "", checkout: "", agents: [], defaultPrompt: null } },
   ...{ agents: [], dialogs: {}, tasks: [], stories: [], epics: [], timeline: [], discussions: [], races: [] },
 };
 
@@ -33,8 +37,19 @@ export function adoptToken(): void {
   if (known.link === "refused") connect(onChange);
 }
 
-export function tell(message: ToServer): void {
+function tell(message: ToServer): void {
   if (known.link === "open") socket?.send(JSON.stringify(message));
+}
+
+export function complain(text: string): void {
+  update({ notice: { view: [text], isBad: true } });
+}
+
+/** Keys are never kept for later: by then the pane may be asking something else. */
+export function typeInto(id: string, text: string, { isPaste = false } = {}): void {
+  if (known.link !== "open") complain("What you typed while the server was out of reach was not sent.");
+  else if (text.length > MAX_TYPED) complain("That is too long to paste.");
+  else if (text) tell({ type: "type", id, text, isPaste });
 }
 
 let isWatchDue = false;
@@ -59,6 +74,7 @@ export function watchPane(id: string, paint: (frame: Frame) => Promise<void>): (
 }
 
 async function receive(message: ToPage): Promise<void> {
+  if (message.type === "pulse") return;
   if (message.type === "frames") {
     await Promise.all(message.frames.map((frame) => painters.get(frame.id)?.(frame)));
     return tell({ type: "drawn" });
@@ -71,12 +87,21 @@ export function connect(listener: () => void): void {
   onChange = listener;
   document.onvisibilitychange = sendWatched;
   const opened = socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/socket`);
+  function lose(link: "lost" | "refused"): void {
+    clearTimeout(silence);
+    opened.onclose = opened.onmessage = null;
+    opened.close();
+    update({ link });
+    if (link === "lost") setTimeout(() => connect(listener), RETRY_MS);
+  }
+  let silence = setTimeout(() => lose("lost"), SILENCE_MS);
   opened.onopen = () => opened.send(JSON.stringify({ token: localStorage.getItem("token") }));
-  opened.onmessage = ({ data }) => receive(JSON.parse(data));
-  opened.onclose = ({ code }) => {
-    update({ link: code === REFUSED ? "refused" : "lost" });
-    if (code !== REFUSED) setTimeout(() => connect(listener), RETRY_MS);
+  opened.onmessage = ({ data }) => {
+    clearTimeout(silence);
+    silence = setTimeout(() => lose("lost"), SILENCE_MS);
+    receive(JSON.parse(data));
   };
+  opened.onclose = ({ code }) => lose(code === REFUSED ? "refused" : "lost");
 }
 
 function failure(...lines: string[]): Shown<undefined>["view"] {
@@ -87,7 +112,7 @@ function failure(...lines: string[]): Shown<undefined>["view"] {
 export async function request<Result = object>(
   id: string,
   input: object,
-): Promise<{ result?: Result; view: Shown["view"] }> {
+): Promise<{ result?: Result; view: Shown["view"]; isInDoubt?: true }> {
   try {
     const response = await fetch(`/api/${id}?view`, {
       method: "POST",
@@ -100,6 +125,7 @@ export async function request<Result = object>(
     return { view: [...(result.error ? failure(result.error.message, result.error.hint) : []), ...view] };
   } catch {
     return {
+      isInDoubt: true,
       view: failure("The server did not answer.", "It may have done this all the same, so look before you try again."),
     };
   }

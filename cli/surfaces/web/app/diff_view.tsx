@@ -4,7 +4,7 @@ import type { View } from "../../../platform/view.ts";
 import type { Row } from "../../../workflows/overview/overview.ts";
 import type { Diff } from "../../../workflows/worktrees/diff_operation.ts";
 import type { Comment } from "../page_operations.ts";
-import { act, request, update } from "./connection.ts";
+import { act, known, request, update } from "./connection.ts";
 import { Empty, FormDialog, Presented } from "./parts.tsx";
 import { parsePatch, type PatchLine } from "./patch.ts";
 
@@ -18,15 +18,20 @@ interface Commenting {
 }
 
 /** Unsent comments outlive a reload. */
-function useComments(id: string): Commenting {
-  const key = `comments ${id}`;
-  const [comments, set] = useState<Comment[]>(() => JSON.parse(sessionStorage.getItem(key) ?? "[]"));
+function useComments(worktree: string): Commenting & { forget(sent: Comment[]): void } {
+  const key = `comments ${worktree}`;
+  const stored = (): Comment[] => JSON.parse(sessionStorage.getItem(key) ?? "[]");
+  const [comments, set] = useState(stored);
+  function setComments(next: Comment[]): void {
+    sessionStorage.setItem(key, JSON.stringify(next));
+    set(next);
+  }
   return {
     comments,
-    setComments(next): void {
-      sessionStorage.setItem(key, JSON.stringify(next));
-      set(next);
-    },
+    setComments,
+    // Others may have been written while these were on their way.
+    forget: (sent) =>
+      setComments(stored().filter((one) => !sent.some((gone) => JSON.stringify(gone) === JSON.stringify(one)))),
   };
 }
 
@@ -114,12 +119,14 @@ export function DiffView({ row }: { row: Row }): VNode {
   const [reloads, setReloads] = useState(0);
   const [isMerging, setMerging] = useState(false);
   const [isSending, setSending] = useState(false);
-  const commenting = useComments(id);
+  const { forget, ...commenting } = useComments(row.worktree ?? id);
   useEffect(() => {
     let isLatest = true;
-    request<Diff>("worktree_diff", { target: id }).then((answer) => isLatest && setAnswer(answer));
+    request<Diff>("worktree_diff", { target: id }).then((answer) =>
+      isLatest && !(answer.isInDoubt && diff) && setAnswer(answer)
+    );
     return () => void (isLatest = false);
-  }, [JSON.stringify([row.diff, row.status, row.since]), reloads]);
+  }, [JSON.stringify([row.diff, row.status, row.since]), known.link === "open", reloads]);
   const patches = useMemo(() => parsePatch(diff?.patch ?? ""), [diff]);
   const written = commenting.comments.filter(({ text }) => text.trim());
   const adrift = written.filter((comment) =>
@@ -128,7 +135,7 @@ export function DiffView({ row }: { row: Row }): VNode {
 
   async function send(): Promise<void> {
     setSending(true);
-    if (await act("_comments", { target: id, comments: written }, { isTold: true })) commenting.setComments([]);
+    if (await act("_comments", { target: id, comments: written }, { isTold: true })) forget(written);
     setSending(false);
   }
 

@@ -9,11 +9,13 @@ import { FormDialog, Time, type Values } from "./parts.tsx";
 /** With no id, it is a new one. */
 export type Edited = { kind: Kind } & Partial<Task & Pick<Group, "epic">>;
 
-/** Live agents, and whoever else has a task. Names differ only if their letters do. */
+/** The project's live agents, and whoever else has a task. Names differ only if their letters do. */
 export function assignees(): string[] {
   const names = [
     ...known.tasks.flatMap(({ assignee }) => assignee ?? []),
-    ...known.agents.flatMap(({ pane, label }) => pane ? label : []),
+    ...known.agents.flatMap(({ pane, label, ended_at, repository, cwd }) =>
+      pane && !ended_at && `${repository ?? cwd}/`.startsWith(`${known.setting.checkout}/`) ? label : []
+    ),
   ];
   return [...new Map(names.map((name) => [name.toLowerCase(), name])).values()].sort((a, b) =>
     a.localeCompare(b, undefined, { numeric: true })

@@ -1,7 +1,7 @@
 /// <reference lib="dom" />
 /// <reference lib="dom.iterable" />
 import { render, type VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 import { callAttention } from "./attention.ts";
 import { Board } from "./board.tsx";
 import { Changes } from "./changes.tsx";
@@ -42,8 +42,7 @@ function Notice({ notice }: { notice: NonNullable<Known["notice"]> }): VNode {
 }
 
 function App(): VNode {
-  const [choice, choose] = useState<string>();
-  const { link, trouble, notice, setting } = known;
+  const { link, trouble, notice, setting, chosen } = known;
   if (link === "refused") {
     return (
       <Empty title="This page needs its token">
@@ -55,7 +54,9 @@ function App(): VNode {
   const View = VIEWS[name];
   const live = known.agents.filter(({ pane }) => pane);
   const grids = [...new Set(live.map(({ grid }) => grid))].sort();
-  const grid = grids.find((name) => name === choice) ?? grids.find((name) => name === setting.project) ?? grids[0];
+  const grid = grids.find((name) => name === chosen.grid) ?? grids.find((name) => name === setting.project) ?? grids[0];
+  // A grid that opens later must not take over the chat bar.
+  if (grid !== undefined && grid !== chosen.grid) known.chosen = { grid };
   const rows = live.filter((row) => row.grid === grid).sort((a, b) => (a.index ?? 0) - (b.index ?? 0));
   return (
     <div class="app">
@@ -63,14 +64,14 @@ function App(): VNode {
         <span class="brand">
           <img src="/icon.svg" alt="" />agentgrid
         </span>
-        <span class="quiet clipped">{setting.project}</span>
+        <span class="quiet clipped project">{setting.project}</span>
         {grids.length > 1 && (
           <select
             aria-label="Grid"
             value={grid}
-            onChange={(event) => choose(event.currentTarget.value)}
+            onChange={(event) => update({ chosen: { grid: event.currentTarget.value } })}
           >
-            {grids.map((name) => <option key={name}>{name}</option>)}
+            {grids.map((name) => <option key={name} value={name}>Grid: {name}</option>)}
           </select>
         )}
         {globalThis.Notification?.permission === "default" && (
@@ -97,7 +98,7 @@ function App(): VNode {
         {trouble && <p class="warning" role="alert">{trouble}</p>}
         <NeedsYou />
       </div>
-      <main>{link !== "connecting" && <View rows={rows} grid={grid} />}</main>
+      <main>{(setting.checkout || trouble) && <View rows={rows} grid={grid} />}</main>
       <footer class="bottom">
         {notice && <Notice notice={notice} />}
         <ChatBar labels={rows.map(({ label }) => label)} grid={grid} />

@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Row } from "../../../workflows/overview/overview.ts";
 import type { DiscussionSummary } from "../protocol.ts";
-import { act, known } from "./connection.ts";
-import { Time } from "./parts.tsx";
+import { act, known, update } from "./connection.ts";
+import { IconButton, Time } from "./parts.tsx";
 
 const KEYS = { Up: "↑", Down: "↓", Left: "←", Right: "→", Enter: "Enter", Escape: "Esc" };
+const PHONE = "(max-width: 800px)";
 const OPTION = /^[\s│┃]*([❯›●>])?\s*(\d)\. +(.*?)[\s│]*$/;
 
 export function waitingAgents(): Row[] {
@@ -34,9 +35,12 @@ function readDialog(
 
 function AnswerBox({ to, onAnswer }: { to: string; onAnswer(text: string): Promise<unknown> }): VNode {
   const [text, setText] = useState("");
+  const [isBusy, setBusy] = useState(false);
   async function submit(event: Event): Promise<void> {
     event.preventDefault();
+    setBusy(true);
     if (await onAnswer(text)) setText("");
+    setBusy(false);
   }
   return (
     <form class="row" onSubmit={submit}>
@@ -48,12 +52,12 @@ function AnswerBox({ to, onAnswer }: { to: string; onAnswer(text: string): Promi
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
       />
-      <button type="submit">Answer</button>
+      <button type="submit" disabled={isBusy}>Answer</button>
     </form>
   );
 }
 
-function Dialog({ row: { id, label, reason, since } }: { row: Row }): VNode {
+function Dialog({ row: { id, label, grid, reason, since } }: { row: Row }): VNode {
   const [isBusy, setBusy] = useState(false);
   const { question, options } = readDialog(known.dialogs[id] ?? []);
   async function answer(input: { text?: string; key?: string }): Promise<unknown> {
@@ -66,12 +70,20 @@ function Dialog({ row: { id, label, reason, since } }: { row: Row }): VNode {
         <b>{label}</b>
         <span>{reason ?? "needs you"}</span>
         <Time at={since} />
+        <IconButton
+          icon="terminals"
+          label={`Open the terminal of ${label}`}
+          onClick={() => {
+            location.hash = "#terminals";
+            update({ chosen: { grid, zoomed: id } });
+          }}
+        />
       </header>
       <div class="excerpt" tabIndex={0}>
         <pre>{question}</pre>
       </div>
       <fieldset disabled={isBusy}>
-        <div class="row">
+        <div class="row options">
           {options.map(({ digit, words, isChosen }) => (
             <button
               type="button"
@@ -84,7 +96,7 @@ function Dialog({ row: { id, label, reason, since } }: { row: Row }): VNode {
             </button>
           ))}
         </div>
-        <div class="row">
+        <div class="row keys">
           {Object.entries(KEYS).map(([key, sign]) => (
             <button
               type="button"
@@ -132,10 +144,29 @@ export function DiscussionRequest(
 
 export function NeedsYou(): VNode | null {
   const [agents, discussions] = [waitingAgents(), waitingDiscussions()];
-  if (agents.length + discussions.length === 0) return null;
+  const [isOpen, setOpen] = useState(true);
+  const requests = [
+    ...agents.map(({ id, since }) => `${id} ${since}`),
+    ...discussions.map(({ session_id, human_request }) => `${session_id} ${human_request?.question}`),
+  ];
+  const seen = useRef(requests);
+  useLayoutEffect(() => {
+    if (requests.some((request) => !seen.current.includes(request))) setOpen(true);
+    seen.current = requests;
+  });
+  // On a phone it takes half the screen, so it makes way for wherever the person goes next.
+  const place = `${location.hash} ${known.chosen.zoomed}`;
+  useLayoutEffect(() => () => void (matchMedia(PHONE).matches && setOpen(false)), [place]);
+  if (requests.length === 0) return null;
+  const names = [
+    ...agents.map(({ label }) => label),
+    ...discussions.map(({ human_request }) => human_request?.agent_id),
+  ];
   return (
-    <details class="needs" open>
-      <summary>Needs you ({agents.length + discussions.length})</summary>
+    <details class="needs" open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary class="clipped">
+        Needs you ({requests.length}) {!isOpen && <span class="quiet">{names.join(", ")}</span>}
+      </summary>
       <div>
         {agents.map((row) => <Dialog key={row.id} row={row} />)}
         {discussions.map((discussion) => <DiscussionRequest key={discussion.session_id} discussion={discussion} />)}

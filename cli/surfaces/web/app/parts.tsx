@@ -3,7 +3,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { BADGES, type Status } from "../../../features/status/statuses.ts";
 import type { Cell, View } from "../../../platform/view.ts";
-import { request } from "./connection.ts";
+import { request, update } from "./connection.ts";
 
 const ICONS = {
   terminals: "M3 4h18v16H3zM7 9l3 3-3 3M13 15h4",
@@ -137,7 +137,7 @@ export function FormDialog({ title, verb, children, callFor, onDone, onClose }: 
       ...callFor(Object.fromEntries(new FormData(event.target as HTMLFormElement)) as Values),
     );
     setBusy(false);
-    if (!result) return setFailure(view);
+    if (!result) return dialog.current?.open ? setFailure(view) : update({ notice: { view, isBad: true } });
     onDone?.(view);
     dialog.current?.close();
   }

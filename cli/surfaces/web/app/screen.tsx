@@ -1,8 +1,8 @@
 import { Terminal } from "@xterm/xterm";
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
-import { MAX_TYPED } from "../protocol.ts";
-import { tell, update, watchPane } from "./connection.ts";
+import type { Frame } from "../protocol.ts";
+import { typeInto, watchPane } from "./connection.ts";
 
 const FONT = 'ui-monospace, "SF Mono", Menlo, "DejaVu Sans Mono", monospace';
 /** A cell's width, as a share of the font's size. */
@@ -10,8 +10,35 @@ const CELL_WIDTH = 0.605;
 const FONT_SIZES = { least: 8, most: 14 };
 const PASTE = /^\x1b\[200~([^]*)\x1b\[201~$/;
 
+/** How far the wheel turns for one step of a program's own scrolling. */
+const WHEEL_STEP = 40;
+
+interface ScreenProps {
+  id: string;
+  label: string;
+  /** True when the person scrolls up past its top, and false when they type. */
+  onLookBack(isLooking: boolean): void;
+}
+
+/** The wheel's report, as a terminal would send it for the cell under the pointer. */
+function wheelReport({ element, cols, rows }: Terminal, { clientX, clientY, deltaY }: WheelEvent): string {
+  const { left, top, width, height } = (element as HTMLElement).getBoundingClientRect();
+  const cell = (share: number, count: number): number => Math.max(1, Math.min(count, Math.ceil(share * count)));
+  return `\x1b[<${deltaY < 0 ? 64 : 65};${cell((clientX - left) / width, cols)};${
+    cell((clientY - top) / height, rows)
+  }M`;
+}
+
+/** Shift+Escape leaves a terminal, and Ctrl-C copies where there is something to copy. */
+function isForPane(term: Terminal, { key, shiftKey, ctrlKey }: KeyboardEvent): boolean {
+  if (key === "Escape" && shiftKey) term.blur();
+  else if (key === "c" && ctrlKey && term.hasSelection()) setTimeout(() => term.clearSelection());
+  else return true;
+  return false;
+}
+
 /** A pane, live. Its size is tmux's, so the font is fitted to it, and what is left over scrolls. */
-export function Screen({ id, label }: { id: string; label: string }): VNode {
+export function Screen({ id, label, onLookBack }: ScreenProps): VNode {
   const holder = useRef<HTMLDivElement>(null);
   const terminal = useRef<Terminal>(null);
   useEffect(() => {
@@ -25,13 +52,28 @@ export function Screen({ id, label }: { id: string; label: string }): VNode {
     // Pastes are told from keys here, and tmux brackets them for the programs that want it.
     term.write("\x1b[?2004h");
     term.attachCustomWheelEventHandler(() => false);
-    term.attachCustomKeyEventHandler((event) => !(event.key === "Escape" && event.shiftKey && (term.blur(), true)));
+    term.attachCustomKeyEventHandler((event) => isForPane(term, event));
     term.onData((data) => {
       const pasted = PASTE.exec(data)?.[1];
-      const text = pasted ?? data;
-      if (text.length > MAX_TYPED) update({ notice: { view: ["That is too long to paste."], isBad: true } });
-      else if (text) tell({ type: "type", id, text, isPaste: pasted !== undefined });
+      onLookBack(false);
+      typeInto(id, pasted ?? data, { isPaste: pasted !== undefined });
     });
+
+    let shown: Frame | undefined;
+    let turned = 0;
+    box.addEventListener("wheel", (event) => {
+      const { deltaY, ctrlKey } = event;
+      const room = deltaY < 0 ? box.scrollTop : box.scrollHeight - box.clientHeight - box.scrollTop;
+      // Over a terminal that was not chosen, the wheel is the page's.
+      if (ctrlKey || deltaY === 0 || room >= 1 || !box.matches(":focus-within, .zoomed *")) return;
+      if (shown?.takesWheel) {
+        turned += Math.abs(deltaY);
+        typeInto(id, wheelReport(term, event).repeat(Math.floor(turned / WHEEL_STEP)));
+        turned %= WHEEL_STEP;
+      } else if (deltaY < 0 && shown?.hasHistory) onLookBack(true);
+      else return;
+      event.preventDefault();
+    }, { capture: true, passive: false });
 
     function fit(): void {
       const size = Math.floor((box.clientWidth - 12) / term.cols / CELL_WIDTH * 2) / 2;
@@ -51,7 +93,8 @@ export function Screen({ id, label }: { id: string; label: string }): VNode {
     resizes.observe(box);
     // A terminal that is disposed of never calls back, and the server would wait for it.
     let pending = (): void => {};
-    const stop = watchPane(id, async ({ columns, rows, text }) => {
+    const stop = watchPane(id, async (frame) => {
+      const { columns, rows, text } = shown = frame;
       if (columns !== term.cols || rows !== term.rows) {
         term.resize(columns, rows);
         fit();

@@ -2,27 +2,38 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { BADGES } from "../../../features/status/statuses.ts";
 import type { Row } from "../../../workflows/overview/overview.ts";
-import { act, known, tell } from "./connection.ts";
+import { act, known, typeInto, update } from "./connection.ts";
 import { Empty, FormDialog, IconButton, Log, StatusBadge } from "./parts.tsx";
 import { Screen } from "./screen.tsx";
 
 const EARLIER_LINES = 2000;
 /** A phone's keyboard has none of these. */
-const KEYS = { "Esc": "\x1b", "Tab": "\t", "Ctrl-C": "\x03", "↑": "\x1b[A", "↓": "\x1b[B", "Enter": "\r" };
+const KEYS = {
+  ...{ "Esc": "\x1b", "Tab": "\t", "⇧Tab": "\x1b[Z", "Ctrl-C": "\x03", "↑": "\x1b[A", "↓": "\x1b[B" },
+  ...{ "←": "\x1b[D", "→": "\x1b[C", "PgUp": "\x1b[5~", "PgDn": "\x1b[6~", "Enter": "\r" },
+};
 
-function EarlierOutput({ id }: { id: string }): VNode {
+/** It lies over the terminal, which keeps the keyboard. */
+function EarlierOutput({ id, onClose }: { id: string; onClose(): void }): VNode {
   const [text, setText] = useState("Loading…");
   useEffect(
     () =>
-      void act<{ text: string }>("agent_logs", { target: id, lines: EARLIER_LINES }).then((log) =>
-        setText(log?.text ?? "")
+      void act<{ text: string }>("pane_read", { target: id, lines: EARLIER_LINES }).then((read) =>
+        read ? setText(read.text) : onClose()
       ),
     [id],
   );
+  function leaveAtEnd({ deltaY, target }: WheelEvent): void {
+    const log = (target as Element).closest(".log");
+    if (log && deltaY > 0 && log.scrollHeight - log.clientHeight - log.scrollTop < 1) onClose();
+  }
   return (
-    <Log label="Earlier output">
-      <pre>{text}</pre>
-    </Log>
+    <div class="earlier" onWheel={leaveAtEnd}>
+      <Log label="Earlier output">
+        <pre>{text}</pre>
+      </Log>
+      <button type="button" class="primary" onClick={onClose}>Back to live</button>
+    </div>
   );
 }
 
@@ -41,14 +52,18 @@ function Tile({ row, isZoomed, onZoom }: { row: Row; isZoomed: boolean; onZoom()
         <IconButton icon="zoom" label={isZoomed ? "Show all terminals" : `Zoom ${label}`} onClick={onZoom} />
         <IconButton icon="close" label={`Close ${label}`} onClick={() => setAsked("close")} />
       </header>
-      {isZoomed && showsEarlier ? <EarlierOutput id={id} /> : <Screen id={id} label={label} />}
+      <div class="glass">
+        <Screen id={id} label={label} onLookBack={setShowsEarlier} />
+        {showsEarlier && <EarlierOutput id={id} onClose={() => setShowsEarlier(false)} />}
+      </div>
       {isZoomed && (
-        <footer>
+        // A button that took the focus would put a phone's keyboard away.
+        <footer onMouseDown={(event) => event.preventDefault()}>
           {Object.entries(KEYS).map(([name, text]) => (
             <button
               type="button"
               key={name}
-              onClick={() => tell({ type: "type", id, text, isPaste: false })}
+              onClick={() => (setShowsEarlier(false), typeInto(id, text))}
             >
               {name}
             </button>
@@ -87,9 +102,8 @@ function Tile({ row, isZoomed, onZoom }: { row: Row; isZoomed: boolean; onZoom()
 }
 
 export function Terminals({ rows, grid }: { rows: readonly Row[]; grid: string | undefined }): VNode {
-  const [zoomedId, setZoomedId] = useState<string>();
   const [isAdding, setAdding] = useState(false);
-  const zoomed = rows.find(({ id }) => id === zoomedId);
+  const zoomed = rows.find(({ id }) => id === known.chosen.zoomed);
   return (
     <>
       <div class="toolbar">
@@ -112,7 +126,7 @@ export function Terminals({ rows, grid }: { rows: readonly Row[]; grid: string |
                 key={row.id}
                 row={row}
                 isZoomed={row === zoomed}
-                onZoom={() => setZoomedId(zoomed ? undefined : row.id)}
+                onZoom={() => update({ chosen: { grid, zoomed: zoomed ? undefined : row.id } })}
               />
             ))}
           </div>
