@@ -13,7 +13,8 @@ import type { Cell, View } from "../../platform/view.ts";
 import { attendToTeams } from "../../workflows/team/attend.ts";
 import type { Chatted } from "../../workflows/team/chat_operation.ts";
 import { displayOf, write } from "../command/terminal.ts";
-import { call, failureOf } from "../dashboard/actions.ts";
+import { call } from "../call.ts";
+import { failureOf } from "../dashboard/actions.ts";
 import { render } from "../render.ts";
 import { openKeys, withoutSigns } from "./paste.ts";
 

@@ -1,5 +1,4 @@
 // What the dashboard's keys do. Each is an operation of the catalogue, as on the command line.
-import { CATALOGUE, type Entry } from "../../catalogue.ts";
 import type { DeliveryReport } from "../../features/delivery/results.ts";
 import type { Context } from "../../platform/context.ts";
 import { asAgentgridError, type ErrorReport } from "../../platform/errors.ts";
@@ -7,24 +6,11 @@ import { copyToClipboard } from "../../platform/programs.ts";
 import { shellQuote } from "../../platform/shell.ts";
 import type { Cell, View } from "../../platform/view.ts";
 import type { Row } from "../../workflows/overview/overview.ts";
-import { perform } from "../perform.ts";
+import { call } from "../call.ts";
 import { render } from "../render.ts";
-import type { Key } from "./keys.ts";
 import type { Screen } from "./screen.ts";
-import type { Agent } from "../../features/status/describe.ts";
 
 const LOG_LINES = 5000;
-
-export async function call<Result = object>(
-  context: Context,
-  id: string,
-  input: Record<string, unknown>,
-): Promise<{ result: Result; view: View }> {
-  const entry = CATALOGUE.find((entry) => entry.id === id) as Entry;
-  const operation = await entry.load();
-  const { result } = await perform(context, { entry, operation }, input);
-  return { result: result as Result, view: operation.present(result) };
-}
 
 export function cellsOf(view: View): Cell[] {
   return view.flatMap((block): Cell[] => {
@@ -53,19 +39,6 @@ export async function sendTo(context: Context, { id, label }: Row, message: stri
     text: `${label}: ${[sent?.delivery, sent?.reason].filter(Boolean).join(", ")}`,
     tone: isIn ? "good" : "bad",
   }];
-}
-
-/** Presses a key at the dialog that `row` was seen at, and at no later one. */
-export async function strike(context: Context, row: Pick<Row, "id" | "since">, key: Key): Promise<"open" | "closed"> {
-  const target = row.id;
-  const isOpen = async (id: string, input: object): Promise<boolean> => {
-    const { panes: [now] } = (await call<{ panes: Agent[] }>(context, id, { target, ...input })).result;
-    return now?.status === "needs-input" && Date.parse(now.since) - Date.parse(row.since) <= 1000;
-  };
-  const input = "name" in key
-    ? { key: key.name === "C-x" ? "Escape" : key.name }
-    : { text: key.text.replaceAll("\\", "\\\\").replaceAll("\n", " ") };
-  return await isOpen("grid_status", {}) && await isOpen("pane_input", input) ? "open" : "closed";
 }
 
 export async function kill(context: Context, { id }: Row): Promise<Cell[]> {

@@ -2,7 +2,8 @@
 import type { Context } from "../../platform/context.ts";
 import type { Cell } from "../../platform/view.ts";
 import type { Row } from "../../workflows/overview/overview.ts";
-import { copyFolder, diffOf, failureOf, jumpTo, kill, logOf, merge, sendTo, strike } from "./actions.ts";
+import { strike } from "../dialogs.ts";
+import { copyFolder, diffOf, failureOf, jumpTo, kill, logOf, merge, sendTo } from "./actions.ts";
 import { HELP } from "./frame.ts";
 import { type Key, nameOf } from "./keys.ts";
 import { Pager } from "./pager.ts";

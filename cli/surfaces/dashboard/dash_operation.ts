@@ -3,11 +3,13 @@ import { type Config, loadConfig } from "../../features/config/config.ts";
 import { shownLines } from "../../features/status/readings.ts";
 import { defineOperation } from "../../platform/operation.ts";
 import { Overview, type Row } from "../../workflows/overview/overview.ts";
-import { call, failureOf, logOf } from "./actions.ts";
+import { Ticker } from "../../platform/ticker.ts";
+import { call } from "../call.ts";
+import { failureOf, logOf } from "./actions.ts";
 import { Controller } from "./controller.ts";
 import { frameOf } from "./frame.ts";
 import type { Pager } from "./pager.ts";
-import { type FullScreenView, showFullScreen, type Stage, Ticker } from "./session.ts";
+import { type FullScreenView, showFullScreen, type Stage } from "./session.ts";
 import { isGone, State } from "./state.ts";
 import { COLUMNS } from "./table.ts";
 

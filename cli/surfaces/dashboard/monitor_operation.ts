@@ -14,7 +14,8 @@ import type { Cell } from "../../platform/view.ts";
 import { failureOf } from "./actions.ts";
 import { nameOf } from "./keys.ts";
 import { Pager } from "./pager.ts";
-import { showFullScreen, Ticker } from "./session.ts";
+import { Ticker } from "../../platform/ticker.ts";
+import { showFullScreen } from "./session.ts";
 import { attendToTeams } from "../../workflows/team/attend.ts";
 
 type Monitored = Agent & { output: string[] };

@@ -7,32 +7,6 @@ import type { Line, Size } from "./lines.ts";
 import { Screen } from "./screen.ts";
 import { THEMES } from "./themes.ts";
 
-/** Calls `work` again and again, never twice at once, until the signal aborts. */
-export class Ticker {
-  readonly stopped: Promise<void>;
-  #wake = Promise.withResolvers<void>();
-
-  constructor(signal: AbortSignal, everyMs: number, work: () => Promise<void>) {
-    signal.addEventListener("abort", () => this.hurry());
-    this.stopped = (async () => {
-      while (!signal.aborted) {
-        this.#wake = Promise.withResolvers();
-        const startedAt = Date.now();
-        await work();
-        // Slow work gets as long a rest as it took, so that it never has a core to itself.
-        const tookMs = Date.now() - startedAt;
-        const timer = setTimeout(this.#wake.resolve, Math.max(everyMs - tookMs, tookMs));
-        await this.#wake.promise;
-        clearTimeout(timer);
-      }
-    })();
-  }
-
-  hurry(): void {
-    this.#wake.resolve();
-  }
-}
-
 export interface FullScreenView {
   frame(size: Size): Line[];
   /** False to quit. */
