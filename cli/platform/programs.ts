@@ -94,3 +94,18 @@ export function copyToClipboard(text: string, env: Environment): void {
   })
     .spawn().unref();
 }
+
+async function bytesOf(stream: ReadableStream<Uint8Array>): Promise<Uint8Array> {
+  const chunks = await Array.fromAsync(stream);
+  const bytes = new Uint8Array(chunks.reduce((size, { length }) => size + length, 0));
+  chunks.reduce((at, chunk) => (bytes.set(chunk, at), at + chunk.length), 0);
+  return bytes;
+}
+
+/** As `child.output()`, which holds 128 kB a call until a full garbage collection, and so swells a lasting process. */
+export async function collect(
+  child: Deno.ChildProcess,
+): Promise<Deno.CommandStatus & Record<"stdout" | "stderr", Uint8Array>> {
+  const [status, stdout, stderr] = await Promise.all([child.status, bytesOf(child.stdout), bytesOf(child.stderr)]);
+  return { ...status, stdout, stderr };
+}

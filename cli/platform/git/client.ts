@@ -1,7 +1,7 @@
 import type { Caller } from "../context.ts";
 import { AgentgridError } from "../errors.ts";
 import { findProgram, unlessMissing } from "../files.ts";
-import { feed } from "../programs.ts";
+import { collect, feed } from "../programs.ts";
 import type { Environment } from "../state_folder.ts";
 
 /** Git sets these for its hooks, and they would point every call at one repository, or change what a pattern means. */
@@ -55,7 +55,7 @@ export class Git {
     const child = unlessMissing(() => command.spawn());
     if (!child) return { code: 128, stdout: "", stderr: "fatal: the folder is gone" };
     if (options.input !== undefined) feed(child, options.input);
-    const { code, stdout, stderr } = await child.output();
+    const { code, stdout, stderr } = await collect(child);
     if (!options.mustFinish) signal.throwIfAborted();
     const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
     return { code, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr).trim() };

@@ -5,7 +5,7 @@ import type { Environment } from "../state_folder.ts";
 import { abortable } from "../time.ts";
 import { isSupported, TmuxUnusableError } from "./installation.ts";
 import { type Command, commandArguments, commandLine } from "./syntax.ts";
-import { feed } from "../programs.ts";
+import { collect, feed } from "../programs.ts";
 
 /** tmux refuses a longer command line. */
 const ARGUMENT_BYTES = 15_000;
@@ -131,7 +131,7 @@ export class Tmux {
       stderr: "piped",
     }).spawn();
     if (input !== undefined) feed(child, input);
-    const { success, stdout, stderr } = await abortable(child.output(), this.#signal).catch((error) => {
+    const { success, stdout, stderr } = await abortable(collect(child), this.#signal).catch((error) => {
       child.kill("SIGKILL");
       throw error;
     });
