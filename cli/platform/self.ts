@@ -1,13 +1,13 @@
 import { unlessMissing } from "./files.ts";
 
 /**
- * With the larger nursery a short command ends before its first garbage collection. Without the last flag, a server
- * that listens for a caller's leaving prints a warning.
+ * With a nursery of this size a short command ends before its first garbage collection, and a server stays small.
+ * Without the last flag, a server that listens for a caller's leaving prints a warning.
  */
 export const RUNTIME_FLAGS = [
   "--allow-all",
   "--no-config",
-  "--v8-flags=--min-semi-space-size=8",
+  "--v8-flags=--min-semi-space-size=8,--max-semi-space-size=8",
   "--unstable-no-legacy-abort",
 ] as const;
 
