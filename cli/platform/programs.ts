@@ -1,7 +1,7 @@
 // Running other people's programs.
 import type { Environment } from "./state_folder.ts";
 
-function defined(env: Environment): Record<string, string> {
+export function defined(env: Environment): Record<string, string> {
   return Object.fromEntries(Object.entries(env).flatMap(([name, value]) => value === undefined ? [] : [[name, value]]));
 }
 
@@ -108,4 +108,14 @@ export async function collect(
 ): Promise<Deno.CommandStatus & Record<"stdout" | "stderr", Uint8Array>> {
   const [status, stdout, stderr] = await Promise.all([child.status, bytesOf(child.stdout), bytesOf(child.stderr)]);
   return { ...status, stdout, stderr };
+}
+
+/** Starts a program to talk to. It has to end when its stdin closes, and its complaints go where ours do. */
+export function startPiped(
+  [program = "", ...args]: readonly string[],
+  { env, cwd }: Omit<Running, "limitMs">,
+): Deno.ChildProcess {
+  const streams = { stdin: "piped", stdout: "piped", stderr: "inherit" } as const;
+  return new Deno.Command(program, { args, cwd, clearEnv: true, env: defined(env), detached: true, ...streams })
+    .spawn();
 }

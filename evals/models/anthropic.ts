@@ -46,9 +46,9 @@ async function* events(model, answer) {
 export async function answerAnthropic(script, path, body) {
   if (path.endsWith("/count_tokens")) return Response.json({ input_tokens: 100 });
   // A request that offers no tools is for a title or the like.
-  const answer = body.tools?.length
+  const answer = body.tools?.length || script.answersWithoutTools
     ? await script.answer(readRequest(body))
-    : { words: ['{"title":"Scripted title"}'] };
+    : { words: [script.chore?.({ ...readRequest(body), model: body.model }) ?? '{"title":"Scripted title"}'] };
   if (!answer.status) return eventStream(events(body.model, answer));
   const error = { type: "invalid_request_error", message: "scripted failure" };
   return Response.json({ type: "error", error }, { status: answer.status });

@@ -34,6 +34,14 @@ async function* responseEvents(answer) {
       yield { type: "response.output_text.delta", item_id: message.id, output_index: 0, content_index: 0, delta };
     }
     item = { ...message, content: [{ type: "output_text", text }] };
+  } else if (answer.text) {
+    item = {
+      type: "custom_tool_call",
+      id: newId("ctc"),
+      call_id: newId("call"),
+      name: answer.tool,
+      input: answer.text,
+    };
   } else {
     const escalation = answer.needsApproval && { sandbox_permissions: "require_escalated", justification: "May I?" };
     const [name, namespace] = (answer.tool ?? "exec_command").split("/").reverse();
@@ -86,7 +94,8 @@ async function* chatEvents(answer) {
 export async function answerOpenAi(script, path, body) {
   const items = body.input ?? body.messages;
   const isStructured = body.text?.format?.type === "json_schema";
-  const isTurn = !isStructured && (body.tools?.length > 0 || items.some((item) => item.tools?.length > 0));
+  const hasTools = body.tools?.length > 0 || items.some((item) => item.tools?.length > 0);
+  const isTurn = !isStructured && (hasTools || script.answersWithoutTools);
   const title = isStructured ? '{"title":"Scripted title"}' : "Scripted title";
   const answer = isTurn ? await script.answer(readRequest(items)) : { words: [title] };
   if (!answer.status) return eventStream(path.endsWith("/responses") ? responseEvents(answer) : chatEvents(answer));

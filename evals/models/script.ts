@@ -35,6 +35,10 @@ export class Script {
   holdsAfterTools = false;
   /** Answers in place of the directives, unless it returns nothing. */
   director = undefined;
+  /** The whole of each request to the model, in its vendor's format. */
+  bodies = [];
+  /** Takes a request that offers no tools for a turn too, and not for one that asks for a title. */
+  answersWithoutTools = false;
   #gate = Promise.withResolvers();
 
   /** Lets every held or stalled reply finish. */
@@ -49,7 +53,7 @@ export class Script {
       .map(({ prompt }) => prompt);
   }
 
-  /** One of `{words}`, `{shell, needsApproval}`, `{tool, input}` and `{status}`. */
+  /** One of `{words}`, `{shell, needsApproval}`, `{tool, input}`, `{tool, text}` (Codex's free-form tools) and `{status}`. */
   async answer(request) {
     this.requests.push(request);
     const directed = this.director?.(request);

@@ -74,5 +74,6 @@ export const codex: Adapter = {
   },
   readTurns,
   history: async () => (await import("./history.ts")).history,
+  loadHeadless: async () => (await import("./headless.ts")).headless,
   conversationsSince,
 };

@@ -100,6 +100,7 @@ export const gemini: Adapter = {
   },
   readTurns,
   history: async () => (await import("./history.ts")).history,
+  loadHeadless: async () => (await import("./headless.ts")).headless,
   conversationsSince,
   shownTurns,
   safeguard,

@@ -142,6 +142,7 @@ export const opencode: Adapter = {
   },
   readTurns,
   history: async () => (await import("./history.ts")).history,
+  loadHeadless: async () => (await import("./headless.ts")).headless,
   conversationsSince,
   shownTurns,
   subAgentEndedAt,
