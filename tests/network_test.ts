@@ -185,16 +185,15 @@ Deno.test("a lead agent hands work to a network agent over MCP, and cannot invit
 
 Deno.test("an agent polls where its stream is refused", async () => {
   await using world = new World();
-  let hub;
+  const portOfHub = () => JSON.parse(Deno.readTextFileSync(`${world.state}/network/hub/address.json`)).port;
   await using proxy = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
     const { pathname } = new URL(request.url);
     if (pathname === "/rpc/listen") return new Response("No streams", { status: 502 });
     const { method, headers } = request;
-    return fetch(`http://127.0.0.1:${hub.port}${pathname}`, { method, headers, body: await request.text() });
+    return fetch(`http://127.0.0.1:${portOfHub()}${pathname}`, { method, headers, body: await request.text() });
   });
   const url = `http://127.0.0.1:${proxy.addr.port}`;
   await using started = await startHub(world, "0", "--url", url);
-  hub = JSON.parse(Deno.readTextFileSync(`${world.state}/network/hub/address.json`));
   await using _agents = await startAgents(world, `[{ name: "a", grid_url: "${started.url}" }]`);
   for (const text of ["one", "two"]) {
     assert.equal((await net(world, "send", "a", text, "--wait")).reply, `echo: ${text}`);

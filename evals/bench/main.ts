@@ -10,7 +10,17 @@ import * as hosts from "./hosts.ts";
 import * as network from "./network.ts";
 import * as web from "./web.ts";
 
-const benchmarks = { ...grid, ...agents, ...memory, ...worktrees, ...discussions, ...board, ...web, ...hosts, ...network };
+const benchmarks = {
+  ...grid,
+  ...agents,
+  ...memory,
+  ...worktrees,
+  ...discussions,
+  ...board,
+  ...web,
+  ...hosts,
+  ...network,
+};
 const unknown = Deno.args.filter((name) => !(name in benchmarks));
 if (unknown.length > 0) print(`No benchmark ${unknown.join(", ")}. There are: ${Object.keys(benchmarks).join(", ")}`);
 else for (const name of Deno.args.length > 0 ? Deno.args : Object.keys(benchmarks)) await benchmarks[name]();

@@ -13,6 +13,7 @@ golden("one network agent finds another by skill, which uses its tool and recall
   Deno.writeTextFileSync(settings, Deno.readTextFileSync(settings).replace("idle_timeout_s: 300", "idle_timeout_s: 1"));
   // Each step is made of the last one's result, so it goes wrong unless that was real.
   stage.model.director = ({ prompt, toolResult }) => {
+    if (prompt.startsWith("Draw lessons")) return { words: [prompt.includes("count_words") ? `- ${LESSON}` : "none"] };
     if (/from owner:\n\nHow long/.test(prompt)) {
       return { tool: "mcp__network__net_search", input: { query: "count words" } };
     }
@@ -25,18 +26,15 @@ golden("one network agent finds another by skill, which uses its tool and recall
       input: { agent: agents[0].name, text: "a well-known short text", wait: true },
     };
   };
-  const chores = [];
-  stage.model.chore = (request) => {
-    if (!request.prompt.includes("Draw lessons")) return undefined;
-    chores.push(request);
-    return request.prompt.includes("count_words") ? `- ${LESSON}` : "none";
-  };
+  stage.model.answersWithoutTools = true;
+  const chores = () =>
+    stage.model.bodies.filter((body) => JSON.stringify(body.messages ?? "").includes("Draw lessons"));
   await using _run = await serve(stage, ["run", "--port", "0"]);
 
   const first = await send(stage, "writer", "How long is it?");
   assert.deepEqual([first.state, first.reply], ["completed", "It has 4 words."]);
-  await until("both have shut down", () => chores.length === 2, PATIENCE_MS);
-  for (const { model } of chores) assert.match(model, /haiku/);
+  await until("both have shut down", () => chores().length === 2, PATIENCE_MS);
+  for (const { model } of chores()) assert.match(model, /haiku/);
   const memory = `${stage.state}/network/agents/project/counter/memory`;
   await until("the lesson is kept", () => Deno.stat(memory).catch(() => false), PATIENCE_MS);
 
@@ -59,20 +57,30 @@ const TOOL_NAMES = {
   opencode: "SERVER_TOOL",
 };
 
-golden("a network agent asks its owner, calls a tool made in code, and runs no command", async (stage) => {
+/** How each agent's model calls a server's tool. */
+const TOOL_NAMES = {
+  claude: "mcp__SERVER__TOOL",
+  codex: "mcp__SERVER/TOOL",
+  gemini: "mcp_SERVER_TOOL",
+  opencode: "SERVER_TOOL",
+};
+
+golden("a network agent asks its owner, calls a tool made in code, and runs no command", async (stage, agent) => {
+  const calling = (server, tool, input) =>
+    `[tool ${TOOL_NAMES[agent].replace("SERVER", server).replace("TOOL", tool)} ${JSON.stringify(input)}]`;
   await using agents = await startAgents(
     stage,
-    `[{ name: "a", handler: undefined, enable_human_input: true, lessons: false, cwd: ".",
+    `[{ name: "a", agent: "${agent}", handler: undefined, enable_human_input: true, lessons: false, cwd: ".",
         tools: [tool("twice", "Doubles", { type: "object", properties: { n: { type: "number" } } }, ({ n }) => n * 2)] }]`,
   );
-  const asking = send(stage, "a", '[tool mcp__network__ask_owner {"question":"Which colour?"}]');
+  const asking = send(stage, "a", calling("network", "ask_owner", { question: "Which colour?" }));
   const { task_id } = await agents.until("it asks", ({ type }) => type === "question");
   await stage.json(["net", "answer", task_id, "Green"]);
-  assert.equal((await asking).reply, "DONE: Green");
-  assert.equal((await send(stage, "a", '[tool mcp__tools__twice {"n":21}]')).reply, "DONE: 42");
+  assert.match((await asking).reply, /^DONE: .*Green/s);
+  assert.match((await send(stage, "a", calling("tools", "twice", { n: 21 }))).reply, /^DONE: .*\b42\b/s);
   await send(stage, "a", "[run touch made]");
   assert(!stage.exists("made"));
-}, ["claude"]);
+});
 
 golden(
   "a network agent that is killed mid-turn goes on in its conversation, and answers once",

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import type { Context } from "../../platform/context.ts";
 import { asAgentgridError, type ErrorReport, EXIT, usageError } from "../../platform/errors.ts";
 import { defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
-import { absolute } from "../../platform/paths.ts";
+import { typedPath } from "../../platform/files.ts";
 import { checkLength, readTextFile } from "../../platform/text_input.ts";
 import { ageOf } from "../../platform/time.ts";
 import type { Cell, Tone, View } from "../../platform/view.ts";
@@ -95,7 +95,7 @@ export const sendOperation = defineOperation({
     if ((input.text === undefined) === (input.file === undefined)) {
       throw usageError("Give either a text or --file", "See: agentgrid net send --help");
     }
-    const text = input.text ?? await readTextFile(absolute(input.file as string, context.cwd));
+    const text = input.text ?? await readTextFile(typedPath(input.file as string, context.cwd, context.env.HOME));
     checkLength(text);
     if (text.trim() === "") throw usageError("The text is empty", "Say what the agent is to do.");
     if (/^https?:\/\//i.test(input.agent)) {

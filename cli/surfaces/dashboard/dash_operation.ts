@@ -5,14 +5,16 @@ import { type Host, readHosts } from "../../features/remotes/hosts.ts";
 import { LOCAL, presentTroubles, type Standing } from "../../features/remotes/standing.ts";
 import { shownLines } from "../../features/status/readings.ts";
 import { defineOperation, toggle } from "../../platform/operation.ts";
+import { Ticker } from "../../platform/ticker.ts";
 import feedOperation, { type Feed } from "../../workflows/overview/feed_operation.ts";
 import { HostFeed } from "../../workflows/overview/host_feed.ts";
 import { joinRows, Overview, type Row } from "../../workflows/overview/overview.ts";
-import { call, failureOf, lastLinesOf, logOf } from "./actions.ts";
+import { call } from "../call.ts";
+import { failureOf, lastLinesOf, logOf } from "./actions.ts";
 import { Controller } from "./controller.ts";
 import { frameOf } from "./frame.ts";
 import type { Pager } from "./pager.ts";
-import { type FullScreenView, showFullScreen, type Stage, Ticker } from "./session.ts";
+import { type FullScreenView, showFullScreen, type Stage } from "./session.ts";
 import { isGone, State } from "./state.ts";
 import { COLUMNS } from "./table.ts";
 

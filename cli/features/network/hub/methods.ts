@@ -55,7 +55,7 @@ export function inputOf<Name extends Method>(method: Name, input: unknown): Inpu
   const checked = METHODS[method].safeParse(input);
   if (checked.success) return checked.data as Input<Name>;
   const key = checked.error.issues[0]?.path.join(".") || "input";
-  throw usageError(`The ${key} is missing, too long or of the wrong kind`, "See docs/network.md for the limits.");
+  throw usageError(`The ${key} is missing, too long or of the wrong kind`, "See docs/hub.md for the limits.");
 }
 
 /** Carries out a member's call, once however often it is made. Returns the result as JSON. */
