@@ -102,7 +102,11 @@ Deno.test("only its parties can see or touch a task, and an agent asks no person
     }
     assert.equal(await outsider.refusal("work_finish", input), "unknown_task");
     assert.deepEqual(await outsider.call("task_list"), { tasks: [] });
-    assert.deepEqual(await outsider.call("work_take", { running: [task], room: 5 }), { tasks: [], canceled: [] });
+    assert.deepEqual(await outsider.call("work_take", { running: [task], room: 5 }), {
+      tasks: [],
+      canceled: [],
+      has_more: false,
+    });
   }
   assert.equal(await a.refusal("task_send", { to: "owner", text: "x" }), "forbidden");
   assert.equal(await a.refusal("schedule_create", { agent: "owner", text: "x", at: "1h" }), "forbidden");

@@ -57,14 +57,6 @@ const TOOL_NAMES = {
   opencode: "SERVER_TOOL",
 };
 
-/** How each agent's model calls a server's tool. */
-const TOOL_NAMES = {
-  claude: "mcp__SERVER__TOOL",
-  codex: "mcp__SERVER/TOOL",
-  gemini: "mcp_SERVER_TOOL",
-  opencode: "SERVER_TOOL",
-};
-
 golden("a network agent asks its owner, calls a tool made in code, and runs no command", async (stage, agent) => {
   const calling = (server, tool, input) =>
     `[tool ${TOOL_NAMES[agent].replace("SERVER", server).replace("TOOL", tool)} ${JSON.stringify(input)}]`;

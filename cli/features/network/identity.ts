@@ -1,6 +1,6 @@
 // Each member has an Ed25519 key, and signs every request with it.
 import { createHash, generateKeyPairSync } from "node:crypto";
-import { calculateJwkThumbprint, EmbeddedJWK, type JWK, jwtVerify, SignJWT } from "jose";
+import { calculateJwkThumbprint, EmbeddedJWK, type JWK, type JWTHeaderParameters, jwtVerify, SignJWT } from "jose";
 import { AgentgridError } from "../../platform/errors.ts";
 import { makeFolder, readText, statOf } from "../../platform/files.ts";
 
@@ -68,9 +68,25 @@ export interface Signed {
   bodyDigest: string;
 }
 
+const MAX_KNOWN_KEYS = 2000;
+/** Reading a key costs as much as checking a signature with it. */
+const knownKeys = new Map<string, { key: CryptoKey; thumbprint: string }>();
+
+async function keyIn(header: JWTHeaderParameters): Promise<{ key: CryptoKey; thumbprint: string }> {
+  const text = JSON.stringify(header.jwk);
+  const known = knownKeys.get(text) ??
+    {
+      key: await EmbeddedJWK(header) as unknown as CryptoKey,
+      thumbprint: await calculateJwkThumbprint(header.jwk as JWK),
+    };
+  if (knownKeys.size >= MAX_KNOWN_KEYS) knownKeys.clear();
+  knownKeys.set(text, known);
+  return known;
+}
+
 /** Throws unless the token is fresh, and signed by the key that it names. */
 export async function verifyRequest(token: string): Promise<Signed> {
-  const { payload, protectedHeader } = await jwtVerify(token, EmbeddedJWK, {
+  const { payload, protectedHeader } = await jwtVerify(token, async (header) => (await keyIn(header)).key, {
     algorithms: [ALGORITHM],
     typ: TYPE,
     maxTokenAge: 0,
@@ -78,7 +94,7 @@ export async function verifyRequest(token: string): Promise<Signed> {
     requiredClaims: ["jti", "url", "body"],
   });
   return {
-    thumbprint: await calculateJwkThumbprint(protectedHeader.jwk as JWK),
+    thumbprint: (await keyIn(protectedHeader)).thumbprint,
     nonce: String(payload.jti).slice(0, 64),
     url: String(payload.url),
     bodyDigest: String(payload.body),

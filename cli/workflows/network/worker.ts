@@ -24,6 +24,8 @@ export class Worker {
   readonly #bells = new Bells();
   readonly #running = new Map<string, { thread: string; stopping: AbortController; done: Promise<void> }>();
   #hasStream = false;
+  /** The hub has, or may have, work that waits for a running task to end. */
+  #isBehind = false;
 
   constructor(post: Post) {
     this.#post = post;
@@ -71,7 +73,12 @@ export class Worker {
     using bell = this.#bells.listen("work");
     while (!signal.aborted) {
       const running = [...this.#running.keys()];
-      const { tasks, canceled } = await hub.call("work_take", { running, room: agent.maxConcurrent - running.length });
+      this.#isBehind = true;
+      const { tasks, canceled, has_more } = await hub.call("work_take", {
+        running,
+        room: agent.maxConcurrent - running.length,
+      });
+      this.#isBehind = has_more;
       isCutOff = false;
       for (const id of canceled) this.#running.get(id)?.stopping.abort(CANCELED);
       for (const task of tasks) this.#start(task);
@@ -83,11 +90,11 @@ export class Worker {
     const stopping = new AbortController();
     const done = this.#work(task, stopping.signal).catch(async (error) => {
       this.#post.emit({ type: "warning", text: `${task.task_id}: ${messageOf(error)}` });
-      // The hub hands it out again at once, and what failed, such as the disk, needs time.
+      // The hub will hand it out again, and what failed, such as the disk, needs time.
       await pause(SAFETY_POLL_MS, stopping.signal);
     }).finally(() => {
       this.#running.delete(task.task_id);
-      this.#bells.ring("work");
+      if (this.#isBehind) this.#bells.ring("work");
       this.#bells.ring("idle");
     });
     this.#running.set(task.task_id, { thread: task.thread, stopping, done });

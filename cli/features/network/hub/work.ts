@@ -18,14 +18,18 @@ export interface Assignment {
 
 const threadOf = ({ sender, context }: Task): string => `${sender}/${context}`;
 
-export function takeWork(visit: Visit, input: Input<"work_take">): { tasks: Assignment[]; canceled: string[] } {
+/** `has_more` says that some work has to wait until a running task ends. */
+export function takeWork(
+  visit: Visit,
+  input: Input<"work_take">,
+): { tasks: Assignment[]; canceled: string[]; has_more: boolean } {
   const { store, caller } = visit;
   visit.seenAt.set(caller.id, Date.now());
   const running = input.running.flatMap((id) => findTask(visit, id) ?? []).filter((task) =>
     task.recipient === caller.id
   );
   const busyThreads = new Set(running.map(threadOf));
-  const waiting = input.room === 0 || awaitsClaim(caller) ? [] : store.all<Task>(
+  const waiting = awaitsClaim(caller) ? [] : store.all<Task>(
     "SELECT * FROM tasks WHERE recipient = ? AND is_open AND state != 'input-required' ORDER BY seq",
     caller.id,
   );
@@ -44,7 +48,9 @@ export function takeWork(visit: Visit, input: Input<"work_take">): { tasks: Assi
       text: textOf(visit, task.round) ?? "",
     });
   }
-  return { tasks, canceled: running.filter(({ state }) => state === "canceled").map(({ id }) => id) };
+  const canceled = running.filter(({ state }) => state === "canceled").map(({ id }) => id);
+  const has_more = waiting.length > tasks.length + running.filter(({ state }) => state === "working").length;
+  return { tasks, canceled, has_more };
 }
 
 /** A task gets one answer: one that was answered, cancelled or added to meanwhile is left as it is. */
