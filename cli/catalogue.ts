@@ -3,14 +3,12 @@ import type { Operation } from "./platform/operation.ts";
 export type Group =
   | "Grids"
   | "Prompts"
-  | "Status"
+  | "Watching"
   | "Worktrees"
   | "Discussions"
   | "Team"
   | "Network"
   | "Saving"
-  | "Presets"
-  | "Hosts"
   | "Memory"
   | "Set-up"
   | "Upkeep";
@@ -85,7 +83,7 @@ export const CATALOGUE: readonly Entry[] = [
     entry("queue_show", "queue show", "Show what became of a prompt", queue, "showOperation"),
     entry("queue_clear", "queue clear", "Withdraw prompts that wait", queue, "clearOperation"),
   ]),
-  ...inGroup("Status", [
+  ...inGroup("Watching", [
     entry("grid_status", "status", "Show who is working, waiting or done", () => import("./features/status/status_operation.ts")),
     entry("grid_dashboard", "dashboard", "Draw a map of the grid, with each agent's status", () => import("./features/grid/dashboard_operation.ts")),
     entry("pane_read", "read", "Print a pane's last lines, or its last reply", () => import("./features/status/read_operation.ts")),
@@ -148,6 +146,8 @@ export const CATALOGUE: readonly Entry[] = [
     entry("board_dispatch", "dispatch", "Have agents work through the board", () => import("./workflows/dispatch/dispatch_operation.ts")),
   ]),
   ...inGroup("Network", [
+    entry("hosts_list", "hosts list|hosts", "List the other machines", hosts, "listOperation"),
+    entry("hosts_check", "hosts check", "Check that hosts answer, and with what versions", hosts, "checkOperation"),
     entry("net_search", "net search|net agents", "Find network agents by skill", netMembers, "searchOperation"),
     entry("net_presence", "net presence", "Say whether you are available", netMembers, "presenceOperation"),
     entry("net_send", "net send", "Give a task to a network agent", netTasks, "sendOperation"),
@@ -184,18 +184,12 @@ export const CATALOGUE: readonly Entry[] = [
     entry("session_restore", "restore", "Bring back a saved or lost grid", () => import("./workflows/restore_operation.ts")),
     entry("session_list", "sessions|sessions list", "List what can be restored", sessions, "listOperation"),
     entry("session_delete", "sessions delete", "Delete a saved grid", sessions, "deleteOperation"),
-  ]),
-  ...inGroup("Presets", [
     entry("preset_load", "launch|preset launch", "Open a preset, and hand out its missions", () => import("./workflows/launch_operation.ts")),
     entry("preset_list", "preset list|preset|presets", "List the presets", presets, "listOperation"),
     entry("preset_show", "preset show", "Show a preset's panes and missions", presets, "showOperation"),
     entry("preset_save", "preset save", "Make a preset of a grid", presets, "saveOperation"),
     entry("preset_delete", "preset delete", "Delete a preset of your own", presets, "deleteOperation"),
     entry("setup", "setup", "Build a grid by answering four questions", () => import("./workflows/setup_operation.ts")),
-  ]),
-  ...inGroup("Hosts", [
-    entry("hosts_list", "hosts list|hosts", "List the other machines", hosts, "listOperation"),
-    entry("hosts_check", "hosts check", "Check that hosts answer, and with what versions", hosts, "checkOperation"),
   ]),
   ...inGroup("Memory", [
     entry("memory_search", "memory-search|mem|memory search", "Search notes and conversations", () => import("./features/memory/search_operation.ts")),

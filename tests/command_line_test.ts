@@ -11,9 +11,12 @@ Deno.test("help lists every command, and each has help of its own within 80 colu
   const overview = await world.run(["--help"]);
   assert.equal(overview.code, 0);
   assert.deepEqual(await world.run([]), overview);
-  assert.doesNotMatch(overview.stdout, /_watch|_resized/);
+  const lines = overview.stdout.trimEnd().split("\n");
+  assert(lines.length <= 23 && lines.every((line) => line.length <= 80), overview.stdout);
+  const all = (await world.run(["help", "all"])).stdout;
+  assert.doesNotMatch(overview.stdout + all, /_watch|_resized/);
   for (const { names: [name], summary } of CATALOGUE.filter(({ group }) => group)) {
-    assert(overview.stdout.includes(summary), name);
+    assert(all.includes(summary) && overview.stdout.includes(name.split(" ")[0]), name);
     const { code, stdout } = await world.run([...name.split(" "), "--help"]);
     assert.equal(code, 0);
     assert.match(stdout, /^Usage: agentgrid [^]*--json[^]*--timeout SECONDS/);
@@ -21,6 +24,21 @@ Deno.test("help lists every command, and each has help of its own within 80 colu
   }
   assert.deepEqual(await world.run(["help", "send"]), await world.run(["send", "-h"]));
   assert.equal(statOf(world.state), undefined);
+});
+
+Deno.test("help on a group or a family lists its commands, and a slip within a family names the nearest", async () => {
+  await using world = new World();
+  const help = async (line) => (await world.run(line.split(" "))).stdout;
+  assert.match(await help("help worktrees"), /^Worktrees:[^]*\n  race /);
+  for (const line of ["task --help", "help task"]) assert.match(await help(line), /task add[^]*task claim/);
+  assert.match(await help("net"), /net send[^]*net room create/);
+  assert.match(await help("hub -h"), /^Usage: agentgrid hub [^]*hub invite/);
+  assert.match(await help("send 2 hello --help"), /^Usage: agentgrid send /);
+  for (const [line, meant] of [["net sned", "net send"], ["task ad x", "task add"], ["hub tokn", "hub token"]]) {
+    const { code, error } = await world.attempt(line.split(" "));
+    assert.deepEqual([code, error.hint.includes(`"${meant}"`)], [2, true], error.hint);
+  }
+  assert.equal((await world.attempt(["worktrees"])).code, 2);
 });
 
 Deno.test("--version is the package's", async () => {

@@ -4,7 +4,7 @@ import { fold } from "../panes/labels.ts";
 import type { Artifact } from "./artifacts.ts";
 import type { Happening, State } from "./fold.ts";
 
-export const MAX_MESSAGE_BYTES = 256 * 1024;
+const MAX_MESSAGE_BYTES = 256 * 1024;
 
 /** An `agent` of null is the person. */
 export type Action =
@@ -59,7 +59,7 @@ function requirePaused(state: State): NonNullable<State["request"]> {
   throw refusal("not_paused", "Nobody is waiting for an answer", "The discussion goes on by itself.");
 }
 
-export function checkSize(text: string, what: string, extra = ""): string {
+function checkSize(text: string, what: string, extra = ""): string {
   if (text.trim() === "") throw usageError(`The ${what} is empty`, "Nothing was recorded.");
   const isSmall = text.length + extra.length <= MAX_MESSAGE_BYTES &&
     new TextEncoder().encode(text + extra).length <= MAX_MESSAGE_BYTES;

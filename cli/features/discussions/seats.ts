@@ -8,7 +8,7 @@ import { callerAmong } from "../panes/targets.ts";
 import { type Discussion, readerOf } from "./log.ts";
 import { participantIn } from "./rules.ts";
 
-export function seatIn({ id }: Discussion, { program }: AgentRecord): string | undefined {
+function seatIn({ id }: Discussion, { program }: AgentRecord): string | undefined {
   const { seat } = program.traits;
   return seat?.discussion === id ? seat.participant : undefined;
 }
@@ -24,7 +24,7 @@ export async function seatedPanes(context: Context, discussion: Discussion): Pro
 }
 
 /** The participant in whose pane the caller runs. */
-export async function callersSeat(context: Context, discussion: Discussion): Promise<string | undefined> {
+async function callersSeat(context: Context, discussion: Discussion): Promise<string | undefined> {
   const { env, store, tmux } = context;
   if (discussion.socket === null) return undefined;
   const record = env.AGENTGRID_AGENT_ID

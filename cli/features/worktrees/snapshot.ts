@@ -40,7 +40,7 @@ export function requirePresent(worktree: Worktree): void {
   });
 }
 
-export function parseRaw(fields: readonly string[]): RawChange[] {
+function parseRaw(fields: readonly string[]): RawChange[] {
   return fields.flatMap((field, at) => {
     const [oldMode = "", mode = "", oldId = "", id = ""] = field.slice(1).split(" ");
     return at % 2 === 0 ? { oldMode, mode, oldId, id, path: fields[at + 1] ?? "" } : [];

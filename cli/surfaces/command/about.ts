@@ -1,15 +1,13 @@
-import type { Entry } from "../../catalogue.ts";
 import { AgentgridError, EXIT, usageError } from "../../platform/errors.ts";
 import { VERSION } from "../../platform/version.ts";
 import { completions, completionScript } from "./completion.ts";
-import { commandHelp, overview } from "./help.ts";
+import { commandHelp, listing, overview } from "./help.ts";
 import { findCommand } from "./lookup.ts";
 import { closest } from "./suggest.ts";
 import { COMMANDS } from "./commands.ts";
 
 /** Help, version and completion: the words that run no operation. */
-export async function answerAboutItself(words: readonly string[], entry: Entry | undefined): Promise<string> {
-  if (entry) return commandHelp(entry, await entry.load());
+export async function answerAboutItself(words: readonly string[]): Promise<string> {
   const [first = "help", ...rest] = words;
   if (["--version", "-V", "-v", "version"].includes(first)) {
     if (rest.some((word) => /^--host(=|$)/.test(word))) {
@@ -19,20 +17,28 @@ export async function answerAboutItself(words: readonly string[], entry: Entry |
   }
   if (first === "completion") return rest.includes("--help") ? overview() : completionScript(rest[0]);
   if (first === "_complete") return (await completions(rest.slice(1))).map((word) => `${word}\n`).join("");
-  if (!["help", "--help", "-h"].includes(first)) throw unknownCommand(first);
-  const [topic] = rest;
-  if (topic === undefined || topic.startsWith("-") || topic === "completion") return overview();
-  const command = findCommand(rest);
-  if (!command) throw unknownCommand(topic);
-  return commandHelp(command.entry, await command.entry.load());
+  const named = ["help", "--help", "-h"].includes(first) ? rest : words;
+  if (named.includes("--all")) return listing(["all"]) ?? "";
+  const topic = named.slice(0, [...named, "-"].findIndex((word) => word.startsWith("-")));
+  if (named === rest && (topic.length === 0 || topic[0] === "completion")) return overview();
+  const [command, family] = [findCommand(topic), listing(topic)];
+  // `task` alone runs `task list`, but whoever asks about it wants to know of `task add` too.
+  const own = command && (!family || command.entry.names[0] === topic.join(" ")) &&
+    commandHelp(command.entry, await command.entry.load());
+  const isAsked = named === rest || command !== undefined ||
+    COMMANDS.some(({ names }) => names[0].startsWith(`${topic.join(" ")} `));
+  if (!isAsked || !(own || family)) throw unknownCommand(topic.length > 0 ? topic : [first]);
+  return [own, family].filter(Boolean).join("\n");
 }
 
-function unknownCommand(word: string): AgentgridError {
+function unknownCommand([first = "", second]: readonly string[]): AgentgridError {
   const names = [...COMMANDS.filter(({ group }) => group).flatMap(({ names }) => names), "help", "completion"];
+  const isFamily = second !== undefined && names.some((name) => name.startsWith(`${first} `));
+  const word = isFamily ? `${first} ${second}` : first;
   const meant = closest(word, names);
   const suggestion = /^\d/.test(word) ? "A size is ROWSxCOLS, such as 2x3. " : meant ? `Did you mean "${meant}"? ` : "";
   return new AgentgridError("unknown_command", `Unknown command "${word}"`, {
-    hint: `${suggestion}See: agentgrid --help`,
+    hint: `${suggestion}See: agentgrid ${isFamily ? `${first} ` : ""}--help`,
     exitCode: EXIT.usage,
   });
 }

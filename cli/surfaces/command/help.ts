@@ -80,24 +80,57 @@ function twoColumns(
   );
 }
 
+const LISTED = COMMANDS.filter(({ group }) => group);
+const GROUPS = Map.groupBy(LISTED, ({ group = "" }) => group);
+const COMPLETION = ["completion", "Print a completion script for bash, zsh or fish"] as const;
+
+const DAILY = [
+  ["2x2 claude", "Open a grid of agents; also codex, gemini, opencode"],
+  ["status", "Show who is working, waiting or done"],
+  ["send 2 TEXT", "Prompt one agent; --wait prints its reply"],
+  ["broadcast TEXT", "Prompt them all"],
+  ["new, merge NAME", "Start an agent in a git worktree, and merge its work"],
+  ["dash, web", "Watch and steer, in the terminal or a browser"],
+  ["restore --last", "Bring a grid back, with its conversations"],
+] as const;
+
+function rowsOf(entries: readonly Entry[]): (readonly [string, string])[] {
+  return entries.map((entry) => [shownName(entry), entry.summary]);
+}
+
+function rowsIn(group: string, entries: readonly Entry[]): (readonly [string, string])[] {
+  return [...rowsOf(entries), ...group === "Upkeep" ? [COMPLETION] : []];
+}
+
+/** It fits a terminal of 80 by 24, with the prompt. */
 export function overview(): string {
-  const indent = Math.max(...COMMANDS.map((entry) => shownName(entry).length)) + 4;
-  const groups = Map.groupBy(COMMANDS.filter(({ group }) => group), ({ group }) => group);
+  const shown = DAILY.flatMap(([words]) => words.split(/,? /));
+  const others = [...GROUPS].map(([group, entries]) => {
+    const words = new Set(rowsIn(group, entries).map(([name]) => name.split(" ")[0] ?? ""));
+    return [group, [...words].filter((word) => word !== "ROWSxCOLS" && !shown.includes(word)).join(" ")] as const;
+  });
   return [
     "agentgrid runs many coding agents in a tmux grid.",
     "",
-    "  agentgrid 2x2 claude",
-    '  agentgrid broadcast "explain this repo" --wait',
-    ...[...groups].flatMap(([group, entries]) => [
-      "",
-      `${group}:`,
-      ...twoColumns(entries.map((entry) => [shownName(entry), entry.summary]), indent),
-    ]),
-    ...twoColumns([["completion", "Print a completion script for bash, zsh or fish"]], indent),
+    ...twoColumns(DAILY),
     "",
-    "Commands take --json, --timeout and --host. More: agentgrid COMMAND --help",
+    ...twoColumns(others),
+    "More: agentgrid help COMMAND, a group's name, or all. --json is for scripts.",
     "",
   ].join("\n");
+}
+
+/** The commands of a group, of a family such as `net room`, or `all`. Undefined if the words name none of these. */
+export function listing(words: readonly string[]): string | undefined {
+  const topic = words.join(" ").toLowerCase();
+  const sections = [...GROUPS].flatMap(([group, entries]) => {
+    const isWhole = ["all", group.toLowerCase(), group.toLowerCase().replace("-", "")].includes(topic);
+    const rows = isWhole
+      ? rowsIn(group, entries)
+      : rowsOf(entries.filter(({ names }) => names[0].startsWith(`${topic} `)));
+    return rows.length > 0 ? [`${group}:`, ...twoColumns(rows), ""] : [];
+  });
+  return sections.length > 0 ? [...sections, "More: agentgrid COMMAND --help", ""].join("\n") : undefined;
 }
 
 export function commandHelp(entry: Entry, operation: Operation): string {

@@ -1,6 +1,7 @@
 import { usageError } from "../../platform/errors.ts";
 import { statOf } from "../../platform/files.ts";
 import type { Operation } from "../../platform/operation.ts";
+import { COMMANDS } from "./commands.ts";
 import { allParametersOf, type Parameter } from "./parameters.ts";
 import { closest } from "./suggest.ts";
 
@@ -82,6 +83,14 @@ export function spellOut(operation: Operation, words: readonly string[]): readon
   return [...own, "--", ...program, ...rest];
 }
 
+/** `task ad` is taken for `task`, which is short for `task list`, with an argument. */
+function siblingMeant(name: string, word = ""): string {
+  const family = name.replace(/ \S+$/, "");
+  const siblings = COMMANDS.map(({ names }) => names[0]).filter((other) => other.startsWith(`${family} `));
+  const meant = closest(word, siblings.map((other) => other.slice(family.length + 1)));
+  return meant ? `Did you mean "${family} ${meant}"? ` : "";
+}
+
 /** Turns a command's words into an operation's input. After `--`, nothing is a flag. */
 export function parseInput(operation: Operation, words: readonly string[], name: string): Input {
   const parameters = allParametersOf(operation);
@@ -104,7 +113,8 @@ export function parseInput(operation: Operation, words: readonly string[], name:
   }
   if (text && rest.length > 0) input[text.key] = rest.splice(0).join(" ");
   if (rest.length > 0) {
-    throw usageError(`Unexpected argument "${rest[0]}"`, passthrough ? `Quote a command line. ${hint}` : hint);
+    const advice = passthrough ? "Quote a command line. " : siblingMeant(name, words[0]);
+    throw usageError(`Unexpected argument "${rest[0]}"`, advice + hint);
   }
   return input;
 }

@@ -134,7 +134,7 @@ export async function runCommandLine(args: readonly string[]): Promise<number> {
       return await runCommand(command, { isJson, isInteractive });
     }
     const { answerAboutItself } = await import("./about.ts");
-    write(Deno.stdout, await answerAboutItself(words, command?.entry));
+    write(Deno.stdout, await answerAboutItself(words));
     return 0;
   } catch (thrown) {
     const error = asAgentgridError(thrown);

@@ -71,7 +71,7 @@ function footerOf({ mode, query, message, selected }: State, size: Size): Line {
   ]);
 }
 
-export function previewOf(row: Row, lines: readonly string[], size: Size): Line[] {
+function previewOf(row: Row, lines: readonly string[], size: Size): Line[] {
   const conflicts = row.conflicts.slice(0, 2).map((one) =>
     lineOf({ text: ` ! Conflicts with ${one.with} in ${one.files.join(", ")}`, tone: "bad" })
   );

@@ -9,7 +9,7 @@ import { answerDialog, readDiscussion, sendComments } from "./page_operations.ts
 const TOOLS = Object.values(TOOLSETS).flat();
 
 /** A tool is fit for a caller with no terminal. Any other operation is left out until its entry says otherwise. */
-const OFFERED: readonly Entry[] = [
+export const OFFERED: readonly Entry[] = [
   ...CATALOGUE.filter(({ id, isServed }) => isServed || TOOLS.includes(id)),
   ...Object.entries({ _answer: answerDialog, _comments: sendComments, _discussion: readDiscussion }).map((
     [id, operation],

@@ -43,7 +43,7 @@ export type Turn =
   | { entry: Entry; ending: "failed"; reason: string }
   | { entry: Entry; ending: "closed" | "lost" };
 
-export async function entryOf({ context, run }: Job): Promise<Entry | undefined> {
+async function entryOf({ context, run }: Job): Promise<Entry | undefined> {
   return (await readLedger(context)).find(({ ids }) => ids.includes(run.worktree ?? ""));
 }
 
