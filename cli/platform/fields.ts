@@ -12,6 +12,12 @@ export function brokenFile(message: string): AgentgridError {
   return new AgentgridError("bad_file", message, { hint: "Mend it and try again. It was not changed." });
 }
 
+/** What a file that does not parse has kept from the page or chat that it was copied from, to add to the complaint. */
+export function pastingSlip(text: string, line: number): string {
+  if (/^\s*```/.test(text)) return ". Take out the ``` lines around it";
+  return text.split(/\r\n?|\n/, line).at(-1)?.includes("\u00a0") ? ". That line has a no-break space" : "";
+}
+
 /** `default_agent`, `defaultAgent` and `Default-Agent` are one key. */
 function plainKey(key: string): string {
   return key.toLowerCase().replace(/[-_]/g, "");

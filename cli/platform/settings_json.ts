@@ -1,5 +1,5 @@
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode, visit } from "jsonc-parser";
-import { brokenFile } from "./fields.ts";
+import { brokenFile, pastingSlip } from "./fields.ts";
 
 const MAX_NESTING = 64;
 
@@ -29,7 +29,8 @@ function checkShape(text: string, fail: (cause: string, offset: number) => never
 /** Parses JSON as people save it: comments and trailing commas are fine. Undefined if it holds no value. */
 export function parseSettingsTree(text: string, origin: string): Node | undefined {
   const fail = (cause: string, offset: number): never => {
-    throw brokenFile(`${origin} is not valid JSON: ${cause} on line ${lineAt(text, offset)}`);
+    const line = lineAt(text, offset);
+    throw brokenFile(`${origin} is not valid JSON: ${cause} on line ${line}${pastingSlip(text, line)}`);
   };
   checkShape(text, fail);
   const errors: ParseError[] = [];

@@ -1,6 +1,6 @@
 import { isNode, LineCounter, parseDocument } from "yaml";
 import { messageOf } from "./errors.ts";
-import { brokenFile, Fields, type KeyPath } from "./fields.ts";
+import { brokenFile, Fields, type KeyPath, pastingSlip } from "./fields.ts";
 
 const MAX_NESTING = 64;
 
@@ -9,10 +9,11 @@ export function fieldsInYaml(text: string, name: string): Fields {
   if (new RegExp(`(?:[[{]\\s*|- +){${MAX_NESTING}}`).test(text)) {
     throw brokenFile(`${name} has more than ${MAX_NESTING} levels of nesting`);
   }
-  const document = parseDocument(text, { lineCounter, prettyErrors: false });
+  const document = parseDocument(text.replace(/\r\n?/g, "\n"), { lineCounter, prettyErrors: false });
   const [first] = document.errors;
   if (first) {
-    throw brokenFile(`${name} is not valid YAML: ${first.message} on line ${lineCounter.linePos(first.pos[0]).line}`);
+    const { line } = lineCounter.linePos(first.pos[0]);
+    throw brokenFile(`${name} is not valid YAML: ${first.message} on line ${line}${pastingSlip(text, line)}`);
   }
   const lineOf = (path: KeyPath): number | undefined => {
     const node = document.getIn(path, true);

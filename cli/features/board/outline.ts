@@ -29,6 +29,22 @@ function withoutLastComment(line: string): string {
   return line.endsWith("-->") && line.includes("<!--") ? line.slice(0, line.lastIndexOf("<!--")).trimEnd() : line;
 }
 
+/** Without comments, front matter, and the marks of a block quote. */
+function linesOf(text: string): string[] {
+  const lines = withoutComments(text.replace(/^\ufeff/, "")).split(/\r\n?|\n/)
+    .map((line) =>
+      line.slice(0, LONGEST_LINE).replace(/^(> ?)+/, "").replaceAll("\t", "    ").replace(/\p{Zs}/gu, " ").trimEnd()
+    );
+  const hasFrontMatter = lines[0] === "---" && /^[\w-]+:/.test(lines[1] ?? "");
+  return lines.slice(hasFrontMatter ? lines.indexOf("---", 1) + 1 : 0);
+}
+
+/** A heading that is underlined, as one that starts with `#`. */
+function withHashes(line: string, next = ""): string {
+  const underline = /^(?!([-*+]|\d+[.)])\s|#|[-=`~]{3})\S/.test(line) && /^(=+|--+)$/.exec(next)?.[0];
+  return underline ? `${underline.startsWith("=") ? "#" : "##"} ${line}` : line;
+}
+
 /** Emphasis is no part of a name. */
 function plain(text: string): string {
   return fold(text.replace(/[*`]/g, ""));
@@ -60,12 +76,13 @@ export function parseChecklist(text: string, warn: (text: string) => void = () =
   let open: { indent: number; task: Outlined }[] = [];
   let headings: Pick<Outlined, "epic" | "story"> = {};
   let fence: string | undefined;
-  for (const whole of withoutComments(text.replace(/^\ufeff/, "")).split(/\r\n?|\n/)) {
-    const line = whole.slice(0, LONGEST_LINE).replaceAll("\t", "    ").trimEnd();
+  const lines = linesOf(text);
+  for (const [at, line] of lines.entries()) {
     const isCode = fence !== undefined;
     const mark = FENCE.exec(line)?.[1];
     if (mark) fence = !isCode ? mark : mark.startsWith(fence ?? "") ? undefined : fence;
-    const [, level, heading = ""] = (!isCode && HEADING.exec(withoutLastComment(line))) || [];
+    const [, level, heading = ""] = (!isCode && HEADING.exec(withoutLastComment(withHashes(line, lines[at + 1])))) ||
+      [];
     const [, box = "", title] = (!isCode && ITEM.exec(withoutLastComment(line))) || [];
     const indent = line.search(/\S/);
     if (indent >= 0) open = open.filter((outer) => outer.indent < indent);

@@ -62,3 +62,16 @@ Deno.test("items are read as people type them, and what is not understood is nam
   ]);
   assert.match(warnings.join("\n"), /^"Dropped" is left out.*\nNo item starts with "typo:".*$/);
 });
+
+Deno.test("underlined headings and quoted items count, and front matter and rules do not", () => {
+  const text = "---\ntitle: x\n---\n- [ ] a\n---\nShop\n====\n\nCart\n---\n> - [ ] b\n>   more\n\n---\n- [ ] c";
+  assert.deepEqual(
+    parseChecklist(text).map(({ title, epic, story, description }) => [title, epic, story, description.trim()]),
+    [["a", undefined, undefined, ""], ["b", "Shop", "Cart", "more"], ["c", "Shop", "Cart", ""]],
+  );
+});
+
+Deno.test("no-break spaces are spaces", () => {
+  const text = "- [ ] a: One\n- [ ] Two (after a)\n  - [x] Three";
+  assert.deepEqual(parseChecklist(text.replaceAll(" ", "\u00a0")), parseChecklist(text));
+});

@@ -13,7 +13,7 @@ import type { SavedPane } from "../panes/saved_pane.ts";
 import { selectGrid } from "../panes/targets.ts";
 import { savedLiveGrid } from "../sessions/saved_grid.ts";
 import { survey } from "../status/observe.ts";
-import { presetFiles, presetNamed, presetNames, savePreset } from "./library.ts";
+import { presetAt, presetFiles, presetNamed, presetNames, savePreset } from "./library.ts";
 import { type Preset, presetOf } from "./preset.ts";
 import { withCurrentFolders } from "../sessions/folders.ts";
 import { MASK } from "../../platform/secrets.ts";
@@ -83,11 +83,11 @@ function describePreset({ name = "", description, shape, panes, warnings }: Pres
 export const showOperation = defineOperation({
   effect: "read",
   details: "With --json, `preset` is the file's whole content.",
-  input: z.object({ name: NAME }),
+  input: z.object({ name: described(z.string(), "A preset's name, or a JSON or YAML file") }),
   commandLine: { arguments: ["name"] },
 
-  run(context, input): { name: string; path: string | null; preset: object; summary: string[] } {
-    const { name, path, fields } = presetNamed(context, input.name);
+  async run(context, input): Promise<{ name: string; path: string | null; preset: object; summary: string[] }> {
+    const { name, path, fields } = await presetAt(context, input.name);
     return { name, path, preset: fields.values, summary: describePreset(presetOf(fields, name)) };
   },
   present: ({ summary }) => summary,

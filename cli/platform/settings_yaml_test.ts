@@ -1,0 +1,16 @@
+import assert from "node:assert/strict";
+import { fieldsIn } from "./settings_file.ts";
+import { fieldsInYaml } from "./settings_yaml.ts";
+
+Deno.test("every kind of line end reads the same", () => {
+  for (const end of ["\n", "\r\n", "\r"]) {
+    assert.deepEqual(fieldsInYaml("a: 1\nb: |\n  x\n  y\n".replaceAll("\n", end), "f").values, { a: 1, b: "x\ny\n" });
+  }
+});
+
+Deno.test("what came along from a page or a chat is named as the cause, in YAML and in JSON", () => {
+  assert.throws(() => fieldsInYaml("```yaml\na: 1\n```", "f"), /Take out the ```/);
+  assert.throws(() => fieldsIn("```json\n{}\n```", "f"), /Take out the ```/);
+  assert.throws(() => fieldsInYaml("a: 1\nb:\u00a02\nc: 3", "f"), /line 2. That line has a no-break space/);
+  assert.throws(() => fieldsIn('{\n"a":\u00a01}', "f"), /line 2. That line has a no-break space/);
+});
