@@ -1,4 +1,4 @@
-import { isNode, LineCounter, parseDocument } from "yaml";
+import { isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import { messageOf } from "./errors.ts";
 import { brokenFile, Fields, type KeyPath, pastingSlip } from "./fields.ts";
 
@@ -9,12 +9,25 @@ export function fieldsInYaml(text: string, name: string): Fields {
   if (new RegExp(`(?:[[{]\\s*|- +){${MAX_NESTING}}`).test(text)) {
     throw brokenFile(`${name} has more than ${MAX_NESTING} levels of nesting`);
   }
-  const document = parseDocument(text.replace(/\r\n?/g, "\n"), { lineCounter, prettyErrors: false });
+  const document = parseDocument(text.replace(/\r\n?/g, "\n"), { lineCounter, prettyErrors: false, uniqueKeys: false });
   const [first] = document.errors;
   if (first) {
     const { line } = lineCounter.linePos(first.pos[0]);
     throw brokenFile(`${name} is not valid YAML: ${first.message} on line ${line}${pastingSlip(text, line)}`);
   }
+  // The library's own check compares every key with every other.
+  visit(document, {
+    Map(_, { items }): void {
+      const seen = new Set<string>();
+      for (const key of items.map(({ key }) => key).filter(isScalar)) {
+        const { line } = lineCounter.linePos(key.range?.[0] ?? 0);
+        if (seen.has(String(key.value))) {
+          throw brokenFile(`${name} is not valid YAML: the key "${key.value}" is given twice on line ${line}`);
+        }
+        seen.add(String(key.value));
+      }
+    },
+  });
   const lineOf = (path: KeyPath): number | undefined => {
     const node = document.getIn(path, true);
     return isNode(node) && node.range ? lineCounter.linePos(node.range[0]).line : undefined;

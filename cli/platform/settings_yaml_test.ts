@@ -14,3 +14,8 @@ Deno.test("what came along from a page or a chat is named as the cause, in YAML 
   assert.throws(() => fieldsInYaml("a: 1\nb:\u00a02\nc: 3", "f"), /line 2. That line has a no-break space/);
   assert.throws(() => fieldsIn('{\n"a":\u00a01}', "f"), /line 2. That line has a no-break space/);
 });
+
+Deno.test("a key that is given twice is named, at any depth", () => {
+  assert.throws(() => fieldsInYaml("a:\n  - b: 1\n    'b': 2", "f"), /"b" is given twice on line 3/);
+  assert.deepEqual(fieldsInYaml("a: {b: 1}\nb: {b: 2}", "f").values, { a: { b: 1 }, b: { b: 2 } });
+});

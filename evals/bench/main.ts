@@ -6,6 +6,7 @@ import * as memory from "./memory.ts";
 import * as worktrees from "./worktrees.ts";
 import * as discussions from "./discussions.ts";
 import * as board from "./board.ts";
+import * as growth from "./growth.ts";
 import * as hosts from "./hosts.ts";
 import * as network from "./network.ts";
 import * as web from "./web.ts";
@@ -18,6 +19,7 @@ const benchmarks = {
   ...discussions,
   ...board,
   ...web,
+  ...growth,
   ...hosts,
   ...network,
 };

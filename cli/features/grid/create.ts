@@ -53,8 +53,8 @@ export function parseShape(size: string): Shape {
 }
 
 export function parseSize(size: string): { shape: Shape; count: number } {
-  const count = Number(size);
-  if (Number.isInteger(count) && count >= 1 && count <= MAX_PANES) return { shape: shapeFor(count), count };
+  const count = /^\s*\d+\s*$/.test(size) ? Number(size) : 0;
+  if (count >= 1 && count <= MAX_PANES) return { shape: shapeFor(count), count };
   const shape = parseShape(size);
   return { shape, count: shape.rows * shape.columns };
 }
