@@ -118,3 +118,11 @@ for (const [shell, [start, load]] of Object.entries(SET_UPS)) {
     },
   );
 }
+
+Deno.test("a choice may be in any letter case, and an addressee may have an @", async () => {
+  await using world = new World();
+  await world.json(["task", "add", "One", "--priority", "HIGH"]);
+  assert.equal((await world.json(["task", "list", "--state", "Todo"])).tasks[0].priority, "high");
+  await world.json(["mail", "send", "@user", "hello"]);
+  assert.equal((await world.json(["mail", "inbox"])).messages[0].text, "hello");
+});

@@ -85,7 +85,7 @@ echo good >$task`,
     "todo",
   ], "file.txt"]);
   assert.match(stdout, /T1 a: Asks: needs you[^]*The board has 1 todo, 2 review/);
-  assert.equal((await world.json(["merge", (await world.json(["task", "show", "T1"])).task.agent_id])).task, "T1");
+  assert.equal((await world.json(["merge", "t1"])).task, "T1");
   assert.deepEqual(await states(world), ["done", "review", "todo"]);
 });
 

@@ -161,3 +161,13 @@ Deno.test("AGENTGRID_SESSION names the session, which a longer name does not sta
     assert.equal(panes[0].ref, `work_1:${window}.0`);
   }
 });
+
+Deno.test("a list of agents is dealt out over the panes, and any other comma is its command's", async () => {
+  await using world = new World();
+  const commands = async (...args) => (await world.json(args)).panes.map(({ command }) => command);
+  assert.deepEqual(await commands("1x3", "cat, sh"), ["cat", "sh", "cat"]);
+  assert.deepEqual(await commands("1x2", "cut -d, -f1"), ["cut -d, -f1", "cut -d, -f1"]);
+  for (const args of [["1x1", "cat,sh"], ["1x2", "cat,sh", "--", "-u"]]) {
+    assert.equal((await world.attempt(args)).code, 2);
+  }
+});

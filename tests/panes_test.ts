@@ -140,3 +140,13 @@ Deno.test("start makes a session once, whose shell belongs to no grid", async ()
   assert.equal(await world.tmux("list-sessions", "-F", "#S"), "agentgrid\nwork");
   assert.deepEqual((await world.json(["status"])).panes, []);
 });
+
+Deno.test("name takes a position first, as other commands do, unless --pane says which", async () => {
+  await using world = new World();
+  await world.json(["1x2", "cat"]);
+  const named = async (...args) =>
+    (await world.json(["name", ...args])).panes.map(({ index, label }) => [index, label]);
+  assert.deepEqual(await named("2", "Front", "End"), [[2, "Front End"]]);
+  assert.deepEqual(await named("2 fast", "--pane", "1"), [[1, "2 fast"]]);
+  assert.equal((await world.attempt(["name", "9", "x"])).error.code, "unknown_target");
+});

@@ -3,13 +3,16 @@ import { cleanText } from "../features/delivery/text.ts";
 import { parseShape } from "../features/grid/create.ts";
 import { PROGRAM_INPUTS, programFor } from "../features/grid/inputs.ts";
 import { gridOfPanes } from "../features/grid/layout.ts";
+import { mixIn } from "../features/grid/line_up.ts";
+import type { Program } from "../features/grid/program.ts";
+import { usageError } from "../platform/errors.ts";
 import { defineOperation, described, optionalText } from "../platform/operation.ts";
 import { type Opened, openGrid, OPENING_INPUTS, SHOW_OPENED } from "./open_grid.ts";
 
 export default defineOperation({
   effect: "write",
   details:
-    "The grid is a new tmux window. Inside tmux it opens in your session; outside, in the session `agentgrid`, " +
+    "AGENT may be a comma list, which is dealt out in turn. The grid is a new tmux window. Inside tmux it opens in your session; outside, in the session `agentgrid`, " +
     "to which a terminal is attached. When a program exits, its output and exit code stay and the pane drops to a shell.",
   input: z.object({
     size: described(z.string(), "ROWSxCOLS, each from 1 to 10"),
@@ -25,6 +28,7 @@ export default defineOperation({
     passthrough: "args",
     examples: [
       "2x2 claude",
+      "2x2 claude,codex",
       '1x3 codex --name api --prompt "read the docs"',
       "2x1 claude -- --model opus",
       '1x2 "python my_agent.py"',
@@ -40,10 +44,19 @@ export default defineOperation({
   async run(context, input): Promise<Opened> {
     const shape = parseShape(input.size);
     const prompt = input.prompt === undefined ? undefined : cleanText(input.prompt);
-    const program = await programFor(context, input);
+    const agents = input.agent === undefined ? [undefined] : mixIn(input.agent);
+    const count = shape.rows * shape.columns;
+    if (agents.length > count) {
+      throw usageError(`${input.size} has no room for ${agents.length} agents`, "Give a larger size.");
+    }
+    if (agents.length > 1 && input.args?.length) {
+      throw usageError("Each agent of a list has its own arguments", 'For example: 1x2 "claude --model opus,codex"');
+    }
+    const programs: Program[] = [];
+    for (const agent of agents) programs.push(await programFor(context, { ...input, agent }));
     const panes = Array.from(
-      { length: shape.rows * shape.columns },
-      (_, at) => ({ label: `Agent ${at + 1}`, program, prompt }),
+      { length: count },
+      (_, at) => ({ label: `Agent ${at + 1}`, program: programs[at % programs.length] as Program, prompt }),
     );
     return await openGrid(context, {
       layout: gridOfPanes(shape),

@@ -1,4 +1,5 @@
 // Several agents that are given as one flag.
+import { adapterNamed } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
 import { usageError } from "../../platform/errors.ts";
 import { firstFree, usableLabel } from "../panes/labels.ts";
@@ -9,6 +10,14 @@ import type { Program } from "./program.ts";
 export function agentsIn(lists: readonly string[]): string[] {
   return lists.flatMap((list) => list.match(/(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^,])+/gs) ?? []).map((one) => one.trim())
     .filter(Boolean);
+}
+
+/** A grid's AGENT as a list. A comma in any other command line, as in `cut -d, -f1`, is that command's own. */
+export function mixIn(agent: string): string[] {
+  const agents = agentsIn([agent]);
+  const isList = /^[\w./-]+(, ?[\w./-]+)+$/.test(agent) ||
+    agents.every((one) => adapterNamed(one.split(" ", 1).join().toLowerCase()));
+  return isList && agents.length > 1 ? agents : [agent];
 }
 
 /** Each is labelled after its program, with a number where that label is taken. A shell is refused. */

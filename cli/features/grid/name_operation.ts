@@ -11,14 +11,17 @@ import { surveyAgents } from "../status/observe.ts";
 
 export default defineOperation({
   effect: "write",
-  details: "A program's own title never overwrites it. The label then works as a TARGET, in any letter case.",
+  details:
+    "A program's own title never overwrites it. The label then works as a TARGET, in any letter case. Without --pane, a first word that is a position or a pane id says which pane.",
   input: z.object({ label: described(z.string(), "The new label"), pane: CURRENT_PANE, grid: GRID }),
-  commandLine: { text: "label", examples: ["name API --pane 2"] },
+  commandLine: { text: "label", examples: ["name 2 API", "name Backend --pane API"] },
   tool: { details: "", renames: { label: "name" }, requires: ["pane"] },
 
   async run(context, input): Promise<{ panes: Agent[] }> {
-    const label = checkLabel(input.label);
-    const pane = selectCurrentPane(context, await listPanes(context), { grid: input.grid, target: input.pane });
+    const [, target = input.pane, text = input.label] =
+      (input.pane === undefined && /^(%?\d+) +(.+)$/s.exec(input.label)) || [];
+    const label = checkLabel(text);
+    const pane = selectCurrentPane(context, await listPanes(context), { grid: input.grid, target });
     await context.tmux.run([onPane(pane, [setPaneOption(pane.id, OPTION.label, label)])]);
     return { panes: describe(await surveyAgents(context, [pane.record.id])) };
   },

@@ -11,7 +11,10 @@ import { type Entry, isListed } from "./entries.ts";
 
 const SHOWN = 10;
 
-export const ANY_AGENT = described(z.string(), "One agent, running or finished: its label, id, branch or position");
+export const ANY_AGENT = described(
+  z.string(),
+  "One agent, running or finished: its label, id, branch, position or task",
+);
 
 function named(entries: readonly Entry[]): string {
   return entries.slice(0, SHOWN).map(({ label, record }) => `${label} (${record.id})`).join(", ");
@@ -43,7 +46,9 @@ export function selectEntry(context: Context, ledger: readonly Entry[], selectio
   const found = preferences.reduce(
     (entries, prefers) => entries.some(prefers) ? entries.filter(prefers) : entries,
     meant.filter(({ label, worktree }) =>
-      [label, worktree?.branch, worktree && branchNowOf(worktree)].some((known) => known && fold(known) === name)
+      [label, worktree?.branch, worktree && branchNowOf(worktree)].some((known) => known && fold(known) === name) ||
+      // The dispatcher's labels start with the task's id.
+      (/^t\d+$/.test(name) && fold(label).startsWith(`${name} `))
     ),
   );
   if (found[0] && found.length === 1) return found[0];

@@ -35,7 +35,7 @@ function addresseesOf(
   { target, grid }: { target: string; grid?: string | undefined },
 ): (Entry | undefined)[] {
   const roster = ledger.flatMap(({ sighting }) => sighting?.pane ?? []);
-  const found = target.split(",").flatMap((name) => {
+  const found = target.split(",").map((name) => name.trim().replace(/^@/, "")).flatMap((name) => {
     if (PERSON.test(fold(name))) return [undefined];
     if (fold(name) !== "all") return selectEntry(context, ledger, { target: name, grid });
     const panes = selectPanes(context, roster, { target: name, grid });

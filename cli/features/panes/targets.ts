@@ -21,8 +21,11 @@ function gridNames(roster: readonly Pane[]): string[] {
   return [...new Set(roster.map((pane) => pane.record.grid.name))];
 }
 
+const NO_GRID_HINT = "Open one with `agentgrid 2x2 claude`, or bring the last back with `agentgrid restore --last`.";
+export const NO_GRID = ["No grid is open.", NO_GRID_HINT];
+
 function noGridError(): AgentgridError {
-  return new AgentgridError("no_grid", "No grid is open", { hint: "Open one, for example: agentgrid 2x2 claude" });
+  return new AgentgridError("no_grid", "No grid is open", { hint: NO_GRID_HINT });
 }
 
 function findGrid(context: Context, roster: readonly Pane[], name: string | undefined): Pane[] | undefined {

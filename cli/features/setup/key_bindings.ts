@@ -36,7 +36,7 @@ export function bindingsFile({ state }: Context): string {
       "#{pane_current_path}",
     ]);
   // The label goes by way of an option, so that no character of it reaches a shell unquoted.
-  const rename = `set -p ${NEW_LABEL} "%%%" ; ${commandLine([run(`name -- #{q:${NEW_LABEL}}`)])}`;
+  const rename = `set -p ${NEW_LABEL} "%%%" ; ${commandLine([run(`name --pane #{pane_id} -- #{q:${NEW_LABEL}}`)])}`;
   const next = run("next --client #{q:client_name}");
   const commands = [
     ["set", "-g", "mouse", "on"],

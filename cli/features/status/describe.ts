@@ -5,6 +5,7 @@ import { presentTroubles, type Standing } from "../remotes/standing.ts";
 import type { Sighting } from "./observe.ts";
 import { agentNameOf } from "./publish.ts";
 import { BADGES, type Status } from "./statuses.ts";
+import { NO_GRID } from "../panes/targets.ts";
 
 /** An agent, wherever one appears in JSON. */
 export interface Agent {
@@ -59,9 +60,7 @@ export function gridTitleOf({ grid, host }: Pick<Agent, "grid" | "host">): strin
 
 export function presentNoGrid(hosts: readonly Standing[] | undefined): View {
   const troubles = presentTroubles(hosts);
-  return troubles.length > 0
-    ? ["No grid is open on the machines that answered.", ...troubles]
-    : ["No grid is open. Open one, for example: agentgrid 2x2 claude"];
+  return troubles.length > 0 ? ["No grid is open on the machines that answered.", ...troubles] : NO_GRID;
 }
 
 /** A table for each grid. */

@@ -3,7 +3,7 @@ import { adapterNamed } from "../../agents/registry.ts";
 import { defineOperation } from "../../platform/operation.ts";
 import { GRID, OPTIONAL_TARGET } from "../panes/inputs.ts";
 import { listPanes } from "../panes/roster.ts";
-import { selectShown } from "../panes/targets.ts";
+import { NO_GRID, selectShown } from "../panes/targets.ts";
 import { survey } from "../status/observe.ts";
 import { type Figures, figuresOf, type Reading, readUsage } from "./figures.ts";
 import { spendersAmong } from "./spenders.ts";
@@ -62,7 +62,7 @@ export default defineOperation({
   },
 
   present({ agents, grids, total }) {
-    if (agents.length === 0) return ["No grid is open. Open one, for example: agentgrid 2x2 claude"];
+    if (agents.length === 0) return NO_GRID;
     const isSeveral = grids.length > 1;
     const sumRow = (grid: string, figures: Figures) =>
       [grid, "Total", "", ...cellsOf(figures)].map((text) => ({ text, tone: "busy" as const }));

@@ -33,7 +33,7 @@ function scan(flags: readonly Parameter[], words: readonly string[]): { input: I
       const meant = closest(name, flags.map(({ flag }) => `--${flag}`));
       return `Unknown flag ${name}${meant ? `. Did you mean ${meant}?` : ""}`;
     }
-    const { key, type, isList } = parameter;
+    const { key, type, isList, choices } = parameter;
     if (type === "boolean") {
       if (joined !== undefined) return `${name} takes no value`;
       input[key] = true;
@@ -43,6 +43,7 @@ function scan(flags: readonly Parameter[], words: readonly string[]): { input: I
     if (value === undefined || (joined === undefined && FLAG.test(value))) return `${name} needs a value`;
     if (isList) input[key] = [...input[key] as string[] ?? [], value];
     else if (key in input) return `${name} is given twice`;
+    else if (choices) input[key] = choices.find((choice) => choice.toLowerCase() === value.toLowerCase()) ?? value;
     else input[key] = type === "number" ? Number(value) : value;
   }
   return { input, rest };

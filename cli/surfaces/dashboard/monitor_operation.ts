@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { loadConfig } from "../../features/config/config.ts";
 import { GRID } from "../../features/panes/inputs.ts";
 import { listPanes } from "../../features/panes/roster.ts";
-import { selectShown } from "../../features/panes/targets.ts";
+import { NO_GRID, selectShown } from "../../features/panes/targets.ts";
 import { capturePanes } from "../../features/status/capture.ts";
 import { type Agent, describe } from "../../features/status/describe.ts";
 import { survey } from "../../features/status/observe.ts";
@@ -37,7 +37,7 @@ async function look(
 }
 
 function cellsOf(panes: readonly Monitored[]): Cell[] {
-  if (panes.length === 0) return ["No grid is open. Open one, for example: agentgrid 2x2 claude"];
+  if (panes.length === 0) return NO_GRID;
   return panes.flatMap(({ label, grid, agent, status, since, reason, output }) => [
     {
       ...BADGES[status],

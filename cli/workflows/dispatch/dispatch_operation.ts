@@ -64,7 +64,7 @@ interface Summary {
 function present({ tasks, left, counts, tokens, stopped, warning }: Summary): View {
   const hints = [
     counts.review > 0 &&
-    "Read one with `agentgrid diff AGENT`, and take it with `agentgrid merge AGENT`; `task show` names its agent.",
+    "Read one with `agentgrid diff TASK`, and take it with `agentgrid merge TASK`.",
     counts.blocked > 0 &&
     "`task show ID` says why one is blocked, and `task update ID --state todo` has it tried afresh.",
     left.length > 0 &&
