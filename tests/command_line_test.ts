@@ -29,7 +29,7 @@ Deno.test("help lists every command, and each has help of its own within 80 colu
 Deno.test("help on a group or a family lists its commands, and a slip within a family names the nearest", async () => {
   await using world = new World();
   const help = async (line) => (await world.run(line.split(" "))).stdout;
-  assert.match(await help("help worktrees"), /^Worktrees:[^]*\n  race /);
+  assert.match(await help("help worktrees"), /^Worktrees:[^]*\n +race /);
   for (const line of ["task --help", "help task"]) assert.match(await help(line), /task add[^]*task claim/);
   assert.match(await help("net"), /net send[^]*net room create/);
   assert.match(await help("hub -h"), /^Usage: agentgrid hub [^]*hub invite/);

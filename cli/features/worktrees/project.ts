@@ -73,7 +73,7 @@ export async function requireTrust(
     throw new AgentgridError("needs_trust", lines.join("\n"), {
       hint: isLead(context)
         ? "Ask the user to run `agentgrid trust` there."
-        : "To allow them, pass --trust, or run `agentgrid trust` there.",
+        : "To allow them, run `agentgrid trust --yes` there, or pass --trust to the command that needs them.",
       exitCode: EXIT.needsPerson,
     });
   }
