@@ -53,14 +53,14 @@ export function keepTiersWhole({ inputs }: Metafile, root: string): Plugin {
   };
 }
 
-/** The MCP SDK uses most of zod. With a copy of its own, other commands load only the little that they use. */
+/** The MCP SDK uses most of zod, and making tools its JSON Schema. With a copy of its own, other commands load only the little that they use. */
 export const separateZodForMcp: Plugin = {
   name: "zod",
   setup(build): void {
     const namespace = "mcp-zod";
     build.onResolve({ filter: /^(zod($|\/)|\.)/ }, async ({ path, importer, resolveDir, kind, ...from }) => {
       const isTheirs = path.startsWith("zod") &&
-        /node_modules\/(@modelcontextprotocol|zod-to-json-schema)\//.test(importer);
+        /node_modules\/(@modelcontextprotocol|zod-to-json-schema)\/|\/(mcp\/|custom_)tools\.ts$/.test(importer);
       if (!isTheirs && from.namespace !== namespace) return undefined;
       return { ...await build.resolve(path, { resolveDir, kind }), namespace };
     });

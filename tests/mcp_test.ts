@@ -62,7 +62,9 @@ Deno.test("toolsets are chosen by flag or by config, and none can install or cha
   assert.deepEqual(await names(), ["sandbox_run", "memory_search", "memory_add"]);
   assert.deepEqual(await names("--toolsets", "queue"), ["queue_list", "queue_show", "queue_clear"]);
   assert.deepEqual(
-    (await names("--toolsets=all")).filter((name) => /install|config|clients|trust|(?<!^task_)update|setup/.test(name)),
+    (await names("--toolsets=all")).filter((name) =>
+      /install|config|clients|trust|(?<!^task_|^net_schedule_)update|setup/.test(name)
+    ),
     [],
   );
   const { code, stdout, stderr } = await world.run(["mcp", "--toolsets", "grid,nope"]);

@@ -160,3 +160,9 @@ Deno.test("a mission stalls behind a failure, and fails if that pane is closed",
   await until("it has failed", async () => (await promptOf(world, "Sum")).delivery === "failed");
   assert.equal(sum.typed, "");
 });
+
+Deno.test("preset show reads a file, as launch does", async () => {
+  await using world = new World();
+  Deno.writeTextFileSync(`${world.project}/team.yaml`, "panes: [{name: One}]");
+  assert.deepEqual((await world.json(["preset", "show", "./team.yaml"])).preset, { panes: [{ name: "One" }] });
+});

@@ -102,10 +102,13 @@ async function bytesOf(stream: ReadableStream<Uint8Array>): Promise<Uint8Array> 
   return bytes;
 }
 
-/** As `child.output()`, which holds 128 kB a call until a full garbage collection, and so swells a lasting process. */
+/** `child.output()` starts 2 ms sooner, but holds 128 kB a call until a full garbage collection, which swells a server. */
+let quickCollections = 8;
+
 export async function collect(
   child: Deno.ChildProcess,
 ): Promise<Deno.CommandStatus & Record<"stdout" | "stderr", Uint8Array>> {
+  if (quickCollections-- > 0) return await child.output();
   const [status, stdout, stderr] = await Promise.all([child.status, bytesOf(child.stdout), bytesOf(child.stderr)]);
   return { ...status, stdout, stderr };
 }

@@ -1,8 +1,9 @@
 // JSON files that people edit: read as they save them, and changed without losing what they wrote.
-import { applyEdits, findNodeAtLocation, getNodeValue, modify } from "jsonc-parser";
+import { applyEdits, findNodeAtLocation, modify } from "jsonc-parser";
 import { brokenFile, Fields, type KeyPath } from "./fields.ts";
 import { rewriteFile, statOf } from "./files.ts";
-import { lineAt, parseSettingsTree } from "./settings_json.ts";
+import { parseObject } from "./json_lines.ts";
+import { lineAt, MAX_NESTING, parseSettings, parseSettingsTree } from "./settings_json.ts";
 
 const MAX_BYTES = 5 * 1024 * 1024;
 
@@ -20,13 +21,25 @@ export function readSmallFile(path: string): string | undefined {
   }
 }
 
+/** The values of a text that is just as we write it, and so needs no slow, forgiving parser. */
+function valuesIfUntouched(text: string): object | undefined {
+  if (text.includes("  ".repeat(MAX_NESTING))) return undefined;
+  try {
+    const values = parseObject(text);
+    return values && `${JSON.stringify(values, null, 2)}\n` === text ? values : undefined;
+  } catch {
+    // It is nested too deep to write out.
+    return undefined;
+  }
+}
+
 export function fieldsIn(text: string, name: string): Fields {
-  const tree = parseSettingsTree(text, name);
   const lineOf = (path: KeyPath): number | undefined => {
+    const tree = parseSettingsTree(text, name);
     const node = tree && findNodeAtLocation(tree, [...path]);
     return node && lineAt(text, node.offset);
   };
-  return new Fields(tree ? getNodeValue(tree) : {}, { name, lineOf });
+  return new Fields(valuesIfUntouched(text) ?? parseSettings(text, name), { name, lineOf });
 }
 
 export function readSettings(path: string): Fields | undefined {

@@ -41,3 +41,11 @@ Deno.test("a key may be spelled in any way, but only in one", () => {
   assert.throws(() => fieldsIn('{"a_b": 1,\n"aB": 2}', "f").count("a_b"), /f, line 2: "aB" and "a_b" are the same key/);
   assert.throws(() => fieldsInYaml("a:\n  - 1\n  - b: 2", "f").objects("a"), /f, line 2: "a\[0\]" must be an object/);
 });
+
+Deno.test("a file as we write it keeps the limit on nesting, and its faults their lines", () => {
+  const written = (values) => `${JSON.stringify(values, null, 2)}\n`;
+  const deep = Array.from({ length: 70 }).reduce((inner) => ({ a: inner }), 1);
+  assert.throws(() => fieldsIn(written(deep), "f"), /levels of nesting/);
+  assert.throws(() => fieldsIn("[".repeat(100_000) + "]".repeat(100_000), "f"), /levels of nesting/);
+  assert.throws(() => fieldsIn(written({ a: 1, b: 2 }), "f").flag("b"), /line 3/);
+});

@@ -1,7 +1,7 @@
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode, visit } from "jsonc-parser";
 import { brokenFile, pastingSlip } from "./fields.ts";
 
-const MAX_NESTING = 64;
+export const MAX_NESTING = 64;
 
 export function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split(/\r\n?|\n/).length;

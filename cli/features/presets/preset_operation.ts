@@ -87,7 +87,10 @@ export const showOperation = defineOperation({
   commandLine: { arguments: ["name"] },
 
   async run(context, input): Promise<{ name: string; path: string | null; preset: object; summary: string[] }> {
-    const { name, path, fields } = await presetAt(context, input.name);
+    const { name, path, fields } = await (/\.(json|ya?ml)$/i.test(input.name) ? presetAt : presetNamed)(
+      context,
+      input.name,
+    );
     return { name, path, preset: fields.values, summary: describePreset(presetOf(fields, name)) };
   },
   present: ({ summary }) => summary,

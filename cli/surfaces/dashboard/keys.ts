@@ -1,7 +1,8 @@
 /** A key by its tmux name, such as `Up` or `C-c`; or text, which a paste gives whole. */
 export type Key = { name: string } | { text: string; isPasted: boolean };
 
-const TOKEN = /\x1b\[200~([^]*?)\x1b\[201~|\x1b(\[[0-?]*[ -/]*[@-~]|O.)|[^]/gu;
+/** Escape and a letter together are Alt and that letter, which means nothing here. */
+const TOKEN = /\x1b\[200~([^]*?)\x1b\[201~|\x1b(\[[0-?]*[ -/]*[@-~]|O.|[ -~])|[^]/gu;
 const SEQUENCES: Readonly<Record<string, string>> = {
   ...{ A: "Up", B: "Down", C: "Right", D: "Left", H: "Home", F: "End", Z: "BTab" },
   ...{ "1~": "Home", "4~": "End", "5~": "PageUp", "6~": "PageDown" },

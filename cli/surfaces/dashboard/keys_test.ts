@@ -18,3 +18,7 @@ Deno.test("a paste is never taken for keys, wherever it is cut", () => {
   });
   holds(property);
 });
+
+Deno.test("Alt and a letter is not Escape", () => {
+  assert.deepEqual(parseKeys("\x1bj\x1b").keys, [{ name: "Escape" }]);
+});
