@@ -151,5 +151,7 @@ Deno.test("net send, read and cancel follow a task at another hub", async () => 
   assert.equal(context_id, first.context_id);
   const stateAfter = async (verb) => (await world.json(["net", verb, task_id, "--agent", url], { env })).state;
   await until("it is at work", async () => await stateAfter("read") === "working");
+  const late = await world.attempt(["net", "read", task_id, "--agent", url, "--wait", "--timeout", "2"], { env });
+  assert(late.error.hint.endsWith(`net read ${task_id} --agent ${url} --wait`), late.error.hint);
   assert.equal(await stateAfter("cancel"), "canceled");
 });

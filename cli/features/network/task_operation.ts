@@ -3,6 +3,7 @@ import type { Context } from "../../platform/context.ts";
 import { asAgentgridError, type ErrorReport, EXIT, usageError } from "../../platform/errors.ts";
 import { defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
 import { typedPath } from "../../platform/files.ts";
+import { shellLine } from "../../platform/shell.ts";
 import { checkLength, readTextFile } from "../../platform/text_input.ts";
 import { ageOf } from "../../platform/time.ts";
 import type { Cell, Tone, View } from "../../platform/view.ts";
@@ -37,7 +38,12 @@ async function outsideAgent(context: Context, url: string, token: string | undef
 }
 
 /** However the waiting ends, the result names the task, so that nobody sends it again. */
-async function awaitReply(context: Context, sent: Report, wait: (task: string) => Promise<Report>): Promise<Report> {
+async function awaitReply(
+  context: Context,
+  sent: Report,
+  wait: (task: string) => Promise<Report>,
+  address?: string,
+): Promise<Report> {
   if (sent.task_id === null || isSettled(sent.state)) return sent;
   context.progress(
     `Waiting for the reply to ${sent.task_id}${sent.presence === "offline" ? "; the agent is offline" : ""}`,
@@ -45,11 +51,16 @@ async function awaitReply(context: Context, sent: Report, wait: (task: string) =
   try {
     return await wait(sent.task_id);
   } catch (thrown) {
-    const { code, message } = asAgentgridError(thrown);
-    return {
-      ...sent,
-      error: { code, message, hint: `The task stands. See: agentgrid net read ${sent.task_id} --wait` },
-    };
+    const { code, message, hint } = asAgentgridError(thrown);
+    const again = shellLine([
+      "agentgrid",
+      "net",
+      "read",
+      sent.task_id,
+      ...address ? ["--agent", address] : [],
+      "--wait",
+    ]);
+    return { ...sent, error: { code, message, hint: code === "deadlock" ? hint : `The task stands. See: ${again}` } };
   }
 }
 
@@ -101,7 +112,7 @@ export const sendOperation = defineOperation({
     if (/^https?:\/\//i.test(input.agent)) {
       const agent = await outsideAgent(context, input.agent, input.token);
       const sent = await agent.send(text, input.task);
-      return input.wait ? await awaitReply(context, sent, (task) => agent.settled(task)) : sent;
+      return input.wait ? await awaitReply(context, sent, (task) => agent.settled(task), input.agent) : sent;
     }
     const hub = await connect(context);
     const sent = await hub.call("task_send", { to: input.agent, text, task: input.task });
@@ -123,7 +134,9 @@ export const readOperation = defineOperation({
     const outside = agent === undefined ? undefined : await outsideAgent(context, agent, token);
     const hub = await connect(context);
     const now = await (outside?.read(task) ?? hub.call("task_read", { task }));
-    const report = wait ? await awaitReply(context, now, outside ? (id) => outside.settled(id) : waitingAt(hub)) : now;
+    const report = wait
+      ? await awaitReply(context, now, outside ? (id) => outside.settled(id) : waitingAt(hub), agent)
+      : now;
     return { ...report, waited: wait ?? false };
   },
   present: (report) => [

@@ -28,6 +28,10 @@ export interface Hub {
   bells: Bells;
   /** When each member last showed that it is listening. */
   seenAt: Map<string, number>;
+  /** How many tasks each agent runs at once. */
+  places: Map<string, number>;
+  /** The tasks whose agents are waiting for another task's reply. */
+  waits: Set<{ waiter: string; awaited: string }>;
 }
 
 /** One call, by a member. */
@@ -44,7 +48,14 @@ export function hubFolder(state: StateFolder): string {
 export function openHub(state: StateFolder): Hub & Disposable {
   makeFolder(hubFolder(state));
   const store = new Store(state, { path: `${hubFolder(state)}/hub.db`, migrations: MIGRATIONS });
-  return { store, bells: new Bells(), seenAt: new Map(), [Symbol.dispose]: () => store.close() };
+  return {
+    store,
+    bells: new Bells(),
+    seenAt: new Map(),
+    places: new Map(),
+    waits: new Set(),
+    [Symbol.dispose]: () => store.close(),
+  };
 }
 
 export function refusal(code: string, message: string, hint: string): AgentgridError {

@@ -4,6 +4,7 @@ import { indexAgent, searchAgents, setPresence } from "./directory.ts";
 import type { Visit } from "./hub.ts";
 import { claim, inviteAgent, register } from "./members.ts";
 import { follow, taskOf } from "./tasks.ts";
+import { beginWait } from "./waits.ts";
 import { finishWork, takeWork } from "./work.ts";
 
 import * as rooms from "./rooms.ts";
@@ -68,7 +69,9 @@ export async function carryOut(
   const checked = inputOf(method, input);
   if ("wait" in checked && checked.wait) {
     const end = Date.now() + HEARTBEAT_MS / 2;
-    for await (const _ of follow(visit, taskOf(visit, checked.task).id, signal)) if (Date.now() >= end) break;
+    const task = taskOf(visit, checked.task);
+    using _waiting = beginWait(visit, task);
+    for await (const _ of follow(visit, task.id, signal)) if (Date.now() >= end) break;
   }
   const run = (): string => JSON.stringify(HANDLERS[method](visit, checked as never));
   return store.transaction(() => {

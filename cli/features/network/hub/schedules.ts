@@ -121,6 +121,7 @@ export function updateSchedule(visit: Visit, input: Input<"schedule_update">): S
   return save(visit, schedule, {
     recipient: input.agent === undefined ? schedule.recipient : recipientNamed(visit, input.agent),
     text: storable(input.text ?? schedule.text),
+    hops: hopsOf(visit),
     ...((input.cron ?? at ?? input.time_zone) !== undefined && timingOf({ cron, at, time_zone })),
   });
 }

@@ -11,6 +11,7 @@ import {
   messagesOf,
   openTask,
   requireOpen,
+  sentBefore,
   settle,
   submit,
   type Task,
@@ -56,7 +57,12 @@ export function sendTask(visit: Visit, input: Input<"task_send">): TaskSummary &
     throw refusal("forbidden", "That is you", "Do the work yourself, or find another agent.");
   }
   const sending = { to, text: input.text };
-  const task = input.task ? followUp(visit, taskOf(visit, input.task), sending) : openTask(visit, sending);
+  const earlier = input.task ? taskOf(visit, input.task) : undefined;
+  // The same words may well answer another question.
+  const twin = earlier?.state === "input-required"
+    ? undefined
+    : sentBefore(visit, { ...sending, context: earlier?.context });
+  const task = twin ?? (earlier ? followUp(visit, earlier, sending) : openTask(visit, sending));
   return { ...summarise(visit, task), presence: to.kind === "agent" ? presenceOf(visit, to) : null };
 }
 

@@ -100,7 +100,7 @@ export function cancel(hub: Hub, task: Task): Task {
 }
 
 /** The task that the caller works on, if it does. */
-function parentOf(visit: Visit): Task | undefined {
+export function parentOf(visit: Visit): Task | undefined {
   const task = visit.parent === undefined ? undefined : findTask(visit, visit.parent);
   return task?.recipient === visit.caller.id ? task : undefined;
 }
@@ -162,17 +162,40 @@ export function openTask(visit: Visit, { to, text, context, messageId, room, hop
     created_at: Date.now(),
     updated_at: Date.now(),
   });
-  return submit(visit, findTask(visit, id) as Task, { text, messageId });
+  return submit(visit, findTask(visit, id) as Task, { text, messageId, hops });
 }
 
 /** The sender's word on a task: its first, or an answer to a question. */
-export function submit(hub: Hub, task: Task, message: Pick<Sending, "text" | "messageId">): Task {
-  hub.bells.ring(task.recipient);
-  return change(hub, task, {
+export function submit(visit: Visit, task: Task, { hops = hopsOf(visit), ...message }: Omit<Sending, "to">): Task {
+  visit.bells.ring(task.recipient);
+  return change(visit, task, {
     state: "submitted",
     reply: null,
-    round: addMessage(hub, task, { ...message, role: "sender" }),
+    // Or two agents could answer each other's questions for ever.
+    hops: Math.max(task.hops, hops),
+    round: addMessage(visit, task, { ...message, role: "sender" }),
   });
+}
+
+/** The task that got these words from an attempt at the caller's own that was cut short. */
+export function sentBefore(visit: Visit, { to, text, context }: Sending): Task | undefined {
+  const parent = parentOf(visit);
+  if (parent?.state !== "working") return undefined;
+  // Each attempt begins with a change of the task.
+  return visit.store.get<Task>(
+    `SELECT tasks.* FROM tasks JOIN task_messages AS sent ON sent.task = tasks.id
+     WHERE sender = ?1 AND seq > ?2 AND parent = ?3 AND recipient = ?4 AND (is_open OR state = 'completed')
+       AND room IS NULL AND sent.role = 'sender' AND sent.id > ?5 AND sent.at < ?6 AND sent.text = ?7
+       AND context = coalesce(?8, context) ORDER BY seq DESC`,
+    visit.caller.id,
+    parent.seq,
+    parent.id,
+    to.id,
+    parent.round,
+    parent.updated_at,
+    storable(text),
+    context ?? null,
+  );
 }
 
 /** Answers a task's question if it has one open, and otherwise opens the next task of its conversation. */

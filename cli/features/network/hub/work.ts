@@ -16,7 +16,7 @@ export interface Assignment {
   text: string;
 }
 
-const threadOf = ({ sender, context }: Task): string => `${sender}/${context}`;
+export const threadOf = ({ sender, context }: Task): string => `${sender}/${context}`;
 
 /** `has_more` says that some work has to wait until a running task ends. */
 export function takeWork(
@@ -25,6 +25,7 @@ export function takeWork(
 ): { tasks: Assignment[]; canceled: string[]; has_more: boolean } {
   const { store, caller } = visit;
   visit.seenAt.set(caller.id, Date.now());
+  visit.places.set(caller.id, input.running.length + input.room);
   const running = input.running.flatMap((id) => findTask(visit, id) ?? []).filter((task) =>
     task.recipient === caller.id
   );
