@@ -28,6 +28,19 @@ export function textResult(text: string, isError = false): CallToolResult {
   return { content: [{ type: "text", text }], ...(isError && { isError }) };
 }
 
+/** Gemini CLI makes structured content of a text that is JSON, and then fails the call unless that is an object. */
+function withStructure(result: CallToolResult): CallToolResult {
+  const [first] = result.content;
+  if (result.structuredContent || first?.type !== "text" || first.text.trimStart().startsWith("{")) return result;
+  try {
+    JSON.parse(first.text);
+  } catch {
+    return result;
+  }
+  const texts = result.content.flatMap((part) => part.type === "text" ? part.text : []);
+  return { ...result, structuredContent: { result: texts.join("\n") } };
+}
+
 /** `check` returns the handler's input, or throws. */
 function readSchema(schema: object): { json: Definition["inputSchema"]; check(input: unknown): unknown } {
   const isZod = (value: unknown): value is z.ZodMiniType =>
@@ -67,8 +80,10 @@ export function served({ name, description, schema, handler }: Tool): ServedTool
     async call(args, { signal }): Promise<CallToolResult> {
       try {
         const result = await handler(read.check(args) as never, { signal });
-        if (Array.isArray((result as CallToolResult | undefined)?.content)) return result as CallToolResult;
-        return textResult(typeof result === "string" ? result : JSON.stringify(result) ?? "Done.");
+        if (Array.isArray((result as CallToolResult | undefined)?.content)) {
+          return withStructure(result as CallToolResult);
+        }
+        return withStructure(textResult(typeof result === "string" ? result : JSON.stringify(result) ?? "Done."));
       } catch (error) {
         return textResult(messageOf(error), true);
       }
