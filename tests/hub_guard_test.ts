@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { SignJWT, UnsecuredJWT } from "jose";
+import { Gate } from "../cli/features/network/hub/gate.ts";
 import { digestOf, signRequest } from "../cli/features/network/identity.ts";
 import { answerTo, joinAs, keyHolder, ownerOf, serve, startAgents, startHub } from "./support/network.ts";
 import { World } from "./support/world.ts";
@@ -79,9 +80,10 @@ Deno.test("a person who has joined brings agents, which ask that person, and go 
   await elsewhere.json(["net", "join", hub.url, invitation, "--name", "guest"]);
   await using _agents = await startAgents(
     elsewhere,
-    `[{ name: "a", enable_human_input: true, grid_url: "${hub.url}" }]`,
+    `[{ name: "a", grid_url: "${hub.url}" }]`,
   );
   const agent = await keyHolder(world, hub, `${elsewhere.state}/network/agents/sdk/a`);
+  await agent.call("register", { title: "a", description: "", skills: [], autonomous: true, may_ask_owner: true });
   assert.equal((await agent.call("task_send", { to: "owner", text: "May I?" })).to, "guest");
   assert.equal((await elsewhere.json(["net", "list"])).tasks.length, 1);
   assert.deepEqual((await world.json(["net", "list"])).tasks, []);
@@ -134,6 +136,26 @@ Deno.test("hops, size and rate are limited, and a cancel reaches all that was ha
   assert.equal((await Promise.race(waits)).status, 429);
   await agents[1].call("task_complete", { task });
   assert.equal((await Promise.all(waits)).filter(({ status }) => status === 200).length, 256);
+});
+
+Deno.test("each member gets a burst of 2,000 requests, and then 200 a second", () => {
+  let now = 0;
+  const gate = new Gate(undefined, new Set(), () => now);
+  function admitted(id) {
+    for (let count = 0;; count++) {
+      try {
+        gate.admit({ id })[Symbol.dispose]();
+      } catch (error) {
+        assert.equal(error.code, "rate_limited");
+        return count;
+      }
+    }
+  }
+  assert.deepEqual([admitted("a"), admitted("a"), admitted("b")], [2000, 0, 2000]);
+  now += 500;
+  assert.equal(admitted("a"), 100);
+  now += 3_600_000;
+  assert.equal(admitted("a"), 2000);
 });
 
 Deno.test("an address beyond loopback needs TLS or --insecure, and a hub serves over TLS", async () => {

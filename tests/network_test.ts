@@ -110,6 +110,14 @@ Deno.test("a room is its members' alone, and a mention wakes an agent once", asy
   const outsider = await joinAs(world, agents, "c");
   const room = (...args) => net(world, "room", ...args);
   const { room_id } = await room("create", "Launch", "--members", "a");
+  assert.deepEqual((await room("create", "x", "--members", "a, b", "--members", "c")).members, [
+    "owner",
+    "a",
+    "b",
+    "c",
+  ]);
+  await outsider.call("room_leave", { room: "x" });
+  await room("leave", "x");
   assert.deepEqual((await room("invite", "launch", "b")).members, ["owner", "a", "b"]);
   const { id, tasks } = await room("send", "launch", "@a tell @c, and me@b.net");
   assert.deepEqual(tasks.map(({ to }) => to), ["a"]);
@@ -183,20 +191,25 @@ Deno.test("a lead agent hands work to a network agent over MCP, and cannot invit
   assert.equal(agents.events("task").length, 1);
 });
 
-Deno.test("an agent polls where its stream is refused", async () => {
+Deno.test("an agent polls where its stream is refused, outlasts a refusal that passes, and stops once it is put out", async () => {
   await using world = new World();
+  let refusals = 0;
   const portOfHub = () => JSON.parse(Deno.readTextFileSync(`${world.state}/network/hub/address.json`)).port;
   await using proxy = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
     const { pathname } = new URL(request.url);
     if (pathname === "/rpc/listen") return new Response("No streams", { status: 502 });
     const { method, headers } = request;
-    return fetch(`http://127.0.0.1:${portOfHub()}${pathname}`, { method, headers, body: await request.text() });
+    const isRefused = pathname === "/rpc/work_take" && refusals-- > 0;
+    const passed = { method, headers: isRefused ? {} : headers, body: await request.text() };
+    return fetch(`http://127.0.0.1:${portOfHub()}${pathname}`, passed);
   });
-  const url = `http://127.0.0.1:${proxy.addr.port}`;
-  await using started = await startHub(world, "0", "--url", url);
-  await using _agents = await startAgents(world, `[{ name: "a", grid_url: "${started.url}" }]`);
-  for (const text of ["one", "two"]) {
-    assert.equal((await net(world, "send", "a", text, "--wait")).reply, `echo: ${text}`);
-  }
+  await using hub = await startHub(world, "0", "--url", `http://127.0.0.1:${proxy.addr.port}`);
+  await using agents = await startAgents(world, `[{ name: "a", grid_url: "${hub.url}" }]`);
+  assert.equal((await net(world, "send", "a", "one", "--wait")).reply, "echo: one");
+  refusals = 1;
+  await agents.until("it is refused", ({ text }) => /no good signature. It goes on/.test(text));
+  assert.equal((await net(world, "send", "a", "x", "--wait")).reply, "echo: x");
   assert.equal((await net(world, "search")).agents[0].presence, "available");
+  await world.json(["hub", "remove", "a"]);
+  assert.equal(await agents.ended, 1);
 });

@@ -95,7 +95,7 @@ export const METHODS = {
 
   room_create: z.object({
     name: described(short, "Its name"),
-    members: described(z.optional(z.array(short).check(z.maxLength(1000))), "Whom to invite"),
+    members: described(z.optional(z.array(prose).check(z.maxLength(1000))), "Whom to invite, with commas between"),
   }),
   room_invite: z.object({ room, member: described(short, "An agent or a person") }),
   room_send: z.object({ room, text }),

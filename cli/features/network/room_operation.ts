@@ -9,7 +9,7 @@ function present({ name, room_id, members, closed }: RoomSummary): View {
 
 export const createOperation = hubCall("room_create", {
   effect: "write",
-  commandLine: { arguments: ["name"], examples: ["net room create launch --members writer --members reviewer"] },
+  commandLine: { arguments: ["name"], examples: ["net room create launch --members writer,reviewer"] },
   present,
 });
 

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import type { Assignment } from "../../features/network/hub/work.ts";
 import { MAX_BODY_BYTES, MAX_TEXT_LENGTH } from "../../features/network/protocol.ts";
 import { Bells } from "../../platform/bells.ts";
-import { messageOf } from "../../platform/errors.ts";
+import { asAgentgridError, messageOf } from "../../platform/errors.ts";
 import { abortable, pause } from "../../platform/time.ts";
 import type { Answer, Attempt } from "./journal.ts";
 import { learn } from "./lessons.ts";
@@ -14,6 +14,7 @@ const MAX_CRASHES = 5;
 const POLL_MS = 1000;
 /** And with one, in case a proxy holds the stream back. */
 const SAFETY_POLL_MS = 10_000;
+const DISK_RETRY_MS = 600_000;
 
 const CANCELED = new Error("The task was cancelled");
 
@@ -63,21 +64,26 @@ export class Worker {
   async #takeWork(signal: AbortSignal): Promise<void> {
     const { agent, emit } = this.#post;
     let isCutOff = false;
-    const hub = this.#post.hub.with({
-      signal,
-      onRetry({ message }): void {
-        if (!isCutOff) emit({ type: "warning", text: `${message}. It goes on trying.` });
-        isCutOff = true;
-      },
-    });
+    function onRetry({ message }: Error): void {
+      if (!isCutOff) emit({ type: "warning", text: `${message}. It goes on trying.` });
+      isCutOff = true;
+    }
+    const hub = this.#post.hub.with({ signal, onRetry });
     using bell = this.#bells.listen("work");
     while (!signal.aborted) {
       const running = [...this.#running.keys()];
       this.#isBehind = true;
-      const { tasks, canceled, has_more } = await hub.call("work_take", {
-        running,
-        room: agent.maxConcurrent - running.length,
-      });
+      const work = await hub.call("work_take", { running, room: agent.maxConcurrent - running.length })
+        .catch((error) => {
+          // Any other refusal may pass, as that of a signature which grew old while the machine slept.
+          if (signal.aborted || asAgentgridError(error).code === "not_invited") throw error;
+          onRetry(error);
+        });
+      if (!work) {
+        await pause(POLL_MS, signal);
+        continue;
+      }
+      const { tasks, canceled, has_more } = work;
       this.#isBehind = has_more;
       isCutOff = false;
       for (const id of canceled) this.#running.get(id)?.stopping.abort(CANCELED);
@@ -162,8 +168,14 @@ export class Worker {
           emit({ type: "warning", text: `No lessons were drawn: ${messageOf(error)}` });
           return [];
         });
-      journal.shutDown(idle);
-      emit({ type: "idle", lessons });
+      try {
+        journal.shutDown(idle);
+        emit({ type: "idle", lessons });
+      } catch (error) {
+        // A full disk must not end the agent, nor have it pay for the same lessons again and again.
+        emit({ type: "warning", text: messageOf(error) });
+        await pause(DISK_RETRY_MS, signal);
+      }
     }
   }
 }

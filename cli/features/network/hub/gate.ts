@@ -18,10 +18,12 @@ function unauthorized(message: string, hint: string): AgentgridError {
 export class Gate {
   readonly #hub: Hub;
   readonly #origins: ReadonlySet<string>;
+  readonly #clock: () => number;
   readonly #loads = new Map<string, { allowance: number; at: number; open: number }>();
 
   /** `origins` are the hub's own addresses. A request signed for another hub is no good here. */
-  constructor(hub: Hub, origins: ReadonlySet<string>) {
+  constructor(hub: Hub, origins: ReadonlySet<string>, clock = (): number => performance.now()) {
+    this.#clock = clock;
     this.#hub = hub;
     this.#origins = origins;
   }
@@ -66,7 +68,7 @@ export class Gate {
 
   /** Counts a request against its member's limits. Dispose of it when the response has ended. */
   admit({ id }: Member): Disposable {
-    const now = performance.now();
+    const now = this.#clock();
     const load = this.#loads.get(id) ?? { allowance: BURST, at: now, open: 0 };
     this.#loads.set(id, load);
     load.allowance = Math.min(BURST, load.allowance + (now - load.at) / 1000 * REQUESTS_PER_SECOND);

@@ -90,7 +90,8 @@ export function createRoom(visit: Visit, { name, members = [] }: Input<"room_cre
   if (kept.length >= MAX_ROOMS) throw refusal("too_many_rooms", `You keep ${MAX_ROOMS} rooms`, "Close some.");
   const id = `r${newId(11)}`;
   store.insert("rooms", { id, name: name.trim(), keeper: caller.id });
-  for (const member of [caller.name, ...members]) seat(visit, id, member);
+  const names = members.flatMap((list) => list.split(",")).filter((name) => name.trim() !== "");
+  for (const member of [caller.name, ...names]) seat(visit, id, member);
   return summarise(visit, id);
 }
 
