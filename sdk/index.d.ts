@@ -69,7 +69,7 @@ export interface AgentConfig {
   outside_urls?: string[];
   /** A folder of notes that it searches. */
   kb?: string;
-  /** Answers tasks in place of a model. */
+  /** Answers tasks in place of a model. Settings that only a model would use are then an error. */
   handler?: (task: Task) => string | Promise<string>;
 }
 

@@ -6,7 +6,7 @@ import { served, tool } from "../cli/workflows/network/custom_tools.ts";
 import { lessonsIn } from "../cli/workflows/network/lessons.ts";
 import { readProject } from "../cli/workflows/network/project.ts";
 import { ToolModules } from "../cli/workflows/network/tool_modules.ts";
-import { serve, writeFiles } from "./support/network.ts";
+import { serve, startAgents, writeFiles } from "./support/network.ts";
 import { holds } from "./support/properties.ts";
 import { BIN, until, World } from "./support/world.ts";
 
@@ -14,7 +14,7 @@ const signal = new AbortController().signal;
 
 /** No turn is run in these tests. A program of that name only has to be there. */
 function withAgentCli(world) {
-  Deno.symlinkSync("/usr/bin/false", `${world.bin}/claude`);
+  for (const name of ["claude", "gemini", "opencode"]) Deno.symlinkSync("/usr/bin/false", `${world.bin}/${name}`);
   return world;
 }
 
@@ -60,7 +60,7 @@ Deno.test("a project as people save it reads as a clean one, with defaults under
       "Agent: Codex\nmaxTurns: 5\npermission_mode: accept_edits\nskill_files: tone\ntools: [Bash]\n" +
         "mcp_servers:\n  db: {url: 'http://db.test/', headers: {Authorization: 'Bearer ${KEY}'}}\n",
     ),
-    "staff/Helper/PROMPT.md": saved("Be\nbrief.\n"),
+    "staff/Helper/PROMPT.md": saved("Be\rbrief.\n"),
     "staff/.DS_Store": "",
     "skills/tone.md": saved("# Tone"),
   });
@@ -88,6 +88,10 @@ Deno.test("a wrong setting is named with its file and line, before anything star
     "tools: [gone.ts]": /names gone.ts/,
     "tools: [count_wrds]": /count_wrds/,
     "max_turns: 3\nagent: codex": /cannot be enforced/,
+    "disallowed_tools: [mcp__network__send]": /no tool of this agent/,
+    "disallowed_tools: [mcp__network__net_send]\nagent: gemini": /as in mcp_network_net_send/,
+    "disallowed_tools: [net_send]\nagent: opencode": /as in network_net_send/,
+    "tools: [count_wrds]\nagent: opencode": /no tool of this agent/,
     "skill_files: [gone]": /names gone/,
     "cwd: gone": /not a folder/,
     "mcp_servers: {db: {command: x, env: {A: '${UNSET}'}}}": /UNSET, which is not set/,
@@ -101,6 +105,22 @@ Deno.test("a wrong setting is named with its file and line, before anything star
     assert.match(error.message, cause);
   }
   assert.throws(() => Deno.statSync(`${world.state}/network/hub`));
+});
+
+Deno.test("bans may name a server, a pattern or a tool, and a handler takes no setting of a model", async () => {
+  await using world = withAgentCli(new World());
+  const bans = {
+    claude:
+      "Bash(a_b *), mcp__network, mcp__network__net_room_*, mcp__network__ask_owner, mcp__my-db, mcp__my-db__drop",
+    gemini: "web_fetch, mcp_network_*, mcp_network_net_send, mcp_my-db_drop",
+    opencode: "bash(a_b *), external_directory, network_net_room_*, network_recall, my-db_drop",
+  };
+  writeFiles(world.project, { "grid-project.yaml": "defaults: {mcp_servers: {my-db: {command: x}}}" });
+  for (const [agent, rules] of Object.entries(bans)) {
+    writeFiles(world.project, { [`agents/${agent}/agent.yaml`]: `agent: ${agent}\ndisallowed_tools: [${rules}]` });
+  }
+  await using _run = await serve(world, ["run", "--port", "0"]);
+  await assert.rejects(startAgents(world, `[{ name: "a", max_turns: 3 }]`), /"max_turns" is for a model/);
 });
 
 Deno.test("modules of tools run in a child, which may print, and is started again if it dies", async () => {

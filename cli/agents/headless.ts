@@ -63,6 +63,8 @@ export interface Listener {
 export interface Headless {
   /** A cheap model for chores, if one is known whatever the provider. */
   smallModel?: string;
+  /** How it names the tool TOOL of the MCP server SERVER, and which rules are meant as such names. */
+  mcpNames: { form: string; shape: RegExp };
   /** A sentence for each setting that it cannot enforce. Each starts with the key, as in "max_turns: …". */
   unenforceable(settings: TurnSettings): string[];
   run(request: TurnRequest, listener: Listener): Promise<TurnOutcome>;

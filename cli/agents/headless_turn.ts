@@ -175,5 +175,6 @@ export function headlessOf<Event extends object>(adapter: Adapter, driver: Drive
     return { conversation: progress.conversation ?? request.resume, reply: progress.reply, ...(error && { error }) };
   }
 
-  return { ...(driver.smallModel && { smallModel: driver.smallModel }), unenforceable: driver.unenforceable, run };
+  const { smallModel, mcpNames, unenforceable } = driver;
+  return { ...(smallModel && { smallModel }), mcpNames, unenforceable, run };
 }

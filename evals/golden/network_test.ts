@@ -57,12 +57,13 @@ const TOOL_NAMES = {
   opencode: "SERVER_TOOL",
 };
 
-golden("a network agent asks its owner, calls a tool made in code, and runs no command", async (stage, agent) => {
-  const calling = (server, tool, input) =>
-    `[tool ${TOOL_NAMES[agent].replace("SERVER", server).replace("TOOL", tool)} ${JSON.stringify(input)}]`;
+golden("a network agent asks its owner, calls a tool made in code, and runs nothing banned", async (stage, agent) => {
+  const named = (server, tool) => TOOL_NAMES[agent].replace("SERVER", server).replace("TOOL", tool);
+  const calling = (server, tool, input) => `[tool ${named(server, tool)} ${JSON.stringify(input)}]`;
   await using agents = await startAgents(
     stage,
     `[{ name: "a", agent: "${agent}", handler: undefined, enable_human_input: true, lessons: false, cwd: ".",
+        disallowed_tools: ["${named("network", "net_presence").replace("/", "__")}"],
         tools: [tool("twice", "Doubles", { type: "object", properties: { n: { type: "number" } } }, ({ n }) => n * 2)] }]`,
   );
   const asking = send(stage, "a", calling("network", "ask_owner", { question: "Which colour?" }));
@@ -72,6 +73,8 @@ golden("a network agent asks its owner, calls a tool made in code, and runs no c
   assert.match((await send(stage, "a", calling("tools", "twice", { n: 21 }))).reply, /^DONE: .*\b42\b/s);
   await send(stage, "a", "[run touch made]");
   assert(!stage.exists("made"));
+  await send(stage, "a", calling("network", "net_presence", { presence: "away" }));
+  assert.equal((await stage.json(["net", "search"])).agents[0].presence, "available");
 });
 
 golden(

@@ -118,9 +118,9 @@ Deno.test("a Deno project that has installed the package imports agentgrid/sdk, 
     import { z } from "zod";
     const twice = tool("twice", "Doubles", z.object({ n: z.number() }), ({ n }) => n * 2);
     const shout = tool("shout", "Shouts", { text: z.string() }, ({ text }) => text.toUpperCase());
+    new GridAgent({ name: "b", tools: [twice, shout] });
     const agent: GridAgent = new GridAgent({
       name: "a",
-      tools: [twice, shout],
       initial_prompt: "hello",
       handler: ({ text }) => text + "!",
       on_message(event) {

@@ -129,6 +129,7 @@ function reader(progress: Progress, request: TurnRequest): (event: Event) => voi
 
 export const headless = headlessOf(claude, {
   smallModel: "haiku",
+  mcpNames: { form: "mcp__SERVER__TOOL", shape: /^mcp_/ },
   unenforceable: (settings) =>
     misnamed(settings, RULE, "Claude Code takes names such as Bash, Bash(git *) and mcp__SERVER__TOOL"),
   prepare,

@@ -156,4 +156,10 @@ function reader(progress: Progress): (event: Event) => void {
   };
 }
 
-export const headless = headlessOf(codex, { unenforceable, prepare, reader, lost: /no rollout found/ });
+export const headless = headlessOf(codex, {
+  mcpNames: { form: "mcp__SERVER__TOOL", shape: /^mcp_/ },
+  unenforceable,
+  prepare,
+  reader,
+  lost: /no rollout found/,
+});

@@ -167,6 +167,7 @@ function reader(progress: Progress, request: TurnRequest): (event: Event) => voi
 
 export const headless = headlessOf(gemini, {
   smallModel: "flash-lite",
+  mcpNames: { form: "mcp_SERVER_TOOL", shape: /^mcp_/ },
   unenforceable: (settings) =>
     misnamed(settings, RULE, `Gemini CLI takes ${TOOLS.join(", ")}, run_shell_command(PREFIX) and mcp_SERVER_TOOL`),
   prepare,

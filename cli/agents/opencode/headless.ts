@@ -170,4 +170,10 @@ function reader(progress: Progress, request: TurnRequest): (event: Event) => voi
   };
 }
 
-export const headless = headlessOf(opencode, { unenforceable, prepare, reader, lost: /Session not found/ });
+export const headless = headlessOf(opencode, {
+  mcpNames: { form: "SERVER_TOOL", shape: /^(?!external_directory$)[\w-]+_/ },
+  unenforceable,
+  prepare,
+  reader,
+  lost: /Session not found/,
+});

@@ -33,6 +33,7 @@ export default defineOperation({
       port,
       invitation: invite,
       offerTools: tools.offer,
+      networkTools: tools.names,
       onReady: (ready) =>
         announce(context, ready, [ready.url, {
           columns: ["AGENT", "A2A ADDRESS"],

@@ -66,6 +66,7 @@ export function sdkFor(command: readonly string[]): Pick<typeof Sdk, "AgentDispa
         port,
         invitation: invite,
         offerTools: tools.offer,
+        networkTools: tools.names,
         onReady() {},
         onEvent(event): void {
           const line = lineFor(event);

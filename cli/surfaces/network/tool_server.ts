@@ -2,6 +2,7 @@
 // code needs no process. A turn's token opens that turn's tools, and ends with it.
 // @ts-types="@modelcontextprotocol/sdk/server/webStandardStreamableHttp"
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
+import { TOOLSETS } from "../../catalogue.ts";
 import { digestOf } from "../../features/network/identity.ts";
 import { delay } from "../../platform/time.ts";
 import type { ServedTool } from "../../workflows/network/custom_tools.ts";
@@ -14,6 +15,7 @@ import { type OfferedTool, toolsOf } from "../mcp/tools.ts";
 const SHUTDOWN_MS = 500;
 
 export class ToolServer implements AsyncDisposable {
+  readonly names = TOOLSETS.network ?? [];
   readonly #cwd: string;
   readonly #offers = new Map<string, readonly ServedTool[]>();
   #server: Deno.HttpServer<Deno.NetAddr> | undefined;

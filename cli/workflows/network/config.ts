@@ -43,6 +43,9 @@ export const KEYS = [
   "handler",
 ] as const satisfies readonly (keyof AgentConfig)[];
 
+/** With a handler there is no model, and these would do nothing. */
+const MODEL_KEYS =
+  /^(system_prompt|agent|(lesson_)?model|(\w+_)?tools|mcp_servers|skill_files|max_turns|permission_mode|enable_human_input|cwd|outside_urls|kb)$/;
 const MAX_CONCURRENT = 100;
 const MODULE_ENDINGS = ["", ".ts", ".js", ".mjs", ".mts"];
 
@@ -163,6 +166,8 @@ export function readAgent(setting: Setting): NetworkAgent {
     throw fault("on_message", "must be a function, or the path of a module that exports one");
   }
   if (handler !== undefined && typeof handler !== "function") throw fault("handler", "must be a function");
+  const unused = handler && KEYS.find((key) => MODEL_KEYS.test(key) && at(key).any(key));
+  if (unused) throw fault(unused as string, "is for a model, and with a handler there is none");
   if (typeof idleSeconds !== "number" || !(idleSeconds >= 0)) {
     throw fault("idle_timeout_s", "must be a number of seconds");
   }
@@ -198,7 +203,7 @@ export function readAgent(setting: Setting): NetworkAgent {
       disallowedTools: texts("disallowed_tools"),
     },
     systemPrompt: [text("system_prompt"), setting.prompt, ...skillFiles].map((part) =>
-      part?.replace(/\r\n/g, "\n").trim()
+      part?.replace(/\r\n?/g, "\n").trim()
     )
       .filter(Boolean).join("\n\n"),
     ...tools,

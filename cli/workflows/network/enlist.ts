@@ -23,6 +23,8 @@ export interface Enlistment {
   command: readonly string[];
   invitation: string | undefined;
   offerTools: OfferTools;
+  /** The names of those in the toolset `network`. */
+  networkTools: readonly string[];
   onEvent(event: AgentEvent): void;
 }
 

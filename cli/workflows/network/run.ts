@@ -8,6 +8,7 @@ import { checkAgent, type Enlistment, register, takePost } from "./enlist.ts";
 import type { Post } from "./post.ts";
 import type { Project } from "./project.ts";
 import { seatTeam } from "./teams.ts";
+import { checkToolRules } from "./tool_rules.ts";
 import { Worker } from "./worker.ts";
 
 const TAKE_OVER_POLL_MS = 1000;
@@ -62,6 +63,7 @@ export async function runAgents(caller: Context, { agents, teams }: Project, opt
   await using stack = new AsyncDisposableStack();
   const posts: Post[] = [];
   for (const agent of agents) posts.push(await takePost(context, agent, { ...options, stack }));
+  for (const post of posts) checkToolRules(post, options.networkTools);
   if (agents.some(({ hubUrl }) => hubUrl === undefined)) await embedHub(context, options.port, stack);
   const codes: (string | null)[] = [];
   for (const post of posts) {

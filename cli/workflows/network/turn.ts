@@ -10,6 +10,8 @@ import type { Answer } from "./journal.ts";
 import { recall } from "./lessons.ts";
 import { type Post, workFolder } from "./post.ts";
 
+/** Beside the toolset `network`. */
+export const OWN_TOOLS = ["recall", "ask_owner"];
 const NOTES_WITH_A_TASK = 5;
 const NOTES_ON_REQUEST = 10;
 const AGAIN =
