@@ -1,5 +1,6 @@
 import { AgentCard, SendMessageRequest, TaskState, verifyAgentCardSignature } from "@a2a-js/sdk";
 import { ClientFactory } from "@a2a-js/sdk/client";
+import { LegacyJsonRpcTransportHandler } from "@a2a-js/sdk/compat/v0_3/server";
 import { AgentEvent, DefaultRequestHandler, JsonRpcTransportHandler, ServerCallContext } from "@a2a-js/sdk/server";
 import assert from "node:assert/strict";
 import { connect } from "./support/mcp.ts";
@@ -88,26 +89,26 @@ Deno.test("an outside client needs a token, and sees only its own tasks", async 
 });
 
 /** An agent that is not ours, on the library's own server. */
-function outsideAgent() {
+function outsideAgent(version = "1.0") {
   const tokens = [];
   const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
     tokens.push(request.headers.get("authorization"));
     if (request.method === "GET") return Response.json(card);
     return Response.json(
-      await handler.handle(await request.text(), new ServerCallContext({ requestedVersion: "1.0" })),
+      await handler.handle(await request.text(), new ServerCallContext({ requestedVersion: version })),
     );
   });
   const url = `http://127.0.0.1:${server.addr.port}`;
   const card = {
     name: "far",
-    supportedInterfaces: [{ url: `${url}/rpc`, protocolBinding: "JSONRPC", protocolVersion: "1.0" }],
+    supportedInterfaces: [{ url: `${url}/rpc`, protocolBinding: "JSONRPC", protocolVersion: version }],
   };
   const stored = new Map();
   const store = {
     save: (task) => void stored.set(task.id, structuredClone(task)),
     load: (id) => structuredClone(stored.get(id)),
   };
-  const handler = new JsonRpcTransportHandler(
+  const handler = new (version === "1.0" ? JsonRpcTransportHandler : LegacyJsonRpcTransportHandler)(
     new DefaultRequestHandler(AgentCard.fromJSON(card), store, {
       execute({ userMessage }, bus) {
         bus.publish(AgentEvent.message(message(`far: ${textOf(userMessage)}`, { role: "ROLE_AGENT" }).message));
@@ -125,6 +126,8 @@ Deno.test("net send reaches an outside agent by its address, and the token goes 
   const sent = await world.json(["net", "send", far.url, "hello", "--wait"], { env });
   assert.deepEqual([sent.state, sent.reply], ["completed", "far: hello"]);
   assert.deepEqual(new Set(far.tokens.splice(0)), new Set(["Bearer secret"]));
+  await using older = outsideAgent("0.3");
+  assert.equal((await world.json(["net", "send", older.url, "hello", "--wait"])).reply, "far: hello");
   await using mcp = await connect(world, { args: ["--toolsets", "network"], env });
   await mcp.data("net_send", { agent: far.url, text: "hello" });
   assert.deepEqual(new Set(far.tokens.splice(0)), new Set([null]));

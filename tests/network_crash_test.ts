@@ -63,6 +63,19 @@ Deno.test("an answer that the hub never got is delivered after a restart of both
   assert.deepEqual(second.events("task"), []);
 });
 
+Deno.test("an answer that cannot be written down is delivered, and the agent goes on", async () => {
+  await using world = new World();
+  await using agents = await startAgents(world, `[{ name: "a", idle_timeout_s: 0 }]`);
+  const { DatabaseSync } = await import("node:sqlite");
+  using journal = new DatabaseSync(`${world.state}/network/agents/sdk/a/journal.db`, { timeout: 10_000 });
+  for (const [at, table] of ["conversations", "turns"].entries()) {
+    journal.exec(`CREATE TRIGGER full_${table} BEFORE UPDATE ON ${table} BEGIN SELECT RAISE(ABORT, 'full'); END`);
+    assert.equal((await world.json(["net", "send", "a", table, "--wait"])).reply, `echo: ${table}`);
+    await until("it warns", () => agents.events("warning").length > at);
+  }
+  assert.equal(agents.events("task").length, 2);
+});
+
 Deno.test("a task that kills its agent each time is failed, and one that is stopped on purpose is not", async () => {
   await using world = new World();
   await using _hub = await startHub(world);

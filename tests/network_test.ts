@@ -133,9 +133,10 @@ Deno.test("a room is its members' alone, and a mention wakes an agent once", asy
   assert.equal(await outsider.refusal("room_close", { room: room_id }), "forbidden");
   await room("remove", "launch", "c");
   assert.deepEqual((await outsider.call("room_list")).rooms, []);
+  await agents.untilEvent("reply", (await room("send", "launch", "@a throw")).tasks[0].task_id);
   await room("close", "launch");
   assert.equal((await world.attempt(["net", "room", "send", "launch", "x"])).error.code, "room_closed");
-  assert.equal((await room("read", "launch")).messages.length, 2);
+  assert.equal((await room("read", "launch")).messages[3].text, "(failed) it broke");
   assert.equal((await room("leave", "launch")).keeper, "a");
   assert.deepEqual((await room("list")).rooms, []);
 });

@@ -147,7 +147,12 @@ export class Worker {
       answer = { state: "failed", text: "The reply was longer than 1 MB" };
     }
     const failure = answer.state === "failed" ? [`(failed: ${answer.text})`] : [];
-    journal.answer(task, answer, handler ? "" : `Task: ${text}\nAgent: ${[...steps, ...failure].join("\n")}\n\n`);
+    try {
+      journal.answer(task, answer, handler ? "" : `Task: ${text}\nAgent: ${[...steps, ...failure].join("\n")}\n\n`);
+    } catch (error) {
+      // The work is done, and a full disk is no reason to do it again.
+      emit({ type: "warning", text: `${task_id}: ${messageOf(error)}` });
+    }
     return answer;
   }
 

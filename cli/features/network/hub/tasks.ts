@@ -83,7 +83,7 @@ export function settle(hub: Hub, task: Task, state: TaskState, text: string | un
       room: task.room,
       author: task.recipient,
       at: Date.now(),
-      text: storable(text),
+      text: storable(state === "failed" || state === "rejected" ? `(${state}) ${text}` : text),
     });
   }
   return change(hub, task, { state, reply });
