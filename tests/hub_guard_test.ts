@@ -174,3 +174,26 @@ Deno.test("an address beyond loopback needs TLS or --insecure, and a hub serves 
   await using _agents = await startAgents(world, `[{ name: "a" }]`, { env });
   assert.equal((await world.json(["net", "send", "a", "x", "--wait"], { env })).reply, "echo: x");
 });
+
+Deno.test("an agent at work for one sender cannot be asked for another's tasks, but its owner can ask", async () => {
+  await using world = new World();
+  await using hub = await startHub(world);
+  const [agent, one, other] = [
+    await joinAs(world, hub, "a"),
+    await joinAs(world, hub, "b"),
+    await joinAs(world, hub, "c"),
+  ];
+  await joinAs(world, hub, "helper");
+  const send = async (from, to, text, more) => (await from.call("task_send", { to, text }, more)).task_id;
+  const [own, secret] = [await send(one, "a", "own"), await send(other, "a", "secret")];
+  await send(agent, "helper", "for own", { parent: own });
+  const handedOn = await send(agent, "helper", "for secret", { parent: secret });
+  const seenIn = async (parent) => (await agent.call("task_list", {}, { parent })).tasks.map(({ text }) => text);
+  assert.deepEqual(await seenIn(own), ["own", "for own"]);
+  for (const task of [secret, handedOn]) {
+    for (const method of ["task_read", "task_reject", "task_cancel"]) {
+      assert.equal(await agent.refusal(method, { task }, { parent: own }), "unknown_task");
+    }
+  }
+  assert.equal((await seenIn(await send(await ownerOf(world, hub), "a", "all"))).length, 5);
+});

@@ -8,6 +8,7 @@ import {
   cancel,
   change,
   followUp,
+  inSight,
   messagesOf,
   openTask,
   requireOpen,
@@ -67,10 +68,12 @@ export function sendTask(visit: Visit, input: Input<"task_send">): TaskSummary &
 }
 
 export function listTasks(visit: Visit, input: Input<"task_list">): { tasks: (TaskSummary & { text: string })[] } {
-  const party = { received: "recipient = ?1", sent: "sender = ?1", both: "(recipient = ?1 OR sender = ?1)" };
+  const party = { received: "recipient = ?2", sent: "sender = ?2", both: "(recipient = ?2 OR sender = ?2)" };
+  const [condition, stranger] = inSight(visit);
   const tasks = visit.store.all<Task>(
-    `SELECT * FROM tasks WHERE ${party[input.box ?? "both"]} AND (?2 IS NULL OR state = ?2 OR (?2 = 'open' AND is_open))
-     ORDER BY seq DESC LIMIT ?3`,
+    `SELECT * FROM tasks WHERE ${condition} AND ${party[input.box ?? "both"]}
+       AND (?3 IS NULL OR state = ?3 OR (?3 = 'open' AND is_open)) ORDER BY seq DESC LIMIT ?4`,
+    stranger,
     visit.caller.id,
     input.state ?? null,
     input.limit,

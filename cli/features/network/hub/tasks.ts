@@ -37,9 +37,23 @@ export function findTask({ store }: Hub, id: string): Task | undefined {
   return store.get<Task>("SELECT * FROM tasks WHERE id = ?", id);
 }
 
+/**
+ * A model does what it is asked. So while an agent works for a stranger, the only tasks that it has are those with that
+ * stranger, and those that it handed on for them. As a condition in SQL, with the value for its `?1`.
+ */
+export function inSight(visit: Visit): [condition: string, stranger: string | null] {
+  const { id, owner } = visit.caller;
+  const sender = parentOf(visit)?.sender ?? id;
+  return [
+    `(?1 IS NULL OR ?1 IN (sender, recipient) OR ?1 = (SELECT sender FROM tasks AS above WHERE above.id = tasks.parent))`,
+    sender === id || sender === owner ? null : sender,
+  ];
+}
+
 /** Another's task is not told apart from one that does not exist. */
 export function taskOf(visit: Visit, id: string): Task {
-  const task = findTask(visit, id.trim());
+  const [condition, stranger] = inSight(visit);
+  const task = visit.store.get<Task>(`SELECT * FROM tasks WHERE ${condition} AND id = ?2`, stranger, id.trim());
   if (task && [task.sender, task.recipient].includes(visit.caller.id)) return task;
   throw refusal("unknown_task", `You have no task "${id}"`, "See: agentgrid net list");
 }
