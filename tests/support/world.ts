@@ -19,11 +19,11 @@ export async function until(what, probe, limitMs = 30_000) {
 export class World {
   #orphans = [];
 
-  constructor(parent = "/tmp") {
+  constructor(parent = "/tmp", { home = "home", project = "project" } = {}) {
     // A socket's path holds about 100 bytes, so this one is kept short.
     this.root = Deno.realPathSync(Deno.makeTempDirSync({ dir: parent, prefix: "ag-" }));
-    this.home = `${this.root}/home`;
-    this.project = `${this.root}/project`;
+    this.home = `${this.root}/${home}`;
+    this.project = `${this.root}/${project}`;
     this.state = `${this.home}/.agentgrid`;
     this.bin = `${this.root}/bin`;
     for (const folder of [this.home, this.project, this.bin]) Deno.mkdirSync(folder);
@@ -87,8 +87,9 @@ export class World {
     return this.tmux("display", "-p", "-t", pane, format);
   }
 
-  screen(pane) {
-    return this.tmux("capture-pane", "-p", "-J", "-S", "-", "-t", pane);
+  /** With no spaces at the ends of lines, where tmux 3.2 adds some of its own. */
+  async screen(pane) {
+    return (await this.tmux("capture-pane", "-p", "-J", "-S", "-", "-t", pane)).replace(/ +$/gm, "");
   }
 
   untilScreen(pane, pattern, limitMs) {

@@ -1,6 +1,6 @@
 import { parseScreen, type Screen } from "../../agents/screen.ts";
 import type { Context } from "../../platform/context.ts";
-import { rowFormat } from "../../platform/tmux/client.ts";
+import { PRINTED_BEFORE, rowFormat } from "../../platform/tmux/client.ts";
 import { onPane, type Pane } from "../panes/roster.ts";
 
 /** An input box can be taller than a short pane. */
@@ -13,9 +13,8 @@ export interface Capture {
   foregroundCommand: string;
 }
 
-// `capture` is not a variable: it prints nothing, and marks the place where the screen itself is printed.
 const ROWS = rowFormat({
-  capture: "?0,,",
+  capture: PRINTED_BEFORE,
   pane: "pane_id",
   height: "pane_height",
   cursor: "?cursor_flag,#{cursor_y},",

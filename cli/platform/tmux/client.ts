@@ -31,17 +31,28 @@ export interface RowFormat<Field extends string> {
   parse(output: string): Record<Field, string>[];
 }
 
+/** Not a variable: this field prints nothing, and takes what an earlier command printed. */
+export const PRINTED_BEFORE = "?0,,";
+
+/** tmux 3.4 prints a backslash before each `$` that could start a variable. Every row shows whether this one does. */
+const DOLLAR_PROBE = "$_";
+const ESCAPED_DOLLAR = /\\(?=\$[A-Za-z_{])/g;
+
 /** Titles and paths can hold any character, so the separators are ones that nobody can foresee. */
 export function rowFormat<Field extends string>(fields: Readonly<Record<Field, string>>): RowFormat<Field> {
   const names = Object.keys(fields) as Field[];
   const separator = `~${newId(7)}`;
   return {
-    format: names.map((name) => `#{${fields[name]}}${separator}|`).join("") + `${separator}!`,
+    format: names.map((name) => `#{${fields[name]}}${separator}|`).join("") + `${DOLLAR_PROBE}${separator}!`,
     parse: (output) =>
       output.split(`${separator}!\n`).slice(0, -1).map((line) => {
         const values = line.split(`${separator}|`);
+        const isEscaped = values[names.length] !== DOLLAR_PROBE;
         const row = {} as Record<Field, string>;
-        names.forEach((name, index) => row[name] = values[index] ?? "");
+        names.forEach((name, index) => {
+          const value = values[index] ?? "";
+          row[name] = isEscaped && fields[name] !== PRINTED_BEFORE ? value.replace(ESCAPED_DOLLAR, "") : value;
+        });
         return row;
       }),
   };
