@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { namesIn, readText, statOf } from "../cli/platform/files.ts";
 import { idsByRow } from "./support/geometry.ts";
-import { agentAt, onlyOnPath, openPuppets, script } from "./support/programs.ts";
+import { agentAt, onlyOnPath, openPuppets, script, untilFile } from "./support/programs.ts";
 import { Terminal } from "./support/terminal.ts";
 import { until, World } from "./support/world.ts";
 
@@ -102,6 +102,7 @@ Deno.test("terminal-setup adds one line once, after a backup, and --undo takes a
 Deno.test("the keys move, label, add and jump", async () => {
   await using world = new World();
   world.env.AGENTGRID_HOME = `${world.root}/it's #{a} [state]`;
+  world.env.SHELL = "/bin/bash";
   await world.json(["terminal-setup", "--yes"]);
   const [left, right] = await openPuppets(world, "1x2");
   await using terminal = await Terminal.open(world);
@@ -117,6 +118,8 @@ Deno.test("the keys move, label, add and jump", async () => {
   await until("it has its label", async () => (await agentAt(world, right.pane)).label === label);
   await terminal.type("\x02-");
   await until("a shell is added", async () => (await world.json(["status"])).panes[2]?.agent === "shell");
+  await world.json(["send", "3", "echo $SHELL >shell"]);
+  assert.equal(await untilFile(`${world.project}/shell`), "/bin/bash\n");
   await left.report("needs-input");
   await terminal.type("\x1bn");
   await untilShown(left.pane);

@@ -19,10 +19,12 @@ const NEW_LABEL = "@ag_new_label";
 /** The tmux file. Outside a grid each key does tmux's nearest own thing. */
 export function bindingsFile({ state }: Context): string {
   const self = literal(`AGENTGRID_HOME=${shellQuote(state.root)} ${shellLine(selfCommand())}`);
+  // tmux 3.5a sets SHELL to /bin/sh for what it runs, and a new pane should get the user's.
+  const variables = "TMUX_PANE=#{pane_id} SHELL=#{q:default-shell}";
   // tmux shows a command's output over the pane, which is right for an error alone.
   const run = (
     words: string,
-  ): Command => ["run-shell", "-b", `TMUX_PANE=#{pane_id} ${self} ${words} 2>&1 >/dev/null; :`];
+  ): Command => ["run-shell", "-b", `${variables} ${self} ${words} 2>&1 >/dev/null; :`];
   const inGrid = (
     key: string,
     ours: Command,
