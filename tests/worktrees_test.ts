@@ -301,3 +301,11 @@ Deno.test("diff has commits, edits and untracked files, newest first, and none o
   assert.match((await world.run(["diff", "a", "--stat"])).stdout, /old name → new name +renamed[^]*6 files, \+3 -2\n$/);
   assert.deepEqual(await stateOf(world, worktree), before);
 });
+
+Deno.test("a name that a Mac's disk would take for another branch is refused", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  const { code, error } = await world.attempt(["new", "-a", "cat", "-n", "Main"]);
+  assert.deepEqual([code, error.message], [2, '"Main" differs from the branch main only in letter case']);
+  assert.equal(await git(world, world.project, "branch", "--format=%(refname)"), "refs/heads/main");
+});

@@ -4,6 +4,7 @@ import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { statOf } from "../../platform/files.ts";
 import { Git } from "../../platform/git/client.ts";
 import { repositoryOf, workTreeOf } from "../../platform/git/repository.ts";
+import { fold } from "../panes/labels.ts";
 import { type Worktree, worktreeAt } from "./records.ts";
 
 export type Home = Pick<Worktree, "repository" | "checkout">;
@@ -62,7 +63,17 @@ export async function originOf(context: Context, folder: string, base = "HEAD"):
 }
 
 export async function checkBranchName(context: Context, { root }: Origin, name: string): Promise<string> {
-  const { code } = await new Git(context, root).attempt(["check-ref-format", `refs/heads/${name}`]);
-  if (code === 0 && !/^(-|HEAD$|@$)/.test(name)) return name;
-  throw usageError(`"${name}" cannot be the name of a branch`, "Use letters, digits, dashes and slashes: feat/login");
+  const git = new Git(context, root);
+  const [{ code }, listing] = await Promise.all([
+    git.attempt(["check-ref-format", `refs/heads/${name}`]),
+    git.line(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"]),
+  ]);
+  if (code !== 0 || /^(-|HEAD$|@$)/.test(name)) {
+    throw usageError(`"${name}" cannot be the name of a branch`, "Use letters, digits, dashes and slashes: feat/login");
+  }
+  // On a Mac's disk the two are one file, so an agent on `Main` would commit to `main`.
+  const branches = listing.split("\n");
+  const twin = branches.includes(name) ? undefined : branches.find((branch) => fold(branch) === fold(name));
+  if (twin === undefined) return name;
+  throw usageError(`"${name}" differs from the branch ${twin} only in letter case`, `Use ${twin}, or another name.`);
 }
