@@ -44,7 +44,7 @@ function lastLinesOf(text: string, count: number | undefined): string {
 /** Passes on output until the agent has ended. */
 async function follow(context: Context, { record: { id } }: Entry, passOn: () => Promise<void>): Promise<void> {
   using events = new FileEvents();
-  events.watch([context.state.agentFolder(id)]);
+  events.watch([context.state.agentFolder(id)], [context.state.outputLog(id)]);
   for (let isOver = false; !isOver;) {
     if ((await events.next(QUIET_MS, context.signal)).length === 0) {
       isOver = !(await listPanes(context)).some(({ record, published }) => record.id === id && !published.exit);

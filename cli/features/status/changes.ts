@@ -32,7 +32,8 @@ export class Changes implements Disposable {
       state.agentFolder(pane.record.id),
       ...agent?.adapter.evidenceFolders?.(agent.probe) ?? [],
     ]);
-    if (this.#events.watch([state.bellFolder, ...folders])) return;
+    const logs = sightings.map(({ pane }) => state.outputLog(pane.record.id));
+    if (this.#events.watch([state.bellFolder, ...folders], logs)) return;
 
     const lookedAt = Date.now();
     const agentLogs = new Map(

@@ -2,13 +2,19 @@ import { unlessMissing } from "../files.ts";
 import { basename } from "../paths.ts";
 import type { ProcessInfo, ProcessSource } from "./source.ts";
 
-interface Row extends ProcessInfo {
+interface Row extends Omit<ProcessInfo, "name"> {
   startedAt: number;
-  argv: string[];
+  words: string[];
 }
 
+const UTF8_LOCALE = Deno.build.os === "darwin" ? "en_US.UTF-8" : "C.UTF-8";
+/** A path with more spaces than this is not looked for. */
+const MOST_SPACES = 8;
+
 function output(program: string, args: string[]): string {
-  const result = unlessMissing(() => new Deno.Command(program, { args, stderr: "null" }).outputSync());
+  // lsof is in /usr/sbin, which hosts leave off PATH. In the C locale both programs garble letters outside ASCII.
+  const env = { PATH: `${Deno.env.get("PATH")}:/bin:/usr/bin:/usr/sbin`, LC_ALL: UTF8_LOCALE };
+  const result = unlessMissing(() => new Deno.Command(program, { args, env, stderr: "null" }).outputSync());
   return new TextDecoder().decode(result?.stdout);
 }
 
@@ -18,22 +24,51 @@ function elapsed(text: string): number {
   return (((days * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000;
 }
 
+function isFile(path: string): boolean {
+  try {
+    return Deno.statSync(path).isFile;
+  } catch {
+    // Any words may be tried, so also ones that are too long, or lead where we may not look.
+    return false;
+  }
+}
+
+/** ps runs arguments together. Words that spell a file's path are one, as in `node /Users/a b/bin/codex`. */
+function argvOf(words: readonly string[]): string[] {
+  const argv: string[] = [];
+  for (let at = 0; at < words.length;) {
+    const counts = words[at]?.startsWith("/") ? words.slice(at, at + MOST_SPACES + 1).map((_, more) => more + 1) : [];
+    const count = counts.find((count) => isFile(words.slice(at, at + count).join(" "))) ?? 1;
+    argv.push(words.slice(at, at += count).join(" "));
+  }
+  return argv;
+}
+
+/** Few names are ever read, and each costs a look at the disk. */
+function infoOf(row: Row): ProcessInfo {
+  return {
+    ...row,
+    get name(): string {
+      return basename(argvOf(row.words)[0] ?? "").replace(/^-/, "");
+    },
+  };
+}
+
 function readRows(): Map<number, Row> {
   const columns = ["pid", "ppid", "pgid", "tpgid", "stat", "etime", "args"].flatMap((name) => ["-o", `${name}=`]);
   const rows = new Map<number, Row>();
   for (const line of output("ps", ["-A", "-ww", ...columns]).split("\n")) {
-    const [pid, parent, group, foreground, state, age, ...argv] = line.trim().split(/\s+/);
+    const [pid, parent, group, foreground, state, age, ...words] = line.trim().split(/\s+/);
     if (!age || state?.startsWith("Z")) continue;
     rows.set(Number(pid), {
       pid: Number(pid),
-      name: basename(argv[0] ?? "").replace(/^-/, ""),
       isStopped: state?.startsWith("T") ?? false,
       parent: Number(parent),
       group: Number(group),
       foregroundGroup: Number(foreground),
       // ps counts whole seconds. Erring early keeps a process's first turn within its life.
       startedAt: Date.now() - elapsed(age) - 1000,
-      argv,
+      words,
     });
   }
   return rows;
@@ -49,9 +84,12 @@ export function psSnapshot(): ProcessSource {
   let rows: Map<number, Row> | undefined;
   const table = (): Map<number, Row> => rows ??= readRows();
   return {
-    all: () => [...table().values()],
-    info: (pid) => table().get(pid),
-    argv: (pid) => table().get(pid)?.argv ?? [],
+    all: () => [...table().values()].map(infoOf),
+    info(pid) {
+      const row = table().get(pid);
+      return row && infoOf(row);
+    },
+    argv: (pid) => argvOf(table().get(pid)?.words ?? []),
     startedAt: (pid) => table().get(pid)?.startedAt,
     environment: () => undefined,
     folder: (pid) => pathsHeldBy(pid, ["-a", "-d", "cwd"])[0],

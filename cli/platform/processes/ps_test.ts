@@ -37,6 +37,28 @@ Deno.test("ps and procfs agree on a process and its children", onLinux, async ()
   assert(Math.abs(ps.startedAt(family.pid) - procfs.startedAt(family.pid)) < 10_000);
 });
 
+Deno.test("ps and lsof give paths with spaces and accents whole, in any locale and with any PATH", async () => {
+  using scratch = scratchFolder();
+  const folder = `${Deno.realPathSync(scratch.path)}/Zoë à la maison`;
+  Deno.mkdirSync(folder);
+  Deno.symlinkSync("/bin/sh", `${folder}/node`);
+  Deno.writeTextFileSync(`${folder}/codex`, "echo; read line\n");
+  const argv = [`${folder}/node`, `${folder}/codex`, "resume", "/no/such", "file"];
+  const child = new Deno.Command(argv[0], { args: argv.slice(1), cwd: folder, stdin: "piped", stdout: "piped" })
+    .spawn();
+  await using _ending = { [Symbol.asyncDispose]: () => child.stdin.close().then(() => child.status) };
+  for await (const _ of child.stdout) break;
+
+  const look = `import { psSnapshot } from ${JSON.stringify(import.meta.resolve("./ps.ts"))};
+    const [ps, pid] = [psSnapshot(), ${child.pid}];
+    console.log(JSON.stringify([ps.argv(pid), ps.info(pid).name, ps.folder(pid)]));`;
+  const { stdout } = await new Deno.Command(Deno.execPath(), {
+    args: ["eval", look],
+    env: { LC_ALL: "C", PATH: "/no/such" },
+  }).output();
+  assert.deepEqual(JSON.parse(new TextDecoder().decode(stdout)), [argv, "node", folder]);
+});
+
 Deno.test("procfs reads a process whose name looks like more fields", onLinux, async () => {
   using folder = scratchFolder();
   const program = `${folder.path}/a) Z 1 (b`;

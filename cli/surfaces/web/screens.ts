@@ -47,7 +47,8 @@ export class Screens {
       signal.throwIfAborted();
       this.#rest = new AbortController();
       const panes = this.#ids.flatMap((id) => this.#paneOf(id) ?? []);
-      events.watch(panes.map(({ record }) => state.agentFolder(record.id)));
+      const ids = panes.map(({ record }) => record.id);
+      events.watch(ids.map((id) => state.agentFolder(id)), ids.map((id) => state.outputLog(id)));
       const startedAt = Date.now();
       const isRoutine = startedAt - lookedAt >= LOOK_MS;
       if (isRoutine) lookedAt = startedAt;
