@@ -17,8 +17,14 @@ async function onRealTmux(check) {
     const rows = rowFormat(Object.fromEntries(Array.from({ length: count }, (_, at) => [at, `@v${at}`])));
     return Object.values((await tmux.list(["list-sessions"], rows))[0]);
   }
+  // tmux 3.4 and 3.5 print these as octal escapes, which nothing tells from text that was typed so.
+  const spellsControls = await world.tmux("display", "-p", "\x01") === "\\001";
+  const printable = (texts) => spellsControls ? texts.map((text) => text.replace(/[\x01\r\x1b\x7f]/g, "")) : texts;
   await holds(
-    fc.asyncProperty(batches, (texts) => check({ world, tmux, texts, stored: () => stored(texts.length) })),
+    fc.asyncProperty(
+      batches.map(printable),
+      (texts) => check({ world, tmux, texts, stored: () => stored(texts.length) }),
+    ),
     25,
   );
 }
