@@ -50,7 +50,7 @@ install(root);
 // Where npm runs no install scripts, the package's own shim puts the native program in place.
 if (!existsSync(deno)) prepare(process.execPath, [join(root, "node_modules/deno/bin.cjs"), "--version"]);
 if (task === undefined) process.exit(0);
-if (["eval", "improve", "bench"].includes(task)) install(join(root, "evals"));
+if (["eval", "improve", "bench", "soak"].includes(task)) install(join(root, "evals"));
 if (task === "start" && !isBuilt()) prepare(deno, ["task", "-q", "build"]);
 
 const { status } = task === "start"
