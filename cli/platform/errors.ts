@@ -39,8 +39,28 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+export const MAKE_ROOM = "The disk is full. Make room on it, and try again.";
+
+/** The words of the system, git and SQLite for trouble with a file, and the code and hint for each. */
+const FILE_TROUBLES = [
+  [/no space left|disk is full|quota exceeded/i, "disk_full", MAKE_ROOM],
+  [/read-?only (file system|database)/i, "not_writable", "It is read-only. Make it writable, and try again."],
+  [/permission denied/i, "no_permission", "Check who owns it, and its mode."],
+  [/(is|not) a directory|file exists/i, "path_in_the_way", "Something else is in that place. Move it aside."],
+] as const;
+
+export function fileTroubleIn(message: string): { code: string; hint: string } | undefined {
+  const [, code, hint] = FILE_TROUBLES.find(([words]) => words.test(message)) ?? [];
+  return code && hint && { code, hint };
+}
+
 export function asAgentgridError(error: unknown): AgentgridError {
   if (error instanceof AgentgridError) return error;
   if (error instanceof DOMException && error.name === "TimeoutError") return timeoutError();
+  const trouble = fileTroubleIn(messageOf(error));
+  if (trouble) {
+    const message = messageOf(error).replace(/ \(os error \d+\): \w+ /, ": ").replace(/\.\d+\.tmp'$/, "'");
+    return new AgentgridError(trouble.code, message, trouble);
+  }
   return new AgentgridError("unexpected", messageOf(error), { hint: "Run `agentgrid doctor` to check the set-up." });
 }

@@ -43,23 +43,34 @@ export function makeFolder(path: string): void {
   Deno.mkdirSync(path, { recursive: true, mode: 0o700 });
 }
 
+/** Has `write` make a draft, which then takes the file's place. A full disk leaves the old file, and no draft. */
+export function throughDraft(path: string, write: (draft: string) => void): void {
+  const draft = `${path}.${Deno.pid}.tmp`;
+  try {
+    write(draft);
+    Deno.renameSync(draft, path);
+  } catch (error) {
+    if (statOf(draft)) Deno.removeSync(draft);
+    throw error;
+  }
+}
+
 /** Replaces a file atomically, so that a reader sees the old text or the new. */
 export function replaceFile(path: string, text: string, mode = 0o600): void {
   makeFolder(dirname(path));
-  const draft = `${path}.${Deno.pid}.tmp`;
-  Deno.writeTextFileSync(draft, text, { mode });
-  Deno.renameSync(draft, path);
+  throughDraft(path, (draft) => Deno.writeTextFileSync(draft, text, { mode }));
 }
 
 /** Replaces a file that is the user's. A symlink stays one, the mode is kept, and a power cut leaves it whole. */
-export function rewriteFile(link: string, text: string): void {
+export function rewriteFile(link: string, content: string | Uint8Array): void {
   const path = unlessMissing(() => Deno.realPathSync(link)) ?? link;
   makeFolder(dirname(path));
-  const draft = `${path}.${Deno.pid}.tmp`;
-  Deno.writeTextFileSync(draft, text, { mode: statOf(path)?.mode ?? 0o600 });
-  using written = Deno.openSync(draft);
-  written.syncSync();
-  Deno.renameSync(draft, path);
+  const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
+  throughDraft(path, (draft) => {
+    Deno.writeFileSync(draft, bytes, { mode: statOf(path)?.mode ?? 0o600 });
+    using written = Deno.openSync(draft);
+    written.syncSync();
+  });
 }
 
 /** A path as people type it: `~` is the home folder, and anything relative starts at `base`. */

@@ -1,4 +1,4 @@
-import { AgentgridError, messageOf } from "./errors.ts";
+import { AgentgridError, fileTroubleIn, messageOf } from "./errors.ts";
 import { makeFolder } from "./files.ts";
 import { absolute } from "./paths.ts";
 
@@ -96,12 +96,17 @@ export class StateFolder {
 
   /** Wakes every process that waits for the store to change. Ring after the commit. */
   ring(): void {
-    Deno.writeTextFileSync(this.bell, "\n");
+    try {
+      Deno.writeTextFileSync(this.bell, "\n");
+    } catch {
+      // The change is made, and failing now would have the caller make it again. Waiters also look by the clock.
+    }
   }
 
   unusable(cause: unknown): AgentgridError {
     return new AgentgridError("state_unusable", `Cannot use the state in ${this.root}: ${messageOf(cause)}`, {
-      hint: "Check that the folder is yours to write and the disk has room. If state.db is damaged, move it aside.",
+      hint: fileTroubleIn(messageOf(cause))?.hint ??
+        "Check that the folder is yours to write and the disk is not full. If state.db is damaged, move it aside.",
     });
   }
 }

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Client, ServerLaunch } from "../../agents/clients.ts";
 import { SKILLS } from "../../agents/skills.ts";
 import type { Context } from "../../platform/context.ts";
-import { messageOf } from "../../platform/errors.ts";
+import { asAgentgridError, fileTroubleIn } from "../../platform/errors.ts";
 import {
   findProgram,
   namesIn,
@@ -74,6 +74,9 @@ function changeSkills({ env, state }: Context, client: Client, mode: Mode): Chan
   return Object.entries(SKILLS).flatMap(([name, text]): Change[] => {
     const path = `${folder}/${name}`;
     const present = readText(path);
+    const note = (): void => replaceFile(ledger, JSON.stringify(Object.assign(written, { [path]: digest(text) })));
+    // An earlier run may have failed between the skill and its note.
+    if (present === text && written[path] !== digest(text) && !mode.remove && !mode.dry_run) note();
     if (present === (mode.remove ? undefined : text)) return [];
     if (present !== undefined && present !== text && digest(present) !== written[path]) {
       return [{ path, action: "keep" }];
@@ -85,7 +88,7 @@ function changeSkills({ env, state }: Context, client: Client, mode: Mode): Chan
       return [{ path, action: "remove" }];
     }
     rewriteFile(path, text);
-    replaceFile(ledger, JSON.stringify(Object.assign(written, { [path]: digest(text) })));
+    note();
     return [{ path, action: "write" }];
   });
 }
@@ -106,7 +109,8 @@ export function register(context: Context, client: Client, mode: Mode): Registra
     changes.push(...changeServer(context, client, mode));
     changes.push(...changeSkills(context, client, mode));
   } catch (error) {
-    return done("failed", messageOf(error));
+    const { code, message, hint } = asAgentgridError(error);
+    return done("failed", fileTroubleIn(message)?.code === code ? `${message}. ${hint}` : message);
   }
   return done(changes.every(({ action }) => action === "keep") ? "unchanged" : mode.remove ? "removed" : "registered");
 }

@@ -1,5 +1,6 @@
 // The only code that puts text or keys into a pane.
 import type { Context } from "../../platform/context.ts";
+import { replaceFile } from "../../platform/files.ts";
 import { newId } from "../../platform/ids.ts";
 import { allOf, type Command, commandLine, equals, literal, setPaneOption, when } from "../../platform/tmux/syntax.ts";
 import { OPTION } from "../panes/options.ts";
@@ -84,7 +85,7 @@ async function withBuffer(
   commands: readonly Command[],
 ): Promise<string> {
   const file = `${context.state.root}/run/${name}`;
-  Deno.writeTextFileSync(file, text, { mode: 0o600 });
+  replaceFile(file, text);
   try {
     return await context.tmux.run([["load-buffer", "-b", name, literal(file)], ...commands, [
       "delete-buffer",

@@ -2,7 +2,7 @@
 // forgetting a lesson rewrites nothing.
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, messageOf, usageError } from "../../platform/errors.ts";
-import { makeFolder, namesIn, unlessMissing } from "../../platform/files.ts";
+import { makeFolder, namesIn, throughDraft, unlessMissing } from "../../platform/files.ts";
 import { newId } from "../../platform/ids.ts";
 import { lock } from "../../platform/locks.ts";
 import { checkLength } from "../../platform/text_input.ts";
@@ -100,11 +100,10 @@ export async function addLesson(context: Context, words: string, scope: Scope): 
   try {
     if (scope === "global") makeFolder(folder);
     else Deno.mkdirSync(folder, { recursive: true });
-    Deno.writeTextFileSync(`${path}.tmp`, `${text}\n`);
-    Deno.renameSync(`${path}.tmp`, path);
+    throughDraft(path, (draft) => Deno.writeTextFileSync(draft, `${text}\n`));
   } catch (error) {
     throw new AgentgridError("lesson_not_saved", `Cannot write to ${folder}: ${causeOf(error)}`, {
-      hint: "Check that it is a folder, and yours to write.",
+      hint: "Check that it is a folder and yours to write, and that the disk is not full.",
     });
   }
   return shown(context, { id, scope, text, path, updated_at: isoSeconds(Date.now()) });

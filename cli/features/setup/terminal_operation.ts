@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { requireConsent } from "../../platform/ask.ts";
 import type { Context } from "../../platform/context.ts";
-import { readText, replaceFile, statOf, unlessMissing } from "../../platform/files.ts";
+import { readText, replaceFile, rewriteFile, statOf, throughDraft, unlessMissing } from "../../platform/files.ts";
 import { defineOperation, toggle } from "../../platform/operation.ts";
 import { TmuxError } from "../../platform/tmux/client.ts";
 import { commandLine } from "../../platform/tmux/syntax.ts";
@@ -51,10 +51,11 @@ async function install(context: Context, file: string, yes: boolean | undefined)
       for (let count = 2; statOf(backup) && bytesOf(backup) !== bytesOf(conf); count++) {
         backup = `${conf}.before-agentgrid-${count}`;
       }
-      Deno.copyFileSync(conf, backup);
+      throughDraft(backup, (draft) => Deno.copyFileSync(conf, draft));
     }
     const line = `${commandLine([sourcing(file)])} ${MARK}`;
-    Deno.writeTextFileSync(conf, !before || before.endsWith("\n") ? `${line}\n` : `\n${line}\n`, { append: true });
+    const added = new TextEncoder().encode(!before || before.endsWith("\n") ? `${line}\n` : `\n${line}\n`);
+    rewriteFile(conf, Uint8Array.from([...(before === undefined ? [] : Deno.readFileSync(conf)), ...added]));
   }
   await context.tmux.run([sourcing(file)]).catch((error) => {
     if (!(error instanceof TmuxError && error.serverIsDown)) throw error;
@@ -69,7 +70,7 @@ function undo(context: Context, file: string): TerminalSetup {
   for (const conf of changed) {
     const rest = (bytesOf(conf) ?? "").replace(OUR_LINE, "");
     if (rest === "" && !statOf(`${conf}.before-agentgrid`)) Deno.removeSync(conf);
-    else Deno.writeFileSync(conf, Uint8Array.from(rest, (byte) => byte.charCodeAt(0)));
+    else rewriteFile(conf, Uint8Array.from(rest, (byte) => byte.charCodeAt(0)));
   }
   unlessMissing(() => Deno.removeSync(file));
   return { installed: false, file, tmux_conf: changed[0] ?? confs[0], backup: null };

@@ -1,12 +1,18 @@
 // The branch that work is merged into, and the user's checkout of it.
 import type { Context } from "../../platform/context.ts";
-import { AgentgridError } from "../../platform/errors.ts";
+import { AgentgridError, MAKE_ROOM } from "../../platform/errors.ts";
 import { namesIn, readText, statOf } from "../../platform/files.ts";
 import { Git } from "../../platform/git/client.ts";
+import { gitFolderOf } from "../../platform/git/repository.ts";
 import { isWithin } from "../../platform/paths.ts";
+import { roomIn } from "../../platform/room.ts";
 import type { Home } from "./origin.ts";
 import { changesBetween } from "./snapshot.ts";
 import { listOf } from "./unsaved.ts";
+
+const BLOCK_BYTES = 4096;
+/** For refs and their logs. */
+const SPARE_BYTES = 64 * 1024;
 
 export interface Move {
   branch: string;
@@ -49,12 +55,25 @@ export async function overlapOf(context: Context, home: Home, { branch, from, to
   return changes.filter(isInTheWay).map(({ path }) => path);
 }
 
+/** Git rewrites files in place, so a disk that filled on the way would leave the user's cut short. */
+async function requireRoom(git: Git, { from, to }: Move): Promise<void> {
+  const input = (await changesBetween(git, from, to)).map(({ id }) => `${id}\n`).join("");
+  const sizes = (await git.run(["cat-file", "--batch-check=%(objectsize)"], { input })).match(/^\d+$/gm) ?? [];
+  const index = statOf(`${gitFolderOf(git.folder)}/index`)?.size ?? 0;
+  const needed = sizes.reduce((sum, size) => sum + Number(size) + BLOCK_BYTES, index + SPARE_BYTES);
+  if (roomIn(git.folder) >= needed) return;
+  throw new AgentgridError("disk_full", `The merge needs ${Math.ceil(needed / 1024)} KB in ${git.folder}`, {
+    hint: MAKE_ROOM,
+  });
+}
+
 /** Moves a branch forward, and its checkout with it. False if the branch is no longer where it was. */
 export async function moveBranch(context: Context, home: Home, { branch, from, to }: Move): Promise<boolean> {
   const ref = `refs/heads/${branch}`;
   const holder = await holderOf(context, home, branch);
   const git = new Git(context, holder ?? home.repository);
   if (await git.commitOf(ref) !== from) return false;
+  if (holder) await requireRoom(git, { branch, from, to });
   const forward = holder
     ? [
       "-c",

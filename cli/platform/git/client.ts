@@ -1,5 +1,5 @@
 import type { Caller } from "../context.ts";
-import { AgentgridError } from "../errors.ts";
+import { AgentgridError, fileTroubleIn } from "../errors.ts";
 import { findProgram, unlessMissing } from "../files.ts";
 import { collect, feed } from "../programs.ts";
 import type { Environment } from "../state_folder.ts";
@@ -98,7 +98,11 @@ export class Git {
     const reason = lines.find((line) => /^(fatal|error): /.test(line)) ?? lines.at(-1) ?? "";
     const code = reason.includes("not a git repository (or any") ? "no_repository" : "git_failed";
     return new AgentgridError(code, `git failed in ${this.folder}: ${reason}`, {
-      hint: "See what `git status` says there.",
+      // Of a ref that it could not write, git does not say why.
+      hint: fileTroubleIn(stderr)?.hint ??
+        (/couldn't write|unable to write/i.test(stderr)
+          ? "Check that the disk is not full."
+          : "See what `git status` says there."),
     });
   }
 }

@@ -1,0 +1,39 @@
+import assert from "node:assert/strict";
+import { diskTest } from "./support/disk.ts";
+import { World } from "./support/world.ts";
+import { furnish, runUnder, sh, WRITES } from "./support/writes.ts";
+
+const ALL = Object.keys(WRITES);
+const FULL = /disk is (not )?full/;
+
+diskTest("on a full disk each command says so, and loses nothing", async (world) => {
+  await furnish(world);
+  assert.deepEqual(await runUnder(world, () => world.fill(), FULL), ALL);
+});
+
+diskTest("with a read-only state folder each command says so, and loses nothing", async (world) => {
+  await furnish(world);
+  assert.deepEqual(await runUnder(world, () => world.makeReadOnly(world.state), /read-only/), ALL);
+});
+
+const DAMAGE = {
+  "state.db": ALL.filter((name) => !["config set", "init", "memory add"].includes(name)),
+  "config.json": ["grid", "restore", "config set", "new"],
+  "sessions/kept.json": ["restore"],
+  "logs": ALL.filter((name) => name !== "init"),
+  "logs/runs.jsonl": [],
+};
+
+for (const [path, stopped] of Object.entries(DAMAGE)) {
+  Deno.test(`with rubbish in place of ${path}, commands work or name it, and lose nothing`, async () => {
+    await using world = new World();
+    await furnish(world);
+    const [damaged, aside] = [`${world.state}/${path}`, `${world.root}/aside`];
+    async function damage() {
+      await sh(world, `mkdir ${aside}; mv ${damaged}* ${aside}`);
+      Deno.writeFileSync(damaged, Uint8Array.from({ length: 9000 }, (_, at) => at * 37));
+      return () => sh(world, `rm ${damaged}*; mv ${aside}/* $(dirname ${damaged})`);
+    }
+    assert.deepEqual(await runUnder(world, damage, new RegExp(path)), stopped);
+  });
+}
