@@ -37,6 +37,8 @@ export interface Signal {
   reason?: string;
   /** The evidence, in words, for `status --explain`. */
   source: string;
+  /** It says `working`, but the screen shows rest. If the transcript agrees, the signal was left behind. */
+  isDoubtful?: boolean;
 }
 
 export interface Reading {

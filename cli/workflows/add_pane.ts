@@ -7,7 +7,7 @@ import { checkLabel, firstFree } from "../features/panes/labels.ts";
 import { listPanes } from "../features/panes/roster.ts";
 import { gridOf, selectCurrentPane } from "../features/panes/targets.ts";
 import { type Agent, describe } from "../features/status/describe.ts";
-import { surveyAgents } from "../features/status/observe.ts";
+import { surveyStarted } from "../features/status/observe.ts";
 import { addPane } from "../features/grid/add.ts";
 import { PROGRAM_INPUTS, programFor } from "../features/grid/inputs.ts";
 import { withFirstPrompt, withTraits } from "../features/grid/program.ts";
@@ -63,7 +63,7 @@ export async function addTo(
   const depth = await admitPanes(context, roster, 1);
   const { id } = await addPane(context, { beside, direction: direction ?? "right", program, label, depth });
   await equalize(context, beside.window);
-  const sightings = await surveyAgents(context, [id]);
+  const sightings = await surveyStarted(context, [id]);
   await sendFirstPrompts(context, sightings, [{ program, prompt }]);
   return { grid: beside.record.grid.name, panes: describe(sightings) };
 }

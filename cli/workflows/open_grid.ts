@@ -14,7 +14,7 @@ import { createGrid, type GridPlan, type NewGrid } from "../features/grid/create
 import type { Size } from "../features/grid/layout.ts";
 import { type Program, withFirstPrompt, withTraits } from "../features/grid/program.ts";
 import { type Agent, describe, presentAgents } from "../features/status/describe.ts";
-import { type Sighting, surveyAgents } from "../features/status/observe.ts";
+import { type Sighting, surveyAgents, surveyStarted } from "../features/status/observe.ts";
 import { summonWatcher } from "../features/status/wake.ts";
 import type { Context } from "../platform/context.ts";
 import { type ErrorReport, EXIT } from "../platform/errors.ts";
@@ -199,7 +199,7 @@ export async function seeToPrompts(
   opening: Omit<Opening, "layout">,
 ): Promise<Opened> {
   const { panes } = opening;
-  const sightings = await surveyAgents(context, agentIds);
+  const sightings = await surveyStarted(context, agentIds);
   const opened = { grid: sightings[0]?.pane.record.grid.name ?? "", panes: describe(sightings) };
   const assignments = sightings.map(({ pane }) => panes[agentIds.indexOf(pane.record.id)] as Assignment);
   const prompts = await sendFirstPrompts(context, sightings, assignments, opening);

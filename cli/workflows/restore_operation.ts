@@ -9,7 +9,7 @@ import { rebuild, type RestoredGrid, startInTurn } from "../features/sessions/re
 import type { SavedGrid } from "../features/sessions/saved_grid.ts";
 import { readSession, sessionFiles } from "../features/sessions/session_file.ts";
 import { type Agent, describe } from "../features/status/describe.ts";
-import { survey, surveyAgents } from "../features/status/observe.ts";
+import { survey, surveyStarted } from "../features/status/observe.ts";
 import { BADGES } from "../features/status/statuses.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError, type ErrorReport, EXIT, usageError } from "../platform/errors.ts";
@@ -120,8 +120,8 @@ export default defineOperation({
     const revivals = grids.flatMap(({ revivals }) => revivals);
     const ids = revivals.map(({ id }) => id);
     // This records the new grids, which a second crash must not lose.
-    let sightings = await surveyAgents(context, ids);
-    if (await startInTurn(context, grids)) sightings = await surveyAgents(context, ids);
+    let sightings = await surveyStarted(context, ids);
+    if (await startInTurn(context, grids)) sightings = await surveyStarted(context, ids);
     const panes = describe(sightings).map((agent) => {
       const { restored = "lost", reason, program } = revivals.find(({ id }) => id === agent.id) ?? {};
       // Its stand-in may not have exited yet.

@@ -107,7 +107,7 @@ export class Stage extends World {
   async report() {
     const { stdout } = await this.run(["status", "--explain"]);
     const panes = stdout.match(/%\d+/g) ?? [];
-    const screens = await Promise.all(panes.map((pane) => this.tmux("capture-pane", "-p", "-t", pane)));
+    const screens = await Promise.all(panes.map((pane) => this.tmux("capture-pane", "-p", "-t", pane).catch(String)));
     const log = await Deno.readTextFile(`${this.state}/logs/watcher.log`).catch(() => "");
     const queue = (await this.run(["queue", "list", "--all"])).stdout;
     return [stdout, queue, ...screens.map((screen) => screen.replace(/\n\s*\n/g, "\n")), log].join("\n");

@@ -1,7 +1,7 @@
 import type { Adapter, Launch, LaunchRequest, Probe, Signal } from "../adapter.ts";
 import { grammarOf, hasFlag, parseArguments, valueOf } from "../arguments.ts";
 import { conversationsSince, readTurns } from "./chats.ts";
-import { readBox, SCREEN_RULES, shownTurns, TURN_LINE } from "./screen.ts";
+import { readBox, SCREEN_RULES, shownTurns, showsRest, TURN_LINE } from "./screen.ts";
 import { isTrusted, willAskForTrust } from "./trust.ts";
 import { safeguard } from "./safeguard.ts";
 
@@ -55,7 +55,8 @@ function signalOf(probe: Probe): Signal | undefined {
   const { title, marks, now } = probe;
   const source = `its title is "${title.trim()}"`;
   if (title.startsWith("✋")) return { activity: "blocked", source };
-  if (/^[✦⏲]/.test(title)) return { activity: "working", source };
+  // A resize as a turn ends can leave this title in place for good.
+  if (/^[✦⏲]/.test(title)) return { activity: "working", source, isDoubtful: showsRest(probe.screen, probe.box) };
 
   const readingFor = marks.pasteMode ? now - (marks.pasteModeAt ?? 0) : 0;
   if (readingFor < DIALOG_GAP_MS) return { activity: "starting", source: "it has not settled at its input box" };

@@ -6,6 +6,9 @@ const PROMPT = /^ ([>*!])( |$)/;
 /** The first line of an earlier prompt, or of a reply. */
 export const TURN_LINE = /^( > [^/]|✦ )/;
 const FOOTER_LINES = 5;
+/** How far above the box the spinner is, in a narrow pane. */
+const STATUS_LINES = 7;
+const SPINNER = /(^| )[\u2800-\u28ff] (?!Resuming)\S/;
 
 export const SCREEN_RULES: readonly ScreenRule[] = [
   { id: "trust", activity: "blocked", reason: "folder trust", pattern: /\d\. Trust folder/, lastLines: 16 },
@@ -20,12 +23,7 @@ export const SCREEN_RULES: readonly ScreenRule[] = [
     besideBox: true,
   },
   { id: "dialog", activity: "blocked", reason: "dialog", pattern: /● \d+\. |\bEsc to (close|cancel)/, lastLines: 16 },
-  {
-    id: "spinner",
-    activity: "working",
-    pattern: /(^| )[\u2800-\u28ff] (?!Resuming)\S/,
-    lastLines: 9,
-  },
+  { id: "spinner", activity: "working", pattern: SPINNER, lastLines: 9 },
 ];
 
 /** The box is the last line with a prompt sign, and the indented lines under it. Only the footer comes after. */
@@ -41,6 +39,13 @@ export function readBox({ lines, top }: Screen): InputBox | undefined {
   if (end <= top || lines.slice(end).filter(Boolean).length > FOOTER_LINES) return undefined;
   const text = boxText(lines.slice(start, end).map((line) => line.slice(3)), PLACEHOLDER);
   return { text, isShellMode: PROMPT.exec(lines[start] ?? "")?.[1] === "!", line: start };
+}
+
+/** The place of the spinner is on screen, and empty. A shell that has the keyboard also hides the spinner. */
+export function showsRest({ lines, top }: Screen, box: InputBox | undefined): boolean {
+  if (!box || box.line - STATUS_LINES < top) return false;
+  return !lines.slice(Math.max(top, box.line - 2 * STATUS_LINES), box.line).some((line) => SPINNER.test(line)) &&
+    !lines.slice(top).some((line) => /\(esc to cancel, \d|Tab to unfocus/.test(line));
 }
 
 /** Each new conversation begins with the logo. What is above it is an earlier one, left in the scrollback. */

@@ -31,6 +31,8 @@ export class Courier {
   #texts = new Map<number, string>();
   /** Since when each prompt has been in its box, or out of it. */
   #boxes = new Map<string, { isOurs: boolean; since: number }>();
+  /** What stood above the box when each slash command was pasted. */
+  #shownBefore = new Map<string, string>();
   #hasNews = false;
 
   constructor(context: Context) {
@@ -77,6 +79,10 @@ export class Courier {
       const receipt = sighting.agent && findReceipt(sighting.agent, prompt, this.#text(prompt));
       if (receipt) this.#confirm(sighting, prompt, receipt);
       return;
+    }
+    const command = prompt.turn_at === null && slashCommandOf(this.#text(prompt));
+    if (command && sighting.agent && hasComplained(sighting.agent, command)) {
+      return void this.#change(prompt, ended("refused", NO_SUCH_COMMAND));
     }
     const ending = turnEnding(sighting, prompt);
     const dialog = sighting.status === "needs-input" ? obstacleAt(sighting, 0) : undefined;
@@ -149,6 +155,7 @@ export class Courier {
 
     switch (step.action) {
       case "paste":
+        if (slashCommandOf(text)) this.#shownBefore.set(prompt.id, aboveBox(agent));
         return await this.#paste(sighting, prompt, asPasted(text, agent.adapter.keyboard));
       case "enter":
         if (this.#change(prompt, { state: "entered", enters: prompt.enters + 1, hold: null, reason: null })) {
@@ -194,6 +201,8 @@ export class Courier {
       steadyMs: now - (this.#boxes.get(prompt.id)?.since ?? now),
       isCommand: command !== undefined,
       isCommandRejected: command !== undefined && isRejected(agent, command),
+      mayYetComplain: command !== undefined && keyboard.unknownCommand !== undefined &&
+        (this.#shownBefore.get(prompt.id) ?? aboveBox(agent)) === aboveBox(agent),
     };
   }
 
@@ -225,7 +234,7 @@ export class Courier {
   #change(prompt: Prompt, change: PromptChange): boolean {
     const isNew = Object.entries(change).some(([column, value]) => prompt[column as keyof Prompt] !== value);
     if (!isNew || !changePrompt(this.#context.store, prompt, change)) return false;
-    if (!isPending(prompt)) this.#boxes.delete(prompt.id);
+    if (!isPending(prompt)) [this.#boxes, this.#shownBefore].forEach((notes) => notes.delete(prompt.id));
     return this.#hasNews = true;
   }
 
@@ -236,11 +245,15 @@ export class Courier {
   }
 }
 
-function isRejected({ adapter, probe: { screen, box } }: LiveAgent, command: string): boolean {
-  const complaint = adapter.keyboard.unknownCommand?.(command);
-  const aboveBox = screen.lines.slice(0, box?.line).filter((line) => line.trim()).slice(-6).join(" ").replace(
-    /\s+/g,
-    " ",
-  );
-  return Boolean(box?.isMisheard || (complaint && new RegExp(`${RegExp.escape(complaint)}([ .]|$)`).test(aboveBox)));
+function aboveBox({ probe: { screen, box } }: LiveAgent): string {
+  return screen.lines.slice(0, box?.line).filter((line) => line.trim()).slice(-6).join(" ").replace(/\s+/g, " ");
+}
+
+function hasComplained(agent: LiveAgent, command: string): boolean {
+  const complaint = agent.adapter.keyboard.unknownCommand?.(command);
+  return complaint !== undefined && new RegExp(`${RegExp.escape(complaint)}([ .]|$)`).test(aboveBox(agent));
+}
+
+function isRejected(agent: LiveAgent, command: string): boolean {
+  return Boolean(agent.probe.box?.isMisheard) || hasComplained(agent, command);
 }

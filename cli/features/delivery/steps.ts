@@ -9,6 +9,8 @@ const ENTER_AGAIN_MS = 1500;
 const MAX_ENTERS = 4;
 /** A slash command leaves no receipt. It was taken if the box has been clear this long, and no complaint shows. */
 const COMMAND_MS = 400;
+/** An agent that has shown nothing at all for the command gets this long instead. */
+const SILENT_COMMAND_MS = 4000;
 
 export const NO_SUCH_COMMAND = "the agent has no such command";
 
@@ -28,6 +30,8 @@ export interface Situation {
   isCommand: boolean;
   /** The agent has complained of the command, or offers another in its place. */
   isCommandRejected: boolean;
+  /** The agent would complain of a command that it lacks, and has shown nothing new since the paste. */
+  mayYetComplain: boolean;
 }
 
 export type Step =
@@ -74,7 +78,8 @@ function afterEnter(situation: Situation): Step {
       if (box === "ours" && !obstacle) return { action: "withdraw" };
       return { action: "end", delivery: "refused", reason: NO_SUCH_COMMAND };
     }
-    if (box !== "ours") return { action: situation.steadyMs >= COMMAND_MS ? "confirm" : "wait" };
+    const neededMs = situation.mayYetComplain && obstacle?.hold !== "dialog" ? SILENT_COMMAND_MS : COMMAND_MS;
+    if (box !== "ours") return { action: situation.steadyMs >= neededMs ? "confirm" : "wait" };
   }
   if (box === "ours" && !obstacle && waited >= ENTER_AGAIN_MS && prompt.enters < MAX_ENTERS) return { action: "enter" };
   if (waited < RECEIPT_MS) return { action: "wait" };

@@ -61,3 +61,11 @@ Deno.test("a command that leaves the box late still gets its time to be complain
   const situation = { prompt, now: 2000, box: "empty", isPasted: true, isCommand: true };
   assert.deepEqual([50, 500].map((steadyMs) => nextStep({ ...situation, steadyMs }).action), ["wait", "confirm"]);
 });
+
+Deno.test("a command to which the agent has shown nothing is not confirmed before a slow complaint", () => {
+  const silent = { isCommand: true, mayYetComplain: true };
+  assert.equal(step("entered", { ...silent, steadyMs: 2000 }, 2000), "wait");
+  assert.equal(step("entered", { isCommand: true, isCommandRejected: true, steadyMs: 2500 }, 2500), "refused");
+  assert.equal(step("entered", { ...silent, obstacle: { hold: "dialog" } }, 600), "confirm");
+  assert.equal(step("entered", { ...silent, steadyMs: 5000 }, 5000), "confirm");
+});

@@ -3,6 +3,7 @@ import { unlessMissing } from "../../platform/files.ts";
 import { ProcessTable } from "../../platform/processes/table.ts";
 import { withoutSecrets } from "../../platform/secrets.ts";
 import { shellLine } from "../../platform/shell.ts";
+import { TmuxError } from "../../platform/tmux/client.ts";
 import { recordArrangements } from "../panes/arrangements.ts";
 import { logConversation } from "../panes/conversation_log.ts";
 import { type Notes, saveNotes } from "../panes/records.ts";
@@ -96,6 +97,13 @@ export async function survey(context: Context, panes: readonly Pane[], roster: r
 export async function surveyAgents(context: Context, ids: readonly string[]): Promise<Sighting[]> {
   const roster = await listPanes(context);
   return await survey(context, roster.filter((pane) => ids.includes(pane.record.id)), roster);
+}
+
+/** For agents that have just been started. A pane outlives its program, so with none left, tmux has died. */
+export async function surveyStarted(context: Context, ids: readonly string[]): Promise<Sighting[]> {
+  const sightings = await surveyAgents(context, ids);
+  if (sightings.length === 0 && ids.length > 0) throw new TmuxError("the new panes are gone, as if the server exited");
+  return sightings;
 }
 
 interface Look {

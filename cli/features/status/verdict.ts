@@ -10,6 +10,8 @@ const SIGNAL_EXPECTED_MS = 20_000;
 export const START_UP_MS = 120_000;
 /** How far an agent's signal and its transcript may lag one another. */
 const LAG_MS = 5000;
+/** A signal of work that outlasts both its turn and its spinner by this long will not be taken back. */
+const LEFT_BEHIND_MS = 2000;
 
 export interface AgentEvidence {
   kind: "agent";
@@ -104,7 +106,13 @@ function judgeAgent(evidence: AgentEvidence): Verdict {
     return verdict("needs-input", signal.source, { reason: signal.reason ?? dialog ?? "dialog" });
   }
   if (dialog) return verdict("needs-input", byRule, { reason: dialog });
-  if (signal?.activity === "working") return verdict("running", signal.source);
+  if (signal?.activity === "working") {
+    if (!signal.isDoubtful) return verdict("running", signal.source);
+    const { lastTurn: turn, now } = evidence;
+    return turn && turn.outcome !== "open" && now - turn.updatedAt > LEFT_BEHIND_MS
+      ? judgeRest(evidence, `${signal.source}, but its screen shows rest`)
+      : verdict("running", signal.source, { isSettling: true });
+  }
   if (signal?.activity === "starting") return verdict("starting", signal.source);
   if (signal) return judgeRest(evidence, signal.source);
 

@@ -6,6 +6,7 @@ const box = { text: "", isShellMode: false, line: 0 };
 const signal = (activity, reason) => ({ activity, reason, source: "a signal" });
 const turn = (outcome, ageMs) => ({ prompt: "p", outcome, startedAt: NOW - ageMs, updatedAt: NOW - ageMs });
 const ready = { signal: signal("ready"), box };
+const doubtful = { signal: { ...signal("working"), isDoubtful: true }, box };
 const dialog = { id: "d", activity: "blocked", reason: "menu" };
 const spinner = { id: "s", activity: "working" };
 
@@ -29,6 +30,9 @@ const CASES = [
   }],
   ["its prompt is back in the box", "idle", { ...ready, lastTurn: turn("open", 100), isPromptPutBack: true }],
   ["it has spoken between tools", "running", { signal: signal("working"), box, lastTurn: turn("completed", 10) }],
+  ["its signal has outlasted its turn and its spinner", "done", { ...doubtful, lastTurn: turn("completed", 3000) }],
+  ["its spinner has only just gone", "running", { ...doubtful, lastTurn: turn("completed", 100) }],
+  ["its spinner is gone, but its turn is open", "running", { ...doubtful, lastTurn: turn("open", 60_000) }],
   ["its signal says ready behind a dialog", "needs-input", { signal: signal("ready"), rule: dialog }],
   ["its signal says blocked, off screen", "needs-input", { signal: signal("blocked", "question") }],
 ];

@@ -35,7 +35,10 @@ function serverFile({ state, tmux }: Context, name: string): string {
 /** Has the tmux server run one of our own commands: apart from the caller, and with none of the caller's secrets. */
 export function runInBackground({ state, tmux }: Context, args: readonly string[], attempts = 1): Command {
   const variables = `AGENTGRID_HOME=${shellQuote(state.root)} PATH=${shellQuote(dirname(tmux.program))}:"$PATH"`;
-  const tries = Array(attempts).fill('"$@"').join(" || ");
+  // A failure is likely to recur, and a kill is not: it costs a hundredth of an attempt.
+  const tries = attempts === 1
+    ? '"$@"'
+    : `left=${attempts * 100}; until "$@"; do left=$((left - ($? == 137 ? 1 : 100))); [ $left -gt 0 ] || break; done`;
   const script = `export ${variables}; set -- ${shellLine([...selfCommand(), ...args])}; cd /; ${tries}`;
   // tmux would show any output, or a failure, over the user's pane.
   return ["run-shell", "-b", literal(`exec 2>/dev/null; (${script}) >/dev/null 2>>${shellQuote(state.watcherLog)}; :`)];

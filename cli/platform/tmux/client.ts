@@ -20,7 +20,10 @@ export class TmuxError extends AgentgridError {
   readonly serverIsDown: boolean;
 
   constructor(complaint: string) {
-    super("tmux_failed", `tmux failed: ${complaint}`, { hint: "Run `agentgrid doctor` to check tmux." });
+    const hint = NO_SERVER.test(complaint)
+      ? "tmux has stopped. `agentgrid restore` brings back what it held."
+      : "Run `agentgrid doctor` to check tmux.";
+    super("tmux_failed", `tmux failed: ${complaint}`, { hint });
     this.serverIsDown = NO_SERVER.test(complaint);
   }
 }
