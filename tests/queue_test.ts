@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { namesIn } from "../cli/platform/files.ts";
+import { declareListener, untilHeard } from "./support/bots.ts";
 import { agentAt, openPuppets } from "./support/programs.ts";
 import { until, World } from "./support/world.ts";
 
@@ -113,4 +114,24 @@ Deno.test("a queued prompt outlives a watcher that is killed, and arrives once",
   await puppet.report("idle");
   await puppet.untilTyped("once\n");
   assert.equal(puppet.typed, "once\n");
+});
+
+Deno.test("a queued prompt still goes in after the watcher has been killed many times", async () => {
+  await using world = new World();
+  declareListener(world);
+  const { panes: [bot] } = await world.json(["1x1", "bot"]);
+  await world.json(["send", "1", "work"]);
+  await world.untilBorder(bot.pane, "running");
+  await enqueue(world, "1", "patient");
+  const killed = [];
+  await until("twelve watchers have been killed", async () => {
+    for (const { pid, command } of await world.processes()) {
+      if (!/^\S*(deno|agentgrid) (.* )?_watch$/.test(command) || killed.includes(pid)) continue;
+      Deno.kill(pid, "SIGKILL");
+      killed.push(pid);
+    }
+    return killed.length >= 12;
+  });
+  Deno.writeTextFileSync(`${world.root}/go`, "");
+  await untilHeard(world, bot, /^work\npatient\n$/);
 });

@@ -56,6 +56,8 @@ export function fileTroubleIn(message: string): { code: string; hint: string } |
 
 export function asAgentgridError(error: unknown): AgentgridError {
   if (error instanceof AgentgridError) return error;
+  // Cleaning up after a failure has failed too, most likely for the same cause.
+  if (error instanceof SuppressedError) return asAgentgridError(error.suppressed);
   if (error instanceof DOMException && error.name === "TimeoutError") return timeoutError();
   const trouble = fileTroubleIn(messageOf(error));
   if (trouble) {

@@ -43,7 +43,8 @@ async function join(context: Context, last: Pane, placing: Placing & { depth: nu
   const isSeen = (await tmux.run([["display", "-p", "-t", window, "#{session_attached}"]])).trim() !== "0";
   if (!isSeen) await tmux.run(resizeOnce(window, roomFor(squarest(panesOf(parseLayout(last.layout)).length + 1))));
   const placed = await addPane(context, { ...placing, beside: last, direction: "right" });
-  await tile(context, window);
+  // The program has started. A failure now would have its worktree taken back from under it.
+  await tile(context, window).catch(() => {});
   return placed;
 }
 

@@ -22,7 +22,9 @@ function gridNames(roster: readonly Pane[]): string[] {
 }
 
 function noGridError(): AgentgridError {
-  return new AgentgridError("no_grid", "No grid is open", { hint: "Open one, for example: agentgrid 2x2 claude" });
+  return new AgentgridError("no_grid", "No grid is open", {
+    hint: "Open one, for example: agentgrid 2x2 claude. After a crash: agentgrid restore",
+  });
 }
 
 function findGrid(context: Context, roster: readonly Pane[], name: string | undefined): Pane[] | undefined {
