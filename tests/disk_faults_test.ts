@@ -37,3 +37,28 @@ for (const [path, stopped] of Object.entries(DAMAGE)) {
     assert.deepEqual(await runUnder(world, damage, new RegExp(path)), stopped);
   });
 }
+
+diskTest("a merge that has no room for the checkout does not begin it", async (world) => {
+  world.env.DENO_DIR = `${world.root}/cache`;
+  await furnish(world);
+  // It packs small, so the commit fits where the file does not.
+  await sh(world, `cd ${world.state}/worktrees/*; yes | head -c 2000000 >>file.txt`);
+  assert.deepEqual(await runUnder(world, () => world.fill(500_000), FULL, ["merge"]), ["merge"]);
+});
+
+diskTest("a worktree that fills the disk half way is taken back", async (world) => {
+  world.env.DENO_DIR = `${world.root}/cache`;
+  await furnish(world);
+  await sh(world, "yes | head -c 2000000 >large; git add large; git commit -qm Large");
+  assert.deepEqual(await runUnder(world, () => world.fill(500_000), FULL, ["new"]), ["new"]);
+});
+
+diskTest("terminal-setup leaves tmux.conf whole on a full disk", async (world) => {
+  await sh(world, "seq 2000 | sed 's/^/# /' >~/.tmux.conf");
+  await world.json(["terminal-setup", "--yes"]);
+  const look = () => sh(world, "cksum ~/.tmux.conf*");
+  const before = await look();
+  await world.fill();
+  assert.equal((await world.attempt(["terminal-setup", "--undo"])).error.code, "disk_full");
+  assert.equal(await look(), before);
+});
