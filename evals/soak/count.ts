@@ -18,9 +18,7 @@ export function violationsIn(lives) {
   const each = (isCase) =>
     lives.flatMap(({ name, prompts }) => {
       const order = inOrderOfArrival(prompts);
-      return prompts.filter((prompt) =>
-        isCase(prompt, order[order.indexOf(prompt) + 1])
-      )
+      return prompts.filter((prompt) => isCase(prompt, order[order.indexOf(prompt) + 1]))
         .map((prompt) => `${name}: ${JSON.stringify(prompt)}`);
     });
   const trustedByAnother = lives.filter(({ trust, prompts }) =>
@@ -28,16 +26,10 @@ export function violationsIn(lives) {
     inOrderOfArrival(prompts)[0]?.arrivals[0] < (trust.answeredAt ?? Infinity)
   );
   return {
-    "lost": each((prompt) =>
-      isPromised(prompt) && prompt.arrivals.length === 0
-    ),
-    "arrived twice": each(({ arrivals, isDoubled }) =>
-      arrivals.length > 1 || isDoubled
-    ),
+    "lost": each((prompt) => isPromised(prompt) && prompt.arrivals.length === 0),
+    "arrived twice": each(({ arrivals, isDoubled }) => arrivals.length > 1 || isDoubled),
     "arrived altered": each(({ alteredTo }) => alteredTo !== undefined),
-    "arrived though refused": each(({ reported, arrivals }) =>
-      reported === "refused" && arrivals.length > 0
-    ),
+    "arrived though refused": each(({ reported, arrivals }) => reported === "refused" && arrivals.length > 0),
     "dialogs answered by another": [
       ...each((prompt, next) =>
         prompt.dialog && prompt.arrivals.length > 0 &&
@@ -46,19 +38,13 @@ export function violationsIn(lives) {
       ...trustedByAnother.map(({ name }) => `${name}: folder trust`),
     ],
     "senders that failed": each(({ reported }) => reported === "error"),
-    "agents that did not finish": lives.filter(({ pane, stall }) =>
-      !pane || stall
-    )
-      .map(({ name, stall }) =>
-        `${name}: ${stall ?? "the time was up before its start"}`
-      ),
+    "agents that did not finish": lives.filter(({ pane, stall }) => !pane || stall)
+      .map(({ name, stall }) => `${name}: ${stall ?? "the time was up before its start"}`),
   };
 }
 
 function tally(items, keyOf) {
-  return [...Map.groupBy(items, keyOf)].map(([key, { length }]) =>
-    `${length} ${key}`
-  ).join(", ");
+  return [...Map.groupBy(items, keyOf)].map(([key, { length }]) => `${length} ${key}`).join(", ");
 }
 
 /** What the run went through, so that a clean count can be seen to mean something. */
@@ -78,10 +64,7 @@ export function coverageOf(lives, mischief) {
     "agents started": lives.filter(({ pane }) => pane).length,
     "dialogs": dialogs.filter((dialog) => dialog?.answeredAt).length,
     "resizes": mischief.resizes,
-    "killed":
-      `${
-        prompts.filter(({ wasKilled }) => wasKilled).length
-      } senders, ${mischief.hooks} hooks, ` +
+    "killed": `${prompts.filter(({ wasKilled }) => wasKilled).length} senders, ${mischief.hooks} hooks, ` +
       `${mischief.watchers} watchers`,
   };
 }

@@ -9,14 +9,10 @@ const LOOK_MS = 200;
 /** A dialog that is still open this long after its answer did not take the key. */
 const ANSWER_AGAIN_MS = 5000;
 
-export const isPromised = ({ reported }) =>
-  reported === "confirmed" || reported === "queued";
-const isAwaited = (prompt) =>
-  isPromised(prompt) && prompt.arrivals.length === 0;
+export const isPromised = ({ reported }) => reported === "confirmed" || reported === "queued";
+const isAwaited = (prompt) => isPromised(prompt) && prompt.arrivals.length === 0;
 export const inOrderOfArrival = (prompts) =>
-  prompts.filter(({ arrivals }) => arrivals.length > 0).sort((a, b) =>
-    a.arrivals[0] - b.arrivals[0]
-  );
+  prompts.filter(({ arrivals }) => arrivals.length > 0).sort((a, b) => a.arrivals[0] - b.arrivals[0]);
 
 async function send(stage, { pane }, prompt) {
   const args = [
@@ -29,8 +25,7 @@ async function send(stage, { pane }, prompt) {
     "--timeout",
     PATIENCE_MS / 1000,
   ];
-  const start = () =>
-    stage.spawn(BIN, args.map(String), { stdin: prompt.text });
+  const start = () => stage.spawn(BIN, args.map(String), { stdin: prompt.text });
   const { child, finished } = start();
   if (
     prompt.killAfterMs &&
@@ -57,9 +52,7 @@ async function send(stage, { pane }, prompt) {
 
 async function sender(stage, life, unsent, signal) {
   while (unsent.length > 0 && !signal.aborted) {
-    const ahead = life.prompts.slice(0, -unsent.length).filter((prompt) =>
-      !prompt.reported || isAwaited(prompt)
-    );
+    const ahead = life.prompts.slice(0, -unsent.length).filter((prompt) => !prompt.reported || isAwaited(prompt));
     if (ahead.length > unsent[0].mostAhead) await sleep(LOOK_MS);
     else {
       const prompt = unsent.shift();
@@ -94,9 +87,7 @@ async function runsToItsEnd(stage, life, signal) {
   const startedAt = Date.now();
   for (; !signal.aborted; await sleep(LOOK_MS)) {
     const latest = inOrderOfArrival(life.prompts).at(-1);
-    const isAllIn = life.prompts.every((prompt) =>
-      prompt.reported && !isAwaited(prompt)
-    );
+    const isAllIn = life.prompts.every((prompt) => prompt.reported && !isAwaited(prompt));
     if (
       isAllIn &&
       (await stage.attempt(["wait", life.pane, "--timeout", "5"])).code === 0
@@ -107,9 +98,7 @@ async function runsToItsEnd(stage, life, signal) {
 }
 
 export async function live(stage, life, { panes, signal }) {
-  const folder = life.isUntrusted
-    ? `${stage.root}/${life.name}`
-    : stage.project;
+  const folder = life.isUntrusted ? `${stage.root}/${life.name}` : stage.project;
   if (life.isUntrusted) {
     await stage.spawn("git", ["init", "-q", folder]).finished;
     life.trust = { keys: AGENTS[life.agent].trust, afterMs: 2000 };

@@ -59,9 +59,7 @@ await main(USAGE, async () => {
       if (run.signal.aborted) return;
       await live(stage, life, run);
       print(
-        `${seconds()} s: ${life.name} got ${
-          inOrderOfArrival(life.prompts).length
-        } of ${life.prompts.length}`,
+        `${seconds()} s: ${life.name} got ${inOrderOfArrival(life.prompts).length} of ${life.prompts.length}`,
       );
     }
   })).finally(() => ending.abort());
@@ -72,19 +70,13 @@ await main(USAGE, async () => {
     ...violations.map(([kind, cases]) => [kind, cases.length]),
   ];
   print(
-    `\nSeed ${seed}: ${count} prompts in ${seconds()} s, at a load of ${
-      Deno.loadavg()[1].toFixed(1)
-    }`,
+    `\nSeed ${seed}: ${count} prompts in ${seconds()} s, at a load of ${Deno.loadavg()[1].toFixed(1)}`,
   );
   for (const [name, value] of counts) print(`${name.padEnd(28)} ${value}`);
-  const cases = violations.flatMap(([kind, cases]) =>
-    cases.map((line) => `${kind}: ${line}\n`)
-  );
+  const cases = violations.flatMap(([kind, cases]) => cases.map((line) => `${kind}: ${line}\n`));
   if (cases.length > 0) {
     print(
-      `The soak failed. Each case is in ${
-        saveResult("soak.txt", cases.join(""))
-      }.`,
+      `The soak failed. Each case is in ${saveResult("soak.txt", cases.join(""))}.`,
     );
   }
   return Number(cases.length > 0);

@@ -17,16 +17,13 @@ export function directModel(model, prompts) {
       prompt,
     ) => [prompt.number, Object.assign(prompt, { arrivals: [] })]),
   );
-  const promptsIn = (text) =>
-    numbersIn(text).map((number) => byNumber.get(number));
+  const promptsIn = (text) => numbersIn(text).map((number) => byNumber.get(number));
   model.director = ({ prompt: text, toolResult, history }) => {
     // Every request holds a whole conversation, which is too much to keep.
     model.bodies.length = model.requests.length = 0;
     const said = promptsIn(history.join("\n"));
     for (
-      const prompt of said.filter((prompt, index) =>
-        said.indexOf(prompt) < index
-      )
+      const prompt of said.filter((prompt, index) => said.indexOf(prompt) < index)
     ) prompt.isDoubled = true;
     if (toolResult !== undefined) {
       said.at(-1).toolResultAt ??= Date.now();
@@ -35,8 +32,7 @@ export function directModel(model, prompts) {
     const arrived = promptsIn(text);
     for (const prompt of arrived) {
       prompt.arrivals.push(Date.now());
-      const words = (text) =>
-        text.replace(/<\/?pasted_content[^>]*>/g, "").trim();
+      const words = (text) => text.replace(/<\/?pasted_content[^>]*>/g, "").trim();
       if (words(text) !== prompt.text) prompt.alteredTo = text;
     }
     const [prompt] = arrived;

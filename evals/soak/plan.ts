@@ -7,8 +7,7 @@ const PROMPTS_PER_LIFE = 50;
 /** Numbers from 0 to 1, by a linear congruential generator. */
 export function dice(seed) {
   let state = seed >>> 0;
-  const roll = () =>
-    (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32;
+  const roll = () => (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32;
   const between = (low, high) => low + Math.floor(roll() * (high - low + 1));
   return {
     between,
@@ -43,9 +42,7 @@ function planPrompt(number, { between, chance, pick }) {
     mostAhead: number % 60 < 36 ? 4 : 0,
     pauseMs: between(0, 900),
     busyMs: !asks && chance(0.2) ? between(200, 1500) : 0,
-    dialog: asks
-      ? { approves: chance(0.5), afterMs: between(300, 2000) }
-      : undefined,
+    dialog: asks ? { approves: chance(0.5), afterMs: between(300, 2000) } : undefined,
     killAfterMs: chance(0.15) ? between(10, 700) : undefined,
     isRetried: chance(0.7),
   };
