@@ -33,15 +33,16 @@ for (const name of ["grid", "send", "save", "restore", "new", "merge", "mail"]) 
       }
       if (result.code !== 0) assertClear(result, /agentgrid restore/, `call ${call}`);
       else if (name !== "merge") assert.equal(await effect(world), 1, `call ${call}`);
+
+      if ((await world.spawn("tmux", ["has"]).finished).code === 0) await world.crash();
+      const { id } = (await world.json(["sessions"])).recorded.find(({ name }) => name === "open");
+      const labels = (await world.json(["restore", id])).panes.map(({ label }) => label);
+      assert.deepEqual(labels.filter((label) => label !== "extra"), ["Agent 1", "work"], `call ${call}`);
       // An agent that did start keeps its worktree, like any other that a crash ends.
       if (name === "new" && (await world.run(["list"])).stdout.includes("extra")) {
         await sh(world, "agentgrid rm extra -f; git branch -D extra");
       }
       if (name !== "merge") assert.equal(await belongings(world), before, `call ${call}`);
-
-      if ((await world.spawn("tmux", ["has"]).finished).code === 0) await world.crash();
-      const { id } = (await world.json(["sessions"])).recorded.find(({ name }) => name === "open");
-      assert.equal((await world.json(["restore", id])).panes.length, 2, `call ${call}`);
     }
   });
 }
