@@ -75,8 +75,10 @@ export function defineOperation<Shape extends z.core.$ZodShape, Result extends o
 }
 
 export function described<Schema extends z.ZodMiniType>(schema: Schema, description: string): Schema {
-  z.globalRegistry.add(schema as z.ZodMiniType, { description });
-  return schema;
+  // A description belongs to the schema itself, so one that is used twice needs a copy.
+  const own = z.globalRegistry.has(schema) ? schema.clone() : schema;
+  z.globalRegistry.add(own as z.ZodMiniType, { description });
+  return own;
 }
 
 const COMMAND_LINE_ONLY = new WeakSet<object>();
