@@ -1,3 +1,4 @@
+import { DENO_RUN } from "../../cli/platform/self.ts";
 import { BIN, until, World } from "../../tests/support/world.ts";
 import { compare, floor, percentile, printFigure, time } from "./measure.ts";
 
@@ -68,6 +69,26 @@ export async function status() {
       bare: () => floor(world, ["list-panes", "-a", "-F", format]),
     });
   }
+}
+
+/** What any Deno program pays that runs tmux and reads SQLite, with none of our code. */
+export async function leastPossible() {
+  await using world = new World();
+  await world.json(["5x5", "cat"]);
+  Deno.writeTextFileSync(
+    `${world.root}/least.js`,
+    `import { DatabaseSync } from "node:sqlite";
+    const listing = new Deno.Command("tmux", { args: ["-u", "list-panes", "-a"] }).output();
+    new DatabaseSync("${world.state}/state.db").prepare("SELECT * FROM agents").all();
+    await listing;
+    Deno.exit();`,
+  );
+  await compare("one tmux call and one query, from Deno", {
+    target: 1.3,
+    rounds: 41,
+    ours: () => time(world, Deno.execPath(), [...DENO_RUN, `${world.root}/least.js`]),
+    bare: () => floor(world, ["list-panes", "-a"]),
+  });
 }
 
 export async function broadcast() {
