@@ -210,3 +210,11 @@ Deno.test("kill keeps a shell's folder, and a command that was stopped with Ctrl
   const restored = await world.json(["restore", "--last"]);
   assert.deepEqual([restored.panes[0].cwd, outcomes(restored)], [world.home, ["fresh", "skipped"]]);
 });
+
+Deno.test("an agent that was removed after a crash does not come back with its grid", async () => {
+  await using world = new World();
+  const { panes } = await world.json(["1x2", "cat"]);
+  await world.crash();
+  await world.json(["rm", panes[0].id]);
+  assert.deepEqual((await world.json(["restore", "--last"])).panes.map(({ label }) => label), ["Agent 2"]);
+});

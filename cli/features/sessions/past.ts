@@ -64,7 +64,10 @@ async function serverAt(context: Context, socket: string): Promise<string | unde
 
 function retire(context: Context, row: GridRow, isServerAlive: boolean): void {
   const { state, store } = context;
-  const { layout, panes: all } = JSON.parse(row.arrangement) as Arrangement;
+  const { layout, panes: arranged } = JSON.parse(row.arrangement) as Arrangement;
+  const all = arranged.filter(({ id }) =>
+    !store.get("SELECT 1 FROM agents WHERE id = ? AND removed_at IS NOT NULL", id)
+  );
   const open = isServerAlive ? [] : all.filter(({ id }) => !statOf(state.closedFile(id)));
   const closedAt = ({ id }: { id: string }): number => modifiedAt(state.closedFile(id)) || Date.now();
   const lastClosedAt = Math.max(...all.map(closedAt));
