@@ -4,7 +4,7 @@ import { undelivered } from "../features/delivery/prompts.ts";
 import { listPanes, type Pane } from "../features/panes/roster.ts";
 import { type Listing, listRestorable, presentListing } from "../features/sessions/listing.ts";
 import { lastTaken, markRestored, type PastGrid, pastGrids } from "../features/sessions/past.ts";
-import type { Restored } from "../features/sessions/plan.ts";
+import { type Restored, startPlanning } from "../features/sessions/plan.ts";
 import { rebuild, type RestoredGrid, startInTurn } from "../features/sessions/restore.ts";
 import type { SavedGrid } from "../features/sessions/saved_grid.ts";
 import { readSession, sessionFiles } from "../features/sessions/session_file.ts";
@@ -55,7 +55,7 @@ async function rebuildAll(
   const holders = (await survey(context, roster, roster)).filter(({ occupant }) =>
     occupant.kind === "agent" || occupant.kind === "command"
   );
-  const planning = {
+  const planning = startPlanning(context, {
     declarations: (await loadConfig(context)).declarations,
     startsNothing: request.no_start ?? false,
     open: new Map(
@@ -63,13 +63,13 @@ async function rebuildAll(
         record.conversation ? [[record.conversation, `${label} (${id})`]] : []
       ),
     ),
-  };
+  });
   const sources = await sourcesFor(context, request.name, roster);
   const grids: RestoredGrid[] = [];
   let error: AgentgridError | undefined;
   for (const source of sources) {
     try {
-      grids.push(await rebuild(context, source.grid, planning));
+      grids.push(await rebuild(context, source.grid, { planning, roster }));
       if ("id" in source) markRestored(context, source);
     } catch (thrown) {
       if (!(thrown instanceof AgentgridError)) throw thrown;

@@ -101,12 +101,15 @@ function fitted(layout: Cell, size: Size): Cell {
 
 /** Opens a grid in a new window, and starts each pane's program. A failure leaves nothing behind. */
 export async function createGrid(context: Context, plan: GridPlan): Promise<NewGrid> {
-  await context.tmux.requireVersion();
   // Opening the store refuses a damaged or newer one, which has to happen before a window is made.
   void context.store;
   using _turn = await takeLaunchTurn(context);
   const wanted = { name: sessionName(context), prefersCaller: true };
-  const [roster, session] = await Promise.all([listPanes(context), findSession(context, wanted)]);
+  const [roster, session] = await Promise.all([
+    listPanes(context),
+    findSession(context, wanted),
+    context.tmux.requireVersion(),
+  ]);
   const programs = plan.panes.map(({ program }) => program);
   const project = plan.project ?? projectOf(programs[0]?.record.cwd ?? context.cwd);
   const grid = { id: newId(8), name: chooseName(roster, plan, project), project };

@@ -1,7 +1,7 @@
 import type { Context } from "../../platform/context.ts";
 import { lock } from "../../platform/locks.ts";
 import { abortable } from "../../platform/time.ts";
-import { rowFormat } from "../../platform/tmux/client.ts";
+import { PRINTED_BEFORE, rowFormat } from "../../platform/tmux/client.ts";
 import type { Command } from "../../platform/tmux/syntax.ts";
 import { checkName } from "../panes/labels.ts";
 import type { Size } from "./layout.ts";
@@ -15,6 +15,7 @@ export interface Session {
 
 const SESSIONS = rowFormat({ id: "session_id", name: "session_name", panes: "W:#{P:#{pane_id} }" });
 const CLIENTS = rowFormat({
+  sessions: PRINTED_BEFORE,
   session: "session_id",
   width: "client_width",
   height: "client_height",
@@ -42,10 +43,8 @@ export async function findSession(
   wanted: { name: string; prefersCaller: boolean },
 ): Promise<Session | undefined> {
   const { tmux } = context;
-  const [sessions, clients] = await Promise.all([
-    tmux.list(["list-sessions"], SESSIONS),
-    tmux.list(["list-clients"], CLIENTS),
-  ]);
+  const listed = await tmux.ask([["list-sessions", "-F", SESSIONS.format], ["list-clients", "-F", CLIENTS.format]]);
+  const [sessions, clients] = [SESSIONS.parse(listed), CLIENTS.parse(listed)];
   const own = sessions.find(({ panes }) =>
     wanted.prefersCaller && panes.split(" ").includes(tmux.callerPane ?? "none")
   );

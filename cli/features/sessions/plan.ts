@@ -10,7 +10,7 @@ import { statOf, typedPath } from "../../platform/files.ts";
 import { MASK } from "../../platform/secrets.ts";
 import { shellLine, splitWords } from "../../platform/shell.ts";
 import type { Environment } from "../../platform/state_folder.ts";
-import { type Program, resolveProgram, variablesOf, withTraits } from "../grid/program.ts";
+import { type Program, type ProgramRequest, resolveProgram, variablesOf, withTraits } from "../grid/program.ts";
 import type { SavedPane } from "../panes/saved_pane.ts";
 
 export type Restored = "resumed" | "fresh" | "skipped" | "lost";
@@ -27,6 +27,19 @@ export interface Planning {
   startsNothing: boolean;
   /** The conversations that are open, each with where. Planning adds to it. */
   open: Map<string, string>;
+  resolve(request: ProgramRequest): Program;
+}
+
+/** Most panes of a grid run the same line in the same folder, so each such program is looked for once. */
+export function startPlanning(context: Context, facts: Omit<Planning, "resolve">): Planning {
+  const programs = new Map<string, Program>();
+  return {
+    ...facts,
+    resolve(request): Program {
+      const key = JSON.stringify(request, (_name, value) => value ?? null);
+      return programs.getOrInsertComputed(key, () => resolveProgram(context, request));
+    },
+  };
 }
 
 /** A pane that says why it is not what it was. A lost one is `failed`, so that nothing takes it for the agent. */
@@ -81,10 +94,14 @@ function resuming(program: Program, conversation: string): Decision {
   return { program: withTraits(program, { resumed: conversation }), restored: "resumed", reason: null };
 }
 
-function decideForAdapter(context: Context, saved: SavedPane, adapter: Adapter, alias?: Declaration): Decision {
+function decideForAdapter(
+  context: Context,
+  saved: SavedPane,
+  { adapter, alias, resolve }: { adapter: Adapter; alias: Declaration | undefined; resolve: Planning["resolve"] },
+): Decision {
   const [executable = adapter.name, ...args] = splitWords(saved.command, context.env.HOME) ?? [];
   const line = shellLine([executable, ...lastingArguments(args, adapter.grammar)]);
-  const program = resolveProgram(context, {
+  const program = resolve({
     agent: line,
     cwd: saved.cwd,
     env: { ...(alias && variablesOf(alias, context.env.HOME)), ...settingsFor(saved, adapter.settingsVariables) },
@@ -117,15 +134,17 @@ function decideForDeclared(context: Context, saved: SavedPane, declaration: Decl
   };
 }
 
-function decide(context: Context, saved: SavedPane, { declarations }: Planning): Decision {
+function decide(context: Context, saved: SavedPane, { declarations, resolve }: Planning): Decision {
   if (saved.kind !== "agent") {
-    const program = resolveProgram(context, { agent: saved.command, cwd: saved.cwd });
+    const program = resolve({ agent: saved.command, cwd: saved.cwd });
     return { program, restored: "fresh", reason: null };
   }
   const adapter = adapterNamed(saved.agent);
   const wanted = saved.alias?.split(" ", 1)[0] ?? saved.agent;
   const declaration = declarations.find(({ name }) => name === wanted);
-  if (adapter && (declaration || !saved.alias)) return decideForAdapter(context, saved, adapter, declaration);
+  if (adapter && (declaration || !saved.alias)) {
+    return decideForAdapter(context, saved, { adapter, alias: declaration, resolve });
+  }
   return declaration ? decideForDeclared(context, saved, declaration) : { lost: `no agent "${wanted}" is known` };
 }
 

@@ -33,9 +33,13 @@ function leftoverOf(context: Context, name: string, roster: readonly Pane[]): Pa
 }
 
 /** Rebuilds a grid. Its agents wait for `startInTurn`. */
-export async function rebuild(context: Context, saved: SavedGrid, planning: Planning): Promise<RestoredGrid> {
+export async function rebuild(
+  context: Context,
+  saved: SavedGrid,
+  { planning, roster }: { planning: Planning; roster: readonly Pane[] },
+): Promise<RestoredGrid> {
   const panes = saved.panes.map((pane) => planPane(context, pane, planning));
-  const leftover = leftoverOf(context, saved.name, await listPanes(context));
+  const leftover = leftoverOf(context, saved.name, roster);
   const grid = await createGrid(context, {
     layout: saved.layout ? parseLayout(saved.layout) : gridOfPanes(shapeFor(panes.length), panes.length),
     panes,

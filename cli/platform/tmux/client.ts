@@ -109,11 +109,16 @@ export class Tmux {
 
   /** The rows that a listing command prints; none if no server is running. */
   async list<Field extends string>(command: Command, rows: RowFormat<Field>): Promise<Record<Field, string>[]> {
+    return rows.parse(await this.ask([[...command, "-F", rows.format]]));
+  }
+
+  /** What some listing commands print; nothing if no server is running. */
+  async ask(commands: readonly Command[]): Promise<string> {
     try {
-      return rows.parse(await this.run([[...command, "-F", rows.format]]));
+      return await this.run(commands);
     } catch (error) {
       if (!(error instanceof TmuxError)) throw error;
-      if (error.serverIsDown) return [];
+      if (error.serverIsDown) return "";
       await this.requireVersion();
       throw error;
     }

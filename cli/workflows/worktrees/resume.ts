@@ -7,7 +7,7 @@ import { type Entry, isInUse, readLedger, takeTurnAtLedger } from "../../feature
 import { selectEntry } from "../../features/ledger/targets.ts";
 import { fold } from "../../features/panes/labels.ts";
 import type { Selection } from "../../features/panes/targets.ts";
-import { type PanePlan, planPane, type Restored } from "../../features/sessions/plan.ts";
+import { type PanePlan, planPane, type Restored, startPlanning } from "../../features/sessions/plan.ts";
 import { startInTurn } from "../../features/sessions/restore.ts";
 import { savedPaneOf } from "../../features/sessions/saved_grid.ts";
 import { branchNowOf, deleteFolder } from "../../features/worktrees/delete.ts";
@@ -66,7 +66,8 @@ async function planFor(
       holders.flatMap(({ record, label }) => record.conversation ? [[record.conversation, label]] : []),
     );
     const command = [saved.command, shellLine(args ?? [])].filter(Boolean).join(" ");
-    const planning = { declarations: (await loadConfig(context)).declarations, startsNothing: false, open };
+    const { declarations } = await loadConfig(context);
+    const planning = startPlanning(context, { declarations, startsNothing: false, open });
     const plan = planPane(context, { ...saved, command }, planning);
     if (plan.restored === "resumed" || plan.restored === "fresh") return plan;
     if (agent === undefined && !fallback) {
