@@ -54,7 +54,9 @@ Deno.test("--host runs operations there, on one connection", WITH_SSHD, async (t
   await test.step("results, views, errors and exit codes are the host's", async () => {
     assert.deepEqual(await there(["status"]), await far.attempt(["status"]));
     assert.deepEqual(await there(["read", "nobody"]), await far.attempt(["read", "nobody"]));
-    assert.deepEqual(await there(["read", "1", "-n", "x"]), await far.attempt(["read", "1", "-n", "x"]));
+    const { code, error } = await far.attempt(["read", "1", "-n", "x"]);
+    const hint = "See: agentgrid --host far read --help";
+    assert.deepEqual(await there(["read", "1", "-n", "x"]), { code, error: { ...error, hint } });
     assert.deepEqual(await local.run(["config", "path", "--host=far"]), await far.run(["config", "path"]));
     assert.deepEqual((await local.json(["status"])).panes, []);
     const [checked] = (await local.json(["hosts", "check"])).hosts;

@@ -2,7 +2,7 @@
 import { type Context, derive } from "../../platform/context.ts";
 import { Ssh } from "../../platform/ssh.ts";
 import { abortable, delay } from "../../platform/time.ts";
-import { errorOf, failureOf, mismatched, missing, neverStarted, silent } from "./failures.ts";
+import { errorFrom, failureOf, mismatched, missing, neverStarted, silent } from "./failures.ts";
 import type { Host } from "./hosts.ts";
 import { serveCommand } from "./launcher.ts";
 import {
@@ -113,7 +113,7 @@ export async function exchange(context: Context, host: Host, request: Request, p
         order({ request });
       }
       if (!frame || !hello) continue;
-      if (frame.failure) throw errorOf(frame.failure);
+      if (frame.failure) throw errorFrom(host, frame.failure);
       if (frame.answer) return { hello, answer: frame.answer };
       watchdog.set(patience.minds || signal.aborted ? limitMs : undefined);
       await passOn(context, frame);

@@ -8,6 +8,8 @@ import { type Failure, type Hello, PROTOCOL } from "./protocol.ts";
 const LINES_QUOTED = 2;
 const WANTS_PERSON = /Permission denied|Host key verification failed|Too many authentication failures/;
 
+const SUGGESTION = /(?<=`|: |, or )agentgrid (?=\w)/g;
+
 /** The codes of a host that gave no answer. */
 export const DOWN_CODES = ["host_down", "host_login", "connection_lost"];
 
@@ -18,6 +20,11 @@ export function failureOf(thrown: unknown): Failure {
 
 export function errorOf({ code, message, hint, exit_code: exitCode }: Failure): AgentgridError {
   return new AgentgridError(code, message, { hint, exitCode });
+}
+
+/** A command that a host suggests would act on this machine, if it were typed as it stands. */
+export function errorFrom({ name }: Host, failure: Failure): AgentgridError {
+  return errorOf({ ...failure, hint: failure.hint.replace(SUGGESTION, `$&--host ${name} `) });
 }
 
 /** A banner comes first, and the cause last. */

@@ -70,7 +70,7 @@ async function load({ operation: id, input, version }: Request): Promise<{ entry
   if (entry && operation && stray === undefined) return { entry, operation };
   const lacked = stray === undefined ? "that command" : `--${stray.replaceAll("_", "-")}`;
   throw new AgentgridError("host_mismatch", `The host has agentgrid ${VERSION}, which lacks ${lacked}`, {
-    hint: `Nothing was done. This machine has ${version}; run \`agentgrid update\` on the host.`,
+    hint: `Nothing was done. This machine has ${version}; run \`agentgrid update\`.`,
   });
 }
 
