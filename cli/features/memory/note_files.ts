@@ -36,7 +36,9 @@ class Note implements Source {
   readonly name: string;
   readonly distance: number;
   readonly #changedAt: number;
+  readonly #size: number;
   stamp: string;
+  flaw?: string;
 
   constructor({ path, real, name, distance }: Spot, { size, mtime, ctime }: Deno.FileInfo) {
     this.key = this.path = path;
@@ -44,16 +46,24 @@ class Note implements Source {
     this.name = name;
     this.distance = distance;
     this.#changedAt = ctime?.getTime() ?? 0;
+    this.#size = size;
     this.stamp = [size, mtime?.getTime(), this.#changedAt].join();
   }
 
   read(): Section[] {
     // Another edit within the same tick could leave size and times as they are.
     if (Math.abs(Date.now() - this.#changedAt) < CLOCK_TICK_MS) this.stamp = "";
+    if (this.#size > MAX_NOTE_BYTES) return this.#leaveOut("it is over 5 MB");
     const bytes = attempt(() => Deno.readFileSync(this.path));
-    if (!bytes) this.stamp = "";
-    if (!bytes || bytes.includes(0)) return [];
+    if (!bytes) return this.#leaveOut("it cannot be read");
+    if (bytes.includes(0)) return this.#leaveOut("it is binary or UTF-16, and has to be saved as UTF-8");
     return (MARKDOWN.test(this.path) ? markdownSections : plainSections)(new TextDecoder().decode(bytes));
+  }
+
+  /** Each search tries it again, and so can say why. */
+  #leaveOut(flaw: string): Section[] {
+    Object.assign(this, { flaw, stamp: "" });
+    return [];
   }
 }
 
@@ -97,7 +107,7 @@ class Walk {
     if (!NOTE.test(spot.path) || !NOTE.test(spot.real) || this.#seenFiles?.has(spot.real)) return;
     this.#seenFiles?.add(spot.real);
     const info = attempt(() => Deno.statSync(spot.path));
-    if (info?.isFile && info.size <= MAX_NOTE_BYTES) this.notes.push(new Note(spot, info));
+    if (info?.isFile) this.notes.push(new Note(spot, info));
   }
 }
 

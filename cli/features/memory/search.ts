@@ -126,6 +126,11 @@ export async function search(context: Context, request: Search): Promise<{ hits:
     }
     return best.map(({ hit }) => hit);
   });
+  const flawed = listings.flatMap(({ sources }) => sources.values().filter(({ flaw }) => flaw).toArray());
+  for (const [flaw, [first, ...more]] of Map.groupBy(flawed, ({ flaw }) => flaw)) {
+    const others = more.length > 0 ? `, like ${more.length} more` : "";
+    warnings.add(`${shownPath(first?.path ?? "", context)} was not searched${others}: ${flaw}`);
+  }
   return warnings.size > 0 ? { hits, warnings: [...warnings] } : { hits };
 }
 

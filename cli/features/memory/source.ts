@@ -24,5 +24,7 @@ export interface Source {
   /** Of two copies, the nearer is shown. */
   distance: number;
   speaker?: { agent: string; agent_id: string; label: string; conversation: string };
+  /** Why `read` could give none of its text. */
+  flaw?: string;
   read(): Section[];
 }
