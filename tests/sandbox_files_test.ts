@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { namesIn, statOf } from "../cli/platform/files.ts";
 import { onBothBackends } from "./support/sandbox.ts";
+import { BIN } from "./support/world.ts";
 
 const GIT = "git -c user.name=t -c user.email=t@example.com -c protocol.file.allow=always";
 const ODD_NAMES = [
@@ -144,4 +145,17 @@ onBothBackends("names that are not UTF-8 fail a download, and do not merge into 
   const { code, downloads } = await world.sandbox("--download", ".", "touch fine $'a\\xff' $'a\\xfe'");
   assert.deepEqual([code, namesIn(world.project)], [1, ["fine"]]);
   assert.deepEqual(downloads.failed, Array(2).fill({ path: "a\ufffd", reason: "its name is not UTF-8" }));
+});
+
+onBothBackends("a folder that cannot be read stops an upload, unless git ignores it", async (world) => {
+  world.write({ "a": "", "closed/b": "" });
+  Deno.chmodSync(`${world.project}/closed`, 0);
+  const asOwner = Deno.uid() === 0 ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] : [];
+  const upload = () => world.spawn("env", [...asOwner, BIN, ...world.words(["--upload", "--", "ls"])]).finished;
+  const refused = await upload();
+  world.write({ ".gitignore": "closed" });
+  const taken = await upload();
+  Deno.chmodSync(`${world.project}/closed`, 0o700);
+  assert.match(refused.stderr, /Cannot read the folder closed/);
+  assert.deepEqual([refused.stdout, taken.stdout], ["", "a\n"]);
 });

@@ -10,11 +10,19 @@ import { Git } from "./client.ts";
 export async function workingTreePaths(caller: Caller, folder: string, spareGitDir: string): Promise<string[]> {
   const git = new Git(caller, folder);
   const list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
-  const listed = await git.run(list).catch(async (error) => {
-    if (!(error instanceof AgentgridError && error.code === "no_repository")) throw error;
+  let listed = await git.attempt(list);
+  if (listed.code !== 0 && git.failure(listed).code === "no_repository") {
     await git.run(["init", "--bare", "--template=", spareGitDir]);
-    return await git.run([`--git-dir=${spareGitDir}`, "--work-tree=.", ...list]);
-  });
+    listed = await git.attempt([`--git-dir=${spareGitDir}`, "--work-tree=.", ...list]);
+  }
+  if (listed.code !== 0) throw git.failure(listed);
+  // Git only warns of a folder that it cannot read, and leaves out what is in it.
+  const closed = /^warning: could not open directory '(.*)': Permission denied$/m.exec(listed.stderr)?.[1];
+  if (closed !== undefined) {
+    throw new AgentgridError("no_permission", `Cannot read the folder ${closed} in ${folder}`, {
+      hint: "Make it readable, or have git ignore it.",
+    });
+  }
   // A file with a merge conflict is listed once for each side.
-  return [...new Set(listed.split("\0").filter(Boolean).map((path) => path.replace(/\/$/, "")))];
+  return [...new Set(listed.stdout.split("\0").filter(Boolean).map((path) => path.replace(/\/$/, "")))];
 }
