@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { readText } from "../cli/platform/files.ts";
+import { declareListener, untilHeard } from "./support/bots.ts";
 import { diskTest } from "./support/disk.ts";
-import { World } from "./support/world.ts";
+import { until, World } from "./support/world.ts";
 import { furnish, runUnder, sh, WRITES } from "./support/writes.ts";
 
 const ALL = Object.keys(WRITES);
@@ -61,4 +63,32 @@ diskTest("terminal-setup leaves tmux.conf whole on a full disk", async (world) =
   await world.fill();
   assert.equal((await world.attempt(["terminal-setup", "--undo"])).error.code, "disk_full");
   assert.equal(await look(), before);
+});
+
+diskTest("a prompt that is queued when the disk fills goes in by itself once there is room", async (world) => {
+  const log = `${world.root}/watcher.log`;
+  declareListener(world);
+  // The small disk hides what this process wrote in its place.
+  await sh(world, `mkdir -p ${world.state}/logs; cd ${world.state}; ln -s ${log} logs`);
+  await sh(world, `echo '${readText(`${world.state}/config.json`)}' >${world.state}/config.json`);
+  const { panes: [bot] } = await world.json(["1x1", "bot"]);
+  await world.json(["send", "1", "work"]);
+  await world.untilBorder(bot.pane, "running");
+  assert.equal((await world.json(["send", "1", "patient"])).results[0].delivery, "queued");
+
+  const makeRoom = await world.fill();
+  Deno.writeTextFileSync(`${world.root}/go`, "");
+  await until("the watcher has failed six times", () => readText(log).match(/full|no space/gi)?.length >= 6);
+  await makeRoom();
+  await untilHeard(world, bot, /^work\npatient\n$/);
+});
+
+diskTest("a pane's log goes on once there is room again", async (world) => {
+  const { panes: [{ id, pane }] } = await world.json(["1x1", "sh"]);
+  const makeRoom = await world.fill();
+  await world.tmux("send-keys", "-t", pane, "seq 100000", "Enter");
+  await until("it has printed", async () => /^100000$/m.test(await world.tmux("capture-pane", "-p", "-t", pane)));
+  await makeRoom();
+  await world.tmux("send-keys", "-t", pane, "echo $((6 * 7))nd", "Enter");
+  await until("that is logged", async () => /42nd/.test(await sh(world, `cat ${world.state}/agents/${id}/output.log`)));
 });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { namesIn } from "../cli/platform/files.ts";
+import { namesIn, unlessMissing } from "../cli/platform/files.ts";
 import { declareListener, untilHeard } from "./support/bots.ts";
 import { agentAt, openPuppets } from "./support/programs.ts";
 import { until, World } from "./support/world.ts";
@@ -133,5 +133,26 @@ Deno.test("a queued prompt still goes in after the watcher has been killed many 
     return killed.length >= 12;
   });
   Deno.writeTextFileSync(`${world.root}/go`, "");
+  await untilHeard(world, bot, /^work\npatient\n$/);
+});
+
+Deno.test("after a watcher has given up, a look at the grid sends what it left", async () => {
+  await using world = new World();
+  declareListener(world);
+  const { panes: [bot] } = await world.json(["1x1", "bot"]);
+  await world.json(["send", "1", "work"]);
+  await world.untilBorder(bot.pane, "running");
+  await enqueue(world, "1", "patient");
+  await until("no watcher is left, nor the shell that starts it again", async () => {
+    const watchers = (await world.processes()).filter(({ command }) => /\b_watch\b/.test(command));
+    for (const { pid } of watchers) unlessMissing(() => Deno.kill(pid, "SIGKILL"));
+    return watchers.length === 0;
+  });
+  Deno.writeTextFileSync(`${world.root}/go`, "");
+  await until(
+    "it has ended its work",
+    async () => /^bot>/.test(await world.tmux("capture-pane", "-p", "-t", bot.pane)),
+  );
+  await world.json(["status"]);
   await untilHeard(world, bot, /^work\npatient\n$/);
 });

@@ -10,11 +10,12 @@ import { isFollowed, observe, type Sighting } from "../features/status/observe.t
 import { isInMotion } from "../features/status/statuses.ts";
 import { keepAwake, letSleep, rearmSummons, watcherLocks } from "../features/status/wake.ts";
 import type { Context } from "../platform/context.ts";
+import { asAgentgridError, fileTroubleIn, messageOf } from "../platform/errors.ts";
 import { statOf } from "../platform/files.ts";
 import { lock, tryLock } from "../platform/locks.ts";
 import { defineOperation } from "../platform/operation.ts";
+import { delay } from "../platform/time.ts";
 import { TmuxError } from "../platform/tmux/client.ts";
-import { messageOf } from "../platform/errors.ts";
 import { attendToTeams } from "./team/attend.ts";
 
 /** A wake-up can come before the evidence that it is about. */
@@ -22,6 +23,7 @@ const LINGER_MS = 800;
 /** A wake-up is swallowed while a pane is awake, so we look on for a while after letting it sleep. */
 const LAST_LOOK_MS = 600;
 const LOG_CAP_BYTES = 1024 * 1024;
+const FULL_DISK_RETRY_MS = 1000;
 
 function isUnderWay(prompt: Prompt): boolean {
   return prompt.status === null && prompt.state !== "unconfirmed" && isDue(prompt);
@@ -90,6 +92,20 @@ async function follow(context: Context): Promise<void> {
   }
 }
 
+/** Nothing would wake a watcher that gave up on a full disk, and what is queued has been promised. */
+async function followThroughFullDisk(context: Context): Promise<void> {
+  while (true) {
+    try {
+      return await follow(context);
+    } catch (error) {
+      const { message } = asAgentgridError(error);
+      if (fileTroubleIn(message)?.code !== "disk_full") throw error;
+      context.notice?.(`${message}; trying again`);
+      await delay(FULL_DISK_RETRY_MS);
+    }
+  }
+}
+
 async function hasWork(context: Context): Promise<boolean> {
   rearmSummons(context);
   const open = openPrompts(context);
@@ -103,7 +119,7 @@ async function watch(context: Context): Promise<void> {
     using election = tryLock(locks.election);
     if (!election) return context.state.ring();
     using _presence = await lock(locks.presence);
-    await follow(context);
+    await followThroughFullDisk(context);
   } while (await hasWork(context));
 }
 

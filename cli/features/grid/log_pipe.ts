@@ -7,14 +7,16 @@ import { OPTION } from "../panes/options.ts";
 const LOG_CAP_BYTES = 4 * 1024 * 1024;
 
 /**
- * Copies a pane's output to its log. dd, unlike cat, can stop for a size check without losing a byte.
+ * Copies a pane's output to its log. dd, unlike cat, can stop for a size check without losing a byte. What a full
+ * disk refuses is dropped, and the copying goes on.
  * When the output ends, a server that outlives the pane by five seconds shows that it was closed, and not lost.
  */
 export const LOG_PIPE_SCRIPT = `server=$1 id=$2 folder=$3 tmux=$4 socket=$5
 log=$folder/output.log
 LC_ALL=C; export LC_ALL
-while copied=$(exec dd bs=16384 count=256 2>&1 >>"$log"); do
-  case $copied in 0+0*) break;; esac
+while :; do
+  copied=$(exec dd bs=16384 count=256 2>&1 >>"$log")
+  case " $copied" in *[!0-9]"0+0 records in"*) break;; *"records in"*) ;; *) break;; esac
   if [ $(wc -c <"$log") -gt ${LOG_CAP_BYTES} ]; then mv "$log" "$log.1"; fi
 done
 sleep 5

@@ -88,7 +88,10 @@ export async function survey(context: Context, panes: readonly Pane[], roster: r
   const grids = new Set(panes.map((pane) => pane.record.grid.id));
   const sightings = await observe(context, roster.filter((pane) => grids.has(pane.record.grid.id)), roster);
   const inMotion = sightings.filter((sighting) => isFollowed(sighting) && isInMotion(sighting.status));
-  if (inMotion.length > 0) await summonWatcher(context, inMotion.flatMap(({ pane }) => keepAwake(pane)));
+  // A pane that a failed watcher left awake would wake no other, and its prompts would wait for ever.
+  if (inMotion.length > 0 || sightings.some(({ pane }) => pane.published.awake)) {
+    await summonWatcher(context, inMotion.flatMap(({ pane }) => keepAwake(pane)));
+  }
   const byPane = new Map(sightings.map((sighting) => [sighting.pane, sighting]));
   return panes.flatMap((pane) => byPane.get(pane) ?? []);
 }
