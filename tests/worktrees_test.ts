@@ -170,6 +170,15 @@ Deno.test("no repository, no commits and a detached HEAD each get a clear answer
   assert.equal(await git(world, world.project, "show", "main:new"), "x");
 });
 
+Deno.test("a NUL in a command of the project is refused by its key", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  for (const setup of ["true\0", ["true", "a\0b"]]) {
+    put(world.project, { ".agentgrid.json": { worktree: { setup } } });
+    assert.match((await world.attempt(["trust", "--yes"])).error.message, /"worktree.setup" has a NUL character/);
+  }
+});
+
 Deno.test("paths that leave the project are refused, and a link in the repository leads no copy out", async () => {
   await using world = new World();
   Deno.symlinkSync(world.home, `${world.project}/out`);

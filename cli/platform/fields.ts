@@ -61,7 +61,7 @@ export class Fields {
   text(key: string): string | undefined {
     const value = this.any(key);
     if (typeof value === "number") return String(value);
-    return this.#checked(key, typeof value === "string" && !value.includes("\0"), "text");
+    return this.#checked(key, typeof value === "string", "text");
   }
 
   flag(key: string): boolean | undefined {
@@ -76,7 +76,7 @@ export class Fields {
   /** One text by itself counts as a list of one. */
   texts(key: string): string[] | undefined {
     const value = this.any(key);
-    if (typeof value === "string") return [value];
+    if (typeof value === "string") return [this.text(key) as string];
     const isTexts = Array.isArray(value) && value.every((item) => typeof item === "string");
     return this.#checked(key, isTexts, "a list of texts");
   }
@@ -108,6 +108,10 @@ export class Fields {
 
   #checked<T>(key: string, isRight: boolean, kind: string): T | undefined {
     const value = this.any(key);
+    // No command line, path or variable can hold one.
+    if ([value].flat().some((item) => typeof item === "string" && item.includes("\0"))) {
+      throw this.fault(key, "has a NUL character");
+    }
     if (value === undefined || isRight) return value as T | undefined;
     throw this.fault(key, `must be ${kind}`);
   }
