@@ -78,7 +78,7 @@ diskTest("a prompt that is queued when the disk fills goes in by itself once the
 
   const makeRoom = await world.fill();
   Deno.writeTextFileSync(`${world.root}/go`, "");
-  await until("the watcher has failed six times", () => readText(log).match(/full|no space/gi)?.length >= 6);
+  await until("the watcher has failed six times", () => readText(log).match(/^agentgrid: .*full/gm)?.length >= 6);
   await makeRoom();
   await untilHeard(world, bot, /^work\npatient\n$/);
 });
