@@ -156,3 +156,17 @@ Deno.test("after a watcher has given up, a look at the grid sends what it left",
   await world.json(["status"]);
   await untilHeard(world, bot, /^work\npatient\n$/);
 });
+
+Deno.test("the history holds the prompts of closed panes, and of a grid from before its restore", async () => {
+  await using world = new World();
+  const [closed, kept] = (await world.json(["1x2", "cat", "--name", "shop"])).panes;
+  const [other] = (await world.json(["1x1", "cat", "--name", "other"])).panes;
+  for (const [{ pane }, text] of [[closed, "a"], [kept, "b"], [other, "c"]]) await world.json(["send", pane, text]);
+  await world.json(["kill", closed.pane]);
+  assert.deepEqual(await waiting(world, "--all", "--grid", "shop"), ["a", "b"]);
+  assert.deepEqual(await waiting(world, "--all", kept.pane), ["b"]);
+  await world.crash();
+  assert.deepEqual(await waiting(world, "--all"), ["a", "b", "c"]);
+  await world.json(["restore", "--last"]);
+  assert.deepEqual(await waiting(world, "--all", "--grid", "other"), ["c"]);
+});

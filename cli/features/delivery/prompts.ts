@@ -126,6 +126,13 @@ export function recentPrompts(store: Store, agentIds: readonly string[], limit: 
   return store.all<Prompt>(sql, JSON.stringify(agentIds), limit).reverse();
 }
 
+/** Those of closed panes too. A grid goes by its name, which it keeps through a restore. */
+export function promptHistory(store: Store, grid: string | undefined, limit: number): Prompt[] {
+  const sql = `${SELECT} JOIN agents ON agents.id = agent_id JOIN grids ON grids.id = grid_id
+    WHERE grids.name = coalesce(?, grids.name) ORDER BY prompts.rowid DESC LIMIT ?`;
+  return store.all<Prompt>(sql, grid ?? null, limit).reverse();
+}
+
 /** Prompts on this tmux server that are yet to go in, or whose turn is yet to end, oldest first. */
 export function openPrompts({ store, tmux }: Context): Prompt[] {
   return store.all(

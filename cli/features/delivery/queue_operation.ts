@@ -6,7 +6,7 @@ import { ageOf, isoSeconds } from "../../platform/time.ts";
 import type { View } from "../../platform/view.ts";
 import { GRID, OPTIONAL_TARGET } from "../panes/inputs.ts";
 import { listPanes, type Pane } from "../panes/roster.ts";
-import { selectGrid, selectPanes, selectShown } from "../panes/targets.ts";
+import { isAboutOneGrid, selectGrid, type Selection, selectPanes, selectShown } from "../panes/targets.ts";
 import { survey } from "../status/observe.ts";
 import { summonWatcher } from "../status/wake.ts";
 import {
@@ -17,6 +17,7 @@ import {
   openPrompts,
   type Prompt,
   promptById,
+  promptHistory,
   recentPrompts,
   textOfMessage,
 } from "./prompts.ts";
@@ -58,6 +59,15 @@ function promptsFor(panes: readonly Pane[], prompts: readonly Prompt[]): Prompt[
   return prompts.filter((prompt) => panes.some(({ record }) => record.id === prompt.agent_id));
 }
 
+function historyOf(context: Context, roster: readonly Pane[], selection: Selection): Prompt[] {
+  const panes = selectShown(context, roster, selection);
+  if (selection.target !== undefined) {
+    return recentPrompts(context.store, panes.map(({ record }) => record.id), HISTORY_LENGTH);
+  }
+  const grid = isAboutOneGrid(context, roster, selection) ? panes[0]?.record.grid.name : undefined;
+  return promptHistory(context.store, grid, HISTORY_LENGTH);
+}
+
 function presentPrompts(prompts: readonly PromptDetails[]): View {
   const rows = prompts.map(({ prompt_id, label, delivery, created_at, reason, text }) => [
     prompt_id,
@@ -76,16 +86,15 @@ export const listOperation = defineOperation({
   input: z.object({
     target: OPTIONAL_TARGET,
     grid: GRID,
-    all: toggle(`The last ${HISTORY_LENGTH} prompts, whatever became of them`),
+    all: toggle(`The last ${HISTORY_LENGTH} prompts, whatever became of them or their panes`),
   }),
   commandLine: { arguments: ["target"] },
 
   async run(context, input): Promise<{ prompts: PromptDetails[] }> {
     const { roster, pending } = await sweep(context);
-    const panes = selectShown(context, roster, input);
     const prompts = input.all
-      ? recentPrompts(context.store, panes.map(({ record }) => record.id), HISTORY_LENGTH)
-      : promptsFor(panes, pending);
+      ? historyOf(context, roster, input)
+      : promptsFor(selectShown(context, roster, input), pending);
     return { prompts: prompts.map((prompt) => detailsOf(context, prompt, PREVIEW_LENGTH)) };
   },
   present: ({ prompts }) => prompts.length > 0 ? presentPrompts(prompts) : ["No prompt is waiting."],

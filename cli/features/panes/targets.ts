@@ -98,9 +98,13 @@ function only(name: string, candidates: readonly Pane[], matches: (pane: Pane) =
   throw new AgentgridError("ambiguous_target", `Several panes match "${name}"`, { hint: `Choose one: ${list(found)}` });
 }
 
+/** Whether a listing with no target keeps to one grid. */
+export function isAboutOneGrid(context: Context, roster: readonly Pane[], { grid }: Selection): boolean {
+  return grid !== undefined || callerAmong(context, roster) !== undefined;
+}
+
 /** What a listing covers: the target, else the grid named or the caller's, else every grid. */
 export function selectShown(context: Context, roster: readonly Pane[], selection: Selection): Pane[] {
   if (selection.target !== undefined) return selectPanes(context, roster, selection);
-  const isOneGrid = selection.grid !== undefined || callerAmong(context, roster) !== undefined;
-  return isOneGrid ? selectGrid(context, roster, selection.grid) : [...roster];
+  return isAboutOneGrid(context, roster, selection) ? selectGrid(context, roster, selection.grid) : [...roster];
 }
