@@ -34,10 +34,19 @@ Deno.test("help on a group or a family lists its commands, and a slip within a f
   assert.match(await help("net"), /net send[^]*net room create/);
   assert.match(await help("hub -h"), /^Usage: agentgrid hub [^]*hub invite/);
   assert.match(await help("send 2 hello --help"), /^Usage: agentgrid send /);
-  for (const [line, meant] of [["net sned", "net send"], ["task ad x", "task add"], ["hub tokn", "hub token"]]) {
+  const slips = {
+    "net sned": "net send",
+    "task ad x": "task add",
+    "hub tokn": "hub token",
+    "task delete T1": "task remove",
+    "preset rm x": "preset delete",
+    "net room new x": "net room create",
+  };
+  for (const [line, meant] of Object.entries(slips)) {
     const { code, error } = await world.attempt(line.split(" "));
     assert.deepEqual([code, error.hint.includes(`"${meant}"`)], [2, true], error.hint);
   }
+  assert.equal((await world.attempt(["story", "remove", "S1"])).error.hint, "See: agentgrid story --help");
   assert.equal((await world.attempt(["worktrees"])).code, 2);
 });
 
@@ -53,6 +62,7 @@ Deno.test("a mistyped command gets a suggestion, and exit code 2", async () => {
     stauts: /"status"/,
     brodcast: /"broadcast"/,
     Kill: /"kill"/,
+    attach: /"start"/,
     "2by2": /ROWSxCOLS/,
     xyzzy: /^See/,
     constructor: /^See/,
@@ -66,13 +76,22 @@ Deno.test("a mistyped command gets a suggestion, and exit code 2", async () => {
 
 Deno.test("wrong usage names the fault: on stderr for people, as one object under --json", async () => {
   await using world = new World();
-  const faults = [["status --expalin", /expalin/], ["wait", /target/], ["runs -n", /-n needs a value/], [
-    "runs extra",
-    /extra/,
-  ], [
-    "status -H",
-    /-H/,
-  ], ["status --help-all", /help-all/]];
+  const faults = [
+    ["status --expalin", /expalin/],
+    ["wait", /target/],
+    ["runs -n", /-n needs a value/],
+    ["race x", /--agents is missing/],
+    ["send hello", /no prompt for the target "hello"/],
+    [
+      "runs extra",
+      /extra/,
+    ],
+    [
+      "status -H",
+      /-H/,
+    ],
+    ["status --help-all", /help-all/],
+  ];
   for (const [line, fault] of faults) {
     const { code, stdout, stderr } = await world.run(line.split(" "));
     assert.deepEqual([code, stdout], [2, ""], line);

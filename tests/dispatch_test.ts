@@ -139,7 +139,7 @@ Deno.test("killed at any moment, it starts no task twice and loses none", async 
 Deno.test("if an agent cannot be started, its task goes back", async () => {
   await using world = new World();
   await prepare(world, ["One", "Two"], "true");
-  assert.equal((await world.attempt(["dispatch"])).error.message, "The agents are missing");
+  assert.equal((await world.attempt(["dispatch"])).error.message, "--agents is missing");
   put(world.project, { ".agentgrid.json": { worktree: { setup: "false" } } });
   const { code, error } = await world.attempt([...DISPATCH, "--trust"]);
   assert.deepEqual([code, error.code, await states(world)], [1, "setup_failed", ["todo", "todo"]]);

@@ -35,12 +35,16 @@ const TARGETED = z.object({ target: TARGET, ...OPTIONS.shape });
 
 type Request = z.output<typeof TARGETED>;
 
-async function textOf(context: Context, { message, file }: Pick<Request, "message" | "file">): Promise<string> {
+async function textOf(context: Context, { message, file, target = "all" }: Partial<Request>): Promise<string> {
   if (file !== undefined && message === undefined) {
     return await readTextFile(typedPath(file, context.cwd, context.env.HOME));
   }
   if (message !== undefined && file === undefined) return message;
-  throw usageError("Give either the text or --file", 'For example: agentgrid send 1 "explain this repo"');
+  // With the target left out, the prompt has been taken for it.
+  const fault = file === undefined
+    ? `There is no prompt for the target "${target.slice(0, 50)}"`
+    : "Give either the text or --file";
+  throw usageError(fault, 'For example: agentgrid send 1 "explain this repo"');
 }
 
 /** As with mail, whatever runs in a grid's pane is that pane. */

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { AgentgridError } from "../../platform/errors.ts";
-import { count, defineOperation, toggle } from "../../platform/operation.ts";
-import { GRID, TARGET } from "../panes/inputs.ts";
+import { count, defineOperation, described, toggle } from "../../platform/operation.ts";
+import { GRID } from "../panes/inputs.ts";
 import { listPanes, type Pane } from "../panes/roster.ts";
 import { selectPane } from "../panes/targets.ts";
 import { survey } from "./observe.ts";
@@ -27,7 +27,7 @@ function requireReply(pane: Pane): string {
 export default defineOperation({
   effect: "read",
   input: z.object({
-    target: TARGET,
+    target: described(z.string(), "One pane: its position, label or id"),
     grid: GRID,
     lines: count(50, "How many of the last lines, scrollback included"),
     reply: toggle("The agent's last reply, from its transcript, instead of its screen"),

@@ -7,6 +7,7 @@ export default defineOperation({
   effect: "write",
   details: "`setup` and `check` run only once you have allowed them. A command that changes must be allowed again.",
   input: z.object({ yes: toggle("Do not ask"), revoke: toggle("Take back all trust in this repository's commands") }),
+  commandLine: { shortFlags: { y: "yes" } },
 
   async run(context, { yes, revoke }): Promise<{ repository: string; trusted: Record<string, string> }> {
     const home = homeOf(context, context.cwd);

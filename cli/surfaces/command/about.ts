@@ -3,7 +3,7 @@ import { VERSION } from "../../platform/version.ts";
 import { completions, completionScript } from "./completion.ts";
 import { commandHelp, listing, overview } from "./help.ts";
 import { findCommand } from "./lookup.ts";
-import { closest } from "./suggest.ts";
+import { closest, siblingMeant } from "./suggest.ts";
 import { COMMANDS } from "./commands.ts";
 
 /** Help, version and completion: the words that run no operation. */
@@ -35,7 +35,7 @@ function unknownCommand([first = "", second]: readonly string[]): AgentgridError
   const names = [...COMMANDS.filter(({ group }) => group).flatMap(({ names }) => names), "help", "completion"];
   const isFamily = second !== undefined && names.some((name) => name.startsWith(`${first} `));
   const word = isFamily ? `${first} ${second}` : first;
-  const meant = closest(word, names);
+  const meant = isFamily ? siblingMeant(first, second) : closest(word, names);
   const suggestion = /^\d/.test(word) ? "A size is ROWSxCOLS, such as 2x3. " : meant ? `Did you mean "${meant}"? ` : "";
   return new AgentgridError("unknown_command", `Unknown command "${word}"`, {
     hint: `${suggestion}See: agentgrid ${isFamily ? `${first} ` : ""}--help`,

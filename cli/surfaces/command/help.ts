@@ -12,17 +12,14 @@ const VALUE_NAMES: Readonly<Record<string, string>> = {
   cwd: "DIR",
   pane: "TARGET",
   until: "STATUS",
-  timeout: "SECONDS",
   request_id: "ID",
   host: "NAME",
   program: "PATH",
-  connect_timeout: "SECONDS",
   env: "NAME[=VALUE]",
   session_id: "ID",
   agent_id: "NAME",
   content: "TEXT",
   out: "FILE",
-  turn_timeout: "SECONDS",
   as: "NAME",
   after: "ID,ID",
   story: "ID",
@@ -33,10 +30,33 @@ const VALUE_NAMES: Readonly<Record<string, string>> = {
   into: "BRANCH",
   in: "WHERE",
   check: "CMD",
-  time_limit: "SECONDS",
-  interval: "SECONDS",
   download: "PATH",
   download_to: "DIR",
+  allow_host: "NAME",
+  next_speaker: "NAME",
+  assignee: "NAME",
+  tls_cert: "FILE",
+  tls_key: "FILE",
+  at: "TIME",
+  expires: "TIME",
+};
+const IN_SECONDS = ["timeout", "connect_timeout", "turn_timeout", "turn_timeout_s", "time_limit", "interval"];
+
+/** For inputs whose names tell a model enough, and so take no room in a tool's schema. */
+const PLAIN_MEANINGS: Readonly<Record<string, string>> = {
+  session_id: "The discussion's id",
+  agent_id: "Your name in it, if you take part",
+  topic: "What is to be settled",
+  max_rounds: "How many turns each gets",
+  content: "What you have to say",
+  text: "What you have to say",
+  question: "What the human is to decide",
+  resolution: "What the human decided",
+  reason: "Why",
+  id: "Its id",
+  title: "Its title",
+  state: "Its state",
+  assignee: "Who has it",
 };
 
 function shownName({ id, names }: Entry): string {
@@ -45,15 +65,17 @@ function shownName({ id, names }: Entry): string {
 
 /** How a parameter is written, such as `TARGET` or `-n, --lines N`. */
 export function spelling({ key, flag, short, place, type, isOptionalFolder }: Parameter): string {
-  const value = isOptionalFolder ? "[DIR]" : VALUE_NAMES[key] ?? (type === "number" ? "N" : key.toUpperCase());
+  const number = IN_SECONDS.includes(key) ? "SECONDS" : "N";
+  const value = isOptionalFolder ? "[DIR]" : type === "number" ? number : VALUE_NAMES[key] ?? key.toUpperCase();
   if (place === "passthrough") return `-- ${value}`;
   if (place === "program") return `[--] ${value}...`;
   if (place !== "flag") return value;
   return `${short ? `-${short}, ` : ""}--${flag}${type === "boolean" ? "" : ` ${value}`}`;
 }
 
-export function meaning({ description, choices }: Parameter): string {
-  return choices ? `${description} (${choices.join(", ")})` : description;
+export function meaning({ key, description, choices }: Parameter): string {
+  const words = description || (PLAIN_MEANINGS[key] ?? "");
+  return choices ? `${words} (${choices.join(", ")})` : words;
 }
 
 export function usage(entry: Entry, operation: Operation): string {
@@ -62,9 +84,10 @@ export function usage(entry: Entry, operation: Operation): string {
     parameters.filter(({ place }) => places.includes(place))
       .map((parameter) => parameter.isRequired ? spelling(parameter) : `[${spelling(parameter)}]`);
   const name = entry.id === "grid_create" ? [] : [entry.names[0]];
-  return ["agentgrid", ...name, ...written("argument", "text"), "[OPTIONS]", ...written("passthrough", "program")].join(
-    " ",
-  );
+  const needed = parameters.filter(({ place, isRequired }) => place === "flag" && isRequired)
+    .map((parameter) => spelling({ ...parameter, short: undefined }));
+  const words = [...name, ...written("argument", "text"), ...needed, "[OPTIONS]", ...written("passthrough", "program")];
+  return `agentgrid ${words.join(" ")}`;
 }
 
 function wrap(text: string, width: number): string[] {

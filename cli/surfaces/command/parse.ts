@@ -1,9 +1,8 @@
 import { usageError } from "../../platform/errors.ts";
 import { statOf } from "../../platform/files.ts";
 import type { Operation } from "../../platform/operation.ts";
-import { COMMANDS } from "./commands.ts";
 import { allParametersOf, type Parameter } from "./parameters.ts";
-import { closest } from "./suggest.ts";
+import { closest, siblingMeant } from "./suggest.ts";
 
 export type Input = Record<string, unknown>;
 
@@ -85,11 +84,10 @@ export function spellOut(operation: Operation, words: readonly string[]): readon
 }
 
 /** `task ad` is taken for `task`, which is short for `task list`, with an argument. */
-function siblingMeant(name: string, word = ""): string {
+function adviceWithinFamily(name: string, word: string): string {
   const family = name.replace(/ \S+$/, "");
-  const siblings = COMMANDS.map(({ names }) => names[0]).filter((other) => other.startsWith(`${family} `));
-  const meant = closest(word, siblings.map((other) => other.slice(family.length + 1)));
-  return meant ? `Did you mean "${family} ${meant}"? ` : "";
+  const meant = siblingMeant(family, word);
+  return `${meant ? `Did you mean "${meant}"? ` : ""}See: agentgrid ${family} --help`;
 }
 
 /** Turns a command's words into an operation's input. After `--`, nothing is a flag. */
@@ -114,8 +112,10 @@ export function parseInput(operation: Operation, words: readonly string[], name:
   }
   if (text && rest.length > 0) input[text.key] = rest.splice(0).join(" ");
   if (rest.length > 0) {
-    const advice = passthrough ? "Quote a command line. " : siblingMeant(name, words[0]);
-    throw usageError(`Unexpected argument "${rest[0]}"`, advice + hint);
+    const advice = passthrough ? `Quote a command line. ${hint}` : adviceWithinFamily(name, words[0] ?? "");
+    throw usageError(`Unexpected argument "${rest[0]}"`, advice);
   }
+  const missing = placed("flag").find(({ key, isRequired }) => isRequired && !(key in input));
+  if (missing) throw usageError(`--${missing.flag} is missing`, hint);
   return input;
 }

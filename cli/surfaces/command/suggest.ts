@@ -1,6 +1,17 @@
+import { COMMANDS } from "./commands.ts";
+
+/** Words that other tools, or other commands of ours, have for the same thing. */
+const SYNONYMS = [["remove", "delete", "rm", "forget"], ["list", "ls"], ["add", "create", "new"], ["start", "attach"], [
+  "kill",
+  "stop",
+  "close",
+]];
+
 /** The name that a mistyped word was probably meant to be. */
 export function closest(word: string, names: readonly string[]): string | undefined {
   const typed = word.toLowerCase().slice(0, 40);
+  const synonym = SYNONYMS.find((words) => words.includes(typed))?.find((other) => names.includes(other));
+  if (synonym && !names.includes(typed)) return synonym;
   const distanceTo = (name: string): number =>
     typed.length > 2 && name.startsWith(typed) ? 1 : editDistance(typed, name);
   const limit = Math.max(1, Math.floor(typed.length / 3));
@@ -20,4 +31,13 @@ function editDistance(from: string, to: string): number {
     }
   }
   return at(from.length, to.length);
+}
+
+/** The command of a family, such as `task` or `net room`, that a word was probably meant to be. */
+export function siblingMeant(family: string, word: string): string | undefined {
+  const words = COMMANDS.flatMap(({ names: [name] }) =>
+    name.startsWith(`${family} `) ? name.slice(family.length + 1).split(" ", 1) : []
+  );
+  const meant = closest(word, words);
+  return meant && `${family} ${meant}`;
 }

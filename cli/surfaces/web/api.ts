@@ -38,11 +38,10 @@ export async function callOperation(
     });
   }
   const operation = await entry.load();
-  const stray = Object.keys(input).find((key) =>
-    !Object.hasOwn(operation.input.shape, key) || isCommandLineOnly(operation.input.shape[key] as object)
-  );
+  const taken = Object.entries(operation.input.shape).flatMap(([key, schema]) => isCommandLineOnly(schema) ? [] : key);
+  const stray = Object.keys(input).find((key) => !taken.includes(key));
   if (stray !== undefined) {
-    throw usageError(`${id} takes no "${stray.slice(0, 50)}" here`, `See: agentgrid ${entry.names[0]} --help`);
+    throw usageError(`${id} takes no "${stray.slice(0, 50)}" here`, `It takes: ${taken.join(", ") || "nothing"}.`);
   }
   const signal = operation.effect === "read" ? AbortSignal.any([caller.signal, abandoned]) : caller.signal;
   using context = createContext({ ...caller, signal });
