@@ -14,9 +14,9 @@ Deno.test("a file that cannot be a lesson is named with its cause, and stops not
 
   const { id } = await world.json(["memory", "add", "--file=~/key"]);
   assert.equal((await world.json(["memory", "forget", id])).text, "private");
-  const { lessons, warnings } = await world.json(["memory", "list"]);
+  const { lessons, warning } = await world.json(["memory", "list"]);
   assert.deepEqual(lessons.map(({ text }) => text), ["linked"]);
-  assert.deepEqual(warnings.sort(), [
+  assert.deepEqual(warning.split("\n").sort(), [
     "Left out memory/lessons/key.md: it is not a note, or a link to one",
     "Left out memory/lessons/large.md: it is over 5 MB",
     "Left out memory/lessons/loop.md: Too many levels of symbolic links",

@@ -92,7 +92,7 @@ Deno.test("loops, binary files, pipes and files over 5 MB are skipped, and a lin
     "docs/largest.txt:1",
     "docs/latin.md:1",
   ]);
-  assert.deepEqual((await world.json(["memory-search", "needle"])).warnings.sort(), [
+  assert.deepEqual((await world.json(["memory-search", "needle"])).warning.split("\n").sort(), [
     "docs/binary.md was not searched: it is binary or UTF-16, and has to be saved as UTF-8",
     "docs/too-large.txt was not searched: it is over 5 MB",
   ]);

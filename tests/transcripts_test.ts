@@ -123,9 +123,9 @@ Deno.test("a transcript that cannot be read is reported, and hides no other", as
   writeFiles(world.home, { ".local/share/opencode/opencode.db": "This is not a database. ".repeat(100) });
   logConversation(world, agent, "ses_1", "opencode");
   logConversation(world, agent, "deleted");
-  const { hits, warnings } = await world.json(["mem", "needle"]);
+  const { hits, warning } = await world.json(["mem", "needle"]);
   assert.equal(hits.length, 1);
-  assert.match(warnings.join(), /^Cannot read conversation ses_1 of .*not a database$/);
+  assert.match(warning, /^Cannot read conversation ses_1 of .*not a database$/);
   const { total } = await world.json(["usage"]);
   assert.deepEqual([total.total_tokens, total.conversations, total.unread], [1005, 3, 2]);
 });

@@ -52,11 +52,12 @@ export class StateFolder {
     return `${this.agentFolder(id)}/output.log`;
   }
 
-  /** A pane's wrapper writes its program's exit code here. */
+  /** A new pane waits on this for its script. */
   startFifo(id: string): string {
     return `${this.agentFolder(id)}/start`;
   }
 
+  /** A pane's wrapper writes its program's exit code here. */
   exitFile(id: string): string {
     return `${this.agentFolder(id)}/exit`;
   }

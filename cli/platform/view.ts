@@ -8,3 +8,7 @@ export type View = readonly (
   | { spans: readonly Cell[] }
   | { columns: readonly string[]; rows: readonly (readonly Cell[])[] }
 )[];
+
+export function warningOf(text: string | undefined): View {
+  return text ? [{ text, tone: "attention" }] : [];
+}

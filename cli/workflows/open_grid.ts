@@ -18,7 +18,7 @@ import { type Sighting, surveyAgents, surveyStarted } from "../features/status/o
 import { summonWatcher } from "../features/status/wake.ts";
 import type { Context } from "../platform/context.ts";
 import { type ErrorReport, EXIT } from "../platform/errors.ts";
-import type { View } from "../platform/view.ts";
+import { type View, warningOf } from "../platform/view.ts";
 import type { Isolation } from "./worktrees/isolate.ts";
 import { toggle } from "../platform/operation.ts";
 import { TRUST } from "../features/worktrees/inputs.ts";
@@ -227,7 +227,7 @@ export const SHOW_OPENED = {
   present: ({ panes, results, warning }: Opened): View => [
     ...presentAgents(panes),
     ...(results ? ["", ...presentResults(results)] : []),
-    ...(warning ? [{ text: warning, tone: "attention" as const }] : []),
+    ...warningOf(warning),
   ],
   exitCode: (result: Opened): number => result.exit_code ?? EXIT.ok,
   focus: ({ panes }: Opened): string | undefined => panes[0]?.pane,

@@ -3,7 +3,7 @@ import type { Context } from "../../platform/context.ts";
 import { defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { ageOf } from "../../platform/time.ts";
-import type { View } from "../../platform/view.ts";
+import { type View, warningOf } from "../../platform/view.ts";
 import { checkName, fold } from "../panes/labels.ts";
 import { worktreeById } from "../worktrees/records.ts";
 import {
@@ -87,7 +87,7 @@ type Changed = { task: Task; warning?: string };
 const SHOW_TASK = {
   present: ({ task, warning }: Changed): View => [
     ...presentTasks([task]),
-    ...(warning ? [{ text: warning, tone: "attention" as const }] : []),
+    ...warningOf(warning),
   ],
 };
 

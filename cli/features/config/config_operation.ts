@@ -11,6 +11,7 @@ import { loadConfig } from "./config.ts";
 import { ADAPTERS } from "../../agents/registry.ts";
 import { findProgram } from "../../platform/files.ts";
 import { splitWords } from "../../platform/shell.ts";
+import { warningOf } from "../../platform/view.ts";
 
 const TEXT_KEYS = [
   "default_agent",
@@ -102,7 +103,7 @@ export const setOperation = defineOperation({
   },
   present: (
     { key, value, warning },
-  ) => [`${key} = ${shown(value)}`, ...(warning ? [{ text: warning, tone: "attention" as const }] : [])],
+  ) => [`${key} = ${shown(value)}`, ...warningOf(warning)],
 });
 
 export const unsetOperation = defineOperation({

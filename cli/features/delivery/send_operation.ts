@@ -5,6 +5,7 @@ import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
 import { typedPath } from "../../platform/files.ts";
 import { readTextFile } from "../../platform/text_input.ts";
+import { warningOf } from "../../platform/view.ts";
 import { ALL_HOSTS, GRID, TARGET } from "../panes/inputs.ts";
 import { fold } from "../panes/labels.ts";
 import { isKnownAgent } from "../panes/records.ts";
@@ -102,7 +103,7 @@ const COMMON = {
   present: ({ results, warning, hosts }: Sent) => [
     ...results.length > 0 ? presentResults(results) : [],
     ...presentTroubles(hosts),
-    ...(warning ? [{ text: warning, tone: "attention" as const }] : []),
+    ...warningOf(warning),
   ],
   exitCode: (report: DeliveryReport) => report.exit_code,
 } as const;

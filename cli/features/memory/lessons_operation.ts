@@ -4,6 +4,7 @@ import { typedPath } from "../../platform/files.ts";
 import { defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
 import { readTextFile } from "../../platform/text_input.ts";
 import { ageOf } from "../../platform/time.ts";
+import { warningOf } from "../../platform/view.ts";
 import { addLesson, forgetLesson, type Lesson, listLessons } from "./lessons.ts";
 import { shownPath } from "./project.ts";
 
@@ -30,19 +31,19 @@ export const listOperation = defineOperation({
   effect: "read",
   input: z.object({ global: toggle("Only the lessons for every project") }),
 
-  run(context, { global }): { lessons: Lesson[]; warnings?: string[] } {
+  run(context, { global }): { lessons: Lesson[]; warning?: string } {
     const warnings: string[] = [];
     const lessons = listLessons(context, (path, why) => warnings.push(`Left out ${shownPath(path, context)}: ${why}`))
       .filter(({ scope }) => !global || scope === "global");
-    return warnings.length > 0 ? { lessons, warnings } : { lessons };
+    return warnings.length > 0 ? { lessons, warning: warnings.join("\n") } : { lessons };
   },
-  present({ lessons, warnings = [] }) {
+  present({ lessons, warning }) {
     const rows = lessons.map(({ id, scope, updated_at, text }) => [id, scope, ageOf(updated_at), text]);
     return [
       rows.length > 0
         ? { columns: ["Id", "Scope", "Age", "Lesson"], rows }
         : `No lessons yet. Add one: agentgrid memory add "The tests need tmux"`,
-      ...warnings.map((text) => ({ text, tone: "attention" as const })),
+      ...warningOf(warning),
     ];
   },
 });

@@ -83,7 +83,7 @@ async function findSources(
 }
 
 /** Searches the memory of the caller's project, once its index is up to date. */
-export async function search(context: Context, request: Search): Promise<{ hits: Hit[]; warnings?: string[] }> {
+export async function search(context: Context, request: Search): Promise<{ hits: Hit[]; warning?: string }> {
   const expression = expressionFor(request.query);
   if (!expression) return { hits: [] };
   const project = projectAt(context.cwd);
@@ -131,7 +131,7 @@ export async function search(context: Context, request: Search): Promise<{ hits:
     const others = more.length > 0 ? `, like ${more.length} more` : "";
     warnings.add(`${shownPath(first?.path ?? "", context)} was not searched${others}: ${flaw}`);
   }
-  return warnings.size > 0 ? { hits, warnings: [...warnings] } : { hits };
+  return warnings.size > 0 ? { hits, warning: [...warnings].join("\n") } : { hits };
 }
 
 /** The best passages, whole, of the notes in some folders. `key` is a folder that the index lasts as long as. */

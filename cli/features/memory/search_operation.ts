@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { usageError } from "../../platform/errors.ts";
 import { count, defineOperation, described } from "../../platform/operation.ts";
-import type { Cell, View } from "../../platform/view.ts";
+import { type Cell, type View, warningOf } from "../../platform/view.ts";
 import { type Hit, search } from "./search.ts";
 import { KINDS } from "./source.ts";
 
@@ -43,8 +43,8 @@ export default defineOperation({
     return search(context, input);
   },
 
-  present: ({ hits, warnings = [] }) => [
+  present: ({ hits, warning }) => [
     ...(hits.length > 0 ? hits.flatMap((hit, index) => [...(index ? [""] : []), ...presentHit(hit)]) : ["No match."]),
-    ...warnings.map((text) => ({ text, tone: "attention" as const })),
+    ...warningOf(warning),
   ],
 });

@@ -17,6 +17,7 @@ import { presetAt, presetFiles, presetNamed, presetNames, savePreset } from "./l
 import { type Preset, presetOf } from "./preset.ts";
 import { withCurrentFolders } from "../sessions/folders.ts";
 import { MASK } from "../../platform/secrets.ts";
+import { warningOf } from "../../platform/view.ts";
 
 const NAME = described(z.string(), "The preset's name");
 
@@ -163,6 +164,6 @@ export const saveOperation = defineOperation({
   },
   present: ({ name, path, warning }) => [
     `Saved ${name} in ${path}. Open it with: agentgrid launch ${shellQuote(name)}`,
-    ...(warning ? [{ text: warning, tone: "attention" as const }] : []),
+    ...warningOf(warning),
   ],
 });

@@ -12,6 +12,7 @@ import { withTraits } from "../../features/grid/program.ts";
 import { type Context, derive, forCleanUp } from "../../platform/context.ts";
 import { AgentgridError, asAgentgridError, EXIT } from "../../platform/errors.ts";
 import { count, defineOperation, described, toggle } from "../../platform/operation.ts";
+import { warningOf } from "../../platform/view.ts";
 import { type Opened, openGrid } from "../open_grid.ts";
 import { addresseeOf } from "./chair.ts";
 import { briefFor } from "./prompts.ts";
@@ -103,7 +104,7 @@ export default defineOperation({
   present: (result) => [
     ...SHOW_STANDING.present(result),
     ...(result.waited ? [] : [`Follow it with: agentgrid view ${result.session_id} --watch`]),
-    ...(result.warning ? [{ text: result.warning, tone: "attention" as const }] : []),
+    ...warningOf(result.warning),
   ],
   exitCode: ({ error, waited, finalized }) =>
     error?.code === "timeout" ? EXIT.timedOut : waited && !finalized ? EXIT.failed : EXIT.ok,

@@ -11,6 +11,7 @@ import type { Context } from "../../platform/context.ts";
 import { lock } from "../../platform/locks.ts";
 import { defineOperation, toggle } from "../../platform/operation.ts";
 import { abortable } from "../../platform/time.ts";
+import { warningOf } from "../../platform/view.ts";
 
 interface Conflict {
   /** Two agents, or one that conflicts with `base`. */
@@ -125,6 +126,6 @@ export default defineOperation({
       ) => [one, other ?? `its base, ${base}`, files.join(", ")]),
     },
     ...(notified?.length ? ["", ...presentResults(notified)] : []),
-    ...(warning ? [{ text: warning, tone: "attention" as const }] : []),
+    ...warningOf(warning),
   ],
 });

@@ -14,7 +14,7 @@ import { listOf } from "../../features/worktrees/unsaved.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, type ErrorReport, EXIT } from "../../platform/errors.ts";
 import { defineOperation, optionalText, toggle } from "../../platform/operation.ts";
-import type { View } from "../../platform/view.ts";
+import { type View, warningOf } from "../../platform/view.ts";
 import { errorFor, promptFor } from "./merge_problems.ts";
 import { resume } from "./resume.ts";
 import { finishMerged } from "../../features/board/runs.ts";
@@ -70,7 +70,7 @@ function present({ label, base, merged, commit, files, check, sent_back, warning
     ...(sent_back
       ? [`Sent back to ${label}: ${[sent_back.delivery, sent_back.reason].filter(Boolean).join(", ")}`]
       : []),
-    ...(warning ? [{ text: warning, tone: "attention" as const }] : []),
+    ...warningOf(warning),
   ];
 }
 

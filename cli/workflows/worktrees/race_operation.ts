@@ -13,7 +13,7 @@ import { AgentgridError, type ErrorReport, EXIT, usageError } from "../../platfo
 import { defineOperation, described, toggle } from "../../platform/operation.ts";
 import { shellQuote } from "../../platform/shell.ts";
 import { cutToWidth } from "../../platform/text_width.ts";
-import type { View } from "../../platform/view.ts";
+import { type View, warningOf } from "../../platform/view.ts";
 import { openGrid, withWarnings } from "../open_grid.ts";
 import { type Attempt, awaitFinishes, byMerit, judgeAttempt, type Judged } from "./attempts.ts";
 import { errorFor } from "./merge_problems.ts";
@@ -71,7 +71,7 @@ function present({ winner, attempts, merged, commit, warning }: Race): View {
     "",
     ...(next ? [next] : []),
     "Each attempt stays in its worktree: read one with `agentgrid diff`, and be rid of it with `agentgrid rm -f`.",
-    ...(warning ? [{ text: warning, tone: "attention" as const }] : []),
+    ...warningOf(warning),
   ];
 }
 

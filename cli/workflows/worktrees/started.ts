@@ -5,7 +5,7 @@ import { describeEntry, type ListedAgent } from "../../features/ledger/describe.
 import { type Entry, readLedger } from "../../features/ledger/entries.ts";
 import { type Context, forCleanUp } from "../../platform/context.ts";
 import { type ErrorReport, EXIT } from "../../platform/errors.ts";
-import type { View } from "../../platform/view.ts";
+import { type View, warningOf } from "../../platform/view.ts";
 import { seeToPrompts } from "../open_grid.ts";
 
 export interface Started extends ListedAgent {
@@ -46,7 +46,7 @@ export const SHOW_STARTED = {
     `${label} (${id}) runs ${agent} in ${cwd}`,
     ...(port ? [`Branch ${branch}, ports from ${port}`] : []),
     ...(results ? ["", ...presentResults(results)] : []),
-    ...(warning ? [{ text: warning, tone: "attention" as const }] : []),
+    ...warningOf(warning),
   ],
   exitCode: ({ outcome }: Started): number => outcome ?? EXIT.ok,
   focus: ({ pane, results }: Started): string | undefined => results?.[0]?.status ? undefined : pane ?? undefined,
