@@ -1,10 +1,11 @@
-// All that a user's program may rely on: commands, flags, JSON keys, MCP tools, routes and the SDK's exports.
+// All that a user's program may rely on: commands, flags, JSON keys and fixed values, MCP tools, routes and the SDK's exports.
 import { DEFAULT_TOOLSETS, TOOLSETS } from "../cli/catalogue.ts";
 import { METHODS } from "../cli/features/network/protocol.ts";
 import { EXIT } from "../cli/platform/errors.ts";
 import { readText } from "../cli/platform/files.ts";
 import { COMMANDS } from "../cli/surfaces/command/commands.ts";
-import { type Parameter, parametersOf } from "../cli/surfaces/command/parameters.ts";
+import { COMMON_PARAMETERS, type Parameter, parametersOf } from "../cli/surfaces/command/parameters.ts";
+import { continued, stillRunning } from "../cli/surfaces/mcp/results.ts";
 import { toolsOf } from "../cli/surfaces/mcp/tools.ts";
 import { sdkFor } from "../cli/surfaces/network/sdk.ts";
 import { OFFERED } from "../cli/surfaces/web/api.ts";
@@ -22,7 +23,7 @@ function wordsFor({ key, flag, short, place, type, choices, isRequired }: Parame
   return [
     `${name}:${type}`,
     ...short ? [`-${short}=${name}`] : [],
-    ...isRequired || place === "flag" ? [] : [`${name}?`],
+    ...isRequired || type === "boolean" ? [] : [`${name}?`],
     ...choices?.map((choice) => `${name}=${choice}`) ?? [],
   ];
 }
@@ -41,8 +42,11 @@ export async function currentTerms(): Promise<Terms> {
       ...names.map((name) => name.replaceAll(" ", "+")),
       ...parametersOf(operation).flatMap(wordsFor),
     ]);
-    add(`json ${names[0]}`, result);
+    add(`json ${names[0]}`, result.filter((path) => !path.includes("=")));
+    add("json values", result.flatMap((path) => /\w+(\[\])?=.*/.exec(path)?.[0] ?? []));
   }
+  add("every command", COMMON_PARAMETERS.flatMap(wordsFor));
+  add("every tool", Object.keys(continued(stillRunning("")).structuredContent ?? {}));
   for (const { definition: { name, inputSchema: { properties = {}, required } } } of await toolsOf(["all"])) {
     add(`tool ${name}`, Object.keys(properties).flatMap((key) => required?.includes(key) ? [key] : [key, `${key}?`]));
   }

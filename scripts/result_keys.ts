@@ -13,8 +13,9 @@ function operationFilesIn(folder: string): string[] {
   );
 }
 
-/** Paths such as `results[].label`. A map's values are under `*`. */
+/** Paths such as `results[].label`, and `results[].delivery=queued` for a fixed word. A map's values are under `*`. */
 function pathsIn(checker: ts.TypeChecker, type: ts.Type, prefix: string, within: readonly ts.Type[]): string[] {
+  if (type.isStringLiteral()) return /^[\w-]+$/.test(type.value) ? [`${prefix}=${type.value}`] : [];
   if (type.isUnion()) return type.types.flatMap((member) => pathsIn(checker, member, prefix, within));
   if (within.includes(type) || !(type.flags & (ts.TypeFlags.Object | ts.TypeFlags.Intersection))) return [];
   const below = (inner: ts.Type, path: string): string[] => pathsIn(checker, inner, path, [...within, type]);
@@ -30,7 +31,15 @@ function pathsIn(checker: ts.TypeChecker, type: ts.Type, prefix: string, within:
   ];
 }
 
-/** What `present` takes, and what `run` is written to return, which can be more. */
+/** What the body of `run` returns, which can be more than its annotation says, and what it announces once it is ready. */
+function givenIn(node: ts.Node, isInRun = false): ts.Expression[] {
+  if (ts.isCallExpression(node) && node.expression.getText() === "announce") return node.arguments.slice(1, 2);
+  if (ts.isReturnStatement(node) && node.expression && isInRun) return [node.expression, ...givenIn(node.expression)];
+  const isRun = ts.isFunctionLike(node) ? node.name?.getText() === "run" : isInRun;
+  return node.getChildren().flatMap((child) => givenIn(child, isRun));
+}
+
+/** What `present` takes, and what `run` gives, which can be more. */
 function resultTypes(checker: ts.TypeChecker, exported: ts.Symbol): ts.Type[] {
   const signatureOf = (owner: ts.Type, method: string): ts.Signature | undefined => {
     const symbol = owner.getProperty(method);
@@ -41,8 +50,9 @@ function resultTypes(checker: ts.TypeChecker, exported: ts.Symbol): ts.Type[] {
     ts.isCallExpression(node) ? node.arguments[0] : undefined
   );
   const returned = definition && signatureOf(checker.getTypeAtLocation(definition), "run")?.getReturnType();
-  return [shown && checker.getTypeOfSymbol(shown), returned && checker.getAwaitedType(returned)].filter((type) =>
-    !!type
+  const given = definition ? givenIn(definition).map((node) => checker.getTypeAtLocation(node)) : [];
+  return [shown && checker.getTypeOfSymbol(shown), returned, ...given].flatMap((type) =>
+    type && checker.getAwaitedType(type) || []
   );
 }
 

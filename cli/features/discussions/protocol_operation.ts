@@ -12,7 +12,16 @@ import { eventsOf, noteReader, positionOfMessage, readerOf, requireDiscussion } 
 import { pagePath, syncPage } from "./page.ts";
 import { compilePlan, concernsOf } from "./plan.ts";
 import { act, changesOf, type Move, openDiscussion, planPath, writePlan } from "./referee.ts";
-import { type News, newsIn, orRefusal, SHOW_STANDING, type Standing, standingOf, termsOf } from "./results.ts";
+import {
+  type News,
+  newsIn,
+  orRefusal,
+  type Setting,
+  SHOW_STANDING,
+  type Standing,
+  standingOf,
+  termsOf,
+} from "./results.ts";
 import { actorOf } from "./seats.ts";
 import { standingInWords } from "./words.ts";
 
@@ -26,8 +35,10 @@ const BY_ID = { arguments: ["session_id"], shortFlags: { a: "agent_id" } } as co
 
 type Acting = { session_id: string; agent_id?: string | undefined };
 
+type Acted = Standing & { seq?: number; repeated?: boolean };
+
 /** Runs a participant's action, under its own name. */
-function actAs(context: Context, input: Acting, moveFor: (agent: string) => Move): Promise<Standing> {
+function actAs(context: Context, input: Acting, moveFor: (agent: string) => Move): Promise<Acted> {
   return orRefusal(context, input, async (found) => {
     const agent = await actorOf(context, found, input.agent_id) ?? "";
     const move = moveFor(agent);
@@ -64,7 +75,7 @@ export const initOperation = defineOperation({
   async run(
     context,
     { session_id: id, agent_id, topic, participants, max_rounds = null, turn_timeout_s = null },
-  ): Promise<Standing> {
+  ): Promise<Standing & Setting & { resumed: boolean; warning?: string }> {
     const names = participants?.length === 1 ? participants.join().split(",") : participants;
     const terms = (): Terms => ({ topic: topic ?? "", participants: names ?? [], max_rounds, turn_timeout_s });
     const { discussion: { id: found }, isNew } = openDiscussion(context, { id, terms });
@@ -73,7 +84,7 @@ export const initOperation = defineOperation({
     const differs = (topic && topic.trim() !== state.topic) ||
       (names && names.map(fold).join() !== state.participants.map(fold).join());
     const warning = differs && { warning: "It was there already, and keeps its own topic and participants." };
-    return { ...standingOf(context, discussion, agent_id), ...termsOf(discussion), ...{ resumed: !isNew }, ...warning };
+    return { ...standingOf(context, discussion, agent_id), ...termsOf(discussion), resumed: !isNew, ...warning };
   },
   ...SHOW_STANDING,
 });
@@ -148,7 +159,7 @@ export const joinOperation = defineOperation({
   effect: "write",
   input: z.object(ACTING),
   commandLine: BY_ID,
-  async run(context, input): Promise<Standing> {
+  async run(context, input): Promise<Standing & Setting> {
     const standing = await actAs(context, input, (agent) => ({ action: { type: "join", agent } }));
     return { ...standing, ...termsOf(requireDiscussion(context.store, input.session_id)) };
   },
@@ -172,14 +183,14 @@ export const readOperation = defineOperation({
   }),
   commandLine: BY_ID,
 
-  async run(context, { session_id, agent_id, since = 0 }): Promise<Standing & News> {
+  async run(context, { session_id, agent_id, since = 0 }): Promise<Standing & Setting & News & { concerns: string[] }> {
     const { store } = context;
     const { discussion } = await act(context, session_id);
     const { reached: _reached, ...news } = newsIn(
       eventsOf(store, discussion, positionOfMessage(store, discussion, since)),
     );
     const concerns = concernsOf(discussion.state, compilePlan(eventsOf(store, discussion)));
-    return { ...standingOf(context, discussion, agent_id), ...termsOf(discussion), ...news, ...{ concerns } };
+    return { ...standingOf(context, discussion, agent_id), ...termsOf(discussion), ...news, concerns };
   },
   present: presentNews,
 });

@@ -63,7 +63,9 @@ export function standingOf(context: Context, { id, state }: Discussion, agent?: 
   };
 }
 
-export function termsOf({ state: { topic, participants, absent, turn_timeout_s } }: Discussion): object {
+export type Setting = Pick<State, "topic" | "participants" | "absent" | "turn_timeout_s">;
+
+export function termsOf({ state: { topic, participants, absent, turn_timeout_s } }: Discussion): Setting {
   return { topic, participants, absent, turn_timeout_s };
 }
 

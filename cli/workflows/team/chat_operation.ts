@@ -9,6 +9,7 @@ import { fold } from "../../features/panes/labels.ts";
 import { isKnownAgent } from "../../features/panes/records.ts";
 import { listPanes, type Pane } from "../../features/panes/roster.ts";
 import { selectGrid, selectPanes } from "../../features/panes/targets.ts";
+import type { Agent } from "../../features/status/describe.ts";
 import type { Context } from "../../platform/context.ts";
 import { EXIT, usageError } from "../../platform/errors.ts";
 import { defineOperation, described, type Operation, toggle } from "../../platform/operation.ts";
@@ -30,7 +31,13 @@ const INPUT = z.object({
 });
 
 /** The result of the command that the line stands for. */
-export type Chatted = { action: Exclude<ChatLine["action"], "error"> } & Partial<DeliveryReport>;
+export interface Chatted extends Partial<DeliveryReport> {
+  action: Exclude<ChatLine["action"], "error">;
+  grid?: string;
+  panes?: Agent[];
+  killed?: Agent[];
+  commands?: object;
+}
 
 const OPERATIONS = {
   send: sendOperation,
