@@ -1,14 +1,18 @@
 // A state folder as text, to be kept in tests/fixtures and opened by every later version.
 // When a format changes, add another: deno run -A tests/support/stored_state.ts NAME
 import { DatabaseSync } from "node:sqlite";
+import { logConversation } from "../../cli/features/panes/conversation_log.ts";
+import { StateFolder } from "../../cli/platform/state_folder.ts";
+import { Store } from "../../cli/platform/store/store.ts";
 import { declareListener } from "./bots.ts";
 import { startAgents, writeFiles } from "./network.ts";
-import { git, makeRepository } from "./repository.ts";
-import { REPOSITORY, World } from "./world.ts";
+import { editLine, git, makeRepository } from "./repository.ts";
+import { serve } from "./web.ts";
+import { REPOSITORY, until, World } from "./world.ts";
 
 export const FIXTURES = `${REPOSITORY}/tests/fixtures/state`;
 /** Locks, caches, and what each launch writes again. */
-const PASSING = /^(run|cache|assets|worktrees)\/|(-wal|-shm|\/lock|\/start|address\.json)$/;
+const PASSING = /^(run(?!.*\.layout$)|cache|assets|worktrees)\/|(-wal|-shm|\/lock|\/start|address\.json)$/;
 const TIME_KEY = /(^|_)(at|since|ts)$|^duration_ms$/;
 
 /** What is asked of a state folder. The answers are kept with it. */
@@ -22,6 +26,7 @@ const QUESTIONS = [
   "queue list --all",
   "mail log",
   "task show T2",
+  "task show T3",
   "task list",
   "epic list",
   "discuss read talk",
@@ -32,7 +37,23 @@ const QUESTIONS = [
 ];
 const QUESTIONS_FOR_A_HUB = ["net list", "net room read crew", "net schedule list"];
 
-export const PROJECT_SETTINGS = JSON.stringify({ check: "true" });
+/** What the state refers to, and does not hold. */
+export async function prepareSurroundings(world) {
+  await makeRepository(world);
+  writeFiles(world.project, { ".agentgrid.json": JSON.stringify({ check: "true" }) });
+  const prompt = { type: "user", message: { content: "needle" } };
+  writeFiles(world.home, { ".claude/projects/any/talk.jsonl": `${JSON.stringify(prompt)}\n` });
+  declareListener(world);
+}
+
+export function readStore(world, read) {
+  const store = new Store(new StateFolder(world.env, world.project));
+  try {
+    return read(store);
+  } finally {
+    store.close();
+  }
+}
 
 export async function answersOf(world, questions) {
   const answers = {};
@@ -48,7 +69,7 @@ export async function answersOf(world, questions) {
   return answers;
 }
 
-function filesIn(folder, prefix = "") {
+export function filesIn(folder, prefix = "") {
   return [...Deno.readDirSync(`${folder}/${prefix}`)].flatMap(({ name, isDirectory, isFile }) =>
     isDirectory ? filesIn(folder, `${prefix}${name}/`) : isFile ? [prefix + name] : []
   );
@@ -86,9 +107,7 @@ export function unpack(name, world) {
 
 async function useEverything(world) {
   const run = (line, ...more) => world.json([...line.split(" "), ...more]);
-  await makeRepository(world);
-  writeFiles(world.project, { ".agentgrid.json": PROJECT_SETTINGS });
-  declareListener(world);
+  await prepareSurroundings(world);
   await run("config set default_prompt", "Sé breve");
   await run("hosts add build me@build.example.net --cwd shop");
   await run("trust --yes");
@@ -98,22 +117,33 @@ async function useEverything(world) {
   await run("mail send 2 --quiet hello");
   await run("save monday");
   await run("preset save mine");
-  await run("new -a bot -n feat/x");
+  const agent = await run("new -a bot -n feat/x");
+  const conversation = { id: "talk", adapter: "claude", cwd: world.project, settings: { HOME: world.home } };
+  readStore(world, (store) => logConversation(store, { record: agent, label: agent.label }, conversation));
+  editLine(agent.worktree, 1, "mine");
+  await run("race Edit --merge --agents", "sh -c 'echo theirs >file.txt'");
+  await run("conflicts --notify");
+  await run("kill sh --grid race");
   await run("epic add Shop");
   await run("story add Cart --epic E1");
   await run("task add Schema --story S1");
   await run("task add Store --after T1 --priority high");
   await run("task update T2 --note", "Mind the index");
   await run("task done T1");
+  await run("task update T2 --state blocked");
+  await run("task add Notes");
+  await world.attempt(["dispatch", "--agents", "touch notes.txt"]);
   await run("discuss init talk --topic Queues --participants a,b");
   await run(
     "discuss post talk -a a Mine --artifacts",
     JSON.stringify({ type: "task_breakdown", tasks: [{ id: "a", title: "Do" }] }),
   );
+  await run("discuss wait talk -a b");
   await run("memory add --global", "Tests need tmux");
   await run("discuss init done --topic Names --participants a,b");
   await run("discuss post done -a a Short");
   await run("discuss finalize done");
+  await (await serve(world)).stop();
   await world.crash();
 
   await using agents = await startAgents(world, `[{ name: "echo" }]`);
@@ -128,11 +158,21 @@ async function useEverything(world) {
   return await answersOf(world, QUESTIONS_FOR_A_HUB);
 }
 
+/** As after a reboot: no command has yet found that the grid is gone, or read the layout that tmux noted. */
+async function crashUnseen(world) {
+  const { panes: [{ pane }] } = await world.json(["1x2", "cat", "--name", "late"]);
+  await world.tmux("select-layout", "-t", pane, "even-vertical");
+  const isNoted = (file) => file.endsWith(".layout") && Deno.readTextFileSync(`${world.state}/${file}`).includes("[");
+  await until("the layout is noted", () => filesIn(world.state).some(isNoted));
+  await world.crash();
+}
+
 if (import.meta.main) {
   const folder = `${FIXTURES}/${Deno.args[0]}`;
   Deno.mkdirSync(folder);
   await using world = new World();
   const answers = { ...await useEverything(world), ...await answersOf(world, QUESTIONS) };
+  await crashUnseen(world);
   const now = Date.now();
   for (const file of filesIn(world.state).filter((file) => !PASSING.test(file))) {
     const [path, isDatabase] = [`${world.state}/${file}`, file.endsWith(".db")];
