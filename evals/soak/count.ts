@@ -29,7 +29,8 @@ export function violationsIn(lives) {
     "lost": each((prompt) => isPromised(prompt) && prompt.arrivals.length === 0),
     "arrived twice": each(({ arrivals, isDoubled }) => arrivals.length > 1 || isDoubled),
     "arrived altered": each(({ alteredTo }) => alteredTo !== undefined),
-    "arrived though refused": each(({ reported, arrivals }) => reported === "refused" && arrivals.length > 0),
+    // Every agent is alive and may be queued for. Otherwise a run that sent nothing would pass.
+    "turned away": each(({ reported }) => ["refused", "failed", "skipped", "typed"].includes(reported)),
     "dialogs answered by another": [
       ...each((prompt, next) =>
         prompt.dialog && prompt.arrivals.length > 0 &&
