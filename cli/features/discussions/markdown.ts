@@ -13,9 +13,12 @@ function inline(text: string): string {
   );
 }
 
+/** Where a line would start a heading, an underline, a fence or a deeper quote, or give a list item a box. */
+const STRUCTURE = /^(?=[#>=]|~~~|-+$)|(?<=^(?:[-*+]|\d+[.)]) )(?=\[ ?[^\] ]? ?\])/u;
+
 function quoted(text: string): string {
   return text.trim().split(/\r\n?|\n/).map((line) =>
-    `> ${/^ */.exec(line)?.[0]}${inline(line).replace(/^#/, "\\#")}`.trimEnd()
+    `> ${/^ */.exec(line)?.[0]}${inline(line).replace(STRUCTURE, "\\")}`.trimEnd()
   ).join("\n");
 }
 
