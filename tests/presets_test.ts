@@ -166,3 +166,9 @@ Deno.test("preset show reads a file, as launch does", async () => {
   Deno.writeTextFileSync(`${world.project}/team.yaml`, "panes: [{name: One}]");
   assert.deepEqual((await world.json(["preset", "show", "./team.yaml"])).preset, { panes: [{ name: "One" }] });
 });
+
+Deno.test("a YAML value in double braces gets our message, and none of the library's", async () => {
+  await using world = new World();
+  Deno.writeTextFileSync(`${world.project}/team.yaml`, "panes:\n  - name: a\nmissions:\n  a: {{goal}}\n");
+  assert.match((await world.run(["preset", "show", "team.yaml"])).stderr, /^agentgrid: .*line 4: .* must be text/);
+});

@@ -9,7 +9,9 @@ export function fieldsInYaml(text: string, name: string): Fields {
   if (new RegExp(`(?:[[{]\\s*|- +){${MAX_NESTING}}`).test(text)) {
     throw brokenFile(`${name} has more than ${MAX_NESTING} levels of nesting`);
   }
-  const document = parseDocument(text.replace(/\r\n?/g, "\n"), { lineCounter, prettyErrors: false, uniqueKeys: false });
+  // Its warnings would go straight to stderr, and speak of its own options.
+  const options = { lineCounter, prettyErrors: false, uniqueKeys: false, logLevel: "error" } as const;
+  const document = parseDocument(text.replace(/\r\n?/g, "\n"), options);
   const [first] = document.errors;
   if (first) {
     const { line } = lineCounter.linePos(first.pos[0]);

@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import fc from "fast-check";
+import { awkwardText, holds } from "../../tests/support/properties.ts";
 import { fieldsIn } from "./settings_file.ts";
 import { fieldsInYaml } from "./settings_yaml.ts";
 
@@ -18,4 +20,21 @@ Deno.test("what came along from a page or a chat is named as the cause, in YAML 
 Deno.test("a key that is given twice is named, at any depth", () => {
   assert.throws(() => fieldsInYaml("a:\n  - b: 1\n    'b': 2", "f"), /"b" is given twice on line 3/);
   assert.deepEqual(fieldsInYaml("a: {b: 1}\nb: {b: 2}", "f").values, { a: { b: 1 }, b: { b: 2 } });
+});
+
+Deno.test("any text gives fields, or an error that names the file", () => {
+  const piece = fc.oneof(
+    awkwardText,
+    fc.constantFrom("a: ", "\n", "  ", "- ", "&x ", "*x", "<<: ", "? ", "---", "!!set "),
+  );
+  holds(
+    fc.property(fc.array(piece), (pieces) => {
+      try {
+        fieldsInYaml(pieces.join(""), "mine.yaml");
+      } catch (error) {
+        assert.deepEqual([error.code, error.message.slice(0, 9)], ["bad_file", "mine.yaml"]);
+      }
+    }),
+    1000,
+  );
 });
