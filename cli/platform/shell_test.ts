@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { awkwardText, holds } from "../../tests/support/properties.ts";
-import { shellLine, splitWords } from "./shell.ts";
+import { commandsIn, exportLines, shellLine, splitWords } from "./shell.ts";
 
 function wordsSeenBySh(line) {
   const args = ["-c", `set -- ${line}\nfor word do printf '%s\\0' "$word"; done`];
@@ -36,4 +36,20 @@ Deno.test("splitWords leaves to a shell what only a shell can run", () => {
 Deno.test("splitWords expands ~ only where sh would give the home folder", () => {
   assert.deepEqual(splitWords("~/bin/x ~ '~'", "/a b"), ["/a b/bin/x", "/a b", "~"]);
   for (const line of ["~root", "A=~/x"]) assert.equal(splitWords(line, "/home"), undefined, line);
+});
+
+Deno.test("sh reads exportLines back as the same values, and passes over what is no name", () => {
+  holds(fc.property(awkwardText, awkwardText, (value, name) => {
+    const script = `${exportLines({ [`-${name}`]: "x", KEPT: value })}\nprintf %s "$KEPT"`;
+    const { stdout } = new Deno.Command("/bin/sh", { args: ["-c", script], clearEnv: true }).outputSync();
+    assert.equal(new TextDecoder().decode(stdout), value);
+  }));
+});
+
+Deno.test("commandsIn finds each program of a line, and none within its arguments", () => {
+  const command = fc.tuple(fc.constantFrom("make", "./check.sh"), fc.array(awkwardText));
+  holds(fc.property(fc.array(command), fc.constantFrom(";", " && ", "|", "\n"), (commands, joint) => {
+    const line = commands.map(([program, args]) => shellLine([program, ...args])).join(joint);
+    assert.deepEqual(commandsIn(line).flatMap((words) => words[0] ?? []), commands.map(([program]) => program));
+  }));
 });
