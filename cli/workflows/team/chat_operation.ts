@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { CHAT_COMMANDS, type ChatLine, parseChatLine } from "../../features/chat/line.ts";
 import { loadConfig } from "../../features/config/config.ts";
-import type { DeliveryReport } from "../../features/delivery/results.ts";
+import type { DeliveryReport, DeliveryResult } from "../../features/delivery/results.ts";
 import { sendOperation } from "../../features/delivery/send_operation.ts";
 import { slashCommandOf } from "../../features/delivery/text.ts";
 import { GRID } from "../../features/panes/inputs.ts";
@@ -37,6 +37,7 @@ export interface Chatted extends Partial<DeliveryReport> {
   panes?: Agent[];
   killed?: Agent[];
   commands?: object;
+  results?: (DeliveryResult & { interrupted?: boolean })[];
 }
 
 const OPERATIONS = {
