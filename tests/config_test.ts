@@ -91,3 +91,13 @@ Deno.test("--model, --effort and --tool become the agent's own flags, and a name
     assert.equal((await world.attempt(["1x1", ...args])).code, 2);
   }
 });
+
+Deno.test("a bad value is wrong usage, and the file is blamed only for a fault of its own", async () => {
+  await using world = new World();
+  const { code, error } = await world.attempt(["config", "set", "theme", "pink"]);
+  assert.equal(code, 2);
+  assert.match(error.message, /^That value is refused: "theme" must be one of/);
+  Deno.writeTextFileSync(`${world.state}/config.json`, '{\n"theme": "pink"\n}');
+  assert.match((await world.attempt(["sound", "off"])).error.message, /config.json, line 2: "theme"/);
+  assert.equal((await world.json(["config", "set", "theme", "catppuccin"])).value, "catppuccin");
+});
