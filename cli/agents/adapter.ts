@@ -37,7 +37,7 @@ export interface Signal {
   reason?: string;
   /** The evidence, in words, for `status --explain`. */
   source: string;
-  /** It says `working`, but the screen shows rest. If the transcript agrees, the signal was left behind. */
+  /** It says `working` or `blocked`, but the screen shows rest. If the transcript agrees, the signal was left behind. */
   isDoubtful?: boolean;
 }
 

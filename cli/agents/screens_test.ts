@@ -47,13 +47,19 @@ Deno.test("a dim suggestion is no draft, but text under the cursor at Home is", 
   assert.equal(boxWith("\x1b[38;2;2;2;2mtrue colour \x1b[38;5;2mis not dim"), "true colour is not dim");
 });
 
-Deno.test("Gemini's title of work is doubted on its screens of rest, and on none of work", () => {
+Deno.test("Gemini's title is doubted on its screens of rest, and on none of work or of a dialog", () => {
   const gemini = ADAPTERS.find(({ name }) => name === "gemini");
   const folder = `${import.meta.dirname}/gemini/screens`;
-  for (const { name } of Array.from(Deno.readDirSync(folder)).filter(({ name }) => /^(done|working)/.test(name))) {
+  for (
+    const { name } of Array.from(Deno.readDirSync(folder)).filter(({ name }) =>
+      /^(done|idle--after|working|waiting)/.test(name)
+    )
+  ) {
     const text = Deno.readTextFileSync(`${folder}/${name}`).replace(/^title: .*\n/, "");
     const screen = parseScreen(text, { height: text.split("\n").length });
-    const { signal } = gemini.read({ title: "✦  Working… (project)", screen, box: gemini.readBox(screen) });
-    assert.equal(signal.isDoubtful, name.startsWith("done"), name);
+    for (const title of ["✦  Working… (project)", "✋  Action Required (project)"]) {
+      const { signal } = gemini.read({ title, screen, box: gemini.readBox(screen) });
+      assert.equal(signal.isDoubtful, /^(done|idle)/.test(name), name);
+    }
   }
 });

@@ -91,3 +91,16 @@ golden("a menu gives no signal, but the next command sees it and holds the promp
   assert.equal(await stage.format(pane, "#{@pane_status}"), "done");
   assert.equal((await stage.json(["read", pane, "--reply"])).text, "ECHO: after the menu");
 });
+
+golden("a title that a closed dialog left behind holds up no prompt", async (stage, agent) => {
+  const [{ pane }] = await stage.open("1x1", agent);
+  assert.equal((await stage.send(pane, "[ask touch denied.txt]", "--wait")).code, 3);
+  const title = await stage.format(pane, "#{pane_title}");
+  await stage.json(["input", pane, "--key", "Escape"]);
+  await stage.untilBorder(pane, "idle");
+  // A resize does this, at times.
+  await stage.tmux("select-pane", "-t", pane, "-T", title);
+  await stage.send(pane, "after the dialog");
+  await stage.untilModelGets("after the dialog");
+  assert(!stage.exists("denied.txt"));
+}, ["gemini"]);

@@ -54,9 +54,9 @@ function isResuming({ args, screen, box }: Probe, readingFor: number): boolean {
 function signalOf(probe: Probe): Signal | undefined {
   const { title, marks, now } = probe;
   const source = `its title is "${title.trim()}"`;
-  if (title.startsWith("✋")) return { activity: "blocked", source };
-  // A resize as a turn ends can leave this title in place for good.
-  if (/^[✦⏲]/.test(title)) return { activity: "working", source, isDoubtful: showsRest(probe.screen, probe.box) };
+  const activity = title.startsWith("✋") ? "blocked" : /^[✦⏲]/.test(title) && "working";
+  // A resize as a turn ends can leave either title in place for good.
+  if (activity) return { activity, source, isDoubtful: showsRest(probe.screen, probe.box) };
 
   const readingFor = marks.pasteMode ? now - (marks.pasteModeAt ?? 0) : 0;
   if (readingFor < DIALOG_GAP_MS) return { activity: "starting", source: "it has not settled at its input box" };

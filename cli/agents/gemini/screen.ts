@@ -41,11 +41,11 @@ export function readBox({ lines, top }: Screen): InputBox | undefined {
   return { text, isShellMode: PROMPT.exec(lines[start] ?? "")?.[1] === "!", line: start };
 }
 
-/** The place of the spinner is on screen, and empty. A shell that has the keyboard also hides the spinner. */
+/** The place of the spinner is on screen, and empty. A shell that has or wants the keyboard also hides the spinner. */
 export function showsRest({ lines, top }: Screen, box: InputBox | undefined): boolean {
   if (!box || box.line - STATUS_LINES < top) return false;
   return !lines.slice(Math.max(top, box.line - 2 * STATUS_LINES), box.line).some((line) => SPINNER.test(line)) &&
-    !lines.slice(top).some((line) => /\(esc to cancel, \d|Tab to unfocus/.test(line));
+    !lines.slice(top).some((line) => /\(esc to cancel, \d|Tab to (un)?focus/.test(line));
 }
 
 /** Each new conversation begins with the logo. What is above it is an earlier one, left in the scrollback. */

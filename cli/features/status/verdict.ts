@@ -10,7 +10,7 @@ const SIGNAL_EXPECTED_MS = 20_000;
 export const START_UP_MS = 120_000;
 /** How far an agent's signal and its transcript may lag one another. */
 const LAG_MS = 5000;
-/** A signal of work that outlasts both its turn and its spinner by this long will not be taken back. */
+/** A signal that outlasts both its turn and its spinner or dialog by this long will not be taken back. */
 const LEFT_BEHIND_MS = 2000;
 
 export interface AgentEvidence {
@@ -99,25 +99,23 @@ function judgeRuled({ rule, before, ageMs }: RuledEvidence): Verdict {
 }
 
 function judgeAgent(evidence: AgentEvidence): Verdict {
-  const { signal, rule, box } = evidence;
+  const { signal, rule, box, lastTurn: turn, now } = evidence;
   const byRule = `the screen matches the rule "${rule?.id}"`;
   const dialog = rule?.activity === "blocked" ? rule.reason : undefined;
+  const isSettling = !dialog && signal?.isDoubtful === true;
+  if (isSettling && turn && turn.outcome !== "open" && now - turn.updatedAt > LEFT_BEHIND_MS) {
+    return judgeRest(evidence, `${signal.source}, but its screen shows rest`);
+  }
   if (signal?.activity === "blocked") {
-    return verdict("needs-input", signal.source, { reason: signal.reason ?? dialog ?? "dialog" });
+    return verdict("needs-input", signal.source, { reason: signal.reason ?? dialog ?? "dialog", isSettling });
   }
   if (dialog) return verdict("needs-input", byRule, { reason: dialog });
-  if (signal?.activity === "working") {
-    if (!signal.isDoubtful) return verdict("running", signal.source);
-    const { lastTurn: turn, now } = evidence;
-    return turn && turn.outcome !== "open" && now - turn.updatedAt > LEFT_BEHIND_MS
-      ? judgeRest(evidence, `${signal.source}, but its screen shows rest`)
-      : verdict("running", signal.source, { isSettling: true });
-  }
+  if (signal?.activity === "working") return verdict("running", signal.source, { isSettling });
   if (signal?.activity === "starting") return verdict("starting", signal.source);
   if (signal) return judgeRest(evidence, signal.source);
 
   if (rule) return verdict("running", byRule);
-  const age = evidence.now - evidence.startedAt;
+  const age = now - evidence.startedAt;
   if (box && (!evidence.expectsSignal || age > SIGNAL_EXPECTED_MS)) {
     return judgeRest(evidence, "its input box is on screen, with no sign of work");
   }

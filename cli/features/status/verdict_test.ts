@@ -7,6 +7,7 @@ const signal = (activity, reason) => ({ activity, reason, source: "a signal" });
 const turn = (outcome, ageMs) => ({ prompt: "p", outcome, startedAt: NOW - ageMs, updatedAt: NOW - ageMs });
 const ready = { signal: signal("ready"), box };
 const doubtful = { signal: { ...signal("working"), isDoubtful: true }, box };
+const unseen = { signal: { ...signal("blocked"), isDoubtful: true }, box };
 const dialog = { id: "d", activity: "blocked", reason: "menu" };
 const spinner = { id: "s", activity: "working" };
 
@@ -33,6 +34,9 @@ const CASES = [
   ["its signal has outlasted its turn and its spinner", "done", { ...doubtful, lastTurn: turn("completed", 3000) }],
   ["its spinner has only just gone", "running", { ...doubtful, lastTurn: turn("completed", 100) }],
   ["its spinner is gone, but its turn is open", "running", { ...doubtful, lastTurn: turn("open", 60_000) }],
+  ["its signal has outlasted its turn and its dialog", "idle", { ...unseen, lastTurn: turn("interrupted", 3000) }],
+  ["no dialog shows, but its turn is open", "needs-input", { ...unseen, lastTurn: turn("open", 60_000) }],
+  ["a dialog shows beside its box", "needs-input", { ...unseen, rule: dialog, lastTurn: turn("completed", 3000) }],
   ["its signal says ready behind a dialog", "needs-input", { signal: signal("ready"), rule: dialog }],
   ["its signal says blocked, off screen", "needs-input", { signal: signal("blocked", "question") }],
 ];
