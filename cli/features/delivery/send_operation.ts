@@ -5,6 +5,7 @@ import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
 import { typedPath } from "../../platform/files.ts";
 import { readTextFile } from "../../platform/text_input.ts";
+import { warningOf } from "../../platform/view.ts";
 import { ALL_HOSTS, GRID, TARGET } from "../panes/inputs.ts";
 import { fold } from "../panes/labels.ts";
 import { isKnownAgent } from "../panes/records.ts";
@@ -35,12 +36,16 @@ const TARGETED = z.object({ target: TARGET, ...OPTIONS.shape });
 
 type Request = z.output<typeof TARGETED>;
 
-async function textOf(context: Context, { message, file }: Pick<Request, "message" | "file">): Promise<string> {
+async function textOf(context: Context, { message, file, target = "all" }: Partial<Request>): Promise<string> {
   if (file !== undefined && message === undefined) {
     return await readTextFile(typedPath(file, context.cwd, context.env.HOME));
   }
   if (message !== undefined && file === undefined) return message;
-  throw usageError("Give either the text or --file", 'For example: agentgrid send 1 "explain this repo"');
+  // With the target left out, the prompt has been taken for it.
+  const fault = file === undefined
+    ? `There is no prompt for the target "${target.slice(0, 50)}"`
+    : "Give either the text or --file";
+  throw usageError(fault, 'For example: agentgrid send 1 "explain this repo"');
 }
 
 /** As with mail, whatever runs in a grid's pane is that pane. */
@@ -98,7 +103,7 @@ const COMMON = {
   present: ({ results, warning, hosts }: Sent) => [
     ...results.length > 0 ? presentResults(results) : [],
     ...presentTroubles(hosts),
-    ...(warning ? [{ text: warning, tone: "attention" as const }] : []),
+    ...warningOf(warning),
   ],
   exitCode: (report: DeliveryReport) => report.exit_code,
 } as const;

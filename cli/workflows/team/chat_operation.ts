@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { CHAT_COMMANDS, type ChatLine, parseChatLine } from "../../features/chat/line.ts";
 import { loadConfig } from "../../features/config/config.ts";
-import type { DeliveryReport } from "../../features/delivery/results.ts";
+import type { DeliveryReport, DeliveryResult } from "../../features/delivery/results.ts";
 import { sendOperation } from "../../features/delivery/send_operation.ts";
 import { slashCommandOf } from "../../features/delivery/text.ts";
 import { GRID } from "../../features/panes/inputs.ts";
@@ -9,6 +9,7 @@ import { fold } from "../../features/panes/labels.ts";
 import { isKnownAgent } from "../../features/panes/records.ts";
 import { listPanes, type Pane } from "../../features/panes/roster.ts";
 import { selectGrid, selectPanes } from "../../features/panes/targets.ts";
+import type { Agent } from "../../features/status/describe.ts";
 import type { Context } from "../../platform/context.ts";
 import { EXIT, usageError } from "../../platform/errors.ts";
 import { defineOperation, described, type Operation, toggle } from "../../platform/operation.ts";
@@ -30,7 +31,14 @@ const INPUT = z.object({
 });
 
 /** The result of the command that the line stands for. */
-export type Chatted = { action: Exclude<ChatLine["action"], "error"> } & Partial<DeliveryReport>;
+export interface Chatted extends Partial<DeliveryReport> {
+  action: Exclude<ChatLine["action"], "error">;
+  grid?: string;
+  panes?: Agent[];
+  killed?: Agent[];
+  commands?: object;
+  results?: (DeliveryResult & { interrupted?: boolean })[];
+}
 
 const OPERATIONS = {
   send: sendOperation,
