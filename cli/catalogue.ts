@@ -140,9 +140,11 @@ export const CATALOGUE: readonly Entry[] = [
     entry("story_add", "story add", "Add a story, which groups tasks", groups, "addStory"),
     entry("story_list", "story list|story", "List the stories", groups, "listStories"),
     served(entry("story_update", "story update", "Change a story", groups, "updateStory")),
+    entry("story_remove", "story remove", "Delete a story, and keep its tasks", groups, "removeStory"),
     entry("epic_add", "epic add", "Add an epic, which groups stories", groups, "addEpic"),
     entry("epic_list", "epic list|epic", "List the epics", groups, "listEpics"),
     served(entry("epic_update", "epic update", "Change an epic", groups, "updateEpic")),
+    entry("epic_remove", "epic remove", "Delete an epic, and keep its stories", groups, "removeEpic"),
     entry("board_dispatch", "dispatch", "Have agents work through the board", () => import("./workflows/dispatch/dispatch_operation.ts")),
   ]),
   ...inGroup("Network", [

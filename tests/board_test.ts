@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import fc from "fast-check";
 import { readText, statOf } from "../cli/platform/files.ts";
 import { connect } from "./support/mcp.ts";
+import { awkwardText } from "./support/properties.ts";
 import { makeRepository, put, start } from "./support/repository.ts";
 import { World } from "./support/world.ts";
 
@@ -136,6 +138,34 @@ Deno.test("a plan or a checklist is imported once, whole or not at all", async (
   assert.equal((await world.json(["board", "import", "./todo.md"])).added, 1);
   const { epics: [epic, ...others] } = await world.json(["epic", "list"]);
   assert.deepEqual([epic.title, epic.state, epic.tasks, epic.done, others], ["Shop", "doing", 2, 1, []]);
+});
+
+Deno.test("removing a story or an epic keeps what it held", async () => {
+  await using world = new World();
+  put(world.project, { "todo.md": "# Shop\n## Cart\n- [ ] One\n## Till\n- [ ] Two\n" });
+  await world.json(["board", "import", "todo.md"]);
+  assert.equal((await world.attempt(["story", "remove", "T1"])).code, 1);
+  assert.equal((await world.json(["story", "remove", "s1"])).story.title, "Cart");
+  assert.equal((await world.json(["epic", "remove", "E1"])).epic.title, "Shop");
+  assert.deepEqual((await list(world)).map(({ title, story }) => [title, story]), [["One", null], ["Two", "S2"]]);
+  assert.deepEqual((await world.json(["story", "list"])).stories.map(({ id, epic }) => [id, epic]), [["S2", null]]);
+  assert.deepEqual((await world.json(["epic", "list"])).epics, []);
+});
+
+Deno.test("any title is the whole text of its link in an export, and the link leads to its file", async () => {
+  await using world = new World();
+  await using mcp = await connect(world);
+  const titles = [];
+  for (const text of fc.sample(awkwardText, { seed: 1, numRuns: 100 })) {
+    const { task } = await mcp.data("task_add", { title: `a${text}` });
+    titles.push(`${task.id} ${task.title}`);
+  }
+  await world.json(["board", "export", "out"]);
+  const links = [
+    ...readText(`${world.project}/out/index.md`).matchAll(/^- \[((?:\\.|[^\\[\]<])*)\]\(([^\s()]+)\): todo$/gm),
+  ];
+  assert.deepEqual(links.map(([, text]) => text.replace(/\\(.)/g, "$1")), titles);
+  for (const [, text, path] of links) assert(readText(`${world.project}/out/${path}`).includes(`# ${text}\n`), path);
 });
 
 Deno.test("export writes a tree, and replaces only its own files", async () => {

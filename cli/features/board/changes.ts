@@ -124,12 +124,14 @@ export function addNote({ store, project }: Board, task: string, author: string,
   if (note) store.run("INSERT INTO task_notes VALUES (?, ?, ?, ?, ?)", project, task, author, note, Date.now());
 }
 
-export function removeTask(board: Board, { id }: Item): void {
+/** What a story or an epic holds is kept, in none. */
+export function removeItem(board: Board, { id }: Item): void {
   const dependants = dependantsOf(board, id);
   if (dependants.length > 0) {
     throw new AgentgridError("task_needed", `${dependants.slice(0, 10).join(", ")} cannot do without ${id}`, {
       hint: "Change their --after first, or mark it done.",
     });
   }
+  board.store.update("board_items", { parent: null }, { project: board.project, parent: id });
   board.store.run("DELETE FROM board_items WHERE project = ? AND id = ?", board.project, id);
 }

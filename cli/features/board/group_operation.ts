@@ -1,9 +1,9 @@
 // Epics and stories. Their state is that of their tasks.
 import * as z from "zod/mini";
 import type { Context } from "../../platform/context.ts";
-import { defineOperation, optionalText } from "../../platform/operation.ts";
+import { defineOperation, described, optionalText } from "../../platform/operation.ts";
 import type { View } from "../../platform/view.ts";
-import { addItem, changeItem, checkText, checkTitle } from "./changes.ts";
+import { addItem, changeItem, checkText, checkTitle, removeItem } from "./changes.ts";
 import { type Board, boardOf, type Item, itemsOf, requireItem, type TaskState, TONES } from "./items.ts";
 
 export interface Group extends Pick<Item, "id" | "title" | "description" | "state"> {
@@ -64,6 +64,16 @@ function save(context: Context, kind: "epic" | "story", { id, title, description
   return groupsOf(board, kind).find((group) => group.id === saved.id) as Group;
 }
 
+function remove(context: Context, kind: "epic" | "story", id: string): Group {
+  const board = boardOf(context);
+  return board.store.transaction(() => {
+    const item = requireItem(board, kind, id);
+    const group = groupsOf(board, kind).find((group) => group.id === item.id) as Group;
+    removeItem(board, item);
+    return group;
+  });
+}
+
 export const addEpic = defineOperation({
   effect: "write",
   input: z.object({ title: z.string(), description: DESCRIPTION }),
@@ -94,6 +104,22 @@ export const updateStory = defineOperation({
   commandLine: { arguments: ["id"] },
   run: (context, input) => ({ story: save(context, "story", input) }),
   present: ({ story }) => presentGroups([story]),
+});
+
+export const removeEpic = defineOperation({
+  effect: "destructive",
+  input: z.object({ id: described(z.string(), "An epic's id, such as E1") }),
+  commandLine: { arguments: ["id"] },
+  run: (context, { id }) => ({ epic: remove(context, "epic", id) }),
+  present: ({ epic }) => [`Removed ${epic.id}: ${epic.title}`],
+});
+
+export const removeStory = defineOperation({
+  effect: "destructive",
+  input: z.object({ id: described(z.string(), "A story's id, such as S1") }),
+  commandLine: { arguments: ["id"] },
+  run: (context, { id }) => ({ story: remove(context, "story", id) }),
+  present: ({ story }) => [`Removed ${story.id}: ${story.title}`],
 });
 
 export const listEpics = defineOperation({

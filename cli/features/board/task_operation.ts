@@ -15,7 +15,7 @@ import {
   checkTitle,
   priorityOf,
   refuseCycles,
-  removeTask,
+  removeItem,
   setNeeds,
 } from "./changes.ts";
 import { claimantOf, claimTask, currentBoard } from "./claims.ts";
@@ -237,7 +237,7 @@ export const removeOperation = defineOperation({
     return board.store.transaction(() => {
       const item = requireItem(board, "task", id);
       const task = describeTask(board, item);
-      removeTask(board, item);
+      removeItem(board, item);
       return { task };
     });
   },
