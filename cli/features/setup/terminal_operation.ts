@@ -4,7 +4,7 @@ import type { Context } from "../../platform/context.ts";
 import { readText, replaceFile, rewriteFile, statOf, throughDraft, unlessMissing } from "../../platform/files.ts";
 import { defineOperation, toggle } from "../../platform/operation.ts";
 import { TmuxError } from "../../platform/tmux/client.ts";
-import { commandLine } from "../../platform/tmux/syntax.ts";
+import { commandLine, sourceFile } from "../../platform/tmux/syntax.ts";
 import { bindingsFile, KEYS } from "./key_bindings.ts";
 
 const MARK = "# added by agentgrid terminal-setup";
@@ -21,11 +21,6 @@ interface TerminalSetup {
 function tmuxConfs({ env: { HOME, XDG_CONFIG_HOME } }: Context): [string, ...string[]] {
   const folders = [XDG_CONFIG_HOME, `${HOME}/.config`].filter(Boolean);
   return [`${HOME}/.tmux.conf`, ...folders.map((folder) => `${folder}/tmux/tmux.conf`)];
-}
-
-/** tmux reads a path as a pattern. */
-function sourcing(path: string): string[] {
-  return ["source-file", "-q", path.replace(/[*?[\\]/g, "\\$&")];
 }
 
 /** Each byte stands for itself, so that a file in any encoding is written back as it was. */
@@ -53,11 +48,11 @@ async function install(context: Context, file: string, yes: boolean | undefined)
       }
       throughDraft(backup, (draft) => Deno.copyFileSync(conf, draft));
     }
-    const line = `${commandLine([sourcing(file)])} ${MARK}`;
+    const line = `${commandLine([sourceFile(file)])} ${MARK}`;
     const added = new TextEncoder().encode(!before || before.endsWith("\n") ? `${line}\n` : `\n${line}\n`);
     rewriteFile(conf, Uint8Array.from([...(before === undefined ? [] : Deno.readFileSync(conf)), ...added]));
   }
-  await context.tmux.run([sourcing(file)]).catch((error) => {
+  await context.tmux.run([sourceFile(file)]).catch((error) => {
     if (!(error instanceof TmuxError && error.serverIsDown)) throw error;
   });
   return { installed: true, file, tmux_conf: conf, backup };

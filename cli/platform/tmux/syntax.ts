@@ -44,3 +44,8 @@ export function when(target: string, condition: string, commands: readonly Comma
 export function setPaneOption(pane: string, name: string, value: string | null): Command {
   return value === null ? ["set", "-pu", "-t", pane, name] : ["set", "-p", "-t", pane, name, value];
 }
+
+/** Loads a file if it is there. tmux reads the path as a pattern. */
+export function sourceFile(path: string): Command {
+  return ["source-file", "-q", path.replace(/[*?[\\]/g, "\\$&")];
+}

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { awkwardText, holds } from "../../../tests/support/properties.ts";
 import { World } from "../../../tests/support/world.ts";
 import { rowFormat, Tmux } from "./client.ts";
-import { commandLine, equals, literal, when } from "./syntax.ts";
+import { commandLine, equals, literal, sourceFile, when } from "./syntax.ts";
 
 const batches = fc.array(awkwardText, { minLength: 20, maxLength: 20 });
 const set = (text, at) => ["set", "-g", `@v${at}`, text];
@@ -44,6 +44,15 @@ Deno.test("any word survives in a line of tmux's own language", () =>
 Deno.test("any word survives within conditions within conditions", () =>
   onRealTmux(async ({ tmux, texts, stored }) => {
     await tmux.run([when("%0", "1", [when("%0", "1", texts.map(set))])]);
+    assert.deepEqual(await stored(), texts);
+  }));
+
+Deno.test("a file of any name is loaded", () =>
+  onRealTmux(async ({ world, texts, stored }) => {
+    const folder = Deno.makeTempDirSync({ dir: world.root });
+    const paths = texts.map((text, at) => `${folder}/${at}${text}`);
+    paths.forEach((path, at) => Deno.writeTextFileSync(path, commandLine([set(texts[at], at)])));
+    await world.spawn("tmux", ["source-file", "-"], { stdin: `${commandLine(paths.map(sourceFile))}\n` }).finished;
     assert.deepEqual(await stored(), texts);
   }));
 
