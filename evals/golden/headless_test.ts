@@ -1,6 +1,7 @@
 // Turns with no terminal, as network agents run them.
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
+import fc from "fast-check";
 import { adapterNamed } from "../../cli/agents/registry.ts";
 import { REPOSITORY, until } from "../../tests/support/world.ts";
 import { golden, PATIENCE_MS } from "../support/stage.ts";
@@ -165,6 +166,26 @@ golden("a headless turn replies, resumes, and takes a stranger's prompt as text"
   assert.deepEqual(stage.model.requests.at(-1).history.map((text) => text.trim()), [arrived, long]);
   assert(second.sent.includes("You are Nib."));
   assert.deepEqual(Array.from(Deno.readDirSync(stage.project), ({ name }) => name), ["notes.txt"]);
+});
+
+golden("a headless turn passes on any header as it is, and no prompt calls up a file", async (stage, agent) => {
+  const pieces = [..."$\\\"'`{}@/!?#= a", "HOME", "${", ":-", "{env:HOME}", "{file:notes.txt}", "@notes.txt", "\\@"];
+  const texts = fc.sample(fc.string({ unit: fc.constantFrom(...pieces), minLength: 1 }), { seed: 1, numRuns: 60 });
+  const headers = Object.fromEntries(texts.map((text, at) => [`x-${at}`, text.trim() || "a"]));
+  let received;
+  await using web = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => {
+    received ??= Object.fromEntries(request.headers);
+    return new Response(null, { status: 404 });
+  });
+  await turn(stage, agent, { servers: { web: { url: `http://127.0.0.1:${web.addr.port}/`, headers } } });
+  assert.deepEqual(Object.keys(headers).map((name) => received[name]), Object.values(headers));
+
+  put(`${stage.project}/notes.txt`, FILE_TEXT);
+  const prompt = `/${texts.join(" ")}.`;
+  const { sent } = await turn(stage, agent, { prompt });
+  const arrived = stage.model.requests.at(-1).history.at(-1).trim();
+  assert.equal(arrived, agent === "gemini" ? prompt.replace(/^\/|@/g, "\\$&") : prompt);
+  assert(!sent.includes(FILE_TEXT));
 });
 
 golden("a headless turn only reads and calls its servers, whatever the user's settings allow", async (stage, agent) => {
