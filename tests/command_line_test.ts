@@ -46,7 +46,7 @@ Deno.test("help on a group or a family lists its commands, and a slip within a f
     const { code, error } = await world.attempt(line.split(" "));
     assert.deepEqual([code, error.hint.includes(`"${meant}"`)], [2, true], error.hint);
   }
-  assert.equal((await world.attempt(["story", "remove", "S1"])).error.hint, "See: agentgrid story --help");
+  assert.equal((await world.attempt(["story", "publish", "S1"])).error.hint, "See: agentgrid story --help");
   assert.equal((await world.attempt(["worktrees"])).code, 2);
 });
 

@@ -250,7 +250,7 @@ Deno.test("gc takes clean worktrees of agents that finished long enough ago, and
   await untilEnded(world, "clean");
   editLine(dirty.worktree, 1, "mine");
   assert.deepEqual(await world.json(["gc"]), { removed: [], kept: [], code: 0 });
-  assert.equal((await world.attempt(["config", "set", "remove_duration_days", "soon"])).error.code, "bad_file");
+  assert.equal((await world.attempt(["config", "set", "remove_duration_days", "soon"])).error.code, "usage");
   await world.json(["config", "set", "remove_duration_days", "0d"]);
   const { removed, kept } = await world.json(["gc"]);
   assert.deepEqual([removed, kept].map((items) => items.map(({ label }) => label)), [["clean"], ["dirty"]]);
