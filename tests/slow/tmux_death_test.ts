@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { findProgram, readText } from "../cli/platform/files.ts";
-import { World } from "./support/world.ts";
-import { assertClear, belongings, furnish, sh, WRITES } from "./support/writes.ts";
+import { findProgram, readText } from "../../cli/platform/files.ts";
+import { World } from "../support/world.ts";
+import { assertClear, belongings, furnish, sh, WRITES } from "../support/writes.ts";
 
 /** A PATH whose tmux kills this world's server just before one of its calls, as a crash would. */
 function dyingAt(world, call) {

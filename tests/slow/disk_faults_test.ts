@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { readText } from "../cli/platform/files.ts";
-import { declareListener, untilHeard } from "./support/bots.ts";
-import { diskTest } from "./support/disk.ts";
-import { until, World } from "./support/world.ts";
-import { furnish, runUnder, sh, WRITES } from "./support/writes.ts";
+import { readText } from "../../cli/platform/files.ts";
+import { declareListener, untilHeard } from "../support/bots.ts";
+import { diskTest } from "../support/disk.ts";
+import { until, World } from "../support/world.ts";
+import { furnish, runUnder, sh, WRITES } from "../support/writes.ts";
 
 const ALL = Object.keys(WRITES);
 const FULL = /disk is (not )?full/;

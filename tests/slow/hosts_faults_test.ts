@@ -1,9 +1,9 @@
 // Hosts that are down, and connections that break.
 import assert from "node:assert/strict";
-import { readText } from "../cli/platform/files.ts";
-import { addSilentHost, assertFails, Machine, WITH_SSHD } from "./support/hosts.ts";
-import { openPuppets } from "./support/programs.ts";
-import { until, World } from "./support/world.ts";
+import { readText } from "../../cli/platform/files.ts";
+import { addSilentHost, assertFails, Machine, WITH_SSHD } from "../support/hosts.ts";
+import { openPuppets } from "../support/programs.ts";
+import { until, World } from "../support/world.ts";
 
 /** No packet but a request is this long, once the connection is open. */
 const REQUEST_BYTES = 2000;
