@@ -1,4 +1,5 @@
 import { AgentgridError } from "./errors.ts";
+import { closest } from "./suggest.ts";
 
 export type KeyPath = readonly (string | number)[];
 
@@ -100,10 +101,20 @@ export class Fields {
     return items?.map((item, at) => new Fields(item, this.#origin, [...this.#path, this.spelling(key) ?? key, at]));
   }
 
+  /** A fault for each key that is not one of these. It names the key that was probably meant, or else all of them. */
+  unknownKeys(keys: readonly string[]): AgentgridError[] {
+    const known = keys.map(plainKey);
+    return Object.keys(this.values).filter((key) => !known.includes(plainKey(key))).map((key) => {
+      const meant = keys[known.indexOf(closest(plainKey(key), known) ?? "")];
+      const help = meant ? `Did you mean "${meant}"?` : `There are: ${keys.join(", ")}`;
+      return this.#faultAt([key], `is not a key here. ${help}`);
+    });
+  }
+
   /** For a file in which a mistyped key would do harm by being passed over. */
   refuseOthers(keys: readonly string[]): void {
-    const stray = Object.keys(this.values).find((key) => !keys.map(plainKey).includes(plainKey(key)));
-    if (stray !== undefined) throw this.#faultAt([stray], `is not a key here. There are: ${keys.join(", ")}`);
+    const [fault] = this.unknownKeys(keys);
+    if (fault) throw fault;
   }
 
   #checked<T>(key: string, isRight: boolean, kind: string): T | undefined {

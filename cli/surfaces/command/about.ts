@@ -3,7 +3,8 @@ import { VERSION } from "../../platform/version.ts";
 import { completions, completionScript } from "./completion.ts";
 import { commandHelp, listing, overview } from "./help.ts";
 import { findCommand } from "./lookup.ts";
-import { closest, siblingMeant } from "./suggest.ts";
+import { closest } from "../../platform/suggest.ts";
+import { siblingMeant } from "./suggest.ts";
 import { COMMANDS } from "./commands.ts";
 
 /** Help, version and completion: the words that run no operation. */

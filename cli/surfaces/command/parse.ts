@@ -2,7 +2,8 @@ import { usageError } from "../../platform/errors.ts";
 import { statOf } from "../../platform/files.ts";
 import type { Operation } from "../../platform/operation.ts";
 import { allParametersOf, type Parameter } from "./parameters.ts";
-import { closest, siblingMeant } from "./suggest.ts";
+import { closest } from "../../platform/suggest.ts";
+import { siblingMeant } from "./suggest.ts";
 
 export type Input = Record<string, unknown>;
 
