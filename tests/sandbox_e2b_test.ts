@@ -3,6 +3,7 @@ import { Buffer } from "node:buffer";
 import { gzipSync } from "node:zlib";
 import { Header } from "tar";
 import { namesIn } from "../cli/platform/files.ts";
+import { finished, makeRepository, put } from "./support/repository.ts";
 import { SandboxWorld } from "./support/sandbox.ts";
 import { until, World } from "./support/world.ts";
 
@@ -20,9 +21,44 @@ Deno.test("with a key E2B is the default, and the SDK's own time limits are lift
   });
   assert.equal((await world.json(["sandbox-run", "true"], { env: { E2B_DEBUG: "true" } })).backend, "e2b");
   await world.stdout("--template", "python", "--timeout", "3600", "true");
-  assert.deepEqual(created, [{ templateID: "base", timeout: 600 }, { templateID: "python", timeout: 3600 }]);
+  assert.deepEqual(created, [
+    { templateID: "base", timeout: 600, allow_internet_access: false },
+    { templateID: "python", timeout: 3600, allow_internet_access: false },
+  ]);
   assert.deepEqual(limits, [null, null]);
   world.assertNothingLeft();
+});
+
+Deno.test("a VM has the network only with --network, or for a check that has a setup", async () => {
+  const networks = [];
+  await using world = new SandboxWorld("e2b", {
+    async intercept(route, request) {
+      if (route === CREATE) networks.push((await request.clone().json()).allow_internet_access);
+    },
+  });
+  await world.stdout("--network", "true");
+  await makeRepository(world, { ".gitignore": ".agentgrid.json\n" });
+  for (const [name, project] of Object.entries({ bare: {}, furnished: { worktree: { setup: "true" } } })) {
+    put((await finished(world, name)).worktree, { [name]: "work" });
+    put(world.project, { ".agentgrid.json": { check: "true", ...project } });
+    await world.json(["merge", name, "--sandbox", "--trust"]);
+  }
+  assert.deepEqual(networks, [true, false, true]);
+});
+
+Deno.test("a sandboxed check has no limit but its command's, so its VM's life is renewed", async () => {
+  const renewals = [];
+  await using world = new SandboxWorld("e2b", {
+    async intercept(route, request) {
+      if (route.endsWith("/timeout")) renewals.push(await request.clone().json());
+      if (route === START) await until("the VM's life is renewed", () => renewals.length > 0);
+    },
+  });
+  await makeRepository(world);
+  put((await finished(world, "slow")).worktree, { "new.txt": "work" });
+  await world.json(["merge", "slow", "--sandbox", "--check", "true"]);
+  assert.deepEqual(renewals, [{ timeout: 600 }]);
+  assert.deepEqual(world.e2b.live(), []);
 });
 
 Deno.test("--env PATH outlasts the profile of the VM's login shell", async () => {

@@ -1,6 +1,6 @@
 /**
  * Loopback stand-in for the E2B control API and the in-sandbox daemon (envd), for tests.
- * Covers Sandbox.create, commands.run / kill, files.write / read and sandbox.kill (e2b 2.52).
+ * Covers Sandbox.create, commands.run / kill, files.write / read and sandbox.setTimeout / kill (e2b 2.52).
  *
  * It isolates nothing: commands run on the host, in one temporary folder per sandbox.
  * File paths and `cwd` map into that folder, with /home/user as its root; paths inside
@@ -183,6 +183,8 @@ export function startE2bMock(intercept?: (route: string, request: Request) => un
       };
       return Response.json(created, { status: 201 });
     }
+    const renewed = route.match(/^POST \/sandboxes\/([^/]+)\/timeout$/)?.[1];
+    if (renewed) return boxes.has(renewed) ? new Response(null, { status: 204 }) : fail(404, "no such sandbox");
     const id = route.match(/^DELETE \/sandboxes\/([^/]+)$/)?.[1];
     if (!id) return fail(501, `not mocked: ${route}`);
     return await destroy(id) ? new Response(null, { status: 204 }) : fail(404, "no such sandbox");

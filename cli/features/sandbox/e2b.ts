@@ -2,6 +2,7 @@ import { CommandExitError, type CommandHandle, Sandbox as Vm } from "e2b";
 import type { Context, Output } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { abortable, delay } from "../../platform/time.ts";
+import type { Backend } from "./backend.ts";
 import { explain, wrongKey } from "./e2b_errors.ts";
 import type { Sandbox, Variables } from "./sandbox.ts";
 import { Tail } from "./tail.ts";
@@ -9,6 +10,9 @@ import { type Tree, unreadable } from "./upload.ts";
 
 /** How long the end of a run waits for a VM that is still booting, and then for its destruction. */
 const GRACE_MS = 15_000;
+/** The life of a VM whose run has no limit of its own. It is renewed, since E2B refuses one beyond the user's plan. */
+const LEASE_SECONDS = 600;
+const RENEWAL_MS = 60_000;
 /** In the VM's home folder. */
 const ARCHIVE = ".agentgrid-transfer.gz";
 
@@ -21,15 +25,12 @@ const RUN_LINE = [
   'exec 3>&2 2>/dev/null; /bin/bash -c -- "$1" 2>&3 3>&-; exit $?',
 ].join("; ");
 
-interface Settings {
-  key: string;
-  template: string | undefined;
-  lifeSeconds: number;
-}
+type Settings = Backend & { name: "e2b" };
 
-function leftRunning(what: string, { lifeSeconds }: Settings): AgentgridError {
+function leftRunning(what: string, { limitSeconds }: Settings): AgentgridError {
+  const when = limitSeconds ? `${limitSeconds} s after its start` : `within ${LEASE_SECONDS} s`;
   return new AgentgridError("sandbox_not_destroyed", what, {
-    hint: `E2B ends it ${lifeSeconds} s after its start. To end it sooner, see https://e2b.dev/dashboard.`,
+    hint: `E2B ends it ${when}. To end it sooner, see https://e2b.dev/dashboard.`,
   });
 }
 
@@ -62,7 +63,8 @@ async function boot({ env, signal, notice }: Context, settings: Settings): Promi
     sandboxUrl: env.E2B_SANDBOX_URL,
     // E2B_DEBUG would have the SDK skip the VM, and run the command through a daemon on this machine.
     debug: false,
-    timeoutMs: settings.lifeSeconds * 1000,
+    timeoutMs: (settings.limitSeconds ?? LEASE_SECONDS) * 1000,
+    allowInternetAccess: settings.hasNetwork,
     signal: abandon.signal,
   });
   try {
@@ -94,10 +96,24 @@ async function sendArchive(vm: Vm, { root, entries }: Tree, signal: AbortSignal)
   await Promise.race([fault, vm.files.write(ARCHIVE, archive, { signal, requestTimeoutMs: 0 })]);
 }
 
-/** A fresh microVM, which E2B itself ends after `lifeSeconds` should we be killed. */
+/** Renews the lease until the function that it returns is called. */
+function keepAlive(vm: Vm): () => void {
+  const stopped = new AbortController();
+  // One that fails is followed by several more before the lease runs out.
+  const renew = (): void => void vm.setTimeout(LEASE_SECONDS * 1000, { signal: stopped.signal }).catch(() => {});
+  const timer = setInterval(renew, RENEWAL_MS);
+  renew();
+  return () => {
+    clearInterval(timer);
+    stopped.abort();
+  };
+}
+
+/** A fresh microVM. Should we be killed, E2B itself ends it at the limit, or when its lease runs out. */
 export async function startE2b(context: Context, settings: Settings): Promise<Sandbox> {
   const { signal } = context;
   const vm = await boot(context, settings);
+  const stopRenewing = settings.limitSeconds ? undefined : keepAlive(vm);
   const explained = <T>(work: Promise<T>): Promise<T> =>
     abortable(work, signal).catch((error) => {
       throw signal.aborted ? signal.reason : explain(error, settings.key);
@@ -144,6 +160,9 @@ export async function startE2b(context: Context, settings: Settings): Promise<Sa
     upload: (tree) => explained(upload(tree)),
     run: (line, variables, output) => explained(run(line, variables, output)),
     fetch: (line, output) => explained(fetch(line, output)),
-    destroy: () => destroy(vm, settings),
+    destroy() {
+      stopRenewing?.();
+      return destroy(vm, settings);
+    },
   };
 }

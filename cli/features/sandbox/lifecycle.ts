@@ -1,6 +1,7 @@
 import type { Context } from "../../platform/context.ts";
 import { type AgentgridError, asAgentgridError, type ErrorReport } from "../../platform/errors.ts";
 import { makeScratchFolder } from "../../platform/scratch_folder.ts";
+import { type Backend, backendOf } from "./backend.ts";
 import type { Downloads } from "./download.ts";
 import type { Sandbox, Variables } from "./sandbox.ts";
 import { Tail } from "./tail.ts";
@@ -8,10 +9,6 @@ import { listTree, type Tree } from "./upload.ts";
 
 /** Of each stream, for the result. Live output has no limit. */
 const KEPT_BYTES = 1024 * 1024;
-
-export type Backend =
-  | { name: "e2b"; key: string; template: string | undefined; lifeSeconds: number }
-  | { name: "local"; hasNetwork: boolean };
 
 export interface Job {
   backend: Backend;
@@ -102,4 +99,20 @@ export async function runInSandbox(context: Context, job: Job): Promise<Outcome>
     ...(downloads && { downloads }),
     ...(error && { error: error.toJSON() }),
   };
+}
+
+/** Runs a line on a copy of a folder, for as long as the caller's signal allows. All output is in the outcome's stdout. */
+export function runLineOn(
+  context: Context,
+  folder: string,
+  { line, network }: { line: string; network: boolean },
+): Promise<Outcome> {
+  return runInSandbox(Object.create(context, { output: { value: undefined } }), {
+    backend: backendOf(context, { network }),
+    line: `exec 2>&1; ${line}`,
+    variables: {},
+    upload: folder,
+    download: [],
+    downloadTo: undefined,
+  });
 }

@@ -3,8 +3,9 @@ import type { Context } from "../../platform/context.ts";
 import { AgentgridError, EXIT, usageError } from "../../platform/errors.ts";
 import { defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
 import { shellLine } from "../../platform/shell.ts";
+import { backendOf } from "./backend.ts";
 import type { Variables } from "./sandbox.ts";
-import { type Backend, type Outcome, runInSandbox } from "./lifecycle.ts";
+import { type Outcome, runInSandbox } from "./lifecycle.ts";
 
 const DAY_SECONDS = 86_400;
 /** Linux takes 128 KB in one argument or variable. */
@@ -27,7 +28,7 @@ const INPUT = z.object({
   download_to: optionalText("The folder that downloads go into (default: the current one)"),
   env: list("NAME=VALUE to set. On the command line, NAME alone passes on your own"),
   template: optionalText("The E2B template (default base)"),
-  network: toggle("Let a local sandbox use the network"),
+  network: toggle("Let the command use the network"),
   timeout: described(
     z._default(z.number().check(z.positive(), z.maximum(DAY_SECONDS)), 600),
     "Give up after this many seconds, with exit code 124 (default 600)",
@@ -62,25 +63,10 @@ function variablesOf({ env, isTool }: Context, settings: readonly string[]): Var
   }));
 }
 
-function backendOf(context: Context, { backend, template, network, timeout }: z.output<typeof INPUT>): Backend {
-  const key = (context.env.E2B_API_KEY ?? context.hostEnv?.E2B_API_KEY)?.trim();
-  if (backend === "local" && template !== undefined) {
-    throw usageError("--template is for E2B", "Leave it out, or use --backend e2b.");
-  }
-  if (backend === "local" || (!backend && !key && template === undefined)) {
-    if (!backend) context.notice?.("E2B_API_KEY is not set, so this runs in the local sandbox");
-    return { name: "local", hasNetwork: network === true };
-  }
-  if (key) return { name: "e2b", key, template, lifeSeconds: Math.ceil(timeout) };
-  throw new AgentgridError("e2b_key_missing", "E2B needs a key, and E2B_API_KEY is not set", {
-    hint: "Get one at https://e2b.dev/dashboard, or use --backend local, which needs no account.",
-  });
-}
-
 export default defineOperation({
   effect: "write",
-  details: "The sandbox is an E2B microVM, or a confined process on this machine that has no network and cannot see " +
-    "your home folder. None of your files or variables go in unless you ask. The exit code is the command's.",
+  details: "The sandbox is an E2B microVM, or a confined process on this machine that cannot see your home folder. " +
+    "It has no network, and none of your files or variables, unless you ask. The exit code is the command's.",
   input: INPUT,
   needsCleanUp: true,
   commandLine: {

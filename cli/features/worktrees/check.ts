@@ -13,11 +13,9 @@ export interface Checked extends Ran {
 
 /** The set-up runs an agent's code too, so it goes into the sandbox as well, and is what the network is on for. */
 async function runSandboxed(context: Context, folder: string, { setup, check }: Project): Promise<Ran> {
-  const { default: operation } = await import("../sandbox/run_operation.ts");
+  const { runLineOn } = await import("../sandbox/lifecycle.ts");
   const line = [setup, check].filter(Boolean).map((command) => `(${command}\n)`).join(" && ");
-  const input = operation.input.parse({ command: [`exec 2>&1; ${line}`], upload: folder, network: Boolean(setup) });
-  const quiet: Context = Object.create(context, { output: { value: undefined } });
-  const { exit_code, stdout, error } = await operation.run(quiet, input);
+  const { exit_code, stdout, error } = await runLineOn(context, folder, { line, network: Boolean(setup) });
   context.signal.throwIfAborted();
   return { exit_code, output: `${withoutEscapes(stdout.slice(-OUTPUT_BYTES))}${error?.message ?? ""}`.trimEnd() };
 }
