@@ -15,7 +15,6 @@ import type { Context } from "../platform/context.ts";
 import { AgentgridError, type ErrorReport, EXIT, usageError } from "../platform/errors.ts";
 import { lock } from "../platform/locks.ts";
 import { defineOperation, optionalText, toggle } from "../platform/operation.ts";
-import { abortable } from "../platform/time.ts";
 import type { Tone, View } from "../platform/view.ts";
 
 const TONES: Readonly<Record<Restored, Tone>> = { resumed: "good", fresh: "plain", skipped: "attention", lost: "bad" };
@@ -50,7 +49,7 @@ async function rebuildAll(
   request: { name?: string | undefined; no_start?: boolean | undefined },
 ): Promise<{ grids: RestoredGrid[]; sources: Source[]; error?: ErrorReport }> {
   context.state.create();
-  using _turn = await abortable(lock(context.state.lockFile("restore")), context.signal);
+  using _turn = await lock(context.state.lockFile("restore"), context.signal);
   const roster = await listPanes(context);
   const holders = (await survey(context, roster, roster)).filter(({ occupant }) =>
     occupant.kind === "agent" || occupant.kind === "command"

@@ -2,7 +2,6 @@
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { lock } from "../../platform/locks.ts";
-import { abortable } from "../../platform/time.ts";
 import { admitPanes } from "../leads/guards.ts";
 import { listPanes, type Pane } from "../panes/roster.ts";
 import { callerAmong, gridOf } from "../panes/targets.ts";
@@ -51,7 +50,7 @@ async function join(context: Context, last: Pane, placing: Placing & { depth: nu
 /** Held, it keeps a new pane from being put beside one that is closing. */
 export function takeTurnAtPlacing({ state, signal }: Context): Promise<Disposable> {
   state.create();
-  return abortable(lock(state.lockFile("place")), signal);
+  return lock(state.lockFile("place"), signal);
 }
 
 /** Starts a program in the caller's grid if that is the project's, or else in the project's first that has room. */

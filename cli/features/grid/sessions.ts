@@ -1,6 +1,5 @@
 import type { Context } from "../../platform/context.ts";
 import { lock } from "../../platform/locks.ts";
-import { abortable } from "../../platform/time.ts";
 import { PRINTED_BEFORE, rowFormat } from "../../platform/tmux/client.ts";
 import type { Command } from "../../platform/tmux/syntax.ts";
 import { checkName } from "../panes/labels.ts";
@@ -34,7 +33,7 @@ export function sessionName(context: Context, requested?: string): string {
 /** Launches take turns, so that two never make one session or take one name. */
 export function takeLaunchTurn({ state, signal }: Context): Promise<Disposable> {
   state.create();
-  return abortable(lock(state.lockFile("launch")), signal);
+  return lock(state.lockFile("launch"), signal);
 }
 
 /** The caller's own session, or else the one with the name. */

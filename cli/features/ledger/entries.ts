@@ -4,7 +4,6 @@ import { EXIT } from "../../platform/errors.ts";
 import { modifiedAt, readText, statOf } from "../../platform/files.ts";
 import { lock } from "../../platform/locks.ts";
 import { isWithin } from "../../platform/paths.ts";
-import { abortable } from "../../platform/time.ts";
 import { type AgentRecord, loadAgents, tenantOf } from "../panes/records.ts";
 import { listPanes } from "../panes/roster.ts";
 import { type Sighting, survey } from "../status/observe.ts";
@@ -114,7 +113,7 @@ export async function readLedger(context: Context): Promise<Entry[]> {
 /** Held from reading the ledger to acting on it, by all that remove an agent or start one where another has been. */
 export function takeTurnAtLedger({ state, signal }: Context): Promise<Disposable> {
   state.create();
-  return abortable(lock(state.lockFile("restore")), signal);
+  return lock(state.lockFile("restore"), signal);
 }
 
 /** The agents that work in a worktree, live ones first. */

@@ -2,7 +2,7 @@
 import type { Context } from "../../platform/context.ts";
 import { messageOf, usageError } from "../../platform/errors.ts";
 import { lock } from "../../platform/locks.ts";
-import { abortable, isoSeconds } from "../../platform/time.ts";
+import { isoSeconds } from "../../platform/time.ts";
 import { announce } from "../alerts/announce.ts";
 import { changePrompt, type Delivery, ended, type Prompt, promptById, recentPrompts } from "../delivery/prompts.ts";
 import { send } from "../delivery/send.ts";
@@ -83,7 +83,7 @@ export function withdrawWaking({ store }: Context, letters: readonly Letter[], r
 
 /** Letters that wait for a busy agent go in together, as one prompt. */
 async function wake(context: Context, { sighting, ids }: Entry, letter: Letter): Promise<Prompt | undefined> {
-  using _turn = await abortable(lock(context.state.lockFile("mail")), context.signal);
+  using _turn = await lock(context.state.lockFile("mail"), context.signal);
   const waiting = lettersTo(context.store, ids).filter(({ read_at, prompt_id }) => read_at === null && prompt_id);
   const fits = waiting.reduce((length, { text }) => length + text.length, 0) < PROMPT_LENGTH;
   const letters = [...(fits ? withdrawWaking(context, waiting, "it goes in with later mail") : []), letter];

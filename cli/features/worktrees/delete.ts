@@ -5,13 +5,12 @@ import { Git } from "../../platform/git/client.ts";
 import { gitFolderOf } from "../../platform/git/repository.ts";
 import { lock } from "../../platform/locks.ts";
 import { dirname } from "../../platform/paths.ts";
-import { abortable } from "../../platform/time.ts";
 import { type Worktree, worktreeById } from "./records.ts";
 import { isPresent } from "./snapshot.ts";
 
 /** Git does not guard its list of worktrees against two changes at once. */
 export function takeTurnAtWorktrees({ state, signal }: Context): Promise<Disposable> {
-  return abortable(lock(state.lockFile("worktrees")), signal);
+  return lock(state.lockFile("worktrees"), signal);
 }
 
 /** Git's own folder for a worktree, which outlasts a folder that was deleted by hand. */

@@ -6,7 +6,6 @@ import { Git } from "../../platform/git/client.ts";
 import { makeCommit, type TrialMerge, tryMerges } from "../../platform/git/merges.ts";
 import { branchOf, gitFolderOf } from "../../platform/git/repository.ts";
 import { lock } from "../../platform/locks.ts";
-import { abortable } from "../../platform/time.ts";
 import { moveBranch, overlapOf } from "./base_branch.ts";
 import { forkOf, withSquashed } from "./changes.ts";
 import { checkCommit, type Checked } from "./check.ts";
@@ -186,8 +185,8 @@ export function requireBase({ base }: Pick<Worktree, "base">, into: string | und
 export async function mergeWorktree(context: Context, worktree: Worktree, merging: Merging): Promise<Merge> {
   const base = requireBase(worktree, merging.into);
   context.progress("Waiting for another merge to end");
-  using _turn = await abortable(
-    lock(context.state.lockFile(`merge-${digestOf(worktree.repository).slice(0, 16)}`)),
+  using _turn = await lock(
+    context.state.lockFile(`merge-${digestOf(worktree.repository).slice(0, 16)}`),
     context.signal,
   );
   context.progress(`Merging ${merging.label} into ${base}`);

@@ -10,7 +10,6 @@ import { repositoryOf } from "../../platform/git/repository.ts";
 import { lock } from "../../platform/locks.ts";
 import { basename, dirname } from "../../platform/paths.ts";
 import { fieldsIn } from "../../platform/settings_file.ts";
-import { abortable } from "../../platform/time.ts";
 import { DROP_FOLDER, dropFolderOf, type Dropped, droppedIn, setAside, takeOut } from "./drop_folder.ts";
 import { carryOut, memberNamed, refusal, requestIn, senderIn, tell } from "./requests.ts";
 
@@ -74,7 +73,7 @@ export async function handleDropped(context: Context, roster: readonly Pane[]): 
   let hasMore = false;
   for (const [folder, since] of foldersOf(roster)) {
     if (droppedIn(folder, since).length === 0) continue;
-    using _turn = await abortable(lock(context.state.lockFile("dropped")), context.signal);
+    using _turn = await lock(context.state.lockFile("dropped"), context.signal);
     const tracked = await trackedIn(context, folder);
     const files = droppedIn(folder, since, (name) => tracked !== undefined && !tracked.includes(fold(name)));
     for (const file of files) await handle(context, folder, file);

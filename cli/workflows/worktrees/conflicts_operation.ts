@@ -10,7 +10,6 @@ import { listOf } from "../../features/worktrees/unsaved.ts";
 import type { Context } from "../../platform/context.ts";
 import { lock } from "../../platform/locks.ts";
 import { defineOperation, toggle } from "../../platform/operation.ts";
-import { abortable } from "../../platform/time.ts";
 import { warningOf } from "../../platform/view.ts";
 
 interface Conflict {
@@ -113,7 +112,7 @@ export default defineOperation({
 
     const prompts: Prompt[] = [];
     {
-      using _turn = await abortable(lock(context.state.lockFile("notify")), context.signal);
+      using _turn = await lock(context.state.lockFile("notify"), context.signal);
       for (const { worktree } of owned) prompts.push(...await notify(context, ledger, worktree, collisions));
     }
     return { ...result, notified: (await awaitDelivery(context, prompts)).results };
