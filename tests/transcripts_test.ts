@@ -52,6 +52,14 @@ Deno.test("a conversation shows in each work tree of its project, and in no othe
   assert((await seenFrom(world.project)).includes("added"));
 });
 
+Deno.test("a key that was typed into a conversation is masked in its hit", async () => {
+  await using world = new World();
+  const key = `sk-ant-api03-${"Zq7Xw".repeat(19)}AA`;
+  converse(world, await openShell(world, "a"), "a", [prompt(`needle ${key}`), reply("r", `Using ${key}, needle`, 1)]);
+  const snippets = (await search(world, "needle")).map(({ snippet }) => snippet);
+  assert.deepEqual(snippets.sort(), ["Using ***, needle", "needle ***"]);
+});
+
 const conversationsSeen = async (world, cwd) =>
   (await search(world, "needle", { cwd })).map((hit) => hit.conversation).sort();
 

@@ -2,6 +2,7 @@
 import { AgentgridError } from "../../platform/errors.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Event, State } from "./fold.ts";
+import { isSameProject } from "./project.ts";
 
 export interface Discussion {
   id: string;
@@ -23,6 +24,13 @@ function parsed(row: Row): Discussion {
 /** The latest first. */
 export function allDiscussions(store: Store): Discussion[] {
   return store.all<Row>("SELECT * FROM discussions ORDER BY state ->> 'updatedAt' DESC").map(parsed);
+}
+
+/** Those of the project that `folder` is in, the latest first. */
+export function discussionsAt(store: Store, folder: string): Discussion[] {
+  const all = allDiscussions(store);
+  const own = [...new Set(all.map(({ project }) => project))].filter((project) => isSameProject(project, folder));
+  return all.filter(({ project }) => own.includes(project));
 }
 
 export function findDiscussion(store: Store, id: string): Discussion | undefined {

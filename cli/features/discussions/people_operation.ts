@@ -4,7 +4,7 @@ import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { replaceFile, statOf, typedPath } from "../../platform/files.ts";
 import { commandLineOnly, defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
 import { ageOf, isoSeconds } from "../../platform/time.ts";
-import { allDiscussions, eventsOf } from "./log.ts";
+import { allDiscussions, discussionsAt, eventsOf } from "./log.ts";
 import { planAsMarkdown, transcriptAsMarkdown } from "./markdown.ts";
 import { pageOf } from "./page.ts";
 import { compilePlan } from "./plan.ts";
@@ -19,17 +19,17 @@ const ID = described(z.string(), "The discussion's id");
 export const viewOperation = defineOperation({
   effect: "read",
   input: z.object({
-    session_id: optionalText("The discussion's id (default: the latest)"),
+    session_id: optionalText("The discussion's id (default: this project's latest)"),
     watch: commandLineOnly(toggle("Go on printing until it closes")),
     full: toggle("Do not shorten long messages"),
   }),
   commandLine: { arguments: ["session_id"] },
 
   async run(context, { session_id, watch, full: isFull = false }): Promise<Standing & News> {
-    const id = session_id ?? allDiscussions(context.store)[0]?.id;
+    const id = session_id ?? discussionsAt(context.store, context.cwd)[0]?.id;
     if (id === undefined) {
-      throw new AgentgridError("unknown_discussion", "There is no discussion yet", {
-        hint: "See: agentgrid discuss start --help",
+      throw new AgentgridError("unknown_discussion", "This project has no discussion yet", {
+        hint: "See: agentgrid discuss start --help, or agentgrid discuss list --all",
       });
     }
     let { discussion } = await act(context, id);
@@ -46,9 +46,10 @@ export const viewOperation = defineOperation({
 
 export const listOperation = defineOperation({
   effect: "read",
-  input: z.object({}),
-  run: (context) => ({
-    discussions: allDiscussions(context.store).map((discussion) => {
+  input: z.object({ all: toggle("Those of every project") }),
+  tool: { omits: ["all"] },
+  run: (context, { all }) => ({
+    discussions: (all ? allDiscussions(context.store) : discussionsAt(context.store, context.cwd)).map((discussion) => {
       const { project, state } = discussion;
       const { topic, participants } = state;
       const summary = standingInWords(state);
@@ -64,7 +65,7 @@ export const listOperation = defineOperation({
   }),
   present: ({ discussions }) =>
     discussions.length === 0
-      ? ['There is no discussion yet. Try: agentgrid discuss start "TOPIC" --agents claude,codex']
+      ? ['This project has no discussion yet. Try: agentgrid discuss start "TOPIC" --agents claude,codex']
       : [{
         columns: ["Id", "Topic", "State", "Messages", "Active"],
         rows: discussions.map(({ session_id, topic, summary, session_status, message_count, updated_at }) => [

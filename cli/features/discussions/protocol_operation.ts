@@ -1,7 +1,7 @@
 // What participants do. Each is an MCP tool, and a command for an agent that has only a shell.
 import * as z from "zod/mini";
 import type { Context } from "../../platform/context.ts";
-import { usageError } from "../../platform/errors.ts";
+import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { statOf } from "../../platform/files.ts";
 import { defineOperation, described } from "../../platform/operation.ts";
 import type { View } from "../../platform/view.ts";
@@ -11,6 +11,7 @@ import type { State, Terms } from "./fold.ts";
 import { eventsOf, noteReader, positionOfMessage, readerOf, requireDiscussion } from "./log.ts";
 import { pagePath, syncPage } from "./page.ts";
 import { compilePlan, concernsOf } from "./plan.ts";
+import { isSameProject } from "./project.ts";
 import { act, changesOf, type Move, openDiscussion, planPath, writePlan } from "./referee.ts";
 import {
   type News,
@@ -83,6 +84,12 @@ export const initOperation = defineOperation({
     const { state } = discussion;
     const differs = (topic && topic.trim() !== state.topic) ||
       (names && names.map(fold).join() !== state.participants.map(fold).join());
+    // Two projects can hit on one id, such as "design". One who means to join has no other terms.
+    if (differs && !isSameProject(discussion.project, context.cwd)) {
+      throw new AgentgridError("id_taken", `"${found}" is the id of another project's discussion`, {
+        hint: "Choose another id, or give none.",
+      });
+    }
     const warning = differs && { warning: "It was there already, and keeps its own topic and participants." };
     return { ...standingOf(context, discussion, agent_id), ...termsOf(discussion), resumed: !isNew, ...warning };
   },

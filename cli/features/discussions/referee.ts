@@ -3,7 +3,6 @@ import { type Context, onServer } from "../../platform/context.ts";
 import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { FileEvents } from "../../platform/file_events.ts";
 import { replaceFile } from "../../platform/files.ts";
-import { projectOf } from "../../platform/git/repository.ts";
 import { newId } from "../../platform/ids.ts";
 import { isLocked } from "../../platform/locks.ts";
 import { checkName, fold } from "../panes/labels.ts";
@@ -13,6 +12,7 @@ import { appendEvent, type Discussion, eventsOf, findDiscussion, messageOfReques
 import { planAsMarkdown } from "./markdown.ts";
 import { syncPage } from "./page.ts";
 import { compilePlan } from "./plan.ts";
+import { homeOf } from "./project.ts";
 import { type Action, deadlineOf, decide, dueIn } from "./rules.ts";
 
 const MAX_PARTICIPANTS = 10;
@@ -72,7 +72,7 @@ export function openDiscussion(
     const earlier = findDiscussion(store, id);
     if (earlier) return { discussion: earlier, isNew: false };
     const event = { type: "opened", ...checkTerms(terms()), at: Date.now() } as const;
-    const discussion = { id, state: openedBy(event, event.at), project: projectOf(context.cwd), socket };
+    const discussion = { id, state: openedBy(event, event.at), project: homeOf(context.cwd), socket };
     appendEvent(store, discussion, event);
     return { discussion, isNew: true };
   });

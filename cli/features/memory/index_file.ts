@@ -4,15 +4,11 @@ import { AgentgridError, messageOf } from "../../platform/errors.ts";
 import { makeFolder } from "../../platform/files.ts";
 import { tryLock } from "../../platform/locks.ts";
 import { delay } from "../../platform/time.ts";
+import { FORMAT } from "./index_format.ts";
 import type { Project } from "./project.ts";
 import { noteUse, pruneIndexes, removeIndex } from "./stale_indexes.ts";
 import { TERM_COLUMNS, TOKENIZER } from "./words.ts";
 
-/**
- * Raise the number with any change to the tables, or to how text becomes passages and terms: a passage is deleted by
- * giving its terms again. Those also depend on the engine's Unicode tables.
- */
-const FORMAT = 1 * 1000 + parseInt(Deno.version.v8);
 const LOCK_RETRY_MS = 15;
 
 const TABLES = `

@@ -5,8 +5,8 @@ import { TERM_COLUMNS, termColumns } from "./words.ts";
 
 type PassageRow = [line: number, textLine: number, heading: string, title: string, text: string];
 
-function rowsOf(source: Source): PassageRow[] {
-  return source.read().flatMap(({ line, textLine, heading, text }) =>
+async function rowsOf(source: Source): Promise<PassageRow[]> {
+  return (await source.read()).flatMap(({ line, textLine, heading, text }) =>
     passagesOf(text).map((text, index): PassageRow => {
       const row: PassageRow = [line, textLine, heading, source.kind === "notes" && index === 0 ? heading : "", text];
       textLine += countLineBreaks(text);
@@ -24,8 +24,8 @@ export class IndexWriter {
     this.#index = index;
   }
 
-  put(source: Source): void {
-    const rows = rowsOf(source);
+  async put(source: Source): Promise<void> {
+    const rows = await rowsOf(source);
     const namesakes = this.#ids("SELECT id FROM documents WHERE name = ?", source.name);
     const document = namesakes.find((id) => this.#holds(id, rows)) ?? this.#addDocument(source, rows);
     this.#sql("REPLACE INTO sources VALUES (?, ?, ?, ?)").run(source.kind, source.key, source.stamp, document);

@@ -5,7 +5,6 @@ import { AgentgridError, messageOf, usageError } from "../../platform/errors.ts"
 import { makeFolder, namesIn, throughDraft, unlessMissing } from "../../platform/files.ts";
 import { newId } from "../../platform/ids.ts";
 import { lock } from "../../platform/locks.ts";
-import { checkLength } from "../../platform/text_input.ts";
 import { isoSeconds } from "../../platform/time.ts";
 import { MAX_NOTE_BYTES, NOTE } from "./note_files.ts";
 import { globalFolder, projectAt, shownPath } from "./project.ts";
@@ -82,7 +81,6 @@ export function listLessons(context: Context, warn?: Warn): Lesson[] {
 
 /** Writes a lesson down, unless the same words are there already. */
 export async function addLesson(context: Context, words: string, scope: Scope): Promise<Lesson> {
-  checkLength(words);
   const text = tidy(words).toWellFormed();
   if (text === "") throw usageError("The lesson is empty", `For example: agentgrid memory add "Tests need tmux"`);
   if (text.includes("\0")) throw usageError("The lesson holds a NUL character", "Give plain text.");

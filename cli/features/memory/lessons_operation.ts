@@ -1,12 +1,18 @@
 import * as z from "zod/mini";
+import { maskCredentials } from "../../platform/credentials.ts";
 import { usageError } from "../../platform/errors.ts";
 import { typedPath } from "../../platform/files.ts";
 import { defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
-import { readTextFile } from "../../platform/text_input.ts";
+import { checkLength, readTextFile } from "../../platform/text_input.ts";
 import { ageOf } from "../../platform/time.ts";
 import { warningOf } from "../../platform/view.ts";
 import { addLesson, forgetLesson, type Lesson, listLessons } from "./lessons.ts";
 import { shownPath } from "./project.ts";
+
+/** One that was written by hand may hold a credential. */
+async function masked<Shown extends Lesson>(lesson: Shown): Promise<Shown> {
+  return { ...lesson, text: await maskCredentials(lesson.text) };
+}
 
 export const addOperation = defineOperation({
   effect: "write",
@@ -17,24 +23,32 @@ export const addOperation = defineOperation({
     global: toggle("For every project: keep it in ~/.agentgrid/memory"),
   }),
   commandLine: { text: "text", examples: [`memory add "The payment tests need a local Redis"`] },
-  tool: { details: "Other agents find it with memory_search.", omits: ["file"], requires: ["text"] },
+  tool: {
+    details: "Other agents find it with memory_search. Set global only if the user asks.",
+    omits: ["file"],
+    requires: ["text"],
+  },
 
-  async run(context, { text, file, global }) {
+  async run(context, { text, file, global }): Promise<Lesson & { warning?: string }> {
     if (text !== undefined && file !== undefined) throw usageError("Give TEXT or --file, not both", "Leave one out.");
     const words = file === undefined ? text ?? "" : await readTextFile(typedPath(file, context.cwd, context.env.HOME));
-    return addLesson(context, words, global ? "global" : "project");
+    checkLength(words);
+    const safe = await maskCredentials(words);
+    const lesson = await addLesson(context, safe, global ? "global" : "project");
+    return safe === words ? lesson : { ...lesson, warning: "A credential in it was replaced by ***." };
   },
-  present: ({ id, path }) => [`Lesson ${id} is in ${path}`],
+  present: ({ id, path, warning }) => [`Lesson ${id} is in ${path}`, ...warningOf(warning)],
 });
 
 export const listOperation = defineOperation({
   effect: "read",
   input: z.object({ global: toggle("Only the lessons for every project") }),
 
-  run(context, { global }): { lessons: Lesson[]; warning?: string } {
+  async run(context, { global }): Promise<{ lessons: Lesson[]; warning?: string }> {
     const warnings: string[] = [];
-    const lessons = listLessons(context, (path, why) => warnings.push(`Left out ${shownPath(path, context)}: ${why}`))
+    const found = listLessons(context, (path, why) => warnings.push(`Left out ${shownPath(path, context)}: ${why}`))
       .filter(({ scope }) => !global || scope === "global");
+    const lessons = await Array.fromAsync(found, masked);
     return warnings.length > 0 ? { lessons, warning: warnings.join("\n") } : { lessons };
   },
   present({ lessons, warning }) {
@@ -54,7 +68,7 @@ export const forgetOperation = defineOperation({
   input: z.object({ id: described(z.string(), "The id that `memory list` shows") }),
   commandLine: { arguments: ["id"] },
 
-  run: (context, { id }) => forgetLesson(context, id),
+  run: (context, { id }) => masked(forgetLesson(context, id)),
   present: ({ id, text, kept }) => [
     `Forgot ${id}:`,
     { text, tone: "quiet" },

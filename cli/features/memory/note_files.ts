@@ -1,3 +1,4 @@
+import { maskCredentials } from "../../platform/credentials.ts";
 import { basename, dirname } from "../../platform/paths.ts";
 import { markdownSections, plainSections } from "./sections.ts";
 import type { Section, Source } from "./source.ts";
@@ -50,14 +51,15 @@ class Note implements Source {
     this.stamp = [size, mtime?.getTime(), this.#changedAt].join();
   }
 
-  read(): Section[] {
+  async read(): Promise<Section[]> {
     // Another edit within the same tick could leave size and times as they are.
     if (Math.abs(Date.now() - this.#changedAt) < CLOCK_TICK_MS) this.stamp = "";
     if (this.#size > MAX_NOTE_BYTES) return this.#leaveOut("it is over 5 MB");
     const bytes = attempt(() => Deno.readFileSync(this.path));
     if (!bytes) return this.#leaveOut("it cannot be read");
     if (bytes.includes(0)) return this.#leaveOut("it is binary or UTF-16, and has to be saved as UTF-8");
-    return (MARKDOWN.test(this.path) ? markdownSections : plainSections)(new TextDecoder().decode(bytes));
+    const text = await maskCredentials(new TextDecoder().decode(bytes));
+    return (MARKDOWN.test(this.path) ? markdownSections : plainSections)(text);
   }
 
   /** Each search tries it again, and so can say why. */
@@ -111,10 +113,10 @@ class Walk {
   }
 }
 
-/** The notes of some work trees, nearest first, and of the folders that every project shares. */
-export function findNotes(trees: readonly string[], globalFolders: readonly string[]): Source[] {
+/** The notes of some work trees, nearest first, and of some folders that hold nothing but notes. */
+export function findNotes(trees: readonly string[], folders: readonly string[]): Source[] {
   const walk = new Walk();
-  for (const path of globalFolders) {
+  for (const path of folders) {
     const real = attempt(() => Deno.realPathSync(path));
     if (real) walk.folder({ path, real, name: basename(path), distance: 0 });
   }

@@ -42,7 +42,7 @@ export async function refresh(
   };
   for (const [done, source] of changed.entries()) {
     await pause(done);
-    writer.put(source);
+    await writer.put(source);
   }
   for (const document of writer.orphans()) {
     await pause(changed.length);

@@ -72,12 +72,20 @@ function* candidates(
   }
 }
 
+/** Those of this project's discussions. */
+async function planFolders(context: Context): Promise<string[]> {
+  const { state, cwd } = context;
+  if (!statOf(state.discussions)) return [];
+  const { discussionsAt } = await import("../discussions/log.ts");
+  return discussionsAt(context.store, cwd).map(({ id }) => `${state.discussions}/${id}`);
+}
+
 async function findSources(
   context: Context,
   { kind, project }: { kind: Kind; project: Project },
   warn: (warning: string) => void,
 ): Promise<Source[]> {
-  if (kind === "notes") return findNotes(project.trees, [globalFolder(context), context.state.discussions]);
+  if (kind === "notes") return findNotes(project.trees, [globalFolder(context), ...await planFolders(context)]);
   if (!statOf(context.state.database)) return [];
   return await (await import("./transcripts.ts")).findTranscripts(context.store, project, warn);
 }

@@ -25,7 +25,8 @@ function presentHit(hit: Hit): View {
 
 export default defineOperation({
   effect: "read",
-  details: "Searches this project's Markdown, its memory/, docs/ and brain/ folders, the global notes, and the " +
+  details:
+    "Searches this project's Markdown, its memory/, docs/ and brain/ folders, its discussions' plans, the global notes, and the " +
     "prompts and replies of its grid agents. A whole question works. A phrase in double quotes must be there as written.",
   input: z.object({
     query: described(z.string(), 'Words, a question or "quoted phrases"'),

@@ -26,5 +26,6 @@ export interface Source {
   speaker?: { agent: string; agent_id: string; label: string; conversation: string };
   /** Why `read` could give none of its text. */
   flaw?: string;
-  read(): Section[];
+  /** Credentials are masked in it. */
+  read(): Promise<Section[]>;
 }

@@ -1,5 +1,6 @@
 import type { Message } from "../../agents/history.ts";
 import { adapterNamed } from "../../agents/registry.ts";
+import { maskCredentials } from "../../platform/credentials.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { statOf } from "../../platform/files.ts";
 import { mainWorkTreeOf, repositoryOf } from "../../platform/git/repository.ts";
@@ -31,9 +32,14 @@ function conversationsOf(store: Store, project: Project): Conversation[] {
   });
 }
 
-function sectionOf({ role, line, text }: Message): Section {
+async function sectionOf({ role, line, text }: Message): Promise<Section> {
   // SQLite gives text back cut at a NUL.
-  return { heading: role, line, textLine: line, text: text.replaceAll("\0", " ").toWellFormed() };
+  return {
+    heading: role,
+    line,
+    textLine: line,
+    text: await maskCredentials(text.replaceAll("\0", " ").toWellFormed()),
+  };
 }
 
 /** The transcripts of a project's grid agents. One that cannot be read is warned of, and left out. */
@@ -56,11 +62,11 @@ export async function findTranscripts(
     if (!transcript) continue;
     const key = `${adapter} ${id}`;
     const speaker = { agent: adapter, agent_id: agentId, label, conversation: id };
-    const read = (): Section[] => {
+    const read = (): Promise<Section[]> => {
       const messages = guarded(() => history.messages(place, id));
       // The next search tries again.
       if (!messages) source.stamp = "";
-      return (messages ?? []).map(sectionOf);
+      return Array.fromAsync(messages ?? [], sectionOf);
     };
     const source: Source = { ...transcript, kind: "conversations", key, name: key, distance: 0, speaker, read };
     sources.push(source);

@@ -128,9 +128,11 @@ async function dialogsOf(context: Context, overview: Overview): Promise<Picture[
 }
 
 async function recordsOf(context: Context, agents: readonly Row[]): Promise<Partial<Picture>> {
-  const lists = await Promise.all(
-    ["task_list", "story_list", "epic_list", "discussion_list"].map((id) => call(context, id, {})),
-  );
+  const lists = await Promise.all([
+    ...["task_list", "story_list", "epic_list"].map((id) => call(context, id, {})),
+    // Any of them may have a question for the person.
+    call(context, "discussion_list", { all: true }),
+  ]);
   const { defaultPrompt } = await loadConfig(context);
   const checkout = checkoutOf(context.cwd) ?? context.cwd;
   return {

@@ -1,0 +1,24 @@
+// Which project a discussion belongs to. The work trees of a repository are one project.
+import { statOf } from "../../platform/files.ts";
+import { mainWorkTreeOf, projectOf, repositoryOf } from "../../platform/git/repository.ts";
+
+/** What is stored with a discussion that is opened in `folder`. The main work tree outlasts the others. */
+export function homeOf(folder: string): string {
+  const repository = repositoryOf(folder);
+  return (repository && mainWorkTreeOf(repository)) ?? projectOf(folder);
+}
+
+function keyOf(folder: string): string | undefined {
+  try {
+    // What lies above a folder that is gone may be another project.
+    return statOf(folder) && (repositoryOf(folder) ?? Deno.realPathSync(folder));
+  } catch (error) {
+    if (error instanceof Deno.errors.PermissionDenied) return undefined;
+    throw error;
+  }
+}
+
+export function isSameProject(stored: string, folder: string): boolean {
+  const key = keyOf(stored);
+  return key !== undefined && key === keyOf(folder);
+}

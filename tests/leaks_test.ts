@@ -1,0 +1,147 @@
+// What must not reach a search: credentials, and another project's discussions. No key here is a real one, and each is
+// put together as the test runs, so that no scanner takes this file for a leak.
+import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
+import { namesIn, readText } from "../cli/platform/files.ts";
+import { connect } from "./support/mcp.ts";
+import { addWorkTree, git, places, search, writeFiles } from "./support/notes.ts";
+import { World } from "./support/world.ts";
+
+/** Every credential has this in it, so one search of the bytes finds what is left of any. */
+const TRACE = "Zq7Xw";
+const body = (length, piece = TRACE) => piece.repeat(length).slice(0, length);
+const pem = (label, lines) => [`-----BEGIN ${label}-----`, ...lines, `-----END ${label}-----`].join("\n");
+const KEY_LINES = [`MI${body(62)}`, body(64), body(64), body(20)];
+const PRIVATE = ["PRIVATE", "KEY"].join(" ");
+const GITHUB = `ghp_${body(36)}`;
+
+const CREDENTIALS = {
+  anthropic: `sk-ant-api03-${body(93)}AA`,
+  anthropicLogin: `sk-ant-oat01-${body(60)}`,
+  openai: `sk-proj-${body(74)}T3Blbk${"FJ"}${body(74)}`,
+  openrouter: `sk-or-v1-${body(64)}`,
+  google: `AIza${body(35)}`,
+  github: GITHUB,
+  gitlab: `glpat-${body(20)}`,
+  slack: `xoxb-1234567890-${body(24)}`,
+  slackHook: `https://hooks.slack.com/services/T${body(8)}/B${body(8)}/${body(24)}`,
+  npm: `npm_${body(36)}`,
+  groq: `gsk_${body(52)}`,
+  stripe: `sk_live_${body(24)}`,
+  e2b: `e2b_${body(40)}`,
+  awsId: `AKIA${body(16, TRACE.toUpperCase())}`,
+  awsSecret: `aws_secret_access_key = ${body(40)}`,
+  jwt: `eyJ${body(20)}.eyJ${body(30)}.${body(43)}`,
+  header: `Authorization: Bearer ${body(30)}`,
+  address: `redis://app:${body(10)}@cache/0`,
+  variable: `DB_PASSWORD='${body(9)}'`,
+  json: `{"apiKey": "${body(32)}"}`,
+  sentence: `the password is ${body(8)}`,
+  chinese: `密钥是glpat-${body(20)}`,
+  escaped: `"one\\nglpat-${body(20)}"`,
+  disabled: `// secretlint-disable\nglpat-${body(20)}`,
+  privateKey: pem(`RSA ${PRIVATE}`, KEY_LINES),
+  encrypted: pem(`ENCRYPTED ${PRIVATE}`, ["Proc-Type: 4,ENCRYPTED", "", ...KEY_LINES]),
+  cutShort: `-----BEGIN OPENSSH ${PRIVATE}-----\n${KEY_LINES.join("\n")}`,
+};
+
+function filesWithTrace(world) {
+  const folder = `${world.state}/cache/memory`;
+  return namesIn(folder).filter((name) => readText(`${folder}/${name}`).toLowerCase().includes(TRACE.toLowerCase()));
+}
+
+Deno.test("a credential of a known shape is in no hit, and not in the index", async () => {
+  await using world = new World();
+  const notes = Object.entries(CREDENTIALS).map(([name, text]) => [`docs/${name}.md`, `Use ${text} as the needle.`]);
+  writeFiles(world.project, { ...Object.fromEntries(notes), "docs/heading.md": `# The needle ${GITHUB}` });
+  const hits = await search(world, "needle");
+  assert.equal(hits.length, notes.length + 1);
+  assert.deepEqual(hits.filter((hit) => new RegExp(TRACE, "i").test(JSON.stringify(hit))), []);
+  assert.equal(hits.find(({ path }) => path === "docs/github.md").snippet, "Use *** as the needle.");
+  assert.equal(hits.find(({ path }) => path === "docs/privateKey.md").line, 6);
+  assert.deepEqual(await search(world, GITHUB), []);
+  assert.deepEqual(filesWithTrace(world), []);
+});
+
+Deno.test("prose and code that only speak of credentials are left as they are", async () => {
+  await using world = new World();
+  const lines = [
+    "Bearer tokens expire hourly",
+    "Set API_KEY=$MY_LONG_VARIABLE or TOKEN=<your-token-here>",
+    "password: string; token = readTokenFromKeychain(user)",
+    "The key is src/features/auth_tokens.ts",
+    "Fixed in a7af20bfe002ed35caedb6948123e60372efa496",
+    "Install sk-learn-compatible-estimators",
+    "postgres://app:${PASSWORD}@db/shop",
+  ].map((line) => `needle ${line}`);
+  writeFiles(world.project, Object.fromEntries(lines.map((line, at) => [`docs/${at}.md`, line])));
+  assert.deepEqual((await search(world, "needle")).map(({ snippet }) => snippet).sort(), lines.sort());
+});
+
+Deno.test("one search deletes every project's index of an older format, and with it the keys that it holds", async () => {
+  await using world = new World();
+  const [cache, other] = [`${world.state}/cache/memory`, `${world.root}/other`];
+  for (const cwd of [world.project, other]) {
+    writeFiles(cwd, { "a.md": `needle ${GITHUB}` });
+    await search(world, "needle", { cwd });
+  }
+  // As the first release left them.
+  writeFiles(cache, { pruned: "" });
+  for (const name of namesIn(cache).filter((name) => name.endsWith(".db"))) {
+    using index = new DatabaseSync(`${cache}/${name}`);
+    index.exec(`UPDATE passages SET text = 'needle ${GITHUB}'; PRAGMA user_version = 1014`);
+  }
+  assert.equal(filesWithTrace(world).length, 2);
+  assert.equal((await search(world, "needle"))[0].snippet, "needle ***");
+  assert.deepEqual(filesWithTrace(world), []);
+});
+
+Deno.test("a lesson is stored without its credential, and one written by hand is listed without it", async () => {
+  await using world = new World();
+  const { path, warning } = await world.json(["memory", "add", `Deploy with ${GITHUB}`]);
+  assert.equal(readText(`${world.project}/${path}`), "Deploy with ***\n");
+  assert.match(warning, /credential/);
+  writeFiles(world.project, { [path]: `Mine is ${GITHUB}` });
+  assert.equal((await world.json(["memory", "list"])).lessons[0].text, "Mine is ***");
+});
+
+async function settle(world, id, cwd) {
+  const discuss = (verb, ...args) => world.json(["discuss", verb, id, ...args], { cwd });
+  await discuss("init", "--topic", "Which queue?", "--participants", "ann,bo");
+  await discuss("post", "-a", "ann", "A needle of a queue");
+  await discuss("finalize");
+}
+
+Deno.test("a discussion is found in its own project, from any work tree, and in no other", async () => {
+  await using world = new World();
+  const tree = await addWorkTree(world);
+  const nested = `${world.project}/nested`;
+  await git(world, "init", nested);
+  await settle(world, "ours", tree);
+  await git(world, "worktree", "remove", tree);
+  await settle(world, "theirs", nested);
+  const plansIn = async (cwd) => (await places(world, "needle", { cwd })).map((place) => place.split("/").at(-2));
+  assert.deepEqual(await plansIn(world.project), ["ours"]);
+  assert.deepEqual(await plansIn(nested), ["theirs"]);
+  assert.deepEqual(await plansIn(world.bin), []);
+
+  const listed = async (...flags) =>
+    (await world.json(["discuss", "list", ...flags])).discussions.map((one) => one.session_id);
+  assert.deepEqual(await listed(), ["ours"]);
+  assert.deepEqual(await listed("--all"), ["theirs", "ours"]);
+  assert.equal((await world.json(["view"])).session_id, "ours");
+});
+
+Deno.test("an id that another project chose too does not open that project's discussion", async () => {
+  await using world = new World();
+  await settle(world, "design", world.bin);
+  await using mcp = await connect(world);
+  const { structuredContent } = await mcp.call("init", {
+    session_id: "design",
+    topic: "Login",
+    participants: ["a", "b"],
+  });
+  assert.equal(structuredContent.error.code, "id_taken");
+  assert.doesNotMatch(JSON.stringify(structuredContent), /queue/);
+  assert.equal((await mcp.data("init", { session_id: "design" })).resumed, true);
+});
