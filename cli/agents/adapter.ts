@@ -1,5 +1,6 @@
 import type { ProcessSource } from "../platform/processes/source.ts";
 import type { Environment } from "../platform/state_folder.ts";
+import type { Dialogs } from "./dialogs/dialog.ts";
 import type { Headless } from "./headless.ts";
 import type { History } from "./history.ts";
 import type { Marks } from "./marks.ts";
@@ -140,6 +141,8 @@ export interface Adapter {
   screenRules: readonly ScreenRule[];
   readBox(screen: Screen): InputBox | undefined;
   keyboard: Keyboard;
+  /** Reads what its dialogs ask. Few looks do, so it is loaded on demand. */
+  dialogs(): Promise<Dialogs>;
 
   /** Interrupted before its first word, it records nothing and puts the prompt back in the box. */
   interruptsSilently?: boolean;

@@ -61,6 +61,7 @@ export const claude: Adapter = {
   interruptsSilently: true,
   readTurns,
   subAgentEndedAt,
+  dialogs: async () => (await import("./dialogs.ts")).dialogs,
   history: async () => (await import("./history.ts")).history,
   loadHeadless: async () => (await import("./headless.ts")).headless,
 };

@@ -73,6 +73,7 @@ export const codex: Adapter = {
     interruptKeys: ["Escape"],
   },
   readTurns,
+  dialogs: async () => (await import("./dialogs.ts")).dialogs,
   history: async () => (await import("./history.ts")).history,
   loadHeadless: async () => (await import("./headless.ts")).headless,
   conversationsSince,

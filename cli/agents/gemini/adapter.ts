@@ -100,6 +100,7 @@ export const gemini: Adapter = {
     interruptKeys: ["Escape"],
   },
   readTurns,
+  dialogs: async () => (await import("./dialogs.ts")).dialogs,
   history: async () => (await import("./history.ts")).history,
   loadHeadless: async () => (await import("./headless.ts")).headless,
   conversationsSince,

@@ -141,6 +141,7 @@ export const opencode: Adapter = {
     interruptKeys: ["Escape", "Escape"],
   },
   readTurns,
+  dialogs: async () => (await import("./dialogs.ts")).dialogs,
   history: async () => (await import("./history.ts")).history,
   loadHeadless: async () => (await import("./headless.ts")).headless,
   conversationsSince,

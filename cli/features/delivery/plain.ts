@@ -1,4 +1,5 @@
 import type { Context } from "../../platform/context.ts";
+import { isInLineMode } from "../../platform/line_mode.ts";
 import type { Sighting } from "../status/observe.ts";
 import { withdrawReports } from "../status/reports.ts";
 import { PANE_CHANGED, paste } from "./keys.ts";
@@ -15,9 +16,7 @@ function hasLongLine(text: string): boolean {
 
 async function readsLines(context: Context, { pane }: Sighting): Promise<boolean> {
   const terminal = (await context.tmux.run([["display", "-p", "-t", pane.id, "#{pane_tty}"]])).trim();
-  const args = [Deno.build.os === "linux" ? "-F" : "-f", terminal, "-a"];
-  const { stdout } = await new Deno.Command("stty", { args, stderr: "null" }).output();
-  return /(^|\s)icanon/.test(new TextDecoder().decode(stdout));
+  return await isInLineMode(terminal);
 }
 
 /** Why the text would not reach a plain program whole, if it would not. */

@@ -145,6 +145,16 @@ export function openPrompts({ store, tmux }: Context): Prompt[] {
   );
 }
 
+/** Moves the other prompts that wait for the same agent behind this one, in the order that they had. */
+export function putFirst(store: Store, { id, agent_id }: Prompt): void {
+  store.transaction(() => {
+    const others = "SELECT id FROM prompts WHERE agent_id = ? AND state = 'queued' AND id != ? ORDER BY rowid";
+    for (const other of store.all<{ id: string }>(others, agent_id, id)) {
+      store.run("UPDATE prompts SET rowid = (SELECT max(rowid) + 1 FROM prompts) WHERE id = ?", other.id);
+    }
+  });
+}
+
 export function textOfMessage(store: Store, messageId: number): string {
   return store.get<{ text: string }>("SELECT text FROM messages WHERE id = ?", messageId)?.text ?? "";
 }

@@ -1,5 +1,4 @@
 import * as z from "zod/mini";
-import { hasParentAgent } from "../../agents/environment.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
@@ -9,11 +8,12 @@ import { warningOf } from "../../platform/view.ts";
 import { ALL_HOSTS, GRID, TARGET } from "../panes/inputs.ts";
 import { fold } from "../panes/labels.ts";
 import { isKnownAgent } from "../panes/records.ts";
-import { listPanes, type Pane } from "../panes/roster.ts";
-import { callerAmong, gridOf, selectPanes } from "../panes/targets.ts";
+import { listPanes } from "../panes/roster.ts";
+import { gridOf, selectPanes } from "../panes/targets.ts";
 import { presentTroubles, type Standing } from "../remotes/standing.ts";
 import { type Sighting, survey } from "../status/observe.ts";
-import { type Author, type Prompt, promptsOfRequest, textOfMessage } from "./prompts.ts";
+import { authorOf } from "./author.ts";
+import { type Prompt, promptsOfRequest, textOfMessage } from "./prompts.ts";
 import { awaitDelivery, awaitReplies, type DeliveryReport, presentResults } from "./results.ts";
 import { send } from "./send.ts";
 import { cleanText } from "./text.ts";
@@ -46,14 +46,6 @@ async function textOf(context: Context, { message, file, target = "all" }: Parti
     ? `There is no prompt for the target "${target.slice(0, 50)}"`
     : "Give either the text or --file";
   throw usageError(fault, 'For example: agentgrid send 1 "explain this repo"');
-}
-
-/** As with mail, whatever runs in a grid's pane is that pane. */
-function authorOf(context: Context, roster: readonly Pane[]): Author {
-  const label = callerAmong(context, roster)?.label;
-  return label !== undefined || context.isTool || hasParentAgent(context.env)
-    ? { kind: "agent", label: label ?? "outside the grid" }
-    : { kind: "user" };
 }
 
 async function file(context: Context, request: Request, text: string): Promise<Prompt[]> {

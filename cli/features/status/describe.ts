@@ -1,11 +1,16 @@
+import { FROM_SCREEN, type InputRequest, lineOfOption } from "../../agents/input_request.ts";
+import type { Context } from "../../platform/context.ts";
 import { branchOf } from "../../platform/git/repository.ts";
 import { ageOf, isoSeconds } from "../../platform/time.ts";
-import type { View } from "../../platform/view.ts";
-import { presentTroubles, type Standing } from "../remotes/standing.ts";
+import { type View, warningOf } from "../../platform/view.ts";
+import { LOCAL, presentTroubles, type Standing } from "../remotes/standing.ts";
 import type { Sighting } from "./observe.ts";
 import { agentNameOf } from "./publish.ts";
 import { BADGES, type Status } from "./statuses.ts";
 import { NO_GRID } from "../panes/targets.ts";
+
+/** Among several panes, one request takes no more lines than this. */
+const REQUEST_LINES = 40;
 
 /** An agent, wherever one appears in JSON. */
 export interface Agent {
@@ -54,6 +59,21 @@ export function describe(sightings: readonly Sighting[]): Agent[] {
   });
 }
 
+/** An agent, with what it asks if it is at a dialog. */
+export interface AskingAgent extends Agent {
+  request: InputRequest | null;
+}
+
+export function describeAsking(context: Context, sightings: readonly Sighting[]): Promise<AskingAgent[]> {
+  return Promise.all(
+    describe(sightings).map(async (agent, at) => {
+      if (agent.status !== "needs-input") return { ...agent, request: null };
+      const { askingOf } = await import("./requests.ts");
+      return { ...agent, request: (await askingOf(context, sightings[at] as Sighting))?.request ?? null };
+    }),
+  );
+}
+
 export function gridTitleOf({ grid, host }: Pick<Agent, "grid" | "host">): string {
   return host === undefined ? grid : `${grid} on ${host}`;
 }
@@ -81,4 +101,31 @@ export function presentAgents(agents: readonly Agent[]): View {
       ]),
     },
   ]);
+}
+
+/** What each waiting agent asks, and how to answer it. */
+export function presentRequests(agents: readonly AskingAgent[]): View {
+  return agents.flatMap(({ id, label, host, request }) => {
+    if (!request) return [];
+    const { question, tool, detail, source, options, takes_text, takes_reason } = request;
+    const pane = host === undefined || host === LOCAL ? id : `${id} --host ${host}`;
+    const lines = detail ? detail.split("\n") : [];
+    const hidden = agents.length > 1 ? Math.max(0, lines.length - REQUEST_LINES) : 0;
+    // A command starts at its top, and a screen's question is at its foot.
+    const kept = source === "agent" ? lines.slice(0, lines.length - hidden) : lines.slice(hidden);
+    const ways = [options.length > 0 && "OPTION", takes_text && "--text TEXT", takes_reason && "--reason TEXT"];
+    const way = ways.filter(Boolean).join(" | ");
+    return [
+      "",
+      { text: `${label} asks${tool ? ` (${tool})` : ""}: ${question}`.trimEnd(), tone: "attention" as const },
+      ...kept.map((line) => `  │ ${line}`),
+      ...warningOf(hidden > 0 ? `  ${hidden} lines are left out. For all: agentgrid status ${pane}` : undefined),
+      ...(source === "screen" ? [{ text: `  ${FROM_SCREEN}`, tone: "quiet" as const }] : []),
+      ...options.map((option) => `  ${lineOfOption(option)}`),
+      {
+        text: way ? `  agentgrid answer ${pane} --expect ${request.id} ${way}` : `  agentgrid input ${pane} --key KEY`,
+        tone: "quiet" as const,
+      },
+    ];
+  });
 }

@@ -5,16 +5,16 @@ import { ALL_HOSTS, GRID, OPTIONAL_TARGET } from "../panes/inputs.ts";
 import { listPanes } from "../panes/roster.ts";
 import { type Selection, selectShown } from "../panes/targets.ts";
 import { presentTroubles, type Standing } from "../remotes/standing.ts";
-import { type Agent, describe, presentAgents, presentNoGrid } from "./describe.ts";
+import { type AskingAgent, describeAsking, presentAgents, presentNoGrid, presentRequests } from "./describe.ts";
 import { explain } from "./explain.ts";
 import { survey } from "./observe.ts";
 
-type Listing = { panes: (Agent & { evidence?: string[] })[]; hosts?: Standing[] };
+type Listing = { panes: (AskingAgent & { evidence?: string[] })[]; hosts?: Standing[] };
 
 async function look(context: Context, input: Selection & { explain?: boolean | undefined }): Promise<Listing> {
   const roster = await listPanes(context);
   const sightings = await survey(context, selectShown(context, roster, input), roster);
-  const agents = describe(sightings);
+  const agents = await describeAsking(context, sightings);
   if (!input.explain) return { panes: agents };
   const explanations = sightings.map(explain);
   return { panes: agents.map((agent, index) => ({ ...agent, evidence: explanations[index] ?? [] })) };
@@ -22,7 +22,8 @@ async function look(context: Context, input: Selection & { explain?: boolean | u
 
 export default defineOperation({
   effect: "read",
-  details: "Inside a grid it shows that grid; outside, every grid. It also puts stale borders right.",
+  details:
+    "Inside a grid it shows that grid; outside, every grid. It says what each waiting agent asks, and it puts stale borders right.",
   input: z.object({
     target: OPTIONAL_TARGET,
     grid: GRID,
@@ -48,6 +49,6 @@ export default defineOperation({
     const explanations = panes.flatMap(({ label, status, evidence }) =>
       evidence ? ["", `${label} is ${status}`, ...evidence.map((line) => `  ${line}`)] : []
     );
-    return [...presentAgents(panes), ...explanations, ...presentTroubles(hosts)];
+    return [...presentAgents(panes), ...presentRequests(panes), ...explanations, ...presentTroubles(hosts)];
   },
 });

@@ -1,0 +1,94 @@
+import type { Probe } from "../adapter.ts";
+import type { InputRequest, RequestOption } from "../input_request.ts";
+import type { OpenCall, Question } from "./open_calls.ts";
+
+/** Keys to press; text to type; or a key that moves the cursor until it is on an option. */
+export type Step = { key: string } | { text: string } | { moveTo: string; by?: string };
+
+export interface Choice extends RequestOption {
+  steps: readonly Step[];
+}
+
+/** An open dialog: what it asks, and how it is answered. */
+export interface Dialog extends Omit<InputRequest, "id" | "options" | "takes_text"> {
+  choices: Choice[];
+  /** The same for as long as the question is, wherever the cursor goes. */
+  fingerprint: string;
+  /** The tool call that it is about. */
+  callId?: string | undefined;
+  /** The id of the option that has the cursor. */
+  cursor?: string | undefined;
+  /** What gives its text field the keyboard, if it has one. */
+  textSteps?: readonly Step[] | undefined;
+  /** A text field has the keyboard, so letters are no shortcuts. */
+  isTyping: boolean;
+  /** A `digit` chooses at once. A `cursor` is moved, and then Enter pressed. A `line` is typed, with Enter. */
+  answeredBy: "digit" | "cursor" | "line";
+}
+
+/** The part of the screen that a dialog takes. */
+export interface DialogView {
+  /** Without its frame. */
+  lines: readonly string[];
+  /** The visible screen, with its colours. */
+  styled: readonly string[];
+  /** Some of its text is out of view. */
+  isClipped: boolean;
+}
+
+export interface PermissionMenu {
+  question: string;
+  choices: Choice[];
+  cursor: string | undefined;
+}
+
+/** How one agent draws its dialogs, and where it records what they are about. */
+export interface Dialogs {
+  /** Whether a line can be a dialog's first. The last such line is. */
+  isStart(line: string, above: string | undefined): boolean;
+  /** Its own note that it has left lines out. */
+  hiddenLines: RegExp;
+  /** In a permission dialog, its question is above the command and not below it. */
+  asksFirst?: boolean;
+  /** Tool calls that have no result yet, those of sub-agents included. */
+  openCalls(probe: Probe, conversation: string | undefined): OpenCall[];
+  /** For a permission dialog that is no numbered list. */
+  readPermission?(view: DialogView): PermissionMenu;
+  /** The steps to the field for an answer of one's own, whose place in the list is `id`. */
+  textSteps(id: string): Step[];
+  /** Whether that field has the keyboard. By default it has when the cursor is on it. */
+  isTyping?(view: DialogView, question: Question): boolean;
+  /** What takes the keyboard away from that field. */
+  leaveTextKey: string;
+  /** What ends a question that takes several options. By default it is the last row of the list. */
+  doneKey?: string;
+  /** The page that follows a form's last question. */
+  review?: RegExp;
+}
+
+export function choiceOf(id: string, label: string, steps: readonly Step[], more: Partial<Choice> = {}): Choice {
+  return { id, label, description: null, effect: null, is_selected: false, is_checked: null, steps, ...more };
+}
+
+export const ENTER: Step = { key: "Enter" };
+export const ESCAPE: Step = { key: "Escape" };
+
+/** Text as it is whatever the width: without spaces, frames and the sign of a cut. */
+export function squeezed(text: string): string {
+  return text.replace(/[\s\u2500-\u259f…]/g, "");
+}
+
+/** Lines without blank ones at the ends, and without their common indentation. */
+export function textOfLines(lines: readonly string[]): string {
+  const indent = Math.min(...lines.filter((line) => line.trim()).map((line) => line.search(/\S/)));
+  return lines.map((line) => line.slice(indent).trimEnd()).join("\n").replace(/\n{3,}/g, "\n\n").replace(
+    /^\n+|\n+$/g,
+    "",
+  );
+}
+
+/** What a screen says, less what moves by itself or with the cursor. */
+export function screenFingerprint(lines: readonly string[]): string {
+  const moving = /[❯›●>↑↓▲▼\u2800-\u28ff]|\b\d+(\.\d+)?[sm]\b|\b\d\d?:\d\d(:\d\d)?\b/g;
+  return squeezed(lines.join("\n").replace(moving, ""));
+}

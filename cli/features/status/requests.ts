@@ -1,0 +1,99 @@
+// What waiting panes ask. Few looks need it, so it is loaded on demand.
+import { createHash } from "node:crypto";
+import type { Dialog } from "../../agents/dialogs/dialog.ts";
+import type { OpenCall } from "../../agents/dialogs/open_calls.ts";
+import { readPlainDialog } from "../../agents/dialogs/plain.ts";
+import { readDialog } from "../../agents/dialogs/read.ts";
+import type { InputRequest } from "../../agents/input_request.ts";
+import { parseScreen } from "../../agents/screen.ts";
+import type { Context } from "../../platform/context.ts";
+import { isInLineMode } from "../../platform/line_mode.ts";
+import { PRINTED_BEFORE, rowFormat } from "../../platform/tmux/client.ts";
+import { onPane } from "../panes/roster.ts";
+import type { LiveAgent } from "./conversations.ts";
+import type { Sighting } from "./observe.ts";
+
+/** A pane option that changes with each answer, so that no request's id outlives one. */
+export const ANSWERED = "@ag_answered";
+/** How far back a plain program's question may begin. */
+const SCROLLBACK_LINES = 200;
+
+const ROW = rowFormat({
+  capture: PRINTED_BEFORE,
+  answered: ANSWERED,
+  terminal: "pane_tty",
+  showsCursor: "cursor_flag",
+  column: "cursor_x",
+});
+
+export interface Asking {
+  sighting: Sighting;
+  dialog: Dialog;
+  request: InputRequest;
+  /** The screen, to tell when it changes. */
+  shown: string;
+  cursorColumn: number;
+  /** Its terminal is in line mode. */
+  readsLines: boolean;
+}
+
+/** Characters that could hide or reorder part of a command are spelled out. */
+function visible(text: string): string {
+  return text.replace(
+    /\r(?!\n)|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+async function agentsDialog(agent: LiveAgent, reason: string | null, capture: string): Promise<Dialog> {
+  const styled = capture.replace(/\n$/, "").split("\n");
+  const dialogs = await agent.adapter.dialogs();
+  const screen = parseScreen(capture, { height: styled.length });
+  let calls: OpenCall[] = [];
+  try {
+    calls = dialogs.openCalls(agent.probe, agent.conversation);
+  } catch {
+    // A vendor's files can change format. The screen is then all there is, and `source` says so.
+  }
+  return readDialog(dialogs, {
+    probe: { ...agent.probe, screen, box: agent.adapter.readBox(screen) },
+    styled,
+    reason,
+    calls,
+  });
+}
+
+/** Undefined unless the pane waits at a dialog. */
+export async function askingOf(context: Context, sighting: Sighting): Promise<Asking | undefined> {
+  const { pane, pane: { record }, agent, status, reason } = sighting;
+  if (status !== "needs-input") return undefined;
+  const flags = agent ? ["-e"] : ["-J", "-S", String(-SCROLLBACK_LINES)];
+  const [row] = ROW.parse(
+    await context.tmux.run([
+      onPane(pane, [["capture-pane", "-p", ...flags, "-t", pane.id], ["display", "-p", "-t", pane.id, ROW.format]]),
+    ]),
+  );
+  if (!row) return undefined;
+  const readsLines = !agent && await isInLineMode(row.terminal);
+  const dialog = agent ? await agentsDialog(agent, reason, row.capture) : readPlainDialog({
+    lines: row.capture.trimEnd().split("\n"),
+    reason,
+    readsLines,
+    showsCursor: row.showsCursor === "1",
+  });
+  // A plain program can ask the same again, and says so by a new report.
+  if (!agent) dialog.fingerprint += ` ${record.report?.at} ${record.marks?.report?.at}`;
+  const { kind, question, tool, detail, source, choices, textSteps, takes_reason, fingerprint } = dialog;
+  const request: InputRequest = {
+    id: createHash("sha256").update(`${record.id} ${row.answered} ${fingerprint}`).digest("hex").slice(0, 10),
+    kind,
+    question: visible(question),
+    tool,
+    detail: visible(detail),
+    source,
+    options: choices.map(({ steps: _steps, ...option }) => ({ ...option, label: visible(option.label) })),
+    takes_text: textSteps !== undefined,
+    takes_reason,
+  };
+  return { sighting, dialog, request, shown: row.capture, cursorColumn: Number(row.column), readsLines };
+}
