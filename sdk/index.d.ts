@@ -69,6 +69,8 @@ export interface AgentConfig {
   outside_urls?: string[];
   /** A folder of notes that it searches. */
   kb?: string;
+  /** The members, beside its owner, for whom it may search `kb`; or "all". */
+  kb_shared_with?: string | string[];
   /** Answers tasks in place of a model. Settings that only a model would use are then an error. */
   handler?: (task: Task) => string | Promise<string>;
 }

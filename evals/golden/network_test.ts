@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { serve, startAgents, writeFiles } from "../../tests/support/network.ts";
+import { namesIn } from "../../cli/platform/files.ts";
+import { keyHolder, serve, startAgents, writeFiles } from "../../tests/support/network.ts";
 import { until } from "../../tests/support/world.ts";
 import { golden, PATIENCE_MS } from "../support/stage.ts";
 
@@ -48,6 +49,54 @@ golden("one network agent finds another by skill, which uses its tool and recall
   assert(followUp.history.some((said) => said.includes("How long is it?")), "a follow-up resumes the conversation");
   assert.deepEqual((await stage.json(["net", "room", "list"])).rooms[0].members, ["writer", "counter", "owner"]);
 }, ["claude"]);
+
+golden(
+  "each sender has lessons and a folder of its own, and gets of the kb only what its owner shares",
+  async (stage) => {
+    writeFiles(stage.project, {
+      "grid-project.yaml": "name: shop",
+      "agents/a/agent.yaml": "idle_timeout_s: 0\nkb_shared_with: [Ann]\npermission_mode: acceptEdits",
+      "kb/prices.md": "The needle of the kb",
+    });
+    writeFiles(`${stage.state}/network/agents/shop/a`, { "memory/old.md": "The needle of the owner" });
+    stage.model.answersWithoutTools = true;
+    stage.model.director = ({ prompt, toolResult }) => {
+      if (toolResult !== undefined) return { words: [toolResult] };
+      const [, sender] = /Task: I am (\w+)/.exec(prompt) ?? [];
+      if (prompt.startsWith("Draw lessons")) return { words: [sender ? `- The needle of ${sender}` : "none"] };
+      if (prompt.includes("Recall it")) return { tool: "mcp__network__recall", input: { query: "needle" } };
+      if (prompt.includes("I am ann")) return { tool: "Write", input: { file_path: "anns.txt", content: "private" } };
+      if (prompt.includes("Read it")) return { tool: "Read", input: { file_path: "anns.txt" } };
+    };
+    await using run = await serve(stage, ["run", "--port", "0"]);
+    const members = { owner: await keyHolder(stage, run, `${stage.state}/network`) };
+    for (const name of ["ann", "bo"]) {
+      const { invitation } = await stage.json(["hub", "invite", "--person"]);
+      await (members[name] = await keyHolder(stage, run)).call("join", { name, kind: "person", invitation });
+    }
+    async function ask(name, text) {
+      const { task_id: task } = await members[name].call("task_send", { to: "a", text });
+      return await until(
+        "it is answered",
+        async () => (await members[name].call("task_read", { task })).reply,
+        PATIENCE_MS,
+      );
+    }
+    const needlesIn = (text) => Array.from(text.matchAll(/needle of (?:the )?(\w+)/g), ([, whose]) => whose).sort();
+
+    await Promise.all([ask("ann", "I am ann"), ask("bo", "I am bo")]);
+    const senders = `${stage.state}/network/agents/shop/a/memory/senders`;
+    await until("both lessons are kept", () => namesIn(senders).length === 2, PATIENCE_MS);
+    for (const [name, needles] of Object.entries({ ann: ["ann", "kb"], bo: ["bo"], owner: ["kb", "owner"] })) {
+      assert.deepEqual(needlesIn(await ask(name, `Recall it for ${name}: needle`)), needles);
+      const { prompt } = stage.model.requests.find(({ prompt }) => prompt.includes(`Recall it for ${name}`));
+      assert.deepEqual(needlesIn(prompt), needles);
+    }
+    assert.match(await ask("ann", "Read it"), /private/);
+    assert.match(await ask("bo", "Read it"), /does not exist/);
+  },
+  ["claude"],
+);
 
 /** How each agent's model calls a server's tool. */
 const TOOL_NAMES = {

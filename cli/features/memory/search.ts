@@ -142,10 +142,13 @@ export async function search(context: Context, request: Search): Promise<{ hits:
   return warnings.size > 0 ? { hits, warning: [...warnings].join("\n") } : { hits };
 }
 
-/** The best passages, whole, of the notes in some folders. `key` is a folder that the index lasts as long as. */
+/**
+ * The best passages, whole, of the notes in some folders. `key` is a folder that the index lasts as long as. Callers
+ * with different rights share it, and each gets only what `isAllowed` lets through.
+ */
 export async function passagesIn(
   context: Context,
-  { key, folders }: { key: string; folders: readonly string[] },
+  { key, folders, isAllowed }: { key: string; folders: readonly string[]; isAllowed(path: string): boolean },
   { query, limit }: Search,
 ): Promise<{ name: string; heading: string; text: string }[]> {
   const expression = expressionFor(query);
@@ -153,7 +156,8 @@ export async function passagesIn(
   if (!expression || sources.size === 0) return [];
   return await withIndex(context, { key }, async (index) => {
     await refresh(context, index, { kind: "notes", sources });
-    return candidates(index, { expression, kind: undefined }, (key) => sources.get(key)).take(limit)
+    const sourceOf = (path: string): Source | undefined => isAllowed(path) ? sources.get(path) : undefined;
+    return candidates(index, { expression, kind: undefined }, sourceOf).take(limit)
       .map(({ passage: { heading, text }, source: { name } }) => ({ name, heading, text })).toArray();
   });
 }

@@ -5,7 +5,7 @@ import type { Adapter } from "../../agents/adapter.ts";
 import { type McpServer, PERMISSION_MODES, type TurnSettings } from "../../agents/headless.ts";
 import { adapterNamed, ADAPTERS } from "../../agents/registry.ts";
 import { hubUrlFrom } from "../../features/network/connect.ts";
-import { METHODS, type Profile } from "../../features/network/protocol.ts";
+import { foldName, METHODS, type Profile } from "../../features/network/protocol.ts";
 import type { Fields } from "../../platform/fields.ts";
 import { statOf, typedPath } from "../../platform/files.ts";
 import { absolute } from "../../platform/paths.ts";
@@ -40,12 +40,13 @@ export const KEYS = [
   "lesson_model",
   "outside_urls",
   "kb",
+  "kb_shared_with",
   "handler",
 ] as const satisfies readonly (keyof AgentConfig)[];
 
 /** With a handler there is no model, and these would do nothing. */
 const MODEL_KEYS =
-  /^(system_prompt|agent|(lesson_)?model|(\w+_)?tools|mcp_servers|skill_files|max_turns|permission_mode|enable_human_input|cwd|outside_urls|kb)$/;
+  /^(system_prompt|agent|(lesson_)?model|(\w+_)?tools|mcp_servers|skill_files|max_turns|permission_mode|enable_human_input|cwd|outside_urls|kb(_shared_with)?)$/;
 const MAX_CONCURRENT = 100;
 const MODULE_ENDINGS = ["", ".ts", ".js", ".mjs", ".mts"];
 
@@ -86,6 +87,8 @@ export interface NetworkAgent extends Pick<Setting, "name" | "project" | "root">
   lessonModel: string | undefined;
   outsideUrls: string[];
   kb: readonly string[];
+  /** The members, beside its owner, for whom it may draw on `kb`. */
+  kbReaders: string[];
   /** An error that points to where a key is set. */
   fault(key: string, cause: string): Error;
 }
@@ -219,6 +222,7 @@ export function readAgent(setting: Setting): NetworkAgent {
     lessonModel: text("lesson_model"),
     outsideUrls,
     kb: [...folders.kb, folder("kb") ?? []].flat(),
+    kbReaders: texts("kb_shared_with").flatMap((names) => names.split(",")).map(foldName),
     fault,
   };
 }

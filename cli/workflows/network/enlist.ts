@@ -90,7 +90,9 @@ async function clientOf({ state, signal }: Context, { hubUrl }: NetworkAgent, ke
 export async function takePost(
   context: Context,
   agent: NetworkAgent,
-  { stack, command, offerTools, onEvent }: Enlistment & { stack: AsyncDisposableStack },
+  { stack, teammates, command, offerTools, onEvent }: Enlistment & Pick<Post, "teammates"> & {
+    stack: AsyncDisposableStack;
+  },
 ): Promise<Post> {
   const folder = `${context.state.network}/agents/${folderName(agent.project)}/${folderName(agent.name)}`;
   makeFolder(folder);
@@ -105,6 +107,7 @@ export async function takePost(
     context,
     agent,
     folder,
+    teammates,
     hub: await clientOf(context, agent, folder),
     journal: stack.use(new Journal(context.state, folder)),
     headless: await agent.adapter.loadHeadless(),

@@ -21,6 +21,8 @@ teams:
 # Any key of agent.yaml, for each agent that does not set it.
 defaults:
   idle_timeout_s: 300
+  # Who, beside you, gets answers from kb: names on the hub, or all.
+  kb_shared_with: []
 `,
     "agents/writer/agent.yaml": `name: Writer
 description: Drafts and edits short texts.

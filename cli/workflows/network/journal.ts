@@ -25,6 +25,11 @@ const MIGRATIONS = [
     -- As JSON.
     reply TEXT
   );`,
+  `
+  -- For whom its lessons are kept. Null for the owner.
+  ALTER TABLE conversations ADD COLUMN audience TEXT;
+  -- The audience in whose folder it began. Gemini CLI and OpenCode resume it nowhere else.
+  ALTER TABLE conversations ADD COLUMN began_for TEXT;`,
 ];
 
 /** Lessons are drawn from the end of a long conversation. */
@@ -43,9 +48,16 @@ export interface Attempt {
   answer: Answer | undefined;
 }
 
+export interface Conversation {
+  /** The agent CLI's own. */
+  id: string;
+  began_for: string | null;
+}
+
 export interface Awake {
   thread: string;
   exchange: string;
+  audience: string | null;
   idle_since: number;
 }
 
@@ -77,16 +89,21 @@ export class Journal implements Disposable {
     this.#store.update("turns", { is_running: 0 }, { task: task_id });
   }
 
-  answer({ task_id, thread }: Assignment, { state, text }: Answer, exchange: string): void {
+  answer(
+    { task_id, thread }: Assignment,
+    { state, text }: Answer,
+    { exchange, audience }: Pick<Awake, "exchange" | "audience">,
+  ): void {
     this.#store.transaction(() => {
       this.#store.update("turns", { state, reply: JSON.stringify(text) }, { task: task_id });
       this.#store.run(
-        `INSERT INTO conversations (thread, exchange, idle_since) VALUES (?1, substr(?2, -?4), ?3) ON CONFLICT
-         DO UPDATE SET exchange = substr(coalesce(exchange, '') || ?2, -?4), idle_since = ?3`,
+        `INSERT INTO conversations (thread, exchange, idle_since, audience) VALUES (?1, substr(?2, -?4), ?3, ?5)
+         ON CONFLICT DO UPDATE SET exchange = substr(coalesce(exchange, '') || ?2, -?4), idle_since = ?3, audience = ?5`,
         thread,
         exchange.replaceAll("\0", ""),
         Date.now(),
         LONGEST_EXCHANGE,
+        audience,
       );
     });
   }
@@ -95,18 +112,19 @@ export class Journal implements Disposable {
     this.#store.run("DELETE FROM turns WHERE task = ?", task_id);
   }
 
-  conversationOf(thread: string, agent: string): string | undefined {
-    const sql = "SELECT conversation FROM conversations WHERE thread = ? AND agent = ?";
-    return this.#store.get<{ conversation: string }>(sql, thread, agent)?.conversation;
+  conversationOf(thread: string, agent: string): Conversation | undefined {
+    const sql = "SELECT conversation AS id, began_for FROM conversations WHERE thread = ? AND agent = ?";
+    return this.#store.get<Conversation>(sql, thread, agent);
   }
 
-  noteConversation(thread: string, agent: string, conversation: string): void {
+  noteConversation(thread: string, agent: string, { id, began_for }: Conversation): void {
     this.#store.run(
-      `INSERT INTO conversations (thread, agent, conversation) VALUES (?1, ?2, ?3)
-       ON CONFLICT DO UPDATE SET agent = ?2, conversation = ?3`,
+      `INSERT INTO conversations (thread, agent, conversation, began_for) VALUES (?1, ?2, ?3, ?4)
+       ON CONFLICT DO UPDATE SET agent = ?2, conversation = ?3, began_for = ?4`,
       thread,
       agent,
-      conversation,
+      id,
+      began_for,
     );
   }
 

@@ -22,6 +22,8 @@ export interface Post {
   agent: NetworkAgent;
   /** Its key, journal, memory and conversations. */
   folder: string;
+  /** The names of the agents that run in this process, on the same hub. */
+  teammates: readonly string[];
   hub: HubClient;
   journal: Journal;
   headless: Headless;
@@ -30,8 +32,10 @@ export interface Post {
   emit(event: Without<AgentEvent, "agent">): void;
 }
 
-export function workFolder({ agent, folder }: Post): string {
+/** Unless its owner names one, each audience has its own, so that none reads what was written for another. */
+export function workFolder({ agent, folder }: Post, audience: string | null): string {
   if (agent.cwd) return agent.cwd;
-  makeFolder(`${folder}/work`);
-  return `${folder}/work`;
+  const path = audience === null ? `${folder}/work` : `${folder}/work-for/${audience}`;
+  makeFolder(path);
+  return path;
 }

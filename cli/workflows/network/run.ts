@@ -62,7 +62,10 @@ export async function runAgents(caller: Context, { agents, teams }: Project, opt
 
   await using stack = new AsyncDisposableStack();
   const posts: Post[] = [];
-  for (const agent of agents) posts.push(await takePost(context, agent, { ...options, stack }));
+  for (const agent of agents) {
+    const teammates = agents.filter(({ hubUrl }) => hubUrl === agent.hubUrl).map(({ name }) => name);
+    posts.push(await takePost(context, agent, { ...options, teammates, stack }));
+  }
   for (const post of posts) checkToolRules(post, options.networkTools);
   if (agents.some(({ hubUrl }) => hubUrl === undefined)) await embedHub(context, options.port, stack);
   const codes: (string | null)[] = [];

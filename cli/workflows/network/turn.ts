@@ -5,6 +5,7 @@ import type { Assignment } from "../../features/network/hub/work.ts";
 import { digestOf } from "../../features/network/identity.ts";
 import { OWNER } from "../../features/network/protocol.ts";
 import { messageOf } from "../../platform/errors.ts";
+import { type Audience, audienceOf } from "./audience.ts";
 import { served, type ServedTool, tool } from "./custom_tools.ts";
 import type { Answer } from "./journal.ts";
 import { recall } from "./lessons.ts";
@@ -44,7 +45,7 @@ function textTool(
   );
 }
 
-function ownTools(post: Post, task: Assignment): ServedTool[] {
+function ownTools(post: Post, task: Assignment, audience: Audience): ServedTool[] {
   async function askOwner(text: string, signal: AbortSignal): Promise<string> {
     const hub = post.hub.with({ signal }, { parent: task.task_id });
     const { task_id } = await hub.call("task_send", { to: OWNER, text });
@@ -55,7 +56,7 @@ function ownTools(post: Post, task: Assignment): ServedTool[] {
       : `Your question is ${state}. ${reply ?? ""}`;
   }
   const search = async (query: string): Promise<string> =>
-    await recall(post, query, NOTES_ON_REQUEST) || "Nothing was found.";
+    await recall(post, audience, { text: query, limit: NOTES_ON_REQUEST }) || "Nothing was found.";
   return [
     textTool("recall", "query", "Search your lessons from earlier tasks, and your knowledge base", search),
     ...post.agent.profile.may_ask_owner
@@ -64,8 +65,12 @@ function ownTools(post: Post, task: Assignment): ServedTool[] {
   ];
 }
 
-async function promptFor(post: Post, { task_id, from, room, text }: Assignment, isAgain: boolean): Promise<string> {
-  const notes = await recall(post, text, NOTES_WITH_A_TASK).catch((error) => {
+async function promptFor(
+  post: Post,
+  { task_id, from, room, text }: Assignment,
+  { audience, isAgain }: { audience: Audience; isAgain: boolean },
+): Promise<string> {
+  const notes = await recall(post, audience, { text, limit: NOTES_WITH_A_TASK }).catch((error) => {
     post.emit({ type: "warning", text: messageOf(error) });
   });
   return [
@@ -86,31 +91,35 @@ export async function runTurn(
 ): Promise<Answer> {
   const { agent, context, journal, folder } = post;
   const { task_id, thread } = task;
+  const audience = audienceOf(post, task);
+  const earlier = journal.conversationOf(thread, agent.adapter.name);
+  const began_for = earlier ? earlier.began_for : audience.key;
   const actingAs: ActingAs = {
     GRID_IDENTITY: folder,
     GRID_TASK: task_id,
     GRID_OUTSIDE_URLS: agent.outsideUrls.join(" "),
   };
   const env = { ...context.env, ...actingAs, GRID_URL: agent.hubUrl, AGENTGRID_HOME: context.state.root };
-  await using tools = await post.offerTools({ own: ownTools(post, task), custom: post.customTools }, env);
+  await using tools = await post.offerTools({ own: ownTools(post, task, audience), custom: post.customTools }, env);
   const request = {
     ...agent.turn,
-    prompt: await promptFor(post, task, isAgain),
+    prompt: await promptFor(post, task, { audience, isAgain }),
     systemPrompt: `${briefing(post)}\n\n${agent.systemPrompt}`,
     servers: { ...agent.servers, ...tools.servers },
-    cwd: workFolder(post),
+    cwd: workFolder(post, began_for),
     env,
     folder: `${folder}/conversations/${digestOf(thread).slice(0, 16)}`,
   };
   function onEvent(event: TurnEvent): void {
-    if (event.type === "conversation") return journal.noteConversation(thread, agent.adapter.name, event.id);
+    if (event.type === "conversation") {
+      return journal.noteConversation(thread, agent.adapter.name, { id: event.id, began_for });
+    }
     steps.push(
       event.type === "text" ? event.text : `(used ${event.name} ${JSON.stringify(event.input)?.slice(0, 500)})`,
     );
     post.emit({ ...event, task_id });
   }
-  const resume = journal.conversationOf(thread, agent.adapter.name);
-  let outcome = await post.headless.run({ ...request, resume }, { signal, onEvent });
+  let outcome = await post.headless.run({ ...request, resume: earlier?.id }, { signal, onEvent });
   if (outcome.isLost) {
     post.emit({ type: "warning", text: `${outcome.error}, so ${task_id} starts a new one` });
     outcome = await post.headless.run(request, { signal, onEvent });

@@ -4,6 +4,7 @@ import { MAX_BODY_BYTES, MAX_TEXT_LENGTH } from "../../features/network/protocol
 import { Bells } from "../../platform/bells.ts";
 import { asAgentgridError, messageOf } from "../../platform/errors.ts";
 import { abortable, pause } from "../../platform/time.ts";
+import { audienceOf } from "./audience.ts";
 import type { Answer, Attempt } from "./journal.ts";
 import { learn } from "./lessons.ts";
 import type { Post } from "./post.ts";
@@ -148,7 +149,8 @@ export class Worker {
     }
     const failure = answer.state === "failed" ? [`(failed: ${answer.text})`] : [];
     try {
-      journal.answer(task, answer, handler ? "" : `Task: ${text}\nAgent: ${[...steps, ...failure].join("\n")}\n\n`);
+      const exchange = handler ? "" : `Task: ${text}\nAgent: ${[...steps, ...failure].join("\n")}\n\n`;
+      journal.answer(task, answer, { exchange, audience: handler ? null : audienceOf(this.#post, task).key });
     } catch (error) {
       // The work is done, and a full disk is no reason to do it again.
       emit({ type: "warning", text: `${task_id}: ${messageOf(error)}` });
@@ -166,13 +168,11 @@ export class Worker {
         await bell.next(dueInMs, signal);
         continue;
       }
-      const lessons = !agent.learns || !idle.exchange
-        ? []
-        : await learn(this.#post, idle.exchange, signal).catch((error) => {
-          signal.throwIfAborted();
-          emit({ type: "warning", text: `No lessons were drawn: ${messageOf(error)}` });
-          return [];
-        });
+      const lessons = !agent.learns || !idle.exchange ? [] : await learn(this.#post, idle, signal).catch((error) => {
+        signal.throwIfAborted();
+        emit({ type: "warning", text: `No lessons were drawn: ${messageOf(error)}` });
+        return [];
+      });
       try {
         journal.shutDown(idle);
         emit({ type: "idle", lessons });

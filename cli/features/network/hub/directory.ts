@@ -2,8 +2,9 @@
 import { expressionFor } from "../../memory/query.ts";
 import { TERM_COLUMNS, termColumns, TOKENIZER } from "../../memory/words.ts";
 import { HEARTBEAT_MS, type Input, type Profile } from "../protocol.ts";
-import { type Hub, type Member, profileOf, type Visit } from "./hub.ts";
+import { type Hub, type Member, profileOf, refusal, type Visit } from "./hub.ts";
 import { awaitsClaim } from "./members.ts";
+import { currentStrangers } from "./rights.ts";
 
 /** A word in a name counts as this many in a description. */
 const NAME_WEIGHT = 3;
@@ -67,7 +68,11 @@ export function searchAgents(visit: Visit, { query = "", limit }: Input<"search"
   };
 }
 
-export function setPresence({ store, caller }: Visit, input: Input<"presence">): Pick<Member, "presence" | "note"> {
+export function setPresence(visit: Visit, input: Input<"presence">): Pick<Member, "presence" | "note"> {
+  const { store, caller } = visit;
+  if (currentStrangers(visit).length > 0) {
+    throw refusal("forbidden", "Only your owner can have you change your presence", "Go on with the task.");
+  }
   const change = { presence: input.presence, note: input.note ?? null };
   store.update("members", change, { id: caller.id });
   return change;

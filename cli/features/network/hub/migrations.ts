@@ -95,4 +95,15 @@ export const MIGRATIONS: readonly string[] = [
   );
   CREATE INDEX schedules_by_owner ON schedules (owner);
   CREATE INDEX schedules_by_time ON schedules (next_at) WHERE NOT is_paused;`,
+  `
+  -- On whose behalf each was made, as a JSON list of members. A task's has its sender too.
+  ALTER TABLE tasks ADD COLUMN senders TEXT NOT NULL DEFAULT '[]';
+  ALTER TABLE rooms ADD COLUMN senders TEXT NOT NULL DEFAULT '[]';
+  ALTER TABLE schedules ADD COLUMN senders TEXT NOT NULL DEFAULT '[]';
+  UPDATE tasks SET senders = (
+    WITH RECURSIVE chain (sender, parent) AS (
+      SELECT tasks.sender, tasks.parent
+      UNION SELECT above.sender, above.parent FROM chain JOIN tasks AS above ON above.id = chain.parent
+    ) SELECT json_group_array(DISTINCT sender) FROM chain
+  );`,
 ];

@@ -3,16 +3,20 @@ import { findMember, type Hub, type Member, refusal } from "./hub.ts";
 import { unseat } from "./rooms.ts";
 import { cancel, settle, type Task } from "./tasks.ts";
 
+const IS_SENDER = "?1 IN (SELECT value FROM json_each(senders))";
+
 function remove(hub: Hub, member: Member): string[] {
   const { store } = hub;
   store.update("members", { removed_at: Date.now(), claim_code: null }, { id: member.id });
   store.run("DELETE FROM invitations WHERE inviter = ?", member.id);
-  store.run("DELETE FROM schedules WHERE owner = ?", member.id);
+  store.run(`DELETE FROM schedules WHERE owner = ?1 OR ${IS_SENDER}`, member.id);
   for (const { room } of store.all<{ room: string }>("SELECT room FROM room_members WHERE member = ?", member.id)) {
     unseat(hub, room, member.id);
   }
-  for (const task of store.all<Task>("SELECT * FROM tasks WHERE is_open AND ? IN (sender, recipient)", member.id)) {
-    if (task.sender === member.id) cancel(hub, task);
+  for (
+    const task of store.all<Task>(`SELECT * FROM tasks WHERE is_open AND (recipient = ?1 OR ${IS_SENDER})`, member.id)
+  ) {
+    if (task.sender === member.id || task.recipient !== member.id) cancel(hub, task);
     else settle(hub, task, "failed", `${member.name} was removed from the hub.`);
   }
   const agents = store.all<Member>("SELECT * FROM members WHERE owner = ? AND removed_at IS NULL", member.id);

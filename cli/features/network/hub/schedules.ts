@@ -1,9 +1,11 @@
-// A schedule sends a task in its owner's name. Only its owner sees it.
+// A schedule sends a task in its owner's name. Only its owner sees it: an agent that works for strangers, only if it
+// was made for them. Its tasks have the rights of those for whom it was made.
 import { asAgentgridError, messageOf, usageError } from "../../../platform/errors.ts";
 import { newId } from "../../../platform/ids.ts";
 import { isoSeconds } from "../../../platform/time.ts";
 import { type Input, isSettled } from "../protocol.ts";
 import { type Hub, memberNamed, memberWithId, refusal, type Visit } from "./hub.ts";
+import { currentSenders, isMadeForAll, type Made, sendersOf } from "./rights.ts";
 import { findTask, hopsOf, openTask, requireReachable, storable } from "./tasks.ts";
 import { checkTimeZone, nextRun, oneOffTime } from "./timing.ts";
 
@@ -12,7 +14,7 @@ const BELL = "schedules";
 /** A timer stands still while the machine sleeps. */
 const LONGEST_SLEEP_MS = 30_000;
 
-interface Schedule {
+interface Schedule extends Made {
   id: string;
   owner: string;
   recipient: string;
@@ -52,9 +54,10 @@ function schedulesOf({ store, caller }: Visit): Schedule[] {
   return store.all<Schedule>("SELECT * FROM schedules WHERE owner = ? ORDER BY rowid", caller.id);
 }
 
-function scheduleOf({ store, caller }: Visit, id: string): Schedule {
+function scheduleOf(visit: Visit, id: string): Schedule {
+  const { store, caller } = visit;
   const schedule = store.get<Schedule>("SELECT * FROM schedules WHERE id = ? AND owner = ?", id.trim(), caller.id);
-  if (schedule) return schedule;
+  if (schedule && isMadeForAll(visit, schedule)) return schedule;
   throw refusal("unknown_schedule", `You have no schedule "${id}"`, "See: agentgrid net schedule list");
 }
 
@@ -91,6 +94,7 @@ export function createSchedule(visit: Visit, input: Input<"schedule_create">): S
   visit.store.insert("schedules", {
     id,
     owner: visit.caller.id,
+    senders: JSON.stringify(currentSenders(visit)),
     recipient: recipientNamed(visit, input.agent),
     text: storable(input.text),
     hops: hopsOf(visit),
@@ -101,7 +105,8 @@ export function createSchedule(visit: Visit, input: Input<"schedule_create">): S
 }
 
 export function listSchedules(visit: Visit): { schedules: ScheduleSummary[] } {
-  return { schedules: schedulesOf(visit).map((schedule) => summarise(visit, schedule)) };
+  const visible = schedulesOf(visit).filter((schedule) => isMadeForAll(visit, schedule));
+  return { schedules: visible.map((schedule) => summarise(visit, schedule)) };
 }
 
 /** What a cron pattern missed while it was paused is not made up. */
@@ -140,7 +145,8 @@ function fire(hub: Hub, schedule: Schedule): void {
   try {
     if (!cron || !last || isSettled(last.state)) {
       const visit = { ...hub, caller: memberWithId(hub, schedule.owner) };
-      change.last_task = openTask(visit, { to: memberWithId(hub, schedule.recipient), text, hops }).id;
+      const to = memberWithId(hub, schedule.recipient);
+      change.last_task = openTask(visit, { to, text, hops, senders: sendersOf(schedule) }).id;
       change.last_error = null;
     }
   } catch (error) {

@@ -69,11 +69,11 @@ export function sendTask(visit: Visit, input: Input<"task_send">): TaskSummary &
 
 export function listTasks(visit: Visit, input: Input<"task_list">): { tasks: (TaskSummary & { text: string })[] } {
   const party = { received: "recipient = ?2", sent: "sender = ?2", both: "(recipient = ?2 OR sender = ?2)" };
-  const [condition, stranger] = inSight(visit);
+  const [condition, strangers] = inSight(visit);
   const tasks = visit.store.all<Task>(
     `SELECT * FROM tasks WHERE ${condition} AND ${party[input.box ?? "both"]}
        AND (?3 IS NULL OR state = ?3 OR (?3 = 'open' AND is_open)) ORDER BY seq DESC LIMIT ?4`,
-    stranger,
+    strangers,
     visit.caller.id,
     input.state ?? null,
     input.limit,

@@ -3,10 +3,11 @@ import { newId } from "../../../platform/ids.ts";
 import { HEARTBEAT_MS, isOpen, isSettled, MAX_HOPS, type TaskState } from "../protocol.ts";
 import { type Hub, type Member, profileOf, refusal, type Visit } from "./hub.ts";
 import { awaitsClaim } from "./members.ts";
+import { currentSenders, currentStrangers, type Made, sendersOf } from "./rights.ts";
 
 const MAX_OPEN_TASKS = 1000;
 
-export interface Task {
+export interface Task extends Made {
   seq: number;
   id: string;
   /** Tasks of one sender to one agent that share this are one conversation. */
@@ -38,22 +39,21 @@ export function findTask({ store }: Hub, id: string): Task | undefined {
 }
 
 /**
- * A model does what it is asked. So while an agent works for a stranger, the only tasks that it has are those with that
- * stranger, and those that it handed on for them. As a condition in SQL, with the value for its `?1`.
+ * While an agent works for strangers, the only tasks that it has are those that were sent for each of them, or to them.
+ * As a condition in SQL, with the value for its `?1`.
  */
-export function inSight(visit: Visit): [condition: string, stranger: string | null] {
-  const { id, owner } = visit.caller;
-  const sender = parentOf(visit)?.sender ?? id;
+export function inSight(visit: Visit): [condition: string, strangers: string] {
   return [
-    `(?1 IS NULL OR ?1 IN (sender, recipient) OR ?1 = (SELECT sender FROM tasks AS above WHERE above.id = tasks.parent))`,
-    sender === id || sender === owner ? null : sender,
+    `NOT EXISTS (SELECT 1 FROM json_each(?1) AS stranger
+       WHERE stranger.value != recipient AND stranger.value NOT IN (SELECT value FROM json_each(senders)))`,
+    JSON.stringify(currentStrangers(visit)),
   ];
 }
 
 /** Another's task is not told apart from one that does not exist. */
 export function taskOf(visit: Visit, id: string): Task {
-  const [condition, stranger] = inSight(visit);
-  const task = visit.store.get<Task>(`SELECT * FROM tasks WHERE ${condition} AND id = ?2`, stranger, id.trim());
+  const [condition, strangers] = inSight(visit);
+  const task = visit.store.get<Task>(`SELECT * FROM tasks WHERE ${condition} AND id = ?2`, strangers, id.trim());
   if (task && [task.sender, task.recipient].includes(visit.caller.id)) return task;
   throw refusal("unknown_task", `You have no task "${id}"`, "See: agentgrid net list");
 }
@@ -149,9 +149,12 @@ export interface Sending {
   messageId?: string | undefined;
   room?: string;
   hops?: number;
+  /** On whose behalf, if not that of the caller's own task. */
+  senders?: readonly string[];
 }
 
-export function openTask(visit: Visit, { to, text, context, messageId, room, hops = hopsOf(visit) }: Sending): Task {
+export function openTask(visit: Visit, sending: Sending): Task {
+  const { to, text, context, messageId, room, hops = hopsOf(visit), senders = currentSenders(visit) } = sending;
   const { store, caller } = visit;
   requireReachable(visit, to);
   const parent = parentOf(visit);
@@ -168,6 +171,7 @@ export function openTask(visit: Visit, { to, text, context, messageId, room, hop
     id,
     context: context ?? crypto.randomUUID(),
     sender: caller.id,
+    senders: JSON.stringify([...new Set([...senders, caller.id])]),
     recipient: to.id,
     state: "submitted",
     hops,
@@ -218,7 +222,8 @@ export function followUp(visit: Visit, task: Task, sending: Sending): Task {
     throw refusal("unknown_task", `You did not send ${task.id} to ${sending.to.name}`, "See: agentgrid net list");
   }
   if (task.state === "input-required") return submit(visit, task, sending);
-  return openTask(visit, { ...sending, context: task.context });
+  // A conversation stays with those for whom it began, or they could ask what was said in it for others.
+  return openTask(visit, { ...sending, context: task.context, senders: sendersOf(task) });
 }
 
 export function requireOpen(task: Task): Task {

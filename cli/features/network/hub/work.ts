@@ -3,6 +3,7 @@
 import type { Input, TaskState } from "../protocol.ts";
 import { memberWithId, type Visit } from "./hub.ts";
 import { awaitsClaim } from "./members.ts";
+import { sendersOf, strangersAmong } from "./rights.ts";
 import { change, findTask, settle, type Task, taskOf, textOf } from "./tasks.ts";
 
 export interface Assignment {
@@ -12,6 +13,8 @@ export interface Assignment {
   /** The same for each task of one conversation, and for no other. */
   thread: string;
   from: string;
+  /** All for whom it is done, but the agent itself and its owner. A name may pass to another member, and an id not. */
+  strangers: { id: string; name: string }[];
   room: string | null;
   text: string;
 }
@@ -45,6 +48,7 @@ export function takeWork(
       round: task.round,
       thread: threadOf(task),
       from: memberWithId(visit, task.sender).name,
+      strangers: strangersAmong(sendersOf(task), caller).map((id) => ({ id, name: memberWithId(visit, id).name })),
       room: task.room && (store.get<{ name: string }>("SELECT name FROM rooms WHERE id = ?", task.room)?.name ?? null),
       text: textOf(visit, task.round) ?? "",
     });
