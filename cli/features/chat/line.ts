@@ -9,7 +9,8 @@ export const CHAT_COMMANDS = {
   "create": ["[NAME]", "Add an agent"],
   "close": ["TARGET", "Close panes"],
   "rename": ["TARGET NAME", "Label a pane"],
-  "return": ["TARGET", "Press Enter"],
+  "answer": ["TARGET ANSWER", "Answer its dialog: an option, your own words, or no and a reason"],
+  "return": ["TARGET", "Press Enter, unless that would choose an option"],
   "clear": ["TARGET", "Stop the turn; //clear is the agent's own /clear"],
   "interrupt": ["TARGET", "Stop the turn"],
   "help": ["", "Show this"],
@@ -18,6 +19,7 @@ export const CHAT_COMMANDS = {
 export type ChatLine =
   | { action: "send"; targets: string[]; text: string }
   | { action: "close" | "return" | "interrupt" | "list"; targets: string[] }
+  | { action: "answer"; targets: [string]; text: string }
   | { action: "rename"; targets: [string]; name: string }
   | { action: "create"; name: string | undefined }
   | { action: "help" }
@@ -75,6 +77,12 @@ export function parseChatLine(line: string): ChatLine {
   const { targets, rest } = (lead.targets.length > 0 ? { ...lead, rest: after } : takeTargets(after, true)) ?? {};
   if (!targets || rest === undefined) return BAD_NAME;
   if (command === "send") return message(targets, rest);
+  if (command === "answer") {
+    const [target, other] = targets;
+    return target !== undefined && other === undefined && rest !== ""
+      ? { action: "answer", targets: [target], text: rest }
+      : error("Name one pane and the answer: @NAME /answer no");
+  }
   if (command === "rename") {
     const [target, other] = targets;
     const isWhole = target !== undefined && other === undefined && unquoted(rest) !== "";

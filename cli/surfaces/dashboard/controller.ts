@@ -2,8 +2,8 @@
 import type { Context } from "../../platform/context.ts";
 import type { Cell } from "../../platform/view.ts";
 import type { Row } from "../../workflows/overview/overview.ts";
-import { strike } from "../dialogs.ts";
 import { copyFolder, diffOf, failureOf, jumpTo, kill, logOf, merge, sendTo } from "./actions.ts";
+import { type Answering, ask, meaningOf, stepped } from "./answering.ts";
 import { HELP } from "./frame.ts";
 import { type Key, nameOf } from "./keys.ts";
 import { Pager } from "./pager.ts";
@@ -15,6 +15,10 @@ const STEPS = new Map<string, number>([
   ...[["j", 1], ["Down", 1], ["k", -1], ["Up", -1], ["PageDown", 10], ["PageUp", -10]] as const,
   ...[["g", -Infinity], ["Home", -Infinity], ["G", Infinity], ["End", Infinity]] as const,
 ]);
+
+/** The keys that go to a dialog as they are, and those of them that choose here instead if it has options. */
+const RAW_KEYS = ["Up", "Down", "Enter", "Left", "Right", "Tab", "BTab"];
+const LIST_KEYS = ["Up", "Down", "Enter"];
 
 function edited(text: string, key: Key): string {
   if ("text" in key) return text + key.text;
@@ -28,7 +32,6 @@ export class Controller {
   readonly #state: State;
   readonly #onChange: () => void;
   readonly #running = new Set<Promise<unknown>>();
-  #answers: Key[] = [];
 
   /** `onChange` is called when an action has ended. */
   constructor(context: Context, { screen, state, onChange }: { screen: Screen; state: State; onChange(): void }) {
@@ -117,9 +120,10 @@ export class Controller {
       case "s":
         return void (state.mode = { kind: "prompt", row, text: "" });
       case "a":
-        return row.status === "needs-input"
-          ? void (state.mode = { kind: "answer", row })
-          : tell(`${label} is not at a dialog.`);
+        return await ask(context, row).then((request) => {
+          if (!request) return tell(`${label} is not at a dialog.`);
+          state.mode = { kind: "answer", row, request, text: "", typedFor: request.id, page: 0, isBusy: false };
+        }, (error) => void ([state.message] = failureOf(error)));
       case "K":
         return confirm(`Kill ${label}?`, () => this.#act("", () => kill(context, row)));
       case "m":
@@ -134,24 +138,36 @@ export class Controller {
     this.#state.mode = { kind: "pager", pager };
   }
 
-  /** Keys go in one after another. Those that are left when the dialog has closed were not meant for what follows. */
-  #answer(mode: Extract<Mode, { kind: "answer" }>, key: Key): void {
-    const last = this.#answers.length > 1 ? this.#answers.at(-1) : undefined;
-    if (last && "text" in last && "text" in key) last.text += key.text;
-    else if (this.#answers.push(key) === 1) {
-      this.#act("", async () => {
-        try {
-          for (let next; (next = this.#answers[0]) && this.#state.mode === mode; this.#answers.shift()) {
-            if (await strike(this.#context, mode.row, next) === "closed" && this.#state.mode === mode) {
-              this.#state.mode = LIST;
-            }
-          }
-        } finally {
-          this.#answers = [];
-        }
-        return [];
-      });
+  /** Keys that come while an answer is on its way were not meant for the question that follows, and are dropped. */
+  #answer(mode: Answering, key: Key): void {
+    if (mode.isBusy) return;
+    const name = nameOf(key);
+    const { options, source, id } = mode.request;
+    if (!mode.text) mode.typedFor = id;
+    const isRaw = !mode.text && RAW_KEYS.includes(name) && (options.length === 0 || !LIST_KEYS.includes(name));
+    if (isRaw || name === "C-x") this.#give(mode, "pane_input", { key: name === "C-x" ? "Escape" : name });
+    else if (name === "PageUp" || name === "PageDown") {
+      mode.page += (name === "PageDown") === (source === "agent") ? 1 : -1;
+    } else if (name === "Up" || name === "Down") mode.text = stepped(mode, name === "Up" ? -1 : 1);
+    else if (name !== "Enter") mode.text = edited(mode.text, key);
+    else {
+      const input = meaningOf(mode)?.input;
+      if (input) this.#give(mode, "pane_answer", input);
     }
+  }
+
+  #give(mode: Answering, operation: string, input: object): void {
+    Object.assign(mode, { isBusy: true, text: "" });
+    this.#act("Answering…", async () => {
+      try {
+        const request = await ask(this.#context, mode.row, operation, { ...input, expect: mode.typedFor });
+        if (request) Object.assign(mode, { request, page: 0 });
+        else if (this.#state.mode === mode) this.#state.mode = LIST;
+        return [];
+      } finally {
+        mode.isBusy = false;
+      }
+    });
   }
 
   /** Runs an action while the dashboard goes on. An outcome of several lines gets a page, if nothing else is open. */

@@ -11,6 +11,7 @@ import { HostFeed } from "../../workflows/overview/host_feed.ts";
 import { joinRows, Overview, type Row } from "../../workflows/overview/overview.ts";
 import { call } from "../call.ts";
 import { failureOf, lastLinesOf, logOf } from "./actions.ts";
+import { ask } from "./answering.ts";
 import { Controller } from "./controller.ts";
 import { frameOf } from "./frame.ts";
 import type { Pager } from "./pager.ts";
@@ -51,12 +52,11 @@ function openDashboard({ context, screen, paint }: Stage, config: Config, hosts:
       paint();
     });
 
-  const previewed = (): Row | undefined => state.mode.kind === "answer" ? state.mode.row : state.selected;
   const feedOf = (row: Row | undefined): HostFeed | undefined => feeds.find(({ name }) => name === row?.host);
 
   /** It has a round of its own, so that a slow host holds up no status. */
   async function refreshHostPreview(): Promise<void> {
-    const row = previewed();
+    const row = state.selected;
     const host = feedOf(row);
     const sign = `${row?.id} ${host?.feed.signs[row?.id ?? ""]}`;
     if (!row || host?.standing?.status !== "up" || sign === previewSign) return;
@@ -66,7 +66,7 @@ function openDashboard({ context, screen, paint }: Stage, config: Config, hosts:
   }
 
   async function refreshPreview(): Promise<void> {
-    const row = previewed();
+    const row = state.selected;
     const sign = `${row?.id} ${overview.signOf(row?.id ?? "")}`;
     if (!row || feedOf(row) || sign === previewSign) return;
     const pane = overview.paneOf(row.id);
@@ -81,13 +81,19 @@ function openDashboard({ context, screen, paint }: Stage, config: Config, hosts:
   const statuses = every(STATUS_MS, async () => {
     await overview.refresh();
     gather();
-    const { mode } = state;
-    if (mode.kind === "answer" && !state.all.some(({ id, status }) => id === mode.row.id && status === "needs-input")) {
-      state.mode = { kind: "list" };
-    }
     if (!isRead) figures.hurry();
     isRead = true;
     await refreshPreview();
+  });
+  const requests = every(STATUS_MS, async () => {
+    const { mode } = state;
+    if (mode.kind !== "answer" || mode.isBusy) return;
+    const before = mode.request;
+    const request = await ask(context, mode.row);
+    if (state.mode !== mode || mode.isBusy || mode.request !== before) return;
+    if (request) mode.request = request;
+    // The rest of what is being typed would be taken for the list's keys.
+    else if (!mode.text) state.mode = { kind: "list" };
   });
   const figures = every(FIGURES_MS, () => overview.refreshFigures());
   const hostPreviews = every(feeds.length > 0 ? STATUS_MS : DAY_MS, refreshHostPreview);
@@ -116,7 +122,7 @@ function openDashboard({ context, screen, paint }: Stage, config: Config, hosts:
     stopped: () =>
       Promise.all([
         controller.settled(),
-        ...[statuses, figures, pages, collector, hostPreviews, ...feeds].map(({ stopped }) => stopped),
+        ...[statuses, requests, figures, pages, collector, hostPreviews, ...feeds].map(({ stopped }) => stopped),
       ]),
   };
 }

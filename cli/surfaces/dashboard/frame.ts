@@ -3,6 +3,7 @@ import { troubleOf } from "../../features/remotes/standing.ts";
 import { BADGES, type Status } from "../../features/status/statuses.ts";
 import { widthOf } from "../../platform/text_width.ts";
 import type { Row } from "../../workflows/overview/overview.ts";
+import { answeringLines } from "./answering.ts";
 import { filled, keyHints, type Line, lineOf, plain, rule, type Size, type Span } from "./lines.ts";
 import { isGone, type State } from "./state.ts";
 import { tableOf } from "./table.ts";
@@ -54,9 +55,17 @@ function footerOf({ mode, query, message, selected }: State, size: Size): Line {
   if (mode.kind === "search") return fieldOf("/", query, size);
   if (mode.kind === "prompt") return fieldOf(`To ${mode.row.label.slice(0, 24)}: `, mode.text, size);
   if (mode.kind === "confirm") return lineOf({ text: ` ${mode.question} (y/n)`, tone: "attention", isBold: true });
+  if (mode.kind === "answer" && mode.text) return fieldOf("Answer: ", mode.text, size);
   if (message) return lineOf(" ", message);
   if (mode.kind === "answer") {
-    return keyHints([["keys", "go to the dialog"], ["ctrl-x", "sends Escape"], ["esc", "back"]]);
+    const { options, takes_text, takes_reason } = mode.request;
+    const words = takes_text ? "an answer" : takes_reason ? "a reason to refuse" : "";
+    return keyHints([
+      options.length > 0 ? ["↑↓", "choose"] : ["arrows, enter", "go to the dialog"],
+      ...(words ? [["type", words] as const] : []),
+      ["ctrl-x", "sends Escape"],
+      ["esc", "back"],
+    ]);
   }
   const talk = selected?.status === "needs-input" ? ["a", "answer"] as const : ["s", "send"] as const;
   return keyHints([
@@ -87,8 +96,8 @@ function previewOf(row: Row, lines: readonly string[], size: Size): Line[] {
 }
 
 function bodyOf(state: State, size: Size): Line[] {
-  const { rows, selected, mode, preview } = state;
-  const shown = mode.kind === "answer" ? state.all.find(({ id }) => id === mode.row.id) : selected;
+  const { rows, selected: shown, mode, preview } = state;
+  if (mode.kind === "answer") return answeringLines(mode, size);
   if (!shown) {
     const why = state.query
       ? "No agent matches. Esc clears the search."
@@ -96,7 +105,6 @@ function bodyOf(state: State, size: Size): Line[] {
     return [lineOf(), lineOf({ text: `  ${why}`, tone: "quiet" })];
   }
   const lines = preview?.id === shown.id ? preview.lines : [];
-  if (mode.kind === "answer") return previewOf(shown, lines, size);
   const room = size.height < LEAST_FOR_PREVIEW ? size.height - 1 : Math.floor((size.height - 1) / 2);
   const count = Math.min(rows.length, room);
   const top = Math.max(0, Math.min(rows.length - count, rows.indexOf(shown) - (count >> 1)));

@@ -1,6 +1,7 @@
 import type { Standing } from "../../features/remotes/standing.ts";
 import type { Cell } from "../../platform/view.ts";
 import type { Row } from "../../workflows/overview/overview.ts";
+import type { Answering } from "./answering.ts";
 import type { Pager } from "./pager.ts";
 
 /** What has the keys. Each mode that acts holds its agent, since rows change places under the cursor. */
@@ -10,7 +11,7 @@ export type Mode =
   | { kind: "pager"; pager: Pager }
   | { kind: "prompt"; row: Row; text: string }
   | { kind: "confirm"; question: string; act(): void }
-  | { kind: "answer"; row: Row };
+  | Answering;
 
 export class State {
   all: readonly Row[] = [];

@@ -4,14 +4,14 @@ import { AgentgridError, type ErrorReport, usageError } from "../../platform/err
 import { isCommandLineOnly, type Operation } from "../../platform/operation.ts";
 import type { View } from "../../platform/view.ts";
 import { perform } from "../perform.ts";
-import { answerDialog, readDiscussion, sendComments } from "./page_operations.ts";
+import { readDiscussion, sendComments } from "./page_operations.ts";
 
 const TOOLS = Object.values(TOOLSETS).flat();
 
 /** A tool is fit for a caller with no terminal. Any other operation is left out until its entry says otherwise. */
 export const OFFERED: readonly Entry[] = [
   ...CATALOGUE.filter(({ id, isServed }) => isServed || TOOLS.includes(id)),
-  ...Object.entries({ _answer: answerDialog, _comments: sendComments, _discussion: readDiscussion }).map((
+  ...Object.entries({ _comments: sendComments, _discussion: readDiscussion }).map((
     [id, operation],
   ): Entry => (
     { id, names: ["web"], summary: "", load: () => Promise.resolve(operation as Operation) }

@@ -3,7 +3,8 @@ import { ADAPTERS } from "../../agents/registry.ts";
 import { DEFAULT_CONFIG, loadConfig } from "../../features/config/config.ts";
 import { checkoutOf } from "../../features/ledger/describe.ts";
 import type { Pane } from "../../features/panes/roster.ts";
-import { shownLines } from "../../features/status/readings.ts";
+import { describeAsking } from "../../features/status/describe.ts";
+import { surveyAgents } from "../../features/status/observe.ts";
 import { type Context, derive } from "../../platform/context.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { FileEvents } from "../../platform/file_events.ts";
@@ -20,7 +21,6 @@ import type { Picture } from "./protocol.ts";
 const LOOK_MS = 1000;
 const LEAST_REST_MS = 60;
 const FIGURES_MS = 2000;
-const DIALOG_LINES = 24;
 
 export type Listener = (parts: Partial<Picture>) => void;
 
@@ -91,7 +91,7 @@ export class Feed {
         await overview.refresh();
         const agents = overview.rows;
         if (agents.length !== before) figures.hurry();
-        const live = { agents, dialogs: await dialogsOf(context, overview) };
+        const live = { agents, requests: await requestsOf(context, overview) };
         // A page's first picture is whole, or it would say for a moment that the board is empty.
         if (stamp) publish(live);
         const now = JSON.stringify([
@@ -117,14 +117,10 @@ export class Feed {
   }
 }
 
-async function dialogsOf(context: Context, overview: Overview): Promise<Picture["dialogs"]> {
-  const waiting = overview.rows.flatMap(({ id, status }) => (status === "needs-input" && overview.paneOf(id)) || []);
-  return Object.fromEntries(
-    await Promise.all(waiting.map(async (pane) => [
-      pane.record.id,
-      (await shownLines(context, pane)).filter((line) => /[\p{L}\p{N}]/u.test(line)).slice(-DIALOG_LINES),
-    ])),
-  );
+async function requestsOf(context: Context, overview: Overview): Promise<Picture["requests"]> {
+  const waiting = overview.rows.flatMap(({ id, status }) => status === "needs-input" ? id : []);
+  const agents = waiting.length > 0 ? await describeAsking(context, await surveyAgents(context, waiting)) : [];
+  return Object.fromEntries(agents.flatMap(({ id, request }) => request ? [[id, request]] : []));
 }
 
 async function recordsOf(context: Context, agents: readonly Row[]): Promise<Partial<Picture>> {

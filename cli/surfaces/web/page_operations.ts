@@ -9,23 +9,6 @@ import { isKnownAgent } from "../../features/panes/records.ts";
 import { AgentgridError, EXIT } from "../../platform/errors.ts";
 import { defineOperation } from "../../platform/operation.ts";
 import { call } from "../call.ts";
-import { isAtDialog, strike } from "../dialogs.ts";
-
-/** An answer goes to the dialog that the person saw, and to no later one. */
-export const answerDialog = defineOperation({
-  effect: "write",
-  input: z.object({ id: z.string(), since: z.string(), text: z.optional(z.string()), key: z.optional(z.string()) }),
-  async run(context, { text, key, ...seen }): Promise<{ dialog: "open" | "closed" }> {
-    if (!await isAtDialog(context, seen)) {
-      throw new AgentgridError("dialog_gone", "That dialog has closed, so your answer was not typed", {
-        hint: "Look at what the agent asks now.",
-      });
-    }
-    const dialog = text ? await strike(context, seen, { text }) : "open";
-    return { dialog: dialog === "open" && key ? await strike(context, seen, { name: key }) : dialog };
-  },
-  present: () => [],
-});
 
 const COMMENT = z.object({
   path: z.string(),

@@ -1,4 +1,5 @@
 // What the server and the page say to one another over the socket.
+import type { InputRequest } from "../../agents/input_request.ts";
 import type { Group } from "../../features/board/group_operation.ts";
 import type { Task } from "../../features/board/items.ts";
 import type { Standing } from "../../features/discussions/results.ts";
@@ -17,8 +18,8 @@ export interface DiscussionSummary extends Standing {
 export interface Picture {
   setting: { project: string; checkout: string; agents: string[]; defaultPrompt: string | null };
   agents: Row[];
-  /** The last lines of each pane that waits, by its agent's id. */
-  dialogs: Record<string, string[]>;
+  /** What each waiting agent asks, by its id. */
+  requests: Record<string, InputRequest>;
   tasks: Task[];
   stories: Group[];
   epics: Group[];

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { optionNamed } from "../../agents/input_request.ts";
 import { CHAT_COMMANDS, type ChatLine, parseChatLine } from "../../features/chat/line.ts";
 import { loadConfig } from "../../features/config/config.ts";
 import type { DeliveryReport, DeliveryResult } from "../../features/delivery/results.ts";
@@ -9,12 +10,13 @@ import { fold } from "../../features/panes/labels.ts";
 import { isKnownAgent } from "../../features/panes/records.ts";
 import { listPanes, type Pane } from "../../features/panes/roster.ts";
 import { selectGrid, selectPanes } from "../../features/panes/targets.ts";
-import type { Agent } from "../../features/status/describe.ts";
+import type { Agent, AskingAgent } from "../../features/status/describe.ts";
 import type { Context } from "../../platform/context.ts";
-import { EXIT, usageError } from "../../platform/errors.ts";
+import { AgentgridError, EXIT, usageError } from "../../platform/errors.ts";
 import { defineOperation, described, type Operation, toggle } from "../../platform/operation.ts";
 import { checkLength } from "../../platform/text_input.ts";
 import type { View } from "../../platform/view.ts";
+import answer from "../../features/delivery/answer_operation.ts";
 import input from "../../features/delivery/input_operation.ts";
 import interrupt from "../../features/delivery/interrupt_operation.ts";
 import rename from "../../features/grid/name_operation.ts";
@@ -34,7 +36,8 @@ const INPUT = z.object({
 export interface Chatted extends Partial<DeliveryReport> {
   action: Exclude<ChatLine["action"], "error">;
   grid?: string;
-  panes?: Agent[];
+  panes?: (Agent & Partial<AskingAgent>)[];
+  answer?: string;
   killed?: Agent[];
   commands?: object;
   results?: (DeliveryResult & { interrupted?: boolean })[];
@@ -46,6 +49,7 @@ const OPERATIONS = {
   create: add,
   close: kill,
   rename,
+  answer,
   return: input,
   interrupt,
 } as unknown as Record<Exclude<Chatted["action"], "help">, Operation>;
@@ -76,6 +80,28 @@ async function createAgent(context: Context, label: string | undefined, grid: st
   return await addTo(context, { label, agent, grid }, { joinsTeam: true });
 }
 
+/** Words that name no option never choose one. */
+async function answerLine(context: Context, target: string, words: string, grid: string | undefined): Promise<object> {
+  const request = (await status.run(context, { target, grid })).panes[0]?.request;
+  const isOption = !request || optionNamed(request, words);
+  const given = !isOption && request.takes_text
+    ? { text: words }
+    : !isOption && request.takes_reason && /^no\b/i.test(words)
+    ? { reason: words }
+    : { option: words };
+  return await answer.run(context, { target, grid, expect: request?.id, ...given });
+}
+
+/** A message waits in the queue at a dialog. So `no` and then Enter would take the option that has the cursor. */
+async function pressReturn(context: Context, target: string, grid: string | undefined): Promise<object> {
+  const { panes } = await status.run(context, { target, grid });
+  const asking = panes.find(({ request }) => request && request.options.length > 0);
+  if (!asking) return await input.run(context, { target, key: "Enter", grid });
+  throw new AgentgridError("input_refused", `${asking.label} is at a list of options, where Enter would choose one`, {
+    hint: "/list shows what it asks. Use /answer to choose.",
+  });
+}
+
 function resultOf(context: Context, line: ChatLine, given: z.output<typeof INPUT>): object | Promise<object> {
   const { grid } = given;
   const target = "targets" in line ? line.targets.join() : "";
@@ -91,7 +117,9 @@ function resultOf(context: Context, line: ChatLine, given: z.output<typeof INPUT
     case "rename":
       return rename.run(context, { pane: target, label: line.name, grid });
     case "return":
-      return input.run(context, { target, key: "Enter", grid });
+      return pressReturn(context, target, grid);
+    case "answer":
+      return answerLine(context, target, line.text, grid);
     default:
       return OPERATIONS[line.action].run(context, { target: target || undefined, grid });
   }

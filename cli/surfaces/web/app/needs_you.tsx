@@ -2,12 +2,10 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Row } from "../../../workflows/overview/overview.ts";
 import type { DiscussionSummary } from "../protocol.ts";
-import { act, known, update } from "./connection.ts";
-import { IconButton, Time } from "./parts.tsx";
+import { act, known } from "./connection.ts";
+import { answerWording, DialogCard, TextForm } from "./dialog_card.tsx";
 
-const KEYS = { Up: "↑", Down: "↓", Left: "←", Right: "→", Enter: "Enter", Escape: "Esc" };
 const PHONE = "(max-width: 800px)";
-const OPTION = /^[\s│┃]*([❯›●>])?\s*(\d)\. +(.*?)[\s│]*$/;
 
 export function waitingAgents(): Row[] {
   return known.agents.filter(({ status, pane }) => status === "needs-input" && pane);
@@ -16,101 +14,6 @@ export function waitingAgents(): Row[] {
 export function waitingDiscussions(): DiscussionSummary[] {
   return known.discussions.filter(({ session_status, human_request }) =>
     session_status === "paused" && human_request?.answer === null
-  );
-}
-
-/** The options are the last run of numbered lines, since an earlier one is a list in some reply. */
-function readDialog(
-  lines: readonly string[],
-): { question: string; options: { digit: string; words: string; isChosen: boolean }[] } {
-  const first = lines.findLastIndex((line) => OPTION.exec(line)?.[2] === "1");
-  const options = (first < 0 ? [] : lines.slice(first)).flatMap((line) => {
-    const [, cursor, digit, words = ""] = OPTION.exec(line) ?? [];
-    return digit ? { digit, words, isChosen: cursor !== undefined } : [];
-  });
-  // Numbered lines far above the end are no menu.
-  const isMenu = options.length > 0 && lines.length - first <= options.length * 2 + 2;
-  return isMenu ? { question: lines.slice(0, first).join("\n"), options } : { question: lines.join("\n"), options: [] };
-}
-
-function AnswerBox({ to, onAnswer }: { to: string; onAnswer(text: string): Promise<unknown> }): VNode {
-  const [text, setText] = useState("");
-  const [isBusy, setBusy] = useState(false);
-  async function submit(event: Event): Promise<void> {
-    event.preventDefault();
-    setBusy(true);
-    if (await onAnswer(text)) setText("");
-    setBusy(false);
-  }
-  return (
-    <form class="row" onSubmit={submit}>
-      <input
-        aria-label={`Answer to ${to}`}
-        placeholder="Type an answer"
-        required
-        autocapitalize="off"
-        value={text}
-        onInput={(event) => setText(event.currentTarget.value)}
-      />
-      <button type="submit" disabled={isBusy}>Answer</button>
-    </form>
-  );
-}
-
-function Dialog({ row: { id, label, grid, reason, since } }: { row: Row }): VNode {
-  const [isBusy, setBusy] = useState(false);
-  const { question, options } = readDialog(known.dialogs[id] ?? []);
-  async function answer(input: { text?: string; key?: string }): Promise<unknown> {
-    setBusy(true);
-    return await act("_answer", { id, since, ...input }).finally(() => setBusy(false));
-  }
-  return (
-    <article class="request" aria-label={`${label} needs you`}>
-      <header>
-        <b>{label}</b>
-        <span>{reason ?? "needs you"}</span>
-        <Time at={since} />
-        <IconButton
-          icon="terminals"
-          label={`Open the terminal of ${label}`}
-          onClick={() => {
-            location.hash = "#terminals";
-            update({ chosen: { grid, zoomed: id } });
-          }}
-        />
-      </header>
-      <div class="excerpt" tabIndex={0}>
-        <pre>{question}</pre>
-      </div>
-      <fieldset disabled={isBusy}>
-        <div class="row options">
-          {options.map(({ digit, words, isChosen }) => (
-            <button
-              type="button"
-              class="option"
-              key={digit}
-              aria-current={isChosen}
-              onClick={() => answer({ text: digit })}
-            >
-              {digit}. {words}
-            </button>
-          ))}
-        </div>
-        <div class="row keys">
-          {Object.entries(KEYS).map(([key, sign]) => (
-            <button
-              type="button"
-              key={key}
-              aria-label={`Press ${key}`}
-              onClick={() => answer({ key })}
-            >
-              {sign}
-            </button>
-          ))}
-        </div>
-        <AnswerBox to={label} onAnswer={(text) => answer({ text, key: "Enter" })} />
-      </fieldset>
-    </article>
   );
 }
 
@@ -128,9 +31,9 @@ export function DiscussionRequest(
       <p>{question}</p>
       {answer === null
         ? (
-          <AnswerBox
-            to={agent_id}
-            onAnswer={(text) => act("discussion_answer", { session_id, text }, { isTold: true })}
+          <TextForm
+            {...answerWording(agent_id)}
+            onSubmit={(text) => act("discussion_answer", { session_id, text }, { isTold: true })}
           />
         )
         : (
@@ -168,7 +71,14 @@ export function NeedsYou(): VNode | null {
         Needs you ({requests.length}) {!isOpen && <span class="quiet">{names.join(", ")}</span>}
       </summary>
       <div>
-        {agents.map((row) => <Dialog key={row.id} row={row} />)}
+        {agents.map((row, place) => (
+          <DialogCard
+            key={row.id}
+            row={row}
+            request={known.requests[row.id]}
+            place={place}
+          />
+        ))}
         {discussions.map((discussion) => <DiscussionRequest key={discussion.session_id} discussion={discussion} />)}
       </div>
     </details>
