@@ -80,7 +80,7 @@ function copyBundle(world) {
   return folder;
 }
 
-function tmuxOf(version) {
+export function tmuxOf(version) {
   const program = `${REPOSITORY}/.ci/tmux/${version}/bin/tmux`;
   return {
     lacks: !statOf(program) && `.ci/run has not installed tmux ${version}`,
@@ -107,6 +107,8 @@ export const SETUPS = {
   "tmux 3.2a": tmuxOf("3.2a"),
   "tmux 3.4": { ...tmuxOf("3.4"), folders: ODD_FOLDERS },
   "tmux 3.6a": tmuxOf("3.6a"),
+  "the tmux of Debian testing": tmuxOf("testing"),
+  "the tmux of Debian unstable": tmuxOf("unstable"),
   "a heavily customised tmux.conf": { arrange: (world) => put(world.home, { ".tmux.conf": CUSTOM_CONFIG }) },
   "bash": shellOf("bash", { ".bashrc": "set -o noclobber -o vi\nPS1='\\[\\e]0;\\w\\a\\]\\w> '\n" }),
   "zsh": shellOf("zsh", { ".zshrc": "setopt noclobber\nPROMPT='%~> '\nRPROMPT='%T'\n", ".zshenv": "echo hello\n" }),

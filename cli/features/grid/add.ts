@@ -1,10 +1,18 @@
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { TmuxError } from "../../platform/tmux/client.ts";
+import { parseLayout } from "../../platform/tmux/layout.ts";
 import type { Pane } from "../panes/roster.ts";
 import { undo } from "./create.ts";
+import { panesOf } from "./layout.ts";
 import type { Program } from "./program.ts";
 import { type HeldStarts, Starter } from "./starter.ts";
+
+/** A floating pane cannot be split into tiles, so the window's last tile stands in for it. */
+function tileFor({ id, layout }: Pane): string {
+  const tiles = panesOf(parseLayout(layout)).flatMap(({ pane }) => pane === undefined ? [] : `%${pane}`);
+  return tiles.includes(id) ? id : tiles.at(-1) ?? id;
+}
 
 /** Splits a pane and starts the program in the new half. */
 export async function addPane(
@@ -20,7 +28,7 @@ export async function addPane(
 ): Promise<{ id: string; held: HeldStarts }> {
   const { beside, program, label, depth = 0 } = request;
   using starter = await Starter.prepare(context, [program], request);
-  const split = ["split-window", "-d", request.direction === "right" ? "-h" : "-v", "-t", beside.id];
+  const split = ["split-window", "-d", request.direction === "right" ? "-h" : "-v", "-t", tileFor(beside)];
   const options = ["-P", "-F", "#{pane_id}"];
   const output = await context.tmux.run([[...split, ...options, ...starter.paneOptions(0)]]).catch((error) => {
     if (!(error instanceof TmuxError && error.message.includes("no space"))) throw error;

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import type { Context } from "../../platform/context.ts";
 import { defineOperation } from "../../platform/operation.ts";
+import { parseLayout } from "../../platform/tmux/layout.ts";
 import { ALL_HOSTS, GRID } from "../panes/inputs.ts";
 import { listPanes } from "../panes/roster.ts";
 import { type Selection, selectShown } from "../panes/targets.ts";
@@ -8,7 +9,7 @@ import { presentTroubles, type Standing } from "../remotes/standing.ts";
 import { type Agent, describe, gridTitleOf, presentAgents, presentNoGrid } from "../status/describe.ts";
 import { survey } from "../status/observe.ts";
 import { BADGES } from "../status/statuses.ts";
-import { panesOf, parseLayout } from "./layout.ts";
+import { panesOf } from "./layout.ts";
 import { drawMap } from "./map.ts";
 
 type Drawn = { panes: Agent[]; maps: Record<string, string[]>; hosts?: Standing[] };

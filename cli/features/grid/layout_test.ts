@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { holds } from "../../../tests/support/properties.ts";
 import { World } from "../../../tests/support/world.ts";
-import { evenOut, fits, formatLayout, gridOfPanes, neighbour, panesOf, parseLayout, pruned, scaled } from "./layout.ts";
+import { formatLayout, parseLayout } from "../../platform/tmux/layout.ts";
+import { evenOut, fits, gridOfPanes, neighbour, panesOf, pruned, scaled } from "./layout.ts";
 
 const side = fc.integer({ min: 1, max: 10 });
 const shapes = fc.record({ rows: side, columns: side });

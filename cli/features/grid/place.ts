@@ -2,16 +2,17 @@
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { lock } from "../../platform/locks.ts";
+import { parseLayout } from "../../platform/tmux/layout.ts";
 import { admitPanes } from "../leads/guards.ts";
 import { listPanes, type Pane } from "../panes/roster.ts";
 import { callerAmong, gridOf } from "../panes/targets.ts";
 import { addPane } from "./add.ts";
 import { createGrid, MAX_PANES, resizeOnce, roomFor } from "./create.ts";
-import { evenOut, fits, gridOfPanes, panesOf, parseLayout, shapeFor } from "./layout.ts";
+import { gridOfPanes, panesOf, shapeFor } from "./layout.ts";
 import type { Program } from "./program.ts";
 import { takeLaunchTurn } from "./sessions.ts";
 import type { HeldStarts } from "./starter.ts";
-import { imposeLayout, layoutOf } from "./window.ts";
+import { equalize } from "./window.ts";
 
 export interface Placing {
   project: string;
@@ -29,10 +30,8 @@ function squarest(count: number): ReturnType<typeof gridOfPanes> {
 }
 
 /** Makes even rows and columns of a window's panes. */
-export async function tile(context: Context, window: string): Promise<void> {
-  const now = await layoutOf(context, window);
-  const even = evenOut(squarest(panesOf(now).length), now);
-  if (fits(even)) await context.tmux.run([imposeLayout(window, even)]);
+export function tile(context: Context, window: string): Promise<void> {
+  return equalize(context, window, (now) => squarest(panesOf(now).length));
 }
 
 /** Adds a pane after the last. A window that nobody sees is enlarged. */

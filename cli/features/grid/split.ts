@@ -1,6 +1,7 @@
 import type { Context } from "../../platform/context.ts";
 import type { Command } from "../../platform/tmux/syntax.ts";
-import { type Cell, panesOf } from "./layout.ts";
+import type { Cell } from "../../platform/tmux/layout.ts";
+import { panesOf } from "./layout.ts";
 import type { Starter } from "./starter.ts";
 
 /** A part of the layout that is still one pane, and the position of its first pane in the whole. */

@@ -3,10 +3,11 @@ import { shellQuote } from "../../platform/shell.ts";
 import { rowFormat } from "../../platform/tmux/client.ts";
 import { allOf, type Command, commandLine, equals, literal, when } from "../../platform/tmux/syntax.ts";
 import type { Tone } from "../../platform/view.ts";
+import { type Cell, formatLayout, isUnsettable, parseLayout } from "../../platform/tmux/layout.ts";
 import { OPTION } from "../panes/options.ts";
 import { BADGES } from "../status/statuses.ts";
 import { runInBackground } from "../status/wake.ts";
-import { type Cell, evenOut, fits, formatLayout, panesOf, parseLayout } from "./layout.ts";
+import { evenOut, fits, panesOf } from "./layout.ts";
 
 /** The size that the window had when it was last evened out, or PENDING while that is under way. */
 const EVEN_AT = "@ag_even_at";
@@ -91,8 +92,15 @@ export async function layoutOf(context: Context, window: string): Promise<Cell> 
   return parseLayout((await context.tmux.run([["display", "-p", "-t", window, "#{window_layout}"]])).trim());
 }
 
-/** Evens out a window's panes, keeping their rows and columns and any zoom. */
-export async function equalize(context: Context, window: string): Promise<void> {
+/** For a window that takes no layout. A pane's new size can disturb an earlier one's, so each is set twice. */
+function resizeEach(layout: Cell): Command[] {
+  const commands = panesOf(layout).map(({ pane, width, height, top }) => // tmux adds the line that the top row's border takes.
+  ["resize-pane", "-t", `%${pane}`, "-x", String(width), "-y", String(top === 0 ? height - 1 : height)]);
+  return [...commands, ...commands];
+}
+
+/** Evens out a window's tiled panes, and keeps any zoom. `arrange` can give them other rows and columns first. */
+export async function equalize(context: Context, window: string, arrange = (now: Cell): Cell => now): Promise<void> {
   const read = when(window, equals("window_id", window), [markEven(window), [
     "display",
     "-p",
@@ -102,9 +110,11 @@ export async function equalize(context: Context, window: string): Promise<void> 
   ]]);
   const [found] = LAYOUT.parse(await context.tmux.run([read]));
   if (!found) return;
-  const even = evenOut(parseLayout(found.layout));
-  if (!fits(even) || formatLayout(even) === found.layout) return;
-  const commands = [["select-layout", "-t", window, formatLayout(even)]];
+  const now = parseLayout(found.layout);
+  const isFixed = isUnsettable(found.layout);
+  const even = evenOut(isFixed ? now : arrange(now), now);
+  if (!fits(even) || formatLayout(even) === formatLayout(now)) return;
+  const commands = isFixed ? resizeEach(even) : [["select-layout", "-t", window, formatLayout(even)]];
   if (found.zoomed === "1") commands.push(["resize-pane", "-Z", "-t", window]);
   // A layout made for an earlier size would resize the window. The change that outdated it brings another run.
   await context.tmux.run([when(window, equals("window_layout", found.layout), commands)]);

@@ -1,5 +1,6 @@
 // What only tmux knows of a grid, kept in the store so that it outlives tmux.
 import type { Store } from "../../platform/store/store.ts";
+import { storedLayout } from "../../platform/tmux/layout.ts";
 import type { Pane } from "./roster.ts";
 
 export interface Arrangement {
@@ -9,7 +10,8 @@ export interface Arrangement {
 
 export function arrangementOf(panes: readonly Pane[]): Arrangement {
   return {
-    layout: panes[0]?.layout ?? "",
+    // From 3.8 on, tmux's own text changes whenever the focus does.
+    layout: storedLayout(panes[0]?.layout ?? "") ?? "",
     panes: panes.map(({ id: pane, record: { id }, label }) => ({ pane, id, label })),
   };
 }

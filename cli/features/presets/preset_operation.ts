@@ -5,7 +5,7 @@ import { AgentgridError } from "../../platform/errors.ts";
 import { statOf } from "../../platform/files.ts";
 import { defineOperation, described, optionalText } from "../../platform/operation.ts";
 import { shellLine, shellQuote, splitWords } from "../../platform/shell.ts";
-import { gridOfPanes, parseLayout, shapeFor, span } from "../grid/layout.ts";
+import { gridOfPanes, shapeFor, span } from "../grid/layout.ts";
 import { drawMap } from "../grid/map.ts";
 import { GRID } from "../panes/inputs.ts";
 import { listPanes } from "../panes/roster.ts";
@@ -18,6 +18,7 @@ import { type Preset, presetOf } from "./preset.ts";
 import { withCurrentFolders } from "../sessions/folders.ts";
 import { MASK } from "../../platform/secrets.ts";
 import { warningOf } from "../../platform/view.ts";
+import { parseLayout } from "../../platform/tmux/layout.ts";
 
 const NAME = described(z.string(), "The preset's name");
 

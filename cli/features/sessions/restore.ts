@@ -1,7 +1,8 @@
 import type { Context } from "../../platform/context.ts";
 import { ProcessTable } from "../../platform/processes/table.ts";
+import { parseLayout } from "../../platform/tmux/layout.ts";
 import { createGrid, type NewGrid } from "../grid/create.ts";
-import { gridOfPanes, parseLayout, shapeFor } from "../grid/layout.ts";
+import { gridOfPanes, shapeFor } from "../grid/layout.ts";
 import { fold } from "../panes/labels.ts";
 import { listPanes, onPane, type Pane } from "../panes/roster.ts";
 import { Changes } from "../status/changes.ts";

@@ -3,7 +3,8 @@ import { adapterNamed } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
 import { readText } from "../../platform/files.ts";
 import { splitWords } from "../../platform/shell.ts";
-import { formatLayout, panesOf, parseLayout, pruned } from "../grid/layout.ts";
+import { formatLayout, parseLayout, storedLayout } from "../../platform/tmux/layout.ts";
+import { panesOf, pruned } from "../grid/layout.ts";
 import { type Arrangement, arrangementOf } from "../panes/arrangements.ts";
 import { type AgentRecord, tenantOf } from "../panes/records.ts";
 import type { Pane } from "../panes/roster.ts";
@@ -58,7 +59,8 @@ export function savedPaneOf({ state }: Context, record: AgentRecord, label: stri
 
 /** The layout of just these panes, and their order in it; undefined if it lacks one of them. */
 function arrange(layout: string, panes: Arrangement["panes"]): Arrangement | undefined {
-  if (!/^\w{4},.*[\d\]}]$/.test(layout)) return undefined;
+  // A crash can leave the file that tmux writes half-written.
+  if (!storedLayout(layout)) return undefined;
   const own = pruned(parseLayout(layout), (cell) => panes.some(({ pane }) => pane === `%${cell.pane}`));
   const ordered = own ? panesOf(own).flatMap((cell) => panes.filter(({ pane }) => pane === `%${cell.pane}`)) : [];
   return own && ordered.length === panes.length ? { layout: formatLayout(own), panes: ordered } : undefined;
