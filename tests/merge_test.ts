@@ -1,17 +1,18 @@
 import assert from "node:assert/strict";
 import { namesIn, readText, statOf } from "../cli/platform/files.ts";
 import { script, untilFile } from "./support/programs.ts";
-import { commit, editLine, git, makeRepository, put, start, stateOf, untilEnded } from "./support/repository.ts";
+import {
+  commit,
+  editLine,
+  git,
+  makeRepository,
+  put,
+  refused,
+  start,
+  stateOf,
+  untilEnded,
+} from "./support/repository.ts";
 import { World } from "./support/world.ts";
-
-/** A merge that must fail, and change nothing. */
-async function refused(world, { label, worktree }, ...flags) {
-  const look = async () => [await stateOf(world), await stateOf(world, worktree), namesIn(`${world.state}/worktrees`)];
-  const before = await look();
-  const result = await world.attempt(["merge", label, ...flags]);
-  assert.deepEqual([result.code, result.merged, await look()], [1, false, before]);
-  return result;
-}
 
 Deno.test("merge takes commits and uncommitted work, checks the merged result, and can be done again", async () => {
   await using world = new World();
@@ -56,7 +57,7 @@ Deno.test("--squash makes one commit, and later work on the same lines is no con
   await commit(world, worktree, { new: "one\n" }, "Step one");
   put(worktree, { new: "two\n" });
   await world.json(["merge", "a", "--squash"]);
-  assert.match(await git(world, world.project, "log", "--format=%B"), /^Work of a\n\n- Step one\n\nFirst$/);
+  assert.match(await git(world, world.project, "log", "--format=%B"), /^Step one\n\nFirst$/);
   put(worktree, { new: "three\n" });
   assert.deepEqual((await world.json(["conflicts"])).conflicts, []);
   assert.match((await world.json(["diff", "a"])).patch, /-two\n\+three/);

@@ -28,9 +28,10 @@ async function removeIfAbandoned(path: string): Promise<void> {
 }
 
 /** A private temporary folder. One that a killed process left behind is removed when the next is made. */
-export async function makeScratchFolder({ env, cwd }: Caller): Promise<ScratchFolder> {
-  const parent = absolute(env.TMPDIR || "/tmp", cwd);
+export async function makeScratchFolder({ env, cwd }: Caller, within?: string): Promise<ScratchFolder> {
+  const parent = within ?? absolute(env.TMPDIR || "/tmp", cwd);
   const made = await Deno.makeTempDir({ dir: parent, prefix: PREFIX }).catch((error) => {
+    if (within) throw error;
     throw new AgentgridError("no_temporary_folder", `Cannot make a folder in ${parent}: ${messageOf(error)}`, {
       hint: "Set TMPDIR to a folder that is yours to write.",
     });

@@ -1,6 +1,6 @@
 // A world whose project is a real git repository.
 import assert from "node:assert/strict";
-import { readText, replaceFile } from "../../cli/platform/files.ts";
+import { namesIn, readText, replaceFile } from "../../cli/platform/files.ts";
 import { until } from "./world.ts";
 
 export const LINES = Array.from({ length: 30 }, (_, at) => `line ${at + 1}\n`).join("");
@@ -59,3 +59,34 @@ export async function stateOf(world, folder = world.project) {
   const asked = [["for-each-ref"], ["worktree", "list"], ["status", "--porcelain"], ["diff", "HEAD"]];
   return await Promise.all(asked.map((args) => git(world, folder, ...args)));
 }
+
+/** A merge that must fail, and change nothing. */
+export async function refused(world, { label, worktree }, ...flags) {
+  const look = async () => [await stateOf(world), await stateOf(world, worktree), namesIn(`${world.state}/worktrees`)];
+  const before = await look();
+  const result = await world.attempt(["merge", label, ...flags]);
+  assert.equal(result.code, 1, JSON.stringify(result));
+  assert.equal(result.merged, false);
+  assert.deepEqual(await look(), before);
+  return result;
+}
+
+export function putHook(folder, name, body) {
+  replaceFile(`${folder}/${name}`, `#!/bin/sh\n${body}\n`, 0o755);
+}
+
+/** Oldest first. */
+export async function subjectsOf(world, branch = "main") {
+  return (await git(world, world.project, "log", "--topo-order", "--reverse", "--format=%s", branch)).split("\n");
+}
+
+export async function filesOf(world, branch = "main") {
+  return (await git(world, world.project, "ls-tree", "-r", "--name-only", branch)).split("\n");
+}
+
+export async function pathsShown(world, target) {
+  return (await world.json(["diff", target, "--stat"])).files.map(({ path }) => path).sort();
+}
+
+/** The options for a command that an agent runs. */
+export const AS_AGENT = { env: { CLAUDECODE: "1", AGENTGRID_AGENT_ID: "x" } };

@@ -1,18 +1,23 @@
 // The branch that work is merged into, and the user's checkout of it.
-import type { Context } from "../../platform/context.ts";
+import { type Context, forCleanUp } from "../../platform/context.ts";
 import { AgentgridError, MAKE_ROOM } from "../../platform/errors.ts";
 import { namesIn, readText, statOf } from "../../platform/files.ts";
-import { Git } from "../../platform/git/client.ts";
+import { Git, type GitResult } from "../../platform/git/client.ts";
+import type { Hooks } from "../../platform/git/hooks.ts";
 import { gitFolderOf } from "../../platform/git/repository.ts";
+import { ABSENT, changesBetween, pathsOf, type TreeChange } from "../../platform/git/trees.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { roomIn } from "../../platform/room.ts";
-import type { Home } from "./origin.ts";
-import { changesBetween } from "./snapshot.ts";
+import { runIn } from "./commands.ts";
+import { gitAtHome, type Home } from "./origin.ts";
+import type { Worktree } from "./records.ts";
+import { backUp } from "./rollback.ts";
 import { listOf } from "./unsaved.ts";
 
 const BLOCK_BYTES = 4096;
 /** For refs and their logs. */
 const SPARE_BYTES = 64 * 1024;
+const WOULD_OVERWRITE = /would be (overwritten|removed)|would lose/;
 
 export interface Move {
   branch: string;
@@ -32,7 +37,7 @@ async function holderOf(context: Context, { repository, checkout }: Home, branch
   if (rebasing.includes(`refs/heads/${branch}\n`)) {
     throw new AgentgridError("base_busy", `${branch} is being rebased`, { hint: "Finish or abort the rebase first." });
   }
-  const listing = await new Git(context, repository).run(["worktree", "list", "--porcelain", "-z"]);
+  const listing = await gitAtHome(context, { repository, checkout }).run(["worktree", "list", "--porcelain", "-z"]);
   const entry = listing.split("\0\0").map((lines) => lines.split("\0")).find((lines) =>
     lines.includes(`branch refs/heads/${branch}`)
   );
@@ -49,15 +54,15 @@ export async function overlapOf(context: Context, home: Home, { branch, from, to
   const status = await git.fields(["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules"]);
   const edited = status.map((line) => line.slice(3).replace(/\/$/, ""));
   const changes = await changesBetween(git, from, to);
-  const isInTheWay = ({ path, oldMode }: typeof changes[number]): boolean =>
+  const isInTheWay = ({ path, oldMode }: TreeChange): boolean =>
     edited.some((own) => isWithin(own, path) || isWithin(path, own)) ||
-    (oldMode === "000000" && statOf(`${holder}/${path}`)?.isFile === true);
+    (oldMode === ABSENT && statOf(`${holder}/${path}`)?.isFile === true);
   return changes.filter(isInTheWay).map(({ path }) => path);
 }
 
-/** Git rewrites files in place, so a disk that filled on the way would leave the user's cut short. */
-async function requireRoom(git: Git, { from, to }: Move): Promise<void> {
-  const input = (await changesBetween(git, from, to)).map(({ id }) => `${id}\n`).join("");
+/** It is better not to begin a checkout than to have to roll it back. */
+async function requireRoom(git: Git, changes: readonly TreeChange[]): Promise<void> {
+  const input = changes.map(({ id }) => `${id}\n`).join("");
   const sizes = (await git.run(["cat-file", "--batch-check=%(objectsize)"], { input })).match(/^\d+$/gm) ?? [];
   const index = statOf(`${gitFolderOf(git.folder)}/index`)?.size ?? 0;
   const needed = sizes.reduce((sum, size) => sum + Number(size) + BLOCK_BYTES, index + SPARE_BYTES);
@@ -67,32 +72,69 @@ async function requireRoom(git: Git, { from, to }: Move): Promise<void> {
   });
 }
 
+/** Moves a checkout and its branch forward, or leaves both as they were. */
+async function fastForward(context: Context, holder: string, { branch, from, to }: Move): Promise<GitResult> {
+  const git = new Git(context, holder);
+  const changes = await changesBetween(git, from, to);
+  await requireRoom(git, changes);
+  const paths = pathsOf(changes);
+  using backup = backUp(holder, paths);
+  const result = await git.attempt(["merge", "-q", "--ff-only", "--no-autostash", "--no-overwrite-ignore", to], {
+    // The backup's links have changed the files' ctime.
+    config: [`branch.${branch}.mergeOptions=`, "core.trustCtime=false"],
+    env: { GIT_REFLOG_ACTION: "agentgrid merge" },
+    mustFinish: true,
+  });
+  if (result.code === 0) return result;
+  const after = new Git(forCleanUp(context), holder);
+  const head = await after.commitOf("HEAD");
+  if (head === to) return { ...result, code: 0 };
+  // Then it has not begun, and whatever has changed is another git's doing.
+  if (head !== from || WOULD_OVERWRITE.test(result.stderr) || /index\.lock': File exists/.test(result.stderr)) {
+    return result;
+  }
+  const staged = new Set(await after.fields(["diff-index", "--cached", "-z", "--name-only", "--no-renames", from]));
+  backup.restore({ index: paths.some((path) => staged.has(path)) });
+  return result;
+}
+
 /** Moves a branch forward, and its checkout with it. False if the branch is no longer where it was. */
-export async function moveBranch(context: Context, home: Home, { branch, from, to }: Move): Promise<boolean> {
+export async function moveBranch(context: Context, home: Home, move: Move): Promise<boolean> {
+  const { branch, from, to } = move;
   const ref = `refs/heads/${branch}`;
   const holder = await holderOf(context, home, branch);
-  const git = new Git(context, holder ?? home.repository);
+  const git = gitAtHome(context, home);
   if (await git.commitOf(ref) !== from) return false;
-  if (holder) await requireRoom(git, { branch, from, to });
-  const forward = holder
-    ? [
-      "-c",
-      `branch.${branch}.mergeOptions=`,
-      "merge",
-      "-q",
-      "--ff-only",
-      "--no-autostash",
-      "--no-overwrite-ignore",
-      to,
-    ]
-    : ["update-ref", "-m", "agentgrid: merge", ref, to, from];
-  const result = await git.attempt(forward, { mustFinish: true, env: { GIT_REFLOG_ACTION: "agentgrid merge" } });
+  const result = holder
+    ? await fastForward(context, holder, move)
+    : await git.attempt(["update-ref", "-m", "agentgrid: merge", ref, to, from], { mustFinish: true });
   if (result.code === 0) return true;
   if (await git.commitOf(ref) !== from) return false;
   // Git also knows of edits that `status` hides, and of ignored folders.
-  const paths = /would be (overwritten|removed)|would lose/.test(result.stderr) && result.stderr.match(/(?<=^\t).+/gm);
+  const paths = WOULD_OVERWRITE.test(result.stderr) && result.stderr.match(/(?<=^\t).+/gm);
   if (!paths) throw git.failure(result);
   throw new AgentgridError("overlap", `The merge would write over your uncommitted ${listOf(paths)}`, {
     hint: "Nothing was changed. Commit or move those first.",
   });
+}
+
+/** As in git, the hook cannot change the outcome. */
+export async function runPostCommit(context: Context, worktree: Worktree, branch: string, hooks: Hooks): Promise<void> {
+  if (!hooks.has("post-commit")) return;
+  await holderOf(context, worktree, branch).then((path) =>
+    path ? runIn(context, { ...worktree, path }, hooks.lineFor("post-commit")) : undefined
+  ).catch(() => {});
+}
+
+/** It goes by the last fetch. */
+export async function upstreamWarning(git: Git, branch: string): Promise<string | undefined> {
+  const format = "--format=%(refname) %(upstream:short) %(upstream:track)";
+  const line = (await git.lines(["for-each-ref", format, `refs/heads/${branch}`])).find((line) =>
+    line.startsWith(`refs/heads/${branch} `)
+  );
+  const [, upstream, count] = / (\S+) \[.*behind (\d+)/.exec(line ?? "") ?? [];
+  return count &&
+    `${branch} is ${count} ${
+      count === "1" ? "commit" : "commits"
+    } behind ${upstream}, so the work was not tried with the latest. Pull before you push.`;
 }

@@ -1,47 +1,33 @@
 // What a worktree's work changes, against its base.
-import type { Context } from "../../platform/context.ts";
 import { unlessMissing } from "../../platform/files.ts";
-import { Git } from "../../platform/git/client.ts";
-import { scratchCommit } from "../../platform/git/merges.ts";
+import { BIG_FILE_SETTING } from "../../platform/git/scratch_objects.ts";
 import { dirname } from "../../platform/paths.ts";
-import type { Worktree } from "./records.ts";
+import { digestOf } from "./project.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 const KINDS: Readonly<Record<string, FileChange["status"]>> = { A: "added", D: "deleted", R: "renamed" };
+const PATCH_BYTES = 10_000_000;
+const DIFF = ["diff-tree", "-r", "-M", "--ignore-submodules=none"];
 
 export interface FileChange {
   path: string;
   status: "added" | "modified" | "deleted" | "renamed";
   /** The path that a renamed file had. */
   from: string | null;
-  /** Lines; null for a binary file. */
+  /** Lines; null for a file that is binary, or larger than 10 MB. */
   added: number | null;
   deleted: number | null;
 }
 
-/** A base's tip, with work that was squashed into it as a further parent, so that git counts that as merged. */
-export async function withSquashed(git: Git, { squashed, squashed_as }: Worktree, tip: string): Promise<string> {
-  const isThere = squashed && squashed_as && await git.isAncestor(squashed_as, tip);
-  return isThere ? await scratchCommit(git, `${tip}^{tree}`, [tip, squashed]) : tip;
-}
-
-/** The last commit that the work shares with its base, or with `tip` if that is given. */
-export async function forkOf(context: Context, { worktree, commit }: Snapshot, tip?: string): Promise<string> {
-  const { repository, base, base_commit } = worktree;
-  const git = new Git(context, repository);
-  const target = tip ?? (base && await git.commitOf(`refs/heads/${base}`));
-  const others = [base_commit, ...(target ? [await withSquashed(git, worktree, target)] : [])];
-  return (await git.attempt(["merge-base", commit, ...others])).stdout.trim() || base_commit;
+/** Names a diff: it is the same for as long as the same files are compared with the same commit. */
+export function snapshotIdOf({ tree }: Snapshot, fork: string): string {
+  return digestOf(`${fork} ${tree}`).slice(0, 16);
 }
 
 /** In git's order. */
-export async function filesChanged(
-  context: Context,
-  { worktree, tree }: Snapshot,
-  fork: string,
-): Promise<FileChange[]> {
-  const git = new Git(context, worktree.repository);
-  const fields = (await git.fields(["diff-tree", "-r", "-z", "-M", "--raw", "--numstat", fork, tree])).values();
+export async function filesChanged({ git, tree }: Snapshot, fork: string): Promise<FileChange[]> {
+  const listing = await git.fields([...DIFF, "-z", "--raw", "--numstat", fork, tree], { config: [BIG_FILE_SETTING] });
+  const fields = listing.values();
   const take = (): string => fields.next().value ?? "";
   const files: FileChange[] = [];
   let counted = 0;
@@ -66,12 +52,15 @@ export function totalsOf(files: readonly FileChange[]): { added: number; deleted
   return { added: sum("added"), deleted: sum("deleted") };
 }
 
-/** One patch for each of `filesChanged`. */
-export async function patchesOf(context: Context, { worktree, tree }: Snapshot, fork: string): Promise<string[]> {
-  const args = ["-c", "core.quotePath=false", "diff-tree", "-r", "-p", "-M", fork, tree];
-  const sections = (await new Git(context, worktree.repository).run(args)).split(/(?<=\n)(?=diff --git )/);
+/** One patch for each of `filesChanged`, as far as 10 MB go. */
+export async function patchesOf({ git, tree }: Snapshot, fork: string): Promise<{ patches: string[]; isCut: boolean }> {
+  const config = [BIG_FILE_SETTING, "core.quotePath=false"];
+  const printed = await git.run([...DIFF, "-p", fork, tree], { config, maxBytes: PATCH_BYTES });
+  const isCut = new Blob([printed]).size > PATCH_BYTES;
+  const sections = (isCut ? printed.slice(0, printed.lastIndexOf("\n") + 1) : printed).split(/(?<=\n)(?=diff --git )/);
   // A file that becomes a link has two sections, under one heading.
-  return [...Map.groupBy(sections, (section) => section.split("\n", 1)[0]).values()].map((parts) => parts.join(""));
+  const byFile = Map.groupBy(sections, (section) => section.split("\n", 1)[0]);
+  return { patches: [...byFile.values()].map((parts) => parts.join("")), isCut };
 }
 
 /** When a file was last written or, for one that is gone, its folder. */

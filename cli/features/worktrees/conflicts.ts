@@ -2,12 +2,21 @@
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import type { Git } from "../../platform/git/client.ts";
+import { isGitFailure } from "../../platform/git/failures.ts";
 import { tryMerges } from "../../platform/git/merges.ts";
+import { ScratchObjects } from "../../platform/git/scratch_objects.ts";
+import { changesBetween, pathsOf } from "../../platform/git/trees.ts";
 import { isWithin } from "../../platform/paths.ts";
-import { forkOf, withSquashed } from "./changes.ts";
+import type { ScratchFolder } from "../../platform/scratch_folder.ts";
+import { type History, historyOf, mergeWithTarget } from "./history.ts";
 import { gitAtHome } from "./origin.ts";
 import type { Worktree } from "./records.ts";
-import { changesBetween, isPresent, type Snapshot, takeSnapshot } from "./snapshot.ts";
+import { isPresent, type Snapshot, takeSnapshot } from "./snapshot.ts";
+
+export interface Work {
+  snapshot: Snapshot;
+  history: History;
+}
 
 export interface Collision {
   /** One alone conflicts with its base. */
@@ -15,59 +24,70 @@ export interface Collision {
   files: string[];
 }
 
-/** A worktree that git cannot read hides no other's conflicts. */
-export async function snapshotAll(
+/** Looks at worktrees, a few at a time. One that git cannot read hides no other's work. */
+export async function lookAtAll(
   context: Context,
   worktrees: readonly Worktree[],
-): Promise<{ snapshots: Snapshot[]; failures: string[] }> {
+  scratch: ScratchFolder,
+): Promise<{ works: Work[]; failures: string[] }> {
   const queue = worktrees.filter(isPresent).entries();
-  const snapshots: Snapshot[] = [];
+  const works: Work[] = [];
   const failures: string[] = [];
-  await Promise.all(Array.from({ length: Math.min(8, navigator.hardwareConcurrency * 2) }, async () => {
-    for (const [at, worktree] of queue) {
-      try {
-        snapshots[at] = await takeSnapshot(context, worktree);
-      } catch (error) {
-        if (!(error instanceof AgentgridError) || !["git_failed", "worktree_missing"].includes(error.code)) throw error;
-        failures.push(error.message);
+  const ends = await Promise.allSettled(
+    Array.from({ length: Math.min(8, navigator.hardwareConcurrency * 2) }, async () => {
+      for (const [at, worktree] of queue) {
+        let snapshot: Snapshot | undefined;
+        try {
+          snapshot = await takeSnapshot(context, worktree, { scratch });
+          works[at] = { snapshot, history: await historyOf(snapshot) };
+        } catch (error) {
+          snapshot?.objects?.[Symbol.dispose]();
+          if (!isGitFailure(error) && !(error instanceof AgentgridError && error.code === "worktree_missing")) {
+            throw error;
+          }
+          failures.push(error.message);
+        }
       }
-    }
-  }));
-  return { snapshots: snapshots.filter(Boolean), failures };
+    }),
+  );
+  // The caller removes the scratch folder, so every git has to have ended first.
+  for (const end of ends) if (end.status === "rejected") throw end.reason;
+  return { works: works.filter(Boolean), failures };
 }
 
-async function againstBases(git: Git, snapshots: readonly Snapshot[]): Promise<Map<Snapshot, string[]>> {
-  const tried: Snapshot[] = [];
-  const pairs: [string, string][] = [];
-  for (const [base, members] of Map.groupBy(snapshots, ({ worktree }) => worktree.base)) {
-    const tip = base && await git.commitOf(`refs/heads/${base}`);
-    if (!tip) continue;
-    tried.push(...members);
-    for (const { worktree, commit } of members) pairs.push([await withSquashed(git, worktree, tip), commit]);
+/** The files in which each conflicts with its base, for those that do. */
+async function againstBases(git: Git, works: readonly Work[]): Promise<Map<Work, string[]>> {
+  const behind = works.filter(({ history: { tip, bases } }) => tip && !(bases.length === 1 && bases[0] === tip));
+  const plain = behind.filter(({ history }) => !history.isRewritten);
+  const trials = await tryMerges(git, plain.map(({ snapshot, history }) => [history.target, snapshot.commit]));
+  const found = new Map<Work, string[]>();
+  for (const work of behind) {
+    const { isClean, conflicts } = trials[plain.indexOf(work)] ??
+      await mergeWithTarget({ ...work.snapshot, git }, work.history);
+    if (!isClean) found.set(work, conflicts);
   }
-  const trials = await tryMerges(git, pairs);
-  return new Map(tried.flatMap((snapshot, at) => trials[at]?.isClean ? [] : [[snapshot, trials[at]?.conflicts ?? []]]));
+  return found;
 }
 
-function startOf({ worktree }: Snapshot): string {
-  return worktree.base ?? worktree.base_commit;
+/** Whether a conflict between the two can only come from their own changes, or from one's conflict with its base. */
+function shareBase(one: Work, other: Work): boolean {
+  const startOf = ({ snapshot: { worktree } }: Work): string => worktree.base ?? worktree.base_commit;
+  return startOf(one) === startOf(other) && !one.history.isRewritten && !other.history.isRewritten;
 }
 
-async function collisionsIn(context: Context, snapshots: readonly Snapshot[]): Promise<Collision[]> {
-  const git = gitAtHome(context, (snapshots[0] as Snapshot).worktree);
-  const pairs = snapshots.flatMap((one, at) => snapshots.slice(at + 1).map((other) => [one, other] as const));
+async function collisionsIn(git: Git, works: readonly Work[]): Promise<Collision[]> {
+  const pairs = works.flatMap((one, at) => works.slice(at + 1).map((other) => [one, other] as const));
   const [withBase, trials] = await Promise.all([
-    againstBases(git, snapshots),
-    tryMerges(git, pairs.map(([one, other]) => [one.commit, other.commit])),
+    againstBases(git, works),
+    tryMerges(git, pairs.map(([one, other]) => [one.snapshot.commit, other.snapshot.commit])),
   ]);
 
-  const ownPaths = new Map<Snapshot, string[]>();
+  const ownPaths = new Map<Work, string[]>();
   /** A file that `other` has only from its base is not between the two, if `one` conflicts with that base too. */
-  async function inherited(one: Snapshot, other: Snapshot, conflicts: readonly string[]): Promise<string[]> {
-    const suspects = startOf(one) === startOf(other) ? withBase.get(one) : conflicts;
+  async function inherited(one: Work, other: Work, conflicts: readonly string[]): Promise<string[]> {
+    const suspects = shareBase(one, other) ? withBase.get(one) : conflicts;
     if (!suspects) return [];
-    const own = ownPaths.get(other) ??
-      (await changesBetween(git, await forkOf(context, other), other.tree)).map(({ path }) => path);
+    const own = ownPaths.get(other) ?? pathsOf(await changesBetween(git, other.history.fork, other.snapshot.tree));
     ownPaths.set(other, own);
     return suspects.filter((path) => !own.some((changed) => isWithin(changed, path)));
   }
@@ -79,18 +99,26 @@ async function collisionsIn(context: Context, snapshots: readonly Snapshot[]): P
     const notTheirs = [...await inherited(one, other, conflicts), ...await inherited(other, one, conflicts)];
     const files = conflicts.filter((path) => !notTheirs.includes(path));
     if (files.length > 0 || notTheirs.length === 0) {
-      collisions.push({ worktrees: [one.worktree, other.worktree], files });
+      collisions.push({ worktrees: [one.snapshot.worktree, other.snapshot.worktree], files });
     }
   }
   return [
     ...collisions,
-    ...[...withBase].map(([{ worktree }, files]): Collision => ({ worktrees: [worktree], files })),
+    ...[...withBase].map(([{ snapshot }, files]): Collision => ({ worktrees: [snapshot.worktree], files })),
   ];
 }
 
-export async function findCollisions(context: Context, snapshots: readonly Snapshot[]): Promise<Collision[]> {
-  const working = snapshots.filter(({ commit, worktree }) => commit !== worktree.base_commit);
-  const groups = Map.groupBy(working, ({ worktree }) => worktree.repository);
-  return (await Promise.all(groups.values().map((members) => collisionsIn(context, members))))
-    .flat();
+export async function findCollisions(
+  context: Context,
+  works: readonly Work[],
+  scratch: ScratchFolder,
+): Promise<Collision[]> {
+  const working = works.filter(({ snapshot, history }) => snapshot.commit !== history.fork);
+  const collisions: Collision[] = [];
+  for (const members of Map.groupBy(working, ({ snapshot }) => snapshot.worktree.repository).values()) {
+    using objects = new ScratchObjects(scratch.path, members.flatMap(({ snapshot }) => snapshot.objects?.path ?? []));
+    const git = gitAtHome(context, (members[0] as Work).snapshot.worktree).with(objects.settings);
+    collisions.push(...await collisionsIn(git, members));
+  }
+  return collisions;
 }

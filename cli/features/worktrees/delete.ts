@@ -1,10 +1,10 @@
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { namesIn, readText, statOf, unlessMissing } from "../../platform/files.ts";
-import { Git } from "../../platform/git/client.ts";
-import { gitFolderOf } from "../../platform/git/repository.ts";
+import { branchIn, gitFolderOf } from "../../platform/git/repository.ts";
 import { lock } from "../../platform/locks.ts";
 import { dirname } from "../../platform/paths.ts";
+import { gitAtHome } from "./origin.ts";
 import { type Worktree, worktreeById } from "./records.ts";
 import { isPresent } from "./snapshot.ts";
 
@@ -22,7 +22,7 @@ export function registrationOf({ repository, path }: Worktree): string | undefin
 /** The branch that it is on now, since an agent can rename or switch it. On a detached HEAD, the one that it was given. */
 export function branchNowOf(worktree: Worktree): string | null {
   const folder = statOf(`${worktree.path}/.git`) ? gitFolderOf(worktree.path) : registrationOf(worktree);
-  return /^ref: refs\/heads\/([^.].*)/.exec((folder && readText(`${folder}/HEAD`)) ?? "")?.[1] ?? worktree.branch;
+  return (folder ? branchIn(folder) : null) ?? worktree.branch;
 }
 
 /** Throws unless the folder is gone, or is still the linked worktree that we made, where we made it. */
@@ -50,7 +50,7 @@ export async function deleteFolder(context: Context, worktree: Worktree): Promis
   using _turn = await takeTurnAtWorktrees(context);
   checkDeletable(context, worktree);
   if (!registrationOf(worktree)) return;
-  await new Git(context, worktree.repository).run(["worktree", "remove", "--force", worktree.path], {
+  await gitAtHome(context, worktree).run(["worktree", "remove", "--force", worktree.path], {
     mustFinish: true,
   });
 }

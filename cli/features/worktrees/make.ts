@@ -2,17 +2,18 @@ import { cpSync, globSync } from "node:fs";
 import { type Context, forCleanUp } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { makeFolder, statOf, unlessMissing } from "../../platform/files.ts";
-import { Git } from "../../platform/git/client.ts";
+import { changesBetween } from "../../platform/git/trees.ts";
 import { newId } from "../../platform/ids.ts";
 import { lock } from "../../platform/locks.ts";
 import { basename, dirname, isWithin } from "../../platform/paths.ts";
+import { checkOut, registerWorktree } from "./checkout.ts";
 import { runIn } from "./commands.ts";
 import { deleteWorktree, takeTurnAtWorktrees } from "./delete.ts";
-import type { Home, Origin } from "./origin.ts";
+import { gitAtHome, type Home, type Origin, remoteBranchNamed } from "./origin.ts";
 import { freeBlock } from "./ports.ts";
 import type { Project } from "./project.ts";
-import { allWorktrees, changeWorktree, insertWorktree, type Worktree } from "./records.ts";
-import { changesBetween, takeSnapshot } from "./snapshot.ts";
+import { allWorktrees, changeWorktree, type Worktree } from "./records.ts";
+import { scratchForSnapshots, takeSnapshot } from "./snapshot.ts";
 
 /** A worktree that is taken back when it is disposed of, unless it has been kept. */
 export interface Draft extends AsyncDisposable {
@@ -46,8 +47,14 @@ function copyFiles({ checkout, path }: Worktree, patterns: readonly string[]): s
   });
 }
 
-/** Copies and sets up. Returns warnings. */
-export async function furnish(context: Context, worktree: Worktree, { copy, setup }: Project): Promise<string[]> {
+/** Checks out, copies and sets up. With no project, nothing is run. Returns warnings. */
+export async function setUpWorktree(
+  context: Context,
+  worktree: Worktree,
+  project: Project | undefined,
+): Promise<string[]> {
+  const { copy = [], setup } = project ?? {};
+  const { warnings, hasRunHook } = await checkOut(context, worktree, { runsHook: project !== undefined });
   const missing = copyFiles(worktree, copy);
   if (setup) {
     context.progress(`Setting up ${worktree.branch ?? "the check"}: ${setup}`);
@@ -58,26 +65,18 @@ export async function furnish(context: Context, worktree: Worktree, { copy, setu
       });
     }
   }
-  if (worktree.branch && (setup || copy.length > 0)) {
-    const { head, tree } = await takeSnapshot(context, { ...worktree, given: null }, { seesHidden: true });
-    const changes = await changesBetween(new Git(context, worktree.path), head, tree);
+  if (worktree.branch && (setup || copy.length > 0 || hasRunHook)) {
+    await using scratch = await scratchForSnapshots(context);
+    const { git, head, tree } = await takeSnapshot(context, { ...worktree, given: null }, {
+      scratch,
+      seesHidden: true,
+    });
+    const changes = await changesBetween(git, head, tree);
     const given = JSON.stringify(Object.fromEntries(changes.map(({ path, id }) => [path, id])));
     changeWorktree(context.store, worktree, { given: changes.length > 0 ? given : null });
   }
-  return missing.map((pattern) => `There is no ${pattern} to copy.`);
-}
-
-/** Has git make the folder, for a branch that is there. */
-export async function checkOut(context: Context, { repository, path, branch, base_commit }: Worktree): Promise<void> {
-  const git = new Git(context, repository);
-  const args = ["worktree", "add", "-q", ...(branch ? [path, branch] : ["--detach", path, base_commit])];
-  const result = await git.attempt(args, { mustFinish: true });
-  if (result.code === 0) return;
-  const holder = /already (?:checked out|used by worktree) at '(.*)'/.exec(result.stderr)?.[1];
-  if (!holder) throw git.failure(result);
-  throw new AgentgridError("branch_in_use", `The branch ${branch} is already checked out in ${holder}`, {
-    hint: "Choose another name, or add an agent to that worktree with --in.",
-  });
+  changeWorktree(context.store, worktree, { prepared_at: Date.now() });
+  return [...warnings, ...missing.map((pattern) => `There is no ${pattern} to copy.`)];
 }
 
 type Start = Home & Pick<Origin, "base" | "base_commit">;
@@ -86,7 +85,7 @@ type Start = Home & Pick<Origin, "base" | "base_commit">;
 export async function makeWorktree(
   context: Context,
   { repository, checkout, base, base_commit }: Start,
-  { name, project }: { name?: string | null | undefined; project: Project },
+  { name, project }: { name?: string | null | undefined; project: Project | undefined },
 ): Promise<Draft> {
   const { store, state } = context;
   const id = newId(6);
@@ -94,7 +93,6 @@ export async function makeWorktree(
   makeFolder(state.worktrees);
   const stem = basename(checkout).replace(/[^\p{L}\p{N}_.-]+/gu, "-").replace(/^\.+/, "").slice(0, 60);
   const path = `${Deno.realPathSync(state.worktrees)}/${stem || "repo"}-${id}`;
-  const unused = { port: 0, given: null, squashed: null, squashed_as: null };
   const worktree: Worktree = {
     id,
     repository,
@@ -103,7 +101,15 @@ export async function makeWorktree(
     branch,
     base: base === branch ? null : base,
     base_commit,
-    ...unused,
+    port: 0,
+    given: null,
+    squashed: null,
+    squashed_as: null,
+    checks: null,
+    sandboxed: 0,
+    purpose: null,
+    prepared_at: null,
+    merged_at: null,
   };
   const warnings: string[] = [];
   let isKept = false;
@@ -115,20 +121,27 @@ export async function makeWorktree(
   undoing.defer(() => Deno.removeSync(makerLock(context, id)));
   {
     using _turn = await takeTurnAtWorktrees(context);
-    const git = new Git(context, repository);
+    const git = gitAtHome(context, worktree);
     const ref = `refs/heads/${branch}`;
     if (branch && await git.commitOf(ref)) {
       warnings.push(`The branch ${branch} was there already, and goes on from where it was.`);
     } else if (branch) {
-      await git.run(["update-ref", "-m", "agentgrid: new", ref, base_commit, ""], { mustFinish: true });
-      undo((context) => new Git(context, repository).attempt(["update-ref", "-d", ref, base_commit]));
+      const remote = name ? await remoteBranchNamed(git, name) : undefined;
+      const start = remote && await git.commitOf(remote) || base_commit;
+      await git.run(["update-ref", "-m", "agentgrid: new", ref, start, ""], { mustFinish: true });
+      undo((context) => gitAtHome(context, worktree).attempt(["update-ref", "-d", ref, start]));
+      if (remote) {
+        await git.attempt(["branch", "-q", `--set-upstream-to=${remote}`, branch]);
+        undo((context) => gitAtHome(context, worktree).attempt(["branch", "--unset-upstream", branch]));
+        warnings.push(`The branch ${branch} goes on from ${remote.replace("refs/remotes/", "")}.`);
+      }
     }
     worktree.port = freeBlock(allWorktrees(store).map(({ port }) => port));
-    insertWorktree(store, worktree);
+    store.insert("worktrees", { ...worktree });
     undo((context) => deleteWorktree(context, worktree));
-    await checkOut(context, worktree);
+    await registerWorktree(context, worktree);
   }
-  warnings.push(...await furnish(context, worktree, project));
+  warnings.push(...await setUpWorktree(context, worktree, project));
   context.signal.throwIfAborted();
   const steps = undoing.move();
   return { worktree, warnings, keep: () => void (isKept = true), [Symbol.asyncDispose]: () => steps.disposeAsync() };

@@ -29,9 +29,11 @@ export function homeOf(context: Context, folder: string): Home & { root: string 
   });
 }
 
-/** Git in the user's checkout, so that its .gitattributes say how files merge, and no agent's do. */
+/** Git in the user's checkout, so that its .gitattributes and hooks count, and no agent's do. */
 export function gitAtHome(context: Context, { repository, checkout }: Home): Git {
-  return new Git(context, repositoryOf(checkout) === repository ? checkout : repository);
+  if (repositoryOf(checkout) === repository) return new Git(context, checkout);
+  // With `safe.bareRepository=explicit`, git works in a git folder only if it is named.
+  return new Git(context, repository, { env: { GIT_DIR: repository } });
 }
 
 /** The local branch that a name stands for. `origin/main` stands for `main`, if that is there. */
@@ -76,4 +78,17 @@ export async function checkBranchName(context: Context, { root }: Origin, name: 
   const twin = branches.includes(name) ? undefined : branches.find((branch) => fold(branch) === fold(name));
   if (twin === undefined) return name;
   throw usageError(`"${name}" differs from the branch ${twin} only in letter case`, `Use ${twin}, or another name.`);
+}
+
+/** The remote-tracking branch that `git switch NAME` would start from. */
+export async function remoteBranchNamed(git: Git, name: string): Promise<string | undefined> {
+  const refs = await git.lines(["for-each-ref", "--format=%(refname)", `refs/remotes/*/${name}`]);
+  const found = refs.filter((ref) => ref.split("/").slice(3).join("/") === name);
+  if (found.length <= 1) return found[0];
+  const preferred = (await git.attempt(["config", "checkout.defaultRemote"])).stdout.trim() || "origin";
+  if (found.includes(`refs/remotes/${preferred}/${name}`)) return `refs/remotes/${preferred}/${name}`;
+  throw usageError(
+    `Several remotes have a branch ${name}`,
+    `Choose one first: git branch --track ${name} REMOTE/${name}`,
+  );
 }

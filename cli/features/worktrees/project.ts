@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { requireConsent } from "../../platform/ask.ts";
 import type { Context } from "../../platform/context.ts";
-import { AgentgridError, EXIT, usageError } from "../../platform/errors.ts";
+import { AgentgridError, EXIT } from "../../platform/errors.ts";
 import type { Fields } from "../../platform/fields.ts";
 import { readSettings } from "../../platform/settings_file.ts";
 import { isLead } from "../leads/guards.ts";
@@ -17,6 +17,8 @@ export interface Project {
   /** Undefined for the usual ones. */
   protected: string[] | undefined;
 }
+
+export const NO_PROJECT: Project = { copy: [], setup: undefined, check: undefined, protected: undefined };
 
 function pathsIn(fields: Fields | undefined, key: string): string[] | undefined {
   const paths = fields?.texts(key)?.map((path) => path.trim()).filter(Boolean);
@@ -36,11 +38,15 @@ function commandIn(fields: Fields | undefined, key: string): string | undefined 
 export function readProject({ checkout }: Home): Project {
   const fields = readSettings(`${checkout}/${PROJECT_FILE}`);
   const worktree = fields?.object("worktree");
+  // A rule that is mistyped would otherwise not hold.
+  fields?.refuseOthers(["worktree", "check", "protected", "$schema"]);
+  worktree?.refuseOthers(["copy", "setup", "protected"]);
+  const lists = [pathsIn(fields, "protected"), pathsIn(worktree, "protected")].filter((list) => list !== undefined);
   return {
     copy: pathsIn(worktree, "copy") ?? [],
     setup: commandIn(worktree, "setup"),
     check: commandIn(fields, "check"),
-    protected: pathsIn(fields, "protected") ?? pathsIn(worktree, "protected"),
+    protected: lists.length > 0 ? lists.flat() : undefined,
   };
 }
 
@@ -81,21 +87,4 @@ export async function requireTrust(
   for (const [, command] of commands) {
     store.run("INSERT OR IGNORE INTO trusted VALUES (?, ?)", repository, digestOf(command));
   }
-}
-
-/** The project with the check that is to judge work. One that is given on the command line needs no trust. */
-export async function projectForCheck(
-  context: Context,
-  home: Home,
-  { check: given, trust }: { check?: string | undefined; trust?: boolean | undefined },
-): Promise<Project> {
-  const project = readProject(home);
-  if (given?.trim() === "") throw usageError("The check is empty", "To run none, use: --check true");
-  const check = given ?? project.check;
-  await requireTrust(context, home, {
-    project,
-    needed: check ? [project.setup, given ? undefined : check] : [],
-    trust,
-  });
-  return { ...project, check };
 }

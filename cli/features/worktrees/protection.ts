@@ -1,11 +1,13 @@
 // An agent must not win by editing its judge.
-import type { Context } from "../../platform/context.ts";
-import { statOf } from "../../platform/files.ts";
-import { Git } from "../../platform/git/client.ts";
+import { readText, statOf } from "../../platform/files.ts";
+import type { Git } from "../../platform/git/client.ts";
+import { ABSENT, changesBetween } from "../../platform/git/trees.ts";
 import { parseObject } from "../../platform/json_lines.ts";
+import { isWithin } from "../../platform/paths.ts";
 import { commandsIn } from "../../platform/shell.ts";
-import { type Project, PROJECT_FILE } from "./project.ts";
-import { changesBetween, type Snapshot } from "./snapshot.ts";
+import { PROJECT_FILE } from "./project.ts";
+import { checksOf, COMMIT_HOOKS, type Rules } from "./rules.ts";
+import type { Snapshot } from "./snapshot.ts";
 
 const TESTS = [
   ...["test/", "tests/", "Tests/", "__tests__/", "spec/", "e2e/", "testdata/", "__snapshots__/"],
@@ -20,8 +22,13 @@ const RUNNER_SETTINGS = [
   "playwright.config.*",
   ".mocharc*",
 ];
+const MANIFEST_SETTINGS = ["jest", "mocha", "ava", "lint-staged", "commitlint"];
 const JUDGE = /check|test|verify|lint|judge|grade|\bci\b/i;
-const ABSENT = "000000";
+/** The hooks that these tools install read their rules from the files that they judge. */
+const HOOK_SETTINGS = [
+  ...["/.husky/", "/.pre-commit-config.yaml", "/lefthook*", "/.lefthook*", "/.overcommit.yml"],
+  ...[".lintstagedrc*", "lint-staged.config.*", "/.commitlintrc*", "/commitlint.config.*"],
+];
 
 /** Patterns read as in .gitignore: one with no slash but at its end matches at any depth, and `!` makes an exception. */
 function pathspecs(patterns: readonly string[]): string[] {
@@ -47,33 +54,52 @@ function scriptsOf(check: string | undefined): string[] {
   });
 }
 
-/** What a package.json says of scripts and test runners. */
+/** What a package.json says of scripts, test runners and hooks. */
 async function manifestIn(git: Git, blob: string): Promise<{ scripts: [string, unknown][]; runners: unknown[] }> {
   const text = (await git.attempt(["cat-file", "blob", blob])).stdout.replace(/^\ufeff/, "");
-  const { scripts, jest, mocha, ava } = parseObject<Record<string, object>>(text) ?? {};
-  return { scripts: Object.entries(scripts ?? {}).sort(), runners: [jest, mocha, ava] };
+  const { scripts, ...others } = parseObject<Record<string, object>>(text) ?? {};
+  return { scripts: Object.entries(scripts ?? {}).sort(), runners: MANIFEST_SETTINGS.map((key) => others[key]) };
 }
 
-async function usualJudges(git: Git, fork: string, { check }: Project): Promise<string[]> {
+/** The user's hooks, where they lie among the project's files, and what those read and run. */
+function hookFiles({ hooks }: Rules, checkout: string): string[] {
+  const files = COMMIT_HOOKS.flatMap((name) => hooks.fileOf(name) ?? []);
+  // A hook is often a link to a script that is committed.
+  const places = [hooks.folder, ...files.map((file) => Deno.realPathSync(file))];
+  return [
+    ...places.filter((path) => path !== checkout && isWithin(path, checkout)).map((path) =>
+      path.slice(checkout.length)
+    ),
+    ...files.flatMap((file) => scriptsOf(readText(file))),
+    ...(files.length > 0 ? HOOK_SETTINGS : []),
+  ];
+}
+
+async function usualJudges(git: Git, fork: string, checks: readonly string[]): Promise<string[]> {
   const { scripts } = await manifestIn(git, `${fork}:package.json`);
-  const lines = [check, ...scripts.filter(([name]) => JUDGE.test(name)).map(([, line]) => String(line))];
+  const lines = [...checks, ...scripts.filter(([name]) => JUDGE.test(name)).map(([, line]) => String(line))];
   return [...TESTS, ...RUNNER_SETTINGS, ...lines.flatMap(scriptsOf)];
 }
 
 /** The protected paths that a snapshot changes or deletes. New tests are welcome. */
 export async function protectedChanges(
-  context: Context,
-  { worktree, tree }: Snapshot,
-  { fork, project }: { fork: string; project: Project },
+  { git, worktree, tree }: Snapshot,
+  fork: string,
+  rules: Rules,
 ): Promise<string[]> {
-  const git = new Git(context, worktree.repository);
+  const { project } = rules;
+  const checks = checksOf(rules, worktree);
   const changed = (patterns: readonly string[]): ReturnType<typeof changesBetween> =>
     patterns.some((pattern) => !pattern.startsWith("!"))
       ? changesBetween(git, fork, tree, pathspecs(patterns))
       : Promise.resolve([]);
   const [judges, settings, copies, manifests] = await Promise.all([
-    changed(project.protected ?? await usualJudges(git, fork, project)),
-    changed([`/${PROJECT_FILE}`, ...(project.check && !project.protected ? RUNNER_SETTINGS : [])]),
+    changed(project.protected ?? await usualJudges(git, fork, checks)),
+    changed([
+      `/${PROJECT_FILE}`,
+      ...hookFiles(rules, worktree.checkout),
+      ...(checks.length > 0 && !project.protected ? RUNNER_SETTINGS : []),
+    ]),
     // They are copied because they are not meant to be committed.
     changed(project.copy.map((pattern) => `/${pattern.replace(/^\.\//, "")}`)),
     changed(project.protected ? [] : ["package.json"]),

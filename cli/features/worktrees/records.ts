@@ -22,9 +22,17 @@ export interface Worktree {
   port: number;
   /** What copying and set-up changed that git does not ignore, as JSON: for each path, its object's id. */
   given: string | null;
-  /** The commit that was last squashed into the base, and the commit that it became. */
+  /** The commit that was last squashed or copied into the base, and the commit that it became. */
   squashed: string | null;
   squashed_as: string | null;
+  /** The checks that a command has given for its work, as a JSON list, and 1 if checks must run in a sandbox. */
+  checks: string | null;
+  sandboxed: number;
+  /** What its agent was asked for, until that is merged. It goes into commit messages. */
+  purpose: string | null;
+  /** When copying and set-up were over. A file that has changed since is the agent's. */
+  prepared_at: number | null;
+  merged_at: number | null;
 }
 
 /** A linked worktree of the user's can go before ours does. The main one then has the project's file. */
@@ -48,18 +56,7 @@ export function worktreeAt(context: Context, folder: string): Worktree | undefin
   return allWorktrees(context.store).find(({ path }) => isWithin(folder, path));
 }
 
-export function insertWorktree(
-  store: Store,
-  { id, repository, checkout, path, branch, base, base_commit, port }: Worktree,
-): void {
-  store.run(
-    "INSERT INTO worktrees (id, repository, checkout, path, branch, base, base_commit, port) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-    ...[id, repository, checkout, path, branch, base, base_commit, port],
-  );
-}
-
 export function changeWorktree(store: Store, worktree: Worktree, change: Partial<Worktree>): void {
-  const assignments = Object.keys(change).map((column) => `${column} = ?`).join(", ");
-  store.run(`UPDATE worktrees SET ${assignments} WHERE id = ?`, ...Object.values(change), worktree.id);
+  store.update("worktrees", change, { id: worktree.id });
   Object.assign(worktree, change);
 }

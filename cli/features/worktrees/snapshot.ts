@@ -1,15 +1,24 @@
 // A worktree's work as a commit, uncommitted and untracked files included. Its own index and files are not touched.
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
-import { readText, statOf, unlessMissing } from "../../platform/files.ts";
-import { Git, type GitOptions } from "../../platform/git/client.ts";
+import { namesIn, readText, statOf, unlessMissing } from "../../platform/files.ts";
+import { Git } from "../../platform/git/client.ts";
 import { scratchCommit } from "../../platform/git/merges.ts";
 import { gitFolderOf, repositoryOf } from "../../platform/git/repository.ts";
+import { ScratchObjects } from "../../platform/git/scratch_objects.ts";
+import { changesBetween, setIndexEntries } from "../../platform/git/trees.ts";
 import { newId } from "../../platform/ids.ts";
+import { makeScratchFolder, type ScratchFolder } from "../../platform/scratch_folder.ts";
+import { isUntouched } from "./line_endings.ts";
+import { gitAtHome } from "./origin.ts";
 import type { Worktree } from "./records.ts";
 
 export interface Snapshot {
   worktree: Worktree;
+  /** Git in the user's checkout, where it can read this snapshot's objects. */
+  git: Git;
+  /** Where those are, unless they are in the repository. */
+  objects: ScratchObjects | undefined;
   head: string;
   /** HEAD, and what is being merged into it. */
   parents: string[];
@@ -20,12 +29,11 @@ export interface Snapshot {
   trouble?: string | undefined;
 }
 
-interface RawChange {
-  oldMode: string;
-  oldId: string;
-  mode: string;
-  id: string;
-  path: string;
+export interface SnapshotOptions {
+  /** For looking: new objects go into this folder, and nothing is written to the repository. */
+  scratch?: ScratchFolder;
+  /** Takes in edits to files that are marked assume-unchanged or skip-worktree. */
+  seesHidden?: boolean;
 }
 
 export function isPresent({ path, repository }: Worktree): boolean {
@@ -40,89 +48,97 @@ export function requirePresent(worktree: Worktree): void {
   });
 }
 
-function parseRaw(fields: readonly string[]): RawChange[] {
-  return fields.flatMap((field, at) => {
-    const [oldMode = "", mode = "", oldId = "", id = ""] = field.slice(1).split(" ");
-    return at % 2 === 0 ? { oldMode, mode, oldId, id, path: fields[at + 1] ?? "" } : [];
+/** It lies beside the worktrees, since /tmp is often in memory and an agent's files can be large. */
+export function scratchForSnapshots(context: Context): Promise<ScratchFolder> {
+  context.state.create();
+  return makeScratchFolder(context, `${context.state.root}/run`);
+}
+
+export function isSparse(folder: string): boolean {
+  return statOf(`${gitFolderOf(folder)}/info/sparse-checkout`) !== undefined;
+}
+
+/** The files that git has been told to pass over. What a sparse checkout leaves out is not among them. */
+export async function hiddenPathsIn(git: Git): Promise<string[]> {
+  const isLeftOut = (line: string): boolean =>
+    !line.startsWith("h") && isSparse(git.folder) && !statOf(`${git.folder}/${line.slice(2)}`);
+  return (await git.fields(["ls-files", "-z", "-v"])).filter((line) => /^[hsS]/.test(line) && !isLeftOut(line))
+    .map((line) => line.slice(2));
+}
+
+async function unhide(git: Git): Promise<void> {
+  const input = (await hiddenPathsIn(git)).map((path) => `${path}\0`).join("");
+  for (const flag of input ? ["--no-assume-unchanged", "--no-skip-worktree"] : []) {
+    await git.run(["update-index", flag, "-z", "--stdin"], { input });
+  }
+}
+
+function copyIndex(own: string, copy: string): void {
+  const time = statOf(own)?.mtime;
+  if (!time) return;
+  unlessMissing(() => {
+    Deno.copyFileSync(own, copy);
+    // Git trusts a file's size and time only if they are older than the index.
+    Deno.utimeSync(copy, time, time);
   });
 }
 
-/** What we put there ourselves is not the agent's work, until the agent changes it. */
-async function leaveOutGiven(git: Git, given: string, head: string, options: GitOptions): Promise<void> {
-  const ids = new Map(Object.entries(JSON.parse(given)));
-  const changes = parseRaw(await git.fields(["diff-index", "--cached", "-z", "--no-renames", head], options));
-  const input = changes.filter(({ path, id }) => ids.get(path) === id)
-    .map(({ oldMode, oldId, path }) => `${oldMode} ${oldId}\t${path}\0`).join("");
-  if (input) await git.run(["update-index", "-z", "--index-info"], { ...options, input });
-}
-
-/** Has git look at the files that it was told to pass over. */
-async function unhide(git: Git, options: GitOptions): Promise<void> {
-  const input = (await git.fields(["ls-files", "-z", "-v"], options))
-    .filter((line) => /^[hsS]/.test(line) && statOf(`${git.folder}/${line.slice(2)}`))
-    .map((line) => `${line.slice(2)}\0`).join("");
-  for (const flag of input ? ["--no-assume-unchanged", "--no-skip-worktree"] : []) {
-    await git.run(["-c", "core.splitIndex=false", "update-index", flag, "-z", "--stdin"], { ...options, input });
-  }
-}
-
+/** `git` has a copy of the worktree's index. */
 async function treeOfFiles(
-  context: Context,
   git: Git,
-  { path, given }: Worktree,
-  { head, seesHidden }: { head: string; seesHidden: boolean },
+  { given }: Worktree,
+  headTree: string,
 ): Promise<Pick<Snapshot, "tree" | "trouble">> {
-  const own = `${gitFolderOf(path)}/index`;
-  const copy = `${context.state.root}/run/${newId(10)}.index`;
-  const options = { env: { GIT_INDEX_FILE: copy } };
-  try {
-    const time = statOf(own)?.mtime;
-    if (time) {
-      unlessMissing(() => {
-        Deno.copyFileSync(own, copy);
-        // Git trusts a file's size and time only if they are older than the index.
-        Deno.utimeSync(copy, time, time);
-      });
-    }
-    if (seesHidden) await unhide(git, options);
-    const sparse = statOf(`${gitFolderOf(path)}/info/sparse-checkout`) ? ["--sparse"] : [];
-    const settings = ["core.splitIndex=false", "core.safecrlf=false", "advice.addEmbeddedRepo=false"];
-    const added = await git.attempt(
-      [...settings.flatMap((one) => ["-c", one]), "add", "-A", "--ignore-errors", ...sparse],
-      options,
-    );
-    if (added.code > 1) throw git.failure(added);
-    if (given) await leaveOutGiven(git, given, head, options);
-    const trouble = /^error: (.*)|^warning: (could not open directory.*)/m.exec(added.stderr)?.slice(1).join("");
-    return { tree: await git.line(["write-tree"], options), trouble };
-  } finally {
-    unlessMissing(() => Deno.removeSync(copy));
+  const added = await git.attempt(["add", "-Av", "--ignore-errors", ...(isSparse(git.folder) ? ["--sparse"] : [])], {
+    config: ["core.safecrlf=false", "advice.addEmbeddedRepo=false"],
+  });
+  if (added.code > 1) throw git.failure(added);
+  const trouble = /^error: (.*)|^warning: (could not open directory.*)/m.exec(added.stderr)?.slice(1).join("");
+  const tree = await git.line(["write-tree"]);
+  if (tree === headTree) return { tree, trouble };
+
+  // What we or git's own checkout put there is not the agent's work, until the agent changes it.
+  const givenIds = new Map(Object.entries(JSON.parse(given ?? "{}")));
+  const unstaged = new Set(added.stdout.split("\n"));
+  const notWork = [];
+  for (const change of await changesBetween(git, headTree, tree)) {
+    const { path, id, oldMode, oldId } = change;
+    const isOurs = givenIds.get(path) === id || (unstaged.has(`add '${path}'`) && await isUntouched(git, change));
+    if (isOurs) notWork.push({ path, mode: oldMode, id: oldId });
   }
+  if (notWork.length === 0) return { tree, trouble };
+  await setIndexEntries(git, notWork);
+  return { tree: await git.line(["write-tree"]), trouble };
 }
 
-/** An edit to a file marked assume-unchanged or skip-worktree is not for merging, but is `seesHidden`'s to save. */
 export async function takeSnapshot(
   context: Context,
   worktree: Worktree,
-  { seesHidden = false } = {},
+  { scratch, seesHidden }: SnapshotOptions = {},
 ): Promise<Snapshot> {
   requirePresent(worktree);
-  const git = new Git(context, worktree.path);
-  const idsOf = (name: string): Promise<string> => git.line(["rev-parse", name, `${name}^{tree}`, "--"]);
-  // An orphan branch has no commit yet.
-  const [head = "", headTree] = (await idsOf("HEAD").catch(() => idsOf(worktree.base_commit))).split("\n");
-  const merging = readText(`${gitFolderOf(worktree.path)}/MERGE_HEAD`)?.split("\n").filter(Boolean) ?? [];
-  const parents = [head, ...merging];
-  const files = await treeOfFiles(context, git, worktree, { head, seesHidden });
-  const isClean = files.tree === headTree && merging.length === 0;
-  return { worktree, head, parents, ...files, commit: isClean ? head : await scratchCommit(git, files.tree, parents) };
-}
+  const { path, repository, base_commit } = worktree;
+  using cleanUp = new DisposableStack();
+  using unlessTaken = new DisposableStack();
+  const objects = unlessTaken.use(scratch && new ScratchObjects(scratch.path, [`${repository}/objects`]));
+  const index = `${scratch?.path ?? `${context.state.root}/run`}/${newId(10)}.index`;
+  cleanUp.defer(() => unlessMissing(() => Deno.removeSync(index)));
+  const git = new Git(context, path, objects?.settings)
+    .with({ env: { GIT_INDEX_FILE: index }, config: ["core.splitIndex=false"] });
 
-export async function changesBetween(
-  git: Git,
-  from: string,
-  to: string,
-  paths: readonly string[] = [],
-): Promise<RawChange[]> {
-  return parseRaw(await git.fields(["diff-tree", "-r", "-z", "--no-renames", from, to, "--", ...paths]));
+  const idsOf = (name: string): Promise<string[]> => git.lines(["rev-parse", name, `${name}^{tree}`, "--"]);
+  // An orphan branch has no commit yet.
+  const [head = "", headTree = ""] = await idsOf("HEAD").catch(() => idsOf(base_commit));
+  const merging = readText(`${gitFolderOf(path)}/MERGE_HEAD`)?.split("\n").filter(Boolean) ?? [];
+  const parents = [head, ...merging];
+  copyIndex(`${gitFolderOf(path)}/index`, index);
+  if (seesHidden) await unhide(git);
+  // A worktree whose maker was killed before its checkout has not had every file deleted.
+  const isUnfilled = !statOf(index) && namesIn(path).length === 1;
+  const files = isUnfilled ? { tree: headTree } : await treeOfFiles(git, worktree, headTree);
+  const isClean = files.tree === headTree && merging.length === 0;
+  const commit = isClean ? head : await scratchCommit(git, files.tree, parents);
+  unlessTaken.move();
+  const home = gitAtHome(context, worktree).with(objects?.settings ?? {});
+  return { worktree, git: home, objects, head, parents, ...files, commit };
 }

@@ -2,19 +2,24 @@
 import { cpSync } from "node:fs";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
-import { namesIn, readText, statOf } from "../../platform/files.ts";
+import { makeFolder, readText, statOf } from "../../platform/files.ts";
 import { Git } from "../../platform/git/client.ts";
 import { makeCommit } from "../../platform/git/merges.ts";
-import { gitFolderOf, linkedWorkTreesOf } from "../../platform/git/repository.ts";
+import { branchIn, gitFolderOf, linkedWorkTreesOf } from "../../platform/git/repository.ts";
+import { changesBetween, pathsOf, submodulesIn } from "../../platform/git/trees.ts";
 import { shellLine } from "../../platform/shell.ts";
 import { registrationOf } from "./delete.ts";
+import { commitsMadeIn } from "./history.ts";
+import { copyIgnoredFiles, type IgnoredFiles, ignoredWorkIn, KEPT_MEGABYTES } from "./ignored_files.ts";
 import { gitAtHome } from "./origin.ts";
 import type { Worktree } from "./records.ts";
-import { changesBetween, isPresent, type Snapshot, takeSnapshot } from "./snapshot.ts";
+import { isPresent, scratchForSnapshots, type Snapshot, type SnapshotOptions, takeSnapshot } from "./snapshot.ts";
+import { hasUncommittedWork, isUnpushed } from "./submodules.ts";
 
-export interface Unsaved {
-  worktree: Worktree;
-  /** In words. Empty if nothing would be lost. */
+const SAVED = "refs/agentgrid/saved";
+
+interface Unsaved {
+  /** What a person should decide about, in words. */
   reasons: string[];
   snapshot?: Snapshot;
   /** A HEAD that no branch or tag holds. */
@@ -23,12 +28,19 @@ export interface Unsaved {
   staged?: string | undefined;
   /** Submodules and other repositories inside it that hold work of their own. */
   nested: string[];
+  ignored: IgnoredFiles;
 }
 
 export interface Saved {
+  /** Its uncommitted work or, with none, the latest of its commits that nothing else holds. */
   ref: string | null;
-  /** Where nested repositories were copied to. */
+  /** Further such commits, from its reflog. */
+  other_refs: string[];
+  /** Where ignored files and nested repositories were copied to. */
   folder: string | null;
+  /** The ignored files that were copied, and those that were past the limit. */
+  files: string[];
+  too_large: string[];
   recover: string | null;
 }
 
@@ -36,50 +48,48 @@ export function listOf(paths: readonly string[]): string {
   return paths.slice(0, 5).join(", ") + (paths.length > 5 ? ` and ${paths.length - 5} more` : "");
 }
 
-async function findsAny(git: Git, args: readonly string[]): Promise<boolean> {
-  const { code, stdout } = await git.attempt(args);
-  return code !== 0 || stdout !== "";
-}
-
-function isDirty(git: Git): Promise<boolean> {
-  return findsAny(git, ["status", "--porcelain", "-unormal", "--ignore-submodules=none"]);
-}
-
-export function isUnpushed(git: Git, commits: string): Promise<boolean> {
-  return findsAny(git, ["rev-list", "-n1", commits, "--not", "--remotes", "--tags"]);
-}
-
-async function hasOwnWork(git: Git): Promise<boolean> {
-  return await isDirty(git) || await isUnpushed(git, "--all");
-}
-
 async function nestedWork(context: Context, { repository, path: root }: Worktree): Promise<string[]> {
   const git = new Git(context, root);
-  const links = (await git.fields(["ls-files", "-z", "--stage"])).flatMap((line) =>
-    /^160000 .*?\t(.*)/s.exec(line)?.[1] ?? []
-  );
   const others = await git.fields(["ls-files", "-z", "--others", "--exclude-standard"]);
   const nested = others.filter((path) => path.endsWith("/")).map((path) => path.slice(0, -1));
-  for (const path of links) {
-    const folder = `${git.folder}/${path}`;
-    // Git does not look at files in the folder of a submodule that was never fetched.
-    const isWork = statOf(`${folder}/.git`) ? await hasOwnWork(new Git(context, folder)) : namesIn(folder).length > 0;
-    if (isWork) nested.push(path);
+  for (const { path } of await submodulesIn(git)) {
+    const folder = `${root}/${path}`;
+    if (await hasUncommittedWork(context, folder) || await isUnpushed(context, folder, "--all")) nested.push(path);
   }
   // An agent may keep worktrees of its own in a folder that git ignores.
-  for (const folder of linkedWorkTreesOf(repository).filter((folder) => folder.startsWith(`${root}/`))) {
-    if (await isDirty(new Git(context, folder))) nested.push(folder.slice(root.length + 1));
+  for (const folder of worktreesWithin(repository, root)) {
+    if (await hasUncommittedWork(context, `${root}/${folder}`)) nested.push(folder);
   }
   return [...new Set(nested)];
 }
 
+function worktreesWithin(repository: string, root: string): string[] {
+  return linkedWorkTreesOf(repository).filter((folder) => folder.startsWith(`${root}/`))
+    .map((folder) => folder.slice(root.length + 1));
+}
+
 async function looseHeadOf(context: Context, worktree: Worktree): Promise<string | undefined> {
   const registration = registrationOf(worktree);
-  if (!registration) return undefined;
-  const git = new Git(context, worktree.repository);
-  const isOnBranch = /^ref: refs\/heads\/[^.]/.test(readText(`${registration}/HEAD`) ?? "");
-  const head = isOnBranch ? undefined : await git.commitOf(`worktrees/${registration.split("/").at(-1)}/HEAD`);
+  if (!registration || branchIn(registration)) return undefined;
+  const git = gitAtHome(context, worktree);
+  const head = await git.commitOf(`worktrees/${registration.split("/").at(-1)}/HEAD`);
   return (head && await git.line(["rev-list", "-n1", head, "--not", "--branches", "--tags", "--remotes"])) || undefined;
+}
+
+/** The last commit of each line of work that only the reflog or an interrupted rebase or merge still has, newest first. */
+async function forgottenCommits(git: Git, worktree: Worktree): Promise<string[]> {
+  const registration = registrationOf(worktree);
+  if (!registration) return [];
+  const stashes = ["rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"]
+    .flatMap((name) => readText(`${registration}/${name}`)?.trim() || []);
+  const candidates = [...stashes, ...await commitsMadeIn(git, worktree)];
+  if (candidates.length === 0) return [];
+  const held = ["--not", "--branches", "--tags", "--remotes", "--glob=refs/agentgrid/"];
+  const input = candidates.map((id) => `${id}\n`).join("");
+  const loose = await git.lines(["rev-list", "--ignore-missing", "--parents", "--stdin", ...held], { input });
+  const ids = new Set(loose.map((line) => line.split(" ", 1)[0]));
+  const parents = new Set(loose.flatMap((line) => line.split(" ").slice(1)));
+  return candidates.filter((id) => ids.has(id) && !parents.has(id));
 }
 
 async function stagedTree(git: Git, { head, tree }: Snapshot): Promise<string | undefined> {
@@ -92,22 +102,51 @@ async function stagedTree(git: Git, { head, tree }: Snapshot): Promise<string | 
   return code === 0 ? stdout.trim() : undefined;
 }
 
-export async function findUnsaved(context: Context, worktree: Worktree): Promise<Unsaved> {
+async function findUnsaved(context: Context, worktree: Worktree, options?: SnapshotOptions): Promise<Unsaved> {
   const looseHead = await looseHeadOf(context, worktree);
   const loose = looseHead ? ["commits that no branch holds"] : [];
-  if (!isPresent(worktree)) return { worktree, reasons: loose, looseHead, nested: [] };
-  const git = new Git(context, worktree.path);
-  const snapshot = await takeSnapshot(context, worktree, { seesHidden: true });
+  if (!isPresent(worktree)) return { reasons: loose, looseHead, nested: [], ignored: { kept: [], tooLarge: [] } };
+  const snapshot = await takeSnapshot(context, worktree, { ...options, seesHidden: true });
+  const git = new Git(context, worktree.path, snapshot.objects?.settings);
   const nested = await nestedWork(context, worktree);
   const staged = await stagedTree(git, snapshot);
-  const paths = (await changesBetween(git, snapshot.head, snapshot.tree)).map(({ path }) => path);
+  const ignored = await ignoredWorkIn(context, worktree, [
+    ...nested,
+    ...worktreesWithin(worktree.repository, worktree.path),
+  ]);
+  const paths = pathsOf(await changesBetween(git, snapshot.head, snapshot.tree));
   const reasons = [
     ...(paths.length > 0 ? [`uncommitted work (${listOf(paths)})`] : staged ? ["uncommitted work in its index"] : []),
     ...loose,
     ...(nested.length > 0 ? [`work in a submodule or nested repository (${listOf(nested)})`] : []),
     ...(snapshot.trouble && nested.length === 0 ? [`files that git cannot read (${snapshot.trouble})`] : []),
   ];
-  return { worktree, reasons, snapshot, looseHead, staged, nested };
+  return { reasons, snapshot, looseHead, staged, nested, ignored };
+}
+
+function requireSavable({ snapshot, nested }: Unsaved): void {
+  if (!snapshot?.trouble || nested.some((path) => snapshot.trouble?.includes(path))) return;
+  throw new AgentgridError("cannot_save", `Not all of ${snapshot.worktree.path} can be saved: ${snapshot.trouble}`, {
+    hint: "Make that readable, or delete it yourself. Nothing was removed.",
+  });
+}
+
+/** What removing a worktree would take from a person's sight, in words. It throws if `saveWork` would fail, and stores nothing. */
+export async function describeUnsaved(
+  context: Context,
+  worktree: Worktree,
+  { willSave }: { willSave: boolean },
+): Promise<{ work: string[]; tooLarge: string | undefined }> {
+  await using scratch = await scratchForSnapshots(context);
+  const unsaved = await findUnsaved(context, worktree, { scratch });
+  if (willSave) requireSavable(unsaved);
+  const { tooLarge } = unsaved.ignored;
+  return {
+    work: unsaved.reasons,
+    tooLarge: tooLarge.length > 0
+      ? `more than the ${KEPT_MEGABYTES} MB of ignored files that are kept (${listOf(tooLarge)})`
+      : undefined,
+  };
 }
 
 /** A ref cannot hold another repository, so that is copied whole. A submodule's history lies outside its folder. */
@@ -120,31 +159,58 @@ async function copyRepository(context: Context, from: string, to: string): Promi
   await new Git(context, "/").attempt(["config", "--file", `${to}/.git/config`, "--unset", "core.worktree"]);
 }
 
-export async function saveWork(
-  context: Context,
-  { worktree, snapshot, looseHead, staged, nested }: Unsaved,
-): Promise<Saved> {
-  if (snapshot?.trouble && !nested.some((path) => snapshot.trouble?.includes(path))) {
-    throw new AgentgridError("cannot_save", `Not all of ${worktree.path} can be saved: ${snapshot.trouble}`, {
-      hint: "Make that readable, or delete it yourself. Nothing was removed.",
-    });
-  }
+/** Unsigned, since saving must not depend on a key. */
+async function commitUnsaved(git: Git, { snapshot, staged, looseHead }: Unsaved): Promise<string | undefined> {
+  if (!snapshot || (!staged && snapshot.commit === snapshot.head)) return looseHead;
+  const { tree, head, worktree } = snapshot;
+  const index = staged &&
+    await makeCommit(git, { tree: staged, parents: [head], message: "Staged work", isUnsigned: true });
+  const parents = [index || head, ...snapshot.parents.slice(1)];
+  return await makeCommit(git, { tree, parents, message: `Uncommitted work on ${worktree.branch}`, isUnsigned: true });
+}
+
+/** Saves all that deleting a worktree would lose. Undefined if there is nothing. */
+export async function saveWork(context: Context, worktree: Worktree): Promise<Saved | undefined> {
+  const unsaved = await findUnsaved(context, worktree);
+  const { nested, ignored } = unsaved;
+  requireSavable(unsaved);
   const folder = `${context.state.keptFolder("worktrees")}/${worktree.id}`;
+  const hasFiles = nested.length + ignored.kept.length > 0;
+  if (hasFiles) makeFolder(folder);
   for (const path of nested) await copyRepository(context, `${worktree.path}/${path}`, `${folder}/${path}`);
+  copyIgnoredFiles(worktree, ignored.kept, folder);
 
   const git = gitAtHome(context, worktree);
-  let commit = looseHead;
-  if (snapshot && (staged || snapshot.commit !== snapshot.head)) {
-    const { tree, head } = snapshot;
-    const index = staged && await makeCommit(git, { tree: staged, parents: [head], message: "Staged work" });
-    const parents = [index || head, ...snapshot.parents.slice(1)];
-    commit = await makeCommit(git, { tree, parents, message: `Uncommitted work on ${worktree.branch}` });
+  const names: string[] = [];
+  async function keep(commit: string): Promise<void> {
+    // A worktree that was made again can have been saved before.
+    const isTaken = names.length > 0 || await git.commitOf(`${SAVED}/${worktree.id}`);
+    names.push(isTaken ? `${worktree.id}-${commit.slice(0, 12)}` : worktree.id);
+    await git.run(["update-ref", "--create-reflog", `${SAVED}/${names.at(-1)}`, commit]);
   }
-  // A worktree that was made again can have been saved before.
-  const isTaken = commit && await git.commitOf(`refs/agentgrid/saved/${worktree.id}`);
-  const name = isTaken ? `${worktree.id}-${commit?.slice(0, 7)}` : worktree.id;
-  const ref = commit ? `refs/agentgrid/saved/${name}` : null;
-  if (ref && commit) await git.run(["update-ref", "--create-reflog", ref, commit]);
-  const recover = ref && shellLine(["git", "-C", git.folder, "branch", `recovered-${name}`, ref]);
-  return { ref, folder: nested.length > 0 ? folder : null, recover };
+  const commit = await commitUnsaved(git, unsaved);
+  if (commit) await keep(commit);
+  for (const commit of await forgottenCommits(git, worktree)) await keep(commit);
+  const [ref = null, ...others] = names.map((name) => `${SAVED}/${name}`);
+  if (!ref && !hasFiles && ignored.tooLarge.length === 0) return undefined;
+  return {
+    ref,
+    other_refs: others,
+    folder: hasFiles ? folder : null,
+    files: ignored.kept,
+    too_large: ignored.tooLarge,
+    recover: ref && shellLine(["git", "-C", git.folder, "branch", `recovered-${names[0]}`, ref]),
+  };
+}
+
+/** Says where saved work is, a line for each fact. */
+export function describeSaved({ ref, other_refs, folder, files, too_large, recover }: Saved): string[] {
+  const copied = files.length > 0 ? `Files that git ignores (${listOf(files)})` : "The repositories inside it";
+  return [
+    ref && `Its work is saved as ${ref}`,
+    recover && `To get it back: ${recover}`,
+    other_refs.length > 0 && `Other commits that no branch holds are saved as ${listOf(other_refs)}`,
+    folder && `${copied} are copied to ${folder}`,
+    too_large.length > 0 && `Past the limit of ${KEPT_MEGABYTES} MB, and not kept: ${listOf(too_large)}`,
+  ].filter((line) => typeof line === "string");
 }

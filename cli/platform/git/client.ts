@@ -1,23 +1,33 @@
 import type { Caller } from "../context.ts";
-import { AgentgridError, fileTroubleIn } from "../errors.ts";
+import { AgentgridError } from "../errors.ts";
 import { findProgram, unlessMissing } from "../files.ts";
 import { collect, feed } from "../programs.ts";
 import type { Environment } from "../state_folder.ts";
+import { gitFailure } from "./failures.ts";
 
 /** Git sets these for its hooks, and they would point every call at one repository, or change what a pattern means. */
 const REPOSITORY_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|\w+_PATHSPECS)$/;
 
-export interface GitOptions {
+export interface GitSettings {
   env?: Environment;
+  /** Each is `KEY=VALUE`. */
+  config?: readonly string[];
+}
+
+export interface GitOptions extends GitSettings {
   input?: string;
   /** It changes the user's files, and so runs to its end even if the caller's time is up. */
   mustFinish?: boolean;
+  /** Git is stopped once it has printed more than this, and counts as having succeeded. */
+  maxBytes?: number;
 }
 
 export interface GitResult {
   code: number;
   stdout: string;
   stderr: string;
+  /** Git's own command, such as `add`. */
+  command?: string | undefined;
 }
 
 export function withoutRepositoryVariables(env: Environment): Record<string, string> {
@@ -25,14 +35,38 @@ export function withoutRepositoryVariables(env: Environment): Record<string, str
   return Object.fromEntries(kept) as Record<string, string>;
 }
 
+async function collectAtMost(child: Deno.ChildProcess, maxBytes: number): ReturnType<typeof collect> {
+  const complaints = new Response(child.stderr).bytes();
+  const chunks: Uint8Array<ArrayBuffer>[] = [];
+  let size = 0;
+  for await (const chunk of child.stdout) {
+    chunks.push(chunk);
+    // Leaving the loop closes the pipe, which ends git.
+    if ((size += chunk.length) > maxBytes) break;
+  }
+  const [status, stdout, stderr] = await Promise.all([child.status, new Blob(chunks).bytes(), complaints]);
+  return { ...status, code: size > maxBytes ? 0 : status.code, stdout, stderr };
+}
+
 /** The one place that runs git. */
 export class Git {
   readonly folder: string;
   readonly #caller: Caller;
+  readonly #settings: GitSettings;
 
-  constructor(caller: Caller, folder: string) {
+  constructor(caller: Caller, folder: string, settings: GitSettings = {}) {
     this.#caller = caller;
     this.folder = folder;
+    this.#settings = settings;
+  }
+
+  /** The same, with more settings for every call. */
+  with({ env, config = [] }: GitSettings): Git {
+    const own = this.#settings;
+    return new Git(this.#caller, this.folder, {
+      env: { ...own.env, ...env },
+      config: [...own.config ?? [], ...config],
+    });
   }
 
   async attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
@@ -40,12 +74,14 @@ export class Git {
     const program = findProgram("git", env.PATH, cwd);
     if (!program) throw new AgentgridError("git_missing", "git is not installed", { hint: "Install git." });
     if (!options.mustFinish) signal.throwIfAborted();
+    // The folder may be a stranger's, and its settings can name a program to run as the monitor.
+    const config = ["core.fsmonitor=false", ...this.#settings.config ?? [], ...options.config ?? []];
+    const own = { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", ...this.#settings.env, ...options.env };
     const command = new Deno.Command(program, {
-      // The folder may be a stranger's, and its settings can name a program to run as the monitor.
-      args: ["-c", "core.fsmonitor=false", ...args],
+      args: [...config.flatMap((setting) => ["-c", setting]), ...args],
       cwd: this.folder,
       clearEnv: true,
-      env: { ...withoutRepositoryVariables(env), LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", ...options.env },
+      env: { ...withoutRepositoryVariables(env), ...own },
       stdin: options.input === undefined ? "null" : "piped",
       stdout: "piped",
       stderr: "piped",
@@ -55,10 +91,10 @@ export class Git {
     const child = unlessMissing(() => command.spawn());
     if (!child) return { code: 128, stdout: "", stderr: "fatal: the folder is gone" };
     if (options.input !== undefined) feed(child, options.input);
-    const { code, stdout, stderr } = await collect(child);
+    const { code, stdout, stderr } = await (options.maxBytes ? collectAtMost(child, options.maxBytes) : collect(child));
     if (!options.mustFinish) signal.throwIfAborted();
     const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-    return { code, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr).trim() };
+    return { code, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr).trim(), command: args[0] };
   }
 
   /** What it prints. A failure throws. */
@@ -70,6 +106,10 @@ export class Git {
 
   async line(args: readonly string[], options?: GitOptions): Promise<string> {
     return (await this.run(args, options)).trim();
+  }
+
+  async lines(args: readonly string[], options?: GitOptions): Promise<string[]> {
+    return (await this.run(args, options)).split("\n").filter(Boolean);
   }
 
   /** The fields of a command that was given `-z`. */
@@ -93,16 +133,7 @@ export class Git {
     return (await this.attempt(["merge-base", "--is-ancestor", ancestor, commit])).code === 0;
   }
 
-  failure({ stderr }: GitResult): AgentgridError {
-    const lines = stderr.split("\n");
-    const reason = lines.find((line) => /^(fatal|error): /.test(line)) ?? lines.at(-1) ?? "";
-    const code = reason.includes("not a git repository (or any") ? "no_repository" : "git_failed";
-    return new AgentgridError(code, `git failed in ${this.folder}: ${reason}`, {
-      // Of a ref that it could not write, git does not say why.
-      hint: fileTroubleIn(stderr)?.hint ??
-        (/couldn't write|unable to write/i.test(stderr)
-          ? "Check that the disk is not full."
-          : "See what `git status` says there."),
-    });
+  failure({ command, stderr }: GitResult): AgentgridError {
+    return gitFailure(this.folder, command, stderr);
   }
 }

@@ -1,5 +1,6 @@
 // Commits and merges that are made in the object store alone, with no working tree or index.
 import { AgentgridError } from "../errors.ts";
+import type { Environment } from "../state_folder.ts";
 import type { Git } from "./client.ts";
 
 const USAGE_CODE = 129;
@@ -21,18 +22,25 @@ export function scratchCommit(git: Git, tree: string, parents: readonly string[]
   return git.line(["commit-tree", "--no-gpg-sign", "-m", "Snapshot", ...parentFlags(parents), tree], { env: SCRATCH });
 }
 
+export interface NewCommit {
+  tree: string;
+  parents: readonly string[];
+  message: string;
+  /** The `GIT_AUTHOR_` variables, for a copy of another commit. */
+  author?: Environment | undefined;
+  /** For one that no branch of the user's is to hold, which must not wait for a key or fail without one. */
+  isUnsigned?: boolean | undefined;
+}
+
 /** A commit in the user's name if git knows one, and signed if theirs are. */
-export async function makeCommit(
-  git: Git,
-  { tree, parents, message }: { tree: string; parents: readonly string[]; message: string },
-): Promise<string> {
-  const [author, signing] = await Promise.all([
-    git.attempt(["var", "GIT_AUTHOR_IDENT"]),
-    git.attempt(["config", "--type=bool", "commit.gpgSign"]),
+export async function makeCommit(git: Git, { tree, parents, message, author, isUnsigned }: NewCommit): Promise<string> {
+  const [user, signing] = await Promise.all([
+    git.attempt(["var", "GIT_COMMITTER_IDENT"]),
+    isUnsigned ? undefined : git.attempt(["config", "--type=bool", "commit.gpgSign"]),
   ]);
-  const sign = signing.stdout.trim() === "true" ? ["-S"] : [];
-  const env = author.code === 0 ? {} : IDENTITY;
-  return await git.line(["commit-tree", ...sign, ...parentFlags(parents), tree], { env, input: `${message}\n` });
+  const sign = signing?.stdout.trim() === "true" ? "-S" : "--no-gpg-sign";
+  const env = { ...(user.code !== 0 && IDENTITY), ...author };
+  return await git.line(["commit-tree", sign, ...parentFlags(parents), tree], { env, input: `${message}\n` });
 }
 
 export interface TrialMerge {
@@ -56,4 +64,14 @@ export async function tryMerges(git: Git, pairs: readonly (readonly [string, str
     const conflicts = [...new Set(paths.map((path) => path.replace(/~[\da-f]{40,}$/, "")))];
     return { tree, isClean: status === "1", conflicts };
   });
+}
+
+/** Merges two trees from a common one that we choose. `merge-tree --merge-base` would need git 2.40. */
+export async function mergeTrees(git: Git, trees: Record<"base" | "ours" | "theirs", string>): Promise<TrialMerge> {
+  const base = await scratchCommit(git, `${trees.base}^{tree}`, []);
+  const [ours, theirs] = await Promise.all([
+    scratchCommit(git, `${trees.ours}^{tree}`, [base]),
+    scratchCommit(git, `${trees.theirs}^{tree}`, [base]),
+  ]);
+  return (await tryMerges(git, [[ours, theirs]]))[0] as TrialMerge;
 }

@@ -1,4 +1,4 @@
-import { namesIn, readText, statOf, unlessMissing } from "../files.ts";
+import { modifiedAt, namesIn, readText, statOf, unlessMissing } from "../files.ts";
 import { absolute, basename, dirname } from "../paths.ts";
 
 // These read git's own files: starting git would double the cost of `status`.
@@ -50,14 +50,38 @@ export function projectOf(folder: string): string {
   return workTreeOf(folder) ?? folder;
 }
 
+/** A reftable repository keeps a stand-in in HEAD, so there git is asked, once for each state of its tables. */
+const reftableHeads = new Map<string, { tables: string | undefined; head: string }>();
+
+function reftableHeadOf(gitFolder: string): string {
+  const tables = readText(`${gitFolder}/reftable/tables.list`);
+  const known = reftableHeads.get(gitFolder);
+  if (known && known.tables === tables) return known.head;
+  const args = [`--git-dir=${gitFolder}`, "symbolic-ref", "-q", "HEAD"];
+  const env = { PATH: Deno.env.get("PATH") ?? "" };
+  const asked = unlessMissing(() => new Deno.Command("git", { args, cwd: "/", clearEnv: true, env }).outputSync());
+  const head = `ref: ${new TextDecoder().decode(asked?.stdout)}`;
+  reftableHeads.set(gitFolder, { tables, head });
+  return head;
+}
+
+/** The branch that a git folder's HEAD is on. */
+export function branchIn(gitFolder: string): string | null {
+  const file = readText(`${gitFolder}/HEAD`) ?? "";
+  const head = file.startsWith("ref: refs/heads/.invalid") ? reftableHeadOf(gitFolder) : file;
+  return /^ref: refs\/heads\/(.+)/.exec(head)?.[1] ?? null;
+}
+
+/** When a git folder's HEAD last got a commit or another branch. */
+export function headMovedAt(gitFolder: string): number {
+  return Math.max(modifiedAt(`${gitFolder}/logs/HEAD`), modifiedAt(`${gitFolder}/reftable/tables.list`));
+}
+
 /** The branch checked out in `folder`; null outside a repository, on a detached HEAD, or where we may not look. */
 export function branchOf(folder: string): string | null {
   try {
     const root = workTreeOf(folder);
-    if (!root) return null;
-    const branch = /^ref: refs\/heads\/(.+)/.exec(readText(`${gitFolderOf(root)}/HEAD`) ?? "")?.[1];
-    // A reftable repository keeps this stand-in in HEAD.
-    return branch && branch !== ".invalid" ? branch : null;
+    return root ? branchIn(gitFolderOf(root)) : null;
   } catch (error) {
     if (error instanceof Deno.errors.PermissionDenied) return null;
     throw error;

@@ -252,4 +252,20 @@ export const MIGRATIONS: readonly string[] = [
   ALTER TABLE messages ADD COLUMN sender TEXT NOT NULL DEFAULT 'agentgrid';
   ALTER TABLE messages ADD COLUMN from_label TEXT;
   `,
+  `
+  ALTER TABLE worktrees ADD COLUMN checks TEXT;
+  ALTER TABLE worktrees ADD COLUMN sandboxed INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE worktrees ADD COLUMN purpose TEXT;
+  ALTER TABLE worktrees ADD COLUMN prepared_at INTEGER;
+  ALTER TABLE worktrees ADD COLUMN merged_at INTEGER;
+
+  -- Before this step, the only record of the check that blocked a task was the first line of its reason.
+  -- A check that starts with a brace is the project's list of commands, which holds anyway.
+  UPDATE worktrees SET checks = json_array(substr(rest, 1, instr(rest, char(10)) - 1))
+  FROM (
+    SELECT worktree, substr(reason, instr(reason, '): ') + 3) || char(10) AS rest
+    FROM task_runs JOIN board_items ON board_items.project = task_runs.project AND board_items.id = task
+    WHERE reason LIKE 'The check fails with it merged (exit code %'
+  ) WHERE worktree = worktrees.id AND rest NOT LIKE '{ %';
+  `,
 ];

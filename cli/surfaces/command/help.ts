@@ -64,12 +64,12 @@ function shownName({ id, names }: Entry): string {
 }
 
 /** How a parameter is written, such as `TARGET` or `-n, --lines N`. */
-export function spelling({ key, flag, short, place, type, isOptionalFolder }: Parameter): string {
+export function spelling({ key, flag, short, place, type, isOptionalFolder, isList }: Parameter): string {
   const number = IN_SECONDS.includes(key) ? "SECONDS" : "N";
   const value = isOptionalFolder ? "[DIR]" : type === "number" ? number : VALUE_NAMES[key] ?? key.toUpperCase();
   if (place === "passthrough") return `-- ${value}`;
   if (place === "program") return `[--] ${value}...`;
-  if (place !== "flag") return value;
+  if (place !== "flag") return isList ? `${value}...` : value;
   return `${short ? `-${short}, ` : ""}--${flag}${type === "boolean" ? "" : ` ${value}`}`;
 }
 

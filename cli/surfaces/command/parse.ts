@@ -107,9 +107,9 @@ export function parseInput(operation: Operation, words: readonly string[], name:
   const { input } = scanned;
   const rest = passthrough ? scanned.rest : [...scanned.rest, ...words.slice(end + 1)];
   if (passthrough && end < words.length) input[passthrough.key] = words.slice(end + 1);
-  for (const { key, choices } of placed("argument")) {
+  for (const { key, choices, isList } of placed("argument")) {
     const word = rest.shift();
-    input[key] = choices ? word?.toLowerCase() : word;
+    input[key] = isList ? word && [word, ...rest.splice(0)] : choices ? word?.toLowerCase() : word;
   }
   if (text && rest.length > 0) input[text.key] = rest.splice(0).join(" ");
   if (rest.length > 0) {

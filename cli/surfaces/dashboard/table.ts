@@ -33,7 +33,10 @@ export const COLUMNS: readonly Column[] = [
   {
     title: "Diff",
     needs: 60,
-    cell: ({ diff }) => ({ text: diff?.files ? `+${short(diff.added)} -${short(diff.deleted)}` : "", tone: "plain" }),
+    cell: ({ diff, merged }) =>
+      merged
+        ? { text: "merged", tone: "good" }
+        : ({ text: diff?.files ? `+${short(diff.added)} -${short(diff.deleted)}` : "", tone: "plain" }),
   },
   {
     title: "Conflicts",

@@ -11,11 +11,13 @@ import {
 import { runOf } from "../../features/board/runs.ts";
 import { agentsIn, lineUp } from "../../features/grid/line_up.ts";
 import { fold } from "../../features/panes/labels.ts";
-import { BASE, CHECK, SANDBOX, TRUST } from "../../features/worktrees/inputs.ts";
+import { upstreamWarning } from "../../features/worktrees/base_branch.ts";
+import { BASE, CHECK, NO_VERIFY, SANDBOX, TRUST } from "../../features/worktrees/inputs.ts";
 import { requireBase } from "../../features/worktrees/merge.ts";
-import { originOf } from "../../features/worktrees/origin.ts";
-import { digestOf, projectForCheck, requireTrust } from "../../features/worktrees/project.ts";
-import { listOf } from "../../features/worktrees/unsaved.ts";
+import { gitAtHome, originOf } from "../../features/worktrees/origin.ts";
+import { digestOf, requireTrust } from "../../features/worktrees/project.ts";
+import { checksOf, rulesFor } from "../../features/worktrees/rules.ts";
+import { listOf, type Saved } from "../../features/worktrees/unsaved.ts";
 import { forCleanUp } from "../../platform/context.ts";
 import { AgentgridError, asAgentgridError, type ErrorReport, EXIT, usageError } from "../../platform/errors.ts";
 import { tryLock } from "../../platform/locks.ts";
@@ -43,13 +45,14 @@ const INPUT = z.object({
     "Start no task once this run's agents have used so many",
   ),
   sandbox: SANDBOX,
+  no_verify: NO_VERIFY,
   base: BASE,
   trust: TRUST,
 });
 
 interface Summary {
   /** Those that this run worked on. */
-  tasks: (Task & { agent_id: string | null })[];
+  tasks: (Task & { agent_id: string | null; saved: Saved | null })[];
   /** Those that are ready, but assigned to none of the agents. */
   left: Task[];
   /** Of the whole board. */
@@ -102,14 +105,15 @@ export default defineOperation({
   input: INPUT,
   needsCleanUp: true,
   commandLine: { examples: ['dispatch --agents claude,codex --check "npm test" --merge'] },
-  tool: { omits: ["trust"], blocks: true },
+  tool: { omits: ["trust", "no_verify"], blocks: true },
 
   async run(context, input): Promise<Summary> {
     const origin = await originOf(context, context.cwd, input.base);
     if (input.merge) requireBase(origin, undefined);
     const members = await lineUp(context, agentsIn(input.agents), { cwd: origin.root });
     if (members.length === 0) throw usageError("No agent is given", "For example: --agents claude,codex");
-    const project = await projectForCheck(context, origin, input);
+    const rules = await rulesFor(context, origin, input);
+    const { project } = rules;
     await requireTrust(context, origin, { project, needed: [project.setup], trust: input.trust });
     const board = boardOf(context);
     using alone = tryLock(context.state.lockFile(`dispatch-${digestOf(board.project).slice(0, 16)}`));
@@ -120,19 +124,18 @@ export default defineOperation({
     }
 
     const dispatcher = new Dispatcher(context, board, members, {
-      ...{
-        project,
-        merges: input.merge ?? false,
-        squash: input.squash,
-        isSandboxed: input.sandbox,
-        retries: input.retries,
-      },
-      ...{
-        parallel: input.parallel ?? members.length,
-        maxTokens: input.max_tokens ?? Infinity,
-        base: input.base ?? origin.base ?? undefined,
-      },
+      rules,
+      merges: input.merge ?? false,
+      squash: input.squash,
+      retries: input.retries,
+      parallel: input.parallel ?? members.length,
+      maxTokens: input.max_tokens ?? Infinity,
+      base: input.base ?? origin.base ?? undefined,
     });
+    const warning = [
+      checksOf(rules).length === 0 && "No check was given, so every turn that ends well passes.",
+      origin.base && await upstreamWarning(gitAtHome(context, origin), origin.base),
+    ].filter(Boolean).join(" ");
     await dispatcher.run();
     const failure = context.signal.aborted ? context.signal.reason : dispatcher.failure;
     const error = failure === undefined ? undefined : asAgentgridError(failure);
@@ -142,7 +145,11 @@ export default defineOperation({
     ) as Summary["counts"];
     return {
       tasks: all.filter(({ id }) => dispatcher.worked.some(({ task }) => task === id)).map((item) => (
-        { ...describeTask(board, item), agent_id: runOf(board, item.id)?.worktree ?? null }
+        {
+          ...describeTask(board, item),
+          agent_id: runOf(board, item.id)?.worktree ?? null,
+          saved: dispatcher.saved.get(item.id) ?? null,
+        }
       )),
       left: all.filter(({ state, waits, assignee }) =>
         state === "todo" && waits === 0 && assignee && !members.some(({ label }) => fold(label) === fold(assignee))
@@ -150,7 +157,7 @@ export default defineOperation({
       counts,
       tokens: await dispatcher.tokens(forCleanUp(context)),
       stopped: dispatcher.stopped,
-      ...(!project.check && { warning: "No check was given, so every turn that ends well passes." }),
+      ...(warning && { warning }),
       ...(error &&
         {
           error: {

@@ -5,6 +5,7 @@ import type { Program } from "../../features/grid/program.ts";
 import { loggedConversations } from "../../features/memory/conversations.ts";
 import { fold, usableLabel } from "../../features/panes/labels.ts";
 import { figuresOf, readUsage } from "../../features/usage/figures.ts";
+import type { Saved } from "../../features/worktrees/unsaved.ts";
 import type { Context } from "../../platform/context.ts";
 import { cutToWidth } from "../../platform/text_width.ts";
 import { delay } from "../../platform/time.ts";
@@ -25,6 +26,8 @@ export interface Terms extends Policy {
 
 export class Dispatcher {
   readonly worked: Run[] = [];
+  /** What was saved of the worktrees that were removed, by task. */
+  readonly saved = new Map<string, Saved>();
   stopped: "max_tokens" | null = null;
   failure: unknown;
   readonly #context: Context;
@@ -101,9 +104,11 @@ export class Dispatcher {
       label,
       program: member.program,
       base: this.#terms.base,
+      rules: this.#terms.rules,
       report,
     }, this.#terms)
-      .then(() => {
+      .then((saved) => {
+        if (saved) this.saved.set(run.task, saved);
         const { state = "todo", reason } = findItem(board, run.task) ?? {};
         if (state === "todo" || state === "doing") {
           return report(`was put back or removed; ${run.worktree} keeps its worktree`, "attention");

@@ -1,5 +1,5 @@
 // One round of a task: its prompt goes to an agent, and that comes to rest. A second dispatcher can take up any step.
-import type { Board } from "../../features/board/items.ts";
+import { type Board, findItem } from "../../features/board/items.ts";
 import { changeRun, type Run } from "../../features/board/runs.ts";
 import { type Prompt, promptById, promptsOfRequest } from "../../features/delivery/prompts.ts";
 import { awaitReplies } from "../../features/delivery/results.ts";
@@ -13,6 +13,7 @@ import { describe } from "../../features/status/describe.ts";
 import { lastLines, lastReply } from "../../features/status/readings.ts";
 import { deleteWorktree } from "../../features/worktrees/delete.ts";
 import { worktreeById } from "../../features/worktrees/records.ts";
+import type { Rules } from "../../features/worktrees/rules.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, EXIT } from "../../platform/errors.ts";
 import { statOf } from "../../platform/files.ts";
@@ -21,7 +22,7 @@ import type { Tone } from "../../platform/view.ts";
 import { seeToPrompts } from "../open_grid.ts";
 import { isolate } from "../worktrees/isolate.ts";
 import { resume } from "../worktrees/resume.ts";
-import { findUnsaved, saveWork } from "../../features/worktrees/unsaved.ts";
+import { saveWork } from "../../features/worktrees/unsaved.ts";
 
 const DIALOG_POLL_MS = 1000;
 const SCREEN_LINES = 20;
@@ -34,6 +35,7 @@ export interface Job {
   label: string;
   program: Program;
   base: string | undefined;
+  rules: Rules;
   /** Says what has happened to the task. */
   report(text: string, tone?: Tone): void;
 }
@@ -54,10 +56,9 @@ function requestOf({ worktree, round }: Run): string {
 async function start(job: Job, prompt: string): Promise<void> {
   const { context, board, run, label } = job;
   const abandoned = worktreeById(context.store, run.worktree ?? "");
-  if (abandoned) {
-    await saveWork(context, await findUnsaved(context, abandoned)).then(() => deleteWorktree(context, abandoned));
-  }
-  await using isolated = await isolate(context, [withFirstPrompt(job.program, prompt)], { base: job.base });
+  if (abandoned) await saveWork(context, abandoned).then(() => deleteWorktree(context, abandoned));
+  const isolation = { base: job.base, rules: job.rules, prompt: `${run.task}: ${findItem(board, run.task)?.title}` };
+  await using isolated = await isolate(context, [withFirstPrompt(job.program, prompt)], isolation);
   const [program] = isolated.programs as [Program];
   changeRun(board, run, { worktree: program.id ?? null, spent: null });
   const { id } = await placePane(context, { project: isolated.checkout, label, program });

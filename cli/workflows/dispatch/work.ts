@@ -1,14 +1,15 @@
 // Takes one task from its claim to its end.
-import { type Change, changeItem, checkText } from "../../features/board/changes.ts";
+import { addNote, type Change, changeItem, checkText } from "../../features/board/changes.ts";
 import { findItem, type Item } from "../../features/board/items.ts";
 import { changeRun, isUnderWay } from "../../features/board/runs.ts";
 import { cleanText } from "../../features/delivery/text.ts";
 import { readLedger } from "../../features/ledger/entries.ts";
 import { requireWorktree } from "../../features/ledger/targets.ts";
 import { isKnownAgent } from "../../features/panes/records.ts";
-import { listOf } from "../../features/worktrees/unsaved.ts";
+import { gitAtHome } from "../../features/worktrees/origin.ts";
+import { checksOf } from "../../features/worktrees/rules.ts";
+import { describeSaved, listOf, type Saved } from "../../features/worktrees/unsaved.ts";
 import { AgentgridError } from "../../platform/errors.ts";
-import { Git } from "../../platform/git/client.ts";
 import { TmuxError } from "../../platform/tmux/client.ts";
 import { remove } from "../worktrees/remove.ts";
 import { taskPrompt } from "./task_prompt.ts";
@@ -27,21 +28,37 @@ export interface Policy extends Judging {
   retries: number;
 }
 
-/** Merged work leaves nothing behind. Other work keeps its worktree, for `diff`, `resume` and `merge`. */
-async function tidy(job: Job, { isMerged }: { isMerged: boolean }): Promise<void> {
+/** Tells the person now, and keeps it with the task for the morning. */
+function note({ board, run, report }: Job, text: string): void {
+  report(text, "attention");
+  const item = findItem(board, run.task);
+  if (item) addNote(board, item.id, "agentgrid", text);
+}
+
+/** Merged work leaves only what had to be saved. Other work keeps its worktree, for `diff`, `resume` and `merge`. */
+async function tidy(job: Job, { isMerged }: { isMerged: boolean }): Promise<Saved | null> {
   const { context } = job;
   using _ledger = await takeTurnAtLedger(context);
   using _panes = await takeTurnAtPlacing(context);
   const ledger = await readLedger(context);
   const entry = ledger.find(({ ids }) => ids.includes(job.run.worktree ?? ""));
-  if (!entry?.worktree) return;
-  if (!isMerged) return entry.sighting && void await kill.run(context, { target: entry.record.id });
-  const { repository, branch, base } = entry.worktree;
-  await remove(context, entry, ledger, { force: true });
-  const git = new Git(context, repository);
+  if (!entry?.worktree) return null;
+  const { branch, base, path } = entry.worktree;
+  const removal = isMerged &&
+    await remove(context, entry, ledger, { force: true, dropsLarge: false }).catch((error) => {
+      if (context.signal.aborted || !(error instanceof AgentgridError) || error instanceof TmuxError) throw error;
+      note(job, `Its worktree ${path} is kept: ${error.message}`);
+    });
+  if (!removal) {
+    if (entry.sighting) await kill.run(context, { target: entry.record.id });
+    return null;
+  }
+  if (removal.saved) note(job, describeSaved(removal.saved).join("\n"));
+  const git = gitAtHome(context, entry.worktree);
   if (await git.isAncestor(`refs/heads/${branch}`, `refs/heads/${base}`)) {
     await git.attempt(["update-ref", "-d", `refs/heads/${branch}`]);
   }
+  return removal.saved;
 }
 
 /** Moves the task on, unless somebody else has meanwhile. */
@@ -59,23 +76,20 @@ async function verdictOn(job: Job, turn: Turn, item: Item, policy: Policy): Prom
       job.context,
       job.board,
       item,
-      policy.project.check,
+      checksOf(policy.rules).join(" && "),
     )}`;
     return { state: "blocked", reason: `its turn failed: ${turn.reason}`, prompt: cleanText(prompt) };
   }
   job.report(policy.merges ? "is being checked and merged" : "is being checked");
-  return await judge(job.context, requireWorktree(turn.entry), {
-    label: job.label,
-    message: `${item.id}: ${item.title}`,
-  }, policy);
+  return await judge(job.context, requireWorktree(turn.entry), job.label, policy);
 }
 
-async function rounds(job: Job, policy: Policy): Promise<void> {
+async function rounds(job: Job, policy: Policy): Promise<Saved | null | undefined> {
   const { context, board, run } = job;
   const current = (): Item | undefined => isUnderWay(board, run) ? findItem(board, run.task) : undefined;
   let losses = 0;
   for (let item = current(); item; item = current()) {
-    const task = (): Promise<string> => taskPrompt(context, board, item as Item, policy.project.check);
+    const task = (): Promise<string> => taskPrompt(context, board, item as Item, checksOf(policy.rules).join(" && "));
     if (run.prompt === null) changeRun(board, run, { prompt: await task() });
     const turn = await takeTurn(job);
     if (!current()) return;
@@ -108,10 +122,10 @@ async function rounds(job: Job, policy: Policy): Promise<void> {
   }
 }
 
-/** It throws if the task could not even be started, and has then put it back. */
-export async function work(job: Job, policy: Policy): Promise<void> {
+/** It throws if the task could not even be started, and has then put it back. Returns what was saved of its worktree. */
+export async function work(job: Job, policy: Policy): Promise<Saved | null | undefined> {
   try {
-    await rounds(job, policy);
+    return await rounds(job, policy);
   } catch (error) {
     // A server that has died takes the agents with it, and the next run resumes them.
     if (job.context.signal.aborted || !(error instanceof AgentgridError) || error instanceof TmuxError) throw error;

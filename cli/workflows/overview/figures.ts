@@ -2,13 +2,15 @@
 import type { Entry } from "../../features/ledger/entries.ts";
 import { loggedConversations } from "../../features/memory/conversations.ts";
 import { figuresOf, readUsage } from "../../features/usage/figures.ts";
-import { filesChanged, forkOf, totalsOf } from "../../features/worktrees/changes.ts";
-import { type Collision, findCollisions, snapshotAll } from "../../features/worktrees/conflicts.ts";
+import { filesChanged, snapshotIdOf, totalsOf } from "../../features/worktrees/changes.ts";
+import { type Collision, findCollisions, lookAtAll, type Work } from "../../features/worktrees/conflicts.ts";
+import { isMerged } from "../../features/worktrees/merged.ts";
 import type { Worktree } from "../../features/worktrees/records.ts";
-import { isPresent, type Snapshot } from "../../features/worktrees/snapshot.ts";
+import { isPresent, scratchForSnapshots } from "../../features/worktrees/snapshot.ts";
 import type { Context } from "../../platform/context.ts";
-import { modifiedAt } from "../../platform/files.ts";
-import { gitFolderOf } from "../../platform/git/repository.ts";
+import { modifiedAt, unlessMissing } from "../../platform/files.ts";
+import { gitFolderOf, headMovedAt } from "../../platform/git/repository.ts";
+import type { ScratchFolder } from "../../platform/scratch_folder.ts";
 
 /** For each millisecond spent on worktrees that gave no sign of change, we rest this many. */
 const REST_FACTOR = 200;
@@ -17,13 +19,16 @@ export interface DiffSize {
   files: number;
   added: number;
   deleted: number;
+  /** As `diff` gives it. It changes with the work even where the counts do not. */
+  snapshot: string;
 }
 
 interface Measured {
   sign: string;
   at: number;
-  snapshot: Snapshot;
+  work: Work;
   size: DiffSize;
+  isMerged: boolean;
 }
 
 /** Works a figure out again when its agent has printed something or a branch has moved, and otherwise seldom. */
@@ -32,6 +37,7 @@ export class Figures {
   readonly #context: Context;
   readonly #measured = new Map<string, Measured>();
   readonly #tokens = new Map<string, { sign: string; total: number | null }>();
+  #scratch: ScratchFolder | undefined;
   #collisionsSign = "";
   #restsUntil = 0;
 
@@ -41,6 +47,10 @@ export class Figures {
 
   sizeOf({ worktree }: Entry): DiffSize | null {
     return this.#measured.get(worktree?.id ?? "")?.size ?? null;
+  }
+
+  isMerged({ worktree }: Entry): boolean {
+    return this.#measured.get(worktree?.id ?? "")?.isMerged ?? false;
   }
 
   tokensOf({ record }: Entry): number | null {
@@ -56,42 +66,60 @@ export class Figures {
     return ["packed-refs", "reftable", `refs/heads/${base}`].map((name) => modifiedAt(`${repository}/${name}`)).join();
   }
 
+  /** It holds one snapshot of each worktree, for as long as this process lives. */
+  async #scratchFolder(): Promise<ScratchFolder> {
+    if (this.#scratch) return this.#scratch;
+    const scratch = await scratchForSnapshots(this.#context);
+    addEventListener("unload", () => unlessMissing(() => Deno.removeSync(scratch.path, { recursive: true })));
+    return this.#scratch = scratch;
+  }
+
+  #forget(id: string): void {
+    this.#measured.get(id)?.work.snapshot.objects?.[Symbol.dispose]();
+    this.#measured.delete(id);
+  }
+
   async #measure(entries: readonly Entry[]): Promise<void> {
     const context = this.#context;
     const groups = Map.groupBy(entries.filter(({ worktree }) => worktree), ({ worktree }) => worktree?.id);
     const signed = [...groups.values()].flatMap((tenants) => {
       const worktree = tenants[0]?.worktree as Worktree;
       const outputs = tenants.map(({ record, status }) => `${record.marks?.writtenAt} ${status}`);
-      const own = [worktree.path, `${gitFolderOf(worktree.path)}/logs/HEAD`].map(modifiedAt);
+      const own = [modifiedAt(worktree.path), headMovedAt(gitFolderOf(worktree.path)), worktree.merged_at];
       return own[0] ? { worktree, sign: [outputs, own, this.#baseSign(worktree)].join() } : [];
     });
     for (const id of this.#measured.keys()) {
-      if (!signed.some(({ worktree }) => worktree.id === id)) this.#measured.delete(id);
+      if (!signed.some(({ worktree }) => worktree.id === id)) this.#forget(id);
     }
+    if (signed.length === 0) return void (this.collisions = []);
+    const scratch = await this.#scratchFolder();
 
     const measuredOf = ({ worktree }: typeof signed[number]): Measured | undefined => this.#measured.get(worktree.id);
     const stale = signed.filter((one) => measuredOf(one)?.sign !== one.sign && isPresent(one.worktree));
     // A person's editor gives no sign, so each is looked at in turn.
     const isRoutine = stale.length === 0 && Date.now() >= this.#restsUntil;
     const due = isRoutine
-      ? signed.sort((a, b) => (measuredOf(a)?.at ?? 0) - (measuredOf(b)?.at ?? 0)).slice(0, 1)
+      ? signed.toSorted((a, b) => (measuredOf(a)?.at ?? 0) - (measuredOf(b)?.at ?? 0)).slice(0, 1)
       : stale;
     const startedAt = Date.now();
-    for (const snapshot of (await snapshotAll(context, due.map(({ worktree }) => worktree))).snapshots) {
+    for (const work of (await lookAtAll(context, due.map(({ worktree }) => worktree), scratch)).works) {
+      const { snapshot, history: { fork } } = work;
       const { id } = snapshot.worktree;
       const [before, sign = ""] = [this.#measured.get(id), due.find(({ worktree }) => worktree.id === id)?.sign];
-      const isSame = before?.snapshot.commit === snapshot.commit && before.sign === sign;
-      const files = isSame ? [] : await filesChanged(context, snapshot, await forkOf(context, snapshot));
-      const size = isSame ? before.size : { files: files.length, ...totalsOf(files) };
-      this.#measured.set(id, { sign, at: Date.now(), snapshot, size });
+      const snapshotId = snapshotIdOf(snapshot, fork);
+      const files = before?.size.snapshot === snapshotId ? undefined : await filesChanged(snapshot, fork);
+      const size = files ? { files: files.length, ...totalsOf(files), snapshot: snapshotId } : before?.size as DiffSize;
+      const measured = { sign, at: Date.now(), work, size, isMerged: await isMerged(work) };
+      this.#forget(id);
+      this.#measured.set(id, measured);
     }
     if (isRoutine) this.#restsUntil = Date.now() + (Date.now() - startedAt) * REST_FACTOR;
 
-    const changed = [...this.#measured.values()].filter(({ size }) => size.files > 0).map(({ snapshot }) => snapshot);
-    const sign = changed.map(({ commit, worktree }) => `${commit} ${this.#baseSign(worktree)}`).join();
+    const changed = signed.flatMap((one) => measuredOf(one)?.size.files ? measuredOf(one)?.work ?? [] : []);
+    const sign = changed.map(({ snapshot, history }) => `${snapshot.commit} ${history.target}`).join();
     if (sign === this.#collisionsSign) return;
     this.#collisionsSign = sign;
-    this.collisions = await findCollisions(context, changed);
+    this.collisions = await findCollisions(context, changed, scratch);
   }
 
   /** A transcript is read whole, so an agent is counted as its status changes, and not as it streams. */

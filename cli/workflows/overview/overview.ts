@@ -25,6 +25,8 @@ const URGENCY: readonly Status[] = [
 
 export interface Row extends ListedAgent {
   diff: DiffSize | null;
+  /** All its work is in its base. */
+  merged: boolean;
   conflicts: { with: string; files: string[] }[];
   tokens: number | null;
 }
@@ -88,6 +90,7 @@ export class Overview {
       return {
         ...this.#agents[at] as ListedAgent,
         diff: figures.sizeOf(entry),
+        merged: figures.isMerged(entry),
         conflicts,
         tokens: figures.tokensOf(entry),
       };

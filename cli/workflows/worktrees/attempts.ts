@@ -1,18 +1,20 @@
 // Waiting for the attempts of a race, and judging them.
 import { type Standing, waitForAgents } from "../../features/delivery/waiting.ts";
 import type { Agent } from "../../features/status/describe.ts";
-import { filesChanged, forkOf, totalsOf } from "../../features/worktrees/changes.ts";
-import { checkCommit, type Checked } from "../../features/worktrees/check.ts";
-import { snapshotAll } from "../../features/worktrees/conflicts.ts";
-import type { Project } from "../../features/worktrees/project.ts";
+import { filesChanged, totalsOf } from "../../features/worktrees/changes.ts";
+import type { Checked } from "../../features/worktrees/check.ts";
+import { historyOf } from "../../features/worktrees/history.ts";
 import { protectedChanges } from "../../features/worktrees/protection.ts";
 import { worktreeById } from "../../features/worktrees/records.ts";
-import type { Snapshot } from "../../features/worktrees/snapshot.ts";
+import type { Rules } from "../../features/worktrees/rules.ts";
+import { isPresent, type Snapshot, takeSnapshot } from "../../features/worktrees/snapshot.ts";
 import { listOf } from "../../features/worktrees/unsaved.ts";
+import { type Verification, verifyWork } from "../../features/worktrees/verify.ts";
 import { type Context, derive } from "../../platform/context.ts";
 import { EXIT } from "../../platform/errors.ts";
-import { Git } from "../../platform/git/client.ts";
+import { isGitFailure } from "../../platform/git/failures.ts";
 import { delay } from "../../platform/time.ts";
+import { errorFor } from "./merge_problems.ts";
 
 const DIALOG_POLL_MS = 1000;
 
@@ -34,7 +36,8 @@ export interface Attempt {
 
 export interface Judged {
   attempt: Attempt;
-  snapshot: Snapshot | undefined;
+  snapshot?: Snapshot;
+  verification?: Verification;
 }
 
 function limitedTo(context: Context, limitMs: number | undefined): Context {
@@ -70,51 +73,75 @@ export async function awaitFinishes(
   return finishes;
 }
 
-export async function judgeAttempt(
-  context: Context,
-  { id, label, agent }: Agent,
-  judging: {
-    project: Project;
-    isSandboxed: boolean | undefined;
-    durationMs: number;
-    isFinished: boolean;
-    limitMs?: number | undefined;
-  },
-): Promise<Judged> {
-  const { project, isSandboxed } = judging;
-  const worktree = worktreeById(context.store, id);
-  const attempt: Attempt = {
-    ...{ id, label, agent, worktree: worktree?.path ?? "", passed: false, files_changed: 0, lines_changed: 0 },
-    ...{ duration_ms: judging.durationMs, protected: [], reason: "its worktree is gone", check: null },
-  };
-  const { snapshots: [snapshot], failures: [failure] } = await snapshotAll(context, worktree ? [worktree] : []);
-  if (!worktree || !snapshot) return { attempt: { ...attempt, reason: failure ?? attempt.reason }, snapshot };
+interface Judging {
+  rules: Rules;
+  squash: boolean | undefined;
+  durationMs: number;
+  isFinished: boolean;
+  limitMs: number | undefined;
+}
 
+function reasonAgainst({ worktree }: Snapshot, { problem, check }: Verification): string | null {
+  if (!problem) return null;
+  if (check?.passed === false && !check.hook) return `the check exited with code ${check.exit_code}`;
+  return errorFor("it", { base: worktree.base ?? "its base", check }, problem).message;
+}
+
+async function judgeWork(context: Context, blank: Attempt, snapshot: Snapshot, judging: Judging): Promise<Judged> {
+  const { rules, squash } = judging;
+  const { git, worktree: { base_commit } } = snapshot;
   // An attempt that goes back in history, to before a test was there, has deleted that test.
-  const goesOn = await new Git(context, worktree.repository).isAncestor(worktree.base_commit, snapshot.commit);
-  const fork = goesOn ? await forkOf(context, snapshot) : worktree.base_commit;
-  const files = await filesChanged(context, snapshot, fork);
+  const history = await historyOf(snapshot);
+  const fork = await git.isAncestor(history.fork, base_commit) ? base_commit : history.fork;
+  const files = await filesChanged(snapshot, fork);
   const { added, deleted } = totalsOf(files);
-  const flagged = await protectedChanges(context, snapshot, { fork, project });
+  const flagged = await protectedChanges(snapshot, fork, rules);
+  const attempt = { ...blank, files_changed: files.length, lines_changed: added + deleted, protected: flagged };
   const disqualified = [
     !judging.isFinished && "it did not finish in time",
     files.length === 0 && "it changed nothing",
     flagged.length > 0 && `it changed protected files: ${listOf(flagged)}`,
   ].find(Boolean);
+  if (disqualified) return { attempt: { ...attempt, reason: disqualified } };
+
   // An attempt can send the check into an endless loop.
   const limited = limitedTo(context, judging.limitMs);
-  const check = disqualified || !project.check ? null : await checkCommit(limited, worktree, {
-    commit: snapshot.commit,
-    project: { ...project, check: project.check },
-    isSandboxed,
-  }).catch((error) => {
+  try {
+    const verification = await verifyWork(limited, snapshot, { rules, squash, checksUnchanged: true });
+    const reason = reasonAgainst(snapshot, verification);
+    return {
+      snapshot,
+      verification,
+      attempt: { ...attempt, passed: reason === null, reason, check: verification.check },
+    };
+  } catch (error) {
     if (context.signal.aborted || !limited.signal.aborted) throw error;
-    return null;
-  });
-  const reason = disqualified || (project.check && !check && "its check did not end in time") ||
-    (check?.passed === false ? `the check exited with code ${check.exit_code}` : null);
-  const sizes = { files_changed: files.length, lines_changed: added + deleted };
-  return { snapshot, attempt: { ...attempt, ...sizes, passed: reason === null, protected: flagged, reason, check } };
+    return { attempt: { ...attempt, reason: "its check did not end in time" } };
+  }
+}
+
+export async function judgeAttempt(context: Context, { id, label, agent }: Agent, judging: Judging): Promise<Judged> {
+  const worktree = worktreeById(context.store, id);
+  const blank: Attempt = {
+    id,
+    label,
+    agent,
+    worktree: worktree?.path ?? "",
+    passed: false,
+    files_changed: 0,
+    lines_changed: 0,
+    duration_ms: judging.durationMs,
+    protected: [],
+    reason: "its worktree is gone",
+    check: null,
+  };
+  if (!worktree || !isPresent(worktree)) return { attempt: blank };
+  try {
+    return await judgeWork(context, blank, await takeSnapshot(context, worktree), judging);
+  } catch (error) {
+    if (!isGitFailure(error)) throw error;
+    return { attempt: { ...blank, reason: error.message } };
+  }
 }
 
 /** Those that pass come first: the smallest change, then the quickest. */

@@ -4,8 +4,9 @@ import { awaitDelivery, type DeliveryResult, presentResults } from "../../featur
 import { send } from "../../features/delivery/send.ts";
 import { cleanText } from "../../features/delivery/text.ts";
 import { type Entry, readLedger, tenantsOf } from "../../features/ledger/entries.ts";
-import { type Collision, findCollisions, snapshotAll } from "../../features/worktrees/conflicts.ts";
+import { type Collision, findCollisions, lookAtAll } from "../../features/worktrees/conflicts.ts";
 import { allWorktrees, type Worktree } from "../../features/worktrees/records.ts";
+import { scratchForSnapshots } from "../../features/worktrees/snapshot.ts";
 import { listOf } from "../../features/worktrees/unsaved.ts";
 import type { Context } from "../../platform/context.ts";
 import { lock } from "../../platform/locks.ts";
@@ -94,9 +95,13 @@ export default defineOperation({
 
   async run(context, input): Promise<Conflicts> {
     const branches = allWorktrees(context.store).filter(({ branch }) => branch);
-    const [ledger, { snapshots, failures }] = await Promise.all([readLedger(context), snapshotAll(context, branches)]);
-    const owned = snapshots.filter(({ worktree }) => tenantsOf(ledger, worktree).length > 0);
-    const collisions = await findCollisions(context, owned);
+    await using scratch = await scratchForSnapshots(context);
+    const [ledger, { works, failures }] = await Promise.all([
+      readLedger(context),
+      lookAtAll(context, branches, scratch),
+    ]);
+    const owned = works.filter(({ snapshot }) => tenantsOf(ledger, snapshot.worktree).length > 0);
+    const collisions = await findCollisions(context, owned, scratch);
     const conflicts = collisions.map(({ worktrees, files }) => {
       const agents = worktrees.flatMap((worktree) => tenantsOf(ledger, worktree).slice(0, 1));
       const base = worktrees.length === 1 ? worktrees[0].base : null;
@@ -113,7 +118,9 @@ export default defineOperation({
     const prompts: Prompt[] = [];
     {
       using _turn = await lock(context.state.lockFile("notify"), context.signal);
-      for (const { worktree } of owned) prompts.push(...await notify(context, ledger, worktree, collisions));
+      for (const { snapshot: { worktree } } of owned) {
+        prompts.push(...await notify(context, ledger, worktree, collisions));
+      }
     }
     return { ...result, notified: (await awaitDelivery(context, prompts)).results };
   },

@@ -5,22 +5,23 @@ import { GRID } from "../../features/panes/inputs.ts";
 import {
   type FileChange,
   filesChanged,
-  forkOf,
   patchesOf,
+  snapshotIdOf,
   totalsOf,
   touchedAt,
 } from "../../features/worktrees/changes.ts";
-import { readProject } from "../../features/worktrees/project.ts";
+import { historyOf } from "../../features/worktrees/history.ts";
+import { NO_PROJECT, type Project, readProject } from "../../features/worktrees/project.ts";
 import { protectedChanges } from "../../features/worktrees/protection.ts";
-import { takeSnapshot } from "../../features/worktrees/snapshot.ts";
+import type { Worktree } from "../../features/worktrees/records.ts";
+import { checksOf, projectRules } from "../../features/worktrees/rules.ts";
+import { scratchForSnapshots, takeSnapshot } from "../../features/worktrees/snapshot.ts";
+import { leftOutOf } from "../../features/worktrees/unfinished.ts";
 import { listOf } from "../../features/worktrees/unsaved.ts";
+import { AgentgridError } from "../../platform/errors.ts";
 import { defineOperation, toggle } from "../../platform/operation.ts";
 import { isoSeconds } from "../../platform/time.ts";
 import type { Cell, View } from "../../platform/view.ts";
-
-const PATCH_LENGTH = 10_000_000;
-/** A model's context is smaller than a terminal's scrollback. */
-const TOOL_PATCH_LENGTH = 60_000;
 
 export interface Diff {
   id: string;
@@ -29,6 +30,10 @@ export interface Diff {
   base: string | null;
   /** The commit that it is compared with. */
   base_commit: string;
+  /** Names this state of the work, for `merge --expect`. */
+  snapshot: string;
+  /** The shell line that `merge` would judge it by. */
+  check: string | null;
   files: (FileChange & { modified_at: string; protected: boolean })[];
   added: number;
   deleted: number;
@@ -47,17 +52,17 @@ function presentPatch(patch: string): Cell[] {
   });
 }
 
-function present({ label, base, files, added, deleted, patch, truncated, warning }: Diff): View {
+function present({ label, base, files, added, deleted, patch, truncated, warning, snapshot }: Diff): View {
   const flagged = files.filter((file) => file.protected).map(({ path }) => path);
   const notes = [
     flagged.length > 0 && `It changes protected files: ${listOf(flagged)}`,
-    truncated && "The patch is cut short.",
+    truncated && "The patch is cut short at 10 MB. `git diff` in the worktree shows any one file.",
     warning,
   ];
   const rows = files.map((file) => [
     file.from ? `${file.from} → ${file.path}` : file.path,
     file.status,
-    { text: file.added === null ? "binary" : `+${file.added}`, tone: "good" as const },
+    { text: file.added === null ? "binary or large" : `+${file.added}`, tone: "good" as const },
     { text: file.deleted === null ? "" : `-${file.deleted}`, tone: "bad" as const },
   ]);
   const total = `${files.length} ${files.length === 1 ? "file" : "files"}, +${added} -${deleted}`;
@@ -65,9 +70,22 @@ function present({ label, base, files, added, deleted, patch, truncated, warning
     ? [{ columns: ["File", "Change", "Added", "Deleted"], rows }, total]
     : presentPatch(patch);
   return [
-    ...(files.length > 0 ? body : [`${label} has no changes against ${base ?? "its base"}.`]),
+    // On top, since git takes no notice of what comes before a patch.
+    ...(files.length > 0
+      ? [{ text: `Snapshot ${snapshot}`, tone: "quiet" as const }, ...body]
+      : [`${label} has no changes against ${base ?? "its base"}.`]),
     ...notes.flatMap((text) => text ? [{ text, tone: "attention" as const }] : []),
   ];
+}
+
+/** Work can be read under a project file that it cannot be merged under. */
+function projectOrFault(worktree: Worktree): { project: Project; fault?: string } {
+  try {
+    return { project: readProject(worktree) };
+  } catch (error) {
+    if (!(error instanceof AgentgridError)) throw error;
+    return { project: NO_PROJECT, fault: error.message };
+  }
 }
 
 export default defineOperation({
@@ -80,32 +98,37 @@ export default defineOperation({
   async run(context, input): Promise<Diff> {
     const entry = selectEntry(context, await readLedger(context), input);
     const worktree = requireWorktree(entry);
-    const snapshot = await takeSnapshot(context, worktree);
-    const fork = await forkOf(context, snapshot);
-    const [changes, flagged, patches] = await Promise.all([
-      filesChanged(context, snapshot, fork),
-      protectedChanges(context, snapshot, { fork, project: readProject(worktree) }),
-      input.stat ? undefined : patchesOf(context, snapshot, fork),
+    await using scratch = await scratchForSnapshots(context);
+    const { project, fault } = projectOrFault(worktree);
+    const snapshot = await takeSnapshot(context, worktree, { scratch });
+    const [{ fork, bases }, rules] = await Promise.all([historyOf(snapshot), projectRules(context, worktree, project)]);
+    const [changes, flagged, leftOut, { patches, isCut } = {}] = await Promise.all([
+      filesChanged(snapshot, fork),
+      protectedChanges(snapshot, fork, rules),
+      leftOutOf(context, snapshot),
+      input.stat ? undefined : patchesOf(snapshot, fork),
     ]);
-    const ordered = changes.map((file, at) => ({ file, at, time: touchedAt(`${worktree.path}/${file.path}`) })).sort((
-      a,
-      b,
-    ) => b.time - a.time);
-    const patch = patches && ordered.map(({ at }) => patches[at]).join("");
-    const limit = context.isTool ? TOOL_PATCH_LENGTH : PATCH_LENGTH;
+    // Files past the end of a patch that is cut short come last, so that the two lists stay in step.
+    const ordered = changes.map((file, at) => ({ file, at, time: touchedAt(`${worktree.path}/${file.path}`) }))
+      .sort((a, b) => Number(!patches?.[a.at]) - Number(!patches?.[b.at]) || b.time - a.time);
+    const names = leftOut?.files.length ? ` (${listOf(leftOut.files)})` : "";
+    const warning = [leftOut && `Some work is left out, and it cannot be merged: ${leftOut.detail}${names}.`, fault]
+      .filter(Boolean).join(" ");
     return {
       id: entry.record.id,
       label: entry.label,
       worktree: worktree.path,
       base: worktree.base,
-      base_commit: fork,
+      base_commit: bases.at(-1) ?? fork,
+      snapshot: snapshotIdOf(snapshot, fork),
+      check: checksOf(rules, worktree).join(" && ") || null,
       files: ordered.map(({ file, time }) => (
         { ...file, modified_at: isoSeconds(time), protected: flagged.includes(file.from ?? file.path) }
       )),
       ...totalsOf(changes),
-      ...(patch !== undefined && { patch: patch.slice(0, limit).toWellFormed() }),
-      ...((patch?.length ?? 0) > limit && { truncated: true }),
-      ...(snapshot.trouble && { warning: `Some files are left out: ${snapshot.trouble}` }),
+      ...(patches && { patch: ordered.map(({ at }) => patches[at]).join("") }),
+      ...(isCut && { truncated: true }),
+      ...(warning && { warning }),
     };
   },
   present,

@@ -4,10 +4,10 @@ import { type Entry, isListed, readLedger, takeTurnAtLedger } from "../../featur
 import { deleteWorktree, registrationOf } from "../../features/worktrees/delete.ts";
 import { makerLock } from "../../features/worktrees/make.ts";
 import { allWorktrees, type Worktree, worktreeById } from "../../features/worktrees/records.ts";
-import { findUnsaved, saveWork } from "../../features/worktrees/unsaved.ts";
+import { describeSaved, type Saved, saveWork } from "../../features/worktrees/unsaved.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
-import { modifiedAt } from "../../platform/files.ts";
+import { headMovedAt } from "../../platform/git/repository.ts";
 import { tryLock } from "../../platform/locks.ts";
 import { defineOperation } from "../../platform/operation.ts";
 import { remove } from "./remove.ts";
@@ -19,27 +19,30 @@ interface Collected {
 }
 
 interface Collection {
-  removed: Collected[];
+  removed: (Collected & { saved: Saved | null })[];
   /** Those that are old enough, and why each stays. */
   kept: (Collected & { reason: string })[];
 }
 
+/** False where there was nothing to tell of. */
+type Outcome = false | { saved: Saved | null };
+
 /** A person may have gone on committing there. */
 function lastUsedAt({ endedAt, worktree }: Entry): number {
-  return Math.max(endedAt ?? Infinity, worktree ? modifiedAt(`${registrationOf(worktree)}/logs/HEAD`) : 0);
+  return Math.max(endedAt ?? Infinity, worktree ? headMovedAt(registrationOf(worktree) ?? worktree.path) : 0);
 }
 
 /** Takes away a worktree whose maker was killed before it had an agent, or before its check was over. */
-async function removeAbandoned(context: Context, worktree: Worktree): Promise<boolean> {
+async function removeAbandoned(context: Context, worktree: Worktree): Promise<Outcome> {
   using held = tryLock(makerLock(context, worktree.id));
   if (!held) return false;
   Deno.removeSync(makerLock(context, worktree.id));
   // Its maker can have finished since the ledger was read.
   if (context.store.get("SELECT 1 FROM agents WHERE id = ? AND removed_at IS NULL", worktree.id)) return false;
   if (!worktreeById(context.store, worktree.id)) return false;
-  if (worktree.branch) await saveWork(context, await findUnsaved(context, worktree));
+  const saved = worktree.branch ? await saveWork(context, worktree) : undefined;
   await deleteWorktree(context, worktree);
-  return true;
+  return { saved: saved ?? null };
 }
 
 export default defineOperation({
@@ -54,9 +57,10 @@ export default defineOperation({
     using _turn = await takeTurnAtLedger(context);
     let ledger = await readLedger(context);
     const collection: Collection = { removed: [], kept: [] };
-    async function attempt(item: Collected, work: () => Promise<unknown>): Promise<void> {
+    async function attempt(item: Collected, work: () => Promise<Outcome>): Promise<void> {
       try {
-        if (await work()) collection.removed.push(item);
+        const outcome = await work();
+        if (outcome) collection.removed.push({ ...item, ...outcome });
       } catch (error) {
         if (!(error instanceof AgentgridError)) throw error;
         collection.kept.push({ ...item, reason: error.message });
@@ -77,15 +81,16 @@ export default defineOperation({
     );
     for (const entry of old.filter(({ sighting }) => !sighting || sighting.pane.id !== context.tmux.callerPane)) {
       await attempt({ id: entry.record.id, label: entry.label, worktree: entry.worktree?.path ?? null }, async () => {
-        await remove(context, entry, ledger, { force: false });
+        const { saved } = await remove(context, entry, ledger, { force: false });
         ledger = ledger.filter((other) => other !== entry);
-        return isListed(entry);
+        return (isListed(entry) || saved !== null) && { saved };
       });
     }
     return collection;
   },
   present: ({ removed, kept }) => [
     removed.length > 0 ? `Removed ${removed.map(({ label }) => label).join(", ")}.` : "Nothing to remove.",
+    ...removed.flatMap(({ label, saved }) => (saved ? describeSaved(saved) : []).map((line) => `${label}: ${line}`)),
     ...kept.map(({ reason }) => ({ text: `Kept: ${reason}`, tone: "attention" as const })),
   ],
 });

@@ -1,7 +1,11 @@
 import { movedInto, type Program } from "../../features/grid/program.ts";
 import { type Draft, makeWorktree } from "../../features/worktrees/make.ts";
+import { purposeIn } from "../../features/worktrees/messages.ts";
 import { checkBranchName, type Origin, originOf } from "../../features/worktrees/origin.ts";
 import { type Project, readProject, requireTrust } from "../../features/worktrees/project.ts";
+import { changeWorktree } from "../../features/worktrees/records.ts";
+import { keepRules, type Rules } from "../../features/worktrees/rules.ts";
+import { maskCredentials } from "../../platform/credentials.ts";
 import type { Context } from "../../platform/context.ts";
 
 export interface Isolation {
@@ -9,6 +13,9 @@ export interface Isolation {
   base?: string | undefined;
   /** For a single program: its branch. */
   name?: string | undefined;
+  /** What the work is for, and what it has to pass. Each worktree keeps both until its work is merged. */
+  prompt?: string | undefined;
+  rules?: Rules | undefined;
 }
 
 /** Programs in worktrees, which are all taken back unless they are kept. */
@@ -24,7 +31,7 @@ export interface Isolated extends AsyncDisposable {
 export async function isolate(
   context: Context,
   programs: readonly Program[],
-  { trust, base, name }: Isolation,
+  { trust, base, name, prompt, rules }: Isolation,
 ): Promise<Isolated> {
   const starts = new Map<string, { origin: Origin; project: Project }>();
   for (const folder of new Set(programs.map(({ record }) => record.cwd))) {
@@ -35,6 +42,8 @@ export async function isolate(
     starts.set(folder, { origin, project });
   }
 
+  // It becomes a commit message, which is pushed.
+  const purpose = prompt === undefined ? null : purposeIn(await maskCredentials(prompt));
   await using stack = new AsyncDisposableStack();
   const drafts: Draft[] = [];
   const moved: Program[] = [];
@@ -43,6 +52,8 @@ export async function isolate(
     const { origin, project } = starts.get(program.record.cwd) as { origin: Origin; project: Project };
     const draft = stack.use(await makeWorktree(context, origin, { name, project }));
     drafts.push(draft);
+    if (purpose) changeWorktree(context.store, draft.worktree, { purpose });
+    if (rules) keepRules(context.store, draft.worktree, rules);
     moved.push(movedInto(program, draft.worktree, program.record.cwd.slice(origin.root.length)));
   }
   const detached = drafts.some(({ worktree }) => worktree.base === null) && base === undefined

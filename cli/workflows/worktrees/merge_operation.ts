@@ -1,20 +1,20 @@
 import * as z from "zod/mini";
 import { awaitDelivery, type DeliveryResult } from "../../features/delivery/results.ts";
 import { send } from "../../features/delivery/send.ts";
-import { isLead } from "../../features/leads/guards.ts";
 import { type Entry, readLedger, tenantsOf } from "../../features/ledger/entries.ts";
 import { ANY_AGENT, requireWorktree, selectEntry } from "../../features/ledger/targets.ts";
 import { GRID } from "../../features/panes/inputs.ts";
 import { isFollowed } from "../../features/status/observe.ts";
-import { CHECK, SANDBOX, TRUST } from "../../features/worktrees/inputs.ts";
+import { CHECK, NO_VERIFY, SANDBOX, TRUST } from "../../features/worktrees/inputs.ts";
 import { type Merge, mergeWorktree, requireBase } from "../../features/worktrees/merge.ts";
-import { projectForCheck } from "../../features/worktrees/project.ts";
+import { rulesFor } from "../../features/worktrees/rules.ts";
 import { requirePresent } from "../../features/worktrees/snapshot.ts";
 import { listOf } from "../../features/worktrees/unsaved.ts";
 import type { Context } from "../../platform/context.ts";
-import { AgentgridError, type ErrorReport, EXIT } from "../../platform/errors.ts";
+import { AgentgridError, type ErrorReport, EXIT, messageOf, usageError } from "../../platform/errors.ts";
 import { defineOperation, optionalText, toggle } from "../../platform/operation.ts";
 import { type View, warningOf } from "../../platform/view.ts";
+import { withWarnings } from "../open_grid.ts";
 import { errorFor, promptFor } from "./merge_problems.ts";
 import { resume } from "./resume.ts";
 import { finishMerged } from "../../features/board/runs.ts";
@@ -27,7 +27,6 @@ interface Merged extends Omit<Merge, "problem"> {
   task?: string | null;
   /** What became of the prompt, under --send-back. */
   sent_back?: DeliveryResult | null;
-  warning?: string;
   error?: ErrorReport;
 }
 
@@ -60,6 +59,15 @@ function requireAtRest(context: Context, tenants: readonly Entry[]): void {
   });
 }
 
+/** The base has moved, so a store that cannot be written must not fail the command. */
+function finishTask({ store }: Context, result: Merged, worktree: string): Merged {
+  try {
+    return { ...result, task: finishMerged(store, worktree) ?? null };
+  } catch (error) {
+    return withWarnings<Merged>({ ...result, task: null }, [`The board was not updated: ${messageOf(error)}`]);
+  }
+}
+
 function present({ label, base, merged, commit, files, check, sent_back, warning, error }: Merged): View {
   const judged = check ? `The check passed: ${check.command}` : "No check was run.";
   const outcome = merged
@@ -77,8 +85,8 @@ function present({ label, base, merged, commit, files, check, sent_back, warning
 export default defineOperation({
   effect: "write",
   details:
-    "Uncommitted work is included. The check runs on the merged result in a worktree of its own, and only then does " +
-    "the base branch move. A conflict, a failing check, a change to protected files or an overlap with the user's " +
+    "Uncommitted work is included. The commit hooks and the check run on the merged result in a worktree of its own, and " +
+    "only then does the base branch move. A conflict, a failing check or hook, a change to protected files or an overlap with the user's " +
     "uncommitted edits changes nothing.",
   input: z.object({
     target: ANY_AGENT,
@@ -86,9 +94,11 @@ export default defineOperation({
     message: optionalText("The commit message"),
     send_back: toggle("Hand a problem to the agent as a prompt"),
     into: optionalText("The branch to merge into (default: the one that it started from)"),
+    expect: optionalText("Merge only if the work is still as `diff` showed it: give its `snapshot`"),
     check: CHECK,
     sandbox: SANDBOX,
     allow_protected: toggle("Merge changes to protected files too"),
+    no_verify: NO_VERIFY,
     trust: TRUST,
     grid: GRID,
   }),
@@ -98,14 +108,11 @@ export default defineOperation({
     shortFlags: { m: "message" },
     examples: ["merge feat/login --squash --send-back"],
   },
-  tool: { omits: ["trust", "allow_protected", "check", "sandbox"], blocks: true },
+  tool: { omits: ["trust", "allow_protected", "no_verify", "check", "sandbox"], blocks: true },
 
   async run(context, input): Promise<Merged> {
-    if (isLead(context) && input.allow_protected) {
-      throw new AgentgridError("needs_person", "Changes to protected files are for a person to merge", {
-        hint: "Ask the user to read the diff, and to run this themselves.",
-        exitCode: EXIT.needsPerson,
-      });
+    if (input.message?.trim() === "") {
+      throw usageError("The message is empty", "Leave out --message to have one written.");
     }
     const ledger = await readLedger(context);
     const entry = selectEntry(context, ledger, input);
@@ -114,19 +121,22 @@ export default defineOperation({
     requireBase(worktree, input.into);
     requirePresent(worktree);
     requireAtRest(context, tenantsOf(ledger, worktree));
-    const project = await projectForCheck(context, worktree, input);
-    const merging = { ...input, label, project, allowsProtected: input.allow_protected, isSandboxed: input.sandbox };
-    const { problem, ...merge } = await mergeWorktree(context, worktree, merging);
-    const result = { id, label, merged: merge.commit !== null, ...merge };
-    if (!problem) return { ...result, task: finishMerged(context.store, worktree.id) ?? null };
-    const sent = input.send_back && await sendBack(context, entry, promptFor(merge, problem));
+    const rules = await rulesFor(context, worktree, input);
+    const { problem, warning, ...merge } = await mergeWorktree(context, worktree, { ...input, label, rules });
+    const result = withWarnings<Merged>({ id, label, merged: merge.commit !== null, ...merge }, [warning]);
+    if (!problem) return finishTask(context, result, worktree.id);
+    // That the work has changed is news for the person, and nothing for the agent to mend.
+    const sent = input.send_back && problem.code !== "work_changed" &&
+      await sendBack(context, entry, promptFor(merge, problem));
     const error = errorFor(label, merge, problem);
-    return {
+    if (!sent) return { ...result, files: problem.files, error };
+    const told = {
       ...result,
       files: problem.files,
-      ...sent,
-      error: sent ? { ...error, hint: "Nothing was changed." } : error,
+      sent_back: sent.sent_back,
+      error: { ...error, hint: "Nothing was changed." },
     };
+    return withWarnings<Merged>(told, [sent.warning]);
   },
   present,
   exitCode: ({ error }) => error ? EXIT.failed : EXIT.ok,

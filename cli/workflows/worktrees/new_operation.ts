@@ -9,7 +9,6 @@ import { readLedger, takeTurnAtLedger } from "../../features/ledger/entries.ts";
 import { requireWorktree, selectEntry } from "../../features/ledger/targets.ts";
 import { checkLabel, firstFree } from "../../features/panes/labels.ts";
 import { BASE, TRUST } from "../../features/worktrees/inputs.ts";
-import { homeOf } from "../../features/worktrees/origin.ts";
 import { requirePresent } from "../../features/worktrees/snapshot.ts";
 import type { Context } from "../../platform/context.ts";
 import { usageError } from "../../platform/errors.ts";
@@ -29,7 +28,7 @@ const INPUT = z.object({
   prompt: optionalText("A first prompt. A plain command also finds it in AGENTGRID_PROMPT"),
   wait: toggle("Wait for the prompt's turn to end, and give the reply"),
   in: optionalText("Join this agent's worktree instead of making one"),
-  cwd: optionalText("A folder of the repository (default: the current one)"),
+  cwd: optionalText("The folder of the repository that it starts in (default: the current one)"),
   trust: TRUST,
 });
 
@@ -61,11 +60,7 @@ async function join(context: Context, input: Input, prompt: string | undefined):
 async function start(context: Context, input: Input, prompt: string | undefined): Promise<Started> {
   const name = input.name === undefined ? undefined : checkLabel(input.name);
   const asked = await programIn(context, input, input.cwd ?? context.cwd, prompt);
-  const record = { ...asked.record, cwd: homeOf(context, asked.record.cwd).root };
-  // A script is named from the caller's folder, and the agent starts at the top of its worktree.
-  const isMoved = record.cwd !== asked.record.cwd && /^[^/].*\//.test(asked.argv[0] ?? "");
-  const argv = isMoved ? asked.argv.with(0, `${asked.record.cwd}/${asked.argv[0]}`) : asked.argv;
-  await using isolated = await isolate(context, [{ ...asked, argv, record }], { ...input, name });
+  await using isolated = await isolate(context, [asked], { ...input, name, prompt });
   const [program] = isolated.programs as [Program];
   const label = name ?? `agentgrid/${program.id}`;
   const { id } = await placePane(context, { project: isolated.checkout, label, program });

@@ -4,15 +4,14 @@ import { agentsIn, lineUp } from "../../features/grid/line_up.ts";
 import { gridOfPanes, shapeFor } from "../../features/grid/layout.ts";
 import type { Program } from "../../features/grid/program.ts";
 import { readLedger } from "../../features/ledger/entries.ts";
-import { BASE, CHECK, SANDBOX, TRUST } from "../../features/worktrees/inputs.ts";
+import { BASE, CHECK, NO_VERIFY, SANDBOX, TRUST } from "../../features/worktrees/inputs.ts";
 import { mergeWorktree } from "../../features/worktrees/merge.ts";
 import { originOf } from "../../features/worktrees/origin.ts";
-import { projectForCheck } from "../../features/worktrees/project.ts";
+import { checksOf, rulesFor } from "../../features/worktrees/rules.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, type ErrorReport, EXIT, usageError } from "../../platform/errors.ts";
 import { defineOperation, described, toggle } from "../../platform/operation.ts";
 import { shellQuote } from "../../platform/shell.ts";
-import { cutToWidth } from "../../platform/text_width.ts";
 import { type View, warningOf } from "../../platform/view.ts";
 import { openGrid, withWarnings } from "../open_grid.ts";
 import { type Attempt, awaitFinishes, byMerit, judgeAttempt, type Judged } from "./attempts.ts";
@@ -48,10 +47,6 @@ async function entrantsFor(
   return await lineUp(context, agents, { cwd, taken });
 }
 
-function messageFor(prompt: string): string {
-  return cutToWidth(prompt.trim().split("\n", 1)[0] ?? "", 72);
-}
-
 function present({ winner, attempts, merged, commit, warning }: Race): View {
   const rows = attempts.map((attempt) => [
     attempt.label,
@@ -70,7 +65,7 @@ function present({ winner, attempts, merged, commit, warning }: Race): View {
     { columns: ["Label", "Result", "Files", "Lines", "Time", "Reason"], rows },
     "",
     ...(next ? [next] : []),
-    "Each attempt stays in its worktree: read one with `agentgrid diff`, and be rid of it with `agentgrid rm -f`.",
+    "Each attempt stays in its worktree: read one with `agentgrid diff`, and remove it with `agentgrid rm -f`.",
     ...warningOf(warning),
   ];
 }
@@ -87,6 +82,7 @@ export default defineOperation({
     merge: toggle("Merge the winner"),
     squash: toggle("With --merge, make one commit of it"),
     sandbox: SANDBOX,
+    no_verify: NO_VERIFY,
     base: BASE,
     time_limit: described(
       z.optional(z.number().check(z.positive(), z.maximum(LONGEST_LIMIT_SECONDS))),
@@ -99,13 +95,14 @@ export default defineOperation({
     text: "prompt",
     examples: ['race "fix the parser" --agents claude,codex --check "npm test"'],
   },
-  tool: { omits: ["trust"], blocks: true },
+  tool: { omits: ["trust", "no_verify"], blocks: true },
 
   async run(context, input): Promise<Race> {
     const prompt = cleanText(input.prompt);
     const origin = await originOf(context, context.cwd, input.base);
-    const entrants = await entrantsFor(context, input.agents, origin.root);
-    const project = await projectForCheck(context, origin, input);
+    const entrants = await entrantsFor(context, input.agents, context.cwd);
+    const rules = await rulesFor(context, origin, input);
+    const hasCheck = checksOf(rules).length > 0;
     if (input.merge && !origin.base) {
       throw new AgentgridError(
         "no_base_branch",
@@ -115,7 +112,7 @@ export default defineOperation({
         },
       );
     }
-    if (input.merge && !project.check) {
+    if (input.merge && !hasCheck) {
       throw usageError("--merge needs a check", "Give --check CMD, or set `check` in .agentgrid.json.");
     }
 
@@ -123,7 +120,7 @@ export default defineOperation({
       layout: gridOfPanes(shapeFor(entrants.length), entrants.length),
       panes: entrants.map((entrant) => ({ ...entrant, prompt })),
       stem: "race",
-      isolation: input,
+      isolation: { ...input, prompt, rules },
       leavesPrompts: true,
     });
     const startedAt = Date.now();
@@ -137,11 +134,11 @@ export default defineOperation({
         durationMs: (finishes.get(agent.id) ?? endedAt) - startedAt,
         isFinished: finishes.has(agent.id),
       };
-      judged.push(await judgeAttempt(context, agent, { project, isSandboxed: input.sandbox, limitMs, ...timing }));
+      judged.push(await judgeAttempt(context, agent, { rules, squash: input.squash, limitMs, ...timing }));
     }
-    const [{ attempt: best, snapshot }] = judged.sort(byMerit) as [Judged];
+    const [{ attempt: best, snapshot, verification }] = judged.sort(byMerit) as [Judged];
     const attempts = judged.map(({ attempt }) => attempt);
-    const unchecked = project.check ? undefined : "No check was given, so any change passes.";
+    const unchecked = hasCheck ? undefined : "No check was given, so any change passes.";
     const race = withWarnings<Race>({
       winner: best.passed ? best.label : null,
       attempts,
@@ -152,20 +149,16 @@ export default defineOperation({
     rememberRace(context.store, prompt, race.winner, attempts);
     if (!race.winner || !snapshot || !input.merge) return race;
 
-    const merging = {
-      label: best.label,
-      project,
-      squash: input.squash,
-      isSandboxed: input.sandbox,
-      message: messageFor(prompt),
-    };
     try {
-      const merge = await mergeWorktree(context, snapshot.worktree, {
-        ...merging,
-        judged: { snapshot, check: best.check },
-      });
-      if (merge.problem) return { ...race, error: errorFor(best.label, merge, merge.problem) };
-      return { ...race, merged: merge.commit !== null, commit: merge.commit };
+      const merging = { label: best.label, rules, squash: input.squash, snapshot, earlier: verification };
+      const merge = await mergeWorktree(context, snapshot.worktree, merging);
+      const error = merge.problem && errorFor(best.label, merge, merge.problem);
+      return withWarnings<Race>({
+        ...race,
+        merged: merge.commit !== null,
+        commit: merge.commit,
+        ...(error && { error }),
+      }, [merge.warning]);
     } catch (error) {
       if (!(error instanceof AgentgridError) || context.signal.aborted) throw error;
       return { ...race, error: error.toJSON() };

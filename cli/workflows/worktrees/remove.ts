@@ -6,14 +6,15 @@ import { type Entry, isInUse, isListed, tenantsOf } from "../../features/ledger/
 import { forgetArrangement, recordArrangements } from "../../features/panes/arrangements.ts";
 import { markRemoved } from "../../features/panes/records.ts";
 import { listPanes, type Pane } from "../../features/panes/roster.ts";
-import { withSquashed } from "../../features/worktrees/changes.ts";
+import { isFollowed } from "../../features/status/observe.ts";
 import { branchNowOf, checkDeletable, deleteWorktree } from "../../features/worktrees/delete.ts";
+import { mergedAmong } from "../../features/worktrees/merged.ts";
+import { gitAtHome } from "../../features/worktrees/origin.ts";
 import type { Worktree } from "../../features/worktrees/records.ts";
-import { findUnsaved, listOf, type Saved, saveWork } from "../../features/worktrees/unsaved.ts";
+import { describeUnsaved, listOf, type Saved, saveWork } from "../../features/worktrees/unsaved.ts";
 import { type Context, forCleanUp } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { statOf, unlessMissing } from "../../platform/files.ts";
-import { Git } from "../../platform/git/client.ts";
 import { tryMerges } from "../../platform/git/merges.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { ProcessTable } from "../../platform/processes/table.ts";
@@ -59,10 +60,10 @@ async function stop(context: Context, pane: Pane): Promise<void> {
   }
 }
 
-async function branchNote(context: Context, worktree: Worktree): Promise<string> {
+async function branchNote(context: Context, worktree: Worktree, isMerged: boolean): Promise<string> {
   const { repository, branch, base } = worktree;
   if (!statOf(repository)) return `Its repository ${worktree.checkout} is gone.`;
-  const git = new Git(context, repository);
+  const git = gitAtHome(context, worktree);
   const [head, tip] = await Promise.all([
     git.commitOf(`refs/heads/${branch}`),
     base && git.commitOf(`refs/heads/${base}`),
@@ -70,8 +71,8 @@ async function branchNote(context: Context, worktree: Worktree): Promise<string>
   if (!head) return `The branch ${branch} is no longer there.`;
   if (!tip) return `The branch ${branch} is kept.`;
   if (await git.isAncestor(head, tip)) return `The branch ${branch} is kept; it has nothing that ${base} lacks.`;
-  const trials = await tryMerges(git, [[await withSquashed(git, worktree, tip), head]]).catch(() => []);
-  const isSquashed = trials[0]?.isClean && trials[0].tree === await git.line(["rev-parse", `${tip}^{tree}`]);
+  const [trial] = isMerged ? [] : await tryMerges(git, [[tip, head]]).catch(() => []);
+  const isSquashed = isMerged || (trial?.isClean && trial.tree === await git.line(["rev-parse", `${tip}^{tree}`]));
   return `The branch ${branch} is kept; its work is ${
     isSquashed ? `in ${base}, under other commits` : `not in ${base} yet`
   }.`;
@@ -85,12 +86,22 @@ async function visitorsOf(context: Context, { path }: Worktree, own: Pane | unde
   ).map(({ id, command }) => `${command} in pane ${id}`);
 }
 
+/** A plain command has no turns to tell by, so only a known agent or a shell can be seen to be busy. */
+function hasWorkUnderWay(context: Context, { sighting, status, record }: Entry): boolean {
+  const canTell = sighting && (isFollowed(sighting) || sighting.occupant.kind === "shell");
+  return status === "needs-input" || (canTell && status === "running") ||
+    openPrompts(context).some(({ agent_id, state }) => agent_id === record.id && state === "queued");
+}
+
 /** Removes an agent's pane, log and record and, if it is the last in a worktree, that too. */
 export async function remove(
   context: Context,
   entry: Entry,
   ledger: readonly Entry[],
-  { force }: { force: boolean },
+  { force, dropsLarge = force }: {
+    force: boolean; /** Deletes ignored files that are past the limit. */
+    dropsLarge?: boolean;
+  },
 ): Promise<Removal> {
   const { label, record, sighting, endedAt } = entry;
   const others = entry.worktree
@@ -102,22 +113,29 @@ export async function remove(
   };
   if (sighting) refuseSelf(context, [sighting.pane], "remove");
   if (endedAt === null && !sighting) refuse("still_running", "is running on another tmux server", "Stop it there.");
+  const isMerged = entry.worktree !== undefined && (await mergedAmong(context, [entry.worktree])).size > 0;
   if (!force) {
     const visitors = worktree ? await visitorsOf(context, worktree, sighting?.pane) : [];
-    const isBusy = endedAt === null || (sighting?.pane.id !== context.tmux.callerPane && isInUse(context, entry));
+    const isBusy = endedAt === null
+      ? !isMerged || hasWorkUnderWay(context, entry)
+      : sighting?.pane.id !== context.tmux.callerPane && isInUse(context, entry);
     if (isBusy) refuse("still_running", "is still running", "Close it with `agentgrid kill`, or pass --force.");
     if (visitors.length > 0) {
       refuse("still_running", `has ${listOf(visitors)} in its worktree`, "End that, or pass --force.");
     }
   }
   if (worktree) checkDeletable(context, worktree);
-  const reasons = worktree && !force ? (await findUnsaved(context, worktree)).reasons : [];
-  if (reasons.length > 0) {
+  // Whatever would keep its work from being saved is found before the agent is stopped.
+  const unsaved = worktree && await describeUnsaved(context, worktree, { willSave: force });
+  if (!force && unsaved?.work.length) {
     refuse(
       "unsaved_work",
-      `has ${reasons.join(" and ")}`,
+      `has ${unsaved.work.join(" and ")}`,
       "Merge or commit it, or pass --force, which saves it first.",
     );
+  }
+  if (unsaved?.tooLarge && !dropsLarge) {
+    refuse("unsaved_work", `has ${unsaved.tooLarge}`, "Move out what you need, or pass --force, which deletes those.");
   }
 
   const leftovers = worktree ? tenantsOf(ledger, worktree).filter((other) => other !== entry) : [];
@@ -128,14 +146,14 @@ export async function remove(
   if (worktree) {
     notes.push(statOf(worktree.path) ? `Deleted ${worktree.path}` : `${worktree.path} had been deleted already.`);
     // An agent can have written more as it was stopped.
-    saved = await saveWork(context, await findUnsaved(context, worktree));
+    saved = await saveWork(context, worktree);
     // From here on it goes to its end, or nobody would be told where the work is.
-    const { recover } = saved;
+    const recover = saved?.recover;
     await deleteWorktree(forCleanUp(context), worktree).catch((error) => {
       if (!recover || !(error instanceof AgentgridError)) throw error;
       throw new AgentgridError(error.code, error.message, { hint: `Its work was saved. To get it back: ${recover}` });
     });
-    notes.push(await branchNote(forCleanUp(context), { ...worktree, branch }));
+    notes.push(await branchNote(forCleanUp(context), { ...worktree, branch }, isMerged));
   }
   const ids = [...leftovers, entry].flatMap(({ ids }) => ids);
   markRemoved(context.store, ids);
@@ -146,7 +164,7 @@ export async function remove(
     worktree: entry.worktree?.path ?? null,
     worktree_removed: worktree !== undefined,
     branch,
-    saved: saved?.ref || saved?.folder ? saved : null,
+    saved: saved ?? null,
     notes,
   };
 }

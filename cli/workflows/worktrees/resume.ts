@@ -10,12 +10,13 @@ import type { Selection } from "../../features/panes/targets.ts";
 import { type PanePlan, planPane, type Restored, startPlanning } from "../../features/sessions/plan.ts";
 import { startInTurn } from "../../features/sessions/restore.ts";
 import { savedPaneOf } from "../../features/sessions/saved_grid.ts";
+import { registerWorktree } from "../../features/worktrees/checkout.ts";
 import { branchNowOf, deleteFolder } from "../../features/worktrees/delete.ts";
-import { checkOut, furnish } from "../../features/worktrees/make.ts";
+import { setUpWorktree } from "../../features/worktrees/make.ts";
 import { readProject, requireTrust } from "../../features/worktrees/project.ts";
 import { changeWorktree, type Worktree } from "../../features/worktrees/records.ts";
 import { requirePresent } from "../../features/worktrees/snapshot.ts";
-import { findUnsaved, saveWork } from "../../features/worktrees/unsaved.ts";
+import { saveWork } from "../../features/worktrees/unsaved.ts";
 import { type Context, forCleanUp } from "../../platform/context.ts";
 import { AgentgridError, EXIT } from "../../platform/errors.ts";
 import { statOf } from "../../platform/files.ts";
@@ -40,15 +41,15 @@ export type Resumed = Started & { restored: Restored };
 async function remake(context: Context, worktree: Worktree, trust: boolean | undefined): Promise<string[]> {
   const project = readProject(worktree);
   await requireTrust(context, worktree, { project, needed: [project.setup], trust });
-  const { recover } = await saveWork(context, await findUnsaved(context, worktree));
+  const saved = await saveWork(context, worktree);
   changeWorktree(context.store, worktree, { branch: branchNowOf(worktree) });
   await deleteFolder(context, worktree);
-  await checkOut(context, worktree);
-  await furnish(context, worktree, project).catch(async (error) => {
+  await registerWorktree(context, worktree);
+  await setUpWorktree(context, worktree, project).catch(async (error) => {
     await deleteFolder(forCleanUp(context), worktree);
     throw error;
   });
-  return recover ? [`It had commits that no branch holds. To get them back: ${recover}`] : [];
+  return saved ? [`It had commits that no branch holds. To get them back: ${saved.recover}`] : [];
 }
 
 async function planFor(

@@ -77,7 +77,8 @@ export function Changes(): VNode {
                 >
                   <b>{row.label}</b>
                   <small>
-                    {row.diff && (
+                    {row.merged && <span class="good">merged,</span>}
+                    {row.diff && !row.merged && (
                       <>
                         <span class="good">+{row.diff.added}</span> <span class="bad">−{row.diff.deleted}</span>
                         {" "}

@@ -83,7 +83,7 @@ function FileDiff(
     <details class="panel file" open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
         <b>{file.from ? `${file.from} → ${path}` : path}</b>{" "}
-        <span class="quiet">{file.added === null ? `binary, ${file.status}` : file.status}</span>{" "}
+        <span class="quiet">{file.added === null ? `binary or large, ${file.status}` : file.status}</span>{" "}
         {file.protected && <span class="badge attention">protected</span>}
       </summary>
       {isOpen && lines.slice(0, shown).map((line, at) => {
@@ -117,7 +117,8 @@ export function DiffView({ row }: { row: Row }): VNode {
   const { id, label, base, conflicts } = row;
   const [{ result: diff, view }, setAnswer] = useState<{ result?: Diff; view: View }>({ view: ["Loading…"] });
   const [reloads, setReloads] = useState(0);
-  const [isMerging, setMerging] = useState(false);
+  // The diff that was on the screen when Merge was pressed, since the one behind the dialog goes on changing.
+  const [merging, setMerging] = useState<Diff>();
   const [isSending, setSending] = useState(false);
   const { forget, ...commenting } = useComments(row.worktree ?? id);
   useEffect(() => {
@@ -149,7 +150,7 @@ export function DiffView({ row }: { row: Row }): VNode {
         <button type="button" disabled={written.length === 0 || isSending} onClick={send}>
           Send comments ({written.length})
         </button>
-        <button type="button" class="primary" disabled={!diff?.files.length} onClick={() => setMerging(true)}>
+        <button type="button" class="primary" disabled={!diff?.files.length} onClick={() => setMerging(diff)}>
           Merge
         </button>
       </div>
@@ -166,25 +167,38 @@ export function DiffView({ row }: { row: Row }): VNode {
       ))}
       {!diff && <Presented view={view} />}
       {diff?.files.length === 0 && (
-        <Empty title="No changes">What {label} changes will show here. Click a line's number to comment on it.</Empty>
+        <Empty title={row.merged ? "Merged" : "No changes"}>
+          What {label} changes will show here. Click a line's number to comment on it.
+        </Empty>
       )}
       {diff?.files.map((file, at) => (
         <FileDiff key={file.path} file={file} lines={patches[at] ?? []} startsOpen={at < FILES_OPEN} {...commenting} />
       ))}
-      {isMerging && (
+      {merging && (
         <FormDialog
           title={`Merge ${label} into ${base ?? "its base"}?`}
-          verb="Check and merge"
-          onClose={() => setMerging(false)}
-          callFor={(
-            { squash, send_back },
-          ) => ["worktree_merge", { target: id, squash: Boolean(squash), send_back: Boolean(send_back) }]}
-          onDone={(view) => {
-            update({ notice: { view, isBad: false } });
+          verb={merging.check ? "Check and merge" : "Merge unchecked"}
+          onClose={() => {
+            setMerging(undefined);
             setReloads(reloads + 1);
           }}
+          callFor={(
+            { squash, send_back },
+          ) => ["worktree_merge", {
+            target: id,
+            expect: merging.snapshot,
+            squash: Boolean(squash),
+            send_back: Boolean(send_back),
+          }]}
+          onDone={(view) => update({ notice: { view, isBad: false } })}
         >
-          <p>The project's check runs first. The branch moves only if that passes.</p>
+          {merging.check
+            ? (
+              <p>
+                The branch moves only if this passes: <code>{merging.check}</code>
+              </p>
+            )
+            : <p class="warning">No check is set for this work, so none will run.</p>}
           <label class="tick">
             <input type="checkbox" name="squash" />Make one commit of it
           </label>
