@@ -79,11 +79,14 @@ Deno.test("the diff is coloured, and refreshes in place; the log, merge and copy
   await press(terminal, "g", /lines 1-22 of 100/);
   await press(terminal, "qd", /\+old 0/);
   assert.match(await terminal.screen("-e"), /38;2;158;206;106m(\x1b\[[\d;]*m)*\+old 0/);
-  await press(terminal, " ", /lines 23-44 .*\n\+old 16/);
+  await press(terminal, " ", /lines 23-44 .*\n\+old 15/);
   put(worktree, { long: numbered("new") });
-  await terminal.untilScreen(/lines 23-44 .*\n\+new 16/);
+  await terminal.untilScreen(/lines 23-44 .*\n\+new 15/);
   await press(terminal, "qy", /Copied: cd /);
-  await press(terminal, "m", /Merge a into main\?/);
+  put(worktree, { unseen: "x\n" });
+  await press(terminal, "my", /has changed since that diff/);
+  await press(terminal, "qd", /unseen/);
+  await press(terminal, "qm", /Merge a into main\?/);
   await press(terminal, "y", /Merged a into main/);
   assert.equal(readText(`${world.project}/long`), numbered("new"));
 });

@@ -48,6 +48,18 @@ diskTest("a merge that has no room for the checkout does not begin it", async (w
   assert.deepEqual(await runUnder(world, () => world.fill(500_000), FULL, ["merge"]), ["merge"]);
 });
 
+diskTest("a merge whose checkout fills the disk half way is rolled back", async (world) => {
+  world.env.DENO_DIR = `${world.root}/cache`;
+  await furnish(world);
+  // As with Git LFS, the file is far larger than its blob, so the room for it cannot be known beforehand.
+  await sh(
+    world,
+    `git config filter.grow.smudge 'yes | head -c 2000000'; git config filter.grow.clean 'head -1'
+    echo 'new.txt filter=grow' >.git/info/attributes`,
+  );
+  assert.deepEqual(await runUnder(world, () => world.fill(900_000), FULL, ["merge"]), ["merge"]);
+});
+
 diskTest("a worktree that fills the disk half way is taken back", async (world) => {
   world.env.DENO_DIR = `${world.root}/cache`;
   await furnish(world);

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readText } from "../../cli/platform/files.ts";
 import { declareListener, untilHeard } from "../support/bots.ts";
 import { openGrid, script, untilFile } from "../support/programs.ts";
-import { makeRepository, put } from "../support/repository.ts";
+import { makeRepository, put, start } from "../support/repository.ts";
 import { browserTest, openPage, serve } from "../support/web.ts";
 import { until, World } from "../support/world.ts";
 
@@ -188,8 +188,8 @@ browserTest(
     await untilHeard(world, agents[0], /both\.txt:1[^]*left one[^]*word-1[^]*both\.txt:2[^]*word-2/);
     assert.equal((await world.json(["queue", "list", "left", "--all"])).prompts.length, 1);
     await page.press("Merge");
-    await page.press("Check and merge");
-    await page.shows("No changes");
+    await page.press("Merge unchecked");
+    await page.getByRole("heading", { name: "Merged" }).waitFor();
     assert.equal(readText(`${world.project}/both.txt`), "left one\nleft two\n");
 
     const { id } = await world.json(["new", "-a", "shell", "-n", "bare"]);
@@ -197,6 +197,32 @@ browserTest(
     assert.equal((await server.post("_comments", JSON.stringify({ target: id, comments }))).error.code, "not_an_agent");
   },
 );
+
+browserTest("the diff follows work whose counts stay the same, and Merge takes only what was shown", async () => {
+  await using world = new World();
+  await makeRepository(world, { ".agentgrid.json": { check: "test -e new" } });
+  const { worktree } = await start(world, "a", "--trust");
+  put(worktree, { new: "first\n" });
+  await using server = await serve(world);
+  await using page = await openPage(world, server);
+  await page.view("changes");
+  await page.shows("+ first");
+  put(worktree, { new: "second\n" });
+  await page.shows("+ second");
+
+  await page.press("Merge");
+  await page.shows("test -e new");
+  put(worktree, { new: "third\n" });
+  await page.shows("+ third");
+  await page.press("Check and merge");
+  await page.shows("has changed since that diff");
+  assert.equal(readText(`${world.project}/new`), undefined);
+  await page.press("Cancel");
+  await page.press("Merge");
+  await page.press("Check and merge");
+  await page.shows("Merged a into main");
+  assert.equal(readText(`${world.project}/new`), "third\n");
+});
 
 browserTest("markup stays text in every field", async () => {
   await using world = new World();

@@ -34,8 +34,12 @@ export async function lastLinesOf(context: Context, { id, host }: Row, lines: nu
   return (await call<{ text: string }>(context, "pane_read", { target: id, host, lines })).result.text.split("\n");
 }
 
-export async function diffOf(context: Context, { id, host }: Row): Promise<Cell[]> {
-  return cellsOf((await call(context, "worktree_diff", { target: id, host })).view);
+export async function diffOf(context: Context, { id, host }: Row): Promise<{ cells: Cell[]; snapshot: string }> {
+  const { result: { snapshot }, view } = await call<{ snapshot: string }>(context, "worktree_diff", {
+    target: id,
+    host,
+  });
+  return { cells: cellsOf(view), snapshot };
 }
 
 export async function sendTo(context: Context, { id, label, host }: Row, message: string): Promise<Cell[]> {
@@ -51,10 +55,11 @@ export async function kill(context: Context, { id, host }: Row): Promise<Cell[]>
   return cellsOf((await call(context, "grid_kill", { target: id, host })).view);
 }
 
-export async function merge(context: Context, { id, host }: Row): Promise<Cell[]> {
+export async function merge(context: Context, { id, host }: Row, expect: string | undefined): Promise<Cell[]> {
   const { result: { error }, view } = await call<{ error?: ErrorReport }>(context, "worktree_merge", {
     target: id,
     host,
+    ...(expect && { expect }),
   });
   if (error) return [{ text: error.message, tone: "bad" }, error.hint, "", ...cellsOf(view)];
   return [{ text: cellsOf(view).join(". "), tone: "good" }];

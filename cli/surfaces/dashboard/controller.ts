@@ -32,6 +32,8 @@ export class Controller {
   readonly #state: State;
   readonly #onChange: () => void;
   readonly #running = new Set<Promise<unknown>>();
+  /** The snapshot that the person last saw of each agent's work. A merge takes that one or none. */
+  readonly #diffsRead = new Map<string, string>();
 
   /** `onChange` is called when an action has ended. */
   constructor(context: Context, { screen, state, onChange }: { screen: Screen; state: State; onChange(): void }) {
@@ -112,7 +114,7 @@ export class Controller {
       case "Enter":
         return this.#page(new Pager(`Log of ${label}`, () => logOf(context, row), { followsEnd: true }));
       case "d":
-        return this.#page(new Pager(`Diff of ${label}`, () => diffOf(context, row)));
+        return this.#page(new Pager(`Diff of ${label}`, () => this.#readDiff(row)));
       case "y":
         return this.#act("", () => copyFolder(context, this.#screen, row));
       case "p":
@@ -129,9 +131,16 @@ export class Controller {
       case "m":
         return confirm(
           `Merge ${label} into ${row.base ?? "its base"}?`,
-          () => this.#act(`Checking and merging ${label}…`, () => merge(context, row)),
+          () => this.#act(`Checking and merging ${label}…`, () => merge(context, row, this.#diffsRead.get(row.id))),
         );
     }
+  }
+
+  async #readDiff(row: Row): Promise<Cell[]> {
+    const { cells, snapshot } = await diffOf(this.#context, row);
+    // An answer that comes after the page was closed has not been seen.
+    if (this.#state.mode.kind === "pager") this.#diffsRead.set(row.id, snapshot);
+    return cells;
   }
 
   #page(pager: Pager): void {
