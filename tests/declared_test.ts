@@ -94,19 +94,19 @@ Deno.test("starts are staggered, and all go ahead if the restore is killed", asy
   await until("the last has started", () => starts() === count);
 });
 
-Deno.test("each known agent gets its own form of first prompt, and is resumed only by an id of its own", async () => {
+Deno.test("each known agent gets its first prompt, on no command line, and is resumed only by an id of its own", async () => {
   await using world = new World();
   const id = "[\\da-f-]{36}";
   const forms = {
     aider: `--chat-history-file \\S+/${id}\\.md`,
     amp: "",
-    cline: "--tui say hi",
-    copilot: `--session-id ${id} -i say hi`,
-    cursor: "say hi",
-    goose: `run -s -n ${id} -t say hi`,
-    hermes: "chat -q say hi",
-    pi: `--session \\S+/${id}\\.jsonl say hi`,
-    qwen: `--session-id ${id} --prompt-interactive say hi`,
+    cline: "--tui",
+    copilot: `--session-id ${id}`,
+    cursor: "",
+    goose: `run -s -n ${id} -i \\S+/prompt\\.md`,
+    hermes: "chat --query-file \\S+/prompt\\.md",
+    pi: `--session \\S+/${id}\\.jsonl`,
+    qwen: `--session-id ${id}`,
   };
   for (const name of Object.keys(forms)) {
     script(
@@ -122,8 +122,13 @@ Deno.test("each known agent gets its own form of first prompt, and is resumed on
   for (const [name, form] of Object.entries(forms)) {
     assert.match(await untilFile(`${world.project}/args-${name}`), new RegExp(`^${form}\n$`), name);
   }
-  assert.match(await untilFile(`${world.project}/typed-aider`), /say hi/);
-  assert.equal(readText(`${world.project}/typed-qwen`), "");
+  for (const name of Object.keys(forms)) {
+    const file = /\S+prompt\.md/.exec(readText(`${world.project}/args-${name}`))?.[0];
+    assert.match(await untilFile(file ?? `${world.project}/typed-${name}`), /say hi/, name);
+    if (file) assert.equal(Deno.statSync(file).mode & 0o077, 0);
+  }
+  assert.equal(readText(`${world.project}/typed-goose`), "");
+  assert.deepEqual((await world.processes()).filter(({ command }) => command.includes("say hi")), []);
 
   await world.json(["add", "hermes --resume abc_1"]);
   await world.crash();
@@ -171,6 +176,20 @@ Deno.test("a prompt waits for an agent that asks for pastes before it reads them
 stty -icanon min 0 time 0; cat >/dev/null; stty sane; exec cat >typed`;
   await world.json(["1x1", script(world, "amp", body), "--prompt", "say hi"]);
   assert.match(await untilFile(`${world.project}/typed`), /say hi/);
+});
+
+Deno.test("a first prompt waits at the dialog of an agent with no rules, and does not answer it", async () => {
+  await using world = new World();
+  const body = `printf '\\033[?2004hTrust this folder?\\n> Trust\\n  Do not\\nnavigate  enter select\\n'
+read -r answer; echo "$answer" >answer; printf '\\033[2J\\033[H'; exec cat >typed`;
+  script(world, "pi", body);
+  const { panes: [{ pane }] } = await world.attempt(["1x1", "pi", "--prompt", "Go on? (y/n)"]);
+  await world.untilBorder(pane, "needs-input");
+  const isHeld = async () => (await world.json(["queue", "list"])).prompts[0].reason?.includes("dialog");
+  await until("the prompt is held", isHeld);
+  await world.tmux("send-keys", "-t", pane, "mine", "Enter");
+  assert.match(await untilFile(`${world.project}/typed`), /Go on/);
+  assert.equal(readText(`${world.project}/answer`), "mine\n");
 });
 
 Deno.test("a mission that waits for an agent with no rules says so", async () => {

@@ -10,7 +10,19 @@ export interface DeclaredRule {
   reason?: string | undefined;
 }
 
-/** In arguments and paths, `{id}` is the conversation, `{prompt}` the first prompt, and `{folder}` one of ours. */
+/** For an agent with no rules. A prompt that is pasted into a dialog is lost, and its Enter says yes. */
+export const DIALOG_RULE: DeclaredRule = {
+  status: "needs-input",
+  pattern: String.raw`\b(?:[Ee]nter (?:to )?(?:select|confirm)|[Pp]ress (?:[Ee]nter|any key) to (?:open|continue))\b|` +
+    String.raw`(?:[(\[][Yy](?:es)?/[Nn]o?[)\]]|\(Y\)es/\(N\)o.{0,80}\]):?\s*(?![^])`,
+  lastLines: 5,
+  reason: "dialog",
+};
+
+/**
+ * In arguments and paths, `{id}` is the conversation and `{folder}` one of ours. `{prompt_file}` holds the first prompt.
+ * `{prompt}` is its text, which every user of the machine can then read in the process list, so none of ours has it.
+ */
 export interface Declaration {
   name: string;
   title: string;
@@ -22,10 +34,12 @@ export interface Declaration {
   /** Starts it with a first prompt, in place of `startArgs`. Without these a first prompt is pasted. */
   promptArgs?: readonly string[] | undefined;
   resumeArgs?: readonly string[] | undefined;
-  /** Flags that give a first prompt, besides the one in `promptArgs`. */
+  /** Flags by which a user may give it a first prompt, besides the one in `promptArgs`. */
   promptFlags?: readonly string[];
   /** Flags whose value is a secret, though their name does not say so. */
   secretFlags?: readonly string[];
+  /** A word by itself is a first prompt. */
+  takesPromptWord?: boolean;
   /** A word by itself is a file, and never a subcommand. */
   takesFiles?: boolean;
   /** Where a conversation may be written. `~` is the home folder, `$NAME` a setting, and `*` any one folder. */
@@ -62,7 +76,7 @@ export const DECLARED: readonly Declaration[] = [
     command: "cline",
     install: "npm install -g cline",
     startArgs: ["--tui"],
-    promptArgs: ["--tui", "{prompt}"],
+    takesPromptWord: true,
     resumeArgs: ["--id", "{id}"],
     secretFlags: ["-k"],
   },
@@ -72,9 +86,8 @@ export const DECLARED: readonly Declaration[] = [
     command: "copilot",
     install: "npm install -g @github/copilot",
     startArgs: ["--session-id", "{id}"],
-    promptArgs: ["--session-id", "{id}", "-i", "{prompt}"],
     resumeArgs: ["--session-id", "{id}"],
-    promptFlags: ["--interactive"],
+    promptFlags: ["-i", "--interactive"],
     transcript: ["$COPILOT_HOME", "~/.copilot"].map((home) => `${home}/session-state/{id}/events.jsonl`),
     messageMark: '"type":"user.message"',
     settingsVariables: ["COPILOT_HOME"],
@@ -85,7 +98,7 @@ export const DECLARED: readonly Declaration[] = [
     // `cursor` itself is the editor.
     command: "cursor-agent",
     install: "curl https://cursor.com/install -fsS | bash",
-    promptArgs: ["{prompt}"],
+    takesPromptWord: true,
     resumeArgs: ["--resume", "{id}"],
   },
   {
@@ -94,7 +107,8 @@ export const DECLARED: readonly Declaration[] = [
     command: "goose",
     install: "curl -fsSL https://github.com/aaif-goose/goose/releases/download/stable/download_cli.sh | bash",
     startArgs: ["session", "-n", "{id}"],
-    promptArgs: ["run", "-s", "-n", "{id}", "-t", "{prompt}"],
+    promptArgs: ["run", "-s", "-n", "{id}", "-i", "{prompt_file}"],
+    promptFlags: ["-t", "--text"],
     resumeArgs: ["session", "--resume", "-n", "{id}"],
   },
   {
@@ -102,7 +116,8 @@ export const DECLARED: readonly Declaration[] = [
     title: "Hermes",
     command: "hermes",
     install: "curl -fsSL https://hermes-agent.nousresearch.com/install.sh | bash",
-    promptArgs: ["chat", "-q", "{prompt}"],
+    promptArgs: ["chat", "--query-file", "{prompt_file}"],
+    promptFlags: ["-q", "--query"],
     resumeArgs: ["--resume", "{id}"],
     settingsVariables: ["HERMES_HOME"],
   },
@@ -112,7 +127,7 @@ export const DECLARED: readonly Declaration[] = [
     command: "pi",
     install: "npm install -g @earendil-works/pi-coding-agent",
     startArgs: ["--session", "{folder}/{id}.jsonl"],
-    promptArgs: ["--session", "{folder}/{id}.jsonl", "{prompt}"],
+    takesPromptWord: true,
     resumeArgs: ["--session", "{folder}/{id}.jsonl"],
     transcript: ["{folder}/{id}.jsonl"],
     messageMark: '"role":"user"',
@@ -124,9 +139,8 @@ export const DECLARED: readonly Declaration[] = [
     command: "qwen",
     install: "npm install -g @qwen-code/qwen-code",
     startArgs: ["--session-id", "{id}"],
-    promptArgs: ["--session-id", "{id}", "--prompt-interactive", "{prompt}"],
     resumeArgs: ["--resume", "{id}"],
-    promptFlags: ["-i"],
+    promptFlags: ["-i", "--prompt-interactive"],
     transcript: ["$QWEN_RUNTIME_DIR", "$QWEN_HOME", "~/.qwen"].map((home) => `${home}/projects/*/chats/{id}.jsonl`),
     settingsVariables: ["QWEN_HOME", "QWEN_RUNTIME_DIR"],
     messageMark: '"type":"user"',

@@ -7,7 +7,7 @@ import type { Declaration } from "./declared.ts";
 const PROMPT_ARGUMENT_LENGTH = 40_000;
 
 function fill(template: string, values: Readonly<Record<string, string | undefined>>): string {
-  return template.replace(/\{(id|prompt|folder)\}/g, (_, name) => values[name] ?? "");
+  return template.replace(/\{(id|prompt|prompt_file|folder)\}/g, (_, name) => values[name] ?? "");
 }
 
 /** The user's own arguments go after a subcommand, and before the rest. */
@@ -38,27 +38,36 @@ function ownChoice(declaration: Declaration, own: readonly string[]): { id: stri
   return isSubcommand || words.some((word) => /^--(resume|continue)$/.test(word)) ? { id: undefined } : undefined;
 }
 
+/** Whether its first prompt's text is on its command line. Only a user's own declaration can ask for that. */
+export function showsPrompt({ promptArgs = [] }: Declaration): boolean {
+  return promptArgs.some((word) => word.includes("{prompt}"));
+}
+
 export function takesPromptArgument(declaration: Declaration, own: readonly string[], prompt: string): boolean {
   // Agents would read such a first character as a flag, or as a file to attach.
-  const isPlain = /^[^-@]/.test(prompt) && prompt.length <= PROMPT_ARGUMENT_LENGTH;
-  return isPlain && declaration.promptArgs !== undefined && !/^[a-z]+$/.test(own[0] ?? "") &&
+  const fits = !showsPrompt(declaration) || (/^[^-@]/.test(prompt) && prompt.length <= PROMPT_ARGUMENT_LENGTH);
+  return fits && declaration.promptArgs !== undefined && !/^[a-z]+$/.test(own[0] ?? "") &&
     !ownChoice(declaration, own);
 }
 
 /** The user's own arguments less any first prompt, which must not be given again. */
 export function withoutPrompt(
-  { promptArgs = [], startArgs = [], promptFlags = [] }: Declaration,
+  { promptArgs = [], startArgs = [], promptFlags = [], takesPromptWord }: Declaration,
   own: readonly string[],
 ): string[] {
-  const at = promptArgs.indexOf("{prompt}");
+  const at = promptArgs.findIndex((word) => /^\{prompt(_file)?\}$/.test(word));
   const lead = promptArgs[at - 1] ?? "";
   const isByFlag = lead.startsWith("-") && !startArgs.includes(lead);
   const flags = [...promptFlags, ...(isByFlag ? [lead] : [])];
+  const isByWord = takesPromptWord || (at >= 0 && !isByFlag);
+  // Those that we give it ourselves with no value take none.
+  const switches = ["--", lead, ...startArgs.slice(-1)];
   const isValue = (index: number): boolean =>
-    /^-[^=]+$/.test(own[index - 1] ?? "") && own[index - 1] !== "--" && own[index - 1] !== lead;
+    /^-[^=]+$/.test(own[index - 1] ?? "") && !switches.includes(own[index - 1] ?? "");
   return own.filter((word, index) => {
     if (flags.includes(word.split("=", 1)[0] ?? "") || flags.includes(own[index - 1] ?? "")) return false;
-    return at < 0 || word.startsWith("-") || isValue(index) || (isByFlag && !/\s/.test(word));
+    if (word.startsWith("-") || isValue(index)) return true;
+    return !isByWord && (flags.length === 0 || !/\s/.test(word));
   });
 }
 
@@ -71,19 +80,21 @@ export interface DeclaredRequest {
   args: readonly string[];
   folder: string;
   prompt?: string | undefined;
+  /** Where the first prompt is to be written, for an agent that reads it from a file. */
+  promptFile: string;
   resume?: string | undefined;
 }
 
 export function launchDeclared(
   declaration: Declaration,
-  { args, folder, prompt, resume }: DeclaredRequest,
+  { args, folder, prompt, promptFile, resume }: DeclaredRequest,
 ): { args: string[]; conversation?: string | undefined } {
   const chosen = ownChoice(declaration, args);
   if (chosen) return { args: [...args], conversation: chosen.id };
   const { startArgs = [], promptArgs, resumeArgs } = declaration;
   const template = (resume ? resumeArgs : prompt ? promptArgs : undefined) ?? startArgs;
   const id = resume ?? (template.some((word) => word.includes("{id}")) ? crypto.randomUUID() : undefined);
-  return { args: merge(template, args, { id, prompt, folder }), conversation: id };
+  return { args: merge(template, args, { id, prompt, prompt_file: promptFile, folder }), conversation: id };
 }
 
 function matches(pattern: string): string[] {

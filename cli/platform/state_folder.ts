@@ -52,6 +52,11 @@ export class StateFolder {
     return `${this.agentFolder(id)}/output.log`;
   }
 
+  /** A first prompt, for an agent that reads one from a file. */
+  promptFile(id: string): string {
+    return `${this.agentFolder(id)}/prompt.md`;
+  }
+
   /** A new pane waits on this for its script. */
   startFifo(id: string): string {
     return `${this.agentFolder(id)}/start`;

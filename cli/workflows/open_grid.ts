@@ -95,7 +95,7 @@ export async function sendFirstPrompts(
       members.filter(({ program }) => (program.declared?.prompt !== undefined) === isGiven)
     );
     const requestId = members[0]?.requestId;
-    const start = { ...ended("typed", "it was given as an argument"), state: "typed" } as const;
+    const start = { ...ended("typed", "it was given at the start"), state: "typed" } as const;
     const recipients = given.map(({ sighting: { pane } }) => ({ pane, start }));
     if (given.length > 0) {
       filed.push(...fileMessage(context.store, { text, requestId, mayQueue: true, recipients }).prompts);

@@ -75,7 +75,7 @@ function declarationOf(agents: Fields, key: string): Declaration {
     command: typeof value === "string" ? value : fields?.text("command"),
     install: fields?.text("install"),
     startArgs: argumentsWith(fields, "start_args"),
-    promptArgs: argumentsWith(fields, "prompt_args", "{prompt}"),
+    promptArgs: argumentsWith(fields, "prompt_args", "{prompt_file}", "{prompt}"),
     resumeArgs: argumentsWith(fields, "resume_args", "{id}"),
     transcript: fields?.texts("transcript"),
     settingsVariables: fields?.texts("settings_variables"),
@@ -90,11 +90,12 @@ function declarationOf(agents: Fields, key: string): Declaration {
   throw agents.fault(key, "needs a command that is a program and its arguments; put pipes and variables in a script");
 }
 
-function argumentsWith(fields: Fields | undefined, key: string, placeholder?: string): string[] | undefined {
+function argumentsWith(fields: Fields | undefined, key: string, ...placeholders: string[]): string[] | undefined {
   const value = fields?.any(key);
   const args = typeof value === "string" ? value.split(/\s+/).filter(Boolean) : fields?.texts(key);
-  if (!fields || !args || !placeholder || args.some((word) => word.includes(placeholder))) return args;
-  throw fields.fault(key, `must hold ${placeholder}`);
+  const isHeld = (placeholder: string): boolean => args?.some((word) => word.includes(placeholder)) ?? false;
+  if (!fields || !args || placeholders.length === 0 || placeholders.some(isHeld)) return args;
+  throw fields.fault(key, `must hold ${placeholders.join(" or ")}`);
 }
 
 function ruleOf(fields: Fields): DeclaredRule {

@@ -12,6 +12,7 @@ import { changePrompt, ended, isPending, type Prompt, type PromptChange, textOfM
 import { findReceipt, type Receipt, turnEnding } from "./receipts.ts";
 import { nextStep, NO_SUCH_COMMAND, type Situation, type Step } from "./steps.ts";
 import { asPasted, slashCommandOf } from "./text.ts";
+import { DIALOG_RULE } from "../../agents/declared.ts";
 import { leavesConversation } from "../../agents/declared_launch.ts";
 
 const BEHIND: Hold = { hold: "busy", reason: "an earlier prompt goes first" };
@@ -113,7 +114,9 @@ export class Courier {
 
   /** Its input box is unknown to us, so Enter follows the paste by time alone, unless a dialog has opened. */
   async #advanceDeclared(sighting: Sighting, prompt: Prompt): Promise<void> {
-    const { pane, status } = sighting;
+    const { pane, status, evidence } = sighting;
+    // With no rules, a dialog is told by words that the prompt itself may have put on the screen.
+    const mayBeOwnText = evidence?.kind === "ruled" && evidence.rule === DIALOG_RULE;
     if (prompt.state === "entered") {
       this.#change(prompt, ended("unconfirmed", "agentgrid was stopped as it pressed Enter"));
     } else if (lastPaste(pane).id !== prompt.id) {
@@ -121,7 +124,7 @@ export class Courier {
       const cutOff = await cutOffReason(this.#context, sighting, this.#text(prompt));
       if (cutOff) this.#change(prompt, ended("refused", cutOff));
       else await this.#paste(sighting, prompt, this.#text(prompt));
-    } else if (status === "needs-input") this.#hold(prompt, obstacleAt(sighting, 0) ?? BEHIND);
+    } else if (status === "needs-input" && !mayBeOwnText) this.#hold(prompt, obstacleAt(sighting, 0) ?? BEHIND);
     else if (Date.now() - lastPaste(pane).at >= DECLARED_SETTLE_MS && this.#change(prompt, { state: "entered" })) {
       await pressEnter(this.#context, sighting);
       withdrawReports(this.#context.store, pane.record);

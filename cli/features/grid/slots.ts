@@ -31,7 +31,8 @@ export async function planSlot({ state }: Context, program: Program): Promise<Sl
   const slot = { id: program.id ?? newId(6), program, argv, env: { ...ownEnv, ...seatEnv }, conversation: null };
   if (declared) {
     const folder = state.keptFolder(declared.declaration.name);
-    const { args, conversation = null } = launchDeclared(declared.declaration, { ...declared, folder, resume });
+    const request = { ...declared, folder, promptFile: state.promptFile(slot.id), resume };
+    const { args, conversation = null } = launchDeclared(declared.declaration, request);
     return { ...slot, argv: [...argv, ...args], conversation };
   }
   if (!adapter) return slot;

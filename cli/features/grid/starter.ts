@@ -83,7 +83,10 @@ export class Starter implements Disposable {
     try {
       writeAsset(logPipePath(context), LOG_PIPE_SCRIPT);
       for (const program of new Set(programs)) await provideFor(context, program, { isAlone: slots.length === 1 });
-      for (const { id } of slots) makeFolder(state.agentFolder(id));
+      for (const { id, program: { declared } } of slots) {
+        makeFolder(state.agentFolder(id));
+        if (declared?.prompt !== undefined) writeAsset(state.promptFile(id), `${declared.prompt}\n`);
+      }
       const args = ["-m", "600", ...slots.map((slot) => starter.#fifoOf(slot))];
       const { success, stderr } = await new Deno.Command("mkfifo", { args }).output();
       if (!success) throw new Error(new TextDecoder().decode(stderr).trim());

@@ -1,3 +1,4 @@
+import { DIALOG_RULE } from "../../agents/declared.ts";
 import type { Context } from "../../platform/context.ts";
 import { unlessMissing } from "../../platform/files.ts";
 import { ProcessTable } from "../../platform/processes/table.ts";
@@ -35,6 +36,10 @@ export function isFollowed({ pane, occupant }: Pick<Sighting, "pane" | "occupant
     (occupant.kind === "command" && Boolean(pane.record.program.traits.declared?.rules.length));
 }
 
+function isDeclared({ pane, occupant }: Pick<Sighting, "pane" | "occupant">): boolean {
+  return occupant.kind === "command" && pane.record.program.traits.declared !== undefined;
+}
+
 /** Works out the status of some of the roster's panes afresh, and puts their borders right. */
 export async function observe(context: Context, panes: readonly Pane[], roster: readonly Pane[]): Promise<Sighting[]> {
   const learned = new Map<Pane, Partial<Notes>>();
@@ -49,7 +54,7 @@ export async function observe(context: Context, panes: readonly Pane[], roster: 
 
   const processes = new ProcessTable();
   const looks = panes.map((pane) => ({ pane, occupant: occupantOf(pane, processes) }));
-  const withAgent = looks.filter(isFollowed).map(({ pane }) => pane);
+  const withAgent = looks.filter((look) => isFollowed(look) || isDeclared(look)).map(({ pane }) => pane);
   const captures = await capturePanes(context, withAgent);
   const sightings = looks.map(({ pane, occupant }) => {
     const sighting = sight(context, { pane, roster, occupant, processes, capture: captures.get(pane.id) });
@@ -128,7 +133,7 @@ function sight(context: Context, look: Look): Sighting {
 
   if (occupant.kind === "exit") return conclude(occupant);
   if (occupant.kind === "command") {
-    return conclude(reportedEvidence(pane.record, occupant) ?? (capture ? ruledEvidence(pane, capture) : occupant));
+    return conclude(reportedEvidence(pane.record, occupant) ?? (capture && ruledEvidence(pane, capture)) ?? occupant);
   }
   if (occupant.kind === "shell") {
     const shell = { kind: "shell", isAtPrompt: occupant.job === undefined } as const;
@@ -158,10 +163,13 @@ function continueIfSuspended({ probe: { pids, processes, marks, screen, box }, i
   }
 }
 
-function ruledEvidence({ record, published }: Pane, { screen }: Capture): Evidence {
+/** With no rules of its own, only a dialog can be told from its screen. */
+function ruledEvidence({ record, published }: Pane, { screen }: Capture): Evidence | undefined {
   const shown = screen.lines.slice(screen.top).filter((line) => line.trim());
-  const rule = record.program.traits.declared?.rules
+  const rules = record.program.traits.declared?.rules ?? [];
+  const rule = (rules.length > 0 ? rules : [DIALOG_RULE])
     .find(({ pattern, lastLines }) => new RegExp(pattern, "m").test(shown.slice(-lastLines).join("\n")));
+  if (!rule && rules.length === 0) return undefined;
   return { kind: "ruled", rule, before: published.status as Status, ageMs: Date.now() - record.createdAt };
 }
 

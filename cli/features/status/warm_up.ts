@@ -6,11 +6,12 @@ const READING_MS = 8000;
 const QUIET_MS = 2000;
 const LONGEST_MS = 30_000;
 
-/** Whether an agent with no screen rules may not be reading its keyboard yet. */
-export function isWarmingUp({ occupant, pane: { record, published } }: Sighting): boolean {
-  if (occupant.kind !== "command" || !record.program.traits.declared || published.pasted) return false;
+/** Whether an agent with no screen rules may not be reading its keyboard yet, after its start or a dialog. */
+export function isWarmingUp({ occupant, since, pane: { record, published } }: Sighting): boolean {
+  if (occupant.kind !== "command" || !record.program.traits.declared) return false;
   const { marks, createdAt } = record;
-  const now = Date.now();
+  const [now, pastedAt] = [Date.now(), Number(published.pasted.split(" ")[1] ?? 0)];
+  if (pastedAt > since) return false;
   if (!marks?.pasteMode) return now - createdAt < READING_MS;
-  return now - createdAt < LONGEST_MS && now - (marks.writtenAt ?? 0) < QUIET_MS;
+  return now - since < LONGEST_MS && now - Math.max(since, marks.writtenAt ?? 0) < QUIET_MS;
 }
