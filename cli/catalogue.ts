@@ -77,8 +77,8 @@ export const CATALOGUE: readonly Entry[] = [
     entry("pane_send", "send", "Send a prompt, and confirm that it arrived", sending, "sendOperation"),
     entry("grid_broadcast", "broadcast", "Send a prompt to every agent of the grid", sending, "broadcastOperation"),
     entry("pane_inject", "inject", "Send a file or a message as a prompt", sending, "injectOperation"),
-    entry("pane_answer", "answer", "Answer a dialog", () => import("./features/delivery/answer_operation.ts")),
-    entry("pane_input", "input", "Type keys into a pane", () => import("./features/delivery/input_operation.ts")),
+    served(entry("pane_answer", "answer", "Answer a dialog", () => import("./features/delivery/answer_operation.ts"))),
+    entry("pane_input", "input", "Type keys, to answer a dialog", () => import("./features/delivery/input_operation.ts")),
     entry("pane_interrupt", "interrupt", "Stop an agent's turn", () => import("./features/delivery/interrupt_operation.ts")),
     entry("queue_list", "queue list|queue", "List the prompts that wait", queue, "listOperation"),
     entry("queue_show", "queue show", "Show what became of a prompt", queue, "showOperation"),
@@ -231,7 +231,7 @@ export const CATALOGUE: readonly Entry[] = [
 export const TOOLSETS: Readonly<Record<string, readonly string[]>> = {
   grid: [
     "grid_create", "grid_status", "grid_broadcast", "grid_kill", "grid_equalize", "grid_dashboard",
-    "pane_send", "pane_wait", "pane_read", "pane_answer", "pane_input", "pane_interrupt", "pane_inject", "pane_add", "pane_rename",
+    "pane_send", "pane_wait", "pane_read", "pane_input", "pane_interrupt", "pane_inject", "pane_add", "pane_rename",
     "preset_list", "preset_load", "session_save", "session_restore",
   ],
   memory: ["memory_search", "memory_add"],

@@ -49,7 +49,7 @@ Deno.test("those that wait come first, the cursor stays with its agent, and keys
   await press(terminal, "s\x1b[200~two\rKy\x1b[201~ linex\x7f", /To Agent 1: two↵Ky line█/);
   await press(terminal, "\r", /Agent 1: typed/);
   await first.untilTyped("two\nKy line\n");
-  await press(terminal, "\x1b[Aa", /pick one[^]*go to the dialog/);
+  await press(terminal, "\x1b[Aa", /pick one[^]*type an answer/);
   await press(terminal, "yes\rstray", /3 working[^]*q quit/);
   await third.untilTyped("yes\n");
 

@@ -47,7 +47,7 @@ Deno.test("the API gives what the command line does, and keeps trust and setting
       ["worktree_new", '{"trust":true}', 400, "usage"],
       ["agent_logs", '{"target":"1","follow":true}', 400, "usage"],
       ["agent_cd", "{}", 404, "unknown_operation"],
-      ["_answer", '{"id":"1","since":"2020-01-01T00:00:00Z","text":"y"}', 409, "dialog_gone"],
+      ["pane_answer", '{"target":"1","option":"yes","expect":"0123456789"}', 409, "dialog_gone"],
       ["config_set", "{}", 404, "unknown_operation"],
       ["project_trust", "{}", 404, "unknown_operation"],
       ["watch", "{}", 404, "unknown_operation"],

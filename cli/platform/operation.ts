@@ -14,6 +14,8 @@ export interface CommandLine<Key extends string> {
   program?: Key;
   /** Beside `program`: a flag that takes a folder, and means the current one when it stands alone. */
   optionalFolder?: Key;
+  /** Inputs that are not offered, since another command does their job. */
+  omits?: readonly Key[];
   shortFlags?: Readonly<Record<string, Key>>;
   examples?: readonly string[];
 }

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Terminal } from "../../tests/support/terminal.ts";
 import { serve } from "../../tests/support/web.ts";
 import { until } from "../../tests/support/world.ts";
 import { golden, PATIENCE_MS } from "../support/stage.ts";
@@ -26,7 +27,7 @@ golden("at 24, 40 and 100 columns, no typed refusal runs the command", async (st
   const [{ pane, id }] = await stage.open("1x1", agent);
   await using server = await serve(stage);
   const post = (input) => server.post("pane_answer", JSON.stringify({ target: id, ...input }));
-  for (const [width, refusal] of [[24, "no"], [40, "stop"], [100, "deny 1, yes really"]]) {
+  for (const [width, refusal] of [[100, "deny 1, yes really"], [40, "stop"], [24, "no"]]) {
     await resize(stage, pane, width);
     const command = `touch ran-${width}\n${FILLER}`;
     const request = await ask(stage, pane, command);
@@ -45,15 +46,33 @@ golden("at 24, 40 and 100 columns, no typed refusal runs the command", async (st
   }
 
   await resize(stage, pane, 24, 12);
-  const first = await ask(stage, pane, "touch allowed");
-  assert.notEqual((await stage.attempt(["input", pane, "9\\n"])).code, 0, "Enter followed a digit that is no option");
-  assert.equal(
-    (await post({ option: "yes", expect: first.id })).error?.code,
-    agent === "opencode" ? undefined : "dialog_gone",
-  );
-  if (agent !== "opencode") await stage.json(["answer", pane, "yes"]);
+  await ask(stage, pane, "touch allowed");
+  await stage.attempt(["input", pane, "9\\n"]);
+  const { request } = await stage.status(pane);
+  assert(request, "Enter followed a digit that is no option");
+  await stage.json(["answer", pane, "yes", "--expect", request.id]);
   await until("it has run the command", () => stage.exists("allowed"), PATIENCE_MS);
 });
+
+golden("a refusal that is typed into chat or the dashboard does not run the command", async (stage, agent) => {
+  const [{ pane }] = await stage.open("1x1", agent);
+  await resize(stage, pane, 40);
+  await ask(stage, pane, "touch ran");
+  assert.equal((await stage.attempt(["chat", "@1 /return"])).error.code, "input_refused");
+  assert.equal((await stage.attempt(["chat", "@1 /answer stop"])).error.code, "invalid_answer");
+  await stage.json(["chat", "@1 /answer no, word-chat"]);
+  await stage.untilModelGets("no, word-chat");
+
+  await ask(stage, pane, `touch ran\n${FILLER}`);
+  await using terminal = await Terminal.open(stage, { width: 80, height: 24 });
+  await terminal.enter("agentgrid dash");
+  await terminal.untilScreen(/1 waiting/);
+  await terminal.type("a");
+  await terminal.untilScreen(/│ touch ran\n[^]*Lines 1-\d+ of 3\d/);
+  await terminal.type("\rstop 1\r");
+  await stage.untilModelGets("No. stop 1");
+  assert(!stage.exists("ran"));
+}, ["claude", "codex"]);
 
 golden("a reason for a refusal goes in before the prompts that were waiting", async (stage, agent) => {
   const [{ pane }] = await stage.open("1x1", agent);
@@ -109,7 +128,8 @@ golden("an answer goes to the one question of a form that was seen", async (stag
 });
 
 golden("a typed refusal does not trust a folder, and the option that is chosen does", async (stage, agent) => {
-  Deno.mkdirSync(`${stage.root}/new`);
+  // Codex asks only about a repository.
+  await stage.spawn("git", ["init", `${stage.root}/new`]).finished;
   const { panes: [{ pane }] } = await stage.json(["1x1", agent], { cwd: `${stage.root}/new` });
   await resize(stage, pane, 40, 30);
   const { options } = await untilAsked(stage, pane, ({ options }) => options.length > 1);
@@ -127,7 +147,11 @@ golden("a sub-agent's command is shown whole, and refused", async (stage, agent)
     pane,
     `[tool ${tool} ${JSON.stringify({ description: "d", prompt: `[ask ${command}]`, subagent_type })}]`,
   );
-  const { id } = await untilAsked(stage, pane, ({ detail }) => detail.startsWith(command));
+  const { id } = await untilAsked(
+    stage,
+    pane,
+    ({ detail, options }) => detail.startsWith(command) && options.length > 1,
+  );
   const { panes: [{ request }] } = await stage.json(["answer", pane, "no", "--expect", id]);
   assert.equal(request, null);
   assert(!stage.exists("ran"));

@@ -1,6 +1,6 @@
 import type { Probe } from "../adapter.ts";
 import type { InputRequest, RequestOption } from "../input_request.ts";
-import type { OpenCall, Question } from "./open_calls.ts";
+import type { OpenCall } from "./open_calls.ts";
 
 /** Keys to press; text to type; or a key that moves the cursor until it is on an option. */
 export type Step = { key: string } | { text: string } | { moveTo: string; by?: string };
@@ -32,6 +32,7 @@ export interface DialogView {
   lines: readonly string[];
   /** The visible screen, with its colours. */
   styled: readonly string[];
+  showsCursor: boolean;
   /** Some of its text is out of view. */
   isClipped: boolean;
 }
@@ -57,7 +58,7 @@ export interface Dialogs {
   /** The steps to the field for an answer of one's own, whose place in the list is `id`. */
   textSteps(id: string): Step[];
   /** Whether that field has the keyboard. By default it has when the cursor is on it. */
-  isTyping?(view: DialogView, question: Question): boolean;
+  isTyping?(view: DialogView): boolean;
   /** What takes the keyboard away from that field. */
   leaveTextKey: string;
   /** What ends a question that takes several options. By default it is the last row of the list. */

@@ -53,11 +53,11 @@ export function readForm(dialogs: Dialogs, calls: readonly OpenCall[], view: Dia
   const isAlike = best.every(({ question }) => JSON.stringify(question) === JSON.stringify(first?.question));
   if (!first || !isAlike || (score === 0 && !view.isClipped)) return undefined;
 
-  const { call, index, question, question: { text, options, takesSeveral, takesText } } = first;
+  const { call, index, question: { text, options, takesSeveral, takesText } } = first;
   const rows = readMenu(view.lines)?.rows ?? [];
   const cursor = view.lines.some((line) => ON_DONE.test(line)) ? DONE : rows.find(({ hasCursor }) => hasCursor)?.id;
   const field = String(options.length + 1);
-  const isTyping = options.length === 0 || (dialogs.isTyping?.(view, question) ?? (takesText && cursor === field));
+  const isTyping = options.length === 0 || (dialogs.isTyping?.(view) ?? (takesText && cursor === field));
   const leave: Step[] = isTyping ? [{ key: dialogs.leaveTextKey }] : [];
   const choices = options.map(({ label, description = null }, at) => {
     const id = String(at + 1);

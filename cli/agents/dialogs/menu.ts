@@ -29,7 +29,11 @@ function columnsOf(lines: readonly string[], column: number): Pick<MenuRow, "lab
   const texts = lines.map((line) => line.slice(column));
   const gaps = [...(texts[0] ?? "").matchAll(/\S {2,}(?=\S)/g)];
   const split = gaps.map(({ index, 0: gap }) => index + gap.length).at(-1) ?? Infinity;
-  const join = (parts: string[]): string => parts.join(" ").replace(/\s+/g, " ").trim();
+  // A path that is longer than a line is broken anywhere.
+  const width = Math.max(...texts.map(({ length }) => length));
+  const isBroken = (part: string): boolean => part.length === width && /^[\w.~-]*\/\S{8,}$|^\S{8,}\/\S*$/.test(part);
+  const join = (parts: string[]): string =>
+    parts.map((part) => isBroken(part) ? part : `${part} `).join("").replace(/\s+/g, " ").trim();
   return {
     label: join(texts.map((text) => text.slice(0, split))),
     description: join(texts.map((text) => text.slice(split))),

@@ -8,6 +8,7 @@ const FOOTER_LINES = 3;
 
 export interface PlainLook {
   lines: readonly string[];
+  withScrollback: readonly string[];
   reason: string | null;
   /** Its terminal is in line mode, so it sees no key before Enter. */
   readsLines: boolean;
@@ -45,14 +46,16 @@ function optionsIn({ lines, readsLines, showsCursor }: PlainLook): Options {
 }
 
 export function readPlainDialog(look: PlainLook): Dialog {
-  const lines = look.lines.map((line) => line.replace(/^ ?[│┃]|[\s│┃]+$/g, ""));
+  const unframed = (line: string): string => line.replace(/^ ?[│┃]|[\s│┃]+$/g, "");
+  const lines = look.lines.map(unframed);
   const { choices, answeredBy, isTyping, start } = optionsIn({ ...look, lines });
   const reason = look.reason ?? "";
   return {
     kind: /permission|approv/i.test(reason) ? "permission" : reason === "question" ? "question" : "other",
     question: "",
     tool: null,
-    detail: textOfLines(lines.slice(0, start)),
+    // Above a menu that is redrawn, the scrollback holds only its earlier pictures.
+    detail: textOfLines(start === undefined ? look.withScrollback.map(unframed) : lines.slice(0, start)),
     source: "screen",
     choices,
     takes_reason: false,

@@ -39,7 +39,12 @@ function viewOf({ isStart, hiddenLines }: Dialogs, { probe: { screen, box }, sty
   const visible = screen.lines.slice(screen.top, box && box.line - 1);
   const first = visible.findLastIndex((line, at) => isStart(line, visible[at - 1]));
   const lines = visible.slice(Math.max(0, first)).map(unframed);
-  return { lines, styled, isClipped: first < 0 || lines.some((line) => hiddenLines.test(line)) };
+  return {
+    lines,
+    styled,
+    showsCursor: screen.cursorLine !== undefined,
+    isClipped: first < 0 || lines.some((line) => hiddenLines.test(line)),
+  };
 }
 
 function questionIn(lines: readonly string[], isFirst = false): string | undefined {
@@ -63,6 +68,10 @@ function numberedPermission({ asksFirst }: Dialogs, view: DialogView, menu: Menu
       is_selected: hasCursor,
     });
   });
+  // A list that has scrolled hides its first option, which before a refusal is always to allow once.
+  if (!isCut && rows[0]?.id !== "1" && !rows.some(({ label }) => FIELD.test(label))) {
+    choices.unshift(choiceOf("1", "Yes", [{ text: "1" }], { effect: "allow" }));
+  }
   return {
     question: questionIn(view.lines.slice(0, menu?.span[0]), asksFirst) ?? "",
     choices: choices.some(({ steps }) => steps[0] === ESCAPE)

@@ -1,6 +1,5 @@
 import { parseObject } from "../../platform/json_lines.ts";
 import { choiceOf, type Dialogs, type DialogView, ENTER, ESCAPE, type PermissionMenu } from "../dialogs/dialog.ts";
-import { readMenu } from "../dialogs/menu.ts";
 import { questionsIn } from "../dialogs/open_calls.ts";
 import { query } from "./database.ts";
 
@@ -68,8 +67,7 @@ export const dialogs: Dialogs = {
       }),
   readPermission,
   textSteps: (id) => [{ text: id }],
-  isTyping: ({ lines }, { options }) =>
-    /^Type your own answer ./.test(readMenu(lines)?.rows.find(({ id }) => Number(id) > options.length)?.label ?? ""),
+  isTyping: ({ showsCursor }) => showsCursor,
   leaveTextKey: "Escape",
   doneKey: "Tab",
   review: /^ {2}Review$/,

@@ -185,11 +185,6 @@ export default defineOperation({
     arguments: ["target", "option"],
     examples: ["answer API yes", "answer API --reason 'Use the test database'", "answer 2 3 --expect 5f1c09a2b7"],
   },
-  tool: {
-    details:
-      "grid_status gives the pane's `request`. A permission is the user's to answer, unless their settings allow it.",
-    requires: ["expect"],
-  },
 
   async run(context, input): Promise<{ answer: string; panes: AskingAgent[] }> {
     const choosing = input.option ?? input.reason;

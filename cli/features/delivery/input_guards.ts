@@ -66,15 +66,22 @@ function isHarmless(asking: Asking, text: string, isEnterNext: boolean): boolean
 }
 
 /** In a list of options, a letter is a shortcut or is dropped, and Enter takes the option that has the cursor. */
-export function checkWords(asking: Asking | undefined, [stroke, next]: readonly Keystroke[]): void {
+export function checkWords(
+  { isTool }: Context,
+  asking: Asking | undefined,
+  [stroke, next]: readonly Keystroke[],
+): void {
   if (!asking || !stroke || "key" in stroke || isHarmless(asking, stroke.text, next !== undefined)) return;
   const { sighting: { pane }, request: { takes_reason, takes_text } } = asking;
-  const answer = `agentgrid answer ${pane.record.id}`;
+  const ways = isTool
+    ? ["`option`", takes_text && "`answer`", takes_reason && "`reason`"]
+    : ["OPTION", takes_text && "--text TEXT", takes_reason && "no, or --reason TEXT to say why"];
+  const way = ways.filter(Boolean).join("; or ");
   refuse(
     pane,
     "is at a list of options, where that text could choose one by accident. It was not typed",
-    takes_reason
-      ? `To refuse: ${answer} no, or ${answer} --reason TEXT. \`agentgrid status\` shows the options.`
-      : `Use ${answer} OPTION${takes_text ? ", or --text TEXT" : ""}. \`agentgrid status\` shows the options.`,
+    isTool
+      ? `grid_status gives its request. Give that id as \`expect\`, with ${way}.`
+      : `\`agentgrid status\` shows the options. Use: agentgrid answer ${pane.record.id} ${way}.`,
   );
 }

@@ -12,6 +12,7 @@ import { type Sighting, survey, surveyAgents } from "../status/observe.ts";
 import { withdrawReports } from "../status/reports.ts";
 import { type Asking, askingOf } from "../status/requests.ts";
 import { observeUntil } from "../status/until.ts";
+import answerOperation from "./answer_operation.ts";
 import {
   dialogGone,
   hasMovedOn,
@@ -71,7 +72,7 @@ async function typeIntoDialog(context: Context, first: Asking, strokes: readonly
     hasMovedOn(first.sighting, now.sighting) || now.dialog.kind !== first.dialog.kind ||
     (now.dialog.fingerprint !== first.dialog.fingerprint && !maySearch(first));
   for (let before = first; left[0];) {
-    checkWords(before, left);
+    checkWords(context, before, left);
     const stroke = left.shift() as Keystroke;
     const isLine = "text" in stroke && left.length > 0;
     // Enter alone says yes. The letters could be shortcuts, or be left over for whatever comes next.
@@ -112,7 +113,7 @@ async function answerByKeys(
   ) {
     refuse(pane, "left its dialog by itself", "Check it with `agentgrid status`.");
   }
-  checkWords(asking, strokes);
+  checkWords(context, asking, strokes);
   if (!strokes.every((stroke) => "key" in stroke && MOVING_KEYS.includes(stroke.key))) {
     await markAnswered(context, pane);
   }
@@ -138,13 +139,35 @@ export default defineOperation({
     target: TARGET,
     text: optionalText("What to type. `\\n` is Enter, and `\\\\` a backslash"),
     key: optionalText("One key by its tmux name, such as Escape, Enter, Down, Tab or C-c"),
-    expect: optionalText("The id of the request, from status. If it asks anything else by now, nothing is typed"),
+    expect: optionalText("Only if it still asks the request of this id, from status"),
+    // Some hosts take only 40 tools, so this one is `answer` too.
+    option: optionalText("An option's id"),
+    answer: optionalText("For a text field"),
+    reason: optionalText("Refuse, and say this"),
     grid: GRID,
   }),
-  commandLine: { arguments: ["target"], text: "text", examples: ["input 2 'y\\n'", "input API --key Escape"] },
-  tool: { details: "Raw keys. To answer a dialog, use pane_answer." },
+  commandLine: {
+    arguments: ["target"],
+    text: "text",
+    omits: ["option", "answer", "reason"],
+    examples: ["input 2 'y\\n'", "input API --key Escape"],
+  },
+  tool: {
+    details:
+      "`text` and `key` are raw keys. Prefer `option`, `answer` or `reason`, with `expect`. A permission is the " +
+      "user's to answer, unless their settings allow it.",
+  },
 
-  async run(context, input): Promise<{ panes: AskingAgent[] }> {
+  async run(context, { option, answer, reason, ...input }): Promise<{ panes: AskingAgent[] }> {
+    if ((option ?? answer ?? reason) !== undefined) {
+      if (input.expect === undefined || input.text || input.key !== undefined) {
+        throw usageError(
+          "An answer takes `expect`, and neither `text` nor `key`",
+          "grid_status gives the request's id.",
+        );
+      }
+      return { panes: (await answerOperation.run(context, { ...input, option, reason, text: answer })).panes };
+    }
     if (Boolean(input.text) === (input.key !== undefined)) {
       throw usageError("Give either text or --key", "For example: agentgrid input 2 --key Enter");
     }
@@ -160,7 +183,7 @@ export default defineOperation({
         await requireMayApprove(context, sighting.pane, sighting.reason ?? sighting.status);
       }
       // No pane is typed into if another would refuse.
-      if (sightings.length > 1) checkWords(await askingOf(context, sighting), strokes);
+      if (sightings.length > 1) checkWords(context, await askingOf(context, sighting), strokes);
     }
     await Promise.all(sightings.map((sighting) => type(context, sighting, strokes, input.expect)));
     const after = await surveyAgents(context, sightings.map(({ pane }) => pane.record.id));

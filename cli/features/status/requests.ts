@@ -24,7 +24,10 @@ const ROW = rowFormat({
   terminal: "pane_tty",
   showsCursor: "cursor_flag",
   column: "cursor_x",
+  line: "cursor_y",
 });
+
+type Row = ReturnType<typeof ROW.parse>[number];
 
 export interface Asking {
   sighting: Sighting;
@@ -45,10 +48,17 @@ function visible(text: string): string {
   );
 }
 
-async function agentsDialog(agent: LiveAgent, reason: string | null, capture: string): Promise<Dialog> {
+async function agentsDialog(
+  agent: LiveAgent,
+  reason: string | null,
+  { capture, showsCursor, line }: Row,
+): Promise<Dialog> {
   const styled = capture.replace(/\n$/, "").split("\n");
   const dialogs = await agent.adapter.dialogs();
-  const screen = parseScreen(capture, { height: styled.length });
+  const screen = parseScreen(capture, {
+    height: styled.length,
+    cursorRow: showsCursor === "1" ? Number(line) : undefined,
+  });
   let calls: OpenCall[] = [];
   try {
     calls = dialogs.openCalls(agent.probe, agent.conversation);
@@ -67,16 +77,18 @@ async function agentsDialog(agent: LiveAgent, reason: string | null, capture: st
 export async function askingOf(context: Context, sighting: Sighting): Promise<Asking | undefined> {
   const { pane, pane: { record }, agent, status, reason } = sighting;
   if (status !== "needs-input") return undefined;
-  const flags = agent ? ["-e"] : ["-J", "-S", String(-SCROLLBACK_LINES)];
-  const [row] = ROW.parse(
-    await context.tmux.run([
-      onPane(pane, [["capture-pane", "-p", ...flags, "-t", pane.id], ["display", "-p", "-t", pane.id, ROW.format]]),
-    ]),
-  );
+  // A plain program's question can begin above its screen.
+  const captures = agent ? [["-e"]] : [["-J"], ["-J", "-S", String(-SCROLLBACK_LINES)]];
+  const commands = captures.flatMap((flags) => [
+    ["capture-pane", "-p", ...flags, "-t", pane.id],
+    ["display", "-p", "-t", pane.id, ROW.format],
+  ]);
+  const [row, longer] = ROW.parse(await context.tmux.run([onPane(pane, commands)]));
   if (!row) return undefined;
   const readsLines = !agent && await isInLineMode(row.terminal);
-  const dialog = agent ? await agentsDialog(agent, reason, row.capture) : readPlainDialog({
+  const dialog = agent ? await agentsDialog(agent, reason, row) : readPlainDialog({
     lines: row.capture.trimEnd().split("\n"),
+    withScrollback: (longer ?? row).capture.trimEnd().split("\n"),
     reason,
     readsLines,
     showsCursor: row.showsCursor === "1",

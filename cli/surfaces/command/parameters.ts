@@ -35,7 +35,8 @@ export const COMMON_PARAMETERS: readonly Parameter[] = [
 /** Arguments first, in their order. */
 export function parametersOf({ input, commandLine = {} }: Operation): Parameter[] {
   const placed = [...commandLine.arguments ?? [], commandLine.text];
-  const keys = [...new Set([...placed, ...Object.keys(input.shape)])].filter((key) => key !== undefined);
+  const keys = [...new Set([...placed, ...Object.keys(input.shape)])].filter((key) => key !== undefined)
+    .filter((key) => !commandLine.omits?.includes(key));
   return keys.map((key) => {
     const schema = input.shape[key] as z.core.$ZodType;
     const { innerType = schema } = schema._zod.def as { innerType?: z.core.$ZodType };

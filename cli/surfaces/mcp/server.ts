@@ -8,6 +8,7 @@ import process from "node:process";
 import { VERSION } from "../../platform/version.ts";
 import type { ServedTool } from "../../workflows/network/custom_tools.ts";
 import type { Calls } from "./calls.ts";
+import { PAGE_ARGUMENT, type Pages, withPageArgument } from "./pages.ts";
 import { failure } from "./results.ts";
 import type { OfferedTool } from "./tools.ts";
 
@@ -18,20 +19,23 @@ export function throughCalls(tools: readonly OfferedTool[], calls: Calls): Serve
   }));
 }
 
-/** If `tools` rejects, the client is told why when it lists them. */
+/** If `tools` rejects, the client is told why when it lists them. With no `pages`, a result can be of any length. */
 export function serverFor(
   tools: readonly ServedTool[] | Promise<readonly ServedTool[]>,
-  instructions?: string,
+  { instructions, pages }: { instructions?: string; pages: Pages | undefined },
 ): Server {
   const server = new Server({ name: "agentgrid", version: VERSION }, { capabilities: { tools: {} }, instructions });
   server.setRequestHandler(
     ListToolsRequestSchema,
-    async () => ({ tools: (await tools).map(({ definition }) => definition) }),
+    async () => ({ tools: (await tools).map(({ definition }) => pages ? withPageArgument(definition) : definition) }),
   );
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
     const tool = (await tools).find(({ definition }) => definition.name === params.name);
     if (!tool) {
-      throw new McpError(ErrorCode.InvalidParams, `There is no tool "${params.name}" in the toolsets that are on`);
+      throw new McpError(
+        ErrorCode.InvalidParams,
+        `There is no tool "${params.name.slice(0, 100)}" in the toolsets that are on`,
+      );
     }
     const progressToken = params._meta?.progressToken;
     let count = 0;
@@ -41,7 +45,14 @@ export function serverFor(
       sendNotification({ method: "notifications/progress", params: { progressToken, progress: ++count, message } })
         .catch(() => {});
     };
-    return tool.call(params.arguments ?? {}, { signal, progress }).catch(failure);
+    if (!pages) return await tool.call(params.arguments ?? {}, { signal, progress }).catch(failure);
+    const { [PAGE_ARGUMENT]: cursor, ...args } = params.arguments ?? {};
+    try {
+      // Some models fill in every argument, with nothing.
+      return (cursor ?? "") === "" ? pages.fit(await tool.call(args, { signal, progress })) : pages.read(cursor);
+    } catch (error) {
+      return pages.fit(failure(error));
+    }
   });
   return server;
 }

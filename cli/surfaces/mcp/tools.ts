@@ -2,6 +2,7 @@
 import type { Tool } from "@modelcontextprotocol/sdk/types";
 import * as z from "zod/mini";
 import { CATALOGUE, DEFAULT_TOOLSETS, type Entry, TOOLSETS } from "../../catalogue.ts";
+import { GRID, OPTIONAL_TARGET, TARGET } from "../../features/panes/inputs.ts";
 import { usageError } from "../../platform/errors.ts";
 import type { Operation } from "../../platform/operation.ts";
 
@@ -27,6 +28,8 @@ function schemaOf(input: z.core.$ZodType): Schema {
   for (const keyword of ["exclusiveMinimum", "minimum", "maximum", "minLength", "maxLength", "default"]) {
     delete schema[keyword];
   }
+  // The server's instructions explain these once, and every word here is in each of a lead's requests.
+  if (input === GRID || input === TARGET || input === OPTIONAL_TARGET) delete schema.description;
   return schema;
 }
 
@@ -52,9 +55,7 @@ function offer(entry: Entry, operation: Operation): OfferedTool {
     name: entry.id,
     description: `${entry.summary}. ${tool.details ?? operation.details ?? ""}`.trim(),
     inputSchema: { type: "object", properties, ...(required.length > 0 && { required }) },
-    annotations: effect === "read"
-      ? { readOnlyHint: true }
-      : { readOnlyHint: false, destructiveHint: effect === "destructive" },
+    annotations: effect === "read" ? { readOnlyHint: true } : { destructiveHint: effect === "destructive" },
   };
   return { entry, operation, definition, patience, inputs: new Map(keys.map((key) => [nameOf(key), key])) };
 }

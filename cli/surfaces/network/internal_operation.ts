@@ -29,7 +29,8 @@ export const toolsOperation = defineOperation({
     Object.assign(console, new Console(process.stderr));
     const tools = toolsIn(modules);
     tools.catch(() => {});
-    await serveOnStdio(serverFor(tools), signal);
+    // Its client is our own tool server, which pages the results.
+    await serveOnStdio(serverFor(tools, { pages: undefined }), signal);
     return {};
   },
   present: () => [],

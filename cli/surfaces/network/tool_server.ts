@@ -9,6 +9,7 @@ import type { ServedTool } from "../../workflows/network/custom_tools.ts";
 import { OUR_SERVERS } from "../../workflows/network/mcp_servers.ts";
 import type { OfferTools } from "../../workflows/network/post.ts";
 import { Calls } from "../mcp/calls.ts";
+import { Pages } from "../mcp/pages.ts";
 import { serverFor, throughCalls } from "../mcp/server.ts";
 import { type OfferedTool, toolsOf } from "../mcp/tools.ts";
 
@@ -17,7 +18,7 @@ const SHUTDOWN_MS = 500;
 export class ToolServer implements AsyncDisposable {
   readonly names = TOOLSETS.network ?? [];
   readonly #cwd: string;
-  readonly #offers = new Map<string, readonly ServedTool[]>();
+  readonly #offers = new Map<string, { tools: readonly ServedTool[]; pages: Pages }>();
   #server: Deno.HttpServer<Deno.NetAddr> | undefined;
   #network: Promise<OfferedTool[]> | undefined;
 
@@ -38,16 +39,12 @@ export class ToolServer implements AsyncDisposable {
     };
     const servers = Object.entries(tools).filter(([, offered]) => offered.length > 0).map(([name, offered]) => {
       const authorization = `Bearer ${crypto.randomUUID()}`;
-      this.#offers.set(
-        digestOf(authorization),
-        offered.map(({ definition, call }) => (
-          {
-            definition,
-            call: (args, { signal, progress }) =>
-              call(args, { signal: AbortSignal.any([signal, ending.signal]), progress }),
-          }
-        )),
-      );
+      const tools = offered.map(({ definition, call }): ServedTool => ({
+        definition,
+        call: (args, { signal, progress }) =>
+          call(args, { signal: AbortSignal.any([signal, ending.signal]), progress }),
+      }));
+      this.#offers.set(digestOf(authorization), { tools, pages: new Pages() });
       return [name, { url: `http://127.0.0.1:${port}/mcp`, headers: { Authorization: authorization } }] as const;
     });
     return {
@@ -61,11 +58,11 @@ export class ToolServer implements AsyncDisposable {
   };
 
   async #answer(request: Request): Promise<Response> {
-    const tools = this.#offers.get(digestOf(request.headers.get("authorization") ?? ""));
-    if (!tools) return new Response(null, { status: 403 });
+    const offer = this.#offers.get(digestOf(request.headers.get("authorization") ?? ""));
+    if (!offer) return new Response(null, { status: 403 });
     if (request.method !== "POST") return new Response(null, { status: 405, headers: { allow: "POST" } });
     const transport = new WebStandardStreamableHTTPServerTransport();
-    await serverFor(tools).connect(transport);
+    await serverFor(offer.tools, offer).connect(transport);
     return transport.handleRequest(request);
   }
 

@@ -113,7 +113,7 @@ function Answers({ row: { id, label }, request, place }: { row: Row; request: In
           />
         </details>
       )}
-      {(kind === "other" || options.length === 0) && (
+      {(kind === "other" || options.every(({ effect }) => effect === "refuse")) && (
         <div class="row keys">
           {Object.entries(KEYS).map(([key, sign]) => (
             <button
