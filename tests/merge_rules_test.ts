@@ -15,6 +15,7 @@ import {
   start,
   subjectsOf,
 } from "./support/repository.ts";
+import { remakeWorktrees, unpack } from "./support/stored_state.ts";
 import { World } from "./support/world.ts";
 
 const NO_DEBUG = "if git diff --cached | grep '^+.*DEBUG'; then echo remove that; exit 1; fi";
@@ -150,6 +151,16 @@ Deno.test("a task keeps its check, and its whole title, for whoever merges it la
   Deno.renameSync(`${worktree}/bad`, `${worktree}/good`);
   await world.json(["merge", "T1"]);
   assert.deepEqual(await subjectsOf(world), ["First", `T1: ${title}`]);
+});
+
+Deno.test("a task that the first release blocked keeps its check too", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  const { agents } = unpack("../blocked_task", world);
+  await remakeWorktrees(world, agents);
+  put(agents[0].worktree.replace("{{ROOT}}", world.root), { bad: "" });
+  const { check } = await world.attempt(["merge", "T1"]);
+  assert.partialDeepStrictEqual(check, { command: "echo 'found (it): bad'; test ! -e bad", passed: false });
 });
 
 Deno.test("a race's loser keeps the race's check", async () => {

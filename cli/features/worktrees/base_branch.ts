@@ -5,7 +5,7 @@ import { namesIn, readText, statOf } from "../../platform/files.ts";
 import { Git, type GitResult } from "../../platform/git/client.ts";
 import type { Hooks } from "../../platform/git/hooks.ts";
 import { gitFolderOf } from "../../platform/git/repository.ts";
-import { ABSENT, changesBetween, pathsOf, type TreeChange } from "../../platform/git/trees.ts";
+import { ABSENT, changesBetween, pathsOf, sizesOf, type TreeChange } from "../../platform/git/trees.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { roomIn } from "../../platform/room.ts";
 import { runIn } from "./commands.ts";
@@ -62,10 +62,9 @@ export async function overlapOf(context: Context, home: Home, { branch, from, to
 
 /** It is better not to begin a checkout than to have to roll it back. */
 async function requireRoom(git: Git, changes: readonly TreeChange[]): Promise<void> {
-  const input = changes.map(({ id }) => `${id}\n`).join("");
-  const sizes = (await git.run(["cat-file", "--batch-check=%(objectsize)"], { input })).match(/^\d+$/gm) ?? [];
+  const sizes = await sizesOf(git, changes.map(({ id }) => id));
   const index = statOf(`${gitFolderOf(git.folder)}/index`)?.size ?? 0;
-  const needed = sizes.reduce((sum, size) => sum + Number(size) + BLOCK_BYTES, index + SPARE_BYTES);
+  const needed = changes.reduce((sum, { id }) => sum + (sizes.get(id) ?? 0) + BLOCK_BYTES, index + SPARE_BYTES);
   if (roomIn(git.folder) >= needed) return;
   throw new AgentgridError("disk_full", `The merge needs ${Math.ceil(needed / 1024)} KB in ${git.folder}`, {
     hint: MAKE_ROOM,

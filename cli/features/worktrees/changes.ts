@@ -1,6 +1,7 @@
 // What a worktree's work changes, against its base.
 import { unlessMissing } from "../../platform/files.ts";
 import { BIG_FILE_SETTING } from "../../platform/git/scratch_objects.ts";
+import { changesBetween, pathsOf, sizesOf } from "../../platform/git/trees.ts";
 import { dirname } from "../../platform/paths.ts";
 import { digestOf } from "./project.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -52,15 +53,47 @@ export function totalsOf(files: readonly FileChange[]): { added: number; deleted
   return { added: sum("added"), deleted: sum("deleted") };
 }
 
-/** One patch for each of `filesChanged`, as far as 10 MB go. */
-export async function patchesOf({ git, tree }: Snapshot, fork: string): Promise<{ patches: string[]; isCut: boolean }> {
+/** Git reads a file that is added or deleted whole, even to say that it is binary. */
+async function tooBigToPatch(
+  { git, tree }: Snapshot,
+  fork: string,
+  files: readonly FileChange[],
+): Promise<Set<FileChange>> {
+  const uncounted = files.filter(({ added }) => added === null);
+  if (uncounted.length === 0) return new Set();
+  const changes = await changesBetween(git, fork, tree);
+  const sizes = await sizesOf(git, changes.flatMap(({ id, oldId }) => [id, oldId]));
+  const big = new Set(
+    pathsOf(changes.filter(({ id, oldId }) => [id, oldId].some((one) => (sizes.get(one) ?? 0) > PATCH_BYTES))),
+  );
+  return new Set(uncounted.filter(({ path }) => big.has(path)));
+}
+
+/** One patch for each of `files`, which are those of `filesChanged`, as far as 10 MB go. */
+export async function patchesOf(
+  snapshot: Snapshot,
+  fork: string,
+  files: readonly FileChange[],
+): Promise<{ patches: (string | undefined)[]; isCut: boolean }> {
+  const { git, tree } = snapshot;
+  const big = await tooBigToPatch(snapshot, fork, files);
+  const excluded = [...big].flatMap(({ from, path }) => [from ?? [], path].flat()).map((path) =>
+    `:(exclude,literal)${path}`
+  );
   const config = [BIG_FILE_SETTING, "core.quotePath=false"];
-  const printed = await git.run([...DIFF, "-p", fork, tree], { config, maxBytes: PATCH_BYTES });
+  const printed = await git.run([...DIFF, "-p", fork, tree, "--", ...excluded], { config, maxBytes: PATCH_BYTES });
   const isCut = new Blob([printed]).size > PATCH_BYTES;
   const sections = (isCut ? printed.slice(0, printed.lastIndexOf("\n") + 1) : printed).split(/(?<=\n)(?=diff --git )/);
   // A file that becomes a link has two sections, under one heading.
-  const byFile = Map.groupBy(sections, (section) => section.split("\n", 1)[0]);
-  return { patches: [...byFile.values()].map((parts) => parts.join("")), isCut };
+  const byFile = Map.groupBy(sections, (section) => section.split("\n", 1)[0]).values();
+  const patches = files.map((file) => {
+    if (!big.has(file)) return byFile.next().value?.join("");
+    const [before, after] = [`a/${file.from ?? file.path}`, `b/${file.path}`].map((name) =>
+      name.replace(/\p{Cc}/gu, "?")
+    );
+    return `diff --git ${before} ${after}\nBinary files ${before} and ${after} differ\n`;
+  });
+  return { patches, isCut };
 }
 
 /** When a file was last written or, for one that is gone, its folder. */

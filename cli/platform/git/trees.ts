@@ -46,3 +46,10 @@ export async function submodulesIn(git: Git): Promise<TreeEntry[]> {
     return id && path ? { path, mode: SUBMODULE, id } : [];
   });
 }
+
+/** In bytes, for those of the objects that are there. */
+export async function sizesOf(git: Git, ids: readonly string[]): Promise<Map<string, number>> {
+  const input = ids.map((id) => `${id}\n`).join("");
+  const listing = await git.run(["cat-file", "--batch-check=%(objectname) %(objectsize)"], { input });
+  return new Map(Array.from(listing.matchAll(/^(\w+) (\d+)$/gm), ([, id = "", size]) => [id, Number(size)]));
+}

@@ -102,12 +102,12 @@ export default defineOperation({
     const { project, fault } = projectOrFault(worktree);
     const snapshot = await takeSnapshot(context, worktree, { scratch });
     const [{ fork, bases }, rules] = await Promise.all([historyOf(snapshot), projectRules(context, worktree, project)]);
-    const [changes, flagged, leftOut, { patches, isCut } = {}] = await Promise.all([
+    const [changes, flagged, leftOut] = await Promise.all([
       filesChanged(snapshot, fork),
       protectedChanges(snapshot, fork, rules),
       leftOutOf(context, snapshot),
-      input.stat ? undefined : patchesOf(snapshot, fork),
     ]);
+    const { patches, isCut } = input.stat ? {} : await patchesOf(snapshot, fork, changes);
     // Files past the end of a patch that is cut short come last, so that the two lists stay in step.
     const ordered = changes.map((file, at) => ({ file, at, time: touchedAt(`${worktree.path}/${file.path}`) }))
       .sort((a, b) => Number(!patches?.[a.at]) - Number(!patches?.[b.at]) || b.time - a.time);
