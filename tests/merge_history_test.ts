@@ -173,10 +173,16 @@ Deno.test("uncommitted work in a submodule is not left out in silence", async ()
   await makeRepository(world, {}, `${world.root}/library`);
   await makeRepository(world);
   await git(world, world.project, "submodule", "add", "-q", `${world.root}/library`, "lib");
-  await commit(world, world.project, {});
-  const agent = await start(world, "a");
-  editLine(`${agent.worktree}/lib`, 1, "mine");
+  await commit(world, world.project, { ".agentgrid.json": { worktree: { setup: "touch lib/built" } } });
+  const agent = await start(world, "a", "--trust");
+  assert.equal((await world.json(["diff", "a"])).warning, undefined);
+  const library = `${agent.worktree}/lib`;
+  editLine(library, 1, "mine");
   assert.match((await refused(world, agent)).error.message, /uncommitted work in a submodule \(lib\)/);
+
+  await git(world, library, "commit", "-qam", "Mine");
+  await git(world, library, "push", "-q", "origin", "HEAD:refs/heads/mine");
+  assert.deepEqual((await world.json(["merge", "a", "--check", "grep mine lib/file.txt"])).files, ["lib"]);
 });
 
 Deno.test("a file that was committed before its line ending was set is nobody's work, until it is edited", async () => {

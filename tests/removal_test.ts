@@ -87,7 +87,10 @@ Deno.test("work outside a sparse checkout counts, and what is not checked out is
   const { worktree } = await finished(world, "a");
   put(worktree, { "out/edited": "mine", "other/new": "mine" });
   assert.match(await refusal(world, "a"), /uncommitted work \(other\/new, out\/edited\)$/);
-  assert.deepEqual((await world.json(["merge", "a"])).files, ["other/new", "out/edited"]);
+  assert.deepEqual((await world.json(["merge", "a", "--check", "grep mine out/edited"])).files, [
+    "other/new",
+    "out/edited",
+  ]);
   await world.json(["rm", "a"]);
 });
 

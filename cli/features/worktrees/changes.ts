@@ -1,8 +1,6 @@
 // What a worktree's work changes, against its base.
-import { unlessMissing } from "../../platform/files.ts";
 import { BIG_FILE_SETTING } from "../../platform/git/scratch_objects.ts";
 import { changesBetween, pathsOf, sizesOf } from "../../platform/git/trees.ts";
-import { dirname } from "../../platform/paths.ts";
 import { digestOf } from "./project.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -94,9 +92,4 @@ export async function patchesOf(
     return `diff --git ${before} ${after}\nBinary files ${before} and ${after} differ\n`;
   });
   return { patches, isCut };
-}
-
-/** When a file was last written or, for one that is gone, its folder. */
-export function touchedAt(path: string): number {
-  return unlessMissing(() => Deno.lstatSync(path).mtime?.getTime()) ?? (path === "/" ? 0 : touchedAt(dirname(path)));
 }

@@ -31,18 +31,18 @@ export class CommitHooks {
     const { git } = this.#trial;
     using _tools = this.#lendTools();
     const status = await git.fields(["status", "--porcelain", "-z", "--no-renames", "-unormal", "--ignore-submodules"]);
-    const isFromSetUp = (path: string): boolean => status.some((line) => isWithin(path, line.slice(3)));
+    const wasDirty = (path: string): boolean => status.some((line) => isWithin(path, line.slice(3)));
     await this.detachAt(tip);
     await this.#run("pre-commit");
     if (isMerge) await this.#run("pre-merge-commit");
 
     // A hook that stages everything must not commit copied files, and the check must not see what a hook left unstaged.
     const strays = (await changesBetween(git, await git.line(["write-tree"]), tree)).filter(({ path }) =>
-      isFromSetUp(path)
+      wasDirty(path)
     );
     await setIndexEntries(git, strays);
     const unstaged = await git.fields(["diff-files", "-z", "--name-only", "--ignore-submodules"]);
-    const input = unstaged.filter((path) => !isFromSetUp(path)).join("\0");
+    const input = unstaged.filter((path) => !wasDirty(path)).join("\0");
     if (input) await git.run(["checkout-index", "-f", "-z", "--stdin"], { input });
     return await git.line(["write-tree"]);
   }

@@ -4,6 +4,7 @@ import type { Context } from "../../platform/context.ts";
 import { namesIn, statOf, unlessMissing } from "../../platform/files.ts";
 import { Git } from "../../platform/git/client.ts";
 import { basename, isWithin } from "../../platform/paths.ts";
+import { isFromSetUp } from "./file_times.ts";
 import type { Worktree } from "./records.ts";
 import { declaredSubmodulesIn, isFilled } from "./submodules.ts";
 
@@ -58,14 +59,7 @@ function* filesUnder(root: string, path: string): Generator<[path: string, info:
   }
 }
 
-/** Whether it is as copying and set-up left it, or the same as the user's own. */
-function isGiven(
-  { path: root, checkout, prepared_at }: Worktree,
-  path: string,
-  { mtime, ctime, size, isFile }: Deno.FileInfo,
-): boolean {
-  // A file that is moved in keeps its mtime, and Deno gives the ctime only in whole seconds.
-  if (prepared_at && Math.max(Number(mtime), Number(ctime)) <= prepared_at) return true;
+function isUsersOwn({ path: root, checkout }: Worktree, path: string, { size, isFile }: Deno.FileInfo): boolean {
   const original = statOf(`${checkout}/${path}`);
   if (!isFile || !original?.isFile || original.size !== size || size > KEPT_MEGABYTES * 1e6) return false;
   const [ours, theirs] = [Deno.readFileSync(`${root}/${path}`), Deno.readFileSync(`${checkout}/${path}`)];
@@ -83,7 +77,8 @@ export async function ignoredWorkIn(
     (await ignoredPathsIn(context, worktree.path)).flatMap((path) => [...filesUnder(worktree.path, path)]),
   );
   const written = [...files].filter(([path, info]) =>
-    !except.some((folder) => isWithin(path, folder)) && !isGiven(worktree, path, info)
+    !except.some((folder) => isWithin(path, folder)) && !isFromSetUp(worktree, `${worktree.path}/${path}`) &&
+    !isUsersOwn(worktree, path, info)
   );
   const found: IgnoredFiles = { kept: [], tooLarge: [] };
   let bytes = 0;

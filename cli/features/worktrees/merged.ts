@@ -1,5 +1,6 @@
 // Whether a worktree's work is all in its base, however it got there.
 import type { Context } from "../../platform/context.ts";
+import { isGitFailure } from "../../platform/git/failures.ts";
 import { changesBetween } from "../../platform/git/trees.ts";
 import { lookAtAll, type Work } from "./conflicts.ts";
 import { branchNowOf } from "./delete.ts";
@@ -8,16 +9,19 @@ import { gitAtHome } from "./origin.ts";
 import type { Worktree } from "./records.ts";
 import { isPresent, scratchForSnapshots } from "./snapshot.ts";
 
-/** An agent that has done nothing is not merged. */
-export async function isMerged({ snapshot, history }: Work): Promise<boolean> {
-  const { git, worktree, head, commit, trouble } = snapshot;
-  if (!history.tip || trouble || commit !== head || (head === worktree.base_commit && !worktree.merged_at)) {
-    return false;
-  }
+async function isInBase({ snapshot, history }: Work, tip: string): Promise<boolean> {
+  const { git, worktree, head } = snapshot;
   if (history.own.length === 0) return worktree.merged_at !== null || (await commitsMadeIn(git, worktree)).has(head);
   // It may have been squashed or picked by hand.
   const { isClean, tree } = await mergeWithTarget(snapshot, history);
-  return isClean && (await changesBetween(git, history.tip, tree)).length === 0;
+  return isClean && (await changesBetween(git, tip, tree)).length === 0;
+}
+
+/** An agent that has done nothing is not merged, and neither is one of which git cannot tell. */
+export async function isMerged(work: Work): Promise<boolean> {
+  const { snapshot: { worktree, head, commit, trouble }, history: { tip } } = work;
+  if (!tip || trouble || commit !== head || (head === worktree.base_commit && !worktree.merged_at)) return false;
+  return await isInBase(work, tip).catch((error) => isGitFailure(error) ? false : Promise.reject(error));
 }
 
 /** Those whose branch has moved. Asking that once for each repository spares most of them a snapshot. */
@@ -36,8 +40,9 @@ export async function mergedAmong(context: Context, worktrees: readonly Worktree
   const distinct = [...new Map(worktrees.map((one) => [one.id, one])).values()];
   const candidates = await withCommits(context, distinct.filter((one) => one.base && isPresent(one)));
   const merged = new Set<string>();
-  if (candidates.length === 0) return merged;
-  await using scratch = await scratchForSnapshots(context);
+  // Agents must be listed on a full disk too.
+  await using scratch = candidates.length > 0 ? await scratchForSnapshots(context).catch(() => undefined) : undefined;
+  if (!scratch) return merged;
   for (const work of (await lookAtAll(context, candidates, scratch)).works) {
     if (await isMerged(work)) merged.add(work.snapshot.worktree.id);
   }

@@ -2,6 +2,8 @@ import type { Context } from "../../platform/context.ts";
 import { namesIn, statOf } from "../../platform/files.ts";
 import { Git } from "../../platform/git/client.ts";
 import { submodulesIn, type TreeEntry } from "../../platform/git/trees.ts";
+import { isFromSetUp } from "./file_times.ts";
+import type { Worktree } from "./records.ts";
 
 /** The refs that a submodule gets from the user's own copy, so that what is there already counts as nobody's work. */
 const FROM_CHECKOUT = "refs/remotes/checkout";
@@ -80,19 +82,27 @@ export async function fillSubmodules(context: Context, folder: string, checkout:
   return warnings;
 }
 
-async function findsAny(git: Git, args: readonly string[]): Promise<boolean> {
-  const { code, stdout } = await git.attempt(args);
-  return code !== 0 || stdout !== "";
-}
-
-/** Git does not look at files in the folder of a submodule that was never filled, so any there count. */
-export async function hasUncommittedWork(context: Context, folder: string): Promise<boolean> {
+/** Whether a repository inside a worktree has edits that the set-up did not make. One that git cannot read may have. */
+export async function hasUncommittedWork(context: Context, worktree: Worktree, path: string): Promise<boolean> {
+  const folder = `${worktree.path}/${path}`;
+  // Git does not look at files in the folder of a submodule that was never filled.
   if (!isFilled(folder)) return namesIn(folder).length > 0;
-  return await findsAny(new Git(context, folder), ["status", "--porcelain", "-unormal", "--ignore-submodules=none"]);
+  const status = ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=none"];
+  const { code, stdout } = await new Git(context, folder).attempt(status);
+  const files = stdout.split("\0").filter(Boolean).map((line) => `${folder}/${line.slice(3)}`);
+  return code !== 0 || files.some((file) => isFilled(file) || !isFromSetUp(worktree, file));
 }
 
 /** Whether deleting a repository would lose some of these commits. */
 export async function isUnpushed(context: Context, folder: string, commits: string): Promise<boolean> {
-  const args = ["rev-list", "-n1", commits, "--not", "--remotes", "--tags"];
-  return isFilled(folder) && await findsAny(new Git(context, folder), args);
+  if (!isFilled(folder)) return false;
+  const { code, stdout } = await new Git(context, folder).attempt([
+    "rev-list",
+    "-n1",
+    commits,
+    "--not",
+    "--remotes",
+    "--tags",
+  ]);
+  return code !== 0 || stdout !== "";
 }

@@ -20,7 +20,7 @@ export async function leftOutOf(context: Context, { worktree, trouble }: Snapsho
   const [submodules, hidden] = await Promise.all([declaredSubmodulesIn(git), hiddenPathsIn(git)]);
   const edited = [];
   for (const { path } of submodules) {
-    if (await hasUncommittedWork(context, `${worktree.path}/${path}`)) edited.push(path);
+    if (await hasUncommittedWork(context, worktree, path)) edited.push(path);
   }
   if (edited.length > 0) return { detail: "it has uncommitted work in a submodule", files: edited };
   if (hidden.length === 0) return undefined;

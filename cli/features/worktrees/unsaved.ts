@@ -48,17 +48,20 @@ export function listOf(paths: readonly string[]): string {
   return paths.slice(0, 5).join(", ") + (paths.length > 5 ? ` and ${paths.length - 5} more` : "");
 }
 
-async function nestedWork(context: Context, { repository, path: root }: Worktree): Promise<string[]> {
+async function nestedWork(context: Context, worktree: Worktree): Promise<string[]> {
+  const { repository, path: root } = worktree;
   const git = new Git(context, root);
   const others = await git.fields(["ls-files", "-z", "--others", "--exclude-standard"]);
   const nested = others.filter((path) => path.endsWith("/")).map((path) => path.slice(0, -1));
   for (const { path } of await submodulesIn(git)) {
     const folder = `${root}/${path}`;
-    if (await hasUncommittedWork(context, folder) || await isUnpushed(context, folder, "--all")) nested.push(path);
+    if (await hasUncommittedWork(context, worktree, path) || await isUnpushed(context, folder, "--all")) {
+      nested.push(path);
+    }
   }
   // An agent may keep worktrees of its own in a folder that git ignores.
   for (const folder of worktreesWithin(repository, root)) {
-    if (await hasUncommittedWork(context, `${root}/${folder}`)) nested.push(folder);
+    if (await hasUncommittedWork(context, worktree, folder)) nested.push(folder);
   }
   return [...new Set(nested)];
 }

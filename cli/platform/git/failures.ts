@@ -37,5 +37,5 @@ export function gitFailure(folder: string, command: string | undefined, stderr: 
 
 /** Whether git itself failed, as opposed to the call being cancelled or our own code going wrong. */
 export function isGitFailure(error: unknown): error is AgentgridError {
-  return error instanceof AgentgridError && ["git_failed", "filter_failed"].includes(error.code);
+  return error instanceof AgentgridError && ["git_failed", "git_too_old", "filter_failed"].includes(error.code);
 }

@@ -2,14 +2,8 @@ import * as z from "zod/mini";
 import { readLedger } from "../../features/ledger/entries.ts";
 import { ANY_AGENT, requireWorktree, selectEntry } from "../../features/ledger/targets.ts";
 import { GRID } from "../../features/panes/inputs.ts";
-import {
-  type FileChange,
-  filesChanged,
-  patchesOf,
-  snapshotIdOf,
-  totalsOf,
-  touchedAt,
-} from "../../features/worktrees/changes.ts";
+import { type FileChange, filesChanged, patchesOf, snapshotIdOf, totalsOf } from "../../features/worktrees/changes.ts";
+import { touchedAt } from "../../features/worktrees/file_times.ts";
 import { historyOf } from "../../features/worktrees/history.ts";
 import { NO_PROJECT, type Project, readProject } from "../../features/worktrees/project.ts";
 import { protectedChanges } from "../../features/worktrees/protection.ts";
