@@ -6,7 +6,28 @@ import { planAsMarkdown } from "../cli/features/discussions/markdown.ts";
 import { pageOf } from "../cli/features/discussions/page.ts";
 import { holds } from "./support/properties.ts";
 
-const MARKUP = ["- [ ] a", "1. [x] a", "* [] a", "# a", "> ", "===", "---", "~~~", "```", "<!--", "-->", "<b>", "&lt;"];
+const MARKUP = [
+  "[ ] a",
+  "•[x] a",
+  "☐ a",
+  "a) [ ] a",
+  "\\[ \\] a",
+  "Depends on: b",
+  "(after b)",
+  "- [ ] a",
+  "1. [x] a",
+  "* [] a",
+  "# a",
+  "> ",
+  "===",
+  "---",
+  "~~~",
+  "```",
+  "<!--",
+  "-->",
+  "<b>",
+  "&lt;",
+];
 const markup = fc.string({
   unit: fc.constantFrom(...MARKUP, ..."`\\\"' a", "\n", "\n", "\r\n"),
   minLength: 1,
@@ -29,7 +50,11 @@ Deno.test("a copy of a plan imports as its own tasks, whatever was said in it", 
         lastWords: [],
       };
       const tasks = parseChecklist(planAsMarkdown(discussionOn(text), plan));
-      assert.deepEqual(tasks.map(({ title, story }) => [title, story]), [["a: One", "Tasks"], ["b: Two", "Tasks"]]);
+      assert.deepEqual(tasks.map(({ title, story, after }) => [title, story, after]), [["a: One", "Tasks", []], [
+        "b: Two",
+        "Tasks",
+        [],
+      ]]);
     }),
     2000,
   );

@@ -11,23 +11,22 @@ import { type Discussion, eventsOf, findDiscussion } from "../discussions/log.ts
 import { compilePlan } from "../discussions/plan.ts";
 import { fold } from "../panes/labels.ts";
 import { addItem, changeItem, MAX_TITLE_LENGTH, refuseCycles, reword, setNeeds } from "./changes.ts";
+import type { Warn } from "./checklist_lines.ts";
 import { type Board, boardOf, describeTask, findItem, type Item, type Kind, needsOf, type Task } from "./items.ts";
-import { type Outlined, parseChecklist } from "./outline.ts";
+import { matchImported, sourceKeyOf, storyKeyOf } from "./matching.ts";
+import { type Listed, type Outlined, parseChecklist } from "./outline.ts";
 
 const MAX_IMPORTED = 20_000;
 const WARNINGS_SHOWN = 10;
 
-interface Source {
-  scope: string;
-  tasks: Outlined[];
-}
+type Source = { scope: string } & ({ kind: "discussion"; tasks: Outlined[] } | { kind: "file"; tasks: Listed[] });
 
 function shortened(title: string): string {
   return title.length > MAX_TITLE_LENGTH ? `${title.slice(0, MAX_TITLE_LENGTH - 1).toWellFormed()}…` : title;
 }
 
 /** A title that is too long is kept whole in the description. */
-function fitted(task: Outlined): Outlined {
+function fitted<Task extends Outlined>(task: Task): Task {
   const title = shortened(task.title);
   return title === task.title ? task : { ...task, title, description: `${task.title}\n\n${task.description}` };
 }
@@ -39,10 +38,10 @@ function fromDiscussion({ store }: Context, discussion: Discussion): Source {
   ) => (
     { key: id, title, description, isDone: false, after: depends_on, story }
   ));
-  return { scope: `discussion ${discussion.id}`, tasks };
+  return { kind: "discussion", scope: `discussion ${discussion.id}`, tasks: tasks.map(fitted) };
 }
 
-function sourceOf(context: Context, name: string, warn: (text: string) => void): Source {
+function sourceOf(context: Context, name: string, warn: Warn): Source {
   const { store, state, cwd, env } = context;
   const path = typedPath(name, cwd, env.HOME);
   const real = unlessMissing(() => Deno.realPathSync(path));
@@ -59,31 +58,37 @@ function sourceOf(context: Context, name: string, warn: (text: string) => void):
   // The same file from any worktree.
   const root = projectOf(real);
   return {
+    kind: "file",
     scope: `file ${root === real ? real : real.slice(root.length)}`,
-    tasks: parseChecklist(readSmallFile(real) ?? "", warn),
+    tasks: parseChecklist(readSmallFile(real) ?? "", warn).map(fitted),
   };
 }
 
-function importAll(board: Board, { scope, tasks }: Source): { added: string[]; existing: string[] } {
+function importAll(board: Board, source: Source, warn: Warn): { added: string[]; existing: string[] } {
   const { store, project } = board;
+  const { scope, tasks } = source;
   const known = (key: string): Item | undefined =>
     store.get("SELECT * FROM board_items WHERE project = ? AND source = ?", project, `${scope}\n${key}`);
-  const ensure = (
-    kind: Kind,
-    key: string,
-    draft: { title: string; description?: string; parent?: string | undefined },
-  ): Item => known(`${kind} ${key}`) ?? addItem(board, { kind, ...draft, source: `${scope}\n${kind} ${key}` });
-
-  const fresh = tasks.filter(({ key }) => !known(`task ${key}`));
-  const freshKeys = new Set(fresh.map(({ key }) => key));
-  for (const { key, title, description, epic, story } of fresh) {
-    const top = epic === undefined ? undefined : ensure("epic", fold(epic), { title: shortened(epic) }).id;
-    const parent = story === undefined
+  const ensure = (kind: Kind, key: string, draft: { title: string; parent?: string | undefined }): Item =>
+    known(`${kind} ${key}`) ?? addItem(board, { kind, ...draft, source: `${scope}\n${kind} ${key}` });
+  function storyOf({ epic, story }: Outlined): string | undefined {
+    const parent = epic === undefined ? undefined : ensure("epic", fold(epic), { title: shortened(epic) }).id;
+    return story === undefined
       ? undefined
-      : ensure("story", fold(`${epic}\n${story}`), { title: shortened(story), parent: top }).id;
-    ensure("task", key, { title, description, parent });
+      : ensure("story", storyKeyOf({ epic, story }), { title: shortened(story), parent }).id;
   }
-  const items = new Map(tasks.map(({ key }) => [key, known(`task ${key}`) as Item]));
+
+  const matched = source.kind === "file" ? matchImported(board, source, warn) : undefined;
+  const freshKeys = new Set<string>();
+  const items = new Map(tasks.map((task) => {
+    const { key, title, description } = task;
+    const earlier = matched ? matched.get(key) : known(`task ${key}`);
+    if (!earlier) freshKeys.add(key);
+    const item = earlier ?? addItem(board, { kind: "task", title, description, parent: storyOf(task) });
+    const sourceKey = matched ? sourceKeyOf(item, task as Listed) : `task ${key}`;
+    store.update("board_items", { source: `${scope}\n${sourceKey}` }, { project, id: item.id });
+    return [key, item];
+  }));
   for (const { key, title, description, after, isDone } of tasks) {
     const item = items.get(key) as Item;
     const stray = after.find((other) => !items.has(other));
@@ -106,6 +111,14 @@ function importAll(board: Board, { scope, tasks }: Source): { added: string[]; e
   return { added: ids(true), existing: ids(false) };
 }
 
+/** The first few by their lines, and the numbers of the other lines. */
+function listed(warnings: ReadonlyMap<string, number>): string {
+  const shown = [...warnings].sort(([, a], [, b]) => a - b);
+  const more = [...new Set(shown.splice(WARNINGS_SHOWN).map(([, line]) => line))];
+  const lines = `${more.slice(0, 100).join(", ")}${more.length > 100 ? ` and ${more.length - 100} others` : ""}`;
+  return [...shown.map(([text]) => text), ...(more.length > 0 ? [`There is more, on lines ${lines}.`] : [])].join("\n");
+}
+
 export default defineOperation({
   effect: "write",
   details: "In a checklist, `#` is an epic and `##` a story; an item waits for those nested in it. " +
@@ -114,24 +127,24 @@ export default defineOperation({
   commandLine: { arguments: ["source"] },
 
   run(context, input): { added: number; existing: number; tasks: Task[]; warning?: string } {
-    const warnings: string[] = [];
-    const source = sourceOf(context, input.source, (text) => warnings.push(text));
+    const warnings = new Map<string, number>();
+    const warn: Warn = (line, text) => warnings.set(`Line ${line}: ${text}`, line);
+    const source = sourceOf(context, input.source, warn);
     if (source.tasks.length === 0 || source.tasks.length > MAX_IMPORTED) {
       throw new AgentgridError(
         "nothing_to_import",
-        `${input.source} has ${source.tasks.length} tasks, and an import takes 1 to ${MAX_IMPORTED}`,
+        `${input.source} has ${source.tasks.length} tasks, and an import takes 1 to ${MAX_IMPORTED}\n${
+          listed(warnings)
+        }`.trim(),
         {
           hint: "A discussion needs a task_breakdown, and a file lines such as `- [ ] Write the parser`.",
         },
       );
     }
     const board = boardOf(context);
-    const { added, existing } = board.store.transaction(() =>
-      importAll(board, { ...source, tasks: source.tasks.map(fitted) })
-    );
+    const { added, existing } = board.store.transaction(() => importAll(board, source, warn));
     const tasks = [...existing, ...added].map((id) => describeTask(board, findItem(board, id) as Item));
-    const more = warnings.splice(WARNINGS_SHOWN).length;
-    const warning = [...warnings, ...(more > 0 ? [`And ${more} more.`] : [])].join("\n");
+    const warning = listed(warnings);
     return { added: added.length, existing: existing.length, tasks, ...(warning && { warning }) };
   },
   present: (

@@ -1,8 +1,18 @@
 // Work that is to be imported, and reading it from a Markdown checklist.
 import { fold } from "../panes/labels.ts";
+import { type Line, readLines, type Warn } from "./checklist_lines.ts";
+import {
+  type Clause,
+  clauseOfLine,
+  clausesInTitle,
+  References,
+  speaksOfOrder,
+  type Target,
+  withoutClauses,
+} from "./dependencies.ts";
 
 export interface Outlined {
-  /** Tells it from the others of its source, on a second import too. */
+  /** Tells it from the others of its source. */
   key: string;
   title: string;
   description: string;
@@ -13,104 +23,164 @@ export interface Outlined {
   story?: string | undefined;
 }
 
-/** A bracket straight after the box would make it a link. */
-const ITEM = /^\s*(?:[-*+]|\d+[.)])\s+\[\s*([^\]\s]?)\s*\](?![([])\s*(\S.*)$/u;
-const AFTER = /\(after:? ([^()]+)\)\.?$/i;
-const HEADING = /^ {0,3}(#{1,6})\s+(\S.*)$/;
-const FENCE = /^\s*(`{3,}|~{3,})/;
-const LONGEST_LINE = 10_000;
-
-function withoutComments(text: string): string {
-  const [first = "", ...rest] = text.split(/^[ \t]*<!--/m);
-  return first + rest.map((part) => part.includes("-->") ? part.slice(part.indexOf("-->") + 3) : part).join("");
+/** An item of a checklist. Its name and place tell it from the others on a second import. */
+export interface Listed extends Outlined {
+  line: number;
+  name: string;
+  /** The headings above it, and the items that it is nested in. */
+  place: string[];
 }
 
-function withoutLastComment(line: string): string {
-  return line.endsWith("-->") && line.includes("<!--") ? line.slice(0, line.lastIndexOf("<!--")).trimEnd() : line;
+interface Entry extends Target {
+  task: Listed;
+  indent: number;
+  outer: Entry | undefined;
+  /** Its list's number as it was typed. */
+  typedNumber: number | undefined;
+  clauses: Clause[];
 }
 
-/** Without comments, front matter, and the marks of a block quote. */
-function linesOf(text: string): string[] {
-  const lines = withoutComments(text.replace(/^\ufeff/, "")).split(/\r\n?|\n/)
-    .map((line) =>
-      line.slice(0, LONGEST_LINE).replace(/^(> ?)+/, "").replaceAll("\t", "    ").replace(/\p{Zs}/gu, " ").trimEnd()
-    );
-  const hasFrontMatter = lines[0] === "---" && /^[\w-]+:/.test(lines[1] ?? "");
-  return lines.slice(hasFrontMatter ? lines.indexOf("---", 1) + 1 : 0);
+interface Heading {
+  level: number;
+  name: string;
+  /** They hold for every item below it. */
+  clauses: Clause[];
 }
 
-/** A heading that is underlined, as one that starts with `#`. */
-function withHashes(line: string, next = ""): string {
-  const underline = /^(?!([-*+]|\d+[.)])\s|#|[-=`~]{3})\S/.test(line) && /^(=+|--+)$/.exec(next)?.[0];
-  return underline ? `${underline.startsWith("=") ? "#" : "##"} ${line}` : line;
+const STRAY_BOX = /(^|[\s|*_])\[[ xX]\]([\s|*_]|$)/;
+
+/** What stays of a title when its dependencies are changed. */
+export function nameOf(title: string): string {
+  return fold(withoutClauses(title)).replace(/\s+/g, " ");
 }
 
-/** Emphasis is no part of a name. */
-function plain(text: string): string {
-  return fold(text.replace(/[*`]/g, ""));
-}
+/** Takes the lines of a checklist one by one. */
+class Outline {
+  readonly entries: Entry[] = [];
+  /** Some line in a list was left out. */
+  hasGaps = false;
+  readonly #warn: Warn;
+  readonly #counts = new Map<string, number>();
+  #headings: Heading[] = [];
+  #headingNames: readonly string[] = [];
+  /** The last item, and those that it is nested in. */
+  #open: Entry[] = [];
+  /** The item that the line before belongs to. */
+  #running: Entry | undefined;
 
-/** `b: Worker (after a)` depends on each item that starts with `a:`. Where there is none, the brackets are only words. */
-function linkByName(tasks: readonly Outlined[], warn: (text: string) => void): void {
-  const named = Map.groupBy(tasks, ({ title }) => /^([\p{L}\p{N}_.-]+): /u.exec(plain(title))?.[1]);
-  for (const task of tasks) {
-    const [clause, list = ""] = AFTER.exec(task.title) ?? [];
-    if (!clause) continue;
-    const names = plain(list).split(/,? and |,/).map(fold).filter(Boolean);
-    const stray = names.find((name) => !named.has(name));
-    if (stray !== undefined) {
-      warn(`No item starts with "${stray}:", so "${clause}" is taken as words.`);
-      continue;
+  constructor(warn: Warn) {
+    this.#warn = warn;
+  }
+
+  add(line: Line): void {
+    const before = this.#running;
+    const isContinued = line.kind === "prose" && before !== undefined && line.indent <= before.indent;
+    if (line.kind !== "blank" && !isContinued) this.#open = this.#open.filter(({ indent }) => indent < line.indent);
+    const owner = isContinued ? before : this.#open.at(-1);
+    this.#running = undefined;
+    if (line.kind === "item") this.#addItem(line, owner);
+    else if (line.kind === "heading") this.#addHeading(line);
+    else if (owner) this.#describe(line, owner);
+    else if (line.kind !== "code") this.#addLoose(line, before);
+  }
+
+  #addHeading({ level, name, number }: Line & { kind: "heading" }): void {
+    if (STRAY_BOX.test(name)) this.#warn(number, "A heading is no task, whatever its box. Start the line with - [ ].");
+    const clauses = clausesInTitle(name, number).filter(({ isProse }) => !isProse);
+    this.#headings = [...this.#headings.filter((outer) => outer.level < level), { level, name, clauses }];
+    this.#headingNames = this.#headings.map(({ name }) => withoutClauses(name).trim());
+    this.#open = [];
+  }
+
+  #addItem({ box, title, listNumber: typedNumber, number, indent }: Line & { kind: "item" }, outer?: Entry): void {
+    if (title === "") return this.#leaveOut(number, "This item has no title, and is left out.");
+    if (!/^x?$/.test(box)) {
+      return this.#leaveOut(
+        number,
+        `"${title.slice(0, 50)}" is left out, since its box is [${box}] and neither [ ] nor [x].`,
+      );
     }
-    task.after.push(
-      ...names.flatMap((name) => named.get(name) ?? []).flatMap(({ key }) => key === task.key ? [] : key),
-    );
-    task.title = task.title.slice(0, -clause.length).trim();
+    const [name, headings] = [nameOf(title), this.#headingNames];
+    this.#counts.set(name, (this.#counts.get(name) ?? 0) + 1);
+    const task: Listed = {
+      key: `${name} ${this.#counts.get(name)}`,
+      title,
+      description: "",
+      isDone: box !== "",
+      after: [],
+      epic: this.#headings.find(({ level }) => level === 1)?.name,
+      story: this.#headings.at(-1)?.name,
+      line: number,
+      name,
+      place: outer ? [...outer.task.place, outer.task.name] : headings.map(nameOf),
+    };
+    // Markdown counts on by itself where each item is typed as "1.".
+    let sibling = this.entries.at(-1);
+    while (sibling && sibling.outer !== outer) sibling = sibling.outer;
+    const isCountedOn = typedNumber !== undefined && sibling?.typedNumber === typedNumber &&
+      sibling.headings === headings;
+    const listNumber = isCountedOn ? (sibling?.listNumber ?? 0) + 1 : typedNumber;
+    const clauses = [...clausesInTitle(title, number), ...this.#headings.flatMap(({ clauses }) => clauses)];
+    const entry = { task, title, line: number, indent, outer, headings, typedNumber, listNumber, clauses };
+    outer?.task.after.push(task.key);
+    this.entries.push(entry);
+    this.#open.push(this.#running = entry);
+  }
+
+  #describe({ kind, text, number, indent }: Line, owner: Entry): void {
+    owner.task.description += `${text.slice(Math.min(Math.max(indent, 0), owner.indent + 2)).replace(/^> ?/, "")}\n`;
+    if (kind !== "prose" && kind !== "bullet") return;
+    this.#running = owner;
+    // An exported plan quotes its descriptions, so that they stay words.
+    if (text[indent] === ">") return;
+    const whole = clauseOfLine(text, number);
+    owner.clauses.push(...whole ? [whole] : clausesInTitle(text, number));
+    if (whole?.list === "") this.#warn(number, "Name what it depends on in this same line.");
+    if (STRAY_BOX.test(text)) this.#warn(number, "This line has a box, but is read as part of the item above it.");
+  }
+
+  /** A line that is in no item. `before` is the item that ends just above it. */
+  #addLoose({ kind, text, number }: Line, before: Entry | undefined): void {
+    const clause = clauseOfLine(text, number);
+    const last = this.entries.at(-1);
+    const holder = last?.headings === this.#headingNames ? last : this.#headings.at(-1);
+    if (clause && holder) holder.clauses.push(clause);
+    else if (clause) this.#warn(number, "This line follows no item or heading, so nothing waits because of it.");
+    else if (STRAY_BOX.test(text)) this.#warn(number, "This line has a box, but is no item. Start it with - [ ].");
+    else if (speaksOfOrder(text)) this.#warn(number, "This line is in no item, so nothing waits because of it.");
+    else if (kind === "bullet" && before) {
+      this.#leaveOut(number, `"${text.trim().slice(0, 50)}" has no box, and is left out.`);
+    }
+  }
+
+  #leaveOut(line: number, text: string): void {
+    this.hasGaps = true;
+    this.#warn(line, text);
+  }
+}
+
+function link({ entries, hasGaps }: Outline, warn: Warn): void {
+  const references = new References(entries, { warn, hasGaps });
+  for (const entry of entries) {
+    const { task } = entry;
+    for (const clause of entry.clauses) {
+      const { found, isWhole } = references.resolve(clause, entry);
+      // A heading's clause is about the items elsewhere.
+      for (const other of found.filter(({ clauses }) => !clauses.includes(clause))) {
+        if (clause.isReversed) other.task.after.push(task.key);
+        else task.after.push(other.task.key);
+      }
+      if (!isWhole || clause.isProse || clause.line !== entry.line) continue;
+      const [head = "", ...tail] = task.title.split(clause.text);
+      task.title = `${head.trimEnd()}${tail.join(clause.text)}`.trim() || task.title;
+    }
   }
 }
 
 /** A first-level heading is an epic, and any other a story. An item depends on those that are nested in it. */
-export function parseChecklist(text: string, warn: (text: string) => void = () => {}): Outlined[] {
-  const tasks: Outlined[] = [];
-  const counts = new Map<string, number>();
-  let open: { indent: number; task: Outlined }[] = [];
-  let headings: Pick<Outlined, "epic" | "story"> = {};
-  let fence: string | undefined;
-  const lines = linesOf(text);
-  for (const [at, line] of lines.entries()) {
-    const isCode = fence !== undefined;
-    const mark = FENCE.exec(line)?.[1];
-    if (mark) fence = !isCode ? mark : mark.startsWith(fence ?? "") ? undefined : fence;
-    const [, level, heading = ""] = (!isCode && HEADING.exec(withoutLastComment(withHashes(line, lines[at + 1])))) ||
-      [];
-    const [, box = "", title] = (!isCode && ITEM.exec(withoutLastComment(line))) || [];
-    const indent = line.search(/\S/);
-    if (indent >= 0) open = open.filter((outer) => outer.indent < indent);
-    const outer = open.at(-1);
-
-    if (level) {
-      const name = heading.replace(/ #+$/, "").trim();
-      headings = level === "#" ? { epic: name, story: name } : { ...headings, story: name };
-    } else if (title && !/^x?$/i.test(box)) {
-      warn(`"${title.slice(0, 50)}" is left out, since its box is [${box}] and neither [ ] nor [x].`);
-    } else if (title) {
-      const name = fold(title.replace(AFTER, "")).replace(/\s+/g, " ");
-      counts.set(name, (counts.get(name) ?? 0) + 1);
-      const task = {
-        key: `${name} ${counts.get(name)}`,
-        title,
-        description: "",
-        isDone: box !== "",
-        after: [],
-        ...headings,
-      };
-      outer?.task.after.push(task.key);
-      tasks.push(task);
-      open.push({ indent, task });
-    } else if (outer) {
-      outer.task.description += `${line.slice(Math.min(Math.max(indent, 0), outer.indent + 2)).replace(/^> ?/, "")}\n`;
-    }
-  }
-  linkByName(tasks, warn);
-  return tasks;
+export function parseChecklist(text: string, warn: Warn = () => {}): Listed[] {
+  const outline = new Outline(warn);
+  for (const line of readLines(text, warn)) outline.add(line);
+  link(outline, warn);
+  return outline.entries.map(({ task }) => task);
 }

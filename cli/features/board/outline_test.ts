@@ -34,11 +34,18 @@ Deno.test("a checklist gives tasks with their groups, descriptions and dependenc
 });
 
 Deno.test("any lines give the same tasks with a BOM and CRLF, each with a key of its own", () => {
-  holds(fc.property(fc.array(fc.constantFrom(...LIST.split("\n"), "\t- [ ] Tabbed"), { maxLength: 30 }), (lines) => {
-    const tasks = parseChecklist(lines.join("\n"));
-    assert.deepEqual(parseChecklist(`\ufeff${lines.join("\r\n")}`), tasks);
-    assert.equal(new Set(tasks.map(({ key }) => key)).size, tasks.length);
-  }));
+  holds(
+    fc.property(
+      fc.array(fc.constantFrom(...LIST.split("\n"), "\t- [ ] Tabbed", "•[ ] Dot (needs 1-2)", "Depends on: 2"), {
+        maxLength: 30,
+      }),
+      (lines) => {
+        const tasks = parseChecklist(lines.join("\n"));
+        assert.deepEqual(parseChecklist(`\ufeff${lines.join("\r\n")}`), tasks);
+        assert.equal(new Set(tasks.map(({ key }) => key)).size, tasks.length);
+      },
+    ),
+  );
 });
 
 Deno.test("items are read as people type them, and what is not understood is named", () => {
@@ -51,16 +58,19 @@ Deno.test("items are read as people type them, and what is not understood is nam
 - [-] Dropped
 - [ ] Store (after db and Été).
 - [ ] Ship (after db, typo)`,
-    (text) => warnings.push(text),
+    (line, text) => warnings.push(`${line}: ${text}`),
   );
   assert.deepEqual(tasks.map(({ title, isDone, after }) => [title, isDone, after.length]), [
     ["**db:** Schema", false, 0],
     ["db: Index", false, 0],
     ["`été`: Dates", true, 0],
     ["Store", false, 3],
-    ["Ship (after db, typo)", false, 0],
+    ["Ship (after db, typo)", false, 2],
   ]);
-  assert.match(warnings.join("\n"), /^"Dropped" is left out.*\nNo item starts with "typo:".*$/);
+  assert.match(
+    warnings.join("\n"),
+    /^4: .* has no box.*\n5: "Dropped" is left out.*\n7: No one other item is called "typo".*$/,
+  );
 });
 
 Deno.test("underlined headings and quoted items count, and front matter and rules do not", () => {

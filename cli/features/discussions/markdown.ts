@@ -13,8 +13,8 @@ function inline(text: string): string {
   );
 }
 
-/** Where a line would start a heading, an underline, a fence or a deeper quote, or give a list item a box. */
-const STRUCTURE = /^(?=[#>=]|~~~|-+$)|(?<=^(?:[-*+]|\d+[.)]) )(?=\[ ?[^\] ]? ?\])/u;
+/** Where a line would start a heading, an underline, a fence or a deeper quote, or what an import takes for an item. */
+const STRUCTURE = /^(?=[#>=]|~~~|-+$)|(?<=^(?:[^\p{L}]|[a-z][.)]){0,30})(?=\[ ?[^\] ]?\ufe0f? ?\]|[☐□☑☒✅])/u;
 
 function quoted(text: string): string {
   return text.trim().split(/\r\n?|\n/).map((line) =>
