@@ -1,5 +1,6 @@
 // The golden tasks read what the real agents write. These cover what is hard to make them do.
 import assert from "node:assert/strict";
+import { zstdCompressSync } from "node:zlib";
 import { logConversation as log } from "../cli/features/panes/conversation_log.ts";
 import { StateFolder } from "../cli/platform/state_folder.ts";
 import { Store } from "../cli/platform/store/store.ts";
@@ -173,4 +174,53 @@ Deno.test("a fork's cost is not given where it includes its parent's", async () 
   ]);
   const { total } = await world.json(["usage"]);
   assert.deepEqual([total.total_tokens, total.cost_usd], [1002, null]);
+});
+
+Deno.test("a reply that a side chain of Claude's repeats is counted once", async () => {
+  await using world = new World();
+  const aside = (entry) => ({ ...entry, isSidechain: true });
+  const copied = reply("m0", "the parent's", 7);
+  converse(world, await openShell(world, "shop"), "c1", [{ ...copied, forkedFrom: {} }, reply("m1", "a", 10)]);
+  writeFiles(world.home, {
+    ".claude/projects/any/c1/subagents/agent-a.jsonl": jsonLines(
+      [copied, reply("m1", "a", 5000), reply("m2", "b", 200)].map(aside),
+    ),
+    ".claude/projects/any/c1/subagents/agent-b.jsonl": jsonLines([reply("m2", "b", 1), reply("m3", "c", 3)].map(aside)),
+  });
+  const { total } = await world.json(["usage"]);
+  assert.deepEqual([total.input_tokens, total.output_tokens], [3000, 213]);
+});
+
+Deno.test("Codex's sub-agents are counted at any depth, however it reports and stores them", async () => {
+  await using world = new World();
+  const [child, grandchild, stranger] = ["1", "2", "3"].map((digit) => `${CODEX_ID.slice(0, -1)}${digit}`);
+  const call = (thread_id, output_tokens) => (
+    { type: "token_usage_record", payload: { thread_id, usage: { output_tokens } } }
+  );
+  const item = (kind, agent_thread_id) => (
+    {
+      type: "event_msg",
+      payload: { type: "item_completed", item: { type: "SubAgentActivity", kind, agent_thread_id } },
+    }
+  );
+  const event = {
+    type: "event_msg",
+    payload: { type: "sub_agent_activity", kind: "started", agent_thread_id: grandchild },
+  };
+  const own = [call(CODEX_ID, 100), item("started", child), item("completed", child), item("interacted", stranger)];
+  writeFiles(world.home, {
+    [`.codex/sessions/2026/12/26/rollout-${CODEX_ID}.jsonl`]: jsonLines(own),
+    [`.codex/sessions/2026/12/26/rollout-${stranger}.jsonl`]: jsonLines([call(stranger, 1)]),
+    [`.codex/archived_sessions/rollout-${child}.jsonl`]: jsonLines([call(child, 4000), event]),
+    [`.codex/sessions/2027/01/09/rollout-${grandchild}.jsonl`]: jsonLines([call(grandchild, 5000)]),
+  });
+  logConversation(world, await openShell(world, "shop"), CODEX_ID, "codex");
+  const counted = async () => (await world.json(["usage"])).total.total_tokens;
+  assert.equal(await counted(), 9100);
+
+  const plain = `${world.home}/.codex/archived_sessions/rollout-${child}.jsonl`;
+  Deno.writeFileSync(`${plain}.zst`, zstdCompressSync(Deno.readFileSync(plain)));
+  assert.equal(await counted(), 9100, "while it is there both plain and compressed");
+  Deno.removeSync(plain);
+  assert.equal(await counted(), 9100, "once it is only compressed");
 });

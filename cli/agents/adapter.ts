@@ -158,6 +158,8 @@ export interface Adapter {
   conversationsSince?(place: Place, since: number): string[];
   /** The lines that show its current conversation, for the same purpose. None means that it has no turn yet. */
   shownTurns?(screen: Screen, box: InputBox): readonly string[] | undefined;
+  /** For one whose signal says that it is at rest while its sub-agents work. */
+  countWorkingSubAgents?(probe: Probe, conversation: string): number;
   /** When a sub-agent of a conversation last finished, if that was after `since`. */
   subAgentEndedAt?(place: Place, conversation: string, since: number): number | undefined;
   safeguard?: Safeguard;

@@ -12,7 +12,7 @@ export interface Transcript {
 
 export interface Message {
   role: "prompt" | "reply";
-  /** Its line in the transcript or, in a database, its place in the conversation. */
+  /** Its line in the transcript or, in a database or in several files, a number for its place in the conversation. */
   line: number;
   text: string;
 }

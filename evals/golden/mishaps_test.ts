@@ -104,17 +104,22 @@ golden(
 
 golden("a turn is not done while its sub-agent works", async (stage, agent) => {
   const [{ pane }] = await stage.open("1x1", agent);
-  const call = agent === "claude" ? "Agent" : "task";
-  const input = {
-    description: "helper",
-    prompt: "inner [hold]",
-    subagent_type: agent === "claude" ? "general-purpose" : "general",
-  };
+  const prompt = "inner [hold]";
+  const [call, input] = {
+    claude: ["Agent", { description: "helper", prompt, subagent_type: "general-purpose" }],
+    codex: ["multi_agent_v1/spawn_agent", { message: prompt }],
+    gemini: ["invoke_agent", { agent_name: "generalist", prompt }],
+    opencode: ["task", { description: "helper", prompt, subagent_type: "general" }],
+  }[agent];
+  const isInner = (request) => request.prompt.includes(prompt) && !request.prompt.includes("[tool");
+  // Gemini's sub-agent ends by a tool of its own.
+  const finish = { tool: "complete_task", input: { result: "ok" } };
+  stage.model.director = (request) =>
+    agent === "gemini" && stage.model.requests.some(isInner) &&
+      request.history.join().includes(prompt) && !request.history.join().includes("[tool") && !isInner(request) &&
+      finish || undefined;
   const sent = await stage.send(pane, `[tool ${call} ${JSON.stringify(input)}]`);
-  await until(
-    "the sub-agent is at work",
-    () => stage.model.requests.some(({ prompt }) => prompt.trim() === input.prompt),
-  );
+  await until("the sub-agent is at work", () => stage.model.requests.some(isInner));
   assert.equal((await stage.attempt(["wait", pane, "--timeout", "3"])).code, 124);
   assert.equal((await stage.prompt(sent.prompt_id)).status, null);
 
@@ -125,7 +130,7 @@ golden("a turn is not done while its sub-agent works", async (stage, agent) => {
   });
   assert.equal((await stage.prompt(sent.prompt_id)).status, "done");
   assert.equal((await stage.wait(pane)).panes[0].status, "done");
-}, ["claude", "opencode"]);
+});
 
 golden("a question is not answered by a prompt", async (stage, agent) => {
   const [{ pane }] = await stage.open("1x1", agent);

@@ -47,6 +47,11 @@ export class Script {
     this.#gate = Promise.withResolvers();
   }
 
+  /** An answer that streams until `release`, and ends in `last`. */
+  held(last) {
+    return { words: stream(this.#gate.promise, last) };
+  }
+
   /** The prompts that began a turn and hold `text`. */
   promptsWith(text) {
     return this.requests.filter(({ prompt, toolResult }) => toolResult === undefined && prompt.includes(text))
@@ -66,7 +71,7 @@ export class Script {
     const echo = echoOf(request.prompt);
     switch (name) {
       case "hold":
-        return { words: stream(this.#gate.promise, echo) };
+        return this.held(echo);
       case "stall":
         await this.#gate.promise;
         return { words: [echo] };

@@ -42,17 +42,25 @@ function transcriptsUnder(folder: string): string[] {
   });
 }
 
-function usageIn(path: string | undefined, conversation: string): Usage {
+/** One transcript's replies by id, and the cost that it records. */
+function readUsage(
+  path: string | undefined,
+  conversation: string,
+): Pick<Usage, "cost" | "isCostPartial"> & { replies: Map<string, Partial<Tokens>> } {
   // A reply has a line for each of its blocks, and the last has the final counts.
-  const replies = new Map<unknown, Partial<Tokens>>();
+  const replies = new Map<string, Partial<Tokens>>();
   let cost: number | undefined;
   let isCostPartial = false;
   let copiedUntil = 0;
   for (const [entry, line] of entriesOf<FullEntry>(path)) {
     const usage = entry.type === "assistant" && !entry.isApiErrorMessage && entry.message?.usage;
-    if (isCopied(entry, conversation)) copiedUntil = Date.parse(entry.timestamp ?? "") || copiedUntil;
-    else if (usage) {
-      replies.set(entry.message?.id ?? line, {
+    const id = entry.message?.id ?? `${path}:${line}`;
+    if (isCopied(entry, conversation)) {
+      copiedUntil = Date.parse(entry.timestamp ?? "") || copiedUntil;
+      // It is the parent's, also where a side chain of the fork repeats it.
+      if (usage) replies.set(id, {});
+    } else if (usage) {
+      replies.set(id, {
         input: usage.input_tokens,
         cacheRead: usage.cache_read_input_tokens,
         cacheWrite: usage.cache_creation_input_tokens,
@@ -65,7 +73,7 @@ function usageIn(path: string | undefined, conversation: string): Usage {
       isCostPartial = entry.hasUnknownModelCost ?? false;
     }
   }
-  return { ...sumTokens(replies.values()), cost, isCostPartial };
+  return { replies, cost, isCostPartial };
 }
 
 export const history: History = {
@@ -83,8 +91,11 @@ export const history: History = {
 
   usage(place, conversation) {
     const path = transcriptOf(place, conversation);
-    const own = usageIn(path, conversation);
+    const { replies, ...cost } = readUsage(path, conversation);
     const subAgents = path ? transcriptsUnder(path.replace(/\.jsonl$/, "/subagents")) : [];
-    return { ...own, ...sumTokens([own, ...subAgents.map((path) => usageIn(path, conversation))]) };
+    // A side chain repeats the replies that it starts from. The conversation's own record of one counts, or the fullest.
+    const others = subAgents.flatMap((path) => [...readUsage(path, conversation).replies])
+      .sort(([, a], [, b]) => (a.output ?? 0) - (b.output ?? 0));
+    return { ...cost, ...sumTokens(new Map([...others, ...replies]).values()) };
   },
 };

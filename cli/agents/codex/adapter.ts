@@ -1,8 +1,9 @@
 import type { Adapter, Launch, LaunchRequest, Probe, Signal } from "../adapter.ts";
 import { grammarOf, hasFlag } from "../arguments.ts";
 import { blockedReason } from "../marks.ts";
-import { conversationsSince, folderOfThread, heldConversation, readTurns } from "./rollouts.ts";
+import { readTurns } from "./rollouts.ts";
 import { readBox, SCREEN_RULES } from "./screen.ts";
+import { conversationsSince, countWorkingSubAgents, folderOfThread, openThreads, subAgentEndedAt } from "./threads.ts";
 import { DISCUSSION_SERVER, type ServerLaunch } from "../clients.ts";
 
 const ACTIVITIES: Readonly<Record<string, Signal["activity"]>> = {
@@ -60,8 +61,8 @@ export const codex: Adapter = {
   launch,
   takesServer: true,
 
-  folderOf: (probe) => hasFlag(probe.args, ["--worktree"]) ? folderOfThread(probe, heldConversation(probe)) : undefined,
-  read: (probe) => ({ signal: signalOf(probe), conversation: heldConversation(probe) }),
+  folderOf: (probe) => hasFlag(probe.args, ["--worktree"]) ? folderOfThread(probe, openThreads(probe).own) : undefined,
+  read: (probe) => ({ signal: signalOf(probe), conversation: openThreads(probe).own }),
   screenRules: SCREEN_RULES,
   readBox,
   keyboard: {
@@ -77,4 +78,6 @@ export const codex: Adapter = {
   history: async () => (await import("./history.ts")).history,
   loadHeadless: async () => (await import("./headless.ts")).headless,
   conversationsSince,
+  countWorkingSubAgents,
+  subAgentEndedAt,
 };

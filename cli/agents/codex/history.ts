@@ -1,7 +1,7 @@
-import type { Place } from "../adapter.ts";
-import { entriesOf, type History, type Message, messageIn, sumTokens, type Tokens, transcriptAt } from "../history.ts";
-import { textOf } from "../turns.ts";
-import { type Entry, eventOf, rolloutOf } from "./rollouts.ts";
+import { parseObject } from "../../platform/json_lines.ts";
+import { type History, type Message, messageIn, sumTokens, type Tokens, transcriptAt } from "../history.ts";
+import { type Content, textOf } from "../turns.ts";
+import { currentRollout, entriesIn, type Entry, eventOf, lineageOf, type Rollout, rolloutsFrom } from "./rollouts.ts";
 
 /** Input includes both kinds of cached tokens, and output includes reasoning. */
 interface Counts {
@@ -12,12 +12,22 @@ interface Counts {
   total_tokens?: number;
 }
 
+/** Sub-agents of current models are reported by `SubAgentActivity`, and those of older ones by their tool call. */
+interface Item {
+  type?: string;
+  kind?: string;
+  agent_thread_id?: string;
+  tool?: string;
+  receiver_thread_ids?: string[];
+  result?: { content?: Content } | null;
+}
+
 type FullEntry = Entry & {
-  payload?: {
+  payload?: Item & {
     thread_id?: string;
     usage?: Counts;
     info?: { total_token_usage?: Counts; last_token_usage?: Counts } | null;
-    item?: { tool?: string; receiver_thread_ids?: string[] };
+    item?: Item;
   };
 };
 
@@ -27,14 +37,22 @@ function tokensOf(counts: Counts): Partial<Tokens> {
   return { input: input - cacheRead - cacheWrite, cacheRead, cacheWrite, output: counts.output_tokens };
 }
 
-/** The model calls of one thread, and the threads that it spawned. */
-function readThread(place: Place, thread: string): { calls: Counts[]; spawned: string[] } {
+function threadsStartedBy({ type = "", kind, agent_thread_id, tool, receiver_thread_ids, result }: Item): string[] {
+  if (/^sub_?agent_?activity$/i.test(type)) return kind === "started" && agent_thread_id ? [agent_thread_id] : [];
+  if (tool === "spawn_agent") return receiver_thread_ids ?? [];
+  const created = tool === "create_thread" && parseObject<{ threadId?: string }>(textOf(result?.content))?.threadId;
+  return created ? [created] : [];
+}
+
+/** The model calls in one rollout, and the threads that it spawned. */
+function readRollout(rollout: Rollout): { calls: Counts[]; spawned: string[] } {
+  const { thread } = rollout;
   const calls: Counts[] = [];
   const spawned: string[] = [];
   let hasRecords = false;
   let runningTotal: number | undefined;
-  for (const [{ type, payload }] of entriesOf<FullEntry>(rolloutOf(place, thread))) {
-    if (payload?.item?.tool === "spawn_agent") spawned.push(...payload.item.receiver_thread_ids ?? []);
+  for (const [{ type, payload }] of entriesIn<FullEntry>(rollout)) {
+    if (payload && (payload.thread_id ?? thread) === thread) spawned.push(...threadsStartedBy(payload.item ?? payload));
     if (type === "token_usage_record" && payload?.usage) {
       hasRecords = true;
       if (payload.thread_id === thread) calls.push(payload.usage);
@@ -58,25 +76,35 @@ function replyIn({ type, payload }: Entry): { reply?: string } | undefined {
 }
 
 export const history: History = {
-  find: (place, conversation) => transcriptAt(rolloutOf(place, conversation)),
+  find: (place, conversation) => transcriptAt(currentRollout(place, conversation)?.path),
 
   messages(place, conversation) {
     const messages: Message[] = [];
-    for (const [entry, line] of entriesOf<Entry>(rolloutOf(place, conversation))) {
-      const message = messageIn(replyIn(entry) ?? eventOf(entry), line);
-      const last = messages.at(-1);
-      if (message && (message.role !== last?.role || message.text.trim() !== last.text.trim())) messages.push(message);
+    const lineage = [...lineageOf(place, currentRollout(place, conversation))];
+    for (const segment of lineage.filter(({ thread }) => thread === conversation).reverse()) {
+      const linesBefore = messages.at(-1)?.line ?? 0;
+      for (const [entry, line] of entriesIn<Entry>(segment)) {
+        if ((entry.ordinal ?? 0) >= segment.end) break;
+        const message = messageIn(replyIn(entry) ?? eventOf(entry), linesBefore + line);
+        const last = messages.at(-1);
+        if (message && (message.role !== last?.role || message.text.trim() !== last.text.trim())) {
+          messages.push(message);
+        }
+      }
     }
     return messages;
   },
 
   usage(place, conversation) {
+    const rollouts = Map.groupBy(rolloutsFrom(place, conversation), ({ thread }) => thread);
     const threads = new Set([conversation]);
     const sums: Tokens[] = [];
     for (const thread of threads) {
-      const { calls, spawned } = readThread(place, thread);
-      sums.push(sumTokens(calls.map(tokensOf)));
-      for (const child of spawned) threads.add(child);
+      // Turns that an edit took back were paid for too.
+      for (const { calls, spawned } of (rollouts.get(thread) ?? []).map(readRollout)) {
+        sums.push(sumTokens(calls.map(tokensOf)));
+        for (const child of spawned) threads.add(child);
+      }
     }
     return sumTokens(sums);
   },

@@ -1,11 +1,16 @@
-import { modifiedAt, namesIn, readRange } from "../../platform/files.ts";
+// A rollout is Codex's transcript file. Editing an earlier prompt starts another one for the same thread.
+import { namesIn, readRange } from "../../platform/files.ts";
+import { parseObject, readLastLines } from "../../platform/json_lines.ts";
 import { absolute } from "../../platform/paths.ts";
-import type { Place, Probe } from "../adapter.ts";
-import { type Content, readTranscript, textOf, type Turn, type TurnEvent } from "../turns.ts";
+import type { Place } from "../adapter.ts";
+import { entriesOf } from "../history.ts";
+import { type Content, foldTurns, textOf, type Turn, type TurnEvent } from "../turns.ts";
 
 export interface Entry {
   type?: string;
   timestamp?: string;
+  /** Its place in the conversation, which runs on from one rollout to the next. */
+  ordinal?: number;
   payload?: {
     type?: string;
     item?: { type?: string; content?: Content };
@@ -15,66 +20,119 @@ export interface Entry {
   };
 }
 
-const DAY_MS = 86_400_000;
-const ID_IN_NAME = /([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})\.(?:jsonl|lock)$/;
+export interface Rollout {
+  path: string;
+  thread: string;
+  /** The thread's own id, for its first rollout. */
+  id: string;
+}
+
+/** The part of a rollout that belongs to a conversation: the entries before the ordinal `end`. */
+export interface Segment extends Rollout {
+  end: number;
+}
+
+export const DAY_MS = 86_400_000;
+const NAME = /([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?:_([\da-f-]{36}))?\.jsonl(?:\.zst)?$/;
 
 export function codexFolder({ settings, cwd }: Place): string {
   return absolute(settings.CODEX_HOME || `${settings.HOME}/.codex`, cwd);
 }
 
-/** Rollouts are filed by local date. A day on each side covers any time zone. */
-function rolloutsAround(place: Place, time: number): string[] {
-  const home = codexFolder(place);
-  return [time, time + DAY_MS, time - DAY_MS].flatMap((day) => {
-    const folder = `${home}/sessions/${new Date(day).toISOString().slice(0, 10).replaceAll("-", "/")}`;
-    return namesIn(folder).map((name) => `${folder}/${name}`);
-  });
-}
-
 /** An id is a version 7 UUID, which starts with the time at which it was made. */
-function createdAt(conversation: string): number {
-  return parseInt(conversation.replace("-", "").slice(0, 12), 16) || 0;
+export function createdAt(id: string): number {
+  return parseInt(id.replace("-", "").slice(0, 12), 16) || 0;
 }
 
-export function rolloutOf(place: Place, conversation: string): string | undefined {
-  return rolloutsAround(place, createdAt(conversation)).find((path) => path.endsWith(`${conversation}.jsonl`));
-}
-
-function headerOf(rollout: string): string {
-  return new TextDecoder().decode(readRange(rollout, 0, 4096));
-}
-
-function isSubAgent(rollout: string): boolean {
-  return /"source":\{"sub_?agent"/.test(headerOf(rollout));
-}
-
-export function folderOfThread(place: Place, conversation: string | undefined): string | undefined {
-  const rollout = conversation && rolloutOf(place, conversation);
-  const quoted = rollout && /"cwd":("(?:[^"\\]|\\.)*")/.exec(headerOf(rollout))?.[1];
-  return quoted ? JSON.parse(quoted) : undefined;
-}
-
-/** Codex holds a lock for each conversation that it has opened, and touches it on going back. The last is the pane's. */
-export function heldConversation(probe: Probe): string | undefined {
-  // The npm launcher comes first, then the native program.
-  const locks = probe.pids.slice(0, 3).flatMap((pid) => probe.processes.openFiles(pid))
-    .filter((path) => path.includes("/thread-writer-locks/"));
-  const held = locks.flatMap((lock) => {
-    const id = ID_IN_NAME.exec(lock)?.[1];
-    const rollout = id && rolloutOf(probe, id);
-    if (!id || (rollout && isSubAgent(rollout))) return [];
-    return { id, touchedAt: Math.max(modifiedAt(lock), rollout ? modifiedAt(rollout) : createdAt(id)) };
+function rolloutsIn(folder: string): Rollout[] {
+  const names = new Set(namesIn(folder));
+  return [...names].flatMap((name) => {
+    const [, thread, id = thread] = NAME.exec(name) ?? [];
+    // While Codex compresses or expands one there are both, and the plain one counts.
+    const isTwin = name.endsWith(".zst") && names.has(name.slice(0, -".zst".length));
+    return thread && id && !isTwin ? { path: `${folder}/${name}`, thread, id } : [];
   });
-  return held.sort((a, b) => b.touchedAt - a.touchedAt)[0]?.id;
 }
 
-export function conversationsSince(place: Place, since: number): string[] {
-  return rolloutsAround(place, Date.now())
-    .flatMap((path) => (modifiedAt(path) >= since && !isSubAgent(path) && ID_IN_NAME.exec(path)?.[1]) || []);
+/** Those begun since a time, and some more: they are filed by local date, and a day covers any time zone. */
+export function rolloutsSince(place: Place, time: number): Rollout[] {
+  const root = `${codexFolder(place)}/sessions`;
+  const first = `${root}/${new Date(time - DAY_MS).toISOString().slice(0, 10).replaceAll("-", "/")}`;
+  const laterIn = (folder: string): string[] =>
+    namesIn(folder).filter((name) => /^\d+$/.test(name)).map((name) => `${folder}/${name}`)
+      .filter((path) => path >= first.slice(0, path.length));
+  return laterIn(root).flatMap(laterIn).flatMap(laterIn).flatMap(rolloutsIn);
+}
+
+function archivedRollouts(place: Place): Rollout[] {
+  return rolloutsIn(`${codexFolder(place)}/archived_sessions`);
+}
+
+export function newestOf(rollouts: readonly Rollout[], thread: string): Rollout | undefined {
+  return rollouts.filter((rollout) => rollout.thread === thread).sort((a, b) => createdAt(b.id) - createdAt(a.id))[0];
+}
+
+/** Every rollout that could be of a thread, or of one begun after it. */
+export function rolloutsFrom(place: Place, thread: string): Rollout[] {
+  return [...rolloutsSince(place, createdAt(thread)), ...archivedRollouts(place)];
+}
+
+/** The one in which a thread goes on. */
+export function currentRollout(place: Place, thread: string): Rollout | undefined {
+  return newestOf(rolloutsSince(place, createdAt(thread)), thread) ?? newestOf(archivedRollouts(place), thread);
+}
+
+function isCompressed({ path }: Rollout): boolean {
+  return path.endsWith(".zst");
+}
+
+/** Its entries, each with its line number. */
+export function* entriesIn<T extends object>(rollout: Rollout): Generator<[T, number]> {
+  if (!isCompressed(rollout)) return yield* entriesOf<T>(rollout.path);
+  // An import would add its cost to every command.
+  const bytes = process.getBuiltinModule("node:zlib").zstdDecompressSync(Deno.readFileSync(rollout.path));
+  for (let start = 0, number = 1; start < bytes.length; number++) {
+    const end = bytes.indexOf("\n", start) + 1 || bytes.length;
+    const entry = parseObject<T>(bytes.toString("utf8", start, end));
+    if (entry) yield [entry, number];
+    start = end;
+  }
+}
+
+export function lastEntries<T extends object>(rollout: Rollout, isEnough: (entries: T[]) => boolean): T[] {
+  if (isCompressed(rollout)) return Array.from(entriesIn<T>(rollout), ([entry]) => entry);
+  return readLastLines(rollout.path, isEnough);
+}
+
+/** The text at the start of a rollout that is in use, and so not compressed. */
+export function startOf({ path }: Rollout, bytes = 4096): string {
+  return new TextDecoder().decode(readRange(path, 0, bytes));
+}
+
+/** A rollout and then those that it goes on from, which an edit or a fork names rather than copies. */
+export function* lineageOf(place: Place, rollout: Rollout | undefined): Generator<Segment> {
+  type Header = { payload?: { history_base?: { thread_id?: string; end_ordinal_exclusive?: number } | null } };
+  const seen = new Set<string>();
+  for (let end = Infinity; rollout && !seen.has(rollout.id);) {
+    seen.add(rollout.id);
+    yield { ...rollout, end };
+    const [first] = entriesIn<Header>(rollout);
+    const { thread_id: base, end_ordinal_exclusive: baseEnd = 0 } = first?.[0].payload?.history_base ?? {};
+    rollout = base ? rolloutsFrom(place, base).find(({ id }) => id === base) : undefined;
+    end = Math.min(end, baseEnd);
+  }
 }
 
 export function readTurns(place: Place, conversation: string, since: number): Turn[] {
-  return readTranscript(rolloutOf(place, conversation), since, eventOf);
+  const isEnough = (events: readonly TurnEvent[]): boolean => events.some(({ at }) => at < since);
+  let events: TurnEvent[] = [];
+  for (const segment of lineageOf(place, currentRollout(place, conversation))) {
+    const eventsOf = (entries: Entry[]): TurnEvent[] =>
+      entries.flatMap((entry) => ((entry.ordinal ?? 0) < segment.end && eventOf(entry)) || []);
+    events = [...eventsOf(lastEntries<Entry>(segment, (entries) => isEnough(eventsOf(entries)))), ...events];
+    if (isEnough(events)) break;
+  }
+  return foldTurns(events);
 }
 
 export function eventOf({ type, timestamp, payload }: Entry): TurnEvent | undefined {

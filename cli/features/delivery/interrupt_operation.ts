@@ -82,11 +82,15 @@ async function interruptAgent(context: Context, running: Sighting, keys: readonl
 }
 
 async function interrupt(context: Context, sighting: Sighting): Promise<Interruption> {
-  const { status, agent, pane } = sighting;
+  const { status, agent, evidence, pane } = sighting;
   if (status === "needs-input") {
     return outcome(sighting, false, "it is at a dialog; decline that with `input --key Escape`");
   }
   if (status !== "running") return outcome(sighting, false, "it is not in a turn");
+  // Its own turn is over, and the key would do something else.
+  if (evidence?.kind === "agent" && evidence.workingSubAgents > 0) {
+    return outcome(sighting, false, `${sighting.reason}; only its pane can stop one`);
+  }
   if (agent) return await interruptAgent(context, sighting, agent.adapter.keyboard.interruptKeys);
   if (!await pressKeys(context, sighting, ["C-c"])) return outcome(sighting, false, PANE_CHANGED);
   // A plain program may take Ctrl-C and carry on, so that it still runs is no failure.

@@ -5,7 +5,7 @@ import type { Context } from "../../platform/context.ts";
 import type { ProcessTable } from "../../platform/processes/table.ts";
 import type { Pane } from "../panes/roster.ts";
 import type { Capture } from "./capture.ts";
-import { followLastTurn, type LiveAgent, protectTranscripts, turnsOf } from "./conversations.ts";
+import { followLastTurn, type LiveAgent, protectTranscripts, turnsOf, workingSubAgentsOf } from "./conversations.ts";
 import type { AgentOccupant } from "./occupant.ts";
 import type { AgentEvidence } from "./verdict.ts";
 
@@ -76,6 +76,7 @@ export function gatherAgentEvidence(context: Context, look: AgentLook): { agent:
       box,
       lastTurn,
       isPromptPutBack,
+      workingSubAgents: signal?.activity === "working" ? 0 : workingSubAgentsOf(agent),
     },
   };
 }

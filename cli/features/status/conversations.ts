@@ -40,6 +40,11 @@ export function turnsOf(agent: LiveAgent, since: number, conversation = agent.co
   return conversation ? guarded(agent, () => agent.adapter.readTurns(agent.probe, conversation, since)) : [];
 }
 
+export function workingSubAgentsOf(agent: LiveAgent): number {
+  const { adapter, probe, conversation } = agent;
+  return guarded(agent, () => [conversation ? adapter.countWorkingSubAgents?.(probe, conversation) : 0])[0] ?? 0;
+}
+
 export function protectTranscripts({ state }: Context, agent: LiveAgent): void {
   const { adapter, probe, conversation: own, claimed } = agent;
   const known = [own, ...claimed].flatMap((id) => id ?? []);

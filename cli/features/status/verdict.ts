@@ -25,6 +25,8 @@ export interface AgentEvidence {
   lastTurn: Turn | undefined;
   /** The last prompt is back in the box, which is the only trace that some agents leave of an early interrupt. */
   isPromptPutBack: boolean;
+  /** Sub-agents at work that neither its signal nor its screen tells of. */
+  workingSubAgents: number;
 }
 
 /** The screen of an agent that is known only by its rules. */
@@ -125,7 +127,11 @@ function judgeAgent(evidence: AgentEvidence): Verdict {
 
 /** No agent's signal tells a finished turn from a failed or interrupted one. Its transcript does. */
 function judgeRest(evidence: AgentEvidence, source: string): Verdict {
-  const { lastTurn: turn, rule, now } = evidence;
+  const { lastTurn: turn, rule, now, workingSubAgents: count } = evidence;
+  if (count > 0) {
+    const reason = count === 1 ? "a sub-agent is still working" : `${count} sub-agents are still working`;
+    return verdict("running", `${source}, but ${reason}`, { reason });
+  }
   if (!turn || turn.updatedAt < evidence.startedAt) return verdict("idle", `${source}, and it has had no turn`);
   const because = `${source}, and its transcript shows the last turn as ${turn.outcome}`;
   if (turn.outcome === "completed") return verdict("done", because);
