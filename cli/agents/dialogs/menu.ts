@@ -31,9 +31,12 @@ function columnsOf(lines: readonly string[], column: number): Pick<MenuRow, "lab
   const split = gaps.map(({ index, 0: gap }) => index + gap.length).at(-1) ?? Infinity;
   // A path that is longer than a line is broken anywhere.
   const width = Math.max(...texts.map(({ length }) => length));
-  const isBroken = (part: string): boolean => part.length === width && /^[\w.~-]*\/\S{8,}$|^\S{8,}\/\S*$/.test(part);
+  const isBroken = (part: string, next = ""): boolean => {
+    const word = `${part.split(" ").at(-1)}${next.split(" ", 1)[0]}`;
+    return part.length === width && word.length > width && word.includes("/");
+  };
   const join = (parts: string[]): string =>
-    parts.map((part) => isBroken(part) ? part : `${part} `).join("").replace(/\s+/g, " ").trim();
+    parts.map((part, at) => isBroken(part, parts[at + 1]) ? part : `${part} `).join("").replace(/\s+/g, " ").trim();
   return {
     label: join(texts.map((text) => text.slice(0, split))),
     description: join(texts.map((text) => text.slice(split))),

@@ -12,14 +12,13 @@ import { selectPane } from "../panes/targets.ts";
 import { type AskingAgent, describeAsking, presentAgents, presentRequests } from "../status/describe.ts";
 import { type Sighting, surveyAgents } from "../status/observe.ts";
 import { withdrawReports } from "../status/reports.ts";
-import type { Asking } from "../status/requests.ts";
+import { type Asking, lookAgain } from "../status/requests.ts";
 import { authorOf } from "./author.ts";
 import {
   choose,
   dialogGone,
   fillIn,
   KEY_GAP_MS,
-  lookAgain,
   markAnswered,
   notTaken,
   REACTION_MS,

@@ -8,7 +8,7 @@ import { delay } from "../../platform/time.ts";
 import { setPaneOption } from "../../platform/tmux/syntax.ts";
 import { onPane, type Pane } from "../panes/roster.ts";
 import type { Sighting } from "../status/observe.ts";
-import { ANSWERED, type Asking, askingOf } from "../status/requests.ts";
+import { ANSWERED, type Asking, DRAWN_BY_MS, lookAgain } from "../status/requests.ts";
 import { observeUntil } from "../status/until.ts";
 import { PANE_CHANGED, paste, type PasteStyle, pressKeys } from "./keys.ts";
 
@@ -20,8 +20,6 @@ export const KEY_GAP_MS = 300;
 export const SHOWN_BY_MS = 10_000;
 /** Agents ignore keys for a moment after a dialog opens, in case they were meant for the input box. */
 const NEW_DIALOG_MS = 800;
-/** Codex reports a dialog at once, but draws it only a second or so after the last key. */
-const DRAWN_BY_MS = 2500;
 const LOOK_GAP_MS = 100;
 const MOST_MOVES = 30;
 
@@ -65,11 +63,6 @@ export async function settleDialog(context: Context, first: Sighting): Promise<S
   const isGone = (now: Sighting): boolean => hasMovedOn(first, now);
   await observeUntil(context, first.pane, { isReached: (now) => isGone(now) || isDialogDrawn(now), limitMs });
   return await observeUntil(context, first.pane, { isReached: isGone, limitMs: NEW_DIALOG_MS });
-}
-
-export async function lookAgain(context: Context, pane: Pane): Promise<Asking | undefined> {
-  const sighting = await observeUntil(context, pane, { isReached: () => true, limitMs: 0 });
-  return sighting && await askingOf(context, sighting);
 }
 
 /** Looks until `isReached`, the dialog closes or the time is up, and returns the last look. */

@@ -10,14 +10,13 @@ import { selectPanes } from "../panes/targets.ts";
 import { type AskingAgent, describeAsking, presentAgents, presentRequests } from "../status/describe.ts";
 import { type Sighting, survey, surveyAgents } from "../status/observe.ts";
 import { withdrawReports } from "../status/reports.ts";
-import { type Asking, askingOf } from "../status/requests.ts";
+import { type Asking, askingOf, lookAgain } from "../status/requests.ts";
 import { observeUntil } from "../status/until.ts";
 import answerOperation from "./answer_operation.ts";
 import {
   dialogGone,
   hasMovedOn,
   KEY_GAP_MS,
-  lookAgain,
   markAnswered,
   notTaken,
   REACTION_MS,

@@ -68,8 +68,8 @@ export function describeAsking(context: Context, sightings: readonly Sighting[])
   return Promise.all(
     describe(sightings).map(async (agent, at) => {
       if (agent.status !== "needs-input") return { ...agent, request: null };
-      const { askingOf } = await import("./requests.ts");
-      return { ...agent, request: (await askingOf(context, sightings[at] as Sighting))?.request ?? null };
+      const { requestOf } = await import("./requests.ts");
+      return { ...agent, request: await requestOf(context, sightings[at] as Sighting) };
     }),
   );
 }
@@ -105,7 +105,7 @@ export function presentAgents(agents: readonly Agent[]): View {
 
 /** What each waiting agent asks, and how to answer it. */
 export function presentRequests(agents: readonly AskingAgent[]): View {
-  return agents.flatMap(({ id, label, host, request }) => {
+  return agents.flatMap(({ id, label, grid, host, request }) => {
     if (!request) return [];
     const { question, tool, detail, source, options, takes_text, takes_reason } = request;
     const pane = host === undefined || host === LOCAL ? id : `${id} --host ${host}`;
@@ -117,7 +117,10 @@ export function presentRequests(agents: readonly AskingAgent[]): View {
     const way = ways.filter(Boolean).join(" | ");
     return [
       "",
-      { text: `${label} asks${tool ? ` (${tool})` : ""}: ${question}`.trimEnd(), tone: "attention" as const },
+      {
+        text: `${label} in ${gridTitleOf({ grid, host })} asks${tool ? ` (${tool})` : ""}: ${question}`.trimEnd(),
+        tone: "attention" as const,
+      },
       ...kept.map((line) => `  │ ${line}`),
       ...warningOf(hidden > 0 ? `  ${hidden} lines are left out. For all: agentgrid status ${pane}` : undefined),
       ...(source === "screen" ? [{ text: `  ${FROM_SCREEN}`, tone: "quiet" as const }] : []),

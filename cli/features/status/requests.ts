@@ -8,13 +8,18 @@ import type { InputRequest } from "../../agents/input_request.ts";
 import { parseScreen } from "../../agents/screen.ts";
 import type { Context } from "../../platform/context.ts";
 import { isInLineMode } from "../../platform/line_mode.ts";
+import { delay } from "../../platform/time.ts";
 import { PRINTED_BEFORE, rowFormat } from "../../platform/tmux/client.ts";
-import { onPane } from "../panes/roster.ts";
+import { onPane, type Pane } from "../panes/roster.ts";
 import type { LiveAgent } from "./conversations.ts";
 import type { Sighting } from "./observe.ts";
+import { observeUntil } from "./until.ts";
 
 /** A pane option that changes with each answer, so that no request's id outlives one. */
 export const ANSWERED = "@ag_answered";
+/** Codex reports a dialog at once, but draws it only a second or so after the last key. */
+export const DRAWN_BY_MS = 2500;
+const LOOK_GAP_MS = 100;
 /** How far back a plain program's question may begin. */
 const SCROLLBACK_LINES = 200;
 
@@ -108,4 +113,25 @@ export async function askingOf(context: Context, sighting: Sighting): Promise<As
     takes_reason,
   };
   return { sighting, dialog, request, shown: row.capture, cursorColumn: Number(row.column), readsLines };
+}
+
+export async function lookAgain(context: Context, pane: Pane): Promise<Asking | undefined> {
+  const sighting = await observeUntil(context, pane, { isReached: () => true, limitMs: 0 });
+  return sighting && await askingOf(context, sighting);
+}
+
+/** An agent says that it waits before it has drawn its dialog, or has written down its call. */
+function isHalfMade({ sighting: { agent, since }, request: { kind, source, options } }: Asking): boolean {
+  const isMissingParts = options.length < 2 || (kind !== "other" && (source === "screen" || agent?.probe.box));
+  return Boolean(agent && isMissingParts) && Date.now() - since < DRAWN_BY_MS;
+}
+
+/** What a pane asks. A new dialog is given a moment, so that its id is the one that it will keep. */
+export async function requestOf(context: Context, sighting: Sighting): Promise<InputRequest | null> {
+  let asking = await askingOf(context, sighting);
+  while (asking && isHalfMade(asking)) {
+    await delay(LOOK_GAP_MS);
+    asking = await lookAgain(context, sighting.pane);
+  }
+  return asking?.request ?? null;
 }

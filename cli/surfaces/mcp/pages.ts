@@ -8,8 +8,6 @@ import { bytesOf, cutPoint, type Keep, mostThatFits, shorten, shortenText } from
 export const PAGE_ARGUMENT = "result_page";
 
 const MAX_TOKENS = 9000;
-/** A host that counts four bytes as a token, and shows both the text and the structured form, still has room. */
-const MAX_BYTES = 19_000;
 const KEPT_CHARACTERS = 100_000_000;
 const HINT =
   `To read a part, call this tool again with the same arguments and its ${PAGE_ARGUMENT}. Nothing is run again.`;
@@ -28,9 +26,9 @@ function textsOf({ content }: CallToolResult): string[] {
 }
 
 /** A host shows its model either form, and some show it as JSON. */
-function fits(result: CallToolResult): boolean {
+function fits(result: CallToolResult, maxBytes: number): boolean {
   return [textsOf(result), result.structuredContent ?? {}].every((form) =>
-    bytesOf(form) <= MAX_BYTES && tokensIn(JSON.stringify(form)) <= MAX_TOKENS
+    bytesOf(form) <= maxBytes && tokensIn(JSON.stringify(form)) <= MAX_TOKENS
   );
 }
 
@@ -67,9 +65,9 @@ export class Pages {
   readonly #parts = new Map<string, string>();
 
   /** The result, or as much of it as a host accepts. */
-  fit(result: CallToolResult): CallToolResult {
-    if (fits(result)) return result;
-    for (let bytes = MAX_BYTES - 1500; bytes > 1000; bytes = Math.floor(bytes * 0.75)) {
+  fit(result: CallToolResult, maxBytes: number): CallToolResult {
+    if (fits(result, maxBytes)) return result;
+    for (let bytes = maxBytes - 1500; bytes > 1000; bytes = Math.floor(bytes * 0.75)) {
       const kept = new Map<string, string>();
       const parts: Data[] = [];
       const short = shortened(result, bytes, (path, text) => {
@@ -78,19 +76,16 @@ export class Pages {
         parts.push({ path, characters: text.length, [PAGE_ARGUMENT]: `${id}:0` });
         return `${id}:0`;
       }, parts);
-      if (!fits(short)) continue;
+      if (!fits(short, maxBytes)) continue;
       this.#keep(kept);
       return short;
     }
     // Its keys alone are too many.
-    return this.fit({
-      ...result,
-      structuredContent: undefined,
-      content: [{ type: "text", text: JSON.stringify(result) }],
-    });
+    const text = JSON.stringify(result);
+    return this.fit({ ...result, structuredContent: undefined, content: [{ type: "text", text }] }, maxBytes);
   }
 
-  read(cursor: unknown): CallToolResult {
+  read(cursor: unknown, maxBytes: number): CallToolResult {
     const [, id = "", from = ""] = /^(\w+):(\d+)$/.exec(String(cursor).trim()) ?? [];
     const [part, offset] = [this.#parts.get(id), Number(from)];
     if (part === undefined || offset > part.length) {
@@ -109,7 +104,7 @@ export class Pages {
         structuredContent: { text, offset, characters: part.length, next_page },
       };
     };
-    return pageOf(mostThatFits(Math.min(MAX_BYTES, part.length - offset), (count) => fits(pageOf(count))));
+    return pageOf(mostThatFits(Math.min(maxBytes, part.length - offset), (count) => fits(pageOf(count), maxBytes)));
   }
 
   /** The oldest parts make room, but never those of the newest result. */

@@ -15,7 +15,7 @@ Deno.test("any result fits, and keeps its keys", () => {
       const result = new Pages().fit({
         content: [{ type: "text", text: JSON.stringify(data) }],
         structuredContent: data,
-      });
+      }, 19_000);
       assert(new TextEncoder().encode(JSON.stringify(result)).length < 40_000);
       assert.deepEqual(Object.keys(result.structuredContent).slice(0, 3), ["a", "b", "c"]);
       assert.equal(result.content[0].text, JSON.stringify(result.structuredContent));

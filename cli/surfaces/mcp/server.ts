@@ -5,6 +5,7 @@ import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
 // @ts-types="@modelcontextprotocol/sdk/types"
 import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
 import process from "node:process";
+import { resultBytesFor } from "../../agents/result_limits.ts";
 import { VERSION } from "../../platform/version.ts";
 import type { ServedTool } from "../../workflows/network/custom_tools.ts";
 import type { Calls } from "./calls.ts";
@@ -29,7 +30,7 @@ export function serverFor(
     ListToolsRequestSchema,
     async () => ({ tools: (await tools).map(({ definition }) => pages ? withPageArgument(definition) : definition) }),
   );
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification, requestInfo }) => {
     const tool = (await tools).find(({ definition }) => definition.name === params.name);
     if (!tool) {
       throw new McpError(
@@ -47,11 +48,14 @@ export function serverFor(
     };
     if (!pages) return await tool.call(params.arguments ?? {}, { signal, progress }).catch(failure);
     const { [PAGE_ARGUMENT]: cursor, ...args } = params.arguments ?? {};
+    const bytes = resultBytesFor(String(server.getClientVersion()?.name ?? requestInfo?.headers["user-agent"]));
     try {
       // Some models fill in every argument, with nothing.
-      return (cursor ?? "") === "" ? pages.fit(await tool.call(args, { signal, progress })) : pages.read(cursor);
+      return (cursor ?? "") === ""
+        ? pages.fit(await tool.call(args, { signal, progress }), bytes)
+        : pages.read(cursor, bytes);
     } catch (error) {
-      return pages.fit(failure(error));
+      return pages.fit(failure(error), bytes);
     }
   });
   return server;

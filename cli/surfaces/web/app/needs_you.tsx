@@ -57,6 +57,10 @@ export function NeedsYou(): VNode | null {
     if (requests.some((request) => !seen.current.includes(request))) setOpen(true);
     seen.current = requests;
   });
+  // Scrolled down, a new request would show its buttons and not its start.
+  const cards = useRef<HTMLDivElement>(null);
+  const asked = agents.map(({ id }) => known.requests[id]?.id).join();
+  useLayoutEffect(() => cards.current?.scrollTo({ top: 0 }), [asked]);
   // On a phone it takes half the screen, so it makes way for wherever the person goes next.
   const place = `${location.hash} ${known.chosen.zoomed}`;
   useLayoutEffect(() => () => void (matchMedia(PHONE).matches && setOpen(false)), [place]);
@@ -70,7 +74,7 @@ export function NeedsYou(): VNode | null {
       <summary class="clipped">
         Needs you ({requests.length}) {!isOpen && <span class="quiet">{names.join(", ")}</span>}
       </summary>
-      <div>
+      <div ref={cards}>
         {agents.map((row, place) => (
           <DialogCard
             key={row.id}
