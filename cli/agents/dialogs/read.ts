@@ -53,8 +53,21 @@ function questionIn(lines: readonly string[], isFirst = false): string | undefin
   return at < 0 ? undefined : /^[^?]{1,300}\?/.exec(lines.slice(at).join(" ").replace(/\s+/g, " ").trim())?.[0];
 }
 
+/** Where an approval is to take more than one key, the list has no numbers, and the cursor starts on the refusal. */
+function pointedPermission(view: DialogView, { rows, span }: Menu): PermissionMenu {
+  // A position would name another option once the list has scrolled.
+  const idOf = (label = ""): string => label.toLowerCase().replace(/\W+/g, "-");
+  const cursor = rows.findIndex(({ hasCursor }) => hasCursor);
+  const choices = rows.map(({ label, hasCursor: is_selected }, at) => {
+    const effect = effectOf(label);
+    const steps = effect === "refuse" ? [ESCAPE] : [{ moveTo: idOf(label), by: at < cursor ? "Up" : "Down" }, ENTER];
+    return choiceOf(idOf(label), label, steps, { effect, is_selected });
+  });
+  return { question: questionIn(view.lines.slice(0, span[0])) ?? "", choices, cursor: idOf(rows[cursor]?.label) };
+}
+
 function numberedPermission({ asksFirst }: Dialogs, view: DialogView, menu: Menu | undefined): PermissionMenu {
-  const rows = menu?.isNumbered ? menu.rows : [];
+  const rows = menu?.rows ?? [];
   // Without the refusal, which comes last, the list is cut short, and so may its last label be.
   const isCut = !rows.some(({ label }) => effectOf(label) === "refuse" || FIELD.test(label));
   const choices = rows.filter(({ label }) => !FIELD.test(label)).map(({ id, label, description, hasCursor }, at) => {
@@ -74,9 +87,7 @@ function numberedPermission({ asksFirst }: Dialogs, view: DialogView, menu: Menu
   }
   return {
     question: questionIn(view.lines.slice(0, menu?.span[0]), asksFirst) ?? "",
-    choices: choices.some(({ steps }) => steps[0] === ESCAPE)
-      ? choices
-      : [...choices, choiceOf("no", "No", [ESCAPE], { effect: "refuse" })],
+    choices,
     cursor: rows.find(({ hasCursor }) => hasCursor)?.id,
   };
 }
@@ -90,7 +101,12 @@ function callsShown(calls: readonly OpenCall[], body: readonly string[], isClipp
 
 function readPermission(dialogs: Dialogs, look: DialogLook, view: DialogView): Dialog {
   const menu = dialogs.readPermission ? undefined : readMenu(view.lines);
-  const { question, choices, cursor } = dialogs.readPermission?.(view) ?? numberedPermission(dialogs, view, menu);
+  const isPointed = menu?.isNumbered === false;
+  const { question, choices, cursor } = dialogs.readPermission?.(view) ??
+    (isPointed ? pointedPermission(view, menu) : numberedPermission(dialogs, view, menu));
+  if (!choices.some(({ effect }) => effect === "refuse")) {
+    choices.push(choiceOf("no", "No", [ESCAPE], { effect: "refuse" }));
+  }
   const body = view.lines.slice(0, menu?.span[0]);
   const calls = callsShown(look.calls, body, view.isClipped);
   const [call] = calls.length === 1 ? calls : [];
@@ -113,7 +129,7 @@ function readPermission(dialogs: Dialogs, look: DialogLook, view: DialogView): D
     callId: call?.id,
     cursor,
     isTyping: false,
-    answeredBy: dialogs.readPermission ? "cursor" : "digit",
+    answeredBy: dialogs.readPermission || isPointed ? "cursor" : "digit",
   };
 }
 

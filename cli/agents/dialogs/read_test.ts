@@ -41,6 +41,14 @@ for (
   });
 }
 
+Deno.test("a list with no numbers, and the refusal first, is answered with the cursor", async () => {
+  const { choices } = await read("claude", "permission-unnumbered-45");
+  assert.deepEqual(choices.map(({ id, effect, steps }) => [id, effect, steps]), [
+    ["no", "refuse", [{ key: "Escape" }]],
+    ["yes", "allow", [{ moveTo: "yes", by: "Down" }, { key: "Enter" }]],
+  ]);
+});
+
 Deno.test("of several open calls, the request is the one that the dialog shows", async () => {
   const shown = "touch x.txt && sleep 5";
   const commands = ["touch x.txt", `${shown} && rm -r src`, shown, "ls"];

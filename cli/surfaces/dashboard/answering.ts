@@ -30,6 +30,11 @@ export async function ask(
   return (await call<Asked>(context, operation, { target: id, host, ...input })).result.panes[0]?.request ?? undefined;
 }
 
+/** A menu can scroll, and have more options than it shows. So arrows and Enter go to the agent. */
+export function isSteered({ kind, options, takes_text }: InputRequest): boolean {
+  return options.length === 0 || (kind === "other" && !takes_text && options.some(({ is_selected }) => is_selected));
+}
+
 /** What Enter would do with the text: its input for `answer`, and that in words. */
 export function meaningOf({ request, text }: Answering): { input: object; words: string } | undefined {
   if (!text.trim()) return undefined;
@@ -59,7 +64,9 @@ function wrapped(text: string, width: number): string[] {
 
 export function answeringLines(mode: Answering, size: Size): Line[] {
   const { row, request, request: { question, detail, source, options } } = mode;
-  const chosen = optionNamed(request, mode.text);
+  const chosen = !mode.text && isSteered(request)
+    ? options.find(({ is_selected }) => is_selected)
+    : optionNamed(request, mode.text);
   const head = [
     rule(`${row.label}, ${row.agent} in ${row.grid}`, size, row.reason ?? ""),
     ...(question ? wrapped(question, size.width - 2) : []).map((text) => lineOf({ text: ` ${text}`, isBold: true })),

@@ -3,7 +3,7 @@ import type { Context } from "../../platform/context.ts";
 import type { Cell } from "../../platform/view.ts";
 import type { Row } from "../../workflows/overview/overview.ts";
 import { copyFolder, diffOf, failureOf, jumpTo, kill, logOf, merge, sendTo } from "./actions.ts";
-import { type Answering, ask, meaningOf, stepped } from "./answering.ts";
+import { type Answering, ask, isSteered, meaningOf, stepped } from "./answering.ts";
 import { HELP } from "./frame.ts";
 import { type Key, nameOf } from "./keys.ts";
 import { Pager } from "./pager.ts";
@@ -16,7 +16,7 @@ const STEPS = new Map<string, number>([
   ...[["g", -Infinity], ["Home", -Infinity], ["G", Infinity], ["End", Infinity]] as const,
 ]);
 
-/** The keys that go to a dialog as they are, and those of them that choose here instead if it has options. */
+/** The keys that go to a dialog as they are, and those of them that choose here instead, unless it is a menu. */
 const RAW_KEYS = ["Up", "Down", "Enter", "Left", "Right", "Tab", "BTab"];
 const LIST_KEYS = ["Up", "Down", "Enter"];
 
@@ -151,9 +151,9 @@ export class Controller {
   #answer(mode: Answering, key: Key): void {
     if (mode.isBusy) return;
     const name = nameOf(key);
-    const { options, source, id } = mode.request;
+    const { source, id } = mode.request;
     if (!mode.text) mode.typedFor = id;
-    const isRaw = !mode.text && RAW_KEYS.includes(name) && (options.length === 0 || !LIST_KEYS.includes(name));
+    const isRaw = !mode.text && RAW_KEYS.includes(name) && (isSteered(mode.request) || !LIST_KEYS.includes(name));
     if (isRaw || name === "C-x") this.#give(mode, "pane_input", { key: name === "C-x" ? "Escape" : name });
     else if (name === "PageUp" || name === "PageDown") {
       mode.page += (name === "PageDown") === (source === "agent") ? 1 : -1;

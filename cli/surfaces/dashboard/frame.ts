@@ -3,7 +3,7 @@ import { troubleOf } from "../../features/remotes/standing.ts";
 import { BADGES, type Status } from "../../features/status/statuses.ts";
 import { widthOf } from "../../platform/text_width.ts";
 import type { Row } from "../../workflows/overview/overview.ts";
-import { answeringLines } from "./answering.ts";
+import { answeringLines, isSteered } from "./answering.ts";
 import { filled, keyHints, type Line, lineOf, plain, rule, type Size, type Span } from "./lines.ts";
 import { isGone, type State } from "./state.ts";
 import { tableOf } from "./table.ts";
@@ -58,10 +58,10 @@ function footerOf({ mode, query, message, selected }: State, size: Size): Line {
   if (mode.kind === "answer" && mode.text) return fieldOf("Answer: ", mode.text, size);
   if (message) return lineOf(" ", message);
   if (mode.kind === "answer") {
-    const { options, takes_text, takes_reason } = mode.request;
+    const { takes_text, takes_reason } = mode.request;
     const words = takes_text ? "an answer" : takes_reason ? "a reason to refuse" : "";
     return keyHints([
-      options.length > 0 ? ["↑↓", "choose"] : ["arrows, enter", "go to the dialog"],
+      isSteered(mode.request) ? ["arrows, enter", "go to the dialog"] : ["↑↓", "choose"],
       ...(words ? [["type", words] as const] : []),
       ["ctrl-x", "sends Escape"],
       ["esc", "back"],
