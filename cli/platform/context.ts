@@ -23,6 +23,8 @@ export interface Caller {
   progress(message: string): void;
   /** Tells a person something at once. A caller may not listen, so the result has to hold the same fact. */
   notice?(message: string): void;
+  /** agentgrid itself started this process, and its notices go to a log of errors. */
+  isBackground?: boolean;
   /** Set by a caller that wants a program's output as it comes. */
   output?: Output;
   /** Set by a caller that shows a person parts of the result as they come. */
@@ -68,4 +70,15 @@ export function forCleanUp(context: Context): Context {
 
 export function onServer(context: Context, socket: string): Context {
   return derive(context, { env: { ...context.env, TMUX: `${socket},0,0`, TMUX_PANE: "" } });
+}
+
+const told = new Set<string>();
+
+/** Tells a person what is amiss in a file of theirs, once however often the file is read. */
+export function warnOfFile({ notice, isBackground }: Caller, warnings: readonly string[]): void {
+  if (!notice || isBackground) return;
+  for (const warning of warnings.filter((warning) => !told.has(warning))) {
+    told.add(warning);
+    notice(warning);
+  }
 }

@@ -1,6 +1,9 @@
 import { AgentgridError } from "./errors.ts";
 import { closest } from "./suggest.ts";
 
+/** For one object. Finding a key's line parses the file again. */
+const MAX_WARNINGS = 10;
+
 export type KeyPath = readonly (string | number)[];
 
 /** A file that people edit. */
@@ -101,20 +104,32 @@ export class Fields {
     return items?.map((item, at) => new Fields(item, this.#origin, [...this.#path, this.spelling(key) ?? key, at]));
   }
 
-  /** A fault for each key that is not one of these. It names the key that was probably meant, or else all of them. */
-  unknownKeys(keys: readonly string[]): AgentgridError[] {
-    const known = keys.map(plainKey);
-    return Object.keys(this.values).filter((key) => !known.includes(plainKey(key))).map((key) => {
-      const meant = keys[known.indexOf(closest(plainKey(key), known) ?? "")];
-      const help = meant ? `Did you mean "${meant}"?` : `There are: ${keys.join(", ")}`;
-      return this.#faultAt([key], `is not a key here. ${help}`);
-    });
+  /** A warning for each other key, but for comments and those that are known to be `unused`. */
+  warningsBeyond(keys: readonly string[], unused: readonly string[] = []): string[] {
+    const isMeant = (key: string): boolean => /^([$_#]|\/\/)/.test(key) || unused.map(plainKey).includes(plainKey(key));
+    const strays = this.#strays(keys).filter((key) => !isMeant(key));
+    return strays.slice(0, MAX_WARNINGS).map((key) => this.#unknown(key, keys).message);
   }
 
   /** For a file in which a mistyped key would do harm by being passed over. */
   refuseOthers(keys: readonly string[]): void {
-    const [fault] = this.unknownKeys(keys);
-    if (fault) throw fault;
+    const [stray] = this.#strays(keys);
+    if (stray !== undefined) throw this.#unknown(stray, keys);
+  }
+
+  #strays(keys: readonly string[]): string[] {
+    const known = keys.map(plainKey);
+    return Object.keys(this.values).filter((key) => !known.includes(plainKey(key)));
+  }
+
+  /** Names the key that was probably meant, or else all of them. */
+  #unknown(key: string, keys: readonly string[]): AgentgridError {
+    const known = keys.map(plainKey);
+    const meant = keys[known.indexOf(closest(plainKey(key), known) ?? "")];
+    return this.#faultAt(
+      [key],
+      `is not a key here. ${meant ? `Did you mean "${meant}"?` : `There are: ${keys.join(", ")}`}`,
+    );
   }
 
   #checked<T>(key: string, isRight: boolean, kind: string): T | undefined {

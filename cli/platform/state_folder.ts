@@ -109,10 +109,12 @@ export class StateFolder {
     }
   }
 
-  unusable(cause: unknown): AgentgridError {
-    return new AgentgridError("state_unusable", `Cannot use the state in ${this.root}: ${messageOf(cause)}`, {
+  unusable(cause: unknown, database?: string): AgentgridError {
+    const what = database ?? `the state in ${this.root}`;
+    const ifDamaged = " If it is damaged, put back a copy, or go on without it: agentgrid doctor --start-afresh";
+    return new AgentgridError("state_unusable", `Cannot use ${what}: ${messageOf(cause)}`, {
       hint: fileTroubleIn(messageOf(cause))?.hint ??
-        "Check that the folder is yours to write and the disk is not full. If state.db is damaged, move it aside.",
+        `Check that the folder is yours to write and the disk is not full.${database ? ifDamaged : ""}`,
     });
   }
 }

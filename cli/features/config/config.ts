@@ -1,5 +1,5 @@
 import { type Declaration, DECLARED } from "../../agents/declared.ts";
-import type { Context } from "../../platform/context.ts";
+import { type Context, warnOfFile } from "../../platform/context.ts";
 import { statOf } from "../../platform/files.ts";
 import { projectOf } from "../../platform/git/repository.ts";
 
@@ -29,6 +29,8 @@ export interface Config {
   leads: { mayApprove: boolean; maxPanes: number; maxDepth: number };
   /** Ours, and the user's. */
   declarations: readonly Declaration[];
+  /** One for each key that is not known. */
+  warnings: readonly string[];
 }
 
 export const DEFAULT_CONFIG: Config = {
@@ -38,11 +40,15 @@ export const DEFAULT_CONFIG: Config = {
   keptForMs: 30 * DAY_MS,
   leads: { mayApprove: false, maxPanes: 32, maxDepth: 2 },
   declarations: DECLARED,
+  warnings: [],
 };
 
 /** Most runs have no file to read, and then load no parser. */
-export async function loadConfig({ state }: Context): Promise<Config> {
-  return statOf(state.config) ? (await import("./config_file.ts")).readConfig(state.config) : DEFAULT_CONFIG;
+export async function loadConfig(context: Context): Promise<Config> {
+  const path = context.state.config;
+  const config = statOf(path) ? (await import("./config_file.ts")).readConfig(path) : DEFAULT_CONFIG;
+  warnOfFile(context, config.warnings);
+  return config;
 }
 
 /** The agent for a pane that names none: the project's choice, or else the user's. */

@@ -5,6 +5,7 @@ import type { Fields } from "../../platform/fields.ts";
 import { readSettings } from "../../platform/settings_file.ts";
 import { splitWords } from "../../platform/shell.ts";
 import { type Config, DEFAULT_CONFIG, SOUND_EVENTS, THEMES } from "./config.ts";
+import { unknownKeysIn } from "./keys.ts";
 import { parseDuration } from "../../platform/time.ts";
 
 const RULE_LINES = 10;
@@ -36,6 +37,7 @@ export function configOf(fields: Fields): Config {
       maxDepth: leads?.count("max_depth") ?? usual.maxDepth,
     },
     declarations: [...DECLARED.filter(({ name }) => !own.some((other) => other.name === name)), ...own],
+    warnings: unknownKeysIn(fields),
   };
 }
 

@@ -8,26 +8,13 @@ import { readSettings } from "../../platform/settings_file.ts";
 import { parseSettings } from "../../platform/settings_json.ts";
 import { changeConfig } from "./change.ts";
 import { loadConfig } from "./config.ts";
+import { AGENT_KEYS, COUNT_KEYS, FLAG_KEYS, KEYS, TEXT_KEYS } from "./keys.ts";
+import { closest } from "../../platform/suggest.ts";
 import { ADAPTERS } from "../../agents/registry.ts";
 import { findProgram } from "../../platform/files.ts";
 import { splitWords } from "../../platform/shell.ts";
 import { warningOf } from "../../platform/view.ts";
 
-const TEXT_KEYS = [
-  "default_agent",
-  "default_prompt",
-  "notify_command",
-  "sounds.done",
-  "sounds.waiting",
-  "sounds.sub_agent",
-  "mcp.toolsets",
-  "theme",
-  "duration_days",
-  "remove_duration_days",
-];
-const FLAG_KEYS = ["sounds.muted", "desktop_notifications", "leads.may_approve"];
-const COUNT_KEYS = ["leads.max_panes", "leads.max_depth"];
-const KEYS = [...TEXT_KEYS, ...FLAG_KEYS, ...COUNT_KEYS];
 const KEY = "Such as `default_agent`, `sounds.done` or `agents.NAME`";
 
 function plain(key: string): string {
@@ -43,9 +30,18 @@ function valueAt(context: Context, key: string): unknown {
 
 /** A mistyped key would be stored and never read. */
 function settableKey(key: string): string {
-  const known = KEYS.find((known) => plain(known) === plain(key));
-  if (known || /^agents(\.[\w-]+){1,2}$/i.test(key.trim())) return known ?? key.trim().toLowerCase();
-  throw usageError(`"${key}" is not a setting`, `Settings: ${KEYS.join(", ")}, agents.NAME`);
+  const [, agent, inner] = /^(agents\.[\w-]+)(\.[\w-]+)?$/.exec(key.trim().toLowerCase()) ?? [];
+  if (agent && !inner) return agent;
+  const keys = agent ? AGENT_KEYS.map((own) => `${agent}.${own}`) : KEYS;
+  const known = keys.find((known) => plain(known) === plain(key));
+  if (known) return known;
+  const lastOf = (key: string): string => key.split(".").at(-1) ?? "";
+  const last = closest(lastOf(key.trim()), keys.map(lastOf));
+  const meant = keys.find((known) => lastOf(known) === last);
+  throw usageError(
+    `"${key}" is not a setting`,
+    meant ? `Did you mean ${meant}?` : `Settings: ${keys.join(", ")}${agent ? "" : ", agents.NAME"}`,
+  );
 }
 
 function parseValue(key: string, text: string): unknown {
@@ -76,14 +72,20 @@ function shown(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(value, null, 2);
 }
 
+/** A file with a wrong value can still be shown, and mended by these commands. */
+async function warnOfUnknownKeys(context: Context): Promise<void> {
+  await loadConfig(context).catch(() => {});
+}
+
 export const getOperation = defineOperation({
   effect: "read",
   input: z.object({ key: optionalText(`${KEY} (default: the whole file)`) }),
   commandLine: { arguments: ["key"] },
-  run: (context, { key }) => ({
-    key: key ?? null,
-    value: key === undefined ? readSettings(context.state.config)?.values ?? {} : valueAt(context, key),
-  }),
+  async run(context, { key }): Promise<{ key: string | null; value: unknown }> {
+    const value = key === undefined ? readSettings(context.state.config)?.values ?? {} : valueAt(context, key);
+    await warnOfUnknownKeys(context);
+    return { key: key ?? null, value };
+  },
   present: ({ value }) => value === null ? [] : [shown(value)],
 });
 
@@ -98,6 +100,7 @@ export const setOperation = defineOperation({
     refuseLeadsChange(context, key);
     const value = parseValue(key, input.value);
     await changeConfig(context, [[key.split("."), value]]);
+    await warnOfUnknownKeys(context);
     if (key !== "default_agent" || await isStartable(context, input.value)) return { key, value };
     return { key, value, warning: "That is no known agent, and no program on PATH. See: agentgrid agents" };
   },
@@ -112,7 +115,11 @@ export const unsetOperation = defineOperation({
   commandLine: { arguments: ["key"] },
 
   async run(context, input): Promise<{ key: string; value: null }> {
-    const key = settableKey(input.key);
+    // One that was mistyped in the file can be taken out too.
+    const isStray = /^[\w-]+(\.[\w-]+)*$/.test(input.key.trim()) &&
+      !/^(agents|leads|sounds|mcp)$/.test(plain(input.key)) &&
+      !KEYS.some((known) => plain(known) === plain(input.key)) && valueAt(context, input.key) !== null;
+    const key = isStray ? input.key.trim().toLowerCase() : settableKey(input.key);
     refuseLeadsChange(context, key);
     await changeConfig(context, [[key.split("."), undefined]]);
     return { key, value: null };

@@ -1,16 +1,19 @@
 import * as z from "zod/mini";
 import type { Adapter } from "../../agents/adapter.ts";
+import { showsPrompt } from "../../agents/declared_launch.ts";
 import { ADAPTERS } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
-import { asAgentgridError, EXIT } from "../../platform/errors.ts";
-import { findProgram, readText, replaceFile, statOf } from "../../platform/files.ts";
+import { AgentgridError, asAgentgridError, EXIT } from "../../platform/errors.ts";
+import { findProgram, namesIn, readText, replaceFile, statOf } from "../../platform/files.ts";
 import { gitVersion } from "../../platform/git/version.ts";
-import { defineOperation } from "../../platform/operation.ts";
+import { commandLineOnly, defineOperation, toggle } from "../../platform/operation.ts";
 import { makeScratchFolder } from "../../platform/scratch_folder.ts";
 import { shellQuote } from "../../platform/shell.ts";
-import type { Tone } from "../../platform/view.ts";
+import { type Tone, warningOf } from "../../platform/view.ts";
 import { loadConfig } from "../config/config.ts";
+import { isLead } from "../leads/guards.ts";
 import { LOCAL_PROGRAM, startLocal } from "../sandbox/local.ts";
+import { checkDatabases, startAfresh } from "./databases.ts";
 
 interface Finding {
   status: "ok" | "warning" | "failed";
@@ -59,9 +62,9 @@ async function checkSandbox(context: Context): Promise<Finding> {
   }
 }
 
-function checkState({ state, store }: Context): Finding {
-  const verdict = store.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
-  if (verdict !== "ok") throw state.unusable(verdict);
+function checkState(context: Context): Finding {
+  const { state } = context;
+  checkDatabases(context);
   try {
     replaceFile(`${state.root}/run/doctor`, "");
     Deno.removeSync(`${state.root}/run/doctor`);
@@ -74,7 +77,19 @@ function checkState({ state, store }: Context): Finding {
 }
 
 async function checkConfig(context: Context): Promise<Finding> {
-  await loadConfig(context);
+  const { warnings, declarations } = await loadConfig(Object.create(context, { notice: { value: undefined } }));
+  if (warnings.length > 0) {
+    return { status: "warning", detail: warnings.join("\n"), fix: "Mend each key, or remove it." };
+  }
+  const shown = declarations.filter(showsPrompt).map(({ name }) => name).join(", ");
+  if (shown) {
+    const detail = `anyone on this machine can read the first prompt of ${shown} in the process list`;
+    return {
+      status: "warning",
+      detail,
+      fix: "Use {prompt_file} in its prompt_args, or remove those to have it pasted.",
+    };
+  }
   return ok(statOf(context.state.config) ? context.state.config : "none, so the defaults apply");
 }
 
@@ -85,14 +100,32 @@ function checkWatcher({ state }: Context): Finding {
   return { status: "warning", detail: last ?? "it logged an error", fix: `Read ${state.watcherLog}, then delete it.` };
 }
 
+function renewDatabases(context: Context): string[] {
+  if (isLead(context)) {
+    throw new AgentgridError("needs_person", "Only the user can give up a damaged database", {
+      hint: "Tell them what `agentgrid doctor` says.",
+      exitCode: EXIT.needsPerson,
+    });
+  }
+  const { database, worktrees } = context.state;
+  const renewed = startAfresh(context);
+  const hasForgotten = renewed.some((line) => line.startsWith(database)) && namesIn(worktrees).length > 0;
+  return hasForgotten
+    ? [...renewed, `The worktrees in ${worktrees} and their branches are kept, but now only git knows them.`]
+    : renewed;
+}
+
 export default defineOperation({
   effect: "read",
   details:
     "It exits 1 if something that agentgrid needs is broken. An agent that is not installed is only a warning, " +
     "and so is a local sandbox that cannot start.",
-  input: z.object({}),
+  input: z.object({
+    start_afresh: commandLineOnly(toggle("Move a lost or damaged database aside, and go on with a new one")),
+  }),
 
-  async run(context): Promise<{ ok: boolean; checks: Check[] }> {
+  async run(context, { start_afresh }): Promise<{ ok: boolean; checks: Check[]; warning?: string }> {
+    const warning = start_afresh && renewDatabases(context).join("\n");
     const examiners: [string, (context: Context) => Finding | Promise<Finding>][] = [
       ["tmux", checkTmux],
       ["git", checkGit],
@@ -110,9 +143,10 @@ export default defineOperation({
         return { name, status: "failed", detail: message, fix: hint };
       }
     }));
-    return { ok: checks.every(({ status }) => status !== "failed"), checks };
+    return { ok: checks.every(({ status }) => status !== "failed"), checks, ...(warning && { warning }) };
   },
-  present: ({ checks }) => [
+  present: ({ checks, warning }) => [
+    ...warningOf(warning),
     {
       columns: ["Check", "Result", "Detail"],
       rows: checks.map(({ name, status, detail }) => [name, { text: status, tone: TONES[status] }, detail]),

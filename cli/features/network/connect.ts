@@ -1,6 +1,6 @@
 // Which hub a command speaks to, and as whom.
 import type { Context } from "../../platform/context.ts";
-import { usageError } from "../../platform/errors.ts";
+import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { readText, replaceFile } from "../../platform/files.ts";
 import { parseObject } from "../../platform/json_lines.ts";
 import type { StateFolder } from "../../platform/state_folder.ts";
@@ -35,11 +35,19 @@ export function noteJoined(state: StateFolder, url: string): void {
   replaceFile(joinedFile(state), `${JSON.stringify({ url })}\n`);
 }
 
+function joinedUrl(state: StateFolder): string | undefined {
+  const text = readText(joinedFile(state));
+  const url = parseObject<{ url: string }>(text)?.url;
+  if (text === undefined || url) return url;
+  throw new AgentgridError("bad_file", `${joinedFile(state)} no longer says which hub you joined`, {
+    hint: "Delete it, and name the hub with GRID_URL or `agentgrid net join`.",
+  });
+}
+
 /** The hub that GRID_URL names, or else the one that runs here, or else the one that was joined last. */
 export async function connect({ state, env, signal, progress }: Context, typedUrl = env.GRID_URL): Promise<HubClient> {
   const named = typedUrl ? hubUrlFrom(typedUrl) : undefined;
-  const joined = parseObject<{ url: string }>(readText(joinedFile(state)))?.url;
-  const url = named ?? (env.GRID_IDENTITY || localHubUrl(state) ? undefined : joined);
+  const url = named ?? (env.GRID_IDENTITY || localHubUrl(state) ? undefined : joinedUrl(state));
   const locate = (): string | undefined => url ?? localHubUrl(state);
   const identity = await identityIn(env.GRID_IDENTITY || state.network);
   const retryMs = locate() === undefined && !env.GRID_IDENTITY ? 0 : RETRY_MS;

@@ -28,6 +28,14 @@ export interface Preset {
   warnings: string[];
 }
 
+const KEYS = ["name", "description", "size", "panes", "missions"];
+const PANE_KEYS = ["name", "agent", "folder", "model", "effort", "focus", "mission", "depends_on"];
+/** Those of the earlier agentgrid, and other words for ours. */
+const EARLIER_KEYS =
+  "version grid roles topology consensus strategy category max_agents checkpoint_interval_minutes anti_drift phase_gating"
+    .split(" ");
+const EARLIER_PANE_KEYS = ["label", "cwd", "directory", "role", "phase", "position"];
+
 function shapeOf(fields: Fields, count: number): Shape {
   const grid = fields.object("grid");
   const [key, size] = grid ? ["grid", `${grid.count("rows")}x${grid.count("cols")}`] : ["size", fields.text("size")];
@@ -55,7 +63,7 @@ function inOrder(panes: readonly Fields[]): Fields[] {
   return panes.some((pane) => Number.isNaN(rank(pane))) ? [...panes] : panes.toSorted((a, b) => rank(a) - rank(b));
 }
 
-/** Reads a preset, or a team file of the earlier agentgrid. Keys that it does not know are left alone. */
+/** Reads a preset, or a team file of the earlier agentgrid. */
 export function presetOf(fields: Fields, name: string): Preset {
   const key = fields.any("panes") === undefined && fields.any("roles") !== undefined ? "roles" : "panes";
   const entries = inOrder(fields.objects(key) ?? []);
@@ -93,6 +101,10 @@ export function presetOf(fields: Fields, name: string): Preset {
 
   const warnings = missionNames.filter((name) => positionsOf(name).length === 0)
     .map((name) => `The mission for "${name}" names no pane, and is not sent.`);
+  warnings.push(
+    ...fields.warningsBeyond(KEYS, EARLIER_KEYS),
+    ...entries.flatMap((pane) => pane.warningsBeyond(PANE_KEYS, EARLIER_PANE_KEYS)),
+  );
   return { name, description: fields.text("description") ?? "", shape: shapeOf(fields, panes.length), panes, warnings };
 }
 

@@ -1,5 +1,5 @@
 // The machines that the user has named, in hosts.json.
-import type { Context } from "../../platform/context.ts";
+import { type Context, warnOfFile } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import type { Fields } from "../../platform/fields.ts";
 import { lock } from "../../platform/locks.ts";
@@ -60,8 +60,22 @@ function hostsIn(file: Fields | undefined): Host[] {
   });
 }
 
+function unknownKeysIn(file: Fields): string[] {
+  const all = file.object("hosts");
+  const hosts = Object.keys(all?.values ?? {}).flatMap((name) =>
+    typeof all?.any(name) === "string" ? [] : all?.object(name) ?? []
+  );
+  return [
+    ...file.warningsBeyond(["hosts"]),
+    ...hosts.flatMap((host) => host.warningsBeyond(["target", "cwd", "program", "connect_timeout"])),
+  ];
+}
+
 export function readHosts(context: Context): Host[] {
-  return hostsIn(readSettings(pathOf(context)));
+  const file = readSettings(pathOf(context));
+  // First, since a mistyped key may be why one is missing.
+  if (file) warnOfFile(context, unknownKeysIn(file));
+  return hostsIn(file);
 }
 
 export function hostNamed(hosts: readonly Host[], name: string): Host {

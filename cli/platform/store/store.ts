@@ -2,18 +2,11 @@ import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlit
 import { AgentgridError } from "../errors.ts";
 import { statOf } from "../files.ts";
 import type { StateFolder } from "../state_folder.ts";
-import { MIGRATIONS } from "./migrations.ts";
+import { type DatabaseFile, lost, noteMade, provide, stateDatabase } from "./database_file.ts";
 
 const BUSY_TIMEOUT_MS = 10_000;
 /** Commands exit without the cost of closing the database, and each replays its log, so that is kept short. */
 const LONG_LOG_BYTES = 400_000;
-const FIRST_OPEN_ATTEMPTS = 200;
-
-export interface DatabaseFile {
-  path: string;
-  /** Step N takes it from version N to N + 1. */
-  migrations: readonly string[];
-}
 
 type Columns = Readonly<Record<string, SQLInputValue>>;
 
@@ -24,12 +17,14 @@ export class Store {
   readonly #database: DatabaseSync;
   readonly #statements = new Map<string, StatementSync>();
 
-  constructor(folder: StateFolder, file: DatabaseFile = { path: folder.database, migrations: MIGRATIONS }) {
+  constructor(folder: StateFolder, file: DatabaseFile = stateDatabase(folder)) {
     this.#folder = folder;
     this.#file = file;
     folder.create();
+    this.#guard(() => provide(folder, file));
     this.#database = this.#guard(() => new DatabaseSync(file.path, { timeout: BUSY_TIMEOUT_MS }));
     if (this.#version() < this.#file.migrations.length) this.#migrate();
+    noteMade(file);
     this.#exec("PRAGMA synchronous = NORMAL");
     if ((statOf(`${file.path}-wal`)?.size ?? 0) > LONG_LOG_BYTES) this.#exec("PRAGMA wal_checkpoint(TRUNCATE)");
   }
@@ -78,6 +73,7 @@ export class Store {
 
   #version(): number {
     const version = this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
+    if (version === 0) throw lost(this.#file, "empty");
     if (version <= this.#file.migrations.length) return version;
     throw new AgentgridError("state_too_new", `${this.#file.path} was written by a newer agentgrid`, {
       hint: "If agentgrid was just updated, restart the agent or view that this runs in. Otherwise update it.",
@@ -85,23 +81,10 @@ export class Store {
   }
 
   #migrate(): void {
-    this.#guard(() => this.#turnOnWal());
     this.transaction(() => {
       for (const step of this.#file.migrations.slice(this.#version())) this.#exec(step);
       this.#exec(`PRAGMA user_version = ${this.#file.migrations.length}`);
     });
-  }
-
-  /** SQLite's busy time-out does not cover this switch, on which first opens race. */
-  #turnOnWal(): void {
-    for (let attempt = 1;; attempt++) {
-      try {
-        return this.#database.exec("PRAGMA journal_mode = WAL");
-      } catch (error) {
-        if (attempt === FIRST_OPEN_ATTEMPTS || !String(error).includes("locked")) throw error;
-        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, Math.random() * 20);
-      }
-    }
   }
 
   #exec(sql: string): void {
@@ -118,7 +101,7 @@ export class Store {
     try {
       return work();
     } catch (error) {
-      throw this.#folder.unusable(error);
+      throw error instanceof AgentgridError ? error : this.#folder.unusable(error, this.#file.path);
     }
   }
 }

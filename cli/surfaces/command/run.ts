@@ -66,6 +66,7 @@ async function runCommand(
     cwd: Deno.cwd(),
     signal,
     isInteractive,
+    isBackground: entry.names[0].startsWith("_"),
     progress,
     notice(message) {
       progress("");

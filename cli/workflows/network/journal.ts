@@ -1,36 +1,8 @@
 // What an agent has to know after a crash: its conversations, and the turns that the hub has not yet had.
 import type { Assignment } from "../../features/network/hub/work.ts";
+import { journalDatabase } from "../../features/network/journal_file.ts";
 import type { StateFolder } from "../../platform/state_folder.ts";
 import { Store } from "../../platform/store/store.ts";
-
-/** Append only: a released step never changes. */
-const MIGRATIONS = [
-  `
-  CREATE TABLE conversations (
-    thread TEXT PRIMARY KEY,
-    -- The agent CLI, and its own id for the conversation.
-    agent TEXT,
-    conversation TEXT,
-    -- What has been said since lessons were last drawn. Null once it has shut down.
-    exchange TEXT,
-    idle_since INTEGER NOT NULL DEFAULT 0
-  );
-  CREATE INDEX awake ON conversations (idle_since) WHERE exchange IS NOT NULL;
-  CREATE TABLE turns (
-    task TEXT PRIMARY KEY,
-    round INTEGER NOT NULL,
-    crashes INTEGER NOT NULL,
-    is_running INTEGER NOT NULL,
-    state TEXT,
-    -- As JSON.
-    reply TEXT
-  );`,
-  `
-  -- For whom its lessons are kept. Null for the owner.
-  ALTER TABLE conversations ADD COLUMN audience TEXT;
-  -- The audience in whose folder it began. Gemini CLI and OpenCode resume it nowhere else.
-  ALTER TABLE conversations ADD COLUMN began_for TEXT;`,
-];
 
 /** Lessons are drawn from the end of a long conversation. */
 const LONGEST_EXCHANGE = 60_000;
@@ -65,7 +37,7 @@ export class Journal implements Disposable {
   readonly #store: Store;
 
   constructor(state: StateFolder, folder: string) {
-    this.#store = new Store(state, { path: `${folder}/journal.db`, migrations: MIGRATIONS });
+    this.#store = new Store(state, journalDatabase(folder));
   }
 
   begin({ task_id, round }: Assignment): Attempt {

@@ -4,7 +4,7 @@ import { makeFolder } from "../../../platform/files.ts";
 import type { StateFolder } from "../../../platform/state_folder.ts";
 import { Store } from "../../../platform/store/store.ts";
 import { foldName, OWNER, type Profile } from "../protocol.ts";
-import { MIGRATIONS } from "./migrations.ts";
+import { hubDatabase, hubFolder } from "./migrations.ts";
 
 export interface Member {
   id: string;
@@ -41,13 +41,9 @@ export interface Visit extends Hub {
   parent?: string | undefined;
 }
 
-export function hubFolder(state: StateFolder): string {
-  return `${state.network}/hub`;
-}
-
 export function openHub(state: StateFolder): Hub & Disposable {
   makeFolder(hubFolder(state));
-  const store = new Store(state, { path: `${hubFolder(state)}/hub.db`, migrations: MIGRATIONS });
+  const store = new Store(state, hubDatabase(state));
   return {
     store,
     bells: new Bells(),

@@ -1,3 +1,7 @@
+import { statOf } from "../../../platform/files.ts";
+import type { StateFolder } from "../../../platform/state_folder.ts";
+import type { DatabaseFile } from "../../../platform/store/database_file.ts";
+
 /** The steps of hub.db. Append only: a released step never changes. */
 export const MIGRATIONS: readonly string[] = [
   `
@@ -107,3 +111,16 @@ export const MIGRATIONS: readonly string[] = [
     ) SELECT json_group_array(DISTINCT sender) FROM chain
   );`,
 ];
+
+export function hubFolder(state: StateFolder): string {
+  return `${state.network}/hub`;
+}
+
+export function hubDatabase(state: StateFolder): DatabaseFile {
+  return {
+    path: `${hubFolder(state)}/hub.db`,
+    migrations: MIGRATIONS,
+    contents: "the hub's members, tasks, rooms and schedules",
+    hasDependants: () => statOf(`${hubFolder(state)}/address.json`) !== undefined,
+  };
+}

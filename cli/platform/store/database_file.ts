@@ -1,0 +1,95 @@
+// A database's file, before it is opened. One appears whole or not at all, so one with no tables has been damaged.
+import { DatabaseSync } from "node:sqlite";
+import { AgentgridError } from "../errors.ts";
+import { namesIn, statOf, throughDraft, unlessMissing } from "../files.ts";
+import type { StateFolder } from "../state_folder.ts";
+import { MIGRATIONS } from "./migrations.ts";
+
+export interface DatabaseFile {
+  path: string;
+  /** Step N takes it from version N to N + 1. */
+  migrations: readonly string[];
+  /** What it holds, in a few words. */
+  contents: string;
+  /** Whether there are files that are only ever made after it. */
+  hasDependants(): boolean;
+}
+
+/** SQLite's own, beside the database. */
+const COMPANIONS = ["-wal", "-shm"];
+
+export function stateDatabase(state: StateFolder): DatabaseFile {
+  return {
+    path: state.database,
+    migrations: MIGRATIONS,
+    contents: "worktrees, agents, boards and mail",
+    hasDependants: () =>
+      namesIn(state.worktrees).length > 0 || namesIn(state.discussions).length > 0 ||
+      namesIn(`${state.root}/agents`).some((id) => statOf(state.outputLog(id))),
+  };
+}
+
+export function filesOf({ path }: DatabaseFile): string[] {
+  return ["", ...COMPANIONS].map((end) => path + end).filter(statOf);
+}
+
+/** An empty file that says that the database was there. */
+function markerOf({ path }: DatabaseFile): string {
+  return `${path}-made`;
+}
+
+export function wasMade(file: DatabaseFile): boolean {
+  return filesOf(file).length > 0 || statOf(markerOf(file)) !== undefined || file.hasDependants();
+}
+
+export function lost({ path, contents }: DatabaseFile, how: "empty" | "missing"): AgentgridError {
+  return new AgentgridError("state_lost", `${path} is ${how}, and with it the record of ${contents}`, {
+    hint: "Put back a copy. To go on without that record, run: agentgrid doctor --start-afresh",
+  });
+}
+
+function turnAt(state: StateFolder): Disposable {
+  const turn = Deno.openSync(state.lockFile("databases"), { create: true, write: true, mode: 0o600 });
+  turn.lockSync(true);
+  return turn;
+}
+
+function create({ path, migrations }: DatabaseFile): void {
+  throughDraft(path, (draft) => {
+    const database = new DatabaseSync(draft);
+    try {
+      database.exec(`PRAGMA journal_mode = OFF; BEGIN; ${migrations.join(";\n")};
+        PRAGMA user_version = ${migrations.length}; COMMIT; PRAGMA journal_mode = WAL`);
+    } finally {
+      database.close();
+    }
+  });
+}
+
+/** Makes it on first use. One that is lost is not handed to SQLite, which would delete the log that is left of it. */
+export function provide(state: StateFolder, file: DatabaseFile): void {
+  if (!statOf(file.path)) {
+    using _turn = turnAt(state);
+    if (!wasMade(file)) create(file);
+  }
+  const size = statOf(file.path)?.size;
+  if (!size) throw lost(file, size === undefined ? "missing" : "empty");
+}
+
+export function noteMade(file: DatabaseFile): void {
+  try {
+    if (!statOf(markerOf(file))) Deno.writeTextFileSync(markerOf(file), "");
+  } catch {
+    // A state folder that is read-only can still be read.
+  }
+}
+
+/** Puts a new database in its place. Returns where what was left of the old one now is, if anything was. */
+export function replaceWithNew(state: StateFolder, file: DatabaseFile): string | undefined {
+  using _turn = turnAt(state);
+  const aside = file.path.replace(/\.db$/, `-damaged-${Date.now()}.db`);
+  const hasRemains = filesOf(file).length > 0;
+  for (const end of ["", ...COMPANIONS]) unlessMissing(() => Deno.renameSync(file.path + end, aside + end));
+  create(file);
+  return hasRemains ? aside : undefined;
+}
