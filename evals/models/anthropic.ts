@@ -1,5 +1,5 @@
 // The Messages API, for Claude Code.
-import { eventStream, newId } from "./script.ts";
+import { callsOf, eventStream, newId } from "./script.ts";
 
 export const USAGE = {
   input_tokens: 100,
@@ -15,7 +15,11 @@ const userBlocks = (messages) =>
 const textsOf = (blocks) => blocks.flatMap(({ text }) => text && !text.startsWith("<system-reminder>") ? text : []);
 
 function readRequest({ messages }) {
-  const fresh = userBlocks(messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1));
+  const fresh = userBlocks(
+    messages.slice(
+      messages.findLastIndex(({ role }) => role === "assistant") + 1,
+    ),
+  );
   const prompt = textsOf(fresh).at(-1) ?? "";
   const result = prompt ? undefined : fresh.findLast(({ type }) => type === "tool_result");
   return {
@@ -27,24 +31,57 @@ function readRequest({ messages }) {
 
 async function* events(model, answer) {
   const delta = (delta) => ({ type: "content_block_delta", index: 0, delta });
-  const message = { id: newId("msg"), type: "message", role: "assistant", model, content: [], stop_reason: null };
+  const message = {
+    id: newId("msg"),
+    type: "message",
+    role: "assistant",
+    model,
+    content: [],
+    stop_reason: null,
+  };
   yield { type: "message_start", message: { ...message, usage: USAGE } };
   if (answer.words) {
-    yield { type: "content_block_start", index: 0, content_block: { type: "text", text: "" } };
-    for await (const text of answer.words) yield delta({ type: "text_delta", text });
-  } else {
-    const block = { type: "tool_use", id: newId("toolu"), name: answer.tool ?? "Bash", input: {} };
-    yield { type: "content_block_start", index: 0, content_block: block };
-    const input = answer.input ?? { command: answer.shell, description: "Run a command" };
-    yield delta({ type: "input_json_delta", partial_json: JSON.stringify(input) });
+    yield {
+      type: "content_block_start",
+      index: 0,
+      content_block: { type: "text", text: "" },
+    };
+    for await (const text of answer.words) {
+      yield delta({ type: "text_delta", text });
+    }
+    yield { type: "content_block_stop", index: 0 };
   }
-  yield { type: "content_block_stop", index: 0 };
-  yield { type: "message_delta", delta: { stop_reason: answer.words ? "end_turn" : "tool_use" }, usage: USAGE };
+  for (const [index, call] of callsOf(answer).entries()) {
+    const block = {
+      type: "tool_use",
+      id: newId("toolu"),
+      name: call.tool ?? "Bash",
+      input: {},
+    };
+    yield { type: "content_block_start", index, content_block: block };
+    const input = call.input ??
+      { command: call.shell, description: "Run a command" };
+    yield {
+      ...delta({
+        type: "input_json_delta",
+        partial_json: JSON.stringify(input),
+      }),
+      index,
+    };
+    yield { type: "content_block_stop", index };
+  }
+  yield {
+    type: "message_delta",
+    delta: { stop_reason: answer.words ? "end_turn" : "tool_use" },
+    usage: USAGE,
+  };
   yield { type: "message_stop" };
 }
 
 export async function answerAnthropic(script, path, body) {
-  if (path.endsWith("/count_tokens")) return Response.json({ input_tokens: 100 });
+  if (path.endsWith("/count_tokens")) {
+    return Response.json({ input_tokens: 100 });
+  }
   // A request that offers no tools is for a title or the like.
   const answer = body.tools?.length || script.answersWithoutTools
     ? await script.answer(readRequest(body))

@@ -1,5 +1,5 @@
 // The Responses API, for Codex, and Chat Completions, for OpenCode.
-import { eventStream, newId } from "./script.ts";
+import { callsOf, eventStream, newId } from "./script.ts";
 
 /** Codex also sends its own context as user messages. */
 const INJECTED = /^(<(environment_context|turn_aborted|skill|user_shell_command)>|# AGENTS\.md)/;
@@ -21,38 +21,60 @@ function readRequest(items) {
   };
 }
 
+function callItem({ tool, text, input, shell, needsApproval }) {
+  if (text) {
+    return {
+      type: "custom_tool_call",
+      id: newId("ctc"),
+      call_id: newId("call"),
+      name: tool,
+      input: text,
+    };
+  }
+  const escalation = needsApproval &&
+    { sandbox_permissions: "require_escalated", justification: "May I?" };
+  const [name, namespace] = (tool ?? "exec_command").split("/").reverse();
+  const call = {
+    name,
+    namespace,
+    arguments: JSON.stringify(input ?? { cmd: shell, ...escalation }),
+  };
+  return {
+    type: "function_call",
+    id: newId("fc"),
+    call_id: newId("call"),
+    ...call,
+  };
+}
+
 async function* responseEvents(answer) {
   const id = newId("resp");
   yield { type: "response.created", response: { id } };
   let item;
   if (answer.words) {
     const message = { type: "message", id: newId("msg"), role: "assistant" };
-    yield { type: "response.output_item.added", output_index: 0, item: { ...message, content: [] } };
+    yield {
+      type: "response.output_item.added",
+      output_index: 0,
+      item: { ...message, content: [] },
+    };
     let text = "";
     for await (const delta of answer.words) {
       text += delta;
-      yield { type: "response.output_text.delta", item_id: message.id, output_index: 0, content_index: 0, delta };
+      yield {
+        type: "response.output_text.delta",
+        item_id: message.id,
+        output_index: 0,
+        content_index: 0,
+        delta,
+      };
     }
     item = { ...message, content: [{ type: "output_text", text }] };
-  } else if (answer.text) {
-    item = {
-      type: "custom_tool_call",
-      id: newId("ctc"),
-      call_id: newId("call"),
-      name: answer.tool,
-      input: answer.text,
-    };
-  } else {
-    const escalation = answer.needsApproval && { sandbox_permissions: "require_escalated", justification: "May I?" };
-    const [name, namespace] = (answer.tool ?? "exec_command").split("/").reverse();
-    const call = {
-      name,
-      namespace,
-      arguments: JSON.stringify(answer.input ?? { cmd: answer.shell, ...escalation }),
-    };
-    item = { type: "function_call", id: newId("fc"), call_id: newId("call"), ...call };
   }
-  yield { type: "response.output_item.done", output_index: 0, item };
+  const output = item ? [item] : callsOf(answer).map(callItem);
+  for (const [output_index, item] of output.entries()) {
+    yield { type: "response.output_item.done", output_index, item };
+  }
   const usage = {
     input_tokens: USAGE.input,
     input_tokens_details: { cached_tokens: USAGE.cached },
@@ -60,7 +82,10 @@ async function* responseEvents(answer) {
     output_tokens_details: { reasoning_tokens: USAGE.reasoning },
     total_tokens: USAGE.input + USAGE.output,
   };
-  yield { type: "response.completed", response: { id, status: "completed", output: [item], usage } };
+  yield {
+    type: "response.completed",
+    response: { id, status: "completed", output, usage },
+  };
 }
 
 async function* chatEvents(answer) {
@@ -73,10 +98,18 @@ async function* chatEvents(answer) {
   yield chunk({ role: "assistant" });
   if (answer.words) {
     for await (const content of answer.words) yield chunk({ content });
-  } else {
-    const input = answer.input ?? { command: answer.shell, description: "Run a command" };
-    const call = { name: answer.tool ?? "bash", arguments: JSON.stringify(input) };
-    yield chunk({ tool_calls: [{ index: 0, id: newId("call"), type: "function", function: call }] });
+  }
+  for (const [index, { tool, input, shell }] of callsOf(answer).entries()) {
+    const given = input ?? { command: shell, description: "Run a command" };
+    const call = { name: tool ?? "bash", arguments: JSON.stringify(given) };
+    yield chunk({
+      tool_calls: [{
+        index,
+        id: newId("call"),
+        type: "function",
+        function: call,
+      }],
+    });
   }
   yield {
     ...chunk({}, answer.words ? "stop" : "tool_calls"),
@@ -94,12 +127,19 @@ async function* chatEvents(answer) {
 export async function answerOpenAi(script, path, body) {
   const items = body.input ?? body.messages;
   const isStructured = body.text?.format?.type === "json_schema";
-  const hasTools = body.tools?.length > 0 || items.some((item) => item.tools?.length > 0);
+  const hasTools = body.tools?.length > 0 ||
+    items.some((item) => item.tools?.length > 0);
   const isTurn = !isStructured && (hasTools || script.answersWithoutTools);
   const title = isStructured ? '{"title":"Scripted title"}' : "Scripted title";
   const answer = isTurn ? await script.answer(readRequest(items)) : { words: [title] };
-  if (!answer.status) return eventStream(path.endsWith("/responses") ? responseEvents(answer) : chatEvents(answer));
-  return Response.json({ error: { message: "scripted failure", type: "invalid_request_error" } }, {
+  if (!answer.status) {
+    return eventStream(
+      path.endsWith("/responses") ? responseEvents(answer) : chatEvents(answer),
+    );
+  }
+  return Response.json({
+    error: { message: "scripted failure", type: "invalid_request_error" },
+  }, {
     status: answer.status,
   });
 }

@@ -19,10 +19,17 @@ export function echoOf(prompt) {
 
 function directiveIn(text) {
   const start = /\[(hold|stall|run|ask|tool|fail)(?=[ \]])/.exec(text);
-  for (let at = start?.index ?? text.length, depth = 0; at < text.length; at++) {
+  for (
+    let at = start?.index ?? text.length, depth = 0;
+    at < text.length;
+    at++
+  ) {
     if (text[at] === "[") depth++;
     if (text[at] === "]" && --depth === 0) {
-      return { name: start[1], argument: text.slice(start.index + start[0].length, at).trim() };
+      return {
+        name: start[1],
+        argument: text.slice(start.index + start[0].length, at).trim(),
+      };
     }
   }
   return {};
@@ -65,7 +72,9 @@ export class Script {
     if (directed) return directed;
     if (request.toolResult !== undefined) {
       const done = `DONE: ${request.toolResult.trim().slice(-300)}`;
-      return { words: this.holdsAfterTools ? stream(this.#gate.promise, done) : [done] };
+      return {
+        words: this.holdsAfterTools ? stream(this.#gate.promise, done) : [done],
+      };
     }
     const { name, argument } = directiveIn(request.prompt);
     const echo = echoOf(request.prompt);
@@ -79,7 +88,10 @@ export class Script {
       case "ask":
         return { shell: argument, needsApproval: name === "ask" };
       case "tool":
-        return { tool: argument.split(" ", 1)[0], input: JSON.parse(argument.slice(argument.indexOf(" "))) };
+        return {
+          tool: argument.split(" ", 1)[0],
+          input: JSON.parse(argument.slice(argument.indexOf(" "))),
+        };
       case "fail":
         return { status: Number(argument) };
       default:
@@ -98,6 +110,11 @@ async function* stream(released, last) {
   yield last;
 }
 
+/** The tool calls of an answer. A director makes several at once with `{calls}`. */
+export function callsOf(answer) {
+  return answer.calls ?? (answer.words ? [] : [answer]);
+}
+
 /** A server-sent event stream. Events with a `type` are named after it. */
 export function eventStream(events) {
   async function* lines() {
@@ -106,8 +123,12 @@ export function eventStream(events) {
       yield `${event.type ? `event: ${event.type}\n` : ""}data: ${data}\n\n`;
     }
   }
-  const body = ReadableStream.from(lines()).pipeThrough(new TextEncoderStream());
-  return new Response(body, { headers: { "content-type": "text/event-stream" } });
+  const body = ReadableStream.from(lines()).pipeThrough(
+    new TextEncoderStream(),
+  );
+  return new Response(body, {
+    headers: { "content-type": "text/event-stream" },
+  });
 }
 
 export function newId(prefix) {

@@ -1,6 +1,5 @@
-import { modifiedAt, namesIn } from "../../platform/files.ts";
 import type { Dialogs } from "../dialogs/dialog.ts";
-import { type CallEvent, openCallsIn, questionsIn } from "../dialogs/open_calls.ts";
+import { type CallEvent, openCallsIn, questionsIn, transcriptsIn } from "../dialogs/open_calls.ts";
 import { type Entry, eventOf, transcriptOf } from "./transcript.ts";
 
 interface Block {
@@ -34,9 +33,7 @@ export const dialogs: Dialogs = {
   openCalls(probe, conversation) {
     const own = conversation && transcriptOf(probe, conversation);
     if (!own) return [];
-    const folder = `${own.replace(/\.jsonl$/, "")}/subagents`;
-    const subAgents = namesIn(folder).map((name) => `${folder}/${name}`)
-      .filter((path) => path.endsWith(".jsonl") && modifiedAt(path) >= probe.startedAt);
+    const subAgents = transcriptsIn(`${own.replace(/\.jsonl$/, "")}/subagents`, probe.startedAt);
     return [own, ...subAgents].flatMap((path) => openCallsIn(path, probe.startedAt, callEventOf));
   },
   textSteps: (id) => [{ text: id }],

@@ -19,7 +19,10 @@ function callEventOf({ timestamp, payload = {} }: Entry): CallEvent {
   if (!type.endsWith("_call") || !name || (DELEGATING.test(name) && !isServers)) return { at };
   const input = payload.input ?? parseObject(payload.arguments) ?? payload.arguments;
   const questions = name === "request_user_input" ? questionsIn(input) : undefined;
-  return { at, opens: [{ id, tool: isServers ? `${namespace}__${name}` : name, input, questions }] };
+  return {
+    at,
+    opens: [{ id, tool: isServers ? `${namespace}__${name}` : name, input, questions, isScript: name === "exec" }],
+  };
 }
 
 export const dialogs: Dialogs = {

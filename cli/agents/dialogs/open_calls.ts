@@ -1,4 +1,5 @@
 // The agent's own record of what it asks: the tool calls that have no result yet.
+import { modifiedAt, namesIn } from "../../platform/files.ts";
 import { readLastLines } from "../../platform/json_lines.ts";
 import { shellLine } from "../../platform/shell.ts";
 import { squeezed } from "./dialog.ts";
@@ -15,6 +16,8 @@ export interface OpenCall {
   tool: string;
   /** Its arguments; or one text, for a tool that takes a patch or a script. */
   input: unknown;
+  /** It is a program that calls other tools, so only the screen says which of those asks. */
+  isScript?: boolean;
   /** For the tool by which the agent asks the person. */
   questions?: Question[] | undefined;
 }
@@ -48,6 +51,13 @@ export function openCallsIn<Entry extends object>(
     for (const id of closes) open.delete(id);
   }
   return [...open.values()];
+}
+
+/** The transcripts in a folder of sub-agents that have been written to since a time. */
+export function transcriptsIn(folder: string, since: number): string[] {
+  return namesIn(folder).map((name) => `${folder}/${name}`).filter((path) =>
+    path.endsWith(".jsonl") && modifiedAt(path) >= since
+  );
 }
 
 function fieldsOf(input: unknown): Record<string, unknown> {

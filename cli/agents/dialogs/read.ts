@@ -108,7 +108,9 @@ function readPermission(dialogs: Dialogs, look: DialogLook, view: DialogView): D
     choices.push(choiceOf("no", "No", [ESCAPE], { effect: "refuse" }));
   }
   const body = view.lines.slice(0, menu?.span[0]);
-  const calls = callsShown(look.calls, body, view.isClipped);
+  const shown = callsShown(look.calls, body, view.isClipped);
+  const scripts = shown.filter(({ isScript }) => isScript);
+  const calls = scripts.length > 0 ? [] : shown;
   const [call] = calls.length === 1 ? calls : [];
   const unsure = calls.map((call, at) => `${at + 1} of ${calls.length}, ${call.tool}:\n${detailOf(call)}`);
   const detail = call
@@ -120,7 +122,8 @@ function readPermission(dialogs: Dialogs, look: DialogLook, view: DialogView): D
     kind: "permission",
     question: question || "It asks for permission.",
     tool: call?.tool ?? null,
-    detail: detail || textOfLines(body),
+    detail: detail ||
+      [...scripts.map((script) => `In this script:\n${detailOf(script)}`), textOfLines(body)].join("\n\n"),
     source: detail ? "agent" : "screen",
     choices,
     takes_reason: true,

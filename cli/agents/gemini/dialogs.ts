@@ -1,5 +1,6 @@
+import { dirname } from "node:path";
 import type { Dialogs } from "../dialogs/dialog.ts";
-import { type CallEvent, openCallsIn, questionsIn } from "../dialogs/open_calls.ts";
+import { type CallEvent, openCallsIn, questionsIn, transcriptsIn } from "../dialogs/open_calls.ts";
 import { chatOf, type Entry, eventOf } from "./chats.ts";
 
 interface Call {
@@ -26,8 +27,12 @@ function callEventOf(entry: Entry): CallEvent {
 export const dialogs: Dialogs = {
   isStart: (line) => /^ ?╭/.test(line),
   hiddenLines: /\.\.\. (\w+ )?\d+ (lines? )?hi/,
-  openCalls: (probe, conversation) =>
-    openCallsIn(conversation && chatOf(probe, conversation), probe.startedAt, callEventOf),
+  openCalls(probe, conversation) {
+    const own = conversation && chatOf(probe, conversation);
+    if (!own) return [];
+    return [own, ...transcriptsIn(`${dirname(own)}/${conversation}`, probe.startedAt)]
+      .flatMap((path) => openCallsIn(path, probe.startedAt, callEventOf));
+  },
   textSteps: (id) => [{ text: id }],
   leaveTextKey: "Up",
   review: /^\s*Review your answers/,
