@@ -5,6 +5,7 @@ import { DatabaseSync } from "node:sqlite";
 import { namesIn, readText } from "../cli/platform/files.ts";
 import { connect } from "./support/mcp.ts";
 import { addWorkTree, git, places, search, writeFiles } from "./support/notes.ts";
+import { makeRepository } from "./support/repository.ts";
 import { World } from "./support/world.ts";
 
 /** Every credential has this in it, so one search of the bytes finds what is left of any. */
@@ -130,6 +131,17 @@ Deno.test("a discussion is found in its own project, from any work tree, and in 
   assert.deepEqual(await listed(), ["ours"]);
   assert.deepEqual(await listed("--all"), ["theirs", "ours"]);
   assert.equal((await world.json(["view"])).session_id, "ours");
+});
+
+Deno.test("a dispatch prompt quotes its own project's discussion, and no other's", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  await settle(world, "ours", world.project);
+  await settle(world, "theirs", world.bin);
+  await world.json(["task", "add", "Find the needle"]);
+  writeFiles(world.bin, { note: `printenv AGENTGRID_PROMPT >${world.root}/prompt; echo work >work` });
+  await world.json(["dispatch", "--agents", `sh ${world.bin}/note`]);
+  assert.deepEqual(readText(`${world.root}/prompt`).match(/\w+(?=\/plan\.md)/g), ["ours"]);
 });
 
 Deno.test("an id that another project chose too does not open that project's discussion", async () => {

@@ -11,19 +11,25 @@ const LITERAL = String.raw`(?![$<{%*(\[/~.])`;
 const ASSIGNED = String.raw`\\?["'\x60*]{0,3}[ \t]{0,40}(?:=>|:=|[:=]| is:? )\*{0,2}[ \t]{0,40}\\?["'\x60]?${LITERAL}`;
 const VALUE = String.raw`[^\s"'\x60\\]`;
 
-/** What secretlint's rules leave out. In each, group 1 is the credential, and ends the match. */
-const OWN_RULES = [
+// What secretlint's rules leave out. In each, group 1 is the credential, and ends the match.
+
+/** These are known by their own shape, and are long words. */
+const BY_SHAPE = [
+  // The keys of model providers and of E2B, in any of their versions, and a hub's tokens.
+  /(?:\b|(?<=\\n))((?:sk-|xai-|pplx-|e2b_|tskey-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|pypi-)(?=[\w-]{0,200}?[^\W_]{16})[\w-]{20,})/g,
+  /(AIza[\w-]{30,}|\bya29\.[\w.-]{30,}|\bGOCSPX-[\w-]{20,}|\b(?:token|invite)_[\da-f]{48})/g,
+  // A JSON Web Token.
+  /(?<![\w-])(eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]*)/g,
+];
+
+/** These are known by what stands before them. */
+const BY_CONTEXT = [
   // A private key, also one that is encrypted, quoted or cut short.
   new RegExp(
     String
       .raw`(-----BEGIN ${PEM_LABEL}(?:(?:(?!-----)[^]){0,20000}-----END ${PEM_LABEL}|(?:(?:[\s>]|\\n){1,40}[\w+/=]{16,})+))`,
     "g",
   ),
-  // The keys of model providers and of E2B, in any of their versions, and a hub's tokens.
-  /(?:\b|(?<=\\n))((?:sk-|xai-|pplx-|e2b_|tskey-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|pypi-)(?=[\w-]{0,200}?[^\W_]{16})[\w-]{20,})/g,
-  /(AIza[\w-]{30,}|\bya29\.[\w.-]{30,}|\bGOCSPX-[\w-]{20,}|\b(?:token|invite)_[\da-f]{48})/g,
-  // A JSON Web Token.
-  /(?<![\w-])(eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]*)/g,
   /(?:Bearer|Authorization: {0,9}(?:Basic|[Tt]oken)) {1,9}((?=[a-z_.-]{0,99}[A-Z\d])[\w.~+/-]{16,}=*)/g,
   // The password of a URL.
   new RegExp(String.raw`://[^\s:/@]{0,200}:${LITERAL}([^\s@/]{1,200})(?=@)`, "g"),
@@ -37,16 +43,26 @@ const OWN_RULES = [
   new RegExp(String.raw`pass(?:word|wd|phrase)${ASSIGNED}((?=[^\s(]{0,99}\d)${VALUE}{6,})`, "gi"),
 ];
 
-/** Each credential that secretlint knows is in a word at least this long. Most lines have none, and need no library. */
-const LONG_WORD = /(?<![!-~])[!-~]{20}/g;
+/** Each credential that is known by its shape is in a word at least this long. Most lines have none. */
+const LONG_WORD = 20;
+const LONGEST_LITERAL = 1000;
 
+function isInWord(code: number): boolean {
+  return code > 32 && code < 127;
+}
+
+/** It looks back from where a long word would end, and so skips most characters, as a regular expression does not. */
 function linesWithLongWords(text: string): string[] {
   const lines: string[] = [];
-  LONG_WORD.lastIndex = 0;
-  for (let match; (match = LONG_WORD.exec(text));) {
-    const end = text.indexOf("\n", match.index);
-    LONG_WORD.lastIndex = end < 0 ? text.length : end;
-    lines.push(text.slice(text.lastIndexOf("\n", match.index) + 1, LONG_WORD.lastIndex));
+  for (let last = LONG_WORD - 1; last < text.length;) {
+    let gap = last;
+    while (gap > last - LONG_WORD && isInWord(text.charCodeAt(gap))) gap--;
+    if (gap === last - LONG_WORD) {
+      const end = text.indexOf("\n", last);
+      gap = end < 0 ? text.length : end;
+      lines.push(text.slice(text.lastIndexOf("\n", last) + 1, gap));
+    }
+    last = gap + LONG_WORD;
   }
   return lines;
 }
@@ -56,14 +72,29 @@ function maskOf(credential: string): string {
   return MASK + credential.replace(/[^\r\n]+/g, "");
 }
 
-/** The text with `***` in place of each credential of a known shape. */
-export async function maskCredentials(text: string): Promise<string> {
-  const masked = OWN_RULES.reduce(
+function maskBy(rules: readonly RegExp[], text: string): string {
+  return rules.reduce(
     (text, rule) => text.replace(rule, (match, found: string) => match.slice(0, -found.length) + maskOf(found)),
     text,
   );
-  const suspects = linesWithLongWords(masked);
-  if (suspects.length === 0) return masked;
+}
+
+/** A regular expression can hold only so long a literal. */
+function patternOf(credential: string): string {
+  const rest = credential.length - LONGEST_LITERAL;
+  return RegExp.escape(credential.slice(0, LONGEST_LITERAL)) + (rest > 0 ? `[^]{${rest}}` : "");
+}
+
+/** The text with `***` in place of each credential of a known shape. */
+export async function maskCredentials(text: string): Promise<string> {
+  const masked = maskBy(BY_CONTEXT, text);
+  const suspects = linesWithLongWords(masked).join("\n");
+  if (suspects === "") return masked;
   const { credentialsIn } = await import("./secretlint.ts");
-  return credentialsIn(suspects.join("\n")).reduce((text, found) => text.replaceAll(found, maskOf(found)), masked);
+  const shaped = BY_SHAPE.flatMap((rule) => Array.from(suspects.matchAll(rule), ([, found = ""]) => found));
+  const found = [...new Set([...shaped, ...credentialsIn(suspects)])];
+  if (found.length === 0) return masked;
+  // The longest first, since one may start with another.
+  const any = found.sort((a, b) => b.length - a.length).map(patternOf).join("|");
+  return masked.replace(new RegExp(any, "g"), maskOf);
 }

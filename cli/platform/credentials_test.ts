@@ -27,3 +27,7 @@ Deno.test("maskCredentials keeps every line, and no key that stands as a word", 
     { seed: 1, numRuns: 500 },
   );
 });
+
+Deno.test("maskCredentials takes a key of any length, beside others", async () => {
+  assert.equal(await maskCredentials(`${KEY} AIza${"b".repeat(200_000)} end`), "*** *** end");
+});

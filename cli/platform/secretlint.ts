@@ -23,11 +23,10 @@ const SCANNERS = (rules as { meta: { id: string }; create(context: object, optio
   .filter(({ meta }) => !meta.id.endsWith("filter-comments"))
   .map((rule) => rule.create(CONTEXT, { enableIDScanRule: true }));
 
-/** The longest first, since one may hold another. */
 export function credentialsIn(text: string): string[] {
   found.clear();
   // The rules pass over a key that follows a letter, as it does in Chinese, or after the `\n` of JSON.
   const source = { content: text.replace(/[^\0-~]+|\\n/g, " ") };
   for (const scanner of SCANNERS) scanner.file(source);
-  return [...found].sort((a, b) => b.length - a.length);
+  return [...found];
 }
