@@ -1,4 +1,4 @@
-// What must not reach a search: credentials, and another project's discussions. No key here is a real one, and each is
+// What must not reach a lead: credentials, and another project's discussions and mail. No key here is a real one, and each is
 // put together as the test runs, so that no scanner takes this file for a leak.
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
@@ -156,4 +156,16 @@ Deno.test("an id that another project chose too does not open that project's dis
   assert.equal(structuredContent.error.code, "id_taken");
   assert.doesNotMatch(JSON.stringify(structuredContent), /queue/);
   assert.equal((await mcp.data("init", { session_id: "design" })).resumed, true);
+});
+
+Deno.test("a lead's log of mail has only its own project's", async () => {
+  await using world = new World();
+  for (const [grid, cwd] of Object.entries({ ours: world.project, theirs: world.bin })) {
+    await world.json(["1x1", "cat", "--name", grid], { cwd });
+    await world.json(["mail", "send", "1", grid, "--grid", grid]);
+  }
+  await using mcp = await connect(world, { args: ["--toolsets", "board"] });
+  const textsOf = ({ messages }) => messages.map(({ text }) => text);
+  assert.deepEqual(textsOf(await mcp.data("mail_log")), ["ours"]);
+  assert.deepEqual(textsOf(await world.json(["mail", "log"])), ["ours", "theirs"]);
 });

@@ -2,7 +2,7 @@
 import { AgentgridError } from "../../platform/errors.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Event, State } from "./fold.ts";
-import { isSameProject } from "./project.ts";
+import { isSameProject } from "../../platform/projects.ts";
 
 export interface Discussion {
   id: string;

@@ -11,7 +11,7 @@ import type { State, Terms } from "./fold.ts";
 import { eventsOf, noteReader, positionOfMessage, readerOf, requireDiscussion } from "./log.ts";
 import { pagePath, syncPage } from "./page.ts";
 import { compilePlan, concernsOf } from "./plan.ts";
-import { isSameProject } from "./project.ts";
+import { isSameProject } from "../../platform/projects.ts";
 import { act, changesOf, type Move, openDiscussion, planPath, writePlan } from "./referee.ts";
 import {
   type News,

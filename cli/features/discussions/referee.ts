@@ -12,7 +12,7 @@ import { appendEvent, type Discussion, eventsOf, findDiscussion, messageOfReques
 import { planAsMarkdown } from "./markdown.ts";
 import { syncPage } from "./page.ts";
 import { compilePlan } from "./plan.ts";
-import { homeOf } from "./project.ts";
+import { homeOf } from "../../platform/projects.ts";
 import { type Action, deadlineOf, decide, dueIn } from "./rules.ts";
 
 const MAX_PARTICIPANTS = 10;

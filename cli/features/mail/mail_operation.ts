@@ -3,13 +3,23 @@ import { hasParentAgent } from "../../agents/environment.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, EXIT } from "../../platform/errors.ts";
 import { count, defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
+import { isSameProject } from "../../platform/projects.ts";
 import { awaitDelivery } from "../delivery/results.ts";
 import { type Entry, readLedger } from "../ledger/entries.ts";
+import { isLead } from "../leads/guards.ts";
 import { selectEntry } from "../ledger/targets.ts";
 import { GRID } from "../panes/inputs.ts";
 import { fold } from "../panes/labels.ts";
 import { selectPanes } from "../panes/targets.ts";
-import { describeLetter, lettersTo, type Mail, markLetters, presentMail, selectLetters } from "./letters.ts";
+import {
+  describeLetter,
+  type Letter,
+  lettersTo,
+  type Mail,
+  markLetters,
+  presentMail,
+  selectLetters,
+} from "./letters.ts";
 import { checkLetter, PERSON, post, type Posted, type Sender, withdrawWaking } from "./post.ts";
 
 const READ_SHOWN = 20;
@@ -120,12 +130,22 @@ export const inboxOperation = defineOperation({
   present: ({ messages }) => messages.length > 0 ? presentMail(messages) : ["No mail."],
 });
 
+/** A lead gets only those to or from the agents of its project. */
+function latestLetters(context: Context, limit: number): Letter[] {
+  const { store, cwd } = context;
+  const latest = "ORDER BY mail.id DESC LIMIT ?1";
+  if (!isLead(context)) return selectLetters(store, latest, limit);
+  const projects = store.all<{ project: string }>("SELECT DISTINCT project FROM grids").map(({ project }) => project);
+  const isOwn = `EXISTS (SELECT 1 FROM agents JOIN grids ON grids.id = grid_id
+    WHERE agents.id IN (from_id, to_id) AND project IN (SELECT value FROM json_each(?2)))`;
+  const own = projects.filter((project) => isSameProject(project, cwd));
+  return selectLetters(store, `WHERE ${isOwn} ${latest}`, limit, JSON.stringify(own));
+}
+
 export const logOperation = defineOperation({
   effect: "read",
   input: z.object({ limit: count(100, "How many of the latest") }),
   commandLine: { shortFlags: { n: "limit" } },
-  run: ({ store }, { limit }) => ({
-    messages: selectLetters(store, "ORDER BY mail.id DESC LIMIT ?", limit).reverse().map(describeLetter),
-  }),
+  run: (context, { limit }) => ({ messages: latestLetters(context, limit).reverse().map(describeLetter) }),
   present: ({ messages }) => messages.length > 0 ? presentMail(messages) : ["No mail."],
 });

@@ -1,8 +1,8 @@
-// Which project a discussion belongs to. The work trees of a repository are one project.
-import { statOf } from "../../platform/files.ts";
-import { mainWorkTreeOf, projectOf, repositoryOf } from "../../platform/git/repository.ts";
+// Which project something that is stored belongs to. The work trees of a repository are one project.
+import { statOf } from "./files.ts";
+import { mainWorkTreeOf, projectOf, repositoryOf } from "./git/repository.ts";
 
-/** What is stored with a discussion that is opened in `folder`. The main work tree outlasts the others. */
+/** The folder to store for `folder`'s project. The main work tree outlasts the others. */
 export function homeOf(folder: string): string {
   const repository = repositoryOf(folder);
   return (repository && mainWorkTreeOf(repository)) ?? projectOf(folder);
