@@ -4,6 +4,7 @@ import type { Dialogs } from "./dialogs/dialog.ts";
 import type { Headless } from "./headless.ts";
 import type { History } from "./history.ts";
 import type { Marks } from "./marks.ts";
+import type { Modes } from "./modes.ts";
 import type { InputBox, Screen, ScreenRule } from "./screen.ts";
 import type { Turn } from "./turns.ts";
 import type { Grammar } from "./arguments.ts";
@@ -116,8 +117,7 @@ export interface Adapter {
   grammar: Grammar;
   /** The arguments that set how hard it thinks, if there are any. */
   effortArgs?(effort: string): string[];
-  /** How it is put in its own plan mode: by arguments, or by a slash command once it has started. */
-  planMode?: { args?: readonly string[]; command?: string };
+  modes: Modes;
   launch(request: LaunchRequest): Launch | Promise<Launch>;
   /** It can be given `server` for one launch. */
   takesServer?: boolean;
@@ -158,6 +158,8 @@ export interface Adapter {
   conversationsSince?(place: Place, since: number): string[];
   /** The lines that show its current conversation, for the same purpose. None means that it has no turn yet. */
   shownTurns?(screen: Screen, box: InputBox): readonly string[] | undefined;
+  /** For one that gives no sign of leaving a conversation: what its files say of that, for a process begun at `since`. */
+  leftFor?(place: Place, conversation: string, since: number): { picked: string[]; isCleared: boolean };
   /** For one whose signal says that it is at rest while its sub-agents work. */
   countWorkingSubAgents?(probe: Probe, conversation: string): number;
   /** When a sub-agent of a conversation last finished, if that was after `since`. */

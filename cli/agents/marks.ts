@@ -14,6 +14,8 @@ export interface Marks {
   pasteMode?: boolean;
   /** When it last did so. */
   pasteModeAt?: number;
+  /** It has been turned off at some time, as a shell does when it takes a line. */
+  hasLeftPasteMode?: boolean;
   /** The title, less the glyphs that animate. */
   title?: string;
 }
@@ -30,7 +32,7 @@ export function scanMarks(before: Marks, output: string, at: number): { marks: M
     else if (command) marks.title = body.replace(ANIMATION, "*");
     else if (pasteMode === "h") Object.assign(marks, { pasteMode: true, pasteModeAt: at });
     // A program that hands the terminal back is no longer the one that reported.
-    else Object.assign(marks, { pasteMode: false, report: undefined });
+    else Object.assign(marks, { pasteMode: false, hasLeftPasteMode: true, report: undefined });
   }
   return { marks, rest: UNFINISHED.exec(output.slice(-1024))?.[0] ?? "" };
 }

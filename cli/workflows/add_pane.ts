@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import type { Context } from "../platform/context.ts";
 import { usageError } from "../platform/errors.ts";
 import { optionalText } from "../platform/operation.ts";
+import type { Environment } from "../platform/state_folder.ts";
 import { GRID } from "../features/panes/inputs.ts";
 import { checkLabel, firstFree } from "../features/panes/labels.ts";
 import { listPanes } from "../features/panes/roster.ts";
@@ -10,7 +11,7 @@ import { type Agent, describe } from "../features/status/describe.ts";
 import { surveyStarted } from "../features/status/observe.ts";
 import { addPane } from "../features/grid/add.ts";
 import { PROGRAM_INPUTS, programFor } from "../features/grid/inputs.ts";
-import { withFirstPrompt, withTraits } from "../features/grid/program.ts";
+import { type Program, withFirstPrompt, withTraits } from "../features/grid/program.ts";
 import { equalize } from "../features/grid/window.ts";
 import { sendFirstPrompts } from "./open_grid.ts";
 import { teamBrief } from "./team/brief.ts";
@@ -34,11 +35,17 @@ export const ADDING = z.object({
   grid: GRID,
 });
 
-/** With `joinsTeam`, an agent that is added to a team is briefed, and is one of it. */
+interface Adding {
+  /** An agent that is added to a team is briefed, and is one of it. */
+  joinsTeam?: boolean;
+  env?: Environment;
+  adjust?(program: Program): Program;
+}
+
 export async function addTo(
   context: Context,
   input: z.output<typeof ADDING>,
-  { joinsTeam = false } = {},
+  { joinsTeam, env = {}, adjust = (program) => program }: Adding = {},
 ): Promise<{ grid: string; panes: Agent[] }> {
   const direction = DIRECTIONS.get(input.direction?.toLowerCase());
   if (!direction && input.direction !== undefined && input.agent !== undefined) {
@@ -54,7 +61,7 @@ export async function addTo(
   const label = checkLabel(input.label ?? firstFree(labels, (count) => `Agent ${count}`, labels.length + 1));
   // With the direction left out, the first argument is the agent.
   const agent = direction ? input.agent : input.agent ?? input.direction;
-  const own = await programFor(context, { ...input, agent, cwd: input.cwd ?? beside.record.program.cwd });
+  const own = adjust(await programFor(context, { ...input, agent, env, cwd: input.cwd ?? beside.record.program.cwd }));
   const team = gridOf(beside, roster).filter(({ record }) => record.program.traits.isTeammate);
   const prompt = joinsTeam && team.length > 0 && own.record.kind !== "shell"
     ? teamBrief(label, team.map((pane) => pane.label), undefined)

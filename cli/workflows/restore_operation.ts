@@ -1,29 +1,39 @@
 import * as z from "zod/mini";
 import { loadConfig } from "../features/config/config.ts";
-import { undelivered } from "../features/delivery/prompts.ts";
+import { type Prompt, undelivered } from "../features/delivery/prompts.ts";
+import { awaitDelivery, type DeliveryResult } from "../features/delivery/results.ts";
+import { send } from "../features/delivery/send.ts";
 import { listPanes, type Pane } from "../features/panes/roster.ts";
 import { type Listing, listRestorable, presentListing } from "../features/sessions/listing.ts";
 import { lastTaken, markRestored, type PastGrid, pastGrids } from "../features/sessions/past.ts";
 import { type Restored, startPlanning } from "../features/sessions/plan.ts";
-import { rebuild, type RestoredGrid, startInTurn } from "../features/sessions/restore.ts";
+import { rebuild, type RestoredGrid, type Revival, startInTurn } from "../features/sessions/restore.ts";
 import type { SavedGrid } from "../features/sessions/saved_grid.ts";
 import { readSession, sessionFiles } from "../features/sessions/session_file.ts";
 import { type Agent, describe } from "../features/status/describe.ts";
-import { survey, surveyStarted } from "../features/status/observe.ts";
+import { type Sighting, survey, surveyStarted } from "../features/status/observe.ts";
 import { BADGES } from "../features/status/statuses.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError, type ErrorReport, EXIT, usageError } from "../platform/errors.ts";
 import { lock } from "../platform/locks.ts";
 import { defineOperation, optionalText, toggle } from "../platform/operation.ts";
 import type { Tone, View } from "../platform/view.ts";
+import { sendFirstPrompts } from "./open_grid.ts";
 
 const TONES: Readonly<Record<Restored, Tone>> = { resumed: "good", fresh: "plain", skipped: "attention", lost: "bad" };
+
+const CONTINUE = "Your last turn was cut short when your process ended. " +
+  "Check what you had done, since a command may have been stopped half-way, and then finish the work.";
 
 interface Restoration {
   grids: string[];
   panes: (Agent & { restored: Restored })[];
   /** Prompts that were queued for the old panes, and never went in. */
   undelivered?: string[];
+  /** The ids of the agents whose last turn was cut short. */
+  cut_short?: string[];
+  /** What became of the prompts that `--continue` sent. */
+  results?: DeliveryResult[];
   error?: ErrorReport;
 }
 
@@ -79,7 +89,17 @@ async function rebuildAll(
   return { grids, sources, ...(error && { error: error.toJSON() }) };
 }
 
-function present({ grids, panes, undelivered }: Restoration): View {
+/** An agent that no argument puts in its mode gets a slash command, ahead of any other prompt. */
+async function fileModeCommands(
+  context: Context,
+  sightings: readonly Sighting[],
+  revivals: readonly Revival[],
+): Promise<Prompt[]> {
+  const programs = sightings.map(({ pane }) => revivals.find(({ id }) => id === pane.record.id) as Revival);
+  return await sendFirstPrompts(context, sightings, programs);
+}
+
+function present({ grids, panes, undelivered, cut_short: cutShort = [], results }: Restoration): View {
   if (grids.length === 0) return ["Nothing to restore. `agentgrid sessions` lists what there is."];
   const tables = grids.flatMap((grid, at) => [...(at > 0 ? [""] : []), `Grid ${grid}`, {
     columns: ["#", "Label", "Agent", "Restored", "Status"],
@@ -95,17 +115,27 @@ function present({ grids, panes, undelivered }: Restoration): View {
     reason ? [{ text: `${label}: ${reason}`, tone: TONES[restored] }] : []
   );
   const unsent = undelivered?.map((id) => `A queued prompt never went in: agentgrid queue show ${id}`) ?? [];
-  return [...tables, ...(reasons.length + unsent.length > 0 ? [""] : []), ...reasons, ...unsent];
+  const offers = results
+    ? results.map(({ label, delivery, reason }) =>
+      `${label}: its last turn was cut short. The prompt to continue is ${delivery}${reason ? `: ${reason}` : ""}`
+    )
+    : cutShort.length > 0
+    ? [`To continue: agentgrid send ${cutShort.join(",")} continue`]
+    : [];
+  const notes = [...reasons, ...offers, ...unsent];
+  return [...tables, ...(notes.length > 0 ? [""] : []), ...notes];
 }
 
 export default defineOperation({
   effect: "write",
   details: "Each pane resumes its own conversation, by id. `restored` is `resumed`, `fresh`, `skipped` or `lost`, " +
-    "and a lost pane makes the exit code 1. With no name it lists what can be restored.",
+    "and a lost pane makes the exit code 1. An agent whose last turn was cut short is `failed` until its next prompt. " +
+    "With no name it lists what can be restored.",
   input: z.object({
     name: optionalText("A name that `sessions` lists"),
     last: toggle("Every grid that a crash or reboot took, or else the one last cleared"),
     no_start: toggle("Rebuild the layout with shells, and start nothing"),
+    continue: toggle("Tell each agent whose last turn was cut short to go on with it"),
   }),
   commandLine: { arguments: ["name"], examples: ["restore --last", "restore monday"] },
   tool: { blocks: true },
@@ -120,7 +150,16 @@ export default defineOperation({
     const ids = revivals.map(({ id }) => id);
     // This records the new grids, which a second crash must not lose.
     let sightings = await surveyStarted(context, ids);
-    if (await startInTurn(context, grids)) sightings = await surveyStarted(context, ids);
+    const commands = await fileModeCommands(context, sightings, revivals);
+    if (await startInTurn(context, grids)) {
+      await awaitDelivery(context, commands);
+      sightings = await surveyStarted(context, ids);
+    }
+    const cutShort = sightings.filter(({ evidence }) => evidence?.kind === "agent" && evidence.isCutShort);
+    const continued = input.continue && cutShort.length > 0
+      ? await awaitDelivery(context, await send(context, cutShort, { text: CONTINUE, mayQueue: true }))
+      : undefined;
+    if (continued) sightings = await surveyStarted(context, ids);
     const panes = describe(sightings).map((agent) => {
       const { restored = "lost", reason, program } = revivals.find(({ id }) => id === agent.id) ?? {};
       // Its stand-in may not have exited yet.
@@ -134,12 +173,15 @@ export default defineOperation({
       grids: grids.map(({ name }) => name),
       panes,
       ...(unsent.length > 0 && { undelivered: unsent }),
+      ...(cutShort.length > 0 && { cut_short: cutShort.map(({ pane }) => pane.record.id) }),
+      ...(continued && { results: continued.results }),
       ...(error && { error }),
     };
   },
   present: (result) => "grids" in result ? present(result) : presentListing(result),
   exitCode: (result) =>
-    "grids" in result && (result.error || result.panes.some(({ restored }) => restored === "lost"))
+    "grids" in result && (result.error || result.panes.some(({ restored }) => restored === "lost") ||
+        result.results?.some(({ delivery }) => delivery !== "confirmed" && delivery !== "queued"))
       ? EXIT.failed
       : EXIT.ok,
   focus: (result) => "grids" in result ? result.panes[0]?.pane : undefined,

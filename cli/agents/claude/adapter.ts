@@ -1,5 +1,5 @@
 import type { Adapter, Launch, LaunchRequest } from "../adapter.ts";
-import { readBox, SCREEN_RULES } from "./screen.ts";
+import { readBox, readMode, SCREEN_RULES } from "./screen.ts";
 import { readSessionFile, sessionFileOf, sessionsFolder } from "./session_file.ts";
 import { readTurns, transcriptFolder } from "./transcript.ts";
 import { grammarOf } from "../arguments.ts";
@@ -40,7 +40,15 @@ export const claude: Adapter = {
   toolOverrides: /^(AI_AGENT|CLAUDE_EFFORT|GIT_EDITOR|COREPACK_ENABLE_AUTO_PIN|NoDefaultCurrentDirectoryInExePath)$/,
   assets: async () => (await import("./plugin.ts")).PLUGIN,
   grammar: GRAMMAR,
-  planMode: { args: ["--permission-mode", "plan"] },
+  modes: {
+    ways: {
+      "plan": { args: ["--permission-mode", "plan"] },
+      "manual": { args: ["--permission-mode", "default"] },
+      "accept-edits": { args: ["--permission-mode", "acceptEdits"] },
+    },
+    flags: ["--permission-mode", "--dangerously-skip-permissions"],
+    read: readMode,
+  },
   effortArgs: (effort) => ["--effort", effort],
   launch,
   takesServer: true,

@@ -1,3 +1,4 @@
+import { type Mode, modeShownIn } from "../modes.ts";
 import { boxText, type InputBox, isRule, ruledSpan, type Screen, type ScreenRule } from "../screen.ts";
 
 const PLACEHOLDER = /^(Send a message to try again|Press up to edit queued messages)$/;
@@ -23,6 +24,13 @@ export const SCREEN_RULES: readonly ScreenRule[] = [
     besideBox: true,
   },
   { id: "permission", activity: "blocked", reason: "permission prompt", pattern: /tab to amend/, lastLines: 3 },
+  {
+    id: "resume",
+    activity: "blocked",
+    reason: "list of conversations",
+    pattern: /Resume session( \(.*\))? ⌕/,
+    lastLines: 200,
+  },
   {
     id: "dialog",
     activity: "blocked",
@@ -50,4 +58,10 @@ export function readBox(screen: Screen): InputBox | undefined {
     isShellMode: lines[span[0]]?.[0] === "!",
     line: span[0],
   };
+}
+
+export function readMode({ lines }: Screen, box: InputBox): Mode | undefined {
+  const footer = lines.slice(box.line).findIndex(isRule);
+  const signs = { "plan": /^ +⏸ plan/, "manual": /^ +⏸ manual/, "accept-edits": /^ +⏵⏵ accept/, "other": /^ +⏵⏵ \w/ };
+  return footer < 0 ? undefined : modeShownIn(lines.slice(box.line + footer), signs);
 }

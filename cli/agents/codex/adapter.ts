@@ -2,7 +2,7 @@ import type { Adapter, Launch, LaunchRequest, Probe, Signal } from "../adapter.t
 import { grammarOf, hasFlag } from "../arguments.ts";
 import { blockedReason } from "../marks.ts";
 import { readTurns } from "./rollouts.ts";
-import { readBox, SCREEN_RULES } from "./screen.ts";
+import { readBox, readMode, SCREEN_RULES } from "./screen.ts";
 import { conversationsSince, countWorkingSubAgents, folderOfThread, openThreads, subAgentEndedAt } from "./threads.ts";
 import { DISCUSSION_SERVER, type ServerLaunch } from "../clients.ts";
 
@@ -56,7 +56,7 @@ export const codex: Adapter = {
   parentMarkers: /^CODEX_(THREAD_ID|SESSION_ID|TOOL_CALL_ID|CI|VERSION|(SANDBOX|MANAGED|APPLY_PATCH)\w*)$/,
   toolOverrides: /^(NO_COLOR|PAGER|GIT_PAGER|GH_PAGER)$/,
   grammar: GRAMMAR,
-  planMode: { command: "/plan" },
+  modes: { ways: { plan: { command: "/plan" } }, flags: [], read: readMode },
   effortArgs: (effort) => ["-c", `model_reasoning_effort=${effort}`],
   launch,
   takesServer: true,

@@ -1,3 +1,4 @@
+import { type Mode, modeShownIn } from "../modes.ts";
 import { boxText, type InputBox, isRule, ruledSpan, type Screen, type ScreenRule } from "../screen.ts";
 
 const PLACEHOLDER = /^Ask Codex to do anything$/;
@@ -7,6 +8,13 @@ export const SCREEN_RULES: readonly ScreenRule[] = [
   { id: "trust", activity: "blocked", reason: "folder trust", pattern: /1\. Trust and continue/, lastLines: 6 },
   { id: "sign-in", activity: "blocked", reason: "sign-in", pattern: /1\. Sign in with ChatGPT/, lastLines: 14 },
   { id: "locked", activity: "blocked", reason: "open in another app", pattern: /r retry f fork/, lastLines: 3 },
+  {
+    id: "resume",
+    activity: "blocked",
+    reason: "list of conversations",
+    pattern: /^(Resume|Fork) a previous/,
+    lastLines: 200,
+  },
   { id: "question", activity: "blocked", reason: "question", pattern: /enter to submit answer/, lastLines: 3 },
   {
     id: "dialog",
@@ -34,4 +42,10 @@ function spanAroundCursor({ lines, cursorLine }: Screen): [number, number] | und
   const start = lines.findLastIndex((line, index) => index <= cursorLine && /^\S/.test(line));
   const end = lines.findIndex((line, index) => index > cursorLine && (line === "" || isRule(line)));
   return /^› \d+\. /.test(lines[start] ?? "") ? undefined : [start, end < 0 ? lines.length : end];
+}
+
+/** Only plan mode is named. A list of completions can take the footer's place. */
+export function readMode({ lines }: Screen, box: InputBox): Mode | undefined {
+  if (box.text) return undefined;
+  return modeShownIn(lines.slice(box.line + 1), { plan: / {2}Plan mode\b/, other: /^ +\S/ });
 }

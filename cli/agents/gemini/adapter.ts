@@ -1,7 +1,8 @@
 import type { Adapter, Launch, LaunchRequest, Probe, Signal } from "../adapter.ts";
 import { grammarOf, hasFlag, parseArguments, valueOf } from "../arguments.ts";
 import { conversationsSince, readTurns } from "./chats.ts";
-import { readBox, SCREEN_RULES, shownTurns, showsRest, TURN_LINE } from "./screen.ts";
+import { leftFor } from "./input_log.ts";
+import { readBox, readMode, SCREEN_RULES, shownTurns, showsRest, TURN_LINE } from "./screen.ts";
 import { isTrusted, willAskForTrust } from "./trust.ts";
 import { safeguard } from "./safeguard.ts";
 
@@ -80,7 +81,15 @@ export const gemini: Adapter = {
   toolOverrides:
     /^(PAGER|GIT_(PAGER|ASKPASS|TERMINAL_PROMPT|CONFIG_(COUNT|SYSTEM|NOSYSTEM|KEY_\d+|VALUE_\d+))|SSH_ASKPASS|GH_PROMPT_DISABLED|GCM_INTERACTIVE)$/,
   grammar: GRAMMAR,
-  planMode: { args: ["--approval-mode", "plan"] },
+  modes: {
+    ways: {
+      "plan": { args: ["--approval-mode", "plan"] },
+      "manual": { args: ["--approval-mode", "default"] },
+      "accept-edits": { args: ["--approval-mode", "auto_edit"] },
+    },
+    flags: ["--approval-mode", "-y", "--yolo"],
+    read: readMode,
+  },
   launch,
   liftPrompt,
   inheritedTrustArgs: (checkout, args) =>
@@ -105,5 +114,6 @@ export const gemini: Adapter = {
   loadHeadless: async () => (await import("./headless.ts")).headless,
   conversationsSince,
   shownTurns,
+  leftFor,
   safeguard,
 };

@@ -5,6 +5,8 @@ import { type Content, readTranscript, textOf, type Turn, type TurnEvent } from 
 import { geminiFolder } from "./home.ts";
 
 export interface Entry {
+  /** An entry is written again, under the same id, to update it. */
+  id?: string;
   type?: string;
   timestamp?: string;
   content?: Content;
@@ -73,7 +75,8 @@ export function eventOf(entry: Entry): TurnEvent | undefined {
   const text = textOf(entry.displayContent ?? entry.content);
   switch (entry.type) {
     case "user":
-      if (text.startsWith("<session_context>")) return undefined;
+      // On resuming it makes up a result for a tool call that was left open. That is no step of the turn.
+      if (text.startsWith("<session_context>") || entry.id?.endsWith("_response")) return undefined;
       return text ? { at, prompt: text } : { at, outcome: "open" };
     case "gemini": {
       const calls = entry.toolCalls ?? [];

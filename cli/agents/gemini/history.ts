@@ -4,8 +4,6 @@ import { entriesOf, type History, type Message, messageIn, sumTokens, type Token
 import { chatOf, type Entry, eventOf, SUMMARY_RECEIPT } from "./chats.ts";
 
 interface FullEntry extends Entry {
-  /** An entry is written again, under the same id, to update it. */
-  id?: string;
   /** `input` includes `cached`. `output` leaves out `thoughts`, and `tool` is further input. */
   tokens?: { input?: number; cached?: number; tool?: number; output?: number; thoughts?: number } | null;
 }

@@ -1,10 +1,12 @@
-import { boxText, type InputBox, type Screen, type ScreenRule } from "../screen.ts";
+import { type Mode, modeShownIn } from "../modes.ts";
+import { boxText, type InputBox, isRule, type Screen, type ScreenRule } from "../screen.ts";
 
 const PLACEHOLDER = /^(Type your (message or @|shell command$)|Press '?(i|Esc)'? for [A-Z]{6})/;
 /** `>` is the usual prompt, `*` the one of YOLO mode and `!` that of shell mode. */
 const PROMPT = /^ ([>*!])( |$)/;
 /** The first line of an earlier prompt, or of a reply. */
 export const TURN_LINE = /^( > [^/]|✦ )/;
+const AFTER_PROMPT = /^ ?([╭│╰✦✕ℹ]|Chat Sessions|No auto-saved|Loading sessions)/;
 const FOOTER_LINES = 5;
 /** How far above the box the spinner is, in a narrow pane. */
 const STATUS_LINES = 7;
@@ -14,6 +16,13 @@ export const SCREEN_RULES: readonly ScreenRule[] = [
   { id: "trust", activity: "blocked", reason: "folder trust", pattern: /\d\. Trust folder/, lastLines: 16 },
   { id: "permission", activity: "blocked", reason: "permission prompt", pattern: /1\. Allow once/, lastLines: 12 },
   { id: "question", activity: "blocked", reason: "question", pattern: /Answer Questions/, lastLines: 30 },
+  {
+    id: "resume",
+    activity: "blocked",
+    reason: "list of conversations",
+    pattern: /Chat Sessions|No auto-saved conversations/,
+    lastLines: 40,
+  },
   {
     id: "shell-input",
     activity: "blocked",
@@ -32,8 +41,8 @@ export function readBox({ lines, top }: Screen): InputBox | undefined {
   // In a short pane a tall box starts above the screen.
   const start = signed < 0 && /^ {3}\S/.test(lines[top] ?? "") ? top : signed;
   const below = lines.slice(start + 1);
-  // Earlier prompts have the same sign, but a reply or a dialog's frame follows them.
-  if (start < 0 || below.some((line) => /^ ?[╭│╰✦✕ℹ]/.test(line))) return undefined;
+  // Earlier prompts have the same sign, but a reply, a dialog's frame or the list of conversations follows them.
+  if (start < 0 || below.some((line) => AFTER_PROMPT.test(line))) return undefined;
   const footer = below.findIndex((line) => /^ {0,2}\S/.test(line));
   const end = footer < 0 ? lines.length : start + 1 + footer;
   if (end <= top || lines.slice(end).filter(Boolean).length > FOOTER_LINES) return undefined;
@@ -54,4 +63,16 @@ export function shownTurns({ lines }: Screen, box: InputBox): readonly string[] 
   const logo = above.findLastIndex((line) => line.includes("▝▜▄"));
   const first = above.findIndex((line, at) => at > logo && TURN_LINE.test(line));
   return logo < 0 ? above : first < 0 ? [] : above.slice(first);
+}
+
+/** The mode is named above the box, with the mode that its key leads to. A narrow pane wraps the two. */
+export function readMode({ lines }: Screen, box: InputBox): Mode | undefined {
+  const above = lines.slice(Math.max(0, box.line - STATUS_LINES), box.line);
+  const rule = above.findLastIndex(isRule);
+  return rule < 0 ? undefined : modeShownIn(above.slice(rule), {
+    "plan": /^ plan\b/,
+    "manual": /^ Shift\+Tab to accept/,
+    "accept-edits": /^ auto-accept/,
+    "other": /^ YOLO/,
+  });
 }

@@ -3,7 +3,7 @@ import { parseObject } from "../../platform/json_lines.ts";
 import type { Adapter, Launch, LaunchRequest, Probe, Reading, Signal } from "../adapter.ts";
 import { conversationsSince, databasePath, readTurns } from "./database.ts";
 import plugin from "./plugin.js" with { type: "text" };
-import { readBox, SCREEN_RULES, shownTurns } from "./screen.ts";
+import { readBox, readMode, SCREEN_RULES, shownTurns } from "./screen.ts";
 import { type Grammar, grammarOf, hasFlag, valueOf } from "../arguments.ts";
 import { subAgentEndedAt, titled } from "./sessions.ts";
 import { showsPrompt } from "../text_match.ts";
@@ -121,7 +121,7 @@ export const opencode: Adapter = {
   toolOverrides: /^AGENT$/,
   assets: () => ({ "plugin.js": plugin }),
   grammar: GRAMMAR,
-  planMode: { args: ["--agent", "plan"] },
+  modes: { ways: { plan: { args: ["--agent", "plan"] } }, flags: ["--agent"], read: readMode },
   launch,
   takesServer: true,
   // Each would make the database's tables, and all but one can exit with an error.

@@ -1,4 +1,5 @@
 import { cutToWidth, widthOf } from "../../platform/text_width.ts";
+import { type Mode, modeShownIn } from "../modes.ts";
 import { boxText, type InputBox, type Screen, type ScreenRule } from "../screen.ts";
 
 const PLACEHOLDER = /^(Ask anything|Run a command)(…|\.\.\.)/;
@@ -52,4 +53,10 @@ export function shownTurns({ lines, top }: Screen, box: InputBox): readonly stri
   const above = lines.slice(top, box.line);
   const hasLogo = above.some((line) => line.includes("█▀▀█ █▀▀█ █▀▀█")) && !above.some((line) => line.includes("▣"));
   return hasLogo || lines.slice(box.line).some((line) => /┃ +Ask anything(…|\.\.\.) "/.test(line)) ? [] : above;
+}
+
+/** The box's last lines start with the name of its agent, which is what OpenCode calls a mode. */
+export function readMode({ lines }: Screen, box: InputBox): Mode | undefined {
+  if (box.text || box.isShellMode) return undefined;
+  return modeShownIn(lines.slice(box.line), { plan: /^ *┃ +Plan\b/, other: /^ *┃ +\w+ +·/ });
 }

@@ -1,6 +1,6 @@
 import type { Context } from "../../platform/context.ts";
-import { isInLineMode } from "../../platform/line_mode.ts";
 import type { Sighting } from "../status/observe.ts";
+import { readsLines } from "../status/readings.ts";
 import { withdrawReports } from "../status/reports.ts";
 import { PANE_CHANGED, paste } from "./keys.ts";
 import { changePrompts, ended, type Prompt } from "./prompts.ts";
@@ -14,14 +14,9 @@ function hasLongLine(text: string): boolean {
   );
 }
 
-async function readsLines(context: Context, { pane }: Sighting): Promise<boolean> {
-  const terminal = (await context.tmux.run([["display", "-p", "-t", pane.id, "#{pane_tty}"]])).trim();
-  return await isInLineMode(terminal);
-}
-
 /** Why the text would not reach a plain program whole, if it would not. */
 export async function cutOffReason(context: Context, sighting: Sighting, text: string): Promise<string | undefined> {
-  if (!hasLongLine(text) || !await readsLines(context, sighting)) return undefined;
+  if (!hasLongLine(text) || !await readsLines(context, sighting.pane)) return undefined;
   return `the terminal would cut off a line longer than ${LINE_BYTES} bytes for this program`;
 }
 

@@ -44,6 +44,7 @@ export function turnEnding(sighting: Sighting, prompt: Prompt): PromptChange | u
   );
   if (!later && !isAtRest(status)) return undefined;
   if (!turn) {
+    if (sighting.isUndecided) return undefined;
     if (Date.now() - Math.max(prompt.step_at, sighting.since) < COMMAND_TURN_MS) return undefined;
     return prompt.turn_at === null
       ? { status: "done" }

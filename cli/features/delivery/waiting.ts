@@ -1,6 +1,7 @@
 import type { Context } from "../../platform/context.ts";
 import { EXIT } from "../../platform/errors.ts";
 import { listPanes } from "../panes/roster.ts";
+import { isShellBusy } from "../status/busy_shell.ts";
 import { Changes } from "../status/changes.ts";
 import { type Agent, describe } from "../status/describe.ts";
 import { observe, type Sighting } from "../status/observe.ts";
@@ -30,7 +31,7 @@ function holdOf(sighting: Sighting, next: Prompt): Hold | undefined {
 
 function codeOf(sighting: Sighting, next: Prompt | undefined, until: Status | undefined): number | null {
   const { status, exitCode } = sighting;
-  if (isAboutToRun(sighting)) return null;
+  if (isAboutToRun(sighting) || sighting.isUndecided) return null;
   if (until) return status === until ? EXIT.ok : exitCode === null ? null : exitCode || EXIT.failed;
   if (exitCode !== null) return exitCode;
   if (status === "needs-input") return EXIT.needsPerson;
@@ -66,6 +67,7 @@ export async function waitForAgents(
         roster,
       );
       const seen = describe(sightings);
+      const busyShells = await Promise.all(sightings.map((sighting) => isShellBusy(context, sighting)));
       standings = standings.map((standing) => {
         // `--until` is about a moment, which need not last until the others have theirs.
         if (goal.until && standing.code !== null) return standing;
@@ -74,7 +76,7 @@ export async function waitForAgents(
         if (!agent || !sighting) return closed(standing, goal.until);
         const own = pending.filter((prompt) => prompt.agent_id === agent.id);
         const next = own.find(isDue) ?? own[0];
-        const code = codeOf(sighting, next, goal.until);
+        const code = busyShells[at] ? null : codeOf(sighting, next, goal.until);
         const isHeld = code === EXIT.needsPerson && next && sighting.exitCode === null &&
           agent.status !== "needs-input";
         return {
@@ -89,7 +91,7 @@ export async function waitForAgents(
       }
       context.progress(`Waiting for ${awaited.map(({ agent }) => `${agent.label} (${agent.status})`).join(", ")}`);
       if (pending.some(isDue)) await summonWatcher(context);
-      await changes.next(sightings, { isEager: sightings.some(isAboutToRun) });
+      await changes.next(sightings, { isEager: sightings.some(isAboutToRun), isSettling: busyShells.includes(true) });
     }
   } catch (error) {
     if (context.signal.aborted) return { standings, isTimedOut: true };

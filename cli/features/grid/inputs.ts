@@ -4,8 +4,8 @@ import type { Context } from "../../platform/context.ts";
 import { usageError } from "../../platform/errors.ts";
 import { described, optionalText } from "../../platform/operation.ts";
 import { defaultAgent, loadConfig } from "../config/config.ts";
-import { type Program, type ProgramRequest, resolveProgram } from "./program.ts";
-import type { Adapter } from "../../agents/adapter.ts";
+import { inMode, type Program, type ProgramRequest, resolveProgram } from "./program.ts";
+import type { Modes } from "../../agents/modes.ts";
 
 /** The inputs that say what a new pane runs. */
 export const PROGRAM_INPUTS = {
@@ -33,12 +33,12 @@ export function resolveTuned(context: Context, request: ProgramRequest & Tuning)
   const planning = request.plan ? planModeOf(plain) : {};
   const more = [...tuning, ...planning.args ?? []];
   const program = more.length === 0 ? plain : resolveProgram(context, { ...request, args: [...more, ...args] });
-  return planning.command ? { ...program, liftedPrompt: planning.command } : program;
+  return planning.command ? inMode(program, "plan") : program;
 }
 
 /** An agent that was thought to be only planning must not be free to edit. */
-function planModeOf({ adapter, record }: Program): NonNullable<Adapter["planMode"]> {
-  if (adapter?.planMode) return adapter.planMode;
+function planModeOf({ adapter, record }: Program): NonNullable<Modes["ways"]["plan"]> {
+  if (adapter?.modes.ways.plan) return adapter.modes.ways.plan;
   throw usageError(
     `${record.name} has no plan mode that agentgrid knows of`,
     "Leave out --plan, or give its own flag.",

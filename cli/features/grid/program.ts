@@ -2,6 +2,7 @@ import type { Adapter } from "../../agents/adapter.ts";
 import type { Declaration } from "../../agents/declared.ts";
 import { takesPromptArgument } from "../../agents/declared_launch.ts";
 import { settingsFrom, withoutParentAgent } from "../../agents/environment.ts";
+import { type Mode, withoutModeFlags } from "../../agents/modes.ts";
 import { adapterNamed, recognise } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
@@ -177,6 +178,15 @@ export function movedInto(program: Program, worktree: Worktree, subfolder = ""):
 
 export function withTraits(program: Program, traits: Traits): Program {
   return { ...program, record: { ...program.record, traits: { ...program.record.traits, ...traits } } };
+}
+
+/** The same program, to start in a mode whatever its arguments and settings say. The recorded command stays. */
+export function inMode(program: Program, mode: Mode | undefined): Program {
+  const { adapter, argv: [executable = "", ...args] } = program;
+  const way = mode && adapter?.modes.ways[mode];
+  if (!mode || !adapter || !way) return program;
+  const argv = [executable, ...way.args ?? [], ...withoutModeFlags(args, adapter.modes, adapter.grammar)];
+  return withTraits({ ...program, argv, ...(way.command && { liftedPrompt: way.command }) }, { mode });
 }
 
 /** Hands a first prompt to a program that can take one as it starts. `declared.prompt` then says not to send it too. */

@@ -111,7 +111,16 @@ export class Starter implements Disposable {
   ): Promise<string[]> {
     const context = this.#context;
     const agents = this.#slots.map(({ id, conversation, program }, position) => {
-      const notes = { in_doubt: 0, moved_to: null, alerted: null, guest: null, marks: null, report: null };
+      const notes = {
+        in_doubt: 0,
+        moved_to: null,
+        alerted: null,
+        guest: null,
+        marks: null,
+        report: null,
+        progress: null,
+        mode: null,
+      };
       const spoken_in = program.declared?.prompt === undefined ? null : conversation;
       const label = panes[position]?.label ?? "";
       return {

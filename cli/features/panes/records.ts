@@ -1,4 +1,5 @@
 import type { Marks } from "../../agents/marks.ts";
+import type { Mode } from "../../agents/modes.ts";
 import type { Environment } from "../../platform/state_folder.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { DeclaredRule } from "../../agents/declared.ts";
@@ -20,6 +21,8 @@ export interface Traits {
   alias?: string;
   /** The conversation that it was started to go on with. */
   resumed?: string;
+  /** The mode that it was started in, where its command line does not say. */
+  mode?: Mode;
   /** It holds the place of a pane that could not be restored, so that a later try still has that pane. */
   standsFor?: SavedPane;
   /** It is an agent of a `--team` grid, whose dropped files are handled. */
@@ -64,6 +67,13 @@ export interface SelfReport {
   job?: number | undefined;
 }
 
+/** What an agent was last seen doing. `after-turn` is work that outlasts the recorded turn, such as a sub-agent's. */
+export interface Progress {
+  conversation: string;
+  state: "in-turn" | "after-turn" | "at-rest";
+  at: number;
+}
+
 /** What we learn about a pane as it lives. */
 export interface Notes {
   conversation: string | null;
@@ -78,6 +88,9 @@ export interface Notes {
   guest: Guest | null;
   marks: ScannedMarks | null;
   report: SelfReport | null;
+  progress: Progress | null;
+  /** The mode that its screen last showed. */
+  mode: Mode | null;
 }
 
 export interface AgentRecord extends Notes {
@@ -140,7 +153,7 @@ const AGENTS_AS_JSON = `
   SELECT json_group_array(json_object(
     'id', agents.id, 'createdAt', agents.created_at, 'conversation', conversation, 'spoken_in', spoken_in,
     'depth', depth, 'in_doubt', in_doubt, 'moved_to', moved_to, 'alerted', alerted,
-    'guest', json(guest), 'marks', json(marks), 'report', json(report),
+    'guest', json(guest), 'marks', json(marks), 'report', json(report), 'progress', json(progress), 'mode', mode,
     'grid', json_object('id', grids.id, 'name', grids.name, 'project', project),
     'program', json_object(
       'kind', kind, 'name', programs.name, 'command', command, 'cwd', cwd, 'settings', json(settings),

@@ -1,3 +1,4 @@
+import type { Mode } from "../../agents/modes.ts";
 import type { Environment } from "../../platform/state_folder.ts";
 
 export interface Seat {
@@ -24,6 +25,8 @@ export interface SavedPane {
   variables?: readonly string[] | undefined;
   /** The command line as it was given, where that named an agent of config.json, whose variables it needs. */
   alias?: string | undefined;
+  /** The mode that it was in, which may not be the one that its command line gives. */
+  mode?: Mode | undefined;
   teammate?: boolean | undefined;
   seat?: Seat | undefined;
   /** It is a plain command that had run to its end. */

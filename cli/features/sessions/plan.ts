@@ -10,7 +10,7 @@ import { statOf, typedPath } from "../../platform/files.ts";
 import { MASK } from "../../platform/secrets.ts";
 import { shellLine, splitWords } from "../../platform/shell.ts";
 import type { Environment } from "../../platform/state_folder.ts";
-import { type Program, type ProgramRequest, resolveProgram, variablesOf, withTraits } from "../grid/program.ts";
+import { inMode, type Program, type ProgramRequest, resolveProgram, variablesOf, withTraits } from "../grid/program.ts";
 import type { SavedPane } from "../panes/saved_pane.ts";
 
 export type Restored = "resumed" | "fresh" | "skipped" | "lost";
@@ -101,11 +101,12 @@ function decideForAdapter(
 ): Decision {
   const [executable = adapter.name, ...args] = splitWords(saved.command, context.env.HOME) ?? [];
   const line = shellLine([executable, ...lastingArguments(args, adapter.grammar)]);
-  const program = resolve({
+  const usual = resolve({
     agent: line,
     cwd: saved.cwd,
     env: { ...(alias && variablesOf(alias, context.env.HOME)), ...settingsFor(saved, adapter.settingsVariables) },
   });
+  const program = inMode(usual, saved.mode);
   const fresh = { program, restored: "fresh", reason: null } as const;
   if (!saved.conversation) return saved.has_messages ? IN_DOUBT : fresh;
   const kept = context.state.keptFolder(adapter.name);

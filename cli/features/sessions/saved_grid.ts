@@ -1,3 +1,4 @@
+import type { Adapter } from "../../agents/adapter.ts";
 import { startsFromHistory } from "../../agents/arguments.ts";
 import { adapterNamed } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
@@ -21,7 +22,28 @@ export interface SavedGrid {
   panes: SavedPane[];
 }
 
-export function savedPaneOf({ state }: Context, record: AgentRecord, label: string): SavedPane {
+/** The conversation that an agent has gone to since it was last looked at, where its files tell of a move. */
+function unseenMove(
+  { store }: Context,
+  record: AgentRecord,
+  adapter: Adapter | undefined,
+): Pick<SavedPane, "conversation" | "has_messages"> | undefined {
+  const { conversation, createdAt } = record;
+  if (!adapter?.leftFor || !conversation) return undefined;
+  try {
+    const { picked, isCleared } = adapter.leftFor(tenantOf(record), conversation, createdAt);
+    const othersSql = "SELECT 1 FROM agents WHERE conversation = ? AND removed_at IS NULL AND id != ? AND grid_id = ?";
+    const [only, ...more] = picked.filter((id) => !store.get(othersSql, id, record.id, record.grid.id));
+    if (only) return { conversation: more.length === 0 ? only : null, has_messages: true };
+    return isCleared ? { conversation: null, has_messages: false } : undefined;
+  } catch {
+    // A vendor's files can change format or be unreadable. What was last seen is then the best that we know.
+    return undefined;
+  }
+}
+
+export function savedPaneOf(context: Context, record: AgentRecord, label: string): SavedPane {
+  const { state } = context;
   const { id, program, program: { traits }, conversation, spoken_in } = record;
   const guest = record.guest?.hasLeft && program.kind === "shell" ? null : record.guest;
   if (traits.standsFor && !guest) return { ...traits.standsFor, id, label };
@@ -54,6 +76,8 @@ export function savedPaneOf({ state }: Context, record: AgentRecord, label: stri
     settings: Object.fromEntries(Object.entries(settings).filter(own)),
     conversation: record.in_doubt ? null : conversation,
     has_messages: hasMessages || record.in_doubt === 1,
+    ...unseenMove(context, record, adapter),
+    mode: record.mode ?? traits.mode,
   };
 }
 

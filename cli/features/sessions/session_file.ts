@@ -1,6 +1,7 @@
 // `sessions/NAME.json`, in our format and in that of the earlier agentgrid.
 import { isConversationId } from "../../agents/arguments.ts";
 import { DECLARED } from "../../agents/declared.ts";
+import { type Mode, MODES } from "../../agents/modes.ts";
 import { adapterNamed } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
@@ -78,6 +79,13 @@ function layoutOf(fields: Fields, count: number): string | undefined {
   throw fields.fault("layout", "is not a tmux layout; remove it to get even panes");
 }
 
+function modeOf(fields: Fields): Mode | undefined {
+  const given = fields.text("mode")?.toLowerCase();
+  const mode = MODES.find((mode) => mode === given);
+  if (given && !mode) throw fields.fault("mode", `must be one of: ${MODES.join(", ")}`);
+  return mode;
+}
+
 function paneOf(fields: Fields, at: number): SavedPane {
   const kind = KINDS.find((kind) => kind === fields.text("kind")?.toLowerCase());
   if (!kind) throw fields.fault("kind", `must be one of: ${KINDS.join(", ")}`);
@@ -97,6 +105,7 @@ function paneOf(fields: Fields, at: number): SavedPane {
     variables: fields.texts("variables"),
     alias: fields.text("alias"),
     seat: seat && { discussion: seat.text("discussion") ?? "", participant: seat.text("participant") ?? "" },
+    mode: modeOf(fields),
     teammate: fields.flag("teammate"),
     finished: fields.flag("finished"),
   };

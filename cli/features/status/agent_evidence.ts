@@ -7,6 +7,9 @@ import type { Pane } from "../panes/roster.ts";
 import type { Capture } from "./capture.ts";
 import { followLastTurn, type LiveAgent, protectTranscripts, turnsOf, workingSubAgentsOf } from "./conversations.ts";
 import type { AgentOccupant } from "./occupant.ts";
+import { wasCutShort, wasSeenAtRest } from "./progress.ts";
+import type { Status } from "./statuses.ts";
+import { unknownScreenOf } from "./unknown_screen.ts";
 import type { AgentEvidence } from "./verdict.ts";
 
 export interface AgentLook {
@@ -63,7 +66,8 @@ export function gatherAgentEvidence(context: Context, look: AgentLook): { agent:
     : followLastTurn(agent, activity === "working" || activity === "blocked");
   const expectsSignal = !(isGuest && adapter.signalsOnlyIfLaunched);
   const isPromptPutBack = Boolean(adapter.interruptsSilently) && !rule &&
-    boxHolds(box?.text ?? "", lastTurn?.prompt ?? "", adapter.keyboard.pastePlaceholder);
+    (boxHolds(box?.text ?? "", lastTurn?.prompt ?? "", adapter.keyboard.pastePlaceholder) ||
+      wasSeenAtRest(record, lastTurn));
   return {
     agent,
     evidence: {
@@ -76,6 +80,12 @@ export function gatherAgentEvidence(context: Context, look: AgentLook): { agent:
       box,
       lastTurn,
       isPromptPutBack,
+      isCutShort: lastTurn !== undefined &&
+        wasCutShort(context.store, agent.conversation ?? "", lastTurn, probe.startedAt),
+      unknownScreen: box || rule
+        ? undefined
+        : unknownScreenOf(probe, { width: look.capture.width, log: context.state.outputLog(record.id) }),
+      before: look.pane.published.status as Status,
       workingSubAgents: signal?.activity === "working" ? 0 : workingSubAgentsOf(agent),
     },
   };

@@ -8,6 +8,7 @@ const SCROLLBACK_LINES = 30;
 
 export interface Capture {
   screen: Screen;
+  width: number;
   title: string;
   cwd: string;
   foregroundCommand: string;
@@ -16,6 +17,7 @@ export interface Capture {
 const ROWS = rowFormat({
   capture: PRINTED_BEFORE,
   pane: "pane_id",
+  width: "pane_width",
   height: "pane_height",
   cursor: "?cursor_flag,#{cursor_y},",
   title: "pane_title",
@@ -35,7 +37,13 @@ export async function capturePanes(context: Context, panes: readonly Pane[]): Pr
     ROWS.parse(output).map((row) => {
       const view = { height: Number(row.height), cursorRow: row.cursor ? Number(row.cursor) : undefined };
       const screen = parseScreen(row.capture, view);
-      return [row.pane, { screen, title: row.title, cwd: row.cwd, foregroundCommand: row.command }];
+      return [row.pane, {
+        screen,
+        width: Number(row.width),
+        title: row.title,
+        cwd: row.cwd,
+        foregroundCommand: row.command,
+      }];
     }),
   );
 }

@@ -14,6 +14,7 @@ import { type Capture, capturePanes } from "./capture.ts";
 import type { LiveAgent } from "./conversations.ts";
 import { type Occupant, occupantOf } from "./occupant.ts";
 import { updateMarks } from "./output_marks.ts";
+import { progressOf } from "./progress.ts";
 import { borderUpdate } from "./publish.ts";
 import { reportedEvidence } from "./reports.ts";
 import { isInMotion, type Status } from "./statuses.ts";
@@ -167,19 +168,26 @@ function continueIfSuspended({ probe: { pids, processes, marks, screen, box }, i
 function ruledEvidence({ record, published }: Pane, { screen }: Capture): Evidence | undefined {
   const shown = screen.lines.slice(screen.top).filter((line) => line.trim());
   const rules = record.program.traits.declared?.rules ?? [];
-  const rule = (rules.length > 0 ? rules : [DIALOG_RULE])
+  const rule = [...rules, DIALOG_RULE]
     .find(({ pattern, lastLines }) => new RegExp(pattern, "m").test(shown.slice(-lastLines).join("\n")));
   if (!rule && rules.length === 0) return undefined;
   return { kind: "ruled", rule, before: published.status as Status, ageMs: Date.now() - record.createdAt };
 }
 
-function notesFrom({ pane: { record }, agent }: Sighting): Partial<Notes> | undefined {
+function notesFrom(sighting: Sighting): Partial<Notes> | undefined {
+  const { pane: { record }, agent, status } = sighting;
   const { guest } = record;
   if (!agent) return undefined;
   const { adapter: { name }, probe: { pids: [pid = 0], args, cwd, settings }, conversation = null } = agent;
   const isNewGuest = agent.isGuest && (guest?.pid !== pid || guest.hasLeft);
   const moved_to = isNewGuest || cwd === (guest ?? record.program).cwd ? null : cwd;
+  const progress = progressOf(sighting);
+  const { screen, box } = agent.probe;
+  const shownMode = box && status !== "starting" ? agent.adapter.modes.read(screen, box) : undefined;
+  const mode = shownMode ?? (isNewGuest ? null : record.mode);
   const notes = {
+    ...(progress && { progress }),
+    ...(mode !== record.mode && { mode }),
     ...(moved_to !== record.moved_to && { moved_to }),
     ...(conversation !== record.conversation && { conversation }),
     ...(Number(agent.isInDoubt) !== record.in_doubt && { in_doubt: Number(agent.isInDoubt) }),

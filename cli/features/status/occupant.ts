@@ -18,7 +18,7 @@ export interface AgentOccupant {
 export type Occupant =
   | AgentOccupant
   | { kind: "exit"; code: number }
-  | { kind: "shell"; job: number | undefined }
+  | { kind: "shell"; pid: number; job: number | undefined }
   | { kind: "command" };
 
 export function occupantOf(pane: Pane, processes: ProcessTable): Occupant {
@@ -27,11 +27,11 @@ export function occupantOf(pane: Pane, processes: ProcessTable): Occupant {
   if (pane.deadStatus !== undefined) return { kind: "exit", code: exit ? Number(exit) : pane.deadStatus };
 
   if (exit || program.kind === "shell") {
-    const { job, replacement } = foregroundOf(pane, processes);
+    const { job, replacement, shell = pane.pid } = foregroundOf(pane, processes);
     const leader = job ?? replacement;
     const guest = leader === undefined ? undefined : guestAmong([leader], processes) ??
       (marks?.pasteMode ? guestAmong(membersOf(leader, leader, processes), processes) : undefined);
-    return guest ?? (exit ? { kind: "exit", code: Number(exit) } : { kind: "shell", job });
+    return guest ?? (exit ? { kind: "exit", code: Number(exit) } : { kind: "shell", pid: shell, job });
   }
 
   const adapter = program.kind === "agent" ? adapterNamed(program.name) : undefined;
@@ -48,7 +48,7 @@ export function occupantOf(pane: Pane, processes: ProcessTable): Occupant {
 }
 
 /** What has a shell's terminal: the process group of a job, or a program that took the shell's place by `exec`. */
-function foregroundOf(pane: Pane, processes: ProcessTable): { job?: number; replacement?: number } {
+function foregroundOf(pane: Pane, processes: ProcessTable): { job?: number; replacement?: number; shell?: number } {
   const root = processes.source.info(pane.pid);
   const foreground = root?.foregroundGroup;
   if (foreground === undefined || foreground <= 0) return {};
@@ -58,7 +58,8 @@ function foregroundOf(pane: Pane, processes: ProcessTable): { job?: number; repl
   const own = isWrapped && foreground === pane.pid ? processes.childrenOf(pane.pid)[0] : root;
   const leader = foreground === pane.pid ? own : processes.source.info(foreground);
   if (foreground !== pane.pid && !(isWrapped && leader?.parent === pane.pid)) return { job: foreground };
-  return leader && !SHELL_NAME.test(leader.name) ? { replacement: leader.pid } : {};
+  if (!leader) return {};
+  return SHELL_NAME.test(leader.name) ? { shell: leader.pid } : { shell: leader.pid, replacement: leader.pid };
 }
 
 function membersOf(ancestor: number, group: number, processes: ProcessTable): number[] {

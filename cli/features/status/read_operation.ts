@@ -1,11 +1,30 @@
 import * as z from "zod/mini";
+import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { count, defineOperation, described, toggle } from "../../platform/operation.ts";
 import { GRID } from "../panes/inputs.ts";
 import { listPanes, type Pane } from "../panes/roster.ts";
 import { selectPane } from "../panes/targets.ts";
-import { survey } from "./observe.ts";
-import { adapterOf, lastLines, lastReply } from "./readings.ts";
+import { type Sighting, survey } from "./observe.ts";
+import { wasCutShort } from "./progress.ts";
+import { adapterOf, lastLines, lastReply, lastTurn } from "./readings.ts";
+import { isAtRest } from "./statuses.ts";
+
+/** The reply of the turn before would be taken for the answer to the last prompt. */
+function refuseUnfinished(context: Context, { pane, agent, status, isCutShort }: Sighting): void {
+  const turn = lastTurn(pane);
+  if (!turn || (agent && !isAtRest(status))) return;
+  if (agent ? isCutShort : wasCutShort(context.store, pane.record.conversation ?? "", turn)) {
+    throw new AgentgridError("turn_cut_short", `The last turn of ${pane.label} was cut short, and has no reply`, {
+      hint: `To go on: agentgrid ${agent ? `send ${pane.record.id}` : `resume ${pane.record.id} --prompt`} continue`,
+    });
+  }
+  if (turn.outcome === "completed") return;
+  const ending = turn.outcome === "failed" ? "failed" : "was interrupted";
+  throw new AgentgridError("no_reply", `The last turn of ${pane.label} ${ending}, and has no reply`, {
+    hint: "Leave out --reply to read its screen.",
+  });
+}
 
 function requireReply(pane: Pane): string {
   const reply = lastReply(pane);
@@ -38,7 +57,8 @@ export default defineOperation({
   async run(context, input): Promise<{ text: string }> {
     const roster = await listPanes(context);
     const pane = selectPane(context, roster, input);
-    await survey(context, [pane], roster);
+    const [sighting] = await survey(context, [pane], roster);
+    if (input.reply && sighting) refuseUnfinished(context, sighting);
     return { text: input.reply ? requireReply(pane) : await lastLines(context, pane, input.lines) };
   },
   present: ({ text }) => [text],

@@ -1,6 +1,8 @@
 import { adapterNamed } from "../../agents/registry.ts";
 import type { Adapter } from "../../agents/adapter.ts";
+import type { Turn } from "../../agents/turns.ts";
 import type { Context } from "../../platform/context.ts";
+import { isInLineMode } from "../../platform/line_mode.ts";
 import { onPane, type Pane } from "../panes/roster.ts";
 import { tenantOf } from "../panes/records.ts";
 
@@ -12,6 +14,11 @@ export async function lastLines(context: Context, pane: Pane, limit: number): Pr
 /** The adapter of the agent that is in a pane, or was last. */
 export function adapterOf({ record: { guest, program } }: Pane): Adapter | undefined {
   return guest || program.kind === "agent" ? adapterNamed((guest ?? program).name) : undefined;
+}
+
+export function lastTurn(pane: Pane): Turn | undefined {
+  const { conversation } = pane.record;
+  return conversation ? adapterOf(pane)?.readTurns(tenantOf(pane.record), conversation, Infinity).at(-1) : undefined;
 }
 
 /** It works after the agent has exited too: the transcript is still there. */
@@ -29,4 +36,10 @@ export function lastReply(pane: Pane): string | undefined {
 export async function shownLines(context: Context, pane: Pane): Promise<string[]> {
   const capture = await context.tmux.run([onPane(pane, [["capture-pane", "-p", "-J", "-t", pane.id]])]);
   return capture.trimEnd().split("\n").map((line) => line.trimEnd());
+}
+
+/** Whether its terminal holds keys back until Enter. */
+export async function readsLines(context: Context, pane: Pane): Promise<boolean> {
+  const terminal = await context.tmux.run([onPane(pane, [["display", "-p", "-t", pane.id, "#{pane_tty}"]])]);
+  return await isInLineMode(terminal.trim());
 }

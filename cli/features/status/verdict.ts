@@ -3,6 +3,7 @@ import type { DeclaredRule } from "../../agents/declared.ts";
 import type { InputBox, ScreenRule } from "../../agents/screen.ts";
 import type { Turn } from "../../agents/turns.ts";
 import { SIGNAL_CODES, type Status, statusOfExit } from "./statuses.ts";
+import type { UnknownScreen } from "./unknown_screen.ts";
 
 /** An agent that gives no signal this long after launch is judged by its screen. */
 const SIGNAL_EXPECTED_MS = 20_000;
@@ -12,6 +13,10 @@ export const START_UP_MS = 120_000;
 const LAG_MS = 5000;
 /** A signal that outlasts both its turn and its spinner or dialog by this long will not be taken back. */
 const LEFT_BEHIND_MS = 2000;
+/** An unknown screen waits for a key once it has been still for this long. A start has longer pauses of its own. */
+const STILL_MS = { ready: 800, starting: 10_000 };
+
+const CUT_SHORT = "its last turn was cut short; send it a prompt to continue";
 
 export interface AgentEvidence {
   kind: "agent";
@@ -23,10 +28,14 @@ export interface AgentEvidence {
   rule: ScreenRule | undefined;
   box: InputBox | undefined;
   lastTurn: Turn | undefined;
-  /** The last prompt is back in the box, which is the only trace that some agents leave of an early interrupt. */
+  /** The last prompt is or was back in the box, which is the only trace that some agents leave of an early interrupt. */
   isPromptPutBack: boolean;
   /** Sub-agents at work that neither its signal nor its screen tells of. */
   workingSubAgents: number;
+  /** An earlier process ended in the middle of the last turn. */
+  isCutShort: boolean;
+  unknownScreen: UnknownScreen | undefined;
+  before: Status;
 }
 
 /** The screen of an agent that is known only by its rules. */
@@ -54,6 +63,9 @@ export interface Verdict {
   because: string;
   /** Time alone may change it, so look again soon. */
   isSettling: boolean;
+  /** It seems at rest, but its input box is gone. In a moment that is back, or the screen counts as a dialog. */
+  isUndecided?: boolean;
+  isCutShort?: boolean;
 }
 
 function verdict(status: Status, because: string, more: Partial<Verdict> = {}): Verdict {
@@ -100,6 +112,17 @@ function judgeRuled({ rule, before, ageMs }: RuledEvidence): Verdict {
   return verdict(status, `its screen matches /${rule.pattern}/`, { reason: rule.reason ?? null });
 }
 
+function waitsForKey({ unknownScreen, signal, before }: AgentEvidence): boolean {
+  if (!unknownScreen) return false;
+  const { namesKey, hasKeyboard, stillMs } = unknownScreen;
+  const isReady = signal?.activity === "ready";
+  // A clock or an animation on such a screen does not end the wait.
+  if (hasKeyboard && before === "needs-input" && (isReady || namesKey)) return true;
+  if (stillMs === undefined) return false;
+  if (namesKey) return hasKeyboard || stillMs > STILL_MS.ready;
+  return hasKeyboard && stillMs > STILL_MS[isReady ? "ready" : "starting"];
+}
+
 function judgeAgent(evidence: AgentEvidence): Verdict {
   const { signal, rule, box, lastTurn: turn, now } = evidence;
   const byRule = `the screen matches the rule "${rule?.id}"`;
@@ -113,8 +136,16 @@ function judgeAgent(evidence: AgentEvidence): Verdict {
   }
   if (dialog) return verdict("needs-input", byRule, { reason: dialog });
   if (signal?.activity === "working") return verdict("running", signal.source, { isSettling });
+  if (waitsForKey(evidence)) {
+    return verdict("needs-input", "its screen is at rest, has no input box and matches no rule", {
+      reason: "an unknown screen",
+    });
+  }
   if (signal?.activity === "starting") return verdict("starting", signal.source);
-  if (signal) return judgeRest(evidence, signal.source);
+  if (signal) {
+    const rest = judgeRest(evidence, signal.source);
+    return evidence.unknownScreen ? { ...rest, isSettling: true, isUndecided: true } : rest;
+  }
 
   if (rule) return verdict("running", byRule);
   const age = now - evidence.startedAt;
@@ -131,6 +162,10 @@ function judgeRest(evidence: AgentEvidence, source: string): Verdict {
   if (count > 0) {
     const reason = count === 1 ? "a sub-agent is still working" : `${count} sub-agents are still working`;
     return verdict("running", `${source}, but ${reason}`, { reason });
+  }
+  if (evidence.isCutShort) {
+    const because = `${source}, and its last turn was still going on when an earlier process ended`;
+    return verdict("failed", because, { reason: CUT_SHORT, isCutShort: true });
   }
   if (!turn || turn.updatedAt < evidence.startedAt) return verdict("idle", `${source}, and it has had no turn`);
   const because = `${source}, and its transcript shows the last turn as ${turn.outcome}`;

@@ -31,7 +31,7 @@ function info(pid: number): ProcessInfo | undefined {
   const [name = "", state, parent, group, , , foreground] = statFields(pid) ?? [];
   if (!state || state === "Z") return undefined;
   const ids = { pid, parent: Number(parent), group: Number(group), foregroundGroup: Number(foreground) };
-  return { ...ids, name, isStopped: state === "T" };
+  return { ...ids, name, isStopped: state === "T", isRunnable: state === "R" || state === "D" };
 }
 
 export const procfs: ProcessSource = {

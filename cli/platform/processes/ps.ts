@@ -63,6 +63,7 @@ function readRows(): Map<number, Row> {
     rows.set(Number(pid), {
       pid: Number(pid),
       isStopped: state?.startsWith("T") ?? false,
+      isRunnable: /^[RDU]/.test(state ?? ""),
       parent: Number(parent),
       group: Number(group),
       foregroundGroup: Number(foreground),

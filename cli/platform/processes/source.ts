@@ -3,6 +3,8 @@ export interface ProcessInfo {
   /** Its program's name, perhaps cut short. */
   name: string;
   isStopped: boolean;
+  /** It is computing, or waits only for a processor or a disk. */
+  isRunnable: boolean;
   parent: number;
   group: number;
   /** The process group that has the terminal. */

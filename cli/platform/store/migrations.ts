@@ -268,4 +268,8 @@ export const MIGRATIONS: readonly string[] = [
     WHERE reason LIKE 'The check fails with it merged (exit code %'
   ) WHERE worktree = worktrees.id AND rest NOT LIKE '{ %';
   `,
+  `
+  ALTER TABLE agents ADD COLUMN progress TEXT;
+  ALTER TABLE agents ADD COLUMN mode TEXT;
+  `,
 ];

@@ -1,19 +1,23 @@
 import * as z from "zod/mini";
+import { hasFlag } from "../../agents/arguments.ts";
 import { optionNamed } from "../../agents/input_request.ts";
 import { CHAT_COMMANDS, type ChatLine, parseChatLine } from "../../features/chat/line.ts";
-import { loadConfig } from "../../features/config/config.ts";
+import { defaultAgent, loadConfig } from "../../features/config/config.ts";
 import type { DeliveryReport, DeliveryResult } from "../../features/delivery/results.ts";
 import { sendOperation } from "../../features/delivery/send_operation.ts";
 import { slashCommandOf } from "../../features/delivery/text.ts";
+import type { Program } from "../../features/grid/program.ts";
 import { GRID } from "../../features/panes/inputs.ts";
 import { fold } from "../../features/panes/labels.ts";
-import { isKnownAgent } from "../../features/panes/records.ts";
+import { isKnownAgent, type ProgramRecord } from "../../features/panes/records.ts";
 import { listPanes, type Pane } from "../../features/panes/roster.ts";
 import { selectGrid, selectPanes } from "../../features/panes/targets.ts";
 import type { Agent, AskingAgent } from "../../features/status/describe.ts";
+import { survey } from "../../features/status/observe.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, EXIT, usageError } from "../../platform/errors.ts";
 import { defineOperation, described, type Operation, toggle } from "../../platform/operation.ts";
+import { MASK } from "../../platform/secrets.ts";
 import { checkLength } from "../../platform/text_input.ts";
 import type { View } from "../../platform/view.ts";
 import answer from "../../features/delivery/answer_operation.ts";
@@ -24,6 +28,7 @@ import status from "../../features/status/status_operation.ts";
 import add from "../add_operation.ts";
 import { addTo } from "../add_pane.ts";
 import kill from "../kill_operation.ts";
+import { inModeOf, lineLike } from "./newcomer.ts";
 
 const INPUT = z.object({
   line: described(z.string(), "Such as `@all TEXT`, `@a,b TEXT` or `@a /interrupt`; `/help` lists the rest"),
@@ -70,14 +75,26 @@ async function sendLine(
   return await sendOperation.run(context, { target, message, wait, grid, request_id });
 }
 
-/** A new agent is like the caller's grid's first, unless there is a default. */
+/** A new agent is like the grid's first or, where there is a default agent, like the first that runs that. */
 async function createAgent(context: Context, label: string | undefined, grid: string | undefined): Promise<object> {
-  const members = selectGrid(context, await listPanes(context), grid).map(({ record }) => record.program);
-  const model = members.find(({ kind, traits }) => kind === "agent" || traits.declared);
-  const agent = (await loadConfig(context)).defaultAgent
-    ? undefined
-    : model?.traits.alias?.split(" ", 1)[0] ?? model?.name;
-  return await addTo(context, { label, agent, grid }, { joinsTeam: true });
+  const roster = await listPanes(context);
+  // A mode that was chosen by a key shows only on the screen.
+  const members = await survey(context, selectGrid(context, roster, grid), roster);
+  const config = await loadConfig(context);
+  const nameOf = ({ traits, name }: ProgramRecord): string => traits.alias?.split(" ", 1)[0] ?? name;
+  const wanted = config.defaultAgent ? await defaultAgent(context, config) : undefined;
+  const model = members.map(({ pane }) => pane.record.program)
+    .find((one) => (one.kind === "agent" || one.traits.declared) && (!wanted || nameOf(one) === fold(wanted)));
+  const command = model?.traits.alias ?? model?.command ?? "";
+  // A secret is not kept, and so cannot be passed on.
+  const agent = model && (command.includes(MASK) ? nameOf(model) : lineLike(model, command, config.declarations));
+  const neighbours = members.flatMap(({ pane, occupant }) => occupant.kind === "agent" ? pane.record : []);
+  const adjust = (program: Program): Program =>
+    !model && program.adapter && hasFlag(program.argv, program.adapter.modes.flags)
+      ? program
+      : inModeOf(program, neighbours);
+  // Its config folder holds its rules of permission.
+  return await addTo(context, { label, agent, grid }, { joinsTeam: true, env: model?.settings ?? {}, adjust });
 }
 
 /** Words that name no option never choose one. */

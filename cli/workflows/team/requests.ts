@@ -1,7 +1,4 @@
 // What a dropped file may ask for. Nothing reaches a shell, or a pane outside the team.
-import { lastingArguments } from "../../agents/arguments.ts";
-import { withoutPrompt } from "../../agents/declared_launch.ts";
-import { adapterNamed } from "../../agents/registry.ts";
 import { loadConfig } from "../../features/config/config.ts";
 import { placePane } from "../../features/grid/place.ts";
 import { resolveProgram, withFirstPrompt, withTraits } from "../../features/grid/program.ts";
@@ -16,9 +13,9 @@ import { AgentgridError } from "../../platform/errors.ts";
 import type { Fields } from "../../platform/fields.ts";
 import { ProcessTable } from "../../platform/processes/table.ts";
 import { MASK } from "../../platform/secrets.ts";
-import { shellLine, splitWords } from "../../platform/shell.ts";
 import { seeToPrompts } from "../open_grid.ts";
 import { teamBrief } from "./brief.ts";
+import { inModeOf, lineLike } from "./newcomer.ts";
 import kill from "../kill_operation.ts";
 import rename from "../../features/grid/name_operation.ts";
 
@@ -87,17 +84,13 @@ async function create(context: Context, team: readonly Entry[], label: string): 
   const config = await loadConfig(context);
   const model = team.find(({ sighting, endedAt }) => sighting && endedAt === null)?.sighting?.pane;
   if (!model) throw refusal("the team has no running agent to start another of");
-  const { program: { command, cwd, kind, name, traits }, grid } = model.record;
+  const { program: { command, cwd }, grid } = model.record;
   if (command.includes(MASK)) throw refusal("the team's command line has a secret, which is not kept");
   // The watcher has none of the user's keys.
   const processes = new ProcessTable();
   const env = processes.source.environment(processes.childrenOf(model.pid)[0]?.pid ?? 0) ?? context.env;
-  const adapter = kind === "agent" ? adapterNamed(name) : undefined;
-  const [executable = name, ...args] = splitWords(command) ?? [];
-  const declaration = config.declarations.find((one) => traits.declared && one.name === name);
-  const lasting = adapter ? lastingArguments(args, adapter.grammar) : declaration && withoutPrompt(declaration, args);
   const request = {
-    agent: lasting ? shellLine([executable, ...lasting]) : command,
+    agent: lineLike(model.record.program, command, config.declarations),
     cwd,
     declarations: config.declarations,
   };
@@ -107,8 +100,9 @@ async function create(context: Context, team: readonly Entry[], label: string): 
   if (gridOf(model, roster).length >= config.leads.maxPanes) {
     throw refusal(`a team has at most ${config.leads.maxPanes} panes (leads.max_panes)`);
   }
+  const neighbours = team.flatMap(({ record, endedAt }) => endedAt === null ? record : []);
   const prompt = teamBrief(label, team.filter(({ endedAt }) => endedAt === null).map(({ label }) => label), undefined);
-  const program = withFirstPrompt(withTraits(resolved, { isTeammate: true }), prompt);
+  const program = withFirstPrompt(withTraits(inModeOf(resolved, neighbours), { isTeammate: true }), prompt);
   const { id } = await placePane(context, { project: grid.project, label, program, near: model });
   await seeToPrompts(context, [id], { panes: [{ label, program, prompt }], leavesPrompts: true });
 }
