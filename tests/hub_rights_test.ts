@@ -1,5 +1,6 @@
 // An agent that works for a sender has that sender's rights. The tests play the agents, and do what a model might.
 import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
 import { joinAs, ownerOf, startHub } from "./support/network.ts";
 import { until, World } from "./support/world.ts";
 
@@ -102,4 +103,21 @@ Deno.test("what one agent hands on for two senders stays apart, in tasks and in 
   const strangers = tasks.map(({ strangers }) => strangers.map(({ name }) => name).join());
   assert.deepEqual(strangers, ["ann,shared", "bo,shared", "ann,shared", "bo,shared"]);
   assert.equal(new Set(tasks.map(({ thread }) => thread)).size, 4);
+});
+
+Deno.test("a task that was handed on under the first release gets its senders from its parents", async () => {
+  await using world = new World();
+  await using hub = await startHub(world);
+  const { shared, helper, ann, bo } = await membersOf(world, hub);
+  await ann.call("room_create", { name: "private", members: ["shared,helper"] });
+  const handedOn = async (sender) => hire(await hire(sender, shared, "shared"), helper, "helper");
+  const turns = [await handedOn(ann), await handedOn(bo)];
+  await hub.kill();
+  {
+    using database = new DatabaseSync(`${world.state}/network/hub/hub.db`);
+    for (const table of ["tasks", "rooms", "schedules"]) database.exec(`ALTER TABLE ${table} DROP COLUMN senders`);
+    database.exec("PRAGMA user_version = 1");
+  }
+  await using _again = await startHub(world, hub.port);
+  assert.deepEqual(await Promise.all(turns.map(roomsOf)), [["private"], []]);
 });

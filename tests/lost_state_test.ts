@@ -1,7 +1,7 @@
 // A database that is empty, gone or read-only is named, and never taken for a new or a healthy one.
 import assert from "node:assert/strict";
 import { namesIn, readText, statOf } from "../cli/platform/files.ts";
-import { startAgents } from "./support/network.ts";
+import { startAgents, writeFiles } from "./support/network.ts";
 import { finished, makeRepository } from "./support/repository.ts";
 import { World } from "./support/world.ts";
 
@@ -79,4 +79,10 @@ Deno.test("an empty hub.db or journal.db is not taken for a new one either", asy
 
   Deno.writeTextFileSync(`${world.state}/network/joined.json`, "");
   assert.match((await world.attempt(["net", "list"])).error.message, /joined\.json/);
+});
+
+Deno.test("a saved grid whose file is empty is not restored as if it were nothing", async () => {
+  await using world = new World();
+  writeFiles(world.state, { "sessions/monday.json": "" });
+  assert.match((await world.attempt(["restore", "monday"])).error.message, /monday\.json is empty/);
 });

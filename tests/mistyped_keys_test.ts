@@ -75,3 +75,13 @@ Deno.test("a preset, hosts.json and a network agent's settings name their mistyp
   writeFiles(world.project, { "grid-project.yaml": "name: shop", "agents/a/agent.yaml": "disalowed_tools: [Bash]" });
   assert.deepEqual(slipsIn((await world.attempt(["run"])).error.message), ["disalowed_tools disallowed_tools"]);
 });
+
+Deno.test("a saved grid names its mistyped keys, and one that we wrote has none", async () => {
+  await using world = new World();
+  await world.json(["1x1", "cat"]);
+  await world.json(["save", "mine"]);
+  await world.json(["kill"]);
+  const saved = readText(`${world.state}/sessions/mine.json`);
+  writeFiles(world.state, { "sessions/mine.json": saved.replace('"label"', '"lable"') });
+  assert.deepEqual(slipsIn((await world.run(["restore", "mine"])).stderr), ["grids[0].panes[0].lable label"]);
+});

@@ -13,8 +13,9 @@ import { readSession, sessionFiles } from "../features/sessions/session_file.ts"
 import { type Agent, describe } from "../features/status/describe.ts";
 import { type Sighting, survey, surveyStarted } from "../features/status/observe.ts";
 import { BADGES } from "../features/status/statuses.ts";
-import type { Context } from "../platform/context.ts";
+import { type Context, warnOfFile } from "../platform/context.ts";
 import { AgentgridError, type ErrorReport, EXIT, usageError } from "../platform/errors.ts";
+import { brokenFile } from "../platform/fields.ts";
 import { lock } from "../platform/locks.ts";
 import { defineOperation, optionalText, toggle } from "../platform/operation.ts";
 import type { Tone, View } from "../platform/view.ts";
@@ -42,7 +43,12 @@ type Source = { grid: SavedGrid } | PastGrid;
 async function sourcesFor(context: Context, name: string | undefined, roster: readonly Pane[]): Promise<Source[]> {
   const file = name === undefined ? undefined : sessionFiles(context).find(name);
   const session = file && readSession(file);
-  if (session) return session.grids.filter(({ panes }) => panes.length > 0).map((grid) => ({ grid }));
+  if (session) {
+    warnOfFile(context, session.warnings);
+    const grids = session.grids.filter(({ panes }) => panes.length > 0);
+    if (grids.length === 0) throw brokenFile(`${file.path} is empty: it has no panes`);
+    return grids.map((grid) => ({ grid }));
+  }
   const past = await pastGrids(context);
   const found = file ? past.filter(({ id }) => id === file.name) : lastTaken(context, past, roster);
   // With something past but nothing to do, it has been restored already.

@@ -28,6 +28,8 @@ export interface Session {
   name: string;
   saved_at: string;
   grids: SavedGrid[];
+  /** One for each key that is not known. */
+  warnings: string[];
 }
 
 export function sessionFiles({ state }: Context): NamedFiles {
@@ -41,7 +43,23 @@ export function readSession({ name, path }: { name: string; path: string }): Ses
     throw new AgentgridError("file_too_new", `${path} was written by a newer agentgrid`, { hint: "Update agentgrid." });
   }
   const grids = fields.objects("grids")?.map((grid) => gridOf(grid, name)) ?? [{ name, panes: earlierPanes(fields) }];
-  return { name, saved_at: fields.text("saved_at") ?? isoSeconds(modifiedAt(path)), grids };
+  return {
+    name,
+    saved_at: fields.text("saved_at") ?? isoSeconds(modifiedAt(path)),
+    grids,
+    warnings: unknownKeysIn(fields),
+  };
+}
+
+/** The earlier agentgrid's files have keys that we have no use for, so only ours are checked. */
+function unknownKeysIn(file: Fields): string[] {
+  const grids = file.objects("grids");
+  if (!grids) return [];
+  return [
+    ...file.warningsBeyond(["version", "name", "saved_at", "grids"]),
+    ...grids.flatMap((grid) => grid.warningsBeyond(["name", "project", "layout", "panes"])),
+    ...grids.flatMap(panesIn).flatMap((pane, at) => pane.warningsBeyond(Object.keys(paneOf(pane, at)))),
+  ];
 }
 
 /** A file that does not load is never replaced: it may hold the only trace of a conversation. */
