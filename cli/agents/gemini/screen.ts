@@ -45,7 +45,10 @@ export function readBox({ lines, top }: Screen): InputBox | undefined {
   if (start < 0 || below.some((line) => AFTER_PROMPT.test(line))) return undefined;
   const footer = below.findIndex((line) => /^ {0,2}\S/.test(line));
   const end = footer < 0 ? lines.length : start + 1 + footer;
-  if (end <= top || lines.slice(end).filter(Boolean).length > FOOTER_LINES) return undefined;
+  // Only the live box has the status area above it, and only it may have a list of completions below.
+  const mayOfferList = /^ . [/@]/.test(lines[start] ?? "") &&
+    lines.slice(Math.max(0, start - STATUS_LINES), start).some((line) => isRule(line) || line.includes("Shift+Tab to"));
+  if (end <= top || (!mayOfferList && lines.slice(end).filter(Boolean).length > FOOTER_LINES)) return undefined;
   const text = boxText(lines.slice(start, end).map((line) => line.slice(3)), PLACEHOLDER);
   return { text, isShellMode: PROMPT.exec(lines[start] ?? "")?.[1] === "!", line: start };
 }
