@@ -124,3 +124,18 @@ Deno.test("rm takes several targets, and says which it could not", async () => {
   assert.partialDeepStrictEqual(kept, [{ label: "live", error: { code: "still_running" } }]);
   assert.equal(code, 1);
 });
+
+Deno.test("rm keeps a submodule whose reflog alone holds a commit, and no other", async () => {
+  await using world = new World();
+  await makeRepository(world, {}, `${world.root}/library`);
+  await makeRepository(world);
+  await git(world, world.project, "submodule", "add", "-q", `${world.root}/library`, "lib");
+  await commit(world, world.project, {});
+  await finished(world, "idle");
+  assert.equal((await world.json(["rm", "idle"])).saved, null);
+  const { worktree } = await finished(world, "a");
+  const lost = await commit(world, `${worktree}/lib`, { mine: "kept" });
+  await git(world, worktree, "submodule", "update", "-q");
+  const { saved } = await world.json(["rm", "a"]);
+  assert.equal(await git(world, `${saved.folder}/lib`, "show", `${lost}:mine`), "kept");
+});

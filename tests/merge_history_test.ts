@@ -182,7 +182,9 @@ Deno.test("uncommitted work in a submodule is not left out in silence", async ()
 
   await git(world, library, "commit", "-qam", "Mine");
   await git(world, library, "push", "-q", "origin", "HEAD:refs/heads/mine");
-  assert.deepEqual((await world.json(["merge", "a", "--check", "grep mine lib/file.txt"])).files, ["lib"]);
+  const { files, warning } = await world.json(["merge", "a", "--check", "grep mine lib/file.txt"]);
+  assert.deepEqual(files, ["lib"]);
+  assert.match(warning, /submodules \(lib\).*git submodule update/);
 });
 
 Deno.test("a file that was committed before its line ending was set is nobody's work, until it is edited", async () => {
@@ -198,4 +200,60 @@ Deno.test("a file that was committed before its line ending was set is nobody's 
   assert.equal((await world.json(["merge", "a"])).merged, false);
   put(worktree, { "dos.txt": "a\r\nmine\r\n" });
   assert.deepEqual(await pathsShown(world, "a"), ["dos.txt"]);
+});
+
+Deno.test("an agent's rebase onto a rewritten base brings back nothing that the base dropped", async () => {
+  await using world = new World();
+  const { worktree } = await startBeforeAmend(world);
+  await commit(world, worktree, { one: "1" }, "Mine");
+  await world.spawn("git", ["rebase", "main"], { cwd: worktree }).finished;
+  put(worktree, { settings: "a=2\n" });
+  await git(world, worktree, "add", "-A");
+  await git(world, worktree, "-c", "core.editor=true", "rebase", "--continue");
+  assert.deepEqual(await pathsShown(world, "a"), ["one"]);
+  await world.json(["merge", "a"]);
+  assert.deepEqual(await subjectsOf(world), ["First", "Settings", "Mine"]);
+  assert.equal(await secretsInHistory(world), "");
+});
+
+Deno.test("a file that an agent adds while it resolves such a rebase is not dropped", async () => {
+  await using world = new World();
+  const { worktree } = await startBeforeAmend(world);
+  await world.spawn("git", ["rebase", "main"], { cwd: worktree }).finished;
+  put(worktree, { settings: "a=2\n", mine: "" });
+  await git(world, worktree, "add", "-A");
+  await git(world, worktree, "-c", "core.editor=true", "rebase", "--continue");
+  assert((await pathsShown(world, "a")).includes("mine"));
+});
+
+Deno.test("of a commit that the agent amends, only the difference lands", async () => {
+  await using world = new World();
+  const { worktree } = await startBeforeAmend(world);
+  const amend = async (files) => {
+    put(worktree, files);
+    await git(world, worktree, "add", "-A");
+    await git(world, worktree, "commit", "-q", "--amend", "--no-edit");
+  };
+  await amend({ one: "1" });
+  await amend({ two: "2" });
+  assert.deepEqual(await pathsShown(world, "a"), ["one", "two"]);
+  await world.json(["merge", "a"]);
+  Deno.removeSync(`${worktree}/two`);
+  await amend({ one: "better" });
+  await world.json(["merge", "a"]);
+  assert.deepEqual(await filesOf(world), ["file.txt", "one", "settings"]);
+  assert.equal(readText(`${world.project}/one`), "better");
+  assert.equal(await secretsInHistory(world), "");
+});
+
+Deno.test("an agent that amends its merged commit leaves the base's history as it is", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  const { worktree } = await start(world, "a");
+  const merged = await commit(world, worktree, { one: "1" }, "Mine");
+  await world.json(["merge", "a"]);
+  put(worktree, { one: "2" });
+  await git(world, worktree, "commit", "-qa", "--amend", "--no-edit");
+  assert.deepEqual((await world.json(["merge", "a"])).files, ["one"]);
+  assert.equal(await git(world, world.project, "rev-parse", "main^@"), merged);
 });

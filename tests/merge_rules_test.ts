@@ -51,6 +51,53 @@ Deno.test("with a relative hooks path, the user's hook is run and not the agent'
   assert.match((await refused(world, agent, "--allow-protected")).check.output, /remove that/);
 });
 
+Deno.test("what a hook runs by way of Husky or a file of settings is protected too", async () => {
+  await using world = new World();
+  const scripts = { "bin/lint.sh": NO_DEBUG, "bin/verify": "", "package.json": { "lint-staged": { "*": "lint" } } };
+  await makeRepository(world, {
+    ...scripts,
+    ".husky/pre-commit": "sh bin/lint.sh",
+    ".pre-commit-config.yaml": "repos:\r\n  - hooks:\r\n      - entry: './bin/verify --all'\r\n",
+    ".agentgrid.json": { protected: [] },
+  });
+  putHook(world.project, ".husky/_/pre-commit", 'sh -e "$(dirname "$0")/../$(basename "$0")"');
+  await git(world, world.project, "config", "core.hooksPath", ".husky/_");
+  const agent = await start(world, "a");
+  put(agent.worktree, { "bin/lint.sh": "true", "bin/verify": "true", "package.json": {} });
+  assert.deepEqual((await refused(world, agent)).files, Object.keys(scripts));
+});
+
+Deno.test("pre-commit is on a branch that is named like the agent's, and that does not stay", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  putHook(world.project, ".git/hooks/pre-commit", "git symbolic-ref --short HEAD | grep -x 'feat/[a-z0-9-]*'");
+  const [good, bad] = [await start(world, "feat/a"), await start(world, "other")];
+  for (const { worktree } of [good, bad]) put(worktree, { new: "" });
+  assert.equal((await refused(world, bad)).check.hook, "pre-commit");
+  assert.equal((await world.json(["merge", "feat/a"])).merged, true);
+  assert.equal(await git(world, world.project, "branch", "--format=%(refname:short)"), "feat/a\nmain\nother");
+});
+
+Deno.test("a hook judges a task that is not to be merged, too", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  putHook(world.project, ".git/hooks/pre-commit", NO_DEBUG);
+  script(world, "sloppy", "echo DEBUG >new");
+  await world.json(["task", "add", "Write it"]);
+  const { stdout } = await world.run(["dispatch", "--agents", "sloppy", "--retries", "0"]);
+  assert.match(stdout, /pre-commit hook rejects/);
+});
+
+Deno.test("an attempt that fails half way does not win a race for being the smallest", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  script(world, "broken", "echo half >new; exit 2");
+  script(world, "whole", "seq 9 >new");
+  const { winner, attempts } = await world.json(["race", "go", "--agents", "broken,whole", "--check", "true"]);
+  assert.equal(winner, "whole");
+  assert.equal(attempts[1].reason, "it did not finish: exited with code 2");
+});
+
 Deno.test("what a hook formats is what is checked and lands, with the user's tools and without copied files", async () => {
   await using world = new World();
   await makeRepository(world, { ".gitignore": "node_modules/\n", ".agentgrid.json": { worktree: { copy: ".env" } } });

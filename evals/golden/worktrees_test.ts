@@ -99,3 +99,23 @@ golden("its dialog is answered from the dashboard", async (stage, agent) => {
   await until("it has run the command", () => stage.exists("allowed"));
   await terminal.untilScreen(/1 done[^]*DONE:/);
 });
+
+golden("half a turn is neither merged nor removed, at a dialog or after a crash", async (stage, agent) => {
+  await makeRepository(stage);
+  const command = agent === "claude" ? "claude --permission-mode manual" : agent;
+  const { worktree } = await stage.json(["new", "-a", command, "-n", "a", "--prompt", "hello", "--wait", ...PATIENCE]);
+  Deno.writeTextFileSync(`${worktree}/whole`, "");
+  assert.equal((await stage.json(["merge", "a"])).merged, true);
+
+  assert.equal((await stage.send("a", "[run touch other]", "--wait")).status, "needs-input");
+  assert.match((await stage.attempt(["merge", "a"])).error?.message, /waiting at a dialog/);
+  assert.equal((await stage.attempt(["rm", "a"])).error?.code, "still_running");
+  await stage.crash();
+  await stage.json(["restore", "--last"]);
+  assert.match((await stage.attempt(["merge", "a"])).error?.message, /cut short/);
+  assert.equal((await stage.attempt(["rm", "a"])).error?.code, "still_running");
+
+  Deno.writeTextFileSync(`${worktree}/half`, "");
+  await stage.json(["kill", "a"]);
+  assert.deepEqual((await stage.json(["merge", "a"])).files, ["half"]);
+}, ["claude", "gemini"]);

@@ -5,7 +5,7 @@ import { namesIn, readText, statOf } from "../../platform/files.ts";
 import { Git, type GitResult } from "../../platform/git/client.ts";
 import type { Hooks } from "../../platform/git/hooks.ts";
 import { gitFolderOf } from "../../platform/git/repository.ts";
-import { ABSENT, changesBetween, pathsOf, sizesOf, type TreeChange } from "../../platform/git/trees.ts";
+import { ABSENT, changesBetween, pathsOf, sizesOf, SUBMODULE, type TreeChange } from "../../platform/git/trees.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { roomIn } from "../../platform/room.ts";
 import { runIn } from "./commands.ts";
@@ -123,6 +123,19 @@ export async function runPostCommit(context: Context, worktree: Worktree, branch
   await holderOf(context, worktree, branch).then((path) =>
     path ? runIn(context, { ...worktree, path }, hooks.lineFor("post-commit")) : undefined
   ).catch(() => {});
+}
+
+/** Git leaves a checkout's submodules where they were, and the next `git commit -a` would then undo the work. */
+export async function submoduleWarning(
+  context: Context,
+  home: Home,
+  { branch, from, to }: Move,
+): Promise<string | undefined> {
+  const moved = pathsOf(
+    (await changesBetween(gitAtHome(context, home), from, to)).filter(({ mode }) => mode === SUBMODULE),
+  );
+  if (moved.length === 0 || !await holderOf(context, home, branch)) return undefined;
+  return `It changes submodules (${listOf(moved)}). Run \`git submodule update --init\` before your next commit.`;
 }
 
 /** It goes by the last fetch. */

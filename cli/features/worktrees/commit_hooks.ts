@@ -1,7 +1,8 @@
 // Runs the user's commit hooks on work that is about to land, in its trial worktree, as `git commit` would.
 import { cpSync } from "node:fs";
-import type { Context } from "../../platform/context.ts";
+import { type Context, forCleanUp } from "../../platform/context.ts";
 import { makeFolder, statOf, unlessMissing } from "../../platform/files.ts";
+import { Git } from "../../platform/git/client.ts";
 import type { Hooks } from "../../platform/git/hooks.ts";
 import { gitFolderOf } from "../../platform/git/repository.ts";
 import { changesBetween, setIndexEntries } from "../../platform/git/trees.ts";
@@ -27,12 +28,14 @@ export class CommitHooks {
   }
 
   /** Shows the hooks the whole change as staged on `tip`. Returns the tree that they leave, since they may format files. */
-  async approveChange({ tip, tree, isMerge }: { tip: string; tree: string; isMerge: boolean }): Promise<string> {
+  async approveChange(
+    { tip, tree, branch, isMerge }: { tip: string; tree: string; branch: string | null; isMerge: boolean },
+  ): Promise<string> {
     const { git } = this.#trial;
     using _tools = this.#lendTools();
     const status = await git.fields(["status", "--porcelain", "-z", "--no-renames", "-unormal", "--ignore-submodules"]);
     const wasDirty = (path: string): boolean => status.some((line) => isWithin(path, line.slice(3)));
-    await this.detachAt(tip);
+    await using _branch = await this.#switchToStandIn(branch, tip);
     await this.#run("pre-commit");
     if (isMerge) await this.#run("pre-merge-commit");
 
@@ -70,7 +73,9 @@ export class CommitHooks {
   }
 
   /** A sandbox has only files, so a repository is made of them there. Its hooks can refuse, but change nothing. */
-  async approveInSandbox({ tip, messages }: { tip: string; messages: readonly string[] }): Promise<void> {
+  async approveInSandbox(
+    { tip, branch, messages }: { tip: string; branch: string | null; messages: readonly string[] },
+  ): Promise<void> {
     const { git, worktree: { path, checkout } } = this.#trial;
     const { folder } = this.#hooks;
     const isInFiles = isWithin(folder, checkout) && !isWithin(folder, `${checkout}/.git`);
@@ -86,6 +91,7 @@ export class CommitHooks {
 
     const before = [
       `git init -q --template= . && mv ${PARCEL} .git/parcel && git add -Af && tree=$(git write-tree)`,
+      `git symbolic-ref HEAD ${shellQuote(`refs/heads/${branch ?? "agentgrid"}`)}`,
       "git apply --cached .git/parcel/undo",
       "git -c user.name=agentgrid -c user.email=agentgrid@localhost commit -q --allow-empty -m Base",
       `git read-tree $tree && mkdir -p ${shellQuote(place)} && cp -R .git/parcel/hooks/. ${shellQuote(place)}`,
@@ -115,6 +121,21 @@ export class CommitHooks {
     if (exit_code === 0) return;
     const about = message === undefined ? "" : `The message was: ${message.split("\n", 1)[0]}\n`;
     throw new Rejection({ command: hook, hook, passed: false, exit_code, output: `${about}${output}`.trimEnd() });
+  }
+
+  /** Hooks ask which branch they are on. The agent's is not at `tip`, so this is one with nearly its name. */
+  async #switchToStandIn(branch: string | null, tip: string): Promise<AsyncDisposable> {
+    const { id, path } = this.#trial.worktree;
+    const git = new Git(forCleanUp(this.#context), path, { config: ["core.hooksPath=/dev/null"] });
+    const ref = `refs/heads/${branch ?? "agentgrid"}-${id}`;
+    await using undoing = new AsyncDisposableStack();
+    await git.run(["update-ref", ref, tip, ""]);
+    undoing.defer(async () => {
+      await git.attempt(["update-ref", "--no-deref", "HEAD", tip]);
+      await git.attempt(["update-ref", "-d", ref]);
+    });
+    await git.run(["symbolic-ref", "HEAD", ref]);
+    return undoing.move();
   }
 
   /** A project with a set-up installs its own. */

@@ -5,7 +5,7 @@ import { changesBetween } from "../../platform/git/trees.ts";
 import type { Environment } from "../../platform/state_folder.ts";
 import { Rejection } from "./check.ts";
 import { branchNowOf } from "./delete.ts";
-import type { History } from "./history.ts";
+import type { Commit, History } from "./history.ts";
 import { joinParagraphs, messageFor } from "./messages.ts";
 import type { Snapshot } from "./snapshot.ts";
 
@@ -34,9 +34,7 @@ export interface Commits {
   isCopy: boolean;
 }
 
-interface Described {
-  id: string;
-  parents: string[];
+interface Described extends Commit {
   author: Environment;
   message: string;
   isPushed: boolean;
@@ -88,9 +86,9 @@ async function replay(
   isUnsigned: boolean,
 ): Promise<string | undefined> {
   let head = target;
-  for (const { id, parents: [parent, other], author, message } of own) {
+  for (const { id, parents: [parent, other], author, message, isAmend } of own) {
     if (!parent || other) return undefined;
-    if (parent === head) {
+    if (parent === head && !isAmend) {
       head = id;
       continue;
     }

@@ -1,21 +1,20 @@
 // Which commits of a worktree are the agent's own, and what it started from. Its base may have been rewritten since.
 import type { Git } from "../../platform/git/client.ts";
 import { mergeTrees, scratchCommit, type TrialMerge, tryMerges } from "../../platform/git/merges.ts";
-import { changesBetween, setIndexEntries } from "../../platform/git/trees.ts";
+import { changesBetween, pathsOf, setIndexEntries } from "../../platform/git/trees.ts";
 import { gitFolderOf } from "../../platform/git/repository.ts";
 import { newId } from "../../platform/ids.ts";
 import { unlessMissing } from "../../platform/files.ts";
 import { isWithin } from "../../platform/paths.ts";
-import { registrationOf } from "./delete.ts";
 import type { Worktree } from "./records.ts";
+import { amendedInto, AUTHORSHIP, commitEntriesOf, foreignAuthorshipOf, type ReflogEntry, reflogOf } from "./reflog.ts";
 import type { Snapshot } from "./snapshot.ts";
-
-/** The reflog's words for a move to a commit that was there already. */
-const MERE_MOVE = /^(reset|checkout|branch|agentgrid: new)|^$|fast-forward$|^[^:]*\((start|finish|abort|reset)\)/i;
 
 export interface Commit {
   id: string;
   parents: string[];
+  /** It amends a commit that is not the agent's to merge, which is given as its parent. */
+  isAmend?: boolean;
 }
 
 export interface History {
@@ -42,31 +41,15 @@ async function commitsBetween(git: Git, heads: readonly string[], known: readonl
   });
 }
 
-/** Newest first, each as its commit and its message. */
-async function reflogOf(git: Git, ref: string): Promise<[id: string, message: string][]> {
-  const { stdout } = await git.attempt(["log", "-g", "--no-show-signature", "--format=%H %gs", ref, "--"]);
-  return Array.from(stdout.matchAll(/^(\w+) (.*)$/gm), ([, id = "", message = ""]) => [id, message]);
-}
-
-/** The commits that were made in a worktree or on its branch, newest first, whether or not anything still holds them. */
-export async function commitsMadeIn(git: Git, worktree: Worktree): Promise<Set<string>> {
-  const name = registrationOf(worktree)?.split("/").at(-1);
-  const refs = [name && `worktrees/${name}/HEAD`, worktree.branch && `refs/heads/${worktree.branch}`];
-  const entries = (await Promise.all(refs.flatMap((ref) => ref ? reflogOf(git, ref) : []))).flat();
-  return new Set(
-    entries.filter(([, message]) => /^commit/.test(message) || !MERE_MOVE.test(message)).map(([id]) => id),
-  );
-}
-
 /** Every commit that some branches have been at. A reflog's first entry may be all that is left of one before it. */
 async function pastTipsOf(git: Git, branches: readonly (string | null | undefined)[]): Promise<string[]> {
   const refs = [...new Set(branches)].flatMap((branch) => branch ? `refs/heads/${branch}` : []);
-  return [...refs, ...(await Promise.all(refs.map((ref) => reflogOf(git, ref)))).flat().map(([id]) => id)];
+  return [...refs, ...(await Promise.all(refs.map((ref) => reflogOf(git, ref)))).flat().map(({ id }) => id)];
 }
 
 /** The commits of `head` that `target` has in another form: with the same patch, or amended or rebased. */
 async function copiedInto(git: Git, target: string, head: string): Promise<Set<string>> {
-  const flags = ["--left-right", "--cherry-mark", "--no-merges", "--no-show-signature", "--format=%m %H %at %ae %s"];
+  const flags = ["--left-right", "--cherry-mark", "--no-merges", "--no-show-signature", `--format=%m %H ${AUTHORSHIP}`];
   const commits = (await git.lines(["log", ...flags, `${target}...${head}`, "--"])).map((line) => {
     const [side, id = "", ...rest] = line.split(" ");
     return { side, id, authorship: rest.join(" ") };
@@ -83,26 +66,63 @@ async function squashedInto(git: Git, target: string, { squashed, squashed_as }:
   return isThere ? [squashed] : [];
 }
 
+/** Of commits that were once in the base, the agent's own are those that it made and whose merge was undone. */
+async function withUndone(
+  { git, head }: Snapshot,
+  { target, ahead, fresh, entries }: { target: string; ahead: Commit[]; fresh: Commit[]; entries: ReflogEntry[] },
+): Promise<Commit[]> {
+  const made = new Set(entries.map(({ id }) => id));
+  const own = new Set(fresh.map(({ id }) => id));
+  const undone = ahead.filter(({ id, parents }) => !own.has(id) && made.has(id) && parents.length === 1);
+  const copied = undone.length > 0 ? await copiedInto(git, target, head) : new Set();
+  for (const { id } of undone) if (!copied.has(id)) own.add(id);
+  for (const { id, parents } of ahead) if (parents.some((parent) => own.has(parent))) own.add(id);
+  return ahead.filter(({ id }) => own.has(id));
+}
+
+/** A plain `git rebase` onto a rewritten base copies what that has dropped, ahead of the agent's own commits. */
+async function withoutCopiesOfDropped(
+  git: Git,
+  commits: readonly Commit[],
+  { target, pastTips, entries }: { target: string; pastTips: string[]; entries: ReflogEntry[] },
+): Promise<Commit[]> {
+  const pathsIn = async (id: string): Promise<string[]> => pathsOf(await changesBetween(git, `${id}^`, id));
+  const input = [...pastTips, `^${target}`].map((line) => `${line}\n`).join("");
+  const flags = ["--ignore-missing", "--no-show-signature", "--min-parents=1", `--format=%H ${AUTHORSHIP}`, "--stdin"];
+  let dropped: string[] | undefined;
+  for (const [at, { id, parents }] of commits.entries()) {
+    const authorship = parents.length === 1 && foreignAuthorshipOf(entries, id);
+    if (!authorship) return commits.slice(at);
+    dropped ??= await git.lines(["log", ...flags], { input });
+    const original = dropped.find((line) => line.slice(id.length + 1) === authorship)?.slice(0, id.length);
+    const paths = new Set(original && await pathsIn(original));
+    // An agent that resolves a conflict with `git add -A` puts files of its own into the copy.
+    if (!original || !(await pathsIn(id)).every((path) => paths.has(path))) return commits.slice(at);
+  }
+  return [];
+}
+
+/** Of an amended commit that the agent started from, or that is merged, only the difference is new work. */
+async function onTopOfAmended(git: Git, commit: Commit, known: string[], entries: ReflogEntry[]): Promise<Commit> {
+  for (const earlier of amendedInto(entries, commit.id)) {
+    const isKnown = (await commitsBetween(git, [earlier], known)).length === 0;
+    if (isKnown) return { id: commit.id, parents: [earlier], isAmend: true };
+  }
+  return commit;
+}
+
 async function ownCommits(snapshot: Snapshot, target: string, into: string | null): Promise<Commit[]> {
   const { git, worktree, parents: heads } = snapshot;
   if (heads.every((head) => head === target || head === worktree.base_commit)) return [];
   const known = [target, worktree.base_commit, ...await squashedInto(git, target, worktree)];
-  const [ahead, pastTips] = await Promise.all([
-    commitsBetween(git, heads, known),
-    pastTipsOf(git, [worktree.base, into]),
-  ]);
+  const ahead = await commitsBetween(git, heads, known);
   if (ahead.length === 0) return [];
-  const fresh = await commitsBetween(git, heads, [...known, ...pastTips]);
-  if (fresh.length === ahead.length) return ahead;
-
-  // The others were once in the base. They are the agent's only if it made them and a merge of them was undone.
-  const made = await commitsMadeIn(git, worktree);
-  const own = new Set(fresh.map(({ id }) => id));
-  const undone = ahead.filter(({ id, parents }) => !own.has(id) && made.has(id) && parents.length === 1);
-  const copied = undone.length > 0 ? await copiedInto(git, target, snapshot.head) : new Set();
-  for (const { id } of undone) if (!copied.has(id)) own.add(id);
-  for (const { id, parents } of ahead) if (parents.some((parent) => own.has(parent))) own.add(id);
-  return ahead.filter(({ id }) => own.has(id));
+  const [tips, entries] = await Promise.all([pastTipsOf(git, [worktree.base, into]), commitEntriesOf(git, worktree)]);
+  const pastTips = [...known, ...tips];
+  const fresh = await commitsBetween(git, heads, pastTips);
+  const own = await withUndone(snapshot, { target, ahead, fresh, entries });
+  const [first, ...others] = await withoutCopiesOfDropped(git, own, { target, pastTips, entries });
+  return first ? [await onTopOfAmended(git, first, known, entries), ...others] : [];
 }
 
 /** One commit for several bases. Where they conflict, the agent has seen that and resolved it, so the later one counts. */
@@ -139,7 +159,7 @@ export async function historyOf(snapshot: Snapshot, into = snapshot.worktree.bas
   const isInTarget = await Promise.all(latest.map(async (id) => id === target || await git.isAncestor(id, target)));
   const bases = [...latest.filter((_, at) => !isInTarget[at]), ...latest.filter((_, at) => isInTarget[at])];
   const fork = bases.length > 0 ? await joinBases(snapshot, bases) : worktree.base_commit;
-  return { tip, target, own, bases, fork, isRewritten: isInTarget.includes(false) };
+  return { tip, target, own, bases, fork, isRewritten: isInTarget.includes(false) || own[0]?.isAmend === true };
 }
 
 /** The target with the agent's changes, and with none of what the agent only started from. */

@@ -3,7 +3,7 @@ import { type Context, forCleanUp } from "../../platform/context.ts";
 import { AgentgridError, messageOf } from "../../platform/errors.ts";
 import { Git } from "../../platform/git/client.ts";
 import { lock } from "../../platform/locks.ts";
-import { moveBranch, runPostCommit, upstreamWarning } from "./base_branch.ts";
+import { moveBranch, runPostCommit, submoduleWarning, upstreamWarning } from "./base_branch.ts";
 import type { Checked } from "./check.ts";
 import type { Commits } from "./commits.ts";
 import { gitAtHome } from "./origin.ts";
@@ -92,13 +92,15 @@ export async function mergeWorktree(context: Context, worktree: Worktree, mergin
   for (let round = 0; round < ROUNDS; round++) {
     const { target, files, check, problem, commits } = await verifyWork(context, snapshot, { ...merging, into: base });
     if (!commits) return { base, commit: null, files, check, problem, warning: behind };
-    if (!await moveBranch(context, worktree, { branch: base, from: target, to: commits.result })) continue;
+    const move = { branch: base, from: target, to: commits.result };
+    const submodules = await submoduleWarning(context, worktree, move);
+    if (!await moveBranch(context, worktree, move)) continue;
     const unrecorded = await recordMerge(context, snapshot, { ...commits, base });
     // Git runs it for a commit, and not for a fast-forward or a merge.
     if (commits.isCopy || commits.work !== snapshot.head) {
       await runPostCommit(context, worktree, base, merging.rules.hooks);
     }
-    const warning = [behind, unrecorded].filter(Boolean).join(" ") || undefined;
+    const warning = [behind, submodules, unrecorded].filter(Boolean).join(" ") || undefined;
     return { base, commit: commits.result, files, check, warning };
   }
   throw new AgentgridError("base_busy", `${base} keeps moving while the check runs`, {

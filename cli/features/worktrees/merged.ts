@@ -4,9 +4,10 @@ import { isGitFailure } from "../../platform/git/failures.ts";
 import { changesBetween } from "../../platform/git/trees.ts";
 import { lookAtAll, type Work } from "./conflicts.ts";
 import { branchNowOf } from "./delete.ts";
-import { commitsMadeIn, mergeWithTarget } from "./history.ts";
+import { mergeWithTarget } from "./history.ts";
 import { gitAtHome } from "./origin.ts";
 import type { Worktree } from "./records.ts";
+import { commitsMadeIn } from "./reflog.ts";
 import { isPresent, scratchForSnapshots } from "./snapshot.ts";
 
 async function isInBase({ snapshot, history }: Work, tip: string): Promise<boolean> {

@@ -22,13 +22,17 @@ const RUNNER_SETTINGS = [
   "playwright.config.*",
   ".mocharc*",
 ];
-const MANIFEST_SETTINGS = ["jest", "mocha", "ava", "lint-staged", "commitlint"];
+const MANIFEST_JUDGES = ["scripts", "jest", "mocha", "ava"];
+const MANIFEST_HOOKS = ["lint-staged", "commitlint", "husky"];
 const JUDGE = /check|test|verify|lint|judge|grade|\bci\b/i;
 /** The hooks that these tools install read their rules from the files that they judge. */
 const HOOK_SETTINGS = [
   ...["/.husky/", "/.pre-commit-config.yaml", "/lefthook*", "/.lefthook*", "/.overcommit.yml"],
   ...[".lintstagedrc*", "lint-staged.config.*", "/.commitlintrc*", "/commitlint.config.*"],
 ];
+
+/** Those of them that name commands, each after `entry:` or `run:`. */
+const HOOK_COMMAND_FILES = [".pre-commit-config.yaml", "lefthook.yml", "lefthook.yaml", ".lefthook.yml"];
 
 /** Patterns read as in .gitignore: one with no slash but at its end matches at any depth, and `!` makes an exception. */
 function pathspecs(patterns: readonly string[]): string[] {
@@ -54,11 +58,20 @@ function scriptsOf(check: string | undefined): string[] {
   });
 }
 
-/** What a package.json says of scripts, test runners and hooks. */
-async function manifestIn(git: Git, blob: string): Promise<{ scripts: [string, unknown][]; runners: unknown[] }> {
+async function manifestIn(git: Git, blob: string): Promise<Record<string, object | undefined>> {
   const text = (await git.attempt(["cat-file", "blob", blob])).stdout.replace(/^\ufeff/, "");
   const { scripts, ...others } = parseObject<Record<string, object>>(text) ?? {};
-  return { scripts: Object.entries(scripts ?? {}).sort(), runners: MANIFEST_SETTINGS.map((key) => others[key]) };
+  return { ...others, scripts: Object.fromEntries(Object.entries(scripts ?? {}).sort()) };
+}
+
+/** The shell lines that the hooks run. Most tools install a stub, and keep those elsewhere. */
+function hookCommands(files: readonly string[], checkout: string): (string | undefined)[] {
+  const behindHusky = files.map((file) => file.replace(/\/_(?=\/[^/]+$)/, ""));
+  const settings = HOOK_COMMAND_FILES.map((name) => readText(`${checkout}/${name}`) ?? "").join("\n");
+  return [
+    ...[...new Set([...files, ...behindHusky])].map((file) => readText(file)),
+    ...Array.from(settings.matchAll(/^[ -]*(?:entry|run): *(["']?)(.*)\1/gm), ([, , line]) => line),
+  ];
 }
 
 /** The user's hooks, where they lie among the project's files, and what those read and run. */
@@ -70,13 +83,12 @@ function hookFiles({ hooks }: Rules, checkout: string): string[] {
     ...places.filter((path) => path !== checkout && isWithin(path, checkout)).map((path) =>
       path.slice(checkout.length)
     ),
-    ...files.flatMap((file) => scriptsOf(readText(file))),
-    ...(files.length > 0 ? HOOK_SETTINGS : []),
+    ...(files.length > 0 ? [...HOOK_SETTINGS, ...hookCommands(files, checkout).flatMap(scriptsOf)] : []),
   ];
 }
 
 async function usualJudges(git: Git, fork: string, checks: readonly string[]): Promise<string[]> {
-  const { scripts } = await manifestIn(git, `${fork}:package.json`);
+  const scripts = Object.entries((await manifestIn(git, `${fork}:package.json`)).scripts ?? {});
   const lines = [...checks, ...scripts.filter(([name]) => JUDGE.test(name)).map(([, line]) => String(line))];
   return [...TESTS, ...RUNNER_SETTINGS, ...lines.flatMap(scriptsOf)];
 }
@@ -89,6 +101,8 @@ export async function protectedChanges(
 ): Promise<string[]> {
   const { project } = rules;
   const checks = checksOf(rules, worktree);
+  const hasHooks = COMMIT_HOOKS.some((name) => rules.hooks.has(name));
+  const keys = project.protected ? hasHooks ? MANIFEST_HOOKS : [] : [...MANIFEST_JUDGES, ...MANIFEST_HOOKS];
   const changed = (patterns: readonly string[]): ReturnType<typeof changesBetween> =>
     patterns.some((pattern) => !pattern.startsWith("!"))
       ? changesBetween(git, fork, tree, pathspecs(patterns))
@@ -102,7 +116,7 @@ export async function protectedChanges(
     ]),
     // They are copied because they are not meant to be committed.
     changed(project.copy.map((pattern) => `/${pattern.replace(/^\.\//, "")}`)),
-    changed(project.protected ? [] : ["package.json"]),
+    changed(keys.length > 0 ? ["package.json"] : []),
   ]);
   const flagged = [
     ...judges.filter(({ oldMode }) => oldMode !== ABSENT),
@@ -111,7 +125,7 @@ export async function protectedChanges(
   ];
   for (const manifest of manifests.filter(({ oldMode }) => oldMode !== ABSENT)) {
     const [before, after] = [await manifestIn(git, manifest.oldId), await manifestIn(git, manifest.id)];
-    if (JSON.stringify(before) !== JSON.stringify(after)) flagged.push(manifest);
+    if (keys.some((key) => JSON.stringify(before[key]) !== JSON.stringify(after[key]))) flagged.push(manifest);
   }
   return [...new Set(flagged.map(({ path }) => path))];
 }

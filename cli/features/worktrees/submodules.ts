@@ -94,12 +94,12 @@ export async function hasUncommittedWork(context: Context, worktree: Worktree, p
 }
 
 /** Whether deleting a repository would lose some of these commits. */
-export async function isUnpushed(context: Context, folder: string, commits: string): Promise<boolean> {
+export async function isUnpushed(context: Context, folder: string, commits: readonly string[]): Promise<boolean> {
   if (!isFilled(folder)) return false;
   const { code, stdout } = await new Git(context, folder).attempt([
     "rev-list",
     "-n1",
-    commits,
+    ...commits,
     "--not",
     "--remotes",
     "--tags",

@@ -67,7 +67,7 @@ export async function unfinishedIn(
     return { detail: "it has a repository inside it, whose files a merge would leave out", files: nested };
   }
   for (const { path, id } of submodules) {
-    if (await isUnpushed(context, `${root}/${path}`, id)) {
+    if (await isUnpushed(context, `${root}/${path}`, [id])) {
       return { detail: "it has a commit in a submodule that has not been pushed", files: [path] };
     }
   }

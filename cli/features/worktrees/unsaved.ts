@@ -9,12 +9,12 @@ import { branchIn, gitFolderOf, linkedWorkTreesOf } from "../../platform/git/rep
 import { changesBetween, pathsOf, submodulesIn } from "../../platform/git/trees.ts";
 import { shellLine } from "../../platform/shell.ts";
 import { registrationOf } from "./delete.ts";
-import { commitsMadeIn } from "./history.ts";
 import { copyIgnoredFiles, type IgnoredFiles, ignoredWorkIn, KEPT_MEGABYTES } from "./ignored_files.ts";
 import { gitAtHome } from "./origin.ts";
 import type { Worktree } from "./records.ts";
+import { commitsMadeIn, madeCommit, reflogOf } from "./reflog.ts";
 import { isPresent, scratchForSnapshots, type Snapshot, type SnapshotOptions, takeSnapshot } from "./snapshot.ts";
-import { hasUncommittedWork, isUnpushed } from "./submodules.ts";
+import { declaredSubmodulesIn, hasUncommittedWork, isFilled, isUnpushed } from "./submodules.ts";
 
 const SAVED = "refs/agentgrid/saved";
 
@@ -55,7 +55,7 @@ async function nestedWork(context: Context, worktree: Worktree): Promise<string[
   const nested = others.filter((path) => path.endsWith("/")).map((path) => path.slice(0, -1));
   for (const { path } of await submodulesIn(git)) {
     const folder = `${root}/${path}`;
-    if (await hasUncommittedWork(context, worktree, path) || await isUnpushed(context, folder, "--all")) {
+    if (await hasUncommittedWork(context, worktree, path) || await isUnpushed(context, folder, ["--all"])) {
       nested.push(path);
     }
   }
@@ -64,6 +64,17 @@ async function nestedWork(context: Context, worktree: Worktree): Promise<string[
     if (await hasUncommittedWork(context, worktree, folder)) nested.push(folder);
   }
   return [...new Set(nested)];
+}
+
+/** A submodule's HEAD is detached, so one `git submodule update` leaves a commit there to the reflog. */
+async function submodulesWithForgotten(context: Context, root: string): Promise<string[]> {
+  const paths: string[] = [];
+  for (const { path } of await declaredSubmodulesIn(new Git(context, root))) {
+    const folder = `${root}/${path}`;
+    const made = isFilled(folder) ? (await reflogOf(new Git(context, folder), "HEAD")).filter(madeCommit) : [];
+    if (made.length > 0 && await isUnpushed(context, folder, made.map(({ id }) => id))) paths.push(path);
+  }
+  return paths;
 }
 
 function worktreesWithin(repository: string, root: string): string[] {
@@ -175,10 +186,14 @@ async function commitUnsaved(git: Git, { snapshot, staged, looseHead }: Unsaved)
 /** Saves all that deleting a worktree would lose. Undefined if there is nothing. */
 export async function saveWork(context: Context, worktree: Worktree): Promise<Saved | undefined> {
   const unsaved = await findUnsaved(context, worktree);
-  const { nested, ignored } = unsaved;
+  const { ignored, snapshot } = unsaved;
   requireSavable(unsaved);
+  const nested = new Set([
+    ...unsaved.nested,
+    ...(snapshot ? await submodulesWithForgotten(context, worktree.path) : []),
+  ]);
   const folder = `${context.state.keptFolder("worktrees")}/${worktree.id}`;
-  const hasFiles = nested.length + ignored.kept.length > 0;
+  const hasFiles = nested.size + ignored.kept.length > 0;
   if (hasFiles) makeFolder(folder);
   for (const path of nested) await copyRepository(context, `${worktree.path}/${path}`, `${folder}/${path}`);
   copyIgnoredFiles(worktree, ignored.kept, folder);

@@ -72,10 +72,10 @@ async function commitAndCheck(
   const hooks = trial && new CommitHooks(context, trial, rules.hooks);
   const local = trial?.isSandboxed ? undefined : hooks;
 
-  const isMerge = needsMergeCommit(history, verifying);
-  const tree = await local?.approveChange({ tip: target, tree: merged.tree, isMerge }) ?? merged.tree;
-  const messages: string[] = [];
   const branch = branchNowOf(worktree);
+  const isMerge = needsMergeCommit(history, verifying);
+  const tree = await local?.approveChange({ tip: target, tree: merged.tree, branch, isMerge }) ?? merged.tree;
+  const messages: string[] = [];
   const commits = await commitWork(snapshot, history, into ?? worktree.base ?? "its base", {
     ...verifying,
     tree,
@@ -86,7 +86,7 @@ async function commitAndCheck(
       return await local?.approveMessage(message, { branch, source }) ?? message;
     },
   });
-  if (hooks && !local) await hooks.approveInSandbox({ tip: target, messages });
+  if (hooks && !local) await hooks.approveInSandbox({ tip: target, branch, messages });
   await hooks?.detachAt(commits.result);
 
   const checks = checksOf(rules, worktree);
@@ -154,7 +154,7 @@ export async function verifyWork(context: Context, snapshot: Snapshot, verifying
     if (unfinished) return refused({ code: "unfinished", ...unfinished });
     const flagged = rules.allowsProtected ? [] : await protectedChanges(snapshot, fork, rules);
     if (flagged.length > 0) return refused({ code: "protected", files: flagged });
-    const oldBase = history.isRewritten && bases.length === 1 ? fork : undefined;
+    const oldBase = history.isRewritten && bases.length === 1 && !history.own[0]?.isAmend ? fork : undefined;
     if (!isClean) return refused({ code: "conflict", files: conflicts, oldBase });
     const overlap = await overlapAt(tree);
     if (overlap.length > 0) return refused({ code: "overlap", files: overlap });

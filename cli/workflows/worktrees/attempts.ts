@@ -45,20 +45,30 @@ function limitedTo(context: Context, limitMs: number | undefined): Context {
   return derive(context, { signal: AbortSignal.any([context.signal, ...limit]) });
 }
 
-/** When each agent came to rest, by id. One at a dialog is waited for, since a person can answer that. */
+export interface Finish {
+  at: number;
+  /** Why its turn did not end well. Half of a change would otherwise win for being the smallest. */
+  failure: string | undefined;
+}
+
+function failureOf({ code, agent: { status, reason } }: Standing): string | undefined {
+  return code !== EXIT.ok || reason === "interrupted" ? `it did not finish: ${reason ?? status}` : undefined;
+}
+
+/** How each agent came to rest, by id. One at a dialog is waited for, since a person can answer that. */
 export async function awaitFinishes(
   context: Context,
   agents: readonly Agent[],
   limitMs: number | undefined,
-): Promise<Map<string, number>> {
+): Promise<Map<string, Finish>> {
   const limited = limitedTo(context, limitMs);
-  const finishes = new Map<string, number>();
+  const finishes = new Map<string, Finish>();
   let announced: string[] = [];
   while (finishes.size < agents.length && !limited.signal.aborted) {
     const { standings } = await waitForAgents(limited, agents.filter(({ id }) => !finishes.has(id)), { any: true });
     const isHeld = ({ code, agent }: Standing): boolean => code === EXIT.needsPerson && agent.exit_code === null;
-    for (const { agent } of standings.filter((standing) => standing.code !== null && !isHeld(standing))) {
-      finishes.set(agent.id, Date.now());
+    for (const standing of standings.filter((standing) => standing.code !== null && !isHeld(standing))) {
+      finishes.set(standing.agent.id, { at: Date.now(), failure: failureOf(standing) });
     }
     const held = standings.filter(isHeld).map(({ agent }) => agent);
     for (const { label, reason } of held.filter(({ id }) => !announced.includes(id))) {
@@ -77,7 +87,7 @@ interface Judging {
   rules: Rules;
   squash: boolean | undefined;
   durationMs: number;
-  isFinished: boolean;
+  failure: Finish["failure"];
   limitMs: number | undefined;
 }
 
@@ -98,7 +108,7 @@ async function judgeWork(context: Context, blank: Attempt, snapshot: Snapshot, j
   const flagged = await protectedChanges(snapshot, fork, rules);
   const attempt = { ...blank, files_changed: files.length, lines_changed: added + deleted, protected: flagged };
   const disqualified = [
-    !judging.isFinished && "it did not finish in time",
+    judging.failure,
     files.length === 0 && "it changed nothing",
     flagged.length > 0 && `it changed protected files: ${listOf(flagged)}`,
   ].find(Boolean);

@@ -4,7 +4,7 @@ import { send } from "../../features/delivery/send.ts";
 import { type Entry, readLedger, tenantsOf } from "../../features/ledger/entries.ts";
 import { ANY_AGENT, requireWorktree, selectEntry } from "../../features/ledger/targets.ts";
 import { GRID } from "../../features/panes/inputs.ts";
-import { isFollowed } from "../../features/status/observe.ts";
+import { isFollowed, type Sighting } from "../../features/status/observe.ts";
 import { CHECK, NO_VERIFY, SANDBOX, TRUST } from "../../features/worktrees/inputs.ts";
 import { type Merge, mergeWorktree, requireBase } from "../../features/worktrees/merge.ts";
 import { rulesFor } from "../../features/worktrees/rules.ts";
@@ -48,15 +48,32 @@ async function sendBack(
   }
 }
 
-/** Half a turn's edits are not work to merge. A plain command has no turns to tell by. */
+/** Why its turn has not come to an end. A plain command has no turns to tell by. */
+function unfinishedTurnOf(sighting: Sighting): [what: string, remedy: string] | undefined {
+  const { status, evidence, isCutShort } = sighting;
+  if (!isFollowed(sighting)) return undefined;
+  if (status === "running") {
+    return ["is in the middle of a turn", "Use `agentgrid wait` or `agentgrid interrupt` first."];
+  }
+  if (isCutShort) {
+    return [
+      "had its last turn cut short",
+      "Send it a prompt to continue, or `agentgrid kill` it to merge what it has.",
+    ];
+  }
+  const isAfterTurn = evidence?.kind === "agent" && evidence.lastTurn?.outcome === "completed" &&
+    !evidence.workingSubAgents;
+  if (status !== "needs-input" || isAfterTurn) return undefined;
+  return ["is waiting at a dialog", "Answer that, or `agentgrid kill` it to merge what it has."];
+}
+
+/** Half a turn's edits are not work to merge. */
 function requireAtRest(context: Context, tenants: readonly Entry[]): void {
-  const busy = tenants.find(({ sighting }) =>
-    sighting && isFollowed(sighting) && sighting.status === "running" && sighting.pane.id !== context.tmux.callerPane
-  );
-  if (!busy) return;
-  throw new AgentgridError("still_working", `${busy.label} is in the middle of a turn`, {
-    hint: "Use `agentgrid wait` or `agentgrid interrupt` first. Nothing was changed.",
-  });
+  for (const { label, sighting } of tenants) {
+    const [what, remedy] = (sighting && sighting.pane.id !== context.tmux.callerPane && unfinishedTurnOf(sighting)) ||
+      [];
+    if (what) throw new AgentgridError("still_working", `${label} ${what}`, { hint: `${remedy} Nothing was changed.` });
+  }
 }
 
 /** The base has moved, so a store that cannot be written must not fail the command. */

@@ -130,10 +130,8 @@ export default defineOperation({
     const endedAt = Date.now();
     const judged: Judged[] = [];
     for (const agent of panes) {
-      const timing = {
-        durationMs: (finishes.get(agent.id) ?? endedAt) - startedAt,
-        isFinished: finishes.has(agent.id),
-      };
+      const { at, failure } = finishes.get(agent.id) ?? { at: endedAt, failure: "it did not finish in time" };
+      const timing = { durationMs: at - startedAt, failure };
       judged.push(await judgeAttempt(context, agent, { rules, squash: input.squash, limitMs, ...timing }));
     }
     const [{ attempt: best, snapshot, verification }] = judged.sort(byMerit) as [Judged];

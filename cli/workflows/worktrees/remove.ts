@@ -89,7 +89,7 @@ async function visitorsOf(context: Context, { path }: Worktree, own: Pane | unde
 /** A plain command has no turns to tell by, so only a known agent or a shell can be seen to be busy. */
 function hasWorkUnderWay(context: Context, { sighting, status, record }: Entry): boolean {
   const canTell = sighting && (isFollowed(sighting) || sighting.occupant.kind === "shell");
-  return status === "needs-input" || (canTell && status === "running") ||
+  return status === "needs-input" || sighting?.isCutShort || (canTell && status === "running") ||
     openPrompts(context).some(({ agent_id, state }) => agent_id === record.id && state === "queued");
 }
 
