@@ -3,20 +3,25 @@ import manifest from "../../package.json" with { type: "json" };
 import { MASK } from "./secrets.ts";
 
 /** Changes whenever the rules do. Raise the number with any change here. */
-export const RULES_VERSION = `1 ${manifest.dependencies["@secretlint/secretlint-rule-preset-recommend"]}`;
+export const RULES_VERSION = `2 ${manifest.dependencies["@secretlint/secretlint-rule-preset-recommend"]}`;
 
 const PEM_LABEL = String.raw`[A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----`;
 /** Not a variable, a placeholder or a path. */
 const LITERAL = String.raw`(?![$<{%*(\[/~.])`;
 const ASSIGNED = String.raw`\\?["'\x60*]{0,3}[ \t]{0,40}(?:=>|:=|[:=]| is:? )\*{0,2}[ \t]{0,40}\\?["'\x60]?${LITERAL}`;
 const VALUE = String.raw`[^\s"'\x60\\]`;
+/** How the keys of model providers and of other services start, in any of their versions. */
+const PREFIXES = "sk-|xai-|pplx-|nvapi-|r8_|tvly-|e2b_|tskey-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|" +
+  "pypi-|xapp-|do[por]_v1_|sbp_|sb_secret_|sntry[su]_|ATATT|AGE-SECRET-KEY-";
 
 // What secretlint's rules leave out. In each, group 1 is the credential, and ends the match.
 
 /** These are known by their own shape, and are long words. */
 const BY_SHAPE = [
-  // The keys of model providers and of E2B, in any of their versions, and a hub's tokens.
-  /(?:\b|(?<=\\n))((?:sk-|xai-|pplx-|e2b_|tskey-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|pypi-)(?=[\w-]{0,200}?[^\W_]{16})[\w-]{20,})/g,
+  new RegExp(String.raw`(?:(?<![^\W_])|(?<=\\n))((?:${PREFIXES})(?=[\w-]{0,200}?[^\W_]{16})[\w-]{20,}=*)`, "g"),
+  // A Telegram bot's token, and what lets anyone post to a Discord channel.
+  /(?<!\d)(\d{8,10}:AA[\w-]{33})/g,
+  /discord(?:app)?\.com\/api\/webhooks\/\d+\/([\w-]{20,})/g,
   /(AIza[\w-]{30,}|\bya29\.[\w.-]{30,}|\bGOCSPX-[\w-]{20,}|\b(?:token|invite)_[\da-f]{48})/g,
   // A JSON Web Token.
   /(?<![\w-])(eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]*)/g,
@@ -30,9 +35,17 @@ const BY_CONTEXT = [
       .raw`(-----BEGIN ${PEM_LABEL}(?:(?:(?!-----)[^]){0,20000}-----END ${PEM_LABEL}|(?:(?:[\s>]|\\n){1,40}[\w+/=]{16,})+))`,
     "g",
   ),
-  /(?:Bearer|Authorization: {0,9}(?:Basic|[Tt]oken)) {1,9}((?=[a-z_.-]{0,99}[A-Z\d])[\w.~+/-]{16,}=*)/g,
+  /(?:Bearer|[Aa]uthorization: {0,9}(?:[Bb]asic|bearer|[Tt]oken)) {1,9}((?=[a-z_.-]{0,99}[A-Z\d])[\w.~+/-]{16,}=*)/g,
   // The password of a URL.
-  new RegExp(String.raw`://[^\s:/@]{0,200}:${LITERAL}([^\s@/]{1,200})(?=@)`, "g"),
+  new RegExp(String.raw`://[^\s:/@]{0,200}:${LITERAL}([^\s/"',]{1,200})(?=@)`, "g"),
+  // A token that stands for the user in a URL, and a password that curl is given.
+  /:\/\/((?=[\w-]{0,99}\d)[\w-]{20,200})(?=@)/g,
+  new RegExp(String.raw`\bcurl\b[^\n]{0,200}? (?:-u|--user) ["']?[^\s:]{1,200}:${LITERAL}(${VALUE}+)`, "g"),
+  // The value of a flag that is named like a credential.
+  new RegExp(
+    String.raw`--(?:[a-z-]{0,30}(?:api-?key|token|secret)|password) ["']?${LITERAL}((?=\S{0,99}\d)${VALUE}{8,})`,
+    "g",
+  ),
   // A variable that is named like a credential.
   new RegExp(
     String.raw`(?:(?:API|ACCESS|SECRET|PRIVATE)_?KEY|TOKEN|SECRET|PASSWORD|PASSWD)=["']?${LITERAL}(${VALUE}{8,})`,
