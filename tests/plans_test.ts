@@ -39,6 +39,25 @@ const ORDERS = {
   "## X\n1. [ ] A\n2. [ ] B\n## Y\n1. [ ] C\n2. [ ] D (after 1)": ["A", "B", "C", "D < C"],
   "## Phase 1: Base\n- [ ] A\n- [ ] B\n## Phase 2\nDepends on: Phase 1\n- [ ] C": ["A", "B", "C < A, B"],
   "- [ ] A\n  It depends on the weather.\n- [ ] B\n  _Requirements: 1_": ["A", "B"],
+  "- [ ] A\n- [ ] Retry after 1\n  It needs 2 servers. After 1 minute, stop.": ["A", "Retry after 1"],
+  "- [ ] A\n- [ ] B *(needs 1)*\n- [ ] C (**After:** 1)\n- [ ] D (depends_on: 1)": ["A", "B < A", "C < A", "D < A"],
+  "- [ ] A\n- [ ] B — needs 1\n- [ ] C after #2\n- [ ] D (2h; once 1 and 2 are done)": [
+    "A",
+    "B — needs 1 < A",
+    "C after #2 < B — needs 1",
+    "D (2h; once 1 and 2 are done) < A, B — needs 1",
+  ],
+  "- [ ] A\n- [ ] B\n  Needs #1\n- [ ] C\n  Size: M | Deps: A, B | Owner: bo\n- [ ] D\n  - After 2.": [
+    "A",
+    "B < A",
+    "C < A, B",
+    "D < B",
+  ],
+  "- [ ] A\n- [ ] B (depends\n  on 1)\n- [ ] C\n  Depends on: 1,\n  2": ["A", "B (depends < A", "C < A, B (depends"],
+  // The parts of an item wait with it, but not for what waits for them.
+  "1. [ ] A\n2. [ ] B (after 1)\n   - [ ] C\n     - [ ] D": ["A", "B < A, C", "C < A, D", "D < A"],
+  "- [ ] A (blocks B)\n- [ ] B\n  - [ ] C": ["A", "B < A, C", "C < A"],
+  "- [ ] A (after C)\n- [ ] B (after A)\n  - [ ] C\n  - [ ] D": ["A < C", "B < A, C, D", "C", "D < A"],
 };
 
 Deno.test("dependencies are read in the ways that people write them", async () => {
@@ -94,6 +113,9 @@ Note that F depends on B.
   );
   assert.deepEqual(warning.match(/(?<=^Line )\d+/gm).map(Number), [7, 8, 9, 10, 12, 13, 14, 16, 17]);
   assert.deepEqual(outline, ["A (depends on 9)", "B (after lunch)", "F < A (depends on 9)"]);
+
+  const spaced = await imported(world, "## X\n- [ ] A\n\n- B\n- C\n\n- [ ] D\n\nDepends on: A\n\n- A note");
+  assert.deepEqual(spaced.warning.match(/(?<=^Line )\d+/gm).map(Number), [4, 5, 9]);
 
   put(world.project, { "table.md": "| [ ] | D |" });
   assert.match((await world.attempt(["board", "import", "table.md"])).error.message, /Line 1: /);

@@ -25,15 +25,34 @@ export interface Target {
   headings: readonly string[];
 }
 
-const PLAINLY = "depends? (?:up)?on|dependent on|blocked[ -]by";
-const WORD =
-  `(?:${PLAINLY}|after|needs|requires|waits for|depends|dependenc(?:y|ies)|deps?|prerequisites?|(?<reversed>blocks|before))`;
-const BRACKETED = new RegExp(String.raw`[(\[] *${WORD}(?:: *| +)(?<list>[^()[\]]+)[)\]](?!\()(?:\.$)?`, "gi");
+const EMPHASIS = "[*_]{0,3}";
+const PLAINLY = "depends?[ _-]?(?:up)?on|dependent on|blocked[ _-]by";
+const WORD = `(?:${PLAINLY}|after|needs|requires|wait(?:s|ing)? (?:for|on)|depends|dependenc(?:y|ies)|deps?|` +
+  "prerequisites?|(?<reversed>blocks|before))";
+const BRACKETED = new RegExp(
+  String.raw`(?<mark>${EMPHASIS})[(\[] *${EMPHASIS}${WORD}${EMPHASIS}(?::${EMPHASIS} *| +|(?=#))` +
+    String.raw`(?<list>[^()[\]]+)[)\]](?!\()\k<mark>(?:\.$)?`,
+  "gi",
+);
 const WHOLE_LINE = new RegExp(
-  String.raw`^ *(?:[-*+•] +)?[*_]{0,3}(?:${WORD}[*_]{0,3} ?:|(?:${PLAINLY})\b)[*_]{0,3} *(?<list>.*)$`,
+  String.raw`^ *(?:[-*+•] +)?${EMPHASIS}(?:${WORD}${EMPHASIS} ?:|(?:${PLAINLY})\b)${EMPHASIS} *(?<list>.*)$`,
   "i",
 );
-const IN_A_SENTENCE = new RegExp(String.raw`\b(?:${PLAINLY})[*_]{0,3}:?[*_]{0,3} (?<list>.+?)(?=[;)]|\. |$)`, "gi");
+const PHRASE_START = String.raw`(?<=(?:^|[,;.|([{—–→•]|(?:^| )[-*+] ) {0,20}${EMPHASIS})`;
+const PHRASE_END = String.raw`(?=[;)}|]|\. |$)`;
+const NUMBER = String.raw`(?:(?:task|step|item)s? )?[#t]?\d+(?:\.\d+)*`;
+/** Nothing but numbers, so that "needs 2 servers" is only a sentence. */
+const NUMBERS = String.raw`(?<list>${NUMBER}(?:(?:,? and | ?[,&+–-] ?)${NUMBER}){0,200})` +
+  String
+    .raw`(?=(?: first| (?:is|are|to be) (?:done|merged|finished|completed?))?${EMPHASIS} ?(?:[,;()\]}|—]|\.(?!\d)|$))`;
+/** Each is looked for in what those before it leave. */
+const IN_A_SENTENCE = [
+  String.raw`\b(?:${PLAINLY})${EMPHASIS}:?${EMPHASIS} (?<list>.+?)${PHRASE_END}`,
+  // As in "Size: M. Needs: db".
+  `${PHRASE_START}${WORD}${EMPHASIS}:${EMPHASIS} (?<list>.+?)${PHRASE_END}`,
+  // As in "Store, after 2" and "Store after #2", but not "Retry after 2".
+  String.raw`(?:${PHRASE_START}|\b(?=\w+ (?:\w+ )?(?:#|tasks? |t\d)))(?:only |do )?(?:${WORD}|once) ${NUMBERS}`,
+].map((source) => new RegExp(source, "gi"));
 const NOTHING = /^(none|nothing|no|n\/a|[-–—])?$/;
 /** As in `2.1 Index`, `#3 Index`, `T012 Index`, `[AUTH-2] Index` and `Task 4: Index`. */
 const LEADING_ID = /^\[?(?:(?:task|step|item) )?#?((?:[a-z]{1,10}-?)?\d+(?:\.\d+)*)[\].):]*(?: |$)/;
@@ -48,14 +67,13 @@ export function withoutClauses(title: string): string {
 }
 
 export function clausesInTitle(title: string, line: number): Clause[] {
-  return [
-    ...title.matchAll(BRACKETED).map((match) => clauseOf(match, line)),
-    ...withoutClauses(title).matchAll(IN_A_SENTENCE).map((match) => clauseOf(match, line, true)),
-  ];
-}
-
-export function speaksOfOrder(text: string): boolean {
-  return text.search(IN_A_SENTENCE) >= 0 || text.search(BRACKETED) >= 0;
+  const clauses = [...title.matchAll(BRACKETED).map((match) => clauseOf(match, line))];
+  let rest = withoutClauses(title);
+  for (const pattern of IN_A_SENTENCE) {
+    clauses.push(...rest.matchAll(pattern).map((match) => clauseOf(match, line, true)));
+    rest = rest.replace(pattern, "");
+  }
+  return clauses;
 }
 
 /** If the line is nothing but one. */

@@ -1,15 +1,7 @@
 // Work that is to be imported, and reading it from a Markdown checklist.
 import { fold } from "../panes/labels.ts";
 import { type Line, readLines, type Warn } from "./checklist_lines.ts";
-import {
-  type Clause,
-  clauseOfLine,
-  clausesInTitle,
-  References,
-  speaksOfOrder,
-  type Target,
-  withoutClauses,
-} from "./dependencies.ts";
+import { type Clause, clauseOfLine, clausesInTitle, References, type Target, withoutClauses } from "./dependencies.ts";
 
 export interface Outlined {
   /** Tells it from the others of its source. */
@@ -37,6 +29,9 @@ interface Entry extends Target {
   outer: Entry | undefined;
   /** Its list's number as it was typed. */
   typedNumber: number | undefined;
+  /** Its title, and then each line that may say what it waits for. A line that was wrapped is whole again. */
+  sentences: { line: number; text: string }[];
+  /** Those from outside its own lines. */
   clauses: Clause[];
 }
 
@@ -47,7 +42,10 @@ interface Heading {
   clauses: Clause[];
 }
 
+const LONGEST_SENTENCE = 1000;
 const STRAY_BOX = /(^|[\s|*_])\[[ xX]\]([\s|*_]|$)/;
+/** A line that plainly goes on in the next. */
+const UNFINISHED = /(?:[([][^()[\]]*|[,&]|\b(?:and|depends?|on|blocked|by|needs|after|requires))$/i;
 
 /** What stays of a title when its dependencies are changed. */
 export function nameOf(title: string): string {
@@ -67,6 +65,8 @@ class Outline {
   #open: Entry[] = [];
   /** The item that the line before belongs to. */
   #running: Entry | undefined;
+  /** Nothing but list lines and their text has come since the last item. */
+  #isInList = false;
 
   constructor(warn: Warn) {
     this.#warn = warn;
@@ -80,8 +80,10 @@ class Outline {
     this.#running = undefined;
     if (line.kind === "item") this.#addItem(line, owner);
     else if (line.kind === "heading") this.#addHeading(line);
-    else if (owner) this.#describe(line, owner);
-    else if (line.kind !== "code") this.#addLoose(line, before);
+    else if (owner) this.#describe(line, owner, owner === before);
+    else if (line.kind !== "code") this.#addLoose(line);
+    if (line.kind === "item") this.#isInList = true;
+    else if (!owner && line.kind !== "blank" && line.kind !== "bullet") this.#isInList = false;
   }
 
   #addHeading({ level, name, number }: Line & { kind: "heading" }): void {
@@ -120,35 +122,44 @@ class Outline {
     const isCountedOn = typedNumber !== undefined && sibling?.typedNumber === typedNumber &&
       sibling.headings === headings;
     const listNumber = isCountedOn ? (sibling?.listNumber ?? 0) + 1 : typedNumber;
-    const clauses = [...clausesInTitle(title, number), ...this.#headings.flatMap(({ clauses }) => clauses)];
-    const entry = { task, title, line: number, indent, outer, headings, typedNumber, listNumber, clauses };
+    const clauses = this.#headings.flatMap(({ clauses }) => clauses);
+    const sentences = [{ line: number, text: title }];
+    const entry = { task, title, line: number, indent, outer, headings, typedNumber, listNumber, sentences, clauses };
     outer?.task.after.push(task.key);
     this.entries.push(entry);
     this.#open.push(this.#running = entry);
   }
 
-  #describe({ kind, text, number, indent }: Line, owner: Entry): void {
+  #describe({ kind, text, number, indent }: Line, owner: Entry, isNextLine: boolean): void {
     owner.task.description += `${text.slice(Math.min(Math.max(indent, 0), owner.indent + 2)).replace(/^> ?/, "")}\n`;
     if (kind !== "prose" && kind !== "bullet") return;
     this.#running = owner;
     // An exported plan quotes its descriptions, so that they stay words.
     if (text[indent] === ">") return;
-    const whole = clauseOfLine(text, number);
-    owner.clauses.push(...whole ? [whole] : clausesInTitle(text, number));
-    if (whole?.list === "") this.#warn(number, "Name what it depends on in this same line.");
+    const last = owner.sentences.at(-1);
+    const isWrapped = isNextLine && kind === "prose" && !clauseOfLine(text, number);
+    if (last && isWrapped && last.text.length < LONGEST_SENTENCE && UNFINISHED.test(last.text)) {
+      last.text += ` ${text.trim()}`;
+    } else owner.sentences.push({ line: number, text });
     if (STRAY_BOX.test(text)) this.#warn(number, "This line has a box, but is read as part of the item above it.");
   }
 
-  /** A line that is in no item. `before` is the item that ends just above it. */
-  #addLoose({ kind, text, number }: Line, before: Entry | undefined): void {
+  /** A line that is in no item. */
+  #addLoose({ kind, text, number }: Line): void {
     const clause = clauseOfLine(text, number);
     const last = this.entries.at(-1);
     const holder = last?.headings === this.#headingNames ? last : this.#headings.at(-1);
+    const isOneOfSeveral = holder === last && this.#headings.length > 0 &&
+      this.entries.at(-2)?.headings === this.#headingNames;
+    if (clause && isOneOfSeveral) {
+      this.#warn(number, `This holds for line ${last?.line} alone. For each item, put it straight below the heading.`);
+    }
     if (clause && holder) holder.clauses.push(clause);
     else if (clause) this.#warn(number, "This line follows no item or heading, so nothing waits because of it.");
     else if (STRAY_BOX.test(text)) this.#warn(number, "This line has a box, but is no item. Start it with - [ ].");
-    else if (speaksOfOrder(text)) this.#warn(number, "This line is in no item, so nothing waits because of it.");
-    else if (kind === "bullet" && before) {
+    else if (clausesInTitle(text, number).length > 0) {
+      this.#warn(number, "This line is in no item, so nothing waits because of it.");
+    } else if (kind === "bullet" && this.#isInList) {
       this.#leaveOut(number, `"${text.trim().slice(0, 50)}" has no box, and is left out.`);
     }
   }
@@ -159,11 +170,38 @@ class Outline {
   }
 }
 
+function ownClausesOf({ sentences }: Entry, warn: Warn): Clause[] {
+  return sentences.flatMap(({ line, text }, at) => {
+    const whole = at > 0 ? clauseOfLine(text, line) : undefined;
+    if (whole?.list === "") warn(line, "Name what it depends on in this same line.");
+    return whole ?? clausesInTitle(text, line);
+  });
+}
+
+/** The parts of an item wait for what it waits for, unless that itself waits for them. */
+function passDown(entries: readonly Entry[]): void {
+  const tasks = new Map(entries.map(({ task }) => [task.key, task]));
+  function withEarlier(keys: readonly string[]): Set<string> {
+    const found = new Set(keys);
+    for (const key of found) for (const next of tasks.get(key)?.after ?? []) found.add(next);
+    return found;
+  }
+  for (const [outer, parts] of Map.groupBy(entries, ({ outer }) => outer)) {
+    const own = new Set(parts.map(({ task }) => task.key));
+    const awaited = outer?.task.after.filter((key) => !own.has(key)) ?? [];
+    const earlier = withEarlier(awaited);
+    for (const { task } of parts) {
+      const free = earlier.has(task.key) ? awaited.filter((key) => !withEarlier([key]).has(task.key)) : awaited;
+      task.after = [...new Set([...task.after, ...free])];
+    }
+  }
+}
+
 function link({ entries, hasGaps }: Outline, warn: Warn): void {
   const references = new References(entries, { warn, hasGaps });
   for (const entry of entries) {
     const { task } = entry;
-    for (const clause of entry.clauses) {
+    for (const clause of [...ownClausesOf(entry, warn), ...entry.clauses]) {
       const { found, isWhole } = references.resolve(clause, entry);
       // A heading's clause is about the items elsewhere.
       for (const other of found.filter(({ clauses }) => !clauses.includes(clause))) {
@@ -182,5 +220,6 @@ export function parseChecklist(text: string, warn: Warn = () => {}): Listed[] {
   const outline = new Outline(warn);
   for (const line of readLines(text, warn)) outline.add(line);
   link(outline, warn);
+  passDown(outline.entries);
   return outline.entries.map(({ task }) => task);
 }

@@ -26,7 +26,7 @@ Deno.test("a checklist gives tasks with their groups, descriptions and dependenc
   assert.deepEqual(tasks.map(({ title, isDone, after }) => [title, isDone, after]), [
     ["db: Schema", true, []],
     ["Store", false, ["index 1", "db: schema 1"]],
-    ["Index", false, []],
+    ["Index", false, ["db: schema 1"]],
     ["Lunch (after noon)", false, []],
     ["Index", false, []],
   ]);
