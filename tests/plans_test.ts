@@ -13,7 +13,7 @@ async function imported(world, text, file = `plan-${files++}.md`) {
   const tasks = result.tasks.sort((a, b) => a.id.slice(1) - b.id.slice(1));
   const titleOf = (id) => tasks.find((task) => task.id === id).title;
   const outline = tasks.map(({ title, depends_on }) =>
-    `${title} < ${depends_on.map(titleOf).join(", ")}`.replace(/ < $/, "")
+    `${title} < ${depends_on.toSorted().map(titleOf).join(", ")}`.replace(/ < $/, "")
   );
   return { ...result, outline, states: tasks.map(({ id, state }) => `${id} ${state}`) };
 }
