@@ -166,7 +166,47 @@ Deno.test("an id that another project chose too does not open that project's dis
   });
   assert.equal(structuredContent.error.code, "id_taken");
   assert.doesNotMatch(JSON.stringify(structuredContent), /queue/);
-  assert.equal((await mcp.data("init", { session_id: "design" })).resumed, true);
+  assert.equal(await mcp.refusal("init", { session_id: "design" }), "id_taken");
+  assert.equal((await world.json(["discuss", "init", "design"])).resumed, true);
+});
+
+Deno.test("an agent reaches another project's discussion by its id only if the user allows it", async () => {
+  await using world = new World();
+  await settle(world, "design", world.bin);
+  await using mcp = await connect(world, { args: ["--toolsets", "discuss,board"] });
+  const [named, acting] = [{ session_id: "design" }, { session_id: "design", agent_id: "ann" }];
+  const calls = {
+    read: named,
+    finalize_plan: named,
+    close_session: named,
+    render_session_html: named,
+    join_session: acting,
+    leave_session: acting,
+    wait_for_turn: acting,
+    message_post: { ...acting, content: "Hello" },
+    human_request: { ...acting, question: "Why?" },
+    board_import: { source: "design" },
+  };
+  for (const [tool, input] of Object.entries(calls)) assert.equal(await mcp.refusal(tool, input), "needs_person", tool);
+  const env = { CLAUDECODE: "1" };
+  for (const line of ["view design", "discuss export design", "discuss list --all"]) {
+    assert.equal((await world.attempt(line.split(" "), { env })).error.code, "needs_person", line);
+  }
+  await world.json(["view", "design"], { env: { ...env, AGENTGRID_DISCUSSION: "design" } });
+  await world.json(["view", "design"], { env, cwd: world.bin });
+  await world.json(["config", "set", "leads.may_cross_projects", "true"]);
+  assert.equal((await mcp.data("read", named)).topic, "Which queue?");
+});
+
+Deno.test("an agent makes a lesson global only if the user allows it", async () => {
+  await using world = new World();
+  await using mcp = await connect(world);
+  assert.equal(await mcp.refusal("memory_add", { text: "needle", global: true }), "needs_person");
+  const typed = await world.attempt(["memory", "add", "--global", "needle"], { env: { CLAUDECODE: "1" } });
+  assert.equal(typed.error.code, "needs_person");
+  assert.deepEqual(await search(world, "needle", { cwd: world.bin }), []);
+  await world.json(["config", "set", "leads.may_cross_projects", "true"]);
+  assert.equal((await mcp.data("memory_add", { text: "needle", global: true })).scope, "global");
 });
 
 Deno.test("a lead's log of mail has only its own project's", async () => {

@@ -7,7 +7,7 @@ import { defineOperation, described } from "../../platform/operation.ts";
 import { basename, dirname } from "../../platform/paths.ts";
 import { readSmallFile } from "../../platform/settings_file.ts";
 import { cutToWidth } from "../../platform/text_width.ts";
-import { type Discussion, eventsOf, findDiscussion } from "../discussions/log.ts";
+import { type Discussion, eventsOf, findDiscussion, reachDiscussion } from "../discussions/log.ts";
 import { compilePlan } from "../discussions/plan.ts";
 import { fold } from "../panes/labels.ts";
 import { addItem, changeItem, MAX_TITLE_LENGTH, refuseCycles, reword, setNeeds } from "./changes.ts";
@@ -41,7 +41,7 @@ function fromDiscussion({ store }: Context, discussion: Discussion): Source {
   return { kind: "discussion", scope: `discussion ${discussion.id}`, tasks: tasks.map(fitted) };
 }
 
-function sourceOf(context: Context, name: string, warn: Warn): Source {
+async function sourceOf(context: Context, name: string, warn: Warn): Promise<Source> {
   const { store, state, cwd, env } = context;
   const path = typedPath(name, cwd, env.HOME);
   const real = unlessMissing(() => Deno.realPathSync(path));
@@ -49,7 +49,7 @@ function sourceOf(context: Context, name: string, warn: Warn): Source {
   // A plan's file is its discussion, so that importing both makes no duplicates.
   const isPlan = real && plans && dirname(dirname(real)) === plans;
   const discussion = findDiscussion(store, isPlan ? basename(dirname(real)) : name);
-  if (discussion) return fromDiscussion(context, discussion);
+  if (discussion) return fromDiscussion(context, await reachDiscussion(context, discussion.id));
   if (!real) {
     throw new AgentgridError("unknown_source", `"${name}" is neither a discussion nor a file`, {
       hint: "See: agentgrid discuss list",
@@ -126,10 +126,10 @@ export default defineOperation({
   input: z.object({ source: described(z.string(), "A discussion's id, or a Markdown file") }),
   commandLine: { arguments: ["source"] },
 
-  run(context, input): { added: number; existing: number; tasks: Task[]; warning?: string } {
+  async run(context, input): Promise<{ added: number; existing: number; tasks: Task[]; warning?: string }> {
     const warnings = new Map<string, number>();
     const warn: Warn = (line, text) => warnings.set(`Line ${line}: ${text}`, line);
-    const source = sourceOf(context, input.source, warn);
+    const source = await sourceOf(context, input.source, warn);
     if (source.tasks.length === 0 || source.tasks.length > MAX_IMPORTED) {
       throw new AgentgridError(
         "nothing_to_import",

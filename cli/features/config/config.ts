@@ -26,7 +26,7 @@ export interface Config {
   shownForMs: number;
   keptForMs: number;
   /** What an agent may do to other agents. */
-  leads: { mayApprove: boolean; maxPanes: number; maxDepth: number };
+  leads: { mayApprove: boolean; mayCrossProjects: boolean; maxPanes: number; maxDepth: number };
   /** Ours, and the user's. */
   declarations: readonly Declaration[];
   /** One for each key that is not known. */
@@ -38,7 +38,7 @@ export const DEFAULT_CONFIG: Config = {
   theme: "tokyonight",
   shownForMs: 7 * DAY_MS,
   keptForMs: 30 * DAY_MS,
-  leads: { mayApprove: false, maxPanes: 32, maxDepth: 2 },
+  leads: { mayApprove: false, mayCrossProjects: false, maxPanes: 32, maxDepth: 2 },
   declarations: DECLARED,
   warnings: [],
 };

@@ -33,6 +33,7 @@ export function configOf(fields: Fields): Config {
     keptForMs: durationOf(fields, "remove_duration_days") ?? DEFAULT_CONFIG.keptForMs,
     leads: {
       mayApprove: leads?.flag("may_approve") ?? usual.mayApprove,
+      mayCrossProjects: leads?.flag("may_cross_projects") ?? usual.mayCrossProjects,
       maxPanes: leads?.count("max_panes") ?? usual.maxPanes,
       maxDepth: leads?.count("max_depth") ?? usual.maxDepth,
     },

@@ -13,7 +13,7 @@ export const TEXT_KEYS = [
   "duration_days",
   "remove_duration_days",
 ];
-export const FLAG_KEYS = ["sounds.muted", "desktop_notifications", "leads.may_approve"];
+export const FLAG_KEYS = ["sounds.muted", "desktop_notifications", "leads.may_approve", "leads.may_cross_projects"];
 export const COUNT_KEYS = ["leads.max_panes", "leads.max_depth"];
 export const KEYS = [...TEXT_KEYS, ...FLAG_KEYS, ...COUNT_KEYS];
 

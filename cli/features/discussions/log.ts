@@ -1,8 +1,10 @@
 // The stored events of discussions.
+import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
-import type { Store } from "../../platform/store/store.ts";
-import type { Event, State } from "./fold.ts";
 import { isSameProject } from "../../platform/projects.ts";
+import type { Store } from "../../platform/store/store.ts";
+import { requireMayCrossProjects } from "../leads/guards.ts";
+import type { Event, State } from "./fold.ts";
 
 export interface Discussion {
   id: string;
@@ -44,6 +46,19 @@ export function requireDiscussion(store: Store, id: string): Discussion {
   throw new AgentgridError("unknown_discussion", `There is no discussion "${id.slice(0, 100)}"`, {
     hint: "See: agentgrid discuss list",
   });
+}
+
+/** Whether the caller is in its project, or in one of its panes. */
+export function isWithin({ cwd, env }: Context, { id, project }: Discussion): boolean {
+  return env.AGENTGRID_DISCUSSION === id || isSameProject(project, cwd);
+}
+
+/** The discussion that a caller names. An agent does not get another project's. */
+export async function reachDiscussion(context: Context, id: string): Promise<Discussion> {
+  const discussion = requireDiscussion(context.store, id);
+  if (isWithin(context, discussion)) return discussion;
+  await requireMayCrossProjects(context, `"${discussion.id}" is another project's discussion`, "Check the id.");
+  return discussion;
 }
 
 /** Call this in a transaction. `discussion.state` is the state after the event. */

@@ -4,6 +4,7 @@ import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { replaceFile, statOf, typedPath } from "../../platform/files.ts";
 import { commandLineOnly, defineOperation, described, optionalText, toggle } from "../../platform/operation.ts";
 import { ageOf, isoSeconds } from "../../platform/time.ts";
+import { requireMayCrossProjects } from "../leads/guards.ts";
 import { allDiscussions, discussionsAt, eventsOf } from "./log.ts";
 import { planAsMarkdown, transcriptAsMarkdown } from "./markdown.ts";
 import { pageOf } from "./page.ts";
@@ -48,21 +49,26 @@ export const listOperation = defineOperation({
   effect: "read",
   input: z.object({ all: toggle("Those of every project") }),
   tool: { omits: ["all"] },
-  run: (context, { all }) => ({
-    discussions: (all ? allDiscussions(context.store) : discussionsAt(context.store, context.cwd)).map((discussion) => {
-      const { project, state } = discussion;
-      const { topic, participants } = state;
-      const summary = standingInWords(state);
-      return {
-        ...standingOf(context, discussion),
-        topic,
-        participants,
-        project,
-        summary,
-        updated_at: isoSeconds(state.updatedAt),
-      };
-    }),
-  }),
+  async run(context, { all }) {
+    if (all) await requireMayCrossProjects(context, "--all lists other projects' discussions", "Leave it out.");
+    return {
+      discussions: (all ? allDiscussions(context.store) : discussionsAt(context.store, context.cwd)).map(
+        (discussion) => {
+          const { project, state } = discussion;
+          const { topic, participants } = state;
+          const summary = standingInWords(state);
+          return {
+            ...standingOf(context, discussion),
+            topic,
+            participants,
+            project,
+            summary,
+            updated_at: isoSeconds(state.updatedAt),
+          };
+        },
+      ),
+    };
+  },
   present: ({ discussions }) =>
     discussions.length === 0
       ? ['This project has no discussion yet. Try: agentgrid discuss start "TOPIC" --agents claude,codex']

@@ -5,13 +5,13 @@ import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { statOf } from "../../platform/files.ts";
 import { defineOperation, described } from "../../platform/operation.ts";
 import type { View } from "../../platform/view.ts";
+import { isKeptToProject } from "../leads/guards.ts";
 import { fold } from "../panes/labels.ts";
 import { ARTIFACT_FORMS, readArtifacts } from "./artifacts.ts";
 import type { State, Terms } from "./fold.ts";
-import { eventsOf, noteReader, positionOfMessage, readerOf, requireDiscussion } from "./log.ts";
+import { eventsOf, isWithin, noteReader, positionOfMessage, readerOf, requireDiscussion } from "./log.ts";
 import { pagePath, syncPage } from "./page.ts";
 import { compilePlan, concernsOf } from "./plan.ts";
-import { isSameProject } from "../../platform/projects.ts";
 import { act, changesOf, type Move, openDiscussion, planPath, writePlan } from "./referee.ts";
 import {
   type News,
@@ -79,17 +79,17 @@ export const initOperation = defineOperation({
   ): Promise<Standing & Setting & { resumed: boolean; warning?: string }> {
     const names = participants?.length === 1 ? participants.join().split(",") : participants;
     const terms = (): Terms => ({ topic: topic ?? "", participants: names ?? [], max_rounds, turn_timeout_s });
-    const { discussion: { id: found }, isNew } = openDiscussion(context, { id, terms });
-    const { discussion } = await act(context, found);
-    const { state } = discussion;
+    const { discussion: found, isNew } = openDiscussion(context, { id, terms });
+    const { state } = found;
     const differs = (topic && topic.trim() !== state.topic) ||
       (names && names.map(fold).join() !== state.participants.map(fold).join());
     // Two projects can hit on one id, such as "design". One who means to join has no other terms.
-    if (differs && !isSameProject(discussion.project, context.cwd)) {
-      throw new AgentgridError("id_taken", `"${found}" is the id of another project's discussion`, {
+    if (!isWithin(context, found) && (differs || await isKeptToProject(context))) {
+      throw new AgentgridError("id_taken", `"${found.id}" is the id of another project's discussion`, {
         hint: "Choose another id, or give none.",
       });
     }
+    const { discussion } = await act(context, found.id);
     const warning = differs && { warning: "It was there already, and keeps its own topic and participants." };
     return { ...standingOf(context, discussion, agent_id), ...termsOf(discussion), resumed: !isNew, ...warning };
   },

@@ -5,14 +5,22 @@ import { FileEvents } from "../../platform/file_events.ts";
 import { replaceFile } from "../../platform/files.ts";
 import { newId } from "../../platform/ids.ts";
 import { isLocked } from "../../platform/locks.ts";
+import { homeOf } from "../../platform/projects.ts";
 import { checkName, fold } from "../panes/labels.ts";
 import { startChair } from "../status/wake.ts";
 import { apply, type Happening, openedBy, type State, type Terms } from "./fold.ts";
-import { appendEvent, type Discussion, eventsOf, findDiscussion, messageOfRequest, requireDiscussion } from "./log.ts";
+import {
+  appendEvent,
+  type Discussion,
+  eventsOf,
+  findDiscussion,
+  messageOfRequest,
+  reachDiscussion,
+  requireDiscussion,
+} from "./log.ts";
 import { planAsMarkdown } from "./markdown.ts";
 import { syncPage } from "./page.ts";
 import { compilePlan } from "./plan.ts";
-import { homeOf } from "../../platform/projects.ts";
 import { type Action, deadlineOf, decide, dueIn } from "./rules.ts";
 
 const MAX_PARTICIPANTS = 10;
@@ -136,7 +144,7 @@ function rule(context: Context, discussion: Discussion, move: Move | undefined):
 /** Records what is due by now, and then the move, if there is one and the rules allow it. */
 export async function act(context: Context, id: string, move?: Move): Promise<Ruling> {
   const { store, state } = context;
-  const before = requireDiscussion(store, id);
+  const before = await reachDiscussion(context, id);
   if (!move && !dueIn(before.state, Date.now())) return { discussion: before };
   let discussion = before;
   const ruling = store.transaction(() => rule(context, discussion = requireDiscussion(store, id), move));

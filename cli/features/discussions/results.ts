@@ -6,7 +6,7 @@ import type { View } from "../../platform/view.ts";
 import { fold } from "../panes/labels.ts";
 import type { Artifact } from "./artifacts.ts";
 import type { Happening, State } from "./fold.ts";
-import { type Discussion, type Logged, requireDiscussion } from "./log.ts";
+import { type Discussion, type Logged, reachDiscussion, requireDiscussion } from "./log.ts";
 import { planPath } from "./referee.ts";
 import { roundOf } from "./words.ts";
 
@@ -91,7 +91,7 @@ export async function orRefusal<Result extends Standing>(
   { session_id, agent_id }: { session_id: string; agent_id?: string | undefined },
   work: (discussion: Discussion) => Promise<Result>,
 ): Promise<Result | Standing> {
-  const discussion = requireDiscussion(context.store, session_id);
+  const discussion = await reachDiscussion(context, session_id);
   try {
     return await work(discussion);
   } catch (error) {

@@ -27,6 +27,20 @@ export async function requireMayApprove(context: Context, pane: Pane, dialog: st
   });
 }
 
+/** Also true of an agent's commands outside a grid, since what it reads goes to its model all the same. */
+export async function isKeptToProject(context: Context): Promise<boolean> {
+  if (context.isBackground || !(isLead(context) || hasParentAgent(context.env))) return false;
+  return !(await loadConfig(context)).leads.mayCrossProjects;
+}
+
+export async function requireMayCrossProjects(context: Context, what: string, instead: string): Promise<void> {
+  if (!await isKeptToProject(context)) return;
+  throw new AgentgridError("needs_person", `${what}, and only the user lets anything cross projects`, {
+    hint: `${instead} The user can allow this with the setting leads.may_cross_projects.`,
+    exitCode: EXIT.needsPerson,
+  });
+}
+
 /** Throws if a lead may not have this many more panes. Returns their depth: 0 for a person's, 1 for its lead's, and so on. */
 export async function admitPanes(context: Context, roster: readonly Pane[], count: number): Promise<number> {
   if (!isLead(context)) return 0;

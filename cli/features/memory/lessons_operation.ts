@@ -6,6 +6,7 @@ import { defineOperation, described, optionalText, toggle } from "../../platform
 import { checkLength, readTextFile } from "../../platform/text_input.ts";
 import { ageOf } from "../../platform/time.ts";
 import { warningOf } from "../../platform/view.ts";
+import { requireMayCrossProjects } from "../leads/guards.ts";
 import { addLesson, forgetLesson, type Lesson, listLessons } from "./lessons.ts";
 import { shownPath } from "./project.ts";
 
@@ -24,13 +25,18 @@ export const addOperation = defineOperation({
   }),
   commandLine: { text: "text", examples: [`memory add "The payment tests need a local Redis"`] },
   tool: {
-    details: "Other agents find it with memory_search. Set global only if the user asks.",
+    details: "Other agents find it with memory_search. Leave global to the user.",
     omits: ["file"],
     requires: ["text"],
   },
 
   async run(context, { text, file, global }): Promise<Lesson & { warning?: string }> {
     if (text !== undefined && file !== undefined) throw usageError("Give TEXT or --file, not both", "Leave one out.");
+    if (global) {
+      const instead =
+        "Nothing was saved. Leave out global, or ask the user to run: agentgrid memory add --global TEXT.";
+      await requireMayCrossProjects(context, "A global lesson is for every project", instead);
+    }
     const words = file === undefined ? text ?? "" : await readTextFile(typedPath(file, context.cwd, context.env.HOME));
     checkLength(words);
     const safe = await maskCredentials(words);
