@@ -112,12 +112,10 @@ golden("a turn is not done while its sub-agent works", async (stage, agent) => {
     opencode: ["task", { description: "helper", prompt, subagent_type: "general" }],
   }[agent];
   const isInner = (request) => request.prompt.includes(prompt) && !request.prompt.includes("[tool");
-  // Gemini's sub-agent ends by a tool of its own.
-  const finish = { tool: "complete_task", input: { result: "ok" } };
-  stage.model.director = (request) =>
-    agent === "gemini" && stage.model.requests.some(isInner) &&
-      request.history.join().includes(prompt) && !request.history.join().includes("[tool") && !isInner(request) &&
-      finish || undefined;
+  // Gemini's sub-agent is asked again until it ends by a tool of its own.
+  const isAskedAgain = (request) =>
+    agent === "gemini" && !isInner(request) && !request.history.join().includes("[tool");
+  stage.model.director = (request) => isAskedAgain(request) && { tool: "complete_task", input: { result: "ok" } };
   const sent = await stage.send(pane, `[tool ${call} ${JSON.stringify(input)}]`);
   await until("the sub-agent is at work", () => stage.model.requests.some(isInner));
   assert.equal((await stage.attempt(["wait", pane, "--timeout", "3"])).code, 124);

@@ -69,16 +69,16 @@ golden("/create starts no agent that asks less than its neighbour", async (stage
   assert.match((await create(byKey.grid)).screen, /manual mode on/);
 }, ["claude"]);
 
-golden("a /clear that was typed by hand holds after a crash", async (stage, agent) => {
-  const [{ pane }] = await stage.open("1x1", agent);
+golden("a /clear that was typed by hand holds after a crash, in that pane alone", async (stage, agent) => {
+  const [{ pane }] = await stage.open("1x2", agent);
   // Gemini's second conversation has an id that its log of inputs lacks.
-  for (const text of ["word-first", "/clear", "word-old"]) await stage.send(pane, text, "--wait");
+  for (const text of ["word-first", "/clear", "word-old"]) await stage.json(["broadcast", text, "--wait"]);
   await typeUnseen(stage, pane, "/clear", (screen) => !screen.includes("word-old"));
   if (agent !== "gemini") await until("it has woken us", async () => (await stage.watchers()).length > 0);
   await stage.untilNoWatcher();
-  const [back] = await crashAndRestore(stage);
-  assert.equal(back.restored, "fresh");
-  await stage.send(back.pane, "word-new", "--wait");
+  const panes = await crashAndRestore(stage);
+  assert.deepEqual(panes.map(({ restored }) => restored), ["fresh", "resumed"]);
+  await stage.send(panes[0].pane, "word-new", "--wait");
   assert.doesNotMatch(stage.model.requests.at(-1).history.join(), /word-(first|old)/);
 }, ["codex", "gemini"]);
 

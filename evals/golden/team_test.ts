@@ -100,11 +100,12 @@ golden("a sub-agent's end gives its own alert while the turn goes on", async (st
     prompt: "inner work",
     subagent_type: agent === "claude" ? "general-purpose" : "general",
   };
-  await stage.send(pane, `[tool ${agent === "claude" ? "Agent" : "task"} ${JSON.stringify(input)}]`);
+  const tool = { claude: "Agent", codex: "multi_agent_v1/spawn_agent", opencode: "task" }[agent];
+  await stage.send(pane, `[tool ${tool} ${JSON.stringify(agent === "codex" ? { message: input.prompt } : input)}]`);
   await until("there is an alert", () => alerts().length > 0);
   await until("the turn is done", () => (stage.model.release(), alerts().includes("done")));
   assert.deepEqual(alerts(), ["subagent", "done"]);
-}, ["claude", "opencode"]);
+}, ["claude", "codex", "opencode"]);
 
 golden("`agents` gives the real versions", async (stage) => {
   const { dependencies } = JSON.parse(Deno.readTextFileSync(new URL("../package.json", import.meta.url)));

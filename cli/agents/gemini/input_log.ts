@@ -41,8 +41,9 @@ export function leftFor(place: Place, conversation: string, since: number): { pi
     isSamePrompt(turn.prompt, message);
   const prompts = inputs.filter(isLastPrompt);
   // After a `/clear` the log's id is no longer the conversation's, so the last prompt has to tell whose lines these are.
-  const authors = new Set(prompts.map(({ sessionId }) => sessionId));
-  const author = authors.size === 1 && !authors.has(conversation) ? [...authors][0] : conversation;
+  // A broadcast goes into one Gemini after another, so of the same words the nearest are its own.
+  const author = (prompts.find(({ sessionId }) => sessionId === conversation) ?? prompts.at(-1))?.sessionId ??
+    conversation;
   const from = Math.max(since, turn?.startedAt ?? 0, resumedAt(place, conversation));
   const later = inputs.filter(({ sessionId, at }) => sessionId === author && at > from);
 
