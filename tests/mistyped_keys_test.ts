@@ -1,6 +1,7 @@
 // In each file that users write, a key that nothing reads is named, with its line and the likely one.
 import assert from "node:assert/strict";
 import { readText } from "../cli/platform/files.ts";
+import { connect } from "./support/mcp.ts";
 import { writeFiles } from "./support/network.ts";
 import { putFile } from "./support/programs.ts";
 import { World } from "./support/world.ts";
@@ -84,4 +85,17 @@ Deno.test("a saved grid names its mistyped keys, and one that we wrote has none"
   const saved = readText(`${world.state}/sessions/mine.json`);
   writeFiles(world.state, { "sessions/mine.json": saved.replace('"label"', '"lable"') });
   assert.deepEqual(slipsIn((await world.run(["restore", "mine"])).stderr), ["grids[0].panes[0].lable label"]);
+});
+
+Deno.test("a lead is told of a mistyped key in config.json", async () => {
+  await using world = new World();
+  putFile(world, "config.json", { defualt_agent: "cat" });
+  await using mcp = await connect(world);
+  assert.deepEqual(slipsIn(mcp.client.getInstructions()), ["defualt_agent default_agent"]);
+});
+
+Deno.test("a key that is written with its dot, as the manual lists it, is shown nested", async () => {
+  await using world = new World();
+  putFile(world, "config.json", { "leads.may_approve": true });
+  assert.match((await world.run(["config"])).stderr, /Write it as "leads": \{ "may_approve": … \}/);
 });

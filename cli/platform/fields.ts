@@ -125,6 +125,10 @@ export class Fields {
   /** Names the key that was probably meant, or else all of them. */
   #unknown(key: string, keys: readonly string[]): AgentgridError {
     const known = keys.map(plainKey);
+    const [, outer = "", inner] = /^([^.]+)\.(.+)/.exec(key) ?? [];
+    if (known.includes(plainKey(outer))) {
+      return this.#faultAt([key], `is not a key here. Write it as "${outer}": { "${inner}": … }`);
+    }
     const meant = keys[known.indexOf(closest(plainKey(key), known) ?? "")];
     return this.#faultAt(
       [key],
