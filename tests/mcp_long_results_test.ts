@@ -79,3 +79,15 @@ Deno.test("a long diff, screen, log, list and error each fit, and lose nothing",
   const { isError, structuredContent: { error } } = await fitting(mcp, "grid_status", { ["x".repeat(100_000)]: 1 });
   assert.deepEqual([isError, error.code], [true, "usage"]);
 });
+
+Deno.test(
+  "output that was not kept can be had in the way that the result says",
+  { ignore: !HAS_BUBBLEWRAP },
+  async () => {
+    await using world = new World();
+    await using mcp = await connect(world);
+    assert.match((await mcp.data("sandbox_run", { command: ["seq 200000"] })).warning, /write to a file.*download/);
+    await mcp.data("sandbox_run", { command: ["seq 200000 >all.txt"], download: ["all.txt"] });
+    assert.equal(readText(`${world.project}/all.txt`), numbers(200_000));
+  },
+);

@@ -7,6 +7,8 @@ import { backendOf } from "./backend.ts";
 import type { Variables } from "./sandbox.ts";
 import { type Outcome, runInSandbox } from "./lifecycle.ts";
 
+const START_DROPPED = "Only the last 1 MB of each stream is kept. " +
+  "For all of it, have the command write to a file, and name that in download.";
 const DAY_SECONDS = 86_400;
 /** Linux takes 128 KB in one argument or variable. */
 const LONGEST_TEXT = 100_000;
@@ -76,7 +78,7 @@ export default defineOperation({
   },
   tool: { blocks: true, passesOnExitCode: true, requires: ["command"] },
 
-  async run(context, input): Promise<Outcome> {
+  async run(context, input): Promise<Outcome & { warning?: string }> {
     if (input.download_to !== undefined && !input.download?.length) {
       throw usageError("--download-to is given, but nothing to download", "Name each path with --download PATH.");
     }
@@ -97,7 +99,8 @@ export default defineOperation({
     const signal = AbortSignal.any([context.signal, deadline.signal]);
     // Spreading the context would open its store.
     const limited: Context = Object.create(context, { signal: { value: signal } });
-    return await runInSandbox(limited, job).finally(() => clearTimeout(timer));
+    const outcome = await runInSandbox(limited, job).finally(() => clearTimeout(timer));
+    return outcome.truncated && !context.output ? { ...outcome, warning: START_DROPPED } : outcome;
   },
   // stdout is the command's alone, and has had its output already.
   present: () => [],
