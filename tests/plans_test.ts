@@ -54,6 +54,11 @@ const ORDERS = {
     "D < B",
   ],
   "- [ ] A\n- [ ] B (depends\n  on 1)\n- [ ] C\n  Depends on: 1,\n  2": ["A", "B (depends < A", "C < A, B (depends"],
+  "- [ ] A\n- [ ] B\n  Depends on:\n  - 1\n- [ ] C\n  - Needs:\n    - A\n    - #2\n  - Keep it small": [
+    "A",
+    "B < A",
+    "C < A, B",
+  ],
   // The parts of an item wait with it, but not for what waits for them.
   "1. [ ] A\n2. [ ] B (after 1)\n   - [ ] C\n     - [ ] D": ["A", "B < A, C", "C < A, D", "D < A"],
   "- [ ] A (blocks B)\n- [ ] B\n  - [ ] C": ["A", "B < A, C", "C < A"],
@@ -116,6 +121,9 @@ Note that F depends on B.
 
   const spaced = await imported(world, "## X\n- [ ] A\n\n- B\n- C\n\n- [ ] D\n\nDepends on: A\n\n- A note");
   assert.deepEqual(spaced.warning.match(/(?<=^Line )\d+/gm).map(Number), [4, 5, 9]);
+
+  const apart = await imported(world, "- [ ] A\n- [ ] B\n## Dependencies\nA -> B");
+  assert.match(apart.warning, /^Line 4: This line is in no item/);
 
   put(world.project, { "table.md": "| [ ] | D |" });
   assert.match((await world.attempt(["board", "import", "table.md"])).error.message, /Line 1: /);

@@ -23,6 +23,13 @@ export interface Listed extends Outlined {
   place: string[];
 }
 
+interface Sentence {
+  line: number;
+  text: string;
+  /** For a bare `Depends on:`, the least indent of the bullets that go on with it. */
+  listIndent?: number | undefined;
+}
+
 interface Entry extends Target {
   task: Listed;
   indent: number;
@@ -30,7 +37,7 @@ interface Entry extends Target {
   /** Its list's number as it was typed. */
   typedNumber: number | undefined;
   /** Its title, and then each line that may say what it waits for. A line that was wrapped is whole again. */
-  sentences: { line: number; text: string }[];
+  sentences: Sentence[];
   /** Those from outside its own lines. */
   clauses: Clause[];
 }
@@ -43,6 +50,7 @@ interface Heading {
 }
 
 const LONGEST_SENTENCE = 1000;
+const ABOUT_ORDER = /^(?:task |phase )?dependenc|^(?:execution )?order$/i;
 const STRAY_BOX = /(^|[\s|*_])\[[ xX]\]([\s|*_]|$)/;
 /** A line that plainly goes on in the next. */
 const UNFINISHED = /(?:[([][^()[\]]*|[,&]|\b(?:and|depends?|on|blocked|by|needs|after|requires))$/i;
@@ -138,9 +146,14 @@ class Outline {
     if (text[indent] === ">") return;
     const last = owner.sentences.at(-1);
     const isWrapped = isNextLine && kind === "prose" && !clauseOfLine(text, number);
-    if (last && isWrapped && last.text.length < LONGEST_SENTENCE && UNFINISHED.test(last.text)) {
+    if (last?.listIndent !== undefined && kind === "bullet" && indent >= last.listIndent) {
+      last.text += text.replace(/^ *\S+/, ",");
+    } else if (last && isWrapped && last.text.length < LONGEST_SENTENCE && UNFINISHED.test(last.text)) {
       last.text += ` ${text.trim()}`;
-    } else owner.sentences.push({ line: number, text });
+    } else {
+      const listIndent = clauseOfLine(text, number)?.list === "" ? indent + Number(kind === "bullet") : undefined;
+      owner.sentences.push({ line: number, text, listIndent });
+    }
     if (STRAY_BOX.test(text)) this.#warn(number, "This line has a box, but is read as part of the item above it.");
   }
 
@@ -157,7 +170,7 @@ class Outline {
     if (clause && holder) holder.clauses.push(clause);
     else if (clause) this.#warn(number, "This line follows no item or heading, so nothing waits because of it.");
     else if (STRAY_BOX.test(text)) this.#warn(number, "This line has a box, but is no item. Start it with - [ ].");
-    else if (clausesInTitle(text, number).length > 0) {
+    else if (clausesInTitle(text, number).length > 0 || ABOUT_ORDER.test(this.#headingNames.at(-1) ?? "")) {
       this.#warn(number, "This line is in no item, so nothing waits because of it.");
     } else if (kind === "bullet" && this.#isInList) {
       this.#leaveOut(number, `"${text.trim().slice(0, 50)}" has no box, and is left out.`);
