@@ -123,6 +123,7 @@ export default defineOperation({
   input: z.object({
     start_afresh: commandLineOnly(toggle("Move a lost or damaged database aside, and go on with a new one")),
   }),
+  tool: { omits: ["start_afresh"] },
 
   async run(context, { start_afresh }): Promise<{ ok: boolean; checks: Check[]; warning?: string }> {
     const warning = start_afresh && renewDatabases(context).join("\n");
