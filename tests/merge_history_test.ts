@@ -257,3 +257,31 @@ Deno.test("an agent that amends its merged commit leaves the base's history as i
   assert.deepEqual((await world.json(["merge", "a"])).files, ["one"]);
   assert.equal(await git(world, world.project, "rev-parse", "main^@"), merged);
 });
+
+for (const flags of [[], ["--squash"]]) {
+  Deno.test(`a file that was amended out of a ${["merge", ...flags].join(" ")} stays out after the agent's rebase`, async () => {
+    await using world = new World();
+    await makeRepository(world);
+    const { worktree } = await start(world, "a");
+    await commit(world, worktree, { one: "1", "secret.txt": "key" }, "Step one");
+    await world.json(["merge", "a", ...flags]);
+    await git(world, world.project, "rm", "-q", "secret.txt");
+    await git(world, world.project, "commit", "-q", "--amend", "--no-edit");
+    await commit(world, worktree, { two: "2" }, "Step two");
+    await git(world, worktree, "rebase", "-q", "main");
+    assert.deepEqual((await world.json(["merge", "a"])).files, ["two"]);
+    assert.equal(await secretsInHistory(world), "");
+  });
+}
+
+Deno.test("work whose merge was undone is still the agent's after its rebase", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  const { worktree } = await start(world, "a");
+  await commit(world, worktree, { one: "1" }, "Mine");
+  await world.json(["merge", "a"]);
+  await git(world, world.project, "reset", "-q", "--hard", "HEAD~");
+  await commit(world, world.project, { theirs: "" });
+  await git(world, worktree, "rebase", "-q", "main");
+  assert.deepEqual((await world.json(["merge", "a"])).files, ["one"]);
+});

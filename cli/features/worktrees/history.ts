@@ -7,7 +7,7 @@ import { newId } from "../../platform/ids.ts";
 import { unlessMissing } from "../../platform/files.ts";
 import { isWithin } from "../../platform/paths.ts";
 import type { Worktree } from "./records.ts";
-import { amendedInto, AUTHORSHIP, commitEntriesOf, foreignAuthorshipOf, type ReflogEntry, reflogOf } from "./reflog.ts";
+import { amendedInto, AUTHORSHIP, commitEntriesOf, copyOf, type ReflogEntry, reflogOf } from "./reflog.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 export interface Commit {
@@ -66,13 +66,26 @@ async function squashedInto(git: Git, target: string, { squashed, squashed_as }:
   return isThere ? [squashed] : [];
 }
 
+/** What tells the agent's commits from the base's. */
+interface Past {
+  git: Git;
+  target: string;
+  /** Nothing in the history of these is the agent's to merge. */
+  known: string[];
+  /** Those, and every commit that the base has been at. */
+  pastTips: string[];
+  entries: ReflogEntry[];
+}
+
+async function isKnown({ git, known }: Past, commit: string): Promise<boolean> {
+  return (await commitsBetween(git, [commit], known)).length === 0;
+}
+
 /** Of commits that were once in the base, the agent's own are those that it made and whose merge was undone. */
-async function withUndone(
-  { git, head }: Snapshot,
-  { target, ahead, fresh, entries }: { target: string; ahead: Commit[]; fresh: Commit[]; entries: ReflogEntry[] },
-): Promise<Commit[]> {
+async function withoutDropped(past: Past, { head, parents: heads }: Snapshot, ahead: Commit[]): Promise<Commit[]> {
+  const { git, target, pastTips, entries } = past;
   const made = new Set(entries.map(({ id }) => id));
-  const own = new Set(fresh.map(({ id }) => id));
+  const own = new Set((await commitsBetween(git, heads, pastTips)).map(({ id }) => id));
   const undone = ahead.filter(({ id, parents }) => !own.has(id) && made.has(id) && parents.length === 1);
   const copied = undone.length > 0 ? await copiedInto(git, target, head) : new Set();
   for (const { id } of undone) if (!copied.has(id)) own.add(id);
@@ -81,32 +94,27 @@ async function withUndone(
 }
 
 /** A plain `git rebase` onto a rewritten base copies what that has dropped, ahead of the agent's own commits. */
-async function withoutCopiesOfDropped(
-  git: Git,
-  commits: readonly Commit[],
-  { target, pastTips, entries }: { target: string; pastTips: string[]; entries: ReflogEntry[] },
-): Promise<Commit[]> {
-  const pathsIn = async (id: string): Promise<string[]> => pathsOf(await changesBetween(git, `${id}^`, id));
-  const input = [...pastTips, `^${target}`].map((line) => `${line}\n`).join("");
+async function isCopyOfDropped(past: Past, { id, parents }: Commit): Promise<boolean> {
+  const { git, target, pastTips, entries } = past;
+  const copy = parents.length === 1 && copyOf(entries, id);
+  if (!copy) return false;
+  const { authorship, written } = copy;
   const flags = ["--ignore-missing", "--no-show-signature", "--min-parents=1", `--format=%H ${AUTHORSHIP}`, "--stdin"];
-  let dropped: string[] | undefined;
-  for (const [at, { id, parents }] of commits.entries()) {
-    const authorship = parents.length === 1 && foreignAuthorshipOf(entries, id);
-    if (!authorship) return commits.slice(at);
-    dropped ??= await git.lines(["log", ...flags], { input });
-    const original = dropped.find((line) => line.slice(id.length + 1) === authorship)?.slice(0, id.length);
-    const paths = new Set(original && await pathsIn(original));
-    // An agent that resolves a conflict with `git add -A` puts files of its own into the copy.
-    if (!original || !(await pathsIn(id)).every((path) => paths.has(path))) return commits.slice(at);
-  }
-  return [];
+  const dropped = await git.lines(["log", ...flags], { input: `${pastTips.join("\n")}\n^${target}\n` });
+  const original = dropped.find((line) => written ? line.startsWith(written) : line.slice(id.length + 1) === authorship)
+    ?.slice(0, id.length);
+  if (!original) return false;
+  const isUndone = written && !await isKnown(past, written) && !(await copiedInto(git, target, written)).has(written);
+  if (isUndone) return false;
+  const pathsIn = async (commit: string): Promise<string[]> => pathsOf(await changesBetween(git, `${commit}^`, commit));
+  // An agent that resolves a conflict with `git add -A` puts files of its own into the copy.
+  return new Set(await pathsIn(id)).isSubsetOf(new Set(await pathsIn(original)));
 }
 
 /** Of an amended commit that the agent started from, or that is merged, only the difference is new work. */
-async function onTopOfAmended(git: Git, commit: Commit, known: string[], entries: ReflogEntry[]): Promise<Commit> {
-  for (const earlier of amendedInto(entries, commit.id)) {
-    const isKnown = (await commitsBetween(git, [earlier], known)).length === 0;
-    if (isKnown) return { id: commit.id, parents: [earlier], isAmend: true };
+async function onTopOfAmended(past: Past, commit: Commit): Promise<Commit> {
+  for (const earlier of amendedInto(past.entries, commit.id)) {
+    if (await isKnown(past, earlier)) return { id: commit.id, parents: [earlier], isAmend: true };
   }
   return commit;
 }
@@ -118,11 +126,10 @@ async function ownCommits(snapshot: Snapshot, target: string, into: string | nul
   const ahead = await commitsBetween(git, heads, known);
   if (ahead.length === 0) return [];
   const [tips, entries] = await Promise.all([pastTipsOf(git, [worktree.base, into]), commitEntriesOf(git, worktree)]);
-  const pastTips = [...known, ...tips];
-  const fresh = await commitsBetween(git, heads, pastTips);
-  const own = await withUndone(snapshot, { target, ahead, fresh, entries });
-  const [first, ...others] = await withoutCopiesOfDropped(git, own, { target, pastTips, entries });
-  return first ? [await onTopOfAmended(git, first, known, entries), ...others] : [];
+  const past = { git, target, known, pastTips: [...known, ...tips], entries };
+  const own = await withoutDropped(past, snapshot, ahead);
+  while (own[0] && await isCopyOfDropped(past, own[0])) own.shift();
+  return own[0] ? own.with(0, await onTopOfAmended(past, own[0])) : [];
 }
 
 /** One commit for several bases. Where they conflict, the agent has seen that and resolved it, so the later one counts. */

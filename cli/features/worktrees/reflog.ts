@@ -52,9 +52,14 @@ export function amendedInto(entries: readonly ReflogEntry[], commit: string): st
   return versions.slice(1);
 }
 
-/** For a commit that a rebase made of one that was never written or changed here. */
-export function foreignAuthorshipOf(entries: readonly ReflogEntry[], commit: string): string | undefined {
-  const authorship = entries.find(({ id }) => id === commit)?.authorship;
-  const versions = entries.filter((entry) => entry.authorship === authorship);
-  return versions.every(({ message }) => /^[^:]*\((pick|continue)\):/.test(message)) ? authorship : undefined;
+/** For a commit that a rebase has copied. `written` is its original, if that was written or changed here. */
+export function copyOf(
+  entries: readonly ReflogEntry[],
+  commit: string,
+): { authorship: string; written: string | undefined } | undefined {
+  const isCopy = ({ message }: ReflogEntry): boolean => /^[^:]*\((pick|continue)\):/.test(message);
+  const entry = entries.find(({ id }) => id === commit);
+  if (!entry || !isCopy(entry)) return undefined;
+  const { authorship } = entry;
+  return { authorship, written: entries.find((other) => other.authorship === authorship && !isCopy(other))?.id };
 }
