@@ -136,6 +136,8 @@ const LOGIN = "## Login\n- [ ] Write tests\n";
 const EDITS = [
   [EXPORT, LOGIN + EXPORT, ["done", "todo"]],
   [EXPORT, LOGIN, ["todo"]],
+  ["**Export**\n- [x] Write tests", "**Login**\n- [ ] Write tests", ["todo"]],
+  ["- Export\n  - [x] Write tests", "- Login\n  - [ ] Write tests", ["todo"]],
   ["## A\n### Tests\n- [x] Run", "## B\n### Tests\n- [ ] Run\n## A\n### Tests\n- [x] Run", ["done", "todo"]],
   ["- [x] A\n  - [x] Test", "- [ ] B\n  - [ ] Test\n- [x] A\n  - [x] Test", ["done", "done", "todo", "todo"]],
   ["- [x] Deploy", "- [ ] Deploy\n- [x] Deploy", ["done", "todo"]],

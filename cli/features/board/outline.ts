@@ -51,6 +51,7 @@ interface Heading {
 
 const LONGEST_SENTENCE = 1000;
 const ABOUT_ORDER = /^(?:task |phase )?dependenc|^(?:execution )?order$/i;
+const BOLD_LINE = /^(\*\*|__)([^*_]+?):?\1:?$/;
 const STRAY_BOX = /(^|[\s|*_])\[[ xX]\]([\s|*_]|$)/;
 /** A line that plainly goes on in the next. */
 const UNFINISHED = /(?:[([][^()[\]]*|[,&]|\b(?:and|depends?|on|blocked|by|needs|after|requires))$/i;
@@ -75,6 +76,8 @@ class Outline {
   #running: Entry | undefined;
   /** Nothing but list lines and their text has come since the last item. */
   #isInList = false;
+  /** Bold lines, and bullets with no box, that stand above the items as a heading would. They make no story. */
+  #labels: { indent: number; name: string }[] = [];
 
   constructor(warn: Warn) {
     this.#warn = warn;
@@ -86,12 +89,23 @@ class Outline {
     if (line.kind !== "blank" && !isContinued) this.#open = this.#open.filter(({ indent }) => indent < line.indent);
     const owner = isContinued ? before : this.#open.at(-1);
     this.#running = undefined;
+    this.#noteLabel(line, owner);
     if (line.kind === "item") this.#addItem(line, owner);
     else if (line.kind === "heading") this.#addHeading(line);
     else if (owner) this.#describe(line, owner, owner === before);
     else if (line.kind !== "code") this.#addLoose(line);
     if (line.kind === "item") this.#isInList = true;
     else if (!owner && line.kind !== "blank" && line.kind !== "bullet") this.#isInList = false;
+  }
+
+  #noteLabel({ kind, text, indent, number }: Line, owner: Entry | undefined): void {
+    const bold = kind === "prose" && !clauseOfLine(text, number) && BOLD_LINE.exec(text)?.[2];
+    if (kind === "heading") this.#labels = [];
+    else if (bold) this.#labels = [{ indent: -1, name: nameOf(bold) }];
+    else if (!owner && (kind === "bullet" || kind === "item")) {
+      this.#labels = this.#labels.filter((label) => label.indent < indent);
+      if (kind === "bullet") this.#labels.push({ indent, name: nameOf(text.replace(/^ *\S+ +/, "")) });
+    }
   }
 
   #addHeading({ level, name, number }: Line & { kind: "heading" }): void {
@@ -122,7 +136,9 @@ class Outline {
       story: this.#headings.at(-1)?.name,
       line: number,
       name,
-      place: outer ? [...outer.task.place, outer.task.name] : headings.map(nameOf),
+      place: outer
+        ? [...outer.task.place, outer.task.name]
+        : [...headings.map(nameOf), ...this.#labels.map(({ name }) => name)],
     };
     // Markdown counts on by itself where each item is typed as "1.".
     let sibling = this.entries.at(-1);
