@@ -35,11 +35,13 @@ Deno.test("status says what is asked, and an answer is for that question alone",
 
 Deno.test("at [Y/n], a word that is neither is refused, and a lead may not answer", async () => {
   await using world = new World();
-  const ask = `printf 'Delete all? [Y/n] '; agentgrid report needs-input --reason 'permission prompt' >/dev/null`;
+  const ask =
+    `printf 'Delete all search results? [Y/n] '; agentgrid report needs-input --reason 'permission prompt' >/dev/null`;
   await world.json(["1x1", script(world, "asker", `${ask}; read -r answer; echo "$answer" >answer; cat`)]);
   const { id, options, takes_text } = await untilRequest(world);
   assert.deepEqual([options.map(({ id }) => id), takes_text], [["yes", "no"], false]);
   assert.equal((await world.attempt(["input", "1", "stop\\n"])).error.code, "input_refused");
+  assert.equal((await world.attempt(["input", "1", "q\\n"])).error.code, "input_refused");
   assert.equal((await world.attempt(["answer", "1", "--text", "stop"])).error.code, "invalid_answer");
   assert.equal((await world.attempt(["chat", "@1 /return"])).error.code, "input_refused");
   await using mcp = await connect(world);
@@ -51,7 +53,7 @@ Deno.test("at [Y/n], a word that is neither is refused, and a lead may not answe
 Deno.test("in a program's menu, text is refused, and an option is reached with the cursor", async () => {
   await using world = new World();
   const menu = `stty -icanon -echo; at=1
-draw() { printf '\\033[H\\033[2JRun it?\\n'; [ $at = 1 ] && printf '> 1. Yes\\n  2. No\\n' || printf '  1. Yes\\n> 2. No\\n'; }
+draw() { printf '\\033[H\\033[2JRun the filter?\\n'; [ $at = 1 ] && printf '> 1. Yes\\n  2. No\\n' || printf '  1. Yes\\n> 2. No\\n'; }
 draw; agentgrid report needs-input >/dev/null
 while key=$(dd bs=1 count=1 2>/dev/null) && [ -n "$key" ]; do [ "$key" = B ] && at=2 && draw; done
 echo $at >answer; cat`;
@@ -62,4 +64,17 @@ echo $at >answer; cat`;
   assert.equal(readText(`${world.project}/answer`), undefined);
   await world.json(["answer", "1", "no"]);
   assert.equal(await untilFile(`${world.project}/answer`), "2\n");
+});
+
+Deno.test("Enter does not follow a word that a dialog with a spinner has ignored", async () => {
+  await using world = new World();
+  const buttons =
+    `stty -icanon -echo; printf '\\033[?25lRun it?  <Go>  Back\\n'; agentgrid report needs-input >/dev/null
+while :; do printf '\\r%ss' $((n += 1)); sleep 0.2; done &
+read -r keys; echo "$keys" >answer; cat`;
+  await world.json(["1x1", script(world, "buttons", buttons)]);
+  await untilRequest(world);
+  assert.equal((await world.attempt(["input", "1", "no\\n"])).error?.code, "answer_not_taken");
+  await world.tmux("send-keys", "-t", (await world.json(["status"])).panes[0].pane, " by hand", "Enter");
+  assert.equal(await untilFile(`${world.project}/answer`), "no by hand\n");
 });

@@ -137,8 +137,10 @@ function readPermission(dialogs: Dialogs, look: DialogLook, view: DialogView): D
 }
 
 /** Trust, menus, pickers and notices, of which there is only the screen. */
-function readOther(lines: readonly string[], kind: Dialog["kind"]): Dialog {
-  const menu = readMenu(lines);
+function readOther(lines: readonly string[], reason: string | null): Dialog {
+  const kind = reason === "question" ? "question" : "other";
+  // Its rows are a table that scrolls, with a header or several lines to a row. They are chosen by keys.
+  const menu = reason === "list of conversations" ? undefined : readMenu(lines);
   const cursor = menu?.rows.find(({ hasCursor }) => hasCursor)?.id;
   const body = lines.slice(0, cursor ? menu?.span[0] : undefined);
   const choices = (cursor && menu ? menu.rows : []).map(({ id, label, description, hasCursor }): Choice =>
@@ -168,5 +170,5 @@ export function readDialog(dialogs: Dialogs, look: DialogLook): Dialog {
   // A menu can be drawn anywhere, over the rest.
   const lines = mayBeForm || readMenu(view.lines) ? view.lines : look.probe.screen.lines.map(unframed);
   return (mayBeForm ? readForm(dialogs, look.calls, view) : undefined) ??
-    readOther(lines, look.reason === "question" ? "question" : "other");
+    readOther(lines, look.reason);
 }

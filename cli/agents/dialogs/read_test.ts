@@ -49,6 +49,14 @@ Deno.test("a list with no numbers, and the refusal first, is answered with the c
   ]);
 });
 
+Deno.test("no line of a list of conversations is passed off as an option", async () => {
+  for (const agent of ["claude", "codex", "gemini"]) {
+    const adapter = adapterNamed(agent);
+    const look = lookAt(adapter, capture(agent, "resume-list-100"), [], "list of conversations");
+    assert.deepEqual(readDialog(await adapter.dialogs(), look).choices, []);
+  }
+});
+
 Deno.test("of several open calls, the request is the one that the dialog shows", async () => {
   const shown = "touch x.txt && sleep 5";
   const commands = ["touch x.txt", `${shown} && rm -r src`, shown, "ls"];

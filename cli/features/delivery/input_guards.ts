@@ -42,23 +42,32 @@ export function isDigit(text: string): boolean {
   return /^\d$/.test(text);
 }
 
+const APPROVING = /^(Yes|Allow|Trust)\b/;
+
 /** Whether Enter would give what a typed `yes` means. */
 export function isOnYes({ request: { options, kind } }: Asking): boolean {
   const { effect, label = "" } = options.find(({ is_selected }) => is_selected) ?? {};
-  return kind === "permission" ? effect === "allow" : /^(Yes|Allow|Trust)\b/.test(label);
+  return kind === "permission" ? effect === "allow" : APPROVING.test(label);
 }
 
 /** A dialog with no options may be a search or a form. Enter then follows only text that has shown. */
 export function maySearch({ dialog: { kind, choices, detail }, sighting: { agent, reason } }: Asking): boolean {
-  return (kind === "other" || !agent) && !/trust|review/.test(reason ?? "") &&
+  // The word can as well be part of the command that is to be approved.
+  const canApprove = choices.some(({ effect, label }) => effect !== null || APPROVING.test(label));
+  return (kind === "other" || !agent) && !canApprove && !/trust|review/.test(reason ?? "") &&
     (choices.length === 0 || /\b(search|filter)/i.test(detail));
+}
+
+/** The letters of a prompt such as `[y/n/q]`. */
+function lettersOffered({ shown }: Asking): string[] {
+  return /[[(]([^[(]*\/[^\])]*)[\])]\W*$/.exec(shown)?.[1]?.toLowerCase().split(/[/,]/) ?? [];
 }
 
 function isHarmless(asking: Asking, text: string, isEnterNext: boolean): boolean {
   const { dialog: { isTyping, answeredBy, choices }, sighting: { agent } } = asking;
   if (isTyping || maySearch(asking) || /^(\x1b[[O][A-D])+$/.test(text)) return true;
   // At `[Y/n]`, many programs take all but `n` for yes.
-  if (answeredBy === "line") return isYes(text) || isNo(text) || text.length === 1;
+  if (answeredBy === "line") return isYes(text) || isNo(text) || lettersOffered(asking).includes(text.toLowerCase());
   if (isDigit(text)) return answeredBy === "digit" || choices.some(({ id }) => id === text);
   if (isYes(text)) return isOnYes(asking);
   const isShortcut = text === " " || !agent || choices.some(({ label }) => label.endsWith(`(${text})`));

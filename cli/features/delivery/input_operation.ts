@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { squeezed } from "../../agents/dialogs/dialog.ts";
 import { isYes } from "../../agents/input_request.ts";
 import type { Context } from "../../platform/context.ts";
 import { usageError } from "../../platform/errors.ts";
@@ -52,13 +53,24 @@ async function typeIntoBox(context: Context, first: Sighting, strokes: readonly 
   }
 }
 
+/** A clock or a spinner changes the screen too. A narrow field shows only the end of a text. */
+function hasAppeared(text: string, before: Asking, now: Asking): boolean {
+  const count = ({ shown }: Asking): number =>
+    squeezed(shown.replace(/\x1b\[[\d;:]*m/g, "")).split(squeezed(text).slice(-8)).length;
+  // A field can narrow a list that had the text in it, or hide what is typed.
+  const masks = ({ shown }: Asking): number => shown.split(/[*•]/).length;
+  return count(now) !== count(before) || masks(now) >= masks(before) + Math.max(2, text.length / 2) ||
+    now.request.options.length !== before.request.options.length;
+}
+
 /** Whether Enter after some text gives what the text meant, and not just the option that has the cursor. */
 function isEnterDue(text: string, before: Asking, now: Asking): boolean {
   const { dialog: { isTyping, answeredBy }, sighting: { pane, agent } } = before;
   // A command that an agent runs can ask for a password, which does not show.
   if (isTyping || (maySearch(before) && agent?.probe.box)) return true;
   const isChosen = isDigit(text) && answeredBy === "cursor" && !maySearch(before);
-  if (isChosen ? now.dialog.cursor !== text : now.shown === before.shown) {
+  const isTaken = maySearch(before) ? hasAppeared(text, before, now) : now.shown !== before.shown;
+  if (isChosen ? now.dialog.cursor !== text : !isTaken) {
     throw notTaken(pane, `it ignored "${text.slice(0, 40)}", so Enter was not pressed`);
   }
   return !isDigit(text) || answeredBy !== "digit";
