@@ -192,6 +192,27 @@ read -r answer; echo "$answer" >answer; printf '\\033[2J\\033[H'; exec cat >type
   assert.equal(readText(`${world.project}/answer`), "mine\n");
 });
 
+Deno.test("a reply that tells of a key is no dialog, in an agent with no rules", async () => {
+  await using world = new World();
+  script(world, "pi", `printf '\\033[?2004hRun it, and press Enter to continue.\\n> '; exec cat >typed`);
+  const { panes: [{ pane }] } = await world.json(["1x1", "pi"]);
+  await world.untilScreen(pane, /^>/m);
+  assert.equal((await world.json(["status"])).panes[0].status, "running");
+  await world.json(["send", pane, "next"]);
+  assert.match(await untilFile(`${world.project}/typed`), /next/);
+});
+
+Deno.test("a dialog that a pasted prompt opens is not answered by the prompt's Enter", async () => {
+  await using world = new World();
+  const body = `stty -icanon -echo; printf '\\033[?2004h> '; head -c 16 >/dev/null; printf '\\nDelete all? (Y/n) '
+read -r answer; echo "$answer" >answer; cat`;
+  script(world, "pi", body);
+  const { panes: [{ pane }] } = await world.json(["1x1", "pi"]);
+  await world.attempt(["send", pane, "next"]);
+  await until("it is held", async () => (await world.json(["queue", "list"])).prompts[0]?.reason?.includes("dialog"));
+  assert.equal(readText(`${world.project}/answer`), undefined);
+});
+
 Deno.test("a mission that waits for an agent with no rules says so", async () => {
   await using world = new World();
   standInFor(world, "pi");

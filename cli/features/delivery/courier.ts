@@ -116,7 +116,8 @@ export class Courier {
   async #advanceDeclared(sighting: Sighting, prompt: Prompt): Promise<void> {
     const { pane, status, evidence } = sighting;
     // With no rules, a dialog is told by words that the prompt itself may have put on the screen.
-    const mayBeOwnText = evidence?.kind === "ruled" && evidence.rule === DIALOG_RULE;
+    const mayBeOwnText = evidence?.kind === "ruled" && evidence.rule === DIALOG_RULE &&
+      new RegExp(DIALOG_RULE.pattern, "m").test(this.#text(prompt));
     if (prompt.state === "entered") {
       this.#change(prompt, ended("unconfirmed", "agentgrid was stopped as it pressed Enter"));
     } else if (lastPaste(pane).id !== prompt.id) {

@@ -1,4 +1,5 @@
-import { DIALOG_RULE } from "../../agents/declared.ts";
+import { type DeclaredRule, DIALOG_RULE } from "../../agents/declared.ts";
+import type { Screen } from "../../agents/screen.ts";
 import type { Context } from "../../platform/context.ts";
 import { unlessMissing } from "../../platform/files.ts";
 import { ProcessTable } from "../../platform/processes/table.ts";
@@ -164,12 +165,19 @@ function continueIfSuspended({ probe: { pids, processes, marks, screen, box }, i
   }
 }
 
+/** The line of the prompt sign at which the cursor waits. A reply above it may tell of keys, and is no dialog. */
+function endOfReplies({ lines, top, cursorLine = -1 }: Screen): number {
+  const sign = lines.findLastIndex((line, at) => at <= cursorLine && /^[\s│┃]*[\w-]*[>❯›»]( |$)/.test(line));
+  return lines[cursorLine] ? Math.max(top, sign) : top;
+}
+
 /** With no rules of its own, only a dialog can be told from its screen. */
 function ruledEvidence({ record, published }: Pane, { screen }: Capture): Evidence | undefined {
-  const shown = screen.lines.slice(screen.top).filter((line) => line.trim());
+  const matches = ({ pattern, lastLines }: DeclaredRule, from = screen.top): boolean =>
+    new RegExp(pattern, "m").test(screen.lines.slice(from).filter((line) => line.trim()).slice(-lastLines).join("\n"));
   const rules = record.program.traits.declared?.rules ?? [];
-  const rule = [...rules, DIALOG_RULE]
-    .find(({ pattern, lastLines }) => new RegExp(pattern, "m").test(shown.slice(-lastLines).join("\n")));
+  const rule = rules.find((rule) => matches(rule)) ??
+    (matches(DIALOG_RULE, endOfReplies(screen)) ? DIALOG_RULE : undefined);
   if (!rule && rules.length === 0) return undefined;
   return { kind: "ruled", rule, before: published.status as Status, ageMs: Date.now() - record.createdAt };
 }
