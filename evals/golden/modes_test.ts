@@ -6,10 +6,13 @@ import { golden, PATIENCE_MS } from "../support/stage.ts";
 const PLAN = { claude: /plan mode on/, codex: /Plan mode \(/, gemini: /^ plan Shift/m, opencode: /Plan · / };
 const shown = (stage, pane) => stage.tmux("capture-pane", "-p", "-t", pane);
 
+/** The rest of the screen changes by itself too. */
+const modeIn = (screen) => screen.match(/[⏸⏵] \w+|^ (plan|auto-accept|Shift\+Tab)|Plan( mode| ·)/gm)?.join();
+
 async function cycleTo(stage, pane, pattern, key = "BTab") {
   for (let before; !pattern.test(before = await shown(stage, pane));) {
     await stage.tmux("send-keys", "-t", pane, key);
-    await until("the mode changes", async () => await shown(stage, pane) !== before);
+    await until("the mode changes", async () => modeIn(await shown(stage, pane)) !== modeIn(before));
   }
 }
 
@@ -49,6 +52,22 @@ golden("a plan mode that was chosen by a key is saved and restored", async (stag
   assert.equal(back.command, command);
 });
 
+golden("manual and accept-edits modes hold across a crash, against the agent's own flag", async (stage, agent) => {
+  const [flag, accepting, asking] = {
+    claude: ["--permission-mode acceptEdits", /accept edits on/, /manual mode on/],
+    gemini: ["--approval-mode auto_edit", /^ auto-accept/m, /^ Shift\+Tab to accept/m],
+  }[agent];
+  for (const [line, mode] of [[`${agent} ${flag}`, asking], [agent, accepting]]) {
+    const [{ pane }] = await stage.open("1x1", line);
+    await cycleTo(stage, pane, mode);
+    await stage.status(pane);
+    const [back] = await crashAndRestore(stage);
+    await stage.wait(back.pane);
+    assert.match(await shown(stage, back.pane), mode);
+    await stage.json(["kill"]);
+  }
+}, ["claude", "gemini"]);
+
 golden("/create starts no agent that asks less than its neighbour", async (stage, agent) => {
   const permissions = { defaultMode: "acceptEdits" };
   Deno.writeTextFileSync(`${stage.home}/.claude/settings.json`, JSON.stringify({ permissions }));
@@ -68,6 +87,19 @@ golden("/create starts no agent that asks less than its neighbour", async (stage
   await stage.json(["config", "set", "default_agent", `${agent} --model haiku`]);
   assert.match((await create(byKey.grid)).screen, /manual mode on/);
 }, ["claude"]);
+
+golden("/create passes on no flag that skips permissions", async (stage, agent) => {
+  const [given, kept] = {
+    claude: ["--allowedTools Bash Edit --model haiku", "--model haiku"],
+    codex: ["--yolo -c approval_policy=never --search", "--search"],
+    gemini: ["--yolo", ""],
+  }[agent];
+  await stage.open("1x1", `${agent} ${given}`);
+  const { panes: [{ pane, command }] } = await stage.json(["chat", "/create"]);
+  assert.equal(command, `${agent} ${kept}`.trim());
+  await stage.wait(pane);
+  assert.equal((await stage.send(pane, "[ask touch never.txt]", "--wait")).code, 3);
+}, ["claude", "codex", "gemini"]);
 
 golden("a /clear that was typed by hand holds after a crash, in that pane alone", async (stage, agent) => {
   const [{ pane }] = await stage.open("1x2", agent);

@@ -28,7 +28,7 @@ import status from "../../features/status/status_operation.ts";
 import add from "../add_operation.ts";
 import { addTo } from "../add_pane.ts";
 import kill from "../kill_operation.ts";
-import { inModeOf, lineLike } from "./newcomer.ts";
+import { inModeOf, lineLike, withoutWaivers } from "./newcomer.ts";
 
 const INPUT = z.object({
   line: described(z.string(), "Such as `@all TEXT`, `@a,b TEXT` or `@a /interrupt`; `/help` lists the rest"),
@@ -87,7 +87,8 @@ async function createAgent(context: Context, label: string | undefined, grid: st
     .find((one) => (one.kind === "agent" || one.traits.declared) && (!wanted || nameOf(one) === fold(wanted)));
   const command = model?.traits.alias ?? model?.command ?? "";
   // A secret is not kept, and so cannot be passed on.
-  const agent = model && (command.includes(MASK) ? nameOf(model) : lineLike(model, command, config.declarations));
+  const agent = model &&
+    (command.includes(MASK) ? nameOf(model) : withoutWaivers(model, lineLike(model, command, config.declarations)));
   const neighbours = members.flatMap(({ pane, occupant }) => occupant.kind === "agent" ? pane.record : []);
   const adjust = (program: Program): Program =>
     !model && program.adapter && hasFlag(program.argv, program.adapter.modes.flags)

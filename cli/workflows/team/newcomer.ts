@@ -1,5 +1,5 @@
 // An agent that is created beside others starts as they do, and asks no less.
-import { lastingArguments } from "../../agents/arguments.ts";
+import { type Grammar, lastingArguments, parseArguments } from "../../agents/arguments.ts";
 import type { Declaration } from "../../agents/declared.ts";
 import { withoutPrompt } from "../../agents/declared_launch.ts";
 import { MODES } from "../../agents/modes.ts";
@@ -19,6 +19,24 @@ export function lineLike(
   const declaration = declarations.find((one) => traits.declared && one.name === name);
   const lasting = adapter ? lastingArguments(args, adapter.grammar) : declaration && withoutPrompt(declaration, args);
   return lasting ? shellLine([executable, ...lasting]) : command;
+}
+
+/** Arguments by which an agent acts without asking, each as `FLAG VALUE`. */
+const WAIVERS = [
+  /^(-y|--(yolo|yes|yes-always|force|auto|full-auto|approve-for-me))( |$)/,
+  /^--((allow-)?dangerously-|allow(ed)?-?(all|tool))/i,
+  /^--(permission|approval)-mode (bypassPermissions|auto|yolo)$/,
+  /^(-a|--ask-for-approval|-s|--sandbox) (never|danger-full-access)$/,
+  /^(-c|--config) (approval_policy|sandbox_mode) *=\W*(never|danger-full-access)/,
+];
+const ANY_GRAMMAR: Grammar = { switches: [], lists: [], once: [], history: [] };
+
+/** Leave to act without asking was given to one agent, and is not passed on to another. */
+export function withoutWaivers({ name }: ProgramRecord, line: string): string {
+  const [executable = name, ...args] = splitWords(line) ?? [];
+  const given = parseArguments(args, adapterNamed(name)?.grammar ?? ANY_GRAMMAR);
+  const kept = given.filter(({ flag, values }) => !WAIVERS.some((waiver) => waiver.test([flag, ...values].join(" "))));
+  return kept.length === given.length ? line : shellLine([executable, ...kept.flatMap(({ words }) => words)]);
 }
 
 /** Puts a program in the strictest mode that an agent of its kind is in, which may have been chosen by a key. */
