@@ -93,6 +93,8 @@ export interface Keyboard {
   /** What it prints about a slash command that it does not have. */
   unknownCommand?(name: string): string;
   interruptKeys: readonly string[];
+  /** What stops sub-agents that outlast a turn: all of them or, with `threads`, the one that is shown. */
+  subAgentKeys?: { stop: readonly string[]; threads?: { next: string; previous: string } };
 }
 
 /** Texts by path. Those under bin/ are programs. */

@@ -76,11 +76,36 @@ golden("a sub-agent that a crash stopped leaves its turn cut short", async (stag
   assert.equal((await crashAndRestore(stage)).cut_short.length, 1);
 }, ["claude", "codex"]);
 
+golden(
+  "interrupt stops sub-agents that outlast the turn, and the next prompt goes to the agent",
+  async (stage, agent) => {
+    const [{ pane }] = await stage.open("1x1", agent);
+    const spawn = (prompt) =>
+      agent === "claude"
+        ? { tool: "Agent", input: { description: "helper", prompt, subagent_type: "general-purpose" } }
+        : { tool: "multi_agent_v1/spawn_agent", input: { message: prompt } };
+    stage.model.director = ({ prompt, toolResult }) =>
+      toolResult === undefined && prompt.includes("word-lead") && { calls: ["[hold] one", "[hold] two"].map(spawn) };
+    await stage.send(pane, "word-lead");
+    for (const text of ["[hold] one", "[hold] two"]) await stage.untilModelGets(text);
+    const { prompt_id } = await stage.send(pane, "word-next");
+    assert.equal((await stage.json(["interrupt", pane])).results[0].interrupted, true);
+    assert.equal((await stage.wait(pane)).code, 0);
+    assert.equal((await stage.prompt(prompt_id)).status, "done");
+    assert.match(
+      stage.model.requests.findLast(({ prompt }) => prompt.includes("word-next")).history.join(),
+      /word-lead/,
+    );
+  },
+  ["claude", "codex"],
+);
+
 golden("a list of conversations needs you, and takes no prompt", async (stage, agent) => {
   const [{ pane }] = await stage.open("1x1", agent);
   await stage.send(pane, "hello", "--wait");
   assert.equal((await stage.send(pane, "/resume", "--wait")).code, 3);
   assert.equal((await stage.wait(pane)).code, 3);
+  if (agent === "gemini") assert.deepEqual((await stage.status(pane)).request.options, []);
   assert.equal((await stage.send(pane, "after the list")).delivery, "queued");
   await stage.tmux("send-keys", "-t", pane, agent === "gemini" ? "q" : "Escape");
   await stage.untilModelGets("after the list");

@@ -65,6 +65,7 @@ export const claude: Adapter = {
     quitWords: ["exit", "quit", ":q", ":q!", ":wq", ":wq!"],
     unknownCommand: (name) => `Unknown command: ${name}`,
     interruptKeys: ["Escape"],
+    subAgentKeys: { stop: ["C-x", "C-k"] },
   },
   interruptsSilently: true,
   readTurns,

@@ -72,6 +72,8 @@ export const codex: Adapter = {
     quitWords: [],
     unknownCommand: (name) => `Unrecognized command '${name}'`,
     interruptKeys: ["Escape"],
+    // Escape in its long form (CSI 27 u), which cannot run together with the next key.
+    subAgentKeys: { stop: ["Escape", "[27u"], threads: { next: "M-Right", previous: "M-Left" } },
   },
   readTurns,
   dialogs: async () => (await import("./dialogs.ts")).dialogs,

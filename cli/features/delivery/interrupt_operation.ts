@@ -12,6 +12,7 @@ import { BADGES, type Status } from "../status/statuses.ts";
 import { observeUntil } from "../status/until.ts";
 import { PANE_CHANGED, pressKeys, rubOut } from "./keys.ts";
 import { recentPrompts, textOfMessage } from "./prompts.ts";
+import { stopSubAgents, waitsForSubAgents } from "./sub_agents.ts";
 import { worstCode } from "./waiting.ts";
 
 /** How long a turn gets to stop, and a put-back prompt to be rubbed out. */
@@ -21,6 +22,7 @@ const PUT_BACK_MS = 500;
 /** Two Escapes at once read as one key with Alt. */
 const KEY_GAP_MS = 200;
 const PLAIN_STOP_MS = 1000;
+const SETTLE_MS = 1000;
 
 interface Interruption {
   pane: string;
@@ -66,12 +68,19 @@ async function interruptAgent(context: Context, running: Sighting, keys: readonl
     now.status !== "running" || now.pane.published.pasted !== pane.published.pasted;
   let sighting: Sighting | undefined = running;
   for (const [index, key] of keys.entries()) {
+    // With its own turn over, the key would do something else.
+    if (waitsForSubAgents(sighting)) break;
     if (!await pressKeys(context, sighting, [key])) return outcome(running, false, PANE_CHANGED);
     sighting = await observeUntil(context, pane, {
-      isReached: isOver,
+      isReached: (now) => isOver(now) || waitsForSubAgents(now),
       limitMs: index < keys.length - 1 ? KEY_GAP_MS : STOP_MS,
     });
     if (!sighting || isOver(sighting)) break;
+  }
+  if (sighting && !isOver(sighting) && waitsForSubAgents(sighting)) {
+    // An agent that has just been stopped says for a moment that it still works.
+    sighting = await observeUntil(context, pane, { isReached: isOver, limitMs: SETTLE_MS });
+    if (sighting && !isOver(sighting)) sighting = await stopSubAgents(context, sighting, isOver);
   }
   if (!sighting) return outcome({ ...running, status: "killed" }, true, "its pane closed");
   if (!isOver(sighting)) return outcome(sighting, false, "it did not stop");
@@ -82,15 +91,11 @@ async function interruptAgent(context: Context, running: Sighting, keys: readonl
 }
 
 async function interrupt(context: Context, sighting: Sighting): Promise<Interruption> {
-  const { status, agent, evidence, pane } = sighting;
+  const { status, agent, pane } = sighting;
   if (status === "needs-input") {
     return outcome(sighting, false, "it is at a dialog; decline that with `input --key Escape`");
   }
   if (status !== "running") return outcome(sighting, false, "it is not in a turn");
-  // Its own turn is over, and the key would do something else.
-  if (evidence?.kind === "agent" && evidence.workingSubAgents > 0) {
-    return outcome(sighting, false, `${sighting.reason}; only its pane can stop one`);
-  }
   if (agent) return await interruptAgent(context, sighting, agent.adapter.keyboard.interruptKeys);
   if (!await pressKeys(context, sighting, ["C-c"])) return outcome(sighting, false, PANE_CHANGED);
   // A plain program may take Ctrl-C and carry on, so that it still runs is no failure.
