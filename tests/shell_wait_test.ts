@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { findProgram, statOf } from "../cli/platform/files.ts";
 import { writeFiles } from "./support/notes.ts";
-import { World } from "./support/world.ts";
+import { until, World } from "./support/world.ts";
 
 const HOLD = "until [ -e go ]; do sleep 0.05; done";
 const SHELLS = {
@@ -25,9 +25,12 @@ for (const [shell, { rc, slowRc, slowLine }] of Object.entries(SHELLS)) {
     for (const [name, line] of [["first", "true"], ["second", slowLine]]) {
       const early = await world.attempt(["send", "1", `${line}; touch ${name}`, "--wait", "--timeout", "1"]);
       assert.equal(early.code, 124, name);
+      const status = async () => (await world.json(["status"])).panes[0].status;
+      if (shell !== "sh") await until("it shows as busy", async () => await status() === "running");
       writeFiles(world.project, { go: "" });
       await world.json(["wait", "1", "--timeout", "20"]);
       assert(statOf(`${world.project}/${name}`), name);
+      assert.equal(await status(), "idle");
     }
   });
 }

@@ -11,6 +11,8 @@ const TYPE_AHEAD_MS = 150;
 const FIRST_LINE_MS = 10_000;
 /** A shell that has shown no line editor in this long has none. */
 const EDITOR_DUE_MS = 30_000;
+/** A new shell is idle for this long, since its rc file nearly always ends sooner. */
+const USUAL_START_MS = 3000;
 
 /** Whether a shell that has the terminal is not at its prompt: it runs its rc file, a builtin, a loop or `$(…)`. */
 export async function isShellBusy(context: Context, { occupant, pane, status }: Sighting): Promise<boolean> {
@@ -33,4 +35,14 @@ export async function isShellBusy(context: Context, { occupant, pane, status }: 
   if (processes.childrenOf(shell.pid).some(({ group }) => group === shell.group)) return true;
   const later = processes.source.info(shell.pid);
   return !later || later.isRunnable || later.foregroundGroup !== later.group;
+}
+
+/** The same for a status, which must cost nothing at a prompt and must not flicker: only a line editor's absence counts. */
+export async function isAwayFromPrompt(context: Context, sighting: Sighting): Promise<boolean> {
+  const { occupant, evidence, pane: { record: { marks, createdAt } } } = sighting;
+  if (occupant.kind !== "shell" || evidence?.kind !== "shell" || marks?.pasteMode) return false;
+  const age = Date.now() - createdAt;
+  if (marks?.pasteModeAt === undefined && (age < USUAL_START_MS || age > EDITOR_DUE_MS)) return false;
+  const name = new ProcessTable().source.info(occupant.pid)?.name ?? "";
+  return HAS_LINE_EDITOR.test(name) && await isShellBusy(context, sighting);
 }

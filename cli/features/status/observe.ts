@@ -11,6 +11,7 @@ import { logConversation } from "../panes/conversation_log.ts";
 import { type Notes, saveNotes } from "../panes/records.ts";
 import { listPanes, type Pane } from "../panes/roster.ts";
 import { gatherAgentEvidence } from "./agent_evidence.ts";
+import { isAwayFromPrompt } from "./busy_shell.ts";
 import { type Capture, capturePanes } from "./capture.ts";
 import type { LiveAgent } from "./conversations.ts";
 import { type Occupant, occupantOf } from "./occupant.ts";
@@ -71,6 +72,13 @@ export async function observe(context: Context, panes: readonly Pane[], roster: 
     }
     return sighting;
   });
+
+  await Promise.all(sightings.map(async (sighting) => {
+    if (!await isAwayFromPrompt(context, sighting)) return;
+    const { published } = sighting.pane;
+    const since = published.status === "running" ? Number(published.since) : Date.now();
+    Object.assign(sighting, judge({ kind: "shell", isAtPrompt: false, isOwnWork: true }), { since });
+  }));
 
   if (learned.size > 0) {
     context.store.transaction(() => learned.forEach((notes, pane) => saveNotes(context.store, pane.record, notes)));

@@ -52,7 +52,7 @@ export type Evidence =
   | { kind: "awaited"; title: string; waitedMs: number }
   | { kind: "exit"; code: number }
   | { kind: "report"; status: Status; reason: string | undefined; source: string }
-  | { kind: "shell"; isAtPrompt: boolean }
+  | { kind: "shell"; isAtPrompt: boolean; isOwnWork?: boolean }
   | { kind: "command" };
 
 export interface Verdict {
@@ -94,6 +94,7 @@ export function judge(evidence: Evidence): Verdict {
     case "report":
       return verdict(evidence.status, evidence.source, { reason: evidence.reason ?? null, isSettling: false });
     case "shell":
+      if (evidence.isOwnWork) return verdict("running", "the shell is not at its prompt", { isSettling: true });
       return evidence.isAtPrompt
         ? verdict("idle", "the shell has the terminal")
         : verdict("running", "a command started from the shell has the terminal");
