@@ -4,6 +4,7 @@ import { readText, statOf } from "../cli/platform/files.ts";
 import { script } from "./support/programs.ts";
 import { commit, finished, git, makeRepository, put, start } from "./support/repository.ts";
 import { World } from "./support/world.ts";
+import { sh } from "./support/writes.ts";
 
 const labelsOf = (agents) => agents.map(({ label }) => label).sort();
 
@@ -32,8 +33,44 @@ Deno.test("ignored files past the limit stop rm, and -f names them", async () =>
   assert.match((await world.attempt(["rm", "a"])).error.message, /100 MB.*\(huge\.local\)/);
   assert.partialDeepStrictEqual((await world.json(["rm", "a", "-f"])).saved, {
     files: ["small.local"],
-    too_large: ["huge.local"],
+    not_kept: ["huge.local"],
   });
+});
+
+Deno.test("an ignored file whose name is not UTF-8 stops rm too", { ignore: Deno.build.os === "darwin" }, async () => {
+  await using world = new World();
+  await makeRepository(world, { ".gitignore": "notes/\n" });
+  const { worktree } = await finished(world, "a");
+  await sh(world, `mkdir ${worktree}/notes; echo mine >"${worktree}/notes/$(printf 'caf\\351')"`);
+  assert.match((await world.attempt(["rm", "a"])).error.message, /UTF-8 \(notes\/caf/);
+});
+
+Deno.test("rm keeps the ignored files and detached commits of the agent's own worktrees", async () => {
+  await using world = new World();
+  await makeRepository(world, { ".gitignore": ".trees\n*.local\n" });
+  const { worktree } = await finished(world, "a");
+  await git(world, worktree, "worktree", "add", "-q", "--detach", ".trees/side");
+  const loose = await commit(world, `${worktree}/.trees/side`, { tried: "", "notes.local": "mine" });
+  const { saved } = await world.json(["rm", "a"]);
+  assert.deepEqual(saved.files, [".trees/side/notes.local"]);
+  assert.equal(await git(world, world.project, "rev-parse", saved.ref), loose);
+});
+
+Deno.test("rm keeps the unpushed commits of a submodule that the agent has removed", async () => {
+  await using world = new World();
+  await makeRepository(world, {}, `${world.root}/library`);
+  await makeRepository(world);
+  for (const path of ["deps/lib", "unused"]) {
+    await git(world, world.project, "submodule", "add", "-q", `${world.root}/library`, path);
+  }
+  await commit(world, world.project, {});
+  const { worktree } = await finished(world, "a");
+  await commit(world, `${worktree}/deps/lib`, { inner: "mine" });
+  await git(world, worktree, "rm", "-qf", "deps/lib", "unused");
+  await commit(world, worktree, {});
+  const { folder } = (await world.json(["rm", "a"])).saved;
+  assert.equal(await git(world, `${folder}/deps/lib.git`, "show", "HEAD:inner"), "mine");
+  assert.equal(statOf(`${folder}/unused.git`), undefined);
 });
 
 Deno.test("rm keeps each commit that only the reflog holds, and an autostash", async () => {

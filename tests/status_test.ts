@@ -46,6 +46,16 @@ Deno.test("the report of a shell's job expires with that job", async () => {
   assert.equal((await agentAt(world, pane)).reason, null);
 });
 
+Deno.test("a report that an OSC report has replaced does not come back when that is cleared", async () => {
+  await using world = new World();
+  const [puppet] = await openPuppets(world);
+  await puppet.report("done");
+  await puppet.osc("state=blocked");
+  await untilStatus(world, "1", "needs-input");
+  await puppet.osc("state=clear");
+  await untilStatus(world, "1", "running");
+});
+
 Deno.test("OSC 7501 reports set the status, also when one arrives in two pieces", async () => {
   await using world = new World();
   const [puppet] = await openPuppets(world);

@@ -10,6 +10,8 @@ export interface StatusReport {
 /** What the escape sequences in a pane's output have said so far. */
 export interface Marks {
   report?: StatusReport | undefined;
+  /** When the last report came, even if it has since been cleared. */
+  reportedAt?: number;
   /** The program has asked for bracketed paste. */
   pasteMode?: boolean;
   /** When it last did so. */
@@ -28,7 +30,7 @@ const ANIMATION = /[\u2800-\u28ff]|\[ [!.] \]/g;
 export function scanMarks(before: Marks, output: string, at: number): { marks: Marks; rest: string } {
   const marks = { ...before };
   for (const [, pasteMode, command, body = ""] of output.matchAll(SEQUENCE)) {
-    if (command === "7501") marks.report = parseReport(body, at);
+    if (command === "7501") Object.assign(marks, { report: parseReport(body, at), reportedAt: at });
     else if (command) marks.title = body.replace(ANIMATION, "*");
     else if (pasteMode === "h") Object.assign(marks, { pasteMode: true, pasteModeAt: at });
     // A program that hands the terminal back is no longer the one that reported.

@@ -33,7 +33,8 @@ export function reportedEvidence({ marks, report }: AgentRecord, occupant: Occup
     const reason = oscStatus === "needs-input" ? blockedReason(osc) : undefined;
     return { kind: "report", status: oscStatus, reason, source: `its OSC 7501 report says ${osc.state}` };
   }
-  if (!report || report.status === WITHDRAWN) return undefined;
+  // Clearing an OSC report does not bring back the one that it replaced.
+  if (!report || report.status === WITHDRAWN || (!osc && report.at < (marks?.reportedAt ?? 0))) return undefined;
 
   const status = report.status as Status;
   if (occupant.kind === "shell" && report.job !== undefined && report.job !== occupant.job) {

@@ -34,8 +34,8 @@ const MARKERS = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
 export interface IgnoredFiles {
   kept: string[];
-  /** The largest, which do not fit within the limit. */
-  tooLarge: string[];
+  /** The largest, which do not fit within the limit, and those whose names are not UTF-8. */
+  notKept: string[];
 }
 
 /** A folder that is ignored as a whole is one path. */
@@ -49,9 +49,12 @@ async function ignoredPathsIn(context: Context, root: string, prefix = ""): Prom
   return paths;
 }
 
-function* filesUnder(root: string, path: string): Generator<[path: string, info: Deno.FileInfo]> {
+/** One with no info has a name that is not UTF-8, and so cannot be opened. */
+function* filesUnder(root: string, path: string): Generator<[path: string, info: Deno.FileInfo | undefined]> {
   const [info, name] = [unlessMissing(() => Deno.lstatSync(`${root}/${path}`)), basename(path)];
-  if ((info?.isFile || info?.isSymlink) && !GENERATED_FILE.test(name)) yield [path, info];
+  if ((info ? info.isFile || info.isSymlink : name.includes("\ufffd")) && !GENERATED_FILE.test(name)) {
+    yield [path, info];
+  }
   if (!info?.isDirectory || GENERATED_FOLDERS.has(name)) return;
   const names = namesIn(`${root}/${path}`);
   if (!MARKERS.some((marker) => names.includes(marker))) {
@@ -66,25 +69,31 @@ function isUsersOwn({ path: root, checkout }: Worktree, path: string, { size, is
   return ours.every((byte, at) => byte === theirs[at]);
 }
 
-/** `except` are folders that are saved in another way. */
+/** `within` are the agent's own worktrees inside this one, and `except` are folders that are saved in another way. */
 export async function ignoredWorkIn(
   context: Context,
   worktree: Worktree,
-  except: readonly string[],
+  { within, except }: Record<"within" | "except", readonly string[]>,
 ): Promise<IgnoredFiles> {
+  const { path: root } = worktree;
+  const isIn = (folders: readonly string[], path: string): boolean => folders.some((folder) => isWithin(path, folder));
+  const filesIn = async (prefix: string): Promise<[string, Deno.FileInfo | undefined][]> =>
+    (await ignoredPathsIn(context, root, prefix)).flatMap((path) => [...filesUnder(root, path)]);
+  const own = (await filesIn("")).filter(([path]) => !isIn(within, path));
   // Git lists a folder that holds only ignored files, and those files too.
-  const files = new Map(
-    (await ignoredPathsIn(context, worktree.path)).flatMap((path) => [...filesUnder(worktree.path, path)]),
-  );
-  const written = [...files].filter(([path, info]) =>
-    !except.some((folder) => isWithin(path, folder)) && !isFromSetUp(worktree, `${worktree.path}/${path}`) &&
-    !isUsersOwn(worktree, path, info)
-  );
-  const found: IgnoredFiles = { kept: [], tooLarge: [] };
+  const files = new Map([...own, ...(await Promise.all(within.map((folder) => filesIn(`${folder}/`)))).flat()]);
+  const found: IgnoredFiles = { kept: [], notKept: [] };
+  const written: [string, Deno.FileInfo][] = [];
+  for (const [path, info] of files) {
+    if (!info) found.notKept.push(path);
+    else if (!isIn(except, path) && !isFromSetUp(worktree, `${root}/${path}`) && !isUsersOwn(worktree, path, info)) {
+      written.push([path, info]);
+    }
+  }
   let bytes = 0;
   for (const [path, { size }] of written.sort(([, a], [, b]) => a.size - b.size)) {
     bytes += Math.max(size, BLOCK_BYTES);
-    (bytes <= KEPT_MEGABYTES * 1e6 ? found.kept : found.tooLarge).push(path);
+    (bytes <= KEPT_MEGABYTES * 1e6 ? found.kept : found.notKept).push(path);
   }
   found.kept.sort();
   return found;

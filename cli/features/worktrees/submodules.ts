@@ -2,8 +2,11 @@ import type { Context } from "../../platform/context.ts";
 import { namesIn, statOf } from "../../platform/files.ts";
 import { Git } from "../../platform/git/client.ts";
 import { submodulesIn, type TreeEntry } from "../../platform/git/trees.ts";
+import { absolute } from "../../platform/paths.ts";
+import { registrationOf } from "./delete.ts";
 import { isFromSetUp } from "./file_times.ts";
 import type { Worktree } from "./records.ts";
+import { madeCommit, reflogOf } from "./reflog.ts";
 
 /** The refs that a submodule gets from the user's own copy, so that what is there already counts as nobody's work. */
 const FROM_CHECKOUT = "refs/remotes/checkout";
@@ -93,16 +96,44 @@ export async function hasUncommittedWork(context: Context, worktree: Worktree, p
   return code !== 0 || files.some((file) => isFilled(file) || !isFromSetUp(worktree, file));
 }
 
+async function holdsUnpushed(git: Git, commits: readonly string[]): Promise<boolean> {
+  const { code, stdout } = await git.attempt(["rev-list", "-n1", ...commits, "--not", "--remotes", "--tags"]);
+  return code !== 0 || stdout !== "";
+}
+
 /** Whether deleting a repository would lose some of these commits. */
 export async function isUnpushed(context: Context, folder: string, commits: readonly string[]): Promise<boolean> {
-  if (!isFilled(folder)) return false;
-  const { code, stdout } = await new Git(context, folder).attempt([
-    "rev-list",
-    "-n1",
-    ...commits,
-    "--not",
-    "--remotes",
-    "--tags",
-  ]);
-  return code !== 0 || stdout !== "";
+  return isFilled(folder) && await holdsUnpushed(new Git(context, folder), commits);
+}
+
+/** A submodule's HEAD is detached, so one `git submodule update` leaves a commit there to the reflog. */
+export async function submodulesWithForgotten(context: Context, root: string): Promise<string[]> {
+  const paths: string[] = [];
+  for (const { path } of await declaredSubmodulesIn(new Git(context, root))) {
+    const folder = `${root}/${path}`;
+    const made = isFilled(folder) ? (await reflogOf(new Git(context, folder), "HEAD")).filter(madeCommit) : [];
+    if (made.length > 0 && await isUnpushed(context, folder, made.map(({ id }) => id))) paths.push(path);
+  }
+  return paths;
+}
+
+/** A submodule's name can have slashes in it. */
+function gitFoldersUnder(folder: string): string[] {
+  return statOf(`${folder}/HEAD`)?.isFile
+    ? [folder]
+    : namesIn(folder).flatMap((name) => gitFoldersUnder(`${folder}/${name}`));
+}
+
+/** The git folders, by name, of submodules that hold unpushed commits and whose files have been removed. */
+export async function removedSubmodulesWithWork(context: Context, worktree: Worktree): Promise<Map<string, string>> {
+  const registration = registrationOf(worktree);
+  const modules = `${registration}/modules`;
+  const found = new Map<string, string>();
+  for (const folder of registration ? gitFoldersUnder(modules) : []) {
+    const git = new Git(context, folder, { env: { GIT_DIR: folder, GIT_WORK_TREE: folder } });
+    const files = (await git.attempt(["config", "core.worktree"])).stdout.trim();
+    if (files && isFilled(absolute(files, folder))) continue;
+    if (await holdsUnpushed(git, ["--all", "--reflog"])) found.set(folder.slice(modules.length + 1), folder);
+  }
+  return found;
 }

@@ -12,11 +12,12 @@ import { registrationOf } from "./delete.ts";
 import { copyIgnoredFiles, type IgnoredFiles, ignoredWorkIn, KEPT_MEGABYTES } from "./ignored_files.ts";
 import { gitAtHome } from "./origin.ts";
 import type { Worktree } from "./records.ts";
-import { commitsMadeIn, madeCommit, reflogOf } from "./reflog.ts";
+import { commitsMadeIn } from "./reflog.ts";
 import { isPresent, scratchForSnapshots, type Snapshot, type SnapshotOptions, takeSnapshot } from "./snapshot.ts";
-import { declaredSubmodulesIn, hasUncommittedWork, isFilled, isUnpushed } from "./submodules.ts";
+import { hasUncommittedWork, isUnpushed, removedSubmodulesWithWork, submodulesWithForgotten } from "./submodules.ts";
 
 const SAVED = "refs/agentgrid/saved";
+const NOT_KEPT = `past the ${KEPT_MEGABYTES} MB that are kept, or not named in UTF-8`;
 
 interface Unsaved {
   /** What a person should decide about, in words. */
@@ -38,9 +39,9 @@ export interface Saved {
   other_refs: string[];
   /** Where ignored files and nested repositories were copied to. */
   folder: string | null;
-  /** The ignored files that were copied, and those that were past the limit. */
+  /** The ignored files that were copied, and those that could not be. */
   files: string[];
-  too_large: string[];
+  not_kept: string[];
   recover: string | null;
 }
 
@@ -64,17 +65,6 @@ async function nestedWork(context: Context, worktree: Worktree): Promise<string[
     if (await hasUncommittedWork(context, worktree, folder)) nested.push(folder);
   }
   return [...new Set(nested)];
-}
-
-/** A submodule's HEAD is detached, so one `git submodule update` leaves a commit there to the reflog. */
-async function submodulesWithForgotten(context: Context, root: string): Promise<string[]> {
-  const paths: string[] = [];
-  for (const { path } of await declaredSubmodulesIn(new Git(context, root))) {
-    const folder = `${root}/${path}`;
-    const made = isFilled(folder) ? (await reflogOf(new Git(context, folder), "HEAD")).filter(madeCommit) : [];
-    if (made.length > 0 && await isUnpushed(context, folder, made.map(({ id }) => id))) paths.push(path);
-  }
-  return paths;
 }
 
 function worktreesWithin(repository: string, root: string): string[] {
@@ -119,15 +109,13 @@ async function stagedTree(git: Git, { head, tree }: Snapshot): Promise<string | 
 async function findUnsaved(context: Context, worktree: Worktree, options?: SnapshotOptions): Promise<Unsaved> {
   const looseHead = await looseHeadOf(context, worktree);
   const loose = looseHead ? ["commits that no branch holds"] : [];
-  if (!isPresent(worktree)) return { reasons: loose, looseHead, nested: [], ignored: { kept: [], tooLarge: [] } };
+  if (!isPresent(worktree)) return { reasons: loose, looseHead, nested: [], ignored: { kept: [], notKept: [] } };
   const snapshot = await takeSnapshot(context, worktree, { ...options, seesHidden: true });
   const git = new Git(context, worktree.path, snapshot.objects?.settings);
   const nested = await nestedWork(context, worktree);
   const staged = await stagedTree(git, snapshot);
-  const ignored = await ignoredWorkIn(context, worktree, [
-    ...nested,
-    ...worktreesWithin(worktree.repository, worktree.path),
-  ]);
+  const within = worktreesWithin(worktree.repository, worktree.path);
+  const ignored = await ignoredWorkIn(context, worktree, { within, except: nested });
   const paths = pathsOf(await changesBetween(git, snapshot.head, snapshot.tree));
   const reasons = [
     ...(paths.length > 0 ? [`uncommitted work (${listOf(paths)})`] : staged ? ["uncommitted work in its index"] : []),
@@ -150,27 +138,30 @@ export async function describeUnsaved(
   context: Context,
   worktree: Worktree,
   { willSave }: { willSave: boolean },
-): Promise<{ work: string[]; tooLarge: string | undefined }> {
+): Promise<{ work: string[]; notKept: string | undefined }> {
   await using scratch = await scratchForSnapshots(context);
   const unsaved = await findUnsaved(context, worktree, { scratch });
   if (willSave) requireSavable(unsaved);
-  const { tooLarge } = unsaved.ignored;
+  const { notKept } = unsaved.ignored;
   return {
     work: unsaved.reasons,
-    tooLarge: tooLarge.length > 0
-      ? `more than the ${KEPT_MEGABYTES} MB of ignored files that are kept (${listOf(tooLarge)})`
-      : undefined,
+    notKept: notKept.length > 0 ? `ignored files that are ${NOT_KEPT} (${listOf(notKept)})` : undefined,
   };
+}
+
+const COPYING = { recursive: true, verbatimSymlinks: true };
+
+async function copyGitFolder(context: Context, from: string, to: string): Promise<void> {
+  cpSync(from, to, COPYING);
+  await new Git(context, "/").attempt(["config", "--file", `${to}/config`, "--unset", "core.worktree"]);
 }
 
 /** A ref cannot hold another repository, so that is copied whole. A submodule's history lies outside its folder. */
 async function copyRepository(context: Context, from: string, to: string): Promise<void> {
-  const options = { recursive: true, verbatimSymlinks: true };
-  cpSync(from, to, options);
+  cpSync(from, to, COPYING);
   if (!statOf(`${from}/.git`)?.isFile) return;
   Deno.removeSync(`${to}/.git`);
-  cpSync(gitFolderOf(from), `${to}/.git`, options);
-  await new Git(context, "/").attempt(["config", "--file", `${to}/.git/config`, "--unset", "core.worktree"]);
+  await copyGitFolder(context, gitFolderOf(from), `${to}/.git`);
 }
 
 /** Unsigned, since saving must not depend on a key. */
@@ -193,9 +184,11 @@ export async function saveWork(context: Context, worktree: Worktree): Promise<Sa
     ...(snapshot ? await submodulesWithForgotten(context, worktree.path) : []),
   ]);
   const folder = `${context.state.keptFolder("worktrees")}/${worktree.id}`;
-  const hasFiles = nested.size + ignored.kept.length > 0;
+  const removed = await removedSubmodulesWithWork(context, worktree);
+  const hasFiles = nested.size + removed.size + ignored.kept.length > 0;
   if (hasFiles) makeFolder(folder);
   for (const path of nested) await copyRepository(context, `${worktree.path}/${path}`, `${folder}/${path}`);
+  for (const [name, gitFolder] of removed) await copyGitFolder(context, gitFolder, `${folder}/${name}.git`);
   copyIgnoredFiles(worktree, ignored.kept, folder);
 
   const git = gitAtHome(context, worktree);
@@ -208,27 +201,32 @@ export async function saveWork(context: Context, worktree: Worktree): Promise<Sa
   }
   const commit = await commitUnsaved(git, unsaved);
   if (commit) await keep(commit);
-  for (const commit of await forgottenCommits(git, worktree)) await keep(commit);
+  const within = worktreesWithin(worktree.repository, worktree.path).map((path) => ({
+    ...worktree,
+    path: `${worktree.path}/${path}`,
+    branch: null,
+  }));
+  for (const one of [worktree, ...within]) for (const commit of await forgottenCommits(git, one)) await keep(commit);
   const [ref = null, ...others] = names.map((name) => `${SAVED}/${name}`);
-  if (!ref && !hasFiles && ignored.tooLarge.length === 0) return undefined;
+  if (!ref && !hasFiles && ignored.notKept.length === 0) return undefined;
   return {
     ref,
     other_refs: others,
     folder: hasFiles ? folder : null,
     files: ignored.kept,
-    too_large: ignored.tooLarge,
+    not_kept: ignored.notKept,
     recover: ref && shellLine(["git", "-C", git.folder, "branch", `recovered-${names[0]}`, ref]),
   };
 }
 
 /** Says where saved work is, a line for each fact. */
-export function describeSaved({ ref, other_refs, folder, files, too_large, recover }: Saved): string[] {
+export function describeSaved({ ref, other_refs, folder, files, not_kept, recover }: Saved): string[] {
   const copied = files.length > 0 ? `Files that git ignores (${listOf(files)})` : "The repositories inside it";
   return [
     ref && `Its work is saved as ${ref}`,
     recover && `To get it back: ${recover}`,
     other_refs.length > 0 && `Other commits that no branch holds are saved as ${listOf(other_refs)}`,
     folder && `${copied} are copied to ${folder}`,
-    too_large.length > 0 && `Past the limit of ${KEPT_MEGABYTES} MB, and not kept: ${listOf(too_large)}`,
+    not_kept.length > 0 && `Deleted, since they are ${NOT_KEPT}: ${listOf(not_kept)}`,
   ].filter((line) => typeof line === "string");
 }

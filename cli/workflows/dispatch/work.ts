@@ -45,7 +45,7 @@ async function tidy(job: Job, { isMerged }: { isMerged: boolean }): Promise<Save
   if (!entry?.worktree) return null;
   const { branch, base, path } = entry.worktree;
   const removal = isMerged &&
-    await remove(context, entry, ledger, { force: true, dropsLarge: false }).catch((error) => {
+    await remove(context, entry, ledger, { force: true, dropsIgnored: false }).catch((error) => {
       if (context.signal.aborted || !(error instanceof AgentgridError) || error instanceof TmuxError) throw error;
       note(job, `Its worktree ${path} is kept: ${error.message}`);
     });

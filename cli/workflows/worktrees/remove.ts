@@ -98,9 +98,9 @@ export async function remove(
   context: Context,
   entry: Entry,
   ledger: readonly Entry[],
-  { force, dropsLarge = force }: {
-    force: boolean; /** Deletes ignored files that are past the limit. */
-    dropsLarge?: boolean;
+  { force, dropsIgnored = force }: {
+    force: boolean; /** Deletes ignored files that cannot be kept. */
+    dropsIgnored?: boolean;
   },
 ): Promise<Removal> {
   const { label, record, sighting, endedAt } = entry;
@@ -134,8 +134,8 @@ export async function remove(
       "Merge or commit it, or pass --force, which saves it first.",
     );
   }
-  if (unsaved?.tooLarge && !dropsLarge) {
-    refuse("unsaved_work", `has ${unsaved.tooLarge}`, "Move out what you need, or pass --force, which deletes those.");
+  if (unsaved?.notKept && !dropsIgnored) {
+    refuse("unsaved_work", `has ${unsaved.notKept}`, "Move out what you need, or pass --force, which deletes those.");
   }
 
   const leftovers = worktree ? tenantsOf(ledger, worktree).filter((other) => other !== entry) : [];
