@@ -50,6 +50,18 @@ Deno.test("at [Y/n], a word that is neither is refused, and a lead may not answe
   assert.equal(await untilFile(`${world.project}/answer`), "n\n");
 });
 
+Deno.test("a refusal at a prompt that reads one key leaves nothing for the next question", async () => {
+  await using world = new World();
+  const asker = `stty -icanon -echo; printf 'Run it? (Y)es/(N)o/(A)ll [Yes]: '; agentgrid report needs-input >/dev/null
+dd bs=1 count=1 >keys 2>/dev/null; printf '\\nPush it? [Y/n] '; dd bs=1 count=1 >>keys 2>/dev/null; echo >>keys; cat`;
+  await world.json(["1x1", script(world, "asker", asker)]);
+  assert.equal((await untilRequest(world)).takes_text, false);
+  assert.equal((await world.attempt(["input", "1", "stop\\n"])).error.code, "input_refused");
+  await world.json(["input", "1", "no\\n"]);
+  await world.tmux("send-keys", "-t", "%0", "x");
+  assert.equal(await untilFile(`${world.project}/keys`), "nx\n");
+});
+
 Deno.test("in a program's menu, text is refused, and an option is reached with the cursor", async () => {
   await using world = new World();
   const menu = `stty -icanon -echo; at=1

@@ -5,8 +5,7 @@ import { until } from "../../tests/support/world.ts";
 import { USAGE } from "../models/openai.ts";
 import { golden, PATIENCE_MS } from "../support/stage.ts";
 
-const replyOf = async (stage, pane) =>
-  (await stage.json(["read", pane, "--reply"])).text;
+const replyOf = async (stage, pane) => (await stage.json(["read", pane, "--reply"])).text;
 const found = async (stage, word) =>
   (await stage.json(["memory-search", word, "--in", "conversations"])).hits.map(
     ({ snippet }) => snippet,
@@ -100,8 +99,7 @@ golden(
       `${agent} --enable multi_agent_v2`,
     );
     // Its task is no user's message, so the model finds no prompt.
-    stage.model.director = ({ prompt }) =>
-      prompt === "" ? stage.model.held("finished") : undefined;
+    stage.model.director = ({ prompt }) => prompt === "" ? stage.model.held("finished") : undefined;
     const call = { message: "errand", task_name: "helper", fork_turns: "none" };
     await stage.send(
       pane,
@@ -109,8 +107,7 @@ golden(
     );
     await until(
       "its own turn is over",
-      async () =>
-        (await stage.status(pane)).reason === "a sub-agent is still working",
+      async () => (await stage.status(pane)).reason === "a sub-agent is still working",
     );
     assert.equal(
       (await stage.attempt(["wait", pane, "--timeout", "1"])).code,
@@ -122,14 +119,11 @@ golden(
 
     await stage.send(
       pane,
-      `[tool collaboration/spawn_agent ${
-        JSON.stringify({ ...call, task_name: "second" })
-      }]`,
+      `[tool collaboration/spawn_agent ${JSON.stringify({ ...call, task_name: "second" })}]`,
     );
     await until(
       "it has another",
-      async () =>
-        (await stage.status(pane)).reason === "a sub-agent is still working",
+      async () => (await stage.status(pane)).reason === "a sub-agent is still working",
     );
     assert.equal(
       (await stage.json(["interrupt", pane])).results[0].interrupted,
@@ -145,9 +139,7 @@ golden(
   async (stage, agent) => {
     const [{ pane }] = await stage.open("1x1", agent);
     stage.model.director = ({ toolResult }) =>
-      toolResult?.includes("<codex_delegation>")
-        ? stage.model.held("the other thread's")
-        : undefined;
+      toolResult?.includes("<codex_delegation>") ? stage.model.held("the other thread's") : undefined;
     await stage.send(
       pane,
       '[tool mcp__codex_tui/create_thread {"prompt":"errand"}]',
@@ -157,8 +149,7 @@ golden(
     await stage.json(["input", pane, "--key", "Enter"]);
     await until(
       "its own turn is over",
-      async () =>
-        (await stage.status(pane)).reason === "a sub-agent is still working",
+      async () => (await stage.status(pane)).reason === "a sub-agent is still working",
     );
     stage.model.release();
     assert.equal((await stage.wait(pane)).panes[0].conversation, conversation);

@@ -1,8 +1,8 @@
 // The dialog of a program with no adapter, of which there is only the screen.
 import { type Choice, choiceOf, type Dialog, ENTER, screenFingerprint, textOfLines } from "./dialog.ts";
 import { effectOf, readMenu } from "./menu.ts";
+import { yesOrNoIn } from "./yes_or_no.ts";
 
-const YES_OR_NO = /[[(](y(?:es)?)\/(no?)\b[^\])]*[\])]\W*$/i;
 /** A menu is followed by a prompt or a line of help at most. */
 const FOOTER_LINES = 3;
 
@@ -20,7 +20,7 @@ type Options = Pick<Dialog, "choices" | "answeredBy" | "isTyping"> & { start?: n
 
 function optionsIn({ lines, readsLines, showsCursor }: PlainLook): Options {
   const line = (text: string): Choice["steps"] => [{ text: text.toLowerCase() }, ENTER];
-  const [, yes, no] = YES_OR_NO.exec(lines.at(-1) ?? "") ?? [];
+  const { yes, no } = yesOrNoIn(lines.at(-1) ?? "") ?? {};
   if (yes && no) {
     const choices = [
       choiceOf("yes", "Yes", line(yes), { effect: "allow" }),

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { type Choice, squeezed } from "../../agents/dialogs/dialog.ts";
+import type { Choice } from "../../agents/dialogs/dialog.ts";
 import { isNo, optionNamed } from "../../agents/input_request.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, EXIT, usageError } from "../../platform/errors.ts";
@@ -15,22 +15,20 @@ import { withdrawReports } from "../status/reports.ts";
 import { type Asking, lookAgain } from "../status/requests.ts";
 import { authorOf } from "./author.ts";
 import {
+  answerLine,
   choose,
   dialogGone,
   fillIn,
   KEY_GAP_MS,
   markAnswered,
   notTaken,
-  REACTION_MS,
   refuse,
   settleDialog,
   SHOWN_BY_MS,
-  strike,
   takeTurnAtDialog,
   watchDialog,
 } from "./dialog_keys.ts";
 import { couldApprove } from "./input_guards.ts";
-import { cutOffReason } from "./plain.ts";
 import { changePrompts, ended, type Prompt, putFirst } from "./prompts.ts";
 import { send } from "./send.ts";
 import { cleanText } from "./text.ts";
@@ -136,21 +134,6 @@ async function answerAgent(context: Context, asking: Asking, answer: Answer): Pr
   } catch (error) {
     changePrompts(context.store, filed, ended("failed", "the refusal that it explains was not taken"));
     throw error;
-  }
-}
-
-/** A program that reads keys may act on the first, and Enter would then answer whatever it asks next. */
-async function answerLine(context: Context, asking: Asking, text: string, isOption: boolean): Promise<void> {
-  const { sighting } = asking;
-  const cutOff = await cutOffReason(context, sighting, text);
-  if (cutOff) refuse(sighting.pane, `took nothing: ${cutOff}`, "Give a shorter answer.");
-  if (!isOption || asking.readsLines) return await strike(context, sighting, { text: `${text}\n` });
-  await strike(context, sighting, { text });
-  await watchDialog(context, asking, { isReached: ({ shown }) => shown !== asking.shown, limitMs: REACTION_MS });
-  await delay(KEY_GAP_MS);
-  const now = await lookAgain(context, sighting.pane);
-  if (now && now.cursorColumn > asking.cursorColumn && squeezed(now.shown) === squeezed(asking.shown + text)) {
-    await strike(context, now.sighting, { key: "Enter" });
   }
 }
 

@@ -11,6 +11,7 @@ import type { Sighting } from "../status/observe.ts";
 import { ANSWERED, type Asking, DRAWN_BY_MS, lookAgain } from "../status/requests.ts";
 import { observeUntil } from "../status/until.ts";
 import { PANE_CHANGED, paste, type PasteStyle, pressKeys } from "./keys.ts";
+import { cutOffReason } from "./plain.ts";
 
 /** How long an agent gets to react to one keystroke on screen. */
 export const REACTION_MS = 1500;
@@ -155,4 +156,19 @@ export async function fillIn(context: Context, from: Asking, text: string): Prom
     (plain(shown).includes(squeezed(text).slice(-8)) ||
       shown.search(agent?.adapter.keyboard.pastePlaceholder ?? /$^/) >= 0);
   return await choose(context, await reacted(context, ready, isShown), [ENTER]);
+}
+
+/** A program that reads keys may act on the first, and Enter would then answer whatever it asks next. */
+export async function answerLine(context: Context, asking: Asking, text: string, isOption: boolean): Promise<void> {
+  const { sighting } = asking;
+  const cutOff = await cutOffReason(context, sighting, text);
+  if (cutOff) refuse(sighting.pane, `took nothing: ${cutOff}`, "Give a shorter answer.");
+  if (!isOption || asking.readsLines) return await strike(context, sighting, { text: `${text}\n` });
+  await strike(context, sighting, { text });
+  await watchDialog(context, asking, { isReached: ({ shown }) => shown !== asking.shown, limitMs: REACTION_MS });
+  await delay(KEY_GAP_MS);
+  const now = await lookAgain(context, sighting.pane);
+  if (now && now.cursorColumn > asking.cursorColumn && squeezed(now.shown) === squeezed(asking.shown + text)) {
+    await strike(context, now.sighting, { key: "Enter" });
+  }
 }

@@ -1,4 +1,5 @@
 // What raw keys may not do.
+import { yesOrNoIn } from "../../agents/dialogs/yes_or_no.ts";
 import { isNo, isYes } from "../../agents/input_request.ts";
 import type { Context } from "../../platform/context.ts";
 import type { Sighting } from "../status/observe.ts";
@@ -58,16 +59,14 @@ export function maySearch({ dialog: { kind, choices, detail }, sighting: { agent
     (choices.length === 0 || /\b(search|filter)/i.test(detail));
 }
 
-/** The letters of a prompt such as `[y/n/q]`. */
-function lettersOffered({ shown }: Asking): string[] {
-  return /[[(]([^[(]*\/[^\])]*)[\])]\W*$/.exec(shown)?.[1]?.toLowerCase().split(/[/,]/) ?? [];
-}
-
 function isHarmless(asking: Asking, text: string, isEnterNext: boolean): boolean {
   const { dialog: { isTyping, answeredBy, choices }, sighting: { agent } } = asking;
   if (isTyping || maySearch(asking) || /^(\x1b[[O][A-D])+$/.test(text)) return true;
   // At `[Y/n]`, many programs take all but `n` for yes.
-  if (answeredBy === "line") return isYes(text) || isNo(text) || lettersOffered(asking).includes(text.toLowerCase());
+  if (answeredBy === "line") {
+    const { others = [] } = yesOrNoIn(asking.dialog.detail.split("\n").at(-1) ?? "") ?? {};
+    return isYes(text) || isNo(text) || others.includes(text.toLowerCase());
+  }
   if (isDigit(text)) return answeredBy === "digit" || choices.some(({ id }) => id === text);
   if (isYes(text)) return isOnYes(asking);
   const isShortcut = text === " " || !agent || choices.some(({ label }) => label.endsWith(`(${text})`));

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { squeezed } from "../../agents/dialogs/dialog.ts";
-import { isYes } from "../../agents/input_request.ts";
+import { isNo, isYes } from "../../agents/input_request.ts";
 import type { Context } from "../../platform/context.ts";
 import { usageError } from "../../platform/errors.ts";
 import { defineOperation, optionalText } from "../../platform/operation.ts";
@@ -15,6 +15,7 @@ import { type Asking, askingOf, lookAgain } from "../status/requests.ts";
 import { observeUntil } from "../status/until.ts";
 import answerOperation from "./answer_operation.ts";
 import {
+  answerLine,
   dialogGone,
   hasMovedOn,
   KEY_GAP_MS,
@@ -108,6 +109,15 @@ async function typeIntoProgram(context: Context, sighting: Sighting, strokes: re
   await strike(context, sighting, only && "key" in only && only.key !== "Enter" ? only : { text });
 }
 
+/** A program that reads single keys would take the `n` of `no`, and leave the rest to its next question. */
+function wordForChoice({ dialog, readsLines }: Asking, [first, ...rest]: readonly Keystroke[]): string | undefined {
+  if (readsLines || dialog.answeredBy !== "line" || dialog.isTyping || !first || "key" in first) return undefined;
+  const isLine = rest.length === 1 && rest.every((stroke) => "key" in stroke && stroke.key === "Enter");
+  const effect = isYes(first.text) ? "allow" : isNo(first.text) ? "refuse" : undefined;
+  const [step] = dialog.choices.find((choice) => choice.effect === effect)?.steps ?? [];
+  return isLine && step && "text" in step ? step.text : undefined;
+}
+
 async function answerByKeys(
   context: Context,
   first: Sighting,
@@ -128,7 +138,9 @@ async function answerByKeys(
   if (!strokes.every((stroke) => "key" in stroke && MOVING_KEYS.includes(stroke.key))) {
     await markAnswered(context, pane);
   }
-  if (asking.dialog.answeredBy === "line") await typeIntoProgram(context, asking.sighting, strokes);
+  const word = wordForChoice(asking, strokes);
+  if (word) await answerLine(context, asking, word, true);
+  else if (asking.dialog.answeredBy === "line") await typeIntoProgram(context, asking.sighting, strokes);
   else await typeIntoDialog(context, asking, strokes);
 }
 

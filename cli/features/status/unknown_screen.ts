@@ -5,7 +5,7 @@ import { modifiedAt } from "../../platform/files.ts";
 const LEAST = { width: 20, height: 8 };
 const HINT_LINES = 4;
 const KEY_HINT = new RegExp(
-  String.raw`\bpress (any key|enter|return|esc|space)|[[(]y(es)?/no?[\])]|` +
+  String.raw`\bpress (any key|enter|return|esc|space)|[[(]y(es)?/no?[\])]|\(y\)es ?/ ?\(n\)o|` +
     String.raw`\b(enter|esc|q) (to )?(back|cancel(?!,)|close|confirm|continue|dismiss|exit|quit|resume|select)\b`,
   "i",
 );
