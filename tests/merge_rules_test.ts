@@ -260,6 +260,23 @@ Deno.test("nothing is merged under a project file with a key that is not underst
   assert.equal((await world.attempt(["dispatch", "--agents", "true"])).error.code, "bad_file");
 });
 
+Deno.test("a project file may name its agent, and have comments and the earlier agentgrid's keys", async () => {
+  await using world = new World();
+  const settings = {
+    $schema: "",
+    "//": "why",
+    defaultAgent: "shell",
+    defaultGrid: "2x2",
+    mcpServers: {},
+    autoApprove: false,
+  };
+  await makeRepository(world, { ".agentgrid.json": settings });
+  const { agent, worktree } = await world.json(["new", "-n", "a"]);
+  assert.equal(agent, "shell");
+  put(worktree, { new: "" });
+  assert.equal((await world.json(["merge", "a"])).merged, true);
+});
+
 Deno.test("an MCP merge that is cancelled while it waits for another holds up no later one", async () => {
   await using world = new World();
   await makeRepository(world);

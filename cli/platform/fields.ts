@@ -106,20 +106,18 @@ export class Fields {
 
   /** A warning for each other key, but for comments and those that are known to be `unused`. */
   warningsBeyond(keys: readonly string[], unused: readonly string[] = []): string[] {
-    const isMeant = (key: string): boolean => /^([$_#]|\/\/)/.test(key) || unused.map(plainKey).includes(plainKey(key));
-    const strays = this.#strays(keys).filter((key) => !isMeant(key));
-    return strays.slice(0, MAX_WARNINGS).map((key) => this.#unknown(key, keys).message);
+    return this.#strays([...keys, ...unused]).slice(0, MAX_WARNINGS).map((key) => this.#unknown(key, keys).message);
   }
 
-  /** For a file in which a mistyped key would do harm by being passed over. */
-  refuseOthers(keys: readonly string[]): void {
-    const [stray] = this.#strays(keys);
+  /** The same as an error, for a file in which a mistyped key would do harm by being passed over. */
+  refuseOthers(keys: readonly string[], unused: readonly string[] = []): void {
+    const [stray] = this.#strays([...keys, ...unused]);
     if (stray !== undefined) throw this.#unknown(stray, keys);
   }
 
   #strays(keys: readonly string[]): string[] {
     const known = keys.map(plainKey);
-    return Object.keys(this.values).filter((key) => !known.includes(plainKey(key)));
+    return Object.keys(this.values).filter((key) => !/^([$_#]|\/\/)/.test(key) && !known.includes(plainKey(key)));
   }
 
   /** Names the key that was probably meant, or else all of them. */

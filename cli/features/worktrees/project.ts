@@ -9,6 +9,8 @@ import { isLead } from "../leads/guards.ts";
 import type { Home } from "./origin.ts";
 
 export const PROJECT_FILE = ".agentgrid.json";
+/** The earlier agentgrid's `init` wrote these. They do nothing here. */
+const EARLIER_KEYS = ["defaultModel", "defaultEffort", "defaultGrid", "mcpServers", "skills", "autoApprove"];
 
 export interface Project {
   copy: string[];
@@ -39,7 +41,7 @@ export function readProject({ checkout }: Home): Project {
   const fields = readSettings(`${checkout}/${PROJECT_FILE}`);
   const worktree = fields?.object("worktree");
   // A rule that is mistyped would otherwise not hold.
-  fields?.refuseOthers(["worktree", "check", "protected", "$schema"]);
+  fields?.refuseOthers(["worktree", "check", "protected", "default_agent"], EARLIER_KEYS);
   worktree?.refuseOthers(["copy", "setup", "protected"]);
   const lists = [pathsIn(fields, "protected"), pathsIn(worktree, "protected")].filter((list) => list !== undefined);
   return {
