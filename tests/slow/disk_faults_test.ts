@@ -68,6 +68,8 @@ diskTest("a worktree that fills the disk half way is taken back", async (world) 
 });
 
 diskTest("terminal-setup leaves tmux.conf whole on a full disk", async (world) => {
+  // Deno's cache shrinks when it tidies its databases, which would make room again.
+  world.env.DENO_DIR = `${world.root}/cache`;
   await sh(world, "seq 2000 | sed 's/^/# /' >~/.tmux.conf");
   await world.json(["terminal-setup", "--yes"]);
   const look = () => sh(world, "cksum ~/.tmux.conf*");
