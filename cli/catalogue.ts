@@ -41,73 +41,73 @@ function inGroup(group: Group | undefined, entries: Entry[]): Entry[] {
   return entries.map((member) => ({ ...member, group }));
 }
 
-const sending = (): Promise<Module> => import("./features/delivery/send_operation.ts");
-const sessions = (): Promise<Module> => import("./features/sessions/sessions_operation.ts");
-const config = (): Promise<Module> => import("./features/config/config_operation.ts");
-const presets = (): Promise<Module> => import("./features/presets/preset_operation.ts");
-const installing = (): Promise<Module> => import("./features/setup/install_operation.ts");
-const lessons = (): Promise<Module> => import("./features/memory/lessons_operation.ts");
-const protocol = (): Promise<Module> => import("./features/discussions/protocol_operation.ts");
-const people = (): Promise<Module> => import("./features/discussions/people_operation.ts");
-const mail = (): Promise<Module> => import("./features/mail/mail_operation.ts");
-const tasks = (): Promise<Module> => import("./features/board/task_operation.ts");
-const groups = (): Promise<Module> => import("./features/board/group_operation.ts");
-const netMembers = (): Promise<Module> => import("./features/network/member_operation.ts");
-const netTasks = (): Promise<Module> => import("./features/network/task_operation.ts");
-const rooms = (): Promise<Module> => import("./features/network/room_operation.ts");
-const schedules = (): Promise<Module> => import("./features/network/schedule_operation.ts");
-const hubAdmin = (): Promise<Module> => import("./features/network/admin_operation.ts");
-const hosts = (): Promise<Module> => import("./features/remotes/hosts_operation.ts");
-const queue = (): Promise<Module> => import("./features/delivery/queue_operation.ts");
+const sending = (): Promise<Module> => import("./terminal/delivery/send_operation.ts");
+const sessions = (): Promise<Module> => import("./restore/sessions_operation.ts");
+const config = (): Promise<Module> => import("./settings/config_operation.ts");
+const presets = (): Promise<Module> => import("./presets/preset_operation.ts");
+const installing = (): Promise<Module> => import("./setup/install_operation.ts");
+const lessons = (): Promise<Module> => import("./memory/lessons_operation.ts");
+const protocol = (): Promise<Module> => import("./discussions/protocol_operation.ts");
+const people = (): Promise<Module> => import("./discussions/people_operation.ts");
+const mail = (): Promise<Module> => import("./team/mail/mail_operation.ts");
+const tasks = (): Promise<Module> => import("./board/task_operation.ts");
+const groups = (): Promise<Module> => import("./board/group_operation.ts");
+const netMembers = (): Promise<Module> => import("./network/member_operation.ts");
+const netTasks = (): Promise<Module> => import("./network/task_operation.ts");
+const rooms = (): Promise<Module> => import("./network/room_operation.ts");
+const schedules = (): Promise<Module> => import("./network/schedule_operation.ts");
+const hubAdmin = (): Promise<Module> => import("./network/admin_operation.ts");
+const hosts = (): Promise<Module> => import("./hosts/hosts_operation.ts");
+const queue = (): Promise<Module> => import("./terminal/delivery/queue_operation.ts");
 
 /** Every operation. Only the one asked for is loaded. */
 // deno-fmt-ignore
 export const CATALOGUE: readonly Entry[] = [
   ...inGroup("Grids", [
-    entry("grid_create", "grid", "Open a grid of agents", () => import("./workflows/create_operation.ts")),
-    entry("pane_add", "add", "Add a pane to the grid", () => import("./workflows/add_operation.ts")),
-    entry("pane_rename", "name", "Label a pane", () => import("./features/grid/name_operation.ts")),
-    entry("pane_swap", "swap", "Swap a pane with its neighbour", () => import("./features/grid/swap_operation.ts")),
-    entry("grid_equalize", "equalize", "Make the panes even", () => import("./features/grid/equalize_operation.ts")),
-    entry("grid_kill", "kill", "Close panes, or clear the grid", () => import("./workflows/kill_operation.ts")),
-    entry("session_start", "start", "Attach to the tmux session, making it if need be", () => import("./features/grid/start_operation.ts")),
-    entry("session_detach", "detach|exit", "Leave tmux with the agents running", () => import("./features/grid/detach_operation.ts")),
+    entry("grid_create", "grid", "Open a grid of agents", () => import("./grids/create_operation.ts")),
+    entry("pane_add", "add", "Add a pane to the grid", () => import("./grids/add_operation.ts")),
+    entry("pane_rename", "name", "Label a pane", () => import("./grids/name_operation.ts")),
+    entry("pane_swap", "swap", "Swap a pane with its neighbour", () => import("./grids/swap_operation.ts")),
+    entry("grid_equalize", "equalize", "Make the panes even", () => import("./grids/equalize_operation.ts")),
+    entry("grid_kill", "kill", "Close panes, or clear the grid", () => import("./grids/kill_operation.ts")),
+    entry("session_start", "start", "Attach to the tmux session, making it if need be", () => import("./grids/start_operation.ts")),
+    entry("session_detach", "detach|exit", "Leave tmux with the agents running", () => import("./grids/detach_operation.ts")),
   ]),
   ...inGroup("Prompts", [
     entry("pane_send", "send", "Send a prompt, and confirm that it arrived", sending, "sendOperation"),
     entry("grid_broadcast", "broadcast", "Send a prompt to every agent of the grid", sending, "broadcastOperation"),
     entry("pane_inject", "inject", "Send a file or a message as a prompt", sending, "injectOperation"),
-    served(entry("pane_answer", "answer", "Answer a dialog", () => import("./features/delivery/answer_operation.ts"))),
-    entry("pane_input", "input", "Type keys, to answer a dialog", () => import("./features/delivery/input_operation.ts")),
-    entry("pane_interrupt", "interrupt", "Stop an agent's turn", () => import("./features/delivery/interrupt_operation.ts")),
+    served(entry("pane_answer", "answer", "Answer a dialog", () => import("./terminal/delivery/answer_operation.ts"))),
+    entry("pane_input", "input", "Type keys, to answer a dialog", () => import("./terminal/delivery/input_operation.ts")),
+    entry("pane_interrupt", "interrupt", "Stop an agent's turn", () => import("./terminal/delivery/interrupt_operation.ts")),
     entry("queue_list", "queue list|queue", "List the prompts that wait", queue, "listOperation"),
     entry("queue_show", "queue show", "Show what became of a prompt", queue, "showOperation"),
     entry("queue_clear", "queue clear", "Withdraw prompts that wait", queue, "clearOperation"),
   ]),
   ...inGroup("Watching", [
-    entry("grid_status", "status", "Show who is working, waiting or done", () => import("./features/status/status_operation.ts")),
-    entry("grid_dashboard", "dashboard", "Draw a map of the grid, with each agent's status", () => import("./features/grid/dashboard_operation.ts")),
-    entry("pane_read", "read", "Print a pane's last lines, or its last reply", () => import("./features/status/read_operation.ts")),
-    entry("pane_wait", "wait", "Wait until agents have finished or need you", () => import("./features/delivery/wait_operation.ts")),
-    entry("pane_next", "next", "Jump to the agent that has needed you longest", () => import("./features/status/next_operation.ts")),
-    entry("pane_report", "report", "Set the status of the pane that this runs in", () => import("./features/status/report_operation.ts")),
+    entry("grid_status", "status", "Show who is working, waiting or done", () => import("./terminal/status/status_operation.ts")),
+    entry("grid_dashboard", "dashboard", "Draw a map of the grid, with each agent's status", () => import("./grids/dashboard_operation.ts")),
+    entry("pane_read", "read", "Print a pane's last lines, or its last reply", () => import("./terminal/status/read_operation.ts")),
+    entry("pane_wait", "wait", "Wait until agents have finished or need you", () => import("./terminal/delivery/wait_operation.ts")),
+    entry("pane_next", "next", "Jump to the agent that has needed you longest", () => import("./terminal/status/next_operation.ts")),
+    entry("pane_report", "report", "Set the status of the pane that this runs in", () => import("./terminal/status/report_operation.ts")),
   ]),
   ...inGroup("Worktrees", [
-    entry("worktree_new", "new", "Start an agent in a git worktree of its own", () => import("./workflows/worktrees/new_operation.ts")),
-    entry("agent_list", "list|ls", "List all agents, finished ones too", () => import("./features/ledger/list_operation.ts")),
-    entry("worktree_diff", "diff", "Show what an agent has changed", () => import("./workflows/worktrees/diff_operation.ts")),
-    entry("worktree_conflicts", "conflicts", "Find work that will not merge", () => import("./workflows/worktrees/conflicts_operation.ts")),
-    entry("worktree_merge", "merge", "Check an agent's work, and merge it", () => import("./workflows/worktrees/merge_operation.ts")),
-    entry("worktree_race", "race", "Give agents one task, and let the tests pick a winner", () => import("./workflows/worktrees/race_operation.ts")),
-    entry("agent_resume", "resume", "Start a finished agent again", () => import("./workflows/worktrees/resume_operation.ts")),
-    entry("agent_logs", "logs", "Print all that an agent has printed", () => import("./features/ledger/logs_operation.ts")),
-    entry("agent_cd", "cd", "Open a shell in an agent's folder", () => import("./features/ledger/cd_operation.ts")),
-    entry("agent_remove", "rm", "Remove an agent, with its worktree and log", () => import("./workflows/worktrees/rm_operation.ts")),
-    entry("agent_gc", "gc", "Remove agents that finished long ago", () => import("./workflows/worktrees/gc_operation.ts")),
-    entry("project_trust", "trust", "Allow the commands in .agentgrid.json", () => import("./features/worktrees/trust_operation.ts")),
+    entry("worktree_new", "new", "Start an agent in a git worktree of its own", () => import("./worktrees/new_operation.ts")),
+    entry("agent_list", "list|ls", "List all agents, finished ones too", () => import("./worktrees/list_operation.ts")),
+    entry("worktree_diff", "diff", "Show what an agent has changed", () => import("./worktrees/diff_operation.ts")),
+    entry("worktree_conflicts", "conflicts", "Find work that will not merge", () => import("./worktrees/conflicts_operation.ts")),
+    entry("worktree_merge", "merge", "Check an agent's work, and merge it", () => import("./worktrees/merge_operation.ts")),
+    entry("worktree_race", "race", "Give agents one task, and let the tests pick a winner", () => import("./races/race_operation.ts")),
+    entry("agent_resume", "resume", "Start a finished agent again", () => import("./worktrees/resume_operation.ts")),
+    entry("agent_logs", "logs", "Print all that an agent has printed", () => import("./terminal/registry/logs_operation.ts")),
+    entry("agent_cd", "cd", "Open a shell in an agent's folder", () => import("./worktrees/cd_operation.ts")),
+    entry("agent_remove", "rm", "Remove an agent, with its worktree and log", () => import("./worktrees/rm_operation.ts")),
+    entry("agent_gc", "gc", "Remove agents that finished long ago", () => import("./worktrees/gc_operation.ts")),
+    entry("project_trust", "trust", "Allow the commands in .agentgrid.json", () => import("./worktrees/trust_operation.ts")),
   ]),
   ...inGroup("Discussions", [
-    entry("discussion_start", "discuss start", "Have agents argue a topic out, and write a plan", () => import("./workflows/discussions/start_operation.ts")),
+    entry("discussion_start", "discuss start", "Have agents argue a topic out, and write a plan", () => import("./discussions/start_operation.ts")),
     served(entry("discussion_view", "view|discuss view", "Print a discussion", people, "viewOperation")),
     entry("discussion_list", "discuss list|discuss", "List the discussions", people, "listOperation"),
     served(entry("discussion_answer", "discuss answer", "Answer a discussion's question", people, "answerOperation")),
@@ -128,9 +128,9 @@ export const CATALOGUE: readonly Entry[] = [
     entry("mail_send", "mail send", "Send mail to a teammate", mail, "sendOperation"),
     entry("mail_inbox", "mail inbox|mail", "Read your mail", mail, "inboxOperation"),
     entry("mail_log", "mail log", "Show all mail", mail, "logOperation"),
-    entry("board_show", "board", "Draw the tasks, with a lane for each agent", () => import("./features/board/board_operation.ts")),
-    entry("board_import", "board import", "Take tasks from a discussion or a checklist", () => import("./features/board/import_operation.ts")),
-    served(entry("board_export", "board export", "Write the board as a tree of Markdown files", () => import("./features/board/export_operation.ts"))),
+    entry("board_show", "board", "Draw the tasks, with a lane for each agent", () => import("./board/board_operation.ts")),
+    entry("board_import", "board import", "Take tasks from a discussion or a checklist", () => import("./board/import_operation.ts")),
+    served(entry("board_export", "board export", "Write the board as a tree of Markdown files", () => import("./board/export_operation.ts"))),
     entry("task_add", "task add", "Add a task to the project's board", tasks, "addOperation"),
     entry("task_list", "task list|task|tasks", "List the project's tasks", tasks, "listOperation"),
     entry("task_show", "task show", "Show a task with its notes", tasks, "showOperation"),
@@ -146,7 +146,7 @@ export const CATALOGUE: readonly Entry[] = [
     entry("epic_list", "epic list|epic", "List the epics", groups, "listEpics"),
     served(entry("epic_update", "epic update", "Change an epic", groups, "updateEpic")),
     entry("epic_remove", "epic remove", "Delete an epic, and keep its stories", groups, "removeEpic"),
-    entry("board_dispatch", "dispatch", "Have agents work through the board", () => import("./workflows/dispatch/dispatch_operation.ts")),
+    entry("board_dispatch", "dispatch", "Have agents work through the board", () => import("./dispatch/dispatch_operation.ts")),
   ]),
   ...inGroup("Network", [
     entry("hosts_list", "hosts list|hosts", "List the other machines", hosts, "listOperation"),
@@ -176,54 +176,54 @@ export const CATALOGUE: readonly Entry[] = [
     entry("net_schedule_delete", "net schedule delete", "Delete a schedule", schedules, "deleteOperation"),
     entry("net_claim", "net claim", "Become an agent's owner, by its code", netMembers, "claimOperation"),
     entry("net_join", "net join", "Join another's hub, by invitation", netMembers, "joinOperation"),
-    entry("hub", "hub", "Run a hub for network agents", () => import("./features/network/hub_operation.ts")),
+    entry("hub", "hub", "Run a hub for network agents", () => import("./network/hub_operation.ts")),
     entry("hub_invite", "hub invite", "Make an invitation to the hub", hubAdmin, "inviteOperation"),
     entry("hub_token", "hub token", "Make a token for an outside A2A client", hubAdmin, "tokenOperation"),
     entry("hub_members", "hub members", "List who can use the hub", hubAdmin, "membersOperation"),
     entry("hub_remove", "hub remove", "Put a member out of the hub", hubAdmin, "removeOperation"),
   ]),
   ...inGroup("Saving", [
-    entry("session_save", "save", "Save a grid with its conversations", () => import("./features/sessions/save_operation.ts")),
-    entry("session_restore", "restore", "Bring back a saved or lost grid", () => import("./workflows/restore_operation.ts")),
+    entry("session_save", "save", "Save a grid with its conversations", () => import("./restore/save_operation.ts")),
+    entry("session_restore", "restore", "Bring back a saved or lost grid", () => import("./restore/restore_operation.ts")),
     entry("session_list", "sessions|sessions list", "List what can be restored", sessions, "listOperation"),
     entry("session_delete", "sessions delete", "Delete a saved grid", sessions, "deleteOperation"),
-    entry("preset_load", "launch|preset launch", "Open a preset, and hand out its missions", () => import("./workflows/launch_operation.ts")),
+    entry("preset_load", "launch|preset launch", "Open a preset, and hand out its missions", () => import("./presets/launch_operation.ts")),
     entry("preset_list", "preset list|preset|presets", "List the presets", presets, "listOperation"),
     entry("preset_show", "preset show", "Show a preset's panes and missions", presets, "showOperation"),
     entry("preset_save", "preset save", "Make a preset of a grid", presets, "saveOperation"),
     entry("preset_delete", "preset delete", "Delete a preset of your own", presets, "deleteOperation"),
-    entry("setup", "setup", "Build a grid by answering four questions", () => import("./workflows/setup_operation.ts")),
+    entry("setup", "setup", "Build a grid by answering four questions", () => import("./setup/wizard_operation.ts")),
   ]),
   ...inGroup("Memory", [
-    entry("memory_search", "memory-search|mem|memory search", "Search notes and conversations", () => import("./features/memory/search_operation.ts")),
+    entry("memory_search", "memory-search|mem|memory search", "Search notes and conversations", () => import("./memory/search_operation.ts")),
     entry("memory_add", "memory add", "Write down a lesson", lessons, "addOperation"),
     entry("memory_list", "memory list|memory", "List the lessons", lessons, "listOperation"),
     entry("memory_forget", "memory forget", "Delete a lesson", lessons, "forgetOperation"),
-    entry("grid_usage", "usage", "Show the tokens that agents have used", () => import("./features/usage/usage_operation.ts")),
+    entry("grid_usage", "usage", "Show the tokens that agents have used", () => import("./usage/usage_operation.ts")),
   ]),
   ...inGroup("Set-up", [
-    entry("agents_list", "agents", "Show which agents are installed, and what works for each", () => import("./features/setup/agents_operation.ts")),
+    entry("agents_list", "agents", "Show which agents are installed, and what works for each", () => import("./setup/agents_operation.ts")),
     entry("agent_install", "install", "Install an agent", installing, "installOperation"),
     entry("agent_install_all", "install-all", "Install every agent that is missing", installing, "installAllOperation"),
-    entry("clients_init", "init", "Give your agents the MCP server and the skills", () => import("./features/clients/init_operation.ts")),
+    entry("clients_init", "init", "Give your agents the MCP server and the skills", () => import("./setup/clients/init_operation.ts")),
     served(entry("config_get", "config get|config", "Show a setting, or all", config, "getOperation")),
     entry("config_set", "config set", "Change a setting", config, "setOperation"),
     entry("config_unset", "config unset", "Remove a setting", config, "unsetOperation"),
     entry("config_path", "config path", "Print where the settings are", config, "pathOperation"),
-    entry("sound", "sound", "Choose, test or turn off the sounds", () => import("./features/alerts/sound_operation.ts")),
-    entry("terminal_setup", "terminal-setup|ts", "Add key bindings to tmux", () => import("./features/setup/terminal_operation.ts")),
-    entry("tips", "tips", "Show things that are worth knowing", () => import("./features/setup/tips_operation.ts")),
+    entry("sound", "sound", "Choose, test or turn off the sounds", () => import("./terminal/alerts/sound_operation.ts")),
+    entry("terminal_setup", "terminal-setup|ts", "Add key bindings to tmux", () => import("./setup/terminal_operation.ts")),
+    entry("tips", "tips", "Show things that are worth knowing", () => import("./setup/tips_operation.ts")),
   ]),
   ...inGroup("Upkeep", [
-    entry("sandbox_run", "sandbox-run", "Run a command in a throwaway sandbox", () => import("./features/sandbox/run_operation.ts")),
-    entry("runs_list", "runs", "List recent commands", () => import("./features/health/runs_operation.ts")),
-    entry("doctor", "doctor", "Check tmux, git, agents and state", () => import("./features/health/doctor_operation.ts")),
-    entry("update", "update", "Replace agentgrid with its latest release", () => import("./features/update/update_operation.ts")),
+    entry("sandbox_run", "sandbox-run", "Run a command in a throwaway sandbox", () => import("./sandbox/run_operation.ts")),
+    entry("runs_list", "runs", "List recent commands", () => import("./setup/health/runs_operation.ts")),
+    entry("doctor", "doctor", "Check tmux, git, agents and state", () => import("./setup/health/doctor_operation.ts")),
+    entry("update", "update", "Replace agentgrid with its latest release", () => import("./setup/update/update_operation.ts")),
   ]),
-  entry("watch", "_watch", "Follow agents in motion", () => import("./workflows/watch_operation.ts")),
-  entry("chair", "_chair", "Carry a discussion along", () => import("./workflows/discussions/chair_operation.ts")),
-  served(entry("chat_line", "_chat", "Run one line of chat", () => import("./workflows/team/chat_operation.ts"))),
-  entry("resized", "_resized", "Even out a resized window", () => import("./features/grid/resized_operation.ts")),
+  entry("watch", "_watch", "Follow agents in motion", () => import("./watcher/watch_operation.ts")),
+  entry("chair", "_chair", "Carry a discussion along", () => import("./discussions/moderator_operation.ts")),
+  served(entry("chat_line", "_chat", "Run one line of chat", () => import("./chat/line_operation.ts"))),
+  entry("resized", "_resized", "Even out a resized window", () => import("./grids/resized_operation.ts")),
 ];
 
 /** The operations that are MCP tools, by id. Installing, trusting and changing settings are for people, and never here. */

@@ -1,6 +1,6 @@
 // Bundles cli/, split so that a command loads only its own code.
-import { fileURLToPath } from "node:url";
 import * as esbuild from "esbuild";
+import { fileURLToPath } from "node:url";
 import { modifiedAt, namesIn, readText, unlessMissing } from "../cli/platform/files.ts";
 import { DENO_RUN, type Installation } from "../cli/platform/self.ts";
 import { shellLine } from "../cli/platform/shell.ts";

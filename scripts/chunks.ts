@@ -7,11 +7,11 @@ const MAIN = "cli/main.ts";
 /** A tier is what one of these imports, less what those before it do. */
 const TIER_ROOTS = [
   MAIN,
-  "cli/features/status/status_operation.ts",
-  "cli/features/delivery/send_operation.ts",
-  "cli/features/sessions/save_operation.ts",
-  "cli/workflows/create_operation.ts",
-  "cli/workflows/restore_operation.ts",
+  "cli/terminal/status/status_operation.ts",
+  "cli/terminal/delivery/send_operation.ts",
+  "cli/restore/save_operation.ts",
+  "cli/grids/create_operation.ts",
+  "cli/restore/restore_operation.ts",
 ];
 
 export function keepTiersWhole({ inputs }: Metafile, root: string): Plugin {

@@ -1,6 +1,7 @@
 // All that a user's program may rely on: commands, flags, JSON keys and fixed values, MCP tools, routes and the SDK's exports.
 import { DEFAULT_TOOLSETS, TOOLSETS } from "../cli/catalogue.ts";
-import { METHODS } from "../cli/features/network/protocol.ts";
+import { KEYS } from "../cli/network/agents/config.ts";
+import { METHODS } from "../cli/network/protocol.ts";
 import { EXIT } from "../cli/platform/errors.ts";
 import { readText } from "../cli/platform/files.ts";
 import { COMMANDS } from "../cli/surfaces/command/commands.ts";
@@ -9,7 +10,6 @@ import { continued, stillRunning } from "../cli/surfaces/mcp/results.ts";
 import { toolsOf } from "../cli/surfaces/mcp/tools.ts";
 import { sdkFor } from "../cli/surfaces/network/sdk.ts";
 import { OFFERED } from "../cli/surfaces/web/api.ts";
-import { KEYS } from "../cli/workflows/network/config.ts";
 import { resultKeys } from "./result_keys.ts";
 
 export const CONTRACT_FILE = `${import.meta.dirname}/../tests/fixtures/contract.txt`;

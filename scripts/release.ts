@@ -1,8 +1,8 @@
 // The release workflow's steps:
 //   stamp ADDRESS TAG   checks the tag, and writes the address of the releases into install.sh
 //   assemble FOLDER     adds all else that is published to a folder that has the four gzipped binaries
-import { ADDRESS_LINE, assetName, sha256 } from "../cli/features/update/releases.ts";
 import { VERSION } from "../cli/platform/version.ts";
+import { ADDRESS_LINE, assetName, sha256 } from "../cli/setup/update/releases.ts";
 import manifest from "../package.json" with { type: "json" };
 
 const INSTALLER = new URL("../install.sh", import.meta.url);

@@ -1,5 +1,5 @@
-import assert from "node:assert/strict";
 import fc from "fast-check";
+import assert from "node:assert/strict";
 import { readText, statOf } from "../cli/platform/files.ts";
 import { connect } from "./support/mcp.ts";
 import { awkwardText } from "./support/properties.ts";

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
+import { CATALOGUE } from "../cli/catalogue.ts";
 import { statOf } from "../cli/platform/files.ts";
+import manifest from "../package.json" with { type: "json" };
 import { installed, openGrid, untilFile } from "./support/programs.ts";
 import { Terminal } from "./support/terminal.ts";
 import { World } from "./support/world.ts";
-import { CATALOGUE } from "../cli/catalogue.ts";
-import manifest from "../package.json" with { type: "json" };
 
 Deno.test("help lists every command, and each has help of its own within 80 columns", async () => {
   await using world = new World();

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readText, statOf } from "../cli/platform/files.ts";
-import { State } from "../cli/surfaces/dashboard/state.ts";
 import { widthOf } from "../cli/platform/text_width.ts";
+import { State } from "../cli/surfaces/dashboard/state.ts";
 import { openPuppets, untilFile } from "./support/programs.ts";
 import { editLine, finished, makeRepository, put, start } from "./support/repository.ts";
 import { Terminal } from "./support/terminal.ts";

@@ -1,9 +1,9 @@
 // The protocol, between real MCP server processes.
-import assert from "node:assert/strict";
 import fc from "fast-check";
-import { replay } from "../cli/features/discussions/fold.ts";
-import { readText } from "../cli/platform/files.ts";
+import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
+import { replay } from "../cli/discussions/state.ts";
+import { readText } from "../cli/platform/files.ts";
 import { connect } from "./support/mcp.ts";
 import { untilFile } from "./support/programs.ts";
 import { until, World } from "./support/world.ts";

@@ -1,9 +1,9 @@
 // What participants say stays words, in the plan and on the page.
-import assert from "node:assert/strict";
 import fc from "fast-check";
-import { parseChecklist } from "../cli/features/board/outline.ts";
-import { planAsMarkdown } from "../cli/features/discussions/markdown.ts";
-import { pageOf } from "../cli/features/discussions/page.ts";
+import assert from "node:assert/strict";
+import { parseChecklist } from "../cli/board/outline.ts";
+import { planAsMarkdown } from "../cli/discussions/markdown.ts";
+import { pageOf } from "../cli/discussions/page.ts";
 import { holds } from "./support/properties.ts";
 
 const MARKUP = [

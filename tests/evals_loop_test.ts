@@ -1,6 +1,6 @@
 // The loop's judgements. slow/improve_test.ts runs its commands.
-import assert from "node:assert/strict";
 import fc from "fast-check";
+import assert from "node:assert/strict";
 import { compare, isFailing, recorded } from "../evals/loop/baseline.ts";
 import { driftIn, staleMentions } from "../evals/loop/drift.ts";
 import { liveSurface } from "../evals/loop/live.ts";

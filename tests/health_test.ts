@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
 import { namesIn, readText, statOf } from "../cli/platform/files.ts";
 import { installed, onlyOnPath, script } from "./support/programs.ts";
 import { HAS_BUBBLEWRAP } from "./support/sandbox.ts";
 import { Terminal } from "./support/terminal.ts";
 import { World } from "./support/world.ts";
-import { DatabaseSync } from "node:sqlite";
 
 const checkNamed = ({ checks }, wanted) => checks.find(({ name }) => name === wanted);
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
+import { frameLine, PROTOCOL } from "../cli/hosts/protocol.ts";
 import { namesIn, readText } from "../cli/platform/files.ts";
-import { frameLine, PROTOCOL } from "../cli/features/remotes/protocol.ts";
 import { toolsOf } from "../cli/surfaces/mcp/tools.ts";
 import { assertFails, Machine, WITH_SSHD } from "./support/hosts.ts";
 import { asPeopleSaveIt, countTmuxCalls, installed, openPuppets, putFile, script } from "./support/programs.ts";

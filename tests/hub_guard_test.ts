@@ -1,7 +1,7 @@
-import assert from "node:assert/strict";
 import { SignJWT, UnsecuredJWT } from "jose";
-import { Gate } from "../cli/features/network/hub/gate.ts";
-import { digestOf, signRequest } from "../cli/features/network/identity.ts";
+import assert from "node:assert/strict";
+import { Gate } from "../cli/network/hub/gate.ts";
+import { digestOf, signRequest } from "../cli/network/identity.ts";
 import { answerTo, joinAs, keyHolder, ownerOf, serve, startAgents, startHub } from "./support/network.ts";
 import { World } from "./support/world.ts";
 

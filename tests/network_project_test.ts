@@ -1,11 +1,11 @@
-import assert from "node:assert/strict";
 import fc from "fast-check";
+import assert from "node:assert/strict";
 import { z } from "zod";
-import { nextRun, oneOffTime } from "../cli/features/network/hub/timing.ts";
-import { served, tool } from "../cli/workflows/network/custom_tools.ts";
-import { lessonsIn } from "../cli/workflows/network/lessons.ts";
-import { readProject } from "../cli/workflows/network/project.ts";
-import { ToolModules } from "../cli/workflows/network/tool_modules.ts";
+import { served, tool } from "../cli/network/agents/custom_tools.ts";
+import { lessonsIn } from "../cli/network/agents/lessons.ts";
+import { readProject } from "../cli/network/agents/project.ts";
+import { ToolModules } from "../cli/network/agents/tool_modules.ts";
+import { nextRun, oneOffTime } from "../cli/network/hub/timing.ts";
 import { serve, startAgents, writeFiles } from "./support/network.ts";
 import { holds } from "./support/properties.ts";
 import { BIN, until, World } from "./support/world.ts";

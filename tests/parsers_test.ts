@@ -1,11 +1,11 @@
 // Properties of the small parsers that have no test file beside them.
-import assert from "node:assert/strict";
 import fc from "fast-check";
+import assert from "node:assert/strict";
 import { parseScreen } from "../cli/agents/screen.ts";
-import { parseSize } from "../cli/features/grid/create.ts";
-import { hubUrlFrom } from "../cli/features/network/connect.ts";
+import { hubUrlFrom } from "../cli/network/connect.ts";
 import { withoutSecrets } from "../cli/platform/secrets.ts";
 import { parseDuration } from "../cli/platform/time.ts";
+import { parseSize } from "../cli/terminal/windows/create.ts";
 import { awkwardText, holds } from "./support/properties.ts";
 
 const madeOf = (...pieces) => fc.string({ unit: fc.constantFrom(...pieces), maxLength: 8 });

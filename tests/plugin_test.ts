@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readText, statOf } from "../cli/platform/files.ts";
-import { LOCATORS } from "../cli/features/leads/host.ts";
+import { LOCATORS } from "../cli/terminal/leads/host.ts";
 import { connect } from "./support/mcp.ts";
 import { script } from "./support/programs.ts";
 import { BIN, REPOSITORY, World } from "./support/world.ts";

@@ -1,10 +1,10 @@
+import fc from "fast-check";
 import assert from "node:assert/strict";
 import { resolve } from "node:path";
-import fc from "fast-check";
-import { pathBelow } from "../cli/features/sandbox/download.ts";
-import operation from "../cli/features/sandbox/run_operation.ts";
-import { SEATBELT } from "../cli/features/sandbox/seatbelt.ts";
-import { Tail } from "../cli/features/sandbox/tail.ts";
+import { pathBelow } from "../cli/sandbox/download.ts";
+import operation from "../cli/sandbox/run_operation.ts";
+import { SEATBELT } from "../cli/sandbox/seatbelt.ts";
+import { Tail } from "../cli/sandbox/tail.ts";
 import { parseInput, spellOut } from "../cli/surfaces/command/parse.ts";
 import { controlFilter } from "../cli/surfaces/command/terminal.ts";
 import { awkwardText, holds } from "./support/properties.ts";

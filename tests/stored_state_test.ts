@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { MIGRATIONS as HUB_MIGRATIONS } from "../cli/features/network/hub/migrations.ts";
+import { MIGRATIONS as HUB_MIGRATIONS } from "../cli/network/hub/migrations.ts";
 import { MIGRATIONS } from "../cli/platform/store/migrations.ts";
-import { pastRaces } from "../cli/workflows/worktrees/past_races.ts";
+import { pastRaces } from "../cli/races/past_races.ts";
 import { release, startAgents, startHub } from "./support/network.ts";
 import {
   answersOf,

@@ -1,9 +1,9 @@
 // The golden tasks read what the real agents write. These cover what is hard to make them do.
 import assert from "node:assert/strict";
 import { zstdCompressSync } from "node:zlib";
-import { logConversation as log } from "../cli/features/panes/conversation_log.ts";
 import { StateFolder } from "../cli/platform/state_folder.ts";
 import { Store } from "../cli/platform/store/store.ts";
+import { logConversation as log } from "../cli/terminal/panes/conversation_log.ts";
 import { addWorkTree, git, search, writeFiles } from "./support/notes.ts";
 import { World } from "./support/world.ts";
 

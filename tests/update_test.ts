@@ -1,11 +1,11 @@
+import fc from "fast-check";
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { gzipSync } from "node:zlib";
-import fc from "fast-check";
-import { compareVersions, parseVersion } from "../cli/features/update/versions.ts";
 import { namesIn } from "../cli/platform/files.ts";
 import { installationOfBinary } from "../cli/platform/self.ts";
 import { VERSION } from "../cli/platform/version.ts";
+import { compareVersions, parseVersion } from "../cli/setup/update/versions.ts";
 import { bundle, bundleCommand, writeBundle, writeLauncher } from "../scripts/bundle.ts";
 import { assertLeads, DENO, openHookedGrid, succeed } from "./support/installed.ts";
 import { connect } from "./support/mcp.ts";

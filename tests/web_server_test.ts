@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { CATALOGUE, TOOLSETS } from "../cli/catalogue.ts";
-import { isCommandLineOnly } from "../cli/platform/operation.ts";
 import { readText } from "../cli/platform/files.ts";
+import { isCommandLineOnly } from "../cli/platform/operation.ts";
 import { countTmuxCalls, openGrid, script, untilFile } from "./support/programs.ts";
 import { serve } from "./support/web.ts";
 import { until, World } from "./support/world.ts";

@@ -1,37 +1,13 @@
-import type { ProcessSource } from "../platform/processes/source.ts";
 import type { Environment } from "../platform/state_folder.ts";
-import type { Dialogs } from "./dialogs/dialog.ts";
-import type { Headless } from "./headless.ts";
-import type { History } from "./history.ts";
-import type { Marks } from "./marks.ts";
-import type { Modes } from "./modes.ts";
-import type { InputBox, Screen, ScreenRule } from "./screen.ts";
-import type { Turn } from "./turns.ts";
 import type { Grammar } from "./arguments.ts";
 import type { ServerLaunch } from "./clients.ts";
-
-/** Where an agent works and keeps its files. */
-export interface Place {
-  cwd: string;
-  /** HOME, and those of the adapter's `settingsVariables` that are set. */
-  settings: Environment;
-}
-
-/** One look at a live agent. */
-export interface Probe extends Place {
-  now: number;
-  args: readonly string[];
-  /** The agent's process, then its descendants. */
-  pids: readonly number[];
-  startedAt: number;
-  processes: ProcessSource;
-  /** Our folder for this pane. */
-  folder: string;
-  title: string;
-  screen: Screen;
-  box: InputBox | undefined;
-  marks: Marks;
-}
+import type { Dialogs } from "./dialogs/dialog.ts";
+import type { Driver } from "./headless_driver.ts";
+import type { History } from "./history.ts";
+import type { Modes } from "./modes.ts";
+import type { Place, Probe } from "./probe.ts";
+import type { InputBox, Screen, ScreenRule } from "./screen.ts";
+import type { Turn } from "./turns.ts";
 
 /** What an agent itself says that it is doing. */
 export interface Signal {
@@ -155,7 +131,7 @@ export interface Adapter {
   /** Reads whole conversations. Few commands do, so it is loaded on demand. */
   history(): Promise<History>;
   /** Runs turns with no terminal, for network agents. */
-  loadHeadless(): Promise<Headless>;
+  headlessDriver(): Promise<Driver<never>>;
   /** Conversations written to since a time, for when `read` cannot tell which is the pane's. */
   conversationsSince?(place: Place, since: number): string[];
   /** The lines that show its current conversation, for the same purpose. None means that it has no turn yet. */

@@ -1,7 +1,7 @@
 import { namesIn, readText, statOf, typedPath } from "../platform/files.ts";
-import type { Place } from "./adapter.ts";
 import { isConversationId } from "./arguments.ts";
 import type { Declaration } from "./declared.ts";
+import type { Place } from "./probe.ts";
 
 /** Linux refuses an argument of 128 KB, and a character takes up to three bytes. */
 const PROMPT_ARGUMENT_LENGTH = 40_000;

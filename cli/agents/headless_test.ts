@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { loadHeadless } from "./headless_turn.ts";
 import { adapterNamed } from "./registry.ts";
 
 /** An agent, its settings, and the keys that it refuses. */
@@ -18,7 +19,7 @@ const CASES = [
 
 Deno.test("an agent names each setting that it cannot enforce", async () => {
   for (const [agent, settings, keys] of CASES) {
-    const { unenforceable } = await adapterNamed(agent).loadHeadless();
+    const { unenforceable } = await loadHeadless(adapterNamed(agent));
     const refusals = unenforceable({ permissionMode: "default", allowedTools: [], disallowedTools: [], ...settings });
     assert.deepEqual(refusals.map((text) => text.split(":")[0]), keys, `${agent} ${JSON.stringify(settings)}`);
   }

@@ -1,6 +1,6 @@
 import { statOf } from "../platform/files.ts";
 import { parseObject } from "../platform/json_lines.ts";
-import type { Place } from "./adapter.ts";
+import type { Place } from "./probe.ts";
 
 const READ_BYTES = 1024 * 1024;
 

@@ -1,5 +1,5 @@
-import assert from "node:assert/strict";
 import fc from "fast-check";
+import assert from "node:assert/strict";
 import { blockedReason, scanMarks } from "./marks.ts";
 
 const report = (body) => `\x1b]7501;${body}\x1b\\`;

@@ -35,3 +35,8 @@ export function showsPrompt(lines: readonly string[], prompt: string | undefined
   const wanted = shownLetters(prompt ?? "");
   return wanted !== "" && (shown.includes(wanted.slice(0, 40)) || shown.includes(wanted.slice(-40)));
 }
+
+/** Text as it is whatever the width: without spaces, frames and the sign of a cut. */
+export function squeezed(text: string): string {
+  return text.replace(/[\s\u2500-\u259f…]/g, "");
+}

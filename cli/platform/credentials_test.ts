@@ -1,5 +1,5 @@
-import assert from "node:assert/strict";
 import fc from "fast-check";
+import assert from "node:assert/strict";
 import { maskCredentials } from "./credentials.ts";
 
 const KEY = `glpat-${"Zq7Xw".repeat(4)}`;

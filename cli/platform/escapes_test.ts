@@ -1,7 +1,7 @@
-import assert from "node:assert/strict";
 import fc from "fast-check";
-import { escapeStripper, withoutEscapes } from "./escapes.ts";
+import assert from "node:assert/strict";
 import { holds } from "../../tests/support/properties.ts";
+import { escapeStripper, withoutEscapes } from "./escapes.ts";
 
 Deno.test("escapes go, and moves of the cursor leave words and lines apart", () => {
   const cases = {

@@ -1,7 +1,7 @@
-import assert from "node:assert/strict";
 import fc from "fast-check";
-import { namesIn, statOf } from "./files.ts";
+import assert from "node:assert/strict";
 import { awkwardText, holds, scratchFolder } from "../../tests/support/properties.ts";
+import { namesIn, statOf } from "./files.ts";
 import { appendRun, readRuns } from "./run_log.ts";
 
 const runOf = (...args) => ({ ts: "2026-01-02T03:04:05.000Z", command: "send", args, duration_ms: 1, outcome: "ok" });

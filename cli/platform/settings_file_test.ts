@@ -1,5 +1,5 @@
-import assert from "node:assert/strict";
 import fc from "fast-check";
+import assert from "node:assert/strict";
 import { awkwardText, holds, scratchFolder } from "../../tests/support/properties.ts";
 import { editSettings, fieldsIn, readSettings } from "./settings_file.ts";
 import { fieldsInYaml } from "./settings_yaml.ts";

@@ -1,5 +1,5 @@
-import assert from "node:assert/strict";
 import fc from "fast-check";
+import assert from "node:assert/strict";
 import { awkwardText, holds } from "../../tests/support/properties.ts";
 import { parseSettings } from "./settings_json.ts";
 

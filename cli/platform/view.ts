@@ -12,3 +12,11 @@ export type View = readonly (
 export function warningOf(text: string | undefined): View {
   return text ? [{ text, tone: "attention" }] : [];
 }
+
+export function withWarnings<Result extends { warning?: string }>(
+  result: Result,
+  more: readonly (string | undefined)[],
+): Result {
+  const warning = [...more, result.warning].filter(Boolean).join(" ");
+  return warning ? { ...result, warning } : result;
+}

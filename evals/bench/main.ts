@@ -1,15 +1,15 @@
 // Prints each figure beside its target. Name some benchmarks to run only those. It needs Linux, and a quiet machine.
 import * as agents from "./agents.ts";
-import * as grid from "./grid.ts";
-import { print } from "./measure.ts";
-import * as memory from "./memory.ts";
-import * as worktrees from "./worktrees.ts";
-import * as discussions from "./discussions.ts";
 import * as board from "./board.ts";
+import * as discussions from "./discussions.ts";
+import * as grid from "./grid.ts";
 import * as growth from "./growth.ts";
 import * as hosts from "./hosts.ts";
+import { print } from "./measure.ts";
+import * as memory from "./memory.ts";
 import * as network from "./network.ts";
 import * as web from "./web.ts";
+import * as worktrees from "./worktrees.ts";
 
 const benchmarks = {
   ...grid,

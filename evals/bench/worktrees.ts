@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
+import { untilFile } from "../../tests/support/programs.ts";
 import { editLine, git, makeRepository, put, start } from "../../tests/support/repository.ts";
 import { Terminal } from "../../tests/support/terminal.ts";
-import { untilFile } from "../../tests/support/programs.ts";
 import { World } from "../../tests/support/world.ts";
 import { compare, printFigure, time } from "./measure.ts";
 

@@ -1,7 +1,8 @@
 // Turns with no terminal, as network agents run them.
+import fc from "fast-check";
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
-import fc from "fast-check";
+import { loadHeadless } from "../../cli/agents/headless_turn.ts";
 import { adapterNamed } from "../../cli/agents/registry.ts";
 import { REPOSITORY, until } from "../../tests/support/world.ts";
 import { golden, PATIENCE_MS } from "../support/stage.ts";
@@ -72,7 +73,7 @@ async function turn(stage, agent, { calls = [], onEvent, signal = AbortSignal.ti
     const call = pending.shift();
     return agent === "codex" && call?.tool ? { ...call, tool: call.tool.replace(/(?<=^mcp__.+)__/, "/") } : call;
   };
-  const headless = await adapterNamed(agent).loadHeadless();
+  const headless = await loadHeadless(adapterNamed(agent));
   const outcome = await headless.run(requestOn(stage, { model: DIALECTS[agent].model, ...request }), {
     signal,
     onEvent: onEvent ?? ((event) => events.push(event)),
@@ -315,7 +316,8 @@ golden(
     put(
       `${stage.root}/caller.ts`,
       `import { adapterNamed } from "${REPOSITORY}/cli/agents/registry.ts";
-    const headless = await adapterNamed("${agent}").loadHeadless();
+    import { loadHeadless } from "${REPOSITORY}/cli/agents/headless_turn.ts";
+    const headless = await loadHeadless(adapterNamed("${agent}"));
     await headless.run(${
         JSON.stringify(requestOn(stage, request))
       }, { signal: new AbortController().signal, onEvent() {} });`,

@@ -5,7 +5,7 @@ import { commitAll, copyCheckout, edit, succeed } from "../support/installed.ts"
 import { World } from "../support/world.ts";
 
 const TASKS = `import assert from "node:assert/strict";
-import { World } from "../../tests/support/world.ts";
+import { World } from "../support/world.ts";
 
 Deno.test("sh: it says <its> version", async () => {
   await using world = new World();
@@ -82,7 +82,7 @@ Deno.test("a new task passes with no baseline, and a new command and tool once t
   await using world = new World();
   const { root, npm, write } = await openLoop(world);
   write("evals/golden/new_test.ts", 'Deno.test("sh: it is new", () => Deno.statSync("dist/agentgrid"));');
-  const entry = 'entry("pane_dance", "dance", "Dance", () => import("./features/setup/tips_operation.ts")),';
+  const entry = 'entry("pane_dance", "dance", "Dance", () => import("./setup/tips_operation.ts")),';
   edit(`${root}/cli/catalogue.ts`, 'entry("tips"', `${entry}\n$&`);
   edit(`${root}/cli/catalogue.ts`, "upkeep: [", '$&"pane_dance", ');
   assert.match(await npm(1, "improve", "--drift"), /command `dance` is left out[^]*tool `pane_dance` is left out/);

@@ -1,6 +1,6 @@
 // Hubs and network agents for a test.
 import assert from "node:assert/strict";
-import { identityIn, signRequest } from "../../cli/features/network/identity.ts";
+import { identityIn, signRequest } from "../../cli/network/identity.ts";
 import { BIN, REPOSITORY, until } from "./world.ts";
 
 /** Starts a program that runs until it is stopped. `lines` has the JSON objects that it has printed. */

@@ -1,9 +1,9 @@
 // A state folder as text, to be kept in tests/fixtures and opened by every later version.
 // When a format changes, add another: deno run -A tests/support/stored_state.ts NAME
 import { DatabaseSync } from "node:sqlite";
-import { logConversation } from "../../cli/features/panes/conversation_log.ts";
 import { StateFolder } from "../../cli/platform/state_folder.ts";
 import { Store } from "../../cli/platform/store/store.ts";
+import { logConversation } from "../../cli/terminal/panes/conversation_log.ts";
 import { declareListener } from "./bots.ts";
 import { startAgents, writeFiles } from "./network.ts";
 import { editLine, git, makeRepository } from "./repository.ts";

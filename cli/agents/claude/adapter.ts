@@ -1,10 +1,10 @@
 import type { Adapter, Launch, LaunchRequest } from "../adapter.ts";
+import { grammarOf } from "../arguments.ts";
+import { DISCUSSION_SERVER } from "../clients.ts";
 import { readBox, readMode, SCREEN_RULES } from "./screen.ts";
 import { readSessionFile, sessionFileOf, sessionsFolder } from "./session_file.ts";
-import { readTurns, transcriptFolder } from "./transcript.ts";
-import { grammarOf } from "../arguments.ts";
 import { subAgentEndedAt } from "./sub_agents.ts";
-import { DISCUSSION_SERVER } from "../clients.ts";
+import { readTurns, transcriptFolder } from "./transcript.ts";
 
 const GRAMMAR = grammarOf({
   switches: `--allow-account-switch --allow-dangerously-skip-permissions --ax-screen-reader --bare --brief --chrome -c
@@ -72,5 +72,5 @@ export const claude: Adapter = {
   subAgentEndedAt,
   dialogs: async () => (await import("./dialogs.ts")).dialogs,
   history: async () => (await import("./history.ts")).history,
-  loadHeadless: async () => (await import("./headless.ts")).headless,
+  headlessDriver: async () => (await import("./headless.ts")).driver,
 };

@@ -3,7 +3,7 @@ import { parseSettings } from "../../platform/settings_json.ts";
 import { shellLine } from "../../platform/shell.ts";
 import type { TurnRequest } from "../headless.ts";
 import {
-  headlessOf,
+  type Driver,
   type Invocation,
   mapValues,
   misnamed,
@@ -13,8 +13,7 @@ import {
   type Scratch,
   SERVER_START_LIMIT_MS,
   TOOL_LIMIT_MS,
-} from "../headless_turn.ts";
-import { claude } from "./adapter.ts";
+} from "../headless_driver.ts";
 import { configFolder } from "./session_file.ts";
 
 interface Event {
@@ -127,7 +126,7 @@ function reader(progress: Progress, request: TurnRequest): (event: Event) => voi
   };
 }
 
-export const headless = headlessOf(claude, {
+export const driver: Driver<Event> = {
   smallModel: "haiku",
   mcpNames: { form: "mcp__SERVER__TOOL", shape: /^mcp_/ },
   unenforceable: (settings) =>
@@ -135,4 +134,4 @@ export const headless = headlessOf(claude, {
   prepare,
   reader,
   lost: /No conversation found|--resume requires a valid session/,
-});
+};

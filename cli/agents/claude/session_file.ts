@@ -1,7 +1,8 @@
 import { readText } from "../../platform/files.ts";
 import { parseObject } from "../../platform/json_lines.ts";
 import { absolute } from "../../platform/paths.ts";
-import type { Place, Probe, Reading, Signal } from "../adapter.ts";
+import type { Reading, Signal } from "../adapter.ts";
+import type { Place, Probe } from "../probe.ts";
 
 interface SessionFile {
   sessionId?: string;

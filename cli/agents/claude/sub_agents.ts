@@ -1,6 +1,6 @@
 import { modifiedAt, namesIn } from "../../platform/files.ts";
 import { readLastLines } from "../../platform/json_lines.ts";
-import type { Place } from "../adapter.ts";
+import type { Place } from "../probe.ts";
 import { transcriptFolder } from "./transcript.ts";
 
 interface Entry {

@@ -1,5 +1,5 @@
 import { namesIn, statOf } from "../../platform/files.ts";
-import type { Place } from "../adapter.ts";
+import type { Place } from "../probe.ts";
 import { type Content, readTranscript, textOf, type Turn, type TurnEvent } from "../turns.ts";
 import { configFolder } from "./session_file.ts";
 

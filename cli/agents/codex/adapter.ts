@@ -1,10 +1,11 @@
-import type { Adapter, Launch, LaunchRequest, Probe, Signal } from "../adapter.ts";
+import type { Adapter, Launch, LaunchRequest, Signal } from "../adapter.ts";
 import { grammarOf, hasFlag } from "../arguments.ts";
+import { DISCUSSION_SERVER, type ServerLaunch } from "../clients.ts";
 import { blockedReason } from "../marks.ts";
+import type { Probe } from "../probe.ts";
 import { readTurns } from "./rollouts.ts";
 import { readBox, readMode, SCREEN_RULES } from "./screen.ts";
 import { conversationsSince, countWorkingSubAgents, folderOfThread, openThreads, subAgentEndedAt } from "./threads.ts";
-import { DISCUSSION_SERVER, type ServerLaunch } from "../clients.ts";
 
 const ACTIVITIES: Readonly<Record<string, Signal["activity"]>> = {
   idle: "ready",
@@ -78,7 +79,7 @@ export const codex: Adapter = {
   readTurns,
   dialogs: async () => (await import("./dialogs.ts")).dialogs,
   history: async () => (await import("./history.ts")).history,
-  loadHeadless: async () => (await import("./headless.ts")).headless,
+  headlessDriver: async () => (await import("./headless.ts")).driver,
   conversationsSince,
   countWorkingSubAgents,
   subAgentEndedAt,

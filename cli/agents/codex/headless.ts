@@ -4,7 +4,7 @@ import { parse, stringify } from "smol-toml";
 import { makeFolder, readText, statOf, unlessMissing } from "../../platform/files.ts";
 import type { TurnRequest, TurnSettings } from "../headless.ts";
 import {
-  headlessOf,
+  type Driver,
   type Invocation,
   mapValues,
   picked,
@@ -12,8 +12,7 @@ import {
   type Scratch,
   SERVER_START_LIMIT_MS,
   TOOL_LIMIT_MS,
-} from "../headless_turn.ts";
-import { codex } from "./adapter.ts";
+} from "../headless_driver.ts";
 import { codexFolder } from "./rollouts.ts";
 import { skillFiles } from "./skill_files.ts";
 
@@ -156,10 +155,10 @@ function reader(progress: Progress): (event: Event) => void {
   };
 }
 
-export const headless = headlessOf(codex, {
+export const driver: Driver<Event> = {
   mcpNames: { form: "mcp__SERVER__TOOL", shape: /^mcp_/ },
   unenforceable,
   prepare,
   reader,
   lost: /no rollout found/,
-});
+};

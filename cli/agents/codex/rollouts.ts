@@ -2,8 +2,8 @@
 import { namesIn, readRange } from "../../platform/files.ts";
 import { parseObject, readLastLines } from "../../platform/json_lines.ts";
 import { absolute } from "../../platform/paths.ts";
-import type { Place } from "../adapter.ts";
 import { entriesOf } from "../history.ts";
+import type { Place } from "../probe.ts";
 import { type Content, foldTurns, textOf, type Turn, type TurnEvent } from "../turns.ts";
 
 export interface Entry {

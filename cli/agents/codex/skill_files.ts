@@ -1,6 +1,6 @@
 import { namesIn, statOf } from "../../platform/files.ts";
 import { ancestry } from "../../platform/paths.ts";
-import type { Place } from "../adapter.ts";
+import type { Place } from "../probe.ts";
 
 /** How far down Codex looks. */
 const DEPTH = 6;

@@ -1,6 +1,6 @@
 // Which of Codex's threads is the pane's conversation, and which work for it.
 import { modifiedAt } from "../../platform/files.ts";
-import type { Place, Probe } from "../adapter.ts";
+import type { Place, Probe } from "../probe.ts";
 import {
   createdAt,
   currentRollout,

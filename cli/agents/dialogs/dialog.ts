@@ -1,5 +1,6 @@
-import type { Probe } from "../adapter.ts";
 import type { InputRequest, RequestOption } from "../input_request.ts";
+import type { Probe } from "../probe.ts";
+import { squeezed } from "../text_match.ts";
 import type { OpenCall } from "./open_calls.ts";
 
 /** Keys to press; text to type; or a key that moves the cursor until it is on an option. */
@@ -73,11 +74,6 @@ export function choiceOf(id: string, label: string, steps: readonly Step[], more
 
 export const ENTER: Step = { key: "Enter" };
 export const ESCAPE: Step = { key: "Escape" };
-
-/** Text as it is whatever the width: without spaces, frames and the sign of a cut. */
-export function squeezed(text: string): string {
-  return text.replace(/[\s\u2500-\u259f…]/g, "");
-}
 
 /** Lines without blank ones at the ends, and without their common indentation. */
 export function textOfLines(lines: readonly string[]): string {

@@ -1,4 +1,5 @@
 // An agent's questions to the person. Its own call has them all, and the screen tells which one is open.
+import { squeezed } from "../text_match.ts";
 import {
   choiceOf,
   type Dialog,
@@ -6,7 +7,6 @@ import {
   type DialogView,
   ENTER,
   screenFingerprint,
-  squeezed,
   type Step,
   textOfLines,
 } from "./dialog.ts";

@@ -2,7 +2,7 @@
 import { modifiedAt, namesIn } from "../../platform/files.ts";
 import { readLastLines } from "../../platform/json_lines.ts";
 import { shellLine } from "../../platform/shell.ts";
-import { squeezed } from "./dialog.ts";
+import { squeezed } from "../text_match.ts";
 
 export interface Question {
   text: string;

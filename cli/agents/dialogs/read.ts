@@ -1,5 +1,6 @@
 // Joins what a known agent's screen shows of a dialog with the agent's own record of what it asks.
-import type { Probe } from "../adapter.ts";
+import type { Probe } from "../probe.ts";
+import { squeezed } from "../text_match.ts";
 import {
   type Choice,
   choiceOf,
@@ -10,7 +11,6 @@ import {
   ESCAPE,
   type PermissionMenu,
   screenFingerprint,
-  squeezed,
   textOfLines,
 } from "./dialog.ts";
 import { readForm } from "./form.ts";

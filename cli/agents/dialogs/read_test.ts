@@ -1,6 +1,6 @@
 // Dialogs as the real agents drew them.
-import assert from "node:assert/strict";
 import fc from "fast-check";
+import assert from "node:assert/strict";
 import { holds } from "../../../tests/support/properties.ts";
 import { adapterNamed, ADAPTERS } from "../registry.ts";
 import { parseScreen } from "../screen.ts";

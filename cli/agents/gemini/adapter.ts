@@ -1,10 +1,11 @@
-import type { Adapter, Launch, LaunchRequest, Probe, Signal } from "../adapter.ts";
+import type { Adapter, Launch, LaunchRequest, Signal } from "../adapter.ts";
 import { grammarOf, hasFlag, parseArguments, valueOf } from "../arguments.ts";
+import type { Probe } from "../probe.ts";
 import { conversationsSince, readTurns } from "./chats.ts";
 import { leftFor } from "./input_log.ts";
+import { safeguard } from "./safeguard.ts";
 import { readBox, readMode, SCREEN_RULES, shownTurns, showsRest, TURN_LINE } from "./screen.ts";
 import { isTrusted, willAskForTrust } from "./trust.ts";
-import { safeguard } from "./safeguard.ts";
 
 /** Start-up dialogs open a moment after the input box is drawn, and a paste in between can answer them. */
 const DIALOG_GAP_MS = 700;
@@ -111,7 +112,7 @@ export const gemini: Adapter = {
   readTurns,
   dialogs: async () => (await import("./dialogs.ts")).dialogs,
   history: async () => (await import("./history.ts")).history,
-  loadHeadless: async () => (await import("./headless.ts")).headless,
+  headlessDriver: async () => (await import("./headless.ts")).driver,
   conversationsSince,
   shownTurns,
   leftFor,

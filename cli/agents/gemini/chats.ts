@@ -1,6 +1,6 @@
 import { modifiedAt, namesIn, readRange, readText, unlessMissing } from "../../platform/files.ts";
 import { parseObject } from "../../platform/json_lines.ts";
-import type { Place } from "../adapter.ts";
+import type { Place } from "../probe.ts";
 import { type Content, readTranscript, textOf, type Turn, type TurnEvent } from "../turns.ts";
 import { geminiFolder } from "./home.ts";
 

@@ -4,10 +4,9 @@ import { stringify } from "smol-toml";
 import { makeFolder, readText, statOf } from "../../platform/files.ts";
 import { ancestry } from "../../platform/paths.ts";
 import { parseSettings } from "../../platform/settings_json.ts";
-import type { Place } from "../adapter.ts";
 import type { TurnRequest } from "../headless.ts";
 import {
-  headlessOf,
+  type Driver,
   type Invocation,
   mapValues,
   misnamed,
@@ -16,8 +15,8 @@ import {
   type Progress,
   type Scratch,
   TOOL_LIMIT_MS,
-} from "../headless_turn.ts";
-import { gemini } from "./adapter.ts";
+} from "../headless_driver.ts";
+import type { Place } from "../probe.ts";
 import { geminiFolder } from "./home.ts";
 import { isTrusted } from "./trust.ts";
 
@@ -165,7 +164,7 @@ function reader(progress: Progress, request: TurnRequest): (event: Event) => voi
   };
 }
 
-export const headless = headlessOf(gemini, {
+export const driver: Driver<Event> = {
   smallModel: "flash-lite",
   mcpNames: { form: "mcp_SERVER_TOOL", shape: /^mcp_/ },
   unenforceable: (settings) =>
@@ -173,4 +172,4 @@ export const headless = headlessOf(gemini, {
   prepare,
   reader,
   lost: /Invalid session identifier|No previous sessions found/,
-});
+};

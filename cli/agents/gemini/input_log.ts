@@ -2,7 +2,7 @@
 import { readText } from "../../platform/files.ts";
 import { parseLines, parseObject } from "../../platform/json_lines.ts";
 import { dirname } from "../../platform/paths.ts";
-import type { Place } from "../adapter.ts";
+import type { Place } from "../probe.ts";
 import { isSamePrompt } from "../text_match.ts";
 import { chatOf, chatsFolder, conversationsSince, readTurns } from "./chats.ts";
 

@@ -4,7 +4,8 @@
 import { makeFolder, modifiedAt, readText, replaceFile, statOf, throughDraft } from "../../platform/files.ts";
 import { tryLock } from "../../platform/locks.ts";
 import { basename } from "../../platform/paths.ts";
-import type { Place, Safeguard } from "../adapter.ts";
+import type { Safeguard } from "../adapter.ts";
+import type { Place } from "../probe.ts";
 import { type Chat, chatOf, chatsFolder, chatsIn, hasTurns, idOf } from "./chats.ts";
 
 function append(path: string, text: string): void {

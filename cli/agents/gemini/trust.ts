@@ -1,8 +1,8 @@
 import { readText, unlessMissing } from "../../platform/files.ts";
 import { parseObject } from "../../platform/json_lines.ts";
 import { dirname, isWithin } from "../../platform/paths.ts";
-import type { Place, Probe } from "../adapter.ts";
 import { hasFlag } from "../arguments.ts";
+import type { Place, Probe } from "../probe.ts";
 import { geminiFolder } from "./home.ts";
 
 /** Whether no decision covers the folder yet. In doubt it says yes, which only delays the first prompt. */

@@ -1,13 +1,14 @@
-import { readText, statOf } from "../../platform/files.ts";
+import { readText } from "../../platform/files.ts";
 import { parseObject } from "../../platform/json_lines.ts";
-import type { Adapter, Launch, LaunchRequest, Probe, Reading, Signal } from "../adapter.ts";
-import { conversationsSince, databasePath, readTurns } from "./database.ts";
+import type { Adapter, Launch, LaunchRequest, Reading, Signal } from "../adapter.ts";
+import { type Grammar, grammarOf, hasFlag, valueOf } from "../arguments.ts";
+import { DISCUSSION_SERVER } from "../clients.ts";
+import type { Probe } from "../probe.ts";
+import { showsPrompt } from "../text_match.ts";
+import { conversationsSince, firstRunArgs, readTurns } from "./database.ts";
 import plugin from "./plugin.js" with { type: "text" };
 import { readBox, readMode, SCREEN_RULES, shownTurns } from "./screen.ts";
-import { type Grammar, grammarOf, hasFlag, valueOf } from "../arguments.ts";
 import { subAgentEndedAt, titled } from "./sessions.ts";
-import { showsPrompt } from "../text_match.ts";
-import { DISCUSSION_SERVER } from "../clients.ts";
 
 /** What plugin.js writes. */
 interface PluginState {
@@ -124,8 +125,7 @@ export const opencode: Adapter = {
   modes: { ways: { plan: { args: ["--agent", "plan"] } }, flags: ["--agent"], read: readMode },
   launch,
   takesServer: true,
-  // Each would make the database's tables, and all but one can exit with an error.
-  firstRunArgs: (place) => statOf(databasePath(place)) ? undefined : ["db", "SELECT 1"],
+  firstRunArgs,
 
   read,
   signalsOnlyIfLaunched: true,
@@ -143,7 +143,7 @@ export const opencode: Adapter = {
   readTurns,
   dialogs: async () => (await import("./dialogs.ts")).dialogs,
   history: async () => (await import("./history.ts")).history,
-  loadHeadless: async () => (await import("./headless.ts")).headless,
+  headlessDriver: async () => (await import("./headless.ts")).driver,
   conversationsSince,
   shownTurns,
   subAgentEndedAt,

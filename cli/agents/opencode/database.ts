@@ -2,7 +2,7 @@ import { DatabaseSync, type SQLInputValue } from "node:sqlite";
 import { statOf } from "../../platform/files.ts";
 import { parseObject } from "../../platform/json_lines.ts";
 import { absolute } from "../../platform/paths.ts";
-import type { Place } from "../adapter.ts";
+import type { Place } from "../probe.ts";
 import { foldTurns, type Turn, type TurnEvent } from "../turns.ts";
 
 interface MessageRow {
@@ -67,4 +67,9 @@ function eventOf({ created, updated: at, data, text, toolErrors }: MessageRow): 
   // A denied tool call ends the turn with no further message.
   if (finish === "tool-calls") return { at, outcome: toolErrors > 0 ? "interrupted" : "open" };
   return finish ? { at, outcome: "completed", ...(text && { reply: text }) } : { at, outcome: "open" };
+}
+
+/** Several first starts at once would each make the database's tables, and all but one can exit with an error. */
+export function firstRunArgs(place: Place): string[] | undefined {
+  return statOf(databasePath(place)) ? undefined : ["db", "SELECT 1"];
 }

@@ -1,7 +1,7 @@
 import { namesIn, readText, statOf } from "../../platform/files.ts";
 import { ancestry } from "../../platform/paths.ts";
 import { parseSettings } from "../../platform/settings_json.ts";
-import type { Place } from "../adapter.ts";
+import type { Place } from "../probe.ts";
 
 function namesPlugins(path: string): boolean {
   const { plugin = [], plugins = [] } = parseSettings(readText(path) ?? "", path) as Record<string, unknown[]>;

@@ -4,7 +4,7 @@ import { outputOf } from "../../platform/programs.ts";
 import { parseSettings } from "../../platform/settings_json.ts";
 import type { TurnRequest, TurnSettings } from "../headless.ts";
 import {
-  headlessOf,
+  type Driver,
   type Invocation,
   mapValues,
   misnamed,
@@ -12,8 +12,8 @@ import {
   type Progress,
   type Scratch,
   TOOL_LIMIT_MS,
-} from "../headless_turn.ts";
-import { opencode } from "./adapter.ts";
+} from "../headless_driver.ts";
+import { firstRunArgs } from "./database.ts";
 import { folderPlugin } from "./folder_plugins.ts";
 
 interface Event {
@@ -133,8 +133,8 @@ async function prepare(request: TurnRequest, scratch: Scratch): Promise<Invocati
     );
   }
   await (firstRuns = firstRuns.catch(() => {}).then(() => {
-    const args = opencode.firstRunArgs?.({ settings: env, cwd });
-    return args && outputOf([opencode.name, ...args], { env, limitMs: FIRST_RUN_MS });
+    const args = firstRunArgs({ settings: env, cwd });
+    return args && outputOf(["opencode", ...args], { env, limitMs: FIRST_RUN_MS });
   }));
   return {
     args: [
@@ -170,10 +170,10 @@ function reader(progress: Progress, request: TurnRequest): (event: Event) => voi
   };
 }
 
-export const headless = headlessOf(opencode, {
+export const driver: Driver<Event> = {
   mcpNames: { form: "SERVER_TOOL", shape: /^(?!external_directory$)[\w-]+_/ },
   unenforceable,
   prepare,
   reader,
   lost: /Session not found/,
-});
+};

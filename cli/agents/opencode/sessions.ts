@@ -1,4 +1,4 @@
-import type { Place } from "../adapter.ts";
+import type { Place } from "../probe.ts";
 import { query } from "./database.ts";
 
 /** The folder's conversations that the terminal's title could stand for. A long one is cut short with dots. */

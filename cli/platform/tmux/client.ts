@@ -1,11 +1,11 @@
 import { AgentgridError } from "../errors.ts";
 import { findProgram, unlessMissing } from "../files.ts";
 import { newId } from "../ids.ts";
+import { collect, feed } from "../programs.ts";
 import type { Environment } from "../state_folder.ts";
 import { abortable } from "../time.ts";
 import { isSupported, TmuxUnusableError } from "./installation.ts";
 import { type Command, commandArguments, commandLine } from "./syntax.ts";
-import { collect, feed } from "../programs.ts";
 
 /** tmux refuses a longer command line. */
 const ARGUMENT_BYTES = 15_000;

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
+import chatLine, { type Chatted } from "../../chat/line_operation.ts";
 import { asAgentgridError, type ErrorReport, EXIT } from "../../platform/errors.ts";
 import { defineOperation, optionalText } from "../../platform/operation.ts";
 import { readLimited } from "../../platform/text_input.ts";
 import { abortable } from "../../platform/time.ts";
-import chatLine, { type Chatted } from "../../workflows/team/chat_operation.ts";
 
 type Outcome = Chatted | { lines?: Chatted[]; error?: ErrorReport };
 

@@ -1,11 +1,11 @@
 import { AgentgridError, EXIT, usageError } from "../../platform/errors.ts";
+import { closest } from "../../platform/suggest.ts";
 import { VERSION } from "../../platform/version.ts";
+import { COMMANDS } from "./commands.ts";
 import { completions, completionScript } from "./completion.ts";
 import { commandHelp, listing, overview } from "./help.ts";
 import { findCommand } from "./lookup.ts";
-import { closest } from "../../platform/suggest.ts";
 import { siblingMeant } from "./suggest.ts";
-import { COMMANDS } from "./commands.ts";
 
 /** Help, version and completion: the words that run no operation. */
 export async function answerAboutItself(words: readonly string[]): Promise<string> {

@@ -63,25 +63,19 @@ export const COMMANDS: readonly Entry[] = [
     names: ["hosts add"],
     group: "Network",
     summary: "Name a machine that you reach with ssh",
-    load: async () => (await import("../../features/remotes/hosts_operation.ts")).addOperation as Operation,
+    load: async () => (await import("../../hosts/hosts_operation.ts")).addOperation as Operation,
   },
   {
     id: "hosts_remove",
     names: ["hosts remove", "hosts rm"],
     group: "Network",
     summary: "Forget a host",
-    load: async () => (await import("../../features/remotes/hosts_operation.ts")).removeOperation as Operation,
+    load: async () => (await import("../../hosts/hosts_operation.ts")).removeOperation as Operation,
   },
   {
     id: "serve",
     names: ["_serve"],
     summary: "Answer another machine's request",
-    load: async () => (await import("../remote/serve_operation.ts")).serveOperation as Operation,
-  },
-  {
-    id: "handover",
-    names: ["_handover"],
-    summary: "Run a command on another machine's terminal",
-    load: async () => (await import("../remote/serve_operation.ts")).handoverOperation as Operation,
+    load: async () => (await import("../remote/serve_operation.ts")).serveOperationFor(COMMANDS),
   },
 ];

@@ -1,16 +1,16 @@
 import { DECLARED } from "../../agents/declared.ts";
 import { ADAPTERS } from "../../agents/registry.ts";
 import type { Entry } from "../../catalogue.ts";
-import { listPanes, type Pane } from "../../features/panes/roster.ts";
-import { presetNames } from "../../features/presets/library.ts";
-import { readHosts } from "../../features/remotes/hosts.ts";
-import { sessionFiles } from "../../features/sessions/session_file.ts";
+import { readHosts } from "../../hosts/hosts.ts";
 import { type Context, createContext } from "../../platform/context.ts";
 import { usageError } from "../../platform/errors.ts";
 import { splitWords } from "../../platform/shell.ts";
+import { presetNames } from "../../presets/library.ts";
+import { sessionFiles } from "../../restore/session_file.ts";
+import { listPanes, type Pane } from "../../terminal/panes/listing.ts";
+import { COMMANDS } from "./commands.ts";
 import { findCommand } from "./lookup.ts";
 import { COMMON_PARAMETERS, type Parameter, parametersOf } from "./parameters.ts";
-import { COMMANDS } from "./commands.ts";
 
 // Each script passes the words so far to `_complete`, so none has to change when the commands do.
 const SCRIPTS = new Map([

@@ -1,7 +1,7 @@
 import type { Entry } from "../../catalogue.ts";
 import type { Operation } from "../../platform/operation.ts";
-import { allParametersOf, type Parameter, parametersOf } from "./parameters.ts";
 import { COMMANDS } from "./commands.ts";
+import { allParametersOf, type Parameter, parametersOf } from "./parameters.ts";
 
 const WIDTH = 80;
 const VALUE_NAMES: Readonly<Record<string, string>> = {

@@ -1,8 +1,8 @@
 import { usageError } from "../../platform/errors.ts";
 import { statOf } from "../../platform/files.ts";
 import type { Operation } from "../../platform/operation.ts";
-import { allParametersOf, type Parameter } from "./parameters.ts";
 import { closest } from "../../platform/suggest.ts";
+import { allParametersOf, type Parameter } from "./parameters.ts";
 import { siblingMeant } from "./suggest.ts";
 
 export type Input = Record<string, unknown>;

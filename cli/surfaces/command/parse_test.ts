@@ -1,7 +1,7 @@
-import assert from "node:assert/strict";
 import fc from "fast-check";
-import { awkwardText, holds } from "../../../tests/support/properties.ts";
+import assert from "node:assert/strict";
 import * as z from "zod/mini";
+import { awkwardText, holds } from "../../../tests/support/properties.ts";
 import { parseInput } from "./parse.ts";
 
 const optional = z.optional(z.string());

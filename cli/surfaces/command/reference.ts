@@ -1,7 +1,7 @@
 import type { Entry } from "../../catalogue.ts";
+import { COMMANDS } from "./commands.ts";
 import { meaning, spelling, usage } from "./help.ts";
 import { COMMON_PARAMETERS, type Parameter, parametersOf } from "./parameters.ts";
-import { COMMANDS } from "./commands.ts";
 
 function table(parameters: readonly Parameter[]): string[] {
   if (parameters.length === 0) return [];

@@ -1,11 +1,11 @@
 import { type Entry, HOT_COMMANDS } from "../../catalogue.ts";
-import { startListing } from "../../features/panes/roster.ts";
 import { createContext } from "../../platform/context.ts";
 import { AgentgridError, asAgentgridError, type ErrorReport, usageError } from "../../platform/errors.ts";
 import { readLimited } from "../../platform/text_input.ts";
 import { abortable, LONGEST_TIMER_MS } from "../../platform/time.ts";
 import { TmuxUnusableError } from "../../platform/tmux/installation.ts";
 import type { View } from "../../platform/view.ts";
+import { startListing } from "../../terminal/panes/listing.ts";
 import { perform, type Performance } from "../perform.ts";
 import { findCommand } from "./lookup.ts";
 import { parseInput, spellOut } from "./parse.ts";
@@ -122,6 +122,14 @@ async function spelledOut(words: readonly string[]): Promise<readonly string[]> 
   return [...words.slice(0, words.length - command.rest.length), ...spellOut(operation, command.rest)];
 }
 
+/** It runs a command line in its turn, so it is not among the commands. */
+const HANDOVER: Entry = {
+  id: "handover",
+  names: ["_handover"],
+  summary: "Run a command on another machine's terminal",
+  load: async () => (await import("../remote/serve_operation.ts")).handoverOperationFor(runCommandLine),
+};
+
 /** Runs the program for some arguments, and returns its exit code. */
 export async function runCommandLine(args: readonly string[]): Promise<number> {
   const leading = leadingFlags(args);
@@ -130,7 +138,7 @@ export async function runCommandLine(args: readonly string[]): Promise<number> {
   const isJson = own.includes("--json");
   const isInteractive = !isJson && Deno.stdin.isTerminal() && Deno.stdout.isTerminal();
   try {
-    const command = findCommand(words);
+    const command = words[0] === HANDOVER.names[0] ? { entry: HANDOVER, rest: words.slice(1) } : findCommand(words);
     if (command && !own.includes("--help") && !own.includes("-h")) {
       return await runCommand(command, { isJson, isInteractive });
     }

@@ -1,11 +1,11 @@
 // What the dashboard's keys do. Each is an operation of the catalogue, as on the command line.
-import type { DeliveryReport } from "../../features/delivery/results.ts";
+import type { Row } from "../../overview/overview.ts";
 import type { Context } from "../../platform/context.ts";
 import { asAgentgridError, type ErrorReport } from "../../platform/errors.ts";
 import { copyToClipboard } from "../../platform/programs.ts";
 import { shellQuote } from "../../platform/shell.ts";
 import type { Cell, View } from "../../platform/view.ts";
-import type { Row } from "../../workflows/overview/overview.ts";
+import type { DeliveryReport } from "../../terminal/delivery/results.ts";
 import { call, remoteOf } from "../call.ts";
 import { render } from "../render.ts";
 import type { Screen } from "./screen.ts";

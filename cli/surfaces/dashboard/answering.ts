@@ -1,9 +1,9 @@
 // Answering a dialog from the dashboard. What is typed stays here until Enter, so that no letter of it can choose.
 import { FROM_SCREEN, type InputRequest, lineOfOption, optionNamed } from "../../agents/input_request.ts";
-import type { AskingAgent } from "../../features/status/describe.ts";
+import type { Row } from "../../overview/overview.ts";
 import type { Context } from "../../platform/context.ts";
 import { cutToWidth } from "../../platform/text_width.ts";
-import type { Row } from "../../workflows/overview/overview.ts";
+import type { AskingAgent } from "../../terminal/status/describe.ts";
 import { call } from "../call.ts";
 import { filled, type Line, lineOf, plain, rule, type Size } from "./lines.ts";
 

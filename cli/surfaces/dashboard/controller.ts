@@ -1,7 +1,7 @@
 // Turns keys into changes of state, and into actions.
+import type { Row } from "../../overview/overview.ts";
 import type { Context } from "../../platform/context.ts";
 import type { Cell } from "../../platform/view.ts";
-import type { Row } from "../../workflows/overview/overview.ts";
 import { copyFolder, diffOf, failureOf, jumpTo, kill, logOf, merge, sendTo } from "./actions.ts";
 import { type Answering, ask, isSteered, meaningOf, stepped } from "./answering.ts";
 import { HELP } from "./frame.ts";

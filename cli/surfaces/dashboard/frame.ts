@@ -1,8 +1,8 @@
 // What the dashboard shows: a pure function of its state and the terminal's size.
-import { troubleOf } from "../../features/remotes/standing.ts";
-import { BADGES, type Status } from "../../features/status/statuses.ts";
+import { troubleOf } from "../../hosts/host_status.ts";
+import type { Row } from "../../overview/overview.ts";
 import { widthOf } from "../../platform/text_width.ts";
-import type { Row } from "../../workflows/overview/overview.ts";
+import { BADGES, type Status } from "../../terminal/status/statuses.ts";
 import { answeringLines, isSteered } from "./answering.ts";
 import { filled, keyHints, type Line, lineOf, plain, rule, type Size, type Span } from "./lines.ts";
 import { isGone, type State } from "./state.ts";

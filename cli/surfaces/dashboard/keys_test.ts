@@ -1,7 +1,7 @@
-import assert from "node:assert/strict";
 import fc from "fast-check";
-import { nameOf, parseKeys } from "./keys.ts";
+import assert from "node:assert/strict";
 import { holds } from "../../../tests/support/properties.ts";
+import { nameOf, parseKeys } from "./keys.ts";
 
 Deno.test("keys are named as tmux names them, and unknown sequences are dropped whole", () => {
   const { keys } = parseKeys("j\x1b[A\x1bOB\x1b[6~\x1b[1;5K\r\x7f\x03😀\x1b");

@@ -1,22 +1,22 @@
 import * as z from "zod/mini";
-import { loadConfig } from "../../features/config/config.ts";
-import { GRID } from "../../features/panes/inputs.ts";
-import { listPanes } from "../../features/panes/roster.ts";
-import { NO_GRID, selectShown } from "../../features/panes/targets.ts";
-import { capturePanes } from "../../features/status/capture.ts";
-import { type Agent, describe } from "../../features/status/describe.ts";
-import { survey } from "../../features/status/observe.ts";
-import { BADGES } from "../../features/status/statuses.ts";
 import type { Context } from "../../platform/context.ts";
 import { count, defineOperation, described } from "../../platform/operation.ts";
+import { Ticker } from "../../platform/ticker.ts";
 import { ageOf } from "../../platform/time.ts";
 import type { Cell } from "../../platform/view.ts";
+import { loadConfig } from "../../settings/config.ts";
+import { attendToTeams } from "../../team/handle_requests.ts";
+import { GRID } from "../../terminal/panes/inputs.ts";
+import { listPanes } from "../../terminal/panes/listing.ts";
+import { NO_GRID, selectShown } from "../../terminal/panes/targets.ts";
+import { capturePanes } from "../../terminal/status/capture.ts";
+import { type Agent, describe } from "../../terminal/status/describe.ts";
+import { survey } from "../../terminal/status/observe.ts";
+import { BADGES } from "../../terminal/status/statuses.ts";
 import { failureOf } from "./actions.ts";
 import { nameOf } from "./keys.ts";
 import { Pager } from "./pager.ts";
-import { Ticker } from "../../platform/ticker.ts";
 import { showFullScreen } from "./session.ts";
-import { attendToTeams } from "../../workflows/team/attend.ts";
 
 type Monitored = Agent & { output: string[] };
 

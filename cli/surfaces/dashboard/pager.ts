@@ -1,5 +1,5 @@
-import { filled, keyHints, type Line, lineOf, rule, type Size } from "./lines.ts";
 import type { Cell } from "../../platform/view.ts";
+import { filled, keyHints, type Line, lineOf, rule, type Size } from "./lines.ts";
 
 const SIDE_STEP = 20;
 

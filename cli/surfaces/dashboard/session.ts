@@ -1,7 +1,7 @@
 // The loop that every full-screen view runs: read keys, refresh, paint.
-import type { Config } from "../../features/config/config.ts";
 import { type Context, derive } from "../../platform/context.ts";
 import { abortable } from "../../platform/time.ts";
+import type { Config } from "../../settings/defaults.ts";
 import type { Key } from "./keys.ts";
 import type { Line, Size } from "./lines.ts";
 import { Screen } from "./screen.ts";

@@ -1,6 +1,6 @@
-import type { Standing } from "../../features/remotes/standing.ts";
+import type { Standing } from "../../hosts/host_status.ts";
+import type { Row } from "../../overview/overview.ts";
 import type { Cell } from "../../platform/view.ts";
-import type { Row } from "../../workflows/overview/overview.ts";
 import type { Answering } from "./answering.ts";
 import type { Pager } from "./pager.ts";
 

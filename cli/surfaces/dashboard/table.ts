@@ -1,9 +1,9 @@
 // The table of agents.
-import { BADGES } from "../../features/status/statuses.ts";
+import type { Row } from "../../overview/overview.ts";
 import { widthOf } from "../../platform/text_width.ts";
 import { ageOf } from "../../platform/time.ts";
-import type { Row } from "../../workflows/overview/overview.ts";
 import type { Cell } from "../../platform/view.ts";
+import { BADGES } from "../../terminal/status/statuses.ts";
 import { type Line, lineOf, padded, plain } from "./lines.ts";
 
 interface Column {

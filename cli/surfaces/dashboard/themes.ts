@@ -1,5 +1,5 @@
-import type { Config } from "../../features/config/config.ts";
 import type { Tone } from "../../platform/view.ts";
+import type { Config } from "../../settings/defaults.ts";
 
 export type Theme = Readonly<Record<Tone | "accent" | "background" | "selection", number>>;
 

@@ -1,10 +1,11 @@
 import * as z from "zod/mini";
 import { DEFAULT_TOOLSETS, TOOLSETS } from "../../catalogue.ts";
-import { DEFAULT_CONFIG, loadConfig } from "../../features/config/config.ts";
-import { findHost } from "../../features/leads/host.ts";
 import { createContext } from "../../platform/context.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { defineOperation, optionalText } from "../../platform/operation.ts";
+import { loadConfig } from "../../settings/config.ts";
+import { DEFAULT_CONFIG } from "../../settings/defaults.ts";
+import { findHost } from "../../terminal/leads/host.ts";
 import { Calls } from "./calls.ts";
 import { Pages } from "./pages.ts";
 import { serveOnStdio, serverFor, throughCalls } from "./server.ts";

@@ -7,7 +7,7 @@ import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } fr
 import process from "node:process";
 import { resultBytesFor } from "../../agents/result_limits.ts";
 import { VERSION } from "../../platform/version.ts";
-import type { ServedTool } from "../../workflows/network/custom_tools.ts";
+import type { ServedTool } from "../../network/agents/custom_tools.ts";
 import type { Calls } from "./calls.ts";
 import { PAGE_ARGUMENT, type Pages, withPageArgument } from "./pages.ts";
 import { failure } from "./results.ts";

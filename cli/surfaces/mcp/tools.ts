@@ -2,9 +2,9 @@
 import type { Tool } from "@modelcontextprotocol/sdk/types";
 import * as z from "zod/mini";
 import { CATALOGUE, DEFAULT_TOOLSETS, type Entry, TOOLSETS } from "../../catalogue.ts";
-import { GRID, OPTIONAL_TARGET, TARGET } from "../../features/panes/inputs.ts";
 import { usageError } from "../../platform/errors.ts";
 import type { Operation } from "../../platform/operation.ts";
+import { GRID, OPTIONAL_TARGET, TARGET } from "../../terminal/panes/inputs.ts";
 
 /** The shortest time-out of any host is 60 s. */
 const BLOCK_SECONDS = 50;

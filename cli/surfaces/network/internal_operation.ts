@@ -2,10 +2,10 @@ import { Console } from "node:console";
 import process from "node:process";
 import * as z from "zod/mini";
 import type { Tool } from "../../../sdk/index.d.ts";
+import { isTool, served, type ServedTool, tool } from "../../network/agents/custom_tools.ts";
 import { defineOperation } from "../../platform/operation.ts";
 import { selfCommand } from "../../platform/self.ts";
 import { importUserModule, provideModule } from "../../platform/user_modules.ts";
-import { isTool, served, type ServedTool, tool } from "../../workflows/network/custom_tools.ts";
 import { serveOnStdio, serverFor } from "../mcp/server.ts";
 
 async function toolsIn(paths: readonly string[]): Promise<ServedTool[]> {

@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
 import * as z from "zod/mini";
-import { PORT } from "../../features/network/hub/serve.ts";
+import { writeExample } from "../../network/agents/example.ts";
+import { PROJECT_FILE, readProject } from "../../network/agents/project.ts";
+import { runAgents } from "../../network/agents/run.ts";
+import { PORT } from "../../network/hub/serve.ts";
 import { announce } from "../../platform/announce.ts";
 import { typedPath } from "../../platform/files.ts";
 import { defineOperation, optionalText, toggle } from "../../platform/operation.ts";
 import { selfCommand } from "../../platform/self.ts";
 import { shellLine } from "../../platform/shell.ts";
-import { writeExample } from "../../workflows/network/example.ts";
-import { PROJECT_FILE, readProject } from "../../workflows/network/project.ts";
-import { runAgents } from "../../workflows/network/run.ts";
 import { lineFor } from "./events.ts";
 import { ToolServer } from "./tool_server.ts";
 

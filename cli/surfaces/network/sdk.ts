@@ -1,11 +1,11 @@
 // What `agentgrid/sdk` exports. Its types are in sdk/index.d.ts.
 import type * as Sdk from "../../../sdk/index.d.ts";
-import { foldName, NAME } from "../../features/network/protocol.ts";
+import { type NetworkAgent, readAgent } from "../../network/agents/config.ts";
+import { tool } from "../../network/agents/custom_tools.ts";
+import { runAgents } from "../../network/agents/run.ts";
+import { foldName, NAME } from "../../network/protocol.ts";
 import { createContext } from "../../platform/context.ts";
 import { Fields } from "../../platform/fields.ts";
-import { type NetworkAgent, readAgent } from "../../workflows/network/config.ts";
-import { tool } from "../../workflows/network/custom_tools.ts";
-import { runAgents } from "../../workflows/network/run.ts";
 import { write } from "../command/terminal.ts";
 import { printable } from "../render.ts";
 import { lineFor } from "./events.ts";

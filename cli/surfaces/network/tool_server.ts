@@ -3,11 +3,11 @@
 // @ts-types="@modelcontextprotocol/sdk/server/webStandardStreamableHttp"
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import { TOOLSETS } from "../../catalogue.ts";
-import { digestOf } from "../../features/network/identity.ts";
+import type { ServedTool } from "../../network/agents/custom_tools.ts";
+import { OUR_SERVERS } from "../../network/agents/mcp_servers.ts";
+import type { OfferTools } from "../../network/agents/worker_context.ts";
+import { digestOf } from "../../network/identity.ts";
 import { delay } from "../../platform/time.ts";
-import type { ServedTool } from "../../workflows/network/custom_tools.ts";
-import { OUR_SERVERS } from "../../workflows/network/mcp_servers.ts";
-import type { OfferTools } from "../../workflows/network/post.ts";
 import { Calls } from "../mcp/calls.ts";
 import { Pages } from "../mcp/pages.ts";
 import { serverFor, throughCalls } from "../mcp/server.ts";

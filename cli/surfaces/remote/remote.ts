@@ -1,9 +1,9 @@
 // The caller's side of `--host`: what `perform` and the terminal do here, done on a host.
 import type { Entry } from "../../catalogue.ts";
-import { callHost, newRequestId } from "../../features/remotes/call.ts";
-import { handOverStreams, handOverTerminal } from "../../features/remotes/handover.ts";
-import { type Host, hostNamed, readHosts } from "../../features/remotes/hosts.ts";
-import { LOCAL } from "../../features/remotes/standing.ts";
+import { callHost, newRequestId } from "../../hosts/call.ts";
+import { handOverStreams, handOverTerminal } from "../../hosts/handover.ts";
+import { LOCAL } from "../../hosts/host_status.ts";
+import { type Host, hostNamed, readHosts } from "../../hosts/hosts.ts";
 import { type Context, forCleanUp } from "../../platform/context.ts";
 import { usageError } from "../../platform/errors.ts";
 import { typedPath } from "../../platform/files.ts";

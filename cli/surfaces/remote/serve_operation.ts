@@ -1,7 +1,7 @@
 // The host's side of `--host`: one request on stdin, and frames on stdout.
 import * as z from "zod/mini";
 import type { Entry } from "../../catalogue.ts";
-import { errorOf, failureOf } from "../../features/remotes/failures.ts";
+import { errorOf, failureOf } from "../../hosts/failures.ts";
 import {
   type Answer,
   BEAT_MS,
@@ -12,15 +12,13 @@ import {
   type Order,
   PROTOCOL,
   type Request,
-} from "../../features/remotes/protocol.ts";
+} from "../../hosts/protocol.ts";
 import { type Context, createContext } from "../../platform/context.ts";
 import { AgentgridError, EXIT, timeoutError } from "../../platform/errors.ts";
 import { statOf, typedPath } from "../../platform/files.ts";
 import { defineOperation, type Operation, toggle } from "../../platform/operation.ts";
 import { abortable, delay, LONGEST_TIMER_MS } from "../../platform/time.ts";
 import { VERSION } from "../../platform/version.ts";
-import { COMMANDS } from "../command/commands.ts";
-import { runCommandLine } from "../command/run.ts";
 import { write } from "../command/terminal.ts";
 import { perform } from "../perform.ts";
 
@@ -36,14 +34,14 @@ const pingOperation = defineOperation({
   present: () => [],
 });
 
-const OFFERED: readonly Entry[] = [
-  ...COMMANDS.filter(({ group }) => group),
+/** What only another agentgrid asks for. */
+const INTERNAL: readonly Entry[] = [
   { id: "ping", names: ["ping"], summary: "", load: () => Promise.resolve(pingOperation as Operation) },
   {
     id: "overview",
     names: ["overview"],
     summary: "",
-    load: async () => (await import("../../workflows/overview/feed_operation.ts")).default as Operation,
+    load: async () => (await import("../../overview/feed_operation.ts")).default as Operation,
   },
 ];
 
@@ -62,8 +60,11 @@ function enter({ cwd, env }: Context, folder: string | null): void {
   Deno.chdir(path);
 }
 
-async function load({ operation: id, input, version }: Request): Promise<{ entry: Entry; operation: Operation }> {
-  const entry = OFFERED.find((entry) => entry.id === id);
+async function load(
+  offered: readonly Entry[],
+  { operation: id, input, version }: Request,
+): Promise<{ entry: Entry; operation: Operation }> {
+  const entry = offered.find((entry) => entry.id === id);
   const operation = await entry?.load();
   // An input that was dropped in silence could be the one that made the command safe.
   const stray = operation && Object.keys(input).find((key) => !Object.hasOwn(operation.input.shape, key));
@@ -98,8 +99,12 @@ function asFirstTry(result: object): object {
   return rest;
 }
 
-async function answer(caller: Context, request: Request, orders: AsyncIterable<string>): Promise<Answer> {
-  const command = await load(request);
+async function answer(
+  caller: Context,
+  request: Request,
+  { orders, offered }: { orders: AsyncIterable<string>; offered: readonly Entry[] },
+): Promise<Answer> {
+  const command = await load(offered, request);
   const { operation } = command;
   const stopping = new AbortController();
   const signal = AbortSignal.any([caller.signal, stopping.signal]);
@@ -130,39 +135,44 @@ async function answer(caller: Context, request: Request, orders: AsyncIterable<s
   return { result, exit_code: outcome.exitCode, view: operation.present(result) };
 }
 
-export const serveOperation = defineOperation({
-  effect: "read",
-  input: z.object({}),
-  needsCleanUp: true,
+export function serveOperationFor(commands: readonly Entry[]): Operation {
+  const offered = [...commands.filter(({ group }) => group), ...INTERNAL];
+  return defineOperation({
+    effect: "read",
+    input: z.object({}),
+    needsCleanUp: true,
 
-  async run(context): Promise<object> {
-    write(Deno.stderr, frameLine({}));
-    tell({ hello: { protocol: PROTOCOL, version: VERSION } });
-    setInterval(() => tell({}), BEAT_MS);
-    const orders = linesOf(Deno.stdin.readable);
-    try {
-      const { value: line } = await abortable(orders.next(), context.signal);
-      if (line) tell({ answer: await answer(context, JSON.parse(line).request, orders) });
-    } catch (error) {
-      tell({ failure: failureOf(error) });
-    }
-    return {};
-  },
-  present: () => [],
-});
+    async run(context): Promise<object> {
+      write(Deno.stderr, frameLine({}));
+      tell({ hello: { protocol: PROTOCOL, version: VERSION } });
+      setInterval(() => tell({}), BEAT_MS);
+      const orders = linesOf(Deno.stdin.readable);
+      try {
+        const { value: line } = await abortable(orders.next(), context.signal);
+        if (line) tell({ answer: await answer(context, JSON.parse(line).request, { orders, offered }) });
+      } catch (error) {
+        tell({ failure: failureOf(error) });
+      }
+      return {};
+    },
+    present: () => [],
+  }) as Operation;
+}
 
-export const handoverOperation = defineOperation({
-  effect: "read",
-  input: z.object({ hex: z.string() }),
-  commandLine: { arguments: ["hex"] },
+export function handoverOperationFor(runCommandLine: (words: readonly string[]) => Promise<number>): Operation {
+  return defineOperation({
+    effect: "read",
+    input: z.object({ hex: z.string() }),
+    commandLine: { arguments: ["hex"] },
 
-  async run(context, { hex }): Promise<{ exit_code: number }> {
-    const { words = [], focus, cwd }: Handover = JSON.parse(new TextDecoder().decode(Uint8Array.fromHex(hex)));
-    if (!Deno.stdout.isTerminal()) tell({});
-    enter(context, cwd);
-    if (focus) return await context.tmux.show(focus).then(() => ({ exit_code: EXIT.ok }));
-    return { exit_code: await runCommandLine(words) };
-  },
-  present: () => [],
-  exitCode: ({ exit_code }) => exit_code,
-});
+    async run(context, { hex }): Promise<{ exit_code: number }> {
+      const { words = [], focus, cwd }: Handover = JSON.parse(new TextDecoder().decode(Uint8Array.fromHex(hex)));
+      if (!Deno.stdout.isTerminal()) tell({});
+      enter(context, cwd);
+      if (focus) return await context.tmux.show(focus).then(() => ({ exit_code: EXIT.ok }));
+      return { exit_code: await runCommandLine(words) };
+    },
+    present: () => [],
+    exitCode: ({ exit_code }) => exit_code,
+  }) as Operation;
+}

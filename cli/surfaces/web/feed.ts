@@ -1,19 +1,20 @@
 import { basename } from "node:path";
 import { ADAPTERS } from "../../agents/registry.ts";
-import { DEFAULT_CONFIG, loadConfig } from "../../features/config/config.ts";
-import { checkoutOf } from "../../features/ledger/describe.ts";
-import type { Pane } from "../../features/panes/roster.ts";
-import { describeAsking } from "../../features/status/describe.ts";
-import { surveyAgents } from "../../features/status/observe.ts";
+import { Overview, type Row } from "../../overview/overview.ts";
+import { timelineOf } from "../../overview/timeline.ts";
 import { type Context, derive } from "../../platform/context.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { FileEvents } from "../../platform/file_events.ts";
 import { modifiedAt } from "../../platform/files.ts";
 import { Ticker } from "../../platform/ticker.ts";
 import { delay } from "../../platform/time.ts";
-import { Overview, type Row } from "../../workflows/overview/overview.ts";
-import { timelineOf } from "../../workflows/overview/timeline.ts";
-import { pastRaces } from "../../workflows/worktrees/past_races.ts";
+import { pastRaces } from "../../races/past_races.ts";
+import { loadConfig } from "../../settings/config.ts";
+import { DEFAULT_CONFIG } from "../../settings/defaults.ts";
+import type { Pane } from "../../terminal/panes/listing.ts";
+import { checkoutOf } from "../../terminal/registry/describe.ts";
+import { describeAsking } from "../../terminal/status/describe.ts";
+import { surveyAgents } from "../../terminal/status/observe.ts";
 import { call } from "../call.ts";
 import type { Picture } from "./protocol.ts";
 

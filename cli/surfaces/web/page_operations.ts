@@ -1,13 +1,13 @@
 // What the page does that no command does.
 import * as z from "zod/mini";
-import { type DeliveryReport, presentResults } from "../../features/delivery/results.ts";
-import { eventsOf, requireDiscussion } from "../../features/discussions/log.ts";
-import { type Passage, passageOf } from "../../features/discussions/words.ts";
-import { readLedger } from "../../features/ledger/entries.ts";
-import { selectEntry } from "../../features/ledger/targets.ts";
-import { isKnownAgent } from "../../features/panes/records.ts";
+import { eventsOf, requireDiscussion } from "../../discussions/log.ts";
+import { type Passage, passageOf } from "../../discussions/words.ts";
 import { AgentgridError, EXIT } from "../../platform/errors.ts";
 import { defineOperation } from "../../platform/operation.ts";
+import { type DeliveryReport, presentResults } from "../../terminal/delivery/results.ts";
+import { isKnownAgent } from "../../terminal/panes/records.ts";
+import { readLedger } from "../../terminal/registry/agents.ts";
+import { selectEntry } from "../../terminal/registry/targets.ts";
 import { call } from "../call.ts";
 
 const COMMENT = z.object({

@@ -1,12 +1,12 @@
 // What the server and the page say to one another over the socket.
 import type { InputRequest } from "../../agents/input_request.ts";
-import type { Group } from "../../features/board/group_operation.ts";
-import type { Task } from "../../features/board/items.ts";
-import type { Standing } from "../../features/discussions/results.ts";
-import type { Screenful } from "../../features/status/frames.ts";
-import type { Row } from "../../workflows/overview/overview.ts";
-import type { Moment } from "../../workflows/overview/timeline.ts";
-import type { PastRace } from "../../workflows/worktrees/past_races.ts";
+import type { Group } from "../../board/group_operation.ts";
+import type { Task } from "../../board/items.ts";
+import type { Standing } from "../../discussions/results.ts";
+import type { Row } from "../../overview/overview.ts";
+import type { Moment } from "../../overview/timeline.ts";
+import type { PastRace } from "../../races/past_races.ts";
+import type { Screenful } from "../../terminal/status/frames.ts";
 
 export interface DiscussionSummary extends Standing {
   topic: string;

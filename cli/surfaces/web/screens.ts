@@ -1,9 +1,9 @@
-import type { Pane } from "../../features/panes/roster.ts";
-import { captureScreens } from "../../features/status/frames.ts";
 import type { Context } from "../../platform/context.ts";
 import { FileEvents } from "../../platform/file_events.ts";
 import { abortable, delay } from "../../platform/time.ts";
 import { TmuxError } from "../../platform/tmux/client.ts";
+import type { Pane } from "../../terminal/panes/listing.ts";
+import { captureScreens } from "../../terminal/status/frames.ts";
 import type { Frame } from "./protocol.ts";
 
 /** A pane that is resized may print nothing. */

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
-import { relayKeyboard } from "../../features/delivery/keys.ts";
 import { type Context, derive } from "../../platform/context.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { parseObject } from "../../platform/json_lines.ts";
+import { relayKeyboard } from "../../terminal/delivery/keys.ts";
 import type { Feed } from "./feed.ts";
 import { MAX_TYPED, PULSE_MS, REFUSED, type ToPage, type ToServer } from "./protocol.ts";
 import { Screens } from "./screens.ts";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Task } from "../../../features/board/items.ts";
-import { STATES, type TaskState, TONES } from "../../../features/board/states.ts";
+import type { Task } from "../../../board/items.ts";
+import { STATES, type TaskState, TONES } from "../../../board/states.ts";
 import { act, known, update } from "./connection.ts";
 import { assignees, type Edited, ItemEditor } from "./item_editor.tsx";
 import { Empty } from "./parts.tsx";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Row } from "../../../workflows/overview/overview.ts";
-import type { PastRace } from "../../../workflows/worktrees/past_races.ts";
+import type { Row } from "../../../overview/overview.ts";
+import type { PastRace } from "../../../races/past_races.ts";
 import { known } from "./connection.ts";
 import { DiffView } from "./diff_view.tsx";
 import { Empty, Time } from "./parts.tsx";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { completeChatLine, parseChatLine } from "../../../features/chat/line.ts";
+import { completeChatLine, parseChatLine } from "../../../chat/line.ts";
 import { complain, known, request, update } from "./connection.ts";
 
 const HISTORY_LINES = 100;

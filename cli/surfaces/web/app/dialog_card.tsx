@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { FROM_SCREEN, type InputRequest, lineOfOption } from "../../../agents/input_request.ts";
-import type { Row } from "../../../workflows/overview/overview.ts";
+import type { Row } from "../../../overview/overview.ts";
 import { act, update } from "./connection.ts";
 import { IconButton, Time } from "./parts.tsx";
 

@@ -1,8 +1,8 @@
 import { Fragment, type VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
+import type { Row } from "../../../overview/overview.ts";
 import type { View } from "../../../platform/view.ts";
-import type { Row } from "../../../workflows/overview/overview.ts";
-import type { Diff } from "../../../workflows/worktrees/diff_operation.ts";
+import type { Diff } from "../../../worktrees/diff_operation.ts";
 import type { Comment } from "../page_operations.ts";
 import { act, known, request, update } from "./connection.ts";
 import { Empty, FormDialog, Presented } from "./parts.tsx";

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Group } from "../../../features/board/group_operation.ts";
-import type { Kind, Note, Task } from "../../../features/board/items.ts";
-import { PRIORITIES, STATES } from "../../../features/board/states.ts";
+import type { Group } from "../../../board/group_operation.ts";
+import type { Kind, Note, Task } from "../../../board/items.ts";
+import { PRIORITIES, STATES } from "../../../board/states.ts";
 import { known, request } from "./connection.ts";
 import { FormDialog, Time, type Values } from "./parts.tsx";
 

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Passage } from "../../../features/discussions/words.ts";
+import type { Passage } from "../../../discussions/words.ts";
 import type { DiscussionSummary } from "../protocol.ts";
 import { known, request } from "./connection.ts";
 import { DiscussionRequest } from "./needs_you.tsx";

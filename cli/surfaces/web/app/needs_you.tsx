@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Row } from "../../../workflows/overview/overview.ts";
+import type { Row } from "../../../overview/overview.ts";
 import type { DiscussionSummary } from "../protocol.ts";
 import { act, known } from "./connection.ts";
 import { answerWording, DialogCard, TextForm } from "./dialog_card.tsx";

@@ -1,8 +1,8 @@
 // Pieces that the views share.
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { BADGES, type Status } from "../../../features/status/statuses.ts";
 import type { Cell, View } from "../../../platform/view.ts";
+import { BADGES, type Status } from "../../../terminal/status/statuses.ts";
 import { request, update } from "./connection.ts";
 
 const ICONS = {

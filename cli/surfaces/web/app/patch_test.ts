@@ -1,7 +1,7 @@
-import assert from "node:assert/strict";
 import fc from "fast-check";
-import { parsePatch } from "./patch.ts";
+import assert from "node:assert/strict";
 import { holds } from "../../../../tests/support/properties.ts";
+import { parsePatch } from "./patch.ts";
 
 Deno.test("each line of a patch has the number that it has in its file, whatever its text looks like", () => {
   const text = fc.oneof(fc.string(), fc.constantFrom("-- a/x", "++ b/x", "diff --git a/x b/x", "@@ -1 +1 @@"));

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Group } from "../../../features/board/group_operation.ts";
-import type { Kind, Task } from "../../../features/board/items.ts";
-import { TONES } from "../../../features/board/states.ts";
+import type { Group } from "../../../board/group_operation.ts";
+import type { Kind, Task } from "../../../board/items.ts";
+import { TONES } from "../../../board/states.ts";
 import { known } from "./connection.ts";
 import { type Edited, ItemEditor } from "./item_editor.tsx";
 import { Empty } from "./parts.tsx";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { BADGES } from "../../../features/status/statuses.ts";
-import type { Row } from "../../../workflows/overview/overview.ts";
+import type { Row } from "../../../overview/overview.ts";
+import { BADGES } from "../../../terminal/status/statuses.ts";
 import { act, known, typeInto, update } from "./connection.ts";
 import { Empty, FormDialog, IconButton, Log, StatusBadge } from "./parts.tsx";
 import { Screen } from "./screen.tsx";

@@ -1,0 +1,27 @@
+import type { ProcessSource } from "../platform/processes/source.ts";
+import type { Environment } from "../platform/state_folder.ts";
+import type { Marks } from "./marks.ts";
+import type { InputBox, Screen } from "./screen.ts";
+
+/** Where an agent works and keeps its files. */
+export interface Place {
+  cwd: string;
+  /** HOME, and those of the adapter's `settingsVariables` that are set. */
+  settings: Environment;
+}
+
+/** One look at a live agent. */
+export interface Probe extends Place {
+  now: number;
+  args: readonly string[];
+  /** The agent's process, then its descendants. */
+  pids: readonly number[];
+  startedAt: number;
+  processes: ProcessSource;
+  /** Our folder for this pane. */
+  folder: string;
+  title: string;
+  screen: Screen;
+  box: InputBox | undefined;
+  marks: Marks;
+}

@@ -1,0 +1,70 @@
+// Who holds which task.
+import type { Context } from "../platform/context.ts";
+import { checkName, fold } from "../terminal/panes/labels.ts";
+import { listPanes } from "../terminal/panes/listing.ts";
+import { callerAmong } from "../terminal/panes/targets.ts";
+import { addNote, changeItem } from "./changes.ts";
+import { type Board, boardOf, findItem, type Item } from "./items.ts";
+
+export interface Claimant {
+  name: string;
+  /** The id of its agent, if it has a pane. */
+  holder: string | null;
+}
+
+const READY = `SELECT * FROM board_items INDEXED BY ready_tasks
+  WHERE project = ? AND assignee IS ? AND kind = 'task' AND state = 'todo' AND waits = 0 ORDER BY priority, number LIMIT 1`;
+
+/** The ready task of the highest priority that is this name's or nobody's: its own first, then the oldest. */
+export function nextFor({ store, project }: Board, name: string): Item | undefined {
+  return [name, null].flatMap((assignee) => store.get<Item>(READY, project, assignee) ?? []).sort((a, b) =>
+    a.priority - b.priority
+  )[0];
+}
+
+/** Call it in a transaction. */
+export function claimTask(board: Board, { name, holder }: Claimant): Item | undefined {
+  const item = nextFor(board, name);
+  return item && changeItem(board, item, { state: "doing", assignee: name, holder });
+}
+
+/** The one that is named, or else the caller. A name that is a live pane's label is that pane. */
+export async function claimantOf(context: Context, named: string | undefined): Promise<Claimant> {
+  const { store, env, tmux } = context;
+  const name = named === undefined ? undefined : checkName(named, "name");
+  const mayBePane = tmux.callerPane || env.AGENTGRID_AGENT_ID ||
+    (name && store.get("SELECT 1 FROM agents WHERE label = ? COLLATE NOCASE AND removed_at IS NULL", name));
+  const roster = mayBePane ? await listPanes(context) : [];
+  const own = callerAmong(context, roster) ?? roster.find(({ record }) => record.id === env.AGENTGRID_AGENT_ID);
+  const [labelled, twin] = roster.filter(({ label, published }) => fold(label) === fold(name ?? "") && !published.exit);
+  const pane = labelled && !twin ? labelled : own;
+  const holder = pane && (!pane.published.exit || pane.record.guest) ? pane.record.id : null;
+  return { name: name ?? own?.label ?? (context.isTool ? "agent" : "user"), holder };
+}
+
+/** Puts back the tasks of agents that have ended. */
+export async function releaseDead(context: Context, board: Board): Promise<void> {
+  const { store, project } = board;
+  const held = store.all<Item>(
+    "SELECT * FROM board_items INDEXED BY held_tasks WHERE project = ? AND holder IS NOT NULL",
+    project,
+  );
+  if (held.length === 0) return;
+  const ledger = await (await import("../terminal/registry/agents.ts")).readLedger(context);
+  const dead = held.filter(({ holder }) =>
+    !ledger.some(({ ids, endedAt }) => endedAt === null && ids.includes(holder ?? ""))
+  );
+  store.transaction(() => {
+    for (const item of dead.filter(({ id, holder }) => findItem(board, id)?.holder === holder)) {
+      changeItem(board, item, { state: "todo" });
+      addNote(board, item.id, "agentgrid", `Put back, since ${item.assignee} has ended.`);
+    }
+  });
+}
+
+/** The board of the caller's project, as it truly stands. */
+export async function currentBoard(context: Context): Promise<Board> {
+  const board = boardOf(context);
+  await releaseDead(context, board);
+  return board;
+}

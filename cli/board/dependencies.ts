@@ -1,0 +1,202 @@
+// What a checklist says must come first, and which items that means.
+import { fold } from "../terminal/panes/labels.ts";
+import type { Warn } from "./checklist_lines.ts";
+
+/** Words such as `(after db)`, or a line such as `Depends on: 2, 3`. */
+export interface Clause {
+  line: number;
+  text: string;
+  list: string;
+  /** As in `(blocks 3)`: the others wait for this one. */
+  isReversed: boolean;
+  /** It is within a sentence, which may mean something else. */
+  isProse: boolean;
+}
+
+/** An item, as others may refer to it. */
+export interface Target {
+  line: number;
+  title: string;
+  /** The number that its list shows. */
+  listNumber: number | undefined;
+  /** The item that it is nested in. */
+  outer: Target | undefined;
+  /** The headings above it, outermost first. */
+  headings: readonly string[];
+}
+
+const EMPHASIS = "[*_]{0,3}";
+const PLAINLY = "depends?[ _-]?(?:up)?on|dependent on|blocked[ _-]by";
+const WORD = `(?:${PLAINLY}|after|needs|requires|wait(?:s|ing)? (?:for|on)|depends|dependenc(?:y|ies)|deps?|` +
+  "prerequisites?|(?<reversed>blocks|before))";
+const BRACKETED = new RegExp(
+  String.raw`(?<mark>${EMPHASIS})[(\[] *${EMPHASIS}${WORD}${EMPHASIS}(?::${EMPHASIS} *| +|(?=#))` +
+    String.raw`(?<list>[^()[\]]+)[)\]](?!\()\k<mark>(?:\.$)?`,
+  "gi",
+);
+const WHOLE_LINE = new RegExp(
+  String.raw`^ *(?:[-*+•] +)?${EMPHASIS}(?:${WORD}${EMPHASIS} ?:|(?:${PLAINLY})\b)${EMPHASIS} *(?<list>.*)$`,
+  "i",
+);
+const PHRASE_START = String.raw`(?<=(?:^|[,;.|([{—–→•]|(?:^| )[-*+] ) {0,20}${EMPHASIS})`;
+const PHRASE_END = String.raw`(?=[;)}|]|\. |$)`;
+const NUMBER = String.raw`(?:(?:task|step|item)s? )?[#t]?\d+(?:\.\d+)*`;
+/** Nothing but numbers, so that "needs 2 servers" is only a sentence. */
+const NUMBERS = String.raw`(?<list>${NUMBER}(?:(?:,? and | ?[,&+–-] ?)${NUMBER}){0,200})` +
+  String
+    .raw`(?=(?: first| (?:is|are|to be) (?:done|merged|finished|completed?))?${EMPHASIS} ?(?:[,;()\]}|—]|\.(?!\d)|$))`;
+/** Each is looked for in what those before it leave. */
+const IN_A_SENTENCE = [
+  String.raw`\b(?:${PLAINLY})${EMPHASIS}:?${EMPHASIS} (?<list>.+?)${PHRASE_END}`,
+  // As in "Size: M. Needs: db".
+  `${PHRASE_START}${WORD}${EMPHASIS}:${EMPHASIS} (?<list>.+?)${PHRASE_END}`,
+  // As in "Store, after 2" and "Store after #2", but not "Retry after 2".
+  String.raw`(?:${PHRASE_START}|\b(?=\w+ (?:\w+ )?(?:#|tasks? |t\d)))(?:only |do )?(?:${WORD}|once) ${NUMBERS}`,
+].map((source) => new RegExp(source, "gi"));
+const NOTHING = /^(none|nothing|no|n\/a|[-–—])?$/;
+/** As in `2.1 Index`, `#3 Index`, `T012 Index`, `[AUTH-2] Index` and `Task 4: Index`. */
+const LEADING_ID = /^\[?(?:(?:task|step|item) )?#?((?:[a-z]{1,10}-?)?\d+(?:\.\d+)*)[\].):]*(?: |$)/;
+const LEADING_NAME = /^([\p{L}\p{N}_.-]+): /u;
+
+function clauseOf({ 0: text, groups }: RegExpMatchArray, line: number, isProse = false): Clause {
+  return { line, text: text.trim(), list: groups?.list ?? "", isReversed: groups?.reversed !== undefined, isProse };
+}
+
+export function withoutClauses(title: string): string {
+  return title.replace(BRACKETED, "");
+}
+
+export function clausesInTitle(title: string, line: number): Clause[] {
+  const clauses = [...title.matchAll(BRACKETED).map((match) => clauseOf(match, line))];
+  let rest = withoutClauses(title);
+  for (const pattern of IN_A_SENTENCE) {
+    clauses.push(...rest.matchAll(pattern).map((match) => clauseOf(match, line, true)));
+    rest = rest.replace(pattern, "");
+  }
+  return clauses;
+}
+
+/** If the line is nothing but one. */
+export function clauseOfLine(text: string, line: number): Clause | undefined {
+  const match = WHOLE_LINE.exec(text);
+  return match ? clauseOf(match, line) : undefined;
+}
+
+/** Emphasis and quotation marks are no part of a name. */
+function plain(text: string): string {
+  return fold(text.replace(/[*`"“”]/g, "")).replace(/\s+/g, " ").replace(/^_|[_.]{1,3}$/g, "").trim();
+}
+
+/** `T012` is `t12`. */
+function unpadded(id: string): string {
+  return id.replace(/(?<!\d)0+(?=\d)/g, "");
+}
+
+function idsOf({ title, listNumber, outer }: Target): string[] {
+  const typed = LEADING_ID.exec(plain(title))?.[1];
+  const dotted = listNumber !== undefined && outer?.listNumber !== undefined && `${outer.listNumber}.${listNumber}`;
+  const ids = [typed, typed?.replace(/^t-?(?=\d)/, ""), listNumber?.toString(), dotted];
+  return [...new Set(ids.flatMap((id) => id ? unpadded(id) : []))];
+}
+
+function indexBy<Item>(items: readonly Item[], keysOf: (item: Item) => (string | undefined)[]): Map<string, Item[]> {
+  const index = new Map<string, Item[]>();
+  for (const item of items) {
+    for (const key of new Set(keysOf(item))) {
+      if (key) index.get(key)?.push(item) ?? index.set(key, [item]);
+    }
+  }
+  return index;
+}
+
+/** Finds the items that a clause means: by name, number, title or heading, in that order. */
+export class References<Item extends Target> {
+  readonly #items: readonly Item[];
+  readonly #warn: Warn;
+  readonly #byName: Map<string, Item[]>;
+  readonly #byId: Map<string, Item[]>;
+  readonly #byTitle: Map<string, Item[]>;
+  readonly #byHeading: Map<string, Item[]>;
+  /** In a file that numbers nothing, a number is a place among these. */
+  readonly #counted: readonly Item[];
+  readonly #isOneList: boolean;
+
+  /** `hasGaps` says that lines among the items were left out, which their writer may have counted. */
+  constructor(items: readonly Item[], { warn, hasGaps }: { warn: Warn; hasGaps: boolean }) {
+    this.#items = items;
+    this.#warn = warn;
+    this.#byName = indexBy(items, ({ title }) => [LEADING_NAME.exec(plain(title))?.[1]]);
+    this.#byId = indexBy(items, idsOf);
+    this.#byTitle = indexBy(items, ({ title }) => {
+      const whole = plain(withoutClauses(title));
+      return [whole, whole.replace(LEADING_NAME, ""), whole.replace(LEADING_ID, "")];
+    });
+    this.#byHeading = indexBy(
+      items,
+      ({ headings }) =>
+        headings.map(plain).flatMap((
+          name,
+        ) => [name, ...name.split(/: | [-–—] /, 2), name.replace(LEADING_ID, ""), LEADING_ID.exec(name)?.[1]]),
+    );
+    const top = items.filter(({ outer }) => !outer);
+    // One title that starts with a number, as in "404 page", does not make a numbered list.
+    const isNumbered = top.some(({ listNumber }) => listNumber !== undefined) ||
+      top.filter((item) => idsOf(item).some((id) => /^\d/.test(id))).length > top.length / 2;
+    this.#counted = isNumbered ? [] : top;
+    this.#isOneList = !hasGaps && items.every(({ outer, headings }) => !outer && headings === items[0]?.headings);
+  }
+
+  /** `isWhole` is false if some of its words name nothing, which it has then warned of. */
+  resolve(clause: Clause, from: Item): { found: Item[]; isWhole: boolean } {
+    const list = plain(clause.list);
+    if (NOTHING.test(list)) return { found: [], isWhole: true };
+    const names = this.#byTitle.has(list) || this.#byHeading.has(list)
+      ? [list]
+      : list.replace(/ ?\([^()]*\)/g, "").split(/,? and |[,;&+]|(?<=\d) (?=(?:#|t)?\d)/).map(plain).filter(Boolean);
+    const results = names.map((name) => ({ name, items: this.#find(name, from, clause) }));
+    const strays = results.filter(({ items }) => items.length === 0);
+    // "It depends on the weather" is only a sentence.
+    for (
+      const { name } of strays.filter(({ name }) => !clause.isProse || /\d/.test(name) || from.line === clause.line)
+    ) {
+      const cause = /^\D*\d[\d.]*$/.test(name)
+        ? `No one other item has the number ${name}`
+        : `No one other item is called "${name.slice(0, 50)}", or starts with "${name.slice(0, 50)}:"`;
+      this.#warn(clause.line, `${cause}, so "${clause.text.slice(0, 100)}" does not wait for it.`);
+    }
+    return { found: results.flatMap(({ items }) => items), isWhole: strays.length === 0 };
+  }
+
+  #find(name: string, from: Item, clause: Clause): Item[] {
+    const bare = name.replace(/^(the )?((task|step|item)s? )?#?/, "")
+      .replace(/ ((is|are) )?(done|ready|merged|finished|completed?|completion|lands?)$/, "");
+    for (const text of new Set([name, bare])) {
+      const named = this.#byName.get(text)?.filter((item) => item !== from);
+      const found = named?.length ? named : this.#one(text, from, clause) ?? this.#range(text, from, clause) ??
+        this.#byHeading.get(text)?.filter((item) => item !== from);
+      if (found?.length) return found;
+    }
+    return [];
+  }
+
+  /** Where numbers or titles come again, the one in the same list is meant, or else the one under the same heading. */
+  #one(name: string, from: Item, { line }: Clause): [Item] | undefined {
+    const others = (this.#byId.get(unpadded(name)) ?? this.#byTitle.get(name) ?? []).filter((item) => item !== from);
+    const near = others.filter(({ headings }) => headings === from.headings);
+    const [only, ...more] =
+      [near.filter(({ outer }) => outer === from.outer), near.filter(({ outer }) => !outer), others]
+        .find((items) => items.length > 0) ?? [];
+    if (only) return more.length === 0 ? [only] : undefined;
+    const counted = /^t?\d+$/.test(name) ? this.#counted[Number(name.replace("t", "")) - 1] : undefined;
+    if (!counted || counted === from) return undefined;
+    if (!this.#isOneList) this.#warn(line, `The items have no numbers, so ${name} is taken for line ${counted.line}.`);
+    return [counted];
+  }
+
+  #range(name: string, from: Item, clause: Clause): Item[] | undefined {
+    const ends = /^(\S*?\d) ?(?:[-–—]|\.\.|to|through) ?#?(\S*\d)$/.exec(name)?.slice(1) ?? [];
+    const [first, last] = ends.map((end) => this.#one(end, from, clause)?.[0]);
+    if (!first || !last) return undefined;
+    return this.#items.filter((item) => item !== from && item.line >= first.line && item.line <= last.line);
+  }
+}

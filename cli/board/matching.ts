@@ -1,0 +1,127 @@
+// Which task on the board each item of a checklist is, when the file has been imported before and edited since.
+import { fold } from "../terminal/panes/labels.ts";
+import type { Warn } from "./checklist_lines.ts";
+import type { Board, Item } from "./items.ts";
+import { type Listed, nameOf } from "./outline.ts";
+
+/** A task that came from the file. */
+interface Imported {
+  item: Item;
+  name: string;
+  place: readonly string[];
+}
+
+type Pair = [Listed, Imported];
+
+/** The first release stored `task NAME N` for the Nth item of a name, and of its place only the story. */
+const WITHOUT_PLACE = /^task (.*) \d+$/s;
+
+export function sourceKeyOf({ id }: Item, { name, place }: Listed): string {
+  return `item ${JSON.stringify([id, name, place])}`;
+}
+
+export function storyKeyOf({ epic, story }: Pick<Listed, "epic" | "story">): string {
+  return fold(`${epic}\n${story}`);
+}
+
+function importedFrom({ store, project }: Board, scope: string): (Imported & { story?: string })[] {
+  const sql = "SELECT * FROM board_items WHERE project = ?1 AND source > ?2 || char(10) AND source < ?2 || char(11)";
+  const items = store.all<Item>(`${sql} ORDER BY number`, project, scope);
+  const keys = new Map(items.map(({ id, source }) => [id, source?.slice(scope.length + 1) ?? ""]));
+  return items.filter(({ kind }) => kind === "task").map((item) => {
+    const key = keys.get(item.id) ?? "";
+    const title = WITHOUT_PLACE.exec(key)?.[1];
+    if (title === undefined) {
+      const [, name, place] = JSON.parse(key.slice("item ".length));
+      return { item, name, place };
+    }
+    const story = keys.get(item.parent ?? "")?.slice("story ".length) ?? storyKeyOf({});
+    const place = [...new Set(story.split("\n"))].filter((name) => name !== "undefined").map(nameOf);
+    return { item, name: nameOf(title), place, story };
+  });
+}
+
+/** Pairs those with the same key, in their order, and takes them out of the two sets. */
+function pairBy<Row extends Imported>(
+  [tasks, rows]: [Set<Listed>, Set<Row>],
+  keyOfTask: (task: Listed) => unknown,
+  keyOfRow: (row: Row) => unknown,
+): Pair[] {
+  const waiting = Map.groupBy([...rows].reverse(), (row) => JSON.stringify(keyOfRow(row)));
+  return [...tasks].flatMap((task): Pair[] => {
+    const row = waiting.get(JSON.stringify(keyOfTask(task)))?.pop();
+    return row && tasks.delete(task) && rows.delete(row) ? [[task, row]] : [];
+  });
+}
+
+/** Among items that only their order tells apart, one that is new may stand anywhere. */
+function pairNamesakes(tasks: Set<Listed>, rows: Set<Imported>): Pair[] {
+  const same = (): null => null;
+  const byState = (): Pair[] => pairBy([tasks, rows], ({ isDone }) => isDone, ({ item }) => item.state === "done");
+  return [
+    ...pairBy(
+      [tasks, rows],
+      ({ description, line }) => description.trim() || line,
+      ({ item }) => item.description,
+    ),
+    ...(tasks.size === rows.size ? [] : byState()),
+    ...pairBy([tasks, rows], same, same),
+  ];
+}
+
+/** The heading or outer item in which two places first differ, as it was and as it is. */
+function changeOf([{ place: now }, { place: before }]: Pair): [string | undefined, string | undefined] {
+  const at = [...before, undefined].findIndex((name, at) => name !== now[at]);
+  return [before[at], now[at]];
+}
+
+/**
+ * An item that is somewhere else has been moved, or is new and has an old one's title. That matters only if it is open
+ * and the old one done. It is then new, unless an agent did the work and all around it has moved the same way.
+ */
+function withoutNamesakes(moved: readonly Pair[], gone: readonly Imported[], warn: Warn): Pair[] {
+  const alike = Map.groupBy(moved, (pair) => JSON.stringify(changeOf(pair)));
+  const broken = new Set<string | undefined>(gone.flatMap(({ place }) => place));
+  return moved.filter((pair) => {
+    const [{ isDone, line, title }, { item }] = pair;
+    if (isDone || item.state !== "done") return true;
+    const change = changeOf(pair);
+    const isRenamed = (item.result ?? item.assignee) !== null && !broken.has(change[0]) &&
+      (alike.get(JSON.stringify(change))?.length ?? 0) > 1;
+    const verdict = isRenamed
+      ? `is taken for ${item.id}, which is done, in a new place. If it is new work, reword it.`
+      : `is a new task: ${item.id} has that title and is done, but stood elsewhere. If they are one, tick it.`;
+    warn(line, `"${title.slice(0, 50)}" ${verdict}`);
+    return isRenamed;
+  });
+}
+
+/** The tasks that are there already, by their items' keys. */
+export function matchImported(
+  board: Board,
+  { scope, tasks }: { scope: string; tasks: readonly Listed[] },
+  warn: Warn,
+): Map<string, Item> {
+  const imported = importedFrom(board, scope);
+  const [newTasks, oldRows] = [new Set(tasks), new Set(imported)];
+  function pairWithin(
+    keyOfTask: (task: Listed) => unknown,
+    keyOfRow: (row: typeof imported[number]) => unknown,
+  ): Pair[] {
+    const rows = Map.groupBy(oldRows, (row) => JSON.stringify([row.name, keyOfRow(row)]));
+    const pairs = [...Map.groupBy(newTasks, (task) => JSON.stringify([task.name, keyOfTask(task)]))]
+      .flatMap(([key, namesakes]) => pairNamesakes(new Set(namesakes), new Set(rows.get(key))));
+    for (const [task, row] of pairs) {
+      newTasks.delete(task);
+      oldRows.delete(row);
+    }
+    return pairs;
+  }
+  const unmoved = [
+    ...pairWithin(({ place }) => place, ({ place, story }) => story === undefined && place),
+    ...pairWithin(storyKeyOf, ({ story }) => story),
+  ];
+  const moved = pairWithin(() => null, () => null);
+  const pairs = [...unmoved, ...withoutNamesakes(moved, [...oldRows], warn)];
+  return new Map(pairs.map(([{ key }, { item }]) => [key, item]));
+}

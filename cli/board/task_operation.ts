@@ -1,0 +1,245 @@
+import * as z from "zod/mini";
+import type { Context } from "../platform/context.ts";
+import { defineOperation, described, optionalText, toggle } from "../platform/operation.ts";
+import { isWithin } from "../platform/paths.ts";
+import { ageOf } from "../platform/time.ts";
+import { type View, warningOf } from "../platform/view.ts";
+import { worktreeById } from "../platform/worktree_records.ts";
+import { checkName, fold } from "../terminal/panes/labels.ts";
+import {
+  addItem,
+  addNote,
+  type Change,
+  changeItem,
+  checkText,
+  checkTitle,
+  priorityOf,
+  refuseCycles,
+  removeItem,
+  setNeeds,
+} from "./changes.ts";
+import { claimantOf, claimTask, currentBoard } from "./claims.ts";
+import {
+  type Board,
+  boardOf,
+  dependantsOf,
+  describeTask,
+  type Item,
+  itemsOf,
+  type Note,
+  notesOf,
+  requireItem,
+  STATES,
+  type Task,
+  TONES,
+} from "./items.ts";
+import { runOf } from "./runs.ts";
+
+const ID = described(z.string(), "A task's id, such as T3");
+const DETAILS = {
+  description: optionalText("What is to be done"),
+  after: described(z.optional(z.array(z.string())), "The ids of the tasks that must be done first"),
+  story: optionalText("The id of its story"),
+  priority: optionalText("urgent, high, medium or low"),
+  assignee: optionalText("Who is to do it"),
+};
+
+type Details = z.output<z.ZodMiniObject<typeof DETAILS>>;
+
+/** An empty value takes a detail away. */
+function applyDetails(
+  board: Board,
+  item: Item,
+  { description, after, story, priority, assignee }: Details,
+  more: Change = {},
+): Item {
+  if (after) {
+    const ids = after.flatMap((list) => list.split(/[\s,]+/)).filter(Boolean).map((id) =>
+      requireItem(board, "task", id).id
+    );
+    setNeeds(board, item.id, ids);
+    if (dependantsOf(board, item.id).length > 0 || ids.includes(item.id)) refuseCycles(board, [item.id]);
+  }
+  return changeItem(board, item, {
+    ...(description !== undefined && { description: checkText(description) }),
+    ...(story !== undefined && { parent: story ? requireItem(board, "story", story).id : null }),
+    ...(priority !== undefined && { priority: priorityOf(priority) }),
+    ...(assignee !== undefined && { assignee: assignee ? checkName(assignee, "name") : null, holder: null }),
+    ...more,
+  });
+}
+
+function presentTasks(tasks: readonly Task[]): View {
+  const rows = tasks.map(({ id, title, state, assignee, priority, depends_on, reason }) => [
+    id,
+    { text: state, tone: TONES[state] },
+    title,
+    assignee ?? "",
+    priority === "medium" ? "" : priority,
+    depends_on.join(","),
+    reason ?? "",
+  ]);
+  return [{ columns: ["Id", "State", "Title", "Assignee", "Priority", "After", "Reason"], rows }];
+}
+
+type Changed = { task: Task; warning?: string };
+
+const SHOW_TASK = {
+  present: ({ task, warning }: Changed): View => [
+    ...presentTasks([task]),
+    ...warningOf(warning),
+  ],
+};
+
+export const addOperation = defineOperation({
+  effect: "write",
+  input: z.object({ title: z.string(), ...DETAILS }),
+  commandLine: { text: "title", examples: ['task add "Write the parser" --after T1,T2 --story S1'] },
+  tool: { omits: ["story"] },
+  run(context, { title, ...details }): { task: Task } {
+    const board = boardOf(context);
+    return {
+      task: describeTask(
+        board,
+        board.store.transaction(() => applyDetails(board, addItem(board, { kind: "task", title }), details)),
+      ),
+    };
+  },
+  ...SHOW_TASK,
+});
+
+export const listOperation = defineOperation({
+  effect: "read",
+  input: z.object({
+    state: z.optional(z.enum(STATES)),
+    assignee: z.optional(z.string()),
+    story: DETAILS.story,
+    ready: toggle("Only those that can be claimed"),
+  }),
+  tool: { omits: ["story", "ready"] },
+  async run(context, { state, assignee, story, ready }): Promise<{ tasks: Task[] }> {
+    const board = await currentBoard(context);
+    const parent = story && requireItem(board, "story", story).id;
+    const tasks = itemsOf(board, "task")
+      .filter((item) => (!state || item.state === state) && (!parent || item.parent === parent))
+      .filter((item) => assignee === undefined || fold(item.assignee ?? "") === fold(assignee))
+      .map((item) => describeTask(board, item));
+    return { tasks: ready ? tasks.filter((task) => task.ready) : tasks };
+  },
+  present: ({ tasks }) => tasks.length > 0 ? presentTasks(tasks) : ['No task. Add one: agentgrid task add "TITLE"'],
+});
+
+export const showOperation = defineOperation({
+  effect: "read",
+  input: z.object({ id: ID }),
+  commandLine: { arguments: ["id"] },
+  async run(context, { id }): Promise<{ task: Task & { notes: Note[]; agent_id: string | null } }> {
+    const board = await currentBoard(context);
+    const item = requireItem(board, "task", id);
+    const agent_id = item.holder ?? runOf(board, item.id)?.worktree ?? null;
+    return { task: { ...describeTask(board, item), notes: notesOf(board, item.id), agent_id } };
+  },
+  present: ({ task }) => [
+    ...presentTasks([{ ...task, reason: null }]),
+    ...[
+      task.description,
+      task.reason && `Reason: ${task.reason}`,
+      task.result && `Result: ${task.result}`,
+      task.agent_id && `Agent: ${task.agent_id}`,
+    ]
+      .flatMap((text) => text ? ["", text] : []),
+    ...task.notes.flatMap((
+      { author, at, text },
+    ) => ["", { text: `${author}, ${ageOf(at)} ago`, tone: "quiet" as const }, text]),
+  ],
+});
+
+const UPDATE = z.object({
+  id: ID,
+  state: z.optional(z.enum(STATES)),
+  note: optionalText("A note to add; for `done` its result, and for `blocked` its reason"),
+  title: z.optional(z.string()),
+  ...DETAILS,
+});
+
+async function update(
+  context: Context,
+  { id, state: wanted, note, title, ...details }: z.output<typeof UPDATE>,
+): Promise<Changed> {
+  const board = boardOf(context);
+  const caller = await claimantOf(context, undefined);
+  const taker = wanted === "doing" && details.assignee ? await claimantOf(context, details.assignee) : caller;
+  return board.store.transaction(() => {
+    const item = requireItem(board, "task", id);
+    const worktree = worktreeById(context.store, runOf(board, item.id)?.worktree ?? "");
+    // The word of a dispatched agent would pass over its check and its merge.
+    const isEarly = worktree && item.state === "doing" && item.holder === null &&
+      (wanted === "done" || wanted === "review") &&
+      (caller.holder === worktree.id || isWithin(context.cwd, worktree.path));
+    const state = isEarly ? undefined : wanted;
+    const warning = isEarly
+      ? "The dispatcher moves this task on once it has checked the work. End your turn."
+      : worktree && state === "done" && item.state !== "done" &&
+        `This merges nothing. If the tasks that follow need its work, run: agentgrid merge ${worktree.id}`;
+    const isTaken = state === "doing" && item.state !== "doing";
+    const assignee = details.assignee || item.assignee || caller.name;
+    if (note) addNote(board, item.id, caller.name, note);
+    const changed = applyDetails(board, item, details, {
+      ...(title !== undefined && { title: checkTitle(title) }),
+      ...(state && { state }),
+      ...(isTaken && { assignee, holder: fold(assignee) === fold(taker.name) ? taker.holder : null }),
+      ...(note && state === "done" && { result: checkText(note) }),
+      ...(note && state === "blocked" && { reason: checkText(note) }),
+    });
+    return { task: describeTask(board, changed), ...(warning && { warning }) };
+  });
+}
+
+export const updateOperation = defineOperation({
+  effect: "write",
+  details: "`--after` replaces its dependencies, and an empty value takes a detail away.",
+  input: UPDATE,
+  commandLine: { arguments: ["id"], examples: ['task update T3 --state blocked --note "needs a key"'] },
+  tool: { details: "", omits: ["story", "title", "description", "priority"] },
+  run: update,
+  ...SHOW_TASK,
+});
+
+export const doneOperation = defineOperation({
+  effect: "write",
+  input: z.object({ id: ID, note: optionalText("Its result, for the tasks that follow") }),
+  commandLine: { arguments: ["id"] },
+  run: (context, input) => update(context, { ...input, state: "done" }),
+  ...SHOW_TASK,
+});
+
+export const claimOperation = defineOperation({
+  effect: "write",
+  details:
+    "Of the ready tasks that are yours or nobody's, it takes the one of the highest priority. With none, `task` is null.",
+  input: z.object({ as: optionalText("Your name (default: your pane's label)") }),
+  tool: { details: "" },
+  async run(context, input): Promise<{ task: Task | null }> {
+    const [board, claimant] = await Promise.all([currentBoard(context), claimantOf(context, input.as)]);
+    const item = board.store.transaction(() => claimTask(board, claimant));
+    return { task: item ? describeTask(board, item) : null };
+  },
+  present: ({ task }) =>
+    task ? [...presentTasks([task]), ...(task.description ? ["", task.description] : [])] : ["No task is ready."],
+});
+
+export const removeOperation = defineOperation({
+  effect: "destructive",
+  input: z.object({ id: ID }),
+  commandLine: { arguments: ["id"] },
+  run(context, { id }): { task: Task } {
+    const board = boardOf(context);
+    return board.store.transaction(() => {
+      const item = requireItem(board, "task", id);
+      const task = describeTask(board, item);
+      removeItem(board, item);
+      return { task };
+    });
+  },
+  present: ({ task }) => [`Removed ${task.id}: ${task.title}`],
+});

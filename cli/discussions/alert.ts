@@ -1,0 +1,21 @@
+import type { Context } from "../platform/context.ts";
+import { messageOf } from "../platform/errors.ts";
+import { isoSeconds } from "../platform/time.ts";
+import { announce } from "../terminal/alerts/announce.ts";
+import type { Discussion } from "./log.ts";
+import { seatedPanes } from "./participants.ts";
+
+/** Gives the waiting alert for a discussion's question. Its asker may have no pane, and then those keys are empty. */
+export async function alertOf(context: Context, discussion: Discussion): Promise<void> {
+  const { id, project, state: { request, updatedAt } } = discussion;
+  if (!request) return;
+  const pane = (await seatedPanes(context, discussion)).get(request.agent_id);
+  const time = isoSeconds(updatedAt);
+  const { name = "", command = "", cwd = project } = pane?.record.program ?? {};
+  await announce(context, [{
+    ...{ event: "waiting", time, discussion: id, status: "needs-input", reason: request.question, since: time },
+    ...{ id: pane?.record.id ?? "", pane: pane?.id ?? "", ref: pane?.ref ?? "", index: pane?.index ?? 0 },
+    ...{ label: request.agent_id, grid: `discussion ${id}`, agent: name, command, cwd },
+    ...{ exit_code: null, branch: null, conversation: null },
+  }]).catch((error) => context.notice?.(`an alert was not given: ${messageOf(error)}`));
+}

@@ -1,0 +1,67 @@
+// The panes of a discussion that `discuss start` opened.
+import { type Context, onServer } from "../platform/context.ts";
+import { AgentgridError, EXIT } from "../platform/errors.ts";
+import { ProcessTable } from "../platform/processes/table.ts";
+import { listPanes, type Pane } from "../terminal/panes/listing.ts";
+import { type AgentRecord, loadAgents } from "../terminal/panes/records.ts";
+import { callerAmong } from "../terminal/panes/targets.ts";
+import { type Discussion, readerOf } from "./log.ts";
+import { participantIn } from "./rules.ts";
+
+function seatIn({ id }: Discussion, { program }: AgentRecord): string | undefined {
+  const { seat } = program.traits;
+  return seat?.discussion === id ? seat.participant : undefined;
+}
+
+/** Each participant's pane. A resumed agent has two for a moment, and the live one counts. */
+export async function seatedPanes(context: Context, discussion: Discussion): Promise<Map<string, Pane>> {
+  const roster = discussion.socket === null ? [] : await listPanes(onServer(context, discussion.socket));
+  const liveLast = roster.toSorted((a, b) => Number(!a.published.exit) - Number(!b.published.exit));
+  return new Map(liveLast.flatMap((pane) => {
+    const participant = seatIn(discussion, pane.record);
+    return participant ? [[participant, pane]] : [];
+  }));
+}
+
+/** The participant in whose pane the caller runs. */
+async function callersSeat(context: Context, discussion: Discussion): Promise<string | undefined> {
+  const { env, store, tmux } = context;
+  if (discussion.socket === null) return undefined;
+  const record = env.AGENTGRID_AGENT_ID
+    ? loadAgents(store, [env.AGENTGRID_AGENT_ID]).get(env.AGENTGRID_AGENT_ID)
+    : tmux.callerPane && callerAmong(context, await listPanes(context))?.record;
+  return record ? seatIn(discussion, record) : undefined;
+}
+
+/** Who acts: the one named, or the pane's own. Null is the person. */
+export async function actorOf(
+  context: Context,
+  discussion: Discussion,
+  named: string | undefined,
+): Promise<string | null> {
+  const seat = await callersSeat(context, discussion);
+  const actor = named === undefined ? seat : participantIn(discussion.state, named);
+  if (seat === undefined || seat === actor) return actor ?? null;
+  throw new AgentgridError("not_your_id", `You are ${seat} in this discussion, and cannot act as ${actor}`, {
+    hint: `Give "${seat}" as agent_id.`,
+  });
+}
+
+export async function requirePerson(context: Context, discussion: Discussion): Promise<void> {
+  const seat = await callersSeat(context, discussion);
+  if (seat === undefined) return;
+  throw new AgentgridError("needs_person", `This is for the person to do, and not for ${seat}`, {
+    hint: "Run it in a terminal that is not one of the discussion's panes.",
+    exitCode: EXIT.needsPerson,
+  });
+}
+
+/** Whether a participant can no longer be reached: it has left, or its pane or its MCP server has ended. */
+export async function isGone(context: Context, discussion: Discussion, participant: string): Promise<boolean> {
+  if (discussion.state.absent.includes(participant)) return true;
+  if (discussion.socket !== null) {
+    return (await seatedPanes(context, discussion)).get(participant)?.published.exit !== "";
+  }
+  const { pid } = readerOf(context.store, discussion, participant);
+  return pid !== null && !new ProcessTable().source.info(pid);
+}

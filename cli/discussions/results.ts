@@ -1,0 +1,111 @@
+// What the operations on a discussion give back.
+import type { Context } from "../platform/context.ts";
+import { AgentgridError, type ErrorReport, EXIT } from "../platform/errors.ts";
+import { isoSeconds } from "../platform/time.ts";
+import type { View } from "../platform/view.ts";
+import { fold } from "../terminal/panes/labels.ts";
+import type { Artifact } from "./artifacts.ts";
+import { type Discussion, type Logged, reachDiscussion, requireDiscussion } from "./log.ts";
+import type { Happening, State } from "./state.ts";
+import { planPath } from "./store.ts";
+import { roundOf } from "./words.ts";
+
+/** One result holds messages of about this length in all, and at least one. */
+const RESULT_LENGTH = 500_000;
+
+export interface Standing {
+  session_id: string;
+  session_status: State["status"];
+  current_speaker: string | null;
+  your_turn: boolean;
+  finalized: boolean;
+  round: number;
+  max_rounds: number | null;
+  message_count: number;
+  human_request?: { agent_id: string; question: string; answer: string | null };
+  plan_path?: string;
+  error?: ErrorReport;
+}
+
+export interface Message {
+  seq: number;
+  agent_id: string;
+  content: string;
+  artifacts: Artifact[];
+  next_speaker: string | null;
+  at: string;
+  /** It was the agent's reply in its pane, and was posted for it. */
+  relayed?: true;
+}
+
+export interface News {
+  messages: Message[];
+  /** All else that has happened. `after` is the number of the message before. */
+  events: (Exclude<Happening, { type: "message" }> & { after: number; at: string })[];
+  /** Call again for the rest. */
+  more?: true;
+}
+
+export function standingOf(context: Context, { id, state }: Discussion, agent?: string | null): Standing {
+  const { status, speaker, finalized, max_rounds, request } = state;
+  return {
+    session_id: id,
+    session_status: status,
+    current_speaker: speaker,
+    your_turn: status === "active" && speaker !== null && fold(speaker) === fold(agent ?? ""),
+    finalized,
+    round: roundOf(state),
+    max_rounds,
+    message_count: state.messages,
+    ...(request && status === "paused" &&
+      { human_request: { agent_id: request.agent_id, question: request.question, answer: request.answer } }),
+    ...(finalized && { plan_path: planPath(context, id) }),
+  };
+}
+
+export type Setting = Pick<State, "topic" | "participants" | "absent" | "turn_timeout_s">;
+
+export function termsOf({ state: { topic, participants, absent, turn_timeout_s } }: Discussion): Setting {
+  return { topic, participants, absent, turn_timeout_s };
+}
+
+/** The first of some events, as many as fit, and the position that they reach. */
+export function newsIn(events: Iterable<Logged>, limit = RESULT_LENGTH): News & { reached: number } {
+  const news: News & { reached: number } = { messages: [], events: [], reached: 0 };
+  let length = 0;
+  for (const { position, seq, at, ...happening } of events) {
+    length += JSON.stringify(happening).length;
+    if (length > limit && happening.type === "message" && news.messages.length > 0) return { ...news, more: true };
+    news.reached = position;
+    if (happening.type === "message") {
+      const { type: _type, ...message } = happening;
+      news.messages.push({ seq, ...message, at: isoSeconds(at) });
+    } else if (happening.type !== "opened") news.events.push({ ...happening, after: seq, at: isoSeconds(at) });
+  }
+  return news;
+}
+
+/** A refusal by the rules says how things stand too. */
+export async function orRefusal<Result extends Standing>(
+  context: Context,
+  { session_id, agent_id }: { session_id: string; agent_id?: string | undefined },
+  work: (discussion: Discussion) => Promise<Result>,
+): Promise<Result | Standing> {
+  const discussion = await reachDiscussion(context, session_id);
+  try {
+    return await work(discussion);
+  } catch (error) {
+    if (!(error instanceof AgentgridError) || error.exitCode !== EXIT.failed) throw error;
+    const own = error.code === "not_your_id" ? undefined : agent_id;
+    return { ...standingOf(context, requireDiscussion(context.store, session_id), own), error: error.toJSON() };
+  }
+}
+
+export const SHOW_STANDING = {
+  present: ({ session_id, session_status, current_speaker, plan_path, error }: Standing): View =>
+    error ? [] : [
+      `Discussion ${session_id} is ${session_status}${current_speaker ? `; the turn is ${current_speaker}'s` : ""}.`,
+      ...(plan_path ? [`Its plan is ${plan_path}`] : []),
+    ],
+  exitCode: ({ error }: Standing): number => error ? EXIT.failed : EXIT.ok,
+};

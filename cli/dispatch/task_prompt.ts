@@ -1,0 +1,58 @@
+import { type Board, findItem, type Item, needsOf, notesOf } from "../board/items.ts";
+import { search } from "../memory/search.ts";
+import type { Context } from "../platform/context.ts";
+import { messageOf } from "../platform/errors.ts";
+import { cleanText } from "../terminal/delivery/text.ts";
+
+const RESULT_LENGTH = 4000;
+const RESULTS_SHOWN = 20;
+const MEMORY_HITS = 3;
+const QUERY_LENGTH = 1000;
+
+function quoted(text: string): string {
+  return text.trim().replace(/^/gm, "> ");
+}
+
+/** A task can do without it. */
+async function memoryFor(context: Context, { title, description }: Item): Promise<string[]> {
+  const query = `${title} ${description ?? ""}`.replaceAll('"', " ").slice(0, QUERY_LENGTH);
+  try {
+    const { hits } = await search(context, { query, limit: MEMORY_HITS, in: "notes" });
+    return hits.map(({ path, line, snippet }) => `${path}:${line}\n${quoted(snippet)}`);
+  } catch (error) {
+    context.signal.throwIfAborted();
+    context.notice?.(`the memory was not searched: ${messageOf(error)}`);
+    return [];
+  }
+}
+
+/** All that an agent is told of its task. */
+export async function taskPrompt(
+  context: Context,
+  board: Board,
+  item: Item,
+  check: string | undefined,
+): Promise<string> {
+  const section = (heading: string, blocks: readonly string[]): string[] =>
+    blocks.length > 0 ? [heading, ...blocks] : [];
+  const story = item.parent ? findItem(board, item.parent) : undefined;
+  const results = needsOf(board, item.id).slice(-RESULTS_SHOWN).flatMap((id) => findItem(board, id) ?? [])
+    .map(({ id, title, result }) =>
+      `${id}: ${title}${result ? `\n${quoted(result.slice(0, RESULT_LENGTH).toWellFormed())}` : ""}`
+    );
+  const notes = notesOf(board, item.id).slice(-5).map(({ author, text }) =>
+    `${author}:\n${quoted(text.slice(0, RESULT_LENGTH).toWellFormed())}`
+  );
+  return cleanText([
+    `[agentgrid] Your task is ${item.id}: ${item.title}`,
+    ...(item.description ? [item.description] : []),
+    ...(story ? [`It is part of: ${story.title}`] : []),
+    ...section("Notes on it:", notes),
+    ...section("It builds on these, which are done:", results),
+    ...section("From the team's memory, in case it helps:", await memoryFor(context, item)),
+    "This folder is a worktree of your own. Do this task and no other, and leave existing tests as they are. You need not commit, or claim or update the task. " +
+    `${
+      check ? `The check that must pass is: ${check}\n` : ""
+    }When you are done, end your turn with a short account of what you did.`,
+  ].join("\n\n"));
+}

@@ -1,9 +1,0 @@
-import { commandLineOnly, optionalText, toggle } from "../../platform/operation.ts";
-
-export const TRUST = commandLineOnly(toggle("Allow the commands in .agentgrid.json, now and until they change"));
-export const BASE = optionalText("The branch or commit to start from (default: the current one)");
-export const CHECK = optionalText(
-  "The shell line that judges the work (default: `check` in .agentgrid.json). An agent's is run after the project's",
-);
-export const NO_VERIFY = toggle("Do not run the commit hooks");
-export const SANDBOX = toggle("Run the check through `sandbox-run`");

@@ -1,0 +1,138 @@
+// One run of ssh: hear the host's hello, make a request, and pass on what comes until the answer.
+import { type Context, derive } from "../platform/context.ts";
+import { Ssh } from "../platform/ssh.ts";
+import { abortable, delay } from "../platform/time.ts";
+import { errorFrom, failureOf, mismatched, missing, neverStarted, silent } from "./failures.ts";
+import type { Host } from "./hosts.ts";
+import { serveCommand } from "./launcher.ts";
+import {
+  type Answer,
+  type Frame,
+  type Hello,
+  linesOf,
+  type Order,
+  PROTOCOL,
+  readFrame,
+  type Request,
+} from "./protocol.ts";
+
+const KEPT_CHARACTERS = 4000;
+/** The shared connection can inherit ssh's stderr, which then never ends. */
+const LAST_WORDS_MS = 200;
+
+export interface Patience {
+  /** A host that falls silent for its time-out is given up. Otherwise that is left to ssh's keep-alives. */
+  minds: boolean;
+  /** How long a host that is told to stop has to show that it heard. */
+  graceMs: number;
+}
+
+/** With no answer, the request went out and the connection `broke` or fell `silent`. */
+export type Exchanged = { hello: Hello; answer: Answer | "broke" | "silent" };
+
+export function sshTo(context: Context, host: Host): Promise<Ssh> {
+  return Ssh.to(context, host.target, host.connect_timeout);
+}
+
+class Watchdog {
+  readonly #controller = new AbortController();
+  readonly signal = this.#controller.signal;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  /** Undefined calls it off. */
+  set(milliseconds: number | undefined): void {
+    clearTimeout(this.#timer);
+    if (milliseconds !== undefined) this.#timer = setTimeout(() => this.#controller.abort(), milliseconds);
+  }
+
+  [Symbol.dispose](): void {
+    this.set(undefined);
+    this.#controller.abort();
+  }
+}
+
+async function passOn(context: Context, { progress, notice, show, output }: Frame): Promise<void> {
+  if (progress !== undefined) context.progress(progress);
+  if (notice !== undefined) context.notice?.(notice);
+  if (show) await context.show?.(show);
+  if (output) await context.output?.(output.stream, Uint8Array.fromBase64(output.base64));
+}
+
+/** It throws the host's own error, or one that means that the request never went out. */
+export async function exchange(context: Context, host: Host, request: Request, patience: Patience): Promise<Exchanged> {
+  const { signal } = context;
+  const limitMs = host.connect_timeout * 1000;
+  let hello: Hello | undefined;
+  let said = "";
+  const note = (text: string): void => void (said = (said + text).slice(-KEPT_CHARACTERS));
+  using watchdog = new Watchdog();
+  watchdog.set(limitMs);
+
+  const opening = AbortSignal.any([signal, watchdog.signal]);
+  const ssh = await sshTo(derive(context, { signal: opening }), host).catch((error) => {
+    throw opening.aborted ? silent(host, signal) : error;
+  });
+  if (opening.aborted) throw silent(host, signal);
+  using child = ssh.start(serveCommand(host), "piped");
+  const writer = child.stdin.getWriter();
+  // A write that fails is a connection that has ended, which the reading side reports.
+  const order = (order: Order): void =>
+    void writer.write(new TextEncoder().encode(`${JSON.stringify(order)}\n`)).catch(() => {});
+  const stop = (): void => {
+    if (hello) order({ stop: failureOf(signal.reason) });
+    watchdog.set(hello ? patience.graceMs : 0);
+  };
+  // The shared connection holds these pipes too, so they can outlast this ssh.
+  const linesFrom = (stream: ReadableStream<Uint8Array>): AsyncGenerator<string> =>
+    linesOf(stream.pipeThrough(new TransformStream(), { signal: watchdog.signal }));
+
+  /** Before the host's mark it is ssh and the shell that speak; after it, the programs that the operation runs. */
+  async function hearErrors(): Promise<void> {
+    let isOurs = false;
+    for await (const line of linesFrom(child.stderr)) {
+      const { text, frame } = readFrame(line);
+      if (isOurs) await context.output?.("stderr", new TextEncoder().encode(text));
+      else note(text);
+      isOurs ||= frame !== undefined;
+    }
+  }
+  const errorsHeard = hearErrors().catch(() => {});
+
+  async function hear(): Promise<Exchanged> {
+    for await (const line of linesFrom(child.stdout)) {
+      const { text, frame } = readFrame(line);
+      if (!hello) note(text);
+      // A server says where it listens in a line of its own.
+      else if (!frame && !request.is_shown && text.startsWith("{")) {
+        await Deno.stdout.write(new TextEncoder().encode(text));
+      }
+      if (frame?.missing) throw missing(host);
+      if (frame?.hello && !hello && !signal.aborted) {
+        if (frame.hello.protocol !== PROTOCOL) throw mismatched(host, frame.hello);
+        hello = frame.hello;
+        order({ request });
+      }
+      if (!frame || !hello) continue;
+      if (frame.failure) throw errorFrom(host, frame.failure);
+      if (frame.answer) return { hello, answer: frame.answer };
+      watchdog.set(patience.minds || signal.aborted ? limitMs : undefined);
+      await passOn(context, frame);
+    }
+    if (hello) return { hello, answer: "broke" };
+    const { code } = await child.status;
+    await Promise.race([errorsHeard, delay(LAST_WORDS_MS)]);
+    throw neverStarted(host, code, said);
+  }
+
+  signal.addEventListener("abort", stop);
+  try {
+    return await abortable(hear(), watchdog.signal);
+  } catch (error) {
+    if (!watchdog.signal.aborted) throw error;
+    if (hello) return { hello, answer: "silent" };
+    throw silent(host, signal);
+  } finally {
+    signal.removeEventListener("abort", stop);
+    writer.close().catch(() => {});
+  }
+}

@@ -1,0 +1,139 @@
+// Readying an agent: its checks, its key, its tools, and its place on the hub.
+import type { AgentEvent } from "../../../sdk/index.d.ts";
+import { loadHeadless } from "../../agents/headless_turn.ts";
+import type { Context } from "../../platform/context.ts";
+import { AgentgridError, asAgentgridError, messageOf } from "../../platform/errors.ts";
+import { findProgram, makeFolder } from "../../platform/files.ts";
+import { tryLock } from "../../platform/locks.ts";
+import { importUserModule } from "../../platform/user_modules.ts";
+import { HubClient } from "../client.ts";
+import { digestOf, identityIn } from "../identity.ts";
+import { localHubUrl } from "../local_hub.ts";
+import { isSettled } from "../protocol.ts";
+import type { NetworkAgent } from "./config.ts";
+import { served, type ServedTool } from "./custom_tools.ts";
+import { Journal } from "./journal.ts";
+import { ToolModules } from "./tool_modules.ts";
+import type { OfferTools, Post } from "./worker_context.ts";
+
+/** A hub that cannot be reached at the start is likely a wrong address. Later it is waited for. */
+const FIRST_CONTACT_MS = 10_000;
+
+export interface Enlistment {
+  /** What starts agentgrid. */
+  command: readonly string[];
+  invitation: string | undefined;
+  offerTools: OfferTools;
+  /** The names of those in the toolset `network`. */
+  networkTools: readonly string[];
+  onEvent(event: AgentEvent): void;
+}
+
+/** A name of the user's as one of a folder. No two give the same. */
+function folderName(name: string): string {
+  return /^[a-z0-9][\w-]{0,63}$/.test(name) ? name : `_${digestOf(name).slice(0, 16)}`;
+}
+
+/** Throws unless the agent's CLI is there, and can enforce its settings. */
+export async function checkAgent({ env, cwd }: Context, agent: NetworkAgent): Promise<void> {
+  if (agent.handler) return;
+  const { name, title, installCommand } = agent.adapter;
+  const { unenforceable } = await loadHeadless(agent.adapter);
+  const [stray] = unenforceable({ ...agent.turn, allowedTools: agent.builtIn }).filter((one) =>
+    one.startsWith("allowed_tools")
+  );
+  if (stray) {
+    throw agent.fault("tools", `has a name that is neither a module nor a built-in tool${stray.replace(/^\w+/, "")}`);
+  }
+  const [complaint] = unenforceable(agent.turn);
+  const [, key, cause] = /^(\w+): (.*)/s.exec(complaint ?? "") ?? [];
+  if (complaint) throw agent.fault(key ?? "agent", `cannot be enforced: ${cause ?? complaint}`);
+  if (findProgram(name, env.PATH, cwd)) return;
+  throw new AgentgridError("agent_missing", `${agent.name} needs ${title}, which is not installed`, {
+    hint: `Run: ${installCommand}`,
+  });
+}
+
+async function listenerOf({ onMessage, fault }: NetworkAgent): Promise<(event: AgentEvent) => unknown> {
+  if (typeof onMessage !== "string") return onMessage ?? (() => {});
+  const { default: listener } = await importUserModule(onMessage);
+  if (typeof listener === "function") return listener as (event: AgentEvent) => unknown;
+  throw fault("on_message", `is ${onMessage}, whose default export is no function`);
+}
+
+async function customToolsOf(agent: NetworkAgent, modules: ToolModules): Promise<ServedTool[]> {
+  const tools = [...agent.tools.map(served), ...await modules.list()];
+  const names = tools.map(({ definition }) => definition.name);
+  const twin = names.find((name, at) => names.indexOf(name) < at);
+  if (twin) throw agent.fault("tools", `has two tools called ${twin}`);
+  return tools;
+}
+
+/** Those who are members of a hub themselves need no invitation for their agents. */
+async function join({ context, agent, hub }: Post, given: string | undefined): Promise<void> {
+  const request = { name: agent.name, kind: "agent" } as const;
+  const patient = hub.with({ retryMs: FIRST_CONTACT_MS });
+  try {
+    await patient.call("join", { ...request, invitation: given });
+  } catch (error) {
+    if (given !== undefined || asAgentgridError(error).code !== "not_invited") throw error;
+    const person = await clientOf(context, agent, context.state.network);
+    await patient.call("join", { ...request, ...await person.call("invite_agent", {}) });
+  }
+}
+
+async function clientOf({ state, signal }: Context, { hubUrl }: NetworkAgent, keyFolder: string): Promise<HubClient> {
+  const membership = { identity: await identityIn(keyFolder), locate: () => hubUrl ?? localHubUrl(state) };
+  return new HubClient(membership, { signal, retryMs: Infinity });
+}
+
+/** What it holds goes on `stack`. */
+export async function takePost(
+  context: Context,
+  agent: NetworkAgent,
+  { stack, teammates, command, offerTools, onEvent }: Enlistment & Pick<Post, "teammates"> & {
+    stack: AsyncDisposableStack;
+  },
+): Promise<Post> {
+  const folder = `${context.state.network}/agents/${folderName(agent.project)}/${folderName(agent.name)}`;
+  makeFolder(folder);
+  if (!stack.use(tryLock(`${folder}/lock`))) {
+    throw new AgentgridError("agent_running", `${agent.name} of ${agent.project} is running already`, {
+      hint: "Stop the other, or give this one another name.",
+    });
+  }
+  const modules = stack.use(new ToolModules(agent.toolModules, { command, env: context.env, cwd: agent.root }));
+  const listener = await listenerOf(agent);
+  return {
+    context,
+    agent,
+    folder,
+    teammates,
+    hub: await clientOf(context, agent, folder),
+    journal: stack.use(new Journal(context.state, folder)),
+    headless: await loadHeadless(agent.adapter),
+    customTools: await customToolsOf(agent, modules),
+    offerTools,
+    emit(part): void {
+      const event = { ...part, agent: agent.name };
+      onEvent(event);
+      Promise.try(listener, event).catch((error) =>
+        onEvent({ type: "warning", agent: agent.name, text: `on_message: ${messageOf(error)}` })
+      );
+    },
+  };
+}
+
+/** Returns the code by which its owner has to claim it, if any. */
+export async function register(post: Post, invitation: string | undefined): Promise<string | null> {
+  const { hub, agent: { name, profile, initialPrompt } } = post;
+  await join(post, invitation);
+  const { claim_code } = await hub.call("register", profile);
+  if (initialPrompt) {
+    // One that an earlier start left unfinished is still to come.
+    const { tasks } = await hub.call("task_list", { box: "sent", state: "open", limit: 1000 });
+    const isPending = tasks.some(({ to, state }) => to === name && !isSettled(state));
+    if (!isPending) await hub.call("task_send", { to: name, text: initialPrompt });
+  }
+  return claim_code;
+}

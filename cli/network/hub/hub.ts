@@ -1,0 +1,79 @@
+import { AgentgridError } from "../../platform/errors.ts";
+import { makeFolder } from "../../platform/files.ts";
+import { Bells } from "../../platform/notifications.ts";
+import type { StateFolder } from "../../platform/state_folder.ts";
+import { Store } from "../../platform/store/store.ts";
+import { foldName, OWNER, type Profile } from "../protocol.ts";
+import { hubDatabase, hubFolder } from "./migrations.ts";
+
+export interface Member {
+  id: string;
+  name: string;
+  /** A client is an outsider with a token, which opens the A2A endpoints and nothing else. */
+  kind: "person" | "agent" | "client";
+  /** For an agent, the person who claimed it, or else the one who invited it. */
+  owner: string | null;
+  is_claimed: number;
+  claim_code: string | null;
+  profile: string | null;
+  presence: string;
+  note: string | null;
+  joined_at: number;
+  removed_at: number | null;
+}
+
+export interface Hub {
+  store: Store;
+  /** Named after a member when its work changes, and after a task when that does. */
+  bells: Bells;
+  /** When each member last showed that it is listening. */
+  seenAt: Map<string, number>;
+  /** How many tasks each agent runs at once. */
+  places: Map<string, number>;
+  /** The tasks whose agents are waiting for another task's reply. */
+  waits: Set<{ waiter: string; awaited: string }>;
+}
+
+/** One call, by a member. */
+export interface Visit extends Hub {
+  caller: Member;
+  /** The task that the caller is working on. */
+  parent?: string | undefined;
+}
+
+export function openHub(state: StateFolder): Hub & Disposable {
+  makeFolder(hubFolder(state));
+  const store = new Store(state, hubDatabase(state));
+  return {
+    store,
+    bells: new Bells(),
+    seenAt: new Map(),
+    places: new Map(),
+    waits: new Set(),
+    [Symbol.dispose]: () => store.close(),
+  };
+}
+
+export function refusal(code: string, message: string, hint: string): AgentgridError {
+  return new AgentgridError(code, message, { hint });
+}
+
+export function memberWithId({ store }: Hub, id: string): Member {
+  return store.get<Member>("SELECT * FROM members WHERE id = ?", id) as Member;
+}
+
+export function findMember({ store }: Hub, name: string): Member | undefined {
+  return store.get<Member>("SELECT * FROM members WHERE name = ? AND removed_at IS NULL", foldName(name));
+}
+
+/** An agent or a person. To an agent, `owner` is its own. */
+export function memberNamed(visit: Visit, name: string): Member {
+  const { owner } = visit.caller;
+  const member = owner !== null && foldName(name) === OWNER ? memberWithId(visit, owner) : findMember(visit, name);
+  if (member && member.kind !== "client") return member;
+  throw refusal("unknown_agent", `There is no "${name}" on this hub`, "See: agentgrid net search");
+}
+
+export function profileOf({ profile }: Member): Profile | undefined {
+  return profile === null ? undefined : JSON.parse(profile);
+}

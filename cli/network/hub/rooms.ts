@@ -1,0 +1,184 @@
+// A room's members can read it and invite others. Its keeper, who made it, can also remove them, and close it.
+// An agent that works for strangers is in only those of its rooms that they are in too.
+import { newId } from "../../platform/ids.ts";
+import { isoSeconds } from "../../platform/time.ts";
+import { digestOf } from "../identity.ts";
+import { foldName, type Input, MAX_TEXT_LENGTH } from "../protocol.ts";
+import { type Hub, type Member, memberNamed, memberWithId, refusal, type Visit } from "./hub.ts";
+import { awaitsClaim } from "./members.ts";
+import { currentSenders, currentStrangers, isMadeForAll, type Made } from "./rights.ts";
+import { openTask, storable, type TaskMessage } from "./tasks.ts";
+
+const MAX_ROOMS = 200;
+/** A page ends once it holds this much text. */
+const PAGE_LENGTH = 2 * MAX_TEXT_LENGTH;
+
+interface Room extends Made {
+  id: string;
+  name: string;
+  keeper: string;
+  closed_at: number | null;
+}
+
+export interface RoomSummary {
+  room_id: string;
+  name: string;
+  keeper: string;
+  members: string[];
+  closed: boolean;
+}
+
+function roomsOf(visit: Visit): Room[] {
+  return visit.store.all<Room>(
+    `SELECT rooms.* FROM room_members JOIN rooms ON id = room WHERE member = ? AND NOT EXISTS (
+       SELECT 1 FROM json_each(?) WHERE value NOT IN (SELECT member FROM room_members WHERE room = rooms.id)
+     ) ORDER BY rooms.rowid`,
+    visit.caller.id,
+    JSON.stringify(currentStrangers(visit)),
+  );
+}
+
+function membersOf({ store }: Hub, room: string): Member[] {
+  return store.all<Member>(
+    "SELECT members.* FROM room_members JOIN members ON id = member WHERE room = ? ORDER BY room_members.rowid",
+    room,
+  );
+}
+
+function roomOf(visit: Visit, typed: string): Room {
+  const named = roomsOf(visit).filter(({ id, name }) => id === typed || foldName(name) === foldName(typed));
+  const open = named.filter(({ closed_at }) => closed_at === null);
+  const [room, other] = open.length > 0 ? open : named.slice(-1);
+  if (!room) throw refusal("unknown_room", `You are in no room "${typed}"`, "See: agentgrid net room list");
+  if (!other) return room;
+  throw refusal(
+    "ambiguous_room",
+    `Several rooms are called "${typed}"`,
+    `Give an id: ${open.map(({ id }) => id).join(", ")}`,
+  );
+}
+
+function openRoomOf(visit: Visit, typed: string, { asKeeper = false } = {}): Room {
+  const room = roomOf(visit, typed);
+  if (room.closed_at !== null) throw refusal("room_closed", `${room.name} is closed`, "It can still be read.");
+  if (!asKeeper || (room.keeper === visit.caller.id && isMadeForAll(visit, room))) return room;
+  throw notKeeper(visit, room);
+}
+
+function notKeeper(visit: Visit, { name, keeper }: Room): Error {
+  const isOwn = keeper === visit.caller.id;
+  const hint = isOwn ? "You work for a sender who does not keep it." : `Ask ${memberWithId(visit, keeper).name}.`;
+  return refusal("forbidden", `Only the keeper of ${name} can do that`, hint);
+}
+
+function summarise(hub: Hub, id: string): RoomSummary {
+  const { name, keeper, closed_at } = hub.store.get<Room>("SELECT * FROM rooms WHERE id = ?", id) as Room;
+  const members = membersOf(hub, id).map(({ name }) => name);
+  return { room_id: id, name, keeper: memberWithId(hub, keeper).name, members, closed: closed_at !== null };
+}
+
+function seat({ store }: Hub, room: string, member: string): void {
+  store.run("INSERT OR IGNORE INTO room_members VALUES (?, ?)", room, member);
+}
+
+/** A keeper's room passes to the member who has been in it longest. */
+export function unseat(hub: Hub, room: string, member: string): void {
+  hub.store.run("DELETE FROM room_members WHERE room = ? AND member = ?", room, member);
+  const [heir] = membersOf(hub, room);
+  hub.store.update("rooms", heir ? { keeper: heir.id } : { closed_at: Date.now() }, { id: room, keeper: member });
+}
+
+export function createRoom(visit: Visit, { name, members = [] }: Input<"room_create">): RoomSummary {
+  const { store, caller } = visit;
+  const kept = roomsOf(visit).filter((room) => room.closed_at === null && room.keeper === caller.id);
+  if (kept.some((room) => foldName(room.name) === foldName(name))) {
+    throw refusal("name_taken", `You have a room "${name}" already`, "See: agentgrid net room list");
+  }
+  if (store.all("SELECT 1 FROM rooms WHERE keeper = ? AND closed_at IS NULL", caller.id).length >= MAX_ROOMS) {
+    throw refusal("too_many_rooms", `You keep ${MAX_ROOMS} rooms`, "Close some.");
+  }
+  const id = `r${newId(11)}`;
+  store.insert("rooms", { id, name: name.trim(), keeper: caller.id, senders: JSON.stringify(currentSenders(visit)) });
+  const names = members.flatMap((list) => list.split(",")).filter((name) => name.trim() !== "");
+  // Those for whom it is made can read it through the agent, so its other members have to see them.
+  for (const member of [caller.id, ...names.map((name) => memberNamed(visit, name).id), ...currentStrangers(visit)]) {
+    seat(visit, id, member);
+  }
+  return summarise(visit, id);
+}
+
+export function inviteToRoom(visit: Visit, input: Input<"room_invite">): RoomSummary {
+  const { id } = openRoomOf(visit, input.room);
+  seat(visit, id, memberNamed(visit, input.member).id);
+  return summarise(visit, id);
+}
+
+/** What an agent says in a room for one sender is another conversation than what it says there for the next. */
+function contextIn(visit: Visit, room: string): string {
+  const senders = currentSenders(visit).filter((sender) => sender !== visit.caller.id).sort();
+  return senders.length > 0 ? `${room}-${digestOf(senders.join()).slice(0, 16)}` : room;
+}
+
+/** An agent that is named as `@name` or `@all` gets the message as a task. Its reply is posted, and wakes nobody. */
+export function sendToRoom(
+  visit: Visit,
+  { room, text }: Input<"room_send">,
+): { room_id: string; id: number; tasks: { task_id: string; to: string }[] } {
+  const { store, caller } = visit;
+  const { id: room_id } = openRoomOf(visit, room);
+  const id = store.insert("room_messages", { room: room_id, author: caller.id, at: Date.now(), text: storable(text) });
+  const named = new Set(text.match(/(?<![\p{L}\p{N}])@[\p{L}\p{M}\p{N}_-]+/gu)?.map(foldName));
+  const context = contextIn(visit, room_id);
+  const tasks = membersOf(visit, room_id)
+    .filter((to) => to.kind === "agent" && to.id !== caller.id)
+    .filter((to) => named.has(to.name) || (named.has("all") && !awaitsClaim(to)))
+    .map((to) => ({ task_id: openTask(visit, { to, text, context, room: room_id }).id, to: to.name }));
+  return { room_id, id, tasks };
+}
+
+export function readRoom(
+  visit: Visit,
+  { room, after, limit }: Input<"room_read">,
+): RoomSummary & { messages: { id: number; from: string; text: string; at: string }[] } {
+  const { id } = roomOf(visit, room);
+  const ids = visit.store.all<{ id: number }>(
+    `SELECT id FROM room_messages WHERE room = ? AND id > ? ORDER BY id ${after === undefined ? "DESC" : ""} LIMIT ?`,
+    id,
+    after ?? 0,
+    limit,
+  );
+  let length = 0;
+  const messages = ids.flatMap(({ id }) => {
+    if (length >= PAGE_LENGTH) return [];
+    const { author, text, at } = visit.store.get("SELECT * FROM room_messages WHERE id = ?", id) as TaskMessage;
+    length += text.length;
+    return { id, from: memberWithId(visit, author).name, text, at: isoSeconds(at) };
+  });
+  return { ...summarise(visit, id), messages: messages.sort((a, b) => a.id - b.id) };
+}
+
+export function listRooms(visit: Visit): { rooms: RoomSummary[] } {
+  return { rooms: roomsOf(visit).map(({ id }) => summarise(visit, id)) };
+}
+
+export function leaveRoom(visit: Visit, input: Input<"room_leave">): RoomSummary {
+  const room = roomOf(visit, input.room);
+  // For a sender, to have the agent leave is to remove it.
+  if (!isMadeForAll(visit, room, [room.keeper])) throw notKeeper(visit, room);
+  unseat(visit, room.id, visit.caller.id);
+  return summarise(visit, room.id);
+}
+
+export function removeFromRoom(visit: Visit, input: Input<"room_remove">): RoomSummary {
+  const { id, name } = openRoomOf(visit, input.room, { asKeeper: true });
+  const member = membersOf(visit, id).find(({ name }) => name === foldName(input.member));
+  if (!member) throw refusal("unknown_member", `${input.member} is not in ${name}`, "See: agentgrid net room list");
+  unseat(visit, id, member.id);
+  return summarise(visit, id);
+}
+
+export function closeRoom(visit: Visit, input: Input<"room_close">): RoomSummary {
+  const { id } = openRoomOf(visit, input.room, { asKeeper: true });
+  visit.store.update("rooms", { closed_at: Date.now() }, { id });
+  return summarise(visit, id);
+}

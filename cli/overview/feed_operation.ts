@@ -1,0 +1,48 @@
+// A host's part of another machine's dashboard.
+import * as z from "zod/mini";
+import { defineOperation, toggle } from "../platform/operation.ts";
+import { abortable, delay } from "../platform/time.ts";
+import { loadConfig } from "../settings/config.ts";
+import { Overview, type Row } from "./overview.ts";
+
+const STATUS_MS = 1000;
+const FIGURES_MS = 2000;
+
+export interface Feed {
+  agents: Row[];
+  /** By agent id: what changes when it has printed something. */
+  signs: Record<string, string | undefined>;
+}
+
+export default defineOperation({
+  effect: "read",
+  input: z.object({ follow: toggle("Put out each change, as a piece of JSON") }),
+
+  async run(context, { follow }): Promise<Feed> {
+    const overview = new Overview(context, (await loadConfig(context)).shownForMs);
+    const feed = (agents = overview.rows): Feed => (
+      { agents, signs: Object.fromEntries(agents.map(({ id }) => [id, overview.signOf(id)])) }
+    );
+    await overview.refresh();
+    if (!follow) return await overview.refreshFigures().then(() => feed());
+
+    async function repeat(everyMs: number, work: () => Promise<void>): Promise<never> {
+      while (true) {
+        const startedAt = Date.now();
+        await work();
+        await abortable(delay(Math.max(everyMs, Date.now() - startedAt)), context.signal);
+      }
+    }
+    let told = "";
+    return await Promise.race([
+      // Figures that cannot be had are no reason to hide the statuses.
+      repeat(FIGURES_MS, () => overview.refreshFigures().catch(() => {})),
+      repeat(STATUS_MS, async () => {
+        await overview.refresh();
+        const text = JSON.stringify(feed());
+        if (text !== told) await context.output?.("stdout", new TextEncoder().encode(told = text));
+      }),
+    ]);
+  },
+  present: () => [],
+});

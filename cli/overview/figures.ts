@@ -1,0 +1,137 @@
+// The figures of an overview that are costly to work out: diff sizes, conflicts and tokens.
+import { loggedConversations } from "../memory/conversations.ts";
+import type { Context } from "../platform/context.ts";
+import { modifiedAt, unlessMissing } from "../platform/files.ts";
+import { gitFolderOf, headMovedAt } from "../platform/git/repository.ts";
+import type { ScratchFolder } from "../platform/scratch_folder.ts";
+import type { Worktree } from "../platform/worktree_records.ts";
+import type { Entry } from "../terminal/registry/agents.ts";
+import { figuresOf, readUsage } from "../usage/figures.ts";
+import { filesChanged, snapshotIdOf, totalsOf } from "../worktrees/changes.ts";
+import { type Collision, findCollisions, lookAtAll, type Work } from "../worktrees/conflicts.ts";
+import { isMerged } from "../worktrees/merged.ts";
+import { isPresent, scratchForSnapshots } from "../worktrees/snapshot.ts";
+
+/** For each millisecond spent on worktrees that gave no sign of change, we rest this many. */
+const REST_FACTOR = 200;
+
+export interface DiffSize {
+  files: number;
+  added: number;
+  deleted: number;
+  /** As `diff` gives it. It changes with the work even where the counts do not. */
+  snapshot: string;
+}
+
+interface Measured {
+  sign: string;
+  at: number;
+  work: Work;
+  size: DiffSize;
+  isMerged: boolean;
+}
+
+/** Works a figure out again when its agent has printed something or a branch has moved, and otherwise seldom. */
+export class Figures {
+  collisions: Collision[] = [];
+  readonly #context: Context;
+  readonly #measured = new Map<string, Measured>();
+  readonly #tokens = new Map<string, { sign: string; total: number | null }>();
+  #scratch: ScratchFolder | undefined;
+  #collisionsSign = "";
+  #restsUntil = 0;
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  sizeOf({ worktree }: Entry): DiffSize | null {
+    return this.#measured.get(worktree?.id ?? "")?.size ?? null;
+  }
+
+  isMerged({ worktree }: Entry): boolean {
+    return this.#measured.get(worktree?.id ?? "")?.isMerged ?? false;
+  }
+
+  tokensOf({ record }: Entry): number | null {
+    return this.#tokens.get(record.id)?.total ?? null;
+  }
+
+  async refresh(entries: readonly Entry[]): Promise<void> {
+    await this.#measure(entries);
+    await this.#count(entries);
+  }
+
+  #baseSign({ repository, base }: Worktree): string {
+    return ["packed-refs", "reftable", `refs/heads/${base}`].map((name) => modifiedAt(`${repository}/${name}`)).join();
+  }
+
+  /** It holds one snapshot of each worktree, for as long as this process lives. */
+  async #scratchFolder(): Promise<ScratchFolder> {
+    if (this.#scratch) return this.#scratch;
+    const scratch = await scratchForSnapshots(this.#context);
+    addEventListener("unload", () => unlessMissing(() => Deno.removeSync(scratch.path, { recursive: true })));
+    return this.#scratch = scratch;
+  }
+
+  #forget(id: string): void {
+    this.#measured.get(id)?.work.snapshot.objects?.[Symbol.dispose]();
+    this.#measured.delete(id);
+  }
+
+  async #measure(entries: readonly Entry[]): Promise<void> {
+    const context = this.#context;
+    const groups = Map.groupBy(entries.filter(({ worktree }) => worktree), ({ worktree }) => worktree?.id);
+    const signed = [...groups.values()].flatMap((tenants) => {
+      const worktree = tenants[0]?.worktree as Worktree;
+      const outputs = tenants.map(({ record, status }) => `${record.marks?.writtenAt} ${status}`);
+      const own = [modifiedAt(worktree.path), headMovedAt(gitFolderOf(worktree.path)), worktree.merged_at];
+      return own[0] ? { worktree, sign: [outputs, own, this.#baseSign(worktree)].join() } : [];
+    });
+    for (const id of this.#measured.keys()) {
+      if (!signed.some(({ worktree }) => worktree.id === id)) this.#forget(id);
+    }
+    if (signed.length === 0) return void (this.collisions = []);
+    const scratch = await this.#scratchFolder();
+
+    const measuredOf = ({ worktree }: typeof signed[number]): Measured | undefined => this.#measured.get(worktree.id);
+    const stale = signed.filter((one) => measuredOf(one)?.sign !== one.sign && isPresent(one.worktree));
+    // A person's editor gives no sign, so each is looked at in turn.
+    const isRoutine = stale.length === 0 && Date.now() >= this.#restsUntil;
+    const due = isRoutine
+      ? signed.toSorted((a, b) => (measuredOf(a)?.at ?? 0) - (measuredOf(b)?.at ?? 0)).slice(0, 1)
+      : stale;
+    const startedAt = Date.now();
+    for (const work of (await lookAtAll(context, due.map(({ worktree }) => worktree), scratch)).works) {
+      const { snapshot, history: { fork } } = work;
+      const { id } = snapshot.worktree;
+      const [before, sign = ""] = [this.#measured.get(id), due.find(({ worktree }) => worktree.id === id)?.sign];
+      const snapshotId = snapshotIdOf(snapshot, fork);
+      const files = before?.size.snapshot === snapshotId ? undefined : await filesChanged(snapshot, fork);
+      const size = files ? { files: files.length, ...totalsOf(files), snapshot: snapshotId } : before?.size as DiffSize;
+      const measured = { sign, at: Date.now(), work, size, isMerged: await isMerged(work) };
+      this.#forget(id);
+      this.#measured.set(id, measured);
+    }
+    if (isRoutine) this.#restsUntil = Date.now() + (Date.now() - startedAt) * REST_FACTOR;
+
+    const changed = signed.flatMap((one) => measuredOf(one)?.size.files ? measuredOf(one)?.work ?? [] : []);
+    const sign = changed.map(({ snapshot, history }) => `${snapshot.commit} ${history.target}`).join();
+    if (sign === this.#collisionsSign) return;
+    this.#collisionsSign = sign;
+    this.collisions = await findCollisions(context, changed, scratch);
+  }
+
+  /** A transcript is read whole, so an agent is counted as its status changes, and not as it streams. */
+  async #count(entries: readonly Entry[]): Promise<void> {
+    const signOf = ({ status, since, record }: Entry): string => `${status} ${since} ${record.spoken_in}`;
+    const stale = entries.filter((entry) => this.#tokens.get(entry.record.id)?.sign !== signOf(entry));
+    if (stale.length === 0) return;
+    const all = loggedConversations(this.#context.store);
+    for (const entry of stale) {
+      const own = all.filter(({ agentId }) => entry.ids.includes(agentId));
+      const total = own.length > 0 ? figuresOf(await readUsage(own, this.#context.signal)).total_tokens : null;
+      this.#tokens.set(entry.record.id, { sign: signOf(entry), total });
+    }
+  }
+}

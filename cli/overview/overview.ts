@@ -1,0 +1,155 @@
+// All agents at a glance, kept current at little cost: a pane is looked at again only when it has changed.
+import { firstOfEach } from "../hosts/host_status.ts";
+import type { Context } from "../platform/context.ts";
+import { statOf } from "../platform/files.ts";
+import { attendToTeams } from "../team/handle_requests.ts";
+import { listPanes, type Pane } from "../terminal/panes/listing.ts";
+import { entriesOf, type Entry, isListed, statusesElsewhere, tenantsOf } from "../terminal/registry/agents.ts";
+import { describeEntry, type ListedAgent } from "../terminal/registry/describe.ts";
+import type { Sighting } from "../terminal/status/observation.ts";
+import { survey } from "../terminal/status/observe.ts";
+import type { Status } from "../terminal/status/statuses.ts";
+import { type DiffSize, Figures } from "./figures.ts";
+
+/** Agents with no pane here change only by a command, or on another server. */
+const LEDGER_MS = 10_000;
+const URGENCY: readonly Status[] = [
+  "needs-input",
+  "failed",
+  "done",
+  "running",
+  "starting",
+  "unknown",
+  "idle",
+  "killed",
+];
+
+export interface Row extends ListedAgent {
+  diff: DiffSize | null;
+  /** All its work is in its base. */
+  merged: boolean;
+  conflicts: { with: string; files: string[] }[];
+  tokens: number | null;
+}
+
+interface Urgency {
+  status: Status;
+  since: number;
+  isLive: boolean;
+}
+
+/** Those that need a person come first, the longest waiting at the top; those with no pane come last. */
+function compareUrgency(a: Urgency, b: Urgency): number {
+  const rank = ({ status, isLive }: Urgency): number => isLive ? URGENCY.indexOf(status) : URGENCY.length;
+  return rank(a) - rank(b) || (a.status === "needs-input" && b.status === a.status ? a.since - b.since : 0);
+}
+
+function byUrgency(a: Entry, b: Entry): number {
+  const of = ({ sighting, status, endedAt, since }: Entry): Urgency => ({
+    status,
+    since,
+    isLive: !!sighting || endedAt === null,
+  });
+  return compareUrgency(of(a), of(b));
+}
+
+/** The rows of several machines as one list. */
+export function joinRows(rows: readonly Row[]): Row[] {
+  const of = ({ pane, status, ended_at, since }: Row): Urgency => ({
+    status,
+    since: Date.parse(since),
+    isLive: pane !== null || ended_at === null,
+  });
+  return firstOfEach(rows, ({ id }) => id).sort((a, b) => compareUrgency(of(a), of(b)));
+}
+
+export class Overview {
+  readonly #context: Context;
+  readonly #figures: Figures;
+  readonly #shownForMs: number;
+  #looks = new Map<string, { sign: string; sighting: Sighting }>();
+  #entries: Entry[] = [];
+  #agents: ListedAgent[] = [];
+  #readAt = 0;
+
+  constructor(context: Context, shownForMs: number) {
+    this.#context = context;
+    this.#figures = new Figures(context);
+    this.#shownForMs = shownForMs;
+  }
+
+  get rows(): Row[] {
+    const figures = this.#figures;
+    return this.#entries.map((entry, at) => {
+      const conflicts = figures.collisions.filter(({ worktrees }) =>
+        worktrees.some(({ id }) => id === entry.worktree?.id)
+      )
+        .map(({ worktrees, files }) => {
+          const other = worktrees.find(({ id }) => id !== entry.worktree?.id);
+          return { with: (other ? tenantsOf(this.#entries, other)[0]?.label : entry.worktree?.base) ?? "", files };
+        });
+      return {
+        ...this.#agents[at] as ListedAgent,
+        diff: figures.sizeOf(entry),
+        merged: figures.isMerged(entry),
+        conflicts,
+        tokens: figures.tokensOf(entry),
+      };
+    });
+  }
+
+  /** Changes when the agent has printed something. */
+  signOf(id: string): string | undefined {
+    return this.#looks.get(id)?.sign;
+  }
+
+  paneOf(id: string): Pane | undefined {
+    return this.#looks.get(id)?.sighting.pane;
+  }
+
+  /** Has the next refresh read everything anew. */
+  invalidate(): void {
+    this.#readAt = 0;
+  }
+
+  async refresh(): Promise<void> {
+    const context = this.#context;
+    const roster = await listPanes(context);
+    await attendToTeams(context, roster);
+    const signs = new Map(roster.map((pane) => [pane, this.#sign(pane)]));
+    const changed = roster.filter((pane) => {
+      const look = this.#looks.get(pane.record.id);
+      return look?.sign !== signs.get(pane) || look?.sighting.isSettling;
+    });
+    if (changed.length === 0 && roster.length === this.#looks.size && Date.now() - this.#readAt < LEDGER_MS) return;
+
+    const fresh = changed.length > 0 ? await survey(context, changed, roster) : [];
+    this.#looks = new Map(roster.map((pane) => {
+      const sighting = fresh.find((one) => one.pane === pane) ?? this.#looks.get(pane.record.id)?.sighting as Sighting;
+      return [pane.record.id, { sign: signs.get(pane) ?? "", sighting }];
+    }));
+    const sightings = [...this.#looks.values()].map(({ sighting }) => sighting);
+    const entries = entriesOf(context, sightings, await statusesElsewhere(context)).filter(isListed);
+    this.#entries = entries.filter(({ sighting, endedAt }) =>
+      sighting || Date.now() - (endedAt ?? Infinity) < this.#shownForMs
+    ).sort(byUrgency);
+    this.#agents = this.#entries.map(describeEntry);
+    this.#readAt = Date.now();
+  }
+
+  refreshFigures(): Promise<void> {
+    return this.#figures.refresh(this.#entries);
+  }
+
+  #sign({ record, label, index, published: { status, since, exit } }: Pane): string {
+    return [
+      statOf(this.#context.state.outputLog(record.id))?.size,
+      record.report?.at,
+      label,
+      index,
+      status,
+      since,
+      exit,
+    ].join();
+  }
+}

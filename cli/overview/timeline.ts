@@ -1,0 +1,115 @@
+import type { Store } from "../platform/store/store.ts";
+import { describeLetter, selectLetters, type SenderKind } from "../team/mail/letters.ts";
+import type { Prompt } from "../terminal/delivery/prompts.ts";
+import { fold } from "../terminal/panes/labels.ts";
+import type { ListedAgent } from "../terminal/registry/describe.ts";
+
+const SHOWN = 200;
+const TEXT_LENGTH = 8000;
+
+export interface Moment {
+  key: string;
+  kind: "mail" | "prompt" | "reply" | "system";
+  from: string;
+  to: string;
+  text: string;
+  at: number;
+  /** What became of it, where that is worth a word. */
+  note: string | null;
+}
+
+type Sent = Pick<Prompt, "id" | "label" | "state" | "reason" | "reply" | "step_at"> & {
+  message_id: number;
+  created_at: number;
+  text: string;
+  sender: SenderKind;
+  from_label: string | null;
+};
+
+/** No label lets an agent pass for the person, or for agentgrid. */
+function nameOf(sender: SenderKind, label: string): string {
+  if (sender === "user") return "You";
+  if (sender === "agentgrid") return sender;
+  return ["you", "user", "agentgrid"].includes(fold(label)) ? `${label} (an agent)` : label;
+}
+
+function mailOf(store: Store): Moment[] {
+  return selectLetters(store, "ORDER BY mail.id DESC LIMIT ?", SHOWN).map((letter) => {
+    const { id, from, to, text, verified, read } = describeLetter(letter);
+    const note = [!verified && "sender unverified", !read && "unread"].filter(Boolean).join(", ") || null;
+    return {
+      key: `mail ${id}`,
+      kind: "mail",
+      from: nameOf(letter.sender, from),
+      to: letter.to_id === null ? "you" : to,
+      text,
+      at: letter.created_at,
+      note,
+    };
+  });
+}
+
+/** A prompt that only carries mail is shown as that mail. */
+function chatOf(store: Store): Moment[] {
+  const sent = store.all<Sent>(
+    `SELECT prompts.id, message_id, label, state, reason, step_at, created_at, sender, from_label,
+      substr(reply, 1, ?1) AS reply, substr(text, 1, ?1) AS text
+    FROM prompts JOIN messages ON messages.id = message_id
+    WHERE prompts.id NOT IN (SELECT prompt_id FROM mail WHERE prompt_id IS NOT NULL) ORDER BY prompts.rowid DESC LIMIT ?2`,
+    TEXT_LENGTH + 1,
+    SHOWN,
+  ).reverse();
+  return [...Map.groupBy(sent, ({ message_id }) => message_id).values()].flatMap((prompts): Moment[] => {
+    const [{ message_id, text, created_at, sender, from_label }] = prompts as [Sent];
+    const note = prompts.filter(({ state }) => state !== "confirmed" && state !== "typed")
+      .map(({ label, state, reason }) => `${label}: ${[state, reason].filter(Boolean).join(", ")}`).join("; ") || null;
+    const to = prompts.map(({ label }) => label).join(", ");
+    return [
+      {
+        key: `prompt ${message_id}`,
+        kind: "prompt",
+        from: nameOf(sender, from_label ?? ""),
+        to,
+        text,
+        at: created_at,
+        note,
+      },
+      ...prompts.flatMap(({ id, label, reply, step_at }): Moment[] =>
+        reply
+          ? [{
+            key: `reply ${id}`,
+            kind: "reply",
+            from: nameOf("agent", label),
+            to: "",
+            text: reply,
+            at: step_at,
+            note: null,
+          }]
+          : []
+      ),
+    ];
+  });
+}
+
+function eventsOf({ id, label, agent, status, reason, since, started_at, ended_at }: ListedAgent): Moment[] {
+  const event = (name: string, text: string, at: string): Moment => (
+    { key: `${name} ${id}`, kind: "system", from: label, to: "", text, at: Date.parse(at), note: null }
+  );
+  const why = reason ? ` (${reason})` : "";
+  return [
+    event("started", `started as ${agent}`, started_at),
+    ...(ended_at ? [event("ended", `ended: ${status}${why}`, ended_at)] : []),
+    ...(!ended_at && status === "needs-input" ? [event("waits", `needs you${why}`, since)] : []),
+    ...(!ended_at && status === "failed" ? [event("failed", `failed${why}`, since)] : []),
+  ];
+}
+
+/** The latest mail, prompts, replies and events, oldest first. */
+export function timelineOf(store: Store, agents: readonly ListedAgent[]): Moment[] {
+  return [...agents.flatMap(eventsOf), ...chatOf(store), ...mailOf(store)].sort((a, b) => a.at - b.at).slice(-SHOWN)
+    .map((moment) =>
+      moment.text.length > TEXT_LENGTH
+        ? { ...moment, text: `${moment.text.slice(0, TEXT_LENGTH).toWellFormed()}…` }
+        : moment
+    );
+}

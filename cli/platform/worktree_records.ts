@@ -1,0 +1,75 @@
+// What the store and git record of the worktrees that we made. Subjects both above and below `worktrees/` read it.
+import type { Context } from "./context.ts";
+import { namesIn, readText, statOf } from "./files.ts";
+import { branchIn, gitFolderOf, mainWorkTreeOf } from "./git/repository.ts";
+import { isWithin } from "./paths.ts";
+import type { Store } from "./store/store.ts";
+
+/** A linked worktree that we made. */
+export interface Worktree {
+  /** Also the id of its first agent. */
+  id: string;
+  /** The git folder that all the repository's work trees share. */
+  repository: string;
+  /** The user's own work tree, whose `.agentgrid.json` counts. */
+  checkout: string;
+  path: string;
+  /** Null for one that is there only to run a check in. */
+  branch: string | null;
+  /** The branch that it is merged into. Null if it was started from a tag, a detached HEAD or its own branch. */
+  base: string | null;
+  base_commit: string;
+  /** The first of its block of ports. */
+  port: number;
+  /** What copying and set-up changed that git does not ignore, as JSON: for each path, its object's id. */
+  given: string | null;
+  /** The commit that was last squashed or copied into the base, and the commit that it became. */
+  squashed: string | null;
+  squashed_as: string | null;
+  /** The checks that a command has given for its work, as a JSON list, and 1 if checks must run in a sandbox. */
+  checks: string | null;
+  sandboxed: number;
+  /** What its agent was asked for, until that is merged. It goes into commit messages. */
+  purpose: string | null;
+  /** When copying and set-up were over. A file that has changed since is the agent's. */
+  prepared_at: number | null;
+  merged_at: number | null;
+}
+
+/** A linked worktree of the user's can go before ours does. The main one then has the project's file. */
+function withCheckout(worktree: Worktree): Worktree {
+  const main = !statOf(worktree.checkout) && mainWorkTreeOf(worktree.repository);
+  return main ? { ...worktree, checkout: main } : worktree;
+}
+
+export function allWorktrees(store: Store): Worktree[] {
+  return store.all<Worktree>("SELECT * FROM worktrees ORDER BY rowid").map(withCheckout);
+}
+
+export function worktreeById(store: Store, id: string): Worktree | undefined {
+  return store.all<Worktree>("SELECT * FROM worktrees WHERE id = ?", id).map(withCheckout)[0];
+}
+
+/** The worktree of ours that holds a real path. */
+export function worktreeAt(context: Context, folder: string): Worktree | undefined {
+  // Most folders are ruled out without opening the store.
+  if (!/-\w{6}(\/|$)/.test(folder) || !statOf(context.state.worktrees)) return undefined;
+  return allWorktrees(context.store).find(({ path }) => isWithin(folder, path));
+}
+
+export function changeWorktree(store: Store, worktree: Worktree, change: Partial<Worktree>): void {
+  store.update("worktrees", change, { id: worktree.id });
+  Object.assign(worktree, change);
+}
+
+/** Git's own folder for a worktree, which outlasts a folder that was deleted by hand. */
+export function registrationOf({ repository, path }: Worktree): string | undefined {
+  return namesIn(`${repository}/worktrees`).map((name) => `${repository}/worktrees/${name}`)
+    .find((folder) => readText(`${folder}/gitdir`)?.trim().endsWith(`/${path.split("/").at(-1)}/.git`));
+}
+
+/** The branch that it is on now, since an agent can rename or switch it. On a detached HEAD, the one that it was given. */
+export function branchNowOf(worktree: Worktree): string | null {
+  const folder = statOf(`${worktree.path}/.git`) ? gitFolderOf(worktree.path) : registrationOf(worktree);
+  return (folder ? branchIn(folder) : null) ?? worktree.branch;
+}

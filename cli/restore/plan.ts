@@ -1,0 +1,181 @@
+// Decides what becomes of each saved pane, before anything is made.
+import type { Adapter } from "../agents/adapter.ts";
+import { lastingArguments } from "../agents/arguments.ts";
+import type { Declaration } from "../agents/declared.ts";
+import { hasMessages, withoutPrompt } from "../agents/declared_launch.ts";
+import { adapterNamed } from "../agents/registry.ts";
+import type { Context } from "../platform/context.ts";
+import { AgentgridError, messageOf } from "../platform/errors.ts";
+import { statOf, typedPath } from "../platform/files.ts";
+import { MASK } from "../platform/secrets.ts";
+import { shellLine, splitWords } from "../platform/shell.ts";
+import type { Environment } from "../platform/state_folder.ts";
+import type { SavedPane } from "../terminal/panes/saved_pane.ts";
+import {
+  inMode,
+  type Program,
+  type ProgramRequest,
+  resolveProgram,
+  variablesOf,
+  withTraits,
+} from "../terminal/windows/program.ts";
+
+export type Restored = "resumed" | "fresh" | "skipped" | "lost";
+
+export interface PanePlan {
+  label: string;
+  program: Program;
+  restored: Restored;
+  reason: string | null;
+}
+
+export interface Planning {
+  declarations: readonly Declaration[];
+  startsNothing: boolean;
+  /** The conversations that are open, each with where. Planning adds to it. */
+  open: Map<string, string>;
+  resolve(request: ProgramRequest): Program;
+}
+
+/** Most panes of a grid run the same line in the same folder, so each such program is looked for once. */
+export function startPlanning(context: Context, facts: Omit<Planning, "resolve">): Planning {
+  const programs = new Map<string, Program>();
+  return {
+    ...facts,
+    resolve(request): Program {
+      const key = JSON.stringify(request, (_name, value) => value ?? null);
+      return programs.getOrInsertComputed(key, () => resolveProgram(context, request));
+    },
+  };
+}
+
+/** A pane that says why it is not what it was. A lost one is `failed`, so that nothing takes it for the agent. */
+function standIn(context: Context, saved: SavedPane, restored: "skipped" | "lost", reason: string): PanePlan {
+  const cwd = statOf(typedPath(saved.cwd, context.cwd, context.env.HOME))?.isDirectory ? saved.cwd : undefined;
+  const shell = withTraits(resolveProgram(context, { cwd }), { standsFor: saved });
+  const notice = [
+    `[agentgrid] ${restored === "lost" ? "Not restored" : "Not started"}: ${reason}`,
+    ...(saved.command ? [`[agentgrid] It ran: ${saved.command}`] : []),
+    ...(saved.conversation ? [`[agentgrid] Its conversation: ${saved.conversation}`] : []),
+  ].join("\n");
+  const { agent: name, command } = saved;
+  const program: Program = restored === "skipped" ? { ...shell, notice } : {
+    ...shell,
+    notice,
+    argv: ["/bin/sh", "-c", "exit 1"],
+    record: { ...shell.record, kind: "command", name, command },
+  };
+  return { label: saved.label, program, restored, reason };
+}
+
+/** The agent's files are where they were, whatever this caller's own variables say. */
+function settingsFor({ settings }: SavedPane, variables: readonly string[]): Environment {
+  // A file of the earlier format has none, and one from another machine may name a home that is not here.
+  if (!settings.HOME || !statOf(settings.HOME)) return {};
+  return Object.fromEntries(["HOME", ...variables].map((name) => [name, settings[name]]));
+}
+
+function reasonToSkip(context: Context, saved: SavedPane, planning: Planning): string | undefined {
+  const unset = saved.variables?.filter((name) => context.env[name] === undefined) ?? [];
+  const holder = planning.open.get(saved.conversation ?? "");
+  if (saved.kind === "shell") return undefined;
+  if (holder) return `its conversation is open in ${holder}`;
+  if (planning.startsNothing) return "--no-start was given";
+  if (saved.finished) return "it had run to its end, and might do harm if run again";
+  if (saved.command === "") return "its program was not saved";
+  if (new RegExp(`[ =:"']${RegExp.escape(MASK)}`).test(saved.command)) {
+    return "a secret in its command line was not saved";
+  }
+  if (unset.length > 0) return `it was started with ${unset.join(", ")} set, and values are not saved`;
+}
+
+type Decision = Omit<PanePlan, "label"> | { lost: string };
+
+const IN_DOUBT = { lost: "it is not known which conversation was its own" };
+
+function missing(conversation: string): Decision {
+  return { lost: `the transcript of its conversation ${conversation} is missing` };
+}
+
+function resuming(program: Program, conversation: string): Decision {
+  return { program: withTraits(program, { resumed: conversation }), restored: "resumed", reason: null };
+}
+
+function decideForAdapter(
+  context: Context,
+  saved: SavedPane,
+  { adapter, alias, resolve }: { adapter: Adapter; alias: Declaration | undefined; resolve: Planning["resolve"] },
+): Decision {
+  const [executable = adapter.name, ...args] = splitWords(saved.command, context.env.HOME) ?? [];
+  const line = shellLine([executable, ...lastingArguments(args, adapter.grammar)]);
+  const usual = resolve({
+    agent: line,
+    cwd: saved.cwd,
+    env: { ...(alias && variablesOf(alias, context.env.HOME)), ...settingsFor(saved, adapter.settingsVariables) },
+  });
+  const program = inMode(usual, saved.mode);
+  const fresh = { program, restored: "fresh", reason: null } as const;
+  if (!saved.conversation) return saved.has_messages ? IN_DOUBT : fresh;
+  const kept = context.state.keptFolder(adapter.name);
+  const id = adapter.safeguard?.recover(program.record, saved.conversation, kept) ?? saved.conversation;
+  if (adapter.readTurns(program.record, id, Infinity).length > 0) return resuming(program, id);
+  return saved.has_messages ? missing(id) : fresh;
+}
+
+function decideForDeclared(context: Context, saved: SavedPane, declaration: Declaration): Decision {
+  const env = settingsFor(saved, declaration.settingsVariables ?? []);
+  const [name = saved.agent, ...args] = splitWords(saved.command, context.env.HOME) ?? [];
+  const agent = shellLine([name, ...withoutPrompt(declaration, args)]);
+  const program = resolveProgram(context, { agent, cwd: saved.cwd, declarations: [declaration], env });
+  const fresh = { program, restored: "fresh", reason: null } as const;
+  const { conversation: id } = saved;
+  if (!declaration.resumeArgs) return fresh;
+  // We hear of no turn of such an agent, so a pane that we started may have had one. The earlier format says.
+  if (!id) return saved.has_messages || saved.id ? IN_DOUBT : fresh;
+  const found = hasMessages(declaration, { ...program.record, id, folder: context.state.keptFolder(declaration.name) });
+  if (found ?? saved.has_messages) return resuming(program, id);
+  if (found === false) return saved.has_messages ? missing(id) : fresh;
+  return {
+    ...resuming(program, id),
+    restored: "fresh",
+    reason: "it was started by its id, in which no message is known",
+  };
+}
+
+function decide(context: Context, saved: SavedPane, { declarations, resolve }: Planning): Decision {
+  if (saved.kind !== "agent") {
+    const program = resolve({ agent: saved.command, cwd: saved.cwd });
+    return { program, restored: "fresh", reason: null };
+  }
+  const adapter = adapterNamed(saved.agent);
+  const wanted = saved.alias?.split(" ", 1)[0] ?? saved.agent;
+  const declaration = declarations.find(({ name }) => name === wanted);
+  if (adapter && (declaration || !saved.alias)) {
+    return decideForAdapter(context, saved, { adapter, alias: declaration, resolve });
+  }
+  return declaration ? decideForDeclared(context, saved, declaration) : { lost: `no agent "${wanted}" is known` };
+}
+
+/** Whatever is wrong with one pane, be it a missing folder, program or transcript, is that pane's trouble alone. */
+export function planPane(context: Context, saved: SavedPane, planning: Planning): PanePlan {
+  const skip = reasonToSkip(context, saved, planning);
+  if (skip) return standIn(context, saved, "skipped", skip);
+  let decision: Decision;
+  try {
+    decision = decide(context, saved, planning);
+  } catch (error) {
+    const isFolder = error instanceof AgentgridError && error.code === "no_such_folder";
+    decision = { lost: isFolder ? `its folder ${saved.cwd} is missing` : messageOf(error) };
+  }
+  if ("lost" in decision) return standIn(context, saved, "lost", decision.lost);
+  if (decision.restored === "resumed" && saved.conversation) planning.open.set(saved.conversation, saved.label);
+  const { variables, alias, seat } = saved;
+  const program = withTraits(decision.program, {
+    ...(variables && { variables: [...variables] }),
+    ...(alias && { alias }),
+    ...(seat && { seat }),
+    ...(saved.teammate && { isTeammate: true }),
+    ...(saved.id && { follows: saved.id }),
+  });
+  return { ...decision, program, label: saved.label };
+}

@@ -1,0 +1,123 @@
+import type { Context } from "../platform/context.ts";
+import { ProcessTable } from "../platform/processes/table.ts";
+import { parseLayout } from "../platform/tmux/layout.ts";
+import { fold } from "../terminal/panes/labels.ts";
+import { listPanes, onPane, type Pane } from "../terminal/panes/listing.ts";
+import { Changes } from "../terminal/status/changes.ts";
+import { START_UP_MS } from "../terminal/status/derive.ts";
+import type { Sighting } from "../terminal/status/observation.ts";
+import { isFollowed, observe } from "../terminal/status/observe.ts";
+import { isAtRest } from "../terminal/status/statuses.ts";
+import { isWarmingUp } from "../terminal/status/warm_up.ts";
+import { createGrid, type NewGrid } from "../terminal/windows/create.ts";
+import { gridOfPanes, shapeFor } from "../terminal/windows/layout.ts";
+import { type PanePlan, type Planning, planPane } from "./plan.ts";
+import type { SavedGrid } from "./saved_grid.ts";
+
+/** An agent at rest gets this long to show which conversation it is in, and any other to exit with a complaint. */
+const PROOF_MS = 5000;
+const ALIVE_MS = 2000;
+
+export interface Revival extends PanePlan {
+  id: string;
+}
+
+export interface RestoredGrid extends NewGrid {
+  revivals: Revival[];
+}
+
+/** The shell that `kill` left in a grid of this name, if nothing has been done with it since. */
+function leftoverOf(context: Context, name: string, roster: readonly Pane[]): Pane | undefined {
+  const [pane, ...others] = roster.filter(({ record }) => fold(record.grid.name) === fold(name));
+  const isUnused = pane?.record.program.traits.isLeftover && others.length === 0 && !pane.record.guest &&
+    pane.id !== context.tmux.callerPane && new ProcessTable().childrenOf(pane.pid).length === 0;
+  return isUnused ? pane : undefined;
+}
+
+/** Rebuilds a grid. Its agents wait for `startInTurn`. */
+export async function rebuild(
+  context: Context,
+  saved: SavedGrid,
+  { planning, roster }: { planning: Planning; roster: readonly Pane[] },
+): Promise<RestoredGrid> {
+  const panes = saved.panes.map((pane) => planPane(context, pane, planning));
+  const leftover = leftoverOf(context, saved.name, roster);
+  const grid = await createGrid(context, {
+    layout: saved.layout ? parseLayout(saved.layout) : gridOfPanes(shapeFor(panes.length), panes.length),
+    panes,
+    stem: saved.name,
+    project: saved.project,
+    replaces: leftover?.record.grid.id,
+    holdsAgents: true,
+  });
+  if (leftover) await context.tmux.run([onPane(leftover, [["kill-pane", "-t", leftover.id]])]);
+  return { ...grid, revivals: panes.map((pane, at) => ({ ...pane, id: grid.agentIds[at] ?? "" })) };
+}
+
+/** What a started agent has come to; undefined while that is still open. */
+function outcomeOf(revival: Revival, sighting: Sighting | undefined): Partial<PanePlan> | undefined {
+  const lost = (reason: string): Partial<PanePlan> => ({ restored: "lost", reason });
+  if (!sighting) return lost("its pane was closed");
+  const { status, agent, evidence, pane: { record } } = sighting;
+  const ageMs = Date.now() - record.createdAt;
+  if (sighting.occupant.kind === "exit") return lost(`it ${sighting.reason} as it started; its pane shows why`);
+  if (status === "needs-input") return {};
+  if (!isFollowed(sighting)) return ageMs > ALIVE_MS && !isWarmingUp(sighting) ? {} : undefined;
+  if (status === "starting" || status === "unknown") {
+    return ageMs > START_UP_MS ? lost("it has not shown that it is ready") : undefined;
+  }
+  const wanted = revival.program.record.traits.resumed;
+  if (!agent || !wanted) return {};
+  if (agent.conversation === wanted && evidence?.kind === "agent" && evidence.lastTurn) return {};
+  return isAtRest(status) && Date.now() - sighting.since > PROOF_MS
+    ? lost("it started, but not in its conversation")
+    : undefined;
+}
+
+function collide(a: Revival, b: Revival): boolean {
+  return a.program.adapter?.startsAlone === true && a.program.adapter === b.program.adapter &&
+    a.program.record.cwd === b.program.record.cwd;
+}
+
+/** Starts the agents a few at a time, and checks each one. What it finds goes into the revivals. False if there is none. */
+export async function startInTurn(
+  context: Context,
+  grids: readonly Pick<RestoredGrid, "revivals" | "held">[],
+): Promise<boolean> {
+  const waiting = grids.flatMap(({ revivals, held }) =>
+    revivals.filter(({ id }) => held.has(id)).map((revival) => ({ revival, held }))
+  );
+  const total = waiting.length;
+  if (total === 0) return false;
+  let starting: Revival[] = [];
+  using changes = new Changes(context);
+  try {
+    while (waiting.length + starting.length > 0) {
+      for (const entry of [...waiting]) {
+        const { revival, held } = entry;
+        if (starting.length >= Math.max(2, navigator.hardwareConcurrency / 2)) break;
+        if (starting.some((other) => collide(other, revival))) continue;
+        held.release(revival.id);
+        waiting.splice(waiting.indexOf(entry), 1);
+        starting.push(revival);
+      }
+      context.progress(`Started ${total - waiting.length - starting.length} of ${total} agents`);
+      const roster = await listPanes(context);
+      const sightings = await observe(
+        context,
+        roster.filter(({ record }) => starting.some(({ id }) => id === record.id)),
+        roster,
+      );
+      const before = starting.length;
+      starting = starting.filter((revival) => {
+        const outcome = outcomeOf(revival, sightings.find(({ pane }) => pane.record.id === revival.id));
+        Object.assign(revival, outcome);
+        return !outcome;
+      });
+      if (starting.length === before) await changes.next(sightings, { isSettling: true });
+    }
+    return true;
+  } finally {
+    for (const { held } of grids) held[Symbol.dispose]();
+  }
+}

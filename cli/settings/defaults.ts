@@ -1,0 +1,41 @@
+import { type Declaration, DECLARED } from "../agents/declared.ts";
+
+export const SOUND_EVENTS = ["done", "waiting", "sub_agent"] as const;
+
+export type SoundEvent = typeof SOUND_EVENTS[number];
+
+export const THEMES = ["tokyonight", "kanagawa-wave", "solarized-dark", "catppuccin"] as const;
+
+const DAY_MS = 86_400_000;
+
+export interface Config {
+  defaultAgent?: string | undefined;
+  /** A path or `system:NAME`. Empty is silence, and none the system's usual sound. */
+  sounds: Partial<Record<SoundEvent, string | undefined>>;
+  isMuted?: boolean | undefined;
+  hasDesktopNotifications?: boolean | undefined;
+  notifyCommand?: string | undefined;
+  /** Put before each chat message. */
+  defaultPrompt?: string | undefined;
+  toolsets?: string[] | undefined;
+  theme: typeof THEMES[number];
+  /** For how long a finished agent is shown in the dashboard, and is spared by `gc`. */
+  shownForMs: number;
+  keptForMs: number;
+  /** What an agent may do to other agents. */
+  leads: { mayApprove: boolean; mayCrossProjects: boolean; maxPanes: number; maxDepth: number };
+  /** Ours, and the user's. */
+  declarations: readonly Declaration[];
+  /** One for each key that is not known. */
+  warnings: readonly string[];
+}
+
+export const DEFAULT_CONFIG: Config = {
+  sounds: {},
+  theme: "tokyonight",
+  shownForMs: 7 * DAY_MS,
+  keptForMs: 30 * DAY_MS,
+  leads: { mayApprove: false, mayCrossProjects: false, maxPanes: 32, maxDepth: 2 },
+  declarations: DECLARED,
+  warnings: [],
+};

@@ -1,0 +1,49 @@
+// Every key of config.json.
+import type { Fields } from "../platform/fields.ts";
+
+export const TEXT_KEYS = [
+  "default_agent",
+  "default_prompt",
+  "notify_command",
+  "sounds.done",
+  "sounds.waiting",
+  "sounds.sub_agent",
+  "mcp.toolsets",
+  "theme",
+  "duration_days",
+  "remove_duration_days",
+];
+export const FLAG_KEYS = ["sounds.muted", "desktop_notifications", "leads.may_approve", "leads.may_cross_projects"];
+export const COUNT_KEYS = ["leads.max_panes", "leads.max_depth"];
+export const KEYS = [...TEXT_KEYS, ...FLAG_KEYS, ...COUNT_KEYS];
+
+export const AGENT_KEYS = [
+  "title",
+  "command",
+  "install",
+  "start_args",
+  "prompt_args",
+  "resume_args",
+  "transcript",
+  "settings_variables",
+  "message_mark",
+  "rules",
+];
+const RULE_KEYS = ["status", "pattern", "last_lines", "reason"];
+
+/** A key that nothing reads is probably mistyped. */
+export function unknownKeysIn(fields: Fields): string[] {
+  const groups = Map.groupBy(KEYS.map((key) => key.split(".")), ([first = ""]) => first);
+  const agents = fields.map("agents");
+  const declared = Object.keys(agents?.values ?? {})
+    .flatMap((name) => typeof agents?.any(name) === "string" ? [] : agents?.object(name) ?? []);
+  return [
+    ...fields.warningsBeyond([...groups.keys(), "agents"]),
+    ...[...groups].flatMap(([name, paths]) => {
+      const inner = paths.flatMap(([, key]) => key ?? []);
+      return inner.length > 0 && fields.object(name)?.warningsBeyond(inner) || [];
+    }),
+    ...declared.flatMap((agent) => agent.warningsBeyond(AGENT_KEYS)),
+    ...declared.flatMap((agent) => agent.objects("rules") ?? []).flatMap((rule) => rule.warningsBeyond(RULE_KEYS)),
+  ];
+}

@@ -1,0 +1,109 @@
+// Mail as it is stored.
+import type { Store } from "../../platform/store/store.ts";
+import { ageOf, isoSeconds } from "../../platform/time.ts";
+import type { Cell } from "../../platform/view.ts";
+import { fold } from "../../terminal/panes/labels.ts";
+
+/** `file` is an agent that dropped a file, whose name nobody has checked. */
+export type SenderKind = "user" | "agent" | "file" | "agentgrid";
+
+export interface Letter {
+  id: number;
+  /** `display` is for the person to see, and `hidden` only for the log. */
+  kind: "mail" | "display" | "hidden";
+  sender: SenderKind;
+  from_id: string | null;
+  from_label: string;
+  to_id: string | null;
+  to_label: string;
+  text: string;
+  category: string | null;
+  /** How many letters in a row have answered one another, with this one. */
+  hops: number;
+  created_at: number;
+  read_at: number | null;
+  /** The prompt that carries it to its recipient. */
+  prompt_id: string | null;
+}
+
+/** A letter, wherever one appears in JSON. */
+export interface Mail extends Pick<Letter, "id" | "kind" | "sender" | "from_id" | "to_id" | "text" | "category"> {
+  from: string;
+  to: string;
+  verified: boolean;
+  read: boolean;
+  created_at: string;
+}
+
+/** One that has gone in as a prompt has been read. */
+const SELECT =
+  `SELECT mail.*, coalesce(read_at, iif(prompts.state IN ('confirmed', 'typed'), prompts.step_at, NULL)) AS seen_at
+  FROM mail LEFT JOIN prompts ON prompts.id = prompt_id`;
+
+export function selectLetters(store: Store, clause: string, ...values: (string | number)[]): Letter[] {
+  return store.all<Letter & { seen_at: number | null }>(`${SELECT} ${clause}`, ...values)
+    .map(({ seen_at, ...letter }) => ({ ...letter, read_at: seen_at }));
+}
+
+/** To any of an agent's ids, oldest first. With none, to the person. */
+export function lettersTo(store: Store, ids: readonly string[]): Letter[] {
+  return ids.length === 0
+    ? selectLetters(store, "WHERE to_id IS NULL AND kind != 'hidden' ORDER BY mail.id")
+    : selectLetters(store, "WHERE to_id IN (SELECT value FROM json_each(?)) ORDER BY mail.id", JSON.stringify(ids));
+}
+
+export function fileLetter(store: Store, letter: Omit<Letter, "id" | "created_at" | "read_at" | "prompt_id">): Letter {
+  const row = { ...letter, created_at: Date.now() };
+  const columns = Object.keys(row);
+  return store.get(
+    `INSERT INTO mail (${columns.join()}) VALUES (${columns.map(() => "?").join()}) RETURNING *`,
+    ...Object.values(row),
+  ) as Letter;
+}
+
+export function markLetters(
+  store: Store,
+  letters: readonly Letter[],
+  column: "read_at" | "prompt_id",
+  value: string | number,
+): void {
+  store.run(
+    `UPDATE mail SET ${column} = ? WHERE id IN (SELECT value FROM json_each(?))`,
+    value,
+    JSON.stringify(letters.map(({ id }) => id)),
+  );
+}
+
+export function describeLetter(
+  { id, kind, sender, from_id, from_label, to_id, to_label, text, category, read_at, created_at }: Letter,
+): Mail {
+  return {
+    ...{
+      id,
+      kind,
+      from: from_label,
+      from_id,
+      sender,
+      verified: sender !== "file",
+      to: to_label,
+      to_id,
+      text,
+      category,
+    },
+    ...{ read: read_at !== null, created_at: isoSeconds(created_at) },
+  };
+}
+
+/** Every line of a letter is behind a bar, so that none can pass for another's heading. */
+export function presentMail(messages: readonly Mail[]): Cell[] {
+  return messages.flatMap(({ from, to, verified, sender, category, read, created_at, text }) => {
+    const who = `${from}${
+      !verified ? " (unverified)" : sender === "agent" && fold(from) === "user" ? " (an agent)" : ""
+    }`;
+    const facts = [`${who} → ${to}`, category, `${ageOf(created_at)} ago`, !read && "unread"];
+    return [
+      { text: facts.filter(Boolean).join(" · "), tone: read ? "busy" : "attention" },
+      text.replace(/^/gm, "  │ "),
+    ];
+  });
+}

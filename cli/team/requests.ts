@@ -1,0 +1,197 @@
+// What a dropped file may ask for. Nothing reaches a shell, or a pane outside the team.
+import kill from "../grids/kill_operation.ts";
+import rename from "../grids/name_operation.ts";
+import { seeToPrompts } from "../launch/open_grid.ts";
+import { teamBrief } from "../launch/team_brief.ts";
+import { type Context, derive } from "../platform/context.ts";
+import { AgentgridError } from "../platform/errors.ts";
+import type { Fields } from "../platform/fields.ts";
+import { ProcessTable } from "../platform/processes/table.ts";
+import { MASK } from "../platform/secrets.ts";
+import { loadConfig } from "../settings/config.ts";
+import { checkLabel, firstFree, fold } from "../terminal/panes/labels.ts";
+import { listPanes, type Pane } from "../terminal/panes/listing.ts";
+import { gridOf } from "../terminal/panes/targets.ts";
+import type { Entry } from "../terminal/registry/agents.ts";
+import { placePane } from "../terminal/windows/place.ts";
+import { resolveProgram, withFirstPrompt, withTraits } from "../terminal/windows/program.ts";
+import { fileLetter } from "./mail/letters.ts";
+import { checkLetter, PERSON, post, type Sender } from "./mail/post.ts";
+import { inModeOf, lineLike } from "./newcomer.ts";
+
+const COMMANDS = ["SEND", "BROADCAST", "CREATE", "CLOSE", "RENAME", "LIST", "STATUS"] as const;
+const OURSELVES: Sender = { kind: "agentgrid", label: "agentgrid" };
+
+export interface Request {
+  command: typeof COMMANDS[number] | "DISPLAY";
+  to: string;
+  content: string;
+  category: string | null;
+  isVisible: boolean;
+}
+
+export function refusal(reason: string): AgentgridError {
+  return new AgentgridError("bad_request", reason, { hint: "" });
+}
+
+export function senderIn(fields: Fields): string {
+  const from = fields.text("from")?.trim();
+  if (from) return from;
+  throw fields.fault("from", "is missing");
+}
+
+export function requestIn(fields: Fields): Request {
+  const type = fields.text("type")?.toLowerCase();
+  if (type !== "ipc" && type !== "display") throw fields.fault("type", 'must be "ipc" or "display"');
+  const command = type === "display"
+    ? "DISPLAY"
+    : COMMANDS.find((one) => one === fields.text("command")?.trim().toUpperCase());
+  if (!command) throw fields.fault("command", `must be one of: ${COMMANDS.join(", ")}`);
+  const metadata = fields.object("metadata");
+  return {
+    ...{ command, to: fields.text("to")?.trim() ?? "", content: fields.text("content") ?? "" },
+    ...{
+      category: metadata?.text("category")?.replace(/[\s\p{Cc}]+/gu, " ").slice(0, 50) ?? null,
+      isVisible: metadata?.flag("visible") ?? true,
+    },
+  };
+}
+
+/** The one member with a label or id. */
+export function memberNamed(members: readonly Entry[], name: string): Entry {
+  const [member, twin] = members.filter(({ label, record }) =>
+    [fold(label), record.id].includes(fold(name).replace(/^@/, ""))
+  );
+  if (member && !twin) return member;
+  if (member) throw refusal(`several agents are called "${member.label}"; give an id in its place`);
+  throw refusal(
+    `"${name.slice(0, 100)}" is not an agent of the team, which has ${members.map(({ label }) => label).join(", ")}`,
+  );
+}
+
+function freeLabel(team: readonly Entry[], text: string): string {
+  const label = checkLabel(text);
+  // A label is shown to other agents, and so is kept too short and plain to instruct them.
+  if (!/^[\p{L}\p{N}][\p{L}\p{N} _./-]{0,39}$/u.test(label)) {
+    throw refusal("a label has up to 40 letters, digits, spaces and dashes");
+  }
+  if (team.some((member) => fold(member.label) === fold(label))) throw refusal(`there is a "${label}" already`);
+  return label;
+}
+
+/** Starts the team's first agent again, with its arguments and its variables. */
+async function create(context: Context, team: readonly Entry[], label: string): Promise<void> {
+  const config = await loadConfig(context);
+  const model = team.find(({ sighting, endedAt }) => sighting && endedAt === null)?.sighting?.pane;
+  if (!model) throw refusal("the team has no running agent to start another of");
+  const { program: { command, cwd }, grid } = model.record;
+  if (command.includes(MASK)) throw refusal("the team's command line has a secret, which is not kept");
+  // The watcher has none of the user's keys.
+  const processes = new ProcessTable();
+  const env = processes.source.environment(processes.childrenOf(model.pid)[0]?.pid ?? 0) ?? context.env;
+  const request = {
+    agent: lineLike(model.record.program, command, config.declarations),
+    cwd,
+    declarations: config.declarations,
+  };
+  const resolved = resolveProgram(derive(context, { env: { ...env, TMUX: context.env.TMUX ?? "" } }), request);
+
+  const roster = await listPanes(context);
+  if (gridOf(model, roster).length >= config.leads.maxPanes) {
+    throw refusal(`a team has at most ${config.leads.maxPanes} panes (leads.max_panes)`);
+  }
+  const neighbours = team.flatMap(({ record, endedAt }) => endedAt === null ? record : []);
+  const prompt = teamBrief(label, team.filter(({ endedAt }) => endedAt === null).map(({ label }) => label), undefined);
+  const program = withFirstPrompt(withTraits(inModeOf(resolved, neighbours), { isTeammate: true }), prompt);
+  const { id } = await placePane(context, { project: grid.project, label, program, near: model });
+  await seeToPrompts(context, [id], { panes: [{ label, program, prompt }], leavesPrompts: true });
+}
+
+/** As for `mail send`, but only within the team. Undefined is the person. */
+function recipientsOf(team: readonly Entry[], sender: Entry, names: string): (Entry | undefined)[] {
+  if (names === "") throw refusal('"to" is missing');
+  const found = names.split(",").flatMap((name) => {
+    const bare = fold(name).replace(/^@/, "");
+    if (bare === "all") return team.filter((member) => member !== sender && member.endedAt === null);
+    return [PERSON.test(bare) ? undefined : memberNamed(team, name.trim())];
+  });
+  return [...new Set(found)];
+}
+
+async function mail(
+  context: Context,
+  sender: Entry,
+  recipients: readonly (Entry | undefined)[],
+  content: string,
+): Promise<string> {
+  const from: Sender = { kind: "file", label: sender.label, entry: sender };
+  const text = checkLetter(content);
+  const lines = [];
+  for (const to of recipients) {
+    const { label, delivery, reason } = await post(context, { from, to, text, isQuiet: to === sender });
+    lines.push(`Mail to ${label}: ${[delivery, reason].filter(Boolean).join("; ")}`);
+  }
+  return lines.join("\n") || "There is nobody else in the team.";
+}
+
+/** Carries a request out, and returns the answer to it. */
+async function answerTo(
+  context: Context,
+  team: readonly Entry[],
+  sender: Entry,
+  { command, to, content }: Request,
+): Promise<string> {
+  const paneOf = (name: string): Pane => memberNamed(team, name).sighting?.pane as Pane;
+  switch (command) {
+    case "SEND":
+    case "BROADCAST":
+      return await mail(context, sender, recipientsOf(team, sender, command === "SEND" ? to : "all"), content);
+    case "CREATE": {
+      const label = content.trim() || to
+        ? freeLabel(team, content.trim() || to)
+        : firstFree(team.map(({ label }) => label), (count) => `Agent ${count}`);
+      await create(context, team, label);
+      return `Started ${label}.`;
+    }
+    case "CLOSE": {
+      const pane = paneOf(to || content);
+      await kill.run(context, { target: pane.record.id });
+      return `Closed ${pane.label}.`;
+    }
+    case "RENAME": {
+      const [pane, label] = [paneOf(to || sender.record.id), freeLabel(team, content)];
+      await rename.run(context, { label, pane: pane.record.id });
+      return `${pane.label} is now ${label}.`;
+    }
+    default:
+      return (command === "STATUS" && to && fold(to) !== "all" ? [memberNamed(team, to)] : team)
+        .map(({ label, record, status, reason }) =>
+          `${label} (${record.id}, ${record.program.name}): ${[status, reason].filter(Boolean).join(", ")}`
+        ).join("\n");
+  }
+}
+
+/** An answer that was asked for wakes the sender, which may have no other way to its inbox. A receipt does not. */
+export async function tell(context: Context, sender: Entry, text: string, { isQuiet = false } = {}): Promise<void> {
+  await post(context, { from: OURSELVES, to: sender, text: checkLetter(text), isQuiet });
+}
+
+export async function carryOut(
+  context: Context,
+  team: readonly Entry[],
+  sender: Entry,
+  request: Request,
+): Promise<void> {
+  const { command, content, category, isVisible } = request;
+  if (command !== "DISPLAY") {
+    const answer = await answerTo(context, team, sender, request);
+    return await tell(context, sender, answer, {
+      isQuiet: command !== "LIST" && command !== "STATUS" && !/: gone;/.test(answer),
+    });
+  }
+  fileLetter(context.store, {
+    ...{ kind: isVisible ? "display" : "hidden", sender: "file", from_id: sender.record.id, from_label: sender.label },
+    ...{ to_id: null, to_label: "user", text: checkLetter(content), category, hops: 0 },
+  });
+  context.state.ring();
+}

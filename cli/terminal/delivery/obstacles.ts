@@ -1,0 +1,76 @@
+import { START_UP_MS } from "../status/derive.ts";
+import type { Sighting } from "../status/observation.ts";
+import { isFollowed } from "../status/observe.ts";
+import { isAtRest } from "../status/statuses.ts";
+import { isWarmingUp } from "../status/warm_up.ts";
+import { lastPaste } from "./keys.ts";
+import type { HoldKind } from "./prompts.ts";
+
+/** An input box can be missing for a moment while the screen is redrawn. */
+const REDRAW_MS = 1500;
+/** A shell is still at its prompt for a moment after a command is typed. */
+const SHELL_START_MS = 300;
+/** So is an agent that we know only by its screen. */
+const TURN_START_MS = 2000;
+
+export interface Hold {
+  hold: HoldKind;
+  reason: string;
+}
+
+const STARTING: Hold = { hold: "starting", reason: "it is still starting" };
+
+export function needsPerson(hold: HoldKind | null | undefined): boolean {
+  return hold === "dialog" || hold === "draft" || hold === "stalled";
+}
+
+/** Whether it looks at rest only because it has not reacted yet to what it was sent. */
+export function isAboutToRun(sighting: Sighting): boolean {
+  const { occupant, pane, status, since } = sighting;
+  const { at } = lastPaste(pane);
+  if (occupant.kind === "shell") return status === "idle" && Date.now() - at < SHELL_START_MS;
+  return occupant.kind === "command" && isFollowed(sighting) && isAtRest(status) && since < at &&
+    Date.now() - at < TURN_START_MS;
+}
+
+/** Why a pane can take no prompt at all. Text meant for an agent that has gone would run as a command. */
+export function refusalFor(
+  { occupant, pane, reason }: Sighting,
+  options: { shells?: boolean | undefined } = {},
+): string | undefined {
+  const { guest, program } = pane.record;
+  if (occupant.kind === "exit") return `${program.name} is gone (${reason}), and the pane is now a shell`;
+  if (occupant.kind === "shell" && program.traits.standsFor?.kind === "agent" && !options.shells) {
+    return `${program.traits.standsFor.agent} was not started in this pane; pass --shells to type into its shell`;
+  }
+  if (occupant.kind === "agent" || !guest || options.shells) return undefined;
+  return `${guest.name} has exited from this pane; pass --shells to type into it anyway`;
+}
+
+/** What keeps a pane from taking keys now, leaving aside any text in its box. `since` is when the prompt began to wait. */
+export function obstacleAt(sighting: Sighting, since: number): Hold | undefined {
+  const { status, reason, occupant, agent } = sighting;
+  // A shell at its prompt is at no dialog, whatever was reported from it.
+  if (occupant.kind === "shell" && occupant.job === undefined) return undefined;
+  if (status === "needs-input") return { hold: "dialog", reason: `it is waiting at a dialog (${reason ?? "input"})` };
+  if (!isFollowed(sighting)) return isWarmingUp(sighting) ? STARTING : undefined;
+  if (status === "running") return { hold: "busy", reason: "it is in a turn" };
+  if (status === "unknown") return { hold: "unknown", reason: "its status is unknown" };
+  if (status === "starting" || (!agent && occupant.kind === "agent")) {
+    const isOverdue = Date.now() - sighting.since > START_UP_MS && status === "starting";
+    return isOverdue ? { ...STARTING, hold: "unknown" } : STARTING;
+  }
+  if (!agent) return undefined;
+  const { box } = agent.probe;
+  if (box?.isShellMode) return { hold: "draft", reason: "its input box is in shell mode" };
+  if (box) return undefined;
+  const isLasting = Date.now() - Math.max(since, sighting.since) > REDRAW_MS;
+  return { hold: isLasting ? "draft" : "starting", reason: "its input box is not on screen" };
+}
+
+/** What keeps a new prompt from being pasted now. */
+export function holdAt(sighting: Sighting, since: number): Hold | undefined {
+  const hasDraft = Boolean(sighting.agent?.probe.box?.text);
+  return obstacleAt(sighting, since) ??
+    (hasDraft ? { hold: "draft", reason: "its input box holds a draft" } : undefined);
+}

@@ -1,0 +1,49 @@
+// Stops sub-agents that outlast the turn. The key that interrupts a turn does not reach them.
+import type { Context } from "../../platform/context.ts";
+import type { Sighting } from "../status/observation.ts";
+import { observeUntil } from "../status/until.ts";
+import { KEY_GAP_MS, REACTION_MS, SHOWN_BY_MS } from "./dialog_keys.ts";
+import { pressKeys } from "./keys.ts";
+
+/** How many of an agent's threads are looked through. */
+const MOST_THREADS = 24;
+
+/** Whether it is running only because its sub-agents are. */
+export function waitsForSubAgents({ status, evidence, agent }: Sighting): boolean {
+  if (status !== "running" || evidence?.kind !== "agent" || !agent?.adapter.keyboard.subAgentKeys) return false;
+  const { workingSubAgents, lastTurn } = evidence;
+  return agent.adapter.countWorkingSubAgents ? workingSubAgents > 0 : (lastTurn?.outcome ?? "open") !== "open";
+}
+
+function showsWork({ evidence }: Sighting): boolean {
+  return evidence?.kind === "agent" && evidence.signal?.activity === "working";
+}
+
+/** Returns the last look, or undefined if the pane has closed. */
+export async function stopSubAgents(
+  context: Context,
+  first: Sighting,
+  isOver: (now: Sighting) => boolean,
+): Promise<Sighting | undefined> {
+  const { stop = [], threads } = first.agent?.adapter.keyboard.subAgentKeys ?? {};
+  const look = (isReached: (now: Sighting) => boolean, limitMs: number): Promise<Sighting | undefined> =>
+    observeUntil(context, first.pane, { isReached, limitMs });
+  let now: Sighting | undefined = first;
+  if (!threads) {
+    // The second time confirms.
+    for (const limitMs of [KEY_GAP_MS, SHOWN_BY_MS]) {
+      if (now && !isOver(now) && await pressKeys(context, now, stop)) now = await look(isOver, limitMs);
+    }
+    return now;
+  }
+  // In a box with text, these keys would move the cursor.
+  for (let place = 1; place <= MOST_THREADS && now && !isOver(now) && now.agent?.probe.box?.text === ""; place++) {
+    if (!await pressKeys(context, now, Array(place).fill(threads.next))) break;
+    now = await look(showsWork, REACTION_MS);
+    if (!now) break;
+    // Both go at once: a queued prompt would otherwise be pasted into the thread that has just stopped.
+    await pressKeys(context, now, [...showsWork(now) ? stop : [], ...Array(place).fill(threads.previous)]);
+    now = await look(isOver, REACTION_MS);
+  }
+  return now;
+}

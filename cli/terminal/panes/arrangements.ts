@@ -1,0 +1,40 @@
+// What only tmux knows of a grid, kept in the store so that it outlives tmux.
+import type { Store } from "../../platform/store/store.ts";
+import { storedLayout } from "../../platform/tmux/layout.ts";
+import type { Pane } from "./listing.ts";
+
+export interface Arrangement {
+  layout: string;
+  panes: { pane: string; id: string; label: string }[];
+}
+
+export function arrangementOf(panes: readonly Pane[]): Arrangement {
+  return {
+    // From 3.8 on, tmux's own text changes whenever the focus does.
+    layout: storedLayout(panes[0]?.layout ?? "") ?? "",
+    panes: panes.map(({ id: pane, record: { id }, label }) => ({ pane, id, label })),
+  };
+}
+
+/** Writes down each grid of a roster that has changed, unless someone has looked at it since. */
+export function recordArrangements(store: Store, roster: readonly Pane[]): void {
+  for (const [id, panes] of Map.groupBy(roster, ({ record }) => record.grid.id)) {
+    const arrangement = JSON.stringify(arrangementOf(panes));
+    const { server, listedAt } = panes[0] as Pane;
+    if (store.get("SELECT 1 FROM grids WHERE id = ? AND arrangement = ?", id, arrangement)) continue;
+    store.run(
+      "UPDATE grids SET arrangement = ?1, server = ?2, recorded_at = ?3 WHERE id = ?4 AND recorded_at <= ?3",
+      ...[arrangement, server, listedAt, id],
+    );
+    store.run(
+      `UPDATE agents SET label = value ->> 'label' FROM json_each(?, '$.panes')
+        WHERE agents.id = value ->> 'id' AND label != value ->> 'label'`,
+      arrangement,
+    );
+  }
+}
+
+/** For a grid that is being closed, and must not be taken for lost. */
+export function forgetArrangement(store: Store, grid: string): void {
+  store.run("UPDATE grids SET arrangement = NULL, recorded_at = ? WHERE id = ?", Date.now(), grid);
+}

@@ -1,0 +1,14 @@
+import type { Place } from "../../agents/probe.ts";
+import { repositoryOf } from "../../platform/git/repository.ts";
+import type { Store } from "../../platform/store/store.ts";
+import type { Pane } from "./listing.ts";
+
+/** Notes that a pane's agent has had a turn in a conversation. The note outlasts `/clear`, and the pane. */
+export function logConversation(store: Store, pane: Pane, found: Place & { id: string; adapter: string }): void {
+  store.run(
+    "INSERT OR IGNORE INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    ...[found.id, pane.record.id, found.adapter, pane.label, found.cwd, JSON.stringify(found.settings), Date.now()],
+    // A worktree can be removed, and then no longer tells whose it was.
+    repositoryOf(found.cwd) ?? null,
+  );
+}

@@ -1,0 +1,176 @@
+import type { DeclaredRule } from "../../agents/declared.ts";
+import type { Marks } from "../../agents/marks.ts";
+import type { Mode } from "../../agents/modes.ts";
+import type { Environment } from "../../platform/state_folder.ts";
+import type { Store } from "../../platform/store/store.ts";
+import type { SavedPane, Seat } from "./saved_pane.ts";
+
+export interface GridRecord {
+  id: string;
+  name: string;
+  project: string;
+}
+
+/** What only some programs have. */
+export interface Traits {
+  /** It is an agent that is known as data. */
+  declared?: { title: string; rules: readonly DeclaredRule[] };
+  /** The names of variables that its command line set. Their values are not stored. */
+  variables?: string[];
+  /** Its command line as it was given, where that named an agent of config.json which stands for a known one. */
+  alias?: string;
+  /** The conversation that it was started to go on with. */
+  resumed?: string;
+  /** The mode that it was started in, where its command line does not say. */
+  mode?: Mode;
+  /** It holds the place of a pane that could not be restored, so that a later try still has that pane. */
+  standsFor?: SavedPane;
+  /** It is an agent of a `--team` grid, whose dropped files are handled. */
+  isTeammate?: boolean;
+  /** It takes part in a discussion. */
+  seat?: Seat;
+  /** The agent whose place it took, by a restore or by `resume`. */
+  follows?: string;
+  /** It is the shell that is left of a cleared grid. */
+  isLeftover?: boolean;
+}
+
+export interface ProgramRecord {
+  kind: "agent" | "shell" | "command";
+  /** An adapter's name, or else the program's. */
+  name: string;
+  command: string;
+  cwd: string;
+  settings: Environment;
+  traits: Traits;
+}
+
+/** An agent that was started by hand in the pane. The record stays after it exits. */
+export interface Guest extends Pick<ProgramRecord, "name" | "command" | "cwd" | "settings"> {
+  pid: number;
+  hasLeft?: boolean;
+}
+
+/** The marks in an output log up to `offset`. The inode tells when the log has been rotated. */
+export interface ScannedMarks extends Marks {
+  inode?: number;
+  offset?: number;
+  writtenAt?: number;
+}
+
+/** What a program said of itself with `agentgrid report`. */
+export interface SelfReport {
+  status: string;
+  reason?: string | undefined;
+  at: number;
+  /** The shell job that it came from. */
+  job?: number | undefined;
+}
+
+/** What an agent was last seen doing. `after-turn` is work that outlasts the recorded turn, such as a sub-agent's. */
+export interface Progress {
+  conversation: string;
+  state: "in-turn" | "after-turn" | "at-rest";
+  at: number;
+}
+
+/** What we learn about a pane as it lives. */
+export interface Notes {
+  conversation: string | null;
+  /** The last conversation in which it was seen to have a turn. */
+  spoken_in: string | null;
+  /** The folder that its agent works in, if that is not where it was started. */
+  moved_to: string | null;
+  /** 1 if it has moved to a conversation that we cannot name. */
+  in_doubt: number;
+  /** The last change that an alert was given for. */
+  alerted: string | null;
+  guest: Guest | null;
+  marks: ScannedMarks | null;
+  report: SelfReport | null;
+  progress: Progress | null;
+  /** The mode that its screen last showed. */
+  mode: Mode | null;
+}
+
+export interface AgentRecord extends Notes {
+  id: string;
+  grid: GridRecord;
+  program: ProgramRecord;
+  createdAt: number;
+  /** How many agents stand between it and a person. */
+  depth: number;
+}
+
+/** What runs in the pane, or last did, and where it works. */
+export function tenantOf({ guest, program, moved_to }: AgentRecord): Omit<Guest, "pid"> {
+  const { name, command, cwd, settings } = guest ?? program;
+  return { name, command, cwd: moved_to ?? cwd, settings };
+}
+
+/** Whether prose is likely meant for it, or for whatever was in its pane. */
+export function isKnownAgent({ program: { kind, traits }, guest }: AgentRecord): boolean {
+  return kind === "agent" || guest !== null || traits.declared !== undefined || traits.standsFor?.kind === "agent";
+}
+
+export function insertAgents(
+  store: Store,
+  { grid, socket, agents }: { grid: GridRecord; socket: string; agents: readonly (AgentRecord & { label: string })[] },
+): void {
+  store.transaction(() => {
+    store.run(
+      "INSERT OR IGNORE INTO grids (id, name, project, socket, created_at) VALUES (?, ?, ?, ?, ?)",
+      ...[grid.id, grid.name, grid.project, socket, Date.now()],
+    );
+    for (const [{ kind, name, command, cwd, settings, traits }, members] of Map.groupBy(agents, (one) => one.program)) {
+      const programId = store.run(
+        "INSERT INTO programs (kind, name, command, cwd, settings, traits) VALUES (?, ?, ?, ?, ?, ?)",
+        ...[kind, name, command, cwd, JSON.stringify(settings), JSON.stringify(traits)],
+      ).id;
+      for (const { id, createdAt, conversation, spoken_in, depth, label } of members) {
+        store.run(
+          `INSERT INTO agents (id, grid_id, program_id, created_at, conversation, spoken_in, depth, label)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+          ...[id, grid.id, programId, createdAt, conversation, spoken_in, depth, label],
+        );
+      }
+    }
+  });
+}
+
+export function markRemoved(store: Store, ids: readonly string[]): void {
+  const sql = "UPDATE agents SET removed_at = ? WHERE id IN (SELECT value FROM json_each(?))";
+  store.run(sql, Date.now(), JSON.stringify(ids));
+}
+
+/** For an agent whose start was held back. Its start-up is timed from here. */
+export function markStarted(store: Store, id: string): void {
+  store.run("UPDATE agents SET created_at = ? WHERE id = ?", Date.now(), id);
+}
+
+// One JSON text crosses from SQLite far faster than a row of many columns for each agent.
+const AGENTS_AS_JSON = `
+  SELECT json_group_array(json_object(
+    'id', agents.id, 'createdAt', agents.created_at, 'conversation', conversation, 'spoken_in', spoken_in,
+    'depth', depth, 'in_doubt', in_doubt, 'moved_to', moved_to, 'alerted', alerted,
+    'guest', json(guest), 'marks', json(marks), 'report', json(report), 'progress', json(progress), 'mode', mode,
+    'grid', json_object('id', grids.id, 'name', grids.name, 'project', project),
+    'program', json_object(
+      'kind', kind, 'name', programs.name, 'command', command, 'cwd', cwd, 'settings', json(settings),
+      'traits', json(traits))
+  )) AS agents
+  FROM agents JOIN grids ON grids.id = grid_id JOIN programs ON programs.id = program_id
+  WHERE agents.id IN (SELECT value FROM json_each(?))`;
+
+export function loadAgents(store: Store, ids: readonly string[]): Map<string, AgentRecord> {
+  const row = store.get<{ agents: string }>(AGENTS_AS_JSON, JSON.stringify(ids));
+  return new Map((JSON.parse(row?.agents ?? "[]") as AgentRecord[]).map((agent) => [agent.id, agent]));
+}
+
+export function saveNotes(store: Store, agent: AgentRecord, notes: Partial<Notes>): void {
+  for (const [column, value] of Object.entries(notes)) {
+    const stored = value !== null && typeof value === "object" ? JSON.stringify(value) : value;
+    store.run(`UPDATE agents SET ${column} = ? WHERE id = ?`, stored, agent.id);
+  }
+  Object.assign(agent, notes);
+}

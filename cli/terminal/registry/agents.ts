@@ -1,0 +1,134 @@
+// Every agent that has been started and not removed, whether or not it still has a pane.
+import { type Context, onServer } from "../../platform/context.ts";
+import { EXIT } from "../../platform/errors.ts";
+import { modifiedAt, readText, statOf } from "../../platform/files.ts";
+import { lock } from "../../platform/locks.ts";
+import { isWithin } from "../../platform/paths.ts";
+import { ProcessTable } from "../../platform/processes/table.ts";
+import { allWorktrees, type Worktree } from "../../platform/worktree_records.ts";
+import { listPanes } from "../panes/listing.ts";
+import { type AgentRecord, loadAgents, tenantOf } from "../panes/records.ts";
+import { judge } from "../status/derive.ts";
+import type { Sighting } from "../status/observation.ts";
+import { survey } from "../status/observe.ts";
+import type { Status } from "../status/statuses.ts";
+
+export interface Entry {
+  record: AgentRecord;
+  label: string;
+  /** Present while it has a pane on this tmux server. */
+  sighting?: Sighting | undefined;
+  status: Status;
+  reason: string | null;
+  exitCode: number | null;
+  since: number;
+  /** Null while it lives. */
+  endedAt: number | null;
+  worktree: Worktree | undefined;
+  /** The ids that it has had, through restores and resumes, oldest first and its own last. */
+  ids: string[];
+}
+
+type Standing = Pick<Entry, "status" | "reason" | "exitCode" | "since" | "endedAt">;
+
+/** The status of each agent that is on another tmux server, by id. */
+export async function statusesElsewhere(context: Context): Promise<Map<string, Status>> {
+  const sockets = context.store.all<{ socket: string }>(
+    "SELECT DISTINCT socket FROM grids WHERE socket != ?",
+    context.tmux.socket,
+  );
+  const panes = await Promise.all(
+    sockets.filter(({ socket }) => statOf(socket)).map(({ socket }) => listPanes(onServer(context, socket))),
+  );
+  return new Map(panes.flat().map(({ record, published }) => [record.id, published.status as Status]));
+}
+
+function standingOfGone({ state }: Context, { id, createdAt, guest }: AgentRecord): Standing {
+  const exit = guest ? undefined : readText(state.exitFile(id))?.trim();
+  const closedAt = modifiedAt(state.closedFile(id));
+  const endedAt = exit
+    ? modifiedAt(state.exitFile(id))
+    : Math.max(closedAt, modifiedAt(state.outputLog(id)), createdAt);
+  const { status, reason, exitCode } = exit ? judge({ kind: "exit", code: Number(exit) }) : {
+    status: "killed" as const,
+    reason: closedAt ? "its pane was closed" : "its pane is gone",
+    exitCode: EXIT.killed,
+  };
+  return { status, reason, exitCode, since: endedAt, endedAt };
+}
+
+/** Live agents in the order of `sightings`, then the rest, the last to end first. */
+export function entriesOf(
+  context: Context,
+  sightings: readonly Sighting[],
+  elsewhere: ReadonlyMap<string, Status>,
+): Entry[] {
+  const { store, state } = context;
+  const seen = new Map(sightings.map((sighting) => [sighting.pane.record.id, sighting]));
+  const rows = store.all<{ id: string; label: string }>("SELECT id, label FROM agents WHERE removed_at IS NULL");
+  const unseen = rows.filter(({ id }) => !seen.has(id));
+  const gone = loadAgents(store, unseen.map(({ id }) => id));
+  const worktrees = allWorktrees(store);
+
+  function idsOf(record: AgentRecord): string[] {
+    const ids = [record.id];
+    for (let earlier: AgentRecord | undefined = record; (earlier = gone.get(earlier.program.traits.follows ?? ""));) {
+      if (elsewhere.has(earlier.id) || ids.includes(earlier.id)) break;
+      ids.unshift(earlier.id);
+    }
+    return ids;
+  }
+  function entry(record: AgentRecord, label: string, standing: Standing): Entry {
+    const folders = [tenantOf(record).cwd, record.program.cwd];
+    const worktree = worktrees.find(({ path }) => folders.some((folder) => isWithin(folder, path)));
+    return { record, label, worktree, ids: idsOf(record), ...standing };
+  }
+
+  const live = sightings.map((sighting) => {
+    const { pane: { record, label }, status, reason, exitCode, since, occupant } = sighting;
+    const endedAt = occupant.kind === "exit" ? modifiedAt(state.exitFile(record.id)) || since : null;
+    return { ...entry(record, label, { status, reason, exitCode, since, endedAt }), sighting };
+  });
+  const others = unseen.map(({ id, label }) => {
+    const [record, status] = [gone.get(id) as AgentRecord, elsewhere.get(id)];
+    const away = status &&
+      { status, reason: "it is on another tmux server", exitCode: null, since: record.createdAt, endedAt: null };
+    return entry(record, label, away ?? standingOfGone(context, record));
+  }).sort((a, b) => (b.endedAt ?? Date.now()) - (a.endedAt ?? Date.now()));
+  const all = [...live, ...others];
+  const followed = new Set(all.flatMap(({ ids }) => ids.slice(0, -1)));
+  return all.filter(({ record }) => !followed.has(record.id));
+}
+
+/** The shell that `kill` leaves is nobody's agent. */
+export function isListed({ record }: Entry): boolean {
+  return !record.program.traits.isLeftover || record.guest !== null;
+}
+
+export async function readLedger(context: Context): Promise<Entry[]> {
+  const roster = await listPanes(context);
+  const [sightings, elsewhere] = await Promise.all([survey(context, roster, roster), statusesElsewhere(context)]);
+  return entriesOf(context, sightings, elsewhere);
+}
+
+/** Held from reading the ledger to acting on it, by all that remove an agent or start one where another has been. */
+export function takeTurnAtLedger({ state, signal }: Context): Promise<Disposable> {
+  state.create();
+  return lock(state.lockFile("restore"), signal);
+}
+
+/** The agents that work in a worktree, live ones first. */
+export function tenantsOf(ledger: readonly Entry[], { id }: Worktree): Entry[] {
+  const tenants = ledger.filter((entry) => entry.worktree?.id === id && (isListed(entry) || entry.sighting));
+  return tenants.toSorted((a, b) =>
+    Number(a.endedAt !== null || !isListed(a)) - Number(b.endedAt !== null || !isListed(b))
+  );
+}
+
+/** Whether somebody is at the shell that is left in a finished agent's pane: the caller, or a command. */
+export function isInUse({ tmux }: Context, { sighting }: Entry): boolean {
+  if (!sighting) return false;
+  const { id, pid } = sighting.pane;
+  const { source } = new ProcessTable();
+  return id === tmux.callerPane || (source.info(pid)?.foregroundGroup ?? pid) !== pid;
+}

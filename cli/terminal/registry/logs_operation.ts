@@ -1,0 +1,89 @@
+import * as z from "zod/mini";
+import type { Context } from "../../platform/context.ts";
+import { escapeStripper } from "../../platform/escapes.ts";
+import { FileEvents } from "../../platform/file_events.ts";
+import { readRange, statOf } from "../../platform/files.ts";
+import { commandLineOnly, defineOperation, described, toggle } from "../../platform/operation.ts";
+import { GRID } from "../panes/inputs.ts";
+import { listPanes } from "../panes/listing.ts";
+import { type Entry, readLedger } from "./agents.ts";
+import { ANY_AGENT, selectEntry } from "./targets.ts";
+
+/** After this long with no output, we look whether the agent is still there. */
+const QUIET_MS = 500;
+const TOOL_LINES = 200;
+
+/** Gives what is new in an agent's log each time that it is called, as plain text. */
+function logReader({ state }: Context, id: string): () => string {
+  const [strip, decoder] = [escapeStripper(), new TextDecoder()];
+  const log = state.outputLog(id);
+  let position = { inode: -1, offset: 0 };
+  return () => {
+    const files = [`${log}.1`, log].flatMap((path) =>
+      statOf(path) ? { path, info: statOf(path) as Deno.FileInfo } : []
+    );
+    return files.slice(Math.max(0, files.findIndex(({ info }) => info.ino === position.inode))).map(
+      ({ path, info }) => {
+        const bytes = readRange(
+          path,
+          info.ino === position.inode ? Math.min(position.offset, info.size) : 0,
+          info.size,
+        );
+        position = { inode: info.ino ?? 0, offset: info.size };
+        return strip(decoder.decode(bytes, { stream: true }));
+      },
+    ).join("");
+  };
+}
+
+function lastLinesOf(text: string, count: number | undefined): string {
+  if (count === undefined) return text;
+  return count === 0 ? "" : text.split(/(?<=\n)/).slice(-count).join("");
+}
+
+/** Passes on output until the agent has ended. */
+async function follow(context: Context, { record: { id } }: Entry, passOn: () => Promise<void>): Promise<void> {
+  using events = new FileEvents();
+  events.watch([context.state.agentFolder(id)], [context.state.outputLog(id)]);
+  for (let isOver = false; !isOver;) {
+    if ((await events.next(QUIET_MS, context.signal)).length === 0) {
+      isOver = !(await listPanes(context)).some(({ record, published }) => record.id === id && !published.exit);
+    }
+    await passOn();
+  }
+}
+
+export default defineOperation({
+  effect: "read",
+  details: "It is kept after the pane is gone: the last 4 to 8 MB of each run. An agent that redraws its screen " +
+    "repeats itself here; `read --reply` gives its words alone.",
+  input: z.object({
+    target: ANY_AGENT,
+    lines: described(z.optional(z.int().check(z.nonnegative())), "Only this many of the last lines"),
+    follow: commandLineOnly(toggle("Go on printing until the agent ends")),
+    grid: GRID,
+  }),
+  commandLine: {
+    arguments: ["target"],
+    shortFlags: { n: "lines", f: "follow" },
+    examples: ["logs feat/login -f -n 20"],
+  },
+  tool: { details: `The last ${TOOL_LINES} lines, unless more are asked for.`, omits: ["follow"], showsView: true },
+
+  async run(context, input): Promise<{ id: string; label: string; text: string }> {
+    const entry = selectEntry(context, await readLedger(context), input);
+    const readers = entry.ids.map((id) => logReader(context, id));
+    const runs = readers.map((read) => read()).filter(Boolean);
+    const all = runs.map((run, at) => at < runs.length - 1 ? run.replace(/\n?$/, "\n") : run).join("");
+    let text = lastLinesOf(all, input.lines ?? (context.isTool ? TOOL_LINES : undefined));
+    const passOn = async (): Promise<void> => {
+      text += readers.at(-1)?.() ?? "";
+      if (!context.output) return;
+      await context.output("stdout", new TextEncoder().encode(text));
+      text = "";
+    };
+    if (input.follow) await passOn().then(() => follow(context, entry, passOn));
+    return { id: entry.record.id, label: entry.label, text };
+  },
+  present: ({ text }) => text ? [text.replace(/\n$/, "")] : [],
+});

@@ -1,0 +1,71 @@
+import * as z from "zod/mini";
+import type { Context } from "../../platform/context.ts";
+import { AgentgridError } from "../../platform/errors.ts";
+import { repositoryOf } from "../../platform/git/repository.ts";
+import { described } from "../../platform/operation.ts";
+import { branchNowOf, type Worktree } from "../../platform/worktree_records.ts";
+import { fold } from "../panes/labels.ts";
+import { type Selection, selectPane } from "../panes/targets.ts";
+import { type Entry, isListed } from "./agents.ts";
+
+const SHOWN = 10;
+
+export const ANY_AGENT = described(
+  z.string(),
+  "One agent, running or finished: its label, id, branch, position or task",
+);
+
+function named(entries: readonly Entry[]): string {
+  return entries.slice(0, SHOWN).map(({ label, record }) => `${label} (${record.id})`).join(", ");
+}
+
+/** Like a pane's TARGET, and it also finds a finished agent. Of several with one label, it prefers one that is here. */
+export function selectEntry(context: Context, ledger: readonly Entry[], selection: Selection): Entry {
+  const name = fold(selection.target ?? "");
+  const roster = ledger.flatMap(({ sighting }) => sighting?.pane ?? []);
+  const withId = ledger.find(({ ids }) => ids.includes(name));
+  if (withId) return withId;
+  if (/^(\d*|all|%.*|.*,.*)$/.test(name) || roster.some(({ ref }) => fold(ref) === name)) {
+    const pane = selectPane(context, roster, selection);
+    return ledger.find(({ sighting }) => sighting?.pane === pane) as Entry;
+  }
+
+  const { grid } = selection;
+  const meant = ledger.filter(({ record }) => grid === undefined || fold(record.grid.name) === fold(grid));
+  const repository = repositoryOf(context.cwd);
+  const callersGrid = roster.find(({ id }) => id === context.tmux.callerPane)?.record.grid.id;
+  const preferences: ((entry: Entry) => boolean)[] = [
+    ({ label }) => fold(label) === name,
+    isListed,
+    ({ worktree, record }) => (worktree?.repository ?? repositoryOf(record.program.cwd)) === repository,
+    ({ sighting }) => sighting !== undefined,
+    ({ record }) => record.grid.id === callersGrid,
+    ({ worktree, ids }) => ids.includes(worktree?.id ?? ""),
+  ];
+  const found = preferences.reduce(
+    (entries, prefers) => entries.some(prefers) ? entries.filter(prefers) : entries,
+    meant.filter(({ label, worktree }) =>
+      [label, worktree?.branch, worktree && branchNowOf(worktree)].some((known) => known && fold(known) === name) ||
+      // The dispatcher's labels start with the task's id.
+      (/^t\d+$/.test(name) && fold(label).startsWith(`${name} `))
+    ),
+  );
+  if (found[0] && found.length === 1) return found[0];
+  if (found.length > 1) {
+    throw new AgentgridError("ambiguous_target", `Several agents match "${selection.target}"`, {
+      hint: `Choose one by its id: ${named(found)}`,
+    });
+  }
+  throw new AgentgridError("unknown_target", `No agent matches "${selection.target}"`, {
+    hint: meant.some(isListed)
+      ? `Agents: ${named(meant.filter(isListed))}. See: agentgrid list`
+      : "There is none yet. Try: agentgrid new",
+  });
+}
+
+export function requireWorktree({ label, worktree }: Entry): Worktree {
+  if (worktree) return worktree;
+  throw new AgentgridError("no_worktree", `${label} has no worktree of its own`, {
+    hint: "Start an agent in one with `agentgrid new`, or a grid with --worktrees.",
+  });
+}

@@ -1,0 +1,92 @@
+import { settingsFrom } from "../../agents/environment.ts";
+import { matchRule } from "../../agents/screen.ts";
+import { boxHolds } from "../../agents/text_match.ts";
+import type { Context } from "../../platform/context.ts";
+import type { ProcessTable } from "../../platform/processes/table.ts";
+import type { Pane } from "../panes/listing.ts";
+import type { Capture } from "./capture.ts";
+import { followLastTurn, type LiveAgent, protectTranscripts, turnsOf, workingSubAgentsOf } from "./conversations.ts";
+import type { AgentEvidence } from "./derive.ts";
+import type { AgentOccupant } from "./foreground.ts";
+import { wasCutShort, wasSeenAtRest } from "./progress.ts";
+import type { Status } from "./statuses.ts";
+import { unknownScreenOf } from "./unknown_screen.ts";
+
+export interface AgentLook {
+  pane: Pane;
+  roster: readonly Pane[];
+  occupant: AgentOccupant & { pid: number };
+  capture: Capture;
+  processes: ProcessTable;
+}
+
+/** Asks an agent's adapter for all that bears on its status. */
+export function gatherAgentEvidence(context: Context, look: AgentLook): { agent: LiveAgent; evidence: AgentEvidence } {
+  const { pane: { record }, occupant: { adapter, pid, args, isGuest }, capture: { screen }, processes } = look;
+  const now = Date.now();
+  const guestEnvironment = isGuest ? processes.source.environment(pid) : undefined;
+  const box = adapter.readBox(screen);
+  const probe = {
+    now,
+    args,
+    pids: [pid, ...processes.descendantsOf(pid).map((process) => process.pid)],
+    startedAt: isGuest ? processes.source.startedAt(pid) ?? now : record.createdAt,
+    processes: processes.source,
+    cwd: isGuest ? look.capture.cwd : record.program.cwd,
+    settings: guestEnvironment ? settingsFrom(guestEnvironment) : record.program.settings,
+    folder: context.state.agentFolder(record.id),
+    title: look.capture.title,
+    screen,
+    box,
+    marks: record.marks ?? {},
+  };
+
+  probe.cwd = adapter.folderOf?.(probe) ?? probe.cwd;
+  const { signal, conversation, isInDoubt = false } = adapter.read(probe);
+  const isNewGuest = isGuest && record.guest?.pid !== pid;
+  const agent: LiveAgent = {
+    adapter,
+    probe,
+    isGuest,
+    foregroundCommand: look.capture.foregroundCommand,
+    conversation: conversation ?? (isNewGuest ? undefined : record.conversation ?? undefined),
+    isConversationCertain: conversation !== undefined,
+    isInDoubt,
+    earlier: record.spoken_in,
+    claimed: new Set(
+      look.roster.flatMap((other) => other === look.pane ? [] : other.record.conversation ?? other.record.spoken_in),
+    ),
+  };
+  const rule = matchRule(adapter.screenRules, screen, box);
+  const activity = signal?.activity ?? rule?.activity;
+  protectTranscripts(context, agent);
+  // A screen that is still being drawn says nothing of the conversation.
+  const lastTurn = activity === "starting"
+    ? turnsOf(agent, Infinity).at(-1)
+    : followLastTurn(agent, activity === "working" || activity === "blocked");
+  const expectsSignal = !(isGuest && adapter.signalsOnlyIfLaunched);
+  const isPromptPutBack = Boolean(adapter.interruptsSilently) && !rule &&
+    (boxHolds(box?.text ?? "", lastTurn?.prompt ?? "", adapter.keyboard.pastePlaceholder) ||
+      wasSeenAtRest(record, lastTurn));
+  return {
+    agent,
+    evidence: {
+      kind: "agent",
+      now,
+      startedAt: probe.startedAt,
+      expectsSignal,
+      signal,
+      rule,
+      box,
+      lastTurn,
+      isPromptPutBack,
+      isCutShort: lastTurn !== undefined &&
+        wasCutShort(context.store, agent.conversation ?? "", lastTurn, probe.startedAt),
+      unknownScreen: box || rule
+        ? undefined
+        : unknownScreenOf(probe, { width: look.capture.width, log: context.state.outputLog(record.id) }),
+      before: look.pane.published.status as Status,
+      workingSubAgents: signal?.activity === "working" ? 0 : workingSubAgentsOf(agent),
+    },
+  };
+}

@@ -1,0 +1,65 @@
+import type { Context } from "../../platform/context.ts";
+import { FileEvents } from "../../platform/file_events.ts";
+import { delay } from "../../platform/time.ts";
+import type { ScannedMarks } from "../panes/records.ts";
+import type { Sighting } from "./observation.ts";
+import { updateMarks } from "./output_marks.ts";
+
+/** The least time between two looks. */
+const FLOOR_MS = 20;
+/** While something is expected at any moment, or has just changed and the screen is catching up. */
+const EAGER_MS = 50;
+const EAGER_FOR_MS = 500;
+const SETTLING_MS = 150;
+/** While an agent only streams output. */
+const STREAMING_MS = 400;
+/** For changes that leave no trace in a file, such as a pane being closed. */
+const QUIET_MS = 1000;
+
+/** Says when panes are worth another look: at once on a sign of change, seldom otherwise. */
+export class Changes implements Disposable {
+  readonly #context: Context;
+  readonly #events = new FileEvents();
+  #lastSign = 0;
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  async next(sightings: readonly Sighting[], options: { isEager?: boolean; isSettling?: boolean } = {}): Promise<void> {
+    const { state, signal } = this.#context;
+    const folders = sightings.flatMap(({ pane, agent }) => [
+      state.agentFolder(pane.record.id),
+      ...agent?.adapter.evidenceFolders?.(agent.probe) ?? [],
+    ]);
+    const logs = sightings.map(({ pane }) => state.outputLog(pane.record.id));
+    if (this.#events.watch([state.bellFolder, ...folders], logs)) return;
+
+    const lookedAt = Date.now();
+    const agentLogs = new Map(
+      sightings.flatMap(({ agent, pane: { record } }) => agent ? [[state.outputLog(record.id), record.marks]] : []),
+    );
+    const isSettling = options.isSettling || sightings.some((sighting) => sighting.isSettling);
+    let deadline = lookedAt + (options.isEager ? EAGER_MS : isSettling ? SETTLING_MS : QUIET_MS);
+    while (Date.now() < deadline) {
+      await delay(FLOOR_MS - (Date.now() - lookedAt) % FLOOR_MS);
+      const changed = await this.#events.next(deadline - Date.now(), signal);
+      if (changed.some((path) => isSign(path, agentLogs))) return void (this.#lastSign = Date.now());
+      if (changed.length === 0) return;
+      deadline = Math.min(deadline, lookedAt + (Date.now() - this.#lastSign < EAGER_FOR_MS ? EAGER_MS : STREAMING_MS));
+    }
+  }
+
+  [Symbol.dispose](): void {
+    this.#events[Symbol.dispose]();
+  }
+}
+
+/** Any change is a sign, except output from an agent that holds no new report or title. */
+function isSign(path: string, agentLogs: Map<string, ScannedMarks | null>): boolean {
+  const before = agentLogs.get(path);
+  if (before === undefined) return true;
+  const after = updateMarks(path, before);
+  agentLogs.set(path, after);
+  return after?.report !== before?.report || after?.title !== before?.title || after?.pasteMode !== before?.pasteMode;
+}

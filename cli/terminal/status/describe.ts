@@ -1,0 +1,134 @@
+import { FROM_SCREEN, type InputRequest, lineOfOption } from "../../agents/input_request.ts";
+import { LOCAL, presentTroubles, type Standing } from "../../hosts/host_status.ts";
+import type { Context } from "../../platform/context.ts";
+import { branchOf } from "../../platform/git/repository.ts";
+import { ageOf, isoSeconds } from "../../platform/time.ts";
+import { type View, warningOf } from "../../platform/view.ts";
+import { NO_GRID } from "../panes/targets.ts";
+import type { Sighting } from "./observation.ts";
+import { agentNameOf } from "./publish.ts";
+import { BADGES, type Status } from "./statuses.ts";
+
+/** Among several panes, one request takes no more lines than this. */
+const REQUEST_LINES = 40;
+
+/** An agent, wherever one appears in JSON. */
+export interface Agent {
+  id: string;
+  pane: string;
+  ref: string;
+  index: number;
+  grid: string;
+  label: string;
+  agent: string;
+  command: string;
+  status: Status;
+  reason: string | null;
+  since: string;
+  exit_code: number | null;
+  cwd: string;
+  branch: string | null;
+  conversation: string | null;
+  /** Only where all hosts were asked. */
+  host?: string;
+}
+
+export function describe(sightings: readonly Sighting[]): Agent[] {
+  const branches = new Map<string, string | null>();
+  return sightings.map((sighting) => {
+    const { pane, pane: { record }, agent } = sighting;
+    const cwd = agent?.probe.cwd ?? record.program.cwd;
+    if (!branches.has(cwd)) branches.set(cwd, branchOf(cwd));
+    return {
+      id: record.id,
+      pane: pane.id,
+      ref: pane.ref,
+      index: pane.index,
+      grid: record.grid.name,
+      label: pane.label,
+      agent: agentNameOf(sighting),
+      command: agent?.isGuest ? agent.adapter.name : record.program.command || record.program.name,
+      status: sighting.status,
+      reason: sighting.reason,
+      since: isoSeconds(sighting.since),
+      exit_code: sighting.exitCode,
+      cwd,
+      branch: branches.get(cwd) ?? null,
+      conversation: record.conversation,
+    };
+  });
+}
+
+/** An agent, with what it asks if it is at a dialog. */
+export interface AskingAgent extends Agent {
+  request: InputRequest | null;
+}
+
+export function describeAsking(context: Context, sightings: readonly Sighting[]): Promise<AskingAgent[]> {
+  return Promise.all(
+    describe(sightings).map(async (agent, at) => {
+      if (agent.status !== "needs-input") return { ...agent, request: null };
+      const { requestOf } = await import("./requests.ts");
+      return { ...agent, request: await requestOf(context, sightings[at] as Sighting) };
+    }),
+  );
+}
+
+export function gridTitleOf({ grid, host }: Pick<Agent, "grid" | "host">): string {
+  return host === undefined ? grid : `${grid} on ${host}`;
+}
+
+export function presentNoGrid(hosts: readonly Standing[] | undefined): View {
+  const troubles = presentTroubles(hosts);
+  return troubles.length > 0 ? ["No grid is open on the machines that answered.", ...troubles] : NO_GRID;
+}
+
+/** A table for each grid. */
+export function presentAgents(agents: readonly Agent[]): View {
+  return [...Map.groupBy(agents, gridTitleOf)].flatMap(([grid, members], index) => [
+    ...(index > 0 ? [""] : []),
+    `Grid ${grid}`,
+    {
+      columns: ["#", "Label", "Agent", "Status", "For", "Pane", "Reason"],
+      rows: members.map((agent) => [
+        String(agent.index),
+        agent.label,
+        agent.agent,
+        BADGES[agent.status],
+        ageOf(agent.since),
+        agent.pane,
+        agent.reason ?? "",
+      ]),
+    },
+  ]);
+}
+
+/** What each waiting agent asks, and how to answer it. */
+export function presentRequests(agents: readonly AskingAgent[]): View {
+  return agents.flatMap(({ id, label, grid, host, request }) => {
+    if (!request) return [];
+    const { question, tool, detail, source, options, takes_text, takes_reason } = request;
+    const pane = host === undefined || host === LOCAL ? id : `${id} --host ${host}`;
+    const lines = detail ? detail.split("\n") : [];
+    const hidden = agents.length > 1 ? Math.max(0, lines.length - REQUEST_LINES) : 0;
+    // A command starts at its top, and a screen's question is at its foot.
+    const kept = source === "agent" ? lines.slice(0, lines.length - hidden) : lines.slice(hidden);
+    const ways = [options.length > 0 && "OPTION", takes_text && "--text TEXT", takes_reason && "--reason TEXT"];
+    const way = ways.filter(Boolean).join(" | ");
+    return [
+      "",
+      {
+        text: `${label} in ${gridTitleOf({ grid, host })} asks${tool ? ` (${tool})` : ""}: ${question}`.trimEnd(),
+        tone: "attention" as const,
+      },
+      ...kept.map((line) => `  │ ${line}`),
+      ...warningOf(hidden > 0 ? `  ${hidden} lines are left out. For all: agentgrid status ${pane}` : undefined),
+      ...(source === "screen" ? [{ text: `  ${FROM_SCREEN}`, tone: "quiet" as const }] : []),
+      ...options.map((option) => `  ${lineOfOption(option)}`),
+      {
+        text: way ? `  agentgrid answer ${pane} --expect ${request.id} ${way}` : `  agentgrid input ${pane} --key KEY`,
+        tone: "quiet" as const,
+      },
+    ];
+  });
+}

@@ -1,0 +1,74 @@
+import type { Adapter } from "../../agents/adapter.ts";
+import { adapterNamed, agentStartedBy, mentionsAgent, recognise } from "../../agents/registry.ts";
+import type { ProcessTable } from "../../platform/processes/table.ts";
+import { SHELL_NAME } from "../../platform/shell.ts";
+import type { Pane } from "../panes/listing.ts";
+
+export interface AgentOccupant {
+  kind: "agent";
+  adapter: Adapter;
+  /** Undefined before it starts, and for the instant after it ends. */
+  pid: number | undefined;
+  args: string[];
+  /** Started by hand, or by the pane's own command. */
+  isGuest: boolean;
+}
+
+/** What has a pane's terminal. */
+export type Occupant =
+  | AgentOccupant
+  | { kind: "exit"; code: number }
+  | { kind: "shell"; pid: number; job: number | undefined }
+  | { kind: "command" };
+
+export function occupantOf(pane: Pane, processes: ProcessTable): Occupant {
+  const { program, marks } = pane.record;
+  const { exit } = pane.published;
+  if (pane.deadStatus !== undefined) return { kind: "exit", code: exit ? Number(exit) : pane.deadStatus };
+
+  if (exit || program.kind === "shell") {
+    const { job, replacement, shell = pane.pid } = foregroundOf(pane, processes);
+    const leader = job ?? replacement;
+    const guest = leader === undefined ? undefined : guestAmong([leader], processes) ??
+      (marks?.pasteMode ? guestAmong(membersOf(leader, leader, processes), processes) : undefined);
+    return guest ?? (exit ? { kind: "exit", code: Number(exit) } : { kind: "shell", pid: shell, job });
+  }
+
+  const adapter = program.kind === "agent" ? adapterNamed(program.name) : undefined;
+  if (adapter) {
+    const pid = processes.childrenOf(pane.pid)[0]?.pid;
+    return { kind: "agent", adapter, pid, args: pid ? processes.source.argv(pid).slice(1) : [], isGuest: false };
+  }
+  // Listing processes is slow. Every agent asks for bracketed paste, so most commands are ruled out without it.
+  const mayHoldAgent = marks?.pasteMode || mentionsAgent(program.command);
+  const guest = mayHoldAgent && guestAmong(membersOf(pane.pid, pane.pid, processes), processes);
+  if (guest) return guest;
+  const awaited = pane.record.guest ? undefined : agentStartedBy(program.command);
+  return awaited ? { kind: "agent", adapter: awaited, pid: undefined, args: [], isGuest: true } : { kind: "command" };
+}
+
+/** What has a shell's terminal: the process group of a job, or a program that took the shell's place by `exec`. */
+function foregroundOf(pane: Pane, processes: ProcessTable): { job?: number; replacement?: number; shell?: number } {
+  const root = processes.source.info(pane.pid);
+  const foreground = root?.foregroundGroup;
+  if (foreground === undefined || foreground <= 0) return {};
+  // A shell that was asked for by name runs under the wrapper; any other has replaced the wrapper.
+  const isWrapped = pane.record.program.command !== "" && !pane.published.exit;
+  // Before an `exec`, dash gives the terminal back to the wrapper's group.
+  const own = isWrapped && foreground === pane.pid ? processes.childrenOf(pane.pid)[0] : root;
+  const leader = foreground === pane.pid ? own : processes.source.info(foreground);
+  if (foreground !== pane.pid && !(isWrapped && leader?.parent === pane.pid)) return { job: foreground };
+  if (!leader) return {};
+  return SHELL_NAME.test(leader.name) ? { shell: leader.pid } : { shell: leader.pid, replacement: leader.pid };
+}
+
+function membersOf(ancestor: number, group: number, processes: ProcessTable): number[] {
+  return processes.descendantsOf(ancestor).filter((process) => process.group === group).map(({ pid }) => pid);
+}
+
+function guestAmong(pids: readonly number[], { source }: ProcessTable): AgentOccupant | undefined {
+  for (const pid of pids) {
+    const found = recognise(source.argv(pid));
+    if (found) return { kind: "agent", ...found, pid, isGuest: true };
+  }
+}

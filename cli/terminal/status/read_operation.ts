@@ -1,0 +1,66 @@
+import * as z from "zod/mini";
+import type { Context } from "../../platform/context.ts";
+import { AgentgridError } from "../../platform/errors.ts";
+import { count, defineOperation, described, toggle } from "../../platform/operation.ts";
+import { GRID } from "../panes/inputs.ts";
+import { listPanes, type Pane } from "../panes/listing.ts";
+import { selectPane } from "../panes/targets.ts";
+import type { Sighting } from "./observation.ts";
+import { survey } from "./observe.ts";
+import { wasCutShort } from "./progress.ts";
+import { adapterOf, lastLines, lastReply, lastTurn } from "./readings.ts";
+import { isAtRest } from "./statuses.ts";
+
+/** The reply of the turn before would be taken for the answer to the last prompt. */
+function refuseUnfinished(context: Context, { pane, agent, status, isCutShort }: Sighting): void {
+  const turn = lastTurn(pane);
+  if (!turn || (agent && !isAtRest(status))) return;
+  if (agent ? isCutShort : wasCutShort(context.store, pane.record.conversation ?? "", turn)) {
+    throw new AgentgridError("turn_cut_short", `The last turn of ${pane.label} was cut short, and has no reply`, {
+      hint: `To go on: agentgrid ${agent ? `send ${pane.record.id}` : `resume ${pane.record.id} --prompt`} continue`,
+    });
+  }
+  if (turn.outcome === "completed") return;
+  const ending = turn.outcome === "failed" ? "failed" : "was interrupted";
+  throw new AgentgridError("no_reply", `The last turn of ${pane.label} ${ending}, and has no reply`, {
+    hint: "Leave out --reply to read its screen.",
+  });
+}
+
+function requireReply(pane: Pane): string {
+  const reply = lastReply(pane);
+  if (reply !== undefined) return reply;
+  if (!adapterOf(pane)) {
+    throw new AgentgridError(
+      "no_transcript",
+      `${pane.label} runs ${pane.record.program.name}, which keeps no transcript`,
+      {
+        hint: "Leave out --reply to read its screen.",
+      },
+    );
+  }
+  throw new AgentgridError("no_reply", `${pane.label} has not finished a reply yet`, {
+    hint: "Use `agentgrid wait` first, or leave out --reply to read its screen.",
+  });
+}
+
+export default defineOperation({
+  effect: "read",
+  input: z.object({
+    target: described(z.string(), "One pane: its position, label or id"),
+    grid: GRID,
+    lines: count(50, "How many of the last lines, scrollback included"),
+    reply: toggle("The agent's last reply, from its transcript, instead of its screen"),
+  }),
+  commandLine: { arguments: ["target"], shortFlags: { n: "lines" } },
+  tool: { showsView: true },
+
+  async run(context, input): Promise<{ text: string }> {
+    const roster = await listPanes(context);
+    const pane = selectPane(context, roster, input);
+    const [sighting] = await survey(context, [pane], roster);
+    if (input.reply && sighting) refuseUnfinished(context, sighting);
+    return { text: input.reply ? requireReply(pane) : await lastLines(context, pane, input.lines) };
+  },
+  present: ({ text }) => [text],
+});

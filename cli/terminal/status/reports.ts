@@ -1,0 +1,45 @@
+import { blockedReason } from "../../agents/marks.ts";
+import type { Store } from "../../platform/store/store.ts";
+import type { AgentRecord } from "../panes/records.ts";
+import type { Evidence } from "./derive.ts";
+import type { Occupant } from "./foreground.ts";
+import { isInMotion, type Status } from "./statuses.ts";
+
+const OSC_STATUSES: Readonly<Record<string, Status>> = {
+  idle: "idle",
+  working: "running",
+  blocked: "needs-input",
+  done: "done",
+  error: "failed",
+};
+
+/** Stands in for a report that no longer holds. */
+const WITHDRAWN = "withdrawn";
+
+/** Withdraws what a plain program had said of itself when it was last looked at. Anything newer stands. */
+export function withdrawReports(store: Store, record: AgentRecord): void {
+  const at = Math.max(record.report?.at ?? 0, record.marks?.report?.at ?? 0);
+  if (at === 0) return;
+  const sql = "UPDATE agents SET report = ? WHERE id = ? AND coalesce(report ->> 'at', 0) <= ?";
+  store.run(sql, JSON.stringify({ status: WITHDRAWN, at }), record.id, at);
+}
+
+/** The newest thing that a plain program has said of itself, by `agentgrid report` or OSC 7501, if it still holds. */
+export function reportedEvidence({ marks, report }: AgentRecord, occupant: Occupant): Evidence | undefined {
+  const osc = marks?.report;
+  const oscStatus = osc && OSC_STATUSES[osc.state];
+  const isAtPrompt = occupant.kind === "shell" && occupant.job === undefined;
+  if (osc && oscStatus && osc.at > (report?.at ?? 0) && !(isAtPrompt && isInMotion(oscStatus))) {
+    const reason = oscStatus === "needs-input" ? blockedReason(osc) : undefined;
+    return { kind: "report", status: oscStatus, reason, source: `its OSC 7501 report says ${osc.state}` };
+  }
+  // Clearing an OSC report does not bring back the one that it replaced.
+  if (!report || report.status === WITHDRAWN || (!osc && report.at < (marks?.reportedAt ?? 0))) return undefined;
+
+  const status = report.status as Status;
+  if (occupant.kind === "shell" && report.job !== undefined && report.job !== occupant.job) {
+    // A job that has ended is not at work, and its result stands only until the next one starts.
+    if (isInMotion(status) || !isAtPrompt) return undefined;
+  }
+  return { kind: "report", status, reason: report.reason, source: `it ran \`agentgrid report ${status}\`` };
+}

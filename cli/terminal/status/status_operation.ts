@@ -1,0 +1,54 @@
+import * as z from "zod/mini";
+import { presentTroubles, type Standing } from "../../hosts/host_status.ts";
+import type { Context } from "../../platform/context.ts";
+import { defineOperation, toggle } from "../../platform/operation.ts";
+import { ALL_HOSTS, GRID, OPTIONAL_TARGET } from "../panes/inputs.ts";
+import { listPanes } from "../panes/listing.ts";
+import { type Selection, selectShown } from "../panes/targets.ts";
+import { type AskingAgent, describeAsking, presentAgents, presentNoGrid, presentRequests } from "./describe.ts";
+import { explain } from "./explain.ts";
+import { survey } from "./observe.ts";
+
+type Listing = { panes: (AskingAgent & { evidence?: string[] })[]; hosts?: Standing[] };
+
+async function look(context: Context, input: Selection & { explain?: boolean | undefined }): Promise<Listing> {
+  const roster = await listPanes(context);
+  const sightings = await survey(context, selectShown(context, roster, input), roster);
+  const agents = await describeAsking(context, sightings);
+  if (!input.explain) return { panes: agents };
+  const explanations = sightings.map(explain);
+  return { panes: agents.map((agent, index) => ({ ...agent, evidence: explanations[index] ?? [] })) };
+}
+
+export default defineOperation({
+  effect: "read",
+  details:
+    "Inside a grid it shows that grid; outside, every grid. It says what each waiting agent asks, and it puts stale borders right.",
+  input: z.object({
+    target: OPTIONAL_TARGET,
+    grid: GRID,
+    explain: toggle("Show the evidence for each status"),
+    all_hosts: ALL_HOSTS,
+  }),
+  commandLine: { arguments: ["target"] },
+  tool: { details: "", omits: ["all_hosts"], ignores: { json: toggle("Has no effect") } },
+
+  async run(context, { all_hosts, ...input }): Promise<Listing> {
+    if (!all_hosts) return await look(context, input);
+    const { panesOfAllHosts } = await import("./all_hosts.ts");
+    const { panes, hosts } = await panesOfAllHosts(
+      context,
+      { operation: "grid_status", input },
+      (here) => look(here, input),
+    );
+    return { panes, hosts };
+  },
+
+  present({ panes, hosts }) {
+    if (panes.length === 0) return presentNoGrid(hosts);
+    const explanations = panes.flatMap(({ label, status, evidence }) =>
+      evidence ? ["", `${label} is ${status}`, ...evidence.map((line) => `  ${line}`)] : []
+    );
+    return [...presentAgents(panes), ...presentRequests(panes), ...explanations, ...presentTroubles(hosts)];
+  },
+});

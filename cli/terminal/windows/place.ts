@@ -1,0 +1,79 @@
+// Finds a new pane a place in its project's grid.
+import type { Context } from "../../platform/context.ts";
+import { AgentgridError } from "../../platform/errors.ts";
+import { lock } from "../../platform/locks.ts";
+import { parseLayout } from "../../platform/tmux/layout.ts";
+import { admitPanes } from "../leads/guards.ts";
+import { listPanes, type Pane } from "../panes/listing.ts";
+import { callerAmong, gridOf } from "../panes/targets.ts";
+import { addPane } from "./add.ts";
+import { createGrid, MAX_PANES, resizeOnce, roomFor } from "./create.ts";
+import { gridOfPanes, panesOf, shapeFor } from "./layout.ts";
+import type { Program } from "./program.ts";
+import type { HeldStarts } from "./starter.ts";
+import { takeLaunchTurn } from "./tmux_sessions.ts";
+import { equalize } from "./window.ts";
+
+export interface Placing {
+  project: string;
+  label: string;
+  program: Program;
+  /** A pane whose grid it should join, in place of the project's. */
+  near?: Pane | undefined;
+  holdsAgents?: boolean;
+}
+
+type Placed = { id: string; held: HeldStarts };
+
+function squarest(count: number): ReturnType<typeof gridOfPanes> {
+  return gridOfPanes(shapeFor(count), count);
+}
+
+/** Makes even rows and columns of a window's panes. */
+export function tile(context: Context, window: string): Promise<void> {
+  return equalize(context, window, (now) => squarest(panesOf(now).length));
+}
+
+/** Adds a pane after the last. A window that nobody sees is enlarged. */
+async function join(context: Context, last: Pane, placing: Placing & { depth: number }): Promise<Placed> {
+  const { tmux } = context;
+  const { window } = last;
+  const isSeen = (await tmux.run([["display", "-p", "-t", window, "#{session_attached}"]])).trim() !== "0";
+  if (!isSeen) await tmux.run(resizeOnce(window, roomFor(squarest(panesOf(parseLayout(last.layout)).length + 1))));
+  const placed = await addPane(context, { ...placing, beside: last, direction: "right" });
+  // The program has started. A failure now would have its worktree taken back from under it.
+  await tile(context, window).catch(() => {});
+  return placed;
+}
+
+/** Held, it keeps a new pane from being put beside one that is closing. */
+export function takeTurnAtPlacing({ state, signal }: Context): Promise<Disposable> {
+  state.create();
+  return lock(state.lockFile("place"), signal);
+}
+
+/** Starts a program in the caller's grid if that is the project's, or else in the project's first that has room. */
+export async function placePane(context: Context, placing: Placing): Promise<Placed> {
+  using _place = await takeTurnAtPlacing(context);
+  {
+    using _turn = await takeLaunchTurn(context);
+    const roster = await listPanes(context);
+    const own = roster.filter(({ record: { grid, program } }) =>
+      grid.project === placing.project && !program.traits.seat
+    );
+    const candidates = [placing.near, callerAmong(context, own), ...own].filter((pane) => pane !== undefined);
+    const grid = candidates.map((pane) => gridOf(pane, roster)).find(({ length }) => length > 0 && length < MAX_PANES);
+    const last = grid?.at(-1);
+    try {
+      if (last) return await join(context, last, { ...placing, depth: await admitPanes(context, roster, 1) });
+    } catch (error) {
+      if (!(error instanceof AgentgridError && error.code === "too_small")) throw error;
+    }
+  }
+  const { agentIds: [id = ""], held } = await createGrid(context, {
+    ...placing,
+    layout: squarest(1),
+    panes: [placing],
+  });
+  return { id, held };
+}

@@ -1,0 +1,79 @@
+// The shell script around a pane's program. It is plain POSIX sh, whatever the user's own shell is.
+import { shellLine, shellQuote } from "../../platform/shell.ts";
+import type { Environment } from "../../platform/state_folder.ts";
+import { commandArguments } from "../../platform/tmux/syntax.ts";
+import { OPTION } from "../panes/options.ts";
+import { SIGNAL_CODES } from "../status/statuses.ts";
+import { removeWakeHook } from "../status/watcher_start.ts";
+
+/** Mouse, focus and key reporting, bracketed paste, the cursor and colours, as a killed program leaves them on. */
+const RESET_TERMINAL = String
+  .raw`\033[?1000l\033[?1002l\033[?1003l\033[?1006l\033[?1004l\033[?2004l\033[>4m\033[?25h\033[0m`;
+
+export interface Wrapping {
+  pane: string;
+  /** The pane's environment, as `exportLines` gives it. */
+  exports: string;
+  cwd: string;
+  notice: string | undefined;
+  /** Empty for a pane that is only a shell. */
+  argv: readonly string[];
+  /** Variables for the program and not for the shell after it. */
+  programEnv: Environment;
+  isAgent: boolean;
+  tmux: string;
+  exitFile: string;
+  bell: string;
+  /** The line that gets the watcher going. */
+  summons: string;
+}
+
+/** The script that a pane reads from its FIFO. It is one group, so that a script cut short runs nothing. */
+export function wrapperScript(wrapping: Wrapping): string {
+  const notice = wrapping.notice?.replace(/[^\P{Cc}\n]/gu, " ");
+  const start = `${notice ? `printf '%s\\n' ${shellQuote(notice)}\n` : ""}${wrapping.exports}\ncd ${
+    shellQuote(wrapping.cwd)
+  }`;
+  const shell = '[ -x "$SHELL" ] || SHELL=/bin/sh\nexec "$SHELL"';
+  if (wrapping.argv.length === 0) return `{\n${start}\n${shell}\n}`;
+  const variables = Object.entries(wrapping.programEnv).map(([name, value]) => `${name}=${shellQuote(value ?? "")} `);
+  // The trap keeps Ctrl-C from ending the wrapper. `exec` makes the word a program, never a built-in.
+  return `{
+${start} || exit
+trap : INT QUIT
+(${variables.join("")}exec ${shellLine(wrapping.argv)})
+ag_code=$?
+${afterExit(wrapping)}
+${shell}
+}`;
+}
+
+function afterExit({ pane, isAgent, tmux, exitFile, bell, summons }: Wrapping): string {
+  const tmuxLine = `${shellQuote(tmux)} -u`;
+  const set = `set -p -t ${pane}`;
+  // Killing an agent's launcher leaves its child alive, with the terminal still in hand.
+  const endLeftovers = `trap '' TERM; kill -TERM 0; [ $ag_status != killed ] || command -p sleep 0.2; trap - TERM`;
+  // The order matters. Once tmux has the exit code, no prompt is pasted. What was pasted before is then read and
+  // thrown away, and only after that is there a shell that could run it.
+  return `{ echo $ag_code >${shellQuote(exitFile)}; } 2>/dev/null
+ag_status=failed
+[ $ag_code != 0 ] || ag_status=done
+[ $ag_code -lt ${SIGNAL_CODES.lowest} ] || [ $ag_code -gt ${SIGNAL_CODES.highest} ] || ag_status=killed
+${isAgent ? endLeftovers : ""}
+ag_screen=$(${tmuxLine} ${set} ${OPTION.exit} $ag_code \\; ${set} ${OPTION.status} $ag_status \\; \\
+  ${set} ${OPTION.since} "$(command -p date +%s)000" \\; ${set} ${OPTION.awake} 1 \\; \\
+  ${shellLine(commandArguments([removeWakeHook(pane)]))} \\; \\
+  if-shell -F -t ${pane} '#{alternate_on}' 'capture-pane -p -e -t ${pane}')
+{
+  command -p stty -icanon -echo min 0 time 0
+  if [ $(command -p wc -c) -gt 0 ]; then command -p stty time 2; command -p cat; fi
+  command -p stty sane
+  command -p stty iutf8
+} </dev/tty >/dev/null 2>&1
+[ -z "$ag_screen" ] || printf '\\033[?1049l%s\\n' "$ag_screen"
+printf '${RESET_TERMINAL}\\n'
+if [ $ag_status = killed ]; then echo "[agentgrid] killed by signal $((ag_code - 128)) (exit code 130)"
+else echo "[agentgrid] exited with code $ag_code"; fi
+{ echo >${shellQuote(bell)}; } 2>/dev/null
+${summons}`;
+}

@@ -1,0 +1,39 @@
+import { type Conversation, loggedConversations } from "../memory/conversations.ts";
+import type { Context } from "../platform/context.ts";
+import type { Pane } from "../terminal/panes/listing.ts";
+
+/** An agent, and the conversations that count as its own. */
+export interface Spender {
+  id: string;
+  pane: string | null;
+  grid: string;
+  label: string;
+  agent: string;
+  conversations: Conversation[];
+}
+
+/** The agents in some panes and, for whole grids, those that spoke in panes since closed. */
+export function spendersAmong(
+  context: Context,
+  panes: readonly Pane[],
+  { roster, isWholeGrids }: { roster: readonly Pane[]; isWholeGrids: boolean },
+): Spender[] {
+  if (panes.length === 0) return [];
+  const live = roster.map(({ record }) => record.id);
+  const held = Map.groupBy(loggedConversations(context.store, live), ({ agentId }) => agentId);
+
+  const open = panes.map(({ id: pane, label, record }) => {
+    const conversations = held.get(record.id) ?? [];
+    const agent = conversations.at(-1)?.adapter ?? record.guest?.name ?? record.program.name;
+    return { id: record.id, pane, grid: record.grid.name, label, agent, conversations };
+  });
+  if (!isWholeGrids) return open;
+
+  const gridNames = new Map(panes.map(({ record: { grid } }) => [grid.id, grid.name]));
+  const closed = [...held].flatMap(([id, conversations]) => {
+    const last = conversations.at(-1);
+    const grid = last && !live.includes(id) && gridNames.get(last.gridId);
+    return grid ? { id, pane: null, grid, label: last.label, agent: last.adapter, conversations } : [];
+  });
+  return [...open, ...closed];
+}

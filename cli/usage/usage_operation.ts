@@ -1,0 +1,101 @@
+import * as z from "zod/mini";
+import { adapterNamed } from "../agents/registry.ts";
+import { defineOperation } from "../platform/operation.ts";
+import { GRID, OPTIONAL_TARGET } from "../terminal/panes/inputs.ts";
+import { listPanes } from "../terminal/panes/listing.ts";
+import { NO_GRID, selectShown } from "../terminal/panes/targets.ts";
+import { survey } from "../terminal/status/observe.ts";
+import { type Figures, figuresOf, type Reading, readUsage } from "./figures.ts";
+import { spendersAmong } from "./spenders.ts";
+
+interface AgentUsage extends Figures {
+  id: string;
+  /** Null once the pane is closed. */
+  pane: string | null;
+  grid: string;
+  label: string;
+  agent: string;
+  /** False for a program whose transcripts we cannot read. Its zeros say nothing. */
+  is_counted: boolean;
+}
+
+interface Report {
+  agents: AgentUsage[];
+  grids: (Figures & { grid: string })[];
+  total: Figures;
+}
+
+function cellsOf(figures: Figures): string[] {
+  const { input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, total_tokens, cost_usd, unread } =
+    figures;
+  const counts = [input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, total_tokens];
+  return [
+    ...counts.map((count) => String(count).replace(/\B(?=(\d{3})+$)/g, ",")),
+    cost_usd === null ? "" : `$${cost_usd.toFixed(cost_usd < 0.1 ? 4 : 2)}${figures.cost_is_partial ? "+" : ""}`,
+    unread > 0 ? `${unread} of ${figures.conversations}` : "",
+  ];
+}
+
+export default defineOperation({
+  effect: "read",
+  details: "Counts every conversation that an agent has had, with its sub-agents. Without a TARGET, the agents of " +
+    "closed panes count towards their grid. A cost is shown only where the agent itself records one.",
+  input: z.object({ target: OPTIONAL_TARGET, grid: GRID }),
+  commandLine: { arguments: ["target"] },
+
+  async run(context, input): Promise<Report> {
+    const roster = await listPanes(context);
+    const panes = selectShown(context, roster, input);
+    // A look notes any conversation that began while no watcher ran.
+    await survey(context, panes, roster);
+
+    const agents: AgentUsage[] = [];
+    const byGrid = new Map<string, Reading[]>();
+    for (const { conversations, ...agent } of spendersAmong(context, panes, { roster, isWholeGrids: !input.target })) {
+      context.progress(`Reading the transcripts of ${agent.label}`);
+      const readings = await readUsage(conversations, context.signal);
+      agents.push({ ...agent, is_counted: adapterNamed(agent.agent) !== undefined, ...figuresOf(readings) });
+      byGrid.set(agent.grid, [...byGrid.get(agent.grid) ?? [], ...readings]);
+    }
+    const grids = Array.from(byGrid, ([grid, readings]) => ({ grid, ...figuresOf(readings) }));
+    return { agents, grids, total: figuresOf([...byGrid.values()].flat()) };
+  },
+
+  present({ agents, grids, total }) {
+    if (agents.length === 0) return NO_GRID;
+    const isSeveral = grids.length > 1;
+    const sumRow = (grid: string, figures: Figures) =>
+      [grid, "Total", "", ...cellsOf(figures)].map((text) => ({ text, tone: "busy" as const }));
+    const rows = grids.flatMap((sum) => {
+      const grid = isSeveral ? sum.grid : "";
+      const members = agents.filter((agent) => agent.grid === sum.grid).map((agent) => [
+        grid,
+        agent.pane ? agent.label : `${agent.label} (closed)`,
+        agent.agent,
+        ...cellsOf(agent).map((cell) => agent.is_counted ? cell : cell && "-"),
+      ]);
+      return [...members, sumRow(grid, sum)];
+    });
+    const columns = [
+      "Grid",
+      "Label",
+      "Agent",
+      "Input",
+      "Cache read",
+      "Cache write",
+      "Output",
+      "Total",
+      "Cost",
+      "Unread",
+    ];
+    const notes = [
+      agents.some(({ is_counted }) => !is_counted) && "- Not counted: agentgrid reads no transcripts of this program.",
+      total.cost_is_partial && "+ Some tokens have no cost on record.",
+      total.unread > 0 && "Unread: conversations whose transcripts are gone or cannot be read.",
+    ];
+    return [
+      { columns, rows: isSeveral ? [...rows, sumRow("All", total)] : rows },
+      ...notes.flatMap((text) => text ? { text, tone: "quiet" as const } : []),
+    ];
+  },
+});

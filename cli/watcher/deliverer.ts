@@ -1,0 +1,270 @@
+import { DIALOG_RULE } from "../agents/declared.ts";
+import { leavesConversation } from "../agents/declared_launch.ts";
+import { boxHolds } from "../agents/text_match.ts";
+import type { Context } from "../platform/context.ts";
+import { lastPaste, PANE_CHANGED, paste, pressEnter, rubOut } from "../terminal/delivery/keys.ts";
+import { type Hold, isAboutToRun, obstacleAt, refusalFor } from "../terminal/delivery/obstacles.ts";
+import { cutOffReason, typeLine } from "../terminal/delivery/plain.ts";
+import {
+  changePrompt,
+  ended,
+  isPending,
+  type Prompt,
+  type PromptChange,
+  textOfMessage,
+} from "../terminal/delivery/prompts.ts";
+import { asPasted, slashCommandOf } from "../terminal/delivery/text.ts";
+import { saveNotes } from "../terminal/panes/records.ts";
+import type { LiveAgent } from "../terminal/status/conversations.ts";
+import type { Sighting } from "../terminal/status/observation.ts";
+import { withdrawReports } from "../terminal/status/reports.ts";
+import { observeUntil } from "../terminal/status/until.ts";
+import { findReceipt, type Receipt, turnEnding } from "./receipts.ts";
+import { nextStep, NO_SUCH_COMMAND, type Situation, type Step } from "./steps.ts";
+
+const BEHIND: Hold = { hold: "busy", reason: "an earlier prompt goes first" };
+/** A sender that began to type into a plain program, and has not finished in this long, was killed. */
+const SENDER_GONE_MS = 10_000;
+/** Agents take an Enter that follows a paste closely for a line break. */
+const DECLARED_SETTLE_MS = 300;
+/** A step is taken only on a sighting fresher than this. */
+const FRESH_MS = 250;
+
+/**
+ * Takes prompts through their steps, one step a round. Only the watcher has one, so two senders can never paste at
+ * once. Each step is stored before it is taken, so a watcher that is killed is carried on from by the next.
+ */
+export class Courier {
+  readonly #context: Context;
+  #texts = new Map<number, string>();
+  /** Since when each prompt has been in its box, or out of it. */
+  #boxes = new Map<string, { isOurs: boolean; since: number }>();
+  /** What stood above the box when each slash command was pasted. */
+  #shownBefore = new Map<string, string>();
+  #hasNews = false;
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  /** One round for every pane. `open` is all the open prompts, which it keeps current. */
+  async advance(sightings: readonly Sighting[], open: readonly Prompt[]): Promise<void> {
+    const queues = Map.groupBy(open, (prompt) => prompt.agent_id);
+    const startedAt = Date.now();
+    for (const sighting of sightings) {
+      // The rest wait for the next round, which follows at once and looks at them afresh.
+      if (Date.now() - startedAt > FRESH_MS) break;
+      await this.#advanceQueue(sighting, queues.get(sighting.pane.record.id) ?? [], open);
+    }
+    if (this.#hasNews) this.#context.state.ring();
+    this.#hasNews = false;
+    this.#texts = new Map([...this.#texts].filter(([id]) => open.some((prompt) => prompt.message_id === id)));
+  }
+
+  async #advanceQueue(sighting: Sighting, prompts: readonly Prompt[], open: readonly Prompt[]): Promise<void> {
+    for (const prompt of prompts.filter((prompt) => !isPending(prompt))) this.#follow(sighting, prompt);
+    const [head, ...rest] = prompts.filter(isPending);
+    if (!head) return;
+
+    const refusal = refusalFor(sighting);
+    if (refusal) return [head, ...rest].forEach((prompt) => this.#endAtExit(prompt, refusal));
+    const obstacle = obstacleAt(sighting, head.created_at);
+    const isTurnOpen = prompts.some(({ state, status }) => state === "confirmed" && status === null);
+    if (sighting.agent) {
+      await this.#advanceAgent(sighting, head, { obstacle: obstacle ?? (isTurnOpen ? BEHIND : undefined), open });
+    } else if (obstacle && head.state === "queued") this.#hold(head, obstacle);
+    else if (sighting.occupant.kind === "command" && sighting.pane.record.program.traits.declared) {
+      await this.#advanceDeclared(sighting, head);
+    } else if (sighting.occupant.kind !== "agent") await this.#advancePlain(sighting, head);
+
+    const hold = head.hold && head.reason ? { hold: head.hold, reason: head.reason } : BEHIND;
+    for (const prompt of rest) this.#hold(prompt, hold);
+  }
+
+  /** Follows a prompt that has gone in to the end of its turn. One that was unconfirmed may yet be found. */
+  #follow(sighting: Sighting, prompt: Prompt): void {
+    if (prompt.state === "unconfirmed") {
+      const receipt = sighting.agent && findReceipt(sighting.agent, prompt, this.#text(prompt));
+      if (receipt) this.#confirm(sighting, prompt, receipt);
+      return;
+    }
+    const command = prompt.turn_at === null && slashCommandOf(this.#text(prompt));
+    if (command && sighting.agent && hasComplained(sighting.agent, command)) {
+      return void this.#change(prompt, ended("refused", NO_SUCH_COMMAND));
+    }
+    const ending = turnEnding(sighting, prompt);
+    const dialog = sighting.status === "needs-input" ? obstacleAt(sighting, 0) : undefined;
+    this.#change(prompt, { hold: null, reason: null, ...(ending ?? dialog) });
+  }
+
+  #endAtExit(prompt: Prompt, refusal: string): void {
+    if (prompt.state !== "entered") this.#change(prompt, ended("refused", refusal));
+    else if (slashCommandOf(this.#text(prompt))) this.#change(prompt, { state: "confirmed", reason: null, hold: null });
+    else this.#change(prompt, ended("unconfirmed", refusal));
+  }
+
+  async #advancePlain(sighting: Sighting, prompt: Prompt): Promise<void> {
+    if (prompt.state !== "queued") {
+      if (Date.now() - prompt.step_at < SENDER_GONE_MS) return;
+      const isTyped = lastPaste(sighting.pane).id === prompt.id;
+      this.#change(
+        prompt,
+        isTyped ? ended("typed", null) : ended("unconfirmed", "its sender was stopped while typing"),
+      );
+      return;
+    }
+    const text = this.#text(prompt);
+    const cutOff = await cutOffReason(this.#context, sighting, text);
+    if (cutOff) this.#change(prompt, ended("refused", cutOff));
+    else if (this.#change(prompt, { state: "entered" })) await typeLine(this.#context, text, [{ sighting, prompt }]);
+  }
+
+  /** Its input box is unknown to us, so Enter follows the paste by time alone, unless a dialog has opened. */
+  async #advanceDeclared(sighting: Sighting, prompt: Prompt): Promise<void> {
+    const { pane, status, evidence } = sighting;
+    // With no rules, a dialog is told by words that the prompt itself may have put on the screen.
+    const mayBeOwnText = evidence?.kind === "ruled" && evidence.rule === DIALOG_RULE &&
+      new RegExp(DIALOG_RULE.pattern, "m").test(this.#text(prompt));
+    if (prompt.state === "entered") {
+      this.#change(prompt, ended("unconfirmed", "agentgrid was stopped as it pressed Enter"));
+    } else if (lastPaste(pane).id !== prompt.id) {
+      if (isAboutToRun(sighting)) return this.#hold(prompt, BEHIND);
+      const cutOff = await cutOffReason(this.#context, sighting, this.#text(prompt));
+      if (cutOff) this.#change(prompt, ended("refused", cutOff));
+      else await this.#paste(sighting, prompt, this.#text(prompt));
+    } else if (status === "needs-input" && !mayBeOwnText) this.#hold(prompt, obstacleAt(sighting, 0) ?? BEHIND);
+    else if (Date.now() - lastPaste(pane).at >= DECLARED_SETTLE_MS && this.#change(prompt, { state: "entered" })) {
+      await pressEnter(this.#context, sighting);
+      withdrawReports(this.#context.store, pane.record);
+      const notes = leavesConversation(this.#text(prompt)) ? { in_doubt: 1 } : { spoken_in: pane.record.conversation };
+      saveNotes(this.#context.store, pane.record, notes);
+      this.#change(prompt, ended("typed", null));
+    }
+  }
+
+  async #advanceAgent(
+    sighting: Sighting,
+    prompt: Prompt,
+    { obstacle, open }: { obstacle: Hold | undefined; open: readonly Prompt[] },
+  ): Promise<void> {
+    const agent = sighting.agent as LiveAgent;
+    const text = this.#text(prompt);
+    const receipt = prompt.state === "queued" ? undefined : findReceipt(agent, prompt, text);
+    const isPasted = lastPaste(sighting.pane).id === prompt.id || prompt.state === "entered";
+    let step: Step = nextStep({
+      ...this.#situation(agent, prompt),
+      obstacle,
+      isPasted,
+      hasReceipt: receipt !== undefined,
+    });
+    // Where a conversation is known only by its prompt, two panes must not submit one text at once.
+    const isTwin = (other: Prompt): boolean =>
+      other !== prompt && other.state === "entered" && this.#text(other) === text;
+    if (step.action === "enter" && prompt.state === "pasted" && !agent.isConversationCertain && open.some(isTwin)) {
+      step = { action: "wait" };
+    }
+
+    switch (step.action) {
+      case "paste":
+        if (slashCommandOf(text)) this.#shownBefore.set(prompt.id, aboveBox(agent));
+        return await this.#paste(sighting, prompt, asPasted(text, agent.adapter.keyboard));
+      case "enter":
+        if (this.#change(prompt, { state: "entered", enters: prompt.enters + 1, hold: null, reason: null })) {
+          await pressEnter(this.#context, sighting);
+        }
+        return;
+      case "withdraw":
+        await rubOut(this.#context, sighting);
+        await observeUntil(this.#context, sighting.pane, {
+          isReached: ({ agent }) => !agent?.probe.box?.text,
+          limitMs: FRESH_MS,
+        });
+        return void this.#change(prompt, ended("refused", NO_SUCH_COMMAND));
+      case "confirm":
+        return this.#confirm(sighting, prompt, receipt);
+      case "hold":
+        return this.#hold(prompt, step);
+      case "wait":
+        return void this.#change(prompt, { hold: null, reason: null });
+      case "end":
+        // An unconfirmed prompt stays open, in case its receipt is only late.
+        this.#change(prompt, {
+          ...ended(step.delivery, step.reason),
+          ...(step.delivery === "unconfirmed" && { status: null }),
+        });
+    }
+  }
+
+  #situation(agent: LiveAgent, prompt: Prompt): Omit<Situation, "obstacle" | "isPasted" | "hasReceipt"> {
+    const { adapter: { keyboard }, probe } = agent;
+    const text = this.#text(prompt);
+    const typed = probe.box?.text ?? "";
+    const isOurs = prompt.state !== "queued" && boxHolds(typed, text, keyboard.pastePlaceholder);
+    const now = Date.now();
+    if (this.#boxes.get(prompt.id)?.isOurs !== isOurs) this.#boxes.set(prompt.id, { isOurs, since: now });
+
+    const command = slashCommandOf(text);
+    return {
+      prompt,
+      now,
+      keyboard,
+      box: isOurs ? "ours" : typed ? "other" : "empty",
+      steadyMs: now - (this.#boxes.get(prompt.id)?.since ?? now),
+      isCommand: command !== undefined,
+      isCommandRejected: command !== undefined && isRejected(agent, command),
+      mayYetComplain: command !== undefined && keyboard.unknownCommand !== undefined &&
+        (this.#shownBefore.get(prompt.id) ?? aboveBox(agent)) === aboveBox(agent),
+    };
+  }
+
+  async #paste(sighting: Sighting, prompt: Prompt, text: string): Promise<void> {
+    if (!this.#change(prompt, { state: "pasted", pasted_at: Date.now(), hold: null, reason: null })) return;
+    const reached = await paste(this.#context, [{ sighting, id: prompt.id }], { text, style: "box" });
+    if (!reached.has(sighting.pane.id)) this.#change(prompt, ended("refused", PANE_CHANGED));
+  }
+
+  #confirm({ pane }: Sighting, prompt: Prompt, receipt: Receipt | undefined): void {
+    const conversation = receipt?.conversation ?? null;
+    if (conversation && conversation !== pane.record.conversation) {
+      saveNotes(this.#context.store, pane.record, { conversation });
+    }
+    this.#change(prompt, {
+      state: "confirmed",
+      conversation,
+      turn_at: receipt?.turn.startedAt ?? null,
+      hold: null,
+      reason: null,
+    });
+  }
+
+  #hold(prompt: Prompt, { hold, reason }: Hold): void {
+    const mustRefuse = !prompt.may_queue && prompt.state === "queued" && hold !== "starting";
+    this.#change(prompt, mustRefuse ? ended("refused", reason) : { hold, reason });
+  }
+
+  #change(prompt: Prompt, change: PromptChange): boolean {
+    const isNew = Object.entries(change).some(([column, value]) => prompt[column as keyof Prompt] !== value);
+    if (!isNew || !changePrompt(this.#context.store, prompt, change)) return false;
+    if (!isPending(prompt)) [this.#boxes, this.#shownBefore].forEach((notes) => notes.delete(prompt.id));
+    return this.#hasNews = true;
+  }
+
+  #text({ message_id: id }: Prompt): string {
+    const text = this.#texts.get(id) ?? textOfMessage(this.#context.store, id);
+    this.#texts.set(id, text);
+    return text;
+  }
+}
+
+function aboveBox({ probe: { screen, box } }: LiveAgent): string {
+  return screen.lines.slice(0, box?.line).filter((line) => line.trim()).slice(-6).join(" ").replace(/\s+/g, " ");
+}
+
+function hasComplained(agent: LiveAgent, command: string): boolean {
+  const complaint = agent.adapter.keyboard.unknownCommand?.(command);
+  return complaint !== undefined && new RegExp(`${RegExp.escape(complaint)}([ .]|$)`).test(aboveBox(agent));
+}
+
+function isRejected(agent: LiveAgent, command: string): boolean {
+  return Boolean(agent.probe.box?.isMisheard) || hasComplained(agent, command);
+}

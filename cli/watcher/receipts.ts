@@ -1,0 +1,58 @@
+import { isSamePrompt } from "../agents/text_match.ts";
+import type { Turn } from "../agents/turns.ts";
+import type { Prompt, PromptChange } from "../terminal/delivery/prompts.ts";
+import { findUnclaimed, type LiveAgent, turnsOf } from "../terminal/status/conversations.ts";
+import type { Sighting } from "../terminal/status/observation.ts";
+import { isAtRest } from "../terminal/status/statuses.ts";
+
+/** How long a slash command gets to begin a turn before it counts as having needed none. */
+const COMMAND_TURN_MS = 700;
+
+/** How long a turn that is recorded early gets to be under way. */
+const STARTING_MS = 60_000;
+
+export interface Receipt {
+  conversation: string;
+  turn: Turn;
+}
+
+/** The turn that the agent recorded for a prompt: one with its text, begun since it was pasted. */
+export function findReceipt(agent: LiveAgent, prompt: Prompt, text: string): Receipt | undefined {
+  const since = prompt.pasted_at ?? Infinity;
+  const fits = (turn: Turn): boolean => turn.startedAt >= since && isSamePrompt(turn.prompt, text);
+  const turn = turnsOf(agent, since).find(fits);
+  if (turn && agent.conversation) return { conversation: agent.conversation, turn };
+  // Until our Enter, a turn with this text in some other conversation is another pane's.
+  return prompt.state === "entered" ? findUnclaimed(agent, prompt.step_at, fits) : undefined;
+}
+
+/** What has become of a confirmed prompt's turn; undefined while it goes on. */
+export function turnEnding(sighting: Sighting, prompt: Prompt): PromptChange | undefined {
+  const { agent, status } = sighting;
+  if (!agent) {
+    if (sighting.occupant.kind === "agent") return undefined;
+    const hasQuit = prompt.turn_at === null && (sighting.exitCode ?? 0) === 0;
+    return hasQuit
+      ? { status: "done" }
+      : { status: status === "killed" ? status : "failed", reason: "the agent exited during the turn" };
+  }
+
+  // A slash command has no turn of its own text. Any turn that follows it is its doing.
+  const since = prompt.turn_at ?? prompt.pasted_at ?? 0;
+  const [turn, later] = turnsOf(agent, since, prompt.conversation ?? undefined).filter(({ startedAt }) =>
+    startedAt >= since
+  );
+  if (!later && !isAtRest(status)) return undefined;
+  if (!turn) {
+    if (sighting.isUndecided) return undefined;
+    if (Date.now() - Math.max(prompt.step_at, sighting.since) < COMMAND_TURN_MS) return undefined;
+    return prompt.turn_at === null
+      ? { status: "done" }
+      : { status: "unknown", reason: "its turn has gone from the transcript" };
+  }
+  if (turn.outcome === "completed") return { status: "done", reply: turn.reply ?? "" };
+  if (turn.outcome === "failed") return { status: "failed", reason: turn.error ?? "the turn failed" };
+  const mayYetStart = agent.adapter.recordsTurnsEarly && Date.now() - turn.updatedAt < STARTING_MS;
+  if (turn.outcome === "open" && !later && mayYetStart) return undefined;
+  return { status: "idle", reason: "the turn was interrupted" };
+}

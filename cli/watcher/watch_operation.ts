@@ -1,0 +1,141 @@
+import * as z from "zod/mini";
+import type { Context } from "../platform/context.ts";
+import { asAgentgridError, fileTroubleIn, messageOf } from "../platform/errors.ts";
+import { statOf } from "../platform/files.ts";
+import { lock, tryLock } from "../platform/locks.ts";
+import { defineOperation } from "../platform/operation.ts";
+import { delay } from "../platform/time.ts";
+import { TmuxError } from "../platform/tmux/client.ts";
+import { attendToTeams } from "../team/handle_requests.ts";
+import { advanceMissions } from "../terminal/delivery/missions.ts";
+import { isAboutToRun, needsPerson } from "../terminal/delivery/obstacles.ts";
+import { endOrphans, isDue, isPending, openPrompts, type Prompt } from "../terminal/delivery/prompts.ts";
+import { listPanes, type Pane } from "../terminal/panes/listing.ts";
+import { Changes } from "../terminal/status/changes.ts";
+import type { Sighting } from "../terminal/status/observation.ts";
+import { isFollowed, observe } from "../terminal/status/observe.ts";
+import { isInMotion } from "../terminal/status/statuses.ts";
+import { keepAwake, letSleep, rearmSummons, watcherLocks } from "../terminal/status/watcher_start.ts";
+import { Alerter } from "./alerter.ts";
+import { Courier } from "./deliverer.ts";
+
+/** A wake-up can come before the evidence that it is about. */
+const LINGER_MS = 800;
+/** A wake-up is swallowed while a pane is awake, so we look on for a while after letting it sleep. */
+const LAST_LOOK_MS = 600;
+const LOG_CAP_BYTES = 1024 * 1024;
+const FULL_DISK_RETRY_MS = 1000;
+
+function isUnderWay(prompt: Prompt): boolean {
+  return prompt.status === null && prompt.state !== "unconfirmed" && isDue(prompt);
+}
+
+function needsWatching(pane: Pane, open: readonly Prompt[]): boolean {
+  return pane.published.awake !== "" || open.some((prompt) => prompt.agent_id === pane.record.id && isUnderWay(prompt));
+}
+
+function isActive(sighting: Sighting, open: readonly Prompt[]): boolean {
+  return (isFollowed(sighting) && isInMotion(sighting.status)) || isAboutToRun(sighting) ||
+    open.some((prompt) => prompt.agent_id === sighting.pane.record.id && isUnderWay(prompt));
+}
+
+/** Keeps borders true and prompts moving until every pane is at rest. One round is one batch of tmux calls. */
+async function follow(context: Context): Promise<void> {
+  const courier = new Courier(context);
+  const alerter = new Alerter(context);
+  using changes = new Changes(context);
+  const followed = new Map<string, { activeAt: number; isAsleep: boolean }>();
+  while (true) {
+    const filed = openPrompts(context);
+    const roster = await listPanes(context);
+    const open = endOrphans(context, filed, roster);
+    await advanceMissions(context, open, roster);
+    const now = Date.now();
+    for (const pane of roster.filter((pane) => needsWatching(pane, open))) {
+      if (followed.get(pane.record.id)?.isAsleep ?? true) {
+        followed.set(pane.record.id, { activeAt: now, isAsleep: false });
+      }
+    }
+    const panes = roster.filter(({ record }) => followed.has(record.id));
+    if (panes.length === 0) return;
+
+    // A team's folder is the agents' to write, and no trouble there may stop a prompt.
+    const hasDropped = await attendToTeams(context, roster).catch((error) =>
+      context.notice?.(`a dropped file was not handled: ${messageOf(error)}`)
+    );
+    const sightings = await observe(context, panes, roster);
+    await courier.advance(sightings, open.filter(isDue));
+    const unsettled = await alerter.review(
+      sightings,
+      (pane) =>
+        open.some((prompt) =>
+          prompt.agent_id === pane.record.id && isDue(prompt) && isPending(prompt) && !needsPerson(prompt.hold)
+        ),
+    );
+    await context.tmux.run(sightings.flatMap((sighting) => {
+      const { id } = sighting.pane.record;
+      const activeAt = isActive(sighting, open) || hasDropped || unsettled.includes(sighting)
+        ? Date.now()
+        : followed.get(id)?.activeAt ?? now;
+      const restMs = now - activeAt;
+      if (restMs > LINGER_MS + LAST_LOOK_MS && !sighting.pane.published.awake) followed.delete(id);
+      else followed.set(id, { activeAt, isAsleep: restMs > LINGER_MS });
+      return restMs > LINGER_MS ? letSleep(sighting.pane) : keepAwake(sighting.pane);
+    }));
+
+    const isDelivering = open.some((prompt) => isPending(prompt) && !prompt.hold);
+    // No event marks the end of a pane's lingering, or of a slash command.
+    const isSettling = unsettled.length > 0 ||
+      sightings.some(({ pane, status }) =>
+        !isInMotion(status) && !open.some((prompt) => prompt.agent_id === pane.record.id && prompt.hold === "draft")
+      );
+    await changes.next(sightings, { isEager: isDelivering, isSettling });
+  }
+}
+
+/** Nothing would wake a watcher that gave up on a full disk, and what is queued has been promised. */
+async function followThroughFullDisk(context: Context): Promise<void> {
+  while (true) {
+    try {
+      return await follow(context);
+    } catch (error) {
+      const { message } = asAgentgridError(error);
+      if (fileTroubleIn(message)?.code !== "disk_full") throw error;
+      context.notice?.(`${message}; trying again`);
+      await delay(FULL_DISK_RETRY_MS);
+    }
+  }
+}
+
+async function hasWork(context: Context): Promise<boolean> {
+  rearmSummons(context);
+  const open = openPrompts(context);
+  return (await listPanes(context)).some((pane) => needsWatching(pane, open));
+}
+
+async function watch(context: Context): Promise<void> {
+  const locks = watcherLocks(context);
+  // Whoever found the locks held while we were leaving counts on us, so we look once more after letting go.
+  do {
+    using election = tryLock(locks.election);
+    if (!election) return context.state.ring();
+    using _presence = await lock(locks.presence);
+    await followThroughFullDisk(context);
+  } while (await hasWork(context));
+}
+
+export default defineOperation({
+  effect: "write",
+  input: z.object({}),
+  async run(context): Promise<object> {
+    const { state } = context;
+    // The state folder has been removed from under a grid that is still open.
+    if (!statOf(state.database)) return {};
+    if ((statOf(state.watcherLog)?.size ?? 0) > LOG_CAP_BYTES) Deno.truncateSync(state.watcherLog);
+    await watch(context).catch((error) => {
+      if (!(error instanceof TmuxError && error.serverIsDown)) throw error;
+    });
+    return {};
+  },
+  present: () => [],
+});

@@ -1,8 +1,0 @@
-import type { Pane } from "../../features/panes/roster.ts";
-import type { Context } from "../../platform/context.ts";
-
-/** Handles the files that a team has dropped. Most rosters have no team, and then load none of that code. */
-export async function attendToTeams(context: Context, roster: readonly Pane[]): Promise<boolean> {
-  if (!roster.some(({ record }) => record.program.traits.isTeammate)) return false;
-  return await (await import("./dropped.ts")).handleDropped(context, roster);
-}

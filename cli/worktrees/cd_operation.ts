@@ -1,0 +1,33 @@
+import * as z from "zod/mini";
+import { AgentgridError } from "../platform/errors.ts";
+import { statOf } from "../platform/files.ts";
+import { defineOperation, toggle } from "../platform/operation.ts";
+import { runInFront } from "../platform/programs.ts";
+import { GRID } from "../terminal/panes/inputs.ts";
+import { tenantOf } from "../terminal/panes/records.ts";
+import { readLedger } from "../terminal/registry/agents.ts";
+import { ANY_AGENT, selectEntry } from "../terminal/registry/targets.ts";
+import { portVariables } from "../terminal/windows/ports.ts";
+import { requirePresent } from "./snapshot.ts";
+
+export default defineOperation({
+  effect: "read",
+  details: "The shell has the worktree's ports. `exit` brings you back.",
+  input: z.object({ target: ANY_AGENT, print: toggle("Print the path instead"), grid: GRID }),
+  commandLine: { arguments: ["target"], examples: ["cd feat/login", "cd feat/login --print"] },
+
+  async run(context, input): Promise<{ path: string; exit_code?: number }> {
+    const { worktree, record } = selectEntry(context, await readLedger(context), input);
+    if (worktree) requirePresent(worktree);
+    const path = worktree?.path ?? tenantOf(record).cwd;
+    if (!statOf(path)) {
+      throw new AgentgridError("no_such_folder", `${path} has been deleted`, { hint: "See: agentgrid list" });
+    }
+    if (input.print || !context.output) return { path };
+    if (context.isInteractive) context.notice?.(`a shell in ${path}; \`exit\` leaves it`);
+    const env = { ...context.env, ...portVariables(context.env, worktree), PWD: path };
+    return { path, exit_code: await runInFront(context.env.SHELL || "/bin/sh", { env, cwd: path }) };
+  },
+  present: ({ path, exit_code }) => exit_code === undefined ? [path] : [],
+  exitCode: ({ exit_code = 0 }) => exit_code,
+});

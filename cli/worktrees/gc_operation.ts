@@ -1,0 +1,96 @@
+import * as z from "zod/mini";
+import type { Context } from "../platform/context.ts";
+import { AgentgridError } from "../platform/errors.ts";
+import { headMovedAt } from "../platform/git/repository.ts";
+import { tryLock } from "../platform/locks.ts";
+import { defineOperation } from "../platform/operation.ts";
+import { allWorktrees, registrationOf, type Worktree, worktreeById } from "../platform/worktree_records.ts";
+import { loadConfig } from "../settings/config.ts";
+import { type Entry, isListed, readLedger, takeTurnAtLedger } from "../terminal/registry/agents.ts";
+import { deleteWorktree } from "./delete.ts";
+import { makerLock } from "./make.ts";
+import { remove } from "./remove.ts";
+import { describeSaved, type Saved, saveWork } from "./unsaved.ts";
+
+interface Collected {
+  id: string;
+  label: string;
+  worktree: string | null;
+}
+
+interface Collection {
+  removed: (Collected & { saved: Saved | null })[];
+  /** Those that are old enough, and why each stays. */
+  kept: (Collected & { reason: string })[];
+}
+
+/** False where there was nothing to tell of. */
+type Outcome = false | { saved: Saved | null };
+
+/** A person may have gone on committing there. */
+function lastUsedAt({ endedAt, worktree }: Entry): number {
+  return Math.max(endedAt ?? Infinity, worktree ? headMovedAt(registrationOf(worktree) ?? worktree.path) : 0);
+}
+
+/** Takes away a worktree whose maker was killed before it had an agent, or before its check was over. */
+async function removeAbandoned(context: Context, worktree: Worktree): Promise<Outcome> {
+  using held = tryLock(makerLock(context, worktree.id));
+  if (!held) return false;
+  Deno.removeSync(makerLock(context, worktree.id));
+  // Its maker can have finished since the ledger was read.
+  if (context.store.get("SELECT 1 FROM agents WHERE id = ? AND removed_at IS NULL", worktree.id)) return false;
+  if (!worktreeById(context.store, worktree.id)) return false;
+  const saved = worktree.branch ? await saveWork(context, worktree) : undefined;
+  await deleteWorktree(context, worktree);
+  return { saved: saved ?? null };
+}
+
+export default defineOperation({
+  effect: "destructive",
+  details:
+    "It takes those that finished longer ago than the setting `remove_duration_days` (default 30d), as `rm` would. " +
+    "Branches are kept, and so is any worktree with unsaved work. `dash` runs it at its start and daily.",
+  input: z.object({}),
+
+  async run(context): Promise<Collection> {
+    const { keptForMs } = await loadConfig(context);
+    using _turn = await takeTurnAtLedger(context);
+    let ledger = await readLedger(context);
+    const collection: Collection = { removed: [], kept: [] };
+    async function attempt(item: Collected, work: () => Promise<Outcome>): Promise<void> {
+      try {
+        const outcome = await work();
+        if (outcome) collection.removed.push({ ...item, ...outcome });
+      } catch (error) {
+        if (!(error instanceof AgentgridError)) throw error;
+        collection.kept.push({ ...item, reason: error.message });
+      }
+    }
+
+    for (
+      const worktree of allWorktrees(context.store).filter((one) =>
+        !ledger.some(({ worktree }) => worktree?.id === one.id)
+      )
+    ) {
+      const item = { id: worktree.id, label: worktree.branch ?? "(a check)", worktree: worktree.path };
+      await attempt(item, () => removeAbandoned(context, worktree));
+    }
+    // A pane that shows how a plain grid's command ended is the user's to close.
+    const old = ledger.filter((entry) =>
+      Date.now() - lastUsedAt(entry) >= keptForMs && (entry.worktree || !entry.sighting)
+    );
+    for (const entry of old.filter(({ sighting }) => !sighting || sighting.pane.id !== context.tmux.callerPane)) {
+      await attempt({ id: entry.record.id, label: entry.label, worktree: entry.worktree?.path ?? null }, async () => {
+        const { saved } = await remove(context, entry, ledger, { force: false });
+        ledger = ledger.filter((other) => other !== entry);
+        return (isListed(entry) || saved !== null) && { saved };
+      });
+    }
+    return collection;
+  },
+  present: ({ removed, kept }) => [
+    removed.length > 0 ? `Removed ${removed.map(({ label }) => label).join(", ")}.` : "Nothing to remove.",
+    ...removed.flatMap(({ label, saved }) => (saved ? describeSaved(saved) : []).map((line) => `${label}: ${line}`)),
+    ...kept.map(({ reason }) => ({ text: `Kept: ${reason}`, tone: "attention" as const })),
+  ],
+});

@@ -1,0 +1,148 @@
+import { cpSync, globSync } from "node:fs";
+import { type Context, forCleanUp } from "../platform/context.ts";
+import { AgentgridError } from "../platform/errors.ts";
+import { makeFolder, statOf, unlessMissing } from "../platform/files.ts";
+import { changesBetween } from "../platform/git/trees.ts";
+import { newId } from "../platform/ids.ts";
+import { lock } from "../platform/locks.ts";
+import { basename, dirname, isWithin } from "../platform/paths.ts";
+import { allWorktrees, changeWorktree, type Worktree } from "../platform/worktree_records.ts";
+import { checkOut, registerWorktree } from "./checkout.ts";
+import { runIn } from "./commands.ts";
+import { deleteWorktree, takeTurnAtWorktrees } from "./delete.ts";
+import { gitAtHome, type Home, type Origin, remoteBranchNamed } from "./origin.ts";
+import { freeBlock } from "./ports.ts";
+import type { Project } from "./project.ts";
+import { scratchForSnapshots, takeSnapshot } from "./snapshot.ts";
+
+/** A worktree that is taken back when it is disposed of, unless it has been kept. */
+export interface Draft extends AsyncDisposable {
+  worktree: Worktree;
+  warnings: string[];
+  keep(): void;
+}
+
+/** Held while a worktree has no agent yet. One with neither was left by a process that was killed. */
+export function makerLock({ state }: Context, id: string): string {
+  return state.lockFile(`worktree-${id}`);
+}
+
+/** Copies the listed files from the checkout, and returns the entries that match nothing. */
+function copyFiles({ checkout, path }: Worktree, patterns: readonly string[]): string[] {
+  return patterns.filter((pattern) => {
+    const names = statOf(`${checkout}/${pattern}`) ? [pattern] : globSync(pattern, { cwd: checkout });
+    for (const name of names.filter((name) => !/^\.git(\/|$)/.test(name) && statOf(`${checkout}/${name}`))) {
+      const target = `${path}/${name}`.replace(/\/+$/, "");
+      let existing = target;
+      while (!unlessMissing(() => Deno.lstatSync(existing))) existing = dirname(existing);
+      // A link in the repository could lead the copy anywhere.
+      if (!isWithin(unlessMissing(() => Deno.realPathSync(existing)) ?? "", path)) continue;
+      cpSync(Deno.realPathSync(`${checkout}/${name}`), target, {
+        recursive: true,
+        force: false,
+        verbatimSymlinks: true,
+      });
+    }
+    return names.length === 0;
+  });
+}
+
+/** Checks out, copies and sets up. With no project, nothing is run. Returns warnings. */
+export async function setUpWorktree(
+  context: Context,
+  worktree: Worktree,
+  project: Project | undefined,
+): Promise<string[]> {
+  const { copy = [], setup } = project ?? {};
+  const { warnings, hasRunHook } = await checkOut(context, worktree, { runsHook: project !== undefined });
+  const missing = copyFiles(worktree, copy);
+  if (setup) {
+    context.progress(`Setting up ${worktree.branch ?? "the check"}: ${setup}`);
+    const { exit_code, output } = await runIn(context, worktree, setup);
+    if (exit_code !== 0) {
+      throw new AgentgridError("setup_failed", `The set-up exited with code ${exit_code}: ${setup}\n${output}`.trim(), {
+        hint: "Mend `worktree.setup` in .agentgrid.json.",
+      });
+    }
+  }
+  if (worktree.branch && (setup || copy.length > 0 || hasRunHook)) {
+    await using scratch = await scratchForSnapshots(context);
+    const { git, head, tree } = await takeSnapshot(context, { ...worktree, given: null }, {
+      scratch,
+      seesHidden: true,
+    });
+    const changes = await changesBetween(git, head, tree);
+    const given = JSON.stringify(Object.fromEntries(changes.map(({ path, id }) => [path, id])));
+    changeWorktree(context.store, worktree, { given: changes.length > 0 ? given : null });
+  }
+  changeWorktree(context.store, worktree, { prepared_at: Date.now() });
+  return [...warnings, ...missing.map((pattern) => `There is no ${pattern} to copy.`)];
+}
+
+type Start = Home & Pick<Origin, "base" | "base_commit">;
+
+/** Makes a worktree on a branch, which is made too if need be. With a null branch its HEAD is detached. */
+export async function makeWorktree(
+  context: Context,
+  { repository, checkout, base, base_commit }: Start,
+  { name, project }: { name?: string | null | undefined; project: Project | undefined },
+): Promise<Draft> {
+  const { store, state } = context;
+  const id = newId(6);
+  const branch = name === undefined ? `agentgrid/${id}` : name;
+  makeFolder(state.worktrees);
+  const stem = basename(checkout).replace(/[^\p{L}\p{N}_.-]+/gu, "-").replace(/^\.+/, "").slice(0, 60);
+  const path = `${Deno.realPathSync(state.worktrees)}/${stem || "repo"}-${id}`;
+  const worktree: Worktree = {
+    id,
+    repository,
+    checkout,
+    path,
+    branch,
+    base: base === branch ? null : base,
+    base_commit,
+    port: 0,
+    given: null,
+    squashed: null,
+    squashed_as: null,
+    checks: null,
+    sandboxed: 0,
+    purpose: null,
+    prepared_at: null,
+    merged_at: null,
+  };
+  const warnings: string[] = [];
+  let isKept = false;
+
+  await using undoing = new AsyncDisposableStack();
+  const undo = (step: (context: Context) => Promise<unknown>): void =>
+    undoing.defer(async () => void (isKept || await step(forCleanUp(context))));
+  undoing.use(await lock(makerLock(context, id)));
+  undoing.defer(() => Deno.removeSync(makerLock(context, id)));
+  {
+    using _turn = await takeTurnAtWorktrees(context);
+    const git = gitAtHome(context, worktree);
+    const ref = `refs/heads/${branch}`;
+    if (branch && await git.commitOf(ref)) {
+      warnings.push(`The branch ${branch} was there already, and goes on from where it was.`);
+    } else if (branch) {
+      const remote = name ? await remoteBranchNamed(git, name) : undefined;
+      const start = remote && await git.commitOf(remote) || base_commit;
+      await git.run(["update-ref", "-m", "agentgrid: new", ref, start, ""], { mustFinish: true });
+      undo((context) => gitAtHome(context, worktree).attempt(["update-ref", "-d", ref, start]));
+      if (remote) {
+        await git.attempt(["branch", "-q", `--set-upstream-to=${remote}`, branch]);
+        undo((context) => gitAtHome(context, worktree).attempt(["branch", "--unset-upstream", branch]));
+        warnings.push(`The branch ${branch} goes on from ${remote.replace("refs/remotes/", "")}.`);
+      }
+    }
+    worktree.port = freeBlock(allWorktrees(store).map(({ port }) => port));
+    store.insert("worktrees", { ...worktree });
+    undo((context) => deleteWorktree(context, worktree));
+    await registerWorktree(context, worktree);
+  }
+  warnings.push(...await setUpWorktree(context, worktree, project));
+  context.signal.throwIfAborted();
+  const steps = undoing.move();
+  return { worktree, warnings, keep: () => void (isKept = true), [Symbol.asyncDispose]: () => steps.disposeAsync() };
+}

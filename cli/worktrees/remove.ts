@@ -1,0 +1,170 @@
+import { type Context, forCleanUp } from "../platform/context.ts";
+import { AgentgridError } from "../platform/errors.ts";
+import { statOf, unlessMissing } from "../platform/files.ts";
+import { tryMerges } from "../platform/git/merges.ts";
+import { isWithin } from "../platform/paths.ts";
+import { ProcessTable } from "../platform/processes/table.ts";
+import { SHELL_NAME } from "../platform/shell.ts";
+import { delay } from "../platform/time.ts";
+import { rowFormat } from "../platform/tmux/client.ts";
+import { branchNowOf, type Worktree } from "../platform/worktree_records.ts";
+import { endOrphans, openPrompts } from "../terminal/delivery/prompts.ts";
+import { refuseSelf } from "../terminal/leads/guards.ts";
+import { forgetArrangement, recordArrangements } from "../terminal/panes/arrangements.ts";
+import { listPanes, type Pane } from "../terminal/panes/listing.ts";
+import { markRemoved } from "../terminal/panes/records.ts";
+import { type Entry, isInUse, isListed, tenantsOf } from "../terminal/registry/agents.ts";
+import { isFollowed } from "../terminal/status/observe.ts";
+import { closePanes } from "../terminal/windows/close.ts";
+import { equalize } from "../terminal/windows/window.ts";
+import { checkDeletable, deleteWorktree } from "./delete.ts";
+import { mergedAmong } from "./merged.ts";
+import { gitAtHome } from "./origin.ts";
+import { describeUnsaved, listOf, type Saved, saveWork } from "./unsaved.ts";
+
+/** How long the programs of a closed pane get to end, before they are killed. */
+const HANG_UP_MS = 3000;
+const FOLDERS = rowFormat({ id: "pane_id", cwd: "pane_current_path", command: "pane_current_command" });
+
+export interface Removal {
+  id: string;
+  label: string;
+  worktree: string | null;
+  /** False where other agents still have it. */
+  worktree_removed: boolean;
+  branch: string | null;
+  saved: Saved | null;
+  /** What became of the worktree and its branch, in words. */
+  notes: string[];
+}
+
+/** Closes a pane, and sees that nothing of it goes on writing. */
+async function stop(context: Context, pane: Pane): Promise<void> {
+  const isOwn = pane.id === context.tmux.callerPane;
+  const pids = isOwn ? [] : new ProcessTable().descendantsOf(pane.pid).map(({ pid }) => pid);
+  const open = openPrompts(context);
+  await closePanes(context, [pane]);
+  const alive = (): number[] => {
+    const { source } = new ProcessTable();
+    return pids.filter((pid) => source.info(pid));
+  };
+  for (const deadline = Date.now() + HANG_UP_MS; alive().length > 0 && Date.now() < deadline;) await delay(25);
+  for (const pid of alive()) unlessMissing(() => Deno.kill(pid, "SIGKILL"));
+  const roster = await listPanes(context);
+  endOrphans(context, open, roster);
+  // A grid must not be restored with a pane whose worktree has gone.
+  recordArrangements(context.store, roster);
+  if (roster.some(({ window }) => window === pane.window)) await equalize(context, pane.window);
+  if (!roster.some(({ record }) => record.grid.id === pane.record.grid.id)) {
+    forgetArrangement(context.store, pane.record.grid.id);
+  }
+}
+
+async function branchNote(context: Context, worktree: Worktree, isMerged: boolean): Promise<string> {
+  const { repository, branch, base } = worktree;
+  if (!statOf(repository)) return `Its repository ${worktree.checkout} is gone.`;
+  const git = gitAtHome(context, worktree);
+  const [head, tip] = await Promise.all([
+    git.commitOf(`refs/heads/${branch}`),
+    base && git.commitOf(`refs/heads/${base}`),
+  ]);
+  if (!head) return `The branch ${branch} is no longer there.`;
+  if (!tip) return `The branch ${branch} is kept.`;
+  if (await git.isAncestor(head, tip)) return `The branch ${branch} is kept; it has nothing that ${base} lacks.`;
+  const [trial] = isMerged ? [] : await tryMerges(git, [[tip, head]]).catch(() => []);
+  const isSquashed = isMerged || (trial?.isClean && trial.tree === await git.line(["rev-parse", `${tip}^{tree}`]));
+  return `The branch ${branch} is kept; its work is ${
+    isSquashed ? `in ${base}, under other commits` : `not in ${base} yet`
+  }.`;
+}
+
+/** Panes that are not agents of the worktree, and have gone there. */
+async function visitorsOf(context: Context, { path }: Worktree, own: Pane | undefined): Promise<string[]> {
+  const panes = await context.tmux.list(["list-panes", "-a"], FOLDERS);
+  return panes.filter(({ id, cwd, command }) =>
+    id !== own?.id && id !== context.tmux.callerPane && isWithin(cwd, path) && !SHELL_NAME.test(command)
+  ).map(({ id, command }) => `${command} in pane ${id}`);
+}
+
+/** A plain command has no turns to tell by, so only a known agent or a shell can be seen to be busy. */
+function hasWorkUnderWay(context: Context, { sighting, status, record }: Entry): boolean {
+  const canTell = sighting && (isFollowed(sighting) || sighting.occupant.kind === "shell");
+  return status === "needs-input" || sighting?.isCutShort || (canTell && status === "running") ||
+    openPrompts(context).some(({ agent_id, state }) => agent_id === record.id && state === "queued");
+}
+
+/** Removes an agent's pane, log and record and, if it is the last in a worktree, that too. */
+export async function remove(
+  context: Context,
+  entry: Entry,
+  ledger: readonly Entry[],
+  { force, dropsIgnored = force }: {
+    force: boolean; /** Deletes ignored files that cannot be kept. */
+    dropsIgnored?: boolean;
+  },
+): Promise<Removal> {
+  const { label, record, sighting, endedAt } = entry;
+  const others = entry.worktree
+    ? tenantsOf(ledger, entry.worktree).filter((other) => other !== entry && isListed(other))
+    : [];
+  const worktree = others.length === 0 ? entry.worktree : undefined;
+  const refuse = (code: string, why: string, hint: string): never => {
+    throw new AgentgridError(code, `${label} ${why}`, { hint: `${hint} Nothing was removed.` });
+  };
+  if (sighting) refuseSelf(context, [sighting.pane], "remove");
+  if (endedAt === null && !sighting) refuse("still_running", "is running on another tmux server", "Stop it there.");
+  const isMerged = entry.worktree !== undefined && (await mergedAmong(context, [entry.worktree])).size > 0;
+  if (!force) {
+    const visitors = worktree ? await visitorsOf(context, worktree, sighting?.pane) : [];
+    const isBusy = endedAt === null
+      ? !isMerged || hasWorkUnderWay(context, entry)
+      : sighting?.pane.id !== context.tmux.callerPane && isInUse(context, entry);
+    if (isBusy) refuse("still_running", "is still running", "Close it with `agentgrid kill`, or pass --force.");
+    if (visitors.length > 0) {
+      refuse("still_running", `has ${listOf(visitors)} in its worktree`, "End that, or pass --force.");
+    }
+  }
+  if (worktree) checkDeletable(context, worktree);
+  // Whatever would keep its work from being saved is found before the agent is stopped.
+  const unsaved = worktree && await describeUnsaved(context, worktree, { willSave: force });
+  if (!force && unsaved?.work.length) {
+    refuse(
+      "unsaved_work",
+      `has ${unsaved.work.join(" and ")}`,
+      "Merge or commit it, or pass --force, which saves it first.",
+    );
+  }
+  if (unsaved?.notKept && !dropsIgnored) {
+    refuse("unsaved_work", `has ${unsaved.notKept}`, "Move out what you need, or pass --force, which deletes those.");
+  }
+
+  const leftovers = worktree ? tenantsOf(ledger, worktree).filter((other) => other !== entry) : [];
+  for (const { sighting } of [...leftovers, entry]) if (sighting) await stop(context, sighting.pane);
+  const notes = others.length > 0 ? [`The worktree stays, for ${listOf(others.map(({ label }) => label))}.`] : [];
+  const branch = entry.worktree ? branchNowOf(entry.worktree) : null;
+  let saved: Saved | undefined;
+  if (worktree) {
+    notes.push(statOf(worktree.path) ? `Deleted ${worktree.path}` : `${worktree.path} had been deleted already.`);
+    // An agent can have written more as it was stopped.
+    saved = await saveWork(context, worktree);
+    // From here on it goes to its end, or nobody would be told where the work is.
+    const recover = saved?.recover;
+    await deleteWorktree(forCleanUp(context), worktree).catch((error) => {
+      if (!recover || !(error instanceof AgentgridError)) throw error;
+      throw new AgentgridError(error.code, error.message, { hint: `Its work was saved. To get it back: ${recover}` });
+    });
+    notes.push(await branchNote(forCleanUp(context), { ...worktree, branch }, isMerged));
+  }
+  const ids = [...leftovers, entry].flatMap(({ ids }) => ids);
+  markRemoved(context.store, ids);
+  for (const id of ids) unlessMissing(() => Deno.removeSync(context.state.agentFolder(id), { recursive: true }));
+  return {
+    id: record.id,
+    label,
+    worktree: entry.worktree?.path ?? null,
+    worktree_removed: worktree !== undefined,
+    branch,
+    saved: saved ?? null,
+    notes,
+  };
+}

@@ -1,0 +1,132 @@
+import { type Context, forCleanUp } from "../platform/context.ts";
+import { AgentgridError, EXIT } from "../platform/errors.ts";
+import { statOf } from "../platform/files.ts";
+import { shellLine } from "../platform/shell.ts";
+import { withWarnings } from "../platform/view.ts";
+import { branchNowOf, changeWorktree, type Worktree } from "../platform/worktree_records.ts";
+import { type PanePlan, planPane, type Restored, startPlanning } from "../restore/plan.ts";
+import { startInTurn } from "../restore/restore.ts";
+import { savedPaneOf } from "../restore/saved_grid.ts";
+import { loadConfig } from "../settings/config.ts";
+import { fold } from "../terminal/panes/labels.ts";
+import type { Selection } from "../terminal/panes/targets.ts";
+import { type Entry, isInUse, readLedger, takeTurnAtLedger } from "../terminal/registry/agents.ts";
+import { selectEntry } from "../terminal/registry/targets.ts";
+import { closePanes } from "../terminal/windows/close.ts";
+import { programFor } from "../terminal/windows/inputs.ts";
+import { placePane, tile } from "../terminal/windows/place.ts";
+import { movedInto, type Program, withFirstPrompt, withTraits } from "../terminal/windows/program.ts";
+import { registerWorktree } from "./checkout.ts";
+import { deleteFolder } from "./delete.ts";
+import { setUpWorktree } from "./make.ts";
+import { readProject, requireTrust } from "./project.ts";
+import { requirePresent } from "./snapshot.ts";
+import { finishStart, type Started } from "./started.ts";
+import { saveWork } from "./unsaved.ts";
+
+export interface Resuming {
+  agent?: string | undefined;
+  args?: string[] | undefined;
+  prompt?: string | undefined;
+  wait?: boolean | undefined;
+  trust?: boolean | undefined;
+  requestId?: string;
+  /** Started in its worktree, should it be impossible to resume. */
+  fallback?: Program;
+}
+
+export type Resumed = Started & { restored: Restored };
+
+/** Makes a folder that was deleted by hand again, from its branch. Returns warnings. */
+async function remake(context: Context, worktree: Worktree, trust: boolean | undefined): Promise<string[]> {
+  const project = readProject(worktree);
+  await requireTrust(context, worktree, { project, needed: [project.setup], trust });
+  const saved = await saveWork(context, worktree);
+  changeWorktree(context.store, worktree, { branch: branchNowOf(worktree) });
+  await deleteFolder(context, worktree);
+  await registerWorktree(context, worktree);
+  await setUpWorktree(context, worktree, project).catch(async (error) => {
+    await deleteFolder(forCleanUp(context), worktree);
+    throw error;
+  });
+  return saved ? [`It had commits that no branch holds. To get them back: ${saved.recover}`] : [];
+}
+
+async function planFor(
+  context: Context,
+  entry: Entry,
+  ledger: readonly Entry[],
+  { agent, args, fallback }: Resuming,
+): Promise<PanePlan> {
+  const { label, record } = entry;
+  const saved = { ...savedPaneOf(context, record, label), finished: false };
+  const isSame = agent === undefined || fold(agent) === saved.agent;
+  if (isSame && (saved.kind === "agent" || agent === undefined)) {
+    const holders = ledger.filter(({ endedAt }) => endedAt === null);
+    const open = new Map(
+      holders.flatMap(({ record, label }) => record.conversation ? [[record.conversation, label]] : []),
+    );
+    const command = [saved.command, shellLine(args ?? [])].filter(Boolean).join(" ");
+    const { declarations } = await loadConfig(context);
+    const planning = startPlanning(context, { declarations, startsNothing: false, open });
+    const plan = planPane(context, { ...saved, command }, planning);
+    if (plan.restored === "resumed" || plan.restored === "fresh") return plan;
+    if (agent === undefined && !fallback) {
+      throw new AgentgridError("cannot_resume", `${label} cannot be resumed: ${plan.reason}`, {
+        hint: "With --agent, a new one starts in its folder.",
+      });
+    }
+  }
+  const { id: _id, ...other } = fallback && entry.worktree
+    ? movedInto(fallback, entry.worktree)
+    : await programFor(context, { agent, args, cwd: saved.cwd });
+  const program = withTraits(other, { follows: record.id });
+  return { label, program, restored: "fresh", reason: null };
+}
+
+/** Starts a finished agent again, in its folder and, if it is the same program, in its conversation. */
+export async function resume(context: Context, selection: Selection, resuming: Resuming): Promise<Resumed> {
+  // Two at once would both find it finished.
+  using turn = new DisposableStack();
+  turn.use(await takeTurnAtLedger(context));
+  const ledger = await readLedger(context);
+  const entry = selectEntry(context, ledger, selection);
+  const { label, worktree, record, sighting } = entry;
+  if (entry.endedAt === null && !(sighting?.occupant.kind === "shell" && record.program.traits.standsFor)) {
+    throw new AgentgridError("still_running", `${label} is still running`, {
+      hint: "Prompt it with `agentgrid send`, or add another agent to its worktree with `agentgrid new --in`.",
+    });
+  }
+  const warnings = worktree && !statOf(worktree.path) ? await remake(context, worktree, resuming.trust) : [];
+  if (worktree) requirePresent(worktree);
+
+  const { prompt, wait, requestId } = resuming;
+  const plan = await planFor(context, entry, ledger, resuming);
+  const program = plan.restored === "fresh" && !plan.program.record.traits.resumed
+    ? withFirstPrompt(plan.program, prompt)
+    : plan.program;
+  const near = sighting?.pane;
+  const project = worktree?.checkout ?? record.grid.project;
+  const { id, held } = await placePane(context, { project, label, program, near, holdsAgents: true });
+  turn.dispose();
+  if (near && !isInUse(context, entry)) {
+    await closePanes(context, [near]);
+    await tile(context, near.window);
+  }
+  const revival = { ...plan, program, id };
+  await startInTurn(context, [{ revivals: [revival], held }]);
+  const { restored, reason } = revival;
+  const started = await finishStart(context, {
+    id,
+    label,
+    program,
+    wait,
+    requestId,
+    prompt: restored === "lost" ? undefined : prompt,
+  });
+  return withWarnings<Resumed>({
+    ...started,
+    restored,
+    ...(restored === "lost" && { reason, warning: `It is lost: ${reason}`, outcome: EXIT.failed }),
+  }, warnings);
+}

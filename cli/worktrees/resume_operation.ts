@@ -1,0 +1,35 @@
+import * as z from "zod/mini";
+import { defineOperation, optionalText, toggle } from "../platform/operation.ts";
+import { cleanText } from "../terminal/delivery/text.ts";
+import { GRID } from "../terminal/panes/inputs.ts";
+import { ANY_AGENT } from "../terminal/registry/targets.ts";
+import { PROGRAM_INPUTS } from "../terminal/windows/inputs.ts";
+import { TRUST } from "./inputs.ts";
+import { resume, type Resumed } from "./resume.ts";
+import { SHOW_STARTED } from "./started.ts";
+
+export default defineOperation({
+  effect: "write",
+  details: "It goes on in its own conversation; another agent starts a new one in the same folder. " +
+    "A worktree that was deleted by hand is made again from its branch.",
+  input: z.object({
+    target: ANY_AGENT,
+    agent: optionalText("Another agent or command line to run there"),
+    args: PROGRAM_INPUTS.args,
+    prompt: optionalText("A prompt to send once it is ready"),
+    wait: toggle("Wait for the prompt's turn to end, and give the reply"),
+    trust: TRUST,
+    grid: GRID,
+  }),
+  commandLine: {
+    arguments: ["target"],
+    shortFlags: { a: "agent" },
+    passthrough: "args",
+    examples: ["resume feat/login -a codex"],
+  },
+  tool: { omits: ["trust"], blocks: true },
+
+  run: (context, input): Promise<Resumed> =>
+    resume(context, input, { ...input, prompt: input.prompt === undefined ? undefined : cleanText(input.prompt) }),
+  ...SHOW_STARTED,
+});

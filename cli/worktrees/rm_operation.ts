@@ -1,0 +1,94 @@
+import * as z from "zod/mini";
+import type { Context } from "../platform/context.ts";
+import { AgentgridError, type ErrorReport, EXIT, usageError } from "../platform/errors.ts";
+import { defineOperation, described, toggle } from "../platform/operation.ts";
+import type { View } from "../platform/view.ts";
+import { GRID } from "../terminal/panes/inputs.ts";
+import { fold } from "../terminal/panes/labels.ts";
+import { type Entry, isListed, readLedger, takeTurnAtLedger } from "../terminal/registry/agents.ts";
+import { ANY_AGENT, selectEntry } from "../terminal/registry/targets.ts";
+import { KEPT_MEGABYTES } from "./ignored_files.ts";
+import { mergedAmong } from "./merged.ts";
+import { homeOf } from "./origin.ts";
+import { type Removal, remove } from "./remove.ts";
+import { describeSaved } from "./unsaved.ts";
+
+/** For one target, the keys of its removal are at the top too. */
+interface Removals extends Partial<Removal> {
+  removed: Removal[];
+  kept: { id: string; label: string; error: ErrorReport }[];
+}
+
+/** Those of the caller's repository, or of a grid. */
+async function mergedAgents(context: Context, ledger: readonly Entry[], grid: string | undefined): Promise<Entry[]> {
+  const repository = grid === undefined ? homeOf(context, context.cwd).repository : undefined;
+  const meant = ledger.filter((entry) =>
+    isListed(entry) &&
+    (grid === undefined ? entry.worktree?.repository === repository : fold(entry.record.grid.name) === fold(grid))
+  );
+  const merged = await mergedAmong(context, meant.flatMap(({ worktree }) => worktree ?? []));
+  return meant.filter(({ worktree }) => worktree && merged.has(worktree.id));
+}
+
+function present({ removed, kept }: Removals): View {
+  return [
+    ...removed.flatMap(({ label, notes, saved }) => [
+      `Removed ${label}.`,
+      ...notes,
+      ...(saved ? describeSaved(saved) : []).map((text) => ({ text, tone: "attention" as const })),
+    ]),
+    ...kept.map(({ error }) => ({ text: `Kept: ${error.message}. ${error.hint}`, tone: "bad" as const })),
+    ...(removed.length + kept.length === 0 ? ["No agent here is merged."] : []),
+  ];
+}
+
+export default defineOperation({
+  effect: "destructive",
+  details:
+    "The branch is kept. It refuses a live agent that is not merged, uncommitted or untracked work, and commits " +
+    `that no branch holds. Up to ${KEPT_MEGABYTES} MB of ignored files that the agent wrote are copied out first. ` +
+    "A shared worktree goes with its last agent.",
+  input: z.object({
+    target: described(z.optional(ANY_AGENT), z.globalRegistry.get(ANY_AGENT)?.description ?? ""),
+    others: described(z.optional(z.array(z.string())), "More agents"),
+    merged: toggle("Remove every agent of this repository whose work is all merged"),
+    force: toggle("Stop the agent, and save its work under a ref first"),
+    grid: GRID,
+  }),
+  needsCleanUp: true,
+  commandLine: {
+    arguments: ["target", "others"],
+    shortFlags: { f: "force" },
+    examples: ["rm feat/a feat/b", "rm --merged"],
+  },
+
+  async run(context, { target, others = [], merged, force = false, grid }): Promise<Removals> {
+    const targets = [target ?? [], others].flat();
+    if (Boolean(merged) === targets.length > 0) {
+      throw usageError(
+        merged ? "--merged takes no target" : "No agent is named",
+        "Name one or more, or give --merged.",
+      );
+    }
+    using _turn = await takeTurnAtLedger(context);
+    let ledger = await readLedger(context);
+    // All are found first, since removing one changes the positions of the rest.
+    const chosen = merged
+      ? await mergedAgents(context, ledger, grid)
+      : targets.map((target) => selectEntry(context, ledger, { target, grid }));
+    const result: Removals = { removed: [], kept: [] };
+    for (const { record: { id }, label } of new Set(chosen)) {
+      if (result.removed.length > 0) ledger = await readLedger(context);
+      const entry = ledger.find(({ record }) => record.id === id);
+      try {
+        if (entry) result.removed.push(await remove(context, entry, ledger, { force }));
+      } catch (error) {
+        if (targets.length === 1 || !(error instanceof AgentgridError)) throw error;
+        result.kept.push({ id, label, error: error.toJSON() });
+      }
+    }
+    return { ...(targets.length === 1 && result.removed[0]), ...result };
+  },
+  present,
+  exitCode: ({ kept }) => kept.length > 0 ? EXIT.failed : EXIT.ok,
+});
