@@ -43,8 +43,20 @@ onBothBackends("an upload is the working tree as it is on disk, without what git
   assert.deepEqual(
     await uploaded(world, "--upload"),
     [
-      ...[".gitignore", ".gitmodules", "dangling", "edited", "link", "moved", "nested/n", "run.sh", "sub/a", "twin"],
-      ...["library/.gitignore", "library/inner.txt", "library/new", ...ODD_NAMES],
+      ".gitignore",
+      ".gitmodules",
+      "dangling",
+      "edited",
+      "link",
+      "moved",
+      "nested/n",
+      "run.sh",
+      "sub/a",
+      "twin",
+      "library/.gitignore",
+      "library/inner.txt",
+      "library/new",
+      ...ODD_NAMES,
     ].sort(),
   );
   assert.equal(

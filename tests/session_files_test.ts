@@ -37,8 +37,15 @@ Deno.test("a file of the earlier agentgrid opens unchanged, and an id that says 
   const restored = await world.attempt(["restore", "monday"]);
   assert.equal(restored.code, 1);
   assert.deepEqual(restored.panes.map(({ label, restored }) => `${label} ${restored}`), [
-    ...["Logs all fresh", "Agent 2 fresh", "Pane 7 fresh", "Tool skipped"],
-    ...["G lost", "A lost", "B lost", "Far lost", "Last fresh"],
+    "Logs all fresh",
+    "Agent 2 fresh",
+    "Pane 7 fresh",
+    "Tool skipped",
+    "G lost",
+    "A lost",
+    "B lost",
+    "Far lost",
+    "Last fresh",
   ]);
   assert.match(restored.panes[4].reason, /not known which conversation/);
   await assertEvenGrid(world, restored.panes[0].pane, "3x3");

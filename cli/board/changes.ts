@@ -55,7 +55,13 @@ export function addItem(board: Board, { kind, title, description, parent, priori
   return store.get(
     `INSERT INTO board_items (project, id, kind, number, parent, title, description, priority, assignee, source, created_at, updated_at)
       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *`,
-    ...[project, idFor(kind, number), kind, number, ...values, now, now],
+    project,
+    idFor(kind, number),
+    kind,
+    number,
+    ...values,
+    now,
+    now,
   ) as Item;
 }
 
@@ -71,7 +77,8 @@ function recount({ store, project }: Board, task: string): void {
       SELECT count(*) FROM task_links JOIN board_items AS need ON need.project = ?1 AND need.id = needs
         WHERE task_links.project = ?1 AND task = ?2 AND need.state != 'done')
     WHERE project = ?1 AND id = ?2`,
-    ...[project, task],
+    project,
+    task,
   );
 }
 

@@ -99,21 +99,17 @@ export function notesOf({ store, project }: Board, task: string): Note[] {
 export function describeTask(board: Board, item: Item): Task {
   const { id, title, state, assignee, description, result, reason } = item;
   return {
-    ...{
-      id,
-      title,
-      state,
-      assignee,
-      depends_on: needsOf(board, id),
-      description,
-      priority: PRIORITIES[item.priority] ?? "low",
-    },
-    ...{
-      story: item.parent,
-      ready: state === "todo" && item.waits === 0,
-      result,
-      reason,
-      updated_at: isoSeconds(item.updated_at),
-    },
+    id,
+    title,
+    state,
+    assignee,
+    depends_on: needsOf(board, id),
+    description,
+    priority: PRIORITIES[item.priority] ?? "low",
+    story: item.parent,
+    ready: state === "todo" && item.waits === 0,
+    result,
+    reason,
+    updated_at: isoSeconds(item.updated_at),
   };
 }

@@ -13,9 +13,23 @@ export async function alertOf(context: Context, discussion: Discussion): Promise
   const time = isoSeconds(updatedAt);
   const { name = "", command = "", cwd = project } = pane?.record.program ?? {};
   await announce(context, [{
-    ...{ event: "waiting", time, discussion: id, status: "needs-input", reason: request.question, since: time },
-    ...{ id: pane?.record.id ?? "", pane: pane?.id ?? "", ref: pane?.ref ?? "", index: pane?.index ?? 0 },
-    ...{ label: request.agent_id, grid: `discussion ${id}`, agent: name, command, cwd },
-    ...{ exit_code: null, branch: null, conversation: null },
+    event: "waiting",
+    time,
+    discussion: id,
+    status: "needs-input",
+    reason: request.question,
+    since: time,
+    id: pane?.record.id ?? "",
+    pane: pane?.id ?? "",
+    ref: pane?.ref ?? "",
+    index: pane?.index ?? 0,
+    label: request.agent_id,
+    grid: `discussion ${id}`,
+    agent: name,
+    command,
+    cwd,
+    exit_code: null,
+    branch: null,
+    conversation: null,
   }]).catch((error) => context.notice?.(`an alert was not given: ${messageOf(error)}`));
 }

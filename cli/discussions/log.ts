@@ -70,7 +70,10 @@ export function appendEvent(
 ): void {
   store.run(
     "INSERT INTO discussions VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET state = excluded.state",
-    ...[id, JSON.stringify(state), project, socket],
+    id,
+    JSON.stringify(state),
+    project,
+    socket,
   );
   store.run(
     "INSERT INTO discussion_events VALUES (?, ?, ?, ?, ?)",
@@ -135,6 +138,9 @@ export function noteReader(
   store.run(
     `INSERT INTO discussion_readers VALUES (?, ?, ?, ?)
       ON CONFLICT DO UPDATE SET position = max(position, excluded.position), pid = coalesce(excluded.pid, pid)`,
-    ...[id, participant, position, pid],
+    id,
+    participant,
+    position,
+    pid,
   );
 }

@@ -73,9 +73,24 @@ function endTurn(state: State, next: string | null): State {
 
 export function openedBy({ topic, participants, max_rounds, turn_timeout_s }: Terms, at: number): State {
   return {
-    ...{ topic, participants, max_rounds, turn_timeout_s, status: "active", speaker: participants[0] ?? null },
-    ...{ absent: [], heard: [], round: 1, turnsInRound: 0, turn: 1, turnAt: at, request: null, finalized: false },
-    ...{ messages: 0, position: 1, openedAt: at, updatedAt: at },
+    topic,
+    participants,
+    max_rounds,
+    turn_timeout_s,
+    status: "active",
+    speaker: participants[0] ?? null,
+    absent: [],
+    heard: [],
+    round: 1,
+    turnsInRound: 0,
+    turn: 1,
+    turnAt: at,
+    request: null,
+    finalized: false,
+    messages: 0,
+    position: 1,
+    openedAt: at,
+    updatedAt: at,
   };
 }
 

@@ -6,8 +6,29 @@ import { markdownSections, passagesOf, plainSections } from "./sections.ts";
 const outline = (text) => markdownSections(text).map(({ line, heading }) => `${line} ${heading}`);
 
 const LINES = [
-  ...["", "", "words", "  more words", "# One", "### Two ##", "#tag", "#", "===", "---", "+++", "title: T", "- item"],
-  ...["```", "```sh", "````", "~~~", "    # code", "> quote", "| a |", "<!--", "-->", "日本語"],
+  "",
+  "",
+  "words",
+  "  more words",
+  "# One",
+  "### Two ##",
+  "#tag",
+  "#",
+  "===",
+  "---",
+  "+++",
+  "title: T",
+  "- item",
+  "```",
+  "```sh",
+  "````",
+  "~~~",
+  "    # code",
+  "> quote",
+  "| a |",
+  "<!--",
+  "-->",
+  "日本語",
 ];
 const lines = fc.array(fc.constantFrom(...LINES), { maxLength: 30, size: "max" });
 

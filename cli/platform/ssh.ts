@@ -70,7 +70,9 @@ export class Ssh {
       ...has("controlpersist") ? [] : [`-oControlPersist=${KEPT_OPEN_SECONDS}`],
       ...has("serveraliveinterval") ? [] : [`-oServerAliveInterval=${KEEP_ALIVE_SECONDS}`],
       ...has("connecttimeout") ? [] : [`-oConnectTimeout=${Math.ceil(connectSeconds) + 1}`],
-      ...["-oControlMaster=auto", "-oRemoteCommand=none", "-oClearAllForwardings=yes"],
+      "-oControlMaster=auto",
+      "-oRemoteCommand=none",
+      "-oClearAllForwardings=yes",
     );
     return ssh;
   }

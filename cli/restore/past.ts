@@ -35,7 +35,11 @@ interface GridRow {
 function remember({ store }: Context, past: Omit<PastGrid, "id" | "restored_at">): void {
   store.run(
     "INSERT INTO past_grids (id, grid_id, cause, ended_at, saved) VALUES (?, ?, ?, ?, ?)",
-    ...[newId(8), past.grid_id, past.cause, past.ended_at, JSON.stringify(past.grid)],
+    newId(8),
+    past.grid_id,
+    past.cause,
+    past.ended_at,
+    JSON.stringify(past.grid),
   );
   store.run(
     `DELETE FROM past_grids WHERE id IN (SELECT id FROM past_grids WHERE cause != 'crash' OR restored_at IS NOT NULL

@@ -49,11 +49,11 @@ export function requestIn(fields: Fields): Request {
   if (!command) throw fields.fault("command", `must be one of: ${COMMANDS.join(", ")}`);
   const metadata = fields.object("metadata");
   return {
-    ...{ command, to: fields.text("to")?.trim() ?? "", content: fields.text("content") ?? "" },
-    ...{
-      category: metadata?.text("category")?.replace(/[\s\p{Cc}]+/gu, " ").slice(0, 50) ?? null,
-      isVisible: metadata?.flag("visible") ?? true,
-    },
+    command,
+    to: fields.text("to")?.trim() ?? "",
+    content: fields.text("content") ?? "",
+    category: metadata?.text("category")?.replace(/[\s\p{Cc}]+/gu, " ").slice(0, 50) ?? null,
+    isVisible: metadata?.flag("visible") ?? true,
   };
 }
 
@@ -190,8 +190,15 @@ export async function carryOut(
     });
   }
   fileLetter(context.store, {
-    ...{ kind: isVisible ? "display" : "hidden", sender: "file", from_id: sender.record.id, from_label: sender.label },
-    ...{ to_id: null, to_label: "user", text: checkLetter(content), category, hops: 0 },
+    kind: isVisible ? "display" : "hidden",
+    sender: "file",
+    from_id: sender.record.id,
+    from_label: sender.label,
+    to_id: null,
+    to_label: "user",
+    text: checkLetter(content),
+    category,
+    hops: 0,
   });
   context.state.ring();
 }

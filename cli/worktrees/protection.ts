@@ -10,8 +10,23 @@ import { checksOf, COMMIT_HOOKS, type Rules } from "./rules.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 const TESTS = [
-  ...["test/", "tests/", "Tests/", "__tests__/", "spec/", "e2e/", "testdata/", "__snapshots__/"],
-  ...["test.*", "tests.*", "*.test.*", "*.spec.*", "*_test.*", "*_spec.*", "test_*", "*Test.*", "*Tests.*"],
+  "test/",
+  "tests/",
+  "Tests/",
+  "__tests__/",
+  "spec/",
+  "e2e/",
+  "testdata/",
+  "__snapshots__/",
+  "test.*",
+  "tests.*",
+  "*.test.*",
+  "*.spec.*",
+  "*_test.*",
+  "*_spec.*",
+  "test_*",
+  "*Test.*",
+  "*Tests.*",
 ];
 /** A new one of these can switch tests off as well as a changed one can. */
 const RUNNER_SETTINGS = [
@@ -27,8 +42,15 @@ const MANIFEST_HOOKS = ["lint-staged", "commitlint", "husky"];
 const JUDGE = /check|test|verify|lint|judge|grade|\bci\b/i;
 /** The hooks that these tools install read their rules from the files that they judge. */
 const HOOK_SETTINGS = [
-  ...["/.husky/", "/.pre-commit-config.yaml", "/lefthook*", "/.lefthook*", "/.overcommit.yml"],
-  ...[".lintstagedrc*", "lint-staged.config.*", "/.commitlintrc*", "/commitlint.config.*"],
+  "/.husky/",
+  "/.pre-commit-config.yaml",
+  "/lefthook*",
+  "/.lefthook*",
+  "/.overcommit.yml",
+  ".lintstagedrc*",
+  "lint-staged.config.*",
+  "/.commitlintrc*",
+  "/commitlint.config.*",
 ];
 
 /** Those of them that name commands, each after `entry:` or `run:`. */

@@ -72,7 +72,12 @@ golden("Claude Code, Codex and Gemini CLI discuss, pause for a human, and end wi
   assert.match(plan, /SQLite[^]*Retries[^]*b: Worker \(after a\)[^]*add a server[^]*word-no[^]*No new servers/);
   const { messages } = await stage.json(["view", session_id]);
   assert.deepEqual(messages.map(({ agent_id, relayed }) => `${agent_id}${relayed ? " relayed" : ""}`), [
-    ...["claude", "codex", "gemini relayed", "claude", "codex relayed", "gemini relayed"],
+    "claude",
+    "codex",
+    "gemini relayed",
+    "claude",
+    "codex relayed",
+    "gemini relayed",
   ]);
   const toGemini = stage.model.requests.findLast(({ history }) => history.join().includes("You are gemini")).history
     .join();

@@ -39,8 +39,12 @@ Deno.test("a stamped release installs with no variable set, and its program and 
     return `${releases.url}/download/v${VERSION}/${asset} ${sha256(Deno.readFileSync(`${folder}/${asset}`))}`;
   };
   assert.deepEqual([...blocks].map(([, system, ...rest]) => system ?? rest.join(" ")), [
-    ...["macos", `arm ${downloadFor("darwin-arm64")}`, `intel ${downloadFor("darwin-x64")}`],
-    ...["linux", `arm ${downloadFor("linux-arm64")}`, `intel ${downloadFor("linux-x64")}`],
+    "macos",
+    `arm ${downloadFor("darwin-arm64")}`,
+    `intel ${downloadFor("darwin-x64")}`,
+    "linux",
+    `arm ${downloadFor("linux-arm64")}`,
+    `intel ${downloadFor("linux-x64")}`,
   ]);
 
   releases.publish("9.0.0");

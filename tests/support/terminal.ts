@@ -11,8 +11,28 @@ export class Terminal {
     terminal.#world = world;
     const variables = Object.entries({ PS1: "ready> ", ...env }).map(([name, value]) => `${name}=${value}`);
     await terminal.#tmux(
-      ...["-f", "/dev/null", "new-session", "-d", "-x", `${width}`, "-y", `${height}`, "-c", world.project],
-      ...["env", "-u", "TMUX", "-u", "TMUX_PANE", ...variables, "/bin/sh", ";", "set", "-g", "status", "off"],
+      "-f",
+      "/dev/null",
+      "new-session",
+      "-d",
+      "-x",
+      `${width}`,
+      "-y",
+      `${height}`,
+      "-c",
+      world.project,
+      "env",
+      "-u",
+      "TMUX",
+      "-u",
+      "TMUX_PANE",
+      ...variables,
+      "/bin/sh",
+      ";",
+      "set",
+      "-g",
+      "status",
+      "off",
     );
     await terminal.resize(width, height);
     await terminal.untilScreen(/ready>/);

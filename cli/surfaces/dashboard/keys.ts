@@ -4,11 +4,25 @@ export type Key = { name: string } | { text: string; isPasted: boolean };
 /** Escape and a letter together are Alt and that letter, which means nothing here. */
 const TOKEN = /\x1b\[200~([^]*?)\x1b\[201~|\x1b(\[[0-?]*[ -/]*[@-~]|O.|[ -~])|[^]/gu;
 const SEQUENCES: Readonly<Record<string, string>> = {
-  ...{ A: "Up", B: "Down", C: "Right", D: "Left", H: "Home", F: "End", Z: "BTab" },
-  ...{ "1~": "Home", "4~": "End", "5~": "PageUp", "6~": "PageDown" },
+  A: "Up",
+  B: "Down",
+  C: "Right",
+  D: "Left",
+  H: "Home",
+  F: "End",
+  Z: "BTab",
+  "1~": "Home",
+  "4~": "End",
+  "5~": "PageUp",
+  "6~": "PageDown",
 };
 const CONTROLS: Readonly<Record<string, string>> = {
-  ...{ "\r": "Enter", "\n": "Enter", "\t": "Tab", "\x1b": "Escape", "\x7f": "BSpace", "\b": "BSpace" },
+  "\r": "Enter",
+  "\n": "Enter",
+  "\t": "Tab",
+  "\x1b": "Escape",
+  "\x7f": "BSpace",
+  "\b": "BSpace",
 };
 const LONGEST_PASTE = 2_000_000;
 

@@ -24,8 +24,20 @@ export class Pager {
     const page = Math.max(1, height - 2);
     const last = Math.max(0, this.cells.length - page);
     const steps: Record<string, number> = {
-      ...{ j: 1, Down: 1, k: -1, Up: -1, " ": page, PageDown: page, b: -page, PageUp: -page },
-      ...{ "C-d": page >> 1, "C-u": -(page >> 1), g: -last, Home: -last, G: last, End: last },
+      j: 1,
+      Down: 1,
+      k: -1,
+      Up: -1,
+      " ": page,
+      PageDown: page,
+      b: -page,
+      PageUp: -page,
+      "C-d": page >> 1,
+      "C-u": -(page >> 1),
+      g: -last,
+      Home: -last,
+      G: last,
+      End: last,
     };
     if (key === "l" || key === "Right") this.#left += SIDE_STEP;
     if (key === "h" || key === "Left") this.#left = Math.max(0, this.#left - SIDE_STEP);

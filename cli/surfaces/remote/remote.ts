@@ -19,7 +19,13 @@ type Input = Record<string, unknown>;
 const TAKE_STREAMS = ["mcp_serve", "chat", "agent_cd"];
 /** At a terminal, they draw on it or ask questions. */
 const TAKE_TERMINAL = [
-  ...["dash", "monitor", "setup", "agent_install", "agent_install_all", "clients_init", "project_trust"],
+  "dash",
+  "monitor",
+  "setup",
+  "agent_install",
+  "agent_install_all",
+  "clients_init",
+  "project_trust",
   "terminal_setup",
 ];
 

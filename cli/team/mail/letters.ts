@@ -78,19 +78,18 @@ export function describeLetter(
   { id, kind, sender, from_id, from_label, to_id, to_label, text, category, read_at, created_at }: Letter,
 ): Mail {
   return {
-    ...{
-      id,
-      kind,
-      from: from_label,
-      from_id,
-      sender,
-      verified: sender !== "file",
-      to: to_label,
-      to_id,
-      text,
-      category,
-    },
-    ...{ read: read_at !== null, created_at: isoSeconds(created_at) },
+    id,
+    kind,
+    from: from_label,
+    from_id,
+    sender,
+    verified: sender !== "file",
+    to: to_label,
+    to_id,
+    text,
+    category,
+    read: read_at !== null,
+    created_at: isoSeconds(created_at),
   };
 }
 

@@ -120,8 +120,15 @@ export async function post(
     ? 0
     : hopsAfter(context, from.kind === "agentgrid" ? to : from.entry);
   const letter = fileLetter(context.store, {
-    ...{ kind: "mail", sender: from.kind, from_id: from.entry?.record.id ?? null, from_label: from.label },
-    ...{ to_id: to?.record.id ?? null, to_label: to?.label ?? "user", text, category: null, hops },
+    kind: "mail",
+    sender: from.kind,
+    from_id: from.entry?.record.id ?? null,
+    from_label: from.label,
+    to_id: to?.record.id ?? null,
+    to_label: to?.label ?? "user",
+    text,
+    category: null,
+    hops,
   });
   context.state.ring();
   const posted = (delivery: Posted["delivery"], reason: string | null): Posted => ({

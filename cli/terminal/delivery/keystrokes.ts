@@ -4,8 +4,22 @@ import { checkLength } from "../../platform/text_input.ts";
 export type Keystroke = { text: string } | { key: string };
 
 const NAMED_KEYS = [
-  ...["Enter", "Escape", "Tab", "BTab", "Space", "BSpace", "Up", "Down", "Left", "Right"],
-  ...["Home", "End", "PageUp", "PageDown", "Delete", "Insert"],
+  "Enter",
+  "Escape",
+  "Tab",
+  "BTab",
+  "Space",
+  "BSpace",
+  "Up",
+  "Down",
+  "Left",
+  "Right",
+  "Home",
+  "End",
+  "PageUp",
+  "PageDown",
+  "Delete",
+  "Insert",
   ...Array.from({ length: 12 }, (_, index) => `F${index + 1}`),
 ];
 const OTHER_SPELLINGS = new Map([["esc", "Escape"], ["return", "Enter"], ["backspace", "BSpace"]]);

@@ -86,8 +86,12 @@ export function fileMessage(store: Store, message: NewMessage): { prompts: Promp
     );
     const { id } = store.run(
       "INSERT INTO messages (request_id, created_at, may_queue, text, sender, from_label) VALUES (?, ?, ?, ?, ?, ?)",
-      ...[message.requestId ?? null, now, Number(message.mayQueue), message.text],
-      ...[message.from?.kind ?? "agentgrid", message.from?.kind === "agent" ? message.from.label : null],
+      message.requestId ?? null,
+      now,
+      Number(message.mayQueue),
+      message.text,
+      message.from?.kind ?? "agentgrid",
+      message.from?.kind === "agent" ? message.from.label : null,
     );
     const rows = message.recipients.map((
       { pane, start: { state, reason, status, hold, after } },
@@ -97,7 +101,9 @@ export function fileMessage(store: Store, message: NewMessage): { prompts: Promp
         SELECT ?, ?, value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 5, value ->> 6,
           value ->> 7, value ->> 8
         FROM json_each(?)`,
-      ...[id, now, JSON.stringify(rows)],
+      id,
+      now,
+      JSON.stringify(rows),
     );
     return { prompts: promptsOfMessage(store, id), isRepeat: false };
   });

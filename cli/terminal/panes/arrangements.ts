@@ -24,7 +24,10 @@ export function recordArrangements(store: Store, roster: readonly Pane[]): void 
     if (store.get("SELECT 1 FROM grids WHERE id = ? AND arrangement = ?", id, arrangement)) continue;
     store.run(
       "UPDATE grids SET arrangement = ?1, server = ?2, recorded_at = ?3 WHERE id = ?4 AND recorded_at <= ?3",
-      ...[arrangement, server, listedAt, id],
+      arrangement,
+      server,
+      listedAt,
+      id,
     );
     store.run(
       `UPDATE agents SET label = value ->> 'label' FROM json_each(?, '$.panes')

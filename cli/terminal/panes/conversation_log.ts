@@ -7,7 +7,13 @@ import type { Pane } from "./listing.ts";
 export function logConversation(store: Store, pane: Pane, found: Place & { id: string; adapter: string }): void {
   store.run(
     "INSERT OR IGNORE INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-    ...[found.id, pane.record.id, found.adapter, pane.label, found.cwd, JSON.stringify(found.settings), Date.now()],
+    found.id,
+    pane.record.id,
+    found.adapter,
+    pane.label,
+    found.cwd,
+    JSON.stringify(found.settings),
+    Date.now(),
     // A worktree can be removed, and then no longer tells whose it was.
     repositoryOf(found.cwd) ?? null,
   );

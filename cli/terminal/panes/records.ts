@@ -120,18 +120,34 @@ export function insertAgents(
   store.transaction(() => {
     store.run(
       "INSERT OR IGNORE INTO grids (id, name, project, socket, created_at) VALUES (?, ?, ?, ?, ?)",
-      ...[grid.id, grid.name, grid.project, socket, Date.now()],
+      grid.id,
+      grid.name,
+      grid.project,
+      socket,
+      Date.now(),
     );
     for (const [{ kind, name, command, cwd, settings, traits }, members] of Map.groupBy(agents, (one) => one.program)) {
       const programId = store.run(
         "INSERT INTO programs (kind, name, command, cwd, settings, traits) VALUES (?, ?, ?, ?, ?, ?)",
-        ...[kind, name, command, cwd, JSON.stringify(settings), JSON.stringify(traits)],
+        kind,
+        name,
+        command,
+        cwd,
+        JSON.stringify(settings),
+        JSON.stringify(traits),
       ).id;
       for (const { id, createdAt, conversation, spoken_in, depth, label } of members) {
         store.run(
           `INSERT INTO agents (id, grid_id, program_id, created_at, conversation, spoken_in, depth, label)
             VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
-          ...[id, grid.id, programId, createdAt, conversation, spoken_in, depth, label],
+          id,
+          grid.id,
+          programId,
+          createdAt,
+          conversation,
+          spoken_in,
+          depth,
+          label,
         );
       }
     }

@@ -29,25 +29,21 @@ export function describeEntry(
 ): ListedAgent {
   const { name, command, cwd } = tenantOf(record);
   const agent = (sighting && describe([sighting])[0]) ?? {
-    ...{
-      id: record.id,
-      pane: null,
-      ref: null,
-      index: null,
-      grid: record.grid.name,
-      label,
-      agent: name,
-      command: command || name,
-    },
-    ...{
-      status,
-      reason,
-      since: isoSeconds(since),
-      exit_code: exitCode,
-      cwd,
-      branch: branchOf(cwd),
-      conversation: record.conversation,
-    },
+    id: record.id,
+    pane: null,
+    ref: null,
+    index: null,
+    grid: record.grid.name,
+    label,
+    agent: name,
+    command: command || name,
+    status,
+    reason,
+    since: isoSeconds(since),
+    exit_code: exitCode,
+    cwd,
+    branch: branchOf(cwd),
+    conversation: record.conversation,
   };
   return {
     ...agent,

@@ -14,9 +14,19 @@ export interface Known extends Picture {
 }
 
 export let known: Known = {
-  ...{ link: "connecting", notice: null, trouble: null, chosen: {} },
-  ...{ setting: { project: "", checkout: "", agents: [], defaultPrompt: null } },
-  ...{ agents: [], requests: {}, tasks: [], stories: [], epics: [], timeline: [], discussions: [], races: [] },
+  link: "connecting",
+  notice: null,
+  trouble: null,
+  chosen: {},
+  setting: { project: "", checkout: "", agents: [], defaultPrompt: null },
+  agents: [],
+  requests: {},
+  tasks: [],
+  stories: [],
+  epics: [],
+  timeline: [],
+  discussions: [],
+  races: [],
 };
 
 const painters = new Map<string, (frame: Frame) => Promise<void>>();

@@ -70,13 +70,14 @@ function History({ id, reason, result }: Edited): VNode {
 export function ItemEditor({ item, onClose }: { item: Edited; onClose(): void }): VNode {
   const { kind, id } = item;
   const before = {
-    ...{ title: item.title ?? "", description: item.description ?? "", epic: item.epic ?? "", story: item.story ?? "" },
-    ...{
-      assignee: item.assignee ?? "",
-      priority: item.priority ?? "medium",
-      state: item.state ?? "todo",
-      after: item.depends_on?.join(", ") ?? "",
-    },
+    title: item.title ?? "",
+    description: item.description ?? "",
+    epic: item.epic ?? "",
+    story: item.story ?? "",
+    assignee: item.assignee ?? "",
+    priority: item.priority ?? "medium",
+    state: item.state ?? "todo",
+    after: item.depends_on?.join(", ") ?? "",
   };
   /** Only what was changed is sent, so what an agent has changed meanwhile stays. */
   function callFor(values: Values): [string, object] {

@@ -9,8 +9,17 @@ import { Screen } from "./screen.tsx";
 const EARLIER_LINES = 2000;
 /** A phone's keyboard has none of these. */
 const KEYS = {
-  ...{ "Esc": "\x1b", "Tab": "\t", "⇧Tab": "\x1b[Z", "Ctrl-C": "\x03", "↑": "\x1b[A", "↓": "\x1b[B" },
-  ...{ "←": "\x1b[D", "→": "\x1b[C", "PgUp": "\x1b[5~", "PgDn": "\x1b[6~", "Enter": "\r" },
+  "Esc": "\x1b",
+  "Tab": "\t",
+  "⇧Tab": "\x1b[Z",
+  "Ctrl-C": "\x03",
+  "↑": "\x1b[A",
+  "↓": "\x1b[B",
+  "←": "\x1b[D",
+  "→": "\x1b[C",
+  "PgUp": "\x1b[5~",
+  "PgDn": "\x1b[6~",
+  "Enter": "\r",
 };
 
 /** It lies over the terminal, which keeps the keyboard. */
