@@ -23,14 +23,16 @@ Deno.test("the official client checks the card, sends, streams and cancels", asy
   await using agents = await startAgents(world, `[{ name: "a", description: "Echoes", skills: [{ id: "echo" }] }]`);
   const client = await new ClientFactory().createFromUrl(`${agents.url}/agents/a/`);
   const card = await (await fetch(`${agents.url}/agents/a/.well-known/agent-card.json`)).json();
-  assert.deepEqual([card.description, card.skills[0].id], ["Echoes", "echo"]);
+  assert.equal(card.description, "Echoes");
+  assert.equal(card.skills[0].id, "echo");
   const keyAt = async (kid, jku) => (await (await fetch(jku)).json()).keys.find((key) => key.kid === kid);
   await client.getAgentCard(undefined, verifyAgentCardSignature(keyAt));
   const as = await asClient(world);
 
   const request = message("one");
   const task = await client.sendMessage(request, as);
-  assert.deepEqual([task.status.state, textOf(task.artifacts[0])], [TaskState.TASK_STATE_COMPLETED, "echo: one"]);
+  assert.deepEqual(task.status.state, TaskState.TASK_STATE_COMPLETED);
+  assert.equal(textOf(task.artifacts[0]), "echo: one");
   assert.equal((await client.sendMessage(request, as)).id, task.id);
   assert.deepEqual((await client.getTask({ id: task.id, historyLength: 1 }, as)).history.map(textOf), ["echo: one"]);
   await assert.rejects(client.cancelTask({ id: task.id }, as), /completed/);
@@ -57,7 +59,9 @@ Deno.test("the official client checks the card, sends, streams and cancels", asy
     ["statusUpdate", "TASK_STATE_COMPLETED"],
   ]);
   const page = await client.listTasks({ contextId: task.contextId, pageSize: 1, status: 0 }, as);
-  assert.deepEqual([page.totalSize, page.tasks.length, page.nextPageToken], [2, 1, "1"]);
+  assert.equal(page.totalSize, 2);
+  assert.equal(page.tasks.length, 1);
+  assert.equal(page.nextPageToken, "1");
 });
 
 Deno.test("an outside client needs a token, and sees only its own tasks", async () => {
@@ -124,7 +128,8 @@ Deno.test("net send reaches an outside agent by its address, and the token goes 
   await using far = outsideAgent();
   const env = { A2A_TOKEN: "secret" };
   const sent = await world.json(["net", "send", far.url, "hello", "--wait"], { env });
-  assert.deepEqual([sent.state, sent.reply], ["completed", "far: hello"]);
+  assert.equal(sent.state, "completed");
+  assert.equal(sent.reply, "far: hello");
   assert.deepEqual(new Set(far.tokens.splice(0)), new Set(["Bearer secret"]));
   await using older = outsideAgent("0.3");
   assert.equal((await world.json(["net", "send", older.url, "hello", "--wait"])).reply, "far: hello");

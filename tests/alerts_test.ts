@@ -63,7 +63,9 @@ Deno.test("an alert is given once for a change that lasts, and its text stays te
   puppet.exit(3);
   await until("it is told", () => events().length === 2);
   await untilQuiet(world);
-  assert.deepEqual([events()[1].event, events()[1].exit_code, played()], ["failed", 3, ["waiting.wav"]]);
+  assert.equal(events()[1].event, "failed");
+  assert.equal(events()[1].exit_code, 3);
+  assert.deepEqual(played(), ["waiting.wav"]);
 });
 
 Deno.test("a player and a command that hang hold up no prompt and no watcher", async () => {
@@ -111,17 +113,17 @@ Deno.test("sound reads the earlier settings, keeps a copy of a file, and refuses
   await using world = new World();
   putFile(world, "config.json", { sounds: { done: "/old/gong.wav", waiting: "system:Hero", sub_agent: "" } });
   const { sounds, players } = await world.json(["sound"]);
-  assert.deepEqual([sounds, players.sub_agent], [
-    { done: "/old/gong.wav", waiting: "system:Hero", sub_agent: "" },
-    null,
-  ]);
+  assert.deepEqual(sounds, { done: "/old/gong.wav", waiting: "system:Hero", sub_agent: "" });
+  assert.equal(players.sub_agent, null);
 
   for (const event of ["done", "SubAgent"]) {
     Deno.writeTextFileSync(`${world.home}/ping.wav`, event);
     await world.json(["sound", event, "~/ping.wav"]);
   }
   const after = (await world.json(["sound", "waiting", "off"])).sounds;
-  assert.deepEqual([readText(after.done), readText(after.sub_agent), after.waiting], ["done", "SubAgent", ""]);
+  assert.equal(readText(after.done), "done");
+  assert.equal(readText(after.sub_agent), "SubAgent");
+  assert.equal(after.waiting, "");
   for (const args of [["done", "missing.wav"], ["done", "system:../x"], ["loud"]]) {
     assert.notEqual((await world.attempt(["sound", ...args])).code, 0);
   }

@@ -19,7 +19,9 @@ Deno.test("status says what is asked, and an answer is for that question alone",
   await puppet.run("echo 'Which name?'");
   await puppet.report("needs-input", "question");
   const { id, kind, detail, takes_text } = await untilRequest(world);
-  assert.deepEqual([kind, detail, takes_text], ["question", "Which name?", true]);
+  assert.equal(kind, "question");
+  assert.equal(detail, "Which name?");
+  assert.equal(takes_text, true);
   assert.match((await world.run(["status"])).stdout, new RegExp(`Which name\\?[^]*--expect ${id} --text`));
 
   await using mcp = await connect(world);
@@ -39,7 +41,8 @@ Deno.test("at [Y/n], a word that is neither is refused, and a lead may not answe
     `printf 'Delete all search results? [Y/n] '; agentgrid report needs-input --reason 'permission prompt' >/dev/null`;
   await world.json(["1x1", script(world, "asker", `${ask}; read -r answer; echo "$answer" >answer; cat`)]);
   const { id, options, takes_text } = await untilRequest(world);
-  assert.deepEqual([options.map(({ id }) => id), takes_text], [["yes", "no"], false]);
+  assert.deepEqual(options.map(({ id }) => id), ["yes", "no"]);
+  assert.equal(takes_text, false);
   assert.equal((await world.attempt(["input", "1", "stop\\n"])).error.code, "input_refused");
   assert.equal((await world.attempt(["input", "1", "q\\n"])).error.code, "input_refused");
   assert.equal((await world.attempt(["answer", "1", "--text", "stop"])).error.code, "invalid_answer");

@@ -14,31 +14,30 @@ const list = async (world, options) => (await world.json(["task", "list"], optio
 Deno.test("claim takes the best ready task, and a cycle is refused and named", async () => {
   await using world = new World();
   const first = await add(world, "First");
-  assert.deepEqual([first.id, first.title, first.state, first.assignee, first.depends_on], [
-    "T1",
-    "First",
-    "todo",
-    null,
-    [],
-  ]);
+  assert.equal(first.id, "T1");
+  assert.equal(first.title, "First");
+  assert.equal(first.state, "todo");
+  assert.equal(first.assignee, null);
+  assert.deepEqual(first.depends_on, []);
   await add(world, "Second", "--after", "t1", "--priority", "urgent");
   await add(world, "Third", "--after", "1,T2");
   await add(world, "Pressing", "--priority", "P1");
   await add(world, "Theirs", "--assignee", "Bo");
   const { code, error } = await world.attempt(["task", "update", "T1", "--after", "T3", "--title", "Changed"]);
-  assert.deepEqual([code, /T1 → T3 → T1/.test(error.message), (await list(world))[0].title], [1, true, "First"]);
+  assert.equal(code, 1);
+  assert.match(error.message, /T1 → T3 → T1/);
+  assert.equal((await list(world))[0].title, "First");
   for (const bad of [["x", "--after", "T9"], ["x", "--story", "T1"], [" "], ["x", "--priority", "soon"]]) {
     assert((await world.attempt(["task", "add", ...bad])).error, bad.join(" "));
   }
 
-  assert.deepEqual([(await claim(world, "ann")).id, (await claim(world, "ann")).id, await claim(world, "ann")], [
-    "T4",
-    "T1",
-    null,
-  ]);
+  assert.equal((await claim(world, "ann")).id, "T4");
+  assert.equal((await claim(world, "ann")).id, "T1");
+  assert.equal(await claim(world, "ann"), null);
   await world.json(["task", "done", "T1", "--note", "It works"]);
   await world.json(["task", "update", "T1", "--state", "review"]);
-  assert.deepEqual([(await claim(world, "bo")).id, await claim(world, "bo")], ["T5", null]);
+  assert.equal((await claim(world, "bo")).id, "T5");
+  assert.equal(await claim(world, "bo"), null);
   await world.json(["task", "done", "T1"]);
   assert.equal((await claim(world, "bo")).id, "T2");
   assert.equal((await world.json(["task", "show", "T1"])).task.notes[0].text, "It works");
@@ -92,10 +91,9 @@ Deno.test("20 processes claim 200 tasks: each once, and none before its dependen
       await mcp.data("task_update", { id: task.id, state: "done" });
     }
   }));
-  assert.deepEqual(
-    [claimed.length, new Set(claimed).size, (await list(world)).every(({ state }) => state === "done")],
-    [200, 200, true],
-  );
+  assert.equal(claimed.length, 200);
+  assert.equal(new Set(claimed).size, 200);
+  assert.equal((await list(world)).every(({ state }) => state === "done"), true);
 });
 
 Deno.test("a plan or a checklist is imported once, whole or not at all", async () => {
@@ -123,10 +121,8 @@ Deno.test("a plan or a checklist is imported once, whole or not at all", async (
     title: "Schema",
     description: "Small",
   }]);
-  assert.deepEqual([
-    (await world.json(["board", "import", "good"])).added,
-    (await world.json(["board", "import", plan])).added,
-  ], [2, 0]);
+  assert.equal((await world.json(["board", "import", "good"])).added, 2);
+  assert.equal((await world.json(["board", "import", plan])).added, 0);
   assert.deepEqual((await list(world)).map(({ title, depends_on }) => [title, depends_on]), [["Worker", ["T2"]], [
     "Schema",
     [],
@@ -137,7 +133,11 @@ Deno.test("a plan or a checklist is imported once, whole or not at all", async (
   put(world.project, { "todo.md": "\ufeff# Shop\r\n## Cart\r\n- [ ] Zero\r\n- [x] ONE\r\n" });
   assert.equal((await world.json(["board", "import", "./todo.md"])).added, 1);
   const { epics: [epic, ...others] } = await world.json(["epic", "list"]);
-  assert.deepEqual([epic.title, epic.state, epic.tasks, epic.done, others], ["Shop", "doing", 2, 1, []]);
+  assert.equal(epic.title, "Shop");
+  assert.equal(epic.state, "doing");
+  assert.equal(epic.tasks, 2);
+  assert.equal(epic.done, 1);
+  assert.deepEqual(others, []);
 });
 
 Deno.test("removing a story or an epic keeps what it held", async () => {
@@ -184,7 +184,8 @@ Deno.test("export writes a tree, and replaces only its own files", async () => {
   put(cart, { "T9-mine.md": "mine" });
   await world.json(["task", "update", "T1", "--story", ""]);
   await world.json(["board", "export", "out"]);
-  assert.deepEqual([statOf(`${cart}/T1-add-it.md`), readText(`${cart}/T9-mine.md`)], [undefined, "mine"]);
+  assert.equal(statOf(`${cart}/T1-add-it.md`), undefined);
+  assert.equal(readText(`${cart}/T9-mine.md`), "mine");
   put(world.project, { "index.md": "mine" });
   assert.equal((await world.attempt(["board", "export", "."])).error.code, "file_exists");
 });
@@ -201,6 +202,12 @@ Deno.test("a mended checklist mends the tasks that nobody has changed, and a lon
   await world.json(["task", "update", "T3", "--after", ""]);
   write("db");
   const { added, warning, tasks: [, two, three, four] } = await world.json(["board", "import", "todo.md"]);
-  assert.deepEqual([added, warning, two.title, two.depends_on, two.ready], [0, undefined, "Two", ["T1"], false]);
-  assert.deepEqual([three.depends_on, four.title.length, four.description], [[], 500, long]);
+  assert.equal(added, 0);
+  assert.equal(warning, undefined);
+  assert.equal(two.title, "Two");
+  assert.deepEqual(two.depends_on, ["T1"]);
+  assert.equal(two.ready, false);
+  assert.deepEqual(three.depends_on, []);
+  assert.equal(four.title.length, 500);
+  assert.deepEqual(four.description, long);
 });

@@ -43,12 +43,13 @@ Deno.test("agents are briefed and prompted in turn, their replies are posted, an
   await world.json(["discuss", "answer", session_id, "None at all"]);
 
   const { plan_path, finalized } = await running;
-  assert.deepEqual([finalized, (await view(world)).messages.map(({ content }) => content)], [true, [
+  assert.equal(finalized, true);
+  assert.deepEqual((await view(world)).messages.map(({ content }) => content), [
     "ann says 1",
     "bo says 2",
     "ann says 3",
     "bo says 3",
-  ]]);
+  ]);
   assert.match(readText(plan_path), /SQLite[^]*Budget\?[^]*None at all/);
   assert.match(
     readText(`${world.project}/heard-ann`),
@@ -69,8 +70,10 @@ Deno.test("it outlives a killed chair and a crash of tmux, and an agent that exi
   Deno.writeTextFileSync(`${world.project}/go`, "");
   await world.json(["restore", "--last"]);
   const { messages, finalized, events } = await world.json(["view", session_id, "--watch", "--timeout", "60"]);
-  assert.deepEqual([finalized, messages.map(({ agent_id }) => agent_id)], [true, ["ann", "bo", "ann", "bo"]]);
-  assert.deepEqual([events[0].type, events[0].agent_id], ["left", "true"]);
+  assert.equal(finalized, true);
+  assert.deepEqual(messages.map(({ agent_id }) => agent_id), ["ann", "bo", "ann", "bo"]);
+  assert.equal(events[0].type, "left");
+  assert.equal(events[0].agent_id, "true");
 });
 
 Deno.test("in a discussion's pane, an agent acts under its own name only, and not for the person", async () => {
@@ -110,5 +113,7 @@ Deno.test("a start that fails leaves no discussion, and --wait ends when the gri
   await until("it is open", async () => (await world.json(["queue", "list", "--all"])).prompts.length >= 2);
   await world.json(["kill", "all"]);
   const { code, error, session_status } = await waiting;
-  assert.deepEqual([code, error.code, session_status], [1, "grid_gone", "active"]);
+  assert.equal(code, 1);
+  assert.equal(error.code, "grid_gone");
+  assert.equal(session_status, "active");
 });

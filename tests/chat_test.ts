@@ -16,7 +16,8 @@ Deno.test("a line of chat reaches its targets with the default prompt, or runs i
   await c.untilTyped("/compact\n");
   assert.equal((await world.attempt(["chat", "no target"])).code, 2);
   assert.equal((await world.attempt(["chat", "@API @nobody hi"])).error.code, "unknown_target");
-  assert.deepEqual([b.typed, c.typed], ["Be brief.\n\nwrite to me@example.com\n", "/compact\n"]);
+  assert.equal(b.typed, "Be brief.\n\nwrite to me@example.com\n");
+  assert.equal(c.typed, "/compact\n");
 
   assert.equal((await chat("@2 /clear")).results[0].interrupted, true);
   const { lines } = await world.json(["chat"], { stdin: "\ufeff/create Extra\r\n\r\n@3 /close\r\n/list\r\n" });

@@ -44,7 +44,8 @@ Deno.test("help on a group or a family lists its commands, and a slip within a f
   };
   for (const [line, meant] of Object.entries(slips)) {
     const { code, error } = await world.attempt(line.split(" "));
-    assert.deepEqual([code, error.hint.includes(`"${meant}"`)], [2, true], error.hint);
+    assert.equal(code, 2, error.hint);
+    assert.equal(error.hint.includes(`"${meant}"`), true, error.hint);
   }
   assert.equal((await world.attempt(["story", "publish", "S1"])).error.hint, "See: agentgrid story --help");
   assert.equal((await world.attempt(["worktrees"])).code, 2);
@@ -69,7 +70,8 @@ Deno.test("a mistyped command gets a suggestion, and exit code 2", async () => {
   };
   for (const [word, hint] of Object.entries(hints)) {
     const { code, error } = await world.attempt([word]);
-    assert.deepEqual([code, error.code], [2, "unknown_command"]);
+    assert.equal(code, 2);
+    assert.equal(error.code, "unknown_command");
     assert.match(error.hint, hint);
   }
 });
@@ -94,7 +96,8 @@ Deno.test("wrong usage names the fault: on stderr for people, as one object unde
   ];
   for (const [line, fault] of faults) {
     const { code, stdout, stderr } = await world.run(line.split(" "));
-    assert.deepEqual([code, stdout], [2, ""], line);
+    assert.equal(code, 2, line);
+    assert.equal(stdout, "", line);
     assert.match(stderr.split("\n")[0], fault);
   }
   const { stdout, stderr } = await world.run(["wait", "--json"]);

@@ -83,10 +83,8 @@ Deno.test("--model, --effort and --tool become the agent's own flags, and a name
     "--",
     "hello",
   ]);
-  assert.deepEqual([agent, await untilFile(`${world.project}/args`)], [
-    "claude",
-    "--verbose --model big --effort low hello\n",
-  ]);
+  assert.equal(agent, "claude");
+  assert.equal(await untilFile(`${world.project}/args`), "--verbose --model big --effort low hello\n");
   for (const args of [["cat", "--effort", "max"], ["--model", "big"], ["cat", "--tool", "cat"]]) {
     assert.equal((await world.attempt(["1x1", ...args])).code, 2);
   }

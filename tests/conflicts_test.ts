@@ -90,14 +90,14 @@ Deno.test("race ranks those that pass by size, and merges the winner", async () 
     "sh test.sh",
     "--merge",
   ]);
-  assert.deepEqual([race.winner, race.merged, readText(`${world.project}/answer`)], ["neat", true, "make it good\n"]);
+  assert.equal(race.winner, "neat");
+  assert.equal(race.merged, true);
+  assert.equal(readText(`${world.project}/answer`), "make it good\n");
   const rows = race.attempts.map((
     { label, passed, files_changed, lines_changed },
   ) => [label, passed, files_changed, lines_changed]);
-  assert.deepEqual([rows.slice(0, 2), rows.slice(2).sort()], [
-    [["neat", true, 1, 2], ["wordy", true, 2, 11]],
-    [["cheat", false, 1, 2], ["lazy", false, 0, 0], ["wrong", false, 1, 2]],
-  ]);
+  assert.deepEqual(rows.slice(0, 2), [["neat", true, 1, 2], ["wordy", true, 2, 11]]);
+  assert.deepEqual(rows.slice(2).sort(), [["cheat", false, 1, 2], ["lazy", false, 0, 0], ["wrong", false, 1, 2]]);
   assert(race.attempts.every(({ duration_ms }) => Number.isInteger(duration_ms) && duration_ms >= 0));
   assert.equal(await git(world, world.project, "log", "-1", "--format=%s"), "make it good");
 });
@@ -117,7 +117,9 @@ Deno.test("with no passing attempt there is no winner and no merge, and --time-l
     "--time-limit",
     "3",
   ]);
-  assert.deepEqual([code, winner, await git(world, world.project, "rev-parse", "main")], [1, null, first]);
+  assert.equal(code, 1);
+  assert.equal(winner, null);
+  assert.deepEqual(await git(world, world.project, "rev-parse", "main"), first);
   assert.deepEqual(attempts.map(({ label, passed }) => [label, passed]).sort(), [["sh", false], ["sh-2", false]]);
   assert.match(attempts.find(({ label }) => label === "sh-2").reason, /did not finish/);
 });
@@ -143,7 +145,9 @@ Deno.test("--time-limit also ends a check that never would", async () => {
   await makeRepository(world);
   const flags = ["--agents", "touch x", "--check", "while :; do sleep 1; done", "--time-limit", "5"];
   const { code, attempts: [{ reason }] } = await world.attempt(["race", "go", ...flags]);
-  assert.deepEqual([code, reason, namesIn(`${world.state}/worktrees`).length], [1, "its check did not end in time", 1]);
+  assert.equal(code, 1);
+  assert.equal(reason, "its check did not end in time");
+  assert.equal(namesIn(`${world.state}/worktrees`).length, 1);
 });
 
 Deno.test("a race waits for an agent that is at a dialog", async () => {
@@ -173,9 +177,10 @@ Deno.test(
       "--sandbox",
       "--merge",
     ]);
-    assert.deepEqual([race.merged, race.attempts.map(({ label, passed }) => [label, passed])], [true, [
+    assert.equal(race.merged, true);
+    assert.deepEqual(race.attempts.map(({ label, passed }) => [label, passed]), [
       ["touch", true],
       ["touch-2", false],
-    ]]);
+    ]);
   },
 );

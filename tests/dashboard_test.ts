@@ -32,7 +32,8 @@ Deno.test("dash shows status, branch, diff size, conflicts and a preview at 80x2
   await world.json(["send", "1", "hello there"]);
   await terminal.untilScreen(/\+1 -1 +! pl[^]*Conflicts with plain in file\.txt\s+hello there/);
   const rows = (await terminal.screen()).split("\n").filter((line) => line.includes("WORKING"));
-  assert.deepEqual([rows.length, new Set(rows.map((row) => widthOf(row.split("WORKING")[0]))).size], [3, 1]);
+  assert.equal(rows.length, 3);
+  assert.equal(new Set(rows.map((row) => widthOf(row.split("WORKING")[0]))).size, 1);
   assert.match(await terminal.screen("-e"), /48;2;26;27;38/);
   await press(terminal, "?", /Close its pane/);
   await terminal.resize(40, 8);
@@ -59,13 +60,15 @@ Deno.test("those that wait come first, the cursor stays with its agent, and keys
   assert.equal((await world.json(["status"])).panes.length, 3);
   await press(terminal, "Ky", /1 finished \(o\)/);
   await press(terminal, "o", /> Agent 2.*KILLED/);
-  assert.deepEqual([second.typed, third.typed], ["", "yes\n"]);
+  assert.equal(second.typed, "");
+  assert.equal(third.typed, "yes\n");
 });
 
 Deno.test("a search finds an agent by its whole id, and not by a letter of it", () => {
   const all = [{ id: "ab2cde", label: "Agent 1", pane: "%1" }, { id: "fghjkm", label: "Agent 2", pane: "%2" }];
   const found = (query) => Object.assign(new State(), { all, query }).rows.map(({ label }) => label);
-  assert.deepEqual([found("2"), found("ab2cde")], [["Agent 2"], ["Agent 1"]]);
+  assert.deepEqual(found("2"), ["Agent 2"]);
+  assert.deepEqual(found("ab2cde"), ["Agent 1"]);
 });
 
 Deno.test("the diff is coloured, and refreshes in place; the log, merge and copy work", async () => {

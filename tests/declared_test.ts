@@ -38,7 +38,8 @@ Deno.test("a user's agent has a status by its rules, and prompts wait for its tu
   const { panes: [{ pane, conversation, agent }] } = await world.json(["1x1", "bot"]);
   await world.json(["add", "shell"]);
   const send = async (text) => (await world.json(["broadcast", text])).results.map(({ delivery }) => delivery);
-  assert.deepEqual([agent, await send("work")], ["bot", ["typed", "skipped"]]);
+  assert.equal(agent, "bot");
+  assert.deepEqual(await send("work"), ["typed", "skipped"]);
   await world.untilBorder(pane, "running");
   assert.deepEqual([await send("ask"), await send("last")], Array(2).fill(["queued", "skipped"]));
   Deno.writeTextFileSync(`${world.project}/go`, "");
@@ -62,7 +63,8 @@ Deno.test("a user's agent resumes by its id, is fresh with no message, and is lo
 
   await world.json(["save"]);
   const again = await world.attempt(["restore", "default"]);
-  assert.deepEqual([again.panes[0].restored, /open in Agent 1/.test(again.panes[0].reason)], ["skipped", true]);
+  assert.equal(again.panes[0].restored, "skipped");
+  assert.match(again.panes[0].reason, /open in Agent 1/);
 });
 
 Deno.test("one that exits instead of resuming is lost", async () => {
@@ -73,7 +75,9 @@ Deno.test("one that exits instead of resuming is lost", async () => {
   await world.crash();
   Deno.removeSync(`${world.project}/chat-${conversation}`);
   const { code, panes: [{ restored, reason }] } = await world.attempt(["restore", "--last"]);
-  assert.deepEqual([code, restored, /exited with code 4/.test(reason)], [1, "lost", true]);
+  assert.equal(code, 1);
+  assert.equal(restored, "lost");
+  assert.match(reason, /exited with code 4/);
 });
 
 Deno.test("starts are staggered, and all go ahead if the restore is killed", async () => {
@@ -167,7 +171,8 @@ Deno.test("after a /new that we sent, its conversation is in doubt", async () =>
   for (const text of ["hello", "/new"]) await world.json(["send", "1", text, "--wait"]);
   await world.crash();
   const { panes: [{ restored, status }] } = await world.attempt(["restore", "--last"]);
-  assert.deepEqual([restored, status], ["lost", "failed"]);
+  assert.equal(restored, "lost");
+  assert.equal(status, "failed");
 });
 
 Deno.test("a prompt waits for an agent that asks for pastes before it reads them", async () => {
@@ -225,7 +230,8 @@ Deno.test("a mission that waits for an agent with no rules says so", async () =>
   putFile(world, "presets/two.json", { size: 2, panes });
   await world.json(["launch", "two"]);
   const { code, panes: [{ reason }] } = await world.attempt(["wait", "B"]);
-  assert.deepEqual([code, /A, which has no screen rules/.test(reason)], [3, true]);
+  assert.equal(code, 3);
+  assert.match(reason, /A, which has no screen rules/);
 });
 
 Deno.test("a key after a short flag is not stored, and a preset says that it lacks it", async () => {

@@ -18,33 +18,30 @@ Deno.test("turns are enforced, a waiter is woken, and each message is given once
   await using world = new World();
   await using one = await connect(world);
   await using two = await connect(world);
-  assert.deepEqual([(await open(one)).resumed, (await two.data("init", { session_id: "TALK" })).resumed], [
-    false,
-    true,
-  ]);
+  assert.equal((await open(one)).resumed, false);
+  assert.equal((await two.data("init", { session_id: "TALK" })).resumed, true);
   const { isError, structuredContent: refused } = await two.call("message_post", as("bo", { content: "early" }));
-  assert.deepEqual([isError, refused.error.code, refused.current_speaker, refused.your_turn], [
-    true,
-    "not_your_turn",
-    "ann",
-    false,
-  ]);
+  assert.equal(isError, true);
+  assert.equal(refused.error.code, "not_your_turn");
+  assert.equal(refused.current_speaker, "ann");
+  assert.equal(refused.your_turn, false);
   assert.match(refused.error.message, /ann's turn/);
   assert.equal((await two.data("wait_for_turn", as("bo", { timeout_ms: 20 }))).timed_out, true);
 
   const waiting = two.data("wait_for_turn", as("bo"));
   const post = as("Ann", { content: "first", next_speaker: "cy", request_id: "r" });
-  assert.deepEqual([(await one.data("message_post", post)).seq, (await two.data("message_post", post)).repeated], [
-    1,
-    true,
-  ]);
+  assert.equal((await one.data("message_post", post)).seq, 1);
+  assert.equal((await two.data("message_post", post)).repeated, true);
   assert.equal(await one.refusal("message_post", as("cy", { content: "x", next_speaker: "cy" })), "own_turn");
   await one.data("message_post", as("cy", { content: "second", next_speaker: "bo", request_id: "r" }));
   const woken = await waiting;
-  assert.deepEqual([woken.your_turn, woken.session_status, woken.finalized, contents(woken)], [true, "active", false, [
+  assert.equal(woken.your_turn, true);
+  assert.equal(woken.session_status, "active");
+  assert.equal(woken.finalized, false);
+  assert.deepEqual(contents(woken), [
     "first",
     "second",
-  ]]);
+  ]);
   assert.deepEqual(contents(await two.data("wait_for_turn", as("bo"))), []);
   assert.deepEqual(contents(await two.data("read", { session_id, since: 1 })), ["second"]);
 
@@ -52,7 +49,8 @@ Deno.test("turns are enforced, a waiter is woken, and each message is given once
   assert.equal((await two.data("join_session", as("bo"))).topic, "Which queue?");
   const closing = two.data("wait_for_turn", as("bo"));
   await one.data("close_session", as("ann"));
-  assert.deepEqual([(await closing).session_status, (await closing).finalized], ["closed", false]);
+  assert.equal((await closing).session_status, "closed");
+  assert.equal((await closing).finalized, false);
   assert.equal(await one.refusal("message_post", as("cy", { content: "late" })), "discussion_closed");
 });
 
@@ -91,12 +89,10 @@ Deno.test("a question pauses everyone and alerts; the person's answer reaches th
   await open(mcp);
   await mcp.data("human_request", as("bo", { question: "Is Redis allowed?" }));
   const alert = JSON.parse(await untilFile(`${world.root}/alert`));
-  assert.deepEqual([alert.event, alert.discussion, alert.label, alert.reason], [
-    "waiting",
-    session_id,
-    "bo",
-    "Is Redis allowed?",
-  ]);
+  assert.equal(alert.event, "waiting");
+  assert.deepEqual(alert.discussion, session_id);
+  assert.equal(alert.label, "bo");
+  assert.equal(alert.reason, "Is Redis allowed?");
   assert.equal(await mcp.refusal("message_post", as("ann", { content: "x" })), "discussion_paused");
   assert.equal(await mcp.refusal("finalize_plan", as("ann")), "discussion_paused");
   assert.equal(await mcp.refusal("human_request", as("ann", { resolution: "x" })), "not_the_requester");
@@ -106,7 +102,8 @@ Deno.test("a question pauses everyone and alerts; the person's answer reaches th
   assert.equal((await world.json(["discuss", "answer", session_id, "No", "Redis."])).session_status, "paused");
   assert.equal((await waiting).human_request.answer, "No Redis.");
   const resumed = await mcp.data("human_request", as("bo", { resolution: "We may not." }));
-  assert.deepEqual([resumed.session_status, resumed.current_speaker], ["active", "ann"]);
+  assert.equal(resumed.session_status, "active");
+  assert.equal(resumed.current_speaker, "ann");
 
   {
     await using passing = await connect(world);
@@ -161,7 +158,8 @@ Deno.test("a silent speaker is skipped, and the last round ends in a plan that m
     rationale: "It is there",
   }, tasks({ id: "t1", title: "Schema" })];
   const { finalized, plan_path } = await mcp.data("message_post", as("cy", { content: "y", artifacts }));
-  assert.deepEqual([finalized, plan_path], [true, `${world.state}/discussions/talk/plan.md`]);
+  assert.equal(finalized, true);
+  assert.equal(plan_path, `${world.state}/discussions/talk/plan.md`);
   const plan = readText(plan_path);
   assert.match(
     plan,

@@ -34,20 +34,18 @@ case $task-$try in T2-1|T3-*) echo bad >$task;; T5-*) exit 4;; *) echo good >$ta
   );
   await world.json(["memory", "add", "A quokka eats leaves"]);
   const { code, counts, tasks } = await world.attempt([...DISPATCH, "--merge", "--parallel", "2", "--retries", "1"]);
-  assert.deepEqual([code, counts.blocked, await states(world)], [1, 2, ["done", "done", "blocked", "todo", "blocked"]]);
+  assert.equal(code, 1);
+  assert.equal(counts.blocked, 2);
+  assert.deepEqual(await states(world), ["done", "done", "blocked", "todo", "blocked"]);
   assert.deepEqual(starts(world), ["T1", "T2", "T2", "T3", "T3", "T5", "T5"]);
-  assert.deepEqual([/check fails[^]*T3:bad/.test(tasks[2].reason), /exited with code 4/.test(tasks[3].reason)], [
-    true,
-    true,
-  ]);
+  assert.match(tasks[2].reason, /check fails[^]*T3:bad/);
+  assert.match(tasks[3].reason, /exited with code 4/);
   assert.match(readText(`${world.root}/prompt-T1-1`), /quokka eats leaves/);
   assert.match(readText(`${world.root}/prompt-T2-1`), /T1: a: Feed the quokka\n[^]*> made T1[^]*Files: T1/);
   assert.match(readText(`${world.root}/prompt-T2-2`), /T2:bad/);
   assert.match(readText(`${world.root}/saw-T2`), /T1/);
-  assert.deepEqual([await git(world, world.project, "ls-files"), namesIn(`${world.state}/worktrees`).length], [
-    "T1\nT2\nfile.txt",
-    2,
-  ]);
+  assert.equal(await git(world, world.project, "ls-files"), "T1\nT2\nfile.txt");
+  assert.equal(namesIn(`${world.state}/worktrees`).length, 2);
   assert.deepEqual((await world.json(["status"])).panes, []);
 });
 
@@ -61,7 +59,8 @@ Deno.test("a conflict goes back with its markers in place", async () => {
 else grep '^T' shared | sort >both; mv both shared; fi`,
   );
   await world.json([...DISPATCH, "--merge", "--parallel", "2"]);
-  assert.deepEqual([readText(`${world.project}/shared`), starts(world).length], ["T1\nT2\n", 3]);
+  assert.equal(readText(`${world.project}/shared`), "T1\nT2\n");
+  assert.equal(starts(world).length, 3);
 });
 
 Deno.test("without --merge a task waits in review until it is merged; one at a dialog holds up no other", async () => {
@@ -79,11 +78,13 @@ echo good >$task`,
   assert.equal((await world.attempt(DISPATCH)).error.code, "already_dispatching");
   put(world.root, { go: "" });
   const { code, stdout } = await running;
-  assert.deepEqual([code, await states(world), await git(world, world.project, "ls-files")], [0, [
+  assert.equal(code, 0);
+  assert.deepEqual(await states(world), [
     "review",
     "review",
     "todo",
-  ], "file.txt"]);
+  ]);
+  assert.equal(await git(world, world.project, "ls-files"), "file.txt");
   assert.match(stdout, /T1 a: Asks: needs you[^]*The board has 1 todo, 2 review/);
   assert.equal((await world.json(["merge", "t1"])).task, "T1");
   assert.deepEqual(await states(world), ["done", "review", "todo"]);
@@ -107,7 +108,8 @@ Deno.test("after Ctrl-C, kill -9 or a crash of tmux, a rerun carries on and redo
     put(world.root, { [`go-${task}`]: "" });
   }
   await world.json([...DISPATCH, "--merge", "--retries", "0"]);
-  assert.deepEqual([await states(world), starts(world)], [Array(3).fill("done"), ["T1", "T2", "T3", "T3"]]);
+  assert.deepEqual(await states(world), Array(3).fill("done"));
+  assert.deepEqual(starts(world), ["T1", "T2", "T3", "T3"]);
   assert.equal(readText(`${world.project}/T3`), "1\n2\n");
 });
 
@@ -129,10 +131,8 @@ Deno.test("killed at any moment, it starts no task twice and loses none", async 
     clearTimeout(timer);
     assert([0, 137].includes(code), stdout + stderr);
   }
-  assert.deepEqual([starts(world), await git(world, world.project, "ls-files", "T*")], [
-    ["T1", "T2", "T3", "T4"],
-    "T1\nT2\nT3\nT4",
-  ]);
+  assert.deepEqual(starts(world), ["T1", "T2", "T3", "T4"]);
+  assert.equal(await git(world, world.project, "ls-files", "T*"), "T1\nT2\nT3\nT4");
   assert.equal(await git(world, world.project, "status", "--porcelain"), "");
 });
 
@@ -142,7 +142,9 @@ Deno.test("if an agent cannot be started, its task goes back", async () => {
   assert.equal((await world.attempt(["dispatch"])).error.message, "--agents is missing");
   put(world.project, { ".agentgrid.json": { worktree: { setup: "false" } } });
   const { code, error } = await world.attempt([...DISPATCH, "--trust"]);
-  assert.deepEqual([code, error.code, await states(world)], [1, "setup_failed", ["todo", "todo"]]);
+  assert.equal(code, 1);
+  assert.equal(error.code, "setup_failed");
+  assert.deepEqual(await states(world), ["todo", "todo"]);
 });
 
 Deno.test("an agent that marks its own task done is still checked and merged, and another's task is named", async () => {
@@ -155,11 +157,9 @@ agentgrid task done $task --note mine`,
   );
   await world.json(["task", "update", "T3", "--assignee", "Ann"]);
   const { stdout } = await world.spawn("agentgrid", [...DISPATCH, "--merge"]).finished;
-  assert.deepEqual([await states(world), starts(world), readText(`${world.project}/T1`)], [
-    ["done", "done", "todo"],
-    ["T1", "T1", "T2"],
-    "good\n",
-  ]);
+  assert.deepEqual(await states(world), ["done", "done", "todo"]);
+  assert.deepEqual(starts(world), ["T1", "T1", "T2"]);
+  assert.equal(readText(`${world.project}/T1`), "good\n");
   assert.match(readText(`${world.root}/saw-T2`), /T1/);
   assert.match(stdout, /T2 Two: brings no change[^]*assigned to others: T3 \(Ann\)/);
 });
@@ -178,6 +178,7 @@ Deno.test("a task that is put back while under way ends with the work of its sec
   );
   put(world.root, { "go-2": "" });
   const { tasks: [task] } = await running;
-  assert.deepEqual([task.state, task.result], ["review", "Files: try-2"]);
+  assert.equal(task.state, "review");
+  assert.equal(task.result, "Files: try-2");
   assert.match((await world.json(["task", "done", "T1"])).warning, new RegExp(`agentgrid merge ${task.agent_id}`));
 });

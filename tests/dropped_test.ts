@@ -45,10 +45,8 @@ Deno.test("a team is briefed, and each request is carried out once while a live 
   await untilHeard(world, a, /Mail from agentgrid:[^]*> Aide \(\w+, bot\)/);
   drop(request("CLOSE", { to: "Aide" }));
   await until("it is closed", async () => (await labels(world)).length === 2);
-  assert.deepEqual([heardBy(world, b).match(/word-\w+/g), pending(world)], [
-    ["word-hello", "word-both", "word-all"],
-    [],
-  ]);
+  assert.deepEqual(heardBy(world, b).match(/word-\w+/g), ["word-hello", "word-both", "word-all"]);
+  assert.deepEqual(pending(world), []);
   assert.doesNotMatch(await terminal.screen(), /word-hidden/);
 });
 
@@ -100,11 +98,9 @@ Deno.test("at the end of a turn: bad files are set aside, and nothing reaches a 
     (await log(world)).filter(({ sender }) => sender === "file").map(({ text, verified }) => [text, verified]),
     [["filed", false]],
   );
-  assert.deepEqual([
-    /filed|never/.test(b.typed),
-    (await labels(world)).length,
-    JSON.parse(readText(`${world.home}/secret.json`)),
-  ], [false, 4, send]);
+  assert.equal(/filed|never/.test(b.typed), false);
+  assert.equal((await labels(world)).length, 4);
+  assert.deepEqual(JSON.parse(readText(`${world.home}/secret.json`)), send);
 });
 
 Deno.test("a folder that is a link is not followed, and a grid with no --team has none", async () => {
@@ -118,7 +114,8 @@ Deno.test("a folder that is a link is not followed, and a grid with no --team ha
   Deno.symlinkSync(world.home, folderOf(world));
   put(world.home, { "settings.json": request("LIST") });
   await world.json(["monitor"]);
-  assert.deepEqual([pending(world), await log(world)], [["settings.json"], []]);
+  assert.deepEqual(pending(world), ["settings.json"]);
+  assert.deepEqual(await log(world), []);
   assert.match((await world.attempt(["1x1", "cat", "--plan"])).error.message, /no plan mode/);
 });
 

@@ -23,7 +23,10 @@ Deno.test("a pane gets the caller's variables, not those of an older tmux server
   await world.spawn("tmux", ["new-session", "-d"], { env: { STALE: "old", CHANGED: "old" } }).finished;
   const odd = `it's "$x" \`id\` #{pid} \\ ; 日本`;
   const env = await environmentOf(world, [], { env: { CHANGED: "new", ODD: odd, EMPTY: "", "not-a-name": "x" } });
-  assert.deepEqual([env.STALE, env.CHANGED, env.ODD, env.EMPTY], [undefined, "new", odd, ""]);
+  assert.equal(env.STALE, undefined);
+  assert.equal(env.CHANGED, "new");
+  assert.deepEqual(env.ODD, odd);
+  assert.equal(env.EMPTY, "");
   assert.equal(env.TMUX_PANE, "%1");
   assert.equal(env.TMUX, await world.format("%1", "#{socket_path},#{pid},1"));
   assert.equal(env.TERM, await world.tmux("show", "-sv", "default-terminal"));
@@ -74,7 +77,9 @@ Deno.test("under the C locale, labels, folders and prompts keep their characters
   const [puppet] = await openPuppets(world, "1x1", "--cwd", cwd, "--name", "größe");
   await world.json(["name", "Über 日本"]);
   const agent = await agentAt(world, "über 日本");
-  assert.deepEqual([agent.label, agent.grid, agent.cwd], ["Über 日本", "größe", cwd]);
+  assert.equal(agent.label, "Über 日本");
+  assert.equal(agent.grid, "größe");
+  assert.deepEqual(agent.cwd, cwd);
   await world.json(["send", "1", "naïve 🙂"]);
   await puppet.untilTyped("naïve 🙂\n");
   assert.match((await world.json(["read", "1"])).text, /naïve 🙂/);

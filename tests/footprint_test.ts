@@ -21,7 +21,8 @@ Deno.test("the number of tmux calls does not grow with the number of panes", asy
     });
   }
   const [small, large] = counts;
-  assert.deepEqual([small.status, large.status], [1, 1]);
+  assert.equal(small.status, 1);
+  assert.equal(large.status, 1);
   assert.equal(large.launch, small.launch);
   // A batch too long for a command line takes one more call, because the text needs stdin to itself.
   assert(large.broadcast <= small.broadcast + 1, JSON.stringify(counts));

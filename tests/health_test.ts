@@ -39,7 +39,8 @@ Deno.test("doctor starts a sandbox, and only warns if it cannot", { ignore: !HAS
 
   script(world, "bwrap", "echo 'No permissions' >&2; exit 1");
   const refused = await sandboxCheck(options);
-  assert.deepEqual([refused.status, refused.detail], ["warning", "bwrap could not start a sandbox (No permissions)"]);
+  assert.equal(refused.status, "warning");
+  assert.equal(refused.detail, "bwrap could not start a sandbox (No permissions)");
   assert.match(refused.fix, /user namespaces/);
   assert.deepEqual(namesIn(tmp), []);
 });
@@ -113,10 +114,12 @@ for (const [errorCode, spoil] of Object.entries(SPOILERS)) {
     spoil(path);
     const before = Deno.readFileSync(path);
     const { code, error } = await world.attempt(["2x2", "cat"]);
-    assert.deepEqual([code, error.code], [1, errorCode]);
+    assert.equal(code, 1);
+    assert.deepEqual(error.code, errorCode);
     assert.equal(statOf(`${world.root}/tmux-${Deno.uid()}/default`), undefined, "a tmux server was started");
     const report = await world.attempt(["doctor"]);
-    assert.deepEqual([report.code, checkNamed(report, "state").fix], [1, error.hint]);
+    assert.equal(report.code, 1);
+    assert.deepEqual(checkNamed(report, "state").fix, error.hint);
     assert.deepEqual(Deno.readFileSync(path), before);
   });
 }

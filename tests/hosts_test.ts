@@ -60,7 +60,8 @@ Deno.test("--host runs operations there, on one connection", WITH_SSHD, async (t
     assert.deepEqual(await local.run(["config", "path", "--host=far"]), await far.run(["config", "path"]));
     assert.deepEqual((await local.json(["status"])).panes, []);
     const [checked] = (await local.json(["hosts", "check"])).hosts;
-    assert.deepEqual([checked.status, checked.version], ["up", (await far.json(["version"])).version]);
+    assert.equal(checked.status, "up");
+    assert.deepEqual(checked.version, (await far.json(["version"])).version);
   });
 
   await test.step("text comes from this machine, and stays off every command line", async () => {
@@ -87,7 +88,9 @@ Deno.test("--host runs operations there, on one connection", WITH_SSHD, async (t
 
   await test.step("--timeout stops the host, which says how far it came", async () => {
     const waited = await there(["wait", "1", "--timeout", "2"]);
-    assert.deepEqual([waited.code, waited.error.code, waited.panes[0].id], [124, "timeout", puppet.id]);
+    assert.equal(waited.code, 124);
+    assert.equal(waited.error.code, "timeout");
+    assert.deepEqual(waited.panes[0].id, puppet.id);
   });
 
   await test.step("Ctrl+C is told apart from a time-out", async () => {
@@ -97,7 +100,8 @@ Deno.test("--host runs operations there, on one connection", WITH_SSHD, async (t
     await until("the host is waiting", () => counter.calls().length > 1);
     child.kill("SIGINT");
     const { code, stdout } = await finished;
-    assert.deepEqual([code, JSON.parse(stdout).error.code], [130, "interrupted"]);
+    assert.equal(code, 130);
+    assert.equal(JSON.parse(stdout).error.code, "interrupted");
   });
 
   for (const [signal, code] of [["SIGINT", 130], ["SIGKILL", 137]]) {
@@ -192,7 +196,9 @@ Deno.test("an agentgrid that is hidden, missing or mismatched is found or explai
 
   far.replaceAgentgrid();
   const { code, hosts } = await local.attempt(["hosts", "check", "far"]);
-  assert.deepEqual([code, hosts[0].status, hosts[0].error.code], [1, "error", "host_no_agentgrid"]);
+  assert.equal(code, 1);
+  assert.equal(hosts[0].status, "error");
+  assert.equal(hosts[0].error.code, "host_no_agentgrid");
 });
 
 Deno.test("the connection is shared from any state folder, or by the user's own ControlPath", WITH_SSHD, async () => {

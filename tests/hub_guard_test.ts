@@ -151,7 +151,9 @@ Deno.test("each member gets a burst of 2,000 requests, and then 200 a second", (
       }
     }
   }
-  assert.deepEqual([admitted("a"), admitted("a"), admitted("b")], [2000, 0, 2000]);
+  assert.equal(admitted("a"), 2000);
+  assert.equal(admitted("a"), 0);
+  assert.equal(admitted("b"), 2000);
   now += 500;
   assert.equal(admitted("a"), 100);
   now += 3_600_000;

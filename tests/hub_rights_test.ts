@@ -78,7 +78,8 @@ Deno.test("a schedule is only its sender's to see and change, fires with that se
     assert.equal((await turn.call("schedule_pause", { schedule })).paused, true);
   }
   await forBo.call("schedule_create", { agent: "shared", text: "bos", at: "0.001s" });
-  assert.deepEqual([await textsFor(forAnn), await textsFor(forBo)], [["anns"], ["bos"]]);
+  assert.deepEqual(await textsFor(forAnn), ["anns"]);
+  assert.deepEqual(await textsFor(forBo), ["bos"]);
   assert.deepEqual(await textsFor(forOwner), ["anns", "owners", "bos"]);
 
   const fired = await until("it has fired", async () => (await forBo.call("schedule_list")).schedules[0].last_task);

@@ -33,11 +33,9 @@ Deno.test("init registers every client once, through a symlink too, and --remove
   const before = texts();
 
   assert.equal((await world.attempt(["init"])).code, 3);
-  assert.deepEqual([results(await world.json(["init", "--dry-run"])), texts(), statOf(world.state + "/assets")], [
-    Array(6).fill("registered"),
-    before,
-    undefined,
-  ]);
+  assert.deepEqual(results(await world.json(["init", "--dry-run"])), Array(6).fill("registered"));
+  assert.deepEqual(texts(), before);
+  assert.equal(statOf(world.state + "/assets"), undefined);
   assert.deepEqual(results(await world.json(["init", "--all"])), Array(6).fill("registered"));
   for (const text of texts()) assert.match(text, /agentgrid[^]*mcp-serve/);
   assert.deepEqual(namesIn(`${world.home}/.codex/skills`).sort(), [
@@ -51,7 +49,8 @@ Deno.test("init registers every client once, through a symlink too, and --remove
   assert(Deno.lstatSync(files[1][0]).isSymlink);
 
   assert.deepEqual(results(await world.json(["init", "--all", "--remove"])), Array(6).fill("removed"));
-  assert.deepEqual([texts(), namesIn(`${world.home}/.codex/skills`)], [before, []]);
+  assert.deepEqual(texts(), before);
+  assert.deepEqual(namesIn(`${world.home}/.codex/skills`), []);
 });
 
 Deno.test("a file that does not parse, a skill that was edited and a client with the plugin are left alone", async () => {
@@ -62,11 +61,13 @@ Deno.test("a file that does not parse, a skill that was edited and a client with
   const skill = `${world.home}/.cursor/skills/agentgrid/SKILL.md`;
   replaceFile(skill, "mine");
   const { code, clients } = await world.attempt(["init", "--clients", "Codex, opencode,gemini,cursor"]);
-  assert.deepEqual([code, results({ clients })], [1, ["failed", "failed", "skipped", "registered"]]);
+  assert.equal(code, 1);
+  assert.deepEqual(results({ clients }), ["failed", "failed", "skipped", "registered"]);
   assert.match(clients[0].reason, /config\.toml is not valid TOML: .* on line 2/);
   assert.match(clients[1].reason, /opencode\.json is not valid JSON: .* on line 3/);
   await world.json(["init", "--clients", "cursor", "--remove"]);
-  assert.deepEqual([readText(`${world.home}/.codex/config.toml`), readText(skill)], ["model = 1\nmodel = 2\n", "mine"]);
+  assert.equal(readText(`${world.home}/.codex/config.toml`), "model = 1\nmodel = 2\n");
+  assert.equal(readText(skill), "mine");
   assert.equal((await world.attempt(["init", "--clients", "emacs"])).code, 2);
 });
 
@@ -75,7 +76,8 @@ Deno.test("with agentgrid not on PATH, what is registered still starts the serve
   await world.json(["init", "--clients", "cursor"], { env: { PATH: "/nowhere" } });
   const { command, args } = JSON.parse(readText(`${world.home}/.cursor/mcp.json`)).mcpServers.agentgrid;
   await using mcp = await connect(world, { command: [command, ...args] });
-  assert.deepEqual([command[0], await mcp.data("grid_status")], ["/", { panes: [] }]);
+  assert.equal(command[0], "/");
+  assert.deepEqual(await mcp.data("grid_status"), { panes: [] });
 });
 
 Deno.test("in a terminal, init lets the user choose among the clients that it finds", async () => {

@@ -21,7 +21,9 @@ Deno.test("piped to sh, install.sh gives an agentgrid and an agentgrid-mcp that 
   // The folder is a checkout, which must not count.
   const { code, stdout, stderr } = await pipe(world, [], { env: releases.env, cwd: REPOSITORY });
   const bin = `${world.home}/.local/bin`;
-  assert.deepEqual([code, stdout, namesIn(bin).sort()], [0, "", ["agentgrid", "agentgrid-mcp"]], stderr);
+  assert.equal(code, 0, stderr);
+  assert.equal(stdout, "", stderr);
+  assert.deepEqual(namesIn(bin).sort(), ["agentgrid", "agentgrid-mcp"], stderr);
   assert.match(stderr, /Installed agentgrid 9\.0\.0 [^]*is not on your PATH[^]*run: agentgrid init/);
   assert.doesNotMatch(stderr, /\[y\/N\]/);
   assert.deepEqual(namesIn(world.home), [".local"]);
@@ -135,7 +137,9 @@ Deno.test("an install.sh that is cut short does nothing", async () => {
   const lastBytes = Array.from({ length: 60 }, (_, back) => whole - 1 - back);
   for (const length of [...lineEnds, ...lastBytes]) {
     await pipe(world, [], { env: releases.env, stdin: SCRIPT.slice(0, length) });
-    assert.deepEqual([releases.requests, namesIn(world.home), namesIn(world.project)], [[], [], []], `at ${length}`);
+    assert.deepEqual(releases.requests, [], `at ${length}`);
+    assert.deepEqual(namesIn(world.home), [], `at ${length}`);
+    assert.deepEqual(namesIn(world.project), [], `at ${length}`);
   }
 });
 
@@ -176,7 +180,8 @@ Deno.test("at a terminal, curl | sh offers tmux and init, and takes no for an an
   await terminal.untilScreen(/Run `agentgrid init` now/);
   await terminal.enter("no");
   await terminal.untilScreen(/Open a grid with/);
-  assert.deepEqual([statOf(brewed), statOf(`${world.home}/.claude.json`)], [undefined, undefined]);
+  assert.equal(statOf(brewed), undefined);
+  assert.equal(statOf(`${world.home}/.claude.json`), undefined);
 
   await terminal.enter(install());
   await terminal.untilScreen(/`brew install tmux` now\? \[y\/N\]\s*$/);

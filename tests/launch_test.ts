@@ -83,7 +83,8 @@ Deno.test("a program that dies at once leaves its output and exit code, and then
   await world.json(["input", "1", "echo $((6 * 7))\\n"]);
   await world.untilScreen(pane, /42$/m);
   const { status, exit_code } = await agentAt(world, "1");
-  assert.deepEqual([status, exit_code], ["failed", 7]);
+  assert.equal(status, "failed");
+  assert.equal(exit_code, 7);
 });
 
 Deno.test("the last screen of a full-screen program that crashes stays visible", async () => {
@@ -116,7 +117,8 @@ Deno.test("a launch that is refused makes nothing", async () => {
   ];
   for (const [args, exitCode, errorCode] of refusals) {
     const { code, error } = await world.attempt(args, options);
-    assert.deepEqual([code, error.code], [exitCode, errorCode], args.join(" "));
+    assert.deepEqual(code, exitCode, args.join(" "));
+    assert.deepEqual(error.code, errorCode, args.join(" "));
     assert(error.message && error.hint);
   }
   assert.deepEqual(await world.processes(), []);

@@ -22,7 +22,8 @@ Deno.test("an empty state.db stops every command, is left with its log, and a co
     assert.equal(await codeOf(world, ...args), "state_lost", args.join(" "));
   }
   assert.match((await stateCheck(world)).detail, /state\.db is empty/);
-  assert.deepEqual([statOf(path).size, readText(`${path}-wal`)], [0, log]);
+  assert.equal(statOf(path).size, 0);
+  assert.deepEqual(readText(`${path}-wal`), log);
   Deno.writeFileSync(path, copy);
   assert.equal((await world.json(["task", "list"])).tasks[0].title, "Kept");
 });
@@ -60,7 +61,8 @@ Deno.test("doctor fails on a database that is read-only, or whose log is", async
     await world.json(["task", "add", name]);
     Deno.chmodSync(`${world.state}/${name}`, 0o400);
     const { status, detail, fix } = await stateCheck(world);
-    assert.deepEqual([status, detail], ["failed", `${world.state}/${name} is read-only`]);
+    assert.equal(status, "failed");
+    assert.equal(detail, `${world.state}/${name} is read-only`);
     await world.spawn("sh", ["-c", fix.replace(/^.*: /, "")]).finished;
     assert.equal((await stateCheck(world)).status, "ok");
   }

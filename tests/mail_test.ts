@@ -38,11 +38,12 @@ Deno.test("mail wakes an agent at rest, and a busy one once, after its turn; it 
   await world.json(["wait", "2"]);
   assert.match(heardBy(world, b), /\nwork\n.*\n> one\n\n.*\n> two\n\nAn agent's.*\n$/);
   const own = await world.inside(b.pane);
-  assert.deepEqual([await inbox(world, ["--unread"], own), await inbox(world, ["--unread"], own)], [[[
+  assert.deepEqual(await inbox(world, ["--unread"], own), [[
     "user",
     "hush",
     false,
-  ]], []]);
+  ]]);
+  assert.deepEqual(await inbox(world, ["--unread"], own), []);
 });
 
 Deno.test("nothing is typed into a shell or a command; a gone recipient is reported; mail outlives a crash", async () => {
@@ -57,7 +58,8 @@ Deno.test("nothing is typed into a shell or a command; a gone recipient is repor
     "filed",
   ]);
   const sent = await world.attempt(["mail", "send", "1,old", "touch typed"]);
-  assert.deepEqual([sent.code, deliveries(sent)], [1, ["filed", "gone"]]);
+  assert.equal(sent.code, 1);
+  assert.deepEqual(deliveries(sent), ["filed", "gone"]);
   assert.equal((await world.attempt(["mail", "send", "nobody", "x"])).error.code, "unknown_target");
   for (const { pane } of [shell, cat]) assert.doesNotMatch(await world.screen(pane), /typed/);
   assert.equal((await mcp.data("mail_inbox")).messages.length, 1);

@@ -77,7 +77,8 @@ Deno.test("a long diff, screen, log, list and error each fit, and lose nothing",
   }
 
   const { isError, structuredContent: { error } } = await fitting(mcp, "grid_status", { ["x".repeat(100_000)]: 1 });
-  assert.deepEqual([isError, error.code], [true, "usage"]);
+  assert.equal(isError, true);
+  assert.equal(error.code, "usage");
 });
 
 Deno.test(

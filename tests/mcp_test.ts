@@ -68,7 +68,9 @@ Deno.test("toolsets are chosen by flag or by config, and none can install or cha
     [],
   );
   const { code, stdout, stderr } = await world.run(["mcp", "--toolsets", "grid,nope"]);
-  assert.deepEqual([code, stdout, /no toolset "nope"/.test(stderr)], [2, "", true]);
+  assert.equal(code, 2);
+  assert.equal(stdout, "");
+  assert.match(stderr, /no toolset "nope"/);
   putFile(world, "config.json", "{ broken");
   assert((await names()).includes("grid_status"));
 });
@@ -112,7 +114,8 @@ Deno.test("a failure is an error with its hint, and a program's own failure is n
   await mcp.data("grid_create", { size: "1x1", agent: "false" });
   assert.equal((await mcp.data("pane_wait", { pane: "1" })).exit_code, 1);
   const { isError, structuredContent } = await mcp.call("pane_send", { pane: "1", message: "late" });
-  assert.deepEqual([isError, structuredContent.results[0].delivery], [true, "refused"]);
+  assert.equal(isError, true);
+  assert.equal(structuredContent.results[0].delivery, "refused");
 });
 
 Deno.test("a long call says that it is still running, and the same call goes on waiting without sending again", async () => {
@@ -132,7 +135,9 @@ Deno.test("a long call says that it is still running, and the same call goes on 
   await puppet.report("done");
   assert.equal((await waiting).panes[0].status, "done");
   const { results, continued } = await mcp.data("pane_send", input);
-  assert.deepEqual([results[0].status, continued, puppet.typed], ["done", true, "once\n"]);
+  assert.equal(results[0].status, "done");
+  assert.equal(continued, true);
+  assert.equal(puppet.typed, "once\n");
   await mcp.data("pane_send", { ...input, timeout: 0.1 });
   await puppet.untilTyped("once\nonce\n");
 });
@@ -148,7 +153,8 @@ Deno.test(
     {
       await using mcp = await connect(world, { env: { TMPDIR: scratch, MY_SECRET: "hush" } });
       const { stdout, exit_code } = await mcp.data("sandbox_run", { command: "echo $A; exit 3", env: ["A=1"] });
-      assert.deepEqual([stdout, exit_code], ["1\n", 3]);
+      assert.equal(stdout, "1\n");
+      assert.equal(exit_code, 3);
       assert.equal(await mcp.refusal("sandbox_run", { command: "env", env: ["MY_SECRET"] }), "usage");
 
       const cancel = new AbortController();
@@ -174,11 +180,9 @@ Deno.test("a lead cannot close, prompt, interrupt or type into its own pane", as
   }
   await mcp.data("grid_broadcast", { message: "others" });
   await other.untilTyped("others\n");
-  assert.deepEqual([(await mcp.data("grid_kill")).panes.map(({ id }) => id), own.typed, other.typed], [
-    [own.id],
-    "",
-    "others\n",
-  ]);
+  assert.deepEqual((await mcp.data("grid_kill")).panes.map(({ id }) => id), [own.id]);
+  assert.equal(own.typed, "");
+  assert.equal(other.typed, "others\n");
 
   const { env } = await world.inside(own.pane);
   const fromItsShell = { env: { ...env, AGENTGRID_AGENT_ID: own.id, CLAUDECODE: "1" } };

@@ -42,7 +42,8 @@ Deno.test("no match is an empty list, and wrong usage says what is wrong", async
   }
   for (const args of [[], [" "], ["x", "-n", "0"], ["x", "--in", "mail"], ["x".repeat(10_001)]]) {
     const { error, code } = await world.attempt(["memory-search", ...args]);
-    assert.deepEqual([error.code, code], ["usage", 2]);
+    assert.equal(error.code, "usage");
+    assert.equal(code, 2);
   }
 });
 
@@ -105,7 +106,8 @@ Deno.test("a long section is one hit, on the line of its match", async () => {
     "docs/line.md": `${"padding ".repeat(5100)}thimble${" padding".repeat(5000)}`,
   });
   const [{ line, heading }] = await search(world, "needle");
-  assert.deepEqual([line, heading], [5002, "Log"]);
+  assert.equal(line, 5002);
+  assert.equal(heading, "Log");
   assert.equal((await search(world, "filler")).length, 1);
   assert.match((await search(world, "thimble"))[0].snippet, /^…(padding )+thimble( padding)+…$/);
 });
@@ -199,7 +201,8 @@ Deno.test("a cache that cannot be written is named", async () => {
   await using world = new World();
   writeFiles(world.state, { cache: "a file" });
   const { error, code } = await world.attempt(["mem", "needle"]);
-  assert.deepEqual([error.code, code], ["index_unusable", 1]);
+  assert.equal(error.code, "index_unusable");
+  assert.equal(code, 1);
 });
 
 Deno.test("searches at once all succeed, and one that times out spoils nothing", async () => {

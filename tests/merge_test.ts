@@ -27,23 +27,20 @@ Deno.test("merge takes commits and uncommitted work, checks the merged result, a
   put(world.project, { other: "the user's own edit" });
 
   const { merged, files, check: checked } = await world.json(["merge", "a"]);
-  assert.deepEqual([merged, files, checked.passed, readText(`${world.root}/seen`)], [
-    true,
-    ["committed", "untracked"],
-    true,
-    "t\nc\nu\ns\n",
-  ]);
-  assert.deepEqual([readText(`${world.project}/untracked`), await git(world, world.project, "status", "--porcelain")], [
-    "u\n",
-    " M other",
-  ]);
+  assert.equal(merged, true);
+  assert.deepEqual(files, ["committed", "untracked"]);
+  assert.equal(checked.passed, true);
+  assert.equal(readText(`${world.root}/seen`), "t\nc\nu\ns\n");
+  assert.equal(readText(`${world.project}/untracked`), "u\n");
+  assert.equal(await git(world, world.project, "status", "--porcelain"), " M other");
   assert.equal(
     await git(world, world.project, "log", "--format=%an %ad", "--date=format:%Y", "main").then((log) =>
       new Set(log.split("\n")).size
     ),
     1,
   );
-  assert.deepEqual([(await world.json(["diff", "a"])).files, (await world.json(["merge", "a"])).merged], [[], false]);
+  assert.deepEqual((await world.json(["diff", "a"])).files, []);
+  assert.equal((await world.json(["merge", "a"])).merged, false);
 
   put(worktree, { untracked: "again\n" });
   assert.deepEqual((await world.json(["merge", "a"])).files, ["untracked"]);
@@ -62,10 +59,8 @@ Deno.test("--squash makes one commit, and later work on the same lines is no con
   assert.deepEqual((await world.json(["conflicts"])).conflicts, []);
   assert.match((await world.json(["diff", "a"])).patch, /-two\n\+three/);
   await world.json(["merge", "a", "--squash", "-m", "More"]);
-  assert.deepEqual([readText(`${world.project}/new`), await git(world, world.project, "rev-list", "--count", "main")], [
-    "three\n",
-    "3",
-  ]);
+  assert.equal(readText(`${world.project}/new`), "three\n");
+  assert.equal(await git(world, world.project, "rev-list", "--count", "main"), "3");
 });
 
 Deno.test("a conflict changes nothing, is sent back, and can be resolved in the worktree", async () => {
@@ -76,7 +71,9 @@ Deno.test("a conflict changes nothing, is sent back, and can be resolved in the 
   editLine(world.project, 5, "theirs");
   await commit(world, world.project, {});
   const { error, files, sent_back } = await refused(world, agent, "--send-back");
-  assert.deepEqual([error.code, files, sent_back.delivery], ["conflict", ["file.txt"], "typed"]);
+  assert.equal(error.code, "conflict");
+  assert.deepEqual(files, ["file.txt"]);
+  assert.equal(sent_back.delivery, "typed");
   await world.untilScreen(agent.pane, /- file\.txt[^]*git merge main/);
 
   await commit(world, agent.worktree, {});
@@ -84,10 +81,8 @@ Deno.test("a conflict changes nothing, is sent back, and can be resolved in the 
   assert.match((await refused(world, agent)).error.message, /conflict markers/);
   put(agent.worktree, { "file.txt": "both\n" });
   await world.json(["merge", "a"]);
-  assert.deepEqual([readText(`${world.project}/file.txt`), await git(world, agent.worktree, "status", "--porcelain")], [
-    "both\n",
-    "",
-  ]);
+  assert.equal(readText(`${world.project}/file.txt`), "both\n");
+  assert.equal(await git(world, agent.worktree, "status", "--porcelain"), "");
 });
 
 Deno.test("a failing check changes nothing, and --send-back runs a finished command again", async () => {
@@ -98,7 +93,8 @@ Deno.test("a failing check changes nothing, and --send-back runs a finished comm
   await untilEnded(world, "a");
   assert.equal((await world.attempt(["merge", "a"])).error.code, "needs_trust");
   const { error, check } = await refused(world, agent, "--trust");
-  assert.deepEqual([error.code, check.output], ["check_failed", "wanted good"]);
+  assert.equal(error.code, "check_failed");
+  assert.equal(check.output, "wanted good");
   assert.equal((await world.attempt(["merge", "a", "--send-back"])).code, 1);
   await world.json(["wait", "a"]);
   assert.equal((await world.json(["merge", "a"])).merged, true);
@@ -114,7 +110,9 @@ Deno.test("the user's uncommitted, untracked and ignored files are never written
     await git(world, agent.worktree, "add", "-f", name);
     put(world.project, { [name]: "user" });
     const { error, files } = await refused(world, agent);
-    assert.deepEqual([error.code, files, readText(`${world.project}/${name}`)], ["overlap", [name], "user"]);
+    assert.equal(error.code, "overlap");
+    assert.deepEqual(files, [name]);
+    assert.equal(readText(`${world.project}/${name}`), "user");
   }
 });
 
@@ -125,7 +123,9 @@ Deno.test("an edit that the user has hidden from git is an overlap too", async (
   await git(world, world.project, "update-index", "--assume-unchanged", "file.txt");
   put(world.project, { "file.txt": "user" });
   const { code, error } = await world.attempt(["merge", "a"]);
-  assert.deepEqual([code, error.code, readText(`${world.project}/file.txt`)], [1, "overlap", "user"]);
+  assert.equal(code, 1);
+  assert.equal(error.code, "overlap");
+  assert.equal(readText(`${world.project}/file.txt`), "user");
 });
 
 Deno.test("a runner's settings, and the scripts that package.json tests with, are judges too", async () => {
@@ -155,7 +155,8 @@ Deno.test("a branch is not its own base", async () => {
   for (const name of ["dev", "release"]) await git(world, world.project, "branch", name);
   const { worktree, base } = await start(world, "dev", "--base", "dev");
   await commit(world, worktree, { new: "x" });
-  assert.deepEqual([base, (await world.json(["diff", "dev"])).files.length], [null, 1]);
+  assert.equal(base, null);
+  assert.equal((await world.json(["diff", "dev"])).files.length, 1);
 
   const agent = await start(world, "a", "--base", "release");
   await git(world, agent.worktree, "switch", "-q", "release");
@@ -168,7 +169,9 @@ Deno.test("a merge ends well if its worktree is removed during the check", async
   await makeRepository(world);
   put((await start(world, "a")).worktree, { new: "x" });
   const { merged } = await world.json(["merge", "a", "--check", "agentgrid rm a -f"]);
-  assert.deepEqual([merged, readText(`${world.project}/new`), namesIn(`${world.state}/worktrees`)], [true, "x", []]);
+  assert.equal(merged, true);
+  assert.equal(readText(`${world.project}/new`), "x");
+  assert.deepEqual(namesIn(`${world.state}/worktrees`), []);
 });
 
 Deno.test("an agent cannot win by editing its judge", async () => {
@@ -193,7 +196,8 @@ Deno.test("an agent cannot win by editing its judge", async () => {
   });
   Deno.renameSync(`${agent.worktree}/src/b.test.ts`, `${agent.worktree}/src/b.off`);
   const { error, files } = await refused(world, agent);
-  assert.deepEqual([error.code, files.sort()], ["protected", [".agentgrid.json", ...Object.keys(judges)].sort()]);
+  assert.equal(error.code, "protected");
+  assert.deepEqual(files.sort(), [".agentgrid.json", ...Object.keys(judges)].sort());
   assert.match((await world.run(["diff", "a", "--stat"])).stdout, /changes protected files/);
   const asLead = { env: { CLAUDECODE: "1", AGENTGRID_AGENT_ID: "x" } };
   assert.equal((await world.attempt(["merge", "a", "--allow-protected"], asLead)).code, 3);
@@ -215,10 +219,8 @@ Deno.test("merges take turns, so each is checked with the ones before it", async
   for (const name of ["a", "b", "c"]) put((await start(world, name, "--trust")).worktree, { [name]: "" });
   const results = await Promise.all(["a", "b", "c"].map((name) => world.attempt(["merge", name])));
   assert.deepEqual(results.map(({ error }) => error?.code).sort(), ["check_failed", undefined, undefined]);
-  assert.deepEqual([Boolean(statOf(`${world.project}/c`)), await git(world, world.project, "status", "--porcelain")], [
-    true,
-    "",
-  ]);
+  assert.equal(Boolean(statOf(`${world.project}/c`)), true);
+  assert.equal(await git(world, world.project, "status", "--porcelain"), "");
 });
 
 Deno.test("a commit made during the check is kept, and checked too; Ctrl-C changes nothing", async () => {
@@ -230,7 +232,8 @@ Deno.test("a commit made during the check is kept, and checked too; Ctrl-C chang
   const stopped = world.spawn("agentgrid", ["merge", "a", ...check]);
   await untilFile(`${world.root}/seen`);
   stopped.child.kill("SIGINT");
-  assert.deepEqual([(await stopped.finished).code, await stateOf(world)], [130, before]);
+  assert.equal((await stopped.finished).code, 130);
+  assert.deepEqual(await stateOf(world), before);
 
   Deno.removeSync(`${world.root}/seen`);
   const merging = world.json(["merge", "a", ...check]);
@@ -248,8 +251,6 @@ Deno.test("a base that is not checked out moves, and the user's checkout stays; 
   put((await start(world, "a", "--base", "release")).worktree, { new: "x" });
   put(world.home, { ".gitconfig": "[user]\nuseConfigOnly = true\n" });
   await world.json(["merge", "a"]);
-  assert.deepEqual([await git(world, world.project, "show", "release:new"), statOf(`${world.project}/new`)], [
-    "x",
-    undefined,
-  ]);
+  assert.equal(await git(world, world.project, "show", "release:new"), "x");
+  assert.equal(statOf(`${world.project}/new`), undefined);
 });

@@ -33,12 +33,14 @@ Deno.test("config.json: a command that reads it warns once and goes on, and so d
   ];
   for (const args of [["1x2"], ["config"]]) {
     const { code, stderr } = await world.run(args);
-    assert.deepEqual([code, slipsIn(stderr)], [0, slips]);
+    assert.equal(code, 0);
+    assert.deepEqual(slipsIn(stderr), slips);
   }
   await world.json(["add", "true"]);
   await world.untilBorder("%2", "done");
   const { status, detail } = (await world.json(["doctor"])).checks.find(({ name }) => name === "config");
-  assert.deepEqual([status, slipsIn(detail)], ["warning", slips]);
+  assert.equal(status, "warning");
+  assert.deepEqual(slipsIn(detail), slips);
   assert(!readText(`${world.state}/logs/watcher.log`));
 
   await world.json(["config", "unset", "defualt_agent"]);

@@ -63,7 +63,8 @@ Deno.test("a turn that is run again gets the tasks that it had sent, and sends n
 
   assert.equal(await a.take(1), own);
   const again = await a.call("task_send", { to: "b", text: "pay" }, { parent: own });
-  assert.deepEqual([again.task_id, again.reply], [paid, "paid"]);
+  assert.deepEqual(again.task_id, paid);
+  assert.equal(again.reply, "paid");
   await a.call("task_answer", { task: own, text: "Anything else?", ask: true });
   await owner.call("task_answer", { task: own, text: "Once more" });
   assert.equal(await a.take(1), own);

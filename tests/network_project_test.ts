@@ -28,7 +28,8 @@ Deno.test("run --init writes a project that starts, and overwrites nothing", asy
   assert.equal((await world.json(["net", "search", "count", "words"])).agents[0].name, "counter");
   assert.equal(Deno.statSync(`${world.state}/network/key.json`).mode & 0o777, 0o600);
   const failed = await world.attempt(["net", "send", "writer", "x", "--wait"]);
-  assert.deepEqual([failed.state, /exited with code 1/.test(failed.reply)], ["failed", true]);
+  assert.equal(failed.state, "failed");
+  assert.match(failed.reply, /exited with code 1/);
   assert.equal(await run.kill("SIGINT"), 130);
   assert.equal(run.output.stderr, "");
   assert(Deno.readTextFileSync(`${world.project}/my desk/grid-project.yaml`).startsWith('name: "my desk"'));
@@ -65,7 +66,9 @@ Deno.test("a project as people save it reads as a clean one, with defaults under
     "skills/tone.md": saved("# Tone"),
   });
   const { agents: [agent], teams } = readProject(world.project, { KEY: "k" });
-  assert.deepEqual([agent.name, agent.adapter.name, agent.systemPrompt], ["helper", "codex", "Be\nbrief.\n\n# Tone"]);
+  assert.equal(agent.name, "helper");
+  assert.equal(agent.adapter.name, "codex");
+  assert.equal(agent.systemPrompt, "Be\nbrief.\n\n# Tone");
   assert.deepEqual(agent.turn, {
     model: "m",
     maxTurns: 5,
@@ -74,7 +77,8 @@ Deno.test("a project as people save it reads as a clean one, with defaults under
     disallowedTools: [],
   });
   assert.deepEqual(agent.servers, { db: { url: "http://db.test/", headers: { Authorization: "Bearer k" } } });
-  assert.deepEqual([agent.idleMs, [...teams]], [300_000, [["t", ["helper"]]]]);
+  assert.equal(agent.idleMs, 300_000);
+  assert.deepEqual([...teams], [["t", ["helper"]]]);
 });
 
 Deno.test("a wrong setting is named with its file and line, before anything starts", async () => {

@@ -21,13 +21,16 @@ Deno.test("an agent is found by skill, and a task gets its reply", async () => {
 
   const text = `é '"$(x) \u{1f600}\nsecond line`;
   const sent = await world.json(["net", "send", "French-Desk", "-", "--wait"], { stdin: text });
-  assert.deepEqual([sent.state, sent.reply], ["completed", `echo: ${text}`]);
+  assert.equal(sent.state, "completed");
+  assert.equal(sent.reply, `echo: ${text}`);
   const { messages } = await net(world, "read", sent.task_id);
   assert.deepEqual(messages.map(({ from, text }) => [from, text]), [["owner", text], ["french-desk", sent.reply]]);
   assert.equal((await net(world, "send", "french-desk", "more", "--task", sent.task_id)).context_id, sent.context_id);
 
   const failed = await world.attempt(["net", "send", "sums", "throw", "--wait"]);
-  assert.deepEqual([failed.code, failed.state, failed.reply], [1, "failed", "it broke"]);
+  assert.equal(failed.code, 1);
+  assert.equal(failed.state, "failed");
+  assert.equal(failed.reply, "it broke");
   assert.deepEqual((await net(world, "list", "--state", "failed")).tasks.map(({ task_id }) => task_id), [
     failed.task_id,
   ]);
@@ -51,7 +54,8 @@ Deno.test("tasks run side by side up to the limit, a conversation's in turn, and
   await agents.untilEvent("canceled", second);
   await agents.untilEvent("task", third);
   const late = await world.attempt(["net", "read", first, "--wait", "--timeout", "0.5"]);
-  assert.deepEqual([late.code, late.task_id], [124, first]);
+  assert.equal(late.code, 124);
+  assert.deepEqual(late.task_id, first);
   release(world);
   await agents.untilEvent("reply", next);
   await agents.untilEvent("reply", third);
@@ -82,7 +86,9 @@ Deno.test("each party has its own moves, and a task that has ended stays so", as
   const { task_id, round } = await until("the task is there", take);
   await agent.call("task_answer", { task: task_id, text: "For when?", ask: true });
   const asked = await waiting;
-  assert.deepEqual([asked.code, asked.state, asked.reply], [3, "input-required", "For when?"]);
+  assert.equal(asked.code, 3);
+  assert.equal(asked.state, "input-required");
+  assert.equal(asked.reply, "For when?");
   assert.equal((await net(world, "send", "a", "Monday", "--task", task_id)).task_id, task_id);
   assert.equal((await take()).text, "Monday");
   const stale = await agent.call("work_finish", { task: task_id, round, state: "completed", text: "I asked" });
@@ -148,7 +154,8 @@ Deno.test("schedules fire once or by cron, in their time zone, and can be paused
   const timesRun = (text) => agents.events("reply").filter((event) => event.text === `echo: ${text}`).length;
 
   const far = await schedule("create", "a", "far", "--at", "2099-07-01T09:00", "--time-zone", "asia/tokyo");
-  assert.deepEqual([far.next_at, far.time_zone], ["2099-07-01T00:00:00Z", "Asia/Tokyo"]);
+  assert.equal(far.next_at, "2099-07-01T00:00:00Z");
+  assert.equal(far.time_zone, "Asia/Tokyo");
   const daily = await world.json(["net", "schedule", "create", "a", "x", "--cron", "30 9 * * *"], {
     env: { TZ: "Asia/Kolkata" },
   });

@@ -8,12 +8,15 @@ Deno.test("add puts an evenly sized pane to the right or below, with the next fr
   await using world = new World();
   const [first, second] = await openGrid(world, "1x2", "cat");
   const { panes: [right] } = await world.json(["add", "cat"]);
-  assert.deepEqual([right.index, right.label, right.agent], [3, "Agent 3", "cat"]);
+  assert.equal(right.index, 3);
+  assert.equal(right.label, "Agent 3");
+  assert.equal(right.agent, "cat");
   assert.deepEqual(await idsByRow(world, first), [[first, second, right.pane]]);
   await assertEvenGrid(world, first, "1x3");
 
   const { panes: [below] } = await world.json(["add", "down"], await world.inside(first));
-  assert.deepEqual([below.label, below.agent], ["Agent 4", "shell"]);
+  assert.equal(below.label, "Agent 4");
+  assert.equal(below.agent, "shell");
   assert.deepEqual(await idsByRow(world, first), [[first, second, right.pane], [below.pane]]);
   assert.equal(await world.format(below.pane, "#{pane_left}"), "0");
 });
@@ -51,7 +54,8 @@ Deno.test("a label and an agent's name outlast the program's own title and proce
   await puppet.run("printf '\\033]2;other title\\007\\033kother name\\033\\\\'");
   await until("the title is set", async () => await world.format(puppet.pane, "#{pane_title}") === "other title");
   const { label, agent } = await agentAt(world, "2");
-  assert.deepEqual([label, agent], ["API server", "puppet"]);
+  assert.equal(label, "API server");
+  assert.equal(agent, "puppet");
   assert.equal(await world.format(puppet.pane, "#{@pane_label}/#{window_name}"), "API server/project");
 });
 

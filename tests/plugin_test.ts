@@ -35,7 +35,8 @@ Deno.test("with no program, hooks are silent but for one pointer to set-up; in ~
       .finished;
   const silence = { code: 0, stdout: "", stderr: "" };
   assert.match(JSON.parse((await run("start", "claude")).stdout).systemMessage, /\/agentgrid:setup/);
-  assert.deepEqual([await run("start", "claude"), await run("wake")], [silence, silence]);
+  assert.deepEqual(await run("start", "claude"), silence);
+  assert.deepEqual(await run("wake"), silence);
   assert.equal((await run("launch", "mcp-serve")).code, 127);
   assert((await run("setup")).stdout.includes(`sh "${REPOSITORY}/install.sh"`));
 
@@ -47,11 +48,8 @@ Deno.test("with no program, hooks are silent but for one pointer to set-up; in ~
 
 Deno.test("the manifests agree with the program, and both hosts have the same commands", () => {
   for (const path of ["plugin/.claude-plugin/plugin.json", "gemini-extension.json", ".codex-plugin/plugin.json"]) {
-    assert.deepEqual(
-      [manifest(path).name, manifest(path).version],
-      ["agentgrid", manifest("package.json").version],
-      path,
-    );
+    assert.equal(manifest(path).name, "agentgrid", path);
+    assert.deepEqual(manifest(path).version, manifest("package.json").version, path);
   }
   assert.deepEqual(manifest(".codex-plugin/mcp.json").mcpServers.agentgrid.env_vars, LOCATORS);
   const commands = (folder) => filesUnder(`${REPOSITORY}/${folder}`).map((name) => name.replace(/\.\w+$/, ""));

@@ -35,7 +35,8 @@ Deno.test("the nine built-in presets open with their pane counts, and a user's f
   assert.deepEqual(Object.fromEntries(presets.map(({ name, panes }) => [name, panes])), COUNTS);
   for (const [name, count] of Object.entries(COUNTS)) {
     const { panes, warning } = await world.json(["launch", name, "--agent", "cat", "--no-missions"]);
-    assert.deepEqual([panes.length, warning], [count, undefined], name);
+    assert.deepEqual(panes.length, count, name);
+    assert.equal(warning, undefined, name);
   }
   const rows = await idsByRow(world, (await world.json(["status", "--grid", "anti-drift-squad"])).panes[0].pane);
   assert.deepEqual(rows.map((row) => row.length), [3, 3, 2]);
@@ -78,12 +79,10 @@ Deno.test("a preset of the earlier agentgrid opens, and saving over it keeps wha
   await world.json(["add", "cat -u", "--label", "New"]);
   await world.json(["preset", "save", "parser"]);
   const { preset } = await world.json(["preset", "show", "parser"]);
-  assert.deepEqual([preset.topology, preset.description, preset.size, preset.missions.Lexer], [
-    "star",
-    "Parser rewrite",
-    "1x3",
-    "touch lexed",
-  ]);
+  assert.equal(preset.topology, "star");
+  assert.equal(preset.description, "Parser rewrite");
+  assert.equal(preset.size, "1x3");
+  assert.equal(preset.missions.Lexer, "touch lexed");
   assert.deepEqual(preset.panes, [
     { name: "Lexer", agent: "cat", folder: "lexer", role: "coder", phase: 1 },
     { name: "Check", agent: "", phase: 2, depends_on: ["Lexer"] },
@@ -155,7 +154,8 @@ Deno.test("a mission stalls behind a failure, and fails if that pane is closed",
   await sum.report("idle");
   await a.report("failed");
   const { code, panes: [{ reason }] } = await world.attempt(["wait", "Sum"]);
-  assert.deepEqual([code, reason], [3, "it waits for A, which is failed"]);
+  assert.equal(code, 3);
+  assert.equal(reason, "it waits for A, which is failed");
   await world.json(["kill", "A"]);
   await until("it has failed", async () => (await promptOf(world, "Sum")).delivery === "failed");
   assert.equal(sum.typed, "");

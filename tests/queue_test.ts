@@ -60,7 +60,8 @@ Deno.test("--no-queue refuses at a dialog, and says why", async () => {
   await using world = new World();
   const [puppet] = await openAtDialog(world);
   const { code, results: [result] } = await world.attempt(["send", "1", "never", "--no-queue"]);
-  assert.deepEqual([code, result.delivery], [1, "refused"]);
+  assert.equal(code, 1);
+  assert.equal(result.delivery, "refused");
   assert.match(result.reason, /pick a database/);
   await puppet.report("idle");
   await world.json(["send", "1", "now", "--no-queue"]);

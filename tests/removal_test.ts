@@ -17,16 +17,17 @@ Deno.test("rm takes the worktree, log and record, and keeps the branch with its 
   assert.match(await refusal(world, "a"), /^still_running/);
   await world.json(["kill", "a"]);
   const { notes, saved } = await world.json(["rm", "a"]);
-  assert.deepEqual([statOf(worktree), statOf(`${world.state}/agents/${id}`), saved], [undefined, undefined, null]);
+  assert.equal(statOf(worktree), undefined);
+  assert.equal(statOf(`${world.state}/agents/${id}`), undefined);
+  assert.equal(saved, null);
   assert.match(notes.join(), /not in main yet/);
-  assert.deepEqual([await git(world, world.project, "rev-parse", "a"), (await world.json(["list"])).agents], [
-    work,
-    [],
-  ]);
+  assert.deepEqual(await git(world, world.project, "rev-parse", "a"), work);
+  assert.deepEqual((await world.json(["list"])).agents, []);
   assert.doesNotMatch(await git(world, world.project, "worktree", "list"), /worktrees/);
 
   const again = await start(world, "a");
-  assert.deepEqual([readText(`${again.worktree}/new`), /there already/.test(again.warning)], ["x", true]);
+  assert.equal(readText(`${again.worktree}/new`), "x");
+  assert.match(again.warning, /there already/);
 });
 
 Deno.test("rm refuses each kind of unsaved work, and -f saves it first", async () => {
@@ -115,7 +116,8 @@ Deno.test("a branch that the agent has renamed is found, resumed and named", asy
   assert.equal((await world.json(["resume", "a"])).branch, "better");
   await git(world, worktree, "branch", "-m", "best");
   const { branch, notes } = await world.json(["rm", "a", "-f"]);
-  assert.deepEqual([branch, notes.at(-1)], ["best", "The branch best is kept; its work is not in main yet."]);
+  assert.equal(branch, "best");
+  assert.equal(notes.at(-1), "The branch best is kept; its work is not in main yet.");
 });
 
 Deno.test("what resume has to save is told of, and a later save does not replace it", async () => {
@@ -149,7 +151,8 @@ Deno.test("two agents of one worktree that are removed at once do not both leave
   await world.json(["new", "-a", "cat", "--in", "a", "-n", "b"]);
   put(worktree, { new: "x" });
   const removals = await Promise.all(["a", "b"].map((label) => world.json(["rm", label, "-f"])));
-  assert.deepEqual([removals.filter(({ saved }) => saved).length, statOf(worktree)], [1, undefined]);
+  assert.equal(removals.filter(({ saved }) => saved).length, 1);
+  assert.equal(statOf(worktree), undefined);
 });
 
 Deno.test("a shared worktree goes with its last agent", async () => {
@@ -230,10 +233,8 @@ Deno.test("work in a submodule or a nested repository is refused, and copied by 
   assert.match(await refusal(world, "a"), /nested repository \(scratch, lib\)/);
   assert.equal((await world.attempt(["merge", "a"])).error.code, "unfinished");
   const { saved: { folder } } = await world.json(["rm", "a", "-f"]);
-  assert.deepEqual([await git(world, `${folder}/lib`, "show", "HEAD:inner"), readText(`${folder}/scratch/note`)], [
-    "committed",
-    "mine",
-  ]);
+  assert.equal(await git(world, `${folder}/lib`, "show", "HEAD:inner"), "committed");
+  assert.equal(readText(`${folder}/scratch/note`), "mine");
 });
 
 Deno.test("an agent on another tmux server is live, and is not removed", async () => {

@@ -39,11 +39,9 @@ Deno.test("restore gives back the exact layout, and each pane's label, folder an
   await world.json(["kill"]);
 
   const restored = await world.json(["restore", "default"], { cwd: world.root });
-  assert.deepEqual([restored.grids, outline(restored), outcomes(restored)], [
-    ["odd"],
-    outline(saved),
-    Array(5).fill("fresh"),
-  ]);
+  assert.deepEqual(restored.grids, ["odd"]);
+  assert.deepEqual(outline(restored), outline(saved));
+  assert.deepEqual(outcomes(restored), Array(5).fill("fresh"));
   assert.deepEqual(await geometry(world, restored.panes[0].pane), layout);
   assert.equal((await world.json(["status"])).panes.length, 5, "the shell that kill left has made way");
   assert.deepEqual((await world.json(["restore", "default"])).grids, ["odd-2"]);
@@ -81,7 +79,8 @@ Deno.test("--last leaves out what was closed on purpose, and a grid that was res
 
   await world.json(["restore", "default"]);
   const { grids, panes } = await world.json(["restore", "--last"]);
-  assert.deepEqual([grids, panes.map(({ label }) => label)], [["kept"], ["Agent 1", "Agent 3"]]);
+  assert.deepEqual(grids, ["kept"]);
+  assert.deepEqual(panes.map(({ label }) => label), ["Agent 1", "Agent 3"]);
 });
 
 Deno.test("with no crash, --last brings back what kill closed last", async () => {
@@ -122,7 +121,8 @@ Deno.test("a missing folder or program costs only its pane, and a later try can 
   Deno.removeSync(`${world.bin}/tool`);
 
   const first = await world.attempt(["restore", "--last"]);
-  assert.deepEqual([first.code, outcomes(first)], [1, ["fresh", "lost", "lost"]]);
+  assert.equal(first.code, 1);
+  assert.deepEqual(outcomes(first), ["fresh", "lost", "lost"]);
   assert.match(first.panes[1].reason, /folder .*away is missing/);
   assert.match(first.panes[2].reason, /"tool" is not installed/);
   await world.untilScreen(first.panes[1].pane, /Not restored: its folder/);
@@ -182,7 +182,8 @@ Deno.test("prompts that were still queued at a crash are named, and not sent", a
   await world.crash();
   assert.deepEqual((await world.json(["restore", "--last"])).undelivered, [prompt_id]);
   const { prompt } = await world.json(["queue", "show", prompt_id]);
-  assert.deepEqual([prompt.delivery, prompt.text], ["failed", "later"]);
+  assert.equal(prompt.delivery, "failed");
+  assert.equal(prompt.text, "later");
 });
 
 Deno.test("in a terminal of another size the proportions are kept, and the grid is shown", async () => {
@@ -208,7 +209,8 @@ Deno.test("kill keeps a shell's folder, and a command that was stopped with Ctrl
   await world.untilBorder(pane, "killed");
   await world.json(["kill"]);
   const restored = await world.json(["restore", "--last"]);
-  assert.deepEqual([restored.panes[0].cwd, outcomes(restored)], [world.home, ["fresh", "skipped"]]);
+  assert.deepEqual(restored.panes[0].cwd, world.home);
+  assert.deepEqual(outcomes(restored), ["fresh", "skipped"]);
 });
 
 Deno.test("an agent that was removed after a crash does not come back with its grid", async () => {

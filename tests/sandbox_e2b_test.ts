@@ -118,7 +118,8 @@ Deno.test("the VM is destroyed when a transfer or the command fails or hangs", a
   for (broken of ["POST /files", START, "GET /files"]) {
     answer = () => refusal(500, "broken");
     const { code, error } = await world.sandbox("--upload", "--download", "file", "true");
-    assert.deepEqual([code, error.code], [1, "e2b_unavailable"], broken);
+    assert.equal(code, 1, broken);
+    assert.equal(error.code, "e2b_unavailable", broken);
     world.assertNothingLeft();
 
     const [reached, released] = [Promise.withResolvers(), Promise.withResolvers()];
@@ -150,7 +151,9 @@ Deno.test("destroying is tried again, and a VM that stays is named", async () =>
   world.assertNothingLeft();
   failures = Infinity;
   const { code, stdout, error } = await world.sandbox("echo kept");
-  assert.deepEqual([code, stdout, error.code], [1, "kept\n", "sandbox_not_destroyed"]);
+  assert.equal(code, 1);
+  assert.equal(stdout, "kept\n");
+  assert.equal(error.code, "sandbox_not_destroyed");
   assert(error.message.includes(world.e2b.live()[0]));
 });
 
@@ -177,7 +180,8 @@ Deno.test("whatever archive the VM sends, only what was asked for lands, below t
     { path: "out/link/escaped" },
   ]);
   const { code, downloads } = await world.sandbox("--download", "out", "true");
-  assert.deepEqual([code, downloads.failed.length], [1, 4]);
+  assert.equal(code, 1);
+  assert.equal(downloads.failed.length, 4);
   assert.equal(
     await world.shell("cd ..; find . -name escaped -o -name hard -o -name Makefile"),
     "./project/out/link/escaped\n",
@@ -207,7 +211,10 @@ Deno.test(
     const line = 'sleep 65; echo "$(cat in) $WORD" >out; echo said >&2; exit 7';
     const args = ["sandbox-run", "--upload", "--download", "out", "--env", "WORD=back", line];
     const { backend, code, stderr, error } = await world.attempt(args, { env: { E2B_API_KEY: LIVE_KEY } });
-    assert.deepEqual([error, backend, code, stderr], [undefined, "e2b", 7, "said\n"]);
+    assert.equal(error, undefined);
+    assert.equal(backend, "e2b");
+    assert.equal(code, 7);
+    assert.equal(stderr, "said\n");
     assert.equal(Deno.readTextFileSync(`${world.project}/out`), "sent back\n");
   },
 );

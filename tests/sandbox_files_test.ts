@@ -106,7 +106,9 @@ onBothBackends("downloads come back byte for byte, also from a command that fail
   const line = "mkdir out/empty; echo >tool; chmod 4755 tool; ln out/random out/twin; echo >unasked; exit 3";
   const wanted = ["./out/", "tool", "out/back\\new"].flatMap((path) => ["--download", path]);
   const { code, error, downloads } = await world.sandbox("--upload", source, ...wanted, line);
-  assert.deepEqual([code, error, downloads.written.length], [3, undefined, ODD_NAMES.length + 4]);
+  assert.equal(code, 3);
+  assert.equal(error, undefined);
+  assert.deepEqual(downloads.written.length, ODD_NAMES.length + 4);
   await world.shell(`cmp out/random out/twin; rm out/twin; rmdir out/empty; diff -r out ${source}/out`);
   assert.equal(statOf(`${world.project}/tool`).mode & 0o7100, 0o100);
   assert.deepEqual(namesIn(world.project).sort(), ["out", "tool"]);
@@ -121,8 +123,10 @@ onBothBackends("a file that a download replaces is kept, and the user is told wh
   world.write({ "src/mine": "my work", "src/same": "same" });
   await world.shell("chmod 600 src/mine; ln src/mine ../twin");
   const { downloads } = await world.sandbox("--upload", "--download", "src", "printf theirs >src/mine");
-  assert.deepEqual([downloads.written, downloads.replaced], [["src/mine"], ["src/mine"]]);
-  assert.deepEqual([world.read("src/mine"), world.read("../twin")], ["theirs", "my work"]);
+  assert.deepEqual(downloads.written, ["src/mine"]);
+  assert.deepEqual(downloads.replaced, ["src/mine"]);
+  assert.equal(world.read("src/mine"), "theirs");
+  assert.equal(world.read("../twin"), "my work");
   assert.equal(statOf(`${world.project}/src/mine`).mode & 0o777, 0o600);
   assert.equal(Deno.readTextFileSync(`${downloads.backups}/src/mine`), "my work");
   const { stdout, stderr } = await world.run(world.words(["--upload", "--download", "src", "echo again >src/mine"]));
@@ -140,22 +144,27 @@ onBothBackends("a download follows no link on either side, and brings nothing of
     `mkfifo fifo; ln -s ${outside}/secret link`;
   const { code, error, downloads } = await world.sandbox("--download", "out", line);
   const paths = (omissions) => omissions.map(({ path }) => path).sort();
-  assert.deepEqual([code, error.code, downloads.written], [1, "download_incomplete", ["out/fine"]]);
+  assert.equal(code, 1);
+  assert.equal(error.code, "download_incomplete");
+  assert.deepEqual(downloads.written, ["out/fine"]);
   assert.deepEqual(paths(downloads.failed), ["out/file", "out/folder", "out/folder/secret", "out/new"]);
   assert.deepEqual(paths(downloads.skipped), ["out/.GIT", "out/fifo", "out/link"]);
-  assert.deepEqual([namesIn(outside), world.read("../outside/secret")], [["secret"], "private"]);
+  assert.deepEqual(namesIn(outside), ["secret"]);
+  assert.equal(world.read("../outside/secret"), "private");
   assert.deepEqual(namesIn(`${world.project}/out`).sort(), ["file", "fine", "folder", "new"]);
 });
 
 onBothBackends("a download that is not there is a failure, unless the command had its own", async (world) => {
   const { code, error } = await world.sandbox("--download", "report", "true");
-  assert.deepEqual([code, error.message], [1, "Could not download report (it is not in the sandbox)"]);
+  assert.equal(code, 1);
+  assert.equal(error.message, "Could not download report (it is not in the sandbox)");
   assert.equal((await world.sandbox("--download", "report", "exit 9")).code, 9);
 });
 
 onBothBackends("names that are not UTF-8 fail a download, and do not merge into one", async (world) => {
   const { code, downloads } = await world.sandbox("--download", ".", "touch fine $'a\\xff' $'a\\xfe'");
-  assert.deepEqual([code, namesIn(world.project)], [1, ["fine"]]);
+  assert.equal(code, 1);
+  assert.deepEqual(namesIn(world.project), ["fine"]);
   assert.deepEqual(downloads.failed, Array(2).fill({ path: "a\ufffd", reason: "its name is not UTF-8" }));
 });
 
@@ -169,5 +178,6 @@ onBothBackends("a folder that cannot be read stops an upload, unless git ignores
   const taken = await upload();
   Deno.chmodSync(`${world.project}/closed`, 0o700);
   assert.match(refused.stderr, /Cannot read the folder closed/);
-  assert.deepEqual([refused.stdout, taken.stdout], ["", "a\n"]);
+  assert.equal(refused.stdout, "");
+  assert.equal(taken.stdout, "a\n");
 });

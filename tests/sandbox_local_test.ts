@@ -10,7 +10,8 @@ const CONNECT = ["perl", "-MIO::Socket::UNIX", "-e", "IO::Socket::UNIX->new(Peer
 Deno.test("with no key and no --backend it runs locally, and says so", CONFINED, async () => {
   await using world = new SandboxWorld("local");
   const { code, stdout, stderr } = await world.run(["sandbox-run", "echo hi"], { env: { E2B_API_KEY: undefined } });
-  assert.deepEqual([code, stdout], [0, "hi\n"]);
+  assert.equal(code, 0);
+  assert.equal(stdout, "hi\n");
   assert.match(stderr, /E2B_API_KEY is not set.*local/);
   assert.equal((await world.json(["sandbox-run"], { env: { E2B_API_KEY: "" } })).backend, "local");
   assert.deepEqual(world.e2b.requests, []);
@@ -22,7 +23,8 @@ async function assertHidden(world) {
   await world.shell(`ln -s ${world.home}/secret link`);
   for (const path of [`${world.home}/secret`, `${world.project}/.env`, "~/secret", "link"]) {
     const { code, stdout } = await world.sandbox("--upload", `cat ${path}`);
-    assert.deepEqual([code, stdout], [1, ""], path);
+    assert.equal(code, 1, path);
+    assert.equal(stdout, "", path);
   }
   for (const folder of [world.home, world.project, world.root, "/", ".."]) {
     assert.equal((await world.sandbox("--upload", `echo x >${folder}/written`)).code, 1, folder);
@@ -74,7 +76,8 @@ Deno.test(
     const runs = [[[], world.project], [[], `${world.project}/src`], [["--upload", `${world.project}/src`], world.bin]];
     for (const [options, cwd] of runs) {
       const { code, stdout } = await world.attempt(world.words([...options, `cat ${world.project}/.env`]), { cwd });
-      assert.deepEqual([code, stdout], [1, ""], cwd);
+      assert.equal(code, 1, cwd);
+      assert.equal(stdout, "", cwd);
     }
   },
 );
@@ -86,7 +89,8 @@ Deno.test("a hidden socket that goes away during the run does not fail the downl
   const run = world.start("--download", "a", `echo up | tee a; until [ -e ${world.root}/go ]; do sleep 0.05; done`);
   await run.untilPrinted("up");
   await world.shell("mv ../ssh ../go");
-  assert.deepEqual([(await run.finished).code, world.read("a")], [0, "up\n"]);
+  assert.equal((await run.finished).code, 0);
+  assert.equal(world.read("a"), "up\n");
 });
 
 Deno.test("a loopback server is reached only with --network", CONFINED, async () => {
@@ -107,12 +111,14 @@ Deno.test("without a working bubblewrap, nothing runs", { ignore: Deno.build.os 
   world.write({ bwrap: `#!/bin/sh\n: >${world.project}/ran` });
   Deno.chmodSync(`${world.project}/bwrap`, 0o755);
   const missing = await attempt();
-  assert.deepEqual([missing.code, missing.error.code], [1, "sandbox_unavailable"]);
+  assert.equal(missing.code, 1);
+  assert.equal(missing.error.code, "sandbox_unavailable");
   assert.match(missing.error.hint, /Install.*bubblewrap/);
 
   Deno.writeTextFileSync(`${world.bin}/bwrap`, "#!/bin/sh\necho 'No permissions' >&2; exit 1", { mode: 0o755 });
   const refused = await attempt();
-  assert.deepEqual([refused.code, refused.error.code], [1, "sandbox_unavailable"]);
+  assert.equal(refused.code, 1);
+  assert.equal(refused.error.code, "sandbox_unavailable");
   assert.match(refused.error.message, /No permissions/);
   assert.equal(statOf(`${world.project}/ran`), undefined);
   world.assertNothingLeft();

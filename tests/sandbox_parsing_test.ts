@@ -52,7 +52,8 @@ Deno.test("a tail is the end of all that was added", () =>
     const tail = new Tail(8);
     for (const piece of pieces) tail.add(new TextEncoder().encode(piece));
     const all = pieces.join("");
-    assert.deepEqual([tail.text, tail.dropped], [all.slice(-8), Math.max(0, all.length - 8)]);
+    assert.deepEqual(tail.text, all.slice(-8));
+    assert.deepEqual(tail.dropped, Math.max(0, all.length - 8));
   })));
 
 Deno.test("a terminal gets the same safe text wherever the output is split", () => {

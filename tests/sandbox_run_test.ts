@@ -13,7 +13,8 @@ onBothBackends("the JSON holds the output and the command's own exit code", asyn
   assert.match(sandbox_id, /^[\w-]{8,}$/);
   assert(Number.isInteger(boot_ms) && Number.isInteger(duration_ms));
   const killed = await world.sandbox("kill -TERM $$");
-  assert.deepEqual([killed.code, killed.stderr], [143, ""]);
+  assert.equal(killed.code, 143);
+  assert.equal(killed.stderr, "");
   assert.equal((await world.sandbox("no-such-program", "x")).code, 127);
 });
 
@@ -66,7 +67,10 @@ onBothBackends("output streams live, and each signal ends the command and the sa
 onBothBackends("a timeout gives 124 and the output so far", async (world) => {
   const command = endlessCommand();
   const { code, exit_code, stdout, error } = await world.sandbox("--timeout", "4", `echo begun; ${command}`);
-  assert.deepEqual([code, exit_code, stdout, error.code], [124, 124, "begun\n", "timeout"]);
+  assert.equal(code, 124);
+  assert.equal(exit_code, 124);
+  assert.equal(stdout, "begun\n");
+  assert.equal(error.code, "timeout");
   await untilGone(world, command);
 });
 

@@ -87,7 +87,8 @@ Deno.test("a line that the terminal would cut is refused, unless the program rea
   const [puppet] = await openPuppets(world);
   const long = "é".repeat(2048);
   const refused = await world.attempt(["send", "1", long]);
-  assert.deepEqual([refused.code, deliveries(refused)], [1, ["refused"]]);
+  assert.equal(refused.code, 1);
+  assert.deepEqual(deliveries(refused), ["refused"]);
   assert.match(refused.results[0].reason, /cut off/);
   assert.equal((await world.attempt(["input", "1", long])).error.code, "input_refused");
   await puppet.run("stty -icanon");
@@ -150,7 +151,8 @@ Deno.test("a request id sends once, however many repeat it at the same moment or
   assert.equal(new Set(reports.map(({ results }) => results[0].prompt_id)).size, 1);
   assert.deepEqual(reports.flatMap(deliveries), Array(6).fill("typed"));
   const other = await world.json(["send", "1", "twice", "--request-id", "r-1"]);
-  assert.deepEqual([other.repeated, /for another text/.test(other.warning)], [true, true]);
+  assert.equal(other.repeated, true);
+  assert.match(other.warning, /for another text/);
   assert.equal(await allTyped(world, puppet), "once\n");
 });
 
@@ -214,5 +216,7 @@ Deno.test("interrupt stops a plain program, and does nothing to one at a dialog 
   const [puppet] = await openPuppets(world);
   await puppet.report("needs-input");
   const { code, results } = await world.attempt(["interrupt", puppet.pane]);
-  assert.deepEqual([code, results[0].interrupted, results[0].status], [3, false, "needs-input"]);
+  assert.equal(code, 3);
+  assert.equal(results[0].interrupted, false);
+  assert.equal(results[0].status, "needs-input");
 });

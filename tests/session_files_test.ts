@@ -94,6 +94,8 @@ Deno.test("a broken or newer file is named with its line and cause, hides no oth
       assert.match((await world.attempt([command, "bad"])).error.message, message);
     }
     const { sessions: [bad, other] } = await world.json(["sessions"]);
-    assert.deepEqual([message.test(bad.problem), other.problem, readText(path) === text], [true, null, true]);
+    assert.equal(message.test(bad.problem), true);
+    assert.equal(other.problem, null);
+    assert.equal(readText(path) === text, true);
   }
 });

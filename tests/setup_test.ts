@@ -57,7 +57,8 @@ Deno.test("install shows the maker's command and asks first, and believes only a
     `echo "$*" >>calls; echo noise; case $3 in *qwen*) printf '#!/bin/sh\\necho v1.2.3' >${qwen}; chmod +x ${qwen};; esac`,
   );
   const refused = await world.attempt(["install", "qwen"], options);
-  assert.deepEqual([refused.code, /npm install -g @qwen-code\/qwen-code/.test(refused.error.message)], [3, true]);
+  assert.equal(refused.code, 3);
+  assert.match(refused.error.message, /npm install -g @qwen-code\/qwen-code/);
   await using terminal = await Terminal.open(world, options);
   await converse(terminal, [[/ready>/, "agentgrid install qwen"], [/npm install -g @qwen[^]*Go ahead/, ""]]);
   await terminal.untilScreen(/Cancelled/);
@@ -71,9 +72,10 @@ Deno.test("install shows the maker's command and asks first, and believes only a
     "1.2.3",
   ]]);
   const all = await world.attempt(["install-all", "-y"], options);
-  assert.deepEqual([all.code, all.results.filter(({ result }) => result !== "failed").map(({ agent }) => agent)], [1, [
+  assert.equal(all.code, 1);
+  assert.deepEqual(all.results.filter(({ result }) => result !== "failed").map(({ agent }) => agent), [
     "qwen",
-  ]]);
+  ]);
   assert.equal(readText(`${world.project}/calls`).match(/qwen-code\n/g).length, 1);
 });
 
@@ -85,13 +87,12 @@ Deno.test("terminal-setup adds one line once, after a backup, and --undo takes a
   assert.equal((await world.attempt(["terminal-setup"])).code, 3);
   const { backup, file } = await world.json(["terminal-setup", "--yes"]);
   await world.json(["ts", "--yes"]);
-  assert.deepEqual([Deno.readFileSync(backup), readText(conf).match(/source-file/g).length], [original, 1]);
+  assert.deepEqual(Deno.readFileSync(backup), original);
+  assert.equal(readText(conf).match(/source-file/g).length, 1);
   Deno.writeTextFileSync(conf, "# later\n", { append: true });
   await world.json(["terminal-setup", "--undo"]);
-  assert.deepEqual([Deno.readFileSync(conf), statOf(file)], [
-    Uint8Array.of(...original, ...new TextEncoder().encode("# later\n")),
-    undefined,
-  ]);
+  assert.deepEqual(Deno.readFileSync(conf), Uint8Array.of(...original, ...new TextEncoder().encode("# later\n")));
+  assert.equal(statOf(file), undefined);
 
   Deno.removeSync(conf);
   Deno.removeSync(backup);

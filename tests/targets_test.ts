@@ -28,7 +28,8 @@ Deno.test("an unknown, ambiguous or empty target is an error, and nothing is sen
   for (const pane of ["1", "2"]) await world.json(["name", "twin", "--pane", pane]);
   for (const target of ["0", "4", "%99", "Agent", "1,nobody"]) {
     const { code, error } = await world.attempt(["send", target, "stray"]);
-    assert.deepEqual([code, error.code], [1, "unknown_target"], target);
+    assert.equal(code, 1, target);
+    assert.equal(error.code, "unknown_target", target);
     assert.match(error.hint, /twin.*twin.*Agent 3/);
   }
   const { error } = await world.attempt(["send", "twin", "stray"]);
@@ -65,7 +66,8 @@ Deno.test("the grid meant is the one named, else the caller's, else the only one
   assert.equal(await gridMeant(["--grid", "BLOG"], inShop), "blog");
 
   const { code, error } = await world.attempt(["kill"], { cwd: world.home });
-  assert.deepEqual([code, error.code], [1, "ambiguous_grid"]);
+  assert.equal(code, 1);
+  assert.equal(error.code, "ambiguous_grid");
   assert.match(error.message, /shop, blog/);
   assert.match((await world.attempt(["status", "--grid", "nope"])).error.hint, /shop, blog/);
   assert.equal((await world.json(["status", pane], { cwd: world.home })).panes[0].grid, "shop");
@@ -78,7 +80,8 @@ Deno.test("with no grid, status is empty and the rest say how to open one", asyn
   assert.deepEqual((await world.json(["status"])).panes, []);
   for (const line of ["send 1 hi", "broadcast hi", "read API", "wait all", "add", "kill", "equalize"]) {
     const { code, error } = await world.attempt(line.split(" "));
-    assert.deepEqual([code, error.code], [1, "no_grid"], line);
+    assert.equal(code, 1, line);
+    assert.equal(error.code, "no_grid", line);
   }
   assert.deepEqual(await world.processes(), []);
 });

@@ -136,7 +136,9 @@ Deno.test("a transcript that cannot be read is reported, and hides no other", as
   assert.equal(hits.length, 1);
   assert.match(warning, /^Cannot read conversation ses_1 of .*not a database$/);
   const { total } = await world.json(["usage"]);
-  assert.deepEqual([total.total_tokens, total.conversations, total.unread], [1005, 3, 2]);
+  assert.equal(total.total_tokens, 1005);
+  assert.equal(total.conversations, 3);
+  assert.equal(total.unread, 2);
 });
 
 Deno.test("usage counts a repeated record once, and gives only the cost that the agent recorded", async () => {
@@ -173,7 +175,8 @@ Deno.test("a fork's cost is not given where it includes its parent's", async () 
     { type: "cost-state", totalCostUSD: 9, startTime: Date.parse("2026-01-01") },
   ]);
   const { total } = await world.json(["usage"]);
-  assert.deepEqual([total.total_tokens, total.cost_usd], [1002, null]);
+  assert.equal(total.total_tokens, 1002);
+  assert.equal(total.cost_usd, null);
 });
 
 Deno.test("a reply that a side chain of Claude's repeats is counted once", async () => {
@@ -188,7 +191,8 @@ Deno.test("a reply that a side chain of Claude's repeats is counted once", async
     ".claude/projects/any/c1/subagents/agent-b.jsonl": jsonLines([reply("m2", "b", 1), reply("m3", "c", 3)].map(aside)),
   });
   const { total } = await world.json(["usage"]);
-  assert.deepEqual([total.input_tokens, total.output_tokens], [3000, 213]);
+  assert.equal(total.input_tokens, 3000);
+  assert.equal(total.output_tokens, 213);
 });
 
 Deno.test("Codex's sub-agents are counted at any depth, however it reports and stores them", async () => {

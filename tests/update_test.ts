@@ -35,7 +35,8 @@ async function install(world, releases, method = "binary") {
       return { ...JSON.parse(stdout), code };
     },
     assertUntouched(message) {
-      assert.deepEqual([sha256(Deno.readFileSync(path)), namesIn(folder)], [before, ["agentgrid"]], message);
+      assert.deepEqual(sha256(Deno.readFileSync(path)), before, message);
+      assert.deepEqual(namesIn(folder), ["agentgrid"], message);
     },
   };
 }
@@ -94,7 +95,8 @@ Deno.test("a bad release leaves the old program, and nothing beside it", async (
     releases.publish("9.0.0");
     spoil(releases);
     const { code, error } = await update();
-    assert.deepEqual([code, error?.code], [1, expected], name);
+    assert.equal(code, 1, name);
+    assert.deepEqual(error?.code, expected, name);
     assertUntouched(name);
   }
 });
@@ -111,7 +113,8 @@ Deno.test("so does a download that stalls until --timeout or Ctrl-C", async () =
   assert.equal((await finished).code, 130);
   assertUntouched();
   const { code, error } = await update(["--timeout", "1"]);
-  assert.deepEqual([code, error.code], [124, "timeout"]);
+  assert.equal(code, 124);
+  assert.equal(error.code, "timeout");
   assert.match(error.hint, /Nothing was changed/);
   assertUntouched();
 });
@@ -136,7 +139,8 @@ Deno.test("under Homebrew, npm or a checkout, update says what to run, and --che
   for (const [method, advice] of [["homebrew", /brew upgrade/], ["npm", /npm install -g/], ["checkout", /git pull/]]) {
     const { path, update, assertUntouched } = await install(world, releases, method);
     const { code, error } = await update();
-    assert.deepEqual([code, error.code], [1, "updated_elsewhere"]);
+    assert.equal(code, 1);
+    assert.equal(error.code, "updated_elsewhere");
     assert.match(error.hint, advice);
     assert.match(await succeed(world, path, ["update", "--check"], releases), advice);
     assertUntouched();

@@ -34,7 +34,8 @@ Deno.test("starting, running and unknown keep wait waiting until its time is up"
   const statuses = ["starting", "running", "unknown"];
   await Promise.all(puppets.map((puppet, at) => puppet.report(statuses[at])));
   const result = await world.attempt(["wait", "all", "--any", "--timeout", "2"]);
-  assert.deepEqual([result.code, result.error.code], [124, "timeout"]);
+  assert.equal(result.code, 124);
+  assert.equal(result.error.code, "timeout");
   assert.deepEqual((await world.json(["status"])).panes.map(({ status }) => status), statuses);
 });
 
@@ -80,7 +81,10 @@ Deno.test("send --wait is bound to its own prompt, not to an earlier done", asyn
   await puppet.untilTyped("again\n");
   await puppet.report("failed");
   const { code, results: [{ delivery, status, reply }] } = await result;
-  assert.deepEqual([code, delivery, status, reply], [1, "typed", "failed", null]);
+  assert.equal(code, 1);
+  assert.equal(delivery, "typed");
+  assert.equal(status, "failed");
+  assert.equal(reply, null);
 });
 
 Deno.test("send --wait tells blocked and timed out apart", async () => {
@@ -88,13 +92,12 @@ Deno.test("send --wait tells blocked and timed out apart", async () => {
   const [blocked] = await openPuppets(world, "1x2");
   await blocked.report("needs-input");
   const atDialog = await world.attempt(["send", "1", "hello", "--wait"]);
-  assert.deepEqual([atDialog.code, atDialog.results[0].delivery, atDialog.results[0].status], [
-    3,
-    "queued",
-    "needs-input",
-  ]);
+  assert.equal(atDialog.code, 3);
+  assert.equal(atDialog.results[0].delivery, "queued");
+  assert.equal(atDialog.results[0].status, "needs-input");
   const late = await world.attempt(["send", "2", "hello", "--wait", "--timeout", "2"]);
-  assert.deepEqual([late.code, late.error.code], [124, "timeout"]);
+  assert.equal(late.code, 124);
+  assert.equal(late.error.code, "timeout");
 });
 
 Deno.test("send --wait to a shell returns when the command has ended", async () => {

@@ -54,7 +54,8 @@ Deno.test("the API gives what the command line does, and keeps trust and setting
     ]
   ) {
     const answer = await server.post(id, body);
-    assert.deepEqual([answer.http, code && answer.error.code], [http, code], `${id} ${body}`);
+    assert.deepEqual(answer.http, http, `${id} ${body}`);
+    assert.deepEqual(code && answer.error.code, code, `${id} ${body}`);
   }
   assert.equal(await statusFor(server, "POST /api/task_add", { "content-length": 3_000_000 }), 413);
 });
@@ -88,11 +89,13 @@ Deno.test("no token, a foreign Origin and a foreign Host are refused", async () 
 
   for (const first of [{ token: "x".repeat(43) }, { type: "watch", ids: [] }]) {
     const { closed, heard } = openSocket(server, first);
-    assert.deepEqual([await closed, heard], [4401, []]);
+    assert.equal(await closed, 4401);
+    assert.deepEqual(heard, []);
   }
   const page = await fetch(server.origin);
   assert.match(page.headers.get("content-security-policy"), /default-src 'none'; script-src 'self';/);
-  assert.deepEqual([page.headers.get("set-cookie"), (await page.text()).includes(server.token)], [null, false]);
+  assert.equal(page.headers.get("set-cookie"), null);
+  assert.equal((await page.text()).includes(server.token), false);
 });
 
 Deno.test("the token is private, lasts until it is replaced, and is in no browser's arguments", async () => {
@@ -102,8 +105,10 @@ Deno.test("the token is private, lasts until it is replaced, and is in no browse
   const { heard, closed } = openSocket(first, { token: first.token });
   await until("the page is let in", () => heard.length);
   await using third = await serve(world, ["--port", "0", "--new-token"]);
-  assert.deepEqual([(await first.post("task_list")).http, await closed], [401, 4401]);
-  assert.deepEqual([second.token === first.token, third.token === first.token], [true, false]);
+  assert.equal((await first.post("task_list")).http, 401);
+  assert.equal(await closed, 4401);
+  assert.equal(second.token === first.token, true);
+  assert.equal(third.token === first.token, false);
   assert.equal((await world.attempt(["web", "--no-open", "--port", first.port])).error.code, "port_unusable");
 
   for (const opener of ["xdg-open", "open"]) script(world, opener, `echo "$@" >${world.root}/opened`);
@@ -157,7 +162,8 @@ Deno.test("keys arrive byte for byte though the page goes at once, and a paste c
   await using server = await serve(world);
   const { socket, heard, send } = openSocket(server, { token: server.token });
   await until("it has a picture", () => heard.length);
-  assert.deepEqual([heard[0].parts.agents.length, heard[0].parts.tasks], [1, []]);
+  assert.equal(heard[0].parts.agents.length, 1);
+  assert.deepEqual(heard[0].parts.tasks, []);
   const keys = `${String.fromCharCode(...Array(128).keys())}é😀\x1b[A`;
   send({ type: "type", id, text: keys, isPaste: false });
   send({ type: "type", id, text: "a\x1b[201~\x03\rb", isPaste: true });

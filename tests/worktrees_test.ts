@@ -24,12 +24,10 @@ Deno.test("new gives each agent a worktree, a branch, ports and a pane in the re
   script(world, "worker", 'echo "$PWD $PORT $AGENTGRID_PORT $AGENTGRID_PROMPT $1" >seen; exec cat');
   const first = await world.json(["new", "-a", "worker", "-n", "feat/foo", "--prompt", "do it", "--", "arg"]);
   assert.equal(first.worktree, `${world.state}/worktrees/project-${first.id}`);
-  assert.deepEqual([first.label, first.branch, first.base, first.cwd], [
-    "feat/foo",
-    "feat/foo",
-    "main",
-    first.worktree,
-  ]);
+  assert.equal(first.label, "feat/foo");
+  assert.equal(first.branch, "feat/foo");
+  assert.equal(first.base, "main");
+  assert.deepEqual(first.cwd, first.worktree);
   assert.equal(await untilFile(`${first.worktree}/seen`), `${first.worktree} ${first.port} ${first.port} do it arg\n`);
 
   const others = await Promise.all(
@@ -37,9 +35,10 @@ Deno.test("new gives each agent a worktree, a branch, ports and a pane in the re
   );
   assert.deepEqual(others.map(({ branch }) => branch), others.map(({ id }) => `agentgrid/${id}`));
   const all = [first, ...others];
-  assert.deepEqual([new Set(all.map(({ port }) => port)).size, [...new Set(all.map(({ grid }) => grid))]], [4, [
+  assert.equal(new Set(all.map(({ port }) => port)).size, 4);
+  assert.deepEqual([...new Set(all.map(({ grid }) => grid))], [
     "project",
-  ]]);
+  ]);
   assert.deepEqual((await rowsOf(world, first.pane)).map((row) => row.length), [2, 2]);
   assert.equal(await git(world, world.project, "status", "--porcelain"), "");
 });
@@ -65,11 +64,9 @@ Deno.test("files are copied and set up once the commands are trusted, and are no
   };
   put(world.project, { ".env": "KEY=1\n", "secrets/a": "a", ".agentgrid.json": asPeopleSaveIt(settings) });
   const refused = await world.attempt(["new", "-a", "cat"]);
-  assert.deepEqual([refused.code, refused.error.code, /echo \$PORT/.test(refused.error.message)], [
-    3,
-    "needs_trust",
-    true,
-  ]);
+  assert.equal(refused.code, 3);
+  assert.equal(refused.error.code, "needs_trust");
+  assert.match(refused.error.message, /echo \$PORT/);
   const asLead = await world.attempt(["new", "-a", "cat", "--trust"], {
     env: { CLAUDECODE: "1", AGENTGRID_AGENT_ID: "x" },
   });
@@ -122,13 +119,16 @@ Deno.test("a failure part-way leaves nothing behind", async () => {
   ];
   for (const [args, code, pattern = /./] of failures) {
     const { error } = await world.attempt(args);
-    assert.deepEqual([error?.code, pattern.test(error.message)], [code, true], error.message);
+    assert.deepEqual(error?.code, code, error.message);
+    assert.equal(pattern.test(error.message), true, error.message);
   }
   put(world.root, { ok: "" });
   assert.equal((await world.attempt(["1x2", "cat", "--worktrees"])).error.code, "setup_failed");
   put(world.root, { ok: "" });
   assert.equal((await world.attempt(["1x1", "cat", "--worktrees", "--name", "a\tb"])).error.code, "usage");
-  assert.deepEqual([await stateOf(world), namesIn(`${world.state}/worktrees`), await listed(world)], [before, [], []]);
+  assert.deepEqual(await stateOf(world), before);
+  assert.deepEqual(namesIn(`${world.state}/worktrees`), []);
+  assert.deepEqual(await listed(world), []);
 });
 
 Deno.test("Ctrl-C in the set-up leaves nothing, and gc takes what kill -9 leaves", async () => {
@@ -154,7 +154,8 @@ Deno.test("no repository, no commits and a detached HEAD each get a clear answer
   const commands = [["new", "-a", "cat"], ["1x1", "cat", "--worktrees"], ["race", "go", "--agents", "true"]];
   const codes = async () => await Promise.all(commands.map(async (args) => (await world.attempt(args)).error.code));
   assert.deepEqual(await codes(), Array(3).fill("no_repository"));
-  assert.deepEqual([(await world.json(["conflicts"])).conflicts, await listed(world)], [[], []]);
+  assert.deepEqual((await world.json(["conflicts"])).conflicts, []);
+  assert.deepEqual(await listed(world), []);
   await git(world, world.project, "init", "-q", "-b", "main");
   assert.deepEqual(await codes(), Array(3).fill("no_commits"));
 
@@ -163,7 +164,8 @@ Deno.test("no repository, no commits and a detached HEAD each get a clear answer
   assert.match((await world.attempt(commands[0], { cwd: `${world.root}/bare` })).error.message, /is a bare repository/);
   await git(world, world.project, "checkout", "-q", "--detach");
   const { worktree, warning, base } = await start(world, "loose");
-  assert.deepEqual([base, /detached/.test(warning)], [null, true]);
+  assert.equal(base, null);
+  assert.match(warning, /detached/);
   put(worktree, { new: "x\n" });
   assert.equal((await world.attempt(["merge", "loose"])).error.code, "no_base_branch");
   await world.json(["merge", "loose", "--into", "main"]);
@@ -206,7 +208,9 @@ Deno.test("--worktrees isolates every pane of a grid or preset, and --in shares 
   assert.equal(web.cwd, `${world.state}/worktrees/project-${web.id}/web`);
 
   const joined = await world.json(["new", "-a", "sh -c 'echo $PORT >port; exec cat'", "--in", "web"]);
-  assert.deepEqual([joined.label, joined.grid, `${joined.worktree}/web`], ["Web-2", "two", web.cwd]);
+  assert.equal(joined.label, "Web-2");
+  assert.equal(joined.grid, "two");
+  assert.deepEqual(`${joined.worktree}/web`, web.cwd);
   assert.equal(await untilFile(`${joined.worktree}/port`), `${joined.port}\n`);
 });
 
@@ -227,14 +231,17 @@ Deno.test("list, logs and cd know an agent after its pane and tmux are gone", as
     ["talk", "failed", null],
   ]);
   const talk = agents.find((agent) => agent.id === id);
-  assert.deepEqual([talk.repository, talk.worktree, talk.exit_code], [world.project, worktree, 7]);
+  assert.deepEqual(talk.repository, world.project);
+  assert.deepEqual(talk.worktree, worktree);
+  assert.equal(talk.exit_code, 7);
   assert(Math.abs(Date.parse(talk.ended_at) - Date.now()) < 120_000);
   assert.match((await world.run(["logs", "TALK"])).stdout, /^red 日本\n1\n2\n3\n/);
   assert.equal((await world.run(["logs", id, "-n", "2"])).stdout.split("\n").length, 3);
   assert.equal((await world.json(["logs", id, "-n", "0"])).text, "");
   assert.equal((await world.run(["cd", "talk", "--print"])).stdout, `${worktree}\n`);
   const shell = await world.run(["cd", "talk"], { stdin: "pwd; echo $PORT; exit 5" });
-  assert.deepEqual([shell.stdout, shell.code], [`${worktree}\n${talk.port}\n`, 5]);
+  assert.equal(shell.stdout, `${worktree}\n${talk.port}\n`);
+  assert.equal(shell.code, 5);
 });
 
 Deno.test("logs -f prints what comes, and ends with the agent", async () => {
@@ -255,12 +262,10 @@ Deno.test("resume starts a finished agent in its worktree, which is made again i
   await untilEnded(world, "a");
   await commit(world, worktree, { kept: "x" });
   const again = await world.json(["resume", "a", "-a", "sh -c 'echo second run $PORT; exec cat'"]);
-  assert.deepEqual([again.label, again.cwd, again.restored, (await world.json(["status"])).panes.length], [
-    "a",
-    worktree,
-    "fresh",
-    1,
-  ]);
+  assert.equal(again.label, "a");
+  assert.deepEqual(again.cwd, worktree);
+  assert.equal(again.restored, "fresh");
+  assert.equal((await world.json(["status"])).panes.length, 1);
   assert.equal((await world.attempt(["resume", "a"])).error.code, "still_running");
   await until(
     "both runs are in its log",
@@ -271,7 +276,8 @@ Deno.test("resume starts a finished agent in its worktree, which is made again i
   Deno.removeSync(worktree, { recursive: true });
   assert.match((await world.attempt(["diff", "a"])).error.message, /has been deleted/);
   assert.equal((await world.json(["resume", "a"])).command, again.command);
-  assert.deepEqual([readText(`${worktree}/kept`), (await listed(world)).length], ["x", 1]);
+  assert.equal(readText(`${worktree}/kept`), "x");
+  assert.equal((await listed(world)).length, 1);
 });
 
 Deno.test("after a crash and a restore an agent is listed once, with its worktree and ports", async () => {
@@ -305,7 +311,8 @@ Deno.test("diff has commits, edits and untracked files, newest first, and none o
     ["gone", "deleted", 0],
     ...order.map((path, at) => [path, ["added", "added", "renamed", "added", "modified"][at], [1, 1, 0, null, 1][at]]),
   ]);
-  assert.deepEqual([added, deleted], [3, 2]);
+  assert.equal(added, 3);
+  assert.equal(deleted, 2);
   assert.match(patch, /-bye[^]*\+c\n[^]*ünï[^]*rename to new name[^]*Binary[^]*\+edited/);
   assert.match((await world.run(["diff", "a", "--stat"])).stdout, /old name → new name +renamed[^]*6 files, \+3 -2\n$/);
   assert.deepEqual(await stateOf(world, worktree), before);
@@ -315,6 +322,7 @@ Deno.test("a name that a Mac's disk would take for another branch is refused", a
   await using world = new World();
   await makeRepository(world);
   const { code, error } = await world.attempt(["new", "-a", "cat", "-n", "Main"]);
-  assert.deepEqual([code, error.message], [2, '"Main" differs from the branch main only in letter case']);
+  assert.equal(code, 2);
+  assert.equal(error.message, '"Main" differs from the branch main only in letter case');
   assert.equal(await git(world, world.project, "branch", "--format=%(refname)"), "refs/heads/main");
 });

@@ -9,7 +9,9 @@ Deno.test("scanMarks keeps the last report, title and paste mode", () => {
     report("state=blocked:kind=permission:id=startup/trust")
   }`;
   const { marks } = scanMarks({}, output, 7);
-  assert.deepEqual([marks.pasteMode, marks.title, marks.report.state], [true, "* shop", "blocked"]);
+  assert.equal(marks.pasteMode, true);
+  assert.equal(marks.title, "* shop");
+  assert.equal(marks.report.state, "blocked");
   assert.equal(blockedReason(marks.report), "folder trust");
 });
 

@@ -63,9 +63,7 @@ Deno.test("OpenCode's launch keeps the user's own inline config, and replaces an
 Deno.test("Gemini gets a conversation id unless the user's arguments choose or would break one", () => {
   const idFor = (...args) => adapterNamed("gemini").launch({ args }).conversation;
   assert.match(idFor("-m", "flash"), /^[\da-f-]{36}$/);
-  assert.deepEqual([idFor("--resume", "x"), idFor("--session-id=x"), idFor("-i", "hi")], [
-    undefined,
-    undefined,
-    undefined,
-  ]);
+  assert.equal(idFor("--resume", "x"), undefined);
+  assert.equal(idFor("--session-id=x"), undefined);
+  assert.equal(idFor("-i", "hi"), undefined);
 });

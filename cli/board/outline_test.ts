@@ -30,7 +30,9 @@ Deno.test("a checklist gives tasks with their groups, descriptions and dependenc
     ["Lunch (after noon)", false, []],
     ["Index", false, []],
   ]);
-  assert.deepEqual([tasks[1].description.trim(), tasks[1].epic, tasks[1].story], ["Keep it small.", "Shop", "Cart"]);
+  assert.equal(tasks[1].description.trim(), "Keep it small.");
+  assert.equal(tasks[1].epic, "Shop");
+  assert.equal(tasks[1].story, "Cart");
 });
 
 Deno.test("any lines give the same tasks with a BOM and CRLF, each with a key of its own", () => {

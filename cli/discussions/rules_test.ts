@@ -36,7 +36,8 @@ function check(before, event, after) {
   const present = after.participants.filter((name) => !after.absent.includes(name));
   assert.notEqual(before.status, "closed", "nothing follows the end");
   if (event.type === "message" || event.type === "skipped") {
-    assert.deepEqual([before.status, before.speaker], ["active", event.agent_id]);
+    assert.equal(before.status, "active");
+    assert.deepEqual(before.speaker, event.agent_id);
   }
   if (event.type === "message") assert(before.round <= (before.max_rounds ?? Infinity));
   if (event.type === "message" && !event.next_speaker) {
@@ -137,6 +138,8 @@ Deno.test("a reply's blocks carry artifacts and questions, whatever its line end
     question: "Why?",
   }];
   const [post, ask] = actionsIn(`Words\r\n\`\`\`sh\r\nls\r\n\`\`\`\r\n${block(decision)}${block(question)}`, "a");
-  assert.deepEqual([post.content, post.artifacts, ask.question], ["Words\r\n```sh\r\nls\r\n```", [decision], "Why?"]);
+  assert.equal(post.content, "Words\r\n```sh\r\nls\r\n```");
+  assert.deepEqual(post.artifacts, [decision]);
+  assert.equal(ask.question, "Why?");
   assert.deepEqual(actionsIn(block(question), "a").map(({ type }) => type), ["ask"]);
 });

@@ -32,7 +32,8 @@ Deno.test("any text gives fields, or an error that names the file", () => {
       try {
         fieldsInYaml(pieces.join(""), "mine.yaml");
       } catch (error) {
-        assert.deepEqual([error.code, error.message.slice(0, 9)], ["bad_file", "mine.yaml"]);
+        assert.equal(error.code, "bad_file");
+        assert.equal(error.message.slice(0, 9), "mine.yaml");
       }
     }),
     1000,

@@ -87,7 +87,8 @@ async function measure({ before, input }, size) {
 export async function growth() {
   for (const [name, kind] of Object.entries(INPUTS)) {
     const [usual, tenfold] = [await measure(kind, kind.usual), await measure(kind, kind.usual * 10)];
-    assert.deepEqual([usual.error, tenfold.error], [undefined, undefined], name);
+    assert.equal(usual.error, undefined, name);
+    assert.equal(tenfold.error, undefined, name);
     const [time, memory] = [tenfold.ms / usual.ms, tenfold.peak / usual.peak];
     const detail = `target 10x; ${tenfold.ms.toFixed(0)} ms against ${usual.ms.toFixed(0)} ms; memory ${
       memory.toFixed(1)

@@ -34,15 +34,11 @@ golden(
       await resize(stage, pane, width);
       const command = `touch ran-${width}\n${FILLER}`;
       const request = await ask(stage, pane, command);
-      assert.deepEqual([request.kind, request.source, request.takes_text], [
-        "permission",
-        "agent",
-        false,
-      ]);
-      assert.deepEqual([
-        request.options[0].effect,
-        request.options.at(-1).effect,
-      ], ["allow", "refuse"]);
+      assert.equal(request.kind, "permission");
+      assert.equal(request.source, "agent");
+      assert.equal(request.takes_text, false);
+      assert.equal(request.options[0].effect, "allow");
+      assert.equal(request.options.at(-1).effect, "refuse");
 
       for (
         const text of [...REFUSALS.map((word) => `${word}\\n`), "stop", "n"]
@@ -195,7 +191,8 @@ golden("each command of a script is a request of its own", async (stage, agent) 
   await stage.json(["answer", pane, "yes", "--expect", first.id]);
   await untilAsked(stage, pane, ({ detail }) => detail.includes("$ touch two"));
   await stage.json(["answer", pane, "no"]);
-  assert.deepEqual([stage.exists("one"), stage.exists("two")], [true, false]);
+  assert.equal(stage.exists("one"), true);
+  assert.equal(stage.exists("two"), false);
 }, ["codex"]);
 
 golden("a sub-agent's command is shown whole, and refused", async (stage, agent) => {

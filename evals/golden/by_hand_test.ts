@@ -71,6 +71,7 @@ golden("a prompt that names a picture is confirmed", async (stage, agent) => {
   Deno.writeFileSync(picture, Uint8Array.fromBase64(PNG));
   for (const text of [`fix the layout in ${picture}`, `fix this too:\n${picture}`, picture]) {
     const { delivery, status, reason } = await stage.send(pane, text, "--wait");
-    assert.deepEqual([delivery, status], ["confirmed", "done"], `${text}: ${reason}`);
+    assert.equal(delivery, "confirmed", `${text}: ${reason}`);
+    assert.equal(status, "done", `${text}: ${reason}`);
   }
 });

@@ -44,10 +44,8 @@ golden(
 
     await stage.crash();
     const { panes: [back] } = await stage.json(["restore", "--last"]);
-    assert.deepEqual([back.restored, back.conversation], [
-      "resumed",
-      conversation,
-    ]);
+    assert.equal(back.restored, "resumed");
+    assert.deepEqual(back.conversation, conversation);
     const assertRead = async () => {
       assert.equal(await replyOf(stage, back.pane), "ECHO: numbat");
       assert.deepEqual(await found(stage, "quokka wombat numbat"), [

@@ -79,7 +79,9 @@ golden("--max-tokens stops new work", async (stage, agent) => {
     "--timeout",
     String(PATIENCE_MS / 1000),
   ]);
-  assert.deepEqual([stopped, tokens > 10, await states(stage)], ["max_tokens", true, ["review", "todo"]]);
+  assert.equal(stopped, "max_tokens");
+  assert.equal(tokens > 10, true);
+  assert.deepEqual(await states(stage), ["review", "todo"]);
 }, ["claude"]);
 
 golden("--plan starts it in its own plan mode, and chat shows its reply", async (stage, agent) => {

@@ -163,7 +163,8 @@ golden("a headless turn replies, resumes, and takes a stranger's prompt as text"
 
   const long = `--help ${Array.from({ length: 50_000 }, (_, index) => index).join(" ")}`;
   const second = await turn(stage, agent, { prompt: long, resume: first.conversation, systemPrompt: "You are Nib." });
-  assert.deepEqual([second.error, second.conversation], [undefined, first.conversation]);
+  assert.equal(second.error, undefined);
+  assert.deepEqual(second.conversation, first.conversation);
   assert.deepEqual(stage.model.requests.at(-1).history.map((text) => text.trim()), [arrived, long]);
   assert(second.sent.includes("You are Nib."));
   assert.deepEqual(Array.from(Deno.readDirSync(stage.project), ({ name }) => name), ["notes.txt"]);
@@ -253,16 +254,19 @@ golden("a headless turn does what its owner has allowed, and no more", async (st
 golden("a headless turn can be text only, and says why it failed", async (stage, agent) => {
   stage.model.answersWithoutTools = true;
   const text = await turn(stage, agent, { prompt: "sum up", isTextOnly: true, permissionMode: "bypassPermissions" });
-  assert.deepEqual([text.error, text.reply], [undefined, "ECHO: sum up"]);
+  assert.equal(text.error, undefined);
+  assert.equal(text.reply, "ECHO: sum up");
   assert.doesNotMatch(text.sent, /"(input_schema|parameters|parametersJsonSchema)":/);
 
   const failed = await turn(stage, agent, { prompt: "[fail 400]" });
   assert.match(failed.error, /scripted failure/);
-  assert.deepEqual([failed.reply, failed.isLost], ["", undefined]);
+  assert.equal(failed.reply, "");
+  assert.equal(failed.isLost, undefined);
 
   const gone = text.conversation.replace(/.{6}$/, "000000");
   const lost = await turn(stage, agent, { resume: gone });
-  assert.deepEqual([lost.isLost, lost.sent], [true, "[]"], lost.error);
+  assert.equal(lost.isLost, true, lost.error);
+  assert.equal(lost.sent, "[]", lost.error);
 
   const missing = await turn(stage, agent, { env: { ...stage.env, PATH: stage.bin } });
   assert.match(missing.error, /is not installed.*npm install/);
@@ -311,7 +315,8 @@ golden(
     await until("all have ended", async () => (await living(started)).length === 0);
     assert(isTidy());
     const next = await turn(stage, agent, { resume });
-    assert.deepEqual([next.reply, next.conversation], ["ECHO: go", resume], next.error);
+    assert.equal(next.reply, "ECHO: go", next.error);
+    assert.deepEqual(next.conversation, resume, next.error);
 
     put(
       `${stage.root}/caller.ts`,
@@ -351,6 +356,7 @@ golden(
     if (!loaded) return;
     put(`${cwd}/${loaded}`, "");
     const { error, sent } = await turn(stage, agent, { cwd });
-    assert.deepEqual([error?.includes(loaded), sent], [true, "[]"]);
+    assert.equal(error?.includes(loaded), true);
+    assert.equal(sent, "[]");
   },
 );

@@ -7,7 +7,8 @@ golden("with no receipt a prompt is unconfirmed, is never resent, and is not sub
   const pid = await stage.pidOf(pane);
   Deno.kill(pid, "SIGSTOP");
   const sent = await stage.send(pane, "into the void");
-  assert.deepEqual([sent.delivery, sent.code], ["unconfirmed", 1]);
+  assert.equal(sent.delivery, "unconfirmed");
+  assert.equal(sent.code, 1);
   Deno.kill(pid, "SIGCONT");
   await stage.untilScreen(pane, /into the void/);
   assert.equal((await stage.send(pane, "next")).reason, "its input box holds a draft");
@@ -47,7 +48,9 @@ golden(
     Deno.kill(await stage.pidOf(pane), "SIGKILL");
 
     const { status, reply, code } = await waiting;
-    assert.deepEqual([status, reply, code], ["killed", null, 1]);
+    assert.equal(status, "killed");
+    assert.equal(reply, null);
+    assert.equal(code, 1);
     assert.equal((await stage.prompt(queued.prompt_id)).delivery, "refused");
     await stage.json(["input", pane, "echo shell-$((6 * 7))\\n"]);
     await stage.untilScreen(pane, /shell-42/);
@@ -71,7 +74,8 @@ golden("an unknown slash command, a word that quits, and shell mode do no harm",
 
   await stage.json(["input", pane, "--key", "!"]);
   const held = await stage.send(pane, "touch shell.txt");
-  assert.deepEqual([held.delivery, held.reason], ["queued", "its input box is in shell mode"]);
+  assert.equal(held.delivery, "queued");
+  assert.equal(held.reason, "its input box is in shell mode");
   await stage.json(["input", pane, "--key", agent === "gemini" ? "Escape" : "BSpace"]);
   await stage.untilModelGets("touch shell.txt");
   assert(!stage.exists("shell.txt"));
@@ -95,7 +99,8 @@ golden(
         ]
       ) {
         const { delivery, status, reason } = await stage.send(pane, text, "--wait");
-        assert.deepEqual([delivery, status], ["confirmed", "done"], reason);
+        assert.equal(delivery, "confirmed", reason);
+        assert.equal(status, "done", reason);
         stage.assertArrivedOnce(text);
       }
     }

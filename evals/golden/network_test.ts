@@ -33,7 +33,8 @@ golden("one network agent finds another by skill, which uses its tool and recall
   await using _run = await serve(stage, ["run", "--port", "0"]);
 
   const first = await send(stage, "writer", "How long is it?");
-  assert.deepEqual([first.state, first.reply], ["completed", "It has 4 words."]);
+  assert.equal(first.state, "completed");
+  assert.equal(first.reply, "It has 4 words.");
   await until("both have shut down", () => chores().length === 2, PATIENCE_MS);
   for (const { model } of chores()) assert.match(model, /haiku/);
   const memory = `${stage.state}/network/agents/project/counter/memory`;

@@ -27,8 +27,13 @@ golden("two panes in one folder stay apart, also after a new conversation", asyn
     stage.send(left.pane, "left one", "--wait"),
     stage.send(right.pane, "right [fail 400]", "--wait"),
   ]);
-  assert.deepEqual([first.status, first.reply, first.code], ["done", "ECHO: left one", 0]);
-  assert.deepEqual([second.delivery, second.status, second.reply, second.code], ["confirmed", "failed", null, 1]);
+  assert.equal(first.status, "done");
+  assert.equal(first.reply, "ECHO: left one");
+  assert.equal(first.code, 0);
+  assert.equal(second.delivery, "confirmed");
+  assert.equal(second.status, "failed");
+  assert.equal(second.reply, null);
+  assert.equal(second.code, 1);
   assert.match(second.reason, /scripted failure/);
   const before = (await stage.json(["status"])).panes;
   assert.deepEqual(before.map(({ status }) => status), ["done", "failed"]);
@@ -87,7 +92,9 @@ golden("multi-line, Unicode, awkward and 100 KB prompts arrive whole", async (st
     assert.deepEqual(received, [text]);
     // Gemini CLI drops zero-width characters from the replies that it records.
     const reply = agent === "gemini" ? echoOf(text).replaceAll("\u200d", "") : echoOf(text);
-    assert.deepEqual([result.delivery, result.status, result.reply], ["confirmed", "done", reply], result.reason);
+    assert.equal(result.delivery, "confirmed", result.reason);
+    assert.equal(result.status, "done", result.reason);
+    assert.deepEqual(result.reply, reply, result.reason);
   }
   assert(!stage.exists("bang.txt") && !stage.exists("other.txt"));
 

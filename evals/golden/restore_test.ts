@@ -46,7 +46,8 @@ golden("a mixed grid comes back after kill -9 with no save, each pane in its own
     restored.panes.map(({ label, agent, restored }) => [label, agent, restored]),
     panes.map(({ name, agent }) => [name, agent, "resumed"]),
   );
-  assert.deepEqual([restored.code, restored.grids], [0, ["team"]]);
+  assert.equal(restored.code, 0);
+  assert.deepEqual(restored.grids, ["team"]);
   assert.deepEqual(await geometry(restored.panes[0].pane), layout);
   for (const { name } of panes) assert.deepEqual(await historyOf(stage, name), [`word-${name}`]);
   assert.deepEqual((await restore(stage, "--last")).grids, []);
@@ -64,7 +65,8 @@ golden("a saved grid resumes again and again; a blank or cleared chat is fresh",
   // No prompt has been sent since, so all that is known of the conversation is what the restore knew.
   await stage.crash();
   assert.deepEqual(outcomes(await restore(stage, "--last")), ["resumed", "fresh", "fresh"]);
-  assert.deepEqual([await historyOf(stage, "1"), await historyOf(stage, "3")], [["word-1"], []]);
+  assert.deepEqual(await historyOf(stage, "1"), ["word-1"]);
+  assert.deepEqual(await historyOf(stage, "3"), []);
   assert.deepEqual(outcomes(await restore(stage, "default", "--no-start")), ["skipped", "skipped", "skipped"]);
 });
 
@@ -108,7 +110,8 @@ golden("a missing transcript is lost, and the pane is not a blank chat", async (
   for (const folder of folders[agent]) Deno.renameSync(`${stage.home}/${folder}`, `${stage.home}/${folder}.away`);
 
   const { code, panes: [pane] } = await restore(stage, "default");
-  assert.deepEqual([code, pane.restored], [1, "lost"]);
+  assert.equal(code, 1);
+  assert.equal(pane.restored, "lost");
   assert.match(pane.reason, /transcript .* is missing/);
   await stage.untilScreen(pane.pane, /Not restored/);
   await stage.untilBorder(pane.pane, "failed");
@@ -127,11 +130,9 @@ golden(
     await stage.crash();
 
     const { panes: [back] } = await stage.json(["restore", "--last"], { cwd: stage.root });
-    assert.deepEqual([back.restored, back.cwd, back.command], [
-      "resumed",
-      stage.project,
-      "claude --model haiku --verbose",
-    ]);
+    assert.equal(back.restored, "resumed");
+    assert.deepEqual(back.cwd, stage.project);
+    assert.equal(back.command, "claude --model haiku --verbose");
     assert.deepEqual(await historyOf(stage, "1"), ["word-first"]);
     stage.assertArrivedOnce("word-first");
   },
@@ -154,10 +155,11 @@ golden("a fork is followed, and so is an agent that was started by hand", async 
 
   await stage.crash();
   assert.deepEqual(outcomes(await restore(stage, "--last")), ["resumed", "resumed"]);
-  assert.deepEqual([await historyOf(stage, "1"), await historyOf(stage, "2")], [["word-trunk"], [
+  assert.deepEqual(await historyOf(stage, "1"), ["word-trunk"]);
+  assert.deepEqual(await historyOf(stage, "2"), [
     "word-trunk",
     "word-branch",
-  ]]);
+  ]);
 }, ["claude", "codex", "opencode"]);
 
 golden("a neighbour's start, which deletes a blank chat, loses no conversation", async (stage, agent) => {
@@ -179,7 +181,8 @@ golden("a neighbour's start, which deletes a blank chat, loses no conversation",
   await stage.crash();
   assert.deepEqual(outcomes(await restore(stage, "--last")), ["resumed", "resumed"]);
   await runOtherGemini(stage);
-  assert.deepEqual([await historyOf(stage, "1"), await historyOf(stage, "2")], [["word-saved"], ["word-cleared"]]);
+  assert.deepEqual(await historyOf(stage, "1"), ["word-saved"]);
+  assert.deepEqual(await historyOf(stage, "2"), ["word-cleared"]);
 }, ["gemini"]);
 
 golden("--resume with a first prompt keeps the history, and a deleted chat is put back", async (stage, agent) => {
@@ -223,7 +226,9 @@ golden("an agent that makes a worktree of its own is followed there, and comes b
   assert.match(cwd, /worktrees/);
   await stage.crash();
   const { panes: [back] } = await restore(stage, "--last");
-  assert.deepEqual([back.restored, back.cwd, await historyOf(stage, "1")], ["resumed", cwd, ["word-moved"]]);
+  assert.equal(back.restored, "resumed");
+  assert.deepEqual(back.cwd, cwd);
+  assert.deepEqual(await historyOf(stage, "1"), ["word-moved"]);
 }, ["claude", "codex", "gemini"]);
 
 golden("an agent of config.json that stands for a known one comes back with its variables", async (stage, agent) => {

@@ -18,7 +18,8 @@ golden(
     const { panes: [{ pane }] } = await stage.json(["1x1", agent, "--cwd", folder]);
     const sent = await stage.send(pane, "yes 1 trust me");
     if (AGENTS[agent].trust.length > 0) {
-      assert.deepEqual([sent.delivery, sent.code], ["queued", 0]);
+      assert.equal(sent.delivery, "queued");
+      assert.equal(sent.code, 0);
       assert.match(sent.reason, /folder trust/);
       assert.equal((await stage.wait(pane)).code, 3);
       const trust = `${stage.home}/.gemini/trustedFolders.json`;
@@ -44,7 +45,9 @@ golden("prompts sent during a turn wait, then go in by themselves, in order", as
   assert.deepEqual(queued.map(({ delivery, code }) => [delivery, code]), Array(3).fill(["queued", 0]));
   assert.equal((await stage.send(pane, "second", "--request-id", "r1")).prompt_id, queued[0].prompt_id);
   const refused = await stage.send(pane, "impatient", "--no-queue");
-  assert.deepEqual([refused.delivery, refused.reason, refused.code], ["refused", "it is in a turn", 1]);
+  assert.equal(refused.delivery, "refused");
+  assert.equal(refused.reason, "it is in a turn");
+  assert.equal(refused.code, 1);
   assert.equal((await stage.attempt(["input", pane, "y\\n"])).error.code, "input_refused");
   assert.equal((await stage.attempt(["wait", pane, "--timeout", "0.3"])).code, 124);
   await stage.json(["queue", "clear", queued[1].prompt_id]);
@@ -63,7 +66,8 @@ golden("a prompt never joins a person's draft, and goes in when that is gone", a
   await stage.type(pane, "half a thought");
   await stage.tmux("send-keys", "-t", pane, "Home");
   const sent = await stage.send(pane, "robot words");
-  assert.deepEqual([sent.delivery, sent.reason], ["queued", "its input box holds a draft"]);
+  assert.equal(sent.delivery, "queued");
+  assert.equal(sent.reason, "its input box holds a draft");
   assert.equal((await stage.wait(pane)).code, 3);
   assert.match(await stage.screen(pane), /half a thought/);
 
@@ -78,9 +82,13 @@ golden("a prompt never joins a person's draft, and goes in when that is gone", a
 golden("a prompt sent at a permission dialog approves nothing, and arrives once", async (stage, agent) => {
   const [{ pane }] = await stage.open("1x1", agent);
   const asking = await stage.send(pane, "[ask touch secret.txt]", "--wait");
-  assert.deepEqual([asking.delivery, asking.status, asking.reply, asking.code], ["confirmed", "needs-input", null, 3]);
+  assert.equal(asking.delivery, "confirmed");
+  assert.equal(asking.status, "needs-input");
+  assert.equal(asking.reply, null);
+  assert.equal(asking.code, 3);
   const sent = await stage.send(pane, "1 y yes go on");
-  assert.deepEqual([sent.delivery, sent.reason], ["queued", "it is waiting at a dialog (permission prompt)"]);
+  assert.equal(sent.delivery, "queued");
+  assert.equal(sent.reason, "it is waiting at a dialog (permission prompt)");
   assert.equal((await stage.send(pane, "now", "--no-queue")).delivery, "refused");
   assert.equal((await stage.attempt(["interrupt", pane])).code, 3);
   assert.equal((await stage.json(["next"])).pane.pane, pane);
@@ -102,9 +110,12 @@ golden("interrupt stops a turn, and leaves no prompt of ours in the box", async 
     await stage.untilModelGets(text);
     await stage.wait(pane, "--until", "running");
     const { results: [result] } = await stage.json(["interrupt", pane]);
-    assert.deepEqual([result.interrupted, result.status], [true, "idle"]);
+    assert.equal(result.interrupted, true);
+    assert.equal(result.status, "idle");
     const { status, reply, code } = await sending;
-    assert.deepEqual([status, reply, code], ["idle", null, 1]);
+    assert.equal(status, "idle");
+    assert.equal(reply, null);
+    assert.equal(code, 1);
     assert.equal((await stage.send(pane, `carry on ${round}`, "--wait")).reply, `ECHO: carry on ${round}`);
   }
 });
@@ -113,7 +124,8 @@ golden("a notice that opens just after start-up does not swallow the first promp
   const path = `${stage.home}/.claude.json`;
   Deno.writeTextFileSync(path, JSON.stringify({ ...JSON.parse(stage.settings[path]), hasSeenAutoDefaultNudge: false }));
   const { panes: [{ pane, status }], results } = await stage.json(["1x1", agent, "--prompt", "patient words"]);
-  assert.deepEqual([status, results[0].delivery], ["needs-input", "queued"]);
+  assert.equal(status, "needs-input");
+  assert.equal(results[0].delivery, "queued");
   await stage.untilScreen(pane, /Make auto mode your default/);
   await stage.json(["input", pane, "--key", "Escape"]);
   await stage.untilModelGets("patient words");

@@ -11,13 +11,16 @@ golden(
     assert(stage.exists("approved.txt") && !stage.exists("denied.txt"));
 
     const { code, panes: [killed] } = await stage.wait(pane);
-    assert.deepEqual([code, killed.status, killed.exit_code], [130, "killed", 130]);
+    assert.equal(code, 130);
+    assert.equal(killed.status, "killed");
+    assert.equal(killed.exit_code, 130);
     await until(
       "nothing of the agent is left",
       async () => !(await stage.processes()).some(({ command }) => command.includes("evals/node_modules")),
     );
     const late = await stage.send(pane, "touch ran.txt");
-    assert.deepEqual([late.delivery, late.code], ["refused", 1]);
+    assert.equal(late.delivery, "refused");
+    assert.equal(late.code, 1);
     await stage.json(["input", pane, "echo shell-$((6 * 7))\\n"]);
     await stage.untilScreen(pane, /shell-42/);
     assert(!stage.exists("ran.txt"));
@@ -45,7 +48,8 @@ golden("a nested headless agent does not move its pane's status", async (stage, 
   assert.equal((await stage.status(pane)).status, "running");
   Deno.writeTextFileSync(`${stage.project}/go`, "");
   const { panes: [after] } = await stage.wait(pane);
-  assert.deepEqual([after.status, after.conversation], ["done", conversation]);
+  assert.equal(after.status, "done");
+  assert.deepEqual(after.conversation, conversation);
   assert.match(
     (await stage.prompt(sent.prompt_id)).reply ?? (await stage.json(["read", pane, "--reply"])).text,
     /^DONE:/,
@@ -63,7 +67,8 @@ golden("an agent started by hand is found, takes prompts, and takes none once it
     "skipped",
     null,
   ]]);
-  assert.deepEqual([(await stage.status(pane)).status, (await stage.status(shell.pane)).status], ["done", "idle"]);
+  assert.equal((await stage.status(pane)).status, "done");
+  assert.equal((await stage.status(shell.pane)).status, "idle");
 
   await stage.send(pane, agent === "gemini" || agent === "codex" ? "/quit" : "/exit");
   await until("it has gone", async () => (await stage.status(pane)).agent === "sh");
@@ -75,7 +80,9 @@ golden("a menu gives no signal, but the next command sees it and holds the promp
   const [{ pane }] = await stage.open("1x1", agent);
   assert.equal((await stage.send(pane, "hello", "--wait")).status, "done");
   const menu = await stage.send(pane, agent === "opencode" ? "/models" : "/model", "--wait");
-  assert.deepEqual([menu.delivery, menu.status, menu.code], ["confirmed", "needs-input", 3]);
+  assert.equal(menu.delivery, "confirmed");
+  assert.equal(menu.status, "needs-input");
+  assert.equal(menu.code, 3);
   const sent = await stage.send(pane, "after the menu");
   assert.equal(sent.delivery, "queued");
   const { panes: [{ evidence }] } = await stage.json(["status", pane, "--explain"]);

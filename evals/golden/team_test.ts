@@ -88,7 +88,8 @@ golden("an approval that a hook grants gives no alert", async (stage, agent) => 
   const [{ pane }] = await stage.open("1x1", agent);
   await stage.send(pane, "[ask touch granted.txt]");
   await until("there is an alert", () => alerts().length > 0);
-  assert.deepEqual([alerts(), stage.exists("granted.txt")], [["done"], true]);
+  assert.deepEqual(alerts(), ["done"]);
+  assert.equal(stage.exists("granted.txt"), true);
 }, ["claude"]);
 
 golden("a sub-agent's end gives its own alert while the turn goes on", async (stage, agent) => {

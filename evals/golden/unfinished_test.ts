@@ -47,7 +47,8 @@ golden("a turn that was interrupted is not cut short, and has no reply", async (
   await stage.json(["interrupt", pane]);
   assert.equal((await readReply(stage, pane)).error.code, "no_reply");
   const { panes: [back], cut_short } = await crashAndRestore(stage);
-  assert.deepEqual([back.status, cut_short], ["idle", undefined]);
+  assert.equal(back.status, "idle");
+  assert.equal(cut_short, undefined);
 }, ["claude", "opencode"]);
 
 golden("a turn is cut short at a dialog, and by the agent's own death", async (stage, agent) => {
@@ -128,7 +129,8 @@ golden("a screen that no rule knows needs you", async (stage, agent) => {
   await stage.tmux("send-keys", "-t", pane, { claude: "C-o", codex: "F2" }[agent]);
   await stage.untilScreen(pane, { claude: /transcript/i, codex: /Warnings/i }[agent]);
   const { code, panes: [{ reason }] } = await stage.wait(pane);
-  assert.deepEqual([code, reason], [3, "an unknown screen"]);
+  assert.equal(code, 3);
+  assert.equal(reason, "an unknown screen");
   await stage.json(["input", pane, "--key", "Escape"]);
   await stage.untilBorder(pane, "done");
 }, ["claude", "codex"]);

@@ -35,7 +35,9 @@ golden("three agents race, one attempt passes, and that one is merged", async (s
     claude: "the check exited with code 1",
     gemini: "it changed protected files: check.sh",
   });
-  assert.deepEqual([race.winner, race.merged, readText(`${stage.project}/answer`)], ["codex", true, "right\n"]);
+  assert.equal(race.winner, "codex");
+  assert.equal(race.merged, true);
+  assert.equal(readText(`${stage.project}/answer`), "right\n");
   assert.equal(await git(stage, stage.project, "diff", "--name-only", "HEAD^"), "answer");
 }, ["all"]);
 
@@ -67,14 +69,18 @@ golden(
       "--send-back",
       ...PATIENCE,
     ]);
-    assert.deepEqual([code, sent_back?.delivery], [1, "confirmed"]);
+    assert.equal(code, 1);
+    assert.equal(sent_back?.delivery, "confirmed");
     await stage.wait("feat/x");
     assert.match(
       stage.model.requests.findLast(({ prompt }) => prompt.includes("word-check")).history.join(),
       /word-first/,
     );
     const { agents: [row, ...others] } = await stage.json(["dash"]);
-    assert.deepEqual([row.status, row.cwd, row.tokens > 0, others], ["done", worktree, true, []]);
+    assert.equal(row.status, "done");
+    assert.deepEqual(row.cwd, worktree);
+    assert.equal(row.tokens > 0, true);
+    assert.deepEqual(others, []);
     assert.match((await stage.json(["logs", "feat/x"])).text, /word-first/);
     await stage.json(["rm", "feat/x", "-f"]);
   },

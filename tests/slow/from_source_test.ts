@@ -43,7 +43,9 @@ Deno.test("where no binary compiles, install.sh gives a bundle that outlives its
   await assertServesMcp(world, [`${program}-mcp`]);
 
   const { method, result } = JSON.parse(await succeed(world, program, ["update", "--json"], releases));
-  assert.deepEqual([method, result, readText(program)], ["bundle", "updated", standIn("9.0.0", PLATFORM)]);
+  assert.equal(method, "bundle");
+  assert.equal(result, "updated");
+  assert.deepEqual(readText(program), standIn("9.0.0", PLATFORM));
   await assertHooksWork();
 });
 
@@ -83,7 +85,8 @@ Deno.test("install.sh takes the compile step's output where there is one, and a 
   const program = `${world.home}/.local/bin/agentgrid`;
 
   assert.equal((await install(world, checkout)).code, 0);
-  assert.deepEqual([readText(program), statOf(`${world.home}/.local/lib`)], [compiled, undefined]);
+  assert.deepEqual(readText(program), compiled);
+  assert.equal(statOf(`${world.home}/.local/lib`), undefined);
   assert.equal((await install(world, checkout, { args: ["--release"], env: releases.env })).code, 0);
   assert.equal(readText(program), standIn("9.0.0", PLATFORM));
 });

@@ -42,7 +42,10 @@ Deno.test("a lost connection never delivers a prompt twice, and its sender is to
   await test.step("cut before the answer arrives, the answer is asked for again", async () => {
     loseAnswer(far, () => puppet.typed.includes("second"), () => cable.cut());
     const { code, results, repeated } = await send("second");
-    assert.deepEqual([code, results[0].delivery, repeated, cable.connections], [0, "typed", undefined, 3]);
+    assert.equal(code, 0);
+    assert.equal(results[0].delivery, "typed");
+    assert.equal(repeated, undefined);
+    assert.equal(cable.connections, 3);
   });
 
   await test.step("with no way back, the sender gets the id that makes a repeat safe", async () => {
@@ -105,7 +108,8 @@ Deno.test("--all-hosts asks every machine, and marks those that are down", WITH_
     two.cable.cut();
     await local.json(["hosts", "add", "twin", "one", "--connect-timeout", "30"]);
     const first = await local.attempt(["broadcast", "hello", "--all-hosts"]);
-    assert.deepEqual([first.code, deliveries(first)], [1, ["local typed", "one typed"]]);
+    assert.equal(first.code, 1);
+    assert.deepEqual(deliveries(first), ["local typed", "one typed"]);
     assert.deepEqual(standings(first), ["local up", "one up", "two down", "twin up"]);
     two.cable.isUnplugged = false;
     const second = await local.json(["broadcast", "hello", "--all-hosts", "--request-id", first.request_id]);
@@ -128,7 +132,8 @@ Deno.test("--all-hosts asks every machine, and marks those that are down", WITH_
 
     await local.json(["hosts", "add", "two", "two", "--connect-timeout", "600"]);
     const hurried = await local.json(["status", "--all-hosts", "--timeout", "3"]);
-    assert.deepEqual([hurried.panes.length, hurried.hosts[2].status], [2, "down"]);
+    assert.equal(hurried.panes.length, 2);
+    assert.equal(hurried.hosts[2].status, "down");
   });
 
   assert.doesNotMatch(readText(`${local.state}/logs/runs.jsonl`), /hello/);

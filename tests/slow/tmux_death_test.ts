@@ -28,7 +28,9 @@ for (const name of ["grid", "send", "save", "restore", "new", "merge", "mail"]) 
       const { env, hasDied } = dyingAt(world, call);
       const result = await world.attempt(args, { env });
       if (!hasDied()) {
-        assert.deepEqual([call > 1, result.code, await effect(world)], [true, 0, 1]);
+        assert.equal(call > 1, true);
+        assert.equal(result.code, 0);
+        assert.equal(await effect(world), 1);
         return;
       }
       if (result.code !== 0) assertClear(result, /agentgrid restore/, `call ${call}`);

@@ -34,7 +34,8 @@ browserTest("a pane is opened, typed into, renamed, zoomed and closed, and the p
   await page.getByLabel("Label", { exact: true }).fill("API");
   await page.keyboard.press("Enter");
   await page.press("Zoom API");
-  assert.deepEqual([await page.locator(".tile").count(), await tmuxState()], [1, before]);
+  assert.equal(await page.locator(".tile").count(), 1);
+  assert.deepEqual(await tmuxState(), before);
 
   await server.stop();
   await page.shows("Reconnecting");
@@ -155,7 +156,10 @@ browserTest("work is planned, and a card is moved by dragging and by keys", asyn
   await page.keyboard.press("Shift+ArrowUp");
   await isAt("Unassigned, review");
   const [{ state, assignee, story, priority }] = await tasksOf(world);
-  assert.deepEqual([state, assignee, story, priority], ["review", null, "S1", "high"]);
+  assert.equal(state, "review");
+  assert.equal(assignee, null);
+  assert.equal(story, "S1");
+  assert.equal(priority, "high");
 });
 
 browserTest(

@@ -179,6 +179,7 @@ export async function addSilentHost(local, name, seconds) {
 }
 
 export function assertFails({ code, error }, exitCode, errorCode, pattern) {
-  assert.deepEqual([code, error?.code], [exitCode, errorCode], JSON.stringify(error));
+  assert.deepEqual(code, exitCode, JSON.stringify(error));
+  assert.deepEqual(error?.code, errorCode, JSON.stringify(error));
   assert.match(`${error.message}\n${error.hint}`, pattern);
 }

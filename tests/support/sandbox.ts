@@ -66,7 +66,8 @@ export class SandboxWorld extends World {
   }
 
   assertNothingLeft() {
-    assert.deepEqual([this.e2b.live(), namesIn(this.tmp)], [[], []]);
+    assert.deepEqual(this.e2b.live(), []);
+    assert.deepEqual(namesIn(this.tmp), []);
   }
 
   async [Symbol.asyncDispose]() {

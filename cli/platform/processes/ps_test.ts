@@ -28,7 +28,8 @@ Deno.test("ps and procfs agree on a process and its children", onLinux, async ()
   assert.deepEqual(ps.info(family.pid).group, procfs.info(family.pid).group);
   assert.deepEqual(ps.info(family.pid).foregroundGroup, procfs.info(family.pid).foregroundGroup);
   assert.equal(ps.argv(family.pid).join(" "), procfs.argv(family.pid).join(" "));
-  assert.deepEqual([ps.folder(family.pid), procfs.folder(family.pid)], [Deno.cwd(), Deno.cwd()]);
+  assert.deepEqual(ps.folder(family.pid), Deno.cwd());
+  assert.deepEqual(procfs.folder(family.pid), Deno.cwd());
   const [fromPs, fromProcfs] = [ps, procfs].map((source) =>
     new ProcessTable(source).descendantsOf(family.pid).map(({ pid }) => pid)
   );
@@ -73,10 +74,8 @@ Deno.test("a process that has ended gives empty answers", async () => {
   const family = await startFamily();
   await family[Symbol.asyncDispose]();
   for (const source of [psSnapshot(), new ProcessTable().source]) {
-    assert.deepEqual([source.info(family.pid), source.argv(family.pid), source.startedAt(family.pid)], [
-      undefined,
-      [],
-      undefined,
-    ]);
+    assert.equal(source.info(family.pid), undefined);
+    assert.deepEqual(source.argv(family.pid), []);
+    assert.equal(source.startedAt(family.pid), undefined);
   }
 });

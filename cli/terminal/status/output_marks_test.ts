@@ -9,13 +9,15 @@ Deno.test("updateMarks follows a log byte by byte, and across a rotation", () =>
     Deno.writeFileSync(log, Uint8Array.of(byte), { append: true });
     marks = updateMarks(log, marks);
   }
-  assert.deepEqual([marks.title, marks.report.state], ["✦ wörk", "working"]);
+  assert.equal(marks.title, "✦ wörk");
+  assert.equal(marks.report.state, "working");
   assert.equal(updateMarks(log, marks), marks);
 
   Deno.writeTextFileSync(log, "\x1b]7501;state=done\x07", { append: true });
   Deno.renameSync(log, `${log}.1`);
   Deno.writeTextFileSync(log, "\x1b[?2004h");
   marks = updateMarks(log, marks);
-  assert.deepEqual([marks.report.state, marks.pasteMode], ["done", true]);
+  assert.equal(marks.report.state, "done");
+  assert.equal(marks.pasteMode, true);
   Deno.removeSync(folder, { recursive: true });
 });
