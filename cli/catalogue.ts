@@ -221,7 +221,7 @@ export const CATALOGUE: readonly Entry[] = [
     entry("update", "update", "Replace agentgrid with its latest release", () => import("./setup/update/update_operation.ts")),
   ]),
   entry("watch", "_watch", "Follow agents in motion", () => import("./watcher/watch_operation.ts")),
-  entry("chair", "_chair", "Carry a discussion along", () => import("./discussions/moderator_operation.ts")),
+  entry("moderate", "_moderate", "Prompt the speakers of a discussion", () => import("./discussions/moderator_operation.ts")),
   served(entry("chat_line", "_chat", "Run one line of chat", () => import("./chat/line_operation.ts"))),
   entry("resized", "_resized", "Even out a resized window", () => import("./grids/resized_operation.ts")),
 ];

@@ -76,20 +76,10 @@ export interface Keyboard {
 /** Texts by path. Those under bin/ are programs. */
 type Assets = Readonly<Record<string, string>>;
 
-/** All that agentgrid knows about one agent CLI. */
-export interface Adapter {
-  /** Also the name of its program. */
-  name: string;
-  title: string;
-  installCommand: string;
+/** How an agent is started in a pane, and how its screen and turns are read there. */
+export interface Terminal {
   /** Subcommands and flags with which it does a job and exits, with no input box. */
-  headless: { commands: readonly string[]; flags: readonly string[] };
-  /** Variables that say where its files are. They are recorded, so none may be a secret. */
-  settingsVariables: readonly string[];
-  /** Variables by which its child processes know it. Panes never inherit them. */
-  parentMarkers: RegExp;
-  /** Everyday variables that its shell tool overrides. Panes do not inherit them from it. */
-  toolOverrides?: RegExp;
+  nonInteractive: { commands: readonly string[]; flags: readonly string[] };
   /** Files that a launch needs. */
   assets?(): Assets | Promise<Assets>;
   grammar: Grammar;
@@ -128,10 +118,6 @@ export interface Adapter {
   recordsTurnsEarly?: boolean;
   /** The turns of a conversation, oldest first: those begun at `since` or later, and at least the last. */
   readTurns(place: Place, conversation: string, since: number): Turn[];
-  /** Reads whole conversations. Few commands do, so it is loaded on demand. */
-  history(): Promise<History>;
-  /** Runs turns with no terminal, for network agents. */
-  headlessDriver(): Promise<Driver<never>>;
   /** Conversations written to since a time, for when `read` cannot tell which is the pane's. */
   conversationsSince?(place: Place, since: number): string[];
   /** The lines that show its current conversation, for the same purpose. None means that it has no turn yet. */
@@ -144,3 +130,26 @@ export interface Adapter {
   subAgentEndedAt?(place: Place, conversation: string, since: number): number | undefined;
   safeguard?: Safeguard;
 }
+
+/** All that agentgrid knows about one agent CLI. An agent has any of the three parts at the end. */
+export interface Adapter {
+  /** Also the name of its program. */
+  name: string;
+  title: string;
+  installCommand: string;
+  /** Variables that say where its files are. They are recorded, so none may be a secret. */
+  settingsVariables: readonly string[];
+  /** Variables by which its child processes know it. Panes never inherit them. */
+  parentMarkers: RegExp;
+  /** Everyday variables that its shell tool overrides. Panes do not inherit them from it. */
+  toolOverrides?: RegExp;
+
+  terminal?: Terminal;
+  /** Runs turns with no terminal. Few commands do, so it is loaded on demand. */
+  headless?(): Promise<Driver<never>>;
+  /** Reads whole conversations. It is loaded on demand too. */
+  history?(): Promise<History>;
+}
+
+/** One that can run in a pane. */
+export type TerminalAdapter = Adapter & { terminal: Terminal };

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import assert from "node:assert/strict";
 import { awkwardText, holds } from "../../tests/support/properties.ts";
 import { lastingArguments, parseArguments } from "./arguments.ts";
-import { adapterNamed, ADAPTERS } from "./registry.ts";
+import { TERMINAL_ADAPTERS, terminalAdapterNamed } from "./registry.ts";
 
 Deno.test("lasting arguments keep the flags, and lose the first prompt and the choice of conversation", () => {
   const cases = {
@@ -16,7 +16,7 @@ Deno.test("lasting arguments keep the flags, and lose the first prompt and the c
   };
   for (const [line, lasting] of Object.entries(cases)) {
     const [name, ...args] = line.split(" ");
-    assert.equal(lastingArguments(args, adapterNamed(name).grammar).join(" "), lasting, line);
+    assert.equal(lastingArguments(args, terminalAdapterNamed(name).terminal.grammar).join(" "), lasting, line);
   }
 });
 
@@ -24,7 +24,7 @@ Deno.test("parsing arguments loses no word", () => {
   const word = fc.oneof(awkwardText, fc.constantFrom("-c", "--model", "--add-dir", "--yolo", "--a=b", "-ix")).filter((
     word,
   ) => word !== "--");
-  holds(fc.property(fc.constantFrom(...ADAPTERS), fc.array(word), ({ grammar }, args) => {
+  holds(fc.property(fc.constantFrom(...TERMINAL_ADAPTERS), fc.array(word), ({ grammar }, args) => {
     assert.deepEqual(parseArguments(args, grammar).flatMap(({ words }) => words), args);
   }));
 });

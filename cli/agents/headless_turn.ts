@@ -1,9 +1,9 @@
 // Runs one turn of an agent with no terminal.
-import { messageOf } from "../platform/errors.ts";
+import { messageOf, usageError } from "../platform/errors.ts";
 import { withoutEscapes } from "../platform/escapes.ts";
 import { findProgram, makeFolder, replaceFile, statOf } from "../platform/files.ts";
 import { parseObject } from "../platform/json_lines.ts";
-import { Tether } from "../platform/process_guard.ts";
+import { ProcessGuard } from "../platform/process_guard.ts";
 import { exportLines, shellLine } from "../platform/shell.ts";
 import type { Adapter } from "./adapter.ts";
 import { withoutParentAgent } from "./environment.ts";
@@ -37,7 +37,8 @@ function scratchAt(path: string): Scratch {
 }
 
 export async function loadHeadless(adapter: Adapter): Promise<Headless> {
-  const driver = await adapter.headlessDriver();
+  if (!adapter.headless) throw usageError(`${adapter.title} cannot run without a terminal`, "Choose another agent.");
+  const driver = await adapter.headless();
   /** Throws why the turn failed, if it did. */
   async function drive(request: TurnRequest, progress: Progress, signal: AbortSignal): Promise<void> {
     const { cwd } = request;
@@ -52,10 +53,10 @@ export async function loadHeadless(adapter: Adapter): Promise<Headless> {
     if (!program) throw new Error(`${adapter.title} is not installed. Install it with \`${adapter.installCommand}\`.`);
 
     const scratch = `${request.folder}/turn-${crypto.randomUUID()}`;
-    await using tether = new Tether(scratch);
+    await using guard = new ProcessGuard(scratch);
     const { args, env, input } = await driver.prepare(request, scratchAt(scratch));
     const read = driver.reader(progress, request);
-    const { code, complaint } = await tether.run(program, {
+    const { code, complaint } = await guard.run(program, {
       args,
       cwd,
       env: { ...request.env, ...env },

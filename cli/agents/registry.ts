@@ -1,6 +1,6 @@
 import { basename } from "../platform/paths.ts";
 import { commandsIn } from "../platform/shell.ts";
-import type { Adapter } from "./adapter.ts";
+import type { Adapter, TerminalAdapter } from "./adapter.ts";
 import { hasFlag } from "./arguments.ts";
 import { claude } from "./claude/adapter.ts";
 import { codex } from "./codex/adapter.ts";
@@ -13,10 +13,18 @@ export function adapterNamed(name: string): Adapter | undefined {
   return ADAPTERS.find((adapter) => adapter.name === name);
 }
 
-function agentIn(argv: readonly string[]): { adapter: Adapter; args: string[] } | undefined {
+export const TERMINAL_ADAPTERS = ADAPTERS.filter((adapter): adapter is TerminalAdapter =>
+  adapter.terminal !== undefined
+);
+
+export function terminalAdapterNamed(name: string): TerminalAdapter | undefined {
+  return TERMINAL_ADAPTERS.find((adapter) => adapter.name === name);
+}
+
+function agentIn(argv: readonly string[]): { adapter: TerminalAdapter; args: string[] } | undefined {
   const isScript = /^(node|nodejs|bun)$/.test(basename(argv[0] ?? ""));
   const at = isScript ? argv.findIndex((word, index) => index > 0 && !word.startsWith("-")) : 0;
-  const adapter = adapterNamed(basename(argv[at] ?? "").replace(/^\.|\.(exe|m?js)$/g, ""));
+  const adapter = terminalAdapterNamed(basename(argv[at] ?? "").replace(/^\.|\.(exe|m?js)$/g, ""));
   return adapter && { adapter, args: argv.slice(at + 1) };
 }
 
@@ -25,27 +33,28 @@ export function isAgentProcess(argv: readonly string[]): boolean {
 }
 
 /** The agent that a command line starts interactively, directly or through Node, and the arguments that it gets. */
-export function recognise(argv: readonly string[]): { adapter: Adapter; args: string[] } | undefined {
+export function recognise(argv: readonly string[]): { adapter: TerminalAdapter; args: string[] } | undefined {
   const found = agentIn(argv);
   return found && isInteractive(found.adapter, found.args) ? found : undefined;
 }
 
-function isInteractive({ headless }: Adapter, args: readonly string[]): boolean {
+function isInteractive({ terminal: { nonInteractive } }: TerminalAdapter, args: readonly string[]): boolean {
   // A word after a flag may be that flag's value, so only the first word, or one that follows another, counts.
   const command = args.find((word, index) => !word.startsWith("-") && !args[index - 1]?.startsWith("-"));
-  return !headless.commands.includes(command ?? "") && !hasFlag(args, [...headless.flags, "--help", "-h", "--version"]);
+  return !nonInteractive.commands.includes(command ?? "") &&
+    !hasFlag(args, [...nonInteractive.flags, "--help", "-h", "--version"]);
 }
 
 /** Words that can stand before the program in a command. */
 const LEAD_IN = /^(\w+=.*|exec|env|command|nice|nohup|time|then|else|do)$/;
-const MENTIONS_AGENT = new RegExp(`\\b(${ADAPTERS.map(({ name }) => name).join("|")})`);
+const MENTIONS_AGENT = new RegExp(`\\b(${TERMINAL_ADAPTERS.map(({ name }) => name).join("|")})`);
 
 export function mentionsAgent(line: string): boolean {
   return MENTIONS_AGENT.test(line);
 }
 
 /** The agent that a longer command line is going to start, as `npm ci && claude` does. */
-export function agentStartedBy(line: string): Adapter | undefined {
+export function agentStartedBy(line: string): TerminalAdapter | undefined {
   if (!mentionsAgent(line)) return undefined;
   return commandsIn(line).map((words) => recognise(words.slice(words.findIndex((word) => !LEAD_IN.test(word)))))
     .find(Boolean)?.adapter;

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { withoutParentAgent } from "./environment.ts";
-import { adapterNamed, agentStartedBy, recognise } from "./registry.ts";
+import { agentStartedBy, recognise, terminalAdapterNamed } from "./registry.ts";
 
 Deno.test("recognise knows an interactive agent however it is started, and nothing else", () => {
   const cases = {
@@ -50,7 +50,7 @@ Deno.test("withoutParentAgent drops a parent's markers and overrides, and keeps 
 Deno.test("OpenCode's launch keeps the user's own inline config, and replaces another pane's plugin", async () => {
   const launch = async (content, folder) => {
     const request = { args: [], env: { OPENCODE_CONFIG_CONTENT: content }, folder, assetFolder: "/a b#" };
-    return (await adapterNamed("opencode").launch(request)).env.OPENCODE_CONFIG_CONTENT;
+    return (await terminalAdapterNamed("opencode").terminal.launch(request)).env.OPENCODE_CONFIG_CONTENT;
   };
   const first = await launch('{"theme":"x", /* mine */ "plugin":["p"],}', "/one");
   assert.deepEqual(JSON.parse(await launch(first, "/two")), {
@@ -61,7 +61,7 @@ Deno.test("OpenCode's launch keeps the user's own inline config, and replaces an
 });
 
 Deno.test("Gemini gets a conversation id unless the user's arguments choose or would break one", () => {
-  const idFor = (...args) => adapterNamed("gemini").launch({ args }).conversation;
+  const idFor = (...args) => terminalAdapterNamed("gemini").terminal.launch({ args }).conversation;
   assert.match(idFor("-m", "flash"), /^[\da-f-]{36}$/);
   assert.equal(idFor("--resume", "x"), undefined);
   assert.equal(idFor("--session-id=x"), undefined);

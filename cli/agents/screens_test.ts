@@ -1,6 +1,6 @@
 // Each adapter's screen rules against captures of the real agent. A capture's name starts with its true state.
 import assert from "node:assert/strict";
-import { ADAPTERS } from "./registry.ts";
+import { TERMINAL_ADAPTERS } from "./registry.ts";
 import { matchRule, parseScreen } from "./screen.ts";
 
 const DRAFTS = {
@@ -13,11 +13,11 @@ const DRAFTS = {
 
 function look(adapter, text) {
   const screen = parseScreen(text, { height: text.split("\n").length });
-  const box = adapter.readBox(screen);
-  return { box, activity: matchRule(adapter.screenRules, screen, box)?.activity };
+  const box = adapter.terminal.readBox(screen);
+  return { box, activity: matchRule(adapter.terminal.screenRules, screen, box)?.activity };
 }
 
-for (const adapter of ADAPTERS) {
+for (const adapter of TERMINAL_ADAPTERS) {
   const folder = `${import.meta.dirname}/${adapter.name}/screens`;
   const read = (name) => Deno.readTextFileSync(`${folder}/${name}`).replace(/^title: .*\n/, "");
 
@@ -40,7 +40,7 @@ for (const adapter of ADAPTERS) {
 }
 
 Deno.test("a dim suggestion is no draft, but text under the cursor at Home is", () => {
-  const [claude] = ADAPTERS;
+  const [claude] = TERMINAL_ADAPTERS;
   const boxWith = (line) => look(claude, `──────\n❯\u00a0${line}\n\x1b[0m──────\n`).box.text;
   assert.equal(boxWith("\x1b[7mr\x1b[0;2mun the tests"), "");
   assert.equal(boxWith("\x1b[7mr\x1b[0mun the tests"), "run the tests");
@@ -49,7 +49,7 @@ Deno.test("a dim suggestion is no draft, but text under the cursor at Home is", 
 });
 
 Deno.test("Gemini's title is doubted on its screens of rest, and on none of work or of a dialog", () => {
-  const gemini = ADAPTERS.find(({ name }) => name === "gemini");
+  const gemini = TERMINAL_ADAPTERS.find(({ name }) => name === "gemini");
   const folder = `${import.meta.dirname}/gemini/screens`;
   for (
     const { name } of Array.from(Deno.readDirSync(folder)).filter(({ name }) =>

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { adapterNamed } from "./registry.ts";
+import { terminalAdapterNamed } from "./registry.ts";
 import { boxHolds, isSamePrompt } from "./text_match.ts";
 
 const time = (second) => new Date(second * 1000).toISOString();
@@ -19,7 +19,7 @@ function claudeTurns(entries, since) {
     Deno.mkdirSync(`${home}/.claude/projects/-elsewhere`, { recursive: true });
     const lines = entries.map((entry) => typeof entry === "string" ? entry : JSON.stringify(entry));
     Deno.writeTextFileSync(`${home}/.claude/projects/-elsewhere/id.jsonl`, lines.join("\n"));
-    return adapterNamed("claude").readTurns({ cwd: "/shop", settings: { HOME: home } }, "id", since);
+    return terminalAdapterNamed("claude").terminal.readTurns({ cwd: "/shop", settings: { HOME: home } }, "id", since);
   } finally {
     Deno.removeSync(home, { recursive: true });
   }
@@ -63,7 +63,7 @@ Deno.test("a recorded prompt is ours despite what agents do to white space and a
 });
 
 Deno.test("a box holds our text when it shows a part or a placeholder, and not once other words join it", () => {
-  const { pastePlaceholder } = adapterNamed("claude").keyboard;
+  const { pastePlaceholder } = terminalAdapterNamed("claude").terminal.keyboard;
   const holds = (shown) => boxHolds(shown, "fix the parser and its tests", pastePlaceholder);
   assert(holds("fix the par\nser and its tests") && holds("and its tests") && holds("[Pasted text #1\n+9 lines]"));
   assert(!holds("") && !holds("hmm fix the parser") && !holds("[Pasted text #1 +9 lines] hmm"));

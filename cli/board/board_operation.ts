@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { defineOperation } from "../platform/operation.ts";
 import type { Cell } from "../platform/view.ts";
-import { fold } from "../terminal/panes/labels.ts";
+import { normalizeName } from "../terminal/panes/labels.ts";
 import { currentBoard } from "./claims.ts";
 import { describeTask, itemsOf, STATES, type Task, TONES } from "./items.ts";
 
@@ -41,7 +41,7 @@ export default defineOperation({
     const tasks = itemsOf(board, "task").sort((a, b) => a.priority - b.priority).map((item) =>
       describeTask(board, item)
     );
-    const lanes = [...Map.groupBy(tasks, ({ assignee }) => fold(assignee ?? ""))].sort(([a], [b]) =>
+    const lanes = [...Map.groupBy(tasks, ({ assignee }) => normalizeName(assignee ?? ""))].sort(([a], [b]) =>
       a.localeCompare(b)
     );
     return { lanes: lanes.map(([, tasks]) => ({ assignee: tasks[0]?.assignee ?? null, tasks })) };

@@ -1,6 +1,6 @@
 // Who holds which task.
 import type { Context } from "../platform/context.ts";
-import { checkName, fold } from "../terminal/panes/labels.ts";
+import { checkName, normalizeName } from "../terminal/panes/labels.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
 import { callerAmong } from "../terminal/panes/targets.ts";
 import { addNote, changeItem } from "./changes.ts";
@@ -34,11 +34,13 @@ export async function claimantOf(context: Context, named: string | undefined): P
   const name = named === undefined ? undefined : checkName(named, "name");
   const mayBePane = tmux.callerPane || env.AGENTGRID_AGENT_ID ||
     (name && store.get("SELECT 1 FROM agents WHERE label = ? COLLATE NOCASE AND removed_at IS NULL", name));
-  const roster = mayBePane ? await listPanes(context) : [];
-  const own = callerAmong(context, roster) ?? roster.find(({ record }) => record.id === env.AGENTGRID_AGENT_ID);
-  const [labelled, twin] = roster.filter(({ label, published }) => fold(label) === fold(name ?? "") && !published.exit);
+  const allPanes = mayBePane ? await listPanes(context) : [];
+  const own = callerAmong(context, allPanes) ?? allPanes.find(({ record }) => record.id === env.AGENTGRID_AGENT_ID);
+  const [labelled, twin] = allPanes.filter(({ label, published }) =>
+    normalizeName(label) === normalizeName(name ?? "") && !published.exit
+  );
   const pane = labelled && !twin ? labelled : own;
-  const holder = pane && (!pane.published.exit || pane.record.guest) ? pane.record.id : null;
+  const holder = pane && (!pane.published.exit || pane.record.manual) ? pane.record.id : null;
   return { name: name ?? own?.label ?? (context.isTool ? "agent" : "user"), holder };
 }
 
@@ -50,9 +52,9 @@ export async function releaseDead(context: Context, board: Board): Promise<void>
     project,
   );
   if (held.length === 0) return;
-  const ledger = await (await import("../terminal/registry/agents.ts")).readLedger(context);
+  const registry = await (await import("../terminal/registry/agents.ts")).listAgents(context);
   const dead = held.filter(({ holder }) =>
-    !ledger.some(({ ids, endedAt }) => endedAt === null && ids.includes(holder ?? ""))
+    !registry.some(({ ids, endedAt }) => endedAt === null && ids.includes(holder ?? ""))
   );
   store.transaction(() => {
     for (const item of dead.filter(({ id, holder }) => findItem(board, id)?.holder === holder)) {

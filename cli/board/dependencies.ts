@@ -1,5 +1,5 @@
 // What a checklist says must come first, and which items that means.
-import { fold } from "../terminal/panes/labels.ts";
+import { normalizeName } from "../terminal/panes/labels.ts";
 import type { Warn } from "./checklist_lines.ts";
 
 /** Words such as `(after db)`, or a line such as `Depends on: 2, 3`. */
@@ -84,7 +84,7 @@ export function clauseOfLine(text: string, line: number): Clause | undefined {
 
 /** Emphasis and quotation marks are no part of a name. */
 function plain(text: string): string {
-  return fold(text.replace(/[*`"“”]/g, "")).replace(/\s+/g, " ").replace(/^_|[_.]{1,3}$/g, "").trim();
+  return normalizeName(text.replace(/[*`"“”]/g, "")).replace(/\s+/g, " ").replace(/^_|[_.]{1,3}$/g, "").trim();
 }
 
 /** `T012` is `t12`. */

@@ -9,7 +9,7 @@ import { defineOperation, described } from "../platform/operation.ts";
 import { basename, dirname } from "../platform/paths.ts";
 import { readSmallFile } from "../platform/settings_file.ts";
 import { cutToWidth } from "../platform/text_width.ts";
-import { fold } from "../terminal/panes/labels.ts";
+import { normalizeName } from "../terminal/panes/labels.ts";
 import { addItem, changeItem, MAX_TITLE_LENGTH, refuseCycles, reword, setNeeds } from "./changes.ts";
 import type { Warn } from "./checklist_lines.ts";
 import { type Board, boardOf, describeTask, findItem, type Item, type Kind, needsOf, type Task } from "./items.ts";
@@ -72,7 +72,7 @@ function importAll(board: Board, source: Source, warn: Warn): { added: string[];
   const ensure = (kind: Kind, key: string, draft: { title: string; parent?: string | undefined }): Item =>
     known(`${kind} ${key}`) ?? addItem(board, { kind, ...draft, source: `${scope}\n${kind} ${key}` });
   function storyOf({ epic, story }: Outlined): string | undefined {
-    const parent = epic === undefined ? undefined : ensure("epic", fold(epic), { title: shortened(epic) }).id;
+    const parent = epic === undefined ? undefined : ensure("epic", normalizeName(epic), { title: shortened(epic) }).id;
     return story === undefined
       ? undefined
       : ensure("story", storyKeyOf({ epic, story }), { title: shortened(story), parent }).id;

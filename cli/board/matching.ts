@@ -1,5 +1,5 @@
 // Which task on the board each item of a checklist is, when the file has been imported before and edited since.
-import { fold } from "../terminal/panes/labels.ts";
+import { normalizeName } from "../terminal/panes/labels.ts";
 import type { Warn } from "./checklist_lines.ts";
 import type { Board, Item } from "./items.ts";
 import { type Listed, nameOf } from "./outline.ts";
@@ -21,7 +21,7 @@ export function sourceKeyOf({ id }: Item, { name, place }: Listed): string {
 }
 
 export function storyKeyOf({ epic, story }: Pick<Listed, "epic" | "story">): string {
-  return fold(`${epic}\n${story}`);
+  return normalizeName(`${epic}\n${story}`);
 }
 
 function importedFrom({ store, project }: Board, scope: string): (Imported & { story?: string })[] {

@@ -1,5 +1,5 @@
 // Work that is to be imported, and reading it from a Markdown checklist.
-import { fold } from "../terminal/panes/labels.ts";
+import { normalizeName } from "../terminal/panes/labels.ts";
 import { type Line, readLines, type Warn } from "./checklist_lines.ts";
 import { type Clause, clauseOfLine, clausesInTitle, References, type Target, withoutClauses } from "./dependencies.ts";
 
@@ -58,7 +58,7 @@ const UNFINISHED = /(?:[([][^()[\]]*|[,&]|\b(?:and|depends?|on|blocked|by|needs|
 
 /** What stays of a title when its dependencies are changed. */
 export function nameOf(title: string): string {
-  return fold(withoutClauses(title)).replace(/\s+/g, " ");
+  return normalizeName(withoutClauses(title)).replace(/\s+/g, " ");
 }
 
 /** Takes the lines of a checklist one by one. */

@@ -5,7 +5,7 @@ import { isWithin } from "../platform/paths.ts";
 import { ageOf } from "../platform/time.ts";
 import { type View, warningOf } from "../platform/view.ts";
 import { worktreeById } from "../platform/worktree_records.ts";
-import { checkName, fold } from "../terminal/panes/labels.ts";
+import { checkName, normalizeName } from "../terminal/panes/labels.ts";
 import {
   addItem,
   addNote,
@@ -122,7 +122,7 @@ export const listOperation = defineOperation({
     const parent = story && requireItem(board, "story", story).id;
     const tasks = itemsOf(board, "task")
       .filter((item) => (!state || item.state === state) && (!parent || item.parent === parent))
-      .filter((item) => assignee === undefined || fold(item.assignee ?? "") === fold(assignee))
+      .filter((item) => assignee === undefined || normalizeName(item.assignee ?? "") === normalizeName(assignee))
       .map((item) => describeTask(board, item));
     return { tasks: ready ? tasks.filter((task) => task.ready) : tasks };
   },
@@ -187,7 +187,7 @@ async function update(
     const changed = applyDetails(board, item, details, {
       ...(title !== undefined && { title: checkTitle(title) }),
       ...(state && { state }),
-      ...(isTaken && { assignee, holder: fold(assignee) === fold(taker.name) ? taker.holder : null }),
+      ...(isTaken && { assignee, holder: normalizeName(assignee) === normalizeName(taker.name) ? taker.holder : null }),
       ...(note && state === "done" && { result: checkText(note) }),
       ...(note && state === "blocked" && { reason: checkText(note) }),
     });

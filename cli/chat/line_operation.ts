@@ -20,12 +20,12 @@ import type { DeliveryReport, DeliveryResult } from "../terminal/delivery/result
 import { sendOperation } from "../terminal/delivery/send_operation.ts";
 import { slashCommandOf } from "../terminal/delivery/text.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
-import { fold } from "../terminal/panes/labels.ts";
+import { normalizeName } from "../terminal/panes/labels.ts";
 import { listPanes, type Pane } from "../terminal/panes/listing.ts";
 import { isKnownAgent, type ProgramRecord } from "../terminal/panes/records.ts";
 import { selectGrid, selectPanes } from "../terminal/panes/targets.ts";
 import type { Agent, AskingAgent } from "../terminal/status/describe.ts";
-import { survey } from "../terminal/status/observe.ts";
+import { observeGrids } from "../terminal/status/observe.ts";
 import status from "../terminal/status/status_operation.ts";
 import type { Program } from "../terminal/windows/program.ts";
 import { CHAT_COMMANDS, type ChatLine, parseChatLine } from "./line.ts";
@@ -70,28 +70,28 @@ async function sendLine(
   const panes = selectPanes(context, await listPanes(context), { target, grid });
   const isShell = ({ record }: Pane): boolean => record.program.kind === "shell" && !isKnownAgent(record);
   const isForShell = panes.some(isShell) &&
-    (fold(target) !== "all" || !panes.some(({ record }) => isKnownAgent(record)));
+    (normalizeName(target) !== "all" || !panes.some(({ record }) => isKnownAgent(record)));
   const message = defaultPrompt && !isForShell && !slashCommandOf(text) ? `${defaultPrompt}\n\n${text}` : text;
   return await sendOperation.run(context, { target, message, wait, grid, request_id });
 }
 
 /** A new agent is like the grid's first or, where there is a default agent, like the first that runs that. */
 async function createAgent(context: Context, label: string | undefined, grid: string | undefined): Promise<object> {
-  const roster = await listPanes(context);
+  const allPanes = await listPanes(context);
   // A mode that was chosen by a key shows only on the screen.
-  const members = await survey(context, selectGrid(context, roster, grid), roster);
+  const members = await observeGrids(context, selectGrid(context, allPanes, grid), allPanes);
   const config = await loadConfig(context);
   const nameOf = ({ traits, name }: ProgramRecord): string => traits.alias?.split(" ", 1)[0] ?? name;
   const wanted = config.defaultAgent ? await defaultAgent(context, config) : undefined;
   const model = members.map(({ pane }) => pane.record.program)
-    .find((one) => (one.kind === "agent" || one.traits.declared) && (!wanted || nameOf(one) === fold(wanted)));
+    .find((one) => (one.kind === "agent" || one.traits.declared) && (!wanted || nameOf(one) === normalizeName(wanted)));
   const command = model?.traits.alias ?? model?.command ?? "";
   // A secret is not kept, and so cannot be passed on.
   const agent = model &&
     (command.includes(MASK) ? nameOf(model) : withoutWaivers(model, lineLike(model, command, config.declarations)));
-  const neighbours = members.flatMap(({ pane, occupant }) => occupant.kind === "agent" ? pane.record : []);
+  const neighbours = members.flatMap(({ pane, foreground }) => foreground.kind === "agent" ? pane.record : []);
   const adjust = (program: Program): Program =>
-    !model && program.adapter && hasFlag(program.argv, program.adapter.modes.flags)
+    !model && program.adapter && hasFlag(program.argv, program.adapter.terminal.modes.flags)
       ? program
       : inModeOf(program, neighbours);
   // Its config folder holds its rules of permission.

@@ -1,5 +1,5 @@
 // Carries a discussion's grid along. Each step follows from the store, so a chair that is killed loses nothing.
-import { adapterNamed } from "../agents/registry.ts";
+import { terminalAdapterNamed } from "../agents/registry.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError, messageOf } from "../platform/errors.ts";
 import { isAboutToRun } from "../terminal/delivery/obstacles.ts";
@@ -7,8 +7,8 @@ import { changePrompt, ended, openPrompts, promptsOfRequest, recentPrompts } fro
 import { send } from "../terminal/delivery/send.ts";
 import type { Pane } from "../terminal/panes/listing.ts";
 import type { AgentRecord, ProgramRecord } from "../terminal/panes/records.ts";
-import type { Sighting } from "../terminal/status/observation.ts";
-import { surveyAgents } from "../terminal/status/observe.ts";
+import type { PaneObservation } from "../terminal/status/observation.ts";
+import { observeAgents } from "../terminal/status/observe.ts";
 import { isAtRest } from "../terminal/status/statuses.ts";
 import { type Discussion, eventsOf, readerOf } from "./log.ts";
 import { outcomeOf } from "./outcomes.ts";
@@ -24,10 +24,10 @@ const TRIES = 2;
 const GRACE_MS = 2000;
 const PANE_GONE = "its program has ended";
 
-interface Sitting {
+interface SpeakerContext {
   context: Context;
   discussion: Discussion;
-  sighting: Sighting;
+  observation: PaneObservation;
   addressee: Addressee;
 }
 
@@ -42,20 +42,22 @@ function isUnbriefed({ store }: Context, { id, program, createdAt }: AgentRecord
 }
 
 /** One that is at work, or waits in `wait_for_turn`, needs no prompt. */
-function needsWaking({ context, discussion, sighting, addressee }: Sitting, position: number): boolean {
-  if (sighting.occupant.kind === "exit") return false;
-  if (isUnbriefed(context, sighting.pane.record)) return false;
+function needsWaking({ context, discussion, observation, addressee }: SpeakerContext, position: number): boolean {
+  if (observation.foreground.kind === "exit") return false;
+  if (isUnbriefed(context, observation.pane.record)) return false;
   if (
-    openPrompts(context).some(({ agent_id, state }) => agent_id === sighting.pane.record.id && state !== "unconfirmed")
+    openPrompts(context).some(({ agent_id, state }) =>
+      agent_id === observation.pane.record.id && state !== "unconfirmed"
+    )
   ) return false;
-  if (sighting.evidence?.kind !== "command") return isAtRest(sighting.status) && !isAboutToRun(sighting);
+  if (observation.evidence?.kind !== "command") return isAtRest(observation.status) && !isAboutToRun(observation);
   const isTold = readerOf(context.store, discussion, addressee.participant).position >= position;
-  const busyAt = Math.max(discussion.state.updatedAt, sighting.pane.record.marks?.writtenAt ?? 0);
+  const busyAt = Math.max(discussion.state.updatedAt, observation.pane.record.marks?.writtenAt ?? 0);
   return !isTold && Date.now() - busyAt > GRACE_MS;
 }
 
 /** Makes a move, unless the discussion has gone on since it was read. */
-async function move({ context, discussion }: Sitting, [action, sequel]: readonly Action[]): Promise<void> {
+async function move({ context, discussion }: SpeakerContext, [action, sequel]: readonly Action[]): Promise<void> {
   const { turn, status } = discussion.state;
   if (action) {
     await act(context, discussion.id, {
@@ -68,25 +70,25 @@ async function move({ context, discussion }: Sitting, [action, sequel]: readonly
 
 /** Returns why the reply cannot be posted, if it cannot. */
 async function relay(
-  sitting: Sitting,
+  speaking: SpeakerContext,
   reply: string,
   { isLastTry }: { isLastTry: boolean },
 ): Promise<string | undefined> {
-  const agent = sitting.addressee.participant;
+  const agent = speaking.addressee.participant;
   try {
-    await move(sitting, actionsIn(reply, agent));
+    await move(speaking, actionsIn(reply, agent));
   } catch (error) {
     if (!(error instanceof AgentgridError)) throw error;
     if (!isLastTry || error.code !== "bad_artifact") return error.message;
-    return await move(sitting, [{ type: "post", agent, content: reply, artifacts: [], isRelayed: true }]).then(
+    return await move(speaking, [{ type: "post", agent, content: reply, artifacts: [], isRelayed: true }]).then(
       () => undefined,
       messageOf,
     );
   }
 }
 
-async function seeToTurn(sitting: Sitting): Promise<void> {
-  const { context, discussion, sighting, addressee } = sitting;
+async function handleTurn(speaking: SpeakerContext): Promise<void> {
+  const { context, discussion, observation, addressee } = speaking;
   const { store } = context;
   const { participant } = addressee;
   let fault: string | undefined;
@@ -94,41 +96,45 @@ async function seeToTurn(sitting: Sitting): Promise<void> {
     const requestId = requestFor(discussion, discussion.state.turn, attempt);
     const [prompt] = promptsOfRequest(store, requestId);
     if (prompt) {
-      const outcome = outcomeOf(context, sighting, prompt);
+      const outcome = outcomeOf(context, observation, prompt);
       fault = outcome &&
-        ("fault" in outcome ? outcome.fault : await relay(sitting, outcome.reply, { isLastTry: attempt === TRIES }));
+        ("fault" in outcome ? outcome.fault : await relay(speaking, outcome.reply, { isLastTry: attempt === TRIES }));
       if (fault === undefined) return;
       continue;
     }
-    if (!needsWaking(sitting, fault ? Infinity : discussion.state.turn)) return;
+    if (!needsWaking(speaking, fault ? Infinity : discussion.state.turn)) return;
     const events = [...eventsOf(store, discussion, Math.max(1, readerOf(store, discussion, participant).position))];
     // All since its own last message, in case an earlier prompt never reached it.
     const news = events.slice(
       events.findLastIndex((event) => event.type === "message" && event.agent_id === participant) + 1,
     );
-    await send(context, [sighting], {
+    await send(context, [observation], {
       text: turnPrompt(discussion, addressee, { news, fault }),
       requestId,
       mayQueue: true,
     });
     return;
   }
-  await move(sitting, [{ type: "skip", reason: `its reply could not be had (${fault?.slice(0, 200)})` }]);
+  await move(speaking, [{ type: "skip", reason: `its reply could not be had (${fault?.slice(0, 200)})` }]);
 }
 
 /** An agent that does not resume the discussion with the answer has that done for it. */
-async function seeToAnswer(
-  sitting: Sitting,
+async function handleAnswer(
+  speaking: SpeakerContext,
   { answer, position }: { answer: string; position: number },
 ): Promise<void> {
-  const { context, discussion, sighting, addressee } = sitting;
+  const { context, discussion, observation, addressee } = speaking;
   const requestId = requestFor(discussion, position, 1);
   const [prompt] = promptsOfRequest(context.store, requestId);
   const usesTools = addressee.hasTools || readerOf(context.store, discussion, addressee.participant).pid !== null;
-  if (!usesTools || (prompt && outcomeOf(context, sighting, prompt))) {
-    await move(sitting, [{ type: "resume", agent: addressee.participant, resolution: answer }]);
-  } else if (!prompt && needsWaking(sitting, position)) {
-    await send(context, [sighting], { text: answerPrompt(discussion, addressee, answer), requestId, mayQueue: true });
+  if (!usesTools || (prompt && outcomeOf(context, observation, prompt))) {
+    await move(speaking, [{ type: "resume", agent: addressee.participant, resolution: answer }]);
+  } else if (!prompt && needsWaking(speaking, position)) {
+    await send(context, [observation], {
+      text: answerPrompt(discussion, addressee, answer),
+      requestId,
+      mayQueue: true,
+    });
   }
 }
 
@@ -145,7 +151,7 @@ function withdrawStale(context: Context, discussion: Discussion): void {
 }
 
 /** Those whose programs have ended leave, and come back if they are resumed. True if any did. */
-async function takeAttendance(
+async function updatePresence(
   context: Context,
   discussion: Discussion,
   panes: ReadonlyMap<string, Pane>,
@@ -167,7 +173,7 @@ async function takeAttendance(
 }
 
 /** One step. False if there will be nothing to do until somebody summons the chair again. */
-export async function preside(context: Context, id: string): Promise<boolean> {
+export async function moderateOnce(context: Context, id: string): Promise<boolean> {
   const { discussion } = await act(context, id);
   const { status, speaker, request, messages } = discussion.state;
   withdrawStale(context, discussion);
@@ -177,14 +183,14 @@ export async function preside(context: Context, id: string): Promise<boolean> {
 
   const participant = request?.agent_id ?? speaker;
   const pane = panes.get(participant ?? "");
-  const [sighting] = pane ? await surveyAgents(context, [pane.record.id]) : [];
-  if (participant && sighting) {
-    const sitting = { context, discussion, sighting, addressee: addresseeOf(participant, pane?.record.program) };
-    await (request?.answer ? seeToAnswer(sitting, { ...request, answer: request.answer }) : seeToTurn(sitting));
+  const [observation] = pane ? await observeAgents(context, [pane.record.id]) : [];
+  if (participant && observation) {
+    const speaking = { context, discussion, observation, addressee: addresseeOf(participant, pane?.record.program) };
+    await (request?.answer ? handleAnswer(speaking, { ...request, answer: request.answer }) : handleTurn(speaking));
   }
   // A program's last words are relayed before it is counted out.
-  if (sighting?.occupant.kind === "exit" && Date.now() - sighting.since < GRACE_MS) return true;
-  if (await takeAttendance(context, discussion, panes)) return true;
+  if (observation?.foreground.kind === "exit" && Date.now() - observation.since < GRACE_MS) return true;
+  if (await updatePresence(context, discussion, panes)) return true;
   if (request?.answer && discussion.state.absent.includes(request.agent_id)) {
     await act(context, id, {
       action: { type: "resume", agent: null, resolution: request.answer },
@@ -199,5 +205,8 @@ export async function preside(context: Context, id: string): Promise<boolean> {
 }
 
 export function addresseeOf(participant: string, program: ProgramRecord | undefined): Addressee {
-  return { participant, hasTools: program?.kind === "agent" && adapterNamed(program.name)?.takesServer === true };
+  return {
+    participant,
+    hasTools: program?.kind === "agent" && terminalAdapterNamed(program.name)?.terminal.takesServer === true,
+  };
 }

@@ -4,7 +4,7 @@ import { withoutEscapes } from "../platform/escapes.ts";
 import { readRange, statOf } from "../platform/files.ts";
 import { isAboutToRun } from "../terminal/delivery/obstacles.ts";
 import { isPending, type Prompt, textOfMessage } from "../terminal/delivery/prompts.ts";
-import type { Sighting } from "../terminal/status/observation.ts";
+import type { PaneObservation } from "../terminal/status/observation.ts";
 import { isAtRest } from "../terminal/status/statuses.ts";
 
 /** A program that gives no status has answered once it has printed something, and then nothing for this long. */
@@ -15,7 +15,7 @@ const LOG_BYTES = 200_000;
 export type Outcome = { reply: string } | { fault: string } | undefined;
 
 /** What a program has printed since its terminal echoed the prompt. */
-function printedAfter({ state }: Context, { pane }: Sighting, text: string): string {
+function printedAfter({ state }: Context, { pane }: PaneObservation, text: string): string {
   const log = state.outputLog(pane.record.id);
   const size = statOf(log)?.size ?? 0;
   const lines = withoutEscapes(new TextDecoder().decode(readRange(log, Math.max(0, size - LOG_BYTES), size))).split(
@@ -29,16 +29,16 @@ function printedAfter({ state }: Context, { pane }: Sighting, text: string): str
   return start < 0 ? "" : lines.slice(start, -1).filter(isOwn).join("\n").trim();
 }
 
-export function outcomeOf(context: Context, sighting: Sighting, prompt: Prompt): Outcome {
+export function outcomeOf(context: Context, observation: PaneObservation, prompt: Prompt): Outcome {
   if (isPending(prompt)) return undefined;
-  if (prompt.agent_id !== sighting.pane.record.id) return { fault: "the agent was restarted" };
+  if (prompt.agent_id !== observation.pane.record.id) return { fault: "the agent was restarted" };
   if (prompt.state === "typed") {
-    const quietMs = Date.now() - Math.max(prompt.step_at, sighting.pane.record.marks?.writtenAt ?? 0);
-    const hasStatus = sighting.evidence?.kind !== "command";
+    const quietMs = Date.now() - Math.max(prompt.step_at, observation.pane.record.marks?.writtenAt ?? 0);
+    const hasStatus = observation.evidence?.kind !== "command";
     const isOver = hasStatus
-      ? isAtRest(sighting.status) && !isAboutToRun(sighting) && quietMs > QUIET_MS / 6
+      ? isAtRest(observation.status) && !isAboutToRun(observation) && quietMs > QUIET_MS / 6
       : quietMs > QUIET_MS;
-    const reply = isOver && printedAfter(context, sighting, textOfMessage(context.store, prompt.message_id));
+    const reply = isOver && printedAfter(context, observation, textOfMessage(context.store, prompt.message_id));
     return reply ? { reply } : undefined;
   }
   if (prompt.status === "done") return prompt.reply ? { reply: prompt.reply } : { fault: "it was empty" };

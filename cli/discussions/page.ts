@@ -5,7 +5,7 @@ import type { Store } from "../platform/store/store.ts";
 import { cutToWidth } from "../platform/text_width.ts";
 import { isoSeconds } from "../platform/time.ts";
 import { type Discussion, eventsOf, type Logged, requireDiscussion } from "./log.ts";
-import { passageOf, standingInWords } from "./words.ts";
+import { passageOf, statusInWords } from "./words.ts";
 
 const STYLE =
   `:root{color-scheme:light dark;--line:#8884;--busy:#3b78d8;--attention:#c58a00;--good:#2f9e55;--quiet:#8888}
@@ -33,7 +33,7 @@ function markupOf({ state }: Discussion, events: Iterable<Logged>): string {
     }</time></h2>${words}</article>\n`;
   });
   return `${articles.join("")}<p class="now">Now: ${
-    escaped(standingInWords(state))
+    escaped(statusInWords(state))
   }. The newest is first.</p>\n<!--${state.position}-->\n`;
 }
 

@@ -15,8 +15,8 @@ function seatIn({ id }: Discussion, { program }: AgentRecord): string | undefine
 
 /** Each participant's pane. A resumed agent has two for a moment, and the live one counts. */
 export async function seatedPanes(context: Context, discussion: Discussion): Promise<Map<string, Pane>> {
-  const roster = discussion.socket === null ? [] : await listPanes(onServer(context, discussion.socket));
-  const liveLast = roster.toSorted((a, b) => Number(!a.published.exit) - Number(!b.published.exit));
+  const allPanes = discussion.socket === null ? [] : await listPanes(onServer(context, discussion.socket));
+  const liveLast = allPanes.toSorted((a, b) => Number(!a.published.exit) - Number(!b.published.exit));
   return new Map(liveLast.flatMap((pane) => {
     const participant = seatIn(discussion, pane.record);
     return participant ? [[participant, pane]] : [];

@@ -10,10 +10,18 @@ import { planAsMarkdown, transcriptAsMarkdown } from "./markdown.ts";
 import { pageOf } from "./page.ts";
 import { isGone, requirePerson } from "./participants.ts";
 import { compilePlan } from "./plan.ts";
-import { type News, newsIn, orRefusal, SHOW_STANDING, type Standing, standingOf, termsOf } from "./results.ts";
-import { act, summonChair } from "./store.ts";
+import {
+  type DiscussionStatus,
+  type News,
+  newsIn,
+  orRefusal,
+  SHOW_DISCUSSION_STATUS,
+  statusOfDiscussion,
+  termsOf,
+} from "./results.ts";
+import { act, ensureModerator } from "./store.ts";
 import { presentEvents, presentState, watchDiscussion } from "./transcript.ts";
-import { standingInWords } from "./words.ts";
+import { statusInWords } from "./words.ts";
 
 const ID = described(z.string(), "The discussion's id");
 
@@ -26,7 +34,7 @@ export const viewOperation = defineOperation({
   }),
   commandLine: { arguments: ["session_id"] },
 
-  async run(context, { session_id, watch, full: isFull = false }): Promise<Standing & News> {
+  async run(context, { session_id, watch, full: isFull = false }): Promise<DiscussionStatus & News> {
     const id = session_id ?? discussionsAt(context.store, context.cwd)[0]?.id;
     if (id === undefined) {
       throw new AgentgridError("unknown_discussion", "This project has no discussion yet", {
@@ -34,12 +42,12 @@ export const viewOperation = defineOperation({
       });
     }
     let { discussion } = await act(context, id);
-    await summonChair(context, discussion);
+    await ensureModerator(context, discussion);
     if (watch) discussion = await watchDiscussion(context, discussion, { isFull });
     const events = [...eventsOf(context.store, discussion)];
     const { reached: _reached, ...news } = newsIn(events, Infinity);
     await context.show?.([...(watch ? [] : presentEvents(events, { isFull })), ...presentState(context, discussion)]);
-    return { ...standingOf(context, discussion), ...termsOf(discussion), ...news };
+    return { ...statusOfDiscussion(context, discussion), ...termsOf(discussion), ...news };
   },
   // It has been shown as it came.
   present: () => [],
@@ -56,9 +64,9 @@ export const listOperation = defineOperation({
         (discussion) => {
           const { project, state } = discussion;
           const { topic, participants } = state;
-          const summary = standingInWords(state);
+          const summary = statusInWords(state);
           return {
-            ...standingOf(context, discussion),
+            ...statusOfDiscussion(context, discussion),
             topic,
             participants,
             project,
@@ -114,15 +122,15 @@ export const answerOperation = defineOperation({
         const resolution = request?.answer ?? "The human gave no answer.";
         ({ discussion } = await act(context, found.id, { action: { type: "resume", agent: null, resolution } }));
       }
-      return standingOf(context, discussion);
+      return statusOfDiscussion(context, discussion);
     }),
-  ...SHOW_STANDING,
+  ...SHOW_DISCUSSION_STATUS,
   present: (result) =>
     result.human_request && !result.error
       ? [
         `${result.human_request.agent_id} gets your answer, and will resume the discussion. If it does not, add --resume.`,
       ]
-      : SHOW_STANDING.present(result),
+      : SHOW_DISCUSSION_STATUS.present(result),
 });
 
 export const skipOperation = defineOperation({
@@ -132,12 +140,12 @@ export const skipOperation = defineOperation({
   run: (context, input) =>
     orRefusal(context, input, async (found) => {
       await requirePerson(context, found);
-      return standingOf(
+      return statusOfDiscussion(
         context,
         (await act(context, found.id, { action: { type: "skip", reason: "the human passed the turn on" } })).discussion,
       );
     }),
-  ...SHOW_STANDING,
+  ...SHOW_DISCUSSION_STATUS,
 });
 
 export const exportOperation = defineOperation({

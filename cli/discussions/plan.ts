@@ -1,6 +1,6 @@
 // The plan: what the artifacts of a discussion come to.
 import { findCycle } from "../platform/cycles.ts";
-import { fold } from "../terminal/panes/labels.ts";
+import { normalizeName } from "../terminal/panes/labels.ts";
 import type { Decision, Feature, Task } from "./artifacts.ts";
 import type { Event, State } from "./state.ts";
 
@@ -41,9 +41,9 @@ export function compilePlan(events: Iterable<Event>): Plan {
     if (event.type !== "message") continue;
     lastWords.set(event.agent_id, event.content);
     for (const artifact of event.artifacts) {
-      if (artifact.type === "decision_record") decisions.set(fold(artifact.title), artifact);
+      if (artifact.type === "decision_record") decisions.set(normalizeName(artifact.title), artifact);
       else if (artifact.type === "feature_list") {
-        artifact.features.forEach((feature) => features.set(fold(feature.title), feature));
+        artifact.features.forEach((feature) => features.set(normalizeName(feature.title), feature));
       } else artifact.tasks.forEach((task) => tasks.set(task.id, task));
     }
   }

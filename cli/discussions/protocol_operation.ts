@@ -6,25 +6,25 @@ import { statOf } from "../platform/files.ts";
 import { defineOperation, described } from "../platform/operation.ts";
 import type { View } from "../platform/view.ts";
 import { isKeptToProject } from "../terminal/leads/guards.ts";
-import { fold } from "../terminal/panes/labels.ts";
+import { normalizeName } from "../terminal/panes/labels.ts";
 import { ARTIFACT_FORMS, readArtifacts } from "./artifacts.ts";
 import { eventsOf, isWithin, noteReader, positionOfMessage, readerOf, requireDiscussion } from "./log.ts";
 import { pagePath, syncPage } from "./page.ts";
 import { actorOf } from "./participants.ts";
 import { compilePlan, concernsOf } from "./plan.ts";
 import {
+  type DiscussionStatus,
   type News,
   newsIn,
   orRefusal,
   type Setting,
-  SHOW_STANDING,
-  type Standing,
-  standingOf,
+  SHOW_DISCUSSION_STATUS,
+  statusOfDiscussion,
   termsOf,
 } from "./results.ts";
 import type { State, Terms } from "./state.ts";
 import { act, changesOf, type Move, openDiscussion, planPath, writePlan } from "./store.ts";
-import { standingInWords } from "./words.ts";
+import { statusInWords } from "./words.ts";
 
 const WAIT_MS = 45_000;
 const DAY_SECONDS = 86_400;
@@ -36,7 +36,7 @@ const BY_ID = { arguments: ["session_id"], shortFlags: { a: "agent_id" } } as co
 
 type Acting = { session_id: string; agent_id?: string | undefined };
 
-type Acted = Standing & { seq?: number; repeated?: boolean };
+type Acted = DiscussionStatus & { seq?: number; repeated?: boolean };
 
 /** Runs a participant's action, under its own name. */
 function actAs(context: Context, input: Acting, moveFor: (agent: string) => Move): Promise<Acted> {
@@ -45,16 +45,24 @@ function actAs(context: Context, input: Acting, moveFor: (agent: string) => Move
     const move = moveFor(agent);
     if (context.isTool && move.action.type !== "post") noteReader(context.store, found, agent, { pid: Deno.pid });
     const { discussion, seq, isRepeat } = await act(context, found.id, move);
-    return { ...standingOf(context, discussion, agent), ...(seq && { seq }), ...(isRepeat && { repeated: true }) };
+    return {
+      ...statusOfDiscussion(context, discussion, agent),
+      ...(seq && { seq }),
+      ...(isRepeat && { repeated: true }),
+    };
   });
 }
 
-function presentNews(result: Standing & Partial<News>): View {
+function presentNews(result: DiscussionStatus & Partial<News>): View {
   const messages = result.messages?.flatMap((
     { seq, agent_id, content },
   ) => [`#${seq} ${agent_id}`, content.replace(/^/gm, "  ")]);
   const answer = result.human_request?.answer;
-  return [...messages ?? [], ...(answer ? [`The human answers: ${answer}`] : []), ...SHOW_STANDING.present(result)];
+  return [
+    ...messages ?? [],
+    ...(answer ? [`The human answers: ${answer}`] : []),
+    ...SHOW_DISCUSSION_STATUS.present(result),
+  ];
 }
 
 export const initOperation = defineOperation({
@@ -76,13 +84,13 @@ export const initOperation = defineOperation({
   async run(
     context,
     { session_id: id, agent_id, topic, participants, max_rounds = null, turn_timeout_s = null },
-  ): Promise<Standing & Setting & { resumed: boolean; warning?: string }> {
+  ): Promise<DiscussionStatus & Setting & { resumed: boolean; warning?: string }> {
     const names = participants?.length === 1 ? participants.join().split(",") : participants;
     const terms = (): Terms => ({ topic: topic ?? "", participants: names ?? [], max_rounds, turn_timeout_s });
     const { discussion: found, isNew } = openDiscussion(context, { id, terms });
     const { state } = found;
     const differs = (topic && topic.trim() !== state.topic) ||
-      (names && names.map(fold).join() !== state.participants.map(fold).join());
+      (names && names.map(normalizeName).join() !== state.participants.map(normalizeName).join());
     // Two projects can hit on one id, such as "design". One who means to join has no other terms.
     if (!isWithin(context, found) && (differs || await isKeptToProject(context))) {
       throw new AgentgridError("id_taken", `"${found.id}" is the id of another project's discussion`, {
@@ -91,9 +99,14 @@ export const initOperation = defineOperation({
     }
     const { discussion } = await act(context, found.id);
     const warning = differs && { warning: "It was there already, and keeps its own topic and participants." };
-    return { ...standingOf(context, discussion, agent_id), ...termsOf(discussion), resumed: !isNew, ...warning };
+    return {
+      ...statusOfDiscussion(context, discussion, agent_id),
+      ...termsOf(discussion),
+      resumed: !isNew,
+      ...warning,
+    };
   },
-  ...SHOW_STANDING,
+  ...SHOW_DISCUSSION_STATUS,
 });
 
 function isCalled({ status, speaker, request, absent }: State, agent: string): boolean {
@@ -120,7 +133,7 @@ export const waitOperation = defineOperation({
       const agent = await actorOf(context, discussion, input.agent_id) ?? "";
       for await (discussion of changesOf(context, discussion.id, Date.now() + input.timeout_ms)) {
         if (isCalled(discussion.state, agent)) break;
-        context.progress(`Waiting: ${standingInWords(discussion.state)}`);
+        context.progress(`Waiting: ${statusInWords(discussion.state)}`);
       }
       context.signal.throwIfAborted();
       const { store } = context;
@@ -133,9 +146,9 @@ export const waitOperation = defineOperation({
         pid: context.isTool ? Deno.pid : null,
       });
       const timed_out = discussion.state.status !== "closed" && !isCalled(discussion.state, agent);
-      return { ...standingOf(context, discussion, agent), timed_out, ...news };
+      return { ...statusOfDiscussion(context, discussion, agent), timed_out, ...news };
     }),
-  ...SHOW_STANDING,
+  ...SHOW_DISCUSSION_STATUS,
   present: presentNews,
 });
 
@@ -159,18 +172,18 @@ export const postOperation = defineOperation({
       input,
       (agent) => ({ request, action: { type: "post", agent, content, next, artifacts: readArtifacts(artifacts) } }),
     ),
-  ...SHOW_STANDING,
+  ...SHOW_DISCUSSION_STATUS,
 });
 
 export const joinOperation = defineOperation({
   effect: "write",
   input: z.object(ACTING),
   commandLine: BY_ID,
-  async run(context, input): Promise<Standing & Setting> {
+  async run(context, input): Promise<DiscussionStatus & Setting> {
     const standing = await actAs(context, input, (agent) => ({ action: { type: "join", agent } }));
     return { ...standing, ...termsOf(requireDiscussion(context.store, input.session_id)) };
   },
-  ...SHOW_STANDING,
+  ...SHOW_DISCUSSION_STATUS,
 });
 
 export const leaveOperation = defineOperation({
@@ -178,7 +191,7 @@ export const leaveOperation = defineOperation({
   input: z.object(ACTING),
   commandLine: BY_ID,
   run: (context, input) => actAs(context, input, (agent) => ({ action: { type: "leave", agent } })),
-  ...SHOW_STANDING,
+  ...SHOW_DISCUSSION_STATUS,
 });
 
 export const readOperation = defineOperation({
@@ -190,14 +203,17 @@ export const readOperation = defineOperation({
   }),
   commandLine: BY_ID,
 
-  async run(context, { session_id, agent_id, since = 0 }): Promise<Standing & Setting & News & { concerns: string[] }> {
+  async run(
+    context,
+    { session_id, agent_id, since = 0 },
+  ): Promise<DiscussionStatus & Setting & News & { concerns: string[] }> {
     const { store } = context;
     const { discussion } = await act(context, session_id);
     const { reached: _reached, ...news } = newsIn(
       eventsOf(store, discussion, positionOfMessage(store, discussion, since)),
     );
     const concerns = concernsOf(discussion.state, compilePlan(eventsOf(store, discussion)));
-    return { ...standingOf(context, discussion, agent_id), ...termsOf(discussion), ...news, concerns };
+    return { ...statusOfDiscussion(context, discussion, agent_id), ...termsOf(discussion), ...news, concerns };
   },
   present: presentNews,
 });
@@ -208,7 +224,7 @@ export const askOperation = defineOperation({
   input: z.object({ ...ACTING, question: z.optional(z.string()), resolution: z.optional(z.string()) }),
   commandLine: BY_ID,
 
-  run(context, { question, resolution, ...input }): Promise<Standing> {
+  run(context, { question, resolution, ...input }): Promise<DiscussionStatus> {
     if (Boolean(question) === Boolean(resolution)) {
       throw usageError("Give either a question or a resolution", "A resolution follows the answer.");
     }
@@ -216,20 +232,24 @@ export const askOperation = defineOperation({
       { action: question ? { type: "ask", agent, question } : { type: "resume", agent, resolution: resolution ?? "" } }
     ));
   },
-  ...SHOW_STANDING,
+  ...SHOW_DISCUSSION_STATUS,
 });
 
-function closing(context: Context, input: Acting, finalizes: boolean): Promise<Standing & { concerns?: string[] }> {
+function closing(
+  context: Context,
+  input: Acting,
+  finalizes: boolean,
+): Promise<DiscussionStatus & { concerns?: string[] }> {
   return orRefusal(context, input, async (found) => {
     const agent = await actorOf(context, found, input.agent_id);
     const reason = agent === null && context.isTool ? "an agent ended it" : undefined;
     const { discussion } = await act(context, found.id, {
       action: { type: "close", agent, finalizes, ...(reason && { reason }) },
     });
-    if (!finalizes) return standingOf(context, discussion);
+    if (!finalizes) return statusOfDiscussion(context, discussion);
     if (!statOf(planPath(context, found.id))) writePlan(context, discussion);
     return {
-      ...standingOf(context, discussion),
+      ...statusOfDiscussion(context, discussion),
       concerns: concernsOf(discussion.state, compilePlan(eventsOf(context.store, discussion))),
     };
   });
@@ -240,11 +260,11 @@ export const finalizeOperation = defineOperation({
   input: z.object(MAYBE_ACTING),
   commandLine: BY_ID,
   run: (context, input) => closing(context, input, true),
-  ...SHOW_STANDING,
+  ...SHOW_DISCUSSION_STATUS,
   present: (
-    result: Standing & { concerns?: string[] },
+    result: DiscussionStatus & { concerns?: string[] },
   ) => [
-    ...SHOW_STANDING.present(result),
+    ...SHOW_DISCUSSION_STATUS.present(result),
     ...result.concerns?.map((text) => ({ text, tone: "attention" as const })) ?? [],
   ],
 });
@@ -254,17 +274,17 @@ export const closeOperation = defineOperation({
   input: z.object(MAYBE_ACTING),
   commandLine: BY_ID,
   run: (context, input) => closing(context, input, false),
-  ...SHOW_STANDING,
+  ...SHOW_DISCUSSION_STATUS,
 });
 
 export const pageOperation = defineOperation({
   effect: "write",
   input: z.object(MAYBE_ACTING),
   commandLine: BY_ID,
-  async run(context, { session_id, agent_id }): Promise<Standing & { path: string }> {
+  async run(context, { session_id, agent_id }): Promise<DiscussionStatus & { path: string }> {
     const { discussion } = await act(context, session_id);
     syncPage(context, discussion.id, { makes: true });
-    return { ...standingOf(context, discussion, agent_id), path: pagePath(context, discussion.id) };
+    return { ...statusOfDiscussion(context, discussion, agent_id), path: pagePath(context, discussion.id) };
   },
   present: ({ path }) => [path],
 });

@@ -3,7 +3,7 @@ import type { Context } from "../platform/context.ts";
 import { AgentgridError, type ErrorReport, EXIT } from "../platform/errors.ts";
 import { isoSeconds } from "../platform/time.ts";
 import type { View } from "../platform/view.ts";
-import { fold } from "../terminal/panes/labels.ts";
+import { normalizeName } from "../terminal/panes/labels.ts";
 import type { Artifact } from "./artifacts.ts";
 import { type Discussion, type Logged, reachDiscussion, requireDiscussion } from "./log.ts";
 import type { Happening, State } from "./state.ts";
@@ -13,7 +13,7 @@ import { roundOf } from "./words.ts";
 /** One result holds messages of about this length in all, and at least one. */
 const RESULT_LENGTH = 500_000;
 
-export interface Standing {
+export interface DiscussionStatus {
   session_id: string;
   session_status: State["status"];
   current_speaker: string | null;
@@ -46,13 +46,17 @@ export interface News {
   more?: true;
 }
 
-export function standingOf(context: Context, { id, state }: Discussion, agent?: string | null): Standing {
+export function statusOfDiscussion(
+  context: Context,
+  { id, state }: Discussion,
+  agent?: string | null,
+): DiscussionStatus {
   const { status, speaker, finalized, max_rounds, request } = state;
   return {
     session_id: id,
     session_status: status,
     current_speaker: speaker,
-    your_turn: status === "active" && speaker !== null && fold(speaker) === fold(agent ?? ""),
+    your_turn: status === "active" && speaker !== null && normalizeName(speaker) === normalizeName(agent ?? ""),
     finalized,
     round: roundOf(state),
     max_rounds,
@@ -86,26 +90,26 @@ export function newsIn(events: Iterable<Logged>, limit = RESULT_LENGTH): News & 
 }
 
 /** A refusal by the rules says how things stand too. */
-export async function orRefusal<Result extends Standing>(
+export async function orRefusal<Result extends DiscussionStatus>(
   context: Context,
   { session_id, agent_id }: { session_id: string; agent_id?: string | undefined },
   work: (discussion: Discussion) => Promise<Result>,
-): Promise<Result | Standing> {
+): Promise<Result | DiscussionStatus> {
   const discussion = await reachDiscussion(context, session_id);
   try {
     return await work(discussion);
   } catch (error) {
     if (!(error instanceof AgentgridError) || error.exitCode !== EXIT.failed) throw error;
     const own = error.code === "not_your_id" ? undefined : agent_id;
-    return { ...standingOf(context, requireDiscussion(context.store, session_id), own), error: error.toJSON() };
+    return { ...statusOfDiscussion(context, requireDiscussion(context.store, session_id), own), error: error.toJSON() };
   }
 }
 
-export const SHOW_STANDING = {
-  present: ({ session_id, session_status, current_speaker, plan_path, error }: Standing): View =>
+export const SHOW_DISCUSSION_STATUS = {
+  present: ({ session_id, session_status, current_speaker, plan_path, error }: DiscussionStatus): View =>
     error ? [] : [
       `Discussion ${session_id} is ${session_status}${current_speaker ? `; the turn is ${current_speaker}'s` : ""}.`,
       ...(plan_path ? [`Its plan is ${plan_path}`] : []),
     ],
-  exitCode: ({ error }: Standing): number => error ? EXIT.failed : EXIT.ok,
+  exitCode: ({ error }: DiscussionStatus): number => error ? EXIT.failed : EXIT.ok,
 };

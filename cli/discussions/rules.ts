@@ -1,6 +1,6 @@
 // What may happen next in a discussion. All of it is pure.
 import { AgentgridError, usageError } from "../platform/errors.ts";
-import { fold } from "../terminal/panes/labels.ts";
+import { normalizeName } from "../terminal/panes/labels.ts";
 import type { Artifact } from "./artifacts.ts";
 import type { Happening, State } from "./state.ts";
 
@@ -30,7 +30,7 @@ function refusal(code: string, message: string, hint: string): AgentgridError {
 
 /** A participant's name as the discussion spells it. */
 export function participantIn({ participants }: State, name: string): string {
-  const found = participants.find((one) => fold(one) === fold(name));
+  const found = participants.find((one) => normalizeName(one) === normalizeName(name));
   if (found) return found;
   throw refusal(
     "not_a_participant",

@@ -5,30 +5,33 @@ import { AgentgridError, asAgentgridError, EXIT } from "../platform/errors.ts";
 import { count, defineOperation, described, toggle } from "../platform/operation.ts";
 import { warningOf } from "../platform/view.ts";
 import { cleanText } from "../terminal/delivery/text.ts";
-import { agentsIn, lineUp } from "../terminal/windows/agent_lists.ts";
+import { agentsIn, resolveAgents } from "../terminal/windows/agent_lists.ts";
 import { gridOfPanes, shapeFor } from "../terminal/windows/layout.ts";
 import { withTraits } from "../terminal/windows/program.ts";
 import { type Discussion, requireDiscussion } from "./log.ts";
 import { addresseeOf } from "./moderator.ts";
 import { seatedPanes } from "./participants.ts";
 import { briefFor } from "./prompts.ts";
-import { SHOW_STANDING, type Standing, standingOf } from "./results.ts";
+import { type DiscussionStatus, SHOW_DISCUSSION_STATUS, statusOfDiscussion } from "./results.ts";
 import type { Terms } from "./state.ts";
-import { openDiscussion, summonChair } from "./store.ts";
+import { ensureModerator, openDiscussion } from "./store.ts";
 import { watchDiscussion } from "./transcript.ts";
 
 const DAY_SECONDS = 86_400;
 const GRID_CHECK_MS = 2000;
 
-type Started = Standing & Pick<Opened, "grid" | "panes" | "warning"> & { participants: string[]; waited: boolean };
+type Started = DiscussionStatus & Pick<Opened, "grid" | "panes" | "warning"> & {
+  participants: string[];
+  waited: boolean;
+};
 
 /** Follows it to its end. With its grid gone there would be none. */
-async function awaitEnd(context: Context, discussion: Discussion): Promise<Pick<Standing, "error">> {
+async function awaitEnd(context: Context, discussion: Discussion): Promise<Pick<DiscussionStatus, "error">> {
   const stop = new AbortController();
   const watching = derive(context, { signal: AbortSignal.any([context.signal, stop.signal]) });
   const check = async (): Promise<void> => {
     if ((await seatedPanes(context, discussion)).size > 0) {
-      return await summonChair(context, requireDiscussion(context.store, discussion.id));
+      return await ensureModerator(context, requireDiscussion(context.store, discussion.id));
     }
     const hint =
       `\`agentgrid restore --last\` carries it on, and \`agentgrid discuss finalize ${discussion.id}\` ends it.`;
@@ -71,7 +74,7 @@ export default defineOperation({
   tool: { blocks: true },
 
   async run(context, { topic, agents, rounds, turn_timeout, wait = false }): Promise<Started> {
-    const members = await lineUp(context, agentsIn(agents), { cwd: context.cwd });
+    const members = await resolveAgents(context, agentsIn(agents), { cwd: context.cwd });
     const participants = members.map(({ label }) => label);
     const terms = (): Terms => ({
       topic: cleanText(topic),
@@ -98,11 +101,11 @@ export default defineOperation({
     });
     if (wait) context.notice?.(`discussion ${id} is on in the grid ${grid}`);
     const ending = wait && await awaitEnd(context, discussion);
-    const standing = standingOf(context, requireDiscussion(context.store, id));
+    const standing = statusOfDiscussion(context, requireDiscussion(context.store, id));
     return { ...standing, participants, grid, panes, waited: wait, ...(warning && { warning }), ...ending };
   },
   present: (result) => [
-    ...SHOW_STANDING.present(result),
+    ...SHOW_DISCUSSION_STATUS.present(result),
     ...(result.waited ? [] : [`Follow it with: agentgrid view ${result.session_id} --watch`]),
     ...warningOf(result.warning),
   ],

@@ -6,8 +6,8 @@ import { replaceFile } from "../platform/files.ts";
 import { newId } from "../platform/ids.ts";
 import { isLocked } from "../platform/locks.ts";
 import { homeOf } from "../platform/projects.ts";
-import { checkName, fold } from "../terminal/panes/labels.ts";
-import { startChair } from "../terminal/status/watcher_start.ts";
+import { checkName, normalizeName } from "../terminal/panes/labels.ts";
+import { startModerator } from "../terminal/status/watcher_start.ts";
 import {
   appendEvent,
   type Discussion,
@@ -39,16 +39,16 @@ export function writePlan(context: Context, discussion: Discussion): void {
   );
 }
 
-export function chairLock({ state }: Context, id: string): string {
+export function moderatorLock({ state }: Context, id: string): string {
   return state.lockFile(`chair-${id}`);
 }
 
 /** The chair is the process that wakes the agents of a discussion's grid. */
-export async function summonChair(context: Context, { id, socket, state }: Discussion): Promise<void> {
-  if (socket === null || state.status === "closed" || isLocked(chairLock(context, id))) return;
+export async function ensureModerator(context: Context, { id, socket, state }: Discussion): Promise<void> {
+  if (socket === null || state.status === "closed" || isLocked(moderatorLock(context, id))) return;
   const there = onServer(context, socket);
   // With tmux gone there is nobody to wake, and a restore summons it.
-  await there.tmux.run([startChair(there, id)]).catch(() => {});
+  await there.tmux.run([startModerator(there, id)]).catch(() => {});
 }
 
 function checkTerms({ topic, participants, ...limits }: Terms): Terms {
@@ -59,7 +59,7 @@ function checkTerms({ topic, participants, ...limits }: Terms): Terms {
     throw usageError(`A discussion has 2 to ${MAX_PARTICIPANTS} participants`, "List them in speaking order.");
   }
   const names = participants.map((name) => checkName(name, "participant's name"));
-  const twin = names.find((name, at) => names.map(fold).indexOf(fold(name)) < at);
+  const twin = names.find((name, at) => names.map(normalizeName).indexOf(normalizeName(name)) < at);
   if (twin) throw usageError(`The participant "${twin}" is listed twice`, "Give each a name of its own.");
   return { topic: topic.trim(), participants: names, ...limits };
 }
@@ -122,7 +122,7 @@ function rule(context: Context, discussion: Discussion, move: Move | undefined):
   let event: Happening | undefined;
   let sequel: Happening | undefined;
   const request = action.type === "post" && move.request !== undefined
-    ? JSON.stringify([fold(action.agent), move.request])
+    ? JSON.stringify([normalizeName(action.agent), move.request])
     : undefined;
   const earlier = request && messageOfRequest(store, discussion, request);
   if (earlier) return { discussion, seq: earlier, isRepeat: true };
@@ -149,9 +149,9 @@ export async function act(context: Context, id: string, move?: Move): Promise<Ru
   let discussion = before;
   const ruling = store.transaction(() => rule(context, discussion = requireDiscussion(store, id), move));
   if (discussion.state.position !== before.state.position) {
-    state.ring();
+    state.notifyChange();
     syncPage(context, discussion.id);
-    await summonChair(context, discussion);
+    await ensureModerator(context, discussion);
   }
   if (ruling instanceof AgentgridError) throw ruling;
   if (ruling.event?.type === "human_request") await (await import("./alert.ts")).alertOf(context, discussion);
@@ -162,7 +162,7 @@ export async function act(context: Context, id: string, move?: Move): Promise<Ru
 export async function* changesOf(context: Context, id: string, until = Infinity): AsyncGenerator<Discussion> {
   using events = new FileEvents();
   context.state.create();
-  events.watch([context.state.bellFolder]);
+  events.watch([context.state.changeFolder]);
   for (let position = 0;;) {
     const { discussion } = await act(context, id);
     if (discussion.state.position !== position) yield discussion;

@@ -4,7 +4,7 @@ import { cutToWidth } from "../platform/text_width.ts";
 import type { Cell } from "../platform/view.ts";
 import { type Discussion, eventsOf, type Logged } from "./log.ts";
 import { changesOf, planPath } from "./store.ts";
-import { passageOf, standingInWords } from "./words.ts";
+import { passageOf, statusInWords } from "./words.ts";
 
 const SHORT_LINES = 8;
 const SHORT_LENGTH = 400;
@@ -25,7 +25,7 @@ export function presentState(context: Context, { id, state }: Discussion): Cell[
     ? `To go on without waiting: agentgrid discuss answer ${id} --resume`
     : `Answer with: agentgrid discuss answer ${id} "TEXT"`;
   return [
-    { text: `Discussion ${id}: ${standingInWords(state)}`, tone: state.status === "paused" ? "attention" : "plain" },
+    { text: `Discussion ${id}: ${statusInWords(state)}`, tone: state.status === "paused" ? "attention" : "plain" },
     ...(state.status === "paused" ? [next] : []),
     ...(state.finalized ? [`Its plan is ${planPath(context, id)}`] : []),
   ];
@@ -45,7 +45,7 @@ export async function watchDiscussion(
       ...(isAsking ? [...presentState(context, last), ""] : []),
     ]);
     shown = last.state.position;
-    context.progress(standingInWords(last.state));
+    context.progress(statusInWords(last.state));
   }
   return last;
 }

@@ -76,7 +76,7 @@ export function roundOf({ round, max_rounds }: State): number {
   return Math.min(round, max_rounds ?? Infinity);
 }
 
-export function standingInWords(state: State): string {
+export function statusInWords(state: State): string {
   const { status, speaker, request, finalized, max_rounds } = state;
   if (status === "closed") return finalized ? "closed, with a plan" : "closed";
   if (request) {

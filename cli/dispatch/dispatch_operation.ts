@@ -6,8 +6,8 @@ import { AgentgridError, asAgentgridError, type ErrorReport, EXIT, usageError } 
 import { tryLock } from "../platform/locks.ts";
 import { defineOperation, described, toggle } from "../platform/operation.ts";
 import type { View } from "../platform/view.ts";
-import { fold } from "../terminal/panes/labels.ts";
-import { agentsIn, lineUp } from "../terminal/windows/agent_lists.ts";
+import { normalizeName } from "../terminal/panes/labels.ts";
+import { agentsIn, resolveAgents } from "../terminal/windows/agent_lists.ts";
 import { upstreamWarning } from "../worktrees/base_branch.ts";
 import { BASE, CHECK, NO_VERIFY, SANDBOX, TRUST } from "../worktrees/inputs.ts";
 import { requireBase } from "../worktrees/merge.ts";
@@ -102,7 +102,7 @@ export default defineOperation({
   async run(context, input): Promise<Summary> {
     const origin = await originOf(context, context.cwd, input.base);
     if (input.merge) requireBase(origin, undefined);
-    const members = await lineUp(context, agentsIn(input.agents), { cwd: origin.root });
+    const members = await resolveAgents(context, agentsIn(input.agents), { cwd: origin.root });
     if (members.length === 0) throw usageError("No agent is given", "For example: --agents claude,codex");
     const rules = await rulesFor(context, origin, input);
     const { project } = rules;
@@ -144,7 +144,8 @@ export default defineOperation({
         }
       )),
       left: all.filter(({ state, waits, assignee }) =>
-        state === "todo" && waits === 0 && assignee && !members.some(({ label }) => fold(label) === fold(assignee))
+        state === "todo" && waits === 0 && assignee &&
+        !members.some(({ label }) => normalizeName(label) === normalizeName(assignee))
       ).map((item) => describeTask(board, item)),
       counts,
       tokens: await dispatcher.tokens(forCleanUp(context)),

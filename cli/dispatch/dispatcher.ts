@@ -6,7 +6,7 @@ import type { Context } from "../platform/context.ts";
 import { cutToWidth } from "../platform/text_width.ts";
 import { delay } from "../platform/time.ts";
 import type { Tone } from "../platform/view.ts";
-import { fold, usableLabel } from "../terminal/panes/labels.ts";
+import { normalizeName, usableLabel } from "../terminal/panes/labels.ts";
 import { endAbandonedStarts } from "../terminal/windows/abandoned.ts";
 import type { Program } from "../terminal/windows/program.ts";
 import { figuresOf, readUsage } from "../usage/figures.ts";
@@ -56,8 +56,11 @@ export class Dispatcher {
     const board = this.#board;
     await endAbandonedStarts(this.#context);
     for (const run of openRuns(board)) {
-      const assignee = fold(findItem(board, run.task)?.assignee ?? "");
-      this.#launch(run, this.#members.find(({ label }) => fold(label) === assignee) ?? this.#members[0] as Member);
+      const assignee = normalizeName(findItem(board, run.task)?.assignee ?? "");
+      this.#launch(
+        run,
+        this.#members.find(({ label }) => normalizeName(label) === assignee) ?? this.#members[0] as Member,
+      );
     }
     while (true) {
       const wasIdle = this.#running.size === 0;

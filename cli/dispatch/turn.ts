@@ -1,7 +1,7 @@
 // One round of a task: its prompt goes to an agent, and that comes to rest. A second dispatcher can take up any step.
 import { type Board, findItem } from "../board/items.ts";
 import { changeRun, type Run } from "../board/runs.ts";
-import { seeToPrompts } from "../launch/open_grid.ts";
+import { sendInitialPrompts } from "../launch/open_grid.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError, EXIT } from "../platform/errors.ts";
 import { statOf } from "../platform/files.ts";
@@ -13,7 +13,7 @@ import { awaitReplies } from "../terminal/delivery/results.ts";
 import { send } from "../terminal/delivery/send.ts";
 import { waitForAgents } from "../terminal/delivery/waiting.ts";
 import { isKnownAgent } from "../terminal/panes/records.ts";
-import { type Entry, readLedger } from "../terminal/registry/agents.ts";
+import { type AgentInfo, listAgents } from "../terminal/registry/agents.ts";
 import { describe } from "../terminal/status/describe.ts";
 import { lastLines, lastReply } from "../terminal/status/readings.ts";
 import { placePane } from "../terminal/windows/place.ts";
@@ -41,12 +41,12 @@ export interface Job {
 }
 
 export type Turn =
-  | { entry: Entry; ending: "done"; reply: string }
-  | { entry: Entry; ending: "failed"; reason: string }
-  | { entry: Entry; ending: "closed" | "lost" };
+  | { entry: AgentInfo; ending: "done"; reply: string }
+  | { entry: AgentInfo; ending: "failed"; reason: string }
+  | { entry: AgentInfo; ending: "closed" | "lost" };
 
-async function entryOf({ context, run }: Job): Promise<Entry | undefined> {
-  return (await readLedger(context)).find(({ ids }) => ids.includes(run.worktree ?? ""));
+async function entryOf({ context, run }: Job): Promise<AgentInfo | undefined> {
+  return (await listAgents(context)).find(({ ids }) => ids.includes(run.worktree ?? ""));
 }
 
 function requestOf({ worktree, round }: Run): string {
@@ -64,7 +64,7 @@ async function start(job: Job, prompt: string): Promise<void> {
   const { id } = await placePane(context, { project: isolated.checkout, label, program });
   isolated.keep();
   job.report(`started by ${program.record.name}, as ${id}`, "busy");
-  await seeToPrompts(context, [id], {
+  await sendInitialPrompts(context, [id], {
     panes: [{ label, program, prompt, requestId: requestOf(run) }],
     leavesPrompts: true,
   });
@@ -76,16 +76,16 @@ async function handOver(job: Job): Promise<void> {
   const entry = await entryOf(job);
   if (!entry) return await start(job, prompt);
   if (promptsOfRequest(context.store, requestId).length > 0) return;
-  if (entry.sighting && entry.endedAt === null) {
-    return void await send(context, [entry.sighting], { text: prompt, requestId, mayQueue: true });
+  if (entry.observation && entry.endedAt === null) {
+    return void await send(context, [entry.observation], { text: prompt, requestId, mayQueue: true });
   }
   // A plain command that was started in this round had the prompt in its environment.
   if (entry.record.id !== run.spent && !isKnownAgent(entry.record)) return;
   await resume(context, { target: entry.record.id }, { prompt, requestId, fallback: job.program });
 }
 
-async function awaitRest(job: Job, { sighting }: Entry): Promise<void> {
-  const agents = describe(sighting ? [sighting] : []);
+async function awaitRest(job: Job, { observation }: AgentInfo): Promise<void> {
+  const agents = describe(observation ? [observation] : []);
   for (let said = ""; agents.length > 0;) {
     const { standings: [standing] } = await waitForAgents(job.context, agents, {});
     job.context.signal.throwIfAborted();
@@ -108,19 +108,20 @@ async function settledPrompt({ context, run }: Job): Promise<Prompt | undefined>
 export async function takeTurn(job: Job): Promise<Turn> {
   const { context } = job;
   await handOver(job);
-  await awaitRest(job, await entryOf(job) as Entry);
+  await awaitRest(job, await entryOf(job) as AgentInfo);
   const prompt = await settledPrompt(job);
   const entry = await entryOf(job);
   if (!entry) throw new AgentgridError("agent_removed", "its agent was removed", { hint: "" });
-  const { record, sighting, status, reason, exitCode } = entry;
+  const { record, observation, status, reason, exitCode } = entry;
   const isOwn = !prompt || prompt.agent_id === record.id;
   if (prompt?.status === "done") return { entry, ending: "done", reply: prompt.reply ?? "" };
-  if (!isOwn || (!sighting && !statOf(context.state.exitFile(record.id)))) {
+  if (!isOwn || (!observation && !statOf(context.state.exitFile(record.id)))) {
     return { entry, ending: isOwn && statOf(context.state.closedFile(record.id)) ? "closed" : "lost" };
   }
-  const isPlain = record.program.kind !== "agent" && !record.guest;
+  const isPlain = record.program.kind !== "agent" && !record.manual;
   if (status === "done" && (isPlain || exitCode === null)) {
-    const shown = sighting && (lastReply(sighting.pane) ?? await lastLines(context, sighting.pane, SCREEN_LINES));
+    const shown = observation &&
+      (lastReply(observation.pane) ?? await lastLines(context, observation.pane, SCREEN_LINES));
     const echoed = new Set(job.run.prompt?.split("\n"));
     // A shell takes over after the program, and its prompt is no part of the reply.
     const own = shown?.replace(/^\[agentgrid\] exited with[^]*/m, "").split("\n").filter((line) =>

@@ -28,7 +28,7 @@ function promptToResolve(base: string, files: readonly string[]): string {
   );
 }
 
-export async function judge(
+export async function verifyTask(
   context: Context,
   worktree: Worktree,
   label: string,

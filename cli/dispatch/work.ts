@@ -7,16 +7,16 @@ import { AgentgridError } from "../platform/errors.ts";
 import { TmuxError } from "../platform/tmux/client.ts";
 import { cleanText } from "../terminal/delivery/text.ts";
 import { isKnownAgent } from "../terminal/panes/records.ts";
-import { readLedger, takeTurnAtLedger } from "../terminal/registry/agents.ts";
+import { listAgents, lockAgents } from "../terminal/registry/agents.ts";
 import { requireWorktree } from "../terminal/registry/targets.ts";
-import { takeTurnAtPlacing } from "../terminal/windows/place.ts";
+import { lockPlacement } from "../terminal/windows/place.ts";
 import { gitAtHome } from "../worktrees/origin.ts";
 import { remove } from "../worktrees/remove.ts";
 import { checksOf } from "../worktrees/rules.ts";
 import { describeSaved, listOf, type Saved } from "../worktrees/unsaved.ts";
 import { taskPrompt } from "./task_prompt.ts";
 import { type Job, takeTurn, type Turn } from "./turn.ts";
-import { judge, type Judging, type Verdict } from "./verify_task.ts";
+import { type Judging, type Verdict, verifyTask } from "./verify_task.ts";
 
 const RESULT_LENGTH = 8000;
 /** How often one run brings back an agent that vanished. */
@@ -37,19 +37,19 @@ function note({ board, run, report }: Job, text: string): void {
 /** Merged work leaves only what had to be saved. Other work keeps its worktree, for `diff`, `resume` and `merge`. */
 async function tidy(job: Job, { isMerged }: { isMerged: boolean }): Promise<Saved | null> {
   const { context } = job;
-  using _ledger = await takeTurnAtLedger(context);
-  using _panes = await takeTurnAtPlacing(context);
-  const ledger = await readLedger(context);
-  const entry = ledger.find(({ ids }) => ids.includes(job.run.worktree ?? ""));
+  using _registry = await lockAgents(context);
+  using _panes = await lockPlacement(context);
+  const registry = await listAgents(context);
+  const entry = registry.find(({ ids }) => ids.includes(job.run.worktree ?? ""));
   if (!entry?.worktree) return null;
   const { branch, base, path } = entry.worktree;
   const removal = isMerged &&
-    await remove(context, entry, ledger, { force: true, dropsIgnored: false }).catch((error) => {
+    await remove(context, entry, registry, { force: true, dropsIgnored: false }).catch((error) => {
       if (context.signal.aborted || !(error instanceof AgentgridError) || error instanceof TmuxError) throw error;
       note(job, `Its worktree ${path} is kept: ${error.message}`);
     });
   if (!removal) {
-    if (entry.sighting) await kill.run(context, { target: entry.record.id });
+    if (entry.observation) await kill.run(context, { target: entry.record.id });
     return null;
   }
   if (removal.saved) note(job, describeSaved(removal.saved).join("\n"));
@@ -80,7 +80,7 @@ async function verdictOn(job: Job, turn: Turn, item: Item, policy: Policy): Prom
     return { state: "blocked", reason: `its turn failed: ${turn.reason}`, prompt: cleanText(prompt) };
   }
   job.report(policy.merges ? "is being checked and merged" : "is being checked");
-  return await judge(job.context, requireWorktree(turn.entry), job.label, policy);
+  return await verifyTask(job.context, requireWorktree(turn.entry), job.label, policy);
 }
 
 async function rounds(job: Job, policy: Policy): Promise<Saved | null | undefined> {

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { presentTroubles, type Standing } from "../hosts/host_status.ts";
+import { type HostStatus, presentTroubles } from "../hosts/host_status.ts";
 import type { Context } from "../platform/context.ts";
 import { defineOperation } from "../platform/operation.ts";
 import { parseLayout } from "../platform/tmux/layout.ts";
@@ -7,17 +7,17 @@ import { ALL_HOSTS, GRID } from "../terminal/panes/inputs.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
 import { type Selection, selectShown } from "../terminal/panes/targets.ts";
 import { type Agent, describe, gridTitleOf, presentAgents, presentNoGrid } from "../terminal/status/describe.ts";
-import { survey } from "../terminal/status/observe.ts";
+import { observeGrids } from "../terminal/status/observe.ts";
 import { BADGES } from "../terminal/status/statuses.ts";
 import { panesOf } from "../terminal/windows/layout.ts";
 import { drawMap } from "../terminal/windows/map.ts";
 
-type Drawn = { panes: Agent[]; maps: Record<string, string[]>; hosts?: Standing[] };
+type Drawn = { panes: Agent[]; maps: Record<string, string[]>; hosts?: HostStatus[] };
 
 async function draw(context: Context, input: Selection): Promise<Drawn> {
-  const roster = await listPanes(context);
-  const shown = selectShown(context, roster, input);
-  const panes = describe(await survey(context, shown, roster));
+  const allPanes = await listPanes(context);
+  const shown = selectShown(context, allPanes, input);
+  const panes = describe(await observeGrids(context, shown, allPanes));
   const maps = shown.filter(({ index }) => index === 1).map(({ layout: text, record }) => {
     const layout = parseLayout(text);
     const texts = panesOf(layout).map((cell) => {

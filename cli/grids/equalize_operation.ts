@@ -4,7 +4,7 @@ import { GRID } from "../terminal/panes/inputs.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
 import { selectGrid } from "../terminal/panes/targets.ts";
 import { type Agent, describe } from "../terminal/status/describe.ts";
-import { survey } from "../terminal/status/observe.ts";
+import { observeGrids } from "../terminal/status/observe.ts";
 import { equalize } from "../terminal/windows/window.ts";
 
 export default defineOperation({
@@ -13,10 +13,10 @@ export default defineOperation({
   input: z.object({ grid: GRID }),
 
   async run(context, input): Promise<{ grid: string; panes: Agent[] }> {
-    const roster = await listPanes(context);
-    const panes = selectGrid(context, roster, input.grid);
+    const allPanes = await listPanes(context);
+    const panes = selectGrid(context, allPanes, input.grid);
     await equalize(context, panes[0].window);
-    return { grid: panes[0].record.grid.name, panes: describe(await survey(context, panes, roster)) };
+    return { grid: panes[0].record.grid.name, panes: describe(await observeGrids(context, panes, allPanes)) };
   },
   present: ({ grid }) => [`Evened out ${grid}.`],
 });

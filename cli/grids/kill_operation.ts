@@ -10,11 +10,11 @@ import { GRID } from "../terminal/panes/inputs.ts";
 import { listPanes, type Pane } from "../terminal/panes/listing.ts";
 import { callerAmong, selectGrid, selectPanes } from "../terminal/panes/targets.ts";
 import { type Agent, describe } from "../terminal/status/describe.ts";
-import { survey } from "../terminal/status/observe.ts";
+import { observeGrids } from "../terminal/status/observe.ts";
 import { addPane } from "../terminal/windows/add.ts";
 import { closePanes } from "../terminal/windows/close.ts";
 import { resolveProgram, withTraits } from "../terminal/windows/program.ts";
-import { takeLaunchTurn } from "../terminal/windows/tmux_sessions.ts";
+import { lockLaunches } from "../terminal/windows/tmux_sessions.ts";
 import { equalize } from "../terminal/windows/window.ts";
 
 /** Closes a whole grid, and leaves a new shell in its place. */
@@ -23,7 +23,7 @@ async function replaceWithShell(context: Context, [first, ...others]: readonly P
   const { cwd } = first.record.program;
   const program = withTraits(resolveProgram(context, { cwd: statOf(cwd) ? cwd : undefined }), { isLeftover: true });
   await closePanes(context, others);
-  using _turn = await takeLaunchTurn(context);
+  using _turn = await lockLaunches(context);
   await addPane(context, { beside: first, direction: "right", program, label: "Agent 1" });
   await closePanes(context, [first]);
 }
@@ -37,13 +37,13 @@ export default defineOperation({
   tool: { details: "With no `pane` it clears the whole grid. Your own pane is never closed." },
 
   async run(context, input): Promise<{ killed: Agent[]; panes: Agent[] }> {
-    const roster = await listPanes(context);
+    const allPanes = await listPanes(context);
     const isWholeGrid = input.target === undefined;
-    const meant = isWholeGrid ? selectGrid(context, roster, input.grid) : selectPanes(context, roster, input);
+    const meant = isWholeGrid ? selectGrid(context, allPanes, input.grid) : selectPanes(context, allPanes, input);
     const kept = isWholeGrid ? callerAmong(context, meant) : undefined;
     const doomed = meant.filter((pane) => pane !== kept);
     refuseSelf(context, doomed, "close");
-    const killed = describe(await survey(context, doomed, roster)).map((agent): Agent =>
+    const killed = describe(await observeGrids(context, doomed, allPanes)).map((agent): Agent =>
       agent.exit_code === null
         ? { ...agent, status: "killed", reason: "its pane was closed", exit_code: EXIT.killed }
         : agent
@@ -54,10 +54,10 @@ export default defineOperation({
     const open = openPrompts(context);
     const after = await listPanes(context);
     endOrphans(context, open, after);
-    context.state.ring();
+    context.state.notifyChange();
     const left = after.filter((pane) => meant.some(({ record }) => record.grid.id === pane.record.grid.id));
     for (const window of new Set(left.map((pane) => pane.window))) await equalize(context, window);
-    return { killed, panes: describe(await survey(context, left, after)) };
+    return { killed, panes: describe(await observeGrids(context, left, after)) };
   },
   present: (
     { killed },

@@ -7,7 +7,7 @@ import { listPanes, onPane } from "../terminal/panes/listing.ts";
 import { OPTION } from "../terminal/panes/options.ts";
 import { selectCurrentPane } from "../terminal/panes/targets.ts";
 import { type Agent, describe, presentAgents } from "../terminal/status/describe.ts";
-import { surveyAgents } from "../terminal/status/observe.ts";
+import { observeAgents } from "../terminal/status/observe.ts";
 
 export default defineOperation({
   effect: "write",
@@ -23,7 +23,7 @@ export default defineOperation({
     const label = checkLabel(text);
     const pane = selectCurrentPane(context, await listPanes(context), { grid: input.grid, target });
     await context.tmux.run([onPane(pane, [setPaneOption(pane.id, OPTION.label, label)])]);
-    return { panes: describe(await surveyAgents(context, [pane.record.id])) };
+    return { panes: describe(await observeAgents(context, [pane.record.id])) };
   },
   present: ({ panes }) => presentAgents(panes),
 });

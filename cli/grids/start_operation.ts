@@ -4,7 +4,7 @@ import { defineOperation, optionalText } from "../platform/operation.ts";
 import { literal } from "../platform/tmux/syntax.ts";
 import { resolveProgram } from "../terminal/windows/program.ts";
 import { Starter } from "../terminal/windows/starter.ts";
-import { findSession, keepSession, sessionName, takeLaunchTurn } from "../terminal/windows/tmux_sessions.ts";
+import { findSession, keepSession, lockLaunches, sessionName } from "../terminal/windows/tmux_sessions.ts";
 
 /** Its one pane is a shell with the caller's environment, and belongs to no grid. */
 async function createSession(context: Context, name: string): Promise<void> {
@@ -23,7 +23,7 @@ export default defineOperation({
   async run(context, input): Promise<{ session: string; created: boolean }> {
     const name = sessionName(context, input.session);
     await context.tmux.requireVersion();
-    using _turn = await takeLaunchTurn(context);
+    using _turn = await lockLaunches(context);
     const created = !await findSession(context, { name, prefersCaller: false });
     if (created) await createSession(context, name);
     return { session: name, created };

@@ -3,20 +3,20 @@ import { type Context, derive } from "../platform/context.ts";
 import { asAgentgridError } from "../platform/errors.ts";
 import { type Call, callHost } from "./call.ts";
 import { DOWN_CODES } from "./failures.ts";
-import { firstOfEach, LOCAL, type Standing } from "./host_status.ts";
+import { firstOfEach, type HostStatus, LOCAL } from "./host_status.ts";
 import { readHosts } from "./hosts.ts";
 
 /** A machine that has none of what was asked for has not failed. */
 const NOTHING_THERE = ["no_grid", "unknown_grid", "unknown_target", "no_recipients"];
 
-export function standingAfter(name: string, thrown: unknown): Standing {
+export function hostStatusAfter(name: string, thrown: unknown): HostStatus {
   const error = asAgentgridError(thrown).toJSON();
   return { name, status: [...DOWN_CODES, "timeout"].includes(error.code) ? "down" : "error", error };
 }
 
 export interface Gathered<Result> {
   answers: { host: string; result: Result }[];
-  hosts: Standing[];
+  hosts: HostStatus[];
 }
 
 export async function askAll<Result>(
@@ -45,7 +45,7 @@ export async function askAll<Result>(
       const name = names[at] ?? "";
       return outcome.status === "fulfilled" || isEmpty(outcome)
         ? { name, status: "up" }
-        : standingAfter(name, outcome.reason);
+        : hostStatusAfter(name, outcome.reason);
     }),
   };
 }

@@ -5,18 +5,18 @@ import type { Cell } from "../platform/view.ts";
 /** This machine's name among the hosts. */
 export const LOCAL = "local";
 
-export interface Standing {
+export interface HostStatus {
   name: string;
   /** `down` gave no answer, and `error` answered that it cannot. */
   status: "up" | "down" | "error";
   error?: ErrorReport;
 }
 
-export function troubleOf({ name, status, error }: Standing): string {
+export function troubleOf({ name, status, error }: HostStatus): string {
   return `Host ${name} ${status === "down" ? "is down" : "failed"}: ${error?.message}`;
 }
 
-export function presentTroubles(hosts: readonly Standing[] = []): Cell[] {
+export function presentTroubles(hosts: readonly HostStatus[] = []): Cell[] {
   const lines = hosts.flatMap((host): Cell[] =>
     host.error ? [{ text: troubleOf(host), tone: "bad" }, { text: `  ${host.error.hint}`, tone: "quiet" }] : []
   );

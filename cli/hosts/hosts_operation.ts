@@ -3,10 +3,10 @@ import type { Context } from "../platform/context.ts";
 import { EXIT, usageError } from "../platform/errors.ts";
 import { defineOperation, described, optionalText } from "../platform/operation.ts";
 import { VERSION } from "../platform/version.ts";
-import { standingAfter } from "./all_hosts.ts";
+import { hostStatusAfter } from "./all_hosts.ts";
 import { callHost } from "./call.ts";
 import { sshTo } from "./exchange.ts";
-import { presentTroubles, type Standing } from "./host_status.ts";
+import { type HostStatus, presentTroubles } from "./host_status.ts";
 import { addHost, DEFAULT_CONNECT_SECONDS, faultOf, type Host, hostNamed, readHosts, removeHost } from "./hosts.ts";
 
 const NAME = described(z.string(), "What you call the host");
@@ -72,7 +72,7 @@ export const removeOperation = defineOperation({
   present: ({ removed }) => [`Removed ${removed}.`],
 });
 
-type Checked = Standing & { target: string; version: string | null; tmux: string | null; latency_ms: number | null };
+type Checked = HostStatus & { target: string; version: string | null; tmux: string | null; latency_ms: number | null };
 
 async function check(context: Context, host: Host, isOneOfMany: boolean): Promise<Checked> {
   const { name, target } = host;
@@ -82,7 +82,7 @@ async function check(context: Context, host: Host, isOneOfMany: boolean): Promis
     const { version, result: { tmux } } = await callHost<{ tmux: string }>(context, host, call);
     return { name, status: "up", target, version, tmux, latency_ms: isOneOfMany ? Date.now() - startedAt : null };
   } catch (error) {
-    return { ...standingAfter(name, error), target, version: null, tmux: null, latency_ms: null };
+    return { ...hostStatusAfter(name, error), target, version: null, tmux: null, latency_ms: null };
   }
 }
 

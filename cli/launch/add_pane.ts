@@ -9,13 +9,13 @@ import { checkLabel, firstFree } from "../terminal/panes/labels.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
 import { gridOf, selectCurrentPane } from "../terminal/panes/targets.ts";
 import { type Agent, describe } from "../terminal/status/describe.ts";
-import { surveyStarted } from "../terminal/status/observe.ts";
+import { observeStarted } from "../terminal/status/observe.ts";
 import { addPane } from "../terminal/windows/add.ts";
 import { PROGRAM_INPUTS, programFor } from "../terminal/windows/inputs.ts";
 import { type Program, withFirstPrompt, withTraits } from "../terminal/windows/program.ts";
-import { takeLaunchTurn } from "../terminal/windows/tmux_sessions.ts";
+import { lockLaunches } from "../terminal/windows/tmux_sessions.ts";
 import { equalize } from "../terminal/windows/window.ts";
-import { sendFirstPrompts } from "./open_grid.ts";
+import { enqueueInitialPrompts } from "./open_grid.ts";
 import { teamBrief } from "./team_brief.ts";
 
 const DIRECTIONS = new Map<string | undefined, "right" | "down">([
@@ -51,26 +51,26 @@ export async function addTo(
   if (!direction && input.direction !== undefined && input.agent !== undefined) {
     throw usageError(`"${input.direction}" is not a direction`, "Use `right` or `down`, and quote a command line.");
   }
-  using _turn = await takeLaunchTurn(context);
-  const roster = await listPanes(context);
-  const current = selectCurrentPane(context, roster, { grid: input.grid, target: input.pane });
+  using _turn = await lockLaunches(context);
+  const allPanes = await listPanes(context);
+  const current = selectCurrentPane(context, allPanes, { grid: input.grid, target: input.pane });
   // From outside the grid it goes last, so that the other panes keep their positions.
   const isChosen = input.pane !== undefined || current.id === context.tmux.callerPane;
-  const beside = isChosen ? current : gridOf(current, roster).at(-1) ?? current;
-  const labels = gridOf(beside, roster).map((pane) => pane.label);
+  const beside = isChosen ? current : gridOf(current, allPanes).at(-1) ?? current;
+  const labels = gridOf(beside, allPanes).map((pane) => pane.label);
   const label = checkLabel(input.label ?? firstFree(labels, (count) => `Agent ${count}`, labels.length + 1));
   // With the direction left out, the first argument is the agent.
   const agent = direction ? input.agent : input.agent ?? input.direction;
   const own = adjust(await programFor(context, { ...input, agent, env, cwd: input.cwd ?? beside.record.program.cwd }));
-  const team = gridOf(beside, roster).filter(({ record }) => record.program.traits.isTeammate);
+  const team = gridOf(beside, allPanes).filter(({ record }) => record.program.traits.isTeammate);
   const prompt = joinsTeam && team.length > 0 && own.record.kind !== "shell"
     ? teamBrief(label, team.map((pane) => pane.label), undefined)
     : undefined;
   const program = prompt ? withFirstPrompt(withTraits(own, { isTeammate: true }), prompt) : own;
-  const depth = await admitPanes(context, roster, 1);
+  const depth = await admitPanes(context, allPanes, 1);
   const { id } = await addPane(context, { beside, direction: direction ?? "right", program, label, depth });
   await equalize(context, beside.window);
-  const sightings = await surveyStarted(context, [id]);
-  await sendFirstPrompts(context, sightings, [{ program, prompt }]);
-  return { grid: beside.record.grid.name, panes: describe(sightings) };
+  const observations = await observeStarted(context, [id]);
+  await enqueueInitialPrompts(context, observations, [{ program, prompt }]);
+  return { grid: beside.record.grid.name, panes: describe(observations) };
 }

@@ -2,8 +2,8 @@
 import type { Context } from "../platform/context.ts";
 import { type ErrorReport, EXIT } from "../platform/errors.ts";
 import { type View, warningOf, withWarnings } from "../platform/view.ts";
-import { type Dependency, fileMission } from "../terminal/delivery/missions.ts";
-import { ended, fileMessage, type Prompt } from "../terminal/delivery/prompts.ts";
+import { type Dependency, enqueueMission } from "../terminal/delivery/missions.ts";
+import { ended, enqueuePrompt, type Prompt } from "../terminal/delivery/prompts.ts";
 import {
   awaitDelivery,
   awaitReplies,
@@ -14,9 +14,9 @@ import {
 import { send } from "../terminal/delivery/send.ts";
 import { cleanText } from "../terminal/delivery/text.ts";
 import { type Agent, describe, presentAgents } from "../terminal/status/describe.ts";
-import type { Sighting } from "../terminal/status/observation.ts";
-import { surveyAgents, surveyStarted } from "../terminal/status/observe.ts";
-import { summonWatcher } from "../terminal/status/watcher_start.ts";
+import type { PaneObservation } from "../terminal/status/observation.ts";
+import { observeAgents, observeStarted } from "../terminal/status/observe.ts";
+import { ensureWatcher } from "../terminal/status/watcher_start.ts";
 import { createGrid, type GridPlan, type NewGrid } from "../terminal/windows/create.ts";
 import type { Size } from "../terminal/windows/layout.ts";
 import { type Program, withFirstPrompt, withTraits } from "../terminal/windows/program.ts";
@@ -58,15 +58,15 @@ export interface Opened {
 }
 
 /** Files each pane's first prompt, in the order of the panes. */
-export async function sendFirstPrompts(
+export async function enqueueInitialPrompts(
   context: Context,
-  sightings: readonly Sighting[],
+  observations: readonly PaneObservation[],
   assignments: readonly Assignment[],
   { skipsShells = false } = {},
 ): Promise<Prompt[]> {
-  const entries = sightings.map((sighting, at) => ({ sighting, ...assignments[at] as Assignment }));
+  const entries = observations.map((observation, at) => ({ observation, ...assignments[at] as Assignment }));
   const sendAll = (members: typeof entries, text: string, requestId?: string): Promise<Prompt[]> =>
-    send(context, members.map(({ sighting }) => sighting), {
+    send(context, members.map(({ observation }) => observation), {
       text,
       requestId,
       mayQueue: true,
@@ -77,8 +77,8 @@ export async function sendFirstPrompts(
     if (text) filed.push(...await sendAll(members, cleanText(text)));
   }
 
-  const isLater = ({ after, sighting }: typeof entries[number]): boolean =>
-    Boolean(after?.length) && sighting.occupant.kind !== "shell";
+  const isLater = ({ after, observation }: typeof entries[number]): boolean =>
+    Boolean(after?.length) && observation.foreground.kind !== "shell";
   for (const [text, members] of Map.groupBy(entries.filter((entry) => !isLater(entry)), ({ prompt }) => prompt)) {
     if (!text) continue;
     const [given = [], others = []] = [true, false].map((isGiven) =>
@@ -86,9 +86,9 @@ export async function sendFirstPrompts(
     );
     const requestId = members[0]?.requestId;
     const start = { ...ended("typed", "it was given at the start"), state: "typed" } as const;
-    const recipients = given.map(({ sighting: { pane } }) => ({ pane, start }));
+    const recipients = given.map(({ observation: { pane } }) => ({ pane, start }));
     if (given.length > 0) {
-      filed.push(...fileMessage(context.store, { text, requestId, mayQueue: true, recipients }).prompts);
+      filed.push(...enqueuePrompt(context.store, { text, requestId, mayQueue: true, recipients }).prompts);
     }
     if (others.length > 0) filed.push(...await sendAll(others, text, requestId));
   }
@@ -99,18 +99,18 @@ export async function sendFirstPrompts(
     if (!later.delete(entry)) return;
     const dependencies = (entry.after ?? []).flatMap((at) => entries[at] ?? []).map((earlier): Dependency => {
       fileLater(earlier);
-      const { label, record: { id } } = earlier.sighting.pane;
+      const { label, record: { id } } = earlier.observation.pane;
       return { agent: id, label, prompt: filed.findLast(({ agent_id }) => agent_id === id)?.id };
     });
-    filed.push(...fileMission(context, entry.sighting.pane, entry.prompt ?? "", dependencies));
+    filed.push(...enqueueMission(context, entry.observation.pane, entry.prompt ?? "", dependencies));
   };
   const hasLater = later.size > 0;
   later.forEach(fileLater);
   if (hasLater) {
-    context.state.ring();
-    await summonWatcher(context);
+    context.state.notifyChange();
+    await ensureWatcher(context);
   }
-  return sightings.flatMap(({ pane }) => filed.filter(({ agent_id }) => agent_id === pane.record.id));
+  return observations.flatMap(({ pane }) => filed.filter(({ agent_id }) => agent_id === pane.record.id));
 }
 
 function sizeWarning(programs: readonly Program[], { width, height }: Size): string | undefined {
@@ -170,20 +170,20 @@ export async function openGrid(context: Context, asked: Opening): Promise<Opened
   });
   const { agentIds, paneSize, warnings } = await createIsolated(context, { ...opening, panes });
   const small = sizeWarning(panes.map(({ program }) => program), paneSize);
-  return withWarnings(await seeToPrompts(context, agentIds, { ...opening, panes }), [...warnings, small]);
+  return withWarnings(await sendInitialPrompts(context, agentIds, { ...opening, panes }), [...warnings, small]);
 }
 
 /** Sends the first prompts of agents that have just been started, and waits as far as the caller wants. */
-export async function seeToPrompts(
+export async function sendInitialPrompts(
   context: Context,
   agentIds: readonly string[],
   opening: Omit<Opening, "layout">,
 ): Promise<Opened> {
   const { panes } = opening;
-  const sightings = await surveyStarted(context, agentIds);
-  const opened = { grid: sightings[0]?.pane.record.grid.name ?? "", panes: describe(sightings) };
-  const assignments = sightings.map(({ pane }) => panes[agentIds.indexOf(pane.record.id)] as Assignment);
-  const prompts = await sendFirstPrompts(context, sightings, assignments, opening);
+  const observations = await observeStarted(context, agentIds);
+  const opened = { grid: observations[0]?.pane.record.grid.name ?? "", panes: describe(observations) };
+  const assignments = observations.map(({ pane }) => panes[agentIds.indexOf(pane.record.id)] as Assignment);
+  const prompts = await enqueueInitialPrompts(context, observations, assignments, opening);
   if (prompts.length === 0) return opened;
   // A person is about to watch them go in, and may have a start-up dialog to answer first.
   if (opening.leavesPrompts || (context.isInteractive && !opening.waitsForReplies)) {
@@ -199,7 +199,7 @@ export async function seeToPrompts(
   return {
     ...opened,
     ...(isPlain ? { results: report.results } : report),
-    ...(!context.signal.aborted && { panes: describe(await surveyAgents(context, agentIds)) }),
+    ...(!context.signal.aborted && { panes: describe(await observeAgents(context, agentIds)) }),
   };
 }
 

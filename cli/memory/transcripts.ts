@@ -50,7 +50,7 @@ export async function findTranscripts(
 ): Promise<Source[]> {
   const sources: Source[] = [];
   for (const { id, adapter, place, agentId, label } of conversationsOf(store, project)) {
-    const history = await adapterNamed(adapter)?.history();
+    const history = await adapterNamed(adapter)?.history?.();
     const guarded = <T>(read: () => T): T | undefined => {
       try {
         return read();

@@ -5,14 +5,14 @@ import { usageError } from "../platform/errors.ts";
 import { newId } from "../platform/ids.ts";
 import { count, defineOperation, described, optionalText, toggle } from "../platform/operation.ts";
 import { ageOf, isoSeconds, parseDuration } from "../platform/time.ts";
-import { type Member, memberWithId, openHub, refusal, type Visit } from "./hub/hub.ts";
+import { type Member, memberWithId, openHub, refusal, type RequestContext } from "./hub/hub.ts";
 import { invite, issueToken, seatOwner } from "./hub/members.ts";
 import { removeMember } from "./hub/removal.ts";
 import { identityIn } from "./identity.ts";
 
 const LONGEST_INVITATION_MS = 366 * 86_400_000;
 
-async function asOwner<T>({ state, env }: Context, work: (visit: Visit) => T): Promise<T> {
+async function asOwner<T>({ state, env }: Context, work: (visit: RequestContext) => T): Promise<T> {
   if (env.GRID_IDENTITY) throw refusal("forbidden", "Only the hub's owner can do that", "Ask your owner.");
   const { thumbprint } = await identityIn(state.network);
   using hub = openHub(state);

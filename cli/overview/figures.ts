@@ -5,7 +5,7 @@ import { modifiedAt, unlessMissing } from "../platform/files.ts";
 import { gitFolderOf, headMovedAt } from "../platform/git/repository.ts";
 import type { ScratchFolder } from "../platform/scratch_folder.ts";
 import type { Worktree } from "../platform/worktree_records.ts";
-import type { Entry } from "../terminal/registry/agents.ts";
+import type { AgentInfo } from "../terminal/registry/agents.ts";
 import { figuresOf, readUsage } from "../usage/figures.ts";
 import { filesChanged, snapshotIdOf, totalsOf } from "../worktrees/changes.ts";
 import { type Collision, findCollisions, lookAtAll, type Work } from "../worktrees/conflicts.ts";
@@ -45,19 +45,19 @@ export class Figures {
     this.#context = context;
   }
 
-  sizeOf({ worktree }: Entry): DiffSize | null {
+  sizeOf({ worktree }: AgentInfo): DiffSize | null {
     return this.#measured.get(worktree?.id ?? "")?.size ?? null;
   }
 
-  isMerged({ worktree }: Entry): boolean {
+  isMerged({ worktree }: AgentInfo): boolean {
     return this.#measured.get(worktree?.id ?? "")?.isMerged ?? false;
   }
 
-  tokensOf({ record }: Entry): number | null {
+  tokensOf({ record }: AgentInfo): number | null {
     return this.#tokens.get(record.id)?.total ?? null;
   }
 
-  async refresh(entries: readonly Entry[]): Promise<void> {
+  async refresh(entries: readonly AgentInfo[]): Promise<void> {
     await this.#measure(entries);
     await this.#count(entries);
   }
@@ -79,12 +79,12 @@ export class Figures {
     this.#measured.delete(id);
   }
 
-  async #measure(entries: readonly Entry[]): Promise<void> {
+  async #measure(entries: readonly AgentInfo[]): Promise<void> {
     const context = this.#context;
     const groups = Map.groupBy(entries.filter(({ worktree }) => worktree), ({ worktree }) => worktree?.id);
-    const signed = [...groups.values()].flatMap((tenants) => {
-      const worktree = tenants[0]?.worktree as Worktree;
-      const outputs = tenants.map(({ record, status }) => `${record.marks?.writtenAt} ${status}`);
+    const signed = [...groups.values()].flatMap((worktreeAgents) => {
+      const worktree = worktreeAgents[0]?.worktree as Worktree;
+      const outputs = worktreeAgents.map(({ record, status }) => `${record.marks?.writtenAt} ${status}`);
       const own = [modifiedAt(worktree.path), headMovedAt(gitFolderOf(worktree.path)), worktree.merged_at];
       return own[0] ? { worktree, sign: [outputs, own, this.#baseSign(worktree)].join() } : [];
     });
@@ -123,8 +123,8 @@ export class Figures {
   }
 
   /** A transcript is read whole, so an agent is counted as its status changes, and not as it streams. */
-  async #count(entries: readonly Entry[]): Promise<void> {
-    const signOf = ({ status, since, record }: Entry): string => `${status} ${since} ${record.spoken_in}`;
+  async #count(entries: readonly AgentInfo[]): Promise<void> {
+    const signOf = ({ status, since, record }: AgentInfo): string => `${status} ${since} ${record.spoken_in}`;
     const stale = entries.filter((entry) => this.#tokens.get(entry.record.id)?.sign !== signOf(entry));
     if (stale.length === 0) return;
     const all = loggedConversations(this.#context.store);

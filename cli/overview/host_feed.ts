@@ -1,7 +1,7 @@
 // The agents of one host, kept current over one long call.
-import { standingAfter } from "../hosts/all_hosts.ts";
+import { hostStatusAfter } from "../hosts/all_hosts.ts";
 import { callHost } from "../hosts/call.ts";
-import type { Standing } from "../hosts/host_status.ts";
+import type { HostStatus } from "../hosts/host_status.ts";
 import type { Host } from "../hosts/hosts.ts";
 import type { Context } from "../platform/context.ts";
 import { abortable, delay } from "../platform/time.ts";
@@ -16,7 +16,7 @@ const LOGIN_PAUSE_MS = 120_000;
 export class HostFeed {
   readonly name: string;
   /** Undefined until the host has answered or failed to. */
-  standing: Standing | undefined;
+  standing: HostStatus | undefined;
   feed: Feed = { agents: [], signs: {} };
   readonly stopped: Promise<void>;
 
@@ -44,7 +44,7 @@ export class HostFeed {
     const context: Context = Object.create(caller, { output: { value: output } });
     const call = { operation: "overview", input: { follow: true }, changes: false, isOneOfMany: true };
     while (!context.signal.aborted) {
-      await callHost(context, host, call).catch((error) => this.standing = standingAfter(host.name, error));
+      await callHost(context, host, call).catch((error) => this.standing = hostStatusAfter(host.name, error));
       onChange();
       const wait = this.standing?.error?.code === "host_login" ? LOGIN_PAUSE_MS : pauseMs;
       await abortable(delay(wait), context.signal).catch(() => {});

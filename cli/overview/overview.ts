@@ -2,17 +2,23 @@
 import { firstOfEach } from "../hosts/host_status.ts";
 import type { Context } from "../platform/context.ts";
 import { statOf } from "../platform/files.ts";
-import { attendToTeams } from "../team/handle_requests.ts";
+import { handleTeamRequests } from "../team/handle_requests.ts";
 import { listPanes, type Pane } from "../terminal/panes/listing.ts";
-import { entriesOf, type Entry, isListed, statusesElsewhere, tenantsOf } from "../terminal/registry/agents.ts";
-import { describeEntry, type ListedAgent } from "../terminal/registry/describe.ts";
-import type { Sighting } from "../terminal/status/observation.ts";
-import { survey } from "../terminal/status/observe.ts";
+import {
+  type AgentInfo,
+  agentInfosOf,
+  agentsInWorktree,
+  isListed,
+  statusesElsewhere,
+} from "../terminal/registry/agents.ts";
+import { describeAgentInfo, type ListedAgent } from "../terminal/registry/describe.ts";
+import type { PaneObservation } from "../terminal/status/observation.ts";
+import { observeGrids } from "../terminal/status/observe.ts";
 import type { Status } from "../terminal/status/statuses.ts";
 import { type DiffSize, Figures } from "./figures.ts";
 
 /** Agents with no pane here change only by a command, or on another server. */
-const LEDGER_MS = 10_000;
+const REGISTRY_MS = 10_000;
 const URGENCY: readonly Status[] = [
   "needs-input",
   "failed",
@@ -44,11 +50,11 @@ function compareUrgency(a: Urgency, b: Urgency): number {
   return rank(a) - rank(b) || (a.status === "needs-input" && b.status === a.status ? a.since - b.since : 0);
 }
 
-function byUrgency(a: Entry, b: Entry): number {
-  const of = ({ sighting, status, endedAt, since }: Entry): Urgency => ({
+function byUrgency(a: AgentInfo, b: AgentInfo): number {
+  const of = ({ observation, status, endedAt, since }: AgentInfo): Urgency => ({
     status,
     since,
-    isLive: !!sighting || endedAt === null,
+    isLive: !!observation || endedAt === null,
   });
   return compareUrgency(of(a), of(b));
 }
@@ -67,8 +73,8 @@ export class Overview {
   readonly #context: Context;
   readonly #figures: Figures;
   readonly #shownForMs: number;
-  #looks = new Map<string, { sign: string; sighting: Sighting }>();
-  #entries: Entry[] = [];
+  #looks = new Map<string, { sign: string; observation: PaneObservation }>();
+  #entries: AgentInfo[] = [];
   #agents: ListedAgent[] = [];
   #readAt = 0;
 
@@ -86,7 +92,10 @@ export class Overview {
       )
         .map(({ worktrees, files }) => {
           const other = worktrees.find(({ id }) => id !== entry.worktree?.id);
-          return { with: (other ? tenantsOf(this.#entries, other)[0]?.label : entry.worktree?.base) ?? "", files };
+          return {
+            with: (other ? agentsInWorktree(this.#entries, other)[0]?.label : entry.worktree?.base) ?? "",
+            files,
+          };
         });
       return {
         ...this.#agents[at] as ListedAgent,
@@ -104,7 +113,7 @@ export class Overview {
   }
 
   paneOf(id: string): Pane | undefined {
-    return this.#looks.get(id)?.sighting.pane;
+    return this.#looks.get(id)?.observation.pane;
   }
 
   /** Has the next refresh read everything anew. */
@@ -114,26 +123,27 @@ export class Overview {
 
   async refresh(): Promise<void> {
     const context = this.#context;
-    const roster = await listPanes(context);
-    await attendToTeams(context, roster);
-    const signs = new Map(roster.map((pane) => [pane, this.#sign(pane)]));
-    const changed = roster.filter((pane) => {
+    const allPanes = await listPanes(context);
+    await handleTeamRequests(context, allPanes);
+    const signs = new Map(allPanes.map((pane) => [pane, this.#sign(pane)]));
+    const changed = allPanes.filter((pane) => {
       const look = this.#looks.get(pane.record.id);
-      return look?.sign !== signs.get(pane) || look?.sighting.isSettling;
+      return look?.sign !== signs.get(pane) || look?.observation.isSettling;
     });
-    if (changed.length === 0 && roster.length === this.#looks.size && Date.now() - this.#readAt < LEDGER_MS) return;
+    if (changed.length === 0 && allPanes.length === this.#looks.size && Date.now() - this.#readAt < REGISTRY_MS) return;
 
-    const fresh = changed.length > 0 ? await survey(context, changed, roster) : [];
-    this.#looks = new Map(roster.map((pane) => {
-      const sighting = fresh.find((one) => one.pane === pane) ?? this.#looks.get(pane.record.id)?.sighting as Sighting;
-      return [pane.record.id, { sign: signs.get(pane) ?? "", sighting }];
+    const fresh = changed.length > 0 ? await observeGrids(context, changed, allPanes) : [];
+    this.#looks = new Map(allPanes.map((pane) => {
+      const observation = fresh.find((one) => one.pane === pane) ??
+        this.#looks.get(pane.record.id)?.observation as PaneObservation;
+      return [pane.record.id, { sign: signs.get(pane) ?? "", observation }];
     }));
-    const sightings = [...this.#looks.values()].map(({ sighting }) => sighting);
-    const entries = entriesOf(context, sightings, await statusesElsewhere(context)).filter(isListed);
-    this.#entries = entries.filter(({ sighting, endedAt }) =>
-      sighting || Date.now() - (endedAt ?? Infinity) < this.#shownForMs
+    const observations = [...this.#looks.values()].map(({ observation }) => observation);
+    const entries = agentInfosOf(context, observations, await statusesElsewhere(context)).filter(isListed);
+    this.#entries = entries.filter(({ observation, endedAt }) =>
+      observation || Date.now() - (endedAt ?? Infinity) < this.#shownForMs
     ).sort(byUrgency);
-    this.#agents = this.#entries.map(describeEntry);
+    this.#agents = this.#entries.map(describeAgentInfo);
     this.#readAt = Date.now();
   }
 

@@ -1,7 +1,7 @@
 import type { Store } from "../platform/store/store.ts";
-import { describeLetter, selectLetters, type SenderKind } from "../team/mail/letters.ts";
+import { describeMail, selectMail, type SenderKind } from "../team/mail/letters.ts";
 import type { Prompt } from "../terminal/delivery/prompts.ts";
-import { fold } from "../terminal/panes/labels.ts";
+import { normalizeName } from "../terminal/panes/labels.ts";
 import type { ListedAgent } from "../terminal/registry/describe.ts";
 
 const SHOWN = 200;
@@ -30,12 +30,12 @@ type Sent = Pick<Prompt, "id" | "label" | "state" | "reason" | "reply" | "step_a
 function nameOf(sender: SenderKind, label: string): string {
   if (sender === "user") return "You";
   if (sender === "agentgrid") return sender;
-  return ["you", "user", "agentgrid"].includes(fold(label)) ? `${label} (an agent)` : label;
+  return ["you", "user", "agentgrid"].includes(normalizeName(label)) ? `${label} (an agent)` : label;
 }
 
 function mailOf(store: Store): Moment[] {
-  return selectLetters(store, "ORDER BY mail.id DESC LIMIT ?", SHOWN).map((letter) => {
-    const { id, from, to, text, verified, read } = describeLetter(letter);
+  return selectMail(store, "ORDER BY mail.id DESC LIMIT ?", SHOWN).map((letter) => {
+    const { id, from, to, text, verified, read } = describeMail(letter);
     const note = [!verified && "sender unverified", !read && "unread"].filter(Boolean).join(", ") || null;
     return {
       key: `mail ${id}`,

@@ -1,10 +1,10 @@
 import { pause } from "./time.ts";
 
 /** Wake-ups within one process, by name. A ring carries nothing: whoever hears it looks for itself. */
-export class Bells {
+export class Notifications {
   readonly #listeners = new Map<string, Set<() => void>>();
 
-  ring(name: string): void {
+  notify(name: string): void {
     for (const wake of this.#listeners.get(name) ?? []) wake();
   }
 

@@ -41,7 +41,7 @@ if read -r leader; then
 fi
 rm -rf -- "$scratch"`;
 
-export interface TetheredRun {
+export interface GuardedRun {
   args: readonly string[];
   cwd: string;
   env: Environment;
@@ -57,7 +57,7 @@ export interface Ending {
 }
 
 /** Holds one program and one scratch folder. When it is cut, or we die, they and all that the program started go. */
-export class Tether {
+export class ProcessGuard {
   readonly #id = crypto.randomUUID();
   readonly #guard: Deno.ChildProcess;
   readonly #lifeline: WritableStreamDefaultWriter<Uint8Array>;
@@ -78,7 +78,7 @@ export class Tether {
   }
 
   /** Resolves when nothing of the program is left. If `signal` aborts, it throws the reason at that point instead. */
-  async run(program: string, { args, cwd, env, input, signal, onLine }: TetheredRun): Promise<Ending> {
+  async run(program: string, { args, cwd, env, input, signal, onLine }: GuardedRun): Promise<Ending> {
     signal.throwIfAborted();
     const child = new Deno.Command(program, {
       args: [...args],

@@ -12,7 +12,7 @@ export class StateFolder {
   readonly runLog: string;
   readonly watcherLog: string;
   /** Holds the bell file and nothing else, so that watching it wakes for nothing else. */
-  readonly bellFolder: string;
+  readonly changeFolder: string;
 
   constructor(env: Environment, cwd: string) {
     if (!env.AGENTGRID_HOME && !env.HOME) {
@@ -23,11 +23,11 @@ export class StateFolder {
     this.config = `${this.root}/config.json`;
     this.runLog = absolute(env.AGENTGRID_RUN_LOG || `${this.root}/logs/runs.jsonl`, cwd);
     this.watcherLog = `${this.root}/logs/watcher.log`;
-    this.bellFolder = `${this.root}/run/bell`;
+    this.changeFolder = `${this.root}/run/bell`;
   }
 
-  get bell(): string {
-    return `${this.bellFolder}/bell`;
+  get changeFile(): string {
+    return `${this.changeFolder}/bell`;
   }
 
   get worktrees(): string {
@@ -93,7 +93,7 @@ export class StateFolder {
 
   create(): void {
     try {
-      makeFolder(this.bellFolder);
+      makeFolder(this.changeFolder);
       makeFolder(`${this.root}/logs`);
     } catch (error) {
       throw this.unusable(error);
@@ -101,9 +101,9 @@ export class StateFolder {
   }
 
   /** Wakes every process that waits for the store to change. Ring after the commit. */
-  ring(): void {
+  notifyChange(): void {
     try {
-      Deno.writeTextFileSync(this.bell, "\n");
+      Deno.writeTextFileSync(this.changeFile, "\n");
     } catch {
       // The change is made, and failing now would have the caller make it again. Waiters also look by the clock.
     }

@@ -6,7 +6,7 @@ import { statOf, typedPath } from "../platform/files.ts";
 import { NamedFiles } from "../platform/named_files.ts";
 import { basename } from "../platform/paths.ts";
 import { editSettings, fieldsIn, readSettings, readSmallFile } from "../platform/settings_file.ts";
-import { fold } from "../terminal/panes/labels.ts";
+import { normalizeName } from "../terminal/panes/labels.ts";
 import type { Shape } from "../terminal/windows/layout.ts";
 import { BUILT_IN } from "./built_in.ts";
 import { presetOf } from "./preset.ts";
@@ -24,7 +24,7 @@ export function presetFiles({ state }: Context): NamedFiles {
 
 export function presetNames(context: Context): string[] {
   const own = presetFiles(context).all().map(({ name }) => name);
-  return [...own, ...Object.keys(BUILT_IN).filter((name) => !own.map(fold).includes(name))];
+  return [...own, ...Object.keys(BUILT_IN).filter((name) => !own.map(normalizeName).includes(name))];
 }
 
 /** The user's own wins over a built-in one of the same name. */
@@ -32,11 +32,11 @@ export function presetNamed(context: Context, requested: string): PresetSource {
   const { name, path } = presetFiles(context).find(requested);
   const fields = readSettings(path);
   if (fields) return { name, path, fields };
-  if (Object.hasOwn(BUILT_IN, fold(name))) {
+  if (Object.hasOwn(BUILT_IN, normalizeName(name))) {
     return {
-      name: fold(name),
+      name: normalizeName(name),
       path: null,
-      fields: new Fields(BUILT_IN[fold(name)], { name, lineOf: () => undefined }),
+      fields: new Fields(BUILT_IN[normalizeName(name)], { name, lineOf: () => undefined }),
     };
   }
   throw new AgentgridError("unknown_preset", `There is no preset "${name}"`, {
@@ -76,9 +76,9 @@ export function savePreset(
   const file = presetFiles(context).find(requested);
   const earlier = readSettings(file.path);
   const earlierPanes = earlier?.objects("panes") ?? [];
-  const isPane = (name: string): boolean => panes.some((pane) => fold(pane.name) === fold(name));
+  const isPane = (name: string): boolean => panes.some((pane) => normalizeName(pane.name) === normalizeName(name));
   const merged = panes.map((pane) => {
-    const fields = earlierPanes.find((other) => fold(other.text("name") ?? "") === fold(pane.name));
+    const fields = earlierPanes.find((other) => normalizeName(other.text("name") ?? "") === normalizeName(pane.name));
     const others = { ...fields?.values };
     // The agent's command line now holds its model and effort.
     for (const key of ["name", "agent", "folder", "cwd", "directory", "model", "effort"]) {

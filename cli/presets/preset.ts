@@ -1,6 +1,6 @@
 import { findCycle } from "../platform/cycles.ts";
 import type { Fields } from "../platform/fields.ts";
-import { fold, usableLabel } from "../terminal/panes/labels.ts";
+import { normalizeName, usableLabel } from "../terminal/panes/labels.ts";
 import { MAX_PANES, parseSize } from "../terminal/windows/create.ts";
 import { type Shape, shapeFor } from "../terminal/windows/layout.ts";
 
@@ -69,12 +69,12 @@ export function presetOf(fields: Fields, name: string): Preset {
   const entries = inOrder(fields.objects(key) ?? []);
   if (entries.length < 1 || entries.length > MAX_PANES) throw fields.fault(key, `must list 1 to ${MAX_PANES} panes`);
   const positionsOf = (wanted: string): number[] =>
-    entries.flatMap((pane, at) => fold(nameOf(pane)) === fold(wanted) ? at : []);
+    entries.flatMap((pane, at) => normalizeName(nameOf(pane)) === normalizeName(wanted) ? at : []);
 
   const missions = fields.map("missions");
   const missionNames = Object.keys(missions?.values ?? {});
   const panes = entries.map((pane, at): PresetPane => {
-    const [own, twin] = missionNames.filter((name) => fold(name) === fold(nameOf(pane)));
+    const [own, twin] = missionNames.filter((name) => normalizeName(name) === normalizeName(nameOf(pane)));
     if (missions && twin) throw missions.fault(twin, `and "${own}" name the same pane; keep one`);
     const after = (pane.texts("depends_on") ?? []).flatMap((wanted) => {
       if (positionsOf(wanted).length > 0) return positionsOf(wanted);

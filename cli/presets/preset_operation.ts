@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { lastingArguments } from "../agents/arguments.ts";
-import { adapterNamed } from "../agents/registry.ts";
+import { terminalAdapterNamed } from "../agents/registry.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import { statOf } from "../platform/files.ts";
 import { defineOperation, described, optionalText } from "../platform/operation.ts";
@@ -14,7 +14,7 @@ import { GRID } from "../terminal/panes/inputs.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
 import type { SavedPane } from "../terminal/panes/saved_pane.ts";
 import { selectGrid } from "../terminal/panes/targets.ts";
-import { survey } from "../terminal/status/observe.ts";
+import { observeGrids } from "../terminal/status/observe.ts";
 import { gridOfPanes, shapeFor, span } from "../terminal/windows/layout.ts";
 import { drawMap } from "../terminal/windows/map.ts";
 import { presetAt, presetFiles, presetNamed, presetNames, savePreset } from "./library.ts";
@@ -123,9 +123,9 @@ export const deleteOperation = defineOperation({
 /** A pane's command line, less what ties it to one conversation. */
 function startingLine({ kind, agent, alias, command: own }: SavedPane): string {
   const command = alias ?? own;
-  const adapter = kind === "agent" ? adapterNamed(agent) : undefined;
+  const adapter = kind === "agent" ? terminalAdapterNamed(agent) : undefined;
   const [program = agent, ...args] = splitWords(command) ?? [];
-  return adapter ? shellLine([program, ...lastingArguments(args, adapter.grammar)]) : command;
+  return adapter ? shellLine([program, ...lastingArguments(args, adapter.terminal.grammar)]) : command;
 }
 
 export const saveOperation = defineOperation({
@@ -136,9 +136,9 @@ export const saveOperation = defineOperation({
   commandLine: { arguments: ["name"] },
 
   async run(context, input): Promise<{ name: string; path: string; warning?: string }> {
-    const roster = await listPanes(context);
-    const live = selectGrid(context, roster, input.grid);
-    await survey(context, live, roster);
+    const allPanes = await listPanes(context);
+    const live = selectGrid(context, allPanes, input.grid);
+    await observeGrids(context, live, allPanes);
     const { layout, project, panes: saved } = await withCurrentFolders(context, savedLiveGrid(context, live));
     // A folder within the project is kept relative, so that the preset suits any project.
     const panes = saved.map((pane) => ({

@@ -4,7 +4,7 @@ import { EXIT } from "../platform/errors.ts";
 import { isGitFailure } from "../platform/git/failures.ts";
 import { delay } from "../platform/time.ts";
 import { worktreeById } from "../platform/worktree_records.ts";
-import { type Standing, waitForAgents } from "../terminal/delivery/waiting.ts";
+import { waitForAgents, type WaitResult } from "../terminal/delivery/waiting.ts";
 import type { Agent } from "../terminal/status/describe.ts";
 import { filesChanged, totalsOf } from "../worktrees/changes.ts";
 import type { Checked } from "../worktrees/check.ts";
@@ -51,7 +51,7 @@ export interface Finish {
   failure: string | undefined;
 }
 
-function failureOf({ code, agent: { status, reason } }: Standing): string | undefined {
+function failureOf({ code, agent: { status, reason } }: WaitResult): string | undefined {
   return code !== EXIT.ok || reason === "interrupted" ? `it did not finish: ${reason ?? status}` : undefined;
 }
 
@@ -66,7 +66,7 @@ export async function awaitFinishes(
   let announced: string[] = [];
   while (finishes.size < agents.length && !limited.signal.aborted) {
     const { standings } = await waitForAgents(limited, agents.filter(({ id }) => !finishes.has(id)), { any: true });
-    const isHeld = ({ code, agent }: Standing): boolean => code === EXIT.needsPerson && agent.exit_code === null;
+    const isHeld = ({ code, agent }: WaitResult): boolean => code === EXIT.needsPerson && agent.exit_code === null;
     for (const standing of standings.filter((standing) => standing.code !== null && !isHeld(standing))) {
       finishes.set(standing.agent.id, { at: Date.now(), failure: failureOf(standing) });
     }

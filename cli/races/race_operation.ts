@@ -6,8 +6,8 @@ import { defineOperation, described, toggle } from "../platform/operation.ts";
 import { shellQuote } from "../platform/shell.ts";
 import { type View, warningOf, withWarnings } from "../platform/view.ts";
 import { cleanText } from "../terminal/delivery/text.ts";
-import { readLedger } from "../terminal/registry/agents.ts";
-import { agentsIn, lineUp } from "../terminal/windows/agent_lists.ts";
+import { listAgents } from "../terminal/registry/agents.ts";
+import { agentsIn, resolveAgents } from "../terminal/windows/agent_lists.ts";
 import { gridOfPanes, shapeFor } from "../terminal/windows/layout.ts";
 import type { Program } from "../terminal/windows/program.ts";
 import { BASE, CHECK, NO_VERIFY, SANDBOX, TRUST } from "../worktrees/inputs.ts";
@@ -44,8 +44,8 @@ async function entrantsFor(
   if (agents.length === 0 || agents.length > MAX_ATTEMPTS) {
     throw usageError(`A race takes 1 to ${MAX_ATTEMPTS} agents`, "For example: --agents claude,codex");
   }
-  const taken = (await readLedger(context)).filter(({ worktree }) => worktree).map(({ label }) => label);
-  return await lineUp(context, agents, { cwd, taken });
+  const taken = (await listAgents(context)).filter(({ worktree }) => worktree).map(({ label }) => label);
+  return await resolveAgents(context, agents, { cwd, taken });
 }
 
 function present({ winner, attempts, merged, commit, warning }: Race): View {

@@ -52,7 +52,7 @@ function remember({ store }: Context, past: Omit<PastGrid, "id" | "restored_at">
 export async function rememberCleared(context: Context, doomed: readonly Pane[]): Promise<void> {
   const endedAt = Date.now();
   for (const [id, panes] of Map.groupBy(doomed, ({ record }) => record.grid.id)) {
-    if (panes.every(({ record }) => record.program.traits.isLeftover && !record.guest)) continue;
+    if (panes.every(({ record }) => record.program.traits.isLeftover && !record.manual)) continue;
     const grid = await withCurrentFolders(context, savedLiveGrid(context, panes));
     remember(context, { grid_id: id, cause: "cleared", ended_at: endedAt, grid });
   }
@@ -83,7 +83,7 @@ function retire(context: Context, row: GridRow, isServerAlive: boolean): void {
   store.transaction(() => {
     const sql = "UPDATE grids SET arrangement = NULL, recorded_at = ? WHERE id = ? AND recorded_at = ?";
     if (store.run(sql, Date.now(), row.id, row.recorded_at).changes === 0) return;
-    if (records.values().every(({ program, guest }) => program.traits.isLeftover && !guest)) return;
+    if (records.values().every(({ program, manual }) => program.traits.isLeftover && !manual)) return;
     remember(context, {
       grid_id: row.id,
       cause: open.length > 0 ? "crash" : "closed",
@@ -117,20 +117,20 @@ export function markRestored({ store }: Context, { id }: PastGrid): void {
 }
 
 /** Whether its conversations are all open again or, if it had none, a grid just like it is. */
-export function isLive(context: Context, { grid, grid_id }: PastGrid, roster: readonly Pane[]): boolean {
+export function isLive(context: Context, { grid, grid_id }: PastGrid, allPanes: readonly Pane[]): boolean {
   const conversations = grid.panes.filter((pane) => pane.has_messages).flatMap((pane) => pane.conversation ?? []);
   if (conversations.length > 0) {
-    return conversations.every((id) => roster.some(({ record }) => record.conversation === id));
+    return conversations.every((id) => allPanes.some(({ record }) => record.conversation === id));
   }
-  const namesake = roster.filter(({ record }) => record.grid.name === grid.name && record.grid.id !== grid_id);
+  const namesake = allPanes.filter(({ record }) => record.grid.name === grid.name && record.grid.id !== grid_id);
   const outline = ({ panes }: SavedGrid): string =>
     JSON.stringify(panes.map(({ label, command, cwd }) => [label, command, cwd]));
   return namesake.length > 0 && outline(savedLiveGrid(context, namesake)) === outline(grid);
 }
 
 /** What `restore --last` is about: the grids that a crash took, or else the last to be closed. Oldest first. */
-export function lastTaken(context: Context, past: readonly PastGrid[], roster: readonly Pane[]): PastGrid[] {
-  const isGone = (one: PastGrid): boolean => one.restored_at === null && !isLive(context, one, roster);
+export function lastTaken(context: Context, past: readonly PastGrid[], allPanes: readonly Pane[]): PastGrid[] {
+  const isGone = (one: PastGrid): boolean => one.restored_at === null && !isLive(context, one, allPanes);
   const isSameGrid = (a: PastGrid, b: PastGrid): boolean =>
     a.grid.name === b.grid.name && a.grid.project === b.grid.project;
   // A grid that was passed over once, and opened afresh, is still there by its id.

@@ -1,9 +1,9 @@
 // Decides what becomes of each saved pane, before anything is made.
-import type { Adapter } from "../agents/adapter.ts";
+import type { TerminalAdapter } from "../agents/adapter.ts";
 import { lastingArguments } from "../agents/arguments.ts";
 import type { Declaration } from "../agents/declared.ts";
 import { hasMessages, withoutPrompt } from "../agents/declared_launch.ts";
-import { adapterNamed } from "../agents/registry.ts";
+import { terminalAdapterNamed } from "../agents/registry.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError, messageOf } from "../platform/errors.ts";
 import { statOf, typedPath } from "../platform/files.ts";
@@ -104,10 +104,14 @@ function resuming(program: Program, conversation: string): Decision {
 function decideForAdapter(
   context: Context,
   saved: SavedPane,
-  { adapter, alias, resolve }: { adapter: Adapter; alias: Declaration | undefined; resolve: Planning["resolve"] },
+  { adapter, alias, resolve }: {
+    adapter: TerminalAdapter;
+    alias: Declaration | undefined;
+    resolve: Planning["resolve"];
+  },
 ): Decision {
   const [executable = adapter.name, ...args] = splitWords(saved.command, context.env.HOME) ?? [];
-  const line = shellLine([executable, ...lastingArguments(args, adapter.grammar)]);
+  const line = shellLine([executable, ...lastingArguments(args, adapter.terminal.grammar)]);
   const usual = resolve({
     agent: line,
     cwd: saved.cwd,
@@ -117,8 +121,8 @@ function decideForAdapter(
   const fresh = { program, restored: "fresh", reason: null } as const;
   if (!saved.conversation) return saved.has_messages ? IN_DOUBT : fresh;
   const kept = context.state.keptFolder(adapter.name);
-  const id = adapter.safeguard?.recover(program.record, saved.conversation, kept) ?? saved.conversation;
-  if (adapter.readTurns(program.record, id, Infinity).length > 0) return resuming(program, id);
+  const id = adapter.terminal.safeguard?.recover(program.record, saved.conversation, kept) ?? saved.conversation;
+  if (adapter.terminal.readTurns(program.record, id, Infinity).length > 0) return resuming(program, id);
   return saved.has_messages ? missing(id) : fresh;
 }
 
@@ -147,7 +151,7 @@ function decide(context: Context, saved: SavedPane, { declarations, resolve }: P
     const program = resolve({ agent: saved.command, cwd: saved.cwd });
     return { program, restored: "fresh", reason: null };
   }
-  const adapter = adapterNamed(saved.agent);
+  const adapter = terminalAdapterNamed(saved.agent);
   const wanted = saved.alias?.split(" ", 1)[0] ?? saved.agent;
   const declaration = declarations.find(({ name }) => name === wanted);
   if (adapter && (declaration || !saved.alias)) {

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { sendFirstPrompts } from "../launch/open_grid.ts";
+import { enqueueInitialPrompts } from "../launch/open_grid.ts";
 import { type Context, warnOfFile } from "../platform/context.ts";
 import { AgentgridError, type ErrorReport, EXIT, usageError } from "../platform/errors.ts";
 import { brokenFile } from "../platform/fields.ts";
@@ -12,13 +12,13 @@ import { awaitDelivery, type DeliveryResult } from "../terminal/delivery/results
 import { send } from "../terminal/delivery/send.ts";
 import { listPanes, type Pane } from "../terminal/panes/listing.ts";
 import { type Agent, describe } from "../terminal/status/describe.ts";
-import type { Sighting } from "../terminal/status/observation.ts";
-import { survey, surveyStarted } from "../terminal/status/observe.ts";
+import type { PaneObservation } from "../terminal/status/observation.ts";
+import { observeGrids, observeStarted } from "../terminal/status/observe.ts";
 import { BADGES } from "../terminal/status/statuses.ts";
 import { type Listing, listRestorable, presentListing } from "./listing.ts";
 import { lastTaken, markRestored, type PastGrid, pastGrids } from "./past.ts";
 import { type Restored, startPlanning } from "./plan.ts";
-import { rebuild, type RestoredGrid, type Revival, startInTurn } from "./restore.ts";
+import { rebuild, type RestoredGrid, type RestoredPane, startInTurn } from "./restore.ts";
 import type { SavedGrid } from "./saved_grid.ts";
 import { readSession, sessionFiles } from "./session_file.ts";
 
@@ -41,7 +41,7 @@ interface Restoration {
 
 type Source = { grid: SavedGrid } | PastGrid;
 
-async function sourcesFor(context: Context, name: string | undefined, roster: readonly Pane[]): Promise<Source[]> {
+async function sourcesFor(context: Context, name: string | undefined, allPanes: readonly Pane[]): Promise<Source[]> {
   const file = name === undefined ? undefined : sessionFiles(context).find(name);
   const session = file && readSession(file);
   if (session) {
@@ -51,9 +51,9 @@ async function sourcesFor(context: Context, name: string | undefined, roster: re
     return grids.map((grid) => ({ grid }));
   }
   const past = await pastGrids(context);
-  const found = file ? past.filter(({ id }) => id === file.name) : lastTaken(context, past, roster);
+  const found = file ? past.filter(({ id }) => id === file.name) : lastTaken(context, past, allPanes);
   // With something past but nothing to do, it has been restored already.
-  if (found.length > 0 || (!file && past.length + roster.length > 0)) return found;
+  if (found.length > 0 || (!file && past.length + allPanes.length > 0)) return found;
   const message = file ? `Nothing is saved as "${file.name}"` : "No grid has been recorded yet";
   throw new AgentgridError(file ? "unknown_session" : "nothing_to_restore", message, {
     hint: "See: agentgrid sessions",
@@ -67,9 +67,9 @@ async function rebuildAll(
 ): Promise<{ grids: RestoredGrid[]; sources: Source[]; error?: ErrorReport }> {
   context.state.create();
   using _turn = await lock(context.state.lockFile("restore"), context.signal);
-  const roster = await listPanes(context);
-  const holders = (await survey(context, roster, roster)).filter(({ occupant }) =>
-    occupant.kind === "agent" || occupant.kind === "command"
+  const allPanes = await listPanes(context);
+  const holders = (await observeGrids(context, allPanes, allPanes)).filter(({ foreground }) =>
+    foreground.kind === "agent" || foreground.kind === "command"
   );
   const planning = startPlanning(context, {
     declarations: (await loadConfig(context)).declarations,
@@ -80,12 +80,12 @@ async function rebuildAll(
       ),
     ),
   });
-  const sources = await sourcesFor(context, request.name, roster);
+  const sources = await sourcesFor(context, request.name, allPanes);
   const grids: RestoredGrid[] = [];
   let error: AgentgridError | undefined;
   for (const source of sources) {
     try {
-      grids.push(await rebuild(context, source.grid, { planning, roster }));
+      grids.push(await rebuild(context, source.grid, { planning, allPanes }));
       if ("id" in source) markRestored(context, source);
     } catch (thrown) {
       if (!(thrown instanceof AgentgridError)) throw thrown;
@@ -99,11 +99,13 @@ async function rebuildAll(
 /** An agent that no argument puts in its mode gets a slash command, ahead of any other prompt. */
 async function fileModeCommands(
   context: Context,
-  sightings: readonly Sighting[],
-  revivals: readonly Revival[],
+  observations: readonly PaneObservation[],
+  restoredPanes: readonly RestoredPane[],
 ): Promise<Prompt[]> {
-  const programs = sightings.map(({ pane }) => revivals.find(({ id }) => id === pane.record.id) as Revival);
-  return await sendFirstPrompts(context, sightings, programs);
+  const programs = observations.map(({ pane }) =>
+    restoredPanes.find(({ id }) => id === pane.record.id) as RestoredPane
+  );
+  return await enqueueInitialPrompts(context, observations, programs);
 }
 
 function present({ grids, panes, undelivered, cut_short: cutShort = [], results }: Restoration): View {
@@ -153,22 +155,22 @@ export default defineOperation({
       throw usageError("Give a name or --last, not both", "See: agentgrid sessions");
     }
     const { grids, sources, error } = await rebuildAll(context, input);
-    const revivals = grids.flatMap(({ revivals }) => revivals);
-    const ids = revivals.map(({ id }) => id);
+    const restoredPanes = grids.flatMap(({ restoredPanes }) => restoredPanes);
+    const ids = restoredPanes.map(({ id }) => id);
     // This records the new grids, which a second crash must not lose.
-    let sightings = await surveyStarted(context, ids);
-    const commands = await fileModeCommands(context, sightings, revivals);
+    let observations = await observeStarted(context, ids);
+    const commands = await fileModeCommands(context, observations, restoredPanes);
     if (await startInTurn(context, grids)) {
       await awaitDelivery(context, commands);
-      sightings = await surveyStarted(context, ids);
+      observations = await observeStarted(context, ids);
     }
-    const cutShort = sightings.filter(({ evidence }) => evidence?.kind === "agent" && evidence.isCutShort);
+    const cutShort = observations.filter(({ evidence }) => evidence?.kind === "agent" && evidence.isCutShort);
     const continued = input.continue && cutShort.length > 0
       ? await awaitDelivery(context, await send(context, cutShort, { text: CONTINUE, mayQueue: true }))
       : undefined;
-    if (continued) sightings = await surveyStarted(context, ids);
-    const panes = describe(sightings).map((agent) => {
-      const { restored = "lost", reason, program } = revivals.find(({ id }) => id === agent.id) ?? {};
+    if (continued) observations = await observeStarted(context, ids);
+    const panes = describe(observations).map((agent) => {
+      const { restored = "lost", reason, program } = restoredPanes.find(({ id }) => id === agent.id) ?? {};
       // Its stand-in may not have exited yet.
       const failure = restored === "lost" && program?.record.traits.standsFor &&
         { status: "failed" as const, exit_code: EXIT.failed };

@@ -4,7 +4,7 @@ import { GRID } from "../terminal/panes/inputs.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
 import { selectGrid } from "../terminal/panes/targets.ts";
 import { type Agent, describe } from "../terminal/status/describe.ts";
-import { survey } from "../terminal/status/observe.ts";
+import { observeGrids } from "../terminal/status/observe.ts";
 import { withCurrentFolders } from "./folders.ts";
 import { savedLiveGrid } from "./saved_grid.ts";
 import { sessionFiles, writeSession } from "./session_file.ts";
@@ -22,14 +22,14 @@ export default defineOperation({
 
   async run(context, input): Promise<{ name: string; path: string; grids: string[]; panes: Agent[] }> {
     const file = sessionFiles(context).find(input.name ?? "default");
-    const roster = await listPanes(context);
-    const panes = input.all && roster.length > 0 ? roster : selectGrid(context, roster, input.grid);
-    const sightings = await survey(context, panes, roster);
+    const allPanes = await listPanes(context);
+    const panes = input.all && allPanes.length > 0 ? allPanes : selectGrid(context, allPanes, input.grid);
+    const observations = await observeGrids(context, panes, allPanes);
     const grids = [...Map.groupBy(panes, ({ record }) => record.grid.id).values()].map((own) =>
       savedLiveGrid(context, own)
     );
     writeSession(file, await Promise.all(grids.map((grid) => withCurrentFolders(context, grid))));
-    return { ...file, grids: grids.map(({ name }) => name), panes: describe(sightings) };
+    return { ...file, grids: grids.map(({ name }) => name), panes: describe(observations) };
   },
   present: (
     { name, path, panes },

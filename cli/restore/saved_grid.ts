@@ -1,13 +1,13 @@
-import type { Adapter } from "../agents/adapter.ts";
+import type { TerminalAdapter } from "../agents/adapter.ts";
 import { startsFromHistory } from "../agents/arguments.ts";
-import { adapterNamed } from "../agents/registry.ts";
+import { terminalAdapterNamed } from "../agents/registry.ts";
 import type { Context } from "../platform/context.ts";
 import { readText } from "../platform/files.ts";
 import { splitWords } from "../platform/shell.ts";
 import { formatLayout, parseLayout, storedLayout } from "../platform/tmux/layout.ts";
 import { type Arrangement, arrangementOf } from "../terminal/panes/arrangements.ts";
 import type { Pane } from "../terminal/panes/listing.ts";
-import { type AgentRecord, tenantOf } from "../terminal/panes/records.ts";
+import { type AgentRecord, currentProgramOf } from "../terminal/panes/records.ts";
 import type { SavedPane } from "../terminal/panes/saved_pane.ts";
 import { statusOfExit } from "../terminal/status/statuses.ts";
 import { panesOf, pruned } from "../terminal/windows/layout.ts";
@@ -26,12 +26,12 @@ export interface SavedGrid {
 function unseenMove(
   { store }: Context,
   record: AgentRecord,
-  adapter: Adapter | undefined,
+  adapter: TerminalAdapter | undefined,
 ): Pick<SavedPane, "conversation" | "has_messages"> | undefined {
   const { conversation, createdAt } = record;
-  if (!adapter?.leftFor || !conversation) return undefined;
+  if (!adapter?.terminal.leftFor || !conversation) return undefined;
   try {
-    const { picked, isCleared } = adapter.leftFor(tenantOf(record), conversation, createdAt);
+    const { picked, isCleared } = adapter.terminal.leftFor(currentProgramOf(record), conversation, createdAt);
     const othersSql = "SELECT 1 FROM agents WHERE conversation = ? AND removed_at IS NULL AND id != ? AND grid_id = ?";
     const [only, ...more] = picked.filter((id) => !store.get(othersSql, id, record.id, record.grid.id));
     if (only) return { conversation: more.length === 0 ? only : null, has_messages: true };
@@ -45,19 +45,20 @@ function unseenMove(
 export function savedPaneOf(context: Context, record: AgentRecord, label: string): SavedPane {
   const { state } = context;
   const { id, program, program: { traits }, conversation, spoken_in } = record;
-  const guest = record.guest?.hasLeft && program.kind === "shell" ? null : record.guest;
-  if (traits.standsFor && !guest) return { ...traits.standsFor, id, label };
-  const { name: agent, command, cwd, settings } = guest || !record.guest ? tenantOf(record) : program;
+  const manual = record.manual?.hasLeft && program.kind === "shell" ? null : record.manual;
+  if (traits.standsFor && !manual) return { ...traits.standsFor, id, label };
+  const { name: agent, command, cwd, settings } = manual || !record.manual ? currentProgramOf(record) : program;
   const common = {
     id,
     label,
     agent,
     command,
     cwd,
-    ...(!guest && { variables: traits.variables, alias: traits.alias, seat: traits.seat, teammate: traits.isTeammate }),
+    ...(!manual &&
+      { variables: traits.variables, alias: traits.alias, seat: traits.seat, teammate: traits.isTeammate }),
   };
 
-  const adapter = guest || program.kind === "agent" ? adapterNamed(agent) : undefined;
+  const adapter = manual || program.kind === "agent" ? terminalAdapterNamed(agent) : undefined;
   if (!adapter && !traits.declared) {
     const exit = readText(state.exitFile(id))?.trim();
     const isFinished = program.kind === "command" && exit &&
@@ -67,7 +68,7 @@ export function savedPaneOf(context: Context, record: AgentRecord, label: string
   }
   const hasMessages = (conversation !== null && [spoken_in, traits.resumed].includes(conversation)) ||
     (spoken_in === null && adapter !== undefined &&
-      startsFromHistory(splitWords(command)?.slice(1) ?? [], adapter.grammar));
+      startsFromHistory(splitWords(command)?.slice(1) ?? [], adapter.terminal.grammar));
   const own = ([name]: [string, unknown]): boolean =>
     name === "HOME" || !adapter || adapter.settingsVariables.includes(name);
   return {

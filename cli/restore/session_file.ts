@@ -2,7 +2,7 @@
 import { isConversationId } from "../agents/arguments.ts";
 import { DECLARED } from "../agents/declared.ts";
 import { type Mode, MODES } from "../agents/modes.ts";
-import { adapterNamed } from "../agents/registry.ts";
+import { terminalAdapterNamed } from "../agents/registry.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import type { Fields } from "../platform/fields.ts";
@@ -136,7 +136,7 @@ function earlierPanes(file: Fields): SavedPane[] {
   return panes.map((fields, at): SavedPane => {
     const command = fields.text("command")?.trim() ?? "";
     const isShell = ["", "shell"].includes(command) || SHELL_NAME.test(command);
-    const isAgent = adapterNamed(command) !== undefined || DECLARED.some(({ name }) => name === command);
+    const isAgent = terminalAdapterNamed(command) !== undefined || DECLARED.some(({ name }) => name === command);
     const id = ids[at];
     // It gave every pane of some agents the newest id, so one that is shared says nothing of whose it is.
     const isExact = isConversationId(id) && ids.indexOf(id) === ids.lastIndexOf(id);

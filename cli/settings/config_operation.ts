@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { hasParentAgent } from "../agents/environment.ts";
-import { ADAPTERS } from "../agents/registry.ts";
+import { TERMINAL_ADAPTERS } from "../agents/registry.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError, EXIT, usageError } from "../platform/errors.ts";
 import type { Fields } from "../platform/fields.ts";
@@ -64,7 +64,10 @@ function refuseLeadsChange({ env }: Context, key: string): void {
 
 async function isStartable(context: Context, line: string): Promise<boolean> {
   const [first = "shell"] = splitWords(line, context.env.HOME)?.filter((word) => !word.includes("=")) ?? [];
-  const names = ["shell", ...[...ADAPTERS, ...(await loadConfig(context)).declarations].map(({ name }) => name)];
+  const names = [
+    "shell",
+    ...[...TERMINAL_ADAPTERS, ...(await loadConfig(context)).declarations].map(({ name }) => name),
+  ];
   return names.includes(first.toLowerCase()) || findProgram(first, context.env.PATH, context.cwd) !== undefined;
 }
 

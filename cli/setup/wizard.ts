@@ -6,7 +6,7 @@ import { statOf } from "../platform/files.ts";
 import { type PresetDraft, presetFiles } from "../presets/library.ts";
 import { defaultAgent, loadConfig } from "../settings/config.ts";
 import type { Config } from "../settings/defaults.ts";
-import { checkLabel, fold } from "../terminal/panes/labels.ts";
+import { checkLabel, normalizeName } from "../terminal/panes/labels.ts";
 import { parseSize } from "../terminal/windows/create.ts";
 import { gridOfPanes } from "../terminal/windows/layout.ts";
 import { drawMap } from "../terminal/windows/map.ts";
@@ -58,7 +58,7 @@ async function askDefaultAgent(context: Context, config: Config): Promise<string
 }
 
 function freeLabel(name: string, others: readonly Pane[]): string {
-  if (!others.some((pane) => fold(pane.name) === fold(name))) return checkLabel(name);
+  if (!others.some((pane) => normalizeName(pane.name) === normalizeName(name))) return checkLabel(name);
   throw new AgentgridError("usage", "Another pane has that name", { hint: "Choose another." });
 }
 

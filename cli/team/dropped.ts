@@ -7,19 +7,19 @@ import { repositoryOf } from "../platform/git/repository.ts";
 import { lock } from "../platform/locks.ts";
 import { basename, dirname } from "../platform/paths.ts";
 import { fieldsIn } from "../platform/settings_file.ts";
-import { fold } from "../terminal/panes/labels.ts";
+import { normalizeName } from "../terminal/panes/labels.ts";
 import type { Pane } from "../terminal/panes/listing.ts";
-import { type Entry, readLedger } from "../terminal/registry/agents.ts";
-import { checkLetter, post } from "./mail/post.ts";
+import { type AgentInfo, listAgents } from "../terminal/registry/agents.ts";
+import { checkMail, post } from "./mail/post.ts";
 import { carryOut, memberNamed, refusal, requestIn, senderIn, tell } from "./requests.ts";
 
 /** A file that does not parse yet may still be being written. */
 const WRITING_MS = 1500;
 
 /** Each drop folder of a team, and when the first team that uses it was opened. */
-function foldersOf(roster: readonly Pane[]): Map<string, number> {
+function foldersOf(allPanes: readonly Pane[]): Map<string, number> {
   const folders = new Map<string, number>();
-  for (const { record: { program, createdAt } } of roster.filter(({ record }) => record.program.traits.isTeammate)) {
+  for (const { record: { program, createdAt } } of allPanes.filter(({ record }) => record.program.traits.isTeammate)) {
     const folder = dropFolderOf(program.cwd);
     folders.set(folder, Math.min(folders.get(folder) ?? Infinity, createdAt));
   }
@@ -35,20 +35,21 @@ async function trackedIn(context: Context, folder: string): Promise<string[] | u
     "--",
     `:(icase)${DROP_FOLDER}`,
   ]);
-  return code === 0 ? stdout.split("\0").map((path) => fold(basename(path))) : undefined;
+  return code === 0 ? stdout.split("\0").map((path) => normalizeName(basename(path))) : undefined;
 }
 
 async function handle(context: Context, folder: string, file: Dropped): Promise<void> {
-  const teammates = (await readLedger(context)).filter(({ record, sighting }) =>
-    sighting && record.program.traits.isTeammate
+  const teammates = (await listAgents(context)).filter(({ record, observation }) =>
+    observation && record.program.traits.isTeammate
   );
-  const teamOf = ({ record }: Entry): Entry[] => teammates.filter((other) => other.record.grid.id === record.grid.id);
+  const teamOf = ({ record }: AgentInfo): AgentInfo[] =>
+    teammates.filter((other) => other.record.grid.id === record.grid.id);
   // Only an agent that works there, in a team that was open by then, can have written it.
   const writers = teammates.filter((entry) =>
     dropFolderOf(entry.record.program.cwd) === folder &&
     teamOf(entry).some(({ record }) => record.createdAt <= file.modifiedAt)
   );
-  let sender: Entry | undefined;
+  let sender: AgentInfo | undefined;
   let isTaken = false;
   try {
     if ("fault" in file.content) throw refusal(file.content.fault);
@@ -62,20 +63,20 @@ async function handle(context: Context, folder: string, file: Dropped): Promise<
     if (!(error instanceof AgentgridError)) throw error;
     if (!sender && error.code === "bad_file" && Math.abs(Date.now() - file.modifiedAt) < WRITING_MS) return;
     setAside(folder, file, { reason: error.message, isTaken });
-    const text = checkLetter(`${DROP_FOLDER}/${file.name} was set aside: ${error.message}`.slice(0, 2000));
+    const text = checkMail(`${DROP_FOLDER}/${file.name} was set aside: ${error.message}`.slice(0, 2000));
     if (sender) await tell(context, sender, text);
     else await post(context, { from: { kind: "agentgrid", label: "agentgrid" }, to: undefined, text });
   }
 }
 
 /** Handles what has been dropped. True if there was any, and so may be more. */
-export async function handleDropped(context: Context, roster: readonly Pane[]): Promise<boolean> {
+export async function handleDropped(context: Context, allPanes: readonly Pane[]): Promise<boolean> {
   let hasMore = false;
-  for (const [folder, since] of foldersOf(roster)) {
+  for (const [folder, since] of foldersOf(allPanes)) {
     if (droppedIn(folder, since).length === 0) continue;
     using _turn = await lock(context.state.lockFile("dropped"), context.signal);
     const tracked = await trackedIn(context, folder);
-    const files = droppedIn(folder, since, (name) => tracked !== undefined && !tracked.includes(fold(name)));
+    const files = droppedIn(folder, since, (name) => tracked !== undefined && !tracked.includes(normalizeName(name)));
     for (const file of files) await handle(context, folder, file);
     hasMore ||= files.length > 0;
   }

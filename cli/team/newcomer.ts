@@ -3,9 +3,9 @@ import { type Grammar, lastingArguments, parseArguments } from "../agents/argume
 import type { Declaration } from "../agents/declared.ts";
 import { withoutPrompt } from "../agents/declared_launch.ts";
 import { MODES } from "../agents/modes.ts";
-import { adapterNamed } from "../agents/registry.ts";
+import { terminalAdapterNamed } from "../agents/registry.ts";
 import { shellLine, splitWords } from "../platform/shell.ts";
-import { type AgentRecord, type ProgramRecord, tenantOf } from "../terminal/panes/records.ts";
+import { type AgentRecord, currentProgramOf, type ProgramRecord } from "../terminal/panes/records.ts";
 import { inMode, type Program } from "../terminal/windows/program.ts";
 
 /** The command line that starts another of a program: its own, less any first prompt or choice of conversation. */
@@ -14,10 +14,12 @@ export function lineLike(
   command: string,
   declarations: readonly Declaration[],
 ): string {
-  const adapter = kind === "agent" ? adapterNamed(name) : undefined;
+  const adapter = kind === "agent" ? terminalAdapterNamed(name) : undefined;
   const [executable = name, ...args] = splitWords(command) ?? [];
   const declaration = declarations.find((one) => traits.declared && one.name === name);
-  const lasting = adapter ? lastingArguments(args, adapter.grammar) : declaration && withoutPrompt(declaration, args);
+  const lasting = adapter
+    ? lastingArguments(args, adapter.terminal.grammar)
+    : declaration && withoutPrompt(declaration, args);
   return lasting ? shellLine([executable, ...lasting]) : command;
 }
 
@@ -34,14 +36,14 @@ const ANY_GRAMMAR: Grammar = { switches: [], lists: [], once: [], history: [] };
 /** Leave to act without asking was given to one agent, and is not passed on to another. */
 export function withoutWaivers({ name }: ProgramRecord, line: string): string {
   const [executable = name, ...args] = splitWords(line) ?? [];
-  const given = parseArguments(args, adapterNamed(name)?.grammar ?? ANY_GRAMMAR);
+  const given = parseArguments(args, terminalAdapterNamed(name)?.terminal.grammar ?? ANY_GRAMMAR);
   const kept = given.filter(({ flag, values }) => !WAIVERS.some((waiver) => waiver.test([flag, ...values].join(" "))));
   return kept.length === given.length ? line : shellLine([executable, ...kept.flatMap(({ words }) => words)]);
 }
 
 /** Puts a program in the strictest mode that an agent of its kind is in, which may have been chosen by a key. */
 export function inModeOf(program: Program, neighbours: readonly AgentRecord[]): Program {
-  const modes = neighbours.filter((record) => tenantOf(record).name === program.record.name)
+  const modes = neighbours.filter((record) => currentProgramOf(record).name === program.record.name)
     .map(({ mode, program }) => mode ?? program.traits.mode);
   return inMode(program, MODES.find((mode) => modes.includes(mode)));
 }

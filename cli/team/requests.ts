@@ -1,7 +1,7 @@
 // What a dropped file may ask for. Nothing reaches a shell, or a pane outside the team.
 import kill from "../grids/kill_operation.ts";
 import rename from "../grids/name_operation.ts";
-import { seeToPrompts } from "../launch/open_grid.ts";
+import { sendInitialPrompts } from "../launch/open_grid.ts";
 import { teamBrief } from "../launch/team_brief.ts";
 import { type Context, derive } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
@@ -9,14 +9,14 @@ import type { Fields } from "../platform/fields.ts";
 import { ProcessTable } from "../platform/processes/table.ts";
 import { MASK } from "../platform/secrets.ts";
 import { loadConfig } from "../settings/config.ts";
-import { checkLabel, firstFree, fold } from "../terminal/panes/labels.ts";
+import { checkLabel, firstFree, normalizeName } from "../terminal/panes/labels.ts";
 import { listPanes, type Pane } from "../terminal/panes/listing.ts";
 import { gridOf } from "../terminal/panes/targets.ts";
-import type { Entry } from "../terminal/registry/agents.ts";
+import type { AgentInfo } from "../terminal/registry/agents.ts";
 import { placePane } from "../terminal/windows/place.ts";
 import { resolveProgram, withFirstPrompt, withTraits } from "../terminal/windows/program.ts";
-import { fileLetter } from "./mail/letters.ts";
-import { checkLetter, PERSON, post, type Sender } from "./mail/post.ts";
+import { storeMail } from "./mail/letters.ts";
+import { checkMail, PERSON, post, type Sender } from "./mail/post.ts";
 import { inModeOf, lineLike } from "./newcomer.ts";
 
 const COMMANDS = ["SEND", "BROADCAST", "CREATE", "CLOSE", "RENAME", "LIST", "STATUS"] as const;
@@ -58,9 +58,9 @@ export function requestIn(fields: Fields): Request {
 }
 
 /** The one member with a label or id. */
-export function memberNamed(members: readonly Entry[], name: string): Entry {
+export function memberNamed(members: readonly AgentInfo[], name: string): AgentInfo {
   const [member, twin] = members.filter(({ label, record }) =>
-    [fold(label), record.id].includes(fold(name).replace(/^@/, ""))
+    [normalizeName(label), record.id].includes(normalizeName(name).replace(/^@/, ""))
   );
   if (member && !twin) return member;
   if (member) throw refusal(`several agents are called "${member.label}"; give an id in its place`);
@@ -69,20 +69,22 @@ export function memberNamed(members: readonly Entry[], name: string): Entry {
   );
 }
 
-function freeLabel(team: readonly Entry[], text: string): string {
+function freeLabel(team: readonly AgentInfo[], text: string): string {
   const label = checkLabel(text);
   // A label is shown to other agents, and so is kept too short and plain to instruct them.
   if (!/^[\p{L}\p{N}][\p{L}\p{N} _./-]{0,39}$/u.test(label)) {
     throw refusal("a label has up to 40 letters, digits, spaces and dashes");
   }
-  if (team.some((member) => fold(member.label) === fold(label))) throw refusal(`there is a "${label}" already`);
+  if (team.some((member) => normalizeName(member.label) === normalizeName(label))) {
+    throw refusal(`there is a "${label}" already`);
+  }
   return label;
 }
 
 /** Starts the team's first agent again, with its arguments and its variables. */
-async function create(context: Context, team: readonly Entry[], label: string): Promise<void> {
+async function create(context: Context, team: readonly AgentInfo[], label: string): Promise<void> {
   const config = await loadConfig(context);
-  const model = team.find(({ sighting, endedAt }) => sighting && endedAt === null)?.sighting?.pane;
+  const model = team.find(({ observation, endedAt }) => observation && endedAt === null)?.observation?.pane;
   if (!model) throw refusal("the team has no running agent to start another of");
   const { program: { command, cwd }, grid } = model.record;
   if (command.includes(MASK)) throw refusal("the team's command line has a secret, which is not kept");
@@ -96,22 +98,22 @@ async function create(context: Context, team: readonly Entry[], label: string): 
   };
   const resolved = resolveProgram(derive(context, { env: { ...env, TMUX: context.env.TMUX ?? "" } }), request);
 
-  const roster = await listPanes(context);
-  if (gridOf(model, roster).length >= config.leads.maxPanes) {
+  const allPanes = await listPanes(context);
+  if (gridOf(model, allPanes).length >= config.leads.maxPanes) {
     throw refusal(`a team has at most ${config.leads.maxPanes} panes (leads.max_panes)`);
   }
   const neighbours = team.flatMap(({ record, endedAt }) => endedAt === null ? record : []);
   const prompt = teamBrief(label, team.filter(({ endedAt }) => endedAt === null).map(({ label }) => label), undefined);
   const program = withFirstPrompt(withTraits(inModeOf(resolved, neighbours), { isTeammate: true }), prompt);
   const { id } = await placePane(context, { project: grid.project, label, program, near: model });
-  await seeToPrompts(context, [id], { panes: [{ label, program, prompt }], leavesPrompts: true });
+  await sendInitialPrompts(context, [id], { panes: [{ label, program, prompt }], leavesPrompts: true });
 }
 
 /** As for `mail send`, but only within the team. Undefined is the person. */
-function recipientsOf(team: readonly Entry[], sender: Entry, names: string): (Entry | undefined)[] {
+function recipientsOf(team: readonly AgentInfo[], sender: AgentInfo, names: string): (AgentInfo | undefined)[] {
   if (names === "") throw refusal('"to" is missing');
   const found = names.split(",").flatMap((name) => {
-    const bare = fold(name).replace(/^@/, "");
+    const bare = normalizeName(name).replace(/^@/, "");
     if (bare === "all") return team.filter((member) => member !== sender && member.endedAt === null);
     return [PERSON.test(bare) ? undefined : memberNamed(team, name.trim())];
   });
@@ -120,12 +122,12 @@ function recipientsOf(team: readonly Entry[], sender: Entry, names: string): (En
 
 async function mail(
   context: Context,
-  sender: Entry,
-  recipients: readonly (Entry | undefined)[],
+  sender: AgentInfo,
+  recipients: readonly (AgentInfo | undefined)[],
   content: string,
 ): Promise<string> {
   const from: Sender = { kind: "file", label: sender.label, entry: sender };
-  const text = checkLetter(content);
+  const text = checkMail(content);
   const lines = [];
   for (const to of recipients) {
     const { label, delivery, reason } = await post(context, { from, to, text, isQuiet: to === sender });
@@ -137,11 +139,11 @@ async function mail(
 /** Carries a request out, and returns the answer to it. */
 async function answerTo(
   context: Context,
-  team: readonly Entry[],
-  sender: Entry,
+  team: readonly AgentInfo[],
+  sender: AgentInfo,
   { command, to, content }: Request,
 ): Promise<string> {
-  const paneOf = (name: string): Pane => memberNamed(team, name).sighting?.pane as Pane;
+  const paneOf = (name: string): Pane => memberNamed(team, name).observation?.pane as Pane;
   switch (command) {
     case "SEND":
     case "BROADCAST":
@@ -164,7 +166,7 @@ async function answerTo(
       return `${pane.label} is now ${label}.`;
     }
     default:
-      return (command === "STATUS" && to && fold(to) !== "all" ? [memberNamed(team, to)] : team)
+      return (command === "STATUS" && to && normalizeName(to) !== "all" ? [memberNamed(team, to)] : team)
         .map(({ label, record, status, reason }) =>
           `${label} (${record.id}, ${record.program.name}): ${[status, reason].filter(Boolean).join(", ")}`
         ).join("\n");
@@ -172,14 +174,14 @@ async function answerTo(
 }
 
 /** An answer that was asked for wakes the sender, which may have no other way to its inbox. A receipt does not. */
-export async function tell(context: Context, sender: Entry, text: string, { isQuiet = false } = {}): Promise<void> {
-  await post(context, { from: OURSELVES, to: sender, text: checkLetter(text), isQuiet });
+export async function tell(context: Context, sender: AgentInfo, text: string, { isQuiet = false } = {}): Promise<void> {
+  await post(context, { from: OURSELVES, to: sender, text: checkMail(text), isQuiet });
 }
 
 export async function carryOut(
   context: Context,
-  team: readonly Entry[],
-  sender: Entry,
+  team: readonly AgentInfo[],
+  sender: AgentInfo,
   request: Request,
 ): Promise<void> {
   const { command, content, category, isVisible } = request;
@@ -189,16 +191,16 @@ export async function carryOut(
       isQuiet: command !== "LIST" && command !== "STATUS" && !/: gone;/.test(answer),
     });
   }
-  fileLetter(context.store, {
+  storeMail(context.store, {
     kind: isVisible ? "display" : "hidden",
     sender: "file",
     from_id: sender.record.id,
     from_label: sender.label,
     to_id: null,
     to_label: "user",
-    text: checkLetter(content),
+    text: checkMail(content),
     category,
     hops: 0,
   });
-  context.state.ring();
+  context.state.notifyChange();
 }

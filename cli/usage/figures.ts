@@ -22,7 +22,7 @@ export interface Figures {
 export async function readUsage(conversations: readonly Conversation[], signal: AbortSignal): Promise<Reading[]> {
   const readings: Reading[] = [];
   for (const { id, adapter, place } of conversations) {
-    const history = await adapterNamed(adapter)?.history();
+    const history = await adapterNamed(adapter)?.history?.();
     // A deadline's timer fires only between tasks.
     await delay(0);
     signal.throwIfAborted();

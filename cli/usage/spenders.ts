@@ -16,15 +16,15 @@ export interface Spender {
 export function spendersAmong(
   context: Context,
   panes: readonly Pane[],
-  { roster, isWholeGrids }: { roster: readonly Pane[]; isWholeGrids: boolean },
+  { allPanes, isWholeGrids }: { allPanes: readonly Pane[]; isWholeGrids: boolean },
 ): Spender[] {
   if (panes.length === 0) return [];
-  const live = roster.map(({ record }) => record.id);
+  const live = allPanes.map(({ record }) => record.id);
   const held = Map.groupBy(loggedConversations(context.store, live), ({ agentId }) => agentId);
 
   const open = panes.map(({ id: pane, label, record }) => {
     const conversations = held.get(record.id) ?? [];
-    const agent = conversations.at(-1)?.adapter ?? record.guest?.name ?? record.program.name;
+    const agent = conversations.at(-1)?.adapter ?? record.manual?.name ?? record.program.name;
     return { id: record.id, pane, grid: record.grid.name, label, agent, conversations };
   });
   if (!isWholeGrids) return open;

@@ -4,7 +4,7 @@ import { defineOperation } from "../platform/operation.ts";
 import { GRID, OPTIONAL_TARGET } from "../terminal/panes/inputs.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
 import { NO_GRID, selectShown } from "../terminal/panes/targets.ts";
-import { survey } from "../terminal/status/observe.ts";
+import { observeGrids } from "../terminal/status/observe.ts";
 import { type Figures, figuresOf, type Reading, readUsage } from "./figures.ts";
 import { spendersAmong } from "./spenders.ts";
 
@@ -44,14 +44,16 @@ export default defineOperation({
   commandLine: { arguments: ["target"] },
 
   async run(context, input): Promise<Report> {
-    const roster = await listPanes(context);
-    const panes = selectShown(context, roster, input);
+    const allPanes = await listPanes(context);
+    const panes = selectShown(context, allPanes, input);
     // A look notes any conversation that began while no watcher ran.
-    await survey(context, panes, roster);
+    await observeGrids(context, panes, allPanes);
 
     const agents: AgentUsage[] = [];
     const byGrid = new Map<string, Reading[]>();
-    for (const { conversations, ...agent } of spendersAmong(context, panes, { roster, isWholeGrids: !input.target })) {
+    for (
+      const { conversations, ...agent } of spendersAmong(context, panes, { allPanes, isWholeGrids: !input.target })
+    ) {
       context.progress(`Reading the transcripts of ${agent.label}`);
       const readings = await readUsage(conversations, context.signal);
       agents.push({ ...agent, is_counted: adapterNamed(agent.agent) !== undefined, ...figuresOf(readings) });

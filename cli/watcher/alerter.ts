@@ -5,25 +5,27 @@ import { type Alert, announce } from "../terminal/alerts/announce.ts";
 import type { Pane } from "../terminal/panes/listing.ts";
 import { saveNotes } from "../terminal/panes/records.ts";
 import { describe } from "../terminal/status/describe.ts";
-import type { Sighting } from "../terminal/status/observation.ts";
+import type { PaneObservation } from "../terminal/status/observation.ts";
 
 /** How long a status must last. A dialog that a hook or a rule answers by itself is gone sooner. */
 const SETTLED_MS = { waiting: 1500, done: 500, failed: 500 } as const;
 /** A change that was found only this much later is no news. */
 const STALE_MS = 60_000;
 
-function eventOf({ status, reason, occupant, pane: { record } }: Sighting): keyof typeof SETTLED_MS | undefined {
+function eventOf(
+  { status, reason, foreground, pane: { record } }: PaneObservation,
+): keyof typeof SETTLED_MS | undefined {
   const { kind, traits } = record.program;
   // A person has just opened that menu, or quit that agent.
   if (status === "needs-input") return reason === "menu" ? undefined : "waiting";
   if (
-    occupant.kind === "exit" && (traits.standsFor || (status === "done" && (kind !== "command" || traits.declared)))
+    foreground.kind === "exit" && (traits.standsFor || (status === "done" && (kind !== "command" || traits.declared)))
   ) return undefined;
   return status === "done" ? "done" : status === "failed" || status === "killed" ? "failed" : undefined;
 }
 
 /** Names a change. A turn can begin and end between two looks, with the same status before and after. */
-function changeOf({ status, since, evidence }: Sighting): { key: string; at: number } {
+function changeOf({ status, since, evidence }: PaneObservation): { key: string; at: number } {
   const turn = evidence?.kind === "agent" && status !== "needs-input" ? evidence.lastTurn : undefined;
   return turn
     ? { key: `${status} ${turn.updatedAt}`, at: Math.max(since, turn.updatedAt) }
@@ -41,23 +43,23 @@ export class Alerter {
   }
 
   /** Returns the sightings that may call for an alert in a moment. `hasMore` says that a prompt is about to go in. */
-  async review(sightings: readonly Sighting[], hasMore: (pane: Pane) => boolean): Promise<Sighting[]> {
-    const unsettled: Sighting[] = [];
+  async review(observations: readonly PaneObservation[], hasMore: (pane: Pane) => boolean): Promise<PaneObservation[]> {
+    const unsettled: PaneObservation[] = [];
     const alerts: Alert[] = [];
-    const add = (sighting: Sighting, event: Alert["event"]): void => {
-      alerts.push(...describe([sighting]).map((agent) => ({ event, time: isoSeconds(Date.now()), ...agent })));
+    const add = (observation: PaneObservation, event: Alert["event"]): void => {
+      alerts.push(...describe([observation]).map((agent) => ({ event, time: isoSeconds(Date.now()), ...agent })));
     };
     try {
-      for (const sighting of sightings) {
-        if (this.#hasSubAgentNews(sighting)) add(sighting, "subagent");
-        const { pane } = sighting;
-        const [event, { key, at }] = [eventOf(sighting), changeOf(sighting)];
+      for (const observation of observations) {
+        if (this.#hasSubAgentNews(observation)) add(observation, "subagent");
+        const { pane } = observation;
+        const [event, { key, at }] = [eventOf(observation), changeOf(observation)];
         if (!event || key === pane.record.alerted || Date.now() - at > STALE_MS) continue;
         if (event === "done" && hasMore(pane)) continue;
-        if (Date.now() - at < SETTLED_MS[event]) unsettled.push(sighting);
+        if (Date.now() - at < SETTLED_MS[event]) unsettled.push(observation);
         else {
           saveNotes(this.#context.store, pane.record, { alerted: key });
-          add(sighting, event);
+          add(observation, event);
         }
       }
       if (alerts.length > 0) await announce(this.#context, alerts);
@@ -68,10 +70,10 @@ export class Alerter {
     return unsettled;
   }
 
-  #hasSubAgentNews({ agent, status, pane: { record: { id } } }: Sighting): boolean {
+  #hasSubAgentNews({ agent, status, pane: { record: { id } } }: PaneObservation): boolean {
     if (!agent?.conversation || agent.trouble) return false;
     const since = this.#subAgentsSeenUpTo.get(id) ?? this.#startedAt;
-    const endedAt = agent.adapter.subAgentEndedAt?.(agent.probe, agent.conversation, since);
+    const endedAt = agent.adapter.terminal.subAgentEndedAt?.(agent.probe, agent.conversation, since);
     if (endedAt) this.#subAgentsSeenUpTo.set(id, endedAt);
     // If the turn is over as well, that is the news.
     return endedAt !== undefined && status === "running";

@@ -2,7 +2,7 @@ import { DIALOG_RULE } from "../agents/declared.ts";
 import { leavesConversation } from "../agents/declared_launch.ts";
 import { boxHolds } from "../agents/text_match.ts";
 import type { Context } from "../platform/context.ts";
-import { lastPaste, PANE_CHANGED, paste, pressEnter, rubOut } from "../terminal/delivery/keys.ts";
+import { clearInput, lastPaste, PANE_CHANGED, paste, pressEnter } from "../terminal/delivery/keys.ts";
 import { type Hold, isAboutToRun, obstacleAt, refusalFor } from "../terminal/delivery/obstacles.ts";
 import { cutOffReason, typeLine } from "../terminal/delivery/plain.ts";
 import {
@@ -16,7 +16,7 @@ import {
 import { asPasted, slashCommandOf } from "../terminal/delivery/text.ts";
 import { saveNotes } from "../terminal/panes/records.ts";
 import type { LiveAgent } from "../terminal/status/conversations.ts";
-import type { Sighting } from "../terminal/status/observation.ts";
+import type { PaneObservation } from "../terminal/status/observation.ts";
 import { withdrawReports } from "../terminal/status/reports.ts";
 import { observeUntil } from "../terminal/status/until.ts";
 import { findReceipt, type Receipt, turnEnding } from "./receipts.ts";
@@ -34,7 +34,7 @@ const FRESH_MS = 250;
  * Takes prompts through their steps, one step a round. Only the watcher has one, so two senders can never paste at
  * once. Each step is stored before it is taken, so a watcher that is killed is carried on from by the next.
  */
-export class Courier {
+export class PromptDeliverer {
   readonly #context: Context;
   #texts = new Map<number, string>();
   /** Since when each prompt has been in its box, or out of it. */
@@ -48,52 +48,56 @@ export class Courier {
   }
 
   /** One round for every pane. `open` is all the open prompts, which it keeps current. */
-  async advance(sightings: readonly Sighting[], open: readonly Prompt[]): Promise<void> {
+  async advance(observations: readonly PaneObservation[], open: readonly Prompt[]): Promise<void> {
     const queues = Map.groupBy(open, (prompt) => prompt.agent_id);
     const startedAt = Date.now();
-    for (const sighting of sightings) {
+    for (const observation of observations) {
       // The rest wait for the next round, which follows at once and looks at them afresh.
       if (Date.now() - startedAt > FRESH_MS) break;
-      await this.#advanceQueue(sighting, queues.get(sighting.pane.record.id) ?? [], open);
+      await this.#advanceQueue(observation, queues.get(observation.pane.record.id) ?? [], open);
     }
-    if (this.#hasNews) this.#context.state.ring();
+    if (this.#hasNews) this.#context.state.notifyChange();
     this.#hasNews = false;
     this.#texts = new Map([...this.#texts].filter(([id]) => open.some((prompt) => prompt.message_id === id)));
   }
 
-  async #advanceQueue(sighting: Sighting, prompts: readonly Prompt[], open: readonly Prompt[]): Promise<void> {
-    for (const prompt of prompts.filter((prompt) => !isPending(prompt))) this.#follow(sighting, prompt);
+  async #advanceQueue(
+    observation: PaneObservation,
+    prompts: readonly Prompt[],
+    open: readonly Prompt[],
+  ): Promise<void> {
+    for (const prompt of prompts.filter((prompt) => !isPending(prompt))) this.#follow(observation, prompt);
     const [head, ...rest] = prompts.filter(isPending);
     if (!head) return;
 
-    const refusal = refusalFor(sighting);
+    const refusal = refusalFor(observation);
     if (refusal) return [head, ...rest].forEach((prompt) => this.#endAtExit(prompt, refusal));
-    const obstacle = obstacleAt(sighting, head.created_at);
+    const obstacle = obstacleAt(observation, head.created_at);
     const isTurnOpen = prompts.some(({ state, status }) => state === "confirmed" && status === null);
-    if (sighting.agent) {
-      await this.#advanceAgent(sighting, head, { obstacle: obstacle ?? (isTurnOpen ? BEHIND : undefined), open });
+    if (observation.agent) {
+      await this.#advanceAgent(observation, head, { obstacle: obstacle ?? (isTurnOpen ? BEHIND : undefined), open });
     } else if (obstacle && head.state === "queued") this.#hold(head, obstacle);
-    else if (sighting.occupant.kind === "command" && sighting.pane.record.program.traits.declared) {
-      await this.#advanceDeclared(sighting, head);
-    } else if (sighting.occupant.kind !== "agent") await this.#advancePlain(sighting, head);
+    else if (observation.foreground.kind === "command" && observation.pane.record.program.traits.declared) {
+      await this.#advanceDeclared(observation, head);
+    } else if (observation.foreground.kind !== "agent") await this.#advancePlain(observation, head);
 
     const hold = head.hold && head.reason ? { hold: head.hold, reason: head.reason } : BEHIND;
     for (const prompt of rest) this.#hold(prompt, hold);
   }
 
   /** Follows a prompt that has gone in to the end of its turn. One that was unconfirmed may yet be found. */
-  #follow(sighting: Sighting, prompt: Prompt): void {
+  #follow(observation: PaneObservation, prompt: Prompt): void {
     if (prompt.state === "unconfirmed") {
-      const receipt = sighting.agent && findReceipt(sighting.agent, prompt, this.#text(prompt));
-      if (receipt) this.#confirm(sighting, prompt, receipt);
+      const receipt = observation.agent && findReceipt(observation.agent, prompt, this.#text(prompt));
+      if (receipt) this.#confirm(observation, prompt, receipt);
       return;
     }
     const command = prompt.turn_at === null && slashCommandOf(this.#text(prompt));
-    if (command && sighting.agent && hasComplained(sighting.agent, command)) {
+    if (command && observation.agent && hasComplained(observation.agent, command)) {
       return void this.#change(prompt, ended("refused", NO_SUCH_COMMAND));
     }
-    const ending = turnEnding(sighting, prompt);
-    const dialog = sighting.status === "needs-input" ? obstacleAt(sighting, 0) : undefined;
+    const ending = turnEnding(observation, prompt);
+    const dialog = observation.status === "needs-input" ? obstacleAt(observation, 0) : undefined;
     this.#change(prompt, { hold: null, reason: null, ...(ending ?? dialog) });
   }
 
@@ -103,10 +107,10 @@ export class Courier {
     else this.#change(prompt, ended("unconfirmed", refusal));
   }
 
-  async #advancePlain(sighting: Sighting, prompt: Prompt): Promise<void> {
+  async #advancePlain(observation: PaneObservation, prompt: Prompt): Promise<void> {
     if (prompt.state !== "queued") {
       if (Date.now() - prompt.step_at < SENDER_GONE_MS) return;
-      const isTyped = lastPaste(sighting.pane).id === prompt.id;
+      const isTyped = lastPaste(observation.pane).id === prompt.id;
       this.#change(
         prompt,
         isTyped ? ended("typed", null) : ended("unconfirmed", "its sender was stopped while typing"),
@@ -114,27 +118,27 @@ export class Courier {
       return;
     }
     const text = this.#text(prompt);
-    const cutOff = await cutOffReason(this.#context, sighting, text);
+    const cutOff = await cutOffReason(this.#context, observation, text);
     if (cutOff) this.#change(prompt, ended("refused", cutOff));
-    else if (this.#change(prompt, { state: "entered" })) await typeLine(this.#context, text, [{ sighting, prompt }]);
+    else if (this.#change(prompt, { state: "entered" })) await typeLine(this.#context, text, [{ observation, prompt }]);
   }
 
   /** Its input box is unknown to us, so Enter follows the paste by time alone, unless a dialog has opened. */
-  async #advanceDeclared(sighting: Sighting, prompt: Prompt): Promise<void> {
-    const { pane, status, evidence } = sighting;
+  async #advanceDeclared(observation: PaneObservation, prompt: Prompt): Promise<void> {
+    const { pane, status, evidence } = observation;
     // With no rules, a dialog is told by words that the prompt itself may have put on the screen.
     const mayBeOwnText = evidence?.kind === "ruled" && evidence.rule === DIALOG_RULE &&
       new RegExp(DIALOG_RULE.pattern, "m").test(this.#text(prompt));
     if (prompt.state === "entered") {
       this.#change(prompt, ended("unconfirmed", "agentgrid was stopped as it pressed Enter"));
     } else if (lastPaste(pane).id !== prompt.id) {
-      if (isAboutToRun(sighting)) return this.#hold(prompt, BEHIND);
-      const cutOff = await cutOffReason(this.#context, sighting, this.#text(prompt));
+      if (isAboutToRun(observation)) return this.#hold(prompt, BEHIND);
+      const cutOff = await cutOffReason(this.#context, observation, this.#text(prompt));
       if (cutOff) this.#change(prompt, ended("refused", cutOff));
-      else await this.#paste(sighting, prompt, this.#text(prompt));
-    } else if (status === "needs-input" && !mayBeOwnText) this.#hold(prompt, obstacleAt(sighting, 0) ?? BEHIND);
+      else await this.#paste(observation, prompt, this.#text(prompt));
+    } else if (status === "needs-input" && !mayBeOwnText) this.#hold(prompt, obstacleAt(observation, 0) ?? BEHIND);
     else if (Date.now() - lastPaste(pane).at >= DECLARED_SETTLE_MS && this.#change(prompt, { state: "entered" })) {
-      await pressEnter(this.#context, sighting);
+      await pressEnter(this.#context, observation);
       withdrawReports(this.#context.store, pane.record);
       const notes = leavesConversation(this.#text(prompt)) ? { in_doubt: 1 } : { spoken_in: pane.record.conversation };
       saveNotes(this.#context.store, pane.record, notes);
@@ -143,14 +147,14 @@ export class Courier {
   }
 
   async #advanceAgent(
-    sighting: Sighting,
+    observation: PaneObservation,
     prompt: Prompt,
     { obstacle, open }: { obstacle: Hold | undefined; open: readonly Prompt[] },
   ): Promise<void> {
-    const agent = sighting.agent as LiveAgent;
+    const agent = observation.agent as LiveAgent;
     const text = this.#text(prompt);
     const receipt = prompt.state === "queued" ? undefined : findReceipt(agent, prompt, text);
-    const isPasted = lastPaste(sighting.pane).id === prompt.id || prompt.state === "entered";
+    const isPasted = lastPaste(observation.pane).id === prompt.id || prompt.state === "entered";
     let step: Step = nextStep({
       ...this.#situation(agent, prompt),
       obstacle,
@@ -167,21 +171,21 @@ export class Courier {
     switch (step.action) {
       case "paste":
         if (slashCommandOf(text)) this.#shownBefore.set(prompt.id, aboveBox(agent));
-        return await this.#paste(sighting, prompt, asPasted(text, agent.adapter.keyboard));
+        return await this.#paste(observation, prompt, asPasted(text, agent.adapter.terminal.keyboard));
       case "enter":
         if (this.#change(prompt, { state: "entered", enters: prompt.enters + 1, hold: null, reason: null })) {
-          await pressEnter(this.#context, sighting);
+          await pressEnter(this.#context, observation);
         }
         return;
       case "withdraw":
-        await rubOut(this.#context, sighting);
-        await observeUntil(this.#context, sighting.pane, {
+        await clearInput(this.#context, observation);
+        await observeUntil(this.#context, observation.pane, {
           isReached: ({ agent }) => !agent?.probe.box?.text,
           limitMs: FRESH_MS,
         });
         return void this.#change(prompt, ended("refused", NO_SUCH_COMMAND));
       case "confirm":
-        return this.#confirm(sighting, prompt, receipt);
+        return this.#confirm(observation, prompt, receipt);
       case "hold":
         return this.#hold(prompt, step);
       case "wait":
@@ -196,7 +200,7 @@ export class Courier {
   }
 
   #situation(agent: LiveAgent, prompt: Prompt): Omit<Situation, "obstacle" | "isPasted" | "hasReceipt"> {
-    const { adapter: { keyboard }, probe } = agent;
+    const { adapter: { terminal: { keyboard } }, probe } = agent;
     const text = this.#text(prompt);
     const typed = probe.box?.text ?? "";
     const isOurs = prompt.state !== "queued" && boxHolds(typed, text, keyboard.pastePlaceholder);
@@ -217,13 +221,13 @@ export class Courier {
     };
   }
 
-  async #paste(sighting: Sighting, prompt: Prompt, text: string): Promise<void> {
+  async #paste(observation: PaneObservation, prompt: Prompt, text: string): Promise<void> {
     if (!this.#change(prompt, { state: "pasted", pasted_at: Date.now(), hold: null, reason: null })) return;
-    const reached = await paste(this.#context, [{ sighting, id: prompt.id }], { text, style: "box" });
-    if (!reached.has(sighting.pane.id)) this.#change(prompt, ended("refused", PANE_CHANGED));
+    const reached = await paste(this.#context, [{ observation, id: prompt.id }], { text, style: "box" });
+    if (!reached.has(observation.pane.id)) this.#change(prompt, ended("refused", PANE_CHANGED));
   }
 
-  #confirm({ pane }: Sighting, prompt: Prompt, receipt: Receipt | undefined): void {
+  #confirm({ pane }: PaneObservation, prompt: Prompt, receipt: Receipt | undefined): void {
     const conversation = receipt?.conversation ?? null;
     if (conversation && conversation !== pane.record.conversation) {
       saveNotes(this.#context.store, pane.record, { conversation });
@@ -261,7 +265,7 @@ function aboveBox({ probe: { screen, box } }: LiveAgent): string {
 }
 
 function hasComplained(agent: LiveAgent, command: string): boolean {
-  const complaint = agent.adapter.keyboard.unknownCommand?.(command);
+  const complaint = agent.adapter.terminal.keyboard.unknownCommand?.(command);
   return complaint !== undefined && new RegExp(`${RegExp.escape(complaint)}([ .]|$)`).test(aboveBox(agent));
 }
 

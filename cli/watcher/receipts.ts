@@ -2,7 +2,7 @@ import { isSamePrompt } from "../agents/text_match.ts";
 import type { Turn } from "../agents/turns.ts";
 import type { Prompt, PromptChange } from "../terminal/delivery/prompts.ts";
 import { findUnclaimed, type LiveAgent, turnsOf } from "../terminal/status/conversations.ts";
-import type { Sighting } from "../terminal/status/observation.ts";
+import type { PaneObservation } from "../terminal/status/observation.ts";
 import { isAtRest } from "../terminal/status/statuses.ts";
 
 /** How long a slash command gets to begin a turn before it counts as having needed none. */
@@ -27,11 +27,11 @@ export function findReceipt(agent: LiveAgent, prompt: Prompt, text: string): Rec
 }
 
 /** What has become of a confirmed prompt's turn; undefined while it goes on. */
-export function turnEnding(sighting: Sighting, prompt: Prompt): PromptChange | undefined {
-  const { agent, status } = sighting;
+export function turnEnding(observation: PaneObservation, prompt: Prompt): PromptChange | undefined {
+  const { agent, status } = observation;
   if (!agent) {
-    if (sighting.occupant.kind === "agent") return undefined;
-    const hasQuit = prompt.turn_at === null && (sighting.exitCode ?? 0) === 0;
+    if (observation.foreground.kind === "agent") return undefined;
+    const hasQuit = prompt.turn_at === null && (observation.exitCode ?? 0) === 0;
     return hasQuit
       ? { status: "done" }
       : { status: status === "killed" ? status : "failed", reason: "the agent exited during the turn" };
@@ -44,15 +44,15 @@ export function turnEnding(sighting: Sighting, prompt: Prompt): PromptChange | u
   );
   if (!later && !isAtRest(status)) return undefined;
   if (!turn) {
-    if (sighting.isUndecided) return undefined;
-    if (Date.now() - Math.max(prompt.step_at, sighting.since) < COMMAND_TURN_MS) return undefined;
+    if (observation.isUndecided) return undefined;
+    if (Date.now() - Math.max(prompt.step_at, observation.since) < COMMAND_TURN_MS) return undefined;
     return prompt.turn_at === null
       ? { status: "done" }
       : { status: "unknown", reason: "its turn has gone from the transcript" };
   }
   if (turn.outcome === "completed") return { status: "done", reply: turn.reply ?? "" };
   if (turn.outcome === "failed") return { status: "failed", reason: turn.error ?? "the turn failed" };
-  const mayYetStart = agent.adapter.recordsTurnsEarly && Date.now() - turn.updatedAt < STARTING_MS;
+  const mayYetStart = agent.adapter.terminal.recordsTurnsEarly && Date.now() - turn.updatedAt < STARTING_MS;
   if (turn.outcome === "open" && !later && mayYetStart) return undefined;
   return { status: "idle", reason: "the turn was interrupted" };
 }

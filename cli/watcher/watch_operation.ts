@@ -6,18 +6,18 @@ import { lock, tryLock } from "../platform/locks.ts";
 import { defineOperation } from "../platform/operation.ts";
 import { delay } from "../platform/time.ts";
 import { TmuxError } from "../platform/tmux/client.ts";
-import { attendToTeams } from "../team/handle_requests.ts";
+import { handleTeamRequests } from "../team/handle_requests.ts";
 import { advanceMissions } from "../terminal/delivery/missions.ts";
 import { isAboutToRun, needsPerson } from "../terminal/delivery/obstacles.ts";
 import { endOrphans, isDue, isPending, openPrompts, type Prompt } from "../terminal/delivery/prompts.ts";
 import { listPanes, type Pane } from "../terminal/panes/listing.ts";
 import { Changes } from "../terminal/status/changes.ts";
-import type { Sighting } from "../terminal/status/observation.ts";
+import type { PaneObservation } from "../terminal/status/observation.ts";
 import { isFollowed, observe } from "../terminal/status/observe.ts";
 import { isInMotion } from "../terminal/status/statuses.ts";
-import { keepAwake, letSleep, rearmSummons, watcherLocks } from "../terminal/status/watcher_start.ts";
+import { keepAwake, letSleep, rearmWatcherStart, watcherLocks } from "../terminal/status/watcher_start.ts";
 import { Alerter } from "./alerter.ts";
-import { Courier } from "./deliverer.ts";
+import { PromptDeliverer } from "./deliverer.ts";
 
 /** A wake-up can come before the evidence that it is about. */
 const LINGER_MS = 800;
@@ -34,62 +34,62 @@ function needsWatching(pane: Pane, open: readonly Prompt[]): boolean {
   return pane.published.awake !== "" || open.some((prompt) => prompt.agent_id === pane.record.id && isUnderWay(prompt));
 }
 
-function isActive(sighting: Sighting, open: readonly Prompt[]): boolean {
-  return (isFollowed(sighting) && isInMotion(sighting.status)) || isAboutToRun(sighting) ||
-    open.some((prompt) => prompt.agent_id === sighting.pane.record.id && isUnderWay(prompt));
+function isActive(observation: PaneObservation, open: readonly Prompt[]): boolean {
+  return (isFollowed(observation) && isInMotion(observation.status)) || isAboutToRun(observation) ||
+    open.some((prompt) => prompt.agent_id === observation.pane.record.id && isUnderWay(prompt));
 }
 
 /** Keeps borders true and prompts moving until every pane is at rest. One round is one batch of tmux calls. */
 async function follow(context: Context): Promise<void> {
-  const courier = new Courier(context);
+  const deliverer = new PromptDeliverer(context);
   const alerter = new Alerter(context);
   using changes = new Changes(context);
   const followed = new Map<string, { activeAt: number; isAsleep: boolean }>();
   while (true) {
     const filed = openPrompts(context);
-    const roster = await listPanes(context);
-    const open = endOrphans(context, filed, roster);
-    await advanceMissions(context, open, roster);
+    const allPanes = await listPanes(context);
+    const open = endOrphans(context, filed, allPanes);
+    await advanceMissions(context, open, allPanes);
     const now = Date.now();
-    for (const pane of roster.filter((pane) => needsWatching(pane, open))) {
+    for (const pane of allPanes.filter((pane) => needsWatching(pane, open))) {
       if (followed.get(pane.record.id)?.isAsleep ?? true) {
         followed.set(pane.record.id, { activeAt: now, isAsleep: false });
       }
     }
-    const panes = roster.filter(({ record }) => followed.has(record.id));
+    const panes = allPanes.filter(({ record }) => followed.has(record.id));
     if (panes.length === 0) return;
 
     // A team's folder is the agents' to write, and no trouble there may stop a prompt.
-    const hasDropped = await attendToTeams(context, roster).catch((error) =>
+    const hasDropped = await handleTeamRequests(context, allPanes).catch((error) =>
       context.notice?.(`a dropped file was not handled: ${messageOf(error)}`)
     );
-    const sightings = await observe(context, panes, roster);
-    await courier.advance(sightings, open.filter(isDue));
+    const observations = await observe(context, panes, allPanes);
+    await deliverer.advance(observations, open.filter(isDue));
     const unsettled = await alerter.review(
-      sightings,
+      observations,
       (pane) =>
         open.some((prompt) =>
           prompt.agent_id === pane.record.id && isDue(prompt) && isPending(prompt) && !needsPerson(prompt.hold)
         ),
     );
-    await context.tmux.run(sightings.flatMap((sighting) => {
-      const { id } = sighting.pane.record;
-      const activeAt = isActive(sighting, open) || hasDropped || unsettled.includes(sighting)
+    await context.tmux.run(observations.flatMap((observation) => {
+      const { id } = observation.pane.record;
+      const activeAt = isActive(observation, open) || hasDropped || unsettled.includes(observation)
         ? Date.now()
         : followed.get(id)?.activeAt ?? now;
       const restMs = now - activeAt;
-      if (restMs > LINGER_MS + LAST_LOOK_MS && !sighting.pane.published.awake) followed.delete(id);
+      if (restMs > LINGER_MS + LAST_LOOK_MS && !observation.pane.published.awake) followed.delete(id);
       else followed.set(id, { activeAt, isAsleep: restMs > LINGER_MS });
-      return restMs > LINGER_MS ? letSleep(sighting.pane) : keepAwake(sighting.pane);
+      return restMs > LINGER_MS ? letSleep(observation.pane) : keepAwake(observation.pane);
     }));
 
     const isDelivering = open.some((prompt) => isPending(prompt) && !prompt.hold);
     // No event marks the end of a pane's lingering, or of a slash command.
     const isSettling = unsettled.length > 0 ||
-      sightings.some(({ pane, status }) =>
+      observations.some(({ pane, status }) =>
         !isInMotion(status) && !open.some((prompt) => prompt.agent_id === pane.record.id && prompt.hold === "draft")
       );
-    await changes.next(sightings, { isEager: isDelivering, isSettling });
+    await changes.next(observations, { isEager: isDelivering, isSettling });
   }
 }
 
@@ -108,7 +108,7 @@ async function followThroughFullDisk(context: Context): Promise<void> {
 }
 
 async function hasWork(context: Context): Promise<boolean> {
-  rearmSummons(context);
+  rearmWatcherStart(context);
   const open = openPrompts(context);
   return (await listPanes(context)).some((pane) => needsWatching(pane, open));
 }
@@ -118,7 +118,7 @@ async function watch(context: Context): Promise<void> {
   // Whoever found the locks held while we were leaving counts on us, so we look once more after letting go.
   do {
     using election = tryLock(locks.election);
-    if (!election) return context.state.ring();
+    if (!election) return context.state.notifyChange();
     using _presence = await lock(locks.presence);
     await followThroughFullDisk(context);
   } while (await hasWork(context));

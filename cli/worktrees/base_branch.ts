@@ -1,6 +1,6 @@
 // The branch that work is merged into, and the user's checkout of it.
 import { type Context, forCleanUp } from "../platform/context.ts";
-import { roomIn } from "../platform/disk_space.ts";
+import { freeBytesIn } from "../platform/disk_space.ts";
 import { AgentgridError, MAKE_ROOM } from "../platform/errors.ts";
 import { namesIn, readText, statOf } from "../platform/files.ts";
 import { Git, type GitResult } from "../platform/git/client.ts";
@@ -65,7 +65,7 @@ async function requireRoom(git: Git, changes: readonly TreeChange[]): Promise<vo
   const sizes = await sizesOf(git, changes.map(({ id }) => id));
   const index = statOf(`${gitFolderOf(git.folder)}/index`)?.size ?? 0;
   const needed = changes.reduce((sum, { id }) => sum + (sizes.get(id) ?? 0) + BLOCK_BYTES, index + SPARE_BYTES);
-  if (roomIn(git.folder) >= needed) return;
+  if (freeBytesIn(git.folder) >= needed) return;
   throw new AgentgridError("disk_full", `The merge needs ${Math.ceil(needed / 1024)} KB in ${git.folder}`, {
     hint: MAKE_ROOM,
   });

@@ -4,9 +4,9 @@ import { statOf } from "../platform/files.ts";
 import { defineOperation, toggle } from "../platform/operation.ts";
 import { runInFront } from "../platform/programs.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
-import { tenantOf } from "../terminal/panes/records.ts";
-import { readLedger } from "../terminal/registry/agents.ts";
-import { ANY_AGENT, selectEntry } from "../terminal/registry/targets.ts";
+import { currentProgramOf } from "../terminal/panes/records.ts";
+import { listAgents } from "../terminal/registry/agents.ts";
+import { ANY_AGENT, selectAgent } from "../terminal/registry/targets.ts";
 import { portVariables } from "../terminal/windows/ports.ts";
 import { requirePresent } from "./snapshot.ts";
 
@@ -17,9 +17,9 @@ export default defineOperation({
   commandLine: { arguments: ["target"], examples: ["cd feat/login", "cd feat/login --print"] },
 
   async run(context, input): Promise<{ path: string; exit_code?: number }> {
-    const { worktree, record } = selectEntry(context, await readLedger(context), input);
+    const { worktree, record } = selectAgent(context, await listAgents(context), input);
     if (worktree) requirePresent(worktree);
-    const path = worktree?.path ?? tenantOf(record).cwd;
+    const path = worktree?.path ?? currentProgramOf(record).cwd;
     if (!statOf(path)) {
       throw new AgentgridError("no_such_folder", `${path} has been deleted`, { hint: "See: agentgrid list" });
     }

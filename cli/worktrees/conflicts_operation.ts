@@ -8,7 +8,7 @@ import type { Prompt } from "../terminal/delivery/prompts.ts";
 import { awaitDelivery, type DeliveryResult, presentResults } from "../terminal/delivery/results.ts";
 import { send } from "../terminal/delivery/send.ts";
 import { cleanText } from "../terminal/delivery/text.ts";
-import { type Entry, readLedger, tenantsOf } from "../terminal/registry/agents.ts";
+import { type AgentInfo, agentsInWorktree, listAgents } from "../terminal/registry/agents.ts";
 import { type Collision, findCollisions, lookAtAll } from "./conflicts.ts";
 import { scratchForSnapshots } from "./snapshot.ts";
 import { listOf } from "./unsaved.ts";
@@ -39,7 +39,7 @@ function sidesOf(
 /** Tells a worktree's live agents of each conflicting file that they have not heard of. */
 async function notify(
   context: Context,
-  ledger: readonly Entry[],
+  registry: readonly AgentInfo[],
   worktree: Worktree,
   collisions: readonly Collision[],
 ): Promise<Prompt[]> {
@@ -61,15 +61,18 @@ async function notify(
     files: files.filter((file) => !known.has(keyOf(other?.id ?? "", file))),
   }))
     .filter(({ files }) => files.length > 0);
-  const listeners = tenantsOf(ledger, worktree).flatMap(({ sighting }) =>
-    sighting && ["agent", "command"].includes(sighting.occupant.kind) && sighting.pane.id !== context.tmux.callerPane
-      ? sighting
+  const listeners = agentsInWorktree(registry, worktree).flatMap(({ observation }) =>
+    observation && ["agent", "command"].includes(observation.foreground.kind) &&
+      observation.pane.id !== context.tmux.callerPane
+      ? observation
       : []
   );
   if (news.length === 0 || listeners.length === 0) return [];
   const clauses = news.map(({ other, files }) =>
     `${
-      other ? `the work of ${tenantsOf(ledger, other)[0]?.label} (in ${other.path})` : `the branch ${worktree.base}`
+      other
+        ? `the work of ${agentsInWorktree(registry, other)[0]?.label} (in ${other.path})`
+        : `the branch ${worktree.base}`
     } in ${listOf(files)}`
   );
   const text = cleanText(
@@ -96,14 +99,14 @@ export default defineOperation({
   async run(context, input): Promise<Conflicts> {
     const branches = allWorktrees(context.store).filter(({ branch }) => branch);
     await using scratch = await scratchForSnapshots(context);
-    const [ledger, { works, failures }] = await Promise.all([
-      readLedger(context),
+    const [registry, { works, failures }] = await Promise.all([
+      listAgents(context),
       lookAtAll(context, branches, scratch),
     ]);
-    const owned = works.filter(({ snapshot }) => tenantsOf(ledger, snapshot.worktree).length > 0);
+    const owned = works.filter(({ snapshot }) => agentsInWorktree(registry, snapshot.worktree).length > 0);
     const collisions = await findCollisions(context, owned, scratch);
     const conflicts = collisions.map(({ worktrees, files }) => {
-      const agents = worktrees.flatMap((worktree) => tenantsOf(ledger, worktree).slice(0, 1));
+      const agents = worktrees.flatMap((worktree) => agentsInWorktree(registry, worktree).slice(0, 1));
       const base = worktrees.length === 1 ? worktrees[0].base : null;
       return {
         agent_ids: agents.map(({ record }) => record.id),
@@ -119,7 +122,7 @@ export default defineOperation({
     {
       using _turn = await lock(context.state.lockFile("notify"), context.signal);
       for (const { snapshot: { worktree } } of owned) {
-        prompts.push(...await notify(context, ledger, worktree, collisions));
+        prompts.push(...await notify(context, registry, worktree, collisions));
       }
     }
     return { ...result, notified: (await awaitDelivery(context, prompts)).results };

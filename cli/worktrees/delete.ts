@@ -8,7 +8,7 @@ import { gitAtHome } from "./origin.ts";
 import { isPresent } from "./snapshot.ts";
 
 /** Git does not guard its list of worktrees against two changes at once. */
-export function takeTurnAtWorktrees({ state, signal }: Context): Promise<Disposable> {
+export function lockWorktrees({ state, signal }: Context): Promise<Disposable> {
   return lock(state.lockFile("worktrees"), signal);
 }
 
@@ -34,7 +34,7 @@ export function checkDeletable({ state, store }: Context, worktree: Worktree): v
 
 /** Has git remove the folder, or forget one that has gone. Nothing else deletes a worktree, and there is no fallback. */
 export async function deleteFolder(context: Context, worktree: Worktree): Promise<void> {
-  using _turn = await takeTurnAtWorktrees(context);
+  using _turn = await lockWorktrees(context);
   checkDeletable(context, worktree);
   if (!registrationOf(worktree)) return;
   await gitAtHome(context, worktree).run(["worktree", "remove", "--force", worktree.path], {

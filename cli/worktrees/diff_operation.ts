@@ -5,8 +5,8 @@ import { isoSeconds } from "../platform/time.ts";
 import type { Cell, View } from "../platform/view.ts";
 import type { Worktree } from "../platform/worktree_records.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
-import { readLedger } from "../terminal/registry/agents.ts";
-import { ANY_AGENT, requireWorktree, selectEntry } from "../terminal/registry/targets.ts";
+import { listAgents } from "../terminal/registry/agents.ts";
+import { ANY_AGENT, requireWorktree, selectAgent } from "../terminal/registry/targets.ts";
 import { type FileChange, filesChanged, patchesOf, snapshotIdOf, totalsOf } from "./changes.ts";
 import { touchedAt } from "./file_times.ts";
 import { historyOf } from "./history.ts";
@@ -90,7 +90,7 @@ export default defineOperation({
   tool: { showsView: true },
 
   async run(context, input): Promise<Diff> {
-    const entry = selectEntry(context, await readLedger(context), input);
+    const entry = selectAgent(context, await listAgents(context), input);
     const worktree = requireWorktree(entry);
     await using scratch = await scratchForSnapshots(context);
     const { project, fault } = projectOrFault(worktree);

@@ -6,7 +6,7 @@ import { tryLock } from "../platform/locks.ts";
 import { defineOperation } from "../platform/operation.ts";
 import { allWorktrees, registrationOf, type Worktree, worktreeById } from "../platform/worktree_records.ts";
 import { loadConfig } from "../settings/config.ts";
-import { type Entry, isListed, readLedger, takeTurnAtLedger } from "../terminal/registry/agents.ts";
+import { type AgentInfo, isListed, listAgents, lockAgents } from "../terminal/registry/agents.ts";
 import { deleteWorktree } from "./delete.ts";
 import { makerLock } from "./make.ts";
 import { remove } from "./remove.ts";
@@ -28,7 +28,7 @@ interface Collection {
 type Outcome = false | { saved: Saved | null };
 
 /** A person may have gone on committing there. */
-function lastUsedAt({ endedAt, worktree }: Entry): number {
+function lastUsedAt({ endedAt, worktree }: AgentInfo): number {
   return Math.max(endedAt ?? Infinity, worktree ? headMovedAt(registrationOf(worktree) ?? worktree.path) : 0);
 }
 
@@ -54,8 +54,8 @@ export default defineOperation({
 
   async run(context): Promise<Collection> {
     const { keptForMs } = await loadConfig(context);
-    using _turn = await takeTurnAtLedger(context);
-    let ledger = await readLedger(context);
+    using _turn = await lockAgents(context);
+    let registry = await listAgents(context);
     const collection: Collection = { removed: [], kept: [] };
     async function attempt(item: Collected, work: () => Promise<Outcome>): Promise<void> {
       try {
@@ -69,20 +69,22 @@ export default defineOperation({
 
     for (
       const worktree of allWorktrees(context.store).filter((one) =>
-        !ledger.some(({ worktree }) => worktree?.id === one.id)
+        !registry.some(({ worktree }) => worktree?.id === one.id)
       )
     ) {
       const item = { id: worktree.id, label: worktree.branch ?? "(a check)", worktree: worktree.path };
       await attempt(item, () => removeAbandoned(context, worktree));
     }
     // A pane that shows how a plain grid's command ended is the user's to close.
-    const old = ledger.filter((entry) =>
-      Date.now() - lastUsedAt(entry) >= keptForMs && (entry.worktree || !entry.sighting)
+    const old = registry.filter((entry) =>
+      Date.now() - lastUsedAt(entry) >= keptForMs && (entry.worktree || !entry.observation)
     );
-    for (const entry of old.filter(({ sighting }) => !sighting || sighting.pane.id !== context.tmux.callerPane)) {
+    for (
+      const entry of old.filter(({ observation }) => !observation || observation.pane.id !== context.tmux.callerPane)
+    ) {
       await attempt({ id: entry.record.id, label: entry.label, worktree: entry.worktree?.path ?? null }, async () => {
-        const { saved } = await remove(context, entry, ledger, { force: false });
-        ledger = ledger.filter((other) => other !== entry);
+        const { saved } = await remove(context, entry, registry, { force: false });
+        registry = registry.filter((other) => other !== entry);
         return (isListed(entry) || saved !== null) && { saved };
       });
     }

@@ -2,8 +2,8 @@ import * as z from "zod/mini";
 import { defineOperation, toggle } from "../platform/operation.ts";
 import { basename } from "../platform/paths.ts";
 import { ageOf } from "../platform/time.ts";
-import { isListed, readLedger } from "../terminal/registry/agents.ts";
-import { describeEntry, type ListedAgent } from "../terminal/registry/describe.ts";
+import { isListed, listAgents } from "../terminal/registry/agents.ts";
+import { describeAgentInfo, type ListedAgent } from "../terminal/registry/describe.ts";
 import { BADGES } from "../terminal/status/statuses.ts";
 import { mergedAmong } from "./merged.ts";
 
@@ -13,10 +13,10 @@ export default defineOperation({
   input: z.object({ live: toggle("Leave out finished agents") }),
 
   async run(context, { live }): Promise<{ agents: (ListedAgent & { merged: boolean })[] }> {
-    const entries = (await readLedger(context)).filter((entry) => isListed(entry) && (!live || entry.endedAt === null));
+    const entries = (await listAgents(context)).filter((entry) => isListed(entry) && (!live || entry.endedAt === null));
     const merged = await mergedAmong(context, entries.flatMap(({ worktree }) => worktree ?? []));
     return {
-      agents: entries.map((entry) => ({ ...describeEntry(entry), merged: merged.has(entry.worktree?.id ?? "") })),
+      agents: entries.map((entry) => ({ ...describeAgentInfo(entry), merged: merged.has(entry.worktree?.id ?? "") })),
     };
   },
   present: ({ agents }) =>

@@ -9,7 +9,7 @@ import { basename, dirname, isWithin } from "../platform/paths.ts";
 import { allWorktrees, changeWorktree, type Worktree } from "../platform/worktree_records.ts";
 import { checkOut, registerWorktree } from "./checkout.ts";
 import { runIn } from "./commands.ts";
-import { deleteWorktree, takeTurnAtWorktrees } from "./delete.ts";
+import { deleteWorktree, lockWorktrees } from "./delete.ts";
 import { gitAtHome, type Home, type Origin, remoteBranchNamed } from "./origin.ts";
 import { freeBlock } from "./ports.ts";
 import type { Project } from "./project.ts";
@@ -120,7 +120,7 @@ export async function makeWorktree(
   undoing.use(await lock(makerLock(context, id)));
   undoing.defer(() => Deno.removeSync(makerLock(context, id)));
   {
-    using _turn = await takeTurnAtWorktrees(context);
+    using _turn = await lockWorktrees(context);
     const git = gitAtHome(context, worktree);
     const ref = `refs/heads/${branch}`;
     if (branch && await git.commitOf(ref)) {

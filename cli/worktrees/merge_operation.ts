@@ -7,9 +7,9 @@ import { type View, warningOf, withWarnings } from "../platform/view.ts";
 import { awaitDelivery, type DeliveryResult } from "../terminal/delivery/results.ts";
 import { send } from "../terminal/delivery/send.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
-import { type Entry, readLedger, tenantsOf } from "../terminal/registry/agents.ts";
-import { ANY_AGENT, requireWorktree, selectEntry } from "../terminal/registry/targets.ts";
-import type { Sighting } from "../terminal/status/observation.ts";
+import { type AgentInfo, agentsInWorktree, listAgents } from "../terminal/registry/agents.ts";
+import { ANY_AGENT, requireWorktree, selectAgent } from "../terminal/registry/targets.ts";
+import type { PaneObservation } from "../terminal/status/observation.ts";
 import { isFollowed } from "../terminal/status/observe.ts";
 import { CHECK, NO_VERIFY, SANDBOX, TRUST } from "./inputs.ts";
 import { type Merge, mergeWorktree, requireBase } from "./merge.ts";
@@ -33,13 +33,16 @@ interface Merged extends Omit<Merge, "problem"> {
 /** An agent that has finished is resumed for it, and a plain command is run again. */
 async function sendBack(
   context: Context,
-  { record }: Entry,
+  { record }: AgentInfo,
   text: string,
 ): Promise<Pick<Merged, "sent_back" | "warning">> {
-  const { sighting, endedAt } = selectEntry(context, await readLedger(context), { target: record.id });
+  const { observation, endedAt } = selectAgent(context, await listAgents(context), { target: record.id });
   try {
-    const { results } = sighting && endedAt === null
-      ? await awaitDelivery(context, await send(context, [sighting], { text, mayQueue: true, isBystander: () => true }))
+    const { results } = observation && endedAt === null
+      ? await awaitDelivery(
+        context,
+        await send(context, [observation], { text, mayQueue: true, isBystander: () => true }),
+      )
       : await resume(context, { target: record.id }, { prompt: text });
     return { sent_back: results?.[0] ?? null };
   } catch (error) {
@@ -49,9 +52,9 @@ async function sendBack(
 }
 
 /** Why its turn has not come to an end. A plain command has no turns to tell by. */
-function unfinishedTurnOf(sighting: Sighting): [what: string, remedy: string] | undefined {
-  const { status, evidence, isCutShort } = sighting;
-  if (!isFollowed(sighting)) return undefined;
+function unfinishedTurnOf(observation: PaneObservation): [what: string, remedy: string] | undefined {
+  const { status, evidence, isCutShort } = observation;
+  if (!isFollowed(observation)) return undefined;
   if (status === "running") {
     return ["is in the middle of a turn", "Use `agentgrid wait` or `agentgrid interrupt` first."];
   }
@@ -68,9 +71,10 @@ function unfinishedTurnOf(sighting: Sighting): [what: string, remedy: string] | 
 }
 
 /** Half a turn's edits are not work to merge. */
-function requireAtRest(context: Context, tenants: readonly Entry[]): void {
-  for (const { label, sighting } of tenants) {
-    const [what, remedy] = (sighting && sighting.pane.id !== context.tmux.callerPane && unfinishedTurnOf(sighting)) ||
+function requireAtRest(context: Context, worktreeAgents: readonly AgentInfo[]): void {
+  for (const { label, observation } of worktreeAgents) {
+    const [what, remedy] =
+      (observation && observation.pane.id !== context.tmux.callerPane && unfinishedTurnOf(observation)) ||
       [];
     if (what) throw new AgentgridError("still_working", `${label} ${what}`, { hint: `${remedy} Nothing was changed.` });
   }
@@ -131,13 +135,13 @@ export default defineOperation({
     if (input.message?.trim() === "") {
       throw usageError("The message is empty", "Leave out --message to have one written.");
     }
-    const ledger = await readLedger(context);
-    const entry = selectEntry(context, ledger, input);
+    const registry = await listAgents(context);
+    const entry = selectAgent(context, registry, input);
     const { label, record: { id } } = entry;
     const worktree = requireWorktree(entry);
     requireBase(worktree, input.into);
     requirePresent(worktree);
-    requireAtRest(context, tenantsOf(ledger, worktree));
+    requireAtRest(context, agentsInWorktree(registry, worktree));
     const rules = await rulesFor(context, worktree, input);
     const { problem, warning, ...merge } = await mergeWorktree(context, worktree, { ...input, label, rules });
     const result = withWarnings<Merged>({ id, label, merged: merge.commit !== null, ...merge }, [warning]);

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { ADAPTERS } from "../agents/registry.ts";
+import { TERMINAL_ADAPTERS } from "../agents/registry.ts";
 import type { Context } from "../platform/context.ts";
 import { usageError } from "../platform/errors.ts";
 import { findProgram } from "../platform/files.ts";
@@ -8,8 +8,8 @@ import { withWarnings } from "../platform/view.ts";
 import { defaultAgent, loadConfig } from "../settings/config.ts";
 import { cleanText } from "../terminal/delivery/text.ts";
 import { checkLabel, firstFree } from "../terminal/panes/labels.ts";
-import { readLedger, takeTurnAtLedger } from "../terminal/registry/agents.ts";
-import { requireWorktree, selectEntry } from "../terminal/registry/targets.ts";
+import { listAgents, lockAgents } from "../terminal/registry/agents.ts";
+import { requireWorktree, selectAgent } from "../terminal/registry/targets.ts";
 import { PROGRAM_INPUTS, programFor } from "../terminal/windows/inputs.ts";
 import { placePane } from "../terminal/windows/place.ts";
 import { type Program, withFirstPrompt } from "../terminal/windows/program.ts";
@@ -36,23 +36,25 @@ type Input = z.output<typeof INPUT>;
 
 async function programIn(context: Context, input: Input, cwd: string, prompt: string | undefined): Promise<Program> {
   const isChosen = input.agent ?? input.tool ?? await defaultAgent(context, await loadConfig(context));
-  const agent = isChosen ? input.agent : ADAPTERS.find(({ name }) => findProgram(name, context.env.PATH, cwd))?.name;
+  const agent = isChosen
+    ? input.agent
+    : TERMINAL_ADAPTERS.find(({ name }) => findProgram(name, context.env.PATH, cwd))?.name;
   return withFirstPrompt(await programFor(context, { ...input, agent, cwd }), prompt);
 }
 
 async function join(context: Context, input: Input, prompt: string | undefined): Promise<Started> {
   if (input.base !== undefined) throw usageError("--base is for a new worktree", "Leave out --base or --in.");
   using turn = new DisposableStack();
-  turn.use(await takeTurnAtLedger(context));
-  const ledger = await readLedger(context);
-  const host = selectEntry(context, ledger, { target: input.in });
+  turn.use(await lockAgents(context));
+  const registry = await listAgents(context);
+  const host = selectAgent(context, registry, { target: input.in });
   const worktree = requireWorktree(host);
   requirePresent(worktree);
   const label = checkLabel(
-    input.name ?? firstFree(ledger.map(({ label }) => label), (count) => `${host.label.slice(0, 90)}-${count}`, 2),
+    input.name ?? firstFree(registry.map(({ label }) => label), (count) => `${host.label.slice(0, 90)}-${count}`, 2),
   );
   const program = await programIn(context, input, worktree.path, prompt);
-  const { id } = await placePane(context, { project: worktree.checkout, label, program, near: host.sighting?.pane });
+  const { id } = await placePane(context, { project: worktree.checkout, label, program, near: host.observation?.pane });
   turn.dispose();
   return await finishStart(context, { id, label, program, prompt, wait: input.wait });
 }

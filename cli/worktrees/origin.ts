@@ -5,7 +5,7 @@ import { statOf } from "../platform/files.ts";
 import { Git } from "../platform/git/client.ts";
 import { repositoryOf, workTreeOf } from "../platform/git/repository.ts";
 import { type Worktree, worktreeAt } from "../platform/worktree_records.ts";
-import { fold } from "../terminal/panes/labels.ts";
+import { normalizeName } from "../terminal/panes/labels.ts";
 
 export type Home = Pick<Worktree, "repository" | "checkout">;
 
@@ -75,7 +75,9 @@ export async function checkBranchName(context: Context, { root }: Origin, name: 
   }
   // On a Mac's disk the two are one file, so an agent on `Main` would commit to `main`.
   const branches = listing.split("\n");
-  const twin = branches.includes(name) ? undefined : branches.find((branch) => fold(branch) === fold(name));
+  const twin = branches.includes(name)
+    ? undefined
+    : branches.find((branch) => normalizeName(branch) === normalizeName(name));
   if (twin === undefined) return name;
   throw usageError(`"${name}" differs from the branch ${twin} only in letter case`, `Use ${twin}, or another name.`);
 }

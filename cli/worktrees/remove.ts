@@ -13,7 +13,7 @@ import { refuseSelf } from "../terminal/leads/guards.ts";
 import { forgetArrangement, recordArrangements } from "../terminal/panes/arrangements.ts";
 import { listPanes, type Pane } from "../terminal/panes/listing.ts";
 import { markRemoved } from "../terminal/panes/records.ts";
-import { type Entry, isInUse, isListed, tenantsOf } from "../terminal/registry/agents.ts";
+import { type AgentInfo, agentsInWorktree, isInUse, isListed } from "../terminal/registry/agents.ts";
 import { isFollowed } from "../terminal/status/observe.ts";
 import { closePanes } from "../terminal/windows/close.ts";
 import { equalize } from "../terminal/windows/window.ts";
@@ -50,12 +50,12 @@ async function stop(context: Context, pane: Pane): Promise<void> {
   };
   for (const deadline = Date.now() + HANG_UP_MS; alive().length > 0 && Date.now() < deadline;) await delay(25);
   for (const pid of alive()) unlessMissing(() => Deno.kill(pid, "SIGKILL"));
-  const roster = await listPanes(context);
-  endOrphans(context, open, roster);
+  const allPanes = await listPanes(context);
+  endOrphans(context, open, allPanes);
   // A grid must not be restored with a pane whose worktree has gone.
-  recordArrangements(context.store, roster);
-  if (roster.some(({ window }) => window === pane.window)) await equalize(context, pane.window);
-  if (!roster.some(({ record }) => record.grid.id === pane.record.grid.id)) {
+  recordArrangements(context.store, allPanes);
+  if (allPanes.some(({ window }) => window === pane.window)) await equalize(context, pane.window);
+  if (!allPanes.some(({ record }) => record.grid.id === pane.record.grid.id)) {
     forgetArrangement(context.store, pane.record.grid.id);
   }
 }
@@ -87,38 +87,38 @@ async function visitorsOf(context: Context, { path }: Worktree, own: Pane | unde
 }
 
 /** A plain command has no turns to tell by, so only a known agent or a shell can be seen to be busy. */
-function hasWorkUnderWay(context: Context, { sighting, status, record }: Entry): boolean {
-  const canTell = sighting && (isFollowed(sighting) || sighting.occupant.kind === "shell");
-  return status === "needs-input" || sighting?.isCutShort || (canTell && status === "running") ||
+function hasWorkUnderWay(context: Context, { observation, status, record }: AgentInfo): boolean {
+  const canTell = observation && (isFollowed(observation) || observation.foreground.kind === "shell");
+  return status === "needs-input" || observation?.isCutShort || (canTell && status === "running") ||
     openPrompts(context).some(({ agent_id, state }) => agent_id === record.id && state === "queued");
 }
 
 /** Removes an agent's pane, log and record and, if it is the last in a worktree, that too. */
 export async function remove(
   context: Context,
-  entry: Entry,
-  ledger: readonly Entry[],
+  entry: AgentInfo,
+  registry: readonly AgentInfo[],
   { force, dropsIgnored = force }: {
     force: boolean; /** Deletes ignored files that cannot be kept. */
     dropsIgnored?: boolean;
   },
 ): Promise<Removal> {
-  const { label, record, sighting, endedAt } = entry;
+  const { label, record, observation, endedAt } = entry;
   const others = entry.worktree
-    ? tenantsOf(ledger, entry.worktree).filter((other) => other !== entry && isListed(other))
+    ? agentsInWorktree(registry, entry.worktree).filter((other) => other !== entry && isListed(other))
     : [];
   const worktree = others.length === 0 ? entry.worktree : undefined;
   const refuse = (code: string, why: string, hint: string): never => {
     throw new AgentgridError(code, `${label} ${why}`, { hint: `${hint} Nothing was removed.` });
   };
-  if (sighting) refuseSelf(context, [sighting.pane], "remove");
-  if (endedAt === null && !sighting) refuse("still_running", "is running on another tmux server", "Stop it there.");
+  if (observation) refuseSelf(context, [observation.pane], "remove");
+  if (endedAt === null && !observation) refuse("still_running", "is running on another tmux server", "Stop it there.");
   const isMerged = entry.worktree !== undefined && (await mergedAmong(context, [entry.worktree])).size > 0;
   if (!force) {
-    const visitors = worktree ? await visitorsOf(context, worktree, sighting?.pane) : [];
+    const visitors = worktree ? await visitorsOf(context, worktree, observation?.pane) : [];
     const isBusy = endedAt === null
       ? !isMerged || hasWorkUnderWay(context, entry)
-      : sighting?.pane.id !== context.tmux.callerPane && isInUse(context, entry);
+      : observation?.pane.id !== context.tmux.callerPane && isInUse(context, entry);
     if (isBusy) refuse("still_running", "is still running", "Close it with `agentgrid kill`, or pass --force.");
     if (visitors.length > 0) {
       refuse("still_running", `has ${listOf(visitors)} in its worktree`, "End that, or pass --force.");
@@ -138,8 +138,8 @@ export async function remove(
     refuse("unsaved_work", `has ${unsaved.notKept}`, "Move out what you need, or pass --force, which deletes those.");
   }
 
-  const leftovers = worktree ? tenantsOf(ledger, worktree).filter((other) => other !== entry) : [];
-  for (const { sighting } of [...leftovers, entry]) if (sighting) await stop(context, sighting.pane);
+  const leftovers = worktree ? agentsInWorktree(registry, worktree).filter((other) => other !== entry) : [];
+  for (const { observation } of [...leftovers, entry]) if (observation) await stop(context, observation.pane);
   const notes = others.length > 0 ? [`The worktree stays, for ${listOf(others.map(({ label }) => label))}.`] : [];
   const branch = entry.worktree ? branchNowOf(entry.worktree) : null;
   let saved: Saved | undefined;

@@ -8,10 +8,10 @@ import { type PanePlan, planPane, type Restored, startPlanning } from "../restor
 import { startInTurn } from "../restore/restore.ts";
 import { savedPaneOf } from "../restore/saved_grid.ts";
 import { loadConfig } from "../settings/config.ts";
-import { fold } from "../terminal/panes/labels.ts";
+import { normalizeName } from "../terminal/panes/labels.ts";
 import type { Selection } from "../terminal/panes/targets.ts";
-import { type Entry, isInUse, readLedger, takeTurnAtLedger } from "../terminal/registry/agents.ts";
-import { selectEntry } from "../terminal/registry/targets.ts";
+import { type AgentInfo, isInUse, listAgents, lockAgents } from "../terminal/registry/agents.ts";
+import { selectAgent } from "../terminal/registry/targets.ts";
 import { closePanes } from "../terminal/windows/close.ts";
 import { programFor } from "../terminal/windows/inputs.ts";
 import { placePane, tile } from "../terminal/windows/place.ts";
@@ -54,15 +54,15 @@ async function remake(context: Context, worktree: Worktree, trust: boolean | und
 
 async function planFor(
   context: Context,
-  entry: Entry,
-  ledger: readonly Entry[],
+  entry: AgentInfo,
+  registry: readonly AgentInfo[],
   { agent, args, fallback }: Resuming,
 ): Promise<PanePlan> {
   const { label, record } = entry;
   const saved = { ...savedPaneOf(context, record, label), finished: false };
-  const isSame = agent === undefined || fold(agent) === saved.agent;
+  const isSame = agent === undefined || normalizeName(agent) === saved.agent;
   if (isSame && (saved.kind === "agent" || agent === undefined)) {
-    const holders = ledger.filter(({ endedAt }) => endedAt === null);
+    const holders = registry.filter(({ endedAt }) => endedAt === null);
     const open = new Map(
       holders.flatMap(({ record, label }) => record.conversation ? [[record.conversation, label]] : []),
     );
@@ -88,11 +88,11 @@ async function planFor(
 export async function resume(context: Context, selection: Selection, resuming: Resuming): Promise<Resumed> {
   // Two at once would both find it finished.
   using turn = new DisposableStack();
-  turn.use(await takeTurnAtLedger(context));
-  const ledger = await readLedger(context);
-  const entry = selectEntry(context, ledger, selection);
-  const { label, worktree, record, sighting } = entry;
-  if (entry.endedAt === null && !(sighting?.occupant.kind === "shell" && record.program.traits.standsFor)) {
+  turn.use(await lockAgents(context));
+  const registry = await listAgents(context);
+  const entry = selectAgent(context, registry, selection);
+  const { label, worktree, record, observation } = entry;
+  if (entry.endedAt === null && !(observation?.foreground.kind === "shell" && record.program.traits.standsFor)) {
     throw new AgentgridError("still_running", `${label} is still running`, {
       hint: "Prompt it with `agentgrid send`, or add another agent to its worktree with `agentgrid new --in`.",
     });
@@ -101,11 +101,11 @@ export async function resume(context: Context, selection: Selection, resuming: R
   if (worktree) requirePresent(worktree);
 
   const { prompt, wait, requestId } = resuming;
-  const plan = await planFor(context, entry, ledger, resuming);
+  const plan = await planFor(context, entry, registry, resuming);
   const program = plan.restored === "fresh" && !plan.program.record.traits.resumed
     ? withFirstPrompt(plan.program, prompt)
     : plan.program;
-  const near = sighting?.pane;
+  const near = observation?.pane;
   const project = worktree?.checkout ?? record.grid.project;
   const { id, held } = await placePane(context, { project, label, program, near, holdsAgents: true });
   turn.dispose();
@@ -113,9 +113,9 @@ export async function resume(context: Context, selection: Selection, resuming: R
     await closePanes(context, [near]);
     await tile(context, near.window);
   }
-  const revival = { ...plan, program, id };
-  await startInTurn(context, [{ revivals: [revival], held }]);
-  const { restored, reason } = revival;
+  const restoredPane = { ...plan, program, id };
+  await startInTurn(context, [{ restoredPanes: [restoredPane], held }]);
+  const { restored, reason } = restoredPane;
   const started = await finishStart(context, {
     id,
     label,

@@ -4,9 +4,9 @@ import { AgentgridError, type ErrorReport, EXIT, usageError } from "../platform/
 import { defineOperation, described, toggle } from "../platform/operation.ts";
 import type { View } from "../platform/view.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
-import { fold } from "../terminal/panes/labels.ts";
-import { type Entry, isListed, readLedger, takeTurnAtLedger } from "../terminal/registry/agents.ts";
-import { ANY_AGENT, selectEntry } from "../terminal/registry/targets.ts";
+import { normalizeName } from "../terminal/panes/labels.ts";
+import { type AgentInfo, isListed, listAgents, lockAgents } from "../terminal/registry/agents.ts";
+import { ANY_AGENT, selectAgent } from "../terminal/registry/targets.ts";
 import { KEPT_MEGABYTES } from "./ignored_files.ts";
 import { mergedAmong } from "./merged.ts";
 import { homeOf } from "./origin.ts";
@@ -20,11 +20,17 @@ interface Removals extends Partial<Removal> {
 }
 
 /** Those of the caller's repository, or of a grid. */
-async function mergedAgents(context: Context, ledger: readonly Entry[], grid: string | undefined): Promise<Entry[]> {
+async function mergedAgents(
+  context: Context,
+  registry: readonly AgentInfo[],
+  grid: string | undefined,
+): Promise<AgentInfo[]> {
   const repository = grid === undefined ? homeOf(context, context.cwd).repository : undefined;
-  const meant = ledger.filter((entry) =>
+  const meant = registry.filter((entry) =>
     isListed(entry) &&
-    (grid === undefined ? entry.worktree?.repository === repository : fold(entry.record.grid.name) === fold(grid))
+    (grid === undefined
+      ? entry.worktree?.repository === repository
+      : normalizeName(entry.record.grid.name) === normalizeName(grid))
   );
   const merged = await mergedAmong(context, meant.flatMap(({ worktree }) => worktree ?? []));
   return meant.filter(({ worktree }) => worktree && merged.has(worktree.id));
@@ -70,18 +76,18 @@ export default defineOperation({
         "Name one or more, or give --merged.",
       );
     }
-    using _turn = await takeTurnAtLedger(context);
-    let ledger = await readLedger(context);
+    using _turn = await lockAgents(context);
+    let registry = await listAgents(context);
     // All are found first, since removing one changes the positions of the rest.
     const chosen = merged
-      ? await mergedAgents(context, ledger, grid)
-      : targets.map((target) => selectEntry(context, ledger, { target, grid }));
+      ? await mergedAgents(context, registry, grid)
+      : targets.map((target) => selectAgent(context, registry, { target, grid }));
     const result: Removals = { removed: [], kept: [] };
     for (const { record: { id }, label } of new Set(chosen)) {
-      if (result.removed.length > 0) ledger = await readLedger(context);
-      const entry = ledger.find(({ record }) => record.id === id);
+      if (result.removed.length > 0) registry = await listAgents(context);
+      const entry = registry.find(({ record }) => record.id === id);
       try {
-        if (entry) result.removed.push(await remove(context, entry, ledger, { force }));
+        if (entry) result.removed.push(await remove(context, entry, registry, { force }));
       } catch (error) {
         if (targets.length === 1 || !(error instanceof AgentgridError)) throw error;
         result.kept.push({ id, label, error: error.toJSON() });

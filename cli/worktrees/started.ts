@@ -1,11 +1,11 @@
 // What `new` and `resume` give back.
-import { seeToPrompts } from "../launch/open_grid.ts";
+import { sendInitialPrompts } from "../launch/open_grid.ts";
 import { type Context, forCleanUp } from "../platform/context.ts";
 import { type ErrorReport, EXIT } from "../platform/errors.ts";
 import { type View, warningOf } from "../platform/view.ts";
 import { type DeliveryResult, presentResults } from "../terminal/delivery/results.ts";
-import { type Entry, readLedger } from "../terminal/registry/agents.ts";
-import { describeEntry, type ListedAgent } from "../terminal/registry/describe.ts";
+import { type AgentInfo, listAgents } from "../terminal/registry/agents.ts";
+import { describeAgentInfo, type ListedAgent } from "../terminal/registry/describe.ts";
 import type { Program } from "../terminal/windows/program.ts";
 
 export interface Started extends ListedAgent {
@@ -27,14 +27,14 @@ export interface Start {
 
 /** Sends a new agent its first prompt, and describes it. */
 export async function finishStart(context: Context, { id, wait, ...pane }: Start): Promise<Started> {
-  const { results, error, exit_code } = await seeToPrompts(context, [id], {
+  const { results, error, exit_code } = await sendInitialPrompts(context, [id], {
     panes: [pane],
     skipsShells: true,
     waitsForReplies: wait,
   });
-  const entry = (await readLedger(forCleanUp(context))).find(({ record }) => record.id === id) as Entry;
+  const entry = (await listAgents(forCleanUp(context))).find(({ record }) => record.id === id) as AgentInfo;
   return {
-    ...describeEntry(entry),
+    ...describeAgentInfo(entry),
     ...(results && { results }),
     ...(error && { error }),
     ...(exit_code && { outcome: exit_code }),

@@ -1,4 +1,4 @@
-import type { Adapter, Launch, LaunchRequest } from "../adapter.ts";
+import type { Launch, LaunchRequest, Terminal, TerminalAdapter } from "../adapter.ts";
 import { grammarOf } from "../arguments.ts";
 import { DISCUSSION_SERVER } from "../clients.ts";
 import { readBox, readMode, SCREEN_RULES } from "./screen.ts";
@@ -26,18 +26,11 @@ function launch({ args, resume, assetFolder, server }: LaunchRequest): Launch {
   };
 }
 
-export const claude: Adapter = {
-  name: "claude",
-  title: "Claude Code",
-  installCommand: "npm install -g @anthropic-ai/claude-code",
-  headless: {
+const terminal: Terminal = {
+  nonInteractive: {
     commands: ["auth", "doctor", "gateway", "install", "logs", "mcp", "plugin", "plugins", "setup-token", "update"],
     flags: ["-p", "--print", "--bg", "-v"],
   },
-  settingsVariables: ["CLAUDE_CONFIG_DIR"],
-  parentMarkers:
-    /^(CLAUDECODE|CLAUDE_(PID|PROJECT_DIR|PLUGIN_(ROOT|DATA)|ENV_FILE)|CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|(SESSION|CHILD|MESSAGING|STARTER|PERSONS)_\w+))$/,
-  toolOverrides: /^(AI_AGENT|CLAUDE_EFFORT|GIT_EDITOR|COREPACK_ENABLE_AUTO_PIN|NoDefaultCurrentDirectoryInExePath)$/,
   assets: async () => (await import("./plugin.ts")).PLUGIN,
   grammar: GRAMMAR,
   modes: {
@@ -71,6 +64,17 @@ export const claude: Adapter = {
   readTurns,
   subAgentEndedAt,
   dialogs: async () => (await import("./dialogs.ts")).dialogs,
+};
+
+export const claude: TerminalAdapter = {
+  name: "claude",
+  title: "Claude Code",
+  installCommand: "npm install -g @anthropic-ai/claude-code",
+  settingsVariables: ["CLAUDE_CONFIG_DIR"],
+  parentMarkers:
+    /^(CLAUDECODE|CLAUDE_(PID|PROJECT_DIR|PLUGIN_(ROOT|DATA)|ENV_FILE)|CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|(SESSION|CHILD|MESSAGING|STARTER|PERSONS)_\w+))$/,
+  toolOverrides: /^(AI_AGENT|CLAUDE_EFFORT|GIT_EDITOR|COREPACK_ENABLE_AUTO_PIN|NoDefaultCurrentDirectoryInExePath)$/,
+  terminal,
   history: async () => (await import("./history.ts")).history,
-  headlessDriver: async () => (await import("./headless.ts")).driver,
+  headless: async () => (await import("./headless.ts")).driver,
 };

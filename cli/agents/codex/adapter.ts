@@ -1,4 +1,4 @@
-import type { Adapter, Launch, LaunchRequest, Signal } from "../adapter.ts";
+import type { Launch, LaunchRequest, Signal, Terminal, TerminalAdapter } from "../adapter.ts";
 import { grammarOf, hasFlag } from "../arguments.ts";
 import { DISCUSSION_SERVER, type ServerLaunch } from "../clients.ts";
 import { blockedReason } from "../marks.ts";
@@ -45,17 +45,11 @@ function signalOf({ marks: { report } }: Probe): Signal | undefined {
   return activity === "blocked" ? { activity, source, reason: blockedReason(report) } : { activity, source };
 }
 
-export const codex: Adapter = {
-  name: "codex",
-  title: "Codex",
-  installCommand: "npm install -g @openai/codex",
-  headless: {
+const terminal: Terminal = {
+  nonInteractive: {
     commands: ["exec", "e", "review", "login", "logout", "mcp", "plugin", "app-server", "update", "doctor", "sandbox"],
     flags: ["-V"],
   },
-  settingsVariables: ["CODEX_HOME"],
-  parentMarkers: /^CODEX_(THREAD_ID|SESSION_ID|TOOL_CALL_ID|CI|VERSION|(SANDBOX|MANAGED|APPLY_PATCH)\w*)$/,
-  toolOverrides: /^(NO_COLOR|PAGER|GIT_PAGER|GH_PAGER)$/,
   grammar: GRAMMAR,
   modes: { ways: { plan: { command: "/plan" } }, flags: [], read: readMode },
   effortArgs: (effort) => ["-c", `model_reasoning_effort=${effort}`],
@@ -78,9 +72,19 @@ export const codex: Adapter = {
   },
   readTurns,
   dialogs: async () => (await import("./dialogs.ts")).dialogs,
-  history: async () => (await import("./history.ts")).history,
-  headlessDriver: async () => (await import("./headless.ts")).driver,
   conversationsSince,
   countWorkingSubAgents,
   subAgentEndedAt,
+};
+
+export const codex: TerminalAdapter = {
+  name: "codex",
+  title: "Codex",
+  installCommand: "npm install -g @openai/codex",
+  settingsVariables: ["CODEX_HOME"],
+  parentMarkers: /^CODEX_(THREAD_ID|SESSION_ID|TOOL_CALL_ID|CI|VERSION|(SANDBOX|MANAGED|APPLY_PATCH)\w*)$/,
+  toolOverrides: /^(NO_COLOR|PAGER|GIT_PAGER|GH_PAGER)$/,
+  terminal,
+  history: async () => (await import("./history.ts")).history,
+  headless: async () => (await import("./headless.ts")).driver,
 };

@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
 import { holds } from "../../../tests/support/properties.ts";
-import { adapterNamed, ADAPTERS } from "../registry.ts";
+import { TERMINAL_ADAPTERS, terminalAdapterNamed } from "../registry.ts";
 import { parseScreen } from "../screen.ts";
 import { readPlainDialog } from "./plain.ts";
 import { readDialog } from "./read.ts";
@@ -13,13 +13,13 @@ const capture = (agent, name) =>
 function lookAt(adapter, text, calls = [], reason = "permission prompt") {
   const styled = text.split("\n");
   const screen = parseScreen(text, { height: styled.length });
-  return { probe: { screen, box: adapter.readBox(screen) }, styled, reason, calls };
+  return { probe: { screen, box: adapter.terminal.readBox(screen) }, styled, reason, calls };
 }
 
 async function read(agent, name, commands = []) {
-  const adapter = adapterNamed(agent);
+  const adapter = terminalAdapterNamed(agent);
   const calls = commands.map((command, at) => ({ id: `call-${at}`, tool: "shell", input: { command } }));
-  return readDialog(await adapter.dialogs(), lookAt(adapter, capture(agent, name), calls));
+  return readDialog(await adapter.terminal.dialogs(), lookAt(adapter, capture(agent, name), calls));
 }
 
 for (
@@ -51,9 +51,9 @@ Deno.test("a list with no numbers, and the refusal first, is answered with the c
 
 Deno.test("no line of a list of conversations is passed off as an option", async () => {
   for (const agent of ["claude", "codex", "gemini"]) {
-    const adapter = adapterNamed(agent);
+    const adapter = terminalAdapterNamed(agent);
     const look = lookAt(adapter, capture(agent, "resume-list-100"), [], "list of conversations");
-    assert.deepEqual(readDialog(await adapter.dialogs(), look).choices, []);
+    assert.deepEqual(readDialog(await adapter.terminal.dialogs(), look).choices, []);
   }
 });
 
@@ -77,7 +77,7 @@ const parts = ["❯ 1. Yes", "  2. No", "● 3.  [x] A", "  ┃", "╭───�
 const screens = fc.array(fc.oneof(fc.constantFrom(...parts), fc.string()), { maxLength: 12 });
 
 Deno.test("any screen can be read, and a permission can always be refused", async () => {
-  const all = await Promise.all(ADAPTERS.map(async (adapter) => [adapter, await adapter.dialogs()]));
+  const all = await Promise.all(TERMINAL_ADAPTERS.map(async (adapter) => [adapter, await adapter.terminal.dialogs()]));
   holds(fc.property(screens, fc.boolean(), (lines, readsLines) => {
     readPlainDialog({ lines, withScrollback: lines, reason: null, readsLines, showsCursor: readsLines });
     for (const [adapter, dialogs] of all) {

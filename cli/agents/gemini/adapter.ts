@@ -1,4 +1,4 @@
-import type { Adapter, Launch, LaunchRequest, Signal } from "../adapter.ts";
+import type { Launch, LaunchRequest, Signal, Terminal, TerminalAdapter } from "../adapter.ts";
 import { grammarOf, hasFlag, parseArguments, valueOf } from "../arguments.ts";
 import type { Probe } from "../probe.ts";
 import { conversationsSince, readTurns } from "./chats.ts";
@@ -69,18 +69,11 @@ function signalOf(probe: Probe): Signal | undefined {
   return title.startsWith("◇") ? { activity: "ready", source } : undefined;
 }
 
-export const gemini: Adapter = {
-  name: "gemini",
-  title: "Gemini CLI",
-  installCommand: "npm install -g @google/gemini-cli",
-  headless: {
+const terminal: Terminal = {
+  nonInteractive: {
     commands: ["mcp", "extensions", "skills", "hooks", "gemma", "models"],
     flags: ["-p", "--prompt", "--acp", "--list-sessions", "--list-extensions", "-l", "-v"],
   },
-  settingsVariables: ["GEMINI_CLI_HOME", "GEMINI_CLI_TRUST_WORKSPACE", "GEMINI_CLI_TRUSTED_FOLDERS_PATH"],
-  parentMarkers: /^GEMINI_(CLI(_IN_SHELL|_NO_RELAUNCH)?|SESSION_ID|PROJECT_DIR)$/,
-  toolOverrides:
-    /^(PAGER|GIT_(PAGER|ASKPASS|TERMINAL_PROMPT|CONFIG_(COUNT|SYSTEM|NOSYSTEM|KEY_\d+|VALUE_\d+))|SSH_ASKPASS|GH_PROMPT_DISABLED|GCM_INTERACTIVE)$/,
   grammar: GRAMMAR,
   modes: {
     ways: {
@@ -111,10 +104,21 @@ export const gemini: Adapter = {
   },
   readTurns,
   dialogs: async () => (await import("./dialogs.ts")).dialogs,
-  history: async () => (await import("./history.ts")).history,
-  headlessDriver: async () => (await import("./headless.ts")).driver,
   conversationsSince,
   shownTurns,
   leftFor,
   safeguard,
+};
+
+export const gemini: TerminalAdapter = {
+  name: "gemini",
+  title: "Gemini CLI",
+  installCommand: "npm install -g @google/gemini-cli",
+  settingsVariables: ["GEMINI_CLI_HOME", "GEMINI_CLI_TRUST_WORKSPACE", "GEMINI_CLI_TRUSTED_FOLDERS_PATH"],
+  parentMarkers: /^GEMINI_(CLI(_IN_SHELL|_NO_RELAUNCH)?|SESSION_ID|PROJECT_DIR)$/,
+  toolOverrides:
+    /^(PAGER|GIT_(PAGER|ASKPASS|TERMINAL_PROMPT|CONFIG_(COUNT|SYSTEM|NOSYSTEM|KEY_\d+|VALUE_\d+))|SSH_ASKPASS|GH_PROMPT_DISABLED|GCM_INTERACTIVE)$/,
+  terminal,
+  history: async () => (await import("./history.ts")).history,
+  headless: async () => (await import("./headless.ts")).driver,
 };

@@ -1,6 +1,6 @@
 import { readText } from "../../platform/files.ts";
 import { parseObject } from "../../platform/json_lines.ts";
-import type { Adapter, Launch, LaunchRequest, Reading, Signal } from "../adapter.ts";
+import type { Launch, LaunchRequest, Reading, Signal, Terminal, TerminalAdapter } from "../adapter.ts";
 import { type Grammar, grammarOf, hasFlag, valueOf } from "../arguments.ts";
 import { DISCUSSION_SERVER } from "../clients.ts";
 import type { Probe } from "../probe.ts";
@@ -96,11 +96,8 @@ function signalOf(state: PluginState, probe: Probe): Signal {
   return { activity: "ready", source: "our plugin sees no turn" };
 }
 
-export const opencode: Adapter = {
-  name: "opencode",
-  title: "OpenCode",
-  installCommand: "npm install -g opencode-ai",
-  headless: {
+const terminal: Terminal = {
+  nonInteractive: {
     commands: [
       "run",
       "serve",
@@ -117,9 +114,6 @@ export const opencode: Adapter = {
     ],
     flags: ["-v"],
   },
-  settingsVariables: ["XDG_DATA_HOME", "OPENCODE_DB"],
-  parentMarkers: /^OPENCODE(_PID)?$/,
-  toolOverrides: /^AGENT$/,
   assets: () => ({ "plugin.js": plugin }),
   grammar: GRAMMAR,
   modes: { ways: { plan: { args: ["--agent", "plan"] } }, flags: ["--agent"], read: readMode },
@@ -142,9 +136,19 @@ export const opencode: Adapter = {
   },
   readTurns,
   dialogs: async () => (await import("./dialogs.ts")).dialogs,
-  history: async () => (await import("./history.ts")).history,
-  headlessDriver: async () => (await import("./headless.ts")).driver,
   conversationsSince,
   shownTurns,
   subAgentEndedAt,
+};
+
+export const opencode: TerminalAdapter = {
+  name: "opencode",
+  title: "OpenCode",
+  installCommand: "npm install -g opencode-ai",
+  settingsVariables: ["XDG_DATA_HOME", "OPENCODE_DB"],
+  parentMarkers: /^OPENCODE(_PID)?$/,
+  toolOverrides: /^AGENT$/,
+  terminal,
+  history: async () => (await import("./history.ts")).history,
+  headless: async () => (await import("./headless.ts")).driver,
 };

@@ -1,7 +1,7 @@
 // For whom a turn is, which decides what the agent may draw on in it.
 import type { Assignment } from "../hub/work.ts";
 import { digestOf } from "../identity.ts";
-import type { Post } from "./worker_context.ts";
+import type { WorkerContext } from "./worker_context.ts";
 
 /** In `kb_shared_with`. */
 export const EVERYONE = "all";
@@ -13,7 +13,7 @@ export interface Audience {
 }
 
 /** The agents that run beside this one are its owner's, so it is they for whom they work that count. */
-export function audienceOf({ agent: { kbReaders }, teammates }: Post, { strangers }: Assignment): Audience {
+export function audienceOf({ agent: { kbReaders }, teammates }: WorkerContext, { strangers }: Assignment): Audience {
   if (!strangers) throw new Error("The hub does not say for whom a task is. Update agentgrid on the hub's machine");
   const others = strangers.filter(({ name }) => !teammates.includes(name)).toSorted((a, b) => a.id < b.id ? -1 : 1);
   const label = others[0]?.name.replace(/[^\w-]/g, "_");

@@ -6,7 +6,7 @@ import { replaceFile } from "../../platform/files.ts";
 import { digestOf } from "../identity.ts";
 import type { Audience } from "./audience.ts";
 import type { Awake } from "./journal.ts";
-import { type Post, workFolder } from "./worker_context.ts";
+import { type WorkerContext, workFolder } from "./worker_context.ts";
 
 const MAX_LESSONS = 5;
 const LONGEST_LESSON = 1000;
@@ -21,24 +21,26 @@ If there are none, write: none`;
 /** The owner's lessons are at the top of the agent's memory, and all others below this. */
 const SENDERS = "senders";
 
-function lessonFolder({ folder }: Post, audience: string | null): string {
+function lessonFolder({ folder }: WorkerContext, audience: string | null): string {
   return audience === null ? `${folder}/memory` : `${folder}/memory/${SENDERS}/${audience}`;
 }
 
 /** The passages that best match a text, among an audience's own lessons and, if it is shared with them, the `kb`. */
 export async function recall(
-  post: Post,
+  worker: WorkerContext,
   { key, mayReadKb }: Audience,
   { text, limit }: { text: string; limit: number },
 ): Promise<string> {
-  const memory = lessonFolder(post, null);
+  const memory = lessonFolder(worker, null);
   function isAllowed(path: string): boolean {
-    if (path.startsWith(`${memory}/${SENDERS}/`)) return key !== null && path.startsWith(`${lessonFolder(post, key)}/`);
+    if (path.startsWith(`${memory}/${SENDERS}/`)) {
+      return key !== null && path.startsWith(`${lessonFolder(worker, key)}/`);
+    }
     return path.startsWith(`${memory}/`) ? key === null : mayReadKb;
   }
   const passages = await passagesIn(
-    post.context,
-    { key: post.folder, folders: [memory, ...post.agent.kb], isAllowed },
+    worker.context,
+    { key: worker.folder, folders: [memory, ...worker.agent.kb], isAllowed },
     // A task's quotation marks are not meant as a search's.
     { query: text.slice(0, LONGEST_QUERY).replace(/["“”„]/g, " "), limit },
   );
@@ -54,8 +56,12 @@ export function lessonsIn(reply: string): string[] {
 }
 
 /** A lesson's file is named after its words, so the same one is kept once. */
-export async function learn(post: Post, { exchange, audience }: Awake, signal: AbortSignal): Promise<string[]> {
-  const { agent, headless, context, folder } = post;
+export async function learn(
+  worker: WorkerContext,
+  { exchange, audience }: Awake,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const { agent, headless, context, folder } = worker;
   const { reply, error } = await headless.run({
     prompt: `${INSTRUCTIONS}\n\n<conversation>\n${exchange}</conversation>`,
     systemPrompt: "You keep an agent's notes.",
@@ -65,14 +71,14 @@ export async function learn(post: Post, { exchange, audience }: Awake, signal: A
     disallowedTools: [],
     servers: {},
     isTextOnly: true,
-    cwd: workFolder(post, audience),
+    cwd: workFolder(worker, audience),
     env: context.env,
     folder: `${folder}/learning`,
   }, { signal: AbortSignal.any([signal, AbortSignal.timeout(LEARNING_MS)]), onEvent() {} });
   if (error) throw new Error(error);
   const lessons = lessonsIn(await maskCredentials(reply));
   for (const lesson of lessons) {
-    replaceFile(`${lessonFolder(post, audience)}/lesson-${digestOf(lesson).slice(0, 10)}.md`, `${lesson}\n`);
+    replaceFile(`${lessonFolder(worker, audience)}/lesson-${digestOf(lesson).slice(0, 10)}.md`, `${lesson}\n`);
   }
   return lessons;
 }

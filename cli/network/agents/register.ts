@@ -14,12 +14,12 @@ import type { NetworkAgent } from "./config.ts";
 import { served, type ServedTool } from "./custom_tools.ts";
 import { Journal } from "./journal.ts";
 import { ToolModules } from "./tool_modules.ts";
-import type { OfferTools, Post } from "./worker_context.ts";
+import type { OfferTools, WorkerContext } from "./worker_context.ts";
 
 /** A hub that cannot be reached at the start is likely a wrong address. Later it is waited for. */
 const FIRST_CONTACT_MS = 10_000;
 
-export interface Enlistment {
+export interface Registration {
   /** What starts agentgrid. */
   command: readonly string[];
   invitation: string | undefined;
@@ -70,7 +70,7 @@ async function customToolsOf(agent: NetworkAgent, modules: ToolModules): Promise
 }
 
 /** Those who are members of a hub themselves need no invitation for their agents. */
-async function join({ context, agent, hub }: Post, given: string | undefined): Promise<void> {
+async function join({ context, agent, hub }: WorkerContext, given: string | undefined): Promise<void> {
   const request = { name: agent.name, kind: "agent" } as const;
   const patient = hub.with({ retryMs: FIRST_CONTACT_MS });
   try {
@@ -88,13 +88,13 @@ async function clientOf({ state, signal }: Context, { hubUrl }: NetworkAgent, ke
 }
 
 /** What it holds goes on `stack`. */
-export async function takePost(
+export async function openWorkerContext(
   context: Context,
   agent: NetworkAgent,
-  { stack, teammates, command, offerTools, onEvent }: Enlistment & Pick<Post, "teammates"> & {
+  { stack, teammates, command, offerTools, onEvent }: Registration & Pick<WorkerContext, "teammates"> & {
     stack: AsyncDisposableStack;
   },
-): Promise<Post> {
+): Promise<WorkerContext> {
   const folder = `${context.state.network}/agents/${folderName(agent.project)}/${folderName(agent.name)}`;
   makeFolder(folder);
   if (!stack.use(tryLock(`${folder}/lock`))) {
@@ -125,9 +125,9 @@ export async function takePost(
 }
 
 /** Returns the code by which its owner has to claim it, if any. */
-export async function register(post: Post, invitation: string | undefined): Promise<string | null> {
-  const { hub, agent: { name, profile, initialPrompt } } = post;
-  await join(post, invitation);
+export async function register(worker: WorkerContext, invitation: string | undefined): Promise<string | null> {
+  const { hub, agent: { name, profile, initialPrompt } } = worker;
+  await join(worker, invitation);
   const { claim_code } = await hub.call("register", profile);
   if (initialPrompt) {
     // One that an earlier start left unfinished is still to come.

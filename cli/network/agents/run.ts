@@ -5,11 +5,11 @@ import { agentUrl } from "../hub/card.ts";
 import { startHub } from "../hub/serve.ts";
 import { lastWhereabouts, localHubUrl } from "../local_hub.ts";
 import type { Project } from "./project.ts";
-import { checkAgent, type Enlistment, register, takePost } from "./register.ts";
+import { checkAgent, openWorkerContext, register, type Registration } from "./register.ts";
 import { seatTeam } from "./teams.ts";
 import { checkToolRules } from "./tool_rules.ts";
 import { Worker } from "./worker.ts";
-import type { Post } from "./worker_context.ts";
+import type { WorkerContext } from "./worker_context.ts";
 
 const TAKE_OVER_POLL_MS = 1000;
 /** They are the owner's, and no agent's business. */
@@ -20,7 +20,7 @@ export interface Ready {
   agents: { name: string; url: string; claim_code: string | null }[];
 }
 
-export interface RunOptions extends Enlistment {
+export interface RunOptions extends Registration {
   port: number | undefined;
   onReady(ready: Ready): void | Promise<void>;
 }
@@ -61,16 +61,16 @@ export async function runAgents(caller: Context, { agents, teams }: Project, opt
   for (const agent of agents) await checkAgent(context, agent);
 
   await using stack = new AsyncDisposableStack();
-  const posts: Post[] = [];
+  const posts: WorkerContext[] = [];
   for (const agent of agents) {
     const teammates = agents.filter(({ hubUrl }) => hubUrl === agent.hubUrl).map(({ name }) => name);
-    posts.push(await takePost(context, agent, { ...options, teammates, stack }));
+    posts.push(await openWorkerContext(context, agent, { ...options, teammates, stack }));
   }
-  for (const post of posts) checkToolRules(post, options.networkTools);
+  for (const worker of posts) checkToolRules(worker, options.networkTools);
   if (agents.some(({ hubUrl }) => hubUrl === undefined)) await embedHub(context, options.port, stack);
   const codes: (string | null)[] = [];
-  for (const post of posts) {
-    codes.push(await register(post, options.invitation ?? (caller.env.GRID_INVITE || undefined)));
+  for (const worker of posts) {
+    codes.push(await register(worker, options.invitation ?? (caller.env.GRID_INVITE || undefined)));
   }
   for (const [team, members] of teams) await seatTeam(posts, team, members);
 
@@ -81,9 +81,9 @@ export async function runAgents(caller: Context, { agents, teams }: Project, opt
   await options.onReady({ url: hubOf(0), agents: ready });
   for (const [at, { url, claim_code }] of ready.entries()) posts[at]?.emit({ type: "ready", url, claim_code });
 
-  const failures = await Promise.all(posts.map((post) =>
-    new Worker(post).run().catch((error) => {
-      if (!context.signal.aborted) post.emit({ type: "warning", text: `It has stopped: ${messageOf(error)}` });
+  const failures = await Promise.all(posts.map((worker) =>
+    new Worker(worker).run().catch((error) => {
+      if (!context.signal.aborted) worker.emit({ type: "warning", text: `It has stopped: ${messageOf(error)}` });
       return error;
     })
   ));

@@ -1,8 +1,12 @@
 import { foldName, OWNER } from "../protocol.ts";
-import type { Post } from "./worker_context.ts";
+import type { WorkerContext } from "./worker_context.ts";
 
 /** Gives a team a room with its members, their owner, and no other agent of the project. Guests may stay. */
-export async function seatTeam(posts: readonly Post[], name: string, members: readonly string[]): Promise<void> {
+export async function seatTeam(
+  posts: readonly WorkerContext[],
+  name: string,
+  members: readonly string[],
+): Promise<void> {
   for (const { hub, agent } of posts) {
     const { rooms } = await hub.call("room_list", {});
     const room = rooms.find((room) =>

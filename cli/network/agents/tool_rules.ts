@@ -1,9 +1,9 @@
 // A ban on an MCP tool that is not there, as with a slip in its name, would ban nothing and say nothing.
 import { OUR_SERVERS } from "./mcp_servers.ts";
 import { OWN_TOOLS } from "./turn.ts";
-import type { Post } from "./worker_context.ts";
+import type { WorkerContext } from "./worker_context.ts";
 
-export function checkToolRules({ agent, headless, customTools }: Post, networkTools: readonly string[]): void {
+export function checkToolRules({ agent, headless, customTools }: WorkerContext, networkTools: readonly string[]): void {
   const { form, shape } = headless.mcpNames;
   const nameOf = (server: string, tool: string): string => form.replace("SERVER", server).replace(/TOOL$/, tool);
   const ours = [

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { asAgentgridError, messageOf } from "../../platform/errors.ts";
-import { Bells } from "../../platform/notifications.ts";
+import { Notifications } from "../../platform/notifications.ts";
 import { abortable, pause } from "../../platform/time.ts";
 import type { Assignment } from "../hub/work.ts";
 import { MAX_BODY_BYTES, MAX_TEXT_LENGTH } from "../protocol.ts";
@@ -8,7 +8,7 @@ import { audienceOf } from "./audience.ts";
 import type { Answer, Attempt } from "./journal.ts";
 import { learn } from "./lessons.ts";
 import { runTurn } from "./turn.ts";
-import type { Post } from "./worker_context.ts";
+import type { WorkerContext } from "./worker_context.ts";
 
 const MAX_CRASHES = 5;
 /** How often it asks for work while it has no stream. */
@@ -21,17 +21,17 @@ const CANCELED = new Error("The task was cancelled");
 
 /** Takes an agent's tasks from the hub, and sees that each gets its one answer. */
 export class Worker {
-  readonly #post: Post;
+  readonly #worker: WorkerContext;
   readonly #signal: AbortSignal;
-  readonly #bells = new Bells();
+  readonly #bells = new Notifications();
   readonly #running = new Map<string, { thread: string; stopping: AbortController; done: Promise<void> }>();
   #hasStream = false;
   /** The hub has, or may have, work that waits for a running task to end. */
   #isBehind = false;
 
-  constructor(post: Post) {
-    this.#post = post;
-    this.#signal = post.context.signal;
+  constructor(worker: WorkerContext) {
+    this.#worker = worker;
+    this.#signal = worker.context.signal;
   }
 
   /** Works until the context's signal aborts, or the hub will not have it. */
@@ -49,27 +49,27 @@ export class Worker {
   }
 
   async #listen(signal: AbortSignal): Promise<void> {
-    const hub = this.#post.hub.with({ signal });
+    const hub = this.#worker.hub.with({ signal });
     while (!signal.aborted) {
       // Whatever is wrong, the next poll meets it too.
       await hub.listen(() => {
         this.#hasStream = true;
-        this.#bells.ring("work");
+        this.#bells.notify("work");
       }).catch(() => {});
-      if (this.#hasStream) this.#bells.ring("work");
+      if (this.#hasStream) this.#bells.notify("work");
       this.#hasStream = false;
       await pause(POLL_MS * (0.5 + Math.random()), signal);
     }
   }
 
   async #takeWork(signal: AbortSignal): Promise<void> {
-    const { agent, emit } = this.#post;
+    const { agent, emit } = this.#worker;
     let isCutOff = false;
     function onRetry({ message }: Error): void {
       if (!isCutOff) emit({ type: "warning", text: `${message}. It goes on trying.` });
       isCutOff = true;
     }
-    const hub = this.#post.hub.with({ signal, onRetry });
+    const hub = this.#worker.hub.with({ signal, onRetry });
     using bell = this.#bells.listen("work");
     while (!signal.aborted) {
       const running = [...this.#running.keys()];
@@ -96,19 +96,19 @@ export class Worker {
   #start(task: Assignment): void {
     const stopping = new AbortController();
     const done = this.#work(task, stopping.signal).catch(async (error) => {
-      this.#post.emit({ type: "warning", text: `${task.task_id}: ${messageOf(error)}` });
+      this.#worker.emit({ type: "warning", text: `${task.task_id}: ${messageOf(error)}` });
       // The hub will hand it out again, and what failed, such as the disk, needs time.
       await pause(SAFETY_POLL_MS, stopping.signal);
     }).finally(() => {
       this.#running.delete(task.task_id);
-      if (this.#isBehind) this.#bells.ring("work");
-      this.#bells.ring("idle");
+      if (this.#isBehind) this.#bells.notify("work");
+      this.#bells.notify("idle");
     });
     this.#running.set(task.task_id, { thread: task.thread, stopping, done });
   }
 
   async #work(task: Assignment, signal: AbortSignal): Promise<void> {
-    const { journal, emit, hub } = this.#post;
+    const { journal, emit, hub } = this.#worker;
     const { task_id, round } = task;
     const attempt = journal.begin(task);
     try {
@@ -125,7 +125,7 @@ export class Worker {
   }
 
   async #answer(task: Assignment, { isAgain, crashes }: Attempt, signal: AbortSignal): Promise<Answer> {
-    const { agent: { handler }, journal, emit } = this.#post;
+    const { agent: { handler }, journal, emit } = this.#worker;
     const { task_id, from, text } = task;
     const steps: string[] = [];
     let answer: Answer;
@@ -137,7 +137,7 @@ export class Worker {
           state: "completed",
           text: String(await abortable(Promise.try(handler, { task_id, from, text, signal }), signal) ?? ""),
         }
-        : await runTurn(this.#post, task, { isAgain, signal, steps });
+        : await runTurn(this.#worker, task, { isAgain, signal, steps });
     } catch (error) {
       signal.throwIfAborted();
       answer = { state: "failed", text: messageOf(error) };
@@ -150,7 +150,7 @@ export class Worker {
     const failure = answer.state === "failed" ? [`(failed: ${answer.text})`] : [];
     try {
       const exchange = handler ? "" : `Task: ${text}\nAgent: ${[...steps, ...failure].join("\n")}\n\n`;
-      journal.answer(task, answer, { exchange, audience: handler ? null : audienceOf(this.#post, task).key });
+      journal.answer(task, answer, { exchange, audience: handler ? null : audienceOf(this.#worker, task).key });
     } catch (error) {
       // The work is done, and a full disk is no reason to do it again.
       emit({ type: "warning", text: `${task_id}: ${messageOf(error)}` });
@@ -159,7 +159,7 @@ export class Worker {
   }
 
   async #shutDownIdle(signal: AbortSignal): Promise<void> {
-    const { agent, journal, emit } = this.#post;
+    const { agent, journal, emit } = this.#worker;
     using bell = this.#bells.listen("idle");
     while (!signal.aborted) {
       const idle = journal.longestIdle([...this.#running.values()].map(({ thread }) => thread));
@@ -168,7 +168,7 @@ export class Worker {
         await bell.next(dueInMs, signal);
         continue;
       }
-      const lessons = !agent.learns || !idle.exchange ? [] : await learn(this.#post, idle, signal).catch((error) => {
+      const lessons = !agent.learns || !idle.exchange ? [] : await learn(this.#worker, idle, signal).catch((error) => {
         signal.throwIfAborted();
         emit({ type: "warning", text: `No lessons were drawn: ${messageOf(error)}` });
         return [];

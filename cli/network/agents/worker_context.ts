@@ -17,7 +17,7 @@ export type OfferTools = (
   env: Environment,
 ) => Promise<{ servers: Record<string, McpServer> } & AsyncDisposable>;
 
-export interface Post {
+export interface WorkerContext {
   context: Context;
   agent: NetworkAgent;
   /** Its key, journal, memory and conversations. */
@@ -33,7 +33,7 @@ export interface Post {
 }
 
 /** Unless its owner names one, each audience has its own, so that none reads what was written for another. */
-export function workFolder({ agent, folder }: Post, audience: string | null): string {
+export function workFolder({ agent, folder }: WorkerContext, audience: string | null): string {
   if (agent.cwd) return agent.cwd;
   const path = audience === null ? `${folder}/work` : `${folder}/work-for/${audience}`;
   makeFolder(path);

@@ -5,7 +5,7 @@ import * as errors from "@a2a-js/sdk/errors";
 import type { A2ARequestHandler } from "@a2a-js/sdk/server";
 import { A2A_STATES, stateFrom, textIn, textPart } from "../a2a_forms.ts";
 import { isOpen, MAX_TEXT_LENGTH } from "../protocol.ts";
-import type { Member, Visit } from "./hub.ts";
+import type { Member, RequestContext } from "./hub.ts";
 import { cancel, findTask, follow, followUp, messagesOf, openTask, type Task, type TaskMessage } from "./tasks.ts";
 
 const MAX_ID_LENGTH = 200;
@@ -43,7 +43,7 @@ function textOf(message: A2a.Message | undefined): string {
 const noPush = (): Promise<never> => Promise.reject(new errors.PushNotificationNotSupportedError());
 
 export class AgentEndpoint implements A2ARequestHandler {
-  readonly #visit: Visit;
+  readonly #visit: RequestContext;
   readonly #agent: Member;
   readonly #signal: AbortSignal;
   readonly getAgentCard: () => Promise<A2a.AgentCard>;
@@ -52,8 +52,12 @@ export class AgentEndpoint implements A2ARequestHandler {
   listTaskPushNotificationConfigs = noPush;
   deleteTaskPushNotificationConfig = noPush;
 
-  constructor(visit: Visit, agent: Member, options: { card(): Promise<A2a.AgentCard>; signal: AbortSignal }) {
-    this.#visit = visit;
+  constructor(
+    requestContext: RequestContext,
+    agent: Member,
+    options: { card(): Promise<A2a.AgentCard>; signal: AbortSignal },
+  ) {
+    this.#visit = requestContext;
     this.#agent = agent;
     this.#signal = options.signal;
     this.getAgentCard = options.card;
@@ -115,20 +119,20 @@ export class AgentEndpoint implements A2ARequestHandler {
 
   /** A message that is sent again, as after a lost connection, gets the task that it made before. */
   #accept(message: A2a.Message | undefined): Task {
-    const visit = this.#visit;
+    const requestContext = this.#visit;
     const text = textOf(message);
     const { messageId, contextId, taskId } = message as A2a.Message;
     const sending = { to: this.#agent, text, messageId, context: contextId || undefined };
-    return visit.store.transaction(() => {
+    return requestContext.store.transaction(() => {
       const earlier = "SELECT task FROM task_messages WHERE author = ? AND message_id = ?";
-      const made = visit.store.get<{ task: string }>(earlier, visit.caller.id, messageId);
+      const made = requestContext.store.get<{ task: string }>(earlier, requestContext.caller.id, messageId);
       if (made) return this.#own(made.task);
-      if (!taskId) return openTask(visit, sending);
+      if (!taskId) return openTask(requestContext, sending);
       const task = this.#own(taskId);
       if (contextId && contextId !== task.context) {
         throw new errors.RequestMalformedError("The task has another contextId.");
       }
-      if (task.state === "input-required") return followUp(visit, task, sending);
+      if (task.state === "input-required") return followUp(requestContext, task, sending);
       throw new errors.UnsupportedOperationError(`The task is ${task.state}. Follow up with its contextId alone.`);
     });
   }

@@ -2,7 +2,7 @@
 import { expressionFor } from "../../memory/query.ts";
 import { TERM_COLUMNS, termColumns, TOKENIZER } from "../../memory/words.ts";
 import { HEARTBEAT_MS, type Input, type Profile } from "../protocol.ts";
-import { type Hub, type Member, profileOf, refusal, type Visit } from "./hub.ts";
+import { type Hub, type Member, profileOf, refusal, type RequestContext } from "./hub.ts";
 import { awaitsClaim } from "./members.ts";
 import { currentStrangers } from "./rights.ts";
 
@@ -42,8 +42,11 @@ export function presenceOf({ seenAt }: Hub, agent: Member): string {
   return Date.now() - (seenAt.get(agent.id) ?? 0) < OFFLINE_AFTER_MS ? agent.presence : "offline";
 }
 
-export function searchAgents(visit: Visit, { query = "", limit }: Input<"search">): { agents: Listing[] } {
-  const { store, caller } = visit;
+export function searchAgents(
+  requestContext: RequestContext,
+  { query = "", limit }: Input<"search">,
+): { agents: Listing[] } {
+  const { store, caller } = requestContext;
   const expression = expressionFor(query);
   const others = "profile IS NOT NULL AND removed_at IS NULL AND id != ?";
   const found = expression
@@ -63,14 +66,17 @@ export function searchAgents(visit: Visit, { query = "", limit }: Input<"search"
     agents: found.map((agent) => {
       const { title, description, skills } = profileOf(agent) as Profile;
       const { name, note, score = null } = agent;
-      return { name, title, description, skills, presence: presenceOf(visit, agent), note, score };
+      return { name, title, description, skills, presence: presenceOf(requestContext, agent), note, score };
     }),
   };
 }
 
-export function setPresence(visit: Visit, input: Input<"presence">): Pick<Member, "presence" | "note"> {
-  const { store, caller } = visit;
-  if (currentStrangers(visit).length > 0) {
+export function setPresence(
+  requestContext: RequestContext,
+  input: Input<"presence">,
+): Pick<Member, "presence" | "note"> {
+  const { store, caller } = requestContext;
+  if (currentStrangers(requestContext).length > 0) {
     throw refusal("forbidden", "Only your owner can have you change your presence", "Go on with the task.");
   }
   const change = { presence: input.presence, note: input.note ?? null };

@@ -1,6 +1,6 @@
 import { AgentgridError } from "../../platform/errors.ts";
 import { makeFolder } from "../../platform/files.ts";
-import { Bells } from "../../platform/notifications.ts";
+import { Notifications } from "../../platform/notifications.ts";
 import type { StateFolder } from "../../platform/state_folder.ts";
 import { Store } from "../../platform/store/store.ts";
 import { foldName, OWNER, type Profile } from "../protocol.ts";
@@ -25,7 +25,7 @@ export interface Member {
 export interface Hub {
   store: Store;
   /** Named after a member when its work changes, and after a task when that does. */
-  bells: Bells;
+  notifications: Notifications;
   /** When each member last showed that it is listening. */
   seenAt: Map<string, number>;
   /** How many tasks each agent runs at once. */
@@ -35,7 +35,7 @@ export interface Hub {
 }
 
 /** One call, by a member. */
-export interface Visit extends Hub {
+export interface RequestContext extends Hub {
   caller: Member;
   /** The task that the caller is working on. */
   parent?: string | undefined;
@@ -46,7 +46,7 @@ export function openHub(state: StateFolder): Hub & Disposable {
   const store = new Store(state, hubDatabase(state));
   return {
     store,
-    bells: new Bells(),
+    notifications: new Notifications(),
     seenAt: new Map(),
     places: new Map(),
     waits: new Set(),
@@ -67,9 +67,11 @@ export function findMember({ store }: Hub, name: string): Member | undefined {
 }
 
 /** An agent or a person. To an agent, `owner` is its own. */
-export function memberNamed(visit: Visit, name: string): Member {
-  const { owner } = visit.caller;
-  const member = owner !== null && foldName(name) === OWNER ? memberWithId(visit, owner) : findMember(visit, name);
+export function memberNamed(requestContext: RequestContext, name: string): Member {
+  const { owner } = requestContext.caller;
+  const member = owner !== null && foldName(name) === OWNER
+    ? memberWithId(requestContext, owner)
+    : findMember(requestContext, name);
   if (member && member.kind !== "client") return member;
   throw refusal("unknown_agent", `There is no "${name}" on this hub`, "See: agentgrid net search");
 }

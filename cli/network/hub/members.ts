@@ -4,7 +4,7 @@ import { type AgentgridError, usageError } from "../../platform/errors.ts";
 import { isoSeconds } from "../../platform/time.ts";
 import { digestOf } from "../identity.ts";
 import { foldName, type Input, NAME, OWNER, type Profile } from "../protocol.ts";
-import { findMember, type Hub, type Member, memberWithId, profileOf, refusal, type Visit } from "./hub.ts";
+import { findMember, type Hub, type Member, memberWithId, profileOf, refusal, type RequestContext } from "./hub.ts";
 
 const AGENT_INVITATION_MS = 600_000;
 
@@ -43,7 +43,7 @@ export function seatOwner(hub: Hub, credential: string): Member {
 }
 
 export function invite(
-  { store, caller }: Visit,
+  { store, caller }: RequestContext,
   { kind, uses, lifeMs }: { kind: "agent" | "person"; uses: number; lifeMs: number },
 ): { invitation: string; expires_at: string } {
   const invitation = newSecret("invite");
@@ -52,14 +52,14 @@ export function invite(
   return { invitation, expires_at: isoSeconds(expires_at) };
 }
 
-function requirePerson({ caller }: Visit): void {
+function requirePerson({ caller }: RequestContext): void {
   if (caller.kind !== "person") throw refusal("forbidden", "Only a person can do that", "Ask your owner.");
 }
 
 /** People bring their own agents. More people come in only through the hub's owner. */
-export function inviteAgent(visit: Visit): { invitation: string } {
-  requirePerson(visit);
-  return invite(visit, { kind: "agent", uses: 1, lifeMs: AGENT_INVITATION_MS });
+export function inviteAgent(requestContext: RequestContext): { invitation: string } {
+  requirePerson(requestContext);
+  return invite(requestContext, { kind: "agent", uses: 1, lifeMs: AGENT_INVITATION_MS });
 }
 
 export function notAMember(): AgentgridError {
@@ -98,8 +98,11 @@ export function awaitsClaim(member: Member): boolean {
   return member.kind === "agent" && !member.is_claimed && profileOf(member)?.autonomous !== true;
 }
 
-export function register(visit: Visit, profile: Profile): { name: string; claim_code: string | null } {
-  const { store, caller } = visit;
+export function register(
+  requestContext: RequestContext,
+  profile: Profile,
+): { name: string; claim_code: string | null } {
+  const { store, caller } = requestContext;
   if (caller.kind !== "agent") throw refusal("forbidden", "Only an agent registers", "See: agentgrid run --help");
   const claim_code = profile.autonomous || caller.is_claimed
     ? null
@@ -108,16 +111,16 @@ export function register(visit: Visit, profile: Profile): { name: string; claim_
   return { name: caller.name, claim_code };
 }
 
-export function claim(visit: Visit, { code }: Input<"claim">): { agent: string } {
-  requirePerson(visit);
-  const agent = visit.store.get<Member>(
+export function claim(requestContext: RequestContext, { code }: Input<"claim">): { agent: string } {
+  requirePerson(requestContext);
+  const agent = requestContext.store.get<Member>(
     "UPDATE members SET owner = ?, is_claimed = 1, claim_code = NULL WHERE claim_code = ? AND removed_at IS NULL RETURNING *",
-    visit.caller.id,
+    requestContext.caller.id,
     code.trim().toUpperCase(),
   );
   if (!agent) {
     throw refusal("unknown_code", "No agent waits with that code", "`agentgrid run` prints it at each start.");
   }
-  visit.bells.ring(agent.id);
+  requestContext.notifications.notify(agent.id);
   return { agent: agent.name };
 }

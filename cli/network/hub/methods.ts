@@ -1,7 +1,7 @@
 import { usageError } from "../../platform/errors.ts";
 import { type Call, HEARTBEAT_MS, type Input, type Method, METHODS } from "../protocol.ts";
 import { indexAgent, searchAgents, setPresence } from "./directory.ts";
-import type { Visit } from "./hub.ts";
+import type { RequestContext } from "./hub.ts";
 import { claim, inviteAgent, register } from "./members.ts";
 import * as rooms from "./rooms.ts";
 import * as schedules from "./schedules.ts";
@@ -12,9 +12,9 @@ import { finishWork, takeWork } from "./work.ts";
 
 const HANDLERS = {
   invite_agent: inviteAgent,
-  register(visit: Visit, profile: Input<"register">): ReturnType<typeof register> {
-    const result = register(visit, profile);
-    indexAgent(visit, visit.caller.id);
+  register(requestContext: RequestContext, profile: Input<"register">): ReturnType<typeof register> {
+    const result = register(requestContext, profile);
+    indexAgent(requestContext, requestContext.caller.id);
     return result;
   },
   claim,
@@ -43,7 +43,7 @@ const HANDLERS = {
   schedule_pause: schedules.pauseSchedule,
   schedule_update: schedules.updateSchedule,
   schedule_delete: schedules.deleteSchedule,
-} satisfies { [Name in Exclude<Method, "join">]: (visit: Visit, input: Input<Name>) => object };
+} satisfies { [Name in Exclude<Method, "join">]: (requestContext: RequestContext, input: Input<Name>) => object };
 
 export type Result<Name extends Method> = Name extends keyof typeof HANDLERS ? ReturnType<typeof HANDLERS[Name]>
   : { name: string };
@@ -60,19 +60,19 @@ export function inputOf<Name extends Method>(method: Name, input: unknown): Inpu
 
 /** Carries out a member's call, once however often it is made. Returns the result as JSON. */
 export async function carryOut(
-  visit: Visit,
+  requestContext: RequestContext,
   { method, id, input }: Call & { method: Exclude<Method, "join"> },
   signal: AbortSignal,
 ): Promise<string> {
-  const { store, caller } = visit;
+  const { store, caller } = requestContext;
   const checked = inputOf(method, input);
   if ("wait" in checked && checked.wait) {
     const end = Date.now() + HEARTBEAT_MS / 2;
-    const task = taskOf(visit, checked.task);
-    using _waiting = beginWait(visit, task);
-    for await (const _ of follow(visit, task.id, signal)) if (Date.now() >= end) break;
+    const task = taskOf(requestContext, checked.task);
+    using _waiting = beginWait(requestContext, task);
+    for await (const _ of follow(requestContext, task.id, signal)) if (Date.now() >= end) break;
   }
-  const run = (): string => JSON.stringify(HANDLERS[method](visit, checked as never));
+  const run = (): string => JSON.stringify(HANDLERS[method](requestContext, checked as never));
   return store.transaction(() => {
     if (REPEATABLE.test(method)) return run();
     const earlier = store.get<{ result: string }>(

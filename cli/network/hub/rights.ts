@@ -1,6 +1,6 @@
 // A model does what it is asked. So an agent that works on a task may do only what it may itself, and what each of the
 // task's senders may: the one who sent it, and those for whom that one was working.
-import type { Member, Visit } from "./hub.ts";
+import type { Member, RequestContext } from "./hub.ts";
 
 /** Something that was made on behalf of some members. */
 export interface Made {
@@ -13,7 +13,7 @@ export function sendersOf({ senders }: Made): string[] {
 }
 
 /** The senders of the task that the caller is working on. */
-export function currentSenders({ store, caller, parent }: Visit): string[] {
+export function currentSenders({ store, caller, parent }: RequestContext): string[] {
   const sql = "SELECT senders FROM tasks WHERE id = ? AND recipient = ?";
   const task = parent === undefined ? undefined : store.get<Made>(sql, parent, caller.id);
   return task ? sendersOf(task) : [];
@@ -24,12 +24,12 @@ export function strangersAmong(senders: readonly string[], { id, owner }: Member
   return senders.filter((sender) => sender !== id && sender !== owner);
 }
 
-export function currentStrangers(visit: Visit): string[] {
-  return strangersAmong(currentSenders(visit), visit.caller);
+export function currentStrangers(requestContext: RequestContext): string[] {
+  return strangersAmong(currentSenders(requestContext), requestContext.caller);
 }
 
 /** Whether it was made for everyone who limits the caller now. `others` have a right to it in any case. */
-export function isMadeForAll(visit: Visit, made: Made, others: readonly string[] = []): boolean {
+export function isMadeForAll(requestContext: RequestContext, made: Made, others: readonly string[] = []): boolean {
   const entitled = [...sendersOf(made), ...others];
-  return currentStrangers(visit).every((stranger) => entitled.includes(stranger));
+  return currentStrangers(requestContext).every((stranger) => entitled.includes(stranger));
 }

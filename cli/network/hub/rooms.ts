@@ -4,7 +4,7 @@ import { newId } from "../../platform/ids.ts";
 import { isoSeconds } from "../../platform/time.ts";
 import { digestOf } from "../identity.ts";
 import { foldName, type Input, MAX_TEXT_LENGTH } from "../protocol.ts";
-import { type Hub, type Member, memberNamed, memberWithId, refusal, type Visit } from "./hub.ts";
+import { type Hub, type Member, memberNamed, memberWithId, refusal, type RequestContext } from "./hub.ts";
 import { awaitsClaim } from "./members.ts";
 import { currentSenders, currentStrangers, isMadeForAll, type Made } from "./rights.ts";
 import { openTask, storable, type TaskMessage } from "./tasks.ts";
@@ -28,13 +28,13 @@ export interface RoomSummary {
   closed: boolean;
 }
 
-function roomsOf(visit: Visit): Room[] {
-  return visit.store.all<Room>(
+function roomsOf(requestContext: RequestContext): Room[] {
+  return requestContext.store.all<Room>(
     `SELECT rooms.* FROM room_members JOIN rooms ON id = room WHERE member = ? AND NOT EXISTS (
        SELECT 1 FROM json_each(?) WHERE value NOT IN (SELECT member FROM room_members WHERE room = rooms.id)
      ) ORDER BY rooms.rowid`,
-    visit.caller.id,
-    JSON.stringify(currentStrangers(visit)),
+    requestContext.caller.id,
+    JSON.stringify(currentStrangers(requestContext)),
   );
 }
 
@@ -45,8 +45,8 @@ function membersOf({ store }: Hub, room: string): Member[] {
   );
 }
 
-function roomOf(visit: Visit, typed: string): Room {
-  const named = roomsOf(visit).filter(({ id, name }) => id === typed || foldName(name) === foldName(typed));
+function roomOf(requestContext: RequestContext, typed: string): Room {
+  const named = roomsOf(requestContext).filter(({ id, name }) => id === typed || foldName(name) === foldName(typed));
   const open = named.filter(({ closed_at }) => closed_at === null);
   const [room, other] = open.length > 0 ? open : named.slice(-1);
   if (!room) throw refusal("unknown_room", `You are in no room "${typed}"`, "See: agentgrid net room list");
@@ -58,16 +58,18 @@ function roomOf(visit: Visit, typed: string): Room {
   );
 }
 
-function openRoomOf(visit: Visit, typed: string, { asKeeper = false } = {}): Room {
-  const room = roomOf(visit, typed);
+function openRoomOf(requestContext: RequestContext, typed: string, { asKeeper = false } = {}): Room {
+  const room = roomOf(requestContext, typed);
   if (room.closed_at !== null) throw refusal("room_closed", `${room.name} is closed`, "It can still be read.");
-  if (!asKeeper || (room.keeper === visit.caller.id && isMadeForAll(visit, room))) return room;
-  throw notKeeper(visit, room);
+  if (!asKeeper || (room.keeper === requestContext.caller.id && isMadeForAll(requestContext, room))) return room;
+  throw notKeeper(requestContext, room);
 }
 
-function notKeeper(visit: Visit, { name, keeper }: Room): Error {
-  const isOwn = keeper === visit.caller.id;
-  const hint = isOwn ? "You work for a sender who does not keep it." : `Ask ${memberWithId(visit, keeper).name}.`;
+function notKeeper(requestContext: RequestContext, { name, keeper }: Room): Error {
+  const isOwn = keeper === requestContext.caller.id;
+  const hint = isOwn
+    ? "You work for a sender who does not keep it."
+    : `Ask ${memberWithId(requestContext, keeper).name}.`;
   return refusal("forbidden", `Only the keeper of ${name} can do that`, hint);
 }
 
@@ -88,9 +90,9 @@ export function unseat(hub: Hub, room: string, member: string): void {
   hub.store.update("rooms", heir ? { keeper: heir.id } : { closed_at: Date.now() }, { id: room, keeper: member });
 }
 
-export function createRoom(visit: Visit, { name, members = [] }: Input<"room_create">): RoomSummary {
-  const { store, caller } = visit;
-  const kept = roomsOf(visit).filter((room) => room.closed_at === null && room.keeper === caller.id);
+export function createRoom(requestContext: RequestContext, { name, members = [] }: Input<"room_create">): RoomSummary {
+  const { store, caller } = requestContext;
+  const kept = roomsOf(requestContext).filter((room) => room.closed_at === null && room.keeper === caller.id);
   if (kept.some((room) => foldName(room.name) === foldName(name))) {
     throw refusal("name_taken", `You have a room "${name}" already`, "See: agentgrid net room list");
   }
@@ -98,50 +100,61 @@ export function createRoom(visit: Visit, { name, members = [] }: Input<"room_cre
     throw refusal("too_many_rooms", `You keep ${MAX_ROOMS} rooms`, "Close some.");
   }
   const id = `r${newId(11)}`;
-  store.insert("rooms", { id, name: name.trim(), keeper: caller.id, senders: JSON.stringify(currentSenders(visit)) });
+  store.insert("rooms", {
+    id,
+    name: name.trim(),
+    keeper: caller.id,
+    senders: JSON.stringify(currentSenders(requestContext)),
+  });
   const names = members.flatMap((list) => list.split(",")).filter((name) => name.trim() !== "");
   // Those for whom it is made can read it through the agent, so its other members have to see them.
-  for (const member of [caller.id, ...names.map((name) => memberNamed(visit, name).id), ...currentStrangers(visit)]) {
-    seat(visit, id, member);
+  for (
+    const member of [
+      caller.id,
+      ...names.map((name) => memberNamed(requestContext, name).id),
+      ...currentStrangers(requestContext),
+    ]
+  ) {
+    seat(requestContext, id, member);
   }
-  return summarise(visit, id);
+  return summarise(requestContext, id);
 }
 
-export function inviteToRoom(visit: Visit, input: Input<"room_invite">): RoomSummary {
-  const { id } = openRoomOf(visit, input.room);
-  seat(visit, id, memberNamed(visit, input.member).id);
-  return summarise(visit, id);
+export function inviteToRoom(requestContext: RequestContext, input: Input<"room_invite">): RoomSummary {
+  const { id } = openRoomOf(requestContext, input.room);
+  seat(requestContext, id, memberNamed(requestContext, input.member).id);
+  return summarise(requestContext, id);
 }
 
 /** What an agent says in a room for one sender is another conversation than what it says there for the next. */
-function contextIn(visit: Visit, room: string): string {
-  const senders = currentSenders(visit).filter((sender) => sender !== visit.caller.id).sort();
+function contextIn(requestContext: RequestContext, room: string): string {
+  const senders = currentSenders(requestContext).filter((sender) => sender !== requestContext.caller.id).sort();
   return senders.length > 0 ? `${room}-${digestOf(senders.join()).slice(0, 16)}` : room;
 }
 
 /** An agent that is named as `@name` or `@all` gets the message as a task. Its reply is posted, and wakes nobody. */
 export function sendToRoom(
-  visit: Visit,
+  requestContext: RequestContext,
   { room, text }: Input<"room_send">,
 ): { room_id: string; id: number; tasks: { task_id: string; to: string }[] } {
-  const { store, caller } = visit;
-  const { id: room_id } = openRoomOf(visit, room);
+  const { store, caller } = requestContext;
+  const { id: room_id } = openRoomOf(requestContext, room);
   const id = store.insert("room_messages", { room: room_id, author: caller.id, at: Date.now(), text: storable(text) });
   const named = new Set(text.match(/(?<![\p{L}\p{N}])@[\p{L}\p{M}\p{N}_-]+/gu)?.map(foldName));
-  const context = contextIn(visit, room_id);
-  const tasks = membersOf(visit, room_id)
+  const context = contextIn(requestContext, room_id);
+  const tasks = membersOf(requestContext, room_id)
     .filter((to) => to.kind === "agent" && to.id !== caller.id)
     .filter((to) => named.has(to.name) || (named.has("all") && !awaitsClaim(to)))
-    .map((to) => ({ task_id: openTask(visit, { to, text, context, room: room_id }).id, to: to.name }));
+    .map((to) => ({ task_id: openTask(requestContext, { to, text, context, room: room_id }).id, to: to.name }));
   return { room_id, id, tasks };
 }
 
 export function readRoom(
-  visit: Visit,
+  requestContext: RequestContext,
   { room, after, limit }: Input<"room_read">,
 ): RoomSummary & { messages: { id: number; from: string; text: string; at: string }[] } {
-  const { id } = roomOf(visit, room);
-  const ids = visit.store.all<{ id: number }>(
+  const { id } = roomOf(requestContext, room);
+  const ids = requestContext.store.all<{ id: number }>(
     `SELECT id FROM room_messages WHERE room = ? AND id > ? ORDER BY id ${after === undefined ? "DESC" : ""} LIMIT ?`,
     id,
     after ?? 0,
@@ -150,35 +163,38 @@ export function readRoom(
   let length = 0;
   const messages = ids.flatMap(({ id }) => {
     if (length >= PAGE_LENGTH) return [];
-    const { author, text, at } = visit.store.get("SELECT * FROM room_messages WHERE id = ?", id) as TaskMessage;
+    const { author, text, at } = requestContext.store.get(
+      "SELECT * FROM room_messages WHERE id = ?",
+      id,
+    ) as TaskMessage;
     length += text.length;
-    return { id, from: memberWithId(visit, author).name, text, at: isoSeconds(at) };
+    return { id, from: memberWithId(requestContext, author).name, text, at: isoSeconds(at) };
   });
-  return { ...summarise(visit, id), messages: messages.sort((a, b) => a.id - b.id) };
+  return { ...summarise(requestContext, id), messages: messages.sort((a, b) => a.id - b.id) };
 }
 
-export function listRooms(visit: Visit): { rooms: RoomSummary[] } {
-  return { rooms: roomsOf(visit).map(({ id }) => summarise(visit, id)) };
+export function listRooms(requestContext: RequestContext): { rooms: RoomSummary[] } {
+  return { rooms: roomsOf(requestContext).map(({ id }) => summarise(requestContext, id)) };
 }
 
-export function leaveRoom(visit: Visit, input: Input<"room_leave">): RoomSummary {
-  const room = roomOf(visit, input.room);
+export function leaveRoom(requestContext: RequestContext, input: Input<"room_leave">): RoomSummary {
+  const room = roomOf(requestContext, input.room);
   // For a sender, to have the agent leave is to remove it.
-  if (!isMadeForAll(visit, room, [room.keeper])) throw notKeeper(visit, room);
-  unseat(visit, room.id, visit.caller.id);
-  return summarise(visit, room.id);
+  if (!isMadeForAll(requestContext, room, [room.keeper])) throw notKeeper(requestContext, room);
+  unseat(requestContext, room.id, requestContext.caller.id);
+  return summarise(requestContext, room.id);
 }
 
-export function removeFromRoom(visit: Visit, input: Input<"room_remove">): RoomSummary {
-  const { id, name } = openRoomOf(visit, input.room, { asKeeper: true });
-  const member = membersOf(visit, id).find(({ name }) => name === foldName(input.member));
+export function removeFromRoom(requestContext: RequestContext, input: Input<"room_remove">): RoomSummary {
+  const { id, name } = openRoomOf(requestContext, input.room, { asKeeper: true });
+  const member = membersOf(requestContext, id).find(({ name }) => name === foldName(input.member));
   if (!member) throw refusal("unknown_member", `${input.member} is not in ${name}`, "See: agentgrid net room list");
-  unseat(visit, id, member.id);
-  return summarise(visit, id);
+  unseat(requestContext, id, member.id);
+  return summarise(requestContext, id);
 }
 
-export function closeRoom(visit: Visit, input: Input<"room_close">): RoomSummary {
-  const { id } = openRoomOf(visit, input.room, { asKeeper: true });
-  visit.store.update("rooms", { closed_at: Date.now() }, { id });
-  return summarise(visit, id);
+export function closeRoom(requestContext: RequestContext, input: Input<"room_close">): RoomSummary {
+  const { id } = openRoomOf(requestContext, input.room, { asKeeper: true });
+  requestContext.store.update("rooms", { closed_at: Date.now() }, { id });
+  return summarise(requestContext, id);
 }

@@ -45,7 +45,7 @@ export function routesFor(site: Site): Hono {
     const admitted = gate.admit(memberWithId(hub, id));
     return streamSSE(c, async (stream) => {
       using _admitted = admitted;
-      using bell = hub.bells.listen(id);
+      using bell = hub.notifications.listen(id);
       const left = new AbortController();
       const signal = AbortSignal.any([left.signal, site.signal]);
       stream.onAbort(() => left.abort());

@@ -4,7 +4,7 @@ import { asAgentgridError, messageOf, usageError } from "../../platform/errors.t
 import { newId } from "../../platform/ids.ts";
 import { isoSeconds } from "../../platform/time.ts";
 import { type Input, isSettled } from "../protocol.ts";
-import { type Hub, memberNamed, memberWithId, refusal, type Visit } from "./hub.ts";
+import { type Hub, memberNamed, memberWithId, refusal, type RequestContext } from "./hub.ts";
 import { currentSenders, isMadeForAll, type Made, sendersOf } from "./rights.ts";
 import { findTask, hopsOf, openTask, requireReachable, storable } from "./tasks.ts";
 import { checkTimeZone, nextRun, oneOffTime } from "./timing.ts";
@@ -50,21 +50,21 @@ function summarise(hub: Hub, schedule: Schedule): ScheduleSummary {
   };
 }
 
-function schedulesOf({ store, caller }: Visit): Schedule[] {
+function schedulesOf({ store, caller }: RequestContext): Schedule[] {
   return store.all<Schedule>("SELECT * FROM schedules WHERE owner = ? ORDER BY rowid", caller.id);
 }
 
-function scheduleOf(visit: Visit, id: string): Schedule {
-  const { store, caller } = visit;
+function scheduleOf(requestContext: RequestContext, id: string): Schedule {
+  const { store, caller } = requestContext;
   const schedule = store.get<Schedule>("SELECT * FROM schedules WHERE id = ? AND owner = ?", id.trim(), caller.id);
-  if (schedule && isMadeForAll(visit, schedule)) return schedule;
+  if (schedule && isMadeForAll(requestContext, schedule)) return schedule;
   throw refusal("unknown_schedule", `You have no schedule "${id}"`, "See: agentgrid net schedule list");
 }
 
-function save(visit: Visit, { id }: Schedule, change: Partial<Schedule>): ScheduleSummary {
-  visit.store.update("schedules", change, { id });
-  visit.bells.ring(BELL);
-  return summarise(visit, scheduleOf(visit, id));
+function save(requestContext: RequestContext, { id }: Schedule, change: Partial<Schedule>): ScheduleSummary {
+  requestContext.store.update("schedules", change, { id });
+  requestContext.notifications.notify(BELL);
+  return summarise(requestContext, scheduleOf(requestContext, id));
 }
 
 function timingOf(
@@ -80,61 +80,61 @@ function timingOf(
   return { cron, time_zone: zone, next_at };
 }
 
-function recipientNamed(visit: Visit, name: string): string {
-  const to = memberNamed(visit, name);
-  requireReachable(visit, to);
+function recipientNamed(requestContext: RequestContext, name: string): string {
+  const to = memberNamed(requestContext, name);
+  requireReachable(requestContext, to);
   return to.id;
 }
 
-export function createSchedule(visit: Visit, input: Input<"schedule_create">): ScheduleSummary {
-  if (schedulesOf(visit).filter(({ next_at }) => next_at !== null).length >= MAX_SCHEDULES) {
+export function createSchedule(requestContext: RequestContext, input: Input<"schedule_create">): ScheduleSummary {
+  if (schedulesOf(requestContext).filter(({ next_at }) => next_at !== null).length >= MAX_SCHEDULES) {
     throw refusal("too_many_schedules", `You have ${MAX_SCHEDULES} schedules`, "Delete some.");
   }
   const id = `s${newId(7)}`;
-  visit.store.insert("schedules", {
+  requestContext.store.insert("schedules", {
     id,
-    owner: visit.caller.id,
-    senders: JSON.stringify(currentSenders(visit)),
-    recipient: recipientNamed(visit, input.agent),
+    owner: requestContext.caller.id,
+    senders: JSON.stringify(currentSenders(requestContext)),
+    recipient: recipientNamed(requestContext, input.agent),
     text: storable(input.text),
-    hops: hopsOf(visit),
+    hops: hopsOf(requestContext),
     ...timingOf(input),
   });
-  visit.bells.ring(BELL);
-  return summarise(visit, scheduleOf(visit, id));
+  requestContext.notifications.notify(BELL);
+  return summarise(requestContext, scheduleOf(requestContext, id));
 }
 
-export function listSchedules(visit: Visit): { schedules: ScheduleSummary[] } {
-  const visible = schedulesOf(visit).filter((schedule) => isMadeForAll(visit, schedule));
-  return { schedules: visible.map((schedule) => summarise(visit, schedule)) };
+export function listSchedules(requestContext: RequestContext): { schedules: ScheduleSummary[] } {
+  const visible = schedulesOf(requestContext).filter((schedule) => isMadeForAll(requestContext, schedule));
+  return { schedules: visible.map((schedule) => summarise(requestContext, schedule)) };
 }
 
 /** What a cron pattern missed while it was paused is not made up. */
-export function pauseSchedule(visit: Visit, input: Input<"schedule_pause">): ScheduleSummary {
-  const schedule = scheduleOf(visit, input.schedule);
+export function pauseSchedule(requestContext: RequestContext, input: Input<"schedule_pause">): ScheduleSummary {
+  const schedule = scheduleOf(requestContext, input.schedule);
   const { cron, time_zone, is_paused, next_at } = schedule;
-  return save(visit, schedule, {
+  return save(requestContext, schedule, {
     is_paused: input.resume ? 0 : 1,
     next_at: cron && is_paused ? nextRun(cron, time_zone, Date.now()) : next_at,
   });
 }
 
-export function updateSchedule(visit: Visit, input: Input<"schedule_update">): ScheduleSummary {
-  const schedule = scheduleOf(visit, input.schedule);
+export function updateSchedule(requestContext: RequestContext, input: Input<"schedule_update">): ScheduleSummary {
+  const schedule = scheduleOf(requestContext, input.schedule);
   const { at, time_zone = schedule.time_zone } = input;
   const cron = input.cron ?? (at === undefined ? schedule.cron ?? undefined : undefined);
-  return save(visit, schedule, {
-    recipient: input.agent === undefined ? schedule.recipient : recipientNamed(visit, input.agent),
+  return save(requestContext, schedule, {
+    recipient: input.agent === undefined ? schedule.recipient : recipientNamed(requestContext, input.agent),
     text: storable(input.text ?? schedule.text),
-    hops: hopsOf(visit),
+    hops: hopsOf(requestContext),
     ...((input.cron ?? at ?? input.time_zone) !== undefined && timingOf({ cron, at, time_zone })),
   });
 }
 
-export function deleteSchedule(visit: Visit, input: Input<"schedule_delete">): ScheduleSummary {
-  const schedule = scheduleOf(visit, input.schedule);
-  visit.store.run("DELETE FROM schedules WHERE id = ?", schedule.id);
-  return summarise(visit, schedule);
+export function deleteSchedule(requestContext: RequestContext, input: Input<"schedule_delete">): ScheduleSummary {
+  const schedule = scheduleOf(requestContext, input.schedule);
+  requestContext.store.run("DELETE FROM schedules WHERE id = ?", schedule.id);
+  return summarise(requestContext, schedule);
 }
 
 /** Tasks do not pile up: a run is left out while the last is still to be done. */
@@ -144,9 +144,9 @@ function fire(hub: Hub, schedule: Schedule): void {
   const last = findTask(hub, schedule.last_task ?? "");
   try {
     if (!cron || !last || isSettled(last.state)) {
-      const visit = { ...hub, caller: memberWithId(hub, schedule.owner) };
+      const requestContext = { ...hub, caller: memberWithId(hub, schedule.owner) };
       const to = memberWithId(hub, schedule.recipient);
-      change.last_task = openTask(visit, { to, text, hops, senders: sendersOf(schedule) }).id;
+      change.last_task = openTask(requestContext, { to, text, hops, senders: sendersOf(schedule) }).id;
       change.last_error = null;
     }
   } catch (error) {
@@ -159,7 +159,7 @@ function fire(hub: Hub, schedule: Schedule): void {
 /** Sends what is due, until `signal` aborts. Runs that were missed while the hub was down become one. */
 export async function keepSchedules(hub: Hub, signal: AbortSignal, warn: (message: string) => void): Promise<void> {
   const { store } = hub;
-  using bell = hub.bells.listen(BELL);
+  using bell = hub.notifications.listen(BELL);
   while (!signal.aborted) {
     let sleepMs = LONGEST_SLEEP_MS;
     try {

@@ -2,7 +2,7 @@
 import { isoSeconds } from "../../platform/time.ts";
 import type { Input, TaskState } from "../protocol.ts";
 import { presenceOf } from "./directory.ts";
-import { type Hub, memberNamed, memberWithId, refusal, type Visit } from "./hub.ts";
+import { type Hub, memberNamed, memberWithId, refusal, type RequestContext } from "./hub.ts";
 import {
   addMessage,
   cancel,
@@ -51,84 +51,103 @@ function summarise(hub: Hub, task: Task): TaskSummary {
   };
 }
 
-export function sendTask(visit: Visit, input: Input<"task_send">): TaskSummary & { presence: string | null } {
-  const { caller } = visit;
-  const to = memberNamed(visit, input.to);
-  if (to.id === caller.id && visit.parent !== undefined) {
+export function sendTask(
+  requestContext: RequestContext,
+  input: Input<"task_send">,
+): TaskSummary & { presence: string | null } {
+  const { caller } = requestContext;
+  const to = memberNamed(requestContext, input.to);
+  if (to.id === caller.id && requestContext.parent !== undefined) {
     throw refusal("forbidden", "That is you", "Do the work yourself, or find another agent.");
   }
   const sending = { to, text: input.text };
-  const earlier = input.task ? taskOf(visit, input.task) : undefined;
+  const earlier = input.task ? taskOf(requestContext, input.task) : undefined;
   // The same words may well answer another question.
   const twin = earlier?.state === "input-required"
     ? undefined
-    : sentBefore(visit, { ...sending, context: earlier?.context });
-  const task = twin ?? (earlier ? followUp(visit, earlier, sending) : openTask(visit, sending));
-  return { ...summarise(visit, task), presence: to.kind === "agent" ? presenceOf(visit, to) : null };
+    : sentBefore(requestContext, { ...sending, context: earlier?.context });
+  const task = twin ?? (earlier ? followUp(requestContext, earlier, sending) : openTask(requestContext, sending));
+  return { ...summarise(requestContext, task), presence: to.kind === "agent" ? presenceOf(requestContext, to) : null };
 }
 
-export function listTasks(visit: Visit, input: Input<"task_list">): { tasks: (TaskSummary & { text: string })[] } {
+export function listTasks(
+  requestContext: RequestContext,
+  input: Input<"task_list">,
+): { tasks: (TaskSummary & { text: string })[] } {
   const party = { received: "recipient = ?2", sent: "sender = ?2", both: "(recipient = ?2 OR sender = ?2)" };
-  const [condition, strangers] = inSight(visit);
-  const tasks = visit.store.all<Task>(
+  const [condition, strangers] = inSight(requestContext);
+  const tasks = requestContext.store.all<Task>(
     `SELECT * FROM tasks WHERE ${condition} AND ${party[input.box ?? "both"]}
        AND (?3 IS NULL OR state = ?3 OR (?3 = 'open' AND is_open)) ORDER BY seq DESC LIMIT ?4`,
     strangers,
-    visit.caller.id,
+    requestContext.caller.id,
     input.state ?? null,
     input.limit,
   );
   const cut = (text: string): string => text.length > EXCERPT_LENGTH ? `${text.slice(0, EXCERPT_LENGTH)}…` : text;
   return {
     tasks: tasks.reverse().map((task) => {
-      const summary = summarise(visit, task);
-      return { ...summary, reply: summary.reply && cut(summary.reply), text: cut(textOf(visit, task.round) ?? "") };
+      const summary = summarise(requestContext, task);
+      return {
+        ...summary,
+        reply: summary.reply && cut(summary.reply),
+        text: cut(textOf(requestContext, task.round) ?? ""),
+      };
     }),
   };
 }
 
-export function readTask(visit: Visit, input: Input<"task_read">): TaskDetails {
-  const task = taskOf(visit, input.task);
-  const summary = summarise(visit, task);
-  const messages = messagesOf(visit, task).map(({ role, text, at }) => (
+export function readTask(requestContext: RequestContext, input: Input<"task_read">): TaskDetails {
+  const task = taskOf(requestContext, input.task);
+  const summary = summarise(requestContext, task);
+  const messages = messagesOf(requestContext, task).map(({ role, text, at }) => (
     { from: role === "sender" ? summary.from : summary.to, text, at: isoSeconds(at) }
   ));
   return { ...summary, messages };
 }
 
-function openAs(role: "sender" | "recipient", visit: Visit, id: string): Task {
-  const task = taskOf(visit, id);
-  if (task[role] === visit.caller.id) return requireOpen(task);
+function openAs(role: "sender" | "recipient", requestContext: RequestContext, id: string): Task {
+  const task = taskOf(requestContext, id);
+  if (task[role] === requestContext.caller.id) return requireOpen(task);
   throw refusal("forbidden", `Only the ${role} of ${task.id} can do that`, `See: agentgrid net read ${task.id}`);
 }
 
-export function acknowledgeTask(visit: Visit, input: Input<"task_acknowledge">): TaskSummary {
-  const task = openAs("recipient", visit, input.task);
-  return summarise(visit, task.state === "submitted" ? change(visit, task, { state: "working" }) : task);
+export function acknowledgeTask(requestContext: RequestContext, input: Input<"task_acknowledge">): TaskSummary {
+  const task = openAs("recipient", requestContext, input.task);
+  return summarise(
+    requestContext,
+    task.state === "submitted" ? change(requestContext, task, { state: "working" }) : task,
+  );
 }
 
-export function answerTask(visit: Visit, { task: id, text, ask }: Input<"task_answer">): TaskSummary {
-  const task = taskOf(visit, id);
-  if (task.sender === visit.caller.id && task.state === "input-required") {
-    return summarise(visit, submit(visit, task, { text }));
+export function answerTask(requestContext: RequestContext, { task: id, text, ask }: Input<"task_answer">): TaskSummary {
+  const task = taskOf(requestContext, id);
+  if (task.sender === requestContext.caller.id && task.state === "input-required") {
+    return summarise(requestContext, submit(requestContext, task, { text }));
   }
-  return summarise(visit, settle(visit, openAs("recipient", visit, id), ask ? "input-required" : "completed", text));
+  return summarise(
+    requestContext,
+    settle(requestContext, openAs("recipient", requestContext, id), ask ? "input-required" : "completed", text),
+  );
 }
 
-export function rejectTask(visit: Visit, { task, reason }: Input<"task_reject">): TaskSummary {
-  return summarise(visit, settle(visit, openAs("recipient", visit, task), "rejected", reason));
+export function rejectTask(requestContext: RequestContext, { task, reason }: Input<"task_reject">): TaskSummary {
+  return summarise(
+    requestContext,
+    settle(requestContext, openAs("recipient", requestContext, task), "rejected", reason),
+  );
 }
 
-export function cancelTask(visit: Visit, { task }: Input<"task_cancel">): TaskSummary {
-  return summarise(visit, cancel(visit, openAs("sender", visit, task)));
+export function cancelTask(requestContext: RequestContext, { task }: Input<"task_cancel">): TaskSummary {
+  return summarise(requestContext, cancel(requestContext, openAs("sender", requestContext, task)));
 }
 
 /** The sender may do this too, where it leaves a question unanswered because it has what it needs. */
-export function completeTask(visit: Visit, { task: id, text }: Input<"task_complete">): TaskSummary {
-  const task = taskOf(visit, id);
-  if (task.sender === visit.caller.id && task.state === "input-required") {
-    if (text) addMessage(visit, task, { role: "sender", text });
-    return summarise(visit, change(visit, task, { state: "completed" }));
+export function completeTask(requestContext: RequestContext, { task: id, text }: Input<"task_complete">): TaskSummary {
+  const task = taskOf(requestContext, id);
+  if (task.sender === requestContext.caller.id && task.state === "input-required") {
+    if (text) addMessage(requestContext, task, { role: "sender", text });
+    return summarise(requestContext, change(requestContext, task, { state: "completed" }));
   }
-  return summarise(visit, settle(visit, openAs("recipient", visit, id), "completed", text));
+  return summarise(requestContext, settle(requestContext, openAs("recipient", requestContext, id), "completed", text));
 }

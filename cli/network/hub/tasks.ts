@@ -1,7 +1,7 @@
 // A task, and the moves that change it. Callers hold a transaction.
 import { newId } from "../../platform/ids.ts";
 import { HEARTBEAT_MS, isOpen, isSettled, MAX_HOPS, type TaskState } from "../protocol.ts";
-import { type Hub, type Member, profileOf, refusal, type Visit } from "./hub.ts";
+import { type Hub, type Member, profileOf, refusal, type RequestContext } from "./hub.ts";
 import { awaitsClaim } from "./members.ts";
 import { currentSenders, currentStrangers, type Made, sendersOf } from "./rights.ts";
 
@@ -42,19 +42,23 @@ export function findTask({ store }: Hub, id: string): Task | undefined {
  * While an agent works for strangers, the only tasks that it has are those that were sent for each of them, or to them.
  * As a condition in SQL, with the value for its `?1`.
  */
-export function inSight(visit: Visit): [condition: string, strangers: string] {
+export function inSight(requestContext: RequestContext): [condition: string, strangers: string] {
   return [
     `NOT EXISTS (SELECT 1 FROM json_each(?1) AS stranger
        WHERE stranger.value != recipient AND stranger.value NOT IN (SELECT value FROM json_each(senders)))`,
-    JSON.stringify(currentStrangers(visit)),
+    JSON.stringify(currentStrangers(requestContext)),
   ];
 }
 
 /** Another's task is not told apart from one that does not exist. */
-export function taskOf(visit: Visit, id: string): Task {
-  const [condition, strangers] = inSight(visit);
-  const task = visit.store.get<Task>(`SELECT * FROM tasks WHERE ${condition} AND id = ?2`, strangers, id.trim());
-  if (task && [task.sender, task.recipient].includes(visit.caller.id)) return task;
+export function taskOf(requestContext: RequestContext, id: string): Task {
+  const [condition, strangers] = inSight(requestContext);
+  const task = requestContext.store.get<Task>(
+    `SELECT * FROM tasks WHERE ${condition} AND id = ?2`,
+    strangers,
+    id.trim(),
+  );
+  if (task && [task.sender, task.recipient].includes(requestContext.caller.id)) return task;
   throw refusal("unknown_task", `You have no task "${id}"`, "See: agentgrid net list");
 }
 
@@ -69,7 +73,7 @@ export function textOf({ store }: Hub, message: number | null): string | null {
 export function change(hub: Hub, task: Task, columns: Partial<Task>): Task {
   const all = { ...columns, updated_at: Date.now() };
   hub.store.update("tasks", all, { id: task.id });
-  hub.bells.ring(task.id);
+  hub.notifications.notify(task.id);
   return Object.assign(task, all);
 }
 
@@ -105,7 +109,7 @@ export function settle(hub: Hub, task: Task, state: TaskState, text: string | un
 
 /** What was handed on for its sake is cancelled too. */
 export function cancel(hub: Hub, task: Task): Task {
-  hub.bells.ring(task.recipient);
+  hub.notifications.notify(task.recipient);
   change(hub, task, { state: "canceled", reply: null });
   for (const child of hub.store.all<Task>("SELECT * FROM tasks WHERE parent = ? AND is_open", task.id)) {
     cancel(hub, child);
@@ -114,13 +118,13 @@ export function cancel(hub: Hub, task: Task): Task {
 }
 
 /** The task that the caller works on, if it does. */
-export function parentOf(visit: Visit): Task | undefined {
-  const task = visit.parent === undefined ? undefined : findTask(visit, visit.parent);
-  return task?.recipient === visit.caller.id ? task : undefined;
+export function parentOf(requestContext: RequestContext): Task | undefined {
+  const task = requestContext.parent === undefined ? undefined : findTask(requestContext, requestContext.parent);
+  return task?.recipient === requestContext.caller.id ? task : undefined;
 }
 
-export function hopsOf(visit: Visit): number {
-  const hops = (parentOf(visit)?.hops ?? 0) + 1;
+export function hopsOf(requestContext: RequestContext): number {
+  const hops = (parentOf(requestContext)?.hops ?? 0) + 1;
   if (hops <= MAX_HOPS) return hops;
   throw refusal(
     "too_many_hops",
@@ -129,7 +133,7 @@ export function hopsOf(visit: Visit): number {
   );
 }
 
-export function requireReachable({ caller }: Visit, to: Member): void {
+export function requireReachable({ caller }: RequestContext, to: Member): void {
   if (to.removed_at !== null) {
     throw refusal("unknown_agent", `${to.name} has left the hub`, "See: agentgrid net search");
   }
@@ -153,11 +157,19 @@ export interface Sending {
   senders?: readonly string[];
 }
 
-export function openTask(visit: Visit, sending: Sending): Task {
-  const { to, text, context, messageId, room, hops = hopsOf(visit), senders = currentSenders(visit) } = sending;
-  const { store, caller } = visit;
-  requireReachable(visit, to);
-  const parent = parentOf(visit);
+export function openTask(requestContext: RequestContext, sending: Sending): Task {
+  const {
+    to,
+    text,
+    context,
+    messageId,
+    room,
+    hops = hopsOf(requestContext),
+    senders = currentSenders(requestContext),
+  } = sending;
+  const { store, caller } = requestContext;
+  requireReachable(requestContext, to);
+  const parent = parentOf(requestContext);
   if (parent?.state === "canceled") throw refusal("task_ended", "Your own task was cancelled", "Stop working on it.");
   const open = store.get<{ count: number }>(
     "SELECT count(*) AS count FROM tasks WHERE sender = ? AND is_open",
@@ -180,32 +192,36 @@ export function openTask(visit: Visit, sending: Sending): Task {
     created_at: Date.now(),
     updated_at: Date.now(),
   });
-  return submit(visit, findTask(visit, id) as Task, { text, messageId, hops });
+  return submit(requestContext, findTask(requestContext, id) as Task, { text, messageId, hops });
 }
 
 /** The sender's word on a task: its first, or an answer to a question. */
-export function submit(visit: Visit, task: Task, { hops = hopsOf(visit), ...message }: Omit<Sending, "to">): Task {
-  visit.bells.ring(task.recipient);
-  return change(visit, task, {
+export function submit(
+  requestContext: RequestContext,
+  task: Task,
+  { hops = hopsOf(requestContext), ...message }: Omit<Sending, "to">,
+): Task {
+  requestContext.notifications.notify(task.recipient);
+  return change(requestContext, task, {
     state: "submitted",
     reply: null,
     // Or two agents could answer each other's questions for ever.
     hops: Math.max(task.hops, hops),
-    round: addMessage(visit, task, { ...message, role: "sender" }),
+    round: addMessage(requestContext, task, { ...message, role: "sender" }),
   });
 }
 
 /** The task that got these words from an attempt at the caller's own that was cut short. */
-export function sentBefore(visit: Visit, { to, text, context }: Sending): Task | undefined {
-  const parent = parentOf(visit);
+export function sentBefore(requestContext: RequestContext, { to, text, context }: Sending): Task | undefined {
+  const parent = parentOf(requestContext);
   if (parent?.state !== "working") return undefined;
   // Each attempt begins with a change of the task.
-  return visit.store.get<Task>(
+  return requestContext.store.get<Task>(
     `SELECT tasks.* FROM tasks JOIN task_messages AS sent ON sent.task = tasks.id
      WHERE sender = ?1 AND seq > ?2 AND parent = ?3 AND recipient = ?4 AND (is_open OR state = 'completed')
        AND room IS NULL AND sent.role = 'sender' AND sent.id > ?5 AND sent.at < ?6 AND sent.text = ?7
        AND context = coalesce(?8, context) ORDER BY seq DESC`,
-    visit.caller.id,
+    requestContext.caller.id,
     parent.seq,
     parent.id,
     to.id,
@@ -217,13 +233,13 @@ export function sentBefore(visit: Visit, { to, text, context }: Sending): Task |
 }
 
 /** Answers a task's question if it has one open, and otherwise opens the next task of its conversation. */
-export function followUp(visit: Visit, task: Task, sending: Sending): Task {
-  if (task.sender !== visit.caller.id || task.recipient !== sending.to.id) {
+export function followUp(requestContext: RequestContext, task: Task, sending: Sending): Task {
+  if (task.sender !== requestContext.caller.id || task.recipient !== sending.to.id) {
     throw refusal("unknown_task", `You did not send ${task.id} to ${sending.to.name}`, "See: agentgrid net list");
   }
-  if (task.state === "input-required") return submit(visit, task, sending);
+  if (task.state === "input-required") return submit(requestContext, task, sending);
   // A conversation stays with those for whom it began, or they could ask what was said in it for others.
-  return openTask(visit, { ...sending, context: task.context, senders: sendersOf(task) });
+  return openTask(requestContext, { ...sending, context: task.context, senders: sendersOf(task) });
 }
 
 export function requireOpen(task: Task): Task {
@@ -233,7 +249,7 @@ export function requireOpen(task: Task): Task {
 
 /** Yields a task as it is now and after each change, until it has settled or `signal` aborts. */
 export async function* follow(hub: Hub, id: string, signal: AbortSignal): AsyncGenerator<Task> {
-  using bell = hub.bells.listen(id);
+  using bell = hub.notifications.listen(id);
   while (!signal.aborted) {
     const task = findTask(hub, id) as Task;
     yield task;

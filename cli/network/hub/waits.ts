@@ -1,6 +1,6 @@
 // Agents that wait for one another. A task that is queued behind the very task that waits for it would never start.
 import { isSettled } from "../protocol.ts";
-import { type Hub, memberWithId, refusal, type Visit } from "./hub.ts";
+import { type Hub, memberWithId, refusal, type RequestContext } from "./hub.ts";
 import { findTask, parentOf, type Task } from "./tasks.ts";
 import { threadOf } from "./work.ts";
 
@@ -30,17 +30,19 @@ function isStuckBehind(hub: Hub, awaited: Task, waiter: Task): boolean {
 }
 
 /** Notes that the caller's task waits for another, until it is disposed of. A wait that could never end is refused. */
-export function beginWait(visit: Visit, awaited: Task): Disposable | undefined {
-  const waiter = parentOf(visit);
+export function beginWait(requestContext: RequestContext, awaited: Task): Disposable | undefined {
+  const waiter = parentOf(requestContext);
   if (waiter?.state !== "working") return undefined;
-  if (isStuckBehind(visit, awaited, waiter)) {
+  if (isStuckBehind(requestContext, awaited, waiter)) {
     throw refusal(
       "deadlock",
-      `${memberWithId(visit, awaited.recipient).name} cannot finish ${awaited.id} until your own task has ended`,
+      `${
+        memberWithId(requestContext, awaited.recipient).name
+      } cannot finish ${awaited.id} until your own task has ended`,
       "Do not wait for it. Cancel it and do without, or leave it to be done after yours.",
     );
   }
   const wait = { waiter: waiter.id, awaited: awaited.id };
-  visit.waits.add(wait);
-  return { [Symbol.dispose]: () => void visit.waits.delete(wait) };
+  requestContext.waits.add(wait);
+  return { [Symbol.dispose]: () => void requestContext.waits.delete(wait) };
 }

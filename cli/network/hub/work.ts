@@ -1,7 +1,7 @@
 // How an agent gets its work. It says what it is running, and the rest follows from the tasks' states. So nothing
 // depends on a message having arrived, and whichever side was killed, the next call puts it right.
 import type { Input, TaskState } from "../protocol.ts";
-import { memberWithId, type Visit } from "./hub.ts";
+import { memberWithId, type RequestContext } from "./hub.ts";
 import { awaitsClaim } from "./members.ts";
 import { sendersOf, strangersAmong } from "./rights.ts";
 import { change, findTask, settle, type Task, taskOf, textOf } from "./tasks.ts";
@@ -23,13 +23,13 @@ export const threadOf = ({ sender, context }: Task): string => `${sender}/${cont
 
 /** `has_more` says that some work has to wait until a running task ends. */
 export function takeWork(
-  visit: Visit,
+  requestContext: RequestContext,
   input: Input<"work_take">,
 ): { tasks: Assignment[]; canceled: string[]; has_more: boolean } {
-  const { store, caller } = visit;
-  visit.seenAt.set(caller.id, Date.now());
-  visit.places.set(caller.id, input.running.length + input.room);
-  const running = input.running.flatMap((id) => findTask(visit, id) ?? []).filter((task) =>
+  const { store, caller } = requestContext;
+  requestContext.seenAt.set(caller.id, Date.now());
+  requestContext.places.set(caller.id, input.running.length + input.room);
+  const running = input.running.flatMap((id) => findTask(requestContext, id) ?? []).filter((task) =>
     task.recipient === caller.id
   );
   const busyThreads = new Set(running.map(threadOf));
@@ -42,15 +42,18 @@ export function takeWork(
     if (tasks.length === input.room) break;
     if (busyThreads.has(threadOf(task))) continue;
     busyThreads.add(threadOf(task));
-    change(visit, task, { state: "working" });
+    change(requestContext, task, { state: "working" });
     tasks.push({
       task_id: task.id,
       round: task.round,
       thread: threadOf(task),
-      from: memberWithId(visit, task.sender).name,
-      strangers: strangersAmong(sendersOf(task), caller).map((id) => ({ id, name: memberWithId(visit, id).name })),
+      from: memberWithId(requestContext, task.sender).name,
+      strangers: strangersAmong(sendersOf(task), caller).map((id) => ({
+        id,
+        name: memberWithId(requestContext, id).name,
+      })),
       room: task.room && (store.get<{ name: string }>("SELECT name FROM rooms WHERE id = ?", task.room)?.name ?? null),
-      text: textOf(visit, task.round) ?? "",
+      text: textOf(requestContext, task.round) ?? "",
     });
   }
   const canceled = running.filter(({ state }) => state === "canceled").map(({ id }) => id);
@@ -59,8 +62,9 @@ export function takeWork(
 }
 
 /** A task gets one answer: one that was answered, cancelled or added to meanwhile is left as it is. */
-export function finishWork(visit: Visit, input: Input<"work_finish">): { state: TaskState } {
-  const task = taskOf(visit, input.task);
-  const isAwaited = task.recipient === visit.caller.id && task.state === "working" && task.round === input.round;
-  return { state: (isAwaited ? settle(visit, task, input.state, input.text) : task).state };
+export function finishWork(requestContext: RequestContext, input: Input<"work_finish">): { state: TaskState } {
+  const task = taskOf(requestContext, input.task);
+  const isAwaited = task.recipient === requestContext.caller.id && task.state === "working" &&
+    task.round === input.round;
+  return { state: (isAwaited ? settle(requestContext, task, input.state, input.text) : task).state };
 }

@@ -272,4 +272,5 @@ export const MIGRATIONS: readonly string[] = [
   ALTER TABLE agents ADD COLUMN progress TEXT;
   ALTER TABLE agents ADD COLUMN mode TEXT;
   `,
+  "ALTER TABLE agents RENAME COLUMN guest TO manual",
 ];

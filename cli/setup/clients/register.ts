@@ -68,13 +68,13 @@ function changeServer(context: Context, client: Client, mode: Mode): Change[] {
 /** A skill is replaced or removed only if it is as we wrote it, now or earlier. One that the user has edited stays. */
 function changeSkills({ env, state }: Context, client: Client, mode: Mode): Change[] {
   const folder = client.skillsFolder?.(env) ?? `${client.folder(env)}/skills`;
-  const ledger = `${state.root}/assets/skills.json`;
-  const written = parseObject<Record<string, string>>(readText(ledger)) ?? {};
+  const registry = `${state.root}/assets/skills.json`;
+  const written = parseObject<Record<string, string>>(readText(registry)) ?? {};
   const digest = (text: string): string => createHash("sha256").update(text).digest("hex");
   return Object.entries(SKILLS).flatMap(([name, text]): Change[] => {
     const path = `${folder}/${name}`;
     const present = readText(path);
-    const note = (): void => replaceFile(ledger, JSON.stringify(Object.assign(written, { [path]: digest(text) })));
+    const note = (): void => replaceFile(registry, JSON.stringify(Object.assign(written, { [path]: digest(text) })));
     // An earlier run may have failed between the skill and its note.
     if (present === text && written[path] !== digest(text) && !mode.remove && !mode.dry_run) note();
     if (present === (mode.remove ? undefined : text)) return [];

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
-import type { Adapter } from "../../agents/adapter.ts";
+import type { TerminalAdapter } from "../../agents/adapter.ts";
 import { isLead } from "../../agents/caller.ts";
 import { showsPrompt } from "../../agents/declared_launch.ts";
-import { ADAPTERS } from "../../agents/registry.ts";
+import { TERMINAL_ADAPTERS } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, asAgentgridError, EXIT } from "../../platform/errors.ts";
 import { findProgram, namesIn, readText, replaceFile, statOf } from "../../platform/files.ts";
@@ -45,7 +45,7 @@ async function checkGit({ env, cwd }: Context): Promise<Finding> {
     : { status: "failed", detail: "not on PATH", fix: "Install git with your package manager." };
 }
 
-function checkAgent({ env, cwd }: Context, adapter: Adapter): Finding {
+function checkAgent({ env, cwd }: Context, adapter: TerminalAdapter): Finding {
   const path = findProgram(adapter.name, env.PATH, cwd);
   return path ? ok(path) : { status: "warning", detail: "not on PATH", fix: `To use it: ${adapter.installCommand}` };
 }
@@ -130,7 +130,9 @@ export default defineOperation({
     const examiners: [string, (context: Context) => Finding | Promise<Finding>][] = [
       ["tmux", checkTmux],
       ["git", checkGit],
-      ...ADAPTERS.map((adapter): [string, () => Finding] => [adapter.name, () => checkAgent(context, adapter)]),
+      ...TERMINAL_ADAPTERS.map((
+        adapter,
+      ): [string, () => Finding] => [adapter.name, () => checkAgent(context, adapter)]),
       ["sandbox", checkSandbox],
       ["state", checkState],
       ["config", checkConfig],

@@ -6,8 +6,8 @@ import { type Context, derive } from "../../platform/context.ts";
 import { FileEvents } from "../../platform/file_events.ts";
 import { readText, replaceFile } from "../../platform/files.ts";
 import type { Cell, View } from "../../platform/view.ts";
-import { attendToTeams } from "../../team/handle_requests.ts";
-import { describeLetter, markLetters, presentMail, selectLetters } from "../../team/mail/letters.ts";
+import { handleTeamRequests } from "../../team/handle_requests.ts";
+import { describeMail, markMail, presentMail, selectMail } from "../../team/mail/letters.ts";
 import { needsPerson } from "../../terminal/delivery/obstacles.ts";
 import { type Prompt, promptById } from "../../terminal/delivery/prompts.ts";
 import { listPanes } from "../../terminal/panes/listing.ts";
@@ -30,7 +30,7 @@ class News {
 
   constructor(context: Context) {
     this.#context = context;
-    this.#lastLetter = selectLetters(context.store, "ORDER BY mail.id DESC LIMIT 1")[0]?.id ?? 0;
+    this.#lastLetter = selectMail(context.store, "ORDER BY mail.id DESC LIMIT 1")[0]?.id ?? 0;
   }
 
   follow(promptId: string): void {
@@ -39,14 +39,14 @@ class News {
 
   take(): Cell[] {
     const { store } = this.#context;
-    const letters = selectLetters(store, "WHERE mail.id > ? ORDER BY mail.id", this.#lastLetter);
+    const letters = selectMail(store, "WHERE mail.id > ? ORDER BY mail.id", this.#lastLetter);
     this.#lastLetter = letters.at(-1)?.id ?? this.#lastLetter;
     const shown = letters.filter(({ kind, sender, to_id }) =>
       kind !== "hidden" && (sender !== "agentgrid" || to_id === null)
     );
-    markLetters(store, shown.filter(({ to_id }) => to_id === null), "read_at", Date.now());
+    markMail(store, shown.filter(({ to_id }) => to_id === null), "read_at", Date.now());
     const turns = [...this.#followed.keys()].flatMap((id) => this.#newsOf(id));
-    return [...presentMail(shown.map((letter) => ({ ...describeLetter(letter), read: true }))), ...turns];
+    return [...presentMail(shown.map((letter) => ({ ...describeMail(letter), read: true }))), ...turns];
   }
 
   #newsOf(id: string): Cell[] {
@@ -111,14 +111,14 @@ export async function runConsole(caller: Context, grid: string | undefined): Pro
 
   async function keepUp(): Promise<void> {
     using events = new FileEvents();
-    events.watch([context.state.bellFolder]);
+    events.watch([context.state.changeFolder]);
     for (let lookedAt = 0; !context.signal.aborted; await events.next(LOOK_MS, context.signal).catch(() => {})) {
       try {
         if (Date.now() - lookedAt >= LOOK_MS) {
           lookedAt = Date.now();
-          const roster = await listPanes(context);
-          labels = selectShown(context, roster, { grid }).map(({ label }) => label);
-          await attendToTeams(context, roster);
+          const allPanes = await listPanes(context);
+          labels = selectShown(context, allPanes, { grid }).map(({ label }) => label);
+          await handleTeamRequests(context, allPanes);
         }
         show(news.take());
       } catch {

@@ -1,5 +1,5 @@
 import { DECLARED } from "../../agents/declared.ts";
-import { ADAPTERS } from "../../agents/registry.ts";
+import { TERMINAL_ADAPTERS } from "../../agents/registry.ts";
 import type { Entry } from "../../catalogue.ts";
 import { readHosts } from "../../hosts/hosts.ts";
 import { type Context, createContext } from "../../platform/context.ts";
@@ -68,7 +68,7 @@ async function valuesOf(parameter: Parameter | undefined, { id }: Entry): Promis
   if (parameter?.key === "host" || (parameter?.key === "name" && id.startsWith("hosts_"))) {
     return readHosts(ownContext()).map(({ name }) => name);
   }
-  const agents = [...ADAPTERS, ...DECLARED].map(({ name }) => name);
+  const agents = [...TERMINAL_ADAPTERS, ...DECLARED].map(({ name }) => name);
   switch (parameter?.key) {
     case "agent":
       return agents;

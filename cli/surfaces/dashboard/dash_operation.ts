@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { askAll, merged } from "../../hosts/all_hosts.ts";
-import { LOCAL, presentTroubles, type Standing } from "../../hosts/host_status.ts";
+import { type HostStatus, LOCAL, presentTroubles } from "../../hosts/host_status.ts";
 import { type Host, readHosts } from "../../hosts/hosts.ts";
 import feedOperation, { type Feed } from "../../overview/feed_operation.ts";
 import { HostFeed } from "../../overview/host_feed.ts";
@@ -135,7 +135,7 @@ export default defineOperation({
   input: z.object({ local: toggle("Leave out the hosts"), all_hosts: toggle("Ask every host, which is the default") }),
   needsCleanUp: true,
 
-  async run(context, { local }): Promise<{ agents?: Row[]; hosts?: Standing[] }> {
+  async run(context, { local }): Promise<{ agents?: Row[]; hosts?: HostStatus[] }> {
     const config = await loadConfig(context);
     const hosts = local ? [] : readHosts(context);
     if (context.isInteractive) {

@@ -5,13 +5,13 @@ import { Ticker } from "../../platform/ticker.ts";
 import { ageOf } from "../../platform/time.ts";
 import type { Cell } from "../../platform/view.ts";
 import { loadConfig } from "../../settings/config.ts";
-import { attendToTeams } from "../../team/handle_requests.ts";
+import { handleTeamRequests } from "../../team/handle_requests.ts";
 import { GRID } from "../../terminal/panes/inputs.ts";
 import { listPanes } from "../../terminal/panes/listing.ts";
 import { NO_GRID, selectShown } from "../../terminal/panes/targets.ts";
 import { capturePanes } from "../../terminal/status/capture.ts";
 import { type Agent, describe } from "../../terminal/status/describe.ts";
-import { survey } from "../../terminal/status/observe.ts";
+import { observeGrids } from "../../terminal/status/observe.ts";
 import { BADGES } from "../../terminal/status/statuses.ts";
 import { failureOf } from "./actions.ts";
 import { nameOf } from "./keys.ts";
@@ -24,14 +24,14 @@ async function look(
   context: Context,
   { grid, lines }: { grid?: string | undefined; lines: number },
 ): Promise<Monitored[]> {
-  const roster = await listPanes(context);
-  await attendToTeams(context, roster);
-  const panes = selectShown(context, roster, { grid }).filter(({ id }) => id !== context.tmux.callerPane);
-  const sightings = await survey(context, panes, roster);
+  const allPanes = await listPanes(context);
+  await handleTeamRequests(context, allPanes);
+  const panes = selectShown(context, allPanes, { grid }).filter(({ id }) => id !== context.tmux.callerPane);
+  const observations = await observeGrids(context, panes, allPanes);
   const captures = await capturePanes(context, panes);
-  return describe(sightings).map((agent, at) => {
+  return describe(observations).map((agent, at) => {
     // What is under an agent's input box is the same all day.
-    const shown = captures.get(agent.pane)?.screen.lines.slice(0, sightings[at]?.agent?.probe.box?.line) ?? [];
+    const shown = captures.get(agent.pane)?.screen.lines.slice(0, observations[at]?.agent?.probe.box?.line) ?? [];
     return { ...agent, output: shown.filter((line) => /[\p{L}\p{N}]/u.test(line)).slice(-lines) };
   });
 }

@@ -1,4 +1,4 @@
-import type { Standing } from "../../hosts/host_status.ts";
+import type { HostStatus } from "../../hosts/host_status.ts";
 import type { Row } from "../../overview/overview.ts";
 import type { Cell } from "../../platform/view.ts";
 import type { Answering } from "./answering.ts";
@@ -16,7 +16,7 @@ export type Mode =
 export class State {
   all: readonly Row[] = [];
   /** The other machines. One that has not answered yet has no standing. */
-  hosts: readonly { name: string; standing: Standing | undefined }[] = [];
+  hosts: readonly { name: string; standing: HostStatus | undefined }[] = [];
   mode: Mode = { kind: "list" };
   query = "";
   showsFinished = false;

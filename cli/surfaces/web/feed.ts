@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { ADAPTERS } from "../../agents/registry.ts";
+import { TERMINAL_ADAPTERS } from "../../agents/registry.ts";
 import { Overview, type Row } from "../../overview/overview.ts";
 import { timelineOf } from "../../overview/timeline.ts";
 import { type Context, derive } from "../../platform/context.ts";
@@ -14,7 +14,7 @@ import { DEFAULT_CONFIG } from "../../settings/defaults.ts";
 import type { Pane } from "../../terminal/panes/listing.ts";
 import { checkoutOf } from "../../terminal/registry/describe.ts";
 import { describeAsking } from "../../terminal/status/describe.ts";
-import { surveyAgents } from "../../terminal/status/observe.ts";
+import { observeAgents } from "../../terminal/status/observe.ts";
 import { call } from "../call.ts";
 import type { Picture } from "./protocol.ts";
 
@@ -105,7 +105,7 @@ export class Feed {
         publish({ trouble: null });
         events.watch([
           state.root,
-          state.bellFolder,
+          state.changeFolder,
           ...agents.flatMap(({ id, pane }) => pane ? state.agentFolder(id) : []),
         ]);
       } catch (error) {
@@ -120,7 +120,7 @@ export class Feed {
 
 async function requestsOf(context: Context, overview: Overview): Promise<Picture["requests"]> {
   const waiting = overview.rows.flatMap(({ id, status }) => status === "needs-input" ? id : []);
-  const agents = waiting.length > 0 ? await describeAsking(context, await surveyAgents(context, waiting)) : [];
+  const agents = waiting.length > 0 ? await describeAsking(context, await observeAgents(context, waiting)) : [];
   return Object.fromEntries(agents.flatMap(({ id, request }) => request ? [[id, request]] : []));
 }
 
@@ -137,7 +137,7 @@ async function recordsOf(context: Context, agents: readonly Row[]): Promise<Part
     setting: {
       project: basename(checkout),
       checkout,
-      agents: ADAPTERS.map(({ name }) => name),
+      agents: TERMINAL_ADAPTERS.map(({ name }) => name),
       defaultPrompt: defaultPrompt ?? null,
     },
     timeline: timelineOf(context.store, agents),

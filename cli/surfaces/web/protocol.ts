@@ -2,13 +2,13 @@
 import type { InputRequest } from "../../agents/input_request.ts";
 import type { Group } from "../../board/group_operation.ts";
 import type { Task } from "../../board/items.ts";
-import type { Standing } from "../../discussions/results.ts";
+import type { DiscussionStatus } from "../../discussions/results.ts";
 import type { Row } from "../../overview/overview.ts";
 import type { Moment } from "../../overview/timeline.ts";
 import type { PastRace } from "../../races/past_races.ts";
 import type { Screenful } from "../../terminal/status/frames.ts";
 
-export interface DiscussionSummary extends Standing {
+export interface DiscussionSummary extends DiscussionStatus {
   topic: string;
   summary: string;
   updated_at: string;

@@ -2,12 +2,12 @@
 import type { Store } from "../../platform/store/store.ts";
 import { ageOf, isoSeconds } from "../../platform/time.ts";
 import type { Cell } from "../../platform/view.ts";
-import { fold } from "../../terminal/panes/labels.ts";
+import { normalizeName } from "../../terminal/panes/labels.ts";
 
 /** `file` is an agent that dropped a file, whose name nobody has checked. */
 export type SenderKind = "user" | "agent" | "file" | "agentgrid";
 
-export interface Letter {
+export interface MailRow {
   id: number;
   /** `display` is for the person to see, and `hidden` only for the log. */
   kind: "mail" | "display" | "hidden";
@@ -27,7 +27,7 @@ export interface Letter {
 }
 
 /** A letter, wherever one appears in JSON. */
-export interface Mail extends Pick<Letter, "id" | "kind" | "sender" | "from_id" | "to_id" | "text" | "category"> {
+export interface Mail extends Pick<MailRow, "id" | "kind" | "sender" | "from_id" | "to_id" | "text" | "category"> {
   from: string;
   to: string;
   verified: boolean;
@@ -40,30 +40,30 @@ const SELECT =
   `SELECT mail.*, coalesce(read_at, iif(prompts.state IN ('confirmed', 'typed'), prompts.step_at, NULL)) AS seen_at
   FROM mail LEFT JOIN prompts ON prompts.id = prompt_id`;
 
-export function selectLetters(store: Store, clause: string, ...values: (string | number)[]): Letter[] {
-  return store.all<Letter & { seen_at: number | null }>(`${SELECT} ${clause}`, ...values)
+export function selectMail(store: Store, clause: string, ...values: (string | number)[]): MailRow[] {
+  return store.all<MailRow & { seen_at: number | null }>(`${SELECT} ${clause}`, ...values)
     .map(({ seen_at, ...letter }) => ({ ...letter, read_at: seen_at }));
 }
 
 /** To any of an agent's ids, oldest first. With none, to the person. */
-export function lettersTo(store: Store, ids: readonly string[]): Letter[] {
+export function mailTo(store: Store, ids: readonly string[]): MailRow[] {
   return ids.length === 0
-    ? selectLetters(store, "WHERE to_id IS NULL AND kind != 'hidden' ORDER BY mail.id")
-    : selectLetters(store, "WHERE to_id IN (SELECT value FROM json_each(?)) ORDER BY mail.id", JSON.stringify(ids));
+    ? selectMail(store, "WHERE to_id IS NULL AND kind != 'hidden' ORDER BY mail.id")
+    : selectMail(store, "WHERE to_id IN (SELECT value FROM json_each(?)) ORDER BY mail.id", JSON.stringify(ids));
 }
 
-export function fileLetter(store: Store, letter: Omit<Letter, "id" | "created_at" | "read_at" | "prompt_id">): Letter {
+export function storeMail(store: Store, letter: Omit<MailRow, "id" | "created_at" | "read_at" | "prompt_id">): MailRow {
   const row = { ...letter, created_at: Date.now() };
   const columns = Object.keys(row);
   return store.get(
     `INSERT INTO mail (${columns.join()}) VALUES (${columns.map(() => "?").join()}) RETURNING *`,
     ...Object.values(row),
-  ) as Letter;
+  ) as MailRow;
 }
 
-export function markLetters(
+export function markMail(
   store: Store,
-  letters: readonly Letter[],
+  letters: readonly MailRow[],
   column: "read_at" | "prompt_id",
   value: string | number,
 ): void {
@@ -74,8 +74,8 @@ export function markLetters(
   );
 }
 
-export function describeLetter(
-  { id, kind, sender, from_id, from_label, to_id, to_label, text, category, read_at, created_at }: Letter,
+export function describeMail(
+  { id, kind, sender, from_id, from_label, to_id, to_label, text, category, read_at, created_at }: MailRow,
 ): Mail {
   return {
     id,
@@ -97,7 +97,7 @@ export function describeLetter(
 export function presentMail(messages: readonly Mail[]): Cell[] {
   return messages.flatMap(({ from, to, verified, sender, category, read, created_at, text }) => {
     const who = `${from}${
-      !verified ? " (unverified)" : sender === "agent" && fold(from) === "user" ? " (an agent)" : ""
+      !verified ? " (unverified)" : sender === "agent" && normalizeName(from) === "user" ? " (an agent)" : ""
     }`;
     const facts = [`${who} → ${to}`, category, `${ageOf(created_at)} ago`, !read && "unread"];
     return [

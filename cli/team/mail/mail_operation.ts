@@ -7,31 +7,25 @@ import { count, defineOperation, described, optionalText, toggle } from "../../p
 import { isSameProject } from "../../platform/projects.ts";
 import { awaitDelivery } from "../../terminal/delivery/results.ts";
 import { GRID } from "../../terminal/panes/inputs.ts";
-import { fold } from "../../terminal/panes/labels.ts";
+import { normalizeName } from "../../terminal/panes/labels.ts";
 import { selectPanes } from "../../terminal/panes/targets.ts";
-import { type Entry, readLedger } from "../../terminal/registry/agents.ts";
-import { selectEntry } from "../../terminal/registry/targets.ts";
-import {
-  describeLetter,
-  type Letter,
-  lettersTo,
-  type Mail,
-  markLetters,
-  presentMail,
-  selectLetters,
-} from "./letters.ts";
-import { checkLetter, PERSON, post, type Posted, type Sender, withdrawWaking } from "./post.ts";
+import { type AgentInfo, listAgents } from "../../terminal/registry/agents.ts";
+import { selectAgent } from "../../terminal/registry/targets.ts";
+import { describeMail, type Mail, type MailRow, mailTo, markMail, presentMail, selectMail } from "./letters.ts";
+import { checkMail, PERSON, post, type Posted, type Sender, withdrawWaking } from "./post.ts";
 
 const READ_SHOWN = 20;
 
-function callersEntry({ env, tmux }: Context, ledger: readonly Entry[]): Entry | undefined {
-  return ledger.find(({ sighting }) => tmux.callerPane !== undefined && sighting?.pane.id === tmux.callerPane) ??
-    ledger.find(({ record }) => record.id === env.AGENTGRID_AGENT_ID);
+function callersEntry({ env, tmux }: Context, registry: readonly AgentInfo[]): AgentInfo | undefined {
+  return registry.find(({ observation }) =>
+    tmux.callerPane !== undefined && observation?.pane.id === tmux.callerPane
+  ) ??
+    registry.find(({ record }) => record.id === env.AGENTGRID_AGENT_ID);
 }
 
 /** Whatever runs in a grid's pane is that pane, so nothing there can pass for the user. */
-function senderOf(context: Context, ledger: readonly Entry[]): Sender {
-  const entry = callersEntry(context, ledger);
+function senderOf(context: Context, registry: readonly AgentInfo[]): Sender {
+  const entry = callersEntry(context, registry);
   if (entry) return { kind: "agent", label: entry.label, entry };
   return context.isTool || hasParentAgent(context.env)
     ? { kind: "agent", label: "outside the grid" }
@@ -41,15 +35,17 @@ function senderOf(context: Context, ledger: readonly Entry[]): Sender {
 /** Undefined is the person. */
 function addresseesOf(
   context: Context,
-  ledger: readonly Entry[],
+  registry: readonly AgentInfo[],
   { target, grid }: { target: string; grid?: string | undefined },
-): (Entry | undefined)[] {
-  const roster = ledger.flatMap(({ sighting }) => sighting?.pane ?? []);
+): (AgentInfo | undefined)[] {
+  const allPanes = registry.flatMap(({ observation }) => observation?.pane ?? []);
   const found = target.split(",").map((name) => name.trim().replace(/^@/, "")).flatMap((name) => {
-    if (PERSON.test(fold(name))) return [undefined];
-    if (fold(name) !== "all") return selectEntry(context, ledger, { target: name, grid });
-    const panes = selectPanes(context, roster, { target: name, grid });
-    return ledger.filter(({ sighting, endedAt }) => sighting && panes.includes(sighting.pane) && endedAt === null);
+    if (PERSON.test(normalizeName(name))) return [undefined];
+    if (normalizeName(name) !== "all") return selectAgent(context, registry, { target: name, grid });
+    const panes = selectPanes(context, allPanes, { target: name, grid });
+    return registry.filter(({ observation, endedAt }) =>
+      observation && panes.includes(observation.pane) && endedAt === null
+    );
   });
   return [...new Set(found)];
 }
@@ -70,10 +66,10 @@ export const sendOperation = defineOperation({
   tool: { details: "It is woken when it is at rest.", renames: { target: "to" } },
 
   async run(context, input): Promise<{ results: Omit<Posted, "prompt">[] }> {
-    const text = checkLetter(input.text);
-    const ledger = await readLedger(context);
-    const from = senderOf(context, ledger);
-    const addressees = addresseesOf(context, ledger, input);
+    const text = checkMail(input.text);
+    const registry = await listAgents(context);
+    const from = senderOf(context, registry);
+    const addressees = addresseesOf(context, registry, input);
     if (addressees.length === 0) {
       throw new AgentgridError("no_recipients", "The grid has no other agent", { hint: "See: agentgrid status" });
     }
@@ -108,44 +104,44 @@ export const inboxOperation = defineOperation({
   tool: { details: "", omits: ["target", "grid"] },
 
   async run(context, { target, grid, unread }): Promise<{ messages: Mail[] }> {
-    const ledger = await readLedger(context);
-    const caller = senderOf(context, ledger);
+    const registry = await listAgents(context);
+    const caller = senderOf(context, registry);
     const owner = target === undefined
       ? caller.entry
-      : PERSON.test(fold(target))
+      : PERSON.test(normalizeName(target))
       ? undefined
-      : selectEntry(context, ledger, { target, grid });
+      : selectAgent(context, registry, { target, grid });
     if (target === undefined && caller.kind === "agent" && !owner) return { messages: [] };
-    const letters = lettersTo(context.store, owner?.ids ?? []);
+    const letters = mailTo(context.store, owner?.ids ?? []);
     const fresh = letters.filter(({ read_at }) => read_at === null);
     if (owner ? owner === caller.entry : caller.kind === "user") {
-      markLetters(context.store, fresh, "read_at", Date.now());
+      markMail(context.store, fresh, "read_at", Date.now());
       withdrawWaking(context, fresh, "its mail was read from the inbox");
     }
     const shown = letters.filter((letter, at) =>
       letter.read_at === null || (!unread && at >= letters.length - READ_SHOWN)
     );
-    return { messages: shown.map(describeLetter) };
+    return { messages: shown.map(describeMail) };
   },
   present: ({ messages }) => messages.length > 0 ? presentMail(messages) : ["No mail."],
 });
 
 /** A lead gets only those to or from the agents of its project. */
-function latestLetters(context: Context, limit: number): Letter[] {
+function latestLetters(context: Context, limit: number): MailRow[] {
   const { store, cwd } = context;
   const latest = "ORDER BY mail.id DESC LIMIT ?1";
-  if (!isLead(context)) return selectLetters(store, latest, limit);
+  if (!isLead(context)) return selectMail(store, latest, limit);
   const projects = store.all<{ project: string }>("SELECT DISTINCT project FROM grids").map(({ project }) => project);
   const isOwn = `EXISTS (SELECT 1 FROM agents JOIN grids ON grids.id = grid_id
     WHERE agents.id IN (from_id, to_id) AND project IN (SELECT value FROM json_each(?2)))`;
   const own = projects.filter((project) => isSameProject(project, cwd));
-  return selectLetters(store, `WHERE ${isOwn} ${latest}`, limit, JSON.stringify(own));
+  return selectMail(store, `WHERE ${isOwn} ${latest}`, limit, JSON.stringify(own));
 }
 
 export const logOperation = defineOperation({
   effect: "read",
   input: z.object({ limit: count(100, "How many of the latest") }),
   commandLine: { shortFlags: { n: "limit" } },
-  run: (context, { limit }) => ({ messages: latestLetters(context, limit).reverse().map(describeLetter) }),
+  run: (context, { limit }) => ({ messages: latestLetters(context, limit).reverse().map(describeMail) }),
   present: ({ messages }) => messages.length > 0 ? presentMail(messages) : ["No mail."],
 });

@@ -14,9 +14,9 @@ import {
 } from "../../terminal/delivery/prompts.ts";
 import { send } from "../../terminal/delivery/send.ts";
 import { cleanText } from "../../terminal/delivery/text.ts";
-import type { Entry } from "../../terminal/registry/agents.ts";
+import type { AgentInfo } from "../../terminal/registry/agents.ts";
 import { describe } from "../../terminal/status/describe.ts";
-import { fileLetter, type Letter, lettersTo, markLetters, selectLetters, type SenderKind } from "./letters.ts";
+import { type MailRow, mailTo, markMail, selectMail, type SenderKind, storeMail } from "./letters.ts";
 
 /** The names of the person, folded. */
 export const PERSON = /^(user|human)$/;
@@ -32,7 +32,7 @@ export interface Sender {
   kind: SenderKind;
   label: string;
   /** Its entry, if it is an agent of ours. */
-  entry?: Entry | undefined;
+  entry?: AgentInfo | undefined;
 }
 
 export interface Posted {
@@ -44,16 +44,16 @@ export interface Posted {
   prompt?: Prompt | undefined;
 }
 
-export function checkLetter(text: string): string {
+export function checkMail(text: string): string {
   if (text.trim() === "") throw usageError("The letter is empty", "Nothing was sent.");
   if (text.length <= MAX_TEXT_LENGTH) return cleanText(text);
   throw usageError(`A letter has at most ${MAX_TEXT_LENGTH} characters`, "Put it in a file, and name that.");
 }
 
 /** A prompt from anywhere else is new work, and so ends a run. */
-function hopsAfter({ store }: Context, entry: Entry | undefined): number {
+function hopsAfter({ store }: Context, entry: AgentInfo | undefined): number {
   const last = entry &&
-    selectLetters(store, "WHERE to_id = ? AND hops > 0 ORDER BY mail.id DESC LIMIT 1", entry.record.id)[0];
+    selectMail(store, "WHERE to_id = ? AND hops > 0 ORDER BY mail.id DESC LIMIT 1", entry.record.id)[0];
   if (!last || Date.now() - last.created_at > REPLY_MS) return 1;
   const prompts = recentPrompts(store, [entry.record.id], MAX_HOPS);
   return prompts.some(({ request_id, created_at }) => !request_id?.startsWith("mail ") && created_at > last.created_at)
@@ -61,7 +61,7 @@ function hopsAfter({ store }: Context, entry: Entry | undefined): number {
     : last.hops + 1;
 }
 
-function promptFor(letters: readonly Letter[]): string {
+function promptFor(letters: readonly MailRow[]): string {
   const quoted = letters.map(({ sender, from_label, text }) => {
     const name = JSON.stringify(from_label);
     const from = {
@@ -79,7 +79,7 @@ function promptFor(letters: readonly Letter[]): string {
 }
 
 /** Takes back a prompt that has not gone in yet. */
-export function withdrawWaking({ store }: Context, letters: readonly Letter[], reason: string): Letter[] {
+export function withdrawWaking({ store }: Context, letters: readonly MailRow[], reason: string): MailRow[] {
   const ids = new Set(letters.flatMap(({ prompt_id }) => prompt_id ?? []));
   const withdrawn = [...ids].filter((id) => {
     const prompt = promptById(store, id);
@@ -89,19 +89,19 @@ export function withdrawWaking({ store }: Context, letters: readonly Letter[], r
 }
 
 /** Letters that wait for a busy agent go in together, as one prompt. */
-async function wake(context: Context, { sighting, ids }: Entry, letter: Letter): Promise<Prompt | undefined> {
+async function wake(context: Context, { observation, ids }: AgentInfo, letter: MailRow): Promise<Prompt | undefined> {
   using _turn = await lock(context.state.lockFile("mail"), context.signal);
-  const waiting = lettersTo(context.store, ids).filter(({ read_at, prompt_id }) => read_at === null && prompt_id);
+  const waiting = mailTo(context.store, ids).filter(({ read_at, prompt_id }) => read_at === null && prompt_id);
   const fits = waiting.reduce((length, { text }) => length + text.length, 0) < PROMPT_LENGTH;
   const letters = [...(fits ? withdrawWaking(context, waiting, "it goes in with later mail") : []), letter];
   const sending = { text: promptFor(letters), requestId: `mail ${letter.id}`, mayQueue: true };
-  const [prompt] = await send(context, sighting ? [sighting] : [], sending);
-  if (prompt) markLetters(context.store, letters, "prompt_id", prompt.id);
+  const [prompt] = await send(context, observation ? [observation] : [], sending);
+  if (prompt) markMail(context.store, letters, "prompt_id", prompt.id);
   return prompt;
 }
 
-async function alertOfLoop(context: Context, { sighting }: Entry, reason: string): Promise<void> {
-  const alerts = describe(sighting ? [sighting] : []).map((agent) => ({
+async function alertOfLoop(context: Context, { observation }: AgentInfo, reason: string): Promise<void> {
+  const alerts = describe(observation ? [observation] : []).map((agent) => ({
     ...agent,
     event: "waiting" as const,
     reason,
@@ -113,13 +113,13 @@ async function alertOfLoop(context: Context, { sighting }: Entry, reason: string
 /** With no recipient it is for the person. `text` is as `checkLetter` gives it. */
 export async function post(
   context: Context,
-  { from, to, text, isQuiet }: { from: Sender; to: Entry | undefined; text: string; isQuiet?: boolean | undefined },
+  { from, to, text, isQuiet }: { from: Sender; to: AgentInfo | undefined; text: string; isQuiet?: boolean | undefined },
 ): Promise<Posted> {
   // An answer of ours counts against the agent that asked.
   const hops = !to || isQuiet || from.kind === "user"
     ? 0
     : hopsAfter(context, from.kind === "agentgrid" ? to : from.entry);
-  const letter = fileLetter(context.store, {
+  const letter = storeMail(context.store, {
     kind: "mail",
     sender: from.kind,
     from_id: from.entry?.record.id ?? null,
@@ -130,7 +130,7 @@ export async function post(
     category: null,
     hops,
   });
-  context.state.ring();
+  context.state.notifyChange();
   const posted = (delivery: Posted["delivery"], reason: string | null): Posted => ({
     mail_id: letter.id,
     label: letter.to_label,
@@ -148,11 +148,11 @@ export async function post(
     }
     return posted("stopped", reason);
   }
-  const { occupant, pane } = to.sighting ?? {};
-  if (occupant?.kind !== "agent" && !(occupant?.kind === "command" && pane?.record.program.traits.declared)) {
+  const { foreground, pane } = to.observation ?? {};
+  if (foreground?.kind !== "agent" && !(foreground?.kind === "command" && pane?.record.program.traits.declared)) {
     return posted(
       "filed",
-      occupant ? "it is no known agent, so nothing is typed into it" : "it is on another tmux server",
+      foreground ? "it is no known agent, so nothing is typed into it" : "it is on another tmux server",
     );
   }
   const prompt = await wake(context, to, letter);

@@ -1,13 +1,13 @@
 import { askAll, merged } from "../../hosts/all_hosts.ts";
 import { newRequestId } from "../../hosts/call.ts";
-import type { Standing } from "../../hosts/host_status.ts";
+import type { HostStatus } from "../../hosts/host_status.ts";
 import type { Context } from "../../platform/context.ts";
 import { asAgentgridError, EXIT } from "../../platform/errors.ts";
 import type { DeliveryReport } from "./results.ts";
 import { worstCode } from "./waiting.ts";
 
 export interface Spread extends DeliveryReport {
-  hosts: Standing[];
+  hosts: HostStatus[];
   request_id: string;
   warning?: string;
 }

@@ -10,8 +10,8 @@ import { GRID } from "../panes/inputs.ts";
 import { listPanes, type Pane } from "../panes/listing.ts";
 import { selectPane } from "../panes/targets.ts";
 import { type AskingAgent, describeAsking, presentAgents, presentRequests } from "../status/describe.ts";
-import type { Sighting } from "../status/observation.ts";
-import { surveyAgents } from "../status/observe.ts";
+import type { PaneObservation } from "../status/observation.ts";
+import { observeAgents } from "../status/observe.ts";
 import { withdrawReports } from "../status/reports.ts";
 import { type Asking, lookAgain } from "../status/requests.ts";
 import { authorOf } from "./author.ts";
@@ -21,12 +21,12 @@ import {
   dialogGone,
   fillIn,
   KEY_GAP_MS,
+  lockDialog,
   markAnswered,
   notTaken,
   refuse,
   settleDialog,
   SHOWN_BY_MS,
-  takeTurnAtDialog,
   watchDialog,
 } from "./dialog_keys.ts";
 import { couldApprove } from "./input_guards.ts";
@@ -48,7 +48,7 @@ const INPUT = z.object({
 
 type Answer = { choice: Choice; reason?: string | undefined } | { text: string };
 
-function invalid({ sighting: { pane }, request }: Asking, why: string): AgentgridError {
+function invalid({ observation: { pane }, request }: Asking, why: string): AgentgridError {
   const ways = [
     ...request.options.map(({ id, label }) => `${id} (${label})`),
     ...(request.takes_text ? ["--text"] : []),
@@ -74,18 +74,18 @@ function answerTo(asking: Asking, { option, text, reason }: z.output<typeof INPU
 }
 
 /** The dialog, once two looks agree. An agent's record can lag its screen for a moment. */
-async function steadyDialog(context: Context, first: Sighting, expected: string | undefined): Promise<Asking> {
+async function steadyDialog(context: Context, first: PaneObservation, expected: string | undefined): Promise<Asking> {
   const { pane } = first;
   await settleDialog(context, first);
   const earlier = await lookAgain(context, pane);
   if (!earlier && expected === undefined) {
     throw new AgentgridError("no_dialog", `${pane.label} is at no dialog`, { hint: "Use `send` to give it a prompt." });
   }
-  if (earlier?.sighting.agent) await delay(KEY_GAP_MS);
-  const asking = earlier?.sighting.agent ? await lookAgain(context, pane) : earlier;
+  if (earlier?.observation.agent) await delay(KEY_GAP_MS);
+  const asking = earlier?.observation.agent ? await lookAgain(context, pane) : earlier;
   const id = asking?.request.id;
   if (!asking || id !== earlier?.request.id || id !== (expected ?? id)) throw dialogGone(pane);
-  if (asking.dialog.kind === "permission" && asking.sighting.agent?.probe.box) {
+  if (asking.dialog.kind === "permission" && asking.observation.agent?.probe.box) {
     refuse(pane, "has its input box open over the dialog", "Send or clear the text in its pane first.");
   }
   return asking;
@@ -96,7 +96,7 @@ async function untilTaken(context: Context, before: Asking): Promise<Asking | un
   const isTaken = ({ dialog, shown }: Asking): boolean =>
     dialog.fingerprint !== before.dialog.fingerprint || (isToggle && shown !== before.shown);
   const now = await watchDialog(context, before, { isReached: isTaken, limitMs: SHOWN_BY_MS });
-  if (now && !isTaken(now)) throw notTaken(before.sighting.pane, "it still asks the same");
+  if (now && !isTaken(now)) throw notTaken(before.observation.pane, "it still asks the same");
   return now;
 }
 
@@ -106,17 +106,17 @@ async function refuseCall(context: Context, first: Asking, choice: Choice): Prom
   for (let step = 0; asking && refusal && step < REFUSAL_STEPS; step++) {
     await untilTaken(context, await choose(context, asking, refusal.steps));
     await delay(KEY_GAP_MS);
-    asking = await lookAgain(context, first.sighting.pane);
+    asking = await lookAgain(context, first.observation.pane);
     const isSameCall = first.dialog.callId !== undefined && asking?.dialog.callId === first.dialog.callId;
     refusal = isSameCall ? asking?.dialog.choices.findLast(({ effect }) => effect === "refuse") : undefined;
   }
 }
 
 /** It is filed while the dialog still holds the queue, so that no other prompt gets in before it. */
-async function fileReason(context: Context, { sighting }: Asking, reason: string): Promise<Prompt[]> {
+async function fileReason(context: Context, { observation }: Asking, reason: string): Promise<Prompt[]> {
   // After "No", a reason cannot be taken for a slash command, or for a word that quits.
   const text = /^no\b/i.test(reason) ? reason : `No. ${reason}`;
-  const prompts = await send(context, [sighting], {
+  const prompts = await send(context, [observation], {
     text,
     from: authorOf(context, await listPanes(context)),
     mayQueue: true,
@@ -142,20 +142,20 @@ async function answerProgram(context: Context, asking: Asking, answer: Answer): 
   const [first] = "text" in answer ? [answer] : answer.choice.steps;
   if (first && "text" in first) await answerLine(context, asking, first.text, "choice" in answer);
   else if ("choice" in answer) await choose(context, asking, answer.choice.steps);
-  withdrawReports(context.store, asking.sighting.pane.record);
-  context.state.ring();
+  withdrawReports(context.store, asking.observation.pane.record);
+  context.state.notifyChange();
 }
 
 async function giveAnswer(context: Context, pane: Pane, input: z.output<typeof INPUT>): Promise<string> {
-  using _turn = await takeTurnAtDialog(context, pane);
-  const [first] = await surveyAgents(context, [pane.record.id]);
+  using _turn = await lockDialog(context, pane);
+  const [first] = await observeAgents(context, [pane.record.id]);
   if (!first) throw dialogGone(pane);
   const asking = await steadyDialog(context, first, input.expect);
-  const { sighting } = asking;
-  if (couldApprove(sighting, [])) await requireMayApprove(context, pane, sighting.reason ?? sighting.status);
+  const { observation } = asking;
+  if (couldApprove(observation, [])) await requireMayApprove(context, pane, observation.reason ?? observation.status);
   const answer = answerTo(asking, input);
   await markAnswered(context, pane);
-  await (sighting.agent ? answerAgent : answerProgram)(context, asking, answer);
+  await (observation.agent ? answerAgent : answerProgram)(context, asking, answer);
   return "text" in answer ? answer.text : answer.choice.label;
 }
 
@@ -177,7 +177,7 @@ export default defineOperation({
     const pane = selectPane(context, await listPanes(context), input);
     refuseSelf(context, [pane], "answer");
     const answer = await giveAnswer(context, pane, input);
-    return { answer, panes: await describeAsking(context, await surveyAgents(context, [pane.record.id])) };
+    return { answer, panes: await describeAsking(context, await observeAgents(context, [pane.record.id])) };
   },
   present: ({ answer, panes }) => [`Answered: ${answer}`, "", ...presentAgents(panes), ...presentRequests(panes)],
 });

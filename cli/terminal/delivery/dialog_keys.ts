@@ -8,7 +8,7 @@ import { lock } from "../../platform/locks.ts";
 import { delay } from "../../platform/time.ts";
 import { setPaneOption } from "../../platform/tmux/syntax.ts";
 import { onPane, type Pane } from "../panes/listing.ts";
-import type { Sighting } from "../status/observation.ts";
+import type { PaneObservation } from "../status/observation.ts";
 import { ANSWERED, type Asking, DRAWN_BY_MS, lookAgain } from "../status/requests.ts";
 import { observeUntil } from "../status/until.ts";
 import { PANE_CHANGED, paste, type PasteStyle, pressKeys } from "./keys.ts";
@@ -42,7 +42,7 @@ export function refuse({ label }: Pane, why: string, hint: string): never {
 }
 
 /** Two answers at once would both find the question open, and the second would answer the next. */
-export function takeTurnAtDialog({ state, signal }: Context, { record }: Pane): Promise<Disposable> {
+export function lockDialog({ state, signal }: Context, { record }: Pane): Promise<Disposable> {
   return lock(`${state.agentFolder(record.id)}/answer.lock`, signal);
 }
 
@@ -50,19 +50,19 @@ export async function markAnswered({ tmux }: Context, pane: Pane): Promise<void>
   await tmux.run([onPane(pane, [setPaneOption(pane.id, ANSWERED, newId(10))])]);
 }
 
-export function hasMovedOn(first: Sighting, { status, since }: Sighting): boolean {
+export function hasMovedOn(first: PaneObservation, { status, since }: PaneObservation): boolean {
   return status !== first.status || since > first.since + KEY_GAP_MS;
 }
 
-function isDialogDrawn({ evidence }: Sighting): boolean {
+function isDialogDrawn({ evidence }: PaneObservation): boolean {
   return evidence?.kind !== "agent" || evidence.rule?.activity === "blocked" || !evidence.box;
 }
 
 /** Lets a dialog that has only just opened become ready for keys. */
-export async function settleDialog(context: Context, first: Sighting): Promise<Sighting | undefined> {
+export async function settleDialog(context: Context, first: PaneObservation): Promise<PaneObservation | undefined> {
   const limitMs = first.since + DRAWN_BY_MS - Date.now();
   if (!first.agent || first.status !== "needs-input" || limitMs <= 0) return first;
-  const isGone = (now: Sighting): boolean => hasMovedOn(first, now);
+  const isGone = (now: PaneObservation): boolean => hasMovedOn(first, now);
   await observeUntil(context, first.pane, { isReached: (now) => isGone(now) || isDialogDrawn(now), limitMs });
   return await observeUntil(context, first.pane, { isReached: isGone, limitMs: NEW_DIALOG_MS });
 }
@@ -70,7 +70,7 @@ export async function settleDialog(context: Context, first: Sighting): Promise<S
 /** Looks until `isReached`, the dialog closes or the time is up, and returns the last look. */
 export async function watchDialog(
   context: Context,
-  { sighting: { pane } }: Asking,
+  { observation: { pane } }: Asking,
   goal: { isReached(now: Asking): boolean; limitMs: number },
 ): Promise<Asking | undefined> {
   const deadline = Date.now() + goal.limitMs;
@@ -81,20 +81,20 @@ export async function watchDialog(
   }
 }
 
-export async function strike(
+export async function sendKeystroke(
   context: Context,
-  sighting: Sighting,
+  observation: PaneObservation,
   stroke: { key: string } | { text: string; style?: PasteStyle },
 ): Promise<void> {
   const isTaken = "key" in stroke
-    ? await pressKeys(context, sighting, [stroke.key])
-    : (await paste(context, [{ sighting, id: newId(10) }], { style: "keys", ...stroke })).has(sighting.pane.id);
-  if (!isTaken) refuse(sighting.pane, `took nothing: ${PANE_CHANGED}`, "Check it with `agentgrid status`.");
+    ? await pressKeys(context, observation, [stroke.key])
+    : (await paste(context, [{ observation, id: newId(10) }], { style: "keys", ...stroke })).has(observation.pane.id);
+  if (!isTaken) refuse(observation.pane, `took nothing: ${PANE_CHANGED}`, "Check it with `agentgrid status`.");
 }
 
 /** The dialog once it has reacted. Throws if it has become another. */
 async function reacted(context: Context, before: Asking, hasReacted: (now: Asking) => boolean): Promise<Asking> {
-  const { dialog: { fingerprint, callId, kind }, sighting: { pane } } = before;
+  const { dialog: { fingerprint, callId, kind }, observation: { pane } } = before;
   // A key that enlarges a permission dialog changes how much of its question shows.
   const isSame = ({ dialog }: Asking): boolean =>
     dialog.fingerprint === fingerprint || (kind === "permission" && callId !== undefined && dialog.callId === callId);
@@ -111,11 +111,11 @@ async function reacted(context: Context, before: Asking, hasReacted: (now: Askin
 async function moveCursor(context: Context, from: Asking, to: { moveTo: string; by?: string }): Promise<Asking> {
   let asking = from;
   for (let moves = 0; asking.dialog.cursor !== to.moveTo; moves++) {
-    const { sighting, dialog: { cursor } } = asking;
+    const { observation, dialog: { cursor } } = asking;
     if (cursor === undefined || moves === MOST_MOVES) {
-      throw notTaken(sighting.pane, "its pane is too small to show where the cursor is");
+      throw notTaken(observation.pane, "its pane is too small to show where the cursor is");
     }
-    await strike(context, sighting, { key: to.by ?? (Number(to.moveTo) < Number(cursor) ? "Up" : "Down") });
+    await sendKeystroke(context, observation, { key: to.by ?? (Number(to.moveTo) < Number(cursor) ? "Up" : "Down") });
     asking = await reacted(context, asking, ({ dialog }) => dialog.cursor !== undefined && dialog.cursor !== cursor);
   }
   return asking;
@@ -128,7 +128,7 @@ export async function prepare(context: Context, from: Asking, steps: readonly St
     const before = asking;
     if ("moveTo" in step) asking = await moveCursor(context, before, step);
     else {
-      await strike(context, before.sighting, step);
+      await sendKeystroke(context, before.observation, step);
       asking = await reacted(context, before, ({ shown }) => shown !== before.shown);
     }
   }
@@ -138,38 +138,38 @@ export async function prepare(context: Context, from: Asking, steps: readonly St
 /** Takes steps whose last is the answer. Returns the last look before it. */
 export async function choose(context: Context, from: Asking, steps: readonly Step[]): Promise<Asking> {
   const last = steps.at(-1);
-  if (!last || "moveTo" in last) throw notTaken(from.sighting.pane, "no key chooses that option");
+  if (!last || "moveTo" in last) throw notTaken(from.observation.pane, "no key chooses that option");
   const asking = await prepare(context, from, steps.slice(0, -1));
-  await strike(context, asking.sighting, last);
+  await sendKeystroke(context, asking.observation, last);
   return asking;
 }
 
 /** Fills in an agent's text field. A paste is dropped if the field has not got the keyboard, where keys would choose. */
 export async function fillIn(context: Context, from: Asking, text: string): Promise<Asking> {
-  const { sighting: { agent, pane }, dialog: { textSteps = [], isTyping } } = from;
+  const { observation: { agent, pane }, dialog: { textSteps = [], isTyping } } = from;
   const ready = await prepare(context, from, textSteps);
   if (!ready.dialog.isTyping) throw notTaken(pane, "its pane is too small to show the text field");
-  if (isTyping) await pressKeys(context, ready.sighting, ["C-e", "C-u"]);
-  await strike(context, ready.sighting, { text, style: "box" });
+  if (isTyping) await pressKeys(context, ready.observation, ["C-e", "C-u"]);
+  await sendKeystroke(context, ready.observation, { text, style: "box" });
   const plain = (shown: string): string => squeezed(shown.replace(/\x1b\[[\d;:]*m/g, ""));
   const isShown = ({ shown }: Asking): boolean =>
     shown !== ready.shown &&
     (plain(shown).includes(squeezed(text).slice(-8)) ||
-      shown.search(agent?.adapter.keyboard.pastePlaceholder ?? /$^/) >= 0);
+      shown.search(agent?.adapter.terminal.keyboard.pastePlaceholder ?? /$^/) >= 0);
   return await choose(context, await reacted(context, ready, isShown), [ENTER]);
 }
 
 /** A program that reads keys may act on the first, and Enter would then answer whatever it asks next. */
 export async function answerLine(context: Context, asking: Asking, text: string, isOption: boolean): Promise<void> {
-  const { sighting } = asking;
-  const cutOff = await cutOffReason(context, sighting, text);
-  if (cutOff) refuse(sighting.pane, `took nothing: ${cutOff}`, "Give a shorter answer.");
-  if (!isOption || asking.readsLines) return await strike(context, sighting, { text: `${text}\n` });
-  await strike(context, sighting, { text });
+  const { observation } = asking;
+  const cutOff = await cutOffReason(context, observation, text);
+  if (cutOff) refuse(observation.pane, `took nothing: ${cutOff}`, "Give a shorter answer.");
+  if (!isOption || asking.readsLines) return await sendKeystroke(context, observation, { text: `${text}\n` });
+  await sendKeystroke(context, observation, { text });
   await watchDialog(context, asking, { isReached: ({ shown }) => shown !== asking.shown, limitMs: REACTION_MS });
   await delay(KEY_GAP_MS);
-  const now = await lookAgain(context, sighting.pane);
+  const now = await lookAgain(context, observation.pane);
   if (now && now.cursorColumn > asking.cursorColumn && squeezed(now.shown) === squeezed(asking.shown + text)) {
-    await strike(context, now.sighting, { key: "Enter" });
+    await sendKeystroke(context, now.observation, { key: "Enter" });
   }
 }

@@ -2,36 +2,36 @@
 import { yesOrNoIn } from "../../agents/dialogs/yes_or_no.ts";
 import { isNo, isYes } from "../../agents/input_request.ts";
 import type { Context } from "../../platform/context.ts";
-import type { Sighting } from "../status/observation.ts";
+import type { PaneObservation } from "../status/observation.ts";
 import type { Asking } from "../status/requests.ts";
 import { isAtRest } from "../status/statuses.ts";
 import { refuse } from "./dialog_keys.ts";
 import type { Keystroke } from "./keystrokes.ts";
 import { openPrompts } from "./prompts.ts";
 
-export function checkTakesInput(context: Context, sighting: Sighting): void {
-  if (sighting.occupant.kind !== "agent") return;
-  if (sighting.status === "running") {
+export function checkTakesInput(context: Context, observation: PaneObservation): void {
+  if (observation.foreground.kind !== "agent") return;
+  if (observation.status === "running") {
     refuse(
-      sighting.pane,
+      observation.pane,
       "is in a turn, where a key could answer a dialog that nobody has seen",
       "Use `send` to queue a prompt, or `interrupt` to stop the turn.",
     );
   }
   const isGoingIn = openPrompts(context).some(({ agent_id, state, hold }) =>
-    agent_id === sighting.pane.record.id && (state === "pasted" || state === "entered") && !hold
+    agent_id === observation.pane.record.id && (state === "pasted" || state === "entered") && !hold
   );
-  if (isGoingIn && sighting.status !== "needs-input") {
-    refuse(sighting.pane, "is taking a prompt", "Try again in a moment.");
+  if (isGoingIn && observation.status !== "needs-input") {
+    refuse(observation.pane, "is taking a prompt", "Try again in a moment.");
   }
 }
 
 /** In doubt, an agent's dialog is taken for one that grants something. A plain program's is only if it says so. */
 export function couldApprove(
-  { status, reason, occupant, pane }: Sighting,
+  { status, reason, foreground, pane }: PaneObservation,
   [first, ...more]: readonly Keystroke[],
 ): boolean {
-  if (occupant.kind !== "agent" && !(occupant.kind === "command" && pane.record.program.traits.declared)) {
+  if (foreground.kind !== "agent" && !(foreground.kind === "command" && pane.record.program.traits.declared)) {
     return status === "needs-input" && /permission|approv|trust/i.test(reason ?? "");
   }
   const closesMenu = reason === "menu" && first !== undefined && "key" in first && first.key === "Escape" &&
@@ -52,7 +52,7 @@ export function isOnYes({ request: { options, kind } }: Asking): boolean {
 }
 
 /** A dialog with no options may be a search or a form. Enter then follows only text that has shown. */
-export function maySearch({ dialog: { kind, choices, detail }, sighting: { agent, reason } }: Asking): boolean {
+export function maySearch({ dialog: { kind, choices, detail }, observation: { agent, reason } }: Asking): boolean {
   // The word can as well be part of the command that is to be approved.
   const canApprove = choices.some(({ effect, label }) => effect !== null || APPROVING.test(label));
   return (kind === "other" || !agent) && !canApprove && !/trust|review/.test(reason ?? "") &&
@@ -60,7 +60,7 @@ export function maySearch({ dialog: { kind, choices, detail }, sighting: { agent
 }
 
 function isHarmless(asking: Asking, text: string, isEnterNext: boolean): boolean {
-  const { dialog: { isTyping, answeredBy, choices }, sighting: { agent } } = asking;
+  const { dialog: { isTyping, answeredBy, choices }, observation: { agent } } = asking;
   if (isTyping || maySearch(asking) || /^(\x1b[[O][A-D])+$/.test(text)) return true;
   // At `[Y/n]`, many programs take all but `n` for yes.
   if (answeredBy === "line") {
@@ -80,7 +80,7 @@ export function checkWords(
   [stroke, next]: readonly Keystroke[],
 ): void {
   if (!asking || !stroke || "key" in stroke || isHarmless(asking, stroke.text, next !== undefined)) return;
-  const { sighting: { pane }, request: { takes_reason, takes_text } } = asking;
+  const { observation: { pane }, request: { takes_reason, takes_text } } = asking;
   const ways = isTool
     ? ["`option`", takes_text && "`answer`", takes_reason && "`reason`"]
     : ["OPTION", takes_text && "--text TEXT", takes_reason && "no, or --reason TEXT to say why"];

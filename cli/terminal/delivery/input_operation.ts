@@ -9,8 +9,8 @@ import { GRID, TARGET } from "../panes/inputs.ts";
 import { listPanes } from "../panes/listing.ts";
 import { selectPanes } from "../panes/targets.ts";
 import { type AskingAgent, describeAsking, presentAgents, presentRequests } from "../status/describe.ts";
-import type { Sighting } from "../status/observation.ts";
-import { survey, surveyAgents } from "../status/observe.ts";
+import type { PaneObservation } from "../status/observation.ts";
+import { observeAgents, observeGrids } from "../status/observe.ts";
 import { withdrawReports } from "../status/reports.ts";
 import { type Asking, askingOf, lookAgain } from "../status/requests.ts";
 import { observeUntil } from "../status/until.ts";
@@ -20,13 +20,13 @@ import {
   dialogGone,
   hasMovedOn,
   KEY_GAP_MS,
+  lockDialog,
   markAnswered,
   notTaken,
   REACTION_MS,
   refuse,
+  sendKeystroke,
   settleDialog,
-  strike,
-  takeTurnAtDialog,
   watchDialog,
 } from "./dialog_keys.ts";
 import { checkTakesInput, checkWords, couldApprove, isDigit, isOnYes, maySearch } from "./input_guards.ts";
@@ -36,22 +36,22 @@ import { cutOffReason } from "./plain.ts";
 const ANSWERING_KEYS = ["Enter", "Escape", "C-c"];
 const MOVING_KEYS = ["Up", "Down", "Left", "Right"];
 
-function shown(sighting: Sighting): string {
-  return sighting.agent?.probe.screen.lines.join("\n") ?? "";
+function shown(observation: PaneObservation): string {
+  return observation.agent?.probe.screen.lines.join("\n") ?? "";
 }
 
 /** One keystroke at a time, because a first one can begin a turn, or open a dialog that nobody has seen. */
-async function typeIntoBox(context: Context, first: Sighting, strokes: readonly Keystroke[]): Promise<void> {
-  let sighting: Sighting | undefined = first;
+async function typeIntoBox(context: Context, first: PaneObservation, strokes: readonly Keystroke[]): Promise<void> {
+  let observation: PaneObservation | undefined = first;
   for (const stroke of strokes) {
-    const before: Sighting = sighting;
-    await strike(context, before, stroke);
+    const before: PaneObservation = observation;
+    await sendKeystroke(context, before, stroke);
     const settledAt = Date.now() + KEY_GAP_MS;
-    sighting = await observeUntil(context, before.pane, {
+    observation = await observeUntil(context, before.pane, {
       isReached: (now) => now.status !== before.status || (shown(now) !== shown(before) && Date.now() >= settledAt),
       limitMs: REACTION_MS,
     });
-    if (!sighting?.agent || hasMovedOn(first, sighting)) return;
+    if (!observation?.agent || hasMovedOn(first, observation)) return;
   }
 }
 
@@ -67,7 +67,7 @@ function hasAppeared(text: string, before: Asking, now: Asking): boolean {
 
 /** Whether Enter after some text gives what the text meant, and not just the option that has the cursor. */
 function isEnterDue(text: string, before: Asking, now: Asking): boolean {
-  const { dialog: { isTyping, answeredBy }, sighting: { pane, agent } } = before;
+  const { dialog: { isTyping, answeredBy }, observation: { pane, agent } } = before;
   // A command that an agent runs can ask for a password, which does not show.
   if (isTyping || (maySearch(before) && agent?.probe.box)) return true;
   const isChosen = isDigit(text) && answeredBy === "cursor" && !maySearch(before);
@@ -82,7 +82,7 @@ function isEnterDue(text: string, before: Asking, now: Asking): boolean {
 async function typeIntoDialog(context: Context, first: Asking, strokes: readonly Keystroke[]): Promise<void> {
   const left = [...strokes];
   const isOver = (now: Asking): boolean =>
-    hasMovedOn(first.sighting, now.sighting) || now.dialog.kind !== first.dialog.kind ||
+    hasMovedOn(first.observation, now.observation) || now.dialog.kind !== first.dialog.kind ||
     (now.dialog.fingerprint !== first.dialog.fingerprint && !maySearch(first));
   for (let before = first; left[0];) {
     checkWords(context, before, left);
@@ -90,7 +90,7 @@ async function typeIntoDialog(context: Context, first: Asking, strokes: readonly
     const isLine = "text" in stroke && left.length > 0;
     // Enter alone says yes. The letters could be shortcuts, or be left over for whatever comes next.
     if (isLine && isYes(stroke.text) && !before.dialog.isTyping && isOnYes(before)) continue;
-    await strike(context, before.sighting, stroke);
+    await sendKeystroke(context, before.observation, stroke);
     const settledAt = Date.now() + KEY_GAP_MS;
     const now = await watchDialog(context, before, {
       isReached: (now) => now.shown !== before.shown && Date.now() >= settledAt,
@@ -102,12 +102,16 @@ async function typeIntoDialog(context: Context, first: Asking, strokes: readonly
   }
 }
 
-async function typeIntoProgram(context: Context, sighting: Sighting, strokes: readonly Keystroke[]): Promise<void> {
+async function typeIntoProgram(
+  context: Context,
+  observation: PaneObservation,
+  strokes: readonly Keystroke[],
+): Promise<void> {
   const text = strokes.map((stroke) => "text" in stroke ? stroke.text : "\n").join("");
-  const cutOff = await cutOffReason(context, sighting, text);
-  if (cutOff) refuse(sighting.pane, `took nothing: ${cutOff}`, "Send shorter lines.");
+  const cutOff = await cutOffReason(context, observation, text);
+  if (cutOff) refuse(observation.pane, `took nothing: ${cutOff}`, "Send shorter lines.");
   const [only] = strokes;
-  await strike(context, sighting, only && "key" in only && only.key !== "Enter" ? only : { text });
+  await sendKeystroke(context, observation, only && "key" in only && only.key !== "Enter" ? only : { text });
 }
 
 /** A program that reads single keys would take the `n` of `no`, and leave the rest to its next question. */
@@ -121,17 +125,17 @@ function wordForChoice({ dialog, readsLines }: Asking, [first, ...rest]: readonl
 
 async function answerByKeys(
   context: Context,
-  first: Sighting,
+  first: PaneObservation,
   { strokes, expected }: { strokes: readonly Keystroke[]; expected: string | undefined },
 ): Promise<void> {
   const { pane } = first;
-  using _turn = await takeTurnAtDialog(context, pane);
+  using _turn = await lockDialog(context, pane);
   await settleDialog(context, first);
   const asking = await lookAgain(context, pane);
   if (expected !== undefined && asking?.request.id !== expected) throw dialogGone(pane);
   if (
-    !asking || hasMovedOn(first, asking.sighting) ||
-    (couldApprove(asking.sighting, strokes) && !couldApprove(first, strokes))
+    !asking || hasMovedOn(first, asking.observation) ||
+    (couldApprove(asking.observation, strokes) && !couldApprove(first, strokes))
   ) {
     refuse(pane, "left its dialog by itself", "Check it with `agentgrid status`.");
   }
@@ -141,17 +145,22 @@ async function answerByKeys(
   }
   const word = wordForChoice(asking, strokes);
   if (word) await answerLine(context, asking, word, true);
-  else if (asking.dialog.answeredBy === "line") await typeIntoProgram(context, asking.sighting, strokes);
+  else if (asking.dialog.answeredBy === "line") await typeIntoProgram(context, asking.observation, strokes);
   else await typeIntoDialog(context, asking, strokes);
 }
 
-async function type(context: Context, sighting: Sighting, strokes: Keystroke[], expected?: string): Promise<void> {
-  if (sighting.status === "needs-input") await answerByKeys(context, sighting, { strokes, expected });
-  else await (sighting.agent ? typeIntoBox : typeIntoProgram)(context, sighting, strokes);
+async function type(
+  context: Context,
+  observation: PaneObservation,
+  strokes: Keystroke[],
+  expected?: string,
+): Promise<void> {
+  if (observation.status === "needs-input") await answerByKeys(context, observation, { strokes, expected });
+  else await (observation.agent ? typeIntoBox : typeIntoProgram)(context, observation, strokes);
   // Until the answer is complete the dialog is open, and queued prompts must stay out of it.
-  if (sighting.agent || !strokes.some((stroke) => "key" in stroke && ANSWERING_KEYS.includes(stroke.key))) return;
-  withdrawReports(context.store, sighting.pane.record);
-  context.state.ring();
+  if (observation.agent || !strokes.some((stroke) => "key" in stroke && ANSWERING_KEYS.includes(stroke.key))) return;
+  withdrawReports(context.store, observation.pane.record);
+  context.state.notifyChange();
 }
 
 export default defineOperation({
@@ -196,21 +205,21 @@ export default defineOperation({
       throw usageError("Give either text or --key", "For example: agentgrid input 2 --key Enter");
     }
     const strokes = input.key === undefined ? parseKeystrokes(input.text ?? "") : [{ key: keyName(input.key) }];
-    const roster = await listPanes(context);
-    const panes = selectPanes(context, roster, input);
+    const allPanes = await listPanes(context);
+    const panes = selectPanes(context, allPanes, input);
     refuseSelf(context, panes, "type into");
-    const sightings = await survey(context, panes, roster);
-    for (const sighting of sightings) {
-      if (input.expect !== undefined && sighting.status !== "needs-input") throw dialogGone(sighting.pane);
-      checkTakesInput(context, sighting);
-      if (couldApprove(sighting, strokes)) {
-        await requireMayApprove(context, sighting.pane, sighting.reason ?? sighting.status);
+    const observations = await observeGrids(context, panes, allPanes);
+    for (const observation of observations) {
+      if (input.expect !== undefined && observation.status !== "needs-input") throw dialogGone(observation.pane);
+      checkTakesInput(context, observation);
+      if (couldApprove(observation, strokes)) {
+        await requireMayApprove(context, observation.pane, observation.reason ?? observation.status);
       }
       // No pane is typed into if another would refuse.
-      if (sightings.length > 1) checkWords(context, await askingOf(context, sighting), strokes);
+      if (observations.length > 1) checkWords(context, await askingOf(context, observation), strokes);
     }
-    await Promise.all(sightings.map((sighting) => type(context, sighting, strokes, input.expect)));
-    const after = await surveyAgents(context, sightings.map(({ pane }) => pane.record.id));
+    await Promise.all(observations.map((observation) => type(context, observation, strokes, input.expect)));
+    const after = await observeAgents(context, observations.map(({ pane }) => pane.record.id));
     return { panes: await describeAsking(context, after) };
   },
   present: ({ panes }) => [...presentAgents(panes), ...presentRequests(panes)],

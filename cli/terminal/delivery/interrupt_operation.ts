@@ -7,11 +7,11 @@ import { refuseSelf } from "../leads/guards.ts";
 import { GRID, TARGET } from "../panes/inputs.ts";
 import { listPanes } from "../panes/listing.ts";
 import { selectPanes } from "../panes/targets.ts";
-import type { Sighting } from "../status/observation.ts";
-import { survey } from "../status/observe.ts";
+import type { PaneObservation } from "../status/observation.ts";
+import { observeGrids } from "../status/observe.ts";
 import { BADGES, type Status } from "../status/statuses.ts";
 import { observeUntil } from "../status/until.ts";
-import { PANE_CHANGED, pressKeys, rubOut } from "./keys.ts";
+import { clearInput, PANE_CHANGED, pressKeys } from "./keys.ts";
 import { recentPrompts, textOfMessage } from "./prompts.ts";
 import { stopSubAgents, waitsForSubAgents } from "./sub_agents.ts";
 import { worstCode } from "./waiting.ts";
@@ -33,78 +33,83 @@ interface Interruption {
   reason: string | null;
 }
 
-function outcome({ pane, status }: Sighting, interrupted: boolean, reason: string | null): Interruption {
+function outcome({ pane, status }: PaneObservation, interrupted: boolean, reason: string | null): Interruption {
   return { pane: pane.id, label: pane.label, interrupted, status, reason };
 }
 
 /** Only a prompt of ours is rubbed out, and only from a box that was empty: a person's text stays. */
-async function clearOwnPrompt(context: Context, stopped: Sighting, text: string): Promise<void> {
-  const boxOf = (sighting: Sighting): string => sighting.agent?.probe.box?.text ?? "";
-  const placeholder = stopped.agent?.adapter.keyboard.pastePlaceholder;
-  let sighting = await observeUntil(context, stopped.pane, {
+async function clearOwnPrompt(context: Context, stopped: PaneObservation, text: string): Promise<void> {
+  const boxOf = (observation: PaneObservation): string => observation.agent?.probe.box?.text ?? "";
+  const placeholder = stopped.agent?.adapter.terminal.keyboard.pastePlaceholder;
+  let observation = await observeUntil(context, stopped.pane, {
     isReached: (now) => boxOf(now) !== "",
     limitMs: PUT_BACK_MS,
   });
   const deadline = Date.now() + STOP_MS;
   while (
-    sighting?.status === "idle" && placeholder && boxHolds(boxOf(sighting), text, placeholder) && Date.now() < deadline
+    observation?.status === "idle" && placeholder && boxHolds(boxOf(observation), text, placeholder) &&
+    Date.now() < deadline
   ) {
     // A new paste in the box is the next prompt on its way in.
-    if (sighting.pane.published.pasted !== stopped.pane.published.pasted) return;
-    const before = boxOf(sighting);
-    await rubOut(context, sighting);
-    sighting = await observeUntil(context, stopped.pane, {
+    if (observation.pane.published.pasted !== stopped.pane.published.pasted) return;
+    const before = boxOf(observation);
+    await clearInput(context, observation);
+    observation = await observeUntil(context, stopped.pane, {
       isReached: (now) => boxOf(now) !== before,
       limitMs: PUT_BACK_MS,
     });
   }
 }
 
-async function interruptAgent(context: Context, running: Sighting, keys: readonly string[]): Promise<Interruption> {
+async function interruptAgent(
+  context: Context,
+  running: PaneObservation,
+  keys: readonly string[],
+): Promise<Interruption> {
   const { pane } = running;
   const turn = recentPrompts(context.store, [pane.record.id], 1000)
     .findLast(({ state, status }) => state === "confirmed" && status === null);
   // A queued prompt can start the next turn before we see this one end.
-  const isOver = (now: Sighting): boolean =>
+  const isOver = (now: PaneObservation): boolean =>
     now.status !== "running" || now.pane.published.pasted !== pane.published.pasted;
-  let sighting: Sighting | undefined = running;
+  let observation: PaneObservation | undefined = running;
   for (const [index, key] of keys.entries()) {
     // With its own turn over, the key would do something else.
-    if (waitsForSubAgents(sighting)) break;
-    if (!await pressKeys(context, sighting, [key])) return outcome(running, false, PANE_CHANGED);
-    sighting = await observeUntil(context, pane, {
+    if (waitsForSubAgents(observation)) break;
+    if (!await pressKeys(context, observation, [key])) return outcome(running, false, PANE_CHANGED);
+    observation = await observeUntil(context, pane, {
       isReached: (now) => isOver(now) || waitsForSubAgents(now),
       limitMs: index < keys.length - 1 ? KEY_GAP_MS : STOP_MS,
     });
-    if (!sighting || isOver(sighting)) break;
+    if (!observation || isOver(observation)) break;
   }
-  if (sighting && !isOver(sighting) && waitsForSubAgents(sighting)) {
+  if (observation && !isOver(observation) && waitsForSubAgents(observation)) {
     // An agent that has just been stopped says for a moment that it still works.
-    sighting = await observeUntil(context, pane, { isReached: isOver, limitMs: SETTLE_MS });
-    if (sighting && !isOver(sighting)) sighting = await stopSubAgents(context, sighting, isOver);
+    observation = await observeUntil(context, pane, { isReached: isOver, limitMs: SETTLE_MS });
+    if (observation && !isOver(observation)) observation = await stopSubAgents(context, observation, isOver);
   }
-  if (!sighting) return outcome({ ...running, status: "killed" }, true, "its pane closed");
-  if (!isOver(sighting)) return outcome(sighting, false, "it did not stop");
+  if (!observation) return outcome({ ...running, status: "killed" }, true, "its pane closed");
+  if (!isOver(observation)) return outcome(observation, false, "it did not stop");
   if (turn && !running.agent?.probe.box?.text) {
-    await clearOwnPrompt(context, { ...sighting, pane }, textOfMessage(context.store, turn.message_id));
+    await clearOwnPrompt(context, { ...observation, pane }, textOfMessage(context.store, turn.message_id));
   }
-  return outcome(sighting, true, null);
+  return outcome(observation, true, null);
 }
 
-async function interrupt(context: Context, sighting: Sighting): Promise<Interruption> {
-  const { status, agent, pane } = sighting;
+async function interrupt(context: Context, observation: PaneObservation): Promise<Interruption> {
+  const { status, agent, pane } = observation;
   if (status === "needs-input") {
-    return outcome(sighting, false, "it is at a dialog; decline that with `input --key Escape`");
+    return outcome(observation, false, "it is at a dialog; decline that with `input --key Escape`");
   }
-  if (status !== "running") return outcome(sighting, false, "it is not in a turn");
-  if (agent) return await interruptAgent(context, sighting, agent.adapter.keyboard.interruptKeys);
-  if (!await pressKeys(context, sighting, ["C-c"])) return outcome(sighting, false, PANE_CHANGED);
+  if (status !== "running") return outcome(observation, false, "it is not in a turn");
+  if (agent) return await interruptAgent(context, observation, agent.adapter.terminal.keyboard.interruptKeys);
+  if (!await pressKeys(context, observation, ["C-c"])) return outcome(observation, false, PANE_CHANGED);
   // A plain program may take Ctrl-C and carry on, so that it still runs is no failure.
   const after = await observeUntil(context, pane, {
     isReached: (now) => now.status !== "running",
     limitMs: PLAIN_STOP_MS,
   });
-  return outcome(after ?? sighting, true, null);
+  return outcome(after ?? observation, true, null);
 }
 
 export default defineOperation({
@@ -116,11 +121,11 @@ export default defineOperation({
   tool: { details: "Queued prompts stay, and go in next." },
 
   async run(context, input): Promise<{ results: Interruption[] }> {
-    const roster = await listPanes(context);
-    const panes = selectPanes(context, roster, input);
+    const allPanes = await listPanes(context);
+    const panes = selectPanes(context, allPanes, input);
     refuseSelf(context, panes, "interrupt");
-    const sightings = await survey(context, panes, roster);
-    return { results: await Promise.all(sightings.map((sighting) => interrupt(context, sighting))) };
+    const observations = await observeGrids(context, panes, allPanes);
+    return { results: await Promise.all(observations.map((observation) => interrupt(context, observation))) };
   },
   present: ({ results }) => [{
     columns: ["Label", "Status", "Result"],

@@ -5,7 +5,7 @@ import { newId } from "../../platform/ids.ts";
 import { allOf, type Command, commandLine, equals, literal, setPaneOption, when } from "../../platform/tmux/syntax.ts";
 import { onPane, type Pane } from "../panes/listing.ts";
 import { OPTION } from "../panes/options.ts";
-import type { Sighting } from "../status/observation.ts";
+import type { PaneObservation } from "../status/observation.ts";
 
 export const PANE_CHANGED = "the pane changed or takes no input, so nothing was typed";
 
@@ -16,21 +16,21 @@ export function lastPaste(pane: Pane): { id: string; at: number } {
 }
 
 /** Acts only if the program that we saw still has the pane. Otherwise it prints the pane's id. */
-function guarded({ pane, agent }: Sighting, commands: readonly Command[], ...more: string[]): Command {
+function guarded({ pane, agent }: PaneObservation, commands: readonly Command[], ...more: string[]): Command {
   const isUnchanged =
     `#{==:#{${OPTION.id}}/#{${OPTION.exit}}/#{pane_input_off}#{pane_dead},${pane.record.id}/${pane.published.exit}/00}`;
   // Nothing wraps an agent that was started by hand, so its exit shows only here.
-  const guest = agent?.isGuest ? [equals("pane_current_command", agent.foregroundCommand)] : [];
+  const manual = agent?.isManual ? [equals("pane_current_command", agent.foregroundCommand)] : [];
   // In copy mode keys never reach the program, and a paste loses its brackets.
   const leaveMode = ["copy-mode", "-q", "-t", pane.id];
   // `display` expands strftime's sequences.
   const complain = commandLine([["display", "-p", `%${pane.id}`]]);
-  return [...when(pane.id, allOf(isUnchanged, ...guest, ...more), [leaveMode, ...commands]), complain];
+  return [...when(pane.id, allOf(isUnchanged, ...manual, ...more), [leaveMode, ...commands]), complain];
 }
 
-function reached(sightings: readonly Sighting[], output: string): Set<string> {
+function reached(observations: readonly PaneObservation[], output: string): Set<string> {
   const missed = output.split("\n");
-  return new Set(sightings.map(({ pane }) => pane.id).filter((id) => !missed.includes(id)));
+  return new Set(observations.map(({ pane }) => pane.id).filter((id) => !missed.includes(id)));
 }
 
 /** Enter as a buffer, which unlike a key is not repeated to other panes under the user's `synchronize-panes`. */
@@ -50,7 +50,7 @@ async function flagsForKeys({ tmux }: Context, text: string): Promise<string[]> 
 }
 
 export interface Paste {
-  sighting: Sighting;
+  observation: PaneObservation;
   /** Recorded on the pane, in one step with the paste. */
   id: string;
 }
@@ -67,15 +67,15 @@ export async function paste(
   const name = `agentgrid-${newId(10)}`;
   const flags = style === "keys" ? await flagsForKeys(context, text) : { box: ["-p", "-r"], line: ["-p"] }[style];
   const commands = withEnter((enter) =>
-    pastes.map(({ sighting, sighting: { pane, occupant }, id }) => {
+    pastes.map(({ observation, observation: { pane, foreground }, id }) => {
       const steps = [["paste-buffer", ...flags, "-b", name, "-t", pane.id], ...(style === "line" ? [enter(pane)] : [])];
       // Setting an option makes tmux lay out every window again, and nothing asks after a plain command's.
-      if (occupant.kind === "command" && !pane.record.program.traits.declared) return guarded(sighting, steps);
+      if (foreground.kind === "command" && !pane.record.program.traits.declared) return guarded(observation, steps);
       const record = setPaneOption(pane.id, OPTION.pasted, `${id} ${Date.now()}`);
-      return guarded(sighting, [...steps, record], `#{!=:#{=${id.length}:${OPTION.pasted}},${id}}`);
+      return guarded(observation, [...steps, record], `#{!=:#{=${id.length}:${OPTION.pasted}},${id}}`);
     })
   );
-  return reached(pastes.map(({ sighting }) => sighting), await withBuffer(context, { name, text }, commands));
+  return reached(pastes.map(({ observation }) => observation), await withBuffer(context, { name, text }, commands));
 }
 
 /** The text goes by a file, because tmux logs its commands and anyone can list a process's arguments. */
@@ -113,23 +113,27 @@ export async function relayKeyboard(
   ]);
 }
 
-export async function pressEnter(context: Context, sighting: Sighting): Promise<void> {
-  await context.tmux.run(withEnter((enter) => [guarded(sighting, [enter(sighting.pane)])]));
+export async function pressEnter(context: Context, observation: PaneObservation): Promise<void> {
+  await context.tmux.run(withEnter((enter) => [guarded(observation, [enter(observation.pane)])]));
 }
 
 /** Presses keys by their tmux names. */
-export async function pressKeys(context: Context, sighting: Sighting, keys: readonly string[]): Promise<boolean> {
-  const { id } = sighting.pane;
+export async function pressKeys(
+  context: Context,
+  observation: PaneObservation,
+  keys: readonly string[],
+): Promise<boolean> {
+  const { id } = observation.pane;
   const commands = [
     setPaneOption(id, "synchronize-panes", "off"),
     ["send-keys", "-t", id, "--", ...keys],
     setPaneOption(id, "synchronize-panes", null),
   ];
-  return reached([sighting], await context.tmux.run([guarded(sighting, commands)])).has(id);
+  return reached([observation], await context.tmux.run([guarded(observation, commands)])).has(id);
 }
 
 /** Rubs out some lines of an input box. Ctrl-C would be quicker, but it quits an agent whose box has just emptied. */
-export async function rubOut(context: Context, sighting: Sighting): Promise<void> {
-  const lines = sighting.agent?.probe.box?.text.split("\n").length ?? 1;
-  await pressKeys(context, sighting, ["C-e", ...Array(lines).fill(["C-u", "BSpace"]).flat()]);
+export async function clearInput(context: Context, observation: PaneObservation): Promise<void> {
+  const lines = observation.agent?.probe.box?.text.split("\n").length ?? 1;
+  await pressKeys(context, observation, ["C-e", ...Array(lines).fill(["C-u", "BSpace"]).flat()]);
 }

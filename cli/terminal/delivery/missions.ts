@@ -6,7 +6,7 @@ import { isAtRest, type Status } from "../status/statuses.ts";
 import {
   changePrompt,
   ended,
-  fileMessage,
+  enqueuePrompt,
   isDue,
   type Prompt,
   promptById,
@@ -30,23 +30,23 @@ function waitsFor(dependencies: readonly Dependency[]): string {
   return `it waits for ${dependencies.map(({ label }) => label).join(", ")}`;
 }
 
-export function fileMission({ store }: Context, pane: Pane, text: string, after: readonly Dependency[]): Prompt[] {
+export function enqueueMission({ store }: Context, pane: Pane, text: string, after: readonly Dependency[]): Prompt[] {
   const start = { state: "queued", hold: "busy", reason: waitsFor(after), after: JSON.stringify(after) } as const;
-  return fileMessage(store, { text, mayQueue: true, recipients: [{ pane, start }] }).prompts;
+  return enqueuePrompt(store, { text, mayQueue: true, recipients: [{ pane, start }] }).prompts;
 }
 
-type Standing =
+type DependencyState =
   | { kind: "done"; reply(): Promise<string> }
   | { kind: "busy" | "closed" }
   | { kind: "stalled"; why: string };
 
 /** A dependency is done when its mission's turn is. If that fails, a later turn that succeeds will do. */
-function standingOf(
+function stateOf(
   context: Context,
   dependency: Dependency,
   pane: Pane | undefined,
   open: readonly Prompt[],
-): Standing {
+): DependencyState {
   const mission = promptById(context.store, dependency.prompt ?? "");
   if (mission?.status === "done") return { kind: "done", reply: () => Promise.resolve(mission.reply ?? "") };
   if (!pane) return { kind: "closed" };
@@ -86,13 +86,13 @@ function withReplies(mission: string, replies: readonly { label: string; reply: 
 export async function advanceMissions(
   context: Context,
   open: readonly Prompt[],
-  roster: readonly Pane[],
+  allPanes: readonly Pane[],
 ): Promise<void> {
   const { store, state } = context;
   for (const prompt of open.filter((prompt) => !isDue(prompt))) {
     const standings = (JSON.parse(prompt.after ?? "[]") as Dependency[]).map((dependency) => ({
       ...dependency,
-      ...standingOf(context, dependency, roster.find(({ record }) => record.id === dependency.agent), open),
+      ...stateOf(context, dependency, allPanes.find(({ record }) => record.id === dependency.agent), open),
     }));
     const closed = standings.find(({ kind }) => kind === "closed");
     const awaited = standings.filter(({ kind }) => kind !== "done");
@@ -113,6 +113,6 @@ export async function advanceMissions(
         }
       });
     }
-    state.ring();
+    state.notifyChange();
   }
 }

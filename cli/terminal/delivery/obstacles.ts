@@ -1,5 +1,5 @@
 import { START_UP_MS } from "../status/derive.ts";
-import type { Sighting } from "../status/observation.ts";
+import type { PaneObservation } from "../status/observation.ts";
 import { isFollowed } from "../status/observe.ts";
 import { isAtRest } from "../status/statuses.ts";
 import { isWarmingUp } from "../status/warm_up.ts";
@@ -25,52 +25,52 @@ export function needsPerson(hold: HoldKind | null | undefined): boolean {
 }
 
 /** Whether it looks at rest only because it has not reacted yet to what it was sent. */
-export function isAboutToRun(sighting: Sighting): boolean {
-  const { occupant, pane, status, since } = sighting;
+export function isAboutToRun(observation: PaneObservation): boolean {
+  const { foreground, pane, status, since } = observation;
   const { at } = lastPaste(pane);
-  if (occupant.kind === "shell") return status === "idle" && Date.now() - at < SHELL_START_MS;
-  return occupant.kind === "command" && isFollowed(sighting) && isAtRest(status) && since < at &&
+  if (foreground.kind === "shell") return status === "idle" && Date.now() - at < SHELL_START_MS;
+  return foreground.kind === "command" && isFollowed(observation) && isAtRest(status) && since < at &&
     Date.now() - at < TURN_START_MS;
 }
 
 /** Why a pane can take no prompt at all. Text meant for an agent that has gone would run as a command. */
 export function refusalFor(
-  { occupant, pane, reason }: Sighting,
+  { foreground, pane, reason }: PaneObservation,
   options: { shells?: boolean | undefined } = {},
 ): string | undefined {
-  const { guest, program } = pane.record;
-  if (occupant.kind === "exit") return `${program.name} is gone (${reason}), and the pane is now a shell`;
-  if (occupant.kind === "shell" && program.traits.standsFor?.kind === "agent" && !options.shells) {
+  const { manual, program } = pane.record;
+  if (foreground.kind === "exit") return `${program.name} is gone (${reason}), and the pane is now a shell`;
+  if (foreground.kind === "shell" && program.traits.standsFor?.kind === "agent" && !options.shells) {
     return `${program.traits.standsFor.agent} was not started in this pane; pass --shells to type into its shell`;
   }
-  if (occupant.kind === "agent" || !guest || options.shells) return undefined;
-  return `${guest.name} has exited from this pane; pass --shells to type into it anyway`;
+  if (foreground.kind === "agent" || !manual || options.shells) return undefined;
+  return `${manual.name} has exited from this pane; pass --shells to type into it anyway`;
 }
 
 /** What keeps a pane from taking keys now, leaving aside any text in its box. `since` is when the prompt began to wait. */
-export function obstacleAt(sighting: Sighting, since: number): Hold | undefined {
-  const { status, reason, occupant, agent } = sighting;
+export function obstacleAt(observation: PaneObservation, since: number): Hold | undefined {
+  const { status, reason, foreground, agent } = observation;
   // A shell at its prompt is at no dialog, whatever was reported from it.
-  if (occupant.kind === "shell" && occupant.job === undefined) return undefined;
+  if (foreground.kind === "shell" && foreground.job === undefined) return undefined;
   if (status === "needs-input") return { hold: "dialog", reason: `it is waiting at a dialog (${reason ?? "input"})` };
-  if (!isFollowed(sighting)) return isWarmingUp(sighting) ? STARTING : undefined;
+  if (!isFollowed(observation)) return isWarmingUp(observation) ? STARTING : undefined;
   if (status === "running") return { hold: "busy", reason: "it is in a turn" };
   if (status === "unknown") return { hold: "unknown", reason: "its status is unknown" };
-  if (status === "starting" || (!agent && occupant.kind === "agent")) {
-    const isOverdue = Date.now() - sighting.since > START_UP_MS && status === "starting";
+  if (status === "starting" || (!agent && foreground.kind === "agent")) {
+    const isOverdue = Date.now() - observation.since > START_UP_MS && status === "starting";
     return isOverdue ? { ...STARTING, hold: "unknown" } : STARTING;
   }
   if (!agent) return undefined;
   const { box } = agent.probe;
   if (box?.isShellMode) return { hold: "draft", reason: "its input box is in shell mode" };
   if (box) return undefined;
-  const isLasting = Date.now() - Math.max(since, sighting.since) > REDRAW_MS;
+  const isLasting = Date.now() - Math.max(since, observation.since) > REDRAW_MS;
   return { hold: isLasting ? "draft" : "starting", reason: "its input box is not on screen" };
 }
 
 /** What keeps a new prompt from being pasted now. */
-export function holdAt(sighting: Sighting, since: number): Hold | undefined {
-  const hasDraft = Boolean(sighting.agent?.probe.box?.text);
-  return obstacleAt(sighting, since) ??
+export function holdAt(observation: PaneObservation, since: number): Hold | undefined {
+  const hasDraft = Boolean(observation.agent?.probe.box?.text);
+  return obstacleAt(observation, since) ??
     (hasDraft ? { hold: "draft", reason: "its input box holds a draft" } : undefined);
 }

@@ -1,5 +1,5 @@
 import type { Context } from "../../platform/context.ts";
-import type { Sighting } from "../status/observation.ts";
+import type { PaneObservation } from "../status/observation.ts";
 import { readsLines } from "../status/readings.ts";
 import { withdrawReports } from "../status/reports.ts";
 import { PANE_CHANGED, paste } from "./keys.ts";
@@ -15,8 +15,12 @@ function hasLongLine(text: string): boolean {
 }
 
 /** Why the text would not reach a plain program whole, if it would not. */
-export async function cutOffReason(context: Context, sighting: Sighting, text: string): Promise<string | undefined> {
-  if (!hasLongLine(text) || !await readsLines(context, sighting.pane)) return undefined;
+export async function cutOffReason(
+  context: Context,
+  observation: PaneObservation,
+  text: string,
+): Promise<string | undefined> {
+  if (!hasLongLine(text) || !await readsLines(context, observation.pane)) return undefined;
   return `the terminal would cut off a line longer than ${LINE_BYTES} bytes for this program`;
 }
 
@@ -24,15 +28,15 @@ export async function cutOffReason(context: Context, sighting: Sighting, text: s
 export async function typeLine(
   context: Context,
   text: string,
-  recipients: readonly { sighting: Sighting; prompt: Prompt }[],
+  recipients: readonly { observation: PaneObservation; prompt: Prompt }[],
 ): Promise<void> {
   if (recipients.length === 0) return;
   const { store } = context;
-  const pastes = recipients.map(({ sighting, prompt }) => ({ sighting, id: prompt.id }));
+  const pastes = recipients.map(({ observation, prompt }) => ({ observation, id: prompt.id }));
   const reached = await paste(context, pastes, { text, style: "line" });
-  const typed = recipients.filter(({ sighting }) => reached.has(sighting.pane.id));
+  const typed = recipients.filter(({ observation }) => reached.has(observation.pane.id));
   const missed = recipients.filter((recipient) => !typed.includes(recipient));
-  for (const { sighting } of typed) withdrawReports(store, sighting.pane.record);
+  for (const { observation } of typed) withdrawReports(store, observation.pane.record);
   changePrompts(store, typed.map(({ prompt }) => prompt), ended("typed", null));
   changePrompts(store, missed.map(({ prompt }) => prompt), ended("refused", PANE_CHANGED));
 }

@@ -74,7 +74,7 @@ export interface NewMessage {
 }
 
 /** Files a message with a prompt for each recipient. If its request id is known, it returns the earlier ones. */
-export function fileMessage(store: Store, message: NewMessage): { prompts: Prompt[]; isRepeat: boolean } {
+export function enqueuePrompt(store: Store, message: NewMessage): { prompts: Prompt[]; isRepeat: boolean } {
   return store.transaction(() => {
     const earlier = promptsOfRequest(store, message.requestId);
     if (earlier.length > 0) return { prompts: earlier, isRepeat: true };
@@ -199,8 +199,8 @@ export function changePrompt(store: Store, prompt: Prompt, change: PromptChange)
 }
 
 /** Ends the prompts whose panes have gone. Read `open` before the roster, or a new pane's prompt would be among them. */
-export function endOrphans(context: Context, open: readonly Prompt[], roster: readonly Pane[]): Prompt[] {
-  const live = new Set(roster.map((pane) => pane.record.id));
+export function endOrphans(context: Context, open: readonly Prompt[], allPanes: readonly Pane[]): Prompt[] {
+  const live = new Set(allPanes.map((pane) => pane.record.id));
   const orphans = open.filter((prompt) => !live.has(prompt.agent_id));
   for (const prompt of orphans) {
     const change: PromptChange = prompt.state === "confirmed"
@@ -210,6 +210,6 @@ export function endOrphans(context: Context, open: readonly Prompt[], roster: re
       : ended("failed", "its pane closed before it went in");
     changePrompt(context.store, prompt, change);
   }
-  if (orphans.length > 0) context.state.ring();
+  if (orphans.length > 0) context.state.notifyChange();
   return open.filter((prompt) => live.has(prompt.agent_id));
 }

@@ -7,8 +7,8 @@ import type { View } from "../../platform/view.ts";
 import { GRID, OPTIONAL_TARGET } from "../panes/inputs.ts";
 import { listPanes, type Pane } from "../panes/listing.ts";
 import { isAboutOneGrid, selectGrid, type Selection, selectPanes, selectShown } from "../panes/targets.ts";
-import { survey } from "../status/observe.ts";
-import { summonWatcher } from "../status/watcher_start.ts";
+import { observeGrids } from "../status/observe.ts";
+import { ensureWatcher } from "../status/watcher_start.ts";
 import {
   changePrompt,
   ended,
@@ -46,25 +46,25 @@ function detailsOf(context: Context, prompt: Prompt, length?: number): PromptDet
 }
 
 /** The roster and the prompts that wait, once those whose panes have gone are ended and the rest are in hand. */
-async function sweep(context: Context): Promise<{ roster: Pane[]; pending: Prompt[] }> {
+async function sweep(context: Context): Promise<{ allPanes: Pane[]; pending: Prompt[] }> {
   const open = openPrompts(context);
-  const roster = await listPanes(context);
-  const pending = endOrphans(context, open, roster).filter(isPending);
-  await survey(context, roster, roster);
-  if (pending.length > 0) await summonWatcher(context);
-  return { roster, pending };
+  const allPanes = await listPanes(context);
+  const pending = endOrphans(context, open, allPanes).filter(isPending);
+  await observeGrids(context, allPanes, allPanes);
+  if (pending.length > 0) await ensureWatcher(context);
+  return { allPanes, pending };
 }
 
 function promptsFor(panes: readonly Pane[], prompts: readonly Prompt[]): Prompt[] {
   return prompts.filter((prompt) => panes.some(({ record }) => record.id === prompt.agent_id));
 }
 
-function historyOf(context: Context, roster: readonly Pane[], selection: Selection): Prompt[] {
-  const panes = selectShown(context, roster, selection);
+function historyOf(context: Context, allPanes: readonly Pane[], selection: Selection): Prompt[] {
+  const panes = selectShown(context, allPanes, selection);
   if (selection.target !== undefined) {
     return recentPrompts(context.store, panes.map(({ record }) => record.id), HISTORY_LENGTH);
   }
-  const grid = isAboutOneGrid(context, roster, selection) ? panes[0]?.record.grid.name : undefined;
+  const grid = isAboutOneGrid(context, allPanes, selection) ? panes[0]?.record.grid.name : undefined;
   return promptHistory(context.store, grid, HISTORY_LENGTH);
 }
 
@@ -91,10 +91,10 @@ export const listOperation = defineOperation({
   commandLine: { arguments: ["target"] },
 
   async run(context, input): Promise<{ prompts: PromptDetails[] }> {
-    const { roster, pending } = await sweep(context);
+    const { allPanes, pending } = await sweep(context);
     const prompts = input.all
-      ? historyOf(context, roster, input)
-      : promptsFor(selectShown(context, roster, input), pending);
+      ? historyOf(context, allPanes, input)
+      : promptsFor(selectShown(context, allPanes, input), pending);
     return { prompts: prompts.map((prompt) => detailsOf(context, prompt, PREVIEW_LENGTH)) };
   },
   present: ({ prompts }) => prompts.length > 0 ? presentPrompts(prompts) : ["No prompt is waiting."],
@@ -129,15 +129,15 @@ export const clearOperation = defineOperation({
   commandLine: { arguments: ["target"] },
 
   async run(context, input): Promise<{ prompts: PromptDetails[] }> {
-    const { roster, pending } = await sweep(context);
+    const { allPanes, pending } = await sweep(context);
     const one = promptById(context.store, input.target ?? "");
     const panes = (): Pane[] =>
-      input.target === undefined ? selectGrid(context, roster, input.grid) : selectPanes(context, roster, input);
+      input.target === undefined ? selectGrid(context, allPanes, input.grid) : selectPanes(context, allPanes, input);
     const cleared = (one ? [one] : promptsFor(panes(), pending)).filter((prompt) =>
       prompt.state === "queued" &&
       changePrompt(context.store, prompt, ended("skipped", "it was cleared from the queue"))
     );
-    context.state.ring();
+    context.state.notifyChange();
     return { prompts: cleared.map((prompt) => detailsOf(context, prompt, PREVIEW_LENGTH)) };
   },
   present: ({ prompts }) => prompts.length > 0 ? presentPrompts(prompts) : ["No prompt was waiting."],

@@ -4,9 +4,9 @@ import { FileEvents } from "../../platform/file_events.ts";
 import type { Tone, View } from "../../platform/view.ts";
 import { listPanes } from "../panes/listing.ts";
 import { describe } from "../status/describe.ts";
-import { surveyAgents } from "../status/observe.ts";
+import { observeAgents } from "../status/observe.ts";
 import { BADGES, type Status } from "../status/statuses.ts";
-import { isWatcherPresent, summonWatcher } from "../status/watcher_start.ts";
+import { ensureWatcher, isWatcherPresent } from "../status/watcher_start.ts";
 import { needsPerson } from "./obstacles.ts";
 import { type Delivery, endOrphans, isDue, isPending, openPrompts, type Prompt, reread } from "./prompts.ts";
 import { waitForAgents, worstCode } from "./waiting.ts";
@@ -51,7 +51,7 @@ function isAnswered(prompt: Prompt, toTurnEnd: boolean): boolean {
 async function awaitAnswers(context: Context, filed: Prompt[], toTurnEnd: boolean): Promise<Prompt[]> {
   if (filed.every((prompt) => isAnswered(prompt, toTurnEnd))) return filed;
   using events = new FileEvents();
-  events.watch([context.state.bellFolder]);
+  events.watch([context.state.changeFolder]);
   let watcherSeenAt = Date.now();
   try {
     while (true) {
@@ -82,7 +82,7 @@ async function recallWatcher(context: Context, absentMs: number): Promise<void> 
     );
   }
   // It leaves when the tmux server does, and then nobody else would end the prompts.
-  if (endOrphans(context, openPrompts(context), await listPanes(context)).length > 0) await summonWatcher(context);
+  if (endOrphans(context, openPrompts(context), await listPanes(context)).length > 0) await ensureWatcher(context);
 }
 
 function deliveryCode({ delivery }: DeliveryResult): number {
@@ -110,7 +110,7 @@ export async function awaitReplies(context: Context, filed: Prompt[]): Promise<D
   const prompts = await awaitAnswers(context, filed, true);
   const agents = context.signal.aborted
     ? []
-    : describe(await surveyAgents(context, prompts.map((prompt) => prompt.agent_id)));
+    : describe(await observeAgents(context, prompts.map((prompt) => prompt.agent_id)));
   const typed = agents.filter(({ id }) => prompts.some(({ agent_id, state }) => agent_id === id && state === "typed"));
   const standings = typed.length > 0 ? (await waitForAgents(context, typed, {})).standings : [];
 

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { presentTroubles, type Standing } from "../../hosts/host_status.ts";
+import { type HostStatus, presentTroubles } from "../../hosts/host_status.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { typedPath } from "../../platform/files.ts";
@@ -8,12 +8,12 @@ import { readTextFile } from "../../platform/text_input.ts";
 import { warningOf } from "../../platform/view.ts";
 import { refuseSelf } from "../leads/guards.ts";
 import { ALL_HOSTS, GRID, TARGET } from "../panes/inputs.ts";
-import { fold } from "../panes/labels.ts";
+import { normalizeName } from "../panes/labels.ts";
 import { listPanes } from "../panes/listing.ts";
 import { isKnownAgent } from "../panes/records.ts";
 import { gridOf, selectPanes } from "../panes/targets.ts";
-import type { Sighting } from "../status/observation.ts";
-import { survey } from "../status/observe.ts";
+import type { PaneObservation } from "../status/observation.ts";
+import { observeGrids } from "../status/observe.ts";
 import { authorOf } from "./author.ts";
 import { type Prompt, promptsOfRequest, textOfMessage } from "./prompts.ts";
 import { awaitDelivery, awaitReplies, type DeliveryReport, presentResults } from "./results.ts";
@@ -50,26 +50,26 @@ async function textOf(context: Context, { message, file, target = "all" }: Parti
 }
 
 async function file(context: Context, request: Request, text: string): Promise<Prompt[]> {
-  const roster = await listPanes(context);
-  const panes = selectPanes(context, roster, request);
+  const allPanes = await listPanes(context);
+  const panes = selectPanes(context, allPanes, request);
   if (panes.length === 0) {
     throw new AgentgridError("no_recipients", "The grid has no pane but yours", {
       hint: "Add one: agentgrid add claude",
     });
   }
   refuseSelf(context, panes, "prompt");
-  const sightings = await survey(context, panes, roster);
-  const named = request.target.split(",").filter((name) => fold(name) !== "all").join(",");
-  const chosen = named ? selectPanes(context, roster, { ...request, target: named }) : [];
-  const isBystander = ({ pane }: Sighting): boolean =>
+  const observations = await observeGrids(context, panes, allPanes);
+  const named = request.target.split(",").filter((name) => normalizeName(name) !== "all").join(",");
+  const chosen = named ? selectPanes(context, allPanes, { ...request, target: named }) : [];
+  const isBystander = ({ pane }: PaneObservation): boolean =>
     !chosen.includes(pane) &&
-    gridOf(pane, roster).some(({ record }) => isKnownAgent(record));
+    gridOf(pane, allPanes).some(({ record }) => isKnownAgent(record));
   const { request_id: requestId, shells } = request;
-  const from = authorOf(context, roster);
-  return await send(context, sightings, { from, text, requestId, mayQueue: !request.no_queue, shells, isBystander });
+  const from = authorOf(context, allPanes);
+  return await send(context, observations, { from, text, requestId, mayQueue: !request.no_queue, shells, isBystander });
 }
 
-type Sent = DeliveryReport & { repeated?: true; warning?: string; hosts?: Standing[] };
+type Sent = DeliveryReport & { repeated?: true; warning?: string; hosts?: HostStatus[] };
 
 function repeatWarning(isSameText: boolean): string {
   return `That request id was used before${isSameText ? "" : ", for another text"}, so nothing was sent now.`;

@@ -1,6 +1,6 @@
 // Stops sub-agents that outlast the turn. The key that interrupts a turn does not reach them.
 import type { Context } from "../../platform/context.ts";
-import type { Sighting } from "../status/observation.ts";
+import type { PaneObservation } from "../status/observation.ts";
 import { observeUntil } from "../status/until.ts";
 import { KEY_GAP_MS, REACTION_MS, SHOWN_BY_MS } from "./dialog_keys.ts";
 import { pressKeys } from "./keys.ts";
@@ -9,26 +9,28 @@ import { pressKeys } from "./keys.ts";
 const MOST_THREADS = 24;
 
 /** Whether it is running only because its sub-agents are. */
-export function waitsForSubAgents({ status, evidence, agent }: Sighting): boolean {
-  if (status !== "running" || evidence?.kind !== "agent" || !agent?.adapter.keyboard.subAgentKeys) return false;
+export function waitsForSubAgents({ status, evidence, agent }: PaneObservation): boolean {
+  if (status !== "running" || evidence?.kind !== "agent" || !agent?.adapter.terminal.keyboard.subAgentKeys) {
+    return false;
+  }
   const { workingSubAgents, lastTurn } = evidence;
-  return agent.adapter.countWorkingSubAgents ? workingSubAgents > 0 : (lastTurn?.outcome ?? "open") !== "open";
+  return agent.adapter.terminal.countWorkingSubAgents ? workingSubAgents > 0 : (lastTurn?.outcome ?? "open") !== "open";
 }
 
-function showsWork({ evidence }: Sighting): boolean {
+function showsWork({ evidence }: PaneObservation): boolean {
   return evidence?.kind === "agent" && evidence.signal?.activity === "working";
 }
 
 /** Returns the last look, or undefined if the pane has closed. */
 export async function stopSubAgents(
   context: Context,
-  first: Sighting,
-  isOver: (now: Sighting) => boolean,
-): Promise<Sighting | undefined> {
-  const { stop = [], threads } = first.agent?.adapter.keyboard.subAgentKeys ?? {};
-  const look = (isReached: (now: Sighting) => boolean, limitMs: number): Promise<Sighting | undefined> =>
+  first: PaneObservation,
+  isOver: (now: PaneObservation) => boolean,
+): Promise<PaneObservation | undefined> {
+  const { stop = [], threads } = first.agent?.adapter.terminal.keyboard.subAgentKeys ?? {};
+  const look = (isReached: (now: PaneObservation) => boolean, limitMs: number): Promise<PaneObservation | undefined> =>
     observeUntil(context, first.pane, { isReached, limitMs });
-  let now: Sighting | undefined = first;
+  let now: PaneObservation | undefined = first;
   if (!threads) {
     // The second time confirms.
     for (const limitMs of [KEY_GAP_MS, SHOWN_BY_MS]) {

@@ -5,7 +5,7 @@ import { GRID, TARGET } from "../panes/inputs.ts";
 import { listPanes } from "../panes/listing.ts";
 import { selectPanes } from "../panes/targets.ts";
 import { type Agent, describe, presentAgents } from "../status/describe.ts";
-import { survey } from "../status/observe.ts";
+import { observeGrids } from "../status/observe.ts";
 import { STATUSES } from "../status/statuses.ts";
 import { waitForAgents, worstCode } from "./waiting.ts";
 
@@ -29,8 +29,8 @@ export default defineOperation({
   },
 
   async run(context, input): Promise<{ panes: Agent[]; exit_code: number; error?: ErrorReport }> {
-    const roster = await listPanes(context);
-    const agents = describe(await survey(context, selectPanes(context, roster, input), roster));
+    const allPanes = await listPanes(context);
+    const agents = describe(await observeGrids(context, selectPanes(context, allPanes, input), allPanes));
     const { standings, isTimedOut } = await waitForAgents(context, agents, input);
     const panes = standings.filter(({ code }) => isTimedOut || code !== null).map(({ agent }) => agent);
     const stopped = isTimedOut && asAgentgridError(context.signal.reason);

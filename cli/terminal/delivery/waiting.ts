@@ -4,10 +4,10 @@ import { listPanes } from "../panes/listing.ts";
 import { isShellBusy } from "../status/busy_shell.ts";
 import { Changes } from "../status/changes.ts";
 import { type Agent, describe } from "../status/describe.ts";
-import type { Sighting } from "../status/observation.ts";
+import type { PaneObservation } from "../status/observation.ts";
 import { observe } from "../status/observe.ts";
 import type { Status } from "../status/statuses.ts";
-import { summonWatcher } from "../status/watcher_start.ts";
+import { ensureWatcher } from "../status/watcher_start.ts";
 import { type Hold, holdAt, isAboutToRun, needsPerson } from "./obstacles.ts";
 import { isDue, isPending, openPrompts, type Prompt } from "./prompts.ts";
 
@@ -17,33 +17,33 @@ export interface Goal {
 }
 
 /** An agent, and the exit code that it has earned; null while it is still awaited. */
-export interface Standing {
+export interface WaitResult {
   agent: Agent;
   code: number | null;
 }
 
-function holdOf(sighting: Sighting, next: Prompt): Hold | undefined {
-  if (isDue(next)) return holdAt(sighting, next.created_at);
+function holdOf(observation: PaneObservation, next: Prompt): Hold | undefined {
+  if (isDue(next)) return holdAt(observation, next.created_at);
   // A turn of its own is waited for first.
-  return sighting.status === "running" && sighting.agent
+  return observation.status === "running" && observation.agent
     ? undefined
     : { hold: next.hold ?? "busy", reason: next.reason ?? "" };
 }
 
-function codeOf(sighting: Sighting, next: Prompt | undefined, until: Status | undefined): number | null {
-  const { status, exitCode } = sighting;
-  if (isAboutToRun(sighting) || sighting.isUndecided) return null;
+function codeOf(observation: PaneObservation, next: Prompt | undefined, until: Status | undefined): number | null {
+  const { status, exitCode } = observation;
+  if (isAboutToRun(observation) || observation.isUndecided) return null;
   if (until) return status === until ? EXIT.ok : exitCode === null ? null : exitCode || EXIT.failed;
   if (exitCode !== null) return exitCode;
   if (status === "needs-input") return EXIT.needsPerson;
   if (next) {
-    return next.state === "queued" && needsPerson(holdOf(sighting, next)?.hold) ? EXIT.needsPerson : null;
+    return next.state === "queued" && needsPerson(holdOf(observation, next)?.hold) ? EXIT.needsPerson : null;
   }
   if (status === "idle" || status === "done") return EXIT.ok;
   return status === "failed" ? EXIT.failed : status === "killed" ? EXIT.killed : null;
 }
 
-function closed({ agent }: Standing, until: Status | undefined): Standing {
+function closed({ agent }: WaitResult, until: Status | undefined): WaitResult {
   if (agent.exit_code !== null) return { agent, code: agent.exit_code };
   const code = until === "killed" ? EXIT.ok : EXIT.killed;
   return { agent: { ...agent, status: "killed", reason: "its pane was closed", exit_code: EXIT.killed }, code };
@@ -54,34 +54,34 @@ export async function waitForAgents(
   context: Context,
   agents: readonly Agent[],
   goal: Goal,
-): Promise<{ standings: Standing[]; isTimedOut: boolean }> {
-  let standings: Standing[] = agents.map((agent) => ({ agent, code: null }));
+): Promise<{ standings: WaitResult[]; isTimedOut: boolean }> {
+  let standings: WaitResult[] = agents.map((agent) => ({ agent, code: null }));
   using changes = new Changes(context);
   try {
     while (true) {
       // The queue is read first: a prompt that leaves it later shows in the status.
       const pending = openPrompts(context).filter(isPending);
-      const roster = await listPanes(context);
-      const sightings = await observe(
+      const allPanes = await listPanes(context);
+      const observations = await observe(
         context,
-        roster.filter(({ record }) => agents.some(({ id }) => id === record.id)),
-        roster,
+        allPanes.filter(({ record }) => agents.some(({ id }) => id === record.id)),
+        allPanes,
       );
-      const seen = describe(sightings);
-      const busyShells = await Promise.all(sightings.map((sighting) => isShellBusy(context, sighting)));
+      const seen = describe(observations);
+      const busyShells = await Promise.all(observations.map((observation) => isShellBusy(context, observation)));
       standings = standings.map((standing) => {
         // `--until` is about a moment, which need not last until the others have theirs.
         if (goal.until && standing.code !== null) return standing;
         const at = seen.findIndex(({ id }) => id === standing.agent.id);
-        const [agent, sighting] = [seen[at], sightings[at]];
-        if (!agent || !sighting) return closed(standing, goal.until);
+        const [agent, observation] = [seen[at], observations[at]];
+        if (!agent || !observation) return closed(standing, goal.until);
         const own = pending.filter((prompt) => prompt.agent_id === agent.id);
         const next = own.find(isDue) ?? own[0];
-        const code = busyShells[at] ? null : codeOf(sighting, next, goal.until);
-        const isHeld = code === EXIT.needsPerson && next && sighting.exitCode === null &&
+        const code = busyShells[at] ? null : codeOf(observation, next, goal.until);
+        const isHeld = code === EXIT.needsPerson && next && observation.exitCode === null &&
           agent.status !== "needs-input";
         return {
-          agent: isHeld ? { ...agent, reason: holdOf(sighting, next)?.reason ?? null } : agent,
+          agent: isHeld ? { ...agent, reason: holdOf(observation, next)?.reason ?? null } : agent,
           code,
         };
       });
@@ -91,8 +91,11 @@ export async function waitForAgents(
         return { standings, isTimedOut: false };
       }
       context.progress(`Waiting for ${awaited.map(({ agent }) => `${agent.label} (${agent.status})`).join(", ")}`);
-      if (pending.some(isDue)) await summonWatcher(context);
-      await changes.next(sightings, { isEager: sightings.some(isAboutToRun), isSettling: busyShells.includes(true) });
+      if (pending.some(isDue)) await ensureWatcher(context);
+      await changes.next(observations, {
+        isEager: observations.some(isAboutToRun),
+        isSettling: busyShells.includes(true),
+      });
     }
   } catch (error) {
     if (context.signal.aborted) return { standings, isTimedOut: true };

@@ -38,11 +38,11 @@ export async function requireMayCrossProjects(context: Context, what: string, in
 }
 
 /** Throws if a lead may not have this many more panes. Returns their depth: 0 for a person's, 1 for its lead's, and so on. */
-export async function admitPanes(context: Context, roster: readonly Pane[], count: number): Promise<number> {
+export async function admitPanes(context: Context, allPanes: readonly Pane[], count: number): Promise<number> {
   if (!isLead(context)) return 0;
   const { maxPanes, maxDepth } = (await loadConfig(context)).leads;
-  const depth = (callerAmong(context, roster)?.record.depth ?? 0) + 1;
-  const open = roster.filter(({ record }) => record.depth > 0).length;
+  const depth = (callerAmong(context, allPanes)?.record.depth ?? 0) + 1;
+  const open = allPanes.filter(({ record }) => record.depth > 0).length;
   if (depth > maxDepth) {
     throw new AgentgridError("too_deep", `An agent ${depth - 1} levels below the user may not start more agents`, {
       hint: "Do the work yourself, or ask the user to raise the setting leads.max_depth.",

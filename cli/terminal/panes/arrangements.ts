@@ -17,8 +17,8 @@ export function arrangementOf(panes: readonly Pane[]): Arrangement {
 }
 
 /** Writes down each grid of a roster that has changed, unless someone has looked at it since. */
-export function recordArrangements(store: Store, roster: readonly Pane[]): void {
-  for (const [id, panes] of Map.groupBy(roster, ({ record }) => record.grid.id)) {
+export function recordArrangements(store: Store, allPanes: readonly Pane[]): void {
+  for (const [id, panes] of Map.groupBy(allPanes, ({ record }) => record.grid.id)) {
     const arrangement = JSON.stringify(arrangementOf(panes));
     const { server, listedAt } = panes[0] as Pane;
     if (store.get("SELECT 1 FROM grids WHERE id = ? AND arrangement = ?", id, arrangement)) continue;

@@ -2,7 +2,7 @@ import { usageError } from "../../platform/errors.ts";
 
 const MAX_LENGTH = 100;
 
-export function fold(name: string): string {
+export function normalizeName(name: string): string {
   return name.trim().normalize("NFC").toLowerCase();
 }
 
@@ -17,7 +17,7 @@ export function checkName(text: string, what: string): string {
 /** A label doubles as a TARGET, so it must not read as any other kind of target. */
 export function checkLabel(text: string): string {
   const label = checkName(text, "label");
-  if (/^\d+$|^%|,/.test(label) || fold(label) === "all") {
+  if (/^\d+$|^%|,/.test(label) || normalizeName(label) === "all") {
     throw usageError(
       `"${label}" cannot be a label`,
       "A label is not a number or `all`, has no comma and does not start with `%`.",
@@ -30,13 +30,13 @@ export function checkLabel(text: string): string {
 export function usableLabel(text: string | undefined, position: number): string {
   const label = (text ?? "").replace(/[\p{Cc},]+ */gu, " ").trim().slice(0, MAX_LENGTH - 5).toWellFormed();
   if (label === "") return `Agent ${position + 1}`;
-  return /^\d+$|^%/.test(label) || fold(label) === "all" ? `Pane ${label}` : label;
+  return /^\d+$|^%/.test(label) || normalizeName(label) === "all" ? `Pane ${label}` : label;
 }
 
 /** The first of `nameFor(from)`, `nameFor(from + 1)`, … that is not taken. */
 export function firstFree(taken: readonly string[], nameFor: (count: number) => string, from = 1): string {
-  const folded = new Set(taken.map(fold));
+  const folded = new Set(taken.map(normalizeName));
   let count = from;
-  while (folded.has(fold(nameFor(count)))) count++;
+  while (folded.has(normalizeName(nameFor(count)))) count++;
   return nameFor(count);
 }

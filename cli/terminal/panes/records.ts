@@ -46,7 +46,7 @@ export interface ProgramRecord {
 }
 
 /** An agent that was started by hand in the pane. The record stays after it exits. */
-export interface Guest extends Pick<ProgramRecord, "name" | "command" | "cwd" | "settings"> {
+export interface ManualAgent extends Pick<ProgramRecord, "name" | "command" | "cwd" | "settings"> {
   pid: number;
   hasLeft?: boolean;
 }
@@ -85,7 +85,7 @@ export interface Notes {
   in_doubt: number;
   /** The last change that an alert was given for. */
   alerted: string | null;
-  guest: Guest | null;
+  manual: ManualAgent | null;
   marks: ScannedMarks | null;
   report: SelfReport | null;
   progress: Progress | null;
@@ -103,14 +103,14 @@ export interface AgentRecord extends Notes {
 }
 
 /** What runs in the pane, or last did, and where it works. */
-export function tenantOf({ guest, program, moved_to }: AgentRecord): Omit<Guest, "pid"> {
-  const { name, command, cwd, settings } = guest ?? program;
+export function currentProgramOf({ manual, program, moved_to }: AgentRecord): Omit<ManualAgent, "pid"> {
+  const { name, command, cwd, settings } = manual ?? program;
   return { name, command, cwd: moved_to ?? cwd, settings };
 }
 
 /** Whether prose is likely meant for it, or for whatever was in its pane. */
-export function isKnownAgent({ program: { kind, traits }, guest }: AgentRecord): boolean {
-  return kind === "agent" || guest !== null || traits.declared !== undefined || traits.standsFor?.kind === "agent";
+export function isKnownAgent({ program: { kind, traits }, manual }: AgentRecord): boolean {
+  return kind === "agent" || manual !== null || traits.declared !== undefined || traits.standsFor?.kind === "agent";
 }
 
 export function insertAgents(
@@ -169,7 +169,7 @@ const AGENTS_AS_JSON = `
   SELECT json_group_array(json_object(
     'id', agents.id, 'createdAt', agents.created_at, 'conversation', conversation, 'spoken_in', spoken_in,
     'depth', depth, 'in_doubt', in_doubt, 'moved_to', moved_to, 'alerted', alerted,
-    'guest', json(guest), 'marks', json(marks), 'report', json(report), 'progress', json(progress), 'mode', mode,
+    'manual', json(manual), 'marks', json(marks), 'report', json(report), 'progress', json(progress), 'mode', mode,
     'grid', json_object('id', grids.id, 'name', grids.name, 'project', project),
     'program', json_object(
       'kind', kind, 'name', programs.name, 'command', command, 'cwd', cwd, 'settings', json(settings),

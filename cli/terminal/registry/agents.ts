@@ -7,17 +7,17 @@ import { isWithin } from "../../platform/paths.ts";
 import { ProcessTable } from "../../platform/processes/table.ts";
 import { allWorktrees, type Worktree } from "../../platform/worktree_records.ts";
 import { listPanes } from "../panes/listing.ts";
-import { type AgentRecord, loadAgents, tenantOf } from "../panes/records.ts";
-import { judge } from "../status/derive.ts";
-import type { Sighting } from "../status/observation.ts";
-import { survey } from "../status/observe.ts";
+import { type AgentRecord, currentProgramOf, loadAgents } from "../panes/records.ts";
+import { deriveStatus } from "../status/derive.ts";
+import type { PaneObservation } from "../status/observation.ts";
+import { observeGrids } from "../status/observe.ts";
 import type { Status } from "../status/statuses.ts";
 
-export interface Entry {
+export interface AgentInfo {
   record: AgentRecord;
   label: string;
   /** Present while it has a pane on this tmux server. */
-  sighting?: Sighting | undefined;
+  observation?: PaneObservation | undefined;
   status: Status;
   reason: string | null;
   exitCode: number | null;
@@ -29,7 +29,7 @@ export interface Entry {
   ids: string[];
 }
 
-type Standing = Pick<Entry, "status" | "reason" | "exitCode" | "since" | "endedAt">;
+type AgentState = Pick<AgentInfo, "status" | "reason" | "exitCode" | "since" | "endedAt">;
 
 /** The status of each agent that is on another tmux server, by id. */
 export async function statusesElsewhere(context: Context): Promise<Map<string, Status>> {
@@ -43,13 +43,13 @@ export async function statusesElsewhere(context: Context): Promise<Map<string, S
   return new Map(panes.flat().map(({ record, published }) => [record.id, published.status as Status]));
 }
 
-function standingOfGone({ state }: Context, { id, createdAt, guest }: AgentRecord): Standing {
-  const exit = guest ? undefined : readText(state.exitFile(id))?.trim();
+function stateOfGone({ state }: Context, { id, createdAt, manual }: AgentRecord): AgentState {
+  const exit = manual ? undefined : readText(state.exitFile(id))?.trim();
   const closedAt = modifiedAt(state.closedFile(id));
   const endedAt = exit
     ? modifiedAt(state.exitFile(id))
     : Math.max(closedAt, modifiedAt(state.outputLog(id)), createdAt);
-  const { status, reason, exitCode } = exit ? judge({ kind: "exit", code: Number(exit) }) : {
+  const { status, reason, exitCode } = exit ? deriveStatus({ kind: "exit", code: Number(exit) }) : {
     status: "killed" as const,
     reason: closedAt ? "its pane was closed" : "its pane is gone",
     exitCode: EXIT.killed,
@@ -58,13 +58,13 @@ function standingOfGone({ state }: Context, { id, createdAt, guest }: AgentRecor
 }
 
 /** Live agents in the order of `sightings`, then the rest, the last to end first. */
-export function entriesOf(
+export function agentInfosOf(
   context: Context,
-  sightings: readonly Sighting[],
+  observations: readonly PaneObservation[],
   elsewhere: ReadonlyMap<string, Status>,
-): Entry[] {
+): AgentInfo[] {
   const { store, state } = context;
-  const seen = new Map(sightings.map((sighting) => [sighting.pane.record.id, sighting]));
+  const seen = new Map(observations.map((observation) => [observation.pane.record.id, observation]));
   const rows = store.all<{ id: string; label: string }>("SELECT id, label FROM agents WHERE removed_at IS NULL");
   const unseen = rows.filter(({ id }) => !seen.has(id));
   const gone = loadAgents(store, unseen.map(({ id }) => id));
@@ -78,22 +78,22 @@ export function entriesOf(
     }
     return ids;
   }
-  function entry(record: AgentRecord, label: string, standing: Standing): Entry {
-    const folders = [tenantOf(record).cwd, record.program.cwd];
+  function entry(record: AgentRecord, label: string, standing: AgentState): AgentInfo {
+    const folders = [currentProgramOf(record).cwd, record.program.cwd];
     const worktree = worktrees.find(({ path }) => folders.some((folder) => isWithin(folder, path)));
     return { record, label, worktree, ids: idsOf(record), ...standing };
   }
 
-  const live = sightings.map((sighting) => {
-    const { pane: { record, label }, status, reason, exitCode, since, occupant } = sighting;
-    const endedAt = occupant.kind === "exit" ? modifiedAt(state.exitFile(record.id)) || since : null;
-    return { ...entry(record, label, { status, reason, exitCode, since, endedAt }), sighting };
+  const live = observations.map((observation) => {
+    const { pane: { record, label }, status, reason, exitCode, since, foreground } = observation;
+    const endedAt = foreground.kind === "exit" ? modifiedAt(state.exitFile(record.id)) || since : null;
+    return { ...entry(record, label, { status, reason, exitCode, since, endedAt }), observation };
   });
   const others = unseen.map(({ id, label }) => {
     const [record, status] = [gone.get(id) as AgentRecord, elsewhere.get(id)];
     const away = status &&
       { status, reason: "it is on another tmux server", exitCode: null, since: record.createdAt, endedAt: null };
-    return entry(record, label, away ?? standingOfGone(context, record));
+    return entry(record, label, away ?? stateOfGone(context, record));
   }).sort((a, b) => (b.endedAt ?? Date.now()) - (a.endedAt ?? Date.now()));
   const all = [...live, ...others];
   const followed = new Set(all.flatMap(({ ids }) => ids.slice(0, -1)));
@@ -101,34 +101,39 @@ export function entriesOf(
 }
 
 /** The shell that `kill` leaves is nobody's agent. */
-export function isListed({ record }: Entry): boolean {
-  return !record.program.traits.isLeftover || record.guest !== null;
+export function isListed({ record }: AgentInfo): boolean {
+  return !record.program.traits.isLeftover || record.manual !== null;
 }
 
-export async function readLedger(context: Context): Promise<Entry[]> {
-  const roster = await listPanes(context);
-  const [sightings, elsewhere] = await Promise.all([survey(context, roster, roster), statusesElsewhere(context)]);
-  return entriesOf(context, sightings, elsewhere);
+export async function listAgents(context: Context): Promise<AgentInfo[]> {
+  const allPanes = await listPanes(context);
+  const [observations, elsewhere] = await Promise.all([
+    observeGrids(context, allPanes, allPanes),
+    statusesElsewhere(context),
+  ]);
+  return agentInfosOf(context, observations, elsewhere);
 }
 
 /** Held from reading the ledger to acting on it, by all that remove an agent or start one where another has been. */
-export function takeTurnAtLedger({ state, signal }: Context): Promise<Disposable> {
+export function lockAgents({ state, signal }: Context): Promise<Disposable> {
   state.create();
   return lock(state.lockFile("restore"), signal);
 }
 
 /** The agents that work in a worktree, live ones first. */
-export function tenantsOf(ledger: readonly Entry[], { id }: Worktree): Entry[] {
-  const tenants = ledger.filter((entry) => entry.worktree?.id === id && (isListed(entry) || entry.sighting));
-  return tenants.toSorted((a, b) =>
+export function agentsInWorktree(registry: readonly AgentInfo[], { id }: Worktree): AgentInfo[] {
+  const worktreeAgents = registry.filter((entry) =>
+    entry.worktree?.id === id && (isListed(entry) || entry.observation)
+  );
+  return worktreeAgents.toSorted((a, b) =>
     Number(a.endedAt !== null || !isListed(a)) - Number(b.endedAt !== null || !isListed(b))
   );
 }
 
 /** Whether somebody is at the shell that is left in a finished agent's pane: the caller, or a command. */
-export function isInUse({ tmux }: Context, { sighting }: Entry): boolean {
-  if (!sighting) return false;
-  const { id, pid } = sighting.pane;
+export function isInUse({ tmux }: Context, { observation }: AgentInfo): boolean {
+  if (!observation) return false;
+  const { id, pid } = observation.pane;
   const { source } = new ProcessTable();
   return id === tmux.callerPane || (source.info(pid)?.foregroundGroup ?? pid) !== pid;
 }

@@ -1,9 +1,9 @@
 import { branchOf, mainWorkTreeOf, repositoryOf, workTreeOf } from "../../platform/git/repository.ts";
 import { isoSeconds } from "../../platform/time.ts";
 import { branchNowOf } from "../../platform/worktree_records.ts";
-import { tenantOf } from "../panes/records.ts";
+import { currentProgramOf } from "../panes/records.ts";
 import { type Agent, describe } from "../status/describe.ts";
-import type { Entry } from "./agents.ts";
+import type { AgentInfo } from "./agents.ts";
 
 /** An agent that may have no pane any more. */
 export interface ListedAgent extends Omit<Agent, "pane" | "ref" | "index"> {
@@ -24,11 +24,11 @@ export function checkoutOf(folder: string): string | null {
   return (repository && (mainWorkTreeOf(repository) ?? workTreeOf(folder))) ?? null;
 }
 
-export function describeEntry(
-  { record, label, sighting, status, reason, since, exitCode, endedAt, worktree }: Entry,
+export function describeAgentInfo(
+  { record, label, observation, status, reason, since, exitCode, endedAt, worktree }: AgentInfo,
 ): ListedAgent {
-  const { name, command, cwd } = tenantOf(record);
-  const agent = (sighting && describe([sighting])[0]) ?? {
+  const { name, command, cwd } = currentProgramOf(record);
+  const agent = (observation && describe([observation])[0]) ?? {
     id: record.id,
     pane: null,
     ref: null,

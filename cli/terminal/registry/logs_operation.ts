@@ -6,8 +6,8 @@ import { readRange, statOf } from "../../platform/files.ts";
 import { commandLineOnly, defineOperation, described, toggle } from "../../platform/operation.ts";
 import { GRID } from "../panes/inputs.ts";
 import { listPanes } from "../panes/listing.ts";
-import { type Entry, readLedger } from "./agents.ts";
-import { ANY_AGENT, selectEntry } from "./targets.ts";
+import { type AgentInfo, listAgents } from "./agents.ts";
+import { ANY_AGENT, selectAgent } from "./targets.ts";
 
 /** After this long with no output, we look whether the agent is still there. */
 const QUIET_MS = 500;
@@ -42,7 +42,7 @@ function lastLinesOf(text: string, count: number | undefined): string {
 }
 
 /** Passes on output until the agent has ended. */
-async function follow(context: Context, { record: { id } }: Entry, passOn: () => Promise<void>): Promise<void> {
+async function follow(context: Context, { record: { id } }: AgentInfo, passOn: () => Promise<void>): Promise<void> {
   using events = new FileEvents();
   events.watch([context.state.agentFolder(id)], [context.state.outputLog(id)]);
   for (let isOver = false; !isOver;) {
@@ -71,7 +71,7 @@ export default defineOperation({
   tool: { details: `The last ${TOOL_LINES} lines, unless more are asked for.`, omits: ["follow"], showsView: true },
 
   async run(context, input): Promise<{ id: string; label: string; text: string }> {
-    const entry = selectEntry(context, await readLedger(context), input);
+    const entry = selectAgent(context, await listAgents(context), input);
     const readers = entry.ids.map((id) => logReader(context, id));
     const runs = readers.map((read) => read()).filter(Boolean);
     const all = runs.map((run, at) => at < runs.length - 1 ? run.replace(/\n?$/, "\n") : run).join("");

@@ -4,9 +4,9 @@ import { AgentgridError } from "../../platform/errors.ts";
 import { repositoryOf } from "../../platform/git/repository.ts";
 import { described } from "../../platform/operation.ts";
 import { branchNowOf, type Worktree } from "../../platform/worktree_records.ts";
-import { fold } from "../panes/labels.ts";
+import { normalizeName } from "../panes/labels.ts";
 import { type Selection, selectPane } from "../panes/targets.ts";
-import { type Entry, isListed } from "./agents.ts";
+import { type AgentInfo, isListed } from "./agents.ts";
 
 const SHOWN = 10;
 
@@ -15,39 +15,43 @@ export const ANY_AGENT = described(
   "One agent, running or finished: its label, id, branch, position or task",
 );
 
-function named(entries: readonly Entry[]): string {
+function named(entries: readonly AgentInfo[]): string {
   return entries.slice(0, SHOWN).map(({ label, record }) => `${label} (${record.id})`).join(", ");
 }
 
 /** Like a pane's TARGET, and it also finds a finished agent. Of several with one label, it prefers one that is here. */
-export function selectEntry(context: Context, ledger: readonly Entry[], selection: Selection): Entry {
-  const name = fold(selection.target ?? "");
-  const roster = ledger.flatMap(({ sighting }) => sighting?.pane ?? []);
-  const withId = ledger.find(({ ids }) => ids.includes(name));
+export function selectAgent(context: Context, registry: readonly AgentInfo[], selection: Selection): AgentInfo {
+  const name = normalizeName(selection.target ?? "");
+  const allPanes = registry.flatMap(({ observation }) => observation?.pane ?? []);
+  const withId = registry.find(({ ids }) => ids.includes(name));
   if (withId) return withId;
-  if (/^(\d*|all|%.*|.*,.*)$/.test(name) || roster.some(({ ref }) => fold(ref) === name)) {
-    const pane = selectPane(context, roster, selection);
-    return ledger.find(({ sighting }) => sighting?.pane === pane) as Entry;
+  if (/^(\d*|all|%.*|.*,.*)$/.test(name) || allPanes.some(({ ref }) => normalizeName(ref) === name)) {
+    const pane = selectPane(context, allPanes, selection);
+    return registry.find(({ observation }) => observation?.pane === pane) as AgentInfo;
   }
 
   const { grid } = selection;
-  const meant = ledger.filter(({ record }) => grid === undefined || fold(record.grid.name) === fold(grid));
+  const meant = registry.filter(({ record }) =>
+    grid === undefined || normalizeName(record.grid.name) === normalizeName(grid)
+  );
   const repository = repositoryOf(context.cwd);
-  const callersGrid = roster.find(({ id }) => id === context.tmux.callerPane)?.record.grid.id;
-  const preferences: ((entry: Entry) => boolean)[] = [
-    ({ label }) => fold(label) === name,
+  const callersGrid = allPanes.find(({ id }) => id === context.tmux.callerPane)?.record.grid.id;
+  const preferences: ((entry: AgentInfo) => boolean)[] = [
+    ({ label }) => normalizeName(label) === name,
     isListed,
     ({ worktree, record }) => (worktree?.repository ?? repositoryOf(record.program.cwd)) === repository,
-    ({ sighting }) => sighting !== undefined,
+    ({ observation }) => observation !== undefined,
     ({ record }) => record.grid.id === callersGrid,
     ({ worktree, ids }) => ids.includes(worktree?.id ?? ""),
   ];
   const found = preferences.reduce(
     (entries, prefers) => entries.some(prefers) ? entries.filter(prefers) : entries,
     meant.filter(({ label, worktree }) =>
-      [label, worktree?.branch, worktree && branchNowOf(worktree)].some((known) => known && fold(known) === name) ||
+      [label, worktree?.branch, worktree && branchNowOf(worktree)].some((known) =>
+        known && normalizeName(known) === name
+      ) ||
       // The dispatcher's labels start with the task's id.
-      (/^t\d+$/.test(name) && fold(label).startsWith(`${name} `))
+      (/^t\d+$/.test(name) && normalizeName(label).startsWith(`${name} `))
     ),
   );
   if (found[0] && found.length === 1) return found[0];
@@ -63,7 +67,7 @@ export function selectEntry(context: Context, ledger: readonly Entry[], selectio
   });
 }
 
-export function requireWorktree({ label, worktree }: Entry): Worktree {
+export function requireWorktree({ label, worktree }: AgentInfo): Worktree {
   if (worktree) return worktree;
   throw new AgentgridError("no_worktree", `${label} has no worktree of its own`, {
     hint: "Start an agent in one with `agentgrid new`, or a grid with --worktrees.",

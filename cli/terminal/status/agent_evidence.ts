@@ -7,32 +7,32 @@ import type { Pane } from "../panes/listing.ts";
 import type { Capture } from "./capture.ts";
 import { followLastTurn, type LiveAgent, protectTranscripts, turnsOf, workingSubAgentsOf } from "./conversations.ts";
 import type { AgentEvidence } from "./derive.ts";
-import type { AgentOccupant } from "./foreground.ts";
+import type { ForegroundAgent } from "./foreground.ts";
 import { wasCutShort, wasSeenAtRest } from "./progress.ts";
 import type { Status } from "./statuses.ts";
 import { unknownScreenOf } from "./unknown_screen.ts";
 
 export interface AgentLook {
   pane: Pane;
-  roster: readonly Pane[];
-  occupant: AgentOccupant & { pid: number };
+  allPanes: readonly Pane[];
+  foreground: ForegroundAgent & { pid: number };
   capture: Capture;
   processes: ProcessTable;
 }
 
 /** Asks an agent's adapter for all that bears on its status. */
 export function gatherAgentEvidence(context: Context, look: AgentLook): { agent: LiveAgent; evidence: AgentEvidence } {
-  const { pane: { record }, occupant: { adapter, pid, args, isGuest }, capture: { screen }, processes } = look;
+  const { pane: { record }, foreground: { adapter, pid, args, isManual }, capture: { screen }, processes } = look;
   const now = Date.now();
-  const guestEnvironment = isGuest ? processes.source.environment(pid) : undefined;
-  const box = adapter.readBox(screen);
+  const guestEnvironment = isManual ? processes.source.environment(pid) : undefined;
+  const box = adapter.terminal.readBox(screen);
   const probe = {
     now,
     args,
     pids: [pid, ...processes.descendantsOf(pid).map((process) => process.pid)],
-    startedAt: isGuest ? processes.source.startedAt(pid) ?? now : record.createdAt,
+    startedAt: isManual ? processes.source.startedAt(pid) ?? now : record.createdAt,
     processes: processes.source,
-    cwd: isGuest ? look.capture.cwd : record.program.cwd,
+    cwd: isManual ? look.capture.cwd : record.program.cwd,
     settings: guestEnvironment ? settingsFrom(guestEnvironment) : record.program.settings,
     folder: context.state.agentFolder(record.id),
     title: look.capture.title,
@@ -41,32 +41,32 @@ export function gatherAgentEvidence(context: Context, look: AgentLook): { agent:
     marks: record.marks ?? {},
   };
 
-  probe.cwd = adapter.folderOf?.(probe) ?? probe.cwd;
-  const { signal, conversation, isInDoubt = false } = adapter.read(probe);
-  const isNewGuest = isGuest && record.guest?.pid !== pid;
+  probe.cwd = adapter.terminal.folderOf?.(probe) ?? probe.cwd;
+  const { signal, conversation, isInDoubt = false } = adapter.terminal.read(probe);
+  const isNewManualAgent = isManual && record.manual?.pid !== pid;
   const agent: LiveAgent = {
     adapter,
     probe,
-    isGuest,
+    isManual,
     foregroundCommand: look.capture.foregroundCommand,
-    conversation: conversation ?? (isNewGuest ? undefined : record.conversation ?? undefined),
+    conversation: conversation ?? (isNewManualAgent ? undefined : record.conversation ?? undefined),
     isConversationCertain: conversation !== undefined,
     isInDoubt,
     earlier: record.spoken_in,
     claimed: new Set(
-      look.roster.flatMap((other) => other === look.pane ? [] : other.record.conversation ?? other.record.spoken_in),
+      look.allPanes.flatMap((other) => other === look.pane ? [] : other.record.conversation ?? other.record.spoken_in),
     ),
   };
-  const rule = matchRule(adapter.screenRules, screen, box);
+  const rule = matchRule(adapter.terminal.screenRules, screen, box);
   const activity = signal?.activity ?? rule?.activity;
   protectTranscripts(context, agent);
   // A screen that is still being drawn says nothing of the conversation.
   const lastTurn = activity === "starting"
     ? turnsOf(agent, Infinity).at(-1)
     : followLastTurn(agent, activity === "working" || activity === "blocked");
-  const expectsSignal = !(isGuest && adapter.signalsOnlyIfLaunched);
-  const isPromptPutBack = Boolean(adapter.interruptsSilently) && !rule &&
-    (boxHolds(box?.text ?? "", lastTurn?.prompt ?? "", adapter.keyboard.pastePlaceholder) ||
+  const expectsSignal = !(isManual && adapter.terminal.signalsOnlyIfLaunched);
+  const isPromptPutBack = Boolean(adapter.terminal.interruptsSilently) && !rule &&
+    (boxHolds(box?.text ?? "", lastTurn?.prompt ?? "", adapter.terminal.keyboard.pastePlaceholder) ||
       wasSeenAtRest(record, lastTurn));
   return {
     agent,

@@ -1,6 +1,6 @@
 import type { Context } from "../../platform/context.ts";
 import { ProcessTable } from "../../platform/processes/table.ts";
-import type { Sighting } from "./observation.ts";
+import type { PaneObservation } from "./observation.ts";
 import { readsLines } from "./readings.ts";
 
 /** These take the terminal out of line mode at their prompt, unless editing is turned off. */
@@ -15,10 +15,10 @@ const EDITOR_DUE_MS = 30_000;
 const USUAL_START_MS = 3000;
 
 /** Whether a shell that has the terminal is not at its prompt: it runs its rc file, a builtin, a loop or `$(…)`. */
-export async function isShellBusy(context: Context, { occupant, pane, status }: Sighting): Promise<boolean> {
-  if (occupant.kind !== "shell" || occupant.job !== undefined || status !== "idle") return false;
+export async function isShellBusy(context: Context, { foreground, pane, status }: PaneObservation): Promise<boolean> {
+  if (foreground.kind !== "shell" || foreground.job !== undefined || status !== "idle") return false;
   const processes = new ProcessTable();
-  const shell = processes.source.info(occupant.pid);
+  const shell = processes.source.info(foreground.pid);
   if (!shell || shell.isRunnable || shell.foregroundGroup !== shell.group) return true;
 
   const { marks, createdAt } = pane.record;
@@ -38,11 +38,11 @@ export async function isShellBusy(context: Context, { occupant, pane, status }: 
 }
 
 /** The same for a status, which must cost nothing at a prompt and must not flicker: only a line editor's absence counts. */
-export async function isAwayFromPrompt(context: Context, sighting: Sighting): Promise<boolean> {
-  const { occupant, evidence, pane: { record: { marks, createdAt } } } = sighting;
-  if (occupant.kind !== "shell" || evidence?.kind !== "shell" || marks?.pasteMode) return false;
+export async function isAwayFromPrompt(context: Context, observation: PaneObservation): Promise<boolean> {
+  const { foreground, evidence, pane: { record: { marks, createdAt } } } = observation;
+  if (foreground.kind !== "shell" || evidence?.kind !== "shell" || marks?.pasteMode) return false;
   const age = Date.now() - createdAt;
   if (marks?.pasteModeAt === undefined && (age < USUAL_START_MS || age > EDITOR_DUE_MS)) return false;
-  const name = new ProcessTable().source.info(occupant.pid)?.name ?? "";
-  return HAS_LINE_EDITOR.test(name) && await isShellBusy(context, sighting);
+  const name = new ProcessTable().source.info(foreground.pid)?.name ?? "";
+  return HAS_LINE_EDITOR.test(name) && await isShellBusy(context, observation);
 }

@@ -2,7 +2,7 @@ import type { Context } from "../../platform/context.ts";
 import { FileEvents } from "../../platform/file_events.ts";
 import { delay } from "../../platform/time.ts";
 import type { ScannedMarks } from "../panes/records.ts";
-import type { Sighting } from "./observation.ts";
+import type { PaneObservation } from "./observation.ts";
 import { updateMarks } from "./output_marks.ts";
 
 /** The least time between two looks. */
@@ -26,20 +26,23 @@ export class Changes implements Disposable {
     this.#context = context;
   }
 
-  async next(sightings: readonly Sighting[], options: { isEager?: boolean; isSettling?: boolean } = {}): Promise<void> {
+  async next(
+    observations: readonly PaneObservation[],
+    options: { isEager?: boolean; isSettling?: boolean } = {},
+  ): Promise<void> {
     const { state, signal } = this.#context;
-    const folders = sightings.flatMap(({ pane, agent }) => [
+    const folders = observations.flatMap(({ pane, agent }) => [
       state.agentFolder(pane.record.id),
-      ...agent?.adapter.evidenceFolders?.(agent.probe) ?? [],
+      ...agent?.adapter.terminal.evidenceFolders?.(agent.probe) ?? [],
     ]);
-    const logs = sightings.map(({ pane }) => state.outputLog(pane.record.id));
-    if (this.#events.watch([state.bellFolder, ...folders], logs)) return;
+    const logs = observations.map(({ pane }) => state.outputLog(pane.record.id));
+    if (this.#events.watch([state.changeFolder, ...folders], logs)) return;
 
     const lookedAt = Date.now();
     const agentLogs = new Map(
-      sightings.flatMap(({ agent, pane: { record } }) => agent ? [[state.outputLog(record.id), record.marks]] : []),
+      observations.flatMap(({ agent, pane: { record } }) => agent ? [[state.outputLog(record.id), record.marks]] : []),
     );
-    const isSettling = options.isSettling || sightings.some((sighting) => sighting.isSettling);
+    const isSettling = options.isSettling || observations.some((observation) => observation.isSettling);
     let deadline = lookedAt + (options.isEager ? EAGER_MS : isSettling ? SETTLING_MS : QUIET_MS);
     while (Date.now() < deadline) {
       await delay(FLOOR_MS - (Date.now() - lookedAt) % FLOOR_MS);

@@ -1,4 +1,4 @@
-import type { Adapter } from "../../agents/adapter.ts";
+import type { TerminalAdapter } from "../../agents/adapter.ts";
 import type { Probe } from "../../agents/probe.ts";
 import { showsPrompt } from "../../agents/text_match.ts";
 import type { Turn } from "../../agents/turns.ts";
@@ -10,9 +10,9 @@ const FRESH_MS = 5000;
 
 /** A live agent, as one look found it. */
 export interface LiveAgent {
-  adapter: Adapter;
+  adapter: TerminalAdapter;
   probe: Probe;
-  isGuest: boolean;
+  isManual: boolean;
   foregroundCommand: string;
   conversation: string | undefined;
   /** The agent itself named the conversation. Otherwise it can have moved on unannounced, as at Gemini's `/clear`. */
@@ -38,23 +38,24 @@ function guarded<T>(agent: LiveAgent, read: () => T[]): T[] {
 }
 
 export function turnsOf(agent: LiveAgent, since: number, conversation = agent.conversation): Turn[] {
-  return conversation ? guarded(agent, () => agent.adapter.readTurns(agent.probe, conversation, since)) : [];
+  return conversation ? guarded(agent, () => agent.adapter.terminal.readTurns(agent.probe, conversation, since)) : [];
 }
 
 export function workingSubAgentsOf(agent: LiveAgent): number {
   const { adapter, probe, conversation } = agent;
-  return guarded(agent, () => [conversation ? adapter.countWorkingSubAgents?.(probe, conversation) : 0])[0] ?? 0;
+  return guarded(agent, () => [conversation ? adapter.terminal.countWorkingSubAgents?.(probe, conversation) : 0])[0] ??
+    0;
 }
 
 export function protectTranscripts({ state }: Context, agent: LiveAgent): void {
   const { adapter, probe, conversation: own, claimed } = agent;
   const known = [own, ...claimed].flatMap((id) => id ?? []);
-  guarded(agent, () => [adapter.safeguard?.protect(probe, { own, known }, state.keptFolder(adapter.name))]);
+  guarded(agent, () => [adapter.terminal.safeguard?.protect(probe, { own, known }, state.keptFolder(adapter.name))]);
 }
 
 function unclaimedSince(agent: LiveAgent, since: number): string[] {
   // File times come from a coarser clock.
-  const recent = guarded(agent, () => agent.adapter.conversationsSince?.(agent.probe, since - 1000) ?? []);
+  const recent = guarded(agent, () => agent.adapter.terminal.conversationsSince?.(agent.probe, since - 1000) ?? []);
   return [...new Set(recent)].filter((id) => id !== agent.conversation && !agent.claimed.has(id));
 }
 
@@ -82,7 +83,7 @@ export function followLastTurn(agent: LiveAgent, isInTurn: boolean): Turn | unde
   const own = turnsOf(agent, Infinity).at(-1);
   if (agent.isConversationCertain) return own;
   const { adapter, probe: { screen, box } } = agent;
-  const shown = box && adapter.shownTurns?.(screen, box);
+  const shown = box && adapter.terminal.shownTurns?.(screen, box);
   if (isInTurn) return followTurn(agent, own, shown ?? screen.lines.slice(0, box?.line));
   return shown ? followAtRest(agent, own, shown) : own;
 }

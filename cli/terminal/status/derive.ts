@@ -55,7 +55,7 @@ export type Evidence =
   | { kind: "shell"; isAtPrompt: boolean; isOwnWork?: boolean }
   | { kind: "command" };
 
-export interface Verdict {
+export interface DerivedStatus {
   status: Status;
   reason: string | null;
   exitCode: number | null;
@@ -68,17 +68,17 @@ export interface Verdict {
   isCutShort?: boolean;
 }
 
-function verdict(status: Status, because: string, more: Partial<Verdict> = {}): Verdict {
+function verdict(status: Status, because: string, more: Partial<DerivedStatus> = {}): DerivedStatus {
   return { status, because, reason: null, exitCode: null, isSettling: status === "starting", ...more };
 }
 
 /** Status is a pure function of evidence. */
-export function judge(evidence: Evidence): Verdict {
+export function deriveStatus(evidence: Evidence): DerivedStatus {
   switch (evidence.kind) {
     case "agent":
-      return judgeAgent(evidence);
+      return statusOfAgent(evidence);
     case "ruled":
-      return judgeRuled(evidence);
+      return statusFromRule(evidence);
     case "awaited":
       return verdict(
         evidence.waitedMs < START_UP_MS ? "starting" : "unknown",
@@ -103,7 +103,7 @@ export function judge(evidence: Evidence): Verdict {
   }
 }
 
-function judgeRuled({ rule, before, ageMs }: RuledEvidence): Verdict {
+function statusFromRule({ rule, before, ageMs }: RuledEvidence): DerivedStatus {
   if (!rule) {
     const isStarting = before === "starting" && ageMs < START_UP_MS;
     return verdict(isStarting ? "starting" : "unknown", "its screen matches none of its rules");
@@ -124,13 +124,13 @@ function waitsForKey({ unknownScreen, signal, before }: AgentEvidence): boolean 
   return hasKeyboard && stillMs > STILL_MS[isReady ? "ready" : "starting"];
 }
 
-function judgeAgent(evidence: AgentEvidence): Verdict {
+function statusOfAgent(evidence: AgentEvidence): DerivedStatus {
   const { signal, rule, box, lastTurn: turn, now } = evidence;
   const byRule = `the screen matches the rule "${rule?.id}"`;
   const dialog = rule?.activity === "blocked" ? rule.reason : undefined;
   const isSettling = !dialog && signal?.isDoubtful === true;
   if (isSettling && turn && turn.outcome !== "open" && now - turn.updatedAt > LEFT_BEHIND_MS) {
-    return judgeRest(evidence, `${signal.source}, but its screen shows rest`);
+    return statusAtRest(evidence, `${signal.source}, but its screen shows rest`);
   }
   if (signal?.activity === "blocked") {
     return verdict("needs-input", signal.source, { reason: signal.reason ?? dialog ?? "dialog", isSettling });
@@ -144,21 +144,21 @@ function judgeAgent(evidence: AgentEvidence): Verdict {
   }
   if (signal?.activity === "starting") return verdict("starting", signal.source);
   if (signal) {
-    const rest = judgeRest(evidence, signal.source);
+    const rest = statusAtRest(evidence, signal.source);
     return evidence.unknownScreen ? { ...rest, isSettling: true, isUndecided: true } : rest;
   }
 
   if (rule) return verdict("running", byRule);
   const age = now - evidence.startedAt;
   if (box && (!evidence.expectsSignal || age > SIGNAL_EXPECTED_MS)) {
-    return judgeRest(evidence, "its input box is on screen, with no sign of work");
+    return statusAtRest(evidence, "its input box is on screen, with no sign of work");
   }
   if (age < START_UP_MS) return verdict("starting", "it was started lately and has given no signal yet");
   return verdict("unknown", "it gives no signal, and its screen matches no rule");
 }
 
 /** No agent's signal tells a finished turn from a failed or interrupted one. Its transcript does. */
-function judgeRest(evidence: AgentEvidence, source: string): Verdict {
+function statusAtRest(evidence: AgentEvidence, source: string): DerivedStatus {
   const { lastTurn: turn, rule, now, workingSubAgents: count } = evidence;
   if (count > 0) {
     const reason = count === 1 ? "a sub-agent is still working" : `${count} sub-agents are still working`;

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { judge } from "./derive.ts";
+import { deriveStatus } from "./derive.ts";
 
 const NOW = 1_000_000;
 const box = { text: "", isShellMode: false, line: 0 };
@@ -43,7 +43,7 @@ const CASES = [
 
 for (const [when, status, evidence] of CASES) {
   Deno.test(`an agent is ${status} when ${when}`, () => {
-    const verdict = judge({ kind: "agent", now: NOW, startedAt: 0, expectsSignal: true, ...evidence });
+    const verdict = deriveStatus({ kind: "agent", now: NOW, startedAt: 0, expectsSignal: true, ...evidence });
     assert.equal(verdict.status, status);
     assert.equal(verdict.exitCode, null);
     assert.notEqual(verdict.because, "");
@@ -51,7 +51,7 @@ for (const [when, status, evidence] of CASES) {
 }
 
 Deno.test("an exit is done, failed or killed by its code", () => {
-  const verdicts = [0, 3, 137, 255].map((code) => judge({ kind: "exit", code }));
+  const verdicts = [0, 3, 137, 255].map((code) => deriveStatus({ kind: "exit", code }));
   assert.deepEqual(verdicts.map(({ status, exitCode }) => [status, exitCode]), [["done", 0], ["failed", 3], [
     "killed",
     130,

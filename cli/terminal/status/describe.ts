@@ -1,11 +1,11 @@
 import { FROM_SCREEN, type InputRequest, lineOfOption } from "../../agents/input_request.ts";
-import { LOCAL, presentTroubles, type Standing } from "../../hosts/host_status.ts";
+import { type HostStatus, LOCAL, presentTroubles } from "../../hosts/host_status.ts";
 import type { Context } from "../../platform/context.ts";
 import { branchOf } from "../../platform/git/repository.ts";
 import { ageOf, isoSeconds } from "../../platform/time.ts";
 import { type View, warningOf } from "../../platform/view.ts";
 import { NO_GRID } from "../panes/targets.ts";
-import type { Sighting } from "./observation.ts";
+import type { PaneObservation } from "./observation.ts";
 import { agentNameOf } from "./publish.ts";
 import { BADGES, type Status } from "./statuses.ts";
 
@@ -33,10 +33,10 @@ export interface Agent {
   host?: string;
 }
 
-export function describe(sightings: readonly Sighting[]): Agent[] {
+export function describe(observations: readonly PaneObservation[]): Agent[] {
   const branches = new Map<string, string | null>();
-  return sightings.map((sighting) => {
-    const { pane, pane: { record }, agent } = sighting;
+  return observations.map((observation) => {
+    const { pane, pane: { record }, agent } = observation;
     const cwd = agent?.probe.cwd ?? record.program.cwd;
     if (!branches.has(cwd)) branches.set(cwd, branchOf(cwd));
     return {
@@ -46,12 +46,12 @@ export function describe(sightings: readonly Sighting[]): Agent[] {
       index: pane.index,
       grid: record.grid.name,
       label: pane.label,
-      agent: agentNameOf(sighting),
-      command: agent?.isGuest ? agent.adapter.name : record.program.command || record.program.name,
-      status: sighting.status,
-      reason: sighting.reason,
-      since: isoSeconds(sighting.since),
-      exit_code: sighting.exitCode,
+      agent: agentNameOf(observation),
+      command: agent?.isManual ? agent.adapter.name : record.program.command || record.program.name,
+      status: observation.status,
+      reason: observation.reason,
+      since: isoSeconds(observation.since),
+      exit_code: observation.exitCode,
       cwd,
       branch: branches.get(cwd) ?? null,
       conversation: record.conversation,
@@ -64,12 +64,12 @@ export interface AskingAgent extends Agent {
   request: InputRequest | null;
 }
 
-export function describeAsking(context: Context, sightings: readonly Sighting[]): Promise<AskingAgent[]> {
+export function describeAsking(context: Context, observations: readonly PaneObservation[]): Promise<AskingAgent[]> {
   return Promise.all(
-    describe(sightings).map(async (agent, at) => {
+    describe(observations).map(async (agent, at) => {
       if (agent.status !== "needs-input") return { ...agent, request: null };
       const { requestOf } = await import("./requests.ts");
-      return { ...agent, request: await requestOf(context, sightings[at] as Sighting) };
+      return { ...agent, request: await requestOf(context, observations[at] as PaneObservation) };
     }),
   );
 }
@@ -78,7 +78,7 @@ export function gridTitleOf({ grid, host }: Pick<Agent, "grid" | "host">): strin
   return host === undefined ? grid : `${grid} on ${host}`;
 }
 
-export function presentNoGrid(hosts: readonly Standing[] | undefined): View {
+export function presentNoGrid(hosts: readonly HostStatus[] | undefined): View {
   const troubles = presentTroubles(hosts);
   return troubles.length > 0 ? ["No grid is open on the machines that answered.", ...troubles] : NO_GRID;
 }

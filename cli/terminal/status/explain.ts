@@ -1,14 +1,14 @@
-import type { Sighting } from "./observation.ts";
+import type { PaneObservation } from "./observation.ts";
 
 /** The evidence that decided a status, then the rest of what was seen. */
-export function explain({ because, evidence, agent }: Sighting): string[] {
+export function explain({ because, evidence, agent }: PaneObservation): string[] {
   if (evidence?.kind !== "agent" || !agent) return [`decided: ${because}`];
   const { signal, rule, box, lastTurn } = evidence;
   const boxState = box?.isShellMode ? "in shell mode" : box?.text ? "holds text" : "empty";
   const turn = lastTurn && `last turn ${lastTurn.outcome}, written ${new Date(lastTurn.updatedAt).toISOString()}`;
   return [
     `decided: ${because}`,
-    `process: ${agent.adapter.title}, pid ${agent.probe.pids[0]}${agent.isGuest ? ", found in the process tree" : ""}`,
+    `process: ${agent.adapter.title}, pid ${agent.probe.pids[0]}${agent.isManual ? ", found in the process tree" : ""}`,
     `signal: ${signal?.source ?? "none"}`,
     `screen: ${rule ? `matches "${rule.id}"` : "matches no rule"}; input box ${box ? boxState : "not shown"}`,
     `transcript: ${agent.trouble ? `unreadable (${agent.trouble})` : turn ?? "no turn"}`,

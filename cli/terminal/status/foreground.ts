@@ -1,54 +1,54 @@
-import type { Adapter } from "../../agents/adapter.ts";
-import { adapterNamed, agentStartedBy, mentionsAgent, recognise } from "../../agents/registry.ts";
+import type { TerminalAdapter } from "../../agents/adapter.ts";
+import { agentStartedBy, mentionsAgent, recognise, terminalAdapterNamed } from "../../agents/registry.ts";
 import type { ProcessTable } from "../../platform/processes/table.ts";
 import { SHELL_NAME } from "../../platform/shell.ts";
 import type { Pane } from "../panes/listing.ts";
 
-export interface AgentOccupant {
+export interface ForegroundAgent {
   kind: "agent";
-  adapter: Adapter;
+  adapter: TerminalAdapter;
   /** Undefined before it starts, and for the instant after it ends. */
   pid: number | undefined;
   args: string[];
   /** Started by hand, or by the pane's own command. */
-  isGuest: boolean;
+  isManual: boolean;
 }
 
 /** What has a pane's terminal. */
-export type Occupant =
-  | AgentOccupant
+export type Foreground =
+  | ForegroundAgent
   | { kind: "exit"; code: number }
   | { kind: "shell"; pid: number; job: number | undefined }
   | { kind: "command" };
 
-export function occupantOf(pane: Pane, processes: ProcessTable): Occupant {
+export function foregroundOf(pane: Pane, processes: ProcessTable): Foreground {
   const { program, marks } = pane.record;
   const { exit } = pane.published;
   if (pane.deadStatus !== undefined) return { kind: "exit", code: exit ? Number(exit) : pane.deadStatus };
 
   if (exit || program.kind === "shell") {
-    const { job, replacement, shell = pane.pid } = foregroundOf(pane, processes);
+    const { job, replacement, shell = pane.pid } = jobOfShell(pane, processes);
     const leader = job ?? replacement;
-    const guest = leader === undefined ? undefined : guestAmong([leader], processes) ??
-      (marks?.pasteMode ? guestAmong(membersOf(leader, leader, processes), processes) : undefined);
-    return guest ?? (exit ? { kind: "exit", code: Number(exit) } : { kind: "shell", pid: shell, job });
+    const manual = leader === undefined ? undefined : manualAgentAmong([leader], processes) ??
+      (marks?.pasteMode ? manualAgentAmong(membersOf(leader, leader, processes), processes) : undefined);
+    return manual ?? (exit ? { kind: "exit", code: Number(exit) } : { kind: "shell", pid: shell, job });
   }
 
-  const adapter = program.kind === "agent" ? adapterNamed(program.name) : undefined;
+  const adapter = program.kind === "agent" ? terminalAdapterNamed(program.name) : undefined;
   if (adapter) {
     const pid = processes.childrenOf(pane.pid)[0]?.pid;
-    return { kind: "agent", adapter, pid, args: pid ? processes.source.argv(pid).slice(1) : [], isGuest: false };
+    return { kind: "agent", adapter, pid, args: pid ? processes.source.argv(pid).slice(1) : [], isManual: false };
   }
   // Listing processes is slow. Every agent asks for bracketed paste, so most commands are ruled out without it.
   const mayHoldAgent = marks?.pasteMode || mentionsAgent(program.command);
-  const guest = mayHoldAgent && guestAmong(membersOf(pane.pid, pane.pid, processes), processes);
-  if (guest) return guest;
-  const awaited = pane.record.guest ? undefined : agentStartedBy(program.command);
-  return awaited ? { kind: "agent", adapter: awaited, pid: undefined, args: [], isGuest: true } : { kind: "command" };
+  const manual = mayHoldAgent && manualAgentAmong(membersOf(pane.pid, pane.pid, processes), processes);
+  if (manual) return manual;
+  const awaited = pane.record.manual ? undefined : agentStartedBy(program.command);
+  return awaited ? { kind: "agent", adapter: awaited, pid: undefined, args: [], isManual: true } : { kind: "command" };
 }
 
 /** What has a shell's terminal: the process group of a job, or a program that took the shell's place by `exec`. */
-function foregroundOf(pane: Pane, processes: ProcessTable): { job?: number; replacement?: number; shell?: number } {
+function jobOfShell(pane: Pane, processes: ProcessTable): { job?: number; replacement?: number; shell?: number } {
   const root = processes.source.info(pane.pid);
   const foreground = root?.foregroundGroup;
   if (foreground === undefined || foreground <= 0) return {};
@@ -66,9 +66,9 @@ function membersOf(ancestor: number, group: number, processes: ProcessTable): nu
   return processes.descendantsOf(ancestor).filter((process) => process.group === group).map(({ pid }) => pid);
 }
 
-function guestAmong(pids: readonly number[], { source }: ProcessTable): AgentOccupant | undefined {
+function manualAgentAmong(pids: readonly number[], { source }: ProcessTable): ForegroundAgent | undefined {
   for (const pid of pids) {
     const found = recognise(source.argv(pid));
-    if (found) return { kind: "agent", ...found, pid, isGuest: true };
+    if (found) return { kind: "agent", ...found, pid, isManual: true };
   }
 }

@@ -4,7 +4,7 @@ import { GRID } from "../panes/inputs.ts";
 import { listPanes, onPane } from "../panes/listing.ts";
 import { selectGrid } from "../panes/targets.ts";
 import { type Agent, describe } from "./describe.ts";
-import { survey } from "./observe.ts";
+import { observeGrids } from "./observe.ts";
 
 export default defineOperation({
   effect: "write",
@@ -12,9 +12,13 @@ export default defineOperation({
   input: z.object({ grid: GRID, client: optionalText("The tmux client to take there, for a key binding") }),
 
   async run(context, { grid, client }): Promise<{ pane: Agent | null }> {
-    const roster = await listPanes(context);
-    const sightings = await survey(context, grid === undefined ? roster : selectGrid(context, roster, grid), roster);
-    const [first] = sightings.filter(({ status }) => status === "needs-input").sort((a, b) => a.since - b.since);
+    const allPanes = await listPanes(context);
+    const observations = await observeGrids(
+      context,
+      grid === undefined ? allPanes : selectGrid(context, allPanes, grid),
+      allPanes,
+    );
+    const [first] = observations.filter(({ status }) => status === "needs-input").sort((a, b) => a.since - b.since);
     if (!first) {
       if (client) await context.tmux.run([["display-message", "-c", client, "No agent needs you."]]);
       return { pane: null };

@@ -1,12 +1,12 @@
 import type { Pane } from "../panes/listing.ts";
 import type { LiveAgent } from "./conversations.ts";
-import type { Evidence, Verdict } from "./derive.ts";
-import type { Occupant } from "./foreground.ts";
+import type { DerivedStatus, Evidence } from "./derive.ts";
+import type { Foreground } from "./foreground.ts";
 
 /** A pane and its status at one moment. */
-export interface Sighting extends Verdict {
+export interface PaneObservation extends DerivedStatus {
   pane: Pane;
-  occupant: Occupant;
+  foreground: Foreground;
   /** Present where a known agent is alive. */
   agent?: LiveAgent;
   evidence?: Evidence;

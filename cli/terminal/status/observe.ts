@@ -14,28 +14,32 @@ import { gatherAgentEvidence } from "./agent_evidence.ts";
 import { isAwayFromPrompt } from "./busy_shell.ts";
 import { type Capture, capturePanes } from "./capture.ts";
 import type { LiveAgent } from "./conversations.ts";
-import { type Evidence, judge } from "./derive.ts";
-import { type Occupant, occupantOf } from "./foreground.ts";
-import type { Sighting } from "./observation.ts";
+import { deriveStatus, type Evidence } from "./derive.ts";
+import { type Foreground, foregroundOf } from "./foreground.ts";
+import type { PaneObservation } from "./observation.ts";
 import { updateMarks } from "./output_marks.ts";
 import { progressOf } from "./progress.ts";
 import { borderUpdate } from "./publish.ts";
 import { reportedEvidence } from "./reports.ts";
 import { isInMotion, type Status } from "./statuses.ts";
-import { keepAwake, summonWatcher } from "./watcher_start.ts";
+import { ensureWatcher, keepAwake } from "./watcher_start.ts";
 
 /** Whether its status comes from its screen and files, which only a watcher can follow. */
-export function isFollowed({ pane, occupant }: Pick<Sighting, "pane" | "occupant">): boolean {
-  return occupant.kind === "agent" ||
-    (occupant.kind === "command" && Boolean(pane.record.program.traits.declared?.rules.length));
+export function isFollowed({ pane, foreground }: Pick<PaneObservation, "pane" | "foreground">): boolean {
+  return foreground.kind === "agent" ||
+    (foreground.kind === "command" && Boolean(pane.record.program.traits.declared?.rules.length));
 }
 
-function isDeclared({ pane, occupant }: Pick<Sighting, "pane" | "occupant">): boolean {
-  return occupant.kind === "command" && pane.record.program.traits.declared !== undefined;
+function isDeclared({ pane, foreground }: Pick<PaneObservation, "pane" | "foreground">): boolean {
+  return foreground.kind === "command" && pane.record.program.traits.declared !== undefined;
 }
 
 /** Works out the status of some of the roster's panes afresh, and puts their borders right. */
-export async function observe(context: Context, panes: readonly Pane[], roster: readonly Pane[]): Promise<Sighting[]> {
+export async function observe(
+  context: Context,
+  panes: readonly Pane[],
+  allPanes: readonly Pane[],
+): Promise<PaneObservation[]> {
   const learned = new Map<Pane, Partial<Notes>>();
   const learn = (pane: Pane, notes: Partial<Notes>): void => {
     Object.assign(pane.record, notes);
@@ -47,115 +51,127 @@ export async function observe(context: Context, panes: readonly Pane[], roster: 
   }
 
   const processes = new ProcessTable();
-  const looks = panes.map((pane) => ({ pane, occupant: occupantOf(pane, processes) }));
+  const looks = panes.map((pane) => ({ pane, foreground: foregroundOf(pane, processes) }));
   const withAgent = looks.filter((look) => isFollowed(look) || isDeclared(look)).map(({ pane }) => pane);
   const captures = await capturePanes(context, withAgent);
-  const sightings = looks.map(({ pane, occupant }) => {
-    const sighting = sight(context, { pane, roster, occupant, processes, capture: captures.get(pane.id) });
-    if (sighting.agent) continueIfSuspended(sighting.agent);
-    const notes = notesFrom(sighting);
+  const observations = looks.map(({ pane, foreground }) => {
+    const observation = sight(context, { pane, allPanes, foreground, processes, capture: captures.get(pane.id) });
+    if (observation.agent) continueIfSuspended(observation.agent);
+    const notes = notesFrom(observation);
     if (notes) learn(pane, notes);
-    const { agent, evidence } = sighting;
+    const { agent, evidence } = observation;
     const id = evidence?.kind === "agent" && evidence.lastTurn ? agent?.conversation : undefined;
     if (agent && id && id !== pane.record.spoken_in) {
       logConversation(context.store, pane, { ...agent.probe, id, adapter: agent.adapter.name });
       learn(pane, { spoken_in: id });
     }
-    return sighting;
+    return observation;
   });
 
-  await Promise.all(sightings.map(async (sighting) => {
-    if (!await isAwayFromPrompt(context, sighting)) return;
-    const { published } = sighting.pane;
+  await Promise.all(observations.map(async (observation) => {
+    if (!await isAwayFromPrompt(context, observation)) return;
+    const { published } = observation.pane;
     const since = published.status === "running" ? Number(published.since) : Date.now();
-    Object.assign(sighting, judge({ kind: "shell", isAtPrompt: false, isOwnWork: true }), { since });
+    Object.assign(observation, deriveStatus({ kind: "shell", isAtPrompt: false, isOwnWork: true }), { since });
   }));
 
   if (learned.size > 0) {
     context.store.transaction(() => learned.forEach((notes, pane) => saveNotes(context.store, pane.record, notes)));
   }
-  await context.tmux.run(sightings.flatMap((sighting) => borderUpdate(context, sighting)));
+  await context.tmux.run(observations.flatMap((observation) => borderUpdate(context, observation)));
   // Only now that tmux has answered is it sure that the agent did not go in a crash.
-  for (const { pane: { record }, occupant } of sightings) {
-    const { guest } = record;
-    if (guest && !guest.hasLeft && occupant.kind !== "agent") {
-      saveNotes(context.store, record, { guest: { ...guest, hasLeft: true } });
+  for (const { pane: { record }, foreground } of observations) {
+    const { manual } = record;
+    if (manual && !manual.hasLeft && foreground.kind !== "agent") {
+      saveNotes(context.store, record, { manual: { ...manual, hasLeft: true } });
     }
   }
-  return sightings;
+  return observations;
 }
 
 /**
  * What a command does before anything else: it looks at the whole grid of each pane that it is about, so that a
  * change which gave no signal is put right, and sees that whatever is in motion is watched.
  */
-export async function survey(context: Context, panes: readonly Pane[], roster: readonly Pane[]): Promise<Sighting[]> {
-  if (roster.length > 0) recordArrangements(context.store, roster);
+export async function observeGrids(
+  context: Context,
+  panes: readonly Pane[],
+  allPanes: readonly Pane[],
+): Promise<PaneObservation[]> {
+  if (allPanes.length > 0) recordArrangements(context.store, allPanes);
   const grids = new Set(panes.map((pane) => pane.record.grid.id));
-  const sightings = await observe(context, roster.filter((pane) => grids.has(pane.record.grid.id)), roster);
-  const inMotion = sightings.filter((sighting) => isFollowed(sighting) && isInMotion(sighting.status));
+  const observations = await observe(context, allPanes.filter((pane) => grids.has(pane.record.grid.id)), allPanes);
+  const inMotion = observations.filter((observation) => isFollowed(observation) && isInMotion(observation.status));
   // A pane that a failed watcher left awake would wake no other, and its prompts would wait for ever.
-  if (inMotion.length > 0 || sightings.some(({ pane }) => pane.published.awake)) {
-    await summonWatcher(context, inMotion.flatMap(({ pane }) => keepAwake(pane)));
+  if (inMotion.length > 0 || observations.some(({ pane }) => pane.published.awake)) {
+    await ensureWatcher(context, inMotion.flatMap(({ pane }) => keepAwake(pane)));
   }
-  const byPane = new Map(sightings.map((sighting) => [sighting.pane, sighting]));
+  const byPane = new Map(observations.map((observation) => [observation.pane, observation]));
   return panes.flatMap((pane) => byPane.get(pane) ?? []);
 }
 
 /** A fresh look at agents by id, in the grid's order. Those whose panes have closed are left out. */
-export async function surveyAgents(context: Context, ids: readonly string[]): Promise<Sighting[]> {
-  const roster = await listPanes(context);
-  return await survey(context, roster.filter((pane) => ids.includes(pane.record.id)), roster);
+export async function observeAgents(context: Context, ids: readonly string[]): Promise<PaneObservation[]> {
+  const allPanes = await listPanes(context);
+  return await observeGrids(context, allPanes.filter((pane) => ids.includes(pane.record.id)), allPanes);
 }
 
 /** For agents that have just been started. A pane outlives its program, so with none left, tmux has died. */
-export async function surveyStarted(context: Context, ids: readonly string[]): Promise<Sighting[]> {
-  const sightings = await surveyAgents(context, ids);
-  if (sightings.length === 0 && ids.length > 0) throw new TmuxError("the new panes are gone, as if the server exited");
-  return sightings;
+export async function observeStarted(context: Context, ids: readonly string[]): Promise<PaneObservation[]> {
+  const observations = await observeAgents(context, ids);
+  if (observations.length === 0 && ids.length > 0) {
+    throw new TmuxError("the new panes are gone, as if the server exited");
+  }
+  return observations;
 }
 
 interface Look {
   pane: Pane;
-  roster: readonly Pane[];
-  occupant: Occupant;
+  allPanes: readonly Pane[];
+  foreground: Foreground;
   capture: Capture | undefined;
   processes: ProcessTable;
 }
 
-function sight(context: Context, look: Look): Sighting {
-  const { pane, occupant, capture } = look;
+function sight(context: Context, look: Look): PaneObservation {
+  const { pane, foreground, capture } = look;
   const publishedSince = Number(pane.published.since) || pane.record.createdAt;
-  const conclude = (evidence: Evidence, agent?: LiveAgent): Sighting => {
-    const verdict = judge(evidence);
+  const conclude = (evidence: Evidence, agent?: LiveAgent): PaneObservation => {
+    const verdict = deriveStatus(evidence);
     const since = verdict.status === pane.published.status ? publishedSince : Date.now();
-    return { ...verdict, pane, occupant, evidence, since, ...(agent && { agent }) };
+    return { ...verdict, pane, foreground, evidence, since, ...(agent && { agent }) };
   };
 
-  if (occupant.kind === "exit") return conclude(occupant);
-  if (occupant.kind === "command") {
-    return conclude(reportedEvidence(pane.record, occupant) ?? (capture && ruledEvidence(pane, capture)) ?? occupant);
+  if (foreground.kind === "exit") return conclude(foreground);
+  if (foreground.kind === "command") {
+    return conclude(
+      reportedEvidence(pane.record, foreground) ?? (capture && ruledEvidence(pane, capture)) ?? foreground,
+    );
   }
-  if (occupant.kind === "shell") {
-    const shell = { kind: "shell", isAtPrompt: occupant.job === undefined } as const;
-    return conclude(reportedEvidence(pane.record, occupant) ?? shell);
+  if (foreground.kind === "shell") {
+    const shell = { kind: "shell", isAtPrompt: foreground.job === undefined } as const;
+    return conclude(reportedEvidence(pane.record, foreground) ?? shell);
   }
-  if (occupant.pid !== undefined && capture) {
-    const found = gatherAgentEvidence(context, { ...look, capture, occupant: { ...occupant, pid: occupant.pid } });
+  if (foreground.pid !== undefined && capture) {
+    const found = gatherAgentEvidence(context, {
+      ...look,
+      capture,
+      foreground: { ...foreground, pid: foreground.pid },
+    });
     return conclude(found.evidence, found.agent);
   }
-  if (occupant.isGuest && occupant.pid === undefined) {
-    return conclude({ kind: "awaited", title: occupant.adapter.title, waitedMs: Date.now() - pane.record.createdAt });
+  if (foreground.isManual && foreground.pid === undefined) {
+    return conclude({ kind: "awaited", title: foreground.adapter.title, waitedMs: Date.now() - pane.record.createdAt });
   }
   // In a moment its wrapper will have started it, or will have said how it ended.
   const status = pane.published.status as Status;
   const because = "its process is just starting or ending";
-  return { status, because, reason: null, exitCode: null, isSettling: true, pane, occupant, since: publishedSince };
+  return { status, because, reason: null, exitCode: null, isSettling: true, pane, foreground, since: publishedSince };
 }
 
 /** Ctrl-Z stops an agent that has no shell above it to say `fg` to. tmux undoes that for its own children too. */
-function continueIfSuspended({ probe: { pids, processes, marks, screen, box }, isGuest }: LiveAgent): void {
-  if (isGuest || marks.pasteMode) return;
+function continueIfSuspended({ probe: { pids, processes, marks, screen, box }, isManual }: LiveAgent): void {
+  if (isManual || marks.pasteMode) return;
   // The kernel ignores the agent's own SIGTSTP here, and the agent waits to be continued all the same.
   const shown = screen.lines.slice(screen.top).join("");
   const looksSuspended = !box && marks.pasteModeAt !== undefined && (shown === "" || /suspended\b.*\bfg\b/.test(shown));
@@ -181,24 +197,25 @@ function ruledEvidence({ record, published }: Pane, { screen }: Capture): Eviden
   return { kind: "ruled", rule, before: published.status as Status, ageMs: Date.now() - record.createdAt };
 }
 
-function notesFrom(sighting: Sighting): Partial<Notes> | undefined {
-  const { pane: { record }, agent, status } = sighting;
-  const { guest } = record;
+function notesFrom(observation: PaneObservation): Partial<Notes> | undefined {
+  const { pane: { record }, agent, status } = observation;
+  const { manual } = record;
   if (!agent) return undefined;
   const { adapter: { name }, probe: { pids: [pid = 0], args, cwd, settings }, conversation = null } = agent;
-  const isNewGuest = agent.isGuest && (guest?.pid !== pid || guest.hasLeft);
-  const moved_to = isNewGuest || cwd === (guest ?? record.program).cwd ? null : cwd;
-  const progress = progressOf(sighting);
+  const isNewManualAgent = agent.isManual && (manual?.pid !== pid || manual.hasLeft);
+  const moved_to = isNewManualAgent || cwd === (manual ?? record.program).cwd ? null : cwd;
+  const progress = progressOf(observation);
   const { screen, box } = agent.probe;
-  const shownMode = box && status !== "starting" ? agent.adapter.modes.read(screen, box) : undefined;
-  const mode = shownMode ?? (isNewGuest ? null : record.mode);
+  const shownMode = box && status !== "starting" ? agent.adapter.terminal.modes.read(screen, box) : undefined;
+  const mode = shownMode ?? (isNewManualAgent ? null : record.mode);
   const notes = {
     ...(progress && { progress }),
     ...(mode !== record.mode && { mode }),
     ...(moved_to !== record.moved_to && { moved_to }),
     ...(conversation !== record.conversation && { conversation }),
     ...(Number(agent.isInDoubt) !== record.in_doubt && { in_doubt: Number(agent.isInDoubt) }),
-    ...(isNewGuest && { guest: { name, pid, command: withoutSecrets(shellLine([name, ...args])), cwd, settings } }),
+    ...(isNewManualAgent &&
+      { manual: { name, pid, command: withoutSecrets(shellLine([name, ...args])), cwd, settings } }),
   };
   return Object.keys(notes).length > 0 ? notes : undefined;
 }

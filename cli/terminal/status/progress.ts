@@ -3,7 +3,7 @@
 import type { Turn } from "../../agents/turns.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { AgentRecord, Progress } from "../panes/records.ts";
-import type { Sighting } from "./observation.ts";
+import type { PaneObservation } from "./observation.ts";
 import { isAtRest } from "./statuses.ts";
 
 /** A note says nothing of a turn that began after it, or of a turn at rest that has gone on since. */
@@ -16,7 +16,7 @@ export function wasSeenAtRest({ progress }: AgentRecord, turn: Turn | undefined)
 }
 
 /** What to note of a sighting, if that is news. */
-export function progressOf({ agent, evidence, status, isCutShort, pane }: Sighting): Progress | undefined {
+export function progressOf({ agent, evidence, status, isCutShort, pane }: PaneObservation): Progress | undefined {
   const turn = evidence?.kind === "agent" ? evidence.lastTurn : undefined;
   if (!agent?.conversation || !turn || turn.updatedAt < agent.probe.startedAt || isCutShort) return undefined;
   const { progress } = pane.record;

@@ -5,14 +5,14 @@ import { count, defineOperation, described, toggle } from "../../platform/operat
 import { GRID } from "../panes/inputs.ts";
 import { listPanes, type Pane } from "../panes/listing.ts";
 import { selectPane } from "../panes/targets.ts";
-import type { Sighting } from "./observation.ts";
-import { survey } from "./observe.ts";
+import type { PaneObservation } from "./observation.ts";
+import { observeGrids } from "./observe.ts";
 import { wasCutShort } from "./progress.ts";
 import { adapterOf, lastLines, lastReply, lastTurn } from "./readings.ts";
 import { isAtRest } from "./statuses.ts";
 
 /** The reply of the turn before would be taken for the answer to the last prompt. */
-function refuseUnfinished(context: Context, { pane, agent, status, isCutShort }: Sighting): void {
+function refuseUnfinished(context: Context, { pane, agent, status, isCutShort }: PaneObservation): void {
   const turn = lastTurn(pane);
   if (!turn || (agent && !isAtRest(status))) return;
   if (agent ? isCutShort : wasCutShort(context.store, pane.record.conversation ?? "", turn)) {
@@ -56,10 +56,10 @@ export default defineOperation({
   tool: { showsView: true },
 
   async run(context, input): Promise<{ text: string }> {
-    const roster = await listPanes(context);
-    const pane = selectPane(context, roster, input);
-    const [sighting] = await survey(context, [pane], roster);
-    if (input.reply && sighting) refuseUnfinished(context, sighting);
+    const allPanes = await listPanes(context);
+    const pane = selectPane(context, allPanes, input);
+    const [observation] = await observeGrids(context, [pane], allPanes);
+    if (input.reply && observation) refuseUnfinished(context, observation);
     return { text: input.reply ? requireReply(pane) : await lastLines(context, pane, input.lines) };
   },
   present: ({ text }) => [text],

@@ -1,10 +1,10 @@
-import type { Adapter } from "../../agents/adapter.ts";
-import { adapterNamed } from "../../agents/registry.ts";
+import type { TerminalAdapter } from "../../agents/adapter.ts";
+import { terminalAdapterNamed } from "../../agents/registry.ts";
 import type { Turn } from "../../agents/turns.ts";
 import type { Context } from "../../platform/context.ts";
 import { isInLineMode } from "../../platform/line_mode.ts";
 import { onPane, type Pane } from "../panes/listing.ts";
-import { tenantOf } from "../panes/records.ts";
+import { currentProgramOf } from "../panes/records.ts";
 
 export async function lastLines(context: Context, pane: Pane, limit: number): Promise<string> {
   const capture = await context.tmux.run([onPane(pane, [["capture-pane", "-p", "-J", "-S", "-", "-t", pane.id]])]);
@@ -12,13 +12,15 @@ export async function lastLines(context: Context, pane: Pane, limit: number): Pr
 }
 
 /** The adapter of the agent that is in a pane, or was last. */
-export function adapterOf({ record: { guest, program } }: Pane): Adapter | undefined {
-  return guest || program.kind === "agent" ? adapterNamed((guest ?? program).name) : undefined;
+export function adapterOf({ record: { manual, program } }: Pane): TerminalAdapter | undefined {
+  return manual || program.kind === "agent" ? terminalAdapterNamed((manual ?? program).name) : undefined;
 }
 
 export function lastTurn(pane: Pane): Turn | undefined {
   const { conversation } = pane.record;
-  return conversation ? adapterOf(pane)?.readTurns(tenantOf(pane.record), conversation, Infinity).at(-1) : undefined;
+  return conversation
+    ? adapterOf(pane)?.terminal.readTurns(currentProgramOf(pane.record), conversation, Infinity).at(-1)
+    : undefined;
 }
 
 /** It works after the agent has exited too: the transcript is still there. */
@@ -26,7 +28,7 @@ export function lastReply(pane: Pane): string | undefined {
   const { conversation } = pane.record;
   // The last turn nearly always has it, so the whole transcript is read only as a second try.
   for (const since of conversation ? [Infinity, 0] : []) {
-    const turns = adapterOf(pane)?.readTurns(tenantOf(pane.record), conversation ?? "", since);
+    const turns = adapterOf(pane)?.terminal.readTurns(currentProgramOf(pane.record), conversation ?? "", since);
     const reply = turns?.findLast((turn) => turn.outcome === "completed" && turn.reply)?.reply;
     if (reply) return reply;
   }

@@ -6,10 +6,10 @@ import { listPanes } from "../panes/listing.ts";
 import { saveNotes } from "../panes/records.ts";
 import { callerAmong } from "../panes/targets.ts";
 import { type Agent, describe } from "./describe.ts";
-import { occupantOf } from "./foreground.ts";
+import { foregroundOf } from "./foreground.ts";
 import { observe } from "./observe.ts";
 import { STATUSES } from "./statuses.ts";
-import { keepAwake, summonWatcher } from "./watcher_start.ts";
+import { ensureWatcher, keepAwake } from "./watcher_start.ts";
 
 export default defineOperation({
   effect: "write",
@@ -23,22 +23,22 @@ export default defineOperation({
   commandLine: { arguments: ["status"], examples: ['report needs-input --reason "pick a database"'] },
 
   async run(context, { status, reason }): Promise<{ panes: Agent[] }> {
-    const roster = await listPanes(context);
-    const pane = callerAmong(context, roster);
+    const allPanes = await listPanes(context);
+    const pane = callerAmong(context, allPanes);
     if (!pane) {
       throw new AgentgridError("not_in_grid", "This is not a pane of a grid", {
         hint: "`report` sets the status of its own pane. Run it from a program inside one.",
       });
     }
-    const occupant = occupantOf(pane, new ProcessTable());
+    const foreground = foregroundOf(pane, new ProcessTable());
     // Typed at a prompt, this command is the whole job, and the report is meant to outlast it.
-    const job = occupant.kind === "shell" && occupant.job !== Deno.pid ? occupant.job : undefined;
+    const job = foreground.kind === "shell" && foreground.job !== Deno.pid ? foreground.job : undefined;
     saveNotes(context.store, pane.record, { report: { status, reason, at: Date.now(), job } });
-    const sightings = await observe(context, [pane], roster);
-    context.state.ring();
+    const observations = await observe(context, [pane], allPanes);
+    context.state.notifyChange();
     // It gives the alert, and releases missions that wait for this pane.
-    if (status !== "running" && status !== "starting") await summonWatcher(context, keepAwake(pane));
-    return { panes: describe(sightings) };
+    if (status !== "running" && status !== "starting") await ensureWatcher(context, keepAwake(pane));
+    return { panes: describe(observations) };
   },
   present: () => [],
 });

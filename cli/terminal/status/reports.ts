@@ -2,7 +2,7 @@ import { blockedReason } from "../../agents/marks.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { AgentRecord } from "../panes/records.ts";
 import type { Evidence } from "./derive.ts";
-import type { Occupant } from "./foreground.ts";
+import type { Foreground } from "./foreground.ts";
 import { isInMotion, type Status } from "./statuses.ts";
 
 const OSC_STATUSES: Readonly<Record<string, Status>> = {
@@ -25,10 +25,10 @@ export function withdrawReports(store: Store, record: AgentRecord): void {
 }
 
 /** The newest thing that a plain program has said of itself, by `agentgrid report` or OSC 7501, if it still holds. */
-export function reportedEvidence({ marks, report }: AgentRecord, occupant: Occupant): Evidence | undefined {
+export function reportedEvidence({ marks, report }: AgentRecord, foreground: Foreground): Evidence | undefined {
   const osc = marks?.report;
   const oscStatus = osc && OSC_STATUSES[osc.state];
-  const isAtPrompt = occupant.kind === "shell" && occupant.job === undefined;
+  const isAtPrompt = foreground.kind === "shell" && foreground.job === undefined;
   if (osc && oscStatus && osc.at > (report?.at ?? 0) && !(isAtPrompt && isInMotion(oscStatus))) {
     const reason = oscStatus === "needs-input" ? blockedReason(osc) : undefined;
     return { kind: "report", status: oscStatus, reason, source: `its OSC 7501 report says ${osc.state}` };
@@ -37,7 +37,7 @@ export function reportedEvidence({ marks, report }: AgentRecord, occupant: Occup
   if (!report || report.status === WITHDRAWN || (!osc && report.at < (marks?.reportedAt ?? 0))) return undefined;
 
   const status = report.status as Status;
-  if (occupant.kind === "shell" && report.job !== undefined && report.job !== occupant.job) {
+  if (foreground.kind === "shell" && report.job !== undefined && report.job !== foreground.job) {
     // A job that has ended is not at work, and its result stands only until the next one starts.
     if (isInMotion(status) || !isAtPrompt) return undefined;
   }

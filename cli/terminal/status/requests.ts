@@ -12,7 +12,7 @@ import { delay } from "../../platform/time.ts";
 import { PRINTED_BEFORE, rowFormat } from "../../platform/tmux/client.ts";
 import { onPane, type Pane } from "../panes/listing.ts";
 import type { LiveAgent } from "./conversations.ts";
-import type { Sighting } from "./observation.ts";
+import type { PaneObservation } from "./observation.ts";
 import { observeUntil } from "./until.ts";
 
 /** A pane option that changes with each answer, so that no request's id outlives one. */
@@ -35,7 +35,7 @@ const ROW = rowFormat({
 type Row = ReturnType<typeof ROW.parse>[number];
 
 export interface Asking {
-  sighting: Sighting;
+  observation: PaneObservation;
   dialog: Dialog;
   request: InputRequest;
   /** The screen, to tell when it changes. */
@@ -59,7 +59,7 @@ async function agentsDialog(
   { capture, showsCursor, line }: Row,
 ): Promise<Dialog> {
   const styled = capture.replace(/\n$/, "").split("\n");
-  const dialogs = await agent.adapter.dialogs();
+  const dialogs = await agent.adapter.terminal.dialogs();
   const screen = parseScreen(capture, {
     height: styled.length,
     cursorRow: showsCursor === "1" ? Number(line) : undefined,
@@ -71,7 +71,7 @@ async function agentsDialog(
     // A vendor's files can change format. The screen is then all there is, and `source` says so.
   }
   return readDialog(dialogs, {
-    probe: { ...agent.probe, screen, box: agent.adapter.readBox(screen) },
+    probe: { ...agent.probe, screen, box: agent.adapter.terminal.readBox(screen) },
     styled,
     reason,
     calls,
@@ -79,8 +79,8 @@ async function agentsDialog(
 }
 
 /** Undefined unless the pane waits at a dialog. */
-export async function askingOf(context: Context, sighting: Sighting): Promise<Asking | undefined> {
-  const { pane, pane: { record }, agent, status, reason } = sighting;
+export async function askingOf(context: Context, observation: PaneObservation): Promise<Asking | undefined> {
+  const { pane, pane: { record }, agent, status, reason } = observation;
   if (status !== "needs-input") return undefined;
   // A plain program's question can begin above its screen.
   const captures = agent ? [["-e"]] : [["-J"], ["-J", "-S", String(-SCROLLBACK_LINES)]];
@@ -112,26 +112,26 @@ export async function askingOf(context: Context, sighting: Sighting): Promise<As
     takes_text: textSteps !== undefined,
     takes_reason,
   };
-  return { sighting, dialog, request, shown: row.capture, cursorColumn: Number(row.column), readsLines };
+  return { observation, dialog, request, shown: row.capture, cursorColumn: Number(row.column), readsLines };
 }
 
 export async function lookAgain(context: Context, pane: Pane): Promise<Asking | undefined> {
-  const sighting = await observeUntil(context, pane, { isReached: () => true, limitMs: 0 });
-  return sighting && await askingOf(context, sighting);
+  const observation = await observeUntil(context, pane, { isReached: () => true, limitMs: 0 });
+  return observation && await askingOf(context, observation);
 }
 
 /** An agent says that it waits before it has drawn its dialog, or has written down its call. */
-function isHalfMade({ sighting: { agent, since }, request: { kind, source, options } }: Asking): boolean {
+function isHalfMade({ observation: { agent, since }, request: { kind, source, options } }: Asking): boolean {
   const isMissingParts = options.length < 2 || (kind !== "other" && (source === "screen" || agent?.probe.box));
   return Boolean(agent && isMissingParts) && Date.now() - since < DRAWN_BY_MS;
 }
 
 /** What a pane asks. A new dialog is given a moment, so that its id is the one that it will keep. */
-export async function requestOf(context: Context, sighting: Sighting): Promise<InputRequest | null> {
-  let asking = await askingOf(context, sighting);
+export async function requestOf(context: Context, observation: PaneObservation): Promise<InputRequest | null> {
+  let asking = await askingOf(context, observation);
   while (asking && isHalfMade(asking)) {
     await delay(LOOK_GAP_MS);
-    asking = await lookAgain(context, sighting.pane);
+    asking = await lookAgain(context, observation.pane);
   }
   return asking?.request ?? null;
 }

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { presentTroubles, type Standing } from "../../hosts/host_status.ts";
+import { type HostStatus, presentTroubles } from "../../hosts/host_status.ts";
 import type { Context } from "../../platform/context.ts";
 import { defineOperation, toggle } from "../../platform/operation.ts";
 import { ALL_HOSTS, GRID, OPTIONAL_TARGET } from "../panes/inputs.ts";
@@ -7,16 +7,16 @@ import { listPanes } from "../panes/listing.ts";
 import { type Selection, selectShown } from "../panes/targets.ts";
 import { type AskingAgent, describeAsking, presentAgents, presentNoGrid, presentRequests } from "./describe.ts";
 import { explain } from "./explain.ts";
-import { survey } from "./observe.ts";
+import { observeGrids } from "./observe.ts";
 
-type Listing = { panes: (AskingAgent & { evidence?: string[] })[]; hosts?: Standing[] };
+type Listing = { panes: (AskingAgent & { evidence?: string[] })[]; hosts?: HostStatus[] };
 
 async function look(context: Context, input: Selection & { explain?: boolean | undefined }): Promise<Listing> {
-  const roster = await listPanes(context);
-  const sightings = await survey(context, selectShown(context, roster, input), roster);
-  const agents = await describeAsking(context, sightings);
+  const allPanes = await listPanes(context);
+  const observations = await observeGrids(context, selectShown(context, allPanes, input), allPanes);
+  const agents = await describeAsking(context, observations);
   if (!input.explain) return { panes: agents };
-  const explanations = sightings.map(explain);
+  const explanations = observations.map(explain);
   return { panes: agents.map((agent, index) => ({ ...agent, evidence: explanations[index] ?? [] })) };
 }
 

@@ -1,4 +1,4 @@
-import type { Sighting } from "./observation.ts";
+import type { PaneObservation } from "./observation.ts";
 
 /** One that never asks for bracketed paste is taken to be reading after this long. */
 const READING_MS = 8000;
@@ -7,8 +7,8 @@ const QUIET_MS = 2000;
 const LONGEST_MS = 30_000;
 
 /** Whether an agent with no screen rules may not be reading its keyboard yet, after its start or a dialog. */
-export function isWarmingUp({ occupant, since, pane: { record, published } }: Sighting): boolean {
-  if (occupant.kind !== "command" || !record.program.traits.declared) return false;
+export function isWarmingUp({ foreground, since, pane: { record, published } }: PaneObservation): boolean {
+  if (foreground.kind !== "command" || !record.program.traits.declared) return false;
   const { marks, createdAt } = record;
   const [now, pastedAt] = [Date.now(), Number(published.pasted.split(" ")[1] ?? 0)];
   if (pastedAt > since) return false;

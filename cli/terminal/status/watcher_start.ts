@@ -1,6 +1,6 @@
 // The watcher is the one process that follows agents in motion and delivers their prompts. It runs only while there
 // is something to follow. This file is how everything else gets it going.
-import { ADAPTERS } from "../../agents/registry.ts";
+import { TERMINAL_ADAPTERS } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
 import { unlessMissing } from "../../platform/files.ts";
 import { isLocked } from "../../platform/locks.ts";
@@ -49,17 +49,17 @@ export function startWatcher(context: Context): Command {
   return runInBackground(context, ["_watch"], 5);
 }
 
-export function startChair(context: Context, discussion: string): Command {
-  return runInBackground(context, ["_chair", discussion], 5);
+export function startModerator(context: Context, discussion: string): Command {
+  return runInBackground(context, ["_moderate", discussion], 5);
 }
 
 /** A shell line that starts the watcher. A file gates it, so a hundred programs that end together start one. */
-export function summonsLine(context: Context): string {
+export function watcherStartLine(context: Context): string {
   const start = shellLine([context.tmux.program, "-u", ...commandArguments([startWatcher(context)])]);
   return `(set -C; : >${shellQuote(serverFile(context, "summons"))} && ${start}) 2>/dev/null`;
 }
 
-export function rearmSummons(context: Context): void {
+export function rearmWatcherStart(context: Context): void {
   unlessMissing(() => Deno.removeSync(serverFile(context, "summons")));
 }
 
@@ -70,9 +70,9 @@ export function wakeHook(context: Context, pane: string): Command {
 }
 
 /** Agents set a title as they start, so one that is started by hand is noticed. A pane's own hook overrides this. */
-export function guestHook(context: Context, window: string): Command {
+export function manualStartHook(context: Context, window: string): Command {
   // A native Claude Code is named after its version.
-  const programs = ["node", "bun", "[0-9]", ...ADAPTERS.map(({ name }) => name)].join("|");
+  const programs = ["node", "bun", "[0-9]", ...TERMINAL_ADAPTERS.map(({ name }) => name)].join("|");
   const isNews = allOf(`#{${OPTION.id}}`, equals(OPTION.awake, ""), `#{m/r:^(${programs}),#{pane_current_command}}`);
   const wake = commandLine([["set", "-p", OPTION.awake, "1"], startWatcher(context)]);
   return ["set-hook", "-w", "-t", window, WAKE_HOOK, commandLine([["if-shell", "-F", isNews, wake]])];
@@ -95,8 +95,8 @@ export function isWatcherPresent(context: Context): boolean {
 }
 
 /** Makes sure that a watcher will see what is in the store, and what the `first` commands do. */
-export async function summonWatcher(context: Context, first: readonly Command[] = []): Promise<void> {
+export async function ensureWatcher(context: Context, first: readonly Command[] = []): Promise<void> {
   await context.tmux.run(first);
   if (!isWatcherPresent(context)) await context.tmux.run([startWatcher(context)]);
-  else if (first.length > 0) context.state.ring();
+  else if (first.length > 0) context.state.notifyChange();
 }

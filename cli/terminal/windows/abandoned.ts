@@ -1,12 +1,12 @@
 import type { Context } from "../../platform/context.ts";
 import { namesIn, statOf } from "../../platform/files.ts";
 import { markRemoved } from "../panes/records.ts";
-import { takeLaunchTurn } from "./tmux_sessions.ts";
+import { lockLaunches } from "./tmux_sessions.ts";
 
 /** Ends the panes that still wait for their script, because the command that made them was killed. */
 export async function endAbandonedStarts(context: Context): Promise<void> {
   const { state, store } = context;
-  using _turn = await takeLaunchTurn(context);
+  using _turn = await lockLaunches(context);
   for (const id of namesIn(state.agentFolder("")).filter((id) => statOf(state.startFifo(id))?.isFifo)) {
     markRemoved(store, [id]);
     // Opened both ways it never blocks, and closed it gives the pane's shell an empty script.

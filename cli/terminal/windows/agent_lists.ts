@@ -1,5 +1,5 @@
 // Several agents that are given as one flag.
-import { adapterNamed } from "../../agents/registry.ts";
+import { terminalAdapterNamed } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
 import { usageError } from "../../platform/errors.ts";
 import { firstFree, usableLabel } from "../panes/labels.ts";
@@ -16,12 +16,12 @@ export function agentsIn(lists: readonly string[]): string[] {
 export function mixIn(agent: string): string[] {
   const agents = agentsIn([agent]);
   const isList = /^[\w./-]+(, ?[\w./-]+)+$/.test(agent) ||
-    agents.every((one) => adapterNamed(one.split(" ", 1).join().toLowerCase()));
+    agents.every((one) => terminalAdapterNamed(one.split(" ", 1).join().toLowerCase()));
   return isList && agents.length > 1 ? agents : [agent];
 }
 
 /** Each is labelled after its program, with a number where that label is taken. A shell is refused. */
-export async function lineUp(
+export async function resolveAgents(
   context: Context,
   agents: readonly string[],
   { cwd, taken = [] }: { cwd: string; taken?: readonly string[] },

@@ -7,15 +7,15 @@ import { rowFormat, TmuxError } from "../../platform/tmux/client.ts";
 import type { Cell } from "../../platform/tmux/layout.ts";
 import { type Command, literal } from "../../platform/tmux/syntax.ts";
 import { admitPanes } from "../leads/guards.ts";
-import { checkName, firstFree, fold } from "../panes/labels.ts";
+import { checkName, firstFree, normalizeName } from "../panes/labels.ts";
 import { listPanes, type Pane } from "../panes/listing.ts";
-import { guestHook } from "../status/watcher_start.ts";
+import { manualStartHook } from "../status/watcher_start.ts";
 import { evenOut, fits, panesOf, scaled, type Shape, shapeFor, type Size, span } from "./layout.ts";
 import type { Program } from "./program.ts";
 import { splitInto } from "./split.ts";
 import { type HeldStarts, Starter } from "./starter.ts";
-import { findSession, keepSession, type Session, sessionName, takeLaunchTurn } from "./tmux_sessions.ts";
-import { dressWindow, imposeLayout, keepEven, keepLayoutOnDisk } from "./window.ts";
+import { findSession, keepSession, lockLaunches, type Session, sessionName } from "./tmux_sessions.ts";
+import { configureWindow, imposeLayout, keepEven, keepLayoutOnDisk } from "./window.ts";
 
 const MAX_SIDE = 10;
 export const MAX_PANES = MAX_SIDE * MAX_SIDE;
@@ -60,14 +60,14 @@ export function parseSize(size: string): { shape: Shape; count: number } {
   return { shape, count: shape.rows * shape.columns };
 }
 
-function chooseName(roster: readonly Pane[], plan: GridPlan, project: string): string {
-  const taken = roster.flatMap(({ record: { grid } }) => grid.id === plan.replaces ? [] : grid.name);
+function chooseName(allPanes: readonly Pane[], plan: GridPlan, project: string): string {
+  const taken = allPanes.flatMap(({ record: { grid } }) => grid.id === plan.replaces ? [] : grid.name);
   if (plan.name === undefined) {
     const stem = (plan.stem ?? basename(project)).replace(/\p{Cc}/gu, " ").trim().slice(0, 90) || "grid";
     return firstFree(taken, (count) => count === 1 ? stem : `${stem}-${count}`);
   }
   const name = checkName(plan.name, "grid name");
-  if (!taken.map(fold).includes(fold(name))) return name;
+  if (!taken.map(normalizeName).includes(normalizeName(name))) return name;
   throw new AgentgridError("grid_exists", `A grid named "${name}" is already open`, {
     hint: "Choose another --name, or grow that grid with `agentgrid add`.",
   });
@@ -104,17 +104,17 @@ function fitted(layout: Cell, size: Size): Cell {
 export async function createGrid(context: Context, plan: GridPlan): Promise<NewGrid> {
   // Opening the store refuses a damaged or newer one, which has to happen before a window is made.
   void context.store;
-  using _turn = await takeLaunchTurn(context);
+  using _turn = await lockLaunches(context);
   const wanted = { name: sessionName(context), prefersCaller: true };
-  const [roster, session] = await Promise.all([
+  const [allPanes, session] = await Promise.all([
     listPanes(context),
     findSession(context, wanted),
     context.tmux.requireVersion(),
   ]);
   const programs = plan.panes.map(({ program }) => program);
   const project = plan.project ?? projectOf(programs[0]?.record.cwd ?? context.cwd);
-  const grid = { id: newId(8), name: chooseName(roster, plan, project), project };
-  const depth = await admitPanes(context, roster, programs.length);
+  const grid = { id: newId(8), name: chooseName(allPanes, plan, project), project };
+  const depth = await admitPanes(context, allPanes, programs.length);
   const size = sizeFor(context, session, plan.layout);
   fitted(plan.layout, size);
 
@@ -129,10 +129,10 @@ export async function createGrid(context: Context, plan: GridPlan): Promise<NewG
     const labelled = panes.map((id, position) => ({ id, label: plan.panes[position]?.label ?? "" }));
     const agentIds = await starter.startInGrid({ grid, depth }, labelled, [
       imposeLayout(window, layout),
-      ...dressWindow(window, grid.name),
+      ...configureWindow(window, grid.name),
       ...keepEven(context, window),
       keepLayoutOnDisk(context, window, grid.id),
-      guestHook(context, window),
+      manualStartHook(context, window),
     ]);
     const least = (side: keyof Size): number => Math.min(...panesOf(layout).map((cell) => cell[side]));
     const paneSize = { width: least("width"), height: least("height") };

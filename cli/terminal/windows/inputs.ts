@@ -28,7 +28,10 @@ export interface Tuning {
 export function resolveTuned(context: Context, request: ProgramRequest & Tuning): Program {
   const { model, effort, args = [] } = request;
   const plain = resolveProgram(context, request);
-  const tuning = [...(model ? ["--model", model] : []), ...(effort && plain.adapter?.effortArgs?.(effort)) || []];
+  const tuning = [
+    ...(model ? ["--model", model] : []),
+    ...(effort && plain.adapter?.terminal.effortArgs?.(effort)) || [],
+  ];
   if (plain.record.kind === "shell") return plain;
   const planning = request.plan ? planModeOf(plain) : {};
   const more = [...tuning, ...planning.args ?? []];
@@ -38,7 +41,7 @@ export function resolveTuned(context: Context, request: ProgramRequest & Tuning)
 
 /** An agent that was thought to be only planning must not be free to edit. */
 function planModeOf({ adapter, record }: Program): NonNullable<Modes["ways"]["plan"]> {
-  if (adapter?.modes.ways.plan) return adapter.modes.ways.plan;
+  if (adapter?.terminal.modes.ways.plan) return adapter.terminal.modes.ways.plan;
   throw usageError(
     `${record.name} has no plan mode that agentgrid knows of`,
     "Leave out --plan, or give its own flag.",
@@ -56,7 +59,7 @@ export async function programFor(
   const agent = input.agent ?? input.tool ?? await defaultAgent(context, config) ??
     (context.isTool ? DEFAULT_ADAPTER.name : undefined);
   const program = resolveTuned(context, { ...input, agent, declarations: config.declarations });
-  const unusable = input.effort && !program.adapter?.effortArgs
+  const unusable = input.effort && !program.adapter?.terminal.effortArgs
     ? "effort"
     : input.model && program.record.kind === "shell" && "model";
   if (!unusable) return program;

@@ -11,7 +11,7 @@ import { createGrid, MAX_PANES, resizeOnce, roomFor } from "./create.ts";
 import { gridOfPanes, panesOf, shapeFor } from "./layout.ts";
 import type { Program } from "./program.ts";
 import type { HeldStarts } from "./starter.ts";
-import { takeLaunchTurn } from "./tmux_sessions.ts";
+import { lockLaunches } from "./tmux_sessions.ts";
 import { equalize } from "./window.ts";
 
 export interface Placing {
@@ -47,25 +47,27 @@ async function join(context: Context, last: Pane, placing: Placing & { depth: nu
 }
 
 /** Held, it keeps a new pane from being put beside one that is closing. */
-export function takeTurnAtPlacing({ state, signal }: Context): Promise<Disposable> {
+export function lockPlacement({ state, signal }: Context): Promise<Disposable> {
   state.create();
   return lock(state.lockFile("place"), signal);
 }
 
 /** Starts a program in the caller's grid if that is the project's, or else in the project's first that has room. */
 export async function placePane(context: Context, placing: Placing): Promise<Placed> {
-  using _place = await takeTurnAtPlacing(context);
+  using _place = await lockPlacement(context);
   {
-    using _turn = await takeLaunchTurn(context);
-    const roster = await listPanes(context);
-    const own = roster.filter(({ record: { grid, program } }) =>
+    using _turn = await lockLaunches(context);
+    const allPanes = await listPanes(context);
+    const own = allPanes.filter(({ record: { grid, program } }) =>
       grid.project === placing.project && !program.traits.seat
     );
     const candidates = [placing.near, callerAmong(context, own), ...own].filter((pane) => pane !== undefined);
-    const grid = candidates.map((pane) => gridOf(pane, roster)).find(({ length }) => length > 0 && length < MAX_PANES);
+    const grid = candidates.map((pane) => gridOf(pane, allPanes)).find(({ length }) =>
+      length > 0 && length < MAX_PANES
+    );
     const last = grid?.at(-1);
     try {
-      if (last) return await join(context, last, { ...placing, depth: await admitPanes(context, roster, 1) });
+      if (last) return await join(context, last, { ...placing, depth: await admitPanes(context, allPanes, 1) });
     } catch (error) {
       if (!(error instanceof AgentgridError && error.code === "too_small")) throw error;
     }

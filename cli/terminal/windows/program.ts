@@ -1,9 +1,9 @@
-import type { Adapter } from "../../agents/adapter.ts";
+import type { TerminalAdapter } from "../../agents/adapter.ts";
 import type { Declaration } from "../../agents/declared.ts";
 import { takesPromptArgument } from "../../agents/declared_launch.ts";
 import { settingsFrom, withoutParentAgent } from "../../agents/environment.ts";
 import { type Mode, withoutModeFlags } from "../../agents/modes.ts";
-import { adapterNamed, recognise } from "../../agents/registry.ts";
+import { recognise, terminalAdapterNamed } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { findProgram, statOf, typedPath } from "../../platform/files.ts";
@@ -27,7 +27,7 @@ export interface Program {
   env: Environment;
   /** Variables for the program, and not for the shell after it. */
   ownEnv?: Record<string, string>;
-  adapter?: Adapter | undefined;
+  adapter?: TerminalAdapter | undefined;
   /** For an agent that is known as data. The user's `args` are then not in `argv`. */
   declared?: { declaration: Declaration; args: string[]; prompt?: string };
   /** A first prompt that was taken out of its arguments, and is to be sent instead. */
@@ -64,7 +64,7 @@ function folderOf(context: Context, cwd: string | undefined): string {
 }
 
 function notInstalled(name: string, declaration?: Declaration): AgentgridError {
-  const adapter = adapterNamed(name);
+  const adapter = terminalAdapterNamed(name);
   const [title, install] = [adapter?.title ?? declaration?.title, adapter?.installCommand ?? declaration?.install];
   return new AgentgridError("not_installed", `${title ?? `"${name}"`} is not installed, or is not on PATH`, {
     hint: install ? `Install it with: ${install}` : "Check its name. `shell` gives a shell.",
@@ -109,14 +109,16 @@ function resolveWith(context: Context, request: ProgramRequest, inherited: Envir
   const [asked = "", ...args] = words;
   const declaration = request.declarations?.find(({ name }) => name === asked.toLowerCase());
   if (declaration) words.splice(0, 1, ...splitWords(declaration.command, env.HOME ?? "~") ?? []);
-  else if (adapterNamed(asked.toLowerCase()) && !findProgram(asked, env.PATH, cwd)) words[0] = asked.toLowerCase();
+  else if (terminalAdapterNamed(asked.toLowerCase()) && !findProgram(asked, env.PATH, cwd)) {
+    words[0] = asked.toLowerCase();
+  }
   const ownAssignments = assigned.length;
   takeAssignments();
 
   const [executable] = words;
   if (executable !== undefined && !findProgram(executable, env.PATH, cwd)) throw notInstalled(executable, declaration);
   const name = basename(executable ?? "shell");
-  const adapter = adapterNamed(name) && recognise(words)?.adapter;
+  const adapter = terminalAdapterNamed(name) && recognise(words)?.adapter;
   const settings = settingsFrom(env, declaration?.settingsVariables);
   // What a declaration sets comes back with the declaration.
   const variables = assigned.slice(0, ownAssignments).filter((name) => !(name in settings));
@@ -127,7 +129,7 @@ function resolveWith(context: Context, request: ProgramRequest, inherited: Envir
   };
 
   if (adapter) {
-    const lifted = adapter.liftPrompt?.(words.slice(1));
+    const lifted = adapter.terminal.liftPrompt?.(words.slice(1));
     if (lifted) words.splice(1, Infinity, ...lifted.args);
     const traits = declaration ? { alias: withoutSecrets(shellLine([declaration.name, ...args])) } : {};
     return { ...program("agent", name, words, traits), adapter, ...(lifted && { liftedPrompt: lifted.prompt }) };
@@ -183,9 +185,13 @@ export function withTraits(program: Program, traits: Traits): Program {
 /** The same program, to start in a mode whatever its arguments and settings say. The recorded command stays. */
 export function inMode(program: Program, mode: Mode | undefined): Program {
   const { adapter, argv: [executable = "", ...args] } = program;
-  const way = mode && adapter?.modes.ways[mode];
+  const way = mode && adapter?.terminal.modes.ways[mode];
   if (!mode || !adapter || !way) return program;
-  const argv = [executable, ...way.args ?? [], ...withoutModeFlags(args, adapter.modes, adapter.grammar)];
+  const argv = [
+    executable,
+    ...way.args ?? [],
+    ...withoutModeFlags(args, adapter.terminal.modes, adapter.terminal.grammar),
+  ];
   return withTraits({ ...program, argv, ...(way.command && { liftedPrompt: way.command }) }, { mode });
 }
 

@@ -38,8 +38,8 @@ export async function planSlot({ state }: Context, program: Program): Promise<Sl
   if (!adapter) return slot;
   const folders = { folder: state.agentFolder(slot.id), assetFolder: state.assetFolder(adapter.name) };
   const { checkout, record: { settings } } = program;
-  const trust = checkout ? adapter.inheritedTrustArgs?.({ cwd: checkout, settings }, argv) ?? [] : [];
-  const launch = await adapter.launch({
+  const trust = checkout ? adapter.terminal.inheritedTrustArgs?.({ cwd: checkout, settings }, argv) ?? [] : [];
+  const launch = await adapter.terminal.launch({
     args: [...trust, ...argv.slice(1)],
     resume,
     env,
@@ -68,10 +68,10 @@ export async function provideFor(
   const { adapter, declared, argv, env, record } = program;
   if (declared) makeFolder(state.keptFolder(declared.declaration.name));
   if (!adapter) return;
-  for (const [path, text] of Object.entries(await adapter.assets?.() ?? {})) {
+  for (const [path, text] of Object.entries(await adapter.terminal.assets?.() ?? {})) {
     writeAsset(`${state.assetFolder(adapter.name)}/${path}`, text, path.startsWith("bin/") ? 0o700 : undefined);
   }
-  const args = isAlone ? undefined : adapter.firstRunArgs?.(record);
+  const args = isAlone ? undefined : adapter.terminal.firstRunArgs?.(record);
   // If this fails, the panes will show why.
   if (args) await outputOf([...argv.slice(0, 1), ...args], { env, cwd: record.cwd, limitMs: FIRST_RUN_MS });
 }

@@ -7,7 +7,13 @@ import { type Command, literal, setPaneOption } from "../../platform/tmux/syntax
 import { OPTION } from "../panes/options.ts";
 import { type GridRecord, insertAgents, markRemoved, markStarted } from "../panes/records.ts";
 import type { Status } from "../status/statuses.ts";
-import { rearmSummons, startChair, startWatcher, summonsLine, wakeHook } from "../status/watcher_start.ts";
+import {
+  rearmWatcherStart,
+  startModerator,
+  startWatcher,
+  wakeHook,
+  watcherStartLine,
+} from "../status/watcher_start.ts";
 import { LOG_PIPE_SCRIPT, logPipe, logPipePath } from "./log_pipe.ts";
 import type { Program } from "./program.ts";
 import { planSlot, provideFor, type Slot, writeAsset } from "./slots.ts";
@@ -115,7 +121,7 @@ export class Starter implements Disposable {
         in_doubt: 0,
         moved_to: null,
         alerted: null,
-        guest: null,
+        manual: null,
         marks: null,
         report: null,
         progress: null,
@@ -150,7 +156,7 @@ export class Starter implements Disposable {
     });
     const watch = this.#slots.some(({ program }) => isFollowed(program)) ? [startWatcher(context)] : [];
     const discussions = new Set(this.#slots.flatMap(({ program }) => program.record.traits.seat?.discussion ?? []));
-    watch.push(...[...discussions].map((id) => startChair(context, id)));
+    watch.push(...[...discussions].map((id) => startModerator(context, id)));
     const ids = agents.map(({ id }) => id);
     await this.start(panes.map(({ id }) => id), [...first, ...setUp, ...watch]).catch((error) => {
       markRemoved(context.store, ids);
@@ -166,8 +172,8 @@ export class Starter implements Disposable {
     const listings = [["show-environment", "-g"], ["show-environment", "-t", panes[0] ?? ""]];
     // A pane starts with the server's variables, which may be a long-gone caller's.
     const inherited = (await tmux.run([...setUp, ...listings])).match(/^[A-Za-z_]\w*(?==)/gm) ?? [];
-    rearmSummons(context);
-    const summons = summonsLine(context);
+    rearmWatcherStart(context);
+    const watcherStart = watcherStartLine(context);
     const exportsOf = new Map([...new Set(this.#slots.map(({ program }) => program.env))].map((env) => {
       const stale = inherited.filter((name) => !(name in env) && !TMUX_OWN.test(name));
       return [env, `command unset ${stale.join(" ")} 2>/dev/null\n${exportLines(env)}`];
@@ -184,8 +190,8 @@ export class Starter implements Disposable {
         isAgent: program.adapter !== undefined,
         tmux: tmux.program,
         exitFile: state.exitFile(id),
-        bell: state.bell,
-        summons,
+        bell: state.changeFile,
+        watcherStart,
       });
       return this.#handOver(slot, script);
     });

@@ -31,7 +31,7 @@ export function sessionName(context: Context, requested?: string): string {
 }
 
 /** Launches take turns, so that two never make one session or take one name. */
-export function takeLaunchTurn({ state, signal }: Context): Promise<Disposable> {
+export function lockLaunches({ state, signal }: Context): Promise<Disposable> {
   state.create();
   return lock(state.lockFile("launch"), signal);
 }

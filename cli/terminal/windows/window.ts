@@ -41,7 +41,7 @@ function borderFormat(): string {
 }
 
 /** Borders and name for a grid's window. All of it is scoped to that window. */
-export function dressWindow(window: string, name: string): Command[] {
+export function configureWindow(window: string, name: string): Command[] {
   const options = {
     "pane-border-status": "top",
     "pane-border-format": borderFormat(),

@@ -25,7 +25,7 @@ export interface Wrapping {
   exitFile: string;
   bell: string;
   /** The line that gets the watcher going. */
-  summons: string;
+  watcherStart: string;
 }
 
 /** The script that a pane reads from its FIFO. It is one group, so that a script cut short runs nothing. */
@@ -48,7 +48,7 @@ ${shell}
 }`;
 }
 
-function afterExit({ pane, isAgent, tmux, exitFile, bell, summons }: Wrapping): string {
+function afterExit({ pane, isAgent, tmux, exitFile, bell, watcherStart }: Wrapping): string {
   const tmuxLine = `${shellQuote(tmux)} -u`;
   const set = `set -p -t ${pane}`;
   // Killing an agent's launcher leaves its child alive, with the terminal still in hand.
@@ -75,5 +75,5 @@ printf '${RESET_TERMINAL}\\n'
 if [ $ag_status = killed ]; then echo "[agentgrid] killed by signal $((ag_code - 128)) (exit code 130)"
 else echo "[agentgrid] exited with code $ag_code"; fi
 { echo >${shellQuote(bell)}; } 2>/dev/null
-${summons}`;
+${watcherStart}`;
 }

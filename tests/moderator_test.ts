@@ -21,7 +21,7 @@ done`,
 const block = (value) => `printf '%s\\n' '\`\`\`json' '${JSON.stringify(value)}' '\`\`\`'`;
 const view = (world) => world.json(["view"]);
 const chairs = async (world) =>
-  (await world.processes()).filter(({ command }) => /^\S*(deno|agentgrid) (.* )?_chair/.test(command));
+  (await world.processes()).filter(({ command }) => /^\S*(deno|agentgrid) (.* )?_moderate/.test(command));
 
 Deno.test("agents are briefed and prompted in turn, their replies are posted, and it ends in a plan", async () => {
   await using world = new World();
@@ -63,8 +63,8 @@ Deno.test("it outlives a killed chair and a crash of tmux, and an agent that exi
   speaker(world, "ann", 'echo "ann says $n"');
   speaker(world, "bo", 'agentgrid report running; until [ -e go ]; do sleep 0.05; done; echo "bo says"');
   const { session_id } = await world.json(["discuss", "start", "t", "--agents", "ann,true,bo", "--rounds", "2"]);
-  const [chair] = await until("there is a chair", async () => (await chairs(world))[0] && await chairs(world));
-  Deno.kill(chair.pid, "SIGKILL");
+  const [moderate] = await until("there is a chair", async () => (await chairs(world))[0] && await chairs(world));
+  Deno.kill(moderate.pid, "SIGKILL");
   await until("bo has its turn", () => readText(`${world.project}/turns-bo`));
   await world.crash();
   Deno.writeTextFileSync(`${world.project}/go`, "");

@@ -1,0 +1,44 @@
+// The one way to drive an agent. A driver does it for one kind of place: a tmux pane, or a run with no terminal.
+import type { AgentEvent } from "../agents/events.ts";
+import type { Usage } from "../agents/history.ts";
+import type { InputRequest } from "../agents/input_request.ts";
+
+export type SessionEvent =
+  | AgentEvent
+  | { type: "permission_request"; request: InputRequest }
+  /** Of the whole conversation so far. It comes when a turn has ended, from an agent that keeps count. */
+  | { type: "usage"; usage: Usage };
+
+export type TurnOutcome =
+  | { kind: "done"; reply: string }
+  /** The only one that can change: the turn goes on once a person has acted. `request` is there for a dialog. */
+  | { kind: "needs_input"; reason: string; request: InputRequest | null }
+  | { kind: "failed"; error: string }
+  /** Somebody interrupted the turn or, with `isClosed`, ended the session. */
+  | { kind: "cancelled"; isClosed: boolean }
+  /** The agent's process is gone, and nobody asked for that. The next prompt starts it again. */
+  | { kind: "lost" };
+
+export type FinalOutcome = Exclude<TurnOutcome, { kind: "needs_input" }>;
+
+export interface Turn {
+  /** As it stands now. Undefined while the agent is at work on it. */
+  peek(): Promise<TurnOutcome | undefined>;
+  /** Waits for an outcome, or throws once the session's context aborts. That does not end a turn in a pane. */
+  outcome(): Promise<TurnOutcome>;
+}
+
+export interface AgentSession {
+  /** It is stored, so another process can pass it to `attachSession`, also after a crash. */
+  readonly id: string;
+  /** Returns once the prompt is stored. The same request id gives the same turn, and sends nothing again. */
+  prompt(text: string, requestId: string): Promise<Turn>;
+  /** The turn of an earlier `prompt`, by any process. */
+  turn(requestId: string): Turn | undefined;
+  /** All that the conversation has had so far, and then what comes, until `signal` aborts. */
+  events(signal: AbortSignal): AsyncIterable<SessionEvent>;
+  /** Interrupts the turn that is under way. The conversation can go on. */
+  cancel(): Promise<void>;
+  /** Ends the agent's process. What it has stored stays. */
+  close(): Promise<void>;
+}
