@@ -65,7 +65,7 @@ export function addItem(board: Board, { kind, title, description, parent, priori
   ) as Item;
 }
 
-/** Rewords an item as its source now has it. That does not count as a change on the board. */
+/** Updates an item's text from its import source. `updated_at` stays, so the item goes on following that source. */
 export function reword({ store, project }: Board, { id }: Item, title: string, description: string): void {
   const sql = "UPDATE board_items SET title = ?, description = ? WHERE project = ? AND id = ?";
   store.run(sql, checkTitle(title), checkText(description), project, id);
@@ -84,7 +84,7 @@ function recount({ store, project }: Board, task: string): void {
 
 export type Change = Partial<Omit<Item, "id" | "kind" | "number" | "waits">>;
 
-/** A task that goes back to `todo` is anyone's again, unless the change says whose. */
+/** A task that goes back to `todo` loses its assignee, unless the change names one. */
 export function changeItem(board: Board, item: Item, change: Change): Item {
   const { store, project } = board;
   const isMoved = change.state !== undefined && change.state !== item.state;
@@ -131,7 +131,7 @@ export function addNote({ store, project }: Board, task: string, author: string,
   if (note) store.run("INSERT INTO task_notes VALUES (?, ?, ?, ?, ?)", project, task, author, note, Date.now());
 }
 
-/** What a story or an epic holds is kept, in none. */
+/** The children of a removed story or epic are kept, with no parent. */
 export function removeItem(board: Board, { id }: Item): void {
   const dependants = dependantsOf(board, id);
   if (dependants.length > 0) {

@@ -23,7 +23,7 @@ const FENCE = /^\s*(`{3,}(?=[^`]*$)|~{3,})/;
 const BLOCK = /^ *([-*_=]{2,}$|(?:[-*_] ){2,}[-*_]$|\||<\/?[a-z])/;
 const LONGEST_LINE = 10_000;
 
-/** Their line breaks stay, so that lines keep their numbers. */
+/** Removes HTML comments but keeps their line breaks, so that lines keep their numbers. */
 function withoutComments(text: string): string {
   const [first = "", ...rest] = text.split(/^[ \t]*<!--/m);
   return first + rest.map((part) => {
@@ -55,7 +55,7 @@ function itemIn(text: string): Content | undefined {
   const { markers, listNumber, box: typed, escaped, sign, title } = ITEM.exec(text)?.groups ?? {};
   if (title === undefined) return undefined;
   const box = (sign ?? typed ?? escaped ?? "").replace(/[☐□]/, "").replace(/[X☑☒✅✓✔]/, "x");
-  // With no bullet, `[1]` starts a reference, and a tick some remark.
+  // With no bullet, `[1]` starts a reference and a tick starts a remark, so neither is an item.
   if (!markers && (/[\p{L}\p{N}]/u.test(box.replace("x", "")) || sign === "✅")) return undefined;
   return { kind: "item", box, title, listNumber: listNumber === undefined ? undefined : Number(listNumber) };
 }

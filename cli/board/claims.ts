@@ -28,7 +28,7 @@ export function claimTask(board: Board, { name, holder }: Claimant): Item | unde
   return item && changeItem(board, item, { state: "doing", assignee: name, holder });
 }
 
-/** The one that is named, or else the caller. A name that is a live pane's label is that pane. */
+/** Who claims a task: the name given, or else the caller. A live pane's label stands for that pane. */
 export async function claimantOf(context: Context, named: string | undefined): Promise<Claimant> {
   const { store, env, tmux } = context;
   const name = named === undefined ? undefined : checkName(named, "name");
@@ -36,10 +36,10 @@ export async function claimantOf(context: Context, named: string | undefined): P
     (name && store.get("SELECT 1 FROM agents WHERE label = ? COLLATE NOCASE AND removed_at IS NULL", name));
   const allPanes = mayBePane ? await listPanes(context) : [];
   const own = callerAmong(context, allPanes) ?? allPanes.find(({ record }) => record.id === env.AGENTGRID_AGENT_ID);
-  const [labelled, twin] = allPanes.filter(({ label, published }) =>
+  const [labelled, another] = allPanes.filter(({ label, published }) =>
     normalizeName(label) === normalizeName(name ?? "") && !published.exit
   );
-  const pane = labelled && !twin ? labelled : own;
+  const pane = labelled && !another ? labelled : own;
   const holder = pane && (!pane.published.exit || pane.record.manual) ? pane.record.id : null;
   return { name: name ?? own?.label ?? (context.isTool ? "agent" : "user"), holder };
 }
@@ -64,7 +64,7 @@ export async function releaseDead(context: Context, board: Board): Promise<void>
   });
 }
 
-/** The board of the caller's project, as it truly stands. */
+/** The board of the caller's project, after releasing the tasks of agents that have ended. */
 export async function currentBoard(context: Context): Promise<Board> {
   const board = boardOf(context);
   await releaseDead(context, board);

@@ -45,7 +45,7 @@ const NUMBER = String.raw`(?:(?:task|step|item)s? )?[#t]?\d+(?:\.\d+)*`;
 const NUMBERS = String.raw`(?<list>${NUMBER}(?:(?:,? and | ?[,&+–-] ?)${NUMBER}){0,200})` +
   String
     .raw`(?=(?: first| (?:is|are|to be) (?:done|merged|finished|completed?))?${EMPHASIS} ?(?:[,;()\]}|—]|\.(?!\d)|$))`;
-/** Each is looked for in what those before it leave. */
+/** Each pattern is matched against the text that the earlier ones have left. */
 const IN_A_SENTENCE = [
   String.raw`\b(?:${PLAINLY})${EMPHASIS}:?${EMPHASIS} (?<list>.+?)${PHRASE_END}`,
   // As in "Size: M. Needs: db".
@@ -76,7 +76,7 @@ export function clausesInTitle(title: string, line: number): Clause[] {
   return clauses;
 }
 
-/** If the line is nothing but one. */
+/** The clause of a line that consists of nothing else. */
 export function clauseOfLine(text: string, line: number): Clause | undefined {
   const match = WHOLE_LINE.exec(text);
   return match ? clauseOf(match, line) : undefined;
@@ -117,7 +117,7 @@ export class References<Item extends Target> {
   readonly #byId: Map<string, Item[]>;
   readonly #byTitle: Map<string, Item[]>;
   readonly #byHeading: Map<string, Item[]>;
-  /** In a file that numbers nothing, a number is a place among these. */
+  /** In a file with no numbered items, a number refers to a position in this list. */
   readonly #counted: readonly Item[];
   readonly #isOneList: boolean;
 
@@ -154,17 +154,17 @@ export class References<Item extends Target> {
       ? [list]
       : list.replace(/ ?\([^()]*\)/g, "").split(/,? and |[,;&+]|(?<=\d) (?=(?:#|t)?\d)/).map(plain).filter(Boolean);
     const results = names.map((name) => ({ name, items: this.#find(name, from, clause) }));
-    const strays = results.filter(({ items }) => items.length === 0);
+    const unresolved = results.filter(({ items }) => items.length === 0);
     // "It depends on the weather" is only a sentence.
     for (
-      const { name } of strays.filter(({ name }) => !clause.isProse || /\d/.test(name) || from.line === clause.line)
+      const { name } of unresolved.filter(({ name }) => !clause.isProse || /\d/.test(name) || from.line === clause.line)
     ) {
       const cause = /^\D*\d[\d.]*$/.test(name)
         ? `No one other item has the number ${name}`
         : `No one other item is called "${name.slice(0, 50)}", or starts with "${name.slice(0, 50)}:"`;
       this.#warn(clause.line, `${cause}, so "${clause.text.slice(0, 100)}" does not wait for it.`);
     }
-    return { found: results.flatMap(({ items }) => items), isWhole: strays.length === 0 };
+    return { found: results.flatMap(({ items }) => items), isWhole: unresolved.length === 0 };
   }
 
   #find(name: string, from: Item, clause: Clause): Item[] {

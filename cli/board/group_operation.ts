@@ -7,7 +7,7 @@ import { addItem, changeItem, checkText, checkTitle, removeItem } from "./change
 import { type Board, boardOf, type Item, itemsOf, requireItem, type TaskState, TONES } from "./items.ts";
 
 export interface Group extends Pick<Item, "id" | "title" | "description" | "state"> {
-  /** A story's. */
+  /** Only a story has one. */
   epic?: string | null;
   tasks: number;
   done: number;

@@ -14,19 +14,21 @@ import { addItem, changeItem, MAX_TITLE_LENGTH, refuseCycles, reword, setNeeds }
 import type { Warn } from "./checklist_lines.ts";
 import { type Board, boardOf, describeTask, findItem, type Item, type Kind, needsOf, type Task } from "./items.ts";
 import { matchImported, sourceKeyOf, storyKeyOf } from "./matching.ts";
-import { type Listed, type Outlined, parseChecklist } from "./outline.ts";
+import { type ChecklistTask, type ImportedTask, parseChecklist } from "./outline.ts";
 
 const MAX_IMPORTED = 20_000;
 const WARNINGS_SHOWN = 10;
 
-type Source = { scope: string } & ({ kind: "discussion"; tasks: Outlined[] } | { kind: "file"; tasks: Listed[] });
+type Source =
+  & { scope: string }
+  & ({ kind: "discussion"; tasks: ImportedTask[] } | { kind: "file"; tasks: ChecklistTask[] });
 
 function shortened(title: string): string {
   return title.length > MAX_TITLE_LENGTH ? `${title.slice(0, MAX_TITLE_LENGTH - 1).toWellFormed()}…` : title;
 }
 
 /** A title that is too long is kept whole in the description. */
-function fitted<Task extends Outlined>(task: Task): Task {
+function fitted<Task extends ImportedTask>(task: Task): Task {
   const title = shortened(task.title);
   return title === task.title ? task : { ...task, title, description: `${task.title}\n\n${task.description}` };
 }
@@ -55,7 +57,7 @@ async function sourceOf(context: Context, name: string, warn: Warn): Promise<Sou
       hint: "See: agentgrid discuss list",
     });
   }
-  // The same file from any worktree.
+  // The path is relative to the project, so that the file is the same source from any worktree.
   const root = projectOf(real);
   return {
     kind: "file",
@@ -71,7 +73,7 @@ function importAll(board: Board, source: Source, warn: Warn): { added: string[];
     store.get("SELECT * FROM board_items WHERE project = ? AND source = ?", project, `${scope}\n${key}`);
   const ensure = (kind: Kind, key: string, draft: { title: string; parent?: string | undefined }): Item =>
     known(`${kind} ${key}`) ?? addItem(board, { kind, ...draft, source: `${scope}\n${kind} ${key}` });
-  function storyOf({ epic, story }: Outlined): string | undefined {
+  function storyOf({ epic, story }: ImportedTask): string | undefined {
     const parent = epic === undefined ? undefined : ensure("epic", normalizeName(epic), { title: shortened(epic) }).id;
     return story === undefined
       ? undefined
@@ -85,15 +87,15 @@ function importAll(board: Board, source: Source, warn: Warn): { added: string[];
     const earlier = matched ? matched.get(key) : known(`task ${key}`);
     if (!earlier) freshKeys.add(key);
     const item = earlier ?? addItem(board, { kind: "task", title, description, parent: storyOf(task) });
-    const sourceKey = matched ? sourceKeyOf(item, task as Listed) : `task ${key}`;
+    const sourceKey = matched ? sourceKeyOf(item, task as ChecklistTask) : `task ${key}`;
     store.update("board_items", { source: `${scope}\n${sourceKey}` }, { project, id: item.id });
     return [key, item];
   }));
   for (const { key, title, description, after, isDone } of tasks) {
     const item = items.get(key) as Item;
-    const stray = after.find((other) => !items.has(other));
-    if (stray !== undefined) {
-      throw new AgentgridError("unknown_task", `"${title}" depends on "${stray}", which is not one of the tasks`, {
+    const unknown = after.find((other) => !items.has(other));
+    if (unknown !== undefined) {
+      throw new AgentgridError("unknown_task", `"${title}" depends on "${unknown}", which is not one of the tasks`, {
         hint:
           "Nothing was imported. Write the plan with `discuss export ID --format plan -o FILE`, mend that, and import it.",
       });
@@ -111,7 +113,7 @@ function importAll(board: Board, source: Source, warn: Warn): { added: string[];
   return { added: ids(true), existing: ids(false) };
 }
 
-/** The first few by their lines, and the numbers of the other lines. */
+/** The first few warnings in line order, and only the line numbers of the rest. */
 function listed(warnings: ReadonlyMap<string, number>): string {
   const shown = [...warnings].sort(([, a], [, b]) => a - b);
   const more = [...new Set(shown.splice(WARNINGS_SHOWN).map(([, line]) => line))];

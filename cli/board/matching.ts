@@ -2,7 +2,7 @@
 import { normalizeName } from "../terminal/panes/labels.ts";
 import type { Warn } from "./checklist_lines.ts";
 import type { Board, Item } from "./items.ts";
-import { type Listed, nameOf } from "./outline.ts";
+import { type ChecklistTask, nameOf } from "./outline.ts";
 
 /** A task that came from the file. */
 interface Imported {
@@ -11,16 +11,16 @@ interface Imported {
   place: readonly string[];
 }
 
-type Pair = [Listed, Imported];
+type Pair = [ChecklistTask, Imported];
 
 /** The first release stored `task NAME N` for the Nth item of a name, and of its place only the story. */
 const WITHOUT_PLACE = /^task (.*) \d+$/s;
 
-export function sourceKeyOf({ id }: Item, { name, place }: Listed): string {
+export function sourceKeyOf({ id }: Item, { name, place }: ChecklistTask): string {
   return `item ${JSON.stringify([id, name, place])}`;
 }
 
-export function storyKeyOf({ epic, story }: Pick<Listed, "epic" | "story">): string {
+export function storyKeyOf({ epic, story }: Pick<ChecklistTask, "epic" | "story">): string {
   return normalizeName(`${epic}\n${story}`);
 }
 
@@ -43,8 +43,8 @@ function importedFrom({ store, project }: Board, scope: string): (Imported & { s
 
 /** Pairs those with the same key, in their order, and takes them out of the two sets. */
 function pairBy<Row extends Imported>(
-  [tasks, rows]: [Set<Listed>, Set<Row>],
-  keyOfTask: (task: Listed) => unknown,
+  [tasks, rows]: [Set<ChecklistTask>, Set<Row>],
+  keyOfTask: (task: ChecklistTask) => unknown,
   keyOfRow: (row: Row) => unknown,
 ): Pair[] {
   const waiting = Map.groupBy([...rows].reverse(), (row) => JSON.stringify(keyOfRow(row)));
@@ -54,8 +54,8 @@ function pairBy<Row extends Imported>(
   });
 }
 
-/** Among items that only their order tells apart, one that is new may stand anywhere. */
-function pairNamesakes(tasks: Set<Listed>, rows: Set<Imported>): Pair[] {
+/** Pairs items of one name by description, state and then order, since a new one may have been inserted anywhere. */
+function pairSameNamed(tasks: Set<ChecklistTask>, rows: Set<Imported>): Pair[] {
   const same = (): null => null;
   const byState = (): Pair[] => pairBy([tasks, rows], ({ isDone }) => isDone, ({ item }) => item.state === "done");
   return [
@@ -69,7 +69,7 @@ function pairNamesakes(tasks: Set<Listed>, rows: Set<Imported>): Pair[] {
   ];
 }
 
-/** The heading or outer item in which two places first differ, as it was and as it is. */
+/** The first heading or outer item in which a pair's places differ, as [before, now]. */
 function changeOf([{ place: now }, { place: before }]: Pair): [string | undefined, string | undefined] {
   const at = [...before, undefined].findIndex((name, at) => name !== now[at]);
   return [before[at], now[at]];
@@ -79,7 +79,7 @@ function changeOf([{ place: now }, { place: before }]: Pair): [string | undefine
  * An item that is somewhere else has been moved, or is new and has an old one's title. That matters only if it is open
  * and the old one done. It is then new, unless an agent did the work and all around it has moved the same way.
  */
-function withoutNamesakes(moved: readonly Pair[], gone: readonly Imported[], warn: Warn): Pair[] {
+function withoutFalseMoves(moved: readonly Pair[], gone: readonly Imported[], warn: Warn): Pair[] {
   const alike = Map.groupBy(moved, (pair) => JSON.stringify(changeOf(pair)));
   const broken = new Set<string | undefined>(gone.flatMap(({ place }) => place));
   return moved.filter((pair) => {
@@ -99,18 +99,18 @@ function withoutNamesakes(moved: readonly Pair[], gone: readonly Imported[], war
 /** The tasks that are there already, by their items' keys. */
 export function matchImported(
   board: Board,
-  { scope, tasks }: { scope: string; tasks: readonly Listed[] },
+  { scope, tasks }: { scope: string; tasks: readonly ChecklistTask[] },
   warn: Warn,
 ): Map<string, Item> {
   const imported = importedFrom(board, scope);
   const [newTasks, oldRows] = [new Set(tasks), new Set(imported)];
   function pairWithin(
-    keyOfTask: (task: Listed) => unknown,
+    keyOfTask: (task: ChecklistTask) => unknown,
     keyOfRow: (row: typeof imported[number]) => unknown,
   ): Pair[] {
     const rows = Map.groupBy(oldRows, (row) => JSON.stringify([row.name, keyOfRow(row)]));
     const pairs = [...Map.groupBy(newTasks, (task) => JSON.stringify([task.name, keyOfTask(task)]))]
-      .flatMap(([key, namesakes]) => pairNamesakes(new Set(namesakes), new Set(rows.get(key))));
+      .flatMap(([key, sameNamed]) => pairSameNamed(new Set(sameNamed), new Set(rows.get(key))));
     for (const [task, row] of pairs) {
       newTasks.delete(task);
       oldRows.delete(row);
@@ -122,6 +122,6 @@ export function matchImported(
     ...pairWithin(storyKeyOf, ({ story }) => story),
   ];
   const moved = pairWithin(() => null, () => null);
-  const pairs = [...unmoved, ...withoutNamesakes(moved, [...oldRows], warn)];
+  const pairs = [...unmoved, ...withoutFalseMoves(moved, [...oldRows], warn)];
   return new Map(pairs.map(([{ key }, { item }]) => [key, item]));
 }

@@ -3,20 +3,20 @@ import { normalizeName } from "../terminal/panes/labels.ts";
 import { type Line, readLines, type Warn } from "./checklist_lines.ts";
 import { type Clause, clauseOfLine, clausesInTitle, References, type Target, withoutClauses } from "./dependencies.ts";
 
-export interface Outlined {
-  /** Tells it from the others of its source. */
+export interface ImportedTask {
+  /** Unique within its source. */
   key: string;
   title: string;
   description: string;
   isDone: boolean;
-  /** Keys. */
+  /** The keys of the tasks that it depends on. */
   after: string[];
   epic?: string | undefined;
   story?: string | undefined;
 }
 
 /** An item of a checklist. Its name and place tell it from the others on a second import. */
-export interface Listed extends Outlined {
+export interface ChecklistTask extends ImportedTask {
   line: number;
   name: string;
   /** The headings above it, and the items that it is nested in. */
@@ -31,14 +31,14 @@ interface Sentence {
 }
 
 interface Entry extends Target {
-  task: Listed;
+  task: ChecklistTask;
   indent: number;
   outer: Entry | undefined;
   /** Its list's number as it was typed. */
   typedNumber: number | undefined;
   /** Its title, and then each line that may say what it waits for. A line that was wrapped is whole again. */
   sentences: Sentence[];
-  /** Those from outside its own lines. */
+  /** Clauses that apply to it from outside its own lines, as from a heading. */
   clauses: Clause[];
 }
 
@@ -126,7 +126,7 @@ class Outline {
     }
     const [name, headings] = [nameOf(title), this.#headingNames];
     this.#counts.set(name, (this.#counts.get(name) ?? 0) + 1);
-    const task: Listed = {
+    const task: ChecklistTask = {
       key: `${name} ${this.#counts.get(name)}`,
       title,
       description: "",
@@ -208,7 +208,7 @@ function ownClausesOf({ sentences }: Entry, warn: Warn): Clause[] {
 }
 
 /** The parts of an item wait for what it waits for, unless that itself waits for them. */
-function passDown(entries: readonly Entry[]): void {
+function inheritDependencies(entries: readonly Entry[]): void {
   const tasks = new Map(entries.map(({ task }) => [task.key, task]));
   function withEarlier(keys: readonly string[]): Set<string> {
     const found = new Set(keys);
@@ -245,10 +245,10 @@ function link({ entries, hasGaps }: Outline, warn: Warn): void {
 }
 
 /** A first-level heading is an epic, and any other a story. An item depends on those that are nested in it. */
-export function parseChecklist(text: string, warn: Warn = () => {}): Listed[] {
+export function parseChecklist(text: string, warn: Warn = () => {}): ChecklistTask[] {
   const outline = new Outline(warn);
   for (const line of readLines(text, warn)) outline.add(line);
   link(outline, warn);
-  passDown(outline.entries);
+  inheritDependencies(outline.entries);
   return outline.entries.map(({ task }) => task);
 }

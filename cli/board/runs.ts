@@ -10,7 +10,7 @@ export interface Run {
   /** Counts the prompts that it has been given. */
   round: number;
   failures: number;
-  /** This round's. */
+  /** The prompt of the current round. */
   prompt: string | null;
   /** The agent that had already ended when this round began. */
   spent: string | null;
@@ -24,7 +24,7 @@ export function runOf({ store, project }: Board, task: string): Run | undefined 
   return store.get("SELECT * FROM task_runs WHERE project = ? AND task = ?", project, task);
 }
 
-/** Those that a dispatcher has left unfinished. */
+/** The runs that a dispatcher has left unfinished. */
 export function openRuns({ store, project }: Board): Run[] {
   const sql =
     `SELECT task_runs.* FROM task_runs JOIN board_items ON board_items.project = task_runs.project AND id = task

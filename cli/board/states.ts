@@ -1,4 +1,4 @@
-// The web app shares these, so they need nothing of the system.
+// The web app imports this file, so it must use no system API.
 import type { Tone } from "../platform/view.ts";
 
 export const STATES = ["todo", "doing", "review", "done", "blocked"] as const;

@@ -46,7 +46,7 @@ const DETAILS = {
 
 type Details = z.output<z.ZodMiniObject<typeof DETAILS>>;
 
-/** An empty value takes a detail away. */
+/** An empty value clears that field. */
 function applyDetails(
   board: Board,
   item: Item,
@@ -172,7 +172,7 @@ async function update(
   return board.store.transaction(() => {
     const item = requireItem(board, "task", id);
     const worktree = worktreeById(context.store, runOf(board, item.id)?.worktree ?? "");
-    // The word of a dispatched agent would pass over its check and its merge.
+    // A dispatched agent may not mark its own task done, since that would skip its check and its merge.
     const isEarly = worktree && item.state === "doing" && item.holder === null &&
       (wanted === "done" || wanted === "review") &&
       (caller.holder === worktree.id || isWithin(context.cwd, worktree.path));

@@ -35,7 +35,7 @@ async function fileNameFor({ key }: Pick<Project, "key">): Promise<string> {
 }
 
 /** Searches of one project take turns, so that none meets a half-made or half-deleted index. */
-async function takeTurn(context: Context, path: string): Promise<Disposable> {
+async function lockIndex(context: Context, path: string): Promise<Disposable> {
   for (let waited = 0;; waited += LOCK_RETRY_MS) {
     const lock = tryLock(path);
     if (lock) return lock;
@@ -48,7 +48,7 @@ async function takeTurn(context: Context, path: string): Promise<Disposable> {
 async function useFile<T>(path: string, work: (index: DatabaseSync) => Promise<T>): Promise<T> {
   const index = new DatabaseSync(path);
   try {
-    // The journal still covers a killed process. A cache is not worth waiting for the disk.
+    // The index is only a cache, so writes are not synced. SQLite's journal still covers a killed process.
     index.exec("PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY");
     // A file of any other format has tables already, so this fails, and it is made afresh.
     if (index.prepare("PRAGMA user_version").get()?.user_version !== FORMAT) index.exec(`BEGIN; ${TABLES} COMMIT`);
@@ -68,7 +68,7 @@ export async function withIndex<T>(
   const stem = `${folder}/${await fileNameFor(project)}`;
   try {
     makeFolder(folder);
-    using _turn = await takeTurn(context, `${stem}.lock`);
+    using _lock = await lockIndex(context, `${stem}.lock`);
     noteUse(stem, project.key);
     pruneIndexes(folder);
     try {

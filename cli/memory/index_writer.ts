@@ -26,8 +26,8 @@ export class IndexWriter {
 
   async put(source: Source): Promise<void> {
     const rows = await rowsOf(source);
-    const namesakes = this.#ids("SELECT id FROM documents WHERE name = ?", source.name);
-    const document = namesakes.find((id) => this.#holds(id, rows)) ?? this.#addDocument(source, rows);
+    const sameNamed = this.#ids("SELECT id FROM documents WHERE name = ?", source.name);
+    const document = sameNamed.find((id) => this.#holds(id, rows)) ?? this.#addDocument(source, rows);
     this.#sql("REPLACE INTO sources VALUES (?, ?, ?, ?)").run(source.kind, source.key, source.stamp, document);
   }
 

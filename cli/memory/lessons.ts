@@ -30,7 +30,7 @@ function causeOf(error: unknown): string {
   return messageOf(error).replace(/ \(os error.*/s, "");
 }
 
-/** Is told of a file that is named like a lesson and cannot be one. */
+/** Called for a file that is named like a lesson but cannot be read as one. */
 type Warn = (path: string, reason: string) => void;
 
 /** Takes the same files as a search does, and throws the reason for any other. */
@@ -86,7 +86,7 @@ export async function addLesson(context: Context, words: string, scope: Scope): 
   if (text.includes("\0")) throw usageError("The lesson holds a NUL character", "Give plain text.");
 
   context.state.create();
-  using _turn = await lock(context.state.lockFile("lessons"));
+  using _lock = await lock(context.state.lockFile("lessons"));
   const lessons = listLessons(context);
   const known = lessons.find((lesson) => lesson.scope === scope && lesson.text === text);
   if (known) return known;

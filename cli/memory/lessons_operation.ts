@@ -10,7 +10,7 @@ import { requireMayCrossProjects } from "../terminal/leads/guards.ts";
 import { addLesson, forgetLesson, type Lesson, listLessons } from "./lessons.ts";
 import { shownPath } from "./project.ts";
 
-/** One that was written by hand may hold a credential. */
+/** A lesson that was written by hand may hold a credential. */
 async function masked<Shown extends Lesson>(lesson: Shown): Promise<Shown> {
   return { ...lesson, text: await maskCredentials(lesson.text) };
 }

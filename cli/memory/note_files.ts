@@ -11,8 +11,8 @@ export const NOTE = /\.(md|markdown|mdown|mkd|mdx|txt|text|rst|adoc)$/i;
 const NOTE_FOLDER = /^(memory|docs|brain)$/i;
 const FOREIGN_FOLDER = /^\.|^node_modules$/;
 
-/** Where a walk has come to. */
-interface Spot {
+/** A file or folder that the walk has reached. */
+interface WalkEntry {
   path: string;
   /** With symbolic links resolved. */
   real: string;
@@ -39,9 +39,9 @@ class Note implements Source {
   readonly #changedAt: number;
   readonly #size: number;
   stamp: string;
-  flaw?: string;
+  problem?: string;
 
-  constructor({ path, real, name, distance }: Spot, { size, mtime, ctime }: Deno.FileInfo) {
+  constructor({ path, real, name, distance }: WalkEntry, { size, mtime, ctime }: Deno.FileInfo) {
     this.key = this.path = path;
     this.real = real;
     this.name = name;
@@ -62,9 +62,9 @@ class Note implements Source {
     return (MARKDOWN.test(this.path) ? markdownSections : plainSections)(text);
   }
 
-  /** Each search tries it again, and so can say why. */
-  #leaveOut(flaw: string): Section[] {
-    Object.assign(this, { flaw, stamp: "" });
+  /** The empty stamp makes each search read the file again, and so report the problem again. */
+  #leaveOut(problem: string): Section[] {
+    Object.assign(this, { problem, stamp: "" });
     return [];
   }
 }
@@ -75,20 +75,20 @@ class Walk {
   readonly #seenFolders = new Set<string>();
   /** Only a link can lead to a file again, so this is made when the first is followed. */
   #seenFiles: Set<string> | undefined;
-  readonly #links: Spot[] = [];
+  readonly #links: WalkEntry[] = [];
 
-  folder(folder: Spot, wants: (name: string) => boolean = () => true): void {
+  folder(folder: WalkEntry, wants: (name: string) => boolean = () => true): void {
     if (this.#seenFolders.has(folder.real)) return;
     this.#seenFolders.add(folder.real);
     for (const { name, isSymlink, isDirectory } of attempt(() => [...Deno.readDirSync(folder.path)]) ?? []) {
       if (!wants(name)) continue;
       const path = `${folder.path}/${name}`;
       const real = folder.real === folder.path ? path : `${folder.real}/${name}`;
-      const spot = { path, real, name: `${folder.name}/${name}`, distance: folder.distance };
+      const entry = { path, real, name: `${folder.name}/${name}`, distance: folder.distance };
       if (isSymlink) {
-        if (NOTE.test(name) || !FOREIGN_FOLDER.test(name)) this.#links.push(spot);
-      } else if (!isDirectory) this.#file(spot);
-      else if (!FOREIGN_FOLDER.test(name)) this.folder(spot);
+        if (NOTE.test(name) || !FOREIGN_FOLDER.test(name)) this.#links.push(entry);
+      } else if (!isDirectory) this.#file(entry);
+      else if (!FOREIGN_FOLDER.test(name)) this.folder(entry);
     }
   }
 
@@ -104,12 +104,12 @@ class Walk {
     }
   }
 
-  #file(spot: Spot): void {
+  #file(entry: WalkEntry): void {
     // A link that is named like a note may lead to something else, such as a key.
-    if (!NOTE.test(spot.path) || !NOTE.test(spot.real) || this.#seenFiles?.has(spot.real)) return;
-    this.#seenFiles?.add(spot.real);
-    const info = attempt(() => Deno.statSync(spot.path));
-    if (info?.isFile) this.notes.push(new Note(spot, info));
+    if (!NOTE.test(entry.path) || !NOTE.test(entry.real) || this.#seenFiles?.has(entry.real)) return;
+    this.#seenFiles?.add(entry.real);
+    const info = attempt(() => Deno.statSync(entry.path));
+    if (info?.isFile) this.notes.push(new Note(entry, info));
   }
 }
 

@@ -3,7 +3,7 @@ import { isUnspaced, partsOf, termsOf, type Word, wordsIn } from "./words.ts";
 
 export const LONGEST_QUERY = 10_000;
 
-/** What a question is made of besides its subject. They count only in a query that has nothing else. */
+/** Common words, which count only in a query that has no others. */
 const STOP_WORDS = new Set(
   `a about an and any are as at be been but by can could d did do does for from had has have how i if in into is it its
   ll m me my of on or our re s should so t than that the their them then there these they this those to us ve was we were
@@ -55,9 +55,9 @@ export function expressionFor(query: string): string | undefined {
   const required = [...new Set(pieces.filter((_, index) => index % 2 === 1).flatMap(exactPhraseOf))];
   const loose = pieces.filter((_, index) => index % 2 === 0).join(" ");
   const all = [...new Set(clustersOf(loose).flatMap((cluster) => phrasesOf(loose, cluster)))];
-  const telling = all.filter((phrase) => !STOP_WORDS.has(phrase.slice(1, -1)));
+  const significant = all.filter((phrase) => !STOP_WORDS.has(phrase.slice(1, -1)));
 
-  if (required.length === 0) return (telling.length > 0 ? telling : all).join(" OR ") || undefined;
-  const ranking = telling.length > 0 ? [`(${[...required, ...telling].join(" OR ")})`] : [];
+  if (required.length === 0) return (significant.length > 0 ? significant : all).join(" OR ") || undefined;
+  const ranking = significant.length > 0 ? [`(${[...required, ...significant].join(" OR ")})`] : [];
   return [...required, ...ranking].join(" AND ");
 }

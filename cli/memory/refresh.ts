@@ -35,7 +35,7 @@ export async function refresh(
     if (Date.now() - committedAt < BATCH_MS) return;
     index.exec("COMMIT; BEGIN");
     context.progress(`Indexing ${kind}: ${done} of ${changed.length}`);
-    // A deadline's timer fires only between tasks.
+    // Yields to the event loop, so that a deadline's timer can fire.
     await delay(0);
     context.signal.throwIfAborted();
     committedAt = Date.now();

@@ -73,7 +73,7 @@ function* candidates(
   }
 }
 
-/** Those of this project's discussions. */
+/** The folders that hold the plans of this project's discussions. */
 async function planFolders(context: Context): Promise<string[]> {
   const { state, cwd } = context;
   if (!statOf(state.discussions)) return [];
@@ -124,21 +124,21 @@ export async function search(context: Context, request: Search): Promise<{ hits:
         ...source.speaker,
       };
       // Work trees can hold versions of a file that differ only elsewhere.
-      const twin = best.find((other) =>
+      const duplicate = best.find((other) =>
         other.source !== source && other.source.name === source.name && other.hit.snippet === snippet
       );
-      if (!twin && best.length === request.limit) break;
-      if (!twin) best.push({ hit, source });
-      else if (source.distance < twin.source.distance) {
-        Object.assign(twin, { hit: { ...hit, score: twin.hit.score }, source });
+      if (!duplicate && best.length === request.limit) break;
+      if (!duplicate) best.push({ hit, source });
+      else if (source.distance < duplicate.source.distance) {
+        Object.assign(duplicate, { hit: { ...hit, score: duplicate.hit.score }, source });
       }
     }
     return best.map(({ hit }) => hit);
   });
-  const flawed = listings.flatMap(({ sources }) => sources.values().filter(({ flaw }) => flaw).toArray());
-  for (const [flaw, [first, ...more]] of Map.groupBy(flawed, ({ flaw }) => flaw)) {
+  const unreadable = listings.flatMap(({ sources }) => sources.values().filter(({ problem }) => problem).toArray());
+  for (const [problem, [first, ...more]] of Map.groupBy(unreadable, ({ problem }) => problem)) {
     const others = more.length > 0 ? `, like ${more.length} more` : "";
-    warnings.add(`${shownPath(first?.path ?? "", context)} was not searched${others}: ${flaw}`);
+    warnings.add(`${shownPath(first?.path ?? "", context)} was not searched${others}: ${problem}`);
   }
   return warnings.size > 0 ? { hits, warning: [...warnings].join("\n") } : { hits };
 }

@@ -25,7 +25,7 @@ export interface Source {
   distance: number;
   speaker?: { agent: string; agent_id: string; label: string; conversation: string };
   /** Why `read` could give none of its text. */
-  flaw?: string;
+  problem?: string;
   /** Credentials are masked in it. */
   read(): Promise<Section[]>;
 }

@@ -17,9 +17,9 @@ export function removeIndex(stem: string): void {
 /** False if an index of another format is left, because it is in use. */
 function removeIfStale(stem: string): boolean {
   const lock = `${stem}.lock`;
-  using turn = tryLock(lock);
+  using held = tryLock(lock);
   const isOutdated = statOf(`${stem}.db`) !== undefined && !hasCurrentFormat(`${stem}.db`);
-  if (!turn) return !isOutdated;
+  if (!held) return !isOutdated;
   if (isOutdated) removeIndex(stem);
   const projectKey = readText(lock);
   const lastUse = modifiedAt(projectKey ? lock : `${stem}.db`);

@@ -23,7 +23,7 @@ export async function readUsage(conversations: readonly Conversation[], signal: 
   const readings: Reading[] = [];
   for (const { id, adapter, place } of conversations) {
     const history = await adapterNamed(adapter)?.history?.();
-    // A deadline's timer fires only between tasks.
+    // Yields to the event loop, so that a deadline's timer can fire.
     await delay(0);
     signal.throwIfAborted();
     try {

@@ -6,7 +6,7 @@ import { listPanes } from "../terminal/panes/listing.ts";
 import { NO_GRID, selectShown } from "../terminal/panes/targets.ts";
 import { observeGrids } from "../terminal/status/observe.ts";
 import { type Figures, figuresOf, type Reading, readUsage } from "./figures.ts";
-import { spendersAmong } from "./spenders.ts";
+import { conversationsByAgent } from "./agent_conversations.ts";
 
 interface AgentUsage extends Figures {
   id: string;
@@ -46,13 +46,16 @@ export default defineOperation({
   async run(context, input): Promise<Report> {
     const allPanes = await listPanes(context);
     const panes = selectShown(context, allPanes, input);
-    // A look notes any conversation that began while no watcher ran.
+    // Observing the panes records any conversation that began while no watcher ran.
     await observeGrids(context, panes, allPanes);
 
     const agents: AgentUsage[] = [];
     const byGrid = new Map<string, Reading[]>();
     for (
-      const { conversations, ...agent } of spendersAmong(context, panes, { allPanes, isWholeGrids: !input.target })
+      const { conversations, ...agent } of conversationsByAgent(context, panes, {
+        allPanes,
+        isWholeGrids: !input.target,
+      })
     ) {
       context.progress(`Reading the transcripts of ${agent.label}`);
       const readings = await readUsage(conversations, context.signal);

@@ -3,7 +3,7 @@ import type { Context } from "../platform/context.ts";
 import type { Pane } from "../terminal/panes/listing.ts";
 
 /** An agent, and the conversations that count as its own. */
-export interface Spender {
+export interface AgentConversations {
   id: string;
   pane: string | null;
   grid: string;
@@ -13,11 +13,11 @@ export interface Spender {
 }
 
 /** The agents in some panes and, for whole grids, those that spoke in panes since closed. */
-export function spendersAmong(
+export function conversationsByAgent(
   context: Context,
   panes: readonly Pane[],
   { allPanes, isWholeGrids }: { allPanes: readonly Pane[]; isWholeGrids: boolean },
-): Spender[] {
+): AgentConversations[] {
   if (panes.length === 0) return [];
   const live = allPanes.map(({ record }) => record.id);
   const held = Map.groupBy(loggedConversations(context.store, live), ({ agentId }) => agentId);
