@@ -1,6 +1,6 @@
 import { SignJWT, UnsecuredJWT } from "jose";
 import assert from "node:assert/strict";
-import { Gate } from "../cli/network/hub/gate.ts";
+import { AccessControl } from "../cli/network/hub/access_control.ts";
 import { digestOf, signRequest } from "../cli/network/identity.ts";
 import { answerTo, joinAs, keyHolder, ownerOf, serve, startAgents, startHub } from "./support/network.ts";
 import { World } from "./support/world.ts";
@@ -140,11 +140,11 @@ Deno.test("hops, size and rate are limited, and a cancel reaches all that was ha
 
 Deno.test("each member gets a burst of 2,000 requests, and then 200 a second", () => {
   let now = 0;
-  const gate = new Gate(undefined, new Set(), () => now);
+  const access = new AccessControl(undefined, new Set(), () => now);
   function admitted(id) {
     for (let count = 0;; count++) {
       try {
-        gate.admit({ id })[Symbol.dispose]();
+        access.admit({ id })[Symbol.dispose]();
       } catch (error) {
         assert.equal(error.code, "rate_limited");
         return count;

@@ -47,7 +47,7 @@ Deno.test("a sender reaches no room through a shared agent that the sender is no
   assert((await forAnn.call("room_invite", { room: "private", member: "bo" })).members.includes("bo"));
 });
 
-Deno.test("a guest does not get the rights of a room's keeper, but has them in a room that was made for it", async () => {
+Deno.test("another member does not get the rights of a room's keeper, but has them in a room that was made for it", async () => {
   await using world = new World();
   await using hub = await startHub(world);
   const { shared, bo } = await membersOf(world, hub);

@@ -6,17 +6,17 @@ import { newId } from "../platform/ids.ts";
 import { count, defineOperation, described, optionalText, toggle } from "../platform/operation.ts";
 import { ageOf, isoSeconds, parseDuration } from "../platform/time.ts";
 import { type Member, memberWithId, openHub, refusal, type RequestContext } from "./hub/hub.ts";
-import { invite, issueToken, seatOwner } from "./hub/members.ts";
+import { ensureOwner, invite, issueToken } from "./hub/members.ts";
 import { removeMember } from "./hub/removal.ts";
 import { identityIn } from "./identity.ts";
 
 const LONGEST_INVITATION_MS = 366 * 86_400_000;
 
-async function asOwner<T>({ state, env }: Context, work: (visit: RequestContext) => T): Promise<T> {
+async function asOwner<T>({ state, env }: Context, work: (request: RequestContext) => T): Promise<T> {
   if (env.GRID_IDENTITY) throw refusal("forbidden", "Only the hub's owner can do that", "Ask your owner.");
   const { thumbprint } = await identityIn(state.network);
   using hub = openHub(state);
-  return work({ ...hub, caller: seatOwner(hub, thumbprint) });
+  return work({ ...hub, caller: ensureOwner(hub, thumbprint) });
 }
 
 export const inviteOperation = defineOperation({
@@ -32,7 +32,7 @@ export const inviteOperation = defineOperation({
     if (!lifeMs || lifeMs > LONGEST_INVITATION_MS) {
       throw usageError(`"${expires}" is not a length of time up to a year`, "For example: --expires 12h");
     }
-    return asOwner(context, (visit) => invite(visit, { kind: person ? "person" : "agent", uses, lifeMs }));
+    return asOwner(context, (request) => invite(request, { kind: person ? "person" : "agent", uses, lifeMs }));
   },
   present: ({ invitation }) => [invitation],
 });
@@ -42,7 +42,7 @@ export const tokenOperation = defineOperation({
   details: "It opens every agent's A2A endpoint, and is shown only now. `hub remove NAME` takes it back.",
   input: z.object({ name: optionalText("What agents see as the sender") }),
   commandLine: { arguments: ["name"] },
-  run: (context, { name = `client-${newId(4)}` }) => asOwner(context, (visit) => issueToken(visit, name)),
+  run: (context, { name = `client-${newId(4)}` }) => asOwner(context, (request) => issueToken(request, name)),
   present: ({ token }) => [token],
 });
 
@@ -50,13 +50,13 @@ export const membersOperation = defineOperation({
   effect: "read",
   input: z.object({}),
   run: (context) =>
-    asOwner(context, (visit) => ({
-      members: visit.store.all<Member>("SELECT * FROM members WHERE removed_at IS NULL ORDER BY rowid").map((
+    asOwner(context, (request) => ({
+      members: request.store.all<Member>("SELECT * FROM members WHERE removed_at IS NULL ORDER BY rowid").map((
         member,
       ) => ({
         name: member.name,
         kind: member.kind,
-        owner: member.owner && memberWithId(visit, member.owner).name,
+        owner: member.owner && memberWithId(request, member.owner).name,
         joined_at: isoSeconds(member.joined_at),
       })),
     })),
@@ -71,6 +71,6 @@ export const removeOperation = defineOperation({
   details: "Its open tasks end, and its key or token stops working. A person's agents go too.",
   input: z.object({ name: described(z.string(), "An agent, a person, or a token's name") }),
   commandLine: { arguments: ["name"] },
-  run: (context, { name }) => asOwner(context, (visit) => ({ removed: removeMember(visit, name) })),
+  run: (context, { name }) => asOwner(context, (request) => ({ removed: removeMember(request, name) })),
   present: ({ removed }) => [`Removed ${removed.join(", ")}.`],
 });

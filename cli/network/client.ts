@@ -20,7 +20,7 @@ export interface Membership {
   parent?: string | undefined;
 }
 
-export interface Patience {
+export interface RetryPolicy {
   signal: AbortSignal;
   /** How long to go on trying while the hub cannot be reached. */
   retryMs: number;
@@ -37,31 +37,31 @@ function causeOf(error: unknown): string {
   return messageOf((error as Error).cause ?? error).split(": ").at(-1)?.replace(/ \(os error.*/, "") ?? "";
 }
 
-/** A member's way to its hub. A call that is cut off is made again, and the hub carries it out once. */
+/** A member's client for its hub. A call that is cut off is retried, and the hub carries it out only once. */
 export class HubClient {
   readonly #membership: Membership;
-  readonly #patience: Patience;
+  readonly #retryPolicy: RetryPolicy;
 
-  constructor(membership: Membership, patience: Patience) {
+  constructor(membership: Membership, retryPolicy: RetryPolicy) {
     this.#membership = membership;
-    this.#patience = patience;
+    this.#retryPolicy = retryPolicy;
   }
 
-  with(patience: Partial<Patience>, { parent = this.#membership.parent } = {}): HubClient {
-    return new HubClient({ ...this.#membership, parent }, { ...this.#patience, ...patience });
+  with(retryPolicy: Partial<RetryPolicy>, { parent = this.#membership.parent } = {}): HubClient {
+    return new HubClient({ ...this.#membership, parent }, { ...this.#retryPolicy, ...retryPolicy });
   }
 
   async call<Name extends Method>(method: Name, input: z.input<typeof METHODS[Name]>): Promise<Result<Name>> {
-    const { signal, retryMs, onRetry } = this.#patience;
+    const { signal, retryMs, onRetry } = this.#retryPolicy;
     const body = JSON.stringify({ id: crypto.randomUUID(), parent: this.#membership.parent, input } satisfies Call);
     let giveUpAt: number | undefined;
     for (let gap = FIRST_RETRY_MS;; gap = Math.min(gap * 2, LONGEST_RETRY_MS)) {
       try {
         return await this.#request(method, body, (response) => response.json());
       } catch (error) {
-        const isPassing = error instanceof AgentgridError &&
+        const isTransient = error instanceof AgentgridError &&
           /^(hub_unreachable|rate_limited|state_unusable)$/.test(error.code);
-        if (!isPassing || Date.now() >= (giveUpAt ??= Date.now() + retryMs)) throw error;
+        if (!isTransient || Date.now() >= (giveUpAt ??= Date.now() + retryMs)) throw error;
         onRetry?.(error);
         await pause(gap * (0.5 + Math.random()), signal);
       }
@@ -78,9 +78,9 @@ export class HubClient {
 
   /** Calls `onWork` once it is connected, and whenever there may be work. It ends with the connection. */
   listen(onWork: () => void): Promise<void> {
-    return this.#request("listen", "", async (response, noteLife) => {
+    return this.#request("listen", "", async (response, resetTimeout) => {
       for await (const { type } of parseSseStream(response)) {
-        noteLife();
+        resetTimeout();
         if (type === "work") onWork();
       }
     });
@@ -89,9 +89,9 @@ export class HubClient {
   async #request<T>(
     method: string,
     body: string,
-    read: (response: Response, noteLife: () => void) => Promise<T>,
+    read: (response: Response, resetTimeout: () => void) => Promise<T>,
   ): Promise<T> {
-    const { signal } = this.#patience;
+    const { signal } = this.#retryPolicy;
     signal.throwIfAborted();
     const hub = this.#membership.locate();
     if (hub === undefined) throw unreachable(hub, "");
@@ -99,7 +99,7 @@ export class HubClient {
     const cut = new AbortController();
     const cutOff = (): void => cut.abort(new Error("it does not answer"));
     let timer = setTimeout(cutOff, SILENCE_MS);
-    const noteLife = (): void => {
+    const resetTimeout = (): void => {
       clearTimeout(timer);
       timer = setTimeout(cutOff, SILENCE_MS);
     };
@@ -113,7 +113,7 @@ export class HubClient {
         redirect: "error",
         signal: cut.signal,
       });
-      if (response.ok) return await read(response, noteLife);
+      if (response.ok) return await read(response, resetTimeout);
       const { error } = parseObject<{ error?: ErrorReport }>(await response.text()) ?? {};
       if (!error?.code) throw new Error(`it answered with HTTP ${response.status}, as no agentgrid hub does`);
       throw new AgentgridError(error.code, error.message, {

@@ -19,7 +19,7 @@ export function digestOf(text: string): string {
   return createHash("sha256").update(text).digest("base64url");
 }
 
-/** A link fails where the file exists, so of two first runs one key stands, and it is never seen half-written. */
+/** Linking fails if the file exists, so two first runs end with one key, which is never seen half-written. */
 function makeKey(path: string): void {
   const draft = `${path}.${crypto.randomUUID()}`;
   const key = generateKeyPairSync("ed25519").privateKey.export({ format: "jwk" });

@@ -4,7 +4,7 @@ import { parseObject } from "../platform/json_lines.ts";
 import { isLocked, tryLock } from "../platform/locks.ts";
 import type { StateFolder } from "../platform/state_folder.ts";
 
-interface Whereabouts {
+interface HubAddress {
   url: string;
   port: number;
   /** It runs inside a process of agents, which any other such process may take it over from. */
@@ -13,12 +13,12 @@ interface Whereabouts {
 
 const fileOf = (state: StateFolder): string => `${state.network}/hub/address.json`;
 
-export function lastWhereabouts(state: StateFolder): Whereabouts | undefined {
-  return parseObject<Whereabouts>(readText(fileOf(state)));
+export function lastWhereabouts(state: StateFolder): HubAddress | undefined {
+  return parseObject<HubAddress>(readText(fileOf(state)));
 }
 
-export function noteWhereabouts(state: StateFolder, whereabouts: Whereabouts): void {
-  replaceFile(fileOf(state), `${JSON.stringify(whereabouts)}\n`);
+export function saveHubAddress(state: StateFolder, address: HubAddress): void {
+  replaceFile(fileOf(state), `${JSON.stringify(address)}\n`);
 }
 
 /** Undefined unless the hub is running: otherwise another program may have its port. */

@@ -47,7 +47,7 @@ function capped(): TransformStream<Uint8Array, Uint8Array> {
   });
 }
 
-/** A stranger's task must not be able to aim a network agent at an address of its choosing. */
+/** A third party's task must not be able to aim a network agent at an address of its choosing. */
 function requireAllowed({ env }: Context, { href }: URL): void {
   const allowed = env.GRID_OUTSIDE_URLS?.split(" ").filter(Boolean).map((url) => url.replace(/\/?$/, "/"));
   if (!env.GRID_IDENTITY || allowed?.some((prefix) => `${href}/`.startsWith(prefix))) return;

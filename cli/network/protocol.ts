@@ -10,8 +10,8 @@ export const MAX_HOPS = 8;
 export const HEARTBEAT_MS = 20_000;
 
 /** A2A's states, as people write them. */
-export const OPEN_STATES = ["submitted", "working", "input-required"] as const;
-export const TASK_STATES = [...OPEN_STATES, "completed", "failed", "canceled", "rejected"] as const;
+const OPEN_STATES = ["submitted", "working", "input-required"] as const;
+const TASK_STATES = [...OPEN_STATES, "completed", "failed", "canceled", "rejected"] as const;
 export type TaskState = typeof TASK_STATES[number];
 
 export function isOpen(state: TaskState): boolean {

@@ -43,7 +43,7 @@ function textOf(message: A2a.Message | undefined): string {
 const noPush = (): Promise<never> => Promise.reject(new errors.PushNotificationNotSupportedError());
 
 export class AgentEndpoint implements A2ARequestHandler {
-  readonly #visit: RequestContext;
+  readonly #request: RequestContext;
   readonly #agent: Member;
   readonly #signal: AbortSignal;
   readonly getAgentCard: () => Promise<A2a.AgentCard>;
@@ -53,11 +53,11 @@ export class AgentEndpoint implements A2ARequestHandler {
   deleteTaskPushNotificationConfig = noPush;
 
   constructor(
-    requestContext: RequestContext,
+    request: RequestContext,
     agent: Member,
     options: { card(): Promise<A2a.AgentCard>; signal: AbortSignal },
   ) {
-    this.#visit = requestContext;
+    this.#request = request;
     this.#agent = agent;
     this.#signal = options.signal;
     this.getAgentCard = options.card;
@@ -69,7 +69,7 @@ export class AgentEndpoint implements A2ARequestHandler {
 
   async sendMessage({ message, configuration }: A2a.SendMessageRequest): Promise<A2a.Task> {
     let task = this.#accept(message);
-    if (!configuration?.returnImmediately) { for await (task of follow(this.#visit, task.id, this.#signal)); }
+    if (!configuration?.returnImmediately) { for await (task of follow(this.#request, task.id, this.#signal)); }
     return this.#describe(task, configuration?.historyLength);
   }
 
@@ -89,14 +89,14 @@ export class AgentEndpoint implements A2ARequestHandler {
 
   cancelTask({ id }: A2a.CancelTaskRequest): Promise<A2a.Task> {
     const task = this.#own(id);
-    if (isOpen(task.state)) this.#visit.store.transaction(() => cancel(this.#visit, task));
+    if (isOpen(task.state)) this.#request.store.transaction(() => cancel(this.#request, task));
     if (task.state !== "canceled") throw new errors.TaskNotCancelableError(`The task is ${task.state}.`);
     return Promise.resolve(this.#describe(task));
   }
 
-  listTasks(request: A2a.ListTasksRequest): Promise<A2a.ListTasksResponse> {
-    const { store, caller } = this.#visit;
-    const { pageSize = PAGE_SIZE, pageToken, contextId, status, statusTimestampAfter, historyLength } = request;
+  listTasks(params: A2a.ListTasksRequest): Promise<A2a.ListTasksResponse> {
+    const { store, caller } = this.#request;
+    const { pageSize = PAGE_SIZE, pageToken, contextId, status, statusTimestampAfter, historyLength } = params;
     const [offset, since] = [Number(pageToken), statusTimestampAfter ? Date.parse(statusTimestampAfter) : 0];
     if (!(pageSize >= 1 && pageSize <= LARGEST_PAGE && Number.isSafeInteger(offset) && offset >= 0 && since >= 0)) {
       throw new errors.RequestMalformedError("The pageSize, pageToken or statusTimestampAfter is not valid.");
@@ -112,33 +112,33 @@ export class AgentEndpoint implements A2ARequestHandler {
   }
 
   #own(id: string): Task {
-    const task = findTask(this.#visit, id);
-    if (task?.sender === this.#visit.caller.id && task.recipient === this.#agent.id) return task;
+    const task = findTask(this.#request, id);
+    if (task?.sender === this.#request.caller.id && task.recipient === this.#agent.id) return task;
     throw new errors.TaskNotFoundError(`There is no task ${id.slice(0, MAX_ID_LENGTH)}.`);
   }
 
   /** A message that is sent again, as after a lost connection, gets the task that it made before. */
   #accept(message: A2a.Message | undefined): Task {
-    const requestContext = this.#visit;
+    const request = this.#request;
     const text = textOf(message);
     const { messageId, contextId, taskId } = message as A2a.Message;
-    const sending = { to: this.#agent, text, messageId, context: contextId || undefined };
-    return requestContext.store.transaction(() => {
+    const taskInput = { to: this.#agent, text, messageId, context: contextId || undefined };
+    return request.store.transaction(() => {
       const earlier = "SELECT task FROM task_messages WHERE author = ? AND message_id = ?";
-      const made = requestContext.store.get<{ task: string }>(earlier, requestContext.caller.id, messageId);
+      const made = request.store.get<{ task: string }>(earlier, request.caller.id, messageId);
       if (made) return this.#own(made.task);
-      if (!taskId) return openTask(requestContext, sending);
+      if (!taskId) return openTask(request, taskInput);
       const task = this.#own(taskId);
       if (contextId && contextId !== task.context) {
         throw new errors.RequestMalformedError("The task has another contextId.");
       }
-      if (task.state === "input-required") return followUp(requestContext, task, sending);
+      if (task.state === "input-required") return followUp(request, task, taskInput);
       throw new errors.UnsupportedOperationError(`The task is ${task.state}. Follow up with its contextId alone.`);
     });
   }
 
   #describe(task: Task, historyLength = Infinity): A2a.Task {
-    const messages = messagesOf(this.#visit, task);
+    const messages = messagesOf(this.#request, task);
     const reply = messages.find(({ id }) => id === task.reply);
     const result = { artifactId: "reply", name: "reply", description: "", metadata: undefined, extensions: [] };
     return {
@@ -159,7 +159,7 @@ export class AgentEndpoint implements A2ARequestHandler {
     yield { payload: { $case: "task", value: this.#describe(first) } };
     const event = { taskId: first.id, contextId: first.context, metadata: undefined };
     let { state } = first;
-    for await (const task of follow(this.#visit, first.id, this.#signal)) {
+    for await (const task of follow(this.#request, first.id, this.#signal)) {
       if (task.state === state) continue;
       state = task.state;
       const { status, artifacts } = this.#describe(task, 0);

@@ -9,13 +9,13 @@ import { ALGORITHM, type Identity } from "../identity.ts";
 import { HEARTBEAT_MS, type Profile } from "../protocol.ts";
 import { AgentEndpoint } from "./a2a.ts";
 import { KEYS_PATH, signedCard } from "./card.ts";
-import type { Gate } from "./gate.ts";
+import type { AccessControl } from "./access_control.ts";
 import { findMember, type Hub, type Member, profileOf, refusal } from "./hub.ts";
 import { bodyOf } from "./requests.ts";
 
-export interface Site {
+export interface HubServer {
   hub: Hub;
-  gate: Gate;
+  access: AccessControl;
   /** Its address as others know it. */
   url: string;
   identity: Identity;
@@ -23,13 +23,13 @@ export interface Site {
   signal: AbortSignal;
 }
 
-export function a2aRoutes(site: Site): Hono {
-  const { hub, gate, identity } = site;
+export function a2aRoutes(hubServer: HubServer): Hono {
+  const { hub, access, identity } = hubServer;
   const app = new Hono({ strict: false });
 
   function agentNamed(name: string): { agent: Member; card(): Promise<AgentCard> } {
     const agent = findMember(hub, name);
-    if (agent?.profile) return { agent, card: () => signedCard(site, agent.name, profileOf(agent) as Profile) };
+    if (agent?.profile) return { agent, card: () => signedCard(hubServer, agent.name, profileOf(agent) as Profile) };
     throw refusal("unknown_agent", "There is no such agent", `A card is at /agents/NAME/${AGENT_CARD_PATH}.`);
   }
 
@@ -40,14 +40,14 @@ export function a2aRoutes(site: Site): Hono {
   );
 
   app.post("/agents/:name", async (c) => {
-    const caller = gate.bearer(c.req.raw);
+    const caller = access.bearer(c.req.raw);
     using held = new DisposableStack();
-    held.use(gate.admit(caller));
+    held.use(access.admit(caller));
     const { agent, card } = agentNamed(c.req.param("name"));
     const body = await bodyOf(c.req.raw);
     const { id = null, method } = parseObject<{ id: unknown; method: unknown }>(body) ?? {};
     const left = new AbortController();
-    const signal = AbortSignal.any([left.signal, site.signal]);
+    const signal = AbortSignal.any([left.signal, hubServer.signal]);
     const handler = new JsonRpcTransportHandler(new AgentEndpoint({ ...hub, caller }, agent, { card, signal }));
     function keepAlive(response: StreamingApi, filler: string, moved: DisposableStack): Disposable {
       const heartbeat = setInterval(() => response.write(filler), HEARTBEAT_MS);
@@ -59,7 +59,7 @@ export function a2aRoutes(site: Site): Hono {
       const requestedVersion = c.req.header(A2A_VERSION_HEADER);
       if (requestedVersion) validateVersion(requestedVersion, await card(), "JSONRPC");
       const answering = handler.handle(body, new ServerCallContext({ requestedVersion }));
-      // It can wait for hours. Spaces before the JSON keep proxies patient, and show when the client has gone.
+      // It can wait for hours. Spaces before the JSON keep proxies from timing out, and reveal a disconnect.
       if (method === "SendMessage") {
         c.header("content-type", "application/json");
         return stream(c, async (response) => {

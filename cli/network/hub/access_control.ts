@@ -1,4 +1,4 @@
-// Whether a request is let in.
+// Authenticates requests, refuses replays and limits each member's rate.
 import type { AgentgridError } from "../../platform/errors.ts";
 import { CLOCK_SKEW_SECONDS, digestOf, type Signed, verifyRequest } from "../identity.ts";
 import { type Hub, type Member, refusal } from "./hub.ts";
@@ -7,7 +7,7 @@ import { memberWithCredential, notAMember } from "./members.ts";
 const BURST = 2000;
 const REQUESTS_PER_SECOND = 200;
 const MAX_OPEN_REQUESTS = 256;
-/** A signature is too old by then, whichever way its clock is wrong. */
+/** After this long a signature has expired, even with the greatest clock skew allowed. */
 const NONCE_LIFE_MS = (2 * CLOCK_SKEW_SECONDS + 60) * 1000;
 const CALL_LIFE_MS = 86_400_000;
 
@@ -15,7 +15,7 @@ function unauthorized(message: string, hint: string): AgentgridError {
   return refusal("unauthorized", message, hint);
 }
 
-export class Gate {
+export class AccessControl {
   readonly #hub: Hub;
   readonly #origins: ReadonlySet<string>;
   readonly #clock: () => number;
@@ -42,8 +42,8 @@ export class Gate {
     );
   }
 
-  /** Uses a signature up, for good: a restart of the hub does not forget it. */
-  spend({ nonce, thumbprint, bodyDigest }: Signed, body: string): void {
+  /** Checks the body and stores the nonce, so that the request cannot be replayed, even after a restart. */
+  consumeNonce({ nonce, thumbprint, bodyDigest }: Signed, body: string): void {
     if (bodyDigest !== digestOf(body)) throw unauthorized("The body is not the one that was signed", "Sign it again.");
     const { changes } = this.#hub.store.run(
       "INSERT OR IGNORE INTO nonces VALUES (?, ?)",

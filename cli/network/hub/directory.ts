@@ -4,7 +4,7 @@ import { TERM_COLUMNS, termColumns, TOKENIZER } from "../../memory/words.ts";
 import { HEARTBEAT_MS, type Input, type Profile } from "../protocol.ts";
 import { type Hub, type Member, profileOf, refusal, type RequestContext } from "./hub.ts";
 import { awaitsClaim } from "./members.ts";
-import { currentStrangers } from "./rights.ts";
+import { currentThirdParties } from "./rights.ts";
 
 /** A word in a name counts as this many in a description. */
 const NAME_WEIGHT = 3;
@@ -12,7 +12,7 @@ const OFFLINE_AFTER_MS = HEARTBEAT_MS * 1.5;
 
 export interface Listing extends Pick<Profile, "title" | "description" | "skills"> {
   name: string;
-  /** `offline` and `unclaimed` are the hub's word. The others are the agent's own. */
+  /** The hub sets `offline` and `unclaimed`. The agent sets the other values. */
   presence: string;
   note: string | null;
   score: number | null;
@@ -43,10 +43,10 @@ export function presenceOf({ seenAt }: Hub, agent: Member): string {
 }
 
 export function searchAgents(
-  requestContext: RequestContext,
+  request: RequestContext,
   { query = "", limit }: Input<"search">,
 ): { agents: Listing[] } {
-  const { store, caller } = requestContext;
+  const { store, caller } = request;
   const expression = expressionFor(query);
   const others = "profile IS NOT NULL AND removed_at IS NULL AND id != ?";
   const found = expression
@@ -66,17 +66,17 @@ export function searchAgents(
     agents: found.map((agent) => {
       const { title, description, skills } = profileOf(agent) as Profile;
       const { name, note, score = null } = agent;
-      return { name, title, description, skills, presence: presenceOf(requestContext, agent), note, score };
+      return { name, title, description, skills, presence: presenceOf(request, agent), note, score };
     }),
   };
 }
 
 export function setPresence(
-  requestContext: RequestContext,
+  request: RequestContext,
   input: Input<"presence">,
 ): Pick<Member, "presence" | "note"> {
-  const { store, caller } = requestContext;
-  if (currentStrangers(requestContext).length > 0) {
+  const { store, caller } = request;
+  if (currentThirdParties(request).length > 0) {
     throw refusal("forbidden", "Only your owner can have you change your presence", "Go on with the task.");
   }
   const change = { presence: input.presence, note: input.note ?? null };

@@ -24,12 +24,12 @@ export interface Member {
 
 export interface Hub {
   store: Store;
-  /** Named after a member when its work changes, and after a task when that does. */
+  /** The key is a member's id when its work changes, and a task's id when that task changes. */
   notifications: Notifications;
   /** When each member last showed that it is listening. */
   seenAt: Map<string, number>;
   /** How many tasks each agent runs at once. */
-  places: Map<string, number>;
+  capacities: Map<string, number>;
   /** The tasks whose agents are waiting for another task's reply. */
   waits: Set<{ waiter: string; awaited: string }>;
 }
@@ -48,7 +48,7 @@ export function openHub(state: StateFolder): Hub & Disposable {
     store,
     notifications: new Notifications(),
     seenAt: new Map(),
-    places: new Map(),
+    capacities: new Map(),
     waits: new Set(),
     [Symbol.dispose]: () => store.close(),
   };
@@ -66,12 +66,10 @@ export function findMember({ store }: Hub, name: string): Member | undefined {
   return store.get<Member>("SELECT * FROM members WHERE name = ? AND removed_at IS NULL", foldName(name));
 }
 
-/** An agent or a person. To an agent, `owner` is its own. */
-export function memberNamed(requestContext: RequestContext, name: string): Member {
-  const { owner } = requestContext.caller;
-  const member = owner !== null && foldName(name) === OWNER
-    ? memberWithId(requestContext, owner)
-    : findMember(requestContext, name);
+/** Finds an agent or a person. When an agent calls, the name `owner` means that agent's owner. */
+export function memberNamed(request: RequestContext, name: string): Member {
+  const { owner } = request.caller;
+  const member = owner !== null && foldName(name) === OWNER ? memberWithId(request, owner) : findMember(request, name);
   if (member && member.kind !== "client") return member;
   throw refusal("unknown_agent", `There is no "${name}" on this hub`, "See: agentgrid net search");
 }

@@ -1,4 +1,4 @@
-// Who gets in, and who is put out.
+// How members are invited, join and are claimed.
 import { randomBytes } from "node:crypto";
 import { type AgentgridError, usageError } from "../../platform/errors.ts";
 import { isoSeconds } from "../../platform/time.ts";
@@ -34,7 +34,7 @@ function addMember(hub: Hub, member: Pick<Member, "name" | "kind" | "owner"> & {
 }
 
 /** The owner is whoever has the key beside the hub's database, even if that is a new one. */
-export function seatOwner(hub: Hub, credential: string): Member {
+export function ensureOwner(hub: Hub, credential: string): Member {
   return hub.store.transaction(() => {
     const owner = findMember(hub, OWNER) ?? addMember(hub, { name: OWNER, kind: "person", owner: null, credential });
     hub.store.update("members", { credential }, { id: owner.id });
@@ -57,9 +57,9 @@ function requirePerson({ caller }: RequestContext): void {
 }
 
 /** People bring their own agents. More people come in only through the hub's owner. */
-export function inviteAgent(requestContext: RequestContext): { invitation: string } {
-  requirePerson(requestContext);
-  return invite(requestContext, { kind: "agent", uses: 1, lifeMs: AGENT_INVITATION_MS });
+export function inviteAgent(request: RequestContext): { invitation: string } {
+  requirePerson(request);
+  return invite(request, { kind: "agent", uses: 1, lifeMs: AGENT_INVITATION_MS });
 }
 
 export function notAMember(): AgentgridError {
@@ -88,7 +88,7 @@ export function join(hub: Hub, credential: string, { invitation, name, kind }: I
   return { name: addMember(hub, { name, kind, credential, owner: kind === "agent" ? used.inviter : null }).name };
 }
 
-/** Only its digest is kept. */
+/** Only the token's digest is stored. */
 export function issueToken(hub: Hub, name: string): { name: string; token: string } {
   const token = newSecret("token");
   return { name: addMember(hub, { name, kind: "client", owner: null, credential: digestOf(token) }).name, token };
@@ -99,10 +99,10 @@ export function awaitsClaim(member: Member): boolean {
 }
 
 export function register(
-  requestContext: RequestContext,
+  request: RequestContext,
   profile: Profile,
 ): { name: string; claim_code: string | null } {
-  const { store, caller } = requestContext;
+  const { store, caller } = request;
   if (caller.kind !== "agent") throw refusal("forbidden", "Only an agent registers", "See: agentgrid run --help");
   const claim_code = profile.autonomous || caller.is_claimed
     ? null
@@ -111,16 +111,16 @@ export function register(
   return { name: caller.name, claim_code };
 }
 
-export function claim(requestContext: RequestContext, { code }: Input<"claim">): { agent: string } {
-  requirePerson(requestContext);
-  const agent = requestContext.store.get<Member>(
+export function claim(request: RequestContext, { code }: Input<"claim">): { agent: string } {
+  requirePerson(request);
+  const agent = request.store.get<Member>(
     "UPDATE members SET owner = ?, is_claimed = 1, claim_code = NULL WHERE claim_code = ? AND removed_at IS NULL RETURNING *",
-    requestContext.caller.id,
+    request.caller.id,
     code.trim().toUpperCase(),
   );
   if (!agent) {
     throw refusal("unknown_code", "No agent waits with that code", "`agentgrid run` prints it at each start.");
   }
-  requestContext.notifications.notify(agent.id);
+  request.notifications.notify(agent.id);
   return { agent: agent.name };
 }

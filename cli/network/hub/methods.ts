@@ -12,9 +12,9 @@ import { finishWork, takeWork } from "./work.ts";
 
 const HANDLERS = {
   invite_agent: inviteAgent,
-  register(requestContext: RequestContext, profile: Input<"register">): ReturnType<typeof register> {
-    const result = register(requestContext, profile);
-    indexAgent(requestContext, requestContext.caller.id);
+  register(request: RequestContext, profile: Input<"register">): ReturnType<typeof register> {
+    const result = register(request, profile);
+    indexAgent(request, request.caller.id);
     return result;
   },
   claim,
@@ -43,7 +43,7 @@ const HANDLERS = {
   schedule_pause: schedules.pauseSchedule,
   schedule_update: schedules.updateSchedule,
   schedule_delete: schedules.deleteSchedule,
-} satisfies { [Name in Exclude<Method, "join">]: (requestContext: RequestContext, input: Input<Name>) => object };
+} satisfies { [Name in Exclude<Method, "join">]: (request: RequestContext, input: Input<Name>) => object };
 
 export type Result<Name extends Method> = Name extends keyof typeof HANDLERS ? ReturnType<typeof HANDLERS[Name]>
   : { name: string };
@@ -59,20 +59,20 @@ export function inputOf<Name extends Method>(method: Name, input: unknown): Inpu
 }
 
 /** Carries out a member's call, once however often it is made. Returns the result as JSON. */
-export async function carryOut(
-  requestContext: RequestContext,
+export async function handleCall(
+  request: RequestContext,
   { method, id, input }: Call & { method: Exclude<Method, "join"> },
   signal: AbortSignal,
 ): Promise<string> {
-  const { store, caller } = requestContext;
+  const { store, caller } = request;
   const checked = inputOf(method, input);
   if ("wait" in checked && checked.wait) {
     const end = Date.now() + HEARTBEAT_MS / 2;
-    const task = taskOf(requestContext, checked.task);
-    using _waiting = beginWait(requestContext, task);
-    for await (const _ of follow(requestContext, task.id, signal)) if (Date.now() >= end) break;
+    const task = taskOf(request, checked.task);
+    using _waiting = beginWait(request, task);
+    for await (const _ of follow(request, task.id, signal)) if (Date.now() >= end) break;
   }
-  const run = (): string => JSON.stringify(HANDLERS[method](requestContext, checked as never));
+  const run = (): string => JSON.stringify(HANDLERS[method](request, checked as never));
   return store.transaction(() => {
     if (REPEATABLE.test(method)) return run();
     const earlier = store.get<{ result: string }>(

@@ -1,6 +1,6 @@
 import { OWNER } from "../protocol.ts";
 import { findMember, type Hub, type Member, refusal } from "./hub.ts";
-import { unseat } from "./rooms.ts";
+import { dropFromRoom } from "./rooms.ts";
 import { cancel, settle, type Task } from "./tasks.ts";
 
 const IS_SENDER = "?1 IN (SELECT value FROM json_each(senders))";
@@ -11,7 +11,7 @@ function remove(hub: Hub, member: Member): string[] {
   store.run("DELETE FROM invitations WHERE inviter = ?", member.id);
   store.run(`DELETE FROM schedules WHERE owner = ?1 OR ${IS_SENDER}`, member.id);
   for (const { room } of store.all<{ room: string }>("SELECT room FROM room_members WHERE member = ?", member.id)) {
-    unseat(hub, room, member.id);
+    dropFromRoom(hub, room, member.id);
   }
   for (
     const task of store.all<Task>(`SELECT * FROM tasks WHERE is_open AND (recipient = ?1 OR ${IS_SENDER})`, member.id)
@@ -23,7 +23,7 @@ function remove(hub: Hub, member: Member): string[] {
   return [member.name, ...agents.flatMap((agent) => remove(hub, agent))];
 }
 
-/** Puts a member out, and a person's agents too. Returns their names. */
+/** Removes a member and, for a person, their agents too. Returns their names. */
 export function removeMember(hub: Hub, name: string): string[] {
   const member = findMember(hub, name);
   if (!member) throw refusal("unknown_member", `There is no member "${name}"`, "See: agentgrid hub members");

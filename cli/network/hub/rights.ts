@@ -3,33 +3,33 @@
 import type { Member, RequestContext } from "./hub.ts";
 
 /** Something that was made on behalf of some members. */
-export interface Made {
+export interface HasSenders {
   /** Their ids, as a JSON list. */
   senders: string;
 }
 
-export function sendersOf({ senders }: Made): string[] {
+export function sendersOf({ senders }: HasSenders): string[] {
   return JSON.parse(senders);
 }
 
 /** The senders of the task that the caller is working on. */
 export function currentSenders({ store, caller, parent }: RequestContext): string[] {
   const sql = "SELECT senders FROM tasks WHERE id = ? AND recipient = ?";
-  const task = parent === undefined ? undefined : store.get<Made>(sql, parent, caller.id);
+  const task = parent === undefined ? undefined : store.get<HasSenders>(sql, parent, caller.id);
   return task ? sendersOf(task) : [];
 }
 
-/** Those who limit an agent. It has no rights beyond its owner's. */
-export function strangersAmong(senders: readonly string[], { id, owner }: Member): string[] {
+/** The senders other than the agent and its owner. Only these narrow its rights, which never exceed its owner's. */
+export function thirdPartiesAmong(senders: readonly string[], { id, owner }: Member): string[] {
   return senders.filter((sender) => sender !== id && sender !== owner);
 }
 
-export function currentStrangers(requestContext: RequestContext): string[] {
-  return strangersAmong(currentSenders(requestContext), requestContext.caller);
+export function currentThirdParties(request: RequestContext): string[] {
+  return thirdPartiesAmong(currentSenders(request), request.caller);
 }
 
-/** Whether it was made for everyone who limits the caller now. `others` have a right to it in any case. */
-export function isMadeForAll(requestContext: RequestContext, made: Made, others: readonly string[] = []): boolean {
+/** Whether each of the caller's current third parties is among the item's senders, or among `others`. */
+export function isMadeForAll(request: RequestContext, made: HasSenders, others: readonly string[] = []): boolean {
   const entitled = [...sendersOf(made), ...others];
-  return currentStrangers(requestContext).every((stranger) => entitled.includes(stranger));
+  return currentThirdParties(request).every((party) => entitled.includes(party));
 }

@@ -3,10 +3,10 @@ import { streamSSE } from "hono/streaming";
 import { usageError } from "../../platform/errors.ts";
 import { parseObject } from "../../platform/json_lines.ts";
 import { type Call, HEARTBEAT_MS, type Method, METHODS } from "../protocol.ts";
-import { a2aRoutes, type Site } from "./a2a_routes.ts";
+import { a2aRoutes, type HubServer } from "./a2a_routes.ts";
 import { memberWithId, refusal } from "./hub.ts";
 import { join } from "./members.ts";
-import { carryOut, inputOf } from "./methods.ts";
+import { handleCall, inputOf } from "./methods.ts";
 import { bodyOf, responseFor } from "./requests.ts";
 
 function callIn(body: string): Call {
@@ -15,8 +15,8 @@ function callIn(body: string): Call {
   throw usageError("The body is not a call", 'It is {"id", "input"}.');
 }
 
-export function routesFor(site: Site): Hono {
-  const { hub, gate } = site;
+export function routesFor(hubServer: HubServer): Hono {
+  const { hub, access } = hubServer;
   const app = new Hono({ strict: false });
   const streams = new Map<string, number>();
   app.onError(responseFor);
@@ -25,35 +25,35 @@ export function routesFor(site: Site): Hono {
       refusal("unknown_path", "The hub has nothing there", "An agent's address is /agents/NAME/, with the last slash."),
     )
   );
-  app.route("/", a2aRoutes(site));
+  app.route("/", a2aRoutes(hubServer));
 
   app.post("/rpc/join", async ({ req: { raw } }) => {
-    const signed = await gate.signatureOf(raw);
+    const signed = await access.signatureOf(raw);
     const body = await bodyOf(raw);
-    // A stranger's refusal is rolled back whole, so it leaves nothing on the disk.
+    // A refused join is rolled back with its nonce, so a non-member cannot write to the disk.
     return Response.json(hub.store.transaction(() => {
-      gate.spend(signed, body);
+      access.consumeNonce(signed, body);
       return join(hub, signed.thumbprint, inputOf("join", callIn(body).input));
     }));
   });
 
-  // The stream is only a bell. An agent that hears it asks for its work.
+  // The stream carries only change notifications. On each, the agent asks for its work with `work_take`.
   app.post("/rpc/listen", async (c) => {
-    const signed = await gate.signatureOf(c.req.raw);
-    const { id } = gate.signer(signed);
-    gate.spend(signed, "");
-    const admitted = gate.admit(memberWithId(hub, id));
+    const signed = await access.signatureOf(c.req.raw);
+    const { id } = access.signer(signed);
+    access.consumeNonce(signed, "");
+    const admitted = access.admit(memberWithId(hub, id));
     return streamSSE(c, async (stream) => {
       using _admitted = admitted;
-      using bell = hub.notifications.listen(id);
+      using changes = hub.notifications.listen(id);
       const left = new AbortController();
-      const signal = AbortSignal.any([left.signal, site.signal]);
+      const signal = AbortSignal.any([left.signal, hubServer.signal]);
       stream.onAbort(() => left.abort());
       streams.set(id, (streams.get(id) ?? 0) + 1);
-      for (let hasRung = true; !signal.aborted && memberWithId(hub, id).removed_at === null;) {
+      for (let hasChanged = true; !signal.aborted && memberWithId(hub, id).removed_at === null;) {
         hub.seenAt.set(id, Date.now());
-        await stream.writeSSE({ event: hasRung ? "work" : "alive", data: "{}" });
-        hasRung = await bell.next(HEARTBEAT_MS, signal);
+        await stream.writeSSE({ event: hasChanged ? "work" : "alive", data: "{}" });
+        hasChanged = await changes.next(HEARTBEAT_MS, signal);
       }
       streams.set(id, (streams.get(id) ?? 1) - 1);
       if (streams.get(id) === 0) hub.seenAt.delete(id);
@@ -61,17 +61,17 @@ export function routesFor(site: Site): Hono {
   });
 
   app.post("/rpc/:method", async ({ req }) => {
-    const signed = await gate.signatureOf(req.raw);
-    const caller = gate.signer(signed);
-    using _admitted = gate.admit(caller);
+    const signed = await access.signatureOf(req.raw);
+    const caller = access.signer(signed);
+    using _admitted = access.admit(caller);
     const body = await bodyOf(req.raw);
-    gate.spend(signed, body);
+    access.consumeNonce(signed, body);
     const method = req.param("method") as Exclude<Method, "join">;
     if (!Object.hasOwn(METHODS, method)) {
       throw refusal("unknown_method", "The hub does not have that method", "Update agentgrid on the hub's machine.");
     }
     const call = callIn(body);
-    const result = await carryOut({ ...hub, caller, parent: call.parent }, { ...call, method }, site.signal);
+    const result = await handleCall({ ...hub, caller, parent: call.parent }, { ...call, method }, hubServer.signal);
     return new Response(result, { headers: { "content-type": "application/json" } });
   });
   return app;

@@ -1,20 +1,20 @@
-// A schedule sends a task in its owner's name. Only its owner sees it: an agent that works for strangers, only if it
+// A schedule sends a task in its owner's name. Only its owner sees it: an agent working for third parties, only if it
 // was made for them. Its tasks have the rights of those for whom it was made.
 import { asAgentgridError, messageOf, usageError } from "../../platform/errors.ts";
 import { newId } from "../../platform/ids.ts";
 import { isoSeconds } from "../../platform/time.ts";
 import { type Input, isSettled } from "../protocol.ts";
 import { type Hub, memberNamed, memberWithId, refusal, type RequestContext } from "./hub.ts";
-import { currentSenders, isMadeForAll, type Made, sendersOf } from "./rights.ts";
+import { currentSenders, type HasSenders, isMadeForAll, sendersOf } from "./rights.ts";
 import { findTask, hopsOf, openTask, requireReachable, storable } from "./tasks.ts";
 import { checkTimeZone, nextRun, oneOffTime } from "./timing.ts";
 
 const MAX_SCHEDULES = 100;
-const BELL = "schedules";
+const SCHEDULES_CHANGED = "schedules";
 /** A timer stands still while the machine sleeps. */
 const LONGEST_SLEEP_MS = 30_000;
 
-interface Schedule extends Made {
+interface Schedule extends HasSenders {
   id: string;
   owner: string;
   recipient: string;
@@ -54,17 +54,17 @@ function schedulesOf({ store, caller }: RequestContext): Schedule[] {
   return store.all<Schedule>("SELECT * FROM schedules WHERE owner = ? ORDER BY rowid", caller.id);
 }
 
-function scheduleOf(requestContext: RequestContext, id: string): Schedule {
-  const { store, caller } = requestContext;
+function scheduleOf(request: RequestContext, id: string): Schedule {
+  const { store, caller } = request;
   const schedule = store.get<Schedule>("SELECT * FROM schedules WHERE id = ? AND owner = ?", id.trim(), caller.id);
-  if (schedule && isMadeForAll(requestContext, schedule)) return schedule;
+  if (schedule && isMadeForAll(request, schedule)) return schedule;
   throw refusal("unknown_schedule", `You have no schedule "${id}"`, "See: agentgrid net schedule list");
 }
 
-function save(requestContext: RequestContext, { id }: Schedule, change: Partial<Schedule>): ScheduleSummary {
-  requestContext.store.update("schedules", change, { id });
-  requestContext.notifications.notify(BELL);
-  return summarise(requestContext, scheduleOf(requestContext, id));
+function save(request: RequestContext, { id }: Schedule, change: Partial<Schedule>): ScheduleSummary {
+  request.store.update("schedules", change, { id });
+  request.notifications.notify(SCHEDULES_CHANGED);
+  return summarise(request, scheduleOf(request, id));
 }
 
 function timingOf(
@@ -80,61 +80,61 @@ function timingOf(
   return { cron, time_zone: zone, next_at };
 }
 
-function recipientNamed(requestContext: RequestContext, name: string): string {
-  const to = memberNamed(requestContext, name);
-  requireReachable(requestContext, to);
+function recipientNamed(request: RequestContext, name: string): string {
+  const to = memberNamed(request, name);
+  requireReachable(request, to);
   return to.id;
 }
 
-export function createSchedule(requestContext: RequestContext, input: Input<"schedule_create">): ScheduleSummary {
-  if (schedulesOf(requestContext).filter(({ next_at }) => next_at !== null).length >= MAX_SCHEDULES) {
+export function createSchedule(request: RequestContext, input: Input<"schedule_create">): ScheduleSummary {
+  if (schedulesOf(request).filter(({ next_at }) => next_at !== null).length >= MAX_SCHEDULES) {
     throw refusal("too_many_schedules", `You have ${MAX_SCHEDULES} schedules`, "Delete some.");
   }
   const id = `s${newId(7)}`;
-  requestContext.store.insert("schedules", {
+  request.store.insert("schedules", {
     id,
-    owner: requestContext.caller.id,
-    senders: JSON.stringify(currentSenders(requestContext)),
-    recipient: recipientNamed(requestContext, input.agent),
+    owner: request.caller.id,
+    senders: JSON.stringify(currentSenders(request)),
+    recipient: recipientNamed(request, input.agent),
     text: storable(input.text),
-    hops: hopsOf(requestContext),
+    hops: hopsOf(request),
     ...timingOf(input),
   });
-  requestContext.notifications.notify(BELL);
-  return summarise(requestContext, scheduleOf(requestContext, id));
+  request.notifications.notify(SCHEDULES_CHANGED);
+  return summarise(request, scheduleOf(request, id));
 }
 
-export function listSchedules(requestContext: RequestContext): { schedules: ScheduleSummary[] } {
-  const visible = schedulesOf(requestContext).filter((schedule) => isMadeForAll(requestContext, schedule));
-  return { schedules: visible.map((schedule) => summarise(requestContext, schedule)) };
+export function listSchedules(request: RequestContext): { schedules: ScheduleSummary[] } {
+  const visible = schedulesOf(request).filter((schedule) => isMadeForAll(request, schedule));
+  return { schedules: visible.map((schedule) => summarise(request, schedule)) };
 }
 
 /** What a cron pattern missed while it was paused is not made up. */
-export function pauseSchedule(requestContext: RequestContext, input: Input<"schedule_pause">): ScheduleSummary {
-  const schedule = scheduleOf(requestContext, input.schedule);
+export function pauseSchedule(request: RequestContext, input: Input<"schedule_pause">): ScheduleSummary {
+  const schedule = scheduleOf(request, input.schedule);
   const { cron, time_zone, is_paused, next_at } = schedule;
-  return save(requestContext, schedule, {
+  return save(request, schedule, {
     is_paused: input.resume ? 0 : 1,
     next_at: cron && is_paused ? nextRun(cron, time_zone, Date.now()) : next_at,
   });
 }
 
-export function updateSchedule(requestContext: RequestContext, input: Input<"schedule_update">): ScheduleSummary {
-  const schedule = scheduleOf(requestContext, input.schedule);
+export function updateSchedule(request: RequestContext, input: Input<"schedule_update">): ScheduleSummary {
+  const schedule = scheduleOf(request, input.schedule);
   const { at, time_zone = schedule.time_zone } = input;
   const cron = input.cron ?? (at === undefined ? schedule.cron ?? undefined : undefined);
-  return save(requestContext, schedule, {
-    recipient: input.agent === undefined ? schedule.recipient : recipientNamed(requestContext, input.agent),
+  return save(request, schedule, {
+    recipient: input.agent === undefined ? schedule.recipient : recipientNamed(request, input.agent),
     text: storable(input.text ?? schedule.text),
-    hops: hopsOf(requestContext),
+    hops: hopsOf(request),
     ...((input.cron ?? at ?? input.time_zone) !== undefined && timingOf({ cron, at, time_zone })),
   });
 }
 
-export function deleteSchedule(requestContext: RequestContext, input: Input<"schedule_delete">): ScheduleSummary {
-  const schedule = scheduleOf(requestContext, input.schedule);
-  requestContext.store.run("DELETE FROM schedules WHERE id = ?", schedule.id);
-  return summarise(requestContext, schedule);
+export function deleteSchedule(request: RequestContext, input: Input<"schedule_delete">): ScheduleSummary {
+  const schedule = scheduleOf(request, input.schedule);
+  request.store.run("DELETE FROM schedules WHERE id = ?", schedule.id);
+  return summarise(request, schedule);
 }
 
 /** Tasks do not pile up: a run is left out while the last is still to be done. */
@@ -144,9 +144,9 @@ function fire(hub: Hub, schedule: Schedule): void {
   const last = findTask(hub, schedule.last_task ?? "");
   try {
     if (!cron || !last || isSettled(last.state)) {
-      const requestContext = { ...hub, caller: memberWithId(hub, schedule.owner) };
+      const request = { ...hub, caller: memberWithId(hub, schedule.owner) };
       const to = memberWithId(hub, schedule.recipient);
-      change.last_task = openTask(requestContext, { to, text, hops, senders: sendersOf(schedule) }).id;
+      change.last_task = openTask(request, { to, text, hops, senders: sendersOf(schedule) }).id;
       change.last_error = null;
     }
   } catch (error) {
@@ -157,9 +157,9 @@ function fire(hub: Hub, schedule: Schedule): void {
 }
 
 /** Sends what is due, until `signal` aborts. Runs that were missed while the hub was down become one. */
-export async function keepSchedules(hub: Hub, signal: AbortSignal, warn: (message: string) => void): Promise<void> {
+export async function runScheduler(hub: Hub, signal: AbortSignal, warn: (message: string) => void): Promise<void> {
   const { store } = hub;
-  using bell = hub.notifications.listen(BELL);
+  using changes = hub.notifications.listen(SCHEDULES_CHANGED);
   while (!signal.aborted) {
     let sleepMs = LONGEST_SLEEP_MS;
     try {
@@ -173,6 +173,6 @@ export async function keepSchedules(hub: Hub, signal: AbortSignal, warn: (messag
     } catch (error) {
       warn(messageOf(error));
     }
-    await bell.next(sleepMs, signal);
+    await changes.next(sleepMs, signal);
   }
 }

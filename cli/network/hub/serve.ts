@@ -4,14 +4,14 @@ import { AgentgridError, messageOf } from "../../platform/errors.ts";
 import { described } from "../../platform/operation.ts";
 import type { StateFolder } from "../../platform/state_folder.ts";
 import { identityIn } from "../identity.ts";
-import { lastWhereabouts, lockHub, noteWhereabouts } from "../local_hub.ts";
+import { lastWhereabouts, lockHub, saveHubAddress } from "../local_hub.ts";
 import { indexAgents } from "./directory.ts";
-import { Gate } from "./gate.ts";
+import { AccessControl } from "./access_control.ts";
 import { openHub } from "./hub.ts";
-import { seatOwner } from "./members.ts";
+import { ensureOwner } from "./members.ts";
 import { hubFolder } from "./migrations.ts";
 import { routesFor } from "./routes.ts";
-import { keepSchedules } from "./schedules.ts";
+import { runScheduler } from "./schedules.ts";
 
 const DEFAULT_PORT = 7430;
 const LOOPBACK_NAMES = ["127.0.0.1", "localhost", "[::1]"];
@@ -57,7 +57,7 @@ export async function startHub(
   await using stack = new AsyncDisposableStack();
   if (!stack.use(lockHub(state))) return undefined;
   const hub = stack.use(openHub(state));
-  seatOwner(hub, owner.thumbprint);
+  ensureOwner(hub, owner.thumbprint);
   indexAgents(hub);
 
   const server = stack.use(listen(state, options, (request) => app.fetch(request)));
@@ -65,12 +65,12 @@ export async function startHub(
   const originOf = (host: string): string => new URL(`${options.tls ? "https" : "http"}://${host}:${port}`).origin;
   const { address = "127.0.0.1" } = options;
   const url = options.url ?? originOf(address.includes(":") ? `[${address}]` : address);
-  const gate = new Gate(hub, new Set([url, ...LOOPBACK_NAMES.map(originOf)]));
+  const access = new AccessControl(hub, new Set([url, ...LOOPBACK_NAMES.map(originOf)]));
   const stopping = new AbortController();
-  const app = routesFor({ hub, gate, url, identity, signal: stopping.signal });
-  const schedules = keepSchedules(hub, stopping.signal, notice);
+  const app = routesFor({ hub, access, url, identity, signal: stopping.signal });
+  const schedules = runScheduler(hub, stopping.signal, notice);
   const tidying = setInterval(
-    () => Promise.try(() => gate.forgetOld()).catch((error) => notice(messageOf(error))),
+    () => Promise.try(() => access.forgetOld()).catch((error) => notice(messageOf(error))),
     TIDY_MS,
   );
   stack.defer(() => {
@@ -78,7 +78,7 @@ export async function startHub(
     clearInterval(tidying);
     return schedules;
   });
-  noteWhereabouts(state, { url, port, isEmbedded: options.isEmbedded ?? false });
+  saveHubAddress(state, { url, port, isEmbedded: options.isEmbedded ?? false });
   const running = stack.move();
   return { url, [Symbol.asyncDispose]: () => running.disposeAsync() };
 }

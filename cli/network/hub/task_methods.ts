@@ -8,7 +8,6 @@ import {
   cancel,
   change,
   followUp,
-  inSight,
   messagesOf,
   openTask,
   requireOpen,
@@ -18,6 +17,7 @@ import {
   type Task,
   taskOf,
   textOf,
+  visibilityCondition,
 } from "./tasks.ts";
 
 const EXCERPT_LENGTH = 200;
@@ -52,102 +52,102 @@ function summarise(hub: Hub, task: Task): TaskSummary {
 }
 
 export function sendTask(
-  requestContext: RequestContext,
+  request: RequestContext,
   input: Input<"task_send">,
 ): TaskSummary & { presence: string | null } {
-  const { caller } = requestContext;
-  const to = memberNamed(requestContext, input.to);
-  if (to.id === caller.id && requestContext.parent !== undefined) {
+  const { caller } = request;
+  const to = memberNamed(request, input.to);
+  if (to.id === caller.id && request.parent !== undefined) {
     throw refusal("forbidden", "That is you", "Do the work yourself, or find another agent.");
   }
-  const sending = { to, text: input.text };
-  const earlier = input.task ? taskOf(requestContext, input.task) : undefined;
-  // The same words may well answer another question.
-  const twin = earlier?.state === "input-required"
+  const taskInput = { to, text: input.text };
+  const earlier = input.task ? taskOf(request, input.task) : undefined;
+  // An answer is never taken for a duplicate, since the same text may answer a later question.
+  const duplicate = earlier?.state === "input-required"
     ? undefined
-    : sentBefore(requestContext, { ...sending, context: earlier?.context });
-  const task = twin ?? (earlier ? followUp(requestContext, earlier, sending) : openTask(requestContext, sending));
-  return { ...summarise(requestContext, task), presence: to.kind === "agent" ? presenceOf(requestContext, to) : null };
+    : sentBefore(request, { ...taskInput, context: earlier?.context });
+  const task = duplicate ?? (earlier ? followUp(request, earlier, taskInput) : openTask(request, taskInput));
+  return { ...summarise(request, task), presence: to.kind === "agent" ? presenceOf(request, to) : null };
 }
 
 export function listTasks(
-  requestContext: RequestContext,
+  request: RequestContext,
   input: Input<"task_list">,
 ): { tasks: (TaskSummary & { text: string })[] } {
   const party = { received: "recipient = ?2", sent: "sender = ?2", both: "(recipient = ?2 OR sender = ?2)" };
-  const [condition, strangers] = inSight(requestContext);
-  const tasks = requestContext.store.all<Task>(
+  const [condition, thirdParties] = visibilityCondition(request);
+  const tasks = request.store.all<Task>(
     `SELECT * FROM tasks WHERE ${condition} AND ${party[input.box ?? "both"]}
        AND (?3 IS NULL OR state = ?3 OR (?3 = 'open' AND is_open)) ORDER BY seq DESC LIMIT ?4`,
-    strangers,
-    requestContext.caller.id,
+    thirdParties,
+    request.caller.id,
     input.state ?? null,
     input.limit,
   );
   const cut = (text: string): string => text.length > EXCERPT_LENGTH ? `${text.slice(0, EXCERPT_LENGTH)}…` : text;
   return {
     tasks: tasks.reverse().map((task) => {
-      const summary = summarise(requestContext, task);
+      const summary = summarise(request, task);
       return {
         ...summary,
         reply: summary.reply && cut(summary.reply),
-        text: cut(textOf(requestContext, task.round) ?? ""),
+        text: cut(textOf(request, task.round) ?? ""),
       };
     }),
   };
 }
 
-export function readTask(requestContext: RequestContext, input: Input<"task_read">): TaskDetails {
-  const task = taskOf(requestContext, input.task);
-  const summary = summarise(requestContext, task);
-  const messages = messagesOf(requestContext, task).map(({ role, text, at }) => (
+export function readTask(request: RequestContext, input: Input<"task_read">): TaskDetails {
+  const task = taskOf(request, input.task);
+  const summary = summarise(request, task);
+  const messages = messagesOf(request, task).map(({ role, text, at }) => (
     { from: role === "sender" ? summary.from : summary.to, text, at: isoSeconds(at) }
   ));
   return { ...summary, messages };
 }
 
-function openAs(role: "sender" | "recipient", requestContext: RequestContext, id: string): Task {
-  const task = taskOf(requestContext, id);
-  if (task[role] === requestContext.caller.id) return requireOpen(task);
+function openAs(role: "sender" | "recipient", request: RequestContext, id: string): Task {
+  const task = taskOf(request, id);
+  if (task[role] === request.caller.id) return requireOpen(task);
   throw refusal("forbidden", `Only the ${role} of ${task.id} can do that`, `See: agentgrid net read ${task.id}`);
 }
 
-export function acknowledgeTask(requestContext: RequestContext, input: Input<"task_acknowledge">): TaskSummary {
-  const task = openAs("recipient", requestContext, input.task);
+export function acknowledgeTask(request: RequestContext, input: Input<"task_acknowledge">): TaskSummary {
+  const task = openAs("recipient", request, input.task);
   return summarise(
-    requestContext,
-    task.state === "submitted" ? change(requestContext, task, { state: "working" }) : task,
+    request,
+    task.state === "submitted" ? change(request, task, { state: "working" }) : task,
   );
 }
 
-export function answerTask(requestContext: RequestContext, { task: id, text, ask }: Input<"task_answer">): TaskSummary {
-  const task = taskOf(requestContext, id);
-  if (task.sender === requestContext.caller.id && task.state === "input-required") {
-    return summarise(requestContext, submit(requestContext, task, { text }));
+export function answerTask(request: RequestContext, { task: id, text, ask }: Input<"task_answer">): TaskSummary {
+  const task = taskOf(request, id);
+  if (task.sender === request.caller.id && task.state === "input-required") {
+    return summarise(request, submit(request, task, { text }));
   }
   return summarise(
-    requestContext,
-    settle(requestContext, openAs("recipient", requestContext, id), ask ? "input-required" : "completed", text),
+    request,
+    settle(request, openAs("recipient", request, id), ask ? "input-required" : "completed", text),
   );
 }
 
-export function rejectTask(requestContext: RequestContext, { task, reason }: Input<"task_reject">): TaskSummary {
+export function rejectTask(request: RequestContext, { task, reason }: Input<"task_reject">): TaskSummary {
   return summarise(
-    requestContext,
-    settle(requestContext, openAs("recipient", requestContext, task), "rejected", reason),
+    request,
+    settle(request, openAs("recipient", request, task), "rejected", reason),
   );
 }
 
-export function cancelTask(requestContext: RequestContext, { task }: Input<"task_cancel">): TaskSummary {
-  return summarise(requestContext, cancel(requestContext, openAs("sender", requestContext, task)));
+export function cancelTask(request: RequestContext, { task }: Input<"task_cancel">): TaskSummary {
+  return summarise(request, cancel(request, openAs("sender", request, task)));
 }
 
 /** The sender may do this too, where it leaves a question unanswered because it has what it needs. */
-export function completeTask(requestContext: RequestContext, { task: id, text }: Input<"task_complete">): TaskSummary {
-  const task = taskOf(requestContext, id);
-  if (task.sender === requestContext.caller.id && task.state === "input-required") {
-    if (text) addMessage(requestContext, task, { role: "sender", text });
-    return summarise(requestContext, change(requestContext, task, { state: "completed" }));
+export function completeTask(request: RequestContext, { task: id, text }: Input<"task_complete">): TaskSummary {
+  const task = taskOf(request, id);
+  if (task.sender === request.caller.id && task.state === "input-required") {
+    if (text) addMessage(request, task, { role: "sender", text });
+    return summarise(request, change(request, task, { state: "completed" }));
   }
-  return summarise(requestContext, settle(requestContext, openAs("recipient", requestContext, id), "completed", text));
+  return summarise(request, settle(request, openAs("recipient", request, id), "completed", text));
 }

@@ -1,13 +1,13 @@
-// A task, and the moves that change it. Callers hold a transaction.
+// A task and its state transitions. Callers hold a transaction.
 import { newId } from "../../platform/ids.ts";
 import { HEARTBEAT_MS, isOpen, isSettled, MAX_HOPS, type TaskState } from "../protocol.ts";
 import { type Hub, type Member, profileOf, refusal, type RequestContext } from "./hub.ts";
 import { awaitsClaim } from "./members.ts";
-import { currentSenders, currentStrangers, type Made, sendersOf } from "./rights.ts";
+import { currentSenders, currentThirdParties, type HasSenders, sendersOf } from "./rights.ts";
 
 const MAX_OPEN_TASKS = 1000;
 
-export interface Task extends Made {
+export interface Task extends HasSenders {
   seq: number;
   id: string;
   /** Tasks of one sender to one agent that share this are one conversation. */
@@ -39,26 +39,26 @@ export function findTask({ store }: Hub, id: string): Task | undefined {
 }
 
 /**
- * While an agent works for strangers, the only tasks that it has are those that were sent for each of them, or to them.
- * As a condition in SQL, with the value for its `?1`.
+ * While an agent works for third parties, it sees only the tasks that were sent for each of them, or to them.
+ * Returns that as an SQL condition, with the value for its `?1`.
  */
-export function inSight(requestContext: RequestContext): [condition: string, strangers: string] {
+export function visibilityCondition(request: RequestContext): [condition: string, thirdParties: string] {
   return [
-    `NOT EXISTS (SELECT 1 FROM json_each(?1) AS stranger
-       WHERE stranger.value != recipient AND stranger.value NOT IN (SELECT value FROM json_each(senders)))`,
-    JSON.stringify(currentStrangers(requestContext)),
+    `NOT EXISTS (SELECT 1 FROM json_each(?1) AS party
+       WHERE party.value != recipient AND party.value NOT IN (SELECT value FROM json_each(senders)))`,
+    JSON.stringify(currentThirdParties(request)),
   ];
 }
 
-/** Another's task is not told apart from one that does not exist. */
-export function taskOf(requestContext: RequestContext, id: string): Task {
-  const [condition, strangers] = inSight(requestContext);
-  const task = requestContext.store.get<Task>(
+/** Another member's task gives the same error as one that does not exist. */
+export function taskOf(request: RequestContext, id: string): Task {
+  const [condition, thirdParties] = visibilityCondition(request);
+  const task = request.store.get<Task>(
     `SELECT * FROM tasks WHERE ${condition} AND id = ?2`,
-    strangers,
+    thirdParties,
     id.trim(),
   );
-  if (task && [task.sender, task.recipient].includes(requestContext.caller.id)) return task;
+  if (task && [task.sender, task.recipient].includes(request.caller.id)) return task;
   throw refusal("unknown_task", `You have no task "${id}"`, "See: agentgrid net list");
 }
 
@@ -91,12 +91,12 @@ export function storable(text: string): string {
   return text.replaceAll("\0", "\ufffd");
 }
 
-/** The recipient's word on a task. */
+/** Records the recipient's reply and the task's new state. */
 export function settle(hub: Hub, task: Task, state: TaskState, text: string | undefined): Task {
   const reply = text === undefined ? null : addMessage(hub, task, { role: "recipient", text });
-  const isSeated =
+  const isInOpenRoom =
     "SELECT 1 FROM room_members JOIN rooms ON id = room WHERE room = ? AND member = ? AND closed_at IS NULL";
-  if (text && hub.store.get(isSeated, task.room, task.recipient)) {
+  if (text && hub.store.get(isInOpenRoom, task.room, task.recipient)) {
     hub.store.insert("room_messages", {
       room: task.room,
       author: task.recipient,
@@ -107,7 +107,7 @@ export function settle(hub: Hub, task: Task, state: TaskState, text: string | un
   return change(hub, task, { state, reply });
 }
 
-/** What was handed on for its sake is cancelled too. */
+/** Its open child tasks are cancelled too. */
 export function cancel(hub: Hub, task: Task): Task {
   hub.notifications.notify(task.recipient);
   change(hub, task, { state: "canceled", reply: null });
@@ -118,13 +118,13 @@ export function cancel(hub: Hub, task: Task): Task {
 }
 
 /** The task that the caller works on, if it does. */
-export function parentOf(requestContext: RequestContext): Task | undefined {
-  const task = requestContext.parent === undefined ? undefined : findTask(requestContext, requestContext.parent);
-  return task?.recipient === requestContext.caller.id ? task : undefined;
+export function parentOf(request: RequestContext): Task | undefined {
+  const task = request.parent === undefined ? undefined : findTask(request, request.parent);
+  return task?.recipient === request.caller.id ? task : undefined;
 }
 
-export function hopsOf(requestContext: RequestContext): number {
-  const hops = (parentOf(requestContext)?.hops ?? 0) + 1;
+export function hopsOf(request: RequestContext): number {
+  const hops = (parentOf(request)?.hops ?? 0) + 1;
   if (hops <= MAX_HOPS) return hops;
   throw refusal(
     "too_many_hops",
@@ -146,7 +146,7 @@ export function requireReachable({ caller }: RequestContext, to: Member): void {
   }
 }
 
-export interface Sending {
+export interface TaskInput {
   to: Member;
   text: string;
   context?: string | undefined;
@@ -157,19 +157,19 @@ export interface Sending {
   senders?: readonly string[];
 }
 
-export function openTask(requestContext: RequestContext, sending: Sending): Task {
+export function openTask(request: RequestContext, taskInput: TaskInput): Task {
   const {
     to,
     text,
     context,
     messageId,
     room,
-    hops = hopsOf(requestContext),
-    senders = currentSenders(requestContext),
-  } = sending;
-  const { store, caller } = requestContext;
-  requireReachable(requestContext, to);
-  const parent = parentOf(requestContext);
+    hops = hopsOf(request),
+    senders = currentSenders(request),
+  } = taskInput;
+  const { store, caller } = request;
+  requireReachable(request, to);
+  const parent = parentOf(request);
   if (parent?.state === "canceled") throw refusal("task_ended", "Your own task was cancelled", "Stop working on it.");
   const open = store.get<{ count: number }>(
     "SELECT count(*) AS count FROM tasks WHERE sender = ? AND is_open",
@@ -192,36 +192,36 @@ export function openTask(requestContext: RequestContext, sending: Sending): Task
     created_at: Date.now(),
     updated_at: Date.now(),
   });
-  return submit(requestContext, findTask(requestContext, id) as Task, { text, messageId, hops });
+  return submit(request, findTask(request, id) as Task, { text, messageId, hops });
 }
 
-/** The sender's word on a task: its first, or an answer to a question. */
+/** Records a message from the sender: the first one, or an answer to a question. */
 export function submit(
-  requestContext: RequestContext,
+  request: RequestContext,
   task: Task,
-  { hops = hopsOf(requestContext), ...message }: Omit<Sending, "to">,
+  { hops = hopsOf(request), ...message }: Omit<TaskInput, "to">,
 ): Task {
-  requestContext.notifications.notify(task.recipient);
-  return change(requestContext, task, {
+  request.notifications.notify(task.recipient);
+  return change(request, task, {
     state: "submitted",
     reply: null,
-    // Or two agents could answer each other's questions for ever.
+    // Answers count as hops, or two agents could answer each other's questions for ever.
     hops: Math.max(task.hops, hops),
-    round: addMessage(requestContext, task, { ...message, role: "sender" }),
+    round: addMessage(request, task, { ...message, role: "sender" }),
   });
 }
 
-/** The task that got these words from an attempt at the caller's own that was cut short. */
-export function sentBefore(requestContext: RequestContext, { to, text, context }: Sending): Task | undefined {
-  const parent = parentOf(requestContext);
+/** The task, if any, to which an interrupted attempt at the caller's own task already sent this text. */
+export function sentBefore(request: RequestContext, { to, text, context }: TaskInput): Task | undefined {
+  const parent = parentOf(request);
   if (parent?.state !== "working") return undefined;
-  // Each attempt begins with a change of the task.
-  return requestContext.store.get<Task>(
+  // Each attempt begins by updating the parent, so an older message is from an earlier attempt.
+  return request.store.get<Task>(
     `SELECT tasks.* FROM tasks JOIN task_messages AS sent ON sent.task = tasks.id
      WHERE sender = ?1 AND seq > ?2 AND parent = ?3 AND recipient = ?4 AND (is_open OR state = 'completed')
        AND room IS NULL AND sent.role = 'sender' AND sent.id > ?5 AND sent.at < ?6 AND sent.text = ?7
        AND context = coalesce(?8, context) ORDER BY seq DESC`,
-    requestContext.caller.id,
+    request.caller.id,
     parent.seq,
     parent.id,
     to.id,
@@ -233,13 +233,13 @@ export function sentBefore(requestContext: RequestContext, { to, text, context }
 }
 
 /** Answers a task's question if it has one open, and otherwise opens the next task of its conversation. */
-export function followUp(requestContext: RequestContext, task: Task, sending: Sending): Task {
-  if (task.sender !== requestContext.caller.id || task.recipient !== sending.to.id) {
-    throw refusal("unknown_task", `You did not send ${task.id} to ${sending.to.name}`, "See: agentgrid net list");
+export function followUp(request: RequestContext, task: Task, taskInput: TaskInput): Task {
+  if (task.sender !== request.caller.id || task.recipient !== taskInput.to.id) {
+    throw refusal("unknown_task", `You did not send ${task.id} to ${taskInput.to.name}`, "See: agentgrid net list");
   }
-  if (task.state === "input-required") return submit(requestContext, task, sending);
+  if (task.state === "input-required") return submit(request, task, taskInput);
   // A conversation stays with those for whom it began, or they could ask what was said in it for others.
-  return openTask(requestContext, { ...sending, context: task.context, senders: sendersOf(task) });
+  return openTask(request, { ...taskInput, context: task.context, senders: sendersOf(task) });
 }
 
 export function requireOpen(task: Task): Task {
@@ -249,11 +249,11 @@ export function requireOpen(task: Task): Task {
 
 /** Yields a task as it is now and after each change, until it has settled or `signal` aborts. */
 export async function* follow(hub: Hub, id: string, signal: AbortSignal): AsyncGenerator<Task> {
-  using bell = hub.notifications.listen(id);
+  using changes = hub.notifications.listen(id);
   while (!signal.aborted) {
     const task = findTask(hub, id) as Task;
     yield task;
     if (isSettled(task.state)) return;
-    await bell.next(HEARTBEAT_MS, signal);
+    await changes.next(HEARTBEAT_MS, signal);
   }
 }

@@ -15,7 +15,7 @@ function blockersOf(hub: Hub, task: Task): Task[] {
     task.recipient,
   );
   const before = running.filter((other) => threadOf(other) === threadOf(task));
-  return before.length > 0 || running.length < (hub.places.get(task.recipient) ?? Infinity) ? before : running;
+  return before.length > 0 || running.length < (hub.capacities.get(task.recipient) ?? Infinity) ? before : running;
 }
 
 function isStuckBehind(hub: Hub, awaited: Task, waiter: Task): boolean {
@@ -30,19 +30,17 @@ function isStuckBehind(hub: Hub, awaited: Task, waiter: Task): boolean {
 }
 
 /** Notes that the caller's task waits for another, until it is disposed of. A wait that could never end is refused. */
-export function beginWait(requestContext: RequestContext, awaited: Task): Disposable | undefined {
-  const waiter = parentOf(requestContext);
+export function beginWait(request: RequestContext, awaited: Task): Disposable | undefined {
+  const waiter = parentOf(request);
   if (waiter?.state !== "working") return undefined;
-  if (isStuckBehind(requestContext, awaited, waiter)) {
+  if (isStuckBehind(request, awaited, waiter)) {
     throw refusal(
       "deadlock",
-      `${
-        memberWithId(requestContext, awaited.recipient).name
-      } cannot finish ${awaited.id} until your own task has ended`,
+      `${memberWithId(request, awaited.recipient).name} cannot finish ${awaited.id} until your own task has ended`,
       "Do not wait for it. Cancel it and do without, or leave it to be done after yours.",
     );
   }
   const wait = { waiter: waiter.id, awaited: awaited.id };
-  requestContext.waits.add(wait);
-  return { [Symbol.dispose]: () => void requestContext.waits.delete(wait) };
+  request.waits.add(wait);
+  return { [Symbol.dispose]: () => void request.waits.delete(wait) };
 }

@@ -3,7 +3,7 @@
 import type { Input, TaskState } from "../protocol.ts";
 import { memberWithId, type RequestContext } from "./hub.ts";
 import { awaitsClaim } from "./members.ts";
-import { sendersOf, strangersAmong } from "./rights.ts";
+import { sendersOf, thirdPartiesAmong } from "./rights.ts";
 import { change, findTask, settle, type Task, taskOf, textOf } from "./tasks.ts";
 
 export interface Assignment {
@@ -13,7 +13,7 @@ export interface Assignment {
   /** The same for each task of one conversation, and for no other. */
   thread: string;
   from: string;
-  /** All for whom it is done, but the agent itself and its owner. A name may pass to another member, and an id not. */
+  /** Its senders other than the agent and its owner. A name can pass to another member, but an id cannot. */
   strangers: { id: string; name: string }[];
   room: string | null;
   text: string;
@@ -23,13 +23,13 @@ export const threadOf = ({ sender, context }: Task): string => `${sender}/${cont
 
 /** `has_more` says that some work has to wait until a running task ends. */
 export function takeWork(
-  requestContext: RequestContext,
+  request: RequestContext,
   input: Input<"work_take">,
 ): { tasks: Assignment[]; canceled: string[]; has_more: boolean } {
-  const { store, caller } = requestContext;
-  requestContext.seenAt.set(caller.id, Date.now());
-  requestContext.places.set(caller.id, input.running.length + input.room);
-  const running = input.running.flatMap((id) => findTask(requestContext, id) ?? []).filter((task) =>
+  const { store, caller } = request;
+  request.seenAt.set(caller.id, Date.now());
+  request.capacities.set(caller.id, input.running.length + input.room);
+  const running = input.running.flatMap((id) => findTask(request, id) ?? []).filter((task) =>
     task.recipient === caller.id
   );
   const busyThreads = new Set(running.map(threadOf));
@@ -42,18 +42,18 @@ export function takeWork(
     if (tasks.length === input.room) break;
     if (busyThreads.has(threadOf(task))) continue;
     busyThreads.add(threadOf(task));
-    change(requestContext, task, { state: "working" });
+    change(request, task, { state: "working" });
     tasks.push({
       task_id: task.id,
       round: task.round,
       thread: threadOf(task),
-      from: memberWithId(requestContext, task.sender).name,
-      strangers: strangersAmong(sendersOf(task), caller).map((id) => ({
+      from: memberWithId(request, task.sender).name,
+      strangers: thirdPartiesAmong(sendersOf(task), caller).map((id) => ({
         id,
-        name: memberWithId(requestContext, id).name,
+        name: memberWithId(request, id).name,
       })),
       room: task.room && (store.get<{ name: string }>("SELECT name FROM rooms WHERE id = ?", task.room)?.name ?? null),
-      text: textOf(requestContext, task.round) ?? "",
+      text: textOf(request, task.round) ?? "",
     });
   }
   const canceled = running.filter(({ state }) => state === "canceled").map(({ id }) => id);
@@ -62,9 +62,9 @@ export function takeWork(
 }
 
 /** A task gets one answer: one that was answered, cancelled or added to meanwhile is left as it is. */
-export function finishWork(requestContext: RequestContext, input: Input<"work_finish">): { state: TaskState } {
-  const task = taskOf(requestContext, input.task);
-  const isAwaited = task.recipient === requestContext.caller.id && task.state === "working" &&
+export function finishWork(request: RequestContext, input: Input<"work_finish">): { state: TaskState } {
+  const task = taskOf(request, input.task);
+  const isAwaited = task.recipient === request.caller.id && task.state === "working" &&
     task.round === input.round;
-  return { state: (isAwaited ? settle(requestContext, task, input.state, input.text) : task).state };
+  return { state: (isAwaited ? settle(request, task, input.state, input.text) : task).state };
 }
