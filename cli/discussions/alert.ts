@@ -5,7 +5,7 @@ import { announce } from "../terminal/alerts/announce.ts";
 import type { Discussion } from "./log.ts";
 import { seatedPanes } from "./participants.ts";
 
-/** Gives the waiting alert for a discussion's question. Its asker may have no pane, and then those keys are empty. */
+/** Raises the `waiting` alert for a discussion's question. If the asker has no pane, the pane's keys are empty. */
 export async function alertOf(context: Context, discussion: Discussion): Promise<void> {
   const { id, project, state: { request, updatedAt } } = discussion;
   if (!request) return;

@@ -35,7 +35,7 @@ export const ARTIFACT_FORMS = '{"type":"feature_list", "features":[{title, descr
 
 type Reader<T> = (value: unknown, field: string) => T;
 
-function fault(field: string, cause: string): AgentgridError {
+function artifactError(field: string, cause: string): AgentgridError {
   return new AgentgridError("bad_artifact", `${field} ${cause}`, {
     hint: `Nothing was posted. An artifact is ${ARTIFACT_FORMS}.`,
   });
@@ -43,7 +43,10 @@ function fault(field: string, cause: string): AgentgridError {
 
 const text: Reader<string> = (value, field) => {
   if (typeof value === "string" && value.trim()) return value.trim();
-  throw fault(field, value === undefined ? "is missing" : typeof value === "string" ? "is empty" : "must be text");
+  throw artifactError(
+    field,
+    value === undefined ? "is missing" : typeof value === "string" ? "is empty" : "must be text",
+  );
 };
 const name: Reader<string> = (value, field) => typeof value === "number" ? String(value) : text(value, field);
 
@@ -54,9 +57,9 @@ function optional<T>(read: Reader<T>): Reader<T | undefined> {
 function listOf<T>(read: Reader<T>, least: 0 | 1): Reader<T[]> {
   return (value, field) => {
     const items = least === 0 && typeof value === "string" ? [value] : value;
-    if (!Array.isArray(items)) throw fault(field, value === undefined ? "is missing" : "must be a list");
+    if (!Array.isArray(items)) throw artifactError(field, value === undefined ? "is missing" : "must be a list");
     if (items.length < least || items.length > MAX_ITEMS) {
-      throw fault(field, `must have ${least} to ${MAX_ITEMS} entries`);
+      throw artifactError(field, `must have ${least} to ${MAX_ITEMS} entries`);
     }
     return items.map((item, at) => read(item, `${field}[${at}]`));
   };
@@ -65,13 +68,18 @@ function listOf<T>(read: Reader<T>, least: 0 | 1): Reader<T[]> {
 /** A key that is not known is refused, since a misspelt `depends_on` would be lost without a word. */
 function objectOf<T>(readers: { [Key in keyof T]-?: Reader<T[Key]> }): Reader<T> {
   return (value, field) => {
-    if (typeof value !== "object" || value === null || Array.isArray(value)) throw fault(field, "must be an object");
+    if (typeof value !== "object" || value === null || Array.isArray(value)) {
+      throw artifactError(field, "must be an object");
+    }
     const entries = Object.entries<Reader<unknown>>(readers).map((
       [key, read],
     ) => [key, read(Reflect.get(value, key), `${field}.${key}`)]);
-    const stray = Object.keys(value).find((key) => !Object.hasOwn(readers, key));
-    if (stray !== undefined) {
-      throw fault(`${field}.${stray.slice(0, 50)}`, `is not a field; there are ${Object.keys(readers).join(", ")}`);
+    const unknownKey = Object.keys(value).find((key) => !Object.hasOwn(readers, key));
+    if (unknownKey !== undefined) {
+      throw artifactError(
+        `${field}.${unknownKey.slice(0, 50)}`,
+        `is not a field; there are ${Object.keys(readers).join(", ")}`,
+      );
     }
     return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as T;
   };
@@ -91,9 +99,9 @@ const task = objectOf<Task>({
 
 const tasks: Reader<Task[]> = (value, field) => {
   const all = listOf(task, 1)(value, field);
-  const twin = all.findIndex(({ id }, at) => all.findIndex((other) => other.id === id) < at);
-  if (twin < 0) return all;
-  throw fault(`${field}[${twin}].id`, "is that of an earlier task");
+  const duplicate = all.findIndex(({ id }, at) => all.findIndex((other) => other.id === id) < at);
+  if (duplicate < 0) return all;
+  throw artifactError(`${field}[${duplicate}].id`, "is that of an earlier task");
 };
 
 const READERS = new Map<unknown, Reader<object>>([
@@ -120,7 +128,7 @@ function decoded(value: unknown, at: number): unknown {
   try {
     return typeof value === "string" ? JSON.parse(value) : value;
   } catch {
-    throw fault(`artifacts[${at}]`, "is not JSON");
+    throw artifactError(`artifacts[${at}]`, "is not JSON");
   }
 }
 
@@ -128,6 +136,6 @@ export function readArtifacts(values: readonly unknown[]): Artifact[] {
   return listOf((value, field) => {
     const read = READERS.get((value as { type?: unknown } | null)?.type);
     if (read) return read(value, field) as Artifact;
-    throw fault(`${field}.type`, `must be one of: ${[...READERS.keys()].join(", ")}`);
+    throw artifactError(`${field}.type`, `must be one of: ${[...READERS.keys()].join(", ")}`);
   }, 0)(values.flatMap(decoded), "artifacts");
 }

@@ -14,8 +14,8 @@ export interface Discussion {
   socket: string | null;
 }
 
-/** An event, with its place in the log and the number of messages up to and with it. */
-export type Logged = Event & { position: number; seq: number };
+/** An event, with its position in the log and the number of messages up to and including it. */
+export type LoggedEvent = Event & { position: number; seq: number };
 
 type Row = Omit<Discussion, "state"> & { state: string };
 
@@ -28,7 +28,7 @@ export function allDiscussions(store: Store): Discussion[] {
   return store.all<Row>("SELECT * FROM discussions ORDER BY state ->> 'updatedAt' DESC").map(parsed);
 }
 
-/** Those of the project that `folder` is in, the latest first. */
+/** The discussions of the project that `folder` is in, the latest first. */
 export function discussionsAt(store: Store, folder: string): Discussion[] {
   const all = allDiscussions(store);
   const own = [...new Set(all.map(({ project }) => project))].filter((project) => isSameProject(project, folder));
@@ -88,7 +88,7 @@ export function appendEvent(
 const PAGE = 200;
 
 /** The events after a position, up to where the discussion stood when it was read. */
-export function* eventsOf(store: Store, { id, state }: Discussion, after = 0): Generator<Logged> {
+export function* eventsOf(store: Store, { id, state }: Discussion, after = 0): Generator<LoggedEvent> {
   const sql =
     "SELECT position, messages, event FROM discussion_events WHERE discussion = ? AND position > ? AND position <= ? ORDER BY position";
   for (let from = after; from < state.position; from += PAGE) {

@@ -1,11 +1,11 @@
 // The plan and the transcript as Markdown. Nobody's words can become a heading, a task or HTML.
 import { cutToWidth } from "../platform/text_width.ts";
 import { isoSeconds } from "../platform/time.ts";
-import type { Discussion, Logged } from "./log.ts";
+import type { Discussion, LoggedEvent } from "./log.ts";
 import { concernsOf, type Plan } from "./plan.ts";
 import { passageOf } from "./words.ts";
 
-/** Within backticks Markdown takes text as it stands already. */
+/** Escapes text for one line. Code spans are left alone, since Markdown already takes them literally. */
 function inline(text: string): string {
   return text.trim().replace(/[\s\p{Cc}]+/gu, " ").replace(
     /(?<!`)`[^`]+`(?!`)|\\.|(<|!(?=\[)|`)/g,
@@ -77,7 +77,7 @@ export function planAsMarkdown(discussion: Discussion, plan: Plan): string {
   return `${blocks.join("\n\n")}\n`;
 }
 
-export function transcriptAsMarkdown(discussion: Discussion, events: Iterable<Logged>): string {
+export function transcriptAsMarkdown(discussion: Discussion, events: Iterable<LoggedEvent>): string {
   const passages = [...events].slice(1).map(passageOf).flatMap(({ heading, lines }) => [
     `**${inline(heading)}**`,
     ...(lines.length > 0 ? [quoted(lines.join("\n"))] : []),

@@ -4,7 +4,7 @@ import { readRange, replaceFile, statOf } from "../platform/files.ts";
 import type { Store } from "../platform/store/store.ts";
 import { cutToWidth } from "../platform/text_width.ts";
 import { isoSeconds } from "../platform/time.ts";
-import { type Discussion, eventsOf, type Logged, requireDiscussion } from "./log.ts";
+import { type Discussion, eventsOf, type LoggedEvent, requireDiscussion } from "./log.ts";
 import { passageOf, statusInWords } from "./words.ts";
 
 const STYLE =
@@ -24,7 +24,7 @@ function escaped(text: string): string {
   return text.replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`).replace(/[^\P{Cc}\n\t]/gu, "\ufffd");
 }
 
-function markupOf({ state }: Discussion, events: Iterable<Logged>): string {
+function markupOf({ state }: Discussion, events: Iterable<LoggedEvent>): string {
   const articles = [...events].map((event) => {
     const { heading, lines, tone } = passageOf(event);
     const words = lines.length > 0 ? `<p>${escaped(lines.join("\n"))}</p>` : "";

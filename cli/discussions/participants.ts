@@ -8,7 +8,8 @@ import { callerAmong } from "../terminal/panes/targets.ts";
 import { type Discussion, readerOf } from "./log.ts";
 import { participantIn } from "./rules.ts";
 
-function seatIn({ id }: Discussion, { program }: AgentRecord): string | undefined {
+/** The stored trait `seat` says which participant of which discussion an agent is. */
+function participantOf({ id }: Discussion, { program }: AgentRecord): string | undefined {
   const { seat } = program.traits;
   return seat?.discussion === id ? seat.participant : undefined;
 }
@@ -18,39 +19,39 @@ export async function seatedPanes(context: Context, discussion: Discussion): Pro
   const allPanes = discussion.socket === null ? [] : await listPanes(onServer(context, discussion.socket));
   const liveLast = allPanes.toSorted((a, b) => Number(!a.published.exit) - Number(!b.published.exit));
   return new Map(liveLast.flatMap((pane) => {
-    const participant = seatIn(discussion, pane.record);
+    const participant = participantOf(discussion, pane.record);
     return participant ? [[participant, pane]] : [];
   }));
 }
 
 /** The participant in whose pane the caller runs. */
-async function callersSeat(context: Context, discussion: Discussion): Promise<string | undefined> {
+async function callingParticipant(context: Context, discussion: Discussion): Promise<string | undefined> {
   const { env, store, tmux } = context;
   if (discussion.socket === null) return undefined;
   const record = env.AGENTGRID_AGENT_ID
     ? loadAgents(store, [env.AGENTGRID_AGENT_ID]).get(env.AGENTGRID_AGENT_ID)
     : tmux.callerPane && callerAmong(context, await listPanes(context))?.record;
-  return record ? seatIn(discussion, record) : undefined;
+  return record ? participantOf(discussion, record) : undefined;
 }
 
-/** Who acts: the one named, or the pane's own. Null is the person. */
+/** The participant who acts: the one named, or else the one whose pane this is. Null means the user. */
 export async function actorOf(
   context: Context,
   discussion: Discussion,
   named: string | undefined,
 ): Promise<string | null> {
-  const seat = await callersSeat(context, discussion);
-  const actor = named === undefined ? seat : participantIn(discussion.state, named);
-  if (seat === undefined || seat === actor) return actor ?? null;
-  throw new AgentgridError("not_your_id", `You are ${seat} in this discussion, and cannot act as ${actor}`, {
-    hint: `Give "${seat}" as agent_id.`,
+  const own = await callingParticipant(context, discussion);
+  const actor = named === undefined ? own : participantIn(discussion.state, named);
+  if (own === undefined || own === actor) return actor ?? null;
+  throw new AgentgridError("not_your_id", `You are ${own} in this discussion, and cannot act as ${actor}`, {
+    hint: `Give "${own}" as agent_id.`,
   });
 }
 
 export async function requirePerson(context: Context, discussion: Discussion): Promise<void> {
-  const seat = await callersSeat(context, discussion);
-  if (seat === undefined) return;
-  throw new AgentgridError("needs_person", `This is for the person to do, and not for ${seat}`, {
+  const own = await callingParticipant(context, discussion);
+  if (own === undefined) return;
+  throw new AgentgridError("needs_person", `This is for the person to do, and not for ${own}`, {
     hint: "Run it in a terminal that is not one of the discussion's panes.",
     exitCode: EXIT.needsPerson,
   });

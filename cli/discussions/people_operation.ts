@@ -11,13 +11,13 @@ import { pageOf } from "./page.ts";
 import { isGone, requirePerson } from "./participants.ts";
 import { compilePlan } from "./plan.ts";
 import {
+  detailsOf,
   type DiscussionStatus,
   type News,
-  newsIn,
-  orRefusal,
+  pageOfEvents,
   SHOW_DISCUSSION_STATUS,
   statusOfDiscussion,
-  termsOf,
+  withStatusOnError,
 } from "./results.ts";
 import { act, ensureModerator } from "./store.ts";
 import { presentEvents, presentState, watchDiscussion } from "./transcript.ts";
@@ -45,11 +45,11 @@ export const viewOperation = defineOperation({
     await ensureModerator(context, discussion);
     if (watch) discussion = await watchDiscussion(context, discussion, { isFull });
     const events = [...eventsOf(context.store, discussion)];
-    const { reached: _reached, ...news } = newsIn(events, Infinity);
+    const { reached: _reached, ...news } = pageOfEvents(events, Infinity);
     await context.show?.([...(watch ? [] : presentEvents(events, { isFull })), ...presentState(context, discussion)]);
-    return { ...statusOfDiscussion(context, discussion), ...termsOf(discussion), ...news };
+    return { ...statusOfDiscussion(context, discussion), ...detailsOf(discussion), ...news };
   },
-  // It has been shown as it came.
+  // `run` has already shown the events.
   present: () => [],
 });
 
@@ -107,7 +107,7 @@ export const answerOperation = defineOperation({
   },
 
   run: (context, { text, resume, session_id }) =>
-    orRefusal(context, { session_id }, async (found) => {
+    withStatusOnError(context, { session_id }, async (found) => {
       await requirePerson(context, found);
       if (text === undefined && !resume) {
         throw usageError("The answer is missing", "To go on without one, pass --resume.");
@@ -138,7 +138,7 @@ export const skipOperation = defineOperation({
   input: z.object({ session_id: ID }),
   commandLine: { arguments: ["session_id"] },
   run: (context, input) =>
-    orRefusal(context, input, async (found) => {
+    withStatusOnError(context, input, async (found) => {
       await requirePerson(context, found);
       return statusOfDiscussion(
         context,

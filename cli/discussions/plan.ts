@@ -1,4 +1,4 @@
-// The plan: what the artifacts of a discussion come to.
+// The plan that is compiled from a discussion's artifacts.
 import { findCycle } from "../platform/cycles.ts";
 import { normalizeName } from "../terminal/panes/labels.ts";
 import type { Decision, Feature, Task } from "./artifacts.ts";
@@ -9,7 +9,7 @@ export interface Consultation {
   question: string;
   /** In the person's own words, if they gave it through agentgrid. */
   answer: string | null;
-  /** What the requester made of it. */
+  /** The answer as the agent that asked reported it. */
   resolution: string | null;
 }
 

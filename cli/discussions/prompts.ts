@@ -2,10 +2,10 @@
 import { DISCUSSION_SERVER } from "../agents/clients.ts";
 import { cleanText } from "../terminal/delivery/text.ts";
 import { ARTIFACT_FORMS } from "./artifacts.ts";
-import type { Discussion, Logged } from "./log.ts";
+import type { Discussion, LoggedEvent } from "./log.ts";
 import { passageOf } from "./words.ts";
 
-/** The newest words that a prompt quotes. Earlier ones are left to `read`. */
+/** A prompt quotes at most this much of the newest text. An agent can get the rest with `read`. */
 const QUOTED_LENGTH = 200_000;
 
 export interface Addressee {
@@ -39,7 +39,7 @@ export function briefFor(discussion: Discussion, addressee: Addressee): string {
   ].join("\n\n"));
 }
 
-function quote(events: readonly Logged[]): string {
+function quote(events: readonly LoggedEvent[]): string {
   const passages = events.map(passageOf).map(({ heading, lines }) =>
     [heading, ...lines.map((line) => `> ${line}`)].join("\n")
   );
@@ -51,7 +51,7 @@ function quote(events: readonly Logged[]): string {
 export function turnPrompt(
   discussion: Discussion,
   addressee: Addressee,
-  { news, fault }: { news: readonly Logged[]; fault?: string | undefined },
+  { news, fault }: { news: readonly LoggedEvent[]; fault?: string | undefined },
 ): string {
   const { id, state } = discussion;
   const isLast = state.round === state.max_rounds;

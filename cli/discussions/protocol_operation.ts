@@ -13,14 +13,14 @@ import { pagePath, syncPage } from "./page.ts";
 import { actorOf } from "./participants.ts";
 import { compilePlan, concernsOf } from "./plan.ts";
 import {
+  detailsOf,
+  type DiscussionDetails,
   type DiscussionStatus,
   type News,
-  newsIn,
-  orRefusal,
-  type Setting,
+  pageOfEvents,
   SHOW_DISCUSSION_STATUS,
   statusOfDiscussion,
-  termsOf,
+  withStatusOnError,
 } from "./results.ts";
 import type { State, Terms } from "./state.ts";
 import { act, changesOf, type Move, openDiscussion, planPath, writePlan } from "./store.ts";
@@ -40,7 +40,7 @@ type Acted = DiscussionStatus & { seq?: number; repeated?: boolean };
 
 /** Runs a participant's action, under its own name. */
 function actAs(context: Context, input: Acting, moveFor: (agent: string) => Move): Promise<Acted> {
-  return orRefusal(context, input, async (found) => {
+  return withStatusOnError(context, input, async (found) => {
     const agent = await actorOf(context, found, input.agent_id) ?? "";
     const move = moveFor(agent);
     if (context.isTool && move.action.type !== "post") noteReader(context.store, found, agent, { pid: Deno.pid });
@@ -84,14 +84,14 @@ export const initOperation = defineOperation({
   async run(
     context,
     { session_id: id, agent_id, topic, participants, max_rounds = null, turn_timeout_s = null },
-  ): Promise<DiscussionStatus & Setting & { resumed: boolean; warning?: string }> {
+  ): Promise<DiscussionStatus & DiscussionDetails & { resumed: boolean; warning?: string }> {
     const names = participants?.length === 1 ? participants.join().split(",") : participants;
     const terms = (): Terms => ({ topic: topic ?? "", participants: names ?? [], max_rounds, turn_timeout_s });
     const { discussion: found, isNew } = openDiscussion(context, { id, terms });
     const { state } = found;
     const differs = (topic && topic.trim() !== state.topic) ||
       (names && names.map(normalizeName).join() !== state.participants.map(normalizeName).join());
-    // Two projects can hit on one id, such as "design". One who means to join has no other terms.
+    // Two projects can choose the same id, such as "design". A caller who means to join gives no different settings.
     if (!isWithin(context, found) && (differs || await isKeptToProject(context))) {
       throw new AgentgridError("id_taken", `"${found.id}" is the id of another project's discussion`, {
         hint: "Choose another id, or give none.",
@@ -101,7 +101,7 @@ export const initOperation = defineOperation({
     const warning = differs && { warning: "It was there already, and keeps its own topic and participants." };
     return {
       ...statusOfDiscussion(context, discussion, agent_id),
-      ...termsOf(discussion),
+      ...detailsOf(discussion),
       resumed: !isNew,
       ...warning,
     };
@@ -109,7 +109,7 @@ export const initOperation = defineOperation({
   ...SHOW_DISCUSSION_STATUS,
 });
 
-function isCalled({ status, speaker, request, absent }: State, agent: string): boolean {
+function shouldWake({ status, speaker, request, absent }: State, agent: string): boolean {
   if (status === "paused") return request?.agent_id === agent && request.answer !== null;
   return speaker === agent || absent.includes(agent);
 }
@@ -129,23 +129,23 @@ export const waitOperation = defineOperation({
   tool: { keepsOwnTime: true },
 
   run: (context, input) =>
-    orRefusal(context, input, async (discussion) => {
+    withStatusOnError(context, input, async (discussion) => {
       const agent = await actorOf(context, discussion, input.agent_id) ?? "";
       for await (discussion of changesOf(context, discussion.id, Date.now() + input.timeout_ms)) {
-        if (isCalled(discussion.state, agent)) break;
+        if (shouldWake(discussion.state, agent)) break;
         context.progress(`Waiting: ${statusInWords(discussion.state)}`);
       }
       context.signal.throwIfAborted();
       const { store } = context;
       const unseen = eventsOf(store, discussion, readerOf(store, discussion, agent).position);
-      const { reached, ...news } = newsIn(
+      const { reached, ...news } = pageOfEvents(
         unseen.filter((event) => event.type !== "message" || event.agent_id !== agent),
       );
       noteReader(store, discussion, agent, {
         position: news.more ? reached : discussion.state.position,
         pid: context.isTool ? Deno.pid : null,
       });
-      const timed_out = discussion.state.status !== "closed" && !isCalled(discussion.state, agent);
+      const timed_out = discussion.state.status !== "closed" && !shouldWake(discussion.state, agent);
       return { ...statusOfDiscussion(context, discussion, agent), timed_out, ...news };
     }),
   ...SHOW_DISCUSSION_STATUS,
@@ -179,9 +179,9 @@ export const joinOperation = defineOperation({
   effect: "write",
   input: z.object(ACTING),
   commandLine: BY_ID,
-  async run(context, input): Promise<DiscussionStatus & Setting> {
-    const standing = await actAs(context, input, (agent) => ({ action: { type: "join", agent } }));
-    return { ...standing, ...termsOf(requireDiscussion(context.store, input.session_id)) };
+  async run(context, input): Promise<DiscussionStatus & DiscussionDetails> {
+    const joined = await actAs(context, input, (agent) => ({ action: { type: "join", agent } }));
+    return { ...joined, ...detailsOf(requireDiscussion(context.store, input.session_id)) };
   },
   ...SHOW_DISCUSSION_STATUS,
 });
@@ -206,14 +206,14 @@ export const readOperation = defineOperation({
   async run(
     context,
     { session_id, agent_id, since = 0 },
-  ): Promise<DiscussionStatus & Setting & News & { concerns: string[] }> {
+  ): Promise<DiscussionStatus & DiscussionDetails & News & { concerns: string[] }> {
     const { store } = context;
     const { discussion } = await act(context, session_id);
-    const { reached: _reached, ...news } = newsIn(
+    const { reached: _reached, ...news } = pageOfEvents(
       eventsOf(store, discussion, positionOfMessage(store, discussion, since)),
     );
     const concerns = concernsOf(discussion.state, compilePlan(eventsOf(store, discussion)));
-    return { ...statusOfDiscussion(context, discussion, agent_id), ...termsOf(discussion), ...news, concerns };
+    return { ...statusOfDiscussion(context, discussion, agent_id), ...detailsOf(discussion), ...news, concerns };
   },
   present: presentNews,
 });
@@ -240,7 +240,7 @@ function closing(
   input: Acting,
   finalizes: boolean,
 ): Promise<DiscussionStatus & { concerns?: string[] }> {
-  return orRefusal(context, input, async (found) => {
+  return withStatusOnError(context, input, async (found) => {
     const agent = await actorOf(context, found, input.agent_id);
     const reason = agent === null && context.isTool ? "an agent ended it" : undefined;
     const { discussion } = await act(context, found.id, {

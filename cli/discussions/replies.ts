@@ -5,7 +5,7 @@ import type { Action } from "./rules.ts";
 
 const BLOCK = /^ {0,3}```\w*[ \t]*\r?\n([^]*?)^ {0,3}```[ \t]*\r?$/gim;
 
-/** What a reply comes to. It throws if a block that is meant as an artifact is not one. */
+/** The actions that a reply stands for. It throws if a block that is meant as an artifact is not one. */
 export function actionsIn(reply: string, agent: string): Action[] {
   const blocks: unknown[] = [];
   const questions: string[] = [];

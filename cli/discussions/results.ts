@@ -5,7 +5,7 @@ import { isoSeconds } from "../platform/time.ts";
 import type { View } from "../platform/view.ts";
 import { normalizeName } from "../terminal/panes/labels.ts";
 import type { Artifact } from "./artifacts.ts";
-import { type Discussion, type Logged, reachDiscussion, requireDiscussion } from "./log.ts";
+import { type Discussion, type LoggedEvent, reachDiscussion, requireDiscussion } from "./log.ts";
 import type { Happening, State } from "./state.ts";
 import { planPath } from "./store.ts";
 import { roundOf } from "./words.ts";
@@ -67,30 +67,30 @@ export function statusOfDiscussion(
   };
 }
 
-export type Setting = Pick<State, "topic" | "participants" | "absent" | "turn_timeout_s">;
+export type DiscussionDetails = Pick<State, "topic" | "participants" | "absent" | "turn_timeout_s">;
 
-export function termsOf({ state: { topic, participants, absent, turn_timeout_s } }: Discussion): Setting {
+export function detailsOf({ state: { topic, participants, absent, turn_timeout_s } }: Discussion): DiscussionDetails {
   return { topic, participants, absent, turn_timeout_s };
 }
 
-/** The first of some events, as many as fit, and the position that they reach. */
-export function newsIn(events: Iterable<Logged>, limit = RESULT_LENGTH): News & { reached: number } {
+/** As many of the events as fit in one result, and the log position of the last of those. */
+export function pageOfEvents(events: Iterable<LoggedEvent>, limit = RESULT_LENGTH): News & { reached: number } {
   const news: News & { reached: number } = { messages: [], events: [], reached: 0 };
   let length = 0;
-  for (const { position, seq, at, ...happening } of events) {
-    length += JSON.stringify(happening).length;
-    if (length > limit && happening.type === "message" && news.messages.length > 0) return { ...news, more: true };
+  for (const { position, seq, at, ...event } of events) {
+    length += JSON.stringify(event).length;
+    if (length > limit && event.type === "message" && news.messages.length > 0) return { ...news, more: true };
     news.reached = position;
-    if (happening.type === "message") {
-      const { type: _type, ...message } = happening;
+    if (event.type === "message") {
+      const { type: _type, ...message } = event;
       news.messages.push({ seq, ...message, at: isoSeconds(at) });
-    } else if (happening.type !== "opened") news.events.push({ ...happening, after: seq, at: isoSeconds(at) });
+    } else if (event.type !== "opened") news.events.push({ ...event, after: seq, at: isoSeconds(at) });
   }
   return news;
 }
 
-/** A refusal by the rules says how things stand too. */
-export async function orRefusal<Result extends DiscussionStatus>(
+/** Runs `work`. If the rules refuse it, the result has the discussion's status as well as the error. */
+export async function withStatusOnError<Result extends DiscussionStatus>(
   context: Context,
   { session_id, agent_id }: { session_id: string; agent_id?: string | undefined },
   work: (discussion: Discussion) => Promise<Result>,

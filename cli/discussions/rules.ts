@@ -86,7 +86,7 @@ function post(state: State, { agent, content, artifacts, next, isRelayed }: Acti
   return { type: "message", agent_id, content, artifacts, next_speaker, ...(isRelayed && { relayed: true }) };
 }
 
-/** The event that an action comes to; none if it is so already. It throws if the rules forbid it. */
+/** The event that an action causes, or none if it would change nothing. It throws if the rules forbid it. */
 export function decide(state: State, action: Action): Happening | undefined {
   switch (action.type) {
     case "post":
@@ -146,7 +146,7 @@ export function deadlineOf({ status, speaker, turnAt, turn_timeout_s }: State): 
   return status === "active" && speaker !== null && turn_timeout_s !== null ? turnAt + turn_timeout_s * 1000 : Infinity;
 }
 
-/** What happens by itself. Time counts for one skip at most, so that nobody loses a turn that they never had. */
+/** The event that is due with no action. A time-out skips one speaker at most, so nobody loses a turn unoffered. */
 export function dueIn(state: State, now: number): Happening | undefined {
   if (state.status === "active" && state.round > (state.max_rounds ?? Infinity)) {
     return { type: "closed", agent_id: null, finalized: state.messages > 0, reason: "the last round is over" };

@@ -63,19 +63,19 @@ Deno.test("the rules hold over any sequence of actions, and replay gives the sam
     fc.property(terms, steps, (terms, steps) => {
       const events = [{ type: "opened", topic: "t", ...terms, at: 0 }];
       let [state, now] = [replay(events), 0];
-      const record = (happening) => {
-        events.push({ ...happening, at: now });
+      const record = (event) => {
+        events.push({ ...event, at: now });
         const after = apply(state, events.at(-1));
-        check(state, happening, after);
-        seen.add(happening.type);
+        check(state, event, after);
+        seen.add(event.type);
         state = after;
       };
       for (const [action, pause] of steps) {
         now += pause;
         for (let due; (due = dueIn(state, now));) record(due);
         try {
-          const happening = decide(state, action);
-          if (happening) record(happening);
+          const event = decide(state, action);
+          if (event) record(event);
         } catch (error) {
           if (!(error instanceof AgentgridError)) throw error;
           const isOwnTurn = action.type === "post" && !action.next && state.status === "active" &&

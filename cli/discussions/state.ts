@@ -1,4 +1,4 @@
-// A discussion is a log of events. Its state is this fold over them, and nothing else.
+// A discussion is a log of events. Its state is computed from them alone, by `apply`.
 import type { Artifact } from "./artifacts.ts";
 
 export interface Terms {
@@ -40,7 +40,7 @@ export interface State extends Terms {
   round: number;
   /** The turns that have been taken, or skipped, in this round. */
   turnsInRound: number;
-  /** The position of the event with which the speaker got the floor, and its time. */
+  /** The position of the event with which the speaker's turn began, and its time. */
   turn: number;
   turnAt: number;
   request: { agent_id: string; question: string; answer: string | null; position: number } | null;
@@ -57,7 +57,7 @@ function nextAfter({ participants, absent }: State, speaker: string): string | n
   return [...participants.slice(at), ...participants.slice(0, at)].find((name) => !absent.includes(name)) ?? null;
 }
 
-function giveFloor(state: State, speaker: string | null): State {
+function giveTurn(state: State, speaker: string | null): State {
   return { ...state, speaker, turn: state.position, turnAt: state.updatedAt };
 }
 
@@ -68,7 +68,7 @@ function settleRound(state: State): State {
 }
 
 function endTurn(state: State, next: string | null): State {
-  return giveFloor(settleRound({ ...state, turnsInRound: state.turnsInRound + 1 }), next);
+  return giveTurn(settleRound({ ...state, turnsInRound: state.turnsInRound + 1 }), next);
 }
 
 export function openedBy({ topic, participants, max_rounds, turn_timeout_s }: Terms, at: number): State {
@@ -110,13 +110,13 @@ export function apply(before: State, event: Event): State {
       return endTurn(state, nextAfter(state, event.agent_id));
     case "joined": {
       const joined = { ...state, absent: state.absent.filter((name) => name !== event.agent_id) };
-      return state.speaker === null ? giveFloor(joined, event.agent_id) : joined;
+      return state.speaker === null ? giveTurn(joined, event.agent_id) : joined;
     }
     case "left": {
       const left = { ...state, absent: [...state.absent, event.agent_id] };
       if (state.speaker !== event.agent_id) return left;
       const next = nextAfter(left, event.agent_id);
-      return giveFloor(next === null ? left : settleRound(left), next);
+      return giveTurn(next === null ? left : settleRound(left), next);
     }
     case "human_request": {
       const { agent_id, question } = event;
@@ -128,7 +128,7 @@ export function apply(before: State, event: Event): State {
         request: state.request && { ...state.request, answer: event.answer, position: state.position },
       };
     case "resumed":
-      return giveFloor({ ...state, status: "active", request: null }, state.speaker);
+      return giveTurn({ ...state, status: "active", request: null }, state.speaker);
     case "closed":
       return { ...state, status: "closed", speaker: null, finalized: event.finalized };
   }

@@ -2,15 +2,15 @@
 import type { Context } from "../platform/context.ts";
 import { cutToWidth } from "../platform/text_width.ts";
 import type { Cell } from "../platform/view.ts";
-import { type Discussion, eventsOf, type Logged } from "./log.ts";
+import { type Discussion, eventsOf, type LoggedEvent } from "./log.ts";
 import { changesOf, planPath } from "./store.ts";
 import { passageOf, statusInWords } from "./words.ts";
 
 const SHORT_LINES = 8;
 const SHORT_LENGTH = 400;
 
-/** Every line of somebody's words is behind a bar, so that none can pass for a heading. */
-export function presentEvents(events: Iterable<Logged>, { isFull }: { isFull: boolean }): Cell[] {
+/** Each quoted line starts with a bar, so that none can be mistaken for a heading. */
+export function presentEvents(events: Iterable<LoggedEvent>, { isFull }: { isFull: boolean }): Cell[] {
   return [...events].flatMap((event) => {
     const { heading, lines, tone } = passageOf(event);
     const isWhole = isFull || event.type !== "message";

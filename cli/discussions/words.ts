@@ -1,12 +1,12 @@
 // Events and artifacts in words, for the terminal, the page and prompts alike.
 import type { Tone } from "../platform/view.ts";
 import type { Artifact } from "./artifacts.ts";
-import type { Logged } from "./log.ts";
+import type { LoggedEvent } from "./log.ts";
 import type { State } from "./state.ts";
 
 export interface Passage {
   heading: string;
-  /** Somebody's own words. */
+  /** Text that a participant or the user wrote, which has to be quoted or escaped. */
   lines: string[];
   tone: Tone;
 }
@@ -39,7 +39,7 @@ function artifactLines(artifact: Artifact): string[] {
   }
 }
 
-export function passageOf(event: Logged): Passage {
+export function passageOf(event: LoggedEvent): Passage {
   const passage = (tone: Tone, heading: string, ...texts: string[]): Passage => (
     { tone, heading, lines: texts.flatMap((text) => text.split(/\r\n|[\n\r\u2028\u2029]/)) }
   );

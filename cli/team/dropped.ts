@@ -45,9 +45,9 @@ async function handle(context: Context, folder: string, file: Dropped): Promise<
   const teamOf = ({ record }: AgentInfo): AgentInfo[] =>
     teammates.filter((other) => other.record.grid.id === record.grid.id);
   // Only an agent that works there, in a team that was open by then, can have written it.
-  const writers = teammates.filter((entry) =>
-    dropFolderOf(entry.record.program.cwd) === folder &&
-    teamOf(entry).some(({ record }) => record.createdAt <= file.modifiedAt)
+  const writers = teammates.filter((agent) =>
+    dropFolderOf(agent.record.program.cwd) === folder &&
+    teamOf(agent).some(({ record }) => record.createdAt <= file.modifiedAt)
   );
   let sender: AgentInfo | undefined;
   let isTaken = false;
@@ -74,7 +74,7 @@ export async function handleDropped(context: Context, allPanes: readonly Pane[])
   let hasMore = false;
   for (const [folder, since] of foldersOf(allPanes)) {
     if (droppedIn(folder, since).length === 0) continue;
-    using _turn = await lock(context.state.lockFile("dropped"), context.signal);
+    using _lock = await lock(context.state.lockFile("dropped"), context.signal);
     const tracked = await trackedIn(context, folder);
     const files = droppedIn(folder, since, (name) => tracked !== undefined && !tracked.includes(normalizeName(name)));
     for (const file of files) await handle(context, folder, file);

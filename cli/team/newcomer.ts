@@ -1,4 +1,4 @@
-// An agent that is created beside others starts as they do, and asks no less.
+// An agent that is added beside others starts with their arguments, and with no more permissions than they have.
 import { type Grammar, lastingArguments, parseArguments } from "../agents/arguments.ts";
 import type { Declaration } from "../agents/declared.ts";
 import { withoutPrompt } from "../agents/declared_launch.ts";
@@ -24,7 +24,7 @@ export function lineLike(
 }
 
 /** Arguments by which an agent acts without asking, each as `FLAG VALUE`. */
-const WAIVERS = [
+const BYPASS_FLAGS = [
   /^(-y|--(yolo|yes|yes-always|force|auto|full-auto|approve-for-me))( |$)/,
   /^--((allow-)?dangerously-|allow(ed)?-?(all|tool))/i,
   /^--(permission|approval)-mode (bypassPermissions|auto|yolo)$/,
@@ -33,11 +33,13 @@ const WAIVERS = [
 ];
 const ANY_GRAMMAR: Grammar = { switches: [], lists: [], once: [], history: [] };
 
-/** Leave to act without asking was given to one agent, and is not passed on to another. */
+/** Removes the flags that skip permission prompts. The user gave those to one agent, and not to its copies. */
 export function withoutWaivers({ name }: ProgramRecord, line: string): string {
   const [executable = name, ...args] = splitWords(line) ?? [];
   const given = parseArguments(args, terminalAdapterNamed(name)?.terminal.grammar ?? ANY_GRAMMAR);
-  const kept = given.filter(({ flag, values }) => !WAIVERS.some((waiver) => waiver.test([flag, ...values].join(" "))));
+  const kept = given.filter(({ flag, values }) =>
+    !BYPASS_FLAGS.some((pattern) => pattern.test([flag, ...values].join(" ")))
+  );
   return kept.length === given.length ? line : shellLine([executable, ...kept.flatMap(({ words }) => words)]);
 }
 

@@ -88,7 +88,7 @@ async function fastForward(context: Context, holder: string, { branch, from, to 
   const after = new Git(forCleanUp(context), holder);
   const head = await after.commitOf("HEAD");
   if (head === to) return { ...result, code: 0 };
-  // Then it has not begun, and whatever has changed is another git's doing.
+  // In these cases the checkout never began, so any change was made by another git process.
   if (head !== from || WOULD_OVERWRITE.test(result.stderr) || /index\.lock': File exists/.test(result.stderr)) {
     return result;
   }
@@ -138,7 +138,7 @@ export async function submoduleWarning(
   return `It changes submodules (${listOf(moved)}). Run \`git submodule update --init\` before your next commit.`;
 }
 
-/** It goes by the last fetch. */
+/** Warns if the branch is behind its upstream, as of the last fetch. */
 export async function upstreamWarning(git: Git, branch: string): Promise<string | undefined> {
   const format = "--format=%(refname) %(upstream:short) %(upstream:track)";
   const line = (await git.lines(["for-each-ref", format, `refs/heads/${branch}`])).find((line) =>

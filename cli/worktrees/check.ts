@@ -1,4 +1,4 @@
-// The short-lived worktree in which merged work is tried. So what passes is what would be committed, and no more.
+// The temporary worktree in which merged work is checked, so that a check sees exactly what would be committed.
 import type { Context } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import { withoutEscapes } from "../platform/escapes.ts";
@@ -6,12 +6,12 @@ import { Git } from "../platform/git/client.ts";
 import { ABSENT, pathsOf, SUBMODULE, type TreeChange } from "../platform/git/trees.ts";
 import { shellQuote } from "../platform/shell.ts";
 import type { Worktree } from "../platform/worktree_records.ts";
-import { OUTPUT_BYTES, type Ran, runIn } from "./commands.ts";
+import { type CommandResult, OUTPUT_BYTES, runIn } from "./commands.ts";
 import { type Draft, makeWorktree } from "./make.ts";
 import type { Project } from "./project.ts";
 import { isSparse } from "./snapshot.ts";
 
-export interface Checked extends Ran {
+export interface Checked extends CommandResult {
   command: string;
   passed: boolean;
   /** Set where the command is one of git's hooks. */
@@ -57,14 +57,14 @@ export async function openTrial(
   return { worktree, git, project, isSandboxed, [Symbol.asyncDispose]: () => opened.disposeAsync() };
 }
 
-/** The set-up runs an agent's code too, so it goes into the sandbox as well, and is what the network is on for. */
+/** The set-up can run an agent's code, so it is sandboxed too. The network is on only if there is a set-up. */
 export async function runSandboxed(
   context: Context,
   { worktree, project: { setup } }: Trial,
   { before, lines }: { before?: string; lines: readonly string[] },
-): Promise<Ran> {
+): Promise<CommandResult> {
   const { runLineOn } = await import("../sandbox/lifecycle.ts");
-  // Quoted, no line can close a bracket of ours and so decide the outcome for the others.
+  // Each line is quoted, so that none can close our parentheses and decide the exit code for the others.
   const line = [before, setup, ...lines].flatMap((one) => one ? `(eval ${shellQuote(one)})` : []).join(" && ");
   const { exit_code, stdout, error } = await runLineOn(context, worktree.path, { line, network: Boolean(setup) });
   context.signal.throwIfAborted();

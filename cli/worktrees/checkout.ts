@@ -64,7 +64,7 @@ async function shareFilterState(git: Git, { repository, checkout, path }: Worktr
   }
 }
 
-/** False if there is none. */
+/** Returns false if there is no such hook. */
 async function runPostCheckout(context: Context, git: Git, worktree: Worktree): Promise<boolean> {
   const hooks = await Hooks.of(gitAtHome(context, worktree));
   if (!hooks.has("post-checkout")) return false;

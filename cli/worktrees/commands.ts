@@ -10,14 +10,14 @@ import { portVariables } from "../terminal/windows/ports.ts";
 
 export const OUTPUT_BYTES = 8000;
 
-export interface Ran {
+export interface CommandResult {
   exit_code: number;
   /** The end of it. */
   output: string;
 }
 
 /** Runs a project's shell line in a worktree. Whatever it leaves running is ended. */
-export async function runIn(context: Context, worktree: Worktree, line: string): Promise<Ran> {
+export async function runIn(context: Context, worktree: Worktree, line: string): Promise<CommandResult> {
   const env = {
     ...withoutRepositoryVariables(withoutParentAgent(context.env)),
     ...portVariables({}, worktree),

@@ -13,8 +13,8 @@ import { runIn } from "./commands.ts";
 
 /** Hooks often run tools that are installed in the user's checkout. */
 const TOOL_FOLDERS = ["node_modules", ".venv", "venv"];
-/** Carries the hooks and their input into a sandbox. */
-const PARCEL = ".agentgrid-hooks";
+/** The folder that carries the hooks and their input into a sandbox. */
+const HOOKS_BUNDLE = ".agentgrid-hooks";
 
 export class CommitHooks {
   readonly #context: Context;
@@ -32,10 +32,10 @@ export class CommitHooks {
     { tip, tree, branch, isMerge }: { tip: string; tree: string; branch: string | null; isMerge: boolean },
   ): Promise<string> {
     const { git } = this.#trial;
-    using _tools = this.#lendTools();
+    using _tools = this.#linkTools();
     const status = await git.fields(["status", "--porcelain", "-z", "--no-renames", "-unormal", "--ignore-submodules"]);
     const wasDirty = (path: string): boolean => status.some((line) => isWithin(path, line.slice(3)));
-    await using _branch = await this.#switchToStandIn(branch, tip);
+    await using _branch = await this.#switchToTemporaryBranch(branch, tip);
     await this.#run("pre-commit");
     if (isMerge) await this.#run("pre-merge-commit");
 
@@ -57,7 +57,7 @@ export class CommitHooks {
   ): Promise<string> {
     const { git, worktree } = this.#trial;
     if (!this.#hooks.has("commit-msg") && !this.#hooks.has("prepare-commit-msg")) return message;
-    using _tools = this.#lendTools();
+    using _tools = this.#linkTools();
     const file = `${gitFolderOf(worktree.path)}/COMMIT_EDITMSG`;
     Deno.writeTextFileSync(file, `${message}\n`);
     // Many of these hooks take a ticket's number from the name of the branch.
@@ -81,16 +81,16 @@ export class CommitHooks {
     const isInFiles = isWithin(folder, checkout) && !isWithin(folder, `${checkout}/.git`);
     // Husky's hooks find their scripts from where they lie.
     const place = isInFiles ? folder.slice(checkout.length + 1) : ".git/hooks";
-    const parcel = `${path}/${PARCEL}`;
-    Deno.mkdirSync(parcel);
-    makeFolder(`${parcel}/hooks`);
-    if (statOf(folder)) cpSync(folder, `${parcel}/hooks`, { recursive: true, dereference: true });
-    await git.run(["diff-tree", "-p", "--binary", `--output=${parcel}/undo`, "HEAD", tip]);
-    messages.forEach((message, at) => Deno.writeTextFileSync(`${parcel}/message-${at}`, `${message}\n`));
-    await git.run(["add", "-f", "--sparse", PARCEL]);
+    const bundle = `${path}/${HOOKS_BUNDLE}`;
+    Deno.mkdirSync(bundle);
+    makeFolder(`${bundle}/hooks`);
+    if (statOf(folder)) cpSync(folder, `${bundle}/hooks`, { recursive: true, dereference: true });
+    await git.run(["diff-tree", "-p", "--binary", `--output=${bundle}/undo`, "HEAD", tip]);
+    messages.forEach((message, at) => Deno.writeTextFileSync(`${bundle}/message-${at}`, `${message}\n`));
+    await git.run(["add", "-f", "--sparse", HOOKS_BUNDLE]);
 
     const before = [
-      `git init -q --template= . && mv ${PARCEL} .git/parcel && git add -Af && tree=$(git write-tree)`,
+      `git init -q --template= . && mv ${HOOKS_BUNDLE} .git/parcel && git add -Af && tree=$(git write-tree)`,
       `git symbolic-ref HEAD ${shellQuote(`refs/heads/${branch ?? "agentgrid"}`)}`,
       "git apply --cached .git/parcel/undo",
       "git -c user.name=agentgrid -c user.email=agentgrid@localhost commit -q --allow-empty -m Base",
@@ -105,7 +105,7 @@ export class CommitHooks {
     const ran = await runSandboxed(this.#context, this.#trial, { before, lines });
     const hook = ["pre-commit", "commit-msg"].filter((name) => this.#hooks.has(name)).join(" or ");
     if (ran.exit_code !== 0) throw new Rejection({ command: hook, hook, passed: false, ...ran });
-    await git.run(["rm", "-qrf", "--sparse", PARCEL]);
+    await git.run(["rm", "-qrf", "--sparse", HOOKS_BUNDLE]);
   }
 
   async #run(hook: string, args: readonly string[] = [], message?: string): Promise<void> {
@@ -124,7 +124,7 @@ export class CommitHooks {
   }
 
   /** Hooks ask which branch they are on. The agent's is not at `tip`, so this is one with nearly its name. */
-  async #switchToStandIn(branch: string | null, tip: string): Promise<AsyncDisposable> {
+  async #switchToTemporaryBranch(branch: string | null, tip: string): Promise<AsyncDisposable> {
     const { id, path } = this.#trial.worktree;
     const git = new Git(forCleanUp(this.#context), path, { config: ["core.hooksPath=/dev/null"] });
     const ref = `refs/heads/${branch ?? "agentgrid"}-${id}`;
@@ -138,8 +138,8 @@ export class CommitHooks {
     return undoing.move();
   }
 
-  /** A project with a set-up installs its own. */
-  #lendTools(): Disposable {
+  /** Links the checkout's tool folders into the trial worktree, unless the project's set-up installs them. */
+  #linkTools(): Disposable {
     const { project, worktree: { path, checkout } } = this.#trial;
     const links = new DisposableStack();
     for (const name of project.setup ? [] : TOOL_FOLDERS) {

@@ -11,11 +11,11 @@ import type { Snapshot } from "./snapshot.ts";
 
 export interface CommitStyle {
   squash?: boolean | undefined;
-  /** The caller's own, for every commit that we make. */
+  /** The caller's message, used for every commit that we make. */
   message?: string | undefined;
 }
 
-export interface Committing extends CommitStyle {
+export interface CommitOptions extends CommitStyle {
   /** The files that the base is to have. */
   tree: string;
   /** A hook has changed some of them. */
@@ -60,13 +60,13 @@ function subjectOf(message: string): string {
   return message.split("\n", 1)[0] ?? "";
 }
 
-/** For what the agent has not committed. */
+/** The commit message for what the agent has not committed. */
 export async function messageForRest({ git, worktree, head, tree, parents }: Snapshot, base: string): Promise<string> {
   if (parents.length > 1) return `Merge branch '${base}' into ${branchNowOf(worktree)}`;
   return messageFor(worktree.purpose, await changesBetween(git, head, tree));
 }
 
-/** The agent's own words come first, since it can write them as the project's hooks want them. */
+/** The message of a squash. The agent's own comes first, since it can write one that the project's hooks accept. */
 async function messageForAll(
   { git, worktree, tree }: Snapshot,
   { fork }: History,
@@ -109,28 +109,28 @@ export async function commitWork(
   snapshot: Snapshot,
   history: History,
   base: string,
-  committing: Committing,
+  options: CommitOptions,
 ): Promise<Commits> {
   const { git, worktree, head } = snapshot;
   const { target } = history;
-  const { tree, approve, isUnsigned } = committing;
+  const { tree, approve, isUnsigned } = options;
   const isDirty = snapshot.commit !== head;
   const own = await describeOwn(git, history);
   const commitRest = async (message: string): Promise<string> =>
     isDirty ? await makeCommit(git, { tree: snapshot.tree, parents: snapshot.parents, message, isUnsigned }) : head;
   const commit = async (parents: string[], text: string): Promise<string> => {
-    const message = await approve(committing.message ?? text, parents.length > 1 ? "merge" : "message");
+    const message = await approve(options.message ?? text, parents.length > 1 ? "merge" : "message");
     return await makeCommit(git, { tree, parents, message, isUnsigned });
   };
-  const rest = committing.message ?? await messageForRest(snapshot, base);
+  const rest = options.message ?? await messageForRest(snapshot, base);
 
-  const isCopy = Boolean(committing.squash || committing.isAltered || history.isRewritten);
-  const replayed = isCopy && !committing.squash ? await replay(git, target, own, isUnsigned) : undefined;
+  const isCopy = Boolean(options.squash || options.isAltered || history.isRewritten);
+  const replayed = isCopy && !options.squash ? await replay(git, target, own, isUnsigned) : undefined;
   if (isCopy && !replayed) {
     const result = await commit([target], await messageForAll(snapshot, history, own));
     return { result, work: await commitRest(rest), isCopy };
   }
-  // The agent may have committed past the hooks, or in a worktree where git did not find them.
+  // The agent may have skipped the hooks, or committed in a worktree where git did not find them.
   for (const { message, parents, isPushed } of own) if (parents.length === 1 && !isPushed) await approve(message);
   if (replayed) {
     const left = await changesBetween(git, replayed, tree);
@@ -141,11 +141,11 @@ export async function commitWork(
   const work = await commitRest(
     isDirty ? await approve(rest, snapshot.parents.length > 1 ? "merge" : "message") : rest,
   );
-  if (!needsMergeCommit(history, committing)) return { result: work, work, isCopy };
+  if (!needsMergeCommit(history, options)) return { result: work, work, isCopy };
   const heading = `Merge branch '${branchNowOf(worktree)}'`;
   const result = await commit([target, work], joinParagraphs(heading, worktree.purpose)).catch((error) => {
     // A hook that wants every message in one form has accepted the work's own.
-    if (!(error instanceof Rejection) || committing.message) throw error;
+    if (!(error instanceof Rejection) || options.message) throw error;
     return commit([target, work], joinParagraphs(subjectOf(isDirty ? rest : own.at(-1)?.message ?? rest), heading));
   });
   return { result, work, isCopy };

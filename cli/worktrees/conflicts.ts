@@ -19,12 +19,12 @@ export interface Work {
 }
 
 export interface Collision {
-  /** One alone conflicts with its base. */
+  /** A single worktree means a conflict with its base. */
   worktrees: [Worktree] | [Worktree, Worktree];
   files: string[];
 }
 
-/** Looks at worktrees, a few at a time. One that git cannot read hides no other's work. */
+/** Takes each worktree's snapshot and history, a few at a time. One that git cannot read does not stop the rest. */
 export async function lookAtAll(
   context: Context,
   worktrees: readonly Worktree[],

@@ -120,7 +120,7 @@ export default defineOperation({
 
     const prompts: Prompt[] = [];
     {
-      using _turn = await lock(context.state.lockFile("notify"), context.signal);
+      using _lock = await lock(context.state.lockFile("notify"), context.signal);
       for (const { snapshot: { worktree } } of owned) {
         prompts.push(...await notify(context, registry, worktree, collisions));
       }

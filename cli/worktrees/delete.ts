@@ -34,7 +34,7 @@ export function checkDeletable({ state, store }: Context, worktree: Worktree): v
 
 /** Has git remove the folder, or forget one that has gone. Nothing else deletes a worktree, and there is no fallback. */
 export async function deleteFolder(context: Context, worktree: Worktree): Promise<void> {
-  using _turn = await lockWorktrees(context);
+  using _lock = await lockWorktrees(context);
   checkDeletable(context, worktree);
   if (!registrationOf(worktree)) return;
   await gitAtHome(context, worktree).run(["worktree", "remove", "--force", worktree.path], {
@@ -42,7 +42,7 @@ export async function deleteFolder(context: Context, worktree: Worktree): Promis
   });
 }
 
-/** The caller has seen to it that no work is lost. */
+/** The caller must already have saved any unsaved work. */
 export async function deleteWorktree(context: Context, worktree: Worktree): Promise<void> {
   await deleteFolder(context, worktree);
   context.store.run("DELETE FROM worktrees WHERE id = ?", worktree.id);

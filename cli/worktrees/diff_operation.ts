@@ -26,7 +26,7 @@ export interface Diff {
   base_commit: string;
   /** Names this state of the work, for `merge --expect`. */
   snapshot: string;
-  /** The shell line that `merge` would judge it by. */
+  /** The check that `merge` would run. */
   check: string | null;
   files: (FileChange & { modified_at: string; protected: boolean })[];
   added: number;
@@ -72,7 +72,7 @@ function present({ label, base, files, added, deleted, patch, truncated, warning
   ];
 }
 
-/** Work can be read under a project file that it cannot be merged under. */
+/** A broken project file stops a merge, but must not stop a diff. */
 function projectOrFault(worktree: Worktree): { project: Project; fault?: string } {
   try {
     return { project: readProject(worktree) };
@@ -90,8 +90,8 @@ export default defineOperation({
   tool: { showsView: true },
 
   async run(context, input): Promise<Diff> {
-    const entry = selectAgent(context, await listAgents(context), input);
-    const worktree = requireWorktree(entry);
+    const agent = selectAgent(context, await listAgents(context), input);
+    const worktree = requireWorktree(agent);
     await using scratch = await scratchForSnapshots(context);
     const { project, fault } = projectOrFault(worktree);
     const snapshot = await takeSnapshot(context, worktree, { scratch });
@@ -109,8 +109,8 @@ export default defineOperation({
     const warning = [leftOut && `Some work is left out, and it cannot be merged: ${leftOut.detail}${names}.`, fault]
       .filter(Boolean).join(" ");
     return {
-      id: entry.record.id,
-      label: entry.label,
+      id: agent.record.id,
+      label: agent.label,
       worktree: worktree.path,
       base: worktree.base,
       base_commit: bases.at(-1) ?? fork,

@@ -2,7 +2,7 @@ import { unlessMissing } from "../platform/files.ts";
 import { dirname } from "../platform/paths.ts";
 import type { Worktree } from "../platform/worktree_records.ts";
 
-/** A file that is gone is stood for by its folder, whose times changed when it went. */
+/** For a deleted file, its folder is used, whose times changed with the deletion. */
 function infoOf(path: string): Deno.FileInfo {
   return unlessMissing(() => Deno.lstatSync(path)) ?? infoOf(dirname(path));
 }

@@ -8,7 +8,7 @@ import { allWorktrees, registrationOf, type Worktree, worktreeById } from "../pl
 import { loadConfig } from "../settings/config.ts";
 import { type AgentInfo, isListed, listAgents, lockAgents } from "../terminal/registry/agents.ts";
 import { deleteWorktree } from "./delete.ts";
-import { makerLock } from "./make.ts";
+import { creationLock } from "./make.ts";
 import { remove } from "./remove.ts";
 import { describeSaved, type Saved, saveWork } from "./unsaved.ts";
 
@@ -24,20 +24,20 @@ interface Collection {
   kept: (Collected & { reason: string })[];
 }
 
-/** False where there was nothing to tell of. */
+/** False if there is nothing to report. */
 type Outcome = false | { saved: Saved | null };
 
-/** A person may have gone on committing there. */
+/** The user may have gone on committing in the worktree after the agent ended. */
 function lastUsedAt({ endedAt, worktree }: AgentInfo): number {
   return Math.max(endedAt ?? Infinity, worktree ? headMovedAt(registrationOf(worktree) ?? worktree.path) : 0);
 }
 
-/** Takes away a worktree whose maker was killed before it had an agent, or before its check was over. */
+/** Removes a worktree whose creating process was killed before it had an agent, or before its check ended. */
 async function removeAbandoned(context: Context, worktree: Worktree): Promise<Outcome> {
-  using held = tryLock(makerLock(context, worktree.id));
+  using held = tryLock(creationLock(context, worktree.id));
   if (!held) return false;
-  Deno.removeSync(makerLock(context, worktree.id));
-  // Its maker can have finished since the ledger was read.
+  Deno.removeSync(creationLock(context, worktree.id));
+  // The creating process may have finished since the agent registry was read.
   if (context.store.get("SELECT 1 FROM agents WHERE id = ? AND removed_at IS NULL", worktree.id)) return false;
   if (!worktreeById(context.store, worktree.id)) return false;
   const saved = worktree.branch ? await saveWork(context, worktree) : undefined;
@@ -54,7 +54,7 @@ export default defineOperation({
 
   async run(context): Promise<Collection> {
     const { keptForMs } = await loadConfig(context);
-    using _turn = await lockAgents(context);
+    using _lock = await lockAgents(context);
     let registry = await listAgents(context);
     const collection: Collection = { removed: [], kept: [] };
     async function attempt(item: Collected, work: () => Promise<Outcome>): Promise<void> {
@@ -76,16 +76,16 @@ export default defineOperation({
       await attempt(item, () => removeAbandoned(context, worktree));
     }
     // A pane that shows how a plain grid's command ended is the user's to close.
-    const old = registry.filter((entry) =>
-      Date.now() - lastUsedAt(entry) >= keptForMs && (entry.worktree || !entry.observation)
+    const old = registry.filter((agent) =>
+      Date.now() - lastUsedAt(agent) >= keptForMs && (agent.worktree || !agent.observation)
     );
     for (
-      const entry of old.filter(({ observation }) => !observation || observation.pane.id !== context.tmux.callerPane)
+      const agent of old.filter(({ observation }) => !observation || observation.pane.id !== context.tmux.callerPane)
     ) {
-      await attempt({ id: entry.record.id, label: entry.label, worktree: entry.worktree?.path ?? null }, async () => {
-        const { saved } = await remove(context, entry, registry, { force: false });
-        registry = registry.filter((other) => other !== entry);
-        return (isListed(entry) || saved !== null) && { saved };
+      await attempt({ id: agent.record.id, label: agent.label, worktree: agent.worktree?.path ?? null }, async () => {
+        const { saved } = await remove(context, agent, registry, { force: false });
+        registry = registry.filter((other) => other !== agent);
+        return (isListed(agent) || saved !== null) && { saved };
       });
     }
     return collection;

@@ -72,7 +72,7 @@ interface Past {
   target: string;
   /** Nothing in the history of these is the agent's to merge. */
   known: string[];
-  /** Those, and every commit that the base has been at. */
+  /** `known`, and every commit that the base has been at. */
   pastTips: string[];
   entries: ReflogEntry[];
 }

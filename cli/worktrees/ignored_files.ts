@@ -11,7 +11,7 @@ import { declaredSubmodulesIn, isFilled } from "./submodules.ts";
 export const KEPT_MEGABYTES = 100;
 /** Each file counts as this much at least, which also bounds their number. */
 const BLOCK_BYTES = 4096;
-/** Tools make these again. The manual has the same list. */
+/** Tools can regenerate these. The manual has the same list. */
 const GENERATED_FOLDERS = new Set([
   "node_modules",
   "bower_components",
@@ -64,7 +64,7 @@ async function ignoredPathsIn(context: Context, root: string, prefix = ""): Prom
   return paths;
 }
 
-/** One with no info has a name that is not UTF-8, and so cannot be opened. */
+/** A file with no info has a name that is not UTF-8, and so cannot be opened. */
 function* filesUnder(root: string, path: string): Generator<[path: string, info: Deno.FileInfo | undefined]> {
   const [info, name] = [unlessMissing(() => Deno.lstatSync(`${root}/${path}`)), basename(path)];
   if ((info ? info.isFile || info.isSymlink : name.includes("\ufffd")) && !GENERATED_FILE.test(name)) {

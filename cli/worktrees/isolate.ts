@@ -9,7 +9,7 @@ import { checkBranchName, type Origin, originOf } from "./origin.ts";
 import { type Project, readProject, requireTrust } from "./project.ts";
 import { keepRules, type Rules } from "./rules.ts";
 
-export interface Isolation {
+export interface IsolateOptions {
   trust?: boolean | undefined;
   base?: string | undefined;
   /** For a single program: its branch. */
@@ -23,7 +23,7 @@ export interface Isolation {
 export async function isolate(
   context: Context,
   programs: readonly Program[],
-  { trust, base, name, prompt, rules }: Isolation,
+  { trust, base, name, prompt, rules }: IsolateOptions,
 ): Promise<Isolated> {
   const starts = new Map<string, { origin: Origin; project: Project }>();
   for (const folder of new Set(programs.map(({ record }) => record.cwd))) {

@@ -15,15 +15,15 @@ import { freeBlock } from "./ports.ts";
 import type { Project } from "./project.ts";
 import { scratchForSnapshots, takeSnapshot } from "./snapshot.ts";
 
-/** A worktree that is taken back when it is disposed of, unless it has been kept. */
+/** A new worktree, which is removed again on disposal unless `keep` was called. */
 export interface Draft extends AsyncDisposable {
   worktree: Worktree;
   warnings: string[];
   keep(): void;
 }
 
-/** Held while a worktree has no agent yet. One with neither was left by a process that was killed. */
-export function makerLock({ state }: Context, id: string): string {
+/** Held while a worktree has no agent yet. A worktree with neither lock nor agent was left by a killed process. */
+export function creationLock({ state }: Context, id: string): string {
   return state.lockFile(`worktree-${id}`);
 }
 
@@ -117,10 +117,10 @@ export async function makeWorktree(
   await using undoing = new AsyncDisposableStack();
   const undo = (step: (context: Context) => Promise<unknown>): void =>
     undoing.defer(async () => void (isKept || await step(forCleanUp(context))));
-  undoing.use(await lock(makerLock(context, id)));
-  undoing.defer(() => Deno.removeSync(makerLock(context, id)));
+  undoing.use(await lock(creationLock(context, id)));
+  undoing.defer(() => Deno.removeSync(creationLock(context, id)));
   {
-    using _turn = await lockWorktrees(context);
+    using _lock = await lockWorktrees(context);
     const git = gitAtHome(context, worktree);
     const ref = `refs/heads/${branch}`;
     if (branch && await git.commitOf(ref)) {

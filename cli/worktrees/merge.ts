@@ -1,4 +1,4 @@
-// A merge is verified off to the side. Only then does the base branch move.
+// A merge is first verified in a temporary worktree. Only then does the base branch move.
 import { type Context, forCleanUp } from "../platform/context.ts";
 import { AgentgridError, messageOf } from "../platform/errors.ts";
 import { Git } from "../platform/git/client.ts";
@@ -17,7 +17,7 @@ const ROUNDS = 3;
 
 export interface Merging extends Verifying {
   label: string;
-  /** Work that has been judged, which is merged in place of what is there now. */
+  /** An already verified snapshot, which is merged in place of the worktree's current files. */
   snapshot?: Snapshot;
 }
 
@@ -77,7 +77,7 @@ export function requireBase({ base }: Pick<Worktree, "base">, into: string | und
 export async function mergeWorktree(context: Context, worktree: Worktree, merging: Merging): Promise<Merge> {
   const base = requireBase(worktree, merging.into);
   context.progress("Waiting for another merge to end");
-  using _turn = await lock(
+  using _lock = await lock(
     context.state.lockFile(`merge-${digestOf(worktree.repository).slice(0, 16)}`),
     context.signal,
   );

@@ -24,7 +24,7 @@ export async function isMerged(work: Work): Promise<boolean> {
   return await isInBase(work, tip).catch((error) => isGitFailure(error) ? false : Promise.reject(error));
 }
 
-/** Those whose branch has moved. Asking that once for each repository spares most of them a snapshot. */
+/** The worktrees whose branch has moved. One query for each repository spares most of them a snapshot. */
 async function withCommits(context: Context, worktrees: readonly Worktree[]): Promise<Worktree[]> {
   const groups = Map.groupBy(worktrees, ({ repository }) => repository).values().map(async (members) => {
     const git = gitAtHome(context, members[0] as Worktree);
@@ -35,7 +35,7 @@ async function withCommits(context: Context, worktrees: readonly Worktree[]): Pr
   return (await Promise.all(groups)).flat();
 }
 
-/** Their ids. */
+/** The ids of the worktrees whose work is all merged. */
 export async function mergedAmong(context: Context, worktrees: readonly Worktree[]): Promise<Set<string>> {
   const distinct = [...new Map(worktrees.map((one) => [one.id, one])).values()];
   const candidates = await withCommits(context, distinct.filter((one) => one.base && isPresent(one)));

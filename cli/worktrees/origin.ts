@@ -75,11 +75,11 @@ export async function checkBranchName(context: Context, { root }: Origin, name: 
   }
   // On a Mac's disk the two are one file, so an agent on `Main` would commit to `main`.
   const branches = listing.split("\n");
-  const twin = branches.includes(name)
+  const clash = branches.includes(name)
     ? undefined
     : branches.find((branch) => normalizeName(branch) === normalizeName(name));
-  if (twin === undefined) return name;
-  throw usageError(`"${name}" differs from the branch ${twin} only in letter case`, `Use ${twin}, or another name.`);
+  if (clash === undefined) return name;
+  throw usageError(`"${name}" differs from the branch ${clash} only in letter case`, `Use ${clash}, or another name.`);
 }
 
 /** The remote-tracking branch that `git switch NAME` would start from. */

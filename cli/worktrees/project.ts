@@ -1,4 +1,4 @@
-// A project's `.agentgrid.json`. It is only ever read from the user's checkout, so no agent can change its own judge.
+// A project's `.agentgrid.json`. It is only ever read from the user's checkout, so no agent can change its own check.
 import { createHash } from "node:crypto";
 import { isLead } from "../agents/caller.ts";
 import { requireConsent } from "../platform/ask.ts";
@@ -24,10 +24,10 @@ export const NO_PROJECT: Project = { copy: [], setup: undefined, check: undefine
 
 function pathsIn(fields: Fields | undefined, key: string): string[] | undefined {
   const paths = fields?.texts(key)?.map((path) => path.trim()).filter(Boolean);
-  const stray = paths?.find((path) =>
+  const outside = paths?.find((path) =>
     /(^|\/)(\.\.|\.git)(\/|$)|^~|^[./]*$|\0/.test(path) || (key === "copy" && path.startsWith("/"))
   );
-  if (fields && stray) throw fields.fault(key, `has "${stray}", which is not a path inside the project`);
+  if (fields && outside) throw fields.fault(key, `has "${outside}", which is not a path inside the project`);
   return paths;
 }
 

@@ -1,4 +1,4 @@
-// An agent must not win by editing its judge.
+// Protected files: an agent must not pass a check by editing the tests, scripts or hooks that make it up.
 import { readText, statOf } from "../platform/files.ts";
 import type { Git } from "../platform/git/client.ts";
 import { ABSENT, changesBetween } from "../platform/git/trees.ts";
@@ -37,10 +37,10 @@ const RUNNER_SETTINGS = [
   "playwright.config.*",
   ".mocharc*",
 ];
-const MANIFEST_JUDGES = ["scripts", "jest", "mocha", "ava"];
+const MANIFEST_CHECKS = ["scripts", "jest", "mocha", "ava"];
 const MANIFEST_HOOKS = ["lint-staged", "commitlint", "husky"];
-const JUDGE = /check|test|verify|lint|judge|grade|\bci\b/i;
-/** The hooks that these tools install read their rules from the files that they judge. */
+const CHECK_NAME = /check|test|verify|lint|judge|grade|\bci\b/i;
+/** The hooks that these tools install read their rules from the files that they check. */
 const HOOK_SETTINGS = [
   "/.husky/",
   "/.pre-commit-config.yaml",
@@ -53,7 +53,7 @@ const HOOK_SETTINGS = [
   "/commitlint.config.*",
 ];
 
-/** Those of them that name commands, each after `entry:` or `run:`. */
+/** The hook settings that name commands, each after `entry:` or `run:`. */
 const HOOK_COMMAND_FILES = [".pre-commit-config.yaml", "lefthook.yml", "lefthook.yaml", ".lefthook.yml"];
 
 /** Patterns read as in .gitignore: one with no slash but at its end matches at any depth, and `!` makes an exception. */
@@ -75,7 +75,7 @@ function scriptsOf(check: string | undefined): string[] {
       : program.includes("/")
       ? [program]
       : [];
-    return script.filter((word) => /^(\.\/|\.?\w)(?!.*\.\.)[\w./-]*$/.test(word) && JUDGE.test(word))
+    return script.filter((word) => /^(\.\/|\.?\w)(?!.*\.\.)[\w./-]*$/.test(word) && CHECK_NAME.test(word))
       .map((word) => `/${word.replace(/^\.\//, "")}`);
   });
 }
@@ -109,9 +109,9 @@ function hookFiles({ hooks }: Rules, checkout: string): string[] {
   ];
 }
 
-async function usualJudges(git: Git, fork: string, checks: readonly string[]): Promise<string[]> {
+async function defaultProtected(git: Git, fork: string, checks: readonly string[]): Promise<string[]> {
   const scripts = Object.entries((await manifestIn(git, `${fork}:package.json`)).scripts ?? {});
-  const lines = [...checks, ...scripts.filter(([name]) => JUDGE.test(name)).map(([, line]) => String(line))];
+  const lines = [...checks, ...scripts.filter(([name]) => CHECK_NAME.test(name)).map(([, line]) => String(line))];
   return [...TESTS, ...RUNNER_SETTINGS, ...lines.flatMap(scriptsOf)];
 }
 
@@ -124,13 +124,13 @@ export async function protectedChanges(
   const { project } = rules;
   const checks = checksOf(rules, worktree);
   const hasHooks = COMMIT_HOOKS.some((name) => rules.hooks.has(name));
-  const keys = project.protected ? hasHooks ? MANIFEST_HOOKS : [] : [...MANIFEST_JUDGES, ...MANIFEST_HOOKS];
+  const keys = project.protected ? hasHooks ? MANIFEST_HOOKS : [] : [...MANIFEST_CHECKS, ...MANIFEST_HOOKS];
   const changed = (patterns: readonly string[]): ReturnType<typeof changesBetween> =>
     patterns.some((pattern) => !pattern.startsWith("!"))
       ? changesBetween(git, fork, tree, pathspecs(patterns))
       : Promise.resolve([]);
-  const [judges, settings, copies, manifests] = await Promise.all([
-    changed(project.protected ?? await usualJudges(git, fork, checks)),
+  const [checkFiles, settings, copies, manifests] = await Promise.all([
+    changed(project.protected ?? await defaultProtected(git, fork, checks)),
     changed([
       `/${PROJECT_FILE}`,
       ...hookFiles(rules, worktree.checkout),
@@ -141,7 +141,7 @@ export async function protectedChanges(
     changed(keys.length > 0 ? ["package.json"] : []),
   ]);
   const flagged = [
-    ...judges.filter(({ oldMode }) => oldMode !== ABSENT),
+    ...checkFiles.filter(({ oldMode }) => oldMode !== ABSENT),
     ...settings,
     ...copies.filter(({ oldMode, path }) => oldMode === ABSENT && statOf(`${worktree.checkout}/${path}`)),
   ];

@@ -38,7 +38,7 @@ export interface Removal {
   notes: string[];
 }
 
-/** Closes a pane, and sees that nothing of it goes on writing. */
+/** Closes a pane, and makes sure that none of its processes goes on writing. */
 async function stop(context: Context, pane: Pane): Promise<void> {
   const isOwn = pane.id === context.tmux.callerPane;
   const pids = isOwn ? [] : new ProcessTable().descendantsOf(pane.pid).map(({ pid }) => pid);
@@ -78,8 +78,8 @@ async function branchNote(context: Context, worktree: Worktree, isMerged: boolea
   }.`;
 }
 
-/** Panes that are not agents of the worktree, and have gone there. */
-async function visitorsOf(context: Context, { path }: Worktree, own: Pane | undefined): Promise<string[]> {
+/** Other panes that are running a program in the worktree's folder. */
+async function otherPanesIn(context: Context, { path }: Worktree, own: Pane | undefined): Promise<string[]> {
   const panes = await context.tmux.list(["list-panes", "-a"], FOLDERS);
   return panes.filter(({ id, cwd, command }) =>
     id !== own?.id && id !== context.tmux.callerPane && isWithin(cwd, path) && !SHELL_NAME.test(command)
@@ -96,32 +96,32 @@ function hasWorkUnderWay(context: Context, { observation, status, record }: Agen
 /** Removes an agent's pane, log and record and, if it is the last in a worktree, that too. */
 export async function remove(
   context: Context,
-  entry: AgentInfo,
+  agent: AgentInfo,
   registry: readonly AgentInfo[],
   { force, dropsIgnored = force }: {
     force: boolean; /** Deletes ignored files that cannot be kept. */
     dropsIgnored?: boolean;
   },
 ): Promise<Removal> {
-  const { label, record, observation, endedAt } = entry;
-  const others = entry.worktree
-    ? agentsInWorktree(registry, entry.worktree).filter((other) => other !== entry && isListed(other))
+  const { label, record, observation, endedAt } = agent;
+  const others = agent.worktree
+    ? agentsInWorktree(registry, agent.worktree).filter((other) => other !== agent && isListed(other))
     : [];
-  const worktree = others.length === 0 ? entry.worktree : undefined;
+  const worktree = others.length === 0 ? agent.worktree : undefined;
   const refuse = (code: string, why: string, hint: string): never => {
     throw new AgentgridError(code, `${label} ${why}`, { hint: `${hint} Nothing was removed.` });
   };
   if (observation) refuseSelf(context, [observation.pane], "remove");
   if (endedAt === null && !observation) refuse("still_running", "is running on another tmux server", "Stop it there.");
-  const isMerged = entry.worktree !== undefined && (await mergedAmong(context, [entry.worktree])).size > 0;
+  const isMerged = agent.worktree !== undefined && (await mergedAmong(context, [agent.worktree])).size > 0;
   if (!force) {
-    const visitors = worktree ? await visitorsOf(context, worktree, observation?.pane) : [];
+    const otherPanes = worktree ? await otherPanesIn(context, worktree, observation?.pane) : [];
     const isBusy = endedAt === null
-      ? !isMerged || hasWorkUnderWay(context, entry)
-      : observation?.pane.id !== context.tmux.callerPane && isInUse(context, entry);
+      ? !isMerged || hasWorkUnderWay(context, agent)
+      : observation?.pane.id !== context.tmux.callerPane && isInUse(context, agent);
     if (isBusy) refuse("still_running", "is still running", "Close it with `agentgrid kill`, or pass --force.");
-    if (visitors.length > 0) {
-      refuse("still_running", `has ${listOf(visitors)} in its worktree`, "End that, or pass --force.");
+    if (otherPanes.length > 0) {
+      refuse("still_running", `has ${listOf(otherPanes)} in its worktree`, "End that, or pass --force.");
     }
   }
   if (worktree) checkDeletable(context, worktree);
@@ -138,16 +138,16 @@ export async function remove(
     refuse("unsaved_work", `has ${unsaved.notKept}`, "Move out what you need, or pass --force, which deletes those.");
   }
 
-  const leftovers = worktree ? agentsInWorktree(registry, worktree).filter((other) => other !== entry) : [];
-  for (const { observation } of [...leftovers, entry]) if (observation) await stop(context, observation.pane);
+  const leftovers = worktree ? agentsInWorktree(registry, worktree).filter((other) => other !== agent) : [];
+  for (const { observation } of [...leftovers, agent]) if (observation) await stop(context, observation.pane);
   const notes = others.length > 0 ? [`The worktree stays, for ${listOf(others.map(({ label }) => label))}.`] : [];
-  const branch = entry.worktree ? branchNowOf(entry.worktree) : null;
+  const branch = agent.worktree ? branchNowOf(agent.worktree) : null;
   let saved: Saved | undefined;
   if (worktree) {
     notes.push(statOf(worktree.path) ? `Deleted ${worktree.path}` : `${worktree.path} had been deleted already.`);
     // An agent can have written more as it was stopped.
     saved = await saveWork(context, worktree);
-    // From here on it goes to its end, or nobody would be told where the work is.
+    // The rest cannot be cancelled, or nobody would be told where the work was saved.
     const recover = saved?.recover;
     await deleteWorktree(forCleanUp(context), worktree).catch((error) => {
       if (!recover || !(error instanceof AgentgridError)) throw error;
@@ -155,13 +155,13 @@ export async function remove(
     });
     notes.push(await branchNote(forCleanUp(context), { ...worktree, branch }, isMerged));
   }
-  const ids = [...leftovers, entry].flatMap(({ ids }) => ids);
+  const ids = [...leftovers, agent].flatMap(({ ids }) => ids);
   markRemoved(context.store, ids);
   for (const id of ids) unlessMissing(() => Deno.removeSync(context.state.agentFolder(id), { recursive: true }));
   return {
     id: record.id,
     label,
-    worktree: entry.worktree?.path ?? null,
+    worktree: agent.worktree?.path ?? null,
     worktree_removed: worktree !== undefined,
     branch,
     saved: saved ?? null,

@@ -19,18 +19,18 @@ interface Removals extends Partial<Removal> {
   kept: { id: string; label: string; error: ErrorReport }[];
 }
 
-/** Those of the caller's repository, or of a grid. */
+/** The merged agents of the caller's repository, or of a grid. */
 async function mergedAgents(
   context: Context,
   registry: readonly AgentInfo[],
   grid: string | undefined,
 ): Promise<AgentInfo[]> {
   const repository = grid === undefined ? homeOf(context, context.cwd).repository : undefined;
-  const meant = registry.filter((entry) =>
-    isListed(entry) &&
+  const meant = registry.filter((agent) =>
+    isListed(agent) &&
     (grid === undefined
-      ? entry.worktree?.repository === repository
-      : normalizeName(entry.record.grid.name) === normalizeName(grid))
+      ? agent.worktree?.repository === repository
+      : normalizeName(agent.record.grid.name) === normalizeName(grid))
   );
   const merged = await mergedAmong(context, meant.flatMap(({ worktree }) => worktree ?? []));
   return meant.filter(({ worktree }) => worktree && merged.has(worktree.id));
@@ -76,7 +76,7 @@ export default defineOperation({
         "Name one or more, or give --merged.",
       );
     }
-    using _turn = await lockAgents(context);
+    using _lock = await lockAgents(context);
     let registry = await listAgents(context);
     // All are found first, since removing one changes the positions of the rest.
     const chosen = merged
@@ -85,9 +85,9 @@ export default defineOperation({
     const result: Removals = { removed: [], kept: [] };
     for (const { record: { id }, label } of new Set(chosen)) {
       if (result.removed.length > 0) registry = await listAgents(context);
-      const entry = registry.find(({ record }) => record.id === id);
+      const agent = registry.find(({ record }) => record.id === id);
       try {
-        if (entry) result.removed.push(await remove(context, entry, registry, { force }));
+        if (agent) result.removed.push(await remove(context, agent, registry, { force }));
       } catch (error) {
         if (targets.length === 1 || !(error instanceof AgentgridError)) throw error;
         result.kept.push({ id, label, error: error.toJSON() });

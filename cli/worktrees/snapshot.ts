@@ -25,12 +25,12 @@ export interface Snapshot {
   tree: string;
   /** HEAD itself, if nothing is uncommitted. */
   commit: string;
-  /** What git could not take in, in its words. */
+  /** Git's message about files that it could not add. */
   trouble?: string | undefined;
 }
 
 export interface SnapshotOptions {
-  /** For looking: new objects go into this folder, and nothing is written to the repository. */
+  /** For read-only use: new objects go into this folder, and nothing is written to the repository. */
   scratch?: ScratchFolder;
   /** Takes in edits to files that are marked assume-unchanged or skip-worktree. */
   seesHidden?: boolean;
@@ -133,7 +133,7 @@ export async function takeSnapshot(
   const parents = [head, ...merging];
   copyIndex(`${gitFolderOf(path)}/index`, index);
   if (seesHidden) await unhide(git);
-  // A worktree whose maker was killed before its checkout has not had every file deleted.
+  // If its creation was killed before the checkout, the empty folder must not read as every file deleted.
   const isUnfilled = !statOf(index) && namesIn(path).length === 1;
   const files = isUnfilled ? { tree: headTree } : await treeOfFiles(git, worktree, headTree);
   const isClean = files.tree === headTree && merging.length === 0;

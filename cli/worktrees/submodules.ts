@@ -106,7 +106,7 @@ export async function isUnpushed(context: Context, folder: string, commits: read
 }
 
 /** A submodule's HEAD is detached, so one `git submodule update` leaves a commit there to the reflog. */
-export async function submodulesWithForgotten(context: Context, root: string): Promise<string[]> {
+export async function submodulesWithUnreferenced(context: Context, root: string): Promise<string[]> {
   const paths: string[] = [];
   for (const { path } of await declaredSubmodulesIn(new Git(context, root))) {
     const folder = `${root}/${path}`;

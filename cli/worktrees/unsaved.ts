@@ -13,7 +13,7 @@ import { copyIgnoredFiles, type IgnoredFiles, ignoredWorkIn, KEPT_MEGABYTES } fr
 import { gitAtHome } from "./origin.ts";
 import { commitsMadeIn } from "./reflog.ts";
 import { isPresent, scratchForSnapshots, type Snapshot, type SnapshotOptions, takeSnapshot } from "./snapshot.ts";
-import { hasUncommittedWork, isUnpushed, removedSubmodulesWithWork, submodulesWithForgotten } from "./submodules.ts";
+import { hasUncommittedWork, isUnpushed, removedSubmodulesWithWork, submodulesWithUnreferenced } from "./submodules.ts";
 
 const SAVED = "refs/agentgrid/saved";
 const NOT_KEPT = `past the ${KEPT_MEGABYTES} MB that are kept, or not named in UTF-8`;
@@ -80,7 +80,7 @@ async function looseHeadOf(context: Context, worktree: Worktree): Promise<string
 }
 
 /** The last commit of each line of work that only the reflog or an interrupted rebase or merge still has, newest first. */
-async function forgottenCommits(git: Git, worktree: Worktree): Promise<string[]> {
+async function unreferencedCommits(git: Git, worktree: Worktree): Promise<string[]> {
   const registration = registrationOf(worktree);
   if (!registration) return [];
   const stashes = ["rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"]
@@ -132,7 +132,7 @@ function requireSavable({ snapshot, nested }: Unsaved): void {
   });
 }
 
-/** What removing a worktree would take from a person's sight, in words. It throws if `saveWork` would fail, and stores nothing. */
+/** Describes a worktree's unsaved work, and stores nothing. With `willSave`, it throws if `saveWork` would fail. */
 export async function describeUnsaved(
   context: Context,
   worktree: Worktree,
@@ -180,7 +180,7 @@ export async function saveWork(context: Context, worktree: Worktree): Promise<Sa
   requireSavable(unsaved);
   const nested = new Set([
     ...unsaved.nested,
-    ...(snapshot ? await submodulesWithForgotten(context, worktree.path) : []),
+    ...(snapshot ? await submodulesWithUnreferenced(context, worktree.path) : []),
   ]);
   const folder = `${context.state.keptFolder("worktrees")}/${worktree.id}`;
   const removed = await removedSubmodulesWithWork(context, worktree);
@@ -205,7 +205,7 @@ export async function saveWork(context: Context, worktree: Worktree): Promise<Sa
     path: `${worktree.path}/${path}`,
     branch: null,
   }));
-  for (const one of [worktree, ...within]) for (const commit of await forgottenCommits(git, one)) await keep(commit);
+  for (const one of [worktree, ...within]) for (const commit of await unreferencedCommits(git, one)) await keep(commit);
   const [ref = null, ...others] = names.map((name) => `${SAVED}/${name}`);
   if (!ref && !hasFiles && ignored.notKept.length === 0) return undefined;
   return {

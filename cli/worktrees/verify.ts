@@ -1,4 +1,4 @@
-// The one judgement of work, for `merge`, `dispatch` and `race`. It is made off to the side, and changes nothing.
+// Verifies work for `merge`, `dispatch` and `race`. It moves no branch, and touches no checkout.
 import type { Context } from "../platform/context.ts";
 import { scratchCommit } from "../platform/git/merges.ts";
 import { changesBetween, pathsOf, type TreeChange } from "../platform/git/trees.ts";
@@ -52,7 +52,7 @@ interface Merged {
   changes: TreeChange[];
 }
 
-/** Commits the work past the hooks, and runs the checks on the result. Throws a `Rejection`. */
+/** Commits the work through the hooks, and runs the checks on the result. Throws a `Rejection`. */
 async function commitAndCheck(
   context: Context,
   snapshot: Snapshot,

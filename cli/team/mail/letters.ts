@@ -18,7 +18,7 @@ export interface MailRow {
   to_label: string;
   text: string;
   category: string | null;
-  /** How many letters in a row have answered one another, with this one. */
+  /** The length of the chain of replies that ends with this message. */
   hops: number;
   created_at: number;
   read_at: number | null;
@@ -26,7 +26,7 @@ export interface MailRow {
   prompt_id: string | null;
 }
 
-/** A letter, wherever one appears in JSON. */
+/** A message, wherever one appears in JSON. */
 export interface Mail extends Pick<MailRow, "id" | "kind" | "sender" | "from_id" | "to_id" | "text" | "category"> {
   from: string;
   to: string;
@@ -35,25 +35,28 @@ export interface Mail extends Pick<MailRow, "id" | "kind" | "sender" | "from_id"
   created_at: string;
 }
 
-/** One that has gone in as a prompt has been read. */
+/** A message that was delivered as a prompt counts as read. */
 const SELECT =
   `SELECT mail.*, coalesce(read_at, iif(prompts.state IN ('confirmed', 'typed'), prompts.step_at, NULL)) AS seen_at
   FROM mail LEFT JOIN prompts ON prompts.id = prompt_id`;
 
 export function selectMail(store: Store, clause: string, ...values: (string | number)[]): MailRow[] {
   return store.all<MailRow & { seen_at: number | null }>(`${SELECT} ${clause}`, ...values)
-    .map(({ seen_at, ...letter }) => ({ ...letter, read_at: seen_at }));
+    .map(({ seen_at, ...message }) => ({ ...message, read_at: seen_at }));
 }
 
-/** To any of an agent's ids, oldest first. With none, to the person. */
+/** The mail to any of an agent's ids, oldest first. With no ids, the mail to the user. */
 export function mailTo(store: Store, ids: readonly string[]): MailRow[] {
   return ids.length === 0
     ? selectMail(store, "WHERE to_id IS NULL AND kind != 'hidden' ORDER BY mail.id")
     : selectMail(store, "WHERE to_id IN (SELECT value FROM json_each(?)) ORDER BY mail.id", JSON.stringify(ids));
 }
 
-export function storeMail(store: Store, letter: Omit<MailRow, "id" | "created_at" | "read_at" | "prompt_id">): MailRow {
-  const row = { ...letter, created_at: Date.now() };
+export function storeMail(
+  store: Store,
+  message: Omit<MailRow, "id" | "created_at" | "read_at" | "prompt_id">,
+): MailRow {
+  const row = { ...message, created_at: Date.now() };
   const columns = Object.keys(row);
   return store.get(
     `INSERT INTO mail (${columns.join()}) VALUES (${columns.map(() => "?").join()}) RETURNING *`,
@@ -63,14 +66,14 @@ export function storeMail(store: Store, letter: Omit<MailRow, "id" | "created_at
 
 export function markMail(
   store: Store,
-  letters: readonly MailRow[],
+  rows: readonly MailRow[],
   column: "read_at" | "prompt_id",
   value: string | number,
 ): void {
   store.run(
     `UPDATE mail SET ${column} = ? WHERE id IN (SELECT value FROM json_each(?))`,
     value,
-    JSON.stringify(letters.map(({ id }) => id)),
+    JSON.stringify(rows.map(({ id }) => id)),
   );
 }
 
@@ -93,7 +96,7 @@ export function describeMail(
   };
 }
 
-/** Every line of a letter is behind a bar, so that none can pass for another's heading. */
+/** Each line of a message starts with a bar, so that none can be mistaken for another message's heading. */
 export function presentMail(messages: readonly Mail[]): Cell[] {
   return messages.flatMap(({ from, to, verified, sender, category, read, created_at, text }) => {
     const who = `${from}${

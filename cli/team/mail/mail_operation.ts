@@ -12,11 +12,11 @@ import { selectPanes } from "../../terminal/panes/targets.ts";
 import { type AgentInfo, listAgents } from "../../terminal/registry/agents.ts";
 import { selectAgent } from "../../terminal/registry/targets.ts";
 import { describeMail, type Mail, type MailRow, mailTo, markMail, presentMail, selectMail } from "./letters.ts";
-import { checkMail, PERSON, post, type Posted, type Sender, withdrawWaking } from "./post.ts";
+import { cancelQueuedPrompts, checkMail, PERSON, post, type Posted, type Sender } from "./post.ts";
 
 const READ_SHOWN = 20;
 
-function callersEntry({ env, tmux }: Context, registry: readonly AgentInfo[]): AgentInfo | undefined {
+function callingAgent({ env, tmux }: Context, registry: readonly AgentInfo[]): AgentInfo | undefined {
   return registry.find(({ observation }) =>
     tmux.callerPane !== undefined && observation?.pane.id === tmux.callerPane
   ) ??
@@ -25,14 +25,14 @@ function callersEntry({ env, tmux }: Context, registry: readonly AgentInfo[]): A
 
 /** Whatever runs in a grid's pane is that pane, so nothing there can pass for the user. */
 function senderOf(context: Context, registry: readonly AgentInfo[]): Sender {
-  const entry = callersEntry(context, registry);
+  const entry = callingAgent(context, registry);
   if (entry) return { kind: "agent", label: entry.label, entry };
   return context.isTool || hasParentAgent(context.env)
     ? { kind: "agent", label: "outside the grid" }
     : { kind: "user", label: "user" };
 }
 
-/** Undefined is the person. */
+/** In the result, undefined stands for the user. */
 function addresseesOf(
   context: Context,
   registry: readonly AgentInfo[],
@@ -81,7 +81,7 @@ export const sendOperation = defineOperation({
     return {
       results: posted.map(({ prompt, ...result }) => {
         const { delivery, reason } = results.find(({ prompt_id }) => prompt_id === prompt?.id) ?? result;
-        // Its prompt was taken back for one that carries later mail too.
+        // A skipped prompt was replaced by one that carries later mail too.
         return { ...result, delivery: delivery === "skipped" ? "queued" : delivery, reason };
       }),
     };
@@ -112,22 +112,20 @@ export const inboxOperation = defineOperation({
       ? undefined
       : selectAgent(context, registry, { target, grid });
     if (target === undefined && caller.kind === "agent" && !owner) return { messages: [] };
-    const letters = mailTo(context.store, owner?.ids ?? []);
-    const fresh = letters.filter(({ read_at }) => read_at === null);
+    const rows = mailTo(context.store, owner?.ids ?? []);
+    const fresh = rows.filter(({ read_at }) => read_at === null);
     if (owner ? owner === caller.entry : caller.kind === "user") {
       markMail(context.store, fresh, "read_at", Date.now());
-      withdrawWaking(context, fresh, "its mail was read from the inbox");
+      cancelQueuedPrompts(context, fresh, "its mail was read from the inbox");
     }
-    const shown = letters.filter((letter, at) =>
-      letter.read_at === null || (!unread && at >= letters.length - READ_SHOWN)
-    );
+    const shown = rows.filter((message, at) => message.read_at === null || (!unread && at >= rows.length - READ_SHOWN));
     return { messages: shown.map(describeMail) };
   },
   present: ({ messages }) => messages.length > 0 ? presentMail(messages) : ["No mail."],
 });
 
-/** A lead gets only those to or from the agents of its project. */
-function latestLetters(context: Context, limit: number): MailRow[] {
+/** A lead agent gets only the mail to or from the agents of its project. */
+function latestMail(context: Context, limit: number): MailRow[] {
   const { store, cwd } = context;
   const latest = "ORDER BY mail.id DESC LIMIT ?1";
   if (!isLead(context)) return selectMail(store, latest, limit);
@@ -142,6 +140,6 @@ export const logOperation = defineOperation({
   effect: "read",
   input: z.object({ limit: count(100, "How many of the latest") }),
   commandLine: { shortFlags: { n: "limit" } },
-  run: (context, { limit }) => ({ messages: latestLetters(context, limit).reverse().map(describeMail) }),
+  run: (context, { limit }) => ({ messages: latestMail(context, limit).reverse().map(describeMail) }),
   present: ({ messages }) => messages.length > 0 ? presentMail(messages) : ["No mail."],
 });
