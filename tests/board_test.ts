@@ -93,7 +93,7 @@ Deno.test("20 processes claim 200 tasks: each once, and none before its dependen
   }));
   assert.equal(claimed.length, 200);
   assert.equal(new Set(claimed).size, 200);
-  assert.equal((await list(world)).every(({ state }) => state === "done"), true);
+  assert.deepEqual((await list(world)).filter(({ state }) => state !== "done"), []);
 });
 
 Deno.test("a plan or a checklist is imported once, whole or not at all", async () => {

@@ -41,7 +41,8 @@ Deno.test("a user's agent has a status by its rules, and prompts wait for its tu
   assert.equal(agent, "bot");
   assert.deepEqual(await send("work"), ["typed", "skipped"]);
   await world.untilBorder(pane, "running");
-  assert.deepEqual([await send("ask"), await send("last")], Array(2).fill(["queued", "skipped"]));
+  assert.deepEqual(await send("ask"), ["queued", "skipped"]);
+  assert.deepEqual(await send("last"), ["queued", "skipped"]);
   Deno.writeTextFileSync(`${world.project}/go`, "");
   await world.untilBorder(pane, "needs-input");
   assert.equal((await agentAt(world, "1")).reason, "permission prompt");

@@ -98,7 +98,7 @@ Deno.test("at the end of a turn: bad files are set aside, and nothing reaches a 
     (await log(world)).filter(({ sender }) => sender === "file").map(({ text, verified }) => [text, verified]),
     [["filed", false]],
   );
-  assert.equal(/filed|never/.test(b.typed), false);
+  assert.doesNotMatch(b.typed, /filed|never/);
   assert.equal((await labels(world)).length, 4);
   assert.deepEqual(JSON.parse(readText(`${world.home}/secret.json`)), send);
 });

@@ -66,10 +66,8 @@ Deno.test("nothing is typed into a shell or a command; a gone recipient is repor
 
   await world.crash();
   await world.json(["restore", "--last"]);
-  assert.deepEqual(
-    [await inbox(world, ["cat"]), await inbox(world, [])],
-    Array(2).fill([["Agent 1", "touch typed", false]]),
-  );
+  assert.deepEqual(await inbox(world, ["cat"]), [["Agent 1", "touch typed", false]]);
+  assert.deepEqual(await inbox(world, []), [["Agent 1", "touch typed", false]]);
   assert.equal((await world.json(["mail", "log"])).messages.length, 4);
 });
 

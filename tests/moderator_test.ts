@@ -20,7 +20,7 @@ done`,
 
 const block = (value) => `printf '%s\\n' '\`\`\`json' '${JSON.stringify(value)}' '\`\`\`'`;
 const view = (world) => world.json(["view"]);
-const chairs = async (world) =>
+const moderators = async (world) =>
   (await world.processes()).filter(({ command }) => /^\S*(deno|agentgrid) (.* )?_moderate/.test(command));
 
 Deno.test("agents are briefed and prompted in turn, their replies are posted, and it ends in a plan", async () => {
@@ -55,16 +55,19 @@ Deno.test("agents are briefed and prompted in turn, their replies are posted, an
     readText(`${world.project}/heard-ann`),
     /You are ann[^]*Which store\?[^]*> None at all[^]*> bo says 2[^]*artifacts\[0\]\.decision is empty/,
   );
-  await until("the chair has left", async () => (await chairs(world)).length === 0);
+  await until("the moderator has left", async () => (await moderators(world)).length === 0);
 });
 
-Deno.test("it outlives a killed chair and a crash of tmux, and an agent that exits leaves", async () => {
+Deno.test("it outlives a killed moderator and a crash of tmux, and an agent that exits leaves", async () => {
   await using world = new World();
   speaker(world, "ann", 'echo "ann says $n"');
   speaker(world, "bo", 'agentgrid report running; until [ -e go ]; do sleep 0.05; done; echo "bo says"');
   const { session_id } = await world.json(["discuss", "start", "t", "--agents", "ann,true,bo", "--rounds", "2"]);
-  const [moderate] = await until("there is a chair", async () => (await chairs(world))[0] && await chairs(world));
-  Deno.kill(moderate.pid, "SIGKILL");
+  const [moderator] = await until(
+    "there is a moderator",
+    async () => (await moderators(world))[0] && await moderators(world),
+  );
+  Deno.kill(moderator.pid, "SIGKILL");
   await until("bo has its turn", () => readText(`${world.project}/turns-bo`));
   await world.crash();
   Deno.writeTextFileSync(`${world.project}/go`, "");

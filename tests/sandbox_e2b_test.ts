@@ -38,7 +38,7 @@ Deno.test("a VM has the network only with --network, or for a check that has a s
   });
   await world.stdout("--network", "true");
   await makeRepository(world, { ".gitignore": ".agentgrid.json\n" });
-  for (const [name, project] of Object.entries({ bare: {}, furnished: { worktree: { setup: "true" } } })) {
+  for (const [name, project] of Object.entries({ bare: {}, withSetup: { worktree: { setup: "true" } } })) {
     put((await finished(world, name)).worktree, { [name]: "work" });
     put(world.project, { ".agentgrid.json": { check: "true", ...project } });
     await world.json(["merge", name, "--sandbox", "--trust"]);

@@ -94,8 +94,8 @@ Deno.test("a broken or newer file is named with its line and cause, hides no oth
       assert.match((await world.attempt([command, "bad"])).error.message, message);
     }
     const { sessions: [bad, other] } = await world.json(["sessions"]);
-    assert.equal(message.test(bad.problem), true);
+    assert.match(bad.problem, message);
     assert.equal(other.problem, null);
-    assert.equal(readText(path) === text, true);
+    assert(readText(path) === text, "the file is left as it was");
   }
 });

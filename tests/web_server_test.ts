@@ -95,7 +95,7 @@ Deno.test("no token, a foreign Origin and a foreign Host are refused", async () 
   const page = await fetch(server.origin);
   assert.match(page.headers.get("content-security-policy"), /default-src 'none'; script-src 'self';/);
   assert.equal(page.headers.get("set-cookie"), null);
-  assert.equal((await page.text()).includes(server.token), false);
+  assert(!(await page.text()).includes(server.token), "the page does not hold the token");
 });
 
 Deno.test("the token is private, lasts until it is replaced, and is in no browser's arguments", async () => {
@@ -107,8 +107,8 @@ Deno.test("the token is private, lasts until it is replaced, and is in no browse
   await using third = await serve(world, ["--port", "0", "--new-token"]);
   assert.equal((await first.post("task_list")).http, 401);
   assert.equal(await closed, 4401);
-  assert.equal(second.token === first.token, true);
-  assert.equal(third.token === first.token, false);
+  assert.equal(second.token, first.token);
+  assert.notEqual(third.token, first.token);
   assert.equal((await world.attempt(["web", "--no-open", "--port", first.port])).error.code, "port_unusable");
 
   for (const opener of ["xdg-open", "open"]) script(world, opener, `echo "$@" >${world.root}/opened`);
@@ -216,5 +216,5 @@ Deno.test("a read ends when its caller goes", async () => {
     const calls = counter.calls().length;
     return await until("it calls again", () => counter.calls().length > calls, 3000).then(() => false, () => true);
   });
-  assert.equal((await server.stop()).stderr.includes("Deno"), false);
+  assert.doesNotMatch((await server.stop()).stderr, /Deno/);
 });

@@ -80,7 +80,7 @@ golden("--max-tokens stops new work", async (stage, agent) => {
     String(PATIENCE_MS / 1000),
   ]);
   assert.equal(stopped, "max_tokens");
-  assert.equal(tokens > 10, true);
+  assert(tokens > 10, `${tokens} tokens`);
   assert.deepEqual(await states(stage), ["review", "todo"]);
 }, ["claude"]);
 

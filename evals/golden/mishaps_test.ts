@@ -62,15 +62,14 @@ golden("an unknown slash command, a word that quits, and shell mode do no harm",
   const [{ pane }] = await stage.open("1x1", agent);
   const unknown = await stage.send(pane, "/nonesuch now", "--wait");
   const goesToModel = agent === "gemini" || agent === "opencode";
-  assert.deepEqual(
-    [unknown.delivery, unknown.reply],
-    goesToModel ? ["confirmed", "ECHO: /nonesuch now"] : ["refused", null],
-  );
+  assert.equal(unknown.delivery, goesToModel ? "confirmed" : "refused");
+  assert.equal(unknown.reply, goesToModel ? "ECHO: /nonesuch now" : null);
   if (agent !== "gemini") assert.equal((await stage.send(pane, "/nonesuch")).delivery, "refused");
   // OpenCode would offer `/exit` for this, and Enter would take the offer.
   if (agent === "opencode") assert.equal((await stage.send(pane, "/exi")).delivery, "refused");
   const word = await stage.send(pane, "exit", "--wait");
-  assert.deepEqual([word.delivery, word.reply], agent === "codex" ? ["confirmed", "ECHO: exit"] : ["refused", null]);
+  assert.equal(word.delivery, agent === "codex" ? "confirmed" : "refused");
+  assert.equal(word.reply, agent === "codex" ? "ECHO: exit" : null);
 
   await stage.json(["input", pane, "--key", "!"]);
   const held = await stage.send(pane, "touch shell.txt");

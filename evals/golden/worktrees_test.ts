@@ -79,7 +79,7 @@ golden(
     const { agents: [row, ...others] } = await stage.json(["dash"]);
     assert.equal(row.status, "done");
     assert.deepEqual(row.cwd, worktree);
-    assert.equal(row.tokens > 0, true);
+    assert(row.tokens > 0, "its tokens are counted");
     assert.deepEqual(others, []);
     assert.match((await stage.json(["logs", "feat/x"])).text, /word-first/);
     await stage.json(["rm", "feat/x", "-f"]);

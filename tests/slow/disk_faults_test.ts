@@ -3,18 +3,18 @@ import { readText } from "../../cli/platform/files.ts";
 import { declareListener, untilHeard } from "../support/bots.ts";
 import { diskTest } from "../support/disk.ts";
 import { until, World } from "../support/world.ts";
-import { furnish, runUnder, sh, WRITES } from "../support/writes.ts";
+import { populate, runUnder, sh, WRITES } from "../support/writes.ts";
 
 const ALL = Object.keys(WRITES);
 const FULL = /disk is (not )?full/;
 
 diskTest("on a full disk each command says so, and loses nothing", async (world) => {
-  await furnish(world);
+  await populate(world);
   assert.deepEqual(await runUnder(world, () => world.fill(), FULL), ALL);
 });
 
 diskTest("with a read-only state folder each command says so, and loses nothing", async (world) => {
-  await furnish(world);
+  await populate(world);
   assert.deepEqual(await runUnder(world, () => world.makeReadOnly(world.state), /read-only/), ALL);
 });
 
@@ -29,7 +29,7 @@ const DAMAGE = {
 for (const [path, stopped] of Object.entries(DAMAGE)) {
   Deno.test(`with rubbish in place of ${path}, commands work or name it, and lose nothing`, async () => {
     await using world = new World();
-    await furnish(world);
+    await populate(world);
     const [damaged, aside] = [`${world.state}/${path}`, `${world.root}/aside`];
     async function damage() {
       await sh(world, `mkdir ${aside}; mv ${damaged}* ${aside}`);
@@ -42,7 +42,7 @@ for (const [path, stopped] of Object.entries(DAMAGE)) {
 
 diskTest("a merge that has no room for the checkout does not begin it", async (world) => {
   world.env.DENO_DIR = `${world.root}/cache`;
-  await furnish(world);
+  await populate(world);
   // It packs small, so the commit fits where the file does not.
   await sh(world, `cd ${world.state}/worktrees/*; yes | head -c 2000000 >>file.txt`);
   assert.deepEqual(await runUnder(world, () => world.fill(500_000), FULL, ["merge"]), ["merge"]);
@@ -50,7 +50,7 @@ diskTest("a merge that has no room for the checkout does not begin it", async (w
 
 diskTest("a merge whose checkout fills the disk half way is rolled back", async (world) => {
   world.env.DENO_DIR = `${world.root}/cache`;
-  await furnish(world);
+  await populate(world);
   // As with Git LFS, the file is far larger than its blob, so the room for it cannot be known beforehand.
   await sh(
     world,
@@ -62,7 +62,7 @@ diskTest("a merge whose checkout fills the disk half way is rolled back", async 
 
 diskTest("a worktree that fills the disk half way is taken back", async (world) => {
   world.env.DENO_DIR = `${world.root}/cache`;
-  await furnish(world);
+  await populate(world);
   await sh(world, "yes | head -c 2000000 >large; git add large; git commit -qm Large");
   assert.deepEqual(await runUnder(world, () => world.fill(500_000), FULL, ["new"]), ["new"]);
 });

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { findProgram, readText } from "../../cli/platform/files.ts";
 import { World } from "../support/world.ts";
-import { assertClear, belongings, furnish, sh, WRITES } from "../support/writes.ts";
+import { assertClear, populate, sh, storedState, WRITES } from "../support/writes.ts";
 
 /** A PATH whose tmux kills this world's server just before one of its calls, as a crash would. */
 function dyingAt(world, call) {
@@ -21,14 +21,14 @@ exec ${tmux} "$@"
 for (const name of ["grid", "send", "save", "restore", "new", "merge", "mail"]) {
   Deno.test(`when tmux dies before any one call of ${name}, it works or says so, and nothing is lost`, async () => {
     await using world = new World();
-    await furnish(world);
+    await populate(world);
     const [args, effect] = WRITES[name];
     for (let call = 1;; call++) {
-      const before = await belongings(world);
+      const before = await storedState(world);
       const { env, hasDied } = dyingAt(world, call);
       const result = await world.attempt(args, { env });
       if (!hasDied()) {
-        assert.equal(call > 1, true);
+        assert(call > 1, "the command calls tmux");
         assert.equal(result.code, 0);
         assert.equal(await effect(world), 1);
         return;
@@ -44,7 +44,7 @@ for (const name of ["grid", "send", "save", "restore", "new", "merge", "mail"]) 
       if (name === "new" && (await world.run(["list"])).stdout.includes("extra")) {
         await sh(world, "agentgrid rm extra -f; git branch -D extra");
       }
-      if (name !== "merge") assert.equal(await belongings(world), before, `call ${call}`);
+      if (name !== "merge") assert.equal(await storedState(world), before, `call ${call}`);
     }
   });
 }

@@ -10,7 +10,7 @@ export async function sh(world, script) {
 }
 
 /** It makes its files through the shell, which sees a world's private mounts. */
-export async function furnish(world) {
+export async function populate(world) {
   await sh(
     world,
     `git config --global user.name Test; git config --global user.email test@example.com
@@ -62,7 +62,7 @@ export const WRITES = {
  * What a failed command must leave as it was: people's files, the repository, and no draft or lock of git's.
  * `init` may stop between two of Codex's files, and so its effect above checks those.
  */
-export async function belongings(world) {
+export async function storedState(world) {
   const script = `find . ~ -name .git -prune -o -name .cache -prune -o -type f \\( -name '*.tmp' -o -name config.json \\
     -o -path '*/worktrees/*' -o -path '*/sessions/*' -o ! -path '*/.agentgrid/*' ! -path '*/.codex/*' \\) \\
     -exec cksum {} + | sort
@@ -81,7 +81,7 @@ export function assertClear(result, cause, name) {
  * `bringFault` returns what takes the fault away. Returns the names of those that failed.
  */
 export async function runUnder(world, bringFault, cause, names = Object.keys(WRITES)) {
-  const look = () => Promise.all([belongings(world), world.tmux("list-panes", "-a", "-F", "#{pane_id}")]);
+  const look = () => Promise.all([storedState(world), world.tmux("list-panes", "-a", "-F", "#{pane_id}")]);
   const failed = [];
   const lift = await bringFault();
   let before = await look();
