@@ -1,5 +1,5 @@
 // What may happen next in a discussion. All of it is pure.
-import { AgentgridError, usageError } from "../platform/errors.ts";
+import { refusal, usageError } from "../platform/errors.ts";
 import { normalizeName } from "../terminal/panes/labels.ts";
 import type { Artifact } from "./artifacts.ts";
 import type { Happening, State } from "./state.ts";
@@ -23,10 +23,6 @@ export type Action =
   | { type: "resume"; agent: string | null; resolution: string }
   | { type: "skip"; reason: string }
   | { type: "close"; agent: string | null; finalizes: boolean; reason?: string };
-
-function refusal(code: string, message: string, hint: string): AgentgridError {
-  return new AgentgridError(code, message, { hint });
-}
 
 /** A participant's name as the discussion spells it. */
 export function participantIn({ participants }: State, name: string): string {

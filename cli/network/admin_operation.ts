@@ -1,11 +1,11 @@
 // What the hub's owner does. These work on its database, whether or not it runs.
 import * as z from "zod/mini";
 import type { Context } from "../platform/context.ts";
-import { usageError } from "../platform/errors.ts";
+import { refusal, usageError } from "../platform/errors.ts";
 import { newId } from "../platform/ids.ts";
 import { count, defineOperation, described, optionalText, toggle } from "../platform/operation.ts";
 import { ageOf, isoSeconds, parseDuration } from "../platform/time.ts";
-import { type Member, memberWithId, openHub, refusal, type RequestContext } from "./hub/hub.ts";
+import { type Member, memberWithId, openHub, type RequestContext } from "./hub/hub.ts";
 import { ensureOwner, invite, issueToken } from "./hub/members.ts";
 import { removeMember } from "./hub/removal.ts";
 import { identityIn } from "./identity.ts";

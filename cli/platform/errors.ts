@@ -24,6 +24,10 @@ export class AgentgridError extends Error {
   }
 }
 
+export function refusal(code: string, message: string, hint: string): AgentgridError {
+  return new AgentgridError(code, message, { hint });
+}
+
 export function usageError(message: string, hint: string): AgentgridError {
   return new AgentgridError("usage", message, { hint, exitCode: EXIT.usage });
 }

@@ -4,13 +4,14 @@ import { JsonRpcTransportHandler, ServerCallContext, validateVersion } from "@a2
 import { Hono } from "hono";
 import { stream, streamSSE } from "hono/streaming";
 import type { StreamingApi } from "hono/utils/stream";
+import { refusal } from "../../platform/errors.ts";
 import { parseObject } from "../../platform/json_lines.ts";
 import { ALGORITHM, type Identity } from "../identity.ts";
 import { HEARTBEAT_MS, type Profile } from "../protocol.ts";
 import { AgentEndpoint } from "./a2a.ts";
 import { KEYS_PATH, signedCard } from "./card.ts";
 import type { AccessControl } from "./access_control.ts";
-import { findMember, type Hub, type Member, profileOf, refusal } from "./hub.ts";
+import { findMember, type Hub, type Member, profileOf } from "./hub.ts";
 import { bodyOf } from "./requests.ts";
 
 export interface HubServer {

@@ -1,8 +1,9 @@
 // Finding an agent by what it can do.
 import { expressionFor } from "../../memory/query.ts";
 import { TERM_COLUMNS, termColumns, TOKENIZER } from "../../memory/words.ts";
+import { refusal } from "../../platform/errors.ts";
 import { HEARTBEAT_MS, type Input, type Profile } from "../protocol.ts";
-import { type Hub, type Member, profileOf, refusal, type RequestContext } from "./hub.ts";
+import { type Hub, type Member, profileOf, type RequestContext } from "./hub.ts";
 import { awaitsClaim } from "./members.ts";
 import { currentThirdParties } from "./rights.ts";
 

@@ -1,4 +1,4 @@
-import { AgentgridError } from "../../platform/errors.ts";
+import { refusal } from "../../platform/errors.ts";
 import { makeFolder } from "../../platform/files.ts";
 import { Notifications } from "../../platform/notifications.ts";
 import type { StateFolder } from "../../platform/state_folder.ts";
@@ -52,10 +52,6 @@ export function openHub(state: StateFolder): Hub & Disposable {
     waits: new Set(),
     [Symbol.dispose]: () => store.close(),
   };
-}
-
-export function refusal(code: string, message: string, hint: string): AgentgridError {
-  return new AgentgridError(code, message, { hint });
 }
 
 export function memberWithId({ store }: Hub, id: string): Member {

@@ -1,10 +1,10 @@
 // How members are invited, join and are claimed.
 import { randomBytes } from "node:crypto";
-import { type AgentgridError, usageError } from "../../platform/errors.ts";
+import { type AgentgridError, refusal, usageError } from "../../platform/errors.ts";
 import { isoSeconds } from "../../platform/time.ts";
 import { digestOf } from "../identity.ts";
 import { foldName, type Input, NAME, OWNER, type Profile } from "../protocol.ts";
-import { findMember, type Hub, type Member, memberWithId, profileOf, refusal, type RequestContext } from "./hub.ts";
+import { findMember, type Hub, type Member, memberWithId, profileOf, type RequestContext } from "./hub.ts";
 
 const AGENT_INVITATION_MS = 600_000;
 

@@ -1,5 +1,6 @@
+import { refusal } from "../../platform/errors.ts";
 import { OWNER } from "../protocol.ts";
-import { findMember, type Hub, type Member, refusal } from "./hub.ts";
+import { findMember, type Hub, type Member } from "./hub.ts";
 import { dropFromRoom } from "./rooms.ts";
 import { cancel, settle, type Task } from "./tasks.ts";
 

@@ -1,7 +1,6 @@
 import { Buffer } from "node:buffer";
-import { asAgentgridError } from "../../platform/errors.ts";
+import { asAgentgridError, refusal } from "../../platform/errors.ts";
 import { MAX_BODY_BYTES } from "../protocol.ts";
-import { refusal } from "./hub.ts";
 
 const STATUSES: Readonly<Record<string, number>> = {
   unauthorized: 401,

@@ -1,10 +1,11 @@
 // A room's members can read it and invite others. Its keeper, who made it, can also remove them, and close it.
 // While an agent works for third parties, it sees only those of its rooms that they are in too.
+import { refusal } from "../../platform/errors.ts";
 import { newId } from "../../platform/ids.ts";
 import { isoSeconds } from "../../platform/time.ts";
 import { digestOf } from "../identity.ts";
 import { foldName, type Input, MAX_TEXT_LENGTH } from "../protocol.ts";
-import { type Hub, type Member, memberNamed, memberWithId, refusal, type RequestContext } from "./hub.ts";
+import { type Hub, type Member, memberNamed, memberWithId, type RequestContext } from "./hub.ts";
 import { awaitsClaim } from "./members.ts";
 import { currentSenders, currentThirdParties, type HasSenders, isMadeForAll } from "./rights.ts";
 import { openTask, storable, type TaskMessage } from "./tasks.ts";

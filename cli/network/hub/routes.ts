@@ -1,10 +1,10 @@
 import { Hono } from "hono";
 import { streamSSE } from "hono/streaming";
-import { usageError } from "../../platform/errors.ts";
+import { refusal, usageError } from "../../platform/errors.ts";
 import { parseObject } from "../../platform/json_lines.ts";
 import { type Call, HEARTBEAT_MS, type Method, METHODS } from "../protocol.ts";
 import { a2aRoutes, type HubServer } from "./a2a_routes.ts";
-import { memberWithId, refusal } from "./hub.ts";
+import { memberWithId } from "./hub.ts";
 import { join } from "./members.ts";
 import { handleCall, inputOf } from "./methods.ts";
 import { bodyOf, responseFor } from "./requests.ts";

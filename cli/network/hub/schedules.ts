@@ -1,10 +1,10 @@
 // A schedule sends a task in its owner's name. Only its owner sees it: an agent working for third parties, only if it
 // was made for them. Its tasks have the rights of those for whom it was made.
-import { asAgentgridError, messageOf, usageError } from "../../platform/errors.ts";
+import { asAgentgridError, messageOf, refusal, usageError } from "../../platform/errors.ts";
 import { newId } from "../../platform/ids.ts";
 import { isoSeconds } from "../../platform/time.ts";
 import { type Input, isSettled } from "../protocol.ts";
-import { type Hub, memberNamed, memberWithId, refusal, type RequestContext } from "./hub.ts";
+import { type Hub, memberNamed, memberWithId, type RequestContext } from "./hub.ts";
 import { currentSenders, type HasSenders, isMadeForAll, sendersOf } from "./rights.ts";
 import { findTask, hopsOf, openTask, requireReachable, storable } from "./tasks.ts";
 import { checkTimeZone, nextRun, oneOffTime } from "./timing.ts";

@@ -1,8 +1,9 @@
 // What the two parties to a task can do with it.
+import { refusal } from "../../platform/errors.ts";
 import { isoSeconds } from "../../platform/time.ts";
 import type { Input, TaskState } from "../protocol.ts";
 import { presenceOf } from "./directory.ts";
-import { type Hub, memberNamed, memberWithId, refusal, type RequestContext } from "./hub.ts";
+import { type Hub, memberNamed, memberWithId, type RequestContext } from "./hub.ts";
 import {
   addMessage,
   cancel,

@@ -1,7 +1,8 @@
 // A task and its state transitions. Callers hold a transaction.
+import { refusal } from "../../platform/errors.ts";
 import { newId } from "../../platform/ids.ts";
 import { HEARTBEAT_MS, isOpen, isSettled, MAX_HOPS, type TaskState } from "../protocol.ts";
-import { type Hub, type Member, profileOf, refusal, type RequestContext } from "./hub.ts";
+import { type Hub, type Member, profileOf, type RequestContext } from "./hub.ts";
 import { awaitsClaim } from "./members.ts";
 import { currentSenders, currentThirdParties, type HasSenders, sendersOf } from "./rights.ts";
 

@@ -1,6 +1,7 @@
 // Agents that wait for one another. A task that is queued behind the very task that waits for it would never start.
+import { refusal } from "../../platform/errors.ts";
 import { isSettled } from "../protocol.ts";
-import { type Hub, memberWithId, refusal, type RequestContext } from "./hub.ts";
+import { type Hub, memberWithId, type RequestContext } from "./hub.ts";
 import { findTask, parentOf, type Task } from "./tasks.ts";
 import { threadOf } from "./work.ts";
 
