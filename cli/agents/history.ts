@@ -1,5 +1,6 @@
 import { statOf } from "../platform/files.ts";
 import { parseObject } from "../platform/json_lines.ts";
+import type { AgentEvent } from "./events.ts";
 import type { Place } from "./probe.ts";
 
 const READ_BYTES = 1024 * 1024;
@@ -10,12 +11,12 @@ export interface Transcript {
   stamp: string;
 }
 
-export interface Message {
-  role: "prompt" | "reply";
+export type HistoryEvent = (AgentEvent | { type: "prompt"; text: string }) & {
   /** Its line in the transcript or, in a database or in several files, a number for its place in the conversation. */
   line: number;
-  text: string;
-}
+};
+
+export type Message = Extract<HistoryEvent, { text: string }>;
 
 /** Tokens of four kinds that do not overlap. Reasoning counts as output, which is how vendors bill it. */
 export interface Tokens {
@@ -35,8 +36,8 @@ export interface Usage extends Tokens {
 /** Whole conversations of one agent CLI. What a fork copied from its parent is no part of the fork. */
 export interface History {
   find(place: Place, conversation: string): Transcript | undefined;
-  /** What the user and the agent said to one another: no tool output, thoughts or sub-agents. */
-  messages(place: Place, conversation: string): Message[];
+  /** Oldest first, with no thoughts or sub-agents. Tool output can be huge, so `withTools` may leave tools out. */
+  events(place: Place, conversation: string, options: { withTools: boolean }): HistoryEvent[];
   /** Sub-agents included. */
   usage(place: Place, conversation: string): Usage;
 }
@@ -76,6 +77,6 @@ export function* entriesOf<Entry extends object>(path: string | undefined): Gene
 
 /** The message, if any, that an event of a turn holds. */
 export function messageIn(event: { prompt?: string; reply?: string } | undefined, line: number): Message | undefined {
-  if (event?.prompt) return { role: "prompt", line, text: event.prompt };
-  return event?.reply ? { role: "reply", line, text: event.reply } : undefined;
+  if (event?.prompt) return { type: "prompt", line, text: event.prompt };
+  return event?.reply ? { type: "text", line, text: event.reply } : undefined;
 }

@@ -8,6 +8,8 @@ export interface Place {
   cwd: string;
   /** HOME, and those of the adapter's `settingsVariables` that are set. */
   settings: Environment;
+  /** The private folder of a headless conversation, where some agents then keep its transcript. */
+  headlessFolder?: string;
 }
 
 /** One look at a live agent. */

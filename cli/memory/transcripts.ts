@@ -32,10 +32,10 @@ function conversationsOf(store: Store, project: Project): Conversation[] {
   });
 }
 
-async function sectionOf({ role, line, text }: Message): Promise<Section> {
+async function sectionOf({ type, line, text }: Message): Promise<Section> {
   // SQLite gives text back cut at a NUL.
   return {
-    heading: role,
+    heading: type === "prompt" ? "prompt" : "reply",
     line,
     textLine: line,
     text: await maskCredentials(text.replaceAll("\0", " ").toWellFormed()),
@@ -63,7 +63,9 @@ export async function findTranscripts(
     const key = `${adapter} ${id}`;
     const speaker = { agent: adapter, agent_id: agentId, label, conversation: id };
     const read = (): Promise<Section[]> => {
-      const messages = guarded(() => history.messages(place, id));
+      const messages = guarded(() =>
+        history.events(place, id, { withTools: false }).filter((event) => "text" in event)
+      );
       // The next search tries again.
       if (!messages) source.stamp = "";
       return Array.fromAsync(messages ?? [], sectionOf);

@@ -1,14 +1,16 @@
 import { namesIn, statOf } from "../../platform/files.ts";
+import type { ToolEvent } from "../events.ts";
 import {
   entriesOf,
   type History,
-  type Message,
+  type HistoryEvent,
   messageIn,
   sumTokens,
   type Tokens,
   transcriptAt,
   type Usage,
 } from "../history.ts";
+import { type Content, textOf } from "../turns.ts";
 import { type Entry, eventOf, transcriptOf } from "./transcript.ts";
 
 type FullEntry = Entry & {
@@ -28,6 +30,24 @@ type FullEntry = Entry & {
     };
   };
 };
+
+interface Block {
+  type?: string;
+  id?: string;
+  name?: string;
+  input?: unknown;
+  tool_use_id?: string;
+  content?: Content;
+  is_error?: boolean;
+}
+
+export function toolEventsOf({ message }: Entry): ToolEvent[] {
+  const blocks: readonly Block[] = Array.isArray(message?.content) ? message.content : [];
+  return blocks.flatMap(({ type, id = "", name = "", input, tool_use_id, content, is_error = false }): ToolEvent[] => {
+    if (type === "tool_use") return [{ type: "tool_call", id, name, input }];
+    return tool_use_id ? [{ type: "tool_result", id: tool_use_id, output: textOf(content), isError: is_error }] : [];
+  });
+}
 
 /** A fork starts with a copy of its parent's transcript. `/branch` marks each line, `--fork-session` only the replies. */
 function isCopied(entry: FullEntry, conversation: string): boolean {
@@ -79,14 +99,17 @@ function readUsage(
 export const history: History = {
   find: (place, conversation) => transcriptAt(transcriptOf(place, conversation)),
 
-  messages(place, conversation) {
-    let messages: Message[] = [];
+  events(place, conversation, { withTools }) {
+    let events: HistoryEvent[] = [];
     for (const [entry, line] of entriesOf<FullEntry>(transcriptOf(place, conversation))) {
-      const message = messageIn(eventOf(entry), line);
-      if (entry.type === "assistant" && isCopied(entry, conversation)) messages = [];
-      else if (message && !entry.forkedFrom) messages.push(message);
+      if (entry.type === "assistant" && isCopied(entry, conversation)) events = [];
+      else if (!entry.forkedFrom && !entry.isSidechain) {
+        const message = messageIn(eventOf(entry), line);
+        if (message) events.push(message);
+        if (withTools) events.push(...toolEventsOf(entry).map((event) => ({ ...event, line })));
+      }
     }
-    return messages;
+    return events;
   },
 
   usage(place, conversation) {

@@ -1,5 +1,14 @@
 import { parseObject } from "../../platform/json_lines.ts";
-import { type History, type Message, messageIn, sumTokens, type Tokens, transcriptAt } from "../history.ts";
+import type { ToolEvent } from "../events.ts";
+import {
+  type History,
+  type HistoryEvent,
+  type Message,
+  messageIn,
+  sumTokens,
+  type Tokens,
+  transcriptAt,
+} from "../history.ts";
 import { type Content, textOf } from "../turns.ts";
 import { currentRollout, entriesIn, type Entry, eventOf, lineageOf, type Rollout, rolloutsFrom } from "./rollouts.ts";
 
@@ -75,24 +84,40 @@ function replyIn({ type, payload }: Entry): { reply?: string } | undefined {
   return isReply ? { reply: textOf(payload.item?.content) } : undefined;
 }
 
+/** A rollout does not record that a call failed, so that is read from the words which Codex puts before its output. */
+const FAILURE =
+  /^(Process exited with code|Exit code:) -?[1-9]|^(aborted|unsupported (custom tool )?call|Script failed|\w+ (verification )?failed|[\w ]*rejected|approval policy is)\b/m;
+
+export function toolEventsOf({ payload = {} }: Entry): ToolEvent[] {
+  const { type = "", call_id: id, name, namespace = "" } = payload;
+  if (id && type.endsWith("_output")) {
+    const output = textOf(payload.output);
+    return [{ type: "tool_result", id, output, isError: FAILURE.test(output.split(/^Output:/m, 1)[0] ?? "") }];
+  }
+  if (!id || !name || !type.endsWith("_call")) return [];
+  const input = payload.input ?? parseObject(payload.arguments) ?? payload.arguments;
+  return [{ type: "tool_call", id, name: namespace.startsWith("mcp__") ? `${namespace}__${name}` : name, input }];
+}
+
 export const history: History = {
   find: (place, conversation) => transcriptAt(currentRollout(place, conversation)?.path),
 
-  messages(place, conversation) {
-    const messages: Message[] = [];
+  events(place, conversation, { withTools }) {
+    const events: HistoryEvent[] = [];
+    let last: Message | undefined;
     const lineage = [...lineageOf(place, currentRollout(place, conversation))];
     for (const segment of lineage.filter(({ thread }) => thread === conversation).reverse()) {
-      const linesBefore = messages.at(-1)?.line ?? 0;
+      const linesBefore = last?.line ?? 0;
       for (const [entry, line] of entriesIn<Entry>(segment)) {
         if ((entry.ordinal ?? 0) >= segment.end) break;
         const message = messageIn(replyIn(entry) ?? eventOf(entry), linesBefore + line);
-        const last = messages.at(-1);
-        if (message && (message.role !== last?.role || message.text.trim() !== last.text.trim())) {
-          messages.push(message);
+        if (message && (message.type !== last?.type || message.text.trim() !== last.text.trim())) {
+          events.push(last = message);
         }
+        if (withTools) events.push(...toolEventsOf(entry).map((event) => ({ ...event, line: linesBefore + line })));
       }
     }
-    return messages;
+    return events;
   },
 
   usage(place, conversation) {

@@ -15,6 +15,12 @@ export interface Entry {
     type?: string;
     item?: { type?: string; content?: Content };
     message?: string;
+    call_id?: string;
+    name?: string;
+    namespace?: string;
+    arguments?: string;
+    input?: string;
+    output?: Content;
     last_agent_message?: string | null;
     error?: { message?: string } | null;
   };
@@ -35,7 +41,8 @@ export interface Segment extends Rollout {
 export const DAY_MS = 86_400_000;
 const NAME = /([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?:_([\da-f-]{36}))?\.jsonl(?:\.zst)?$/;
 
-export function codexFolder({ settings, cwd }: Place): string {
+export function codexFolder({ settings, cwd, headlessFolder }: Place): string {
+  if (headlessFolder) return `${headlessFolder}/codex`;
   return absolute(settings.CODEX_HOME || `${settings.HOME}/.codex`, cwd);
 }
 

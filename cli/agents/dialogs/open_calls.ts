@@ -2,6 +2,7 @@
 import { modifiedAt, namesIn } from "../../platform/files.ts";
 import { readLastLines } from "../../platform/json_lines.ts";
 import { shellLine } from "../../platform/shell.ts";
+import type { ToolCall, ToolEvent } from "../events.ts";
 import { squeezed } from "../text_match.ts";
 
 export interface Question {
@@ -22,12 +23,11 @@ export interface OpenCall {
   questions?: Question[] | undefined;
 }
 
-/** What one transcript entry does: it begins a turn, opens calls, or gives the results of some. */
-export interface CallEvent {
+/** What one transcript entry does: it begins a turn, makes calls, or gives the results of some. */
+export interface CallEntry {
   at: number;
-  beginsTurn?: boolean;
-  opens?: readonly OpenCall[];
-  closes?: readonly string[];
+  beginsTurn: boolean;
+  events: readonly ToolEvent[];
 }
 
 /** More calls than a model makes at once. */
@@ -37,20 +37,27 @@ const LARGEST_BATCH = 64;
 export function openCallsIn<Entry extends object>(
   path: string | undefined,
   since: number,
-  eventOf: (entry: Entry) => CallEvent,
-): OpenCall[] {
+  parse: (entry: Entry) => CallEntry,
+): ToolCall[] {
   const isEnough = (entries: Entry[]): boolean => {
-    const events = entries.map(eventOf);
-    return events.some(({ beginsTurn }) => beginsTurn) ||
-      events.flatMap(({ opens = [] }) => opens).length > LARGEST_BATCH;
+    const parsed = entries.map(parse);
+    return parsed.some(({ beginsTurn }) => beginsTurn) ||
+      parsed.flatMap(({ events }) => events).filter(({ type }) => type === "tool_call").length > LARGEST_BATCH;
   };
-  const open = new Map<string, OpenCall>();
-  for (const { at, beginsTurn, opens = [], closes = [] } of path ? readLastLines(path, isEnough).map(eventOf) : []) {
+  const open = new Map<string, ToolCall>();
+  for (const { at, beginsTurn, events } of path ? readLastLines(path, isEnough).map(parse) : []) {
     if (beginsTurn) open.clear();
-    for (const call of at >= since ? opens : []) open.set(call.id, call);
-    for (const id of closes) open.delete(id);
+    for (const event of events) {
+      if (event.type === "tool_result") open.delete(event.id);
+      else if (at >= since) open.set(event.id, event);
+    }
   }
   return [...open.values()];
+}
+
+/** `questionTool` is the tool by which this agent asks the person. */
+export function openCallOf({ id, name, input }: ToolCall, questionTool: string): OpenCall {
+  return { id, tool: name, input, questions: name === questionTool ? questionsIn(input) : undefined };
 }
 
 /** The transcripts in a folder of sub-agents that have been written to since a time. */
@@ -69,7 +76,7 @@ function listOf(value: unknown): Record<string, unknown>[] {
 }
 
 /** All four agents' tools for asking take much the same arguments. */
-export function questionsIn(input: unknown): Question[] {
+function questionsIn(input: unknown): Question[] {
   return listOf(fieldsOf(input).questions).map(({ question, options, type, multiSelect, multiple, custom }) => {
     const listed = type === "yesno" ? [{ label: "Yes" }, { label: "No" }] : type === "text" ? [] : options;
     const takesSeveral = multiSelect === true || multiple === true;

@@ -11,7 +11,13 @@ export interface Entry {
   timestamp?: string;
   content?: Content;
   displayContent?: Content;
-  toolCalls?: { status?: string }[];
+  toolCalls?: {
+    id?: string;
+    name?: string;
+    args?: unknown;
+    status?: string;
+    result?: { functionResponse?: { response?: { output?: string; error?: string } } }[] | null;
+  }[];
 }
 
 /** Compression files its summary as a prompt, with this for the reply. */
@@ -41,7 +47,9 @@ export function chatsIn(folder: string | undefined): Chat[] {
 }
 
 function chatsOf(place: Place): Chat[] {
-  return chatsIn(chatsFolder(place));
+  if (!place.headlessFolder) return chatsIn(chatsFolder(place));
+  const projects = `${place.headlessFolder}/gemini`;
+  return namesIn(projects).flatMap((slug) => chatsIn(`${projects}/${slug}/chats`));
 }
 
 /** The id in a chat's header. That is its first line, unless we had to add it. */

@@ -1,26 +1,14 @@
 import { dirname } from "node:path";
 import type { Dialogs } from "../dialogs/dialog.ts";
-import { type CallEvent, openCallsIn, questionsIn, transcriptsIn } from "../dialogs/open_calls.ts";
+import { type CallEntry, openCallOf, openCallsIn, transcriptsIn } from "../dialogs/open_calls.ts";
 import { chatOf, type Entry, eventOf } from "./chats.ts";
+import { toolEventsOf } from "./history.ts";
 
-interface Call {
-  id?: string;
-  name?: string;
-  args?: unknown;
-  status?: string;
-}
-
-const ENDED = ["success", "error", "cancelled"];
-
-function callEventOf(entry: Entry): CallEvent {
-  const calls: readonly Call[] = entry.toolCalls ?? [];
+function callEntryOf(entry: Entry): CallEntry {
   return {
     at: Date.parse(entry.timestamp ?? ""),
     beginsTurn: eventOf(entry)?.prompt !== undefined,
-    opens: calls.filter(({ name }) => name !== "invoke_agent").map(({ id = "", name: tool = "", args: input }) => (
-      { id, tool, input, questions: tool === "ask_user" ? questionsIn(input) : undefined }
-    )),
-    closes: calls.flatMap(({ id = "", status = "" }) => ENDED.includes(status) ? id : []),
+    events: toolEventsOf(entry),
   };
 }
 
@@ -31,7 +19,9 @@ export const dialogs: Dialogs = {
     const own = conversation && chatOf(probe, conversation);
     if (!own) return [];
     return [own, ...transcriptsIn(`${dirname(own)}/${conversation}`, probe.startedAt)]
-      .flatMap((path) => openCallsIn(path, probe.startedAt, callEventOf));
+      .flatMap((path) => openCallsIn(path, probe.startedAt, callEntryOf))
+      // This one stays open while a sub-agent asks.
+      .filter(({ name }) => name !== "invoke_agent").map((call) => openCallOf(call, "ask_user"));
   },
   textSteps: (id) => [{ text: id }],
   leaveTextKey: "Up",

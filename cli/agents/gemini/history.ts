@@ -1,6 +1,15 @@
 import { namesIn } from "../../platform/files.ts";
 import { dirname } from "../../platform/paths.ts";
-import { entriesOf, type History, type Message, messageIn, sumTokens, type Tokens, transcriptAt } from "../history.ts";
+import type { ToolEvent } from "../events.ts";
+import {
+  entriesOf,
+  type History,
+  type HistoryEvent,
+  messageIn,
+  sumTokens,
+  type Tokens,
+  transcriptAt,
+} from "../history.ts";
 import { chatOf, type Entry, eventOf, SUMMARY_RECEIPT } from "./chats.ts";
 
 interface FullEntry extends Entry {
@@ -18,18 +27,30 @@ function tokensIn(path: string): Tokens {
   return sumTokens(replies.values());
 }
 
+const ENDED = ["success", "error", "cancelled"];
+
+export function toolEventsOf({ toolCalls = [] }: Entry): ToolEvent[] {
+  return toolCalls.flatMap(({ id = "", name = "", args: input, status = "", result }): ToolEvent[] => {
+    const call = { type: "tool_call", id, name, input } as const;
+    if (!ENDED.includes(status)) return [call];
+    const { output = "", error } = result?.[0]?.functionResponse?.response ?? {};
+    return [call, { type: "tool_result", id, output: error ?? output, isError: status !== "success" }];
+  });
+}
+
 export const history: History = {
   find: (place, conversation) => transcriptAt(chatOf(place, conversation)),
 
-  messages(place, conversation) {
-    const byId = new Map<unknown, Message>();
+  events(place, conversation, { withTools }) {
+    const byId = new Map<unknown, HistoryEvent[]>();
     for (const [entry, line] of entriesOf<FullEntry>(chatOf(place, conversation))) {
-      const message = messageIn(eventOf(entry), line);
-      if (message) byId.set(entry.id ?? line, message);
+      const tools = withTools ? toolEventsOf(entry).map((event) => ({ ...event, line })) : [];
+      const events = [messageIn(eventOf(entry), line) ?? [], tools].flat();
+      if (events.length > 0) byId.set(entry.id ?? line, events);
     }
-    return [...byId.values()].filter((message, index, all) =>
-      message.text !== SUMMARY_RECEIPT && all[index + 1]?.text !== SUMMARY_RECEIPT
-    );
+    const isReceipt = (event: HistoryEvent | undefined): boolean =>
+      event?.type === "text" && event.text === SUMMARY_RECEIPT;
+    return [...byId.values()].flat().filter((event, index, all) => !isReceipt(event) && !isReceipt(all[index + 1]));
   },
 
   usage(place, conversation) {

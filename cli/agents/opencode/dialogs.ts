@@ -1,12 +1,12 @@
-import { parseObject } from "../../platform/json_lines.ts";
 import { choiceOf, type Dialogs, type DialogView, ENTER, ESCAPE, type PermissionMenu } from "../dialogs/dialog.ts";
-import { questionsIn } from "../dialogs/open_calls.ts";
+import { openCallOf } from "../dialogs/open_calls.ts";
 import { query } from "./database.ts";
+import { toolEventsOf } from "./history.ts";
 
 /** `task` stays open while a sub-agent asks. */
 const OPEN_CALLS = `
   WITH RECURSIVE family(id) AS (SELECT ?1 UNION SELECT session.id FROM session JOIN family ON parent_id = family.id)
-  SELECT id, data ->> 'tool' AS tool, data -> '$.state.input' AS input FROM part
+  SELECT json_set(data, '$.id', id) AS part FROM part
   WHERE session_id IN family AND time_created >= ?2 AND data ->> 'type' = 'tool' AND data ->> 'tool' != 'task'
     AND data ->> '$.state.status' = 'running'
   ORDER BY time_created, id`;
@@ -60,11 +60,9 @@ export const dialogs: Dialogs = {
   // It leaves out the end of a long command, and does not say so.
   hiddenLines: /^/,
   openCalls: (probe, conversation) =>
-    query<{ id: string; tool: string; input: string }>(probe, OPEN_CALLS, conversation ?? "", probe.startedAt)
-      .map(({ id, tool, input: json }) => {
-        const input = parseObject(json);
-        return { id, tool, input, questions: tool === "question" ? questionsIn(input) : undefined };
-      }),
+    query<{ part: string }>(probe, OPEN_CALLS, conversation ?? "", probe.startedAt)
+      .flatMap(({ part }) => toolEventsOf(JSON.parse(part)))
+      .flatMap((event) => event.type === "tool_call" ? openCallOf(event, "question") : []),
   readPermission,
   textSteps: (id) => [{ text: id }],
   isTyping: ({ showsCursor }) => showsCursor,

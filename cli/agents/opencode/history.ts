@@ -1,21 +1,25 @@
-import { type History, type Message, sumTokens, type Tokens, type Transcript } from "../history.ts";
+import type { ToolEvent } from "../events.ts";
+import { type History, type HistoryEvent, type Message, sumTokens, type Tokens, type Transcript } from "../history.ts";
 import { query } from "./database.ts";
 
 const TRANSCRIPT = `
   SELECT (SELECT file FROM pragma_database_list WHERE name = 'main') AS path,
-    count(*) || ' ' || max(time_updated) AS stamp
-  FROM message WHERE session_id = ? GROUP BY session_id`;
+    count(*) || ' ' || max(max(time_updated), (SELECT coalesce(max(time_updated), 0) FROM part WHERE session_id = ?1))
+      AS stamp
+  FROM message WHERE session_id = ?1 GROUP BY session_id`;
 
 /** The messages that a fork copied keep the times at which they were first made. */
 const IS_OWN = "coalesce(message.data ->> '$.time.created', message.time_created) >= session.time_created";
 
 const MESSAGES = `
-  SELECT iif(data ->> 'role' = 'user', 'prompt', 'reply') AS role,
+  SELECT iif(data ->> 'role' = 'user', 'prompt', 'text') AS type,
     row_number() OVER (ORDER BY message.time_created, message.id) AS line,
     (SELECT group_concat(data ->> 'text', char(10) ORDER BY id) FROM part
-      WHERE message_id = message.id AND data ->> 'type' = 'text' AND data ->> 'synthetic' IS NOT 1) AS text
+      WHERE message_id = message.id AND data ->> 'type' = 'text' AND data ->> 'synthetic' IS NOT 1) AS text,
+    (SELECT json_group_array(json_set(data, '$.id', id) ORDER BY id) FROM part
+      WHERE ?2 AND message_id = message.id AND data ->> 'type' = 'tool') AS tools
   FROM message JOIN session ON session.id = session_id
-  WHERE session_id = ? AND ${IS_OWN} AND data ->> 'summary' IS NOT 1
+  WHERE session_id = ?1 AND ${IS_OWN} AND data ->> 'summary' IS NOT 1
   ORDER BY line`;
 
 const REPLIES = `
@@ -28,10 +32,30 @@ const REPLIES = `
   FROM message JOIN session ON session.id = session_id
   WHERE session_id IN family AND ${IS_OWN} AND data ->> 'role' = 'assistant'`;
 
+export interface ToolPart {
+  id?: string;
+  tool?: string;
+  state?: { status?: string; input?: unknown; output?: string; error?: string };
+}
+
+export function toolEventsOf({ id = "", tool: name = "", state = {} }: ToolPart): ToolEvent[] {
+  const { status, input, output = "", error } = state;
+  // The model is still writing its arguments.
+  if (status === "pending") return [];
+  const call = { type: "tool_call", id, name, input } as const;
+  if (status === "running") return [call];
+  return [call, { type: "tool_result", id, output: error ?? output, isError: status === "error" }];
+}
+
 export const history: History = {
   find: (place, conversation) => query<Transcript>(place, TRANSCRIPT, conversation)[0],
 
-  messages: (place, conversation) => query<Message>(place, MESSAGES, conversation).filter(({ text }) => text),
+  events: (place, conversation, { withTools }) =>
+    query<Message & { tools: string }>(place, MESSAGES, conversation, Number(withTools))
+      .flatMap(({ tools, ...message }): HistoryEvent[] => [
+        ...message.text ? [message] : [],
+        ...(JSON.parse(tools) as ToolPart[]).flatMap(toolEventsOf).map((event) => ({ ...event, line: message.line })),
+      ]),
 
   usage(place, conversation) {
     const replies = query<Tokens & { cost: number }>(place, REPLIES, conversation);

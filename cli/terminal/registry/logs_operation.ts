@@ -1,40 +1,16 @@
 import * as z from "zod/mini";
 import type { Context } from "../../platform/context.ts";
-import { escapeStripper } from "../../platform/escapes.ts";
 import { FileEvents } from "../../platform/file_events.ts";
-import { readRange, statOf } from "../../platform/files.ts";
 import { commandLineOnly, defineOperation, described, toggle } from "../../platform/operation.ts";
 import { GRID } from "../panes/inputs.ts";
 import { listPanes } from "../panes/listing.ts";
 import { type AgentInfo, listAgents } from "./agents.ts";
+import { logReader } from "./log_reader.ts";
 import { ANY_AGENT, selectAgent } from "./targets.ts";
 
 /** After this long with no output, we look whether the agent is still there. */
 const QUIET_MS = 500;
 const TOOL_LINES = 200;
-
-/** Gives what is new in an agent's log each time that it is called, as plain text. */
-function logReader({ state }: Context, id: string): () => string {
-  const [strip, decoder] = [escapeStripper(), new TextDecoder()];
-  const log = state.outputLog(id);
-  let position = { inode: -1, offset: 0 };
-  return () => {
-    const files = [`${log}.1`, log].flatMap((path) =>
-      statOf(path) ? { path, info: statOf(path) as Deno.FileInfo } : []
-    );
-    return files.slice(Math.max(0, files.findIndex(({ info }) => info.ino === position.inode))).map(
-      ({ path, info }) => {
-        const bytes = readRange(
-          path,
-          info.ino === position.inode ? Math.min(position.offset, info.size) : 0,
-          info.size,
-        );
-        position = { inode: info.ino ?? 0, offset: info.size };
-        return strip(decoder.decode(bytes, { stream: true }));
-      },
-    ).join("");
-  };
-}
 
 function lastLinesOf(text: string, count: number | undefined): string {
   if (count === undefined) return text;
