@@ -17,7 +17,7 @@ export interface Entry {
   id: string;
   /** Its name on the command line, then any others that it answers to. */
   names: readonly [string, ...string[]];
-  /** Entries with none are agentgrid's own business: run by tmux hooks, and neither listed nor logged. */
+  /** An entry with no group is internal, such as one that tmux hooks run. It is neither listed nor logged. */
   group?: Group | undefined;
   summary: string;
   /** The web API serves it, though it is no MCP tool. */

@@ -11,7 +11,7 @@ const deno = join(root, "node_modules/deno/deno");
 const launcher = join(root, "dist/agentgrid");
 const [task, ...args] = process.argv.slice(2);
 
-/** Set-up talks on stderr, so that stdout holds only agentgrid's own output. */
+/** Runs a set-up step with its output on stderr, so that stdout holds only agentgrid's own. */
 function prepare(program, words, cwd = root) {
   const { status } = spawnSync(program, words, { cwd, stdio: ["ignore", 2, 2] });
   if (status !== 0) process.exit(status ?? 1);

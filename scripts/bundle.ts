@@ -8,7 +8,7 @@ import { keepTiersWhole, separateZodForMcp } from "./chunks.ts";
 
 export const ROOT = Deno.realPathSync(`${import.meta.dirname}/..`);
 
-/** A running MCP server loads its chunks late, so those of a replaced build stay this long. */
+/** A running MCP server loads its chunks lazily, so those of a replaced build are kept this long. */
 const RETIREMENT_MS = 30 * 24 * 60 * 60 * 1000;
 
 export interface Module {
@@ -48,7 +48,7 @@ export async function bundle(installation?: Installation): Promise<Module[]> {
     platform: "node",
     target: "esnext",
     mainFields: ["module", "main"],
-    // Its build for Node is CommonJS, and would call require().
+    // The yaml package's build for Node is CommonJS, and would call require().
     alias: { yaml: fileURLToPath(new URL("browser/index.js", import.meta.resolve("yaml/package.json"))) },
     define: { STAMPED_INSTALLATION: JSON.stringify(installation) ?? "undefined" },
     write: false,
@@ -64,7 +64,7 @@ export async function bundle(installation?: Installation): Promise<Module[]> {
     .sort((a, b) => Number(a.name === "main.js") - Number(b.name === "main.js"));
 }
 
-/** Open grids go on starting this program, so no file is ever seen half-written. */
+/** Open grids keep starting this program during a build, so no file may be seen half-written. */
 function place(path: string, text: string, mode = 0o644): void {
   const draft = `${path}.${Deno.pid}.tmp`;
   Deno.writeTextFileSync(draft, text, { mode });

@@ -4,7 +4,7 @@ import type { Metafile, Plugin } from "esbuild";
 
 const MAIN = "cli/main.ts";
 
-/** A tier is what one of these imports, less what those before it do. */
+/** Each tier is the modules that one of these files imports, except those in an earlier tier. */
 const TIER_ROOTS = [
   MAIN,
   "cli/terminal/status/status_operation.ts",
@@ -53,7 +53,10 @@ export function keepTiersWhole({ inputs }: Metafile, root: string): Plugin {
   };
 }
 
-/** The MCP SDK uses most of zod, and making tools its JSON Schema. With a copy of its own, other commands load only the little that they use. */
+/**
+ * Gives the MCP code its own copy of zod. It uses most of the library, and sharing one copy would make every command
+ * load that.
+ */
 export const separateZodForMcp: Plugin = {
   name: "zod",
   setup(build): void {

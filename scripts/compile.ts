@@ -34,7 +34,7 @@ async function makeBinary(output: string): Promise<void> {
   Deno.mkdirSync(dirname(output), { recursive: true });
   try {
     await compile(draft);
-    // With any base but Deno's own `denort`, the step succeeds and its output is that base again.
+    // With any runtime but Deno's own `denort`, the compile succeeds but outputs the bare runtime, so check the result.
     const answer = (await outputOf([draft, "--version"], { env: {}, limitMs: 60_000 }))?.split("\n")[0];
     if (answer !== `agentgrid ${VERSION}`) {
       throw new Error(`The output is not a standalone agentgrid: to --version it says "${answer ?? ""}"`);

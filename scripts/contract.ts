@@ -14,10 +14,10 @@ import { resultKeys } from "./result_keys.ts";
 
 export const CONTRACT_FILE = `${import.meta.dirname}/../tests/fixtures/contract.txt`;
 
-/** Each is `SUBJECT: WORD`. */
+/** A set of terms of the contract, each written `SUBJECT: WORD`. */
 export type Terms = Set<string>;
 
-/** An input that may be left out says so in a term of its own, which goes if it comes to be required. */
+/** An optional input gets an extra term ending in `?`, so that making it required shows as a removed term. */
 function wordsFor({ key, flag, short, place, type, choices, isRequired }: Parameter, at: number): string[] {
   const name = place === "flag" ? `--${flag}` : `${at + 1}=${key}`;
   return [
@@ -70,7 +70,7 @@ export function recordedTerms(): Terms {
   );
 }
 
-// It only ever adds.
+// Run as a script, this adds new terms to the file and never removes one.
 if (import.meta.main) {
   const pairs = [...recordedTerms().union(await currentTerms())].map((term) => term.split(": "));
   const lines = [...Map.groupBy(pairs, ([subject]) => subject)]

@@ -5,7 +5,7 @@ import { bundle, bundleCommand, writeBundle, writeLauncher } from "./bundle.ts";
 const [folder, draft, program] = Deno.args;
 if (!folder || !draft || !program) throw new Error("Usage: install_bundle.ts FOLDER DRAFT PROGRAM");
 
-// esbuild has said what is wrong.
+// esbuild has already printed the error.
 const modules = await bundle({ method: "bundle", path: program }).catch(() => Deno.exit(1));
 
 // An installed launcher starts whatever is in FOLDER, so the new bundle has to run elsewhere first.

@@ -1,4 +1,4 @@
-// `npm run docs`
+// Writes docs/commands.md and llms.txt, for `npm run docs`.
 import { reference } from "../cli/surfaces/command/reference.ts";
 import { llmsText } from "./llms.ts";
 

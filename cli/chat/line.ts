@@ -1,4 +1,4 @@
-// A line of chat, as the console and the web app both read it. It is pure, and imports nothing.
+// Parses a line of chat, for both the console and the web app. It is pure, and imports nothing.
 
 /** Each command, how it is written after its name, and what it does. */
 export const CHAT_COMMANDS = {
@@ -25,7 +25,10 @@ export type ChatLine =
   | { action: "help" }
   | { action: "error"; message: string };
 
-/** A name, in quotes or not. A comma straight after it leads to another; before a space, it and a colon are punctuation. */
+/**
+ * A name, quoted or not. A comma directly after it leads to another name; a comma or colon before a space is
+ * punctuation.
+ */
 const NAME = /@?(?:["“]([^"”]*)["”]|'([^']*)'|([^\s,"“'@][^\s,]*?))(?:(,)(?=\S)|[,:]?(?:\s+|$))/y;
 
 function error(message: string): ChatLine {

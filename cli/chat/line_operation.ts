@@ -59,7 +59,9 @@ const OPERATIONS = {
   interrupt,
 } as unknown as Record<Exclude<Chatted["action"], "help">, Operation>;
 
-/** A shell would run the default prompt as a command, and before a slash command it would make that mere text. */
+/**
+ * Adds the default prompt, except for a shell, which would run it, and a slash command, which would become plain text.
+ */
 async function sendLine(
   context: Context,
   target: string,
@@ -75,10 +77,10 @@ async function sendLine(
   return await sendOperation.run(context, { target, message, wait, grid, request_id });
 }
 
-/** A new agent is like the grid's first or, where there is a default agent, like the first that runs that. */
+/** Adds an agent modelled on the grid's first or, if there is a default agent, on the first that runs that one. */
 async function createAgent(context: Context, label: string | undefined, grid: string | undefined): Promise<object> {
   const allPanes = await listPanes(context);
-  // A mode that was chosen by a key shows only on the screen.
+  // Observe the panes, since a mode that was chosen by a key shows only on the screen.
   const members = await observeGrids(context, selectGrid(context, allPanes, grid), allPanes);
   const config = await loadConfig(context);
   const nameOf = ({ traits, name }: ProgramRecord): string => traits.alias?.split(" ", 1)[0] ?? name;
@@ -86,7 +88,7 @@ async function createAgent(context: Context, label: string | undefined, grid: st
   const model = members.map(({ pane }) => pane.record.program)
     .find((one) => (one.kind === "agent" || one.traits.declared) && (!wanted || nameOf(one) === normalizeName(wanted)));
   const command = model?.traits.alias ?? model?.command ?? "";
-  // A secret is not kept, and so cannot be passed on.
+  // A command with a masked secret cannot be reused, so only the agent's name is.
   const agent = model &&
     (command.includes(MASK) ? nameOf(model) : withoutWaivers(model, lineLike(model, command, config.declarations)));
   const neighbours = members.flatMap(({ pane, foreground }) => foreground.kind === "agent" ? pane.record : []);
@@ -94,11 +96,11 @@ async function createAgent(context: Context, label: string | undefined, grid: st
     !model && program.adapter && hasFlag(program.argv, program.adapter.terminal.modes.flags)
       ? program
       : inModeOf(program, neighbours);
-  // Its config folder holds its rules of permission.
+  // The settings are passed on because the agent's config folder holds its permission rules.
   return await addTo(context, { label, agent, grid }, { joinsTeam: true, env: model?.settings ?? {}, adjust });
 }
 
-/** Words that name no option never choose one. */
+/** Answers a dialog. Text that names no option is given as an answer or a reason, and never chooses one. */
 async function answerLine(context: Context, target: string, words: string, grid: string | undefined): Promise<object> {
   const request = (await status.run(context, { target, grid })).panes[0]?.request;
   const isOption = !request || optionNamed(request, words);
@@ -110,7 +112,9 @@ async function answerLine(context: Context, target: string, words: string, grid:
   return await answer.run(context, { target, grid, expect: request?.id, ...given });
 }
 
-/** A message waits in the queue at a dialog. So `no` and then Enter would take the option that has the cursor. */
+/**
+ * Refuses at a list of options: a typed `no` would only be queued, and Enter would then take the highlighted option.
+ */
 async function pressReturn(context: Context, target: string, grid: string | undefined): Promise<object> {
   const { panes } = await status.run(context, { target, grid });
   const asking = panes.find(({ request }) => request && request.options.length > 0);

@@ -23,7 +23,7 @@ export default defineOperation({
   async run(context, input): Promise<{ session: string; created: boolean }> {
     const name = sessionName(context, input.session);
     await context.tmux.requireVersion();
-    using _turn = await lockLaunches(context);
+    using _lock = await lockLaunches(context);
     const created = !await findSession(context, { name, prefersCaller: false });
     if (created) await createSession(context, name);
     return { session: name, created };

@@ -6,7 +6,7 @@ import { DOWN_CODES } from "./failures.ts";
 import { firstOfEach, type HostStatus, LOCAL } from "./host_status.ts";
 import { readHosts } from "./hosts.ts";
 
-/** A machine that has none of what was asked for has not failed. */
+/** Error codes that only mean that a machine has no matching grid or pane, and so are not failures. */
 const NOTHING_THERE = ["no_grid", "unknown_grid", "unknown_target", "no_recipients"];
 
 export function hostStatusAfter(name: string, thrown: unknown): HostStatus {
@@ -50,12 +50,12 @@ export async function askAll<Result>(
   };
 }
 
-/** As if from no pane, so that a listing has every grid of this machine, as it has of the others. */
+/** A context with no calling pane, so that a listing covers every grid of this machine, as it does for other hosts. */
 export function fromOutside(context: Context): Context {
   return derive(context, { env: { ...context.env, TMUX_PANE: "" } });
 }
 
-/** Each item with its host. */
+/** Merges the hosts' items into one list, each tagged with its host. */
 export function merged<Result, Item>(
   { answers }: Gathered<Result>,
   itemsOf: (result: Result) => readonly Item[],

@@ -1,4 +1,4 @@
-// Runs an operation on a host, once, whatever becomes of the connection.
+// Runs an operation on a host at most once, retrying after a lost connection where that is safe.
 import { isLead } from "../agents/caller.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
@@ -21,7 +21,7 @@ export interface Call {
   timeout?: number | undefined;
   /** The request id is ours, and was never used before. */
   hasNewId?: boolean;
-  /** Other hosts are being asked too, so this one may neither hold them up nor take the terminal. */
+  /** Other hosts are being called too, so this one must neither delay them nor use the terminal. */
   isOneOfMany?: boolean;
 }
 
@@ -49,7 +49,7 @@ export async function callHost<Result = object>(
     is_shown: context.output !== undefined,
     is_lead: isLead(context),
   };
-  const patience: Patience = { minds: isOneOfMany, graceMs: isOneOfMany && !changes ? 0 : GRACE_MS };
+  const patience: Patience = { failsOnSilence: isOneOfMany, graceMs: isOneOfMany && !changes ? 0 : GRACE_MS };
 
   let exchanged = await exchange(context, host, request, patience).catch(async (error): Promise<Exchanged> => {
     const mayAsk = context.isInteractive && !isOneOfMany && hasCode(error, ["host_login"]);
@@ -65,7 +65,7 @@ export async function callHost<Result = object>(
       await abortable(delay(pause), signal);
       exchanged = await exchange(context, host, { ...request, is_retry: call.hasNewId === true }, patience);
     } catch (error) {
-      // No failure now shows that the first try did nothing.
+      // Do not throw: a failed retry does not show that the first attempt did nothing.
       if (!hasCode(error, DOWN_CODES)) break;
     }
   }

@@ -1,4 +1,4 @@
-// One run of ssh: hear the host's hello, make a request, and pass on what comes until the answer.
+// One run of ssh: read the host's hello, send a request, and forward frames until the answer arrives.
 import { type Context, derive } from "../platform/context.ts";
 import { Ssh } from "../platform/ssh.ts";
 import { abortable, delay } from "../platform/time.ts";
@@ -17,17 +17,17 @@ import {
 } from "./protocol.ts";
 
 const KEPT_CHARACTERS = 4000;
-/** The shared connection can inherit ssh's stderr, which then never ends. */
+/** How long to wait for the rest of ssh's stderr. The shared connection can inherit it, and then it never closes. */
 const LAST_WORDS_MS = 200;
 
 export interface Patience {
-  /** A host that falls silent for its time-out is given up. Otherwise that is left to ssh's keep-alives. */
-  minds: boolean;
-  /** How long a host that is told to stop has to show that it heard. */
+  /** Gives up on a host that is silent for its time-out. Otherwise that is left to ssh's keep-alives. */
+  failsOnSilence: boolean;
+  /** How long a host gets to acknowledge a request to stop. */
   graceMs: number;
 }
 
-/** With no answer, the request went out and the connection `broke` or fell `silent`. */
+/** `broke` and `silent` mean that the request was sent, but the connection closed or went silent before an answer. */
 export type Exchanged = { hello: Hello; answer: Answer | "broke" | "silent" };
 
 export function sshTo(context: Context, host: Host): Promise<Ssh> {
@@ -39,7 +39,7 @@ class Watchdog {
   readonly signal = this.#controller.signal;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
-  /** Undefined calls it off. */
+  /** Restarts the timer. Undefined cancels it. */
   set(milliseconds: number | undefined): void {
     clearTimeout(this.#timer);
     if (milliseconds !== undefined) this.#timer = setTimeout(() => this.#controller.abort(), milliseconds);
@@ -58,7 +58,7 @@ async function passOn(context: Context, { progress, notice, show, output }: Fram
   if (output) await context.output?.(output.stream, Uint8Array.fromBase64(output.base64));
 }
 
-/** It throws the host's own error, or one that means that the request never went out. */
+/** Throws either the host's own error, or an error that means that the request was never sent. */
 export async function exchange(context: Context, host: Host, request: Request, patience: Patience): Promise<Exchanged> {
   const { signal } = context;
   const limitMs = host.connect_timeout * 1000;
@@ -76,17 +76,19 @@ export async function exchange(context: Context, host: Host, request: Request, p
   using child = ssh.start(serveCommand(host), "piped");
   const writer = child.stdin.getWriter();
   // A write that fails is a connection that has ended, which the reading side reports.
-  const order = (order: Order): void =>
-    void writer.write(new TextEncoder().encode(`${JSON.stringify(order)}\n`)).catch(() => {});
+  const send = (message: Order): void =>
+    void writer.write(new TextEncoder().encode(`${JSON.stringify(message)}\n`)).catch(() => {});
   const stop = (): void => {
-    if (hello) order({ stop: failureOf(signal.reason) });
+    if (hello) send({ stop: failureOf(signal.reason) });
     watchdog.set(hello ? patience.graceMs : 0);
   };
   // The shared connection holds these pipes too, so they can outlast this ssh.
   const linesFrom = (stream: ReadableStream<Uint8Array>): AsyncGenerator<string> =>
     linesOf(stream.pipeThrough(new TransformStream(), { signal: watchdog.signal }));
 
-  /** Before the host's mark it is ssh and the shell that speak; after it, the programs that the operation runs. */
+  /**
+   * Before the host's marker, stderr comes from ssh and the shell; after it, from the programs that the operation runs.
+   */
   async function hearErrors(): Promise<void> {
     let isOurs = false;
     for await (const line of linesFrom(child.stderr)) {
@@ -102,7 +104,7 @@ export async function exchange(context: Context, host: Host, request: Request, p
     for await (const line of linesFrom(child.stdout)) {
       const { text, frame } = readFrame(line);
       if (!hello) note(text);
-      // A server says where it listens in a line of its own.
+      // A server prints its address as a bare line of JSON, which is passed through.
       else if (!frame && !request.is_shown && text.startsWith("{")) {
         await Deno.stdout.write(new TextEncoder().encode(text));
       }
@@ -110,12 +112,12 @@ export async function exchange(context: Context, host: Host, request: Request, p
       if (frame?.hello && !hello && !signal.aborted) {
         if (frame.hello.protocol !== PROTOCOL) throw mismatched(host, frame.hello);
         hello = frame.hello;
-        order({ request });
+        send({ request });
       }
       if (!frame || !hello) continue;
       if (frame.failure) throw errorFrom(host, frame.failure);
       if (frame.answer) return { hello, answer: frame.answer };
-      watchdog.set(patience.minds || signal.aborted ? limitMs : undefined);
+      watchdog.set(patience.failsOnSilence || signal.aborted ? limitMs : undefined);
       await passOn(context, frame);
     }
     if (hello) return { hello, answer: "broke" };

@@ -1,4 +1,4 @@
-// What to tell someone whose host did not answer.
+// The errors for a host that did not answer.
 import { AgentgridError, asAgentgridError } from "../platform/errors.ts";
 import { SSH_FAILED } from "../platform/ssh.ts";
 import { VERSION } from "../platform/version.ts";
@@ -22,12 +22,12 @@ export function errorOf({ code, message, hint, exit_code: exitCode }: Failure): 
   return new AgentgridError(code, message, { hint, exitCode });
 }
 
-/** A command that a host suggests would act on this machine, if it were typed as it stands. */
+/** Adds `--host` to the commands that a host's hint suggests, since they would otherwise act on this machine. */
 export function errorFrom({ name }: Host, failure: Failure): AgentgridError {
   return errorOf({ ...failure, hint: failure.hint.replace(SUGGESTION, `$&--host ${name} `) });
 }
 
-/** A banner comes first, and the cause last. */
+/** The end of ssh's output, since a banner comes first and the cause last. */
 function lastWords(said: string): string {
   return said.split("\n").map((line) => line.trim()).filter(Boolean).slice(-LINES_QUOTED).join(" ").slice(-300);
 }
@@ -64,7 +64,7 @@ export function silent({ name, connect_timeout: seconds }: Host, { aborted, reas
   });
 }
 
-/** For an ssh that ended before agentgrid had said a word. */
+/** The error for an ssh that exited before agentgrid on the host sent anything. */
 export function neverStarted({ name, target }: Host, code: number, said: string): AgentgridError {
   const cause = lastWords(said) || `exit code ${code}`;
   if (code !== SSH_FAILED) {
@@ -87,7 +87,7 @@ export function neverStarted({ name, target }: Host, code: number, said: string)
     });
 }
 
-/** For a request that went out and got no answer. */
+/** The error for a request that was sent and got no answer. */
 export function unanswered(
   { name }: Host,
   { changes, requestId }: { changes: boolean; requestId: unknown },

@@ -1,4 +1,4 @@
-// For what needs the caller's own terminal or streams, rather than a request and an answer.
+// Runs remote commands that need the caller's own terminal or streams, rather than a request and an answer.
 import type { Context } from "../platform/context.ts";
 import { SSH_FAILED } from "../platform/ssh.ts";
 import { abortable } from "../platform/time.ts";

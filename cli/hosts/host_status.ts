@@ -1,4 +1,4 @@
-// How each machine fared when all were asked. `status` loads this, so it holds nothing of ssh.
+// The status of each host after `--all-hosts`. `status` loads this file, so it must not import the ssh code.
 import type { ErrorReport } from "../platform/errors.ts";
 import type { Cell } from "../platform/view.ts";
 
@@ -7,7 +7,7 @@ export const LOCAL = "local";
 
 export interface HostStatus {
   name: string;
-  /** `down` gave no answer, and `error` answered that it cannot. */
+  /** `down` means no answer, and `error` an answer that is an error. */
   status: "up" | "down" | "error";
   error?: ErrorReport;
 }
@@ -23,7 +23,7 @@ export function presentTroubles(hosts: readonly HostStatus[] = []): Cell[] {
   return lines.length > 0 ? ["", ...lines] : [];
 }
 
-/** One machine can go by two names, and then gives everything twice. */
+/** Removes duplicates, which occur when one machine is listed under two names. */
 export function firstOfEach<Item>(items: readonly Item[], idOf: (item: Item) => string): Item[] {
   return [...Map.groupBy(items, idOf).values()].flatMap((same) => same.slice(0, 1));
 }

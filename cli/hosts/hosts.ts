@@ -14,7 +14,7 @@ export interface Host {
   target: string;
   /** The folder that commands run in. Null is the home folder. */
   cwd: string | null;
-  /** Null has agentgrid looked for. */
+  /** The path of agentgrid on the host. Null means that it is looked up on PATH. */
   program: string | null;
   connect_timeout: number;
 }
@@ -73,7 +73,7 @@ function unknownKeysIn(file: Fields): string[] {
 
 export function readHosts(context: Context): Host[] {
   const file = readSettings(pathOf(context));
-  // First, since a mistyped key may be why one is missing.
+  // Warn before validating, since a mistyped key may be why a required one is missing.
   if (file) warnOfFile(context, unknownKeysIn(file));
   return hostsIn(file);
 }
@@ -89,7 +89,7 @@ export function hostNamed(hosts: readonly Host[], name: string): Host {
 
 async function change({ state }: Context, work: () => void): Promise<void> {
   state.create();
-  using _turn = await lock(state.lockFile("hosts"));
+  using _lock = await lock(state.lockFile("hosts"));
   work();
 }
 

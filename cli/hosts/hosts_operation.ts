@@ -65,7 +65,7 @@ export const removeOperation = defineOperation({
   async run(context, { name }): Promise<{ removed: string }> {
     const host = hostNamed(readHosts(context), name);
     await removeHost(context, host);
-    // Left alone, the connection closes by itself.
+    // If this fails, the connection times out by itself.
     await sshTo(context, host).then((ssh) => ssh.release()).catch(() => {});
     return { removed: host.name };
   },
@@ -96,7 +96,7 @@ export const checkOperation = defineOperation({
     const known = readHosts(context);
     const chosen = name === undefined ? known : [hostNamed(known, name)];
     const hosts = await Promise.all(chosen.map((host) => check(context, host, true)));
-    // Those that want the terminal take turns at it.
+    // Hosts that need an interactive login are retried one at a time, since they share the terminal.
     for (const [at, host] of chosen.entries()) {
       if (context.isInteractive && hosts[at]?.error?.code === "host_login") {
         hosts[at] = await check(context, host, false);

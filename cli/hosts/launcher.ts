@@ -11,7 +11,7 @@ const LOG_IN = [
   "path_given=$PATH",
   `ask="exec /bin/sh -c \\"echo; echo ${MARK}; export -p; echo ${MARK}end\\""`,
   'log_in() { case $SHELL in *csh) echo "$ask" | "$SHELL" -l;; *) "$SHELL" -l -c "$ask" </dev/null;; esac; }',
-  // What a profile leaves running can hold the pipe open, so sed leaves at the second mark.
+  // A process that a profile starts can hold the pipe open, so sed quits at the second marker.
   `command eval "$(log_in 2>/dev/null | sed -n -e "1,/^${MARK}/d" -e "/^${MARK}end/q" -e p)" 2>/dev/null`,
   `PATH=$PATH:$path_given:${USUAL_FOLDERS}`,
 ];

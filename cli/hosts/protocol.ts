@@ -1,5 +1,5 @@
-// What two agentgrids say over ssh: a line of JSON at a time. The host speaks first, so a caller that has heard nothing
-// knows that nothing was done.
+// The protocol between two agentgrids over ssh: one line of JSON per message. The host sends first, so a caller that
+// has received nothing knows that nothing was done.
 import type { ErrorReport } from "../platform/errors.ts";
 import type { View } from "../platform/view.ts";
 
@@ -20,7 +20,7 @@ export interface Request {
   input: Record<string, unknown>;
   cwd: string | null;
   version: string;
-  /** In seconds. The host keeps the time too, in case the caller's word to stop never comes. */
+  /** In seconds. The host enforces it too, in case the caller's stop message never arrives. */
   timeout?: number | undefined;
   /** The caller shows output as it comes. */
   is_shown: boolean;
@@ -40,10 +40,10 @@ export interface Answer<Result = object> {
   view: View;
 }
 
-/** From the caller. */
+/** A message from the caller to the host. */
 export type Order = { request: Request } | { stop: Failure };
 
-/** From the host. An empty one only says that it is alive. */
+/** A message from the host. An empty one is a heartbeat. */
 export interface Frame {
   missing?: true;
   hello?: Hello;

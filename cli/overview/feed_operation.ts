@@ -1,4 +1,4 @@
-// A host's part of another machine's dashboard.
+// Runs on a host, and streams its agents to the dashboard of another machine.
 import * as z from "zod/mini";
 import { defineOperation, toggle } from "../platform/operation.ts";
 import { abortable, delay } from "../platform/time.ts";
@@ -10,7 +10,7 @@ const FIGURES_MS = 2000;
 
 export interface Feed {
   agents: Row[];
-  /** By agent id: what changes when it has printed something. */
+  /** For each agent id, a fingerprint that changes when the agent has printed something. */
   signs: Record<string, string | undefined>;
 }
 
@@ -35,7 +35,7 @@ export default defineOperation({
     }
     let told = "";
     return await Promise.race([
-      // Figures that cannot be had are no reason to hide the statuses.
+      // A failure to compute the figures must not hide the statuses.
       repeat(FIGURES_MS, () => overview.refreshFigures().catch(() => {})),
       repeat(STATUS_MS, async () => {
         await overview.refresh();

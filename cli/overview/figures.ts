@@ -12,7 +12,7 @@ import { type Collision, findCollisions, lookAtAll, type Work } from "../worktre
 import { isMerged } from "../worktrees/merged.ts";
 import { isPresent, scratchForSnapshots } from "../worktrees/snapshot.ts";
 
-/** For each millisecond spent on worktrees that gave no sign of change, we rest this many. */
+/** After rechecking a worktree that showed no change, wait this many times as long as the check took. */
 const REST_FACTOR = 200;
 
 export interface DiffSize {
@@ -31,7 +31,7 @@ interface Measured {
   isMerged: boolean;
 }
 
-/** Works a figure out again when its agent has printed something or a branch has moved, and otherwise seldom. */
+/** Caches the figures, and recomputes one when its agent has printed something or a branch has moved. */
 export class Figures {
   collisions: Collision[] = [];
   readonly #context: Context;
@@ -96,7 +96,7 @@ export class Figures {
 
     const measuredOf = ({ worktree }: typeof signed[number]): Measured | undefined => this.#measured.get(worktree.id);
     const stale = signed.filter((one) => measuredOf(one)?.sign !== one.sign && isPresent(one.worktree));
-    // A person's editor gives no sign, so each is looked at in turn.
+    // Edits in a person's editor change no fingerprint, so the worktrees are also rechecked in turn.
     const isRoutine = stale.length === 0 && Date.now() >= this.#restsUntil;
     const due = isRoutine
       ? signed.toSorted((a, b) => (measuredOf(a)?.at ?? 0) - (measuredOf(b)?.at ?? 0)).slice(0, 1)
@@ -122,7 +122,7 @@ export class Figures {
     this.collisions = await findCollisions(context, changed, scratch);
   }
 
-  /** A transcript is read whole, so an agent is counted as its status changes, and not as it streams. */
+  /** Counting reads a whole transcript, so it is done only when an agent's status changes. */
   async #count(entries: readonly AgentInfo[]): Promise<void> {
     const signOf = ({ status, since, record }: AgentInfo): string => `${status} ${since} ${record.spoken_in}`;
     const stale = entries.filter((entry) => this.#tokens.get(entry.record.id)?.sign !== signOf(entry));

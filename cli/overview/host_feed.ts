@@ -25,7 +25,7 @@ export class HostFeed {
     this.stopped = this.#follow(context, host, onChange);
   }
 
-  /** What a host last said is no evidence once it is down. */
+  /** The host's agents. While it is down, the status of each live one is `unknown`. */
   get rows(): Row[] {
     const { name: host, standing } = this;
     const doubt = standing?.error && { status: "unknown" as const, reason: `no word from ${host}` };

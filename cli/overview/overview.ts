@@ -1,4 +1,4 @@
-// All agents at a glance, kept current at little cost: a pane is looked at again only when it has changed.
+// Keeps a table of all agents current at little cost: a pane is observed again only when it has changed.
 import { firstOfEach } from "../hosts/host_status.ts";
 import type { Context } from "../platform/context.ts";
 import { statOf } from "../platform/files.ts";
@@ -17,7 +17,7 @@ import { observeGrids } from "../terminal/status/observe.ts";
 import type { Status } from "../terminal/status/statuses.ts";
 import { type DiffSize, Figures } from "./figures.ts";
 
-/** Agents with no pane here change only by a command, or on another server. */
+/** How often the registry is reread when no pane has changed, to catch commands and other tmux servers. */
 const REGISTRY_MS = 10_000;
 const URGENCY: readonly Status[] = [
   "needs-input",
@@ -44,7 +44,7 @@ interface Urgency {
   isLive: boolean;
 }
 
-/** Those that need a person come first, the longest waiting at the top; those with no pane come last. */
+/** Agents that need a person come first, the longest waiting at the top. Ended agents with no pane come last. */
 function compareUrgency(a: Urgency, b: Urgency): number {
   const rank = ({ status, isLive }: Urgency): number => isLive ? URGENCY.indexOf(status) : URGENCY.length;
   return rank(a) - rank(b) || (a.status === "needs-input" && b.status === a.status ? a.since - b.since : 0);
@@ -107,7 +107,7 @@ export class Overview {
     });
   }
 
-  /** Changes when the agent has printed something. */
+  /** A fingerprint that changes when the agent has printed something. */
   signOf(id: string): string | undefined {
     return this.#looks.get(id)?.sign;
   }

@@ -14,7 +14,7 @@ export interface Moment {
   to: string;
   text: string;
   at: number;
-  /** What became of it, where that is worth a word. */
+  /** A note on its delivery, such as `unread`. */
   note: string | null;
 }
 
@@ -26,7 +26,7 @@ type Sent = Pick<Prompt, "id" | "label" | "state" | "reason" | "reply" | "step_a
   from_label: string | null;
 };
 
-/** No label lets an agent pass for the person, or for agentgrid. */
+/** The name to show for a sender. No label lets an agent pass for the user, or for agentgrid. */
 function nameOf(sender: SenderKind, label: string): string {
   if (sender === "user") return "You";
   if (sender === "agentgrid") return sender;

@@ -15,13 +15,13 @@ export interface Caller {
   isInteractive: boolean;
   /** A model is calling, through MCP. */
   isTool?: boolean;
-  /** An agent is calling from another machine, where its variables are out of our sight. */
+  /** An agent is calling from another machine, so its variables cannot be inspected. */
   isRemoteLead?: boolean;
   /** The variables of the agent that started us, where it passed on only some of them. */
   hostEnv?: Environment | undefined;
   /** Says what long work is waiting for. */
   progress(message: string): void;
-  /** Tells a person something at once. A caller may not listen, so the result has to hold the same fact. */
+  /** Shows a message at once. Not every caller supports this, so the result must hold the same fact. */
   notice?(message: string): void;
   /** agentgrid itself started this process, and its notices go to a log of errors. */
   isBackground?: boolean;
@@ -39,7 +39,7 @@ export interface Context extends Caller {
   readonly store: Store;
 }
 
-/** Only a process that makes many need dispose of them. */
+/** Disposing closes the store, which matters only in a process that creates many contexts. */
 export function createContext(caller: Caller): Context & Disposable {
   const state = new StateFolder(caller.env, caller.cwd);
   let store: Store | undefined;
@@ -63,7 +63,7 @@ export function derive(context: Context, { env = context.env, signal = context.s
   });
 }
 
-/** For taking back what a failure left, even though the caller's time may be up. */
+/** A context with no deadline, for rolling back a failure after the caller may have timed out. */
 export function forCleanUp(context: Context): Context {
   return derive(context, { signal: new AbortController().signal });
 }
@@ -74,7 +74,7 @@ export function onServer(context: Context, socket: string): Context {
 
 const told = new Set<string>();
 
-/** Tells a person what is amiss in a file of theirs, once however often the file is read. */
+/** Shows warnings about a user's file, each once however often the file is read. */
 export function warnOfFile({ notice, isBackground }: Caller, warnings: readonly string[]): void {
   if (!notice || isBackground) return;
   for (const warning of warnings.filter((warning) => !told.has(warning))) {

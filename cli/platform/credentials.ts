@@ -14,9 +14,9 @@ const VALUE = String.raw`[^\s"'\x60\\]`;
 const PREFIXES = "sk-|xai-|pplx-|nvapi-|r8_|tvly-|e2b_|tskey-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|" +
   "pypi-|xapp-|do[por]_v1_|sbp_|sb_secret_|sntry[su]_|ATATT|AGE-SECRET-KEY-";
 
-// What secretlint's rules leave out. In each, group 1 is the credential, and ends the match.
+// These rules cover what secretlint's do not. In each, group 1 is the credential, and ends the match.
 
-/** These are known by their own shape, and are long words. */
+/** Credentials that are recognised by their own format. */
 const BY_SHAPE = [
   new RegExp(String.raw`(?:(?<![^\W_])|(?<=\\n))((?:${PREFIXES})(?=[\w-]{0,200}?[^\W_]{16})[\w-]{20,}=*)`, "g"),
   // A Telegram bot's token, and what lets anyone post to a Discord channel.
@@ -27,7 +27,7 @@ const BY_SHAPE = [
   /(?<![\w-])(eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]*)/g,
 ];
 
-/** These are known by what stands before them. */
+/** Credentials that are recognised by the text before them. */
 const BY_CONTEXT = [
   // A private key, also one that is encrypted, quoted or cut short.
   new RegExp(
@@ -51,7 +51,7 @@ const BY_CONTEXT = [
     String.raw`(?:(?:API|ACCESS|SECRET|PRIVATE)_?KEY|TOKEN|SECRET|PASSWORD|PASSWD)=["']?${LITERAL}(${VALUE}{8,})`,
     "g",
   ),
-  // Any other name, if its value has a digit, and so is no word or name of code.
+  // Any other such name, if its value has a digit and so is unlikely to be a word or an identifier.
   new RegExp(String.raw`(?:key|token|secret)${ASSIGNED}((?=[\w+/=.-]{0,99}\d)[\w+/=.-]{19,}[\w+/=-])`, "gi"),
   new RegExp(String.raw`pass(?:word|wd|phrase)${ASSIGNED}((?=[^\s(]{0,99}\d)${VALUE}{6,})`, "gi"),
 ];

@@ -1,4 +1,4 @@
-/** A path that comes back to its start, which it has at both ends; undefined if there is none. */
+/** Returns a cycle, with its first node repeated at the end, or undefined if there is none. */
 export function findCycle<T>(starts: Iterable<T>, nextOf: (node: T) => Iterable<T>): T[] | undefined {
   const cleared = new Set<T>();
   // A stack of our own, since a chain can be longer than the call stack is deep.

@@ -6,7 +6,7 @@ export interface ErrorReport {
   hint: string;
 }
 
-/** A failure that we foresaw. `code` is stable for programs; `hint` says what to do next. */
+/** An expected failure. `code` is stable for programs; `hint` says what to do next. */
 export class AgentgridError extends Error {
   readonly code: string;
   readonly hint: string;
@@ -45,7 +45,7 @@ export function messageOf(error: unknown): string {
 
 export const MAKE_ROOM = "The disk is full. Make room on it, and try again.";
 
-/** The words of the system, git and SQLite for trouble with a file, and the code and hint for each. */
+/** File error messages from the system, git and SQLite, with the code and hint for each. */
 const FILE_TROUBLES = [
   [/no space left|disk is full|quota exceeded/i, "disk_full", MAKE_ROOM],
   [/read-?only (file system|database)/i, "not_writable", "It is read-only. Make it writable, and try again."],

@@ -1,12 +1,12 @@
 import { AgentgridError } from "./errors.ts";
 import { closest } from "./suggest.ts";
 
-/** For one object. Finding a key's line parses the file again. */
+/** The most warnings for one object, since finding each key's line parses the file again. */
 const MAX_WARNINGS = 10;
 
 export type KeyPath = readonly (string | number)[];
 
-/** A file that people edit. */
+/** The file that values came from, for error messages. */
 export interface Origin {
   name: string;
   lineOf(path: KeyPath): number | undefined;
@@ -16,7 +16,7 @@ export function brokenFile(message: string): AgentgridError {
   return new AgentgridError("bad_file", message, { hint: "Mend it and try again. It was not changed." });
 }
 
-/** What a file that does not parse has kept from the page or chat that it was copied from, to add to the complaint. */
+/** A hint to append to a parse error, if the text has a code fence or a no-break space from being copied and pasted. */
 export function pastingSlip(text: string, line: number): string {
   if (/^\s*```/.test(text)) return ". Take out the ``` lines around it";
   return text.split(/\r\n?|\n/, line).at(-1)?.includes("\u00a0") ? ". That line has a no-break space" : "";
@@ -104,12 +104,12 @@ export class Fields {
     return items?.map((item, at) => new Fields(item, this.#origin, [...this.#path, this.spelling(key) ?? key, at]));
   }
 
-  /** A warning for each other key, but for comments and those that are known to be `unused`. */
+  /** Returns a warning for each key that is not in `keys` or `unused`, and is not a comment. */
   warningsBeyond(keys: readonly string[], unused: readonly string[] = []): string[] {
     return this.#strays([...keys, ...unused]).slice(0, MAX_WARNINGS).map((key) => this.#unknown(key, keys).message);
   }
 
-  /** The same as an error, for a file in which a mistyped key would do harm by being passed over. */
+  /** Throws at the first unknown key, for a file in which ignoring a mistyped key would do harm. */
   refuseOthers(keys: readonly string[], unused: readonly string[] = []): void {
     const [stray] = this.#strays([...keys, ...unused]);
     if (stray !== undefined) throw this.#unknown(stray, keys);
@@ -136,7 +136,7 @@ export class Fields {
 
   #checked<T>(key: string, isRight: boolean, kind: string): T | undefined {
     const value = this.any(key);
-    // No command line, path or variable can hold one.
+    // No command line, path or variable can hold a NUL.
     if ([value].flat().some((item) => typeof item === "string" && item.includes("\0"))) {
       throw this.fault(key, "has a NUL character");
     }

@@ -1,6 +1,6 @@
 import { statOf } from "./files.ts";
 
-/** macOS tells of writes to a file only once it is closed, so there the logs are looked at this often. */
+/** macOS reports writes to a file only once it is closed, so there the logs are polled at this interval. */
 const LOG_POLL_MS = Deno.build.os === "darwin" ? 50 : undefined;
 
 /** Waits for changes in a set of folders. Changes between two waits are kept. */

@@ -1,6 +1,6 @@
 import { absolute, dirname } from "./paths.ts";
 
-/** Runs a file operation for which "it is not there" is an answer, not a fault. */
+/** Runs a file operation, and returns undefined if the path does not exist. */
 export function unlessMissing<T>(operation: () => T): T | undefined {
   try {
     return operation();
@@ -43,7 +43,7 @@ export function makeFolder(path: string): void {
   Deno.mkdirSync(path, { recursive: true, mode: 0o700 });
 }
 
-/** Has `write` make a draft, which then takes the file's place. A full disk leaves the old file, and no draft. */
+/** Has `write` create a temporary file, then renames it over `path`. A failure leaves the old file and nothing else. */
 export function throughDraft(path: string, write: (draft: string) => void): void {
   const draft = `${path}.${Deno.pid}.tmp`;
   try {

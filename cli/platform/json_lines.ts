@@ -13,7 +13,7 @@ export function parseObject<T extends object>(text: string | undefined): T | und
   }
 }
 
-/** The objects of a JSON Lines text. A torn line hides no other. */
+/** The objects of a JSON Lines text. A line that is half-written or invalid is skipped. */
 export function parseLines<T extends object>(text: string): T[] {
   return text.split("\n").flatMap((line) => parseObject<T>(line) ?? []);
 }

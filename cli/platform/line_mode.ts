@@ -1,4 +1,4 @@
-/** Whether a terminal holds keys back until Enter, as it does for a program that reads lines. */
+/** Whether a terminal is in line (canonical) mode, which buffers input until Enter. */
 export async function isInLineMode(terminal: string): Promise<boolean> {
   const args = [Deno.build.os === "linux" ? "-F" : "-f", terminal, "-a"];
   const { stdout } = await new Deno.Command("stty", { args, stderr: "null" }).output();

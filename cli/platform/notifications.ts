@@ -1,6 +1,6 @@
 import { pause } from "./time.ts";
 
-/** Wake-ups within one process, by name. A ring carries nothing: whoever hears it looks for itself. */
+/** Named change notifications within one process. They carry no data: a listener rereads the state itself. */
 export class Notifications {
   readonly #listeners = new Map<string, Set<() => void>>();
 
@@ -8,7 +8,7 @@ export class Notifications {
     for (const wake of this.#listeners.get(name) ?? []) wake();
   }
 
-  /** A ring between two waits is kept. */
+  /** A notification that arrives between two calls of `next` is not lost. */
   listen(name: string): Disposable & { next(milliseconds: number, signal: AbortSignal): Promise<boolean> } {
     let rung = new AbortController();
     const wake = (): void => rung.abort();

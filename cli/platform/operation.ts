@@ -29,11 +29,11 @@ export interface ToolForm<Key extends string> {
   renames?: Readonly<Partial<Record<Key, string>>>;
   /** Inputs that the command line can do without, but a tool call cannot. */
   requires?: readonly Key[];
-  /** Arguments that are accepted, and mean nothing. */
+  /** Arguments that are accepted and ignored. */
   ignores?: Readonly<Record<string, z.ZodMiniType>>;
   /** It can take long, and so has a `timeout`. */
   blocks?: boolean;
-  /** It returns by a time of its own, so a call is never cut short. */
+  /** It enforces its own deadline, so the server applies none. */
   keepsOwnTime?: boolean;
   /** Its exit code is another program's, and so no failure of the tool. */
   passesOnExitCode?: boolean;
@@ -55,7 +55,7 @@ export interface Operation<Shape extends z.core.$ZodShape = z.core.$ZodShape, Re
   effect: "read" | "write" | "destructive";
   /** More than the catalogue's summary says, for help and the reference. */
   details?: string;
-  /** With a `timeout` among its inputs, an operation keeps the time itself. */
+  /** An operation with `timeout` among its inputs enforces the deadline itself. */
   input: z.ZodMiniObject<Shape>;
   /** It holds something that would outlive the process, so a surface that is told to stop aborts it and waits. */
   needsCleanUp?: boolean;
@@ -63,7 +63,7 @@ export interface Operation<Shape extends z.core.$ZodShape = z.core.$ZodShape, Re
   tool?: ToolForm<NoInfer<keyof Shape & string>>;
   run(context: Context, input: z.output<z.ZodMiniObject<Shape>>): Result | Promise<Result>;
   present(result: Result): View;
-  /** For results that are less than a success. */
+  /** The exit code, for an operation whose result can be a failure. */
   exitCode?(result: Result): number;
   offers?(result: Result): readonly Offer[];
   /** A tmux target to show the person afterwards, if there is one at a terminal. */

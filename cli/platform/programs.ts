@@ -1,4 +1,4 @@
-// Running other people's programs.
+// Helpers for running external programs.
 import type { Environment } from "./state_folder.ts";
 
 export function defined(env: Environment): Record<string, string> {
@@ -44,7 +44,7 @@ export function startScript(script: string, args: readonly string[], { env, limi
   }).spawn().unref();
 }
 
-/** Runs a shell line in the person's sight. All its output goes to stderr, since stdout is for our result. */
+/** Runs a shell command with its output shown to the user. All of it goes to stderr, since stdout is for our result. */
 export async function runInSight(
   line: string,
   env: Environment,
@@ -76,11 +76,11 @@ export async function feed(child: Deno.ChildProcess, input: string): Promise<voi
     await writer.write(new TextEncoder().encode(input));
     await writer.close();
   } catch {
-    // It stopped reading. Its exit code and complaint say why.
+    // The child stopped reading. Its exit code and stderr say why.
   }
 }
 
-/** By whichever of the system's programs is there. On Linux that stays to hold the text. */
+/** Copies with whichever clipboard program is installed. On Linux that program keeps running to hold the text. */
 export function copyToClipboard(text: string, env: Environment): void {
   const script =
     'for copier in pbcopy wl-copy "xclip -selection clipboard"; do printf %s "$1" | $copier && break; done';
@@ -113,7 +113,7 @@ export async function collect(
   return { ...status, stdout, stderr };
 }
 
-/** Starts a program to talk to. It has to end when its stdin closes, and its complaints go where ours do. */
+/** Starts a program with piped stdin and stdout, and our stderr. It must exit when its stdin closes. */
 export function startPiped(
   [program = "", ...args]: readonly string[],
   { env, cwd }: Omit<Running, "limitMs">,

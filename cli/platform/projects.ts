@@ -1,4 +1,4 @@
-// Which project something that is stored belongs to. The work trees of a repository are one project.
+// Decides which project a stored folder belongs to. All work trees of a repository are one project.
 import { statOf } from "./files.ts";
 import { mainWorkTreeOf, projectOf, repositoryOf } from "./git/repository.ts";
 
@@ -10,7 +10,7 @@ export function homeOf(folder: string): string {
 
 function keyOf(folder: string): string | undefined {
   try {
-    // What lies above a folder that is gone may be another project.
+    // A deleted folder has no project, since the repository above it may be a different one.
     return statOf(folder) && (repositoryOf(folder) ?? Deno.realPathSync(folder));
   } catch (error) {
     if (error instanceof Deno.errors.PermissionDenied) return undefined;

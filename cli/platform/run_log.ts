@@ -27,7 +27,7 @@ export function appendRun(path: string, run: Run): void {
 export function readRuns(path: string, limit: number): Run[] {
   const read = (file: string): Run[] =>
     readLastLines<Run>(file, (entries) => entries.filter(isRun).length >= limit).filter(isRun)
-      // The earlier agentgrid spelled it this way.
+      // The earlier agentgrid wrote `durationMs`.
       .map(({ durationMs, ...run }: Run & { durationMs?: number }) => ({
         ...run,
         duration_ms: run.duration_ms ?? durationMs,

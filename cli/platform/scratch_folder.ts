@@ -37,7 +37,7 @@ export async function makeScratchFolder({ env, cwd }: Caller, within?: string): 
     });
   });
   const path = Deno.realPathSync(made);
-  // The lock gets its name once it is held, so that a new folder never looks abandoned.
+  // The lock file is renamed only once it is held, so that a new folder never looks abandoned.
   const held = await lock(`${path}/lock.new`);
   Deno.renameSync(`${path}/lock.new`, `${path}/lock`);
   const others = namesIn(parent).filter((name) => name.startsWith(PREFIX));

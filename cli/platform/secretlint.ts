@@ -14,7 +14,7 @@ const CONTEXT = {
   /** The value in a message is the credential. Some rules' ranges start at its name, and end too soon. */
   report({ message }: { message: Record<string, string> }): void {
     const value = Object.values(message).reduce((longest, one) => one.length > longest.length ? one : longest, "");
-    // An address whose password is masked already is worth keeping.
+    // A URL whose password is already masked need not be masked again.
     if (value && !value.includes(`:${MASK}@`)) found.add(value);
   },
 };
@@ -25,7 +25,7 @@ const SCANNERS = (rules as { meta: { id: string }; create(context: object, optio
 
 export function credentialsIn(text: string): string[] {
   found.clear();
-  // The rules pass over a key that follows a letter, as it does in Chinese, or after the `\n` of JSON.
+  // The rules miss a key that directly follows a letter, as it can in Chinese text or after the `\n` of JSON.
   const source = { content: text.replace(/[^\0-~]+|\\n/g, " ") };
   for (const scanner of SCANNERS) scanner.file(source);
   return [...found];

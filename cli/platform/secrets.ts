@@ -10,7 +10,7 @@ const SECRETS = [
   `((?:\\bBearer|Authorization: *Basic|-${SECRET_WORD}:) +)[^\\s'"]+`,
   // The password of a URL.
   `(://[^\\s:/@]*:)[^\\s@/]+(?=@)`,
-  // Keys that their vendors mark.
+  // Keys with a vendor's known prefix.
   `((?:^|[\\s'"=]))(?:sk-|gh[pousr]_|github_pat_|xox[abp]-|AIza)[\\w-]{16,}`,
 ].map((source) => new RegExp(source, "gi"));
 

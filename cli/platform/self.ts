@@ -1,8 +1,8 @@
 import { unlessMissing } from "./files.ts";
 
 /**
- * With a nursery of this size a short command ends before its first garbage collection, and a server stays small.
- * Without the last flag, a server that listens for a caller's leaving prints a warning.
+ * With V8's young generation at this size, a short command ends before its first garbage collection and a server stays
+ * small. Without the last flag, a server that listens for aborted requests prints a warning.
  */
 export const RUNTIME_FLAGS = [
   "--allow-all",
@@ -11,7 +11,7 @@ export const RUNTIME_FLAGS = [
   "--unstable-no-legacy-abort",
 ] as const;
 
-/** The words that the bundle runs under, shared by the launcher and by the program when it starts itself. */
+/** The arguments to `deno` that run the bundle, shared by the launcher and by the program when it starts itself. */
 export const DENO_RUN = ["run", "--quiet", ...RUNTIME_FLAGS] as const;
 
 export interface Installation {

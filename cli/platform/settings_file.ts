@@ -21,7 +21,9 @@ export function readSmallFile(path: string): string | undefined {
   }
 }
 
-/** The values of a text that is just as we write it, and so needs no slow, forgiving parser. */
+/**
+ * Parses a text that is formatted exactly as we write it, and so needs no slow, lenient parser. Otherwise undefined.
+ */
 function valuesIfUntouched(text: string): object | undefined {
   if (text.includes("  ".repeat(MAX_NESTING))) return undefined;
   try {

@@ -42,7 +42,7 @@ Deno.test("a key may be spelled in any way, but only in one", () => {
   assert.throws(() => fieldsInYaml("a:\n  - 1\n  - b: 2", "f").objects("a"), /f, line 2: "a\[0\]" must be an object/);
 });
 
-Deno.test("a file as we write it keeps the limit on nesting, and its faults their lines", () => {
+Deno.test("a file as we write it keeps the limit on nesting, and its errors name their lines", () => {
   const written = (values) => `${JSON.stringify(values, null, 2)}\n`;
   const deep = Array.from({ length: 70 }).reduce((inner) => ({ a: inner }), 1);
   assert.throws(() => fieldsIn(written(deep), "f"), /levels of nesting/);

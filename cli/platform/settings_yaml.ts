@@ -9,7 +9,7 @@ export function fieldsInYaml(text: string, name: string): Fields {
   if (new RegExp(`(?:[[{]\\s*|- +){${MAX_NESTING}}`).test(text)) {
     throw brokenFile(`${name} has more than ${MAX_NESTING} levels of nesting`);
   }
-  // Its warnings would go straight to stderr, and speak of its own options.
+  // The library's warnings would go straight to stderr, and mention options that users cannot set.
   const options = { lineCounter, prettyErrors: false, uniqueKeys: false, logLevel: "error" } as const;
   const document = parseDocument(text.replace(/\r\n?/g, "\n"), options);
   const [first] = document.errors;
@@ -17,7 +17,7 @@ export function fieldsInYaml(text: string, name: string): Fields {
     const { line } = lineCounter.linePos(first.pos[0]);
     throw brokenFile(`${name} is not valid YAML: ${first.message} on line ${line}${pastingSlip(text, line)}`);
   }
-  // The library's own check compares every key with every other.
+  // Duplicate keys are found here, because the library's own check takes quadratic time.
   visit(document, {
     Map(_, { items }): void {
       const seen = new Set<string>();

@@ -10,7 +10,7 @@ Deno.test("every kind of line end reads the same", () => {
   }
 });
 
-Deno.test("what came along from a page or a chat is named as the cause, in YAML and in JSON", () => {
+Deno.test("a pasted code fence or no-break space is named as the cause, in YAML and in JSON", () => {
   assert.throws(() => fieldsInYaml("```yaml\na: 1\n```", "f"), /Take out the ```/);
   assert.throws(() => fieldsIn("```json\n{}\n```", "f"), /Take out the ```/);
   assert.throws(() => fieldsInYaml("a: 1\nb:\u00a02\nc: 3", "f"), /line 2. That line has a no-break space/);

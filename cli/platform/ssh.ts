@@ -1,4 +1,4 @@
-// The user's own ssh, with their config, on a connection that calls share.
+// Runs the user's own ssh, with their config, over a shared (ControlMaster) connection.
 import type { Context } from "./context.ts";
 import { AgentgridError } from "./errors.ts";
 import { findProgram, makeFolder } from "./files.ts";
@@ -12,7 +12,7 @@ const KEEP_ALIVE_SECONDS = 5;
 /** A socket's path holds 103 bytes on macOS. Its name takes 13 of them, and ssh adds 17 while it makes it. */
 const LONGEST_FOLDER_BYTES = 73;
 
-/** Undefined if there is no safe place. */
+/** A private folder for control sockets, or undefined if there is none. */
 function socketFolder({ state }: Context): string | undefined {
   const own = `${state.root}/run/ssh`;
   // ssh would expand these two characters.
@@ -77,7 +77,7 @@ export class Ssh {
     return ssh;
   }
 
-  /** Starts a command away from the terminal: ssh can ask nothing, and Ctrl+C is ours to pass on. */
+  /** Starts a command detached from the terminal, so that ssh cannot prompt and Ctrl+C reaches only us. */
   start(command: string, stdin: "piped" | "inherit"): Deno.ChildProcess & Disposable {
     const child = this.#spawn(["-T", "-oBatchMode=yes"], [command], {
       stdin,
@@ -89,7 +89,7 @@ export class Ssh {
     return Object.assign(child, { [Symbol.dispose]: () => stop(child) });
   }
 
-  /** Opens the shared connection in the person's sight, where ssh may ask for a password or about a host key. */
+  /** Opens the shared connection in the foreground, where ssh may ask for a password or about a host key. */
   async logIn(signal: AbortSignal): Promise<boolean> {
     return await this.#inFront(this.#spawn(["-T"], ["exit"], { stdin: "null", stdout: "null" }), signal) !== SSH_FAILED;
   }
@@ -99,7 +99,7 @@ export class Ssh {
     return this.#inFront(this.#spawn(["-t", "-oLogLevel=ERROR"], [command], {}), signal);
   }
 
-  /** Has our shared connection close once its calls have ended. One that the user's config names is theirs. */
+  /** Closes our shared connection once its calls have ended. One from the user's own config is left open. */
   async release(): Promise<void> {
     if (this.#isOwnSocket) await this.#spawn(["-O", "stop"], [], { stdin: "null", stderr: "null" }).status;
   }
@@ -108,7 +108,7 @@ export class Ssh {
     try {
       return (await abortable(child.status, signal)).code;
     } finally {
-      // It puts the terminal's modes back as it ends.
+      // Wait for it, since ssh restores the terminal's modes as it exits.
       stop(child);
       await child.status;
     }

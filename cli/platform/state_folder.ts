@@ -11,7 +11,7 @@ export class StateFolder {
   readonly config: string;
   readonly runLog: string;
   readonly watcherLog: string;
-  /** Holds the bell file and nothing else, so that watching it wakes for nothing else. */
+  /** Holds only the change notification file, so that watching this folder wakes for nothing else. */
   readonly changeFolder: string;
 
   constructor(env: Environment, cwd: string) {
@@ -34,7 +34,7 @@ export class StateFolder {
     return `${this.root}/worktrees`;
   }
 
-  /** A folder for each, with its plan and its page. */
+  /** Has a folder for each discussion, with its plan and its page. */
   get discussions(): string {
     return `${this.root}/discussions`;
   }
@@ -100,12 +100,12 @@ export class StateFolder {
     }
   }
 
-  /** Wakes every process that waits for the store to change. Ring after the commit. */
+  /** Wakes every process that waits for the store to change. Call it after the commit. */
   notifyChange(): void {
     try {
       Deno.writeTextFileSync(this.changeFile, "\n");
     } catch {
-      // The change is made, and failing now would have the caller make it again. Waiters also look by the clock.
+      // The change is committed, so throwing would make the caller repeat it. Waiting processes also poll.
     }
   }
 

@@ -10,7 +10,7 @@ export class Ticker {
         this.#wake = Promise.withResolvers();
         const startedAt = Date.now();
         await work();
-        // Slow work gets as long a rest as it took, so that it never has a core to itself.
+        // After slow work, wait as long as it took, so that it never uses a whole core.
         const tookMs = Date.now() - startedAt;
         const timer = setTimeout(this.#wake.resolve, Math.max(everyMs - tookMs, tookMs));
         await this.#wake.promise;

@@ -1,4 +1,4 @@
-/** A timer cannot count further. It is over three weeks. */
+/** The longest delay that a timer accepts, a little over three weeks. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export function delay(milliseconds: number): Promise<void> {
@@ -35,7 +35,7 @@ export function parseDuration(text: string): number | undefined {
   return text.trim().toLowerCase() === "never" ? Infinity : undefined;
 }
 
-/** Like `delay`, but it ends early, without a fault, once `signal` aborts. */
+/** Like `delay`, but it resolves early once `signal` aborts. */
 export function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const end = (): void => {
@@ -43,7 +43,7 @@ export function pause(milliseconds: number, signal: AbortSignal): Promise<void> 
       signal.removeEventListener("abort", end);
       resolve();
     };
-    const timer = setTimeout(end, signal.aborted ? 0 : Math.min(milliseconds, 2 ** 31 - 1));
+    const timer = setTimeout(end, signal.aborted ? 0 : Math.min(milliseconds, LONGEST_TIMER_MS));
     signal.addEventListener("abort", end);
   });
 }

@@ -1,4 +1,5 @@
-// What the store and git record of the worktrees that we made. Subjects both above and below `worktrees/` read it.
+// Stored records of the worktrees that agentgrid made. They are here because `worktrees/` and its dependencies both
+// read them.
 import type { Context } from "./context.ts";
 import { namesIn, readText, statOf } from "./files.ts";
 import { branchIn, gitFolderOf, mainWorkTreeOf } from "./git/repository.ts";
@@ -14,7 +15,7 @@ export interface Worktree {
   /** The user's own work tree, whose `.agentgrid.json` counts. */
   checkout: string;
   path: string;
-  /** Null for one that is there only to run a check in. */
+  /** Null for a worktree that exists only to run a check. */
   branch: string | null;
   /** The branch that it is merged into. Null if it was started from a tag, a detached HEAD or its own branch. */
   base: string | null;
@@ -36,7 +37,7 @@ export interface Worktree {
   merged_at: number | null;
 }
 
-/** A linked worktree of the user's can go before ours does. The main one then has the project's file. */
+/** If the checkout was a linked worktree that has since been removed, the main work tree is used instead. */
 function withCheckout(worktree: Worktree): Worktree {
   const main = !statOf(worktree.checkout) && mainWorkTreeOf(worktree.repository);
   return main ? { ...worktree, checkout: main } : worktree;
@@ -68,7 +69,7 @@ export function registrationOf({ repository, path }: Worktree): string | undefin
     .find((folder) => readText(`${folder}/gitdir`)?.trim().endsWith(`/${path.split("/").at(-1)}/.git`));
 }
 
-/** The branch that it is on now, since an agent can rename or switch it. On a detached HEAD, the one that it was given. */
+/** The worktree's current branch, since an agent can rename or switch it. On a detached HEAD, the recorded branch. */
 export function branchNowOf(worktree: Worktree): string | null {
   const folder = statOf(`${worktree.path}/.git`) ? gitFolderOf(worktree.path) : registrationOf(worktree);
   return (folder ? branchIn(folder) : null) ?? worktree.branch;

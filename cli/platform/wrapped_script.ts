@@ -1,21 +1,21 @@
 import type { Output } from "./context.ts";
 import { abortable } from "./time.ts";
 
-/** The wrapper ended without starting its shell. The message is what it said. */
+/** The wrapper exited without starting its shell. The message is its stderr. */
 export class WrapperError extends Error {}
 
 function killGroup(leader: number): void {
   try {
     Deno.kill(-leader, "SIGKILL");
   } catch {
-    // All of it has ended.
+    // The whole group has already exited.
   }
 }
 
 /**
- * Runs a shell script under a wrapper program, with an empty environment, and gives its exit code. The script goes in
- * on stdin, so it shows on no command line, and only once the shell has spoken, so a wrapper that fails or is killed
- * half-way runs none of it. What is left of the process group is killed at the end.
+ * Runs a shell script under a wrapper program, with an empty environment, and returns its exit code. The script is sent
+ * on stdin, so it shows on no command line. It is sent only once the shell has printed a byte, so a wrapper that fails
+ * or is killed half-way runs none of it. The rest of the process group is killed at the end.
  */
 export async function runWrapped(
   [wrapper, ...args]: readonly [string, ...string[]],

@@ -1,4 +1,4 @@
-// In the format of a user's preset, so `preset show NAME --json` gives one to start from.
+// The built-in presets. They have the format of a user's, so `preset show NAME --json` gives one to start from.
 import { DEFAULT_ADAPTER, MIXED_AGENTS } from "../agents/line_ups.ts";
 
 type Pane = { name: string; agent: string; focus: string; depends_on?: string[] };

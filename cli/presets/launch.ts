@@ -25,7 +25,7 @@ export interface Launching {
   trust?: boolean | undefined;
 }
 
-/** A size with room for a whole row more than the panes fill gets shells, so that it is the size that was asked for. */
+/** Pads the panes with shells if they would leave a whole row empty, so that the grid has the requested size. */
 function filled({ panes, shape: { rows, columns } }: Preset): PresetPane[] {
   const all = [...panes];
   while (panes.length <= (rows - 1) * columns && all.length < rows * columns) {

@@ -67,7 +67,7 @@ export interface PresetDraft {
   panes: readonly { name: string; agent: string; folder?: string | undefined }[];
 }
 
-/** Writes a preset. Over an earlier one, whatever else that says of itself and of panes of the same name is kept. */
+/** Writes a preset. When it replaces one, that one's other keys are kept, as are those of panes with the same name. */
 export function savePreset(
   context: Context,
   requested: string,

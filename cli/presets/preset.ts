@@ -6,7 +6,7 @@ import { type Shape, shapeFor } from "../terminal/windows/layout.ts";
 
 export interface PresetPane {
   label: string;
-  /** A command line. Empty is a shell, and none the default agent. */
+  /** A command line. Empty means a shell, and undefined the default agent. */
   agent: string | undefined;
   folder?: string | undefined;
   model?: string | undefined;
@@ -19,18 +19,18 @@ export interface PresetPane {
 }
 
 export interface Preset {
-  /** None for one that was never saved. */
+  /** Undefined for a preset that was never saved. */
   name: string | undefined;
   description: string;
   shape: Shape;
   panes: PresetPane[];
-  /** What is amiss, but need not keep it from opening. */
+  /** Problems that do not keep it from opening. */
   warnings: string[];
 }
 
 const KEYS = ["name", "description", "size", "panes", "missions"];
 const PANE_KEYS = ["name", "agent", "folder", "model", "effort", "focus", "mission", "depends_on"];
-/** Those of the earlier agentgrid, and other words for ours. */
+/** Keys of the earlier agentgrid, and synonyms of ours, which get no warning. */
 const EARLIER_KEYS =
   "version grid roles topology consensus strategy category max_agents checkpoint_interval_minutes anti_drift phase_gating"
     .split(" ");

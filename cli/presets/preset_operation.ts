@@ -120,7 +120,7 @@ export const deleteOperation = defineOperation({
   present: ({ deleted }) => [`Deleted ${deleted}.`],
 });
 
-/** A pane's command line, less what ties it to one conversation. */
+/** A pane's command line, without the arguments that tie it to one conversation. */
 function startingLine({ kind, agent, alias, command: own }: SavedPane): string {
   const command = alias ?? own;
   const adapter = kind === "agent" ? terminalAdapterNamed(agent) : undefined;

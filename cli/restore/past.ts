@@ -1,4 +1,4 @@
-// Grids that are gone, as they last stood. Nobody has to save them.
+// Records grids that have closed or crashed, so that they can be restored without having been saved.
 import { type Context, onServer } from "../platform/context.ts";
 import { modifiedAt, readText, statOf, unlessMissing } from "../platform/files.ts";
 import { newId } from "../platform/ids.ts";
@@ -9,9 +9,9 @@ import { loadAgents } from "../terminal/panes/records.ts";
 import { withCurrentFolders } from "./folders.ts";
 import { type SavedGrid, savedGridOf, savedLiveGrid } from "./saved_grid.ts";
 
-/** Of grids that were closed on purpose, this many are remembered. */
+/** How many grids are kept that were closed on purpose or have been restored. */
 const KEPT_COUNT = 100;
-/** Panes that were closed this near to the last of their grid went with it. */
+/** Panes that closed within this time of the grid's last pane count as closed with it. */
 const TOGETHER_MS = 60_000;
 const SERVERS = rowFormat({ server: `?pid,${SERVER},` });
 
@@ -48,7 +48,7 @@ function remember({ store }: Context, past: Omit<PastGrid, "id" | "restored_at">
   );
 }
 
-/** Notes panes that are about to be closed. */
+/** Records panes that are about to be closed. */
 export async function rememberCleared(context: Context, doomed: readonly Pane[]): Promise<void> {
   const endedAt = Date.now();
   for (const [id, panes] of Map.groupBy(doomed, ({ record }) => record.grid.id)) {
@@ -60,7 +60,7 @@ export async function rememberCleared(context: Context, doomed: readonly Pane[])
   for (const id of new Set(doomed.map(({ record }) => record.grid.id))) forgetArrangement(context.store, id);
 }
 
-/** The run of the tmux server at a socket; undefined if none is there. */
+/** Identifies the run of the tmux server at a socket; undefined if none is running. */
 async function serverAt(context: Context, socket: string): Promise<string | undefined> {
   if (!statOf(socket)) return undefined;
   return (await onServer(context, socket).tmux.list(["list-sessions"], SERVERS))[0]?.server;
@@ -94,14 +94,14 @@ function retire(context: Context, row: GridRow, isServerAlive: boolean): void {
   unlessMissing(() => Deno.removeSync(file));
 }
 
-/** Every past grid, newest first, once those that have gone since the last call are among them. */
+/** Records the grids that have ended since the last call, and returns every past grid, newest first. */
 export async function pastGrids(context: Context): Promise<PastGrid[]> {
   const { store, tmux } = context;
   const recorded = store.all<GridRow>("SELECT * FROM grids WHERE arrangement IS NOT NULL");
   const live = new Set((await listPanes(context)).map(({ record }) => record.grid.id));
   for (const [socket, rows] of Map.groupBy(recorded.filter(({ id }) => !live.has(id)), ({ socket }) => socket)) {
     const server = await serverAt(context, socket);
-    // The grids of another server that still runs are for a command on that server to judge.
+    // Grids of another server that is still running are left to commands on that server.
     for (const row of rows.filter((row) => socket === tmux.socket || row.server !== server)) {
       retire(context, row, row.server === server);
     }
@@ -128,12 +128,12 @@ export function isLive(context: Context, { grid, grid_id }: PastGrid, allPanes: 
   return namesake.length > 0 && outline(savedLiveGrid(context, namesake)) === outline(grid);
 }
 
-/** What `restore --last` is about: the grids that a crash took, or else the last to be closed. Oldest first. */
+/** The grids for `restore --last`: those lost in a crash, or else the last to be closed. Oldest first. */
 export function lastTaken(context: Context, past: readonly PastGrid[], allPanes: readonly Pane[]): PastGrid[] {
   const isGone = (one: PastGrid): boolean => one.restored_at === null && !isLive(context, one, allPanes);
   const isSameGrid = (a: PastGrid, b: PastGrid): boolean =>
     a.grid.name === b.grid.name && a.grid.project === b.grid.project;
-  // A grid that was passed over once, and opened afresh, is still there by its id.
+  // Only the newest crash of each grid counts. An older one can still be restored by its id.
   const crashed = past.filter((one) => one.cause === "crash")
     .filter((one, at, all) => isGone(one) && !all.slice(0, at).some((newer) => isSameGrid(newer, one)));
   return (crashed.length > 0 ? crashed : past.filter((one) => one.ended_at === past[0]?.ended_at && isGone(one)))

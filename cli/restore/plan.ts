@@ -32,7 +32,7 @@ export interface PanePlan {
 export interface Planning {
   declarations: readonly Declaration[];
   startsNothing: boolean;
-  /** The conversations that are open, each with where. Planning adds to it. */
+  /** Maps each open conversation to where it is open. Planning adds to it. */
   open: Map<string, string>;
   resolve(request: ProgramRequest): Program;
 }
@@ -49,7 +49,10 @@ export function startPlanning(context: Context, facts: Omit<Planning, "resolve">
   };
 }
 
-/** A pane that says why it is not what it was. A lost one is `failed`, so that nothing takes it for the agent. */
+/**
+ * A placeholder pane that says why the saved one was not started. A lost one is `failed`, so that it is not taken for
+ * the agent.
+ */
 function standIn(context: Context, saved: SavedPane, restored: "skipped" | "lost", reason: string): PanePlan {
   const cwd = statOf(typedPath(saved.cwd, context.cwd, context.env.HOME))?.isDirectory ? saved.cwd : undefined;
   const shell = withTraits(resolveProgram(context, { cwd }), { standsFor: saved });
@@ -68,7 +71,7 @@ function standIn(context: Context, saved: SavedPane, restored: "skipped" | "lost
   return { label: saved.label, program, restored, reason };
 }
 
-/** The agent's files are where they were, whatever this caller's own variables say. */
+/** The saved variables that locate the agent's files. They override the caller's own. */
 function settingsFor({ settings }: SavedPane, variables: readonly string[]): Environment {
   // A file of the earlier format has none, and one from another machine may name a home that is not here.
   if (!settings.HOME || !statOf(settings.HOME)) return {};
@@ -134,7 +137,7 @@ function decideForDeclared(context: Context, saved: SavedPane, declaration: Decl
   const fresh = { program, restored: "fresh", reason: null } as const;
   const { conversation: id } = saved;
   if (!declaration.resumeArgs) return fresh;
-  // We hear of no turn of such an agent, so a pane that we started may have had one. The earlier format says.
+  // A declared agent's turns are not visible to us, so any pane that we started (it has an id) may have had one.
   if (!id) return saved.has_messages || saved.id ? IN_DOUBT : fresh;
   const found = hasMessages(declaration, { ...program.record, id, folder: context.state.keptFolder(declaration.name) });
   if (found ?? saved.has_messages) return resuming(program, id);
@@ -160,7 +163,7 @@ function decide(context: Context, saved: SavedPane, { declarations, resolve }: P
   return declaration ? decideForDeclared(context, saved, declaration) : { lost: `no agent "${wanted}" is known` };
 }
 
-/** Whatever is wrong with one pane, be it a missing folder, program or transcript, is that pane's trouble alone. */
+/** Plans one pane. A missing folder, program or transcript fails only that pane. */
 export function planPane(context: Context, saved: SavedPane, planning: Planning): PanePlan {
   const skip = reasonToSkip(context, saved, planning);
   if (skip) return standIn(context, saved, "skipped", skip);

@@ -14,7 +14,7 @@ import { gridOfPanes, shapeFor } from "../terminal/windows/layout.ts";
 import { type PanePlan, type Planning, planPane } from "./plan.ts";
 import type { SavedGrid } from "./saved_grid.ts";
 
-/** An agent at rest gets this long to show which conversation it is in, and any other to exit with a complaint. */
+/** How long an agent at rest gets to show its conversation. One with no status to follow must survive for ALIVE_MS. */
 const PROOF_MS = 5000;
 const ALIVE_MS = 2000;
 
@@ -54,7 +54,7 @@ export async function rebuild(
   return { ...grid, restoredPanes: panes.map((pane, at) => ({ ...pane, id: grid.agentIds[at] ?? "" })) };
 }
 
-/** What a started agent has come to; undefined while that is still open. */
+/** The result of starting an agent, or undefined while it is not known yet. */
 function outcomeOf(
   restoredPane: RestoredPane,
   observation: PaneObservation | undefined,
@@ -82,7 +82,7 @@ function collide(a: RestoredPane, b: RestoredPane): boolean {
     a.program.record.cwd === b.program.record.cwd;
 }
 
-/** Starts the agents a few at a time, and checks each one. What it finds goes into the revivals. False if there is none. */
+/** Starts the agents a few at a time, and writes each outcome into its `RestoredPane`. False if there are no agents. */
 export async function startInTurn(
   context: Context,
   grids: readonly Pick<RestoredGrid, "restoredPanes" | "held">[],

@@ -22,7 +22,7 @@ export interface SavedGrid {
   panes: SavedPane[];
 }
 
-/** The conversation that an agent has gone to since it was last looked at, where its files tell of a move. */
+/** The conversation that an agent has moved to since it was last observed, if its files show a move. */
 function unseenMove(
   { store }: Context,
   record: AgentRecord,

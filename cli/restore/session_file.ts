@@ -28,7 +28,7 @@ export interface Session {
   name: string;
   saved_at: string;
   grids: SavedGrid[];
-  /** One for each key that is not known. */
+  /** A warning for each unknown key. */
   warnings: string[];
 }
 
@@ -138,13 +138,13 @@ function earlierPanes(file: Fields): SavedPane[] {
     const isShell = ["", "shell"].includes(command) || SHELL_NAME.test(command);
     const isAgent = terminalAdapterNamed(command) !== undefined || DECLARED.some(({ name }) => name === command);
     const id = ids[at];
-    // It gave every pane of some agents the newest id, so one that is shared says nothing of whose it is.
+    // The earlier agentgrid gave the newest id to every pane of some agents, so a shared id identifies none of them.
     const isExact = isConversationId(id) && ids.indexOf(id) === ids.lastIndexOf(id);
     return {
       label: usableLabel(fields.text("label"), at),
       kind: isShell ? "shell" : isAgent ? "agent" : "command",
       agent: isShell ? "shell" : command,
-      // It wrote `agent` for any Node program that it did not know.
+      // The earlier agentgrid wrote `agent` for any Node program that it did not know.
       command: isShell || command === "agent" ? "" : command,
       cwd: fields.text("directory") || ".",
       settings: {},

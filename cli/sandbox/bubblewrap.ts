@@ -6,7 +6,10 @@ import { isWithin, realPathOf } from "./paths.ts";
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store"];
 const INSIDE = { work: "/sandbox/work", home: "/sandbox/home", tmp: "/tmp" };
 
-/** Root owns these, so it could read them even without its capabilities. */
+/**
+ * The paths in a folder that others may not read. A command run as root owns them, and could read them without
+ * capabilities.
+ */
 function closedToOthers(folder: string): string[] {
   const entries = unlessMissing(() => Array.from(Deno.readDirSync(folder))) ?? [];
   return entries.filter(({ isSymlink }) => !isSymlink).flatMap(({ name, isDirectory }) => {

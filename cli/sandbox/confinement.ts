@@ -31,7 +31,7 @@ export interface Confinement {
   plan(policy: Policy): Plan;
 }
 
-/** What we may not reach, as after `su`, the command may not either. */
+/** Ignores a path that we may not access, as after `su`, since the command cannot access it either. */
 function ifReachable(find: () => string | undefined): string | undefined {
   try {
     return find();

@@ -25,10 +25,10 @@ interface Omission {
 export interface Downloads {
   /** Files that are new or changed here. */
   written: string[];
-  /** Those of them that took the place of a file, which is kept under the same path in `backups`. */
+  /** The written files that replaced a file, which is kept under the same path in `backups`. */
   replaced: string[];
   backups: string | null;
-  /** What never comes back, found inside a folder that was asked for. */
+  /** Entries inside a requested folder that are never downloaded, such as links. */
   skipped: Omission[];
   failed: Omission[];
 }
@@ -45,7 +45,7 @@ function isGitInternal(path: string): boolean {
   return /(^|\/)\.git(\/|$)/i.test(path.replace(/\p{Cf}/gu, ""));
 }
 
-/** A fault that showed only after the command would cost its results. */
+/** Checks the destination first, since an error after the command had run would lose its results. */
 function checkDestination(destination: string, paths: readonly string[]): void {
   const hint = "--download-to takes the folder that downloads go into.";
   for (const path of paths) {
@@ -114,7 +114,7 @@ export async function download(
       result.failed.push({ path: member.name, reason: "it was not asked for" });
       continue;
     }
-    // Such a name has lost bytes on its way, and several may now look the same.
+    // Decoding has lost bytes of this name, so several files may now have the same one.
     if (path.includes("\ufffd") && !isGitInternal(path)) {
       result.failed.push({ path, reason: "its name is not UTF-8" });
       continue;

@@ -21,7 +21,7 @@ const RUN_LINE = [
   "command -p mkdir -p work && cd ./work || exit",
   // The login shell's profile has set PATH anew.
   'PATH=${AGENTGRID_PATH-$PATH}; set -- "$AGENTGRID_LINE"; unset AGENTGRID_LINE AGENTGRID_PATH',
-  // This shell stays, silenced, to turn death by a signal into the usual code. E2B would report -1.
+  // This shell stays, with stderr silenced, to turn death by a signal into 128 + N. E2B would report -1.
   'exec 3>&2 2>/dev/null; /bin/bash -c -- "$1" 2>&3 3>&-; exit $?',
 ].join("; ");
 
@@ -99,7 +99,7 @@ async function sendArchive(vm: Vm, { root, entries }: Tree, signal: AbortSignal)
 /** Renews the lease until the function that it returns is called. */
 function keepAlive(vm: Vm): () => void {
   const stopped = new AbortController();
-  // One that fails is followed by several more before the lease runs out.
+  // A failed renewal is ignored, since several more follow before the lease runs out.
   const renew = (): void => void vm.setTimeout(LEASE_SECONDS * 1000, { signal: stopped.signal }).catch(() => {});
   const timer = setInterval(renew, RENEWAL_MS);
   renew();

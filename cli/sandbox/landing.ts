@@ -40,7 +40,7 @@ function landFile({ content, isExecutable }: Member & { kind: "file" }, target: 
   const access = (existing?.mode ?? Deno.statSync(content).mode ?? 0o644) & 0o666;
   const wasExecutable = ((existing?.mode ?? 0) & 0o100) !== 0;
   if (existing && wasExecutable === isExecutable && haveSameBytes(content, target)) return { outcome: "unchanged" };
-  // The first backup is the user's file, should two names in the sandbox be one here.
+  // Keep the first backup, which is the user's file, if two names in the sandbox map to one file here.
   if (existing && !infoOf(backup)) {
     makeFolder(dirname(backup));
     Deno.copyFileSync(target, backup);

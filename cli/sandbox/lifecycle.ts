@@ -7,7 +7,7 @@ import type { Sandbox, Variables } from "./sandbox.ts";
 import { Tail } from "./tail.ts";
 import { listTree, type Tree } from "./upload.ts";
 
-/** Of each stream, for the result. Live output has no limit. */
+/** How much of each stream is kept for the result. Live output has no limit. */
 const KEPT_BYTES = 1024 * 1024;
 
 export interface Job {
@@ -46,7 +46,10 @@ function since(start: number): number {
   return Math.round(performance.now() - start);
 }
 
-/** A sandbox's whole life. Once it has booted, a failure is part of the outcome, so that no output is lost with it. */
+/**
+ * Starts a sandbox, runs a job and destroys it. After boot, a failure is part of the outcome, so that no output is
+ * lost.
+ */
 export async function runInSandbox(context: Context, job: Job): Promise<Outcome> {
   const transfer = job.download.length > 0 ? await import("./download.ts") : undefined;
   const request = transfer?.requestOf(context, job.download, job.downloadTo);
@@ -81,7 +84,7 @@ export async function runInSandbox(context: Context, job: Job): Promise<Outcome>
     failure = asAgentgridError(error);
   }
   const leak = await sandbox.destroy().catch(asAgentgridError);
-  // Only now, since a notice waits for its reader.
+  // Notices come after the sandbox is destroyed, since writing one can block on a slow reader.
   if (transfer && downloads) transfer.noticesOf(downloads).forEach((notice) => context.notice?.(notice));
   if (leak && failure) context.notice?.(failure.message);
 

@@ -26,7 +26,7 @@ function copyEntry(kind: TreeEntry["kind"], from: string, to: string): void {
   if (kind === "link") Deno.symlinkSync(Deno.readLinkSync(from), to);
   if (kind !== "file") return;
   Deno.copyFileSync(from, to);
-  // make and its kind tell by the times what is out of date.
+  // Keep modification times, which build tools such as make depend on.
   const { mtime } = Deno.statSync(from);
   if (mtime) Deno.utimeSync(to, mtime, mtime);
 }
@@ -90,7 +90,7 @@ export async function startLocal(
     });
   };
 
-  // A refusal should come before a long copy.
+  // Run a no-op first, so that a sandbox that cannot start fails before a long copy.
   await run(":", {}, () => {});
   return {
     id: `local-${newId(8)}`,

@@ -49,7 +49,7 @@ function lineOf(command: readonly string[]): string {
   return checkedText(line, "The command");
 }
 
-/** No message quotes a setting, since it may be a secret. */
+/** Errors never quote a setting, since it may be a secret. */
 function variablesOf({ env, isTool }: Context, settings: readonly string[]): Variables {
   return Object.fromEntries(settings.map((setting, index) => {
     const what = `--env number ${index + 1}`;
@@ -102,7 +102,7 @@ export default defineOperation({
     const outcome = await runInSandbox(limited, job).finally(() => clearTimeout(timer));
     return outcome.truncated && !context.output ? { ...outcome, warning: START_DROPPED } : outcome;
   },
-  // stdout is the command's alone, and has had its output already.
+  // Nothing to show: stdout belongs to the command, whose output has been streamed already.
   present: () => [],
   exitCode: (result) => result.exit_code,
 });

@@ -24,7 +24,7 @@ const BASE = `(version 1)
   (literal "/dev/random") (literal "/dev/urandom"))
 (allow file-read* file-write-data (literal "/dev/null") (literal "/dev/zero") (subpath "/dev/fd"))`;
 
-// Addresses only, so that Unix sockets stay closed, but for the resolver's.
+// Allows IP addresses only, so that Unix sockets stay closed, except the DNS resolver's.
 const NETWORK = `(allow system-socket)
 (allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))
 (allow network-bind network-inbound (local ip "*:*"))
@@ -42,7 +42,7 @@ export const SEATBELT: Confinement = {
     refused: "sandbox-exec cannot run inside another sandbox, such as an agent's own. E2B can.",
   },
   plan({ folders, hidden, hasNetwork }) {
-    // Paths go in as parameters, so none of their characters is ever read as profile.
+    // Paths are passed as parameters, so that none of their characters is parsed as profile syntax.
     const paths: string[] = [];
     const filters = (kind: "subpath" | "literal", matched: readonly string[]): string =>
       matched.map((path) => `(${kind} (param "PATH${paths.push(path) - 1}"))`).join(" ");

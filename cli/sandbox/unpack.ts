@@ -3,7 +3,7 @@ import { Parser, type ReadEntry } from "tar";
 import { AgentgridError, messageOf } from "../platform/errors.ts";
 import { transferMeter } from "./limits.ts";
 
-/** One member of an archive. Its name is the sandbox's word, and has not been checked. */
+/** One member of an archive. Its name comes from the sandbox, and has not been checked. */
 export type Member =
   | { name: string; kind: "file"; content: string; isExecutable: boolean }
   | { name: string; kind: "folder" | "link" | "special" };
@@ -41,7 +41,7 @@ export class Unpacker implements Disposable {
   }
 
   finish(): Member[] {
-    // An archive of nothing is all zeros, which the parser takes for a fault.
+    // An empty archive is all zeros, which the parser would report as an error.
     if (this.#hasData) this.#parser.end();
     if (this.#failure) throw this.#failure;
     return this.#members;

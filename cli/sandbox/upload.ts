@@ -8,7 +8,7 @@ import { isWithin, realPathOf } from "./paths.ts";
 
 export interface TreeEntry {
   path: string;
-  /** A folder stands for itself alone, as an empty submodule does. */
+  /** A `folder` entry does not include its contents. An empty submodule is one. */
   kind: "file" | "link" | "folder";
 }
 

@@ -9,15 +9,15 @@ function checkChanged(path: string, { values }: Fields): void {
   try {
     configOf(new Fields(values, { name: "That value is refused", lineOf: () => undefined }));
   } catch (error) {
-    // A fault that the file has already is named with its line.
+    // If the file was already invalid, this throws that error instead, with its line.
     readConfig(path);
     throw usageError(messageOf(error), "Nothing was changed.");
   }
 }
 
-/** Changes config.json. Two changes at once both last, and one that would break the file is not made. */
+/** Changes config.json under a lock, so that concurrent changes are both kept. An invalid change is refused. */
 export async function changeConfig({ state }: Context, edits: readonly Edit[]): Promise<void> {
   state.create();
-  using _turn = await lock(state.lockFile("config"));
+  using _lock = await lock(state.lockFile("config"));
   editSettings(state.config, edits, (changed) => checkChanged(state.config, changed));
 }

@@ -65,7 +65,7 @@ export function readProjectAgent(path: string, { declarations }: Config): string
   throw fields.fault("default_agent", "must name a known agent; a project's file cannot give a command");
 }
 
-/** An entry with the name of one of ours changes only what it gives. */
+/** An entry with the name of a built-in declaration overrides only the keys that it gives. */
 function declarationOf(agents: Fields, key: string): Declaration {
   const name = key.toLowerCase();
   if (!/^[a-z][\w.-]{0,39}$/.test(name) || name === "shell") {

@@ -28,7 +28,7 @@ function valueAt(context: Context, key: string): unknown {
     ?.any(last) ?? null;
 }
 
-/** A mistyped key would be stored and never read. */
+/** Returns the key in its standard spelling. Throws for an unknown one, which would be stored and never read. */
 function settableKey(key: string): string {
   const [, agent, inner] = /^(agents\.[\w-]+)(\.[\w-]+)?$/.exec(key.trim().toLowerCase()) ?? [];
   if (agent && !inner) return agent;
@@ -53,7 +53,7 @@ function parseValue(key: string, text: string): unknown {
   throw usageError(`${key} is true or false`, `For example: agentgrid config set ${key} true`);
 }
 
-/** An agent that meets a limit would otherwise be one helpful command away from lifting it. */
+/** Keeps an agent from raising its own limits. */
 function refuseLeadsChange({ env }: Context, key: string): void {
   if (!key.startsWith("leads.") || !hasParentAgent(env)) return;
   throw new AgentgridError("needs_person", `${key} is not for an agent to change`, {
@@ -75,7 +75,7 @@ function shown(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(value, null, 2);
 }
 
-/** A file with a wrong value can still be shown, and mended by these commands. */
+/** Errors are ignored, so that these commands can still show and fix a file with a wrong value. */
 async function warnOfUnknownKeys(context: Context): Promise<void> {
   await loadConfig(context).catch(() => {});
 }
@@ -118,7 +118,7 @@ export const unsetOperation = defineOperation({
   commandLine: { arguments: ["key"] },
 
   async run(context, input): Promise<{ key: string; value: null }> {
-    // One that was mistyped in the file can be taken out too.
+    // An unknown key that is in the file can be removed too.
     const isStray = /^[\w-]+(\.[\w-]+)*$/.test(input.key.trim()) &&
       !/^(agents|leads|sounds|mcp)$/.test(plain(input.key)) &&
       !KEYS.some((known) => plain(known) === plain(input.key)) && valueAt(context, input.key) !== null;

@@ -10,7 +10,7 @@ const DAY_MS = 86_400_000;
 
 export interface Config {
   defaultAgent?: string | undefined;
-  /** A path or `system:NAME`. Empty is silence, and none the system's usual sound. */
+  /** A path or `system:NAME`. Empty means silence, and undefined the system's default sound. */
   sounds: Partial<Record<SoundEvent, string | undefined>>;
   isMuted?: boolean | undefined;
   hasDesktopNotifications?: boolean | undefined;
@@ -19,14 +19,14 @@ export interface Config {
   defaultPrompt?: string | undefined;
   toolsets?: string[] | undefined;
   theme: typeof THEMES[number];
-  /** For how long a finished agent is shown in the dashboard, and is spared by `gc`. */
+  /** How long a finished agent is shown in the dashboard. `keptForMs` is how long `gc` keeps it. */
   shownForMs: number;
   keptForMs: number;
   /** What an agent may do to other agents. */
   leads: { mayApprove: boolean; mayCrossProjects: boolean; maxPanes: number; maxDepth: number };
-  /** Ours, and the user's. */
+  /** The built-in declarations and the user's. */
   declarations: readonly Declaration[];
-  /** One for each key that is not known. */
+  /** A warning for each unknown key. */
   warnings: readonly string[];
 }
 

@@ -6,7 +6,7 @@ import { type KnownAgent, knownAgents } from "./known_agents.ts";
 
 const VERSION_MS = 15_000;
 
-/** A user's own program may take `--version` for a job, so only the agents that we know are asked. */
+/** Only known agents are asked, since a user's own program might take `--version` for a task. */
 async function versionOf({ env }: Context, { path, custom, tested }: KnownAgent): Promise<string | null> {
   if (!path || (custom && !tested)) return null;
   return /\d+(\.\d+)+[\w.+-]*(?<!\.)/.exec(await outputOf([path, "--version"], { env, limitMs: VERSION_MS }) ?? "")

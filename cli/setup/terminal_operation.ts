@@ -12,7 +12,7 @@ const OUR_LINE = new RegExp(`^source-file .*${MARK}\\r?(\\n|$)`, "gm");
 
 interface TerminalSetup {
   installed: boolean;
-  /** Ours, which holds the keys. */
+  /** The path of the file that holds the key bindings. */
   file: string;
   tmux_conf: string;
   backup: string | null;
@@ -23,7 +23,7 @@ function tmuxConfs({ env: { HOME, XDG_CONFIG_HOME } }: Context): [string, ...str
   return [`${HOME}/.tmux.conf`, ...folders.map((folder) => `${folder}/tmux/tmux.conf`)];
 }
 
-/** Each byte stands for itself, so that a file in any encoding is written back as it was. */
+/** Reads a file as one character per byte, so that a file in any encoding is written back as it was. */
 function bytesOf(path: string): string | undefined {
   return unlessMissing(() => Array.from(Deno.readFileSync(path), (byte) => String.fromCharCode(byte)).join(""));
 }

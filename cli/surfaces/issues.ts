@@ -1,6 +1,6 @@
 import type * as z from "zod/mini";
 
-/** A schema's complaint about an input, in plain words. */
+/** Describes a zod validation error in plain words. */
 export function describeIssue(issue: z.core.$ZodIssue | undefined, input: Record<string, unknown>): string {
   const key = String(issue?.path[0] ?? "the input");
   const name = key.replaceAll("_", "-");

@@ -7,7 +7,9 @@ import { appendRun } from "../platform/run_log.ts";
 /** The inputs that the run log may hold. Any other could be a prompt or a secret. */
 const LOGGED_INPUTS = ["size", "target", "direction", "status", "session", "label", "name", "pane", "grid", "backend"];
 
-/** A slip can put such text in a logged place too: `send TEXT` has it as the target, `add COMMAND` as the direction. */
+/**
+ * A mistake can put a prompt in a logged input too: `send TEXT` has it as the target, `add COMMAND` as the direction.
+ */
 function loggedArguments(input: Record<string, unknown>, isAccepted: boolean): string[] {
   return LOGGED_INPUTS.flatMap((key) => {
     const value = input[key];
@@ -45,7 +47,7 @@ export async function perform(
     try {
       appendRun(context.state.runLog, error ? { ...run, outcome: "error", error } : { ...run, outcome: "ok" });
     } catch {
-      // What was done is done. Failing now would make the caller do it again.
+      // The operation has run, so a failure to log it must not make the caller repeat it.
     }
   };
   try {

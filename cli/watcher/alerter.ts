@@ -9,14 +9,14 @@ import type { PaneObservation } from "../terminal/status/observation.ts";
 
 /** How long a status must last. A dialog that a hook or a rule answers by itself is gone sooner. */
 const SETTLED_MS = { waiting: 1500, done: 500, failed: 500 } as const;
-/** A change that was found only this much later is no news. */
+/** A change that is noticed later than this gives no alert. */
 const STALE_MS = 60_000;
 
 function eventOf(
   { status, reason, foreground, pane: { record } }: PaneObservation,
 ): keyof typeof SETTLED_MS | undefined {
   const { kind, traits } = record.program;
-  // A person has just opened that menu, or quit that agent.
+  // No alert for a menu or a clean exit of an agent, since a person has just caused it.
   if (status === "needs-input") return reason === "menu" ? undefined : "waiting";
   if (
     foreground.kind === "exit" && (traits.standsFor || (status === "done" && (kind !== "command" || traits.declared)))
@@ -24,7 +24,7 @@ function eventOf(
   return status === "done" ? "done" : status === "failed" || status === "killed" ? "failed" : undefined;
 }
 
-/** Names a change. A turn can begin and end between two looks, with the same status before and after. */
+/** A key that identifies a change. A turn can begin and end between two observations, leaving the status the same. */
 function changeOf({ status, since, evidence }: PaneObservation): { key: string; at: number } {
   const turn = evidence?.kind === "agent" && status !== "needs-input" ? evidence.lastTurn : undefined;
   return turn
@@ -32,7 +32,7 @@ function changeOf({ status, since, evidence }: PaneObservation): { key: string; 
     : { key: `${status} ${since}`, at: since };
 }
 
-/** Gives one alert for each real change. Only the watcher has one, so no two processes give the same. */
+/** Gives one alert for each change of status. Only the watcher creates one, so no alert is given twice. */
 export class Alerter {
   readonly #context: Context;
   readonly #startedAt = Date.now();
@@ -42,7 +42,7 @@ export class Alerter {
     this.#context = context;
   }
 
-  /** Returns the sightings that may call for an alert in a moment. `hasMore` says that a prompt is about to go in. */
+  /** Returns the observations that may need an alert shortly. `hasMore` says that a prompt is about to be delivered. */
   async review(observations: readonly PaneObservation[], hasMore: (pane: Pane) => boolean): Promise<PaneObservation[]> {
     const unsettled: PaneObservation[] = [];
     const alerts: Alert[] = [];
@@ -64,7 +64,7 @@ export class Alerter {
       }
       if (alerts.length > 0) await announce(this.#context, alerts);
     } catch (error) {
-      // No trouble with an alert, such as a broken config.json, may stop a prompt. This goes to the watcher's log.
+      // A failed alert, as from a broken config.json, must not stop delivery. The error goes to the watcher's log.
       Deno.stderr.writeSync(new TextEncoder().encode(`agentgrid: an alert was not given: ${messageOf(error)}\n`));
     }
     return unsettled;
@@ -75,7 +75,7 @@ export class Alerter {
     const since = this.#subAgentsSeenUpTo.get(id) ?? this.#startedAt;
     const endedAt = agent.adapter.terminal.subAgentEndedAt?.(agent.probe, agent.conversation, since);
     if (endedAt) this.#subAgentsSeenUpTo.set(id, endedAt);
-    // If the turn is over as well, that is the news.
+    // If the turn has ended too, only its own alert is given.
     return endedAt !== undefined && status === "running";
   }
 }

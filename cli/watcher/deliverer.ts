@@ -27,19 +27,19 @@ const BEHIND: Hold = { hold: "busy", reason: "an earlier prompt goes first" };
 const SENDER_GONE_MS = 10_000;
 /** Agents take an Enter that follows a paste closely for a line break. */
 const DECLARED_SETTLE_MS = 300;
-/** A step is taken only on a sighting fresher than this. */
+/** A step is taken only on an observation newer than this. */
 const FRESH_MS = 250;
 
 /**
- * Takes prompts through their steps, one step a round. Only the watcher has one, so two senders can never paste at
- * once. Each step is stored before it is taken, so a watcher that is killed is carried on from by the next.
+ * Delivers prompts, advancing each by one step per call. Only the watcher creates one, so two senders never paste at
+ * once. Each step is stored before it is taken, so that the next watcher can continue if this one is killed.
  */
 export class PromptDeliverer {
   readonly #context: Context;
   #texts = new Map<number, string>();
-  /** Since when each prompt has been in its box, or out of it. */
+  /** For each prompt, whether its text is in the input box, and since when. */
   #boxes = new Map<string, { isOurs: boolean; since: number }>();
-  /** What stood above the box when each slash command was pasted. */
+  /** The text above the input box when each slash command was pasted. */
   #shownBefore = new Map<string, string>();
   #hasNews = false;
 
@@ -47,12 +47,12 @@ export class PromptDeliverer {
     this.#context = context;
   }
 
-  /** One round for every pane. `open` is all the open prompts, which it keeps current. */
+  /** Advances the queue of every pane by one step. `open` is all the open prompts, which it updates in place. */
   async advance(observations: readonly PaneObservation[], open: readonly Prompt[]): Promise<void> {
     const queues = Map.groupBy(open, (prompt) => prompt.agent_id);
     const startedAt = Date.now();
     for (const observation of observations) {
-      // The rest wait for the next round, which follows at once and looks at them afresh.
+      // The remaining observations are stale. The next call follows at once, with new ones.
       if (Date.now() - startedAt > FRESH_MS) break;
       await this.#advanceQueue(observation, queues.get(observation.pane.record.id) ?? [], open);
     }
@@ -85,7 +85,7 @@ export class PromptDeliverer {
     for (const prompt of rest) this.#hold(prompt, hold);
   }
 
-  /** Follows a prompt that has gone in to the end of its turn. One that was unconfirmed may yet be found. */
+  /** Tracks a delivered prompt to the end of its turn, and keeps looking for the receipt of an unconfirmed one. */
   #follow(observation: PaneObservation, prompt: Prompt): void {
     if (prompt.state === "unconfirmed") {
       const receipt = observation.agent && findReceipt(observation.agent, prompt, this.#text(prompt));
@@ -123,10 +123,12 @@ export class PromptDeliverer {
     else if (this.#change(prompt, { state: "entered" })) await typeLine(this.#context, text, [{ observation, prompt }]);
   }
 
-  /** Its input box is unknown to us, so Enter follows the paste by time alone, unless a dialog has opened. */
+  /**
+   * A declared agent's input box cannot be read, so Enter follows the paste after a delay, unless a dialog has opened.
+   */
   async #advanceDeclared(observation: PaneObservation, prompt: Prompt): Promise<void> {
     const { pane, status, evidence } = observation;
-    // With no rules, a dialog is told by words that the prompt itself may have put on the screen.
+    // With no rules, a dialog is recognised by words, which the prompt itself may have put on the screen.
     const mayBeOwnText = evidence?.kind === "ruled" && evidence.rule === DIALOG_RULE &&
       new RegExp(DIALOG_RULE.pattern, "m").test(this.#text(prompt));
     if (prompt.state === "entered") {

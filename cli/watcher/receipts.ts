@@ -8,7 +8,7 @@ import { isAtRest } from "../terminal/status/statuses.ts";
 /** How long a slash command gets to begin a turn before it counts as having needed none. */
 const COMMAND_TURN_MS = 700;
 
-/** How long a turn that is recorded early gets to be under way. */
+/** How long a turn may take to start, for an agent that records turns before they do. */
 const STARTING_MS = 60_000;
 
 export interface Receipt {
@@ -37,7 +37,7 @@ export function turnEnding(observation: PaneObservation, prompt: Prompt): Prompt
       : { status: status === "killed" ? status : "failed", reason: "the agent exited during the turn" };
   }
 
-  // A slash command has no turn of its own text. Any turn that follows it is its doing.
+  // A slash command records no turn with its own text, so any turn after the paste is attributed to it.
   const since = prompt.turn_at ?? prompt.pasted_at ?? 0;
   const [turn, later] = turnsOf(agent, since, prompt.conversation ?? undefined).filter(({ startedAt }) =>
     startedAt >= since

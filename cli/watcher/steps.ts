@@ -7,14 +7,14 @@ const RECEIPT_MS = 15_000;
 /** An Enter that changed nothing for this long was lost. */
 const ENTER_AGAIN_MS = 1500;
 const MAX_ENTERS = 4;
-/** A slash command leaves no receipt. It was taken if the box has been clear this long, and no complaint shows. */
+/** A slash command leaves no receipt. It counts as accepted once the box has been empty this long with no error. */
 const COMMAND_MS = 400;
-/** An agent that has shown nothing at all for the command gets this long instead. */
+/** The wait instead of COMMAND_MS when the screen has not changed at all since the command. */
 const SILENT_COMMAND_MS = 4000;
 
 export const NO_SUCH_COMMAND = "the agent has no such command";
 
-/** What bears on the next step of the first prompt in an agent's queue. */
+/** The inputs that decide the next step of the first prompt in an agent's queue. */
 export interface Situation {
   prompt: Pick<Prompt, "state" | "step_at" | "enters" | "hold">;
   now: number;
@@ -28,9 +28,9 @@ export interface Situation {
   isPasted: boolean;
   hasReceipt: boolean;
   isCommand: boolean;
-  /** The agent has complained of the command, or offers another in its place. */
+  /** The agent has reported the command as unknown, or offers another in its place. */
   isCommandRejected: boolean;
-  /** The agent would complain of a command that it lacks, and has shown nothing new since the paste. */
+  /** The agent reports unknown commands, but has shown nothing new since the paste. */
   mayYetComplain: boolean;
 }
 
@@ -39,7 +39,9 @@ export type Step =
   | ({ action: "hold" } & Hold)
   | { action: "end"; delivery: Delivery; reason: string };
 
-/** Decides one step. The text is pasted once, and Enter is pressed only on a fresh sight of that text in the box. */
+/**
+ * Decides one step. The text is pasted once, and Enter is pressed only when that text has just been seen in the box.
+ */
 export function nextStep(situation: Situation): Step {
   const { prompt, obstacle, box } = situation;
   if (prompt.state === "queued" || !situation.isPasted) {

@@ -56,14 +56,14 @@ Deno.test("in no situation is a body pasted twice, or a key pressed on anything 
   );
 });
 
-Deno.test("a command that leaves the box late still gets its time to be complained of", () => {
+Deno.test("a command that leaves the box late still gets time to be rejected", () => {
   const prompt = { state: "entered", step_at: 0, enters: 1, hold: null };
   const situation = { prompt, now: 2000, box: "empty", isPasted: true, isCommand: true };
   assert.deepEqual([50, 500].map((steadyMs) => nextStep({ ...situation, steadyMs }).action), ["wait", "confirm"]);
 });
 
-Deno.test("a command to which the agent has shown nothing is not confirmed before a slow complaint", () => {
-  const silent = { isCommand: true, mayYetComplain: true };
+Deno.test("a command to which the agent has shown nothing is not confirmed before a slow rejection", () => {
+  const silent = { isCommand: true, mayYetReject: true };
   assert.equal(step("entered", { ...silent, steadyMs: 2000 }, 2000), "wait");
   assert.equal(step("entered", { isCommand: true, isCommandRejected: true, steadyMs: 2500 }, 2500), "refused");
   assert.equal(step("entered", { ...silent, obstacle: { hold: "dialog" } }, 600), "confirm");

@@ -16,7 +16,7 @@ export interface GitSettings {
 
 export interface GitOptions extends GitSettings {
   input?: string;
-  /** It changes the user's files, and so runs to its end even if the caller's time is up. */
+  /** Set for a command that changes the user's files, so that it runs to its end even after a time-out. */
   mustFinish?: boolean;
   /** Git is stopped once it has printed more than this, and counts as having succeeded. */
   maxBytes?: number;
@@ -26,7 +26,7 @@ export interface GitResult {
   code: number;
   stdout: string;
   stderr: string;
-  /** Git's own command, such as `add`. */
+  /** The git subcommand, such as `add`. */
   command?: string | undefined;
 }
 
@@ -60,7 +60,7 @@ export class Git {
     this.#settings = settings;
   }
 
-  /** The same, with more settings for every call. */
+  /** A copy of this client with more settings for every call. */
   with({ env, config = [] }: GitSettings): Git {
     const own = this.#settings;
     return new Git(this.#caller, this.folder, {
@@ -74,7 +74,7 @@ export class Git {
     const program = findProgram("git", env.PATH, cwd);
     if (!program) throw new AgentgridError("git_missing", "git is not installed", { hint: "Install git." });
     if (!options.mustFinish) signal.throwIfAborted();
-    // The folder may be a stranger's, and its settings can name a program to run as the monitor.
+    // The repository may be untrusted, and `core.fsmonitor` can name a program to run.
     const config = ["core.fsmonitor=false", ...this.#settings.config ?? [], ...options.config ?? []];
     const own = { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", ...this.#settings.env, ...options.env };
     const command = new Deno.Command(program, {
@@ -97,7 +97,7 @@ export class Git {
     return { code, stdout: decoder.decode(stdout), stderr: decoder.decode(stderr).trim(), command: args[0] };
   }
 
-  /** What it prints. A failure throws. */
+  /** Returns git's standard output, or throws if it fails. */
   async run(args: readonly string[], options?: GitOptions): Promise<string> {
     const result = await this.attempt(args, options);
     if (result.code === 0) return result.stdout;

@@ -6,7 +6,7 @@ const FILTER_FAILED =
   /(external|smudge|clean) filter .*failed|filter-process|initialization for subprocess|the remote end hung up/;
 const SIGNING_FAILED = /failed to sign|unable to sign|user\.signingkey|couldn't load public key|ssh-keygen/i;
 
-/** `command` is git's own, such as `add`. */
+/** Turns git's error output into an error for the user. `command` is the subcommand, such as `add`. */
 export function gitFailure(folder: string, command: string | undefined, stderr: string): AgentgridError {
   const lines = stderr.split("\n").filter((line) => line.trim() && !/^hint:|^warning: .*LF will be/.test(line));
   const said = [...new Set(lines)].slice(0, LINES_SHOWN).join("\n");
@@ -28,7 +28,7 @@ export function gitFailure(folder: string, command: string | undefined, stderr: 
       hint: "Make your signing key available, and try again. Nothing was changed.",
     });
   }
-  // Of a ref that it could not write, git does not say why.
+  // Git gives no cause when it cannot write a ref.
   const hint = /couldn't write|unable to write/i.test(stderr)
     ? "Check that the disk is not full."
     : "See what `git status` says there.";

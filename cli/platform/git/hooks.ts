@@ -1,4 +1,5 @@
-// The user's hooks. They are looked up from one work tree, so that they can be run in another whose own are not trusted.
+// The user's git hooks. They are looked up in one work tree, so that they can run in another whose own hooks are not
+// trusted.
 import { findProgram } from "../files.ts";
 import { absolute } from "../paths.ts";
 import { shellLine } from "../shell.ts";

@@ -28,7 +28,7 @@ export interface NewCommit {
   message: string;
   /** The `GIT_AUTHOR_` variables, for a copy of another commit. */
   author?: Environment | undefined;
-  /** For one that no branch of the user's is to hold, which must not wait for a key or fail without one. */
+  /** Skips signing, for a commit that is on no branch of the user's and must not wait for a key or fail without one. */
   isUnsigned?: boolean | undefined;
 }
 
@@ -60,7 +60,7 @@ export async function tryMerges(git: Git, pairs: readonly (readonly [string, str
   if (result.code !== 0) throw git.failure(result);
   return result.stdout.split("\0\0").slice(0, pairs.length).map((record) => {
     const [status, tree = "", ...paths] = record.split("\0");
-    // Where a file meets a folder, git names it after its side.
+    // In a conflict between a file and a folder, git appends `~COMMIT` to the file's path.
     const conflicts = [...new Set(paths.map((path) => path.replace(/~[\da-f]{40,}$/, "")))];
     return { tree, isClean: status === "1", conflicts };
   });

@@ -29,12 +29,12 @@ export function repositoryOf(folder: string): string | undefined {
   return realPathOf(absolute(readText(`${own}/commondir`)?.trim() ?? ".", own));
 }
 
-/** A bare repository has none, and one whose git folder lies elsewhere does not say where it is. */
+/** Undefined for a bare repository, and for one with a separate git folder, which does not record its work tree. */
 export function mainWorkTreeOf(repository: string): string | undefined {
   return basename(repository) === ".git" ? dirname(repository) : undefined;
 }
 
-/** Those that `git worktree add` made, and that are still there. */
+/** The work trees that `git worktree add` made and that still exist. */
 export function linkedWorkTreesOf(repository: string): string[] {
   return namesIn(`${repository}/worktrees`).sort().flatMap((name) => {
     const folder = `${repository}/worktrees/${name}`;
@@ -50,7 +50,10 @@ export function projectOf(folder: string): string {
   return workTreeOf(folder) ?? folder;
 }
 
-/** A reftable repository keeps a stand-in in HEAD, so there git is asked, once for each state of its tables. */
+/**
+ * A reftable repository has a placeholder in HEAD, so git is asked instead. The answer is cached until its tables
+ * change.
+ */
 const reftableHeads = new Map<string, { tables: string | undefined; head: string }>();
 
 function reftableHeadOf(gitFolder: string): string {

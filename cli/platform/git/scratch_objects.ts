@@ -2,10 +2,12 @@ import { makeFolder } from "../files.ts";
 import { newId } from "../ids.ts";
 import type { GitSettings } from "./client.ts";
 
-/** Git streams a file that is larger, and a diff does not open it. */
+/** Git streams files above this size, and does not diff them. */
 export const BIG_FILE_SETTING = "core.bigFileThreshold=10m";
 
-/** An object store on top of others. Git reads them all and writes only here, so a repository can be looked at freely. */
+/**
+ * A temporary object store with others as alternates. Git writes only here, so the repository itself is never changed.
+ */
 export class ScratchObjects implements Disposable {
   readonly path: string;
   readonly settings: GitSettings;

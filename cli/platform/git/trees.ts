@@ -34,7 +34,7 @@ export function pathsOf(entries: readonly { path: string }[]): string[] {
   return entries.map(({ path }) => path);
 }
 
-/** One with the mode `ABSENT` is taken out. */
+/** Updates the index. An entry with the mode `ABSENT` is removed. */
 export async function setIndexEntries(git: Git, entries: readonly TreeEntry[]): Promise<void> {
   const input = entries.map(({ mode, id, path }) => `${mode} ${id}\t${path}\0`).join("");
   if (input) await git.run(["update-index", "-z", "--index-info"], { input });
@@ -47,7 +47,7 @@ export async function submodulesIn(git: Git): Promise<TreeEntry[]> {
   });
 }
 
-/** In bytes, for those of the objects that are there. */
+/** The size in bytes of each object that exists. */
 export async function sizesOf(git: Git, ids: readonly string[]): Promise<Map<string, number>> {
   const input = ids.map((id) => `${id}\n`).join("");
   const listing = await git.run(["cat-file", "--batch-check=%(objectname) %(objectsize)"], { input });

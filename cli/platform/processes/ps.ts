@@ -28,7 +28,7 @@ function isFile(path: string): boolean {
   try {
     return Deno.statSync(path).isFile;
   } catch {
-    // Any words may be tried, so also ones that are too long, or lead where we may not look.
+    // Arbitrary arguments are tried as paths, so one may be too long or not permitted.
     return false;
   }
 }
@@ -44,7 +44,7 @@ function argvOf(words: readonly string[]): string[] {
   return argv;
 }
 
-/** Few names are ever read, and each costs a look at the disk. */
+/** The name is computed lazily, since few are read and each costs a file system call. */
 function infoOf(row: Row): ProcessInfo {
   return {
     ...row,

@@ -7,7 +7,7 @@ import { ProcessTable } from "./table.ts";
 const onLinux = { ignore: Deno.build.os !== "linux" };
 
 /** A shell with one child. It ends when its input is closed. */
-async function startFamily(program = "/bin/sh") {
+async function startShellWithChild(program = "/bin/sh") {
   const args = ["-c", "echo; (echo; read line); :"];
   const child = new Deno.Command(program, {
     args,
@@ -22,20 +22,20 @@ async function startFamily(program = "/bin/sh") {
 }
 
 Deno.test("ps and procfs agree on a process and its children", onLinux, async () => {
-  await using family = await startFamily();
+  await using shell = await startShellWithChild();
   const ps = psSnapshot();
-  assert.equal(ps.info(family.pid).parent, Deno.pid);
-  assert.deepEqual(ps.info(family.pid).group, procfs.info(family.pid).group);
-  assert.deepEqual(ps.info(family.pid).foregroundGroup, procfs.info(family.pid).foregroundGroup);
-  assert.equal(ps.argv(family.pid).join(" "), procfs.argv(family.pid).join(" "));
-  assert.deepEqual(ps.folder(family.pid), Deno.cwd());
-  assert.deepEqual(procfs.folder(family.pid), Deno.cwd());
+  assert.equal(ps.info(shell.pid).parent, Deno.pid);
+  assert.deepEqual(ps.info(shell.pid).group, procfs.info(shell.pid).group);
+  assert.deepEqual(ps.info(shell.pid).foregroundGroup, procfs.info(shell.pid).foregroundGroup);
+  assert.equal(ps.argv(shell.pid).join(" "), procfs.argv(shell.pid).join(" "));
+  assert.deepEqual(ps.folder(shell.pid), Deno.cwd());
+  assert.deepEqual(procfs.folder(shell.pid), Deno.cwd());
   const [fromPs, fromProcfs] = [ps, procfs].map((source) =>
-    new ProcessTable(source).descendantsOf(family.pid).map(({ pid }) => pid)
+    new ProcessTable(source).descendantsOf(shell.pid).map(({ pid }) => pid)
   );
   assert.equal(fromPs.length, 1);
   assert.deepEqual(fromPs, fromProcfs);
-  assert(Math.abs(ps.startedAt(family.pid) - procfs.startedAt(family.pid)) < 10_000);
+  assert(Math.abs(ps.startedAt(shell.pid) - procfs.startedAt(shell.pid)) < 10_000);
 });
 
 Deno.test("ps and lsof give paths with spaces and accents whole, in any locale and with any PATH", async () => {
@@ -64,18 +64,18 @@ Deno.test("procfs reads a process whose name looks like more fields", onLinux, a
   using folder = scratchFolder();
   const program = `${folder.path}/a) Z 1 (b`;
   Deno.symlinkSync("/bin/sh", program);
-  await using family = await startFamily(program);
-  assert.equal(procfs.info(family.pid).parent, Deno.pid);
-  assert.deepEqual(procfs.argv(family.pid), [program, ...family.args]);
-  assert.equal(procfs.environment(family.pid).MARK, "a=b c");
+  await using shell = await startShellWithChild(program);
+  assert.equal(procfs.info(shell.pid).parent, Deno.pid);
+  assert.deepEqual(procfs.argv(shell.pid), [program, ...shell.args]);
+  assert.equal(procfs.environment(shell.pid).MARK, "a=b c");
 });
 
 Deno.test("a process that has ended gives empty answers", async () => {
-  const family = await startFamily();
-  await family[Symbol.asyncDispose]();
+  const shell = await startShellWithChild();
+  await shell[Symbol.asyncDispose]();
   for (const source of [psSnapshot(), new ProcessTable().source]) {
-    assert.equal(source.info(family.pid), undefined);
-    assert.deepEqual(source.argv(family.pid), []);
-    assert.equal(source.startedAt(family.pid), undefined);
+    assert.equal(source.info(shell.pid), undefined);
+    assert.deepEqual(source.argv(shell.pid), []);
+    assert.equal(source.startedAt(shell.pid), undefined);
   }
 });

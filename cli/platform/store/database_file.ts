@@ -1,4 +1,4 @@
-// A database's file, before it is opened. One appears whole or not at all, so one with no tables has been damaged.
+// Creates and checks database files. They are created atomically, so one with no tables has been damaged.
 import { DatabaseSync } from "node:sqlite";
 import { AgentgridError } from "../errors.ts";
 import { namesIn, statOf, throughDraft, unlessMissing } from "../files.ts";
@@ -9,13 +9,13 @@ export interface DatabaseFile {
   path: string;
   /** Step N takes it from version N to N + 1. */
   migrations: readonly string[];
-  /** What it holds, in a few words. */
+  /** What it holds, in a few words, for error messages. */
   contents: string;
-  /** Whether there are files that are only ever made after it. */
+  /** Whether files exist that are only ever created after the database. */
   hasDependants(): boolean;
 }
 
-/** SQLite's own, beside the database. */
+/** The suffixes of SQLite's own files beside a database. */
 const COMPANIONS = ["-wal", "-shm"];
 
 export function stateDatabase(state: StateFolder): DatabaseFile {
@@ -33,7 +33,7 @@ export function filesOf({ path }: DatabaseFile): string[] {
   return ["", ...COMPANIONS].map((end) => path + end).filter(statOf);
 }
 
-/** An empty file that says that the database was there. */
+/** An empty marker file, which shows that the database once existed. */
 function markerOf({ path }: DatabaseFile): string {
   return `${path}-made`;
 }
@@ -49,9 +49,9 @@ export function lost({ path, contents }: DatabaseFile, how: "empty" | "missing")
 }
 
 function turnAt(state: StateFolder): Disposable {
-  const turn = Deno.openSync(state.lockFile("databases"), { create: true, write: true, mode: 0o600 });
-  turn.lockSync(true);
-  return turn;
+  const held = Deno.openSync(state.lockFile("databases"), { create: true, write: true, mode: 0o600 });
+  held.lockSync(true);
+  return held;
 }
 
 function create({ path, migrations }: DatabaseFile): void {
@@ -66,10 +66,12 @@ function create({ path, migrations }: DatabaseFile): void {
   });
 }
 
-/** Makes it on first use. One that is lost is not handed to SQLite, which would delete the log that is left of it. */
+/**
+ * Creates the database on first use. A lost one is an error, since SQLite would delete its remaining log on opening it.
+ */
 export function provide(state: StateFolder, file: DatabaseFile): void {
   if (!statOf(file.path)) {
-    using _turn = turnAt(state);
+    using _lock = turnAt(state);
     if (!wasMade(file)) create(file);
   }
   const size = statOf(file.path)?.size;
@@ -80,13 +82,13 @@ export function noteMade(file: DatabaseFile): void {
   try {
     if (!statOf(markerOf(file))) Deno.writeTextFileSync(markerOf(file), "");
   } catch {
-    // A state folder that is read-only can still be read.
+    // The marker is optional, so that a read-only state folder can still be read.
   }
 }
 
-/** Puts a new database in its place. Returns where what was left of the old one now is, if anything was. */
+/** Replaces the database with a new one. Returns where the old files were moved to, if there were any. */
 export function replaceWithNew(state: StateFolder, file: DatabaseFile): string | undefined {
-  using _turn = turnAt(state);
+  using _lock = turnAt(state);
   const aside = file.path.replace(/\.db$/, `-damaged-${Date.now()}.db`);
   const hasRemains = filesOf(file).length > 0;
   for (const end of ["", ...COMPANIONS]) unlessMissing(() => Deno.renameSync(file.path + end, aside + end));

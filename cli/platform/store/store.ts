@@ -5,12 +5,14 @@ import type { StateFolder } from "../state_folder.ts";
 import { type DatabaseFile, lost, noteMade, provide, stateDatabase } from "./database_file.ts";
 
 const BUSY_TIMEOUT_MS = 10_000;
-/** Commands exit without the cost of closing the database, and each replays its log, so that is kept short. */
+/** Commands exit without closing the database, so each replays the write-ahead log. It is truncated past this size. */
 const LONG_LOG_BYTES = 400_000;
 
 type Columns = Readonly<Record<string, SQLInputValue>>;
 
-/** A SQLite database that processes race on: state.db, unless another is named. Features keep their own queries. */
+/**
+ * A SQLite database that several processes share: state.db, unless another is named. Queries live with their subjects.
+ */
 export class Store {
   readonly #folder: StateFolder;
   readonly #file: DatabaseFile;
@@ -42,7 +44,7 @@ export class Store {
     return { changes: Number(changes), id: Number(lastInsertRowid) };
   }
 
-  /** The names of the table and the columns are ours, never a user's. */
+  /** Table and column names go into the SQL unescaped, so they must never come from a user. */
   insert(table: string, row: Columns): number {
     const columns = Object.keys(row);
     const sql = `INSERT INTO ${table} (${columns}) VALUES (${columns.map(() => "?")})`;

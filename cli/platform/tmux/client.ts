@@ -12,7 +12,9 @@ const ARGUMENT_BYTES = 15_000;
 const NO_SERVER =
   /no server running|error connecting to .*\((No such file|Connection refused)|server exited|no current target/;
 
-/** A server that we start keeps its environment for all to see, so tmux gets only these. None is a secret. */
+/**
+ * Anyone can read the environment of a tmux server that we start, so it gets only these variables. None is a secret.
+ */
 const HARMLESS_VARIABLE =
   /^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TERM|TERMINFO(_DIRS)?|TMPDIR|TMUX(_PANE|_TMPDIR)?|XDG_\w+|EDITOR|VISUAL|(WAYLAND_)?DISPLAY|XAUTHORITY|DBUS_SESSION_BUS_ADDRESS|PULSE_SERVER|SSH_AUTH_SOCK|LD_LIBRARY_PATH|LOCALE_ARCHIVE)$/;
 
@@ -34,14 +36,14 @@ export interface RowFormat<Field extends string> {
   parse(output: string): Record<Field, string>[];
 }
 
-/** Not a variable: this field prints nothing, and takes what an earlier command printed. */
+/** A field that prints nothing, and so captures the output of the command before it. */
 export const PRINTED_BEFORE = "?0,,";
 
 /** tmux 3.4 prints a backslash before each `$` that could start a variable. Every row shows whether this one does. */
 const DOLLAR_PROBE = "$_";
 const ESCAPED_DOLLAR = /\\(?=\$[A-Za-z_{])/g;
 
-/** Titles and paths can hold any character, so the separators are ones that nobody can foresee. */
+/** Builds a row format with random separators, since titles and paths can hold any character. */
 export function rowFormat<Field extends string>(fields: Readonly<Record<Field, string>>): RowFormat<Field> {
   const names = Object.keys(fields) as Field[];
   const separator = `~${newId(7)}`;

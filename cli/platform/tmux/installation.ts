@@ -15,7 +15,7 @@ const INSTALLERS: readonly (readonly [manager: string, ...args: string[]])[] = [
   ["port", "install", "tmux"],
 ];
 
-/** tmux is missing or too old. `install` is the command that mends it on this system. */
+/** tmux is missing or too old. `install` is the command that installs it on this system. */
 export class TmuxUnusableError extends AgentgridError {
   readonly install: string[];
 

@@ -28,14 +28,14 @@ interface JsonCell {
   z?: number;
 }
 
-/** What is left of a window in which every pane floats. */
+/** The layout of a window in which every pane floats. */
 const NO_TILES: Cell = { width: 0, height: 0, left: 0, top: 0, children: [] };
 
 function unreadable(layout: string): SyntaxError {
   return new SyntaxError(`Cannot read the tmux layout "${layout.slice(0, 200)}"`);
 }
 
-/** A row or column of what is left in it, if anything is. */
+/** Drops a row or column that is empty, and replaces one with a single child by that child. */
 function joined(cell: Cell): Cell[] {
   return cell.children.length > 1 ? [cell] : cell.children;
 }

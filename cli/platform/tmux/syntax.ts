@@ -35,7 +35,7 @@ export function allOf(first: string, ...rest: string[]): string {
   return rest.reduce((left, right) => `#{&&:${left},${right}}`, first);
 }
 
-/** Runs commands only if a format holds for `target`, with nothing able to come between the test and them. */
+/** Runs commands only if a format is true for `target`. The test and the commands are atomic. */
 export function when(target: string, condition: string, commands: readonly Command[]): Command {
   return ["if-shell", "-F", "-t", target, condition, commandLine(commands)];
 }

@@ -43,7 +43,9 @@ export function isPresent({ env, cwd }: Context, client: Client): boolean {
     statOf(client.folder(env)) !== undefined;
 }
 
-/** The bare name outlasts updates, and suits settings that are shared between machines. npx's PATH does not last. */
+/**
+ * Prefers the bare name, which survives updates and suits shared settings, unless it is only on npx's temporary PATH.
+ */
 function serverLaunch({ env, cwd }: Context): ServerLaunch {
   const isOnPath = /^(?!.*\/node_modules\/\.bin\/)./.test(findProgram("agentgrid", env.PATH, cwd) ?? "");
   const [command = "", ...args] = isOnPath ? ["agentgrid"] : selfCommand();
@@ -75,7 +77,7 @@ function changeSkills({ env, state }: Context, client: Client, mode: Mode): Chan
     const path = `${folder}/${name}`;
     const present = readText(path);
     const note = (): void => replaceFile(registry, JSON.stringify(Object.assign(written, { [path]: digest(text) })));
-    // An earlier run may have failed between the skill and its note.
+    // An earlier run may have failed between writing the skill and recording its digest.
     if (present === text && written[path] !== digest(text) && !mode.remove && !mode.dry_run) note();
     if (present === (mode.remove ? undefined : text)) return [];
     if (present !== undefined && present !== text && digest(present) !== written[path]) {
@@ -93,7 +95,7 @@ function changeSkills({ env, state }: Context, client: Client, mode: Mode): Chan
   });
 }
 
-/** One client's trouble is its own: the others are still done. */
+/** Reports a failure in the result instead of throwing, so that the other clients are still set up. */
 export function register(context: Context, client: Client, mode: Mode): Registration {
   const changes: Change[] = [];
   const done = (result: Registration["result"], reason: string | null = null): Registration => ({

@@ -90,7 +90,7 @@ export function withServer(original: string, change: EntryChange): string {
   try {
     if (isDeepStrictEqual(split(parse(edited, path), change), wanted)) return bom + edited;
   } catch {
-    // The same refusal as below: the fault is in our edit, not in the file.
+    // Fall through to the error below: the parse error is in our edit, not in the user's file.
   }
   throw brokenFile(`${path} lists its servers in a form that cannot be edited safely`);
 }

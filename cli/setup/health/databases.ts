@@ -33,7 +33,7 @@ function check(state: StateFolder, file: DatabaseFile): void {
   try {
     const verdict = store.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
     if (verdict !== "ok") throw state.unusable(`it is malformed (${verdict})`, file.path);
-    // SQLite opens a file that it may not write without a word.
+    // SQLite silently opens an unwritable file as read-only, so try a write.
     store.transaction(() => store.run(`PRAGMA user_version = ${file.migrations.length}`));
   } finally {
     store.close();

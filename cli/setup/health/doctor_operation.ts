@@ -18,7 +18,7 @@ import { checkDatabases, startAfresh } from "./databases.ts";
 interface Finding {
   status: "ok" | "warning" | "failed";
   detail: string;
-  /** How to mend it. */
+  /** How to fix it. */
   fix: string | null;
 }
 
@@ -50,7 +50,7 @@ function checkAgent({ env, cwd }: Context, adapter: TerminalAdapter): Finding {
   return path ? ok(path) : { status: "warning", detail: "not on PATH", fix: `To use it: ${adapter.installCommand}` };
 }
 
-/** Starts one, since bubblewrap is often installed where it may not run. Only `sandbox-run` needs it. */
+/** Starts a sandbox, since bubblewrap is often installed where it may not run. Only `sandbox-run` needs it. */
 async function checkSandbox(context: Context): Promise<Finding> {
   try {
     await using scratch = await makeScratchFolder(context);

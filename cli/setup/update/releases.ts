@@ -4,7 +4,7 @@ import type { Caller } from "../../platform/context.ts";
 import { AgentgridError, asAgentgridError, messageOf } from "../../platform/errors.ts";
 import { parseVersion } from "./versions.ts";
 
-/** install.sh has to work alone, so it is what holds the project's address. */
+/** The release address is read from install.sh, which has to hold it anyway in order to work alone. */
 export const ADDRESS_LINE = /^RELEASE_URL='(.*)'$/m;
 
 const SILENCE_MS = 60_000;
@@ -20,7 +20,7 @@ export function releaseAddress({ env }: Caller): string | undefined {
   });
 }
 
-/** The usual hint for a time-out is about agents. */
+/** Throws if the caller has aborted, replacing the default hint for a time-out, which is about agents. */
 export function throwIfStopped({ signal }: Caller): void {
   if (!signal.aborted) return;
   const { code, message, exitCode } = asAgentgridError(signal.reason);

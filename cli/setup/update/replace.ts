@@ -8,7 +8,7 @@ import { throwIfStopped, UNCHANGED } from "./releases.ts";
 export interface Replacement {
   path: string;
   version: string;
-  /** Gives the new program, gzipped. It is not called unless there is a place to put that. */
+  /** Downloads the new program, gzipped. It is called only once the destination is known to be writable. */
   fetch(): Promise<Blob>;
 }
 
@@ -34,7 +34,7 @@ async function writeDraft(draft: string, fetch: Replacement["fetch"]): Promise<v
   file.syncSync();
 }
 
-/** Swaps the program in one rename, and only for one that has run. Processes of the old one carry on. */
+/** Replaces the program in one rename, after checking that the new one runs. Running processes are not affected. */
 export async function replaceProgram(caller: Caller, { path, version, fetch }: Replacement): Promise<void> {
   const draft = `${dirname(path)}/.agentgrid-update.${crypto.randomUUID()}`;
   try {

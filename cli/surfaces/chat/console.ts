@@ -21,10 +21,10 @@ import { openKeys, withoutSigns } from "./paste.ts";
 const HISTORY_LINES = 1000;
 const LOOK_MS = 1000;
 
-/** What has come since it was last asked: the ends of the turns that the console began, and mail. */
+/** Collects what to show between lines: the ends of the turns that the console began, and new mail. */
 class News {
   readonly #context: Context;
-  /** What was last said of each prompt. */
+  /** For each prompt being followed, the last hold reason that was shown. */
   readonly #followed = new Map<string, string>();
   #lastLetter: number;
 

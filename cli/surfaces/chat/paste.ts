@@ -1,4 +1,4 @@
-// Readline would take each line of a paste for a command. Here a paste becomes part of one line, with signs for its
+// Readline would take each line of a paste for a command. Here a paste becomes part of one line, with symbols for its
 // line ends and tabs.
 import process from "node:process";
 import { Transform } from "node:stream";

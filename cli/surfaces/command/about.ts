@@ -7,7 +7,7 @@ import { commandHelp, listing, overview } from "./help.ts";
 import { findCommand } from "./lookup.ts";
 import { siblingMeant } from "./suggest.ts";
 
-/** Help, version and completion: the words that run no operation. */
+/** Handles help, version and completion, which run no operation. */
 export async function answerAboutItself(words: readonly string[]): Promise<string> {
   const [first = "help", ...rest] = words;
   if (["--version", "-V", "-v", "version"].includes(first)) {

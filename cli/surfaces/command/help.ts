@@ -42,7 +42,10 @@ const VALUE_NAMES: Readonly<Record<string, string>> = {
 };
 const IN_SECONDS = ["timeout", "connect_timeout", "turn_timeout", "turn_timeout_s", "time_limit", "interval"];
 
-/** For inputs whose names tell a model enough, and so take no room in a tool's schema. */
+/**
+ * Help text for inputs that have no description, since their names tell a model enough and tool schemas must stay
+ * small.
+ */
 const PLAIN_MEANINGS: Readonly<Record<string, string>> = {
   session_id: "The discussion's id",
   agent_id: "Your name in it, if you take part",
@@ -125,7 +128,7 @@ function rowsIn(group: string, entries: readonly Entry[]): (readonly [string, st
   return [...rowsOf(entries), ...group === "Upkeep" ? [COMPLETION] : []];
 }
 
-/** It fits a terminal of 80 by 24, with the prompt. */
+/** The top-level help. It must fit a terminal of 80 by 24, with the prompt. */
 export function overview(): string {
   const shown = DAILY.flatMap(([words]) => words.split(/,? /));
   const others = [...GROUPS].map(([group, entries]) => {

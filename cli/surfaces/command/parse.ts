@@ -17,7 +17,7 @@ function flagNamed(parameters: readonly Parameter[], word: string | undefined): 
   );
 }
 
-/** Splits words into flags and the rest, or says what is wrong. Whether a value is any good is the schema's business. */
+/** Splits words into flags and the rest, or returns an error message. Values are validated later, by the schema. */
 function scan(flags: readonly Parameter[], words: readonly string[]): { input: Input; rest: string[] } | string {
   const input: Input = {};
   const rest: string[] = [];
@@ -84,7 +84,7 @@ export function spellOut(operation: Operation, words: readonly string[]): readon
   return [...own, "--", ...program, ...rest];
 }
 
-/** `task ad` is taken for `task`, which is short for `task list`, with an argument. */
+/** Suggests a subcommand, since `task ad` is parsed as `task` (short for `task list`) with a stray argument. */
 function adviceWithinFamily(name: string, word: string): string {
   const family = name.replace(/ \S+$/, "");
   const meant = siblingMeant(family, word);

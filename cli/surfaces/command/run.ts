@@ -13,7 +13,7 @@ import { displayOf, liveOutput, progressLine, write } from "./terminal.ts";
 
 /** Inputs that `-` reads from stdin. */
 const TEXT_INPUTS = ["message", "text", "prompt", "content", "topic", "description", "note"];
-/** As a shell would report them. */
+/** The exit code for each signal, as a shell would report it. */
 const SIGNAL_EXIT_CODES = { SIGHUP: 129, SIGINT: 130, SIGQUIT: 131, SIGPIPE: 141, SIGTERM: 143 } as const;
 
 function ownWords(words: readonly string[]): readonly string[] {
@@ -48,7 +48,7 @@ function abortOnSignals(controller: AbortController): Disposable {
 }
 
 async function printError({ code, message, hint }: ErrorReport): Promise<void> {
-  // Like any program before `| head`, it ends without a word.
+  // Exit silently on a closed pipe, like any program before `| head`.
   if (code === "output_closed") return;
   const { render } = await import("../render.ts");
   write(Deno.stderr, render([{ text: `agentgrid: ${message}`, tone: "bad" }, hint], displayOf(Deno.stderr)));
@@ -114,7 +114,7 @@ async function runCommand(
   return next ? await runCommandLine(remote ? [`--host=${host}`, ...next] : next) : exitCode;
 }
 
-/** Hot commands take no program, and are not loaded here because they first set tmux going. */
+/** Applies `spellOut`. Hot commands take no program, and are skipped so that tmux is called before their code loads. */
 async function spelledOut(words: readonly string[]): Promise<readonly string[]> {
   const command = findCommand(words);
   if (!command || HOT_COMMANDS.includes(command.entry.names[0])) return words;
@@ -122,7 +122,7 @@ async function spelledOut(words: readonly string[]): Promise<readonly string[]> 
   return [...words.slice(0, words.length - command.rest.length), ...spellOut(operation, command.rest)];
 }
 
-/** It runs a command line in its turn, so it is not among the commands. */
+/** This entry runs a command line itself, so listing it in COMMANDS would make an import cycle. */
 const HANDOVER: Entry = {
   id: "handover",
   names: ["_handover"],

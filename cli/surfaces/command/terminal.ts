@@ -6,7 +6,7 @@ export function write(stream: Stream, text: string): void {
   try {
     for (let rest = new TextEncoder().encode(text); rest.length > 0;) rest = rest.subarray(stream.writeSync(rest));
   } catch {
-    // The reader has gone, as after `| head` or when our own pane was closed. The exit code still tells.
+    // The reader has gone, as after `| head` or when our own pane was closed. The exit code still gives the outcome.
   }
 }
 

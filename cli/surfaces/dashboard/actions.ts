@@ -70,7 +70,7 @@ export async function copyFolder(context: Context, screen: Screen, { id, host, w
     ? `agentgrid cd ${shellQuote(id)} --host ${host}`
     : `cd ${shellQuote(worktree ?? cwd)}`;
   screen.copy(text);
-  // Not every terminal heeds that, and tmux passes it on only from a buffer.
+  // Not every terminal supports OSC 52, and tmux forwards it only from a buffer.
   copyToClipboard(text, context.env);
   if (context.tmux.isInside) await context.tmux.run([["set-buffer", "-w", text]]);
   return [{ text: `Copied: ${text}`, tone: "good" }];

@@ -30,7 +30,7 @@ export async function ask(
   return (await call<Asked>(context, operation, { target: id, host, ...input })).result.panes[0]?.request ?? undefined;
 }
 
-/** A menu can scroll, and have more options than it shows. So arrows and Enter go to the agent. */
+/** Whether arrows and Enter go straight to the agent. They do for a menu, which can have more options than it shows. */
 export function isSteered({ kind, options, takes_text }: InputRequest): boolean {
   return options.length === 0 || (kind === "other" && !takes_text && options.some(({ is_selected }) => is_selected));
 }

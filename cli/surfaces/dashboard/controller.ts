@@ -16,7 +16,9 @@ const STEPS = new Map<string, number>([
   ...[["g", -Infinity], ["Home", -Infinity], ["G", Infinity], ["End", Infinity]] as const,
 ]);
 
-/** The keys that go to a dialog as they are, and those of them that choose here instead, unless it is a menu. */
+/**
+ * Keys that are forwarded to a dialog. LIST_KEYS choose among the options here instead, unless the dialog is a menu.
+ */
 const RAW_KEYS = ["Up", "Down", "Enter", "Left", "Right", "Tab", "BTab"];
 const LIST_KEYS = ["Up", "Down", "Enter"];
 
@@ -32,7 +34,7 @@ export class Controller {
   readonly #state: State;
   readonly #onChange: () => void;
   readonly #running = new Set<Promise<unknown>>();
-  /** The snapshot that the person last saw of each agent's work. A merge takes that one or none. */
+  /** The snapshot of each agent's work that the person last saw. A merge is refused if the work has changed since. */
   readonly #diffsRead = new Map<string, string>();
 
   /** `onChange` is called when an action has ended. */
@@ -48,7 +50,7 @@ export class Controller {
     return Promise.all(this.#running);
   }
 
-  /** False to quit. */
+  /** Handles a key, and returns false to quit. */
   async press(key: Key): Promise<boolean> {
     const state = this.#state;
     const { mode } = state;

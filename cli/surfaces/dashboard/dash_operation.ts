@@ -45,7 +45,7 @@ function openDashboard({ context, screen, paint }: Stage, config: Config, hosts:
       : joinRows([...overview.rows.map((row) => ({ ...row, host: LOCAL })), ...feeds.flatMap(({ rows }) => rows)]);
   }
 
-  /** A failure is shown, and the next round tries again. */
+  /** Repeats some work. A failure is shown, and the next tick tries again. */
   const every = (milliseconds: number, work: () => Promise<unknown>): Ticker =>
     new Ticker(context.signal, milliseconds, async () => {
       await work().catch((error) => [state.message] = failureOf(error));
@@ -55,7 +55,7 @@ function openDashboard({ context, screen, paint }: Stage, config: Config, hosts:
 
   const feedOf = (row: Row | undefined): HostFeed | undefined => feeds.find(({ name }) => name === row?.host);
 
-  /** It has a round of its own, so that a slow host holds up no status. */
+  /** This runs on its own ticker, so that a slow host does not delay the statuses. */
   async function refreshHostPreview(): Promise<void> {
     const row = state.selected;
     const host = feedOf(row);
@@ -93,7 +93,7 @@ function openDashboard({ context, screen, paint }: Stage, config: Config, hosts:
     const request = await ask(context, mode.row);
     if (state.mode !== mode || mode.isBusy || mode.request !== before) return;
     if (request) mode.request = request;
-    // The rest of what is being typed would be taken for the list's keys.
+    // Stay in this mode while text is being typed, or the rest of it would be taken for the list's keys.
     else if (!mode.text) state.mode = { kind: "list" };
   });
   const figures = every(FIGURES_MS, () => overview.refreshFigures());

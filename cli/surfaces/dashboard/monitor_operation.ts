@@ -30,7 +30,7 @@ async function look(
   const observations = await observeGrids(context, panes, allPanes);
   const captures = await capturePanes(context, panes);
   return describe(observations).map((agent, at) => {
-    // What is under an agent's input box is the same all day.
+    // Leave out the input box and what is below it, which rarely changes.
     const shown = captures.get(agent.pane)?.screen.lines.slice(0, observations[at]?.agent?.probe.box?.line) ?? [];
     return { ...agent, output: shown.filter((line) => /[\p{L}\p{N}]/u.test(line)).slice(-lines) };
   });

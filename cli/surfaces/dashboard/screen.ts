@@ -5,7 +5,7 @@ import { type Key, parseKeys } from "./keys.ts";
 import { type Line, plain, type Size } from "./lines.ts";
 import type { Theme } from "./themes.ts";
 
-/** The other screen, no cursor, no wrapping, and marked pastes. */
+/** Switches to the alternate screen, hides the cursor, turns off wrapping and turns on bracketed paste. */
 const ENTER = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h";
 const LEAVE = "\x1b[0m\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l";
 
@@ -48,7 +48,7 @@ export class Screen implements Disposable {
     this.#painted = rows;
   }
 
-  /** For when the terminal has been resized, or written over. */
+  /** Makes the next paint redraw every line, as after a resize. */
   forget(): void {
     this.#painted = [];
   }
@@ -73,7 +73,7 @@ export class Screen implements Disposable {
     }
   }
 
-  /** For when the process has been stopped, and a shell has had the terminal. */
+  /** Sets the terminal up again after the process was stopped and a shell has used it. */
   retake(): void {
     if (!this.#isActive) return;
     this.#setActive(false);

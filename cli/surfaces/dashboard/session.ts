@@ -9,14 +9,14 @@ import { THEMES } from "./themes.ts";
 
 export interface FullScreenView {
   frame(size: Size): Line[];
-  /** False to quit. */
+  /** Handles a key, and returns false to quit. */
   press(key: Key): boolean | Promise<boolean>;
   /** Resolves once its work has stopped. */
   stopped(): Promise<unknown>;
 }
 
 export interface Stage {
-  /** It aborts when the view ends, and asks nothing at the terminal. */
+  /** A non-interactive context that aborts when the view ends. */
   context: Context;
   screen: Screen;
   paint(): void;

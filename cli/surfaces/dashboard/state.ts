@@ -4,7 +4,7 @@ import type { Cell } from "../../platform/view.ts";
 import type { Answering } from "./answering.ts";
 import type { Pager } from "./pager.ts";
 
-/** What has the keys. Each mode that acts holds its agent, since rows change places under the cursor. */
+/** What receives the keys. A mode that acts on an agent holds its row, since rows can be reordered under the cursor. */
 export type Mode =
   | { kind: "list" }
   | { kind: "search" }
@@ -15,14 +15,14 @@ export type Mode =
 
 export class State {
   all: readonly Row[] = [];
-  /** The other machines. One that has not answered yet has no standing. */
+  /** The other machines. `hostStatus` is undefined until one has answered or failed. */
   hosts: readonly { name: string; standing: HostStatus | undefined }[] = [];
   mode: Mode = { kind: "list" };
   query = "";
   showsFinished = false;
   /** The screen or the log of one agent. */
   preview: { id: string; lines: readonly string[] } | undefined;
-  /** What the last action came to. */
+  /** The outcome of the last action. */
   message: Cell | undefined;
   #selected: string | undefined;
 
@@ -31,12 +31,12 @@ export class State {
     return this.all.filter((row) => this.showsFinished || !isGone(row)).filter((row) => {
       const { id, label, agent, status, branch, grid, repository, host } = row;
       const text = [label, agent, status, branch, grid, host, repository?.split("/").at(-1)].join(" ").toLowerCase();
-      // An id is not shown, so a letter or two of it would match for no reason that one could see.
+      // An id must match whole: ids are not shown, so a partial match would look arbitrary.
       return words.every((word) => word === id || text.includes(word));
     });
   }
 
-  /** Once there is one, it stays the same agent wherever that moves to. */
+  /** The selected row. The selection follows its agent when rows are reordered. */
   get selected(): Row | undefined {
     const { rows } = this;
     const row = rows.find(({ id }) => id === this.#selected) ?? rows[0];

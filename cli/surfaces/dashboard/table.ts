@@ -9,10 +9,10 @@ import { type Line, lineOf, padded, plain } from "./lines.ts";
 interface Column {
   title: string;
   cell(row: Row): Exclude<Cell, string>;
-  /** It gives up width when there is too little, down to this. */
+  /** The width that the column may shrink to. */
   least?: number;
   isNumber?: boolean;
-  /** It is left out of a table that is narrower than this. */
+  /** The table width below which the column is left out. */
   needs?: number;
 }
 

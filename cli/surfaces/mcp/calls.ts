@@ -5,7 +5,7 @@ import { perform } from "../perform.ts";
 import { continued, failure, outcome, stillRunning } from "./results.ts";
 import { type OfferedTool, readArguments } from "./tools.ts";
 
-/** Some hosts time a call out from its last sign of life. */
+/** Some MCP clients time a call out from its last progress notification. */
 const HEARTBEAT_MS = 5000;
 /** A result that nobody has come back for in this long is dropped, and the same call is then a new one. */
 const UNCLAIMED_MS = 600_000;

@@ -14,7 +14,7 @@ const HINT =
 
 type Data = Record<string, unknown>;
 
-/** On the high side of what tokenizers make of prose, code, numbers and hashes. */
+/** Estimates tokens, erring on the high side for prose, code, numbers and hashes. */
 function tokensIn(text: string): number {
   return text.match(/ ?[A-Z]?[a-z]{1,4}| ?[A-Z]{1,2}|\d{1,2}| {1,8}|[^]/g)?.length ?? 0;
 }
@@ -25,7 +25,7 @@ function textsOf({ content }: CallToolResult): string[] {
   );
 }
 
-/** A host shows its model either form, and some show it as JSON. */
+/** Both forms must fit, since a client may show its model either one, and some show it as JSON. */
 function fits(result: CallToolResult, maxBytes: number): boolean {
   return [textsOf(result), result.structuredContent ?? {}].every((form) =>
     bytesOf(form) <= maxBytes && tokensIn(JSON.stringify(form)) <= MAX_TOKENS
@@ -80,7 +80,7 @@ export class Pages {
       this.#keep(kept);
       return short;
     }
-    // Its keys alone are too many.
+    // Even the keys alone do not fit, so shorten the whole result as text.
     const text = JSON.stringify(result);
     return this.fit({ ...result, structuredContent: undefined, content: [{ type: "text", text }] }, maxBytes);
   }

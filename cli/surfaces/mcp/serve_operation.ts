@@ -40,7 +40,7 @@ export default defineOperation({
     const calls = new Calls(host);
     const usual = [...config.toolsets ?? ["default"], ...(host.env.AGENTGRID_DISCUSSION ? ["discuss"] : [])];
     const tools = throughCalls(await toolsOf(toolsets === undefined ? usual : [toolsets]), calls);
-    // One who uses only the tools runs no command that would say it.
+    // Config warnings go in the instructions, since a user of the tools alone runs no command that would show them.
     const slips = config.warnings.slice(0, WARNINGS_TOLD).map((warning) => `Tell the user: ${warning}`);
     const instructions = [INSTRUCTIONS, ...slips].join("\n");
     await serveOnStdio(serverFor(tools, { instructions, pages: new Pages() }), caller.signal);

@@ -50,7 +50,7 @@ export function serverFor(
     const { [PAGE_ARGUMENT]: cursor, ...args } = params.arguments ?? {};
     const bytes = resultBytesFor(String(server.getClientVersion()?.name ?? requestInfo?.headers["user-agent"]));
     try {
-      // Some models fill in every argument, with nothing.
+      // Some models pass every argument, with empty values for those they do not use.
       return (cursor ?? "") === ""
         ? pages.fit(await tool.call(args, { signal, progress }), bytes)
         : pages.read(cursor, bytes);

@@ -31,7 +31,7 @@ export function cutPoint(text: string, at: number): number {
   return at > 0 && (text.codePointAt(at - 1) ?? 0) > 0xffff ? at - 1 : at;
 }
 
-/** Its start and its end stay, since a diff is read from the top and a log from the foot. */
+/** Cuts out the middle of a text, since a diff is read from its start and a log from its end. */
 export function shortenText(text: string, bytes: number, path: string, keep: Keep): string {
   if (bytesOf(text) <= Math.max(bytes, SHORT_TEXT_BYTES)) return text;
   const half = Math.max(0, Math.floor((bytes - NOTE_BYTES) / 2));

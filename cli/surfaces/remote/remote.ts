@@ -15,9 +15,9 @@ import type { Performance } from "../perform.ts";
 
 type Input = Record<string, unknown>;
 
-/** They read stdin themselves. */
+/** Commands that read stdin themselves. */
 const TAKE_STREAMS = ["mcp_serve", "chat", "agent_cd"];
-/** At a terminal, they draw on it or ask questions. */
+/** Commands that draw on the terminal or ask questions, if there is one. */
 const TAKE_TERMINAL = [
   "dash",
   "monitor",
@@ -57,7 +57,7 @@ export class Remote {
 
   async handOver(commandWords: readonly string[]): Promise<number> {
     const [context, host, words] = [this.#context, this.#host, withoutHostFlag(commandWords)];
-    // This is what logs in, and explains a host that is down or has no agentgrid.
+    // Ping first, to log in and to get a clear error for a host that is down or has no agentgrid.
     await callHost(context, host, { operation: "ping", input: {}, changes: false });
     return await (context.isInteractive
       ? handOverTerminal(context, host, { words })
@@ -81,7 +81,7 @@ export class Remote {
     return { result, exitCode, view };
   }
 
-  /** As on this machine, no time-out ends an attachment. */
+  /** Attaches to a tmux target on the host. As on this machine, no time-out ends that. */
   async show(focus: string): Promise<void> {
     await handOverTerminal(forCleanUp(this.#context), this.#host, { focus });
   }

@@ -22,9 +22,9 @@ import { VERSION } from "../../platform/version.ts";
 import { write } from "../command/terminal.ts";
 import { perform } from "../perform.ts";
 
-/** A change whose caller has vanished gets this long to end, so that a lost connection leaves none half made. */
+/** How long a change gets to finish after its caller has gone, so that a lost connection leaves none half made. */
 const FINISH_MS = 10_000;
-/** An operation with nothing to clean up gets this long, once stopped, to say how far it came. */
+/** How long a stopped operation with nothing to clean up gets to return a partial result. */
 const LAST_WORD_MS = 500;
 
 const pingOperation = defineOperation({
@@ -66,7 +66,7 @@ async function load(
 ): Promise<{ entry: Entry; operation: Operation }> {
   const entry = offered.find((entry) => entry.id === id);
   const operation = await entry?.load();
-  // An input that was dropped in silence could be the one that made the command safe.
+  // Refuse an unknown input, since it could be the one that made the command safe.
   const stray = operation && Object.keys(input).find((key) => !Object.hasOwn(operation.input.shape, key));
   if (entry && operation && stray === undefined) return { entry, operation };
   const lacked = stray === undefined ? "that command" : `--${stray.replaceAll("_", "-")}`;
@@ -92,7 +92,7 @@ function contextFor({ env }: Context, request: Request, signal: AbortSignal): Co
   });
 }
 
-/** To its sender, a call that was tried again is no repeat. */
+/** Removes the "repeated" marks from a retried call's result, since the user sent it only once. */
 function asFirstTry(result: object): object {
   if (!("repeated" in result)) return result;
   const { repeated: _repeated, warning: _warning, ...rest } = result as Record<string, unknown>;

@@ -8,7 +8,7 @@ import { readDiscussion, sendComments } from "./page_operations.ts";
 
 const TOOLS = Object.values(TOOLSETS).flat();
 
-/** A tool is fit for a caller with no terminal. Any other operation is left out until its entry says otherwise. */
+/** The operations of the web API: MCP tools, which work without a terminal, and entries that are marked `isServed`. */
 export const OFFERED: readonly Entry[] = [
   ...CATALOGUE.filter(({ id, isServed }) => isServed || TOOLS.includes(id)),
   ...Object.entries({ _comments: sendComments, _discussion: readDiscussion }).map((
@@ -25,7 +25,7 @@ export interface Shown<Result = object> {
   view: View;
 }
 
-/** `abandoned` ends a read. What changes something is finished even if the page goes, as a locked phone's does. */
+/** `abandoned` aborts a read. A write runs to its end even if the page disconnects, as a locked phone's does. */
 export async function callOperation(
   { abandoned, ...caller }: Caller & { abandoned: AbortSignal },
   id: string,

@@ -18,14 +18,14 @@ import { observeAgents } from "../../terminal/status/observe.ts";
 import { call } from "../call.ts";
 import type { Picture } from "./protocol.ts";
 
-/** A pane can change with no file changing, as when tmux renames or closes it. */
+/** The polling interval. A pane can change with no file changing, as when tmux renames or closes it. */
 const LOOK_MS = 1000;
 const LEAST_REST_MS = 60;
 const FIGURES_MS = 2000;
 
 export type Listener = (parts: Partial<Picture>) => void;
 
-/** Keeps the picture current for as long as a page is open. With none, nothing runs. */
+/** Keeps the page state current while a page is open. With none open, nothing runs. */
 export class Feed {
   readonly #context: Context;
   readonly #listeners = new Set<Listener>();
@@ -75,7 +75,7 @@ export class Feed {
     const { state, signal } = context;
     const config = await loadConfig(context).catch(() => DEFAULT_CONFIG);
     const overview = new Overview(context, config.shownForMs);
-    // By the time that this run's last look returns, another may have begun.
+    // After an abort, a newer run may have begun before this one's last refresh returns.
     const publish = (parts: Partial<Picture>): void => {
       if (signal.aborted) return;
       this.#overview = overview;
@@ -93,7 +93,7 @@ export class Feed {
         const agents = overview.rows;
         if (agents.length !== before) figures.hurry();
         const live = { agents, requests: await requestsOf(context, overview) };
-        // A page's first picture is whole, or it would say for a moment that the board is empty.
+        // The first update must be complete, or the page would say for a moment that the board is empty.
         if (stamp) publish(live);
         const now = JSON.stringify([
           context.store.get("SELECT data_version, total_changes() FROM pragma_data_version"),
@@ -112,7 +112,7 @@ export class Feed {
         report(error);
       }
       await delay(Math.max(LEAST_REST_MS, Date.now() - startedAt));
-      // It fails only when the last page has gone.
+      // This rejects only when the last page has disconnected.
       await events.next(LOOK_MS, signal).catch(() => {});
     }
   }
@@ -127,7 +127,7 @@ async function requestsOf(context: Context, overview: Overview): Promise<Picture
 async function recordsOf(context: Context, agents: readonly Row[]): Promise<Partial<Picture>> {
   const lists = await Promise.all([
     ...["task_list", "story_list", "epic_list"].map((id) => call(context, id, {})),
-    // Any of them may have a question for the person.
+    // List all discussions, since any of them may have a question for the user.
     call(context, "discussion_list", { all: true }),
   ]);
   const { defaultPrompt } = await loadConfig(context);

@@ -1,4 +1,4 @@
-// What the page does that no command does.
+// Operations that only the web app uses.
 import * as z from "zod/mini";
 import { eventsOf, requireDiscussion } from "../../discussions/log.ts";
 import { type Passage, passageOf } from "../../discussions/words.ts";
@@ -27,7 +27,7 @@ function promptOf(comments: readonly Comment[]): string {
   return ["I have read your changes. Please see to these comments.", ...blocks].join("\n\n");
 }
 
-/** An agent that has ended is resumed for them. */
+/** Sends review comments to an agent, resuming it if it has ended. */
 export const sendComments = defineOperation({
   effect: "write",
   input: z.object({ target: z.string(), comments: z.array(COMMENT).check(z.minLength(1)) }),

@@ -39,7 +39,7 @@ export type ToPage =
   | { type: "frames"; frames: Frame[] }
   | { type: "pulse" };
 
-/** A tunnel that has died closes nothing, so the page has to notice silence. */
+/** The heartbeat interval. A dead tunnel does not close the socket, so the page has to notice silence. */
 export const PULSE_MS = 5000;
 
 /** The socket's closing code for a wrong token. */

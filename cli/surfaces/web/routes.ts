@@ -62,7 +62,10 @@ function refusal(status: number, error: ErrorReport): Response {
   return Response.json({ error }, { status, headers: HEADERS });
 }
 
-/** A forwarded port can have any number, so Host goes by its name. Another port of that name is another site. */
+/**
+ * Refuses a foreign Host or Origin. Host is matched without its port, as a forwarded port can be any; Origin must match
+ * both.
+ */
 function foreignness({ headers }: Request, { hosts }: Access): Response | undefined {
   const [host, origin] = [headers.get("host")?.toLowerCase() ?? "", headers.get("origin")];
   if (![...LOOPBACK, ...hosts].includes(host.replace(/:\d+$/, ""))) {

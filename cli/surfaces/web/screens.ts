@@ -6,13 +6,13 @@ import type { Pane } from "../../terminal/panes/listing.ts";
 import { captureScreens } from "../../terminal/status/frames.ts";
 import type { Frame } from "./protocol.ts";
 
-/** A pane that is resized may print nothing. */
+/** The polling interval, since a pane that is resized may print nothing. */
 const LOOK_MS = 1000;
 const LEAST_REST_MS = 8;
 
 /**
- * Sends one page the screens of the panes that it shows. The next are taken only when it has drawn the last, and
- * output is never queued, so a flood costs a slow page frames, and the server nothing.
+ * Sends one page the screens of the panes that it shows. New frames are captured only once the page has drawn the last,
+ * and output is never queued, so under heavy output a slow page skips frames and the server buffers nothing.
  */
 export class Screens {
   readonly #context: Context;
@@ -69,7 +69,7 @@ export class Screens {
 
   async #framesOf(panes: readonly Pane[]): Promise<Frame[]> {
     const screens = await captureScreens(this.#context, panes).catch((error) => {
-      // A pane or the server has gone, and the picture is about to say so.
+      // A pane or the tmux server has gone, which the next state update will show.
       if (error instanceof TmuxError) return [];
       throw error;
     });

@@ -11,7 +11,7 @@ import type { Token } from "./token.ts";
 /** How long a socket has to give its token, and how long it outlives that token. */
 const TOKEN_CHECK_MS = 5000;
 const MAX_WATCHED = 1000;
-/** A page that is this far behind is dropped. It reconnects, and gets the picture afresh. */
+/** A page that is this far behind is dropped. It reconnects, and gets the whole state again. */
 const MAX_BACKLOG_BYTES = 32 * 1024 * 1024;
 const BAD_MESSAGE = 4400;
 const FAULT = 4500;
@@ -78,12 +78,12 @@ function serve(
   };
 }
 
-/** Its first message has to be `{"token":…}`. Until then it is told nothing. */
+/** Handles a WebSocket. Its first message must be `{"token":…}`, and nothing is sent to it before that. */
 export function attend(socket: WebSocket, context: Context, { feed, token }: { feed: Feed; token: Token }): void {
   const connection = new AbortController();
   const signal = AbortSignal.any([context.signal, connection.signal]);
   let given: unknown;
-  // Being slow is not being wrong, and a page that is refused does not try again.
+  // A page that was only slow to send its token gets BAD_MESSAGE, since after REFUSED it would not reconnect.
   const timer = setInterval(() => {
     if (!token.accepts(given)) socket.close(receive ? REFUSED : BAD_MESSAGE);
   }, TOKEN_CHECK_MS);

@@ -4,7 +4,7 @@ import { readText, replaceFile } from "../../platform/files.ts";
 
 const FORM = /^[\w-]{43}$/;
 
-/** It is kept in a file, so that an open page and a phone's bookmark outlive a restart. */
+/** The web app's access token. It is kept in a file, so that an open page and a phone's bookmark survive a restart. */
 export class Token {
   readonly #path: string;
   #last = "";

@@ -12,7 +12,7 @@ const BURST_GAP_MS = 2000;
 const LONGEST_BURST_MS = 15_000;
 const COMMAND_LIMIT_MS = 60_000;
 
-/** The most pressing first. */
+/** In order of urgency, since a burst plays only one sound. */
 const EVENTS = {
   waiting: { sound: "waiting", words: "needs you" },
   failed: { sound: "waiting", words: "failed" },
@@ -20,7 +20,7 @@ const EVENTS = {
   subagent: { sound: "sub_agent", words: "has a sub-agent's result" },
 } as const;
 
-/** What `notify_command` reads. */
+/** The JSON that `notify_command` reads on its standard input. */
 export interface Alert extends Agent {
   event: keyof typeof EVENTS;
   time: string;
@@ -32,7 +32,9 @@ export function wordsFor({ label, event, reason, grid }: Alert): string {
   return `${label} in ${grid} ${EVENTS[event].words}${reason ? `: ${reason.slice(0, 200)}` : ""}`;
 }
 
-/** Notes an alert, and says whether it begins a burst. A file holds this, since watchers come and go within one. */
+/**
+ * Records an alert, and returns whether it begins a burst. This is kept in a file, as a burst can outlast a watcher.
+ */
 function beginsBurst({ state }: Context, sound: SoundEvent): boolean {
   const path = `${state.root}/run/${sound}.burst`;
   const now = Date.now();
@@ -78,7 +80,7 @@ function runNotifyCommand({ env }: Context, command: string, alert: Alert): void
   startScript(script, [], { env: { ...env, ...variables }, limitMs: COMMAND_LIMIT_MS });
 }
 
-/** Sets off whatever the user has chosen, and waits for none of it. */
+/** Starts the sounds, notifications and command that the user has configured, without waiting for them. */
 export async function announce(context: Context, alerts: readonly Alert[]): Promise<void> {
   const config = await loadConfig(context);
   const notable = alerts.filter(({ event }) => event !== "subagent");

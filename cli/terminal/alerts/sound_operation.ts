@@ -15,7 +15,7 @@ const MAX_SOUND_BYTES = 50 * 1024 * 1024;
 interface Sounds {
   muted: boolean;
   sounds: Record<string, string>;
-  /** What plays each sound, or did in a test. Null for one that is off. */
+  /** The program that plays each sound. Null for a sound that is off. */
   players: Record<string, string | null>;
 }
 

@@ -39,7 +39,7 @@ export function playersFor({ env }: Context, file: string | undefined): string[]
   return file ? names.filter((name) => findProgram(name, env.PATH, "/")) : [];
 }
 
-/** A shell line that tries each player, then the bell of each terminal on tmux. It prints which one it came to. */
+/** A shell command that tries each player, then the bell of each attached terminal, and prints which one it used. */
 export async function playingLine(context: Context, sound: string): Promise<string> {
   const file = fileOf(context, sound);
   const plays = playersFor(context, file).map((player) =>

@@ -73,7 +73,7 @@ function answerTo(asking: Asking, { option, text, reason }: z.output<typeof INPU
   return { choice, reason: reason?.trim() && !isNo(reason) ? cleanText(reason) : undefined };
 }
 
-/** The dialog, once two looks agree. An agent's record can lag its screen for a moment. */
+/** Returns the dialog once two observations agree, since an agent's transcript can lag behind its screen. */
 async function steadyDialog(context: Context, first: PaneObservation, expected: string | undefined): Promise<Asking> {
   const { pane } = first;
   await settleDialog(context, first);
@@ -112,7 +112,7 @@ async function refuseCall(context: Context, first: Asking, choice: Choice): Prom
   }
 }
 
-/** It is filed while the dialog still holds the queue, so that no other prompt gets in before it. */
+/** Queues the reason while the dialog still blocks the queue, so that no other prompt is delivered before it. */
 async function fileReason(context: Context, { observation }: Asking, reason: string): Promise<Prompt[]> {
   // After "No", a reason cannot be taken for a slash command, or for a word that quits.
   const text = /^no\b/i.test(reason) ? reason : `No. ${reason}`;
@@ -147,7 +147,7 @@ async function answerProgram(context: Context, asking: Asking, answer: Answer): 
 }
 
 async function giveAnswer(context: Context, pane: Pane, input: z.output<typeof INPUT>): Promise<string> {
-  using _turn = await lockDialog(context, pane);
+  using _lock = await lockDialog(context, pane);
   const [first] = await observeAgents(context, [pane.record.id]);
   if (!first) throw dialogGone(pane);
   const asking = await steadyDialog(context, first, input.expect);

@@ -1,4 +1,4 @@
-// Works a dialog one step at a time, and looks after each that it is still the same question.
+// Operates a dialog one key at a time, checking after each that it still shows the same question.
 import { ENTER, type Step } from "../../agents/dialogs/dialog.ts";
 import { squeezed } from "../../agents/text_match.ts";
 import type { Context } from "../../platform/context.ts";
@@ -18,7 +18,7 @@ import { cutOffReason } from "./plain.ts";
 export const REACTION_MS = 1500;
 /** Agents take keys that follow one another closely for a paste, in which Enter is a line break. */
 export const KEY_GAP_MS = 300;
-/** How long a busy machine may take to show what must show. */
+/** How long to wait for an expected change on screen, allowing for a busy machine. */
 export const SHOWN_BY_MS = 10_000;
 /** Agents ignore keys for a moment after a dialog opens, in case they were meant for the input box. */
 const NEW_DIALOG_MS = 800;
@@ -41,7 +41,7 @@ export function refuse({ label }: Pane, why: string, hint: string): never {
   throw new AgentgridError("input_refused", `${label} ${why}`, { hint });
 }
 
-/** Two answers at once would both find the question open, and the second would answer the next. */
+/** Without this lock, two concurrent answers would both see the question, and the second would answer the next one. */
 export function lockDialog({ state, signal }: Context, { record }: Pane): Promise<Disposable> {
   return lock(`${state.agentFolder(record.id)}/answer.lock`, signal);
 }
@@ -67,7 +67,7 @@ export async function settleDialog(context: Context, first: PaneObservation): Pr
   return await observeUntil(context, first.pane, { isReached: isGone, limitMs: NEW_DIALOG_MS });
 }
 
-/** Looks until `isReached`, the dialog closes or the time is up, and returns the last look. */
+/** Polls until `isReached`, the dialog closes or the time is up, and returns the dialog's last state. */
 export async function watchDialog(
   context: Context,
   { observation: { pane } }: Asking,
@@ -92,7 +92,7 @@ export async function sendKeystroke(
   if (!isTaken) refuse(observation.pane, `took nothing: ${PANE_CHANGED}`, "Check it with `agentgrid status`.");
 }
 
-/** The dialog once it has reacted. Throws if it has become another. */
+/** Waits for the dialog to react to a key. Throws if a different dialog has replaced it. */
 async function reacted(context: Context, before: Asking, hasReacted: (now: Asking) => boolean): Promise<Asking> {
   const { dialog: { fingerprint, callId, kind }, observation: { pane } } = before;
   // A key that enlarges a permission dialog changes how much of its question shows.
@@ -121,7 +121,7 @@ async function moveCursor(context: Context, from: Asking, to: { moveTo: string; 
   return asking;
 }
 
-/** Takes steps that leave the question open. */
+/** Performs steps that do not submit an answer, such as moving the cursor. */
 export async function prepare(context: Context, from: Asking, steps: readonly Step[]): Promise<Asking> {
   let asking = from;
   for (const step of steps) {
@@ -135,7 +135,7 @@ export async function prepare(context: Context, from: Asking, steps: readonly St
   return asking;
 }
 
-/** Takes steps whose last is the answer. Returns the last look before it. */
+/** Performs steps of which the last submits the answer. Returns the dialog as it was before that step. */
 export async function choose(context: Context, from: Asking, steps: readonly Step[]): Promise<Asking> {
   const last = steps.at(-1);
   if (!last || "moveTo" in last) throw notTaken(from.observation.pane, "no key chooses that option");
@@ -144,7 +144,9 @@ export async function choose(context: Context, from: Asking, steps: readonly Ste
   return asking;
 }
 
-/** Fills in an agent's text field. A paste is dropped if the field has not got the keyboard, where keys would choose. */
+/**
+ * Fills in an agent's text field. It pastes, because typed keys would choose an option if the field lacked the focus.
+ */
 export async function fillIn(context: Context, from: Asking, text: string): Promise<Asking> {
   const { observation: { agent, pane }, dialog: { textSteps = [], isTyping } } = from;
   const ready = await prepare(context, from, textSteps);

@@ -1,4 +1,4 @@
-// What raw keys may not do.
+// Checks that keep raw keystrokes from answering a dialog by accident.
 import { yesOrNoIn } from "../../agents/dialogs/yes_or_no.ts";
 import { isNo, isYes } from "../../agents/input_request.ts";
 import type { Context } from "../../platform/context.ts";
@@ -26,7 +26,9 @@ export function checkTakesInput(context: Context, observation: PaneObservation):
   }
 }
 
-/** In doubt, an agent's dialog is taken for one that grants something. A plain program's is only if it says so. */
+/**
+ * Whether the keys could grant a permission. In doubt, an agent's dialog counts; a plain program's only if it says so.
+ */
 export function couldApprove(
   { status, reason, foreground, pane }: PaneObservation,
   [first, ...more]: readonly Keystroke[],
@@ -53,7 +55,7 @@ export function isOnYes({ request: { options, kind } }: Asking): boolean {
 
 /** A dialog with no options may be a search or a form. Enter then follows only text that has shown. */
 export function maySearch({ dialog: { kind, choices, detail }, observation: { agent, reason } }: Asking): boolean {
-  // The word can as well be part of the command that is to be approved.
+  // The word "search" may be part of a command that awaits approval, so a dialog that can approve is no search.
   const canApprove = choices.some(({ effect, label }) => effect !== null || APPROVING.test(label));
   return (kind === "other" || !agent) && !canApprove && !/trust|review/.test(reason ?? "") &&
     (choices.length === 0 || /\b(search|filter)/i.test(detail));
@@ -73,7 +75,7 @@ function isHarmless(asking: Asking, text: string, isEnterNext: boolean): boolean
   return text.length === 1 && isShortcut && !isEnterNext;
 }
 
-/** In a list of options, a letter is a shortcut or is dropped, and Enter takes the option that has the cursor. */
+/** Refuses text at a list of options, where a letter acts as a shortcut and Enter takes the highlighted option. */
 export function checkWords(
   { isTool }: Context,
   asking: Asking | undefined,

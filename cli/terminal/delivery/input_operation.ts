@@ -55,7 +55,10 @@ async function typeIntoBox(context: Context, first: PaneObservation, strokes: re
   }
 }
 
-/** A clock or a spinner changes the screen too. A narrow field shows only the end of a text. */
+/**
+ * Whether the typed text shows. Any change is not enough (a spinner changes too), and a narrow field shows only the
+ * end.
+ */
 function hasAppeared(text: string, before: Asking, now: Asking): boolean {
   const count = ({ shown }: Asking): number =>
     squeezed(shown.replace(/\x1b\[[\d;:]*m/g, "")).split(squeezed(text).slice(-8)).length;
@@ -129,7 +132,7 @@ async function answerByKeys(
   { strokes, expected }: { strokes: readonly Keystroke[]; expected: string | undefined },
 ): Promise<void> {
   const { pane } = first;
-  using _turn = await lockDialog(context, pane);
+  using _lock = await lockDialog(context, pane);
   await settleDialog(context, first);
   const asking = await lookAgain(context, pane);
   if (expected !== undefined && asking?.request.id !== expected) throw dialogGone(pane);
@@ -173,7 +176,7 @@ export default defineOperation({
     text: optionalText("What to type. `\\n` is Enter, and `\\\\` a backslash"),
     key: optionalText("One key by its tmux name, such as Escape, Enter, Down, Tab or C-c"),
     expect: optionalText("Only if it still asks the request of this id, from status"),
-    // Some hosts take only 40 tools, so this one is `answer` too.
+    // Some MCP clients accept only 40 tools, so this tool also does the job of `answer`.
     option: optionalText("An option's id"),
     answer: optionalText("For a text field"),
     reason: optionalText("Refuse, and say this"),

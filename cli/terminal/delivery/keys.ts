@@ -15,11 +15,11 @@ export function lastPaste(pane: Pane): { id: string; at: number } {
   return { id, at: Number(at ?? 0) };
 }
 
-/** Acts only if the program that we saw still has the pane. Otherwise it prints the pane's id. */
+/** Runs the commands only if the observed program is still in the pane. Otherwise tmux prints the pane's id. */
 function guarded({ pane, agent }: PaneObservation, commands: readonly Command[], ...more: string[]): Command {
   const isUnchanged =
     `#{==:#{${OPTION.id}}/#{${OPTION.exit}}/#{pane_input_off}#{pane_dead},${pane.record.id}/${pane.published.exit}/00}`;
-  // Nothing wraps an agent that was started by hand, so its exit shows only here.
+  // A manually started agent has no wrapper to record its exit, so check the pane's current command.
   const manual = agent?.isManual ? [equals("pane_current_command", agent.foregroundCommand)] : [];
   // In copy mode keys never reach the program, and a paste loses its brackets.
   const leaveMode = ["copy-mode", "-q", "-t", pane.id];
@@ -40,7 +40,7 @@ function withEnter(commandsFor: (enter: (pane: Pane) => Command) => Command[]): 
   return [["set-buffer", "-b", name, "\r"], ...commands, ["delete-buffer", "-b", name]];
 }
 
-/** What a terminal takes for a key rather than for text, but for Tab and Enter. */
+/** The control characters that a terminal treats as keys, except Tab and Enter. */
 const CONTROLS = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]/g;
 
 /** From 3.7 on, tmux pastes Escape as the text `^[` unless it is given -S, which earlier ones refuse. */
@@ -69,7 +69,7 @@ export async function paste(
   const commands = withEnter((enter) =>
     pastes.map(({ observation, observation: { pane, foreground }, id }) => {
       const steps = [["paste-buffer", ...flags, "-b", name, "-t", pane.id], ...(style === "line" ? [enter(pane)] : [])];
-      // Setting an option makes tmux lay out every window again, and nothing asks after a plain command's.
+      // Setting an option makes tmux lay out every window again, so skip the record where nothing will read it.
       if (foreground.kind === "command" && !pane.record.program.traits.declared) return guarded(observation, steps);
       const record = setPaneOption(pane.id, OPTION.pasted, `${id} ${Date.now()}`);
       return guarded(observation, [...steps, record], `#{!=:#{=${id.length}:${OPTION.pasted}},${id}}`);
@@ -132,7 +132,7 @@ export async function pressKeys(
   return reached([observation], await context.tmux.run([guarded(observation, commands)])).has(id);
 }
 
-/** Rubs out some lines of an input box. Ctrl-C would be quicker, but it quits an agent whose box has just emptied. */
+/** Deletes the text in an input box. Ctrl-C would be quicker, but it quits an agent whose box has just emptied. */
 export async function clearInput(context: Context, observation: PaneObservation): Promise<void> {
   const lines = observation.agent?.probe.box?.text.split("\n").length ?? 1;
   await pressKeys(context, observation, ["C-e", ...Array(lines).fill(["C-u", "BSpace"]).flat()]);

@@ -10,7 +10,7 @@ import type { HoldKind } from "./prompts.ts";
 const REDRAW_MS = 1500;
 /** A shell is still at its prompt for a moment after a command is typed. */
 const SHELL_START_MS = 300;
-/** So is an agent that we know only by its screen. */
+/** An agent that is known only by its screen rules looks idle for a moment after it gets a prompt. */
 const TURN_START_MS = 2000;
 
 export interface Hold {

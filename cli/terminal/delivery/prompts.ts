@@ -6,7 +6,7 @@ import type { Status } from "../status/statuses.ts";
 
 /** How long we remember what became of a prompt, and its request id. */
 const KEPT_MS = 30 * 86_400_000;
-/** How long an unconfirmed prompt may still turn up in a transcript. */
+/** How long to keep looking in the transcript for an unconfirmed prompt. */
 const LATE_RECEIPT_MS = 3_600_000;
 
 export type Delivery = "confirmed" | "queued" | "typed" | "unconfirmed" | "skipped" | "refused" | "failed";
@@ -14,7 +14,7 @@ export type Delivery = "confirmed" | "queued" | "typed" | "unconfirmed" | "skipp
 /** `pasted` and `entered` are the steps between `queued` and a result. */
 export type PromptState = Delivery | "pasted" | "entered";
 
-/** Why a prompt is not moving, or why its turn is not. `stalled` is a wait for a pane that is going nowhere. */
+/** Why a prompt or its turn is blocked. `stalled` means that it waits for a pane that is making no progress. */
 export type HoldKind = "starting" | "busy" | "dialog" | "draft" | "unknown" | "stalled";
 
 export interface Prompt {
@@ -57,7 +57,7 @@ export function isDue({ after }: Prompt): boolean {
   return after === null;
 }
 
-/** The change that ends a prompt which began no turn. */
+/** The update that finishes a prompt which started no turn. */
 export function ended(state: Delivery, reason: string | null): PromptChange {
   return { state, reason, hold: null, status: "none" };
 }
@@ -73,7 +73,7 @@ export interface NewMessage {
   recipients: readonly { pane: Pane; start: PromptChange & { state: PromptState } }[];
 }
 
-/** Files a message with a prompt for each recipient. If its request id is known, it returns the earlier ones. */
+/** Stores a message with a prompt for each recipient. For a repeated request id, it returns the earlier prompts. */
 export function enqueuePrompt(store: Store, message: NewMessage): { prompts: Prompt[]; isRepeat: boolean } {
   return store.transaction(() => {
     const earlier = promptsOfRequest(store, message.requestId);
@@ -109,7 +109,7 @@ export function enqueuePrompt(store: Store, message: NewMessage): { prompts: Pro
   });
 }
 
-/** The same prompts, as they stand now. */
+/** Reloads the prompts from the store. */
 export function reread(store: Store, prompts: readonly Prompt[]): Prompt[] {
   const ids = JSON.stringify(prompts.map(({ id }) => id));
   return store.all(`${SELECT} JOIN json_each(?) AS wanted ON wanted.value = prompts.id ORDER BY wanted.key`, ids);
@@ -132,14 +132,14 @@ export function recentPrompts(store: Store, agentIds: readonly string[], limit: 
   return store.all<Prompt>(sql, JSON.stringify(agentIds), limit).reverse();
 }
 
-/** Those of closed panes too. A grid goes by its name, which it keeps through a restore. */
+/** The latest prompts, those of closed panes included. Grids are matched by name, which survives a restore. */
 export function promptHistory(store: Store, grid: string | undefined, limit: number): Prompt[] {
   const sql = `${SELECT} JOIN agents ON agents.id = agent_id JOIN grids ON grids.id = grid_id
     WHERE grids.name = coalesce(?, grids.name) ORDER BY prompts.rowid DESC LIMIT ?`;
   return store.all<Prompt>(sql, grid ?? null, limit).reverse();
 }
 
-/** Prompts on this tmux server that are yet to go in, or whose turn is yet to end, oldest first. */
+/** Prompts on this tmux server that are undelivered, or whose turn has not ended, oldest first. */
 export function openPrompts({ store, tmux }: Context): Prompt[] {
   return store.all(
     `${SELECT} JOIN agents ON agents.id = agent_id JOIN grids ON grids.id = grid_id
@@ -169,7 +169,7 @@ export function rewriteMessage(store: Store, messageId: number, text: string): v
   store.run("UPDATE messages SET text = ? WHERE id = ?", text, messageId);
 }
 
-/** The prompts that never went in, of agents that are gone. */
+/** The prompts that were never delivered to these agents. */
 export function undelivered(store: Store, agentIds: readonly string[]): Prompt[] {
   return store.all(
     `${SELECT} WHERE agent_id IN (SELECT value FROM json_each(?)) AND state IN ('queued', 'pasted', 'failed')`,
@@ -177,7 +177,7 @@ export function undelivered(store: Store, agentIds: readonly string[]): Prompt[]
   );
 }
 
-/** Changes prompts that are in one state, except any that another process has moved on since they were read. */
+/** Updates prompts that share one state, skipping any whose state another process has changed since they were read. */
 export function changePrompts(store: Store, prompts: readonly Prompt[], change: PromptChange): Prompt[] {
   if (!prompts[0]) return [];
   const stamped = { ...change, step_at: Date.now() };
@@ -198,7 +198,9 @@ export function changePrompt(store: Store, prompt: Prompt, change: PromptChange)
   return changePrompts(store, [prompt], change).length > 0;
 }
 
-/** Ends the prompts whose panes have gone. Read `open` before the roster, or a new pane's prompt would be among them. */
+/**
+ * Ends the prompts whose panes have closed. Read `open` before `allPanes`, or a new pane's prompt would be ended too.
+ */
 export function endOrphans(context: Context, open: readonly Prompt[], allPanes: readonly Pane[]): Prompt[] {
   const live = new Set(allPanes.map((pane) => pane.record.id));
   const orphans = open.filter((prompt) => !live.has(prompt.agent_id));

@@ -45,7 +45,7 @@ function detailsOf(context: Context, prompt: Prompt, length?: number): PromptDet
   };
 }
 
-/** The roster and the prompts that wait, once those whose panes have gone are ended and the rest are in hand. */
+/** Lists panes and pending prompts. It first ends the prompts of closed panes, and starts the watcher for the rest. */
 async function sweep(context: Context): Promise<{ allPanes: Pane[]; pending: Prompt[] }> {
   const open = openPrompts(context);
   const allPanes = await listPanes(context);

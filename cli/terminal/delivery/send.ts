@@ -17,13 +17,13 @@ import {
 
 export interface Sending {
   from?: Author;
-  /** As `cleanText` gives it. */
+  /** The prompt, already passed through `cleanText`. */
   text: string;
   requestId?: string | undefined;
   mayQueue: boolean;
   /** Type into shells even where prose is likely not meant for them. */
   shells?: boolean | undefined;
-  /** Whether a shell pane was swept up by `all` in a grid of agents, rather than named. */
+  /** Whether a shell pane in a grid of agents was selected only by `all`, and not by name. */
   isBystander?(observation: PaneObservation): boolean;
 }
 
@@ -32,20 +32,20 @@ type Start = PromptChange & { state: PromptState };
 async function startFor(
   context: Context,
   observation: PaneObservation,
-  sending: Sending & { open: Prompt[] },
+  request: Sending & { open: Prompt[] },
 ): Promise<Start> {
   const end = (delivery: "skipped" | "refused", reason: string): Start => ({
     ...ended(delivery, reason),
     state: delivery,
   });
   const { foreground, pane } = observation;
-  if (foreground.kind === "shell" && !sending.shells && sending.isBystander?.(observation)) {
+  if (foreground.kind === "shell" && !request.shells && request.isBystander?.(observation)) {
     return end("skipped", "it is a shell, which would run the text; pass --shells to include it");
   }
-  const refusal = refusalFor(observation, sending);
+  const refusal = refusalFor(observation, request);
   if (refusal) return end("refused", refusal);
   if (foreground.kind === "agent") {
-    if (!foreground.adapter.terminal.keyboard.quitWords.includes(sending.text.trim().toLowerCase())) {
+    if (!foreground.adapter.terminal.keyboard.quitWords.includes(request.text.trim().toLowerCase())) {
       return { state: "queued" };
     }
     return end(
@@ -54,40 +54,40 @@ async function startFor(
     );
   }
 
-  const hasQueue = sending.open.some(({ agent_id, state }) => agent_id === pane.record.id && state === "queued");
+  const hasQueue = request.open.some(({ agent_id, state }) => agent_id === pane.record.id && state === "queued");
   if (
     hasQueue || (foreground.kind === "command" && pane.record.program.traits.declared) || obstacleAt(observation, 0)
   ) {
     return { state: "queued" };
   }
-  const cutOff = await cutOffReason(context, observation, sending.text);
+  const cutOff = await cutOffReason(context, observation, request.text);
   return cutOff ? end("refused", cutOff) : { state: "entered" };
 }
 
 /**
- * The one way in for a prompt. Plain programs are typed into here. Prompts for agents are queued for the watcher,
- * so a sender that is stopped never leaves one half-way in.
+ * The single entry point for prompts. Plain programs are typed into directly. Prompts for agents are queued for the
+ * watcher, so that a sender that is killed never leaves one half delivered.
  */
 export async function send(
   context: Context,
   observations: readonly PaneObservation[],
-  sending: Sending,
+  request: Sending,
 ): Promise<Prompt[]> {
-  const plan = { ...sending, open: openPrompts(context).filter(isDue) };
+  const plan = { ...request, open: openPrompts(context).filter(isDue) };
   const recipients = await Promise.all(
     observations.map(async (observation) => ({
       pane: observation.pane,
       start: await startFor(context, observation, plan),
     })),
   );
-  const { prompts, isRepeat } = enqueuePrompt(context.store, { ...sending, recipients });
+  const { prompts, isRepeat } = enqueuePrompt(context.store, { ...request, recipients });
   if (isRepeat) return prompts;
 
   const plain = observations.flatMap((observation, index) => {
     const prompt = prompts[index];
     return prompt?.state === "entered" ? { observation, prompt } : [];
   });
-  await typeLine(context, sending.text, plain);
+  await typeLine(context, request.text, plain);
   if (prompts.some(isPending)) {
     context.state.notifyChange();
     await ensureWatcher(context);

@@ -49,7 +49,7 @@ async function textOf(context: Context, { message, file, target = "all" }: Parti
   throw usageError(fault, 'For example: agentgrid send 1 "explain this repo"');
 }
 
-async function file(context: Context, request: Request, text: string): Promise<Prompt[]> {
+async function submit(context: Context, request: Request, text: string): Promise<Prompt[]> {
   const allPanes = await listPanes(context);
   const panes = selectPanes(context, allPanes, request);
   if (panes.length === 0) {
@@ -78,7 +78,7 @@ function repeatWarning(isSameText: boolean): string {
 async function run(context: Context, request: Request): Promise<Sent> {
   const text = cleanText(await textOf(context, request));
   const earlier = promptsOfRequest(context.store, request.request_id);
-  const prompts = earlier[0] ? earlier : await file(context, request, text);
+  const prompts = earlier[0] ? earlier : await submit(context, request, text);
   const report = await (request.wait ? awaitReplies : awaitDelivery)(context, prompts);
   if (!earlier[0]) return report;
   return {

@@ -5,7 +5,7 @@ import { observeUntil } from "../status/until.ts";
 import { KEY_GAP_MS, REACTION_MS, SHOWN_BY_MS } from "./dialog_keys.ts";
 import { pressKeys } from "./keys.ts";
 
-/** How many of an agent's threads are looked through. */
+/** The most threads of one agent that are checked for work. */
 const MOST_THREADS = 24;
 
 /** Whether it is running only because its sub-agents are. */
@@ -21,7 +21,7 @@ function showsWork({ evidence }: PaneObservation): boolean {
   return evidence?.kind === "agent" && evidence.signal?.activity === "working";
 }
 
-/** Returns the last look, or undefined if the pane has closed. */
+/** Returns the last observation, or undefined if the pane has closed. */
 export async function stopSubAgents(
   context: Context,
   first: PaneObservation,
@@ -32,7 +32,7 @@ export async function stopSubAgents(
     observeUntil(context, first.pane, { isReached, limitMs });
   let now: PaneObservation | undefined = first;
   if (!threads) {
-    // The second time confirms.
+    // The agent asks for the keys a second time, as confirmation.
     for (const limitMs of [KEY_GAP_MS, SHOWN_BY_MS]) {
       if (now && !isOver(now) && await pressKeys(context, now, stop)) now = await look(isOver, limitMs);
     }
@@ -43,7 +43,7 @@ export async function stopSubAgents(
     if (!await pressKeys(context, now, Array(place).fill(threads.next))) break;
     now = await look(showsWork, REACTION_MS);
     if (!now) break;
-    // Both go at once: a queued prompt would otherwise be pasted into the thread that has just stopped.
+    // Stop and switch back in one call, or a queued prompt could be pasted into the thread that has just stopped.
     await pressKeys(context, now, [...showsWork(now) ? stop : [], ...Array(place).fill(threads.previous)]);
     now = await look(isOver, REACTION_MS);
   }

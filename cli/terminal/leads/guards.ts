@@ -1,4 +1,4 @@
-// What keeps an agent that leads others from an accident. These are no defence against one that means harm.
+// Limits that protect a lead agent from accidents. They are no defence against a malicious one.
 import { isLead } from "../../agents/caller.ts";
 import { hasParentAgent } from "../../agents/environment.ts";
 import type { Context } from "../../platform/context.ts";
@@ -23,7 +23,10 @@ export async function requireMayApprove(context: Context, pane: Pane, dialog: st
   });
 }
 
-/** Also true of an agent's commands outside a grid, since what it reads goes to its model all the same. */
+/**
+ * Whether the caller is restricted to its project. That includes agents outside a grid, whose model sees the output
+ * too.
+ */
 export async function isKeptToProject(context: Context): Promise<boolean> {
   if (context.isBackground || !(isLead(context) || hasParentAgent(context.env))) return false;
   return !(await loadConfig(context)).leads.mayCrossProjects;

@@ -1,4 +1,5 @@
-// Codex gives an MCP server almost none of its variables, and Gemini none that looks like a key.
+// Recovers the environment of the agent that started this MCP server. Codex passes on almost none of its variables, and
+// Gemini none that looks like a key.
 import { settingsFrom } from "../../agents/environment.ts";
 import { isAgentProcess } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
@@ -27,7 +28,7 @@ function ancestorsIn(source: ProcessSource): number[] {
   return pids;
 }
 
-/** For a system that does not show a process's variables: the pane, on the usual server, that we descend from. */
+/** Finds the pane on the default server that we descend from, for systems that hide other processes' variables. */
 async function paneAbove(env: Environment, pids: readonly number[], signal: AbortSignal): Promise<Environment> {
   // Whatever is wrong with tmux, the first tool to need it will say.
   const panes = await new Tmux(env, signal).list(["list-panes", "-a"], PANES).catch(() => []);
@@ -35,13 +36,15 @@ async function paneAbove(env: Environment, pids: readonly number[], signal: Abor
   return own ? { TMUX: `${own.server},0`, TMUX_PANE: own.pane } : {};
 }
 
-/** Our variables with the locators put back, and all of those of the agent that started us. */
+/**
+ * Returns our environment with the location variables restored, and the whole environment of the agent that started us.
+ */
 export async function findHost(
   { env: given, signal }: Context,
 ): Promise<{ env: Environment; hostEnv: Environment | undefined }> {
   const { source } = new ProcessTable();
   const pids = ancestorsIn(source);
-  // A process that was given another home, or another tmux, was set apart on purpose.
+  // A different HOME or tmux server means that we were isolated on purpose, so such an ancestor is ignored.
   const isKin = (other: Environment | undefined): boolean =>
     other !== undefined && other.HOME === given.HOME &&
     ["TMUX", "TMUX_TMPDIR"].every((name) => !given[name] || given[name] === other[name]);

@@ -1,4 +1,4 @@
-// What only tmux knows of a grid, kept in the store so that it outlives tmux.
+// Copies each grid's layout and labels from tmux into the store, so that they survive the tmux server.
 import type { Store } from "../../platform/store/store.ts";
 import { storedLayout } from "../../platform/tmux/layout.ts";
 import type { Pane } from "./listing.ts";
@@ -16,7 +16,7 @@ export function arrangementOf(panes: readonly Pane[]): Arrangement {
   };
 }
 
-/** Writes down each grid of a roster that has changed, unless someone has looked at it since. */
+/** Stores each grid's arrangement if it has changed, unless a newer listing has been stored already. */
 export function recordArrangements(store: Store, allPanes: readonly Pane[]): void {
   for (const [id, panes] of Map.groupBy(allPanes, ({ record }) => record.grid.id)) {
     const arrangement = JSON.stringify(arrangementOf(panes));
@@ -37,7 +37,7 @@ export function recordArrangements(store: Store, allPanes: readonly Pane[]): voi
   }
 }
 
-/** For a grid that is being closed, and must not be taken for lost. */
+/** Call this when closing a grid on purpose, so that it is not reported as lost. */
 export function forgetArrangement(store: Store, grid: string): void {
   store.run("UPDATE grids SET arrangement = NULL, recorded_at = ? WHERE id = ?", Date.now(), grid);
 }

@@ -3,7 +3,7 @@ import { repositoryOf } from "../../platform/git/repository.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Pane } from "./listing.ts";
 
-/** Notes that a pane's agent has had a turn in a conversation. The note outlasts `/clear`, and the pane. */
+/** Records that a pane's agent has had a turn in a conversation. The record survives `/clear` and the pane. */
 export function logConversation(store: Store, pane: Pane, found: Place & { id: string; adapter: string }): void {
   store.run(
     "INSERT OR IGNORE INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
@@ -14,7 +14,7 @@ export function logConversation(store: Store, pane: Pane, found: Place & { id: s
     found.cwd,
     JSON.stringify(found.settings),
     Date.now(),
-    // A worktree can be removed, and then no longer tells whose it was.
+    // Stored now, because the repository cannot be found once a worktree is removed.
     repositoryOf(found.cwd) ?? null,
   );
 }

@@ -15,13 +15,13 @@ export interface Pane {
   window: string;
   /** Its window's layout, as tmux writes it. */
   layout: string;
-  /** Tells this run of the tmux server from any other. */
+  /** Identifies this run of the tmux server. */
   server: string;
   listedAt: number;
   isActive: boolean;
   pid: number;
   label: string;
-  /** What its options held when it was listed. Empty means unset. */
+  /** The values of its tmux options when it was listed. Empty means unset. */
   published: { status: string; agent: string; since: string; exit: string; awake: string; pasted: string };
   /** Set where the user's `remain-on-exit` keeps a pane whose last process has ended. */
   deadStatus: number | undefined;
@@ -35,7 +35,7 @@ const ROWS = rowFormat({
   pane: "pane_id",
   ref: "session_name}:#{window_index}.#{pane_index",
   window: "window_id",
-  // Only the active pane carries what is the same for its whole window.
+  // Values that are the same for a whole window are requested only for its active pane.
   active: `?pane_active,${SERVER} #{window_layout},`,
   pid: "pane_pid",
   dead: "?pane_dead,#{pane_dead_status}/#{pane_dead_signal},",
@@ -51,7 +51,7 @@ function deadStatusOf(dead: string): number {
   return code ? Number(code) : 128 + (Number(signal) || SIGKILL);
 }
 
-/** A listing that was asked for longer ago than this is not used. */
+/** A prefetched listing that is older than this is discarded. */
 const HEAD_START_MS = 100;
 const headStarts = new WeakMap<Context, { at: number; rows: ReturnType<typeof listRows> }>();
 
@@ -62,7 +62,7 @@ function listRows(context: Context): Promise<ReturnType<typeof ROWS.parse>> {
 /** Has tmux list the panes for the next `listPanes` while the caller is still loading its code. */
 export function startListing(context: Context): void {
   const rows = listRows(context);
-  // Whoever takes the listing gets its error. There may be nobody.
+  // The error is reported by `listPanes`, which may never be called. This prevents an unhandled rejection.
   rows.catch(() => {});
   headStarts.set(context, { at: Date.now(), rows });
 }

@@ -11,27 +11,27 @@ export interface GridRecord {
   project: string;
 }
 
-/** What only some programs have. */
+/** Optional properties of a program. They are stored as JSON, so the keys must not change. */
 export interface Traits {
-  /** It is an agent that is known as data. */
+  /** Set for an agent that is described by a declaration instead of an adapter. */
   declared?: { title: string; rules: readonly DeclaredRule[] };
   /** The names of variables that its command line set. Their values are not stored. */
   variables?: string[];
   /** Its command line as it was given, where that named an agent of config.json which stands for a known one. */
   alias?: string;
-  /** The conversation that it was started to go on with. */
+  /** The conversation that it was started to resume. */
   resumed?: string;
   /** The mode that it was started in, where its command line does not say. */
   mode?: Mode;
-  /** It holds the place of a pane that could not be restored, so that a later try still has that pane. */
+  /** Set on a placeholder for a pane that could not be restored, so that a later restore can try again. */
   standsFor?: SavedPane;
   /** It is an agent of a `--team` grid, whose dropped files are handled. */
   isTeammate?: boolean;
-  /** It takes part in a discussion. */
+  /** Set if it takes part in a discussion. */
   seat?: Seat;
-  /** The agent whose place it took, by a restore or by `resume`. */
+  /** The id of the agent that it replaced, by a restore or by `resume`. */
   follows?: string;
-  /** It is the shell that is left of a cleared grid. */
+  /** It is the shell that remains after a grid is cleared. */
   isLeftover?: boolean;
 }
 
@@ -51,14 +51,14 @@ export interface ManualAgent extends Pick<ProgramRecord, "name" | "command" | "c
   hasLeft?: boolean;
 }
 
-/** The marks in an output log up to `offset`. The inode tells when the log has been rotated. */
+/** The terminal state parsed from an output log up to `offset`. The inode tells when the log has been rotated. */
 export interface ScannedMarks extends Marks {
   inode?: number;
   offset?: number;
   writtenAt?: number;
 }
 
-/** What a program said of itself with `agentgrid report`. */
+/** A status that a program reported with `agentgrid report`. */
 export interface SelfReport {
   status: string;
   reason?: string | undefined;
@@ -74,14 +74,14 @@ export interface Progress {
   at: number;
 }
 
-/** What we learn about a pane as it lives. */
+/** The columns of an agent's record that change while it runs. */
 export interface Notes {
   conversation: string | null;
   /** The last conversation in which it was seen to have a turn. */
   spoken_in: string | null;
   /** The folder that its agent works in, if that is not where it was started. */
   moved_to: string | null;
-  /** 1 if it has moved to a conversation that we cannot name. */
+  /** 1 if it has moved to a conversation whose id is unknown. */
   in_doubt: number;
   /** The last change that an alert was given for. */
   alerted: string | null;
@@ -98,7 +98,7 @@ export interface AgentRecord extends Notes {
   grid: GridRecord;
   program: ProgramRecord;
   createdAt: number;
-  /** How many agents stand between it and a person. */
+  /** How deeply it is nested: 0 if a person started it, 1 if that agent did, and so on. */
   depth: number;
 }
 
@@ -108,7 +108,7 @@ export function currentProgramOf({ manual, program, moved_to }: AgentRecord): Om
   return { name, command, cwd: moved_to ?? cwd, settings };
 }
 
-/** Whether prose is likely meant for it, or for whatever was in its pane. */
+/** Whether the pane holds or held an agent, and so expects prompts and not shell commands. */
 export function isKnownAgent({ program: { kind, traits }, manual }: AgentRecord): boolean {
   return kind === "agent" || manual !== null || traits.declared !== undefined || traits.standsFor?.kind === "agent";
 }
@@ -159,7 +159,7 @@ export function markRemoved(store: Store, ids: readonly string[]): void {
   store.run(sql, Date.now(), JSON.stringify(ids));
 }
 
-/** For an agent whose start was held back. Its start-up is timed from here. */
+/** Resets the start time of an agent whose launch was delayed, so that its start-up is timed from now. */
 export function markStarted(store: Store, id: string): void {
   store.run("UPDATE agents SET created_at = ? WHERE id = ?", Date.now(), id);
 }

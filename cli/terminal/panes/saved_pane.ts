@@ -19,7 +19,7 @@ export interface SavedPane {
   /** The variables that say where the agent keeps its files. */
   settings: Environment;
   conversation: string | null;
-  /** With no `conversation`, this says that it is in one whose id is in doubt. */
+  /** True with no `conversation` means that it was in a conversation whose id is unknown. */
   has_messages: boolean;
   /** Variables that its command line set, and that must be set again. */
   variables?: readonly string[] | undefined;

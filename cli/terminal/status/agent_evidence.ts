@@ -21,8 +21,11 @@ export interface AgentLook {
 }
 
 /** Asks an agent's adapter for all that bears on its status. */
-export function gatherAgentEvidence(context: Context, look: AgentLook): { agent: LiveAgent; evidence: AgentEvidence } {
-  const { pane: { record }, foreground: { adapter, pid, args, isManual }, capture: { screen }, processes } = look;
+export function gatherAgentEvidence(
+  context: Context,
+  sample: AgentLook,
+): { agent: LiveAgent; evidence: AgentEvidence } {
+  const { pane: { record }, foreground: { adapter, pid, args, isManual }, capture: { screen }, processes } = sample;
   const now = Date.now();
   const guestEnvironment = isManual ? processes.source.environment(pid) : undefined;
   const box = adapter.terminal.readBox(screen);
@@ -32,10 +35,10 @@ export function gatherAgentEvidence(context: Context, look: AgentLook): { agent:
     pids: [pid, ...processes.descendantsOf(pid).map((process) => process.pid)],
     startedAt: isManual ? processes.source.startedAt(pid) ?? now : record.createdAt,
     processes: processes.source,
-    cwd: isManual ? look.capture.cwd : record.program.cwd,
+    cwd: isManual ? sample.capture.cwd : record.program.cwd,
     settings: guestEnvironment ? settingsFrom(guestEnvironment) : record.program.settings,
     folder: context.state.agentFolder(record.id),
-    title: look.capture.title,
+    title: sample.capture.title,
     screen,
     box,
     marks: record.marks ?? {},
@@ -48,13 +51,15 @@ export function gatherAgentEvidence(context: Context, look: AgentLook): { agent:
     adapter,
     probe,
     isManual,
-    foregroundCommand: look.capture.foregroundCommand,
+    foregroundCommand: sample.capture.foregroundCommand,
     conversation: conversation ?? (isNewManualAgent ? undefined : record.conversation ?? undefined),
     isConversationCertain: conversation !== undefined,
     isInDoubt,
     earlier: record.spoken_in,
     claimed: new Set(
-      look.allPanes.flatMap((other) => other === look.pane ? [] : other.record.conversation ?? other.record.spoken_in),
+      sample.allPanes.flatMap((other) =>
+        other === sample.pane ? [] : other.record.conversation ?? other.record.spoken_in
+      ),
     ),
   };
   const rule = matchRule(adapter.terminal.screenRules, screen, box);
@@ -84,8 +89,8 @@ export function gatherAgentEvidence(context: Context, look: AgentLook): { agent:
         wasCutShort(context.store, agent.conversation ?? "", lastTurn, probe.startedAt),
       unknownScreen: box || rule
         ? undefined
-        : unknownScreenOf(probe, { width: look.capture.width, log: context.state.outputLog(record.id) }),
-      before: look.pane.published.status as Status,
+        : unknownScreenOf(probe, { width: sample.capture.width, log: context.state.outputLog(record.id) }),
+      before: sample.pane.published.status as Status,
       workingSubAgents: signal?.activity === "working" ? 0 : workingSubAgentsOf(agent),
     },
   };

@@ -7,11 +7,11 @@ import { readsLines } from "./readings.ts";
 const HAS_LINE_EDITOR = /^(bash|zsh|fish)$/;
 /** A shell draws its prompt, and only then reads a line that was typed ahead. */
 const TYPE_AHEAD_MS = 150;
-/** A line that a shell has not taken this long after its first prompt was swallowed by its rc file. */
+/** A line that a shell has not read this long after its first prompt was consumed by its rc file. */
 const FIRST_LINE_MS = 10_000;
 /** A shell that has shown no line editor in this long has none. */
 const EDITOR_DUE_MS = 30_000;
-/** A new shell is idle for this long, since its rc file nearly always ends sooner. */
+/** A new shell is reported idle for this long, since its rc file nearly always ends sooner. */
 const USUAL_START_MS = 3000;
 
 /** Whether a shell that has the terminal is not at its prompt: it runs its rc file, a builtin, a loop or `$(…)`. */
@@ -37,7 +37,10 @@ export async function isShellBusy(context: Context, { foreground, pane, status }
   return !later || later.isRunnable || later.foregroundGroup !== later.group;
 }
 
-/** The same for a status, which must cost nothing at a prompt and must not flicker: only a line editor's absence counts. */
+/**
+ * Like `isShellBusy`, but cheap at a prompt and free of flicker, for use in a status. Only shells with a line editor
+ * count.
+ */
 export async function isAwayFromPrompt(context: Context, observation: PaneObservation): Promise<boolean> {
   const { foreground, evidence, pane: { record: { marks, createdAt } } } = observation;
   if (foreground.kind !== "shell" || evidence?.kind !== "shell" || marks?.pasteMode) return false;

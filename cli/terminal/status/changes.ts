@@ -5,18 +5,18 @@ import type { ScannedMarks } from "../panes/records.ts";
 import type { PaneObservation } from "./observation.ts";
 import { updateMarks } from "./output_marks.ts";
 
-/** The least time between two looks. */
+/** The minimum time between two observations. */
 const FLOOR_MS = 20;
-/** While something is expected at any moment, or has just changed and the screen is catching up. */
+/** The interval while a change is expected at any moment, or the screen is catching up with one. */
 const EAGER_MS = 50;
 const EAGER_FOR_MS = 500;
 const SETTLING_MS = 150;
-/** While an agent only streams output. */
+/** The interval while an agent only streams output. */
 const STREAMING_MS = 400;
-/** For changes that leave no trace in a file, such as a pane being closed. */
+/** The fallback interval, for changes that touch no file, such as a pane being closed. */
 const QUIET_MS = 1000;
 
-/** Says when panes are worth another look: at once on a sign of change, seldom otherwise. */
+/** Waits until panes should be observed again: at once after a relevant file event, otherwise after an interval. */
 export class Changes implements Disposable {
   readonly #context: Context;
   readonly #events = new FileEvents();
@@ -58,7 +58,7 @@ export class Changes implements Disposable {
   }
 }
 
-/** Any change is a sign, except output from an agent that holds no new report or title. */
+/** Every file change is relevant, except agent output that holds no new report, title or paste mode. */
 function isSign(path: string, agentLogs: Map<string, ScannedMarks | null>): boolean {
   const before = agentLogs.get(path);
   if (before === undefined) return true;

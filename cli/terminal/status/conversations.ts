@@ -5,10 +5,10 @@ import type { Turn } from "../../agents/turns.ts";
 import type { Context } from "../../platform/context.ts";
 import { messageOf } from "../../platform/errors.ts";
 
-/** A turn that began this lately may be the one that a working agent is in. */
+/** A turn that began this recently may be the one that a working agent is in. */
 const FRESH_MS = 5000;
 
-/** A live agent, as one look found it. */
+/** A running agent, as seen in one observation. */
 export interface LiveAgent {
   adapter: TerminalAdapter;
   probe: Probe;
@@ -17,17 +17,17 @@ export interface LiveAgent {
   conversation: string | undefined;
   /** The agent itself named the conversation. Otherwise it can have moved on unannounced, as at Gemini's `/clear`. */
   isConversationCertain: boolean;
-  /** It has had a turn in a conversation that we cannot name. */
+  /** It has had a turn in a conversation whose id is unknown. */
   isInDoubt: boolean;
   /** The last conversation in which it had a turn. */
   earlier: string | null;
-  /** Conversations that are other panes'. */
+  /** Conversations that belong to other panes. */
   claimed: ReadonlySet<string | null>;
   /** Why its transcript could not be read. */
   trouble?: string;
 }
 
-/** A vendor's files can change format or be unreadable. That costs the evidence, and must not cost more. */
+/** A vendor's files can change format or be unreadable. The error is recorded, and only that evidence is lost. */
 function guarded<T>(agent: LiveAgent, read: () => T[]): T[] {
   try {
     return read();
@@ -59,7 +59,7 @@ function unclaimedSince(agent: LiveAgent, since: number): string[] {
   return [...new Set(recent)].filter((id) => id !== agent.conversation && !agent.claimed.has(id));
 }
 
-/** The one conversation of no known pane that has a fitting turn. With two that fit, we do not guess. */
+/** Finds the conversation with a matching turn among those that no pane owns. Undefined if several match. */
 export function findUnclaimed(
   agent: LiveAgent,
   since: number,
@@ -97,7 +97,7 @@ function followTurn(agent: LiveAgent, own: Turn | undefined, shown: readonly str
   return moved ? moveTo(agent, moved.conversation) : own;
 }
 
-/** Catches up with a `/clear`, a conversation picked from a list, and a turn that was over before we looked. */
+/** Detects a `/clear`, a conversation picked from a list, and a turn that ended between two observations. */
 function followAtRest(agent: LiveAgent, own: Turn | undefined, shown: readonly string[]): Turn | undefined {
   // A first turn is in the transcript before it is on the screen.
   const isBeginning = own?.outcome === "open" && agent.probe.now - own.updatedAt < FRESH_MS;

@@ -11,9 +11,9 @@ const SIGNAL_EXPECTED_MS = 20_000;
 export const START_UP_MS = 120_000;
 /** How far an agent's signal and its transcript may lag one another. */
 const LAG_MS = 5000;
-/** A signal that outlasts both its turn and its spinner or dialog by this long will not be taken back. */
+/** A signal is considered stale once its turn has ended and its spinner or dialog has been gone for this long. */
 const LEFT_BEHIND_MS = 2000;
-/** An unknown screen waits for a key once it has been still for this long. A start has longer pauses of its own. */
+/** An unknown screen counts as waiting for a key once it has not changed for this long. Start-up has longer pauses. */
 const STILL_MS = { ready: 800, starting: 10_000 };
 
 const CUT_SHORT = "its last turn was cut short; send it a prompt to continue";
@@ -30,7 +30,7 @@ export interface AgentEvidence {
   lastTurn: Turn | undefined;
   /** The last prompt is or was back in the box, which is the only trace that some agents leave of an early interrupt. */
   isPromptPutBack: boolean;
-  /** Sub-agents at work that neither its signal nor its screen tells of. */
+  /** The number of working sub-agents that neither its signal nor its screen shows. */
   workingSubAgents: number;
   /** An earlier process ended in the middle of the last turn. */
   isCutShort: boolean;
@@ -61,9 +61,9 @@ export interface DerivedStatus {
   exitCode: number | null;
   /** The evidence that decided it. */
   because: string;
-  /** Time alone may change it, so look again soon. */
+  /** The status may change with time alone, so the pane should be observed again soon. */
   isSettling: boolean;
-  /** It seems at rest, but its input box is gone. In a moment that is back, or the screen counts as a dialog. */
+  /** It seems idle, but its input box is missing. Soon either the box returns or the screen counts as a dialog. */
   isUndecided?: boolean;
   isCutShort?: boolean;
 }

@@ -29,7 +29,7 @@ export interface Agent {
   cwd: string;
   branch: string | null;
   conversation: string | null;
-  /** Only where all hosts were asked. */
+  /** Present only with `--all-hosts`. */
   host?: string;
 }
 
@@ -111,7 +111,7 @@ export function presentRequests(agents: readonly AskingAgent[]): View {
     const pane = host === undefined || host === LOCAL ? id : `${id} --host ${host}`;
     const lines = detail ? detail.split("\n") : [];
     const hidden = agents.length > 1 ? Math.max(0, lines.length - REQUEST_LINES) : 0;
-    // A command starts at its top, and a screen's question is at its foot.
+    // Keep the start of a command, but the end of a screen, where the question is.
     const kept = source === "agent" ? lines.slice(0, lines.length - hidden) : lines.slice(hidden);
     const ways = [options.length > 0 && "OPTION", takes_text && "--text TEXT", takes_reason && "--reason TEXT"];
     const way = ways.filter(Boolean).join(" | ");

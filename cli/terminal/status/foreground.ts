@@ -14,7 +14,7 @@ export interface ForegroundAgent {
   isManual: boolean;
 }
 
-/** What has a pane's terminal. */
+/** What is in the foreground of a pane's terminal. */
 export type Foreground =
   | ForegroundAgent
   | { kind: "exit"; code: number }
@@ -47,7 +47,7 @@ export function foregroundOf(pane: Pane, processes: ProcessTable): Foreground {
   return awaited ? { kind: "agent", adapter: awaited, pid: undefined, args: [], isManual: true } : { kind: "command" };
 }
 
-/** What has a shell's terminal: the process group of a job, or a program that took the shell's place by `exec`. */
+/** Finds a shell's foreground job, or the program that replaced the shell by `exec`. */
 function jobOfShell(pane: Pane, processes: ProcessTable): { job?: number; replacement?: number; shell?: number } {
   const root = processes.source.info(pane.pid);
   const foreground = root?.foregroundGroup;

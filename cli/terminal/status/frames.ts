@@ -8,9 +8,9 @@ const FIELDS = "#{pane_width} #{pane_height} #{cursor_x} #{cursor_y} #{cursor_fl
 export interface Screenful {
   columns: number;
   rows: number;
-  /** Draws it in a terminal of that size, over whatever was there. */
+  /** Escape sequences that draw the screen in a terminal of this size, replacing its contents. */
   text: string;
-  /** Its program asks for the mouse, and scrolls by itself. */
+  /** Its program has enabled mouse reporting, and so handles the wheel itself. */
   takesWheel: boolean;
   hasHistory: boolean;
 }

@@ -1,12 +1,13 @@
-// Whether a turn was cut short. A transcript cannot say by itself: some agents record a hang-up as an interrupt, some
-// record nothing of a real interrupt, and sub-agents outlast the turn. So we note what the agent was last seen doing.
+// Decides whether a turn was cut short. A transcript alone cannot tell: some agents record a hang-up as an interrupt,
+// some record nothing of a real interrupt, and sub-agents outlast the turn. So we store what the agent was last seen
+// doing.
 import type { Turn } from "../../agents/turns.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { AgentRecord, Progress } from "../panes/records.ts";
 import type { PaneObservation } from "./observation.ts";
 import { isAtRest } from "./statuses.ts";
 
-/** A note says nothing of a turn that began after it, or of a turn at rest that has gone on since. */
+/** Stored progress does not apply to a turn that began after it, or to a finished turn that has since continued. */
 function isAbout(turn: Turn, { state, at }: Progress): boolean {
   return at >= (state === "in-turn" ? turn.startedAt : turn.updatedAt);
 }
@@ -15,7 +16,7 @@ export function wasSeenAtRest({ progress }: AgentRecord, turn: Turn | undefined)
   return turn !== undefined && progress?.state === "at-rest" && isAbout(turn, progress);
 }
 
-/** What to note of a sighting, if that is news. */
+/** The progress to store for an observation, or undefined if it has not changed. */
 export function progressOf({ agent, evidence, status, isCutShort, pane }: PaneObservation): Progress | undefined {
   const turn = evidence?.kind === "agent" ? evidence.lastTurn : undefined;
   if (!agent?.conversation || !turn || turn.updatedAt < agent.probe.startedAt || isCutShort) return undefined;
@@ -30,7 +31,7 @@ export function progressOf({ agent, evidence, status, isCutShort, pane }: PaneOb
   return state && state !== before ? { conversation: agent.conversation, state, at: Date.now() } : undefined;
 }
 
-/** The latest note on a conversation, from whichever pane it was in. */
+/** The latest progress stored for a conversation, from whichever pane it was in. */
 function lastProgress(store: Store, conversation: string): Progress | undefined {
   const row = store.get<{ progress: string }>(
     `SELECT progress FROM agents WHERE spoken_in = ?1 AND progress ->> 'conversation' = ?1
@@ -47,11 +48,14 @@ function wasUnfinished(turn: Turn, progress: Progress | undefined): boolean {
   return progress.state === "after-turn";
 }
 
-/** Whether the process that had a conversation's last turn ended before the work did. `startedAt` is its successor's. */
+/**
+ * Whether the process that ran a conversation's last turn ended before the work did. `startedAt` is when the next one
+ * began.
+ */
 export function wasCutShort(store: Store, conversation: string, turn: Turn, startedAt = Infinity): boolean {
   if (turn.startedAt >= startedAt) return false;
   const progress = lastProgress(store, conversation);
   if (turn.updatedAt < startedAt) return wasUnfinished(turn, progress);
-  // The turn was written to after the successor began: by the successor, or by the earlier process as it went.
+  // The turn was written to after the next process began: by that process, or by the earlier one as it exited.
   return progress?.state === "in-turn" && progress.at < startedAt && wasUnfinished(turn, progress);
 }

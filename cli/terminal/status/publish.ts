@@ -9,7 +9,7 @@ export function agentNameOf({ foreground, pane }: PaneObservation): string {
   return foreground.kind === "agent" ? foreground.adapter.name : pane.record.program.name;
 }
 
-/** The tmux commands that bring a pane's options, and so its border, in line with a sighting. */
+/** The tmux commands that update a pane's options, and so its border, to match an observation. */
 export function borderUpdate(context: Context, observation: PaneObservation): Command[] {
   const { pane, foreground, status } = observation;
   const { published } = pane;
@@ -23,6 +23,6 @@ export function borderUpdate(context: Context, observation: PaneObservation): Co
   ];
   if (foreground.kind === "agent" && foreground.isManual) commands.push(wakeHook(context, pane.id));
   else if (foreground.kind !== "agent" && pane.record.manual) commands.push(removeWakeHook(pane.id));
-  // Whoever changed the options since we read them has looked more lately than we have.
+  // If the options have changed since we read them, another process has a newer observation, so leave them.
   return [onPane(pane, commands, equals(OPTION.status, published.status), equals(OPTION.exit, published.exit))];
 }

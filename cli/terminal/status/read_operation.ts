@@ -11,7 +11,7 @@ import { wasCutShort } from "./progress.ts";
 import { adapterOf, lastLines, lastReply, lastTurn } from "./readings.ts";
 import { isAtRest } from "./statuses.ts";
 
-/** The reply of the turn before would be taken for the answer to the last prompt. */
+/** Throws if the last turn has no reply, since the previous turn's reply would be mistaken for it. */
 function refuseUnfinished(context: Context, { pane, agent, status, isCutShort }: PaneObservation): void {
   const turn = lastTurn(pane);
   if (!turn || (agent && !isAtRest(status))) return;

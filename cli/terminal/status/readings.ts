@@ -40,7 +40,7 @@ export async function shownLines(context: Context, pane: Pane): Promise<string[]
   return capture.trimEnd().split("\n").map((line) => line.trimEnd());
 }
 
-/** Whether its terminal holds keys back until Enter. */
+/** Whether the pane's terminal is in line mode, which buffers input until Enter. */
 export async function readsLines(context: Context, pane: Pane): Promise<boolean> {
   const terminal = await context.tmux.run([onPane(pane, [["display", "-p", "-t", pane.id, "#{pane_tty}"]])]);
   return await isInLineMode(terminal.trim());

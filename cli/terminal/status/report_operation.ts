@@ -36,7 +36,7 @@ export default defineOperation({
     saveNotes(context.store, pane.record, { report: { status, reason, at: Date.now(), job } });
     const observations = await observe(context, [pane], allPanes);
     context.state.notifyChange();
-    // It gives the alert, and releases missions that wait for this pane.
+    // The watcher gives the alert, and releases missions that wait for this pane.
     if (status !== "running" && status !== "starting") await ensureWatcher(context, keepAwake(pane));
     return { panes: describe(observations) };
   },

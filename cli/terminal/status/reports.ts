@@ -13,10 +13,10 @@ const OSC_STATUSES: Readonly<Record<string, Status>> = {
   error: "failed",
 };
 
-/** Stands in for a report that no longer holds. */
+/** The status that is stored in place of a withdrawn report. */
 const WITHDRAWN = "withdrawn";
 
-/** Withdraws what a plain program had said of itself when it was last looked at. Anything newer stands. */
+/** Withdraws the status that a plain program had reported when `record` was read. A newer report is kept. */
 export function withdrawReports(store: Store, record: AgentRecord): void {
   const at = Math.max(record.report?.at ?? 0, record.marks?.report?.at ?? 0);
   if (at === 0) return;
@@ -24,7 +24,7 @@ export function withdrawReports(store: Store, record: AgentRecord): void {
   store.run(sql, JSON.stringify({ status: WITHDRAWN, at }), record.id, at);
 }
 
-/** The newest thing that a plain program has said of itself, by `agentgrid report` or OSC 7501, if it still holds. */
+/** The latest status that a plain program reported, by `agentgrid report` or OSC 7501, if it still applies. */
 export function reportedEvidence({ marks, report }: AgentRecord, foreground: Foreground): Evidence | undefined {
   const osc = marks?.report;
   const oscStatus = osc && OSC_STATUSES[osc.state];

@@ -1,4 +1,4 @@
-// What waiting panes ask. Few looks need it, so it is loaded on demand.
+// Reads the dialogs that waiting panes show. Few commands need this, so it is loaded on demand.
 import { createHash } from "node:crypto";
 import type { Dialog } from "../../agents/dialogs/dialog.ts";
 import type { OpenCall } from "../../agents/dialogs/open_calls.ts";
@@ -120,13 +120,13 @@ export async function lookAgain(context: Context, pane: Pane): Promise<Asking | 
   return observation && await askingOf(context, observation);
 }
 
-/** An agent says that it waits before it has drawn its dialog, or has written down its call. */
+/** An agent can signal that it waits before it has drawn its dialog or recorded its tool call. */
 function isHalfMade({ observation: { agent, since }, request: { kind, source, options } }: Asking): boolean {
   const isMissingParts = options.length < 2 || (kind !== "other" && (source === "screen" || agent?.probe.box));
   return Boolean(agent && isMissingParts) && Date.now() - since < DRAWN_BY_MS;
 }
 
-/** What a pane asks. A new dialog is given a moment, so that its id is the one that it will keep. */
+/** The request that a pane shows. It waits briefly for a new dialog to be complete, so that the id stays the same. */
 export async function requestOf(context: Context, observation: PaneObservation): Promise<InputRequest | null> {
   let asking = await askingOf(context, observation);
   while (asking && isHalfMade(asking)) {

@@ -30,7 +30,7 @@ export function isAtRest(status: Status): boolean {
   return status === "idle" || status === "done" || status === "failed";
 }
 
-/** It will change by itself, or at a key press that wakes nobody, so it has to be watched. */
+/** Whether the status can change with no event to wake the watcher, so that the pane has to be polled. */
 export function isInMotion(status: Status): boolean {
   return status === "starting" || status === "running" || status === "needs-input";
 }

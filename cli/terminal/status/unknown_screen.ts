@@ -1,7 +1,7 @@
 import type { Probe } from "../../agents/probe.ts";
 import { modifiedAt } from "../../platform/files.ts";
 
-/** In a smaller pane an input box can be there, and not be told. */
+/** In a smaller pane an input box may be present but not recognisable. */
 const LEAST = { width: 20, height: 8 };
 const HINT_LINES = 4;
 const KEY_HINT = new RegExp(

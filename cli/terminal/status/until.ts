@@ -4,7 +4,7 @@ import { Changes } from "./changes.ts";
 import type { PaneObservation } from "./observation.ts";
 import { observe } from "./observe.ts";
 
-/** Looks at a pane until `isReached`, or for `limitMs` at most, and returns the last look. Undefined if it closes. */
+/** Observes a pane until `isReached` or `limitMs`, and returns the last observation. Undefined if the pane closes. */
 export async function observeUntil(
   context: Context,
   { record }: Pane,

@@ -1,8 +1,8 @@
 import type { PaneObservation } from "./observation.ts";
 
-/** One that never asks for bracketed paste is taken to be reading after this long. */
+/** An agent that never enables bracketed paste is assumed to read input after this long. */
 const READING_MS = 8000;
-/** Agents ask for it early, and drop what is pasted until they have finished drawing. */
+/** Agents enable bracketed paste early, but drop what is pasted until they have finished drawing. */
 const QUIET_MS = 2000;
 const LONGEST_MS = 30_000;
 

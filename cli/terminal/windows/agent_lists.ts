@@ -1,4 +1,4 @@
-// Several agents that are given as one flag.
+// Parses a comma-separated list of agents.
 import { terminalAdapterNamed } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
 import { usageError } from "../../platform/errors.ts";

@@ -19,12 +19,12 @@ import { configureWindow, imposeLayout, keepEven, keepLayoutOnDisk } from "./win
 
 const MAX_SIDE = 10;
 export const MAX_PANES = MAX_SIDE * MAX_SIDE;
-/** What each pane gets in a window that nobody is looking at yet. */
+/** The size of each pane in a window with no attached client. */
 const ROOMY: Size = { width: 100, height: 30 };
 const WINDOW = rowFormat({ window: "window_id", pane: "pane_id", width: "window_width", height: "window_height" });
 
 export interface GridPlan {
-  /** One that has a size keeps its proportions. Otherwise its panes are even. */
+  /** A layout with a size keeps its proportions. Otherwise its panes are even. */
   layout: Cell;
   /** In the layout's order. */
   panes: readonly { label: string; program: Program }[];
@@ -42,7 +42,7 @@ export interface GridPlan {
 export interface NewGrid {
   name: string;
   agentIds: string[];
-  /** Of its smallest pane. */
+  /** The size of its smallest pane. */
   paneSize: Size;
   held: HeldStarts;
 }
@@ -104,7 +104,7 @@ function fitted(layout: Cell, size: Size): Cell {
 export async function createGrid(context: Context, plan: GridPlan): Promise<NewGrid> {
   // Opening the store refuses a damaged or newer one, which has to happen before a window is made.
   void context.store;
-  using _turn = await lockLaunches(context);
+  using _lock = await lockLaunches(context);
   const wanted = { name: sessionName(context), prefersCaller: true };
   const [allPanes, session] = await Promise.all([
     listPanes(context),
@@ -143,9 +143,9 @@ export async function createGrid(context: Context, plan: GridPlan): Promise<NewG
   }
 }
 
-/** Takes back what a failed launch made, even though the caller's time may be up. */
+/** Rolls back a failed launch, even if the caller has timed out. */
 export async function undo(context: Context, command: Command): Promise<void> {
-  // It fails where tmux has gone, and then nothing is left to take back.
+  // This fails only if tmux has exited, and then there is nothing to roll back.
   await derive(context, { signal: AbortSignal.timeout(2000) }).tmux.run([command]).catch(() => {});
 }
 

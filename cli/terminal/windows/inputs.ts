@@ -39,7 +39,7 @@ export function resolveTuned(context: Context, request: ProgramRequest & Tuning)
   return planning.command ? inMode(program, "plan") : program;
 }
 
-/** An agent that was thought to be only planning must not be free to edit. */
+/** Throws if the agent has no plan mode, since one that the user believes to be planning must not be free to edit. */
 function planModeOf({ adapter, record }: Program): NonNullable<Modes["ways"]["plan"]> {
   if (adapter?.terminal.modes.ways.plan) return adapter.terminal.modes.ways.plan;
   throw usageError(

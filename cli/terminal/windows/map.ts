@@ -4,7 +4,7 @@ import { evenOut, panesOf, span } from "./layout.ts";
 
 const WIDTH = 76;
 const WIDEST_CELL = 20;
-/** The sign for each set of arms, with up, down, left and right as the bits from the lowest. */
+/** The box-drawing character for each set of directions. The bits, from the lowest, are up, down, left and right. */
 const JOINTS = " │││─┘┐┤─└┌├─┴┬┼";
 
 /** Draws a layout with even panes, and some lines of text in each. */

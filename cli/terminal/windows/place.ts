@@ -1,4 +1,4 @@
-// Finds a new pane a place in its project's grid.
+// Chooses where in its project's grid a new pane goes.
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { lock } from "../../platform/locks.ts";
@@ -34,19 +34,19 @@ export function tile(context: Context, window: string): Promise<void> {
   return equalize(context, window, (now) => squarest(panesOf(now).length));
 }
 
-/** Adds a pane after the last. A window that nobody sees is enlarged. */
+/** Adds a pane after the last. A window with no attached client is enlarged. */
 async function join(context: Context, last: Pane, placing: Placing & { depth: number }): Promise<Placed> {
   const { tmux } = context;
   const { window } = last;
   const isSeen = (await tmux.run([["display", "-p", "-t", window, "#{session_attached}"]])).trim() !== "0";
   if (!isSeen) await tmux.run(resizeOnce(window, roomFor(squarest(panesOf(parseLayout(last.layout)).length + 1))));
   const placed = await addPane(context, { ...placing, beside: last, direction: "right" });
-  // The program has started. A failure now would have its worktree taken back from under it.
+  // The program has started, so do not throw: the caller would remove the worktree that it is running in.
   await tile(context, window).catch(() => {});
   return placed;
 }
 
-/** Held, it keeps a new pane from being put beside one that is closing. */
+/** This lock keeps a new pane from being put beside one that is closing. */
 export function lockPlacement({ state, signal }: Context): Promise<Disposable> {
   state.create();
   return lock(state.lockFile("place"), signal);
@@ -56,7 +56,7 @@ export function lockPlacement({ state, signal }: Context): Promise<Disposable> {
 export async function placePane(context: Context, placing: Placing): Promise<Placed> {
   using _place = await lockPlacement(context);
   {
-    using _turn = await lockLaunches(context);
+    using _lock = await lockLaunches(context);
     const allPanes = await listPanes(context);
     const own = allPanes.filter(({ record: { grid, program } }) =>
       grid.project === placing.project && !program.traits.seat

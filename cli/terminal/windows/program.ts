@@ -18,7 +18,7 @@ import { portVariables } from "./ports.ts";
 /** What to run in a pane, checked and ready. Only `record` is ever stored. */
 export interface Program {
   record: ProgramRecord;
-  /** The id that its agent is to have, where that is settled already. */
+  /** The agent id to use, if one has been chosen already. */
   id?: string;
   /** For a program in a worktree of ours: the checkout that it came from. */
   checkout?: string;
@@ -28,7 +28,7 @@ export interface Program {
   /** Variables for the program, and not for the shell after it. */
   ownEnv?: Record<string, string>;
   adapter?: TerminalAdapter | undefined;
-  /** For an agent that is known as data. The user's `args` are then not in `argv`. */
+  /** Set for an agent that is described by a declaration. The user's `args` are then not in `argv`. */
   declared?: { declaration: Declaration; args: string[]; prompt?: string };
   /** A first prompt that was taken out of its arguments, and is to be sent instead. */
   liftedPrompt?: string;
@@ -40,7 +40,7 @@ export interface ProgramRequest {
   agent?: string | undefined;
   args?: readonly string[] | undefined;
   cwd?: string | undefined;
-  /** The agents that are known as data. */
+  /** The agents that are described by declarations instead of adapters. */
   declarations?: readonly Declaration[];
   /** Variables to set, or with no value to unset. */
   env?: Environment;
@@ -50,10 +50,10 @@ export interface ProgramRequest {
 const PROMPT_VARIABLE_LENGTH = 40_000;
 const SHELL_BUILT_INS =
   /^(\.|:|alias|case|cd|command|eval|exec|exit|export|for|hash|if|read|readonly|set|time|trap|type|ulimit|umask|unset|until|wait|while)$/;
-/** Runs the line in a variable, which unlike an argument is not for other users to see. */
+/** Runs a command line from a variable, which other users cannot read as they could an argument. */
 const RUN_LINE = ["/bin/sh", "-c", 'eval "unset AGENTGRID_LINE; $AGENTGRID_LINE"'];
 const ASSIGNMENT = /^([A-Za-z_]\w*)=(.*)$/s;
-/** What describes the caller's own terminal and shell, not the pane's. */
+/** Variables that describe the caller's own terminal and shell, and so are not passed on to a pane. */
 const TERMINAL_VARIABLE =
   /^(TMUX|TMUX_PANE|TERM|TERM_PROGRAM(_VERSION)?|COLUMNS|LINES|PWD|OLDPWD|SHLVL|_|AGENTGRID_(AGENT_ID|PROMPT|DISCUSSION|PARTICIPANT))$/;
 
@@ -120,7 +120,7 @@ function resolveWith(context: Context, request: ProgramRequest, inherited: Envir
   const name = basename(executable ?? "shell");
   const adapter = terminalAdapterNamed(name) && recognise(words)?.adapter;
   const settings = settingsFrom(env, declaration?.settingsVariables);
-  // What a declaration sets comes back with the declaration.
+  // Variables that a declaration sets need no record, as it sets them again on restore.
   const variables = assigned.slice(0, ownAssignments).filter((name) => !(name in settings));
   const program = (kind: ProgramRecord["kind"], name: string, shown: string[], traits: Traits = {}): Program => {
     const command = withoutSecrets(shellLine(shown));
@@ -171,7 +171,7 @@ export function movedInto(program: Program, worktree: Worktree, subfolder = ""):
     ...ports,
     ...(record.traits.variables?.includes("PORT") && { PORT: program.env.PORT }),
   };
-  // A script that was named by a relative path need not be committed.
+  // A script named by a relative path may be uncommitted, and so missing from the worktree.
   const [executable = "", ...args] = program.argv;
   const isLeftBehind = /^[^/].*\//.test(executable) && !findProgram(executable, env.PATH, record.cwd);
   const argv = isLeftBehind ? [absolute(executable, program.record.cwd), ...args] : program.argv;

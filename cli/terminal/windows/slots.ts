@@ -10,7 +10,7 @@ import type { Program } from "./program.ts";
 
 const FIRST_RUN_MS = 30_000;
 
-/** One pane's own run of a program. */
+/** The launch of a program in one pane. */
 export interface Slot {
   id: string;
   program: Program;
@@ -59,7 +59,7 @@ export function writeAsset(path: string, text: string, mode?: number): void {
   if (readText(path) !== text) replaceFile(path, text, mode);
 }
 
-/** Makes the files and folders that a program's launch counts on. */
+/** Creates the files and folders that a program needs at launch. */
 export async function provideFor(
   { state }: Context,
   program: Program,

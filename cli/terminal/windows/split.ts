@@ -27,7 +27,7 @@ export async function splitInto(
   const panes = [plan.first];
   let before = plan.before;
   for (let level: Part[] = [{ cell: plan.layout, position: 0 }]; level.length > 0; level = level.flatMap(partsOf)) {
-    // Each cut takes its cell off the end of the first, so they go from last to first.
+    // Each split takes its cell off the end of the first pane, so they run from last to first.
     const cuts = level.flatMap((whole) =>
       partsOf(whole).slice(1).reverse().map(({ cell, position }) => {
         const length = whole.cell.direction === "across"

@@ -21,7 +21,7 @@ import { wrapperScript } from "./wrapper.ts";
 
 const HAND_OVER_MS = 30_000;
 
-/** What tmux gives each pane for itself. */
+/** The variables that tmux sets in each pane. */
 const TMUX_OWN = /^(TMUX|TMUX_PANE|TERM|TERM_PROGRAM(_VERSION)?)$/;
 
 function isFollowed({ adapter, record }: Program): boolean {
@@ -32,7 +32,7 @@ function firstStatus(program: Program): Status {
   return isFollowed(program) ? "starting" : program.record.kind === "shell" ? "idle" : "running";
 }
 
-/** Agents that wait to be started. Each reads its script to the end first, so all start if this process dies. */
+/** Agents whose start is delayed. Each starts when its FIFO closes, so all of them start if this process dies. */
 export class HeldStarts implements Disposable {
   readonly #context: Context;
   readonly #fifos = new Map<string, Deno.FsFile>();
@@ -170,7 +170,7 @@ export class Starter implements Disposable {
     const context = this.#context;
     const { tmux, state, signal } = context;
     const listings = [["show-environment", "-g"], ["show-environment", "-t", panes[0] ?? ""]];
-    // A pane starts with the server's variables, which may be a long-gone caller's.
+    // A pane inherits the server's variables, which are those of whoever started the server.
     const inherited = (await tmux.run([...setUp, ...listings])).match(/^[A-Za-z_]\w*(?==)/gm) ?? [];
     rearmWatcherStart(context);
     const watcherStart = watcherStartLine(context);
@@ -190,7 +190,7 @@ export class Starter implements Disposable {
         isAgent: program.adapter !== undefined,
         tmux: tmux.program,
         exitFile: state.exitFile(id),
-        bell: state.changeFile,
+        changeFile: state.changeFile,
         watcherStart,
       });
       return this.#handOver(slot, script);
@@ -214,7 +214,7 @@ export class Starter implements Disposable {
     using unheld = new DisposableStack();
     if (isHeld) this.held.hold(slot.id, fifo);
     else unheld.use(fifo);
-    // Removed first, a FIFO that is found later is one whose program never started.
+    // It is removed before the write, so a FIFO that still exists always means that its program never started.
     Deno.removeSync(path);
     for (let rest = new TextEncoder().encode(script); rest.length > 0;) rest = rest.subarray(await fifo.write(rest));
   }

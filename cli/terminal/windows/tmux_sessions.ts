@@ -30,7 +30,7 @@ export function sessionName(context: Context, requested?: string): string {
   );
 }
 
-/** Launches take turns, so that two never make one session or take one name. */
+/** Serialises launches, so that two never create the same session or take the same name. */
 export function lockLaunches({ state, signal }: Context): Promise<Disposable> {
   state.create();
   return lock(state.lockFile("launch"), signal);
@@ -56,7 +56,7 @@ export async function findSession(
   return { id: session.id, name: session.name, clientSize };
 }
 
-/** Follows `new-session`. A session with no client yet must not be swept away by the user's `destroy-unattached`. */
+/** Run after `new-session`, so that the user's `destroy-unattached` does not end a session that has no client yet. */
 export function keepSession(name: string): Command {
   return ["set", "-t", `=${name}:`, "destroy-unattached", "off"];
 }

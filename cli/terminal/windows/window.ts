@@ -92,7 +92,9 @@ export async function layoutOf(context: Context, window: string): Promise<Cell> 
   return parseLayout((await context.tmux.run([["display", "-p", "-t", window, "#{window_layout}"]])).trim());
 }
 
-/** For a window that takes no layout. A pane's new size can disturb an earlier one's, so each is set twice. */
+/**
+ * Resizes pane by pane, where `select-layout` cannot be used. One resize can disturb another, so each is done twice.
+ */
 function resizeEach(layout: Cell): Command[] {
   const commands = panesOf(layout).map(({ pane, width, height, top }) => // tmux adds the line that the top row's border takes.
   ["resize-pane", "-t", `%${pane}`, "-x", String(width), "-y", String(top === 0 ? height - 1 : height)]);
@@ -116,6 +118,6 @@ export async function equalize(context: Context, window: string, arrange = (now:
   if (!fits(even) || formatLayout(even) === formatLayout(now)) return;
   const commands = isFixed ? resizeEach(even) : [["select-layout", "-t", window, formatLayout(even)]];
   if (found.zoomed === "1") commands.push(["resize-pane", "-Z", "-t", window]);
-  // A layout made for an earlier size would resize the window. The change that outdated it brings another run.
+  // A layout made for an earlier size would resize the window. If the size has changed, the hook runs this again.
   await context.tmux.run([when(window, equals("window_layout", found.layout), commands)]);
 }

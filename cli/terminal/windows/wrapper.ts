@@ -23,8 +23,8 @@ export interface Wrapping {
   isAgent: boolean;
   tmux: string;
   exitFile: string;
-  bell: string;
-  /** The line that gets the watcher going. */
+  changeFile: string;
+  /** The shell command that starts the watcher. */
   watcherStart: string;
 }
 
@@ -48,10 +48,10 @@ ${shell}
 }`;
 }
 
-function afterExit({ pane, isAgent, tmux, exitFile, bell, watcherStart }: Wrapping): string {
+function afterExit({ pane, isAgent, tmux, exitFile, changeFile, watcherStart }: Wrapping): string {
   const tmuxLine = `${shellQuote(tmux)} -u`;
   const set = `set -p -t ${pane}`;
-  // Killing an agent's launcher leaves its child alive, with the terminal still in hand.
+  // Killing an agent's launcher leaves its child alive and still reading the terminal.
   const endLeftovers = `trap '' TERM; kill -TERM 0; [ $ag_status != killed ] || command -p sleep 0.2; trap - TERM`;
   // The order matters. Once tmux has the exit code, no prompt is pasted. What was pasted before is then read and
   // thrown away, and only after that is there a shell that could run it.
@@ -74,6 +74,6 @@ ag_screen=$(${tmuxLine} ${set} ${OPTION.exit} $ag_code \\; ${set} ${OPTION.statu
 printf '${RESET_TERMINAL}\\n'
 if [ $ag_status = killed ]; then echo "[agentgrid] killed by signal $((ag_code - 128)) (exit code 130)"
 else echo "[agentgrid] exited with code $ag_code"; fi
-{ echo >${shellQuote(bell)}; } 2>/dev/null
+{ echo >${shellQuote(changeFile)}; } 2>/dev/null
 ${watcherStart}`;
 }

@@ -1,4 +1,4 @@
-// Calls a person back to a page that they are not looking at.
+// Updates the page title and shows notifications when an agent needs the user.
 import { known } from "./connection.ts";
 import { waitingAgents, waitingDiscussions } from "./needs_you.tsx";
 
@@ -10,7 +10,7 @@ async function notify(title: string, options: NotificationOptions): Promise<void
   await (await navigator.serviceWorker.ready).showNotification(title, options);
 }
 
-/** What was so before the page opened is no news. */
+/** Notifies only of changes since the page opened. */
 export function callAttention(): void {
   const count = waitingAgents().length + waitingDiscussions().length;
   document.title = `${count > 0 ? `(${count}) ` : ""}agentgrid`;

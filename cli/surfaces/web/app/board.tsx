@@ -30,7 +30,7 @@ async function move(
     state: state === task.state ? undefined : state,
     assignee: lane,
   });
-  // The next key moves it on from here, even before the server's news has come.
+  // Update at once, so that the next key moves the card on from here even before the server's update arrives.
   if (moved) update({ tasks: known.tasks.map((task) => task.id === id ? moved.task : task) });
 }
 
@@ -40,7 +40,7 @@ export function Board(): VNode {
   const held = useRef<string>(null);
   const moves = useRef(Promise.resolve());
   const lanes = ["", ...assignees()];
-  // A card that moves is made anew, and would lose the focus.
+  // A card that moves is recreated, and would lose the focus.
   useLayoutEffect(() => {
     if (held.current && document.activeElement === document.body) document.getElementById(held.current)?.focus();
   });

@@ -8,7 +8,7 @@ import { Empty, Time } from "./parts.tsx";
 
 const RACES = "races";
 
-/** Agents can share a worktree. The first that is still there speaks for it, whoever is busy or waiting. */
+/** Picks which of the agents that share a worktree represents it: the oldest live one, whatever their statuses. */
 function bySeniority(a: Row, b: Row): number {
   const rank = ({ ended_at, agent, started_at, index, id }: Row): string =>
     [ended_at !== null, agent === "shell", started_at, index, id].join(" ");

@@ -24,7 +24,7 @@ export function ChatBar({ labels, grid }: { labels: readonly string[]; grid: str
   const [isBusy, setBusy] = useState(false);
   /** How far back in the history the field is, and what it held before. */
   const recalled = useRef({ depth: 0, draft: "" });
-  /** A line that got no answer keeps its id, so sending it again cannot double it. */
+  /** A line that got no answer keeps its request id, so that sending it again cannot deliver it twice. */
   const doubtful = useRef<{ line: string; grid: string | undefined; request_id: string }>(null);
   const { partial, choices } = at < 0 ? { partial: "", choices: [] } : completeChatLine(line, labels);
   const { defaultPrompt } = known.setting;

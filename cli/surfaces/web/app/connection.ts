@@ -1,4 +1,4 @@
-// The page's one link to the server, and what it has heard over it.
+// The page's WebSocket to the server, and the state received over it.
 import type { Shown } from "../api.ts";
 import { type Frame, MAX_TYPED, type Picture, PULSE_MS, REFUSED, type ToPage, type ToServer } from "../protocol.ts";
 
@@ -38,7 +38,7 @@ export function update(parts: Partial<Known>): void {
   onChange();
 }
 
-/** Storage, unlike a cookie, is kept apart by port. */
+/** Moves the token from the address to localStorage, which unlike a cookie is separate for each port. */
 export function adoptToken(): void {
   const token = /^#token=([\w-]+)/.exec(location.hash)?.[1];
   if (!token) return;

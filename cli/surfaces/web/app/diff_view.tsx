@@ -29,7 +29,7 @@ function useComments(worktree: string): Commenting & { forget(sent: Comment[]): 
   return {
     comments,
     setComments,
-    // Others may have been written while these were on their way.
+    // Remove only what was sent, since more comments may have been written meanwhile.
     forget: (sent) =>
       setComments(stored().filter((one) => !sent.some((gone) => JSON.stringify(gone) === JSON.stringify(one)))),
   };

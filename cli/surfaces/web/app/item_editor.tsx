@@ -9,7 +9,7 @@ import { FormDialog, Time, type Values } from "./parts.tsx";
 /** With no id, it is a new one. */
 export type Edited = { kind: Kind } & Partial<Task & Pick<Group, "epic">>;
 
-/** The project's live agents, and whoever else has a task. Names differ only if their letters do. */
+/** The project's live agents, and whoever else has a task. Names that differ only in case are one. */
 export function assignees(): string[] {
   const names = [
     ...known.tasks.flatMap(({ assignee }) => assignee ?? []),

@@ -61,7 +61,7 @@ export function NeedsYou(): VNode | null {
   const cards = useRef<HTMLDivElement>(null);
   const asked = agents.map(({ id }) => known.requests[id]?.id).join();
   useLayoutEffect(() => cards.current?.scrollTo({ top: 0 }), [asked]);
-  // On a phone it takes half the screen, so it makes way for wherever the person goes next.
+  // On a phone the panel takes half the screen, so it closes when the user navigates.
   const place = `${location.hash} ${known.chosen.zoomed}`;
   useLayoutEffect(() => () => void (matchMedia(PHONE).matches && setOpen(false)), [place]);
   if (requests.length === 0) return null;

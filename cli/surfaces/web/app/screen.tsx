@@ -16,7 +16,7 @@ const WHEEL_STEP = 40;
 interface ScreenProps {
   id: string;
   label: string;
-  /** True when the person scrolls up past its top, and false when they type. */
+  /** Called with true when the user scrolls up past the top, and with false when they type. */
   onLookBack(isLooking: boolean): void;
 }
 
@@ -64,7 +64,7 @@ export function Screen({ id, label, onLookBack }: ScreenProps): VNode {
     box.addEventListener("wheel", (event) => {
       const { deltaY, ctrlKey } = event;
       const room = deltaY < 0 ? box.scrollTop : box.scrollHeight - box.clientHeight - box.scrollTop;
-      // Over a terminal that was not chosen, the wheel is the page's.
+      // Over a terminal that has no focus, the wheel scrolls the page.
       if (ctrlKey || deltaY === 0 || room >= 1 || !box.matches(":focus-within, .zoomed *")) return;
       if (shown?.takesWheel) {
         turned += Math.abs(deltaY);

@@ -7,7 +7,7 @@ import { Empty, FormDialog, IconButton, Log, StatusBadge } from "./parts.tsx";
 import { Screen } from "./screen.tsx";
 
 const EARLIER_LINES = 2000;
-/** A phone's keyboard has none of these. */
+/** Keys that a phone's keyboard lacks. */
 const KEYS = {
   "Esc": "\x1b",
   "Tab": "\t",
@@ -22,7 +22,7 @@ const KEYS = {
   "Enter": "\r",
 };
 
-/** It lies over the terminal, which keeps the keyboard. */
+/** The scrollback, shown over the terminal, which keeps the keyboard focus. */
 function EarlierOutput({ id, onClose }: { id: string; onClose(): void }): VNode {
   const [text, setText] = useState("Loading…");
   useEffect(
