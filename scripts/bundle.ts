@@ -9,7 +9,7 @@ import { keepTiersWhole, separateZodForMcp } from "./chunks.ts";
 export const ROOT = Deno.realPathSync(`${import.meta.dirname}/..`);
 
 /** A running MCP server loads its chunks lazily, so those of a replaced build are kept this long. */
-const RETIREMENT_MS = 30 * 24 * 60 * 60 * 1000;
+const KEEP_OLD_CHUNKS_MS = 30 * 24 * 60 * 60 * 1000;
 
 export interface Module {
   name: string;
@@ -65,10 +65,10 @@ export async function bundle(installation?: Installation): Promise<Module[]> {
 }
 
 /** Open grids keep starting this program during a build, so no file may be seen half-written. */
-function place(path: string, text: string, mode = 0o644): void {
-  const draft = `${path}.${Deno.pid}.tmp`;
-  Deno.writeTextFileSync(draft, text, { mode });
-  Deno.renameSync(draft, path);
+function writeAtomically(path: string, text: string, mode = 0o644): void {
+  const temporary = `${path}.${Deno.pid}.tmp`;
+  Deno.writeTextFileSync(temporary, text, { mode });
+  Deno.renameSync(temporary, path);
 }
 
 export function writeBundle(folder: string, modules: readonly Module[]): void {
@@ -79,17 +79,17 @@ export function writeBundle(folder: string, modules: readonly Module[]): void {
   }
   for (const { name, text } of modules) {
     // Deno reads every chunk that a literal import() names before it runs any, which would undo the splitting.
-    place(`${folder}/${name}`, text.replace(/\bimport\(("\.\/[\w-]+\.js")\)/g, "import(String($1))"));
+    writeAtomically(`${folder}/${name}`, text.replace(/\bimport\(("\.\/[\w-]+\.js")\)/g, "import(String($1))"));
   }
-  place(`${folder}/current`, modules.map(({ name }) => name).join("\n"));
+  writeAtomically(`${folder}/current`, modules.map(({ name }) => name).join("\n"));
   for (const path of namesIn(folder).map((name) => `${folder}/${name}`)) {
-    if (modifiedAt(path) < now.getTime() - RETIREMENT_MS) unlessMissing(() => Deno.removeSync(path));
+    if (modifiedAt(path) < now.getTime() - KEEP_OLD_CHUNKS_MS) unlessMissing(() => Deno.removeSync(path));
   }
 }
 
 /** Absolute paths let a launcher be linked from anywhere, with no process spent on finding itself. */
 export function writeLauncher(path: string, words: readonly string[]): void {
-  place(path, `#!/bin/sh\nexec ${shellLine(words)} "$@"\n`, 0o755);
+  writeAtomically(path, `#!/bin/sh\nexec ${shellLine(words)} "$@"\n`, 0o755);
 }
 
 export function bundleCommand(deno: string, folder: string): string[] {

@@ -19,29 +19,31 @@ export async function compile(output: string): Promise<string> {
       cwd: folder,
       env: { NO_COLOR: "1" },
     }).output();
-    const said = new TextDecoder().decode(stderr);
+    const report = new TextDecoder().decode(stderr);
     if (!success) {
-      throw new Error(`deno compile failed: ${/^error: (.*?)(\n\nStack backtrace|$(?!\n))/ms.exec(said)?.[1] ?? said}`);
+      throw new Error(
+        `deno compile failed: ${/^error: (.*?)(\n\nStack backtrace|$(?!\n))/ms.exec(report)?.[1] ?? report}`,
+      );
     }
-    return said;
+    return report;
   } finally {
     Deno.removeSync(folder, { recursive: true });
   }
 }
 
 async function makeBinary(output: string): Promise<void> {
-  const draft = `${output}.${Deno.pid}.tmp`;
+  const temporary = `${output}.${Deno.pid}.tmp`;
   Deno.mkdirSync(dirname(output), { recursive: true });
   try {
-    await compile(draft);
+    await compile(temporary);
     // With any runtime but Deno's own `denort`, the compile succeeds but outputs the bare runtime, so check the result.
-    const answer = (await outputOf([draft, "--version"], { env: {}, limitMs: 60_000 }))?.split("\n")[0];
+    const answer = (await outputOf([temporary, "--version"], { env: {}, limitMs: 60_000 }))?.split("\n")[0];
     if (answer !== `agentgrid ${VERSION}`) {
       throw new Error(`The output is not a standalone agentgrid: to --version it says "${answer ?? ""}"`);
     }
-    Deno.renameSync(draft, output);
+    Deno.renameSync(temporary, output);
   } finally {
-    unlessMissing(() => Deno.removeSync(draft));
+    unlessMissing(() => Deno.removeSync(temporary));
   }
 }
 

@@ -12,7 +12,7 @@ import { sdkFor } from "../cli/surfaces/network/sdk.ts";
 import { OFFERED } from "../cli/surfaces/web/api.ts";
 import { resultKeys } from "./result_keys.ts";
 
-export const CONTRACT_FILE = `${import.meta.dirname}/../tests/fixtures/contract.txt`;
+const CONTRACT_FILE = `${import.meta.dirname}/../tests/fixtures/contract.txt`;
 
 /** A set of terms of the contract, each written `SUBJECT: WORD`. */
 export type Terms = Set<string>;

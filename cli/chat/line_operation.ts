@@ -38,7 +38,7 @@ const INPUT = z.object({
 });
 
 /** The result of the command that the line stands for. */
-export interface Chatted extends Partial<DeliveryReport> {
+export interface ChatResult extends Partial<DeliveryReport> {
   action: Exclude<ChatLine["action"], "error">;
   grid?: string;
   panes?: (Agent & Partial<AskingAgent>)[];
@@ -57,7 +57,7 @@ const OPERATIONS = {
   answer,
   return: input,
   interrupt,
-} as unknown as Record<Exclude<Chatted["action"], "help">, Operation>;
+} as unknown as Record<Exclude<ChatResult["action"], "help">, Operation>;
 
 /**
  * Adds the default prompt, except for a shell, which would run it, and a slash command, which would become plain text.
@@ -160,10 +160,10 @@ export default defineOperation({
   effect: "write",
   input: INPUT,
   commandLine: { text: "line" },
-  async run(context, given): Promise<Chatted> {
+  async run(context, given): Promise<ChatResult> {
     checkLength(given.line);
     const line = parseChatLine(given.line);
-    return { ...await resultOf(context, line, given), action: line.action as Chatted["action"] };
+    return { ...await resultOf(context, line, given), action: line.action as ChatResult["action"] };
   },
   present: (result) => result.action === "help" ? HELP : OPERATIONS[result.action].present(result),
   exitCode: (result) => result.action === "help" ? EXIT.ok : OPERATIONS[result.action].exitCode?.(result) ?? EXIT.ok,

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { type HostStatus, presentTroubles } from "../hosts/host_status.ts";
+import { type HostStatus, presentHostErrors } from "../hosts/host_status.ts";
 import type { Context } from "../platform/context.ts";
 import { defineOperation } from "../platform/operation.ts";
 import { parseLayout } from "../platform/tmux/layout.ts";
@@ -52,7 +52,7 @@ export default defineOperation({
       const [title = "", ...table] = presentAgents(members);
       return [...(at > 0 ? [""] : []), title, ...maps[grid] ?? [], ...table];
     });
-    return [...grids, ...presentTroubles(hosts)];
+    return [...grids, ...presentHostErrors(hosts)];
   },
 
   offers({ maps, hosts }) {

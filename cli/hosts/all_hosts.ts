@@ -3,7 +3,7 @@ import { type Context, derive } from "../platform/context.ts";
 import { asAgentgridError } from "../platform/errors.ts";
 import { type Call, callHost } from "./call.ts";
 import { DOWN_CODES } from "./failures.ts";
-import { firstOfEach, type HostStatus, LOCAL } from "./host_status.ts";
+import { type HostStatus, LOCAL, uniqueBy } from "./host_status.ts";
 import { readHosts } from "./hosts.ts";
 
 /** Error codes that only mean that a machine has no matching grid or pane, and so are not failures. */
@@ -62,5 +62,5 @@ export function merged<Result, Item>(
   idOf: (item: Item) => string,
 ): (Item & { host: string })[] {
   const items = answers.flatMap(({ host, result }) => itemsOf(result).map((item) => ({ ...item, host })));
-  return firstOfEach(items, idOf);
+  return uniqueBy(items, idOf);
 }

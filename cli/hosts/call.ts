@@ -5,7 +5,7 @@ import { AgentgridError } from "../platform/errors.ts";
 import { newId } from "../platform/ids.ts";
 import { abortable, delay } from "../platform/time.ts";
 import { VERSION } from "../platform/version.ts";
-import { exchange, type Exchanged, type Patience, sshTo } from "./exchange.ts";
+import { exchange, type ExchangeResult, sshTo, type Timeouts } from "./exchange.ts";
 import { DOWN_CODES, unanswered } from "./failures.ts";
 import type { Host } from "./hosts.ts";
 import type { Answer, Request } from "./protocol.ts";
@@ -49,12 +49,12 @@ export async function callHost<Result = object>(
     is_shown: context.output !== undefined,
     is_lead: isLead(context),
   };
-  const patience: Patience = { failsOnSilence: isOneOfMany, graceMs: isOneOfMany && !changes ? 0 : GRACE_MS };
+  const timeouts: Timeouts = { failsOnSilence: isOneOfMany, graceMs: isOneOfMany && !changes ? 0 : GRACE_MS };
 
-  let exchanged = await exchange(context, host, request, patience).catch(async (error): Promise<Exchanged> => {
+  let exchanged = await exchange(context, host, request, timeouts).catch(async (error): Promise<ExchangeResult> => {
     const mayAsk = context.isInteractive && !isOneOfMany && hasCode(error, ["host_login"]);
     if (!mayAsk || !await (await sshTo(context, host)).logIn(signal)) throw error;
-    return await exchange(context, host, request, patience);
+    return await exchange(context, host, request, timeouts);
   });
 
   const pauses = input.request_id === undefined ? [] : RETRY_PAUSES_MS.slice(0, isOneOfMany ? 1 : undefined);
@@ -63,7 +63,7 @@ export async function callHost<Result = object>(
     context.progress(`The connection to ${host.name} was lost; asking it again`);
     try {
       await abortable(delay(pause), signal);
-      exchanged = await exchange(context, host, { ...request, is_retry: call.hasNewId === true }, patience);
+      exchanged = await exchange(context, host, { ...request, is_retry: call.hasNewId === true }, timeouts);
     } catch (error) {
       // Do not throw: a failed retry does not show that the first attempt did nothing.
       if (!hasCode(error, DOWN_CODES)) break;

@@ -7,10 +7,10 @@ import type { Host } from "./hosts.ts";
 import { serveCommand } from "./launcher.ts";
 import {
   type Answer,
+  type CallerMessage,
   type Frame,
   type Hello,
   linesOf,
-  type Order,
   PROTOCOL,
   readFrame,
   type Request,
@@ -18,9 +18,9 @@ import {
 
 const KEPT_CHARACTERS = 4000;
 /** How long to wait for the rest of ssh's stderr. The shared connection can inherit it, and then it never closes. */
-const LAST_WORDS_MS = 200;
+const STDERR_GRACE_MS = 200;
 
-export interface Patience {
+export interface Timeouts {
   /** Gives up on a host that is silent for its time-out. Otherwise that is left to ssh's keep-alives. */
   failsOnSilence: boolean;
   /** How long a host gets to acknowledge a request to stop. */
@@ -28,7 +28,7 @@ export interface Patience {
 }
 
 /** `broke` and `silent` mean that the request was sent, but the connection closed or went silent before an answer. */
-export type Exchanged = { hello: Hello; answer: Answer | "broke" | "silent" };
+export type ExchangeResult = { hello: Hello; answer: Answer | "broke" | "silent" };
 
 export function sshTo(context: Context, host: Host): Promise<Ssh> {
   return Ssh.to(context, host.target, host.connect_timeout);
@@ -51,7 +51,7 @@ class Watchdog {
   }
 }
 
-async function passOn(context: Context, { progress, notice, show, output }: Frame): Promise<void> {
+async function forward(context: Context, { progress, notice, show, output }: Frame): Promise<void> {
   if (progress !== undefined) context.progress(progress);
   if (notice !== undefined) context.notice?.(notice);
   if (show) await context.show?.(show);
@@ -59,12 +59,17 @@ async function passOn(context: Context, { progress, notice, show, output }: Fram
 }
 
 /** Throws either the host's own error, or an error that means that the request was never sent. */
-export async function exchange(context: Context, host: Host, request: Request, patience: Patience): Promise<Exchanged> {
+export async function exchange(
+  context: Context,
+  host: Host,
+  request: Request,
+  timeouts: Timeouts,
+): Promise<ExchangeResult> {
   const { signal } = context;
   const limitMs = host.connect_timeout * 1000;
   let hello: Hello | undefined;
-  let said = "";
-  const note = (text: string): void => void (said = (said + text).slice(-KEPT_CHARACTERS));
+  let preamble = "";
+  const note = (text: string): void => void (preamble = (preamble + text).slice(-KEPT_CHARACTERS));
   using watchdog = new Watchdog();
   watchdog.set(limitMs);
 
@@ -76,11 +81,11 @@ export async function exchange(context: Context, host: Host, request: Request, p
   using child = ssh.start(serveCommand(host), "piped");
   const writer = child.stdin.getWriter();
   // A write that fails is a connection that has ended, which the reading side reports.
-  const send = (message: Order): void =>
+  const send = (message: CallerMessage): void =>
     void writer.write(new TextEncoder().encode(`${JSON.stringify(message)}\n`)).catch(() => {});
   const stop = (): void => {
     if (hello) send({ stop: failureOf(signal.reason) });
-    watchdog.set(hello ? patience.graceMs : 0);
+    watchdog.set(hello ? timeouts.graceMs : 0);
   };
   // The shared connection holds these pipes too, so they can outlast this ssh.
   const linesFrom = (stream: ReadableStream<Uint8Array>): AsyncGenerator<string> =>
@@ -89,7 +94,7 @@ export async function exchange(context: Context, host: Host, request: Request, p
   /**
    * Before the host's marker, stderr comes from ssh and the shell; after it, from the programs that the operation runs.
    */
-  async function hearErrors(): Promise<void> {
+  async function readStderr(): Promise<void> {
     let isOurs = false;
     for await (const line of linesFrom(child.stderr)) {
       const { text, frame } = readFrame(line);
@@ -98,9 +103,9 @@ export async function exchange(context: Context, host: Host, request: Request, p
       isOurs ||= frame !== undefined;
     }
   }
-  const errorsHeard = hearErrors().catch(() => {});
+  const stderrRead = readStderr().catch(() => {});
 
-  async function hear(): Promise<Exchanged> {
+  async function readStdout(): Promise<ExchangeResult> {
     for await (const line of linesFrom(child.stdout)) {
       const { text, frame } = readFrame(line);
       if (!hello) note(text);
@@ -117,18 +122,18 @@ export async function exchange(context: Context, host: Host, request: Request, p
       if (!frame || !hello) continue;
       if (frame.failure) throw errorFrom(host, frame.failure);
       if (frame.answer) return { hello, answer: frame.answer };
-      watchdog.set(patience.failsOnSilence || signal.aborted ? limitMs : undefined);
-      await passOn(context, frame);
+      watchdog.set(timeouts.failsOnSilence || signal.aborted ? limitMs : undefined);
+      await forward(context, frame);
     }
     if (hello) return { hello, answer: "broke" };
     const { code } = await child.status;
-    await Promise.race([errorsHeard, delay(LAST_WORDS_MS)]);
-    throw neverStarted(host, code, said);
+    await Promise.race([stderrRead, delay(STDERR_GRACE_MS)]);
+    throw neverStarted(host, code, preamble);
   }
 
   signal.addEventListener("abort", stop);
   try {
-    return await abortable(hear(), watchdog.signal);
+    return await abortable(readStdout(), watchdog.signal);
   } catch (error) {
     if (!watchdog.signal.aborted) throw error;
     if (hello) return { hello, answer: "silent" };

@@ -6,7 +6,7 @@ import type { Host } from "./hosts.ts";
 import { type Failure, type Hello, PROTOCOL } from "./protocol.ts";
 
 const LINES_QUOTED = 2;
-const WANTS_PERSON = /Permission denied|Host key verification failed|Too many authentication failures/;
+const NEEDS_LOGIN = /Permission denied|Host key verification failed|Too many authentication failures/;
 
 const SUGGESTION = /(?<=`|: |, or )agentgrid (?=\w)/g;
 
@@ -28,8 +28,8 @@ export function errorFrom({ name }: Host, failure: Failure): AgentgridError {
 }
 
 /** The end of ssh's output, since a banner comes first and the cause last. */
-function lastWords(said: string): string {
-  return said.split("\n").map((line) => line.trim()).filter(Boolean).slice(-LINES_QUOTED).join(" ").slice(-300);
+function lastLinesOf(output: string): string {
+  return output.split("\n").map((line) => line.trim()).filter(Boolean).slice(-LINES_QUOTED).join(" ").slice(-300);
 }
 
 export function missing({ name, program }: Host): AgentgridError {
@@ -65,20 +65,20 @@ export function silent({ name, connect_timeout: seconds }: Host, { aborted, reas
 }
 
 /** The error for an ssh that exited before agentgrid on the host sent anything. */
-export function neverStarted({ name, target }: Host, code: number, said: string): AgentgridError {
-  const cause = lastWords(said) || `exit code ${code}`;
+export function neverStarted({ name, target }: Host, code: number, output: string): AgentgridError {
+  const cause = lastLinesOf(output) || `exit code ${code}`;
   if (code !== SSH_FAILED) {
     return new AgentgridError("host_mismatch", `The agentgrid on ${name} is too old or does not start: ${cause}`, {
       hint: `This one is ${VERSION}. Install the same on ${name}.`,
     });
   }
-  const last = lastWords(said.trim().split("\n").at(-1) ?? "");
-  if (/HOST IDENTIFICATION HAS CHANGED/.test(said)) {
+  const last = lastLinesOf(output.trim().split("\n").at(-1) ?? "");
+  if (/HOST IDENTIFICATION HAS CHANGED/.test(output)) {
     return new AgentgridError("host_down", `The host key of ${name} has changed, so ssh refuses it`, {
       hint: `Nothing was sent to it. \`ssh ${target}\` says more.`,
     });
   }
-  return WANTS_PERSON.test(said)
+  return NEEDS_LOGIN.test(output)
     ? new AgentgridError("host_login", `Cannot log in to ${name}: ${last}`, {
       hint: `If ssh has to ask you something, run this in a terminal: agentgrid hosts check ${name}`,
     })

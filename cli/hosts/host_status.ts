@@ -12,18 +12,18 @@ export interface HostStatus {
   error?: ErrorReport;
 }
 
-export function troubleOf({ name, status, error }: HostStatus): string {
+export function hostErrorText({ name, status, error }: HostStatus): string {
   return `Host ${name} ${status === "down" ? "is down" : "failed"}: ${error?.message}`;
 }
 
-export function presentTroubles(hosts: readonly HostStatus[] = []): Cell[] {
+export function presentHostErrors(hosts: readonly HostStatus[] = []): Cell[] {
   const lines = hosts.flatMap((host): Cell[] =>
-    host.error ? [{ text: troubleOf(host), tone: "bad" }, { text: `  ${host.error.hint}`, tone: "quiet" }] : []
+    host.error ? [{ text: hostErrorText(host), tone: "bad" }, { text: `  ${host.error.hint}`, tone: "quiet" }] : []
   );
   return lines.length > 0 ? ["", ...lines] : [];
 }
 
 /** Removes duplicates, which occur when one machine is listed under two names. */
-export function firstOfEach<Item>(items: readonly Item[], idOf: (item: Item) => string): Item[] {
+export function uniqueBy<Item>(items: readonly Item[], idOf: (item: Item) => string): Item[] {
   return [...Map.groupBy(items, idOf).values()].flatMap((same) => same.slice(0, 1));
 }

@@ -66,8 +66,8 @@ function unknownKeysIn(file: Fields): string[] {
     typeof all?.any(name) === "string" ? [] : all?.object(name) ?? []
   );
   return [
-    ...file.warningsBeyond(["hosts"]),
-    ...hosts.flatMap((host) => host.warningsBeyond(["target", "cwd", "program", "connect_timeout"])),
+    ...file.unknownKeyWarnings(["hosts"]),
+    ...hosts.flatMap((host) => host.unknownKeyWarnings(["target", "cwd", "program", "connect_timeout"])),
   ];
 }
 

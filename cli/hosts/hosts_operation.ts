@@ -6,7 +6,7 @@ import { VERSION } from "../platform/version.ts";
 import { hostStatusAfter } from "./all_hosts.ts";
 import { callHost } from "./call.ts";
 import { sshTo } from "./exchange.ts";
-import { type HostStatus, presentTroubles } from "./host_status.ts";
+import { type HostStatus, presentHostErrors } from "./host_status.ts";
 import { addHost, DEFAULT_CONNECT_SECONDS, faultOf, type Host, hostNamed, readHosts, removeHost } from "./hosts.ts";
 
 const NAME = described(z.string(), "What you call the host");
@@ -115,6 +115,6 @@ export const checkOperation = defineOperation({
         took === null ? "" : `${took} ms`,
         target,
       ]),
-    }, ...presentTroubles(hosts)],
+    }, ...presentHostErrors(hosts)],
   exitCode: ({ hosts }) => hosts.every(({ status }) => status === "up") ? EXIT.ok : EXIT.failed,
 });

@@ -7,7 +7,7 @@ import type { View } from "../platform/view.ts";
 export const PROTOCOL = 1;
 /** Sets the host's lines apart from whatever its shell prints. */
 export const MARK = "@agentgrid@";
-export const BEAT_MS = 500;
+export const HEARTBEAT_MS = 500;
 const LONGEST_LINE = 64 * 1024 * 1024;
 
 export interface Hello {
@@ -41,7 +41,7 @@ export interface Answer<Result = object> {
 }
 
 /** A message from the caller to the host. */
-export type Order = { request: Request } | { stop: Failure };
+export type CallerMessage = { request: Request } | { stop: Failure };
 
 /** A message from the host. An empty one is a heartbeat. */
 export interface Frame {

@@ -21,7 +21,7 @@ export default defineOperation({
   async run(context, { follow }): Promise<Feed> {
     const overview = new Overview(context, (await loadConfig(context)).shownForMs);
     const feed = (agents = overview.rows): Feed => (
-      { agents, signs: Object.fromEntries(agents.map(({ id }) => [id, overview.signOf(id)])) }
+      { agents, signs: Object.fromEntries(agents.map(({ id }) => [id, overview.fingerprintOf(id)])) }
     );
     await overview.refresh();
     if (!follow) return await overview.refreshFigures().then(() => feed());
@@ -33,14 +33,14 @@ export default defineOperation({
         await abortable(delay(Math.max(everyMs, Date.now() - startedAt)), context.signal);
       }
     }
-    let told = "";
+    let lastSent = "";
     return await Promise.race([
       // A failure to compute the figures must not hide the statuses.
       repeat(FIGURES_MS, () => overview.refreshFigures().catch(() => {})),
       repeat(STATUS_MS, async () => {
         await overview.refresh();
         const text = JSON.stringify(feed());
-        if (text !== told) await context.output?.("stdout", new TextEncoder().encode(told = text));
+        if (text !== lastSent) await context.output?.("stdout", new TextEncoder().encode(lastSent = text));
       }),
     ]);
   },

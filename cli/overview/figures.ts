@@ -13,7 +13,7 @@ import { isMerged } from "../worktrees/merged.ts";
 import { isPresent, scratchForSnapshots } from "../worktrees/snapshot.ts";
 
 /** After rechecking a worktree that showed no change, wait this many times as long as the check took. */
-const REST_FACTOR = 200;
+const BACKOFF_FACTOR = 200;
 
 export interface DiffSize {
   files: number;
@@ -24,7 +24,7 @@ export interface DiffSize {
 }
 
 interface Measured {
-  sign: string;
+  fingerprint: string;
   at: number;
   work: Work;
   size: DiffSize;
@@ -36,10 +36,10 @@ export class Figures {
   collisions: Collision[] = [];
   readonly #context: Context;
   readonly #measured = new Map<string, Measured>();
-  readonly #tokens = new Map<string, { sign: string; total: number | null }>();
+  readonly #tokens = new Map<string, { fingerprint: string; total: number | null }>();
   #scratch: ScratchFolder | undefined;
-  #collisionsSign = "";
-  #restsUntil = 0;
+  #collisionsFingerprint = "";
+  #nextRecheckAt = 0;
 
   constructor(context: Context) {
     this.#context = context;
@@ -62,7 +62,7 @@ export class Figures {
     await this.#count(entries);
   }
 
-  #baseSign({ repository, base }: Worktree): string {
+  #baseFingerprint({ repository, base }: Worktree): string {
     return ["packed-refs", "reftable", `refs/heads/${base}`].map((name) => modifiedAt(`${repository}/${name}`)).join();
   }
 
@@ -82,56 +82,62 @@ export class Figures {
   async #measure(entries: readonly AgentInfo[]): Promise<void> {
     const context = this.#context;
     const groups = Map.groupBy(entries.filter(({ worktree }) => worktree), ({ worktree }) => worktree?.id);
-    const signed = [...groups.values()].flatMap((worktreeAgents) => {
+    const fingerprinted = [...groups.values()].flatMap((worktreeAgents) => {
       const worktree = worktreeAgents[0]?.worktree as Worktree;
       const outputs = worktreeAgents.map(({ record, status }) => `${record.marks?.writtenAt} ${status}`);
       const own = [modifiedAt(worktree.path), headMovedAt(gitFolderOf(worktree.path)), worktree.merged_at];
-      return own[0] ? { worktree, sign: [outputs, own, this.#baseSign(worktree)].join() } : [];
+      return own[0] ? { worktree, fingerprint: [outputs, own, this.#baseFingerprint(worktree)].join() } : [];
     });
     for (const id of this.#measured.keys()) {
-      if (!signed.some(({ worktree }) => worktree.id === id)) this.#forget(id);
+      if (!fingerprinted.some(({ worktree }) => worktree.id === id)) this.#forget(id);
     }
-    if (signed.length === 0) return void (this.collisions = []);
+    if (fingerprinted.length === 0) return void (this.collisions = []);
     const scratch = await this.#scratchFolder();
 
-    const measuredOf = ({ worktree }: typeof signed[number]): Measured | undefined => this.#measured.get(worktree.id);
-    const stale = signed.filter((one) => measuredOf(one)?.sign !== one.sign && isPresent(one.worktree));
+    const measuredOf = ({ worktree }: typeof fingerprinted[number]): Measured | undefined =>
+      this.#measured.get(worktree.id);
+    const stale = fingerprinted.filter((one) =>
+      measuredOf(one)?.fingerprint !== one.fingerprint && isPresent(one.worktree)
+    );
     // Edits in a person's editor change no fingerprint, so the worktrees are also rechecked in turn.
-    const isRoutine = stale.length === 0 && Date.now() >= this.#restsUntil;
+    const isRoutine = stale.length === 0 && Date.now() >= this.#nextRecheckAt;
     const due = isRoutine
-      ? signed.toSorted((a, b) => (measuredOf(a)?.at ?? 0) - (measuredOf(b)?.at ?? 0)).slice(0, 1)
+      ? fingerprinted.toSorted((a, b) => (measuredOf(a)?.at ?? 0) - (measuredOf(b)?.at ?? 0)).slice(0, 1)
       : stale;
     const startedAt = Date.now();
     for (const work of (await lookAtAll(context, due.map(({ worktree }) => worktree), scratch)).works) {
       const { snapshot, history: { fork } } = work;
       const { id } = snapshot.worktree;
-      const [before, sign = ""] = [this.#measured.get(id), due.find(({ worktree }) => worktree.id === id)?.sign];
+      const [before, fingerprint = ""] = [
+        this.#measured.get(id),
+        due.find(({ worktree }) => worktree.id === id)?.fingerprint,
+      ];
       const snapshotId = snapshotIdOf(snapshot, fork);
       const files = before?.size.snapshot === snapshotId ? undefined : await filesChanged(snapshot, fork);
       const size = files ? { files: files.length, ...totalsOf(files), snapshot: snapshotId } : before?.size as DiffSize;
-      const measured = { sign, at: Date.now(), work, size, isMerged: await isMerged(work) };
+      const measured = { fingerprint, at: Date.now(), work, size, isMerged: await isMerged(work) };
       this.#forget(id);
       this.#measured.set(id, measured);
     }
-    if (isRoutine) this.#restsUntil = Date.now() + (Date.now() - startedAt) * REST_FACTOR;
+    if (isRoutine) this.#nextRecheckAt = Date.now() + (Date.now() - startedAt) * BACKOFF_FACTOR;
 
-    const changed = signed.flatMap((one) => measuredOf(one)?.size.files ? measuredOf(one)?.work ?? [] : []);
-    const sign = changed.map(({ snapshot, history }) => `${snapshot.commit} ${history.target}`).join();
-    if (sign === this.#collisionsSign) return;
-    this.#collisionsSign = sign;
+    const changed = fingerprinted.flatMap((one) => measuredOf(one)?.size.files ? measuredOf(one)?.work ?? [] : []);
+    const fingerprint = changed.map(({ snapshot, history }) => `${snapshot.commit} ${history.target}`).join();
+    if (fingerprint === this.#collisionsFingerprint) return;
+    this.#collisionsFingerprint = fingerprint;
     this.collisions = await findCollisions(context, changed, scratch);
   }
 
   /** Counting reads a whole transcript, so it is done only when an agent's status changes. */
   async #count(entries: readonly AgentInfo[]): Promise<void> {
-    const signOf = ({ status, since, record }: AgentInfo): string => `${status} ${since} ${record.spoken_in}`;
-    const stale = entries.filter((entry) => this.#tokens.get(entry.record.id)?.sign !== signOf(entry));
+    const fingerprintOf = ({ status, since, record }: AgentInfo): string => `${status} ${since} ${record.spoken_in}`;
+    const stale = entries.filter((entry) => this.#tokens.get(entry.record.id)?.fingerprint !== fingerprintOf(entry));
     if (stale.length === 0) return;
     const all = loggedConversations(this.#context.store);
     for (const entry of stale) {
       const own = all.filter(({ agentId }) => entry.ids.includes(agentId));
       const total = own.length > 0 ? figuresOf(await readUsage(own, this.#context.signal)).total_tokens : null;
-      this.#tokens.set(entry.record.id, { sign: signOf(entry), total });
+      this.#tokens.set(entry.record.id, { fingerprint: fingerprintOf(entry), total });
     }
   }
 }

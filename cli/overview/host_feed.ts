@@ -16,7 +16,7 @@ const LOGIN_PAUSE_MS = 120_000;
 export class HostFeed {
   readonly name: string;
   /** Undefined until the host has answered or failed to. */
-  standing: HostStatus | undefined;
+  hostStatus: HostStatus | undefined;
   feed: Feed = { agents: [], signs: {} };
   readonly stopped: Promise<void>;
 
@@ -27,8 +27,8 @@ export class HostFeed {
 
   /** The host's agents. While it is down, the status of each live one is `unknown`. */
   get rows(): Row[] {
-    const { name: host, standing } = this;
-    const doubt = standing?.error && { status: "unknown" as const, reason: `no word from ${host}` };
+    const { name: host, hostStatus } = this;
+    const doubt = hostStatus?.error && { status: "unknown" as const, reason: `no word from ${host}` };
     return this.feed.agents.map((row) => ({ ...row, host, ...row.ended_at === null && doubt }));
   }
 
@@ -37,16 +37,16 @@ export class HostFeed {
     const output: Context["output"] = (stream, bytes) => {
       if (stream !== "stdout") return;
       this.feed = JSON.parse(new TextDecoder().decode(bytes));
-      this.standing = { name: host.name, status: "up" };
+      this.hostStatus = { name: host.name, status: "up" };
       pauseMs = FIRST_PAUSE_MS;
       onChange();
     };
     const context: Context = Object.create(caller, { output: { value: output } });
     const call = { operation: "overview", input: { follow: true }, changes: false, isOneOfMany: true };
     while (!context.signal.aborted) {
-      await callHost(context, host, call).catch((error) => this.standing = hostStatusAfter(host.name, error));
+      await callHost(context, host, call).catch((error) => this.hostStatus = hostStatusAfter(host.name, error));
       onChange();
-      const wait = this.standing?.error?.code === "host_login" ? LOGIN_PAUSE_MS : pauseMs;
+      const wait = this.hostStatus?.error?.code === "host_login" ? LOGIN_PAUSE_MS : pauseMs;
       await abortable(delay(wait), context.signal).catch(() => {});
       pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS);
     }

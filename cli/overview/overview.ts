@@ -1,5 +1,5 @@
 // Keeps a table of all agents current at little cost: a pane is observed again only when it has changed.
-import { firstOfEach } from "../hosts/host_status.ts";
+import { uniqueBy } from "../hosts/host_status.ts";
 import type { Context } from "../platform/context.ts";
 import { statOf } from "../platform/files.ts";
 import { handleTeamRequests } from "../team/handle_requests.ts";
@@ -66,14 +66,14 @@ export function joinRows(rows: readonly Row[]): Row[] {
     since: Date.parse(since),
     isLive: pane !== null || ended_at === null,
   });
-  return firstOfEach(rows, ({ id }) => id).sort((a, b) => compareUrgency(of(a), of(b)));
+  return uniqueBy(rows, ({ id }) => id).sort((a, b) => compareUrgency(of(a), of(b)));
 }
 
 export class Overview {
   readonly #context: Context;
   readonly #figures: Figures;
   readonly #shownForMs: number;
-  #looks = new Map<string, { sign: string; observation: PaneObservation }>();
+  #observed = new Map<string, { fingerprint: string; observation: PaneObservation }>();
   #entries: AgentInfo[] = [];
   #agents: ListedAgent[] = [];
   #readAt = 0;
@@ -108,12 +108,12 @@ export class Overview {
   }
 
   /** A fingerprint that changes when the agent has printed something. */
-  signOf(id: string): string | undefined {
-    return this.#looks.get(id)?.sign;
+  fingerprintOf(id: string): string | undefined {
+    return this.#observed.get(id)?.fingerprint;
   }
 
   paneOf(id: string): Pane | undefined {
-    return this.#looks.get(id)?.observation.pane;
+    return this.#observed.get(id)?.observation.pane;
   }
 
   /** Has the next refresh read everything anew. */
@@ -125,20 +125,22 @@ export class Overview {
     const context = this.#context;
     const allPanes = await listPanes(context);
     await handleTeamRequests(context, allPanes);
-    const signs = new Map(allPanes.map((pane) => [pane, this.#sign(pane)]));
+    const fingerprints = new Map(allPanes.map((pane) => [pane, this.#fingerprint(pane)]));
     const changed = allPanes.filter((pane) => {
-      const look = this.#looks.get(pane.record.id);
-      return look?.sign !== signs.get(pane) || look?.observation.isSettling;
+      const cached = this.#observed.get(pane.record.id);
+      return cached?.fingerprint !== fingerprints.get(pane) || cached?.observation.isSettling;
     });
-    if (changed.length === 0 && allPanes.length === this.#looks.size && Date.now() - this.#readAt < REGISTRY_MS) return;
+    if (changed.length === 0 && allPanes.length === this.#observed.size && Date.now() - this.#readAt < REGISTRY_MS) {
+      return;
+    }
 
     const fresh = changed.length > 0 ? await observeGrids(context, changed, allPanes) : [];
-    this.#looks = new Map(allPanes.map((pane) => {
+    this.#observed = new Map(allPanes.map((pane) => {
       const observation = fresh.find((one) => one.pane === pane) ??
-        this.#looks.get(pane.record.id)?.observation as PaneObservation;
-      return [pane.record.id, { sign: signs.get(pane) ?? "", observation }];
+        this.#observed.get(pane.record.id)?.observation as PaneObservation;
+      return [pane.record.id, { fingerprint: fingerprints.get(pane) ?? "", observation }];
     }));
-    const observations = [...this.#looks.values()].map(({ observation }) => observation);
+    const observations = [...this.#observed.values()].map(({ observation }) => observation);
     const entries = agentInfosOf(context, observations, await statusesElsewhere(context)).filter(isListed);
     this.#entries = entries.filter(({ observation, endedAt }) =>
       observation || Date.now() - (endedAt ?? Infinity) < this.#shownForMs
@@ -151,7 +153,7 @@ export class Overview {
     return this.#figures.refresh(this.#entries);
   }
 
-  #sign({ record, label, index, published: { status, since, exit } }: Pane): string {
+  #fingerprint({ record, label, index, published: { status, since, exit } }: Pane): string {
     return [
       statOf(this.#context.state.outputLog(record.id))?.size,
       record.report?.at,

@@ -7,7 +7,7 @@ import type { ListedAgent } from "../terminal/registry/describe.ts";
 const SHOWN = 200;
 const TEXT_LENGTH = 8000;
 
-export interface Moment {
+export interface TimelineEntry {
   key: string;
   kind: "mail" | "prompt" | "reply" | "system";
   from: string;
@@ -33,24 +33,24 @@ function nameOf(sender: SenderKind, label: string): string {
   return ["you", "user", "agentgrid"].includes(normalizeName(label)) ? `${label} (an agent)` : label;
 }
 
-function mailOf(store: Store): Moment[] {
-  return selectMail(store, "ORDER BY mail.id DESC LIMIT ?", SHOWN).map((letter) => {
-    const { id, from, to, text, verified, read } = describeMail(letter);
+function mailOf(store: Store): TimelineEntry[] {
+  return selectMail(store, "ORDER BY mail.id DESC LIMIT ?", SHOWN).map((mail) => {
+    const { id, from, to, text, verified, read } = describeMail(mail);
     const note = [!verified && "sender unverified", !read && "unread"].filter(Boolean).join(", ") || null;
     return {
       key: `mail ${id}`,
       kind: "mail",
-      from: nameOf(letter.sender, from),
-      to: letter.to_id === null ? "you" : to,
+      from: nameOf(mail.sender, from),
+      to: mail.to_id === null ? "you" : to,
       text,
-      at: letter.created_at,
+      at: mail.created_at,
       note,
     };
   });
 }
 
 /** A prompt that only carries mail is shown as that mail. */
-function chatOf(store: Store): Moment[] {
+function chatOf(store: Store): TimelineEntry[] {
   const sent = store.all<Sent>(
     `SELECT prompts.id, message_id, label, state, reason, step_at, created_at, sender, from_label,
       substr(reply, 1, ?1) AS reply, substr(text, 1, ?1) AS text
@@ -59,7 +59,7 @@ function chatOf(store: Store): Moment[] {
     TEXT_LENGTH + 1,
     SHOWN,
   ).reverse();
-  return [...Map.groupBy(sent, ({ message_id }) => message_id).values()].flatMap((prompts): Moment[] => {
+  return [...Map.groupBy(sent, ({ message_id }) => message_id).values()].flatMap((prompts): TimelineEntry[] => {
     const [{ message_id, text, created_at, sender, from_label }] = prompts as [Sent];
     const note = prompts.filter(({ state }) => state !== "confirmed" && state !== "typed")
       .map(({ label, state, reason }) => `${label}: ${[state, reason].filter(Boolean).join(", ")}`).join("; ") || null;
@@ -74,7 +74,7 @@ function chatOf(store: Store): Moment[] {
         at: created_at,
         note,
       },
-      ...prompts.flatMap(({ id, label, reply, step_at }): Moment[] =>
+      ...prompts.flatMap(({ id, label, reply, step_at }): TimelineEntry[] =>
         reply
           ? [{
             key: `reply ${id}`,
@@ -91,8 +91,8 @@ function chatOf(store: Store): Moment[] {
   });
 }
 
-function eventsOf({ id, label, agent, status, reason, since, started_at, ended_at }: ListedAgent): Moment[] {
-  const event = (name: string, text: string, at: string): Moment => (
+function eventsOf({ id, label, agent, status, reason, since, started_at, ended_at }: ListedAgent): TimelineEntry[] {
+  const event = (name: string, text: string, at: string): TimelineEntry => (
     { key: `${name} ${id}`, kind: "system", from: label, to: "", text, at: Date.parse(at), note: null }
   );
   const why = reason ? ` (${reason})` : "";
@@ -105,11 +105,11 @@ function eventsOf({ id, label, agent, status, reason, since, started_at, ended_a
 }
 
 /** The latest mail, prompts, replies and events, oldest first. */
-export function timelineOf(store: Store, agents: readonly ListedAgent[]): Moment[] {
+export function timelineOf(store: Store, agents: readonly ListedAgent[]): TimelineEntry[] {
   return [...agents.flatMap(eventsOf), ...chatOf(store), ...mailOf(store)].sort((a, b) => a.at - b.at).slice(-SHOWN)
-    .map((moment) =>
-      moment.text.length > TEXT_LENGTH
-        ? { ...moment, text: `${moment.text.slice(0, TEXT_LENGTH).toWellFormed()}…` }
-        : moment
+    .map((entry) =>
+      entry.text.length > TEXT_LENGTH
+        ? { ...entry, text: `${entry.text.slice(0, TEXT_LENGTH).toWellFormed()}…` }
+        : entry
     );
 }

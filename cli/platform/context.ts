@@ -72,13 +72,13 @@ export function onServer(context: Context, socket: string): Context {
   return derive(context, { env: { ...context.env, TMUX: `${socket},0,0`, TMUX_PANE: "" } });
 }
 
-const told = new Set<string>();
+const shownWarnings = new Set<string>();
 
 /** Shows warnings about a user's file, each once however often the file is read. */
 export function warnOfFile({ notice, isBackground }: Caller, warnings: readonly string[]): void {
   if (!notice || isBackground) return;
-  for (const warning of warnings.filter((warning) => !told.has(warning))) {
-    told.add(warning);
+  for (const warning of warnings.filter((warning) => !shownWarnings.has(warning))) {
+    shownWarnings.add(warning);
     notice(warning);
   }
 }

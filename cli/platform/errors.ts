@@ -46,7 +46,7 @@ export function messageOf(error: unknown): string {
 export const MAKE_ROOM = "The disk is full. Make room on it, and try again.";
 
 /** File error messages from the system, git and SQLite, with the code and hint for each. */
-const FILE_TROUBLES = [
+const FILE_ERRORS = [
   [/no space left|disk is full|quota exceeded/i, "disk_full", MAKE_ROOM],
   [/read-?only (file system|database)/i, "not_writable", "It is read-only. Make it writable, and try again."],
   [/permission denied/i, "no_permission", "Check who owns it, and its mode."],
@@ -54,7 +54,7 @@ const FILE_TROUBLES = [
 ] as const;
 
 export function fileTroubleIn(message: string): { code: string; hint: string } | undefined {
-  const [, code, hint] = FILE_TROUBLES.find(([words]) => words.test(message)) ?? [];
+  const [, code, hint] = FILE_ERRORS.find(([words]) => words.test(message)) ?? [];
   return code && hint && { code, hint };
 }
 
@@ -63,10 +63,10 @@ export function asAgentgridError(error: unknown): AgentgridError {
   // Cleaning up after a failure has failed too, most likely for the same cause.
   if (error instanceof SuppressedError) return asAgentgridError(error.suppressed);
   if (error instanceof DOMException && error.name === "TimeoutError") return timeoutError();
-  const trouble = fileTroubleIn(messageOf(error));
-  if (trouble) {
+  const fileError = fileTroubleIn(messageOf(error));
+  if (fileError) {
     const message = messageOf(error).replace(/ \(os error \d+\): \w+ /, ": ").replace(/\.\d+\.tmp'$/, "'");
-    return new AgentgridError(trouble.code, message, trouble);
+    return new AgentgridError(fileError.code, message, fileError);
   }
   return new AgentgridError("unexpected", messageOf(error), { hint: "Run `agentgrid doctor` to check the set-up." });
 }

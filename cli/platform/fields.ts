@@ -1,3 +1,8 @@
+// Validates the files that people edit. Operation inputs use zod; files do not, because they need what zod lacks: an
+// error that names its line, keys in any case or spelling, a warning with a suggestion for an unknown key, and each
+// key's own spelling, so that an edit changes it in place. Start-up time is a lesser reason: zod's unions, records and
+// transforms take longer to load than this file, and `send` and grid creation read config.json if there is one.
+
 import { AgentgridError } from "./errors.ts";
 import { closest } from "./suggest.ts";
 
@@ -17,13 +22,13 @@ export function brokenFile(message: string): AgentgridError {
 }
 
 /** A hint to append to a parse error, if the text has a code fence or a no-break space from being copied and pasted. */
-export function pastingSlip(text: string, line: number): string {
+export function pasteHint(text: string, line: number): string {
   if (/^\s*```/.test(text)) return ". Take out the ``` lines around it";
   return text.split(/\r\n?|\n/, line).at(-1)?.includes("\u00a0") ? ". That line has a no-break space" : "";
 }
 
 /** `default_agent`, `defaultAgent` and `Default-Agent` are one key. */
-function plainKey(key: string): string {
+export function normalizeKey(key: string): string {
   return key.toLowerCase().replace(/[-_]/g, "");
 }
 
@@ -47,8 +52,8 @@ export class Fields {
   /** The key as this file spells it, if it has it. */
   spelling(key: string): string | undefined {
     if (Object.hasOwn(this.values, key) && this.#isMap) return key;
-    this.#spellings ??= Map.groupBy(Object.keys(this.values), plainKey);
-    const [found, other] = this.#spellings.get(plainKey(key)) ?? [];
+    this.#spellings ??= Map.groupBy(Object.keys(this.values), normalizeKey);
+    const [found, other] = this.#spellings.get(normalizeKey(key)) ?? [];
     if (other !== undefined) throw this.#faultAt([other], `and "${found}" are the same key; keep one`);
     return found;
   }
@@ -105,29 +110,31 @@ export class Fields {
   }
 
   /** Returns a warning for each key that is not in `keys` or `unused`, and is not a comment. */
-  warningsBeyond(keys: readonly string[], unused: readonly string[] = []): string[] {
-    return this.#strays([...keys, ...unused]).slice(0, MAX_WARNINGS).map((key) => this.#unknown(key, keys).message);
+  unknownKeyWarnings(keys: readonly string[], unused: readonly string[] = []): string[] {
+    return this.#unknownKeys([...keys, ...unused]).slice(0, MAX_WARNINGS).map((key) =>
+      this.#unknown(key, keys).message
+    );
   }
 
   /** Throws at the first unknown key, for a file in which ignoring a mistyped key would do harm. */
   refuseOthers(keys: readonly string[], unused: readonly string[] = []): void {
-    const [stray] = this.#strays([...keys, ...unused]);
-    if (stray !== undefined) throw this.#unknown(stray, keys);
+    const [unknownKey] = this.#unknownKeys([...keys, ...unused]);
+    if (unknownKey !== undefined) throw this.#unknown(unknownKey, keys);
   }
 
-  #strays(keys: readonly string[]): string[] {
-    const known = keys.map(plainKey);
-    return Object.keys(this.values).filter((key) => !/^([$_#]|\/\/)/.test(key) && !known.includes(plainKey(key)));
+  #unknownKeys(keys: readonly string[]): string[] {
+    const known = keys.map(normalizeKey);
+    return Object.keys(this.values).filter((key) => !/^([$_#]|\/\/)/.test(key) && !known.includes(normalizeKey(key)));
   }
 
   /** Names the key that was probably meant, or else all of them. */
   #unknown(key: string, keys: readonly string[]): AgentgridError {
-    const known = keys.map(plainKey);
+    const known = keys.map(normalizeKey);
     const [, outer = "", inner] = /^([^.]+)\.(.+)/.exec(key) ?? [];
-    if (known.includes(plainKey(outer))) {
+    if (known.includes(normalizeKey(outer))) {
       return this.#faultAt([key], `is not a key here. Write it as "${outer}": { "${inner}": … }`);
     }
-    const meant = keys[known.indexOf(closest(plainKey(key), known) ?? "")];
+    const meant = keys[known.indexOf(closest(normalizeKey(key), known) ?? "")];
     return this.#faultAt(
       [key],
       `is not a key here. ${meant ? `Did you mean "${meant}"?` : `There are: ${keys.join(", ")}`}`,

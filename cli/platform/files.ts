@@ -14,6 +14,10 @@ export function statOf(path: string): Deno.FileInfo | undefined {
   return unlessMissing(() => Deno.statSync(path));
 }
 
+export function realPathOf(path: string | undefined): string | undefined {
+  return path ? unlessMissing(() => Deno.realPathSync(path)) : undefined;
+}
+
 export function modifiedAt(path: string): number {
   return statOf(path)?.mtime?.getTime() ?? 0;
 }
@@ -44,13 +48,13 @@ export function makeFolder(path: string): void {
 }
 
 /** Has `write` create a temporary file, then renames it over `path`. A failure leaves the old file and nothing else. */
-export function throughDraft(path: string, write: (draft: string) => void): void {
-  const draft = `${path}.${Deno.pid}.tmp`;
+export function throughDraft(path: string, write: (temporary: string) => void): void {
+  const temporary = `${path}.${Deno.pid}.tmp`;
   try {
-    write(draft);
-    Deno.renameSync(draft, path);
+    write(temporary);
+    Deno.renameSync(temporary, path);
   } catch (error) {
-    if (statOf(draft)) Deno.removeSync(draft);
+    if (statOf(temporary)) Deno.removeSync(temporary);
     throw error;
   }
 }
@@ -58,7 +62,7 @@ export function throughDraft(path: string, write: (draft: string) => void): void
 /** Replaces a file atomically, so that a reader sees the old text or the new. */
 export function replaceFile(path: string, text: string, mode = 0o600): void {
   makeFolder(dirname(path));
-  throughDraft(path, (draft) => Deno.writeTextFileSync(draft, text, { mode }));
+  throughDraft(path, (temporary) => Deno.writeTextFileSync(temporary, text, { mode }));
 }
 
 /** Replaces a file that is the user's. A symlink stays one, the mode is kept, and a power cut leaves it whole. */
@@ -66,9 +70,9 @@ export function rewriteFile(link: string, content: string | Uint8Array): void {
   const path = unlessMissing(() => Deno.realPathSync(link)) ?? link;
   makeFolder(dirname(path));
   const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
-  throughDraft(path, (draft) => {
-    Deno.writeFileSync(draft, bytes, { mode: statOf(path)?.mode ?? 0o600 });
-    using written = Deno.openSync(draft);
+  throughDraft(path, (temporary) => {
+    Deno.writeFileSync(temporary, bytes, { mode: statOf(path)?.mode ?? 0o600 });
+    using written = Deno.openSync(temporary);
     written.syncSync();
   });
 }

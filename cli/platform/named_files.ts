@@ -3,7 +3,7 @@ import { namesIn } from "./files.ts";
 
 const MAX_NAME_BYTES = 200;
 
-function fold(name: string): string {
+function foldCase(name: string): string {
   return name.normalize("NFC").toLowerCase();
 }
 
@@ -32,7 +32,7 @@ export class NamedFiles {
       );
     }
     const files = this.all();
-    return files.find((file) => file.name === name) ?? files.find((file) => fold(file.name) === fold(name)) ??
+    return files.find((file) => file.name === name) ?? files.find((file) => foldCase(file.name) === foldCase(name)) ??
       { name, path: `${this.folder}/${name}.json` };
   }
 }

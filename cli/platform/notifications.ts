@@ -10,18 +10,18 @@ export class Notifications {
 
   /** A notification that arrives between two calls of `next` is not lost. */
   listen(name: string): Disposable & { next(milliseconds: number, signal: AbortSignal): Promise<boolean> } {
-    let rung = new AbortController();
-    const wake = (): void => rung.abort();
+    let notified = new AbortController();
+    const wake = (): void => notified.abort();
     const listeners = this.#listeners.get(name) ?? new Set();
     this.#listeners.set(name, listeners.add(wake));
     return {
       async next(milliseconds, signal): Promise<boolean> {
         signal.addEventListener("abort", wake);
-        if (!signal.aborted && !rung.signal.aborted) await pause(milliseconds, rung.signal);
+        if (!signal.aborted && !notified.signal.aborted) await pause(milliseconds, notified.signal);
         signal.removeEventListener("abort", wake);
-        const hasRung = rung.signal.aborted && !signal.aborted;
-        rung = new AbortController();
-        return hasRung;
+        const wasNotified = notified.signal.aborted && !signal.aborted;
+        notified = new AbortController();
+        return wasNotified;
       },
       [Symbol.dispose]: () => {
         listeners.delete(wake);

@@ -5,21 +5,24 @@ export function defined(env: Environment): Record<string, string> {
   return Object.fromEntries(Object.entries(env).flatMap(([name, value]) => value === undefined ? [] : [[name, value]]));
 }
 
-export interface Running {
+export interface RunOptions {
   env: Environment;
   cwd?: string;
   limitMs: number;
 }
 
 /** For a shell that leads its own process group: the whole group ends with the body, or when time is up. */
-function limited(limitMs: number, body: string): string {
+function withTimeLimit(limitMs: number, body: string): string {
   return `(sleep ${limitMs / 1000}; kill -s KILL -- -$$) </dev/null >/dev/null 2>&1 &\n${body}\nkill -s KILL -- -$$`;
 }
 
 /** What a program prints, or undefined if it fails or overruns. Nothing that it started is left. */
-export async function outputOf(argv: readonly string[], { env, cwd, limitMs }: Running): Promise<string | undefined> {
+export async function outputOf(
+  argv: readonly string[],
+  { env, cwd, limitMs }: RunOptions,
+): Promise<string | undefined> {
   const { stdout } = await new Deno.Command("/bin/sh", {
-    args: ["-c", limited(limitMs, '"$@" && printf "\\nok"'), "sh", ...argv],
+    args: ["-c", withTimeLimit(limitMs, '"$@" && printf "\\nok"'), "sh", ...argv],
     cwd: cwd ?? "/",
     clearEnv: true,
     env: defined(env),
@@ -31,9 +34,9 @@ export async function outputOf(argv: readonly string[], { env, cwd, limitMs }: R
 }
 
 /** Starts a shell script that may outlive this process, and never holds it up. It gets `args` as `"$@"`. */
-export function startScript(script: string, args: readonly string[], { env, limitMs }: Running): void {
+export function startScript(script: string, args: readonly string[], { env, limitMs }: RunOptions): void {
   new Deno.Command("/bin/sh", {
-    args: ["-c", limited(limitMs, script), "sh", ...args],
+    args: ["-c", withTimeLimit(limitMs, script), "sh", ...args],
     cwd: "/",
     clearEnv: true,
     env: defined(env),
@@ -45,7 +48,7 @@ export function startScript(script: string, args: readonly string[], { env, limi
 }
 
 /** Runs a shell command with its output shown to the user. All of it goes to stderr, since stdout is for our result. */
-export async function runInSight(
+export async function runVisibly(
   line: string,
   env: Environment,
   { takesInput }: { takesInput: boolean },
@@ -116,7 +119,7 @@ export async function collect(
 /** Starts a program with piped stdin and stdout, and our stderr. It must exit when its stdin closes. */
 export function startPiped(
   [program = "", ...args]: readonly string[],
-  { env, cwd }: Omit<Running, "limitMs">,
+  { env, cwd }: Omit<RunOptions, "limitMs">,
 ): Deno.ChildProcess {
   const streams = { stdin: "piped", stdout: "piped", stderr: "inherit" } as const;
   return new Deno.Command(program, { args, cwd, clearEnv: true, env: defined(env), detached: true, ...streams })

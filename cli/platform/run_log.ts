@@ -19,8 +19,8 @@ export function appendRun(path: string, run: Run): void {
   const size = statOf(path)?.size ?? 0;
   if (size === 0) makeFolder(dirname(path));
   if (size > CAP_BYTES) Deno.renameSync(path, `${path}.1`);
-  const endsTorn = size > 0 && size <= CAP_BYTES && readRange(path, size - 1, size)[0] !== NEWLINE;
-  Deno.writeTextFileSync(path, `${endsTorn ? "\n" : ""}${JSON.stringify(run)}\n`, { append: true, mode: 0o600 });
+  const endsMidLine = size > 0 && size <= CAP_BYTES && readRange(path, size - 1, size)[0] !== NEWLINE;
+  Deno.writeTextFileSync(path, `${endsMidLine ? "\n" : ""}${JSON.stringify(run)}\n`, { append: true, mode: 0o600 });
 }
 
 /** The last runs, oldest first. */

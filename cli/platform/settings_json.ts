@@ -1,5 +1,5 @@
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode, visit } from "jsonc-parser";
-import { brokenFile, pastingSlip } from "./fields.ts";
+import { brokenFile, pasteHint } from "./fields.ts";
 
 export const MAX_NESTING = 64;
 
@@ -30,7 +30,7 @@ function checkShape(text: string, fail: (cause: string, offset: number) => never
 export function parseSettingsTree(text: string, origin: string): Node | undefined {
   const fail = (cause: string, offset: number): never => {
     const line = lineAt(text, offset);
-    throw brokenFile(`${origin} is not valid JSON: ${cause} on line ${line}${pastingSlip(text, line)}`);
+    throw brokenFile(`${origin} is not valid JSON: ${cause} on line ${line}${pasteHint(text, line)}`);
   };
   checkShape(text, fail);
   const errors: ParseError[] = [];

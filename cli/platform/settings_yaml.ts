@@ -1,6 +1,6 @@
 import { isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import { messageOf } from "./errors.ts";
-import { brokenFile, Fields, type KeyPath, pastingSlip } from "./fields.ts";
+import { brokenFile, Fields, type KeyPath, pasteHint } from "./fields.ts";
 
 const MAX_NESTING = 64;
 
@@ -15,7 +15,7 @@ export function fieldsInYaml(text: string, name: string): Fields {
   const [first] = document.errors;
   if (first) {
     const { line } = lineCounter.linePos(first.pos[0]);
-    throw brokenFile(`${name} is not valid YAML: ${first.message} on line ${line}${pastingSlip(text, line)}`);
+    throw brokenFile(`${name} is not valid YAML: ${first.message} on line ${line}${pasteHint(text, line)}`);
   }
   // Duplicate keys are found here, because the library's own check takes quadratic time.
   visit(document, {

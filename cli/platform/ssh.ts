@@ -91,12 +91,13 @@ export class Ssh {
 
   /** Opens the shared connection in the foreground, where ssh may ask for a password or about a host key. */
   async logIn(signal: AbortSignal): Promise<boolean> {
-    return await this.#inFront(this.#spawn(["-T"], ["exit"], { stdin: "null", stdout: "null" }), signal) !== SSH_FAILED;
+    return await this.#inForeground(this.#spawn(["-T"], ["exit"], { stdin: "null", stdout: "null" }), signal) !==
+      SSH_FAILED;
   }
 
   /** Gives the terminal to a remote command, and returns its exit code. */
   inTerminal(command: string, signal: AbortSignal): Promise<number> {
-    return this.#inFront(this.#spawn(["-t", "-oLogLevel=ERROR"], [command], {}), signal);
+    return this.#inForeground(this.#spawn(["-t", "-oLogLevel=ERROR"], [command], {}), signal);
   }
 
   /** Closes our shared connection once its calls have ended. One from the user's own config is left open. */
@@ -104,7 +105,7 @@ export class Ssh {
     if (this.#isOwnSocket) await this.#spawn(["-O", "stop"], [], { stdin: "null", stderr: "null" }).status;
   }
 
-  async #inFront(child: Deno.ChildProcess, signal: AbortSignal): Promise<number> {
+  async #inForeground(child: Deno.ChildProcess, signal: AbortSignal): Promise<number> {
     try {
       return (await abortable(child.status, signal)).code;
     } finally {

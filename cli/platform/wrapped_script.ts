@@ -38,7 +38,7 @@ export async function runWrapped(
   async function pass(stream: "stdout" | "stderr"): Promise<void> {
     for await (const bytes of child[stream]) await output(stream, bytes);
   }
-  async function converse(): Promise<number> {
+  async function runScript(): Promise<number> {
     const greeting = child.stdout.getReader();
     if ((await greeting.read()).done) throw new WrapperError((await new Response(child.stderr).text()).trim());
     greeting.releaseLock();
@@ -49,7 +49,7 @@ export async function runWrapped(
   }
 
   try {
-    return await abortable(converse(), signal);
+    return await abortable(runScript(), signal);
   } catch (error) {
     killGroup(child.pid);
     stdin.abort().catch(() => {});

@@ -8,11 +8,11 @@ import { withWarnings } from "../platform/view.ts";
 import { defaultAgent, loadConfig } from "../settings/config.ts";
 import { cleanText } from "../terminal/delivery/text.ts";
 import { firstFree } from "../terminal/panes/labels.ts";
-import { resolveTuned } from "../terminal/windows/inputs.ts";
+import { resolveWithModel } from "../terminal/windows/inputs.ts";
 import { gridOfPanes } from "../terminal/windows/layout.ts";
 import { missionFor, type Preset, type PresetPane } from "./preset.ts";
 
-export interface Launching {
+export interface LaunchOptions {
   name?: string | undefined;
   cwd?: string | undefined;
   agent?: string | undefined;
@@ -38,18 +38,25 @@ function filled({ panes, shape: { rows, columns } }: Preset): PresetPane[] {
   return all;
 }
 
-export async function launchPreset(context: Context, preset: Preset, options: Launching): Promise<Opened> {
+export async function launchPreset(context: Context, preset: Preset, options: LaunchOptions): Promise<Opened> {
   const config = await loadConfig(context);
   const base = typedPath(options.cwd ?? ".", context.cwd, context.env.HOME);
-  const usual = preset.panes.some(({ agent }) => agent === undefined) ? await defaultAgent(context, config) : undefined;
+  const fallbackAgent = preset.panes.some(({ agent }) => agent === undefined)
+    ? await defaultAgent(context, config)
+    : undefined;
   const panes = filled(preset).map((pane) => {
     const { label, agent, folder, after } = pane;
     const choice = options.agent !== undefined && agent !== ""
       ? { agent: options.agent }
-      : { ...pane, agent: agent ?? usual };
+      : { ...pane, agent: agent ?? fallbackAgent };
     try {
       const cwd = typedPath(folder || ".", base, context.env.HOME);
-      const program = resolveTuned(context, { ...choice, plan: options.plan, cwd, declarations: config.declarations });
+      const program = resolveWithModel(context, {
+        ...choice,
+        plan: options.plan,
+        cwd,
+        declarations: config.declarations,
+      });
       const isAgent = program.adapter !== undefined || program.declared !== undefined;
       const mission = options.no_missions
         ? undefined

@@ -102,8 +102,8 @@ export function presetOf(fields: Fields, name: string): Preset {
   const warnings = missionNames.filter((name) => positionsOf(name).length === 0)
     .map((name) => `The mission for "${name}" names no pane, and is not sent.`);
   warnings.push(
-    ...fields.warningsBeyond(KEYS, EARLIER_KEYS),
-    ...entries.flatMap((pane) => pane.warningsBeyond(PANE_KEYS, EARLIER_PANE_KEYS)),
+    ...fields.unknownKeyWarnings(KEYS, EARLIER_KEYS),
+    ...entries.flatMap((pane) => pane.unknownKeyWarnings(PANE_KEYS, EARLIER_PANE_KEYS)),
   );
   return { name, description: fields.text("description") ?? "", shape: shapeOf(fields, panes.length), panes, warnings };
 }

@@ -49,15 +49,15 @@ function remember({ store }: Context, past: Omit<PastGrid, "id" | "restored_at">
 }
 
 /** Records panes that are about to be closed. */
-export async function rememberCleared(context: Context, doomed: readonly Pane[]): Promise<void> {
+export async function rememberCleared(context: Context, closing: readonly Pane[]): Promise<void> {
   const endedAt = Date.now();
-  for (const [id, panes] of Map.groupBy(doomed, ({ record }) => record.grid.id)) {
+  for (const [id, panes] of Map.groupBy(closing, ({ record }) => record.grid.id)) {
     if (panes.every(({ record }) => record.program.traits.isLeftover && !record.manual)) continue;
     const grid = await withCurrentFolders(context, savedLiveGrid(context, panes));
     remember(context, { grid_id: id, cause: "cleared", ended_at: endedAt, grid });
   }
   // Should the last of a grid's panes be among them, the grid must not be taken for lost as well.
-  for (const id of new Set(doomed.map(({ record }) => record.grid.id))) forgetArrangement(context.store, id);
+  for (const id of new Set(closing.map(({ record }) => record.grid.id))) forgetArrangement(context.store, id);
 }
 
 /** Identifies the run of the tmux server at a socket; undefined if none is running. */
@@ -66,7 +66,7 @@ async function serverAt(context: Context, socket: string): Promise<string | unde
   return (await onServer(context, socket).tmux.list(["list-sessions"], SERVERS))[0]?.server;
 }
 
-function retire(context: Context, row: GridRow, isServerAlive: boolean): void {
+function recordEnded(context: Context, row: GridRow, isServerAlive: boolean): void {
   const { state, store } = context;
   const { layout, panes: arranged } = JSON.parse(row.arrangement) as Arrangement;
   const all = arranged.filter(({ id }) =>
@@ -103,7 +103,7 @@ export async function pastGrids(context: Context): Promise<PastGrid[]> {
     const server = await serverAt(context, socket);
     // Grids of another server that is still running are left to commands on that server.
     for (const row of rows.filter((row) => socket === tmux.socket || row.server !== server)) {
-      retire(context, row, row.server === server);
+      recordEnded(context, row, row.server === server);
     }
   }
   return store.all<Omit<PastGrid, "grid"> & { saved: string }>(
@@ -122,10 +122,10 @@ export function isLive(context: Context, { grid, grid_id }: PastGrid, allPanes: 
   if (conversations.length > 0) {
     return conversations.every((id) => allPanes.some(({ record }) => record.conversation === id));
   }
-  const namesake = allPanes.filter(({ record }) => record.grid.name === grid.name && record.grid.id !== grid_id);
+  const sameNamed = allPanes.filter(({ record }) => record.grid.name === grid.name && record.grid.id !== grid_id);
   const outline = ({ panes }: SavedGrid): string =>
     JSON.stringify(panes.map(({ label, command, cwd }) => [label, command, cwd]));
-  return namesake.length > 0 && outline(savedLiveGrid(context, namesake)) === outline(grid);
+  return sameNamed.length > 0 && outline(savedLiveGrid(context, sameNamed)) === outline(grid);
 }
 
 /** The grids for `restore --last`: those lost in a crash, or else the last to be closed. Oldest first. */

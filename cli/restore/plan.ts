@@ -53,7 +53,7 @@ export function startPlanning(context: Context, facts: Omit<Planning, "resolve">
  * A placeholder pane that says why the saved one was not started. A lost one is `failed`, so that it is not taken for
  * the agent.
  */
-function standIn(context: Context, saved: SavedPane, restored: "skipped" | "lost", reason: string): PanePlan {
+function placeholder(context: Context, saved: SavedPane, restored: "skipped" | "lost", reason: string): PanePlan {
   const cwd = statOf(typedPath(saved.cwd, context.cwd, context.env.HOME))?.isDirectory ? saved.cwd : undefined;
   const shell = withTraits(resolveProgram(context, { cwd }), { standsFor: saved });
   const notice = [
@@ -115,12 +115,12 @@ function decideForAdapter(
 ): Decision {
   const [executable = adapter.name, ...args] = splitWords(saved.command, context.env.HOME) ?? [];
   const line = shellLine([executable, ...lastingArguments(args, adapter.terminal.grammar)]);
-  const usual = resolve({
+  const resolved = resolve({
     agent: line,
     cwd: saved.cwd,
     env: { ...(alias && variablesOf(alias, context.env.HOME)), ...settingsFor(saved, adapter.settingsVariables) },
   });
-  const program = inMode(usual, saved.mode);
+  const program = inMode(resolved, saved.mode);
   const fresh = { program, restored: "fresh", reason: null } as const;
   if (!saved.conversation) return saved.has_messages ? IN_DOUBT : fresh;
   const kept = context.state.keptFolder(adapter.name);
@@ -166,7 +166,7 @@ function decide(context: Context, saved: SavedPane, { declarations, resolve }: P
 /** Plans one pane. A missing folder, program or transcript fails only that pane. */
 export function planPane(context: Context, saved: SavedPane, planning: Planning): PanePlan {
   const skip = reasonToSkip(context, saved, planning);
-  if (skip) return standIn(context, saved, "skipped", skip);
+  if (skip) return placeholder(context, saved, "skipped", skip);
   let decision: Decision;
   try {
     decision = decide(context, saved, planning);
@@ -174,7 +174,7 @@ export function planPane(context: Context, saved: SavedPane, planning: Planning)
     const isFolder = error instanceof AgentgridError && error.code === "no_such_folder";
     decision = { lost: isFolder ? `its folder ${saved.cwd} is missing` : messageOf(error) };
   }
-  if ("lost" in decision) return standIn(context, saved, "lost", decision.lost);
+  if ("lost" in decision) return placeholder(context, saved, "lost", decision.lost);
   if (decision.restored === "resumed" && saved.conversation) planning.open.set(saved.conversation, saved.label);
   const { variables, alias, seat } = saved;
   const program = withTraits(decision.program, {

@@ -56,9 +56,9 @@ function unknownKeysIn(file: Fields): string[] {
   const grids = file.objects("grids");
   if (!grids) return [];
   return [
-    ...file.warningsBeyond(["version", "name", "saved_at", "grids"]),
-    ...grids.flatMap((grid) => grid.warningsBeyond(["name", "project", "layout", "panes"])),
-    ...grids.flatMap(panesIn).flatMap((pane, at) => pane.warningsBeyond(Object.keys(paneOf(pane, at)))),
+    ...file.unknownKeyWarnings(["version", "name", "saved_at", "grids"]),
+    ...grids.flatMap((grid) => grid.unknownKeyWarnings(["name", "project", "layout", "panes"])),
+    ...grids.flatMap(panesIn).flatMap((pane, at) => pane.unknownKeyWarnings(Object.keys(paneOf(pane, at)))),
   ];
 }
 

@@ -1,6 +1,6 @@
-import { statOf, unlessMissing } from "../platform/files.ts";
+import { realPathOf, statOf, unlessMissing } from "../platform/files.ts";
+import { isWithin } from "../platform/paths.ts";
 import type { Confinement } from "./confinement.ts";
-import { isWithin, realPathOf } from "./paths.ts";
 
 /** Nothing else of the host is mounted. A read-only mount of all of it would still let a command connect to sockets. */
 const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store"];
@@ -27,7 +27,7 @@ function systemMounts(): string[] {
   });
 }
 
-function covers(hidden: readonly string[]): string[] {
+function hidingMounts(hidden: readonly string[]): string[] {
   const isBelow = (path: string, folders: readonly string[]): boolean =>
     folders.some((folder) => path !== folder && isWithin(path, folder));
   const visible = [...new Set(hidden)].filter((path) => isBelow(path, SYSTEM_FOLDERS));
@@ -59,7 +59,7 @@ export const BUBBLEWRAP: Confinement = {
       "--hostname",
       "localhost",
       ...systemMounts(),
-      ...covers([...hidden, ...(Deno.uid() === 0 ? closedToOthers("/etc") : [])]),
+      ...hidingMounts([...hidden, ...(Deno.uid() === 0 ? closedToOthers("/etc") : [])]),
       "--proc",
       "/proc",
       "--dev",

@@ -1,7 +1,7 @@
 import type { Context } from "../platform/context.ts";
+import { realPathOf } from "../platform/files.ts";
 import { projectOf, repositoryOf } from "../platform/git/repository.ts";
 import { absolute } from "../platform/paths.ts";
-import { realPathOf } from "./paths.ts";
 
 /** The folders that a confined command may write to. */
 export interface Folders {

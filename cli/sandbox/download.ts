@@ -3,11 +3,10 @@ import type { Context } from "../platform/context.ts";
 import { AgentgridError, usageError } from "../platform/errors.ts";
 import { statOf, typedPath } from "../platform/files.ts";
 import { newId } from "../platform/ids.ts";
-import { dirname } from "../platform/paths.ts";
+import { dirname, isWithin } from "../platform/paths.ts";
 import { shellLine } from "../platform/shell.ts";
 import { isoSeconds } from "../platform/time.ts";
-import { land } from "./landing.ts";
-import { isWithin } from "./paths.ts";
+import { placeDownload } from "./place_download.ts";
 import type { Sandbox } from "./sandbox.ts";
 import { Tail } from "./tail.ts";
 import { brokenDownload, type Member, Unpacker } from "./unpack.ts";
@@ -78,20 +77,20 @@ export function requestOf(context: Context, names: readonly string[], folder = "
 async function fetchMembers(sandbox: Sandbox, paths: readonly string[], scratch: string): Promise<Member[]> {
   Deno.mkdirSync(`${scratch}/download`);
   using unpacker = new Unpacker(`${scratch}/download`);
-  const complaints = new Tail(300);
+  const errorOutput = new Tail(300);
   // tar runs inside, so a link there leads to nothing that the command could not read itself.
   const line = `for path in ${shellLine(paths.map((path) => `./${path}`))}; do ` +
     `if [ -e "$path" ] || [ -L "$path" ]; then printf '%s\\0' "$path"; fi; ` +
     "done | COPYFILE_DISABLE=1 tar -cf - --null -T -";
   const exitCode = await sandbox.fetch(
     line,
-    (stream, bytes) => stream === "stdout" ? unpacker.write(bytes) : complaints.add(bytes),
+    (stream, bytes) => stream === "stdout" ? unpacker.write(bytes) : errorOutput.add(bytes),
   );
-  if (exitCode !== 0) throw brokenDownload(complaints.text.trim());
+  if (exitCode !== 0) throw brokenDownload(errorOutput.text.trim());
   return unpacker.finish();
 }
 
-function neverComesBack({ kind }: Member, path: string): string | undefined {
+function reasonToSkip({ kind }: Member, path: string): string | undefined {
   if (isGitInternal(path)) return "it is git's own";
   return kind === "link" ? "it is a link" : kind === "special" ? "it is not a regular file" : undefined;
 }
@@ -121,17 +120,17 @@ export async function download(
     }
     if (seen.has(path)) continue;
     seen.add(path);
-    const reason = neverComesBack(member, path);
+    const reason = reasonToSkip(member, path);
     if (reason) {
       const isInsideGit = isGitInternal(path.replace(/[^/]*$/, ""));
       if (!isInsideGit) result[paths.includes(path) ? "failed" : "skipped"].push({ path, reason });
       continue;
     }
     if (path === ".") continue;
-    const landing = land(member, path, { destination, backups });
-    if (landing.outcome === "refused") result.failed.push({ path, reason: landing.reason });
-    else if (landing.outcome !== "unchanged") result.written.push(path);
-    if (landing.outcome === "replaced") result.replaced.push(path);
+    const placement = placeDownload(member, path, { destination, backups });
+    if (placement.outcome === "refused") result.failed.push({ path, reason: placement.reason });
+    else if (placement.outcome !== "unchanged") result.written.push(path);
+    if (placement.outcome === "replaced") result.replaced.push(path);
   }
   const missing = paths.filter((path) => !seen.has(path));
   result.failed.push(...missing.map((path) => ({ path, reason: "it is not in the sandbox" })));

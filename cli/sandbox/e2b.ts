@@ -138,9 +138,9 @@ export async function startE2b(context: Context, settings: Settings): Promise<Sa
 
   async function upload(tree: Tree): Promise<void> {
     await sendArchive(vm, tree, signal);
-    const complaints = new Tail(300);
-    if (await run(`tar -xzf ~/${ARCHIVE} && rm ~/${ARCHIVE}`, {}, (_, bytes) => complaints.add(bytes)) === 0) return;
-    throw new AgentgridError("upload_failed", `The VM could not unpack the upload: ${complaints.text.trim()}`, {
+    const errorOutput = new Tail(300);
+    if (await run(`tar -xzf ~/${ARCHIVE} && rm ~/${ARCHIVE}`, {}, (_, bytes) => errorOutput.add(bytes)) === 0) return;
+    throw new AgentgridError("upload_failed", `The VM could not unpack the upload: ${errorOutput.text.trim()}`, {
       hint: "The template needs tar, gzip and room for the files.",
     });
   }

@@ -1,4 +1,4 @@
-import { dirname } from "../platform/paths.ts";
+import { ancestry, dirname } from "../platform/paths.ts";
 import type { Confinement } from "./confinement.ts";
 
 // In a profile the last rule that matches wins. Mach services are named one by one, since launchd, the keychain and
@@ -31,10 +31,6 @@ const NETWORK = `(allow system-socket)
 (allow mach-lookup (global-name "com.apple.SystemConfiguration.configd" "com.apple.SystemConfiguration.DNSConfiguration"
   "com.apple.trustd" "com.apple.trustd.agent"))`;
 
-function ancestorsOf(path: string): string[] {
-  return path === "/" ? [] : [dirname(path), ...ancestorsOf(dirname(path))];
-}
-
 export const SEATBELT: Confinement = {
   program: "sandbox-exec",
   hints: {
@@ -50,7 +46,7 @@ export const SEATBELT: Confinement = {
     const profile = [
       BASE,
       `(deny file-read* file-read-metadata (subpath "/Users") ${filters("subpath", hidden)})`,
-      `(allow file-read-metadata ${filters("literal", ancestorsOf(folders.work))})`,
+      `(allow file-read-metadata ${filters("literal", ancestry(dirname(folders.work)))})`,
       `(allow file-read* file-read-metadata file-write* file-map-executable ${own})`,
       `(allow network-bind network-outbound ${own})`,
       ...(hasNetwork ? [NETWORK] : []),

@@ -1,10 +1,9 @@
 import type { Context } from "../platform/context.ts";
 import { AgentgridError, messageOf, usageError } from "../platform/errors.ts";
-import { statOf, typedPath, unlessMissing } from "../platform/files.ts";
+import { realPathOf, statOf, typedPath, unlessMissing } from "../platform/files.ts";
 import { workingTreePaths } from "../platform/git/working_tree.ts";
-import { dirname } from "../platform/paths.ts";
+import { dirname, isWithin } from "../platform/paths.ts";
 import { transferMeter } from "./limits.ts";
-import { isWithin, realPathOf } from "./paths.ts";
 
 export interface TreeEntry {
   path: string;

@@ -17,7 +17,7 @@ export function readConfig(path: string): Config {
 
 export function configOf(fields: Fields): Config {
   const sounds = fields.object("sounds");
-  const [leads, usual] = [fields.object("leads"), DEFAULT_CONFIG.leads];
+  const [leads, defaults] = [fields.object("leads"), DEFAULT_CONFIG.leads];
   const agents = fields.map("agents");
   const own = agents ? Object.keys(agents.values).map((name) => declarationOf(agents, name)) : [];
   return {
@@ -32,10 +32,10 @@ export function configOf(fields: Fields): Config {
     shownForMs: durationOf(fields, "duration_days") ?? DEFAULT_CONFIG.shownForMs,
     keptForMs: durationOf(fields, "remove_duration_days") ?? DEFAULT_CONFIG.keptForMs,
     leads: {
-      mayApprove: leads?.flag("may_approve") ?? usual.mayApprove,
-      mayCrossProjects: leads?.flag("may_cross_projects") ?? usual.mayCrossProjects,
-      maxPanes: leads?.count("max_panes") ?? usual.maxPanes,
-      maxDepth: leads?.count("max_depth") ?? usual.maxDepth,
+      mayApprove: leads?.flag("may_approve") ?? defaults.mayApprove,
+      mayCrossProjects: leads?.flag("may_cross_projects") ?? defaults.mayCrossProjects,
+      maxPanes: leads?.count("max_panes") ?? defaults.maxPanes,
+      maxDepth: leads?.count("max_depth") ?? defaults.maxDepth,
     },
     declarations: [...DECLARED.filter(({ name }) => !own.some((other) => other.name === name)), ...own],
     warnings: unknownKeysIn(fields),

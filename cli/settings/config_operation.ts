@@ -3,7 +3,7 @@ import { hasParentAgent } from "../agents/environment.ts";
 import { TERMINAL_ADAPTERS } from "../agents/registry.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError, EXIT, usageError } from "../platform/errors.ts";
-import type { Fields } from "../platform/fields.ts";
+import { type Fields, normalizeKey } from "../platform/fields.ts";
 import { findProgram } from "../platform/files.ts";
 import { defineOperation, described, optionalText } from "../platform/operation.ts";
 import { readSettings } from "../platform/settings_file.ts";
@@ -17,10 +17,6 @@ import { AGENT_KEYS, COUNT_KEYS, FLAG_KEYS, KEYS, TEXT_KEYS } from "./keys.ts";
 
 const KEY = "Such as `default_agent`, `sounds.done` or `agents.NAME`";
 
-function plain(key: string): string {
-  return key.trim().toLowerCase().replace(/[-_]/g, "");
-}
-
 function valueAt(context: Context, key: string): unknown {
   const keys = key.trim().split(".");
   const last = keys.pop() ?? "";
@@ -33,7 +29,7 @@ function settableKey(key: string): string {
   const [, agent, inner] = /^(agents\.[\w-]+)(\.[\w-]+)?$/.exec(key.trim().toLowerCase()) ?? [];
   if (agent && !inner) return agent;
   const keys = agent ? AGENT_KEYS.map((own) => `${agent}.${own}`) : KEYS;
-  const known = keys.find((known) => plain(known) === plain(key));
+  const known = keys.find((known) => normalizeKey(known) === normalizeKey(key.trim()));
   if (known) return known;
   const lastOf = (key: string): string => key.split(".").at(-1) ?? "";
   const last = closest(lastOf(key.trim()), keys.map(lastOf));
@@ -119,10 +115,11 @@ export const unsetOperation = defineOperation({
 
   async run(context, input): Promise<{ key: string; value: null }> {
     // An unknown key that is in the file can be removed too.
-    const isStray = /^[\w-]+(\.[\w-]+)*$/.test(input.key.trim()) &&
-      !/^(agents|leads|sounds|mcp)$/.test(plain(input.key)) &&
-      !KEYS.some((known) => plain(known) === plain(input.key)) && valueAt(context, input.key) !== null;
-    const key = isStray ? input.key.trim().toLowerCase() : settableKey(input.key);
+    const isUnknownKey = /^[\w-]+(\.[\w-]+)*$/.test(input.key.trim()) &&
+      !/^(agents|leads|sounds|mcp)$/.test(normalizeKey(input.key.trim())) &&
+      !KEYS.some((known) => normalizeKey(known) === normalizeKey(input.key.trim())) &&
+      valueAt(context, input.key) !== null;
+    const key = isUnknownKey ? input.key.trim().toLowerCase() : settableKey(input.key);
     refuseLeadsChange(context, key);
     await changeConfig(context, [[key.split("."), undefined]]);
     return { key, value: null };

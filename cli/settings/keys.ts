@@ -38,12 +38,12 @@ export function unknownKeysIn(fields: Fields): string[] {
   const declared = Object.keys(agents?.values ?? {})
     .flatMap((name) => typeof agents?.any(name) === "string" ? [] : agents?.object(name) ?? []);
   return [
-    ...fields.warningsBeyond([...groups.keys(), "agents"]),
+    ...fields.unknownKeyWarnings([...groups.keys(), "agents"]),
     ...[...groups].flatMap(([name, paths]) => {
       const inner = paths.flatMap(([, key]) => key ?? []);
-      return inner.length > 0 && fields.object(name)?.warningsBeyond(inner) || [];
+      return inner.length > 0 && fields.object(name)?.unknownKeyWarnings(inner) || [];
     }),
-    ...declared.flatMap((agent) => agent.warningsBeyond(AGENT_KEYS)),
-    ...declared.flatMap((agent) => agent.objects("rules") ?? []).flatMap((rule) => rule.warningsBeyond(RULE_KEYS)),
+    ...declared.flatMap((agent) => agent.unknownKeyWarnings(AGENT_KEYS)),
+    ...declared.flatMap((agent) => agent.objects("rules") ?? []).flatMap((rule) => rule.unknownKeyWarnings(RULE_KEYS)),
   ];
 }

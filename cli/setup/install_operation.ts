@@ -3,7 +3,7 @@ import { requireConsent } from "../platform/ask.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError, EXIT } from "../platform/errors.ts";
 import { defineOperation, described, toggle } from "../platform/operation.ts";
-import { runInSight } from "../platform/programs.ts";
+import { runVisibly } from "../platform/programs.ts";
 import type { View } from "../platform/view.ts";
 import { type KnownAgent, knownAgents } from "./known_agents.ts";
 
@@ -17,7 +17,7 @@ interface Installation {
 }
 
 async function installOne(context: Context, { name, install: command }: KnownAgent): Promise<Installation> {
-  const code = await runInSight(command ?? "", context.env, { takesInput: context.isInteractive });
+  const code = await runVisibly(command ?? "", context.env, { takesInput: context.isInteractive });
   // A script that is piped to a shell succeeds even if it was never downloaded.
   const isThere = (await knownAgents(context)).some((agent) => agent.name === name && agent.installed);
   const reason = code !== 0

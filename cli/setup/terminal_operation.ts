@@ -46,7 +46,7 @@ async function install(context: Context, file: string, yes: boolean | undefined)
       for (let count = 2; statOf(backup) && bytesOf(backup) !== bytesOf(conf); count++) {
         backup = `${conf}.before-agentgrid-${count}`;
       }
-      throughDraft(backup, (draft) => Deno.copyFileSync(conf, draft));
+      throughDraft(backup, (temporary) => Deno.copyFileSync(conf, temporary));
     }
     const line = `${commandLine([sourceFile(file)])} ${MARK}`;
     const added = new TextEncoder().encode(!before || before.endsWith("\n") ? `${line}\n` : `\n${line}\n`);

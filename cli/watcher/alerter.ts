@@ -71,7 +71,7 @@ export class Alerter {
   }
 
   #hasSubAgentNews({ agent, status, pane: { record: { id } } }: PaneObservation): boolean {
-    if (!agent?.conversation || agent.trouble) return false;
+    if (!agent?.conversation || agent.readError) return false;
     const since = this.#subAgentsSeenUpTo.get(id) ?? this.#startedAt;
     const endedAt = agent.adapter.terminal.subAgentEndedAt?.(agent.probe, agent.conversation, since);
     if (endedAt) this.#subAgentsSeenUpTo.set(id, endedAt);

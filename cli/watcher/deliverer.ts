@@ -20,9 +20,9 @@ import type { PaneObservation } from "../terminal/status/observation.ts";
 import { withdrawReports } from "../terminal/status/reports.ts";
 import { observeUntil } from "../terminal/status/until.ts";
 import { findReceipt, type Receipt, turnEnding } from "./receipts.ts";
-import { nextStep, NO_SUCH_COMMAND, type Situation, type Step } from "./steps.ts";
+import { type DeliveryState, nextStep, NO_SUCH_COMMAND, type Step } from "./steps.ts";
 
-const BEHIND: Hold = { hold: "busy", reason: "an earlier prompt goes first" };
+const BEHIND_EARLIER_PROMPT: Hold = { hold: "busy", reason: "an earlier prompt goes first" };
 /** A sender that began to type into a plain program, and has not finished in this long, was killed. */
 const SENDER_GONE_MS = 10_000;
 /** Agents take an Enter that follows a paste closely for a line break. */
@@ -41,7 +41,7 @@ export class PromptDeliverer {
   #boxes = new Map<string, { isOurs: boolean; since: number }>();
   /** The text above the input box when each slash command was pasted. */
   #shownBefore = new Map<string, string>();
-  #hasNews = false;
+  #hasChanges = false;
 
   constructor(context: Context) {
     this.#context = context;
@@ -56,8 +56,8 @@ export class PromptDeliverer {
       if (Date.now() - startedAt > FRESH_MS) break;
       await this.#advanceQueue(observation, queues.get(observation.pane.record.id) ?? [], open);
     }
-    if (this.#hasNews) this.#context.state.notifyChange();
-    this.#hasNews = false;
+    if (this.#hasChanges) this.#context.state.notifyChange();
+    this.#hasChanges = false;
     this.#texts = new Map([...this.#texts].filter(([id]) => open.some((prompt) => prompt.message_id === id)));
   }
 
@@ -75,13 +75,16 @@ export class PromptDeliverer {
     const obstacle = obstacleAt(observation, head.created_at);
     const isTurnOpen = prompts.some(({ state, status }) => state === "confirmed" && status === null);
     if (observation.agent) {
-      await this.#advanceAgent(observation, head, { obstacle: obstacle ?? (isTurnOpen ? BEHIND : undefined), open });
+      await this.#advanceAgent(observation, head, {
+        obstacle: obstacle ?? (isTurnOpen ? BEHIND_EARLIER_PROMPT : undefined),
+        open,
+      });
     } else if (obstacle && head.state === "queued") this.#hold(head, obstacle);
     else if (observation.foreground.kind === "command" && observation.pane.record.program.traits.declared) {
       await this.#advanceDeclared(observation, head);
     } else if (observation.foreground.kind !== "agent") await this.#advancePlain(observation, head);
 
-    const hold = head.hold && head.reason ? { hold: head.hold, reason: head.reason } : BEHIND;
+    const hold = head.hold && head.reason ? { hold: head.hold, reason: head.reason } : BEHIND_EARLIER_PROMPT;
     for (const prompt of rest) this.#hold(prompt, hold);
   }
 
@@ -93,7 +96,7 @@ export class PromptDeliverer {
       return;
     }
     const command = prompt.turn_at === null && slashCommandOf(this.#text(prompt));
-    if (command && observation.agent && hasComplained(observation.agent, command)) {
+    if (command && observation.agent && showsUnknownCommand(observation.agent, command)) {
       return void this.#change(prompt, ended("refused", NO_SUCH_COMMAND));
     }
     const ending = turnEnding(observation, prompt);
@@ -134,12 +137,13 @@ export class PromptDeliverer {
     if (prompt.state === "entered") {
       this.#change(prompt, ended("unconfirmed", "agentgrid was stopped as it pressed Enter"));
     } else if (lastPaste(pane).id !== prompt.id) {
-      if (isAboutToRun(observation)) return this.#hold(prompt, BEHIND);
+      if (isAboutToRun(observation)) return this.#hold(prompt, BEHIND_EARLIER_PROMPT);
       const cutOff = await cutOffReason(this.#context, observation, this.#text(prompt));
       if (cutOff) this.#change(prompt, ended("refused", cutOff));
       else await this.#paste(observation, prompt, this.#text(prompt));
-    } else if (status === "needs-input" && !mayBeOwnText) this.#hold(prompt, obstacleAt(observation, 0) ?? BEHIND);
-    else if (Date.now() - lastPaste(pane).at >= DECLARED_SETTLE_MS && this.#change(prompt, { state: "entered" })) {
+    } else if (status === "needs-input" && !mayBeOwnText) {
+      this.#hold(prompt, obstacleAt(observation, 0) ?? BEHIND_EARLIER_PROMPT);
+    } else if (Date.now() - lastPaste(pane).at >= DECLARED_SETTLE_MS && this.#change(prompt, { state: "entered" })) {
       await pressEnter(this.#context, observation);
       withdrawReports(this.#context.store, pane.record);
       const notes = leavesConversation(this.#text(prompt)) ? { in_doubt: 1 } : { spoken_in: pane.record.conversation };
@@ -164,9 +168,12 @@ export class PromptDeliverer {
       hasReceipt: receipt !== undefined,
     });
     // Where a conversation is known only by its prompt, two panes must not submit one text at once.
-    const isTwin = (other: Prompt): boolean =>
+    const isSameTextEntered = (other: Prompt): boolean =>
       other !== prompt && other.state === "entered" && this.#text(other) === text;
-    if (step.action === "enter" && prompt.state === "pasted" && !agent.isConversationCertain && open.some(isTwin)) {
+    if (
+      step.action === "enter" && prompt.state === "pasted" && !agent.isConversationCertain &&
+      open.some(isSameTextEntered)
+    ) {
       step = { action: "wait" };
     }
 
@@ -201,7 +208,7 @@ export class PromptDeliverer {
     }
   }
 
-  #situation(agent: LiveAgent, prompt: Prompt): Omit<Situation, "obstacle" | "isPasted" | "hasReceipt"> {
+  #situation(agent: LiveAgent, prompt: Prompt): Omit<DeliveryState, "obstacle" | "isPasted" | "hasReceipt"> {
     const { adapter: { terminal: { keyboard } }, probe } = agent;
     const text = this.#text(prompt);
     const typed = probe.box?.text ?? "";
@@ -218,7 +225,7 @@ export class PromptDeliverer {
       steadyMs: now - (this.#boxes.get(prompt.id)?.since ?? now),
       isCommand: command !== undefined,
       isCommandRejected: command !== undefined && isRejected(agent, command),
-      mayYetComplain: command !== undefined && keyboard.unknownCommand !== undefined &&
+      mayYetReject: command !== undefined && keyboard.unknownCommand !== undefined &&
         (this.#shownBefore.get(prompt.id) ?? aboveBox(agent)) === aboveBox(agent),
     };
   }
@@ -252,7 +259,7 @@ export class PromptDeliverer {
     const isNew = Object.entries(change).some(([column, value]) => prompt[column as keyof Prompt] !== value);
     if (!isNew || !changePrompt(this.#context.store, prompt, change)) return false;
     if (!isPending(prompt)) [this.#boxes, this.#shownBefore].forEach((notes) => notes.delete(prompt.id));
-    return this.#hasNews = true;
+    return this.#hasChanges = true;
   }
 
   #text({ message_id: id }: Prompt): string {
@@ -266,11 +273,11 @@ function aboveBox({ probe: { screen, box } }: LiveAgent): string {
   return screen.lines.slice(0, box?.line).filter((line) => line.trim()).slice(-6).join(" ").replace(/\s+/g, " ");
 }
 
-function hasComplained(agent: LiveAgent, command: string): boolean {
+function showsUnknownCommand(agent: LiveAgent, command: string): boolean {
   const complaint = agent.adapter.terminal.keyboard.unknownCommand?.(command);
   return complaint !== undefined && new RegExp(`${RegExp.escape(complaint)}([ .]|$)`).test(aboveBox(agent));
 }
 
 function isRejected(agent: LiveAgent, command: string): boolean {
-  return Boolean(agent.probe.box?.isMisheard) || hasComplained(agent, command);
+  return Boolean(agent.probe.box?.isMisheard) || showsUnknownCommand(agent, command);
 }

@@ -15,7 +15,7 @@ const SILENT_COMMAND_MS = 4000;
 export const NO_SUCH_COMMAND = "the agent has no such command";
 
 /** The inputs that decide the next step of the first prompt in an agent's queue. */
-export interface Situation {
+export interface DeliveryState {
   prompt: Pick<Prompt, "state" | "step_at" | "enters" | "hold">;
   now: number;
   keyboard: Keyboard;
@@ -31,7 +31,7 @@ export interface Situation {
   /** The agent has reported the command as unknown, or offers another in its place. */
   isCommandRejected: boolean;
   /** The agent reports unknown commands, but has shown nothing new since the paste. */
-  mayYetComplain: boolean;
+  mayYetReject: boolean;
 }
 
 export type Step =
@@ -42,7 +42,7 @@ export type Step =
 /**
  * Decides one step. The text is pasted once, and Enter is pressed only when that text has just been seen in the box.
  */
-export function nextStep(situation: Situation): Step {
+export function nextStep(situation: DeliveryState): Step {
   const { prompt, obstacle, box } = situation;
   if (prompt.state === "queued" || !situation.isPasted) {
     if (obstacle) return { action: "hold", ...obstacle };
@@ -54,11 +54,11 @@ export function nextStep(situation: Situation): Step {
   return prompt.state === "pasted" ? afterPaste(situation) : afterEnter(situation);
 }
 
-function waitedMs({ prompt, now }: Situation): number {
+function waitedMs({ prompt, now }: DeliveryState): number {
   return prompt.hold ? 0 : now - prompt.step_at;
 }
 
-function afterPaste(situation: Situation): Step {
+function afterPaste(situation: DeliveryState): Step {
   const { obstacle, box } = situation;
   if (obstacle) return { action: "hold", ...obstacle };
   if (box === "ours") {
@@ -72,7 +72,7 @@ function afterPaste(situation: Situation): Step {
   return { action: "end", delivery: "unconfirmed", reason };
 }
 
-function afterEnter(situation: Situation): Step {
+function afterEnter(situation: DeliveryState): Step {
   const { prompt, obstacle, box, isCommand } = situation;
   const waited = situation.now - prompt.step_at;
   if (isCommand && waited >= COMMAND_MS) {
@@ -80,7 +80,7 @@ function afterEnter(situation: Situation): Step {
       if (box === "ours" && !obstacle) return { action: "withdraw" };
       return { action: "end", delivery: "refused", reason: NO_SUCH_COMMAND };
     }
-    const neededMs = situation.mayYetComplain && obstacle?.hold !== "dialog" ? SILENT_COMMAND_MS : COMMAND_MS;
+    const neededMs = situation.mayYetReject && obstacle?.hold !== "dialog" ? SILENT_COMMAND_MS : COMMAND_MS;
     if (box !== "ours") return { action: situation.steadyMs >= neededMs ? "confirm" : "wait" };
   }
   if (box === "ours" && !obstacle && waited >= ENTER_AGAIN_MS && prompt.enters < MAX_ENTERS) return { action: "enter" };

@@ -36,7 +36,7 @@ export function withoutRepositoryVariables(env: Environment): Record<string, str
 }
 
 async function collectAtMost(child: Deno.ChildProcess, maxBytes: number): ReturnType<typeof collect> {
-  const complaints = new Response(child.stderr).bytes();
+  const errorOutput = new Response(child.stderr).bytes();
   const chunks: Uint8Array<ArrayBuffer>[] = [];
   let size = 0;
   for await (const chunk of child.stdout) {
@@ -44,7 +44,7 @@ async function collectAtMost(child: Deno.ChildProcess, maxBytes: number): Return
     // Leaving the loop closes the pipe, which ends git.
     if ((size += chunk.length) > maxBytes) break;
   }
-  const [status, stdout, stderr] = await Promise.all([child.status, new Blob(chunks).bytes(), complaints]);
+  const [status, stdout, stderr] = await Promise.all([child.status, new Blob(chunks).bytes(), errorOutput]);
   return { ...status, code: size > maxBytes ? 0 : status.code, stdout, stderr };
 }
 

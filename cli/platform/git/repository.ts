@@ -1,4 +1,4 @@
-import { modifiedAt, namesIn, readText, statOf, unlessMissing } from "../files.ts";
+import { modifiedAt, namesIn, readText, realPathOf, statOf, unlessMissing } from "../files.ts";
 import { absolute, basename, dirname } from "../paths.ts";
 
 // These read git's own files: starting git would double the cost of `status`.
@@ -15,10 +15,6 @@ export function gitFolderOf(workTree: string): string {
   const dotGit = `${workTree}/.git`;
   const link = statOf(dotGit)?.isFile ? /^gitdir: (.+)/.exec(readText(dotGit) ?? "")?.[1] : undefined;
   return absolute(link ?? ".git", workTree);
-}
-
-function realPathOf(path: string): string | undefined {
-  return unlessMissing(() => Deno.realPathSync(path));
 }
 
 /** The git folder that all work trees of `folder`'s repository have in common. Undefined outside a repository. */

@@ -9,7 +9,7 @@ interface Row extends Omit<ProcessInfo, "name"> {
 
 const UTF8_LOCALE = Deno.build.os === "darwin" ? "en_US.UTF-8" : "C.UTF-8";
 /** A path with more spaces than this is not looked for. */
-const MOST_SPACES = 8;
+const MAX_SPACES_IN_PATH = 8;
 
 function output(program: string, args: string[]): string {
   // lsof is in /usr/sbin, which hosts leave off PATH. In the C locale both programs garble letters outside ASCII.
@@ -37,7 +37,9 @@ function isFile(path: string): boolean {
 function argvOf(words: readonly string[]): string[] {
   const argv: string[] = [];
   for (let at = 0; at < words.length;) {
-    const counts = words[at]?.startsWith("/") ? words.slice(at, at + MOST_SPACES + 1).map((_, more) => more + 1) : [];
+    const counts = words[at]?.startsWith("/")
+      ? words.slice(at, at + MAX_SPACES_IN_PATH + 1).map((_, more) => more + 1)
+      : [];
     const count = counts.find((count) => isFile(words.slice(at, at + count).join(" "))) ?? 1;
     argv.push(words.slice(at, at += count).join(" "));
   }

@@ -16,7 +16,7 @@ export interface DatabaseFile {
 }
 
 /** The suffixes of SQLite's own files beside a database. */
-const COMPANIONS = ["-wal", "-shm"];
+const SIDECAR_SUFFIXES = ["-wal", "-shm"];
 
 export function stateDatabase(state: StateFolder): DatabaseFile {
   return {
@@ -30,7 +30,7 @@ export function stateDatabase(state: StateFolder): DatabaseFile {
 }
 
 export function filesOf({ path }: DatabaseFile): string[] {
-  return ["", ...COMPANIONS].map((end) => path + end).filter(statOf);
+  return ["", ...SIDECAR_SUFFIXES].map((end) => path + end).filter(statOf);
 }
 
 /** An empty marker file, which shows that the database once existed. */
@@ -42,21 +42,21 @@ export function wasMade(file: DatabaseFile): boolean {
   return filesOf(file).length > 0 || statOf(markerOf(file)) !== undefined || file.hasDependants();
 }
 
-export function lost({ path, contents }: DatabaseFile, how: "empty" | "missing"): AgentgridError {
+export function lostDatabaseError({ path, contents }: DatabaseFile, how: "empty" | "missing"): AgentgridError {
   return new AgentgridError("state_lost", `${path} is ${how}, and with it the record of ${contents}`, {
     hint: "Put back a copy. To go on without that record, run: agentgrid doctor --start-afresh",
   });
 }
 
-function turnAt(state: StateFolder): Disposable {
+function lockDatabases(state: StateFolder): Disposable {
   const held = Deno.openSync(state.lockFile("databases"), { create: true, write: true, mode: 0o600 });
   held.lockSync(true);
   return held;
 }
 
 function create({ path, migrations }: DatabaseFile): void {
-  throughDraft(path, (draft) => {
-    const database = new DatabaseSync(draft);
+  throughDraft(path, (temporary) => {
+    const database = new DatabaseSync(temporary);
     try {
       database.exec(`PRAGMA journal_mode = OFF; BEGIN; ${migrations.join(";\n")};
         PRAGMA user_version = ${migrations.length}; COMMIT; PRAGMA journal_mode = WAL`);
@@ -69,16 +69,16 @@ function create({ path, migrations }: DatabaseFile): void {
 /**
  * Creates the database on first use. A lost one is an error, since SQLite would delete its remaining log on opening it.
  */
-export function provide(state: StateFolder, file: DatabaseFile): void {
+export function ensureDatabase(state: StateFolder, file: DatabaseFile): void {
   if (!statOf(file.path)) {
-    using _lock = turnAt(state);
+    using _lock = lockDatabases(state);
     if (!wasMade(file)) create(file);
   }
   const size = statOf(file.path)?.size;
-  if (!size) throw lost(file, size === undefined ? "missing" : "empty");
+  if (!size) throw lostDatabaseError(file, size === undefined ? "missing" : "empty");
 }
 
-export function noteMade(file: DatabaseFile): void {
+export function markCreated(file: DatabaseFile): void {
   try {
     if (!statOf(markerOf(file))) Deno.writeTextFileSync(markerOf(file), "");
   } catch {
@@ -88,10 +88,10 @@ export function noteMade(file: DatabaseFile): void {
 
 /** Replaces the database with a new one. Returns where the old files were moved to, if there were any. */
 export function replaceWithNew(state: StateFolder, file: DatabaseFile): string | undefined {
-  using _lock = turnAt(state);
+  using _lock = lockDatabases(state);
   const aside = file.path.replace(/\.db$/, `-damaged-${Date.now()}.db`);
   const hasRemains = filesOf(file).length > 0;
-  for (const end of ["", ...COMPANIONS]) unlessMissing(() => Deno.renameSync(file.path + end, aside + end));
+  for (const end of ["", ...SIDECAR_SUFFIXES]) unlessMissing(() => Deno.renameSync(file.path + end, aside + end));
   create(file);
   return hasRemains ? aside : undefined;
 }

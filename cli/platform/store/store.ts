@@ -2,7 +2,7 @@ import { DatabaseSync, type SQLInputValue, type StatementSync } from "node:sqlit
 import { AgentgridError } from "../errors.ts";
 import { statOf } from "../files.ts";
 import type { StateFolder } from "../state_folder.ts";
-import { type DatabaseFile, lost, noteMade, provide, stateDatabase } from "./database_file.ts";
+import { type DatabaseFile, ensureDatabase, lostDatabaseError, markCreated, stateDatabase } from "./database_file.ts";
 
 const BUSY_TIMEOUT_MS = 10_000;
 /** Commands exit without closing the database, so each replays the write-ahead log. It is truncated past this size. */
@@ -23,10 +23,10 @@ export class Store {
     this.#folder = folder;
     this.#file = file;
     folder.create();
-    this.#guard(() => provide(folder, file));
+    this.#guard(() => ensureDatabase(folder, file));
     this.#database = this.#guard(() => new DatabaseSync(file.path, { timeout: BUSY_TIMEOUT_MS }));
     if (this.#version() < this.#file.migrations.length) this.#migrate();
-    noteMade(file);
+    markCreated(file);
     this.#exec("PRAGMA synchronous = NORMAL");
     if ((statOf(`${file.path}-wal`)?.size ?? 0) > LONG_LOG_BYTES) this.#exec("PRAGMA wal_checkpoint(TRUNCATE)");
   }
@@ -75,7 +75,7 @@ export class Store {
 
   #version(): number {
     const version = this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
-    if (version === 0) throw lost(this.#file, "empty");
+    if (version === 0) throw lostDatabaseError(this.#file, "empty");
     if (version <= this.#file.migrations.length) return version;
     throw new AgentgridError("state_too_new", `${this.#file.path} was written by a newer agentgrid`, {
       hint: "If agentgrid was just updated, restart the agent or view that this runs in. Otherwise update it.",

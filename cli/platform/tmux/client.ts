@@ -21,12 +21,12 @@ const HARMLESS_VARIABLE =
 export class TmuxError extends AgentgridError {
   readonly serverIsDown: boolean;
 
-  constructor(complaint: string) {
-    const hint = NO_SERVER.test(complaint)
+  constructor(stderrText: string) {
+    const hint = NO_SERVER.test(stderrText)
       ? "tmux has stopped. `agentgrid restore` brings back what it held."
       : "Run `agentgrid doctor` to check tmux.";
-    super("tmux_failed", `tmux failed: ${complaint}`, { hint });
-    this.serverIsDown = NO_SERVER.test(complaint);
+    super("tmux_failed", `tmux failed: ${stderrText}`, { hint });
+    this.serverIsDown = NO_SERVER.test(stderrText);
   }
 }
 

@@ -36,7 +36,7 @@ function unreadable(layout: string): SyntaxError {
 }
 
 /** Drops a row or column that is empty, and replaces one with a single child by that child. */
-function joined(cell: Cell): Cell[] {
+function collapsed(cell: Cell): Cell[] {
   return cell.children.length > 1 ? [cell] : cell.children;
 }
 
@@ -46,7 +46,14 @@ function parseJson(layout: string): Cell[] {
     if (![width, height, left, top].every(Number.isInteger) || !/^%\d+$/.test(I)) throw unreadable(layout);
     if (t === "p") return z === undefined ? [{ width, height, left, top, pane: Number(I.slice(1)), children: [] }] : [];
     if ((t !== "h" && t !== "v") || !Array.isArray(c)) throw unreadable(layout);
-    return joined({ width, height, left, top, direction: t === "h" ? "across" : "down", children: c.flatMap(tilesOf) });
+    return collapsed({
+      width,
+      height,
+      left,
+      top,
+      direction: t === "h" ? "across" : "down",
+      children: c.flatMap(tilesOf),
+    });
   }
   return tilesOf(JSON.parse(layout).L);
 }
@@ -68,7 +75,7 @@ function parseClassic(layout: string): Cell[] {
     const children = parseCell(text);
     while (text[at++] === ",") children.push(...parseCell(text));
     if (at > text.length) throw unreadable(layout);
-    return joined({ width, height, left, top, direction: match[6] === "{" ? "across" : "down", children });
+    return collapsed({ width, height, left, top, direction: match[6] === "{" ? "across" : "down", children });
   }
   return layout === "0000," ? [] : parseCell(tree);
 }

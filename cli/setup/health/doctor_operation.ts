@@ -127,7 +127,7 @@ export default defineOperation({
 
   async run(context, { start_afresh }): Promise<{ ok: boolean; checks: Check[]; warning?: string }> {
     const warning = start_afresh && renewDatabases(context).join("\n");
-    const examiners: [string, (context: Context) => Finding | Promise<Finding>][] = [
+    const checkers: [string, (context: Context) => Finding | Promise<Finding>][] = [
       ["tmux", checkTmux],
       ["git", checkGit],
       ...TERMINAL_ADAPTERS.map((
@@ -138,9 +138,9 @@ export default defineOperation({
       ["config", checkConfig],
       ["watcher", checkWatcher],
     ];
-    const checks = await Promise.all(examiners.map(async ([name, examine]): Promise<Check> => {
+    const checks = await Promise.all(checkers.map(async ([name, runCheck]): Promise<Check> => {
       try {
-        return { name, ...await examine(context) };
+        return { name, ...await runCheck(context) };
       } catch (error) {
         const { message, hint } = asAgentgridError(error);
         return { name, status: "failed", detail: message, fix: hint };

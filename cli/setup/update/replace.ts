@@ -12,21 +12,21 @@ export interface Replacement {
   fetch(): Promise<Blob>;
 }
 
-function openDraft(draft: string): Deno.FsFile {
+function openTemporary(temporary: string): Deno.FsFile {
   try {
-    return Deno.openSync(draft, { createNew: true, write: true, mode: 0o755 });
+    return Deno.openSync(temporary, { createNew: true, write: true, mode: 0o755 });
   } catch (error) {
-    throw new AgentgridError("not_writable", `Cannot write to ${dirname(draft)}: ${messageOf(error)}`, {
+    throw new AgentgridError("not_writable", `Cannot write to ${dirname(temporary)}: ${messageOf(error)}`, {
       hint: "Run the update as the owner of that folder, or install a copy of your own with install.sh.",
     });
   }
 }
 
-async function writeDraft(draft: string, fetch: Replacement["fetch"]): Promise<void> {
-  using file = openDraft(draft);
+async function writeTemporary(temporary: string, fetch: Replacement["fetch"]): Promise<void> {
+  using file = openTemporary(temporary);
   const unpacked = (await fetch()).stream().pipeThrough(new DecompressionStream("gzip"));
   // `file.writable` holds back the last bytes until it is closed, and a closed file cannot be synced.
-  await Deno.writeFile(draft, unpacked).catch((error) => {
+  await Deno.writeFile(temporary, unpacked).catch((error) => {
     throw new AgentgridError("bad_release", `Could not unpack the release: ${messageOf(error)}`, {
       hint: UNCHANGED,
     });
@@ -36,19 +36,19 @@ async function writeDraft(draft: string, fetch: Replacement["fetch"]): Promise<v
 
 /** Replaces the program in one rename, after checking that the new one runs. Running processes are not affected. */
 export async function replaceProgram(caller: Caller, { path, version, fetch }: Replacement): Promise<void> {
-  const draft = `${dirname(path)}/.agentgrid-update.${crypto.randomUUID()}`;
+  const temporary = `${dirname(path)}/.agentgrid-update.${crypto.randomUUID()}`;
   try {
-    await writeDraft(draft, fetch);
-    Deno.chmodSync(draft, 0o755);
-    const answer = await outputOf([draft, "--version"], { env: caller.env, limitMs: 60_000 });
+    await writeTemporary(temporary, fetch);
+    Deno.chmodSync(temporary, 0o755);
+    const answer = await outputOf([temporary, "--version"], { env: caller.env, limitMs: 60_000 });
     throwIfStopped(caller);
     if (answer?.trim() !== `agentgrid ${version}`) {
       throw new AgentgridError("bad_release", `The new program does not run here as agentgrid ${version}`, {
         hint: UNCHANGED,
       });
     }
-    Deno.renameSync(draft, path);
+    Deno.renameSync(temporary, path);
   } finally {
-    unlessMissing(() => Deno.removeSync(draft));
+    unlessMissing(() => Deno.removeSync(temporary));
   }
 }

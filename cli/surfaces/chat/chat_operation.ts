@@ -1,13 +1,13 @@
 import * as z from "zod/mini";
-import chatLine, { type Chatted } from "../../chat/line_operation.ts";
+import chatLine, { type ChatResult } from "../../chat/line_operation.ts";
 import { asAgentgridError, type ErrorReport, EXIT } from "../../platform/errors.ts";
 import { defineOperation, optionalText } from "../../platform/operation.ts";
 import { readLimited } from "../../platform/text_input.ts";
 import { abortable } from "../../platform/time.ts";
 
-type Outcome = Chatted | { lines?: Chatted[]; error?: ErrorReport };
+type Outcome = ChatResult | { lines?: ChatResult[]; error?: ErrorReport };
 
-function resultsIn(outcome: Outcome): Chatted[] {
+function resultsIn(outcome: Outcome): ChatResult[] {
   return "action" in outcome ? [outcome] : outcome.lines ?? [];
 }
 
@@ -27,7 +27,7 @@ export default defineOperation({
     if (context.isInteractive) {
       return await (await import("./console.ts")).runConsole(context, input.grid).then(() => ({}));
     }
-    const lines: Chatted[] = [];
+    const lines: ChatResult[] = [];
     try {
       const text = await abortable(readLimited(Deno.stdin.readable, "The input"), context.signal);
       for (const line of text.split(/\r\n?|\n/).filter((line) => line.trim())) {

@@ -1,7 +1,7 @@
 import process from "node:process";
 import { createInterface } from "node:readline";
 import { completeChatLine } from "../../chat/line.ts";
-import type { Chatted } from "../../chat/line_operation.ts";
+import type { ChatResult } from "../../chat/line_operation.ts";
 import { type Context, derive } from "../../platform/context.ts";
 import { FileEvents } from "../../platform/file_events.ts";
 import { readText, replaceFile } from "../../platform/files.ts";
@@ -16,21 +16,21 @@ import { call } from "../call.ts";
 import { displayOf, write } from "../command/terminal.ts";
 import { failureOf } from "../dashboard/actions.ts";
 import { render } from "../render.ts";
-import { openKeys, withoutSigns } from "./paste.ts";
+import { openKeys, withoutControlSymbols } from "./paste.ts";
 
 const HISTORY_LINES = 1000;
-const LOOK_MS = 1000;
+const POLL_MS = 1000;
 
 /** Collects what to show between lines: the ends of the turns that the console began, and new mail. */
-class News {
+class Updates {
   readonly #context: Context;
   /** For each prompt being followed, the last hold reason that was shown. */
   readonly #followed = new Map<string, string>();
-  #lastLetter: number;
+  #lastMailId: number;
 
   constructor(context: Context) {
     this.#context = context;
-    this.#lastLetter = selectMail(context.store, "ORDER BY mail.id DESC LIMIT 1")[0]?.id ?? 0;
+    this.#lastMailId = selectMail(context.store, "ORDER BY mail.id DESC LIMIT 1")[0]?.id ?? 0;
   }
 
   follow(promptId: string): void {
@@ -39,23 +39,23 @@ class News {
 
   take(): Cell[] {
     const { store } = this.#context;
-    const letters = selectMail(store, "WHERE mail.id > ? ORDER BY mail.id", this.#lastLetter);
-    this.#lastLetter = letters.at(-1)?.id ?? this.#lastLetter;
-    const shown = letters.filter(({ kind, sender, to_id }) =>
+    const mail = selectMail(store, "WHERE mail.id > ? ORDER BY mail.id", this.#lastMailId);
+    this.#lastMailId = mail.at(-1)?.id ?? this.#lastMailId;
+    const shown = mail.filter(({ kind, sender, to_id }) =>
       kind !== "hidden" && (sender !== "agentgrid" || to_id === null)
     );
     markMail(store, shown.filter(({ to_id }) => to_id === null), "read_at", Date.now());
-    const turns = [...this.#followed.keys()].flatMap((id) => this.#newsOf(id));
-    return [...presentMail(shown.map((letter) => ({ ...describeMail(letter), read: true }))), ...turns];
+    const turns = [...this.#followed.keys()].flatMap((id) => this.#updatesFor(id));
+    return [...presentMail(shown.map((message) => ({ ...describeMail(message), read: true }))), ...turns];
   }
 
-  #newsOf(id: string): Cell[] {
+  #updatesFor(id: string): Cell[] {
     const { label, state, status, hold, reason, reply } = promptById(this.#context.store, id) as Prompt;
     if (status === null && state !== "unconfirmed") {
       const held = needsPerson(hold) ? reason ?? "" : "";
-      const isNews = held !== "" && held !== this.#followed.get(id);
+      const isChanged = held !== "" && held !== this.#followed.get(id);
       this.#followed.set(id, held);
-      return isNews ? [{ text: `${label} needs you: ${held}`, tone: "attention" }] : [];
+      return isChanged ? [{ text: `${label} needs you: ${held}`, tone: "attention" }] : [];
     }
     this.#followed.delete(id);
     if (status === "done") return [{ text: label, tone: "good" }, (reply || "(done)").replace(/^/gm, "  │ ")];
@@ -69,7 +69,7 @@ export async function runConsole(caller: Context, grid: string | undefined): Pro
   const quiet = Object.create(caller, { progress: { value: () => {} }, isInteractive: { value: false } });
   const context = derive(quiet, { signal: AbortSignal.any([caller.signal, ending.signal]) });
   const historyFile = `${context.state.root}/chat_history`;
-  const news = new News(context);
+  const updates = new Updates(context);
   let labels: string[] = [];
 
   using keys = openKeys();
@@ -109,41 +109,44 @@ export async function runConsole(caller: Context, grid: string | undefined): Pro
     lines.prompt(true);
   }
 
-  async function keepUp(): Promise<void> {
+  async function pollForUpdates(): Promise<void> {
     using events = new FileEvents();
     events.watch([context.state.changeFolder]);
-    for (let lookedAt = 0; !context.signal.aborted; await events.next(LOOK_MS, context.signal).catch(() => {})) {
+    for (let polledAt = 0; !context.signal.aborted; await events.next(POLL_MS, context.signal).catch(() => {})) {
       try {
-        if (Date.now() - lookedAt >= LOOK_MS) {
-          lookedAt = Date.now();
+        if (Date.now() - polledAt >= POLL_MS) {
+          polledAt = Date.now();
           const allPanes = await listPanes(context);
           labels = selectShown(context, allPanes, { grid }).map(({ label }) => label);
           await handleTeamRequests(context, allPanes);
         }
-        show(news.take());
+        show(updates.take());
       } catch {
         // The next line that is run will say what is wrong.
       }
     }
   }
 
-  const keeping = keepUp();
+  const polling = pollForUpdates();
   show([{ text: "Type @all TEXT, or /help. Tab completes, and Ctrl-D leaves.", tone: "quiet" }]);
   for await (const line of lines) {
     if (/^\s*\/(quit|exit)\s*$/i.test(line)) break;
     const view = line.trim() === ""
       ? []
-      : await call<Chatted>(context, "chat_line", { line: withoutSigns(line), grid }).then(({ result, view }) => {
-        const open = result.action === "send"
-          ? result.results?.filter(({ delivery }) => ["confirmed", "queued"].includes(delivery))
-          : [];
-        for (const { prompt_id } of open ?? []) news.follow(prompt_id);
-        return view;
-      }, failureOf);
+      : await call<ChatResult>(context, "chat_line", { line: withoutControlSymbols(line), grid }).then(
+        ({ result, view }) => {
+          const open = result.action === "send"
+            ? result.results?.filter(({ delivery }) => ["confirmed", "queued"].includes(delivery))
+            : [];
+          for (const { prompt_id } of open ?? []) updates.follow(prompt_id);
+          return view;
+        },
+        failureOf,
+      );
     show(view);
     if (!context.signal.aborted) lines.prompt(true);
   }
   lines.close();
-  await keeping;
+  await polling;
   write(Deno.stdout, "\n");
 }

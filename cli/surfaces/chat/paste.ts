@@ -6,11 +6,11 @@ import { write } from "../command/terminal.ts";
 
 const [START, END] = ["\x1b[200~", "\x1b[201~"];
 
-function withSigns(pasted: string): string {
+function withControlSymbols(pasted: string): string {
   return pasted.replace(/[\r\n]+$/, "").replace(/\r\n?|\n/g, "␊").replaceAll("\t", "␉").replace(/\p{Cc}/gu, "");
 }
 
-export function withoutSigns(line: string): string {
+export function withoutControlSymbols(line: string): string {
   return line.replaceAll("␊", "\n").replaceAll("␉", "\t");
 }
 
@@ -24,7 +24,7 @@ export function openKeys(): Transform & Disposable {
       unfinished = pastes.at(-1)?.includes(END) === false ? START + pastes.pop() : "";
       const whole = pastes.map((paste) => {
         const [pasted = "", ...after] = paste.split(END);
-        return withSigns(pasted) + after.join("");
+        return withControlSymbols(pasted) + after.join("");
       });
       done(null, typed + whole.join(""));
     },

@@ -8,7 +8,7 @@ import { findCommand } from "./lookup.ts";
 import { siblingMeant } from "./suggest.ts";
 
 /** Handles help, version and completion, which run no operation. */
-export async function answerAboutItself(words: readonly string[]): Promise<string> {
+export async function runBuiltIn(words: readonly string[]): Promise<string> {
   const [first = "help", ...rest] = words;
   if (["--version", "-V", "-v", "version"].includes(first)) {
     if (rest.some((word) => /^--host(=|$)/.test(word))) {

@@ -142,8 +142,8 @@ export async function runCommandLine(args: readonly string[]): Promise<number> {
     if (command && !own.includes("--help") && !own.includes("-h")) {
       return await runCommand(command, { isJson, isInteractive });
     }
-    const { answerAboutItself } = await import("./about.ts");
-    write(Deno.stdout, await answerAboutItself(words));
+    const { runBuiltIn } = await import("./about.ts");
+    write(Deno.stdout, await runBuiltIn(words));
     return 0;
   } catch (thrown) {
     const error = asAgentgridError(thrown);

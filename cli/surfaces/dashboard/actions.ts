@@ -79,7 +79,7 @@ export async function copyFolder(context: Context, screen: Screen, { id, host, w
 /** Outside tmux, or for a host, this attaches, and the dashboard comes back when the person detaches. */
 export async function jumpTo(context: Context, screen: Screen, row: Row): Promise<void> {
   const [{ tmux }, pane, remote] = [context, row.pane ?? "", remoteOf(context, row.host)];
-  if (remote) return await screen.stepAside(() => remote.show(pane));
+  if (remote) return await screen.suspend(() => remote.show(pane));
   await tmux.run([["select-window", "-t", pane], ["select-pane", "-t", pane]]);
-  await (tmux.isInside ? tmux.show(pane) : screen.stepAside(() => tmux.show(pane)));
+  await (tmux.isInside ? tmux.show(pane) : screen.suspend(() => tmux.show(pane)));
 }

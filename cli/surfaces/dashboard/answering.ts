@@ -31,7 +31,7 @@ export async function ask(
 }
 
 /** Whether arrows and Enter go straight to the agent. They do for a menu, which can have more options than it shows. */
-export function isSteered({ kind, options, takes_text }: InputRequest): boolean {
+export function forwardsKeys({ kind, options, takes_text }: InputRequest): boolean {
   return options.length === 0 || (kind === "other" && !takes_text && options.some(({ is_selected }) => is_selected));
 }
 
@@ -64,7 +64,7 @@ function wrapped(text: string, width: number): string[] {
 
 export function answeringLines(mode: Answering, size: Size): Line[] {
   const { row, request, request: { question, detail, source, options } } = mode;
-  const chosen = !mode.text && isSteered(request)
+  const chosen = !mode.text && forwardsKeys(request)
     ? options.find(({ is_selected }) => is_selected)
     : optionNamed(request, mode.text);
   const head = [

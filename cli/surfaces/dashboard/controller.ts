@@ -3,7 +3,7 @@ import type { Row } from "../../overview/overview.ts";
 import type { Context } from "../../platform/context.ts";
 import type { Cell } from "../../platform/view.ts";
 import { copyFolder, diffOf, failureOf, jumpTo, kill, logOf, merge, sendTo } from "./actions.ts";
-import { type Answering, ask, isSteered, meaningOf, stepped } from "./answering.ts";
+import { type Answering, ask, forwardsKeys, meaningOf, stepped } from "./answering.ts";
 import { HELP } from "./frame.ts";
 import { type Key, nameOf } from "./keys.ts";
 import { Pager } from "./pager.ts";
@@ -57,8 +57,8 @@ export class Controller {
     const name = nameOf(key);
     state.message = undefined;
     if (name === "C-c" && (mode.kind === "list" || mode.kind === "pager")) return false;
-    if (name === "C-z") await this.#screen.stepAside(() => Deno.kill(0, "SIGTSTP"));
-    else if (name === "C-l") this.#screen.forget();
+    if (name === "C-z") await this.#screen.suspend(() => Deno.kill(0, "SIGTSTP"));
+    else if (name === "C-l") this.#screen.invalidate();
     else if (mode.kind === "list") return await this.#pressInList(name);
     else if (name === "Escape" || name === "C-c" || (name === "q" && mode.kind === "pager")) {
       if (mode.kind === "search") state.query = "";
@@ -155,7 +155,7 @@ export class Controller {
     const name = nameOf(key);
     const { source, id } = mode.request;
     if (!mode.text) mode.typedFor = id;
-    const isRaw = !mode.text && RAW_KEYS.includes(name) && (isSteered(mode.request) || !LIST_KEYS.includes(name));
+    const isRaw = !mode.text && RAW_KEYS.includes(name) && (forwardsKeys(mode.request) || !LIST_KEYS.includes(name));
     if (isRaw || name === "C-x") this.#give(mode, "pane_input", { key: name === "C-x" ? "Escape" : name });
     else if (name === "PageUp" || name === "PageDown") {
       mode.page += (name === "PageDown") === (source === "agent") ? 1 : -1;

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { askAll, merged } from "../../hosts/all_hosts.ts";
-import { type HostStatus, LOCAL, presentTroubles } from "../../hosts/host_status.ts";
+import { type HostStatus, LOCAL, presentHostErrors } from "../../hosts/host_status.ts";
 import { type Host, readHosts } from "../../hosts/hosts.ts";
 import feedOperation, { type Feed } from "../../overview/feed_operation.ts";
 import { HostFeed } from "../../overview/host_feed.ts";
@@ -16,7 +16,7 @@ import { ask } from "./answering.ts";
 import { Controller } from "./controller.ts";
 import { frameOf } from "./frame.ts";
 import type { Pager } from "./pager.ts";
-import { type FullScreenView, showFullScreen, type Stage } from "./session.ts";
+import { type FullScreenView, showFullScreen, type ViewHost } from "./session.ts";
 import { isGone, State } from "./state.ts";
 import { COLUMNS } from "./table.ts";
 
@@ -25,10 +25,10 @@ const FIGURES_MS = 2000;
 const DAY_MS = 86_400_000;
 const PREVIEW_LINES = 200;
 
-function openDashboard({ context, screen, paint }: Stage, config: Config, hosts: readonly Host[]): FullScreenView {
+function openDashboard({ context, screen, paint }: ViewHost, config: Config, hosts: readonly Host[]): FullScreenView {
   const overview = new Overview(context, config.shownForMs);
   const state = new State();
-  let previewSign = "";
+  let previewFingerprint = "";
   let loaded: Pager | undefined;
 
   const feeds = hosts.map((host) =>
@@ -59,19 +59,19 @@ function openDashboard({ context, screen, paint }: Stage, config: Config, hosts:
   async function refreshHostPreview(): Promise<void> {
     const row = state.selected;
     const host = feedOf(row);
-    const sign = `${row?.id} ${host?.feed.signs[row?.id ?? ""]}`;
-    if (!row || host?.standing?.status !== "up" || sign === previewSign) return;
-    previewSign = sign;
+    const fingerprint = `${row?.id} ${host?.feed.signs[row?.id ?? ""]}`;
+    if (!row || host?.hostStatus?.status !== "up" || fingerprint === previewFingerprint) return;
+    previewFingerprint = fingerprint;
     const lines = await (row.pane ? lastLinesOf(context, row, screen.size.height) : logOf(context, row, PREVIEW_LINES));
-    if (previewSign === sign) state.preview = { id: row.id, lines };
+    if (previewFingerprint === fingerprint) state.preview = { id: row.id, lines };
   }
 
   async function refreshPreview(): Promise<void> {
     const row = state.selected;
-    const sign = `${row?.id} ${overview.signOf(row?.id ?? "")}`;
-    if (!row || feedOf(row) || sign === previewSign) return;
+    const fingerprint = `${row?.id} ${overview.fingerprintOf(row?.id ?? "")}`;
+    if (!row || feedOf(row) || fingerprint === previewFingerprint) return;
     const pane = overview.paneOf(row.id);
-    previewSign = sign;
+    previewFingerprint = fingerprint;
     state.preview = {
       id: row.id,
       lines: await (pane ? shownLines(context, pane) : logOf(context, row, PREVIEW_LINES)),
@@ -150,6 +150,6 @@ export default defineOperation({
     const rows = agents?.filter((row) => !isGone(row)).map((row) => COLUMNS.map(({ cell }) => cell(row)));
     if (!rows) return [];
     const table = { columns: COLUMNS.map(({ title }) => title), rows };
-    return [rows.length === 0 ? "No agent is running." : table, ...presentTroubles(hosts)];
+    return [rows.length === 0 ? "No agent is running." : table, ...presentHostErrors(hosts)];
   },
 });

@@ -1,15 +1,15 @@
 // What the dashboard shows: a pure function of its state and the terminal's size.
-import { troubleOf } from "../../hosts/host_status.ts";
+import { hostErrorText } from "../../hosts/host_status.ts";
 import type { Row } from "../../overview/overview.ts";
 import { widthOf } from "../../platform/text_width.ts";
 import { BADGES, type Status } from "../../terminal/status/statuses.ts";
-import { answeringLines, isSteered } from "./answering.ts";
+import { answeringLines, forwardsKeys } from "./answering.ts";
 import { filled, keyHints, type Line, lineOf, plain, rule, type Size, type Span } from "./lines.ts";
 import { isGone, type State } from "./state.ts";
 import { tableOf } from "./table.ts";
 
 const COUNTED: readonly Status[] = ["needs-input", "running", "done", "failed", "idle"];
-const LEAST_FOR_PREVIEW = 12;
+const MIN_HEIGHT_FOR_PREVIEW = 12;
 
 export const HELP = [
   "j, k, arrows   Choose an agent",
@@ -61,7 +61,7 @@ function footerOf({ mode, query, message, selected }: State, size: Size): Line {
     const { takes_text, takes_reason } = mode.request;
     const words = takes_text ? "an answer" : takes_reason ? "a reason to refuse" : "";
     return keyHints([
-      isSteered(mode.request) ? ["arrows, enter", "go to the dialog"] : ["↑↓", "choose"],
+      forwardsKeys(mode.request) ? ["arrows, enter", "go to the dialog"] : ["↑↓", "choose"],
       ...(words ? [["type", words] as const] : []),
       ["ctrl-x", "sends Escape"],
       ["esc", "back"],
@@ -105,7 +105,7 @@ function bodyOf(state: State, size: Size): Line[] {
     return [lineOf(), lineOf({ text: `  ${why}`, tone: "quiet" })];
   }
   const lines = preview?.id === shown.id ? preview.lines : [];
-  const room = size.height < LEAST_FOR_PREVIEW ? size.height - 1 : Math.floor((size.height - 1) / 2);
+  const room = size.height < MIN_HEIGHT_FOR_PREVIEW ? size.height - 1 : Math.floor((size.height - 1) / 2);
   const count = Math.min(rows.length, room);
   const top = Math.max(0, Math.min(rows.length - count, rows.indexOf(shown) - (count >> 1)));
   const table = tableOf(rows, { width: size.width, top, count, selected: shown.id });
@@ -117,12 +117,12 @@ function bodyOf(state: State, size: Size): Line[] {
 
 /** A line for each host that is not up, within a quarter of the screen. */
 function hostLinesOf({ hosts }: State, { height }: Size): Line[] {
-  const lines = hosts.flatMap(({ name, standing }): Line[] => {
-    if (!standing) return [lineOf({ text: ` Asking ${name}…`, tone: "quiet" })];
-    return standing.error ? [lineOf({ text: ` ${troubleOf(standing)}`, tone: "bad" })] : [];
+  const lines = hosts.flatMap(({ name, hostStatus }): Line[] => {
+    if (!hostStatus) return [lineOf({ text: ` Asking ${name}…`, tone: "quiet" })];
+    return hostStatus.error ? [lineOf({ text: ` ${hostErrorText(hostStatus)}`, tone: "bad" })] : [];
   });
   if (lines.length <= height / 4) return lines;
-  const names = hosts.filter(({ standing }) => standing?.status !== "up").map(({ name }) => name);
+  const names = hosts.filter(({ hostStatus }) => hostStatus?.status !== "up").map(({ name }) => name);
   return [lineOf({ text: ` No word from ${names.join(", ")}`, tone: "bad" })];
 }
 

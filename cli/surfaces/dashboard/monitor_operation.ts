@@ -20,7 +20,7 @@ import { showFullScreen } from "./session.ts";
 
 type Monitored = Agent & { output: string[] };
 
-async function look(
+async function readPanes(
   context: Context,
   { grid, lines }: { grid?: string | undefined; lines: number },
 ): Promise<Monitored[]> {
@@ -62,10 +62,10 @@ export default defineOperation({
   commandLine: { shortFlags: { i: "interval", n: "lines" } },
 
   async run(caller, input): Promise<{ panes?: Monitored[] }> {
-    const panes = await look(caller, input);
+    const panes = await readPanes(caller, input);
     if (!caller.isInteractive) return { panes };
     await showFullScreen(caller, await loadConfig(caller), ({ context, screen, paint }) => {
-      const pager = new Pager("Monitor", () => look(context, input).then(cellsOf, failureOf));
+      const pager = new Pager("Monitor", () => readPanes(context, input).then(cellsOf, failureOf));
       const ticker = new Ticker(context.signal, input.interval * 1000, async () => {
         pager.cells = await pager.load();
         paint();

@@ -49,7 +49,7 @@ export class Screen implements Disposable {
   }
 
   /** Makes the next paint redraw every line, as after a resize. */
-  forget(): void {
+  invalidate(): void {
     this.#painted = [];
   }
 
@@ -64,7 +64,7 @@ export class Screen implements Disposable {
   }
 
   /** Gives the terminal back for as long as something else needs it. */
-  async stepAside(work: () => Promise<unknown> | void): Promise<void> {
+  async suspend(work: () => Promise<unknown> | void): Promise<void> {
     this.#setActive(false);
     try {
       await work();
@@ -74,7 +74,7 @@ export class Screen implements Disposable {
   }
 
   /** Sets the terminal up again after the process was stopped and a shell has used it. */
-  retake(): void {
+  reinitialize(): void {
     if (!this.#isActive) return;
     this.#setActive(false);
     this.#setActive(true);
@@ -92,7 +92,7 @@ export class Screen implements Disposable {
   #setActive(isActive: boolean): void {
     if (isActive === this.#isActive) return;
     this.#isActive = isActive;
-    this.forget();
+    this.invalidate();
     write(Deno.stdout, isActive ? ENTER : LEAVE);
     try {
       Deno.stdin.setRaw(isActive);

@@ -15,7 +15,7 @@ export interface FullScreenView {
   stopped(): Promise<unknown>;
 }
 
-export interface Stage {
+export interface ViewHost {
   /** A non-interactive context that aborts when the view ends. */
   context: Context;
   screen: Screen;
@@ -25,7 +25,7 @@ export interface Stage {
 export async function showFullScreen(
   caller: Context,
   config: Config,
-  open: (stage: Stage) => FullScreenView,
+  open: (stage: ViewHost) => FullScreenView,
 ): Promise<void> {
   const ending = new AbortController();
   const quiet = {
@@ -43,7 +43,7 @@ export async function showFullScreen(
   stack.use(screen);
   stack.defer(() => ending.abort());
   for (const signal of ["SIGWINCH", "SIGCONT"] as const) {
-    const repaint = (): void => (signal === "SIGCONT" ? screen.retake() : screen.forget(), paint());
+    const repaint = (): void => (signal === "SIGCONT" ? screen.reinitialize() : screen.invalidate(), paint());
     Deno.addSignalListener(signal, repaint);
     stack.defer(() => Deno.removeSignalListener(signal, repaint));
   }

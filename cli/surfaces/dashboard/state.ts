@@ -16,7 +16,7 @@ export type Mode =
 export class State {
   all: readonly Row[] = [];
   /** The other machines. `hostStatus` is undefined until one has answered or failed. */
-  hosts: readonly { name: string; standing: HostStatus | undefined }[] = [];
+  hosts: readonly { name: string; hostStatus: HostStatus | undefined }[] = [];
   mode: Mode = { kind: "list" };
   query = "";
   showsFinished = false;

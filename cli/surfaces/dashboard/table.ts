@@ -10,10 +10,10 @@ interface Column {
   title: string;
   cell(row: Row): Exclude<Cell, string>;
   /** The width that the column may shrink to. */
-  least?: number;
+  minWidth?: number;
   isNumber?: boolean;
   /** The table width below which the column is left out. */
-  needs?: number;
+  minTableWidth?: number;
 }
 
 function short(count: number): string {
@@ -23,16 +23,16 @@ function short(count: number): string {
 }
 
 export const COLUMNS: readonly Column[] = [
-  { title: "Label", least: 10, cell: ({ label, pane }) => ({ text: label, tone: pane ? "plain" : "quiet" }) },
-  { title: "Host", least: 6, cell: ({ host }) => ({ text: host ?? "", tone: "quiet" }) },
-  { title: "Grid", least: 8, needs: 110, cell: ({ grid }) => ({ text: grid, tone: "quiet" }) },
-  { title: "Agent", least: 6, needs: 50, cell: ({ agent }) => ({ text: agent, tone: "quiet" }) },
+  { title: "Label", minWidth: 10, cell: ({ label, pane }) => ({ text: label, tone: pane ? "plain" : "quiet" }) },
+  { title: "Host", minWidth: 6, cell: ({ host }) => ({ text: host ?? "", tone: "quiet" }) },
+  { title: "Grid", minWidth: 8, minTableWidth: 110, cell: ({ grid }) => ({ text: grid, tone: "quiet" }) },
+  { title: "Agent", minWidth: 6, minTableWidth: 50, cell: ({ agent }) => ({ text: agent, tone: "quiet" }) },
   { title: "Status", cell: ({ status }) => BADGES[status] },
   { title: "For", isNumber: true, cell: ({ since }) => ({ text: ageOf(since), tone: "quiet" }) },
-  { title: "Branch", least: 6, needs: 76, cell: ({ branch }) => ({ text: branch ?? "", tone: "quiet" }) },
+  { title: "Branch", minWidth: 6, minTableWidth: 76, cell: ({ branch }) => ({ text: branch ?? "", tone: "quiet" }) },
   {
     title: "Diff",
-    needs: 60,
+    minTableWidth: 60,
     cell: ({ diff, merged }) =>
       merged
         ? { text: "merged", tone: "good" }
@@ -40,8 +40,8 @@ export const COLUMNS: readonly Column[] = [
   },
   {
     title: "Conflicts",
-    least: 5,
-    needs: 60,
+    minWidth: 5,
+    minTableWidth: 60,
     cell: ({ conflicts }) => ({
       text: conflicts.length > 0 ? `! ${conflicts.map((one) => one.with).join(", ")}` : "",
       tone: "bad",
@@ -50,7 +50,7 @@ export const COLUMNS: readonly Column[] = [
   {
     title: "Tokens",
     isNumber: true,
-    needs: 76,
+    minTableWidth: 76,
     cell: ({ tokens }) => ({ text: tokens === null ? "" : short(tokens), tone: "quiet" }),
   },
 ];
@@ -60,15 +60,15 @@ export function tableOf(
   rows: readonly Row[],
   view: { width: number; top: number; count: number; selected: string | undefined },
 ): Line[] {
-  const columns = COLUMNS.filter(({ needs = 0, title }) =>
-    title === "Host" ? rows.some(({ host }) => host) : view.width >= needs
+  const columns = COLUMNS.filter(({ minTableWidth = 0, title }) =>
+    title === "Host" ? rows.some(({ host }) => host) : view.width >= minTableWidth
   );
   const cells = rows.map((row) => columns.map(({ cell }) => cell(row)));
   const widths = columns.map(({ title }, at) =>
     Math.max(title.length, ...cells.map((row) => widthOf(plain(row[at]?.text ?? ""))))
   );
   for (let excess = widths.reduce((sum, width) => sum + width + 2, 0) - view.width; excess > 0; excess--) {
-    const spare = widths.map((width, at) => width - (columns[at]?.least ?? width));
+    const spare = widths.map((width, at) => width - (columns[at]?.minWidth ?? width));
     if (Math.max(...spare) <= 0) break;
     widths[spare.lastIndexOf(Math.max(...spare))]!--;
   }

@@ -68,13 +68,13 @@ export class Calls {
     const job = earlier ?? this.#start(tool, input);
     job.onProgress = () => listener.progress(job.progress);
     const heartbeat = setInterval(job.onProgress, HEARTBEAT_MS);
-    const patience = new AbortController();
-    const timer = setTimeout(() => patience.abort(), blockMs);
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(), blockMs);
     try {
-      const result = await abortable(job.result, AbortSignal.any([listener.signal, patience.signal]));
+      const result = await abortable(job.result, AbortSignal.any([listener.signal, deadline.signal]));
       return earlier ? continued(result) : result;
     } catch {
-      const isOnlyWaiting = tool.operation.effect === "read" && tool.patience !== undefined;
+      const isOnlyWaiting = tool.operation.effect === "read" && tool.timeoutArgument !== undefined;
       if (listener.signal.aborted || isOnlyWaiting) job.controller.abort();
       else this.#unclaimed.set(key, [...this.#unclaimed.get(key) ?? [], job]);
       return stillRunning(job.progress);

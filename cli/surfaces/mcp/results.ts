@@ -8,18 +8,18 @@ function answer(data: object, text = JSON.stringify(data)): CallToolResult {
   return { content: [{ type: "text", text }], structuredContent: data as Record<string, unknown> };
 }
 
-function wordsFor({ message, hint }: ErrorReport): string {
+function errorText({ message, hint }: ErrorReport): string {
   return `ERROR: ${message}\n${hint}`;
 }
 
 export function failure(thrown: unknown): CallToolResult {
   const error = asAgentgridError(thrown).toJSON();
-  return { ...answer({ error }, wordsFor(error)), isError: true };
+  return { ...answer({ error }, errorText(error)), isError: true };
 }
 
 export function outcome({ operation }: OfferedTool, { result, exitCode }: Performance): CallToolResult {
   const { error } = result as { error?: ErrorReport };
-  if (error) return { ...answer(result, `${wordsFor(error)}\n${JSON.stringify(result)}`), isError: true };
+  if (error) return { ...answer(result, `${errorText(error)}\n${JSON.stringify(result)}`), isError: true };
   if (exitCode === EXIT.failed && !operation.tool?.passesOnExitCode) return { ...answer(result), isError: true };
   const view = operation.tool?.showsView
     ? render(operation.present(result), { width: Infinity, hasColour: false })

@@ -4,7 +4,7 @@
 export type Keep = (path: string, text: string) => string;
 
 /** An item of a list gets at least this many bytes, or is left out whole. */
-const LEAST_ITEM_BYTES = 700;
+const MIN_ITEM_BYTES = 700;
 /** A text that is no longer than this is never cut, since the note that says so takes room too. */
 const SHORT_TEXT_BYTES = 200;
 const NOTE_BYTES = 100;
@@ -54,7 +54,7 @@ function shortenEntries(
   isList: boolean,
 ): [string, unknown][] {
   const sizes = entries.map(([key, value]) => bytesOf(value) + (isList ? 1 : bytesOf(key) + 2));
-  const least = isList ? LEAST_ITEM_BYTES : SHORT_TEXT_BYTES;
+  const least = isList ? MIN_ITEM_BYTES : SHORT_TEXT_BYTES;
   let used = 0;
   const over = sizes.findIndex((size) => (used += Math.min(size, least)) > bytes);
   // A result's own keys all stay. Only a map with more keys than any result has loses some.

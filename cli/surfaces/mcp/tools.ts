@@ -19,7 +19,7 @@ export interface OfferedTool {
   /** For each argument, the input that it gives. */
   inputs: ReadonlyMap<string, string>;
   /** The argument that says how long to block. */
-  patience: string | undefined;
+  timeoutArgument: string | undefined;
 }
 
 function schemaOf(input: z.core.$ZodType): Schema {
@@ -37,12 +37,12 @@ function offer(entry: Entry, operation: Operation): OfferedTool {
   const { input: { shape }, tool = {}, effect } = operation;
   const nameOf = (key: string): string => tool.renames?.[key] ?? (key === "target" ? "pane" : key);
   const keys = Object.keys(shape).filter((key) => !tool.omits?.includes(key));
-  const patience = tool.blocks ? "timeout" in shape ? "block_seconds" : "timeout" : undefined;
+  const timeoutArgument = tool.blocks ? "timeout" in shape ? "block_seconds" : "timeout" : undefined;
   const properties = Object.fromEntries([
     ...keys.map((key) => [nameOf(key), schemaOf(shape[key] as z.core.$ZodType)]),
     ...Object.entries(tool.ignores ?? {}).map(([name, input]) => [name, schemaOf(input)]),
-    ...patience
-      ? [[patience, {
+    ...timeoutArgument
+      ? [[timeoutArgument, {
         type: "number",
         description: `Seconds to block (default ${BLOCK_SECONDS})`,
       }]]
@@ -57,7 +57,7 @@ function offer(entry: Entry, operation: Operation): OfferedTool {
     inputSchema: { type: "object", properties, ...(required.length > 0 && { required }) },
     annotations: effect === "read" ? { readOnlyHint: true } : { destructiveHint: effect === "destructive" },
   };
-  return { entry, operation, definition, patience, inputs: new Map(keys.map((key) => [nameOf(key), key])) };
+  return { entry, operation, definition, timeoutArgument, inputs: new Map(keys.map((key) => [nameOf(key), key])) };
 }
 
 /** The tools of some toolsets. Each name may be a comma list, `default` or `all`. */
@@ -83,19 +83,22 @@ function asType(value: unknown, type: string | undefined): unknown {
 }
 
 export function readArguments(
-  { definition: { name: tool, inputSchema }, inputs, patience, operation }: OfferedTool,
+  { definition: { name: tool, inputSchema }, inputs, timeoutArgument, operation }: OfferedTool,
   args: Readonly<Record<string, unknown>>,
 ): { input: Record<string, unknown>; blockMs: number } {
   const properties = inputSchema.properties as Record<string, Schema>;
   const hint = `${tool} takes: ${Object.keys(properties).join(", ") || "nothing"}.`;
   const given = Object.entries(args).filter(([, value]) => value !== null).sort(([a], [b]) => a.localeCompare(b));
-  const [stray] = given.find(([name]) => !Object.hasOwn(properties, name)) ?? [];
+  const [unknownName] = given.find(([name]) => !Object.hasOwn(properties, name)) ?? [];
   const missing = inputSchema.required?.find((name) => !given.some(([other]) => other === name));
-  if (stray !== undefined) throw usageError(`There is no argument "${stray}"`, hint);
+  if (unknownName !== undefined) throw usageError(`There is no argument "${unknownName}"`, hint);
   if (missing) throw usageError(`The argument "${missing}" is missing`, hint);
 
-  const seconds = (patience ? args[patience] : undefined) ?? (operation.tool?.keepsOwnTime ? Infinity : BLOCK_SECONDS);
-  if (typeof seconds !== "number" || seconds <= 0) throw usageError(`${patience} is a number of seconds above 0`, hint);
+  const seconds = (timeoutArgument ? args[timeoutArgument] : undefined) ??
+    (operation.tool?.keepsOwnTime ? Infinity : BLOCK_SECONDS);
+  if (typeof seconds !== "number" || seconds <= 0) {
+    throw usageError(`${timeoutArgument} is a number of seconds above 0`, hint);
+  }
   const input = given.flatMap(([name, value]) =>
     inputs.has(name) ? [[inputs.get(name), asType(value, properties[name]?.type)]] : []
   );

@@ -4,12 +4,12 @@ import type { Entry } from "../../catalogue.ts";
 import { errorOf, failureOf } from "../../hosts/failures.ts";
 import {
   type Answer,
-  BEAT_MS,
+  type CallerMessage,
   type Frame,
   frameLine,
   type Handover,
+  HEARTBEAT_MS,
   linesOf,
-  type Order,
   PROTOCOL,
   type Request,
 } from "../../hosts/protocol.ts";
@@ -25,7 +25,7 @@ import { perform } from "../perform.ts";
 /** How long a change gets to finish after its caller has gone, so that a lost connection leaves none half made. */
 const FINISH_MS = 10_000;
 /** How long a stopped operation with nothing to clean up gets to return a partial result. */
-const LAST_WORD_MS = 500;
+const STOP_GRACE_MS = 500;
 
 const pingOperation = defineOperation({
   effect: "read",
@@ -45,7 +45,7 @@ const INTERNAL: readonly Entry[] = [
   },
 ];
 
-function tell(frame: Frame): void {
+function sendFrame(frame: Frame): void {
   write(Deno.stdout, frameLine(frame));
 }
 
@@ -67,9 +67,9 @@ async function load(
   const entry = offered.find((entry) => entry.id === id);
   const operation = await entry?.load();
   // Refuse an unknown input, since it could be the one that made the command safe.
-  const stray = operation && Object.keys(input).find((key) => !Object.hasOwn(operation.input.shape, key));
-  if (entry && operation && stray === undefined) return { entry, operation };
-  const lacked = stray === undefined ? "that command" : `--${stray.replaceAll("_", "-")}`;
+  const unknownKey = operation && Object.keys(input).find((key) => !Object.hasOwn(operation.input.shape, key));
+  if (entry && operation && unknownKey === undefined) return { entry, operation };
+  const lacked = unknownKey === undefined ? "that command" : `--${unknownKey.replaceAll("_", "-")}`;
   throw new AgentgridError("host_mismatch", `The host has agentgrid ${VERSION}, which lacks ${lacked}`, {
     hint: `Nothing was done. This machine has ${version}; run \`agentgrid update\`.`,
   });
@@ -83,11 +83,11 @@ function contextFor({ env }: Context, request: Request, signal: AbortSignal): Co
     signal,
     isInteractive: false,
     isRemoteLead: request.is_lead,
-    progress: (message) => message === progress ? undefined : tell({ progress: progress = message }),
-    notice: (notice) => tell({ notice }),
+    progress: (message) => message === progress ? undefined : sendFrame({ progress: progress = message }),
+    notice: (notice) => sendFrame({ notice }),
     ...request.is_shown && {
-      show: (show) => Promise.resolve(tell({ show })),
-      output: (stream, bytes) => tell({ output: { stream, base64: bytes.toBase64() } }),
+      show: (show) => Promise.resolve(sendFrame({ show })),
+      output: (stream, bytes) => sendFrame({ output: { stream, base64: bytes.toBase64() } }),
     },
   });
 }
@@ -102,7 +102,7 @@ function asFirstTry(result: object): object {
 async function answer(
   caller: Context,
   request: Request,
-  { orders, offered }: { orders: AsyncIterable<string>; offered: readonly Entry[] },
+  { messages, offered }: { messages: AsyncIterable<string>; offered: readonly Entry[] },
 ): Promise<Answer> {
   const command = await load(offered, request);
   const { operation } = command;
@@ -112,10 +112,10 @@ async function answer(
     setTimeout(() => stopping.abort(timeoutError()), Math.min(request.timeout * 1000, LONGEST_TIMER_MS));
   }
   (async () => {
-    for await (const line of orders) {
-      const order: Order = JSON.parse(line);
-      tell({});
-      if ("stop" in order) stopping.abort(errorOf(order.stop));
+    for await (const line of messages) {
+      const message: CallerMessage = JSON.parse(line);
+      sendFrame({});
+      if ("stop" in message) stopping.abort(errorOf(message.stop));
     }
     if (operation.effect !== "read" && !operation.needsCleanUp) await delay(FINISH_MS);
   })().catch(() => {}).then(() =>
@@ -129,7 +129,7 @@ async function answer(
   const outcome = await abortable(work, signal).catch((error) =>
     operation.needsCleanUp || !signal.aborted
       ? work
-      : Promise.race([work, delay(LAST_WORD_MS).then(() => Promise.reject(error))])
+      : Promise.race([work, delay(STOP_GRACE_MS).then(() => Promise.reject(error))])
   );
   const result = request.is_retry ? asFirstTry(outcome.result) : outcome.result;
   return { result, exit_code: outcome.exitCode, view: operation.present(result) };
@@ -144,14 +144,14 @@ export function serveOperationFor(commands: readonly Entry[]): Operation {
 
     async run(context): Promise<object> {
       write(Deno.stderr, frameLine({}));
-      tell({ hello: { protocol: PROTOCOL, version: VERSION } });
-      setInterval(() => tell({}), BEAT_MS);
-      const orders = linesOf(Deno.stdin.readable);
+      sendFrame({ hello: { protocol: PROTOCOL, version: VERSION } });
+      setInterval(() => sendFrame({}), HEARTBEAT_MS);
+      const messages = linesOf(Deno.stdin.readable);
       try {
-        const { value: line } = await abortable(orders.next(), context.signal);
-        if (line) tell({ answer: await answer(context, JSON.parse(line).request, { orders, offered }) });
+        const { value: line } = await abortable(messages.next(), context.signal);
+        if (line) sendFrame({ answer: await answer(context, JSON.parse(line).request, { messages, offered }) });
       } catch (error) {
-        tell({ failure: failureOf(error) });
+        sendFrame({ failure: failureOf(error) });
       }
       return {};
     },
@@ -167,7 +167,7 @@ export function handoverOperationFor(runCommandLine: (words: readonly string[]) 
 
     async run(context, { hex }): Promise<{ exit_code: number }> {
       const { words = [], focus, cwd }: Handover = JSON.parse(new TextDecoder().decode(Uint8Array.fromHex(hex)));
-      if (!Deno.stdout.isTerminal()) tell({});
+      if (!Deno.stdout.isTerminal()) sendFrame({});
       enter(context, cwd);
       if (focus) return await context.tmux.show(focus).then(() => ({ exit_code: EXIT.ok }));
       return { exit_code: await runCommandLine(words) };

@@ -16,23 +16,23 @@ import { checkoutOf } from "../../terminal/registry/describe.ts";
 import { describeAsking } from "../../terminal/status/describe.ts";
 import { observeAgents } from "../../terminal/status/observe.ts";
 import { call } from "../call.ts";
-import type { Picture } from "./protocol.ts";
+import type { PageState } from "./protocol.ts";
 
 /** The polling interval. A pane can change with no file changing, as when tmux renames or closes it. */
-const LOOK_MS = 1000;
-const LEAST_REST_MS = 60;
+const POLL_MS = 1000;
+const MIN_PAUSE_MS = 60;
 const FIGURES_MS = 2000;
 
-export type Listener = (parts: Partial<Picture>) => void;
+export type Listener = (parts: Partial<PageState>) => void;
 
 /** Keeps the page state current while a page is open. With none open, nothing runs. */
 export class Feed {
   readonly #context: Context;
   readonly #listeners = new Set<Listener>();
   readonly #sent = new Map<string, string>();
-  #picture: Partial<Picture> = {};
+  #pageState: Partial<PageState> = {};
   #overview: Overview | undefined;
-  #audience = new AbortController();
+  #running = new AbortController();
 
   constructor(context: Context) {
     this.#context = context;
@@ -45,29 +45,29 @@ export class Feed {
   subscribe(listener: Listener): Disposable {
     this.#listeners.add(listener);
     if (this.#listeners.size > 1) {
-      if (this.#sent.size > 0) listener(this.#picture);
+      if (this.#sent.size > 0) listener(this.#pageState);
     } else {
       this.#sent.clear();
-      this.#picture = {};
-      this.#audience = new AbortController();
-      this.#run(derive(this.#context, { signal: AbortSignal.any([this.#context.signal, this.#audience.signal]) }));
+      this.#pageState = {};
+      this.#running = new AbortController();
+      this.#run(derive(this.#context, { signal: AbortSignal.any([this.#context.signal, this.#running.signal]) }));
     }
     return {
       [Symbol.dispose]: () => {
         this.#listeners.delete(listener);
-        if (this.#listeners.size === 0) this.#audience.abort();
+        if (this.#listeners.size === 0) this.#running.abort();
       },
     };
   }
 
-  #publish(parts: Partial<Picture>): void {
+  #publish(parts: Partial<PageState>): void {
     const changed = Object.entries(parts).filter(([name, part]) => {
       const [before, now] = [this.#sent.get(name), JSON.stringify(part)];
       this.#sent.set(name, now);
       return before !== now;
     });
     if (changed.length === 0) return;
-    Object.assign(this.#picture, parts);
+    Object.assign(this.#pageState, parts);
     for (const listener of this.#listeners) listener(Object.fromEntries(changed));
   }
 
@@ -76,7 +76,7 @@ export class Feed {
     const config = await loadConfig(context).catch(() => DEFAULT_CONFIG);
     const overview = new Overview(context, config.shownForMs);
     // After an abort, a newer run may have begun before this one's last refresh returns.
-    const publish = (parts: Partial<Picture>): void => {
+    const publish = (parts: Partial<PageState>): void => {
       if (signal.aborted) return;
       this.#overview = overview;
       this.#publish(parts);
@@ -111,20 +111,20 @@ export class Feed {
       } catch (error) {
         report(error);
       }
-      await delay(Math.max(LEAST_REST_MS, Date.now() - startedAt));
+      await delay(Math.max(MIN_PAUSE_MS, Date.now() - startedAt));
       // This rejects only when the last page has disconnected.
-      await events.next(LOOK_MS, signal).catch(() => {});
+      await events.next(POLL_MS, signal).catch(() => {});
     }
   }
 }
 
-async function requestsOf(context: Context, overview: Overview): Promise<Picture["requests"]> {
+async function requestsOf(context: Context, overview: Overview): Promise<PageState["requests"]> {
   const waiting = overview.rows.flatMap(({ id, status }) => status === "needs-input" ? id : []);
   const agents = waiting.length > 0 ? await describeAsking(context, await observeAgents(context, waiting)) : [];
   return Object.fromEntries(agents.flatMap(({ id, request }) => request ? [[id, request]] : []));
 }
 
-async function recordsOf(context: Context, agents: readonly Row[]): Promise<Partial<Picture>> {
+async function recordsOf(context: Context, agents: readonly Row[]): Promise<Partial<PageState>> {
   const lists = await Promise.all([
     ...["task_list", "story_list", "epic_list"].map((id) => call(context, id, {})),
     // List all discussions, since any of them may have a question for the user.

@@ -4,9 +4,9 @@ import type { Group } from "../../board/group_operation.ts";
 import type { Task } from "../../board/items.ts";
 import type { DiscussionStatus } from "../../discussions/results.ts";
 import type { Row } from "../../overview/overview.ts";
-import type { Moment } from "../../overview/timeline.ts";
+import type { TimelineEntry } from "../../overview/timeline.ts";
 import type { PastRace } from "../../races/past_races.ts";
-import type { Screenful } from "../../terminal/status/frames.ts";
+import type { ScreenFrame } from "../../terminal/status/frames.ts";
 
 export interface DiscussionSummary extends DiscussionStatus {
   topic: string;
@@ -15,7 +15,7 @@ export interface DiscussionSummary extends DiscussionStatus {
 }
 
 /** What the page shows. Each part is sent whole when it has changed. */
-export interface Picture {
+export interface PageState {
   setting: { project: string; checkout: string; agents: string[]; defaultPrompt: string | null };
   agents: Row[];
   /** What each waiting agent asks, by its id. */
@@ -23,24 +23,24 @@ export interface Picture {
   tasks: Task[];
   stories: Group[];
   epics: Group[];
-  timeline: Moment[];
+  timeline: TimelineEntry[];
   discussions: DiscussionSummary[];
   races: PastRace[];
   /** Why the rest may be out of date. */
   trouble: string | null;
 }
 
-export interface Frame extends Screenful {
+export interface Frame extends ScreenFrame {
   id: string;
 }
 
 export type ToPage =
-  | { type: "picture"; parts: Partial<Picture> }
+  | { type: "picture"; parts: Partial<PageState> }
   | { type: "frames"; frames: Frame[] }
   | { type: "pulse" };
 
 /** The heartbeat interval. A dead tunnel does not close the socket, so the page has to notice silence. */
-export const PULSE_MS = 5000;
+export const HEARTBEAT_MS = 5000;
 
 /** The socket's closing code for a wrong token. */
 export const REFUSED = 4401;

@@ -5,7 +5,7 @@ import { asAgentgridError, type ErrorReport, EXIT, usageError } from "../../plat
 import { parseObject } from "../../platform/json_lines.ts";
 import { callOperation } from "./api.ts";
 import { Feed } from "./feed.ts";
-import { attend } from "./socket.ts";
+import { handleSocket } from "./socket.ts";
 import type { Token } from "./token.ts";
 // The build bundles these two for the browser.
 import script from "./app/main.tsx" with { type: "text" };
@@ -66,7 +66,7 @@ function refusal(status: number, error: ErrorReport): Response {
  * Refuses a foreign Host or Origin. Host is matched without its port, as a forwarded port can be any; Origin must match
  * both.
  */
-function foreignness({ headers }: Request, { hosts }: Access): Response | undefined {
+function refuseForeign({ headers }: Request, { hosts }: Access): Response | undefined {
   const [host, origin] = [headers.get("host")?.toLowerCase() ?? "", headers.get("origin")];
   if (![...LOOPBACK, ...hosts].includes(host.replace(/:\d+$/, ""))) {
     return refusal(403, {
@@ -86,14 +86,14 @@ function foreignness({ headers }: Request, { hosts }: Access): Response | undefi
 export function routesFor(context: Context, access: Access): Hono {
   const feed = new Feed(context);
   const app = new Hono();
-  app.use(async ({ req }, next) => foreignness(req.raw, access) ?? await next());
+  app.use(async ({ req }, next) => refuseForeign(req.raw, access) ?? await next());
   for (const [path, [type, body]] of Object.entries(ASSETS)) {
     app.get(path, () => new Response(body, { headers: { ...HEADERS, "content-type": `${type}; charset=utf-8` } }));
   }
   app.get("/socket", async ({ req }, next) => {
     if (req.header("upgrade")?.toLowerCase() !== "websocket") return await next();
     const { socket, response } = Deno.upgradeWebSocket(req.raw);
-    attend(socket, context, { feed, token: access.token });
+    handleSocket(socket, context, { feed, token: access.token });
     return response;
   });
 

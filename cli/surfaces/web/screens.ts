@@ -7,8 +7,8 @@ import { captureScreens } from "../../terminal/status/frames.ts";
 import type { Frame } from "./protocol.ts";
 
 /** The polling interval, since a pane that is resized may print nothing. */
-const LOOK_MS = 1000;
-const LEAST_REST_MS = 8;
+const POLL_MS = 1000;
+const MIN_PAUSE_MS = 8;
 
 /**
  * Sends one page the screens of the panes that it shows. New frames are captured only once the page has drawn the last,
@@ -21,7 +21,7 @@ export class Screens {
   readonly #events = new FileEvents();
   #ids: readonly string[] = [];
   #drawn = Promise.withResolvers<void>();
-  #rest = new AbortController();
+  #pause = new AbortController();
 
   constructor(context: Context, paneOf: (id: string) => Pane | undefined) {
     this.#context = context;
@@ -31,7 +31,7 @@ export class Screens {
   watch(ids: readonly string[]): void {
     this.#ids = ids;
     this.#sent.clear();
-    this.#rest.abort();
+    this.#pause.abort();
   }
 
   onDrawn(): void {
@@ -42,16 +42,16 @@ export class Screens {
   async run(send: (frames: Frame[]) => void): Promise<never> {
     const { state, signal } = this.#context;
     using events = this.#events;
-    signal.addEventListener("abort", () => this.#rest.abort());
-    for (let changed: string[] = [], lookedAt = 0;;) {
+    signal.addEventListener("abort", () => this.#pause.abort());
+    for (let changed: string[] = [], polledAt = 0;;) {
       signal.throwIfAborted();
-      this.#rest = new AbortController();
+      this.#pause = new AbortController();
       const panes = this.#ids.flatMap((id) => this.#paneOf(id) ?? []);
       const ids = panes.map(({ record }) => record.id);
       events.watch(ids.map((id) => state.agentFolder(id)), ids.map((id) => state.outputLog(id)));
       const startedAt = Date.now();
-      const isRoutine = startedAt - lookedAt >= LOOK_MS;
-      if (isRoutine) lookedAt = startedAt;
+      const isRoutine = startedAt - polledAt >= POLL_MS;
+      if (isRoutine) polledAt = startedAt;
       const frames = await this.#framesOf(
         panes.filter(({ record: { id } }) =>
           isRoutine || !this.#sent.has(id) || changed.some((path) => path.includes(`/${id}/`))
@@ -62,8 +62,8 @@ export class Screens {
         send(frames);
         await abortable(this.#drawn.promise, signal);
       }
-      await delay(LEAST_REST_MS - (Date.now() - startedAt));
-      changed = await events.next(LOOK_MS, this.#rest.signal).catch(() => []);
+      await delay(MIN_PAUSE_MS - (Date.now() - startedAt));
+      changed = await events.next(POLL_MS, this.#pause.signal).catch(() => []);
     }
   }
 
@@ -74,9 +74,9 @@ export class Screens {
       throw error;
     });
     return [...screens].flatMap(([id, screen]) => {
-      const sign = JSON.stringify(screen);
-      if (this.#sent.get(id) === sign) return [];
-      this.#sent.set(id, sign);
+      const serialized = JSON.stringify(screen);
+      if (this.#sent.get(id) === serialized) return [];
+      this.#sent.set(id, serialized);
       return { id, ...screen };
     });
   }

@@ -4,7 +4,7 @@ import { messageOf } from "../../platform/errors.ts";
 import { parseObject } from "../../platform/json_lines.ts";
 import { relayKeyboard } from "../../terminal/delivery/keys.ts";
 import type { Feed } from "./feed.ts";
-import { MAX_TYPED, PULSE_MS, REFUSED, type ToPage, type ToServer } from "./protocol.ts";
+import { HEARTBEAT_MS, MAX_TYPED, REFUSED, type ToPage, type ToServer } from "./protocol.ts";
 import { Screens } from "./screens.ts";
 import type { Token } from "./token.ts";
 
@@ -63,9 +63,9 @@ function serve(
     else socket.send(JSON.stringify(message));
   };
   const subscription = feed.subscribe((parts) => send({ type: "picture", parts }));
-  const pulse = setInterval(() => send({ type: "pulse" }), PULSE_MS);
+  const heartbeat = setInterval(() => send({ type: "pulse" }), HEARTBEAT_MS);
   signal.addEventListener("abort", () => {
-    clearInterval(pulse);
+    clearInterval(heartbeat);
     subscription[Symbol.dispose]();
   });
   const screens = new Screens(context, (id) => feed.paneOf(id));
@@ -79,7 +79,7 @@ function serve(
 }
 
 /** Handles a WebSocket. Its first message must be `{"token":…}`, and nothing is sent to it before that. */
-export function attend(socket: WebSocket, context: Context, { feed, token }: { feed: Feed; token: Token }): void {
+export function handleSocket(socket: WebSocket, context: Context, { feed, token }: { feed: Feed; token: Token }): void {
   const connection = new AbortController();
   const signal = AbortSignal.any([context.signal, connection.signal]);
   let given: unknown;

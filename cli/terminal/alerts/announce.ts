@@ -5,7 +5,7 @@ import { startScript } from "../../platform/programs.ts";
 import { loadConfig } from "../../settings/config.ts";
 import type { Config, SoundEvent } from "../../settings/defaults.ts";
 import type { Agent } from "../status/describe.ts";
-import { PLAYER_LIMIT_MS, playingLine, soundFor } from "./sounds.ts";
+import { playCommand, PLAYER_LIMIT_MS, soundFor } from "./sounds.ts";
 
 /** Alerts that follow one another this closely are one burst, with one sound. */
 const BURST_GAP_MS = 2000;
@@ -28,7 +28,7 @@ export interface Alert extends Agent {
   discussion?: string;
 }
 
-export function wordsFor({ label, event, reason, grid }: Alert): string {
+function alertMessage({ label, event, reason, grid }: Alert): string {
   return `${label} in ${grid} ${EVENTS[event].words}${reason ? `: ${reason.slice(0, 200)}` : ""}`;
 }
 
@@ -49,11 +49,11 @@ async function playOne(context: Context, config: Config, alerts: readonly Alert[
     [, { sound }],
   ) => sound);
   const [due] = [...new Set(sounds)].filter((sound) => soundFor(config, sound) !== "" && beginsBurst(context, sound));
-  if (due) startScript(await playingLine(context, soundFor(config, due)), [], { ...context, limitMs: PLAYER_LIMIT_MS });
+  if (due) startScript(await playCommand(context, soundFor(config, due)), [], { ...context, limitMs: PLAYER_LIMIT_MS });
 }
 
 function showOnDesktop(context: Context, alerts: readonly Alert[]): void {
-  const text = alerts.slice(0, 5).map(wordsFor).join("\n") +
+  const text = alerts.slice(0, 5).map(alertMessage).join("\n") +
     (alerts.length > 5 ? `\nand ${alerts.length - 5} more` : "");
   const script = ["on run argv", 'display notification (item 1 of argv) with title "agentgrid"', "end run"];
   const argv = Deno.build.os === "darwin"
@@ -73,7 +73,7 @@ function showOnDesktop(context: Context, alerts: readonly Alert[]): void {
 function runNotifyCommand({ env }: Context, command: string, alert: Alert): void {
   const variables = {
     AGENTGRID_NOTIFY: command,
-    AGENTGRID_EVENT: JSON.stringify({ ...alert, message: wordsFor(alert) }),
+    AGENTGRID_EVENT: JSON.stringify({ ...alert, message: alertMessage(alert) }),
   };
   const script = `cd; printf '%s\\n' "$AGENTGRID_EVENT" | /bin/sh -c 'eval "$AGENTGRID_NOTIFY"' ||
     echo "agentgrid: notify_command exited with code $?" >&2`;

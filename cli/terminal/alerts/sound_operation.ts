@@ -8,7 +8,7 @@ import { outputOf } from "../../platform/programs.ts";
 import { changeConfig } from "../../settings/change.ts";
 import { loadConfig } from "../../settings/config.ts";
 import { SOUND_EVENTS, type SoundEvent } from "../../settings/defaults.ts";
-import { fileOf, PLAYER_LIMIT_MS, playersFor, playingLine, soundFor, systemSounds } from "./sounds.ts";
+import { fileOf, playCommand, PLAYER_LIMIT_MS, playersFor, soundFor, systemSounds } from "./sounds.ts";
 
 const MAX_SOUND_BYTES = 50 * 1024 * 1024;
 
@@ -55,7 +55,7 @@ function settingFor(context: Context, event: SoundEvent, sound: string): string 
 }
 
 async function play(context: Context, sound: string): Promise<string> {
-  const line = await playingLine(context, sound);
+  const line = await playCommand(context, sound);
   const player = (await outputOf(["/bin/sh", "-c", line], { env: context.env, limitMs: PLAYER_LIMIT_MS }))?.trim();
   if (player === "bell" && context.isInteractive && !context.tmux.isInside) Deno.stderr.writeSync(Uint8Array.of(7));
   return player ?? "stuck";

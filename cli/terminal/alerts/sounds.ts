@@ -9,7 +9,7 @@ export const PLAYER_LIMIT_MS = 15_000;
 
 const IS_MAC = Deno.build.os === "darwin";
 const SYSTEM_FOLDER = IS_MAC ? "/System/Library/Sounds" : "/usr/share/sounds/freedesktop/stereo";
-const USUAL: Readonly<Record<SoundEvent, string>> = IS_MAC
+const DEFAULT_SOUNDS: Readonly<Record<SoundEvent, string>> = IS_MAC
   ? { done: "Glass", waiting: "Tink", sub_agent: "Purr" }
   : { done: "complete", waiting: "message", sub_agent: "bell" };
 const CLIENTS = rowFormat({ terminal: "client_tty" });
@@ -23,7 +23,7 @@ export function systemSounds(): { name: string; path: string }[] {
 
 /** The setting in force; empty for silence. */
 export function soundFor(config: Config, event: SoundEvent): string {
-  return config.sounds[event] ?? `system:${USUAL[event]}`;
+  return config.sounds[event] ?? `system:${DEFAULT_SOUNDS[event]}`;
 }
 
 export function fileOf({ state, env }: Context, sound: string): string | undefined {
@@ -40,7 +40,7 @@ export function playersFor({ env }: Context, file: string | undefined): string[]
 }
 
 /** A shell command that tries each player, then the bell of each attached terminal, and prints which one it used. */
-export async function playingLine(context: Context, sound: string): Promise<string> {
+export async function playCommand(context: Context, sound: string): Promise<string> {
   const file = fileOf(context, sound);
   const plays = playersFor(context, file).map((player) =>
     `{ ${shellLine([player, file ?? ""])} >/dev/null && echo ${player}; }`

@@ -6,7 +6,7 @@ import { asAgentgridError, EXIT } from "../../platform/errors.ts";
 import type { DeliveryReport } from "./results.ts";
 import { worstCode } from "./waiting.ts";
 
-export interface Spread extends DeliveryReport {
+export interface BroadcastReport extends DeliveryReport {
   hosts: HostStatus[];
   request_id: string;
   warning?: string;
@@ -17,7 +17,7 @@ export async function broadcastToAllHosts<Input extends { request_id?: string | 
   context: Context,
   given: Input,
   here: (input: Input) => Promise<DeliveryReport & { repeated?: true }>,
-): Promise<Spread> {
+): Promise<BroadcastReport> {
   const input = { ...given, request_id: given.request_id ?? newRequestId() };
   const hasNewId = given.request_id === undefined;
   const gathered = await askAll(

@@ -13,17 +13,17 @@ import { type AskingAgent, describeAsking, presentAgents, presentRequests } from
 import type { PaneObservation } from "../status/observation.ts";
 import { observeAgents } from "../status/observe.ts";
 import { withdrawReports } from "../status/reports.ts";
-import { type Asking, lookAgain } from "../status/requests.ts";
+import { type OpenDialog, rereadDialog } from "../status/requests.ts";
 import { authorOf } from "./author.ts";
 import {
   answerLine,
+  answerNotTaken,
   choose,
   dialogGone,
   fillIn,
   KEY_GAP_MS,
   lockDialog,
   markAnswered,
-  notTaken,
   refuse,
   settleDialog,
   SHOWN_BY_MS,
@@ -48,7 +48,7 @@ const INPUT = z.object({
 
 type Answer = { choice: Choice; reason?: string | undefined } | { text: string };
 
-function invalid({ observation: { pane }, request }: Asking, why: string): AgentgridError {
+function invalid({ observation: { pane }, request }: OpenDialog, why: string): AgentgridError {
   const ways = [
     ...request.options.map(({ id, label }) => `${id} (${label})`),
     ...(request.takes_text ? ["--text"] : []),
@@ -60,7 +60,7 @@ function invalid({ observation: { pane }, request }: Asking, why: string): Agent
   });
 }
 
-function answerTo(asking: Asking, { option, text, reason }: z.output<typeof INPUT>): Answer {
+function answerTo(asking: OpenDialog, { option, text, reason }: z.output<typeof INPUT>): Answer {
   const { request, dialog } = asking;
   if (text !== undefined) {
     if (!request.takes_text) throw invalid(asking, "has no field for text");
@@ -74,15 +74,19 @@ function answerTo(asking: Asking, { option, text, reason }: z.output<typeof INPU
 }
 
 /** Returns the dialog once two observations agree, since an agent's transcript can lag behind its screen. */
-async function steadyDialog(context: Context, first: PaneObservation, expected: string | undefined): Promise<Asking> {
+async function stableDialog(
+  context: Context,
+  first: PaneObservation,
+  expected: string | undefined,
+): Promise<OpenDialog> {
   const { pane } = first;
   await settleDialog(context, first);
-  const earlier = await lookAgain(context, pane);
+  const earlier = await rereadDialog(context, pane);
   if (!earlier && expected === undefined) {
     throw new AgentgridError("no_dialog", `${pane.label} is at no dialog`, { hint: "Use `send` to give it a prompt." });
   }
   if (earlier?.observation.agent) await delay(KEY_GAP_MS);
-  const asking = earlier?.observation.agent ? await lookAgain(context, pane) : earlier;
+  const asking = earlier?.observation.agent ? await rereadDialog(context, pane) : earlier;
   const id = asking?.request.id;
   if (!asking || id !== earlier?.request.id || id !== (expected ?? id)) throw dialogGone(pane);
   if (asking.dialog.kind === "permission" && asking.observation.agent?.probe.box) {
@@ -91,29 +95,29 @@ async function steadyDialog(context: Context, first: PaneObservation, expected: 
   return asking;
 }
 
-async function untilTaken(context: Context, before: Asking): Promise<Asking | undefined> {
+async function untilAccepted(context: Context, before: OpenDialog): Promise<OpenDialog | undefined> {
   const isToggle = before.dialog.choices.some(({ id }) => id === "done");
-  const isTaken = ({ dialog, shown }: Asking): boolean =>
+  const isTaken = ({ dialog, shown }: OpenDialog): boolean =>
     dialog.fingerprint !== before.dialog.fingerprint || (isToggle && shown !== before.shown);
   const now = await watchDialog(context, before, { isReached: isTaken, limitMs: SHOWN_BY_MS });
-  if (now && !isTaken(now)) throw notTaken(before.observation.pane, "it still asks the same");
+  if (now && !isTaken(now)) throw answerNotTaken(before.observation.pane, "it still asks the same");
   return now;
 }
 
 /** Some agents go back a page at the first Escape, or want a refusal confirmed. */
-async function refuseCall(context: Context, first: Asking, choice: Choice): Promise<void> {
-  let [asking, refusal]: [Asking | undefined, Choice | undefined] = [first, choice];
+async function refuseCall(context: Context, first: OpenDialog, choice: Choice): Promise<void> {
+  let [asking, refusal]: [OpenDialog | undefined, Choice | undefined] = [first, choice];
   for (let step = 0; asking && refusal && step < REFUSAL_STEPS; step++) {
-    await untilTaken(context, await choose(context, asking, refusal.steps));
+    await untilAccepted(context, await choose(context, asking, refusal.steps));
     await delay(KEY_GAP_MS);
-    asking = await lookAgain(context, first.observation.pane);
+    asking = await rereadDialog(context, first.observation.pane);
     const isSameCall = first.dialog.callId !== undefined && asking?.dialog.callId === first.dialog.callId;
     refusal = isSameCall ? asking?.dialog.choices.findLast(({ effect }) => effect === "refuse") : undefined;
   }
 }
 
 /** Queues the reason while the dialog still blocks the queue, so that no other prompt is delivered before it. */
-async function fileReason(context: Context, { observation }: Asking, reason: string): Promise<Prompt[]> {
+async function enqueueReason(context: Context, { observation }: OpenDialog, reason: string): Promise<Prompt[]> {
   // After "No", a reason cannot be taken for a slash command, or for a word that quits.
   const text = /^no\b/i.test(reason) ? reason : `No. ${reason}`;
   const prompts = await send(context, [observation], {
@@ -125,20 +129,20 @@ async function fileReason(context: Context, { observation }: Asking, reason: str
   return prompts;
 }
 
-async function answerAgent(context: Context, asking: Asking, answer: Answer): Promise<void> {
-  if ("text" in answer) return void await untilTaken(context, await fillIn(context, asking, answer.text));
+async function answerAgent(context: Context, asking: OpenDialog, answer: Answer): Promise<void> {
+  if ("text" in answer) return void await untilAccepted(context, await fillIn(context, asking, answer.text));
   const { choice, reason } = answer;
-  if (choice.effect !== "refuse") return void await untilTaken(context, await choose(context, asking, choice.steps));
-  const filed = reason ? await fileReason(context, asking, reason) : [];
+  if (choice.effect !== "refuse") return void await untilAccepted(context, await choose(context, asking, choice.steps));
+  const queued = reason ? await enqueueReason(context, asking, reason) : [];
   try {
     await refuseCall(context, asking, choice);
   } catch (error) {
-    changePrompts(context.store, filed, ended("failed", "the refusal that it explains was not taken"));
+    changePrompts(context.store, queued, ended("failed", "the refusal that it explains was not taken"));
     throw error;
   }
 }
 
-async function answerProgram(context: Context, asking: Asking, answer: Answer): Promise<void> {
+async function answerProgram(context: Context, asking: OpenDialog, answer: Answer): Promise<void> {
   const [first] = "text" in answer ? [answer] : answer.choice.steps;
   if (first && "text" in first) await answerLine(context, asking, first.text, "choice" in answer);
   else if ("choice" in answer) await choose(context, asking, answer.choice.steps);
@@ -150,7 +154,7 @@ async function giveAnswer(context: Context, pane: Pane, input: z.output<typeof I
   using _lock = await lockDialog(context, pane);
   const [first] = await observeAgents(context, [pane.record.id]);
   if (!first) throw dialogGone(pane);
-  const asking = await steadyDialog(context, first, input.expect);
+  const asking = await stableDialog(context, first, input.expect);
   const { observation } = asking;
   if (couldApprove(observation, [])) await requireMayApprove(context, pane, observation.reason ?? observation.status);
   const answer = answerTo(asking, input);

@@ -9,7 +9,7 @@ import { delay } from "../../platform/time.ts";
 import { setPaneOption } from "../../platform/tmux/syntax.ts";
 import { onPane, type Pane } from "../panes/listing.ts";
 import type { PaneObservation } from "../status/observation.ts";
-import { ANSWERED, type Asking, DRAWN_BY_MS, lookAgain } from "../status/requests.ts";
+import { ANSWERED, DRAWN_BY_MS, type OpenDialog, rereadDialog } from "../status/requests.ts";
 import { observeUntil } from "../status/until.ts";
 import { PANE_CHANGED, paste, type PasteStyle, pressKeys } from "./keys.ts";
 import { cutOffReason } from "./plain.ts";
@@ -22,8 +22,8 @@ export const KEY_GAP_MS = 300;
 export const SHOWN_BY_MS = 10_000;
 /** Agents ignore keys for a moment after a dialog opens, in case they were meant for the input box. */
 const NEW_DIALOG_MS = 800;
-const LOOK_GAP_MS = 100;
-const MOST_MOVES = 30;
+const POLL_MS = 100;
+const MAX_MOVES = 30;
 
 export function dialogGone({ label }: Pane): AgentgridError {
   return new AgentgridError("dialog_gone", `${label} no longer asks that, so your answer was not given`, {
@@ -31,7 +31,7 @@ export function dialogGone({ label }: Pane): AgentgridError {
   });
 }
 
-export function notTaken({ label }: Pane, why: string): AgentgridError {
+export function answerNotTaken({ label }: Pane, why: string): AgentgridError {
   return new AgentgridError("answer_not_taken", `${label} did not take the answer: ${why}`, {
     hint: "See what it asks now with `agentgrid status`, or answer in its pane.",
   });
@@ -70,13 +70,13 @@ export async function settleDialog(context: Context, first: PaneObservation): Pr
 /** Polls until `isReached`, the dialog closes or the time is up, and returns the dialog's last state. */
 export async function watchDialog(
   context: Context,
-  { observation: { pane } }: Asking,
-  goal: { isReached(now: Asking): boolean; limitMs: number },
-): Promise<Asking | undefined> {
+  { observation: { pane } }: OpenDialog,
+  goal: { isReached(now: OpenDialog): boolean; limitMs: number },
+): Promise<OpenDialog | undefined> {
   const deadline = Date.now() + goal.limitMs;
   while (true) {
-    await delay(LOOK_GAP_MS);
-    const now = await lookAgain(context, pane);
+    await delay(POLL_MS);
+    const now = await rereadDialog(context, pane);
     if (!now || goal.isReached(now) || Date.now() >= deadline) return now;
   }
 }
@@ -93,10 +93,14 @@ export async function sendKeystroke(
 }
 
 /** Waits for the dialog to react to a key. Throws if a different dialog has replaced it. */
-async function reacted(context: Context, before: Asking, hasReacted: (now: Asking) => boolean): Promise<Asking> {
+async function waitForReaction(
+  context: Context,
+  before: OpenDialog,
+  hasReacted: (now: OpenDialog) => boolean,
+): Promise<OpenDialog> {
   const { dialog: { fingerprint, callId, kind }, observation: { pane } } = before;
   // A key that enlarges a permission dialog changes how much of its question shows.
-  const isSame = ({ dialog }: Asking): boolean =>
+  const isSame = ({ dialog }: OpenDialog): boolean =>
     dialog.fingerprint === fingerprint || (kind === "permission" && callId !== undefined && dialog.callId === callId);
   const settledAt = Date.now() + KEY_GAP_MS;
   const now = await watchDialog(context, before, {
@@ -104,41 +108,49 @@ async function reacted(context: Context, before: Asking, hasReacted: (now: Askin
     limitMs: SHOWN_BY_MS,
   });
   if (!now || !isSame(now)) throw dialogGone(pane);
-  if (!hasReacted(now)) throw notTaken(pane, "its pane shows no change, and may be too small");
+  if (!hasReacted(now)) throw answerNotTaken(pane, "its pane shows no change, and may be too small");
   return now;
 }
 
-async function moveCursor(context: Context, from: Asking, to: { moveTo: string; by?: string }): Promise<Asking> {
+async function moveCursor(
+  context: Context,
+  from: OpenDialog,
+  to: { moveTo: string; by?: string },
+): Promise<OpenDialog> {
   let asking = from;
   for (let moves = 0; asking.dialog.cursor !== to.moveTo; moves++) {
     const { observation, dialog: { cursor } } = asking;
-    if (cursor === undefined || moves === MOST_MOVES) {
-      throw notTaken(observation.pane, "its pane is too small to show where the cursor is");
+    if (cursor === undefined || moves === MAX_MOVES) {
+      throw answerNotTaken(observation.pane, "its pane is too small to show where the cursor is");
     }
     await sendKeystroke(context, observation, { key: to.by ?? (Number(to.moveTo) < Number(cursor) ? "Up" : "Down") });
-    asking = await reacted(context, asking, ({ dialog }) => dialog.cursor !== undefined && dialog.cursor !== cursor);
+    asking = await waitForReaction(
+      context,
+      asking,
+      ({ dialog }) => dialog.cursor !== undefined && dialog.cursor !== cursor,
+    );
   }
   return asking;
 }
 
 /** Performs steps that do not submit an answer, such as moving the cursor. */
-export async function prepare(context: Context, from: Asking, steps: readonly Step[]): Promise<Asking> {
+export async function prepare(context: Context, from: OpenDialog, steps: readonly Step[]): Promise<OpenDialog> {
   let asking = from;
   for (const step of steps) {
     const before = asking;
     if ("moveTo" in step) asking = await moveCursor(context, before, step);
     else {
       await sendKeystroke(context, before.observation, step);
-      asking = await reacted(context, before, ({ shown }) => shown !== before.shown);
+      asking = await waitForReaction(context, before, ({ shown }) => shown !== before.shown);
     }
   }
   return asking;
 }
 
 /** Performs steps of which the last submits the answer. Returns the dialog as it was before that step. */
-export async function choose(context: Context, from: Asking, steps: readonly Step[]): Promise<Asking> {
+export async function choose(context: Context, from: OpenDialog, steps: readonly Step[]): Promise<OpenDialog> {
   const last = steps.at(-1);
-  if (!last || "moveTo" in last) throw notTaken(from.observation.pane, "no key chooses that option");
+  if (!last || "moveTo" in last) throw answerNotTaken(from.observation.pane, "no key chooses that option");
   const asking = await prepare(context, from, steps.slice(0, -1));
   await sendKeystroke(context, asking.observation, last);
   return asking;
@@ -147,22 +159,22 @@ export async function choose(context: Context, from: Asking, steps: readonly Ste
 /**
  * Fills in an agent's text field. It pastes, because typed keys would choose an option if the field lacked the focus.
  */
-export async function fillIn(context: Context, from: Asking, text: string): Promise<Asking> {
+export async function fillIn(context: Context, from: OpenDialog, text: string): Promise<OpenDialog> {
   const { observation: { agent, pane }, dialog: { textSteps = [], isTyping } } = from;
   const ready = await prepare(context, from, textSteps);
-  if (!ready.dialog.isTyping) throw notTaken(pane, "its pane is too small to show the text field");
+  if (!ready.dialog.isTyping) throw answerNotTaken(pane, "its pane is too small to show the text field");
   if (isTyping) await pressKeys(context, ready.observation, ["C-e", "C-u"]);
   await sendKeystroke(context, ready.observation, { text, style: "box" });
   const plain = (shown: string): string => squeezed(shown.replace(/\x1b\[[\d;:]*m/g, ""));
-  const isShown = ({ shown }: Asking): boolean =>
+  const isShown = ({ shown }: OpenDialog): boolean =>
     shown !== ready.shown &&
     (plain(shown).includes(squeezed(text).slice(-8)) ||
       shown.search(agent?.adapter.terminal.keyboard.pastePlaceholder ?? /$^/) >= 0);
-  return await choose(context, await reacted(context, ready, isShown), [ENTER]);
+  return await choose(context, await waitForReaction(context, ready, isShown), [ENTER]);
 }
 
 /** A program that reads keys may act on the first, and Enter would then answer whatever it asks next. */
-export async function answerLine(context: Context, asking: Asking, text: string, isOption: boolean): Promise<void> {
+export async function answerLine(context: Context, asking: OpenDialog, text: string, isOption: boolean): Promise<void> {
   const { observation } = asking;
   const cutOff = await cutOffReason(context, observation, text);
   if (cutOff) refuse(observation.pane, `took nothing: ${cutOff}`, "Give a shorter answer.");
@@ -170,7 +182,7 @@ export async function answerLine(context: Context, asking: Asking, text: string,
   await sendKeystroke(context, observation, { text });
   await watchDialog(context, asking, { isReached: ({ shown }) => shown !== asking.shown, limitMs: REACTION_MS });
   await delay(KEY_GAP_MS);
-  const now = await lookAgain(context, observation.pane);
+  const now = await rereadDialog(context, observation.pane);
   if (now && now.cursorColumn > asking.cursorColumn && squeezed(now.shown) === squeezed(asking.shown + text)) {
     await sendKeystroke(context, now.observation, { key: "Enter" });
   }

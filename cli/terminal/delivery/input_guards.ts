@@ -3,7 +3,7 @@ import { yesOrNoIn } from "../../agents/dialogs/yes_or_no.ts";
 import { isNo, isYes } from "../../agents/input_request.ts";
 import type { Context } from "../../platform/context.ts";
 import type { PaneObservation } from "../status/observation.ts";
-import type { Asking } from "../status/requests.ts";
+import type { OpenDialog } from "../status/requests.ts";
 import { isAtRest } from "../status/statuses.ts";
 import { refuse } from "./dialog_keys.ts";
 import type { Keystroke } from "./keystrokes.ts";
@@ -18,10 +18,10 @@ export function checkTakesInput(context: Context, observation: PaneObservation):
       "Use `send` to queue a prompt, or `interrupt` to stop the turn.",
     );
   }
-  const isGoingIn = openPrompts(context).some(({ agent_id, state, hold }) =>
+  const isBeingDelivered = openPrompts(context).some(({ agent_id, state, hold }) =>
     agent_id === observation.pane.record.id && (state === "pasted" || state === "entered") && !hold
   );
-  if (isGoingIn && observation.status !== "needs-input") {
+  if (isBeingDelivered && observation.status !== "needs-input") {
     refuse(observation.pane, "is taking a prompt", "Try again in a moment.");
   }
 }
@@ -48,20 +48,20 @@ export function isDigit(text: string): boolean {
 const APPROVING = /^(Yes|Allow|Trust)\b/;
 
 /** Whether Enter would give what a typed `yes` means. */
-export function isOnYes({ request: { options, kind } }: Asking): boolean {
+export function isOnYes({ request: { options, kind } }: OpenDialog): boolean {
   const { effect, label = "" } = options.find(({ is_selected }) => is_selected) ?? {};
   return kind === "permission" ? effect === "allow" : APPROVING.test(label);
 }
 
 /** A dialog with no options may be a search or a form. Enter then follows only text that has shown. */
-export function maySearch({ dialog: { kind, choices, detail }, observation: { agent, reason } }: Asking): boolean {
+export function maySearch({ dialog: { kind, choices, detail }, observation: { agent, reason } }: OpenDialog): boolean {
   // The word "search" may be part of a command that awaits approval, so a dialog that can approve is no search.
   const canApprove = choices.some(({ effect, label }) => effect !== null || APPROVING.test(label));
   return (kind === "other" || !agent) && !canApprove && !/trust|review/.test(reason ?? "") &&
     (choices.length === 0 || /\b(search|filter)/i.test(detail));
 }
 
-function isHarmless(asking: Asking, text: string, isEnterNext: boolean): boolean {
+function isHarmless(asking: OpenDialog, text: string, isEnterNext: boolean): boolean {
   const { dialog: { isTyping, answeredBy, choices }, observation: { agent } } = asking;
   if (isTyping || maySearch(asking) || /^(\x1b[[O][A-D])+$/.test(text)) return true;
   // At `[Y/n]`, many programs take all but `n` for yes.
@@ -78,7 +78,7 @@ function isHarmless(asking: Asking, text: string, isEnterNext: boolean): boolean
 /** Refuses text at a list of options, where a letter acts as a shortcut and Enter takes the highlighted option. */
 export function checkWords(
   { isTool }: Context,
-  asking: Asking | undefined,
+  asking: OpenDialog | undefined,
   [stroke, next]: readonly Keystroke[],
 ): void {
   if (!asking || !stroke || "key" in stroke || isHarmless(asking, stroke.text, next !== undefined)) return;

@@ -12,17 +12,17 @@ import { type AskingAgent, describeAsking, presentAgents, presentRequests } from
 import type { PaneObservation } from "../status/observation.ts";
 import { observeAgents, observeGrids } from "../status/observe.ts";
 import { withdrawReports } from "../status/reports.ts";
-import { type Asking, askingOf, lookAgain } from "../status/requests.ts";
+import { type OpenDialog, openDialogOf, rereadDialog } from "../status/requests.ts";
 import { observeUntil } from "../status/until.ts";
 import answerOperation from "./answer_operation.ts";
 import {
   answerLine,
+  answerNotTaken,
   dialogGone,
   hasMovedOn,
   KEY_GAP_MS,
   lockDialog,
   markAnswered,
-  notTaken,
   REACTION_MS,
   refuse,
   sendKeystroke,
@@ -59,32 +59,32 @@ async function typeIntoBox(context: Context, first: PaneObservation, strokes: re
  * Whether the typed text shows. Any change is not enough (a spinner changes too), and a narrow field shows only the
  * end.
  */
-function hasAppeared(text: string, before: Asking, now: Asking): boolean {
-  const count = ({ shown }: Asking): number =>
+function hasAppeared(text: string, before: OpenDialog, now: OpenDialog): boolean {
+  const count = ({ shown }: OpenDialog): number =>
     squeezed(shown.replace(/\x1b\[[\d;:]*m/g, "")).split(squeezed(text).slice(-8)).length;
   // A field can narrow a list that had the text in it, or hide what is typed.
-  const masks = ({ shown }: Asking): number => shown.split(/[*•]/).length;
+  const masks = ({ shown }: OpenDialog): number => shown.split(/[*•]/).length;
   return count(now) !== count(before) || masks(now) >= masks(before) + Math.max(2, text.length / 2) ||
     now.request.options.length !== before.request.options.length;
 }
 
 /** Whether Enter after some text gives what the text meant, and not just the option that has the cursor. */
-function isEnterDue(text: string, before: Asking, now: Asking): boolean {
+function shouldPressEnter(text: string, before: OpenDialog, now: OpenDialog): boolean {
   const { dialog: { isTyping, answeredBy }, observation: { pane, agent } } = before;
   // A command that an agent runs can ask for a password, which does not show.
   if (isTyping || (maySearch(before) && agent?.probe.box)) return true;
   const isChosen = isDigit(text) && answeredBy === "cursor" && !maySearch(before);
   const isTaken = maySearch(before) ? hasAppeared(text, before, now) : now.shown !== before.shown;
   if (isChosen ? now.dialog.cursor !== text : !isTaken) {
-    throw notTaken(pane, `it ignored "${text.slice(0, 40)}", so Enter was not pressed`);
+    throw answerNotTaken(pane, `it ignored "${text.slice(0, 40)}", so Enter was not pressed`);
   }
   return !isDigit(text) || answeredBy !== "digit";
 }
 
 /** One keystroke at a time, because a first one can answer the question that the rest were meant for. */
-async function typeIntoDialog(context: Context, first: Asking, strokes: readonly Keystroke[]): Promise<void> {
+async function typeIntoDialog(context: Context, first: OpenDialog, strokes: readonly Keystroke[]): Promise<void> {
   const left = [...strokes];
-  const isOver = (now: Asking): boolean =>
+  const isOver = (now: OpenDialog): boolean =>
     hasMovedOn(first.observation, now.observation) || now.dialog.kind !== first.dialog.kind ||
     (now.dialog.fingerprint !== first.dialog.fingerprint && !maySearch(first));
   for (let before = first; left[0];) {
@@ -100,7 +100,7 @@ async function typeIntoDialog(context: Context, first: Asking, strokes: readonly
       limitMs: REACTION_MS,
     });
     if (!now || isOver(now)) return;
-    if (isLine && !isEnterDue(stroke.text, before, now)) left.shift();
+    if (isLine && !shouldPressEnter(stroke.text, before, now)) left.shift();
     before = now;
   }
 }
@@ -118,7 +118,7 @@ async function typeIntoProgram(
 }
 
 /** A program that reads single keys would take the `n` of `no`, and leave the rest to its next question. */
-function wordForChoice({ dialog, readsLines }: Asking, [first, ...rest]: readonly Keystroke[]): string | undefined {
+function wordForChoice({ dialog, readsLines }: OpenDialog, [first, ...rest]: readonly Keystroke[]): string | undefined {
   if (readsLines || dialog.answeredBy !== "line" || dialog.isTyping || !first || "key" in first) return undefined;
   const isLine = rest.length === 1 && rest.every((stroke) => "key" in stroke && stroke.key === "Enter");
   const effect = isYes(first.text) ? "allow" : isNo(first.text) ? "refuse" : undefined;
@@ -134,7 +134,7 @@ async function answerByKeys(
   const { pane } = first;
   using _lock = await lockDialog(context, pane);
   await settleDialog(context, first);
-  const asking = await lookAgain(context, pane);
+  const asking = await rereadDialog(context, pane);
   if (expected !== undefined && asking?.request.id !== expected) throw dialogGone(pane);
   if (
     !asking || hasMovedOn(first, asking.observation) ||
@@ -219,7 +219,7 @@ export default defineOperation({
         await requireMayApprove(context, observation.pane, observation.reason ?? observation.status);
       }
       // No pane is typed into if another would refuse.
-      if (observations.length > 1) checkWords(context, await askingOf(context, observation), strokes);
+      if (observations.length > 1) checkWords(context, await openDialogOf(context, observation), strokes);
     }
     await Promise.all(observations.map((observation) => type(context, observation, strokes, input.expect)));
     const after = await observeAgents(context, observations.map(({ pane }) => pane.record.id));

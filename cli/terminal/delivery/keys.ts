@@ -24,8 +24,8 @@ function guarded({ pane, agent }: PaneObservation, commands: readonly Command[],
   // In copy mode keys never reach the program, and a paste loses its brackets.
   const leaveMode = ["copy-mode", "-q", "-t", pane.id];
   // `display` expands strftime's sequences.
-  const complain = commandLine([["display", "-p", `%${pane.id}`]]);
-  return [...when(pane.id, allOf(isUnchanged, ...manual, ...more), [leaveMode, ...commands]), complain];
+  const reportMiss = commandLine([["display", "-p", `%${pane.id}`]]);
+  return [...when(pane.id, allOf(isUnchanged, ...manual, ...more), [leaveMode, ...commands]), reportMiss];
 }
 
 function reached(observations: readonly PaneObservation[], output: string): Set<string> {

@@ -46,7 +46,7 @@ function detailsOf(context: Context, prompt: Prompt, length?: number): PromptDet
 }
 
 /** Lists panes and pending prompts. It first ends the prompts of closed panes, and starts the watcher for the rest. */
-async function sweep(context: Context): Promise<{ allPanes: Pane[]; pending: Prompt[] }> {
+async function refreshQueue(context: Context): Promise<{ allPanes: Pane[]; pending: Prompt[] }> {
   const open = openPrompts(context);
   const allPanes = await listPanes(context);
   const pending = endOrphans(context, open, allPanes).filter(isPending);
@@ -91,7 +91,7 @@ export const listOperation = defineOperation({
   commandLine: { arguments: ["target"] },
 
   async run(context, input): Promise<{ prompts: PromptDetails[] }> {
-    const { allPanes, pending } = await sweep(context);
+    const { allPanes, pending } = await refreshQueue(context);
     const prompts = input.all
       ? historyOf(context, allPanes, input)
       : promptsFor(selectShown(context, allPanes, input), pending);
@@ -107,7 +107,7 @@ export const showOperation = defineOperation({
   commandLine: { arguments: ["prompt_id"] },
 
   async run(context, { prompt_id: id }): Promise<{ prompt: PromptDetails }> {
-    await sweep(context);
+    await refreshQueue(context);
     const prompt = promptById(context.store, id.trim().toLowerCase());
     if (prompt) return { prompt: detailsOf(context, prompt) };
     throw new AgentgridError("unknown_prompt", `There is no prompt "${id}"`, {
@@ -129,7 +129,7 @@ export const clearOperation = defineOperation({
   commandLine: { arguments: ["target"] },
 
   async run(context, input): Promise<{ prompts: PromptDetails[] }> {
-    const { allPanes, pending } = await sweep(context);
+    const { allPanes, pending } = await refreshQueue(context);
     const one = promptById(context.store, input.target ?? "");
     const panes = (): Pane[] =>
       input.target === undefined ? selectGrid(context, allPanes, input.grid) : selectPanes(context, allPanes, input);

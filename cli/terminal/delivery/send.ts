@@ -15,7 +15,7 @@ import {
   type PromptState,
 } from "./prompts.ts";
 
-export interface Sending {
+export interface SendRequest {
   from?: Author;
   /** The prompt, already passed through `cleanText`. */
   text: string;
@@ -27,14 +27,14 @@ export interface Sending {
   isBystander?(observation: PaneObservation): boolean;
 }
 
-type Start = PromptChange & { state: PromptState };
+type InitialState = PromptChange & { state: PromptState };
 
-async function startFor(
+async function initialStateFor(
   context: Context,
   observation: PaneObservation,
-  request: Sending & { open: Prompt[] },
-): Promise<Start> {
-  const end = (delivery: "skipped" | "refused", reason: string): Start => ({
+  request: SendRequest & { open: Prompt[] },
+): Promise<InitialState> {
+  const end = (delivery: "skipped" | "refused", reason: string): InitialState => ({
     ...ended(delivery, reason),
     state: delivery,
   });
@@ -71,13 +71,13 @@ async function startFor(
 export async function send(
   context: Context,
   observations: readonly PaneObservation[],
-  request: Sending,
+  request: SendRequest,
 ): Promise<Prompt[]> {
   const plan = { ...request, open: openPrompts(context).filter(isDue) };
   const recipients = await Promise.all(
     observations.map(async (observation) => ({
       pane: observation.pane,
-      start: await startFor(context, observation, plan),
+      start: await initialStateFor(context, observation, plan),
     })),
   );
   const { prompts, isRepeat } = enqueuePrompt(context.store, { ...request, recipients });

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { type HostStatus, presentTroubles } from "../../hosts/host_status.ts";
+import { type HostStatus, presentHostErrors } from "../../hosts/host_status.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { typedPath } from "../../platform/files.ts";
@@ -95,7 +95,7 @@ const COMMON = {
   effect: "write",
   present: ({ results, warning, hosts }: Sent) => [
     ...results.length > 0 ? presentResults(results) : [],
-    ...presentTroubles(hosts),
+    ...presentHostErrors(hosts),
     ...warningOf(warning),
   ],
   exitCode: (report: DeliveryReport) => report.exit_code,

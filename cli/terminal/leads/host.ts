@@ -29,7 +29,7 @@ function ancestorsIn(source: ProcessSource): number[] {
 }
 
 /** Finds the pane on the default server that we descend from, for systems that hide other processes' variables. */
-async function paneAbove(env: Environment, pids: readonly number[], signal: AbortSignal): Promise<Environment> {
+async function ancestorPane(env: Environment, pids: readonly number[], signal: AbortSignal): Promise<Environment> {
   // Whatever is wrong with tmux, the first tool to need it will say.
   const panes = await new Tmux(env, signal).list(["list-panes", "-a"], PANES).catch(() => []);
   const own = panes.find(({ pid }) => pids.includes(Number(pid)));
@@ -45,13 +45,13 @@ export async function findHost(
   const { source } = new ProcessTable();
   const pids = ancestorsIn(source);
   // A different HOME or tmux server means that we were isolated on purpose, so such an ancestor is ignored.
-  const isKin = (other: Environment | undefined): boolean =>
+  const isSameSetup = (other: Environment | undefined): boolean =>
     other !== undefined && other.HOME === given.HOME &&
     ["TMUX", "TMUX_TMPDIR"].every((name) => !given[name] || given[name] === other[name]);
-  const kin = pids.map((pid) => ({ pid, env: source.environment(pid) })).filter(({ env }) => isKin(env));
-  const hostEnv = kin.find(({ pid }) => isAgentProcess(source.argv(pid)))?.env;
-  const nearest = hostEnv ?? kin.find(({ env }) => LOCATORS.some((name) => env?.[name]))?.env ?? {};
+  const related = pids.map((pid) => ({ pid, env: source.environment(pid) })).filter(({ env }) => isSameSetup(env));
+  const hostEnv = related.find(({ pid }) => isAgentProcess(source.argv(pid)))?.env;
+  const nearest = hostEnv ?? related.find(({ env }) => LOCATORS.some((name) => env?.[name]))?.env ?? {};
   const located = LOCATORS.flatMap((name) => nearest[name] ? [[name, nearest[name]]] : []);
   const env = { ...settingsFrom(nearest), ...Object.fromEntries(located), ...given };
-  return { env: env.TMUX_PANE ? env : { ...env, ...await paneAbove(env, pids, signal) }, hostEnv };
+  return { env: env.TMUX_PANE ? env : { ...env, ...await ancestorPane(env, pids, signal) }, hostEnv };
 }

@@ -35,8 +35,8 @@ export function usableLabel(text: string | undefined, position: number): string 
 
 /** The first of `nameFor(from)`, `nameFor(from + 1)`, … that is not taken. */
 export function firstFree(taken: readonly string[], nameFor: (count: number) => string, from = 1): string {
-  const folded = new Set(taken.map(normalizeName));
+  const normalized = new Set(taken.map(normalizeName));
   let count = from;
-  while (folded.has(normalizeName(nameFor(count)))) count++;
+  while (normalized.has(normalizeName(nameFor(count)))) count++;
   return nameFor(count);
 }

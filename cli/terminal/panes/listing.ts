@@ -52,8 +52,8 @@ function deadStatusOf(dead: string): number {
 }
 
 /** A prefetched listing that is older than this is discarded. */
-const HEAD_START_MS = 100;
-const headStarts = new WeakMap<Context, { at: number; rows: ReturnType<typeof listRows> }>();
+const PREFETCH_MAX_AGE_MS = 100;
+const prefetches = new WeakMap<Context, { at: number; rows: ReturnType<typeof listRows> }>();
 
 function listRows(context: Context): Promise<ReturnType<typeof ROWS.parse>> {
   return context.tmux.list(["list-panes", "-a"], ROWS);
@@ -64,16 +64,16 @@ export function startListing(context: Context): void {
   const rows = listRows(context);
   // The error is reported by `listPanes`, which may never be called. This prevents an unhandled rejection.
   rows.catch(() => {});
-  headStarts.set(context, { at: Date.now(), rows });
+  prefetches.set(context, { at: Date.now(), rows });
 }
 
 /** Every pane of ours on the server, in one tmux call, grid by grid and row by row. */
 export async function listPanes(context: Context): Promise<Pane[]> {
-  const headStart = headStarts.get(context);
-  headStarts.delete(context);
-  const isEarly = headStart && Date.now() - headStart.at < HEAD_START_MS;
-  const listedAt = isEarly ? headStart.at : Date.now();
-  let listed = await (isEarly ? headStart.rows : listRows(context));
+  const prefetch = prefetches.get(context);
+  prefetches.delete(context);
+  const isFresh = prefetch && Date.now() - prefetch.at < PREFETCH_MAX_AGE_MS;
+  const listedAt = isFresh ? prefetch.at : Date.now();
+  let listed = await (isFresh ? prefetch.rows : listRows(context));
   if (listed.some((row) => row.id && row.dead === UNEXPLAINED)) {
     // tmux can miss the end of a pane's process. It collects the exit code when its next child ends.
     await context.tmux.run([["run-shell", "true"]]);

@@ -12,7 +12,7 @@ import { wasCutShort, wasSeenAtRest } from "./progress.ts";
 import type { Status } from "./statuses.ts";
 import { unknownScreenOf } from "./unknown_screen.ts";
 
-export interface AgentLook {
+export interface AgentSample {
   pane: Pane;
   allPanes: readonly Pane[];
   foreground: ForegroundAgent & { pid: number };
@@ -23,11 +23,11 @@ export interface AgentLook {
 /** Asks an agent's adapter for all that bears on its status. */
 export function gatherAgentEvidence(
   context: Context,
-  sample: AgentLook,
+  sample: AgentSample,
 ): { agent: LiveAgent; evidence: AgentEvidence } {
   const { pane: { record }, foreground: { adapter, pid, args, isManual }, capture: { screen }, processes } = sample;
   const now = Date.now();
-  const guestEnvironment = isManual ? processes.source.environment(pid) : undefined;
+  const manualEnvironment = isManual ? processes.source.environment(pid) : undefined;
   const box = adapter.terminal.readBox(screen);
   const probe = {
     now,
@@ -36,7 +36,7 @@ export function gatherAgentEvidence(
     startedAt: isManual ? processes.source.startedAt(pid) ?? now : record.createdAt,
     processes: processes.source,
     cwd: isManual ? sample.capture.cwd : record.program.cwd,
-    settings: guestEnvironment ? settingsFrom(guestEnvironment) : record.program.settings,
+    settings: manualEnvironment ? settingsFrom(manualEnvironment) : record.program.settings,
     folder: context.state.agentFolder(record.id),
     title: sample.capture.title,
     screen,

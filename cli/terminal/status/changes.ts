@@ -6,7 +6,7 @@ import type { PaneObservation } from "./observation.ts";
 import { updateMarks } from "./output_marks.ts";
 
 /** The minimum time between two observations. */
-const FLOOR_MS = 20;
+const MIN_INTERVAL_MS = 20;
 /** The interval while a change is expected at any moment, or the screen is catching up with one. */
 const EAGER_MS = 50;
 const EAGER_FOR_MS = 500;
@@ -20,7 +20,7 @@ const QUIET_MS = 1000;
 export class Changes implements Disposable {
   readonly #context: Context;
   readonly #events = new FileEvents();
-  #lastSign = 0;
+  #lastRelevantAt = 0;
 
   constructor(context: Context) {
     this.#context = context;
@@ -38,18 +38,21 @@ export class Changes implements Disposable {
     const logs = observations.map(({ pane }) => state.outputLog(pane.record.id));
     if (this.#events.watch([state.changeFolder, ...folders], logs)) return;
 
-    const lookedAt = Date.now();
+    const observedAt = Date.now();
     const agentLogs = new Map(
       observations.flatMap(({ agent, pane: { record } }) => agent ? [[state.outputLog(record.id), record.marks]] : []),
     );
     const isSettling = options.isSettling || observations.some((observation) => observation.isSettling);
-    let deadline = lookedAt + (options.isEager ? EAGER_MS : isSettling ? SETTLING_MS : QUIET_MS);
+    let deadline = observedAt + (options.isEager ? EAGER_MS : isSettling ? SETTLING_MS : QUIET_MS);
     while (Date.now() < deadline) {
-      await delay(FLOOR_MS - (Date.now() - lookedAt) % FLOOR_MS);
+      await delay(MIN_INTERVAL_MS - (Date.now() - observedAt) % MIN_INTERVAL_MS);
       const changed = await this.#events.next(deadline - Date.now(), signal);
-      if (changed.some((path) => isSign(path, agentLogs))) return void (this.#lastSign = Date.now());
+      if (changed.some((path) => isRelevant(path, agentLogs))) return void (this.#lastRelevantAt = Date.now());
       if (changed.length === 0) return;
-      deadline = Math.min(deadline, lookedAt + (Date.now() - this.#lastSign < EAGER_FOR_MS ? EAGER_MS : STREAMING_MS));
+      deadline = Math.min(
+        deadline,
+        observedAt + (Date.now() - this.#lastRelevantAt < EAGER_FOR_MS ? EAGER_MS : STREAMING_MS),
+      );
     }
   }
 
@@ -59,7 +62,7 @@ export class Changes implements Disposable {
 }
 
 /** Every file change is relevant, except agent output that holds no new report, title or paste mode. */
-function isSign(path: string, agentLogs: Map<string, ScannedMarks | null>): boolean {
+function isRelevant(path: string, agentLogs: Map<string, ScannedMarks | null>): boolean {
   const before = agentLogs.get(path);
   if (before === undefined) return true;
   const after = updateMarks(path, before);

@@ -24,38 +24,46 @@ export interface LiveAgent {
   /** Conversations that belong to other panes. */
   claimed: ReadonlySet<string | null>;
   /** Why its transcript could not be read. */
-  trouble?: string;
+  readError?: string;
 }
 
 /** A vendor's files can change format or be unreadable. The error is recorded, and only that evidence is lost. */
-function guarded<T>(agent: LiveAgent, read: () => T[]): T[] {
+function readOrEmpty<T>(agent: LiveAgent, read: () => T[]): T[] {
   try {
     return read();
   } catch (error) {
-    agent.trouble = messageOf(error);
+    agent.readError = messageOf(error);
     return [];
   }
 }
 
 export function turnsOf(agent: LiveAgent, since: number, conversation = agent.conversation): Turn[] {
-  return conversation ? guarded(agent, () => agent.adapter.terminal.readTurns(agent.probe, conversation, since)) : [];
+  return conversation
+    ? readOrEmpty(agent, () => agent.adapter.terminal.readTurns(agent.probe, conversation, since))
+    : [];
 }
 
 export function workingSubAgentsOf(agent: LiveAgent): number {
   const { adapter, probe, conversation } = agent;
-  return guarded(agent, () => [conversation ? adapter.terminal.countWorkingSubAgents?.(probe, conversation) : 0])[0] ??
+  return readOrEmpty(
+    agent,
+    () => [conversation ? adapter.terminal.countWorkingSubAgents?.(probe, conversation) : 0],
+  )[0] ??
     0;
 }
 
 export function protectTranscripts({ state }: Context, agent: LiveAgent): void {
   const { adapter, probe, conversation: own, claimed } = agent;
   const known = [own, ...claimed].flatMap((id) => id ?? []);
-  guarded(agent, () => [adapter.terminal.safeguard?.protect(probe, { own, known }, state.keptFolder(adapter.name))]);
+  readOrEmpty(
+    agent,
+    () => [adapter.terminal.safeguard?.protect(probe, { own, known }, state.keptFolder(adapter.name))],
+  );
 }
 
 function unclaimedSince(agent: LiveAgent, since: number): string[] {
   // File times come from a coarser clock.
-  const recent = guarded(agent, () => agent.adapter.terminal.conversationsSince?.(agent.probe, since - 1000) ?? []);
+  const recent = readOrEmpty(agent, () => agent.adapter.terminal.conversationsSince?.(agent.probe, since - 1000) ?? []);
   return [...new Set(recent)].filter((id) => id !== agent.conversation && !agent.claimed.has(id));
 }
 

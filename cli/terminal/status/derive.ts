@@ -12,7 +12,7 @@ export const START_UP_MS = 120_000;
 /** How far an agent's signal and its transcript may lag one another. */
 const LAG_MS = 5000;
 /** A signal is considered stale once its turn has ended and its spinner or dialog has been gone for this long. */
-const LEFT_BEHIND_MS = 2000;
+const STALE_SIGNAL_MS = 2000;
 /** An unknown screen counts as waiting for a key once it has not changed for this long. Start-up has longer pauses. */
 const STILL_MS = { ready: 800, starting: 10_000 };
 
@@ -39,7 +39,7 @@ export interface AgentEvidence {
 }
 
 /** The screen of an agent that is known only by its rules. */
-export interface RuledEvidence {
+export interface ScreenRuleEvidence {
   kind: "ruled";
   rule: DeclaredRule | undefined;
   before: Status;
@@ -48,7 +48,7 @@ export interface RuledEvidence {
 
 export type Evidence =
   | AgentEvidence
-  | RuledEvidence
+  | ScreenRuleEvidence
   | { kind: "awaited"; title: string; waitedMs: number }
   | { kind: "exit"; code: number }
   | { kind: "report"; status: Status; reason: string | undefined; source: string }
@@ -68,7 +68,7 @@ export interface DerivedStatus {
   isCutShort?: boolean;
 }
 
-function verdict(status: Status, because: string, more: Partial<DerivedStatus> = {}): DerivedStatus {
+function derived(status: Status, because: string, more: Partial<DerivedStatus> = {}): DerivedStatus {
   return { status, because, reason: null, exitCode: null, isSettling: status === "starting", ...more };
 }
 
@@ -80,7 +80,7 @@ export function deriveStatus(evidence: Evidence): DerivedStatus {
     case "ruled":
       return statusFromRule(evidence);
     case "awaited":
-      return verdict(
+      return derived(
         evidence.waitedMs < START_UP_MS ? "starting" : "unknown",
         `its command line has yet to start ${evidence.title}`,
       );
@@ -89,28 +89,28 @@ export function deriveStatus(evidence: Evidence): DerivedStatus {
       const reason = status === "killed"
         ? `ended by signal ${evidence.code - SIGNAL_CODES.lowest + 1}`
         : `exited with code ${exitCode}`;
-      return verdict(status, `the program ${reason}`, { exitCode, reason });
+      return derived(status, `the program ${reason}`, { exitCode, reason });
     }
     case "report":
-      return verdict(evidence.status, evidence.source, { reason: evidence.reason ?? null, isSettling: false });
+      return derived(evidence.status, evidence.source, { reason: evidence.reason ?? null, isSettling: false });
     case "shell":
-      if (evidence.isOwnWork) return verdict("running", "the shell is not at its prompt", { isSettling: true });
+      if (evidence.isOwnWork) return derived("running", "the shell is not at its prompt", { isSettling: true });
       return evidence.isAtPrompt
-        ? verdict("idle", "the shell has the terminal")
-        : verdict("running", "a command started from the shell has the terminal");
+        ? derived("idle", "the shell has the terminal")
+        : derived("running", "a command started from the shell has the terminal");
     case "command":
-      return verdict("running", "the program is alive");
+      return derived("running", "the program is alive");
   }
 }
 
-function statusFromRule({ rule, before, ageMs }: RuledEvidence): DerivedStatus {
+function statusFromRule({ rule, before, ageMs }: ScreenRuleEvidence): DerivedStatus {
   if (!rule) {
     const isStarting = before === "starting" && ageMs < START_UP_MS;
-    return verdict(isStarting ? "starting" : "unknown", "its screen matches none of its rules");
+    return derived(isStarting ? "starting" : "unknown", "its screen matches none of its rules");
   }
   // A prompt sign looks the same before a turn and after one.
   const status = rule.status === "idle" && (before === "running" || before === "done") ? "done" : rule.status;
-  return verdict(status, `its screen matches /${rule.pattern}/`, { reason: rule.reason ?? null });
+  return derived(status, `its screen matches /${rule.pattern}/`, { reason: rule.reason ?? null });
 }
 
 function waitsForKey({ unknownScreen, signal, before }: AgentEvidence): boolean {
@@ -129,32 +129,32 @@ function statusOfAgent(evidence: AgentEvidence): DerivedStatus {
   const byRule = `the screen matches the rule "${rule?.id}"`;
   const dialog = rule?.activity === "blocked" ? rule.reason : undefined;
   const isSettling = !dialog && signal?.isDoubtful === true;
-  if (isSettling && turn && turn.outcome !== "open" && now - turn.updatedAt > LEFT_BEHIND_MS) {
+  if (isSettling && turn && turn.outcome !== "open" && now - turn.updatedAt > STALE_SIGNAL_MS) {
     return statusAtRest(evidence, `${signal.source}, but its screen shows rest`);
   }
   if (signal?.activity === "blocked") {
-    return verdict("needs-input", signal.source, { reason: signal.reason ?? dialog ?? "dialog", isSettling });
+    return derived("needs-input", signal.source, { reason: signal.reason ?? dialog ?? "dialog", isSettling });
   }
-  if (dialog) return verdict("needs-input", byRule, { reason: dialog });
-  if (signal?.activity === "working") return verdict("running", signal.source, { isSettling });
+  if (dialog) return derived("needs-input", byRule, { reason: dialog });
+  if (signal?.activity === "working") return derived("running", signal.source, { isSettling });
   if (waitsForKey(evidence)) {
-    return verdict("needs-input", "its screen is at rest, has no input box and matches no rule", {
+    return derived("needs-input", "its screen is at rest, has no input box and matches no rule", {
       reason: "an unknown screen",
     });
   }
-  if (signal?.activity === "starting") return verdict("starting", signal.source);
+  if (signal?.activity === "starting") return derived("starting", signal.source);
   if (signal) {
     const rest = statusAtRest(evidence, signal.source);
     return evidence.unknownScreen ? { ...rest, isSettling: true, isUndecided: true } : rest;
   }
 
-  if (rule) return verdict("running", byRule);
+  if (rule) return derived("running", byRule);
   const age = now - evidence.startedAt;
   if (box && (!evidence.expectsSignal || age > SIGNAL_EXPECTED_MS)) {
     return statusAtRest(evidence, "its input box is on screen, with no sign of work");
   }
-  if (age < START_UP_MS) return verdict("starting", "it was started lately and has given no signal yet");
-  return verdict("unknown", "it gives no signal, and its screen matches no rule");
+  if (age < START_UP_MS) return derived("starting", "it was started lately and has given no signal yet");
+  return derived("unknown", "it gives no signal, and its screen matches no rule");
 }
 
 /** No agent's signal tells a finished turn from a failed or interrupted one. Its transcript does. */
@@ -162,19 +162,19 @@ function statusAtRest(evidence: AgentEvidence, source: string): DerivedStatus {
   const { lastTurn: turn, rule, now, workingSubAgents: count } = evidence;
   if (count > 0) {
     const reason = count === 1 ? "a sub-agent is still working" : `${count} sub-agents are still working`;
-    return verdict("running", `${source}, but ${reason}`, { reason });
+    return derived("running", `${source}, but ${reason}`, { reason });
   }
   if (evidence.isCutShort) {
     const because = `${source}, and its last turn was still going on when an earlier process ended`;
-    return verdict("failed", because, { reason: CUT_SHORT, isCutShort: true });
+    return derived("failed", because, { reason: CUT_SHORT, isCutShort: true });
   }
-  if (!turn || turn.updatedAt < evidence.startedAt) return verdict("idle", `${source}, and it has had no turn`);
+  if (!turn || turn.updatedAt < evidence.startedAt) return derived("idle", `${source}, and it has had no turn`);
   const because = `${source}, and its transcript shows the last turn as ${turn.outcome}`;
-  if (turn.outcome === "completed") return verdict("done", because);
-  if (turn.outcome === "failed") return verdict("failed", because, { reason: turn.error ?? "the turn failed" });
+  if (turn.outcome === "completed") return derived("done", because);
+  if (turn.outcome === "failed") return derived("failed", because, { reason: turn.error ?? "the turn failed" });
 
   if (turn.outcome === "open" && !evidence.isPromptPutBack && (rule || now - turn.updatedAt < LAG_MS)) {
-    return verdict("running", because, { isSettling: true });
+    return derived("running", because, { isSettling: true });
   }
-  return verdict("idle", because, { reason: "interrupted" });
+  return derived("idle", because, { reason: "interrupted" });
 }

@@ -43,16 +43,16 @@ const CASES = [
 
 for (const [when, status, evidence] of CASES) {
   Deno.test(`an agent is ${status} when ${when}`, () => {
-    const verdict = deriveStatus({ kind: "agent", now: NOW, startedAt: 0, expectsSignal: true, ...evidence });
-    assert.equal(verdict.status, status);
-    assert.equal(verdict.exitCode, null);
-    assert.notEqual(verdict.because, "");
+    const derived = deriveStatus({ kind: "agent", now: NOW, startedAt: 0, expectsSignal: true, ...evidence });
+    assert.equal(derived.status, status);
+    assert.equal(derived.exitCode, null);
+    assert.notEqual(derived.because, "");
   });
 }
 
 Deno.test("an exit is done, failed or killed by its code", () => {
-  const verdicts = [0, 3, 137, 255].map((code) => deriveStatus({ kind: "exit", code }));
-  assert.deepEqual(verdicts.map(({ status, exitCode }) => [status, exitCode]), [["done", 0], ["failed", 3], [
+  const results = [0, 3, 137, 255].map((code) => deriveStatus({ kind: "exit", code }));
+  assert.deepEqual(results.map(({ status, exitCode }) => [status, exitCode]), [["done", 0], ["failed", 3], [
     "killed",
     130,
   ], ["failed", 255]]);

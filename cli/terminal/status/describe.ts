@@ -1,5 +1,5 @@
 import { FROM_SCREEN, type InputRequest, lineOfOption } from "../../agents/input_request.ts";
-import { type HostStatus, LOCAL, presentTroubles } from "../../hosts/host_status.ts";
+import { type HostStatus, LOCAL, presentHostErrors } from "../../hosts/host_status.ts";
 import type { Context } from "../../platform/context.ts";
 import { branchOf } from "../../platform/git/repository.ts";
 import { ageOf, isoSeconds } from "../../platform/time.ts";
@@ -79,7 +79,7 @@ export function gridTitleOf({ grid, host }: Pick<Agent, "grid" | "host">): strin
 }
 
 export function presentNoGrid(hosts: readonly HostStatus[] | undefined): View {
-  const troubles = presentTroubles(hosts);
+  const troubles = presentHostErrors(hosts);
   return troubles.length > 0 ? ["No grid is open on the machines that answered.", ...troubles] : NO_GRID;
 }
 

@@ -11,6 +11,6 @@ export function explain({ because, evidence, agent }: PaneObservation): string[]
     `process: ${agent.adapter.title}, pid ${agent.probe.pids[0]}${agent.isManual ? ", found in the process tree" : ""}`,
     `signal: ${signal?.source ?? "none"}`,
     `screen: ${rule ? `matches "${rule.id}"` : "matches no rule"}; input box ${box ? boxState : "not shown"}`,
-    `transcript: ${agent.trouble ? `unreadable (${agent.trouble})` : turn ?? "no turn"}`,
+    `transcript: ${agent.readError ? `unreadable (${agent.readError})` : turn ?? "no turn"}`,
   ];
 }

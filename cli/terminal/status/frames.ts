@@ -5,7 +5,7 @@ import { onPane, type Pane } from "../panes/listing.ts";
 const FIELDS = "#{pane_width} #{pane_height} #{cursor_x} #{cursor_y} #{cursor_flag} #{keypad_cursor_flag} " +
   "#{&&:#{mouse_any_flag},#{mouse_sgr_flag}} #{history_size}";
 
-export interface Screenful {
+export interface ScreenFrame {
   columns: number;
   rows: number;
   /** Escape sequences that draw the screen in a terminal of this size, replacing its contents. */
@@ -15,7 +15,7 @@ export interface Screenful {
   hasHistory: boolean;
 }
 
-function screenfulOf(fields: readonly string[], lines: readonly string[]): Screenful {
+function frameOf(fields: readonly string[], lines: readonly string[]): ScreenFrame {
   const [columns = 0, rows = 0, x = 0, y = 0, hasCursor, hasApplicationKeys, mouse, history] = fields.map(Number);
   const mode = (number: number, isOn: number | undefined): string => `\x1b[?${number}${isOn ? "h" : "l"}`;
   // tmux carries colours on from line to line, so nothing is erased between them.
@@ -30,7 +30,7 @@ function screenfulOf(fields: readonly string[], lines: readonly string[]): Scree
 }
 
 /** What panes show now, with colours, by their agents' ids. No client is attached, so no size changes. */
-export async function captureScreens(context: Context, panes: readonly Pane[]): Promise<Map<string, Screenful>> {
+export async function captureScreens(context: Context, panes: readonly Pane[]): Promise<Map<string, ScreenFrame>> {
   const mark = `~${newId(10)}`;
   const output = await context.tmux.run(
     panes.map((pane) =>
@@ -48,7 +48,7 @@ export async function captureScreens(context: Context, panes: readonly Pane[]): 
     output.split(mark).slice(1).map((part) => {
       const [head = "", ...lines] = part.split("\n");
       const [id = "", ...fields] = head.split(" ");
-      return [id, screenfulOf(fields, lines)];
+      return [id, frameOf(fields, lines)];
     }),
   );
 }

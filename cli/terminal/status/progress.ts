@@ -8,12 +8,12 @@ import type { PaneObservation } from "./observation.ts";
 import { isAtRest } from "./statuses.ts";
 
 /** Stored progress does not apply to a turn that began after it, or to a finished turn that has since continued. */
-function isAbout(turn: Turn, { state, at }: Progress): boolean {
+function appliesTo(turn: Turn, { state, at }: Progress): boolean {
   return at >= (state === "in-turn" ? turn.startedAt : turn.updatedAt);
 }
 
 export function wasSeenAtRest({ progress }: AgentRecord, turn: Turn | undefined): boolean {
-  return turn !== undefined && progress?.state === "at-rest" && isAbout(turn, progress);
+  return turn !== undefined && progress?.state === "at-rest" && appliesTo(turn, progress);
 }
 
 /** The progress to store for an observation, or undefined if it has not changed. */
@@ -21,7 +21,9 @@ export function progressOf({ agent, evidence, status, isCutShort, pane }: PaneOb
   const turn = evidence?.kind === "agent" ? evidence.lastTurn : undefined;
   if (!agent?.conversation || !turn || turn.updatedAt < agent.probe.startedAt || isCutShort) return undefined;
   const { progress } = pane.record;
-  const before = progress?.conversation === agent.conversation && isAbout(turn, progress) ? progress.state : undefined;
+  const before = progress?.conversation === agent.conversation && appliesTo(turn, progress)
+    ? progress.state
+    : undefined;
   const state = isAtRest(status) ? "at-rest" : status === "running"
     ? turn.outcome === "open" ? "in-turn" : "after-turn"
     // A menu can be opened at rest too.
@@ -42,7 +44,7 @@ function lastProgress(store: Store, conversation: string): Progress | undefined 
 }
 
 function wasUnfinished(turn: Turn, progress: Progress | undefined): boolean {
-  if (!progress || !isAbout(turn, progress)) return turn.outcome === "open";
+  if (!progress || !appliesTo(turn, progress)) return turn.outcome === "open";
   // An agent can outlive its pane for long enough to finish.
   if (progress.state === "in-turn") return turn.outcome === "open" || turn.outcome === "interrupted";
   return progress.state === "after-turn";

@@ -19,7 +19,7 @@ import { observeUntil } from "./until.ts";
 export const ANSWERED = "@ag_answered";
 /** Codex reports a dialog at once, but draws it only a second or so after the last key. */
 export const DRAWN_BY_MS = 2500;
-const LOOK_GAP_MS = 100;
+const POLL_MS = 100;
 /** How far back a plain program's question may begin. */
 const SCROLLBACK_LINES = 200;
 
@@ -34,7 +34,7 @@ const ROW = rowFormat({
 
 type Row = ReturnType<typeof ROW.parse>[number];
 
-export interface Asking {
+export interface OpenDialog {
   observation: PaneObservation;
   dialog: Dialog;
   request: InputRequest;
@@ -79,7 +79,7 @@ async function agentsDialog(
 }
 
 /** Undefined unless the pane waits at a dialog. */
-export async function askingOf(context: Context, observation: PaneObservation): Promise<Asking | undefined> {
+export async function openDialogOf(context: Context, observation: PaneObservation): Promise<OpenDialog | undefined> {
   const { pane, pane: { record }, agent, status, reason } = observation;
   if (status !== "needs-input") return undefined;
   // A plain program's question can begin above its screen.
@@ -115,23 +115,23 @@ export async function askingOf(context: Context, observation: PaneObservation): 
   return { observation, dialog, request, shown: row.capture, cursorColumn: Number(row.column), readsLines };
 }
 
-export async function lookAgain(context: Context, pane: Pane): Promise<Asking | undefined> {
+export async function rereadDialog(context: Context, pane: Pane): Promise<OpenDialog | undefined> {
   const observation = await observeUntil(context, pane, { isReached: () => true, limitMs: 0 });
-  return observation && await askingOf(context, observation);
+  return observation && await openDialogOf(context, observation);
 }
 
 /** An agent can signal that it waits before it has drawn its dialog or recorded its tool call. */
-function isHalfMade({ observation: { agent, since }, request: { kind, source, options } }: Asking): boolean {
+function isIncomplete({ observation: { agent, since }, request: { kind, source, options } }: OpenDialog): boolean {
   const isMissingParts = options.length < 2 || (kind !== "other" && (source === "screen" || agent?.probe.box));
   return Boolean(agent && isMissingParts) && Date.now() - since < DRAWN_BY_MS;
 }
 
 /** The request that a pane shows. It waits briefly for a new dialog to be complete, so that the id stays the same. */
 export async function requestOf(context: Context, observation: PaneObservation): Promise<InputRequest | null> {
-  let asking = await askingOf(context, observation);
-  while (asking && isHalfMade(asking)) {
-    await delay(LOOK_GAP_MS);
-    asking = await lookAgain(context, observation.pane);
+  let asking = await openDialogOf(context, observation);
+  while (asking && isIncomplete(asking)) {
+    await delay(POLL_MS);
+    asking = await rereadDialog(context, observation.pane);
   }
   return asking?.request ?? null;
 }

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { type HostStatus, presentTroubles } from "../../hosts/host_status.ts";
+import { type HostStatus, presentHostErrors } from "../../hosts/host_status.ts";
 import type { Context } from "../../platform/context.ts";
 import { defineOperation, toggle } from "../../platform/operation.ts";
 import { ALL_HOSTS, GRID, OPTIONAL_TARGET } from "../panes/inputs.ts";
@@ -11,7 +11,7 @@ import { observeGrids } from "./observe.ts";
 
 type Listing = { panes: (AskingAgent & { evidence?: string[] })[]; hosts?: HostStatus[] };
 
-async function look(context: Context, input: Selection & { explain?: boolean | undefined }): Promise<Listing> {
+async function listStatus(context: Context, input: Selection & { explain?: boolean | undefined }): Promise<Listing> {
   const allPanes = await listPanes(context);
   const observations = await observeGrids(context, selectShown(context, allPanes, input), allPanes);
   const agents = await describeAsking(context, observations);
@@ -34,12 +34,12 @@ export default defineOperation({
   tool: { details: "", omits: ["all_hosts"], ignores: { json: toggle("Has no effect") } },
 
   async run(context, { all_hosts, ...input }): Promise<Listing> {
-    if (!all_hosts) return await look(context, input);
+    if (!all_hosts) return await listStatus(context, input);
     const { panesOfAllHosts } = await import("./all_hosts.ts");
     const { panes, hosts } = await panesOfAllHosts(
       context,
       { operation: "grid_status", input },
-      (here) => look(here, input),
+      (here) => listStatus(here, input),
     );
     return { panes, hosts };
   },
@@ -49,6 +49,6 @@ export default defineOperation({
     const explanations = panes.flatMap(({ label, status, evidence }) =>
       evidence ? ["", `${label} is ${status}`, ...evidence.map((line) => `  ${line}`)] : []
     );
-    return [...presentAgents(panes), ...presentRequests(panes), ...explanations, ...presentTroubles(hosts)];
+    return [...presentAgents(panes), ...presentRequests(panes), ...explanations, ...presentHostErrors(hosts)];
   },
 });

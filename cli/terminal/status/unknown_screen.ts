@@ -2,7 +2,7 @@ import type { Probe } from "../../agents/probe.ts";
 import { modifiedAt } from "../../platform/files.ts";
 
 /** In a smaller pane an input box may be present but not recognisable. */
-const LEAST = { width: 20, height: 8 };
+const MIN_SIZE = { width: 20, height: 8 };
 const HINT_LINES = 4;
 const KEY_HINT = new RegExp(
   String.raw`\bpress (any key|enter|return|esc|space)|[[(]y(es)?/no?[\])]|\(y\)es ?/ ?\(n\)o|` +
@@ -25,7 +25,7 @@ export function unknownScreenOf(probe: Probe, pane: { width: number; log: string
   const visible = screen.lines.slice(screen.top);
   const shown = visible.filter((line) => line.trim());
   const namesKey = KEY_HINT.test(shown.slice(-HINT_LINES).join(" ").replace(/\s+/g, " "));
-  const isTooSmall = pane.width < LEAST.width || visible.length < LEAST.height;
+  const isTooSmall = pane.width < MIN_SIZE.width || visible.length < MIN_SIZE.height;
   if (shown.length === 0 || (isTooSmall && !namesKey)) return undefined;
   // A launcher may come before the program.
   const isComputing = pids.slice(0, 3).some((pid) => processes.info(pid)?.isRunnable);

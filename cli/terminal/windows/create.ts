@@ -20,7 +20,7 @@ import { configureWindow, imposeLayout, keepEven, keepLayoutOnDisk } from "./win
 const MAX_SIDE = 10;
 export const MAX_PANES = MAX_SIDE * MAX_SIDE;
 /** The size of each pane in a window with no attached client. */
-const ROOMY: Size = { width: 100, height: 30 };
+const DETACHED_PANE_SIZE: Size = { width: 100, height: 30 };
 const WINDOW = rowFormat({ window: "window_id", pane: "pane_id", width: "window_width", height: "window_height" });
 
 export interface GridPlan {
@@ -79,11 +79,14 @@ function sizeFor(context: Context, session: Session | undefined, layout: Cell): 
     const terminal = Deno.consoleSize();
     return { width: terminal.columns || 80, height: (terminal.rows || 24) - 1 };
   }
-  return layout.width > 0 ? layout : roomFor(layout);
+  return layout.width > 0 ? layout : detachedSizeFor(layout);
 }
 
-export function roomFor(layout: Cell): Size {
-  return { width: span(layout, "across") * (ROOMY.width + 1) - 1, height: span(layout, "down") * (ROOMY.height + 1) };
+export function detachedSizeFor(layout: Cell): Size {
+  return {
+    width: span(layout, "across") * (DETACHED_PANE_SIZE.width + 1) - 1,
+    height: span(layout, "down") * (DETACHED_PANE_SIZE.height + 1),
+  };
 }
 
 function fitted(layout: Cell, size: Size): Cell {

@@ -18,14 +18,14 @@ export const PROGRAM_INPUTS = {
   effort: optionalText("How hard it thinks, for Claude Code and Codex"),
 };
 
-export interface Tuning {
+export interface ModelOptions {
   model?: string | undefined;
   effort?: string | undefined;
   plan?: boolean | undefined;
 }
 
 /** Resolves a program with its model and effort. An effort is left out for an agent that has no such setting. */
-export function resolveTuned(context: Context, request: ProgramRequest & Tuning): Program {
+export function resolveWithModel(context: Context, request: ProgramRequest & ModelOptions): Program {
   const { model, effort, args = [] } = request;
   const plain = resolveProgram(context, request);
   const tuning = [
@@ -50,7 +50,7 @@ function planModeOf({ adapter, record }: Program): NonNullable<Modes["ways"]["pl
 
 export async function programFor(
   context: Context,
-  input: ProgramRequest & Tuning & { tool?: string | undefined },
+  input: ProgramRequest & ModelOptions & { tool?: string | undefined },
 ): Promise<Program> {
   if (input.tool !== undefined && input.agent !== undefined) {
     throw usageError("The agent is given twice", "Leave out --tool.");
@@ -58,7 +58,7 @@ export async function programFor(
   const config = await loadConfig(context);
   const agent = input.agent ?? input.tool ?? await defaultAgent(context, config) ??
     (context.isTool ? DEFAULT_ADAPTER.name : undefined);
-  const program = resolveTuned(context, { ...input, agent, declarations: config.declarations });
+  const program = resolveWithModel(context, { ...input, agent, declarations: config.declarations });
   const unusable = input.effort && !program.adapter?.terminal.effortArgs
     ? "effort"
     : input.model && program.record.kind === "shell" && "model";

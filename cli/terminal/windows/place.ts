@@ -7,14 +7,14 @@ import { admitPanes } from "../leads/guards.ts";
 import { listPanes, type Pane } from "../panes/listing.ts";
 import { callerAmong, gridOf } from "../panes/targets.ts";
 import { addPane } from "./add.ts";
-import { createGrid, MAX_PANES, resizeOnce, roomFor } from "./create.ts";
+import { createGrid, detachedSizeFor, MAX_PANES, resizeOnce } from "./create.ts";
 import { gridOfPanes, panesOf, shapeFor } from "./layout.ts";
 import type { Program } from "./program.ts";
 import type { HeldStarts } from "./starter.ts";
 import { lockLaunches } from "./tmux_sessions.ts";
 import { equalize } from "./window.ts";
 
-export interface Placing {
+export interface PlacementRequest {
   project: string;
   label: string;
   program: Program;
@@ -35,11 +35,13 @@ export function tile(context: Context, window: string): Promise<void> {
 }
 
 /** Adds a pane after the last. A window with no attached client is enlarged. */
-async function join(context: Context, last: Pane, placing: Placing & { depth: number }): Promise<Placed> {
+async function join(context: Context, last: Pane, placing: PlacementRequest & { depth: number }): Promise<Placed> {
   const { tmux } = context;
   const { window } = last;
   const isSeen = (await tmux.run([["display", "-p", "-t", window, "#{session_attached}"]])).trim() !== "0";
-  if (!isSeen) await tmux.run(resizeOnce(window, roomFor(squarest(panesOf(parseLayout(last.layout)).length + 1))));
+  if (!isSeen) {
+    await tmux.run(resizeOnce(window, detachedSizeFor(squarest(panesOf(parseLayout(last.layout)).length + 1))));
+  }
   const placed = await addPane(context, { ...placing, beside: last, direction: "right" });
   // The program has started, so do not throw: the caller would remove the worktree that it is running in.
   await tile(context, window).catch(() => {});
@@ -53,7 +55,7 @@ export function lockPlacement({ state, signal }: Context): Promise<Disposable> {
 }
 
 /** Starts a program in the caller's grid if that is the project's, or else in the project's first that has room. */
-export async function placePane(context: Context, placing: Placing): Promise<Placed> {
+export async function placePane(context: Context, placing: PlacementRequest): Promise<Placed> {
   using _place = await lockPlacement(context);
   {
     using _lock = await lockLaunches(context);

@@ -60,7 +60,7 @@ export function writeAsset(path: string, text: string, mode?: number): void {
 }
 
 /** Creates the files and folders that a program needs at launch. */
-export async function provideFor(
+export async function prepareFiles(
   { state }: Context,
   program: Program,
   { isAlone }: { isAlone: boolean },

@@ -16,7 +16,7 @@ import {
 } from "../status/watcher_start.ts";
 import { LOG_PIPE_SCRIPT, logPipe, logPipePath } from "./log_pipe.ts";
 import type { Program } from "./program.ts";
-import { planSlot, provideFor, type Slot, writeAsset } from "./slots.ts";
+import { planSlot, prepareFiles, type Slot, writeAsset } from "./slots.ts";
 import { wrapperScript } from "./wrapper.ts";
 
 const HAND_OVER_MS = 30_000;
@@ -24,12 +24,12 @@ const HAND_OVER_MS = 30_000;
 /** The variables that tmux sets in each pane. */
 const TMUX_OWN = /^(TMUX|TMUX_PANE|TERM|TERM_PROGRAM(_VERSION)?)$/;
 
-function isFollowed({ adapter, record }: Program): boolean {
+function hasStatusEvidence({ adapter, record }: Program): boolean {
   return adapter !== undefined || Boolean(record.traits.declared?.rules.length);
 }
 
 function firstStatus(program: Program): Status {
-  return isFollowed(program) ? "starting" : program.record.kind === "shell" ? "idle" : "running";
+  return hasStatusEvidence(program) ? "starting" : program.record.kind === "shell" ? "idle" : "running";
 }
 
 /** Agents whose start is delayed. Each starts when its FIFO closes, so all of them start if this process dies. */
@@ -88,7 +88,7 @@ export class Starter implements Disposable {
     const { state } = context;
     try {
       writeAsset(logPipePath(context), LOG_PIPE_SCRIPT);
-      for (const program of new Set(programs)) await provideFor(context, program, { isAlone: slots.length === 1 });
+      for (const program of new Set(programs)) await prepareFiles(context, program, { isAlone: slots.length === 1 });
       for (const { id, program: { declared } } of slots) {
         makeFolder(state.agentFolder(id));
         if (declared?.prompt !== undefined) writeAsset(state.promptFile(id), `${declared.prompt}\n`);
@@ -150,11 +150,11 @@ export class Starter implements Disposable {
         setPaneOption(pane, OPTION.agent, program.record.name),
         setPaneOption(pane, OPTION.status, firstStatus(program)),
         ["pipe-pane", "-t", pane, logPipe(context, id)],
-        ...(isFollowed(program) ? [wakeHook(context, pane), setPaneOption(pane, OPTION.awake, "1")] : []),
+        ...(hasStatusEvidence(program) ? [wakeHook(context, pane), setPaneOption(pane, OPTION.awake, "1")] : []),
         setPaneOption(pane, OPTION.id, id),
       ];
     });
-    const watch = this.#slots.some(({ program }) => isFollowed(program)) ? [startWatcher(context)] : [];
+    const watch = this.#slots.some(({ program }) => hasStatusEvidence(program)) ? [startWatcher(context)] : [];
     const discussions = new Set(this.#slots.flatMap(({ program }) => program.record.traits.seat?.discussion ?? []));
     watch.push(...[...discussions].map((id) => startModerator(context, id)));
     const ids = agents.map(({ id }) => id);

@@ -1,5 +1,5 @@
 // Updates the page title and shows notifications when an agent needs the user.
-import { known } from "./connection.ts";
+import { appState } from "./connection.ts";
 import { waitingAgents, waitingDiscussions } from "./needs_you.tsx";
 
 let statuses: Map<string, string> | undefined;
@@ -11,12 +11,12 @@ async function notify(title: string, options: NotificationOptions): Promise<void
 }
 
 /** Notifies only of changes since the page opened. */
-export function callAttention(): void {
+export function notifyOfChanges(): void {
   const count = waitingAgents().length + waitingDiscussions().length;
   document.title = `${count > 0 ? `(${count}) ` : ""}agentgrid`;
-  if (known.link !== "open" || !known.setting.checkout) return;
+  if (appState.link !== "open" || !appState.setting.checkout) return;
   const now = [
-    ...known.agents.map(({ id, label, status, reason }) => ({ id, label, status, body: reason ?? "" })),
+    ...appState.agents.map(({ id, label, status, reason }) => ({ id, label, status, body: reason ?? "" })),
     ...waitingDiscussions().map(({ session_id, human_request }) => (
       { id: session_id, label: human_request?.agent_id, status: "needs-input", body: human_request?.question }
     )),

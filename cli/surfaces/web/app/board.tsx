@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Task } from "../../../board/items.ts";
 import { STATES, type TaskState, TONES } from "../../../board/states.ts";
-import { act, known, update } from "./connection.ts";
+import { act, appState, update } from "./connection.ts";
 import { assignees, type Edited, ItemEditor } from "./item_editor.tsx";
 import { Empty } from "./parts.tsx";
 
@@ -22,7 +22,7 @@ async function move(
   id: string,
   to: (task: Task) => { state: TaskState | undefined; lane: string | undefined },
 ): Promise<void> {
-  const task = known.tasks.find((task) => task.id === id);
+  const task = appState.tasks.find((task) => task.id === id);
   const { state, lane } = task ? to(task) : {};
   if (!task || state === undefined || lane === undefined) return;
   const moved = await act<{ task: Task }>("task_update", {
@@ -31,7 +31,7 @@ async function move(
     assignee: lane,
   });
   // Update at once, so that the next key moves the card on from here even before the server's update arrives.
-  if (moved) update({ tasks: known.tasks.map((task) => task.id === id ? moved.task : task) });
+  if (moved) update({ tasks: appState.tasks.map((task) => task.id === id ? moved.task : task) });
 }
 
 export function Board(): VNode {
@@ -89,7 +89,7 @@ export function Board(): VNode {
   );
 
   function cell(lane: string, state: TaskState): VNode {
-    const tasks = known.tasks.filter((task) => task.state === state && isIn(lane, task));
+    const tasks = appState.tasks.filter((task) => task.state === state && isIn(lane, task));
     const name = `${lane || "Unassigned"}, ${state}`;
     return (
       <div
@@ -122,11 +122,11 @@ export function Board(): VNode {
         <small id="board-help" class="quiet wide">Drag a card, or press Shift and an arrow key</small>
         <button type="button" class="primary" onClick={() => edit({ kind: "task" })}>New task</button>
       </div>
-      {known.tasks.length === 0
+      {appState.tasks.length === 0
         ? (
           <Empty title="The board is empty">
             Add tasks, then have agents work them off:{" "}
-            <code>agentgrid dispatch --agents {known.setting.agents.slice(0, 2).join()}</code>
+            <code>agentgrid dispatch --agents {appState.setting.agents.slice(0, 2).join()}</code>
           </Empty>
         )
         : lanes.map((lane) => (

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Row } from "../../../overview/overview.ts";
 import type { PastRace } from "../../../races/past_races.ts";
-import { known } from "./connection.ts";
+import { appState } from "./connection.ts";
 import { DiffView } from "./diff_view.tsx";
 import { Empty, Time } from "./parts.tsx";
 
@@ -28,7 +28,7 @@ function Race(
           <button
             type="button"
             class="bare name"
-            disabled={!known.agents.some((row) =>
+            disabled={!appState.agents.some((row) =>
               row.worktree === worktree
             )}
             onClick={() => onChoose(worktree)}
@@ -49,7 +49,7 @@ function Race(
 
 export function Changes(): VNode {
   const [choice, choose] = useState<string>();
-  const rows = [...Map.groupBy(known.agents.toSorted(bySeniority), ({ worktree }) => worktree)].flatMap((
+  const rows = [...Map.groupBy(appState.agents.toSorted(bySeniority), ({ worktree }) => worktree)].flatMap((
     [worktree, [row]],
   ) => (worktree && row) || [])
     .sort((a, b) => Number(a.ended_at !== null) - Number(b.ended_at !== null) || a.label.localeCompare(b.label));
@@ -59,7 +59,7 @@ export function Changes(): VNode {
       <div class="toolbar">
         <h1>Changes</h1>
       </div>
-      {rows.length + known.races.length === 0
+      {rows.length + appState.races.length === 0
         ? (
           <Empty title="No agent has a worktree">
             Give one a worktree of its own, and read its work here: <code>agentgrid new -n my-feature</code>
@@ -88,16 +88,18 @@ export function Changes(): VNode {
                   </small>
                 </button>
               ))}
-              {known.races.length > 0 && (
+              {appState.races.length > 0 && (
                 <button type="button" aria-current={!chosen} onClick={() => choose(RACES)}>
                   <b>Races</b>
                   <small>The latest results</small>
                 </button>
               )}
             </nav>
-            {chosen
-              ? <DiffView key={chosen.worktree} row={chosen} />
-              : <div class="log">{known.races.map((race, at) => <Race key={at} race={race} onChoose={choose} />)}</div>}
+            {chosen ? <DiffView key={chosen.worktree} row={chosen} /> : (
+              <div class="log">
+                {appState.races.map((race, at) => <Race key={at} race={race} onChoose={choose} />)}
+              </div>
+            )}
           </div>
         )}
     </>

@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { completeChatLine, parseChatLine } from "../../../chat/line.ts";
-import { complain, known, request, update } from "./connection.ts";
+import { appState, request, showError, update } from "./connection.ts";
 
 const HISTORY_LINES = 100;
-const MOST_ROWS = 6;
+const MAX_ROWS = 6;
 
 /** The latest first. It lasts as long as the tab, since a prompt can hold a secret. */
 function earlierLines(): string[] {
@@ -25,12 +25,12 @@ export function ChatBar({ labels, grid }: { labels: readonly string[]; grid: str
   /** How far back in the history the field is, and what it held before. */
   const recalled = useRef({ depth: 0, draft: "" });
   /** A line that got no answer keeps its request id, so that sending it again cannot deliver it twice. */
-  const doubtful = useRef<{ line: string; grid: string | undefined; request_id: string }>(null);
+  const unanswered = useRef<{ line: string; grid: string | undefined; request_id: string }>(null);
   const { partial, choices } = at < 0 ? { partial: "", choices: [] } : completeChatLine(line, labels);
-  const { defaultPrompt } = known.setting;
+  const { defaultPrompt } = appState.setting;
   useLayoutEffect(() => {
     const box = field.current as HTMLTextAreaElement;
-    for (box.rows = 1; box.rows < MOST_ROWS && box.scrollHeight > box.clientHeight;) box.rows++;
+    for (box.rows = 1; box.rows < MAX_ROWS && box.scrollHeight > box.clientHeight;) box.rows++;
   }, [line]);
 
   function edit(text: string): void {
@@ -54,13 +54,13 @@ export function ChatBar({ labels, grid }: { labels: readonly string[]; grid: str
     event.preventDefault();
     if (isBusy || line.trim() === "") return;
     const parsed = parseChatLine(line);
-    if (parsed.action === "error") return complain(parsed.message);
+    if (parsed.action === "error") return showError(parsed.message);
     setBusy(true);
-    const isRetry = doubtful.current?.line === line && doubtful.current.grid === grid;
-    const input = (isRetry && doubtful.current) ||
+    const isRetry = unanswered.current?.line === line && unanswered.current.grid === grid;
+    const input = (isRetry && unanswered.current) ||
       { line, grid, request_id: `web-${crypto.getRandomValues(new BigUint64Array(1))}` };
     const { result, view, isInDoubt } = await request("chat_line", input);
-    doubtful.current = isInDoubt ? input : null;
+    unanswered.current = isInDoubt ? input : null;
     update({ notice: { view, isBad: !result } });
     if (result) {
       remember(line);

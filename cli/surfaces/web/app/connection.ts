@@ -1,11 +1,19 @@
 // The page's WebSocket to the server, and the state received over it.
 import type { Shown } from "../api.ts";
-import { type Frame, MAX_TYPED, type Picture, PULSE_MS, REFUSED, type ToPage, type ToServer } from "../protocol.ts";
+import {
+  type Frame,
+  HEARTBEAT_MS,
+  MAX_TYPED,
+  type PageState,
+  REFUSED,
+  type ToPage,
+  type ToServer,
+} from "../protocol.ts";
 
 const RETRY_MS = 1000;
-const SILENCE_MS = PULSE_MS * 3;
+const SILENCE_MS = HEARTBEAT_MS * 3;
 
-export interface Known extends Picture {
+export interface AppState extends PageState {
   link: "connecting" | "open" | "lost" | "refused";
   /** The outcome of the last thing that the person did. */
   notice: { view: Shown["view"]; isBad: boolean } | null;
@@ -13,7 +21,7 @@ export interface Known extends Picture {
   chosen: { grid?: string | undefined; zoomed?: string | undefined };
 }
 
-export let known: Known = {
+export let appState: AppState = {
   link: "connecting",
   notice: null,
   trouble: null,
@@ -33,8 +41,8 @@ const painters = new Map<string, (frame: Frame) => Promise<void>>();
 let socket: WebSocket | undefined;
 let onChange = (): void => {};
 
-export function update(parts: Partial<Known>): void {
-  known = { ...known, ...parts };
+export function update(parts: Partial<AppState>): void {
+  appState = { ...appState, ...parts };
   onChange();
 }
 
@@ -44,22 +52,22 @@ export function adoptToken(): void {
   if (!token) return;
   localStorage.setItem("token", token);
   history.replaceState(null, "", location.pathname);
-  if (known.link === "refused") connect(onChange);
+  if (appState.link === "refused") connect(onChange);
 }
 
-function tell(message: ToServer): void {
-  if (known.link === "open") socket?.send(JSON.stringify(message));
+function sendMessage(message: ToServer): void {
+  if (appState.link === "open") socket?.send(JSON.stringify(message));
 }
 
-export function complain(text: string): void {
+export function showError(text: string): void {
   update({ notice: { view: [text], isBad: true } });
 }
 
 /** Keys are never kept for later: by then the pane may be asking something else. */
 export function typeInto(id: string, text: string, { isPaste = false } = {}): void {
-  if (known.link !== "open") complain("What you typed while the server was out of reach was not sent.");
-  else if (text.length > MAX_TYPED) complain("That is too long to paste.");
-  else if (text) tell({ type: "type", id, text, isPaste });
+  if (appState.link !== "open") showError("What you typed while the server was out of reach was not sent.");
+  else if (text.length > MAX_TYPED) showError("That is too long to paste.");
+  else if (text) sendMessage({ type: "type", id, text, isPaste });
 }
 
 let isWatchDue = false;
@@ -69,7 +77,7 @@ function sendWatched(): void {
   isWatchDue = true;
   setTimeout(() => {
     isWatchDue = false;
-    tell({ type: "watch", ids: document.hidden ? [] : [...painters.keys()] });
+    sendMessage({ type: "watch", ids: document.hidden ? [] : [...painters.keys()] });
   });
 }
 
@@ -87,9 +95,9 @@ async function receive(message: ToPage): Promise<void> {
   if (message.type === "pulse") return;
   if (message.type === "frames") {
     await Promise.all(message.frames.map((frame) => painters.get(frame.id)?.(frame)));
-    return tell({ type: "drawn" });
+    return sendMessage({ type: "drawn" });
   }
-  if (known.link !== "open") sendWatched();
+  if (appState.link !== "open") sendWatched();
   update({ ...message.parts, link: "open" });
 }
 
@@ -141,13 +149,13 @@ export async function request<Result = object>(
   }
 }
 
-/** Runs an operation for the person. A failure is always shown, and a success if `isTold`. */
+/** Runs an operation for the person. A failure is always shown, and a success if `showsSuccess`. */
 export async function act<Result = object>(
   id: string,
   input: object,
-  { isTold = false } = {},
+  { showsSuccess = false } = {},
 ): Promise<Result | undefined> {
   const { result, view } = await request<Result>(id, input);
-  update({ notice: !result || isTold ? { view, isBad: !result } : null });
+  update({ notice: !result || showsSuccess ? { view, isBad: !result } : null });
   return result;
 }

@@ -4,7 +4,7 @@ import type { Row } from "../../../overview/overview.ts";
 import type { View } from "../../../platform/view.ts";
 import type { Diff } from "../../../worktrees/diff_operation.ts";
 import type { Comment } from "../page_operations.ts";
-import { act, known, request, update } from "./connection.ts";
+import { act, appState, request, update } from "./connection.ts";
 import { Empty, FormDialog, Presented } from "./parts.tsx";
 import { parsePatch, type PatchLine } from "./patch.ts";
 
@@ -127,16 +127,16 @@ export function DiffView({ row }: { row: Row }): VNode {
       isLatest && !(answer.isInDoubt && diff) && setAnswer(answer)
     );
     return () => void (isLatest = false);
-  }, [JSON.stringify([row.diff, row.status, row.since]), known.link === "open", reloads]);
+  }, [JSON.stringify([row.diff, row.status, row.since]), appState.link === "open", reloads]);
   const patches = useMemo(() => parsePatch(diff?.patch ?? ""), [diff]);
   const written = commenting.comments.filter(({ text }) => text.trim());
-  const adrift = written.filter((comment) =>
+  const outdated = written.filter((comment) =>
     diff && !diff.files.some(({ path }, at) => patches[at]?.some((line) => isOn(comment, path, line)))
   );
 
   async function send(): Promise<void> {
     setSending(true);
-    if (await act("_comments", { target: id, comments: written }, { isTold: true })) forget(written);
+    if (await act("_comments", { target: id, comments: written }, { showsSuccess: true })) forget(written);
     setSending(false);
   }
 
@@ -159,7 +159,7 @@ export function DiffView({ row }: { row: Row }): VNode {
       ))}
       {diff?.warning && <p class="warning">{diff.warning}</p>}
       {diff?.truncated && <p class="warning">The patch is cut short.</p>}
-      {adrift.map((comment, at) => (
+      {outdated.map((comment, at) => (
         <div key={at} class="panel">
           <small class="quiet">{comment.path}:{comment.line} has changed since</small>
           <CommentBox comment={comment} {...commenting} />

@@ -3,7 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import type { Group } from "../../../board/group_operation.ts";
 import type { Kind, Note, Task } from "../../../board/items.ts";
 import { PRIORITIES, STATES } from "../../../board/states.ts";
-import { known, request } from "./connection.ts";
+import { appState, request } from "./connection.ts";
 import { FormDialog, Time, type Values } from "./parts.tsx";
 
 /** With no id, it is a new one. */
@@ -12,9 +12,9 @@ export type Edited = { kind: Kind } & Partial<Task & Pick<Group, "epic">>;
 /** The project's live agents, and whoever else has a task. Names that differ only in case are one. */
 export function assignees(): string[] {
   const names = [
-    ...known.tasks.flatMap(({ assignee }) => assignee ?? []),
-    ...known.agents.flatMap(({ pane, label, ended_at, repository, cwd }) =>
-      pane && !ended_at && `${repository ?? cwd}/`.startsWith(`${known.setting.checkout}/`) ? label : []
+    ...appState.tasks.flatMap(({ assignee }) => assignee ?? []),
+    ...appState.agents.flatMap(({ pane, label, ended_at, repository, cwd }) =>
+      pane && !ended_at && `${repository ?? cwd}/`.startsWith(`${appState.setting.checkout}/`) ? label : []
     ),
   ];
   return [...new Map(names.map((name) => [name.toLowerCase(), name])).values()].sort((a, b) =>
@@ -94,10 +94,10 @@ export function ItemEditor({ item, onClose }: { item: Edited; onClose(): void })
       <label>
         Description<textarea name="description" rows={4} defaultValue={before.description} />
       </label>
-      {kind === "story" && <Choice label="Epic" name="epic" from={["", ...known.epics]} value={before.epic} />}
+      {kind === "story" && <Choice label="Epic" name="epic" from={["", ...appState.epics]} value={before.epic} />}
       {kind === "task" && (
         <div class="fields">
-          <Choice label="Story" name="story" from={["", ...known.stories]} value={before.story} />
+          <Choice label="Story" name="story" from={["", ...appState.stories]} value={before.story} />
           <Choice label="Priority" name="priority" from={PRIORITIES} value={before.priority} />
           <label>
             Assignee<input name="assignee" list="assignees" defaultValue={before.assignee} autocomplete="off" />

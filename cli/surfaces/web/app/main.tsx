@@ -2,11 +2,11 @@
 /// <reference lib="dom.iterable" />
 import { render, type VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { callAttention } from "./attention.ts";
+import { notifyOfChanges } from "./attention.ts";
 import { Board } from "./board.tsx";
 import { Changes } from "./changes.tsx";
 import { ChatBar } from "./chat_bar.tsx";
-import { adoptToken, connect, type Known, known, update } from "./connection.ts";
+import { adoptToken, type AppState, appState, connect, update } from "./connection.ts";
 import { Messages } from "./messages.tsx";
 import { NeedsYou } from "./needs_you.tsx";
 import { Empty, Icon, IconButton, Presented } from "./parts.tsx";
@@ -25,7 +25,7 @@ function switchTheme(): void {
 }
 
 /** A failure, and anything long, stays until it is dismissed. */
-function Notice({ notice }: { notice: NonNullable<Known["notice"]> }): VNode {
+function Notice({ notice }: { notice: NonNullable<AppState["notice"]> }): VNode {
   const dismiss = (): void => update({ notice: null });
   useEffect(() => {
     const timer = notice.isBad || JSON.stringify(notice.view).length > 400
@@ -42,7 +42,7 @@ function Notice({ notice }: { notice: NonNullable<Known["notice"]> }): VNode {
 }
 
 function App(): VNode {
-  const { link, trouble, notice, setting, chosen } = known;
+  const { link, trouble, notice, setting, chosen } = appState;
   if (link === "refused") {
     return (
       <Empty title="This page needs its token">
@@ -52,11 +52,11 @@ function App(): VNode {
   }
   const name = NAMES.find((name) => location.hash === `#${name}`) ?? "terminals";
   const View = VIEWS[name];
-  const live = known.agents.filter(({ pane }) => pane);
+  const live = appState.agents.filter(({ pane }) => pane);
   const grids = [...new Set(live.map(({ grid }) => grid))].sort();
   const grid = grids.find((name) => name === chosen.grid) ?? grids.find((name) => name === setting.project) ?? grids[0];
   // A grid that opens later must not take over the chat bar.
-  if (grid !== undefined && grid !== chosen.grid) known.chosen = { grid };
+  if (grid !== undefined && grid !== chosen.grid) appState.chosen = { grid };
   const rows = live.filter((row) => row.grid === grid).sort((a, b) => (a.index ?? 0) - (b.index ?? 0));
   return (
     <div class="app">
@@ -110,7 +110,7 @@ function App(): VNode {
 function draw(): void {
   document.documentElement.style.colorScheme = localStorage.getItem("theme") ?? "";
   render(<App />, document.body);
-  callAttention();
+  notifyOfChanges();
 }
 
 addEventListener("hashchange", () => {

@@ -2,12 +2,12 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Passage } from "../../../discussions/words.ts";
 import type { DiscussionSummary } from "../protocol.ts";
-import { known, request } from "./connection.ts";
+import { appState, request } from "./connection.ts";
 import { DiscussionRequest } from "./needs_you.tsx";
 import { Empty, Icon, Log, Time } from "./parts.tsx";
 
 function Timeline(): VNode {
-  if (known.timeline.length === 0) {
+  if (appState.timeline.length === 0) {
     return (
       <Empty title="Nothing has been said yet">
         Write <code>@all hello</code> in the bar below. Mail between agents shows here too.
@@ -16,7 +16,7 @@ function Timeline(): VNode {
   }
   return (
     <Log label="Messages">
-      {known.timeline.map(({ key, kind, from, to, text, at, note }) => (
+      {appState.timeline.map(({ key, kind, from, to, text, at, note }) => (
         <article key={key} class={`moment ${kind}`}>
           <span class="avatar" role="img" aria-label={kind}>
             <Icon name={kind} />
@@ -66,7 +66,7 @@ function Discussion({ discussion }: { discussion: DiscussionSummary }): VNode {
 
 export function Messages(): VNode {
   const [chosen, setChosen] = useState<string>();
-  const discussion = known.discussions.find(({ session_id }) => session_id === chosen);
+  const discussion = appState.discussions.find(({ session_id }) => session_id === chosen);
   return (
     <>
       <div class="toolbar">
@@ -78,7 +78,7 @@ export function Messages(): VNode {
             <b>Everything</b>
             <small>Mail, chat and events</small>
           </button>
-          {known.discussions.map(({ session_id, topic, summary }) => (
+          {appState.discussions.map(({ session_id, topic, summary }) => (
             <button
               type="button"
               key={session_id}

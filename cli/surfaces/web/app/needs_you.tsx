@@ -2,17 +2,17 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Row } from "../../../overview/overview.ts";
 import type { DiscussionSummary } from "../protocol.ts";
-import { act, known } from "./connection.ts";
+import { act, appState } from "./connection.ts";
 import { answerWording, DialogCard, TextForm } from "./dialog_card.tsx";
 
 const PHONE = "(max-width: 800px)";
 
 export function waitingAgents(): Row[] {
-  return known.agents.filter(({ status, pane }) => status === "needs-input" && pane);
+  return appState.agents.filter(({ status, pane }) => status === "needs-input" && pane);
 }
 
 export function waitingDiscussions(): DiscussionSummary[] {
-  return known.discussions.filter(({ session_status, human_request }) =>
+  return appState.discussions.filter(({ session_status, human_request }) =>
     session_status === "paused" && human_request?.answer === null
   );
 }
@@ -33,7 +33,7 @@ export function DiscussionRequest(
         ? (
           <TextForm
             {...answerWording(agent_id)}
-            onSubmit={(text) => act("discussion_answer", { session_id, text }, { isTold: true })}
+            onSubmit={(text) => act("discussion_answer", { session_id, text }, { showsSuccess: true })}
           />
         )
         : (
@@ -59,10 +59,10 @@ export function NeedsYou(): VNode | null {
   });
   // Scrolled down, a new request would show its buttons and not its start.
   const cards = useRef<HTMLDivElement>(null);
-  const asked = agents.map(({ id }) => known.requests[id]?.id).join();
+  const asked = agents.map(({ id }) => appState.requests[id]?.id).join();
   useLayoutEffect(() => cards.current?.scrollTo({ top: 0 }), [asked]);
   // On a phone the panel takes half the screen, so it closes when the user navigates.
-  const place = `${location.hash} ${known.chosen.zoomed}`;
+  const place = `${location.hash} ${appState.chosen.zoomed}`;
   useLayoutEffect(() => () => void (matchMedia(PHONE).matches && setOpen(false)), [place]);
   if (requests.length === 0) return null;
   const names = [
@@ -79,7 +79,7 @@ export function NeedsYou(): VNode | null {
           <DialogCard
             key={row.id}
             row={row}
-            request={known.requests[row.id]}
+            request={appState.requests[row.id]}
             place={place}
           />
         ))}

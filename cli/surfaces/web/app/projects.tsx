@@ -3,13 +3,13 @@ import { useState } from "preact/hooks";
 import type { Group } from "../../../board/group_operation.ts";
 import type { Kind, Task } from "../../../board/items.ts";
 import { TONES } from "../../../board/states.ts";
-import { known } from "./connection.ts";
+import { appState } from "./connection.ts";
 import { type Edited, ItemEditor } from "./item_editor.tsx";
 import { Empty } from "./parts.tsx";
 
 export function Projects(): VNode {
   const [edited, edit] = useState<Edited>();
-  const { epics, stories, tasks } = known;
+  const { epics, stories, tasks } = appState;
   const [storiesOf, tasksOf] = [
     Map.groupBy(stories, ({ epic }) => epic ?? null),
     Map.groupBy(tasks, ({ story }) => story),

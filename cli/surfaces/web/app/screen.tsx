@@ -17,7 +17,7 @@ interface ScreenProps {
   id: string;
   label: string;
   /** Called with true when the user scrolls up past the top, and with false when they type. */
-  onLookBack(isLooking: boolean): void;
+  onScrollBack(isScrolledBack: boolean): void;
 }
 
 /** The wheel's report, as a terminal would send it for the cell under the pointer. */
@@ -38,7 +38,7 @@ function isForPane(term: Terminal, { key, shiftKey, ctrlKey }: KeyboardEvent): b
 }
 
 /** A pane, live. Its size is tmux's, so the font is fitted to it, and what is left over scrolls. */
-export function Screen({ id, label, onLookBack }: ScreenProps): VNode {
+export function Screen({ id, label, onScrollBack }: ScreenProps): VNode {
   const holder = useRef<HTMLDivElement>(null);
   const terminal = useRef<Terminal>(null);
   useEffect(() => {
@@ -55,7 +55,7 @@ export function Screen({ id, label, onLookBack }: ScreenProps): VNode {
     term.attachCustomKeyEventHandler((event) => isForPane(term, event));
     term.onData((data) => {
       const pasted = PASTE.exec(data)?.[1];
-      onLookBack(false);
+      onScrollBack(false);
       typeInto(id, pasted ?? data, { isPaste: pasted !== undefined });
     });
 
@@ -70,7 +70,7 @@ export function Screen({ id, label, onLookBack }: ScreenProps): VNode {
         turned += Math.abs(deltaY);
         typeInto(id, wheelReport(term, event).repeat(Math.floor(turned / WHEEL_STEP)));
         turned %= WHEEL_STEP;
-      } else if (deltaY < 0 && shown?.hasHistory) onLookBack(true);
+      } else if (deltaY < 0 && shown?.hasHistory) onScrollBack(true);
       else return;
       event.preventDefault();
     }, { capture: true, passive: false });

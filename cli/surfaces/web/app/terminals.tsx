@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Row } from "../../../overview/overview.ts";
 import { BADGES } from "../../../terminal/status/statuses.ts";
-import { act, known, typeInto, update } from "./connection.ts";
+import { act, appState, typeInto, update } from "./connection.ts";
 import { Empty, FormDialog, IconButton, Log, StatusBadge } from "./parts.tsx";
 import { Screen } from "./screen.tsx";
 
@@ -62,7 +62,7 @@ function Tile({ row, isZoomed, onZoom }: { row: Row; isZoomed: boolean; onZoom()
         <IconButton icon="close" label={`Close ${label}`} onClick={() => setAsked("close")} />
       </header>
       <div class="glass">
-        <Screen id={id} label={label} onLookBack={setShowsEarlier} />
+        <Screen id={id} label={label} onScrollBack={setShowsEarlier} />
         {showsEarlier && <EarlierOutput id={id} onClose={() => setShowsEarlier(false)} />}
       </div>
       {isZoomed && (
@@ -112,7 +112,7 @@ function Tile({ row, isZoomed, onZoom }: { row: Row; isZoomed: boolean; onZoom()
 
 export function Terminals({ rows, grid }: { rows: readonly Row[]; grid: string | undefined }): VNode {
   const [isAdding, setAdding] = useState(false);
-  const zoomed = rows.find(({ id }) => id === known.chosen.zoomed);
+  const zoomed = rows.find(({ id }) => id === appState.chosen.zoomed);
   return (
     <>
       <div class="toolbar">
@@ -122,7 +122,7 @@ export function Terminals({ rows, grid }: { rows: readonly Row[]; grid: string |
       {rows.length === 0
         ? (
           <Empty title="No agent is running">
-            Start one with New terminal, or open a whole grid: <code>agentgrid 2x2 {known.setting.agents[0]}</code>
+            Start one with New terminal, or open a whole grid: <code>agentgrid 2x2 {appState.setting.agents[0]}</code>
           </Empty>
         )
         : (
@@ -159,7 +159,7 @@ export function Terminals({ rows, grid }: { rows: readonly Row[]; grid: string |
               autocomplete="off"
             />
           </label>
-          <datalist id="agents">{known.setting.agents.map((name) => <option key={name} value={name} />)}</datalist>
+          <datalist id="agents">{appState.setting.agents.map((name) => <option key={name} value={name} />)}</datalist>
         </FormDialog>
       )}
     </>

@@ -7,7 +7,7 @@ import type { Member } from "./unpack.ts";
 
 const COMPARED_BYTES = 1024 * 1024;
 
-export type Landing = { outcome: "written" | "replaced" | "unchanged" } | { outcome: "refused"; reason: string };
+export type Placement = { outcome: "written" | "replaced" | "unchanged" } | { outcome: "refused"; reason: string };
 
 function infoOf(path: string): Deno.FileInfo | undefined {
   return unlessMissing(() => Deno.lstatSync(path));
@@ -33,7 +33,7 @@ function makeFolders(destination: string, parts: readonly string[]): void {
   }
 }
 
-function landFile({ content, isExecutable }: Member & { kind: "file" }, target: string, backup: string): Landing {
+function placeFile({ content, isExecutable }: Member & { kind: "file" }, target: string, backup: string): Placement {
   const existing = infoOf(target);
   if (existing && !existing.isFile) throw new Error(`it is ${existing.isSymlink ? "a link" : "not a file"} here`);
   // Who may read a file stays the user's choice. Only whether it can be run comes from the sandbox.
@@ -46,28 +46,28 @@ function landFile({ content, isExecutable }: Member & { kind: "file" }, target: 
     Deno.copyFileSync(target, backup);
   }
   // A rename leaves no half-written file, and does not write through a hard link.
-  const draft = `${dirname(target)}/.agentgrid-${newId(12)}.tmp`;
+  const temporary = `${dirname(target)}/.agentgrid-${newId(12)}.tmp`;
   try {
-    Deno.copyFileSync(content, draft);
-    Deno.chmodSync(draft, isExecutable ? access | (access & 0o444) >> 2 : access);
-    Deno.renameSync(draft, target);
+    Deno.copyFileSync(content, temporary);
+    Deno.chmodSync(temporary, isExecutable ? access | (access & 0o444) >> 2 : access);
+    Deno.renameSync(temporary, target);
   } finally {
-    unlessMissing(() => Deno.removeSync(draft));
+    unlessMissing(() => Deno.removeSync(temporary));
   }
   return { outcome: existing ? "replaced" : "written" };
 }
 
 /** Puts a file or folder at a checked, relative path. A file that it replaces is first copied to `backups`. */
-export function land(
+export function placeDownload(
   member: Member,
   path: string,
   { destination, backups }: { destination: string; backups: string },
-): Landing {
+): Placement {
   const parts = path.split("/");
   try {
     makeFolders(destination, member.kind === "file" ? parts.slice(0, -1) : parts);
     if (member.kind !== "file") return { outcome: "unchanged" };
-    return landFile(member, `${destination}/${path}`, `${backups}/${path}`);
+    return placeFile(member, `${destination}/${path}`, `${backups}/${path}`);
   } catch (error) {
     return { outcome: "refused", reason: messageOf(error) };
   }
