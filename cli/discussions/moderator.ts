@@ -1,17 +1,17 @@
-// Carries a discussion's grid along. Each step follows from the store, so a chair that is killed loses nothing.
+// Prompts a discussion's speakers, and relays their replies. Each step follows from the store, so being killed loses nothing.
 import { terminalAdapterNamed } from "../agents/registry.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError, messageOf } from "../platform/errors.ts";
+import { paneSession } from "../sessions/pane_session.ts";
+import type { AgentSession, Turn } from "../sessions/session.ts";
 import { isAboutToRun } from "../terminal/delivery/obstacles.ts";
-import { changePrompt, ended, openPrompts, promptsOfRequest, recentPrompts } from "../terminal/delivery/prompts.ts";
-import { send } from "../terminal/delivery/send.ts";
+import { changePrompt, ended, openPrompts, recentPrompts } from "../terminal/delivery/prompts.ts";
 import type { Pane } from "../terminal/panes/listing.ts";
 import type { AgentRecord, ProgramRecord } from "../terminal/panes/records.ts";
 import type { PaneObservation } from "../terminal/status/observation.ts";
 import { observeAgents } from "../terminal/status/observe.ts";
 import { isAtRest } from "../terminal/status/statuses.ts";
 import { type Discussion, eventsOf, readerOf } from "./log.ts";
-import { outcomeOf } from "./outcomes.ts";
 import { seatedPanes } from "./participants.ts";
 import { type Addressee, answerPrompt, turnPrompt } from "./prompts.ts";
 import { actionsIn } from "./replies.ts";
@@ -27,6 +27,7 @@ const PANE_GONE = "its program has ended";
 interface SpeakerContext {
   context: Context;
   discussion: Discussion;
+  session: AgentSession;
   observation: PaneObservation;
   addressee: Addressee;
 }
@@ -35,13 +36,13 @@ function requestFor({ id }: Discussion, position: number, attempt: number): stri
   return `discussion ${id} ${position} ${attempt}`;
 }
 
-/** The chair starts with the panes, a moment before their briefs are filed. */
+/** The moderator starts with the panes, a moment before their briefs are stored. */
 function isUnbriefed({ store }: Context, { id, program, createdAt }: AgentRecord): boolean {
   return !program.traits.follows && Date.now() - createdAt < 10 * GRACE_MS &&
     recentPrompts(store, [id], 1).length === 0;
 }
 
-/** One that is at work, or waits in `wait_for_turn`, needs no prompt. */
+/** A speaker that is at work, or waits in `wait_for_turn`, needs no prompt. */
 function needsWaking({ context, discussion, observation, addressee }: SpeakerContext, position: number): boolean {
   if (observation.foreground.kind === "exit") return false;
   if (isUnbriefed(context, observation.pane.record)) return false;
@@ -70,71 +71,72 @@ async function move({ context, discussion }: SpeakerContext, [action, sequel]: r
 
 /** Returns why the reply cannot be posted, if it cannot. */
 async function relay(
-  speaking: SpeakerContext,
+  speaker: SpeakerContext,
   reply: string,
   { isLastTry }: { isLastTry: boolean },
 ): Promise<string | undefined> {
-  const agent = speaking.addressee.participant;
+  const agent = speaker.addressee.participant;
   try {
-    await move(speaking, actionsIn(reply, agent));
+    await move(speaker, actionsIn(reply, agent));
   } catch (error) {
     if (!(error instanceof AgentgridError)) throw error;
     if (!isLastTry || error.code !== "bad_artifact") return error.message;
-    return await move(speaking, [{ type: "post", agent, content: reply, artifacts: [], isRelayed: true }]).then(
+    return await move(speaker, [{ type: "post", agent, content: reply, artifacts: [], isRelayed: true }]).then(
       () => undefined,
       messageOf,
     );
   }
 }
 
-async function handleTurn(speaking: SpeakerContext): Promise<void> {
-  const { context, discussion, observation, addressee } = speaking;
+/** Undefined while there may be more to come. */
+async function replyOrFault(turn: Turn): Promise<{ reply: string } | { fault: string } | undefined> {
+  const outcome = await turn.peek();
+  if (outcome?.kind === "done") return outcome.reply ? { reply: outcome.reply } : { fault: "it was empty" };
+  if (outcome?.kind === "failed") return { fault: outcome.error };
+  // A person who interrupts a turn is talking to the agent, and is left to it.
+  return outcome?.kind === "lost" ? { fault: "the agent was restarted" } : undefined;
+}
+
+async function handleTurn(speaker: SpeakerContext): Promise<void> {
+  const { context, discussion, session, addressee } = speaker;
   const { store } = context;
   const { participant } = addressee;
   let fault: string | undefined;
   for (let attempt = 1; attempt <= TRIES; attempt++) {
     const requestId = requestFor(discussion, discussion.state.turn, attempt);
-    const [prompt] = promptsOfRequest(store, requestId);
-    if (prompt) {
-      const outcome = outcomeOf(context, observation, prompt);
+    const turn = session.turn(requestId);
+    if (turn) {
+      const outcome = await replyOrFault(turn);
       fault = outcome &&
-        ("fault" in outcome ? outcome.fault : await relay(speaking, outcome.reply, { isLastTry: attempt === TRIES }));
+        ("fault" in outcome ? outcome.fault : await relay(speaker, outcome.reply, { isLastTry: attempt === TRIES }));
       if (fault === undefined) return;
       continue;
     }
-    if (!needsWaking(speaking, fault ? Infinity : discussion.state.turn)) return;
+    if (!needsWaking(speaker, fault ? Infinity : discussion.state.turn)) return;
     const events = [...eventsOf(store, discussion, Math.max(1, readerOf(store, discussion, participant).position))];
     // All since its own last message, in case an earlier prompt never reached it.
     const news = events.slice(
       events.findLastIndex((event) => event.type === "message" && event.agent_id === participant) + 1,
     );
-    await send(context, [observation], {
-      text: turnPrompt(discussion, addressee, { news, fault }),
-      requestId,
-      mayQueue: true,
-    });
+    await session.prompt(turnPrompt(discussion, addressee, { news, fault }), requestId);
     return;
   }
-  await move(speaking, [{ type: "skip", reason: `its reply could not be had (${fault?.slice(0, 200)})` }]);
+  await move(speaker, [{ type: "skip", reason: `its reply could not be had (${fault?.slice(0, 200)})` }]);
 }
 
 /** An agent that does not resume the discussion with the answer has that done for it. */
 async function handleAnswer(
-  speaking: SpeakerContext,
+  speaker: SpeakerContext,
   { answer, position }: { answer: string; position: number },
 ): Promise<void> {
-  const { context, discussion, observation, addressee } = speaking;
+  const { context, discussion, session, addressee } = speaker;
   const requestId = requestFor(discussion, position, 1);
-  const [prompt] = promptsOfRequest(context.store, requestId);
+  const turn = session.turn(requestId);
   const usesTools = addressee.hasTools || readerOf(context.store, discussion, addressee.participant).pid !== null;
-  if (!usesTools || (prompt && outcomeOf(context, observation, prompt))) {
-    await move(speaking, [{ type: "resume", agent: addressee.participant, resolution: answer }]);
-  } else if (!prompt && needsWaking(speaking, position)) {
-    await send(context, [observation], {
-      text: answerPrompt(discussion, addressee, answer),
-      requestId,
-      mayQueue: true,
-    });
+  if (!usesTools || (turn && await replyOrFault(turn))) {
+    await move(speaker, [{ type: "resume", agent: addressee.participant, resolution: answer }]);
+  } else if (!turn && needsWaking(speaker, position)) {
+    await session.prompt(answerPrompt(discussion, addressee, answer), requestId);
   }
 }
 
@@ -150,7 +152,7 @@ function withdrawStale(context: Context, discussion: Discussion): void {
   }
 }
 
-/** Those whose programs have ended leave, and come back if they are resumed. True if any did. */
+/** A participant whose program has ended leaves, and comes back if it is resumed. True if any did either. */
 async function updatePresence(
   context: Context,
   discussion: Discussion,
@@ -172,21 +174,27 @@ async function updatePresence(
   return actions.length > 0;
 }
 
-/** One step. False if there will be nothing to do until somebody summons the chair again. */
+/** One step. False if there will be nothing to do until the moderator is started again. */
 export async function moderateOnce(context: Context, id: string): Promise<boolean> {
   const { discussion } = await act(context, id);
-  const { status, speaker, request, messages } = discussion.state;
+  const { status, speaker: next, request, messages } = discussion.state;
   withdrawStale(context, discussion);
   const panes = await seatedPanes(context, discussion);
   // With its whole grid gone, the discussion stays as it is for a restore.
   if (status === "closed" || panes.size === 0 || request?.answer === null) return false;
 
-  const participant = request?.agent_id ?? speaker;
+  const participant = request?.agent_id ?? next;
   const pane = panes.get(participant ?? "");
   const [observation] = pane ? await observeAgents(context, [pane.record.id]) : [];
   if (participant && observation) {
-    const speaking = { context, discussion, observation, addressee: addresseeOf(participant, pane?.record.program) };
-    await (request?.answer ? handleAnswer(speaking, { ...request, answer: request.answer }) : handleTurn(speaking));
+    const speaker = {
+      context,
+      discussion,
+      session: paneSession(context, observation.pane.record.id, { endsWhenQuiet: true }),
+      observation,
+      addressee: addresseeOf(participant, pane?.record.program),
+    };
+    await (request?.answer ? handleAnswer(speaker, { ...request, answer: request.answer }) : handleTurn(speaker));
   }
   // A program's last words are relayed before it is counted out.
   if (observation?.foreground.kind === "exit" && Date.now() - observation.since < GRACE_MS) return true;

@@ -1,36 +1,34 @@
 import * as z from "zod/mini";
 import type { Context } from "../platform/context.ts";
+import { runIfElected } from "../platform/election.ts";
 import { FileEvents } from "../platform/file_events.ts";
 import { statOf } from "../platform/files.ts";
-import { lock, tryLock } from "../platform/locks.ts";
 import { defineOperation } from "../platform/operation.ts";
 import { delay } from "../platform/time.ts";
 import { TmuxError } from "../platform/tmux/client.ts";
 import { findDiscussion } from "./log.ts";
 import { moderateOnce } from "./moderator.ts";
-import { moderatorLock } from "./store.ts";
+import { moderatorLocks } from "./store.ts";
 
-/** A change of status rings no bell. */
+/** A change of status sends no notification. */
 const LOOK_MS = 700;
-/** The least time between two steps, since each prompt's progress rings the bell too. */
+/** The least time between two steps, since each prompt's progress sends a notification too. */
 const FLOOR_MS = 100;
 
 async function moderate(context: Context, id: string): Promise<void> {
   using events = new FileEvents();
   events.watch([context.state.changeFolder]);
-  // Whoever found the lock held as we were leaving counts on us, so we look once more after letting go.
-  for (let position = 0; position !== findDiscussion(context.store, id)?.state.position;) {
-    using election = tryLock(`${moderatorLock(context, id)}.election`);
-    if (!election) return;
-    using _presence = await lock(moderatorLock(context, id));
-    while (true) {
-      position = findDiscussion(context.store, id)?.state.position ?? 0;
-      if (position === 0) return;
-      if (!await moderateOnce(context, id)) break;
-      await delay(FLOOR_MS);
-      await events.next(LOOK_MS, context.signal);
-    }
-  }
+  const positionNow = (): number => findDiscussion(context.store, id)?.state.position ?? 0;
+  let handled = 0;
+  await runIfElected(moderatorLocks(context, id), {
+    async work() {
+      while ((handled = positionNow()) !== 0 && await moderateOnce(context, id)) {
+        await delay(FLOOR_MS);
+        await events.next(LOOK_MS, context.signal);
+      }
+    },
+    hasMoreWork: () => positionNow() !== handled,
+  });
 }
 
 export default defineOperation({

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
-import { type Opened, openGrid } from "../launch/open_grid.ts";
+import type { Launched } from "../launch/launch_agents.ts";
+import { openGrid } from "../launch/open_grid.ts";
 import { type Context, derive, forCleanUp } from "../platform/context.ts";
 import { AgentgridError, asAgentgridError, EXIT } from "../platform/errors.ts";
 import { count, defineOperation, described, toggle } from "../platform/operation.ts";
@@ -20,7 +21,7 @@ import { watchDiscussion } from "./transcript.ts";
 const DAY_SECONDS = 86_400;
 const GRID_CHECK_MS = 2000;
 
-type Started = DiscussionStatus & Pick<Opened, "grid" | "panes" | "warning"> & {
+type Started = DiscussionStatus & Pick<Launched, "grid" | "panes" | "warning"> & {
   participants: string[];
   waited: boolean;
 };

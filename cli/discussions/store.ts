@@ -1,10 +1,10 @@
 // Every change of a discussion is one transaction here, so any number of processes can take part.
 import { type Context, onServer } from "../platform/context.ts";
+import { type ElectionLocks, isElected } from "../platform/election.ts";
 import { AgentgridError, usageError } from "../platform/errors.ts";
 import { FileEvents } from "../platform/file_events.ts";
 import { replaceFile } from "../platform/files.ts";
 import { newId } from "../platform/ids.ts";
-import { isLocked } from "../platform/locks.ts";
 import { homeOf } from "../platform/projects.ts";
 import { checkName, normalizeName } from "../terminal/panes/labels.ts";
 import { startModerator } from "../terminal/status/watcher_start.ts";
@@ -39,15 +39,17 @@ export function writePlan(context: Context, discussion: Discussion): void {
   );
 }
 
-export function moderatorLock({ state }: Context, id: string): string {
-  return state.lockFile(`chair-${id}`);
+export function moderatorLocks({ state }: Context, id: string): ElectionLocks {
+  // A moderator from before an update may still hold these, so their names stay.
+  const presence = state.lockFile(`chair-${id}`);
+  return { election: `${presence}.election`, presence };
 }
 
-/** The chair is the process that wakes the agents of a discussion's grid. */
+/** The moderator is the process that prompts the agents of a discussion's grid. */
 export async function ensureModerator(context: Context, { id, socket, state }: Discussion): Promise<void> {
-  if (socket === null || state.status === "closed" || isLocked(moderatorLock(context, id))) return;
+  if (socket === null || state.status === "closed" || isElected(moderatorLocks(context, id))) return;
   const there = onServer(context, socket);
-  // With tmux gone there is nobody to wake, and a restore summons it.
+  // With tmux gone there is nobody to prompt, and a restore starts it.
   await there.tmux.run([startModerator(there, id)]).catch(() => {});
 }
 

@@ -2,23 +2,23 @@
 import { addNote, type Change, changeItem, checkText } from "../board/changes.ts";
 import { findItem, type Item } from "../board/items.ts";
 import { changeRun, isUnderWay } from "../board/runs.ts";
-import kill from "../grids/kill_operation.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import { TmuxError } from "../platform/tmux/client.ts";
 import { cleanText } from "../terminal/delivery/text.ts";
 import { isKnownAgent } from "../terminal/panes/records.ts";
-import { listAgents, lockAgents } from "../terminal/registry/agents.ts";
+import { type AgentInfo, listAgents, lockAgents } from "../terminal/registry/agents.ts";
 import { requireWorktree } from "../terminal/registry/targets.ts";
 import { lockPlacement } from "../terminal/windows/place.ts";
 import { gitAtHome } from "../worktrees/origin.ts";
 import { remove } from "../worktrees/remove.ts";
 import { checksOf } from "../worktrees/rules.ts";
 import { describeSaved, listOf, type Saved } from "../worktrees/unsaved.ts";
+import { type Job, type Round, runRound, sessionOf } from "./round.ts";
 import { taskPrompt } from "./task_prompt.ts";
-import { type Job, takeTurn, type Turn } from "./turn.ts";
 import { type Judging, type Verdict, verifyTask } from "./verify_task.ts";
 
 const RESULT_LENGTH = 8000;
+const SCREEN_LINES = 20;
 /** How often one run brings back an agent that vanished. */
 const MAX_LOSSES = 3;
 const CARRY_ON = "[agentgrid] Your last turn was cut short. Carry on with your task, which was this:";
@@ -49,7 +49,7 @@ async function tidy(job: Job, { isMerged }: { isMerged: boolean }): Promise<Save
       note(job, `Its worktree ${path} is kept: ${error.message}`);
     });
   if (!removal) {
-    if (entry.observation) await kill.run(context, { target: entry.record.id });
+    await sessionOf(job).close();
     return null;
   }
   if (removal.saved) note(job, describeSaved(removal.saved).join("\n"));
@@ -67,20 +67,37 @@ function conclude({ board, run }: Job, change: Change): void {
   });
 }
 
-async function verdictOn(job: Job, turn: Turn, item: Item, policy: Policy): Promise<Verdict> {
-  if (turn.ending === "closed") return { state: "blocked", reason: "its pane was closed" };
-  if (turn.ending === "lost") return { state: "blocked", reason: "its pane keeps vanishing" };
-  if (turn.ending === "failed") {
-    const prompt = `[agentgrid] Your last turn failed (${turn.reason}). Try your task again:\n\n${await taskPrompt(
+/** An agent whose pane has vanished is not at fault. One that was killed in its pane may have run out of memory. */
+function hasVanished({ outcome, agent }: Round): boolean {
+  return outcome.kind === "lost" && (agent.endedAt === null || agent.status !== "killed" || !agent.observation);
+}
+
+async function verdictOn(job: Job, round: Round, item: Item, policy: Policy): Promise<Verdict> {
+  const { outcome, agent } = round;
+  if (outcome.kind === "cancelled" && outcome.isClosed) return { state: "blocked", reason: "its pane was closed" };
+  if (hasVanished(round)) return { state: "blocked", reason: "its pane keeps vanishing" };
+  if (outcome.kind !== "done") {
+    const reason = outcome.kind === "failed"
+      ? outcome.error
+      : outcome.kind === "lost"
+      ? agent.reason
+      : "the turn was interrupted";
+    const prompt = `[agentgrid] Your last turn failed (${reason}). Try your task again:\n\n${await taskPrompt(
       job.context,
       job.board,
       item,
       checksOf(policy.rules).join(" && "),
     )}`;
-    return { state: "blocked", reason: `its turn failed: ${turn.reason}`, prompt: cleanText(prompt) };
+    return { state: "blocked", reason: `its turn failed: ${reason}`, prompt: cleanText(prompt) };
   }
   job.report(policy.merges ? "is being checked and merged" : "is being checked");
-  return await verifyTask(job.context, requireWorktree(turn.entry), job.label, policy);
+  return await verifyTask(job.context, requireWorktree(agent), job.label, policy);
+}
+
+/** Of a plain command's screen, only the last lines are likely to say what it did. */
+function resultIn({ record }: AgentInfo, reply: string): string {
+  const text = record.conversation ? reply : reply.split("\n").slice(-SCREEN_LINES).join("\n");
+  return text.slice(0, RESULT_LENGTH).toWellFormed();
 }
 
 async function rounds(job: Job, policy: Policy): Promise<Saved | null | undefined> {
@@ -90,26 +107,27 @@ async function rounds(job: Job, policy: Policy): Promise<Saved | null | undefine
   for (let item = current(); item; item = current()) {
     const task = (): Promise<string> => taskPrompt(context, board, item as Item, checksOf(policy.rules).join(" && "));
     if (run.prompt === null) changeRun(board, run, { prompt: await task() });
-    const turn = await takeTurn(job);
+    const round = await runRound(job);
+    const { agent, outcome } = round;
     if (!current()) return;
-    const next = { round: run.round + 1, spent: turn.entry.endedAt === null ? null : turn.entry.record.id };
-    if (turn.ending === "lost" && ++losses <= MAX_LOSSES) {
+    const next = { round: run.round + 1, spent: agent.endedAt === null ? null : agent.record.id };
+    if (hasVanished(round) && ++losses <= MAX_LOSSES) {
       changeRun(board, run, { ...next, prompt: `${CARRY_ON}\n\n${await task()}` });
       continue;
     }
 
-    const verdict = await verdictOn(job, turn, item, policy);
+    const verdict = await verdictOn(job, round, item, policy);
     if (!current()) return;
     if (verdict.state === "blocked" && verdict.prompt && run.failures < policy.retries) {
       job.report(`goes back to its agent: ${verdict.reason.split("\n", 1)[0]}`, "attention");
       // A plain command starts anew each time, and so has forgotten its task.
-      const reminder = turn.ending === "done" && !isKnownAgent(turn.entry.record) ? `\n\n${await task()}` : "";
+      const reminder = outcome.kind === "done" && !isKnownAgent(agent.record) ? `\n\n${await task()}` : "";
       changeRun(board, run, { ...next, failures: run.failures + 1, prompt: verdict.prompt + reminder });
       continue;
     }
     if (verdict.state === "blocked") conclude(job, { state: "blocked", reason: verdict.reason });
     else {
-      const reply = turn.ending === "done" ? turn.reply.slice(0, RESULT_LENGTH).toWellFormed() : "";
+      const reply = outcome.kind === "done" ? resultIn(agent, outcome.reply) : "";
       const isEmpty = verdict.files.length === 0;
       if (isEmpty) job.report(`brings no change; \`agentgrid task show ${item.id}\` has its reply`, "attention");
       conclude(job, {

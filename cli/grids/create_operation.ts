@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
-import { type Opened, openGrid, SHOW_OPENED } from "../launch/open_grid.ts";
+import { type Launched, SHOW_LAUNCHED } from "../launch/launch_agents.ts";
+import { openGrid } from "../launch/open_grid.ts";
 import { usageError } from "../platform/errors.ts";
 import { defineOperation, described, optionalText } from "../platform/operation.ts";
 import { cleanText } from "../terminal/delivery/text.ts";
@@ -42,7 +43,7 @@ export default defineOperation({
     blocks: true,
   },
 
-  async run(context, input): Promise<Opened> {
+  async run(context, input): Promise<Launched> {
     const shape = parseShape(input.size);
     const prompt = input.prompt === undefined ? undefined : cleanText(input.prompt);
     const agents = input.agent === undefined ? [undefined] : mixIn(input.agent);
@@ -67,5 +68,5 @@ export default defineOperation({
       isolate: isolatorFor(context, input),
     });
   },
-  ...SHOW_OPENED,
+  ...SHOW_LAUNCHED,
 });

@@ -8,14 +8,13 @@ import { GRID } from "../terminal/panes/inputs.ts";
 import { checkLabel, firstFree } from "../terminal/panes/labels.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
 import { gridOf, selectCurrentPane } from "../terminal/panes/targets.ts";
-import { type Agent, describe } from "../terminal/status/describe.ts";
-import { observeStarted } from "../terminal/status/observe.ts";
+import type { Agent } from "../terminal/status/describe.ts";
 import { addPane } from "../terminal/windows/add.ts";
 import { PROGRAM_INPUTS, programFor } from "../terminal/windows/inputs.ts";
-import { type Program, withFirstPrompt, withTraits } from "../terminal/windows/program.ts";
+import { type Program, withTraits } from "../terminal/windows/program.ts";
 import { lockLaunches } from "../terminal/windows/tmux_sessions.ts";
 import { equalize } from "../terminal/windows/window.ts";
-import { enqueueInitialPrompts } from "./open_grid.ts";
+import { launchAgents } from "./launch_agents.ts";
 import { teamBrief } from "./team_brief.ts";
 
 const DIRECTIONS = new Map<string | undefined, "right" | "down">([
@@ -66,11 +65,22 @@ export async function addTo(
   const prompt = joinsTeam && team.length > 0 && own.record.kind !== "shell"
     ? teamBrief(label, team.map((pane) => pane.label), undefined)
     : undefined;
-  const program = prompt ? withFirstPrompt(withTraits(own, { isTeammate: true }), prompt) : own;
+  const program = prompt ? withTraits(own, { isTeammate: true }) : own;
   const depth = await admitPanes(context, allPanes, 1);
-  const { id } = await addPane(context, { beside, direction: direction ?? "right", program, label, depth });
-  await equalize(context, beside.window);
-  const observations = await observeStarted(context, [id]);
-  await enqueueInitialPrompts(context, observations, [{ program, prompt }]);
-  return { grid: beside.record.grid.name, panes: describe(observations) };
+  const { grid, panes } = await launchAgents(context, {
+    panes: [{ program, prompt }],
+    leavesPrompts: true,
+    async place([program]) {
+      const { id } = await addPane(context, {
+        beside,
+        direction: direction ?? "right",
+        program: program as Program,
+        label,
+        depth,
+      });
+      await equalize(context, beside.window);
+      return { ids: [id] };
+    },
+  });
+  return { grid, panes };
 }

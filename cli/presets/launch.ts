@@ -1,5 +1,6 @@
 import { isolatorFor } from "../grids/inputs.ts";
-import { type Opened, openGrid } from "../launch/open_grid.ts";
+import type { Launched } from "../launch/launch_agents.ts";
+import { openGrid } from "../launch/open_grid.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import { typedPath } from "../platform/files.ts";
@@ -38,7 +39,7 @@ function filled({ panes, shape: { rows, columns } }: Preset): PresetPane[] {
   return all;
 }
 
-export async function launchPreset(context: Context, preset: Preset, options: LaunchOptions): Promise<Opened> {
+export async function launchPreset(context: Context, preset: Preset, options: LaunchOptions): Promise<Launched> {
   const config = await loadConfig(context);
   const base = typedPath(options.cwd ?? ".", context.cwd, context.env.HOME);
   const fallbackAgent = preset.panes.some(({ agent }) => agent === undefined)

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { OPENING_INPUTS } from "../grids/inputs.ts";
-import { type Opened, SHOW_OPENED } from "../launch/open_grid.ts";
+import { type Launched, SHOW_LAUNCHED } from "../launch/launch_agents.ts";
 import { defineOperation, described, optionalText, toggle } from "../platform/operation.ts";
 import { launchPreset } from "./launch.ts";
 import { presetAt } from "./library.ts";
@@ -27,9 +27,9 @@ export default defineOperation({
   },
   tool: { renames: { preset: "name", name: "grid" }, omits: ["trust"], blocks: true },
 
-  async run(context, input): Promise<Opened> {
+  async run(context, input): Promise<Launched> {
     const { name, fields } = await presetAt(context, input.preset);
     return await launchPreset(context, presetOf(fields, name), input);
   },
-  ...SHOW_OPENED,
+  ...SHOW_LAUNCHED,
 });

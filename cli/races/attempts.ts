@@ -1,10 +1,11 @@
 // Waiting for the attempts of a race, and judging them.
 import { type Context, derive } from "../platform/context.ts";
-import { EXIT } from "../platform/errors.ts";
+import { AgentgridError } from "../platform/errors.ts";
 import { isGitFailure } from "../platform/git/failures.ts";
-import { delay } from "../platform/time.ts";
 import { worktreeById } from "../platform/worktree_records.ts";
-import { waitForAgents, type WaitResult } from "../terminal/delivery/waiting.ts";
+import { paneSession } from "../sessions/pane_session.ts";
+import type { FinalOutcome } from "../sessions/session.ts";
+import { finalOutcome } from "../sessions/waiting.ts";
 import type { Agent } from "../terminal/status/describe.ts";
 import { filesChanged, totalsOf } from "../worktrees/changes.ts";
 import type { Checked } from "../worktrees/check.ts";
@@ -15,8 +16,6 @@ import type { Rules } from "../worktrees/rules.ts";
 import { isPresent, type Snapshot, takeSnapshot } from "../worktrees/snapshot.ts";
 import { listOf } from "../worktrees/unsaved.ts";
 import { type Verification, verifyWork } from "../worktrees/verify.ts";
-
-const DIALOG_POLL_MS = 1000;
 
 export interface Attempt {
   id: string;
@@ -51,11 +50,19 @@ export interface Finish {
   failure: string | undefined;
 }
 
-function failureOf({ code, agent: { status, reason } }: WaitResult): string | undefined {
-  return code !== EXIT.ok || reason === "interrupted" ? `it did not finish: ${reason ?? status}` : undefined;
+function failureOf(outcome: FinalOutcome): string | undefined {
+  if (outcome.kind === "done") return undefined;
+  const reason = outcome.kind === "failed"
+    ? outcome.error
+    : outcome.kind === "lost"
+    ? "it was killed"
+    : outcome.isClosed
+    ? "its pane was closed"
+    : "interrupted";
+  return `it did not finish: ${reason}`;
 }
 
-/** How each agent came to rest, by id. One at a dialog is waited for, since a person can answer that. */
+/** How each agent came to rest, by id, for those that did so in time. */
 export async function awaitFinishes(
   context: Context,
   agents: readonly Agent[],
@@ -63,22 +70,23 @@ export async function awaitFinishes(
 ): Promise<Map<string, Finish>> {
   const limited = limitedTo(context, limitMs);
   const finishes = new Map<string, Finish>();
-  let announced: string[] = [];
-  while (finishes.size < agents.length && !limited.signal.aborted) {
-    const { standings } = await waitForAgents(limited, agents.filter(({ id }) => !finishes.has(id)), { any: true });
-    const isHeld = ({ code, agent }: WaitResult): boolean => code === EXIT.needsPerson && agent.exit_code === null;
-    for (const standing of standings.filter((standing) => standing.code !== null && !isHeld(standing))) {
-      finishes.set(standing.agent.id, { at: Date.now(), failure: failureOf(standing) });
-    }
-    const held = standings.filter(isHeld).map(({ agent }) => agent);
-    for (const { label, reason } of held.filter(({ id }) => !announced.includes(id))) {
+  await Promise.all(agents.map(async ({ id, label }) => {
+    function onNeedsInput(reason: string): void {
       context.notice?.(`${label} needs you (${reason}); \`agentgrid next\` takes you there`);
+      context.progress(`${label} is waiting for the user at a dialog`);
     }
-    announced = held.map(({ id }) => id);
-    if (held.length === 0) continue;
-    context.progress(`${held.map(({ label }) => label).join(", ")} is waiting for the user at a dialog`);
-    await delay(DIALOG_POLL_MS);
-  }
+    try {
+      const outcome = await finalOutcome(paneSession(limited, id).latestTurn(), {
+        signal: limited.signal,
+        onNeedsInput,
+      });
+      finishes.set(id, { at: Date.now(), failure: failureOf(outcome) });
+    } catch (error) {
+      if (limited.signal.aborted) return;
+      if (!(error instanceof AgentgridError && error.code === "agent_removed")) throw error;
+      finishes.set(id, { at: Date.now(), failure: error.message });
+    }
+  }));
   context.signal.throwIfAborted();
   return finishes;
 }

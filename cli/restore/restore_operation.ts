@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { enqueueInitialPrompts } from "../launch/open_grid.ts";
+import { enqueueInitialPrompts } from "../launch/initial_prompts.ts";
 import { type Context, warnOfFile } from "../platform/context.ts";
 import { AgentgridError, type ErrorReport, EXIT, usageError } from "../platform/errors.ts";
 import { brokenFile } from "../platform/fields.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { type Opened, SHOW_OPENED } from "../launch/open_grid.ts";
+import { type Launched, SHOW_LAUNCHED } from "../launch/launch_agents.ts";
 import { AgentgridError, EXIT } from "../platform/errors.ts";
 import { defineOperation } from "../platform/operation.ts";
 import { launchPreset } from "../presets/launch.ts";
@@ -12,7 +12,7 @@ export default defineOperation({
     "It asks for a size, an agent, each pane's name and agent, and whether to save a preset. It needs a terminal.",
   input: z.object({}),
 
-  async run(context): Promise<Opened> {
+  async run(context): Promise<Launched> {
     if (!context.isInteractive) {
       throw new AgentgridError("needs_terminal", "`setup` asks questions, and so needs a terminal", {
         hint: "From a script, use `agentgrid 2x3 AGENT` or `agentgrid launch PRESET`.",
@@ -25,5 +25,5 @@ export default defineOperation({
     const panes = draft.panes.map(({ name, agent }) => ({ label: name, agent, after: [] }));
     return await launchPreset(context, { name: saveAs, description: "", shape: draft.shape, panes, warnings: [] }, {});
   },
-  ...SHOW_OPENED,
+  ...SHOW_LAUNCHED,
 });

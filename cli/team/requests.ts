@@ -1,20 +1,19 @@
 // What a dropped file may ask for. Nothing reaches a shell, or a pane outside the team.
-import kill from "../grids/kill_operation.ts";
 import rename from "../grids/name_operation.ts";
-import { sendInitialPrompts } from "../launch/open_grid.ts";
 import { teamBrief } from "../launch/team_brief.ts";
 import { type Context, derive } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import type { Fields } from "../platform/fields.ts";
 import { ProcessTable } from "../platform/processes/table.ts";
 import { MASK } from "../platform/secrets.ts";
+import { paneSession } from "../sessions/pane_session.ts";
+import { startPaneSession } from "../sessions/start.ts";
 import { loadConfig } from "../settings/config.ts";
 import { checkLabel, firstFree, normalizeName } from "../terminal/panes/labels.ts";
 import { listPanes, type Pane } from "../terminal/panes/listing.ts";
 import { gridOf } from "../terminal/panes/targets.ts";
 import type { AgentInfo } from "../terminal/registry/agents.ts";
-import { placePane } from "../terminal/windows/place.ts";
-import { resolveProgram, withFirstPrompt, withTraits } from "../terminal/windows/program.ts";
+import { resolveProgram, withTraits } from "../terminal/windows/program.ts";
 import { storeMail } from "./mail/letters.ts";
 import { checkMail, PERSON, post, type Sender } from "./mail/post.ts";
 import { inModeOf, lineLike } from "./newcomer.ts";
@@ -104,9 +103,8 @@ async function create(context: Context, team: readonly AgentInfo[], label: strin
   }
   const neighbours = team.flatMap(({ record, endedAt }) => endedAt === null ? record : []);
   const prompt = teamBrief(label, team.filter(({ endedAt }) => endedAt === null).map(({ label }) => label), undefined);
-  const program = withFirstPrompt(withTraits(inModeOf(resolved, neighbours), { isTeammate: true }), prompt);
-  const { id } = await placePane(context, { project: grid.project, label, program, near: model });
-  await sendInitialPrompts(context, [id], { panes: [{ label, program, prompt }], leavesPrompts: true });
+  const program = withTraits(inModeOf(resolved, neighbours), { isTeammate: true });
+  await startPaneSession(context, { project: grid.project, label, program, prompt, near: model });
 }
 
 /** As for `mail send`, but only within the team. Undefined is the person. */
@@ -157,7 +155,7 @@ async function answerTo(
     }
     case "CLOSE": {
       const pane = paneOf(to || content);
-      await kill.run(context, { target: pane.record.id });
+      await paneSession(context, pane.record.id).close();
       return `Closed ${pane.label}.`;
     }
     case "RENAME": {

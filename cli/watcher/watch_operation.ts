@@ -1,13 +1,12 @@
 import * as z from "zod/mini";
 import type { Context } from "../platform/context.ts";
+import { runIfElected } from "../platform/election.ts";
 import { asAgentgridError, fileTroubleIn, messageOf } from "../platform/errors.ts";
 import { statOf } from "../platform/files.ts";
-import { lock, tryLock } from "../platform/locks.ts";
 import { defineOperation } from "../platform/operation.ts";
 import { delay } from "../platform/time.ts";
 import { TmuxError } from "../platform/tmux/client.ts";
 import { handleTeamRequests } from "../team/handle_requests.ts";
-import { advanceMissions } from "../terminal/delivery/missions.ts";
 import { isAboutToRun, needsPerson } from "../terminal/delivery/obstacles.ts";
 import { endOrphans, isDue, isPending, openPrompts, type Prompt } from "../terminal/delivery/prompts.ts";
 import { listPanes, type Pane } from "../terminal/panes/listing.ts";
@@ -39,7 +38,7 @@ function isActive(observation: PaneObservation, open: readonly Prompt[]): boolea
     open.some((prompt) => prompt.agent_id === observation.pane.record.id && isUnderWay(prompt));
 }
 
-/** Keeps borders true and prompts moving until every pane is at rest. One round is one batch of tmux calls. */
+/** Keeps borders true and prompts moving until no pane is working. One round is one batch of tmux calls. */
 async function follow(context: Context): Promise<void> {
   const deliverer = new PromptDeliverer(context);
   const alerter = new Alerter(context);
@@ -49,7 +48,8 @@ async function follow(context: Context): Promise<void> {
     const filed = openPrompts(context);
     const allPanes = await listPanes(context);
     const open = endOrphans(context, filed, allPanes);
-    await advanceMissions(context, open, allPanes);
+    // Most runs have no mission that waits, and then load none of that code.
+    if (!open.every(isDue)) await (await import("./missions.ts")).advanceMissions(context, open);
     const now = Date.now();
     for (const pane of allPanes.filter((pane) => needsWatching(pane, open))) {
       if (followed.get(pane.record.id)?.isAsleep ?? true) {
@@ -114,14 +114,8 @@ async function hasWork(context: Context): Promise<boolean> {
 }
 
 async function watch(context: Context): Promise<void> {
-  const locks = watcherLocks(context);
-  // Whoever found the locks held while we were leaving counts on us, so we look once more after letting go.
-  do {
-    using election = tryLock(locks.election);
-    if (!election) return context.state.notifyChange();
-    using _presence = await lock(locks.presence);
-    await followThroughFullDisk(context);
-  } while (await hasWork(context));
+  const job = { work: () => followThroughFullDisk(context), hasMoreWork: () => hasWork(context) };
+  if (!await runIfElected(watcherLocks(context), job)) context.state.notifyChange();
 }
 
 export default defineOperation({

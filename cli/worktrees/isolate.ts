@@ -1,4 +1,4 @@
-import type { Isolated } from "../launch/open_grid.ts";
+import type { Isolated } from "../launch/launch_agents.ts";
 import type { Context } from "../platform/context.ts";
 import { maskCredentials } from "../platform/credentials.ts";
 import { changeWorktree } from "../platform/worktree_records.ts";

@@ -4,17 +4,18 @@ import type { Context } from "../platform/context.ts";
 import { AgentgridError, type ErrorReport, EXIT, messageOf, usageError } from "../platform/errors.ts";
 import { defineOperation, optionalText, toggle } from "../platform/operation.ts";
 import { type View, warningOf, withWarnings } from "../platform/view.ts";
+import { resumeAgent } from "../sessions/resume.ts";
 import { awaitDelivery, type DeliveryResult } from "../terminal/delivery/results.ts";
 import { send } from "../terminal/delivery/send.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
-import { type AgentInfo, agentsInWorktree, listAgents } from "../terminal/registry/agents.ts";
+import { type AgentInfo, agentsInWorktree, findAgent, listAgents } from "../terminal/registry/agents.ts";
 import { ANY_AGENT, requireWorktree, selectAgent } from "../terminal/registry/targets.ts";
 import type { PaneObservation } from "../terminal/status/observation.ts";
 import { isFollowed } from "../terminal/status/observe.ts";
 import { CHECK, NO_VERIFY, SANDBOX, TRUST } from "./inputs.ts";
 import { type Merge, mergeWorktree, requireBase } from "./merge.ts";
 import { errorFor, promptFor } from "./merge_problems.ts";
-import { resume } from "./resume.ts";
+import { reopenWorktree } from "./reopen.ts";
 import { rulesFor } from "./rules.ts";
 import { requirePresent } from "./snapshot.ts";
 import { listOf } from "./unsaved.ts";
@@ -36,14 +37,17 @@ async function sendBack(
   { record }: AgentInfo,
   text: string,
 ): Promise<Pick<Merged, "sent_back" | "warning">> {
-  const { observation, endedAt } = selectAgent(context, await listAgents(context), { target: record.id });
+  const { observation, endedAt } = await findAgent(context, record.id) ?? {};
   try {
     const { results } = observation && endedAt === null
       ? await awaitDelivery(
         context,
         await send(context, [observation], { text, mayQueue: true, isBystander: () => true }),
       )
-      : await resume(context, { target: record.id }, { prompt: text });
+      : await resumeAgent(context, { target: record.id }, {
+        prompt: text,
+        reopen: (worktree) => reopenWorktree(context, worktree),
+      });
     return { sent_back: results?.[0] ?? null };
   } catch (error) {
     if (!(error instanceof AgentgridError)) throw error;

@@ -1,10 +1,11 @@
 import * as z from "zod/mini";
 import { TERMINAL_ADAPTERS } from "../agents/registry.ts";
+import { type Launch, launchAgents } from "../launch/launch_agents.ts";
 import type { Context } from "../platform/context.ts";
 import { usageError } from "../platform/errors.ts";
 import { findProgram } from "../platform/files.ts";
 import { defineOperation, optionalText, toggle } from "../platform/operation.ts";
-import { withWarnings } from "../platform/view.ts";
+import { describeStarted, SHOW_STARTED, type Started } from "../sessions/started.ts";
 import { defaultAgent, loadConfig } from "../settings/config.ts";
 import { cleanText } from "../terminal/delivery/text.ts";
 import { checkLabel, firstFree } from "../terminal/panes/labels.ts";
@@ -12,11 +13,10 @@ import { listAgents, lockAgents } from "../terminal/registry/agents.ts";
 import { requireWorktree, selectAgent } from "../terminal/registry/targets.ts";
 import { PROGRAM_INPUTS, programFor } from "../terminal/windows/inputs.ts";
 import { placePane } from "../terminal/windows/place.ts";
-import { type Program, withFirstPrompt } from "../terminal/windows/program.ts";
+import type { Program } from "../terminal/windows/program.ts";
 import { BASE, TRUST } from "./inputs.ts";
 import { isolate } from "./isolate.ts";
 import { requirePresent } from "./snapshot.ts";
-import { finishStart, SHOW_STARTED, type Started } from "./started.ts";
 
 const INPUT = z.object({
   ...PROGRAM_INPUTS,
@@ -34,12 +34,23 @@ const INPUT = z.object({
 
 type Input = z.output<typeof INPUT>;
 
-async function programIn(context: Context, input: Input, cwd: string, prompt: string | undefined): Promise<Program> {
+async function programIn(context: Context, input: Input, cwd: string): Promise<Program> {
   const isChosen = input.agent ?? input.tool ?? await defaultAgent(context, await loadConfig(context));
   const agent = isChosen
     ? input.agent
     : TERMINAL_ADAPTERS.find(({ name }) => findProgram(name, context.env.PATH, cwd))?.name;
-  return withFirstPrompt(await programFor(context, { ...input, agent, cwd }), prompt);
+  return await programFor(context, { ...input, agent, cwd });
+}
+
+async function launchOne(
+  context: Context,
+  { wait }: Input,
+  launch: Pick<Launch, "panes" | "isolate" | "place">,
+): Promise<Started> {
+  return await describeStarted(
+    context,
+    await launchAgents(context, { ...launch, skipsShells: true, waitsForReplies: wait }),
+  );
 }
 
 async function join(context: Context, input: Input, prompt: string | undefined): Promise<Started> {
@@ -53,21 +64,27 @@ async function join(context: Context, input: Input, prompt: string | undefined):
   const label = checkLabel(
     input.name ?? firstFree(registry.map(({ label }) => label), (count) => `${host.label.slice(0, 90)}-${count}`, 2),
   );
-  const program = await programIn(context, input, worktree.path, prompt);
-  const { id } = await placePane(context, { project: worktree.checkout, label, program, near: host.observation?.pane });
-  turn.dispose();
-  return await finishStart(context, { id, label, program, prompt, wait: input.wait });
+  return await launchOne(context, input, {
+    panes: [{ program: await programIn(context, input, worktree.path), prompt }],
+    async place([program]) {
+      const placing = { project: worktree.checkout, label, program: program as Program, near: host.observation?.pane };
+      const { id } = await placePane(context, placing);
+      turn.dispose();
+      return { ids: [id] };
+    },
+  });
 }
 
 async function start(context: Context, input: Input, prompt: string | undefined): Promise<Started> {
   const name = input.name === undefined ? undefined : checkLabel(input.name);
-  const asked = await programIn(context, input, input.cwd ?? context.cwd, prompt);
-  await using isolated = await isolate(context, [asked], { ...input, name, prompt });
-  const [program] = isolated.programs as [Program];
-  const label = name ?? `agentgrid/${program.id}`;
-  const { id } = await placePane(context, { project: isolated.checkout, label, program });
-  isolated.keep();
-  return withWarnings(await finishStart(context, { id, label, program, prompt, wait: input.wait }), isolated.warnings);
+  return await launchOne(context, input, {
+    panes: [{ program: await programIn(context, input, input.cwd ?? context.cwd), prompt }],
+    isolate: (programs) => isolate(context, programs, { ...input, name, prompt }),
+    async place([program], project = "") {
+      const label = name ?? `agentgrid/${program?.id}`;
+      return { ids: [(await placePane(context, { project, label, program: program as Program })).id] };
+    },
+  });
 }
 
 export default defineOperation({

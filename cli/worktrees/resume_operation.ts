@@ -1,12 +1,13 @@
 import * as z from "zod/mini";
 import { defineOperation, optionalText, toggle } from "../platform/operation.ts";
+import { resumeAgent, type Resumed } from "../sessions/resume.ts";
+import { SHOW_STARTED } from "../sessions/started.ts";
 import { cleanText } from "../terminal/delivery/text.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
 import { ANY_AGENT } from "../terminal/registry/targets.ts";
 import { PROGRAM_INPUTS } from "../terminal/windows/inputs.ts";
 import { TRUST } from "./inputs.ts";
-import { resume, type Resumed } from "./resume.ts";
-import { SHOW_STARTED } from "./started.ts";
+import { reopenWorktree } from "./reopen.ts";
 
 export default defineOperation({
   effect: "write",
@@ -30,6 +31,10 @@ export default defineOperation({
   tool: { omits: ["trust"], blocks: true },
 
   run: (context, input): Promise<Resumed> =>
-    resume(context, input, { ...input, prompt: input.prompt === undefined ? undefined : cleanText(input.prompt) }),
+    resumeAgent(context, input, {
+      ...input,
+      prompt: input.prompt === undefined ? undefined : cleanText(input.prompt),
+      reopen: (worktree) => reopenWorktree(context, worktree, input.trust),
+    }),
   ...SHOW_STARTED,
 });

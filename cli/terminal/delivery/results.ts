@@ -112,16 +112,16 @@ export async function awaitReplies(context: Context, filed: Prompt[]): Promise<D
     ? []
     : describe(await observeAgents(context, prompts.map((prompt) => prompt.agent_id)));
   const typed = agents.filter(({ id }) => prompts.some(({ agent_id, state }) => agent_id === id && state === "typed"));
-  const standings = typed.length > 0 ? (await waitForAgents(context, typed, {})).standings : [];
+  const waits = typed.length > 0 ? (await waitForAgents(context, typed, {})).results : [];
 
   const outcomes = prompts.map((prompt) => {
     const result = resultOf(prompt);
-    const standing = standings.find(({ agent }) => agent.id === prompt.agent_id);
-    const current = (standing?.agent ?? agents.find(({ id }) => id === prompt.agent_id))?.status;
+    const waited = waits.find(({ agent }) => agent.id === prompt.agent_id);
+    const current = (waited?.agent ?? agents.find(({ id }) => id === prompt.agent_id))?.status;
     const turnStatus = prompt.status === "none" ? null : prompt.status;
     const status = turnStatus ?? current ?? (prompt.state === "confirmed" ? "running" : null);
     const code = prompt.state === "typed"
-      ? standing?.code ?? null
+      ? waited?.code ?? null
       : !isAnswered(prompt, true)
       ? null
       : needsPerson(prompt.hold)

@@ -31,11 +31,11 @@ export default defineOperation({
   async run(context, input): Promise<{ panes: Agent[]; exit_code: number; error?: ErrorReport }> {
     const allPanes = await listPanes(context);
     const agents = describe(await observeGrids(context, selectPanes(context, allPanes, input), allPanes));
-    const { standings, isTimedOut } = await waitForAgents(context, agents, input);
-    const panes = standings.filter(({ code }) => isTimedOut || code !== null).map(({ agent }) => agent);
+    const { results, isTimedOut } = await waitForAgents(context, agents, input);
+    const panes = results.filter(({ code }) => isTimedOut || code !== null).map(({ agent }) => agent);
     const stopped = isTimedOut && asAgentgridError(context.signal.reason);
     if (stopped) return { panes, exit_code: stopped.exitCode, error: stopped.toJSON() };
-    return { panes, exit_code: worstCode(standings.flatMap(({ code }) => code ?? [])) };
+    return { panes, exit_code: worstCode(results.flatMap(({ code }) => code ?? [])) };
   },
   present: ({ panes }) => presentAgents(panes),
   exitCode: (result) => result.exit_code,

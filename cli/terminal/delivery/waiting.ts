@@ -43,6 +43,21 @@ function codeOf(observation: PaneObservation, next: Prompt | undefined, until: S
   return status === "failed" ? EXIT.failed : status === "killed" ? EXIT.killed : null;
 }
 
+/** The exit code that `wait` would give now, or null to wait on. Read `pending` before the observation. */
+export async function waitResultOf(
+  context: Context,
+  observation: PaneObservation,
+  { pending, until }: { pending: readonly Prompt[]; until?: Status | undefined },
+): Promise<{ code: number | null; reason: string | null; isBusyShell: boolean }> {
+  const own = pending.filter((prompt) => prompt.agent_id === observation.pane.record.id);
+  const next = own.find(isDue) ?? own[0];
+  const isBusyShell = await isShellBusy(context, observation);
+  const code = isBusyShell ? null : codeOf(observation, next, until);
+  const isHeld = code === EXIT.needsPerson && next && observation.exitCode === null &&
+    observation.status !== "needs-input";
+  return { code, reason: isHeld ? holdOf(observation, next)?.reason ?? null : observation.reason, isBusyShell };
+}
+
 function closed({ agent }: WaitResult, until: Status | undefined): WaitResult {
   if (agent.exit_code !== null) return { agent, code: agent.exit_code };
   const code = until === "killed" ? EXIT.ok : EXIT.killed;
@@ -54,8 +69,8 @@ export async function waitForAgents(
   context: Context,
   agents: readonly Agent[],
   goal: Goal,
-): Promise<{ standings: WaitResult[]; isTimedOut: boolean }> {
-  let standings: WaitResult[] = agents.map((agent) => ({ agent, code: null }));
+): Promise<{ results: WaitResult[]; isTimedOut: boolean }> {
+  let results: WaitResult[] = agents.map((agent) => ({ agent, code: null }));
   using changes = new Changes(context);
   try {
     while (true) {
@@ -68,37 +83,32 @@ export async function waitForAgents(
         allPanes,
       );
       const seen = describe(observations);
-      const busyShells = await Promise.all(observations.map((observation) => isShellBusy(context, observation)));
-      standings = standings.map((standing) => {
+      const now = await Promise.all(
+        observations.map((observation) => waitResultOf(context, observation, { pending, until: goal.until })),
+      );
+      results = results.map((result) => {
         // `--until` is about a moment, which need not last until the others have theirs.
-        if (goal.until && standing.code !== null) return standing;
-        const at = seen.findIndex(({ id }) => id === standing.agent.id);
-        const [agent, observation] = [seen[at], observations[at]];
-        if (!agent || !observation) return closed(standing, goal.until);
-        const own = pending.filter((prompt) => prompt.agent_id === agent.id);
-        const next = own.find(isDue) ?? own[0];
-        const code = busyShells[at] ? null : codeOf(observation, next, goal.until);
-        const isHeld = code === EXIT.needsPerson && next && observation.exitCode === null &&
-          agent.status !== "needs-input";
-        return {
-          agent: isHeld ? { ...agent, reason: holdOf(observation, next)?.reason ?? null } : agent,
-          code,
-        };
+        if (goal.until && result.code !== null) return result;
+        const at = seen.findIndex(({ id }) => id === result.agent.id);
+        const [agent, current] = [seen[at], now[at]];
+        return agent && current
+          ? { agent: { ...agent, reason: current.reason }, code: current.code }
+          : closed(result, goal.until);
       });
 
-      const awaited = standings.filter(({ code }) => code === null);
-      if (awaited.length === 0 || (goal.any && awaited.length < standings.length)) {
-        return { standings, isTimedOut: false };
+      const awaited = results.filter(({ code }) => code === null);
+      if (awaited.length === 0 || (goal.any && awaited.length < results.length)) {
+        return { results, isTimedOut: false };
       }
       context.progress(`Waiting for ${awaited.map(({ agent }) => `${agent.label} (${agent.status})`).join(", ")}`);
       if (pending.some(isDue)) await ensureWatcher(context);
       await changes.next(observations, {
         isEager: observations.some(isAboutToRun),
-        isSettling: busyShells.includes(true),
+        isSettling: now.some(({ isBusyShell }) => isBusyShell),
       });
     }
   } catch (error) {
-    if (context.signal.aborted) return { standings, isTimedOut: true };
+    if (context.signal.aborted) return { results, isTimedOut: true };
     throw error;
   }
 }

@@ -10,7 +10,7 @@ import { listPanes } from "../panes/listing.ts";
 import { type AgentRecord, currentProgramOf, loadAgents } from "../panes/records.ts";
 import { deriveStatus } from "../status/derive.ts";
 import type { PaneObservation } from "../status/observation.ts";
-import { observeGrids } from "../status/observe.ts";
+import { inspect } from "../status/observe.ts";
 import type { Status } from "../status/statuses.ts";
 
 export interface AgentInfo {
@@ -57,15 +57,19 @@ function stateOfGone({ state }: Context, { id, createdAt, manual }: AgentRecord)
   return { status, reason, exitCode, since: endedAt, endedAt };
 }
 
-/** Live agents in the order of `sightings`, then the rest, the last to end first. */
+/** Live agents in the order of `observations`, then the rest, the last to end first. `only` limits it to those ids. */
 export function agentInfosOf(
   context: Context,
   observations: readonly PaneObservation[],
   elsewhere: ReadonlyMap<string, Status>,
+  only?: readonly string[],
 ): AgentInfo[] {
   const { store, state } = context;
   const seen = new Map(observations.map((observation) => [observation.pane.record.id, observation]));
-  const rows = store.all<{ id: string; label: string }>("SELECT id, label FROM agents WHERE removed_at IS NULL");
+  const rows = store.all<{ id: string; label: string }>(
+    `SELECT id, label FROM agents WHERE removed_at IS NULL ${only ? "AND id IN (SELECT value FROM json_each(?))" : ""}`,
+    ...(only ? [JSON.stringify(only)] : []),
+  );
   const unseen = rows.filter(({ id }) => !seen.has(id));
   const gone = loadAgents(store, unseen.map(({ id }) => id));
   const worktrees = allWorktrees(store);
@@ -78,10 +82,10 @@ export function agentInfosOf(
     }
     return ids;
   }
-  function entry(record: AgentRecord, label: string, standing: AgentState): AgentInfo {
+  function entry(record: AgentRecord, label: string, current: AgentState): AgentInfo {
     const folders = [currentProgramOf(record).cwd, record.program.cwd];
     const worktree = worktrees.find(({ path }) => folders.some((folder) => isWithin(folder, path)));
-    return { record, label, worktree, ids: idsOf(record), ...standing };
+    return { record, label, worktree, ids: idsOf(record), ...current };
   }
 
   const live = observations.map((observation) => {
@@ -105,16 +109,37 @@ export function isListed({ record }: AgentInfo): boolean {
   return !record.program.traits.isLeftover || record.manual !== null;
 }
 
+/** It changes nothing. */
 export async function listAgents(context: Context): Promise<AgentInfo[]> {
   const allPanes = await listPanes(context);
   const [observations, elsewhere] = await Promise.all([
-    observeGrids(context, allPanes, allPanes),
+    inspect(context, allPanes, allPanes),
     statusesElsewhere(context),
   ]);
   return agentInfosOf(context, observations, elsewhere);
 }
 
-/** Held from reading the ledger to acting on it, by all that remove an agent or start one where another has been. */
+/** An agent that is restored or resumed gets a new id, and its program names the one that it follows. */
+const RELATED_IDS = `
+  WITH RECURSIVE links AS MATERIALIZED (
+    SELECT agents.id, traits ->> 'follows' AS follows FROM agents JOIN programs ON programs.id = program_id
+    WHERE removed_at IS NULL AND follows IS NOT NULL
+  ), related (id) AS (
+    SELECT ?
+    UNION SELECT links.id FROM links JOIN related ON follows = related.id
+    UNION SELECT follows FROM links JOIN related ON links.id = related.id
+  ) SELECT id FROM related`;
+
+/** One agent, by any id that it has had. No other's pane is looked at, and nothing is changed. */
+export async function findAgent(context: Context, id: string): Promise<AgentInfo | undefined> {
+  const allPanes = await listPanes(context);
+  const ids = context.store.all<{ id: string }>(RELATED_IDS, id).map(({ id }) => id);
+  const observations = await inspect(context, allPanes.filter(({ record }) => ids.includes(record.id)), allPanes);
+  const elsewhere = observations.length > 0 ? new Map() : await statusesElsewhere(context);
+  return agentInfosOf(context, observations, elsewhere, ids).find((agent) => agent.ids.includes(id));
+}
+
+/** Held from reading the registry to acting on it, by all that remove an agent or start one where another has been. */
 export function lockAgents({ state, signal }: Context): Promise<Disposable> {
   state.create();
   return lock(state.lockFile("restore"), signal);

@@ -13,6 +13,7 @@ import type { Status } from "./statuses.ts";
 import { unknownScreenOf } from "./unknown_screen.ts";
 
 export interface AgentSample {
+  isReadOnly: boolean;
   pane: Pane;
   allPanes: readonly Pane[];
   foreground: ForegroundAgent & { pid: number };
@@ -64,7 +65,7 @@ export function gatherAgentEvidence(
   };
   const rule = matchRule(adapter.terminal.screenRules, screen, box);
   const activity = signal?.activity ?? rule?.activity;
-  protectTranscripts(context, agent);
+  if (!sample.isReadOnly) protectTranscripts(context, agent);
   // A screen that is still being drawn says nothing of the conversation.
   const lastTurn = activity === "starting"
     ? turnsOf(agent, Infinity).at(-1)

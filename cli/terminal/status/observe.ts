@@ -34,12 +34,12 @@ function isDeclared({ pane, foreground }: Pick<PaneObservation, "pane" | "foregr
   return foreground.kind === "command" && pane.record.program.traits.declared !== undefined;
 }
 
-/** Works out the status of some of the roster's panes afresh, and puts their borders right. */
-export async function observe(
+/** Gathers the evidence and derives each status. What it learns is put in the panes' records, and returned for storing. */
+async function gather(
   context: Context,
   panes: readonly Pane[],
-  allPanes: readonly Pane[],
-): Promise<PaneObservation[]> {
+  options: Pick<Look, "allPanes" | "isReadOnly">,
+): Promise<{ observations: PaneObservation[]; learned: Map<Pane, Partial<Notes>> }> {
   const learned = new Map<Pane, Partial<Notes>>();
   const learn = (pane: Pane, notes: Partial<Notes>): void => {
     Object.assign(pane.record, notes);
@@ -55,16 +55,15 @@ export async function observe(
   const withAgent = looks.filter((look) => isFollowed(look) || isDeclared(look)).map(({ pane }) => pane);
   const captures = await capturePanes(context, withAgent);
   const observations = looks.map(({ pane, foreground }) => {
-    const observation = sight(context, { pane, allPanes, foreground, processes, capture: captures.get(pane.id) });
-    if (observation.agent) continueIfSuspended(observation.agent);
+    const observation = observePane(context, {
+      ...options,
+      pane,
+      foreground,
+      processes,
+      capture: captures.get(pane.id),
+    });
     const notes = notesFrom(observation);
     if (notes) learn(pane, notes);
-    const { agent, evidence } = observation;
-    const id = evidence?.kind === "agent" && evidence.lastTurn ? agent?.conversation : undefined;
-    if (agent && id && id !== pane.record.spoken_in) {
-      logConversation(context.store, pane, { ...agent.probe, id, adapter: agent.adapter.name });
-      learn(pane, { spoken_in: id });
-    }
     return observation;
   });
 
@@ -74,7 +73,32 @@ export async function observe(
     const since = published.status === "running" ? Number(published.since) : Date.now();
     Object.assign(observation, deriveStatus({ kind: "shell", isAtPrompt: false, isOwnWork: true }), { since });
   }));
+  return { observations, learned };
+}
 
+/** The status of some panes, with no effect on them, on tmux or on the store. */
+export async function inspect(
+  context: Context,
+  panes: readonly Pane[],
+  allPanes: readonly Pane[],
+): Promise<PaneObservation[]> {
+  return (await gather(context, panes, { allPanes, isReadOnly: true })).observations;
+}
+
+/** Like `inspect`, and it also stores what it learns and updates the panes' borders. */
+export async function observe(
+  context: Context,
+  panes: readonly Pane[],
+  allPanes: readonly Pane[],
+): Promise<PaneObservation[]> {
+  const { observations, learned } = await gather(context, panes, { allPanes, isReadOnly: false });
+  for (const { pane, agent, evidence } of observations) {
+    if (agent) continueIfSuspended(agent);
+    const id = evidence?.kind === "agent" && evidence.lastTurn ? agent?.conversation : undefined;
+    if (!agent || !id || id === pane.record.spoken_in) continue;
+    logConversation(context.store, pane, { ...agent.probe, id, adapter: agent.adapter.name });
+    learned.set(pane, { ...learned.get(pane), spoken_in: id });
+  }
   if (learned.size > 0) {
     context.store.transaction(() => learned.forEach((notes, pane) => saveNotes(context.store, pane.record, notes)));
   }
@@ -91,7 +115,7 @@ export async function observe(
 
 /**
  * What a command does before anything else: it looks at the whole grid of each pane that it is about, so that a
- * change which gave no signal is put right, and sees that whatever is in motion is watched.
+ * change which gave no signal is recorded, and starts the watcher if any agent is working.
  */
 export async function observeGrids(
   context: Context,
@@ -126,6 +150,7 @@ export async function observeStarted(context: Context, ids: readonly string[]): 
 }
 
 interface Look {
+  isReadOnly: boolean;
   pane: Pane;
   allPanes: readonly Pane[];
   foreground: Foreground;
@@ -133,7 +158,7 @@ interface Look {
   processes: ProcessTable;
 }
 
-function sight(context: Context, look: Look): PaneObservation {
+function observePane(context: Context, look: Look): PaneObservation {
   const { pane, foreground, capture } = look;
   const publishedSince = Number(pane.published.since) || pane.record.createdAt;
   const conclude = (evidence: Evidence, agent?: LiveAgent): PaneObservation => {

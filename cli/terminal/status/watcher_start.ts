@@ -1,9 +1,9 @@
-// The watcher is the one process that follows agents in motion and delivers their prompts. It runs only while there
+// The watcher is the one process that follows working agents and delivers their prompts. It runs only while there
 // is something to follow. This file is how everything else gets it going.
 import { TERMINAL_ADAPTERS } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
+import { type ElectionLocks, isElected } from "../../platform/election.ts";
 import { unlessMissing } from "../../platform/files.ts";
-import { isLocked } from "../../platform/locks.ts";
 import { dirname } from "../../platform/paths.ts";
 import { selfCommand } from "../../platform/self.ts";
 import { shellLine, shellQuote } from "../../platform/shell.ts";
@@ -23,8 +23,7 @@ import { OPTION } from "../panes/options.ts";
 /** Agents that change their title set this off themselves. Claude Code's hooks and OpenCode's plugin run it by name. */
 const WAKE_HOOK = "pane-title-changed";
 
-/** Watchers race for `election`. The winner also holds `presence`, which others may test without costing it the race. */
-export function watcherLocks(context: Context): { election: string; presence: string } {
+export function watcherLocks(context: Context): ElectionLocks {
   return { election: serverFile(context, "election"), presence: serverFile(context, "presence") };
 }
 
@@ -91,7 +90,7 @@ export function letSleep(pane: Pane): Command[] {
 }
 
 export function isWatcherPresent(context: Context): boolean {
-  return isLocked(watcherLocks(context).presence);
+  return isElected(watcherLocks(context));
 }
 
 /** Makes sure that a watcher will see what is in the store, and what the `first` commands do. */

@@ -1,12 +1,11 @@
 // What `new` and `resume` give back.
-import { sendInitialPrompts } from "../launch/open_grid.ts";
+import type { Launched } from "../launch/launch_agents.ts";
 import { type Context, forCleanUp } from "../platform/context.ts";
 import { type ErrorReport, EXIT } from "../platform/errors.ts";
 import { type View, warningOf } from "../platform/view.ts";
 import { type DeliveryResult, presentResults } from "../terminal/delivery/results.ts";
-import { type AgentInfo, listAgents } from "../terminal/registry/agents.ts";
+import { type AgentInfo, findAgent } from "../terminal/registry/agents.ts";
 import { describeAgentInfo, type ListedAgent } from "../terminal/registry/describe.ts";
-import type { Program } from "../terminal/windows/program.ts";
 
 export interface Started extends ListedAgent {
   results?: DeliveryResult[];
@@ -16,26 +15,15 @@ export interface Started extends ListedAgent {
   outcome?: number;
 }
 
-export interface Start {
-  id: string;
-  label: string;
-  program: Program;
-  prompt: string | undefined;
-  requestId?: string | undefined;
-  wait?: boolean | undefined;
-}
-
-/** Sends a new agent its first prompt, and describes it. */
-export async function finishStart(context: Context, { id, wait, ...pane }: Start): Promise<Started> {
-  const { results, error, exit_code } = await sendInitialPrompts(context, [id], {
-    panes: [pane],
-    skipsShells: true,
-    waitsForReplies: wait,
-  });
-  const entry = (await listAgents(forCleanUp(context))).find(({ record }) => record.id === id) as AgentInfo;
+export async function describeStarted(
+  context: Context,
+  launched: Launched & { ids: readonly string[] },
+): Promise<Started> {
+  const { ids: [id = ""], results, warning, error, exit_code } = launched;
   return {
-    ...describeAgentInfo(entry),
+    ...describeAgentInfo(await findAgent(forCleanUp(context), id) as AgentInfo),
     ...(results && { results }),
+    ...(warning && { warning }),
     ...(error && { error }),
     ...(exit_code && { outcome: exit_code }),
   };

@@ -1,9 +1,9 @@
-import { type Context, forCleanUp } from "../platform/context.ts";
+import { launchAgents } from "../launch/launch_agents.ts";
+import type { Context } from "../platform/context.ts";
 import { AgentgridError, EXIT } from "../platform/errors.ts";
-import { statOf } from "../platform/files.ts";
 import { shellLine } from "../platform/shell.ts";
 import { withWarnings } from "../platform/view.ts";
-import { branchNowOf, changeWorktree, type Worktree } from "../platform/worktree_records.ts";
+import type { Worktree } from "../platform/worktree_records.ts";
 import { type PanePlan, planPane, type Restored, startPlanning } from "../restore/plan.ts";
 import { startInTurn } from "../restore/restore.ts";
 import { savedPaneOf } from "../restore/saved_grid.ts";
@@ -15,42 +15,26 @@ import { selectAgent } from "../terminal/registry/targets.ts";
 import { closePanes } from "../terminal/windows/close.ts";
 import { programFor } from "../terminal/windows/inputs.ts";
 import { placePane, tile } from "../terminal/windows/place.ts";
-import { movedInto, type Program, withFirstPrompt, withTraits } from "../terminal/windows/program.ts";
-import { registerWorktree } from "./checkout.ts";
-import { deleteFolder } from "./delete.ts";
-import { setUpWorktree } from "./make.ts";
-import { readProject, requireTrust } from "./project.ts";
-import { requirePresent } from "./snapshot.ts";
-import { finishStart, type Started } from "./started.ts";
-import { saveWork } from "./unsaved.ts";
+import { movedInto, type Program, withTraits } from "../terminal/windows/program.ts";
+import { describeStarted, type Started } from "./started.ts";
 
-export interface Resuming {
+/** How a finished agent is started again. */
+export interface Restarting {
+  /** Started in its worktree, should it be impossible to resume. */
+  fallback?: Program;
+  /** Readies its worktree, and returns warnings. */
+  reopen?(worktree: Worktree): Promise<string[]>;
+}
+
+export interface Resuming extends Restarting {
   agent?: string | undefined;
   args?: string[] | undefined;
   prompt?: string | undefined;
   wait?: boolean | undefined;
-  trust?: boolean | undefined;
   requestId?: string;
-  /** Started in its worktree, should it be impossible to resume. */
-  fallback?: Program;
 }
 
 export type Resumed = Started & { restored: Restored };
-
-/** Makes a folder that was deleted by hand again, from its branch. Returns warnings. */
-async function remake(context: Context, worktree: Worktree, trust: boolean | undefined): Promise<string[]> {
-  const project = readProject(worktree);
-  await requireTrust(context, worktree, { project, needed: [project.setup], trust });
-  const saved = await saveWork(context, worktree);
-  changeWorktree(context.store, worktree, { branch: branchNowOf(worktree) });
-  await deleteFolder(context, worktree);
-  await registerWorktree(context, worktree);
-  await setUpWorktree(context, worktree, project).catch(async (error) => {
-    await deleteFolder(forCleanUp(context), worktree);
-    throw error;
-  });
-  return saved ? [`It had commits that no branch holds. To get them back: ${saved.recover}`] : [];
-}
 
 async function planFor(
   context: Context,
@@ -85,7 +69,7 @@ async function planFor(
 }
 
 /** Starts a finished agent again, in its folder and, if it is the same program, in its conversation. */
-export async function resume(context: Context, selection: Selection, resuming: Resuming): Promise<Resumed> {
+export async function resumeAgent(context: Context, selection: Selection, resuming: Resuming): Promise<Resumed> {
   // Two at once would both find it finished.
   using turn = new DisposableStack();
   turn.use(await lockAgents(context));
@@ -97,33 +81,30 @@ export async function resume(context: Context, selection: Selection, resuming: R
       hint: "Prompt it with `agentgrid send`, or add another agent to its worktree with `agentgrid new --in`.",
     });
   }
-  const warnings = worktree && !statOf(worktree.path) ? await remake(context, worktree, resuming.trust) : [];
-  if (worktree) requirePresent(worktree);
+  const warnings = worktree && await resuming.reopen?.(worktree) || [];
 
   const { prompt, wait, requestId } = resuming;
-  const plan = await planFor(context, entry, registry, resuming);
-  const program = plan.restored === "fresh" && !plan.program.record.traits.resumed
-    ? withFirstPrompt(plan.program, prompt)
-    : plan.program;
-  const near = observation?.pane;
-  const project = worktree?.checkout ?? record.grid.project;
-  const { id, held } = await placePane(context, { project, label, program, near, holdsAgents: true });
-  turn.dispose();
-  if (near && !isInUse(context, entry)) {
-    await closePanes(context, [near]);
-    await tile(context, near.window);
-  }
-  const restoredPane = { ...plan, program, id };
-  await startInTurn(context, [{ restoredPanes: [restoredPane], held }]);
-  const { restored, reason } = restoredPane;
-  const started = await finishStart(context, {
-    id,
-    label,
-    program,
-    wait,
-    requestId,
-    prompt: restored === "lost" ? undefined : prompt,
+  const pane = { ...await planFor(context, entry, registry, resuming), id: "" };
+  const isResuming = pane.restored !== "fresh" || Boolean(pane.program.record.traits.resumed);
+  const launched = await launchAgents(context, {
+    panes: [{ program: pane.program, prompt, requestId, isResuming }],
+    skipsShells: true,
+    waitsForReplies: wait,
+    async place([program = pane.program]) {
+      const near = observation?.pane;
+      const project = worktree?.checkout ?? record.grid.project;
+      const { id, held } = await placePane(context, { project, label, program, near, holdsAgents: true });
+      turn.dispose();
+      if (near && !isInUse(context, entry)) {
+        await closePanes(context, [near]);
+        await tile(context, near.window);
+      }
+      await startInTurn(context, [{ restoredPanes: [Object.assign(pane, { program, id })], held }]);
+      return { ids: [id], isEmpty: pane.restored === "lost" };
+    },
   });
+  const started = await describeStarted(context, launched);
+  const { restored, reason } = pane;
   return withWarnings<Resumed>({
     ...started,
     restored,

@@ -1,0 +1,10 @@
+import type { Context } from "../platform/context.ts";
+import { paneSession } from "./pane_session.ts";
+import type { AgentSession } from "./session.ts";
+
+/** The session that some process has started, whether or not that process still lives. */
+export async function attachSession(context: Context, id: string): Promise<AgentSession> {
+  const session = paneSession(context, id);
+  await session.agent();
+  return session;
+}

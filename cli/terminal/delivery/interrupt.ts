@@ -1,0 +1,108 @@
+import { boxHolds } from "../../agents/text_match.ts";
+import type { Context } from "../../platform/context.ts";
+import type { PaneObservation } from "../status/observation.ts";
+import type { Status } from "../status/statuses.ts";
+import { observeUntil } from "../status/until.ts";
+import { clearInput, PANE_CHANGED, pressKeys } from "./keys.ts";
+import { recentPrompts, textOfMessage } from "./prompts.ts";
+import { stopSubAgents, waitsForSubAgents } from "./sub_agents.ts";
+
+/** How long a turn gets to stop, and a put-back prompt to be cleared. */
+const STOP_MS = 10_000;
+
+/** How long after the turn stops its prompt may still come back to the box. */
+const PUT_BACK_MS = 500;
+
+/** Two Escapes at once read as one key with Alt. */
+const KEY_GAP_MS = 200;
+
+const PLAIN_STOP_MS = 1000;
+
+const SETTLE_MS = 1000;
+
+export interface Interruption {
+  pane: string;
+  label: string;
+  interrupted: boolean;
+  status: Status;
+  reason: string | null;
+}
+
+function outcome({ pane, status }: PaneObservation, interrupted: boolean, reason: string | null): Interruption {
+  return { pane: pane.id, label: pane.label, interrupted, status, reason };
+}
+
+/** Only a prompt of ours is cleared, and only from a box that was empty: a person's text stays. */
+async function clearOwnPrompt(context: Context, stopped: PaneObservation, text: string): Promise<void> {
+  const boxOf = (observation: PaneObservation): string => observation.agent?.probe.box?.text ?? "";
+  const placeholder = stopped.agent?.adapter.terminal.keyboard.pastePlaceholder;
+  let observation = await observeUntil(context, stopped.pane, {
+    isReached: (now) => boxOf(now) !== "",
+    limitMs: PUT_BACK_MS,
+  });
+  const deadline = Date.now() + STOP_MS;
+  while (
+    observation?.status === "idle" && placeholder && boxHolds(boxOf(observation), text, placeholder) &&
+    Date.now() < deadline
+  ) {
+    // A new paste in the box is the next prompt on its way in.
+    if (observation.pane.published.pasted !== stopped.pane.published.pasted) return;
+    const before = boxOf(observation);
+    await clearInput(context, observation);
+    observation = await observeUntil(context, stopped.pane, {
+      isReached: (now) => boxOf(now) !== before,
+      limitMs: PUT_BACK_MS,
+    });
+  }
+}
+
+async function interruptAgent(
+  context: Context,
+  running: PaneObservation,
+  keys: readonly string[],
+): Promise<Interruption> {
+  const { pane } = running;
+  const turn = recentPrompts(context.store, [pane.record.id], 1000)
+    .findLast(({ state, status }) => state === "confirmed" && status === null);
+  // A queued prompt can start the next turn before we see this one end.
+  const isOver = (now: PaneObservation): boolean =>
+    now.status !== "running" || now.pane.published.pasted !== pane.published.pasted;
+  let observation: PaneObservation | undefined = running;
+  for (const [index, key] of keys.entries()) {
+    // With its own turn over, the key would do something else.
+    if (waitsForSubAgents(observation)) break;
+    if (!await pressKeys(context, observation, [key])) return outcome(running, false, PANE_CHANGED);
+    observation = await observeUntil(context, pane, {
+      isReached: (now) => isOver(now) || waitsForSubAgents(now),
+      limitMs: index < keys.length - 1 ? KEY_GAP_MS : STOP_MS,
+    });
+    if (!observation || isOver(observation)) break;
+  }
+  if (observation && !isOver(observation) && waitsForSubAgents(observation)) {
+    // An agent that has just been stopped says for a moment that it still works.
+    observation = await observeUntil(context, pane, { isReached: isOver, limitMs: SETTLE_MS });
+    if (observation && !isOver(observation)) observation = await stopSubAgents(context, observation, isOver);
+  }
+  if (!observation) return outcome({ ...running, status: "killed" }, true, "its pane closed");
+  if (!isOver(observation)) return outcome(observation, false, "it did not stop");
+  if (turn && !running.agent?.probe.box?.text) {
+    await clearOwnPrompt(context, { ...observation, pane }, textOfMessage(context.store, turn.message_id));
+  }
+  return outcome(observation, true, null);
+}
+
+export async function interrupt(context: Context, observation: PaneObservation): Promise<Interruption> {
+  const { status, agent, pane } = observation;
+  if (status === "needs-input") {
+    return outcome(observation, false, "it is at a dialog; decline that with `input --key Escape`");
+  }
+  if (status !== "running") return outcome(observation, false, "it is not in a turn");
+  if (agent) return await interruptAgent(context, observation, agent.adapter.terminal.keyboard.interruptKeys);
+  if (!await pressKeys(context, observation, ["C-c"])) return outcome(observation, false, PANE_CHANGED);
+  // A plain program may take Ctrl-C and carry on, so that it still runs is no failure.
+  const after = await observeUntil(context, pane, {
+    isReached: (now) => now.status !== "running",
+    limitMs: PLAIN_STOP_MS,
+  });
+  return outcome(after ?? observation, true, null);
+}
