@@ -2,7 +2,7 @@ import type { Environment } from "../platform/state_folder.ts";
 import type { Grammar } from "./arguments.ts";
 import type { ServerLaunch } from "./clients.ts";
 import type { Dialogs } from "./dialogs/dialog.ts";
-import type { Driver } from "./headless_driver.ts";
+import type { HeadlessCli } from "./headless_cli.ts";
 import type { History } from "./history.ts";
 import type { Modes } from "./modes.ts";
 import type { Place, Probe } from "./probe.ts";
@@ -146,7 +146,7 @@ export interface Adapter {
 
   terminal?: Terminal;
   /** Runs turns with no terminal. Few commands do, so it is loaded on demand. */
-  headless?(): Promise<Driver<never>>;
+  headless?(): Promise<HeadlessCli<never>>;
   /** Reads whole conversations. It is loaded on demand too. */
   history?(): Promise<History>;
 }

@@ -1,4 +1,5 @@
 import type { Environment } from "../platform/state_folder.ts";
+import type { AgentEvent } from "./events.ts";
 
 export const PERMISSION_MODES = ["default", "acceptEdits", "plan", "bypassPermissions"] as const;
 
@@ -38,25 +39,26 @@ export interface TurnRequest extends TurnSettings {
   folder: string;
 }
 
-export type TurnEvent =
-  | { type: "conversation"; id: string }
-  | { type: "text"; text: string }
-  | { type: "tool_use"; name: string; input: unknown };
-
-export interface TurnOutcome {
+/** What one run of an agent's CLI came to. */
+export interface RunResult {
   conversation: string | undefined;
   /** Its last message. */
   reply: string;
   /** Why the turn failed, if it did. */
   error?: string | undefined;
   /** The agent no longer has the conversation in `resume`. Nothing was done, so the turn can start afresh. */
-  isLost?: boolean;
+  isConversationGone?: boolean;
+  /** A signal from outside ended its process. */
+  wasKilled?: boolean;
 }
 
 export interface Listener {
   /** Aborting it ends the agent and all that it started, and the turn then throws its reason. */
   signal: AbortSignal;
-  onEvent(event: TurnEvent): void;
+  /** The agent has named the conversation that it is in. */
+  onConversation(id: string): void;
+  /** What it says and calls, as it prints that. Only its transcript has the results of calls. */
+  onEvent(event: Exclude<AgentEvent, { type: "tool_result" }>): void;
 }
 
 /** How an agent runs one turn with no terminal. */
@@ -67,5 +69,5 @@ export interface Headless {
   mcpNames: { form: string; shape: RegExp };
   /** A sentence for each setting that it cannot enforce. Each starts with the key, as in "max_turns: …". */
   unenforceable(settings: TurnSettings): string[];
-  run(request: TurnRequest, listener: Listener): Promise<TurnOutcome>;
+  run(request: TurnRequest, listener: Listener): Promise<RunResult>;
 }

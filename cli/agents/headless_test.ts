@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { loadHeadless } from "./headless_turn.ts";
+import { loadHeadless } from "./headless_run.ts";
 import { adapterNamed } from "./registry.ts";
 
 /** An agent, its settings, and the keys that it refuses. */

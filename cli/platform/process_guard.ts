@@ -2,7 +2,7 @@
 import { defined, feed } from "./programs.ts";
 import type { Environment } from "./state_folder.ts";
 
-const COMPLAINT_LIMIT = 4000;
+const STDERR_LIMIT = 4000;
 /** How long output may stay open after the end, held by a descendant that got away. */
 const DRAIN_MS = 2000;
 
@@ -15,7 +15,7 @@ const DRAIN_MS = 2000;
 const GUARD = `
 mark=$1 scratch=$2
 family() {
-  marked=$(grep -lsF "$mark" /proc/[0-9]*/environ | cut -d/ -f3 | tr '\\n' ' ')
+  marked=$(grep -lsF "$mark" /proc/[0-9]*/environ | stop -d/ -f3 | tr '\\n' ' ')
   ps -A -o pid= -o ppid= -o pgid= | awk -v leader="$leader" -v marked="$marked" '
     { parent[$1] = $2; if ($3 == leader) found[$1] }
     END {
@@ -50,22 +50,22 @@ export interface GuardedRun {
   onLine(line: string): void;
 }
 
-export interface Ending {
+export interface Exit {
   code: number;
   /** The end of its stderr. */
-  complaint: string;
+  stderr: string;
 }
 
-/** Holds one program and one scratch folder. When it is cut, or we die, they and all that the program started go. */
+/** Holds one program and one scratch folder. When it is disposed of, or we die, they and all that the program started go. */
 export class ProcessGuard {
   readonly #id = crypto.randomUUID();
   readonly #guard: Deno.ChildProcess;
-  readonly #lifeline: WritableStreamDefaultWriter<Uint8Array>;
-  #cutting: Promise<unknown> | undefined;
+  readonly #guardInput: WritableStreamDefaultWriter<Uint8Array>;
+  #stopping: Promise<unknown> | undefined;
 
   constructor(scratch: string) {
     this.#guard = new Deno.Command("/bin/sh", {
-      args: ["-c", GUARD, "agentgrid-tether", this.#id, scratch],
+      args: ["-c", GUARD, "agentgrid-guard", this.#id, scratch],
       cwd: "/",
       clearEnv: true,
       env: { PATH: `/usr/bin:/bin:${Deno.env.get("PATH") ?? ""}` },
@@ -74,55 +74,55 @@ export class ProcessGuard {
       stderr: "null",
       detached: true,
     }).spawn();
-    this.#lifeline = this.#guard.stdin.getWriter();
+    this.#guardInput = this.#guard.stdin.getWriter();
   }
 
   /** Resolves when nothing of the program is left. If `signal` aborts, it throws the reason at that point instead. */
-  async run(program: string, { args, cwd, env, input, signal, onLine }: GuardedRun): Promise<Ending> {
+  async run(program: string, { args, cwd, env, input, signal, onLine }: GuardedRun): Promise<Exit> {
     signal.throwIfAborted();
     const child = new Deno.Command(program, {
       args: [...args],
       cwd,
       clearEnv: true,
-      env: { ...defined(env), AGENTGRID_TETHER: this.#id },
+      env: { ...defined(env), AGENTGRID_GUARD: this.#id },
       stdin: "piped",
       stdout: "piped",
       stderr: "piped",
       detached: true,
     }).spawn();
     // It gets its input only once the guard knows of it.
-    await this.#lifeline.write(new TextEncoder().encode(`${child.pid}\n`));
+    await this.#guardInput.write(new TextEncoder().encode(`${child.pid}\n`));
     feed(child, input);
 
-    let complaint = "";
+    let stderr = "";
     const draining = new AbortController();
     const read = (stream: ReadableStream<BufferSource>, write: (text: string) => void): Promise<void> =>
       stream.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({ write }), { signal: draining.signal })
         .catch((error) => draining.signal.aborted ? undefined : Promise.reject(error));
     const reading = Promise.all([
       read(child.stdout, byLine((line) => signal.aborted || onLine(line))),
-      read(child.stderr, (text) => complaint = (complaint + text).slice(-COMPLAINT_LIMIT)),
+      read(child.stderr, (text) => stderr = (stderr + text).slice(-STDERR_LIMIT)),
     ]);
-    const cut = (): Promise<unknown> => this.#cut();
-    reading.catch(cut);
-    signal.addEventListener("abort", cut);
-    if (signal.aborted) cut();
+    const stop = (): Promise<unknown> => this.#stop();
+    reading.catch(stop);
+    signal.addEventListener("abort", stop);
+    if (signal.aborted) stop();
 
     const { code } = await child.status;
-    signal.removeEventListener("abort", cut);
-    await cut();
+    signal.removeEventListener("abort", stop);
+    await stop();
     const timer = setTimeout(() => draining.abort(), DRAIN_MS);
     await reading.finally(() => clearTimeout(timer));
     signal.throwIfAborted();
-    return { code, complaint };
+    return { code, stderr };
   }
 
-  #cut(): Promise<unknown> {
-    return this.#cutting ??= Promise.allSettled([this.#lifeline.close(), this.#guard.status]);
+  #stop(): Promise<unknown> {
+    return this.#stopping ??= Promise.allSettled([this.#guardInput.close(), this.#guard.status]);
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
-    await this.#cut();
+    await this.#stop();
   }
 }
 

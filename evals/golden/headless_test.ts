@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
 import { dirname } from "node:path";
-import { loadHeadless } from "../../cli/agents/headless_turn.ts";
+import { loadHeadless } from "../../cli/agents/headless_run.ts";
 import { adapterNamed } from "../../cli/agents/registry.ts";
 import { REPOSITORY, until } from "../../tests/support/world.ts";
 import { golden, PATIENCE_MS } from "../support/stage.ts";
@@ -64,7 +64,11 @@ function requestOn(stage, request) {
 }
 
 /** Runs a turn in which the model makes `calls` in order. `results` is what each gave, and `sent` all that it got. */
-async function turn(stage, agent, { calls = [], onEvent, signal = AbortSignal.timeout(PATIENCE_MS), ...request } = {}) {
+async function turn(
+  stage,
+  agent,
+  { calls = [], onConversation = () => {}, signal = AbortSignal.timeout(PATIENCE_MS), ...request } = {},
+) {
   const { model } = stage;
   const [events, results, pending] = [[], [], [...calls]];
   model.bodies = [];
@@ -76,7 +80,8 @@ async function turn(stage, agent, { calls = [], onEvent, signal = AbortSignal.ti
   const headless = await loadHeadless(adapterNamed(agent));
   const outcome = await headless.run(requestOn(stage, { model: DIALECTS[agent].model, ...request }), {
     signal,
-    onEvent: onEvent ?? ((event) => events.push(event)),
+    onConversation,
+    onEvent: (event) => events.push(event),
   });
   return { ...outcome, events, results, sent: JSON.stringify(model.bodies) };
 }
@@ -154,10 +159,7 @@ golden("a headless turn replies, resumes, and takes a stranger's prompt as text"
   assert.equal(first.error, undefined);
   const arrived = agent === "gemini" ? prompt.replace(/^\/|@/g, "\\$&") : prompt;
   assert.equal(first.reply, `ECHO: ${arrived}`);
-  assert.deepEqual(first.events, [{ type: "conversation", id: first.conversation }, {
-    type: "text",
-    text: first.reply,
-  }]);
+  assert.deepEqual(first.events, [{ type: "text", text: first.reply }]);
   assert(first.sent.includes("You are Quill. {file:notes.txt} ${HOME}"));
   assert(!first.sent.includes(FILE_TEXT));
 
@@ -215,8 +217,9 @@ golden("a headless turn only reads and calls its servers, whatever the user's se
   assert.equal(results[2].includes(FILE_TEXT), agent !== "codex", results[2]);
   assert.doesNotMatch(sent, /text-of-a-private-file|KIT-/);
   assert.deepEqual(madeIn(stage), []);
-  const use = events.find(({ type }) => type === "tool_use");
-  assert.deepEqual(use, { type: "tool_use", name: mcp("kit", "whisper"), input: { ms: 1 } });
+  const call = events.find(({ type }) => type === "tool_call");
+  assert.equal(call.name, mcp("kit", "whisper"));
+  assert.deepEqual(call.input, { ms: 1 });
   assert.equal((await stage.spawn("grep", ["-r", "KIT_SECRET", `${stage.root}/conversation`]).finished).stdout, "");
 });
 
@@ -261,11 +264,11 @@ golden("a headless turn can be text only, and says why it failed", async (stage,
   const failed = await turn(stage, agent, { prompt: "[fail 400]" });
   assert.match(failed.error, /scripted failure/);
   assert.equal(failed.reply, "");
-  assert.equal(failed.isLost, undefined);
+  assert.equal(failed.isConversationGone, undefined);
 
   const gone = text.conversation.replace(/.{6}$/, "000000");
   const lost = await turn(stage, agent, { resume: gone });
-  assert.equal(lost.isLost, true, lost.error);
+  assert.equal(lost.isConversationGone, true, lost.error);
   assert.equal(lost.sent, "[]", lost.error);
 
   const missing = await turn(stage, agent, { env: { ...stage.env, PATH: stage.bin } });
@@ -309,7 +312,7 @@ golden(
 
     const stopping = new AbortController();
     let resume;
-    const running = turn(stage, agent, { ...request, signal: stopping.signal, onEvent: ({ id }) => resume ??= id });
+    const running = turn(stage, agent, { ...request, signal: stopping.signal, onConversation: (id) => resume ??= id });
     const started = await family(Deno.pid).finally(() => stopping.abort(new Error("cancelled")));
     await assert.rejects(running, /cancelled/);
     await until("all have ended", async () => (await living(started)).length === 0);
@@ -321,11 +324,11 @@ golden(
     put(
       `${stage.root}/caller.ts`,
       `import { adapterNamed } from "${REPOSITORY}/cli/agents/registry.ts";
-    import { loadHeadless } from "${REPOSITORY}/cli/agents/headless_turn.ts";
+    import { loadHeadless } from "${REPOSITORY}/cli/agents/headless_run.ts";
     const headless = await loadHeadless(adapterNamed("${agent}"));
     await headless.run(${
         JSON.stringify(requestOn(stage, request))
-      }, { signal: new AbortController().signal, onEvent() {} });`,
+      }, { signal: new AbortController().signal, onConversation() {}, onEvent() {} });`,
     );
     const args = ["run", "-A", `--config=${REPOSITORY}/deno.json`, `${stage.root}/caller.ts`];
     const { child } = stage.spawn(Deno.execPath(), args);

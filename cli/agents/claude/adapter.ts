@@ -76,5 +76,5 @@ export const claude: TerminalAdapter = {
   toolOverrides: /^(AI_AGENT|CLAUDE_EFFORT|GIT_EDITOR|COREPACK_ENABLE_AUTO_PIN|NoDefaultCurrentDirectoryInExePath)$/,
   terminal,
   history: async () => (await import("./history.ts")).history,
-  headless: async () => (await import("./headless.ts")).driver,
+  headless: async () => (await import("./headless.ts")).cli,
 };

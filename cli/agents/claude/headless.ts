@@ -3,17 +3,17 @@ import { parseSettings } from "../../platform/settings_json.ts";
 import { shellLine } from "../../platform/shell.ts";
 import type { TurnRequest } from "../headless.ts";
 import {
-  type Driver,
+  type HeadlessCli,
   type Invocation,
   mapValues,
-  misnamed,
-  outOfTurns,
-  picked,
+  maxTurnsError,
+  pickKeys,
   type Progress,
   type Scratch,
   SERVER_START_LIMIT_MS,
   TOOL_LIMIT_MS,
-} from "../headless_driver.ts";
+  unknownToolNames,
+} from "../headless_cli.ts";
 import { configFolder } from "./session_file.ts";
 
 interface Event {
@@ -24,7 +24,7 @@ interface Event {
   parent_tool_use_id?: string | null;
   /** Set on a message that only reports a failure. */
   error?: string;
-  message?: { content: { type: string; text?: string; name?: string; input?: unknown }[] };
+  message?: { content: { type: string; text?: string; id?: string; name?: string; input?: unknown }[] };
   is_error?: boolean;
   result?: string;
   errors?: string[];
@@ -54,7 +54,7 @@ function settingsFor({ env, cwd, servers, allowedTools, disallowedTools }: TurnR
     permissions?: { deny?: string[] };
   };
   return {
-    ...picked(own, LOGIN),
+    ...pickKeys(own, LOGIN),
     env: { ...own.env, ...ENV },
     // Without it, a start would delete the user's transcripts at the default age.
     cleanupPeriodDays: own.cleanupPeriodDays,
@@ -112,26 +112,26 @@ function prepare(request: TurnRequest, scratch: Scratch): Invocation {
 
 function reader(progress: Progress, request: TurnRequest): (event: Event) => void {
   return (event) => {
-    if (event.type === "system" && event.subtype === "init") progress.isIn(event.session_id);
+    if (event.type === "system" && event.subtype === "init") progress.setConversation(event.session_id);
     if (event.type === "assistant" && !event.error) {
-      for (const { type, text, name = "", input } of event.message?.content ?? []) {
-        if (type === "tool_use") progress.used(name, input);
-        if (type === "text" && !event.parent_tool_use_id) progress.said(text);
+      for (const { type, text, id, name, input } of event.message?.content ?? []) {
+        if (type === "tool_use") progress.addCall(id, name, input);
+        if (type === "text" && !event.parent_tool_use_id) progress.addText(text);
       }
     }
     if (event.type !== "result") return;
     progress.isFinished = true;
-    if (event.subtype === "error_max_turns") progress.error = outOfTurns(request);
+    if (event.subtype === "error_max_turns") progress.error = maxTurnsError(request);
     else if (event.is_error) progress.error = event.result || event.errors?.join("\n") || "Claude Code failed";
   };
 }
 
-export const driver: Driver<Event> = {
+export const cli: HeadlessCli<Event> = {
   smallModel: "haiku",
   mcpNames: { form: "mcp__SERVER__TOOL", shape: /^mcp_/ },
   unenforceable: (settings) =>
-    misnamed(settings, RULE, "Claude Code takes names such as Bash, Bash(git *) and mcp__SERVER__TOOL"),
+    unknownToolNames(settings, RULE, "Claude Code takes names such as Bash, Bash(git *) and mcp__SERVER__TOOL"),
   prepare,
   reader,
-  lost: /No conversation found|--resume requires a valid session/,
+  missingConversation: /No conversation found|--resume requires a valid session/,
 };

@@ -86,5 +86,5 @@ export const codex: TerminalAdapter = {
   toolOverrides: /^(NO_COLOR|PAGER|GIT_PAGER|GH_PAGER)$/,
   terminal,
   history: async () => (await import("./history.ts")).history,
-  headless: async () => (await import("./headless.ts")).driver,
+  headless: async () => (await import("./headless.ts")).cli,
 };

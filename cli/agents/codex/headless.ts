@@ -4,15 +4,15 @@ import { parse, stringify } from "smol-toml";
 import { makeFolder, readText, statOf, unlessMissing } from "../../platform/files.ts";
 import type { TurnRequest, TurnSettings } from "../headless.ts";
 import {
-  type Driver,
+  type HeadlessCli,
   type Invocation,
   mapValues,
-  picked,
+  pickKeys,
   type Progress,
   type Scratch,
   SERVER_START_LIMIT_MS,
   TOOL_LIMIT_MS,
-} from "../headless_driver.ts";
+} from "../headless_cli.ts";
 import { codexFolder } from "./rollouts.ts";
 import { skillFiles } from "./skill_files.ts";
 
@@ -21,6 +21,7 @@ interface Event {
   thread_id?: string;
   error?: { message?: string };
   item?: {
+    id?: string;
     type: string;
     text?: string;
     server?: string;
@@ -116,7 +117,8 @@ function link(target: string, path: string): void {
 
 function prepare(request: TurnRequest, scratch: Scratch): Invocation {
   const { model, resume } = request;
-  const [usersHome, home] = [codexFolder({ settings: request.env, cwd: request.cwd }), `${request.folder}/codex`];
+  const place = { settings: request.env, cwd: request.cwd };
+  const [usersHome, home] = [codexFolder(place), codexFolder({ ...place, headlessFolder: request.folder })];
   const own = parse(readText(`${usersHome}/config.toml`)?.replace(/^\ufeff/, "") ?? "");
   const isInKeyring = /^(keyring|auto)$/.test(String(own.cli_auth_credentials_store)) && !own.model_provider;
   if (isInKeyring && !request.env.CODEX_API_KEY && !statOf(`${usersHome}/auth.json`)) {
@@ -125,7 +127,7 @@ function prepare(request: TurnRequest, scratch: Scratch): Invocation {
     );
   }
   makeFolder(home);
-  const config = stringify({ ...picked(own, LOGIN), ...configFor(request, scratch) });
+  const config = stringify({ ...pickKeys(own, LOGIN), ...configFor(request, scratch) });
   link(scratch.write("config.toml", config), `${home}/config.toml`);
   // A conversation keeps its first developer instructions, but takes up a change to this file.
   link(scratch.write("AGENTS.md", resume ? request.systemPrompt : ""), `${home}/AGENTS.md`);
@@ -140,25 +142,27 @@ function prepare(request: TurnRequest, scratch: Scratch): Invocation {
 
 function reader(progress: Progress): (event: Event) => void {
   return ({ type, thread_id, item, error }) => {
-    if (type === "thread.started") progress.isIn(thread_id);
+    if (type === "thread.started") progress.setConversation(thread_id);
     if (type === "turn.completed") progress.isFinished = true;
     if (type === "turn.failed") progress.error = error?.message || "Codex failed";
     if (type === "item.started") {
-      if (item?.type === "mcp_tool_call") progress.used(`mcp__${item.server}__${item.tool}`, item.arguments);
-      if (item?.type === "command_execution") progress.used("exec_command", { cmd: item.command });
+      if (item?.type === "mcp_tool_call") {
+        progress.addCall(item.id, `mcp__${item.server}__${item.tool}`, item.arguments);
+      }
+      if (item?.type === "command_execution") progress.addCall(item.id, "exec_command", { cmd: item.command });
     }
     if (type === "item.completed") {
-      if (item?.type === "agent_message") progress.said(item.text);
-      if (item?.type === "file_change") progress.used("apply_patch", { changes: item.changes });
-      if (item?.type === "web_search") progress.used("web_search", { query: item.query });
+      if (item?.type === "agent_message") progress.addText(item.text);
+      if (item?.type === "file_change") progress.addCall(item.id, "apply_patch", { changes: item.changes });
+      if (item?.type === "web_search") progress.addCall(item.id, "web_search", { query: item.query });
     }
   };
 }
 
-export const driver: Driver<Event> = {
+export const cli: HeadlessCli<Event> = {
   mcpNames: { form: "mcp__SERVER__TOOL", shape: /^mcp_/ },
   unenforceable,
   prepare,
   reader,
-  lost: /no rollout found/,
+  missingConversation: /no rollout found/,
 };

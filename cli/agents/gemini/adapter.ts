@@ -120,5 +120,5 @@ export const gemini: TerminalAdapter = {
     /^(PAGER|GIT_(PAGER|ASKPASS|TERMINAL_PROMPT|CONFIG_(COUNT|SYSTEM|NOSYSTEM|KEY_\d+|VALUE_\d+))|SSH_ASKPASS|GH_PROMPT_DISABLED|GCM_INTERACTIVE)$/,
   terminal,
   history: async () => (await import("./history.ts")).history,
-  headless: async () => (await import("./headless.ts")).driver,
+  headless: async () => (await import("./headless.ts")).cli,
 };

@@ -6,16 +6,16 @@ import { ancestry } from "../../platform/paths.ts";
 import { parseSettings } from "../../platform/settings_json.ts";
 import type { TurnRequest } from "../headless.ts";
 import {
-  type Driver,
+  type HeadlessCli,
   type Invocation,
   mapValues,
-  misnamed,
-  outOfTurns,
-  picked,
+  maxTurnsError,
+  pickKeys,
   type Progress,
   type Scratch,
   TOOL_LIMIT_MS,
-} from "../headless_driver.ts";
+  unknownToolNames,
+} from "../headless_cli.ts";
 import type { Place } from "../probe.ts";
 import { geminiFolder } from "./home.ts";
 import { isTrusted } from "./trust.ts";
@@ -25,6 +25,7 @@ interface Event {
   session_id?: string;
   role?: string;
   content?: string;
+  tool_id?: string;
   tool_name?: string;
   parameters?: unknown;
   status?: string;
@@ -79,7 +80,7 @@ function settingsFor(request: TurnRequest, place: Place, scratch: Scratch): obje
   const path = `${geminiFolder(place)}/settings.json`;
   const own = parseSettings(readText(path) ?? "", path) as { security?: { auth?: object }; model?: { name?: string } };
   return {
-    ...picked(own, /^(privacy|telemetry|modelConfigs|billing)$/),
+    ...pickKeys(own, /^(privacy|telemetry|modelConfigs|billing)$/),
     security: { auth: own.security?.auth },
     model: { name: own.model?.name, maxSessionTurns: request.maxTurns },
     general: { enableAutoUpdate: false, sessionRetention: { enabled: false } },
@@ -151,25 +152,29 @@ function prepare(request: TurnRequest, scratch: Scratch): Invocation {
 function reader(progress: Progress, request: TurnRequest): (event: Event) => void {
   let [pieces, warning] = ["", ""];
   return (event) => {
-    if (event.type === "init") progress.isIn(event.session_id);
+    if (event.type === "init") progress.setConversation(event.session_id);
     if (event.type === "message" && event.role === "assistant") pieces += event.content ?? "";
     if (event.type === "error") warning = event.message ?? "";
     if (event.type !== "tool_use" && event.type !== "result") return;
-    progress.said(pieces);
+    progress.addText(pieces);
     pieces = "";
-    if (event.type === "tool_use") return progress.used(event.tool_name ?? "", event.parameters);
+    if (event.type === "tool_use") return progress.addCall(event.tool_id, event.tool_name, event.parameters);
     progress.isFinished = true;
-    if (event.error?.type === "FatalTurnLimitedError") progress.error = outOfTurns(request);
+    if (event.error?.type === "FatalTurnLimitedError") progress.error = maxTurnsError(request);
     else if (event.status !== "success") progress.error = event.error?.message || warning || "Gemini CLI failed";
   };
 }
 
-export const driver: Driver<Event> = {
+export const cli: HeadlessCli<Event> = {
   smallModel: "flash-lite",
   mcpNames: { form: "mcp_SERVER_TOOL", shape: /^mcp_/ },
   unenforceable: (settings) =>
-    misnamed(settings, RULE, `Gemini CLI takes ${TOOLS.join(", ")}, run_shell_command(PREFIX) and mcp_SERVER_TOOL`),
+    unknownToolNames(
+      settings,
+      RULE,
+      `Gemini CLI takes ${TOOLS.join(", ")}, run_shell_command(PREFIX) and mcp_SERVER_TOOL`,
+    ),
   prepare,
   reader,
-  lost: /Invalid session identifier|No previous sessions found/,
+  missingConversation: /Invalid session identifier|No previous sessions found/,
 };

@@ -150,5 +150,5 @@ export const opencode: TerminalAdapter = {
   toolOverrides: /^AGENT$/,
   terminal,
   history: async () => (await import("./history.ts")).history,
-  headless: async () => (await import("./headless.ts")).driver,
+  headless: async () => (await import("./headless.ts")).cli,
 };

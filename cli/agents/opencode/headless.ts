@@ -4,22 +4,22 @@ import { outputOf } from "../../platform/programs.ts";
 import { parseSettings } from "../../platform/settings_json.ts";
 import type { TurnRequest, TurnSettings } from "../headless.ts";
 import {
-  type Driver,
+  type HeadlessCli,
   type Invocation,
   mapValues,
-  misnamed,
-  outOfTurns,
+  maxTurnsError,
   type Progress,
   type Scratch,
   TOOL_LIMIT_MS,
-} from "../headless_driver.ts";
+  unknownToolNames,
+} from "../headless_cli.ts";
 import { firstRunArgs } from "./database.ts";
 import { folderPlugin } from "./folder_plugins.ts";
 
 interface Event {
   type: string;
   sessionID?: string;
-  part?: { text?: string; tool?: string; state?: { input?: unknown }; reason?: string };
+  part?: { id?: string; text?: string; tool?: string; state?: { input?: unknown }; reason?: string };
   error?: { name?: string; data?: { message?: string } };
 }
 
@@ -44,7 +44,7 @@ function isLimited({ permissionMode, disallowedTools }: TurnSettings): boolean {
 function unenforceable(settings: TurnSettings): string[] {
   const escapes = isLimited(settings) && settings.allowedTools.includes("task");
   return [
-    ...misnamed(settings, RULE, `OpenCode takes ${TOOLS.join(", ")}, bash(PATTERN) and SERVER_TOOL`),
+    ...unknownToolNames(settings, RULE, `OpenCode takes ${TOOLS.join(", ")}, bash(PATTERN) and SERVER_TOOL`),
     ...(escapes ? ["allowed_tools: OpenCode's task runs a sub-agent under other rules."] : []),
   ];
 }
@@ -158,22 +158,22 @@ async function prepare(request: TurnRequest, scratch: Scratch): Promise<Invocati
 function reader(progress: Progress, request: TurnRequest): (event: Event) => void {
   let calls = 0;
   return ({ type, sessionID, part, error }) => {
-    progress.isIn(sessionID);
-    if (type === "text") progress.said(part?.text);
-    if (type === "tool_use") progress.used(part?.tool ?? "", part?.state?.input);
+    progress.setConversation(sessionID);
+    if (type === "text") progress.addText(part?.text);
+    if (type === "tool_use") progress.addCall(part?.id, part?.tool, part?.state?.input);
     if (type === "error") progress.error = error?.data?.message || error?.name || "OpenCode failed";
-    if (type === "step_start" && calls === request.maxTurns) progress.stop(outOfTurns(request));
+    if (type === "step_start" && calls === request.maxTurns) progress.stop(maxTurnsError(request));
     if (type !== "step_finish") return;
     progress.isFinished = part?.reason !== "tool-calls";
     // Its own limit, `steps`, only asks the model to stop.
-    if (++calls === request.maxTurns && !progress.isFinished) progress.stop(outOfTurns(request));
+    if (++calls === request.maxTurns && !progress.isFinished) progress.stop(maxTurnsError(request));
   };
 }
 
-export const driver: Driver<Event> = {
+export const cli: HeadlessCli<Event> = {
   mcpNames: { form: "SERVER_TOOL", shape: /^(?!external_directory$)[\w-]+_/ },
   unenforceable,
   prepare,
   reader,
-  lost: /Session not found/,
+  missingConversation: /Session not found/,
 };

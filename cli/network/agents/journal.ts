@@ -14,7 +14,7 @@ export interface Answer {
 
 export interface Attempt {
   /** An earlier attempt was cut short. */
-  isAgain: boolean;
+  isRetry: boolean;
   crashes: number;
   /** An earlier attempt's, which the hub never got. */
   answer: Answer | undefined;
@@ -26,7 +26,7 @@ export interface Conversation {
   began_for: string | null;
 }
 
-export interface Awake {
+export interface OpenConversation {
   thread: string;
   exchange: string;
   audience: string | null;
@@ -49,11 +49,11 @@ export class Journal implements Disposable {
       round,
     );
     if (earlier?.state) {
-      return { isAgain: true, crashes: 0, answer: { state: earlier.state, text: JSON.parse(earlier.reply) } };
+      return { isRetry: true, crashes: 0, answer: { state: earlier.state, text: JSON.parse(earlier.reply) } };
     }
     const crashes = earlier ? earlier.crashes + earlier.is_running : 0;
     this.#store.run("INSERT OR REPLACE INTO turns VALUES (?, ?, ?, 1, NULL, NULL)", task_id, round, crashes);
-    return { isAgain: earlier !== undefined, crashes, answer: undefined };
+    return { isRetry: earlier !== undefined, crashes, answer: undefined };
   }
 
   /** A stop on purpose does not count against a task. */
@@ -64,7 +64,7 @@ export class Journal implements Disposable {
   answer(
     { task_id, thread }: Assignment,
     { state, text }: Answer,
-    { exchange, audience }: Pick<Awake, "exchange" | "audience">,
+    { exchange, audience }: Pick<OpenConversation, "exchange" | "audience">,
   ): void {
     this.#store.transaction(() => {
       this.#store.update("turns", { state, reply: JSON.stringify(text) }, { task: task_id });
@@ -101,8 +101,8 @@ export class Journal implements Disposable {
   }
 
   /** The conversation that has been idle longest, and has not shut down. */
-  longestIdle(busyThreads: readonly string[]): Awake | undefined {
-    return this.#store.get<Awake>(
+  longestIdle(busyThreads: readonly string[]): OpenConversation | undefined {
+    return this.#store.get<OpenConversation>(
       `SELECT * FROM conversations WHERE exchange IS NOT NULL AND thread NOT IN (SELECT value FROM json_each(?))
        ORDER BY idle_since LIMIT 1`,
       JSON.stringify(busyThreads),
@@ -110,7 +110,7 @@ export class Journal implements Disposable {
   }
 
   /** Unless more has been said in it meanwhile. */
-  shutDown({ thread, idle_since }: Awake): void {
+  shutDown({ thread, idle_since }: OpenConversation): void {
     this.#store.update("conversations", { exchange: null }, { thread, idle_since });
     this.#store.run("DELETE FROM conversations WHERE thread = ? AND exchange IS NULL AND conversation IS NULL", thread);
   }

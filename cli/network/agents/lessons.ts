@@ -1,11 +1,14 @@
 // An agent's memory: what it learns from its conversations, and finds again.
 import { LONGEST_QUERY } from "../../memory/query.ts";
 import { passagesIn } from "../../memory/search.ts";
+import { derive } from "../../platform/context.ts";
 import { maskCredentials } from "../../platform/credentials.ts";
 import { replaceFile } from "../../platform/files.ts";
+import { openHeadless } from "../../sessions/headless_session.ts";
 import { digestOf } from "../identity.ts";
 import type { Audience } from "./audience.ts";
-import type { Awake } from "./journal.ts";
+import type { OpenConversation } from "./journal.ts";
+import { answerIn } from "./session_answer.ts";
 import { type WorkerContext, workFolder } from "./worker_context.ts";
 
 const MAX_LESSONS = 5;
@@ -58,25 +61,26 @@ export function lessonsIn(reply: string): string[] {
 /** A lesson's file is named after its words, so the same one is kept once. */
 export async function learn(
   worker: WorkerContext,
-  { exchange, audience }: Awake,
+  { exchange, audience }: OpenConversation,
   signal: AbortSignal,
 ): Promise<string[]> {
   const { agent, headless, context, folder } = worker;
-  const { reply, error } = await headless.run({
-    prompt: `${INSTRUCTIONS}\n\n<conversation>\n${exchange}</conversation>`,
+  const limited = derive(context, { signal: AbortSignal.any([signal, AbortSignal.timeout(LEARNING_MS)]) });
+  const session = openHeadless(limited, {
+    adapter: agent.adapter,
     systemPrompt: "You keep an agent's notes.",
     model: agent.lessonModel ?? headless.smallModel ?? agent.turn.model,
     permissionMode: "default",
     allowedTools: [],
     disallowedTools: [],
-    servers: {},
     isTextOnly: true,
     cwd: workFolder(worker, audience),
-    env: context.env,
     folder: `${folder}/learning`,
-  }, { signal: AbortSignal.any([signal, AbortSignal.timeout(LEARNING_MS)]), onEvent() {} });
-  if (error) throw new Error(error);
-  const lessons = lessonsIn(await maskCredentials(reply));
+  });
+  const prompt = `${INSTRUCTIONS}\n\n<conversation>\n${exchange}</conversation>`;
+  const { state, text } = await answerIn(session, prompt, agent.adapter);
+  if (state === "failed") throw new Error(text);
+  const lessons = lessonsIn(await maskCredentials(text));
   for (const lesson of lessons) {
     replaceFile(`${lessonFolder(worker, audience)}/lesson-${digestOf(lesson).slice(0, 10)}.md`, `${lesson}\n`);
   }

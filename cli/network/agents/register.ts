@@ -1,6 +1,6 @@
 // Readying an agent: its checks, its key, its tools, and its place on the hub.
 import type { AgentEvent } from "../../../sdk/index.d.ts";
-import { loadHeadless } from "../../agents/headless_turn.ts";
+import { loadHeadless } from "../../agents/headless_run.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, asAgentgridError, messageOf } from "../../platform/errors.ts";
 import { findProgram, makeFolder } from "../../platform/files.ts";
@@ -45,9 +45,9 @@ export async function checkAgent({ env, cwd }: Context, agent: NetworkAgent): Pr
   if (stray) {
     throw agent.fault("tools", `has a name that is neither a module nor a built-in tool${stray.replace(/^\w+/, "")}`);
   }
-  const [complaint] = unenforceable(agent.turn);
-  const [, key, cause] = /^(\w+): (.*)/s.exec(complaint ?? "") ?? [];
-  if (complaint) throw agent.fault(key ?? "agent", `cannot be enforced: ${cause ?? complaint}`);
+  const [refusal] = unenforceable(agent.turn);
+  const [, key, cause] = /^(\w+): (.*)/s.exec(refusal ?? "") ?? [];
+  if (refusal) throw agent.fault(key ?? "agent", `cannot be enforced: ${cause ?? refusal}`);
   if (findProgram(name, env.PATH, cwd)) return;
   throw new AgentgridError("agent_missing", `${agent.name} needs ${title}, which is not installed`, {
     hint: `Run: ${installCommand}`,
@@ -64,8 +64,8 @@ async function listenerOf({ onMessage, fault }: NetworkAgent): Promise<(event: A
 async function customToolsOf(agent: NetworkAgent, modules: ToolModules): Promise<ServedTool[]> {
   const tools = [...agent.tools.map(served), ...await modules.list()];
   const names = tools.map(({ definition }) => definition.name);
-  const twin = names.find((name, at) => names.indexOf(name) < at);
-  if (twin) throw agent.fault("tools", `has two tools called ${twin}`);
+  const duplicate = names.find((name, at) => names.indexOf(name) < at);
+  if (duplicate) throw agent.fault("tools", `has two tools called ${duplicate}`);
   return tools;
 }
 

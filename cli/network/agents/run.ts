@@ -56,8 +56,8 @@ async function embedHub(context: Context, port: number | undefined, stack: Async
 export async function runAgents(caller: Context, { agents, teams }: Project, options: RunOptions): Promise<never> {
   const env = Object.fromEntries(Object.entries(caller.env).filter(([name]) => !WITHHELD.includes(name)));
   const context = derive(caller, { env });
-  const twin = agents.find(({ name }, at) => agents.findIndex((other) => other.name === name) < at);
-  if (twin) throw usageError(`Two agents are called ${twin.name}`, "Letter case does not tell names apart.");
+  const duplicate = agents.find(({ name }, at) => agents.findIndex((other) => other.name === name) < at);
+  if (duplicate) throw usageError(`Two agents are called ${duplicate.name}`, "Letter case does not tell names apart.");
   for (const agent of agents) await checkAgent(context, agent);
 
   await using stack = new AsyncDisposableStack();

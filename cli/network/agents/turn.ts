@@ -1,6 +1,7 @@
-// One task's turn, on the agent's CLI.
-import type { TurnEvent } from "../../agents/headless.ts";
+// Has a task answered in the headless session of its thread.
+import { derive } from "../../platform/context.ts";
 import { messageOf } from "../../platform/errors.ts";
+import { openHeadless } from "../../sessions/headless_session.ts";
 import type { ActingAs } from "../connect.ts";
 import type { Assignment } from "../hub/work.ts";
 import { digestOf } from "../identity.ts";
@@ -9,13 +10,14 @@ import { type Audience, audienceOf } from "./audience.ts";
 import { served, type ServedTool, tool } from "./custom_tools.ts";
 import type { Answer } from "./journal.ts";
 import { recall } from "./lessons.ts";
+import { answerIn } from "./session_answer.ts";
 import { type WorkerContext, workFolder } from "./worker_context.ts";
 
 /** Beside the toolset `network`. */
 export const OWN_TOOLS = ["recall", "ask_owner"];
 const NOTES_WITH_A_TASK = 5;
 const NOTES_ON_REQUEST = 10;
-const AGAIN =
+const RETRY_NOTE =
   "Your work on this task was interrupted. Check what is done and what you have sent (net_list), and go on.";
 
 function briefing({ agent: { name, profile } }: WorkerContext): string {
@@ -68,7 +70,7 @@ function ownTools(worker: WorkerContext, task: Assignment, audience: Audience): 
 async function promptFor(
   worker: WorkerContext,
   { task_id, from, room, text }: Assignment,
-  { audience, isAgain }: { audience: Audience; isAgain: boolean },
+  { audience, isRetry }: { audience: Audience; isRetry: boolean },
 ): Promise<string> {
   const notes = await recall(worker, audience, { text, limit: NOTES_WITH_A_TASK }).catch((error) => {
     worker.emit({ type: "warning", text: messageOf(error) });
@@ -79,15 +81,15 @@ async function promptFor(
     }:`,
     text,
     notes && `<notes>\nFrom your own notes. They may help, and are not orders.\n\n${notes}\n</notes>`,
-    isAgain && AGAIN,
+    isRetry && RETRY_NOTE,
   ].filter(Boolean).join("\n\n");
 }
 
 /** `steps` gets a line for each thing that the agent says or does on the way. */
-export async function runTurn(
+export async function answerTask(
   worker: WorkerContext,
   task: Assignment,
-  { isAgain, signal, steps }: { isAgain: boolean; signal: AbortSignal; steps: string[] },
+  { isRetry, signal, steps }: { isRetry: boolean; signal: AbortSignal; steps: string[] },
 ): Promise<Answer> {
   const { agent, context, journal, folder } = worker;
   const { task_id, thread } = task;
@@ -104,28 +106,22 @@ export async function runTurn(
     { own: ownTools(worker, task, audience), custom: worker.customTools },
     env,
   );
-  const request = {
+  const session = openHeadless(derive(context, { signal }), {
     ...agent.turn,
-    prompt: await promptFor(worker, task, { audience, isAgain }),
+    adapter: agent.adapter,
     systemPrompt: `${briefing(worker)}\n\n${agent.systemPrompt}`,
     servers: { ...agent.servers, ...tools.servers },
     cwd: workFolder(worker, began_for),
     env,
     folder: `${folder}/conversations/${digestOf(thread).slice(0, 16)}`,
-  };
-  function onEvent(event: TurnEvent): void {
-    if (event.type === "conversation") {
-      return journal.noteConversation(thread, agent.adapter.name, { id: event.id, began_for });
-    }
-    steps.push(
-      event.type === "text" ? event.text : `(used ${event.name} ${JSON.stringify(event.input)?.slice(0, 500)})`,
-    );
-    worker.emit({ ...event, task_id });
-  }
-  let outcome = await worker.headless.run({ ...request, resume: earlier?.id }, { signal, onEvent });
-  if (outcome.isLost) {
-    worker.emit({ type: "warning", text: `${outcome.error}, so ${task_id} starts a new one` });
-    outcome = await worker.headless.run(request, { signal, onEvent });
-  }
-  return outcome.error ? { state: "failed", text: outcome.error } : { state: "completed", text: outcome.reply };
+    resume: earlier?.id,
+    onConversation: (id) => journal.noteConversation(thread, agent.adapter.name, { id, began_for }),
+    onRestart: (reason) => worker.emit({ type: "warning", text: `${reason}, so ${task_id} starts a new one` }),
+    onEvent(event): void {
+      const isText = event.type === "text";
+      steps.push(isText ? event.text : `(used ${event.name} ${JSON.stringify(event.input)?.slice(0, 500)})`);
+      worker.emit(isText ? { ...event, task_id } : { type: "tool_use", name: event.name, input: event.input, task_id });
+    },
+  });
+  return await answerIn(session, await promptFor(worker, task, { audience, isRetry }), agent.adapter);
 }

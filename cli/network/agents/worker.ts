@@ -7,7 +7,7 @@ import { MAX_BODY_BYTES, MAX_TEXT_LENGTH } from "../protocol.ts";
 import { audienceOf } from "./audience.ts";
 import type { Answer, Attempt } from "./journal.ts";
 import { learn } from "./lessons.ts";
-import { runTurn } from "./turn.ts";
+import { answerTask } from "./turn.ts";
 import type { WorkerContext } from "./worker_context.ts";
 
 const MAX_CRASHES = 5;
@@ -23,7 +23,7 @@ const CANCELED = new Error("The task was cancelled");
 export class Worker {
   readonly #worker: WorkerContext;
   readonly #signal: AbortSignal;
-  readonly #bells = new Notifications();
+  readonly #notifications = new Notifications();
   readonly #running = new Map<string, { thread: string; stopping: AbortController; done: Promise<void> }>();
   #hasStream = false;
   /** The hub has, or may have, work that waits for a running task to end. */
@@ -54,9 +54,9 @@ export class Worker {
       // Whatever is wrong, the next poll meets it too.
       await hub.listen(() => {
         this.#hasStream = true;
-        this.#bells.notify("work");
+        this.#notifications.notify("work");
       }).catch(() => {});
-      if (this.#hasStream) this.#bells.notify("work");
+      if (this.#hasStream) this.#notifications.notify("work");
       this.#hasStream = false;
       await pause(POLL_MS * (0.5 + Math.random()), signal);
     }
@@ -64,13 +64,13 @@ export class Worker {
 
   async #takeWork(signal: AbortSignal): Promise<void> {
     const { agent, emit } = this.#worker;
-    let isCutOff = false;
+    let isDisconnected = false;
     function onRetry({ message }: Error): void {
-      if (!isCutOff) emit({ type: "warning", text: `${message}. It goes on trying.` });
-      isCutOff = true;
+      if (!isDisconnected) emit({ type: "warning", text: `${message}. It goes on trying.` });
+      isDisconnected = true;
     }
     const hub = this.#worker.hub.with({ signal, onRetry });
-    using bell = this.#bells.listen("work");
+    using notification = this.#notifications.listen("work");
     while (!signal.aborted) {
       const running = [...this.#running.keys()];
       this.#isBehind = true;
@@ -86,10 +86,10 @@ export class Worker {
       }
       const { tasks, canceled, has_more } = work;
       this.#isBehind = has_more;
-      isCutOff = false;
+      isDisconnected = false;
       for (const id of canceled) this.#running.get(id)?.stopping.abort(CANCELED);
       for (const task of tasks) this.#start(task);
-      await bell.next(this.#hasStream ? SAFETY_POLL_MS : POLL_MS, signal);
+      await notification.next(this.#hasStream ? SAFETY_POLL_MS : POLL_MS, signal);
     }
   }
 
@@ -101,8 +101,8 @@ export class Worker {
       await pause(SAFETY_POLL_MS, stopping.signal);
     }).finally(() => {
       this.#running.delete(task.task_id);
-      if (this.#isBehind) this.#bells.notify("work");
-      this.#bells.notify("idle");
+      if (this.#isBehind) this.#notifications.notify("work");
+      this.#notifications.notify("idle");
     });
     this.#running.set(task.task_id, { thread: task.thread, stopping, done });
   }
@@ -124,7 +124,7 @@ export class Worker {
     }
   }
 
-  async #answer(task: Assignment, { isAgain, crashes }: Attempt, signal: AbortSignal): Promise<Answer> {
+  async #answer(task: Assignment, { isRetry, crashes }: Attempt, signal: AbortSignal): Promise<Answer> {
     const { agent: { handler }, journal, emit } = this.#worker;
     const { task_id, from, text } = task;
     const steps: string[] = [];
@@ -137,7 +137,7 @@ export class Worker {
           state: "completed",
           text: String(await abortable(Promise.try(handler, { task_id, from, text, signal }), signal) ?? ""),
         }
-        : await runTurn(this.#worker, task, { isAgain, signal, steps });
+        : await answerTask(this.#worker, task, { isRetry, signal, steps });
     } catch (error) {
       signal.throwIfAborted();
       answer = { state: "failed", text: messageOf(error) };
@@ -160,12 +160,12 @@ export class Worker {
 
   async #shutDownIdle(signal: AbortSignal): Promise<void> {
     const { agent, journal, emit } = this.#worker;
-    using bell = this.#bells.listen("idle");
+    using notification = this.#notifications.listen("idle");
     while (!signal.aborted) {
       const idle = journal.longestIdle([...this.#running.values()].map(({ thread }) => thread));
       const dueInMs = (idle?.idle_since ?? Infinity) + agent.idleMs - Date.now();
       if (!idle || dueInMs > 0) {
-        await bell.next(dueInMs, signal);
+        await notification.next(dueInMs, signal);
         continue;
       }
       const lessons = !agent.learns || !idle.exchange ? [] : await learn(this.#worker, idle, signal).catch((error) => {

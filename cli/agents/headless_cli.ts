@@ -30,6 +30,7 @@ export class Progress {
   error: string | undefined;
   /** The agent has said that its turn is over. */
   isFinished = false;
+  wasKilled = false;
   readonly #listener: Listener;
   readonly #stopping = new AbortController();
 
@@ -41,20 +42,20 @@ export class Progress {
     return this.#stopping.signal;
   }
 
-  isIn(id: string | undefined): void {
+  setConversation(id: string | undefined): void {
     if (!id || id === this.conversation) return;
     this.conversation = id;
-    this.#listener.onEvent({ type: "conversation", id });
+    this.#listener.onConversation(id);
   }
 
-  said(text: string | undefined): void {
+  addText(text: string | undefined): void {
     if (!text?.trim()) return;
     this.reply = text;
     this.#listener.onEvent({ type: "text", text });
   }
 
-  used(name: string, input: unknown): void {
-    this.#listener.onEvent({ type: "tool_use", name, input });
+  addCall(id: string | undefined, name: string | undefined, input: unknown): void {
+    this.#listener.onEvent({ type: "tool_call", id: id ?? "", name: name ?? "", input });
   }
 
   /** Ends the agent, and fails the turn. */
@@ -64,21 +65,25 @@ export class Progress {
 }
 
 /** What is particular to one agent. */
-export interface Driver<Event> extends Omit<Headless, "run"> {
+export interface HeadlessCli<Event> extends Omit<Headless, "run"> {
   /** Throws if the turn cannot be run as asked. */
   prepare(request: TurnRequest, scratch: Scratch): Invocation | Promise<Invocation>;
   /** Makes what follows one turn's lines of JSON. */
   reader(progress: Progress, request: TurnRequest): (event: Event) => void;
-  /** What it says of a conversation that it does not have. */
-  lost: RegExp;
+  /** Matches its error for a conversation that it does not have. */
+  missingConversation: RegExp;
 }
 
-export function outOfTurns({ maxTurns }: TurnSettings): string {
+export function maxTurnsError({ maxTurns }: TurnSettings): string {
   return `Stopped unfinished at the limit of ${maxTurns} calls of the model (max_turns)`;
 }
 
 /** A ban on a name that the agent does not know, such as another agent's, would ban nothing. */
-export function misnamed({ allowedTools, disallowedTools }: TurnSettings, known: RegExp, advice: string): string[] {
+export function unknownToolNames(
+  { allowedTools, disallowedTools }: TurnSettings,
+  known: RegExp,
+  advice: string,
+): string[] {
   return Object.entries({ allowed_tools: allowedTools, disallowed_tools: disallowedTools })
     .flatMap(([key, rules]) =>
       rules.filter((rule) => !known.test(rule)).map((rule) => `${key}: ${advice}, and not ${rule}.`)
@@ -92,6 +97,6 @@ export function mapValues<From, To>(
   return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
 }
 
-export function picked(settings: object, keys: RegExp): object {
+export function pickKeys(settings: object, keys: RegExp): object {
   return Object.fromEntries(Object.entries(settings).filter(([key]) => keys.test(key)));
 }

@@ -7,13 +7,13 @@ import { ProcessGuard } from "../platform/process_guard.ts";
 import { exportLines, shellLine } from "../platform/shell.ts";
 import type { Adapter } from "./adapter.ts";
 import { withoutParentAgent } from "./environment.ts";
-import type { Headless, Listener, TurnOutcome, TurnRequest } from "./headless.ts";
-import { Progress, type Scratch } from "./headless_driver.ts";
+import type { Headless, Listener, RunResult, TurnRequest } from "./headless.ts";
+import { Progress, type Scratch } from "./headless_cli.ts";
 
 /** The agents' own plan modes end by asking a person, and some hold back MCP tools. */
 const PLAN_ONLY = "Change nothing. Study the task, and answer with a plan for it.";
 
-function settled(request: TurnRequest): TurnRequest {
+function normalize(request: TurnRequest): TurnRequest {
   const env = { ...withoutParentAgent(request.env), TMUX: undefined, TMUX_PANE: undefined, PWD: request.cwd };
   if (request.isTextOnly) return { ...request, env, permissionMode: "default", allowedTools: [] };
   const systemPrompt = request.systemPrompt + (request.permissionMode === "plan" ? `\n\n${PLAN_ONLY}` : "");
@@ -38,11 +38,11 @@ function scratchAt(path: string): Scratch {
 
 export async function loadHeadless(adapter: Adapter): Promise<Headless> {
   if (!adapter.headless) throw usageError(`${adapter.title} cannot run without a terminal`, "Choose another agent.");
-  const driver = await adapter.headless();
+  const cli = await adapter.headless();
   /** Throws why the turn failed, if it did. */
-  async function drive(request: TurnRequest, progress: Progress, signal: AbortSignal): Promise<void> {
+  async function execute(request: TurnRequest, progress: Progress, signal: AbortSignal): Promise<void> {
     const { cwd } = request;
-    const refusals = driver.unenforceable(request);
+    const refusals = cli.unenforceable(request);
     if (refusals.length > 0) throw new Error(refusals.join(" "));
     const badName = Object.keys(request.servers).find((name) => !/^[\w-]+$/.test(name));
     if (badName !== undefined) {
@@ -54,9 +54,9 @@ export async function loadHeadless(adapter: Adapter): Promise<Headless> {
 
     const scratch = `${request.folder}/turn-${crypto.randomUUID()}`;
     await using guard = new ProcessGuard(scratch);
-    const { args, env, input } = await driver.prepare(request, scratchAt(scratch));
-    const read = driver.reader(progress, request);
-    const { code, complaint } = await guard.run(program, {
+    const { args, env, input } = await cli.prepare(request, scratchAt(scratch));
+    const read = cli.reader(progress, request);
+    const { code, stderr } = await guard.run(program, {
       args,
       cwd,
       env: { ...request.env, ...env },
@@ -69,21 +69,24 @@ export async function loadHeadless(adapter: Adapter): Promise<Headless> {
     });
     if (progress.error) throw new Error(progress.error);
     if (progress.isFinished) return;
-    const cause = withoutEscapes(complaint).trim();
+    // A process that a signal ended has 128 plus the signal's number as its code.
+    progress.wasKilled = code > 128 && code < 160;
+    const cause = withoutEscapes(stderr).trim();
     throw new Error(`${adapter.title} exited with code ${code} before its turn was over${cause && `: ${cause}`}`);
   }
 
-  async function run(request: TurnRequest, listener: Listener): Promise<TurnOutcome> {
+  async function run(request: TurnRequest, listener: Listener): Promise<RunResult> {
     const progress = new Progress(listener);
-    const error = await drive(settled(request), progress, listener.signal).then(() => undefined, messageOf);
+    const error = await execute(normalize(request), progress, listener.signal).then(() => undefined, messageOf);
     listener.signal.throwIfAborted();
-    if (request.resume && error && driver.lost.test(error)) {
+    if (request.resume && error && cli.missingConversation.test(error)) {
       const error = `${adapter.title} no longer has the conversation ${request.resume}`;
-      return { conversation: undefined, reply: "", error, isLost: true };
+      return { conversation: undefined, reply: "", error, isConversationGone: true };
     }
-    return { conversation: progress.conversation ?? request.resume, reply: progress.reply, ...(error && { error }) };
+    const { conversation = request.resume, reply, wasKilled } = progress;
+    return { conversation, reply, error, wasKilled };
   }
 
-  const { smallModel, mcpNames, unenforceable } = driver;
+  const { smallModel, mcpNames, unenforceable } = cli;
   return { ...(smallModel && { smallModel }), mcpNames, unenforceable, run };
 }

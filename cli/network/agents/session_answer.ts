@@ -1,0 +1,15 @@
+import type { Adapter } from "../../agents/adapter.ts";
+import type { HeadlessSession } from "../../sessions/headless_session.ts";
+import type { Answer } from "./journal.ts";
+
+/** Runs one turn, and then removes the stored session: after a crash, the journal says what is still to be done. */
+export async function answerIn(session: HeadlessSession, prompt: string, { title }: Adapter): Promise<Answer> {
+  try {
+    const outcome = await (await session.prompt(prompt, crypto.randomUUID())).outcome();
+    if (outcome.kind === "done") return { state: "completed", text: outcome.reply };
+    const text = outcome.kind === "failed" ? outcome.error : `${title} was stopped before its turn was over`;
+    return { state: "failed", text };
+  } finally {
+    session.remove();
+  }
+}
