@@ -2,44 +2,108 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { ADAPTERS } from "./agents/registry.ts";
 
-const LAYERS = ["main.ts", "surfaces", "catalogue.ts", "workflows", "features", "agents", "platform"];
+const ALL = "*";
+
+/** From the top down, each with the files that other subjects may import. Operations may always be imported. */
+const SUBJECTS = {
+  "main.ts": ALL,
+  "surfaces": "command/run network/sdk",
+  "catalogue.ts": ALL,
+  "overview": "host_feed overview timeline",
+  "setup": "",
+  "dispatch": "",
+  "races": "past_races",
+  "watcher": "",
+  "chat": "line",
+  "team": "handle_requests mail/letters newcomer",
+  "presets": "launch library",
+  "grids": "inputs",
+  "network": `agents/config agents/custom_tools agents/example agents/mcp_servers agents/project
+    agents/run agents/worker_context hub/migrations hub/serve identity journal_file protocol`,
+  "usage": "figures",
+  "worktrees": `base_branch catch_up changes check conflicts delete history inputs isolate merge
+    merge_problems merged origin project protection remove reopen rules snapshot unsaved verify`,
+  "board": "changes claims items runs states",
+  "memory": "conversations project query search words",
+  "discussions": "log plan results words",
+  "sessions": "headless_session pane_outcome pane_session resume session start started waiting",
+  "restore": "folders kill plan restore saved_grid session_file",
+  "launch": "add_pane drop_folder initial_prompts launch_agents open_grid team_brief",
+  "sandbox": "lifecycle local tail",
+  "terminal/registry": "agents describe log_reader targets",
+  "terminal/alerts": "announce",
+  "terminal/windows": `abandoned add agent_lists close create inputs layout map place ports program starter
+    tmux_sessions window`,
+  "terminal/delivery": "interrupt keys missions obstacles plain prompts results send text waiting",
+  "terminal/leads": "guards host",
+  "terminal/status": `all_hosts busy_shell capture changes conversations derive describe frames observation
+    observe readings reports requests statuses until warm_up watcher_start`,
+  "terminal/panes": "arrangements conversation_log inputs labels listing options records saved_pane targets",
+  "hosts": "all_hosts call failures handover host_status hosts protocol",
+  "settings": "change config defaults",
+  "agents": `adapter arguments caller clients declared declared_launch dialogs/dialog dialogs/open_calls
+    dialogs/plain dialogs/read dialogs/yes_or_no environment events headless headless_cli
+    headless_run history input_request line_ups marks modes probe registry result_limits screen
+    skills text_match turns`,
+  "platform": ALL,
+};
 
 function sourcesIn(folder) {
   return [...Deno.readDirSync(join(import.meta.dirname, folder))].flatMap(({ name, isDirectory }) => {
     const path = join(folder, name);
     if (isDirectory) return sourcesIn(path);
-    if (!path.endsWith(".ts") || path.endsWith("_test.ts")) return [];
+    if (!/\.tsx?$/.test(path) || path.endsWith("_test.ts")) return [];
     const code = Deno.readTextFileSync(join(import.meta.dirname, path)).replace(/^\s*(\/\/|\/?\*).*$/gm, "");
-    const imports = [...code.matchAll(/(?:\bfrom |\bimport[ (])"([^"]+)"/g)]
-      .map(([, target]) => target.startsWith(".") ? join(folder, target) : target);
-    return [{ path, code, imports }];
+    const imports = [...code.matchAll(/(?:\bfrom |\bimport[ (])"(\.[^"]+)"/g)].map(([, target]) =>
+      join(folder, target)
+    );
+    return [{ path, code, imports: imports.filter((target) => /^\w.*\.tsx?$/.test(target)) }];
   });
 }
 
 const SOURCES = sourcesIn(".");
-const IMPORTS = SOURCES.flatMap(({ path, imports }) => imports.map((target) => [path, target]));
-const layerOf = (path) => LAYERS.indexOf(path.split("/")[0]);
+const ORDER = Object.keys(SUBJECTS);
+const subjectOf = (path) => ORDER.find((subject) => `${path}/`.startsWith(`${subject}/`));
+const CROSSINGS = SOURCES.flatMap(({ path, imports }) => imports.map((target) => ({ path, target })))
+  .filter(({ path, target }) => subjectOf(path) !== subjectOf(target));
 const filesWith = (pattern) => SOURCES.filter(({ code }) => pattern.test(code)).map(({ path }) => path);
 const outside = (folder, paths) => paths.filter((path) => !path.startsWith(`${folder}/`));
 
-Deno.test("every source file is in a layer, and imports only run down", () => {
-  assert.deepEqual(SOURCES.map(({ path }) => path).filter((path) => layerOf(path) < 0), []);
-  const internal = IMPORTS.filter(([, target]) => layerOf(target) >= 0);
-  assert(internal.length > SOURCES.length);
-  assert.deepEqual(internal.filter(([path, target]) => layerOf(target) < layerOf(path)), []);
+Deno.test("every source file, the web app's too, belongs to a subject", () => {
+  assert(SOURCES.some(({ path }) => path.endsWith(".tsx")));
+  assert.deepEqual(SOURCES.map(({ path }) => path).filter((path) => !subjectOf(path)), []);
 });
 
-Deno.test("features do not use one another in a cycle", () => {
-  const featureOf = (path) => /^features\/([^/]+)/.exec(path)?.[1];
-  const uses = IMPORTS.map((pair) => pair.map(featureOf)).filter(([from, to]) => from && to && from !== to);
-  assert(uses.length > 0);
-  function follow(trail) {
-    for (const next of new Set(uses.filter(([from]) => from === trail.at(-1)).map(([, to]) => to))) {
-      assert(!trail.includes(next), [...trail, next].join(" uses "));
-      follow([...trail, next]);
-    }
+Deno.test("imports between subjects only run down", () => {
+  assert(CROSSINGS.length > SOURCES.length);
+  const rank = (path) => ORDER.indexOf(subjectOf(path));
+  assert.deepEqual(CROSSINGS.filter(({ path, target }) => rank(target) < rank(path)), []);
+});
+
+Deno.test("others import just the files that a subject lists", () => {
+  for (const [subject, listed] of Object.entries(SUBJECTS).filter(([, listed]) => listed !== ALL)) {
+    const imported = CROSSINGS.map(({ target }) => target)
+      .filter((target) => subjectOf(target) === subject && !target.endsWith("_operation.ts"))
+      .map((target) => target.slice(subject.length + 1, -".ts".length));
+    assert.deepEqual([...new Set(imported)].sort(), listed.match(/\S+/g) ?? [], subject);
   }
-  for (const feature of new Set(uses.map(([from]) => from))) follow([feature]);
+});
+
+Deno.test("no file imports itself through others, not even for a type or on demand", () => {
+  const importsOf = new Map(SOURCES.map(({ path, imports }) => [path, imports]));
+  const cleared = new Set();
+  function follow(path, trail) {
+    assert(!trail.includes(path), [...trail.slice(trail.indexOf(path)), path].join(" imports "));
+    if (!cleared.has(path)) { for (const next of importsOf.get(path) ?? []) follow(next, [...trail, path]); }
+    cleared.add(path);
+  }
+  for (const { path } of SOURCES) follow(path, []);
+});
+
+Deno.test("the manual's map has the subjects in the same order", () => {
+  const page = Deno.readTextFileSync(join(import.meta.dirname, "../docs/architecture.md"));
+  const mapped = Array.from(page.matchAll(/^\| `([\w/.]+?)\/?` /gm), ([, subject]) => subject);
+  assert.deepEqual(mapped, ORDER.slice(1));
 });
 
 for (const program of ["tmux", "git"]) {
