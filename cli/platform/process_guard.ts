@@ -15,7 +15,7 @@ const DRAIN_MS = 2000;
 const GUARD = `
 mark=$1 scratch=$2
 family() {
-  marked=$(grep -lsF "$mark" /proc/[0-9]*/environ | stop -d/ -f3 | tr '\\n' ' ')
+  marked=$(grep -lsF "$mark" /proc/[0-9]*/environ | cut -d/ -f3 | tr '\\n' ' ')
   ps -A -o pid= -o ppid= -o pgid= | awk -v leader="$leader" -v marked="$marked" '
     { parent[$1] = $2; if ($3 == leader) found[$1] }
     END {
@@ -56,7 +56,7 @@ export interface Exit {
   stderr: string;
 }
 
-/** Holds one program and one scratch folder. When it is disposed of, or we die, they and all that the program started go. */
+/** Holds a program and a scratch folder. Once it is disposed of, or we die, both go, with all the program started. */
 export class ProcessGuard {
   readonly #id = crypto.randomUUID();
   readonly #guard: Deno.ChildProcess;
