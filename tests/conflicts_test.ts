@@ -184,3 +184,12 @@ Deno.test(
     ]);
   },
 );
+
+Deno.test("a race names the signal that killed an attempt", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  script(world, "doomed", "kill -9 $$");
+  const { attempts: [{ reason }] } = await world.attempt(["race", "go", "--agents", "doomed"]);
+  const { agents: [agent] } = await world.json(["list"]);
+  assert.equal(reason, `it did not finish: ${agent.reason}`);
+});

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
 import { namesIn, readText } from "../cli/platform/files.ts";
 import { script, untilFile } from "./support/programs.ts";
 import { git, makeRepository, put } from "./support/repository.ts";
@@ -181,4 +182,28 @@ Deno.test("a task that is put back while under way ends with the work of its sec
   assert.equal(task.state, "review");
   assert.equal(task.result, "Files: try-2");
   assert.match((await world.json(["task", "done", "T1"])).warning, new RegExp(`agentgrid merge ${task.agent_id}`));
+});
+
+Deno.test("a command that is only idle has not done its task", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], "agentgrid report idle; exec cat >/dev/null");
+  await world.attempt([...DISPATCH, "--merge", "--retries", "0"]);
+  assert.deepEqual(await states(world), ["blocked"]);
+});
+
+Deno.test("a pane that was closed after its turn had failed is not opened again", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], "[ $try != 1 ] || exec cat >/dev/null");
+  const { child, finished } = world.spawn("agentgrid", DISPATCH);
+  await untilFile(`${world.root}/starts`);
+  using store = new DatabaseSync(`${world.state}/state.db`, { timeout: 5000 });
+  await until("the prompt is typed", () => store.prepare("SELECT 1 FROM prompts WHERE state = 'typed'").get());
+  child.kill("SIGKILL");
+  await finished;
+  // As the watcher records an agent's API error.
+  store.exec("UPDATE prompts SET state = 'confirmed', status = 'failed'");
+  await world.json(["kill", "1"]);
+  await world.attempt(DISPATCH);
+  assert.deepEqual(starts(world), ["T1"]);
+  assert.match((await world.run(["task", "show", "T1"])).stdout, /its pane was closed/);
 });

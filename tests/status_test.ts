@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
 import { agentAt, openGrid, openPuppets, script } from "./support/programs.ts";
 import { until, World } from "./support/world.ts";
 
@@ -107,4 +108,26 @@ Deno.test("read gives the last lines, scrollback included, with wrapped lines wh
     assert.equal((await world.attempt(["read", ...args])).code, 2, args.join(" "));
   }
   assert.equal((await world.attempt(["read", "1", "--reply"])).error.code, "no_transcript");
+});
+
+Deno.test("list gives the true status, and changes nothing in the store or in tmux", async () => {
+  await using world = new World();
+  const [pane] = await openGrid(world, "1x1", "sh");
+  await world.untilScreen(pane, /[$#]/);
+  await untilStatus(world, pane, "idle");
+  // Neither of these gives a signal, so both are news to the next command.
+  await world.tmux("rename-window", "-t", pane, "renamed");
+  await world.tmux("send-keys", "-t", pane, "cat", "Enter");
+  await until("cat runs", async () => await world.format(pane, "#{pane_current_command}") === "cat");
+
+  using store = new DatabaseSync(`${world.state}/state.db`, { readOnly: true });
+  const rows = () =>
+    store.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'").all()
+      .map(({ name }) => [name, store.prepare(`SELECT * FROM "${name}"`).all()]);
+  const options = () => Promise.all(["-p", "-w", "-g", "-s"].map((scope) => world.tmux("show", scope, "-t", pane)));
+  const before = { rows: rows(), options: await options() };
+  const { agents: [{ status }] } = await world.json(["list"]);
+  assert.equal(status, "running");
+  assert.deepEqual(rows(), before.rows);
+  assert.deepEqual(await options(), before.options);
 });

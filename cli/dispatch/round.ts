@@ -4,6 +4,7 @@ import { changeRun, type Run } from "../board/runs.ts";
 import type { Context } from "../platform/context.ts";
 import type { Tone } from "../platform/view.ts";
 import { worktreeById } from "../platform/worktree_records.ts";
+import { hasTranscript } from "../sessions/pane_outcome.ts";
 import { type PaneSession, paneSession } from "../sessions/pane_session.ts";
 import type { FinalOutcome } from "../sessions/session.ts";
 import { startPaneSession } from "../sessions/start.ts";
@@ -82,7 +83,11 @@ export async function runRound(job: Job): Promise<Round> {
     signal: context.signal,
     onNeedsInput: (reason) => job.report(`needs you (${reason}); \`agentgrid next\` takes you there`, "attention"),
   });
-  // A person may have got the agent through after its own turn went wrong.
+  // After its own turn went wrong, a person may have got the agent through, or closed its pane.
   const later = own.kind === "done" || own.kind === "lost" ? undefined : await session.latestTurn().peek();
-  return { outcome: later?.kind === "done" ? later : own, agent: await session.agent() };
+  const outcome = later?.kind === "done" || (later?.kind === "cancelled" && later.isClosed) ? later : own;
+  const agent = await session.agent();
+  // A program that is only idle may never have begun, and its task must not pass as one that needed no change.
+  const isUnproven = outcome.kind === "done" && agent.status === "idle" && !hasTranscript(agent);
+  return { agent, outcome: isUnproven ? { kind: "failed", error: agent.reason ?? "it is idle" } : outcome };
 }

@@ -3,7 +3,7 @@ import { type Context, derive } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import { isGitFailure } from "../platform/git/failures.ts";
 import { worktreeById } from "../platform/worktree_records.ts";
-import { paneSession } from "../sessions/pane_session.ts";
+import { type PaneSession, paneSession } from "../sessions/pane_session.ts";
 import type { FinalOutcome } from "../sessions/session.ts";
 import { finalOutcome } from "../sessions/waiting.ts";
 import type { Agent } from "../terminal/status/describe.ts";
@@ -50,16 +50,11 @@ export interface Finish {
   failure: string | undefined;
 }
 
-function failureOf(outcome: FinalOutcome): string | undefined {
+async function failureOf(session: PaneSession, outcome: FinalOutcome): Promise<string | undefined> {
   if (outcome.kind === "done") return undefined;
-  const reason = outcome.kind === "failed"
-    ? outcome.error
-    : outcome.kind === "lost"
-    ? "it was killed"
-    : outcome.isClosed
-    ? "its pane was closed"
-    : "interrupted";
-  return `it did not finish: ${reason}`;
+  if (outcome.kind === "failed") return `it did not finish: ${outcome.error}`;
+  const { observation, reason, status } = await session.agent();
+  return `it did not finish: ${observation ? reason ?? status : "its pane was closed"}`;
 }
 
 /** How each agent came to rest, by id, for those that did so in time. */
@@ -76,11 +71,9 @@ export async function awaitFinishes(
       context.progress(`${label} is waiting for the user at a dialog`);
     }
     try {
-      const outcome = await finalOutcome(paneSession(limited, id).latestTurn(), {
-        signal: limited.signal,
-        onNeedsInput,
-      });
-      finishes.set(id, { at: Date.now(), failure: failureOf(outcome) });
+      const session = paneSession(limited, id);
+      const outcome = await finalOutcome(session.latestTurn(), { signal: limited.signal, onNeedsInput });
+      finishes.set(id, { at: Date.now(), failure: await failureOf(session, outcome) });
     } catch (error) {
       if (limited.signal.aborted) return;
       if (!(error instanceof AgentgridError && error.code === "agent_removed")) throw error;

@@ -28,7 +28,7 @@ export interface PaneState {
   pending: readonly Prompt[];
 }
 
-function hasTranscript({ record }: AgentInfo): boolean {
+export function hasTranscript({ record }: AgentInfo): boolean {
   return record.program.kind === "agent" || record.manual !== null;
 }
 
