@@ -1,7 +1,7 @@
 // A lesson is a Markdown file of its own. So agents never race on a file, branches never conflict over one, and
 // forgetting a lesson rewrites nothing.
 import type { Context } from "../platform/context.ts";
-import { AgentgridError, messageOf, usageError } from "../platform/errors.ts";
+import { AgentgridError, causeOf, usageError } from "../platform/errors.ts";
 import { makeFolder, namesIn, throughDraft, unlessMissing } from "../platform/files.ts";
 import { newId } from "../platform/ids.ts";
 import { lock } from "../platform/locks.ts";
@@ -24,10 +24,6 @@ const FILE_NAME = /^([^.].*)\.md$/is;
 
 function tidy(text: string): string {
   return text.replace(/\r\n?/g, "\n").replace(/^\ufeff/, "").replace(/^\s*\n/, "").trimEnd();
-}
-
-function causeOf(error: unknown): string {
-  return messageOf(error).replace(/ \(os error.*/s, "");
 }
 
 /** Called for a file that is named like a lesson but cannot be read as one. */

@@ -1,4 +1,5 @@
 import { maskCredentials } from "../platform/credentials.ts";
+import { unlessUnreadable } from "../platform/files.ts";
 import { basename, dirname } from "../platform/paths.ts";
 import { markdownSections, plainSections } from "./sections.ts";
 import type { Section, Source } from "./source.ts";
@@ -18,15 +19,6 @@ interface WalkEntry {
   real: string;
   name: string;
   distance: number;
-}
-
-/** One file that is gone, forbidden or a link to nowhere must not stop a search. */
-function attempt<T>(operation: () => T): T | undefined {
-  try {
-    return operation();
-  } catch {
-    return undefined;
-  }
 }
 
 class Note implements Source {
@@ -55,7 +47,7 @@ class Note implements Source {
     // Another edit within the same tick could leave size and times as they are.
     if (Math.abs(Date.now() - this.#changedAt) < CLOCK_TICK_MS) this.stamp = "";
     if (this.#size > MAX_NOTE_BYTES) return this.#leaveOut("it is over 5 MB");
-    const bytes = attempt(() => Deno.readFileSync(this.path));
+    const bytes = unlessUnreadable(() => Deno.readFileSync(this.path));
     if (!bytes) return this.#leaveOut("it cannot be read");
     if (bytes.includes(0)) return this.#leaveOut("it is binary or UTF-16, and has to be saved as UTF-8");
     const text = await maskCredentials(new TextDecoder().decode(bytes));
@@ -80,7 +72,7 @@ class Walk {
   folder(folder: WalkEntry, wants: (name: string) => boolean = () => true): void {
     if (this.#seenFolders.has(folder.real)) return;
     this.#seenFolders.add(folder.real);
-    for (const { name, isSymlink, isDirectory } of attempt(() => [...Deno.readDirSync(folder.path)]) ?? []) {
+    for (const { name, isSymlink, isDirectory } of unlessUnreadable(() => [...Deno.readDirSync(folder.path)]) ?? []) {
       if (!wants(name)) continue;
       const path = `${folder.path}/${name}`;
       const real = folder.real === folder.path ? path : `${folder.real}/${name}`;
@@ -95,11 +87,11 @@ class Walk {
   /** Links come last, so that a file goes by its own name where it has one. */
   followLinks(): void {
     for (const link of this.#links) {
-      const real = attempt(() => Deno.realPathSync(link.path));
+      const real = unlessUnreadable(() => Deno.realPathSync(link.path));
       if (!real) continue;
       this.#seenFiles ??= new Set(this.notes.map((note) => note.real));
       const leadsUp = real === "/" || `${dirname(link.real)}/`.startsWith(`${real}/`);
-      if (!attempt(() => Deno.statSync(real))?.isDirectory) this.#file({ ...link, real });
+      if (!unlessUnreadable(() => Deno.statSync(real))?.isDirectory) this.#file({ ...link, real });
       else if (!leadsUp) this.folder({ ...link, real });
     }
   }
@@ -108,7 +100,7 @@ class Walk {
     // A link that is named like a note may lead to something else, such as a key.
     if (!NOTE.test(entry.path) || !NOTE.test(entry.real) || this.#seenFiles?.has(entry.real)) return;
     this.#seenFiles?.add(entry.real);
-    const info = attempt(() => Deno.statSync(entry.path));
+    const info = unlessUnreadable(() => Deno.statSync(entry.path));
     if (info?.isFile) this.notes.push(new Note(entry, info));
   }
 }
@@ -117,7 +109,7 @@ class Walk {
 export function findNotes(trees: readonly string[], folders: readonly string[]): Source[] {
   const walk = new Walk();
   for (const path of folders) {
-    const real = attempt(() => Deno.realPathSync(path));
+    const real = unlessUnreadable(() => Deno.realPathSync(path));
     if (real) walk.folder({ path, real, name: basename(path), distance: 0 });
   }
   for (const [distance, path] of trees.entries()) {

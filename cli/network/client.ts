@@ -1,6 +1,6 @@
 import { parseSseStream } from "@a2a-js/sdk";
 import type * as z from "zod/mini";
-import { AgentgridError, type ErrorReport, EXIT, messageOf } from "../platform/errors.ts";
+import { AgentgridError, causeOf, type ErrorReport, EXIT } from "../platform/errors.ts";
 import { parseObject } from "../platform/json_lines.ts";
 import { pause } from "../platform/time.ts";
 import type { Result } from "./hub/methods.ts";
@@ -31,10 +31,6 @@ function unreachable(url: string | undefined, cause: string): AgentgridError {
   return new AgentgridError("hub_unreachable", url ? `Cannot reach the hub at ${url}: ${cause}` : "No hub is running", {
     hint: "Start one with `agentgrid run` or `agentgrid hub`, or name one with GRID_URL.",
   });
-}
-
-function causeOf(error: unknown): string {
-  return messageOf((error as Error).cause ?? error).split(": ").at(-1)?.replace(/ \(os error.*/, "") ?? "";
 }
 
 /** A member's client for its hub. A call that is cut off is retried, and the hub carries it out only once. */
@@ -122,7 +118,9 @@ export class HubClient {
       });
     } catch (error) {
       signal.throwIfAborted();
-      throw error instanceof AgentgridError ? error : unreachable(hub, causeOf(error));
+      if (error instanceof AgentgridError) throw error;
+      // `fetch` wraps the system's error in several of its own.
+      throw unreachable(hub, causeOf((error as Error).cause ?? error).split(": ").at(-1) ?? "");
     } finally {
       clearTimeout(timer);
       signal.removeEventListener("abort", cutOff);

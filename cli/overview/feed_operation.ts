@@ -1,7 +1,8 @@
 // Runs on a host, and streams its agents to the dashboard of another machine.
 import * as z from "zod/mini";
 import { defineOperation, toggle } from "../platform/operation.ts";
-import { abortable, delay } from "../platform/time.ts";
+import { Ticker } from "../platform/ticker.ts";
+import { abortable } from "../platform/time.ts";
 import { loadConfig } from "../settings/config.ts";
 import { Overview, type Row } from "./overview.ts";
 
@@ -26,23 +27,18 @@ export default defineOperation({
     await overview.refresh();
     if (!follow) return await overview.refreshFigures().then(() => feed());
 
-    async function repeat(everyMs: number, work: () => Promise<void>): Promise<never> {
-      while (true) {
-        const startedAt = Date.now();
-        await work();
-        await abortable(delay(Math.max(everyMs, Date.now() - startedAt)), context.signal);
-      }
-    }
     let lastSent = "";
-    return await Promise.race([
+    const tickers = [
       // A failure to compute the figures must not hide the statuses.
-      repeat(FIGURES_MS, () => overview.refreshFigures().catch(() => {})),
-      repeat(STATUS_MS, async () => {
+      new Ticker(context.signal, FIGURES_MS, () => overview.refreshFigures().catch(() => {})),
+      new Ticker(context.signal, STATUS_MS, async () => {
         await overview.refresh();
         const text = JSON.stringify(feed());
         if (text !== lastSent) await context.output?.("stdout", new TextEncoder().encode(lastSent = text));
       }),
-    ]);
+    ];
+    await abortable(Promise.all(tickers.map(({ stopped }) => stopped)), context.signal);
+    return feed();
   },
   present: () => [],
 });

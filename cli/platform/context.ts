@@ -63,9 +63,9 @@ export function derive(context: Context, { env = context.env, signal = context.s
   });
 }
 
-/** A context with no deadline, for rolling back a failure after the caller may have timed out. */
-export function forCleanUp(context: Context): Context {
-  return derive(context, { signal: new AbortController().signal });
+/** For rolling back a failure after the caller may have timed out. It has no deadline but `limitMs`. */
+export function forCleanUp(context: Context, limitMs?: number): Context {
+  return derive(context, { signal: limitMs ? AbortSignal.timeout(limitMs) : new AbortController().signal });
 }
 
 export function onServer(context: Context, socket: string): Context {

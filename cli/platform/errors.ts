@@ -43,6 +43,11 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** A system error's message, without its number and the call that failed. */
+export function causeOf(error: unknown): string {
+  return messageOf(error).replace(/ \(os error.*/s, "");
+}
+
 export const MAKE_ROOM = "The disk is full. Make room on it, and try again.";
 
 /** File error messages from the system, git and SQLite, with the code and hint for each. */

@@ -9,6 +9,9 @@ import { closest } from "./suggest.ts";
 /** The most warnings for one object, since finding each key's line parses the file again. */
 const MAX_WARNINGS = 10;
 
+/** How deep a settings file may nest, in JSON or in YAML. */
+export const MAX_NESTING = 64;
+
 export type KeyPath = readonly (string | number)[];
 
 /** The file that values came from, for error messages. */

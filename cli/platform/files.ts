@@ -10,6 +10,15 @@ export function unlessMissing<T>(operation: () => T): T | undefined {
   }
 }
 
+/** Runs a read, and returns undefined if it fails for any reason. */
+export function unlessUnreadable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
 export function statOf(path: string): Deno.FileInfo | undefined {
   return unlessMissing(() => Deno.statSync(path));
 }
@@ -48,8 +57,11 @@ export function makeFolder(path: string): void {
 }
 
 /** Has `write` create a temporary file, then renames it over `path`. A failure leaves the old file and nothing else. */
-export function throughDraft(path: string, write: (temporary: string) => void): void {
-  const temporary = `${path}.${Deno.pid}.tmp`;
+export function throughDraft(
+  path: string,
+  write: (temporary: string) => void,
+  temporary = `${path}.${Deno.pid}.tmp`,
+): void {
   try {
     write(temporary);
     Deno.renameSync(temporary, path);

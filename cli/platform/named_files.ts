@@ -1,11 +1,8 @@
 import { usageError } from "./errors.ts";
 import { namesIn } from "./files.ts";
+import { foldCase } from "./paths.ts";
 
 const MAX_NAME_BYTES = 200;
-
-function foldCase(name: string): string {
-  return name.normalize("NFC").toLowerCase();
-}
 
 /** A folder of `NAME.json` files. Names match in any letter case, as they would on a Mac, and cannot leave the folder. */
 export class NamedFiles {

@@ -21,3 +21,8 @@ export function isWithin(path: string, folder: string): boolean {
 export function ancestry(path: string): string[] {
   return path === "/" ? [path] : [path, ...ancestry(dirname(path))];
 }
+
+/** Names that are equal after this are one name, as they are on a Mac's disk. */
+export function foldCase(name: string): string {
+  return name.normalize("NFC").toLowerCase();
+}

@@ -1,9 +1,9 @@
 // JSON files that people edit: read as they save them, and changed without losing what they wrote.
 import { applyEdits, findNodeAtLocation, modify } from "jsonc-parser";
-import { brokenFile, Fields, type KeyPath } from "./fields.ts";
+import { brokenFile, Fields, type KeyPath, MAX_NESTING } from "./fields.ts";
 import { rewriteFile, statOf } from "./files.ts";
 import { parseObject } from "./json_lines.ts";
-import { lineAt, MAX_NESTING, parseSettings, parseSettingsTree } from "./settings_json.ts";
+import { lineAt, parseSettings, parseSettingsTree } from "./settings_json.ts";
 
 const MAX_BYTES = 5 * 1024 * 1024;
 

@@ -1,7 +1,5 @@
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode, visit } from "jsonc-parser";
-import { brokenFile, pasteHint } from "./fields.ts";
-
-export const MAX_NESTING = 64;
+import { brokenFile, MAX_NESTING, pasteHint } from "./fields.ts";
 
 export function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split(/\r\n?|\n/).length;

@@ -1,8 +1,6 @@
 import { isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import { messageOf } from "./errors.ts";
-import { brokenFile, Fields, type KeyPath, pasteHint } from "./fields.ts";
-
-const MAX_NESTING = 64;
+import { brokenFile, Fields, type KeyPath, MAX_NESTING, pasteHint } from "./fields.ts";
 
 export function fieldsInYaml(text: string, name: string): Fields {
   const lineCounter = new LineCounter();

@@ -1,4 +1,4 @@
-import { AgentgridError, messageOf, usageError } from "./errors.ts";
+import { AgentgridError, causeOf, usageError } from "./errors.ts";
 
 const MAX_TEXT_BYTES = 1024 * 1024;
 
@@ -27,7 +27,7 @@ export async function readTextFile(path: string): Promise<string> {
     return await readLimited((await Deno.open(path)).readable, path);
   } catch (error) {
     if (error instanceof AgentgridError) throw error;
-    const cause = messageOf(error).replace(/ \(os error.*/, "");
+    const cause = causeOf(error);
     throw new AgentgridError("unreadable_file", `Cannot read ${path}: ${cause}`, { hint: "Check the path." });
   }
 }

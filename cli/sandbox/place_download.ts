@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { messageOf } from "../platform/errors.ts";
-import { makeFolder, readRange, unlessMissing } from "../platform/files.ts";
+import { makeFolder, readRange, throughDraft, unlessMissing } from "../platform/files.ts";
 import { newId } from "../platform/ids.ts";
 import { dirname } from "../platform/paths.ts";
 import type { Member } from "./unpack.ts";
@@ -46,14 +46,11 @@ function placeFile({ content, isExecutable }: Member & { kind: "file" }, target:
     Deno.copyFileSync(target, backup);
   }
   // A rename leaves no half-written file, and does not write through a hard link.
-  const temporary = `${dirname(target)}/.agentgrid-${newId(12)}.tmp`;
-  try {
+  // The sandbox chooses the names here, so the temporary one is short and cannot be guessed.
+  throughDraft(target, (temporary) => {
     Deno.copyFileSync(content, temporary);
     Deno.chmodSync(temporary, isExecutable ? access | (access & 0o444) >> 2 : access);
-    Deno.renameSync(temporary, target);
-  } finally {
-    unlessMissing(() => Deno.removeSync(temporary));
-  }
+  }, `${dirname(target)}/.agentgrid-${newId(12)}.tmp`);
   return { outcome: existing ? "replaced" : "written" };
 }
 

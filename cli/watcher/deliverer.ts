@@ -2,7 +2,7 @@ import { DIALOG_RULE } from "../agents/declared.ts";
 import { leavesConversation } from "../agents/declared_launch.ts";
 import { boxHolds } from "../agents/text_match.ts";
 import type { Context } from "../platform/context.ts";
-import { clearInput, lastPaste, PANE_CHANGED, paste, pressEnter } from "../terminal/delivery/keys.ts";
+import { clearInput, PANE_CHANGED, paste, pressEnter } from "../terminal/delivery/keys.ts";
 import { type Hold, isAboutToRun, obstacleAt, refusalFor } from "../terminal/delivery/obstacles.ts";
 import { cutOffReason, typeLine } from "../terminal/delivery/plain.ts";
 import {
@@ -15,6 +15,7 @@ import {
 } from "../terminal/delivery/prompts.ts";
 import { asPasted, slashCommandOf } from "../terminal/delivery/text.ts";
 import { saveNotes } from "../terminal/panes/records.ts";
+import { lastPaste } from "../terminal/panes/listing.ts";
 import type { LiveAgent } from "../terminal/status/conversations.ts";
 import type { PaneObservation } from "../terminal/status/observation.ts";
 import { withdrawReports } from "../terminal/status/reports.ts";

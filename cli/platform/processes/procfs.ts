@@ -1,21 +1,14 @@
+// A process can end, or turn out to be another user's, between any two reads.
+import { unlessUnreadable } from "../files.ts";
 import type { ProcessInfo, ProcessSource } from "./source.ts";
 
 const MILLISECONDS_PER_TICK = 10;
 const buffer = new Uint8Array(1024);
 const decoder = new TextDecoder();
 
-/** A process can end, or turn out to be another user's, between any two reads. */
-function attempt<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
 /** The fields of /proc/PID/stat from the name on, which may itself hold spaces and brackets. */
 function statFields(pid: number): string[] | undefined {
-  return attempt(() => {
+  return unlessUnreadable(() => {
     using file = Deno.openSync(`/proc/${pid}/stat`);
     const text = decoder.decode(buffer.subarray(0, file.readSync(buffer) ?? 0));
     const nameEnd = text.lastIndexOf(")");
@@ -24,7 +17,7 @@ function statFields(pid: number): string[] | undefined {
 }
 
 function nulSeparated(path: string): string[] | undefined {
-  return attempt(() => Deno.readTextFileSync(path).replace(/\0+$/, "").split("\0"));
+  return unlessUnreadable(() => Deno.readTextFileSync(path).replace(/\0+$/, "").split("\0"));
 }
 
 function info(pid: number): ProcessInfo | undefined {
@@ -47,9 +40,11 @@ export const procfs: ProcessSource = {
     const entries = nulSeparated(`/proc/${pid}/environ`);
     return entries && Object.fromEntries(entries.map((entry) => entry.split(/=(.*)/s, 2)));
   },
-  folder: (pid) => attempt(() => Deno.realPathSync(`/proc/${pid}/cwd`)),
+  folder: (pid) => unlessUnreadable(() => Deno.realPathSync(`/proc/${pid}/cwd`)),
   openFiles(pid) {
-    const descriptors = attempt(() => Array.from(Deno.readDirSync(`/proc/${pid}/fd`))) ?? [];
-    return descriptors.flatMap(({ name }) => attempt(() => Deno.readLinkSync(`/proc/${pid}/fd/${name}`)) ?? []);
+    const descriptors = unlessUnreadable(() => Array.from(Deno.readDirSync(`/proc/${pid}/fd`))) ?? [];
+    return descriptors.flatMap(({ name }) =>
+      unlessUnreadable(() => Deno.readLinkSync(`/proc/${pid}/fd/${name}`)) ?? []
+    );
   },
 };

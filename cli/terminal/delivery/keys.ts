@@ -9,12 +9,6 @@ import type { PaneObservation } from "../status/observation.ts";
 
 export const PANE_CHANGED = "the pane changed or takes no input, so nothing was typed";
 
-/** What `paste` last recorded on a pane. */
-export function lastPaste(pane: Pane): { id: string; at: number } {
-  const [id = "", at] = pane.published.pasted.split(" ");
-  return { id, at: Number(at ?? 0) };
-}
-
 /** Runs the commands only if the observed program is still in the pane. Otherwise tmux prints the pane's id. */
 function guarded({ pane, agent }: PaneObservation, commands: readonly Command[], ...more: string[]): Command {
   const isUnchanged =

@@ -1,9 +1,10 @@
 import { usageError } from "../../platform/errors.ts";
+import { foldCase } from "../../platform/paths.ts";
 
 const MAX_LENGTH = 100;
 
 export function normalizeName(name: string): string {
-  return name.trim().normalize("NFC").toLowerCase();
+  return foldCase(name.trim());
 }
 
 export function checkName(text: string, what: string): string {

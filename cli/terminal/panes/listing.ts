@@ -116,3 +116,9 @@ export async function listPanes(context: Context): Promise<Pane[]> {
 export function onPane(pane: Pane, commands: readonly Command[], ...conditions: string[]): Command {
   return when(pane.id, allOf(equals(OPTION.id, pane.record.id), ...conditions), commands);
 }
+
+/** The id and time of the last paste into a pane. */
+export function lastPaste(pane: Pane): { id: string; at: number } {
+  const [id = "", at] = pane.published.pasted.split(" ");
+  return { id, at: Number(at ?? 0) };
+}

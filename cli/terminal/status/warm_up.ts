@@ -1,3 +1,4 @@
+import { lastPaste } from "../panes/listing.ts";
 import type { PaneObservation } from "./observation.ts";
 
 /** An agent that never enables bracketed paste is assumed to read input after this long. */
@@ -7,11 +8,12 @@ const QUIET_MS = 2000;
 const LONGEST_MS = 30_000;
 
 /** Whether an agent with no screen rules may not be reading its keyboard yet, after its start or a dialog. */
-export function isWarmingUp({ foreground, since, pane: { record, published } }: PaneObservation): boolean {
+export function isWarmingUp({ foreground, since, pane }: PaneObservation): boolean {
+  const { record } = pane;
   if (foreground.kind !== "command" || !record.program.traits.declared) return false;
   const { marks, createdAt } = record;
-  const [now, pastedAt] = [Date.now(), Number(published.pasted.split(" ")[1] ?? 0)];
-  if (pastedAt > since) return false;
+  const now = Date.now();
+  if (lastPaste(pane).at > since) return false;
   if (!marks?.pasteMode) return now - createdAt < READING_MS;
   return now - since < LONGEST_MS && now - Math.max(since, marks.writtenAt ?? 0) < QUIET_MS;
 }

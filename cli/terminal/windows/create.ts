@@ -1,4 +1,4 @@
-import { type Context, derive } from "../../platform/context.ts";
+import { type Context, forCleanUp } from "../../platform/context.ts";
 import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { projectOf } from "../../platform/git/repository.ts";
 import { newId } from "../../platform/ids.ts";
@@ -149,7 +149,7 @@ export async function createGrid(context: Context, plan: GridPlan): Promise<NewG
 /** Rolls back a failed launch, even if the caller has timed out. */
 export async function undo(context: Context, command: Command): Promise<void> {
   // This fails only if tmux has exited, and then there is nothing to roll back.
-  await derive(context, { signal: AbortSignal.timeout(2000) }).tmux.run([command]).catch(() => {});
+  await forCleanUp(context, 2000).tmux.run([command]).catch(() => {});
 }
 
 interface WindowRequest {
