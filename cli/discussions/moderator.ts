@@ -190,7 +190,7 @@ export async function moderateOnce(context: Context, id: string): Promise<boolea
     const speaker = {
       context,
       discussion,
-      session: paneSession(context, observation.pane.record.id, { endsWhenQuiet: true }),
+      session: paneSession(context, observation.pane.record.id, { endsWhenQuiet: true, neverRestarts: true }),
       observation,
       addressee: addresseeOf(participant, pane?.record.program),
     };

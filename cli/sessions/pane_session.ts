@@ -25,7 +25,12 @@ export interface PaneSession extends AgentSession {
   latestTurn(): Turn;
 }
 
-export function paneSession(context: Context, id: string, options: OutcomeRules & Restarting = {}): PaneSession {
+export interface PaneOptions extends OutcomeRules, Restarting {
+  /** A prompt for an agent that has exited in its pane fails, and does not start it again. */
+  neverRestarts?: boolean;
+}
+
+export function paneSession(context: Context, id: string, options: PaneOptions = {}): PaneSession {
   async function agent(): Promise<AgentInfo> {
     const found = await findAgent(context, id);
     if (found) return found;
@@ -68,8 +73,9 @@ export function paneSession(context: Context, id: string, options: OutcomeRules 
       const earlier = turn(requestId);
       if (earlier) return earlier;
       const { observation, endedAt, record } = await agent();
-      if (observation && endedAt === null) await send(context, [observation], { text, requestId, mayQueue: true });
-      else await resumeAgent(context, { target: record.id }, { ...options, prompt: text, requestId });
+      if (observation && (endedAt === null || options.neverRestarts)) {
+        await send(context, [observation], { text, requestId, mayQueue: true });
+      } else await resumeAgent(context, { target: record.id }, { ...options, prompt: text, requestId });
       return turnOf(requestId);
     },
 
