@@ -9,7 +9,7 @@ export interface ServerLaunch {
   variables: readonly string[];
 }
 
-/** Apart from the name of a server that the user has registered. */
+/** Differs from the name of any server that the user has registered. */
 export const DISCUSSION_SERVER = "agentgrid_discuss";
 
 export interface Client {

@@ -60,7 +60,7 @@ export function withoutPrompt(
   const isByFlag = lead.startsWith("-") && !startArgs.includes(lead);
   const flags = [...promptFlags, ...(isByFlag ? [lead] : [])];
   const isByWord = takesPromptWord || (at >= 0 && !isByFlag);
-  // Those that we give it ourselves with no value take none.
+  // A flag that the declaration itself passes with no value takes none.
   const switches = ["--", lead, ...startArgs.slice(-1)];
   const isValue = (index: number): boolean =>
     /^-[^=]+$/.test(own[index - 1] ?? "") && !switches.includes(own[index - 1] ?? "");

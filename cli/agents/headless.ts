@@ -22,7 +22,7 @@ export interface TurnSettings {
 
 export interface TurnRequest extends TurnSettings {
   prompt: string;
-  /** Added to the agent's own. */
+  /** Added to the agent's own system prompt. */
   systemPrompt: string;
   /** The conversation to go on with. */
   resume?: string | undefined;

@@ -23,7 +23,7 @@ export interface Invocation {
   input: string;
 }
 
-/** What an agent's events have told so far. */
+/** The state of a running turn, built up from the events that the agent prints. */
 export class Progress {
   conversation: string | undefined;
   reply = "";
@@ -64,11 +64,11 @@ export class Progress {
   }
 }
 
-/** What is particular to one agent. */
+/** How one agent's CLI is run for a turn, and how its output is read. */
 export interface HeadlessCli<Event> extends Omit<Headless, "run"> {
   /** Throws if the turn cannot be run as asked. */
   prepare(request: TurnRequest, scratch: Scratch): Invocation | Promise<Invocation>;
-  /** Makes what follows one turn's lines of JSON. */
+  /** Returns the handler for each line of JSON that one turn prints. */
   reader(progress: Progress, request: TurnRequest): (event: Event) => void;
   /** Matches its error for a conversation that it does not have. */
   missingConversation: RegExp;

@@ -1,12 +1,16 @@
 // The events of a pane: an agent's come from its transcript and its dialogs, and a plain command's from its output.
+import type { InputRequest } from "../agents/input_request.ts";
 import { type Context, derive } from "../platform/context.ts";
-import { type AgentInfo, listAgents } from "../terminal/registry/agents.ts";
+import { pause } from "../platform/time.ts";
+import { type AgentInfo, findAgent } from "../terminal/registry/agents.ts";
 import { logReader } from "../terminal/registry/log_reader.ts";
 import { Changes } from "../terminal/status/changes.ts";
-import { requestOf } from "../terminal/status/requests.ts";
+import { requestOf, rereadDialog } from "../terminal/status/requests.ts";
 import { isAtRest } from "../terminal/status/statuses.ts";
 import { type ConversationRef, HistoryReader } from "./history_reader.ts";
 import type { SessionEvent } from "./session.ts";
+
+const DIALOG_CLOSE_MS = 1000;
 
 const LOGGED = `SELECT id, adapter, cwd, settings FROM conversations
   WHERE agent_id IN (SELECT value FROM json_each(?)) ORDER BY seen_at`;
@@ -26,10 +30,10 @@ export async function* paneEvents(caller: Context, agentId: string, signal: Abor
   using changes = new Changes(context);
   const history = new HistoryReader();
   const logs = new Map<string, () => string>();
-  let lastRequest: string | undefined;
+  let asked: InputRequest | null | undefined;
   try {
     while (true) {
-      const agent = (await listAgents(context)).find(({ ids }) => ids.includes(agentId));
+      const agent = await findAgent(context, agentId);
       if (!agent) return;
       const { record, observation, status, endedAt } = agent;
       for (const conversation of conversationsOf(context, agent)) {
@@ -41,9 +45,14 @@ export async function* paneEvents(caller: Context, agentId: string, signal: Abor
         // While an agent runs in a shell, the output is only its screen being redrawn.
         if (text && !record.manual) yield { type: "text", text };
       }
-      const request = observation && await requestOf(context, observation);
-      if (request && request.id !== lastRequest) yield { type: "permission_request", request };
-      lastRequest = request?.id;
+      let request = observation && await requestOf(context, observation);
+      if (observation && asked && request?.detail === asked.detail && request.id !== asked.id) {
+        // An answer changes the id a moment before its dialog closes.
+        await pause(DIALOG_CLOSE_MS, context.signal);
+        request = (await rereadDialog(context, observation.pane))?.request;
+      }
+      if (request && request.id !== asked?.id) yield { type: "permission_request", request };
+      asked = request;
       await changes.next(observation ? [observation] : []);
     }
   } catch (error) {

@@ -1,7 +1,7 @@
 // What has become of a turn in a pane, from the agent's status and the record of its prompt.
 import type { Context } from "../platform/context.ts";
 import { EXIT } from "../platform/errors.ts";
-import { statOf } from "../platform/files.ts";
+import { readText, statOf } from "../platform/files.ts";
 import { isAboutToRun } from "../terminal/delivery/obstacles.ts";
 import { isPending, type Prompt, textOfMessage } from "../terminal/delivery/prompts.ts";
 import { waitResultOf } from "../terminal/delivery/waiting.ts";
@@ -16,6 +16,8 @@ import type { TurnOutcome } from "./session.ts";
 /** With `endsWhenQuiet`, how long a program that gives no status has to be silent, and one that is at rest. */
 const QUIET_MS = 3000;
 const QUIET_AT_REST_MS = 500;
+/** The exit code of a program that Ctrl-C has ended. */
+const SIGINT_CODE = 130;
 
 export interface OutcomeRules {
   /** A plain program's turn ends when it has printed something and fallen silent, and not only when it exits or reports. */
@@ -61,8 +63,9 @@ export async function currentOutcome(
       return { kind: "needs_input", reason: reason ?? status, request: await requestOf(context, observation) };
     }
   }
+  const hadCtrlC = !hasTranscript(agent) && Number(readText(context.state.exitFile(agent.record.id))) === SIGINT_CODE;
+  if (hadCtrlC || reason === "interrupted") return { kind: "cancelled", isClosed: false };
   if (status === "killed") return { kind: "lost" };
-  if (reason === "interrupted") return { kind: "cancelled", isClosed: false };
   // An agent that quits has done no work by that. A plain program's turn can be too quick to be seen.
   const isDone = hasTranscript(agent) ? status === "done" && exitCode === null : status === "done" || status === "idle";
   if (!isDone) return { kind: "failed", error: reason ?? `it is ${status}` };

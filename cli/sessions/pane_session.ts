@@ -4,6 +4,7 @@ import { AgentgridError } from "../platform/errors.ts";
 import { pause } from "../platform/time.ts";
 import { killPanes } from "../restore/kill.ts";
 import { interrupt } from "../terminal/delivery/interrupt.ts";
+import { pressKeys } from "../terminal/delivery/keys.ts";
 import { isPending, openPrompts, promptsOfRequest } from "../terminal/delivery/prompts.ts";
 import { awaitReplies } from "../terminal/delivery/results.ts";
 import { send } from "../terminal/delivery/send.ts";
@@ -11,6 +12,7 @@ import { waitForAgents } from "../terminal/delivery/waiting.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
 import { type AgentInfo, findAgent } from "../terminal/registry/agents.ts";
 import { describe } from "../terminal/status/describe.ts";
+import { observeUntil } from "../terminal/status/until.ts";
 import { paneEvents } from "./pane_events.ts";
 import { currentOutcome, outcomeOf, type OutcomeRules } from "./pane_outcome.ts";
 import { type Restarting, resumeAgent } from "./resume.ts";
@@ -18,6 +20,7 @@ import type { AgentSession, Turn } from "./session.ts";
 
 /** For an outcome that no event announces, such as a program falling silent. */
 const RETRY_MS = 100;
+const DIALOG_CLOSE_MS = 10_000;
 
 export interface PaneSession extends AgentSession {
   agent(): Promise<AgentInfo>;
@@ -81,7 +84,14 @@ export function paneSession(context: Context, id: string, options: PaneOptions =
 
     async cancel(): Promise<void> {
       const { observation } = await agent();
-      if (observation) await interrupt(context, observation);
+      if (!observation) return;
+      if (observation.status !== "needs-input") return void await interrupt(context, observation);
+      // Escape declines an agent's dialog, and that ends its turn.
+      await pressKeys(context, observation, [observation.agent ? "Escape" : "C-c"]);
+      await observeUntil(context, observation.pane, {
+        isReached: ({ status }) => status !== "needs-input",
+        limitMs: DIALOG_CLOSE_MS,
+      });
     },
 
     async close(): Promise<void> {

@@ -19,9 +19,9 @@ export interface Dialog extends Omit<InputRequest, "id" | "options" | "takes_tex
   callId?: string | undefined;
   /** The id of the option that has the cursor. */
   cursor?: string | undefined;
-  /** What gives its text field the keyboard, if it has one. */
+  /** The steps that focus its text field, if it has one. */
   textSteps?: readonly Step[] | undefined;
-  /** A text field has the keyboard, so letters are no shortcuts. */
+  /** A text field has the focus, so letters are typed and are not shortcuts. */
   isTyping: boolean;
   /** A `digit` chooses at once. A `cursor` is moved, and then Enter pressed. A `line` is typed, with Enter. */
   answeredBy: "digit" | "cursor" | "line";
@@ -60,7 +60,7 @@ export interface Dialogs {
   textSteps(id: string): Step[];
   /** Whether that field has the keyboard. By default it has when the cursor is on it. */
   isTyping?(view: DialogView): boolean;
-  /** What takes the keyboard away from that field. */
+  /** The key that takes the focus away from that field. */
   leaveTextKey: string;
   /** What ends a question that takes several options. By default it is the last row of the list. */
   doneKey?: string;

@@ -131,7 +131,7 @@ export function fitOf(call: OpenCall, lines: readonly string[], isClipped: boole
     names.filter((name) => name && shown.toLowerCase().includes(squeezed(name).toLowerCase())).length;
 }
 
-/** Those with the highest score. */
+/** The items with the highest score. */
 export function bestOf<Item>(items: readonly Item[], scoreOf: (item: Item) => number): { best: Item[]; score: number } {
   const scores = items.map(scoreOf);
   const score = Math.max(0, ...scores);

@@ -37,10 +37,19 @@ export function databasePath({ settings }: Place): string {
   return absolute(settings.OPENCODE_DB || "opencode.db", folder);
 }
 
+/**
+ * The first connection to a database rebuilds its WAL index under an exclusive lock, and an OpenCode that starts just
+ * then exits with "database is locked". Opened by this URI, we never build the index.
+ */
+function readerUri(path: string): string {
+  const mode = !statOf(`${path}-wal`) ? "immutable=1" : statOf(`${path}-shm`) ? "readonly_shm=1" : "mode=ro";
+  return `file:${path.replace(/[%?#]/g, encodeURIComponent)}?${mode}`;
+}
+
 export function query<Row>(place: Place, sql: string, ...values: SQLInputValue[]): Row[] {
   const path = databasePath(place);
   if (!statOf(path)) return [];
-  const database = new DatabaseSync(path, { readOnly: true, timeout: 1000 });
+  const database = new DatabaseSync(readerUri(path), { readOnly: true, timeout: 1000 });
   try {
     return database.prepare(sql).all(...values) as Row[];
   } finally {

@@ -1,4 +1,4 @@
-// For whom a turn is, which decides what the agent may draw on in it.
+// Whom a task is done for. That decides which lessons, notes and folder the agent may use.
 import type { Assignment } from "../hub/work.ts";
 import { digestOf } from "../identity.ts";
 import type { WorkerContext } from "./worker_context.ts";

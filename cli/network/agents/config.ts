@@ -56,7 +56,7 @@ export interface Setting {
   name: string;
   /** The agents of one project have their keys and memories in one folder. */
   project: string;
-  /** The first that has a key counts. */
+  /** Where a key is set more than once, the first source wins. */
   layers: readonly [Fields, ...Fields[]];
   /** What comes after `system_prompt`. */
   prompt?: string | undefined;

@@ -1,4 +1,4 @@
-// The owner's tools, as MCP has them.
+// Turns the owner's custom tools into MCP tools.
 import type { CallToolResult, Tool as Definition } from "@modelcontextprotocol/sdk/types";
 // @ts-types="@modelcontextprotocol/sdk/validation/ajv"
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";

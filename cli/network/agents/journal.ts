@@ -16,12 +16,12 @@ export interface Attempt {
   /** An earlier attempt was cut short. */
   isRetry: boolean;
   crashes: number;
-  /** An earlier attempt's, which the hub never got. */
+  /** The answer of an earlier attempt, which never reached the hub. */
   answer: Answer | undefined;
 }
 
 export interface Conversation {
-  /** The agent CLI's own. */
+  /** The agent CLI's id for the conversation. */
   id: string;
   began_for: string | null;
 }
@@ -56,7 +56,7 @@ export class Journal implements Disposable {
     return { isRetry: earlier !== undefined, crashes, answer: undefined };
   }
 
-  /** A stop on purpose does not count against a task. */
+  /** Records an orderly stop, which does not count as one of the task's crashes. */
   suspend({ task_id }: Assignment): void {
     this.#store.update("turns", { is_running: 0 }, { task: task_id });
   }
@@ -109,7 +109,7 @@ export class Journal implements Disposable {
     );
   }
 
-  /** Unless more has been said in it meanwhile. */
+  /** Marks a conversation as shut down, unless it has had another turn since it was read. */
   shutDown({ thread, idle_since }: OpenConversation): void {
     this.#store.update("conversations", { exchange: null }, { thread, idle_since });
     this.#store.run("DELETE FROM conversations WHERE thread = ? AND exchange IS NULL AND conversation IS NULL", thread);

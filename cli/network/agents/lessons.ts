@@ -44,7 +44,7 @@ export async function recall(
   const passages = await passagesIn(
     worker.context,
     { key: worker.folder, folders: [memory, ...worker.agent.kb], isAllowed },
-    // A task's quotation marks are not meant as a search's.
+    // The search would take quotation marks as asking for an exact phrase.
     { query: text.slice(0, LONGEST_QUERY).replace(/["“”„]/g, " "), limit },
   );
   return passages.map(({ name, heading, text }) => `(${[name, heading].filter(Boolean).join(": ")})\n${text.trim()}`)

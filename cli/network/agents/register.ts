@@ -20,16 +20,16 @@ import type { OfferTools, WorkerContext } from "./worker_context.ts";
 const FIRST_CONTACT_MS = 10_000;
 
 export interface Registration {
-  /** What starts agentgrid. */
+  /** The command line that starts agentgrid. */
   command: readonly string[];
   invitation: string | undefined;
   offerTools: OfferTools;
-  /** The names of those in the toolset `network`. */
+  /** The names of the tools in the toolset `network`. */
   networkTools: readonly string[];
   onEvent(event: AgentEvent): void;
 }
 
-/** A name of the user's as one of a folder. No two give the same. */
+/** Makes a safe folder name of a user's name for an agent or project. Different names give different folders. */
 function folderName(name: string): string {
   return /^[a-z0-9][\w-]{0,63}$/.test(name) ? name : `_${digestOf(name).slice(0, 16)}`;
 }
@@ -87,7 +87,7 @@ async function clientOf({ state, signal }: Context, { hubUrl }: NetworkAgent, ke
   return new HubClient(membership, { signal, retryMs: Infinity });
 }
 
-/** What it holds goes on `stack`. */
+/** Its lock, journal and tool processes are released with `stack`. */
 export async function openWorkerContext(
   context: Context,
   agent: NetworkAgent,
@@ -130,7 +130,7 @@ export async function register(worker: WorkerContext, invitation: string | undef
   await join(worker, invitation);
   const { claim_code } = await hub.call("register", profile);
   if (initialPrompt) {
-    // One that an earlier start left unfinished is still to come.
+    // The hub will hand out again an initial prompt that an earlier start left unfinished.
     const { tasks } = await hub.call("task_list", { box: "sent", state: "open", limit: 1000 });
     const isPending = tasks.some(({ to, state }) => to === name && !isSettled(state));
     if (!isPending) await hub.call("task_send", { to: name, text: initialPrompt });

@@ -6,7 +6,7 @@ import { startHub } from "../hub/serve.ts";
 import { lastWhereabouts, localHubUrl } from "../local_hub.ts";
 import type { Project } from "./project.ts";
 import { checkAgent, openWorkerContext, register, type Registration } from "./register.ts";
-import { seatTeam } from "./teams.ts";
+import { syncTeamRoom } from "./teams.ts";
 import { checkToolRules } from "./tool_rules.ts";
 import { Worker } from "./worker.ts";
 import type { WorkerContext } from "./worker_context.ts";
@@ -34,7 +34,7 @@ async function embedHub(context: Context, port: number | undefined, stack: Async
       hint: "Leave out --port to use that one, or give these agents a state folder of their own with AGENTGRID_HOME.",
     });
   }
-  // A standing hub is its own process's to bring back, with its address and certificate.
+  // A separate hub has to be restarted by its own command, which knows its address and certificate.
   if (!lastWhereabouts(context.state)?.isEmbedded) return;
   const ending = new AbortController();
   const takenOver = (async () => {
@@ -61,27 +61,27 @@ export async function runAgents(caller: Context, { agents, teams }: Project, opt
   for (const agent of agents) await checkAgent(context, agent);
 
   await using stack = new AsyncDisposableStack();
-  const posts: WorkerContext[] = [];
+  const workers: WorkerContext[] = [];
   for (const agent of agents) {
     const teammates = agents.filter(({ hubUrl }) => hubUrl === agent.hubUrl).map(({ name }) => name);
-    posts.push(await openWorkerContext(context, agent, { ...options, teammates, stack }));
+    workers.push(await openWorkerContext(context, agent, { ...options, teammates, stack }));
   }
-  for (const worker of posts) checkToolRules(worker, options.networkTools);
+  for (const worker of workers) checkToolRules(worker, options.networkTools);
   if (agents.some(({ hubUrl }) => hubUrl === undefined)) await embedHub(context, options.port, stack);
   const codes: (string | null)[] = [];
-  for (const worker of posts) {
+  for (const worker of workers) {
     codes.push(await register(worker, options.invitation ?? (caller.env.GRID_INVITE || undefined)));
   }
-  for (const [team, members] of teams) await seatTeam(posts, team, members);
+  for (const [team, members] of teams) await syncTeamRoom(workers, team, members);
 
   const hubOf = (at: number): string => agents[at]?.hubUrl ?? lastWhereabouts(context.state)?.url ?? "";
   const ready = agents.map(({ name }, at) => ({ name, url: agentUrl(hubOf(at), name), claim_code: codes[at] ?? null }));
-  // Asking for no work shows the hub that they are here.
-  for (const { hub } of posts) await hub.call("work_take", { running: [], room: 0 });
+  // A request for zero tasks marks each agent as online.
+  for (const { hub } of workers) await hub.call("work_take", { running: [], room: 0 });
   await options.onReady({ url: hubOf(0), agents: ready });
-  for (const [at, { url, claim_code }] of ready.entries()) posts[at]?.emit({ type: "ready", url, claim_code });
+  for (const [at, { url, claim_code }] of ready.entries()) workers[at]?.emit({ type: "ready", url, claim_code });
 
-  const failures = await Promise.all(posts.map((worker) =>
+  const failures = await Promise.all(workers.map((worker) =>
     new Worker(worker).run().catch((error) => {
       if (!context.signal.aborted) worker.emit({ type: "warning", text: `It has stopped: ${messageOf(error)}` });
       return error;

@@ -13,7 +13,7 @@ import { VERSION } from "../../platform/version.ts";
 import { type ServedTool, textResult } from "./custom_tools.ts";
 
 interface Launch {
-  /** What starts agentgrid. */
+  /** The command line that starts agentgrid. */
   command: readonly string[];
   env: Environment;
   cwd: string;
@@ -61,7 +61,7 @@ export class ToolModules implements AsyncDisposable {
     if (this.#running) return this.#running.client;
     const child = startPiped([...this.#launch.command, "_tools", "--", ...this.#paths], this.#launch);
     const [input, output, writer] = [new PassThrough(), new PassThrough(), child.stdin.getWriter()];
-    // Its end shows in its output.
+    // The child's exit is noticed when its stdout closes.
     output.on("data", (bytes) => writer.write(bytes).catch(() => {}));
     const client = new Client({ name: "agentgrid", version: VERSION });
     child.stdout.pipeTo(new WritableStream({ write: (bytes) => void input.write(bytes) })).finally(() => {

@@ -10,7 +10,7 @@ export function checkToolRules({ agent, headless, customTools }: WorkerContext, 
     ...[...networkTools, ...OWN_TOOLS].map((tool) => nameOf(OUR_SERVERS.network, tool)),
     ...customTools.map(({ definition }) => nameOf(OUR_SERVERS.custom, definition.name)),
   ];
-  // Their tools are not known before a turn.
+  // The tools of the owner's MCP servers are not known before a turn.
   const others = Object.keys(agent.servers).flatMap((server) => [server, server.replaceAll("-", "_")])
     .map((server) => nameOf(server, ""));
   function namesSome(rule: string): boolean {

@@ -13,7 +13,7 @@ import { recall } from "./lessons.ts";
 import { answerIn } from "./session_answer.ts";
 import { type WorkerContext, workFolder } from "./worker_context.ts";
 
-/** Beside the toolset `network`. */
+/** The tools that a network agent gets in addition to the toolset `network`. */
 export const OWN_TOOLS = ["recall", "ask_owner"];
 const NOTES_WITH_A_TASK = 5;
 const NOTES_ON_REQUEST = 10;

@@ -11,9 +11,9 @@ import { answerTask } from "./turn.ts";
 import type { WorkerContext } from "./worker_context.ts";
 
 const MAX_CRASHES = 5;
-/** How often it asks for work while it has no stream. */
+/** How often the hub is polled while its event stream is down. */
 const POLL_MS = 1000;
-/** And with one, in case a proxy holds the stream back. */
+/** How often it is polled while the stream is up, in case a proxy buffers the stream. */
 const SAFETY_POLL_MS = 10_000;
 const DISK_RETRY_MS = 600_000;
 
@@ -51,7 +51,7 @@ export class Worker {
   async #listen(signal: AbortSignal): Promise<void> {
     const hub = this.#worker.hub.with({ signal });
     while (!signal.aborted) {
-      // Whatever is wrong, the next poll meets it too.
+      // Errors are ignored here, since the next poll hits the same one and reports it.
       await hub.listen(() => {
         this.#hasStream = true;
         this.#notifications.notify("work");

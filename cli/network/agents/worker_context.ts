@@ -1,4 +1,4 @@
-// A network agent at work, and all that it works with.
+// Everything that a running network agent uses.
 import type { AgentEvent } from "../../../sdk/index.d.ts";
 import type { Headless, McpServer } from "../../agents/headless.ts";
 import type { Context } from "../../platform/context.ts";
@@ -20,7 +20,7 @@ export type OfferTools = (
 export interface WorkerContext {
   context: Context;
   agent: NetworkAgent;
-  /** Its key, journal, memory and conversations. */
+  /** Holds the agent's key, journal, memory and conversations. */
   folder: string;
   /** The names of the agents that run in this process, on the same hub. */
   teammates: readonly string[];

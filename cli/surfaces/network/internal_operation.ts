@@ -25,7 +25,7 @@ export const toolsOperation = defineOperation({
   input: z.object({ modules: z.array(z.string()) }),
   commandLine: { passthrough: "modules" },
   async run({ signal }, { modules }): Promise<object> {
-    // Stdout is the protocol's.
+    // Stdout carries MCP messages, so nothing else may be printed there.
     Object.assign(console, new Console(process.stderr));
     const tools = toolsIn(modules);
     tools.catch(() => {});

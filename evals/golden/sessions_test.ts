@@ -1,0 +1,151 @@
+// The contract of `AgentSession`: the same cases on every driver and agent. They run in a row on one session, since
+// starting an agent takes longer than a case does, and so each also shows that the conversation survived the one before.
+import assert from "node:assert/strict";
+import { adapterNamed } from "../../cli/agents/registry.ts";
+import { attachSession } from "../../cli/sessions/attach.ts";
+import { openHeadless } from "../../cli/sessions/headless_session.ts";
+import { collectEvents, contextIn, promptElsewhere, startPane } from "../../tests/support/sessions.ts";
+import { until } from "../../tests/support/world.ts";
+import { golden, PATIENCE_MS } from "../support/stage.ts";
+
+const SETTINGS = { systemPrompt: "Be brief.", permissionMode: "default", allowedTools: [], disallowedTools: [] };
+
+/** `canAsk`: a person can answer it. `outlivesOwner`: a turn goes on when the process that prompted it dies. */
+const DRIVERS = {
+  pane: {
+    canAsk: true,
+    outlivesOwner: true,
+    start: startPane,
+    agentPid: async ({ stage, session }) => stage.pidOf((await session.agent()).observation.pane.id),
+  },
+  headless: {
+    canAsk: false,
+    outlivesOwner: false,
+    start: (context, agent) => openHeadless(context, { ...SETTINGS, adapter: adapterNamed(agent), cwd: context.cwd }),
+    async agentPid({ stage }, owner) {
+      const { stdout } = await stage.spawn("ps", ["-A", "-o", "pid=", "-o", "ppid=", "-o", "args="]).finished;
+      // The owner's other child is the process guard.
+      return Number(new RegExp(`^ *(\\d+) +${owner.pid} (?!/bin/sh -c)`, "m").exec(stdout)[1]);
+    },
+  },
+};
+
+const outcomeOf = async (session, text, requestId) => (await session.prompt(text, requestId)).outcome();
+
+const CASES = {
+  async "a reply"({ session, events }) {
+    assert.deepEqual(await outcomeOf(session, "word-first", "reply"), { kind: "done", reply: "ECHO: word-first" });
+    await events.until("text", ({ text }) => text === "ECHO: word-first");
+    await events.until("usage", ({ usage }) => usage.output > 0);
+  },
+
+  async "a repeated request id"({ stage, session }) {
+    const first = { kind: "done", reply: "ECHO: word-first" };
+    assert.deepEqual(await outcomeOf(session, "word-again", "reply"), first);
+    const { stdout, stderr } = await promptElsewhere(stage, session, "word-again", "reply").finished;
+    assert.deepEqual(JSON.parse(stdout || "null"), first, stderr);
+    assert.deepEqual(stage.model.promptsWith("word-again"), []);
+    assert.equal(session.turn("never sent"), undefined);
+  },
+
+  async "a permission request"({ stage, session, events, driver }) {
+    const turn = await session.prompt("[ask touch asked.txt]", "permission");
+    if (driver.canAsk) {
+      const { kind, request } = await turn.outcome();
+      assert.equal(kind, "needs_input");
+      assert.match(request.detail, /touch asked\.txt/);
+      await events.until("permission_request", (event) => event.request.id === request.id);
+      await stage.json(["answer", "subject", "yes"]);
+      await until("the turn goes on", async () => (await turn.peek())?.kind !== "needs_input", PATIENCE_MS);
+    }
+    assert.equal((await turn.outcome()).kind, "done");
+    assert.equal(stage.exists("asked.txt"), driver.canAsk);
+    const call = await events.until("tool_call", ({ input }) => JSON.stringify(input).includes("touch asked.txt"));
+    const result = await events.until("tool_result", ({ id }) => id === call.id);
+    assert.equal(result.isError, !driver.canAsk, result.output);
+  },
+
+  async "a cancel"({ stage, context, session }) {
+    const turn = await session.prompt("[hold] word-cancelled", "cancel");
+    await stage.untilModelGets("word-cancelled");
+    assert.equal(await turn.peek(), undefined);
+    await (await attachSession(context, session.id)).cancel();
+    assert.deepEqual(await turn.outcome(), { kind: "cancelled", isClosed: false });
+  },
+
+  async "a cancel while it asks"({ stage, session, driver }) {
+    if (!driver.canAsk) return;
+    const turn = await session.prompt("[ask touch declined.txt]", "declined");
+    assert.equal((await turn.outcome()).kind, "needs_input");
+    await session.cancel();
+    assert.deepEqual(await turn.outcome(), { kind: "cancelled", isClosed: false });
+    assert(!stage.exists("declined.txt"));
+  },
+
+  async "attaching after a crash"({ stage, context, session, driver }) {
+    stage.model.director = ({ prompt }) => prompt.includes("word-orphan") ? stage.model.held("word-end") : undefined;
+    const { child, finished } = promptElsewhere(stage, session, "word-orphan", "crash");
+    await stage.untilModelGets("word-orphan");
+    child.kill("SIGKILL");
+    await finished;
+    const turn = (await attachSession(context, session.id)).turn("crash");
+    if (driver.outlivesOwner) stage.model.release();
+    const { kind, reply } = await turn.outcome();
+    assert.equal(kind, driver.outlivesOwner ? "done" : "lost");
+    if (driver.outlivesOwner) assert.match(reply, /word-end$/);
+  },
+
+  async "a lost process"(subject) {
+    const { stage, session, driver } = subject;
+    stage.model.director = ({ prompt }) => prompt.includes("word-lost") ? stage.model.held("word-end") : undefined;
+    const { child, finished } = promptElsewhere(stage, session, "word-lost", "lost");
+    await stage.untilModelGets("word-lost");
+    Deno.kill(await driver.agentPid(subject, child), "SIGKILL");
+    const { stdout, stderr } = await finished;
+    assert.deepEqual(JSON.parse(stdout || "null"), { kind: "lost" }, stderr);
+
+    stage.model.director = () => ({ words: ["word-back"] });
+    assert.deepEqual(await outcomeOf(session, "word-next", "next"), { kind: "done", reply: "word-back" });
+    assert.match(stage.model.requests.at(-1).history.join(), /word-first/);
+    assert.deepEqual(await session.turn("lost").outcome(), { kind: "lost" });
+  },
+
+  async "an API error"({ stage, session }) {
+    stage.model.director = () => ({ status: 400 });
+    const { kind, error } = await outcomeOf(session, "word-refused", "error");
+    assert.equal(kind, "failed");
+    assert.match(error, /scripted failure/);
+  },
+
+  async "closing, with a prompt behind the running turn"({ stage, session, events }) {
+    stage.model.director = () => stage.model.held("word-end");
+    const running = await session.prompt("word-closed", "closed");
+    await stage.untilModelGets("word-closed");
+    const queued = await session.prompt("word-queued", "queued");
+    await session.close();
+    assert.deepEqual(await running.outcome(), { kind: "cancelled", isClosed: true });
+    assert.deepEqual(await queued.outcome(), { kind: "cancelled", isClosed: true });
+    assert.deepEqual(stage.model.promptsWith("word-queued"), []);
+    assert.deepEqual(await session.turn("reply").outcome(), { kind: "done", reply: "ECHO: word-first" });
+    assert.equal(events.all.filter(({ text }) => text === "ECHO: word-first").length, 1);
+  },
+};
+
+for (const [name, driver] of Object.entries(DRIVERS)) {
+  golden(`a ${name} session keeps the contract`, async (stage, agent) => {
+    // Headless, Codex has no tool at all with these settings.
+    stage.model.answersWithoutTools = name === "headless";
+    const ending = new AbortController();
+    using context = contextIn(stage, ending.signal);
+    const session = await driver.start(context, agent);
+    await using events = collectEvents(session, PATIENCE_MS);
+    for (const [title, check] of Object.entries(CASES)) {
+      stage.model.director = undefined;
+      const timer = setTimeout(() => ending.abort(new Error("It took too long")), 2 * PATIENCE_MS);
+      await check({ stage, context, session, events, driver }).catch((cause) => {
+        ending.abort();
+        throw new Error(`The case "${title}" failed. Events: ${JSON.stringify(events.all).slice(-2000)}`, { cause });
+      }).finally(() => clearTimeout(timer));
+    }
+  });
+}

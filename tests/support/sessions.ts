@@ -1,0 +1,53 @@
+// Driving sessions from a test. Run as a program, this prompts a session and waits, so that a test can kill the owner.
+import { createContext } from "../../cli/platform/context.ts";
+import { attachSession } from "../../cli/sessions/attach.ts";
+import { startPaneSession } from "../../cli/sessions/start.ts";
+import { resolveProgram } from "../../cli/terminal/windows/program.ts";
+import { BIN, REPOSITORY, until } from "./world.ts";
+
+// The watcher has to be started as agentgrid, and not as the file that is running.
+globalThis.STAMPED_INSTALLATION = { method: "binary", path: BIN };
+
+export function contextIn({ env, project }, signal = new AbortController().signal) {
+  return createContext({ env, cwd: project, signal, isInteractive: false, progress() {} });
+}
+
+export function startPane(context, agent, firstPrompt = {}) {
+  const program = resolveProgram(context, { agent });
+  return startPaneSession(context, { program, label: "subject", project: context.cwd, ...firstPrompt });
+}
+
+/** Prompts a session from another process. `finished` gives the outcome as JSON. */
+export function promptElsewhere(world, session, text, requestId) {
+  const run = ["run", "-A", `--config=${REPOSITORY}/deno.json`, import.meta.filename];
+  return world.spawn(Deno.execPath(), [...run, session.id, text, requestId]);
+}
+
+/** Gathers a session's events until it is disposed of. */
+export function collectEvents(session, limitMs) {
+  const [all, stopping] = [[], new AbortController()];
+  let failure;
+  const reading = (async () => {
+    for await (const event of session.events(stopping.signal)) all.push(event);
+  })().catch((error) => failure = error);
+  return {
+    all,
+    until: (type, fits = () => true) =>
+      until(`a fitting ${type} event comes`, () => {
+        if (failure) throw failure;
+        return all.find((event) => event.type === type && fits(event));
+      }, limitMs),
+    async [Symbol.asyncDispose]() {
+      stopping.abort();
+      await reading;
+    },
+  };
+}
+
+if (import.meta.main) {
+  const [id, text, requestId] = Deno.args;
+  const session = await attachSession(contextIn({ env: Deno.env.toObject(), project: Deno.cwd() }), id);
+  const turn = await session.prompt(text, requestId);
+  await Deno.stdout.write(new TextEncoder().encode(JSON.stringify(await turn.outcome())));
+  Deno.exit();
+}
