@@ -24,7 +24,7 @@ Deno.test("parsing arguments loses no word", () => {
   const word = fc.oneof(awkwardText, fc.constantFrom("-c", "--model", "--add-dir", "--yolo", "--a=b", "-ix")).filter((
     word,
   ) => word !== "--");
-  holds(fc.property(fc.constantFrom(...TERMINAL_ADAPTERS), fc.array(word), ({ grammar }, args) => {
+  holds(fc.property(fc.constantFrom(...TERMINAL_ADAPTERS), fc.array(word), ({ terminal: { grammar } }, args) => {
     assert.deepEqual(parseArguments(args, grammar).flatMap(({ words }) => words), args);
   }));
 });

@@ -49,7 +49,7 @@ Deno.test("a dim suggestion is no draft, but text under the cursor at Home is", 
 });
 
 Deno.test("Gemini's title is doubted on its screens of rest, and on none of work or of a dialog", () => {
-  const gemini = TERMINAL_ADAPTERS.find(({ name }) => name === "gemini");
+  const gemini = TERMINAL_ADAPTERS.find(({ name }) => name === "gemini").terminal;
   const folder = `${import.meta.dirname}/gemini/screens`;
   for (
     const { name } of Array.from(Deno.readDirSync(folder)).filter(({ name }) =>
