@@ -15,7 +15,7 @@ const SUBJECTS = {
   "races": "past_races",
   "watcher": "",
   "chat": "line",
-  "team": "handle_requests mail/letters newcomer",
+  "team": "handle_requests inherited_launch mail/store",
   "presets": "launch library",
   "grids": "inputs",
   "network": `agents/config agents/custom_tools agents/example agents/mcp_servers agents/project
@@ -25,7 +25,7 @@ const SUBJECTS = {
     merge_problems merged origin project protection remove reopen rules snapshot unsaved verify`,
   "board": "changes claims items runs states",
   "memory": "conversations project query search words",
-  "discussions": "log plan results words",
+  "discussions": "event_text log plan results",
   "sessions": "headless_session pane_outcome pane_session resume session start started waiting",
   "restore": "folders kill plan restore saved_grid session_file",
   "launch": "add_pane drop_folder initial_prompts launch_agents open_grid team_brief",

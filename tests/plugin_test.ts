@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { readText, statOf } from "../cli/platform/files.ts";
-import { LOCATORS } from "../cli/terminal/leads/host.ts";
+import { LOCATION_VARIABLES } from "../cli/terminal/leads/host.ts";
 import { connect } from "./support/mcp.ts";
 import { script } from "./support/programs.ts";
 import { BIN, REPOSITORY, World } from "./support/world.ts";
@@ -51,7 +51,7 @@ Deno.test("the manifests agree with the program, and both hosts have the same co
     assert.equal(manifest(path).name, "agentgrid", path);
     assert.deepEqual(manifest(path).version, manifest("package.json").version, path);
   }
-  assert.deepEqual(manifest(".codex-plugin/mcp.json").mcpServers.agentgrid.env_vars, LOCATORS);
+  assert.deepEqual(manifest(".codex-plugin/mcp.json").mcpServers.agentgrid.env_vars, LOCATION_VARIABLES);
   const commands = (folder) => filesUnder(`${REPOSITORY}/${folder}`).map((name) => name.replace(/\.\w+$/, ""));
   assert.deepEqual(commands("commands/agentgrid"), commands("plugin/commands"));
 });

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { type Discussion, eventsOf, findDiscussion, reachDiscussion } from "../discussions/log.ts";
+import { type Discussion, eventsOf, findDiscussion, requireAccessibleDiscussion } from "../discussions/log.ts";
 import { compilePlan } from "../discussions/plan.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
@@ -51,7 +51,7 @@ async function sourceOf(context: Context, name: string, warn: Warn): Promise<Sou
   // A plan's file is its discussion, so that importing both makes no duplicates.
   const isPlan = real && plans && dirname(dirname(real)) === plans;
   const discussion = findDiscussion(store, isPlan ? basename(dirname(real)) : name);
-  if (discussion) return fromDiscussion(context, await reachDiscussion(context, discussion.id));
+  if (discussion) return fromDiscussion(context, await requireAccessibleDiscussion(context, discussion.id));
   if (!real) {
     throw new AgentgridError("unknown_source", `"${name}" is neither a discussion nor a file`, {
       hint: "See: agentgrid discuss list",

@@ -12,7 +12,7 @@ import { MASK } from "../platform/secrets.ts";
 import { checkLength } from "../platform/text_input.ts";
 import type { View } from "../platform/view.ts";
 import { defaultAgent, loadConfig } from "../settings/config.ts";
-import { inModeOf, lineLike, withoutWaivers } from "../team/newcomer.ts";
+import { commandLineLike, inModeOf, withoutBypassFlags } from "../team/inherited_launch.ts";
 import answer from "../terminal/delivery/answer_operation.ts";
 import input from "../terminal/delivery/input_operation.ts";
 import interrupt from "../terminal/delivery/interrupt_operation.ts";
@@ -90,7 +90,9 @@ async function createAgent(context: Context, label: string | undefined, grid: st
   const command = model?.traits.alias ?? model?.command ?? "";
   // A command with a masked secret cannot be reused, so only the agent's name is.
   const agent = model &&
-    (command.includes(MASK) ? nameOf(model) : withoutWaivers(model, lineLike(model, command, config.declarations)));
+    (command.includes(MASK)
+      ? nameOf(model)
+      : withoutBypassFlags(model, commandLineLike(model, command, config.declarations)));
   const neighbours = members.flatMap(({ pane, foreground }) => foreground.kind === "agent" ? pane.record : []);
   const adjust = (program: Program): Program =>
     !model && program.adapter && hasFlag(program.argv, program.adapter.terminal.modes.flags)

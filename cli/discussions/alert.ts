@@ -3,13 +3,13 @@ import { messageOf } from "../platform/errors.ts";
 import { isoSeconds } from "../platform/time.ts";
 import { announce } from "../terminal/alerts/announce.ts";
 import type { Discussion } from "./log.ts";
-import { seatedPanes } from "./participants.ts";
+import { participantPanes } from "./participants.ts";
 
 /** Raises the `waiting` alert for a discussion's question. If the asker has no pane, the pane's keys are empty. */
 export async function alertOf(context: Context, discussion: Discussion): Promise<void> {
   const { id, project, state: { request, updatedAt } } = discussion;
   if (!request) return;
-  const pane = (await seatedPanes(context, discussion)).get(request.agent_id);
+  const pane = (await participantPanes(context, discussion)).get(request.agent_id);
   const time = isoSeconds(updatedAt);
   const { name = "", command = "", cwd = project } = pane?.record.program ?? {};
   await announce(context, [{

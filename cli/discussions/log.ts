@@ -54,7 +54,7 @@ export function isWithin({ cwd, env }: Context, { id, project }: Discussion): bo
 }
 
 /** The discussion that a caller names. An agent does not get another project's. */
-export async function reachDiscussion(context: Context, id: string): Promise<Discussion> {
+export async function requireAccessibleDiscussion(context: Context, id: string): Promise<Discussion> {
   const discussion = requireDiscussion(context.store, id);
   if (isWithin(context, discussion)) return discussion;
   await requireMayCrossProjects(context, `"${discussion.id}" is another project's discussion`, "Check the id.");

@@ -1,9 +1,9 @@
 // The plan and the transcript as Markdown. Nobody's words can become a heading, a task or HTML.
 import { cutToWidth } from "../platform/text_width.ts";
 import { isoSeconds } from "../platform/time.ts";
+import { eventTextOf } from "./event_text.ts";
 import type { Discussion, LoggedEvent } from "./log.ts";
 import { concernsOf, type Plan } from "./plan.ts";
-import { passageOf } from "./words.ts";
 
 /** Escapes text for one line. Code spans are left alone, since Markdown already takes them literally. */
 function inline(text: string): string {
@@ -78,7 +78,7 @@ export function planAsMarkdown(discussion: Discussion, plan: Plan): string {
 }
 
 export function transcriptAsMarkdown(discussion: Discussion, events: Iterable<LoggedEvent>): string {
-  const passages = [...events].slice(1).map(passageOf).flatMap(({ heading, lines }) => [
+  const passages = [...events].slice(1).map(eventTextOf).flatMap(({ heading, lines }) => [
     `**${inline(heading)}**`,
     ...(lines.length > 0 ? [quoted(lines.join("\n"))] : []),
   ]);

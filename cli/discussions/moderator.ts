@@ -12,7 +12,7 @@ import type { PaneObservation } from "../terminal/status/observation.ts";
 import { observeAgents } from "../terminal/status/observe.ts";
 import { isAtRest } from "../terminal/status/statuses.ts";
 import { type Discussion, eventsOf, readerOf } from "./log.ts";
-import { seatedPanes } from "./participants.ts";
+import { participantPanes } from "./participants.ts";
 import { type Addressee, answerPrompt, turnPrompt } from "./prompts.ts";
 import { actionsIn } from "./replies.ts";
 import type { Action } from "./rules.ts";
@@ -179,7 +179,7 @@ export async function moderateOnce(context: Context, id: string): Promise<boolea
   const { discussion } = await act(context, id);
   const { status, speaker: next, request, messages } = discussion.state;
   withdrawStale(context, discussion);
-  const panes = await seatedPanes(context, discussion);
+  const panes = await participantPanes(context, discussion);
   // With its whole grid gone, the discussion stays as it is for a restore.
   if (status === "closed" || panes.size === 0 || request?.answer === null) return false;
 

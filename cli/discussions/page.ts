@@ -4,8 +4,8 @@ import { readRange, replaceFile, statOf } from "../platform/files.ts";
 import type { Store } from "../platform/store/store.ts";
 import { cutToWidth } from "../platform/text_width.ts";
 import { isoSeconds } from "../platform/time.ts";
+import { eventTextOf, statusInWords } from "./event_text.ts";
 import { type Discussion, eventsOf, type LoggedEvent, requireDiscussion } from "./log.ts";
-import { passageOf, statusInWords } from "./words.ts";
 
 const STYLE =
   `:root{color-scheme:light dark;--line:#8884;--busy:#3b78d8;--attention:#c58a00;--good:#2f9e55;--quiet:#8888}
@@ -26,7 +26,7 @@ function escaped(text: string): string {
 
 function markupOf({ state }: Discussion, events: Iterable<LoggedEvent>): string {
   const articles = [...events].map((event) => {
-    const { heading, lines, tone } = passageOf(event);
+    const { heading, lines, tone } = eventTextOf(event);
     const words = lines.length > 0 ? `<p>${escaped(lines.join("\n"))}</p>` : "";
     return `<article class="${tone}"><h2>${escaped(heading)}<time>${
       isoSeconds(event.at)

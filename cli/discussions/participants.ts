@@ -15,7 +15,7 @@ function participantOf({ id }: Discussion, { program }: AgentRecord): string | u
 }
 
 /** Each participant's pane. A resumed agent has two for a moment, and the live one counts. */
-export async function seatedPanes(context: Context, discussion: Discussion): Promise<Map<string, Pane>> {
+export async function participantPanes(context: Context, discussion: Discussion): Promise<Map<string, Pane>> {
   const allPanes = discussion.socket === null ? [] : await listPanes(onServer(context, discussion.socket));
   const liveLast = allPanes.toSorted((a, b) => Number(!a.published.exit) - Number(!b.published.exit));
   return new Map(liveLast.flatMap((pane) => {
@@ -61,7 +61,7 @@ export async function requirePerson(context: Context, discussion: Discussion): P
 export async function isGone(context: Context, discussion: Discussion, participant: string): Promise<boolean> {
   if (discussion.state.absent.includes(participant)) return true;
   if (discussion.socket !== null) {
-    return (await seatedPanes(context, discussion)).get(participant)?.published.exit !== "";
+    return (await participantPanes(context, discussion)).get(participant)?.published.exit !== "";
   }
   const { pid } = readerOf(context.store, discussion, participant);
   return pid !== null && !new ProcessTable().source.info(pid);

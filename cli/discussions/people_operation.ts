@@ -5,6 +5,7 @@ import { replaceFile, statOf, typedPath } from "../platform/files.ts";
 import { commandLineOnly, defineOperation, described, optionalText, toggle } from "../platform/operation.ts";
 import { ageOf, isoSeconds } from "../platform/time.ts";
 import { requireMayCrossProjects } from "../terminal/leads/guards.ts";
+import { statusInWords } from "./event_text.ts";
 import { allDiscussions, discussionsAt, eventsOf } from "./log.ts";
 import { planAsMarkdown, transcriptAsMarkdown } from "./markdown.ts";
 import { pageOf } from "./page.ts";
@@ -13,7 +14,7 @@ import { compilePlan } from "./plan.ts";
 import {
   detailsOf,
   type DiscussionStatus,
-  type News,
+  type EventPage,
   pageOfEvents,
   SHOW_DISCUSSION_STATUS,
   statusOfDiscussion,
@@ -21,7 +22,6 @@ import {
 } from "./results.ts";
 import { act, ensureModerator } from "./store.ts";
 import { presentEvents, presentState, watchDiscussion } from "./transcript.ts";
-import { statusInWords } from "./words.ts";
 
 const ID = described(z.string(), "The discussion's id");
 
@@ -34,7 +34,7 @@ export const viewOperation = defineOperation({
   }),
   commandLine: { arguments: ["session_id"] },
 
-  async run(context, { session_id, watch, full: isFull = false }): Promise<DiscussionStatus & News> {
+  async run(context, { session_id, watch, full: isFull = false }): Promise<DiscussionStatus & EventPage> {
     const id = session_id ?? discussionsAt(context.store, context.cwd)[0]?.id;
     if (id === undefined) {
       throw new AgentgridError("unknown_discussion", "This project has no discussion yet", {

@@ -2,8 +2,8 @@
 import { DISCUSSION_SERVER } from "../agents/clients.ts";
 import { cleanText } from "../terminal/delivery/text.ts";
 import { ARTIFACT_FORMS } from "./artifacts.ts";
+import { eventTextOf } from "./event_text.ts";
 import type { Discussion, LoggedEvent } from "./log.ts";
-import { passageOf } from "./words.ts";
 
 /** A prompt quotes at most this much of the newest text. An agent can get the rest with `read`. */
 const QUOTED_LENGTH = 200_000;
@@ -40,7 +40,7 @@ export function briefFor(discussion: Discussion, addressee: Addressee): string {
 }
 
 function quote(events: readonly LoggedEvent[]): string {
-  const passages = events.map(passageOf).map(({ heading, lines }) =>
+  const passages = events.map(eventTextOf).map(({ heading, lines }) =>
     [heading, ...lines.map((line) => `> ${line}`)].join("\n")
   );
   const all = passages.join("\n\n");

@@ -5,9 +5,10 @@ import { AgentgridError, usageError } from "../platform/errors.ts";
 import { statOf } from "../platform/files.ts";
 import { defineOperation, described } from "../platform/operation.ts";
 import type { View } from "../platform/view.ts";
-import { isKeptToProject } from "../terminal/leads/guards.ts";
+import { isRestrictedToProject } from "../terminal/leads/guards.ts";
 import { normalizeName } from "../terminal/panes/labels.ts";
 import { ARTIFACT_FORMS, readArtifacts } from "./artifacts.ts";
+import { statusInWords } from "./event_text.ts";
 import { eventsOf, isWithin, noteReader, positionOfMessage, readerOf, requireDiscussion } from "./log.ts";
 import { pagePath, syncPage } from "./page.ts";
 import { actorOf } from "./participants.ts";
@@ -16,15 +17,14 @@ import {
   detailsOf,
   type DiscussionDetails,
   type DiscussionStatus,
-  type News,
+  type EventPage,
   pageOfEvents,
   SHOW_DISCUSSION_STATUS,
   statusOfDiscussion,
   withStatusOnError,
 } from "./results.ts";
-import type { State, Terms } from "./state.ts";
+import type { DiscussionSettings, State } from "./state.ts";
 import { act, changesOf, type Move, openDiscussion, planPath, writePlan } from "./store.ts";
-import { statusInWords } from "./words.ts";
 
 const WAIT_MS = 45_000;
 const DAY_SECONDS = 86_400;
@@ -53,7 +53,7 @@ function actAs(context: Context, input: Acting, moveFor: (agent: string) => Move
   });
 }
 
-function presentNews(result: DiscussionStatus & Partial<News>): View {
+function presentNews(result: DiscussionStatus & Partial<EventPage>): View {
   const messages = result.messages?.flatMap((
     { seq, agent_id, content },
   ) => [`#${seq} ${agent_id}`, content.replace(/^/gm, "  ")]);
@@ -86,13 +86,18 @@ export const initOperation = defineOperation({
     { session_id: id, agent_id, topic, participants, max_rounds = null, turn_timeout_s = null },
   ): Promise<DiscussionStatus & DiscussionDetails & { resumed: boolean; warning?: string }> {
     const names = participants?.length === 1 ? participants.join().split(",") : participants;
-    const terms = (): Terms => ({ topic: topic ?? "", participants: names ?? [], max_rounds, turn_timeout_s });
+    const terms = (): DiscussionSettings => ({
+      topic: topic ?? "",
+      participants: names ?? [],
+      max_rounds,
+      turn_timeout_s,
+    });
     const { discussion: found, isNew } = openDiscussion(context, { id, terms });
     const { state } = found;
     const differs = (topic && topic.trim() !== state.topic) ||
       (names && names.map(normalizeName).join() !== state.participants.map(normalizeName).join());
     // Two projects can choose the same id, such as "design". A caller who means to join gives no different settings.
-    if (!isWithin(context, found) && (differs || await isKeptToProject(context))) {
+    if (!isWithin(context, found) && (differs || await isRestrictedToProject(context))) {
       throw new AgentgridError("id_taken", `"${found.id}" is the id of another project's discussion`, {
         hint: "Choose another id, or give none.",
       });
@@ -206,7 +211,7 @@ export const readOperation = defineOperation({
   async run(
     context,
     { session_id, agent_id, since = 0 },
-  ): Promise<DiscussionStatus & DiscussionDetails & News & { concerns: string[] }> {
+  ): Promise<DiscussionStatus & DiscussionDetails & EventPage & { concerns: string[] }> {
     const { store } = context;
     const { discussion } = await act(context, session_id);
     const { reached: _reached, ...news } = pageOfEvents(

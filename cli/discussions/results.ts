@@ -5,10 +5,10 @@ import { isoSeconds } from "../platform/time.ts";
 import type { View } from "../platform/view.ts";
 import { normalizeName } from "../terminal/panes/labels.ts";
 import type { Artifact } from "./artifacts.ts";
-import { type Discussion, type LoggedEvent, reachDiscussion, requireDiscussion } from "./log.ts";
-import type { Happening, State } from "./state.ts";
+import { roundOf } from "./event_text.ts";
+import { type Discussion, type LoggedEvent, requireAccessibleDiscussion, requireDiscussion } from "./log.ts";
+import type { EventData, State } from "./state.ts";
 import { planPath } from "./store.ts";
-import { roundOf } from "./words.ts";
 
 /** One result holds messages of about this length in all, and at least one. */
 const RESULT_LENGTH = 500_000;
@@ -38,10 +38,10 @@ export interface Message {
   relayed?: true;
 }
 
-export interface News {
+export interface EventPage {
   messages: Message[];
   /** All else that has happened. `after` is the number of the message before. */
-  events: (Exclude<Happening, { type: "message" }> & { after: number; at: string })[];
+  events: (Exclude<EventData, { type: "message" }> & { after: number; at: string })[];
   /** Call again for the rest. */
   more?: true;
 }
@@ -74,8 +74,8 @@ export function detailsOf({ state: { topic, participants, absent, turn_timeout_s
 }
 
 /** As many of the events as fit in one result, and the log position of the last of those. */
-export function pageOfEvents(events: Iterable<LoggedEvent>, limit = RESULT_LENGTH): News & { reached: number } {
-  const news: News & { reached: number } = { messages: [], events: [], reached: 0 };
+export function pageOfEvents(events: Iterable<LoggedEvent>, limit = RESULT_LENGTH): EventPage & { reached: number } {
+  const news: EventPage & { reached: number } = { messages: [], events: [], reached: 0 };
   let length = 0;
   for (const { position, seq, at, ...event } of events) {
     length += JSON.stringify(event).length;
@@ -95,7 +95,7 @@ export async function withStatusOnError<Result extends DiscussionStatus>(
   { session_id, agent_id }: { session_id: string; agent_id?: string | undefined },
   work: (discussion: Discussion) => Promise<Result>,
 ): Promise<Result | DiscussionStatus> {
-  const discussion = await reachDiscussion(context, session_id);
+  const discussion = await requireAccessibleDiscussion(context, session_id);
   try {
     return await work(discussion);
   } catch (error) {

@@ -2,7 +2,7 @@
 import { refusal, usageError } from "../platform/errors.ts";
 import { normalizeName } from "../terminal/panes/labels.ts";
 import type { Artifact } from "./artifacts.ts";
-import type { Happening, State } from "./state.ts";
+import type { EventData, State } from "./state.ts";
 
 const MAX_MESSAGE_BYTES = 256 * 1024;
 
@@ -63,7 +63,7 @@ function checkSize(text: string, what: string, extra = ""): string {
   throw refusal("too_large", `The ${what} is past the limit of 256 KB`, "Put the bulk in a file, and name that.");
 }
 
-function post(state: State, { agent, content, artifacts, next, isRelayed }: Action & { type: "post" }): Happening {
+function post(state: State, { agent, content, artifacts, next, isRelayed }: Action & { type: "post" }): EventData {
   const agent_id = participantIn(state, agent);
   requireActive(state);
   if (agent_id !== state.speaker) {
@@ -83,7 +83,7 @@ function post(state: State, { agent, content, artifacts, next, isRelayed }: Acti
 }
 
 /** The event that an action causes, or none if it would change nothing. It throws if the rules forbid it. */
-export function decide(state: State, action: Action): Happening | undefined {
+export function decide(state: State, action: Action): EventData | undefined {
   switch (action.type) {
     case "post":
       return post(state, action);
@@ -143,7 +143,7 @@ export function deadlineOf({ status, speaker, turnAt, turn_timeout_s }: State): 
 }
 
 /** The event that is due with no action. A time-out skips one speaker at most, so nobody loses a turn unoffered. */
-export function dueIn(state: State, now: number): Happening | undefined {
+export function dueIn(state: State, now: number): EventData | undefined {
   if (state.status === "active" && state.round > (state.max_rounds ?? Infinity)) {
     return { type: "closed", agent_id: null, finalized: state.messages > 0, reason: "the last round is over" };
   }

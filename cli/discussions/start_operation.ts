@@ -11,10 +11,10 @@ import { gridOfPanes, shapeFor } from "../terminal/windows/layout.ts";
 import { withTraits } from "../terminal/windows/program.ts";
 import { type Discussion, requireDiscussion } from "./log.ts";
 import { addresseeOf } from "./moderator.ts";
-import { seatedPanes } from "./participants.ts";
+import { participantPanes } from "./participants.ts";
 import { briefFor } from "./prompts.ts";
 import { type DiscussionStatus, SHOW_DISCUSSION_STATUS, statusOfDiscussion } from "./results.ts";
-import type { Terms } from "./state.ts";
+import type { DiscussionSettings } from "./state.ts";
 import { ensureModerator, openDiscussion } from "./store.ts";
 import { watchDiscussion } from "./transcript.ts";
 
@@ -31,7 +31,7 @@ async function awaitEnd(context: Context, discussion: Discussion): Promise<Pick<
   const stop = new AbortController();
   const watching = derive(context, { signal: AbortSignal.any([context.signal, stop.signal]) });
   const check = async (): Promise<void> => {
-    if ((await seatedPanes(context, discussion)).size > 0) {
+    if ((await participantPanes(context, discussion)).size > 0) {
       return await ensureModerator(context, requireDiscussion(context.store, discussion.id));
     }
     const hint =
@@ -77,7 +77,7 @@ export default defineOperation({
   async run(context, { topic, agents, rounds, turn_timeout, wait = false }): Promise<Started> {
     const members = await resolveAgents(context, agentsIn(agents), { cwd: context.cwd });
     const participants = members.map(({ label }) => label);
-    const terms = (): Terms => ({
+    const terms = (): DiscussionSettings => ({
       topic: cleanText(topic),
       participants,
       max_rounds: rounds,
@@ -95,15 +95,15 @@ export default defineOperation({
       stem: `discuss-${id}`,
       leavesPrompts: true,
     }).catch(async (error) => {
-      if ((await seatedPanes(forCleanUp(context), discussion).catch(() => new Map())).size === 0) {
+      if ((await participantPanes(forCleanUp(context), discussion).catch(() => new Map())).size === 0) {
         context.store.run("DELETE FROM discussions WHERE id = ?", id);
       }
       throw error;
     });
     if (wait) context.notice?.(`discussion ${id} is on in the grid ${grid}`);
     const ending = wait && await awaitEnd(context, discussion);
-    const standing = statusOfDiscussion(context, requireDiscussion(context.store, id));
-    return { ...standing, participants, grid, panes, waited: wait, ...(warning && { warning }), ...ending };
+    const status = statusOfDiscussion(context, requireDiscussion(context.store, id));
+    return { ...status, participants, grid, panes, waited: wait, ...(warning && { warning }), ...ending };
   },
   present: (result) => [
     ...SHOW_DISCUSSION_STATUS.present(result),

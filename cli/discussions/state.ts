@@ -1,7 +1,7 @@
 // A discussion is a log of events. Its state is computed from them alone, by `apply`.
 import type { Artifact } from "./artifacts.ts";
 
-export interface Terms {
+export interface DiscussionSettings {
   topic: string;
   /** In speaking order. */
   participants: string[];
@@ -10,8 +10,8 @@ export interface Terms {
 }
 
 /** `agent_id` is null where the person, or the rules, acted. */
-export type Happening =
-  | ({ type: "opened" } & Terms)
+export type EventData =
+  | ({ type: "opened" } & DiscussionSettings)
   | {
     type: "message";
     agent_id: string;
@@ -28,9 +28,9 @@ export type Happening =
   | { type: "resumed"; agent_id: string | null; resolution: string }
   | { type: "closed"; agent_id: string | null; finalized: boolean; reason: string };
 
-export type Event = Happening & { at: number };
+export type Event = EventData & { at: number };
 
-export interface State extends Terms {
+export interface State extends DiscussionSettings {
   status: "active" | "paused" | "closed";
   /** Null once it is closed, or while everyone has left. */
   speaker: string | null;
@@ -71,7 +71,7 @@ function endTurn(state: State, next: string | null): State {
   return giveTurn(settleRound({ ...state, turnsInRound: state.turnsInRound + 1 }), next);
 }
 
-export function openedBy({ topic, participants, max_rounds, turn_timeout_s }: Terms, at: number): State {
+export function openedBy({ topic, participants, max_rounds, turn_timeout_s }: DiscussionSettings, at: number): State {
   return {
     topic,
     participants,
@@ -136,5 +136,5 @@ export function apply(before: State, event: Event): State {
 
 /** The first event is the one that opened it. */
 export function replay([first, ...rest]: readonly Event[]): State {
-  return rest.reduce(apply, openedBy(first as Event & Terms, first?.at ?? 0));
+  return rest.reduce(apply, openedBy(first as Event & DiscussionSettings, first?.at ?? 0));
 }

@@ -14,18 +14,18 @@ import {
   eventsOf,
   findDiscussion,
   messageOfRequest,
-  reachDiscussion,
+  requireAccessibleDiscussion,
   requireDiscussion,
 } from "./log.ts";
 import { planAsMarkdown } from "./markdown.ts";
 import { syncPage } from "./page.ts";
 import { compilePlan } from "./plan.ts";
 import { type Action, deadlineOf, decide, dueIn } from "./rules.ts";
-import { apply, type Happening, openedBy, type State, type Terms } from "./state.ts";
+import { apply, type DiscussionSettings, type EventData, openedBy, type State } from "./state.ts";
 
 const MAX_PARTICIPANTS = 10;
 const MAX_TOPIC_LENGTH = 20_000;
-/** A process that is killed just after its commit rings no bell. */
+/** A process that is killed just after its commit sends no notification. */
 const QUIET_MS = 5000;
 
 export function planPath({ state }: Context, id: string): string {
@@ -53,7 +53,7 @@ export async function ensureModerator(context: Context, { id, socket, state }: D
   await there.tmux.run([startModerator(there, id)]).catch(() => {});
 }
 
-function checkTerms({ topic, participants, ...limits }: Terms): Terms {
+function checkTerms({ topic, participants, ...limits }: DiscussionSettings): DiscussionSettings {
   if (topic.trim() === "" || topic.length > MAX_TOPIC_LENGTH) {
     throw usageError(`A topic has 1 to ${MAX_TOPIC_LENGTH} characters`, "Put the detail in a file, and name that.");
   }
@@ -69,7 +69,11 @@ function checkTerms({ topic, participants, ...limits }: Terms): Terms {
 /** Makes a discussion, unless there is one of that id. */
 export function openDiscussion(
   context: Context,
-  { id = newId(8), socket = null, terms }: { id?: string | undefined; socket?: string | null; terms(): Terms },
+  { id = newId(8), socket = null, terms }: {
+    id?: string | undefined;
+    socket?: string | null;
+    terms(): DiscussionSettings;
+  },
 ): { discussion: Discussion; isNew: boolean } {
   const { store } = context;
   if (!/^[a-z\d][\w.-]{0,99}$/i.test(id)) {
@@ -91,7 +95,7 @@ export function openDiscussion(
 export interface Ruling {
   discussion: Discussion;
   /** What the action came to, if anything. */
-  event?: Happening | undefined;
+  event?: EventData | undefined;
   /** For a post: its number, and whether its request id had been used. */
   seq?: number;
   isRepeat?: boolean;
@@ -108,7 +112,7 @@ export interface Move {
 
 function rule(context: Context, discussion: Discussion, move: Move | undefined): Ruling | AgentgridError {
   const { store } = context;
-  function record(happening: Happening, request?: string): void {
+  function record(happening: EventData, request?: string): void {
     const event = { ...happening, at: Date.now() };
     discussion.state = apply(discussion.state, event);
     appendEvent(store, discussion, event, request);
@@ -121,8 +125,8 @@ function rule(context: Context, discussion: Discussion, move: Move | undefined):
   settle();
   if (!move || move.onlyIf?.(discussion.state) === false) return { discussion };
   const { action } = move;
-  let event: Happening | undefined;
-  let sequel: Happening | undefined;
+  let event: EventData | undefined;
+  let sequel: EventData | undefined;
   const request = action.type === "post" && move.request !== undefined
     ? JSON.stringify([normalizeName(action.agent), move.request])
     : undefined;
@@ -146,7 +150,7 @@ function rule(context: Context, discussion: Discussion, move: Move | undefined):
 /** Records what is due by now, and then the move, if there is one and the rules allow it. */
 export async function act(context: Context, id: string, move?: Move): Promise<Ruling> {
   const { store, state } = context;
-  const before = await reachDiscussion(context, id);
+  const before = await requireAccessibleDiscussion(context, id);
   if (!move && !dueIn(before.state, Date.now())) return { discussion: before };
   let discussion = before;
   const ruling = store.transaction(() => rule(context, discussion = requireDiscussion(store, id), move));

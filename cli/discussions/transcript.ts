@@ -2,9 +2,9 @@
 import type { Context } from "../platform/context.ts";
 import { cutToWidth } from "../platform/text_width.ts";
 import type { Cell } from "../platform/view.ts";
+import { eventTextOf, statusInWords } from "./event_text.ts";
 import { type Discussion, eventsOf, type LoggedEvent } from "./log.ts";
 import { changesOf, planPath } from "./store.ts";
-import { passageOf, statusInWords } from "./words.ts";
 
 const SHORT_LINES = 8;
 const SHORT_LENGTH = 400;
@@ -12,7 +12,7 @@ const SHORT_LENGTH = 400;
 /** Each quoted line starts with a bar, so that none can be mistaken for a heading. */
 export function presentEvents(events: Iterable<LoggedEvent>, { isFull }: { isFull: boolean }): Cell[] {
   return [...events].flatMap((event) => {
-    const { heading, lines, tone } = passageOf(event);
+    const { heading, lines, tone } = eventTextOf(event);
     const isWhole = isFull || event.type !== "message";
     const shown = isWhole ? lines : lines.slice(0, SHORT_LINES).map((line) => cutToWidth(line, SHORT_LENGTH));
     const cut = shown.join("\n") === lines.join("\n") ? [] : [{ text: "  … more with --full", tone: "quiet" as const }];

@@ -13,7 +13,7 @@ import { figuresOf, readUsage } from "../usage/figures.ts";
 import type { Saved } from "../worktrees/unsaved.ts";
 import { type Policy, work } from "./work.ts";
 
-/** Tasks that are added, or done by others, ring no bell. */
+/** Tasks that are added, or done by others, send no notification. */
 const LOOK_MS = 2000;
 
 export type Member = { label: string; program: Program };

@@ -32,7 +32,7 @@ export async function enqueueInitialPrompts(
       text,
       requestId,
       mayQueue: true,
-      isBystander: () => skipsShells,
+      isImplicitTarget: () => skipsShells,
     });
   const filed: Prompt[] = [];
   for (const [text, members] of Map.groupBy(entries, ({ program }) => program.liftedPrompt)) {

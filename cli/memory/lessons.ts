@@ -2,7 +2,7 @@
 // forgetting a lesson rewrites nothing.
 import type { Context } from "../platform/context.ts";
 import { AgentgridError, causeOf, usageError } from "../platform/errors.ts";
-import { makeFolder, namesIn, throughDraft, unlessMissing } from "../platform/files.ts";
+import { makeFolder, namesIn, unlessMissing, writeAtomically } from "../platform/files.ts";
 import { newId } from "../platform/ids.ts";
 import { lock } from "../platform/locks.ts";
 import { isoSeconds } from "../platform/time.ts";
@@ -94,7 +94,7 @@ export async function addLesson(context: Context, words: string, scope: Scope): 
   try {
     if (scope === "global") makeFolder(folder);
     else Deno.mkdirSync(folder, { recursive: true });
-    throughDraft(path, (draft) => Deno.writeTextFileSync(draft, `${text}\n`));
+    writeAtomically(path, (draft) => Deno.writeTextFileSync(draft, `${text}\n`));
   } catch (error) {
     throw new AgentgridError("lesson_not_saved", `Cannot write to ${folder}: ${causeOf(error)}`, {
       hint: "Check that it is a folder and yours to write, and that the disk is not full.",

@@ -1,7 +1,7 @@
 import type { DatabaseSync } from "node:sqlite";
 import type { Context } from "../platform/context.ts";
 import { statOf } from "../platform/files.ts";
-import { stateDatabase, wasMade } from "../platform/store/database_file.ts";
+import { stateDatabase, wasCreated } from "../platform/store/database_file.ts";
 import { excerptFinder, type Passage, type Span } from "./excerpt.ts";
 import { withIndex } from "./index_file.ts";
 import { findNotes } from "./note_files.ts";
@@ -87,7 +87,7 @@ async function findSources(
   warn: (warning: string) => void,
 ): Promise<Source[]> {
   if (kind === "notes") return findNotes(project.trees, [globalFolder(context), ...await planFolders(context)]);
-  if (!wasMade(stateDatabase(context.state))) return [];
+  if (!wasCreated(stateDatabase(context.state))) return [];
   return await (await import("./transcripts.ts")).findTranscripts(context.store, project, warn);
 }
 

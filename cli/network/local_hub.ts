@@ -13,7 +13,7 @@ interface HubAddress {
 
 const fileOf = (state: StateFolder): string => `${state.network}/hub/address.json`;
 
-export function lastWhereabouts(state: StateFolder): HubAddress | undefined {
+export function lastHubAddress(state: StateFolder): HubAddress | undefined {
   return parseObject<HubAddress>(readText(fileOf(state)));
 }
 
@@ -23,7 +23,7 @@ export function saveHubAddress(state: StateFolder, address: HubAddress): void {
 
 /** Undefined unless the hub is running: otherwise another program may have its port. */
 export function localHubUrl(state: StateFolder): string | undefined {
-  const url = lastWhereabouts(state)?.url;
+  const url = lastHubAddress(state)?.url;
   state.create();
   return url !== undefined && isLocked(state.lockFile("hub")) ? url : undefined;
 }

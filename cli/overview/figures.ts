@@ -8,7 +8,7 @@ import type { Worktree } from "../platform/worktree_records.ts";
 import type { AgentInfo } from "../terminal/registry/agents.ts";
 import { figuresOf, readUsage } from "../usage/figures.ts";
 import { filesChanged, snapshotIdOf, totalsOf } from "../worktrees/changes.ts";
-import { type Collision, findCollisions, lookAtAll, type Work } from "../worktrees/conflicts.ts";
+import { type Collision, findCollisions, snapshotAll, type Work } from "../worktrees/conflicts.ts";
 import { isMerged } from "../worktrees/merged.ts";
 import { isPresent, scratchForSnapshots } from "../worktrees/snapshot.ts";
 
@@ -105,7 +105,7 @@ export class Figures {
       ? fingerprinted.toSorted((a, b) => (measuredOf(a)?.at ?? 0) - (measuredOf(b)?.at ?? 0)).slice(0, 1)
       : stale;
     const startedAt = Date.now();
-    for (const work of (await lookAtAll(context, due.map(({ worktree }) => worktree), scratch)).works) {
+    for (const work of (await snapshotAll(context, due.map(({ worktree }) => worktree), scratch)).works) {
       const { snapshot, history: { fork } } = work;
       const { id } = snapshot.worktree;
       const [before, fingerprint = ""] = [

@@ -1,5 +1,5 @@
 import type { Store } from "../platform/store/store.ts";
-import { describeMail, selectMail, type SenderKind } from "../team/mail/letters.ts";
+import { describeMail, selectMail, type SenderKind } from "../team/mail/store.ts";
 import type { Prompt } from "../terminal/delivery/prompts.ts";
 import { normalizeName } from "../terminal/panes/labels.ts";
 import type { ListedAgent } from "../terminal/registry/describe.ts";

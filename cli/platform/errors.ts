@@ -58,7 +58,7 @@ const FILE_ERRORS = [
   [/(is|not) a directory|file exists/i, "path_in_the_way", "Something else is in that place. Move it aside."],
 ] as const;
 
-export function fileTroubleIn(message: string): { code: string; hint: string } | undefined {
+export function classifyFileError(message: string): { code: string; hint: string } | undefined {
   const [, code, hint] = FILE_ERRORS.find(([words]) => words.test(message)) ?? [];
   return code && hint && { code, hint };
 }
@@ -68,7 +68,7 @@ export function asAgentgridError(error: unknown): AgentgridError {
   // Cleaning up after a failure has failed too, most likely for the same cause.
   if (error instanceof SuppressedError) return asAgentgridError(error.suppressed);
   if (error instanceof DOMException && error.name === "TimeoutError") return timeoutError();
-  const fileError = fileTroubleIn(messageOf(error));
+  const fileError = classifyFileError(messageOf(error));
   if (fileError) {
     const message = messageOf(error).replace(/ \(os error \d+\): \w+ /, ": ").replace(/\.\d+\.tmp'$/, "'");
     return new AgentgridError(fileError.code, message, fileError);

@@ -120,7 +120,7 @@ export class Fields {
   }
 
   /** Throws at the first unknown key, for a file in which ignoring a mistyped key would do harm. */
-  refuseOthers(keys: readonly string[], unused: readonly string[] = []): void {
+  refuseUnknownKeys(keys: readonly string[], unused: readonly string[] = []): void {
     const [unknownKey] = this.#unknownKeys([...keys, ...unused]);
     if (unknownKey !== undefined) throw this.#unknown(unknownKey, keys);
   }

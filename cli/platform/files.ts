@@ -57,7 +57,7 @@ export function makeFolder(path: string): void {
 }
 
 /** Has `write` create a temporary file, then renames it over `path`. A failure leaves the old file and nothing else. */
-export function throughDraft(
+export function writeAtomically(
   path: string,
   write: (temporary: string) => void,
   temporary = `${path}.${Deno.pid}.tmp`,
@@ -74,7 +74,7 @@ export function throughDraft(
 /** Replaces a file atomically, so that a reader sees the old text or the new. */
 export function replaceFile(path: string, text: string, mode = 0o600): void {
   makeFolder(dirname(path));
-  throughDraft(path, (temporary) => Deno.writeTextFileSync(temporary, text, { mode }));
+  writeAtomically(path, (temporary) => Deno.writeTextFileSync(temporary, text, { mode }));
 }
 
 /** Replaces a file that is the user's. A symlink stays one, the mode is kept, and a power cut leaves it whole. */
@@ -82,7 +82,7 @@ export function rewriteFile(link: string, content: string | Uint8Array): void {
   const path = unlessMissing(() => Deno.realPathSync(link)) ?? link;
   makeFolder(dirname(path));
   const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
-  throughDraft(path, (temporary) => {
+  writeAtomically(path, (temporary) => {
     Deno.writeFileSync(temporary, bytes, { mode: statOf(path)?.mode ?? 0o600 });
     using written = Deno.openSync(temporary);
     written.syncSync();

@@ -1,5 +1,5 @@
 // Running a program that must not outlive its caller, even one that is killed with -9.
-import { defined, feed } from "./programs.ts";
+import { definedVariables, feed } from "./programs.ts";
 import type { Environment } from "./state_folder.ts";
 
 const STDERR_LIMIT = 4000;
@@ -84,7 +84,7 @@ export class ProcessGuard {
       args: [...args],
       cwd,
       clearEnv: true,
-      env: { ...defined(env), AGENTGRID_GUARD: this.#id },
+      env: { ...definedVariables(env), AGENTGRID_GUARD: this.#id },
       stdin: "piped",
       stdout: "piped",
       stderr: "piped",

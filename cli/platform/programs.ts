@@ -1,7 +1,7 @@
 // Helpers for running external programs.
 import type { Environment } from "./state_folder.ts";
 
-export function defined(env: Environment): Record<string, string> {
+export function definedVariables(env: Environment): Record<string, string> {
   return Object.fromEntries(Object.entries(env).flatMap(([name, value]) => value === undefined ? [] : [[name, value]]));
 }
 
@@ -25,7 +25,7 @@ export async function outputOf(
     args: ["-c", withTimeLimit(limitMs, '"$@" && printf "\\nok"'), "sh", ...argv],
     cwd: cwd ?? "/",
     clearEnv: true,
-    env: defined(env),
+    env: definedVariables(env),
     stdin: "null",
     stderr: "null",
     detached: true,
@@ -39,7 +39,7 @@ export function startScript(script: string, args: readonly string[], { env, limi
     args: ["-c", withTimeLimit(limitMs, script), "sh", ...args],
     cwd: "/",
     clearEnv: true,
-    env: defined(env),
+    env: definedVariables(env),
     stdin: "null",
     stdout: "null",
     stderr: "inherit",
@@ -56,7 +56,7 @@ export async function runVisibly(
   const { code } = await new Deno.Command("/bin/sh", {
     args: ["-c", `exec >&2\n${line}`],
     clearEnv: true,
-    env: defined(env),
+    env: definedVariables(env),
     stdin: takesInput ? "inherit" : "null",
     stdout: "null",
     stderr: "inherit",
@@ -65,10 +65,13 @@ export async function runVisibly(
 }
 
 /** Hands the terminal to a program until it exits. */
-export async function runInFront(program: string, { env, cwd }: { env: Environment; cwd: string }): Promise<number> {
+export async function runInForeground(
+  program: string,
+  { env, cwd }: { env: Environment; cwd: string },
+): Promise<number> {
   const ignore = (): void => {};
   Deno.addSignalListener("SIGINT", ignore);
-  const { code } = await new Deno.Command(program, { cwd, clearEnv: true, env: defined(env) }).spawn().status;
+  const { code } = await new Deno.Command(program, { cwd, clearEnv: true, env: definedVariables(env) }).spawn().status;
   Deno.removeSignalListener("SIGINT", ignore);
   return code;
 }
@@ -91,7 +94,7 @@ export function copyToClipboard(text: string, env: Environment): void {
   new Deno.Command("/bin/sh", {
     args: ["-c", script, "sh", text],
     clearEnv: true,
-    env: defined(env),
+    env: definedVariables(env),
     detached: true,
     ...streams,
   })
@@ -122,6 +125,13 @@ export function startPiped(
   { env, cwd }: Omit<RunOptions, "limitMs">,
 ): Deno.ChildProcess {
   const streams = { stdin: "piped", stdout: "piped", stderr: "inherit" } as const;
-  return new Deno.Command(program, { args, cwd, clearEnv: true, env: defined(env), detached: true, ...streams })
+  return new Deno.Command(program, {
+    args,
+    cwd,
+    clearEnv: true,
+    env: definedVariables(env),
+    detached: true,
+    ...streams,
+  })
     .spawn();
 }

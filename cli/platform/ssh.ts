@@ -2,7 +2,7 @@
 import type { Context } from "./context.ts";
 import { AgentgridError } from "./errors.ts";
 import { findProgram, makeFolder } from "./files.ts";
-import { defined } from "./programs.ts";
+import { definedVariables } from "./programs.ts";
 import { abortable } from "./time.ts";
 
 /** ssh's own exit code. Any other is the remote command's. */
@@ -53,7 +53,7 @@ export class Ssh {
     const program = findProgram("ssh", env.PATH, cwd);
     if (!program) throw new AgentgridError("no_ssh", "ssh is not on the PATH", { hint: "Install OpenSSH's client." });
     this.#program = program;
-    this.#env = defined(env);
+    this.#env = definedVariables(env);
     this.#target = target;
   }
 

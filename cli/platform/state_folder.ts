@@ -1,4 +1,4 @@
-import { AgentgridError, fileTroubleIn, messageOf } from "./errors.ts";
+import { AgentgridError, classifyFileError, messageOf } from "./errors.ts";
 import { makeFolder } from "./files.ts";
 import { absolute } from "./paths.ts";
 
@@ -113,7 +113,7 @@ export class StateFolder {
     const what = database ?? `the state in ${this.root}`;
     const ifDamaged = " If it is damaged, put back a copy, or go on without it: agentgrid doctor --start-afresh";
     return new AgentgridError("state_unusable", `Cannot use ${what}: ${messageOf(cause)}`, {
-      hint: fileTroubleIn(messageOf(cause))?.hint ??
+      hint: classifyFileError(messageOf(cause))?.hint ??
         `Check that the folder is yours to write and the disk is not full.${database ? ifDamaged : ""}`,
     });
   }

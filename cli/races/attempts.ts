@@ -8,7 +8,7 @@ import type { FinalOutcome } from "../sessions/session.ts";
 import { finalOutcome } from "../sessions/waiting.ts";
 import type { Agent } from "../terminal/status/describe.ts";
 import { filesChanged, totalsOf } from "../worktrees/changes.ts";
-import type { Checked } from "../worktrees/check.ts";
+import type { CheckResult } from "../worktrees/check.ts";
 import { historyOf } from "../worktrees/history.ts";
 import { errorFor } from "../worktrees/merge_problems.ts";
 import { protectedChanges } from "../worktrees/protection.ts";
@@ -30,7 +30,7 @@ export interface Attempt {
   protected: string[];
   /** Why it did not pass. */
   reason: string | null;
-  check: Checked | null;
+  check: CheckResult | null;
 }
 
 export interface Judged {

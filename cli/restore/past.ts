@@ -129,7 +129,7 @@ export function isLive(context: Context, { grid, grid_id }: PastGrid, allPanes: 
 }
 
 /** The grids for `restore --last`: those lost in a crash, or else the last to be closed. Oldest first. */
-export function lastTaken(context: Context, past: readonly PastGrid[], allPanes: readonly Pane[]): PastGrid[] {
+export function lastLost(context: Context, past: readonly PastGrid[], allPanes: readonly Pane[]): PastGrid[] {
   const isGone = (one: PastGrid): boolean => one.restored_at === null && !isLive(context, one, allPanes);
   const isSameGrid = (a: PastGrid, b: PastGrid): boolean =>
     a.grid.name === b.grid.name && a.grid.project === b.grid.project;

@@ -16,7 +16,7 @@ import type { PaneObservation } from "../terminal/status/observation.ts";
 import { observeGrids, observeStarted } from "../terminal/status/observe.ts";
 import { BADGES } from "../terminal/status/statuses.ts";
 import { type Listing, listRestorable, presentListing } from "./listing.ts";
-import { lastTaken, markRestored, type PastGrid, pastGrids } from "./past.ts";
+import { lastLost, markRestored, type PastGrid, pastGrids } from "./past.ts";
 import { type Restored, startPlanning } from "./plan.ts";
 import { rebuild, type RestoredGrid, type RestoredPane, startInTurn } from "./restore.ts";
 import type { SavedGrid } from "./saved_grid.ts";
@@ -51,7 +51,7 @@ async function sourcesFor(context: Context, name: string | undefined, allPanes: 
     return grids.map((grid) => ({ grid }));
   }
   const past = await pastGrids(context);
-  const found = file ? past.filter(({ id }) => id === file.name) : lastTaken(context, past, allPanes);
+  const found = file ? past.filter(({ id }) => id === file.name) : lastLost(context, past, allPanes);
   // With something past but nothing to do, it has been restored already.
   if (found.length > 0 || (!file && past.length + allPanes.length > 0)) return found;
   const message = file ? `Nothing is saved as "${file.name}"` : "No grid has been recorded yet";

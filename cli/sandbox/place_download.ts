@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { messageOf } from "../platform/errors.ts";
-import { makeFolder, readRange, throughDraft, unlessMissing } from "../platform/files.ts";
+import { makeFolder, readRange, unlessMissing, writeAtomically } from "../platform/files.ts";
 import { newId } from "../platform/ids.ts";
 import { dirname } from "../platform/paths.ts";
 import type { Member } from "./unpack.ts";
@@ -47,7 +47,7 @@ function placeFile({ content, isExecutable }: Member & { kind: "file" }, target:
   }
   // A rename leaves no half-written file, and does not write through a hard link.
   // The sandbox chooses the names here, so the temporary one is short and cannot be guessed.
-  throughDraft(target, (temporary) => {
+  writeAtomically(target, (temporary) => {
     Deno.copyFileSync(content, temporary);
     Deno.chmodSync(temporary, isExecutable ? access | (access & 0o444) >> 2 : access);
   }, `${dirname(target)}/.agentgrid-${newId(12)}.tmp`);

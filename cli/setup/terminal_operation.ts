@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { requireConsent } from "../platform/ask.ts";
 import type { Context } from "../platform/context.ts";
-import { readText, replaceFile, rewriteFile, statOf, throughDraft, unlessMissing } from "../platform/files.ts";
+import { readText, replaceFile, rewriteFile, statOf, unlessMissing, writeAtomically } from "../platform/files.ts";
 import { defineOperation, toggle } from "../platform/operation.ts";
 import { TmuxError } from "../platform/tmux/client.ts";
 import { commandLine, sourceFile } from "../platform/tmux/syntax.ts";
@@ -46,7 +46,7 @@ async function install(context: Context, file: string, yes: boolean | undefined)
       for (let count = 2; statOf(backup) && bytesOf(backup) !== bytesOf(conf); count++) {
         backup = `${conf}.before-agentgrid-${count}`;
       }
-      throughDraft(backup, (temporary) => Deno.copyFileSync(conf, temporary));
+      writeAtomically(backup, (temporary) => Deno.copyFileSync(conf, temporary));
     }
     const line = `${commandLine([sourceFile(file)])} ${MARK}`;
     const added = new TextEncoder().encode(!before || before.endsWith("\n") ? `${line}\n` : `\n${line}\n`);

@@ -14,9 +14,9 @@ import { listPanes, type Pane } from "../terminal/panes/listing.ts";
 import { gridOf } from "../terminal/panes/targets.ts";
 import type { AgentInfo } from "../terminal/registry/agents.ts";
 import { resolveProgram, withTraits } from "../terminal/windows/program.ts";
-import { storeMail } from "./mail/letters.ts";
+import { commandLineLike, inModeOf } from "./inherited_launch.ts";
 import { checkMail, PERSON, post, type Sender } from "./mail/post.ts";
-import { inModeOf, lineLike } from "./newcomer.ts";
+import { storeMail } from "./mail/store.ts";
 
 const COMMANDS = ["SEND", "BROADCAST", "CREATE", "CLOSE", "RENAME", "LIST", "STATUS"] as const;
 const OURSELVES: Sender = { kind: "agentgrid", label: "agentgrid" };
@@ -91,7 +91,7 @@ async function create(context: Context, team: readonly AgentInfo[], label: strin
   const processes = new ProcessTable();
   const env = processes.source.environment(processes.childrenOf(model.pid)[0]?.pid ?? 0) ?? context.env;
   const request = {
-    agent: lineLike(model.record.program, command, config.declarations),
+    agent: commandLineLike(model.record.program, command, config.declarations),
     cwd,
     declarations: config.declarations,
   };

@@ -5,8 +5,8 @@ import { GRID, OPTIONAL_TARGET } from "../terminal/panes/inputs.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
 import { NO_GRID, selectShown } from "../terminal/panes/targets.ts";
 import { observeGrids } from "../terminal/status/observe.ts";
-import { type Figures, figuresOf, type Reading, readUsage } from "./figures.ts";
 import { conversationsByAgent } from "./agent_conversations.ts";
+import { type Figures, figuresOf, type Reading, readUsage } from "./figures.ts";
 
 interface AgentUsage extends Figures {
   id: string;

@@ -14,8 +14,8 @@ import {
   textOfMessage,
 } from "../terminal/delivery/prompts.ts";
 import { asPasted, slashCommandOf } from "../terminal/delivery/text.ts";
-import { saveNotes } from "../terminal/panes/records.ts";
 import { lastPaste } from "../terminal/panes/listing.ts";
+import { saveNotes } from "../terminal/panes/records.ts";
 import type { LiveAgent } from "../terminal/status/conversations.ts";
 import type { PaneObservation } from "../terminal/status/observation.ts";
 import { withdrawReports } from "../terminal/status/reports.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import type { Context } from "../platform/context.ts";
 import { runIfElected } from "../platform/election.ts";
-import { asAgentgridError, fileTroubleIn, messageOf } from "../platform/errors.ts";
+import { asAgentgridError, classifyFileError, messageOf } from "../platform/errors.ts";
 import { statOf } from "../platform/files.ts";
 import { defineOperation } from "../platform/operation.ts";
 import { delay } from "../platform/time.ts";
@@ -13,7 +13,7 @@ import { listPanes, type Pane } from "../terminal/panes/listing.ts";
 import { Changes } from "../terminal/status/changes.ts";
 import type { PaneObservation } from "../terminal/status/observation.ts";
 import { isFollowed, observe } from "../terminal/status/observe.ts";
-import { isInMotion } from "../terminal/status/statuses.ts";
+import { needsPolling } from "../terminal/status/statuses.ts";
 import { keepAwake, letSleep, rearmWatcherStart, watcherLocks } from "../terminal/status/watcher_start.ts";
 import { Alerter } from "./alerter.ts";
 import { PromptDeliverer } from "./deliverer.ts";
@@ -34,7 +34,7 @@ function needsWatching(pane: Pane, open: readonly Prompt[]): boolean {
 }
 
 function isActive(observation: PaneObservation, open: readonly Prompt[]): boolean {
-  return (isFollowed(observation) && isInMotion(observation.status)) || isAboutToRun(observation) ||
+  return (isFollowed(observation) && needsPolling(observation.status)) || isAboutToRun(observation) ||
     open.some((prompt) => prompt.agent_id === observation.pane.record.id && isUnderWay(prompt));
 }
 
@@ -87,7 +87,7 @@ async function follow(context: Context): Promise<void> {
     // No event marks the end of a pane's lingering, or of a slash command.
     const isSettling = unsettled.length > 0 ||
       observations.some(({ pane, status }) =>
-        !isInMotion(status) && !open.some((prompt) => prompt.agent_id === pane.record.id && prompt.hold === "draft")
+        !needsPolling(status) && !open.some((prompt) => prompt.agent_id === pane.record.id && prompt.hold === "draft")
       );
     await changes.next(observations, { isEager: isDelivering, isSettling });
   }
@@ -100,7 +100,7 @@ async function followThroughFullDisk(context: Context): Promise<void> {
       return await follow(context);
     } catch (error) {
       const { message } = asAgentgridError(error);
-      if (fileTroubleIn(message)?.code !== "disk_full") throw error;
+      if (classifyFileError(message)?.code !== "disk_full") throw error;
       context.notice?.(`${message}; trying again`);
       await delay(FULL_DISK_RETRY_MS);
     }

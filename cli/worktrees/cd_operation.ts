@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { AgentgridError } from "../platform/errors.ts";
 import { statOf } from "../platform/files.ts";
 import { defineOperation, toggle } from "../platform/operation.ts";
-import { runInFront } from "../platform/programs.ts";
+import { runInForeground } from "../platform/programs.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
 import { currentProgramOf } from "../terminal/panes/records.ts";
 import { listAgents } from "../terminal/registry/agents.ts";
@@ -26,7 +26,7 @@ export default defineOperation({
     if (input.print || !context.output) return { path };
     if (context.isInteractive) context.notice?.(`a shell in ${path}; \`exit\` leaves it`);
     const env = { ...context.env, ...portVariables(context.env, worktree), PWD: path };
-    return { path, exit_code: await runInFront(context.env.SHELL || "/bin/sh", { env, cwd: path }) };
+    return { path, exit_code: await runInForeground(context.env.SHELL || "/bin/sh", { env, cwd: path }) };
   },
   present: ({ path, exit_code }) => exit_code === undefined ? [path] : [],
   exitCode: ({ exit_code = 0 }) => exit_code,

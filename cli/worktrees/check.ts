@@ -11,7 +11,7 @@ import { type Draft, makeWorktree } from "./make.ts";
 import type { Project } from "./project.ts";
 import { isSparse } from "./snapshot.ts";
 
-export interface Checked extends CommandResult {
+export interface CheckResult extends CommandResult {
   command: string;
   passed: boolean;
   /** Set where the command is one of git's hooks. */
@@ -20,7 +20,7 @@ export interface Checked extends CommandResult {
 
 /** The set-up, a hook or a check has turned the work down. */
 export class Rejection extends Error {
-  constructor(readonly check: Checked) {
+  constructor(readonly check: CheckResult) {
     super(check.output);
   }
 }
@@ -72,7 +72,7 @@ export async function runSandboxed(
 }
 
 /** Runs each in turn, as far as they pass. */
-export async function runChecks(context: Context, trial: Trial, checks: readonly string[]): Promise<Checked> {
+export async function runChecks(context: Context, trial: Trial, checks: readonly string[]): Promise<CheckResult> {
   const all = checks.join(" && ");
   context.progress(`Checking: ${all}`);
   if (trial.isSandboxed) {

@@ -25,7 +25,7 @@ export interface Collision {
 }
 
 /** Takes each worktree's snapshot and history, a few at a time. One that git cannot read does not stop the rest. */
-export async function lookAtAll(
+export async function snapshotAll(
   context: Context,
   worktrees: readonly Worktree[],
   scratch: ScratchFolder,

@@ -9,7 +9,7 @@ import { awaitDelivery, type DeliveryResult, presentResults } from "../terminal/
 import { send } from "../terminal/delivery/send.ts";
 import { cleanText } from "../terminal/delivery/text.ts";
 import { type AgentInfo, agentsInWorktree, listAgents } from "../terminal/registry/agents.ts";
-import { type Collision, findCollisions, lookAtAll } from "./conflicts.ts";
+import { type Collision, findCollisions, snapshotAll } from "./conflicts.ts";
 import { scratchForSnapshots } from "./snapshot.ts";
 import { listOf } from "./unsaved.ts";
 
@@ -101,7 +101,7 @@ export default defineOperation({
     await using scratch = await scratchForSnapshots(context);
     const [registry, { works, failures }] = await Promise.all([
       listAgents(context),
-      lookAtAll(context, branches, scratch),
+      snapshotAll(context, branches, scratch),
     ]);
     const owned = works.filter(({ snapshot }) => agentsInWorktree(registry, snapshot.worktree).length > 0);
     const collisions = await findCollisions(context, owned, scratch);

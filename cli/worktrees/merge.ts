@@ -5,7 +5,7 @@ import { Git } from "../platform/git/client.ts";
 import { lock } from "../platform/locks.ts";
 import { changeWorktree, type Worktree, worktreeById } from "../platform/worktree_records.ts";
 import { moveBranch, runPostCommit, submoduleWarning, upstreamWarning } from "./base_branch.ts";
-import type { Checked } from "./check.ts";
+import type { CheckResult } from "./check.ts";
 import type { Commits } from "./commits.ts";
 import { gitAtHome } from "./origin.ts";
 import { digestOf } from "./project.ts";
@@ -27,7 +27,7 @@ export interface Merge {
   commit: string | null;
   /** The files that the merge changed. */
   files: string[];
-  check: Checked | null;
+  check: CheckResult | null;
   problem?: Problem | undefined;
   warning?: string;
 }

@@ -42,7 +42,7 @@ async function sendBack(
     const { results } = observation && endedAt === null
       ? await awaitDelivery(
         context,
-        await send(context, [observation], { text, mayQueue: true, isBystander: () => true }),
+        await send(context, [observation], { text, mayQueue: true, isImplicitTarget: () => true }),
       )
       : await resumeAgent(context, { target: record.id }, {
         prompt: text,

@@ -3,7 +3,7 @@ import type { Context } from "../platform/context.ts";
 import { isGitFailure } from "../platform/git/failures.ts";
 import { changesBetween } from "../platform/git/trees.ts";
 import { branchNowOf, type Worktree } from "../platform/worktree_records.ts";
-import { lookAtAll, type Work } from "./conflicts.ts";
+import { snapshotAll, type Work } from "./conflicts.ts";
 import { mergeWithTarget } from "./history.ts";
 import { gitAtHome } from "./origin.ts";
 import { commitsMadeIn } from "./reflog.ts";
@@ -43,7 +43,7 @@ export async function mergedAmong(context: Context, worktrees: readonly Worktree
   // Agents must be listed on a full disk too.
   await using scratch = candidates.length > 0 ? await scratchForSnapshots(context).catch(() => undefined) : undefined;
   if (!scratch) return merged;
-  for (const work of (await lookAtAll(context, candidates, scratch)).works) {
+  for (const work of (await snapshotAll(context, candidates, scratch)).works) {
     if (await isMerged(work)) merged.add(work.snapshot.worktree.id);
   }
   return merged;

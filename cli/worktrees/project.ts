@@ -41,8 +41,8 @@ export function readProject({ checkout }: Home): Project {
   const fields = readSettings(`${checkout}/${PROJECT_FILE}`);
   const worktree = fields?.object("worktree");
   // A rule that is mistyped would otherwise not hold.
-  fields?.refuseOthers(["worktree", "check", "protected", "default_agent"], EARLIER_KEYS);
-  worktree?.refuseOthers(["copy", "setup", "protected"]);
+  fields?.refuseUnknownKeys(["worktree", "check", "protected", "default_agent"], EARLIER_KEYS);
+  worktree?.refuseUnknownKeys(["copy", "setup", "protected"]);
   const lists = [pathsIn(fields, "protected"), pathsIn(worktree, "protected")].filter((list) => list !== undefined);
   return {
     copy: pathsIn(worktree, "copy") ?? [],

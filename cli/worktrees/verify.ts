@@ -5,7 +5,7 @@ import { changesBetween, pathsOf, type TreeChange } from "../platform/git/trees.
 import { branchNowOf } from "../platform/worktree_records.ts";
 import { overlapOf } from "./base_branch.ts";
 import { snapshotIdOf } from "./changes.ts";
-import { type Checked, openTrial, Rejection, runChecks } from "./check.ts";
+import { type CheckResult, openTrial, Rejection, runChecks } from "./check.ts";
 import { CommitHooks } from "./commit_hooks.ts";
 import { type Commits, type CommitStyle, commitWork, needsMergeCommit } from "./commits.ts";
 import { type History, historyOf, mergeWithTarget } from "./history.ts";
@@ -40,7 +40,7 @@ export interface Verification {
   target: string;
   /** The files that a merge changes. */
   files: string[];
-  check: Checked | null;
+  check: CheckResult | null;
   problem?: Problem;
   /** Unless there is a problem, or nothing to merge. */
   commits?: Commits & { tree: string };
@@ -104,7 +104,7 @@ async function checkTarget(
   { worktree }: Snapshot,
   commit: string,
   rules: Rules,
-): Promise<Checked | null> {
+): Promise<CheckResult | null> {
   const checks = checksOf(rules, worktree);
   if (checks.length === 0) return null;
   await using trial = await openTrial(context, worktree, { commit, changes: [], project: rules.project });
@@ -120,7 +120,7 @@ export async function verifyWork(context: Context, snapshot: Snapshot, verifying
   const base = into ?? worktree.base;
   const history = await historyOf(snapshot, base);
   const { target, fork, bases } = history;
-  const refused = (problem: Problem, check: Checked | null = null): Verification => ({
+  const refused = (problem: Problem, check: CheckResult | null = null): Verification => ({
     target,
     files: [],
     check,

@@ -1,7 +1,7 @@
 // Each start of Gemini deletes, in its folder, every chat that has no header or no message, and with it every other
 // file of the same short id. So a pane with no prompt yet loses its file to a neighbour, and then writes one with no
 // header, which the next start deletes in turn. We mend such files at once, and keep a copy of each conversation.
-import { makeFolder, modifiedAt, readText, replaceFile, statOf, throughDraft } from "../../platform/files.ts";
+import { makeFolder, modifiedAt, readText, replaceFile, statOf, writeAtomically } from "../../platform/files.ts";
 import { tryLock } from "../../platform/locks.ts";
 import { basename } from "../../platform/paths.ts";
 import type { Safeguard } from "../adapter.ts";
@@ -39,7 +39,7 @@ function keep(path: string, folder: string): void {
   const copy = `${folder}/${basename(path)}`;
   if (statOf(copy)?.size === statOf(path)?.size || !idOf(path) || !hasTurns(path)) return;
   makeFolder(folder);
-  throughDraft(copy, (draft) => Deno.copyFileSync(path, draft));
+  writeAtomically(copy, (draft) => Deno.copyFileSync(path, draft));
   for (const other of chatsIn(folder).filter((other) => other.path !== copy)) Deno.removeSync(other.path);
 }
 

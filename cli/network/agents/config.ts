@@ -101,7 +101,7 @@ function firstFile(folders: readonly string[], name: string, endings: readonly s
 
 function skillsIn(fields: Fields): Profile["skills"] {
   return (fields.objects("skills") ?? []).map((skill) => {
-    skill.refuseOthers(["id", "name", "description"]);
+    skill.refuseUnknownKeys(["id", "name", "description"]);
     const id = skill.text("id") ?? skill.text("name");
     if (!id) throw skill.fault(undefined, "needs an id");
     return { id, name: skill.text("name") ?? id, description: skill.text("description") ?? "" };
@@ -135,7 +135,7 @@ function permissionModeIn(fields: Fields): TurnSettings["permissionMode"] {
 
 export function readAgent(setting: Setting): NetworkAgent {
   const { name, project, layers, root, folders, env } = setting;
-  for (const layer of layers) layer.refuseOthers(KEYS);
+  for (const layer of layers) layer.refuseUnknownKeys(KEYS);
   const at = (key: string): Fields => layers.find((layer) => layer.any(key) !== undefined) ?? layers[0];
   const fault = (key: string, cause: string): Error => at(key).fault(key, cause);
   const text = (key: string): string | undefined => at(key).text(key)?.trim() || undefined;

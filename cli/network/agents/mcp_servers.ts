@@ -11,7 +11,7 @@ interface Place {
 }
 
 function serverIn(server: Fields, { root, env }: Place): McpServer {
-  server.refuseOthers(["command", "args", "env", "url", "headers", "type"]);
+  server.refuseUnknownKeys(["command", "args", "env", "url", "headers", "type"]);
   // So that a secret need not be in the file.
   const filled = (text: string): string =>
     text.replace(/\$\{(\w+)\}/g, (_, name) => {

@@ -52,7 +52,7 @@ export function readProject(root: string, env: Environment): Project {
     });
   }
   const fields = yamlAt(path);
-  fields.refuseOthers(["name", "description", ...FOLDERS, "teams", "defaults", "grid_url"]);
+  fields.refuseUnknownKeys(["name", "description", ...FOLDERS, "teams", "defaults", "grid_url"]);
   const [agentsFolder, tools, skills, kb] = FOLDERS.map((key) => {
     const folder = resolve(typedPath(fields.text(key) ?? key, root, env.HOME));
     // Git keeps no empty folder, so the usual ones may be missing.

@@ -3,7 +3,7 @@ import { AgentgridError, messageOf, usageError } from "../../platform/errors.ts"
 import { pause } from "../../platform/time.ts";
 import { agentUrl } from "../hub/card.ts";
 import { startHub } from "../hub/serve.ts";
-import { lastWhereabouts, localHubUrl } from "../local_hub.ts";
+import { lastHubAddress, localHubUrl } from "../local_hub.ts";
 import type { Project } from "./project.ts";
 import { checkAgent, openWorkerContext, register, type Registration } from "./register.ts";
 import { syncTeamRoom } from "./teams.ts";
@@ -35,7 +35,7 @@ async function embedHub(context: Context, port: number | undefined, stack: Async
     });
   }
   // A separate hub has to be restarted by its own command, which knows its address and certificate.
-  if (!lastWhereabouts(context.state)?.isEmbedded) return;
+  if (!lastHubAddress(context.state)?.isEmbedded) return;
   const ending = new AbortController();
   const takenOver = (async () => {
     while (!ending.signal.aborted) {
@@ -74,7 +74,7 @@ export async function runAgents(caller: Context, { agents, teams }: Project, opt
   }
   for (const [team, members] of teams) await syncTeamRoom(workers, team, members);
 
-  const hubOf = (at: number): string => agents[at]?.hubUrl ?? lastWhereabouts(context.state)?.url ?? "";
+  const hubOf = (at: number): string => agents[at]?.hubUrl ?? lastHubAddress(context.state)?.url ?? "";
   const ready = agents.map(({ name }, at) => ({ name, url: agentUrl(hubOf(at), name), claim_code: codes[at] ?? null }));
   // A request for zero tasks marks each agent as online.
   for (const { hub } of workers) await hub.call("work_take", { running: [], room: 0 });

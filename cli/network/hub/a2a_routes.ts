@@ -9,8 +9,8 @@ import { parseObject } from "../../platform/json_lines.ts";
 import { ALGORITHM, type Identity } from "../identity.ts";
 import { HEARTBEAT_MS, type Profile } from "../protocol.ts";
 import { AgentEndpoint } from "./a2a.ts";
-import { KEYS_PATH, signedCard } from "./card.ts";
 import type { AccessControl } from "./access_control.ts";
+import { KEYS_PATH, signedCard } from "./card.ts";
 import { findMember, type Hub, type Member, profileOf } from "./hub.ts";
 import { bodyOf } from "./requests.ts";
 

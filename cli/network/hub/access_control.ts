@@ -1,7 +1,7 @@
 // Authenticates requests, refuses replays and limits each member's rate.
 import { type AgentgridError, refusal } from "../../platform/errors.ts";
 import { CLOCK_SKEW_SECONDS, digestOf, type Signed, verifyRequest } from "../identity.ts";
-import { type Hub, type Member } from "./hub.ts";
+import type { Hub, Member } from "./hub.ts";
 import { memberWithCredential, notAMember } from "./members.ts";
 
 const BURST = 2000;

@@ -4,9 +4,9 @@ import { AgentgridError, messageOf } from "../../platform/errors.ts";
 import { described } from "../../platform/operation.ts";
 import type { StateFolder } from "../../platform/state_folder.ts";
 import { identityIn } from "../identity.ts";
-import { lastWhereabouts, lockHub, saveHubAddress } from "../local_hub.ts";
-import { indexAgents } from "./directory.ts";
+import { lastHubAddress, lockHub, saveHubAddress } from "../local_hub.ts";
 import { AccessControl } from "./access_control.ts";
+import { indexAgents } from "./directory.ts";
 import { openHub } from "./hub.ts";
 import { ensureOwner } from "./members.ts";
 import { hubFolder } from "./migrations.ts";
@@ -37,7 +37,7 @@ export interface RunningHub extends AsyncDisposable {
 
 /** With no port asked for: the last one, so that members find it again, or else any. */
 function listen(state: StateFolder, options: HubOptions, handler: Deno.ServeHandler): Deno.HttpServer<Deno.NetAddr> {
-  const { address: hostname = "127.0.0.1", port = lastWhereabouts(state)?.port ?? DEFAULT_PORT, tls } = options;
+  const { address: hostname = "127.0.0.1", port = lastHubAddress(state)?.port ?? DEFAULT_PORT, tls } = options;
   try {
     return Deno.serve({ hostname, port, ...tls, onListen: () => {} }, handler);
   } catch (error) {

@@ -1,5 +1,5 @@
 // Git's last line is often only the effect of a failure. The cause is what a filter or a hook printed before it.
-import { AgentgridError, fileTroubleIn } from "../errors.ts";
+import { AgentgridError, classifyFileError } from "../errors.ts";
 
 const LINES_SHOWN = 8;
 const FILTER_FAILED =
@@ -15,7 +15,7 @@ export function gitFailure(folder: string, command: string | undefined, stderr: 
       hint: "Run this in a repository.",
     });
   }
-  const fileError = fileTroubleIn(stderr);
+  const fileError = classifyFileError(stderr);
   // Only these talk to a remote, which can hang up too.
   const isRemote = command === "fetch" || command === "submodule";
   if (FILTER_FAILED.test(summary) && !isRemote && fileError?.code !== "disk_full") {

@@ -1,7 +1,7 @@
 // Creates and checks database files. They are created atomically, so one with no tables has been damaged.
 import { DatabaseSync } from "node:sqlite";
 import { AgentgridError } from "../errors.ts";
-import { namesIn, statOf, throughDraft, unlessMissing } from "../files.ts";
+import { namesIn, statOf, unlessMissing, writeAtomically } from "../files.ts";
 import type { StateFolder } from "../state_folder.ts";
 import { MIGRATIONS } from "./migrations.ts";
 
@@ -38,7 +38,7 @@ function markerOf({ path }: DatabaseFile): string {
   return `${path}-made`;
 }
 
-export function wasMade(file: DatabaseFile): boolean {
+export function wasCreated(file: DatabaseFile): boolean {
   return filesOf(file).length > 0 || statOf(markerOf(file)) !== undefined || file.hasDependants();
 }
 
@@ -55,7 +55,7 @@ function lockDatabases(state: StateFolder): Disposable {
 }
 
 function create({ path, migrations }: DatabaseFile): void {
-  throughDraft(path, (temporary) => {
+  writeAtomically(path, (temporary) => {
     const database = new DatabaseSync(temporary);
     try {
       database.exec(`PRAGMA journal_mode = OFF; BEGIN; ${migrations.join(";\n")};
@@ -72,7 +72,7 @@ function create({ path, migrations }: DatabaseFile): void {
 export function ensureDatabase(state: StateFolder, file: DatabaseFile): void {
   if (!statOf(file.path)) {
     using _lock = lockDatabases(state);
-    if (!wasMade(file)) create(file);
+    if (!wasCreated(file)) create(file);
   }
   const size = statOf(file.path)?.size;
   if (!size) throw lostDatabaseError(file, size === undefined ? "missing" : "empty");

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import type { Client, ServerLaunch } from "../../agents/clients.ts";
 import { SKILLS } from "../../agents/skills.ts";
 import type { Context } from "../../platform/context.ts";
-import { asAgentgridError, fileTroubleIn } from "../../platform/errors.ts";
+import { asAgentgridError, classifyFileError } from "../../platform/errors.ts";
 import {
   findProgram,
   namesIn,
@@ -15,7 +15,7 @@ import {
 import { parseObject } from "../../platform/json_lines.ts";
 import { dirname } from "../../platform/paths.ts";
 import { selfCommand } from "../../platform/self.ts";
-import { LOCATORS } from "../../terminal/leads/host.ts";
+import { LOCATION_VARIABLES } from "../../terminal/leads/host.ts";
 import { withServer } from "./server_entry.ts";
 
 /** Claude Code keeps its history of every project in the same file as its servers. */
@@ -49,7 +49,7 @@ export function isPresent({ env, cwd }: Context, client: Client): boolean {
 function serverLaunch({ env, cwd }: Context): ServerLaunch {
   const isOnPath = /^(?!.*\/node_modules\/\.bin\/)./.test(findProgram("agentgrid", env.PATH, cwd) ?? "");
   const [command = "", ...args] = isOnPath ? ["agentgrid"] : selfCommand();
-  return { command, args: [...args, "mcp-serve"], variables: LOCATORS };
+  return { command, args: [...args, "mcp-serve"], variables: LOCATION_VARIABLES };
 }
 
 function changeServer(context: Context, client: Client, mode: Mode): Change[] {
@@ -112,7 +112,7 @@ export function register(context: Context, client: Client, mode: Mode): Registra
     changes.push(...changeSkills(context, client, mode));
   } catch (error) {
     const { code, message, hint } = asAgentgridError(error);
-    return done("failed", fileTroubleIn(message)?.code === code ? `${message}. ${hint}` : message);
+    return done("failed", classifyFileError(message)?.code === code ? `${message}. ${hint}` : message);
   }
   return done(changes.every(({ action }) => action === "keep") ? "unchanged" : mode.remove ? "removed" : "registered");
 }

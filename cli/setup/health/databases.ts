@@ -2,7 +2,7 @@
 import { hubDatabase } from "../../network/hub/migrations.ts";
 import { journalDatabase } from "../../network/journal_file.ts";
 import type { Context } from "../../platform/context.ts";
-import { AgentgridError, asAgentgridError, fileTroubleIn } from "../../platform/errors.ts";
+import { AgentgridError, asAgentgridError, classifyFileError } from "../../platform/errors.ts";
 import { namesIn, statOf } from "../../platform/files.ts";
 import { shellLine } from "../../platform/shell.ts";
 import type { StateFolder } from "../../platform/state_folder.ts";
@@ -11,14 +11,14 @@ import {
   filesOf,
   replaceWithNew,
   stateDatabase,
-  wasMade,
+  wasCreated,
 } from "../../platform/store/database_file.ts";
 import { Store } from "../../platform/store/store.ts";
 
 function databasesIn(state: StateFolder): DatabaseFile[] {
   const within = (folder: string): string[] => namesIn(folder).map((name) => `${folder}/${name}`);
   const journals = within(`${state.network}/agents`).flatMap(within).map(journalDatabase);
-  return [stateDatabase(state), ...[hubDatabase(state), ...journals].filter(wasMade)];
+  return [stateDatabase(state), ...[hubDatabase(state), ...journals].filter(wasCreated)];
 }
 
 function check(state: StateFolder, file: DatabaseFile): void {
@@ -52,7 +52,7 @@ export function startAfresh({ state }: Context): string[] {
       return [];
     } catch (error) {
       const { code, message } = asAgentgridError(error);
-      const isDamaged = /malformed|not a database/.test(message) && !fileTroubleIn(message);
+      const isDamaged = /malformed|not a database/.test(message) && !classifyFileError(message);
       if (code !== "state_lost" && !isDamaged) throw error;
     }
     const aside = replaceWithNew(state, file);

@@ -7,7 +7,7 @@ import { FileEvents } from "../../platform/file_events.ts";
 import { readText, replaceFile } from "../../platform/files.ts";
 import type { Cell, View } from "../../platform/view.ts";
 import { handleTeamRequests } from "../../team/handle_requests.ts";
-import { describeMail, markMail, presentMail, selectMail } from "../../team/mail/letters.ts";
+import { describeMail, markMail, presentMail, selectMail } from "../../team/mail/store.ts";
 import { needsPerson } from "../../terminal/delivery/obstacles.ts";
 import { type Prompt, promptById } from "../../terminal/delivery/prompts.ts";
 import { listPanes } from "../../terminal/panes/listing.ts";

@@ -1,7 +1,7 @@
 // Operations that only the web app uses.
 import * as z from "zod/mini";
+import { type EventText, eventTextOf } from "../../discussions/event_text.ts";
 import { eventsOf, requireDiscussion } from "../../discussions/log.ts";
-import { type Passage, passageOf } from "../../discussions/words.ts";
 import { AgentgridError, EXIT } from "../../platform/errors.ts";
 import { defineOperation } from "../../platform/operation.ts";
 import { type DeliveryReport, presentResults } from "../../terminal/delivery/results.ts";
@@ -50,9 +50,9 @@ export const sendComments = defineOperation({
 export const readDiscussion = defineOperation({
   effect: "read",
   input: z.object({ session_id: z.string() }),
-  run: ({ store }, { session_id }): { passages: (Passage & { at: number })[] } => ({
+  run: ({ store }, { session_id }): { passages: (EventText & { at: number })[] } => ({
     passages: [...eventsOf(store, requireDiscussion(store, session_id))].map((event) => ({
-      ...passageOf(event),
+      ...eventTextOf(event),
       at: event.at,
     })),
   }),

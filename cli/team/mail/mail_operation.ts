@@ -11,8 +11,8 @@ import { normalizeName } from "../../terminal/panes/labels.ts";
 import { selectPanes } from "../../terminal/panes/targets.ts";
 import { type AgentInfo, listAgents } from "../../terminal/registry/agents.ts";
 import { selectAgent } from "../../terminal/registry/targets.ts";
-import { describeMail, type Mail, type MailRow, mailTo, markMail, presentMail, selectMail } from "./letters.ts";
 import { cancelQueuedPrompts, checkMail, PERSON, post, type Posted, type Sender } from "./post.ts";
+import { describeMail, type Mail, type MailRow, mailTo, markMail, presentMail, selectMail } from "./store.ts";
 
 const READ_SHOWN = 20;
 

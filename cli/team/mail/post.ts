@@ -16,7 +16,7 @@ import { send } from "../../terminal/delivery/send.ts";
 import { cleanText } from "../../terminal/delivery/text.ts";
 import type { AgentInfo } from "../../terminal/registry/agents.ts";
 import { describe } from "../../terminal/status/describe.ts";
-import { type MailRow, mailTo, markMail, selectMail, type SenderKind, storeMail } from "./letters.ts";
+import { type MailRow, mailTo, markMail, selectMail, type SenderKind, storeMail } from "./store.ts";
 
 /** The names that address the user, after `normalizeName`. */
 export const PERSON = /^(user|human)$/;

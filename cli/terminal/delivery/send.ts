@@ -24,7 +24,7 @@ export interface SendRequest {
   /** Type into shells even where prose is likely not meant for them. */
   shells?: boolean | undefined;
   /** Whether a shell pane in a grid of agents was selected only by `all`, and not by name. */
-  isBystander?(observation: PaneObservation): boolean;
+  isImplicitTarget?(observation: PaneObservation): boolean;
 }
 
 type InitialState = PromptChange & { state: PromptState };
@@ -39,7 +39,7 @@ async function initialStateFor(
     state: delivery,
   });
   const { foreground, pane } = observation;
-  if (foreground.kind === "shell" && !request.shells && request.isBystander?.(observation)) {
+  if (foreground.kind === "shell" && !request.shells && request.isImplicitTarget?.(observation)) {
     return end("skipped", "it is a shell, which would run the text; pass --shells to include it");
   }
   const refusal = refusalFor(observation, request);

@@ -61,12 +61,19 @@ async function submit(context: Context, request: Request, text: string): Promise
   const observations = await observeGrids(context, panes, allPanes);
   const named = request.target.split(",").filter((name) => normalizeName(name) !== "all").join(",");
   const chosen = named ? selectPanes(context, allPanes, { ...request, target: named }) : [];
-  const isBystander = ({ pane }: PaneObservation): boolean =>
+  const isImplicitTarget = ({ pane }: PaneObservation): boolean =>
     !chosen.includes(pane) &&
     gridOf(pane, allPanes).some(({ record }) => isKnownAgent(record));
   const { request_id: requestId, shells } = request;
   const from = authorOf(context, allPanes);
-  return await send(context, observations, { from, text, requestId, mayQueue: !request.no_queue, shells, isBystander });
+  return await send(context, observations, {
+    from,
+    text,
+    requestId,
+    mayQueue: !request.no_queue,
+    shells,
+    isImplicitTarget,
+  });
 }
 
 type Sent = DeliveryReport & { repeated?: true; warning?: string; hosts?: HostStatus[] };

@@ -27,13 +27,13 @@ export async function requireMayApprove(context: Context, pane: Pane, dialog: st
  * Whether the caller is restricted to its project. That includes agents outside a grid, whose model sees the output
  * too.
  */
-export async function isKeptToProject(context: Context): Promise<boolean> {
+export async function isRestrictedToProject(context: Context): Promise<boolean> {
   if (context.isBackground || !(isLead(context) || hasParentAgent(context.env))) return false;
   return !(await loadConfig(context)).leads.mayCrossProjects;
 }
 
 export async function requireMayCrossProjects(context: Context, what: string, instead: string): Promise<void> {
-  if (!await isKeptToProject(context)) return;
+  if (!await isRestrictedToProject(context)) return;
   throw new AgentgridError("needs_person", `${what}, and only the user lets anything cross projects`, {
     hint: `${instead} The user can allow this with the setting leads.may_cross_projects.`,
     exitCode: EXIT.needsPerson,

@@ -12,7 +12,7 @@ const MAX_ANCESTORS = 30;
 const PANES = rowFormat({ pane: "pane_id", pid: "pane_pid", server: "socket_path},#{pid" });
 
 /** The variables that say where tmux, our state and the caller's pane are. None is a secret. */
-export const LOCATORS = [
+export const LOCATION_VARIABLES = [
   "TMUX",
   "TMUX_PANE",
   "TMUX_TMPDIR",
@@ -50,8 +50,8 @@ export async function findHost(
     ["TMUX", "TMUX_TMPDIR"].every((name) => !given[name] || given[name] === other[name]);
   const related = pids.map((pid) => ({ pid, env: source.environment(pid) })).filter(({ env }) => isSameSetup(env));
   const hostEnv = related.find(({ pid }) => isAgentProcess(source.argv(pid)))?.env;
-  const nearest = hostEnv ?? related.find(({ env }) => LOCATORS.some((name) => env?.[name]))?.env ?? {};
-  const located = LOCATORS.flatMap((name) => nearest[name] ? [[name, nearest[name]]] : []);
+  const nearest = hostEnv ?? related.find(({ env }) => LOCATION_VARIABLES.some((name) => env?.[name]))?.env ?? {};
+  const located = LOCATION_VARIABLES.flatMap((name) => nearest[name] ? [[name, nearest[name]]] : []);
   const env = { ...settingsFrom(nearest), ...Object.fromEntries(located), ...given };
   return { env: env.TMUX_PANE ? env : { ...env, ...await ancestorPane(env, pids, signal) }, hostEnv };
 }

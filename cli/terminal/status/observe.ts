@@ -21,7 +21,7 @@ import { updateMarks } from "./output_marks.ts";
 import { progressOf } from "./progress.ts";
 import { borderUpdate } from "./publish.ts";
 import { reportedEvidence } from "./reports.ts";
-import { isInMotion, type Status } from "./statuses.ts";
+import { needsPolling, type Status } from "./statuses.ts";
 import { ensureWatcher, keepAwake } from "./watcher_start.ts";
 
 /** Whether its status comes from its screen and files, which only a watcher can follow. */
@@ -125,7 +125,7 @@ export async function observeGrids(
   if (allPanes.length > 0) recordArrangements(context.store, allPanes);
   const grids = new Set(panes.map((pane) => pane.record.grid.id));
   const observations = await observe(context, allPanes.filter((pane) => grids.has(pane.record.grid.id)), allPanes);
-  const inMotion = observations.filter((observation) => isFollowed(observation) && isInMotion(observation.status));
+  const inMotion = observations.filter((observation) => isFollowed(observation) && needsPolling(observation.status));
   // A pane that a failed watcher left awake would wake no other, and its prompts would wait for ever.
   if (inMotion.length > 0 || observations.some(({ pane }) => pane.published.awake)) {
     await ensureWatcher(context, inMotion.flatMap(({ pane }) => keepAwake(pane)));

@@ -3,7 +3,7 @@ import type { Store } from "../../platform/store/store.ts";
 import type { AgentRecord } from "../panes/records.ts";
 import type { Evidence } from "./derive.ts";
 import type { Foreground } from "./foreground.ts";
-import { isInMotion, type Status } from "./statuses.ts";
+import { needsPolling, type Status } from "./statuses.ts";
 
 const OSC_STATUSES: Readonly<Record<string, Status>> = {
   idle: "idle",
@@ -29,7 +29,7 @@ export function reportedEvidence({ marks, report }: AgentRecord, foreground: For
   const osc = marks?.report;
   const oscStatus = osc && OSC_STATUSES[osc.state];
   const isAtPrompt = foreground.kind === "shell" && foreground.job === undefined;
-  if (osc && oscStatus && osc.at > (report?.at ?? 0) && !(isAtPrompt && isInMotion(oscStatus))) {
+  if (osc && oscStatus && osc.at > (report?.at ?? 0) && !(isAtPrompt && needsPolling(oscStatus))) {
     const reason = oscStatus === "needs-input" ? blockedReason(osc) : undefined;
     return { kind: "report", status: oscStatus, reason, source: `its OSC 7501 report says ${osc.state}` };
   }
@@ -39,7 +39,7 @@ export function reportedEvidence({ marks, report }: AgentRecord, foreground: For
   const status = report.status as Status;
   if (foreground.kind === "shell" && report.job !== undefined && report.job !== foreground.job) {
     // A job that has ended is not at work, and its result stands only until the next one starts.
-    if (isInMotion(status) || !isAtPrompt) return undefined;
+    if (needsPolling(status) || !isAtPrompt) return undefined;
   }
   return { kind: "report", status, reason: report.reason, source: `it ran \`agentgrid report ${status}\`` };
 }

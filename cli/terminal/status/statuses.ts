@@ -31,6 +31,6 @@ export function isAtRest(status: Status): boolean {
 }
 
 /** Whether the status can change with no event to wake the watcher, so that the pane has to be polled. */
-export function isInMotion(status: Status): boolean {
+export function needsPolling(status: Status): boolean {
   return status === "starting" || status === "running" || status === "needs-input";
 }

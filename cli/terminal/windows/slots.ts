@@ -5,7 +5,7 @@ import { makeFolder, readText, replaceFile } from "../../platform/files.ts";
 import { newId } from "../../platform/ids.ts";
 import { outputOf } from "../../platform/programs.ts";
 import { selfCommand } from "../../platform/self.ts";
-import { LOCATORS } from "../leads/host.ts";
+import { LOCATION_VARIABLES } from "../leads/host.ts";
 import type { Program } from "./program.ts";
 
 const FIRST_RUN_MS = 30_000;
@@ -22,7 +22,7 @@ export interface Slot {
 
 function discussionServer(): ServerLaunch {
   const [command = "", ...args] = selfCommand();
-  return { command, args: [...args, "mcp-serve", "--toolsets", "discuss"], variables: LOCATORS };
+  return { command, args: [...args, "mcp-serve", "--toolsets", "discuss"], variables: LOCATION_VARIABLES };
 }
 
 export async function planSlot({ state }: Context, program: Program): Promise<Slot> {

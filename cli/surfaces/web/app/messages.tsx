@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Passage } from "../../../discussions/words.ts";
+import type { EventText } from "../../../discussions/event_text.ts";
 import type { DiscussionSummary } from "../protocol.ts";
 import { appState, request } from "./connection.ts";
 import { DiscussionRequest } from "./needs_you.tsx";
@@ -36,7 +36,7 @@ function Timeline(): VNode {
 
 function Discussion({ discussion }: { discussion: DiscussionSummary }): VNode {
   const { session_id, summary, topic } = discussion;
-  const [passages, setPassages] = useState<(Passage & { at: number })[]>([]);
+  const [passages, setPassages] = useState<(EventText & { at: number })[]>([]);
   useEffect(() => {
     let isLatest = true;
     request<{ passages: typeof passages }>("_discussion", { session_id }).then(({ result }) =>

@@ -4,7 +4,7 @@ import type { Artifact } from "./artifacts.ts";
 import type { LoggedEvent } from "./log.ts";
 import type { State } from "./state.ts";
 
-export interface Passage {
+export interface EventText {
   heading: string;
   /** Text that a participant or the user wrote, which has to be quoted or escaped. */
   lines: string[];
@@ -39,8 +39,8 @@ function artifactLines(artifact: Artifact): string[] {
   }
 }
 
-export function passageOf(event: LoggedEvent): Passage {
-  const passage = (tone: Tone, heading: string, ...texts: string[]): Passage => (
+export function eventTextOf(event: LoggedEvent): EventText {
+  const passage = (tone: Tone, heading: string, ...texts: string[]): EventText => (
     { tone, heading, lines: texts.flatMap((text) => text.split(/\r\n|[\n\r\u2028\u2029]/)) }
   );
   switch (event.type) {

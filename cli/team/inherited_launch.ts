@@ -9,7 +9,7 @@ import { type AgentRecord, currentProgramOf, type ProgramRecord } from "../termi
 import { inMode, type Program } from "../terminal/windows/program.ts";
 
 /** The command line that starts another of a program: its own, less any first prompt or choice of conversation. */
-export function lineLike(
+export function commandLineLike(
   { kind, name, traits }: ProgramRecord,
   command: string,
   declarations: readonly Declaration[],
@@ -34,7 +34,7 @@ const BYPASS_FLAGS = [
 const ANY_GRAMMAR: Grammar = { switches: [], lists: [], once: [], history: [] };
 
 /** Removes the flags that skip permission prompts. The user gave those to one agent, and not to its copies. */
-export function withoutWaivers({ name }: ProgramRecord, line: string): string {
+export function withoutBypassFlags({ name }: ProgramRecord, line: string): string {
   const [executable = name, ...args] = splitWords(line) ?? [];
   const given = parseArguments(args, terminalAdapterNamed(name)?.terminal.grammar ?? ANY_GRAMMAR);
   const kept = given.filter(({ flag, values }) =>
