@@ -1,7 +1,7 @@
 // Agents that are known as data, played by scripts.
 import assert from "node:assert/strict";
 import { readText, replaceFile } from "../cli/platform/files.ts";
-import { agentAt, putFile, script, untilFile } from "./support/programs.ts";
+import { agentAt, installed, putFile, script, untilFile } from "./support/programs.ts";
 import { until, World } from "./support/world.ts";
 
 /** It notes its arguments, keeps a transcript, works until the file `go` is there, and asks when told to. */
@@ -245,4 +245,17 @@ Deno.test("a key after a short flag is not stored, and a preset says that it lac
     assert((await world.json(["add", line])).panes[0].conversation, line);
   }
   assert.match(await untilFile(`${world.project}/args-goose`), /^session -n \S+\n$/);
+});
+
+Deno.test("looking an agent up by its label reads no other agent's screen", async () => {
+  await using world = new World();
+  declareBot(world);
+  const { panes: [wanted, other] } = await world.json(["1x2", "bot"]);
+  for (const { pane } of [wanted, other]) await world.untilBorder(pane, "idle");
+  // Only this command finds the logging tmux: the watchers keep reading their own panes.
+  Deno.mkdirSync(`${world.bin}/logging`);
+  script(world, "logging/tmux", `echo "$@" >>${world.root}/calls; exec ${installed("tmux")} "$@"`);
+  await world.json(["cd", wanted.label], { env: { PATH: `${world.bin}/logging:${world.env.PATH}` } });
+  const captured = readText(`${world.root}/calls`).match(/(?<=capture-pane [^;]*)%\d+/g);
+  assert.deepEqual([...new Set(captured)], [wanted.pane]);
 });

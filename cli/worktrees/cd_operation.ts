@@ -5,8 +5,7 @@ import { defineOperation, toggle } from "../platform/operation.ts";
 import { runInForeground } from "../platform/programs.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
 import { currentProgramOf } from "../terminal/panes/records.ts";
-import { listAgents } from "../terminal/registry/agents.ts";
-import { ANY_AGENT, selectAgent } from "../terminal/registry/targets.ts";
+import { ANY_AGENT, lookUpAgent } from "../terminal/registry/targets.ts";
 import { portVariables } from "../terminal/windows/ports.ts";
 import { requirePresent } from "./snapshot.ts";
 
@@ -17,7 +16,7 @@ export default defineOperation({
   commandLine: { arguments: ["target"], examples: ["cd feat/login", "cd feat/login --print"] },
 
   async run(context, input): Promise<{ path: string; exit_code?: number }> {
-    const { worktree, record } = selectAgent(context, await listAgents(context), input);
+    const { worktree, record } = await lookUpAgent(context, input);
     if (worktree) requirePresent(worktree);
     const path = worktree?.path ?? currentProgramOf(record).cwd;
     if (!statOf(path)) {

@@ -5,8 +5,7 @@ import { isoSeconds } from "../platform/time.ts";
 import type { Cell, View } from "../platform/view.ts";
 import type { Worktree } from "../platform/worktree_records.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
-import { listAgents } from "../terminal/registry/agents.ts";
-import { ANY_AGENT, requireWorktree, selectAgent } from "../terminal/registry/targets.ts";
+import { ANY_AGENT, lookUpAgent, requireWorktree } from "../terminal/registry/targets.ts";
 import { type FileChange, filesChanged, patchesOf, snapshotIdOf, totalsOf } from "./changes.ts";
 import { touchedAt } from "./file_times.ts";
 import { historyOf } from "./history.ts";
@@ -90,7 +89,7 @@ export default defineOperation({
   tool: { showsView: true },
 
   async run(context, input): Promise<Diff> {
-    const agent = selectAgent(context, await listAgents(context), input);
+    const agent = await lookUpAgent(context, input);
     const worktree = requireWorktree(agent);
     await using scratch = await scratchForSnapshots(context);
     const { project, fault } = projectOrFault(worktree);

@@ -6,8 +6,7 @@ import { AgentgridError, EXIT } from "../../platform/errors.ts";
 import { defineOperation } from "../../platform/operation.ts";
 import { type DeliveryReport, presentResults } from "../../terminal/delivery/results.ts";
 import { isKnownAgent } from "../../terminal/panes/records.ts";
-import { listAgents } from "../../terminal/registry/agents.ts";
-import { selectAgent } from "../../terminal/registry/targets.ts";
+import { lookUpAgent } from "../../terminal/registry/targets.ts";
 import { call } from "../call.ts";
 
 const COMMENT = z.object({
@@ -32,7 +31,7 @@ export const sendComments = defineOperation({
   effect: "write",
   input: z.object({ target: z.string(), comments: z.array(COMMENT).check(z.minLength(1)) }),
   async run(context, { target, comments }): Promise<Partial<DeliveryReport>> {
-    const { record, label, observation, endedAt } = selectAgent(context, await listAgents(context), { target });
+    const { record, label, observation, endedAt } = await lookUpAgent(context, { target });
     const isLive = observation !== undefined && endedAt === null;
     if (isLive ? observation.foreground.kind === "shell" : record.program.kind === "shell" && !isKnownAgent(record)) {
       throw new AgentgridError("not_an_agent", `${label} is a shell, which would run the comments`, {

@@ -6,16 +6,25 @@ import { lock } from "../../platform/locks.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { ProcessTable } from "../../platform/processes/table.ts";
 import { allWorktrees, type Worktree } from "../../platform/worktree_records.ts";
-import { listPanes } from "../panes/listing.ts";
+import { listPanes, type Pane } from "../panes/listing.ts";
 import { type AgentRecord, currentProgramOf, loadAgents } from "../panes/records.ts";
 import { deriveStatus } from "../status/derive.ts";
 import type { PaneObservation } from "../status/observation.ts";
 import { inspect } from "../status/observe.ts";
 import type { Status } from "../status/statuses.ts";
 
-export interface AgentInfo {
+/** What is known of an agent without looking at its screen, its processes or its history. */
+export interface AgentEntry {
   record: AgentRecord;
   label: string;
+  /** Present while it has a pane on this tmux server. */
+  pane?: Pane | undefined;
+  worktree: Worktree | undefined;
+  /** The ids that it has had, through restores and resumes, oldest first and its own last. */
+  ids: string[];
+}
+
+export interface AgentInfo extends AgentEntry {
   /** Present while it has a pane on this tmux server. */
   observation?: PaneObservation | undefined;
   status: Status;
@@ -24,9 +33,6 @@ export interface AgentInfo {
   since: number;
   /** Null while it lives. */
   endedAt: number | null;
-  worktree: Worktree | undefined;
-  /** The ids that it has had, through restores and resumes, oldest first and its own last. */
-  ids: string[];
 }
 
 type AgentState = Pick<AgentInfo, "status" | "reason" | "exitCode" | "since" | "endedAt">;
@@ -57,15 +63,14 @@ function stateOfGone({ state }: Context, { id, createdAt, manual }: AgentRecord)
   return { status, reason, exitCode, since: endedAt, endedAt };
 }
 
-/** Live agents in the order of `observations`, then the rest, the last to end first. `only` limits it to those ids. */
-export function agentInfosOf(
-  context: Context,
-  observations: readonly PaneObservation[],
+/** The agents of `panes` in that order, then the rest, the newest first. `only` limits it to those ids. */
+export function agentEntriesOf(
+  { store }: Context,
+  panes: readonly Pane[],
   elsewhere: ReadonlyMap<string, Status>,
   only?: readonly string[],
-): AgentInfo[] {
-  const { store, state } = context;
-  const seen = new Map(observations.map((observation) => [observation.pane.record.id, observation]));
+): AgentEntry[] {
+  const seen = new Set(panes.map(({ record }) => record.id));
   const rows = store.all<{ id: string; label: string }>(
     `SELECT id, label FROM agents WHERE removed_at IS NULL ${only ? "AND id IN (SELECT value FROM json_each(?))" : ""}`,
     ...(only ? [JSON.stringify(only)] : []),
@@ -82,30 +87,51 @@ export function agentInfosOf(
     }
     return ids;
   }
-  function entry(record: AgentRecord, label: string, current: AgentState): AgentInfo {
+  function entry(record: AgentRecord, label: string, pane?: Pane): AgentEntry {
     const folders = [currentProgramOf(record).cwd, record.program.cwd];
     const worktree = worktrees.find(({ path }) => folders.some((folder) => isWithin(folder, path)));
-    return { record, label, worktree, ids: idsOf(record), ...current };
+    return { record, label, pane, worktree, ids: idsOf(record) };
   }
 
-  const live = observations.map((observation) => {
-    const { pane: { record, label }, status, reason, exitCode, since, foreground } = observation;
-    const endedAt = foreground.kind === "exit" ? modifiedAt(state.exitFile(record.id)) || since : null;
-    return { ...entry(record, label, { status, reason, exitCode, since, endedAt }), observation };
-  });
-  const others = unseen.map(({ id, label }) => {
-    const [record, status] = [gone.get(id) as AgentRecord, elsewhere.get(id)];
-    const away = status &&
-      { status, reason: "it is on another tmux server", exitCode: null, since: record.createdAt, endedAt: null };
-    return entry(record, label, away ?? stateOfGone(context, record));
-  }).sort((a, b) => (b.endedAt ?? Date.now()) - (a.endedAt ?? Date.now()));
-  const all = [...live, ...others];
+  const others = unseen.map(({ id, label }) => entry(gone.get(id) as AgentRecord, label));
+  const all = [
+    ...panes.map((pane) => entry(pane.record, pane.label, pane)),
+    ...others.sort((a, b) => b.record.createdAt - a.record.createdAt),
+  ];
   const followed = new Set(all.flatMap(({ ids }) => ids.slice(0, -1)));
   return all.filter(({ record }) => !followed.has(record.id));
 }
 
+/** Live agents in the order of `observations`, then the rest, the last to end first. `only` limits it to those ids. */
+export function agentInfosOf(
+  context: Context,
+  observations: readonly PaneObservation[],
+  elsewhere: ReadonlyMap<string, Status>,
+  only?: readonly string[],
+): AgentInfo[] {
+  const byPane = new Map(observations.map((observation) => [observation.pane, observation]));
+  const agents = agentEntriesOf(context, [...byPane.keys()], elsewhere, only).map((entry): AgentInfo => {
+    const { record, pane } = entry;
+    const observation = pane && byPane.get(pane);
+    if (observation) {
+      const { status, reason, exitCode, since, foreground } = observation;
+      const endedAt = foreground.kind === "exit" ? modifiedAt(context.state.exitFile(record.id)) || since : null;
+      return { ...entry, observation, status, reason, exitCode, since, endedAt };
+    }
+    const status = elsewhere.get(record.id);
+    const away = status &&
+      { status, reason: "it is on another tmux server", exitCode: null, since: record.createdAt, endedAt: null };
+    return { ...entry, ...(away ?? stateOfGone(context, record)) };
+  });
+  const others = agents.filter(({ pane }) => !pane);
+  return [
+    ...agents.filter(({ pane }) => pane),
+    ...others.sort((a, b) => (b.endedAt ?? Date.now()) - (a.endedAt ?? Date.now())),
+  ];
+}
+
 /** The shell that `kill` leaves is nobody's agent. */
-export function isListed({ record }: AgentInfo): boolean {
+export function isListed({ record }: AgentEntry): boolean {
   return !record.program.traits.isLeftover || record.manual !== null;
 }
 

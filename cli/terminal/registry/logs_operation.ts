@@ -4,9 +4,9 @@ import { FileEvents } from "../../platform/file_events.ts";
 import { commandLineOnly, defineOperation, described, toggle } from "../../platform/operation.ts";
 import { GRID } from "../panes/inputs.ts";
 import { listPanes } from "../panes/listing.ts";
-import { type AgentInfo, listAgents } from "./agents.ts";
+import { type AgentInfo } from "./agents.ts";
 import { logReader } from "./log_reader.ts";
-import { ANY_AGENT, selectAgent } from "./targets.ts";
+import { ANY_AGENT, lookUpAgent } from "./targets.ts";
 
 /** After this long with no output, we look whether the agent is still there. */
 const QUIET_MS = 500;
@@ -47,7 +47,7 @@ export default defineOperation({
   tool: { details: `The last ${TOOL_LINES} lines, unless more are asked for.`, omits: ["follow"], showsView: true },
 
   async run(context, input): Promise<{ id: string; label: string; text: string }> {
-    const entry = selectAgent(context, await listAgents(context), input);
+    const entry = await lookUpAgent(context, input);
     const readers = entry.ids.map((id) => logReader(context, id));
     const runs = readers.map((read) => read()).filter(Boolean);
     const all = runs.map((run, at) => at < runs.length - 1 ? run.replace(/\n?$/, "\n") : run).join("");

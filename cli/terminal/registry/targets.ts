@@ -5,8 +5,17 @@ import { repositoryOf } from "../../platform/git/repository.ts";
 import { described } from "../../platform/operation.ts";
 import { branchNowOf, type Worktree } from "../../platform/worktree_records.ts";
 import { normalizeName } from "../panes/labels.ts";
+import { listPanes } from "../panes/listing.ts";
 import { type Selection, selectPane } from "../panes/targets.ts";
-import { type AgentInfo, isListed } from "./agents.ts";
+import { inspect } from "../status/observe.ts";
+import {
+  agentEntriesOf,
+  type AgentEntry,
+  type AgentInfo,
+  agentInfosOf,
+  isListed,
+  statusesElsewhere,
+} from "./agents.ts";
 
 const SHOWN = 10;
 
@@ -15,19 +24,23 @@ export const ANY_AGENT = described(
   "One agent, running or finished: its label, id, branch, position or task",
 );
 
-function named(entries: readonly AgentInfo[]): string {
+function named(entries: readonly AgentEntry[]): string {
   return entries.slice(0, SHOWN).map(({ label, record }) => `${label} (${record.id})`).join(", ");
 }
 
 /** Like a pane's TARGET, and it also finds a finished agent. Of several with one label, it prefers one that is here. */
-export function selectAgent(context: Context, registry: readonly AgentInfo[], selection: Selection): AgentInfo {
+export function selectAgent<Entry extends AgentEntry>(
+  context: Context,
+  registry: readonly Entry[],
+  selection: Selection,
+): Entry {
   const name = normalizeName(selection.target ?? "");
-  const allPanes = registry.flatMap(({ observation }) => observation?.pane ?? []);
+  const allPanes = registry.flatMap(({ pane }) => pane ?? []);
   const withId = registry.find(({ ids }) => ids.includes(name));
   if (withId) return withId;
   if (/^(\d*|all|%.*|.*,.*)$/.test(name) || allPanes.some(({ ref }) => normalizeName(ref) === name)) {
     const pane = selectPane(context, allPanes, selection);
-    return registry.find(({ observation }) => observation?.pane === pane) as AgentInfo;
+    return registry.find((entry) => entry.pane === pane) as Entry;
   }
 
   const { grid } = selection;
@@ -36,11 +49,11 @@ export function selectAgent(context: Context, registry: readonly AgentInfo[], se
   );
   const repository = repositoryOf(context.cwd);
   const callersGrid = allPanes.find(({ id }) => id === context.tmux.callerPane)?.record.grid.id;
-  const preferences: ((entry: AgentInfo) => boolean)[] = [
+  const preferences: ((entry: AgentEntry) => boolean)[] = [
     ({ label }) => normalizeName(label) === name,
     isListed,
     ({ worktree, record }) => (worktree?.repository ?? repositoryOf(record.program.cwd)) === repository,
-    ({ observation }) => observation !== undefined,
+    ({ pane }) => pane !== undefined,
     ({ record }) => record.grid.id === callersGrid,
     ({ worktree, ids }) => ids.includes(worktree?.id ?? ""),
   ];
@@ -65,6 +78,14 @@ export function selectAgent(context: Context, registry: readonly AgentInfo[], se
       ? `Agents: ${named(meant.filter(isListed))}. See: agentgrid list`
       : "There is none yet. Try: agentgrid new",
   });
+}
+
+/** The agent that a target names. No other's screen, processes or history is read. */
+export async function lookUpAgent(context: Context, selection: Selection): Promise<AgentInfo> {
+  const [allPanes, elsewhere] = await Promise.all([listPanes(context), statusesElsewhere(context)]);
+  const { pane, ids } = selectAgent(context, agentEntriesOf(context, allPanes, elsewhere), selection);
+  const observations = await inspect(context, pane ? [pane] : [], allPanes);
+  return selectAgent(context, agentInfosOf(context, observations, elsewhere, ids), { target: ids.at(-1) });
 }
 
 export function requireWorktree({ label, worktree }: AgentInfo): Worktree {
