@@ -1,39 +1,80 @@
 // What a message can carry besides its words.
+import * as z from "zod/mini";
 import { AgentgridError } from "../platform/errors.ts";
 
 const MAX_ITEMS = 500;
-
-export interface Feature {
-  title: string;
-  description?: string;
-  priority?: string | number;
-}
-
-export interface Task {
-  id: string;
-  title: string;
-  description?: string;
-  depends_on?: string[];
-}
-
-export interface Decision {
-  type: "decision_record";
-  title: string;
-  decision: string;
-  rationale?: string;
-  alternatives?: string[];
-}
-
-export type Artifact =
-  | { type: "feature_list"; features: Feature[] }
-  | { type: "task_breakdown"; tasks: Task[] }
-  | Decision;
 
 export const ARTIFACT_FORMS = '{"type":"feature_list", "features":[{title, description?, priority?}]}, ' +
   '{"type":"task_breakdown", "tasks":[{id, title, description?, depends_on?}]} or ' +
   '{"type":"decision_record", title, decision, rationale?, alternatives?}';
 
-type Reader<T> = (value: unknown, field: string) => T;
+/** The message for a value of the wrong type. */
+function mustBe(kind: string): { error(issue: { input?: unknown }): string } {
+  return { error: ({ input }) => input === undefined ? "is missing" : `must be ${kind}` };
+}
+
+/** Corrects a value before the schema sees it. */
+function after<Schema extends z.ZodMiniType>(
+  correct: (value: unknown) => unknown,
+  schema: Schema,
+): z.ZodMiniType<z.output<Schema>> {
+  return z.pipe(z.transform(correct), schema) as z.ZodMiniType<z.output<Schema>>;
+}
+
+function listOf<Item>(item: z.ZodMiniType<Item>, least: 0 | 1): z.ZodMiniType<Item[]> {
+  const error = `must have ${least} to ${MAX_ITEMS} entries`;
+  const sized = z.array(z.unknown(), mustBe("a list")).check(z.minLength(least, error), z.maxLength(MAX_ITEMS, error));
+  return after((value) => least === 0 && typeof value === "string" ? [value] : value, z.pipe(sized, z.array(item)));
+}
+
+/** Models write null or "" for a field that they leave out. An unknown key is refused, or a misspelt one would be lost. */
+function objectOf<Shape extends Record<string, z.ZodMiniType>>(
+  shape: Shape,
+): z.ZodMiniType<z.output<z.ZodMiniObject<Shape>>> {
+  const isLeftOut = ([key, value]: [string, unknown]): boolean =>
+    (value ?? "") === "" && shape[key] instanceof z.ZodMiniOptional;
+  const strict = z.strictObject(shape, {
+    error: ({ code }) =>
+      code === "unrecognized_keys" ? `is not a field; there are ${Object.keys(shape).join(", ")}` : "must be an object",
+  });
+  return after(
+    (value) =>
+      z.util.isObject(value) ? Object.fromEntries(Object.entries(value).filter((entry) => !isLeftOut(entry))) : value,
+    strict,
+  );
+}
+
+const TEXT = z.string(mustBe("text")).check(z.trim(), z.minLength(1, "is empty"));
+const NAME = after((value) => typeof value === "number" ? String(value) : value, TEXT);
+
+const FEATURE = objectOf({
+  title: TEXT,
+  description: z.optional(TEXT),
+  priority: z.optional(z.union([z.number(), TEXT], mustBe("text"))),
+});
+const TASK = objectOf({
+  id: NAME,
+  title: TEXT,
+  description: z.optional(TEXT),
+  depends_on: z.optional(listOf(NAME, 0)),
+});
+
+const SCHEMAS = {
+  feature_list: objectOf({ type: z.literal("feature_list"), features: listOf(FEATURE, 1) }),
+  task_breakdown: objectOf({ type: z.literal("task_breakdown"), tasks: listOf(TASK, 1) }),
+  decision_record: objectOf({
+    type: z.literal("decision_record"),
+    title: TEXT,
+    decision: TEXT,
+    rationale: z.optional(TEXT),
+    alternatives: z.optional(listOf(TEXT, 0)),
+  }),
+};
+
+export type Feature = z.output<typeof FEATURE>;
+export type Task = z.output<typeof TASK>;
+export type Decision = z.output<typeof SCHEMAS.decision_record>;
+export type Artifact = z.output<(typeof SCHEMAS)[keyof typeof SCHEMAS]>;
 
 function artifactError(field: string, cause: string): AgentgridError {
   return new AgentgridError("bad_artifact", `${field} ${cause}`, {
@@ -41,86 +82,8 @@ function artifactError(field: string, cause: string): AgentgridError {
   });
 }
 
-const text: Reader<string> = (value, field) => {
-  if (typeof value === "string" && value.trim()) return value.trim();
-  throw artifactError(
-    field,
-    value === undefined ? "is missing" : typeof value === "string" ? "is empty" : "must be text",
-  );
-};
-const name: Reader<string> = (value, field) => typeof value === "number" ? String(value) : text(value, field);
-
-function optional<T>(read: Reader<T>): Reader<T | undefined> {
-  return (value, field) => value === undefined || value === null || value === "" ? undefined : read(value, field);
-}
-
-function listOf<T>(read: Reader<T>, least: 0 | 1): Reader<T[]> {
-  return (value, field) => {
-    const items = least === 0 && typeof value === "string" ? [value] : value;
-    if (!Array.isArray(items)) throw artifactError(field, value === undefined ? "is missing" : "must be a list");
-    if (items.length < least || items.length > MAX_ITEMS) {
-      throw artifactError(field, `must have ${least} to ${MAX_ITEMS} entries`);
-    }
-    return items.map((item, at) => read(item, `${field}[${at}]`));
-  };
-}
-
-/** A key that is not known is refused, since a misspelt `depends_on` would be lost without a word. */
-function objectOf<T>(readers: { [Key in keyof T]-?: Reader<T[Key]> }): Reader<T> {
-  return (value, field) => {
-    if (typeof value !== "object" || value === null || Array.isArray(value)) {
-      throw artifactError(field, "must be an object");
-    }
-    const entries = Object.entries<Reader<unknown>>(readers).map((
-      [key, read],
-    ) => [key, read(Reflect.get(value, key), `${field}.${key}`)]);
-    const unknownKey = Object.keys(value).find((key) => !Object.hasOwn(readers, key));
-    if (unknownKey !== undefined) {
-      throw artifactError(
-        `${field}.${unknownKey.slice(0, 50)}`,
-        `is not a field; there are ${Object.keys(readers).join(", ")}`,
-      );
-    }
-    return Object.fromEntries(entries.filter(([, value]) => value !== undefined)) as T;
-  };
-}
-
-const feature = objectOf<Feature>({
-  title: text,
-  description: optional(text),
-  priority: optional((value, field) => typeof value === "number" ? value : text(value, field)),
-});
-const task = objectOf<Task>({
-  id: name,
-  title: text,
-  description: optional(text),
-  depends_on: optional(listOf(name, 0)),
-});
-
-const tasks: Reader<Task[]> = (value, field) => {
-  const all = listOf(task, 1)(value, field);
-  const duplicate = all.findIndex(({ id }, at) => all.findIndex((other) => other.id === id) < at);
-  if (duplicate < 0) return all;
-  throw artifactError(`${field}[${duplicate}].id`, "is that of an earlier task");
-};
-
-const READERS = new Map<unknown, Reader<object>>([
-  ["feature_list", objectOf({ type: text, features: listOf(feature, 1) })],
-  ["task_breakdown", objectOf({ type: text, tasks })],
-  [
-    "decision_record",
-    objectOf({
-      type: text,
-      title: text,
-      decision: text,
-      rationale: optional(text),
-      alternatives: optional(listOf(text, 0)),
-    }),
-  ],
-]);
-
-export function isArtifactType(type: unknown): boolean {
-  return READERS.has(type);
+export function isArtifactType(type: unknown): type is keyof typeof SCHEMAS {
+  return typeof type === "string" && Object.hasOwn(SCHEMAS, type);
 }
 
 /** A command line gives each as JSON text, and so do some models. */
@@ -132,10 +95,24 @@ function decoded(value: unknown, at: number): unknown {
   }
 }
 
+function readArtifact(value: unknown, at: number): Artifact {
+  const field = `artifacts[${at}]`;
+  const type = (value as { type?: unknown } | null)?.type;
+  if (!isArtifactType(type)) throw artifactError(`${field}.type`, `must be one of: ${Object.keys(SCHEMAS).join(", ")}`);
+  const parsed = z.safeParse<z.ZodMiniType<Artifact>>(SCHEMAS[type], value);
+  if (!parsed.success) {
+    const [issue] = parsed.error.issues as [z.core.$ZodIssue];
+    const unknownKey = issue.code === "unrecognized_keys" ? `.${issue.keys[0]?.slice(0, 50)}` : "";
+    throw artifactError(`${field}.${z.core.toDotPath(issue.path)}`.replace(/\.$/, "") + unknownKey, issue.message);
+  }
+  const ids = parsed.data.type === "task_breakdown" ? parsed.data.tasks.map(({ id }) => id) : [];
+  const duplicate = ids.findIndex((id, at) => ids.indexOf(id) < at);
+  if (duplicate >= 0) throw artifactError(`${field}.tasks[${duplicate}].id`, "is that of an earlier task");
+  return parsed.data;
+}
+
 export function readArtifacts(values: readonly unknown[]): Artifact[] {
-  return listOf((value, field) => {
-    const read = READERS.get((value as { type?: unknown } | null)?.type);
-    if (read) return read(value, field) as Artifact;
-    throw artifactError(`${field}.type`, `must be one of: ${[...READERS.keys()].join(", ")}`);
-  }, 0)(values.flatMap(decoded), "artifacts");
+  const artifacts = values.flatMap(decoded);
+  if (artifacts.length > MAX_ITEMS) throw artifactError("artifacts", `must have 0 to ${MAX_ITEMS} entries`);
+  return artifacts.map(readArtifact);
 }
