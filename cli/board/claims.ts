@@ -2,7 +2,7 @@
 import type { Context } from "../platform/context.ts";
 import { checkName, normalizeName } from "../terminal/panes/labels.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
-import { callerAmong } from "../terminal/panes/targets.ts";
+import { callerIdOf } from "../terminal/panes/targets.ts";
 import { addNote, changeItem } from "./changes.ts";
 import { type Board, boardOf, findItem, type Item } from "./items.ts";
 
@@ -35,7 +35,8 @@ export async function claimantOf(context: Context, named: string | undefined): P
   const mayBePane = tmux.callerPane || env.AGENTGRID_AGENT_ID ||
     (name && store.get("SELECT 1 FROM agents WHERE label = ? COLLATE NOCASE AND removed_at IS NULL", name));
   const allPanes = mayBePane ? await listPanes(context) : [];
-  const own = callerAmong(context, allPanes) ?? allPanes.find(({ record }) => record.id === env.AGENTGRID_AGENT_ID);
+  const callerId = callerIdOf(context, allPanes);
+  const own = allPanes.find(({ record }) => record.id === callerId);
   const [labelled, another] = allPanes.filter(({ label, published }) =>
     normalizeName(label) === normalizeName(name ?? "") && !published.exit
   );

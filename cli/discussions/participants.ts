@@ -4,7 +4,7 @@ import { AgentgridError, EXIT } from "../platform/errors.ts";
 import { ProcessTable } from "../platform/processes/table.ts";
 import { listPanes, type Pane } from "../terminal/panes/listing.ts";
 import { type AgentRecord, loadAgents } from "../terminal/panes/records.ts";
-import { callerAmong } from "../terminal/panes/targets.ts";
+import { callerIdOf } from "../terminal/panes/targets.ts";
 import { type Discussion, readerOf } from "./log.ts";
 import { participantIn } from "./rules.ts";
 
@@ -26,11 +26,10 @@ export async function participantPanes(context: Context, discussion: Discussion)
 
 /** The participant in whose pane the caller runs. */
 async function callingParticipant(context: Context, discussion: Discussion): Promise<string | undefined> {
-  const { env, store, tmux } = context;
   if (discussion.socket === null) return undefined;
-  const record = env.AGENTGRID_AGENT_ID
-    ? loadAgents(store, [env.AGENTGRID_AGENT_ID]).get(env.AGENTGRID_AGENT_ID)
-    : tmux.callerPane && callerAmong(context, await listPanes(context))?.record;
+  const needsPanes = context.tmux.callerPane && !context.env.AGENTGRID_AGENT_ID;
+  const id = callerIdOf(context, needsPanes ? await listPanes(context) : []);
+  const record = id && loadAgents(context.store, [id]).get(id);
   return record ? participantOf(discussion, record) : undefined;
 }
 

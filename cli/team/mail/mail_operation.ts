@@ -8,7 +8,7 @@ import { isSameProject } from "../../platform/projects.ts";
 import { awaitDelivery } from "../../terminal/delivery/results.ts";
 import { GRID } from "../../terminal/panes/inputs.ts";
 import { normalizeName } from "../../terminal/panes/labels.ts";
-import { selectPanes } from "../../terminal/panes/targets.ts";
+import { callerIdOf, selectPanes } from "../../terminal/panes/targets.ts";
 import { type AgentInfo, listAgents } from "../../terminal/registry/agents.ts";
 import { selectAgent } from "../../terminal/registry/targets.ts";
 import { cancelQueuedPrompts, checkMail, PERSON, post, type Posted, type Sender } from "./post.ts";
@@ -16,16 +16,10 @@ import { describeMail, type Mail, type MailRow, mailTo, markMail, presentMail, s
 
 const READ_SHOWN = 20;
 
-function callingAgent({ env, tmux }: Context, registry: readonly AgentInfo[]): AgentInfo | undefined {
-  return registry.find(({ observation }) =>
-    tmux.callerPane !== undefined && observation?.pane.id === tmux.callerPane
-  ) ??
-    registry.find(({ record }) => record.id === env.AGENTGRID_AGENT_ID);
-}
-
 /** Whatever runs in a grid's pane is that pane, so nothing there can pass for the user. */
 function senderOf(context: Context, registry: readonly AgentInfo[]): Sender {
-  const entry = callingAgent(context, registry);
+  const callerId = callerIdOf(context, registry.flatMap(({ pane }) => pane ?? []));
+  const entry = registry.find(({ record }) => record.id === callerId);
   if (entry) return { kind: "agent", label: entry.label, entry };
   return context.isTool || hasParentAgent(context.env)
     ? { kind: "agent", label: "outside the grid" }
@@ -38,7 +32,7 @@ function addresseesOf(
   registry: readonly AgentInfo[],
   { target, grid }: { target: string; grid?: string | undefined },
 ): (AgentInfo | undefined)[] {
-  const allPanes = registry.flatMap(({ observation }) => observation?.pane ?? []);
+  const allPanes = registry.flatMap(({ pane }) => pane ?? []);
   const found = target.split(",").map((name) => name.trim().replace(/^@/, "")).flatMap((name) => {
     if (PERSON.test(normalizeName(name))) return [undefined];
     if (normalizeName(name) !== "all") return selectAgent(context, registry, { target: name, grid });

@@ -13,6 +13,11 @@ export function callerAmong(context: Context, allPanes: readonly Pane[]): Pane |
   return allPanes.find((pane) => pane.id === context.tmux.callerPane);
 }
 
+/** The id of the agent that makes this call. If it is in none of the panes, its environment may name it. */
+export function callerIdOf(context: Context, allPanes: readonly Pane[]): string | undefined {
+  return callerAmong(context, allPanes)?.record.id ?? context.env.AGENTGRID_AGENT_ID;
+}
+
 export function gridOf(pane: Pane, allPanes: readonly Pane[]): Pane[] {
   return allPanes.filter((other) => other.record.grid.id === pane.record.grid.id);
 }
