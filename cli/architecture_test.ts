@@ -19,7 +19,7 @@ const SUBJECTS = {
   "presets": "launch library",
   "grids": "inputs",
   "network": `agents/config agents/custom_tools agents/example agents/mcp_servers agents/project
-    agents/run agents/worker_context hub/migrations hub/serve identity journal_file protocol`,
+    agents/run agents/worker_context hub/migrations hub/serve journal_file protocol`,
   "usage": "figures",
   "worktrees": `base_branch catch_up changes check conflicts delete history inputs isolate merge
     merge_problems merged origin project protection remove reopen rules snapshot unsaved verify`,

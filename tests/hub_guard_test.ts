@@ -1,7 +1,8 @@
 import { SignJWT, UnsecuredJWT } from "jose";
 import assert from "node:assert/strict";
 import { AccessControl } from "../cli/network/hub/access_control.ts";
-import { digestOf, signRequest } from "../cli/network/identity.ts";
+import { signRequest } from "../cli/network/identity.ts";
+import { digestOf } from "../cli/platform/digest.ts";
 import { answerTo, joinAs, keyHolder, ownerOf, serve, startAgents, startHub } from "./support/network.ts";
 import { World } from "./support/world.ts";
 
@@ -13,7 +14,7 @@ Deno.test("forged, altered, old and replayed requests are refused, after a resta
   await joinAs(world, hub, "a");
   const [owner, stranger] = [await ownerOf(world, hub), await keyHolder(world, hub)];
   const request = await owner.request("task_send", { to: "a", text: "pay 1" });
-  const claims = { url: request.url, body: digestOf(request.body), jti: "n" };
+  const claims = { url: request.url, body: digestOf(request.body, "base64url"), jti: "n" };
   const signed = (key, issuedAt) =>
     new SignJWT(claims).setProtectedHeader({
       alg: "EdDSA",

@@ -1,6 +1,7 @@
 // Each member has an Ed25519 key, and signs every request with it.
 import { calculateJwkThumbprint, EmbeddedJWK, type JWK, type JWTHeaderParameters, jwtVerify, SignJWT } from "jose";
-import { createHash, generateKeyPairSync } from "node:crypto";
+import { generateKeyPairSync } from "node:crypto";
+import { digestOf } from "../platform/digest.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import { makeFolder, readText, statOf } from "../platform/files.ts";
 
@@ -13,10 +14,6 @@ export interface Identity {
   privateKey: CryptoKey;
   publicKey: JWK;
   thumbprint: string;
-}
-
-export function digestOf(text: string): string {
-  return createHash("sha256").update(text).digest("base64url");
 }
 
 /** Linking fails if the file exists, so two first runs end with one key, which is never seen half-written. */
@@ -54,7 +51,7 @@ export async function identityIn(folder: string): Promise<Identity> {
 
 /** The token is good for this address and this body, once. */
 export function signRequest({ privateKey, publicKey }: Identity, url: string, body: string): Promise<string> {
-  return new SignJWT({ url, body: digestOf(body) })
+  return new SignJWT({ url, body: digestOf(body, "base64url") })
     .setProtectedHeader({ alg: ALGORITHM, typ: TYPE, jwk: publicKey })
     .setJti(crypto.randomUUID())
     .setIssuedAt()

@@ -1,8 +1,8 @@
 // What is stored of a headless session: a folder with its record, and a few small files for each turn.
 // It holds no prompt, variable, MCP server or tool output. The conversation itself is in the agent's own transcript.
-import { createHash } from "node:crypto";
 import type { TurnRequest } from "../agents/headless.ts";
 import type { Place } from "../agents/probe.ts";
+import { digestOf } from "../platform/digest.ts";
 import { makeFolder, namesIn, readText, replaceFile, statOf, unlessMissing } from "../platform/files.ts";
 import { parseObject } from "../platform/json_lines.ts";
 import { isLocked, lock } from "../platform/locks.ts";
@@ -18,7 +18,7 @@ export interface HeadlessRecord {
 }
 
 export function fileNameFor(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 24);
+  return digestOf(text).slice(0, 24);
 }
 
 /** The process that runs a turn holds its lock. A turn with no outcome and no holder is lost. */

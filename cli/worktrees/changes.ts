@@ -1,7 +1,7 @@
 // What a worktree's work changes, against its base.
 import { BIG_FILE_SETTING } from "../platform/git/scratch_objects.ts";
 import { changesBetween, pathsOf, sizesOf } from "../platform/git/trees.ts";
-import { digestOf } from "./project.ts";
+import { digestOf } from "../platform/digest.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 const KINDS: Readonly<Record<string, FileChange["status"]>> = { A: "added", D: "deleted", R: "renamed" };

@@ -8,7 +8,7 @@ import { moveBranch, runPostCommit, submoduleWarning, upstreamWarning } from "./
 import type { CheckResult } from "./check.ts";
 import type { Commits } from "./commits.ts";
 import { gitAtHome } from "./origin.ts";
-import { digestOf } from "./project.ts";
+import { digestOf } from "../platform/digest.ts";
 import { type Snapshot, takeSnapshot } from "./snapshot.ts";
 import { type Problem, type Verifying, verifyWork } from "./verify.ts";
 

@@ -1,8 +1,8 @@
 // A project's `.agentgrid.json`. It is only ever read from the user's checkout, so no agent can change its own check.
-import { createHash } from "node:crypto";
 import { isLead } from "../agents/caller.ts";
 import { requireConsent } from "../platform/ask.ts";
 import type { Context } from "../platform/context.ts";
+import { digestOf } from "../platform/digest.ts";
 import { AgentgridError, EXIT } from "../platform/errors.ts";
 import type { Fields } from "../platform/fields.ts";
 import { readSettings } from "../platform/settings_file.ts";
@@ -50,10 +50,6 @@ export function readProject({ checkout }: Home): Project {
     check: commandIn(fields, "check"),
     protected: lists.length > 0 ? lists.flat() : undefined,
   };
-}
-
-export function digestOf(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
 }
 
 export function commandsOf({ setup, check }: Project): Record<string, string> {

@@ -1,6 +1,7 @@
 // Each start of Gemini deletes, in its folder, every chat that has no header or no message, and with it every other
 // file of the same short id. So a pane with no prompt yet loses its file to a neighbour, and then writes one with no
 // header, which the next start deletes in turn. We mend such files at once, and keep a copy of each conversation.
+import { digestOf } from "../../platform/digest.ts";
 import { makeFolder, modifiedAt, readText, replaceFile, statOf, writeAtomically } from "../../platform/files.ts";
 import { tryLock } from "../../platform/locks.ts";
 import { basename } from "../../platform/paths.ts";
@@ -16,7 +17,7 @@ function append(path: string, text: string): void {
 function addHeader({ cwd }: Place, { path }: Chat, sessionId: string): void {
   const time = new Date(statOf(path)?.birthtime ?? Date.now()).toISOString();
   // An import would add its cost to every command.
-  const projectHash = process.getBuiltinModule("node:crypto").createHash("sha256").update(cwd).digest("hex");
+  const projectHash = digestOf(cwd);
   const header = { sessionId, projectHash, startTime: time, lastUpdated: time, kind: "main" };
   append(path, `\n${JSON.stringify(header)}\n`);
 }

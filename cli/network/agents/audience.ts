@@ -1,6 +1,6 @@
 // Whom a task is done for. That decides which lessons, notes and folder the agent may use.
 import type { Assignment } from "../hub/work.ts";
-import { digestOf } from "../identity.ts";
+import { digestOf } from "../../platform/digest.ts";
 import type { WorkerContext } from "./worker_context.ts";
 
 /** In `kb_shared_with`. */
@@ -18,7 +18,9 @@ export function audienceOf({ agent: { kbReaders }, teammates }: WorkerContext, {
   const others = strangers.filter(({ name }) => !teammates.includes(name)).toSorted((a, b) => a.id < b.id ? -1 : 1);
   const label = others[0]?.name.replace(/[^\w-]/g, "_");
   return {
-    key: label === undefined ? null : `${label}-${digestOf(others.map(({ id }) => id).join()).slice(0, 16)}`,
+    key: label === undefined
+      ? null
+      : `${label}-${digestOf(others.map(({ id }) => id).join(), "base64url").slice(0, 16)}`,
     mayReadKb: kbReaders.includes(EVERYONE) || others.every(({ name }) => kbReaders.includes(name)),
   };
 }

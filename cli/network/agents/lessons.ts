@@ -5,7 +5,7 @@ import { derive } from "../../platform/context.ts";
 import { maskCredentials } from "../../platform/credentials.ts";
 import { replaceFile } from "../../platform/files.ts";
 import { openHeadless } from "../../sessions/headless_session.ts";
-import { digestOf } from "../identity.ts";
+import { digestOf } from "../../platform/digest.ts";
 import type { Audience } from "./audience.ts";
 import type { OpenConversation } from "./journal.ts";
 import { answerIn } from "./session_answer.ts";
@@ -82,7 +82,10 @@ export async function learn(
   if (state === "failed") throw new Error(text);
   const lessons = lessonsIn(await maskCredentials(text));
   for (const lesson of lessons) {
-    replaceFile(`${lessonFolder(worker, audience)}/lesson-${digestOf(lesson).slice(0, 10)}.md`, `${lesson}\n`);
+    replaceFile(
+      `${lessonFolder(worker, audience)}/lesson-${digestOf(lesson, "base64url").slice(0, 10)}.md`,
+      `${lesson}\n`,
+    );
   }
   return lessons;
 }

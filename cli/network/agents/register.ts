@@ -7,7 +7,8 @@ import { findProgram, makeFolder } from "../../platform/files.ts";
 import { tryLock } from "../../platform/locks.ts";
 import { importUserModule } from "../../platform/user_modules.ts";
 import { HubClient } from "../client.ts";
-import { digestOf, identityIn } from "../identity.ts";
+import { identityIn } from "../identity.ts";
+import { digestOf } from "../../platform/digest.ts";
 import { localHubUrl } from "../local_hub.ts";
 import { isSettled } from "../protocol.ts";
 import type { NetworkAgent } from "./config.ts";
@@ -31,7 +32,7 @@ export interface Registration {
 
 /** Makes a safe folder name of a user's name for an agent or project. Different names give different folders. */
 function folderName(name: string): string {
-  return /^[a-z0-9][\w-]{0,63}$/.test(name) ? name : `_${digestOf(name).slice(0, 16)}`;
+  return /^[a-z0-9][\w-]{0,63}$/.test(name) ? name : `_${digestOf(name, "base64url").slice(0, 16)}`;
 }
 
 /** Throws unless the agent's CLI is there, and can enforce its settings. */

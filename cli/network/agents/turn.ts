@@ -4,7 +4,7 @@ import { messageOf } from "../../platform/errors.ts";
 import { openHeadless } from "../../sessions/headless_session.ts";
 import type { ActingAs } from "../connect.ts";
 import type { Assignment } from "../hub/work.ts";
-import { digestOf } from "../identity.ts";
+import { digestOf } from "../../platform/digest.ts";
 import { OWNER } from "../protocol.ts";
 import { type Audience, audienceOf } from "./audience.ts";
 import { served, type ServedTool, tool } from "./custom_tools.ts";
@@ -113,7 +113,7 @@ export async function answerTask(
     servers: { ...agent.servers, ...tools.servers },
     cwd: workFolder(worker, began_for),
     env,
-    folder: `${folder}/conversations/${digestOf(thread).slice(0, 16)}`,
+    folder: `${folder}/conversations/${digestOf(thread, "base64url").slice(0, 16)}`,
     resume: earlier?.id,
     onConversation: (id) => journal.noteConversation(thread, agent.adapter.name, { id, began_for }),
     onRestart: (reason) => worker.emit({ type: "warning", text: `${reason}, so ${task_id} starts a new one` }),

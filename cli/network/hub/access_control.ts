@@ -1,6 +1,7 @@
 // Authenticates requests, refuses replays and limits each member's rate.
 import { type AgentgridError, refusal } from "../../platform/errors.ts";
-import { CLOCK_SKEW_SECONDS, digestOf, type Signed, verifyRequest } from "../identity.ts";
+import { CLOCK_SKEW_SECONDS, type Signed, verifyRequest } from "../identity.ts";
+import { digestOf } from "../../platform/digest.ts";
 import type { Hub, Member } from "./hub.ts";
 import { memberWithCredential, notAMember } from "./members.ts";
 
@@ -44,7 +45,9 @@ export class AccessControl {
 
   /** Checks the body and stores the nonce, so that the request cannot be replayed, even after a restart. */
   consumeNonce({ nonce, thumbprint, bodyDigest }: Signed, body: string): void {
-    if (bodyDigest !== digestOf(body)) throw unauthorized("The body is not the one that was signed", "Sign it again.");
+    if (bodyDigest !== digestOf(body, "base64url")) {
+      throw unauthorized("The body is not the one that was signed", "Sign it again.");
+    }
     const { changes } = this.#hub.store.run(
       "INSERT OR IGNORE INTO nonces VALUES (?, ?)",
       `${thumbprint}/${nonce}`,
@@ -61,7 +64,7 @@ export class AccessControl {
 
   bearer(request: Request): Member {
     const token = /^Bearer +(\S{1,200})$/i.exec(request.headers.get("authorization") ?? "")?.[1];
-    const member = token && memberWithCredential(this.#hub, digestOf(token));
+    const member = token && memberWithCredential(this.#hub, digestOf(token, "base64url"));
     if (member && member.kind === "client") return member;
     throw unauthorized("A bearer token is needed", "The hub's owner makes one with: agentgrid hub token");
   }

@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { type AgentgridError, refusal, usageError } from "../../platform/errors.ts";
 import { isoSeconds } from "../../platform/time.ts";
-import { digestOf } from "../identity.ts";
+import { digestOf } from "../../platform/digest.ts";
 import { foldName, type Input, NAME, OWNER, type Profile } from "../protocol.ts";
 import { findMember, type Hub, type Member, memberWithId, profileOf, type RequestContext } from "./hub.ts";
 
@@ -48,7 +48,13 @@ export function invite(
 ): { invitation: string; expires_at: string } {
   const invitation = newSecret("invite");
   const expires_at = Date.now() + lifeMs;
-  store.insert("invitations", { digest: digestOf(invitation), inviter: caller.id, kind, uses, expires_at });
+  store.insert("invitations", {
+    digest: digestOf(invitation, "base64url"),
+    inviter: caller.id,
+    kind,
+    uses,
+    expires_at,
+  });
   return { invitation, expires_at: isoSeconds(expires_at) };
 }
 
@@ -77,7 +83,7 @@ export function join(hub: Hub, credential: string, { invitation, name, kind }: I
   if (invitation === undefined) throw notAMember();
   const used = hub.store.get<{ inviter: string; kind: string }>(
     "UPDATE invitations SET uses = uses - 1 WHERE digest = ? AND uses > 0 AND expires_at > ? RETURNING inviter, kind",
-    digestOf(invitation.trim()),
+    digestOf(invitation.trim(), "base64url"),
     Date.now(),
   );
   if (!used) throw refusal("not_invited", "The invitation is unknown, used up or too old", "Ask for a new one.");
@@ -91,7 +97,10 @@ export function join(hub: Hub, credential: string, { invitation, name, kind }: I
 /** Only the token's digest is stored. */
 export function issueToken(hub: Hub, name: string): { name: string; token: string } {
   const token = newSecret("token");
-  return { name: addMember(hub, { name, kind: "client", owner: null, credential: digestOf(token) }).name, token };
+  return {
+    name: addMember(hub, { name, kind: "client", owner: null, credential: digestOf(token, "base64url") }).name,
+    token,
+  };
 }
 
 export function awaitsClaim(member: Member): boolean {

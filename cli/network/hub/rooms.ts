@@ -3,7 +3,7 @@
 import { refusal } from "../../platform/errors.ts";
 import { newId } from "../../platform/ids.ts";
 import { isoSeconds } from "../../platform/time.ts";
-import { digestOf } from "../identity.ts";
+import { digestOf } from "../../platform/digest.ts";
 import { foldName, type Input, MAX_TEXT_LENGTH } from "../protocol.ts";
 import { type Hub, type Member, memberNamed, memberWithId, type RequestContext } from "./hub.ts";
 import { awaitsClaim } from "./members.ts";
@@ -131,7 +131,7 @@ export function inviteToRoom(request: RequestContext, input: Input<"room_invite"
 /** What an agent says in a room for one sender is another conversation than what it says there for the next. */
 function contextIn(request: RequestContext, room: string): string {
   const senders = currentSenders(request).filter((sender) => sender !== request.caller.id).sort();
-  return senders.length > 0 ? `${room}-${digestOf(senders.join()).slice(0, 16)}` : room;
+  return senders.length > 0 ? `${room}-${digestOf(senders.join(), "base64url").slice(0, 16)}` : room;
 }
 
 /** An agent that is named as `@name` or `@all` gets the message as a task. Its reply is posted, and wakes nobody. */

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import type { Client, ServerLaunch } from "../../agents/clients.ts";
 import { SKILLS } from "../../agents/skills.ts";
 import type { Context } from "../../platform/context.ts";
+import { digestOf } from "../../platform/digest.ts";
 import { asAgentgridError, classifyFileError } from "../../platform/errors.ts";
 import {
   findProgram,
@@ -72,15 +72,14 @@ function changeSkills({ env, state }: Context, client: Client, mode: Mode): Chan
   const folder = client.skillsFolder?.(env) ?? `${client.folder(env)}/skills`;
   const registry = `${state.root}/assets/skills.json`;
   const written = parseObject<Record<string, string>>(readText(registry)) ?? {};
-  const digest = (text: string): string => createHash("sha256").update(text).digest("hex");
   return Object.entries(SKILLS).flatMap(([name, text]): Change[] => {
     const path = `${folder}/${name}`;
     const present = readText(path);
-    const note = (): void => replaceFile(registry, JSON.stringify(Object.assign(written, { [path]: digest(text) })));
+    const note = (): void => replaceFile(registry, JSON.stringify(Object.assign(written, { [path]: digestOf(text) })));
     // An earlier run may have failed between writing the skill and recording its digest.
-    if (present === text && written[path] !== digest(text) && !mode.remove && !mode.dry_run) note();
+    if (present === text && written[path] !== digestOf(text) && !mode.remove && !mode.dry_run) note();
     if (present === (mode.remove ? undefined : text)) return [];
-    if (present !== undefined && present !== text && digest(present) !== written[path]) {
+    if (present !== undefined && present !== text && digestOf(present) !== written[path]) {
       return [{ path, action: "keep" }];
     }
     if (mode.dry_run) return [{ path, action: mode.remove ? "remove" : "write" }];

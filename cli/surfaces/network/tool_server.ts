@@ -6,7 +6,7 @@ import { TOOLSETS } from "../../catalogue.ts";
 import type { ServedTool } from "../../network/agents/custom_tools.ts";
 import { OUR_SERVERS } from "../../network/agents/mcp_servers.ts";
 import type { OfferTools } from "../../network/agents/worker_context.ts";
-import { digestOf } from "../../network/identity.ts";
+import { digestOf } from "../../platform/digest.ts";
 import { delay } from "../../platform/time.ts";
 import { Calls } from "../mcp/calls.ts";
 import { Pages } from "../mcp/pages.ts";
@@ -44,13 +44,13 @@ export class ToolServer implements AsyncDisposable {
         call: (args, { signal, progress }) =>
           call(args, { signal: AbortSignal.any([signal, ending.signal]), progress }),
       }));
-      this.#offers.set(digestOf(authorization), { tools, pages: new Pages() });
+      this.#offers.set(digestOf(authorization, "base64url"), { tools, pages: new Pages() });
       return [name, { url: `http://127.0.0.1:${port}/mcp`, headers: { Authorization: authorization } }] as const;
     });
     return {
       servers: Object.fromEntries(servers),
       [Symbol.asyncDispose]: async () => {
-        for (const [, { headers }] of servers) this.#offers.delete(digestOf(headers.Authorization));
+        for (const [, { headers }] of servers) this.#offers.delete(digestOf(headers.Authorization, "base64url"));
         ending.abort();
         await calls.stop(ending.signal);
       },
@@ -58,7 +58,7 @@ export class ToolServer implements AsyncDisposable {
   };
 
   async #answer(request: Request): Promise<Response> {
-    const offer = this.#offers.get(digestOf(request.headers.get("authorization") ?? ""));
+    const offer = this.#offers.get(digestOf(request.headers.get("authorization") ?? "", "base64url"));
     if (!offer) return new Response(null, { status: 403 });
     if (request.method !== "POST") return new Response(null, { status: 405, headers: { allow: "POST" } });
     const transport = new WebStandardStreamableHTTPServerTransport();

@@ -1,5 +1,4 @@
 // Reads the dialogs that waiting panes show. Few commands need this, so it is loaded on demand.
-import { createHash } from "node:crypto";
 import type { Dialog } from "../../agents/dialogs/dialog.ts";
 import type { OpenCall } from "../../agents/dialogs/open_calls.ts";
 import { readPlainDialog } from "../../agents/dialogs/plain.ts";
@@ -7,6 +6,7 @@ import { readDialog } from "../../agents/dialogs/read.ts";
 import type { InputRequest } from "../../agents/input_request.ts";
 import { parseScreen } from "../../agents/screen.ts";
 import type { Context } from "../../platform/context.ts";
+import { digestOf } from "../../platform/digest.ts";
 import { isInLineMode } from "../../platform/line_mode.ts";
 import { delay } from "../../platform/time.ts";
 import { PRINTED_BEFORE, rowFormat } from "../../platform/tmux/client.ts";
@@ -102,7 +102,7 @@ export async function openDialogOf(context: Context, observation: PaneObservatio
   if (!agent) dialog.fingerprint += ` ${record.report?.at} ${record.marks?.report?.at}`;
   const { kind, question, tool, detail, source, choices, textSteps, takes_reason, fingerprint } = dialog;
   const request: InputRequest = {
-    id: createHash("sha256").update(`${record.id} ${row.answered} ${fingerprint}`).digest("hex").slice(0, 10),
+    id: digestOf(`${record.id} ${row.answered} ${fingerprint}`).slice(0, 10),
     kind,
     question: visible(question),
     tool,
