@@ -100,7 +100,9 @@ golden("its dialog is answered from the dashboard", async (stage, agent) => {
   await terminal.enter("agentgrid dash");
   await terminal.untilScreen(/WAITING[^]*a answer/);
   await terminal.type("a");
-  await terminal.untilScreen(/touch allowed[^]*go to the dialog/);
+  await terminal.untilScreen(/touch allowed[^]*↑↓ choose/);
+  await terminal.type("1");
+  await terminal.untilScreen(/Enter chooses 1\./);
   await terminal.type("\r");
   await until("it has run the command", () => stage.exists("allowed"));
   await terminal.untilScreen(/1 done[^]*DONE:/);
