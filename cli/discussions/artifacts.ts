@@ -39,7 +39,9 @@ function objectOf<Shape extends Record<string, z.ZodMiniType>>(
   });
   return after(
     (value) =>
-      z.util.isObject(value) ? Object.fromEntries(Object.entries(value).filter((entry) => !isLeftOut(entry))) : value,
+      typeof value === "object" && value !== null && !Array.isArray(value)
+        ? Object.fromEntries(Object.entries(value).filter((entry) => !isLeftOut(entry)))
+        : value,
     strict,
   );
 }
@@ -102,8 +104,9 @@ function readArtifact(value: unknown, at: number): Artifact {
   const parsed = z.safeParse<z.ZodMiniType<Artifact>>(SCHEMAS[type], value);
   if (!parsed.success) {
     const [issue] = parsed.error.issues as [z.core.$ZodIssue];
-    const unknownKey = issue.code === "unrecognized_keys" ? `.${issue.keys[0]?.slice(0, 50)}` : "";
-    throw artifactError(`${field}.${z.core.toDotPath(issue.path)}`.replace(/\.$/, "") + unknownKey, issue.message);
+    const keys = issue.code === "unrecognized_keys" ? [...issue.path, issue.keys[0]?.slice(0, 50)] : issue.path;
+    const path = keys.map((key) => typeof key === "number" ? `[${key}]` : `.${String(key)}`).join("");
+    throw artifactError(field + path, issue.message);
   }
   const ids = parsed.data.type === "task_breakdown" ? parsed.data.tasks.map(({ id }) => id) : [];
   const duplicate = ids.findIndex((id, at) => ids.indexOf(id) < at);
