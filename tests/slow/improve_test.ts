@@ -5,7 +5,7 @@ import { commitAll, copyCheckout, edit, succeed } from "../support/installed.ts"
 import { World } from "../support/world.ts";
 
 const TASKS = `import assert from "node:assert/strict";
-import { World } from "../support/world.ts";
+import { World } from "../../tests/support/world.ts";
 
 Deno.test("sh: it says <its> version", async () => {
   await using world = new World();
