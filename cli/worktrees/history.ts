@@ -1,10 +1,9 @@
 // Which commits of a worktree are the agent's own, and what it started from. Its base may have been rewritten since.
-import { unlessMissing } from "../platform/files.ts";
 import type { Git } from "../platform/git/client.ts";
 import { mergeTrees, scratchCommit, type TrialMerge, tryMerges } from "../platform/git/merges.ts";
 import { gitFolderOf } from "../platform/git/repository.ts";
+import { scratchIndexIn } from "../platform/git/scratch_index.ts";
 import { changesBetween, pathsOf, setIndexEntries } from "../platform/git/trees.ts";
-import { newId } from "../platform/ids.ts";
 import { isWithin } from "../platform/paths.ts";
 import type { Worktree } from "../platform/worktree_records.ts";
 import { amendedInto, AUTHORSHIP, commitEntriesOf, copyOf, type ReflogEntry, reflogOf } from "./reflog.ts";
@@ -141,10 +140,8 @@ async function joinBases(
   for (const later of others) {
     let [{ tree, conflicts }] = await tryMerges(git, [[joined, later]]) as [TrialMerge];
     if (conflicts.length > 0) {
-      const index = `${objects?.path ?? gitFolderOf(worktree.path)}/${newId(10)}.index`;
-      using cleanUp = new DisposableStack();
-      cleanUp.defer(() => unlessMissing(() => Deno.removeSync(index)));
-      const side = git.with({ env: { GIT_INDEX_FILE: index }, config: ["core.splitIndex=false"] });
+      using index = scratchIndexIn(objects?.path ?? gitFolderOf(worktree.path));
+      const side = git.with(index.settings);
       await side.run(["read-tree", tree]);
       const changes = await changesBetween(git, tree, later);
       await setIndexEntries(side, changes.filter(({ path }) => conflicts.some((conflict) => isWithin(path, conflict))));

@@ -5,9 +5,9 @@ import { namesIn, readText, statOf, unlessMissing } from "../platform/files.ts";
 import { Git } from "../platform/git/client.ts";
 import { scratchCommit } from "../platform/git/merges.ts";
 import { gitFolderOf, repositoryOf } from "../platform/git/repository.ts";
+import { scratchIndexIn } from "../platform/git/scratch_index.ts";
 import { ScratchObjects } from "../platform/git/scratch_objects.ts";
 import { changesBetween, setIndexEntries } from "../platform/git/trees.ts";
-import { newId } from "../platform/ids.ts";
 import { makeScratchFolder, type ScratchFolder } from "../platform/scratch_folder.ts";
 import type { Worktree } from "../platform/worktree_records.ts";
 import { isUntouched } from "./line_endings.ts";
@@ -60,8 +60,9 @@ export function isSparse(folder: string): boolean {
 
 /** The files that git has been told to pass over. What a sparse checkout leaves out is not among them. */
 export async function hiddenPathsIn(git: Git): Promise<string[]> {
+  const sparse = isSparse(git.folder);
   const isLeftOut = (line: string): boolean =>
-    !line.startsWith("h") && isSparse(git.folder) && !statOf(`${git.folder}/${line.slice(2)}`);
+    !line.startsWith("h") && sparse && !statOf(`${git.folder}/${line.slice(2)}`);
   return (await git.fields(["ls-files", "-z", "-v"])).filter((line) => /^[hsS]/.test(line) && !isLeftOut(line))
     .map((line) => line.slice(2));
 }
@@ -95,7 +96,7 @@ async function treeOfFiles(
   if (added.code > 1) throw git.failure(added);
   const trouble = /^error: (.*)|^warning: (could not open directory.*)/m.exec(added.stderr)?.slice(1).join("");
   const tree = await git.line(["write-tree"]);
-  if (tree === headTree) return { tree, trouble };
+  if (tree === headTree || (!given && !added.stdout)) return { tree, trouble };
 
   // What we or git's own checkout put there is not the agent's work, until the agent changes it.
   const givenIds = new Map(Object.entries(JSON.parse(given ?? "{}")));
@@ -118,23 +119,20 @@ export async function takeSnapshot(
 ): Promise<Snapshot> {
   requirePresent(worktree);
   const { path, repository, base_commit } = worktree;
-  using cleanUp = new DisposableStack();
   using unlessTaken = new DisposableStack();
   const objects = unlessTaken.use(scratch && new ScratchObjects(scratch.path, [`${repository}/objects`]));
-  const index = `${scratch?.path ?? `${context.state.root}/run`}/${newId(10)}.index`;
-  cleanUp.defer(() => unlessMissing(() => Deno.removeSync(index)));
-  const git = new Git(context, path, objects?.settings)
-    .with({ env: { GIT_INDEX_FILE: index }, config: ["core.splitIndex=false"] });
+  using index = scratchIndexIn(scratch?.path ?? `${context.state.root}/run`);
+  const git = new Git(context, path, objects?.settings).with(index.settings);
 
   const idsOf = (name: string): Promise<string[]> => git.lines(["rev-parse", name, `${name}^{tree}`, "--"]);
   // An orphan branch has no commit yet.
   const [head = "", headTree = ""] = await idsOf("HEAD").catch(() => idsOf(base_commit));
   const merging = readText(`${gitFolderOf(path)}/MERGE_HEAD`)?.split("\n").filter(Boolean) ?? [];
   const parents = [head, ...merging];
-  copyIndex(`${gitFolderOf(path)}/index`, index);
+  copyIndex(`${gitFolderOf(path)}/index`, index.path);
   if (seesHidden) await unhide(git);
   // If its creation was killed before the checkout, the empty folder must not read as every file deleted.
-  const isUnfilled = !statOf(index) && namesIn(path).length === 1;
+  const isUnfilled = !statOf(index.path) && namesIn(path).length === 1;
   const files = isUnfilled ? { tree: headTree } : await treeOfFiles(git, worktree, headTree);
   const isClean = files.tree === headTree && merging.length === 0;
   const commit = isClean ? head : await scratchCommit(git, files.tree, parents);
