@@ -1,18 +1,12 @@
 import type { Dialogs } from "../dialogs/dialog.ts";
-import { type CallEntry, openCallOf, openCallsIn, transcriptsIn } from "../dialogs/open_calls.ts";
+import { callEntryParser, openCallOf, openCallsIn, transcriptsIn } from "../dialogs/open_calls.ts";
 import { toolEventsOf } from "./history.ts";
 import { type Entry, eventOf, transcriptOf } from "./transcript.ts";
 
 /** These stay open while a sub-agent asks. */
 const DELEGATING = ["Agent", "Task", "TaskOutput", "Workflow"];
 
-function callEntryOf(entry: Entry): CallEntry {
-  return {
-    at: Date.parse(entry.timestamp ?? ""),
-    beginsTurn: eventOf(entry)?.prompt !== undefined,
-    events: toolEventsOf(entry),
-  };
-}
+const callEntryOf = callEntryParser<Entry>(eventOf, toolEventsOf);
 
 export const dialogs: Dialogs = {
   isStart: (line) => /^[─▔]{6}/.test(line),

@@ -30,6 +30,18 @@ export interface CallEntry {
   events: readonly ToolEvent[];
 }
 
+/** Builds the parser for `openCallsIn` from an adapter's own readers of an entry. */
+export function callEntryParser<Entry extends { timestamp?: string }>(
+  eventOf: (entry: Entry) => { prompt?: unknown } | undefined,
+  toolEventsOf: (entry: Entry) => readonly ToolEvent[],
+): (entry: Entry) => CallEntry {
+  return (entry) => ({
+    at: Date.parse(entry.timestamp ?? ""),
+    beginsTurn: eventOf(entry)?.prompt !== undefined,
+    events: toolEventsOf(entry),
+  });
+}
+
 /** More calls than a model makes at once. */
 const LARGEST_BATCH = 64;
 

@@ -1,16 +1,10 @@
 import { dirname } from "node:path";
 import type { Dialogs } from "../dialogs/dialog.ts";
-import { type CallEntry, openCallOf, openCallsIn, transcriptsIn } from "../dialogs/open_calls.ts";
+import { callEntryParser, openCallOf, openCallsIn, transcriptsIn } from "../dialogs/open_calls.ts";
 import { chatOf, type Entry, eventOf } from "./chats.ts";
 import { toolEventsOf } from "./history.ts";
 
-function callEntryOf(entry: Entry): CallEntry {
-  return {
-    at: Date.parse(entry.timestamp ?? ""),
-    beginsTurn: eventOf(entry)?.prompt !== undefined,
-    events: toolEventsOf(entry),
-  };
-}
+const callEntryOf = callEntryParser<Entry>(eventOf, toolEventsOf);
 
 export const dialogs: Dialogs = {
   isStart: (line) => /^ ?╭/.test(line),
