@@ -19,7 +19,10 @@ export interface Figures {
   unread: number;
 }
 
-export async function readUsage(conversations: readonly Conversation[], signal: AbortSignal): Promise<Reading[]> {
+export async function readUsage(
+  conversations: readonly Pick<Conversation, "id" | "adapter" | "place">[],
+  signal: AbortSignal,
+): Promise<Reading[]> {
   const readings: Reading[] = [];
   for (const { id, adapter, place } of conversations) {
     const history = await adapterNamed(adapter)?.history?.();
