@@ -29,7 +29,6 @@ const SUBJECTS = {
   "sessions": "headless_session pane_outcome pane_session resume session start started waiting",
   "restore": "folders kill plan restore saved_grid session_file",
   "launch": "add_pane drop_folder initial_prompts launch_agents open_grid team_brief",
-  "sandbox": "lifecycle local tail",
   "terminal/registry": "agents describe log_reader targets",
   "terminal/alerts": "announce",
   "terminal/windows": `abandoned add agent_lists close create inputs layout map place ports program starter
@@ -39,12 +38,13 @@ const SUBJECTS = {
   "terminal/status": `all_hosts busy_shell capture changes conversations derive describe frames observation
     observe readings reports requests statuses until warm_up watcher_start`,
   "terminal/panes": "arrangements conversation_log inputs labels listing options records saved_pane targets",
+  "sandbox": "lifecycle local tail",
   "hosts": "all_hosts call failures handover host_status hosts protocol",
   "settings": "change config defaults",
-  "agents": `adapter arguments caller clients declared declared_launch dialogs/dialog dialogs/open_calls
-    dialogs/plain dialogs/read dialogs/yes_or_no environment events headless headless_cli
-    headless_run history input_request line_ups marks modes probe registry result_limits screen
-    skills text_match turns`,
+  "agents": `adapter allowance arguments caller clients declared declared_launch dialogs/dialog
+    dialogs/open_calls dialogs/plain dialogs/read dialogs/yes_or_no environment events headless
+    headless_cli headless_run history input_request line_ups marks modes probe registry
+    result_limits screen skills text_match turns`,
   "platform": ALL,
 };
 

@@ -144,6 +144,11 @@ export interface Adapter {
   /** Everyday variables that its shell tool overrides. Panes do not inherit them from it. */
   toolOverrides?: RegExp;
 
+  /** Variables that hold its keys, or say which service it talks to. */
+  loginVariables: RegExp;
+  /** What else tells one login from another: the folder that it is kept in, and any arguments that choose a provider. */
+  loginAt(place: Place, args: readonly string[]): (string | undefined)[];
+
   terminal?: Terminal;
   /** Runs turns with no terminal. Few commands do, so it is loaded on demand. */
   headless?(): Promise<HeadlessCli<never>>;

@@ -1,4 +1,5 @@
 import type { Environment } from "../platform/state_folder.ts";
+import type { Allowance } from "./allowance.ts";
 import type { AgentEvent } from "./events.ts";
 
 export const PERMISSION_MODES = ["default", "acceptEdits", "plan", "bypassPermissions"] as const;
@@ -30,6 +31,8 @@ export interface TurnRequest extends TurnSettings {
   servers: Readonly<Record<string, McpServer>>;
   /** Takes away every tool of the agent's own, for a turn that only has to write some text. */
   isTextOnly?: boolean;
+  /** It takes the place of `permissionMode`. With `all`, the turn runs in the local sandbox. */
+  allow?: Allowance | undefined;
   cwd: string;
   env: Environment;
   /**

@@ -16,6 +16,7 @@ const PLAN_ONLY = "Change nothing. Study the task, and answer with a plan for it
 function normalize(request: TurnRequest): TurnRequest {
   const env = { ...withoutParentAgent(request.env), TMUX: undefined, TMUX_PANE: undefined, PWD: request.cwd };
   if (request.isTextOnly) return { ...request, env, permissionMode: "default", allowedTools: [] };
+  if (request.allow === "edits") return { ...request, env, permissionMode: "acceptEdits" };
   const systemPrompt = request.systemPrompt + (request.permissionMode === "plan" ? `\n\n${PLAN_ONLY}` : "");
   return { ...request, env, systemPrompt };
 }

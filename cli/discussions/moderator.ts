@@ -92,7 +92,7 @@ async function relay(
 async function replyOrFault(turn: Turn): Promise<{ reply: string } | { fault: string } | undefined> {
   const outcome = await turn.peek();
   if (outcome?.kind === "done") return outcome.reply ? { reply: outcome.reply } : { fault: "it was empty" };
-  if (outcome?.kind === "failed") return { fault: outcome.error };
+  if (outcome && "error" in outcome) return { fault: outcome.error };
   // A person who interrupts a turn is talking to the agent, and is left to it.
   return outcome?.kind === "lost" ? { fault: "the agent was restarted" } : undefined;
 }

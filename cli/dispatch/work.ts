@@ -77,7 +77,7 @@ async function verdictOn(job: Job, round: Round, item: Item, policy: Policy): Pr
   if (outcome.kind === "cancelled" && outcome.isClosed) return { state: "blocked", reason: "its pane was closed" };
   if (hasVanished(round)) return { state: "blocked", reason: "its pane keeps vanishing" };
   if (outcome.kind !== "done") {
-    const reason = outcome.kind === "failed"
+    const reason = "error" in outcome
       ? outcome.error
       : outcome.kind === "lost"
       ? agent.reason

@@ -52,7 +52,7 @@ export interface Finish {
 
 async function failureOf(session: PaneSession, outcome: FinalOutcome): Promise<string | undefined> {
   if (outcome.kind === "done") return undefined;
-  if (outcome.kind === "failed") return `it did not finish: ${outcome.error}`;
+  if ("error" in outcome) return `it did not finish: ${outcome.error}`;
   const { observation, reason, status } = await session.agent();
   return `it did not finish: ${observation ? reason ?? status : "its pane was closed"}`;
 }

@@ -175,7 +175,7 @@ function recordOf(store: HeadlessStore, id: string): HeadlessRecord {
 /** Makes a session. Its id follows from `folder`, if that is given, and it goes on with the conversation `resume`. */
 export function openHeadless(context: Context, options: HeadlessOptions): HeadlessSession {
   const { adapter, servers = {}, env, cwd, folder, resume, model, maxTurns, permissionMode } = options;
-  const { allowedTools, disallowedTools, systemPrompt, isTextOnly = false } = options;
+  const { allowedTools, disallowedTools, systemPrompt, isTextOnly = false, allow } = options;
   const id = `headless-${fileNameFor(folder ?? crypto.randomUUID())}`;
   const store = new HeadlessStore(context.state, id);
   store.write({
@@ -184,13 +184,13 @@ export function openHeadless(context: Context, options: HeadlessOptions): Headle
     conversation: resume,
     settings: env || Object.keys(servers).length > 0
       ? null
-      : { model, maxTurns, permissionMode, allowedTools, disallowedTools, systemPrompt, isTextOnly },
+      : { model, maxTurns, permissionMode, allowedTools, disallowedTools, systemPrompt, isTextOnly, allow },
   });
   return new HeadlessSession(context, id, options);
 }
 
-/** The session that some process has opened. A prompt runs with this process's variables, such as its API key. */
-export function attachHeadless(context: Context, id: string): HeadlessSession {
+/** The session that some process has opened. A prompt runs with `options`, or else with this process's variables. */
+export function attachHeadless(context: Context, id: string, options?: HeadlessOptions): HeadlessSession {
   recordOf(new HeadlessStore(context.state, id), id);
-  return new HeadlessSession(context, id);
+  return new HeadlessSession(context, id, options);
 }

@@ -10,6 +10,7 @@ import type { PaneObservation } from "../terminal/status/observation.ts";
 import { lastReply } from "../terminal/status/readings.ts";
 import { requestOf } from "../terminal/status/requests.ts";
 import { isAtRest } from "../terminal/status/statuses.ts";
+import { limitOfExit } from "./plain_limit.ts";
 import { printedAfter, shownReply } from "./plain_replies.ts";
 import type { TurnOutcome } from "./session.ts";
 
@@ -66,6 +67,12 @@ export async function currentOutcome(
   const hadCtrlC = !hasTranscript(agent) && Number(readText(context.state.exitFile(agent.record.id))) === SIGINT_CODE;
   if (hadCtrlC || reason === "interrupted") return { kind: "cancelled", isClosed: false };
   if (status === "killed") return { kind: "lost" };
+  const limited = !hasTranscript(agent) && exitCode && limitOfExit(
+    exitCode,
+    observation ? await shownReply(context, observation) : "",
+    agent.endedAt ?? Date.now(),
+  );
+  if (limited) return limited;
   // An agent that quits has done no work by that. A plain program's turn can be too quick to be seen.
   const isDone = hasTranscript(agent) ? status === "done" && exitCode === null : status === "done" || status === "idle";
   if (!isDone) return { kind: "failed", error: reason ?? `it is ${status}` };

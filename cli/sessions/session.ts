@@ -13,7 +13,13 @@ export type TurnOutcome =
   | { kind: "done"; reply: string }
   /** The only one that can change: the turn goes on once a person has acted. `request` is there for a dialog. */
   | { kind: "needs_input"; reason: string; request: InputRequest | null }
-  | { kind: "failed"; error: string }
+  /** `login` is a rejected or missing login, and `api` any other error of the model's service, in the same words each time. */
+  | { kind: "failed"; error: string; cause?: "login" | "api" }
+  /**
+   * A quota, a rate limit or an overload, which is no fault of the work. `retryAt` is in epoch milliseconds. An agent in
+   * a pane may go on by itself later, unless its session is closed.
+   */
+  | { kind: "limited"; error: string; retryAt: number | null }
   /** Somebody interrupted the turn or, with `isClosed`, ended the session. */
   | { kind: "cancelled"; isClosed: boolean }
   /** The agent's process is gone, and nobody asked for that. The next prompt starts it again. */

@@ -1,8 +1,8 @@
 import type { Launch, LaunchRequest, Terminal, TerminalAdapter } from "../adapter.ts";
-import { grammarOf } from "../arguments.ts";
+import { grammarOf, valueOf } from "../arguments.ts";
 import { DISCUSSION_SERVER } from "../clients.ts";
 import { readBox, readMode, SCREEN_RULES } from "./screen.ts";
-import { readSessionFile, sessionFileOf, sessionsFolder } from "./session_file.ts";
+import { configFolder, readSessionFile, sessionFileOf, sessionsFolder } from "./session_file.ts";
 import { subAgentEndedAt } from "./sub_agents.ts";
 import { readTurns, transcriptFolder } from "./transcript.ts";
 
@@ -74,6 +74,8 @@ export const claude: TerminalAdapter = {
   parentMarkers:
     /^(CLAUDECODE|CLAUDE_(PID|PROJECT_DIR|PLUGIN_(ROOT|DATA)|ENV_FILE)|CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|(SESSION|CHILD|MESSAGING|STARTER|PERSONS)_\w+))$/,
   toolOverrides: /^(AI_AGENT|CLAUDE_EFFORT|GIT_EDITOR|COREPACK_ENABLE_AUTO_PIN|NoDefaultCurrentDirectoryInExePath)$/,
+  loginVariables: /^(ANTHROPIC_\w+|CLAUDE_CODE_(OAUTH_\w+|USE_\w+|CLIENT_(CERT|KEY\w*)))$/,
+  loginAt: (place, args) => [configFolder(place), valueOf(args, ["--settings"], GRAMMAR)],
   terminal,
   history: async () => (await import("./history.ts")).history,
   headless: async () => (await import("./headless.ts")).cli,

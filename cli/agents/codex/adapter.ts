@@ -1,9 +1,9 @@
 import type { Launch, LaunchRequest, Signal, Terminal, TerminalAdapter } from "../adapter.ts";
-import { grammarOf, hasFlag } from "../arguments.ts";
+import { grammarOf, hasFlag, parseArguments } from "../arguments.ts";
 import { DISCUSSION_SERVER, type ServerLaunch } from "../clients.ts";
 import { blockedReason } from "../marks.ts";
 import type { Probe } from "../probe.ts";
-import { readTurns } from "./rollouts.ts";
+import { codexFolder, readTurns } from "./rollouts.ts";
 import { readBox, readMode, SCREEN_RULES } from "./screen.ts";
 import { conversationsSince, countWorkingSubAgents, folderOfThread, openThreads, subAgentEndedAt } from "./threads.ts";
 
@@ -36,6 +36,14 @@ function launch({ args: given, resume, server }: LaunchRequest): Launch {
   // The shared daemon would run every pane's turns with the first pane's environment, and outlive the pane.
   const own = hasFlag(args, ["--no-daemon", "--remote"]) ? [...args] : ["--no-daemon", ...args];
   return { args: resume ? ["resume", resume, ...own] : own, conversation: resume };
+}
+
+function providerArgs(args: readonly string[]): string[] {
+  return parseArguments(args, GRAMMAR).flatMap(({ flag = "", values }) =>
+    /^(-p|--profile|--oss|--local-provider)$/.test(flag) || /^model_provider/.test(values[0] ?? "")
+      ? values[0] ?? flag
+      : []
+  );
 }
 
 function signalOf({ marks: { report } }: Probe): Signal | undefined {
@@ -84,6 +92,8 @@ export const codex: TerminalAdapter = {
   settingsVariables: ["CODEX_HOME"],
   parentMarkers: /^CODEX_(THREAD_ID|SESSION_ID|TOOL_CALL_ID|CI|VERSION|(SANDBOX|MANAGED|APPLY_PATCH)\w*)$/,
   toolOverrides: /^(NO_COLOR|PAGER|GIT_PAGER|GH_PAGER)$/,
+  loginVariables: /^(OPENAI_\w+|CODEX_(API_KEY|ACCESS_TOKEN))$/,
+  loginAt: (place, args) => [codexFolder(place), ...providerArgs(args)],
   terminal,
   history: async () => (await import("./history.ts")).history,
   headless: async () => (await import("./headless.ts")).cli,

@@ -2,6 +2,7 @@ import type { Launch, LaunchRequest, Signal, Terminal, TerminalAdapter } from ".
 import { grammarOf, hasFlag, parseArguments, valueOf } from "../arguments.ts";
 import type { Probe } from "../probe.ts";
 import { conversationsSince, readTurns } from "./chats.ts";
+import { geminiFolder } from "./home.ts";
 import { leftFor } from "./input_log.ts";
 import { safeguard } from "./safeguard.ts";
 import { readBox, readMode, SCREEN_RULES, shownTurns, showsRest, TURN_LINE } from "./screen.ts";
@@ -118,6 +119,9 @@ export const gemini: TerminalAdapter = {
   parentMarkers: /^GEMINI_(CLI(_IN_SHELL|_NO_RELAUNCH)?|SESSION_ID|PROJECT_DIR)$/,
   toolOverrides:
     /^(PAGER|GIT_(PAGER|ASKPASS|TERMINAL_PROMPT|CONFIG_(COUNT|SYSTEM|NOSYSTEM|KEY_\d+|VALUE_\d+))|SSH_ASKPASS|GH_PROMPT_DISABLED|GCM_INTERACTIVE)$/,
+  loginVariables:
+    /^(GEMINI_(API_KEY\w*|DEFAULT_AUTH_TYPE)|GOOGLE_(API_KEY|APPLICATION_CREDENTIALS|(CLOUD|GENAI)_\w+|\w+_BASE_URL))$/,
+  loginAt: (place) => [geminiFolder(place)],
   terminal,
   history: async () => (await import("./history.ts")).history,
   headless: async () => (await import("./headless.ts")).cli,

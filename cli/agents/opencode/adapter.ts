@@ -5,7 +5,7 @@ import { type Grammar, grammarOf, hasFlag, valueOf } from "../arguments.ts";
 import { DISCUSSION_SERVER } from "../clients.ts";
 import type { Probe } from "../probe.ts";
 import { showsPrompt } from "../text_match.ts";
-import { conversationsSince, firstRunArgs, readTurns } from "./database.ts";
+import { conversationsSince, databasePath, firstRunArgs, readTurns } from "./database.ts";
 import plugin from "./plugin.js" with { type: "text" };
 import { readBox, readMode, SCREEN_RULES, shownTurns } from "./screen.ts";
 import { subAgentEndedAt, titled } from "./sessions.ts";
@@ -148,6 +148,8 @@ export const opencode: TerminalAdapter = {
   settingsVariables: ["XDG_DATA_HOME", "OPENCODE_DB"],
   parentMarkers: /^OPENCODE(_PID)?$/,
   toolOverrides: /^AGENT$/,
+  loginVariables: /^OPENCODE_(API_KEY|AUTH_CONTENT|CONFIG\w*)$/,
+  loginAt: (place, args) => [databasePath(place), valueOf(args, ["-m", "--model"], GRAMMAR)?.split("/", 1)[0]],
   terminal,
   history: async () => (await import("./history.ts")).history,
   headless: async () => (await import("./headless.ts")).cli,

@@ -7,7 +7,7 @@ export async function answerIn(session: HeadlessSession, prompt: string, { title
   try {
     const outcome = await (await session.prompt(prompt, crypto.randomUUID())).outcome();
     if (outcome.kind === "done") return { state: "completed", text: outcome.reply };
-    const text = outcome.kind === "failed" ? outcome.error : `${title} was stopped before its turn was over`;
+    const text = "error" in outcome ? outcome.error : `${title} was stopped before its turn was over`;
     return { state: "failed", text };
   } finally {
     session.remove();

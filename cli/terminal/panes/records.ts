@@ -1,3 +1,4 @@
+import type { Allowance } from "../../agents/allowance.ts";
 import type { DeclaredRule } from "../../agents/declared.ts";
 import type { Marks } from "../../agents/marks.ts";
 import type { Mode } from "../../agents/modes.ts";
@@ -23,6 +24,8 @@ export interface Traits {
   resumed?: string;
   /** The mode that it was started in, where its command line does not say. */
   mode?: Mode;
+  /** What it may do unasked, whatever its command line and mode say. */
+  allow?: Allowance;
   /** Set on a placeholder for a pane that could not be restored, so that a later restore can try again. */
   standsFor?: SavedPane;
   /** It is an agent of a `--team` grid, whose dropped files are handled. */

@@ -1,4 +1,5 @@
 import type { TerminalAdapter } from "../../agents/adapter.ts";
+import type { Allowance } from "../../agents/allowance.ts";
 import type { Declaration } from "../../agents/declared.ts";
 import { takesPromptArgument } from "../../agents/declared_launch.ts";
 import { settingsFrom, withoutParentAgent } from "../../agents/environment.ts";
@@ -180,6 +181,11 @@ export function movedInto(program: Program, worktree: Worktree, subfolder = ""):
 
 export function withTraits(program: Program, traits: Traits): Program {
   return { ...program, record: { ...program.record, traits: { ...program.record.traits, ...traits } } };
+}
+
+/** It takes effect as the program starts, in the worktree that it is then in, and again at each resume and restore. */
+export function withAllowance(program: Program, allow: Allowance | undefined): Program {
+  return allow ? withTraits(program, { allow }) : program;
 }
 
 /** The same program, to start in a mode whatever its arguments and settings say. The recorded command stays. */
