@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { parseScreen } from "../cli/agents/screen.ts";
 import { hubUrlFrom } from "../cli/network/connect.ts";
 import { withoutSecrets } from "../cli/platform/secrets.ts";
-import { parseDuration } from "../cli/platform/time.ts";
+import { parseDuration } from "../cli/platform/duration.ts";
 import { parseSize } from "../cli/terminal/windows/create.ts";
 import { awkwardText, holds } from "./support/properties.ts";
 

@@ -26,15 +26,6 @@ export function ageOf(isoTime: string): string {
   return `${Math.floor(seconds / size)}${unit}`;
 }
 
-const UNIT_MS: Readonly<Record<string, number>> = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
-
-/** Milliseconds for a length of time such as `30d` or `12h`. A number alone is days, and `never` has no end. */
-export function parseDuration(text: string): number | undefined {
-  const [, amount, unit] = /^(\d+(?:\.\d+)?) ?([smhdw]?)$/.exec(text.trim().toLowerCase()) ?? [];
-  if (amount) return Number(amount) * (UNIT_MS[unit || "d"] ?? 0);
-  return text.trim().toLowerCase() === "never" ? Infinity : undefined;
-}
-
 /** Like `delay`, but it resolves early once `signal` aborts. */
 export function pause(milliseconds: number, signal: AbortSignal): Promise<void> {
   return new Promise((resolve) => {

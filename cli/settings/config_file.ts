@@ -4,7 +4,7 @@ import { messageOf } from "../platform/errors.ts";
 import type { Fields } from "../platform/fields.ts";
 import { readSettings } from "../platform/settings_file.ts";
 import { splitWords } from "../platform/shell.ts";
-import { parseDuration } from "../platform/time.ts";
+import { parseDuration } from "../platform/duration.ts";
 import { type Config, DEFAULT_CONFIG, SOUND_EVENTS, THEMES } from "./defaults.ts";
 import { unknownKeysIn } from "./keys.ts";
 

@@ -1,7 +1,7 @@
 // When a schedule is due.
 import { Cron } from "croner";
 import { messageOf, usageError } from "../../platform/errors.ts";
-import { parseDuration } from "../../platform/time.ts";
+import { parseDuration } from "../../platform/duration.ts";
 
 export function checkTimeZone(zone: string): string {
   try {

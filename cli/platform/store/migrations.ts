@@ -273,4 +273,72 @@ export const MIGRATIONS: readonly string[] = [
   ALTER TABLE agents ADD COLUMN mode TEXT;
   `,
   "ALTER TABLE agents RENAME COLUMN guest TO manual",
+  `
+  ALTER TABLE board_items ADD COLUMN is_research INTEGER NOT NULL DEFAULT 0;
+
+  CREATE TABLE dispatches (
+    id TEXT PRIMARY KEY,
+    project TEXT NOT NULL,
+    settings TEXT NOT NULL,
+    state TEXT NOT NULL,
+    -- Why it is stopping, or has stopped.
+    stopped TEXT,
+    error TEXT,
+    -- 1 once its base has passed the check, or need not.
+    is_cleared INTEGER NOT NULL DEFAULT 0,
+    started_at INTEGER NOT NULL,
+    ended_at INTEGER,
+    -- Its own clock, which stands still while the machine sleeps or no process works for it.
+    awake_ms INTEGER NOT NULL DEFAULT 0
+  );
+
+  CREATE TABLE dispatch_events (
+    id INTEGER PRIMARY KEY,
+    dispatch TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    event TEXT NOT NULL
+  );
+  CREATE INDEX events_by_dispatch ON dispatch_events (dispatch);
+
+  -- What keeps a login from taking work.
+  CREATE TABLE dispatch_logins (
+    dispatch TEXT NOT NULL,
+    login TEXT NOT NULL,
+    health TEXT NOT NULL,
+    PRIMARY KEY (dispatch, login)
+  );
+
+  -- What a conversation has used during one dispatch.
+  CREATE TABLE dispatch_spending (
+    dispatch TEXT NOT NULL,
+    conversation TEXT NOT NULL,
+    task TEXT NOT NULL,
+    tokens INTEGER NOT NULL,
+    cost_usd REAL,
+    is_estimate INTEGER NOT NULL,
+    PRIMARY KEY (conversation, dispatch)
+  );
+  CREATE INDEX spending_by_dispatch ON dispatch_spending (dispatch);
+
+  -- One worktree's try at a task. It outlasts its task, whose agent may still have to be stopped.
+  CREATE TABLE task_attempts (
+    id INTEGER PRIMARY KEY,
+    project TEXT NOT NULL,
+    task TEXT NOT NULL,
+    dispatch TEXT,
+    phase TEXT NOT NULL,
+    -- Also the id of its session.
+    worktree TEXT,
+    merged_as TEXT,
+    -- 1 once its task has been put back or removed.
+    is_dropped INTEGER NOT NULL DEFAULT 0,
+    progress TEXT NOT NULL,
+    -- What its agent is told next, beside the task itself.
+    feedback TEXT,
+    reply TEXT
+  );
+  CREATE INDEX attempts_by_task ON task_attempts (project, task);
+  CREATE INDEX attempts_by_worktree ON task_attempts (worktree);
+  CREATE INDEX open_attempts ON task_attempts (project) WHERE phase != 'closed';
+  `,
 ];

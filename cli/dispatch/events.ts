@@ -1,0 +1,46 @@
+// The log of a dispatch. What it shows while it runs, and its report, are both made from this.
+import type { Store } from "../platform/store/store.ts";
+
+export type RunEvent =
+  | { kind: "began"; isResumed: boolean }
+  | { kind: "check"; tasks: string[]; durationMs: number; passed: boolean; isFlaky?: boolean; isTimedOut?: boolean }
+  | { kind: "agent_paused"; agent: string; until: number; error: string }
+  | { kind: "agent_out"; agent: string; error: string }
+  | { kind: "memory_short" }
+  | { kind: "slept"; durationMs: number }
+  | { kind: "warning"; text: string }
+  | { kind: "ended"; state: string; reason: string | null };
+
+export type TaskEvent =
+  & { task: string }
+  & (
+    | { kind: "claimed"; title: string; agent: string }
+    | { kind: "started"; agent: string; id: string }
+    | { kind: "moved"; from: string; agent: string }
+    | { kind: "asks"; reason: string }
+    /** It has left a phase of its attempt, after so long in it. */
+    | { kind: "spent"; phase: string; durationMs: number }
+    /** Its turn was cut short through no fault of its own. */
+    | { kind: "interrupted"; reason: string }
+    | { kind: "went_back"; reason: string }
+    | { kind: "queued"; lands: boolean }
+    | { kind: "approved"; agent: string }
+    | { kind: "concluded"; state: string; reason?: string; commit?: string }
+    | { kind: "dropped" }
+    | { kind: "reverted"; commit: string }
+    | { kind: "note"; text: string }
+  );
+
+export type DispatchEvent = RunEvent | TaskEvent;
+export type LoggedEvent = DispatchEvent & { id: number; at: number };
+
+export function logEvent(store: Store, dispatch: string, event: DispatchEvent): void {
+  store.insert("dispatch_events", { dispatch, at: Date.now(), event: JSON.stringify(event) });
+}
+
+/** Oldest first. */
+export function eventsOf(store: Store, dispatch: string, after = 0): LoggedEvent[] {
+  const sql = "SELECT id, at, event FROM dispatch_events WHERE dispatch = ? AND id > ? ORDER BY id";
+  return store.all<{ id: number; at: number; event: string }>(sql, dispatch, after)
+    .map(({ id, at, event }) => ({ ...JSON.parse(event), id, at }));
+}
