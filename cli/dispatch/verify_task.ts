@@ -46,7 +46,8 @@ export async function verifyTask(
   // The user's own edits are not the agent's to mend.
   if (problem.code === "overlap") return { state: "blocked", reason };
   // The files of a conflict are given their markers, since an agent in a sandbox may not be able to run git.
-  const hasMarkers = problem.code === "conflict" && await mergeBaseInto(context, worktree, base);
+  const hasMarkers = problem.code === "conflict" &&
+    (await mergeBaseInto(context, worktree, { base, tip: `refs/heads/${base}` })).length > 0;
   return {
     state: "blocked",
     reason,

@@ -4,7 +4,7 @@ import type { Environment } from "./state_folder.ts";
 
 const STDERR_LIMIT = 4000;
 /** How long output may stay open after the end, held by a descendant that got away. */
-const DRAIN_MS = 2000;
+export const DRAIN_MS = 2000;
 
 /**
  * Reads the program's pid, and waits for its stdin to close, which the system does for us if we die.
@@ -39,7 +39,7 @@ if read -r leader; then
   done
   kill -s KILL -- "-$leader" $stopped
 fi
-rm -rf -- "$scratch"`;
+[ -z "$scratch" ] || rm -rf -- "$scratch"`;
 
 export interface GuardedRun {
   args: readonly string[];
@@ -63,7 +63,7 @@ export class ProcessGuard {
   readonly #guardInput: WritableStreamDefaultWriter<Uint8Array>;
   #stopping: Promise<unknown> | undefined;
 
-  constructor(scratch: string) {
+  constructor(scratch = "") {
     this.#guard = new Deno.Command("/bin/sh", {
       args: ["-c", GUARD, "agentgrid-guard", this.#id, scratch],
       cwd: "/",
@@ -77,6 +77,16 @@ export class ProcessGuard {
     this.#guardInput = this.#guard.stdin.getWriter();
   }
 
+  /** For the environment of the program that is held. */
+  get variables(): Record<string, string> {
+    return { AGENTGRID_GUARD: this.#id };
+  }
+
+  /** Holds a program that leads its own process group. */
+  hold(pid: number): Promise<void> {
+    return this.#guardInput.write(new TextEncoder().encode(`${pid}\n`));
+  }
+
   /** Resolves when nothing of the program is left. If `signal` aborts, it throws the reason at that point instead. */
   async run(program: string, { args, cwd, env, input, signal, onLine }: GuardedRun): Promise<Exit> {
     signal.throwIfAborted();
@@ -84,14 +94,14 @@ export class ProcessGuard {
       args: [...args],
       cwd,
       clearEnv: true,
-      env: { ...definedVariables(env), AGENTGRID_GUARD: this.#id },
+      env: { ...definedVariables(env), ...this.variables },
       stdin: "piped",
       stdout: "piped",
       stderr: "piped",
       detached: true,
     }).spawn();
     // It gets its input only once the guard knows of it.
-    await this.#guardInput.write(new TextEncoder().encode(`${child.pid}\n`));
+    await this.hold(child.pid);
     feed(child, input);
 
     let stderr = "";

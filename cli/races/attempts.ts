@@ -94,6 +94,7 @@ interface Judging {
 
 function reasonAgainst({ worktree }: Snapshot, { problem, check }: Verification): string | null {
   if (!problem) return null;
+  if (check?.timed_out && !check.hook) return "its check did not end in time";
   if (check?.passed === false && !check.hook) return `the check exited with code ${check.exit_code}`;
   return errorFor("it", { base: worktree.base ?? "its base", check }, problem).message;
 }

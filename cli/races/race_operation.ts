@@ -10,7 +10,7 @@ import { listAgents } from "../terminal/registry/agents.ts";
 import { agentsIn, resolveAgents } from "../terminal/windows/agent_lists.ts";
 import { gridOfPanes, shapeFor } from "../terminal/windows/layout.ts";
 import type { Program } from "../terminal/windows/program.ts";
-import { BASE, CHECK, NO_VERIFY, SANDBOX, TRUST } from "../worktrees/inputs.ts";
+import { BASE, CHECK, CHECK_LIMIT, NO_VERIFY, SANDBOX, TRUST } from "../worktrees/inputs.ts";
 import { isolate } from "../worktrees/isolate.ts";
 import { mergeWorktree } from "../worktrees/merge.ts";
 import { errorFor } from "../worktrees/merge_problems.ts";
@@ -80,6 +80,7 @@ export default defineOperation({
     prompt: described(z.string(), "The task. A plain command finds it in AGENTGRID_PROMPT, and is done when it exits"),
     agents: described(z.array(z.string()), "A comma list of agents or command lines; repeatable"),
     check: CHECK,
+    check_limit: CHECK_LIMIT,
     merge: toggle("Merge the winner"),
     squash: toggle("With --merge, make one commit of it"),
     sandbox: SANDBOX,

@@ -4,14 +4,13 @@ import { freeBytesIn } from "../platform/disk_space.ts";
 import { AgentgridError, MAKE_ROOM } from "../platform/errors.ts";
 import { namesIn, readText, statOf } from "../platform/files.ts";
 import { Git, type GitResult } from "../platform/git/client.ts";
-import type { Hooks } from "../platform/git/hooks.ts";
-import { gitFolderOf } from "../platform/git/repository.ts";
+import { branchOf, gitFolderOf, repositoryOf } from "../platform/git/repository.ts";
 import { ABSENT, changesBetween, pathsOf, sizesOf, SUBMODULE, type TreeChange } from "../platform/git/trees.ts";
 import { isWithin } from "../platform/paths.ts";
-import type { Worktree } from "../platform/worktree_records.ts";
 import { runIn } from "./commands.ts";
 import { gitAtHome, type Home } from "./origin.ts";
 import { backUp } from "./rollback.ts";
+import type { Rules } from "./rules.ts";
 import { listOf } from "./unsaved.ts";
 
 const BLOCK_BYTES = 4096;
@@ -27,6 +26,8 @@ export interface Move {
 
 /** The work tree that has a branch checked out. */
 async function holderOf(context: Context, { repository, checkout }: Home, branch: string): Promise<string | undefined> {
+  // A rebase detaches HEAD.
+  if (repositoryOf(checkout) === repository && branchOf(checkout) === branch) return checkout;
   const gitFolders = [
     repository,
     ...namesIn(`${repository}/worktrees`).map((name) => `${repository}/worktrees/${name}`),
@@ -46,18 +47,21 @@ async function holderOf(context: Context, { repository, checkout }: Home, branch
   return path === repository ? checkout : path && statOf(path) ? path : undefined;
 }
 
-/** The user's uncommitted files, ignored ones too, that moving the branch would write over. */
-export async function overlapOf(context: Context, home: Home, { branch, from, to }: Move): Promise<string[]> {
+/** Gives, for any change to a branch, the user's uncommitted files that it would write over, ignored ones too. */
+export async function overlapFinder(
+  context: Context,
+  home: Home,
+  branch: string,
+): Promise<(changes: readonly TreeChange[]) => string[]> {
   const holder = await holderOf(context, home, branch);
-  if (!holder) return [];
+  if (!holder) return () => [];
   const git = new Git(context, holder);
   const status = await git.fields(["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules"]);
   const edited = status.map((line) => line.slice(3).replace(/\/$/, ""));
-  const changes = await changesBetween(git, from, to);
   const isInTheWay = ({ path, oldMode }: TreeChange): boolean =>
     edited.some((own) => isWithin(own, path) || isWithin(path, own)) ||
     (oldMode === ABSENT && statOf(`${holder}/${path}`)?.isFile === true);
-  return changes.filter(isInTheWay).map(({ path }) => path);
+  return (changes) => pathsOf(changes.filter(isInTheWay));
 }
 
 /** It is better not to begin a checkout than to have to roll it back. */
@@ -72,7 +76,12 @@ async function requireRoom(git: Git, changes: readonly TreeChange[]): Promise<vo
 }
 
 /** Moves a checkout and its branch forward, or leaves both as they were. */
-async function fastForward(context: Context, holder: string, { branch, from, to }: Move): Promise<GitResult> {
+async function fastForward(
+  context: Context,
+  holder: string,
+  { branch, from, to }: Move,
+  limitMs: number,
+): Promise<GitResult> {
   const git = new Git(context, holder);
   const changes = await changesBetween(git, from, to);
   await requireRoom(git, changes);
@@ -83,6 +92,7 @@ async function fastForward(context: Context, holder: string, { branch, from, to 
     config: [`branch.${branch}.mergeOptions=`, "core.trustCtime=false"],
     env: { GIT_REFLOG_ACTION: "agentgrid merge" },
     mustFinish: true,
+    hookLimitMs: limitMs,
   });
   if (result.code === 0) return result;
   const after = new Git(forCleanUp(context), holder);
@@ -98,15 +108,15 @@ async function fastForward(context: Context, holder: string, { branch, from, to 
 }
 
 /** Moves a branch forward, and its checkout with it. False if the branch is no longer where it was. */
-export async function moveBranch(context: Context, home: Home, move: Move): Promise<boolean> {
+export async function moveBranch(context: Context, home: Home, move: Move, hookLimitMs: number): Promise<boolean> {
   const { branch, from, to } = move;
   const ref = `refs/heads/${branch}`;
   const holder = await holderOf(context, home, branch);
   const git = gitAtHome(context, home);
   if (await git.commitOf(ref) !== from) return false;
   const result = holder
-    ? await fastForward(context, holder, move)
-    : await git.attempt(["update-ref", "-m", "agentgrid: merge", ref, to, from], { mustFinish: true });
+    ? await fastForward(context, holder, move, hookLimitMs)
+    : await git.attempt(["update-ref", "-m", "agentgrid: merge", ref, to, from], { mustFinish: true, hookLimitMs });
   if (result.code === 0) return true;
   if (await git.commitOf(ref) !== from) return false;
   // Git also knows of edits that `status` hides, and of ignored folders.
@@ -118,10 +128,15 @@ export async function moveBranch(context: Context, home: Home, move: Move): Prom
 }
 
 /** As in git, the hook cannot change the outcome. */
-export async function runPostCommit(context: Context, worktree: Worktree, branch: string, hooks: Hooks): Promise<void> {
+export async function runPostCommit(
+  context: Context,
+  worktree: Home & { port?: number },
+  branch: string,
+  { hooks, project }: Rules,
+): Promise<void> {
   if (!hooks.has("post-commit")) return;
   await holderOf(context, worktree, branch).then((path) =>
-    path ? runIn(context, { ...worktree, path }, hooks.lineFor("post-commit")) : undefined
+    path ? runIn(context, { ...worktree, path }, hooks.lineFor("post-commit"), project.checkLimitMs) : undefined
   ).catch(() => {});
 }
 
@@ -129,11 +144,10 @@ export async function runPostCommit(context: Context, worktree: Worktree, branch
 export async function submoduleWarning(
   context: Context,
   home: Home,
-  { branch, from, to }: Move,
+  branch: string,
+  changes: readonly TreeChange[],
 ): Promise<string | undefined> {
-  const moved = pathsOf(
-    (await changesBetween(gitAtHome(context, home), from, to)).filter(({ mode }) => mode === SUBMODULE),
-  );
+  const moved = pathsOf(changes.filter(({ mode }) => mode === SUBMODULE));
   if (moved.length === 0 || !await holderOf(context, home, branch)) return undefined;
   return `It changes submodules (${listOf(moved)}). Run \`git submodule update --init\` before your next commit.`;
 }

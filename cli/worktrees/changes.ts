@@ -8,6 +8,8 @@ const KINDS: Readonly<Record<string, FileChange["status"]>> = { A: "added", D: "
 const PATCH_BYTES = 10_000_000;
 const DIFF = ["diff-tree", "-r", "-M", "--ignore-submodules=none"];
 
+type Files = Pick<Snapshot, "git" | "tree">;
+
 export interface FileChange {
   path: string;
   status: "added" | "modified" | "deleted" | "renamed";
@@ -24,7 +26,7 @@ export function snapshotIdOf({ tree }: Snapshot, fork: string): string {
 }
 
 /** In git's order. */
-export async function filesChanged({ git, tree }: Snapshot, fork: string): Promise<FileChange[]> {
+export async function filesChanged({ git, tree }: Files, fork: string): Promise<FileChange[]> {
   const listing = await git.fields([...DIFF, "-z", "--raw", "--numstat", fork, tree], { config: [BIG_FILE_SETTING] });
   const fields = listing.values();
   const take = (): string => fields.next().value ?? "";
@@ -53,7 +55,7 @@ export function totalsOf(files: readonly FileChange[]): { added: number; deleted
 
 /** Git reads a file that is added or deleted whole, even to say that it is binary. */
 async function tooBigToPatch(
-  { git, tree }: Snapshot,
+  { git, tree }: Files,
   fork: string,
   files: readonly FileChange[],
 ): Promise<Set<FileChange>> {
@@ -69,7 +71,7 @@ async function tooBigToPatch(
 
 /** One patch for each of `files`, which are those of `filesChanged`, as far as 10 MB go. */
 export async function patchesOf(
-  snapshot: Snapshot,
+  snapshot: Files,
   fork: string,
   files: readonly FileChange[],
 ): Promise<{ patches: (string | undefined)[]; isCut: boolean }> {
@@ -92,4 +94,11 @@ export async function patchesOf(
     return `diff --git ${before} ${after}\nBinary files ${before} and ${after} differ\n`;
   });
   return { patches, isCut };
+}
+
+/** Writes the whole patch to a file, however long it is. */
+export async function writePatch({ git, tree }: Files, fork: string, path: string): Promise<void> {
+  await git.run([...DIFF, "-p", `--output=${path}`, fork, tree], {
+    config: [BIG_FILE_SETTING, "core.quotePath=false"],
+  });
 }

@@ -6,8 +6,9 @@ import { Git } from "../platform/git/client.ts";
 import { Hooks } from "../platform/git/hooks.ts";
 import { gitFolderOf } from "../platform/git/repository.ts";
 import type { Worktree } from "../platform/worktree_records.ts";
-import { runIn } from "./commands.ts";
+import { endOf, runIn, SetUpError } from "./commands.ts";
 import { gitAtHome } from "./origin.ts";
+import type { Project } from "./project.ts";
 import { fillSubmodules } from "./submodules.ts";
 
 /** What git itself keeps in a git folder. Its files in capitals and its locks are matched by a pattern. */
@@ -65,23 +66,24 @@ async function shareFilterState(git: Git, { repository, checkout, path }: Worktr
 }
 
 /** Returns false if there is no such hook. */
-async function runPostCheckout(context: Context, git: Git, worktree: Worktree): Promise<boolean> {
+async function runPostCheckout(context: Context, git: Git, worktree: Worktree, limitMs: number): Promise<boolean> {
   const hooks = await Hooks.of(gitAtHome(context, worktree));
   if (!hooks.has("post-checkout")) return false;
   const head = await git.line(["rev-parse", "HEAD"]);
   const line = hooks.lineFor("post-checkout", ["0".repeat(head.length), head, "1"]);
-  const { exit_code, output } = await runIn(context, worktree, line);
-  if (exit_code === 0) return true;
-  throw new AgentgridError("hook_failed", `The post-checkout hook exited with code ${exit_code}:\n${output}`.trim(), {
+  const ran = await runIn(context, worktree, line, limitMs);
+  if (ran.exit_code === 0) return true;
+  throw new SetUpError("hook_failed", "post-checkout", ran, {
+    what: `The post-checkout hook ${endOf(ran)}:`,
     hint: `Mend it, in ${hooks.folder}. For a new worktree, git gives it a previous commit that is all zeros.`,
   });
 }
 
-/** Without `runsHook`, nothing in the new files is run. */
+/** Without a `project`, nothing in the new files is run. */
 export async function checkOut(
   context: Context,
   worktree: Worktree,
-  { runsHook }: { runsHook: boolean },
+  project: Project | undefined,
 ): Promise<{ warnings: string[]; hasRunHook: boolean }> {
   const git = new Git(context, worktree.path);
   await shareFilterState(git, worktree);
@@ -91,5 +93,8 @@ export async function checkOut(
     mustFinish: true,
   });
   const warnings = await fillSubmodules(context, worktree.path, worktree.checkout);
-  return { warnings, hasRunHook: runsHook && await runPostCheckout(context, git, worktree) };
+  return {
+    warnings,
+    hasRunHook: project !== undefined && await runPostCheckout(context, git, worktree, project.checkLimitMs),
+  };
 }

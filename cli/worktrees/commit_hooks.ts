@@ -4,19 +4,22 @@ import { type Context, forCleanUp } from "../platform/context.ts";
 import { makeFolder, statOf, unlessMissing } from "../platform/files.ts";
 import { Git } from "../platform/git/client.ts";
 import type { Hooks } from "../platform/git/hooks.ts";
+import { scratchCommit } from "../platform/git/merges.ts";
 import { gitFolderOf } from "../platform/git/repository.ts";
-import { changesBetween, setIndexEntries } from "../platform/git/trees.ts";
+import { changesBetween, setIndexEntries, type TreeChange } from "../platform/git/trees.ts";
 import { isWithin } from "../platform/paths.ts";
 import { shellQuote } from "../platform/shell.ts";
-import { Rejection, runSandboxed, type Trial } from "./check.ts";
+import { openTrial, Rejection, runSandboxed, type Trial, type TrialHome } from "./check.ts";
 import { runIn } from "./commands.ts";
+import type { Approved } from "./commits.ts";
+import { type Rules, runsCommitHooks } from "./rules.ts";
 
 /** Hooks often run tools that are installed in the user's checkout. */
 const TOOL_FOLDERS = ["node_modules", ".venv", "venv"];
 /** The folder that carries the hooks and their input into a sandbox. */
 const HOOKS_BUNDLE = ".agentgrid-hooks";
 
-export class CommitHooks {
+class CommitHooks {
   readonly #context: Context;
   readonly #trial: Trial;
   readonly #hooks: Hooks;
@@ -110,17 +113,18 @@ export class CommitHooks {
 
   async #run(hook: string, args: readonly string[] = [], message?: string): Promise<void> {
     if (!this.#hooks.has(hook)) return;
-    const { worktree } = this.#trial;
+    const { worktree, project } = this.#trial;
     this.#context.progress(`Running the ${hook} hook`);
     const variables = `GIT_EDITOR=: GIT_INDEX_FILE=${shellQuote(`${gitFolderOf(worktree.path)}/index`)}`;
-    const { exit_code, output } = await runIn(
+    const ran = await runIn(
       this.#context,
       worktree,
       `${variables} ${this.#hooks.lineFor(hook, args)}`,
+      project.checkLimitMs,
     );
-    if (exit_code === 0) return;
+    if (ran.exit_code === 0) return;
     const about = message === undefined ? "" : `The message was: ${message.split("\n", 1)[0]}\n`;
-    throw new Rejection({ command: hook, hook, passed: false, exit_code, output: `${about}${output}`.trimEnd() });
+    throw new Rejection({ command: hook, hook, passed: false, ...ran, output: `${about}${ran.output}`.trimEnd() });
   }
 
   /** Hooks ask which branch they are on. The agent's is not at `tip`, so this is one with nearly its name. */
@@ -149,4 +153,49 @@ export class CommitHooks {
     }
     return links;
   }
+}
+
+/** A change that is to be committed on top of `tip`. */
+export interface Proposal {
+  git: Git;
+  home: TrialHome;
+  tip: string;
+  tree: string;
+  changes: readonly TreeChange[];
+  /** The branch that the hooks are told of. */
+  branch: string | null;
+  isMerge: boolean;
+}
+
+/**
+ * Has `commit` make the commits for a change, as the hooks leave it. Throws a `Rejection`. If there are hooks, the trial
+ * that they ran in is left at the result, and on `stack`.
+ */
+export async function commitThroughHooks<Made extends { result: string }>(
+  context: Context,
+  { git, home, tip, changes, branch, isMerge, ...proposal }: Proposal,
+  { rules, stack, commit }: { rules: Rules; stack: AsyncDisposableStack; commit(approved: Approved): Promise<Made> },
+): Promise<{ commits: Made & { tree: string }; trial: Trial | undefined }> {
+  const { project } = rules;
+  const trial = runsCommitHooks(rules)
+    ? stack.use(
+      await openTrial(context, home, { commit: await scratchCommit(git, proposal.tree, [tip]), changes, project }),
+    )
+    : undefined;
+  const hooks = trial && new CommitHooks(context, trial, rules.hooks);
+  const local = trial?.isSandboxed ? undefined : hooks;
+
+  const tree = await local?.approveChange({ tip, tree: proposal.tree, branch, isMerge }) ?? proposal.tree;
+  const messages: string[] = [];
+  const made = await commit({
+    tree,
+    isAltered: tree !== proposal.tree,
+    approve: async (message, source) => {
+      messages.push(message);
+      return await local?.approveMessage(message, { branch, source }) ?? message;
+    },
+  });
+  if (hooks && !local) await hooks.approveInSandbox({ tip, branch, messages });
+  await hooks?.detachAt(made.result);
+  return { commits: { ...made, tree }, trial };
 }

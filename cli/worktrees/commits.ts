@@ -15,14 +15,18 @@ export interface CommitStyle {
   message?: string | undefined;
 }
 
-export interface CommitOptions extends CommitStyle {
+/** A change as the hooks have left it. */
+export interface Approved {
   /** The files that the base is to have. */
   tree: string;
   /** A hook has changed some of them. */
   isAltered: boolean;
-  isUnsigned: boolean;
   /** Has the hooks look at a message, and gives it back as they leave it. */
   approve(message: string, source?: "message" | "merge"): Promise<string>;
+}
+
+export interface CommitOptions extends CommitStyle, Approved {
+  isUnsigned: boolean;
 }
 
 export interface Commits {
@@ -34,13 +38,13 @@ export interface Commits {
   isCopy: boolean;
 }
 
-interface Described extends Commit {
+export interface Described extends Commit {
   author: Environment;
   message: string;
   isPushed: boolean;
 }
 
-async function describeOwn(git: Git, { own, bases }: History): Promise<Described[]> {
+export async function describeOwn(git: Git, { own, bases }: History): Promise<Described[]> {
   if (own.length === 0) return [];
   const input = own.map(({ id }) => `${id}\n`).join("");
   const format = ["--encoding=UTF-8", "--date=raw", "--format=%an%n%ae%n%ad%n%B"];
@@ -56,7 +60,7 @@ async function describeOwn(git: Git, { own, bases }: History): Promise<Described
   });
 }
 
-function subjectOf(message: string): string {
+export function subjectOf(message: string): string {
   return message.split("\n", 1)[0] ?? "";
 }
 
@@ -79,7 +83,7 @@ async function messageForAll(
 }
 
 /** Copies commits onto the target, as a rebase would. Undefined if they do not apply one by one. */
-async function replay(
+export async function replay(
   git: Git,
   target: string,
   own: readonly Described[],

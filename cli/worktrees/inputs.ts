@@ -5,5 +5,8 @@ export const BASE = optionalText("The branch or commit to start from (default: t
 export const CHECK = optionalText(
   "The shell line that judges the work (default: `check` in .agentgrid.json). An agent's is run after the project's",
 );
+export const CHECK_LIMIT = optionalText(
+  "Stop a check, set-up or hook after so long, such as 90s or 10m (default: `check_limit` in .agentgrid.json, or 30m)",
+);
 export const NO_VERIFY = toggle("Do not run the commit hooks");
 export const SANDBOX = toggle("Run the check through `sandbox-run`");

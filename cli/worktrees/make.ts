@@ -1,6 +1,5 @@
 import { cpSync, globSync } from "node:fs";
 import { type Context, forCleanUp } from "../platform/context.ts";
-import { AgentgridError } from "../platform/errors.ts";
 import { makeFolder, statOf, unlessMissing } from "../platform/files.ts";
 import { changesBetween } from "../platform/git/trees.ts";
 import { newId } from "../platform/ids.ts";
@@ -8,7 +7,7 @@ import { lock } from "../platform/locks.ts";
 import { basename, dirname, isWithin } from "../platform/paths.ts";
 import { allWorktrees, changeWorktree, type Worktree } from "../platform/worktree_records.ts";
 import { checkOut, registerWorktree } from "./checkout.ts";
-import { runIn } from "./commands.ts";
+import { endOf, runIn, SetUpError } from "./commands.ts";
 import { deleteWorktree, lockWorktrees } from "./delete.ts";
 import { gitAtHome, type Home, type Origin, remoteBranchNamed } from "./origin.ts";
 import { freeBlock } from "./ports.ts";
@@ -54,13 +53,14 @@ export async function setUpWorktree(
   project: Project | undefined,
 ): Promise<string[]> {
   const { copy = [], setup } = project ?? {};
-  const { warnings, hasRunHook } = await checkOut(context, worktree, { runsHook: project !== undefined });
+  const { warnings, hasRunHook } = await checkOut(context, worktree, project);
   const missing = copyFiles(worktree, copy);
-  if (setup) {
+  if (project && setup) {
     context.progress(`Setting up ${worktree.branch ?? "the check"}: ${setup}`);
-    const { exit_code, output } = await runIn(context, worktree, setup);
-    if (exit_code !== 0) {
-      throw new AgentgridError("setup_failed", `The set-up exited with code ${exit_code}: ${setup}\n${output}`.trim(), {
+    const ran = await runIn(context, worktree, setup, project.checkLimitMs);
+    if (ran.exit_code !== 0) {
+      throw new SetUpError("setup_failed", setup, ran, {
+        what: `The set-up ${endOf(ran)}: ${setup}`,
         hint: "Mend `worktree.setup` in .agentgrid.json.",
       });
     }

@@ -2,12 +2,13 @@
 import { type Context, forCleanUp } from "../platform/context.ts";
 import { AgentgridError, messageOf } from "../platform/errors.ts";
 import { Git } from "../platform/git/client.ts";
+import { changesBetween } from "../platform/git/trees.ts";
 import { lock } from "../platform/locks.ts";
 import { changeWorktree, type Worktree, worktreeById } from "../platform/worktree_records.ts";
 import { moveBranch, runPostCommit, submoduleWarning, upstreamWarning } from "./base_branch.ts";
 import type { CheckResult } from "./check.ts";
 import type { Commits } from "./commits.ts";
-import { gitAtHome } from "./origin.ts";
+import { gitAtHome, type Home } from "./origin.ts";
 import { digestOf } from "../platform/digest.ts";
 import { type Snapshot, takeSnapshot } from "./snapshot.ts";
 import { type Problem, type Verifying, verifyWork } from "./verify.ts";
@@ -42,7 +43,7 @@ async function catchUp(context: Context, { worktree, head }: Snapshot, work: str
 }
 
 /** The base has moved, so nothing here may fail the merge. Returns a warning. */
-async function recordMerge(
+export async function recordMerge(
   context: Context,
   snapshot: Snapshot,
   { base, work, result, isCopy }: Commits & { base: string },
@@ -74,13 +75,14 @@ export function requireBase({ base }: Pick<Worktree, "base">, into: string | und
 }
 
 /** Merges of one repository take turns. */
+export function lockMerges({ state, signal }: Context, { repository }: Home): Promise<Disposable> {
+  return lock(state.lockFile(`merge-${digestOf(repository).slice(0, 16)}`), signal);
+}
+
 export async function mergeWorktree(context: Context, worktree: Worktree, merging: Merging): Promise<Merge> {
   const base = requireBase(worktree, merging.into);
   context.progress("Waiting for another merge to end");
-  using _lock = await lock(
-    context.state.lockFile(`merge-${digestOf(worktree.repository).slice(0, 16)}`),
-    context.signal,
-  );
+  using _lock = await lockMerges(context, worktree);
   context.progress(`Merging ${merging.label} into ${base}`);
   const git = gitAtHome(context, worktree);
   if (!await git.commitOf(`refs/heads/${base}`)) {
@@ -93,12 +95,12 @@ export async function mergeWorktree(context: Context, worktree: Worktree, mergin
     const { target, files, check, problem, commits } = await verifyWork(context, snapshot, { ...merging, into: base });
     if (!commits) return { base, commit: null, files, check, problem, warning: behind };
     const move = { branch: base, from: target, to: commits.result };
-    const submodules = await submoduleWarning(context, worktree, move);
-    if (!await moveBranch(context, worktree, move)) continue;
+    const submodules = await submoduleWarning(context, worktree, base, await changesBetween(git, target, move.to));
+    if (!await moveBranch(context, worktree, move, merging.rules.project.checkLimitMs)) continue;
     const unrecorded = await recordMerge(context, snapshot, { ...commits, base });
     // Git runs it for a commit, and not for a fast-forward or a merge.
     if (commits.isCopy || commits.work !== snapshot.head) {
-      await runPostCommit(context, worktree, base, merging.rules.hooks);
+      await runPostCommit(context, worktree, base, merging.rules);
     }
     const warning = [behind, submodules, unrecorded].filter(Boolean).join(" ") || undefined;
     return { base, commit: commits.result, files, check, warning };

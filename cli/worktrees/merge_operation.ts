@@ -12,7 +12,7 @@ import { type AgentInfo, agentsInWorktree, findAgent, listAgents } from "../term
 import { ANY_AGENT, requireWorktree, selectAgent } from "../terminal/registry/targets.ts";
 import type { PaneObservation } from "../terminal/status/observation.ts";
 import { isFollowed } from "../terminal/status/observe.ts";
-import { CHECK, NO_VERIFY, SANDBOX, TRUST } from "./inputs.ts";
+import { CHECK, CHECK_LIMIT, NO_VERIFY, SANDBOX, TRUST } from "./inputs.ts";
 import { type Merge, mergeWorktree, requireBase } from "./merge.ts";
 import { errorFor, promptFor } from "./merge_problems.ts";
 import { reopenWorktree } from "./reopen.ts";
@@ -121,6 +121,7 @@ export default defineOperation({
     into: optionalText("The branch to merge into (default: the one that it started from)"),
     expect: optionalText("Merge only if the work is still as `diff` showed it: give its `snapshot`"),
     check: CHECK,
+    check_limit: CHECK_LIMIT,
     sandbox: SANDBOX,
     allow_protected: toggle("Merge changes to protected files too"),
     no_verify: NO_VERIFY,

@@ -12,7 +12,14 @@ export function errorFor(label: string, { base, check }: Attempted, { code, file
   const sendBack = "Nothing was changed. --send-back hands this to the agent.";
   const [message, hint] = {
     conflict: [`${label} conflicts with ${base} in ${listOf(files)}`, sendBack],
-    check_failed: check?.hook
+    check_failed: check?.timed_out
+      ? [
+        `The ${check.hook ? `${check.hook} hook` : "check"} was stopped at its time limit, with ${label} merged${
+          check.hook ? "" : `: ${check.command}`
+        }`,
+        `${sendBack} If it needs longer, pass --check-limit.`,
+      ]
+      : check?.hook
       ? [
         `The ${check.hook} hook rejects the work of ${label} (exit code ${check.exit_code})`,
         `${sendBack} A person may pass ${check.hook === "commit-msg" ? "--message, --squash or " : ""}--no-verify.`,
@@ -32,7 +39,8 @@ export function errorFor(label: string, { base, check }: Attempted, { code, file
   return { code, message, hint };
 }
 
-export function promptFor({ base, check }: Attempted, { code, files, detail, oldBase }: Problem): string {
+export function promptFor({ base, check }: Attempted, problem: Problem): string {
+  const { code, files, detail, oldBase, isBehindStart } = problem;
   const list = files.slice(0, 50).map((path) => `- ${path}`).join("\n");
   const mergeBase = `\`${shellLine(["git", ...(oldBase ? ["rebase", "--onto", base, oldBase] : ["merge", base])])}\``;
   const remedy = check?.hook?.includes("msg")
@@ -49,7 +57,9 @@ export function promptFor({ base, check }: Attempted, { code, files, detail, old
       `it changes protected files:\n${list}\n\nPut them back as they were, and do the work without changing them.`,
     overlap: `the user has uncommitted edits in these files:\n${list}\n\nDo not touch the user's checkout. ` +
       "If your work can do without changing them, put them back; otherwise say so.",
-    unfinished: `${detail}. Please finish or undo that.\n${list}`,
+    unfinished: `${detail}. ${
+      isBehindStart ? `Commit your work, and run ${mergeBase}` : "Please finish or undo that"
+    }.\n${list}`,
   }[code];
   return cleanText(`[agentgrid] Your work was not merged into ${base}: ${task}`);
 }

@@ -3,6 +3,7 @@ import { isLead } from "../agents/caller.ts";
 import { requireConsent } from "../platform/ask.ts";
 import type { Context } from "../platform/context.ts";
 import { digestOf } from "../platform/digest.ts";
+import { parseLimit } from "../platform/duration.ts";
 import { AgentgridError, EXIT } from "../platform/errors.ts";
 import type { Fields } from "../platform/fields.ts";
 import { readSettings } from "../platform/settings_file.ts";
@@ -18,9 +19,17 @@ export interface Project {
   check: string | undefined;
   /** Undefined for the usual ones. */
   protected: string[] | undefined;
+  /** How long the set-up, a hook or a check may run. */
+  checkLimitMs: number;
 }
 
-export const NO_PROJECT: Project = { copy: [], setup: undefined, check: undefined, protected: undefined };
+export const NO_PROJECT: Project = {
+  copy: [],
+  setup: undefined,
+  check: undefined,
+  protected: undefined,
+  checkLimitMs: 30 * 60_000,
+};
 
 function pathsIn(fields: Fields | undefined, key: string): string[] | undefined {
   const paths = fields?.texts(key)?.map((path) => path.trim()).filter(Boolean);
@@ -37,11 +46,19 @@ function commandIn(fields: Fields | undefined, key: string): string | undefined 
   return lines.length > 1 ? lines.map((line) => `{ ${line}\n}`).join(" && ") : lines[0];
 }
 
+function checkLimitIn(fields: Fields | undefined): number | undefined {
+  const value = fields?.any("check_limit");
+  if (!fields || value === undefined || value === null) return undefined;
+  const limitMs = typeof value === "string" || typeof value === "number" ? parseLimit(String(value)) : undefined;
+  if (!limitMs) throw fields.fault("check_limit", 'must be seconds, or a duration such as "90s", "10m" or "2h"');
+  return limitMs;
+}
+
 export function readProject({ checkout }: Home): Project {
   const fields = readSettings(`${checkout}/${PROJECT_FILE}`);
   const worktree = fields?.object("worktree");
   // A rule that is mistyped would otherwise not hold.
-  fields?.refuseUnknownKeys(["worktree", "check", "protected", "default_agent"], EARLIER_KEYS);
+  fields?.refuseUnknownKeys(["worktree", "check", "check_limit", "protected", "default_agent"], EARLIER_KEYS);
   worktree?.refuseUnknownKeys(["copy", "setup", "protected"]);
   const lists = [pathsIn(fields, "protected"), pathsIn(worktree, "protected")].filter((list) => list !== undefined);
   return {
@@ -49,6 +66,7 @@ export function readProject({ checkout }: Home): Project {
     setup: commandIn(worktree, "setup"),
     check: commandIn(fields, "check"),
     protected: lists.length > 0 ? lists.flat() : undefined,
+    checkLimitMs: checkLimitIn(fields) ?? NO_PROJECT.checkLimitMs,
   };
 }
 

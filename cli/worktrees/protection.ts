@@ -1,9 +1,9 @@
 // Protected files: an agent must not pass a check by editing the tests, scripts or hooks that make it up.
 import { readText, statOf } from "../platform/files.ts";
 import type { Git } from "../platform/git/client.ts";
-import { ABSENT, changesBetween } from "../platform/git/trees.ts";
+import { ABSENT, changesBetween, type TreeChange } from "../platform/git/trees.ts";
 import { parseObject } from "../platform/json_lines.ts";
-import { isWithin } from "../platform/paths.ts";
+import { basename, isWithin } from "../platform/paths.ts";
 import { commandsIn } from "../platform/shell.ts";
 import { PROJECT_FILE } from "./project.ts";
 import { checksOf, COMMIT_HOOKS, type Rules } from "./rules.ts";
@@ -115,11 +115,12 @@ async function defaultProtected(git: Git, fork: string, checks: readonly string[
   return [...TESTS, ...RUNNER_SETTINGS, ...lines.flatMap(scriptsOf)];
 }
 
-/** The protected paths that a snapshot changes or deletes. New tests are welcome. */
+/** The protected paths that a snapshot changes or deletes. New tests are welcome. Knowing all its `changes` saves time. */
 export async function protectedChanges(
   { git, worktree, tree }: Snapshot,
   fork: string,
   rules: Rules,
+  changes?: readonly TreeChange[],
 ): Promise<string[]> {
   const { project } = rules;
   const checks = checksOf(rules, worktree);
@@ -129,8 +130,10 @@ export async function protectedChanges(
     patterns.some((pattern) => !pattern.startsWith("!"))
       ? changesBetween(git, fork, tree, pathspecs(patterns))
       : Promise.resolve([]);
+  const old = changes?.filter(({ oldMode }) => oldMode !== ABSENT);
+  const hasManifest = old?.some(({ path }) => basename(path) === "package.json") ?? true;
   const [checkFiles, settings, copies, manifests] = await Promise.all([
-    changed(project.protected ?? await defaultProtected(git, fork, checks)),
+    changed(old?.length === 0 ? [] : project.protected ?? await defaultProtected(git, fork, checks)),
     changed([
       `/${PROJECT_FILE}`,
       ...hookFiles(rules, worktree.checkout),
@@ -138,7 +141,7 @@ export async function protectedChanges(
     ]),
     // They are copied because they are not meant to be committed.
     changed(project.copy.map((pattern) => `/${pattern.replace(/^\.\//, "")}`)),
-    changed(keys.length > 0 ? ["package.json"] : []),
+    changed(keys.length > 0 && hasManifest ? ["package.json"] : []),
   ]);
   const flagged = [
     ...checkFiles.filter(({ oldMode }) => oldMode !== ABSENT),

@@ -1,6 +1,7 @@
 // What a piece of work has to pass: the project's rules, what the caller gives, and the checks that it was given before.
 import { isLead } from "../agents/caller.ts";
 import type { Context } from "../platform/context.ts";
+import { requireLimit } from "../platform/duration.ts";
 import { AgentgridError, EXIT, usageError } from "../platform/errors.ts";
 import { Hooks } from "../platform/git/hooks.ts";
 import type { Store } from "../platform/store/store.ts";
@@ -11,6 +12,7 @@ import { type Project, readProject, requireTrust } from "./project.ts";
 export const COMMIT_HOOKS = ["pre-commit", "pre-merge-commit", "prepare-commit-msg", "commit-msg"];
 
 export interface Rules {
+  /** The caller's `check_limit` has taken the place of the file's. */
   project: Project;
   hooks: Hooks;
   /** The check that the caller gave. */
@@ -24,6 +26,7 @@ export interface Rules {
 
 export interface RuleInputs {
   check?: string | undefined;
+  check_limit?: string | undefined;
   sandbox?: boolean | undefined;
   allow_protected?: boolean | undefined;
   no_verify?: boolean | undefined;
@@ -78,7 +81,11 @@ export async function rulesFor(context: Context, home: Home & Kept, input: RuleI
       exitCode: EXIT.needsPerson,
     });
   }
-  const project = readProject(home);
+  const own = readProject(home);
+  const project = {
+    ...own,
+    checkLimitMs: input.check_limit === undefined ? own.checkLimitMs : requireLimit("--check-limit", input.check_limit),
+  };
   const rules: Rules = {
     ...await projectRules(context, home, project),
     given: input.check,

@@ -2,9 +2,12 @@
 import type { Context } from "../platform/context.ts";
 import { statOf } from "../platform/files.ts";
 import { Git } from "../platform/git/client.ts";
+import { type TrialMerge, tryMerges } from "../platform/git/merges.ts";
 import { branchOf, gitFolderOf } from "../platform/git/repository.ts";
 import { BIG_FILE_SETTING } from "../platform/git/scratch_objects.ts";
-import { changesBetween, pathsOf, SUBMODULE } from "../platform/git/trees.ts";
+import { changesBetween, pathsOf, SUBMODULE, type TreeChange } from "../platform/git/trees.ts";
+import type { History } from "./history.ts";
+import { reflogOf } from "./reflog.ts";
 import { hiddenPathsIn, scratchForSnapshots, type Snapshot, takeSnapshot } from "./snapshot.ts";
 import { declaredSubmodulesIn, hasUncommittedWork, isUnpushed } from "./submodules.ts";
 
@@ -37,30 +40,58 @@ export async function leftOutOf(context: Context, { worktree, trouble }: Snapsho
     : undefined;
 }
 
-async function withNewMarkers(context: Context, { git, worktree, tree }: Snapshot, fork: string): Promise<string[]> {
-  const markers = ["-G^(<{7}|>{7}) ", "--name-only", "--diff-filter=M"];
-  const suspects = await git.fields(["diff-tree", "-r", "-z", ...markers, fork, tree], { config: [BIG_FILE_SETTING] });
-  const unmerged = await new Git(context, worktree.path).fields(["diff-files", "-z", "--name-only", "--diff-filter=U"]);
+/** A new file in one of these may be about conflicts. */
+const FIXTURES = /(^|\/)(_*(fixtures?|snapshots)_*|testdata)\//i;
+
+async function withNewMarkers({ git, tree }: Snapshot, fork: string): Promise<string[]> {
+  const flags = ["-r", "-z", "-M", "-G^(<{7}|>{7}) ", "--diff-filter=AMR"];
+  const fields = (await git.fields(["diff-tree", ...flags, fork, tree], { config: [BIG_FILE_SETTING] })).values();
+  const markersIn = async (blob: string): Promise<number> =>
+    (await git.attempt(["cat-file", "blob", blob])).stdout.match(/^(<{7}|>{7}) /gm)?.length ?? 0;
   const marked = [];
-  for (const path of new Set([...suspects, ...unmerged])) {
-    const count = async (where: string): Promise<number> =>
-      (await git.attempt(["cat-file", "blob", `${where}:${path}`])).stdout.match(/^<{7} /gm)?.length ?? 0;
-    if (await count(tree) > await count(fork)) marked.push(path);
+  for (const field of fields) {
+    const [, , oldId = "", id = "", status = ""] = field.split(" ");
+    const path = fields.take(status.startsWith("R") ? 2 : 1).toArray().at(-1) ?? "";
+    if ((status === "A" && FIXTURES.test(path)) || await markersIn(id) <= await markersIn(oldId)) continue;
+    // This is how git itself is told that such lines are a file's own text.
+    const [, , size] = await git.fields(["check-attr", "-z", "conflict-marker-size", "--", path]);
+    if (!(Number(size) > 7)) marked.push(path);
   }
   return marked;
+}
+
+/**
+ * What work has lost by going back behind its starting commit, as with `git reset --hard HEAD~1`. A merge would bring
+ * that back, so the work is not what its agent has tried.
+ */
+export async function droppedFromStart(
+  { git, worktree, tree, commit }: Snapshot,
+  { fork, target, own }: History,
+): Promise<Unfinished | undefined> {
+  const { id, branch, base_commit: start } = worktree;
+  if (fork === start || own[0]?.isAmend) return undefined;
+  if (await git.isAncestor(start, commit) || !await git.isAncestor(start, target)) return undefined;
+  // A branch that was there already has started from wherever it was.
+  const hasStartedThere = branch === `agentgrid/${id}` ||
+    (await reflogOf(git, `refs/heads/${branch}`)).some((entry) => entry.id === start);
+  if (!hasStartedThere) return undefined;
+  const [{ tree: whole, conflicts }] = await tryMerges(git, [[commit, start]]) as [TrialMerge];
+  // What conflicts has been changed, and not dropped.
+  const files = pathsOf(await changesBetween(git, tree, whole)).filter((path) => !conflicts.includes(path));
+  const detail = "it has gone back behind its starting commit, and lacks what that brought";
+  return files.length > 0 ? { detail, files } : undefined;
 }
 
 export async function unfinishedIn(
   context: Context,
   snapshot: Snapshot,
-  { fork, base }: { fork: string; base: string | null },
+  { fork, base, changes }: { fork: string; base: string | null; changes: readonly TreeChange[] },
 ): Promise<Unfinished | undefined> {
-  const { git, worktree: { path: root }, tree } = snapshot;
+  const root = snapshot.worktree.path;
   if (base && branchOf(root) === base) return { detail: `it has switched to ${base} itself`, files: [] };
   if (["merge", "apply"].some((kind) => statOf(`${gitFolderOf(root)}/rebase-${kind}`))) {
     return { detail: "it is in the middle of a rebase", files: [] };
   }
-  const changes = await changesBetween(git, fork, tree);
   const submodules = changes.filter(({ mode }) => mode === SUBMODULE);
   const nested = pathsOf(submodules.filter(({ oldMode }) => oldMode !== SUBMODULE));
   if (nested.length > 0 && !pathsOf(changes).includes(".gitmodules")) {
@@ -71,6 +102,6 @@ export async function unfinishedIn(
       return { detail: "it has a commit in a submodule that has not been pushed", files: [path] };
     }
   }
-  const marked = await withNewMarkers(context, snapshot, fork);
+  const marked = await withNewMarkers(snapshot, fork);
   return marked.length > 0 ? { detail: "it has conflict markers in its files", files: marked } : undefined;
 }

@@ -1,18 +1,19 @@
-// Verifies work for `merge`, `dispatch` and `race`. It moves no branch, and touches no checkout.
+// Verifies work for `merge`, `race` and the merge queue. It moves no branch, and touches no checkout.
+// Work is screened, merged with its target, committed through the hooks and checked. The queue takes the same steps, but
+// the last for several pieces of work at once.
 import type { Context } from "../platform/context.ts";
-import { scratchCommit } from "../platform/git/merges.ts";
 import { changesBetween, pathsOf, type TreeChange } from "../platform/git/trees.ts";
 import { branchNowOf } from "../platform/worktree_records.ts";
-import { overlapOf } from "./base_branch.ts";
+import { overlapFinder } from "./base_branch.ts";
 import { snapshotIdOf } from "./changes.ts";
-import { type CheckResult, openTrial, Rejection, runChecks } from "./check.ts";
-import { CommitHooks } from "./commit_hooks.ts";
+import { checkCommit, type CheckResult, Rejection, runChecks } from "./check.ts";
+import { commitThroughHooks } from "./commit_hooks.ts";
 import { type Commits, type CommitStyle, commitWork, needsMergeCommit } from "./commits.ts";
 import { type History, historyOf, mergeWithTarget } from "./history.ts";
 import { protectedChanges } from "./protection.ts";
-import { checksOf, keepRules, type Rules, runsCommitHooks } from "./rules.ts";
+import { checksOf, keepRules, type Rules } from "./rules.ts";
 import type { Snapshot } from "./snapshot.ts";
-import { leftOutOf, unfinishedIn } from "./unfinished.ts";
+import { droppedFromStart, leftOutOf, unfinishedIn } from "./unfinished.ts";
 
 export interface Problem {
   code: "conflict" | "check_failed" | "protected" | "overlap" | "unfinished" | "work_changed";
@@ -21,6 +22,8 @@ export interface Problem {
   detail?: string;
   /** For a conflict with a base that was rewritten: the old commit that the work stands on. */
   oldBase?: string | undefined;
+  /** For `unfinished`: the work has gone back behind its starting commit. */
+  isBehindStart?: true;
 }
 
 export interface Verifying extends CommitStyle {
@@ -46,86 +49,42 @@ export interface Verification {
   commits?: Commits & { tree: string };
 }
 
-interface Merged {
+export interface Screening {
   history: History;
-  tree: string;
-  changes: TreeChange[];
+  problem?: Problem | undefined;
+  /** Why the work brings nothing. Without this, only `mergeWork` can tell whether it does. */
+  unchanged?: "no_change" | "in_target";
 }
 
-/** Commits the work through the hooks, and runs the checks on the result. Throws a `Rejection`. */
-async function commitAndCheck(
+export interface Merged {
+  tree: string;
+  /** Against the target. */
+  changes: TreeChange[];
+  conflict?: Problem;
+}
+
+export async function mergeWork(snapshot: Snapshot, history: History): Promise<Merged> {
+  const { target, fork, bases, own, isRewritten } = history;
+  const { tree, isClean, conflicts } = target === fork && !isRewritten
+    ? { tree: snapshot.tree, isClean: true, conflicts: [] }
+    : await mergeWithTarget(snapshot, history);
+  if (isClean) return { tree, changes: await changesBetween(snapshot.git, target, tree) };
+  const oldBase = isRewritten && bases.length === 1 && !own[0]?.isAmend ? fork : undefined;
+  return { tree, changes: [], conflict: { code: "conflict", files: conflicts, oldBase } };
+}
+
+/** Finds what is wrong with work whatever it is merged with. */
+export async function screenWork(
   context: Context,
   snapshot: Snapshot,
-  { history, changes, ...merged }: Merged,
-  verifying: Verifying,
-): Promise<Pick<Verification, "check" | "commits">> {
-  const { git, worktree } = snapshot;
-  const { rules, into, earlier } = verifying;
-  const { target } = history;
-  const { project } = rules;
-  await using stack = new AsyncDisposableStack();
-  const trial = runsCommitHooks(rules)
-    ? stack.use(
-      await openTrial(context, worktree, { commit: await scratchCommit(git, merged.tree, [target]), changes, project }),
-    )
-    : undefined;
-  const hooks = trial && new CommitHooks(context, trial, rules.hooks);
-  const local = trial?.isSandboxed ? undefined : hooks;
-
-  const branch = branchNowOf(worktree);
-  const isMerge = needsMergeCommit(history, verifying);
-  const tree = await local?.approveChange({ tip: target, tree: merged.tree, branch, isMerge }) ?? merged.tree;
-  const messages: string[] = [];
-  const commits = await commitWork(snapshot, history, into ?? worktree.base ?? "its base", {
-    ...verifying,
-    tree,
-    isAltered: tree !== merged.tree,
-    isUnsigned: into === undefined,
-    approve: async (message, source) => {
-      messages.push(message);
-      return await local?.approveMessage(message, { branch, source }) ?? message;
-    },
-  });
-  if (hooks && !local) await hooks.approveInSandbox({ tip: target, branch, messages });
-  await hooks?.detachAt(commits.result);
-
-  const checks = checksOf(rules, worktree);
-  const passed = { commits: { ...commits, tree } };
-  if (checks.length === 0) return { ...passed, check: null };
-  if (earlier?.commits?.tree === tree) return { ...passed, check: earlier.check };
-  const place = trial ?? stack.use(await openTrial(context, worktree, { commit: commits.result, changes, project }));
-  const check = await runChecks(context, place, checks);
-  if (!check.passed) throw new Rejection(check);
-  return { ...passed, check };
-}
-
-async function checkTarget(
-  context: Context,
-  { worktree }: Snapshot,
-  commit: string,
-  rules: Rules,
-): Promise<CheckResult | null> {
-  const checks = checksOf(rules, worktree);
-  if (checks.length === 0) return null;
-  await using trial = await openTrial(context, worktree, { commit, changes: [], project: rules.project });
-  const check = await runChecks(context, trial, checks);
-  if (!check.passed) throw new Rejection(check);
-  return check;
-}
-
-export async function verifyWork(context: Context, snapshot: Snapshot, verifying: Verifying): Promise<Verification> {
-  const { git, worktree } = snapshot;
-  const { rules, into, expect } = verifying;
+  { rules, into, expect }: Pick<Verifying, "rules" | "into" | "expect">,
+): Promise<Screening> {
+  const { git, worktree, tree } = snapshot;
   keepRules(context.store, worktree, rules);
   const base = into ?? worktree.base;
   const history = await historyOf(snapshot, base);
-  const { target, fork, bases } = history;
-  const refused = (problem: Problem, check: CheckResult | null = null): Verification => ({
-    target,
-    files: [],
-    check,
-    problem,
-  });
+  const { fork, bases } = history;
+  const refused = (problem: Problem): Screening => ({ history, problem });
 
   if (expect !== undefined && expect !== snapshotIdOf(snapshot, fork)) {
     return refused({ code: "work_changed", files: [] });
@@ -138,34 +97,86 @@ export async function verifyWork(context: Context, snapshot: Snapshot, verifying
     }; in a shallow clone, \`git fetch --unshallow\` brings that`;
     return refused({ code: "unfinished", files: [], detail });
   }
-  const { tree, isClean, conflicts } = await mergeWithTarget(snapshot, history);
-  const changes = await changesBetween(git, target, tree);
-  const overlapAt = async (to: string): Promise<string[]> =>
-    into ? await overlapOf(context, worktree, { branch: into, from: target, to }) : [];
-  try {
-    if (isClean && changes.length === 0) {
-      return {
-        target,
-        files: [],
-        check: verifying.checksUnchanged ? await checkTarget(context, snapshot, target, rules) : null,
-      };
-    }
-    const unfinished = await unfinishedIn(context, snapshot, { fork, base });
-    if (unfinished) return refused({ code: "unfinished", ...unfinished });
-    const flagged = rules.allowsProtected ? [] : await protectedChanges(snapshot, fork, rules);
-    if (flagged.length > 0) return refused({ code: "protected", files: flagged });
-    const oldBase = history.isRewritten && bases.length === 1 && !history.own[0]?.isAmend ? fork : undefined;
-    if (!isClean) return refused({ code: "conflict", files: conflicts, oldBase });
-    const overlap = await overlapAt(tree);
-    if (overlap.length > 0) return refused({ code: "overlap", files: overlap });
+  const dropped = await droppedFromStart(snapshot, history);
+  if (dropped) return refused({ code: "unfinished", ...dropped, isBehindStart: true });
+  const changes = await changesBetween(git, fork, tree);
+  if (changes.length === 0) return { history, unchanged: "no_change" };
 
-    const { check, commits } = await commitAndCheck(context, snapshot, { history, tree, changes }, verifying);
-    const landing = commits?.tree ?? tree;
+  const unfinished = await unfinishedIn(context, snapshot, { fork, base, changes });
+  const flagged = unfinished || rules.allowsProtected ? [] : await protectedChanges(snapshot, fork, rules, changes);
+  if (!unfinished && flagged.length === 0) return { history };
+  // Nothing is wrong with work that the target has already.
+  const merged = await mergeWork(snapshot, history);
+  if (!merged.conflict && merged.changes.length === 0) return { history, unchanged: "in_target" };
+  return refused(unfinished ? { code: "unfinished", ...unfinished } : { code: "protected", files: flagged });
+}
+
+/** Commits the work through the hooks, and runs the checks on the result. Throws a `Rejection`. */
+async function commitAndCheck(
+  context: Context,
+  snapshot: Snapshot,
+  { history, tree, changes }: Merged & { history: History },
+  verifying: Verifying,
+): Promise<Required<Pick<Verification, "check" | "commits">>> {
+  const { git, worktree } = snapshot;
+  const { rules, into, earlier } = verifying;
+  await using stack = new AsyncDisposableStack();
+  const isMerge = needsMergeCommit(history, verifying);
+  const proposal = { git, home: worktree, tip: history.target, tree, changes, branch: branchNowOf(worktree), isMerge };
+  const { commits, trial } = await commitThroughHooks(context, proposal, {
+    rules,
+    stack,
+    commit: (approved) =>
+      commitWork(snapshot, history, into ?? worktree.base ?? "its base", {
+        ...verifying,
+        ...approved,
+        isUnsigned: into === undefined,
+      }),
+  });
+
+  const checks = checksOf(rules, worktree);
+  if (checks.length === 0) return { commits, check: null };
+  if (earlier?.commits?.tree === commits.tree) return { commits, check: earlier.check };
+  const check = trial
+    ? await runChecks(context, trial, checks)
+    : await checkCommit(context, worktree, { commit: commits.result, changes, project: rules.project, checks });
+  if (!check.passed) throw new Rejection(check);
+  return { commits, check };
+}
+
+export async function verifyWork(context: Context, snapshot: Snapshot, verifying: Verifying): Promise<Verification> {
+  const { git, worktree } = snapshot;
+  const { rules, into } = verifying;
+  const { history, problem, unchanged } = await screenWork(context, snapshot, verifying);
+  const { target } = history;
+  const refused = (problem: Problem, check: CheckResult | null = null): Verification => ({
+    target,
+    files: [],
+    check,
+    problem,
+  });
+  if (problem) return refused(problem);
+  const merged = unchanged ? undefined : await mergeWork(snapshot, history);
+  if (merged?.conflict) return refused(merged.conflict);
+  if (!merged || merged.changes.length === 0) {
+    const checks = verifying.checksUnchanged ? checksOf(rules, worktree) : [];
+    const contents = { commit: target, changes: [], project: rules.project, checks };
+    const check = checks.length > 0 ? await checkCommit(context, worktree, contents) : null;
+    return check?.passed === false ? refused({ code: "check_failed", files: [] }, check) : { target, files: [], check };
+  }
+
+  const overlapWith = async (changes: readonly TreeChange[]): Promise<string[]> =>
+    into ? (await overlapFinder(context, worktree, into))(changes) : [];
+  const overlap = await overlapWith(merged.changes);
+  if (overlap.length > 0) return refused({ code: "overlap", files: overlap });
+  try {
+    const { check, commits } = await commitAndCheck(context, snapshot, { ...merged, history }, verifying);
+    const isAltered = commits.tree !== merged.tree;
+    const changes = isAltered ? await changesBetween(git, target, commits.tree) : merged.changes;
     // The user may have gone on editing while the check ran.
-    const late = check || landing !== tree ? await overlapAt(landing) : [];
+    const late = check || isAltered ? await overlapWith(changes) : [];
     if (late.length > 0) return refused({ code: "overlap", files: late }, check);
-    const files = pathsOf(landing === tree ? changes : await changesBetween(git, target, landing));
-    return { target, files, check, ...(files.length > 0 && { commits }) };
+    return { target, files: pathsOf(changes), check, ...(changes.length > 0 && { commits }) };
   } catch (error) {
     if (!(error instanceof Rejection)) throw error;
     return refused({ code: "check_failed", files: [] }, error.check);

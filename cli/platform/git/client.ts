@@ -3,6 +3,7 @@ import { AgentgridError } from "../errors.ts";
 import { findProgram, unlessMissing } from "../files.ts";
 import { collect, feed } from "../programs.ts";
 import type { Environment } from "../state_folder.ts";
+import { LONGEST_TIMER_MS } from "../time.ts";
 import { gitFailure } from "./failures.ts";
 
 /** Git sets these for its hooks, and they would point every call at one repository, or change what a pattern means. */
@@ -18,6 +19,8 @@ export interface GitOptions extends GitSettings {
   input?: string;
   /** Set for a command that changes the user's files, so that it runs to its end even after a time-out. */
   mustFinish?: boolean;
+  /** With `mustFinish`: a hook, or anything else that git starts, is ended if it is still running after so long. */
+  hookLimitMs?: number;
   /** Git is stopped once it has printed more than this, and counts as having succeeded. */
   maxBytes?: number;
 }
@@ -46,6 +49,18 @@ async function collectAtMost(child: Deno.ChildProcess, maxBytes: number): Return
   }
   const [status, stdout, stderr] = await Promise.all([child.status, new Blob(chunks).bytes(), errorOutput]);
   return { ...status, code: size > maxBytes ? 0 : status.code, stdout, stderr };
+}
+
+/** Git itself is spared, so that it can finish or undo its work. Once it has gone, so does what holds its output open. */
+function limitHooks(git: Deno.ChildProcess, limitMs: number): Disposable {
+  let hasExited = false;
+  git.status.then(() => hasExited = true);
+  const timer = setInterval(async () => {
+    const { ProcessTable } = await import("../processes/table.ts");
+    const pids = hasExited ? [-git.pid] : new ProcessTable().descendantsOf(git.pid).map(({ pid }) => pid);
+    for (const pid of pids) unlessMissing(() => Deno.kill(pid, "SIGKILL"));
+  }, Math.min(limitMs, LONGEST_TIMER_MS));
+  return { [Symbol.dispose]: () => clearInterval(timer) };
 }
 
 /** The one place that runs git. */
@@ -91,6 +106,7 @@ export class Git {
     const child = unlessMissing(() => command.spawn());
     if (!child) return { code: 128, stdout: "", stderr: "fatal: the folder is gone" };
     if (options.input !== undefined) feed(child, options.input);
+    using _limit = options.hookLimitMs === undefined ? undefined : limitHooks(child, options.hookLimitMs);
     const { code, stdout, stderr } = await (options.maxBytes ? collectAtMost(child, options.maxBytes) : collect(child));
     if (!options.mustFinish) signal.throwIfAborted();
     const decoder = new TextDecoder("utf-8", { ignoreBOM: true });

@@ -32,14 +32,22 @@ export interface NewCommit {
   isUnsigned?: boolean | undefined;
 }
 
+const committers = new WeakMap<Git, Promise<{ isKnown: boolean; signs: boolean }>>();
+
+/** Each client asks once, since it may make many commits. */
+function committerOf(git: Git): Promise<{ isKnown: boolean; signs: boolean }> {
+  const asking = committers.get(git) ??
+    Promise.all([git.attempt(["var", "GIT_COMMITTER_IDENT"]), git.attempt(["config", "--type=bool", "commit.gpgSign"])])
+      .then(([user, signing]) => ({ isKnown: user.code === 0, signs: signing.stdout.trim() === "true" }));
+  committers.set(git, asking);
+  return asking;
+}
+
 /** A commit in the user's name if git knows one, and signed if theirs are. */
 export async function makeCommit(git: Git, { tree, parents, message, author, isUnsigned }: NewCommit): Promise<string> {
-  const [user, signing] = await Promise.all([
-    git.attempt(["var", "GIT_COMMITTER_IDENT"]),
-    isUnsigned ? undefined : git.attempt(["config", "--type=bool", "commit.gpgSign"]),
-  ]);
-  const sign = signing?.stdout.trim() === "true" ? "-S" : "--no-gpg-sign";
-  const env = { ...(user.code !== 0 && IDENTITY), ...author };
+  const { isKnown, signs } = await committerOf(git);
+  const sign = signs && !isUnsigned ? "-S" : "--no-gpg-sign";
+  const env = { ...(!isKnown && IDENTITY), ...author };
   return await git.line(["commit-tree", sign, ...parentFlags(parents), tree], { env, input: `${message}\n` });
 }
 
