@@ -21,12 +21,14 @@ const SUBJECTS = {
   "network": `agents/config agents/custom_tools agents/example agents/mcp_servers agents/project
     agents/run agents/worker_context hub/migrations hub/serve journal_file protocol`,
   "usage": "figures",
-  "worktrees": `base_branch catch_up changes check conflicts delete history inputs isolate merge
-    merge_problems merged origin project protection remove reopen rules snapshot unsaved verify`,
+  "worktrees": `base_branch catch_up changes check commands commit_hooks commits conflicts delete history
+    inputs isolate merge merge_problems merged messages one_commit origin project protection
+    reflog remove reopen rules snapshot unsaved verify`,
   "board": "changes claims items runs states",
   "memory": "conversations project query search words",
   "discussions": "event_text log plan results",
-  "sessions": "headless_session pane_outcome pane_session resume session start started waiting",
+  "sessions": `headless_program headless_session pane_outcome pane_session plain_limit resume session start
+    started waiting`,
   "restore": "folders kill plan restore saved_grid session_file",
   "launch": "add_pane drop_folder initial_prompts launch_agents open_grid team_brief",
   "terminal/registry": "agents describe log_reader targets",

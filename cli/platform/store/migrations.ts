@@ -300,6 +300,47 @@ export const MIGRATIONS: readonly string[] = [
   );
   CREATE INDEX events_by_dispatch ON dispatch_events (dispatch);
 
+  -- The merge queue. dispatch/queue/entries.ts describes the columns.
+  CREATE TABLE queue_entries (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    dispatch TEXT NOT NULL,
+    key TEXT NOT NULL,
+    task TEXT NOT NULL,
+    title TEXT NOT NULL,
+    worktree TEXT,
+    reverts TEXT,
+    lands INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    alone INTEGER NOT NULL,
+    since INTEGER NOT NULL,
+    tried_at INTEGER NOT NULL DEFAULT 0,
+    message TEXT,
+    screened TEXT,
+    built TEXT,
+    hold TEXT,
+    result TEXT,
+    judged_at INTEGER,
+    UNIQUE (dispatch, key)
+  );
+  CREATE INDEX open_queue_entries ON queue_entries (dispatch) WHERE state != 'closed';
+  CREATE INDEX queue_entries_by_task ON queue_entries (dispatch, task);
+  CREATE INDEX queue_entries_by_time ON queue_entries (dispatch, judged_at);
+
+  -- Each run of a check. The digest is of the tree and of what was run on it.
+  CREATE TABLE queue_checks (
+    id INTEGER PRIMARY KEY,
+    dispatch TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    passed INTEGER NOT NULL,
+    duration_ms INTEGER NOT NULL,
+    run TEXT NOT NULL
+  );
+  CREATE INDEX queue_checks_by_tree ON queue_checks (dispatch, digest);
+  CREATE INDEX queue_checks_by_result ON queue_checks (dispatch, passed);
+
+  -- The dispatches whose base has been at a tree that passed.
+  CREATE TABLE queue_passed_bases (dispatch TEXT PRIMARY KEY);
+
   -- What keeps a login from taking work.
   CREATE TABLE dispatch_logins (
     dispatch TEXT NOT NULL,

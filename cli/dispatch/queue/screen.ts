@@ -1,0 +1,46 @@
+// The first step of an entry: its snapshot is taken, and what is wrong with the work by itself is found.
+import { AgentgridError } from "../../platform/errors.ts";
+import { readText, unlessMissing } from "../../platform/files.ts";
+import type { Worktree } from "../../platform/worktree_records.ts";
+import { commitsMadeIn } from "../../worktrees/reflog.ts";
+import { takeSnapshot } from "../../worktrees/snapshot.ts";
+import { screenWork } from "../../worktrees/verify.ts";
+import { changeEntry, closeEntry, type Entry } from "./entries.ts";
+import { MESSAGE_FILE, reject } from "./rejections.ts";
+import { baseOf, type Scope, snapshotOf, worktreeOf } from "./scope.ts";
+
+const LONGEST_MESSAGE = 10_000;
+
+export function requireWorktreeOf(scope: Scope, entry: Entry): Worktree {
+  const worktree = worktreeOf(scope, entry);
+  if (worktree) return worktree;
+  throw new AgentgridError("worktree_missing", "Its worktree has been removed", { hint: "Have it tried afresh." });
+}
+
+/** The file is no part of the work. */
+function takeMessage({ context }: Scope, entry: Entry, { path }: Worktree): void {
+  const file = `${path}/${MESSAGE_FILE}`;
+  if (!unlessMissing(() => Deno.lstatSync(file))?.isFile) return;
+  const message = readText(file)?.replace(/^\ufeff|[\r\0]/g, "").trim().slice(0, LONGEST_MESSAGE).toWellFormed();
+  if (message) changeEntry(context.store, entry, { message });
+  Deno.removeSync(file);
+}
+
+export async function screen(scope: Scope, entry: Entry): Promise<void> {
+  const { context, rules } = scope;
+  const worktree = requireWorktreeOf(scope, entry);
+  if (!entry.screened) takeMessage(scope, entry, worktree);
+  const snapshot = entry.screened ? snapshotOf(scope, worktree, entry.screened) : await takeSnapshot(context, worktree);
+  const base = baseOf(scope, entry);
+  const { history, problem, unchanged } = await screenWork(context, snapshot, { rules, into: base ?? undefined });
+  if (problem) return await reject(scope, entry, { base: base ?? "its base", tip: history.target }, { problem });
+  if (unchanged) {
+    const isInBase = unchanged === "in_target" || worktree.merged_at !== null ||
+      (history.own.length === 0 && snapshot.head !== worktree.base_commit &&
+        (await commitsMadeIn(scope.git, worktree)).has(snapshot.head));
+    return closeEntry(context.store, entry, { kind: "unchanged", isInBase });
+  }
+  const { head, parents, tree, commit } = snapshot;
+  const screened = { snapshot: { head, parents, tree, commit }, history, mergedAt: worktree.merged_at };
+  changeEntry(context.store, entry, { state: "ready", since: Date.now(), screened, built: null, hold: null });
+}
