@@ -31,6 +31,8 @@ export interface TurnRequest extends TurnSettings {
   servers: Readonly<Record<string, McpServer>>;
   /** Takes away every tool of the agent's own, for a turn that only has to write some text. */
   isTextOnly?: boolean;
+  /** An agent that has no tool for reading files gets its shell, in the sandbox that `permissionMode` gives. */
+  mustReadFiles?: boolean;
   /** It takes the place of `permissionMode`. With `all`, the turn runs in the local sandbox. */
   allow?: Allowance | undefined;
   cwd: string;

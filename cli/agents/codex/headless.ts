@@ -95,7 +95,7 @@ function configFor(request: TurnRequest, scratch: Scratch): object {
     web_search: has("web_search") ? "live" : "disabled",
     features: {
       ...Object.fromEntries(FEATURES_OFF.map((name) => [name, false])),
-      shell_tool: has("exec_command"),
+      shell_tool: has("exec_command") || request.mustReadFiles === true,
       view_image: has("view_image"),
     },
     agents: { enabled: false },
