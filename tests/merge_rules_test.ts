@@ -8,6 +8,7 @@ import {
   commit,
   filesOf,
   git,
+  LINES,
   makeRepository,
   put,
   putHook,
@@ -296,4 +297,40 @@ Deno.test("an MCP merge that is cancelled while it waits for another holds up no
   put(world.root, { go: "" });
   await first;
   assert.equal((await world.json(["merge", "b", "--timeout", "25"])).merged, true);
+});
+
+Deno.test("conflict markers are refused in a new or renamed file and when half resolved, but not in a fixture", async () => {
+  await using world = new World();
+  const conflict = `${"<".repeat(7)} ours\na\n=======\nb\n${">".repeat(7)} theirs\n`;
+  await makeRepository(world, {
+    "about.md": conflict,
+    other: LINES,
+    ".gitattributes": "*.adoc conflict-marker-size=32",
+  });
+  const agent = await start(world, "a");
+  for (const name of ["about.md", "other"]) {
+    Deno.renameSync(`${agent.worktree}/${name}`, `${agent.worktree}/new-${name}`);
+  }
+  put(agent.worktree, {
+    added: `New\n${conflict}`,
+    "new-other": LINES + conflict,
+    "file.txt": `${">".repeat(7)} theirs\n`,
+    "fixtures/sample": conflict,
+    "guide.adoc": conflict,
+  });
+  assert.deepEqual((await refused(world, agent)).files, ["added", "file.txt", "new-other"]);
+});
+
+Deno.test("work that has gone back behind its starting commit is refused, unless it has kept what that brought", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  await git(world, world.project, "branch", "older");
+  await commit(world, world.project, { "failing_test.sh": "false" });
+  const [hard, soft, older] = [await start(world, "hard"), await start(world, "soft"), await start(world, "older")];
+  for (const { label, worktree } of [hard, soft]) await git(world, worktree, "reset", "-q", `--${label}`, "HEAD~1");
+  for (const { label, worktree } of [hard, soft, older]) await commit(world, worktree, { [label]: "" });
+  const { error, files } = await refused(world, hard);
+  assert.match(error.message, /gone back behind its starting commit/);
+  assert.deepEqual(files, ["failing_test.sh"]);
+  for (const label of ["soft", "older"]) assert.deepEqual((await world.json(["merge", label])).files, [label]);
 });

@@ -13,7 +13,7 @@ import { readText } from "../../cli/platform/files.ts";
 import { makeWorktree } from "../../cli/worktrees/make.ts";
 import { originOf } from "../../cli/worktrees/origin.ts";
 import { rulesFor } from "../../cli/worktrees/rules.ts";
-import { git, makeRepository, put } from "./repository.ts";
+import { makeRepository, put } from "./repository.ts";
 import { World } from "./world.ts";
 
 export class QueueWorld extends World {
@@ -90,11 +90,6 @@ export class QueueWorld extends World {
     for (const task of tasks) this.submit(task);
     await this.drain();
     return tasks.map((task) => this.resultOf(task));
-  }
-
-  /** The subjects on the first-parent line of main, oldest first. */
-  async line() {
-    return (await git(this, this.project, "log", "--first-parent", "--reverse", "--format=%s", "main")).split("\n");
   }
 
   async [Symbol.asyncDispose]() {

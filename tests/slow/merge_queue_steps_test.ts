@@ -1,9 +1,10 @@
-// The merge queue with no dispatcher. merge_queue_test.ts goes through the command.
+// The merge queue with no dispatcher. ../merge_queue_test.ts goes through the command.
 import assert from "node:assert/strict";
-import { checkBase, enqueueRevert, withdraw } from "../cli/dispatch/queue/queue.ts";
-import { namesIn, readText } from "../cli/platform/files.ts";
-import { QueueWorld } from "./support/merge_queue.ts";
-import { commit, editLine, filesOf, git, put, putHook, stateOf, subjectsOf } from "./support/repository.ts";
+import { checkBase, enqueueRevert, withdraw } from "../../cli/dispatch/queue/queue.ts";
+import { namesIn, readText } from "../../cli/platform/files.ts";
+import { firstParentsOf } from "../support/dispatched.ts";
+import { QueueWorld } from "../support/merge_queue.ts";
+import { commit, editLine, filesOf, git, put, putHook, stateOf, subjectsOf } from "../support/repository.ts";
 
 const LATER = () => ({ now: Date.now() + 60_000 });
 const kinds = (results) => results.map((result) => result?.kind);
@@ -26,7 +27,7 @@ Deno.test("a batch takes one check and one move, and each task is one commit or 
   assert.deepEqual(results.map(({ files }) => files), [["a"], ["b", "b2", "b3"], ["c"]]);
   assert.equal(world.checks.length, 2);
   assert.equal((await git(world, world.project, "reflog", "main")).split("\n").length, 2);
-  assert.deepEqual((await world.line()).map((subject) => subject.slice(0, 15)), [
+  assert.deepEqual((await firstParentsOf(world)).map((subject) => subject.slice(0, 15)), [
     "First",
     "T1: Title of T1",
     "T2: Title of T2",
@@ -96,7 +97,7 @@ Deno.test("a conflict is left as markers, which do not pass, and once resolved t
   put(tasks[1].path, { "file.txt": "both\n" });
   await world.judge(tasks[1]);
   assert.equal(readText(`${world.project}/file.txt`), "both\n");
-  assert.deepEqual(await world.line(), ["First", "T1: Title of T1", "T2: Title of T2"]);
+  assert.deepEqual(await firstParentsOf(world), ["First", "T1: Title of T1", "T2: Title of T2"]);
 });
 
 Deno.test("work that brings nothing runs no check", async () => {
@@ -111,7 +112,7 @@ Deno.test("what lands is the snapshot that passed, and its tree is not checked a
   await using world = await QueueWorld.open();
   const task = world.submit(await world.task({ a: "seen" }), { lands: false });
   await world.drain();
-  assert.deepEqual(await world.line(), ["First"]);
+  assert.deepEqual(await firstParentsOf(world), ["First"]);
   put(task.path, { a: "unseen" });
   world.submit(task, { verified: task.key });
   await world.drain();
@@ -183,7 +184,7 @@ Deno.test("the same key makes one entry, and one that is withdrawn does not land
   assert.equal(withdraw(world.context.store, "d1", dropped.key), true);
   await world.drain();
   assert.equal(withdraw(world.context.store, "d1", "T1 1"), false);
-  assert.deepEqual(await world.line(), ["First", "T1: Title of T1"]);
+  assert.deepEqual(await firstParentsOf(world), ["First", "T1: Title of T1"]);
 });
 
 Deno.test("a revert undoes a commit or a merge, unless it conflicts or fails the check", async () => {
@@ -201,7 +202,7 @@ Deno.test("a revert undoes a commit or a merge, unless it conflicts or fails the
   assert.equal(conflicting.reason, "its revert conflicts with main in edited");
   assert.match(failing.reason, /check fails with its revert merged/);
   assert.deepEqual(await filesOf(world), ["edited", "file.txt", "needed", "user"]);
-  assert.equal((await world.line()).at(-1), 'Revert "T1: Title of T1"');
+  assert.equal((await firstParentsOf(world)).at(-1), 'Revert "T1: Title of T1"');
 });
 
 Deno.test("a hook that refuses our message gets the agent's, from its commit or from a file", async () => {
