@@ -303,7 +303,7 @@ Deno.test("conflict markers are refused in a new or renamed file and when half r
   await using world = new World();
   const conflict = `${"<".repeat(7)} ours\na\n=======\nb\n${">".repeat(7)} theirs\n`;
   await makeRepository(world, {
-    "about.md": conflict,
+    "about.md": `On conflicts\n${conflict}`,
     other: LINES,
     ".gitattributes": "*.adoc conflict-marker-size=32",
   });
