@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { checkBase, enqueueRevert, withdraw } from "../../cli/dispatch/queue/queue.ts";
 import { namesIn, readText } from "../../cli/platform/files.ts";
+import { mergeWorktree } from "../../cli/worktrees/merge.ts";
 import { firstParentsOf } from "../support/dispatched.ts";
 import { QueueWorld } from "../support/merge_queue.ts";
 import { commit, editLine, filesOf, git, put, putHook, stateOf, subjectsOf } from "../support/repository.ts";
@@ -230,4 +231,56 @@ Deno.test("a base that is checked for no dispatch leaves nothing behind", async 
     true,
   );
   assert.deepEqual(await look(), before);
+});
+
+Deno.test("what a reset has dropped is put back in the worktree, and the mended work lands as one commit", async () => {
+  await using world = await QueueWorld.open();
+  await commit(world, world.project, { kept: "kept\n" }, "Second");
+  const task = await world.task();
+  await git(world, task.path, "reset", "-q", "--hard", "HEAD~1");
+  put(task.path, { a: "" });
+  assert.doesNotMatch((await world.judge(task))[0].prompt, ASKS_FOR_GIT);
+  assert.equal(readText(`${task.path}/kept`), "kept\n");
+  assert.deepEqual((await world.judge(task))[0].files, ["a"]);
+  assert.deepEqual(await subjectsOf(world), ["First", "Second", "T1: Title of T1"]);
+});
+
+Deno.test("on a rewritten base, the agent's commits are copied, and a resolved conflict brings nothing back", async () => {
+  await using world = await QueueWorld.open();
+  await commit(world, world.project, { secret: "" }, "Second");
+  const [clean, conflicting] = [await world.task(), await world.task()];
+  await commit(world, clean.path, { a: "" }, "Mine");
+  editLine(conflicting.path, 1, "agent");
+  Deno.removeSync(`${world.project}/secret`);
+  editLine(world.project, 1, "user");
+  await git(world, world.project, "commit", "-qa", "--amend", "-m", "Amended");
+  assert.deepEqual(kinds(await world.judge(clean, conflicting)), ["landed", "rejected"]);
+  put(conflicting.path, { "file.txt": "both\n" });
+  await world.judge(conflicting);
+  assert.deepEqual(await filesOf(world), ["a", "file.txt"]);
+  assert.deepEqual(await subjectsOf(world), ["First", "Amended", "Mine", "T1: Title of T1", "T2: Title of T2"]);
+});
+
+Deno.test("in a batch, a hook formats or refuses each task by itself, and a protected file stops only its own", async () => {
+  await using world = await QueueWorld.open({ files: { "tests/a": "" } });
+  const tasks = await tasksWith(world, ["untidy", "refused", "tests/a", "plain"]);
+  const staged = (name) => `git diff --cached --name-only | grep -qx ${name}`;
+  putHook(
+    world.project,
+    ".git/hooks/pre-commit",
+    `! ${staged("untidy")} || { echo tidy >untidy; git add untidy; }; ! ${staged("refused")}`,
+  );
+  const results = await world.judge(...tasks);
+  assert.deepEqual(results.map(({ kind, code }) => code ?? kind), ["landed", "check_failed", "protected", "landed"]);
+  assert.equal(readText(`${world.project}/untidy`), "tidy\n");
+});
+
+Deno.test("a task that is merged by hand while it waits is not merged again", async () => {
+  await using world = await QueueWorld.open();
+  const task = world.submit(await world.task({ a: "" }));
+  await world.step();
+  await mergeWorktree(world.context, task.worktree, { label: task.id, rules: world.rules, squash: true });
+  await commit(world, world.project, { a: "changed since" });
+  await world.drain();
+  assert.deepEqual(world.resultOf(task), { kind: "unchanged", isInBase: true });
 });

@@ -10,6 +10,7 @@ import {
 } from "../../cli/dispatch/queue/queue.ts";
 import { createContext } from "../../cli/platform/context.ts";
 import { readText } from "../../cli/platform/files.ts";
+import { changeWorktree } from "../../cli/platform/worktree_records.ts";
 import { makeWorktree } from "../../cli/worktrees/make.ts";
 import { originOf } from "../../cli/worktrees/origin.ts";
 import { rulesFor } from "../../cli/worktrees/rules.ts";
@@ -50,6 +51,7 @@ export class QueueWorld extends World {
     const { worktree } = draft;
     put(worktree.path, files);
     const id = `T${++this.#tasks}`;
+    changeWorktree(this.context.store, worktree, { purpose: `${id}: Title of ${id}` });
     return { id, title: `Title of ${id}`, path: worktree.path, worktree, turns: 0 };
   }
 

@@ -109,7 +109,7 @@ function hold({ context: { store }, isLastTry }: Scope, entry: Entry, rejection:
   const now = Date.now();
   const isNew = entry.hold?.code !== rejection.code;
   if (isNew) {
-    logEvent(store, entry.dispatch, { kind: "warning", text: `${entry.task} waits to be merged: ${rejection.reason}` });
+    logEvent(store, entry.dispatch, { kind: "warning", text: `${entry.task} waits: ${rejection.reason}` });
   }
   changeEntry(store, entry, { state: "held", hold: rejection, since: isNew ? now : entry.since, tried_at: now });
 }
