@@ -34,6 +34,27 @@ Deno.test("conflicts finds pairs and bases, uncommitted work included, and touch
   assert.match((await world.run(["conflicts"])).stdout, /a +its base, main +file\.txt/);
 });
 
+Deno.test("a file that is added to a folder which another agent has renamed is a conflict", async () => {
+  await using world = new World();
+  await makeRepository(world, { "old/deep/one": "one\n" });
+  const [a, b] = [await start(world, "a"), await start(world, "b")];
+  await git(world, a.worktree, "mv", "old", "new");
+  put(b.worktree, { "old/deep/two": "two\n" });
+  assert.deepEqual(await found(world), [[["a", "b"], ["new/deep/two"]]]);
+});
+
+Deno.test("two that share a commit conflict over its file, although one of them has taken that back", async () => {
+  await using world = new World();
+  await makeRepository(world, {});
+  const [a, b] = [await start(world, "a"), await start(world, "b")];
+  await commit(world, a.worktree, { shared: "one\n" });
+  await git(world, b.worktree, "merge", "-q", a.branch);
+  await git(world, world.project, "pack-refs", "--all");
+  Deno.removeSync(`${b.worktree}/shared`);
+  put(a.worktree, { shared: "two\n" });
+  assert.deepEqual(await found(world), [[["a", "b"], ["shared"]]]);
+});
+
 Deno.test("what two bases disagree on, or what .gitattributes lets merge, is no conflict between agents", async () => {
   await using world = new World();
   await makeRepository(world, { ".gitattributes": "news merge=union\n", news: "old\n" });

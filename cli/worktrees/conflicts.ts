@@ -5,8 +5,8 @@ import type { Git } from "../platform/git/client.ts";
 import { isGitFailure } from "../platform/git/failures.ts";
 import { tryMerges } from "../platform/git/merges.ts";
 import { ScratchObjects } from "../platform/git/scratch_objects.ts";
-import { changesBetween, pathsOf } from "../platform/git/trees.ts";
-import { isWithin } from "../platform/paths.ts";
+import { ABSENT, changesBetween, pathsOf } from "../platform/git/trees.ts";
+import { ancestry, isWithin } from "../platform/paths.ts";
 import type { ScratchFolder } from "../platform/scratch_folder.ts";
 import type { Worktree } from "../platform/worktree_records.ts";
 import { type History, historyOf, mergeWithTarget } from "./history.ts";
@@ -31,6 +31,7 @@ export async function snapshotAll(
   scratch: ScratchFolder,
 ): Promise<{ works: Work[]; failures: string[] }> {
   const queue = worktrees.filter(isPresent).entries();
+  const isOneOfMany = worktrees.length >= navigator.hardwareConcurrency;
   const works: Work[] = [];
   const failures: string[] = [];
   const ends = await Promise.allSettled(
@@ -38,7 +39,7 @@ export async function snapshotAll(
       for (const [at, worktree] of queue) {
         let snapshot: Snapshot | undefined;
         try {
-          snapshot = await takeSnapshot(context, worktree, { scratch });
+          snapshot = await takeSnapshot(context, worktree, { scratch, isOneOfMany });
           works[at] = { snapshot, history: await historyOf(snapshot) };
         } catch (error) {
           snapshot?.objects?.[Symbol.dispose]();
@@ -75,31 +76,57 @@ function shareBase(one: Work, other: Work): boolean {
   return startOf(one) === startOf(other) && !one.history.isRewritten && !other.history.isRewritten;
 }
 
+/** What a worktree has changed since its fork. */
+interface Changed {
+  work: Work;
+  paths: string[];
+  /** `paths`, and the top folder of each deleted one: git may take that for renamed, and move new files out of it. */
+  claimed: Set<string>;
+  /** `claimed`, and every folder above them. */
+  entered: Set<string>;
+}
+
+async function changedBy(git: Git, work: Work): Promise<Changed> {
+  const { snapshot: { head, tree, uncommitted }, history: { fork } } = work;
+  const changes = head === fork ? uncommitted : await changesBetween(git, fork, tree);
+  const claimed = changes.map(({ path, mode }) => `/${mode === ABSENT ? path.split("/")[0] : path}`);
+  return { work, paths: pathsOf(changes), claimed: new Set(claimed), entered: new Set(claimed.flatMap(ancestry)) };
+}
+
+/** Two that went separate ways from one commit, in separate files, merge cleanly. Most pairs are so. */
+function mayCollide(one: Changed, other: Changed): boolean {
+  const [ours, theirs] = [one.work.history, other.work.history];
+  const isSimple = ({ bases, isRewritten }: History): boolean => bases.length === 1 && !isRewritten;
+  return ours.fork !== theirs.fork || !isSimple(ours) || !isSimple(theirs) ||
+    !one.claimed.isDisjointFrom(other.entered) || !other.claimed.isDisjointFrom(one.entered) ||
+    !new Set(ours.own.map(({ id }) => id)).isDisjointFrom(new Set(theirs.own.map(({ id }) => id)));
+}
+
 async function collisionsIn(git: Git, works: readonly Work[]): Promise<Collision[]> {
-  const pairs = works.flatMap((one, at) => works.slice(at + 1).map((other) => [one, other] as const));
+  const all: Changed[] = [];
+  for (const work of works.length > 1 ? works : []) all.push(await changedBy(git, work));
+  const pairs = all.flatMap((one, at) =>
+    all.slice(at + 1).filter((other) => mayCollide(one, other)).map((other) => [one, other] as const)
+  );
   const [withBase, trials] = await Promise.all([
     againstBases(git, works),
-    tryMerges(git, pairs.map(([one, other]) => [one.snapshot.commit, other.snapshot.commit])),
+    tryMerges(git, pairs.map(([one, other]) => [one.work.snapshot.commit, other.work.snapshot.commit])),
   ]);
 
-  const ownPaths = new Map<Work, string[]>();
   /** A file that `other` has only from its base is not between the two, if `one` conflicts with that base too. */
-  async function inherited(one: Work, other: Work, conflicts: readonly string[]): Promise<string[]> {
-    const suspects = shareBase(one, other) ? withBase.get(one) : conflicts;
-    if (!suspects) return [];
-    const own = ownPaths.get(other) ?? pathsOf(await changesBetween(git, other.history.fork, other.snapshot.tree));
-    ownPaths.set(other, own);
-    return suspects.filter((path) => !own.some((changed) => isWithin(changed, path)));
+  function inherited({ work: one }: Changed, other: Changed, conflicts: readonly string[]): string[] {
+    const suspects = shareBase(one, other.work) ? withBase.get(one) ?? [] : conflicts;
+    return suspects.filter((path) => !other.paths.some((changed) => isWithin(changed, path)));
   }
 
   const collisions: Collision[] = [];
   for (const [at, [one, other]] of pairs.entries()) {
     if (trials[at]?.isClean) continue;
     const conflicts = trials[at]?.conflicts ?? [];
-    const notTheirs = [...await inherited(one, other, conflicts), ...await inherited(other, one, conflicts)];
+    const notTheirs = [...inherited(one, other, conflicts), ...inherited(other, one, conflicts)];
     const files = conflicts.filter((path) => !notTheirs.includes(path));
     if (files.length > 0 || notTheirs.length === 0) {
-      collisions.push({ worktrees: [one.snapshot.worktree, other.snapshot.worktree], files });
+      collisions.push({ worktrees: [one.work.snapshot.worktree, other.work.snapshot.worktree], files });
     }
   }
   return [

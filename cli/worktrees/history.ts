@@ -1,7 +1,7 @@
 // Which commits of a worktree are the agent's own, and what it started from. Its base may have been rewritten since.
 import type { Git } from "../platform/git/client.ts";
 import { mergeTrees, scratchCommit, type TrialMerge, tryMerges } from "../platform/git/merges.ts";
-import { gitFolderOf } from "../platform/git/repository.ts";
+import { gitFolderOf, looseTipOf } from "../platform/git/repository.ts";
 import { scratchIndexIn } from "../platform/git/scratch_index.ts";
 import { changesBetween, pathsOf, setIndexEntries } from "../platform/git/trees.ts";
 import { isWithin } from "../platform/paths.ts";
@@ -154,7 +154,7 @@ async function joinBases(
 
 export async function historyOf(snapshot: Snapshot, into = snapshot.worktree.base): Promise<History> {
   const { git, worktree, parents: heads } = snapshot;
-  const tip = into ? await git.commitOf(`refs/heads/${into}`) : undefined;
+  const tip = into ? looseTipOf(worktree.repository, into) ?? await git.commitOf(`refs/heads/${into}`) : undefined;
   const target = tip ?? worktree.base_commit;
   const own = await ownCommits(snapshot, target, into);
   const ownIds = new Set(own.map(({ id }) => id));

@@ -4,10 +4,10 @@ import { AgentgridError } from "../platform/errors.ts";
 import { namesIn, readText, statOf, unlessMissing } from "../platform/files.ts";
 import { Git } from "../platform/git/client.ts";
 import { scratchCommit } from "../platform/git/merges.ts";
-import { gitFolderOf, repositoryOf } from "../platform/git/repository.ts";
+import { branchIn, gitFolderOf, looseTipOf, repositoryOf } from "../platform/git/repository.ts";
 import { scratchIndexIn } from "../platform/git/scratch_index.ts";
 import { ScratchObjects } from "../platform/git/scratch_objects.ts";
-import { changesBetween, setIndexEntries } from "../platform/git/trees.ts";
+import { changesBetween, setIndexEntries, type TreeChange } from "../platform/git/trees.ts";
 import { makeScratchFolder, type ScratchFolder } from "../platform/scratch_folder.ts";
 import type { Worktree } from "../platform/worktree_records.ts";
 import { isUntouched } from "./line_endings.ts";
@@ -23,6 +23,8 @@ export interface Snapshot {
   /** HEAD, and what is being merged into it. */
   parents: string[];
   tree: string;
+  /** How `tree` differs from HEAD. */
+  uncommitted: TreeChange[];
   /** HEAD itself, if nothing is uncommitted. */
   commit: string;
   /** Git's message about files that it could not add. */
@@ -34,6 +36,8 @@ export interface SnapshotOptions {
   scratch?: ScratchFolder;
   /** Takes in edits to files that are marked assume-unchanged or skip-worktree. */
   seesHidden?: boolean;
+  /** Other snapshots keep the cores busy, so git gains nothing by threads. */
+  isOneOfMany?: boolean;
 }
 
 export function isPresent({ path, repository }: Worktree): boolean {
@@ -84,57 +88,64 @@ function copyIndex(own: string, copy: string): void {
   });
 }
 
+/** `diff-tree` reads the whole index, though it has no use for it here. Git takes a missing one as empty. */
+const NO_INDEX = { env: { GIT_INDEX_FILE: "" } };
+
 /** `git` has a copy of the worktree's index. */
 async function treeOfFiles(
   git: Git,
   { given }: Worktree,
-  headTree: string,
-): Promise<Pick<Snapshot, "tree" | "trouble">> {
+  head: string,
+): Promise<Pick<Snapshot, "tree" | "trouble" | "uncommitted">> {
   const added = await git.attempt(["add", "-Av", "--ignore-errors", ...(isSparse(git.folder) ? ["--sparse"] : [])], {
     config: ["core.safecrlf=false", "advice.addEmbeddedRepo=false"],
   });
   if (added.code > 1) throw git.failure(added);
   const trouble = /^error: (.*)|^warning: (could not open directory.*)/m.exec(added.stderr)?.slice(1).join("");
   const tree = await git.line(["write-tree"]);
-  if (tree === headTree || (!given && !added.stdout)) return { tree, trouble };
 
   // What we or git's own checkout put there is not the agent's work, until the agent changes it.
   const givenIds = new Map(Object.entries(JSON.parse(given ?? "{}")));
   const unstaged = new Set(added.stdout.split("\n"));
+  const uncommitted = [];
   const notWork = [];
-  for (const change of await changesBetween(git, headTree, tree)) {
+  for (const change of await changesBetween(git.with(NO_INDEX), head, tree)) {
     const { path, id, oldMode, oldId } = change;
     const isOurs = givenIds.get(path) === id || (unstaged.has(`add '${path}'`) && await isUntouched(git, change));
     if (isOurs) notWork.push({ path, mode: oldMode, id: oldId });
+    else uncommitted.push(change);
   }
-  if (notWork.length === 0) return { tree, trouble };
+  if (notWork.length === 0) return { tree, trouble, uncommitted };
   await setIndexEntries(git, notWork);
-  return { tree: await git.line(["write-tree"]), trouble };
+  return { tree: await git.line(["write-tree"]), trouble, uncommitted };
 }
 
 export async function takeSnapshot(
   context: Context,
   worktree: Worktree,
-  { scratch, seesHidden }: SnapshotOptions = {},
+  { scratch, seesHidden, isOneOfMany }: SnapshotOptions = {},
 ): Promise<Snapshot> {
   requirePresent(worktree);
   const { path, repository, base_commit } = worktree;
   using unlessTaken = new DisposableStack();
   const objects = unlessTaken.use(scratch && new ScratchObjects(scratch.path, [`${repository}/objects`]));
   using index = scratchIndexIn(scratch?.path ?? `${context.state.root}/run`);
-  const git = new Git(context, path, objects?.settings).with(index.settings);
+  const git = new Git(context, path, objects?.settings).with(index.settings)
+    .with({ config: isOneOfMany ? ["core.preloadIndex=false"] : [] });
 
-  const idsOf = (name: string): Promise<string[]> => git.lines(["rev-parse", name, `${name}^{tree}`, "--"]);
   // An orphan branch has no commit yet.
-  const [head = "", headTree = ""] = await idsOf("HEAD").catch(() => idsOf(base_commit));
+  const head = looseTipOf(repository, branchIn(gitFolderOf(path))) ?? await git.commitOf("HEAD") ??
+    await git.line(["rev-parse", "--verify", base_commit]);
   const merging = readText(`${gitFolderOf(path)}/MERGE_HEAD`)?.split("\n").filter(Boolean) ?? [];
   const parents = [head, ...merging];
   copyIndex(`${gitFolderOf(path)}/index`, index.path);
   if (seesHidden) await unhide(git);
   // If its creation was killed before the checkout, the empty folder must not read as every file deleted.
   const isUnfilled = !statOf(index.path) && namesIn(path).length === 1;
-  const files = isUnfilled ? { tree: headTree } : await treeOfFiles(git, worktree, headTree);
-  const isClean = files.tree === headTree && merging.length === 0;
+  const files = isUnfilled
+    ? { tree: await git.line(["rev-parse", `${head}^{tree}`]), uncommitted: [] }
+    : await treeOfFiles(git, worktree, head);
+  const isClean = files.uncommitted.length === 0 && merging.length === 0;
   const commit = isClean ? head : await scratchCommit(git, files.tree, parents);
   unlessTaken.move();
   const home = gitAtHome(context, worktree).with(objects?.settings ?? {});

@@ -1,4 +1,4 @@
-import { modifiedAt, namesIn, readText, realPathOf, statOf, unlessMissing } from "../files.ts";
+import { modifiedAt, namesIn, readText, realPathOf, statOf, unlessMissing, unlessUnreadable } from "../files.ts";
 import { absolute, basename, dirname } from "../paths.ts";
 
 // These read git's own files: starting git would double the cost of `status`.
@@ -69,6 +69,12 @@ export function branchIn(gitFolder: string): string | null {
   const file = readText(`${gitFolder}/HEAD`) ?? "";
   const head = file.startsWith("ref: refs/heads/.invalid") ? reftableHeadOf(gitFolder) : file;
   return /^ref: refs\/heads\/(.+)/.exec(head)?.[1] ?? null;
+}
+
+/** A branch's commit, if it has a file of its own. Only git can tell that of one which is packed or in a reftable. */
+export function looseTipOf(repository: string, branch: string | null): string | undefined {
+  return /^[\da-f]{40,}$/m.exec(branch && unlessUnreadable(() => readText(`${repository}/refs/heads/${branch}`)) || "")
+    ?.[0];
 }
 
 /** When a git folder's HEAD last got a commit or another branch. */

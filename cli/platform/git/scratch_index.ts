@@ -7,7 +7,7 @@ export function scratchIndexIn(folder: string): Disposable & { path: string; set
   const path = `${folder}/${newId(10)}.index`;
   return {
     path,
-    settings: { env: { GIT_INDEX_FILE: path }, config: ["core.splitIndex=false"] },
+    settings: { env: { GIT_INDEX_FILE: path }, config: ["core.splitIndex=false", "index.skipHash=true"] },
     [Symbol.dispose]: () => void unlessMissing(() => Deno.removeSync(path)),
   };
 }
