@@ -35,6 +35,10 @@ export function normalizeKey(key: string): string {
   return key.toLowerCase().replace(/[-_]/g, "");
 }
 
+function hasNul(value: unknown): boolean {
+  return typeof value === "string" && value.includes("\0");
+}
+
 /** Reads an object from a file. A value of the wrong kind is an error that gives its file and line; null is no value. */
 export class Fields {
   readonly values: Readonly<Record<string, unknown>>;
@@ -147,9 +151,7 @@ export class Fields {
   #checked<T>(key: string, isRight: boolean, kind: string): T | undefined {
     const value = this.any(key);
     // No command line, path or variable can hold a NUL.
-    if ([value].flat().some((item) => typeof item === "string" && item.includes("\0"))) {
-      throw this.fault(key, "has a NUL character");
-    }
+    if (Array.isArray(value) ? value.some(hasNul) : hasNul(value)) throw this.fault(key, "has a NUL character");
     if (value === undefined || isRight) return value as T | undefined;
     throw this.fault(key, `must be ${kind}`);
   }

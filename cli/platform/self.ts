@@ -2,17 +2,20 @@ import { unlessMissing } from "./files.ts";
 
 /**
  * With V8's young generation at this size, a short command ends before its first garbage collection and a server stays
- * small. Without the last flag, a server that listens for aborted requests prints a warning.
+ * small. Maglev, one of V8's compilers, would start on code that a short command has finished with.
  */
-export const RUNTIME_FLAGS = [
-  "--allow-all",
-  "--no-config",
-  "--v8-flags=--min-semi-space-size=8,--max-semi-space-size=8",
-  "--unstable-no-legacy-abort",
-] as const;
+const V8_FLAGS = "--v8-flags=--min-semi-space-size=8,--max-semi-space-size=8,--no-maglev";
+/** Without the last, a server that listens for aborted requests prints a warning. */
+const DENO_FLAGS = ["--allow-all", "--no-config", "--unstable-no-legacy-abort"];
 
-/** The arguments to `deno` that run the bundle, shared by the launcher and by the program when it starts itself. */
-export const DENO_RUN = ["run", "--quiet", ...RUNTIME_FLAGS] as const;
+/** For the single binary. */
+export const RUNTIME_FLAGS = [...DENO_FLAGS, V8_FLAGS];
+
+/**
+ * The arguments to `deno` that run the bundle, shared by the launcher and by the program when it starts itself.
+ * `--no-lazy` gets every function into Deno's code cache. The binary has no such cache of its chunks.
+ */
+export const DENO_RUN = ["run", "--quiet", ...DENO_FLAGS, `${V8_FLAGS},--no-lazy`];
 
 export interface Installation {
   method: "binary" | "homebrew" | "bundle" | "npm" | "checkout";

@@ -16,7 +16,7 @@ export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> 
 }
 
 export function isoSeconds(epochMilliseconds: number): string {
-  return new Date(epochMilliseconds).toISOString().replace(/\.\d+Z$/, "Z");
+  return new Date(epochMilliseconds).toISOString().slice(0, -".000Z".length) + "Z";
 }
 
 /** A short age such as `45s`, `12m` or `3d`. */

@@ -45,7 +45,7 @@ async function sourcesFor(context: Context, name: string | undefined, allPanes: 
   const file = name === undefined ? undefined : sessionFiles(context).find(name);
   const session = file && readSession(file);
   if (session) {
-    warnOfFile(context, session.warnings);
+    warnOfFile(context, session.warnings());
     const grids = session.grids.filter(({ panes }) => panes.length > 0);
     if (grids.length === 0) throw brokenFile(`${file.path} is empty: it has no panes`);
     return grids.map((grid) => ({ grid }));

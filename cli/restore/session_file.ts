@@ -29,7 +29,7 @@ export interface Session {
   saved_at: string;
   grids: SavedGrid[];
   /** A warning for each unknown key. */
-  warnings: string[];
+  warnings(): string[];
 }
 
 export function sessionFiles({ state }: Context): NamedFiles {
@@ -47,7 +47,7 @@ export function readSession({ name, path }: { name: string; path: string }): Ses
     name,
     saved_at: fields.text("saved_at") ?? isoSeconds(modifiedAt(path)),
     grids,
-    warnings: unknownKeysIn(fields),
+    warnings: () => unknownKeysIn(fields),
   };
 }
 
@@ -55,10 +55,12 @@ export function readSession({ name, path }: { name: string; path: string }): Ses
 function unknownKeysIn(file: Fields): string[] {
   const grids = file.objects("grids");
   if (!grids) return [];
+  const panes = grids.flatMap(panesIn);
+  const paneKeys = panes[0] ? Object.keys(paneOf(panes[0], 0)) : [];
   return [
     ...file.unknownKeyWarnings(["version", "name", "saved_at", "grids"]),
     ...grids.flatMap((grid) => grid.unknownKeyWarnings(["name", "project", "layout", "panes"])),
-    ...grids.flatMap(panesIn).flatMap((pane, at) => pane.unknownKeyWarnings(Object.keys(paneOf(pane, at)))),
+    ...panes.flatMap((pane) => pane.unknownKeyWarnings(paneKeys)),
   ];
 }
 

@@ -9,9 +9,10 @@ export interface Arrangement {
 }
 
 export function arrangementOf(panes: readonly Pane[]): Arrangement {
+  const layout = panes[0]?.layout ?? "";
   return {
-    // From 3.8 on, tmux's own text changes whenever the focus does.
-    layout: storedLayout(panes[0]?.layout ?? "") ?? "",
+    // From 3.8 on, tmux prints JSON that changes whenever the focus does. 3.7 lists floating panes at the end.
+    layout: /^\{|>$|^0000,$/.test(layout) ? storedLayout(layout) ?? "" : layout,
     panes: panes.map(({ id: pane, record: { id }, label }) => ({ pane, id, label })),
   };
 }
