@@ -2,6 +2,7 @@
 // With no task it only installs.
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { dirname, join } from "node:path";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
@@ -52,6 +53,8 @@ if (!existsSync(deno)) prepare(process.execPath, [join(root, "node_modules/deno/
 if (task === undefined) process.exit(0);
 if (["eval", "improve", "bench", "soak"].includes(task)) install(join(root, "evals"));
 if (task === "start" && !isBuilt()) prepare(deno, ["task", "-q", "build"]);
+// Tests spend part of their time waiting, so one more file at once keeps every core busy.
+if (["test", "test:slow"].includes(task)) process.env.DENO_JOBS ??= String(availableParallelism() + 1);
 
 const { status } = task === "start"
   ? spawnSync(launcher, args, { cwd: process.env.INIT_CWD, env: callersEnvironment(), stdio: "inherit" })

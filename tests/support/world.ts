@@ -5,6 +5,10 @@ import { resolve } from "node:path";
 export const REPOSITORY = resolve(import.meta.dirname, "../..");
 export const BIN = resolve(Deno.env.get("AGENTGRID_BIN") || `${REPOSITORY}/dist/agentgrid`);
 
+// The worlds of one test file share Deno's cache of compiled code. Filling it takes longer than most commands.
+const DENO_CACHE = Deno.makeTempDirSync({ prefix: "ag-deno-" });
+addEventListener("unload", () => Deno.removeSync(DENO_CACHE, { recursive: true }));
+
 /** Returns what `probe` gives as soon as that is truthy. */
 export async function until(what, probe, limitMs = 30_000) {
   const deadline = Date.now() + limitMs;
@@ -26,7 +30,8 @@ export class World {
     this.project = `${this.root}/${project}`;
     this.state = `${this.home}/.agentgrid`;
     this.bin = `${this.root}/bin`;
-    for (const folder of [this.home, this.project, this.bin]) Deno.mkdirSync(folder);
+    for (const folder of [this.home, this.project, this.bin, `${this.home}/.cache`]) Deno.mkdirSync(folder);
+    Deno.symlinkSync(DENO_CACHE, `${this.home}/.cache/deno`);
     Deno.symlinkSync(BIN, `${this.bin}/agentgrid`);
     // No test may make a sound on the machine that runs it.
     for (const player of ["afplay", "paplay"]) Deno.symlinkSync("/usr/bin/true", `${this.bin}/${player}`);
@@ -109,10 +114,11 @@ export class World {
 
   /** Every process under the tmux server. */
   async processes() {
+    const server = Number((await this.spawn("tmux", ["display", "-p", "#{pid}"]).finished).stdout);
+    if (!server) return [];
     const { stdout } = await this.spawn("ps", ["-A", "-ww", "-o", "pid=", "-o", "ppid=", "-o", "args="]).finished;
     const all = [...stdout.matchAll(/^\s*(\d+)\s+(\d+) (.*)$/gm)]
       .map(([, pid, parent, command]) => ({ pid: Number(pid), parent: Number(parent), command }));
-    const server = Number((await this.spawn("tmux", ["display", "-p", "#{pid}"]).finished).stdout);
     const found = all.filter(({ pid }) => pid === server);
     for (const { pid } of found) found.push(...all.filter(({ parent }) => parent === pid));
     return found;
@@ -126,10 +132,15 @@ export class World {
     await until("the server is down", async () => (await this.spawn("tmux", ["has"]).finished).code !== 0);
   }
 
-  async [Symbol.asyncDispose]() {
+  async #liveOrphans() {
+    if (this.#orphans.length === 0) return [];
     const { stdout } = await this.spawn("ps", ["-A", "-ww", "-o", "pid=", "-o", "args="]).finished;
     const alive = new Set(stdout.split("\n").map((line) => line.trim()));
-    const orphans = this.#orphans.filter(({ pid, command }) => alive.has(`${pid} ${command}`.trim()));
+    return this.#orphans.filter(({ pid, command }) => alive.has(`${pid} ${command}`.trim()));
+  }
+
+  async [Symbol.asyncDispose]() {
+    const orphans = await this.#liveOrphans();
     // Each is, or was, a descendant of this test's own server.
     for (const { pid } of [...await this.processes(), ...orphans]) {
       try {
