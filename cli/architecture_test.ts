@@ -44,8 +44,8 @@ const SUBJECTS = {
   "hosts": "all_hosts call failures handover host_status hosts protocol",
   "settings": "change config defaults",
   "agents": `adapter allowance arguments caller clients declared declared_launch dialogs/dialog
-    dialogs/open_calls dialogs/plain dialogs/read dialogs/yes_or_no environment events headless
-    headless_cli headless_run history input_request line_ups marks modes probe registry
+    dialogs/open_calls dialogs/plain dialogs/read dialogs/yes_or_no environment events faults
+    headless headless_cli headless_run history input_request line_ups marks modes probe registry
     result_limits screen skills text_match turns`,
   "platform": ALL,
 };

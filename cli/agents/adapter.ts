@@ -2,6 +2,7 @@ import type { Environment } from "../platform/state_folder.ts";
 import type { Grammar } from "./arguments.ts";
 import type { ServerLaunch } from "./clients.ts";
 import type { Dialogs } from "./dialogs/dialog.ts";
+import type { Fault } from "./faults.ts";
 import type { HeadlessCli } from "./headless_cli.ts";
 import type { History } from "./history.ts";
 import type { Modes } from "./modes.ts";
@@ -25,6 +26,8 @@ export interface Reading {
   conversation?: string | undefined;
   /** It has gone to a conversation that cannot be told from another. */
   isInDoubt?: boolean;
+  /** A limit that it is waiting out in the middle of a turn, where its transcript says nothing of that. */
+  limit?: Fault | undefined;
 }
 
 export interface LaunchRequest {

@@ -1,6 +1,7 @@
 import type { Environment } from "../platform/state_folder.ts";
 import type { Allowance } from "./allowance.ts";
 import type { AgentEvent } from "./events.ts";
+import type { Fault } from "./faults.ts";
 
 export const PERMISSION_MODES = ["default", "acceptEdits", "plan", "bypassPermissions"] as const;
 
@@ -51,6 +52,8 @@ export interface RunResult {
   reply: string;
   /** Why the turn failed, if it did. */
   error?: string | undefined;
+  /** Set if it was the model's service that failed it. */
+  fault?: Fault | undefined;
   /** The agent no longer has the conversation in `resume`. Nothing was done, so the turn can start afresh. */
   isConversationGone?: boolean;
   /** A signal from outside ended its process. */

@@ -1,5 +1,6 @@
 // What each agent's `headless.ts` provides, and what those share.
 import type { Environment } from "../platform/state_folder.ts";
+import type { Fault } from "./faults.ts";
 import type { Headless, Listener, McpServer, TurnRequest, TurnSettings } from "./headless.ts";
 
 /** A tool may wait for a person. This is about the longest that a JavaScript timer can hold. */
@@ -28,6 +29,7 @@ export class Progress {
   conversation: string | undefined;
   reply = "";
   error: string | undefined;
+  fault: Fault | undefined;
   /** The agent has said that its turn is over. */
   isFinished = false;
   wasKilled = false;
@@ -72,6 +74,15 @@ export interface HeadlessCli<Event> extends Omit<Headless, "run"> {
   reader(progress: Progress, request: TurnRequest): (event: Event) => void;
   /** Matches its error for a conversation that it does not have. */
   missingConversation: RegExp;
+  /** Matches its error for a missing login, where it ends before it has a transcript to record that in. */
+  missingLogin?: RegExp;
+  /** It sleeps through any `retry-after`, so it is ended at a long one. `prepare` gives it the refusal hook. */
+  sleepsAtLimits?: boolean;
+}
+
+/** Where the refusal hook writes. The scratch folder would be gone before that could be read. */
+export function hookFolderOf({ folder }: TurnRequest): string {
+  return `${folder}/hook`;
 }
 
 export function maxTurnsError({ maxTurns }: TurnSettings): string {

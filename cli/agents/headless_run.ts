@@ -1,14 +1,18 @@
 // Runs one turn of an agent with no terminal.
 import { messageOf, usageError } from "../platform/errors.ts";
 import { withoutEscapes } from "../platform/escapes.ts";
-import { findProgram, makeFolder, replaceFile, statOf } from "../platform/files.ts";
+import { findProgram, makeFolder, replaceFile, statOf, unlessMissing } from "../platform/files.ts";
 import { parseObject } from "../platform/json_lines.ts";
 import { ProcessGuard } from "../platform/process_guard.ts";
 import { exportLines, shellLine } from "../platform/shell.ts";
 import type { Adapter } from "./adapter.ts";
 import { withoutParentAgent } from "./environment.ts";
+import { type Fault, faultOf, faultOfTurn, LONG_WAIT_MS } from "./faults.ts";
 import type { Headless, Listener, RunResult, TurnRequest } from "./headless.ts";
-import { Progress, type Scratch } from "./headless_cli.ts";
+import { hookFolderOf, Progress, type Scratch } from "./headless_cli.ts";
+import { readRefusal } from "./refusals.ts";
+
+const POLL_MS = 250;
 
 /** The agents' own plan modes end by asking a person, and some hold back MCP tools. */
 const PLAN_ONLY = "Change nothing. Study the task, and answer with a plan for it.";
@@ -37,6 +41,24 @@ function scratchAt(path: string): Scratch {
   };
 }
 
+function stopAtLongWait(request: TurnRequest, progress: Progress): void {
+  const refusal = readRefusal(hookFolderOf(request));
+  if (refusal?.retryAt && refusal.retryAt - refusal.at > LONG_WAIT_MS) progress.stop(refusal.error);
+}
+
+/** What a CLI prints of an error is only its text. Its transcript has the kind, and the reset time. */
+function recordedFault(
+  { terminal }: Adapter,
+  { cwd, env, folder }: TurnRequest,
+  conversation: string | undefined,
+  since: number,
+): Fault | undefined {
+  if (!conversation) return undefined;
+  const place = { cwd: Deno.realPathSync(cwd), settings: env, headlessFolder: folder };
+  const turn = terminal?.readTurns(place, conversation, Infinity).at(-1);
+  return turn && turn.updatedAt >= since ? faultOfTurn(turn) : undefined;
+}
+
 export async function loadHeadless(adapter: Adapter): Promise<Headless> {
   if (!adapter.headless) throw usageError(`${adapter.title} cannot run without a terminal`, "Choose another agent.");
   const cli = await adapter.headless();
@@ -55,8 +77,13 @@ export async function loadHeadless(adapter: Adapter): Promise<Headless> {
 
     const scratch = `${request.folder}/turn-${crypto.randomUUID()}`;
     await using guard = new ProcessGuard(scratch);
+    unlessMissing(() => Deno.removeSync(hookFolderOf(request), { recursive: true }));
+    makeFolder(hookFolderOf(request));
     const { args, env, input } = await cli.prepare(request, scratchAt(scratch));
     const read = cli.reader(progress, request);
+    using ending = new DisposableStack();
+    ending.defer(() => void (progress.fault = readRefusal(hookFolderOf(request))));
+    if (cli.sleepsAtLimits) ending.adopt(setInterval(() => stopAtLongWait(request, progress), POLL_MS), clearInterval);
     const { code, stderr } = await guard.run(program, {
       args,
       cwd,
@@ -77,7 +104,7 @@ export async function loadHeadless(adapter: Adapter): Promise<Headless> {
   }
 
   async function run(request: TurnRequest, listener: Listener): Promise<RunResult> {
-    const progress = new Progress(listener);
+    const [progress, startedAt] = [new Progress(listener), Date.now()];
     const error = await execute(normalize(request), progress, listener.signal).then(() => undefined, messageOf);
     listener.signal.throwIfAborted();
     if (request.resume && error && cli.missingConversation.test(error)) {
@@ -85,7 +112,10 @@ export async function loadHeadless(adapter: Adapter): Promise<Headless> {
       return { conversation: undefined, reply: "", error, isConversationGone: true };
     }
     const { conversation = request.resume, reply, wasKilled } = progress;
-    return { conversation, reply, error, wasKilled };
+    if (error === undefined || wasKilled) return { conversation, reply, error, wasKilled };
+    const fault = recordedFault(adapter, request, conversation, startedAt) ?? progress.fault ??
+      (cli.missingLogin?.test(error) ? faultOf("login", error, startedAt) : undefined);
+    return { conversation, reply, error, fault };
   }
 
   const { smallModel, mcpNames, unenforceable } = cli;

@@ -1,5 +1,8 @@
 import { readLastLines } from "../platform/json_lines.ts";
 
+/** `limit` is a quota, a rate limit or an overload. `api` is any error of the service but those and a failed login. */
+export type Cause = "limit" | "login" | "api";
+
 /** A prompt and what came of it, as far as the transcript tells. */
 export interface Turn {
   /** Undefined if the turn began further back than was read. */
@@ -11,10 +14,13 @@ export interface Turn {
   /** The agent's last message. */
   reply?: string | undefined;
   error?: string | undefined;
+  /** Set if it was the model's service that failed it. */
+  cause?: Cause | undefined;
+  retryAt?: number | undefined;
 }
 
 /** What one transcript entry means. A `prompt` begins a turn; anything else updates the current one. */
-export type TurnEvent = { at: number } & Partial<Pick<Turn, "prompt" | "outcome" | "reply" | "error">>;
+export type TurnEvent = { at: number } & Partial<Omit<Turn, "startedAt" | "updatedAt">>;
 
 export function foldTurns(events: readonly TurnEvent[]): Turn[] {
   const turns: Turn[] = [];

@@ -18,6 +18,7 @@ export async function alertOf(context: Context, discussion: Discussion): Promise
     discussion: id,
     status: "needs-input",
     reason: request.question,
+    retry_at: null,
     since: time,
     id: pane?.record.id ?? "",
     pane: pane?.id ?? "",

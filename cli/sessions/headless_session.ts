@@ -8,6 +8,7 @@ import { adapterNamed } from "../agents/registry.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError, messageOf } from "../platform/errors.ts";
 import { pause } from "../platform/time.ts";
+import { outcomeOfFault } from "./fault_outcome.ts";
 import { fileNameFor, type HeadlessRecord, HeadlessStore, type StoredTurn } from "./headless_store.ts";
 import { HistoryReader } from "./history_reader.ts";
 import type { AgentSession, FinalOutcome, SessionEvent, Turn } from "./session.ts";
@@ -155,6 +156,7 @@ export class HeadlessSession implements AgentSession {
       result = await run({ ...request, resume: undefined }, listener);
     }
     if (result.wasKilled) return { kind: "lost" };
+    if (result.fault) return outcomeOfFault(result.fault);
     return result.error ? { kind: "failed", error: result.error } : { kind: "done", reply: result.reply };
   }
 }

@@ -1,4 +1,5 @@
 // What has become of a turn in a pane, from the agent's status and the record of its prompt.
+import { SIGN_IN } from "../agents/faults.ts";
 import type { Context } from "../platform/context.ts";
 import { EXIT } from "../platform/errors.ts";
 import { readText, statOf } from "../platform/files.ts";
@@ -10,8 +11,9 @@ import type { PaneObservation } from "../terminal/status/observation.ts";
 import { lastReply } from "../terminal/status/readings.ts";
 import { requestOf } from "../terminal/status/requests.ts";
 import { isAtRest } from "../terminal/status/statuses.ts";
+import { outcomeOfFault } from "./fault_outcome.ts";
 import { limitOfExit } from "./plain_limit.ts";
-import { printedAfter, shownReply } from "./plain_replies.ts";
+import { lastOutput, printedAfter, shownReply } from "./plain_replies.ts";
 import type { TurnOutcome } from "./session.ts";
 
 /** With `endsWhenQuiet`, how long a program that gives no status has to be silent, and one that is at rest. */
@@ -58,6 +60,8 @@ export async function currentOutcome(
   const gone = outcomeIfGone(context, agent);
   if (gone) return gone;
   if (observation && exitCode === null) {
+    if (observation.fault && observation.status !== "failed") return outcomeOfFault(observation.fault);
+    if (agent.reason === SIGN_IN) return { kind: "failed", error: "it asks to sign in", cause: "login" };
     const { code, reason } = await waitResultOf(context, observation, { pending });
     if (code === null) return undefined;
     if (code === EXIT.needsPerson) {
@@ -67,11 +71,9 @@ export async function currentOutcome(
   const hadCtrlC = !hasTranscript(agent) && Number(readText(context.state.exitFile(agent.record.id))) === SIGINT_CODE;
   if (hadCtrlC || reason === "interrupted") return { kind: "cancelled", isClosed: false };
   if (status === "killed") return { kind: "lost" };
-  const limited = !hasTranscript(agent) && exitCode && limitOfExit(
-    exitCode,
-    observation ? await shownReply(context, observation) : "",
-    agent.endedAt ?? Date.now(),
-  );
+  if (observation?.fault) return outcomeOfFault(observation.fault);
+  const limited = !hasTranscript(agent) && exitCode &&
+    limitOfExit(exitCode, await lastOutput(context, agent), agent.endedAt ?? Date.now());
   if (limited) return limited;
   // An agent that quits has done no work by that. A plain program's turn can be too quick to be seen.
   const isDone = hasTranscript(agent) ? status === "done" && exitCode === null : status === "done" || status === "idle";
@@ -92,6 +94,7 @@ export async function outcomeOf(
   const { agent, agent: { observation, exitCode } } = pane;
   if (prompt.status === "done") return { kind: "done", reply: prompt.reply ?? "" };
   if (prompt.status === "idle") return { kind: "cancelled", isClosed: false };
+  if (prompt.fault) return outcomeOfFault(JSON.parse(prompt.fault));
   const failed = { kind: "failed", error: prompt.reason ?? "the turn failed" } as const;
   if (prompt.status === "failed" || prompt.status === "unknown") return failed;
   if (prompt.agent_id !== agent.record.id) return { kind: "lost" };
@@ -105,7 +108,7 @@ export async function outcomeOf(
   if (!isPending(prompt) && prompt.state !== "confirmed") return failed;
   // The watcher records a turn's end a moment after the agent has come to rest.
   const current = await currentOutcome(context, pane);
-  return current?.kind === "needs_input" || (exitCode !== null && isPending(prompt) && !endsWhenQuiet)
-    ? current
-    : undefined;
+  const isHeld = current?.kind === "needs_input" || agent.reason === SIGN_IN ||
+    (current?.kind === "limited" && isPending(prompt) && observation?.status !== "failed");
+  return isHeld || (exitCode !== null && isPending(prompt) && !endsWhenQuiet) ? current : undefined;
 }

@@ -6,7 +6,7 @@ import { killPanes } from "../restore/kill.ts";
 import { interrupt } from "../terminal/delivery/interrupt.ts";
 import { pressKeys } from "../terminal/delivery/keys.ts";
 import { isPending, openPrompts, promptsOfRequest } from "../terminal/delivery/prompts.ts";
-import { awaitReplies } from "../terminal/delivery/results.ts";
+import { awaitRecords } from "../terminal/delivery/results.ts";
 import { send } from "../terminal/delivery/send.ts";
 import { waitForAgents } from "../terminal/delivery/waiting.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
@@ -49,12 +49,14 @@ export function paneSession(context: Context, id: string, options: PaneOptions =
     const outcome: Turn["outcome"] = async () => {
       while (true) {
         const { observation } = await agent();
-        if (observation && !options.endsWhenQuiet) await waitForAgents(context, describe([observation]), {});
+        if (observation && !options.endsWhenQuiet) {
+          await waitForAgents(context, describe([observation]), { endsAtLimit: true });
+        }
         context.signal.throwIfAborted();
         const found = await peek();
         if (found) return found;
         const unrecorded = promptsOfRequest(context.store, requestId).filter(({ status }) => status === null);
-        if (unrecorded.length > 0) await awaitReplies(context, unrecorded);
+        if (unrecorded.length > 0) await awaitRecords(context, unrecorded);
         await pause(RETRY_MS, context.signal);
       }
     };

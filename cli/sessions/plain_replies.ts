@@ -3,6 +3,7 @@ import type { Context } from "../platform/context.ts";
 import { withoutEscapes } from "../platform/escapes.ts";
 import { readRange, statOf } from "../platform/files.ts";
 import { recentPrompts, textOfMessage } from "../terminal/delivery/prompts.ts";
+import type { AgentInfo } from "../terminal/registry/agents.ts";
 import type { PaneObservation } from "../terminal/status/observation.ts";
 import { lastLines } from "../terminal/status/readings.ts";
 
@@ -10,13 +11,23 @@ const LOG_BYTES = 200_000;
 const SCREEN_LINES = 100;
 const OURS = "[agentgrid] ";
 
-/** What it has printed since its terminal echoed the prompt. */
-export function printedAfter({ state }: Context, { pane }: PaneObservation, text: string): string {
-  const log = state.outputLog(pane.record.id);
+function logged({ state }: Context, id: string): string {
+  const log = state.outputLog(id);
   const size = statOf(log)?.size ?? 0;
-  const lines = withoutEscapes(new TextDecoder().decode(readRange(log, Math.max(0, size - LOG_BYTES), size))).split(
-    "\n",
-  );
+  return size ? withoutEscapes(new TextDecoder().decode(readRange(log, Math.max(0, size - LOG_BYTES), size))) : "";
+}
+
+/** Output without the echo of the last prompt, and without the shell that takes over after the program. */
+function ownPart({ store }: Context, id: string, output: string): string {
+  const [prompt] = recentPrompts(store, [id], 1);
+  const echoed = new Set(prompt && textOfMessage(store, prompt.message_id).split("\n"));
+  return output.replace(/^\[agentgrid\] exited with[^]*/m, "").split("\n")
+    .filter((line) => !line.startsWith(OURS) && !echoed.has(line)).join("\n").trim();
+}
+
+/** What it has printed since its terminal echoed the prompt. */
+export function printedAfter(context: Context, { pane }: PaneObservation, text: string): string {
+  const lines = logged(context, pane.record.id).split("\n");
   const sent = text.split("\n").map((line) => line.trim()).filter(Boolean);
   const start = lines.findLastIndex((line) => line.includes(sent[0]?.slice(0, 70) ?? ""));
   const isOwn = (line: string): boolean => !line.startsWith(OURS) && !sent.some((own) => line.trimEnd().endsWith(own));
@@ -24,10 +35,12 @@ export function printedAfter({ state }: Context, { pane }: PaneObservation, text
   return start < 0 ? "" : lines.slice(start, -1).filter(isOwn).join("\n").trim();
 }
 
-/** The end of its screen, without the echo of its last prompt, and without the shell that takes over after it. */
+/** The end of its screen. */
 export async function shownReply(context: Context, { pane }: PaneObservation): Promise<string> {
-  const [prompt] = recentPrompts(context.store, [pane.record.id], 1);
-  const echoed = new Set(prompt && textOfMessage(context.store, prompt.message_id).split("\n"));
-  const shown = (await lastLines(context, pane, SCREEN_LINES)).replace(/^\[agentgrid\] exited with[^]*/m, "");
-  return shown.split("\n").filter((line) => !line.startsWith(OURS) && !echoed.has(line)).join("\n").trim();
+  return ownPart(context, pane.record.id, await lastLines(context, pane, SCREEN_LINES));
+}
+
+/** The same, or the end of its log once its pane has closed. */
+export async function lastOutput(context: Context, { observation, record: { id } }: AgentInfo): Promise<string> {
+  return observation ? await shownReply(context, observation) : ownPart(context, id, logged(context, id));
 }

@@ -102,7 +102,10 @@ export class PromptDeliverer {
     }
     const ending = turnEnding(observation, prompt);
     const dialog = observation.status === "needs-input" ? obstacleAt(observation, 0) : undefined;
-    this.#change(prompt, { hold: null, reason: null, ...(ending ?? dialog) });
+    const { agent, fault } = observation;
+    // It is stored, so that the turn's outcome stays the same once its pane has been closed.
+    const limit = agent && { fault: !ending && fault?.cause === "limit" ? JSON.stringify(fault) : null };
+    this.#change(prompt, { hold: null, reason: null, ...limit, ...(ending ?? dialog) });
   }
 
   #endAtExit(prompt: Prompt, refusal: string): void {

@@ -1,3 +1,4 @@
+import { faultOfTurn, reasonOfFault } from "../agents/faults.ts";
 import { isSamePrompt } from "../agents/text_match.ts";
 import type { Turn } from "../agents/turns.ts";
 import type { Prompt, PromptChange } from "../terminal/delivery/prompts.ts";
@@ -51,6 +52,8 @@ export function turnEnding(observation: PaneObservation, prompt: Prompt): Prompt
       : { status: "unknown", reason: "its turn has gone from the transcript" };
   }
   if (turn.outcome === "completed") return { status: "done", reply: turn.reply ?? "" };
+  const fault = faultOfTurn(turn);
+  if (fault) return { status: "failed", reason: reasonOfFault(fault), fault: JSON.stringify(fault) };
   if (turn.outcome === "failed") return { status: "failed", reason: turn.error ?? "the turn failed" };
   const mayYetStart = agent.adapter.terminal.recordsTurnsEarly && Date.now() - turn.updatedAt < STARTING_MS;
   if (turn.outcome === "open" && !later && mayYetStart) return undefined;

@@ -112,9 +112,40 @@ const CASES = {
 
   async "an API error"({ stage, session }) {
     stage.model.director = () => ({ status: 400 });
-    const { kind, error } = await outcomeOf(session, "word-refused", "error");
+    const { kind, error, cause } = await outcomeOf(session, "word-refused", "error");
     assert.equal(kind, "failed");
+    assert.equal(cause, "api");
     assert.match(error, /scripted failure/);
+  },
+
+  async "a failed login"({ stage, session }) {
+    stage.model.director = () => ({ refusal: "login" });
+    const { kind, error, cause } = await outcomeOf(session, "word-stranger", "login");
+    assert.equal(kind, "failed");
+    assert.equal(cause, "login", error);
+    assert.doesNotMatch(error, /req_/);
+  },
+
+  async "a short limit that passes, and a reply that tells of one"({ stage, session, agent }) {
+    const reply = "You've hit your usage limit. API Error: 429 rate_limit_error. Try again at 3:45 PM.";
+    // The scripted provider of Codex is set up to try nothing twice.
+    const refusals = agent === "codex" ? [] : [{ refusal: "rate", seconds: 1 }];
+    stage.model.director = () => refusals.pop() ?? { words: [reply] };
+    assert.deepEqual(await outcomeOf(session, "word-brief", "brief"), { kind: "done", reply });
+  },
+
+  async "a usage limit in mid-turn, a close, and a prompt after the reset"({ stage, session }) {
+    stage.model.director = ({ toolResult }) => toolResult === undefined ? { shell: "true" } : { refusal: "quota" };
+    const limited = await outcomeOf(session, "word-limited", "limited");
+    assert.equal(limited.kind, "limited", limited.error);
+    const leftMs = limited.retryAt - Date.now();
+    assert(leftMs > 3_540_000 && leftMs < 3_601_000, `it resets in ${leftMs} ms`);
+    await session.close();
+    assert.equal((await session.turn("limited").outcome()).kind, "limited");
+
+    stage.model.director = () => ({ words: ["word-reset"] });
+    assert.deepEqual(await outcomeOf(session, "word-later", "later"), { kind: "done", reply: "word-reset" });
+    assert.match(stage.model.requests.at(-1).history.join(), /word-first.*word-limited.*word-later/s);
   },
 
   async "closing, with a prompt behind the running turn"({ stage, session, events }) {
@@ -135,6 +166,7 @@ for (const [name, driver] of Object.entries(DRIVERS)) {
   golden(`a ${name} session keeps the contract`, async (stage, agent) => {
     // Headless, Codex has no tool at all with these settings.
     stage.model.answersWithoutTools = name === "headless";
+    stage.subscribe();
     const ending = new AbortController();
     using context = contextIn(stage, ending.signal);
     const session = await driver.start(context, agent);
@@ -142,7 +174,7 @@ for (const [name, driver] of Object.entries(DRIVERS)) {
     for (const [title, check] of Object.entries(CASES)) {
       stage.model.director = undefined;
       const timer = setTimeout(() => ending.abort(new Error("It took too long")), 2 * PATIENCE_MS);
-      await check({ stage, context, session, events, driver }).catch((cause) => {
+      await check({ stage, context, session, events, driver, agent }).catch((cause) => {
         ending.abort();
         throw new Error(`The case "${title}" failed. Events: ${JSON.stringify(events.all).slice(-2000)}`, { cause });
       }).finally(() => clearTimeout(timer));

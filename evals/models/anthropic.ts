@@ -1,4 +1,5 @@
 // The Messages API, for Claude Code.
+import { refuse } from "./refusals.ts";
 import { callsOf, eventStream, newId } from "./script.ts";
 
 export const USAGE = {
@@ -86,6 +87,7 @@ export async function answerAnthropic(script, path, body) {
   const answer = body.tools?.length || script.answersWithoutTools
     ? await script.answer(readRequest(body))
     : { words: ['{"title":"Scripted title"}'] };
+  if (answer.refusal) return refuse("anthropic", answer);
   if (!answer.status) return eventStream(events(body.model, answer));
   const error = { type: "invalid_request_error", message: "scripted failure" };
   return Response.json({ type: "error", error }, { status: answer.status });

@@ -1,4 +1,5 @@
 // The Gemini API, for Gemini CLI.
+import { refuse } from "./refusals.ts";
 import { callsOf, eventStream } from "./script.ts";
 
 /** Side calls (model routing, the next-speaker check) want JSON, and this satisfies them all. */
@@ -70,6 +71,7 @@ export async function answerGemini(script, path, body) {
     return Response.json(chunk({ text: JSON.stringify(VERDICT) }, true));
   }
   const answer = await script.answer(readRequest(body));
+  if (answer.refusal) return refuse("gemini", answer);
   if (!answer.status) return eventStream(events(answer));
   const error = {
     code: answer.status,

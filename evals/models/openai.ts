@@ -1,4 +1,5 @@
 // The Responses API, for Codex, and Chat Completions, for OpenCode.
+import { refuse } from "./refusals.ts";
 import { callsOf, eventStream, newId } from "./script.ts";
 
 /** Codex also sends its own context as user messages. */
@@ -132,6 +133,7 @@ export async function answerOpenAi(script, path, body) {
   const isTurn = !isStructured && (hasTools || script.answersWithoutTools);
   const title = isStructured ? '{"title":"Scripted title"}' : "Scripted title";
   const answer = isTurn ? await script.answer(readRequest(items)) : { words: [title] };
+  if (answer.refusal) return refuse("openAi", answer);
   if (!answer.status) {
     return eventStream(
       path.endsWith("/responses") ? responseEvents(answer) : chatEvents(answer),

@@ -7,6 +7,7 @@
 //   [ask CMD]         the same, in a way that needs a person's approval
 //   [tool NAME JSON]  calls any tool; for Codex, NAME may be NAMESPACE/NAME
 //   [fail STATUS]     answers with that HTTP error
+//   [refuse KIND N]   answers with a limit that ends in N seconds, or a failed login, as refusals.ts lists them
 
 const ECHO_LIMIT = 200;
 const WORD_GAP_MS = 250;
@@ -18,7 +19,7 @@ export function echoOf(prompt) {
 }
 
 function directiveIn(text) {
-  const start = /\[(hold|stall|run|ask|tool|fail)(?=[ \]])/.exec(text);
+  const start = /\[(hold|stall|run|ask|tool|fail|refuse)(?=[ \]])/.exec(text);
   for (
     let at = start?.index ?? text.length, depth = 0;
     at < text.length;
@@ -65,7 +66,10 @@ export class Script {
       .map(({ prompt }) => prompt);
   }
 
-  /** One of `{words}`, `{shell, needsApproval}`, `{tool, input}`, `{tool, text}` (Codex's free-form tools) and `{status}`. */
+  /**
+   * One of `{words}`, `{shell, needsApproval}`, `{tool, input}`, `{tool, text}` (Codex's free-form tools),
+   * `{status}` and `{refusal, seconds}`.
+   */
   async answer(request) {
     this.requests.push(request);
     const directed = this.director?.(request);
@@ -94,6 +98,10 @@ export class Script {
         };
       case "fail":
         return { status: Number(argument) };
+      case "refuse": {
+        const [refusal, seconds = 3600] = argument.split(" ");
+        return { refusal, seconds: Number(seconds) };
+      }
       default:
         return { words: [echo] };
     }

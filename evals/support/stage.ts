@@ -29,6 +29,12 @@ export class Stage extends World {
     Object.assign(this.env, env, { PATH: `${REPOSITORY}/evals/node_modules/.bin:${this.env.PATH}` });
   }
 
+  /** Only a subscriber's Claude Code takes note of when a limit ends, and goes on by itself then. */
+  subscribe() {
+    this.env.CLAUDE_CODE_OAUTH_TOKEN = this.env.ANTHROPIC_API_KEY;
+    delete this.env.ANTHROPIC_API_KEY;
+  }
+
   /** Opens a grid, waits until its agents are ready, and returns them. */
   async open(size, agent, ...options) {
     const { grid } = await this.json([size, agent, ...options]);

@@ -1,7 +1,8 @@
+import { SIGN_IN } from "../faults.ts";
 import { type Mode, modeShownIn } from "../modes.ts";
 import { boxText, type InputBox, isRule, ruledSpan, type Screen, type ScreenRule } from "../screen.ts";
 
-const PLACEHOLDER = /^(Send a message to try again|Press up to edit queued messages)$/;
+const PLACEHOLDER = /^(Send a message to try again|Once fixed, send a message|Press up to edit queued messages)$/;
 /** People write such lines too, so where there are styles only dimness marks it. */
 const EXAMPLE = /^Try "[^"]*"?$/;
 /** It follows a slash command, a space and the cursor, and is grey rather than dim. */
@@ -15,6 +16,7 @@ export const SCREEN_RULES: readonly ScreenRule[] = [
     pattern: /Yes, I trust this (folder|repo)/,
     lastLines: 5,
   },
+  { id: "sign-in", activity: "blocked", reason: SIGN_IN, pattern: /Select login method/, lastLines: 12 },
   {
     id: "permission-behind-draft",
     activity: "blocked",

@@ -1,6 +1,7 @@
 import { namesIn, statOf } from "../../platform/files.ts";
+import { causeOfStatus } from "../faults.ts";
 import type { Place } from "../probe.ts";
-import { type Content, readTranscript, textOf, type Turn, type TurnEvent } from "../turns.ts";
+import { type Cause, type Content, readTranscript, textOf, type Turn, type TurnEvent } from "../turns.ts";
 import { configFolder } from "./session_file.ts";
 
 export interface Entry {
@@ -10,11 +11,23 @@ export interface Entry {
   isMeta?: boolean;
   isCompactSummary?: boolean;
   isApiErrorMessage?: boolean;
+  /** The kind of an API error. */
+  error?: string;
+  apiErrorStatus?: number;
+  quotaLimits?: { resetsAt?: number };
   message?: { content?: Content; stop_reason?: string | null };
 }
 
 /** Lines that Claude Code writes in the user's name around its own commands. */
 const LOCAL_OUTPUT = /^\s*<(local-command-|command-name>|bash-)/;
+
+const CAUSES: Readonly<Record<string, Cause>> = {
+  rate_limit: "limit",
+  overloaded: "limit",
+  billing_error: "limit",
+  authentication_failed: "login",
+  oauth_org_not_allowed: "login",
+};
 
 export function transcriptFolder(place: Place): string {
   return `${configFolder(place)}/projects/${place.cwd.replace(/[^a-zA-Z0-9]/g, "-")}`;
@@ -32,12 +45,17 @@ export function readTurns(place: Place, conversation: string, since: number): Tu
   return readTranscript(transcriptOf(place, conversation), since, eventOf);
 }
 
+function causeOf({ error = "", apiErrorStatus, quotaLimits }: Entry): Pick<Turn, "cause" | "retryAt"> {
+  const retryAt = quotaLimits?.resetsAt && quotaLimits.resetsAt * 1000;
+  return { cause: CAUSES[error] ?? causeOfStatus(apiErrorStatus), retryAt };
+}
+
 export function eventOf(entry: Entry): TurnEvent | undefined {
   if (!entry.message || entry.isSidechain || entry.isMeta || entry.isCompactSummary) return undefined;
   const at = Date.parse(entry.timestamp ?? "");
   const text = textOf(entry.message.content);
   if (entry.type === "assistant") {
-    if (entry.isApiErrorMessage) return { at, outcome: "failed", error: text };
+    if (entry.isApiErrorMessage) return { at, outcome: "failed", error: text, ...causeOf(entry) };
     const { stop_reason: stop } = entry.message;
     return { at, outcome: stop && stop !== "tool_use" ? "completed" : "open", ...(text && { reply: text }) };
   }

@@ -2,9 +2,21 @@
 import { namesIn, readRange } from "../../platform/files.ts";
 import { parseObject, readLastLines } from "../../platform/json_lines.ts";
 import { absolute } from "../../platform/paths.ts";
+import { causeOfStatus } from "../faults.ts";
 import { entriesOf } from "../history.ts";
 import type { Place } from "../probe.ts";
-import { type Content, foldTurns, textOf, type Turn, type TurnEvent } from "../turns.ts";
+import { type Cause, type Content, foldTurns, textOf, type Turn, type TurnEvent } from "../turns.ts";
+
+interface TurnError {
+  message?: string;
+  /** A word, or an object whose one key is the word. */
+  codex_error_info?: string | Record<string, { http_status_code?: number }>;
+}
+
+interface Window {
+  used_percent?: number;
+  resets_at?: number;
+}
 
 export interface Entry {
   type?: string;
@@ -22,7 +34,8 @@ export interface Entry {
     input?: string;
     output?: Content;
     last_agent_message?: string | null;
-    error?: { message?: string } | null;
+    error?: TurnError | null;
+    rate_limits?: { primary?: Window | null; secondary?: Window | null } | null;
   };
 }
 
@@ -142,6 +155,12 @@ export function readTurns(place: Place, conversation: string, since: number): Tu
   return foldTurns(events);
 }
 
+function causeOf({ message = "", codex_error_info: info = "" }: TurnError): Cause {
+  if (typeof info !== "string") return causeOfStatus(Object.values(info ?? {})[0]?.http_status_code);
+  if (/^(usage_limit_exceeded|rate_limit_exceeded|server_overloaded)$/.test(info)) return "limit";
+  return info === "unauthorized" || message.startsWith("Missing environment variable") ? "login" : "api";
+}
+
 export function eventOf({ type, timestamp, payload }: Entry): TurnEvent | undefined {
   if (type !== "event_msg" || !payload) return undefined;
   const at = Date.parse(timestamp ?? "");
@@ -152,8 +171,13 @@ export function eventOf({ type, timestamp, payload }: Entry): TurnEvent | undefi
       return { at, prompt: payload.message ?? "" };
     case "turn_aborted":
       return { at, outcome: "interrupted" };
+    case "token_count": {
+      const { primary, secondary } = payload.rate_limits ?? {};
+      const resets = [primary, secondary].map((window) => (window?.used_percent ?? 0) >= 100 && window?.resets_at || 0);
+      return resets.some(Boolean) ? { at, retryAt: Math.max(...resets) * 1000 } : undefined;
+    }
     case "task_complete":
-      if (payload.error) return { at, outcome: "failed", error: payload.error.message };
+      if (payload.error) return { at, outcome: "failed", error: payload.error.message, cause: causeOf(payload.error) };
       return { at, outcome: "completed", ...(payload.last_agent_message && { reply: payload.last_agent_message }) };
   }
 }

@@ -1,3 +1,4 @@
+import { SIGN_IN } from "../faults.ts";
 import { type Mode, modeShownIn } from "../modes.ts";
 import { boxText, type InputBox, isRule, ruledSpan, type Screen, type ScreenRule } from "../screen.ts";
 
@@ -6,7 +7,7 @@ const PROMPT = /^[›!]( |$)/;
 
 export const SCREEN_RULES: readonly ScreenRule[] = [
   { id: "trust", activity: "blocked", reason: "folder trust", pattern: /1\. Trust and continue/, lastLines: 6 },
-  { id: "sign-in", activity: "blocked", reason: "sign-in", pattern: /1\. Sign in with ChatGPT/, lastLines: 14 },
+  { id: "sign-in", activity: "blocked", reason: SIGN_IN, pattern: /1\. Sign in with ChatGPT/, lastLines: 14 },
   { id: "locked", activity: "blocked", reason: "open in another app", pattern: /r retry f fork/, lastLines: 3 },
   {
     id: "resume",

@@ -1,9 +1,11 @@
 import type { Launch, LaunchRequest, Signal, Terminal, TerminalAdapter } from "../adapter.ts";
 import { grammarOf, hasFlag, parseArguments, valueOf } from "../arguments.ts";
 import type { Probe } from "../probe.ts";
+import { refusalHook } from "../refusals.ts";
 import { conversationsSince, readTurns } from "./chats.ts";
 import { geminiFolder } from "./home.ts";
 import { leftFor } from "./input_log.ts";
+import { HOOK_NAME, hookVariables, limitOf } from "./limits.ts";
 import { safeguard } from "./safeguard.ts";
 import { readBox, readMode, SCREEN_RULES, shownTurns, showsRest, TURN_LINE } from "./screen.ts";
 import { isTrusted, willAskForTrust } from "./trust.ts";
@@ -25,7 +27,7 @@ const GRAMMAR = grammarOf({
 const RESUME = ["-r", "--resume"];
 const PROMPT = ["-i", "--prompt-interactive"];
 
-function launch({ args, resume }: LaunchRequest): Launch {
+function conversationArgs({ args, resume }: LaunchRequest): Launch {
   if (resume) return { args: ["--resume", resume, ...args], conversation: resume };
   if (hasFlag(args, [...RESUME, "--session-id", "--session-file"])) {
     // It also takes `latest`, and a place in its list.
@@ -36,6 +38,11 @@ function launch({ args, resume }: LaunchRequest): Launch {
   if (hasFlag(args, PROMPT)) return { args: [...args] };
   const conversation = crypto.randomUUID();
   return { args: ["--session-id", conversation, ...args], conversation };
+}
+
+function launch(request: LaunchRequest): Launch {
+  const { env, assetFolder, folder } = request;
+  return { ...conversationArgs(request), env: hookVariables(env, `${assetFolder}/${HOOK_NAME}`, folder) };
 }
 
 /** Given with `--resume`, a prompt goes out without the history, and the next start deletes the conversation. */
@@ -75,6 +82,7 @@ const terminal: Terminal = {
     commands: ["mcp", "extensions", "skills", "hooks", "gemma", "models"],
     flags: ["-p", "--prompt", "--acp", "--list-sessions", "--list-extensions", "-l", "-v"],
   },
+  assets: async () => ({ [HOOK_NAME]: await refusalHook() }),
   grammar: GRAMMAR,
   modes: {
     ways: {
@@ -93,7 +101,7 @@ const terminal: Terminal = {
 
   folderOf: ({ args, pids: [pid = 0], processes }) =>
     hasFlag(args, ["-w", "--worktree"]) ? processes.folder(pid) : undefined,
-  read: (probe) => ({ signal: signalOf(probe) }),
+  read: (probe) => ({ signal: signalOf(probe), limit: limitOf(probe) }),
   screenRules: SCREEN_RULES,
   readBox,
   keyboard: {

@@ -3,6 +3,7 @@ import { parseObject } from "../../platform/json_lines.ts";
 import type { Place } from "../probe.ts";
 import { type Content, readTranscript, textOf, type Turn, type TurnEvent } from "../turns.ts";
 import { geminiFolder } from "./home.ts";
+import { causeOfError } from "./limits.ts";
 
 export interface Entry {
   /** An entry is written again, under the same id, to update it. */
@@ -92,7 +93,9 @@ export function eventOf(entry: Entry): TurnEvent | undefined {
       return { at, outcome: text && calls.length === 0 ? "completed" : "open", ...(text && { reply: text }) };
     }
     case "error":
-      return text.startsWith("[API Error") ? { at, outcome: "failed", error: text } : undefined;
+      return text.startsWith("[API Error")
+        ? { at, outcome: "failed", error: text, cause: causeOfError(text) }
+        : undefined;
     case "info":
       return text.startsWith("Request cancelled") ? { at, outcome: "interrupted" } : undefined;
   }

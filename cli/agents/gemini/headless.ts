@@ -7,6 +7,7 @@ import { parseSettings } from "../../platform/settings_json.ts";
 import type { TurnRequest } from "../headless.ts";
 import {
   type HeadlessCli,
+  hookFolderOf,
   type Invocation,
   mapValues,
   maxTurnsError,
@@ -17,7 +18,9 @@ import {
   unknownToolNames,
 } from "../headless_cli.ts";
 import type { Place } from "../probe.ts";
+import { refusalHook } from "../refusals.ts";
 import { geminiFolder } from "./home.ts";
+import { HOOK_NAME, hookVariables } from "./limits.ts";
 import { isTrusted } from "./trust.ts";
 
 interface Event {
@@ -113,7 +116,7 @@ function withoutReferences(text: string): string {
   return text.replaceAll("@", "\\@");
 }
 
-function prepare(request: TurnRequest, scratch: Scratch): Invocation {
+async function prepare(request: TurnRequest, scratch: Scratch): Promise<Invocation> {
   const { model, resume, prompt, systemPrompt } = request;
   const place = { settings: request.env, cwd: Deno.realPathSync(request.cwd) };
   refuseUntrustedVariables(place);
@@ -136,6 +139,7 @@ function prepare(request: TurnRequest, scratch: Scratch): Invocation {
     ],
     // It reads settings before --skip-trust, so the folder's stay unread unless it starts itself again.
     env: {
+      ...hookVariables(request.env, scratch.write(HOOK_NAME, await refusalHook()), hookFolderOf(request)),
       GEMINI_CLI_HOME: scratch.path,
       GEMINI_CLI_NO_RELAUNCH: "true",
       GEMINI_CLI_TRUST_WORKSPACE: undefined,
@@ -177,4 +181,5 @@ export const cli: HeadlessCli<Event> = {
   prepare,
   reader,
   missingConversation: /Invalid session identifier|No previous sessions found/,
+  missingLogin: /exited with code 41\b/,
 };

@@ -1,3 +1,4 @@
+import { SIGN_IN } from "../faults.ts";
 import { type Mode, modeShownIn } from "../modes.ts";
 import { boxText, type InputBox, isRule, type Screen, type ScreenRule } from "../screen.ts";
 
@@ -14,6 +15,13 @@ const SPINNER = /(^| )[\u2800-\u28ff] (?!Resuming)\S/;
 
 export const SCREEN_RULES: readonly ScreenRule[] = [
   { id: "trust", activity: "blocked", reason: "folder trust", pattern: /\d\. Trust folder/, lastLines: 16 },
+  {
+    id: "sign-in",
+    activity: "blocked",
+    reason: SIGN_IN,
+    pattern: /How would you like to authenticate|Enter Gemini API Key/,
+    lastLines: 24,
+  },
   { id: "permission", activity: "blocked", reason: "permission prompt", pattern: /1\. Allow once/, lastLines: 12 },
   { id: "question", activity: "blocked", reason: "question", pattern: /Answer Questions/, lastLines: 30 },
   {

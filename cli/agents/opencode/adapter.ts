@@ -3,6 +3,7 @@ import { parseObject } from "../../platform/json_lines.ts";
 import type { Launch, LaunchRequest, Reading, Signal, Terminal, TerminalAdapter } from "../adapter.ts";
 import { type Grammar, grammarOf, hasFlag, valueOf } from "../arguments.ts";
 import { DISCUSSION_SERVER } from "../clients.ts";
+import { type Fault, faultOf, LONG_WAIT_MS } from "../faults.ts";
 import type { Probe } from "../probe.ts";
 import { showsPrompt } from "../text_match.ts";
 import { conversationsSince, databasePath, firstRunArgs, readTurns } from "./database.ts";
@@ -15,6 +16,8 @@ interface PluginState {
   conversation?: string;
   busy?: boolean;
   dialog?: string;
+  /** Since `at`, it waits until `next` to call the model again. */
+  retry?: { message: string; next: number; at: number };
 }
 
 /** How long we wait for it to open an earlier conversation. There may be none. */
@@ -57,11 +60,17 @@ function isOpening({ args, marks, now, startedAt }: Probe): boolean {
   return hasFlag(args, ["--fork", "-c", "--continue"]) && now - (marks.pasteModeAt ?? startedAt) < OPENING_MS;
 }
 
+/** Its own back-off is short. Only a service's `retry-after` makes it wait long. */
+function limitOf({ retry }: PluginState): Fault | undefined {
+  const isLong = retry && retry.next - retry.at > LONG_WAIT_MS;
+  return isLong ? faultOf("limit", retry.message, retry.at, retry.next) : undefined;
+}
+
 function read(probe: Probe): Reading {
   const state = probe.pids.slice(0, 2)
     .map((pid) => parseObject<PluginState>(readText(`${probe.folder}/opencode-${pid}.json`))).find(Boolean);
   const signal = state && signalOf(state, probe);
-  if (state?.busy) return { conversation: state.conversation, signal };
+  if (state?.busy) return { conversation: state.conversation, signal, limit: limitOf(state) };
   if (probe.box && shownTurns(probe.screen, probe.box).length === 0) {
     return { signal: !state?.conversation && isOpening(probe) ? OPENING : signal };
   }

@@ -2,6 +2,7 @@ import { DatabaseSync, type SQLInputValue } from "node:sqlite";
 import { statOf } from "../../platform/files.ts";
 import { parseObject } from "../../platform/json_lines.ts";
 import { absolute } from "../../platform/paths.ts";
+import { causeOfStatus } from "../faults.ts";
 import type { Place } from "../probe.ts";
 import { foldTurns, type Turn, type TurnEvent } from "../turns.ts";
 
@@ -17,7 +18,7 @@ interface Message {
   role?: string;
   finish?: string;
   summary?: unknown;
-  error?: { name?: string; data?: { message?: string } };
+  error?: { name?: string; data?: { message?: string; statusCode?: number } };
 }
 
 /** From the last prompt before the given time. */
@@ -72,7 +73,11 @@ function eventOf({ created, updated: at, data, text, toolErrors }: MessageRow): 
   if (role === "user") return text ? { at: created, prompt: text } : undefined;
   if (summary === true) return undefined;
   if (error?.name === "MessageAbortedError") return { at, outcome: "interrupted" };
-  if (error) return { at, outcome: "failed", error: error.data?.message ?? error.name };
+  if (error) {
+    const isLogin = error.name === "ProviderAuthError";
+    const cause = error.name === "APIError" ? causeOfStatus(error.data?.statusCode) : isLogin ? "login" : undefined;
+    return { at, outcome: "failed", error: error.data?.message ?? error.name, cause };
+  }
   // A denied tool call ends the turn with no further message.
   if (finish === "tool-calls") return { at, outcome: toolErrors > 0 ? "interrupted" : "open" };
   return finish ? { at, outcome: "completed", ...(text && { reply: text }) } : { at, outcome: "open" };

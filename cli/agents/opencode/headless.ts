@@ -1,10 +1,12 @@
 // A turn runs as an OpenCode agent of our own, whose rules come after the user's. The last rule that matches counts.
-import { readText } from "../../platform/files.ts";
+import { makeFolder, namesIn, readText, statOf } from "../../platform/files.ts";
 import { outputOf } from "../../platform/programs.ts";
 import { parseSettings } from "../../platform/settings_json.ts";
+import type { Environment } from "../../platform/state_folder.ts";
 import type { TurnRequest, TurnSettings } from "../headless.ts";
 import {
   type HeadlessCli,
+  hookFolderOf,
   type Invocation,
   mapValues,
   maxTurnsError,
@@ -13,6 +15,7 @@ import {
   TOOL_LIMIT_MS,
   unknownToolNames,
 } from "../headless_cli.ts";
+import { refusalFile, refusalHook } from "../refusals.ts";
 import { firstRunArgs } from "./database.ts";
 import { folderPlugin } from "./folder_plugins.ts";
 
@@ -122,6 +125,27 @@ function configFor(request: TurnRequest, scratch: Scratch): object {
   };
 }
 
+/** With --pure it loads no plugin, but it still imports the tools of a folder of settings. The hook goes in as one. */
+async function hookVariables(request: TurnRequest, scratch: Scratch): Promise<Environment> {
+  const { OPENCODE_CONFIG_DIR: own, XDG_CONFIG_HOME: home = `${request.env.HOME}/.config` } = request.env;
+  const folder = `${scratch.path}/config`;
+  scratch.write("config/tool/refusal_hook.js", await refusalHook());
+  // These keep it from installing its package for plugins there.
+  const dependencies = { "@opencode-ai/plugin": "*" };
+  scratch.write("config/package.json", { type: "module", dependencies });
+  scratch.write("config/package-lock.json", { packages: { "": { dependencies } } });
+  makeFolder(`${folder}/node_modules`);
+  for (const name of own ? namesIn(own) : ["AGENTS.md"]) {
+    if (!statOf(`${folder}/${name}`)) Deno.symlinkSync(`${own ?? `${home}/opencode`}/${name}`, `${folder}/${name}`);
+  }
+  return {
+    OPENCODE_CONFIG_DIR: folder,
+    AGENTGRID_REFUSALS: refusalFile(hookFolderOf(request)),
+    // It waits for that package in the user's folder too, and offline would try for over a minute.
+    npm_config_fetch_retries: "0",
+  };
+}
+
 let firstRuns: Promise<unknown> = Promise.resolve();
 
 async function prepare(request: TurnRequest, scratch: Scratch): Promise<Invocation> {
@@ -147,6 +171,7 @@ async function prepare(request: TurnRequest, scratch: Scratch): Promise<Invocati
       resume ? `--session=${resume}` : "--title=agentgrid task",
     ],
     env: {
+      ...await hookVariables(request, scratch),
       OPENCODE_CONFIG_CONTENT: JSON.stringify(configFor(request, scratch)),
       OPENCODE_DISABLE_PROJECT_CONFIG: "1",
       OPENCODE_AUTO_SHARE: undefined,
@@ -176,4 +201,5 @@ export const cli: HeadlessCli<Event> = {
   prepare,
   reader,
   missingConversation: /Session not found/,
+  sleepsAtLimits: true,
 };

@@ -9,12 +9,14 @@ function server(_host, options) {
   const subAgents = new Set();
   const busy = new Set();
   const dialogs = new Map();
+  const retries = new Map();
   let conversation;
   let written;
 
   function publish() {
     const [dialog] = dialogs.values();
-    const state = JSON.stringify({ conversation, busy: busy.size > 0, dialog: dialog?.kind });
+    const [retry] = retries.values();
+    const state = JSON.stringify({ conversation, busy: busy.size > 0, dialog: dialog?.kind, retry });
     if (state === written) return;
     written = state;
     try {
@@ -29,6 +31,7 @@ function server(_host, options) {
 
   function endTurn(session) {
     busy.delete(session);
+    retries.delete(session);
     for (const [id, dialog] of dialogs) if (dialog.session === session) dialogs.delete(id);
   }
 
@@ -38,6 +41,9 @@ function server(_host, options) {
     else if (type === "session.status" && properties.status.type === "idle") endTurn(session);
     else if (type === "session.status") {
       busy.add(session);
+      const { message, next } = properties.status;
+      if (next) retries.set(session, { message, next, at: Date.now() });
+      else retries.delete(session);
       if (!subAgents.has(session)) conversation = session;
     } else if (type === "permission.asked") dialogs.set(properties.id, { session, kind: "permission prompt" });
     else if (type === "question.asked") dialogs.set(properties.id, { session, kind: "question" });

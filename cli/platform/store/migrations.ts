@@ -381,5 +381,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX attempts_by_task ON task_attempts (project, task);
   CREATE INDEX attempts_by_worktree ON task_attempts (worktree);
   CREATE INDEX open_attempts ON task_attempts (project) WHERE phase != 'closed';
+
+  ALTER TABLE prompts ADD COLUMN fault TEXT;
   `,
 ];

@@ -36,6 +36,8 @@ export interface Prompt {
   /** How its turn ended. Null while there may be more to learn, and `none` where there is no turn to follow. */
   status: Status | "none" | null;
   reply: string | null;
+  /** The `Fault` that ended its turn or holds it up, as JSON. */
+  fault: string | null;
   /** For a mission that is not due yet: what it waits for, as JSON. */
   after: string | null;
   created_at: number;

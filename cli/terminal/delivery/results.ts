@@ -41,22 +41,29 @@ export function resultOf({ pane, label, id, state, reason }: Prompt): DeliveryRe
   return { pane, label, prompt_id: id, delivery, reason: reason ?? (isGoingIn ? "it is going in now" : null) };
 }
 
-function isAnswered(prompt: Prompt, toTurnEnd: boolean): boolean {
-  if (!toTurnEnd) return !isPending(prompt) || (prompt.hold !== null && prompt.hold !== "starting");
+function isInOrHeld(prompt: Prompt): boolean {
+  return !isPending(prompt) || (prompt.hold !== null && prompt.hold !== "starting");
+}
+
+function isOverOrAsking(prompt: Prompt): boolean {
   if (prompt.status !== null || prompt.state === "unconfirmed") return true;
   return needsPerson(prompt.hold) && Date.now() - prompt.step_at >= FLASH_MS;
 }
 
 /** Reads prompts until each has an answer, or the caller's time is up. */
-async function awaitAnswers(context: Context, filed: Prompt[], toTurnEnd: boolean): Promise<Prompt[]> {
-  if (filed.every((prompt) => isAnswered(prompt, toTurnEnd))) return filed;
+async function awaitAnswers(
+  context: Context,
+  filed: Prompt[],
+  isAnswered: (prompt: Prompt) => boolean,
+): Promise<Prompt[]> {
+  if (filed.every(isAnswered)) return filed;
   using events = new FileEvents();
   events.watch([context.state.changeFolder]);
   let watcherSeenAt = Date.now();
   try {
     while (true) {
       const prompts = reread(context.store, filed);
-      const awaited = prompts.filter((prompt) => !isAnswered(prompt, toTurnEnd));
+      const awaited = prompts.filter((prompt) => !isAnswered(prompt));
       if (awaited.length === 0) return prompts;
       context.progress(`Waiting for ${awaited.map(({ label }) => label).join(", ")}`);
       await events.next(FLASH_MS, context.signal);
@@ -100,14 +107,14 @@ function report(context: Context, results: DeliveryResult[], codes: (number | nu
 
 /** Waits until each prompt is in, queued for a stated reason, or turned away. */
 export async function awaitDelivery(context: Context, filed: Prompt[]): Promise<DeliveryReport> {
-  const prompts = await awaitAnswers(context, filed, false);
-  const codes = prompts.map((prompt) => isAnswered(prompt, false) ? deliveryCode(resultOf(prompt)) : null);
+  const prompts = await awaitAnswers(context, filed, isInOrHeld);
+  const codes = prompts.map((prompt) => isInOrHeld(prompt) ? deliveryCode(resultOf(prompt)) : null);
   return report(context, prompts.map(resultOf), codes);
 }
 
 /** Waits further, for each prompt's own turn to end. A plain program has no turns, so it is awaited as by `wait`. */
 export async function awaitReplies(context: Context, filed: Prompt[]): Promise<DeliveryReport> {
-  const prompts = await awaitAnswers(context, filed, true);
+  const prompts = await awaitAnswers(context, filed, isOverOrAsking);
   const agents = context.signal.aborted
     ? []
     : describe(await observeAgents(context, prompts.map((prompt) => prompt.agent_id)));
@@ -122,7 +129,7 @@ export async function awaitReplies(context: Context, filed: Prompt[]): Promise<D
     const status = turnStatus ?? current ?? (prompt.state === "confirmed" ? "running" : null);
     const code = prompt.state === "typed"
       ? waited?.code ?? null
-      : !isAnswered(prompt, true)
+      : !isOverOrAsking(prompt)
       ? null
       : needsPerson(prompt.hold)
       ? EXIT.needsPerson
@@ -132,6 +139,11 @@ export async function awaitReplies(context: Context, filed: Prompt[]): Promise<D
     return { result: { ...result, status, reply: prompt.reply }, code };
   });
   return report(context, outcomes.map(({ result }) => result), outcomes.map(({ code }) => code));
+}
+
+/** Waits until the watcher has recorded that each prompt's turn is over, needs a person, or is held up by a limit. */
+export async function awaitRecords(context: Context, filed: Prompt[]): Promise<void> {
+  await awaitAnswers(context, filed, (prompt) => Boolean(prompt.fault) || isOverOrAsking(prompt));
 }
 
 export const DELIVERY_TONES: Readonly<Record<Delivery, Tone>> = {

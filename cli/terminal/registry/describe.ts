@@ -39,6 +39,7 @@ export function describeAgentInfo(
     command: command || name,
     status,
     reason,
+    retry_at: null,
     since: isoSeconds(since),
     exit_code: exitCode,
     cwd,

@@ -46,7 +46,7 @@ export function gatherAgentEvidence(
   };
 
   probe.cwd = adapter.terminal.folderOf?.(probe) ?? probe.cwd;
-  const { signal, conversation, isInDoubt = false } = adapter.terminal.read(probe);
+  const { signal, conversation, limit, isInDoubt = false } = adapter.terminal.read(probe);
   const isNewManualAgent = isManual && record.manual?.pid !== pid;
   const agent: LiveAgent = {
     adapter,
@@ -85,6 +85,7 @@ export function gatherAgentEvidence(
       rule,
       box,
       lastTurn,
+      limit,
       isPromptPutBack,
       isCutShort: lastTurn !== undefined &&
         wasCutShort(context.store, agent.conversation ?? "", lastTurn, probe.startedAt),

@@ -1,5 +1,6 @@
 import type { Signal } from "../../agents/adapter.ts";
 import type { DeclaredRule } from "../../agents/declared.ts";
+import { type Fault, faultOfTurn, reasonOfFault } from "../../agents/faults.ts";
 import type { InputBox, ScreenRule } from "../../agents/screen.ts";
 import type { Turn } from "../../agents/turns.ts";
 import { SIGNAL_CODES, type Status, statusOfExit } from "./statuses.ts";
@@ -28,6 +29,7 @@ export interface AgentEvidence {
   rule: ScreenRule | undefined;
   box: InputBox | undefined;
   lastTurn: Turn | undefined;
+  limit: Fault | undefined;
   /** The last prompt is or was back in the box, which is the only trace that some agents leave of an early interrupt. */
   isPromptPutBack: boolean;
   /** The number of working sub-agents that neither its signal nor its screen shows. */
@@ -66,6 +68,8 @@ export interface DerivedStatus {
   /** It seems idle, but its input box is missing. Soon either the box returns or the screen counts as a dialog. */
   isUndecided?: boolean;
   isCutShort?: boolean;
+  /** How its model's service has turned it away: in its last turn, or in the one that it is still in. */
+  fault?: Fault;
 }
 
 function derived(status: Status, because: string, more: Partial<DerivedStatus> = {}): DerivedStatus {
@@ -76,7 +80,7 @@ function derived(status: Status, because: string, more: Partial<DerivedStatus> =
 export function deriveStatus(evidence: Evidence): DerivedStatus {
   switch (evidence.kind) {
     case "agent":
-      return statusOfAgent(evidence);
+      return withFault(statusOfAgent(evidence), evidence);
     case "ruled":
       return statusFromRule(evidence);
     case "awaited":
@@ -111,6 +115,16 @@ function statusFromRule({ rule, before, ageMs }: ScreenRuleEvidence): DerivedSta
   // A prompt sign looks the same before a turn and after one.
   const status = rule.status === "idle" && (before === "running" || before === "done") ? "done" : rule.status;
   return derived(status, `its screen matches /${rule.pattern}/`, { reason: rule.reason ?? null });
+}
+
+/** A limit leaves the status as it is, since that says whether a prompt may go in. */
+function withFault(verdict: DerivedStatus, { limit, lastTurn: turn, startedAt }: AgentEvidence): DerivedStatus {
+  const { status, isCutShort } = verdict;
+  const recorded = turn && turn.updatedAt >= startedAt && !isCutShort ? faultOfTurn(turn) : undefined;
+  // Some agents open a menu once a limit has ended their turn.
+  const isRecorded = status === "failed" || (status === "needs-input" && recorded?.cause === "limit");
+  const fault = (status === "running" || status === "needs-input") && limit || isRecorded && recorded;
+  return fault ? { ...verdict, fault, reason: reasonOfFault(fault) } : verdict;
 }
 
 function waitsForKey({ unknownScreen, signal, before }: AgentEvidence): boolean {

@@ -24,6 +24,8 @@ export interface Agent {
   command: string;
   status: Status;
   reason: string | null;
+  /** When the limit that has stopped it ends, if that is known. */
+  retry_at: string | null;
   since: string;
   exit_code: number | null;
   cwd: string;
@@ -36,7 +38,7 @@ export interface Agent {
 export function describe(observations: readonly PaneObservation[]): Agent[] {
   const branches = new Map<string, string | null>();
   return observations.map((observation) => {
-    const { pane, pane: { record }, agent } = observation;
+    const { pane, pane: { record }, agent, fault } = observation;
     const cwd = agent?.probe.cwd ?? record.program.cwd;
     if (!branches.has(cwd)) branches.set(cwd, branchOf(cwd));
     return {
@@ -50,6 +52,7 @@ export function describe(observations: readonly PaneObservation[]): Agent[] {
       command: agent?.isManual ? agent.adapter.name : record.program.command || record.program.name,
       status: observation.status,
       reason: observation.reason,
+      retry_at: fault?.retryAt ? isoSeconds(fault.retryAt) : null,
       since: isoSeconds(observation.since),
       exit_code: observation.exitCode,
       cwd,
