@@ -20,7 +20,7 @@ const SUBJECTS = {
   "grids": "inputs",
   "network": `agents/config agents/custom_tools agents/example agents/mcp_servers agents/project
     agents/run agents/worker_context hub/migrations hub/serve journal_file protocol`,
-  "usage": "figures",
+  "usage": "spending",
   "worktrees": `base_branch catch_up changes check commands commit_hooks commits conflicts delete history
     inputs isolate merge merge_problems merged messages one_commit origin project protection
     reflog remove reopen rules snapshot unsaved verify`,

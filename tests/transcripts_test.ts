@@ -141,7 +141,7 @@ Deno.test("a transcript that cannot be read is reported, and hides no other", as
   assert.equal(total.unread, 2);
 });
 
-Deno.test("usage counts a repeated record once, and gives only the cost that the agent recorded", async () => {
+Deno.test("usage counts a repeated record once, and takes the agent's own cost where it knows no price", async () => {
   await using world = new World();
   assert.deepEqual((await world.json(["usage"])).agents, []);
   const [shop, blog] = [await openShell(world, "shop"), await openShell(world, "blog")];
@@ -160,7 +160,7 @@ Deno.test("usage counts a repeated record once, and gives only the cost that the
   const brief = (usage) => [usage.total_tokens, usage.cost_usd, usage.cost_is_partial];
   const { grids, total } = await world.json(["usage"]);
   assert.deepEqual([...grids, total].map(brief), [[2320, 1.5, false], [220, null, false], [2540, 1.5, true]]);
-  assert.match((await world.run(["usage"])).stdout, /^All +Total +2,140 +60 +0 +340 +2,540 +\$1\.50\+$/m);
+  assert.match((await world.run(["usage"])).stdout, /^All +Total +2,140 +60 +0 +340 +2,540 +~\$1\.50\+$/m);
 
   Deno.writeTextFileSync(path, jsonLines([reply("m3", "d", 0)]), { append: true });
   assert.deepEqual((await world.json(["usage", shop.id])).agents.map(brief), [[3320, 1.5, true]]);

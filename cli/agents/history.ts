@@ -26,11 +26,27 @@ export interface Tokens {
   output: number;
 }
 
-export interface Usage extends Tokens {
+/** One request to a model. */
+export interface ModelCall extends Tokens {
+  model?: string | undefined;
+  /** Who served the model, for an agent that can use many. */
+  provider?: string | undefined;
+  at?: number | undefined;
+  /** The service tier or speed, by the vendor's name for it. */
+  tier?: string | undefined;
+  /** The part of `cacheWrite` that is kept for an hour, which costs more. */
+  cacheWriteForHour?: number | undefined;
+  webSearches?: number | undefined;
   /** In US dollars, where the agent itself has recorded one. */
   cost?: number | undefined;
-  /** Some of the tokens are not in `cost`. */
-  isCostPartial?: boolean;
+}
+
+export interface Usage {
+  calls: ModelCall[];
+  /** The agent's own total in US dollars. It `isBehind` if calls have been made since it was written. */
+  recorded?: { cost: number; isBehind: boolean } | undefined;
+  /** The login is known to pay by the token. */
+  isMetered: boolean;
 }
 
 /** Whole conversations of one agent CLI. What a fork copied from its parent is no part of the fork. */
@@ -38,7 +54,7 @@ export interface History {
   find(place: Place, conversation: string): Transcript | undefined;
   /** Oldest first, with no thoughts or sub-agents. Tool output can be huge, so `withTools` may leave tools out. */
   events(place: Place, conversation: string, options: { withTools: boolean }): HistoryEvent[];
-  /** Sub-agents included. */
+  /** Sub-agents included. It is quick to call again. */
   usage(place: Place, conversation: string): Usage;
 }
 
@@ -55,15 +71,20 @@ export function transcriptAt(path: string | undefined): Transcript | undefined {
   return info ? { path, stamp: `${info.size} ${info.mtime?.getTime()}` } : undefined;
 }
 
-/** The entries of a JSON Lines transcript with their line numbers. A long one is never in memory whole. */
-export function* entriesOf<Entry extends object>(path: string | undefined): Generator<[Entry, number]> {
+/** The entries of a JSON Lines transcript, or of a range of its bytes, with line numbers. It is never in memory whole. */
+export function* entriesOf<Entry extends object>(
+  path: string | undefined,
+  { from = 0, to = Infinity } = {},
+): Generator<[Entry, number]> {
   if (!path) return;
   using file = Deno.openSync(path);
-  const bytes = new Uint8Array(READ_BYTES);
+  let left = to - file.seekSync(from, Deno.SeekMode.Start);
+  const bytes = new Uint8Array(Math.min(READ_BYTES, left));
   const decoder = new TextDecoder();
   let unfinished = "";
   for (let count: number | null = 0, number = 0; count !== null;) {
-    count = file.readSync(bytes);
+    count = left > 0 ? file.readSync(bytes.subarray(0, left)) : null;
+    left -= count ?? 0;
     const lines = (count === null ? "\n" : decoder.decode(bytes.subarray(0, count), { stream: true })).split("\n");
     lines[0] = unfinished + lines[0];
     unfinished = lines.pop() ?? "";

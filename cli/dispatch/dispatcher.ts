@@ -9,7 +9,7 @@ import type { Tone } from "../platform/view.ts";
 import { normalizeName, usableLabel } from "../terminal/panes/labels.ts";
 import { endAbandonedStarts } from "../terminal/windows/abandoned.ts";
 import type { Program } from "../terminal/windows/program.ts";
-import { figuresOf, readUsage } from "../usage/figures.ts";
+import { tokensIn } from "../usage/spending.ts";
 import type { Saved } from "../worktrees/unsaved.ts";
 import { type Policy, work } from "./work.ts";
 
@@ -48,7 +48,7 @@ export class Dispatcher {
     const own = loggedConversations(context.store).filter(({ place }) =>
       ids.some((id) => place.cwd.includes(`-${id}`))
     );
-    return figuresOf(await readUsage(own, context.signal)).total_tokens;
+    return await tokensIn(context, own);
   }
 
   /** Works until nothing is under way and nothing is ready. */

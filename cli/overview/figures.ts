@@ -6,7 +6,7 @@ import { gitFolderOf, headMovedAt } from "../platform/git/repository.ts";
 import type { ScratchFolder } from "../platform/scratch_folder.ts";
 import type { Worktree } from "../platform/worktree_records.ts";
 import type { AgentInfo } from "../terminal/registry/agents.ts";
-import { figuresOf, readUsage } from "../usage/figures.ts";
+import { tokensIn } from "../usage/spending.ts";
 import { filesChanged, snapshotIdOf, totalsOf } from "../worktrees/changes.ts";
 import { type Collision, findCollisions, snapshotAll, type Work } from "../worktrees/conflicts.ts";
 import { isMerged } from "../worktrees/merged.ts";
@@ -136,7 +136,7 @@ export class Figures {
     const all = loggedConversations(this.#context.store);
     for (const entry of stale) {
       const own = all.filter(({ agentId }) => entry.ids.includes(agentId));
-      const total = own.length > 0 ? figuresOf(await readUsage(own, this.#context.signal)).total_tokens : null;
+      const total = own.length > 0 ? await tokensIn(this.#context, own) : null;
       this.#tokens.set(entry.record.id, { fingerprint: fingerprintOf(entry), total });
     }
   }

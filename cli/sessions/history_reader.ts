@@ -1,4 +1,5 @@
 // Turns an agent's transcripts into a stream of events, for every driver.
+import { sumTokens } from "../agents/history.ts";
 import type { Place } from "../agents/probe.ts";
 import { adapterNamed } from "../agents/registry.ts";
 import type { SessionEvent } from "./session.ts";
@@ -34,7 +35,7 @@ export class HistoryReader {
         if (isNew(key, event.text)) yield { type: "text", text };
       } else if (event.type !== "prompt" && isNew(`${event.type} ${event.id}`)) yield event;
     }
-    const usage = isAtRest && history.usage(place, id);
+    const usage = isAtRest && sumTokens(history.usage(place, id).calls);
     if (usage && usage.output > 0 && isNew("usage", JSON.stringify(usage))) yield { type: "usage", usage };
   }
 }

@@ -1,13 +1,13 @@
 // The one way to drive an agent. A driver does it for one kind of place: a tmux pane, or a run with no terminal.
 import type { AgentEvent } from "../agents/events.ts";
-import type { Usage } from "../agents/history.ts";
+import type { Tokens } from "../agents/history.ts";
 import type { InputRequest } from "../agents/input_request.ts";
 
 export type SessionEvent =
   | AgentEvent
   | { type: "permission_request"; request: InputRequest }
   /** Of the whole conversation so far. It comes when a turn has ended, from an agent that keeps count. */
-  | { type: "usage"; usage: Usage };
+  | { type: "usage"; usage: Tokens };
 
 export type TurnOutcome =
   | { kind: "done"; reply: string }

@@ -6,7 +6,7 @@ import { readSettings } from "../platform/settings_file.ts";
 import { splitWords } from "../platform/shell.ts";
 import { parseDuration } from "../platform/duration.ts";
 import { type Config, DEFAULT_CONFIG, SOUND_EVENTS, THEMES } from "./defaults.ts";
-import { unknownKeysIn } from "./keys.ts";
+import { PRICE_KEYS, unknownKeysIn } from "./keys.ts";
 
 const RULE_LINES = 10;
 
@@ -38,6 +38,7 @@ export function configOf(fields: Fields): Config {
       maxDepth: leads?.count("max_depth") ?? defaults.maxDepth,
     },
     declarations: [...DECLARED.filter(({ name }) => !own.some((other) => other.name === name)), ...own],
+    prices: pricesOf(fields.map("prices")),
     warnings: unknownKeysIn(fields),
   };
 }
@@ -47,6 +48,22 @@ function themeOf(fields: Fields): Config["theme"] {
   const theme = THEMES.find((theme) => theme === name);
   if (theme) return theme;
   throw fields.fault("theme", `must be one of: ${THEMES.join(", ")}`);
+}
+
+function pricesOf(models: Fields | undefined): Config["prices"] {
+  return new Map(
+    Object.keys(models?.values ?? {}).flatMap((model) => {
+      const fields = models?.object(model);
+      if (!fields) return [];
+      const [input, output, cacheRead, cacheWrite] = PRICE_KEYS.map((key) => {
+        const value = fields.any(key);
+        if (value === undefined || (typeof value === "number" && value >= 0 && value < Infinity)) return value;
+        throw fields.fault(key, "must be a number: the dollars for a million tokens");
+      });
+      if (input === undefined || output === undefined) throw fields.fault(undefined, 'needs "input" and "output"');
+      return [[model.trim().toLowerCase(), { input, output, cacheRead, cacheWrite }]];
+    }),
+  );
 }
 
 function durationOf(fields: Fields, key: string): number | undefined {

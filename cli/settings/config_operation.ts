@@ -17,8 +17,14 @@ import { AGENT_KEYS, COUNT_KEYS, FLAG_KEYS, KEYS, TEXT_KEYS } from "./keys.ts";
 
 const KEY = "Such as `default_agent`, `sounds.done` or `agents.NAME`";
 
+/** A model's name can have dots in it. */
+function pathOf(key: string): string[] {
+  const model = /^prices\.(.+)/i.exec(key.trim())?.[1];
+  return model ? ["prices", model] : key.trim().split(".");
+}
+
 function valueAt(context: Context, key: string): unknown {
-  const keys = key.trim().split(".");
+  const keys = pathOf(key);
   const last = keys.pop() ?? "";
   return keys.reduce<Fields | undefined>((fields, key) => fields?.object(key), readSettings(context.state.config))
     ?.any(last) ?? null;
@@ -26,17 +32,18 @@ function valueAt(context: Context, key: string): unknown {
 
 /** Returns the key in its standard spelling. Throws for an unknown one, which would be stored and never read. */
 function settableKey(key: string): string {
+  if (/^prices\.\S+$/i.test(key.trim())) return key.trim().toLowerCase();
   const [, agent, inner] = /^(agents\.[\w-]+)(\.[\w-]+)?$/.exec(key.trim().toLowerCase()) ?? [];
   if (agent && !inner) return agent;
   const keys = agent ? AGENT_KEYS.map((own) => `${agent}.${own}`) : KEYS;
   const known = keys.find((known) => normalizeKey(known) === normalizeKey(key.trim()));
   if (known) return known;
-  const lastOf = (key: string): string => key.split(".").at(-1) ?? "";
+  const lastOf = (key: string): string => pathOf(key).at(-1) ?? "";
   const last = closest(lastOf(key.trim()), keys.map(lastOf));
   const meant = keys.find((known) => lastOf(known) === last);
   throw usageError(
     `"${key}" is not a setting`,
-    meant ? `Did you mean ${meant}?` : `Settings: ${keys.join(", ")}${agent ? "" : ", agents.NAME"}`,
+    meant ? `Did you mean ${meant}?` : `Settings: ${keys.join(", ")}${agent ? "" : ", agents.NAME, prices.MODEL"}`,
   );
 }
 
@@ -98,7 +105,7 @@ export const setOperation = defineOperation({
     const key = settableKey(input.key);
     refuseLeadsChange(context, key);
     const value = parseValue(key, input.value);
-    await changeConfig(context, [[key.split("."), value]]);
+    await changeConfig(context, [[pathOf(key), value]]);
     await warnOfUnknownKeys(context);
     if (key !== "default_agent" || await isStartable(context, input.value)) return { key, value };
     return { key, value, warning: "That is no known agent, and no program on PATH. See: agentgrid agents" };
@@ -121,7 +128,7 @@ export const unsetOperation = defineOperation({
       valueAt(context, input.key) !== null;
     const key = isUnknownKey ? input.key.trim().toLowerCase() : settableKey(input.key);
     refuseLeadsChange(context, key);
-    await changeConfig(context, [[key.split("."), undefined]]);
+    await changeConfig(context, [[pathOf(key), undefined]]);
     return { key, value: null };
   },
   present: ({ key }) => [`${key} is not set.`],

@@ -8,6 +8,14 @@ export const THEMES = ["tokyonight", "kanagawa-wave", "solarized-dark", "catppuc
 
 const DAY_MS = 86_400_000;
 
+/** In US dollars for a million tokens. */
+export interface ModelPrice {
+  input: number;
+  output: number;
+  cacheRead: number | undefined;
+  cacheWrite: number | undefined;
+}
+
 export interface Config {
   defaultAgent?: string | undefined;
   /** A path or `system:NAME`. Empty means silence, and undefined the system's default sound. */
@@ -26,6 +34,8 @@ export interface Config {
   leads: { mayApprove: boolean; mayCrossProjects: boolean; maxPanes: number; maxDepth: number };
   /** The built-in declarations and the user's. */
   declarations: readonly Declaration[];
+  /** The user's own prices, by the model's name in lower case. */
+  prices: ReadonlyMap<string, ModelPrice>;
   /** A warning for each unknown key. */
   warnings: readonly string[];
 }
@@ -37,5 +47,6 @@ export const DEFAULT_CONFIG: Config = {
   keptForMs: 30 * DAY_MS,
   leads: { mayApprove: false, mayCrossProjects: false, maxPanes: 32, maxDepth: 2 },
   declarations: DECLARED,
+  prices: new Map(),
   warnings: [],
 };

@@ -29,16 +29,21 @@ export const AGENT_KEYS = [
   "message_mark",
   "rules",
 ];
+export const PRICE_KEYS = ["input", "output", "cache_read", "cache_write"];
 const RULE_KEYS = ["status", "pattern", "last_lines", "reason"];
 
 /** A key that nothing reads is probably mistyped. */
 export function unknownKeysIn(fields: Fields): string[] {
   const groups = Map.groupBy(KEYS.map((key) => key.split(".")), ([first = ""]) => first);
+  const prices = fields.map("prices");
   const agents = fields.map("agents");
   const declared = Object.keys(agents?.values ?? {})
     .flatMap((name) => typeof agents?.any(name) === "string" ? [] : agents?.object(name) ?? []);
   return [
-    ...fields.unknownKeyWarnings([...groups.keys(), "agents"]),
+    ...fields.unknownKeyWarnings([...groups.keys(), "agents", "prices"]),
+    ...Object.keys(prices?.values ?? {}).flatMap((model) =>
+      prices?.object(model)?.unknownKeyWarnings(PRICE_KEYS) ?? []
+    ),
     ...[...groups].flatMap(([name, paths]) => {
       const inner = paths.flatMap(([, key]) => key ?? []);
       return inner.length > 0 && fields.object(name)?.unknownKeyWarnings(inner) || [];

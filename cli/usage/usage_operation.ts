@@ -1,12 +1,13 @@
 import * as z from "zod/mini";
 import { adapterNamed } from "../agents/registry.ts";
 import { defineOperation } from "../platform/operation.ts";
+import { shellLine } from "../platform/shell.ts";
 import { GRID, OPTIONAL_TARGET } from "../terminal/panes/inputs.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
 import { NO_GRID, selectShown } from "../terminal/panes/targets.ts";
 import { observeGrids } from "../terminal/status/observe.ts";
 import { conversationsByAgent } from "./agent_conversations.ts";
-import { type Figures, figuresOf, type Reading, readUsage } from "./figures.ts";
+import { type Figures, figuresOf, readCosts, type Reading } from "./figures.ts";
 
 interface AgentUsage extends Figures {
   id: string;
@@ -25,13 +26,21 @@ interface Report {
   total: Figures;
 }
 
+function priceCommandFor(model: string): string {
+  return `agentgrid config set ${shellLine([`prices.${model}`])} '{"input":USD,"output":USD,"cache_read":USD}'`;
+}
+
 function cellsOf(figures: Figures): string[] {
   const { input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, total_tokens, cost_usd, unread } =
     figures;
   const counts = [input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, total_tokens];
   return [
     ...counts.map((count) => String(count).replace(/\B(?=(\d{3})+$)/g, ",")),
-    cost_usd === null ? "" : `$${cost_usd.toFixed(cost_usd < 0.1 ? 4 : 2)}${figures.cost_is_partial ? "+" : ""}`,
+    cost_usd === null
+      ? ""
+      : `${figures.cost_is_estimate ? "~" : ""}$${cost_usd.toFixed(cost_usd < 0.1 ? 4 : 2)}${
+        figures.cost_is_partial ? "+" : ""
+      }`,
     unread > 0 ? `${unread} of ${figures.conversations}` : "",
   ];
 }
@@ -39,7 +48,7 @@ function cellsOf(figures: Figures): string[] {
 export default defineOperation({
   effect: "read",
   details: "Counts every conversation that an agent has had, with its sub-agents. Without a TARGET, the agents of " +
-    "closed panes count towards their grid. A cost is shown only where the agent itself records one.",
+    "closed panes count towards their grid. The cost comes from a list of API prices, and is null for a model that is not in it.",
   input: z.object({ target: OPTIONAL_TARGET, grid: GRID }),
   commandLine: { arguments: ["target"] },
 
@@ -58,7 +67,7 @@ export default defineOperation({
       })
     ) {
       context.progress(`Reading the transcripts of ${agent.label}`);
-      const readings = await readUsage(conversations, context.signal);
+      const readings = await readCosts(context, conversations);
       agents.push({ ...agent, is_counted: adapterNamed(agent.agent) !== undefined, ...figuresOf(readings) });
       byGrid.set(agent.grid, [...byGrid.get(agent.grid) ?? [], ...readings]);
     }
@@ -95,7 +104,9 @@ export default defineOperation({
     ];
     const notes = [
       agents.some(({ is_counted }) => !is_counted) && "- Not counted: agentgrid reads no transcripts of this program.",
-      total.cost_is_partial && "+ Some tokens have no cost on record.",
+      total.cost_is_partial && "+ The true cost is higher: some tokens have no known price.",
+      total.cost_is_estimate && "~ An estimate at API prices. A subscription does not charge by the token.",
+      ...total.unpriced_models.map((model) => `No price is known for ${model}. To give one: ${priceCommandFor(model)}`),
       total.unread > 0 && "Unread: conversations whose transcripts are gone or cannot be read.",
     ];
     return [

@@ -77,11 +77,8 @@ golden("a prompt and its reply are found, and their tokens counted", async (stag
   assert.deepEqual(agents.map(countsOf), [billFor(agent, 2), billFor(agent, 2)]);
   assert.deepEqual(agents.map(({ conversations }) => conversations), [2, 1]);
   assert.deepEqual(grids, [{ grid: first.grid, ...total }]);
-  // Only Claude Code knows a price for the scripted model, and it has recorded one for the conversation that it left.
-  const costs = agents.map((
-    { cost_usd, cost_is_partial },
-  ) => [cost_usd === null ? null : cost_usd > 0, cost_is_partial]);
-  assert.deepEqual(costs, [agent === "claude" ? [true, true] : [null, false], [null, false]]);
+  // Codex and OpenCode are set up with a model that no list has.
+  assert.equal(total.cost_usd === null, ["codex", "opencode"].includes(agent));
 
   await stage.json(["kill", second.pane]);
   assert.deepEqual((await assertBilled(stage, agent)).agents.map(({ pane }) => pane), [first.pane, null]);

@@ -6,6 +6,7 @@ export const USAGE = {
   input_tokens: 100,
   cache_read_input_tokens: 40,
   cache_creation_input_tokens: 7,
+  cache_creation: { ephemeral_5m_input_tokens: 4, ephemeral_1h_input_tokens: 3 },
   output_tokens: 20,
 };
 

@@ -1,17 +1,31 @@
-import { namesIn, statOf } from "../../platform/files.ts";
+import { namesIn, readText, statOf, unlessUnreadable } from "../../platform/files.ts";
+import { parseObject } from "../../platform/json_lines.ts";
 import type { ToolEvent } from "../events.ts";
 import {
   entriesOf,
   type History,
   type HistoryEvent,
   messageIn,
+  type ModelCall,
   sumTokens,
-  type Tokens,
   transcriptAt,
   type Usage,
 } from "../history.ts";
+import type { Place } from "../probe.ts";
+import { TranscriptFold } from "../transcript_fold.ts";
 import { type Content, textOf } from "../turns.ts";
+import { configFolder } from "./session_file.ts";
 import { type Entry, eventOf, transcriptOf } from "./transcript.ts";
+
+interface Counts {
+  input_tokens?: number;
+  cache_read_input_tokens?: number;
+  cache_creation_input_tokens?: number;
+  cache_creation?: { ephemeral_1h_input_tokens?: number } | null;
+  output_tokens?: number;
+  server_tool_use?: { web_search_requests?: number } | null;
+  speed?: string | null;
+}
 
 type FullEntry = Entry & {
   sessionId?: string;
@@ -20,15 +34,7 @@ type FullEntry = Entry & {
   startTime?: number;
   totalCostUSD?: number;
   hasUnknownModelCost?: boolean;
-  message?: {
-    id?: string;
-    usage?: {
-      input_tokens?: number;
-      cache_read_input_tokens?: number;
-      cache_creation_input_tokens?: number;
-      output_tokens?: number;
-    };
-  };
+  message?: { id?: string; model?: string; usage?: Counts };
 };
 
 interface Block {
@@ -62,38 +68,54 @@ function transcriptsUnder(folder: string): string[] {
   });
 }
 
-/** One transcript's replies by id, and the cost that it records. */
-function readUsage(
-  path: string | undefined,
-  conversation: string,
-): Pick<Usage, "cost" | "isCostPartial"> & { replies: Map<string, Partial<Tokens>> } {
-  // A reply has a line for each of its blocks, and the last has the final counts.
-  const replies = new Map<string, Partial<Tokens>>();
-  let cost: number | undefined;
-  let isCostPartial = false;
-  let copiedUntil = 0;
-  for (const [entry, line] of entriesOf<FullEntry>(path)) {
-    const usage = entry.type === "assistant" && !entry.isApiErrorMessage && entry.message?.usage;
-    const id = entry.message?.id ?? `${path}:${line}`;
+interface Replies extends Pick<Usage, "recorded"> {
+  /** A reply has a line for each of its blocks, and the last has the final counts. */
+  byId: Map<unknown, ModelCall>;
+  copiedUntil: number;
+}
+
+const REPLIES = new TranscriptFold<Replies, FullEntry>();
+
+function callOf({ message, timestamp = "" }: FullEntry, counts: Counts): ModelCall {
+  return {
+    model: message?.model,
+    at: Date.parse(timestamp),
+    tier: counts.speed ?? undefined,
+    input: counts.input_tokens ?? 0,
+    cacheRead: counts.cache_read_input_tokens ?? 0,
+    cacheWrite: counts.cache_creation_input_tokens ?? 0,
+    cacheWriteForHour: counts.cache_creation?.ephemeral_1h_input_tokens,
+    output: counts.output_tokens ?? 0,
+    webSearches: counts.server_tool_use?.web_search_requests,
+  };
+}
+
+function repliesIn(path: string, conversation: string): Replies {
+  return REPLIES.read(path, { byId: new Map(), copiedUntil: 0 }, (replies, entry) => {
+    const counts = entry.type === "assistant" && !entry.isApiErrorMessage && entry.message?.usage;
+    const id = entry.message?.id ?? Symbol();
     if (isCopied(entry, conversation)) {
-      copiedUntil = Date.parse(entry.timestamp ?? "") || copiedUntil;
+      replies.copiedUntil = Date.parse(entry.timestamp ?? "") || replies.copiedUntil;
       // It is the parent's, also where a side chain of the fork repeats it.
-      if (usage) replies.set(id, {});
-    } else if (usage) {
-      replies.set(id, {
-        input: usage.input_tokens,
-        cacheRead: usage.cache_read_input_tokens,
-        cacheWrite: usage.cache_creation_input_tokens,
-        output: usage.output_tokens,
-      });
-      isCostPartial = true;
-    } else if (entry.type === "cost-state" && (entry.startTime ?? 0) >= copiedUntil) {
+      if (counts) replies.byId.set(id, sumTokens([]));
+    } else if (counts) {
+      replies.byId.set(id, callOf(entry, counts));
+      if (replies.recorded) replies.recorded = { ...replies.recorded, isBehind: true };
+    } else if (entry.type === "cost-state" && (entry.startTime ?? 0) >= replies.copiedUntil) {
       // A running total, written as Claude Code leaves the conversation. One begun before a fork has the parent's in it.
-      cost = entry.totalCostUSD;
-      isCostPartial = entry.hasUnknownModelCost ?? false;
+      // For a model that it does not know, it guesses a price.
+      const cost = !entry.hasUnknownModelCost && entry.totalCostUSD;
+      if (cost) replies.recorded = { cost, isBehind: false };
     }
-  }
-  return { replies, cost, isCostPartial };
+  });
+}
+
+/** A transcript does not say how it is paid for. It is by the token if Claude Code knows of a key, and of no account. */
+function isMetered(place: Place): boolean {
+  type State = { oauthAccount?: object; primaryApiKey?: string; customApiKeyResponses?: { approved?: string[] } };
+  const folder = place.settings.CLAUDE_CONFIG_DIR ? configFolder(place) : place.settings.HOME;
+  const state = parseObject<State>(unlessUnreadable(() => readText(`${folder}/.claude.json`)));
+  return !state?.oauthAccount && Boolean(state?.primaryApiKey || state?.customApiKeyResponses?.approved?.length);
 }
 
 export const history: History = {
@@ -114,11 +136,11 @@ export const history: History = {
 
   usage(place, conversation) {
     const path = transcriptOf(place, conversation);
-    const { replies, ...cost } = readUsage(path, conversation);
-    const subAgents = path ? transcriptsUnder(path.replace(/\.jsonl$/, "/subagents")) : [];
+    if (!path) return { calls: [], isMetered: false };
+    const { byId, recorded } = repliesIn(path, conversation);
     // A side chain repeats the replies that it starts from. The conversation's own record of one counts, or the fullest.
-    const others = subAgents.flatMap((path) => [...readUsage(path, conversation).replies])
-      .sort(([, a], [, b]) => (a.output ?? 0) - (b.output ?? 0));
-    return { ...cost, ...sumTokens(new Map([...others, ...replies]).values()) };
+    const others = transcriptsUnder(path.replace(/\.jsonl$/, "/subagents"))
+      .flatMap((path) => [...repliesIn(path, conversation).byId]).sort(([, a], [, b]) => a.output - b.output);
+    return { calls: [...new Map([...others, ...byId]).values()], recorded, isMetered: isMetered(place) };
   },
 };

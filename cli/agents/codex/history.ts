@@ -5,12 +5,22 @@ import {
   type HistoryEvent,
   type Message,
   messageIn,
-  sumTokens,
+  type ModelCall,
   type Tokens,
   transcriptAt,
 } from "../history.ts";
+import { TranscriptFold } from "../transcript_fold.ts";
 import { type Content, textOf } from "../turns.ts";
-import { currentRollout, entriesIn, type Entry, eventOf, lineageOf, type Rollout, rolloutsFrom } from "./rollouts.ts";
+import {
+  currentRollout,
+  entriesIn,
+  type Entry,
+  eventOf,
+  isCompressed,
+  lineageOf,
+  type Rollout,
+  rolloutsFrom,
+} from "./rollouts.ts";
 
 /** Input includes both kinds of cached tokens, and output includes reasoning. */
 interface Counts {
@@ -34,16 +44,20 @@ interface Item {
 type FullEntry = Entry & {
   payload?: Item & {
     thread_id?: string;
+    model?: string;
+    thread_settings?: { service_tier?: string | null };
+    /** Only a subscription has a plan, and windows of use. */
+    rate_limits?: { plan_type?: string | null; primary?: object | null } | null;
     usage?: Counts;
     info?: { total_token_usage?: Counts; last_token_usage?: Counts } | null;
     item?: Item;
   };
 };
 
-function tokensOf(counts: Counts): Partial<Tokens> {
+function tokensOf(counts: Counts): Tokens {
   const { input_tokens: input = 0, cached_input_tokens: cacheRead = 0, cache_write_input_tokens: cacheWrite = 0 } =
     counts;
-  return { input: input - cacheRead - cacheWrite, cacheRead, cacheWrite, output: counts.output_tokens };
+  return { input: input - cacheRead - cacheWrite, cacheRead, cacheWrite, output: counts.output_tokens ?? 0 };
 }
 
 function threadsStartedBy({ type = "", kind, agent_thread_id, tool, receiver_thread_ids, result }: Item): string[] {
@@ -54,26 +68,48 @@ function threadsStartedBy({ type = "", kind, agent_thread_id, tool, receiver_thr
 }
 
 /** The model calls in one rollout, and the threads that it spawned. */
-function readRollout(rollout: Rollout): { calls: Counts[]; spawned: string[] } {
-  const { thread } = rollout;
-  const calls: Counts[] = [];
-  const spawned: string[] = [];
-  let hasRecords = false;
-  let runningTotal: number | undefined;
-  for (const [{ type, payload }] of entriesIn<FullEntry>(rollout)) {
-    if (payload && (payload.thread_id ?? thread) === thread) spawned.push(...threadsStartedBy(payload.item ?? payload));
-    if (type === "token_usage_record" && payload?.usage) {
-      hasRecords = true;
-      if (payload.thread_id === thread) calls.push(payload.usage);
-    }
-    // Older versions have only this event. It is repeated at times, and in a fork its total includes the parent's.
-    const { total_token_usage: total, last_token_usage: last } = (!hasRecords && payload?.info) || {};
-    if (total && last && total.total_tokens !== runningTotal) {
-      runningTotal = total.total_tokens;
-      calls.push(last);
-    }
+interface Tally extends Pick<ModelCall, "model" | "tier"> {
+  calls: ModelCall[];
+  spawned: string[];
+  isSubscription?: boolean;
+  hasRecords?: boolean;
+  runningTotal?: number | undefined;
+}
+
+const TALLIES = new TranscriptFold<Tally, FullEntry>();
+
+function addEntry(tally: Tally, { type, timestamp = "", payload }: FullEntry, thread: string): void {
+  if (!payload) return;
+  const add = (counts: Counts): void => {
+    tally.calls.push({
+      ...tokensOf(counts),
+      model: payload.model ?? tally.model,
+      tier: tally.tier,
+      at: Date.parse(timestamp),
+    });
+  };
+  if ((payload.thread_id ?? thread) === thread) tally.spawned.push(...threadsStartedBy(payload.item ?? payload));
+  if (type === "turn_context") tally.model = payload.model;
+  if (payload.thread_settings) tally.tier = payload.thread_settings.service_tier ?? undefined;
+  if (payload.rate_limits?.plan_type || payload.rate_limits?.primary) tally.isSubscription = true;
+  if (type === "token_usage_record" && payload.usage) {
+    tally.hasRecords = true;
+    if (payload.thread_id === thread) add(payload.usage);
   }
-  return { calls, spawned };
+  // Older versions have only this event. It is repeated at times, and in a fork its total includes the parent's.
+  const { total_token_usage: total, last_token_usage: last } = (!tally.hasRecords && payload.info) || {};
+  if (total && last && total.total_tokens !== tally.runningTotal) {
+    tally.runningTotal = total.total_tokens;
+    add(last);
+  }
+}
+
+function tallyOf(rollout: Rollout): Tally {
+  const start: Tally = { calls: [], spawned: [] };
+  const step = (tally: Tally, entry: FullEntry): void => addEntry(tally, entry, rollout.thread);
+  if (!isCompressed(rollout)) return TALLIES.read(rollout.path, start, step);
+  for (const [entry] of entriesIn<FullEntry>(rollout)) step(start, entry);
+  return start;
 }
 
 /** A turn's end names only its last reply. */
@@ -123,14 +159,14 @@ export const history: History = {
   usage(place, conversation) {
     const rollouts = Map.groupBy(rolloutsFrom(place, conversation), ({ thread }) => thread);
     const threads = new Set([conversation]);
-    const sums: Tokens[] = [];
+    const tallies: Tally[] = [];
     for (const thread of threads) {
       // Turns that an edit took back were paid for too.
-      for (const { calls, spawned } of (rollouts.get(thread) ?? []).map(readRollout)) {
-        sums.push(sumTokens(calls.map(tokensOf)));
-        for (const child of spawned) threads.add(child);
+      for (const tally of (rollouts.get(thread) ?? []).map(tallyOf)) {
+        tallies.push(tally);
+        for (const child of tally.spawned) threads.add(child);
       }
     }
-    return sumTokens(sums);
+    return { calls: tallies.flatMap(({ calls }) => calls), isMetered: !tallies.some((one) => one.isSubscription) };
   },
 };

@@ -102,7 +102,7 @@ export function currentRollout(place: Place, thread: string): Rollout | undefine
   return newestOf(rolloutsSince(place, createdAt(thread)), thread) ?? newestOf(archivedRollouts(place), thread);
 }
 
-function isCompressed({ path }: Rollout): boolean {
+export function isCompressed({ path }: Rollout): boolean {
   return path.endsWith(".zst");
 }
 

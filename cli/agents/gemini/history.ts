@@ -1,30 +1,34 @@
-import { namesIn } from "../../platform/files.ts";
+import { namesIn, readText, unlessUnreadable } from "../../platform/files.ts";
 import { dirname } from "../../platform/paths.ts";
 import type { ToolEvent } from "../events.ts";
-import {
-  entriesOf,
-  type History,
-  type HistoryEvent,
-  messageIn,
-  sumTokens,
-  type Tokens,
-  transcriptAt,
-} from "../history.ts";
+import { entriesOf, type History, type HistoryEvent, messageIn, type ModelCall, transcriptAt } from "../history.ts";
+import type { Place } from "../probe.ts";
+import { TranscriptFold } from "../transcript_fold.ts";
 import { chatOf, type Entry, eventOf, SUMMARY_RECEIPT } from "./chats.ts";
+import { geminiFolder } from "./home.ts";
 
 interface FullEntry extends Entry {
+  model?: string;
   /** `input` includes `cached`. `output` leaves out `thoughts`, and `tool` is further input. */
   tokens?: { input?: number; cached?: number; tool?: number; output?: number; thoughts?: number } | null;
 }
 
-function tokensIn(path: string): Tokens {
-  const replies = new Map<unknown, Partial<Tokens>>();
-  for (const [{ id, tokens }, line] of entriesOf<FullEntry>(path)) {
-    if (!tokens) continue;
+/** A reply is written again whenever it changes. */
+const REPLIES = new TranscriptFold<Map<unknown, ModelCall>, FullEntry>();
+
+function callsIn(path: string): ModelCall[] {
+  const replies = REPLIES.read(path, new Map(), (replies, { id, tokens, model, timestamp = "" }) => {
+    if (!tokens) return;
     const { input = 0, cached = 0, tool = 0, output = 0, thoughts = 0 } = tokens;
-    replies.set(id ?? line, { input: input - cached + tool, cacheRead: cached, output: output + thoughts });
-  }
-  return sumTokens(replies.values());
+    const counts = { input: input - cached + tool, cacheRead: cached, cacheWrite: 0, output: output + thoughts };
+    replies.set(id ?? Symbol(), { ...counts, model, at: Date.parse(timestamp) });
+  });
+  return [...replies.values()];
+}
+
+function isMetered(place: Place): boolean {
+  const settings = unlessUnreadable(() => readText(`${geminiFolder(place)}/settings.json`));
+  return /"selectedType"\s*:\s*"(gemini-api-key|vertex-ai)"/.test(settings ?? "");
 }
 
 const ENDED = ["success", "error", "cancelled"];
@@ -55,9 +59,9 @@ export const history: History = {
 
   usage(place, conversation) {
     const chat = chatOf(place, conversation);
-    if (!chat) return sumTokens([]);
+    if (!chat) return { calls: [], isMetered: false };
     const folder = `${dirname(chat)}/${conversation}`;
     const subAgents = namesIn(folder).filter((name) => name.endsWith(".jsonl")).map((name) => `${folder}/${name}`);
-    return sumTokens([chat, ...subAgents].map(tokensIn));
+    return { calls: [chat, ...subAgents].flatMap(callsIn), isMetered: isMetered(place) };
   },
 };

@@ -1,5 +1,5 @@
 import type { ToolEvent } from "../events.ts";
-import { type History, type HistoryEvent, type Message, sumTokens, type Tokens, type Transcript } from "../history.ts";
+import type { History, HistoryEvent, Message, ModelCall, Transcript } from "../history.ts";
 import { query } from "./database.ts";
 
 const TRANSCRIPT = `
@@ -24,11 +24,11 @@ const MESSAGES = `
 
 const REPLIES = `
   WITH RECURSIVE family(id) AS (SELECT ? UNION SELECT session.id FROM session JOIN family ON parent_id = family.id)
-  SELECT data ->> '$.tokens.input' AS input,
-    data ->> '$.tokens.cache.read' AS cacheRead,
-    data ->> '$.tokens.cache.write' AS cacheWrite,
-    (data ->> '$.tokens.output') + coalesce(data ->> '$.tokens.reasoning', 0) AS output,
-    coalesce(data ->> 'cost', 0) AS cost
+  SELECT coalesce(data ->> '$.tokens.input', 0) AS input,
+    coalesce(data ->> '$.tokens.cache.read', 0) AS cacheRead,
+    coalesce(data ->> '$.tokens.cache.write', 0) AS cacheWrite,
+    coalesce(data ->> '$.tokens.output', 0) + coalesce(data ->> '$.tokens.reasoning', 0) AS output,
+    data ->> 'modelID' AS model, data ->> 'providerID' AS provider, message.time_created AS at, data ->> 'cost' AS cost
   FROM message JOIN session ON session.id = session_id
   WHERE session_id IN family AND ${IS_OWN} AND data ->> 'role' = 'assistant'`;
 
@@ -58,9 +58,8 @@ export const history: History = {
       ]),
 
   usage(place, conversation) {
-    const replies = query<Tokens & { cost: number }>(place, REPLIES, conversation);
-    // OpenCode writes 0 for a model whose price it does not know.
-    const cost = replies.reduce((sum, reply) => sum + reply.cost, 0) || undefined;
-    return { ...sumTokens(replies), cost, isCostPartial: replies.some(({ cost, output }) => !cost && output > 0) };
+    const calls = query<ModelCall>(place, REPLIES, conversation);
+    // OpenCode writes a cost of 0 under a subscription, and for a model whose price it does not know.
+    return { calls, isMetered: calls.every(({ cost, output }) => cost || output === 0) };
   },
 };

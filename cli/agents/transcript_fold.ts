@@ -1,0 +1,44 @@
+// Totals over a JSON Lines transcript that is asked about again and again. Only the new lines are read each time.
+import { readRange } from "../platform/files.ts";
+import { entriesOf } from "./history.ts";
+
+/** What has not been asked about for this long is forgotten. */
+const KEEP_MS = 5 * 60_000;
+const TAIL_BYTES = 256;
+
+interface Folded<State> {
+  state: State;
+  size: number;
+  /** The last bytes that were read. They tell a file that has grown from one that was written anew. */
+  tail: string;
+  askedAt: number;
+}
+
+function tailOf(path: string, size: number): string {
+  return String.fromCharCode(...readRange(path, Math.max(0, size - TAIL_BYTES), size));
+}
+
+export class TranscriptFold<State, Entry extends object> {
+  /** The one that was asked about longest ago comes first. */
+  readonly #known = new Map<string, Folded<State>>();
+
+  /** A path must always come with the same `start` and `step`. The result is kept, so it must not be changed. */
+  read(path: string, start: State, step: (state: State, entry: Entry) => void): State {
+    const { size } = Deno.statSync(path);
+    const known = this.#known.get(path);
+    this.#known.delete(path);
+    // A last line that was still being written may or may not have been counted.
+    const goesOn = known && (known.size === size || known.tail.endsWith("\n")) && known.size <= size &&
+      tailOf(path, known.size) === known.tail;
+    const { state, size: from } = goesOn ? known : { state: start, size: 0 };
+    if (from < size) { for (const [entry] of entriesOf<Entry>(path, { from, to: size })) step(state, entry); }
+
+    const now = Date.now();
+    this.#known.set(path, { state, size, tail: tailOf(path, size), askedAt: now });
+    for (const [other, { askedAt }] of this.#known) {
+      if (now - askedAt < KEEP_MS) break;
+      this.#known.delete(other);
+    }
+    return state;
+  }
+}
