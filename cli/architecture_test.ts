@@ -17,13 +17,13 @@ const SUBJECTS = {
   "chat": "line",
   "team": "handle_requests inherited_launch mail/store",
   "presets": "launch library",
-  "grids": "inputs",
+  "grids": "inputs map",
   "network": `agents/config agents/custom_tools agents/example agents/mcp_servers agents/project
     agents/run agents/worker_context hub/migrations hub/serve journal_file protocol`,
   "usage": "spending",
   "worktrees": `base_branch catch_up changes check commands commit_hooks commits conflicts delete history
-    inputs isolate merge merge_problems merged messages one_commit origin project protection
-    reflog remove reopen rules snapshot unsaved verify`,
+    inputs isolate merge merge_problems merged messages origin project protection reflog remove
+    reopen rules snapshot unsaved verify`,
   "board": "changes claims items runs states",
   "memory": "conversations project query search words",
   "discussions": "event_text log plan results",
@@ -33,20 +33,19 @@ const SUBJECTS = {
   "launch": "add_pane drop_folder initial_prompts launch_agents open_grid team_brief",
   "terminal/registry": "agents describe log_reader targets",
   "terminal/alerts": "announce",
-  "terminal/windows": `abandoned add agent_lists close create inputs layout map place ports program starter
+  "terminal/windows": `abandoned add agent_lists close create inputs layout place ports program starter
     tmux_sessions window`,
   "terminal/delivery": "interrupt keys missions obstacles plain prompts results send text waiting",
   "terminal/leads": "guards host",
-  "terminal/status": `all_hosts busy_shell capture changes conversations derive describe frames observation
-    observe readings reports requests statuses until warm_up watcher_start`,
+  "terminal/status": `all_hosts busy_shell capture changes conversations derive describe observation observe
+    readings reports requests statuses until watcher_start`,
   "terminal/panes": "arrangements conversation_log inputs labels listing options records saved_pane targets",
   "sandbox": "lifecycle local tail",
   "hosts": "all_hosts call failures handover host_status hosts protocol",
   "settings": "change config defaults",
   "agents": `adapter allowance arguments caller clients declared declared_launch dialogs/dialog
-    dialogs/open_calls dialogs/plain dialogs/read dialogs/yes_or_no environment events faults
-    headless headless_cli headless_run history input_request line_ups marks modes probe registry
-    result_limits screen skills text_match turns`,
+    dialogs/plain dialogs/read dialogs/yes_or_no environment events faults headless headless_cli
+    headless_run history input_request marks modes probe registry screen skills text_match turns`,
   "platform": ALL,
 };
 

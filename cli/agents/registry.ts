@@ -59,3 +59,14 @@ export function agentStartedBy(line: string): TerminalAdapter | undefined {
   return commandsIn(line).map((words) => recognise(words.slice(words.findIndex((word) => !LEAD_IN.test(word)))))
     .find(Boolean)?.adapter;
 }
+
+/** What the built-in presets use, and a lead agent gets if it names none. */
+export const DEFAULT_ADAPTER = claude;
+
+export const MIXED_AGENTS: readonly { name: string; agent: string }[] = [
+  { name: "Claude 1", agent: claude.name },
+  { name: "Claude 2", agent: claude.name },
+  { name: "Codex 1", agent: codex.name },
+  { name: "Codex 2", agent: codex.name },
+  { name: "Gemini", agent: gemini.name },
+];

@@ -10,7 +10,7 @@ import { type Agent, describe, gridTitleOf, presentAgents, presentNoGrid } from 
 import { observeGrids } from "../terminal/status/observe.ts";
 import { BADGES } from "../terminal/status/statuses.ts";
 import { panesOf } from "../terminal/windows/layout.ts";
-import { drawMap } from "../terminal/windows/map.ts";
+import { drawMap } from "./map.ts";
 
 type Drawn = { panes: Agent[]; maps: Record<string, string[]>; hosts?: HostStatus[] };
 

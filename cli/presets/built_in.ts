@@ -1,5 +1,5 @@
 // The built-in presets. They have the format of a user's, so `preset show NAME --json` gives one to start from.
-import { DEFAULT_ADAPTER, MIXED_AGENTS } from "../agents/line_ups.ts";
+import { DEFAULT_ADAPTER, MIXED_AGENTS } from "../agents/registry.ts";
 
 type Pane = { name: string; agent: string; focus: string; depends_on?: string[] };
 

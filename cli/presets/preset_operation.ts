@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { lastingArguments } from "../agents/arguments.ts";
 import { terminalAdapterNamed } from "../agents/registry.ts";
+import { drawMap } from "../grids/map.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import { statOf } from "../platform/files.ts";
 import { defineOperation, described, optionalText } from "../platform/operation.ts";
@@ -16,7 +17,6 @@ import type { SavedPane } from "../terminal/panes/saved_pane.ts";
 import { selectGrid } from "../terminal/panes/targets.ts";
 import { observeGrids } from "../terminal/status/observe.ts";
 import { gridOfPanes, shapeFor, span } from "../terminal/windows/layout.ts";
-import { drawMap } from "../terminal/windows/map.ts";
 import { presetAt, presetFiles, presetNamed, presetNames, savePreset } from "./library.ts";
 import { type Preset, presetOf } from "./preset.ts";
 

@@ -1,4 +1,5 @@
 import { intro, log, outro, select, text } from "@clack/prompts";
+import { drawMap } from "../grids/map.ts";
 import { cancelled } from "../platform/ask.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
@@ -9,7 +10,6 @@ import type { Config } from "../settings/defaults.ts";
 import { checkLabel, normalizeName } from "../terminal/panes/labels.ts";
 import { parseSize } from "../terminal/windows/create.ts";
 import { gridOfPanes } from "../terminal/windows/layout.ts";
-import { drawMap } from "../terminal/windows/map.ts";
 import { resolveProgram } from "../terminal/windows/program.ts";
 import { knownAgents } from "./known_agents.ts";
 

@@ -6,7 +6,7 @@ import type { DiscussionStatus } from "../../discussions/results.ts";
 import type { Row } from "../../overview/overview.ts";
 import type { TimelineEntry } from "../../overview/timeline.ts";
 import type { PastRace } from "../../races/past_races.ts";
-import type { ScreenFrame } from "../../terminal/status/frames.ts";
+import type { ScreenFrame } from "./frames.ts";
 
 export interface DiscussionSummary extends DiscussionStatus {
   topic: string;

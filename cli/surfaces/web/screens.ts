@@ -3,7 +3,7 @@ import { FileEvents } from "../../platform/file_events.ts";
 import { abortable, delay } from "../../platform/time.ts";
 import { TmuxError } from "../../platform/tmux/client.ts";
 import type { Pane } from "../../terminal/panes/listing.ts";
-import { captureScreens } from "../../terminal/status/frames.ts";
+import { captureScreens } from "./frames.ts";
 import type { Frame } from "./protocol.ts";
 
 /** The polling interval, since a pane that is resized may print nothing. */

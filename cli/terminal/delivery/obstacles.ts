@@ -1,9 +1,8 @@
 import { lastPaste } from "../panes/listing.ts";
 import { START_UP_MS } from "../status/derive.ts";
-import type { PaneObservation } from "../status/observation.ts";
+import { isWarmingUp, type PaneObservation } from "../status/observation.ts";
 import { isFollowed } from "../status/observe.ts";
 import { isAtRest } from "../status/statuses.ts";
-import { isWarmingUp } from "../status/warm_up.ts";
 import type { HoldKind } from "./prompts.ts";
 
 /** An input box can be missing for a moment while the screen is redrawn. */

@@ -1,12 +1,12 @@
 // Reads the dialogs that waiting panes show. Few commands need this, so it is loaded on demand.
 import type { Dialog } from "../../agents/dialogs/dialog.ts";
-import type { OpenCall } from "../../agents/dialogs/open_calls.ts";
 import { readPlainDialog } from "../../agents/dialogs/plain.ts";
 import { readDialog } from "../../agents/dialogs/read.ts";
 import type { InputRequest } from "../../agents/input_request.ts";
 import { parseScreen } from "../../agents/screen.ts";
 import type { Context } from "../../platform/context.ts";
 import { digestOf } from "../../platform/digest.ts";
+import { unlessUnreadable } from "../../platform/files.ts";
 import { isInLineMode } from "../../platform/line_mode.ts";
 import { delay } from "../../platform/time.ts";
 import { PRINTED_BEFORE, rowFormat } from "../../platform/tmux/client.ts";
@@ -64,12 +64,8 @@ async function agentsDialog(
     height: styled.length,
     cursorRow: showsCursor === "1" ? Number(line) : undefined,
   });
-  let calls: OpenCall[] = [];
-  try {
-    calls = dialogs.openCalls(agent.probe, agent.conversation);
-  } catch {
-    // A vendor's files can change format. The screen is then all there is, and `source` says so.
-  }
+  // A vendor's files can change format. The screen is then all there is, and `source` says so.
+  const calls = unlessUnreadable(() => dialogs.openCalls(agent.probe, agent.conversation)) ?? [];
   return readDialog(dialogs, {
     probe: { ...agent.probe, screen, box: agent.adapter.terminal.readBox(screen) },
     styled,

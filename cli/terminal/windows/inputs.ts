@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { DEFAULT_ADAPTER } from "../../agents/line_ups.ts";
 import type { Modes } from "../../agents/modes.ts";
+import { DEFAULT_ADAPTER } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
 import { usageError } from "../../platform/errors.ts";
 import { described, optionalText } from "../../platform/operation.ts";

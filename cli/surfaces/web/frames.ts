@@ -1,6 +1,6 @@
 import type { Context } from "../../platform/context.ts";
 import { newId } from "../../platform/ids.ts";
-import { onPane, type Pane } from "../panes/listing.ts";
+import { onPane, type Pane } from "../../terminal/panes/listing.ts";
 
 const FIELDS = "#{pane_width} #{pane_height} #{cursor_x} #{cursor_y} #{cursor_flag} #{keypad_cursor_flag} " +
   "#{&&:#{mouse_any_flag},#{mouse_sgr_flag}} #{history_size}";

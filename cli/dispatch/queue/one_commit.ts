@@ -1,7 +1,7 @@
 // Turns verified work into exactly one commit or merge on its base's first-parent line, as a dispatch lands it.
-import type { Git } from "../platform/git/client.ts";
-import { makeCommit } from "../platform/git/merges.ts";
-import { Rejection } from "./check.ts";
+import type { Git } from "../../platform/git/client.ts";
+import { makeCommit } from "../../platform/git/merges.ts";
+import { Rejection } from "../../worktrees/check.ts";
 import {
   type Approved,
   type Commits,
@@ -10,10 +10,10 @@ import {
   messageForRest,
   replay,
   subjectOf,
-} from "./commits.ts";
-import type { History } from "./history.ts";
-import { joinParagraphs, messageFor } from "./messages.ts";
-import type { Snapshot } from "./snapshot.ts";
+} from "../../worktrees/commits.ts";
+import type { History } from "../../worktrees/history.ts";
+import { joinParagraphs, messageFor } from "../../worktrees/messages.ts";
+import type { Snapshot } from "../../worktrees/snapshot.ts";
 
 const LONGEST_SUBJECT = 200;
 

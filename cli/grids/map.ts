@@ -1,6 +1,6 @@
-import { cutToWidth, widthOf } from "../../platform/text_width.ts";
-import type { Cell } from "../../platform/tmux/layout.ts";
-import { evenOut, panesOf, span } from "./layout.ts";
+import { cutToWidth, widthOf } from "../platform/text_width.ts";
+import type { Cell } from "../platform/tmux/layout.ts";
+import { evenOut, panesOf, span } from "../terminal/windows/layout.ts";
 
 const WIDTH = 76;
 const WIDEST_CELL = 20;
