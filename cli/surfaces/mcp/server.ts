@@ -1,17 +1,17 @@
 import { Server } from "@modelcontextprotocol/sdk/server";
+// Deno does not find some of the library's types by their names with `.js`, and esbuild not the code by those without.
+// @ts-types="@modelcontextprotocol/sdk/server/stdio"
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+// @ts-types="@modelcontextprotocol/sdk/types"
 import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from "@modelcontextprotocol/sdk/types.js";
+import process from "node:process";
 import { resultBytesFor } from "../../agents/caller.ts";
-import type { ServedTool } from "../../network/agents/custom_tools.ts";
 import { VERSION } from "../../platform/version.ts";
+import type { ServedTool } from "../../network/agents/custom_tools.ts";
 import type { Calls } from "./calls.ts";
 import { PAGE_ARGUMENT, type Pages, withPageArgument } from "./pages.ts";
 import { failure } from "./results.ts";
 import type { OfferedTool } from "./tools.ts";
-// Deno does not find some of the library's types by their names with `.js`, and esbuild not the code by those without.
-// @ts-types="@modelcontextprotocol/sdk/server/stdio"
-// @ts-types="@modelcontextprotocol/sdk/types"
-import process from "node:process";
 
 export function throughCalls(tools: readonly OfferedTool[], calls: Calls): ServedTool[] {
   return tools.map((tool) => ({
