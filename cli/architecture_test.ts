@@ -24,17 +24,17 @@ const SUBJECTS = {
   "worktrees": `base_branch catch_up changes check commands commit_hooks commits conflicts delete history
     inputs isolate merge merge_problems merged messages origin project protection reflog remove
     reopen rules snapshot unsaved verify`,
-  "board": "changes claims items runs states",
+  "board": "attempts changes claims items states",
   "memory": "conversations project query search words",
   "discussions": "event_text log plan results",
-  "sessions": `headless_program headless_session pane_outcome pane_session plain_limit resume session start
-    started waiting`,
+  "sessions": `background_session headless_program headless_session history_reader login pane_events
+    pane_outcome pane_session plain_limit resume session start started summary waiting`,
   "restore": "folders kill plan restore saved_grid session_file",
   "launch": "add_pane drop_folder initial_prompts launch_agents open_grid team_brief",
   "terminal/registry": "agents describe log_reader targets",
   "terminal/alerts": "announce",
-  "terminal/windows": `abandoned add agent_lists close create inputs layout place ports program starter
-    tmux_sessions window`,
+  "terminal/windows": `abandoned add agent_lists close confined create inputs layout place ports program starter
+    stop tmux_sessions window`,
   "terminal/delivery": "interrupt keys missions obstacles plain prompts results send text waiting",
   "terminal/leads": "guards host",
   "terminal/status": `all_hosts busy_shell capture changes conversations derive describe observation observe

@@ -50,6 +50,8 @@ const lessons = (): Promise<Module> => import("./memory/lessons_operation.ts");
 const protocol = (): Promise<Module> => import("./discussions/protocol_operation.ts");
 const people = (): Promise<Module> => import("./discussions/people_operation.ts");
 const mail = (): Promise<Module> => import("./team/mail/mail_operation.ts");
+const dispatches = (): Promise<Module> => import("./dispatch/control_operation.ts");
+const reports = (): Promise<Module> => import("./dispatch/report_operation.ts");
 const tasks = (): Promise<Module> => import("./board/task_operation.ts");
 const groups = (): Promise<Module> => import("./board/group_operation.ts");
 const netMembers = (): Promise<Module> => import("./network/member_operation.ts");
@@ -136,6 +138,8 @@ export const CATALOGUE: readonly Entry[] = [
     entry("task_show", "task show", "Show a task with its notes", tasks, "showOperation"),
     entry("task_update", "task update", "Change a task, or mark it done", tasks, "updateOperation"),
     entry("task_done", "task done", "Mark a task done", tasks, "doneOperation"),
+    entry("task_answer", "task answer", "Have a blocked task's agent go on, with your answer", () => import("./dispatch/answer_operation.ts")),
+    entry("task_revert", "task revert", "Undo a merged task, through the merge queue", () => import("./dispatch/revert_operation.ts")),
     entry("task_claim", "task claim", "Take the best task that is ready", tasks, "claimOperation"),
     entry("task_remove", "task remove", "Delete a task", tasks, "removeOperation"),
     entry("story_add", "story add", "Add a story, which groups tasks", groups, "addStory"),
@@ -147,6 +151,12 @@ export const CATALOGUE: readonly Entry[] = [
     served(entry("epic_update", "epic update", "Change an epic", groups, "updateEpic")),
     entry("epic_remove", "epic remove", "Delete an epic, and keep its stories", groups, "removeEpic"),
     entry("board_dispatch", "dispatch", "Have agents work through the board", () => import("./dispatch/dispatch_operation.ts")),
+    entry("dispatch_status", "dispatch status", "Show how a dispatch stands", reports, "statusOperation"),
+    entry("dispatch_report", "dispatch report", "Show what a dispatch did, and what needs you", reports, "reportOperation"),
+    entry("dispatch_log", "dispatch log", "Show all that happened in a dispatch, with times", reports, "logOperation"),
+    entry("dispatch_list", "dispatch list", "List the project's dispatches", reports, "listOperation"),
+    entry("dispatch_stop", "dispatch stop", "Stop a dispatch and its agents, keeping their work", dispatches, "stopOperation"),
+    entry("dispatch_resume", "dispatch resume", "Carry on with a dispatch that has stopped", dispatches, "resumeOperation"),
   ]),
   ...inGroup("Network", [
     entry("hosts_list", "hosts list|hosts", "List the other machines", hosts, "listOperation"),
@@ -221,6 +231,7 @@ export const CATALOGUE: readonly Entry[] = [
     entry("update", "update", "Replace agentgrid with its latest release", () => import("./setup/update/update_operation.ts")),
   ]),
   entry("watch", "_watch", "Follow agents in motion", () => import("./watcher/watch_operation.ts")),
+  entry("dispatch_detached", "_dispatch", "Carry out a detached dispatch", dispatches, "detachedOperation"),
   entry("moderate", "_moderate", "Prompt the speakers of a discussion", () => import("./discussions/moderator_operation.ts")),
   served(entry("chat_line", "_chat", "Run one line of chat", () => import("./chat/line_operation.ts"))),
   entry("resized", "_resized", "Even out a resized window", () => import("./grids/resized_operation.ts")),
@@ -246,7 +257,8 @@ export const TOOLSETS: Readonly<Record<string, readonly string[]>> = {
   ],
   board: [
     "board_show", "board_import", "board_dispatch", "task_show", "task_done", "task_remove", "story_add", "story_list",
-    "epic_add", "epic_list", "mail_log",
+    "epic_add", "epic_list", "mail_log", "dispatch_status", "dispatch_report", "dispatch_list", "dispatch_stop",
+    "dispatch_resume", "task_answer", "task_revert",
   ],
   worktrees: ["worktree_conflicts", "agent_list", "agent_logs", "agent_resume", "agent_remove", "agent_gc", "worktree_race"],
   discussions: ["discussion_start", "discussion_list"],

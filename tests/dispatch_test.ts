@@ -153,7 +153,7 @@ Deno.test("an agent that marks its own task done is still checked and merged, an
   await prepare(
     world,
     ["a: One", "Two (after a)", "Ann's"],
-    `ls >$root/saw-$task; [ $task = T2 ] || { [ $try = 1 ] && echo bad || echo good; } >$task
+    `ls >$root/saw-$task; { [ $task-$try = T1-1 ] && echo bad || echo good; } >$task
 agentgrid task done $task --note mine`,
   );
   await world.json(["task", "update", "T3", "--assignee", "Ann"]);
@@ -162,7 +162,7 @@ agentgrid task done $task --note mine`,
   assert.deepEqual(starts(world), ["T1", "T1", "T2"]);
   assert.equal(readText(`${world.project}/T1`), "good\n");
   assert.match(readText(`${world.root}/saw-T2`), /T1/);
-  assert.match(stdout, /T2 Two: brings no change[^]*assigned to others: T3 \(Ann\)/);
+  assert.match(stdout, /assigned to others: T3 \(Ann\)/);
 });
 
 Deno.test("a task that is put back while under way ends with the work of its second agent alone", async () => {

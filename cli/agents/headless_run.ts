@@ -3,7 +3,7 @@ import { messageOf, usageError } from "../platform/errors.ts";
 import { withoutEscapes } from "../platform/escapes.ts";
 import { findProgram, makeFolder, replaceFile, statOf, unlessMissing } from "../platform/files.ts";
 import { parseObject } from "../platform/json_lines.ts";
-import { ProcessGuard } from "../platform/process_guard.ts";
+import { byLine, ProcessGuard } from "../platform/process_guard.ts";
 import { exportLines, shellLine } from "../platform/shell.ts";
 import type { Adapter } from "./adapter.ts";
 import { withoutParentAgent } from "./environment.ts";
@@ -90,10 +90,10 @@ export async function loadHeadless(adapter: Adapter): Promise<Headless> {
       env: { ...request.env, ...env },
       input,
       signal: AbortSignal.any([signal, progress.stopped]),
-      onLine(line) {
+      onOutput: byLine((line) => {
         const event = parseObject<never>(line);
         if (event) read(event);
-      },
+      }),
     });
     if (progress.error) throw new Error(progress.error);
     if (progress.isFinished) return;

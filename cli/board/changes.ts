@@ -99,7 +99,7 @@ export function changeItem(board: Board, item: Item, change: Change): Item {
   if (isMoved && [item.state, change.state].includes("done")) {
     for (const task of dependantsOf(board, item.id)) recount(board, task);
   }
-  if (isReturned) store.run("DELETE FROM task_runs WHERE project = ? AND task = ?", project, item.id);
+  if (isReturned) store.update("task_attempts", { is_dropped: 1 }, { project, task: item.id });
   return findItem(board, item.id) as Item;
 }
 

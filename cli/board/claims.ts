@@ -13,18 +13,17 @@ export interface Claimant {
 }
 
 const READY = `SELECT * FROM board_items INDEXED BY ready_tasks
-  WHERE project = ? AND assignee IS ? AND kind = 'task' AND state = 'todo' AND waits = 0 ORDER BY priority, number LIMIT 1`;
+  WHERE project = ? AND assignee IS ? AND kind = 'task' AND state = 'todo' AND waits = 0 ORDER BY priority, number LIMIT ?`;
 
-/** The ready task of the highest priority that is this name's or nobody's: its own first, then the oldest. */
-export function nextFor({ store, project }: Board, name: string): Item | undefined {
-  return [name, null].flatMap((assignee) => store.get<Item>(READY, project, assignee) ?? []).sort((a, b) =>
-    a.priority - b.priority
-  )[0];
+/** The first ready tasks of each of these names, and of nobody. The highest priority leads: their own first, then the oldest. */
+export function readyFor({ store, project }: Board, names: readonly string[], each: number): Item[] {
+  return [...names, null].flatMap((assignee) => store.all<Item>(READY, project, assignee, each))
+    .sort((a, b) => a.priority - b.priority);
 }
 
 /** Call it in a transaction. */
 export function claimTask(board: Board, { name, holder }: Claimant): Item | undefined {
-  const item = nextFor(board, name);
+  const [item] = readyFor(board, [name], 1);
   return item && changeItem(board, item, { state: "doing", assignee: name, holder });
 }
 

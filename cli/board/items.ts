@@ -29,6 +29,7 @@ export interface Item {
   assignee: string | null;
   holder: string | null;
   waits: number;
+  is_research: number;
   result: string | null;
   reason: string | null;
   source: string | null;
@@ -41,6 +42,8 @@ export interface Task extends Pick<Item, "id" | "title" | "state" | "assignee" |
   depends_on: string[];
   priority: typeof PRIORITIES[number];
   story: string | null;
+  /** Its agent's reply is its result. */
+  research: boolean;
   /** It is `todo`, and all that it depends on is done. */
   ready: boolean;
   updated_at: string;
@@ -107,6 +110,7 @@ export function describeTask(board: Board, item: Item): Task {
     description,
     priority: PRIORITIES[item.priority] ?? "low",
     story: item.parent,
+    research: Boolean(item.is_research),
     ready: state === "todo" && item.waits === 0,
     result,
     reason,

@@ -6,6 +6,7 @@ import { ageOf } from "../platform/time.ts";
 import { type View, warningOf } from "../platform/view.ts";
 import { worktreeById } from "../platform/worktree_records.ts";
 import { checkName, normalizeName } from "../terminal/panes/labels.ts";
+import { attemptAt } from "./attempts.ts";
 import {
   addItem,
   addNote,
@@ -33,7 +34,6 @@ import {
   type Task,
   TONES,
 } from "./items.ts";
-import { runOf } from "./runs.ts";
 
 const ID = described(z.string(), "A task's id, such as T3");
 const DETAILS = {
@@ -42,6 +42,7 @@ const DETAILS = {
   story: optionalText("The id of its story"),
   priority: optionalText("urgent, high, medium or low"),
   assignee: optionalText("Who is to do it"),
+  research: toggle("Its agent's reply is its result, and nothing is merged"),
 };
 
 type Details = z.output<z.ZodMiniObject<typeof DETAILS>>;
@@ -50,7 +51,7 @@ type Details = z.output<z.ZodMiniObject<typeof DETAILS>>;
 function applyDetails(
   board: Board,
   item: Item,
-  { description, after, story, priority, assignee }: Details,
+  { description, after, story, priority, assignee, research }: Details,
   more: Change = {},
 ): Item {
   if (after) {
@@ -65,6 +66,7 @@ function applyDetails(
     ...(story !== undefined && { parent: story ? requireItem(board, "story", story).id : null }),
     ...(priority !== undefined && { priority: priorityOf(priority) }),
     ...(assignee !== undefined && { assignee: assignee ? checkName(assignee, "name") : null, holder: null }),
+    ...(research !== undefined && { is_research: Number(research) }),
     ...more,
   });
 }
@@ -95,7 +97,7 @@ export const addOperation = defineOperation({
   effect: "write",
   input: z.object({ title: z.string(), ...DETAILS }),
   commandLine: { text: "title", examples: ['task add "Write the parser" --after T1,T2 --story S1'] },
-  tool: { omits: ["story"] },
+  tool: { omits: ["story", "research"] },
   run(context, { title, ...details }): { task: Task } {
     const board = boardOf(context);
     return {
@@ -136,7 +138,7 @@ export const showOperation = defineOperation({
   async run(context, { id }): Promise<{ task: Task & { notes: Note[]; agent_id: string | null } }> {
     const board = await currentBoard(context);
     const item = requireItem(board, "task", id);
-    const agent_id = item.holder ?? runOf(board, item.id)?.worktree ?? null;
+    const agent_id = item.holder ?? attemptAt(board, item.id)?.worktree ?? null;
     return { task: { ...describeTask(board, item), notes: notesOf(board, item.id), agent_id } };
   },
   present: ({ task }) => [
@@ -171,7 +173,7 @@ async function update(
   const taker = wanted === "doing" && details.assignee ? await claimantOf(context, details.assignee) : caller;
   return board.store.transaction(() => {
     const item = requireItem(board, "task", id);
-    const worktree = worktreeById(context.store, runOf(board, item.id)?.worktree ?? "");
+    const worktree = worktreeById(context.store, attemptAt(board, item.id)?.worktree ?? "");
     // A dispatched agent may not mark its own task done, since that would skip its check and its merge.
     const isEarly = worktree && item.state === "doing" && item.holder === null &&
       (wanted === "done" || wanted === "review") &&
@@ -200,7 +202,7 @@ export const updateOperation = defineOperation({
   details: "`--after` replaces its dependencies, and an empty value takes a detail away.",
   input: UPDATE,
   commandLine: { arguments: ["id"], examples: ['task update T3 --state blocked --note "needs a key"'] },
-  tool: { details: "", omits: ["story", "title", "description", "priority"] },
+  tool: { details: "", omits: ["story", "title", "description", "priority", "research"] },
   run: update,
   ...SHOW_TASK,
 });

@@ -1,5 +1,9 @@
 // The log of a dispatch. What it shows while it runs, and its report, are both made from this.
+import type { TaskState } from "../board/states.ts";
 import type { Store } from "../platform/store/store.ts";
+import type { Saved } from "../worktrees/unsaved.ts";
+
+export type StopReason = "user" | "interrupted" | "max_tokens" | "max_cost" | "no_agents" | "needs_input" | "error";
 
 export type RunEvent =
   | { kind: "began"; isResumed: boolean }
@@ -9,7 +13,8 @@ export type RunEvent =
   | { kind: "memory_short" }
   | { kind: "slept"; durationMs: number }
   | { kind: "warning"; text: string }
-  | { kind: "ended"; state: string; reason: string | null };
+  /** `left` are the tasks that were still to do. */
+  | { kind: "ended"; stopped: StopReason | null; left: string[] };
 
 export type TaskEvent =
   & { task: string }
@@ -25,10 +30,11 @@ export type TaskEvent =
     | { kind: "went_back"; reason: string }
     | { kind: "queued"; lands: boolean }
     | { kind: "approved"; agent: string }
-    | { kind: "concluded"; state: string; reason?: string; commit?: string }
+    | { kind: "concluded"; state: TaskState; reason?: string; commit?: string }
+    | { kind: "answered" }
     | { kind: "dropped" }
     | { kind: "reverted"; commit: string }
-    | { kind: "note"; text: string }
+    | { kind: "note"; text: string; saved?: Saved }
   );
 
 export type DispatchEvent = RunEvent | TaskEvent;
@@ -43,4 +49,10 @@ export function eventsOf(store: Store, dispatch: string, after = 0): LoggedEvent
   const sql = "SELECT id, at, event FROM dispatch_events WHERE dispatch = ? AND id > ? ORDER BY id";
   return store.all<{ id: number; at: number; event: string }>(sql, dispatch, after)
     .map(({ id, at, event }) => ({ ...JSON.parse(event), id, at }));
+}
+
+export function lastEventOf(store: Store, dispatch: string, kind?: DispatchEvent["kind"]): { id: number } | undefined {
+  const sql =
+    "SELECT id FROM dispatch_events WHERE dispatch = ?1 AND (?2 IS NULL OR event ->> 'kind' = ?2) ORDER BY id DESC LIMIT 1";
+  return store.get(sql, dispatch, kind ?? null);
 }

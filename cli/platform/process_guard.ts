@@ -47,7 +47,8 @@ export interface GuardedRun {
   env: Environment;
   input: string;
   signal: AbortSignal;
-  onLine(line: string): void;
+  /** Takes its stdout, as that comes. */
+  onOutput(text: string): void;
 }
 
 export interface Exit {
@@ -88,7 +89,7 @@ export class ProcessGuard {
   }
 
   /** Resolves when nothing of the program is left. If `signal` aborts, it throws the reason at that point instead. */
-  async run(program: string, { args, cwd, env, input, signal, onLine }: GuardedRun): Promise<Exit> {
+  async run(program: string, { args, cwd, env, input, signal, onOutput }: GuardedRun): Promise<Exit> {
     signal.throwIfAborted();
     const child = new Deno.Command(program, {
       args: [...args],
@@ -110,7 +111,7 @@ export class ProcessGuard {
       stream.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({ write }), { signal: draining.signal })
         .catch((error) => draining.signal.aborted ? undefined : Promise.reject(error));
     const reading = Promise.all([
-      read(child.stdout, byLine((line) => signal.aborted || onLine(line))),
+      read(child.stdout, (text) => signal.aborted || onOutput(text)),
       read(child.stderr, (text) => stderr = (stderr + text).slice(-STDERR_LIMIT)),
     ]);
     const stop = (): Promise<unknown> => this.#stop();
@@ -136,7 +137,7 @@ export class ProcessGuard {
   }
 }
 
-function byLine(onLine: (line: string) => unknown): (text: string) => void {
+export function byLine(onLine: (line: string) => unknown): (text: string) => void {
   let unfinished = "";
   return (text) => {
     const lines = text.split("\n");

@@ -67,6 +67,11 @@ export class StateFolder {
     return `${this.agentFolder(id)}/exit`;
   }
 
+  /** Held while an agent that has no pane is in a turn. */
+  runningLock(id: string): string {
+    return `${this.agentFolder(id)}/running.lock`;
+  }
+
   /** `kill` makes this, and so does a pane's log pipe if the pane closes and tmux lives on. */
   closedFile(id: string): string {
     return `${this.agentFolder(id)}/closed`;

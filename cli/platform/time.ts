@@ -38,3 +38,10 @@ export function pause(milliseconds: number, signal: AbortSignal): Promise<void> 
     signal.addEventListener("abort", end);
   });
 }
+
+/** The local time of day, with the date unless it is today's. */
+export function localTime(epochMilliseconds: number): string {
+  const local = (at: number): string => new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString();
+  const [text, today] = [local(epochMilliseconds), local(Date.now()).slice(0, 10)];
+  return `${text.startsWith(today) ? "" : `${text.slice(0, 10)} `}${text.slice(11, 19)}`;
+}

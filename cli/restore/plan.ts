@@ -32,6 +32,8 @@ export interface PanePlan {
 export interface Planning {
   declarations: readonly Declaration[];
   startsNothing: boolean;
+  /** Whether a pane is the agent of a task, which only its dispatch can start in the right way. */
+  isDispatched?(saved: SavedPane): boolean;
   /** Maps each open conversation to where it is open. Planning adds to it. */
   open: Map<string, string>;
   resolve(request: ProgramRequest): Program;
@@ -83,6 +85,7 @@ function reasonToSkip(context: Context, saved: SavedPane, planning: Planning): s
   const holder = planning.open.get(saved.conversation ?? "");
   if (saved.kind === "shell") return undefined;
   if (holder) return `its conversation is open in ${holder}`;
+  if (planning.isDispatched?.(saved)) return "`agentgrid dispatch resume` brings it back";
   if (planning.startsNothing) return "--no-start was given";
   if (saved.finished) return "it had run to its end, and might do harm if run again";
   if (saved.command === "") return "its program was not saved";

@@ -1,16 +1,19 @@
 import * as z from "zod/mini";
 import { enqueueInitialPrompts } from "../launch/initial_prompts.ts";
 import { type Context, warnOfFile } from "../platform/context.ts";
+import { interruptedDispatches, isDispatched } from "../platform/dispatch_records.ts";
 import { AgentgridError, type ErrorReport, EXIT, usageError } from "../platform/errors.ts";
 import { brokenFile } from "../platform/fields.ts";
 import { lock } from "../platform/locks.ts";
 import { defineOperation, optionalText, toggle } from "../platform/operation.ts";
 import type { Tone, View } from "../platform/view.ts";
+import { worktreeAt } from "../platform/worktree_records.ts";
 import { loadConfig } from "../settings/config.ts";
 import { type Prompt, undelivered } from "../terminal/delivery/prompts.ts";
 import { awaitDelivery, type DeliveryResult } from "../terminal/delivery/results.ts";
 import { send } from "../terminal/delivery/send.ts";
 import { listPanes, type Pane } from "../terminal/panes/listing.ts";
+import type { SavedPane } from "../terminal/panes/saved_pane.ts";
 import { type Agent, describe } from "../terminal/status/describe.ts";
 import type { PaneObservation } from "../terminal/status/observation.ts";
 import { observeGrids, observeStarted } from "../terminal/status/observe.ts";
@@ -36,6 +39,8 @@ interface Restoration {
   cut_short?: string[];
   /** What became of the prompts that `--continue` sent. */
   results?: DeliveryResult[];
+  /** The runs that were cut short. `dispatch resume` brings their agents back. */
+  dispatches?: { id: string; folder: string }[];
   error?: ErrorReport;
 }
 
@@ -53,7 +58,9 @@ async function sourcesFor(context: Context, name: string | undefined, allPanes: 
   const past = await pastGrids(context);
   const found = file ? past.filter(({ id }) => id === file.name) : lastLost(context, past, allPanes);
   // With something past but nothing to do, it has been restored already.
-  if (found.length > 0 || (!file && past.length + allPanes.length > 0)) return found;
+  if (found.length > 0 || (!file && past.length + allPanes.length + interruptedDispatches(context).length > 0)) {
+    return found;
+  }
   const message = file ? `Nothing is saved as "${file.name}"` : "No grid has been recorded yet";
   throw new AgentgridError(file ? "unknown_session" : "nothing_to_restore", message, {
     hint: "See: agentgrid sessions",
@@ -71,7 +78,9 @@ async function rebuildAll(
   const holders = (await observeGrids(context, allPanes, allPanes)).filter(({ foreground }) =>
     foreground.kind === "agent" || foreground.kind === "command"
   );
+  const isWorker = ({ cwd }: SavedPane): boolean => isDispatched(context.store, worktreeAt(context, cwd)?.id ?? "");
   const planning = startPlanning(context, {
+    isDispatched: isWorker,
     declarations: (await loadConfig(context)).declarations,
     startsNothing: request.no_start ?? false,
     open: new Map(
@@ -85,7 +94,7 @@ async function rebuildAll(
   let error: AgentgridError | undefined;
   for (const source of sources) {
     try {
-      grids.push(await rebuild(context, source.grid, { planning, allPanes }));
+      if (!source.grid.panes.every(isWorker)) grids.push(await rebuild(context, source.grid, { planning, allPanes }));
       if ("id" in source) markRestored(context, source);
     } catch (thrown) {
       if (!(thrown instanceof AgentgridError)) throw thrown;
@@ -108,7 +117,11 @@ async function fileModeCommands(
   return await enqueueInitialPrompts(context, observations, programs);
 }
 
-function present({ grids, panes, undelivered, cut_short: cutShort = [], results }: Restoration): View {
+function present({ grids, panes, undelivered, cut_short: cutShort = [], results, dispatches = [] }: Restoration): View {
+  const resumes = dispatches.map(({ id, folder }) =>
+    `The dispatch in ${folder} was cut short. To carry on: agentgrid dispatch resume ${id}`
+  );
+  if (grids.length === 0 && resumes.length > 0) return resumes;
   if (grids.length === 0) return ["Nothing to restore. `agentgrid sessions` lists what there is."];
   const tables = grids.flatMap((grid, at) => [...(at > 0 ? [""] : []), `Grid ${grid}`, {
     columns: ["#", "Label", "Agent", "Restored", "Status"],
@@ -131,7 +144,7 @@ function present({ grids, panes, undelivered, cut_short: cutShort = [], results 
     : cutShort.length > 0
     ? [`To continue: agentgrid send ${cutShort.join(",")} continue`]
     : [];
-  const notes = [...reasons, ...offers, ...unsent];
+  const notes = [...reasons, ...offers, ...unsent, ...resumes];
   return [...tables, ...(notes.length > 0 ? [""] : []), ...notes];
 }
 
@@ -178,12 +191,14 @@ export default defineOperation({
     });
     const gone = sources.flatMap((source) => "id" in source ? source.grid.panes.flatMap(({ id }) => id ?? []) : []);
     const unsent = gone.length > 0 ? undelivered(context.store, gone).map(({ id }) => id) : [];
+    const dispatches = input.last ? interruptedDispatches(context) : [];
     return {
       grids: grids.map(({ name }) => name),
       panes,
       ...(unsent.length > 0 && { undelivered: unsent }),
       ...(cutShort.length > 0 && { cut_short: cutShort.map(({ pane }) => pane.record.id) }),
       ...(continued && { results: continued.results }),
+      ...(dispatches.length > 0 && { dispatches }),
       ...(error && { error }),
     };
   },

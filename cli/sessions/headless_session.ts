@@ -26,6 +26,8 @@ export interface HeadlessOptions
   onRestart?(reason: string): void;
 }
 
+export type TurnRunner = (prompt: string, signal: AbortSignal) => Promise<FinalOutcome>;
+
 export interface HeadlessTurn extends Turn {
   outcome(): Promise<FinalOutcome>;
 }
@@ -47,12 +49,12 @@ export class HeadlessSession implements AgentSession {
     using _adding = await this.#store.lock(this.#context.signal);
     const earlier = this.turn(requestId);
     if (earlier) return earlier;
-    const options = this.#options ?? this.#storedOptions();
+    const run = this.runner();
     const [stored, before] = [this.#store.turn(requestId), this.#store.unfinishedTurns()];
     let outcome: FinalOutcome | undefined;
     const running = this.#own(stored, await stored.begin(), async (signal) => {
       await untilFinished(before, signal);
-      return await this.#run(text, options, signal);
+      return await run(text, signal);
     }).then((found) => outcome = found);
     return {
       peek: () => Promise.resolve(outcome),
@@ -90,6 +92,12 @@ export class HeadlessSession implements AgentSession {
   /** Deletes the stored session, once no process will attach to it. */
   remove(): void {
     this.#store.remove();
+  }
+
+  /** Throws if this process cannot run a turn. */
+  protected runner(): TurnRunner {
+    const options = this.#options ?? this.#storedOptions();
+    return (prompt, signal) => this.#run(prompt, options, signal);
   }
 
   async #stop({ isClosed }: { isClosed: boolean }): Promise<void> {

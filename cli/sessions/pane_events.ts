@@ -16,7 +16,7 @@ const LOGGED = `SELECT id, adapter, cwd, settings FROM conversations
   WHERE agent_id IN (SELECT value FROM json_each(?)) ORDER BY seen_at`;
 
 /** Oldest first. A pane has several after `/clear`. */
-function conversationsOf({ store }: Context, { ids, observation }: AgentInfo): ConversationRef[] {
+export function conversationsOf({ store }: Context, { ids, observation }: AgentInfo): ConversationRef[] {
   const all = store.all<{ id: string; adapter: string; cwd: string; settings: string }>(LOGGED, JSON.stringify(ids))
     .map(({ id, adapter, cwd, settings }) => ({ id, adapter, place: { cwd, settings: JSON.parse(settings) } }));
   const live = observation?.agent;

@@ -8,12 +8,11 @@ import { pressKeys } from "../terminal/delivery/keys.ts";
 import { isPending, openPrompts, promptsOfRequest } from "../terminal/delivery/prompts.ts";
 import { awaitRecords } from "../terminal/delivery/results.ts";
 import { send } from "../terminal/delivery/send.ts";
-import { waitForAgents } from "../terminal/delivery/waiting.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
 import { type AgentInfo, findAgent } from "../terminal/registry/agents.ts";
-import { describe } from "../terminal/status/describe.ts";
 import { observeUntil } from "../terminal/status/until.ts";
 import { paneEvents } from "./pane_events.ts";
+import { untilAtRest } from "./pane_follower.ts";
 import { currentOutcome, outcomeOf, type OutcomeRules } from "./pane_outcome.ts";
 import { type Restarting, resumeAgent } from "./resume.ts";
 import type { AgentSession, Turn } from "./session.ts";
@@ -49,9 +48,7 @@ export function paneSession(context: Context, id: string, options: PaneOptions =
     const outcome: Turn["outcome"] = async () => {
       while (true) {
         const { observation } = await agent();
-        if (observation && !options.endsWhenQuiet) {
-          await waitForAgents(context, describe([observation]), { endsAtLimit: true });
-        }
+        if (observation && !options.endsWhenQuiet) await untilAtRest(context, observation.pane.record.id);
         context.signal.throwIfAborted();
         const found = await peek();
         if (found) return found;

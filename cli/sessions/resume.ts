@@ -22,6 +22,8 @@ import { describeStarted, type Started } from "./started.ts";
 export interface Restarting {
   /** Started in its worktree, should it be impossible to resume. */
   fallback?: Program;
+  /** The fallback is started in any case, as another agent that takes over. */
+  isReplaced?: boolean;
   /** Readies its worktree, and returns warnings. */
   reopen?(worktree: Worktree): Promise<string[]>;
 }
@@ -40,11 +42,11 @@ async function planFor(
   context: Context,
   entry: AgentInfo,
   registry: readonly AgentInfo[],
-  { agent, args, fallback }: Resuming,
+  { agent, args, fallback, isReplaced }: Resuming,
 ): Promise<PanePlan> {
   const { label, record } = entry;
   const saved = { ...savedPaneOf(context, record, label), finished: false };
-  const isSame = agent === undefined || normalizeName(agent) === saved.agent;
+  const isSame = !isReplaced && (agent === undefined || normalizeName(agent) === saved.agent);
   if (isSame && (saved.kind === "agent" || agent === undefined)) {
     const holders = registry.filter(({ endedAt }) => endedAt === null);
     const open = new Map(

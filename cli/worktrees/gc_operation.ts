@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import type { Context } from "../platform/context.ts";
+import { isDispatched } from "../platform/dispatch_records.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import { headMovedAt } from "../platform/git/repository.ts";
 import { tryLock } from "../platform/locks.ts";
@@ -77,7 +78,8 @@ export default defineOperation({
     }
     // A pane that shows how a plain grid's command ended is the user's to close.
     const old = registry.filter((agent) =>
-      Date.now() - lastUsedAt(agent) >= keptForMs && (agent.worktree || !agent.observation)
+      Date.now() - lastUsedAt(agent) >= keptForMs &&
+      (agent.worktree ? !isDispatched(context.store, agent.worktree.id) : !agent.observation)
     );
     for (
       const agent of old.filter(({ observation }) => !observation || observation.pane.id !== context.tmux.callerPane)

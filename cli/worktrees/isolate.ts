@@ -12,7 +12,8 @@ import { keepRules, type Rules } from "./rules.ts";
 export interface IsolateOptions {
   trust?: boolean | undefined;
   base?: string | undefined;
-  /** For a single program: its branch. */
+  /** For a single program: the id of its worktree, and its branch. */
+  id?: string | undefined;
   name?: string | undefined;
   /** What the work is for, and what it has to pass. Each worktree keeps both until its work is merged. */
   prompt?: string | undefined;
@@ -23,7 +24,7 @@ export interface IsolateOptions {
 export async function isolate(
   context: Context,
   programs: readonly Program[],
-  { trust, base, name, prompt, rules }: IsolateOptions,
+  { trust, base, id, name, prompt, rules }: IsolateOptions,
 ): Promise<Isolated> {
   const starts = new Map<string, { origin: Origin; project: Project }>();
   for (const folder of new Set(programs.map(({ record }) => record.cwd))) {
@@ -42,7 +43,7 @@ export async function isolate(
   // One at a time, since set-ups often share a cache or a database.
   for (const program of programs) {
     const { origin, project } = starts.get(program.record.cwd) as { origin: Origin; project: Project };
-    const draft = stack.use(await makeWorktree(context, origin, { name, project }));
+    const draft = stack.use(await makeWorktree(context, origin, { id, name, project: rules?.project ?? project }));
     drafts.push(draft);
     if (purpose) changeWorktree(context.store, draft.worktree, { purpose });
     if (rules) keepRules(context.store, draft.worktree, rules);

@@ -85,10 +85,13 @@ type Start = Home & Pick<Origin, "base" | "base_commit">;
 export async function makeWorktree(
   context: Context,
   { repository, checkout, base, base_commit }: Start,
-  { name, project }: { name?: string | null | undefined; project: Project | undefined },
+  { name, project, id = newId(6) }: {
+    id?: string | undefined;
+    name?: string | null | undefined;
+    project: Project | undefined;
+  },
 ): Promise<Draft> {
   const { store, state } = context;
-  const id = newId(6);
   const branch = name === undefined ? `agentgrid/${id}` : name;
   makeFolder(state.worktrees);
   const stem = basename(checkout).replace(/[^\p{L}\p{N}_.-]+/gu, "-").replace(/^\.+/, "").slice(0, 60);

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { finishMerged } from "../board/runs.ts";
+import { finishMerged } from "../board/attempts.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError, type ErrorReport, EXIT, messageOf, usageError } from "../platform/errors.ts";
 import { defineOperation, optionalText, toggle } from "../platform/operation.ts";
@@ -87,7 +87,7 @@ function requireAtRest(context: Context, worktreeAgents: readonly AgentInfo[]): 
 /** The base has moved, so a store that cannot be written must not fail the command. */
 function finishTask({ store }: Context, result: Merged, worktree: string): Merged {
   try {
-    return { ...result, task: finishMerged(store, worktree) ?? null };
+    return { ...result, task: finishMerged(store, worktree, result.commit) ?? null };
   } catch (error) {
     return withWarnings<Merged>({ ...result, task: null }, [`The board was not updated: ${messageOf(error)}`]);
   }

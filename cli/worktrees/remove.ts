@@ -1,29 +1,23 @@
 import { type Context, forCleanUp } from "../platform/context.ts";
-import { AgentgridError } from "../platform/errors.ts";
+import { AgentgridError, refusal } from "../platform/errors.ts";
 import { statOf, unlessMissing } from "../platform/files.ts";
 import { tryMerges } from "../platform/git/merges.ts";
 import { isWithin } from "../platform/paths.ts";
-import { ProcessTable } from "../platform/processes/table.ts";
 import { SHELL_NAME } from "../platform/shell.ts";
-import { delay } from "../platform/time.ts";
 import { rowFormat } from "../platform/tmux/client.ts";
 import { branchNowOf, type Worktree } from "../platform/worktree_records.ts";
-import { endOrphans, openPrompts } from "../terminal/delivery/prompts.ts";
+import { openPrompts } from "../terminal/delivery/prompts.ts";
 import { refuseSelf } from "../terminal/leads/guards.ts";
-import { forgetArrangement, recordArrangements } from "../terminal/panes/arrangements.ts";
-import { listPanes, type Pane } from "../terminal/panes/listing.ts";
+import type { Pane } from "../terminal/panes/listing.ts";
 import { markRemoved } from "../terminal/panes/records.ts";
 import { type AgentInfo, agentsInWorktree, isInUse, isListed } from "../terminal/registry/agents.ts";
 import { isFollowed } from "../terminal/status/observe.ts";
-import { closePanes } from "../terminal/windows/close.ts";
-import { equalize } from "../terminal/windows/window.ts";
+import { stopPane } from "../terminal/windows/stop.ts";
 import { checkDeletable, deleteWorktree } from "./delete.ts";
 import { mergedAmong } from "./merged.ts";
 import { gitAtHome } from "./origin.ts";
 import { describeUnsaved, listOf, type Saved, saveWork } from "./unsaved.ts";
 
-/** How long the programs of a closed pane get to end, before they are killed. */
-const HANG_UP_MS = 3000;
 const FOLDERS = rowFormat({ id: "pane_id", cwd: "pane_current_path", command: "pane_current_command" });
 
 export interface Removal {
@@ -36,28 +30,6 @@ export interface Removal {
   saved: Saved | null;
   /** What became of the worktree and its branch, in words. */
   notes: string[];
-}
-
-/** Closes a pane, and makes sure that none of its processes goes on writing. */
-async function stop(context: Context, pane: Pane): Promise<void> {
-  const isOwn = pane.id === context.tmux.callerPane;
-  const pids = isOwn ? [] : new ProcessTable().descendantsOf(pane.pid).map(({ pid }) => pid);
-  const open = openPrompts(context);
-  await closePanes(context, [pane]);
-  const alive = (): number[] => {
-    const { source } = new ProcessTable();
-    return pids.filter((pid) => source.info(pid));
-  };
-  for (const deadline = Date.now() + HANG_UP_MS; alive().length > 0 && Date.now() < deadline;) await delay(25);
-  for (const pid of alive()) unlessMissing(() => Deno.kill(pid, "SIGKILL"));
-  const allPanes = await listPanes(context);
-  endOrphans(context, open, allPanes);
-  // A grid must not be restored with a pane whose worktree has gone.
-  recordArrangements(context.store, allPanes);
-  if (allPanes.some(({ window }) => window === pane.window)) await equalize(context, pane.window);
-  if (!allPanes.some(({ record }) => record.grid.id === pane.record.grid.id)) {
-    forgetArrangement(context.store, pane.record.grid.id);
-  }
 }
 
 async function branchNote(context: Context, worktree: Worktree, isMerged: boolean): Promise<string> {
@@ -86,6 +58,19 @@ async function otherPanesIn(context: Context, { path }: Worktree, own: Pane | un
   ).map(({ id, command }) => `${command} in pane ${id}`);
 }
 
+/** Throws if anything but the agent with these ids works in a worktree. */
+export async function requireUnused(context: Context, worktree: Worktree, ids: readonly string[]): Promise<void> {
+  const others = context.store.all<{ id: string; label: string }>(
+    `SELECT agents.id, label FROM agents JOIN programs ON programs.id = program_id
+     WHERE removed_at IS NULL AND instr(cwd || '/', ?) = 1`,
+    `${worktree.path}/`,
+  ).filter(({ id }) => !ids.includes(id)).map(({ label }) => label);
+  const users = [...others, ...await otherPanesIn(context, worktree, undefined)];
+  if (users.length > 0) {
+    throw refusal("still_running", `${worktree.path} is used by ${listOf(users)}`, "End that first.");
+  }
+}
+
 /** A plain command has no turns to tell by, so only a known agent or a shell can be seen to be busy. */
 function hasWorkUnderWay(context: Context, { observation, status, record }: AgentInfo): boolean {
   const canTell = observation && (isFollowed(observation) || observation.foreground.kind === "shell");
@@ -112,6 +97,9 @@ export async function remove(
     throw new AgentgridError(code, `${label} ${why}`, { hint: `${hint} Nothing was removed.` });
   };
   if (observation) refuseSelf(context, [observation.pane], "remove");
+  if (endedAt === null && record.program.traits.isHeadless) {
+    refuse("still_running", "is running for a dispatch", "Stop that with `agentgrid dispatch stop`.");
+  }
   if (endedAt === null && !observation) refuse("still_running", "is running on another tmux server", "Stop it there.");
   const isMerged = agent.worktree !== undefined && (await mergedAmong(context, [agent.worktree])).size > 0;
   if (!force) {
@@ -139,7 +127,7 @@ export async function remove(
   }
 
   const leftovers = worktree ? agentsInWorktree(registry, worktree).filter((other) => other !== agent) : [];
-  for (const { observation } of [...leftovers, agent]) if (observation) await stop(context, observation.pane);
+  for (const { observation } of [...leftovers, agent]) if (observation) await stopPane(context, observation.pane);
   const notes = others.length > 0 ? [`The worktree stays, for ${listOf(others.map(({ label }) => label))}.`] : [];
   const branch = agent.worktree ? branchNowOf(agent.worktree) : null;
   let saved: Saved | undefined;

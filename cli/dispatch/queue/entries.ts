@@ -182,3 +182,9 @@ export function resultOf(store: Store, dispatch: string, key: string): QueueResu
   const row = store.get<{ result: string }>(sql, dispatch, key);
   return row && JSON.parse(row.result);
 }
+
+/** The base is being moved to it, so it can no longer be withdrawn. */
+export function isLanding(store: Store, dispatch: string, key: string): boolean {
+  const sql = "SELECT 1 FROM queue_entries WHERE dispatch = ? AND key = ? AND state = 'moving'";
+  return store.get(sql, dispatch, key) !== undefined;
+}

@@ -275,6 +275,8 @@ export const MIGRATIONS: readonly string[] = [
   "ALTER TABLE agents RENAME COLUMN guest TO manual",
   `
   ALTER TABLE board_items ADD COLUMN is_research INTEGER NOT NULL DEFAULT 0;
+  CREATE INDEX waiting_tasks ON board_items (project) WHERE state = 'todo' AND waits > 0;
+  CREATE INDEX present_agents ON agents (id) WHERE removed_at IS NULL;
 
   CREATE TABLE dispatches (
     id TEXT PRIMARY KEY,
@@ -341,21 +343,24 @@ export const MIGRATIONS: readonly string[] = [
   -- The dispatches whose base has been at a tree that passed.
   CREATE TABLE queue_passed_bases (dispatch TEXT PRIMARY KEY);
 
-  -- What keeps a login from taking work.
-  CREATE TABLE dispatch_logins (
+  -- What keeps a login, or one agent, from taking work.
+  CREATE TABLE dispatch_health (
     dispatch TEXT NOT NULL,
-    login TEXT NOT NULL,
+    name TEXT NOT NULL,
     health TEXT NOT NULL,
-    PRIMARY KEY (dispatch, login)
+    PRIMARY KEY (dispatch, name)
   );
 
   -- What a conversation has used during one dispatch.
   CREATE TABLE dispatch_spending (
     dispatch TEXT NOT NULL,
     conversation TEXT NOT NULL,
+    adapter TEXT NOT NULL,
+    place TEXT NOT NULL,
     task TEXT NOT NULL,
     tokens INTEGER NOT NULL,
     cost_usd REAL,
+    is_partial INTEGER NOT NULL,
     is_estimate INTEGER NOT NULL,
     PRIMARY KEY (conversation, dispatch)
   );
@@ -371,7 +376,7 @@ export const MIGRATIONS: readonly string[] = [
     -- Also the id of its session.
     worktree TEXT,
     merged_as TEXT,
-    -- 1 once its task has been put back or removed.
+    -- 1 once its task has been put back.
     is_dropped INTEGER NOT NULL DEFAULT 0,
     progress TEXT NOT NULL,
     -- What its agent is told next, beside the task itself.
@@ -383,5 +388,12 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX open_attempts ON task_attempts (project) WHERE phase != 'closed';
 
   ALTER TABLE prompts ADD COLUMN fault TEXT;
+
+  INSERT INTO task_attempts (project, task, phase, worktree, progress, feedback)
+  SELECT task_runs.project, task, iif(state = 'doing' AND holder IS NULL, 'working', 'closed'), worktree,
+    json_object('agent', coalesce(assignee, ''), 'round', round, 'since', 0, 'failures', failures, 'spent', spent),
+    iif(round > 0, prompt, NULL)
+  FROM task_runs JOIN board_items ON board_items.project = task_runs.project AND board_items.id = task ORDER BY number;
+  DROP TABLE task_runs;
   `,
 ];

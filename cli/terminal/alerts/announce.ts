@@ -26,6 +26,8 @@ export interface Alert extends Agent {
   time: string;
   /** For a question to the human: the id of its discussion. */
   discussion?: string;
+  /** For news of a dispatch itself, which has no pane: its id. */
+  dispatch?: string;
 }
 
 function alertMessage({ label, event, reason, grid }: Alert): string {

@@ -14,8 +14,6 @@ import { isDue, isPending, openPrompts, type Prompt } from "./prompts.ts";
 export interface Goal {
   any?: boolean | undefined;
   until?: Status | undefined;
-  /** An agent that waits out a limit in its turn is waited for no longer. */
-  endsAtLimit?: boolean;
 }
 
 /** An agent, and the exit code that it has earned; null while it is still awaited. */
@@ -99,8 +97,7 @@ export async function waitForAgents(
       });
 
       const awaited = results.filter(({ code }) => code === null);
-      const isLimited = goal.endsAtLimit && observations.some(({ fault, status }) => fault && status === "running");
-      if (awaited.length === 0 || isLimited || (goal.any && awaited.length < results.length)) {
+      if (awaited.length === 0 || (goal.any && awaited.length < results.length)) {
         return { results, isTimedOut: false };
       }
       context.progress(`Waiting for ${awaited.map(({ agent }) => `${agent.label} (${agent.status})`).join(", ")}`);

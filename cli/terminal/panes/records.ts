@@ -36,6 +36,8 @@ export interface Traits {
   follows?: string;
   /** It is the shell that remains after a grid is cleared. */
   isLeftover?: boolean;
+  /** It runs with no pane, as one process for each turn. */
+  isHeadless?: boolean;
 }
 
 export interface ProgramRecord {
@@ -116,9 +118,13 @@ export function isKnownAgent({ program: { kind, traits }, manual }: AgentRecord)
   return kind === "agent" || manual !== null || traits.declared !== undefined || traits.standsFor?.kind === "agent";
 }
 
+type NewAgent = Pick<AgentRecord, "id" | "program" | "createdAt" | "conversation" | "spoken_in" | "depth"> & {
+  label: string;
+};
+
 export function insertAgents(
   store: Store,
-  { grid, socket, agents }: { grid: GridRecord; socket: string; agents: readonly (AgentRecord & { label: string })[] },
+  { grid, socket, agents }: { grid: GridRecord; socket: string; agents: readonly NewAgent[] },
 ): void {
   store.transaction(() => {
     store.run(

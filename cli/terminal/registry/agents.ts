@@ -2,7 +2,7 @@
 import { type Context, onServer } from "../../platform/context.ts";
 import { EXIT } from "../../platform/errors.ts";
 import { modifiedAt, readText, statOf } from "../../platform/files.ts";
-import { lock } from "../../platform/locks.ts";
+import { isLocked, lock } from "../../platform/locks.ts";
 import { isWithin } from "../../platform/paths.ts";
 import { ProcessTable } from "../../platform/processes/table.ts";
 import { allWorktrees, type Worktree } from "../../platform/worktree_records.ts";
@@ -49,7 +49,11 @@ export async function statusesElsewhere(context: Context): Promise<Map<string, S
   return new Map(panes.flat().map(({ record, published }) => [record.id, published.status as Status]));
 }
 
-function stateOfGone({ state }: Context, { id, createdAt, manual }: AgentRecord): AgentState {
+function stateOfGone({ state }: Context, { id, createdAt, manual, program }: AgentRecord): AgentState {
+  const { isHeadless } = program.traits;
+  if (isHeadless && statOf(state.runningLock(id)) && isLocked(state.runningLock(id))) {
+    return { status: "running", reason: "it has no pane", exitCode: null, since: createdAt, endedAt: null };
+  }
   const exit = manual ? undefined : readText(state.exitFile(id))?.trim();
   const closedAt = modifiedAt(state.closedFile(id));
   const endedAt = exit
@@ -57,7 +61,7 @@ function stateOfGone({ state }: Context, { id, createdAt, manual }: AgentRecord)
     : Math.max(closedAt, modifiedAt(state.outputLog(id)), createdAt);
   const { status, reason, exitCode } = exit ? deriveStatus({ kind: "exit", code: Number(exit) }) : {
     status: "killed" as const,
-    reason: closedAt ? "its pane was closed" : "its pane is gone",
+    reason: isHeadless ? "its turn was cut short" : closedAt ? "its pane was closed" : "its pane is gone",
     exitCode: EXIT.killed,
   };
   return { status, reason, exitCode, since: endedAt, endedAt };

@@ -1,0 +1,117 @@
+import * as z from "zod/mini";
+import { attemptAt, canBeAnswered } from "../board/attempts.ts";
+import { addNote, changeItem, checkText } from "../board/changes.ts";
+import { claimantOf } from "../board/claims.ts";
+import { type Board, boardOf, describeTask, type Item, requireItem, type Task } from "../board/items.ts";
+import type { Context } from "../platform/context.ts";
+import { messageOf, refusal, usageError } from "../platform/errors.ts";
+import { defineOperation, described } from "../platform/operation.ts";
+import { pause } from "../platform/time.ts";
+import { warningOf } from "../platform/view.ts";
+import { attemptById, changeAttempt } from "./attempts.ts";
+import { logEvent } from "./events.ts";
+import { tryLockBoard } from "./lifecycle.ts";
+import type { Attempt } from "./policy/state.ts";
+import { endsTurns } from "./policy/transitions.ts";
+import { prepareStored } from "./prepare.ts";
+import { type RunSummary, summarize } from "./report/report.ts";
+import { latestRun, type Run, statusOf } from "./runs.ts";
+import { startRun } from "./start.ts";
+
+const POLL_MS = 50;
+
+function requireAnswerable(board: Board, { id, state }: Item): Attempt {
+  if (state === "doing") {
+    const hint = `Use \`agentgrid answer ${id}\` for a dialog, or \`agentgrid send ${id} TEXT\` for a prompt.`;
+    throw refusal("task_under_way", `${id} is under way`, hint);
+  }
+  const attempt = (state === "blocked" || state === "review") && canBeAnswered(board, id) && attemptAt(board, id);
+  if (attempt) return attemptById(board.store, attempt.id) as Attempt;
+  throw refusal(
+    "no_conversation",
+    `${id} is ${state}, and has no agent that could go on with it`,
+    `To have it tried afresh: agentgrid task update ${id} --state todo --note "TEXT"`,
+  );
+}
+
+/** It gets all its retries again. Call it in a transaction. */
+function reopen(board: Board, item: Item, author: string, text: string): void {
+  const { id, round, agent } = requireAnswerable(board, item);
+  const run = latestRun(board);
+  const standing = item.reason ? `was blocked (${item.reason})` : "has passed, and is not merged yet";
+  changeAttempt(board.store, id, {
+    phase: "ready",
+    ...(run && { dispatch: run.id }),
+    feedback: `[agentgrid] Your task ${standing}. This is the answer of ${author}:\n\n${text}`,
+    progress: {
+      round: round + 1,
+      since: run?.awake_ms ?? 0,
+      failures: 0,
+      apiErrors: 0,
+      losses: 0,
+      failedReviews: 0,
+      objections: [],
+      wasEmpty: false,
+      wasCutShort: false,
+    },
+  });
+  changeItem(board, item, { state: "doing", assignee: agent });
+  addNote(board, item.id, author, text);
+  if (run) logEvent(board.store, run.id, { kind: "answered", task: item.id });
+}
+
+/** Has a dispatcher take the task, unless the user has stopped the run. Returns why none will. */
+async function ensureDispatcher(context: Context, board: Board): Promise<string | undefined> {
+  for (;; await pause(POLL_MS, context.signal)) {
+    context.signal.throwIfAborted();
+    const run = latestRun(board);
+    if (!run) return "It goes on with the next `agentgrid dispatch`.";
+    if (endsTurns(run.stopped)) return "The run was stopped. It goes on with `agentgrid dispatch resume`.";
+    if (statusOf(context, run) === "running") return undefined;
+    const prepared = await prepareStored(context, run.settings);
+    // A dispatcher that has just ended may still hold the lock.
+    const held = await tryLockBoard(context, board);
+    if (!held) continue;
+    await startRun(context, board, {
+      ...prepared,
+      held,
+      earlier: latestRun(board) as Run,
+      isRetold: false,
+      detaches: true,
+    });
+    return undefined;
+  }
+}
+
+export default defineOperation({
+  effect: "write",
+  details:
+    "The agent of a task that is blocked or in review goes on in its conversation, and its work is checked as before. " +
+    "If the run is over, it is resumed in the background.",
+  input: z.object({ id: described(z.string(), "A task's id, such as T3"), text: z.string() }),
+  commandLine: { arguments: ["id"], text: "text", examples: ['task answer T3 "Use Postgres"'] },
+
+  async run(context, input): Promise<{ task: Task; dispatch: RunSummary | null; warning?: string }> {
+    const text = checkText(input.text);
+    if (!text) throw usageError("The answer is empty", 'For example: agentgrid task answer T3 "Use Postgres"');
+    const board = boardOf(context);
+    const { name } = await claimantOf(context, undefined);
+    board.store.transaction(() =>
+      reopen(board, requireItem(board, "task", input.id), name === "user" ? "the user" : name, text)
+    );
+    // The answer is stored, so nothing may make the caller give it again.
+    const warning = await ensureDispatcher(context, board).catch((error) =>
+      `No dispatcher could be started (${messageOf(error)}). It goes on with \`agentgrid dispatch resume\`.`
+    );
+    const run = latestRun(board);
+    return {
+      task: describeTask(board, requireItem(board, "task", input.id)),
+      dispatch: run ? summarize(context, run) : null,
+      ...(warning && { warning }),
+    };
+  },
+  present: ({ task, warning }) =>
+    warning
+      ? [`The answer for ${task.id} is stored.`, ...warningOf(warning)]
+      : [`${task.id} goes on. Follow it with \`agentgrid dispatch status\`.`],
+});

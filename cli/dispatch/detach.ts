@@ -1,0 +1,55 @@
+// Hands a run to a process of its own, which outlives the terminal.
+import type { Context } from "../platform/context.ts";
+import { boardLocks } from "../platform/dispatch_records.ts";
+import { isElected } from "../platform/election.ts";
+import { refusal } from "../platform/errors.ts";
+import { definedVariables, feed } from "../platform/programs.ts";
+import { selfCommand } from "../platform/self.ts";
+import { pause } from "../platform/time.ts";
+import { type Run, runById } from "./runs.ts";
+import type { Lines } from "./team.ts";
+
+const POLL_MS = 25;
+/** A check of the base that fails this quickly is reported by the command itself. */
+const BASE_CHECK_MS = 3000;
+
+/** Returns the run as it stands once that process has it. Do not hold the board's lock. */
+export async function detach(context: Context, run: Run, lines: Lines): Promise<Run> {
+  const { state, store, env, signal } = context;
+  const log = `${state.root}/logs/dispatch.log`;
+  const child = new Deno.Command("/bin/sh", {
+    args: [
+      "-c",
+      'log=$1; shift; umask 077; : >>"$log"; umask "$0"; exec "$@" 2>>"$log"',
+      Deno.umask().toString(8),
+      log,
+      ...selfCommand(),
+      "_dispatch",
+      run.id,
+    ],
+    cwd: "/",
+    clearEnv: true,
+    env: definedVariables({ ...env, AGENTGRID_HOME: env.AGENTGRID_HOME && state.root }),
+    stdin: "piped",
+    stdout: "null",
+    stderr: "null",
+    detached: true,
+  }).spawn();
+  // Command lines can hold secrets, so they are neither stored nor given as arguments.
+  await feed(child, JSON.stringify(lines));
+  let hasExited = false;
+  child.status.then(() => hasExited = true);
+  try {
+    for (let deadline = Infinity;; await pause(POLL_MS, signal)) {
+      const isGone = hasExited;
+      const current = runById(store, run.id) as Run;
+      if (current.state !== "running" || signal.aborted) return current;
+      if (isGone) throw refusal("dispatcher_failed", "The dispatcher ended as it started", `See ${log}`);
+      if (!isElected(boardLocks(context, run.project))) continue;
+      deadline = Math.min(deadline, Date.now() + BASE_CHECK_MS);
+      if (current.is_cleared || Date.now() > deadline) return current;
+    }
+  } finally {
+    child.unref();
+  }
+}

@@ -1,0 +1,92 @@
+// What a dispatch does next. It is pure, so carrying on after a crash is no different from running.
+import type { StopReason } from "../events.ts";
+import { nextInQueue } from "../queue/policy.ts";
+import { isAvailable, whyOut } from "./health.ts";
+import { holdsSlot, mayTake, startsOf, takesTasks } from "./slots.ts";
+import type { Attempt, Change, Job, Now, Plan, RunState } from "./state.ts";
+import { endsTurns, transitionOf } from "./transitions.ts";
+
+const REVIEWS_AT_ONCE = 4;
+const LOOKS_IN_STALL_LIMIT = 5;
+const CLEAN_UPS_AT_ONCE = 4;
+
+function transitionsOf(state: RunState, now: Now): Change[] {
+  let { health } = state;
+  return state.attempts.flatMap((attempt) => {
+    const change = transitionOf({ ...state, health }, attempt, now);
+    if (change?.health) health = { ...health, ...change.health };
+    return change ?? [];
+  });
+}
+
+function overBudget({ terms: { maxTokens, maxCost }, spent }: RunState): StopReason | undefined {
+  if (maxCost !== null && spent.cost >= maxCost) return "max_cost";
+  return maxTokens !== null && spent.tokens >= maxTokens ? "max_tokens" : undefined;
+}
+
+function jobsFor(state: RunState, now: Now): Job[] {
+  const { terms: { reviewer, stallLimitMs }, attempts, health, stopped } = state;
+  const jobs = (phase: Attempt["phase"], kind: Exclude<Job["kind"], "queue">): (Job & { attempt: Attempt })[] =>
+    attempts.filter((attempt) => attempt.phase === phase && now.wall >= (attempt.notBefore ?? 0))
+      .map((attempt) => ({ kind, key: `${kind === "look" ? "look" : "attempt"} ${attempt.id}`, attempt }));
+  const limitMs = stallLimitMs ?? Infinity;
+  const isLookDue = ({ active, asks, looked }: Attempt): boolean =>
+    active !== undefined && !asks &&
+    now.awake >= Math.min(active.awake + limitMs, (looked?.at ?? active.awake) + limitMs / LOOKS_IN_STALL_LIMIT);
+  const mayReview = reviewer && !endsTurns(stopped);
+  return [
+    ...jobs("working", "turn"),
+    ...jobs("working", "look").filter(({ attempt }) => isLookDue(attempt)),
+    ...jobs("stopping", "halt"),
+    ...jobs("reviewing", "review").slice(0, REVIEWS_AT_ONCE)
+      .filter((_, at) => mayReview && isAvailable(health, reviewer, at, now)),
+    ...jobs("closing", "close").slice(0, CLEAN_UPS_AT_ONCE),
+  ];
+}
+
+/** Whether an attempt will move on with no person's help. */
+function willMove({ terms, health, stopped }: RunState, { phase, asks }: Attempt): boolean {
+  if (phase === "ready") return !endsTurns(stopped) && terms.agents.some((member) => !whyOut(health, member));
+  if (phase === "reviewing") return !endsTurns(stopped) && !(terms.reviewer && whyOut(health, terms.reviewer));
+  return phase === "checking" || phase === "merging" ? stopped !== "user" : !asks;
+}
+
+/** Why a run that can do no more by itself is not finished. */
+function reasonToStop({ attempts, ready, terms }: RunState): StopReason | undefined {
+  if (attempts.some(({ asks }) => asks)) return "needs_input";
+  const isWorkLeft = attempts.length > 0 || ready.some((task) => terms.agents.some((member) => mayTake(member, task)));
+  return isWorkLeft ? "no_agents" : undefined;
+}
+
+export function next(state: RunState, now: Now): Plan {
+  const { terms, attempts, stopped } = state;
+  const only = (changes: Change[]): Plan => ({ changes, jobs: [], isShortOfMemory: false, isOver: false });
+  const stop = (reason: StopReason): Plan => only([{ kind: "change", stop: { reason } }]);
+
+  const transitions = transitionsOf(state, now);
+  if (transitions.length > 0) return only(transitions);
+  const needsTokens = state.ready.length > 0 ||
+    attempts.some(({ phase }) => phase === "ready" || phase === "working" || phase === "reviewing");
+  const budget = needsTokens && !endsTurns(stopped) && overBudget(state);
+  if (budget) return stop(budget);
+  const { changes, isWaitedFor, isShortOfMemory } = startsOf(state, now);
+  if (changes.length > 0) return only(changes);
+
+  const willStart = !stopped &&
+    terms.agents.some((member) => takesTasks(state, member) && state.ready.some((task) => mayTake(member, task)));
+  const moving = attempts.filter((attempt) => willMove(state, attempt));
+  const queued = stopped === "user" ? [] : nextInQueue(state.queue, {
+    now: now.wall,
+    working: attempts.filter(holdsSlot).length,
+    isWaitedFor,
+    isPaused: moving.some(({ phase }) => phase === "ready" || phase === "reviewing") || (willStart && !isWaitedFor),
+  }).steps;
+  const plan = { changes: [], jobs: [...jobsFor(state, now), ...queued], isShortOfMemory, isOver: false };
+  if (willStart || moving.length > 0 || (stopped !== "user" && state.queue.entries.length > 0)) return plan;
+
+  // A dialog gets as long as a silent agent does. Then the run ends, and leaves it open.
+  const mayBeAnswered = attempts.some(({ asks }) => asks && now.awake - asks.since < (terms.stallLimitMs ?? Infinity));
+  if (mayBeAnswered) return plan;
+  const reason = !stopped && reasonToStop(state);
+  return reason ? stop(reason) : { ...plan, isOver: true };
+}

@@ -1,0 +1,91 @@
+// Turns a command line, or a stored run, into settings and the means to carry them out. It starts nothing.
+import { isLead } from "../agents/caller.ts";
+import type { Context } from "../platform/context.ts";
+import { requireLimit } from "../platform/duration.ts";
+import { AgentgridError, EXIT, usageError } from "../platform/errors.ts";
+import { admitPanes } from "../terminal/leads/guards.ts";
+import { listPanes } from "../terminal/panes/listing.ts";
+import { requireBase } from "../worktrees/merge.ts";
+import { originOf } from "../worktrees/origin.ts";
+import { requireTrust } from "../worktrees/project.ts";
+import { rulesFor } from "../worktrees/rules.ts";
+import { DEFAULT_LIMITS, type Input, type Settings } from "./settings.ts";
+import type { Means } from "./steps/scope.ts";
+import { chooseTeam, type Lines, storedTeam } from "./team.ts";
+
+export interface Prepared {
+  settings: Settings;
+  means: Means;
+  lines: Lines;
+}
+
+function limitOf(flag: string, text: string): number | null {
+  const limitMs = requireLimit(flag, text);
+  return limitMs === Infinity ? null : limitMs;
+}
+
+/** Where the work starts from, and what it has to pass. Throws unless the user trusts what that will run. */
+export async function groundsOf(
+  context: Context,
+  { root, base, rules: given, isByLead }: Pick<Settings, "root" | "base" | "rules" | "isByLead">,
+  trust?: boolean,
+): Promise<Omit<Means, "team">> {
+  const origin = await originOf(context, root, base);
+  const caller: Context = isByLead ? Object.create(context, { isRemoteLead: { value: true } }) : context;
+  const rules = await rulesFor(caller, origin, { ...given, trust });
+  await requireTrust(context, origin, { project: rules.project, needed: [rules.project.setup], trust });
+  return { origin, rules };
+}
+
+export async function prepareNew(context: Context, input: Input): Promise<Prepared> {
+  const { check, check_limit, sandbox, no_verify, allow } = input;
+  const isByLead = isLead(context);
+  if (allow && isByLead) {
+    throw new AgentgridError("needs_person", "Only the user may widen what agents can do", {
+      hint: "Leave out --allow, or ask the user to run this themselves.",
+      exitCode: EXIT.needsPerson,
+    });
+  }
+  const turnLimitMs = limitOf("--turn-limit", input.turn_limit ?? DEFAULT_LIMITS.turn);
+  const stallLimitMs = limitOf("--stall-limit", input.stall_limit ?? DEFAULT_LIMITS.stall);
+  const origin = await originOf(context, context.cwd, input.base);
+  if (input.merge) requireBase(origin, undefined);
+  const { team, lines, agents, reviewer } = await chooseTeam(context, input, origin.root);
+  const parallel = input.parallel ?? agents.length;
+  if (input.headless) {
+    const paneOnly = [...team].find(([, { adapter, declared }]) => declared || (adapter && !adapter.headless));
+    if (paneOnly) throw usageError(`${paneOnly[0]} needs a terminal`, "Leave out --headless, or choose another agent.");
+    // A lead's limits hold for agents with no pane too.
+    if (isByLead) await admitPanes(context, await listPanes(context), parallel);
+  }
+  const settings: Settings = {
+    agents,
+    reviewer,
+    parallel,
+    retries: input.retries,
+    merges: input.merge ?? false,
+    squash: input.squash ?? false,
+    turnLimitMs,
+    stallLimitMs,
+    maxTokens: input.max_tokens ?? null,
+    maxCost: input.max_cost ?? null,
+    spentBefore: { tokens: 0, cost: 0 },
+    root: origin.root,
+    base: input.base ?? origin.base ?? origin.base_commit,
+    socket: context.tmux.socket,
+    rules: { check, check_limit, sandbox, no_verify },
+    isByLead,
+    allow: allow ?? null,
+    isHeadless: input.headless ?? false,
+    skipsPreflight: input.no_preflight ?? false,
+  };
+  return { settings, lines, means: { team, ...await groundsOf(context, settings, input.trust) } };
+}
+
+export async function prepareStored(context: Context, settings: Settings, lines: Lines = {}): Promise<Prepared> {
+  return {
+    settings,
+    lines,
+    means: { ...await groundsOf(context, settings), team: await storedTeam(context, settings, lines) },
+  };
+}

@@ -1,0 +1,95 @@
+// What `dispatch --dry-run` shows: the order of work if every task took as long as every other, and passed.
+import { type Board, itemsOf, needsOf } from "../board/items.ts";
+import type { Context } from "../platform/context.ts";
+import { asAgentgridError, type ErrorReport, EXIT } from "../platform/errors.ts";
+import { type View, warningOf } from "../platform/view.ts";
+import { listOf } from "../worktrees/unsaved.ts";
+import { openAttempts } from "./attempts.ts";
+import { leastBusy, mayTake } from "./policy/slots.ts";
+import type { Finding } from "./preflight/finding.ts";
+import { checkOnBase, checkSetUp, refuseFor, warningsFor } from "./preflight/preflight.ts";
+import type { Prepared } from "./prepare.ts";
+import type { Settings } from "./settings.ts";
+
+export interface Preview {
+  dry_run: true;
+  /** Tasks with the same `round` run side by side. */
+  order: { id: string; title: string; round: number; agent: string; depends_on: string[] }[];
+  never: { id: string; title: string; reason: string }[];
+  preflight: Finding[];
+  warning?: string;
+  error?: ErrorReport;
+  exit_code: number;
+}
+
+function orderOf(board: Board, { agents, parallel, merges }: Settings): Pick<Preview, "order" | "never"> {
+  const items = itemsOf(board, "task");
+  const underWay = new Set(openAttempts(board).filter(({ isCurrent }) => isCurrent).map(({ task }) => task));
+  const done = new Set(items.filter(({ state }) => state === "done").map(({ id }) => id));
+  const waiting = new Set(
+    items.filter(({ id, state }) => state === "todo" || underWay.has(id))
+      .sort((a, b) => Number(underWay.has(b.id)) - Number(underWay.has(a.id)) || a.priority - b.priority)
+      .map((item) => ({ ...item, needs: needsOf(board, item.id) })),
+  );
+  const order: Preview["order"] = [];
+  for (let round = 1, before = -1; order.length > before; round++) {
+    before = order.length;
+    const busy: string[] = [];
+    const finished: string[] = [];
+    for (const task of waiting) {
+      if (busy.length >= parallel) break;
+      if (!underWay.has(task.id) && !task.needs.every((id) => done.has(id))) continue;
+      const own = agents.filter((agent) => mayTake(agent, task));
+      const member = leastBusy(own.length === 0 && underWay.has(task.id) ? agents : own, busy, order.length);
+      if (!member) continue;
+      busy.push(member.label);
+      waiting.delete(task);
+      if (merges || task.is_research) finished.push(task.id);
+      order.push({ id: task.id, title: task.title, round, agent: member.label, depends_on: task.needs });
+    }
+    for (const id of finished) done.add(id);
+  }
+  const never = [...waiting].map(({ id, title, needs, assignee }) => {
+    const unmet = needs.filter((need) => !done.has(need));
+    const why = order.some((task) => unmet.includes(task.id)) ? ", and without --merge nothing is done" : "";
+    return {
+      id,
+      title,
+      reason: unmet.length > 0 ? `it waits for ${listOf(unmet)}${why}` : `it is assigned to ${assignee}`,
+    };
+  });
+  return { order, never };
+}
+
+export async function preview(context: Context, board: Board, { settings, means }: Prepared): Promise<Preview> {
+  const plan = orderOf(board, settings);
+  const preflight = settings.skipsPreflight
+    ? []
+    : [...await checkSetUp(context, settings, means, plan.order.length), ...await checkOnBase(context, means)];
+  const warning = (await warningsFor(context, settings, means)).join(" ");
+  const result: Preview = { dry_run: true, ...plan, preflight, ...(warning && { warning }), exit_code: EXIT.ok };
+  try {
+    refuseFor(preflight);
+    return result;
+  } catch (error) {
+    return { ...result, error: asAgentgridError(error).toJSON(), exit_code: EXIT.failed };
+  }
+}
+
+export function presentPreview({ order, never, preflight, warning, error }: Preview): View {
+  const rows = order.map((
+    { round, id, title, agent, depends_on },
+  ) => [String(round), id, title, agent, depends_on.join(",")]);
+  return [
+    rows.length > 0 ? { columns: ["Round", "Id", "Title", "By", "After"], rows } : "No task is ready.",
+    ...never.map(({ id, title, reason }) => ({
+      text: `${id} ${title} would not start: ${reason}`,
+      tone: "attention" as const,
+    })),
+    ...preflight.filter(({ level }) => level === "unknown").flatMap(({ message, hint }) =>
+      warningOf(`${message}. ${hint}`)
+    ),
+    ...warningOf(warning),
+    ...(error ? [] : ["Nothing was changed. A task that ends early or goes back changes who takes the later ones."]),
+  ];
+}

@@ -1,0 +1,121 @@
+// A run's events in words, each with its time.
+import { type Board, findItem, TONES } from "../../board/items.ts";
+import type { Context } from "../../platform/context.ts";
+import { formatDuration } from "../../platform/duration.ts";
+import { cutToWidth } from "../../platform/text_width.ts";
+import { isoSeconds, localTime } from "../../platform/time.ts";
+import type { Tone, View } from "../../platform/view.ts";
+import { listOf } from "../../worktrees/unsaved.ts";
+import { type DispatchEvent, eventsOf, type LoggedEvent } from "../events.ts";
+import { firstLine } from "../policy/transitions.ts";
+
+export interface LogLine {
+  at: string;
+  task: string | null;
+  text: string;
+  tone: Tone;
+}
+
+function wordsFor(event: DispatchEvent): [string, Tone] | undefined {
+  switch (event.kind) {
+    case "began":
+      return [event.isResumed ? "The run carries on" : "The run begins", "quiet"];
+    case "check": {
+      const outcome = event.isFlaky
+        ? "is flaky: it passed after failing"
+        : event.passed
+        ? "passed"
+        : event.isTimedOut
+        ? "was stopped"
+        : "failed";
+      const subject = event.tasks.length > 0 ? listOf(event.tasks) : "the base";
+      return [
+        `The check of ${subject} ${outcome} (${formatDuration(event.durationMs)})`,
+        event.passed && !event.isFlaky ? "quiet" : "attention",
+      ];
+    }
+    case "agent_paused":
+      return [`${event.agent} is paused until ${localTime(event.until)}: ${firstLine(event.error)}`, "attention"];
+    case "agent_out":
+      return [`${event.agent} is taken out, since ${firstLine(event.error)}`, "bad"];
+    case "memory_short":
+      return ["Starts are held back, since memory is short", "attention"];
+    case "slept":
+      return [`The machine slept for ${formatDuration(event.durationMs)}`, "attention"];
+    case "warning":
+    case "note":
+      return [event.text, "attention"];
+    case "ended":
+      return [event.stopped ? "The run has stopped" : "The run is finished", "quiet"];
+    case "started":
+      return [`started by ${event.agent}, as ${event.id}`, "busy"];
+    case "moved":
+      return [`moves from ${event.from} to ${event.agent}`, "busy"];
+    case "asks":
+      return [`needs you (${event.reason}); \`agentgrid next\` takes you there`, "attention"];
+    case "interrupted":
+      return [`is set aside: ${event.reason}`, "attention"];
+    case "went_back":
+      return [`goes back to its agent: ${event.reason}`, "attention"];
+    case "answered":
+      return ["goes on with your answer", "busy"];
+    case "queued":
+      return [event.lands ? "is in the merge queue" : "is being checked", "plain"];
+    case "approved":
+      return [`approved by ${event.agent}`, "plain"];
+    case "concluded": {
+      const detail = event.commit
+        ? `, as ${event.commit.slice(0, 10)}`
+        : event.reason
+        ? `: ${firstLine(event.reason)}`
+        : "";
+      return [event.state + detail, TONES[event.state]];
+    }
+    case "dropped":
+      return ["was moved or removed by somebody else, so its agent is stopped", "attention"];
+    case "reverted":
+      return [`reverted by ${event.commit.slice(0, 10)}`, "attention"];
+    case "claimed":
+    case "spent":
+      return undefined;
+  }
+}
+
+export function linesOf(board: Board, events: readonly LoggedEvent[]): LogLine[] {
+  return events.flatMap((event) => {
+    const [words, tone] = wordsFor(event) ?? [];
+    if (words === undefined || !tone) return [];
+    const task = "task" in event ? event.task : null;
+    const name = task && `${task} ${cutToWidth(findItem(board, task)?.title ?? "", 40)}: `;
+    return { at: isoSeconds(event.at), task, text: (name ?? "") + words, tone };
+  });
+}
+
+export function presentLog(lines: readonly LogLine[]): View {
+  return lines.map(({ at, text, tone }) => ({
+    spans: [{ text: `${localTime(Date.parse(at))} `, tone: "quiet" }, { text, tone }],
+  }));
+}
+
+/** Shows each event of a run once. */
+export class LogFollower {
+  readonly #board: Board;
+  readonly #dispatch: string;
+  #seen: number;
+
+  constructor(board: Board, dispatch: string, after: number) {
+    this.#board = board;
+    this.#dispatch = dispatch;
+    this.#seen = after;
+  }
+
+  /** Returns the events that were new. */
+  async show(context: Context): Promise<LoggedEvent[]> {
+    const events = eventsOf(this.#board.store, this.#dispatch, this.#seen);
+    this.#seen = events.at(-1)?.id ?? this.#seen;
+    const lines = linesOf(this.#board, events);
+    if (lines.length > 0) await context.show?.(presentLog(lines));
+    for (const { text } of context.show ? [] : lines) context.progress(text);
+    return events;
+  }
+}

@@ -1,0 +1,236 @@
+// What a run has done. Its history comes from its events, and each task's state from the board, so that they agree.
+import { attemptAt, canBeAnswered } from "../../board/attempts.ts";
+import { type Board, findItem, type Item, itemsOf, needsOf, type TaskState } from "../../board/items.ts";
+import type { Context } from "../../platform/context.ts";
+import { isoSeconds } from "../../platform/time.ts";
+import { listOf } from "../../worktrees/unsaved.ts";
+import { openAttempts } from "../attempts.ts";
+import { eventsOf, type LoggedEvent, type StopReason } from "../events.ts";
+import { whyOut } from "../policy/health.ts";
+import { mayTake } from "../policy/slots.ts";
+import type { Attempt, Phase } from "../policy/state.ts";
+import { firstLine } from "../policy/transitions.ts";
+import { healthOf } from "../read_state.ts";
+import { latestRun, type Run, type RunStatus, statusOf } from "../runs.ts";
+import { spentBy, spentByTask } from "../spending.ts";
+
+export interface RunSummary {
+  id: string;
+  state: RunStatus;
+  /** Why it has stopped, or is stopping. */
+  stopped: StopReason | null;
+  started_at: string;
+  ended_at: string | null;
+  folder: string;
+  base: string | null;
+}
+
+export interface TaskReport {
+  id: string;
+  title: string;
+  state: TaskState | "removed";
+  /** One line: why it is blocked, what it is waiting for, or why it never started. */
+  reason: string | null;
+  /** How often it was started or sent back. A usage limit or a crash adds none. */
+  attempts: number;
+  agent: string | null;
+  commit: string | null;
+  tokens: number;
+  cost_usd: number | null;
+  /** The time that agents have worked on it. */
+  seconds: number;
+}
+
+export interface Need {
+  task: string | null;
+  reason: string;
+  command: string;
+}
+
+export interface Report {
+  dispatch: RunSummary;
+  needs_you: Need[];
+  tasks: TaskReport[];
+  agents: { label: string; paused_until: string | null; out: string | null }[];
+  checks: { count: number; failed: number; /** The tasks of each check that was flaky. */ flaky: string[][] };
+  /** In seconds. All but `total`, `checks` and `asleep` are summed over the tasks. */
+  time: Record<"total" | "agents" | "waiting" | "dialogs" | "queue" | "reviews" | "checks" | "asleep", number>;
+  warnings: string[];
+  tokens: number;
+  cost_usd: number | null;
+  /** There is a cost, and it does not cover all the tokens. */
+  cost_is_partial: boolean;
+  cost_is_estimate: boolean;
+}
+
+const STOPS: Record<StopReason, string> = {
+  user: "the run was stopped",
+  interrupted: "the run was interrupted",
+  max_tokens: "--max-tokens was used up",
+  max_cost: "--max-cost was used up",
+  no_agents: "no agent was left to work",
+  needs_input: "the run ended with agents at dialogs",
+  error: "the run ended with an error",
+};
+
+const PHASES: Partial<Record<Phase, string>> = {
+  ready: "it waits for an agent",
+  working: "its agent is at work",
+  checking: "it waits for its check",
+  reviewing: "it waits for its review",
+  merging: "it is in the merge queue",
+};
+
+export function summarize(context: Context, run: Run): RunSummary {
+  const { id, stopped, started_at, ended_at, settings } = run;
+  const state = statusOf(context, run);
+  return {
+    id,
+    state: stopped === "interrupted" ? stopped : state,
+    stopped,
+    started_at: isoSeconds(started_at),
+    ended_at: ended_at === null ? null : isoSeconds(ended_at),
+    folder: settings.root,
+    base: settings.base,
+  };
+}
+
+function seconds(events: readonly LoggedEvent[], isCounted: (event: LoggedEvent) => boolean): number {
+  const total = events.reduce(
+    (sum, event) => sum + ("durationMs" in event && isCounted(event) ? event.durationMs : 0),
+    0,
+  );
+  return Math.round(total / 100) / 10;
+}
+
+function secondsIn(events: readonly LoggedEvent[], ...phases: string[]): number {
+  return seconds(events, (event) => event.kind === "spent" && phases.includes(event.phase));
+}
+
+function whyNotStarted(board: Board, { settings }: Run, { state, stopped }: RunSummary, item: Item): string {
+  const unmet = needsOf(board, item.id).flatMap((id) => findItem(board, id) ?? []).filter(({ state }) =>
+    state !== "done"
+  );
+  if (unmet.length > 0) return `it waits for ${listOf(unmet.map(({ id, state }) => `${id} (${state})`))}`;
+  if (!settings.agents.some((agent) => mayTake(agent, item))) return `it is assigned to ${item.assignee}`;
+  if (state === "running" && !stopped) return "it waits for a slot";
+  return state === "finished" ? "it became ready after the run" : STOPS[stopped ?? "interrupted"];
+}
+
+function needOf({ id, state, reason }: TaskReport, attempt: Attempt | undefined, board: Board): Need[] {
+  const need = (reason: string, command: string): Need[] => [{ task: id, reason, command: `agentgrid ${command}` }];
+  if (attempt?.asks) return need(reason ?? "", `status ${id}`);
+  if (state === "review") return need("it has passed, and waits for you to merge it", `merge ${id}`);
+  if (state !== "blocked") return [];
+  return need(
+    reason ?? "it is blocked",
+    canBeAnswered(board, id) ? `task answer ${id} "TEXT"` : `task update ${id} --state todo`,
+  );
+}
+
+function needsOfRun(
+  { error }: Run,
+  { state, stopped }: RunSummary,
+  agents: Report["agents"],
+  isLatest: boolean,
+): Need[] {
+  const command = "agentgrid dispatch resume";
+  const out = agents.flatMap(({ label, out }) =>
+    out ? { task: null, reason: `${label} was taken out, since ${firstLine(out)}`, command } : []
+  );
+  if (state === "running" || state === "finished" || !isLatest) return out;
+  const reason = error ? `${STOPS.error}: ${firstLine(error.message)}` : STOPS[stopped ?? "interrupted"];
+  const budget = stopped === "max_cost" ? " --max-cost USD" : stopped === "max_tokens" ? " --max-tokens COUNT" : "";
+  return [...out, { task: null, reason, command: command + budget }];
+}
+
+export function reportOf(context: Context, board: Board, run: Run): Report {
+  const { store } = board;
+  const dispatch = summarize(context, run);
+  const events = eventsOf(store, run.id);
+  const byTask = Map.groupBy(events, (event) => "task" in event ? event.task : "");
+  const isLatest = latestRun(board)?.id === run.id;
+  const open = new Map(
+    isLatest ? openAttempts(board).filter(({ isCurrent }) => isCurrent).map((one) => [one.task, one]) : [],
+  );
+  const items = new Map(itemsOf(board, "task").map((item) => [item.id, item]));
+  const left = run.ended_at === null
+    ? [...items.values()].filter(({ state }) => state === "todo").map(({ id }) => id)
+    : events.findLast((event) => event.kind === "ended")?.left.filter((id) => items.has(id)) ?? [];
+  const spending = spentByTask(store, run.id);
+
+  function reasonFor(item: Item): string | null {
+    const { asks, phase } = open.get(item.id) ?? {};
+    if (asks) return `its agent needs you (${asks.reason})`;
+    if (item.state === "todo") return whyNotStarted(board, run, dispatch, item);
+    return item.reason ? firstLine(item.reason) : phase && PHASES[phase] || null;
+  }
+  const ids = [...new Set([...byTask.keys(), ...open.keys(), ...left])].filter(Boolean);
+  const tasks = ids.sort((a, b) => Number(a.slice(1)) - Number(b.slice(1))).map((id): TaskReport => {
+    const [item, own] = [items.get(id), byTask.get(id) ?? []];
+    const { tokens = 0, cost_usd = null } = spending.get(id) ?? {};
+    const isBegun = own.length > 0 || open.has(id);
+    const tries = own.filter(({ kind }) => kind === "claimed" || kind === "went_back" || kind === "answered").length;
+    const last = own.findLast((event) => event.kind === "claimed" || event.kind === "moved");
+    return {
+      id,
+      title: item?.title ?? own.find((event) => event.kind === "claimed")?.title ?? "",
+      state: item?.state ?? "removed",
+      reason: item ? reasonFor(item) : null,
+      attempts: Math.max(tries, Number(isBegun)),
+      agent: isBegun ? last?.agent ?? item?.assignee ?? null : null,
+      commit: isBegun && item?.state === "done" ? attemptAt(board, id)?.merged_as ?? null : null,
+      tokens,
+      cost_usd,
+      seconds: secondsIn(own, "working"),
+    };
+  });
+
+  const health = healthOf(store, run.id);
+  const agents = [...run.settings.agents, ...(run.settings.reviewer ? [run.settings.reviewer] : [])].map((member) => {
+    const { pausedUntil = 0 } = health[member.login] ?? {};
+    return {
+      label: member.label,
+      paused_until: pausedUntil > Date.now() ? isoSeconds(pausedUntil) : null,
+      out: whyOut(health, member) ?? null,
+    };
+  });
+  const checks = events.filter((event) => event.kind === "check");
+  const spent = spentBy(store, run.id);
+  const endedAt = run.ended_at ?? (dispatch.state === "running" ? Date.now() : events.at(-1)?.at ?? run.started_at);
+  return {
+    dispatch,
+    needs_you: [
+      ...tasks.flatMap((task) => needOf(task, open.get(task.id), board)),
+      ...needsOfRun(run, dispatch, agents, isLatest),
+    ],
+    tasks,
+    agents,
+    checks: {
+      count: checks.length,
+      failed: checks.filter(({ passed }) => !passed).length,
+      flaky: checks.filter(({ isFlaky }) => isFlaky).map(({ tasks }) => tasks),
+    },
+    time: {
+      total: Math.round((endedAt - run.started_at) / 100) / 10,
+      agents: secondsIn(events, "working"),
+      waiting: secondsIn(events, "ready"),
+      dialogs: secondsIn(events, "asking"),
+      queue: secondsIn(events, "checking", "merging"),
+      reviews: secondsIn(events, "reviewing"),
+      checks: seconds(events, ({ kind }) => kind === "check"),
+      asleep: seconds(events, ({ kind }) => kind === "slept"),
+    },
+    warnings: [
+      ...new Set(
+        events.flatMap((event) =>
+          event.kind === "warning" ? event.text : event.kind === "note" ? `${event.task}: ${event.text}` : []
+        ),
+      ),
+    ],
+    tokens: spent.tokens,
+    cost_usd: spent.cost_usd,
+    cost_is_partial: spent.is_partial,
+    cost_is_estimate: spent.is_estimate,
+  };
+}

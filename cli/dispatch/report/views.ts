@@ -1,0 +1,180 @@
+// A report for people: what needs them, what never started, what merged, where the time went, and what it cost.
+import { formatDuration } from "../../platform/duration.ts";
+import { localTime } from "../../platform/time.ts";
+import type { Tone, View } from "../../platform/view.ts";
+import { listOf } from "../../worktrees/unsaved.ts";
+import type { Report, TaskReport } from "./report.ts";
+
+/** A list, or a table. */
+interface Section {
+  title: string;
+  tone?: Tone;
+  items?: { text: string; command?: string }[];
+  table?: { columns: string[]; rows: string[][] };
+}
+
+function isNotStarted({ state }: TaskReport): boolean {
+  return state === "todo";
+}
+
+export function tallyOf({ tasks }: Pick<Report, "tasks">): string {
+  const words = {
+    done: "done",
+    review: "in review",
+    blocked: "blocked",
+    doing: "under way",
+    todo: "not started",
+    removed: "removed",
+  };
+  const counts = Object.entries(words).flatMap(([state, word]) => {
+    const { length } = tasks.filter((task) => task.state === state);
+    return length > 0 ? `${length} ${word}` : [];
+  });
+  return counts.join(", ") || "no tasks";
+}
+
+export function dollars(cost: number): string {
+  return `$${cost.toFixed(cost < 0.1 ? 4 : 2)}`;
+}
+
+export function headlineOf(report: Report): string {
+  const { dispatch: { id, state, started_at }, time } = report;
+  const how = {
+    running: "has been running for",
+    finished: "finished after",
+    stopped: "stopped after",
+    interrupted: "was interrupted after",
+  }[state];
+  return `Dispatch ${id}, begun ${localTime(Date.parse(started_at))}, ${how} ${formatDuration(time.total * 1000)}: ${
+    tallyOf(report)
+  }`;
+}
+
+function tableOf(tasks: readonly TaskReport[]): NonNullable<Section["table"]> {
+  return {
+    columns: ["Id", "Title", "By", "Tries", "Time", "Commit", "Cost"],
+    rows: tasks.map(({ id, title, agent, attempts, seconds, commit, cost_usd }) => [
+      id,
+      title,
+      agent ?? "",
+      String(attempts),
+      formatDuration(seconds * 1000),
+      commit?.slice(0, 10) ?? "",
+      cost_usd === null ? "" : dollars(cost_usd),
+    ]),
+  };
+}
+
+function timeOf({ time, checks }: Report): string[] {
+  const lines: [number, string][] = [
+    [time.agents, "agents at work, summed over the tasks"],
+    [time.waiting, "tasks waiting for an agent, as after a usage limit"],
+    [time.dialogs, "tasks waiting for you at a dialog"],
+    [time.queue, "finished work waiting for its check"],
+    [time.checks, `${checks.count} ${checks.count === 1 ? "check" : "checks"}, of which ${checks.failed} failed`],
+    [time.reviews, "reviews"],
+    [time.asleep, "the machine asleep"],
+  ];
+  return lines.flatMap(([seconds, what]) => seconds > 0 ? `${formatDuration(seconds * 1000)}: ${what}` : []);
+}
+
+function costOf({ tokens, cost_usd, cost_is_estimate, cost_is_partial }: Report): string[] {
+  if (tokens === 0) return ["No tokens were counted."];
+  const count = `${tokens.toLocaleString("en")} tokens`;
+  if (cost_usd === null) return [`${count}, of models with no known price`];
+  return [
+    `${cost_is_partial ? "At least " : ""}${dollars(cost_usd)} for ${count}${
+      cost_is_partial ? ", some of which have no known price" : ""
+    }`,
+    ...(cost_is_estimate ? ["That is an estimate at API prices: a subscription pays in another way."] : []),
+  ];
+}
+
+function sectionsOf(report: Report): Section[] {
+  const { tasks, needs_you, checks, warnings, agents, dispatch } = report;
+  const titles = new Map(tasks.map(({ id, title }) => [id, title]));
+  const texts = (all: readonly string[]): { text: string }[] => all.map((text) => ({ text }));
+  const explained = (all: readonly TaskReport[]): { text: string }[] =>
+    // Tasks with one reason share a line, so that a hundred that wait do not bury the rest.
+    texts([...Map.groupBy(all, ({ reason }) => reason)].map(([reason, [first, ...others]]) =>
+      `${first?.id} ${others.length > 0 ? `and ${others.map(({ id }) => id).join(", ")}` : first?.title}${
+        reason ? `: ${reason}` : ""
+      }`
+    ));
+  const done = tasks.filter(({ state, attempts }) => state === "done" && attempts > 0);
+  const sections: Section[] = [
+    {
+      title: "Needs you",
+      tone: "attention",
+      items: needs_you.map(({ task, reason, command }) => (
+        {
+          text: task
+            ? `${task} ${titles.get(task)}: ${reason}`
+            : reason.replace(/^(the|no) /, (word) => word[0]?.toUpperCase() + word.slice(1)),
+          command,
+        }
+      )),
+    },
+    {
+      title: "Under way",
+      items: explained(
+        tasks.filter(({ id, state }) => state === "doing" && !needs_you.some(({ task }) => task === id)),
+      ),
+    },
+    {
+      title: dispatch.state === "running" ? "Not started yet" : "Never started",
+      items: explained(tasks.filter(isNotStarted)),
+    },
+    { title: "Merged", tone: "good", table: tableOf(done.filter(({ commit }) => commit)) },
+    { title: "Done, with no commit of their own", tone: "good", table: tableOf(done.filter(({ commit }) => !commit)) },
+    {
+      title: "Worth knowing",
+      items: texts([
+        ...agents.flatMap(({ label, paused_until }) =>
+          paused_until ? `${label} is paused until ${localTime(Date.parse(paused_until))}.` : []
+        ),
+        ...checks.flaky.map((tasks) =>
+          `The check is flaky: it failed and then passed on the same tree (${listOf(tasks) || "the base"}).`
+        ),
+        ...warnings,
+      ]),
+    },
+    { title: "Time", items: texts(timeOf(report)) },
+    { title: "Cost", items: texts(costOf(report)) },
+  ];
+  return sections.filter(({ items, table }) => (items ?? table?.rows)?.length);
+}
+
+export function presentReport(report: Report, { omits = [] as readonly string[] } = {}): View {
+  return [
+    headlineOf(report),
+    ...sectionsOf(report).filter(({ title }) => !omits.includes(title)).flatMap((
+      { title, tone = "plain", items = [], table },
+    ): View => [
+      "",
+      { text: title, tone },
+      ...items.flatMap((
+        { text, command },
+      ): View => [text.replace(/^/gm, "  "), ...(command ? [{ text: `    ${command}`, tone: "quiet" as const }] : [])]),
+      ...(table ? [table] : []),
+    ]),
+  ];
+}
+
+/** An agent's words must not become a link, an image or a cell of their own. */
+function escaped(text: string): string {
+  return text.replace(/[\\`*_[\]<>|&~!]/g, "\\$&").replace(/\s+/g, " ");
+}
+
+export function markdownOf(report: Report): string {
+  const row = (cells: readonly string[]): string => `| ${cells.map(escaped).join(" | ")} |`;
+  const sections = sectionsOf(report).map(({ title, items = [], table }) =>
+    [
+      `## ${title}`,
+      "",
+      ...items.map(({ text, command }) => `- ${escaped(text)}${command ? `\n  \`${command}\`` : ""}`),
+      ...(table ? [table.columns, table.columns.map(() => "---"), ...table.rows].map(row) : []),
+    ].join("\n")
+  );
+  return [`# Dispatch ${report.dispatch.id}`, `${escaped(headlineOf(report))}.`, ...sections].join("\n\n");
+}

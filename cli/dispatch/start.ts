@@ -1,0 +1,47 @@
+// What `dispatch`, `dispatch resume` and `task answer` share: the preflight, and then the run, here or detached.
+import { type Board, itemsOf } from "../board/items.ts";
+import type { Context } from "../platform/context.ts";
+import { AgentgridError } from "../platform/errors.ts";
+import { openAttempts } from "./attempts.ts";
+import { detach } from "./detach.ts";
+import { logEvent } from "./events.ts";
+import { carryOut, takeUp } from "./lifecycle.ts";
+import { checkSetUp, refuseFor, sentencesOf, warningsFor } from "./preflight/preflight.ts";
+import type { Prepared } from "./prepare.ts";
+import { deleteRun, type Run } from "./runs.ts";
+
+export interface Starting extends Prepared {
+  /** The board's lock. It is given up when the run ends, or is handed over. */
+  held: Disposable;
+  /** The run to go on with. */
+  earlier: Run | undefined;
+  isRetold: boolean;
+  detaches: boolean | undefined;
+}
+
+export interface Started {
+  run: Run;
+  warnings: string[];
+}
+
+export async function startRun(context: Context, board: Board, starting: Starting): Promise<Started> {
+  const { settings, means, lines, earlier, detaches } = starting;
+  using held = new DisposableStack();
+  held.use(starting.held);
+  const toDo = itemsOf(board, "task").filter(({ state }) => state === "todo").length;
+  const findings = settings.skipsPreflight ? [] : await checkSetUp(context, settings, means, toDo);
+  // Work that is half-way is carried on whatever is found.
+  if (openAttempts(board).length === 0) refuseFor(findings);
+  const warnings = [...sentencesOf(findings), ...await warningsFor(context, settings, means)];
+
+  let run = takeUp(board, earlier, settings, starting);
+  for (const text of warnings) logEvent(board.store, run.id, { kind: "warning", text });
+  if (detaches) {
+    held.dispose();
+    run = await detach(context, run, lines);
+  } else await carryOut(context, board, run, means);
+  if (run.is_cleared || !run.error) return { run, warnings };
+  // A start that was refused must not hide the report of the run before it.
+  if (!earlier) deleteRun(board.store, run.id);
+  throw new AgentgridError(run.error.code, run.error.message, run.error);
+}

@@ -1,0 +1,129 @@
+// Gives an attempt's agent the prompt of its round, starting or replacing the agent if need be. It can be repeated.
+import { findItem, type Item } from "../../board/items.ts";
+import { refusal } from "../../platform/errors.ts";
+import { newId } from "../../platform/ids.ts";
+import { cutToWidth } from "../../platform/text_width.ts";
+import { type Worktree, worktreeById } from "../../platform/worktree_records.ts";
+import { BackgroundSession, registerBackground } from "../../sessions/background_session.ts";
+import { paneSession } from "../../sessions/pane_session.ts";
+import type { Turn } from "../../sessions/session.ts";
+import { startPaneSession } from "../../sessions/start.ts";
+import { summaryOf } from "../../sessions/summary.ts";
+import { cleanText } from "../../terminal/delivery/text.ts";
+import { usableLabel } from "../../terminal/panes/labels.ts";
+import { isKnownAgent } from "../../terminal/panes/records.ts";
+import type { AgentInfo } from "../../terminal/registry/agents.ts";
+import { requireWorktree } from "../../terminal/registry/targets.ts";
+import { movedInto, type Program, withTraits } from "../../terminal/windows/program.ts";
+import { isolate } from "../../worktrees/isolate.ts";
+import { reopenWorktree } from "../../worktrees/reopen.ts";
+import { checksOf } from "../../worktrees/rules.ts";
+import { log } from "../apply.ts";
+import { changeAttempt, textsOf } from "../attempts.ts";
+import type { Attempt } from "../policy/state.ts";
+import { taskPrompt } from "../task_prompt.ts";
+import { discardWorktree } from "./clean_up.ts";
+import type { Means, Scope } from "./scope.ts";
+import { conversationsIn, isHeadless, requestOf, sessionOf, stopWorker, workerOf } from "./workers.ts";
+
+const CUT_SHORT = "[agentgrid] Your last turn was cut short. What you had changed is still in this folder. " +
+  "Check it, since a command may have been stopped half-way, and carry on with your task.";
+const TAKES_OVER = "[agentgrid] You take this task over from another agent, whose changes are in this folder. " +
+  "Check them, since a command may have been stopped half-way, and finish the task.";
+
+interface Round extends Scope {
+  means: Means;
+  attempt: Attempt;
+  item: Item;
+  program: Program;
+}
+
+async function promptFor(round: Round, worker: AgentInfo | undefined, isReplaced = false): Promise<string> {
+  const { context, board, attempt, item, means } = round;
+  const { feedback } = textsOf(board.store, attempt);
+  // Only an agent that still runs is sure to remember its task. A plain command starts anew each time.
+  const remembers = worker?.endedAt === null && isKnownAgent(worker.record) && !isReplaced && !attempt.wasCutShort &&
+    attempt.round > 0;
+  const summary = worker && isReplaced ? await summaryOf(conversationsIn(context, worker)) : "";
+  return cleanText(
+    [
+      isReplaced ? TAKES_OVER : attempt.wasCutShort && worker && CUT_SHORT,
+      summary && `What it had done:\n${summary}`,
+      feedback,
+      !remembers && await taskPrompt(context, board, item, checksOf(means.rules).join(" && ")),
+    ].filter(Boolean).join("\n\n"),
+  );
+}
+
+function labelOf({ id, title }: Item): string {
+  return usableLabel(`${id} ${cutToWidth(title, 24)}`, 0);
+}
+
+async function start(round: Round): Promise<Turn> {
+  const { context, board, run: { settings }, attempt, item, means: { rules } } = round;
+  const abandoned = worktreeById(context.store, attempt.worktree ?? "");
+  if (abandoned) await discardWorktree(round, attempt, abandoned);
+  const prompt = await promptFor(round, undefined);
+  // The id is stored first, so that whatever a crash leaves of the worktree is found.
+  const id = attempt.worktree = newId(6);
+  board.store.transaction(() => changeAttempt(board.store, attempt.id, { worktree: id, progress: { spent: null } }));
+  const isolation = { id, base: settings.base, rules, prompt: `${item.id}: ${item.title}` };
+  await using isolated = await isolate(context, [round.program], isolation);
+  const [program] = isolated.programs as [Program];
+  const onStart = (id: string): void => {
+    isolated.keep();
+    log(round, { kind: "started", task: item.id, agent: attempt.agent, id });
+  };
+  const placing = { project: isolated.checkout, label: labelOf(item), program };
+  const requestId = requestOf(attempt);
+  if (!settings.isHeadless) {
+    const session = await startPaneSession(context, { ...placing, prompt, requestId, onStart });
+    return session.turn(requestId) ?? session.latestTurn();
+  }
+  const record = registerBackground(context, placing);
+  onStart(record.id);
+  return await new BackgroundSession(context, record, program).prompt(prompt, requestId);
+}
+
+async function promptAgain(round: Round, worker: AgentInfo): Promise<Turn> {
+  const { context, attempt, item, program } = round;
+  const { last, agent } = attempt;
+  const isReplaced = last?.id === worker.record.id &&
+    (last.agent !== agent || worker.record.program.traits.allow !== program.record.traits.allow);
+  const prompt = await promptFor(round, worker, isReplaced);
+  if (isReplaced) await stopWorker(context, worker);
+  const reopen = (worktree: Worktree): Promise<string[]> => reopenWorktree(context, worktree);
+  if (!isHeadless(worker)) {
+    return await paneSession(context, worker.record.id, { fallback: program, isReplaced, reopen })
+      .prompt(prompt, requestOf(attempt));
+  }
+  const worktree = requireWorktree(worker);
+  await reopen(worktree);
+  const { id: _id, ...moved } = movedInto(program, worktree);
+  const record = isReplaced
+    ? registerBackground(context, {
+      program: withTraits(moved, { follows: worker.record.id }),
+      label: labelOf(item),
+      project: worktree.checkout,
+    })
+    : worker.record;
+  return await new BackgroundSession(context, record, moved).prompt(prompt, requestOf(attempt));
+}
+
+export async function turnOf(scope: Scope, attempt: Attempt): Promise<Turn> {
+  const { context, board, means } = scope;
+  const worker = await workerOf(context, attempt);
+  const earlier = worker && sessionOf(context, worker).turn(requestOf(attempt));
+  if (earlier) return earlier;
+  // A plain command that was started in this round had the prompt in its environment, even if none was stored.
+  const hasRun = worker && !isHeadless(worker) && worker.endedAt !== null && worker.record.id !== attempt.spent &&
+    !isKnownAgent(worker.record);
+  if (hasRun) return paneSession(context, worker.record.id).latestTurn();
+
+  const item = findItem(board, attempt.task) as Item;
+  // An earlier dispatch may have had other agents.
+  const program = means?.team.get(attempt.agent) ?? means?.team.values().next().value;
+  if (!means || !program) throw refusal("no_agents", "It has no agent", "Run: agentgrid dispatch resume");
+  const round = { ...scope, means, attempt, item, program };
+  return await (worker ? promptAgain(round, worker) : start(round));
+}

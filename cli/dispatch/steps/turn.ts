@@ -1,0 +1,117 @@
+// Follows an attempt's turn to its end, or stops it.
+import type { Context } from "../../platform/context.ts";
+import { refusal } from "../../platform/errors.ts";
+import { pause } from "../../platform/time.ts";
+import { hasTranscript } from "../../sessions/pane_outcome.ts";
+import { paneSession } from "../../sessions/pane_session.ts";
+import type { FinalOutcome, Turn } from "../../sessions/session.ts";
+import type { AgentInfo } from "../../terminal/registry/agents.ts";
+import { attemptById, type AttemptChange } from "../attempts.ts";
+import type { Attempt, Ending } from "../policy/state.ts";
+import { turnOf } from "./prompt.ts";
+import { record, type Scope } from "./scope.ts";
+import { countWorker, isHeadless, requestOf, sessionOf, stopWorker, workerOf } from "./workers.ts";
+
+const DIALOG_POLL_MS = 1000;
+const REPLY_LENGTH = 8000;
+const SCREEN_LINES = 20;
+
+/** Time at a dialog holds no slot, and counts against no limit. */
+function noteDialog(scope: Scope, attempt: Attempt, reason: string | undefined): void {
+  const { task } = attempt;
+  const { asks, since } = attemptById(scope.board.store, attempt.id) ?? attempt;
+  const now = scope.clock.now();
+  if (reason === asks?.reason) return;
+  if (reason !== undefined) {
+    const progress = { asks: { reason, since: asks?.since ?? now.awake } };
+    return record(scope, attempt, { progress }, [{ kind: "asks", task, reason }]);
+  }
+  const durationMs = now.awake - (asks?.since ?? now.awake);
+  const progress = { asks: undefined, since: since + durationMs, active: now };
+  record(scope, attempt, { progress }, [{ kind: "spent", task, phase: "asking", durationMs }]);
+}
+
+async function outcomeOf(scope: Scope, attempt: Attempt, turn: Turn): Promise<FinalOutcome> {
+  const { signal } = scope.context;
+  let outcome = attempt.asks ? await turn.peek() : undefined;
+  while (!outcome || outcome.kind === "needs_input") {
+    noteDialog(scope, attempt, outcome?.reason);
+    if (outcome) await pause(DIALOG_POLL_MS, signal);
+    signal.throwIfAborted();
+    outcome = await (outcome ? turn.peek() : turn.outcome());
+  }
+  return outcome;
+}
+
+/** After its own turn went wrong, a person may have got the agent through, or closed its pane. */
+async function latestOutcome(context: Context, worker: AgentInfo, own: FinalOutcome): Promise<FinalOutcome> {
+  if (own.kind === "done" || own.kind === "lost" || isHeadless(worker)) return own;
+  const later = await paneSession(context, worker.record.id).latestTurn().peek();
+  return later?.kind === "done" || (later?.kind === "cancelled" && later.isClosed) ? later : own;
+}
+
+function endingOf(outcome: FinalOutcome, worker: AgentInfo): Ending {
+  const { status, reason, endedAt, observation } = worker;
+  switch (outcome.kind) {
+    case "done":
+      // A program that is only idle may never have begun.
+      return status === "idle" && !hasTranscript(worker)
+        ? { kind: "failed", error: reason ?? "it is idle" }
+        : { kind: "done", hasReply: outcome.reply.trim() !== "" };
+    case "cancelled":
+      return outcome.isClosed ? { kind: "closed" } : { kind: "failed", error: "the turn was interrupted" };
+    case "lost":
+      // An agent whose pane has vanished is not at fault. One that was killed in its pane may have run out of memory.
+      return endedAt === null || status !== "killed" || !observation
+        ? { kind: "vanished" }
+        : { kind: "failed", error: reason ?? "it was killed" };
+    default:
+      return outcome;
+  }
+}
+
+/** Of a plain command's output, only the last lines are likely to say what it did, unless its reply is its result. */
+function replyIn({ record }: AgentInfo, { isResearch }: Attempt, reply: string): string {
+  const text = record.conversation || isResearch ? reply : reply.split("\n").slice(-SCREEN_LINES).join("\n");
+  return text.slice(0, isResearch ? 10 * REPLY_LENGTH : REPLY_LENGTH).toWellFormed();
+}
+
+function changeFor(attempt: Attempt, worker: AgentInfo, outcome: FinalOutcome): AttemptChange {
+  const { id } = worker.record;
+  const ending = endingOf(outcome, worker);
+  // An agent at a limit may wake by itself later, in a worktree that another has taken over.
+  const mayStay = ending.kind === "done" || (ending.kind === "failed" && ending.cause !== "login");
+  return {
+    phase: mayStay ? "ended" : "stopping",
+    progress: { ending, last: { agent: attempt.agent, id }, spent: worker.endedAt === null ? null : id },
+    ...(outcome.kind === "done" && { reply: replyIn(worker, attempt, outcome.reply) }),
+  };
+}
+
+export async function runTurn(scope: Scope, attempt: Attempt, onPrompted: () => void): Promise<void> {
+  const { context, clock } = scope;
+  const turn = await turnOf(scope, attempt);
+  record(scope, attempt, { progress: { active: attempt.active ?? clock.now(), fault: undefined } });
+  onPrompted();
+  const own = await outcomeOf(scope, attempt, turn);
+  const worker = await workerOf(context, attempt);
+  if (!worker) throw refusal("agent_removed", "its agent was removed", "See: agentgrid list");
+  await countWorker(scope, attempt, worker);
+  record(scope, attempt, changeFor(attempt, worker, await latestOutcome(context, worker, own)));
+}
+
+/** Ends the agent of a turn that is over, or past a limit. */
+export async function haltTurn(scope: Scope, attempt: Attempt): Promise<void> {
+  const { context } = scope;
+  const worker = await workerOf(context, attempt);
+  if (!worker) return record(scope, attempt, { phase: "ended" });
+  const isCutShort = attempt.ending?.kind === "timed_out" || attempt.ending?.kind === "stopped";
+  const outcome = isCutShort ? await sessionOf(context, worker).turn(requestOf(attempt))?.peek() : undefined;
+  // It may have ended just in time.
+  const inTime = outcome?.kind === "done" && changeFor(attempt, worker, outcome);
+  await stopWorker(context, worker);
+  await countWorker(scope, attempt, worker);
+  const { id } = worker.record;
+  const last = attempt.last?.id === id ? attempt.last : { agent: attempt.agent, id };
+  record(scope, attempt, { ...inTime, phase: "ended", progress: { ...(inTime && inTime.progress), last, spent: id } });
+}

@@ -1,0 +1,54 @@
+// The agent of an attempt, in a pane or with none.
+import type { Context } from "../../platform/context.ts";
+import { backgroundConversations, BackgroundSession } from "../../sessions/background_session.ts";
+import type { ConversationRef } from "../../sessions/history_reader.ts";
+import { conversationsOf } from "../../sessions/pane_events.ts";
+import { paneSession } from "../../sessions/pane_session.ts";
+import type { AgentSession } from "../../sessions/session.ts";
+import { type AgentInfo, findAgent } from "../../terminal/registry/agents.ts";
+import { lockPlacement } from "../../terminal/windows/place.ts";
+import { killLeftovers, stopPane } from "../../terminal/windows/stop.ts";
+import type { Attempt } from "../policy/state.ts";
+import { countSpending } from "../spending.ts";
+import type { Scope } from "./scope.ts";
+
+/** The latest agent in its worktree. Undefined until one is started, and once it is removed. */
+export async function workerOf(
+  context: Context,
+  { worktree }: Pick<Attempt, "worktree">,
+): Promise<AgentInfo | undefined> {
+  return worktree === null ? undefined : await findAgent(context, worktree);
+}
+
+export function isHeadless({ record }: Pick<AgentInfo, "record">): boolean {
+  return record.program.traits.isHeadless === true;
+}
+
+export function requestOf({ worktree, round }: Attempt): string {
+  return `dispatch ${worktree} ${round}`;
+}
+
+/** For following a turn. It cannot start an agent. */
+export function sessionOf(context: Context, worker: AgentInfo): AgentSession {
+  return isHeadless(worker) ? new BackgroundSession(context, worker.record) : paneSession(context, worker.record.id);
+}
+
+/** Of all the agents that its worktree has had, oldest first. */
+export function conversationsIn(context: Context, worker: AgentInfo): ConversationRef[] {
+  return [...worker.ids.flatMap((id) => backgroundConversations(context, id)), ...conversationsOf(context, worker)];
+}
+
+export function countWorker({ context, run }: Scope, { task }: Attempt, worker: AgentInfo): Promise<void> {
+  return countSpending(context, run, task, conversationsIn(context, worker));
+}
+
+/** Ends an agent with all that it has started. Its files and its conversation stay. */
+export async function stopWorker(context: Context, worker: AgentInfo): Promise<void> {
+  // A process guard ends all that a turn with no pane has started.
+  if (isHeadless(worker)) return await sessionOf(context, worker).close();
+  if (worker.pane) {
+    using _placing = await lockPlacement(context);
+    await stopPane(context, worker.pane);
+  }
+  killLeftovers(worker.ids);
+}
