@@ -20,7 +20,7 @@ export async function mergeBaseInto(
   if (readText(`${gitFolderOf(worktree.path)}/MERGE_HEAD`)?.trim() !== tip) {
     const snapshot = await takeSnapshot(context, worktree);
     if (snapshot.commit !== snapshot.head) {
-      const work = await makeCommit(git, { ...snapshot, message: await messageForRest(snapshot, base) });
+      const work = await makeCommit(git, { ...snapshot, message: messageForRest(snapshot, base) });
       await git.run(["update-ref", "-m", "agentgrid: commit", "HEAD", work, snapshot.head], { mustFinish: true });
     }
     await git.run(["reset", "-q"], { mustFinish: true });

@@ -65,9 +65,9 @@ export function subjectOf(message: string): string {
 }
 
 /** The commit message for what the agent has not committed. */
-export async function messageForRest({ git, worktree, head, tree, parents }: Snapshot, base: string): Promise<string> {
+export function messageForRest({ worktree, uncommitted, parents }: Snapshot, base: string): string {
   if (parents.length > 1) return `Merge branch '${base}' into ${branchNowOf(worktree)}`;
-  return messageFor(worktree.purpose, await changesBetween(git, head, tree));
+  return messageFor(worktree.purpose, uncommitted);
 }
 
 /** The message of a squash. The agent's own comes first, since it can write one that the project's hooks accept. */
@@ -126,7 +126,7 @@ export async function commitWork(
     const message = await approve(options.message ?? text, parents.length > 1 ? "merge" : "message");
     return await makeCommit(git, { tree, parents, message, isUnsigned });
   };
-  const rest = options.message ?? await messageForRest(snapshot, base);
+  const rest = options.message ?? messageForRest(snapshot, base);
 
   const isCopy = Boolean(options.squash || options.isAltered || history.isRewritten);
   const replayed = isCopy && !options.squash ? await replay(git, target, own, isUnsigned) : undefined;

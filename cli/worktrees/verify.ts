@@ -99,7 +99,7 @@ export async function screenWork(
   }
   const dropped = await droppedFromStart(snapshot, history);
   if (dropped) return refused({ code: "unfinished", ...dropped, isBehindStart: true });
-  const changes = await changesBetween(git, fork, tree);
+  const changes = fork === snapshot.head ? snapshot.uncommitted : await changesBetween(git, fork, tree);
   if (changes.length === 0) return { history, unchanged: "no_change" };
 
   const unfinished = await unfinishedIn(context, snapshot, { fork, base, changes });

@@ -38,7 +38,7 @@ export type EntryState = "new" | "ready" | "suspect" | "held" | "moving" | "clos
 
 /** What screening has found. Later edits to the worktree are no part of the entry. */
 export interface Screened {
-  snapshot: Pick<Snapshot, "head" | "parents" | "tree" | "commit">;
+  snapshot: Pick<Snapshot, "head" | "parents" | "tree" | "uncommitted" | "commit">;
   history: History;
   /** The worktree's `merged_at`. A merge by hand changes which commits are the agent's own. */
   mergedAt: number | null;

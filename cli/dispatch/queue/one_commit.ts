@@ -63,7 +63,7 @@ async function branchOfOwn(
       return await replay(git, target, own, isUnsigned).then((copy) => copy === target ? undefined : copy);
     }
     if (commit === head) return head;
-    const rest = await messageForRest({ ...snapshot, worktree: { ...worktree, purpose: null } }, base);
+    const rest = messageForRest({ ...snapshot, worktree: { ...worktree, purpose: null } }, base);
     const message = await approve(rest, parents.length > 1 ? "merge" : "message");
     return await makeCommit(git, { tree, parents, message, isUnsigned });
   } catch (error) {

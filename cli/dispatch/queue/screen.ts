@@ -30,7 +30,9 @@ export async function screen(scope: Scope, entry: Entry): Promise<void> {
   const { context, rules } = scope;
   const worktree = requireWorktreeOf(scope, entry);
   if (!entry.screened) takeMessage(scope, entry, worktree);
-  const snapshot = entry.screened ? snapshotOf(scope, worktree, entry.screened) : await takeSnapshot(context, worktree);
+  const snapshot = entry.screened
+    ? snapshotOf(scope, worktree, entry.screened)
+    : await takeSnapshot(context, worktree, { isOneOfMany: true });
   const base = baseOf(scope, entry);
   const { history, problem, unchanged } = await screenWork(context, snapshot, { rules, into: base ?? undefined });
   if (problem) return await reject(scope, entry, { base: base ?? "its base", tip: history.target }, { problem });
@@ -40,7 +42,7 @@ export async function screen(scope: Scope, entry: Entry): Promise<void> {
         (await commitsMadeIn(scope.git, worktree)).has(snapshot.head));
     return closeEntry(context.store, entry, { kind: "unchanged", isInBase });
   }
-  const { head, parents, tree, commit } = snapshot;
-  const screened = { snapshot: { head, parents, tree, commit }, history, mergedAt: worktree.merged_at };
+  const { head, parents, tree, uncommitted, commit } = snapshot;
+  const screened = { snapshot: { head, parents, tree, uncommitted, commit }, history, mergedAt: worktree.merged_at };
   changeEntry(context.store, entry, { state: "ready", since: Date.now(), screened, built: null, hold: null });
 }
