@@ -2,6 +2,7 @@
 import * as agents from "./agents.ts";
 import * as board from "./board.ts";
 import * as discussions from "./discussions.ts";
+import * as dispatch from "./dispatch.ts";
 import * as grid from "./grid.ts";
 import * as growth from "./growth.ts";
 import * as hosts from "./hosts.ts";
@@ -18,6 +19,7 @@ const benchmarks = {
   ...worktrees,
   ...discussions,
   ...board,
+  ...dispatch,
   ...web,
   ...growth,
   ...hosts,

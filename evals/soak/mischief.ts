@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { findProgram, readText } from "../../cli/platform/files.ts";
 import { shellQuote } from "../../cli/platform/shell.ts";
-import { dice } from "./plan.ts";
+import { dice } from "../../tests/support/dice.ts";
 
 /** A hook lives a few milliseconds, too few to be found from outside. So the `tmux` that it runs kills itself. */
 export function makeHooksMortal({ bin, root, env }) {

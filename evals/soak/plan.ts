@@ -1,20 +1,9 @@
 // All that the seed decides. Timing still differs between runs, so a seed repeats the work and not the interleaving.
+import { dice } from "../../tests/support/dice.ts";
 import { AGENTS } from "../support/stage.ts";
 
 /** How many prompts an agent takes before a new one is started in its place. */
 const PROMPTS_PER_LIFE = 50;
-
-/** Numbers from 0 to 1, by a linear congruential generator. */
-export function dice(seed) {
-  let state = seed >>> 0;
-  const roll = () => (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32;
-  const between = (low, high) => low + Math.floor(roll() * (high - low + 1));
-  return {
-    between,
-    chance: (share) => roll() < share,
-    pick: (items) => items[between(0, items.length - 1)],
-  };
-}
 
 export function numbersIn(text) {
   return Array.from(
