@@ -1,5 +1,5 @@
 import type { Context } from "../platform/context.ts";
-import { linkedWorkTreesOf, mainWorkTreeOf, projectOf, repositoryOf } from "../platform/git/repository.ts";
+import { linkedWorkTreesOf, mainWorkTreeOf, projectKeyOf, projectOf } from "../platform/git/repository.ts";
 
 /** All that shares one memory: the work trees of a repository, or else a plain folder. */
 export interface Project {
@@ -13,10 +13,10 @@ export interface Project {
 
 export function projectAt(folder: string): Project {
   const own = projectOf(Deno.realPathSync(folder));
-  const repository = repositoryOf(own);
-  if (!repository) return { key: own, trees: [own], home: own };
-  const home = mainWorkTreeOf(repository) ?? own;
-  return { key: repository, trees: [...new Set([own, home, ...linkedWorkTreesOf(repository)])], home };
+  const key = projectKeyOf(folder);
+  if (key === own) return { key, trees: [own], home: own };
+  const home = mainWorkTreeOf(key) ?? own;
+  return { key, trees: [...new Set([own, home, ...linkedWorkTreesOf(key)])], home };
 }
 
 export function globalFolder({ state }: Context): string {

@@ -11,7 +11,7 @@ import {
   isListed,
   statusesElsewhere,
 } from "../terminal/registry/agents.ts";
-import { describeAgentInfo, type ListedAgent } from "../terminal/registry/describe.ts";
+import { type AgentWithTask, describeWithTasks } from "../terminal/registry/describe.ts";
 import type { PaneObservation } from "../terminal/status/observation.ts";
 import { observeGrids } from "../terminal/status/observe.ts";
 import type { Status } from "../terminal/status/statuses.ts";
@@ -30,7 +30,7 @@ const URGENCY: readonly Status[] = [
   "killed",
 ];
 
-export interface Row extends ListedAgent {
+export interface Row extends AgentWithTask {
   diff: DiffSize | null;
   /** All its work is in its base. */
   merged: boolean;
@@ -38,35 +38,21 @@ export interface Row extends ListedAgent {
   tokens: number | null;
 }
 
-interface Urgency {
-  status: Status;
-  since: number;
-  isLive: boolean;
+/** Agents that need a person come first, the longest waiting at the top. Those that are gone come last. */
+function byUrgency(a: AgentWithTask, b: AgentWithTask): number {
+  const rank = (agent: AgentWithTask): number => isGone(agent) ? URGENCY.length : URGENCY.indexOf(agent.status);
+  const areWaiting = a.status === "needs-input" && b.status === a.status;
+  return rank(a) - rank(b) || (areWaiting ? Date.parse(a.since) - Date.parse(b.since) : 0);
 }
 
-/** Agents that need a person come first, the longest waiting at the top. Ended agents with no pane come last. */
-function compareUrgency(a: Urgency, b: Urgency): number {
-  const rank = ({ status, isLive }: Urgency): number => isLive ? URGENCY.indexOf(status) : URGENCY.length;
-  return rank(a) - rank(b) || (a.status === "needs-input" && b.status === a.status ? a.since - b.since : 0);
-}
-
-function byUrgency(a: AgentInfo, b: AgentInfo): number {
-  const of = ({ observation, status, endedAt, since }: AgentInfo): Urgency => ({
-    status,
-    since,
-    isLive: !!observation || endedAt === null,
-  });
-  return compareUrgency(of(a), of(b));
+/** It has ended, and has neither a pane nor a task that is still to be finished. */
+export function isGone({ pane, ended_at, task }: AgentWithTask): boolean {
+  return pane === null && ended_at !== null && (!task || task.state === "done" || task.state === "todo");
 }
 
 /** The rows of several machines as one list. */
 export function joinRows(rows: readonly Row[]): Row[] {
-  const of = ({ pane, status, ended_at, since }: Row): Urgency => ({
-    status,
-    since: Date.parse(since),
-    isLive: pane !== null || ended_at === null,
-  });
-  return uniqueBy(rows, ({ id }) => id).sort((a, b) => compareUrgency(of(a), of(b)));
+  return uniqueBy(rows, ({ id }) => id).sort(byUrgency);
 }
 
 export class Overview {
@@ -75,7 +61,7 @@ export class Overview {
   readonly #shownForMs: number;
   #observed = new Map<string, { fingerprint: string; observation: PaneObservation }>();
   #entries: AgentInfo[] = [];
-  #agents: ListedAgent[] = [];
+  #agents: AgentWithTask[] = [];
   #readAt = 0;
 
   constructor(context: Context, shownForMs: number) {
@@ -98,7 +84,7 @@ export class Overview {
           };
         });
       return {
-        ...this.#agents[at] as ListedAgent,
+        ...this.#agents[at] as AgentWithTask,
         diff: figures.sizeOf(entry),
         merged: figures.isMerged(entry),
         conflicts,
@@ -142,10 +128,14 @@ export class Overview {
     }));
     const observations = [...this.#observed.values()].map(({ observation }) => observation);
     const entries = agentInfosOf(context, observations, await statusesElsewhere(context)).filter(isListed);
-    this.#entries = entries.filter(({ observation, endedAt }) =>
-      observation || Date.now() - (endedAt ?? Infinity) < this.#shownForMs
-    ).sort(byUrgency);
-    this.#agents = this.#entries.map(describeAgentInfo);
+    const shown = describeWithTasks(context, entries).map((agent, at) => ({ agent, entry: entries[at] as AgentInfo }))
+      .filter(({ agent, entry }) => !isGone(agent) || Date.now() - (entry.endedAt ?? 0) < this.#shownForMs)
+      // JSON has whole seconds, and two dialogs can open within one.
+      .sort((a, b) =>
+        byUrgency(a.agent, b.agent) || (a.agent.status === "needs-input" ? a.entry.since - b.entry.since : 0)
+      );
+    this.#entries = shown.map(({ entry }) => entry);
+    this.#agents = shown.map(({ agent }) => agent);
     this.#readAt = Date.now();
   }
 

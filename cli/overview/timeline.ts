@@ -98,7 +98,9 @@ function eventsOf({ id, label, agent, status, reason, since, started_at, ended_a
   const why = reason ? ` (${reason})` : "";
   return [
     event("started", `started as ${agent}`, started_at),
-    ...(ended_at ? [event("ended", `ended: ${status}${why}`, ended_at)] : []),
+    ...(ended_at
+      ? [event("ended", status === "needs-input" ? `needs you${why}` : `ended: ${status}${why}`, ended_at)]
+      : []),
     ...(!ended_at && status === "needs-input" ? [event("waits", `needs you${why}`, since)] : []),
     ...(!ended_at && status === "failed" ? [event("failed", `failed${why}`, since)] : []),
   ];

@@ -54,10 +54,14 @@ export function createContext(caller: Caller): Context & Disposable {
   };
 }
 
-/** The same context under another deadline, or on another tmux server. It shares the store. */
-export function derive(context: Context, { env = context.env, signal = context.signal }: Partial<Caller>): Context {
+/** The same context under another deadline, in another folder or on another tmux server. It shares the store. */
+export function derive(
+  context: Context,
+  { env = context.env, cwd = context.cwd, signal = context.signal }: Partial<Caller>,
+): Context {
   return Object.create(context, {
     env: { value: env },
+    cwd: { value: cwd },
     signal: { value: signal },
     tmux: { value: new Tmux(env, signal) },
   });

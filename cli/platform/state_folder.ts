@@ -92,6 +92,24 @@ export class StateFolder {
     return `${this.root}/kept/${agent}`;
   }
 
+  get headlessSessions(): string {
+    return `${this.root}/headless`;
+  }
+
+  /** For each worker with no pane, a folder in which its agent CLI may keep the conversation. */
+  get headlessTranscripts(): string {
+    return this.keptFolder("headless");
+  }
+
+  get reviews(): string {
+    return `${this.root}/reviews`;
+  }
+
+  /** The end of the output of each attempt whose agent a dispatcher has removed, by the id of its worktree. */
+  get taskLogs(): string {
+    return `${this.root}/logs/tasks`;
+  }
+
   lockFile(name: string): string {
     return `${this.root}/run/${name}.lock`;
   }

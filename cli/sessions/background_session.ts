@@ -42,7 +42,7 @@ export function registerBackground(
   const place = {
     cwd: record.cwd,
     settings: record.settings,
-    headlessFolder: `${context.state.keptFolder("headless")}/${id}`,
+    headlessFolder: `${context.state.headlessTranscripts}/${id}`,
   };
   backgroundStore(context, id).write({ agent: record.name, place, conversation: undefined, settings: null });
   insertAgents(context.store, { grid, socket: "", agents: [agent] });

@@ -69,7 +69,7 @@ export class HeadlessStore {
   readonly folder: string;
 
   constructor(state: StateFolder, id: string) {
-    this.folder = `${state.root}/headless/${id}`;
+    this.folder = `${state.headlessSessions}/${id}`;
   }
 
   read(): HeadlessRecord | undefined {

@@ -1,5 +1,6 @@
-import { type Conversation, loggedConversations } from "../memory/conversations.ts";
+import { loggedConversations } from "../memory/conversations.ts";
 import type { Context } from "../platform/context.ts";
+import type { ConversationRef } from "../sessions/history_reader.ts";
 import type { Pane } from "../terminal/panes/listing.ts";
 
 /** An agent, and the conversations that count as its own. */
@@ -9,7 +10,7 @@ export interface AgentConversations {
   grid: string;
   label: string;
   agent: string;
-  conversations: Conversation[];
+  conversations: ConversationRef[];
 }
 
 /** The agents in some panes and, for whole grids, those that spoke in panes since closed. */

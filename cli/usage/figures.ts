@@ -1,16 +1,10 @@
 import { type ModelCall, sumTokens, type Tokens, type Usage } from "../agents/history.ts";
-import type { Place } from "../agents/probe.ts";
 import { adapterNamed } from "../agents/registry.ts";
 import type { Context } from "../platform/context.ts";
 import { delay } from "../platform/time.ts";
+import type { ConversationRef } from "../sessions/history_reader.ts";
 import { loadConfig } from "../settings/config.ts";
 import type { Price } from "./prices.ts";
-
-export interface ConversationRef {
-  id: string;
-  adapter: string;
-  place: Place;
-}
 
 /** What one conversation used. Undefined if its transcript is gone or cannot be read. */
 export type Reading = Tokens & Cost | undefined;

@@ -1,6 +1,7 @@
 import { sumTokens } from "../agents/history.ts";
 import type { Context } from "../platform/context.ts";
-import { type ConversationRef, figuresOf, readCosts, readUsage, totalOf } from "./figures.ts";
+import type { ConversationRef } from "../sessions/history_reader.ts";
+import { figuresOf, readCosts, readUsage, totalOf } from "./figures.ts";
 
 export interface Spending {
   tokens: number;

@@ -1,13 +1,16 @@
 import * as z from "zod/mini";
 import { adapterNamed } from "../agents/registry.ts";
+import type { Context } from "../platform/context.ts";
+import { statOf } from "../platform/files.ts";
 import { defineOperation } from "../platform/operation.ts";
 import { shellLine } from "../platform/shell.ts";
 import { GRID, OPTIONAL_TARGET } from "../terminal/panes/inputs.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
-import { NO_GRID, selectShown } from "../terminal/panes/targets.ts";
+import { NO_GRID, paneOfTask, type Selection, selectShown, splitTarget } from "../terminal/panes/targets.ts";
 import { observeGrids } from "../terminal/status/observe.ts";
-import { conversationsByAgent } from "./agent_conversations.ts";
+import { type AgentConversations, conversationsByAgent } from "./agent_conversations.ts";
 import { type Figures, figuresOf, readCosts, type Reading } from "./figures.ts";
+import { conversationsByTask, latestDispatch } from "./task_conversations.ts";
 
 interface AgentUsage extends Figures {
   id: string;
@@ -45,27 +48,47 @@ function cellsOf(figures: Figures): string[] {
   ];
 }
 
+async function select(context: Context, input: Selection): Promise<AgentConversations[]> {
+  const allPanes = await listPanes(context);
+  const { tasks, rest } = splitTarget(context, allPanes, input);
+  const panes = rest === undefined && tasks.length > 0
+    ? []
+    : selectShown(context, allPanes, { ...input, target: rest });
+  // Observing the panes records any conversation that began while no watcher ran.
+  await observeGrids(
+    context,
+    [...panes, ...tasks.flatMap((task) => paneOfTask(context, allPanes, task) ?? [])],
+    allPanes,
+  );
+
+  const isEverything = input.target === undefined && input.grid === undefined;
+  const dispatch = isEverything && statOf(context.state.database) ? latestDispatch(context) : undefined;
+  const inPanes = conversationsByAgent(context, panes, { allPanes, isWholeGrids: !input.target });
+  const counted = new Set(inPanes.flatMap(({ conversations }) => conversations.map(({ id }) => id)));
+  const ofTasks = tasks.length > 0 || dispatch
+    ? conversationsByTask(context, dispatch?.tasks ?? tasks, dispatch?.id)
+    : [];
+  return [
+    ...inPanes,
+    ...ofTasks.flatMap((row) => {
+      const conversations = row.conversations.filter(({ id }) => !counted.has(id));
+      return conversations.length > 0 || row.conversations.length === 0 ? { ...row, conversations } : [];
+    }),
+  ];
+}
+
 export default defineOperation({
   effect: "read",
   details: "Counts every conversation that an agent has had, with its sub-agents. Without a TARGET, the agents of " +
-    "closed panes count towards their grid. The cost comes from a list of API prices, and is null for a model that is not in it.",
+    "closed panes count towards their grid, and the workers and reviewers of this project's last dispatch are listed. " +
+    "The cost comes from a list of API prices, and is null for a model that is not in it.",
   input: z.object({ target: OPTIONAL_TARGET, grid: GRID }),
   commandLine: { arguments: ["target"] },
 
   async run(context, input): Promise<Report> {
-    const allPanes = await listPanes(context);
-    const panes = selectShown(context, allPanes, input);
-    // Observing the panes records any conversation that began while no watcher ran.
-    await observeGrids(context, panes, allPanes);
-
     const agents: AgentUsage[] = [];
     const byGrid = new Map<string, Reading[]>();
-    for (
-      const { conversations, ...agent } of conversationsByAgent(context, panes, {
-        allPanes,
-        isWholeGrids: !input.target,
-      })
-    ) {
+    for (const { conversations, ...agent } of await select(context, input)) {
       context.progress(`Reading the transcripts of ${agent.label}`);
       const readings = await readCosts(context, conversations);
       agents.push({ ...agent, is_counted: adapterNamed(agent.agent) !== undefined, ...figuresOf(readings) });
@@ -84,7 +107,7 @@ export default defineOperation({
       const grid = isSeveral ? sum.grid : "";
       const members = agents.filter((agent) => agent.grid === sum.grid).map((agent) => [
         grid,
-        agent.pane ? agent.label : `${agent.label} (closed)`,
+        agent.pane || agent.label.startsWith(`${agent.id} `) ? agent.label : `${agent.label} (closed)`,
         agent.agent,
         ...cellsOf(agent).map((cell) => agent.is_counted ? cell : cell && "-"),
       ]);

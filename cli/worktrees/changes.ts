@@ -21,7 +21,7 @@ export interface FileChange {
 }
 
 /** Names a diff: it is the same for as long as the same files are compared with the same commit. */
-export function snapshotIdOf({ tree }: Snapshot, fork: string): string {
+export function snapshotIdOf({ tree }: Pick<Snapshot, "tree">, fork: string): string {
   return digestOf(`${fork} ${tree}`).slice(0, 16);
 }
 

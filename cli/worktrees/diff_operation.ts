@@ -1,14 +1,16 @@
 import * as z from "zod/mini";
 import { AgentgridError } from "../platform/errors.ts";
 import { defineOperation, toggle } from "../platform/operation.ts";
+import { lackError, summaryOf } from "../platform/task_records.ts";
 import { isoSeconds } from "../platform/time.ts";
 import type { Cell, View } from "../platform/view.ts";
 import type { Worktree } from "../platform/worktree_records.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
-import { ANY_AGENT, lookUpAgent, requireWorktree } from "../terminal/registry/targets.ts";
+import { ANY_AGENT, lookUpAgentOrTask, requireWorktree } from "../terminal/registry/targets.ts";
 import { type FileChange, filesChanged, patchesOf, snapshotIdOf, totalsOf } from "./changes.ts";
 import { touchedAt } from "./file_times.ts";
 import { historyOf } from "./history.ts";
+import { mergedDiff } from "./merged_diff.ts";
 import { NO_PROJECT, type Project, readProject } from "./project.ts";
 import { protectedChanges } from "./protection.ts";
 import { checksOf, projectRules } from "./rules.ts";
@@ -19,7 +21,9 @@ import { listOf } from "./unsaved.ts";
 export interface Diff {
   id: string;
   label: string;
-  worktree: string;
+  /** Null for a task that has merged, whose `commit` is shown. */
+  worktree: string | null;
+  commit?: string;
   base: string | null;
   /** The commit that it is compared with. */
   base_commit: string;
@@ -45,7 +49,7 @@ function presentPatch(patch: string): Cell[] {
   });
 }
 
-function present({ label, base, files, added, deleted, patch, truncated, warning, snapshot }: Diff): View {
+function present({ label, base, files, added, deleted, patch, truncated, warning, snapshot, commit }: Diff): View {
   const flagged = files.filter((file) => file.protected).map(({ path }) => path);
   const notes = [
     flagged.length > 0 && `It changes protected files: ${listOf(flagged)}`,
@@ -65,7 +69,7 @@ function present({ label, base, files, added, deleted, patch, truncated, warning
   return [
     // On top, since git takes no notice of what comes before a patch.
     ...(files.length > 0
-      ? [{ text: `Snapshot ${snapshot}`, tone: "quiet" as const }, ...body]
+      ? [{ text: commit ? `Merged as ${commit}` : `Snapshot ${snapshot}`, tone: "quiet" as const }, ...body]
       : [`${label} has no changes against ${base ?? "its base"}.`]),
     ...notes.flatMap((text) => text ? [{ text, tone: "attention" as const }] : []),
   ];
@@ -83,13 +87,20 @@ function projectOrFault(worktree: Worktree): { project: Project; fault?: string 
 
 export default defineOperation({
   effect: "read",
-  details: "It covers commits, uncommitted edits and untracked files, with the newest file first.",
+  details:
+    "It covers commits, uncommitted edits and untracked files, with the newest file first. For a task that has merged, it shows what that changed.",
   input: z.object({ target: ANY_AGENT, stat: toggle("Only the files, and their counts of lines"), grid: GRID }),
   commandLine: { arguments: ["target"] },
   tool: { showsView: true },
 
   async run(context, input): Promise<Diff> {
-    const agent = await lookUpAgent(context, input);
+    const agent = await lookUpAgentOrTask(context, input);
+    if (!("record" in agent)) {
+      const { id, title, commit } = summaryOf(agent);
+      if (!commit) throw lackError(agent, "agent");
+      const named = { id: agent.agent ?? id, label: `${id} ${title}`, worktree: null, commit, base: null, check: null };
+      return { ...named, ...await mergedDiff(context, commit, input.stat) };
+    }
     const worktree = requireWorktree(agent);
     await using scratch = await scratchForSnapshots(context);
     const { project, fault } = projectOrFault(worktree);

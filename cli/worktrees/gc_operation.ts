@@ -10,6 +10,7 @@ import { loadConfig } from "../settings/config.ts";
 import { type AgentInfo, isListed, listAgents, lockAgents } from "../terminal/registry/agents.ts";
 import { deleteWorktree } from "./delete.ts";
 import { creationLock } from "./make.ts";
+import { removeOldRecords } from "./old_records.ts";
 import { remove } from "./remove.ts";
 import { describeSaved, type Saved, saveWork } from "./unsaved.ts";
 
@@ -90,6 +91,7 @@ export default defineOperation({
         return (isListed(agent) || saved !== null) && { saved };
       });
     }
+    removeOldRecords(context, keptForMs);
     return collection;
   },
   present: ({ removed, kept }) => [

@@ -1,9 +1,10 @@
 import * as z from "zod/mini";
+import { TONES } from "../board/states.ts";
 import { defineOperation, toggle } from "../platform/operation.ts";
 import { basename } from "../platform/paths.ts";
 import { ageOf } from "../platform/time.ts";
 import { isListed, listAgents } from "../terminal/registry/agents.ts";
-import { describeAgentInfo, type ListedAgent } from "../terminal/registry/describe.ts";
+import { type AgentWithTask, describeWithTasks } from "../terminal/registry/describe.ts";
 import { BADGES } from "../terminal/status/statuses.ts";
 import { mergedAmong } from "./merged.ts";
 
@@ -12,21 +13,25 @@ export default defineOperation({
   details: "A finished agent is listed until `rm` or `gc` removes it.",
   input: z.object({ live: toggle("Leave out finished agents") }),
 
-  async run(context, { live }): Promise<{ agents: (ListedAgent & { merged: boolean })[] }> {
+  async run(context, { live }): Promise<{ agents: (AgentWithTask & { merged: boolean })[] }> {
     const entries = (await listAgents(context)).filter((entry) => isListed(entry) && (!live || entry.endedAt === null));
     const merged = await mergedAmong(context, entries.flatMap(({ worktree }) => worktree ?? []));
     return {
-      agents: entries.map((entry) => ({ ...describeAgentInfo(entry), merged: merged.has(entry.worktree?.id ?? "") })),
+      agents: describeWithTasks(context, entries).map((agent, at) => ({
+        ...agent,
+        merged: merged.has(entries[at]?.worktree?.id ?? ""),
+      })),
     };
   },
   present: ({ agents }) =>
     agents.length === 0 ? ["No agent has been started. Try: agentgrid new -a claude"] : [{
-      columns: ["Id", "Label", "Agent", "Status", "Work", "Ended", "Repository", "Worktree"],
-      rows: agents.map(({ id, label, agent, status, ended_at, repository, worktree, merged }) => [
+      columns: ["Id", "Label", "Agent", "Status", "Task", "Work", "Ended", "Repository", "Worktree"],
+      rows: agents.map(({ id, label, agent, status, ended_at, repository, worktree, merged, task }) => [
         id,
         label,
         agent,
         BADGES[status],
+        task ? { text: `${task.id} ${task.state}`, tone: TONES[task.state] } : "",
         { text: merged ? "merged" : "", tone: "good" },
         ended_at ? `${ageOf(ended_at)} ago` : "",
         basename(repository ?? ""),

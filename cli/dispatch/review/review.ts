@@ -83,7 +83,7 @@ async function ask(
 /** It throws only if it is aborted, or the disk fails. */
 export async function reviewWork(context: Context, request: ReviewRequest): Promise<Review> {
   const { requestId, work, limitMs } = request;
-  const folder = `${context.state.root}/reviews/${digestOf(`${requestId} ${work.commit}`).slice(0, 24)}`;
+  const folder = `${context.state.reviews}/${digestOf(`${requestId} ${work.commit}`).slice(0, 24)}`;
   const file = `${folder}/review.json`;
   const earlier = parseObject<Partial<Review>>(readText(file));
   if (earlier?.kind && earlier.kind !== "failed" && earlier.kind !== "limited") return earlier as Review;

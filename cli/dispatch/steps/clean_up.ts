@@ -7,6 +7,7 @@ import { type Worktree, worktreeById } from "../../platform/worktree_records.ts"
 import { backgroundStore } from "../../sessions/background_session.ts";
 import { markRemoved } from "../../terminal/panes/records.ts";
 import { lockAgents } from "../../terminal/registry/agents.ts";
+import { keepTaskLog } from "../../terminal/registry/log_reader.ts";
 import { checkDeletable, deleteFolder, deleteWorktree } from "../../worktrees/delete.ts";
 import { gitAtHome } from "../../worktrees/origin.ts";
 import { requireUnused } from "../../worktrees/remove.ts";
@@ -53,6 +54,7 @@ async function removeAll(scope: Scope, attempt: Attempt): Promise<void> {
     await requireUnused(context, worktree, worker?.ids ?? []);
     await discardWorktree(scope, attempt, worktree);
   }
+  keepTaskLog(context, worker?.ids ?? []);
   for (const id of worker?.ids ?? []) {
     backgroundStore(context, id).remove();
     unlessMissing(() => Deno.removeSync(context.state.agentFolder(id), { recursive: true }));

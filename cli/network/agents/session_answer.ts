@@ -2,7 +2,10 @@ import type { Adapter } from "../../agents/adapter.ts";
 import type { HeadlessSession } from "../../sessions/headless_session.ts";
 import type { Answer } from "./journal.ts";
 
-/** Runs one turn, and then removes the stored session: after a crash, the journal says what is still to be done. */
+/**
+ * Runs one turn, and then removes the stored session. There is nothing to attach to after a crash: the turn's tools were
+ * served by the process that died, and its agent ended with that. The journal has the conversation for the next try.
+ */
 export async function answerIn(session: HeadlessSession, prompt: string, { title }: Adapter): Promise<Answer> {
   try {
     const outcome = await (await session.prompt(prompt, crypto.randomUUID())).outcome();

@@ -46,6 +46,12 @@ export function projectOf(folder: string): string {
   return workTreeOf(folder) ?? folder;
 }
 
+/** The same from each work tree of a repository. */
+export function projectKeyOf(folder: string): string {
+  const own = projectOf(Deno.realPathSync(folder));
+  return repositoryOf(own) ?? own;
+}
+
 /**
  * A reftable repository has a placeholder in HEAD, so git is asked instead. The answer is cached until its tables
  * change.

@@ -383,6 +383,8 @@ export const MIGRATIONS: readonly string[] = [
     feedback TEXT,
     reply TEXT
   );
+  CREATE INDEX begun_tasks ON board_items (project, number) WHERE state IN ('doing', 'review', 'blocked');
+  CREATE INDEX programs_by_predecessor ON programs (traits ->> 'follows');
   CREATE INDEX attempts_by_task ON task_attempts (project, task);
   CREATE INDEX attempts_by_worktree ON task_attempts (worktree);
   CREATE INDEX open_attempts ON task_attempts (project) WHERE phase != 'closed';

@@ -1,9 +1,10 @@
 // What the dashboard's keys do. Each is an operation of the catalogue, as on the command line.
 import type { Row } from "../../overview/overview.ts";
-import type { Context } from "../../platform/context.ts";
+import { type Context, derive } from "../../platform/context.ts";
 import { asAgentgridError, type ErrorReport } from "../../platform/errors.ts";
 import { copyToClipboard } from "../../platform/programs.ts";
 import { shellQuote } from "../../platform/shell.ts";
+import { needsPerson } from "../../platform/task_records.ts";
 import type { Cell, View } from "../../platform/view.ts";
 import type { DeliveryReport } from "../../terminal/delivery/results.ts";
 import { call, remoteOf } from "../call.ts";
@@ -42,7 +43,19 @@ export async function diffOf(context: Context, { id, host }: Row): Promise<{ cel
   return { cells: cellsOf(view), snapshot };
 }
 
-export async function sendTo(context: Context, { id, label, host }: Row, message: string): Promise<Cell[]> {
+/** Its task is blocked or in review, and goes on with `task answer`. */
+export function awaitsAnswer({ pane, task }: Row): boolean {
+  return !pane && Boolean(task && needsPerson(task));
+}
+
+export async function sendTo(context: Context, row: Row, message: string): Promise<Cell[]> {
+  const { id, label, host, task } = row;
+  if (task && awaitsAnswer(row)) {
+    const input = { id: task.id, text: message, host: remoteOf(context, host) && `${host}:${task.folder}` };
+    return cellsOf(
+      (await call(derive(context, { cwd: input.host ? context.cwd : task.folder }), "task_answer", input)).view,
+    );
+  }
   const { results: [sent] } = (await call<DeliveryReport>(context, "pane_send", { target: id, host, message })).result;
   const isIn = sent && ["confirmed", "typed", "queued"].includes(sent.delivery);
   return [{

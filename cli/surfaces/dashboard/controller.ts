@@ -2,7 +2,7 @@
 import type { Row } from "../../overview/overview.ts";
 import type { Context } from "../../platform/context.ts";
 import type { Cell } from "../../platform/view.ts";
-import { copyFolder, diffOf, failureOf, jumpTo, kill, logOf, merge, sendTo } from "./actions.ts";
+import { awaitsAnswer, copyFolder, diffOf, failureOf, jumpTo, kill, logOf, merge, sendTo } from "./actions.ts";
 import { type Answering, ask, forwardsKeys, meaningOf, stepped } from "./answering.ts";
 import { HELP } from "./frame.ts";
 import { type Key, nameOf } from "./keys.ts";
@@ -110,6 +110,7 @@ export class Controller {
     const { label, pane, worktree } = row;
     const tell = (text: string): void => void (state.message = { text, tone: "attention" });
     const confirm = (question: string, act: () => void): void => void (state.mode = { kind: "confirm", question, act });
+    if (/^[sa]$/.test(name) && awaitsAnswer(row)) return void (state.mode = { kind: "prompt", row, text: "" });
     if (/^[psaK]$/.test(name) && !pane) return tell(`${label} has no pane. Try: agentgrid resume ${row.id}`);
     if (/^[dm]$/.test(name) && !worktree) return tell(`${label} has no worktree of its own.`);
     switch (name) {

@@ -4,7 +4,7 @@ import { type HostStatus, LOCAL, presentHostErrors } from "../../hosts/host_stat
 import { type Host, readHosts } from "../../hosts/hosts.ts";
 import feedOperation, { type Feed } from "../../overview/feed_operation.ts";
 import { HostFeed } from "../../overview/host_feed.ts";
-import { joinRows, Overview, type Row } from "../../overview/overview.ts";
+import { isGone, joinRows, Overview, type Row } from "../../overview/overview.ts";
 import { defineOperation, toggle } from "../../platform/operation.ts";
 import { Ticker } from "../../platform/ticker.ts";
 import { loadConfig } from "../../settings/config.ts";
@@ -17,7 +17,7 @@ import { Controller } from "./controller.ts";
 import { frameOf } from "./frame.ts";
 import type { Pager } from "./pager.ts";
 import { type FullScreenView, showFullScreen, type ViewHost } from "./session.ts";
-import { isGone, State } from "./state.ts";
+import { State } from "./state.ts";
 import { COLUMNS } from "./table.ts";
 
 const STATUS_MS = 1000;

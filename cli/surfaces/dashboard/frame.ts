@@ -1,11 +1,11 @@
 // What the dashboard shows: a pure function of its state and the terminal's size.
 import { hostErrorText } from "../../hosts/host_status.ts";
-import type { Row } from "../../overview/overview.ts";
+import { isGone, type Row } from "../../overview/overview.ts";
 import { widthOf } from "../../platform/text_width.ts";
 import { BADGES, type Status } from "../../terminal/status/statuses.ts";
 import { answeringLines, forwardsKeys } from "./answering.ts";
 import { filled, keyHints, type Line, lineOf, plain, rule, type Size, type Span } from "./lines.ts";
-import { isGone, type State } from "./state.ts";
+import type { State } from "./state.ts";
 import { tableOf } from "./table.ts";
 
 const COUNTED: readonly Status[] = ["needs-input", "running", "done", "failed", "idle"];

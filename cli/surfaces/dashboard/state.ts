@@ -1,5 +1,5 @@
 import type { HostStatus } from "../../hosts/host_status.ts";
-import type { Row } from "../../overview/overview.ts";
+import { isGone, type Row } from "../../overview/overview.ts";
 import type { Cell } from "../../platform/view.ts";
 import type { Answering } from "./answering.ts";
 import type { Pager } from "./pager.ts";
@@ -48,8 +48,4 @@ export class State {
     const { rows, selected } = this;
     this.#selected = rows[Math.max(0, Math.min(rows.length - 1, rows.indexOf(selected as Row) + step))]?.id;
   }
-}
-
-export function isGone({ pane, ended_at }: Row): boolean {
-  return pane === null && ended_at !== null;
 }

@@ -1,4 +1,5 @@
 // The table of agents.
+import { TONES } from "../../board/states.ts";
 import type { Row } from "../../overview/overview.ts";
 import { widthOf } from "../../platform/text_width.ts";
 import { ageOf } from "../../platform/time.ts";
@@ -12,6 +13,8 @@ interface Column {
   /** The width that the column may shrink to. */
   minWidth?: number;
   isNumber?: boolean;
+  /** It is left out while no row has anything in it. */
+  isSparse?: boolean;
   /** The table width below which the column is left out. */
   minTableWidth?: number;
 }
@@ -24,10 +27,15 @@ function short(count: number): string {
 
 export const COLUMNS: readonly Column[] = [
   { title: "Label", minWidth: 10, cell: ({ label, pane }) => ({ text: label, tone: pane ? "plain" : "quiet" }) },
-  { title: "Host", minWidth: 6, cell: ({ host }) => ({ text: host ?? "", tone: "quiet" }) },
+  { title: "Host", minWidth: 6, isSparse: true, cell: ({ host }) => ({ text: host ?? "", tone: "quiet" }) },
   { title: "Grid", minWidth: 8, minTableWidth: 110, cell: ({ grid }) => ({ text: grid, tone: "quiet" }) },
   { title: "Agent", minWidth: 6, minTableWidth: 50, cell: ({ agent }) => ({ text: agent, tone: "quiet" }) },
   { title: "Status", cell: ({ status }) => BADGES[status] },
+  {
+    title: "Task",
+    cell: ({ task }) => ({ text: task?.state ?? "", tone: TONES[task?.state ?? "todo"] }),
+    isSparse: true,
+  },
   { title: "For", isNumber: true, cell: ({ since }) => ({ text: ageOf(since), tone: "quiet" }) },
   { title: "Branch", minWidth: 6, minTableWidth: 76, cell: ({ branch }) => ({ text: branch ?? "", tone: "quiet" }) },
   {
@@ -60,8 +68,8 @@ export function tableOf(
   rows: readonly Row[],
   view: { width: number; top: number; count: number; selected: string | undefined },
 ): Line[] {
-  const columns = COLUMNS.filter(({ minTableWidth = 0, title }) =>
-    title === "Host" ? rows.some(({ host }) => host) : view.width >= minTableWidth
+  const columns = COLUMNS.filter(({ minTableWidth = 0, isSparse, cell }) =>
+    isSparse ? rows.some((row) => cell(row).text) : view.width >= minTableWidth
   );
   const cells = rows.map((row) => columns.map(({ cell }) => cell(row)));
   const widths = columns.map(({ title }, at) =>

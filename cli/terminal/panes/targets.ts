@@ -1,6 +1,7 @@
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, usageError } from "../../platform/errors.ts";
 import { projectOf } from "../../platform/git/repository.ts";
+import { agentIdsFrom, isTaskId, lackError, taskNamed, type TaskRecord } from "../../platform/task_records.ts";
 import { normalizeName } from "./labels.ts";
 import type { Pane } from "./listing.ts";
 
@@ -59,6 +60,46 @@ export function selectGrid(context: Context, allPanes: readonly Pane[], name: st
   });
 }
 
+/** A dispatcher's labels start with the task's id. That finds the agent from another project's folder too. */
+export function isLabelOfTask(label: string, name: string): boolean {
+  return isTaskId(name) && normalizeName(label).startsWith(`${name} `);
+}
+
+export function unknownTaskError(name: string): AgentgridError {
+  return new AgentgridError(
+    "unknown_target",
+    `This project has no task ${name.toUpperCase()}, and no agent has that name`,
+    {
+      hint: "Run this in the task's project, or see: agentgrid task list",
+    },
+  );
+}
+
+/** The tasks of the caller's project that a TARGET names, and the rest of it. A pane's own label or id comes first. */
+export function splitTarget(
+  context: Context,
+  allPanes: readonly Pane[],
+  { grid, target }: Selection,
+): { tasks: TaskRecord[]; rest: string | undefined } {
+  const isTaken = (name: string): boolean =>
+    allPanes.some(({ label, record }) => name === record.id || name === normalizeName(label));
+  const names = [...new Set(target?.split(",").map(normalizeName))];
+  const found = names.map((name) => grid === undefined && isTaskId(name) && !isTaken(name) && taskNamed(context, name));
+  const rest = names.filter((_, at) => !found[at]);
+  return { tasks: found.flatMap((task) => task || []), rest: rest.length > 0 ? rest.join(",") : undefined };
+}
+
+export function paneOfTask({ store }: Context, allPanes: readonly Pane[], task: TaskRecord): Pane | undefined {
+  const ids = agentIdsFrom(store, task.agent);
+  return ids.flatMap((id) => allPanes.filter(({ record }) => record.id === id)).at(-1);
+}
+
+function requirePaneOf(context: Context, allPanes: readonly Pane[], task: TaskRecord): Pane {
+  const pane = paneOfTask(context, allPanes, task);
+  if (pane) return pane;
+  throw lackError(task, "pane");
+}
+
 /** The panes that a TARGET names, each once, in the order given. */
 export function selectPanes(context: Context, allPanes: readonly Pane[], { grid, target = "" }: Selection): Pane[] {
   const names = target.split(",").map(normalizeName);
@@ -70,13 +111,17 @@ export function selectPanes(context: Context, allPanes: readonly Pane[], { grid,
     if (/^\d+$/.test(name)) {
       return only(name, selectGrid(context, allPanes, grid), (pane) => pane.index === Number(name));
     }
-    if (allPanes.length === 0) throw noGridError();
+    const [task] = splitTarget(context, allPanes, { grid, target: name }).tasks;
+    if (task) return requirePaneOf(context, allPanes, task);
+    if (allPanes.length === 0) throw isTaskId(name) ? unknownTaskError(name) : noGridError();
     // Ids are unique on the server, so they need no grid.
     const meant = findGrid(context, allPanes, grid) ?? allPanes;
     const withId = (grid === undefined ? allPanes : meant).filter((pane) =>
       [pane.id, pane.record.id, normalizeName(pane.ref)].includes(name)
     );
-    return withId.length > 0 ? withId : only(name, meant, (pane) => normalizeName(pane.label) === name);
+    if (withId.length > 0) return withId;
+    const isLabel = ({ label }: Pane): boolean => normalizeName(label) === name;
+    return only(name, meant, meant.some(isLabel) ? isLabel : ({ label }) => isLabelOfTask(label, name));
   });
   return [...new Set(panes)];
 }
@@ -100,6 +145,7 @@ function only(name: string, candidates: readonly Pane[], matches: (pane: Pane) =
   const list = (panes: readonly Pane[]): string =>
     panes.map((pane) => `${pane.index} ${pane.label} (${pane.id} in ${pane.record.grid.name})`).join(", ");
   if (found.length === 0) {
+    if (isTaskId(name)) throw unknownTaskError(name);
     throw new AgentgridError("unknown_target", `No pane matches "${name}"`, { hint: `Panes: ${list(candidates)}` });
   }
   throw new AgentgridError("ambiguous_target", `Several panes match "${name}"`, { hint: `Choose one: ${list(found)}` });

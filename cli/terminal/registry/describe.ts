@@ -1,4 +1,6 @@
+import type { Context } from "../../platform/context.ts";
 import { branchOf, mainWorkTreeOf, repositoryOf, workTreeOf } from "../../platform/git/repository.ts";
+import { summaryOf, tasksByWorktree, type TaskSummary, wordsFor } from "../../platform/task_records.ts";
 import { isoSeconds } from "../../platform/time.ts";
 import { branchNowOf } from "../../platform/worktree_records.ts";
 import { currentProgramOf } from "../panes/records.ts";
@@ -56,4 +58,31 @@ export function describeAgentInfo(
     started_at: isoSeconds(record.createdAt),
     ended_at: endedAt === null ? null : isoSeconds(endedAt),
   };
+}
+
+export interface AgentWithTask extends ListedAgent {
+  /** The dispatched task that it works on. */
+  task: TaskSummary | null;
+}
+
+const STATUS_OF_TASK = {
+  doing: "idle",
+  review: "done",
+  blocked: "needs-input",
+  done: "done",
+  todo: undefined,
+} as const;
+
+/** A dispatcher ends an agent whenever its task has to wait, so how the agent ended says nothing. Its task does. */
+export function describeWithTasks({ store }: Context, agents: readonly AgentInfo[]): AgentWithTask[] {
+  const tasks = tasksByWorktree(store);
+  return agents.map((info) => {
+    const agent = describeAgentInfo(info);
+    const record = tasks.get(info.ids[0] ?? "");
+    const task = record ? summaryOf(record) : null;
+    const status = task && !info.pane && info.endedAt !== null && STATUS_OF_TASK[task.state];
+    if (!status) return { ...agent, task };
+    const exit_code = agent.status === "killed" ? null : agent.exit_code;
+    return { ...agent, status, reason: wordsFor(task), exit_code, task };
+  });
 }

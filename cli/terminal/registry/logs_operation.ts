@@ -1,12 +1,15 @@
 import * as z from "zod/mini";
 import type { Context } from "../../platform/context.ts";
 import { FileEvents } from "../../platform/file_events.ts";
+import { readText, statOf } from "../../platform/files.ts";
+import { isLocked } from "../../platform/locks.ts";
 import { commandLineOnly, defineOperation, described, toggle } from "../../platform/operation.ts";
+import { lackError, lastWordsOn } from "../../platform/task_records.ts";
 import { GRID } from "../panes/inputs.ts";
 import { listPanes } from "../panes/listing.ts";
-import { type AgentInfo } from "./agents.ts";
-import { logReader } from "./log_reader.ts";
-import { ANY_AGENT, lookUpAgent } from "./targets.ts";
+import type { AgentInfo } from "./agents.ts";
+import { joinLogs, logReader } from "./log_reader.ts";
+import { ANY_AGENT, lookUpAgentOrTask } from "./targets.ts";
 
 /** After this long with no output, we look whether the agent is still there. */
 const QUIET_MS = 500;
@@ -23,7 +26,9 @@ async function follow(context: Context, { record: { id } }: AgentInfo, passOn: (
   events.watch([context.state.agentFolder(id)], [context.state.outputLog(id)]);
   for (let isOver = false; !isOver;) {
     if ((await events.next(QUIET_MS, context.signal)).length === 0) {
-      isOver = !(await listPanes(context)).some(({ record, published }) => record.id === id && !published.exit);
+      const running = context.state.runningLock(id);
+      isOver = !(statOf(running) && isLocked(running)) &&
+        !(await listPanes(context)).some(({ record, published }) => record.id === id && !published.exit);
     }
     await passOn();
   }
@@ -47,11 +52,16 @@ export default defineOperation({
   tool: { details: `The last ${TOOL_LINES} lines, unless more are asked for.`, omits: ["follow"], showsView: true },
 
   async run(context, input): Promise<{ id: string; label: string; text: string }> {
-    const entry = await lookUpAgent(context, input);
+    const entry = await lookUpAgentOrTask(context, input);
+    const count = input.lines ?? (context.isTool ? TOOL_LINES : undefined);
+    if (!("record" in entry)) {
+      const kept = entry.agent && readText(`${context.state.taskLogs}/${entry.agent}`);
+      const text = kept || lastWordsOn(context.store, entry);
+      if (text === null) throw lackError(entry, "agent");
+      return { id: entry.agent ?? entry.id, label: `${entry.id} ${entry.title}`, text: lastLinesOf(text, count) };
+    }
     const readers = entry.ids.map((id) => logReader(context, id));
-    const runs = readers.map((read) => read()).filter(Boolean);
-    const all = runs.map((run, at) => at < runs.length - 1 ? run.replace(/\n?$/, "\n") : run).join("");
-    let text = lastLinesOf(all, input.lines ?? (context.isTool ? TOOL_LINES : undefined));
+    let text = lastLinesOf(joinLogs(readers.map((read) => read())), count);
     const passOn = async (): Promise<void> => {
       text += readers.at(-1)?.() ?? "";
       if (!context.output) return;

@@ -3,10 +3,11 @@ import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { repositoryOf } from "../../platform/git/repository.ts";
 import { described } from "../../platform/operation.ts";
+import { isTaskId, lackError, taskNamed, type TaskRecord } from "../../platform/task_records.ts";
 import { branchNowOf, type Worktree } from "../../platform/worktree_records.ts";
 import { normalizeName } from "../panes/labels.ts";
 import { listPanes } from "../panes/listing.ts";
-import { type Selection, selectPane } from "../panes/targets.ts";
+import { isLabelOfTask, type Selection, selectPane, unknownTaskError } from "../panes/targets.ts";
 import { inspect } from "../status/observe.ts";
 import {
   agentEntriesOf,
@@ -28,6 +29,18 @@ function named(entries: readonly AgentEntry[]): string {
   return entries.slice(0, SHOWN).map(({ label, record }) => `${label} (${record.id})`).join(", ");
 }
 
+function taskMeant(
+  context: Context,
+  registry: readonly AgentEntry[],
+  { grid, target = "" }: Selection,
+): TaskRecord | undefined {
+  const name = normalizeName(target);
+  const isTaken = registry.some(({ label, worktree }) =>
+    [label, worktree?.branch ?? ""].map(normalizeName).includes(name)
+  );
+  return grid === undefined && !isTaken ? taskNamed(context, name) : undefined;
+}
+
 /** Like a pane's TARGET, and it also finds a finished agent. Of several with one label, it prefers one that is here. */
 export function selectAgent<Entry extends AgentEntry>(
   context: Context,
@@ -44,6 +57,9 @@ export function selectAgent<Entry extends AgentEntry>(
   }
 
   const { grid } = selection;
+  const task = taskMeant(context, registry, selection);
+  const ownAgent = task && registry.find(({ ids }) => ids.includes(task.agent ?? ""));
+  if (ownAgent) return ownAgent;
   const meant = registry.filter(({ record }) =>
     grid === undefined || normalizeName(record.grid.name) === normalizeName(grid)
   );
@@ -63,8 +79,8 @@ export function selectAgent<Entry extends AgentEntry>(
       [label, worktree?.branch, worktree && branchNowOf(worktree)].some((known) =>
         known && normalizeName(known) === name
       ) ||
-      // The dispatcher's labels start with the task's id.
-      (/^t\d+$/.test(name) && normalizeName(label).startsWith(`${name} `))
+      // An attempt at a task that has been put back since is still its last.
+      isLabelOfTask(label, name) && (!task || (task.state === "todo" && worktree?.repository === task.project))
     ),
   );
   if (found[0] && found.length === 1) return found[0];
@@ -73,6 +89,8 @@ export function selectAgent<Entry extends AgentEntry>(
       hint: `Choose one by its id: ${named(found)}`,
     });
   }
+  if (task) throw lackError(task, "agent");
+  if (isTaskId(name)) throw unknownTaskError(name);
   throw new AgentgridError("unknown_target", `No agent matches "${selection.target}"`, {
     hint: meant.some(isListed)
       ? `Agents: ${named(meant.filter(isListed))}. See: agentgrid list`
@@ -86,6 +104,16 @@ export async function lookUpAgent(context: Context, selection: Selection): Promi
   const { pane, ids } = selectAgent(context, agentEntriesOf(context, allPanes, elsewhere), selection);
   const observations = await inspect(context, pane ? [pane] : [], allPanes);
   return selectAgent(context, agentInfosOf(context, observations, elsewhere, ids), { target: ids.at(-1) });
+}
+
+/** Like `lookUpAgent`, for a command that has something to show of a task whose agent is gone. */
+export async function lookUpAgentOrTask(context: Context, selection: Selection): Promise<AgentInfo | TaskRecord> {
+  try {
+    return await lookUpAgent(context, selection);
+  } catch (error) {
+    if (!(error instanceof AgentgridError) || error.code !== "task_has_no_agent") throw error;
+    return taskNamed(context, normalizeName(selection.target ?? "")) as TaskRecord;
+  }
 }
 
 export function requireWorktree({ label, worktree }: AgentInfo): Worktree {

@@ -2,9 +2,10 @@ import * as z from "zod/mini";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { count, defineOperation, described, toggle } from "../../platform/operation.ts";
+import { lackError, lastWordsOn } from "../../platform/task_records.ts";
 import { GRID } from "../panes/inputs.ts";
 import { listPanes, type Pane } from "../panes/listing.ts";
-import { selectPane } from "../panes/targets.ts";
+import { paneOfTask, selectPane, splitTarget } from "../panes/targets.ts";
 import type { PaneObservation } from "./observation.ts";
 import { observeGrids } from "./observe.ts";
 import { wasCutShort } from "./progress.ts";
@@ -46,8 +47,9 @@ function requireReply(pane: Pane): string {
 
 export default defineOperation({
   effect: "read",
+  details: "For a task that has no pane, it gives the last reply of its agent.",
   input: z.object({
-    target: described(z.string(), "One pane: its position, label or id"),
+    target: described(z.string(), "One pane: its position, label or id; or a task"),
     grid: GRID,
     lines: count(50, "How many of the last lines, scrollback included"),
     reply: toggle("The agent's last reply, from its transcript, instead of its screen"),
@@ -57,6 +59,12 @@ export default defineOperation({
 
   async run(context, input): Promise<{ text: string }> {
     const allPanes = await listPanes(context);
+    const { tasks: [task, ...others], rest } = splitTarget(context, allPanes, input);
+    if (task && others.length === 0 && rest === undefined && !paneOfTask(context, allPanes, task)) {
+      const text = lastWordsOn(context.store, task);
+      if (text === null) throw lackError(task, "reply");
+      return { text };
+    }
     const pane = selectPane(context, allPanes, input);
     const [observation] = await observeGrids(context, [pane], allPanes);
     if (input.reply && observation) refuseUnfinished(context, observation);

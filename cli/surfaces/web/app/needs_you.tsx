@@ -11,6 +11,34 @@ export function waitingAgents(): Row[] {
   return appState.agents.filter(({ status, pane }) => status === "needs-input" && pane);
 }
 
+/** Agents whose pane was closed, with a task that is blocked or in review. */
+export function waitingTasks(): Row[] {
+  return appState.agents.filter(({ pane, task }) => !pane && task?.command);
+}
+
+/** Only the tasks of the project that is served can be answered here. */
+function TaskRequest({ row: { label, reason, task, host } }: { row: Row }): VNode | null {
+  if (!task) return null;
+  const { id, folder, command } = task;
+  const isHere = folder === appState.setting.checkout && !host;
+  return (
+    <article class="request" aria-label={`${label} needs you`}>
+      <header>
+        <b>{label}</b>
+      </header>
+      <p>{reason}</p>
+      {isHere && task.state === "blocked"
+        ? (
+          <TextForm
+            {...answerWording(id)}
+            onSubmit={(text) => act("task_answer", { id, text }, { showsSuccess: true })}
+          />
+        )
+        : <p class="quiet">In {folder}, run: {command}</p>}
+    </article>
+  );
+}
+
 export function waitingDiscussions(): DiscussionSummary[] {
   return appState.discussions.filter(({ session_status, human_request }) =>
     session_status === "paused" && human_request?.answer === null
@@ -46,10 +74,10 @@ export function DiscussionRequest(
 }
 
 export function NeedsYou(): VNode | null {
-  const [agents, discussions] = [waitingAgents(), waitingDiscussions()];
+  const [agents, tasks, discussions] = [waitingAgents(), waitingTasks(), waitingDiscussions()];
   const [isOpen, setOpen] = useState(true);
   const requests = [
-    ...agents.map(({ id, since }) => `${id} ${since}`),
+    ...[...agents, ...tasks].map(({ id, since }) => `${id} ${since}`),
     ...discussions.map(({ session_id, human_request }) => `${session_id} ${human_request?.question}`),
   ];
   const seen = useRef(requests);
@@ -66,7 +94,7 @@ export function NeedsYou(): VNode | null {
   useLayoutEffect(() => () => void (matchMedia(PHONE).matches && setOpen(false)), [place]);
   if (requests.length === 0) return null;
   const names = [
-    ...agents.map(({ label }) => label),
+    ...[...agents, ...tasks].map(({ label }) => label),
     ...discussions.map(({ human_request }) => human_request?.agent_id),
   ];
   return (
@@ -84,6 +112,7 @@ export function NeedsYou(): VNode | null {
           />
         ))}
         {discussions.map((discussion) => <DiscussionRequest key={discussion.session_id} discussion={discussion} />)}
+        {tasks.map((row) => <TaskRequest key={row.id} row={row} />)}
       </div>
     </details>
   );

@@ -1,0 +1,137 @@
+// After a dispatch, the commands about agents agree with its report, and take a task's id.
+import assert from "node:assert/strict";
+import { statOf } from "../cli/platform/files.ts";
+import { prepareBoard } from "./support/dispatched.ts";
+import { git, put } from "./support/repository.ts";
+import { Terminal } from "./support/terminal.ts";
+import { until, World } from "./support/world.ts";
+
+const BLOCKS_T2 = `[ $task != T2 ] || [ -e $root/answered ] || { echo "Which database?"; exit 0; }
+echo $task >$task.txt; echo "wrote $task"`;
+
+/** T1 has merged, T2 is blocked, and T3 waits for T2. */
+async function afterANight(world, ...flags) {
+  await prepareBoard(world, ["Add one", "Add two"], BLOCKS_T2);
+  await world.json(["task", "add", "Add three", "--after", "T2"]);
+  await world.attempt(["dispatch", "--agents", "worker", "--merge", ...flags]);
+  return await git(world, world.project, "rev-parse", "main");
+}
+
+for (const flags of [[], ["--headless"]]) {
+  Deno.test(`a task's id is a target after its dispatch ${flags}`, async (t) => {
+    await using world = new World();
+    const commit = await afterANight(world, ...flags);
+    const refusal = async (line) => (await world.attempt(line.split(" "))).error;
+
+    await t.step("diff shows the merged commit", async () => {
+      const diff = await world.json(["diff", "t1"]);
+      assert.equal(diff.commit, commit);
+      assert.deepEqual(diff.files.map(({ path }) => path), ["T1.txt"]);
+      assert.match(diff.patch, /^\+T1$/m);
+    });
+    await t.step("read and logs give the agent's last words", async () => {
+      for (const command of ["read", "logs"]) {
+        assert.match((await world.json([command, "T1"])).text, /wrote T1/, command);
+        assert.match((await world.json([command, "T2"])).text, /Which database\?/, command);
+      }
+    });
+    await t.step("status gives the tasks named, or else those that need a person", async () => {
+      const { tasks } = await world.json(["status", "T1,T2,T3"]);
+      assert.deepEqual(tasks.map(({ state }) => state), ["done", "blocked", "todo"]);
+      assert.equal(tasks[0].commit, commit);
+      assert.match(
+        (await world.run(["status"])).stdout,
+        /^T2 is blocked \(.*Which database.*\n +agentgrid task answer T2 /,
+      );
+    });
+    await t.step("wait says how each has ended, and does not wait for what nobody works on", async () => {
+      assert.equal((await world.attempt(["wait", "T1"])).code, 0);
+      assert.equal((await world.attempt(["wait", "T1,T2"])).code, 3);
+      assert.equal((await refusal("wait T3")).code, "not_dispatched");
+    });
+    await t.step("next names the blocked task, from any folder", async () => {
+      const { tasks } = await world.json(["next"], { cwd: world.home });
+      assert.deepEqual(tasks.map(({ id }) => id), ["T2"]);
+      assert.equal(tasks[0].folder, world.project);
+    });
+    await t.step("list shows its agent as needing input", async () => {
+      const { agents: [agent] } = await world.json(["list"]);
+      assert.equal(agent.status, "needs-input");
+      assert.equal(agent.task.state, "blocked");
+    });
+    await t.step("usage lists the tasks, with no grid open", async () => {
+      assert.deepEqual((await world.json(["usage"])).agents.map(({ id }) => id), ["T1", "T2"]);
+      assert.equal((await world.json(["usage", "T1"])).total.cost_usd, null);
+    });
+    await t.step("what needs a pane or a worktree says why there is none, and what to run", async () => {
+      for (
+        const line of [
+          "send T1 hi",
+          "answer T1 1",
+          "interrupt T1",
+          "kill T1",
+          "cd T1",
+          "merge T1",
+          "resume T1",
+          "rm T1",
+        ]
+      ) {
+        const { message, hint } = await refusal(line);
+        assert.match(message, new RegExp(`^T1 was merged as ${commit.slice(0, 12)}`), line);
+        assert.match(hint, /agentgrid diff T1/, line);
+      }
+      assert.match((await refusal("send T2 hi")).hint, /agentgrid task answer T2 "TEXT"/);
+      assert.match((await refusal("diff T3")).message, /^T3 has not been started/);
+      assert.match((await refusal("send T9 hi")).message, /no task T9/);
+    });
+  });
+}
+
+Deno.test("a task that is under way is its agent's pane, and wait follows it until it has merged", async () => {
+  await using world = new World();
+  await prepareBoard(world, ["Add one"], `echo ready; until read line && [ "$line" = go ]; do :; done; echo x >x`);
+  await world.json(["dispatch", "--agents", "worker", "--merge", "--detach"]);
+  await until("it has a pane", async () => (await world.attempt(["read", "T1"])).text?.includes("ready"));
+  await world.json(["1x1", "cat", "--name", "other"]);
+  const { panes: [{ label }] } = await world.json(["status", "T1"]);
+  assert.equal(label, "T1 Add one");
+  assert.equal((await world.attempt(["wait", "T1", "--timeout", "0.3"])).code, 124);
+  const waiting = world.json(["wait", "T1"]);
+  await world.json(["send", "T1", "go"]);
+  assert.equal((await waiting).tasks[0].commit, await git(world, world.project, "rev-parse", "main"));
+});
+
+Deno.test("a task is never taken for another project's, and a pane's own label comes first", async () => {
+  await using world = new World();
+  await afterANight(world);
+  const cwd = `${world.root}/other`;
+  await git(world, world.root, "init", cwd);
+  for (const title of ["One", "Two"]) await world.json(["task", "add", title], { cwd });
+  assert.equal((await world.attempt(["rm", "T2", "-f"], { cwd })).error.code, "task_has_no_agent");
+  const { panes: [{ pane }] } = await world.json(["1x1", "cat"]);
+  await world.json(["name", "1", "T1"]);
+  assert.equal((await world.json(["send", "T1", "hello"])).results[0].pane, pane);
+});
+
+Deno.test("a task in review needs a person, and its agent is done", async () => {
+  await using world = new World();
+  await prepareBoard(world, ["Add one"], "echo x >x");
+  await world.attempt(["dispatch", "--agents", "worker"]);
+  assert.deepEqual((await world.json(["next"])).tasks.map(({ command }) => command), ["agentgrid merge T1"]);
+  assert.match((await world.run(["list"])).stdout, /DONE +T1 review/);
+});
+
+Deno.test("dash shows a blocked task at the top, and answers it from another folder", async () => {
+  await using world = new World();
+  await afterANight(world);
+  await using terminal = await Terminal.open(world);
+  await terminal.enter("cd && agentgrid dash");
+  await terminal.untilScreen(/1 waiting[^]*T2 Add two .*WAITING +blocked[^]*Which database/);
+  put(world.root, { answered: "" });
+  await terminal.type("a");
+  await terminal.untilScreen(/To T2 Add two: /);
+  await terminal.enter("Postgres");
+  await until("T2 has merged", () => statOf(`${world.project}/T2.txt`));
+  await world.attempt(["wait", "T2,T3"]);
+  assert.match(Deno.readTextFileSync(`${world.root}/prompt-T2-3`), /Postgres/);
+});
