@@ -1,5 +1,7 @@
 // Tokens and costs, against ccusage and against Claude Code's own sum, on what the real agents wrote.
 import assert from "node:assert/strict";
+import { namesIn } from "../../cli/platform/files.ts";
+import { makeRepository, put } from "../../tests/support/repository.ts";
 import { until } from "../../tests/support/world.ts";
 import { golden, PATIENCE_MS } from "../support/stage.ts";
 
@@ -72,3 +74,32 @@ golden("the default model is priced as Claude Code prices it, before it has writ
   const { stdout } = await stage.spawn("claude", ["-p", "the same bill", "--output-format", "json"]).finished;
   assert.equal(dollars(total.cost_usd), dollars(JSON.parse(stdout).total_cost_usd));
 }, ["claude"]);
+
+golden(
+  "after a dispatch, usage agrees with its report, and has its headless worker and its reviewer",
+  async (stage, agent) => {
+    await makeRepository(stage);
+    await stage.json(["task", "add", "Make a file"]);
+    await stage.json(["config", "set", "prices.scripted", '{"input": 2, "output": 10}']);
+    stage.model.director = ({ prompt }) => {
+      const code = /Verdict (\w+): WORD/.exec(prompt)?.[1];
+      if (code) return { words: [`Verdict ${code}: APPROVE`] };
+      for (const name of namesIn(`${stage.state}/worktrees`)) put(`${stage.state}/worktrees/${name}`, { made: "x\n" });
+      return { words: ["word-made"] };
+    };
+    const flags = ["--headless", "--allow", "edits", "--merge", "--timeout", String(PATIENCE_MS / 1000)];
+    await stage.json(["dispatch", "--agents", agent, "--reviewer", "claude", ...flags]);
+
+    const report = await stage.json(["dispatch", "report"]);
+    const { agents, total } = await stage.json(["usage"]);
+    assert.deepEqual(agents.map(({ label, agent }) => `${label}: ${agent}`).sort(), [
+      `T1 Make a file: ${agent}`,
+      "T1 review: claude",
+    ]);
+    assert(agents.every(({ cost_usd }) => cost_usd > 0), JSON.stringify(agents));
+    assert.equal(total.total_tokens, report.tokens);
+    assert(Math.abs(total.cost_usd - report.cost_usd) < 1e-6, `${total.cost_usd} against ${report.cost_usd}`);
+    assert.deepEqual((await stage.json(["usage", "T1"])).total, total);
+    assert.equal((await stage.json(["read", "T1"])).text, "word-made");
+  },
+);
