@@ -1,7 +1,8 @@
 // After a dispatch, the commands about agents agree with its report, and take a task's id.
 import assert from "node:assert/strict";
 import { statOf } from "../cli/platform/files.ts";
-import { prepareBoard } from "./support/dispatched.ts";
+import { isAlive, prepareBoard } from "./support/dispatched.ts";
+import { untilFile } from "./support/programs.ts";
 import { git, put } from "./support/repository.ts";
 import { Terminal } from "./support/terminal.ts";
 import { until, World } from "./support/world.ts";
@@ -134,4 +135,34 @@ Deno.test("dash shows a blocked task at the top, and answers it from another fol
   await until("T2 has merged", () => statOf(`${world.project}/T2.txt`));
   await world.attempt(["wait", "T2,T3"]);
   assert.match(Deno.readTextFileSync(`${world.root}/prompt-T2-3`), /Postgres/);
+});
+
+Deno.test("a headless task that is under way is not merged, and the hint for stopping it works", async () => {
+  await using world = new World();
+  await prepareBoard(world, ["Add one"], "echo half >x; echo $$ >$root/pid; exec sleep 600");
+  await world.json(["dispatch", "--agents", "worker", "--headless", "--detach"]);
+  const pid = await untilFile(`${world.root}/pid`);
+  const [merging, killing] = [await world.attempt(["merge", "T1"]), await world.attempt(["kill", "T1"])];
+  await world.json(/To stop it: agentgrid (.*)/.exec(killing.error.hint)[1].split(" "));
+  assert.equal((await world.attempt(["wait", "T1"])).code, 3);
+  assert.equal(isAlive(pid), false);
+  assert.equal(merging.error?.code, "still_working");
+});
+
+Deno.test("next points to a dispatch that has lost its process, and a key binding shows a task's words as text", async () => {
+  await using world = new World();
+  await prepareBoard(world, ["Add one"], "echo $$ >$root/pid; exec sleep 600");
+  const { child, finished } = world.spawn("agentgrid", ["dispatch", "--agents", "worker"]);
+  await untilFile(`${world.root}/pid`);
+  child.kill("SIGKILL");
+  await finished;
+  assert.match((await world.run(["next"])).stdout, /was interrupted.*agentgrid dispatch resume/);
+
+  await world.json(["task", "update", "T1", "--state", "blocked", "--note", "#{pid} at 5%d;"]);
+  await using terminal = await Terminal.open(world);
+  await terminal.enter("tmux attach");
+  const client = await until("it is attached", () => world.tmux("list-clients", "-F", "#{client_name}"));
+  await world.tmux("set", "-g", "display-time", "0");
+  await world.json(["next", "--client", client]);
+  await terminal.untilScreen(/T1 is blocked \(#\{pid\} at 5%d;\)/);
 });

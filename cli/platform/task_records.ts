@@ -129,7 +129,10 @@ function hintFor(task: TaskRecord): string {
   }
   if (command) return `See \`agentgrid task show ${id}\`. Then: ${command}`;
   if (state === "todo") return "`agentgrid dispatch` starts it, once what it depends on is done.";
-  if (state === "doing") return `Follow it with \`agentgrid wait ${id}\`, or see \`agentgrid dispatch status\`.`;
+  if (state === "doing") {
+    return `Follow it with \`agentgrid wait ${id}\` or \`agentgrid logs ${id} -f\`. ` +
+      `To stop it: agentgrid task update ${id} --state blocked`;
+  }
   return commit
     ? `See \`agentgrid diff ${id}\` or \`agentgrid read ${id}\`. To undo it: agentgrid task revert ${id}`
     : `See: agentgrid task show ${id}`;

@@ -76,10 +76,10 @@ function unfinishedTurnOf(observation: PaneObservation): [what: string, remedy: 
 
 /** Half a turn's edits are not work to merge. */
 function requireAtRest(context: Context, worktreeAgents: readonly AgentInfo[]): void {
-  for (const { label, observation } of worktreeAgents) {
-    const [what, remedy] =
-      (observation && observation.pane.id !== context.tmux.callerPane && unfinishedTurnOf(observation)) ||
-      [];
+  for (const { label, observation, record, endedAt } of worktreeAgents) {
+    const [what, remedy] = record.program.traits.isHeadless && endedAt === null
+      ? ["is at work for a dispatch", "Wait for its task, or run `agentgrid dispatch stop`."]
+      : (observation && observation.pane.id !== context.tmux.callerPane && unfinishedTurnOf(observation)) || [];
     if (what) throw new AgentgridError("still_working", `${label} ${what}`, { hint: `${remedy} Nothing was changed.` });
   }
 }

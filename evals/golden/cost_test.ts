@@ -81,6 +81,7 @@ golden(
     await makeRepository(stage);
     await stage.json(["task", "add", "Make a file"]);
     await stage.json(["config", "set", "prices.scripted", '{"input": 2, "output": 10}']);
+    stage.model.answersWithoutTools = true;
     stage.model.director = ({ prompt }) => {
       const code = /Verdict (\w+): WORD/.exec(prompt)?.[1];
       if (code) return { words: [`Verdict ${code}: APPROVE`] };

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readText } from "../../cli/platform/files.ts";
 import { declareListener, untilHeard } from "../support/bots.ts";
+import { prepareBoard } from "../support/dispatched.ts";
 import { openGrid, script, untilFile } from "../support/programs.ts";
 import { makeRepository, put, start } from "../support/repository.ts";
 import { browserTest, openPage, serve } from "../support/web.ts";
@@ -328,4 +329,19 @@ browserTest("a link that falls silent is noticed, and made again", async () => {
   Deno.kill(server.pid, "SIGSTOP");
   await page.shows("Reconnecting").finally(() => Deno.kill(server.pid, "SIGCONT"));
   await page.getByText("Reconnecting").waitFor({ state: "detached" });
+});
+
+browserTest("a blocked task is among what needs you, and is answered there", async () => {
+  await using world = new World();
+  const work = `case $AGENTGRID_PROMPT in *Postgres*) echo x >x ;; *) echo "Which database?" ;; esac`;
+  await prepareBoard(world, ["Store it"], work);
+  await world.attempt(["dispatch", "--agents", "worker", "--merge"]);
+  await using server = await serve(world);
+  await using page = await openPage(world, server);
+  await page.shows(/T1 is blocked .*Which database/);
+  await page.getByLabel("Answer to T1").fill("Postgres");
+  await page.keyboard.press("Enter");
+  await untilFile(`${world.project}/x`);
+  await world.json(["wait", "T1"]);
+  await page.getByText(/Needs you \(/).waitFor({ state: "detached" });
 });

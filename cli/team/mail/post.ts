@@ -152,7 +152,7 @@ export async function post(
   if (foreground?.kind !== "agent" && !(foreground?.kind === "command" && pane?.record.program.traits.declared)) {
     return posted(
       "filed",
-      foreground ? "it is no known agent, so nothing is typed into it" : "it is on another tmux server",
+      foreground ? "it is no known agent, so nothing is typed into it" : to.reason ?? "it has no pane here",
     );
   }
   const prompt = await wake(context, to, message);
