@@ -48,6 +48,17 @@ const CASES = {
     assert.equal(session.turn("never sent"), undefined);
   },
 
+  async "no false alarm, however often a turn is looked at"({ session, driver }) {
+    if (!driver.canAsk) return;
+    for (const requestId of ["looked 1", "looked 2", "looked 3"]) {
+      const turn = await session.prompt(`word-${requestId}`, requestId);
+      const looks = Array.from({ length: 3 }, async () => {
+        for (let outcome;; outcome = await turn.peek()) if (outcome) return outcome.reason ?? outcome.kind;
+      });
+      assert.deepEqual(await Promise.all(looks), ["done", "done", "done"]);
+    }
+  },
+
   async "a permission request"({ stage, session, events, driver }) {
     const turn = await session.prompt("[ask touch asked.txt]", "permission");
     if (driver.canAsk) {

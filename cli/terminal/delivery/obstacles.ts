@@ -3,7 +3,7 @@ import { START_UP_MS } from "../status/derive.ts";
 import { isWarmingUp, type PaneObservation } from "../status/observation.ts";
 import { isFollowed } from "../status/observe.ts";
 import { isAtRest } from "../status/statuses.ts";
-import type { HoldKind } from "./prompts.ts";
+import type { HoldKind, Prompt } from "./prompts.ts";
 
 /** An input box can be missing for a moment while the screen is redrawn. */
 const REDRAW_MS = 1500;
@@ -11,6 +11,9 @@ const REDRAW_MS = 1500;
 const SHELL_START_MS = 300;
 /** An agent that is known only by its screen rules looks idle for a moment after it gets a prompt. */
 const TURN_START_MS = 2000;
+
+/** A dialog or a draft that goes by itself within this time needed nobody. */
+export const FLASH_MS = 300;
 
 export interface Hold {
   hold: HoldKind;
@@ -21,6 +24,11 @@ const STARTING: Hold = { hold: "starting", reason: "it is still starting" };
 
 export function needsPerson(hold: HoldKind | null | undefined): boolean {
   return hold === "dialog" || hold === "draft" || hold === "stalled";
+}
+
+/** Only the watcher can tell a person's text from a prompt on its way in, so its record is what counts. */
+export function isHeldForPerson({ hold, step_at }: Prompt): boolean {
+  return needsPerson(hold) && Date.now() - step_at >= FLASH_MS;
 }
 
 /** Whether it looks at rest only because it has not reacted yet to what it was sent. */

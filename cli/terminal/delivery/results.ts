@@ -7,12 +7,10 @@ import { describe } from "../status/describe.ts";
 import { observeAgents } from "../status/observe.ts";
 import { BADGES, type Status } from "../status/statuses.ts";
 import { ensureWatcher, isWatcherPresent } from "../status/watcher_start.ts";
-import { needsPerson } from "./obstacles.ts";
+import { FLASH_MS, isHeldForPerson, needsPerson } from "./obstacles.ts";
 import { type Delivery, endOrphans, isDue, isPending, openPrompts, type Prompt, reread } from "./prompts.ts";
 import { waitForAgents, worstCode } from "./waiting.ts";
 
-/** A dialog that closes by itself within this time needed nobody. */
-const FLASH_MS = 300;
 /** A watcher that has been summoned and has not come in this long cannot start. */
 const WATCHER_DUE_MS = 15_000;
 
@@ -46,8 +44,7 @@ function isInOrHeld(prompt: Prompt): boolean {
 }
 
 function isOverOrAsking(prompt: Prompt): boolean {
-  if (prompt.status !== null || prompt.state === "unconfirmed") return true;
-  return needsPerson(prompt.hold) && Date.now() - prompt.step_at >= FLASH_MS;
+  return prompt.status !== null || prompt.state === "unconfirmed" || isHeldForPerson(prompt);
 }
 
 /** Reads prompts until each has an answer, or the caller's time is up. */

@@ -8,8 +8,8 @@ import type { PaneObservation } from "../status/observation.ts";
 import { observe } from "../status/observe.ts";
 import type { Status } from "../status/statuses.ts";
 import { ensureWatcher } from "../status/watcher_start.ts";
-import { type Hold, holdAt, isAboutToRun, needsPerson } from "./obstacles.ts";
-import { isDue, isPending, openPrompts, type Prompt } from "./prompts.ts";
+import { type Hold, holdAt, isAboutToRun, isHeldForPerson, needsPerson } from "./obstacles.ts";
+import { isDue, isPending, openPrompts, type Prompt, promptById } from "./prompts.ts";
 
 export interface Goal {
   any?: boolean | undefined;
@@ -22,23 +22,32 @@ export interface WaitResult {
   code: number | null;
 }
 
-function holdOf(observation: PaneObservation, next: Prompt): Hold | undefined {
-  if (isDue(next)) return holdAt(observation, next.created_at);
+/** What keeps a queued prompt waiting until a person acts, if anything does. */
+function holdForPerson({ store }: Context, observation: PaneObservation, next: Prompt): Hold | undefined {
+  // The watcher may have pasted it since it was read, and then the text in the box is its own.
+  const prompt = promptById(store, next.id);
+  if (prompt?.state !== "queued") return undefined;
+  if (isDue(prompt)) {
+    const seen = holdAt(observation, prompt.created_at);
+    return needsPerson(seen?.hold) && isHeldForPerson(prompt) ? seen : undefined;
+  }
   // A turn of its own is waited for first.
-  return observation.status === "running" && observation.agent
-    ? undefined
-    : { hold: next.hold ?? "busy", reason: next.reason ?? "" };
+  const isInTurn = observation.status === "running" && observation.agent;
+  return !isInTurn && prompt.hold && needsPerson(prompt.hold)
+    ? { hold: prompt.hold, reason: prompt.reason ?? "" }
+    : undefined;
 }
 
-function codeOf(observation: PaneObservation, next: Prompt | undefined, until: Status | undefined): number | null {
+function codeOf(
+  observation: PaneObservation,
+  { next, hold, until }: { next: Prompt | undefined; hold: Hold | undefined; until: Status | undefined },
+): number | null {
   const { status, exitCode } = observation;
   if (isAboutToRun(observation) || observation.isUndecided) return null;
   if (until) return status === until ? EXIT.ok : exitCode === null ? null : exitCode || EXIT.failed;
   if (exitCode !== null) return exitCode;
   if (status === "needs-input") return EXIT.needsPerson;
-  if (next) {
-    return next.state === "queued" && needsPerson(holdOf(observation, next)?.hold) ? EXIT.needsPerson : null;
-  }
+  if (next) return hold ? EXIT.needsPerson : null;
   if (status === "idle" || status === "done") return EXIT.ok;
   return status === "failed" ? EXIT.failed : status === "killed" ? EXIT.killed : null;
 }
@@ -52,10 +61,11 @@ export async function waitResultOf(
   const own = pending.filter((prompt) => prompt.agent_id === observation.pane.record.id);
   const next = own.find(isDue) ?? own[0];
   const isBusyShell = await isShellBusy(context, observation);
-  const code = isBusyShell ? null : codeOf(observation, next, until);
-  const isHeld = code === EXIT.needsPerson && next && observation.exitCode === null &&
+  const hold = next && holdForPerson(context, observation, next);
+  const code = isBusyShell ? null : codeOf(observation, { next, hold, until });
+  const isHeld = code === EXIT.needsPerson && hold && observation.exitCode === null &&
     observation.status !== "needs-input";
-  return { code, reason: isHeld ? holdOf(observation, next)?.reason ?? null : observation.reason, isBusyShell };
+  return { code, reason: isHeld ? hold.reason : observation.reason, isBusyShell };
 }
 
 function closed({ agent }: WaitResult, until: Status | undefined): WaitResult {
