@@ -41,12 +41,13 @@ const SUBJECTS = {
   "terminal/status": `all_hosts busy_shell capture changes conversations derive describe observation observe
     readings reports requests statuses until watcher_start`,
   "terminal/panes": "arrangements conversation_log inputs labels listing options records saved_pane targets",
-  "sandbox": "lifecycle local tail",
+  "sandbox": "lifecycle local own_state tail toolchains worker",
   "hosts": "all_hosts call failures handover host_status hosts protocol",
   "settings": "change config defaults",
   "agents": `adapter allowance arguments caller clients declared declared_launch dialogs/dialog
     dialogs/plain dialogs/read dialogs/yes_or_no environment events faults headless headless_cli
-    headless_run history input_request marks modes probe registry screen skills text_match turns`,
+    headless_run history input_request marks modes probe registry screen skills text_match turns
+    unattended`,
   "platform": ALL,
 };
 

@@ -3,12 +3,14 @@ import type { Grammar } from "./arguments.ts";
 import type { ServerLaunch } from "./clients.ts";
 import type { Dialogs } from "./dialogs/dialog.ts";
 import type { Fault } from "./faults.ts";
+import type { Permissions } from "./headless.ts";
 import type { HeadlessCli } from "./headless_cli.ts";
 import type { History } from "./history.ts";
 import type { Modes } from "./modes.ts";
 import type { Place, Probe } from "./probe.ts";
 import type { InputBox, Screen, ScreenRule } from "./screen.ts";
 import type { Turn } from "./turns.ts";
+import type { Unattended } from "./unattended.ts";
 
 /** What an agent itself says that it is doing. */
 export interface Signal {
@@ -37,6 +39,8 @@ export interface LaunchRequest {
   env: Environment;
   /** The MCP server of a discussion. Its tools, and no others, are to run without asking. */
   server?: ServerLaunch | undefined;
+  /** It runs in the sandbox, where nothing of agentgrid's can be reached. */
+  isSandboxed?: boolean;
   /** Our folder for this pane. */
   folder: string;
   /** Where the adapter's `assets` have been written. */
@@ -121,6 +125,8 @@ export interface Terminal {
   recordsTurnsEarly?: boolean;
   /** The turns of a conversation, oldest first: those begun at `since` or later, and at least the last. */
   readTurns(place: Place, conversation: string, since: number): Turn[];
+  /** For one that has nothing left to resume of some conversations that have had a turn. */
+  isResumable?(place: Place, conversation: string): boolean;
   /** Conversations written to since a time, for when `read` cannot tell which is the pane's. */
   conversationsSince?(place: Place, since: number): string[];
   /** The lines that show its current conversation, for the same purpose. None means that it has no turn yet. */
@@ -151,6 +157,12 @@ export interface Adapter {
   loginVariables: RegExp;
   /** What else tells one login from another: the folder that it is kept in, and any arguments that choose a provider. */
   loginAt(place: Place, args: readonly string[]): (string | undefined)[];
+  /** Its own folder under `base`, which is all the state that it has in the sandbox, and the variables that say so. */
+  sandboxedAt(base: string): { folder: string; settings: Environment };
+  /** What its arguments let it do unasked, where they say. */
+  permissionsIn(args: readonly string[]): Permissions;
+  /** Few commands leave an agent alone, so this is loaded on demand. */
+  unattended(): Promise<Unattended>;
 
   terminal?: Terminal;
   /** Runs turns with no terminal. Few commands do, so it is loaded on demand. */

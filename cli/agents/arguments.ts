@@ -77,3 +77,7 @@ export function valueOf(args: readonly string[], flags: readonly string[], gramm
 export function isConversationId(text: string | undefined): text is string {
   return /^\w[\w.:-]{0,199}$/.test(text ?? "") && text !== "latest";
 }
+
+export function valuesOf(args: readonly string[], flags: readonly string[], grammar: Grammar): string[] {
+  return parseArguments(args, grammar).flatMap(({ flag, values }) => flags.includes(flag ?? "") ? values : []);
+}

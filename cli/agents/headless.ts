@@ -1,5 +1,4 @@
 import type { Environment } from "../platform/state_folder.ts";
-import type { Allowance } from "./allowance.ts";
 import type { AgentEvent } from "./events.ts";
 import type { Fault } from "./faults.ts";
 
@@ -22,6 +21,8 @@ export interface TurnSettings {
   disallowedTools: readonly string[];
 }
 
+export type Permissions = Partial<Pick<TurnSettings, "permissionMode" | "allowedTools">>;
+
 export interface TurnRequest extends TurnSettings {
   prompt: string;
   /** Added to the agent's own system prompt. */
@@ -34,8 +35,8 @@ export interface TurnRequest extends TurnSettings {
   isTextOnly?: boolean;
   /** An agent that has no tool for reading files gets its shell, in the sandbox that `permissionMode` gives. */
   mustReadFiles?: boolean;
-  /** It takes the place of `permissionMode`. With `all`, the turn runs in the local sandbox. */
-  allow?: Allowance | undefined;
+  /** Gives the words that start its program in a sandbox, where it can write to these folders too. */
+  confine?(program: string, writable: readonly string[]): string[];
   cwd: string;
   env: Environment;
   /**

@@ -1,7 +1,7 @@
 // Runs one turn of an agent with no terminal.
 import { messageOf, usageError } from "../platform/errors.ts";
 import { withoutEscapes } from "../platform/escapes.ts";
-import { findProgram, makeFolder, replaceFile, statOf, unlessMissing } from "../platform/files.ts";
+import { findProgram, makeFolder, namesIn, replaceFile, statOf, unlessMissing } from "../platform/files.ts";
 import { parseObject } from "../platform/json_lines.ts";
 import { byLine, ProcessGuard } from "../platform/process_guard.ts";
 import { exportLines, shellLine } from "../platform/shell.ts";
@@ -20,7 +20,6 @@ const PLAN_ONLY = "Change nothing. Study the task, and answer with a plan for it
 function normalize(request: TurnRequest): TurnRequest {
   const env = { ...withoutParentAgent(request.env), TMUX: undefined, TMUX_PANE: undefined, PWD: request.cwd };
   if (request.isTextOnly) return { ...request, env, permissionMode: "default", allowedTools: [] };
-  if (request.allow === "edits") return { ...request, env, permissionMode: "acceptEdits" };
   const systemPrompt = request.systemPrompt + (request.permissionMode === "plan" ? `\n\n${PLAN_ONLY}` : "");
   return { ...request, env, systemPrompt };
 }
@@ -84,8 +83,11 @@ export async function loadHeadless(adapter: Adapter): Promise<Headless> {
     using ending = new DisposableStack();
     ending.defer(() => void (progress.fault = readRefusal(hookFolderOf(request))));
     if (cli.sleepsAtLimits) ending.adopt(setInterval(() => stopAtLongWait(request, progress), POLL_MS), clearInterval);
-    const { code, stderr } = await guard.run(program, {
-      args,
+    // Not the folder itself, where it could put links in the way of what the next turn writes.
+    const own = namesIn(request.folder).map((name) => `${request.folder}/${name}`);
+    const [command = program, ...before] = [...request.confine?.(program, own) ?? [], program];
+    const { code, stderr } = await guard.run(command, {
+      args: [...before, ...args],
       cwd,
       env: { ...request.env, ...env },
       input,

@@ -18,6 +18,9 @@ export interface Probe extends Place {
   args: readonly string[];
   /** The agent's process, then its descendants. */
   pids: readonly number[];
+  /** The same processes, by the ids that they have for themselves. Those differ in the sandbox. */
+  ownPids: readonly number[];
+  isSandboxed: boolean;
   startedAt: number;
   processes: ProcessSource;
   /** Our folder for this pane. */

@@ -2,6 +2,7 @@
 import { readText } from "../platform/files.ts";
 import { parseObject } from "../platform/json_lines.ts";
 import { causeOfStatus, type Fault, faultOf } from "./faults.ts";
+import hook from "./refusal_hook.js" with { type: "text" };
 
 interface Noted {
   status: number;
@@ -15,9 +16,7 @@ interface Noted {
 
 export type Refusal = Fault & Pick<Noted, "at" | "since" | "count">;
 
-export async function refusalHook(): Promise<string> {
-  return (await import("./refusal_hook.js", { with: { type: "text" } })).default;
-}
+export const REFUSAL_HOOK: string = hook;
 
 export function refusalFile(folder: string): string {
   return `${folder}/refusal.json`;

@@ -6,17 +6,19 @@ import { hasMessages, withoutPrompt } from "../agents/declared_launch.ts";
 import { terminalAdapterNamed } from "../agents/registry.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError, messageOf } from "../platform/errors.ts";
-import { statOf, typedPath } from "../platform/files.ts";
+import { realPathOf, statOf, typedPath } from "../platform/files.ts";
 import { MASK } from "../platform/secrets.ts";
 import { shellLine, splitWords } from "../platform/shell.ts";
 import type { Environment } from "../platform/state_folder.ts";
 import type { SavedPane } from "../terminal/panes/saved_pane.ts";
+import { withOwnState } from "../terminal/windows/confined.ts";
 import {
   inMode,
   type Program,
   type ProgramRequest,
   resolveProgram,
   variablesOf,
+  withAllowance,
   withTraits,
 } from "../terminal/windows/program.ts";
 
@@ -118,17 +120,22 @@ function decideForAdapter(
 ): Decision {
   const [executable = adapter.name, ...args] = splitWords(saved.command, context.env.HOME) ?? [];
   const line = shellLine([executable, ...lastingArguments(args, adapter.terminal.grammar)]);
-  const resolved = resolve({
+  const declared = alias ? variablesOf(alias, context.env.HOME) : {};
+  const found = resolve({
     agent: line,
     cwd: saved.cwd,
-    env: { ...(alias && variablesOf(alias, context.env.HOME)), ...settingsFor(saved, adapter.settingsVariables) },
+    env: { ...declared, ...settingsFor(saved, adapter.settingsVariables) },
   });
-  const program = inMode(resolved, saved.mode);
+  const resolved = { ...found, assigned: Object.keys(declared) };
+  const program = withOwnState(context, withAllowance(inMode(resolved, saved.mode), saved.allow));
   const fresh = { program, restored: "fresh", reason: null } as const;
   if (!saved.conversation) return saved.has_messages ? IN_DOUBT : fresh;
   const kept = context.state.keptFolder(adapter.name);
-  const id = adapter.terminal.safeguard?.recover(program.record, saved.conversation, kept) ?? saved.conversation;
-  if (adapter.terminal.readTurns(program.record, id, Infinity).length > 0) return resuming(program, id);
+  const safeguard = saved.allow === "all" ? undefined : adapter.terminal.safeguard;
+  const id = safeguard?.recover(program.record, saved.conversation, kept) ?? saved.conversation;
+  if (adapter.terminal.readTurns(program.record, id, Infinity).length > 0) {
+    return adapter.terminal.isResumable?.(program.record, id) === false ? fresh : resuming(program, id);
+  }
   return saved.has_messages ? missing(id) : fresh;
 }
 
@@ -153,6 +160,10 @@ function decideForDeclared(context: Context, saved: SavedPane, declaration: Decl
 }
 
 function decide(context: Context, saved: SavedPane, { declarations, resolve }: Planning): Decision {
+  // Its folder decides what it may write to.
+  if (saved.allow === "all" && (realPathOf(saved.cwd) ?? saved.cwd) !== saved.cwd) {
+    return { lost: `its folder ${saved.cwd} has become a link` };
+  }
   if (saved.kind !== "agent") {
     const program = resolve({ agent: saved.command, cwd: saved.cwd });
     return { program, restored: "fresh", reason: null };
@@ -180,7 +191,7 @@ export function planPane(context: Context, saved: SavedPane, planning: Planning)
   if ("lost" in decision) return placeholder(context, saved, "lost", decision.lost);
   if (decision.restored === "resumed" && saved.conversation) planning.open.set(saved.conversation, saved.label);
   const { variables, alias, seat } = saved;
-  const program = withTraits(decision.program, {
+  const program = withTraits(withAllowance(decision.program, saved.allow), {
     ...(variables && { variables: [...variables] }),
     ...(alias && { alias }),
     ...(seat && { seat }),

@@ -55,7 +55,13 @@ export function savedPaneOf(context: Context, record: AgentRecord, label: string
     command,
     cwd,
     ...(!manual &&
-      { variables: traits.variables, alias: traits.alias, seat: traits.seat, teammate: traits.isTeammate }),
+      {
+        variables: traits.variables,
+        alias: traits.alias,
+        seat: traits.seat,
+        teammate: traits.isTeammate,
+        allow: traits.allow,
+      }),
   };
 
   const adapter = manual || program.kind === "agent" ? terminalAdapterNamed(agent) : undefined;
@@ -74,7 +80,7 @@ export function savedPaneOf(context: Context, record: AgentRecord, label: string
   return {
     ...common,
     kind: "agent",
-    settings: Object.fromEntries(Object.entries(settings).filter(own)),
+    settings: Object.fromEntries(Object.entries(!manual && traits.usersSettings || settings).filter(own)),
     conversation: record.in_doubt ? null : conversation,
     has_messages: hasMessages || record.in_doubt === 1,
     ...unseenMove(context, record, adapter),

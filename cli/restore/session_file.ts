@@ -1,7 +1,8 @@
 // `sessions/NAME.json`, in our format and in that of the earlier agentgrid.
+import { ALLOWANCES } from "../agents/allowance.ts";
 import { isConversationId } from "../agents/arguments.ts";
 import { DECLARED } from "../agents/declared.ts";
-import { type Mode, MODES } from "../agents/modes.ts";
+import { MODES } from "../agents/modes.ts";
 import { terminalAdapterNamed } from "../agents/registry.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
@@ -99,11 +100,11 @@ function layoutOf(fields: Fields, count: number): string | undefined {
   throw fields.fault("layout", "is not a tmux layout; remove it to get even panes");
 }
 
-function modeOf(fields: Fields): Mode | undefined {
-  const given = fields.text("mode")?.toLowerCase();
-  const mode = MODES.find((mode) => mode === given);
-  if (given && !mode) throw fields.fault("mode", `must be one of: ${MODES.join(", ")}`);
-  return mode;
+function choiceOf<Choice extends string>(fields: Fields, key: string, choices: readonly Choice[]): Choice | undefined {
+  const given = fields.text(key)?.toLowerCase();
+  const choice = choices.find((choice) => choice === given);
+  if (given && !choice) throw fields.fault(key, `must be one of: ${choices.join(", ")}`);
+  return choice;
 }
 
 function paneOf(fields: Fields, at: number): SavedPane {
@@ -125,7 +126,8 @@ function paneOf(fields: Fields, at: number): SavedPane {
     variables: fields.texts("variables"),
     alias: fields.text("alias"),
     seat: seat && { discussion: seat.text("discussion") ?? "", participant: seat.text("participant") ?? "" },
-    mode: modeOf(fields),
+    mode: choiceOf(fields, "mode", MODES),
+    allow: choiceOf(fields, "allow", ALLOWANCES),
     teammate: fields.flag("teammate"),
     finished: fields.flag("finished"),
   };

@@ -23,12 +23,30 @@ export interface Plan {
   inside: Folders;
 }
 
+/** For a program that works in place, and sees each path where it really is. It always has the network. */
+export interface WorkerPolicy {
+  /** Each is an empty folder of its own where the system can give it one. */
+  scratch: readonly string[];
+  hidden: readonly string[];
+  readable: readonly string[];
+  writable: readonly string[];
+  /** Paths inside writable folders that stay as they are. */
+  fixed: readonly string[];
+  /** Files that show at another path. */
+  shared: readonly { from: string; to: string; isWritable: boolean }[];
+}
+
 /** One system's way to confine a command. */
 export interface Confinement {
   program: string;
   /** What to do when the program is missing, and when it cannot start a sandbox. */
   hints: { missing: string; refused: string };
+  /** The same for a program that works in place, which E2B cannot run. */
+  workerHints: { missing: string; refused: string };
   plan(policy: Policy): Plan;
+  planWorker(policy: WorkerPolicy): string[];
+  /** It can give a program empty folders, and show a file at another path. */
+  hasMounts: boolean;
 }
 
 /** Ignores a path that we may not access, as after `su`, since the command cannot access it either. */

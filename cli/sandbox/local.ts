@@ -13,7 +13,7 @@ import { SEATBELT } from "./seatbelt.ts";
 import { type Tree, type TreeEntry, unreadable } from "./upload.ts";
 
 const IS_MACOS = Deno.build.os === "darwin";
-const CONFINEMENT = IS_MACOS ? SEATBELT : BUBBLEWRAP;
+export const CONFINEMENT = IS_MACOS ? SEATBELT : BUBBLEWRAP;
 export const LOCAL_PROGRAM = CONFINEMENT.program;
 const SEARCH_PATH = `${
   IS_MACOS ? "/opt/homebrew/bin:" : ""

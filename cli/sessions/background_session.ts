@@ -7,7 +7,7 @@ import { lock } from "../platform/locks.ts";
 import { ProcessGuard } from "../platform/process_guard.ts";
 import { Tail } from "../sandbox/tail.ts";
 import { type AgentRecord, insertAgents, loadAgents, saveNotes } from "../terminal/panes/records.ts";
-import { commandOf } from "../terminal/windows/confined.ts";
+import { commandOf, withOwnState } from "../terminal/windows/confined.ts";
 import { type Program, withFirstPrompt, withTraits } from "../terminal/windows/program.ts";
 import { headlessOptionsOf } from "./headless_program.ts";
 import { HeadlessSession, type TurnRunner } from "./headless_session.ts";
@@ -34,7 +34,7 @@ export function registerBackground(
   context: Context,
   { program, label, project }: { program: Program; label: string; project: string },
 ): AgentRecord {
-  const { id = newId(6), record } = withTraits(program, { isHeadless: true });
+  const { id = newId(6), record } = withTraits(withOwnState(context, program), { isHeadless: true });
   const grid = { id: `headless ${project}`, name: "headless", project };
   const agent = { id, program: record, label, createdAt: Date.now(), conversation: null, spoken_in: null, depth: 0 };
   makeFolder(context.state.agentFolder(id));

@@ -1,6 +1,7 @@
 // The session of an agent with no terminal. Each turn is one run of its CLI, which ends if the prompting process does.
 // Nobody can be asked, so a call that needs permission is refused, which its result shows, and the turn goes on.
 import type { Adapter } from "../agents/adapter.ts";
+import type { Allowance } from "../agents/allowance.ts";
 import { settingsFrom } from "../agents/environment.ts";
 import type { Listener, TurnRequest } from "../agents/headless.ts";
 import { loadHeadless } from "../agents/headless_run.ts";
@@ -8,7 +9,9 @@ import { adapterNamed } from "../agents/registry.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError, messageOf } from "../platform/errors.ts";
 import { pause } from "../platform/time.ts";
+import { stateFolderOf } from "../sandbox/own_state.ts";
 import { outcomeOfFault } from "./fault_outcome.ts";
+import { allowedRequest } from "./headless_allowance.ts";
 import { fileNameFor, type HeadlessRecord, HeadlessStore, type StoredTurn } from "./headless_store.ts";
 import { HistoryReader } from "./history_reader.ts";
 import type { AgentSession, FinalOutcome, SessionEvent, Turn } from "./session.ts";
@@ -18,10 +21,14 @@ const POLL_MS = 100;
 
 export interface HeadlessOptions
   extends
-    Omit<TurnRequest, "prompt" | "servers" | "env" | "folder">,
+    Omit<TurnRequest, "prompt" | "servers" | "env" | "folder" | "confine">,
     Partial<Pick<TurnRequest, "servers" | "env" | "folder">>,
     Partial<Omit<Listener, "signal">> {
   adapter: Adapter;
+  /** It widens `permissionMode`. With `all`, each turn runs in the local sandbox. */
+  allow?: Allowance | undefined;
+  /** Variables of `env` that were set for this agent, and so go into the sandbox with it. */
+  givenVariables?: readonly string[];
   /** The agent no longer has the conversation, so the turn starts a new one. */
   onRestart?(reason: string): void;
 }
@@ -111,11 +118,11 @@ export class HeadlessSession implements AgentSession {
   }
 
   #storedOptions(): HeadlessOptions {
-    const { agent, place, settings } = this.#record();
+    const { agent, place, settings, usersSettings = place.settings } = this.#record();
     const adapter = adapterNamed(agent);
     if (adapter && settings) {
       const unset = Object.fromEntries(adapter.settingsVariables.map((name) => [name, undefined]));
-      return { ...settings, adapter, cwd: place.cwd, env: { ...this.#context.env, ...unset, ...place.settings } };
+      return { ...settings, adapter, cwd: place.cwd, env: { ...this.#context.env, ...unset, ...usersSettings } };
     }
     throw new AgentgridError("session_not_promptable", `Only what opened the session ${this.id} can prompt it`, {
       hint: "Its MCP servers and variables can hold secrets, so they were not stored.",
@@ -148,7 +155,8 @@ export class HeadlessSession implements AgentSession {
   async #run(prompt: string, options: HeadlessOptions, signal: AbortSignal): Promise<FinalOutcome> {
     const { adapter, servers = {}, env = this.#context.env, onEvent, onConversation, onRestart, ...settings } = options;
     const record = this.#record();
-    const request = { ...settings, prompt, servers, env, folder: record.place.headlessFolder };
+    const plain = { ...settings, prompt, servers, env, folder: record.place.headlessFolder };
+    const request = await allowedRequest(this.#context, plain, options);
     const listener: Listener = {
       signal,
       onEvent: (event) => onEvent?.(event),
@@ -188,9 +196,12 @@ export function openHeadless(context: Context, options: HeadlessOptions): Headle
   const { allowedTools, disallowedTools, systemPrompt, isTextOnly = false, allow } = options;
   const id = `headless-${fileNameFor(folder ?? crypto.randomUUID())}`;
   const store = new HeadlessStore(context.state, id);
+  const usersSettings = settingsFrom(env ?? context.env);
+  const own = allow === "all" && adapter.sandboxedAt(stateFolderOf(context, cwd)).settings;
   store.write({
     agent: adapter.name,
-    place: { cwd, settings: settingsFrom(env ?? context.env), headlessFolder: folder ?? `${store.folder}/agent` },
+    ...(own && { usersSettings }),
+    place: { cwd, settings: { ...usersSettings, ...own }, headlessFolder: folder ?? `${store.folder}/agent` },
     conversation: resume,
     settings: env || Object.keys(servers).length > 0
       ? null

@@ -1,5 +1,6 @@
 // What is stored of a headless session: a folder with its record, and a few small files for each turn.
 // It holds no prompt, variable, MCP server or tool output. The conversation itself is in the agent's own transcript.
+import type { Allowance } from "../agents/allowance.ts";
 import type { TurnRequest } from "../agents/headless.ts";
 import type { Place } from "../agents/probe.ts";
 import { digestOf } from "../platform/digest.ts";
@@ -12,9 +13,13 @@ import type { FinalOutcome } from "./session.ts";
 export interface HeadlessRecord {
   agent: string;
   place: Place & { headlessFolder: string };
+  /** In the sandbox, where those of `place` lead to its own state: the settings that lead to the user's. */
+  usersSettings?: Place["settings"];
   conversation: string | undefined;
   /** Null if turns also need MCP servers or variables. Those can be secret, so only the opener has them. */
-  settings: Omit<TurnRequest, "prompt" | "resume" | "servers" | "cwd" | "env" | "folder"> | null;
+  settings:
+    | Omit<TurnRequest, "prompt" | "resume" | "servers" | "cwd" | "env" | "folder"> & { allow?: Allowance | undefined }
+    | null;
 }
 
 export function fileNameFor(text: string): string {

@@ -2,7 +2,8 @@
 import { createContext } from "../../cli/platform/context.ts";
 import { attachSession } from "../../cli/sessions/attach.ts";
 import { startPaneSession } from "../../cli/sessions/start.ts";
-import { resolveProgram } from "../../cli/terminal/windows/program.ts";
+import { resolveProgram, withAllowance } from "../../cli/terminal/windows/program.ts";
+import { isolate } from "../../cli/worktrees/isolate.ts";
 import { BIN, REPOSITORY, until } from "./world.ts";
 
 // The watcher has to be started as agentgrid, and not as the file that is running.
@@ -15,6 +16,15 @@ export function contextIn({ env, project }, signal = new AbortController().signa
 export function startPane(context, agent, firstPrompt = {}) {
   const program = resolveProgram(context, { agent });
   return startPaneSession(context, { program, label: "subject", project: context.cwd, ...firstPrompt });
+}
+
+/** Starts an agent in a new worktree. `worktree` is its path. */
+export async function startAllowed(context, agent, allow, firstPrompt = {}) {
+  await using isolated = await isolate(context, [withAllowance(resolveProgram(context, { agent }), allow)], {});
+  isolated.keep();
+  const [program] = isolated.programs;
+  const session = await startPaneSession(context, { program, label: "subject", project: context.cwd, ...firstPrompt });
+  return { session, worktree: program.record.cwd };
 }
 
 /** Prompts a session from another process. `finished` gives the outcome as JSON. */

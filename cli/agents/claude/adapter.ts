@@ -1,27 +1,19 @@
 import type { Launch, LaunchRequest, Terminal, TerminalAdapter } from "../adapter.ts";
-import { grammarOf, valueOf } from "../arguments.ts";
+import { valueOf } from "../arguments.ts";
 import { DISCUSSION_SERVER } from "../clients.ts";
+import { GRAMMAR, permissionsIn } from "./arguments.ts";
 import { readBox, readMode, SCREEN_RULES } from "./screen.ts";
 import { configFolder, readSessionFile, sessionFileOf, sessionsFolder } from "./session_file.ts";
 import { subAgentEndedAt } from "./sub_agents.ts";
 import { readTurns, transcriptFolder } from "./transcript.ts";
 
-const GRAMMAR = grammarOf({
-  switches: `--allow-account-switch --allow-dangerously-skip-permissions --ax-screen-reader --bare --brief --chrome -c
-    --continue --dangerously-skip-permissions --disable-slash-commands --exclude-dynamic-system-prompt-sections
-    --fork-session --ide --no-chrome --restricted --safe-mode --strict-mcp-config --tmux --verbose`,
-  lists: `--add-dir --allowedTools --allowed-tools --betas --disallowedTools --disallowed-tools --file --mcp-config
-    --tools`,
-  once: "--session-id --fork-session --file -w --worktree --tmux",
-  history: "-c --continue -r --resume --from-pr --teleport",
-});
-
 /** With `=`, a flag cannot swallow a prompt that follows it. */
-function launch({ args, resume, assetFolder, server }: LaunchRequest): Launch {
+function launch({ args, resume, assetFolder, server, isSandboxed }: LaunchRequest): Launch {
   const config = server && { mcpServers: { [DISCUSSION_SERVER]: { command: server.command, args: server.args } } };
   const tools = config ? [`--mcp-config=${JSON.stringify(config)}`, `--allowedTools=mcp__${DISCUSSION_SERVER}`] : [];
+  const plugin = isSandboxed ? [] : [`--plugin-dir=${assetFolder}`];
   return {
-    args: [...tools, `--plugin-dir=${assetFolder}`, ...(resume ? ["--resume", resume] : []), ...args],
+    args: [...tools, ...plugin, ...(resume ? ["--resume", resume] : []), ...args],
     conversation: resume,
   };
 }
@@ -76,6 +68,9 @@ export const claude: TerminalAdapter = {
   toolOverrides: /^(AI_AGENT|CLAUDE_EFFORT|GIT_EDITOR|COREPACK_ENABLE_AUTO_PIN|NoDefaultCurrentDirectoryInExePath)$/,
   loginVariables: /^(ANTHROPIC_\w+|CLAUDE_CODE_(OAUTH_\w+|USE_\w+|CLIENT_(CERT|KEY\w*)))$/,
   loginAt: (place, args) => [configFolder(place), valueOf(args, ["--settings"], GRAMMAR)],
+  sandboxedAt: (base) => ({ folder: `${base}/claude`, settings: { CLAUDE_CONFIG_DIR: `${base}/claude` } }),
+  permissionsIn,
+  unattended: async () => (await import("./unattended.ts")).unattended,
   terminal,
   history: async () => (await import("./history.ts")).history,
   headless: async () => (await import("./headless.ts")).cli,

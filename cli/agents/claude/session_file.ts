@@ -45,7 +45,7 @@ function activityOf(
 
 /** Each interactive Claude Code keeps a status file current, named after its process. */
 export function sessionFileOf(probe: Probe): { path: string; file: SessionFile } | undefined {
-  for (const pid of probe.pids) {
+  for (const pid of probe.ownPids) {
     const path = `${sessionsFolder(probe)}/${pid}.json`;
     const file = parseObject<SessionFile>(readText(path));
     // A file outlives `kill -9`, so an old one may bear a reused pid. Headless runs are not the pane's agent.

@@ -1,8 +1,9 @@
 import type { Launch, LaunchRequest, Signal, Terminal, TerminalAdapter } from "../adapter.ts";
-import { grammarOf, hasFlag, parseArguments } from "../arguments.ts";
+import { hasFlag, parseArguments } from "../arguments.ts";
 import { DISCUSSION_SERVER, type ServerLaunch } from "../clients.ts";
 import { blockedReason } from "../marks.ts";
 import type { Probe } from "../probe.ts";
+import { GRAMMAR, permissionsIn } from "./arguments.ts";
 import { codexFolder, readTurns } from "./rollouts.ts";
 import { readBox, readMode, SCREEN_RULES } from "./screen.ts";
 import { conversationsSince, countWorkingSubAgents, folderOfThread, openThreads, subAgentEndedAt } from "./threads.ts";
@@ -14,15 +15,6 @@ const ACTIVITIES: Readonly<Record<string, Signal["activity"]>> = {
   working: "working",
   blocked: "blocked",
 };
-
-const GRAMMAR = grammarOf({
-  switches: `--all --approve-for-me --cloud --dangerously-bypass-approvals-and-sandbox --dangerously-bypass-hook-trust
-    --full-auto --include-non-interactive --last --no-alt-screen --no-daemon --oss --search --strict-config --worktree
-    --yolo`,
-  lists: "-i --image",
-  once: "--all --include-non-interactive --last -i --image --worktree",
-  history: "resume fork",
-});
 
 function serverArgs({ command, args, variables }: ServerLaunch): string[] {
   const settings = { command, args, env_vars: variables, default_tools_approval_mode: "approve" };
@@ -94,6 +86,9 @@ export const codex: TerminalAdapter = {
   toolOverrides: /^(NO_COLOR|PAGER|GIT_PAGER|GH_PAGER)$/,
   loginVariables: /^(OPENAI_\w+|CODEX_(API_KEY|ACCESS_TOKEN))$/,
   loginAt: (place, args) => [codexFolder(place), ...providerArgs(args)],
+  sandboxedAt: (base) => ({ folder: `${base}/codex`, settings: { CODEX_HOME: `${base}/codex` } }),
+  permissionsIn,
+  unattended: async () => (await import("./unattended.ts")).unattended,
   terminal,
   history: async () => (await import("./history.ts")).history,
   headless: async () => (await import("./headless.ts")).cli,

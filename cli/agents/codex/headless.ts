@@ -1,7 +1,7 @@
 // A turn runs in a Codex home of the conversation's own, so that none of the user's rules, servers, hooks, plugins or
 // trusted folders reach it. The login is linked in.
-import { parse, stringify } from "smol-toml";
-import { makeFolder, readText, statOf, unlessMissing } from "../../platform/files.ts";
+import { stringify } from "smol-toml";
+import { makeFolder, statOf, unlessMissing } from "../../platform/files.ts";
 import type { TurnRequest, TurnSettings } from "../headless.ts";
 import {
   type HeadlessCli,
@@ -13,6 +13,7 @@ import {
   SERVER_START_LIMIT_MS,
   TOOL_LIMIT_MS,
 } from "../headless_cli.ts";
+import { configIn, LOGIN_KEYS, usesKeyring } from "./config.ts";
 import { codexFolder } from "./rollouts.ts";
 import { skillFiles } from "./skill_files.ts";
 
@@ -33,9 +34,6 @@ interface Event {
   };
 }
 
-/** The user's settings that say how to reach a model. */
-const LOGIN =
-  /^(model(_provider|_providers|_catalog_json|_context_window|_reasoning_effort)?|\w+_base_url|forced_\w+|oss_provider|analytics)$/;
 const SANDBOXES = {
   default: "read-only",
   plan: "read-only",
@@ -119,15 +117,14 @@ function prepare(request: TurnRequest, scratch: Scratch): Invocation {
   const { model, resume } = request;
   const place = { settings: request.env, cwd: request.cwd };
   const [usersHome, home] = [codexFolder(place), codexFolder({ ...place, headlessFolder: request.folder })];
-  const own = parse(readText(`${usersHome}/config.toml`)?.replace(/^\ufeff/, "") ?? "");
-  const isInKeyring = /^(keyring|auto)$/.test(String(own.cli_auth_credentials_store)) && !own.model_provider;
-  if (isInKeyring && !request.env.CODEX_API_KEY && !statOf(`${usersHome}/auth.json`)) {
+  const own = configIn(`${usersHome}/config.toml`);
+  if (usesKeyring(own) && !request.env.CODEX_API_KEY && !statOf(`${usersHome}/auth.json`)) {
     throw new Error(
       'A login in the keyring serves one Codex home only. Set CODEX_API_KEY, or log in with cli_auth_credentials_store = "file".',
     );
   }
   makeFolder(home);
-  const config = stringify({ ...pickKeys(own, LOGIN), ...configFor(request, scratch) });
+  const config = stringify({ ...pickKeys(own, LOGIN_KEYS), ...configFor(request, scratch) });
   link(scratch.write("config.toml", config), `${home}/config.toml`);
   // A conversation keeps its first developer instructions, but takes up a change to this file.
   link(scratch.write("AGENTS.md", resume ? request.systemPrompt : ""), `${home}/AGENTS.md`);

@@ -1,8 +1,9 @@
 import type { Launch, LaunchRequest, Signal, Terminal, TerminalAdapter } from "../adapter.ts";
-import { grammarOf, hasFlag, parseArguments, valueOf } from "../arguments.ts";
+import { hasFlag, parseArguments, valueOf } from "../arguments.ts";
 import type { Probe } from "../probe.ts";
-import { refusalHook } from "../refusals.ts";
-import { conversationsSince, readTurns } from "./chats.ts";
+import { REFUSAL_HOOK } from "../refusals.ts";
+import { GRAMMAR, permissionsIn } from "./arguments.ts";
+import { conversationsSince, isResumable, readTurns } from "./chats.ts";
 import { geminiFolder } from "./home.ts";
 import { leftFor } from "./input_log.ts";
 import { HOOK_NAME, hookVariables, limitOf } from "./limits.ts";
@@ -18,12 +19,6 @@ const TRUST_DIALOG_MS = 15_000;
 /** How long we wait for a resumed conversation to show. It may have been cleared since. */
 const HISTORY_MS = 15_000;
 
-const GRAMMAR = grammarOf({
-  switches: "-d --debug --skip-trust -s --sandbox -y --yolo --screen-reader --raw-output --accept-raw-output-risk",
-  lists: "",
-  once: "--session-id -i --prompt-interactive -w --worktree",
-  history: "-r --resume --session-file",
-});
 const RESUME = ["-r", "--resume"];
 const PROMPT = ["-i", "--prompt-interactive"];
 
@@ -82,7 +77,7 @@ const terminal: Terminal = {
     commands: ["mcp", "extensions", "skills", "hooks", "gemma", "models"],
     flags: ["-p", "--prompt", "--acp", "--list-sessions", "--list-extensions", "-l", "-v"],
   },
-  assets: async () => ({ [HOOK_NAME]: await refusalHook() }),
+  assets: () => ({ [HOOK_NAME]: REFUSAL_HOOK }),
   grammar: GRAMMAR,
   modes: {
     ways: {
@@ -112,6 +107,7 @@ const terminal: Terminal = {
     interruptKeys: ["Escape"],
   },
   readTurns,
+  isResumable,
   dialogs: async () => (await import("./dialogs.ts")).dialogs,
   conversationsSince,
   shownTurns,
@@ -130,6 +126,12 @@ export const gemini: TerminalAdapter = {
   loginVariables:
     /^(GEMINI_(API_KEY\w*|DEFAULT_AUTH_TYPE)|GOOGLE_(API_KEY|APPLICATION_CREDENTIALS|(CLOUD|GENAI)_\w+|\w+_BASE_URL))$/,
   loginAt: (place) => [geminiFolder(place)],
+  sandboxedAt: (base) => ({
+    folder: `${base}/.gemini`,
+    settings: { GEMINI_CLI_HOME: base, GEMINI_CLI_TRUST_WORKSPACE: "true", GEMINI_CLI_TRUSTED_FOLDERS_PATH: undefined },
+  }),
+  permissionsIn,
+  unattended: async () => (await import("./unattended.ts")).unattended,
   terminal,
   history: async () => (await import("./history.ts")).history,
   headless: async () => (await import("./headless.ts")).cli,

@@ -1,5 +1,5 @@
 import { modifiedAt, namesIn, readRange, readText, unlessMissing } from "../../platform/files.ts";
-import { parseObject } from "../../platform/json_lines.ts";
+import { parseObject, readLastLines } from "../../platform/json_lines.ts";
 import type { Place } from "../probe.ts";
 import { type Content, readTranscript, textOf, type Turn, type TurnEvent } from "../turns.ts";
 import { geminiFolder } from "./home.ts";
@@ -8,6 +8,8 @@ import { causeOfError } from "./limits.ts";
 export interface Entry {
   /** An entry is written again, under the same id, to update it. */
   id?: string;
+  /** Takes back the entry of this id, and all after it. */
+  $rewindTo?: string;
   type?: string;
   timestamp?: string;
   content?: Content;
@@ -72,6 +74,18 @@ export function chatOf(place: Place, conversation: string): string | undefined {
 
 export function hasTurns(path: string): boolean {
   return readTranscript(path, Infinity, eventOf).length > 0;
+}
+
+/** It takes back a turn that is cancelled or fails, and cannot resume a chat that this has left with no prompt. */
+export function isResumable(place: Place, conversation: string): boolean {
+  const path = chatOf(place, conversation);
+  let kept: Entry[] = [];
+  for (const entry of path ? readLastLines<Entry>(path, () => false) : []) {
+    const rewound = entry.$rewindTo ? kept.findIndex(({ id }) => id === entry.$rewindTo) : -1;
+    if (rewound >= 0) kept = kept.slice(0, rewound);
+    else kept.push(entry);
+  }
+  return kept.some((entry) => entry.type === "gemini" || eventOf(entry)?.prompt !== undefined);
 }
 
 export function readTurns(place: Place, conversation: string, since: number): Turn[] {

@@ -18,7 +18,7 @@ import {
   unknownToolNames,
 } from "../headless_cli.ts";
 import type { Place } from "../probe.ts";
-import { refusalHook } from "../refusals.ts";
+import { REFUSAL_HOOK } from "../refusals.ts";
 import { geminiFolder } from "./home.ts";
 import { HOOK_NAME, hookVariables } from "./limits.ts";
 import { isTrusted } from "./trust.ts";
@@ -116,10 +116,10 @@ function withoutReferences(text: string): string {
   return text.replaceAll("@", "\\@");
 }
 
-async function prepare(request: TurnRequest, scratch: Scratch): Promise<Invocation> {
+function prepare(request: TurnRequest, scratch: Scratch): Invocation {
   const { model, resume, prompt, systemPrompt } = request;
   const place = { settings: request.env, cwd: Deno.realPathSync(request.cwd) };
-  refuseUntrustedVariables(place);
+  if (!request.confine) refuseUntrustedVariables(place);
   scratch.write(".gemini/settings.json", settingsFor(request, place, scratch));
   scratch.write(".gemini/GEMINI.md", `${withoutReferences(systemPrompt)}\n\n${ESCAPES}`);
   makeFolder(`${request.folder}/gemini`);
@@ -139,7 +139,7 @@ async function prepare(request: TurnRequest, scratch: Scratch): Promise<Invocati
     ],
     // It reads settings before --skip-trust, so the folder's stay unread unless it starts itself again.
     env: {
-      ...hookVariables(request.env, scratch.write(HOOK_NAME, await refusalHook()), hookFolderOf(request)),
+      ...hookVariables(request.env, scratch.write(HOOK_NAME, REFUSAL_HOOK), hookFolderOf(request)),
       GEMINI_CLI_HOME: scratch.path,
       GEMINI_CLI_NO_RELAUNCH: "true",
       GEMINI_CLI_TRUST_WORKSPACE: undefined,

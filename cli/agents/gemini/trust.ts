@@ -6,7 +6,7 @@ import type { Place, Probe } from "../probe.ts";
 import { geminiFolder } from "./home.ts";
 
 /** Whether no decision covers the folder yet. In doubt it says yes, which only delays the first prompt. */
-export function willAskForTrust(probe: Probe): boolean {
+export function willAskForTrust(probe: Place & Pick<Probe, "args">): boolean {
   const { settings, args } = probe;
   if (hasFlag(args, ["--skip-trust"]) || /^(true|false)$/.test(settings.GEMINI_CLI_TRUST_WORKSPACE ?? "")) return false;
   const folder = geminiFolder(probe);

@@ -1,11 +1,12 @@
 import { readText } from "../../platform/files.ts";
 import { parseObject } from "../../platform/json_lines.ts";
 import type { Launch, LaunchRequest, Reading, Signal, Terminal, TerminalAdapter } from "../adapter.ts";
-import { type Grammar, grammarOf, hasFlag, valueOf } from "../arguments.ts";
+import { hasFlag, valueOf } from "../arguments.ts";
 import { DISCUSSION_SERVER } from "../clients.ts";
 import { type Fault, faultOf, LONG_WAIT_MS } from "../faults.ts";
 import type { Probe } from "../probe.ts";
 import { showsPrompt } from "../text_match.ts";
+import { GRAMMAR, permissionsIn } from "./arguments.ts";
 import { conversationsSince, databasePath, firstRunArgs, readTurns } from "./database.ts";
 import plugin from "./plugin.js" with { type: "text" };
 import { readBox, readMode, SCREEN_RULES, shownTurns } from "./screen.ts";
@@ -22,16 +23,6 @@ interface PluginState {
 
 /** How long we wait for it to open an earlier conversation. There may be none. */
 const OPENING_MS = 20_000;
-
-const GRAMMAR: Grammar = {
-  ...grammarOf({
-    switches: "-c --continue --fork --auto --mini --no-replay --print-logs --pure --mdns",
-    lists: "--cors",
-    once: "--fork --prompt",
-    history: "-c --continue -s --session",
-  }),
-  takesFolder: true,
-};
 
 async function launch({ args, resume, env, folder, assetFolder, server }: LaunchRequest): Promise<Launch> {
   // Every `status` loads the adapters, and has no use for this parser.
@@ -67,7 +58,7 @@ function limitOf({ retry }: PluginState): Fault | undefined {
 }
 
 function read(probe: Probe): Reading {
-  const state = probe.pids.slice(0, 2)
+  const state = probe.ownPids.slice(0, 2)
     .map((pid) => parseObject<PluginState>(readText(`${probe.folder}/opencode-${pid}.json`))).find(Boolean);
   const signal = state && signalOf(state, probe);
   if (state?.busy) return { conversation: state.conversation, signal, limit: limitOf(state) };
@@ -159,6 +150,9 @@ export const opencode: TerminalAdapter = {
   toolOverrides: /^AGENT$/,
   loginVariables: /^OPENCODE_(API_KEY|AUTH_CONTENT|CONFIG\w*)$/,
   loginAt: (place, args) => [databasePath(place), valueOf(args, ["-m", "--model"], GRAMMAR)?.split("/", 1)[0]],
+  sandboxedAt: (base) => ({ folder: `${base}/opencode`, settings: { XDG_DATA_HOME: base, OPENCODE_DB: undefined } }),
+  permissionsIn,
+  unattended: async () => (await import("./unattended.ts")).unattended,
   terminal,
   history: async () => (await import("./history.ts")).history,
   headless: async () => (await import("./headless.ts")).cli,

@@ -1,5 +1,5 @@
 // A turn runs as an OpenCode agent of our own, whose rules come after the user's. The last rule that matches counts.
-import { makeFolder, namesIn, readText, statOf } from "../../platform/files.ts";
+import { makeFolder, namesIn, statOf } from "../../platform/files.ts";
 import { outputOf } from "../../platform/programs.ts";
 import { parseSettings } from "../../platform/settings_json.ts";
 import type { Environment } from "../../platform/state_folder.ts";
@@ -15,7 +15,9 @@ import {
   TOOL_LIMIT_MS,
   unknownToolNames,
 } from "../headless_cli.ts";
-import { refusalFile, refusalHook } from "../refusals.ts";
+import { REFUSAL_HOOK, refusalFile } from "../refusals.ts";
+import { settingsIn } from "../unattended.ts";
+import { configFiles, configFolder } from "./config.ts";
 import { firstRunArgs } from "./database.ts";
 import { folderPlugin } from "./folder_plugins.ts";
 
@@ -82,17 +84,7 @@ function permissionsFor(request: TurnRequest): object {
 
 /** It has no switch for all of the user's servers, so each is turned off by name. */
 function usersServers({ env }: TurnRequest): string[] {
-  const folders = [
-    `${env.XDG_CONFIG_HOME || `${env.HOME}/.config`}/opencode`,
-    `${env.HOME}/.opencode`,
-    env.OPENCODE_CONFIG_DIR,
-  ];
-  const paths = folders.flatMap((folder) =>
-    folder ? ["config.json", "opencode.json", "opencode.jsonc"].map((name) => `${folder}/${name}`) : []
-  );
-  return [...paths, env.OPENCODE_CONFIG].flatMap((path) =>
-    path ? Object.keys((parseSettings(readText(path) ?? "", path) as Config).mcp ?? {}) : []
-  );
+  return configFiles(env).flatMap((path) => Object.keys(settingsIn<Config>(path).mcp ?? {}));
 }
 
 function configFor(request: TurnRequest, scratch: Scratch): object {
@@ -126,17 +118,19 @@ function configFor(request: TurnRequest, scratch: Scratch): object {
 }
 
 /** With --pure it loads no plugin, but it still imports the tools of a folder of settings. The hook goes in as one. */
-async function hookVariables(request: TurnRequest, scratch: Scratch): Promise<Environment> {
-  const { OPENCODE_CONFIG_DIR: own, XDG_CONFIG_HOME: home = `${request.env.HOME}/.config` } = request.env;
+function hookVariables(request: TurnRequest, scratch: Scratch): Environment {
+  const own = request.env.OPENCODE_CONFIG_DIR;
   const folder = `${scratch.path}/config`;
-  scratch.write("config/tool/refusal_hook.js", await refusalHook());
+  scratch.write("config/tool/refusal_hook.js", REFUSAL_HOOK);
   // These keep it from installing its package for plugins there.
   const dependencies = { "@opencode-ai/plugin": "*" };
   scratch.write("config/package.json", { type: "module", dependencies });
   scratch.write("config/package-lock.json", { packages: { "": { dependencies } } });
   makeFolder(`${folder}/node_modules`);
   for (const name of own ? namesIn(own) : ["AGENTS.md"]) {
-    if (!statOf(`${folder}/${name}`)) Deno.symlinkSync(`${own ?? `${home}/opencode`}/${name}`, `${folder}/${name}`);
+    if (!statOf(`${folder}/${name}`)) {
+      Deno.symlinkSync(`${own || configFolder(request.env)}/${name}`, `${folder}/${name}`);
+    }
   }
   return {
     OPENCODE_CONFIG_DIR: folder,
@@ -157,7 +151,8 @@ async function prepare(request: TurnRequest, scratch: Scratch): Promise<Invocati
     );
   }
   await (firstRuns = firstRuns.catch(() => {}).then(() => {
-    const args = firstRunArgs({ settings: env, cwd });
+    // In the sandbox it has a database to itself.
+    const args = request.confine ? undefined : firstRunArgs({ settings: env, cwd });
     return args && outputOf(["opencode", ...args], { env, limitMs: FIRST_RUN_MS });
   }));
   return {
@@ -171,7 +166,7 @@ async function prepare(request: TurnRequest, scratch: Scratch): Promise<Invocati
       resume ? `--session=${resume}` : "--title=agentgrid task",
     ],
     env: {
-      ...await hookVariables(request, scratch),
+      ...hookVariables(request, scratch),
       OPENCODE_CONFIG_CONTENT: JSON.stringify(configFor(request, scratch)),
       OPENCODE_DISABLE_PROJECT_CONFIG: "1",
       OPENCODE_AUTO_SHARE: undefined,

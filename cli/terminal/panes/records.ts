@@ -26,6 +26,8 @@ export interface Traits {
   mode?: Mode;
   /** What it may do unasked, whatever its command line and mode say. */
   allow?: Allowance;
+  /** For an agent in the sandbox, whose `settings` lead to its own state there: those that lead to the user's. */
+  usersSettings?: Environment;
   /** Set on a placeholder for a pane that could not be restored, so that a later restore can try again. */
   standsFor?: SavedPane;
   /** It is an agent of a `--team` grid, whose dropped files are handled. */

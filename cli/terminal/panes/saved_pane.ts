@@ -1,3 +1,4 @@
+import type { Allowance } from "../../agents/allowance.ts";
 import type { Mode } from "../../agents/modes.ts";
 import type { Environment } from "../../platform/state_folder.ts";
 
@@ -27,6 +28,7 @@ export interface SavedPane {
   alias?: string | undefined;
   /** The mode that it was in, which may not be the one that its command line gives. */
   mode?: Mode | undefined;
+  allow?: Allowance | undefined;
   teammate?: boolean | undefined;
   seat?: Seat | undefined;
   /** It is a plain command that had run to its end. */

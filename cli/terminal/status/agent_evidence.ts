@@ -3,6 +3,7 @@ import { matchRule } from "../../agents/screen.ts";
 import { boxHolds } from "../../agents/text_match.ts";
 import type { Context } from "../../platform/context.ts";
 import type { ProcessTable } from "../../platform/processes/table.ts";
+import { insideFolderOf, ownPidOf } from "../../sandbox/own_state.ts";
 import type { Pane } from "../panes/listing.ts";
 import type { Capture } from "./capture.ts";
 import { followLastTurn, type LiveAgent, protectTranscripts, turnsOf, workingSubAgentsOf } from "./conversations.ts";
@@ -30,22 +31,28 @@ export function gatherAgentEvidence(
   const now = Date.now();
   const manualEnvironment = isManual ? processes.source.environment(pid) : undefined;
   const box = adapter.terminal.readBox(screen);
+  const isSandboxed = !isManual && record.program.traits.allow === "all";
+  const pids = [pid, ...processes.descendantsOf(pid).map((process) => process.pid)];
+  const folder = context.state.agentFolder(record.id);
   const probe = {
     now,
     args,
-    pids: [pid, ...processes.descendantsOf(pid).map((process) => process.pid)],
+    pids,
+    ownPids: isSandboxed ? pids.map(ownPidOf) : pids,
+    isSandboxed,
     startedAt: isManual ? processes.source.startedAt(pid) ?? now : record.createdAt,
     processes: processes.source,
     cwd: isManual ? sample.capture.cwd : record.program.cwd,
     settings: manualEnvironment ? settingsFrom(manualEnvironment) : record.program.settings,
-    folder: context.state.agentFolder(record.id),
+    folder: isSandboxed ? insideFolderOf(folder) : folder,
     title: sample.capture.title,
     screen,
     box,
     marks: record.marks ?? {},
   };
 
-  probe.cwd = adapter.terminal.folderOf?.(probe) ?? probe.cwd;
+  // In the sandbox it may not choose its folder, which it would get to write to at a resume.
+  if (!isSandboxed) probe.cwd = adapter.terminal.folderOf?.(probe) ?? probe.cwd;
   const { signal, conversation, limit, isInDoubt = false } = adapter.terminal.read(probe);
   const isNewManualAgent = isManual && record.manual?.pid !== pid;
   const agent: LiveAgent = {
@@ -65,7 +72,7 @@ export function gatherAgentEvidence(
   };
   const rule = matchRule(adapter.terminal.screenRules, screen, box);
   const activity = signal?.activity ?? rule?.activity;
-  if (!sample.isReadOnly) protectTranscripts(context, agent);
+  if (!sample.isReadOnly && !isSandboxed) protectTranscripts(context, agent);
   // A screen that is still being drawn says nothing of the conversation.
   const lastTurn = activity === "starting"
     ? turnsOf(agent, Infinity).at(-1)

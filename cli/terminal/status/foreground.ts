@@ -1,7 +1,9 @@
 import type { TerminalAdapter } from "../../agents/adapter.ts";
 import { agentStartedBy, mentionsAgent, recognise, terminalAdapterNamed } from "../../agents/registry.ts";
+import type { ProcessInfo } from "../../platform/processes/source.ts";
 import type { ProcessTable } from "../../platform/processes/table.ts";
 import { SHELL_NAME } from "../../platform/shell.ts";
+import { ownPidOf } from "../../sandbox/own_state.ts";
 import type { Pane } from "../panes/listing.ts";
 
 export interface ForegroundAgent {
@@ -34,17 +36,26 @@ export function foregroundOf(pane: Pane, processes: ProcessTable): Foreground {
     return manual ?? (exit ? { kind: "exit", code: Number(exit) } : { kind: "shell", pid: shell, job });
   }
 
+  const isSandboxed = program.traits.allow === "all";
   const adapter = program.kind === "agent" ? terminalAdapterNamed(program.name) : undefined;
   if (adapter) {
-    const pid = processes.childrenOf(pane.pid)[0]?.pid;
+    const pid = (isSandboxed ? firstInSandbox(pane.pid, processes) : processes.childrenOf(pane.pid)[0])?.pid;
     return { kind: "agent", adapter, pid, args: pid ? processes.source.argv(pid).slice(1) : [], isManual: false };
   }
+  // An agent found among its processes would be restored as it was found, outside the sandbox.
+  if (isSandboxed) return { kind: "command" };
   // Listing processes is slow. Every agent asks for bracketed paste, so most commands are ruled out without it.
   const mayHoldAgent = marks?.pasteMode || mentionsAgent(program.command);
   const manual = mayHoldAgent && manualAgentAmong(membersOf(pane.pid, pane.pid, processes), processes);
   if (manual) return manual;
   const awaited = pane.record.manual ? undefined : agentStartedBy(program.command);
   return awaited ? { kind: "agent", adapter: awaited, pid: undefined, args: [], isManual: true } : { kind: "command" };
+}
+
+/** The program that bubblewrap's two processes have started. The first comes before any orphan that they adopt. */
+function firstInSandbox(wrapper: number, processes: ProcessTable): ProcessInfo | undefined {
+  const [first] = processes.childrenOf(wrapper).toSorted((a, b) => ownPidOf(a.pid) - ownPidOf(b.pid));
+  return first?.name === "bwrap" ? firstInSandbox(first.pid, processes) : first;
 }
 
 /** Finds a shell's foreground job, or the program that replaced the shell by `exec`. */

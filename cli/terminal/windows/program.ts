@@ -8,7 +8,7 @@ import { recognise, terminalAdapterNamed } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { findProgram, statOf, typedPath } from "../../platform/files.ts";
-import { absolute, basename } from "../../platform/paths.ts";
+import { absolute, basename, isWithin } from "../../platform/paths.ts";
 import { MASK, withoutSecrets } from "../../platform/secrets.ts";
 import { SHELL_NAME, shellLine, splitWords } from "../../platform/shell.ts";
 import type { Environment } from "../../platform/state_folder.ts";
@@ -26,6 +26,8 @@ export interface Program {
   /** Empty for the user's own shell. */
   argv: string[];
   env: Environment;
+  /** The names of the variables that its command line or declaration set. */
+  assigned?: readonly string[];
   /** Variables for the program, and not for the shell after it. */
   ownEnv?: Record<string, string>;
   adapter?: TerminalAdapter | undefined;
@@ -126,7 +128,7 @@ function resolveWith(context: Context, request: ProgramRequest, inherited: Envir
   const program = (kind: ProgramRecord["kind"], name: string, shown: string[], traits: Traits = {}): Program => {
     const command = withoutSecrets(shellLine(shown));
     const allTraits = { ...traits, ...(variables.length > 0 && { variables }) };
-    return { argv: words, env, record: { kind, name, command, cwd, settings, traits: allTraits } };
+    return { argv: words, env, assigned, record: { kind, name, command, cwd, settings, traits: allTraits } };
   };
 
   if (adapter) {
@@ -165,7 +167,9 @@ export function variablesOf({ command }: Declaration, home: string | undefined):
 /** The same program, as the first agent of a new worktree. It starts in its folder's counterpart there. */
 export function movedInto(program: Program, worktree: Worktree, subfolder = ""): Program {
   const wanted = `${worktree.path}${subfolder}`;
-  const record = { ...program.record, cwd: statOf(wanted)?.isDirectory ? Deno.realPathSync(wanted) : worktree.path };
+  const real = statOf(wanted)?.isDirectory && Deno.realPathSync(wanted);
+  // An earlier agent may have put a link in the folder's place.
+  const record = { ...program.record, cwd: real && isWithin(real, worktree.path) ? real : worktree.path };
   const ports = portVariables(program.env, worktree);
   const env: Environment = {
     ...program.env,

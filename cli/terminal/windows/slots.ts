@@ -3,9 +3,11 @@ import { launchDeclared } from "../../agents/declared_launch.ts";
 import type { Context } from "../../platform/context.ts";
 import { makeFolder, readText, replaceFile } from "../../platform/files.ts";
 import { newId } from "../../platform/ids.ts";
-import { outputOf } from "../../platform/programs.ts";
+import { definedVariables, outputOf } from "../../platform/programs.ts";
 import { selfCommand } from "../../platform/self.ts";
+import { insideFolderOf } from "../../sandbox/own_state.ts";
 import { LOCATION_VARIABLES } from "../leads/host.ts";
+import { allowed, sandboxFor, withOwnState } from "./confined.ts";
 import type { Program } from "./program.ts";
 
 const FIRST_RUN_MS = 30_000;
@@ -25,33 +27,59 @@ function discussionServer(): ServerLaunch {
   return { command, args: [...args, "mcp-serve", "--toolsets", "discuss"], variables: LOCATION_VARIABLES };
 }
 
-export async function planSlot({ state }: Context, program: Program): Promise<Slot> {
-  const { adapter, declared, argv, env, ownEnv, record: { traits: { resumed: resume, seat } } } = program;
+async function launchOf({ state }: Context, program: Program, id: string, folder: string): Promise<Slot> {
+  const { adapter, declared, argv, env, ownEnv, record: { traits: { resumed: resume, seat, allow } } } = program;
   const seatEnv = seat && { AGENTGRID_DISCUSSION: seat.discussion, AGENTGRID_PARTICIPANT: seat.participant };
-  const slot = { id: program.id ?? newId(6), program, argv, env: { ...ownEnv, ...seatEnv }, conversation: null };
+  const slot = { id, program, argv, env: { ...ownEnv, ...seatEnv }, conversation: null };
   if (declared) {
     const folder = state.keptFolder(declared.declaration.name);
-    const request = { ...declared, folder, promptFile: state.promptFile(slot.id), resume };
+    const request = { ...declared, folder, promptFile: state.promptFile(id), resume };
     const { args, conversation = null } = launchDeclared(declared.declaration, request);
     return { ...slot, argv: [...argv, ...args], conversation };
   }
   if (!adapter) return slot;
-  const folders = { folder: state.agentFolder(slot.id), assetFolder: state.assetFolder(adapter.name) };
   const { checkout, record: { settings } } = program;
   const trust = checkout ? adapter.terminal.inheritedTrustArgs?.({ cwd: checkout, settings }, argv) ?? [] : [];
+  const way = await allowed(program);
   const launch = await adapter.terminal.launch({
-    args: [...trust, ...argv.slice(1)],
+    args: [...trust, ...way.args],
     resume,
     env,
     server: seat && discussionServer(),
-    ...folders,
+    isSandboxed: allow === "all",
+    folder,
+    assetFolder: state.assetFolder(adapter.name),
   });
   return {
     ...slot,
     argv: [...argv.slice(0, 1), ...launch.args],
-    env: { ...slot.env, ...launch.env },
+    env: { ...slot.env, ...way.env, ...launch.env },
     conversation: launch.conversation ?? null,
   };
+}
+
+async function sandboxedLaunchOf(context: Context, program: Program, id: string): Promise<Slot> {
+  const { state } = context;
+  const { adapter, declared } = program;
+  const sandbox = await sandboxFor(context, program);
+  const folder = insideFolderOf(state.agentFolder(id));
+  const slot = await launchOf(context, { ...program, env: sandbox.env }, id, folder);
+  const env = definedVariables({ ...sandbox.env, ...slot.env });
+  const wrapper = sandbox.wrapper({
+    readable: [state.promptFile(id), ...(adapter ? [state.assetFolder(adapter.name)] : [])],
+    writable: [folder, ...(declared ? [state.keptFolder(declared.declaration.name)] : [])],
+  });
+  // They are taken away outside the sandbox, whose first process would otherwise still show them.
+  const dropped = [...Object.keys(program.env), "TMUX", "TMUX_PANE"].filter((name) => !(name in env));
+  const argv = ["/usr/bin/env", ...dropped.flatMap((name) => ["-u", name]), ...wrapper, ...slot.argv];
+  return { ...slot, program: withOwnState(context, program), argv, env };
+}
+
+export function planSlot(context: Context, program: Program): Promise<Slot> {
+  const id = program.id ?? newId(6);
+  return program.record.traits.allow === "all"
+    ? sandboxedLaunchOf(context, program, id)
+    : launchOf(context, program, id, context.state.agentFolder(id));
 }
 
 /** Only what differs is written: agents that are running may be watching these files. */
@@ -71,7 +99,7 @@ export async function prepareFiles(
   for (const [path, text] of Object.entries(await adapter.terminal.assets?.() ?? {})) {
     writeAsset(`${state.assetFolder(adapter.name)}/${path}`, text, path.startsWith("bin/") ? 0o700 : undefined);
   }
-  const args = isAlone ? undefined : adapter.terminal.firstRunArgs?.(record);
+  const args = isAlone || record.traits.allow === "all" ? undefined : adapter.terminal.firstRunArgs?.(record);
   // If this fails, the panes will show why.
   if (args) await outputOf([...argv.slice(0, 1), ...args], { env, cwd: record.cwd, limitMs: FIRST_RUN_MS });
 }

@@ -4,6 +4,7 @@ import { makeFolder, unlessMissing } from "../../platform/files.ts";
 import { exportLines } from "../../platform/shell.ts";
 import { abortable } from "../../platform/time.ts";
 import { type Command, literal, setPaneOption } from "../../platform/tmux/syntax.ts";
+import { insideFolderOf } from "../../sandbox/own_state.ts";
 import { OPTION } from "../panes/options.ts";
 import { type GridRecord, insertAgents, markRemoved, markStarted } from "../panes/records.ts";
 import type { Status } from "../status/statuses.ts";
@@ -89,8 +90,8 @@ export class Starter implements Disposable {
     try {
       writeAsset(logPipePath(context), LOG_PIPE_SCRIPT);
       for (const program of new Set(programs)) await prepareFiles(context, program, { isAlone: slots.length === 1 });
-      for (const { id, program: { declared } } of slots) {
-        makeFolder(state.agentFolder(id));
+      for (const { id, program: { declared, record } } of slots) {
+        makeFolder(record.traits.allow === "all" ? insideFolderOf(state.agentFolder(id)) : state.agentFolder(id));
         if (declared?.prompt !== undefined) writeAsset(state.promptFile(id), `${declared.prompt}\n`);
       }
       const args = ["-m", "600", ...slots.map((slot) => starter.#fifoOf(slot))];
