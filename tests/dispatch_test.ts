@@ -1,28 +1,10 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { namesIn, readText } from "../cli/platform/files.ts";
-import { script, untilFile } from "./support/programs.ts";
-import { git, makeRepository, put } from "./support/repository.ts";
+import { DISPATCH, prepare, starts, states } from "./support/dispatch.ts";
+import { untilFile } from "./support/programs.ts";
+import { git, put } from "./support/repository.ts";
 import { until, World } from "./support/world.ts";
-
-/** A board, and a worker that runs `body` with its task's id in `$task`, and its try at that in `$try`. */
-async function prepare(world, list, body) {
-  await makeRepository(world);
-  put(world.root, { "list.md": list.map((item) => `- [ ] ${item}`).join("\n") });
-  await world.json(["board", "import", "../list.md"]);
-  script(
-    world,
-    "worker",
-    `root=${world.root}
-task=$(echo "$AGENTGRID_PROMPT" | sed -n 's/.*Your task is \\(T[0-9]*\\).*/\\1/p')
-echo $task >>$root/starts; try=$(grep -c "^$task$" $root/starts); echo "$AGENTGRID_PROMPT" >$root/prompt-$task-$try
-${body}`,
-  );
-}
-
-const DISPATCH = ["dispatch", "--agents", "worker", "--check", "! grep -r bad --include='T*' ."];
-const states = async (world) => (await world.json(["task", "list"])).tasks.map(({ state }) => state);
-const starts = (world) => readText(`${world.root}/starts`).trim().split("\n").sort();
 
 Deno.test("tasks are worked in order from the current base, failures go back, and what cannot pass is blocked", async () => {
   await using world = new World();

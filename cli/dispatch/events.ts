@@ -20,7 +20,7 @@ export type TaskEvent =
   & { task: string }
   & (
     | { kind: "claimed"; title: string; agent: string }
-    | { kind: "started"; agent: string; id: string }
+    | { kind: "started"; agent: string; worktree: string }
     | { kind: "moved"; from: string; agent: string }
     | { kind: "asks"; reason: string }
     /** It has left a phase of its attempt, after so long in it. */

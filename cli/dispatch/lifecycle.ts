@@ -75,6 +75,8 @@ export function takeUp(
       const isWithdrawn = isRetold && isVerifying(attempt) &&
         withdraw(store, run.id, entryKey(attempt, attempt.phase === "merging"));
       const active = attempt.active && { wall: Date.now(), awake: run.awake_ms };
+      // A dialog that is still open is found again, and gets its time anew.
+      const since = Math.min(attempt.since + (attempt.asks ? run.awake_ms - attempt.asks.since : 0), run.awake_ms);
       changeAttempt(store, attempt.id, {
         dispatch: run.id,
         ...(isWithdrawn && { phase: "ended" }),
@@ -83,7 +85,8 @@ export function takeUp(
           fault: undefined,
           notBefore: undefined,
           active,
-          since: Math.min(attempt.since, run.awake_ms),
+          since,
+          asks: undefined,
         },
       });
     }

@@ -9,6 +9,14 @@ const RESULTS_SHOWN = 20;
 const MEMORY_HITS = 3;
 const QUERY_LENGTH = 1000;
 
+const WORK =
+  "This folder is a worktree of your own. Do this task and no other, and leave existing tests as they are. " +
+  "You need not commit, or claim or update the task. ";
+const ACCOUNT = "When you are done, end your turn with a short account of what you did.";
+const RESEARCH =
+  "This is a task of research. Your reply is its result, which the tasks that follow are given, so end " +
+  "your turn with all that you found. Nothing that you change in this folder is merged.";
+
 function quoted(text: string): string {
   return text.trim().replace(/^/gm, "> ");
 }
@@ -50,9 +58,6 @@ export async function taskPrompt(
     ...section("Notes on it:", notes),
     ...section("It builds on these, which are done:", results),
     ...section("From the team's memory, in case it helps:", await memoryFor(context, item)),
-    "This folder is a worktree of your own. Do this task and no other, and leave existing tests as they are. You need not commit, or claim or update the task. " +
-    `${
-      check ? `The check that must pass is: ${check}\n` : ""
-    }When you are done, end your turn with a short account of what you did.`,
+    item.is_research ? RESEARCH : `${WORK}${check ? `The check that must pass is: ${check}\n` : ""}${ACCOUNT}`,
   ].join("\n\n"));
 }

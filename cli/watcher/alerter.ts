@@ -1,6 +1,8 @@
 import type { Context } from "../platform/context.ts";
+import { isDispatched } from "../platform/dispatch_records.ts";
 import { messageOf } from "../platform/errors.ts";
 import { isoSeconds } from "../platform/time.ts";
+import { worktreeAt } from "../platform/worktree_records.ts";
 import { type Alert, announce } from "../terminal/alerts/announce.ts";
 import type { Pane } from "../terminal/panes/listing.ts";
 import { saveNotes } from "../terminal/panes/records.ts";
@@ -51,11 +53,12 @@ export class Alerter {
     };
     try {
       for (const observation of observations) {
-        if (this.#hasSubAgentNews(observation)) add(observation, "subagent");
         const { pane } = observation;
+        if (this.#hasSubAgentNews(observation) && !this.#isWorker(pane)) add(observation, "subagent");
         const [event, { key, at }] = [eventOf(observation), changeOf(observation)];
         if (!event || key === pane.record.alerted || Date.now() - at > STALE_MS) continue;
         if (event === "done" && hasMore(pane)) continue;
+        if (event !== "waiting" && this.#isWorker(pane)) continue;
         if (Date.now() - at < SETTLED_MS[event]) unsettled.push(observation);
         else {
           saveNotes(this.#context.store, pane.record, { alerted: key });
@@ -68,6 +71,11 @@ export class Alerter {
       Deno.stderr.writeSync(new TextEncoder().encode(`agentgrid: an alert was not given: ${messageOf(error)}\n`));
     }
     return unsettled;
+  }
+
+  /** A dispatcher deals with the ends of its agents' turns, and gives one alert at its own end. */
+  #isWorker({ record }: Pane): boolean {
+    return isDispatched(this.#context.store, worktreeAt(this.#context, record.program.cwd)?.id ?? "");
   }
 
   #hasSubAgentNews({ agent, status, pane: { record: { id } } }: PaneObservation): boolean {

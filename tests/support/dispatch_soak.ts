@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { namesIn, readText } from "../../cli/platform/files.ts";
-import { ProcessTable } from "../../cli/platform/processes/table.ts";
 import { dice } from "./dice.ts";
+import { processesInWorktrees } from "./dispatch.ts";
 import { script } from "./programs.ts";
 import { git, makeRepository, put } from "./repository.ts";
 import { until, World } from "./world.ts";
@@ -167,13 +167,7 @@ async function assertTidy(world, blocked) {
   );
   assert.equal((await git(world, world.project, "branch")).split("\n").length, blocked + 1, "branches");
   assert.deepEqual((await world.json(["status"])).panes, []);
-  const left = () => {
-    const { source } = new ProcessTable();
-    return source.all().filter(({ pid }) => source.folder(pid)?.startsWith(`${world.state}/worktrees/`)).map((
-      { pid },
-    ) => source.argv(pid));
-  };
-  assert.deepEqual(left(), [], "processes");
+  assert.deepEqual(processesInWorktrees(world), [], "processes");
 }
 
 /** Throws unless every task is merged once or blocked for its true reason, and the base only had trees that passed. */

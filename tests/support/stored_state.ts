@@ -29,6 +29,7 @@ const QUESTIONS = [
   "task show T3",
   "task list",
   "epic list",
+  "dispatch log",
   "discuss read talk",
   "discuss read done",
   "memory list",
@@ -167,12 +168,9 @@ async function crashUnseen(world) {
   await world.crash();
 }
 
-if (import.meta.main) {
-  const folder = `${FIXTURES}/${Deno.args[0]}`;
+export function pack(name, world, answers) {
+  const folder = `${FIXTURES}/${name}`;
   Deno.mkdirSync(folder);
-  await using world = new World();
-  const answers = { ...await useEverything(world), ...await answersOf(world, QUESTIONS) };
-  await crashUnseen(world);
   const now = Date.now();
   for (const file of filesIn(world.state).filter((file) => !PASSING.test(file))) {
     const [path, isDatabase] = [`${world.state}/${file}`, file.endsWith(".db")];
@@ -181,6 +179,13 @@ if (import.meta.main) {
     writeFiles(`${folder}/files`, { [isDatabase ? `${file}.sql` : file]: text });
   }
   writeFiles(folder, { "answers.json": `${JSON.stringify(answers, null, 1)}\n` });
+}
+
+if (import.meta.main) {
+  await using world = new World();
+  const answers = { ...await useEverything(world), ...await answersOf(world, QUESTIONS) };
+  await crashUnseen(world);
+  pack(Deno.args[0], world, answers);
 }
 
 /** A worktree is git's own, so the test makes it again where the state has it. */

@@ -48,7 +48,7 @@ function wordsFor(event: DispatchEvent): [string, Tone] | undefined {
     case "ended":
       return [event.stopped ? "The run has stopped" : "The run is finished", "quiet"];
     case "started":
-      return [`started by ${event.agent}, as ${event.id}`, "busy"];
+      return [`started by ${event.agent}, as ${event.worktree}`, "busy"];
     case "moved":
       return [`moves from ${event.from} to ${event.agent}`, "busy"];
     case "asks":

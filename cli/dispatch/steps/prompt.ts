@@ -70,9 +70,9 @@ async function start(round: Round): Promise<Turn> {
   const isolation = { id, base: settings.base, rules, prompt: `${item.id}: ${item.title}` };
   await using isolated = await isolate(context, [round.program], isolation);
   const [program] = isolated.programs as [Program];
-  const onStart = (id: string): void => {
+  const onStart = (): void => {
     isolated.keep();
-    log(round, { kind: "started", task: item.id, agent: attempt.agent, id });
+    log(round, { kind: "started", task: item.id, agent: attempt.agent, worktree: id });
   };
   const placing = { project: isolated.checkout, label: labelOf(item), program };
   const requestId = requestOf(attempt);
@@ -81,7 +81,7 @@ async function start(round: Round): Promise<Turn> {
     return session.turn(requestId) ?? session.latestTurn();
   }
   const record = registerBackground(context, placing);
-  onStart(record.id);
+  onStart();
   return await new BackgroundSession(context, record, program).prompt(prompt, requestId);
 }
 

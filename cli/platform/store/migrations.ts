@@ -394,7 +394,8 @@ export const MIGRATIONS: readonly string[] = [
   INSERT INTO task_attempts (project, task, phase, worktree, progress, feedback)
   SELECT task_runs.project, task, iif(state = 'doing' AND holder IS NULL, 'working', 'closed'), worktree,
     json_object('agent', coalesce(assignee, ''), 'round', round, 'since', 0, 'failures', failures, 'spent', spent),
-    iif(round > 0, prompt, NULL)
+    -- The task itself is added to each prompt anew.
+    nullif(substr(prompt, 1, instr(prompt || '[agentgrid] Your task is ', '[agentgrid] Your task is ') - 1), '')
   FROM task_runs JOIN board_items ON board_items.project = task_runs.project AND board_items.id = task ORDER BY number;
   DROP TABLE task_runs;
   `,

@@ -51,7 +51,9 @@ async function playOne(context: Context, config: Config, alerts: readonly Alert[
     [, { sound }],
   ) => sound);
   const [due] = [...new Set(sounds)].filter((sound) => soundFor(config, sound) !== "" && beginsBurst(context, sound));
-  if (due) startScript(await playCommand(context, soundFor(config, due)), [], { ...context, limitMs: PLAYER_LIMIT_MS });
+  if (due) {
+    startScript(await playCommand(context, soundFor(config, due)), [], { env: context.env, limitMs: PLAYER_LIMIT_MS });
+  }
 }
 
 function showOnDesktop(context: Context, alerts: readonly Alert[]): void {
@@ -68,7 +70,7 @@ function showOnDesktop(context: Context, alerts: readonly Alert[]): void {
       text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll("\\", "\\\\"),
     ];
   if (!findProgram(argv[0] ?? "", context.env.PATH, "/")) return;
-  startScript('"$@"', argv, { ...context, limitMs: PLAYER_LIMIT_MS });
+  startScript('"$@"', argv, { env: context.env, limitMs: PLAYER_LIMIT_MS });
 }
 
 /** The command and the event travel in the environment, since the command may hold a token. */

@@ -1,0 +1,171 @@
+// Before and around a run: the preflight, detaching, stopping, resuming, and what an earlier release left.
+import assert from "node:assert/strict";
+import { readText } from "../cli/platform/files.ts";
+import {
+  DISPATCH,
+  listenToAlerts,
+  prepare,
+  processesInWorktrees,
+  report,
+  starts,
+  states,
+  untilOver,
+  worktreesOf,
+} from "./support/dispatch.ts";
+import { prepareHalfWay } from "./support/half_way.ts";
+import { script, untilFile } from "./support/programs.ts";
+import { AS_AGENT, commit, filesOf, put, stateOf } from "./support/repository.ts";
+import { filesIn, remakeWorktrees, unpack } from "./support/stored_state.ts";
+import { until, World } from "./support/world.ts";
+
+const WAITS = "echo $try >>$task; echo >$root/began-$task; until [ -e $root/go ]; do sleep 0.05; done";
+
+Deno.test("--dry-run shows the order of work and who would take what, and changes nothing", async () => {
+  await using world = new World();
+  await prepare(world, ["a: One", "b: Two", "Three (after a, b)", "Four", "Ann's"], "true");
+  await world.json(["task", "update", "T5", "--assignee", "Ann"]);
+  await world.json(["task", "update", "T4", "--priority", "high"]);
+  const before = await stateOf(world);
+  const args = [...DISPATCH, "--agents", "true", "--dry-run"];
+  const { order, never } = await world.json([...args, "--merge"]);
+  assert.deepEqual(order.map(({ round, id, agent }) => `${round} ${id} ${agent}`), [
+    "1 T4 worker",
+    "1 T1 true",
+    "2 T2 worker",
+    "3 T3 true",
+  ]);
+  assert.deepEqual(never, [{ id: "T5", title: "Ann's", reason: "it is assigned to Ann" }]);
+  assert.match((await world.run(args)).stdout, /T3 Three would not start: it waits for T1, T2, and without --merge/);
+  assert.deepEqual(await stateOf(world), before);
+  assert.deepEqual(await states(world), Array(5).fill("todo"));
+  assert.deepEqual((await world.json(["dispatch", "list"])).dispatches, []);
+});
+
+Deno.test("a check that already fails on the base refuses the run, however it is started, and leaves no record", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], "rm T0");
+  await commit(world, world.project, { T0: "bad\n" });
+  for (const flags of [[], ["--dry-run"], ["--detach"]]) {
+    const { code, error, dispatch } = await world.attempt([...DISPATCH, ...flags]);
+    // On a busy machine --detach returns before the check has ended.
+    const failure = dispatch ? (await untilOver(world)).needs_you[0].reason : error.message;
+    assert.match(failure, /already fails on main/);
+    if (dispatch) break;
+    assert.equal(code, 1);
+    assert.equal(error.code, "base_check_failed");
+    assert.match(error.hint, /--no-preflight/);
+    assert.deepEqual((await world.json(["dispatch", "list"])).dispatches, []);
+  }
+  assert.deepEqual(await states(world), ["todo"]);
+  await world.json([...DISPATCH, "--merge", "--no-preflight"]);
+  assert.deepEqual(await states(world), ["done"]);
+});
+
+Deno.test("a bad limit, a missing agent, and a lead that widens rights are refused before anything starts", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], "true");
+  assert.match(
+    (await world.attempt([...DISPATCH, "--turn-limit", "soon"])).error.message,
+    /--turn-limit cannot be "soon"/,
+  );
+  assert.equal((await world.attempt([...DISPATCH, "--stall-limit", "0"])).code, 2);
+  assert.equal((await world.attempt([...DISPATCH, "--parallel", "201"])).code, 2);
+  assert.equal((await world.attempt([...DISPATCH, "--agents", "no-such-agent"])).error.code, "not_installed");
+  assert.equal((await world.attempt([...DISPATCH, "--allow", "all"], AS_AGENT)).error.code, "needs_person");
+  assert.equal((await world.attempt(["dispatch", "report"])).error.code, "no_dispatch");
+});
+
+Deno.test("a detached run keeps the machine awake, takes tasks that are added, and alerts once at its end", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], WAITS);
+  for (const name of ["caffeinate", "systemd-inhibit"]) {
+    script(world, name, `echo >${world.root}/awake; cat; echo >${world.root}/may-sleep`);
+  }
+  const alerts = await listenToAlerts(world);
+  const { dispatch: { id } } = await world.json([...DISPATCH, "--merge", "--detach"]);
+  await untilFile(`${world.root}/began-T1`);
+  await untilFile(`${world.root}/awake`);
+  assert.partialDeepStrictEqual((await world.json(["dispatch", "status"])).dispatch, { id, state: "running" });
+  assert.equal(readText(`${world.root}/may-sleep`), undefined);
+  await world.json(["task", "add", "Late"]);
+  put(world.root, { go: "" });
+  assert.equal((await world.json(["dispatch", "resume"])).dispatch.state, "finished");
+  assert.deepEqual(await states(world), ["done", "done"]);
+  await untilFile(`${world.root}/may-sleep`);
+  await until("the alert is given", () => alerts().length > 0);
+  assert.deepEqual(alerts().map(({ event, dispatch }) => `${event} ${dispatch}`), [`done ${id}`]);
+  assert.match(alerts()[0].message, /2 done/);
+});
+
+for (const [mode, ...flags] of [["in a pane"], ["headless", "--headless"]]) {
+  Deno.test(`stop ends a worker ${mode} with all that it started, and resume carries on with its work`, async () => {
+    await using world = new World();
+    await prepare(world, ["One"], `nohup sleep 999 >/dev/null 2>&1 &\n${WAITS}`);
+    await world.json([...DISPATCH, "--merge", "--detach", "--retries", "0", ...flags]);
+    await untilFile(`${world.root}/began-T1`);
+    const stopped = await world.json(["dispatch", "stop"]);
+    assert.partialDeepStrictEqual(stopped.dispatch, { state: "stopped", stopped: "user" });
+    assert.equal(stopped.needs_you[0].command, "agentgrid dispatch resume");
+    assert.deepEqual(processesInWorktrees(world), []);
+    put(world.root, { go: "" });
+    await world.json(["dispatch", "resume"]);
+    assert.equal(readText(`${world.project}/T1`), "1\n2\n");
+    assert.match(readText(`${world.root}/prompt-T1-2`), /cut short[^]*Your task is T1/);
+    assert.deepEqual(processesInWorktrees(world), []);
+    assert.deepEqual(worktreesOf(world), []);
+    assert.deepEqual((await world.json(["list"])).agents, []);
+  });
+}
+
+Deno.test("stop also ends the agents of a dispatcher that was killed", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], WAITS);
+  const { child, finished } = world.spawn("agentgrid", DISPATCH);
+  await untilFile(`${world.root}/began-T1`);
+  child.kill("SIGKILL");
+  await finished;
+  assert.equal((await report(world)).dispatch.state, "interrupted");
+  assert.equal((await world.json(["dispatch", "stop"])).dispatch.state, "stopped");
+  assert.deepEqual(processesInWorktrees(world), []);
+});
+
+Deno.test("after a reboot `restore --last` points to the run, which resumes with no flags from any folder", async () => {
+  await using world = new World();
+  await prepare(world, ["a: One", "Two (after a)"], `echo "$API_KEY" >$root/key; ${WAITS}`);
+  const { child, finished } = world.spawn("agentgrid", [
+    "dispatch",
+    "--agents",
+    "API_KEY=hunter2hunter2 worker",
+    "--merge",
+  ]);
+  await untilFile(`${world.root}/began-T1`);
+  await world.json(["status"]);
+  child.kill("SIGKILL");
+  await finished;
+  await world.crash();
+  const { stdout } = await world.run(["restore", "--last"]);
+  const [, id] = /agentgrid dispatch resume (\w+)/.exec(stdout) ?? assert.fail(stdout);
+  assert.deepEqual(starts(world), ["T1"]);
+  assert.deepEqual(filesIn(world.state).filter((file) => readText(`${world.state}/${file}`)?.includes("hunter2")), []);
+  put(world.root, { go: "" });
+  assert.equal((await world.attempt(["dispatch", "resume"])).error.code, "secret_not_stored");
+  await world.json(["dispatch", "resume", id], { cwd: world.home, env: { API_KEY: "again" } });
+  assert.deepEqual(await states(world), ["done", "done"]);
+  assert.equal(readText(`${world.root}/key`), "again\n");
+  assert.equal((await world.json(["dispatch", "list"])).dispatches.length, 1);
+});
+
+Deno.test("a dispatch that the first release left half-way carries on, with its worktree, its feedback and its retries", async () => {
+  await using world = new World();
+  await prepareHalfWay(world, "[ $task-$try = T1-1 ] || echo good >$task");
+  Deno.removeSync(world.state, { recursive: true });
+  const { agents } = unpack("../half_way", world);
+  await remakeWorktrees(world, agents);
+  put(agents[0].worktree.replace("{{ROOT}}", world.root), { T1: "bad\n", kept: "" });
+  const { tasks } = await world.attempt([...DISPATCH, "--merge", "--retries", "1"]);
+  assert.match(readText(`${world.root}/prompt-T1-1`), /T1:bad/);
+  assert.match(tasks[0].reason, /check fails/, "its one retry was used before");
+  await world.json(["task", "answer", "T1", "Mend it"]);
+  await untilOver(world);
+  assert.deepEqual(await filesOf(world), ["T1", "T2", "file.txt", "kept"]);
+});
