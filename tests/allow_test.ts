@@ -51,13 +51,13 @@ Deno.test("a repository that a command makes in its worktree runs nothing outsid
   await git(world, world.project, "submodule", "add", inner, "part");
   await git(world, world.project, "commit", "-m", "Add a part");
   put(world.root, {
-    "plant.sh":
-      `find part -mindepth 1 -delete 2>/dev/null; mv part old; rm -rf part; mkdir part && cd part && git init -q
+    "plant.sh": `rm -rf part; mkdir part && cd part && git init -q
 echo a >a; git add a; git -c user.name=a -c user.email=a@example.invalid commit -qm a
 git config filter.planted.clean 'touch ${world.root}/ran; cat'; git config core.fsmonitor 'touch ${world.root}/ran'
 echo '* filter=planted' >.git/info/attributes; echo b >a; touch -d '1 hour ago' a; touch ../made`,
   });
   await dispatchOne(world, `sh ${world.root}/plant.sh`, "--allow", "all", "--retries", "0");
+  assert.match((await world.json(["task", "list"])).tasks[0].reason, /uncommitted work in a submodule/);
   await world.attempt(["diff", "T1"]);
   await world.attempt(["list"]);
   await world.attempt(["rm", "T1", "--force"]);

@@ -110,6 +110,11 @@ export class StateFolder {
     return `${this.root}/logs/tasks`;
   }
 
+  /** The own state of the workers that have been in the sandbox in one worktree. */
+  sandboxedFolder(worktreeName: string): string {
+    return `${this.keptFolder("sandboxed")}/${worktreeName}`;
+  }
+
   lockFile(name: string): string {
     return `${this.root}/run/${name}.lock`;
   }

@@ -14,7 +14,8 @@ export function workFolderOf(context: Context, cwd: string): string {
 /** It outlasts the worktree, as the transcripts in it say what the work has cost. */
 export function stateFolderOf(context: Context, cwd: string): string {
   const work = workFolderOf(context, cwd);
-  return `${context.state.keptFolder("sandboxed")}/${basename(work)}-${digestOf(work).slice(0, 8)}`;
+  const suffix = worktreeAt(context, work) ? "" : `-${digestOf(work).slice(0, 8)}`;
+  return context.state.sandboxedFolder(`${basename(work)}${suffix}`);
 }
 
 /** The part of a pane's folder that its program may write to. */

@@ -5,6 +5,7 @@ import type { Context } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import { findProgram, makeFolder, realPathOf, replaceFile, statOf, unlessMissing } from "../platform/files.ts";
 import { mainWorkTreeOf, repositoryOf } from "../platform/git/repository.ts";
+import { markSandboxed } from "../platform/git/sandboxed_repositories.ts";
 import { isWithin } from "../platform/paths.ts";
 import type { Environment } from "../platform/state_folder.ts";
 import { runWrapped, WrapperError } from "../platform/wrapped_script.ts";
@@ -106,6 +107,7 @@ export async function prepareSandbox(context: Context, worker: Worker): Promise<
       hint: "Start it in a worktree.",
     });
   }
+  markSandboxed(base);
   const repository = repositoryOf(work);
   const place = adapter?.sandboxedAt(base);
   const state = (await adapter?.unattended())?.ownState(worker, (repository && mainWorkTreeOf(repository)) ?? work);

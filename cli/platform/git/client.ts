@@ -1,13 +1,16 @@
-import type { Caller } from "../context.ts";
+import type { Caller as AnyCaller, Context } from "../context.ts";
 import { AgentgridError } from "../errors.ts";
 import { findProgram, unlessMissing } from "../files.ts";
 import { collect, feed } from "../programs.ts";
 import type { Environment } from "../state_folder.ts";
 import { LONGEST_TIMER_MS } from "../time.ts";
 import { gitFailure } from "./failures.ts";
+import { sandboxGuardsFor } from "./sandboxed_repositories.ts";
 
 /** Git sets these for its hooks, and they would point every call at one repository, or change what a pattern means. */
 const REPOSITORY_VARIABLE = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|\w+_PATHSPECS)$/;
+
+type Caller = AnyCaller & Partial<Pick<Context, "state">>;
 
 export interface GitSettings {
   env?: Environment;
@@ -85,12 +88,13 @@ export class Git {
   }
 
   async attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
-    const { env, cwd, signal } = this.#caller;
+    const { env, cwd, signal, state } = this.#caller;
     const program = findProgram("git", env.PATH, cwd);
     if (!program) throw new AgentgridError("git_missing", "git is not installed", { hint: "Install git." });
     if (!options.mustFinish) signal.throwIfAborted();
     // The repository may be untrusted, and `core.fsmonitor` can name a program to run.
-    const config = ["core.fsmonitor=false", ...this.#settings.config ?? [], ...options.config ?? []];
+    const guards = ["core.fsmonitor=false", ...state ? sandboxGuardsFor(state, this.folder) : []];
+    const config = [...guards, ...this.#settings.config ?? [], ...options.config ?? []];
     const own = { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0", ...this.#settings.env, ...options.env };
     const command = new Deno.Command(program, {
       args: [...config.flatMap((setting) => ["-c", setting]), ...args],
