@@ -29,15 +29,17 @@ family() {
 }
 if read -r leader; then
   read -r _
-  kill -s STOP -- "-$leader"
-  stopped=
-  for _ in 1 2 3 4 5; do
-    found=$(family)
-    [ "$found" = "$stopped" ] && break
-    stopped=$found
-    kill -s STOP $stopped
-  done
-  kill -s KILL -- "-$leader" $stopped
+  # Most programs have ended, and left nothing to look for.
+  if kill -s STOP -- "-$leader" || grep -qsF "$mark" /proc/[0-9]*/environ; then
+    stopped=
+    for _ in 1 2 3 4 5; do
+      found=$(family)
+      [ "$found" = "$stopped" ] && break
+      stopped=$found
+      kill -s STOP $stopped
+    done
+    kill -s KILL -- "-$leader" $stopped
+  fi
 fi
 [ -z "$scratch" ] || rm -rf -- "$scratch"`;
 

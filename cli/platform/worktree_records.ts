@@ -3,7 +3,7 @@
 import type { Context } from "./context.ts";
 import { namesIn, readText, statOf } from "./files.ts";
 import { branchIn, gitFolderOf, mainWorkTreeOf } from "./git/repository.ts";
-import { isWithin } from "./paths.ts";
+import { basename, isWithin } from "./paths.ts";
 import type { Store } from "./store/store.ts";
 
 /** A linked worktree that we made. */
@@ -55,7 +55,8 @@ export function worktreeById(store: Store, id: string): Worktree | undefined {
 export function worktreeAt(context: Context, folder: string): Worktree | undefined {
   // Most folders are ruled out without opening the store.
   if (!/-\w{6}(\/|$)/.test(folder) || !statOf(context.state.worktrees)) return undefined;
-  return allWorktrees(context.store).find(({ path }) => isWithin(folder, path));
+  const ids = Array.from(folder.matchAll(/-(\w{6})(?=\/|$)/g), ([, id = ""]) => id);
+  return ids.flatMap((id) => worktreeById(context.store, id) ?? []).find(({ path }) => isWithin(folder, path));
 }
 
 export function changeWorktree(store: Store, worktree: Worktree, change: Partial<Worktree>): void {
@@ -65,8 +66,13 @@ export function changeWorktree(store: Store, worktree: Worktree, change: Partial
 
 /** Git's own folder for a worktree, which outlasts a folder that was deleted by hand. */
 export function registrationOf({ repository, path }: Worktree): string | undefined {
-  return namesIn(`${repository}/worktrees`).map((name) => `${repository}/worktrees/${name}`)
-    .find((folder) => readText(`${folder}/gitdir`)?.trim().endsWith(`/${path.split("/").at(-1)}/.git`));
+  const name = basename(path);
+  const isIt = (folder: string): boolean | undefined => readText(`${folder}/gitdir`)?.trim().endsWith(`/${name}/.git`);
+  // Git names it after the worktree, unless that name is taken or not fit for a ref.
+  const usual = `${repository}/worktrees/${name}`;
+  return isIt(usual)
+    ? usual
+    : namesIn(`${repository}/worktrees`).map((name) => `${repository}/worktrees/${name}`).find(isIt);
 }
 
 /** The worktree's current branch, since an agent can rename or switch it. On a detached HEAD, the recorded branch. */

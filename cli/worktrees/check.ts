@@ -4,6 +4,7 @@ import { AgentgridError } from "../platform/errors.ts";
 import { withoutEscapes } from "../platform/escapes.ts";
 import { unlessMissing } from "../platform/files.ts";
 import { Git } from "../platform/git/client.ts";
+import type { Hooks } from "../platform/git/hooks.ts";
 import { ABSENT, pathsOf, SUBMODULE, type TreeChange } from "../platform/git/trees.ts";
 import { tryLock } from "../platform/locks.ts";
 import { shellQuote } from "../platform/shell.ts";
@@ -44,6 +45,7 @@ export interface TrialContents {
   /** These files are there even if a sparse checkout would leave them out. */
   changes: readonly TreeChange[];
   project: Project;
+  hooks?: Hooks | undefined;
 }
 
 /** Removes the trials of processes that were killed. One that cannot be removed is left for `gc` to report. */
@@ -70,17 +72,19 @@ export async function removeAbandonedTrials(context: Context): Promise<void> {
 export async function openTrial(
   context: Context,
   { repository, checkout, sandboxed }: TrialHome,
-  { commit, changes, project }: TrialContents,
+  { commit, changes, project, hooks }: TrialContents,
 ): Promise<Trial> {
   const isSandboxed = Boolean(sandboxed);
   await removeAbandonedTrials(context);
   await using stack = new AsyncDisposableStack();
   const start = { repository, checkout, base: null, base_commit: commit };
   const { worktree }: Draft = stack.use(
-    await makeWorktree(context, start, { name: null, project: isSandboxed ? undefined : project }).catch((error) => {
-      if (!(error instanceof SetUpError)) throw error;
-      throw new Rejection({ command: error.command, passed: false, ...error.result, output: error.message });
-    }),
+    await makeWorktree(context, start, { name: null, project: isSandboxed ? undefined : project, hooks }).catch(
+      (error) => {
+        if (!(error instanceof SetUpError)) throw error;
+        throw new Rejection({ command: error.command, passed: false, ...error.result, output: error.message });
+      },
+    ),
   );
   const git = new Git(context, worktree.path);
   if (isSparse(worktree.path)) {

@@ -53,21 +53,29 @@ export async function registerWorktree(context: Context, worktree: Worktree): Pr
 
 /** A filter such as git-crypt looks for its key in the git folder, and a linked worktree has a git folder of its own. */
 async function shareFilterState(git: Git, { repository, checkout, path }: Worktree): Promise<void> {
+  const foreign = [...new Set([gitFolderOf(checkout), repository])].flatMap((source) =>
+    namesIn(source).filter((name) => !GITS_OWN.has(name) && !GITS_OWN_PATTERN.test(name)).map((name) => ({
+      source,
+      name,
+    }))
+  );
+  if (foreign.length === 0) return;
   const { stdout } = await git.attempt(["config", "--name-only", "--get-regexp", "^filter\\."]);
   if (!/^filter\.(?!lfs\.)/m.test(stdout)) return;
   const own = gitFolderOf(path);
-  for (const source of new Set([gitFolderOf(checkout), repository])) {
-    const taken = namesIn(own);
-    const foreign = namesIn(source).filter((name) => !GITS_OWN.has(name) && !GITS_OWN_PATTERN.test(name));
-    for (const name of foreign.filter((name) => !taken.includes(name))) {
-      Deno.symlinkSync(`${source}/${name}`, `${own}/${name}`);
-    }
+  for (const { source, name } of foreign) {
+    if (!namesIn(own).includes(name)) Deno.symlinkSync(`${source}/${name}`, `${own}/${name}`);
   }
 }
 
 /** Returns false if there is no such hook. */
-async function runPostCheckout(context: Context, git: Git, worktree: Worktree, limitMs: number): Promise<boolean> {
-  const hooks = await Hooks.of(gitAtHome(context, worktree));
+async function runPostCheckout(
+  context: Context,
+  git: Git,
+  worktree: Worktree,
+  { limitMs, known }: { limitMs: number; known: Hooks | undefined },
+): Promise<boolean> {
+  const hooks = known ?? await Hooks.of(gitAtHome(context, worktree));
   if (!hooks.has("post-checkout")) return false;
   const head = await git.line(["rev-parse", "HEAD"]);
   const line = hooks.lineFor("post-checkout", ["0".repeat(head.length), head, "1"]);
@@ -79,11 +87,17 @@ async function runPostCheckout(context: Context, git: Git, worktree: Worktree, l
   });
 }
 
-/** Without a `project`, nothing in the new files is run. */
+export interface SetUp {
+  /** Without it, nothing in the new files is run. */
+  project: Project | undefined;
+  /** The checkout's, if they have been looked up. */
+  hooks?: Hooks | undefined;
+}
+
 export async function checkOut(
   context: Context,
   worktree: Worktree,
-  project: Project | undefined,
+  { project, hooks }: SetUp,
 ): Promise<{ warnings: string[]; hasRunHook: boolean }> {
   const git = new Git(context, worktree.path);
   await shareFilterState(git, worktree);
@@ -95,6 +109,7 @@ export async function checkOut(
   const warnings = await fillSubmodules(context, worktree.path, worktree.checkout);
   return {
     warnings,
-    hasRunHook: project !== undefined && await runPostCheckout(context, git, worktree, project.checkLimitMs),
+    hasRunHook: project !== undefined &&
+      await runPostCheckout(context, git, worktree, { limitMs: project.checkLimitMs, known: hooks }),
   };
 }

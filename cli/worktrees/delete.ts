@@ -34,6 +34,7 @@ export function checkDeletable({ state, store }: Context, worktree: Worktree): v
 
 /** Has git remove the folder, or forget one that has gone. Nothing else deletes a worktree, and there is no fallback. */
 export async function deleteFolder(context: Context, worktree: Worktree): Promise<void> {
+  if (!statOf(worktree.path) && !registrationOf(worktree)) return;
   using _lock = await lockWorktrees(context);
   checkDeletable(context, worktree);
   if (!registrationOf(worktree)) return;
@@ -42,8 +43,12 @@ export async function deleteFolder(context: Context, worktree: Worktree): Promis
   });
 }
 
+export function forgetWorktree({ store }: Context, { id }: Worktree): void {
+  store.run("DELETE FROM worktrees WHERE id = ?", id);
+}
+
 /** The caller must already have saved any unsaved work. */
 export async function deleteWorktree(context: Context, worktree: Worktree): Promise<void> {
   await deleteFolder(context, worktree);
-  context.store.run("DELETE FROM worktrees WHERE id = ?", worktree.id);
+  forgetWorktree(context, worktree);
 }

@@ -1,17 +1,20 @@
 import type { Isolated } from "../launch/launch_agents.ts";
 import type { Context } from "../platform/context.ts";
 import { maskCredentials } from "../platform/credentials.ts";
+import { workTreeOf } from "../platform/git/repository.ts";
 import { changeWorktree } from "../platform/worktree_records.ts";
 import { movedInto, type Program } from "../terminal/windows/program.ts";
 import { type Draft, makeWorktree } from "./make.ts";
 import { purposeIn } from "./messages.ts";
-import { checkBranchName, type Origin, originOf } from "./origin.ts";
+import { checkBranchName, latestOf, type Origin, originOf } from "./origin.ts";
 import { type Project, readProject, requireTrust } from "./project.ts";
 import { keepRules, type Rules } from "./rules.ts";
 
 export interface IsolateOptions {
   trust?: boolean | undefined;
   base?: string | undefined;
+  /** What `base` has been found to mean, for a caller that makes many worktrees. */
+  known?: Origin | undefined;
   /** For a single program: the id of its worktree, and its branch. */
   id?: string | undefined;
   name?: string | undefined;
@@ -24,13 +27,15 @@ export interface IsolateOptions {
 export async function isolate(
   context: Context,
   programs: readonly Program[],
-  { trust, base, id, name, prompt, rules }: IsolateOptions,
+  { trust, base, known, id, name, prompt, rules }: IsolateOptions,
 ): Promise<Isolated> {
   const starts = new Map<string, { origin: Origin; project: Project }>();
   for (const folder of new Set(programs.map(({ record }) => record.cwd))) {
-    const origin = await originOf(context, folder, base);
+    const origin = known?.base && known.base === base && known.root === workTreeOf(folder)
+      ? await latestOf(context, known, base)
+      : await originOf(context, folder, base);
     if (name !== undefined) await checkBranchName(context, origin, name);
-    const project = readProject(origin);
+    const project = rules?.project ?? readProject(origin);
     await requireTrust(context, origin, { project, needed: [project.setup], trust });
     starts.set(folder, { origin, project });
   }
@@ -43,7 +48,7 @@ export async function isolate(
   // One at a time, since set-ups often share a cache or a database.
   for (const program of programs) {
     const { origin, project } = starts.get(program.record.cwd) as { origin: Origin; project: Project };
-    const draft = stack.use(await makeWorktree(context, origin, { id, name, project: rules?.project ?? project }));
+    const draft = stack.use(await makeWorktree(context, origin, { id, name, project, hooks: rules?.hooks }));
     drafts.push(draft);
     if (purpose) changeWorktree(context.store, draft.worktree, { purpose });
     if (rules) keepRules(context.store, draft.worktree, rules);

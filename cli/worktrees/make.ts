@@ -5,13 +5,12 @@ import { changesBetween } from "../platform/git/trees.ts";
 import { newId } from "../platform/ids.ts";
 import { lock } from "../platform/locks.ts";
 import { basename, dirname, isWithin } from "../platform/paths.ts";
-import { allWorktrees, changeWorktree, type Worktree } from "../platform/worktree_records.ts";
-import { checkOut, registerWorktree } from "./checkout.ts";
+import { changeWorktree, type Worktree } from "../platform/worktree_records.ts";
+import { checkOut, registerWorktree, type SetUp } from "./checkout.ts";
 import { endOf, runIn, SetUpError } from "./commands.ts";
-import { deleteWorktree, lockWorktrees } from "./delete.ts";
+import { deleteFolder, deleteWorktree, lockWorktrees } from "./delete.ts";
 import { gitAtHome, type Home, type Origin, remoteBranchNamed } from "./origin.ts";
 import { freeBlock } from "./ports.ts";
-import type { Project } from "./project.ts";
 import { scratchForSnapshots, takeSnapshot } from "./snapshot.ts";
 
 /** A new worktree, which is removed again on disposal unless `keep` was called. */
@@ -50,10 +49,10 @@ function copyFiles({ checkout, path }: Worktree, patterns: readonly string[]): s
 export async function setUpWorktree(
   context: Context,
   worktree: Worktree,
-  project: Project | undefined,
+  { project, hooks }: SetUp,
 ): Promise<string[]> {
   const { copy = [], setup } = project ?? {};
-  const { warnings, hasRunHook } = await checkOut(context, worktree, project);
+  const { warnings, hasRunHook } = await checkOut(context, worktree, { project, hooks });
   const missing = copyFiles(worktree, copy);
   if (project && setup) {
     context.progress(`Setting up ${worktree.branch ?? "the check"}: ${setup}`);
@@ -85,11 +84,7 @@ type Start = Home & Pick<Origin, "base" | "base_commit">;
 export async function makeWorktree(
   context: Context,
   { repository, checkout, base, base_commit }: Start,
-  { name, project, id = newId(6) }: {
-    id?: string | undefined;
-    name?: string | null | undefined;
-    project: Project | undefined;
-  },
+  { name, id = newId(6), ...setUp }: SetUp & { id?: string | undefined; name?: string | null | undefined },
 ): Promise<Draft> {
   const { store, state } = context;
   const branch = name === undefined ? `agentgrid/${id}` : name;
@@ -122,29 +117,39 @@ export async function makeWorktree(
     undoing.defer(async () => void (isKept || await step(forCleanUp(context))));
   undoing.use(await lock(creationLock(context, id)));
   undoing.defer(() => Deno.removeSync(creationLock(context, id)));
+  const git = gitAtHome(context, worktree);
+  const ref = `refs/heads/${branch}`;
+  async function makeBranch(start: string): Promise<void> {
+    await git.run(["update-ref", "-m", "agentgrid: new", ref, start, ""], { mustFinish: true });
+    undo((context) => gitAtHome(context, worktree).attempt(["update-ref", "-d", ref, start]));
+  }
+  // The record comes first, so that whatever a crash leaves is found.
+  store.transaction(() => {
+    worktree.port = freeBlock(
+      new Set(store.all<{ port: number }>("SELECT port FROM worktrees").map(({ port }) => port)),
+    );
+    store.insert("worktrees", { ...worktree });
+  });
+  undo((context) => deleteWorktree(context, worktree));
+  // Nobody else can have, or want, a branch with a new id in its name.
+  if (name === undefined) await makeBranch(base_commit);
   {
     using _lock = await lockWorktrees(context);
-    const git = gitAtHome(context, worktree);
-    const ref = `refs/heads/${branch}`;
-    if (branch && await git.commitOf(ref)) {
-      warnings.push(`The branch ${branch} was there already, and goes on from where it was.`);
-    } else if (branch) {
-      const remote = name ? await remoteBranchNamed(git, name) : undefined;
-      const start = remote && await git.commitOf(remote) || base_commit;
-      await git.run(["update-ref", "-m", "agentgrid: new", ref, start, ""], { mustFinish: true });
-      undo((context) => gitAtHome(context, worktree).attempt(["update-ref", "-d", ref, start]));
+    if (name && await git.commitOf(ref)) {
+      warnings.push(`The branch ${name} was there already, and goes on from where it was.`);
+    } else if (name) {
+      const remote = await remoteBranchNamed(git, name);
+      await makeBranch(remote && await git.commitOf(remote) || base_commit);
       if (remote) {
-        await git.attempt(["branch", "-q", `--set-upstream-to=${remote}`, branch]);
-        undo((context) => gitAtHome(context, worktree).attempt(["branch", "--unset-upstream", branch]));
-        warnings.push(`The branch ${branch} goes on from ${remote.replace("refs/remotes/", "")}.`);
+        await git.attempt(["branch", "-q", `--set-upstream-to=${remote}`, name]);
+        undo((context) => gitAtHome(context, worktree).attempt(["branch", "--unset-upstream", name]));
+        warnings.push(`The branch ${name} goes on from ${remote.replace("refs/remotes/", "")}.`);
       }
     }
-    worktree.port = freeBlock(allWorktrees(store).map(({ port }) => port));
-    store.insert("worktrees", { ...worktree });
-    undo((context) => deleteWorktree(context, worktree));
+    undo((context) => deleteFolder(context, worktree));
     await registerWorktree(context, worktree);
   }
-  warnings.push(...await setUpWorktree(context, worktree, project));
+  warnings.push(...await setUpWorktree(context, worktree, setUp));
   context.signal.throwIfAborted();
   const steps = undoing.move();
   return { worktree, warnings, keep: () => void (isKept = true), [Symbol.asyncDispose]: () => steps.disposeAsync() };

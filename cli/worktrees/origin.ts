@@ -3,7 +3,7 @@ import type { Context } from "../platform/context.ts";
 import { AgentgridError, usageError } from "../platform/errors.ts";
 import { statOf } from "../platform/files.ts";
 import { Git } from "../platform/git/client.ts";
-import { repositoryOf, workTreeOf } from "../platform/git/repository.ts";
+import { looseTipOf, repositoryOf, workTreeOf } from "../platform/git/repository.ts";
 import { type Worktree, worktreeAt } from "../platform/worktree_records.ts";
 import { normalizeName } from "../terminal/panes/labels.ts";
 
@@ -62,6 +62,12 @@ export async function originOf(context: Context, folder: string, base = "HEAD"):
     });
   }
   throw new AgentgridError("unknown_base", `There is no branch, tag or commit "${base}"`, { hint: "Check --base." });
+}
+
+/** The same origin, at its branch's latest commit. */
+export async function latestOf(context: Context, origin: Origin, branch: string): Promise<Origin> {
+  const tip = looseTipOf(origin.repository, branch);
+  return tip ? { ...origin, base_commit: tip } : await originOf(context, origin.root, branch);
 }
 
 export async function checkBranchName(context: Context, { root }: Origin, name: string): Promise<string> {

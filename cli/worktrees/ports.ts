@@ -15,9 +15,9 @@ function isFree(port: number): boolean {
 }
 
 /** The first port of a block that no worktree has, and on which nothing listens. */
-export function freeBlock(taken: readonly number[]): number {
+export function freeBlock(taken: ReadonlySet<number>): number {
   for (let first = RANGE.first; first < RANGE.end; first += BLOCK) {
-    if (!taken.includes(first) && Array.from({ length: BLOCK }, (_, at) => first + at).every(isFree)) return first;
+    if (!taken.has(first) && Array.from({ length: BLOCK }, (_, at) => first + at).every(isFree)) return first;
   }
   throw new AgentgridError("no_ports", "No block of ports is left for another worktree", { hint: "Run: agentgrid gc" });
 }

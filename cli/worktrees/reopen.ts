@@ -20,7 +20,7 @@ export async function reopenWorktree(context: Context, worktree: Worktree, trust
   changeWorktree(context.store, worktree, { branch: branchNowOf(worktree) });
   await deleteFolder(context, worktree);
   await registerWorktree(context, worktree);
-  await setUpWorktree(context, worktree, project).catch(async (error) => {
+  await setUpWorktree(context, worktree, { project }).catch(async (error) => {
     await deleteFolder(forCleanUp(context), worktree);
     throw error;
   });

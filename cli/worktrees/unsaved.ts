@@ -9,6 +9,7 @@ import { branchIn, gitFolderOf, linkedWorkTreesOf } from "../platform/git/reposi
 import { changesBetween, pathsOf, submodulesIn } from "../platform/git/trees.ts";
 import { shellLine } from "../platform/shell.ts";
 import { registrationOf, type Worktree } from "../platform/worktree_records.ts";
+import { isPlainlyClean } from "./clean.ts";
 import { copyIgnoredFiles, type IgnoredFiles, ignoredWorkIn, KEPT_MEGABYTES } from "./ignored_files.ts";
 import { gitAtHome } from "./origin.ts";
 import { commitsMadeIn } from "./reflog.ts";
@@ -175,6 +176,7 @@ async function commitUnsaved(git: Git, { snapshot, staged, looseHead }: Unsaved)
 
 /** Saves all that deleting a worktree would lose. Undefined if there is nothing. */
 export async function saveWork(context: Context, worktree: Worktree): Promise<Saved | undefined> {
+  if (await isPlainlyClean(context, worktree)) return undefined;
   const unsaved = await findUnsaved(context, worktree);
   const { ignored, snapshot } = unsaved;
   requireSavable(unsaved);

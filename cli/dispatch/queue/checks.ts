@@ -76,7 +76,13 @@ class TreeChecks {
     const project = { ...rules.project, checkLimitMs: Math.min(limitMs, rules.project.checkLimitMs) };
     const began = performance.now();
     const home = { ...dispatch.home, sandboxed: this.#sandboxed };
-    const check = await checkCommit(context, home, { commit, changes, project, checks: this.checks });
+    const check = await checkCommit(context, home, {
+      commit,
+      changes,
+      project,
+      hooks: rules.hooks,
+      checks: this.checks,
+    });
     const durationMs = Math.round(performance.now() - began);
     const isCut = Boolean(check.timed_out) && limitMs < rules.project.checkLimitMs;
     const isFlaky = check.passed && this.failures.some((run) => !run.isCut || run.durationMs > 2 * durationMs);

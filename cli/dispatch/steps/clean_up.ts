@@ -2,13 +2,14 @@
 import { findItem } from "../../board/items.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { unlessMissing } from "../../platform/files.ts";
+import { looseTipOf } from "../../platform/git/repository.ts";
 import { TmuxError } from "../../platform/tmux/client.ts";
 import { type Worktree, worktreeById } from "../../platform/worktree_records.ts";
 import { backgroundStore } from "../../sessions/background_session.ts";
 import { markRemoved } from "../../terminal/panes/records.ts";
 import { lockAgents } from "../../terminal/registry/agents.ts";
 import { keepTaskLog } from "../../terminal/registry/log_reader.ts";
-import { checkDeletable, deleteFolder, deleteWorktree } from "../../worktrees/delete.ts";
+import { checkDeletable, deleteFolder, forgetWorktree } from "../../worktrees/delete.ts";
 import { gitAtHome } from "../../worktrees/origin.ts";
 import { requireUnused } from "../../worktrees/remove.ts";
 import { describeSaved, saveWork } from "../../worktrees/unsaved.ts";
@@ -23,7 +24,7 @@ async function deleteBranch(scope: Scope, { task }: Attempt, worktree: Worktree)
   const { id, branch, base, squashed, base_commit } = worktree;
   const git = gitAtHome(scope.context, worktree);
   const ref = `refs/heads/${branch}`;
-  const head = await git.commitOf(ref);
+  const head = looseTipOf(worktree.repository, branch) ?? await git.commitOf(ref);
   if (!head) return;
   if (head !== squashed && head !== base_commit && !(base && await git.isAncestor(head, `refs/heads/${base}`))) {
     const saved = `refs/agentgrid/saved/${id}-${head.slice(0, 12)}`;
@@ -41,7 +42,7 @@ export async function discardWorktree(scope: Scope, attempt: Attempt, worktree: 
   await deleteFolder(context, worktree);
   // The record goes last, so that a repeat after a crash still finds the branch.
   await deleteBranch(scope, attempt, worktree);
-  await deleteWorktree(context, worktree);
+  forgetWorktree(context, worktree);
 }
 
 async function removeAll(scope: Scope, attempt: Attempt): Promise<void> {

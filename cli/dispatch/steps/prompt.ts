@@ -60,14 +60,14 @@ function labelOf({ id, title }: Item): string {
 }
 
 async function start(round: Round): Promise<Turn> {
-  const { context, board, run: { settings }, attempt, item, means: { rules } } = round;
+  const { context, board, run: { settings }, attempt, item, means: { rules, origin } } = round;
   const abandoned = worktreeById(context.store, attempt.worktree ?? "");
   if (abandoned) await discardWorktree(round, attempt, abandoned);
   const prompt = await promptFor(round, undefined);
   // The id is stored first, so that whatever a crash leaves of the worktree is found.
   const id = attempt.worktree = newId(6);
   board.store.transaction(() => changeAttempt(board.store, attempt.id, { worktree: id, progress: { spent: null } }));
-  const isolation = { id, base: settings.base, rules, prompt: `${item.id}: ${item.title}` };
+  const isolation = { id, base: settings.base, known: origin, rules, prompt: `${item.id}: ${item.title}` };
   await using isolated = await isolate(context, [round.program], isolation);
   const [program] = isolated.programs as [Program];
   const onStart = (): void => {
