@@ -29,6 +29,10 @@ const START_UP_MS = 20_000;
 /** A shorter gap in the clock is more likely a busy machine than sleep. */
 const SLEEP_MS = 30_000;
 const FIRST_RETRY_MS = 500;
+/** A start that takes longer is waiting for its set-up, and no longer for this process. */
+const QUICK_START_MS = 1000;
+/** The longest that merging and cleaning up wait for a row of starts. */
+const LONGEST_YIELD_MS = 4000;
 
 interface Running {
   job: Job;
@@ -44,6 +48,9 @@ export class Executor {
   readonly #scope: Scope;
   readonly #running = new Map<string, Running>();
   readonly #notifications = new Notifications();
+  /** When each turn that has no prompt yet was begun, by its key. */
+  readonly #unprompted = new Map<string, number>();
+  #yieldsSince: number | undefined;
   #starts: number[] = [];
   #claims = 0;
   #hasStarted = false;
@@ -117,6 +124,14 @@ export class Executor {
     });
   }
 
+  /** A slot stands idle until its agent starts, while merging and cleaning up can be done as agents work. */
+  #yieldsToStarts(): boolean {
+    const now = performance.now();
+    const isStarting = this.#unprompted.values().some((since) => now - since < QUICK_START_MS);
+    this.#yieldsSince = isStarting ? this.#yieldsSince ?? now : undefined;
+    return now - (this.#yieldsSince ?? -Infinity) < LONGEST_YIELD_MS;
+  }
+
   /** Starts the jobs that are due, and cancels those that no longer are. */
   #follow({ jobs, isShortOfMemory, isOver }: Plan): void {
     if (isShortOfMemory && !this.#isShortOfMemory) log(this.#scope, { kind: "memory_short" });
@@ -127,10 +142,14 @@ export class Executor {
       // A step of the queue changes what is due as it goes.
       if (isOver || (job.kind !== "queue" && !(wanted && isSame(job, wanted)))) cancel.abort();
     }
-    for (const job of isOver ? [] : jobs.filter(({ key }) => !this.#running.has(key))) {
+    const fresh = isOver ? [] : jobs.filter(({ key }) => !this.#running.has(key));
+    for (const { kind, key } of fresh) if (kind === "turn") this.#unprompted.set(key, performance.now());
+    const yields = this.#yieldsToStarts();
+    for (const job of fresh.filter(({ kind }) => !yields || (kind !== "queue" && kind !== "close"))) {
       const cancel = new AbortController();
       const ended = this.#perform(job, cancel.signal).catch((error) => void (this.#failure ??= error)).finally(() => {
         this.#running.delete(job.key);
+        this.#unprompted.delete(job.key);
         this.#notifications.notify("step");
       });
       this.#running.set(job.key, { job, cancel, ended });
@@ -143,6 +162,7 @@ export class Executor {
     const { context, run: { id, settings }, means } = scope;
     const onPrompted = (): void => {
       this.#hasStarted = true;
+      this.#unprompted.delete(job.key);
       this.#notifications.notify("step");
     };
     try {

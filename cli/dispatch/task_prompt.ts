@@ -25,7 +25,7 @@ function quoted(text: string): string {
 async function memoryFor(context: Context, { title, description }: Item): Promise<string[]> {
   const query = `${title} ${description ?? ""}`.replaceAll('"', " ").slice(0, QUERY_LENGTH);
   try {
-    const { hits } = await search(context, { query, limit: MEMORY_HITS, in: "notes" });
+    const { hits } = await search(context, { query, limit: MEMORY_HITS, in: "notes", isLocal: true });
     return hits.map(({ path, line, snippet }) => `${path}:${line}\n${quoted(snippet)}`);
   } catch (error) {
     context.signal.throwIfAborted();

@@ -11,12 +11,12 @@ export interface Project {
   home: string;
 }
 
-export function projectAt(folder: string): Project {
+export function projectAt(folder: string, { isLocal = false }: { isLocal?: boolean } = {}): Project {
   const own = projectOf(Deno.realPathSync(folder));
   const key = projectKeyOf(folder);
   if (key === own) return { key, trees: [own], home: own };
   const home = mainWorkTreeOf(key) ?? own;
-  return { key, trees: [...new Set([own, home, ...linkedWorkTreesOf(key)])], home };
+  return { key, trees: [...new Set([own, home, ...(isLocal ? [] : linkedWorkTreesOf(key))])], home };
 }
 
 export function globalFolder({ state }: Context): string {

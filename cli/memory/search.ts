@@ -27,6 +27,8 @@ export interface Search {
   query: string;
   limit: number;
   in?: Kind | undefined;
+  /** Leaves out the repository's other work trees, of which there may be hundreds. */
+  isLocal?: boolean;
 }
 
 const SCORE = `-bm25(terms, ${HEADING_WEIGHT}, ${HEADING_WEIGHT}, 1, 1)`;
@@ -95,7 +97,7 @@ async function findSources(
 export async function search(context: Context, request: Search): Promise<{ hits: Hit[]; warning?: string }> {
   const expression = expressionFor(request.query);
   if (!expression) return { hits: [] };
-  const project = projectAt(context.cwd);
+  const project = projectAt(context.cwd, request);
   const warnings = new Set<string>();
   const listings: { kind: Kind; sources: Map<string, Source> }[] = [];
   for (const kind of request.in ? [request.in] : KINDS) {

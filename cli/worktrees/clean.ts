@@ -27,9 +27,16 @@ export async function isPlainlyClean(context: Context, worktree: Worktree): Prom
   if (branchIn(own) !== branch || !namesIn(own).every((name) => AT_REST.has(name))) return false;
   if (!statOf(`${own}/index`) || !hasNoOtherCommits(worktree)) return false;
   const git = new Git(context, path);
-  const flags = ["--porcelain", "-z", "--no-renames", "-unormal", "--ignored", "--ignore-submodules=none"];
-  const { code, stdout, stderr } = await git.attempt(["status", ...flags]);
-  if (code !== 0 || stdout || stderr) return false;
   // `status` passes over files that are marked as hidden, and what a submodule holds besides its files.
-  return (await git.fields(["ls-files", "-z", "-v", "--stage"])).every((line) => /^H 1[02]/.test(line));
+  const listed = await git.attempt(["ls-files", "-z", "-v", "--stage"]);
+  if (listed.code !== 0 || /(^|\0)(?!H 1[02]|$)/.test(listed.stdout)) return false;
+  const { code, stdout, stderr } = await git.attempt([
+    "status",
+    "--porcelain",
+    "-z",
+    "--no-renames",
+    "-unormal",
+    "--ignored",
+  ]);
+  return code === 0 && stdout === "" && stderr === "";
 }

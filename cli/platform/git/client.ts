@@ -1,6 +1,6 @@
 import type { Caller as AnyCaller, Context } from "../context.ts";
 import { AgentgridError } from "../errors.ts";
-import { findProgram, unlessMissing } from "../files.ts";
+import { findProgram, statOf, unlessMissing } from "../files.ts";
 import { collect, feed } from "../programs.ts";
 import type { Environment } from "../state_folder.ts";
 import { LONGEST_TIMER_MS } from "../time.ts";
@@ -66,6 +66,17 @@ function limitHooks(git: Deno.ChildProcess, limitMs: number): Disposable {
   return { [Symbol.dispose]: () => clearInterval(timer) };
 }
 
+let found: { key: string; program: string | undefined } | undefined;
+
+/** Searching PATH costs a good part of what running git does, so the last answer is kept while it holds. */
+function gitOn(searchPath: string | undefined, cwd: string): string | undefined {
+  const key = `${searchPath}\0${cwd}`;
+  if (found?.key !== key || !found.program || !statOf(found.program)) {
+    found = { key, program: findProgram("git", searchPath, cwd) };
+  }
+  return found.program;
+}
+
 /** The one place that runs git. */
 export class Git {
   readonly folder: string;
@@ -89,7 +100,7 @@ export class Git {
 
   async attempt(args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
     const { env, cwd, signal, state } = this.#caller;
-    const program = findProgram("git", env.PATH, cwd);
+    const program = gitOn(env.PATH, cwd);
     if (!program) throw new AgentgridError("git_missing", "git is not installed", { hint: "Install git." });
     if (!options.mustFinish) signal.throwIfAborted();
     // The repository may be untrusted, and `core.fsmonitor` can name a program to run.
