@@ -6,13 +6,13 @@ const MILLISECONDS_PER_TICK = 10;
 const buffer = new Uint8Array(1024);
 const decoder = new TextDecoder();
 
-/** The fields of /proc/PID/stat from the name on, which may itself hold spaces and brackets. */
-function statFields(pid: number): string[] | undefined {
+/** The first fields of /proc/PID/stat from the name on, which may itself hold spaces and brackets. */
+function statFields(pid: number, count: number): string[] | undefined {
   return unlessUnreadable(() => {
     using file = Deno.openSync(`/proc/${pid}/stat`);
     const text = decoder.decode(buffer.subarray(0, file.readSync(buffer) ?? 0));
     const nameEnd = text.lastIndexOf(")");
-    return [text.slice(text.indexOf("(") + 1, nameEnd), ...text.slice(nameEnd + 2).split(" ", 20)];
+    return [text.slice(text.indexOf("(") + 1, nameEnd), ...text.slice(nameEnd + 2).split(" ", count - 1)];
   });
 }
 
@@ -21,7 +21,7 @@ function nulSeparated(path: string): string[] | undefined {
 }
 
 function info(pid: number): ProcessInfo | undefined {
-  const [name = "", state, parent, group, , , foreground] = statFields(pid) ?? [];
+  const [name = "", state, parent, group, , , foreground] = statFields(pid, 7) ?? [];
   if (!state || state === "Z") return undefined;
   const ids = { pid, parent: Number(parent), group: Number(group), foregroundGroup: Number(foreground) };
   return { ...ids, name, isStopped: state === "T", isRunnable: state === "R" || state === "D" };
@@ -32,7 +32,7 @@ export const procfs: ProcessSource = {
   all: () => Array.from(Deno.readDirSync("/proc")).flatMap(({ name }) => (/^\d+$/.test(name) && info(+name)) || []),
   argv: (pid) => nulSeparated(`/proc/${pid}/cmdline`) ?? [],
   startedAt(pid) {
-    const ticks = statFields(pid)?.[20];
+    const ticks = statFields(pid, 21)?.[20];
     const bootedAt = Date.now() - parseFloat(Deno.readTextFileSync("/proc/uptime")) * 1000;
     return ticks === undefined ? undefined : bootedAt + Number(ticks) * MILLISECONDS_PER_TICK;
   },

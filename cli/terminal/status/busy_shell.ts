@@ -46,6 +46,5 @@ export async function isAwayFromPrompt(context: Context, observation: PaneObserv
   if (foreground.kind !== "shell" || evidence?.kind !== "shell" || marks?.pasteMode) return false;
   const age = Date.now() - createdAt;
   if (marks?.pasteModeAt === undefined && (age < USUAL_START_MS || age > EDITOR_DUE_MS)) return false;
-  const name = new ProcessTable().source.info(foreground.pid)?.name ?? "";
-  return HAS_LINE_EDITOR.test(name) && await isShellBusy(context, observation);
+  return HAS_LINE_EDITOR.test(foreground.name ?? "") && await isShellBusy(context, observation);
 }

@@ -20,7 +20,8 @@ export interface ForegroundAgent {
 export type Foreground =
   | ForegroundAgent
   | { kind: "exit"; code: number }
-  | { kind: "shell"; pid: number; job: number | undefined }
+  /** `name` is known while it has no job. */
+  | { kind: "shell"; pid: number; job: number | undefined; name?: string | undefined }
   | { kind: "command" };
 
 export function foregroundOf(pane: Pane, processes: ProcessTable): Foreground {
@@ -29,11 +30,11 @@ export function foregroundOf(pane: Pane, processes: ProcessTable): Foreground {
   if (pane.deadStatus !== undefined) return { kind: "exit", code: exit ? Number(exit) : pane.deadStatus };
 
   if (exit || program.kind === "shell") {
-    const { job, replacement, shell = pane.pid } = jobOfShell(pane, processes);
+    const { job, replacement, shell = pane.pid, name } = jobOfShell(pane, processes);
     const leader = job ?? replacement;
     const manual = leader === undefined ? undefined : manualAgentAmong([leader], processes) ??
       (marks?.pasteMode ? manualAgentAmong(membersOf(leader, leader, processes), processes) : undefined);
-    return manual ?? (exit ? { kind: "exit", code: Number(exit) } : { kind: "shell", pid: shell, job });
+    return manual ?? (exit ? { kind: "exit", code: Number(exit) } : { kind: "shell", pid: shell, job, name });
   }
 
   const isSandboxed = program.traits.allow === "all";
@@ -59,7 +60,10 @@ function firstInSandbox(wrapper: number, processes: ProcessTable): ProcessInfo |
 }
 
 /** Finds a shell's foreground job, or the program that replaced the shell by `exec`. */
-function jobOfShell(pane: Pane, processes: ProcessTable): { job?: number; replacement?: number; shell?: number } {
+function jobOfShell(
+  pane: Pane,
+  processes: ProcessTable,
+): { job?: number; replacement?: number; shell?: number; name?: string } {
   const root = processes.source.info(pane.pid);
   const foreground = root?.foregroundGroup;
   if (foreground === undefined || foreground <= 0) return {};
@@ -70,7 +74,9 @@ function jobOfShell(pane: Pane, processes: ProcessTable): { job?: number; replac
   const leader = foreground === pane.pid ? own : processes.source.info(foreground);
   if (foreground !== pane.pid && !(isWrapped && leader?.parent === pane.pid)) return { job: foreground };
   if (!leader) return {};
-  return SHELL_NAME.test(leader.name) ? { shell: leader.pid } : { shell: leader.pid, replacement: leader.pid };
+  return SHELL_NAME.test(leader.name)
+    ? { shell: leader.pid, name: leader.name }
+    : { shell: leader.pid, replacement: leader.pid };
 }
 
 function membersOf(ancestor: number, group: number, processes: ProcessTable): number[] {
