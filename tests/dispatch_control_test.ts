@@ -13,9 +13,10 @@ import {
   worktreesOf,
 } from "./support/dispatch.ts";
 import { prepareHalfWay } from "./support/half_way.ts";
+import { connect } from "./support/mcp.ts";
 import { script, untilFile } from "./support/programs.ts";
 import { AS_AGENT, commit, filesOf, put, stateOf } from "./support/repository.ts";
-import { filesIn, remakeWorktrees, unpack } from "./support/stored_state.ts";
+import { filesIn, readStore, remakeWorktrees, unpack } from "./support/stored_state.ts";
 import { until, World } from "./support/world.ts";
 
 const WAITS = "echo $try >>$task; echo >$root/began-$task; until [ -e $root/go ]; do sleep 0.05; done";
@@ -168,4 +169,18 @@ Deno.test("a dispatch that the first release left half-way carries on, with its 
   await world.json(["task", "answer", "T1", "Mend it"]);
   await untilOver(world);
   assert.deepEqual(await filesOf(world), ["T1", "T2", "file.txt", "kept"]);
+});
+
+Deno.test("a run that a lead detaches over MCP keeps the lead's limits", async () => {
+  await using world = new World();
+  await prepare(world, ["One", "Two"], WAITS);
+  await world.json(["config", "set", "leads.max_panes", "1"]);
+  await using mcp = await connect(world, { args: ["--toolsets", "board"] });
+  await mcp.data("board_dispatch", { agents: ["worker"], parallel: 2, detach: true });
+  await until(
+    "a start is refused",
+    () => readStore(world, (store) => store.get("SELECT 1 FROM task_attempts WHERE progress LIKE '%too_many_panes%'")),
+  );
+  assert.equal((await world.json(["status"])).panes.length, 1);
+  assert.equal((await mcp.data("dispatch_stop", {})).dispatch.state, "stopped");
 });

@@ -7,6 +7,7 @@ import { defineOperation } from "../platform/operation.ts";
 import { readLimited } from "../platform/text_input.ts";
 import { pause } from "../platform/time.ts";
 import { openAttempts } from "./attempts.ts";
+import type { Secrets } from "./detach.ts";
 import { lastEventOf } from "./events.ts";
 import { carryOut, lockBoard, tryLockBoard, withFreshBudget } from "./lifecycle.ts";
 import { prepareStored } from "./prepare.ts";
@@ -115,8 +116,12 @@ export const detachedOperation = defineOperation({
   commandLine: { arguments: ["id"] },
   async run(caller, { id }): Promise<object> {
     const { board, run } = requireRun(caller, id);
-    const context: Context = Object.create(caller, { cwd: { value: run.settings.root }, show: { value: undefined } });
-    const lines = JSON.parse(await readLimited(Deno.stdin.readable, "The agents"));
+    const { lines, hostEnv }: Secrets = JSON.parse(await readLimited(Deno.stdin.readable, "The agents"));
+    const context: Context = Object.create(caller, {
+      cwd: { value: run.settings.root },
+      hostEnv: { value: hostEnv },
+      show: { value: undefined },
+    });
     try {
       const { means } = await prepareStored(context, run.settings, lines);
       using _held = await lockBoard(context, board);

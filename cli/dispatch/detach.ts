@@ -13,20 +13,18 @@ const POLL_MS = 25;
 /** A check of the base that fails this quickly is reported by the command itself. */
 const BASE_CHECK_MS = 3000;
 
+/** What the process reads from its stdin, since it may be neither stored nor given as arguments. */
+export interface Secrets extends Pick<Context, "hostEnv"> {
+  lines: Lines;
+}
+
 /** Returns the run as it stands once that process has it. Do not hold the board's lock. */
 export async function detach(context: Context, run: Run, lines: Lines): Promise<Run> {
-  const { state, store, env, signal } = context;
+  const { state, store, env, hostEnv, signal } = context;
   const log = `${state.root}/logs/dispatch.log`;
+  Deno.writeTextFileSync(log, "", { append: true, mode: 0o600 });
   const child = new Deno.Command("/bin/sh", {
-    args: [
-      "-c",
-      'log=$1; shift; umask 077; : >>"$log"; umask "$0"; exec "$@" 2>>"$log"',
-      Deno.umask().toString(8),
-      log,
-      ...selfCommand(),
-      "_dispatch",
-      run.id,
-    ],
+    args: ["-c", 'exec "$@" 2>>"$0"', log, ...selfCommand(), "_dispatch", run.id],
     cwd: "/",
     clearEnv: true,
     env: definedVariables({ ...env, AGENTGRID_HOME: env.AGENTGRID_HOME && state.root }),
@@ -35,8 +33,7 @@ export async function detach(context: Context, run: Run, lines: Lines): Promise<
     stderr: "null",
     detached: true,
   }).spawn();
-  // Command lines can hold secrets, so they are neither stored nor given as arguments.
-  await feed(child, JSON.stringify(lines));
+  await feed(child, JSON.stringify({ lines, hostEnv } satisfies Secrets));
   let hasExited = false;
   child.status.then(() => hasExited = true);
   try {

@@ -16,6 +16,7 @@ import { keepAwake } from "./machine.ts";
 import { isVerifying } from "./policy/slots.ts";
 import { entryKey } from "./policy/state.ts";
 import { checkOnBase, refuseFor, sentencesOf } from "./preflight/preflight.ts";
+import { asStarter } from "./prepare.ts";
 import { withdraw } from "./queue/queue.ts";
 import { LogFollower } from "./report/log.ts";
 import { changeRun, insertRun, type Run, runById } from "./runs.ts";
@@ -116,7 +117,10 @@ async function clearBase(context: Context, board: Board, run: Run, means: Means)
 export async function carryOut(caller: Context, board: Board, run: Run, means: Means | undefined): Promise<void> {
   const { socket } = run.settings;
   const placed = socket !== caller.tmux.socket && statOf(socket) ? onServer(caller, socket) : caller;
-  const context: Context = Object.create(placed, { progress: { value: () => {} }, isInteractive: { value: false } });
+  const context: Context = Object.create(asStarter(placed, run.settings), {
+    progress: { value: () => {} },
+    isInteractive: { value: false },
+  });
   const log = new LogFollower(board, run.id, lastEventOf(board.store, run.id, "began")?.id ?? 0);
   const onTick = async (): Promise<void> => {
     for (const event of await log.show(caller)) await alertOf(forCleanUp(caller), board, run, event);

@@ -24,6 +24,11 @@ function limitOf(flag: string, text: string): number | null {
   return limitMs === Infinity ? null : limitMs;
 }
 
+/** A run that a lead has started keeps a lead's limits, in a process of its own and whoever resumes it. */
+export function asStarter(context: Context, { isByLead }: Pick<Settings, "isByLead">): Context {
+  return isByLead ? Object.create(context, { isRemoteLead: { value: true } }) : context;
+}
+
 /** Where the work starts from, and what it has to pass. Throws unless the user trusts what that will run. */
 export async function groundsOf(
   context: Context,
@@ -31,8 +36,7 @@ export async function groundsOf(
   trust?: boolean,
 ): Promise<Omit<Means, "team">> {
   const origin = await originOf(context, root, base);
-  const caller: Context = isByLead ? Object.create(context, { isRemoteLead: { value: true } }) : context;
-  const rules = await rulesFor(caller, origin, { ...given, trust });
+  const rules = await rulesFor(asStarter(context, { isByLead }), origin, { ...given, trust });
   await requireTrust(context, origin, { project: rules.project, needed: [rules.project.setup], trust });
   return { origin, rules };
 }

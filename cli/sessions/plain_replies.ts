@@ -20,9 +20,9 @@ function logged({ state }: Context, id: string): string {
 /** Output without the echo of the last prompt, and without the shell that takes over after the program. */
 function ownPart({ store }: Context, id: string, output: string): string {
   const [prompt] = recentPrompts(store, [id], 1);
-  const echoed = new Set(prompt && textOfMessage(store, prompt.message_id).split("\n"));
+  const echoed = new Set(prompt && textOfMessage(store, prompt.message_id).split("\n").map((line) => line.trimEnd()));
   return output.replace(/^\[agentgrid\] exited with[^]*/m, "").split("\n")
-    .filter((line) => !line.startsWith(OURS) && !echoed.has(line)).join("\n").trim();
+    .filter((line) => !line.startsWith(OURS) && !echoed.has(line.trimEnd())).join("\n").trim();
 }
 
 /** What it has printed since its terminal echoed the prompt. */

@@ -41,9 +41,9 @@ interface Round extends Scope {
 async function promptFor(round: Round, worker: AgentInfo | undefined, isReplaced = false): Promise<string> {
   const { context, board, attempt, item, means } = round;
   const { feedback } = textsOf(board.store, attempt);
-  // Only an agent that still runs is sure to remember its task. A plain command starts anew each time.
-  const remembers = worker?.endedAt === null && isKnownAgent(worker.record) && !isReplaced && !attempt.wasCutShort &&
-    attempt.round > 0;
+  // An agent may take back a turn that failed, and a plain command starts anew each time.
+  const remembers = worker?.endedAt === null && isKnownAgent(worker.record) && !isReplaced &&
+    attempt.ending?.kind === "done";
   const summary = worker && isReplaced ? await summaryOf(conversationsIn(context, worker)) : "";
   return cleanText(
     [

@@ -6,7 +6,6 @@ import { conversationsOf } from "../../sessions/pane_events.ts";
 import { paneSession } from "../../sessions/pane_session.ts";
 import type { AgentSession } from "../../sessions/session.ts";
 import { type AgentInfo, findAgent } from "../../terminal/registry/agents.ts";
-import { lockPlacement } from "../../terminal/windows/place.ts";
 import { killLeftovers, stopPane } from "../../terminal/windows/stop.ts";
 import type { Attempt } from "../policy/state.ts";
 import { countSpending } from "../spending.ts";
@@ -46,9 +45,6 @@ export function countWorker({ context, run }: Scope, { task }: Attempt, worker: 
 export async function stopWorker(context: Context, worker: AgentInfo): Promise<void> {
   // A process guard ends all that a turn with no pane has started.
   if (isHeadless(worker)) return await sessionOf(context, worker).close();
-  if (worker.pane) {
-    using _placing = await lockPlacement(context);
-    await stopPane(context, worker.pane);
-  }
+  if (worker.pane) await stopPane(context, worker.pane);
   killLeftovers(worker.ids);
 }

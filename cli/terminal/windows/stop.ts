@@ -7,6 +7,7 @@ import { endOrphans, openPrompts } from "../delivery/prompts.ts";
 import { forgetArrangement, recordArrangements } from "../panes/arrangements.ts";
 import { listPanes, type Pane } from "../panes/listing.ts";
 import { closePanes } from "./close.ts";
+import { lockPlacement } from "./place.ts";
 import { equalize } from "./window.ts";
 
 /** How long the programs of a closed pane get to end, before they are killed. */
@@ -19,7 +20,10 @@ export async function stopPane(context: Context, pane: Pane): Promise<void> {
   const isOwn = pane.id === context.tmux.callerPane;
   const pids = isOwn ? [] : new ProcessTable().descendantsOf(pane.pid).map(({ pid }) => pid);
   const open = openPrompts(context);
-  await closePanes(context, [pane]);
+  {
+    using _placing = await lockPlacement(context);
+    await closePanes(context, [pane]);
+  }
   const alive = (): number[] => {
     const { source } = new ProcessTable();
     return pids.filter((pid) => source.info(pid));
