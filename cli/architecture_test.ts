@@ -21,9 +21,9 @@ const SUBJECTS = {
   "network": `agents/config agents/custom_tools agents/example agents/mcp_servers agents/project
     agents/run agents/worker_context hub/migrations hub/serve journal_file protocol`,
   "usage": "spending",
-  "worktrees": `base_branch catch_up changes check commands commit_hooks commits conflicts delete history
-    inputs isolate merge merge_problems merged messages origin project protection reflog remove
-    reopen rules snapshot unsaved verify`,
+  "worktrees": `base_branch catch_up changes check commands commit_hooks commits conflicts discard history
+    inputs isolate merge merge_problems merged messages origin project protection reflog reopen
+    rules snapshot unsaved verify`,
   "board": "attempts changes claims items states",
   "memory": "conversations project query search words",
   "discussions": "event_text log plan results",

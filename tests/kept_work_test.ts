@@ -97,7 +97,7 @@ Deno.test("dispatch --merge keeps them too, and the task says where", async () =
   script(
     world,
     "worker",
-    `case $AGENTGRID_PROMPT in *Large*) dd if=/dev/null of=huge.local bs=1000000 seek=101; exit;; esac
+    `case $AGENTGRID_PROMPT in *Large*) dd if=/dev/null of=huge.local bs=1000000 seek=101; touch more; exit;; esac
 touch draft; git add draft; git commit -qm Draft; git reset -q --hard HEAD~; echo mine >notes.local; touch work`,
   );
   const { tasks: [{ saved }] } = await world.json(["dispatch", "--agents", "worker", "--merge"]);

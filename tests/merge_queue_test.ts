@@ -113,3 +113,23 @@ Deno.test("killed in a check, and again as the base moves, it leaves nothing run
   assert.deepEqual(namesIn(`${world.state}/worktrees`), []);
   assert.equal(await git(world, world.project, "branch", "--format=%(refname:short)"), "main");
 });
+
+Deno.test("a task that a person merges leaves nothing of any attempt, unless somebody is in its folder", async () => {
+  await using world = new World();
+  await prepareBoard(world, ["One", "Two"], "echo $try >$task");
+  await world.json(dispatch("true", "--parallel", "2"));
+  await world.json(["task", "update", "T1", "--state", "todo"]);
+  await world.json(dispatch("true"));
+  const { warning } = await world.json(["merge", "T1"]);
+  assert.equal(await git(world, world.project, "show", `${/saved as (\S+)/.exec(warning)[1]}:T1`), "1");
+  const { worktree } = await world.json(["diff", "T2"]);
+  assert.deepEqual(namesIn(`${world.state}/worktrees`), [worktree.split("/").at(-1)]);
+  assert.equal((await git(world, world.project, "branch", "--list", "agentgrid/*")).split("\n").length, 1);
+  assert.equal((await world.json(["list"])).agents.length, 1);
+
+  const { child, finished } = world.spawn("sleep", ["600"], { cwd: worktree });
+  const merged = await world.json(["merge", "T2"]).finally(() => child.kill());
+  await finished;
+  assert.match(merged.warning, /is kept: it is in use/);
+  assert.deepEqual(await statesOf(world), ["done", "done"]);
+});

@@ -41,6 +41,15 @@ export function finishMerged(store: Store, worktree: string, commit: string | nu
   });
 }
 
+/** The attempts at the same task as a worktree's, its own among them, with which no dispatcher has anything left to do. */
+export function attemptsWith(store: Store, worktree: string): Record<"project" | "task" | "worktree", string>[] {
+  return store.all(
+    `SELECT project, task, other.worktree FROM task_attempts AS own JOIN task_attempts AS other USING (project, task)
+     WHERE own.worktree = ? AND other.worktree NOT NULL AND other.phase = 'closed' ORDER BY other.id`,
+    worktree,
+  );
+}
+
 /** Whether the task's agent and worktree are still there, to go on with. */
 export function canBeAnswered(board: Board, task: string): boolean {
   const worktree = attemptAt(board, task)?.worktree ?? null;

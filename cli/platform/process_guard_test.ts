@@ -12,7 +12,7 @@ Deno.test("a child in a group of its own, and with no mark, is found by its pare
     console.log(String(new Deno.Command("/bin/sleep", options).spawn().pid));`;
   const stop = new AbortController();
   const run = { args: ["eval", program], cwd: "/", env: { HOME: folder.path }, input: "", signal: stop.signal };
-  await assert.rejects(guard.run(Deno.execPath(), { ...run, onLine: (line) => stop.abort(Number(line)) }));
+  await assert.rejects(guard.run(Deno.execPath(), { ...run, onOutput: (text) => stop.abort(Number(text)) }));
   assert(stop.signal.reason > 1);
   await until("the child has ended", () => !psSnapshot().info(stop.signal.reason));
 });

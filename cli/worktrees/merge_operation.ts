@@ -1,9 +1,10 @@
 import * as z from "zod/mini";
 import { finishMerged } from "../board/attempts.ts";
-import type { Context } from "../platform/context.ts";
+import { type Context, forCleanUp } from "../platform/context.ts";
 import { AgentgridError, type ErrorReport, EXIT, messageOf, usageError } from "../platform/errors.ts";
 import { defineOperation, optionalText, toggle } from "../platform/operation.ts";
 import { type View, warningOf, withWarnings } from "../platform/view.ts";
+import { type Worktree, worktreeById } from "../platform/worktree_records.ts";
 import { resumeAgent } from "../sessions/resume.ts";
 import { awaitDelivery, type DeliveryResult } from "../terminal/delivery/results.ts";
 import { send } from "../terminal/delivery/send.ts";
@@ -12,6 +13,7 @@ import { type AgentInfo, agentsInWorktree, findAgent, listAgents } from "../term
 import { ANY_AGENT, requireWorktree, selectAgent } from "../terminal/registry/targets.ts";
 import type { PaneObservation } from "../terminal/status/observation.ts";
 import { isFollowed } from "../terminal/status/observe.ts";
+import { discardMerged } from "./discard.ts";
 import { CHECK, CHECK_LIMIT, NO_VERIFY, SANDBOX, TRUST } from "./inputs.ts";
 import { type Merge, mergeWorktree, requireBase } from "./merge.ts";
 import { errorFor, promptFor } from "./merge_problems.ts";
@@ -85,11 +87,16 @@ function requireAtRest(context: Context, worktreeAgents: readonly AgentInfo[]): 
 }
 
 /** The base has moved, so a store that cannot be written must not fail the command. */
-function finishTask({ store }: Context, result: Merged, worktree: string): Merged {
+async function finishTask(context: Context, result: Merged, { id }: Worktree): Promise<Merged> {
+  let task: string | undefined;
   try {
-    return { ...result, task: finishMerged(store, worktree, result.commit) ?? null };
+    task = finishMerged(context.store, id, result.commit);
+    const worktree = task && worktreeById(context.store, id);
+    const notes = worktree ? await discardMerged(forCleanUp(context), { ...worktree, base: result.base }) : [];
+    return withWarnings<Merged>({ ...result, task: task ?? null }, notes);
   } catch (error) {
-    return withWarnings<Merged>({ ...result, task: null }, [`The board was not updated: ${messageOf(error)}`]);
+    const what = task ? "Its worktree was not removed" : "The board was not updated";
+    return withWarnings<Merged>({ ...result, task: task ?? null }, [`${what}: ${messageOf(error)}`]);
   }
 }
 
@@ -150,7 +157,7 @@ export default defineOperation({
     const rules = await rulesFor(context, worktree, input);
     const { problem, warning, ...merge } = await mergeWorktree(context, worktree, { ...input, label, rules });
     const result = withWarnings<Merged>({ id, label, merged: merge.commit !== null, ...merge }, [warning]);
-    if (!problem) return finishTask(context, result, worktree.id);
+    if (!problem) return await finishTask(context, result, worktree);
     // That the work has changed is news for the person, and nothing for the agent to mend.
     const sent = input.send_back && problem.code !== "work_changed" &&
       await sendBack(context, entry, promptFor(merge, problem));

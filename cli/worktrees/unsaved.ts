@@ -126,6 +126,10 @@ async function findUnsaved(context: Context, worktree: Worktree, options?: Snaps
   return { reasons, snapshot, looseHead, staged, nested, ignored };
 }
 
+function describeNotKept(paths: readonly string[]): string {
+  return `ignored files that are ${NOT_KEPT} (${listOf(paths)})`;
+}
+
 function requireSavable({ snapshot, nested }: Unsaved): void {
   if (!snapshot?.trouble || nested.some((path) => snapshot.trouble?.includes(path))) return;
   throw new AgentgridError("cannot_save", `Not all of ${snapshot.worktree.path} can be saved: ${snapshot.trouble}`, {
@@ -145,7 +149,7 @@ export async function describeUnsaved(
   const { notKept } = unsaved.ignored;
   return {
     work: unsaved.reasons,
-    notKept: notKept.length > 0 ? `ignored files that are ${NOT_KEPT} (${listOf(notKept)})` : undefined,
+    notKept: notKept.length > 0 ? describeNotKept(notKept) : undefined,
   };
 }
 
@@ -174,12 +178,21 @@ async function commitUnsaved(git: Git, { snapshot, staged, looseHead }: Unsaved)
   return await makeCommit(git, { tree, parents, message: `Uncommitted work on ${worktree.branch}`, isUnsigned: true });
 }
 
-/** Saves all that deleting a worktree would lose. Undefined if there is nothing. */
-export async function saveWork(context: Context, worktree: Worktree): Promise<Saved | undefined> {
+/** Saves all that deleting a worktree would lose. Undefined if there is nothing. With `losesNothing`, it throws if some cannot be. */
+export async function saveWork(
+  context: Context,
+  worktree: Worktree,
+  { losesNothing = false } = {},
+): Promise<Saved | undefined> {
   if (await isPlainlyClean(context, worktree)) return undefined;
   const unsaved = await findUnsaved(context, worktree);
   const { ignored, snapshot } = unsaved;
   requireSavable(unsaved);
+  if (losesNothing && ignored.notKept.length > 0) {
+    throw new AgentgridError("unsaved_work", `it has ${describeNotKept(ignored.notKept)}`, {
+      hint: "Move out what you need, and remove it with `agentgrid rm --force`.",
+    });
+  }
   const nested = new Set([
     ...unsaved.nested,
     ...(snapshot ? await submodulesWithUnreferenced(context, worktree.path) : []),

@@ -1,48 +1,18 @@
 // Ends an attempt's agent. Of a finished task nothing is left but what had to be saved.
 import { findItem } from "../../board/items.ts";
 import { AgentgridError } from "../../platform/errors.ts";
-import { unlessMissing } from "../../platform/files.ts";
-import { looseTipOf } from "../../platform/git/repository.ts";
 import { TmuxError } from "../../platform/tmux/client.ts";
-import { type Worktree, worktreeById } from "../../platform/worktree_records.ts";
-import { backgroundStore } from "../../sessions/background_session.ts";
-import { markRemoved } from "../../terminal/panes/records.ts";
+import { worktreeById } from "../../platform/worktree_records.ts";
 import { lockAgents } from "../../terminal/registry/agents.ts";
-import { keepTaskLog } from "../../terminal/registry/log_reader.ts";
-import { checkDeletable, deleteFolder, forgetWorktree } from "../../worktrees/delete.ts";
-import { gitAtHome } from "../../worktrees/origin.ts";
-import { requireUnused } from "../../worktrees/remove.ts";
-import { describeSaved, saveWork } from "../../worktrees/unsaved.ts";
+import { discardAttempt, type OnSaved } from "../../worktrees/discard.ts";
 import { log } from "../apply.ts";
 import { attemptsAt } from "../attempts.ts";
 import type { Attempt } from "../policy/state.ts";
 import { record, type Scope } from "./scope.ts";
 import { countWorker, stopWorker, workerOf } from "./workers.ts";
 
-/** Deletes the branch that was made for a worktree. Commits that the base lacks are kept under a ref first. */
-async function deleteBranch(scope: Scope, { task }: Attempt, worktree: Worktree): Promise<void> {
-  const { id, branch, base, squashed, base_commit } = worktree;
-  const git = gitAtHome(scope.context, worktree);
-  const ref = `refs/heads/${branch}`;
-  const head = looseTipOf(worktree.repository, branch) ?? await git.commitOf(ref);
-  if (!head) return;
-  if (head !== squashed && head !== base_commit && !(base && await git.isAncestor(head, `refs/heads/${base}`))) {
-    const saved = `refs/agentgrid/saved/${id}-${head.slice(0, 12)}`;
-    await git.run(["update-ref", "--create-reflog", saved, head]);
-    log(scope, { kind: "note", task, text: `The commits of ${branch} that were not merged are saved as ${saved}` });
-  }
-  await git.run(["update-ref", "-d", ref, head]);
-}
-
-export async function discardWorktree(scope: Scope, attempt: Attempt, worktree: Worktree): Promise<void> {
-  const { context } = scope;
-  checkDeletable(context, worktree);
-  const saved = await saveWork(context, worktree);
-  if (saved) log(scope, { kind: "note", task: attempt.task, text: describeSaved(saved).join("\n"), saved });
-  await deleteFolder(context, worktree);
-  // The record goes last, so that a repeat after a crash still finds the branch.
-  await deleteBranch(scope, attempt, worktree);
-  forgetWorktree(context, worktree);
+export function noteSaved(scope: Scope, { task }: Attempt): OnSaved {
+  return (note) => log(scope, { kind: "note", task, ...note });
 }
 
 async function removeAll(scope: Scope, attempt: Attempt): Promise<void> {
@@ -51,16 +21,7 @@ async function removeAll(scope: Scope, attempt: Attempt): Promise<void> {
   const worker = await workerOf(context, attempt);
   const worktree = worktreeById(context.store, attempt.worktree ?? "");
   if (worker) await stopWorker(context, worker);
-  if (worktree) {
-    await requireUnused(context, worktree, worker?.ids ?? []);
-    await discardWorktree(scope, attempt, worktree);
-  }
-  keepTaskLog(context, worker?.ids ?? []);
-  for (const id of worker?.ids ?? []) {
-    backgroundStore(context, id).remove();
-    unlessMissing(() => Deno.removeSync(context.state.agentFolder(id), { recursive: true }));
-  }
-  markRemoved(context.store, worker?.ids ?? []);
+  await discardAttempt(context, { worker, worktree }, noteSaved(scope, attempt));
 }
 
 export async function closeAttempt(scope: Scope, attempt: Attempt): Promise<void> {
@@ -76,7 +37,8 @@ export async function closeAttempt(scope: Scope, attempt: Attempt): Promise<void
   ) {
     await removeAll(scope, one).catch((error) => {
       if (context.signal.aborted || !(error instanceof AgentgridError) || error instanceof TmuxError) throw error;
-      log(scope, { kind: "note", task: attempt.task, text: `Its worktree is kept: ${error.message}` });
+      const path = worktreeById(context.store, one.worktree ?? "")?.path ?? one.worktree;
+      log(scope, { kind: "note", task: attempt.task, text: `Its worktree ${path} is kept: ${error.message}` });
     });
   }
   record(scope, attempt, { phase: "closed" });

@@ -15,6 +15,7 @@ import { isKnownAgent } from "../../terminal/panes/records.ts";
 import type { AgentInfo } from "../../terminal/registry/agents.ts";
 import { requireWorktree } from "../../terminal/registry/targets.ts";
 import { movedInto, type Program, withTraits } from "../../terminal/windows/program.ts";
+import { discardWorktree } from "../../worktrees/discard.ts";
 import { isolate } from "../../worktrees/isolate.ts";
 import { reopenWorktree } from "../../worktrees/reopen.ts";
 import { checksOf } from "../../worktrees/rules.ts";
@@ -22,7 +23,7 @@ import { log } from "../apply.ts";
 import { changeAttempt, textsOf } from "../attempts.ts";
 import type { Attempt } from "../policy/state.ts";
 import { taskPrompt } from "../task_prompt.ts";
-import { discardWorktree } from "./clean_up.ts";
+import { noteSaved } from "./clean_up.ts";
 import type { Means, Scope } from "./scope.ts";
 import { conversationsIn, isHeadless, requestOf, sessionOf, stopWorker, workerOf } from "./workers.ts";
 
@@ -62,7 +63,7 @@ function labelOf({ id, title }: Item): string {
 async function start(round: Round): Promise<Turn> {
   const { context, board, run: { settings }, attempt, item, means: { rules, origin } } = round;
   const abandoned = worktreeById(context.store, attempt.worktree ?? "");
-  if (abandoned) await discardWorktree(round, attempt, abandoned);
+  if (abandoned) await discardWorktree(context, abandoned, noteSaved(round, attempt));
   const prompt = await promptFor(round, undefined);
   // The id is stored first, so that whatever a crash leaves of the worktree is found.
   const id = attempt.worktree = newId(6);
