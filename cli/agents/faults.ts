@@ -18,7 +18,8 @@ const MINUTE_MS = 60_000;
 const DAY_MS = 86_400_000;
 const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: MINUTE_MS, h: 3_600_000 };
 const DELAY = /\b(?:retry|try again|resets?) (?:in|after) ((?:[\d.]+(?:ms|[hms]) ?)+)\b/i;
-const CLOCK = /\b(?:try again|resets) at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+):(\d\d)\s([AP])M/;
+const CLOCK =
+  /\b(?:try again|resets) at (?:((?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec) \d+)\w\w(, \d{4}) )?(\d+):(\d\d)\s([AP])M/;
 /** What differs from one time to the next in the text of the same error. */
 const PASSING = [
   /[,(]? ?"?\b(?:request[ _-]?id|cf-ray|trace[ _-]?id)"?[:=]? ?"?[\w-]*\d[\w-]*"?\)?/gi,
@@ -40,7 +41,7 @@ export function resetTimeIn(text: string, at: number): number | null {
   const date = new Date(day ? `${day}${year}` : at);
   // The seconds were left out, so only the end of that minute is sure to be late enough.
   const time = date.setHours(Number(hour) % 12 + (half === "P" ? 12 : 0), Number(minute), 0, 0) + MINUTE_MS;
-  return (time < at && !day ? time + DAY_MS : time) || null;
+  return time < at && !day ? time + DAY_MS : time;
 }
 
 export function faultOf(cause: Cause, text: string, at: number, retryAt?: number | null): Fault {

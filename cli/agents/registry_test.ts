@@ -61,7 +61,7 @@ Deno.test("OpenCode's launch keeps the user's own inline config, and replaces an
 });
 
 Deno.test("Gemini gets a conversation id unless the user's arguments choose or would break one", () => {
-  const idFor = (...args) => terminalAdapterNamed("gemini").terminal.launch({ args }).conversation;
+  const idFor = (...args) => terminalAdapterNamed("gemini").terminal.launch({ env: {}, args }).conversation;
   assert.match(idFor("-m", "flash"), /^[\da-f-]{36}$/);
   assert.equal(idFor("--resume", "x"), undefined);
   assert.equal(idFor("--session-id=x"), undefined);

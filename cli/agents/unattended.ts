@@ -45,9 +45,11 @@ export interface Obstacle {
 }
 
 export interface Unattended {
-  /** What gives it an allowance in a pane, once `modes.flags` and `dropped` are taken out of its arguments. */
-  allowing: Record<Allowance, { args: readonly string[]; env?: Record<string, string> }>;
+  /** What gives it an allowance in a pane, once `dropped`, or else `modes.flags`, are out of its arguments. */
+  allowing: Record<Allowance, readonly string[]>;
   dropped?: readonly string[];
+  /** For one that has no argument for editing unasked. */
+  editingVariables?(setup: Setup): Record<string, string>;
   ownState(setup: Setup, repository: string): OwnState;
   /** It only reads. */
   obstacles(setup: Setup, conditions: Conditions): Obstacle[];
@@ -70,10 +72,6 @@ export function settingsIn<Settings extends object>(path: string): Partial<Setti
 
 export function variablesIn(path: string): Environment {
   return parseEnv(readText(path)?.replace(/^\ufeff/, "") ?? "");
-}
-
-export function pickVariables(env: Environment, isWanted: (name: string) => boolean): Environment {
-  return Object.fromEntries(Object.entries(env).filter(([name, value]) => value !== undefined && isWanted(name)));
 }
 
 export function pathsIn(folder: string, names: readonly string[]): Record<string, string> {

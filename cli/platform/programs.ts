@@ -5,6 +5,10 @@ export function definedVariables(env: Environment): Record<string, string> {
   return Object.fromEntries(Object.entries(env).flatMap(([name, value]) => value === undefined ? [] : [[name, value]]));
 }
 
+export function pickVariables(env: Environment, isWanted: (name: string) => boolean): Environment {
+  return Object.fromEntries(Object.entries(env).filter(([name, value]) => value !== undefined && isWanted(name)));
+}
+
 export interface RunOptions {
   env: Environment;
   cwd?: string;

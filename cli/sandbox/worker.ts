@@ -1,12 +1,13 @@
 // The sandbox for an agent or a command that may run anything. It works in its worktree itself, not in a copy.
 import type { Adapter } from "../agents/adapter.ts";
-import { type OwnState, pickVariables, type Setup } from "../agents/unattended.ts";
+import type { OwnState, Setup } from "../agents/unattended.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import { findProgram, makeFolder, realPathOf, replaceFile, statOf, unlessMissing } from "../platform/files.ts";
 import { mainWorkTreeOf, repositoryOf } from "../platform/git/repository.ts";
 import { markSandboxed } from "../platform/git/sandboxed_repositories.ts";
 import { isWithin } from "../platform/paths.ts";
+import { pickVariables } from "../platform/programs.ts";
 import type { Environment } from "../platform/state_folder.ts";
 import { runWrapped, WrapperError } from "../platform/wrapped_script.ts";
 import { privatePaths, type WorkerPolicy } from "./confinement.ts";

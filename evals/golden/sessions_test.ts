@@ -145,12 +145,17 @@ const CASES = {
     assert.deepEqual(await outcomeOf(session, "word-brief", "brief"), { kind: "done", reply });
   },
 
-  async "a usage limit in mid-turn, a close, and a prompt after the reset"({ stage, session }) {
+  async "a usage limit in mid-turn, a close, and a prompt after the reset"({ stage, session, driver }) {
     stage.model.director = ({ toolResult }) => toolResult === undefined ? { shell: "true" } : { refusal: "quota" };
     const limited = await outcomeOf(session, "word-limited", "limited");
     assert.equal(limited.kind, "limited", limited.error);
     const leftMs = limited.retryAt - Date.now();
     assert(leftMs > 3_540_000 && leftMs < 3_601_000, `it resets in ${leftMs} ms`);
+    if (driver.canAsk) {
+      const { reason, retry_at } = await stage.status("subject");
+      assert.match(reason, /^limited until .*\d\d:\d\d: /);
+      assert(Math.abs(Date.parse(retry_at) - limited.retryAt) < 60_000, retry_at);
+    }
     await session.close();
     assert.equal((await session.turn("limited").outcome()).kind, "limited");
 

@@ -1,5 +1,6 @@
 import { statOf } from "../../platform/files.ts";
 import { absolute } from "../../platform/paths.ts";
+import { pickVariables } from "../../platform/programs.ts";
 import { parseSettings } from "../../platform/settings_json.ts";
 import type { Environment } from "../../platform/state_folder.ts";
 import { hasFlag, valueOf } from "../arguments.ts";
@@ -12,7 +13,6 @@ import {
   type Obstacle,
   type OwnState,
   pathsIn,
-  pickVariables,
   possible,
   settingsIn,
   type Setup,
@@ -35,6 +35,7 @@ interface Settings {
 /** Its `.claude.json`. */
 interface State {
   hasCompletedOnboarding: boolean;
+  hasSeenAutoDefaultNudge: boolean;
   bypassPermissionsModeAccepted: boolean;
   primaryApiKey: string;
   oauthAccount: object;
@@ -48,7 +49,6 @@ const KEPT_SETTINGS =
   /^(apiKeyHelper|model|modelOverrides|forceLogin\w+|effortLevel|alwaysThinkingEnabled|language|outputStyle|theme)$/;
 const OWN_VARIABLE = /^(ANTHROPIC_|CLAUDE_|DISABLE_|(API|BASH_\w+)_TIMEOUT_MS$|MAX_THINKING_TOKENS$)/;
 const CLOUD = /^CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_AWS)$/;
-const EDITING_RULE = /^(Edit|Write)(\((\.?\/)?\*\*(\/\*)?\))?$/;
 
 function folderOf({ env, cwd }: Setup): string {
   return configFolder({ settings: env, cwd });
@@ -141,6 +141,10 @@ function dialogObstacle(setup: Setup, own: Partial<Settings>, { root, mainRoot }
   if (isBypassing && !own.skipDangerousModePermissionPrompt && !state.bypassPermissionsModeAccepted) {
     return certain("start_dialog", "would warn of bypassing permissions", hint);
   }
+  const usersMode = layersOf(setup, undefined)[0]?.permissions?.defaultMode ?? "auto";
+  if (usersMode !== "auto" && !state.hasSeenAutoDefaultNudge) {
+    return possible("start_dialog", "may offer to make auto mode its default", hint);
+  }
   const decided = [own, project].flatMap((one) => [one.enabledMcpjsonServers, one.disabledMcpjsonServers].flat());
   const servers = Object.keys(settingsIn<{ mcpServers: object }>(`${root}/.mcp.json`).mcpServers ?? {});
   const mayAsk = !own.enableAllProjectMcpServers && !hasFlag(setup.args, ["--strict-mcp-config"]) &&
@@ -156,7 +160,7 @@ function editObstacle({ args }: Setup, layers: readonly Partial<Settings>[]): Ob
   const rules = [permissionsIn(args).allowedTools, ...layers.map((layer) => layer.permissions?.allow)].flat();
   const message = `would not edit unasked in its ${mode} mode`;
   if (mode === "plan") return certain("cannot_edit", message, ALLOW_HINT);
-  if (rules.some((rule) => EDITING_RULE.test(rule ?? ""))) return undefined;
+  if (rules.includes("Edit") && rules.includes("Write")) return undefined;
   const mayPass = rules.some((rule) => /^(Edit|Write|Bash(\(\*\))?$)/.test(rule ?? "")) ||
     own.hooks?.PermissionRequest || own.hooks?.PreToolUse;
   if (!mayPass) return certain("cannot_edit", message, ALLOW_HINT);
@@ -181,9 +185,9 @@ function obstacles(setup: Setup, conditions: Conditions): Obstacle[] {
 
 export const unattended: Unattended = {
   allowing: {
-    edits: { args: ["--permission-mode=acceptEdits"] },
+    edits: ["--permission-mode=acceptEdits"],
     // A project's MCP servers would have to be approved, and their keys are not there.
-    all: { args: ["--permission-mode=bypassPermissions", "--strict-mcp-config"] },
+    all: ["--permission-mode=bypassPermissions", "--strict-mcp-config"],
   },
   ownState,
   obstacles,

@@ -1,5 +1,6 @@
 import { stringify } from "smol-toml";
 import { statOf } from "../../platform/files.ts";
+import { pickVariables } from "../../platform/programs.ts";
 import type { Environment } from "../../platform/state_folder.ts";
 import { hasFlag, valueOf } from "../arguments.ts";
 import { pickKeys } from "../headless_cli.ts";
@@ -11,7 +12,6 @@ import {
   type Obstacle,
   type OwnState,
   pathsIn,
-  pickVariables,
   possible,
   type Setup,
   type Unattended,
@@ -98,19 +98,19 @@ function loginObstacle(setup: Setup, config: Partial<Config>, { allow, isHeadles
 }
 
 function paneObstacles(setup: Setup, user: Partial<Config>, { root, mainRoot, allow }: Conditions): Obstacle[] {
-  const trust = user.projects?.[mainRoot]?.trust_level;
-  const hint = `Run it once in ${mainRoot} and answer, or pass --allow all or --headless.`;
-  if (!trust) return [certain("trust_dialog", `would ask whether to trust ${mainRoot}`, hint)];
-  const isTrusted = trust === "trusted";
-  const config = merged(user, isTrusted ? configIn(`${root}/.codex/config.toml`) : {});
-  const sandbox = sandboxIn(setup.args) ?? config.sandbox_mode ?? config.default_permissions?.replace(/^:/, "") ??
-    (isTrusted ? "workspace-write" : "read-only");
+  // It asks at each start in a folder that the user has declined to trust, too.
+  if (user.projects?.[mainRoot]?.trust_level !== "trusted") {
+    const hint = `Run it once in ${mainRoot} and trust that, or pass --allow all or --headless.`;
+    return [certain("trust_dialog", `would ask whether to trust ${mainRoot}`, hint)];
+  }
+  const config = merged(user, configIn(`${root}/.codex/config.toml`));
+  const sandbox = sandboxIn(setup.args) ?? config.sandbox_mode ?? config.default_permissions?.replace(/^:/, "");
   const policy = valueOf(setup.args, ["-a", "--ask-for-approval"], GRAMMAR) ??
-    overrideIn(setup.args, "approval_policy") ?? config.approval_policy ?? (isTrusted ? "on-request" : "untrusted");
+    overrideIn(setup.args, "approval_policy") ?? config.approval_policy;
   const asks = sandbox === "read-only" || (policy === "untrusted" && !hasFlag(setup.args, UNCONFINED));
   return [
     !allow && asks && certain("cannot_edit", "would not edit unasked with its sandbox and approval policy", ALLOW_HINT),
-    isTrusted && statOf(`${root}/.codex/hooks.json`) &&
+    statOf(`${root}/.codex/hooks.json`) &&
     possible("start_dialog", "may ask for a review of the project's hooks", "Pass --allow all or --headless."),
   ].flatMap((obstacle) => obstacle || []);
 }
@@ -124,8 +124,8 @@ function obstacles(setup: Setup, conditions: Conditions): Obstacle[] {
 
 export const unattended: Unattended = {
   allowing: {
-    edits: { args: ["--sandbox=workspace-write", "--ask-for-approval=never", ...NO_NUDGE] },
-    all: { args: ["--dangerously-bypass-approvals-and-sandbox", ...NO_NUDGE] },
+    edits: ["--sandbox=workspace-write", "--ask-for-approval=never", ...NO_NUDGE],
+    all: ["--dangerously-bypass-approvals-and-sandbox", ...NO_NUDGE],
   },
   dropped: ["-s", "--sandbox", "-a", "--ask-for-approval", "--full-auto", "--approve-for-me", ...UNCONFINED],
   ownState,

@@ -1,5 +1,5 @@
 import { namesIn, statOf } from "../../platform/files.ts";
-import { ancestry } from "../../platform/paths.ts";
+import { pickVariables } from "../../platform/programs.ts";
 import type { Environment } from "../../platform/state_folder.ts";
 import { hasFlag } from "../arguments.ts";
 import { pickKeys } from "../headless_cli.ts";
@@ -12,7 +12,6 @@ import {
   type Obstacle,
   type OwnState,
   pathsIn,
-  pickVariables,
   possible,
   settingsIn,
   type Setup,
@@ -41,10 +40,12 @@ function usersSettings(setup: Setup): Partial<Settings> {
   return settingsIn<Settings>(`${folderOf(setup)}/settings.json`);
 }
 
-/** It also takes variables from the nearest `.env`, or else from one in the home folder. */
-function variablesOf(setup: Setup): Environment {
-  const folders = [...ancestry(setup.cwd), `${folderOf(setup)}/..`];
-  const file = folders.flatMap((folder) => [`${folder}/.gemini/.env`, `${folder}/.env`])
+/**
+ * It also takes variables from the nearest `.env`, or else from one in the home folder. One in a worktree is never read
+ * here: it is the agent's to write, and as a link it could lead anywhere.
+ */
+function variablesOf(setup: Setup, nearer: readonly string[] = []): Environment {
+  const file = [...nearer, `${folderOf(setup)}/..`].flatMap((folder) => [`${folder}/.gemini/.env`, `${folder}/.env`])
     .find((path) => statOf(path)?.isFile);
   return { ...(file && variablesIn(file)), ...setup.env };
 }
@@ -57,8 +58,7 @@ function methodIn(env: Environment): string | undefined {
 }
 
 function ownState(setup: Setup): OwnState {
-  // A `.env` in the worktree is the agent's to write, and as a link it could lead anywhere.
-  const [folder, own, env] = [folderOf(setup), usersSettings(setup), variablesOf({ ...setup, cwd: "/" })];
+  const [folder, own, env] = [folderOf(setup), usersSettings(setup), variablesOf(setup)];
   const selectedType = own.security?.auth?.selectedType ?? methodIn(env);
   const settings = {
     ...pickKeys(own, /^(privacy|model|modelConfigs|billing|context)$/),
@@ -77,9 +77,13 @@ function ownState(setup: Setup): OwnState {
   };
 }
 
-function loginObstacle(setup: Setup, { allow, isHeadless }: Conditions): Obstacle | undefined {
+function loginObstacle(setup: Setup, { root, allow, isHeadless }: Conditions): Obstacle | undefined {
   const [folder, env] = [folderOf(setup), variablesOf(setup)];
   const hint = "Run `gemini` once and sign in, or set GEMINI_API_KEY.";
+  if (allow !== "all" && !env.GEMINI_API_KEY && variablesOf(setup, [root]).GEMINI_API_KEY) {
+    const message = "has its key in the project's .env, which a worktree has only if it is copied there";
+    return possible("logged_out", message, "Set GEMINI_API_KEY, or list the file under `copy` in .agentgrid.json.");
+  }
   const chosen = usersSettings(setup).security?.auth?.selectedType;
   const method = chosen ?? methodIn(env);
   if (!method) return certain("logged_out", "is not logged in", hint);
@@ -123,7 +127,7 @@ function paneObstacle(setup: Setup, { root, worktrees, allow }: Conditions): Obs
 }
 
 export const unattended: Unattended = {
-  allowing: { edits: { args: ["--approval-mode=auto_edit"] }, all: { args: ["--approval-mode=yolo"] } },
+  allowing: { edits: ["--approval-mode=auto_edit"], all: ["--approval-mode=yolo"] },
   ownState,
   obstacles: (setup, conditions) =>
     [

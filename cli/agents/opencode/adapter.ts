@@ -36,7 +36,9 @@ async function launch({ args, resume, env, folder, assetFolder, server }: Launch
   const others = (config.plugin ?? []).filter((entry) => !(Array.isArray(entry) && entry[0] === url));
   const mcp = server &&
     { mcp: { ...config.mcp, [DISCUSSION_SERVER]: { type: "local", command: [server.command, ...server.args] } } };
-  const content = JSON.stringify({ ...config, ...mcp, plugin: [...others, [url, { folder }]] });
+  // With --auto it answers its own requests for permission. One that it does show is seen on the screen.
+  const options = { folder, ...(hasFlag(args, ["--auto"]) && { isAuto: true }) };
+  const content = JSON.stringify({ ...config, ...mcp, plugin: [...others, [url, options]] });
   return {
     args: resume ? ["--session", resume, ...args] : [...args],
     env: { OPENCODE_CONFIG_CONTENT: content },

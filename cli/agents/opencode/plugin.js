@@ -45,8 +45,9 @@ function server(_host, options) {
       if (next) retries.set(session, { message, next, at: Date.now() });
       else retries.delete(session);
       if (!subAgents.has(session)) conversation = session;
-    } else if (type === "permission.asked") dialogs.set(properties.id, { session, kind: "permission prompt" });
-    else if (type === "question.asked") dialogs.set(properties.id, { session, kind: "question" });
+    } else if (type === "permission.asked" && !options.isAuto) {
+      dialogs.set(properties.id, { session, kind: "permission prompt" });
+    } else if (type === "question.asked") dialogs.set(properties.id, { session, kind: "question" });
     else if (/^(permission|question)\.(replied|rejected)$/.test(type)) dialogs.delete(properties.requestID);
     else return;
     publish();

@@ -1,3 +1,4 @@
+import { pickVariables } from "../../platform/programs.ts";
 import { parseSettings } from "../../platform/settings_json.ts";
 import { hasFlag, valueOf } from "../arguments.ts";
 import { pickKeys } from "../headless_cli.ts";
@@ -9,7 +10,6 @@ import {
   type Obstacle,
   type OwnState,
   pathsIn,
-  pickVariables,
   possible,
   settingsIn,
   type Setup,
@@ -108,28 +108,55 @@ function loginObstacle(setup: Setup, config: Partial<Config>): Obstacle | undefi
   return possible("logged_out", `has no login for ${provider} that can be found`, "Run `opencode auth login`.");
 }
 
-function editObstacle({ args, env }: Setup, config: Partial<Config>): Obstacle | undefined {
+function tableOf(permission: Permission | undefined): Record<string, Rule> {
+  return typeof permission === "string" ? { "*": permission } : permission ?? {};
+}
+
+function givenPermission({ env }: Setup): Record<string, Rule> {
+  return tableOf(parseSettings(env.OPENCODE_PERMISSION ?? "", "OPENCODE_PERMISSION") as Permission);
+}
+
+/** Each is a pattern of files and an action. */
+function editRulesIn(...permissions: (Permission | undefined)[]): [string, string][] {
+  return permissions.flatMap((permission) => Object.entries(tableOf(permission)))
+    .flatMap(([tool, rule]) => tool === "edit" || tool === "*" ? Object.entries(tableOf(rule)) : []) as [
+      string,
+      string,
+    ][];
+}
+
+/** A new key comes after all of the user's, and so counts. The files that they have closed to it stay closed. */
+function editingVariables(setup: Setup): Record<string, string> {
+  const given = givenPermission(setup);
+  const closed = editRulesIn(configOf(setup, setup.cwd).permission, given)
+    .filter(([pattern, action]) => pattern !== "*" && action === "deny");
+  return {
+    OPENCODE_PERMISSION: JSON.stringify({ ...given, "edit*": { "*": "allow", ...Object.fromEntries(closed) } }),
+  };
+}
+
+function editObstacle(setup: Setup, config: Partial<Config>, { allow }: Conditions): Obstacle | undefined {
+  const { args } = setup;
   const name = valueOf(args, ["--agent"], GRAMMAR) ?? config.default_agent ?? "build";
-  const given = parseSettings(env.OPENCODE_PERMISSION ?? "", "OPENCODE_PERMISSION") as Permission;
-  const rules = [name === "plan" ? { edit: "deny" } : {}, config.permission, given, config.agent?.[name]?.permission]
-    .flatMap((permission) => Object.entries(typeof permission === "string" ? { "*": permission } : permission ?? {}))
-    .flatMap(([tool, rule]) => tool === "edit" || tool === "*" ? [typeof rule === "string" ? { "*": rule } : rule] : [])
-    .flatMap((rule) => Object.entries(rule));
+  const usual = allow ? [] : [name === "plan" ? { edit: "deny" } : {}, config.permission, givenPermission(setup)];
+  const rules = editRulesIn(...usual, config.agent?.[name]?.permission);
+  const hint = allow ? `Allow edit in the permission of its agent "${name}", or pass --allow all.` : ALLOW_HINT;
   const passes = (action = "allow"): boolean => action === "allow" || (action === "ask" && hasFlag(args, ["--auto"]));
   const general = rules.findLastIndex(([pattern]) => pattern === "*");
   if (passes(rules[general]?.[1])) return undefined;
   return rules.slice(general + 1).some(([, action]) => passes(action))
-    ? possible("cannot_edit", "edits unasked only the files that its rules name", ALLOW_HINT)
-    : certain("cannot_edit", "would not edit unasked with its permissions", ALLOW_HINT);
+    ? possible("cannot_edit", "edits unasked only the files that its rules name", hint)
+    : certain("cannot_edit", "would not edit unasked with its permissions", hint);
 }
 
-function obstacles(setup: Setup, { root, allow, isHeadless }: Conditions): Obstacle[] {
+function obstacles(setup: Setup, conditions: Conditions): Obstacle[] {
+  const { root, allow, isHeadless } = conditions;
   const config = configOf(setup, isHeadless ? undefined : root);
   const isLimited = isHeadless && allow !== "all" && !hasFlag(setup.args, ["--auto"]);
   const plugin = isLimited && folderPlugin({ settings: setup.env, cwd: root });
   return [
     loginObstacle(setup, config),
-    !allow && !isHeadless && editObstacle(setup, config),
+    allow !== "all" && !isHeadless && editObstacle(setup, config, conditions),
     plugin &&
     certain("cannot_start", `would run ${plugin} whatever its permissions`, "Pass --allow all, or use panes."),
   ]
@@ -137,7 +164,10 @@ function obstacles(setup: Setup, { root, allow, isHeadless }: Conditions): Obsta
 }
 
 export const unattended: Unattended = {
-  allowing: { edits: { args: [], env: { OPENCODE_PERMISSION: '{"edit":"allow"}' } }, all: { args: ["--auto"] } },
+  allowing: { edits: [], all: ["--auto"] },
+  // `--agent` also picks a prompt and a model.
+  dropped: [],
+  editingVariables,
   ownState,
   obstacles,
 };

@@ -18,15 +18,17 @@ export function withOwnState(context: Context, program: Program): Program {
 
 /** A known agent's arguments and variables, with its vendor's setting for its allowance. */
 export async function allowed(
-  { adapter, argv, record: { traits: { allow } } }: Program,
+  { adapter, argv, env, record: { cwd, traits: { allow } } }: Program,
 ): Promise<{ args: string[]; env?: Record<string, string> | undefined }> {
   const args = argv.slice(1);
   // An allowance takes nothing away from an agent whose own arguments let it edit.
   if (!adapter || !allow || (allow === "edits" && adapter.permissionsIn(args).permissionMode)) return { args };
-  const { allowing: { [allow]: way }, dropped = [] } = await adapter.unattended();
-  const flags = [...adapter.terminal.modes.flags, ...dropped];
-  const rest = parseArguments(args, adapter.terminal.grammar).filter(({ flag }) => !flags.includes(flag ?? ""));
-  return { args: [...way.args, ...rest.flatMap(({ words }) => words)], env: way.env };
+  const { allowing, dropped = adapter.terminal.modes.flags, editingVariables } = await adapter.unattended();
+  const rest = parseArguments(args, adapter.terminal.grammar).filter(({ flag }) => !dropped.includes(flag ?? ""));
+  return {
+    args: [...allowing[allow], ...rest.flatMap(({ words }) => words)],
+    env: allow === "edits" ? editingVariables?.({ args, env, cwd }) : undefined,
+  };
 }
 
 /** Those that its command line or declaration sets. `NAME=$NAME` passes one on from the user's own. */

@@ -3,7 +3,7 @@ import { launchDeclared } from "../../agents/declared_launch.ts";
 import type { Context } from "../../platform/context.ts";
 import { makeFolder, readText, replaceFile } from "../../platform/files.ts";
 import { newId } from "../../platform/ids.ts";
-import { definedVariables, outputOf } from "../../platform/programs.ts";
+import { definedVariables, outputOf, pickVariables } from "../../platform/programs.ts";
 import { selfCommand } from "../../platform/self.ts";
 import { insideFolderOf } from "../../sandbox/own_state.ts";
 import { LOCATION_VARIABLES } from "../leads/host.ts";
@@ -64,7 +64,7 @@ async function sandboxedLaunchOf(context: Context, program: Program, id: string)
   const sandbox = await sandboxFor(context, program);
   const folder = insideFolderOf(state.agentFolder(id));
   const slot = await launchOf(context, { ...program, env: sandbox.env }, id, folder);
-  const env = definedVariables({ ...sandbox.env, ...slot.env });
+  const env = definedVariables(pickVariables({ ...sandbox.env, ...slot.env }, (name) => /^[A-Za-z_]\w*$/.test(name)));
   const wrapper = sandbox.wrapper({
     readable: [state.promptFile(id), ...(adapter ? [state.assetFolder(adapter.name)] : [])],
     writable: [folder, ...(declared ? [state.keptFolder(declared.declaration.name)] : [])],
