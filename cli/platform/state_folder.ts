@@ -110,9 +110,9 @@ export class StateFolder {
     return `${this.root}/logs/tasks`;
   }
 
-  /** The own state of the workers that have been in the sandbox in one worktree. */
-  sandboxedFolder(worktreeName: string): string {
-    return `${this.keptFolder("sandboxed")}/${worktreeName}`;
+  /** Has a folder by the name of each worktree in which a worker has been in the sandbox, with that worker's state. */
+  get sandboxed(): string {
+    return this.keptFolder("sandboxed");
   }
 
   lockFile(name: string): string {

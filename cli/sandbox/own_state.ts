@@ -15,7 +15,7 @@ export function workFolderOf(context: Context, cwd: string): string {
 export function stateFolderOf(context: Context, cwd: string): string {
   const work = workFolderOf(context, cwd);
   const suffix = worktreeAt(context, work) ? "" : `-${digestOf(work).slice(0, 8)}`;
-  return context.state.sandboxedFolder(`${basename(work)}${suffix}`);
+  return `${context.state.sandboxed}/${basename(work)}${suffix}`;
 }
 
 /** The part of a pane's folder that its program may write to. */

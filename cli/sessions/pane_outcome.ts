@@ -10,7 +10,7 @@ import type { AgentInfo } from "../terminal/registry/agents.ts";
 import type { PaneObservation } from "../terminal/status/observation.ts";
 import { lastReply } from "../terminal/status/readings.ts";
 import { requestOf } from "../terminal/status/requests.ts";
-import { isAtRest } from "../terminal/status/statuses.ts";
+import { DIALOG_SETTLED_MS, isAtRest } from "../terminal/status/statuses.ts";
 import { outcomeOfFault } from "./fault_outcome.ts";
 import { limitOfExit } from "./plain_limit.ts";
 import { lastOutput, printedAfter, shownReply } from "./plain_replies.ts";
@@ -65,6 +65,8 @@ export async function currentOutcome(
     const { code, reason } = await waitResultOf(context, observation, { pending });
     if (code === null) return undefined;
     if (code === EXIT.needsPerson) {
+      const isNew = status === "needs-input" && Date.now() - observation.since < DIALOG_SETTLED_MS;
+      if (isNew && observation.agent) return undefined;
       return { kind: "needs_input", reason: reason ?? status, request: await requestOf(context, observation) };
     }
   }

@@ -8,9 +8,10 @@ import type { Pane } from "../terminal/panes/listing.ts";
 import { saveNotes } from "../terminal/panes/records.ts";
 import { describe } from "../terminal/status/describe.ts";
 import type { PaneObservation } from "../terminal/status/observation.ts";
+import { DIALOG_SETTLED_MS } from "../terminal/status/statuses.ts";
 
-/** How long a status must last. A dialog that a hook or a rule answers by itself is gone sooner. */
-const SETTLED_MS = { waiting: 1500, done: 500, failed: 500 } as const;
+/** How long a status must last. */
+const SETTLED_MS = { waiting: DIALOG_SETTLED_MS, done: 500, failed: 500 } as const;
 /** A change that is noticed later than this gives no alert. */
 const STALE_MS = 60_000;
 

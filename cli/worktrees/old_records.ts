@@ -1,4 +1,4 @@
-// What agents with no pane, reviews and merged tasks leave in the state folder.
+// What agents with no pane or in the sandbox, reviews and merged tasks leave in the state folder.
 import type { Context } from "../platform/context.ts";
 import { namesIn, unlessMissing } from "../platform/files.ts";
 import { HeadlessStore } from "../sessions/headless_store.ts";
@@ -9,10 +9,10 @@ function isChangedSince(path: string, time: number): boolean {
   return info?.isDirectory === true && namesIn(path).some((name) => isChangedSince(`${path}/${name}`, time));
 }
 
-/** Removes those that nothing has changed for `keptForMs`, unless an agent or an unfinished task still has them. */
+/** Removes those that nothing has changed for `keptForMs`, unless an agent, a worktree or an unfinished task still has them. */
 export function removeOldRecords({ state, store }: Context, keptForMs: number): void {
   const agents = store.all<{ id: string }>("SELECT id FROM agents WHERE removed_at IS NULL").map(({ id }) => id);
-  const owned = new Set(agents.flatMap((id) => [id, `headless-${id}`]));
+  const owned = new Set([...agents.flatMap((id) => [id, `headless-${id}`]), ...namesIn(state.worktrees)]);
   const isUnused = (folder: string, name: string): boolean =>
     !owned.has(name) &&
     (folder !== state.headlessSessions || new HeadlessStore(state, name).unfinishedTurns().length === 0);
@@ -22,6 +22,7 @@ export function removeOldRecords({ state, store }: Context, keptForMs: number): 
     const folder of [
       state.headlessSessions,
       state.headlessTranscripts,
+      state.sandboxed,
       state.taskLogs,
       hasOpenWork ? [] : state.reviews,
     ].flat()

@@ -17,7 +17,7 @@ export const CASES = {
     "in manual mode": { finds: CANNOT_EDIT },
     "with --allow edits": { allow: "edits", finds: "" },
     "with its own flag": { args: "--permission-mode acceptEdits", finds: "" },
-    "with rules for both tools": { args: "--allowedTools Edit,Write", finds: "" },
+    "with rules for both tools": { args: "--allowedTools Edit Write", finds: "" },
     "with a rule for one tool": { args: "--allowedTools Edit", finds: "unknown cannot_edit" },
     "in its default mode": { files: { [CLAUDE]: () => "{}" }, finds: "" },
     "with a setting": { files: { [CLAUDE]: { permissions: { defaultMode: "acceptEdits" } } }, finds: "" },

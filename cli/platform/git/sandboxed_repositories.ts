@@ -8,7 +8,7 @@ import type { StateFolder } from "../state_folder.ts";
 /** Git names it in its error. */
 const NAME = "git-is-not-run-in-a-repository-made-in-the-sandbox";
 
-/** `own` is the folder that `state.sandboxedFolder` gives for the worktree. */
+/** `own` is the worktree's folder in `state.sandboxed`. */
 export function markSandboxed(own: string): void {
   replaceFile(`${own}/${NAME}`, "[\n");
 }
@@ -18,7 +18,7 @@ export function sandboxGuardsFor(state: StateFolder, folder: string): string[] {
   const worktrees = realPathOf(state.worktrees);
   if (!worktrees || !isWithin(folder, worktrees)) return [];
   const [name = ""] = folder.slice(worktrees.length + 1).split("/", 1);
-  const marker = `${state.sandboxedFolder(name)}/${NAME}`;
+  const marker = `${state.sandboxed}/${name}/${NAME}`;
   const places = statOf(marker) ? [worktrees, realPathOf(state.root) ?? state.root] : [];
   return places.map((place) => `includeIf.gitdir:${place.replace(/[=*[\]\\]/g, "?")}/.path=${marker}`);
 }

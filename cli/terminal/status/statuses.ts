@@ -17,6 +17,9 @@ export const BADGES: Readonly<Record<Status, { text: string; tone: Tone }>> = {
   "unknown": { text: "? UNKNOWN", tone: "quiet" },
 };
 
+/** A dialog that a hook or a rule answers by itself is gone sooner than this. */
+export const DIALOG_SETTLED_MS = 1500;
+
 /** A shell reports death by signal N as 128 + N. */
 export const SIGNAL_CODES = { lowest: 129, highest: 159 } as const;
 

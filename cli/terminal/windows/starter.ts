@@ -185,6 +185,8 @@ export class Starter implements Disposable {
         pane: panes[position] ?? "",
         exports: `${exportsOf.get(program.env)}\n${exportLines({ AGENTGRID_AGENT_ID: id })}`,
         cwd: program.record.cwd,
+        // A shell's prompt often runs git, which must not enter what a worker in the sandbox has left.
+        shellCwd: program.record.traits.allow === "all" ? program.checkout ?? "/" : undefined,
         notice: program.notice,
         argv: slot.argv,
         programEnv: slot.env,

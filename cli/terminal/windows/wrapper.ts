@@ -15,6 +15,8 @@ export interface Wrapping {
   /** The pane's environment, as `exportLines` gives it. */
   exports: string;
   cwd: string;
+  /** Where the shell after the program starts, if not in `cwd`. */
+  shellCwd?: string | undefined;
   notice: string | undefined;
   /** Empty for a pane that is only a shell. */
   argv: readonly string[];
@@ -44,6 +46,7 @@ trap : INT QUIT
 (${variables.join("")}exec ${shellLine(wrapping.argv)})
 ag_code=$?
 ${afterExit(wrapping)}
+${wrapping.shellCwd ? `cd ${shellQuote(wrapping.shellCwd)} || cd /` : ""}
 ${shell}
 }`;
 }
