@@ -19,6 +19,7 @@ function keyOf(folder: string): string | undefined {
 }
 
 export function isSameProject(stored: string, folder: string): boolean {
+  if (stored === folder) return true;
   const key = keyOf(stored);
   return key !== undefined && key === keyOf(folder);
 }

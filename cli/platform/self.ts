@@ -2,9 +2,9 @@ import { unlessMissing } from "./files.ts";
 
 /**
  * With V8's young generation at this size, a short command ends before its first garbage collection and a server stays
- * small. Maglev, one of V8's compilers, would start on code that a short command has finished with.
+ * small.
  */
-const V8_FLAGS = "--v8-flags=--min-semi-space-size=8,--max-semi-space-size=8,--no-maglev";
+const V8_FLAGS = "--v8-flags=--min-semi-space-size=8,--max-semi-space-size=8";
 /** Without the last, a server that listens for aborted requests prints a warning. */
 const DENO_FLAGS = ["--allow-all", "--no-config", "--unstable-no-legacy-abort"];
 
