@@ -69,11 +69,13 @@ golden(
 
 golden("--max-tokens stops new work", async (stage, agent) => {
   await makeRepository(stage);
-  for (const title of ["One", "Two"]) await stage.json(["task", "add", title]);
+  for (const title of ["One", "Two"]) await stage.json(["task", "add", "--research", title]);
   const { stopped, tokens } = await stage.json([
     "dispatch",
     "--agents",
     agent,
+    "--allow",
+    "edits",
     "--max-tokens",
     "10",
     "--timeout",
@@ -81,7 +83,7 @@ golden("--max-tokens stops new work", async (stage, agent) => {
   ]);
   assert.equal(stopped, "max_tokens");
   assert(tokens > 10, `${tokens} tokens`);
-  assert.deepEqual(await states(stage), ["review", "todo"]);
+  assert.deepEqual(await states(stage), ["done", "todo"]);
 }, ["claude"]);
 
 golden("--plan starts it in its own plan mode, and chat shows its reply", async (stage, agent) => {
