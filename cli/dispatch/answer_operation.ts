@@ -49,6 +49,7 @@ function reopen(board: Board, item: Item, author: string, text: string): void {
       failures: 0,
       apiErrors: 0,
       losses: 0,
+      conflicts: 0,
       failedReviews: 0,
       objections: [],
       wasEmpty: false,

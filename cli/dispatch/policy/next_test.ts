@@ -267,3 +267,17 @@ Deno.test("a start that fails ends a run that has only begun, and is tried again
   assert.equal(early.concluded.T1.state, "todo");
   assert.deepEqual(late.working, ["T1 a"]);
 });
+
+Deno.test("ten conflicts use no retry, but with --retries 0 nothing goes back", () => {
+  function roundsWith(retries) {
+    const run = new Run(1, { retries });
+    let rounds = 0;
+    for (; run.of("T1"); rounds++) {
+      run.end("T1", DONE);
+      run.set("T1", { result: { kind: "rejected", code: "conflict", reason: "it conflicts", prompt: "Resolve it" } });
+    }
+    return rounds;
+  }
+  assert.equal(roundsWith(2), 13);
+  assert.equal(roundsWith(0), 1);
+});

@@ -81,6 +81,7 @@ export interface Progress {
   /** The retries that it has used. */
   failures: number;
   apiErrors?: number;
+  conflicts?: number;
   losses?: number;
   wasEmpty?: boolean;
   /** Its last turn was cut short through no fault of its own. */

@@ -10,6 +10,8 @@ const MAX_LOSSES = 5;
 /** An error of the API is not the task's fault, so it has these retries of its own. */
 const API_RETRIES = 3;
 const API_PAUSE_MS = 2000;
+/** So many conflicts use no retry. Markers that an agent leaves in do. */
+const MAX_CONFLICTS = 10;
 const REVIEW_ROUNDS = 2;
 /** For a review that fails to run. */
 const REVIEW_TRIES = 3;
@@ -155,8 +157,15 @@ function afterQueue(state: RunState, attempt: Attempt, result: QueueResult): Cha
       return result.isInBase
         ? conclude(attempt, { state: "done" })
         : afterNothing(attempt, "it changed nothing", NO_CHANGE);
-    case "rejected":
-      return fail(state, attempt, [result.reason, result.detail].filter(Boolean).join("\n"), result.prompt);
+    case "rejected": {
+      const { code, reason, detail, prompt: feedback } = result;
+      const conflicts = (attempt.conflicts ?? 0) + 1;
+      // Where many tasks edit the same lines, one lands in each round and the others conflict through no fault of theirs.
+      const isFree = code === "conflict" && feedback && state.terms.retries > 0 && conflicts <= MAX_CONFLICTS;
+      return isFree
+        ? promptAgain(attempt, "went_back", { reason, feedback, conflicts })
+        : fail(state, attempt, [reason, detail].filter(Boolean).join("\n"), feedback);
+    }
   }
 }
 
