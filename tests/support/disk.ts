@@ -33,7 +33,8 @@ class DiskWorld extends World {
 
   async mount() {
     Deno.mkdirSync(this.disk);
-    const script = `mount -t tmpfs -o size=8m none ${this.disk} && mkdir ${this.home} ${this.project} && exec cat`;
+    // Deno keeps its code cache in the home, and that alone takes 8 MB.
+    const script = `mount -t tmpfs -o size=32m none ${this.disk} && mkdir ${this.home} ${this.project} && exec cat`;
     this.#holder = new Deno.Command("unshare", { args: [...UNSHARE, "sh", "-c", script], stdin: "piped" }).spawn();
     await until("the disk is mounted", () => readText(`/proc/${this.#holder.pid}/comm`) === "cat\n");
   }
