@@ -21,9 +21,9 @@ const SUBJECTS = {
   "network": `agents/config agents/custom_tools agents/example agents/mcp_servers agents/project
     agents/run agents/worker_context hub/migrations hub/serve journal_file protocol`,
   "usage": "spending",
-  "worktrees": `base_branch catch_up changes check commands commit_hooks commits conflicts discard history
-    inputs isolate merge merge_problems merged messages origin project protection reflog reopen
-    rules snapshot unsaved verify`,
+  "worktrees": `base_branch changes check commands commit_hooks commits conflicts discard history inputs
+    isolate merge merge_problems merged messages origin project protection reflog reopen rules
+    snapshot unsaved verify`,
   "board": "attempts changes claims items states",
   "memory": "conversations project query search words",
   "discussions": "event_text log plan results",
@@ -34,8 +34,8 @@ const SUBJECTS = {
   "launch": "add_pane drop_folder initial_prompts launch_agents open_grid team_brief",
   "terminal/registry": "agents describe log_reader targets",
   "terminal/alerts": "announce",
-  "terminal/windows": `abandoned add agent_lists close confined create inputs layout place ports program starter
-    stop tmux_sessions window`,
+  "terminal/windows": `add agent_lists close confined create inputs layout place program starter tmux_sessions
+    window`,
   "terminal/delivery": "interrupt keys missions obstacles plain prompts results send text waiting",
   "terminal/leads": "guards host",
   "terminal/status": `all_hosts busy_shell capture changes conversations derive describe observation observe
@@ -45,9 +45,8 @@ const SUBJECTS = {
   "hosts": "all_hosts call failures handover host_status hosts protocol",
   "settings": "change config defaults",
   "agents": `adapter allowance arguments caller clients declared declared_launch dialogs/dialog
-    dialogs/plain dialogs/read dialogs/yes_or_no environment events faults headless headless_cli
-    headless_run history input_request marks modes probe registry screen skills text_match turns
-    unattended`,
+    dialogs/plain dialogs/read dialogs/yes_or_no environment events faults headless headless_run
+    history input_request marks modes probe registry screen skills text_match turns unattended`,
   "platform": ALL,
 };
 

@@ -4,6 +4,9 @@ import type { Fault } from "./faults.ts";
 
 export const PERMISSION_MODES = ["default", "acceptEdits", "plan", "bypassPermissions"] as const;
 
+/** A tool may wait for a person. This is about the longest that a JavaScript timer can hold. */
+export const TOOL_LIMIT_MS = 24 * 24 * 3600 * 1000;
+
 export type McpServer =
   | { command: string; args: readonly string[]; env: Readonly<Record<string, string>> }
   | { url: string; headers: Readonly<Record<string, string>> };

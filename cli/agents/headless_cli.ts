@@ -3,9 +3,6 @@ import type { Environment } from "../platform/state_folder.ts";
 import type { Fault } from "./faults.ts";
 import type { Headless, Listener, McpServer, TurnRequest, TurnSettings } from "./headless.ts";
 
-/** A tool may wait for a person. This is about the longest that a JavaScript timer can hold. */
-export const TOOL_LIMIT_MS = 24 * 24 * 3600 * 1000;
-
 export const SERVER_START_LIMIT_MS = 120_000;
 
 /** A folder that goes when the turn ends, however it ends. */

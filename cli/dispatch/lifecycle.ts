@@ -5,7 +5,7 @@ import { boardLocks } from "../platform/dispatch_records.ts";
 import { AgentgridError, asAgentgridError } from "../platform/errors.ts";
 import { statOf } from "../platform/files.ts";
 import { lock, tryLock } from "../platform/locks.ts";
-import { endAbandonedStarts } from "../terminal/windows/abandoned.ts";
+import { endAbandonedStarts } from "../terminal/windows/tmux_sessions.ts";
 import { removeAbandonedTrials } from "../worktrees/check.ts";
 import { alertOf } from "./alerts.ts";
 import { changeAttempt, openAttempts } from "./attempts.ts";

@@ -4,6 +4,7 @@ import type { Context } from "./context.ts";
 import { namesIn, readText, statOf } from "./files.ts";
 import { branchIn, gitFolderOf, mainWorkTreeOf } from "./git/repository.ts";
 import { basename, isWithin } from "./paths.ts";
+import type { Environment } from "./state_folder.ts";
 import type { Store } from "./store/store.ts";
 
 /** A linked worktree that we made. */
@@ -79,4 +80,11 @@ export function registrationOf({ repository, path }: Worktree): string | undefin
 export function branchNowOf(worktree: Worktree): string | null {
   const folder = statOf(`${worktree.path}/.git`) ? gitFolderOf(worktree.path) : registrationOf(worktree);
   return (folder ? branchIn(folder) : null) ?? worktree.branch;
+}
+
+/** A worktree's ports. Outside one, this unsets those that the caller has from its own. */
+export function portVariables(caller: Environment, worktree: { port: number } | undefined): Environment {
+  if (worktree) return { PORT: String(worktree.port), AGENTGRID_PORT: String(worktree.port) };
+  if (!caller.AGENTGRID_PORT) return {};
+  return { AGENTGRID_PORT: undefined, ...(caller.PORT === caller.AGENTGRID_PORT && { PORT: undefined }) };
 }

@@ -3,10 +3,10 @@ import { AgentgridError } from "../platform/errors.ts";
 import { statOf } from "../platform/files.ts";
 import { defineOperation, toggle } from "../platform/operation.ts";
 import { runInForeground } from "../platform/programs.ts";
+import { portVariables } from "../platform/worktree_records.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
 import { currentProgramOf } from "../terminal/panes/records.ts";
 import { ANY_AGENT, lookUpAgent } from "../terminal/registry/targets.ts";
-import { portVariables } from "../terminal/windows/ports.ts";
 import { requirePresent } from "./snapshot.ts";
 
 export default defineOperation({

@@ -7,10 +7,9 @@ import { withoutRepositoryVariables } from "../platform/git/client.ts";
 import { ProcessGuard } from "../platform/process_guard.ts";
 import { exportLines, shellQuote } from "../platform/shell.ts";
 import { LONGEST_TIMER_MS } from "../platform/time.ts";
-import type { Worktree } from "../platform/worktree_records.ts";
+import { portVariables, type Worktree } from "../platform/worktree_records.ts";
 import { runWrapped } from "../platform/wrapped_script.ts";
 import { Tail } from "../sandbox/tail.ts";
-import { portVariables } from "../terminal/windows/ports.ts";
 
 export const OUTPUT_BYTES = 8000;
 

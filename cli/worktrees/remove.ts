@@ -12,7 +12,7 @@ import type { Pane } from "../terminal/panes/listing.ts";
 import { markRemoved } from "../terminal/panes/records.ts";
 import { type AgentInfo, agentsInWorktree, isInUse, isListed } from "../terminal/registry/agents.ts";
 import { isFollowed } from "../terminal/status/observe.ts";
-import { stopPane } from "../terminal/windows/stop.ts";
+import { stopPane } from "../terminal/windows/close.ts";
 import { checkDeletable, deleteWorktree } from "./delete.ts";
 import { mergedAmong } from "./merged.ts";
 import { gitAtHome } from "./origin.ts";

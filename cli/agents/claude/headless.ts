@@ -1,7 +1,7 @@
 import { readText } from "../../platform/files.ts";
 import { parseSettings } from "../../platform/settings_json.ts";
 import { shellLine } from "../../platform/shell.ts";
-import type { TurnRequest } from "../headless.ts";
+import { TOOL_LIMIT_MS, type TurnRequest } from "../headless.ts";
 import {
   type HeadlessCli,
   type Invocation,
@@ -11,7 +11,6 @@ import {
   type Progress,
   type Scratch,
   SERVER_START_LIMIT_MS,
-  TOOL_LIMIT_MS,
   unknownToolNames,
 } from "../headless_cli.ts";
 import { configFolder } from "./session_file.ts";

@@ -2,7 +2,7 @@
 // trusted folders reach it. The login is linked in.
 import { stringify } from "smol-toml";
 import { makeFolder, statOf, unlessMissing } from "../../platform/files.ts";
-import type { TurnRequest, TurnSettings } from "../headless.ts";
+import { TOOL_LIMIT_MS, type TurnRequest, type TurnSettings } from "../headless.ts";
 import {
   type HeadlessCli,
   type Invocation,
@@ -11,7 +11,6 @@ import {
   type Progress,
   type Scratch,
   SERVER_START_LIMIT_MS,
-  TOOL_LIMIT_MS,
 } from "../headless_cli.ts";
 import { configIn, LOGIN_KEYS, usesKeyring } from "./config.ts";
 import { codexFolder } from "./rollouts.ts";

@@ -4,7 +4,7 @@ import { stringify } from "smol-toml";
 import { makeFolder, readText, statOf } from "../../platform/files.ts";
 import { ancestry } from "../../platform/paths.ts";
 import { parseSettings } from "../../platform/settings_json.ts";
-import type { TurnRequest } from "../headless.ts";
+import { TOOL_LIMIT_MS, type TurnRequest } from "../headless.ts";
 import {
   type HeadlessCli,
   hookFolderOf,
@@ -14,7 +14,6 @@ import {
   pickKeys,
   type Progress,
   type Scratch,
-  TOOL_LIMIT_MS,
   unknownToolNames,
 } from "../headless_cli.ts";
 import type { Place } from "../probe.ts";

@@ -3,7 +3,7 @@ import { makeFolder, namesIn, statOf } from "../../platform/files.ts";
 import { outputOf } from "../../platform/programs.ts";
 import { parseSettings } from "../../platform/settings_json.ts";
 import type { Environment } from "../../platform/state_folder.ts";
-import type { TurnRequest, TurnSettings } from "../headless.ts";
+import { TOOL_LIMIT_MS, type TurnRequest, type TurnSettings } from "../headless.ts";
 import {
   type HeadlessCli,
   hookFolderOf,
@@ -12,7 +12,6 @@ import {
   maxTurnsError,
   type Progress,
   type Scratch,
-  TOOL_LIMIT_MS,
   unknownToolNames,
 } from "../headless_cli.ts";
 import { REFUSAL_HOOK, refusalFile } from "../refusals.ts";

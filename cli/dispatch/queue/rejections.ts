@@ -1,12 +1,12 @@
 // Ends an entry that cannot land, or holds it. No prompt asks an agent to run git, since a sandbox may not let it.
 import { asAgentgridError } from "../../platform/errors.ts";
 import { cleanText } from "../../terminal/delivery/text.ts";
-import { mergeBaseInto } from "../../worktrees/catch_up.ts";
 import type { CheckResult } from "../../worktrees/check.ts";
 import { errorFor, promptFor } from "../../worktrees/merge_problems.ts";
 import { listOf } from "../../worktrees/unsaved.ts";
 import type { Problem } from "../../worktrees/verify.ts";
 import { logEvent } from "../events.ts";
+import { mergeBaseInto } from "./catch_up.ts";
 import { changeEntry, closeEntry, type Entry, openEntry, type Rejected } from "./entries.ts";
 import { type Scope, type Target, worktreeOf } from "./scope.ts";
 

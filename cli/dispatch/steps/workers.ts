@@ -6,7 +6,7 @@ import { conversationsOf } from "../../sessions/pane_events.ts";
 import { paneSession } from "../../sessions/pane_session.ts";
 import type { AgentSession } from "../../sessions/session.ts";
 import { type AgentInfo, findAgent } from "../../terminal/registry/agents.ts";
-import { killLeftovers, stopPane } from "../../terminal/windows/stop.ts";
+import { killLeftovers, stopPane } from "../../terminal/windows/close.ts";
 import type { Attempt } from "../policy/state.ts";
 import { countSpending } from "../spending.ts";
 import type { Scope } from "./scope.ts";

@@ -4,7 +4,7 @@ import { Client } from "@modelcontextprotocol/sdk/client";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types";
 import { PassThrough } from "node:stream";
-import { TOOL_LIMIT_MS } from "../../agents/headless_cli.ts";
+import { TOOL_LIMIT_MS } from "../../agents/headless.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { brokenFile } from "../../platform/fields.ts";
 import { startPiped } from "../../platform/programs.ts";

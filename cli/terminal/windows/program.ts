@@ -12,9 +12,8 @@ import { absolute, basename, isWithin } from "../../platform/paths.ts";
 import { MASK, withoutSecrets } from "../../platform/secrets.ts";
 import { SHELL_NAME, shellLine, splitWords } from "../../platform/shell.ts";
 import type { Environment } from "../../platform/state_folder.ts";
-import { type Worktree, worktreeAt } from "../../platform/worktree_records.ts";
+import { portVariables, type Worktree, worktreeAt } from "../../platform/worktree_records.ts";
 import type { ProgramRecord, Traits } from "../panes/records.ts";
-import { portVariables } from "./ports.ts";
 
 /** What to run in a pane, checked and ready. Only `record` is ever stored. */
 export interface Program {

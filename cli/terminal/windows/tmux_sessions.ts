@@ -1,8 +1,10 @@
 import type { Context } from "../../platform/context.ts";
+import { namesIn, statOf } from "../../platform/files.ts";
 import { lock } from "../../platform/locks.ts";
 import { PRINTED_BEFORE, rowFormat } from "../../platform/tmux/client.ts";
 import type { Command } from "../../platform/tmux/syntax.ts";
 import { checkName } from "../panes/labels.ts";
+import { markRemoved } from "../panes/records.ts";
 import type { Size } from "./layout.ts";
 
 export interface Session {
@@ -59,4 +61,16 @@ export async function findSession(
 /** Run after `new-session`, so that the user's `destroy-unattached` does not end a session that has no client yet. */
 export function keepSession(name: string): Command {
   return ["set", "-t", `=${name}:`, "destroy-unattached", "off"];
+}
+
+/** Ends the panes that still wait for their script, because the command that made them was killed. */
+export async function endAbandonedStarts(context: Context): Promise<void> {
+  const { state, store } = context;
+  using _lock = await lockLaunches(context);
+  for (const id of namesIn(state.agentFolder("")).filter((id) => statOf(state.startFifo(id))?.isFifo)) {
+    markRemoved(store, [id]);
+    // Opening for both reading and writing never blocks, and closing gives the pane's shell an empty script.
+    using _fifo = Deno.openSync(state.startFifo(id), { read: true, write: true });
+    Deno.removeSync(state.agentFolder(id), { recursive: true });
+  }
 }

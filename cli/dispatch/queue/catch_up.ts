@@ -1,11 +1,11 @@
-import type { Context } from "../platform/context.ts";
-import { readText } from "../platform/files.ts";
-import { Git } from "../platform/git/client.ts";
-import { makeCommit } from "../platform/git/merges.ts";
-import { gitFolderOf } from "../platform/git/repository.ts";
-import type { Worktree } from "../platform/worktree_records.ts";
-import { messageForRest } from "./commits.ts";
-import { takeSnapshot } from "./snapshot.ts";
+import type { Context } from "../../platform/context.ts";
+import { readText } from "../../platform/files.ts";
+import { Git } from "../../platform/git/client.ts";
+import { makeCommit } from "../../platform/git/merges.ts";
+import { gitFolderOf } from "../../platform/git/repository.ts";
+import type { Worktree } from "../../platform/worktree_records.ts";
+import { messageForRest } from "../../worktrees/commits.ts";
+import { takeSnapshot } from "../../worktrees/snapshot.ts";
 
 /**
  * Commits a worktree's work, and starts a merge of its base's `tip` there, so that its agent only has to edit files.
