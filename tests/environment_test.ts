@@ -7,7 +7,14 @@ import { until, World } from "./support/world.ts";
 const SECRET = "sk-dummy-4f9c1e7a";
 
 async function assertNowhere(world, secret) {
-  const { stdout: files } = await world.spawn("grep", ["-rlF", "-D", "skip", secret, world.home]).finished;
+  const { stdout: files } = await world.spawn("grep", [
+    "-rlF",
+    "-D",
+    "skip",
+    secret,
+    world.home,
+    `${world.home}/.cache/deno/`,
+  ]).finished;
   assert.equal(files, "");
   assert.deepEqual((await world.processes()).filter(({ command }) => command.includes(secret)), []);
   for (

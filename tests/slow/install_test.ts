@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
-import { namesIn, readText, statOf } from "../cli/platform/files.ts";
-import { assertServesMcp, openHookedGrid, succeed } from "./support/installed.ts";
-import { installed, onlyOnPath, script } from "./support/programs.ts";
-import { BAD_RELEASES, PLATFORM, Releases, sha256, standIn } from "./support/releases.ts";
-import { Terminal } from "./support/terminal.ts";
-import { REPOSITORY, World } from "./support/world.ts";
+import { namesIn, readText, statOf } from "../../cli/platform/files.ts";
+import { assertServesMcp, openHookedGrid, succeed } from "../support/installed.ts";
+import { installed, onlyOnPath, script } from "../support/programs.ts";
+import { BAD_RELEASES, PLATFORM, Releases, sha256, standIn } from "../support/releases.ts";
+import { Terminal } from "../support/terminal.ts";
+import { REPOSITORY, World } from "../support/world.ts";
 
 /** With no address of its own, so that no test can reach a real release. */
 const SCRIPT = Deno.readTextFileSync(`${REPOSITORY}/install.sh`).replace(/^RELEASE_URL=.*/m, "RELEASE_URL=''");
@@ -16,6 +16,7 @@ function pipe(world, args = [], { shell = "sh", ...options } = {}) {
 
 Deno.test("piped to sh, install.sh gives an agentgrid and an agentgrid-mcp that work, and asks nothing", async () => {
   await using world = new World();
+  Deno.removeSync(`${world.home}/.cache`, { recursive: true });
   await using releases = new Releases();
   releases.publish("9.0.0");
   // The folder is a checkout, which must not count.
@@ -130,6 +131,7 @@ Deno.test("install.sh reads checksums and the version with a BOM, CRLF, capitals
 
 Deno.test("an install.sh that is cut short does nothing", async () => {
   await using world = new World();
+  Deno.removeSync(`${world.home}/.cache`, { recursive: true });
   await using releases = new Releases();
   releases.publish("9.0.0");
   const whole = SCRIPT.trimEnd().length;

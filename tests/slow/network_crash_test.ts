@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { ownerOf, release, startAgents, startHub } from "./support/network.ts";
-import { until, World } from "./support/world.ts";
+import { ownerOf, release, startAgents, startHub } from "../support/network.ts";
+import { until, World } from "../support/world.ts";
 
 async function assertOneAnswerEach(owner, texts) {
   await until("all are answered", async () => (await owner.call("task_list", { state: "open" })).tasks.length === 0);

@@ -2,16 +2,16 @@ import fc from "fast-check";
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { gzipSync } from "node:zlib";
-import { namesIn } from "../cli/platform/files.ts";
-import { installationOfBinary } from "../cli/platform/self.ts";
-import { VERSION } from "../cli/platform/version.ts";
-import { compareVersions, parseVersion } from "../cli/setup/update/versions.ts";
-import { bundle, bundleCommand, writeBundle, writeLauncher } from "../scripts/bundle.ts";
-import { assertLeads, DENO, openHookedGrid, succeed } from "./support/installed.ts";
-import { connect } from "./support/mcp.ts";
-import { holds } from "./support/properties.ts";
-import { BAD_RELEASES, PLATFORM, Releases, sha256, standIn } from "./support/releases.ts";
-import { BIN, until, World } from "./support/world.ts";
+import { namesIn } from "../../cli/platform/files.ts";
+import { installationOfBinary } from "../../cli/platform/self.ts";
+import { VERSION } from "../../cli/platform/version.ts";
+import { compareVersions, parseVersion } from "../../cli/setup/update/versions.ts";
+import { bundle, bundleCommand, writeBundle, writeLauncher } from "../../scripts/bundle.ts";
+import { assertLeads, DENO, openHookedGrid, succeed } from "../support/installed.ts";
+import { connect } from "../support/mcp.ts";
+import { holds } from "../support/properties.ts";
+import { BAD_RELEASES, PLATFORM, Releases, sha256, standIn } from "../support/releases.ts";
+import { BIN, until, World } from "../support/world.ts";
 
 const IS_COMPILED = Deno.statSync(BIN).size > 10_000_000;
 

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { assertFails, Machine, WITH_SSHD } from "./support/hosts.ts";
-import { openPuppets } from "./support/programs.ts";
-import { editLine, git, makeRepository, start } from "./support/repository.ts";
-import { Terminal } from "./support/terminal.ts";
-import { until, World } from "./support/world.ts";
+import { assertFails, Machine, WITH_SSHD } from "../support/hosts.ts";
+import { openPuppets } from "../support/programs.ts";
+import { editLine, git, makeRepository, start } from "../support/repository.ts";
+import { Terminal } from "../support/terminal.ts";
+import { until, World } from "../support/world.ts";
 
 const clientsOf = async (world) =>
   (await world.spawn("tmux", ["list-clients", "-F", "#{pane_id}"]).finished).stdout.trim();
