@@ -91,7 +91,7 @@ export default defineOperation({
     "It covers commits, uncommitted edits and untracked files, with the newest file first. For a task that has merged, it shows what that changed.",
   input: z.object({ target: ANY_AGENT, stat: toggle("Only the files, and their counts of lines"), grid: GRID }),
   commandLine: { arguments: ["target"] },
-  tool: { showsView: true },
+  tool: { details: "It covers commits, uncommitted edits and untracked files.", showsView: true },
 
   async run(context, input): Promise<Diff> {
     const agent = await lookUpAgentOrTask(context, input);

@@ -81,7 +81,7 @@ export function describeWithTasks({ store }: Context, agents: readonly AgentInfo
     const record = tasks.get(info.ids[0] ?? "");
     const task = record ? summaryOf(record) : null;
     const status = task && !info.pane && info.endedAt !== null && STATUS_OF_TASK[task.state];
-    if (!status) return { ...agent, task };
+    if (!status || status === agent.status) return { ...agent, task };
     const exit_code = agent.status === "killed" ? null : agent.exit_code;
     return { ...agent, status, reason: wordsFor(task), exit_code, task };
   });

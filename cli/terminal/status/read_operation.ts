@@ -55,7 +55,7 @@ export default defineOperation({
     reply: toggle("The agent's last reply, from its transcript, instead of its screen"),
   }),
   commandLine: { arguments: ["target"], shortFlags: { n: "lines" } },
-  tool: { showsView: true },
+  tool: { details: "", showsView: true },
 
   async run(context, input): Promise<{ text: string }> {
     const allPanes = await listPanes(context);

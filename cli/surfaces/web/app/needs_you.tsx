@@ -26,7 +26,7 @@ function TaskRequest({ row: { label, reason, task, host } }: { row: Row }): VNod
       <header>
         <b>{label}</b>
       </header>
-      <p>{reason}</p>
+      <p>{task.state === "blocked" ? reason : `${id} waits for your review`}</p>
       {isHere && task.state === "blocked"
         ? (
           <TextForm
