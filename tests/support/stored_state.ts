@@ -29,7 +29,7 @@ const QUESTIONS = [
   "task show T3",
   "task list",
   "epic list",
-  "dispatch log",
+  "dispatch report",
   "discuss read talk",
   "discuss read done",
   "memory list",
@@ -133,7 +133,12 @@ async function useEverything(world) {
   await run("task done T1");
   await run("task update T2 --state blocked");
   await run("task add Notes");
-  await world.attempt(["dispatch", "--agents", "touch notes.txt"]);
+  const limited = "sh -c 'echo retry-after: 0; exit 75'";
+  const { dispatch } = await world.attempt(["dispatch", "--agents", `${limited},touch notes.txt`]);
+  // No real agent runs here, so this stands for what one would have used.
+  const spending = { dispatch: dispatch.id, conversation: "gone", adapter: "claude", task: "T3", tokens: 1200, cost_usd: 0.25 };
+  const place = JSON.stringify({ cwd: world.project, settings: { HOME: world.home } });
+  readStore(world, (store) => store.insert("dispatch_spending", { ...spending, place, is_partial: 0, is_estimate: 0 }));
   await run("discuss init talk --topic Queues --participants a,b");
   await run(
     "discuss post talk -a a Mine --artifacts",
