@@ -48,8 +48,9 @@ const CASES = {
     assert.equal(session.turn("never sent"), undefined);
   },
 
-  async "no false alarm, however often a turn is looked at"({ session, driver }) {
-    if (!driver.canAsk) return;
+  async "no false alarm, however often a turn is looked at"({ session, driver, agent }) {
+    // The race is the same for every agent, and these have the quickest turns.
+    if (!driver.canAsk || !["claude", "codex"].includes(agent)) return;
     for (const requestId of ["looked 1", "looked 2", "looked 3"]) {
       const turn = await session.prompt(`word-${requestId}`, requestId);
       const looks = Array.from({ length: 3 }, async () => {

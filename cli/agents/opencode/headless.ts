@@ -1,5 +1,6 @@
 // A turn runs as an OpenCode agent of our own, whose rules come after the user's. The last rule that matches counts.
 import { makeFolder, namesIn, statOf } from "../../platform/files.ts";
+import { dirname } from "../../platform/paths.ts";
 import { outputOf } from "../../platform/programs.ts";
 import { parseSettings } from "../../platform/settings_json.ts";
 import type { Environment } from "../../platform/state_folder.ts";
@@ -116,25 +117,34 @@ function configFor(request: TurnRequest, scratch: Scratch): object {
   };
 }
 
-/** With --pure it loads no plugin, but it still imports the tools of a folder of settings. The hook goes in as one. */
-function hookVariables(request: TurnRequest, scratch: Scratch): Environment {
-  const own = request.env.OPENCODE_CONFIG_DIR;
-  const folder = `${scratch.path}/config`;
-  scratch.write("config/tool/refusal_hook.js", REFUSAL_HOOK);
-  // These keep it from installing its package for plugins there.
-  const dependencies = { "@opencode-ai/plugin": "*" };
-  scratch.write("config/package.json", { type: "module", dependencies });
-  scratch.write("config/package-lock.json", { packages: { "": { dependencies } } });
-  makeFolder(`${folder}/node_modules`);
-  for (const name of own ? namesIn(own) : ["AGENTS.md"]) {
-    if (!statOf(`${folder}/${name}`)) {
-      Deno.symlinkSync(`${own || configFolder(request.env)}/${name}`, `${folder}/${name}`);
-    }
+function linkEntries(from: string, to: string, isWanted: (name: string) => boolean): void {
+  for (const name of namesIn(from).filter((name) => isWanted(name) && !statOf(`${to}/${name}`))) {
+    Deno.symlinkSync(`${from}/${name}`, `${to}/${name}`);
   }
+}
+
+/**
+ * With --pure it loads no plugin, but it still imports the tools in its folder of settings. So the hook goes in as one,
+ * in a folder that otherwise links to the user's. With any tool it waits until its package for plugins is installed,
+ * and in the user's own folder that can take a minute: offline, or after an OpenCode was killed with the lock held.
+ */
+function hookVariables(request: TurnRequest, scratch: Scratch): Environment {
+  const [own, home] = [configFolder(request.env), `${scratch.path}/config`];
+  const tools = statOf(`${own}/tool`) ? "tools" : "tool";
+  scratch.write(`config/opencode/${tools}/refusal_hook.js`, REFUSAL_HOOK);
+  // These make that package count as installed.
+  const dependencies = { "@opencode-ai/plugin": "*" };
+  scratch.write("config/opencode/package.json", { type: "module", dependencies });
+  scratch.write("config/opencode/package-lock.json", { packages: { "": { dependencies } } });
+  makeFolder(`${home}/opencode/node_modules`);
+  // In the sandbox its settings come in a variable, and a link to a file of them would lead nowhere.
+  linkEntries(own, `${home}/opencode`, (name) => !request.confine || !/^\.|\.jsonc?$/.test(name));
+  // The commands that it runs inherit the variable.
+  linkEntries(dirname(own), home, () => !request.confine);
   return {
-    OPENCODE_CONFIG_DIR: folder,
+    XDG_CONFIG_HOME: home,
     AGENTGRID_REFUSALS: refusalFile(hookFolderOf(request)),
-    // It waits for that package in the user's folder too, and offline would try for over a minute.
+    // It still installs that package in ~/.opencode, if there is such a folder.
     npm_config_fetch_retries: "0",
   };
 }
