@@ -17,7 +17,12 @@ export default defineOperation({
     "back to the agent. The exit code is 1 if any task is blocked. If it is interrupted, the agents work on, and running it again carries on.",
   input: INPUT,
   needsCleanUp: true,
-  commandLine: { examples: ['dispatch --agents claude,codex --check "npm test" --merge --allow edits --detach'] },
+  commandLine: {
+    examples: [
+      'dispatch --agents claude,codex --check "npm test" --merge',
+      "dispatch --agents claude,codex --merge --allow edits --detach",
+    ],
+  },
   tool: { omits: ["trust", "no_verify", "allow"], blocks: true },
 
   async run(context, input): Promise<Summary | Detached | Preview> {

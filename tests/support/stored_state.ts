@@ -136,7 +136,14 @@ async function useEverything(world) {
   const limited = "sh -c 'echo retry-after: 0; exit 75'";
   const { dispatch } = await world.attempt(["dispatch", "--agents", `${limited},touch notes.txt`]);
   // No real agent runs here, so this stands for what one would have used.
-  const spending = { dispatch: dispatch.id, conversation: "gone", adapter: "claude", task: "T3", tokens: 1200, cost_usd: 0.25 };
+  const spending = {
+    dispatch: dispatch.id,
+    conversation: "gone",
+    adapter: "claude",
+    task: "T3",
+    tokens: 1200,
+    cost_usd: 0.25,
+  };
   const place = JSON.stringify({ cwd: world.project, settings: { HOME: world.home } });
   readStore(world, (store) => store.insert("dispatch_spending", { ...spending, place, is_partial: 0, is_estimate: 0 }));
   await run("discuss init talk --topic Queues --participants a,b");
