@@ -35,6 +35,7 @@ Deno.test("a launch describes each agent with the documented keys", async () => 
     command: "cat -u",
     status: "running",
     reason: null,
+    retry_at: null,
     exit_code: null,
     cwd: world.project,
     branch: "topic/x",

@@ -138,9 +138,11 @@ function hintFor(task: TaskRecord): string {
     : `See: agentgrid task show ${id}`;
 }
 
+const LACK_CODES = { pane: "task_has_no_pane", agent: "task_has_no_agent", reply: "task_has_no_reply" };
+
 /** For a command that needs something which the task does not have, or has no longer. */
-export function lackError(task: TaskRecord, what: "pane" | "agent" | "reply"): AgentgridError {
-  return refusal(`task_has_no_${what}`, `${wordsFor(summaryOf(task))}, and has no ${what}`, hintFor(task));
+export function lackError(task: TaskRecord, what: keyof typeof LACK_CODES): AgentgridError {
+  return refusal(LACK_CODES[what], `${wordsFor(summaryOf(task))}, and has no ${what}`, hintFor(task));
 }
 
 /** Each with its command on a line of its own, where no table would cut it short. */
