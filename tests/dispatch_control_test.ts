@@ -15,7 +15,7 @@ import {
 import { prepareHalfWay } from "./support/half_way.ts";
 import { connect } from "./support/mcp.ts";
 import { script, untilFile } from "./support/programs.ts";
-import { AS_AGENT, commit, filesOf, put, stateOf } from "./support/repository.ts";
+import { AS_AGENT, commit, filesOf, git, put, stateOf } from "./support/repository.ts";
 import { filesIn, readStore, remakeWorktrees, unpack } from "./support/stored_state.ts";
 import { until, World } from "./support/world.ts";
 
@@ -183,4 +183,42 @@ Deno.test("a run that a lead detaches over MCP keeps the lead's limits", async (
   );
   assert.equal((await world.json(["status"])).panes.length, 1);
   assert.equal((await mcp.data("dispatch_stop", {})).dispatch.state, "stopped");
+});
+
+Deno.test("of two resumes at once, neither says that the dispatcher has failed", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], WAITS);
+  await world.json([...DISPATCH, "--headless", "--detach"]);
+  await world.json(["dispatch", "stop"]);
+  const both = await Promise.all([1, 2].map(() => world.attempt(["dispatch", "resume", "--detach"])));
+  put(world.root, { go: "" });
+  await untilOver(world);
+  assert.deepEqual(both.filter(({ error }) => error && error.code !== "already_dispatching"), []);
+  assert.deepEqual(await states(world), ["review"]);
+});
+
+Deno.test("a dispatch that is repeated on another branch says which work stays on the first", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], WAITS);
+  await world.json([...DISPATCH, "--headless", "--detach"]);
+  await untilFile(`${world.root}/began-T1`);
+  await world.json(["dispatch", "stop"]);
+  await git(world, world.project, "switch", "-qc", "other");
+  put(world.root, { go: "" });
+  assert.equal(
+    (await world.json(DISPATCH)).warning,
+    "T1 was begun on main and stays there, but new tasks start from other.",
+  );
+});
+
+Deno.test("work whose agent is removed during its check is not merged", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], "echo good >$task");
+  const check = `[ ! -e T1 ] || { echo >${world.root}/checking; until [ -e ${world.root}/go ]; do sleep 0.05; done; }`;
+  await world.json(["dispatch", "--agents", "worker", "--merge", "--detach", "--check", check]);
+  await untilFile(`${world.root}/checking`);
+  await world.json(["rm", "T1", "--force"]);
+  put(world.root, { go: "" });
+  assert.equal((await untilOver(world)).tasks[0].reason, "Its worktree has been removed");
+  assert.equal(readText(`${world.project}/T1`), undefined);
 });

@@ -214,3 +214,42 @@ Deno.test("time in which the dispatcher does not run counts against no limit", a
   put(world.root, { go: "" });
   assert.equal((await finished).code, 0);
 });
+
+for (const [mode, ...flags] of [["in a pane"], ["headless", "--headless"]]) {
+  Deno.test(`a worker ${mode} whose program cannot be run is taken out, and no task is blocked for it`, async () => {
+    await using world = new World();
+    await prepare(world, ["One", "Two", "Three"], "exec no-such-program");
+    assert.equal((await world.attempt([...MERGE, "--parallel", "3", ...flags])).stopped, "no_agents");
+    assert.deepEqual(await states(world), ["doing", "doing", "doing"]);
+  });
+}
+
+Deno.test("a reviewer that cannot be run is taken out, and the work waits for it", async () => {
+  await using world = new World();
+  await prepare(world, ["One", "Two", "Three"], "echo good >$task");
+  const reviewer = script(world, "reviewer", "exec no-such-program");
+  const { report } = await world.attempt([...MERGE, "--parallel", "3", "--headless", "--reviewer", reviewer]);
+  assert.match(report.agents[1].out, /all failed with: it could not be run/);
+  assert.equal(report.dispatch.stopped, "no_agents");
+});
+
+Deno.test("a task that your edit is in the way of holds up no other, and once it has merged the report says no more of that", async () => {
+  await using world = new World();
+  await prepare(world, ["One", "Two"], "echo good >$task; [ $task = T1 ] || rm $root/project/T1");
+  put(world.project, { T1: "mine" });
+  const { report } = await world.json(MERGE);
+  assert.deepEqual(await states(world), ["done", "done"]);
+  assert.deepEqual(report.warnings, []);
+});
+
+Deno.test("a later run's report still leads with what an earlier one left, and a task that is put back says so", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], "echo good >$task");
+  await world.json(DISPATCH);
+  const { dispatch: first } = await report(world);
+  await world.json([...DISPATCH, "--detach"]);
+  assert.deepEqual((await untilOver(world)).needs_you.map(({ command }) => command), ["agentgrid merge T1"]);
+  await world.json(["task", "update", "T1", "--state", "todo"]);
+  const { tasks } = await world.json(["dispatch", "report", first.id]);
+  assert.equal(tasks[0].reason, "it was put back, to be tried afresh");
+});

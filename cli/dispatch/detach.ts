@@ -12,6 +12,7 @@ import type { Lines } from "./team.ts";
 const POLL_MS = 25;
 /** A check of the base that fails this quickly is reported by the command itself. */
 const BASE_CHECK_MS = 3000;
+const HANDOVER_MS = 10_000;
 
 /** What the process reads from its stdin, since it may be neither stored nor given as arguments. */
 export interface Secrets extends Pick<Context, "hostEnv"> {
@@ -34,15 +35,18 @@ export async function detach(context: Context, run: Run, lines: Lines): Promise<
     detached: true,
   }).spawn();
   await feed(child, JSON.stringify({ lines, hostEnv } satisfies Secrets));
-  let hasExited = false;
-  child.status.then(() => hasExited = true);
+  let givesUpAt = Infinity;
+  // It leaves with 0 if another process has the board, which may itself be about to hand the run over.
+  child.status.then(({ success }) => givesUpAt = success ? Date.now() + HANDOVER_MS : 0);
   try {
     for (let deadline = Infinity;; await pause(POLL_MS, signal)) {
-      const isGone = hasExited;
+      const isGone = Date.now() > givesUpAt;
       const current = runById(store, run.id) as Run;
       if (current.state !== "running" || signal.aborted) return current;
-      if (isGone) throw refusal("dispatcher_failed", "The dispatcher ended as it started", `See ${log}`);
-      if (!isElected(boardLocks(context, run.project))) continue;
+      if (!isElected(boardLocks(context, run.project))) {
+        if (isGone) throw refusal("dispatcher_failed", "The dispatcher ended as it started", `See ${log}`);
+        continue;
+      }
       deadline = Math.min(deadline, Date.now() + BASE_CHECK_MS);
       if (current.is_cleared || Date.now() > deadline) return current;
     }

@@ -12,7 +12,8 @@ export type RunEvent =
   | { kind: "agent_out"; agent: string; error: string }
   | { kind: "memory_short" }
   | { kind: "slept"; durationMs: number }
-  | { kind: "warning"; text: string }
+  /** With `heldTask`, it is true only while that task is held in the merge queue. */
+  | { kind: "warning"; text: string; heldTask?: string }
   /** `left` are the tasks that were still to do. */
   | { kind: "ended"; stopped: StopReason | null; left: string[] };
 

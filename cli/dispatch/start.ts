@@ -2,6 +2,7 @@
 import { type Board, itemsOf } from "../board/items.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
+import { worktreeById } from "../platform/worktree_records.ts";
 import { openAttempts } from "./attempts.ts";
 import { detach } from "./detach.ts";
 import { logEvent } from "./events.ts";
@@ -24,6 +25,16 @@ export interface Started {
   warnings: string[];
 }
 
+/** Work keeps the base that it began on, and the user may have switched branch since. */
+function warningsOfOtherBases(board: Board, { origin }: Prepared["means"]): string[] {
+  return openAttempts(board).flatMap(({ task, worktree, isCurrent }) => {
+    const base = isCurrent && worktreeById(board.store, worktree ?? "")?.base;
+    return base && base !== origin.base
+      ? `${task} was begun on ${base} and stays there, but new tasks start from ${origin.base ?? "another commit"}.`
+      : [];
+  });
+}
+
 export async function startRun(context: Context, board: Board, starting: Starting): Promise<Started> {
   const { settings, means, lines, earlier, detaches } = starting;
   using held = new DisposableStack();
@@ -32,7 +43,11 @@ export async function startRun(context: Context, board: Board, starting: Startin
   const findings = settings.skipsPreflight ? [] : await checkSetUp(context, settings, means, toDo);
   // Work that is half-way is carried on whatever is found.
   if (openAttempts(board).length === 0) refuseFor(findings);
-  const warnings = [...sentencesOf(findings), ...await warningsFor(context, settings, means)];
+  const warnings = [
+    ...sentencesOf(findings),
+    ...await warningsFor(context, settings, means),
+    ...warningsOfOtherBases(board, means),
+  ];
 
   let run = takeUp(board, earlier, settings, starting);
   for (const text of warnings) logEvent(board.store, run.id, { kind: "warning", text });

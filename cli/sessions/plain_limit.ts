@@ -1,9 +1,14 @@
-// How a plain command says that a usage limit has stopped it.
+// How a command's exit code says that a usage limit has stopped it, or that it could not be run.
 import type { TurnOutcome } from "./session.ts";
 
 /** EX_TEMPFAIL of sysexits.h. */
 const LIMITED_CODE = 75;
 const RETRY_AFTER = /^retry-after:\s*(\d{1,9}(?:\.\d+)?)$/i;
+
+/** The shell's codes for a program that is missing, or may not be executed. */
+export function couldNotRun(code: number | null): boolean {
+  return code === 126 || code === 127;
+}
 
 /** Undefined for any other exit. A last line of `retry-after: SECONDS` counts from `endedAt`. */
 export function limitOfExit(

@@ -281,3 +281,26 @@ Deno.test("ten conflicts use no retry, but with --retries 0 nothing goes back", 
   assert.equal(roundsWith(2), 13);
   assert.equal(roundsWith(0), 1);
 });
+
+Deno.test("work that waits for a reviewer that is out holds up no other task, and the run ends", () => {
+  const run = new Run(2, { reviewer: B });
+  run.end("T1", DONE);
+  run.set("T1", { result: { kind: "passed", files: [] } });
+  run.set("T1", { verdict: { kind: "failed", cause: "login", error: "401" } });
+  assert.deepEqual(run.working, ["T2 a"]);
+  run.end("T2", DONE);
+  run.set("T2", { result: { kind: "passed", files: [] } });
+  assert.equal(run.state.stopped, "no_agents");
+  assert(run.plan.isOver);
+});
+
+Deno.test("work that the queue holds lets other tasks start, and is not given up while they work", () => {
+  const run = new Run(2);
+  run.end("T1", DONE);
+  assert.deepEqual(run.working, []);
+  const since = run.now.wall;
+  run.state.queue.entries = [{ id: 1, task: "T1", state: "held", lands: 1, is_screened: 1, since, tried_at: since }];
+  run.pass(MINUTE);
+  assert.deepEqual(run.working, ["T2 a"]);
+  assert.equal(run.plan.jobs.find(({ kind }) => kind === "queue").isLastTry, false);
+});

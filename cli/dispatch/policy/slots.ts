@@ -25,6 +25,13 @@ export function isVerifying({ phase }: Attempt): boolean {
   return phase === "checking" || phase === "reviewing" || phase === "merging";
 }
 
+/** Finished work that will not move however long others wait for it: the queue holds it, or its reviewer is out. */
+function isStuck({ queue, terms: { reviewer }, health }: RunState, { task, phase }: Attempt): boolean {
+  return phase === "reviewing"
+    ? Boolean(reviewer && whyOut(health, reviewer))
+    : queue.entries.some((entry) => entry.task === task && entry.state === "held");
+}
+
 export function mayTake({ label }: Member, { assignee }: ReadyTask): boolean {
   return assignee === null || normalizeName(assignee) === normalizeName(label);
 }
@@ -47,7 +54,7 @@ export function startsOf(state: RunState, now: Now): Starts {
   const changes: Change[] = [];
   const busy = attempts.filter(holdsSlot).map(({ agent }) => agent);
   const starting = attempts.filter(({ phase, active }) => phase === "working" && !active).length;
-  const verifying = attempts.filter(isVerifying).length;
+  const verifying = attempts.filter((attempt) => isVerifying(attempt) && !isStuck(state, attempt)).length;
   let isShortOfMemory = false;
 
   const available = (members: readonly Member[]): Member[] =>

@@ -9,6 +9,7 @@ import { noteBasePassed } from "./checks.ts";
 import { type Built, changeEntry, closeEntry, type Entry, openEntry } from "./entries.ts";
 import { holdForError, holdForOverlap } from "./rejections.ts";
 import { type Scope, snapshotOf, type Target, worktreeOf } from "./scope.ts";
+import { requireWorktreeOf } from "./screen.ts";
 
 export type BuiltEntry = Entry & { built: Built };
 
@@ -48,6 +49,15 @@ export async function land(scope: Scope, batch: readonly BuiltEntry[], { base, t
   for (const entry of blocked) holdForOverlap(scope, entry, base, overlapWith(entry.built.changes));
   const mayMove = blocked.length === 0 && store.transaction(() => {
     if (!batch.every(({ id }) => openEntry(store, id))) return false;
+    // Whoever has removed a worktree during the check does not want its work.
+    for (const entry of batch.filter(({ reverts }) => !reverts)) {
+      try {
+        requireWorktreeOf(scope, entry);
+      } catch (error) {
+        holdForError(scope, entry, error);
+        return false;
+      }
+    }
     for (const entry of batch) changeEntry(store, entry, { state: "moving", built: { ...entry.built, movedTo: to } });
     return true;
   });

@@ -109,7 +109,8 @@ function hold({ context: { store }, isLastTry }: Scope, entry: Entry, rejection:
   const now = Date.now();
   const isNew = entry.hold?.code !== rejection.code;
   if (isNew) {
-    logEvent(store, entry.dispatch, { kind: "warning", text: `${entry.task} waits: ${rejection.reason}` });
+    const text = `${entry.task} waits: ${rejection.reason}`;
+    logEvent(store, entry.dispatch, { kind: "warning", text, heldTask: entry.task });
   }
   changeEntry(store, entry, { state: "held", hold: rejection, since: isNew ? now : entry.since, tried_at: now });
 }

@@ -10,6 +10,7 @@ import { whyOut } from "../policy/health.ts";
 import { mayTake } from "../policy/slots.ts";
 import type { Attempt, Phase } from "../policy/state.ts";
 import { firstLine } from "../policy/transitions.ts";
+import { readQueue } from "../queue/queue.ts";
 import { healthOf } from "../read_state.ts";
 import { latestRun, type Run, type RunStatus, statusOf } from "../runs.ts";
 import { spentBy, spentByTask } from "../spending.ts";
@@ -157,15 +158,21 @@ export function reportOf(context: Context, board: Board, run: Run): Report {
   const left = run.ended_at === null
     ? [...items.values()].filter(({ state }) => state === "todo").map(({ id }) => id)
     : events.findLast((event) => event.kind === "ended")?.left.filter((id) => items.has(id)) ?? [];
+  // What an earlier run left for the user still needs them, and counts in the exit code.
+  const waiting = [...items.values()].filter(({ state }) => isLatest && (state === "blocked" || state === "review"));
+  const held = new Set(readQueue(store, run.id).entries.flatMap(({ task, state }) => state === "held" ? task : []));
   const spending = spentByTask(store, run.id);
 
   function reasonFor(item: Item): string | null {
     const { asks, phase } = open.get(item.id) ?? {};
     if (asks) return `its agent needs you (${asks.reason})`;
-    if (item.state === "todo") return whyNotStarted(board, run, dispatch, item);
+    if (item.state === "todo") {
+      const wasBegun = byTask.get(item.id)?.some(({ kind }) => kind === "started");
+      return wasBegun ? "it was put back, to be tried afresh" : whyNotStarted(board, run, dispatch, item);
+    }
     return item.reason ? firstLine(item.reason) : phase && PHASES[phase] || null;
   }
-  const ids = [...new Set([...byTask.keys(), ...open.keys(), ...left])].filter(Boolean);
+  const ids = [...new Set([...byTask.keys(), ...open.keys(), ...left, ...waiting.map(({ id }) => id)])].filter(Boolean);
   const tasks = ids.sort((a, b) => Number(a.slice(1)) - Number(b.slice(1))).map((id): TaskReport => {
     const [item, own] = [items.get(id), byTask.get(id) ?? []];
     const { tokens = 0, cost_usd = null } = spending.get(id) ?? {};
@@ -223,9 +230,10 @@ export function reportOf(context: Context, board: Board, run: Run): Report {
     },
     warnings: [
       ...new Set(
-        events.flatMap((event) =>
-          event.kind === "warning" ? event.text : event.kind === "note" ? `${event.task}: ${event.text}` : []
-        ),
+        events.flatMap((event) => {
+          if (event.kind === "note") return `${event.task}: ${event.text}`;
+          return event.kind === "warning" && (!event.heldTask || held.has(event.heldTask)) ? event.text : [];
+        }),
       ),
     ],
     tokens: spent.tokens,

@@ -6,14 +6,11 @@ import { shellLine } from "../../platform/shell.ts";
 import type { Worktree } from "../../platform/worktree_records.ts";
 import { headlessOptionsOf } from "../../sessions/headless_program.ts";
 import { type HeadlessOptions, openHeadless } from "../../sessions/headless_session.ts";
-import { limitOfExit } from "../../sessions/plain_limit.ts";
+import { couldNotRun, limitOfExit } from "../../sessions/plain_limit.ts";
 import type { FinalOutcome } from "../../sessions/session.ts";
 import type { Program } from "../../terminal/windows/program.ts";
 import { runIn } from "../../worktrees/commands.ts";
 import { objectionIn, readVerdict, type Verdict, verdictInstruction } from "./verdict.ts";
-
-/** The shell's codes for a program that could not be run. */
-const NOT_RUN = [126, 127];
 
 export type ReviewOutcome = Verdict | Extract<FinalOutcome, { kind: "limited" | "failed" }>;
 
@@ -72,7 +69,7 @@ export async function askCommand(
   const own = derive(context, { env: { ...env, ...ownEnv, AGENTGRID_PROMPT: prompt } });
   const { exit_code, output } = await runIn(own, worktree, shellLine(argv), Infinity);
   if (exit_code === 0) return { kind: "approved" };
-  if (NOT_RUN.includes(exit_code)) return { kind: "failed", error: `it could not be run: ${output}` };
+  if (couldNotRun(exit_code)) return { kind: "failed", cause: "api", error: `it could not be run: ${output}` };
   return limitOfExit(exit_code, output, Date.now()) ??
     { kind: "changes", text: objectionIn(output) || `The reviewer exited with code ${exit_code}, and gave no reason.` };
 }

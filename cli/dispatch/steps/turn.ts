@@ -4,6 +4,7 @@ import { refusal } from "../../platform/errors.ts";
 import { pause } from "../../platform/time.ts";
 import { hasTranscript } from "../../sessions/pane_outcome.ts";
 import { paneSession } from "../../sessions/pane_session.ts";
+import { couldNotRun } from "../../sessions/plain_limit.ts";
 import type { FinalOutcome, Turn } from "../../sessions/session.ts";
 import type { AgentInfo } from "../../terminal/registry/agents.ts";
 import { attemptById, type AttemptChange } from "../attempts.ts";
@@ -65,6 +66,9 @@ function endingOf(outcome: FinalOutcome, worker: AgentInfo): Ending {
       return endedAt === null || status !== "killed" || !observation
         ? { kind: "vanished" }
         : { kind: "failed", error: reason ?? "it was killed" };
+    case "failed":
+      // A program that has gone missing would fail every task, as an error of its service does.
+      return !outcome.cause && couldNotRun(worker.exitCode) ? { ...outcome, cause: "api" } : outcome;
     default:
       return outcome;
   }
