@@ -34,23 +34,21 @@ export async function detach(context: Context, run: Run, lines: Lines): Promise<
     stderr: "null",
     detached: true,
   }).spawn();
+  // Later this would throw, if the process had only just ended.
+  child.unref();
   await feed(child, JSON.stringify({ lines, hostEnv } satisfies Secrets));
   let givesUpAt = Infinity;
   // It leaves with 0 if another process has the board, which may itself be about to hand the run over.
   child.status.then(({ success }) => givesUpAt = success ? Date.now() + HANDOVER_MS : 0);
-  try {
-    for (let deadline = Infinity;; await pause(POLL_MS, signal)) {
-      const isGone = Date.now() > givesUpAt;
-      const current = runById(store, run.id) as Run;
-      if (current.state !== "running" || signal.aborted) return current;
-      if (!isElected(boardLocks(context, run.project))) {
-        if (isGone) throw refusal("dispatcher_failed", "The dispatcher ended as it started", `See ${log}`);
-        continue;
-      }
-      deadline = Math.min(deadline, Date.now() + BASE_CHECK_MS);
-      if (current.is_cleared || Date.now() > deadline) return current;
+  for (let deadline = Infinity;; await pause(POLL_MS, signal)) {
+    const isGone = Date.now() > givesUpAt;
+    const current = runById(store, run.id) as Run;
+    if (current.state !== "running" || signal.aborted) return current;
+    if (!isElected(boardLocks(context, run.project))) {
+      if (isGone) throw refusal("dispatcher_failed", "The dispatcher ended as it started", `See ${log}`);
+      continue;
     }
-  } finally {
-    child.unref();
+    deadline = Math.min(deadline, Date.now() + BASE_CHECK_MS);
+    if (current.is_cleared || Date.now() > deadline) return current;
   }
 }
