@@ -253,3 +253,15 @@ Deno.test("a later run's report still leads with what an earlier one left, and a
   const { tasks } = await world.json(["dispatch", "report", first.id]);
   assert.equal(tasks[0].reason, "it was put back, to be tried afresh");
 });
+
+Deno.test("while its only login is paused, a run says so of its tasks, and can be stopped", async () => {
+  await using world = new World();
+  await prepare(world, ["One", "Two"], 'echo "retry-after: 3600"; exit 75');
+  await world.json([...MERGE, "--detach"]);
+  const { tasks } = await until("it is paused", async () => {
+    const status = await world.json(["dispatch", "status"]);
+    return status.agents[0].paused_until && status;
+  });
+  assert.equal(tasks[1].reason, "its agents are paused or out");
+  assert.equal((await world.json(["dispatch", "stop"])).tasks[0].reason, "worker met a usage limit");
+});

@@ -6,7 +6,7 @@ import { isoSeconds } from "../../platform/time.ts";
 import { listOf } from "../../worktrees/unsaved.ts";
 import { openAttempts } from "../attempts.ts";
 import { eventsOf, type LoggedEvent, type StopReason } from "../events.ts";
-import { whyOut } from "../policy/health.ts";
+import { isAvailable, whyOut } from "../policy/health.ts";
 import { mayTake } from "../policy/slots.ts";
 import type { Attempt, Phase } from "../policy/state.ts";
 import { firstLine } from "../policy/transitions.ts";
@@ -108,13 +108,18 @@ function secondsIn(events: readonly LoggedEvent[], ...phases: string[]): number 
   return seconds(events, (event) => event.kind === "spent" && phases.includes(event.phase));
 }
 
-function whyNotStarted(board: Board, { settings }: Run, { state, stopped }: RunSummary, item: Item): string {
+function whyNotStarted(board: Board, { id, settings }: Run, { state, stopped }: RunSummary, item: Item): string {
   const unmet = needsOf(board, item.id).flatMap((id) => findItem(board, id) ?? []).filter(({ state }) =>
     state !== "done"
   );
   if (unmet.length > 0) return `it waits for ${listOf(unmet.map(({ id, state }) => `${id} (${state})`))}`;
   if (!settings.agents.some((agent) => mayTake(agent, item))) return `it is assigned to ${item.assignee}`;
-  if (state === "running" && !stopped) return "it waits for a slot";
+  if (state === "running" && !stopped) {
+    const health = healthOf(board.store, id);
+    const now = { wall: Date.now(), awake: 0 };
+    const hasAgent = settings.agents.some((agent) => mayTake(agent, item) && isAvailable(health, agent, 0, now));
+    return hasAgent ? "it waits for a slot" : "its agents are paused or out";
+  }
   return state === "finished" ? "it became ready after the run" : STOPS[stopped ?? "interrupted"];
 }
 
