@@ -53,12 +53,12 @@ export async function checkSetUp(
 ): Promise<Finding[]> {
   const { root, allow, isHeadless, reviewer, parallel, merges } = settings;
   const ofAgents = [...means.team].map(async ([label, program]) => {
-    const isReviewer = label === reviewer?.label;
-    // A reviewer runs with no pane, and edits nothing.
-    const conditions = isReviewer
-      ? { root, allow: "edits" as const, isHeadless: true }
-      : { root, allow: allow ?? undefined, isHeadless };
-    return await checkAgent(context, program, conditions);
+    if (label !== reviewer?.label) {
+      return await checkAgent(context, program, { root, allow: allow ?? undefined, isHeadless });
+    }
+    // A reviewer runs with no pane, edits nothing, and is not given its own flags for permissions.
+    const found = await checkAgent(context, program, { root, allow: "edits", isHeadless: true });
+    return found.filter(({ code }) => code === "logged_out");
   });
   const findings = [
     ...(await Promise.all(ofAgents)).flat(),
