@@ -177,10 +177,10 @@ Deno.test("a run that a lead detaches over MCP keeps the lead's limits", async (
   await world.json(["config", "set", "leads.max_panes", "1"]);
   await using mcp = await connect(world, { args: ["--toolsets", "board"] });
   await mcp.data("board_dispatch", { agents: ["worker"], parallel: 2, detach: true });
-  await until(
-    "a start is refused",
-    () => readStore(world, (store) => store.get("SELECT 1 FROM task_attempts WHERE progress LIKE '%too_many_panes%'")),
-  );
+  // Before the first agent has its prompt, a refused start ends the run. After that it is tried again.
+  const refused =
+    `SELECT 1 FROM task_attempts, dispatches WHERE instr(progress || coalesce(error, ''), 'too_many_panes')`;
+  await until("a start is refused", () => readStore(world, (store) => store.get(refused)));
   assert.equal((await world.json(["status"])).panes.length, 1);
   assert.equal((await mcp.data("dispatch_stop", {})).dispatch.state, "stopped");
 });
