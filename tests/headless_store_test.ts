@@ -4,7 +4,7 @@ import { createContext } from "../cli/platform/context.ts";
 import { namesIn, statOf } from "../cli/platform/files.ts";
 import { attachSession } from "../cli/sessions/attach.ts";
 import { HeadlessStore } from "../cli/sessions/headless_store.ts";
-import { prepareBoard } from "./support/dispatched.ts";
+import { prepare } from "./support/dispatch.ts";
 import { writeFiles } from "./support/network.ts";
 import { filesIn } from "./support/stored_state.ts";
 import { REPOSITORY, World } from "./support/world.ts";
@@ -44,7 +44,7 @@ for (const name of namesIn(FIXTURES)) {
 
 Deno.test("gc removes old sessions, reviews and logs of tasks, and spares those that are new or in use", async () => {
   await using world = new World();
-  await prepareBoard(world, ["Merges", "Is blocked"], "echo x >$task; echo said; [ $task = T1 ]");
+  await prepare(world, ["Merges", "Is blocked"], "echo x >$task; echo said; [ $task = T1 ]");
   await world.attempt(["dispatch", "--agents", "worker", "--merge", "--headless", "--retries", "0"]);
   const [blocked] = namesIn(`${world.state}/headless`);
   const [log] = namesIn(`${world.state}/logs/tasks`);

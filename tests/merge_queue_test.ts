@@ -1,15 +1,8 @@
 // What a dispatch does with finished work. slow/merge_queue_steps_test.ts has the queue's finer cases.
 import assert from "node:assert/strict";
 import { namesIn, readText } from "../cli/platform/files.ts";
-import {
-  firstParentsOf,
-  isAlive,
-  linesOf,
-  notingCheck,
-  prepareBoard,
-  statesOf,
-  uncheckedTreesOf,
-} from "./support/dispatched.ts";
+import { firstParentsOf, isAlive, linesOf, notingCheck, uncheckedTreesOf } from "./support/dispatched.ts";
+import { prepare, states } from "./support/dispatch.ts";
 import { untilFile } from "./support/programs.ts";
 import { commit, filesOf, git, put, putHook } from "./support/repository.ts";
 import { until, World } from "./support/world.ts";
@@ -19,7 +12,7 @@ const BOTH_STARTED = "until [ $(wc -l <$root/starts) -ge 2 ]; do sleep 0.05; don
 
 Deno.test("of two tasks that fail only together, one lands and the other is told both facts", async () => {
   await using world = new World();
-  await prepareBoard(
+  await prepare(
     world,
     ["One", "Two"],
     `${BOTH_STARTED}; if [ $try = 1 ]; then touch $task; git add -A; git commit -qm Mine; else touch truce; fi`,
@@ -36,15 +29,15 @@ Deno.test("of two tasks that fail only together, one lands and the other is told
 
 Deno.test("a flaky check costs no retry, and the report says that it is flaky", async () => {
   await using world = new World();
-  await prepareBoard(world, ["One"], "touch $task");
+  await prepare(world, ["One"], "touch $task");
   await world.json(dispatch(notingCheck(world, "[ ! -e T1 ] || ! mkdir $root/once"), "--merge", "--retries", "0"));
-  assert.deepEqual(await statesOf(world), ["done"]);
+  assert.deepEqual(await states(world), ["done"]);
   assert.match((await world.run(["dispatch", "report"])).stdout, /flaky/i);
 });
 
 Deno.test("a check that hangs goes back as a failure that says so", async () => {
   await using world = new World();
-  await prepareBoard(world, ["One"], "if [ $try = 1 ]; then touch hangs; else mv hangs mended; fi");
+  await prepare(world, ["One"], "if [ $try = 1 ]; then touch hangs; else mv hangs mended; fi");
   await world.json(dispatch("[ ! -e hangs ] || sleep 600", "--merge", "--check-limit", "1s"));
   assert.match(readText(`${world.root}/prompt-T1-2`), /does not end within its time limit/);
   assert.deepEqual(await filesOf(world), ["file.txt", "mended"]);
@@ -52,7 +45,7 @@ Deno.test("a check that hangs goes back as a failure that says so", async () => 
 
 Deno.test("without --merge, neither conflict markers nor a reset that drops a test pass", async () => {
   await using world = new World();
-  await prepareBoard(
+  await prepare(
     world,
     ["Markers", "Reset"],
     `if [ $task = T1 ]; then printf '%s ours\\na\\n=======\\nb\\n%s theirs\\n' '${"<".repeat(7)}' '${
@@ -64,14 +57,14 @@ else git reset -q --hard HEAD~1; touch feature; fi`,
   const { tasks } = await world.attempt(
     dispatch("[ ! -e test.sh ] || sh test.sh", "--parallel", "2", "--retries", "0"),
   );
-  assert.deepEqual(await statesOf(world), ["blocked", "blocked"]);
+  assert.deepEqual(await states(world), ["blocked", "blocked"]);
   assert.match(tasks[0].reason, /conflict markers/);
   assert.match(tasks[1].reason, /gone back behind its starting commit.*test.sh/);
 });
 
 Deno.test("while a check runs, the user can commit and merge by hand, and the task still lands", async () => {
   await using world = new World();
-  await prepareBoard(world, ["One"], "touch $task");
+  await prepare(world, ["One"], "touch $task");
   const { worktree } = await world.json(["new", "-a", "cat", "-n", "by-hand"]);
   put(worktree, { hand: "" });
   const check = notingCheck(
@@ -92,7 +85,7 @@ Deno.test("while a check runs, the user can commit and merge by hand, and the ta
 
 Deno.test("killed in a check, and again as the base moves, it leaves nothing running and merges the task once", async () => {
   await using world = new World();
-  await prepareBoard(world, ["One"], "echo work >>file.txt");
+  await prepare(world, ["One"], "echo work >>file.txt");
   const pause = (name) =>
     `! mkdir ${world.root}/${name}.once 2>/dev/null || { echo $$ >${world.root}/${name}; until [ -e ${world.root}/go ]; do sleep 0.05; done; }`;
   putHook(world.project, ".git/hooks/post-merge", pause("moved"));
@@ -116,7 +109,7 @@ Deno.test("killed in a check, and again as the base moves, it leaves nothing run
 
 Deno.test("a task that a person merges leaves nothing of any attempt, unless somebody is in its folder", async () => {
   await using world = new World();
-  await prepareBoard(world, ["One", "Two"], "echo $try >$task");
+  await prepare(world, ["One", "Two"], "echo $try >$task");
   await world.json(dispatch("true", "--parallel", "2"));
   await world.json(["task", "update", "T1", "--state", "todo"]);
   await world.json(dispatch("true"));
@@ -131,5 +124,5 @@ Deno.test("a task that a person merges leaves nothing of any attempt, unless som
   const merged = await world.json(["merge", "T2"]).finally(() => child.kill());
   await finished;
   assert.match(merged.warning, /is kept: it is in use/);
-  assert.deepEqual(await statesOf(world), ["done", "done"]);
+  assert.deepEqual(await states(world), ["done", "done"]);
 });

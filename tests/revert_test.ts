@@ -1,7 +1,8 @@
 // `task revert` undoes a merged task through the merge queue.
 import assert from "node:assert/strict";
 import { namesIn } from "../cli/platform/files.ts";
-import { firstParentsOf, notingCheck, prepareBoard, statesOf, uncheckedTreesOf } from "./support/dispatched.ts";
+import { firstParentsOf, notingCheck, uncheckedTreesOf } from "./support/dispatched.ts";
+import { prepare, states } from "./support/dispatch.ts";
 import { commit, filesOf, put, stateOf } from "./support/repository.ts";
 import { until, World } from "./support/world.ts";
 
@@ -9,7 +10,7 @@ const dispatch = (check, ...flags) => ["dispatch", "--agents", "worker", "--chec
 
 Deno.test("a revert names what was built on the task, and is refused if it fails the check or conflicts", async () => {
   await using world = new World();
-  await prepareBoard(
+  await prepare(
     world,
     ["a: One", "b: Two (after a)", "Three (after b)"],
     "echo $task >$task; git add -A; git commit -qm Mine",
@@ -26,7 +27,7 @@ Deno.test("a revert names what was built on the task, and is refused if it fails
   const { built_on_it } = await world.json(["task", "revert", "t2"]);
   assert.deepEqual(built_on_it.map(({ id }) => id), ["T3"]);
   assert.deepEqual(await filesOf(world), ["T1", "T3", "file.txt"]);
-  assert.deepEqual(await statesOf(world), ["done", "blocked", "done"]);
+  assert.deepEqual(await states(world), ["done", "blocked", "done"]);
   assert.deepEqual(await uncheckedTreesOf(world), []);
   assert.equal((await world.attempt(["task", "revert", "T2"])).error.code, "not_merged");
   assert.deepEqual(namesIn(`${world.state}/worktrees`), []);
@@ -34,13 +35,13 @@ Deno.test("a revert names what was built on the task, and is refused if it fails
 
 Deno.test("beside a running dispatcher, a revert lands at once, and the other work goes on", async () => {
   await using world = new World();
-  await prepareBoard(world, ["One", "Two"], "until [ $task = T1 -o -e $root/go ]; do sleep 0.05; done; touch $task");
+  await prepare(world, ["One", "Two"], "until [ $task = T1 -o -e $root/go ]; do sleep 0.05; done; touch $task");
   const running = world.attempt(dispatch(notingCheck(world, "true"), "--parallel", "2"));
-  await until("the first is merged", async () => (await statesOf(world))[0] === "done");
+  await until("the first is merged", async () => (await states(world))[0] === "done");
   await world.json(["task", "revert", "T1"]);
   put(world.root, { go: "" });
   await running;
   assert.deepEqual(await firstParentsOf(world), ["First", "T1: One", 'Revert "T1: One"', "T2: Two"]);
-  assert.deepEqual(await statesOf(world), ["blocked", "done"]);
+  assert.deepEqual(await states(world), ["blocked", "done"]);
   assert.deepEqual(await uncheckedTreesOf(world), []);
 });

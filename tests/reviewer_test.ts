@@ -1,7 +1,8 @@
 // A plain command as the reviewer of a dispatch. evals/golden/review_test.ts has the real agents.
 import assert from "node:assert/strict";
 import { namesIn, readText } from "../cli/platform/files.ts";
-import { linesOf, prepareBoard, statesOf } from "./support/dispatched.ts";
+import { linesOf } from "./support/dispatched.ts";
+import { prepare, states } from "./support/dispatch.ts";
 import { script } from "./support/programs.ts";
 import { filesOf } from "./support/repository.ts";
 import { World } from "./support/world.ts";
@@ -13,7 +14,7 @@ function reviewedBy(world, body, ...flags) {
 
 Deno.test("a reviewer sees only work that passed, its objection is fixed, and what lands is what it approved", async () => {
   await using world = new World();
-  await prepareBoard(
+  await prepare(
     world,
     ["Greet politely"],
     'pwd >$root/place; echo "broken rude polite" | cut -d" " -f$try >greeting',
@@ -30,7 +31,7 @@ echo unseen >$(cat $root/place)/greeting`;
 
 Deno.test("work that a reviewer keeps refusing is blocked with the objection, also without --merge", async () => {
   await using world = new World();
-  await prepareBoard(world, ["One"], "echo $try >new");
+  await prepare(world, ["One"], "echo $try >new");
   const { tasks: [task] } = await world.attempt(reviewedBy(world, "echo Still wrong; exit 1", "--retries", "9"));
   assert.equal(task.state, "blocked");
   assert.match(task.reason, /Still wrong/);
@@ -39,7 +40,7 @@ Deno.test("work that a reviewer keeps refusing is blocked with the objection, al
 
 Deno.test("a huge diff is in a file, and crowds no small one out of the prompt", async () => {
   await using world = new World();
-  await prepareBoard(world, ["One"], "seq 300000 >a-huge; echo small >b");
+  await prepare(world, ["One"], "seq 300000 >a-huge; echo small >b");
   await world.json(reviewedBy(world, "grep -qx +300000 review-*.txt", "--merge", "--retries", "0"));
   assert.match(readText(`${world.root}/asked`), /a-huge \(added, not shown\)[^]*review-\w+\.txt[^]*\+small/);
   assert.deepEqual(await filesOf(world), ["a-huge", "b", "file.txt"]);
@@ -48,9 +49,9 @@ Deno.test("a huge diff is in a file, and crowds no small one out of the prompt",
 
 Deno.test("a reviewer that cannot run approves nothing, and a shell is no reviewer", async () => {
   await using world = new World();
-  await prepareBoard(world, ["One"], "touch new");
+  await prepare(world, ["One"], "touch new");
   assert.equal((await world.attempt(["dispatch", "--agents", "worker", "--reviewer", "shell"])).error.code, "usage");
   await world.attempt(reviewedBy(world, "no-such-program", "--merge"));
-  assert.deepEqual(await statesOf(world), ["blocked"]);
+  assert.deepEqual(await states(world), ["blocked"]);
   assert.deepEqual(linesOf(world, "starts"), ["T1"]);
 });

@@ -1,7 +1,8 @@
 // After a dispatch, the commands about agents agree with its report, and take a task's id.
 import assert from "node:assert/strict";
 import { statOf } from "../cli/platform/files.ts";
-import { isAlive, prepareBoard } from "./support/dispatched.ts";
+import { isAlive } from "./support/dispatched.ts";
+import { prepare } from "./support/dispatch.ts";
 import { untilFile } from "./support/programs.ts";
 import { git, put } from "./support/repository.ts";
 import { Terminal } from "./support/terminal.ts";
@@ -12,7 +13,7 @@ echo $task >$task.txt; echo "wrote $task"`;
 
 /** T1 has merged, T2 is blocked, and T3 waits for T2. */
 async function afterANight(world, ...flags) {
-  await prepareBoard(world, ["Add one", "Add two"], BLOCKS_T2);
+  await prepare(world, ["Add one", "Add two"], BLOCKS_T2);
   await world.json(["task", "add", "Add three", "--after", "T2"]);
   await world.attempt(["dispatch", "--agents", "worker", "--merge", ...flags]);
   return await git(world, world.project, "rev-parse", "main");
@@ -90,7 +91,7 @@ for (const flags of [[], ["--headless"]]) {
 
 Deno.test("a task that is under way is its agent's pane, and wait follows it until it has merged", async () => {
   await using world = new World();
-  await prepareBoard(world, ["Add one"], `echo ready; until read line && [ "$line" = go ]; do :; done; echo x >x`);
+  await prepare(world, ["Add one"], `echo ready; until read line && [ "$line" = go ]; do :; done; echo x >x`);
   await world.json(["dispatch", "--agents", "worker", "--merge", "--detach"]);
   await until("it has a pane", async () => (await world.attempt(["read", "T1"])).text?.includes("ready"));
   await world.json(["1x1", "cat", "--name", "other"]);
@@ -116,7 +117,7 @@ Deno.test("a task is never taken for another project's, and a pane's own label c
 
 Deno.test("a task in review needs a person, and its agent is done", async () => {
   await using world = new World();
-  await prepareBoard(world, ["Add one"], "echo x >x");
+  await prepare(world, ["Add one"], "echo x >x");
   await world.attempt(["dispatch", "--agents", "worker"]);
   assert.deepEqual((await world.json(["next"])).tasks.map(({ command }) => command), ["agentgrid merge T1"]);
   assert.match((await world.run(["list"])).stdout, /DONE +T1 review/);
@@ -139,7 +140,7 @@ Deno.test("dash shows a blocked task at the top, and answers it from another fol
 
 Deno.test("a headless task that is under way is not merged, and the hint for stopping it works", async () => {
   await using world = new World();
-  await prepareBoard(world, ["Add one"], "echo half >x; echo $$ >$root/pid; exec sleep 600");
+  await prepare(world, ["Add one"], "echo half >x; echo $$ >$root/pid; exec sleep 600");
   await world.json(["dispatch", "--agents", "worker", "--headless", "--detach"]);
   const pid = await untilFile(`${world.root}/pid`);
   const [merging, killing] = [await world.attempt(["merge", "T1"]), await world.attempt(["kill", "T1"])];
@@ -151,7 +152,7 @@ Deno.test("a headless task that is under way is not merged, and the hint for sto
 
 Deno.test("next points to a dispatch that has lost its process, and a key binding shows a task's words as text", async () => {
   await using world = new World();
-  await prepareBoard(world, ["Add one"], "echo $$ >$root/pid; exec sleep 600");
+  await prepare(world, ["Add one"], "echo $$ >$root/pid; exec sleep 600");
   const { child, finished } = world.spawn("agentgrid", ["dispatch", "--agents", "worker"]);
   await untilFile(`${world.root}/pid`);
   child.kill("SIGKILL");

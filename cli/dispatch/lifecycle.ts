@@ -66,11 +66,10 @@ export function takeUp(
     const is_cleared = Number(settings.skipsPreflight || (Boolean(run.is_cleared) && attempts.length > 0));
     changeRun(store, run, { settings, state: "running", stopped: null, error: null, ended_at: null, is_cleared });
     // Whoever starts it again may have mended a login. A pause holds, unless the agents are named anew.
-    if (isRetold) store.run("DELETE FROM dispatch_health WHERE dispatch = ?", run.id);
-    else {store.run(
-        "UPDATE dispatch_health SET health = json_remove(health, '$.out', '$.errors') WHERE dispatch = ?",
-        run.id,
-      );}
+    const forget = isRetold
+      ? "DELETE FROM dispatch_health"
+      : "UPDATE dispatch_health SET health = json_remove(health, '$.out', '$.errors')";
+    store.run(`${forget} WHERE dispatch = ?`, run.id);
     for (const attempt of attempts) {
       // Work that waits is judged by the new flags, which may no longer say --merge.
       const isWithdrawn = isRetold && isVerifying(attempt) &&

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readText } from "../../cli/platform/files.ts";
 import { declareListener, untilHeard } from "../support/bots.ts";
-import { prepareBoard } from "../support/dispatched.ts";
+import { prepare } from "../support/dispatch.ts";
 import { openGrid, script, untilFile } from "../support/programs.ts";
 import { makeRepository, put, start } from "../support/repository.ts";
 import { browserTest, openPage, serve } from "../support/web.ts";
@@ -334,7 +334,7 @@ browserTest("a link that falls silent is noticed, and made again", async () => {
 browserTest("a blocked task is among what needs you, and is answered there", async () => {
   await using world = new World();
   const work = `case $AGENTGRID_PROMPT in *Postgres*) echo x >x ;; *) echo "Which database?" ;; esac`;
-  await prepareBoard(world, ["Store it"], work);
+  await prepare(world, ["Store it"], work);
   await world.attempt(["dispatch", "--agents", "worker", "--merge"]);
   await using server = await serve(world);
   await using page = await openPage(world, server);

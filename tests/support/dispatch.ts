@@ -6,16 +6,16 @@ import { makeRepository, put } from "./repository.ts";
 import { until } from "./world.ts";
 
 /** A board, and a worker that runs `body` with its task's id in `$task`, and its try at that in `$try`. */
-export async function prepare(world, list, body) {
-  await makeRepository(world);
+export async function prepare(world, list, body, files = {}) {
+  await makeRepository(world, files);
   put(world.root, { "list.md": list.map((item) => `- [ ] ${item}`).join("\n") });
   await world.json(["board", "import", "../list.md"]);
   script(
     world,
     "worker",
     `root=${world.root}
-task=$(echo "$AGENTGRID_PROMPT" | sed -n 's/.*Your task is \\(T[0-9]*\\).*/\\1/p')
-echo $task >>$root/starts; try=$(grep -c "^$task$" $root/starts); echo "$AGENTGRID_PROMPT" >$root/prompt-$task-$try
+task=$(printf '%s\\n' "$AGENTGRID_PROMPT" | sed -n 's/.*Your task is \\(T[0-9]*\\).*/\\1/p')
+echo $task >>$root/starts; try=$(grep -c "^$task$" $root/starts); printf '%s\\n' "$AGENTGRID_PROMPT" >$root/prompt-$task-$try
 ${body}`,
   );
 }

@@ -1,23 +1,8 @@
-// A board whose tasks a script works on, for tests of what happens to finished work.
+// For tests of what happens to the finished work of a dispatch.
 import { readText } from "../../cli/platform/files.ts";
 import { ProcessTable } from "../../cli/platform/processes/table.ts";
 import { script } from "./programs.ts";
-import { git, makeRepository, put } from "./repository.ts";
-
-/** `worker` runs `body` with its task's id in `$task`, and its try at that in `$try`. */
-export async function prepareBoard(world, titles, body, files = {}) {
-  await makeRepository(world, files);
-  put(world.root, { "list.md": titles.map((title) => `- [ ] ${title}`).join("\n") });
-  await world.json(["board", "import", "../list.md"]);
-  script(
-    world,
-    "worker",
-    `root=${world.root}
-task=$(printf %s "$AGENTGRID_PROMPT" | sed -n 's/.*Your task is \\(T[0-9]*\\).*/\\1/p' | head -1)
-echo $task >>$root/starts; try=$(grep -c "^$task$" $root/starts); printf %s "$AGENTGRID_PROMPT" >$root/prompt-$task-$try
-${body}`,
-  );
-}
+import { git } from "./repository.ts";
 
 /** A check that notes each tree that it runs on in `checks`, and each that passes in `passed`. */
 export function notingCheck(world, body) {
@@ -27,10 +12,6 @@ export function notingCheck(world, body) {
 
 export function linesOf(world, file) {
   return readText(`${world.root}/${file}`)?.trim().split("\n") ?? [];
-}
-
-export async function statesOf(world) {
-  return (await world.json(["task", "list"])).tasks.map(({ state }) => state);
 }
 
 /** The subjects on the first-parent line of main, oldest first. */
