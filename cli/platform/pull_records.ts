@@ -21,6 +21,8 @@ export interface PullRecord {
   pushing: string | null;
   /** The latest tip of the branch that somebody else pushed. No push may drop it. */
   theirs: string | null;
+  /** The commit of the worktree's own branch that was pushed, or that was copied to be. */
+  work: string | null;
   /** Null until it is opened, and for ever on a remote that is no known forge. */
   number: number | null;
   /** Its page, or else the page where a person can open it. */

@@ -152,9 +152,11 @@ async function joinBases(
   return joined;
 }
 
-export async function historyOf(snapshot: Snapshot, into = snapshot.worktree.base): Promise<History> {
+/** `onto` takes the place of the tip of `into`. */
+export async function historyOf(snapshot: Snapshot, into = snapshot.worktree.base, onto?: string): Promise<History> {
   const { git, worktree, parents: heads } = snapshot;
-  const tip = into ? looseTipOf(worktree.repository, into) ?? await git.commitOf(`refs/heads/${into}`) : undefined;
+  const tip = onto ??
+    (into ? looseTipOf(worktree.repository, into) ?? await git.commitOf(`refs/heads/${into}`) : undefined);
   const target = tip ?? worktree.base_commit;
   const own = await ownCommits(snapshot, target, into);
   const ownIds = new Set(own.map(({ id }) => id));

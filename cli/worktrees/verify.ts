@@ -30,6 +30,8 @@ export interface Verifying extends CommitStyle {
   rules: Rules;
   /** The branch that is about to get the work. Without it, the work is tried on its own base, and no commit is signed. */
   into?: string | undefined;
+  /** A commit that stands for that branch, such as its tip on a remote. No checkout is then in the way. */
+  onto?: string | undefined;
   /** The id of the diff that a person has read. */
   expect?: string | undefined;
   /** Has the check run even if the work changes nothing. */
@@ -77,12 +79,12 @@ export async function mergeWork(snapshot: Snapshot, history: History): Promise<M
 export async function screenWork(
   context: Context,
   snapshot: Snapshot,
-  { rules, into, expect }: Pick<Verifying, "rules" | "into" | "expect">,
+  { rules, into, onto, expect }: Pick<Verifying, "rules" | "into" | "onto" | "expect">,
 ): Promise<Screening> {
   const { git, worktree, tree } = snapshot;
   keepRules(context.store, worktree, rules);
   const base = into ?? worktree.base;
-  const history = await historyOf(snapshot, base);
+  const history = await historyOf(snapshot, base, onto);
   const { fork, bases } = history;
   const refused = (problem: Problem): Screening => ({ history, problem });
 
@@ -130,7 +132,7 @@ async function commitAndCheck(
       commitWork(snapshot, history, into ?? worktree.base ?? "its base", {
         ...verifying,
         ...approved,
-        isUnsigned: into === undefined,
+        isUnsigned: into === undefined && verifying.onto === undefined,
       }),
   });
 
@@ -166,7 +168,7 @@ export async function verifyWork(context: Context, snapshot: Snapshot, verifying
   }
 
   const overlapWith = async (changes: readonly TreeChange[]): Promise<string[]> =>
-    into ? (await overlapFinder(context, worktree, into))(changes) : [];
+    into && !verifying.onto ? (await overlapFinder(context, worktree, into))(changes) : [];
   const overlap = await overlapWith(merged.changes);
   if (overlap.length > 0) return refused({ code: "overlap", files: overlap });
   try {

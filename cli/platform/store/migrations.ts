@@ -399,4 +399,36 @@ export const MIGRATIONS: readonly string[] = [
   FROM task_runs JOIN board_items ON board_items.project = task_runs.project AND board_items.id = task ORDER BY number;
   DROP TABLE task_runs;
   `,
+  `
+  -- platform/pull_records.ts describes the columns.
+  CREATE TABLE pull_requests (
+    id INTEGER PRIMARY KEY,
+    repository TEXT NOT NULL,
+    remote TEXT NOT NULL,
+    branch TEXT NOT NULL,
+    base TEXT NOT NULL,
+    worktree TEXT,
+    task TEXT,
+    dispatch TEXT,
+    pushed TEXT,
+    pushing TEXT,
+    theirs TEXT,
+    work TEXT,
+    number INTEGER,
+    url TEXT,
+    title TEXT,
+    state TEXT NOT NULL DEFAULT 'pushed',
+    is_draft INTEGER NOT NULL DEFAULT 0,
+    has_conflicts INTEGER NOT NULL DEFAULT 0,
+    head TEXT,
+    ci TEXT NOT NULL DEFAULT 'none',
+    merged_as TEXT,
+    checked_at INTEGER,
+    asked_at INTEGER NOT NULL DEFAULT 0,
+    error TEXT
+  );
+  CREATE INDEX pulls_by_branch ON pull_requests (repository, branch);
+  CREATE INDEX pulls_by_task ON pull_requests (repository, task);
+  CREATE INDEX pulls_by_worktree ON pull_requests (worktree);
+  `,
 ];
