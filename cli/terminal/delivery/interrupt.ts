@@ -1,10 +1,10 @@
 import { boxHolds } from "../../agents/text_match.ts";
 import type { Context } from "../../platform/context.ts";
 import type { PaneObservation } from "../status/observation.ts";
-import type { Status } from "../status/statuses.ts";
+import { isAtRest, type Status } from "../status/statuses.ts";
 import { observeUntil } from "../status/until.ts";
 import { clearInput, PANE_CHANGED, pressKeys } from "./keys.ts";
-import { recentPrompts, textOfMessage } from "./prompts.ts";
+import { openPrompts, recentPrompts, textOfMessage } from "./prompts.ts";
 import { stopSubAgents, waitsForSubAgents } from "./sub_agents.ts";
 
 /** How long a turn gets to stop, and a put-back prompt to be cleared. */
@@ -91,7 +91,19 @@ async function interruptAgent(
   return outcome(observation, true, null);
 }
 
-export async function interrupt(context: Context, observation: PaneObservation): Promise<Interruption> {
+/** An agent can be at work on a prompt for a moment before it gives any sign of that. */
+function isTurnBeginning(context: Context, { agent, status, pane }: PaneObservation): boolean {
+  return agent !== undefined && isAtRest(status) &&
+    openPrompts(context).some(({ agent_id, state, hold, after }) =>
+      agent_id === pane.record.id && state !== "unconfirmed" && hold === null && after === null
+    );
+}
+
+export async function interrupt(context: Context, seen: PaneObservation): Promise<Interruption> {
+  const observation = isTurnBeginning(context, seen)
+    ? await observeUntil(context, seen.pane, { isReached: (now) => !isTurnBeginning(context, now), limitMs: STOP_MS })
+    : seen;
+  if (!observation) return outcome({ ...seen, status: "killed" }, false, "its pane closed");
   const { status, agent, pane } = observation;
   if (status === "needs-input") {
     return outcome(observation, false, "it is at a dialog; decline that with `input --key Escape`");
