@@ -1,7 +1,8 @@
 // The session of an agent or a plain command that is in the registry, like one in a pane, but has no terminal.
+import type { Listener } from "../agents/headless.ts";
 import type { Context } from "../platform/context.ts";
 import { withoutEscapes } from "../platform/escapes.ts";
-import { findProgram, makeFolder, replaceFile, unlessMissing } from "../platform/files.ts";
+import { findProgram, makeFolder, replaceFile, statOf, unlessMissing } from "../platform/files.ts";
 import { newId } from "../platform/ids.ts";
 import { lock } from "../platform/locks.ts";
 import { ProcessGuard } from "../platform/process_guard.ts";
@@ -19,6 +20,7 @@ import type { FinalOutcome } from "./session.ts";
 const REPLY_BYTES = 16_000;
 /** The log starts afresh past this size. */
 const LOG_BYTES = 10_000_000;
+const CALL_LENGTH = 500;
 
 export function backgroundStore({ state }: Context, agentId: string): HeadlessStore {
   return new HeadlessStore(state, `headless-${agentId}`);
@@ -49,6 +51,16 @@ export function registerBackground(
   return loadAgents(context.store, [id]).get(id) as AgentRecord;
 }
 
+function addToLog({ state }: Context, id: string, bytes: Uint8Array): void {
+  const log = state.outputLog(id);
+  Deno.writeFileSync(log, bytes, { append: (statOf(log)?.size ?? 0) <= LOG_BYTES, mode: 0o600 });
+}
+
+/** What a known agent says and calls stands in for its screen, so that `logs` can follow it. */
+function lineFor(event: Parameters<Listener["onEvent"]>[0]): string {
+  return event.type === "text" ? event.text : `> ${event.name} ${JSON.stringify(event.input)?.slice(0, CALL_LENGTH)}`;
+}
+
 async function runCommand(
   context: Context,
   program: Program,
@@ -57,7 +69,6 @@ async function runCommand(
   const { argv, env } = await commandOf(context, withFirstPrompt(program, prompt));
   const { cwd } = program.record;
   const tail = new Tail(REPLY_BYTES);
-  using log = Deno.openSync(context.state.outputLog(id), { create: true, append: true, mode: 0o600 });
   await using guard = new ProcessGuard();
   const { code } = await guard.run("/bin/sh", {
     args: ["-c", 'exec "$@" 2>&1', "sh", findProgram(argv[0] ?? "", env.PATH, cwd) ?? argv[0] ?? "", ...argv.slice(1)],
@@ -68,8 +79,7 @@ async function runCommand(
     onOutput(text) {
       const bytes = new TextEncoder().encode(text);
       tail.add(bytes);
-      if (log.statSync().size > LOG_BYTES) log.truncateSync();
-      log.writeSync(bytes);
+      addToLog(context, id, bytes);
     },
   });
   const reply = withoutEscapes(tail.text).trim();
@@ -86,8 +96,10 @@ export class BackgroundSession extends HeadlessSession {
   constructor(context: Context, record: AgentRecord, program?: Program) {
     const options = program && headlessOptionsOf(program);
     const onConversation = (conversation: string): void => saveNotes(context.store, record, { conversation });
+    const onEvent: Listener["onEvent"] = (event) =>
+      addToLog(context, record.id, new TextEncoder().encode(`${lineFor(event)}\n`));
     const env = { ...options?.env, AGENTGRID_AGENT_ID: record.id };
-    super(context, `headless-${record.id}`, options && { ...options, env, onConversation });
+    super(context, `headless-${record.id}`, options && { ...options, env, onConversation, onEvent });
     this.#context = context;
     this.#record = record;
     this.#program = program;

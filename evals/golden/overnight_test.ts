@@ -55,6 +55,7 @@ for (const [where, flags] of Object.entries(PLACES)) {
       assert(Date.parse(time) > Date.now() + 3_000_000, JSON.stringify(report.agents));
     }
     assert(report.tasks[0].tokens > 0);
+    assert.match((await stage.json(["logs", "T1"])).text, /sh reach\.sh/);
   }, ["all"]);
 
   golden(`${where}, --allow edits needs no dialog, and a failed login takes its agent out`, async (stage) => {

@@ -4,7 +4,7 @@ import { FileEvents } from "../../platform/file_events.ts";
 import { readText, statOf } from "../../platform/files.ts";
 import { isLocked } from "../../platform/locks.ts";
 import { commandLineOnly, defineOperation, described, toggle } from "../../platform/operation.ts";
-import { lackError, lastWordsOn, tasksByWorktree } from "../../platform/task_records.ts";
+import { lackError, lastWordsOn } from "../../platform/task_records.ts";
 import { GRID } from "../panes/inputs.ts";
 import { listPanes } from "../panes/listing.ts";
 import type { AgentInfo } from "./agents.ts";
@@ -61,10 +61,7 @@ export default defineOperation({
       return { id: entry.agent ?? entry.id, label: `${entry.id} ${entry.title}`, text: lastLinesOf(text, count) };
     }
     const readers = entry.ids.map((id) => logReader(context, id));
-    // A known agent that runs with no pane prints nothing.
-    const task = entry.record.program.traits.isHeadless && tasksByWorktree(context.store).get(entry.ids[0] ?? "");
-    const all = joinLogs(readers.map((read) => read())) || (task && lastWordsOn(context.store, task)) || "";
-    let text = lastLinesOf(all, count);
+    let text = lastLinesOf(joinLogs(readers.map((read) => read())), count);
     const passOn = async (): Promise<void> => {
       text += readers.at(-1)?.() ?? "";
       if (!context.output) return;
