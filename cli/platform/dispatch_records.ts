@@ -11,12 +11,16 @@ export function boardLocks({ state }: Context, project: string): ElectionLocks {
   return { election: state.lockFile(name), presence: state.lockFile(`${name}-presence`) };
 }
 
+export function isBeingDispatched(context: Context, { project }: { project: string }): boolean {
+  return isElected(boardLocks(context, project));
+}
+
 /** The runs, of any project, that lost their process before their end. */
 export function interruptedDispatches(context: Context): { id: string; folder: string }[] {
   return context.store.all<{ id: string; project: string; folder: string }>(
     `SELECT id, project, settings ->> 'root' AS folder FROM dispatches
      WHERE rowid IN (SELECT max(rowid) FROM dispatches GROUP BY project) AND (state = 'running' OR stopped = 'interrupted')`,
-  ).filter(({ project }) => !isElected(boardLocks(context, project))).map(({ id, folder }) => ({ id, folder }));
+  ).filter((run) => !isBeingDispatched(context, run)).map(({ id, folder }) => ({ id, folder }));
 }
 
 /** Whether a dispatch still has a use for a worktree, though no agent may be running in it. */

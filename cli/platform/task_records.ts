@@ -1,5 +1,6 @@
 // What commands about agents need to know of the board's tasks. `board/` and `dispatch/` own these tables.
 import type { Context } from "./context.ts";
+import { isBeingDispatched } from "./dispatch_records.ts";
 import { type AgentgridError, refusal } from "./errors.ts";
 import { mainWorkTreeOf, projectKeyOf } from "./git/repository.ts";
 import type { Store } from "./store/store.ts";
@@ -26,7 +27,7 @@ export interface TaskRecord {
 
 /** A task, wherever one appears beside agents in JSON. */
 export interface TaskSummary extends Pick<TaskRecord, "id" | "title" | "state"> {
-  /** One line, for a task that is blocked. */
+  /** One line, for a task that is blocked or has lost its dispatcher. */
   reason: string | null;
   commit: string | null;
   /** Its project. */
@@ -110,11 +111,20 @@ export function summaryOf(task: TaskRecord): TaskSummary {
   };
 }
 
+/** Like `summaryOf`, and it also says so if no dispatcher is there to go on with the task. */
+export function currentSummaryOf(context: Context, task: TaskRecord): TaskSummary {
+  const isLeft = task.state === "doing" && task.is_open && !isBeingDispatched(context, task);
+  return {
+    ...summaryOf(task),
+    ...(isLeft && { reason: "no dispatcher is at work", command: "agentgrid dispatch resume" }),
+  };
+}
+
 /** Where a task stands, as a sentence with no full stop. */
 export function wordsFor({ id, state, reason, commit }: TaskSummary): string {
   return {
     todo: `${id} has not been started`,
-    doing: `${id} is under way`,
+    doing: reason ? `${id} is half-way, and ${reason}` : `${id} is under way`,
     review: `${id} waits for your review`,
     blocked: `${id} is blocked${reason ? ` (${reason})` : ""}`,
     done: commit ? `${id} was merged as ${commit.slice(0, 12)}` : `${id} is done`,

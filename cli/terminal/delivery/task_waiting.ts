@@ -1,7 +1,6 @@
 // `wait` for tasks. A task outlasts its agent's turns: it is checked, may go back, and is then merged.
 import type { Context } from "../../platform/context.ts";
-import { boardLocks } from "../../platform/dispatch_records.ts";
-import { isElected } from "../../platform/election.ts";
+import { isBeingDispatched } from "../../platform/dispatch_records.ts";
 import { EXIT, refusal } from "../../platform/errors.ts";
 import { summaryOf, taskNamed, type TaskRecord, wordsFor } from "../../platform/task_records.ts";
 import { pause } from "../../platform/time.ts";
@@ -12,10 +11,6 @@ export interface TaskResult {
   task: TaskRecord;
   /** Null while it is still awaited. */
   code: number | null;
-}
-
-export function isBeingDispatched(context: Context, { project }: TaskRecord): boolean {
-  return isElected(boardLocks(context, project));
 }
 
 function resultOf(context: Context, before: TaskRecord): TaskResult {

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { derive } from "../../platform/context.ts";
+import { isBeingDispatched } from "../../platform/dispatch_records.ts";
 import { asAgentgridError, type ErrorReport } from "../../platform/errors.ts";
 import { defineOperation, described, toggle } from "../../platform/operation.ts";
 import { presentTasks, summaryOf, type TaskSummary } from "../../platform/task_records.ts";
@@ -9,7 +10,7 @@ import { paneOfTask, selectPanes, splitTarget } from "../panes/targets.ts";
 import { type Agent, describe, presentAgents } from "../status/describe.ts";
 import { observeGrids } from "../status/observe.ts";
 import { STATUSES } from "../status/statuses.ts";
-import { isBeingDispatched, waitForTasks } from "./task_waiting.ts";
+import { waitForTasks } from "./task_waiting.ts";
 import { waitForAgents, worstCode } from "./waiting.ts";
 
 export default defineOperation({

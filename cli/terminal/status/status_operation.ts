@@ -6,9 +6,9 @@ import { projectKeyOf } from "../../platform/git/repository.ts";
 import { defineOperation, toggle } from "../../platform/operation.ts";
 import {
   begunTasks,
+  currentSummaryOf,
   needsPerson,
   presentTasks,
-  summaryOf,
   type TaskRecord,
   type TaskSummary,
 } from "../../platform/task_records.ts";
@@ -52,7 +52,7 @@ async function listStatus(context: Context, input: Selection & { explain?: boole
   const explanations = input.explain && observations.map(explain);
   return {
     panes: explanations ? agents.map((agent, index) => ({ ...agent, evidence: explanations[index] ?? [] })) : agents,
-    ...(tasks.length > 0 && { tasks: tasks.map(summaryOf) }),
+    ...(tasks.length > 0 && { tasks: tasks.map((task) => currentSummaryOf(context, task)) }),
   };
 }
 
