@@ -27,9 +27,8 @@ const SUBJECTS = {
   "board": "attempts changes claims items states",
   "memory": "conversations project query search words",
   "discussions": "event_text log plan results",
-  "sessions": `background_session headless_program headless_session headless_store history_reader login
-    pane_events pane_outcome pane_session plain_limit resume session start started summary
-    waiting`,
+  "sessions": `attach background_session headless_program headless_session headless_store history_reader
+    login pane_outcome pane_session plain_limit resume session start started summary waiting`,
   "restore": "folders kill plan restore saved_grid session_file",
   "launch": "add_pane drop_folder initial_prompts launch_agents open_grid team_brief",
   "terminal/registry": "agents describe log_reader targets",

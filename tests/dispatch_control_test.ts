@@ -222,3 +222,44 @@ Deno.test("work whose agent is removed during its check is not merged", async ()
   assert.equal((await untilOver(world)).tasks[0].reason, "Its worktree has been removed");
   assert.equal(readText(`${world.project}/T1`), undefined);
 });
+
+Deno.test("the check of a task that is removed is stopped, and the next task does not wait for it", async () => {
+  await using world = new World();
+  await prepare(world, ["One", "Two"], "echo good >$task");
+  const check = `[ ! -e T1 ] || { echo >${world.root}/checking; sleep 9999; }`;
+  await world.json(["dispatch", "--agents", "worker", "--merge", "--headless", "--detach", "--check", check]);
+  await untilFile(`${world.root}/checking`);
+  await world.json(["task", "remove", "T1"]);
+  await untilOver(world);
+  assert.deepEqual(await filesOf(world), ["T2", "file.txt"]);
+});
+
+Deno.test("status says so of a task whose dispatcher has died", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], WAITS);
+  const { child, finished } = world.spawn("agentgrid", [...DISPATCH, "--headless"]);
+  await untilFile(`${world.root}/began-T1`);
+  assert.match((await world.run(["status"])).stdout, /T1 is under way/);
+  child.kill("SIGKILL");
+  await finished;
+  assert.match(
+    (await world.run(["status"])).stdout,
+    /T1 is half-way, and no dispatcher .*\n +agentgrid dispatch resume/,
+  );
+});
+
+Deno.test("a task that was claimed for an agent that is no longer named is done, and reported, as another's", async () => {
+  await using world = new World();
+  const setup = `echo >${world.root}/setting-up; until [ -e ${world.root}/go ]; do sleep 0.05; done`;
+  await prepare(world, ["One"], "echo worker >$task", { ".agentgrid.json": { worktree: { setup } } });
+  script(world, "other", "echo other >T1");
+  const flags = ["--merge", "--headless", "--trust", "--no-preflight"];
+  const { child, finished } = world.spawn("agentgrid", ["dispatch", "--agents", "worker", ...flags]);
+  await untilFile(`${world.root}/setting-up`);
+  child.kill("SIGKILL");
+  await finished;
+  put(world.root, { go: "" });
+  await world.json(["dispatch", "--agents", "other", ...flags]);
+  assert.equal(readText(`${world.project}/T1`), "other\n");
+  assert.equal((await report(world)).tasks[0].agent, "other");
+});

@@ -10,7 +10,7 @@ import { PROGRAM_BYTES, spareMemory } from "./machine.ts";
 import { backOff } from "./policy/health.ts";
 import { next } from "./policy/next.ts";
 import type { Attempt, Job, Plan, RunState } from "./policy/state.ts";
-import { performQueueStep } from "./queue/queue.ts";
+import { isAnyLeft, performQueueStep } from "./queue/queue.ts";
 import { readState } from "./read_state.ts";
 import { changeRun } from "./runs.ts";
 import { closeAttempt } from "./steps/clean_up.ts";
@@ -139,8 +139,11 @@ export class Executor {
     const due = new Map(jobs.map((job) => [job.key, job]));
     for (const [key, { job, cancel }] of this.#running) {
       const wanted = due.get(key);
-      // A step of the queue changes what is due as it goes.
-      if (isOver || (job.kind !== "queue" && !(wanted && isSame(job, wanted)))) cancel.abort();
+      // A step of the queue changes what is due as it goes, so it is cancelled only once its work is withdrawn.
+      const isWanted = job.kind === "queue"
+        ? isAnyLeft(this.#scope.board.store, job.entries)
+        : wanted && isSame(job, wanted);
+      if (isOver || !isWanted) cancel.abort();
     }
     const fresh = isOver ? [] : jobs.filter(({ key }) => !this.#running.has(key));
     for (const { kind, key } of fresh) if (kind === "turn") this.#unprompted.set(key, performance.now());

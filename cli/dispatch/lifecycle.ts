@@ -2,9 +2,9 @@
 import { type Board, itemsOf } from "../board/items.ts";
 import { type Context, derive, forCleanUp, onServer } from "../platform/context.ts";
 import { boardLocks } from "../platform/dispatch_records.ts";
+import { tryElection } from "../platform/election.ts";
 import { AgentgridError, asAgentgridError } from "../platform/errors.ts";
 import { statOf } from "../platform/files.ts";
-import { lock, tryLock } from "../platform/locks.ts";
 import { endAbandonedStarts } from "../terminal/windows/tmux_sessions.ts";
 import { removeAbandonedTrials } from "../worktrees/check.ts";
 import { alertOf } from "./alerts.ts";
@@ -27,12 +27,8 @@ import type { Means } from "./steps/scope.ts";
 const STOP_POLL_MS = 200;
 
 /** Undefined if another process works the board. */
-export async function tryLockBoard(context: Context, { project }: Board): Promise<Disposable | undefined> {
-  const { election, presence } = boardLocks(context, project);
-  using stack = new DisposableStack();
-  if (!stack.use(tryLock(election))) return undefined;
-  stack.use(await lock(presence));
-  return stack.move();
+export function tryLockBoard(context: Context, { project }: Board): Promise<Disposable | undefined> {
+  return tryElection(boardLocks(context, project));
 }
 
 export async function lockBoard(context: Context, board: Board): Promise<Disposable> {

@@ -6,7 +6,7 @@ import { AgentgridError, EXIT, usageError } from "../platform/errors.ts";
 import { admitPanes } from "../terminal/leads/guards.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
 import { requireBase } from "../worktrees/merge.ts";
-import { originOf } from "../worktrees/origin.ts";
+import { type Origin, originOf } from "../worktrees/origin.ts";
 import { requireTrust } from "../worktrees/project.ts";
 import { rulesFor } from "../worktrees/rules.ts";
 import { DEFAULT_LIMITS, type Input, type Settings } from "./settings.ts";
@@ -33,9 +33,9 @@ export function asStarter(context: Context, { isByLead }: Pick<Settings, "isByLe
 export async function groundsOf(
   context: Context,
   { root, base, rules: given, isByLead }: Pick<Settings, "root" | "base" | "rules" | "isByLead">,
-  trust?: boolean,
+  { trust, known }: { trust?: boolean | undefined; known?: Origin } = {},
 ): Promise<Omit<Means, "team">> {
-  const origin = await originOf(context, root, base);
+  const origin = known ?? await originOf(context, root, base);
   const rules = await rulesFor(asStarter(context, { isByLead }), origin, { ...given, trust });
   await requireTrust(context, origin, { project: rules.project, needed: [rules.project.setup], trust });
   return { origin, rules };
@@ -83,7 +83,11 @@ export async function prepareNew(context: Context, input: Input): Promise<Prepar
     isHeadless: input.headless ?? false,
     skipsPreflight: input.no_preflight ?? false,
   };
-  return { settings, lines, means: { team, ...await groundsOf(context, settings, input.trust) } };
+  return {
+    settings,
+    lines,
+    means: { team, ...await groundsOf(context, settings, { trust: input.trust, known: origin }) },
+  };
 }
 
 export async function prepareStored(context: Context, settings: Settings, lines: Lines = {}): Promise<Prepared> {

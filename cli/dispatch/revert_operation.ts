@@ -81,7 +81,7 @@ async function alone(context: Context, request: Request, { origin, rules }: Omit
     const result = resultOf(store, id, request.key);
     if (result) return result;
     signal.throwIfAborted();
-    const [step] = nextInQueue(readQueue(store, id), { now: Date.now(), working: 0, isWaitedFor: true }).steps;
+    const [step] = nextInQueue(readQueue(store, id), { now: Date.now(), working: 0, isWaitedFor: true });
     await (step
       ? performQueueStep(context, { id, home: origin, base: origin.base, squash: false }, rules, step)
       : pause(POLL_MS, signal));

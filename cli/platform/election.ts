@@ -11,6 +11,14 @@ export function isElected({ presence }: ElectionLocks): boolean {
   return isLocked(presence);
 }
 
+/** Holds the job until it is disposed of. Undefined if another process has it. */
+export async function tryElection({ election, presence }: ElectionLocks): Promise<Disposable | undefined> {
+  using stack = new DisposableStack();
+  if (!stack.use(tryLock(election))) return undefined;
+  stack.use(await lock(presence));
+  return stack.move();
+}
+
 /** False if another process has the job. */
 export async function runIfElected(
   locks: ElectionLocks,
@@ -18,9 +26,8 @@ export async function runIfElected(
 ): Promise<boolean> {
   // A candidate that lost while we were leaving relies on us, so we look once more after letting go.
   do {
-    using election = tryLock(locks.election);
-    if (!election) return false;
-    using _presence = await lock(locks.presence);
+    using held = await tryElection(locks);
+    if (!held) return false;
     await work();
   } while (await hasMoreWork());
   return true;

@@ -1,11 +1,30 @@
+// Finds the session that some process has started, whether or not that process still lives.
 import type { Context } from "../platform/context.ts";
+import type { AgentInfo } from "../terminal/registry/agents.ts";
+import { backgroundConversations, BackgroundSession } from "./background_session.ts";
+import { attachHeadless } from "./headless_session.ts";
+import type { ConversationRef } from "./history_reader.ts";
+import { conversationsOf } from "./pane_events.ts";
 import { paneSession } from "./pane_session.ts";
 import type { AgentSession } from "./session.ts";
 
-/** The session that some process has started, whether or not that process still lives. */
+export function isHeadless({ record }: Pick<AgentInfo, "record">): boolean {
+  return record.program.traits.isHeadless === true;
+}
+
+/** Of an agent in the registry. With no pane it can be followed and cancelled, but not prompted. */
+export function sessionOf(context: Context, agent: AgentInfo): AgentSession {
+  return isHeadless(agent) ? new BackgroundSession(context, agent.record) : paneSession(context, agent.record.id);
+}
+
+/** Of an agent and all that it has replaced, oldest first. */
+export function conversationsIn(context: Context, agent: AgentInfo): ConversationRef[] {
+  return [...agent.ids.flatMap((id) => backgroundConversations(context, id)), ...conversationsOf(context, agent)];
+}
+
+/** `id` is a session's, or that of an agent in the registry. */
 export async function attachSession(context: Context, id: string): Promise<AgentSession> {
-  if (id.startsWith("headless-")) return (await import("./headless_session.ts")).attachHeadless(context, id);
-  const session = paneSession(context, id);
-  await session.agent();
-  return session;
+  return id.startsWith("headless-")
+    ? attachHeadless(context, id)
+    : sessionOf(context, await paneSession(context, id).agent());
 }

@@ -76,7 +76,7 @@ export class QueueWorld extends World {
 
   /** Performs the steps that are due at `now`, and says whether there were any. Batches wait for all screening. */
   async step({ now = Date.now(), working = 0 } = {}) {
-    const { steps } = nextInQueue(readQueue(this.context.store, "d1"), { now, working, isWaitedFor: false });
+    const steps = nextInQueue(readQueue(this.context.store, "d1"), { now, working, isWaitedFor: false });
     const screenings = steps.filter(({ action }) => action === "screen");
     const due = screenings.length > 0 ? screenings : steps;
     await Promise.all(due.map((step) => performQueueStep(this.context, this.dispatch, this.rules, step)));

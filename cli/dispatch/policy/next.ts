@@ -80,7 +80,7 @@ export function next(state: RunState, now: Now): Plan {
     working: attempts.filter(holdsSlot).length,
     isWaitedFor,
     isPaused: moving.some(({ phase }) => phase === "ready" || phase === "reviewing") || (willStart && !isWaitedFor),
-  }).steps;
+  });
   const plan = { changes: [], jobs: [...jobsFor(state, now), ...queued], isShortOfMemory, isOver: false };
   if (willStart || moving.length > 0 || (stopped !== "user" && state.queue.entries.length > 0)) return plan;
 

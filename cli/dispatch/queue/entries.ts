@@ -177,6 +177,12 @@ export function withdraw(store: Store, dispatch: string, key: string): boolean {
   return !store.get(`SELECT 1 FROM queue_entries WHERE ${where}`, dispatch, key);
 }
 
+/** Whether any of these entries has not been withdrawn. */
+export function isAnyLeft(store: Store, ids: readonly number[]): boolean {
+  const sql = "SELECT 1 FROM queue_entries WHERE id IN (SELECT value FROM json_each(?))";
+  return store.get(sql, JSON.stringify(ids)) !== undefined;
+}
+
 export function resultOf(store: Store, dispatch: string, key: string): QueueResult | undefined {
   const sql = "SELECT result FROM queue_entries WHERE dispatch = ? AND key = ? AND result IS NOT NULL";
   const row = store.get<{ result: string }>(sql, dispatch, key);

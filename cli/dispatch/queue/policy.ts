@@ -47,7 +47,7 @@ function retryAt({ since, tried_at }: OpenEntry): number {
   return tried_at + Math.min(Math.max((tried_at - since) / 4, RETRY_MS.first), RETRY_MS.longest);
 }
 
-export function nextInQueue(queue: Queue, demand: Demand): { steps: QueueStep[]; wakeAt: number | undefined } {
+export function nextInQueue(queue: Queue, demand: Demand): QueueStep[] {
   const { entries, judgedAt } = queue;
   const { now, working, isWaitedFor, isPaused } = demand;
   const held = entries.filter(({ state }) => state === "held");
@@ -79,11 +79,9 @@ export function nextInQueue(queue: Queue, demand: Demand): { steps: QueueStep[];
     together.filter(({ state }) => state === "held").slice(0, LARGEST_BATCH),
   ].find((members) => members?.length);
 
-  const steps = [
+  return [
     ...unscreened.slice(0, SCREENINGS_AT_ONCE).map((entry) => step(`${entry.id}`, "screen", [entry])),
     ...screened.filter(({ lands }) => !lands).slice(0, CHECKS_AT_ONCE).map((one) => step(`${one.id}`, "check", [one])),
     ...(batch ? [step("base", "check", batch)] : []),
   ];
-  const wakeAt = Math.min(...[dueAt, lastTryAt, ...held.map(retryAt)].filter((time) => time > now));
-  return { steps, wakeAt: wakeAt < Infinity ? Math.ceil(wakeAt) : undefined };
 }

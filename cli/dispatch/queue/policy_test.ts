@@ -13,22 +13,29 @@ const next = (entries, demand = {}, queue = {}) =>
     isWaitedFor: false,
     ...demand,
   });
-const batchIn = ({ steps }) => steps.find(({ key }) => key === "queue base")?.entries;
+const batchIn = (steps) => steps.find(({ key }) => key === "queue base")?.entries;
+
+/** How long the first step takes to fall due. */
+function waitFor(entries, demand) {
+  let ms = 0;
+  while (ms < 60_000 && next(entries, { ...demand, now: NOW + ms }).length === 0) ms += 10;
+  return ms;
+}
 
 Deno.test("an empty queue has nothing to do", () => {
-  assert.deepEqual(next([], { working: 3 }), { steps: [], wakeAt: undefined });
+  assert.deepEqual(next([], { working: 3 }), []);
 });
 
 Deno.test("work waits for more only while more is coming than is there, and not for long", () => {
   assert.deepEqual(batchIn(next(entriesOf(1))), [1]);
   assert.deepEqual(batchIn(next(entriesOf(2), { working: 2 })), [1, 2]);
-  assert.deepEqual(next(entriesOf(2), { working: 3 }), { steps: [], wakeAt: NOW + 6000 });
+  assert.equal(waitFor(entriesOf(2), { working: 3 }), 6000);
   assert.deepEqual(batchIn(next(entriesOf(2), { working: 3, now: NOW + 6000 })), [1, 2]);
-  assert.equal(next(entriesOf(2), { working: 200 }).wakeAt, NOW + 30_000);
+  assert.equal(waitFor(entriesOf(2), { working: 200 }), 30_000);
 });
 
 Deno.test("work that others wait for waits no longer than one check takes", () => {
-  assert.equal(next(entriesOf(1), { working: 20, isWaitedFor: true }).wakeAt, NOW + 2000);
+  assert.equal(waitFor(entriesOf(1), { working: 20, isWaitedFor: true }), 2000);
 });
 
 Deno.test("with no check there is nothing to save by waiting", () => {
@@ -47,7 +54,7 @@ Deno.test("work that is checked alone keeps its place in line, and joins no batc
 });
 
 Deno.test("only a few entries are screened, or verified, at once", () => {
-  const { steps } = next([...entriesOf(9, { state: "new", is_screened: 0 }), ...entriesOf(9, { lands: 0 }, 10)]);
+  const steps = next([...entriesOf(9, { state: "new", is_screened: 0 }), ...entriesOf(9, { lands: 0 }, 10)]);
   assert.deepEqual(steps.map(({ action, entries }) => `${action} ${entries}`), [
     ...[1, 2, 3, 4].map((id) => `screen ${id}`),
     ...[10, 11, 12].map((id) => `check ${id}`),
@@ -56,7 +63,7 @@ Deno.test("only a few entries are screened, or verified, at once", () => {
 
 Deno.test("a held entry is tried again less and less often", () => {
   const heldFor = (ms) => entriesOf(1, { state: "held", since: NOW - ms, tried_at: NOW });
-  assert.deepEqual([0, 20_000, 900_000].map((ms) => next(heldFor(ms), { working: 1 }).wakeAt - NOW), [
+  assert.deepEqual([0, 20_000, 900_000].map((ms) => waitFor(heldFor(ms), { working: 1 })), [
     1000,
     5000,
     30_000,
@@ -65,8 +72,7 @@ Deno.test("a held entry is tried again less and less often", () => {
 
 Deno.test("a held entry gets its last try only when nothing else has gone on for a while", () => {
   const held = entriesOf(1, { state: "held", tried_at: NOW });
-  const isLast = (entries, demand, queue) =>
-    next(entries, { now: NOW + LAST_WAIT_MS, ...demand }, queue).steps[0].isLastTry;
+  const isLast = (entries, demand, queue) => next(entries, { now: NOW + LAST_WAIT_MS, ...demand }, queue)[0].isLastTry;
   assert.equal(isLast(held), true);
   assert.equal(isLast(held, { now: NOW + LAST_WAIT_MS - 1 }), false);
   assert.equal(isLast(held, { working: 1 }), false);

@@ -4,6 +4,7 @@ import { refusal } from "../../platform/errors.ts";
 import { newId } from "../../platform/ids.ts";
 import { cutToWidth } from "../../platform/text_width.ts";
 import { type Worktree, worktreeById } from "../../platform/worktree_records.ts";
+import { conversationsIn, isHeadless, sessionOf } from "../../sessions/attach.ts";
 import { BackgroundSession, registerBackground } from "../../sessions/background_session.ts";
 import { paneSession } from "../../sessions/pane_session.ts";
 import type { Turn } from "../../sessions/session.ts";
@@ -25,7 +26,7 @@ import type { Attempt } from "../policy/state.ts";
 import { taskPrompt } from "../task_prompt.ts";
 import { noteSaved } from "./clean_up.ts";
 import type { Means, Scope } from "./scope.ts";
-import { conversationsIn, isHeadless, requestOf, sessionOf, stopWorker, workerOf } from "./workers.ts";
+import { requestOf, stopWorker, workerOf } from "./workers.ts";
 
 const CUT_SHORT = "[agentgrid] Your last turn was cut short. What you had changed is still in this folder. " +
   "Check it, since a command may have been stopped half-way, and carry on with your task.";
@@ -111,8 +112,9 @@ async function promptAgain(round: Round, worker: AgentInfo): Promise<Turn> {
   return await new BackgroundSession(context, record, moved).prompt(prompt, requestOf(attempt));
 }
 
-export async function turnOf(scope: Scope, attempt: Attempt): Promise<Turn> {
-  const { context, board, means } = scope;
+/** Undefined if it has no turn yet, and its agent was one of an earlier dispatch only. */
+export async function turnOf(scope: Scope, attempt: Attempt): Promise<Turn | undefined> {
+  const { context, board, means, run } = scope;
   const worker = await workerOf(context, attempt);
   const earlier = worker && sessionOf(context, worker).turn(requestOf(attempt));
   if (earlier) return earlier;
@@ -122,8 +124,8 @@ export async function turnOf(scope: Scope, attempt: Attempt): Promise<Turn> {
   if (hasRun) return paneSession(context, worker.record.id).latestTurn();
 
   const item = findItem(board, attempt.task) as Item;
-  // An earlier dispatch may have had other agents.
-  const program = means?.team.get(attempt.agent) ?? means?.team.values().next().value;
+  if (!run.settings.agents.some(({ label }) => label === attempt.agent)) return undefined;
+  const program = means?.team.get(attempt.agent);
   if (!means || !program) throw refusal("no_agents", "It has no agent", "Run: agentgrid dispatch resume");
   const round = { ...scope, means, attempt, item, program };
   return await (worker ? promptAgain(round, worker) : start(round));

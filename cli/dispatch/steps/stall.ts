@@ -3,11 +3,12 @@ import { adapterNamed } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
 import { modifiedAt, unlessUnreadable } from "../../platform/files.ts";
 import { delay } from "../../platform/time.ts";
+import { conversationsIn } from "../../sessions/attach.ts";
 import type { AgentInfo } from "../../terminal/registry/agents.ts";
 import { spentIn } from "../../usage/spending.ts";
 import type { Attempt } from "../policy/state.ts";
 import { record, type Scope } from "./scope.ts";
-import { conversationsIn, workerOf } from "./workers.ts";
+import { workerOf } from "./workers.ts";
 
 const FILES_AT_ONCE = 2000;
 

@@ -2,6 +2,7 @@
 import type { Context } from "../../platform/context.ts";
 import { refusal } from "../../platform/errors.ts";
 import { pause } from "../../platform/time.ts";
+import { isHeadless, sessionOf } from "../../sessions/attach.ts";
 import { hasTranscript } from "../../sessions/pane_outcome.ts";
 import { paneSession } from "../../sessions/pane_session.ts";
 import { couldNotRun } from "../../sessions/plain_limit.ts";
@@ -11,7 +12,7 @@ import { attemptById, type AttemptChange } from "../attempts.ts";
 import type { Attempt, Ending } from "../policy/state.ts";
 import { turnOf } from "./prompt.ts";
 import { record, type Scope } from "./scope.ts";
-import { countWorker, isHeadless, requestOf, sessionOf, stopWorker, workerOf } from "./workers.ts";
+import { countWorker, requestOf, stopWorker, workerOf } from "./workers.ts";
 
 const DIALOG_POLL_MS = 1000;
 const REPLY_LENGTH = 8000;
@@ -92,9 +93,20 @@ function changeFor(attempt: Attempt, worker: AgentInfo, outcome: FinalOutcome): 
   };
 }
 
+function lastOf({ last, agent }: Attempt, { record: { id } }: AgentInfo): NonNullable<Attempt["last"]> {
+  return last?.id === id ? last : { agent, id };
+}
+
+/** The attempt waits for another agent, which takes over from this one. */
+async function giveUpAgent(scope: Scope, attempt: Attempt): Promise<void> {
+  const worker = await workerOf(scope.context, attempt);
+  record(scope, attempt, { phase: "ready", ...(worker && { progress: { last: lastOf(attempt, worker) } }) });
+}
+
 export async function runTurn(scope: Scope, attempt: Attempt, onPrompted: () => void): Promise<void> {
   const { context, clock } = scope;
   const turn = await turnOf(scope, attempt);
+  if (!turn) return await giveUpAgent(scope, attempt);
   record(scope, attempt, { progress: { active: attempt.active ?? clock.now(), fault: undefined } });
   onPrompted();
   const own = await outcomeOf(scope, attempt, turn);
@@ -115,7 +127,6 @@ export async function haltTurn(scope: Scope, attempt: Attempt): Promise<void> {
   const inTime = outcome?.kind === "done" && changeFor(attempt, worker, outcome);
   await stopWorker(context, worker);
   await countWorker(scope, attempt, worker);
-  const { id } = worker.record;
-  const last = attempt.last?.id === id ? attempt.last : { agent: attempt.agent, id };
-  record(scope, attempt, { ...inTime, phase: "ended", progress: { ...(inTime && inTime.progress), last, spent: id } });
+  const progress = { ...(inTime && inTime.progress), last: lastOf(attempt, worker), spent: worker.record.id };
+  record(scope, attempt, { ...inTime, phase: "ended", progress });
 }

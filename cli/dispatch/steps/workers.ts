@@ -1,10 +1,6 @@
 // The agent of an attempt, in a pane or with none.
 import type { Context } from "../../platform/context.ts";
-import { backgroundConversations, BackgroundSession } from "../../sessions/background_session.ts";
-import type { ConversationRef } from "../../sessions/history_reader.ts";
-import { conversationsOf } from "../../sessions/pane_events.ts";
-import { paneSession } from "../../sessions/pane_session.ts";
-import type { AgentSession } from "../../sessions/session.ts";
+import { conversationsIn, isHeadless, sessionOf } from "../../sessions/attach.ts";
 import { type AgentInfo, findAgent } from "../../terminal/registry/agents.ts";
 import { killLeftovers, stopPane } from "../../terminal/windows/close.ts";
 import type { Attempt } from "../policy/state.ts";
@@ -19,22 +15,8 @@ export async function workerOf(
   return worktree === null ? undefined : await findAgent(context, worktree);
 }
 
-export function isHeadless({ record }: Pick<AgentInfo, "record">): boolean {
-  return record.program.traits.isHeadless === true;
-}
-
 export function requestOf({ worktree, round }: Attempt): string {
   return `dispatch ${worktree} ${round}`;
-}
-
-/** For following a turn. It cannot start an agent. */
-export function sessionOf(context: Context, worker: AgentInfo): AgentSession {
-  return isHeadless(worker) ? new BackgroundSession(context, worker.record) : paneSession(context, worker.record.id);
-}
-
-/** Of all the agents that its worktree has had, oldest first. */
-export function conversationsIn(context: Context, worker: AgentInfo): ConversationRef[] {
-  return [...worker.ids.flatMap((id) => backgroundConversations(context, id)), ...conversationsOf(context, worker)];
 }
 
 export function countWorker({ context, run }: Scope, { task }: Attempt, worker: AgentInfo): Promise<void> {
