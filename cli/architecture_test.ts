@@ -21,10 +21,12 @@ const SUBJECTS = {
   "network": `agents/config agents/custom_tools agents/example agents/mcp_servers agents/project
     agents/run agents/worker_context hub/migrations hub/serve journal_file protocol`,
   "usage": "spending",
-  "worktrees": `base_branch changes check commands commit_hooks commits conflicts discard history inputs
-    isolate merge merge_problems merged messages origin project protection reflog reopen rules
-    snapshot unsaved verify`,
-  "board": "attempts changes claims items states",
+  "pull_requests": "",
+  "worktrees": `author base_branch changes check commands commit_hooks commits conflicts discard history
+    inputs isolate merge merge_problems merged messages origin project protection reflog
+    reopen rules snapshot unsaved verify`,
+  "board": "attempts changes claims issue_text items states",
+  "forge": "forge references remote",
   "memory": "conversations project query search words",
   "discussions": "event_text log plan results",
   "sessions": `attach background_session headless_program headless_session headless_store history_reader

@@ -52,6 +52,7 @@ install(root);
 if (!existsSync(deno)) prepare(process.execPath, [join(root, "node_modules/deno/bin.cjs"), "--version"]);
 if (task === undefined) process.exit(0);
 if (["eval", "improve", "bench", "soak"].includes(task)) install(join(root, "evals"));
+if (["test", "test:slow", "eval", "improve"].includes(task)) install(join(root, "tests/schemas"));
 if (task === "start" && !isBuilt()) prepare(deno, ["task", "-q", "build"]);
 // Tests spend part of their time waiting, so one more file at once keeps every core busy.
 if (["test", "test:slow"].includes(task)) process.env.DENO_JOBS ??= String(availableParallelism() + 1);

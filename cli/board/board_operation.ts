@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { defineOperation } from "../platform/operation.ts";
-import type { Cell } from "../platform/view.ts";
+import { pullCell, stalenessOf } from "../platform/pull_summary.ts";
+import type { Cell, View } from "../platform/view.ts";
 import { normalizeName } from "../terminal/panes/labels.ts";
 import { currentBoard } from "./claims.ts";
 import { describeTask, itemsOf, STATES, type Task, TONES } from "./items.ts";
@@ -30,6 +31,20 @@ function rowsOf({ assignee, tasks }: Lane): Cell[][] {
   ]);
 }
 
+/** A card has no room for them. */
+function pullsOf(lanes: readonly Lane[]): View {
+  const tasks = lanes.flatMap(({ tasks }) => tasks).filter(({ state, pull_request }) =>
+    pull_request && state !== "done"
+  );
+  if (tasks.length === 0) return [];
+  const rows = tasks.map(({ id, pull_request }) => [id, pullCell(pull_request), pull_request?.url ?? ""]);
+  return [
+    "",
+    { columns: ["Task", "Pull request", "Page"], rows },
+    ...stalenessOf(tasks.map((task) => task.pull_request)),
+  ];
+}
+
 export default defineOperation({
   effect: "read",
   details: "A task that waits for another is dim.",
@@ -50,5 +65,5 @@ export default defineOperation({
     lanes.length === 0 ? ['The board is empty. Try: agentgrid task add "TITLE"'] : [{
       columns: ["Agent", ...STATES],
       rows: lanes.flatMap((lane, at) => [...(at > 0 ? [[]] : []), ...rowsOf(lane)]),
-    }],
+    }, ...pullsOf(lanes)],
 });

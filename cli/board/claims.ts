@@ -1,5 +1,6 @@
 // Who holds which task.
 import type { Context } from "../platform/context.ts";
+import { refreshPullsSoon } from "../platform/pull_records.ts";
 import { checkName, normalizeName } from "../terminal/panes/labels.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
 import { callerIdOf } from "../terminal/panes/targets.ts";
@@ -67,6 +68,7 @@ export async function releaseDead(context: Context, board: Board): Promise<void>
 /** The board of the caller's project, after releasing the tasks of agents that have ended. */
 export async function currentBoard(context: Context): Promise<Board> {
   const board = boardOf(context);
+  refreshPullsSoon(context);
   await releaseDead(context, board);
   return board;
 }

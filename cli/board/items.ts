@@ -2,6 +2,7 @@
 import { projectAt } from "../memory/project.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
+import { pullOfTask, type PullSummary, summaryOfPull } from "../platform/pull_records.ts";
 import type { Store } from "../platform/store/store.ts";
 import { isoSeconds } from "../platform/time.ts";
 import { PRIORITIES, type TaskState } from "./states.ts";
@@ -46,6 +47,7 @@ export interface Task extends Pick<Item, "id" | "title" | "state" | "assignee" |
   research: boolean;
   /** It is `todo`, and all that it depends on is done. */
   ready: boolean;
+  pull_request: PullSummary | null;
   updated_at: string;
 }
 
@@ -101,6 +103,8 @@ export function notesOf({ store, project }: Board, task: string): Note[] {
 
 export function describeTask(board: Board, item: Item): Task {
   const { id, title, state, assignee, description, result, reason } = item;
+  // One that is to be tried afresh has left its pull request behind.
+  const pull = state === "todo" ? undefined : pullOfTask(board.store, board.project, id);
   return {
     id,
     title,
@@ -112,6 +116,7 @@ export function describeTask(board: Board, item: Item): Task {
     story: item.parent,
     research: Boolean(item.is_research),
     ready: state === "todo" && item.waits === 0,
+    pull_request: pull?.pushed ? summaryOfPull(pull) : null,
     result,
     reason,
     updated_at: isoSeconds(item.updated_at),

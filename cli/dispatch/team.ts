@@ -6,7 +6,7 @@ import { MASK, withoutSecrets } from "../platform/secrets.ts";
 import { loginOf } from "../sessions/login.ts";
 import { agentsIn, resolveAgents } from "../terminal/windows/agent_lists.ts";
 import { programFor } from "../terminal/windows/inputs.ts";
-import { type Program, withAllowance } from "../terminal/windows/program.ts";
+import { type Program, withAllowance, withoutForgeLogin } from "../terminal/windows/program.ts";
 import { requireReviewer } from "./review/review.ts";
 import type { Settings, StoredMember } from "./settings.ts";
 
@@ -31,7 +31,8 @@ export async function chooseTeam(
   if (workers.length === 0) throw usageError("No agent is given", "For example: --agents claude,codex");
   if (reviewer?.trim() === "") throw usageError("The reviewer is empty", "Name an agent, or leave out --reviewer.");
   const lines = [...workers, ...(reviewer ? [reviewer] : [])];
-  const members = (await resolveAgents(context, lines, { cwd })).map(({ label, program }, at) => {
+  const members = (await resolveAgents(context, lines, { cwd })).map(({ label, program: found }, at) => {
+    const program = withoutForgeLogin(found);
     const line = lines[at] as string;
     if (at === workers.length) requireReviewer(program);
     const stored: StoredMember = {
@@ -69,7 +70,11 @@ export async function storedTeam(
   const team = new Map<string, Program>();
   for (const member of [...agents, ...(reviewer ? [reviewer] : [])]) {
     const own = derive(context, { env: { ...context.env, ...member.settings } });
-    const program = await programFor(own, { agent: lines[member.label] ?? lineOf(context, member), cwd: root });
+    const found = await programFor(own, { agent: lines[member.label] ?? lineOf(context, member), cwd: root });
+    const program = withoutForgeLogin(
+      found,
+      Array.from(member.line.matchAll(MASKED_ASSIGNMENT), ([, name = ""]) => name),
+    );
     team.set(member.label, member === reviewer ? program : withAllowance(program, allow ?? undefined));
   }
   return team;

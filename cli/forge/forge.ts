@@ -9,6 +9,7 @@ export interface Issue {
   body: string;
   author: string;
   labels: string[];
+  isOpen: boolean;
   /** False where the forge says that nothing blocks it, which saves asking. */
   mayBeBlocked: boolean;
 }
@@ -22,8 +23,8 @@ export interface Labelling {
 
 export interface IssueHistory {
   labellings: Labelling[];
-  /** Changes of its title or text. */
-  edits: { by: string; at: number }[];
+  /** The latest changes of its title and its text. With no `by`, the forge says only that something has changed. */
+  edits: { by: string | null; at: number }[];
 }
 
 export interface Pull {
@@ -43,9 +44,9 @@ export interface Pull {
   mergedAs: string | null;
 }
 
-export interface NewPull extends Pick<Pull, "title" | "body" | "branch" | "base" | "isDraft"> {}
+export type NewPull = Pick<Pull, "title" | "body" | "branch" | "base" | "isDraft">;
 
-export type PullChange = Partial<Pick<Pull, "title" | "body" | "base">>;
+export type PullChange = Partial<Pick<Pull, "title" | "body" | "base"> & { state: "open" | "closed" }>;
 
 /** A commit status or a check run. */
 export interface CiCheck {
@@ -69,6 +70,7 @@ export interface ReviewComment {
   kind: "review" | "inline" | "conversation";
   author: string;
   canPush: boolean;
+  isBot: boolean;
   /** Empty only for a review that asks for changes and says no more. */
   body: string;
   /** For a review. */
@@ -82,12 +84,18 @@ export interface ReviewComment {
 /** Each method can throw a `ForgeError`. None waits or tries again. */
 export interface Forge {
   readonly name: "GitHub" | "Gitea";
+  /** Its `id` names it among all repositories, and stays when it is renamed. */
+  repository(): Promise<{ id: string; url: string }>;
   /** The login that calls are made with. */
   user(): Promise<string>;
   canPush(login: string): Promise<boolean>;
+  /** Whether a branch has rules of protection, which may still let this login push. */
+  isProtected(branch: string): Promise<boolean>;
 
   /** The open issues with a label, or all of them, oldest first. Pull requests are not among them. */
   issues(label?: string): Promise<Issue[]>;
+  /** It may be a pull request, since both share their numbers. */
+  issue(number: number): Promise<Issue | undefined>;
   issueHistory(number: number): Promise<IssueHistory>;
   /** The open issues of this repository that the forge records as blocking one. */
   blockersOf(number: number): Promise<number[]>;

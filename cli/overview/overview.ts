@@ -2,6 +2,7 @@
 import { uniqueBy } from "../hosts/host_status.ts";
 import type { Context } from "../platform/context.ts";
 import { statOf } from "../platform/files.ts";
+import { refreshPullsSoon } from "../platform/pull_records.ts";
 import { handleTeamRequests } from "../team/handle_requests.ts";
 import { listPanes, type Pane } from "../terminal/panes/listing.ts";
 import {
@@ -120,6 +121,7 @@ export class Overview {
       return;
     }
 
+    refreshPullsSoon(context);
     const fresh = changed.length > 0 ? await observeGrids(context, changed, allPanes) : [];
     this.#observed = new Map(allPanes.map((pane) => {
       const observation = fresh.find((one) => one.pane === pane) ??

@@ -1,8 +1,19 @@
 // The branches that agentgrid has pushed, and their pull requests as last seen. `pull_requests/` writes these rows.
+import type { Context } from "./context.ts";
+import { isDispatched } from "./dispatch_records.ts";
+import { startScript } from "./programs.ts";
+import type { CiState, PullState, PullSummary } from "./pull_summary.ts";
+import { selfCommand } from "./self.ts";
 import type { Store } from "./store/store.ts";
+import { isoSeconds } from "./time.ts";
 
-export type PullState = "open" | "merged" | "closed";
-export type CiState = "none" | "pending" | "passed" | "failed";
+export * from "./pull_summary.ts";
+
+/** For so long, an answer of the forge's is not asked for again. */
+export const FRESH_MS = 30_000;
+/** With many pull requests it is longer, which keeps a dashboard under a third of GitHub's hourly limit. */
+const MS_FOR_EACH = 8000;
+const REFRESH_LIMIT_MS = 600_000;
 
 export interface PullRecord {
   id: number;
@@ -29,6 +40,8 @@ export interface PullRecord {
   url: string | null;
   /** The title that agentgrid last gave it. Any other is a person's, and stays. */
   title: string | null;
+  /** The issue that a person has said it closes. */
+  closes: number | null;
   /** `pushed` while it has no number. */
   state: PullState | "pushed";
   is_draft: number;
@@ -66,4 +79,53 @@ export function pullOfTask(store: Store, project: string, task: string): PullRec
 export function changePull(store: Store, record: PullRecord, change: Partial<PullRecord>): PullRecord {
   store.update("pull_requests", change, { id: record.id });
   return Object.assign(record, change);
+}
+
+export function summaryOfPull(record: PullRecord): PullSummary {
+  const { number, url, state, ci, branch, base, is_draft, has_conflicts, checked_at, error } = record;
+  return {
+    number,
+    url,
+    state,
+    ci,
+    branch,
+    base,
+    draft: Boolean(is_draft),
+    conflicts: Boolean(has_conflicts),
+    checked_at: checked_at ? isoSeconds(checked_at) : null,
+    stale_reason: error,
+  };
+}
+
+/** By the ids of their worktrees. */
+export function pullsOfWorktrees(store: Store): Map<string, PullSummary> {
+  const sql =
+    "SELECT * FROM pull_requests WHERE worktree IN (SELECT id FROM worktrees) AND pushed NOT NULL ORDER BY id";
+  return new Map(store.all<PullRecord>(sql).map((record) => [record.worktree ?? "", summaryOfPull(record)]));
+}
+
+/** Those that are open, and whose worktree or task is still there. */
+export function shownOpenPulls(store: Store): PullRecord[] {
+  return store.all(
+    `SELECT * FROM pull_requests WHERE state = 'open' AND (worktree IN (SELECT id FROM worktrees) OR EXISTS (
+      SELECT 1 FROM board_items WHERE project = repository AND board_items.id = task AND board_items.state != 'done'))`,
+  );
+}
+
+/** Starts a process that asks the forges, if what is stored has grown old. It never waits, and never fails. */
+export function refreshPullsSoon({ store, state, env }: Context): void {
+  const open = shownOpenPulls(store);
+  const now = Date.now();
+  const due = open.filter(({ asked_at }) => now - asked_at >= Math.max(FRESH_MS, open.length * MS_FOR_EACH));
+  // An agent may have no login, and its failure would be shown to the user.
+  if (due.length === 0 || env.AGENTGRID_AGENT_ID && isDispatched(store, env.AGENTGRID_AGENT_ID)) return;
+  try {
+    for (const record of due) changePull(store, record, { asked_at: now });
+    startScript('exec 2>/dev/null; "$@"', [...selfCommand(), "_pulls"], {
+      env: { ...env, AGENTGRID_HOME: state.root },
+      limitMs: REFRESH_LIMIT_MS,
+    });
+  } catch {
+    // What is stored can be shown on a full disk too.
+  }
 }

@@ -1,4 +1,13 @@
+import type { Environment } from "./state_folder.ts";
+
 export const MASK = "***";
+
+const FORGE_TOKEN = /^(?:(?:GH|GITHUB)(?:_ENTERPRISE)?|GITEA(?:_SERVER)?|FORGEJO)_TOKEN$/;
+
+/** The variables without those that log in to a forge, but for the ones that are named. */
+export function withoutForgeTokens(env: Environment, kept: readonly string[] = []): Environment {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !FORGE_TOKEN.test(name) || kept.includes(name)));
+}
 
 const SECRET_WORD = "(?:key|token|secret|password|passwd|credentials?)";
 const VALUE = `("[^"]*"|'[^']*'|[^\\s'"]+)`;

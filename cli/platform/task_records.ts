@@ -17,17 +17,19 @@ export interface TaskRecord {
   agent: string | null;
   /** 1 while the worktree of that attempt is there. */
   has_worktree: number;
-  /** 1 while a dispatcher has something left to do for it. */
+  /** 1 while a dispatcher has something left to do for it, other than to follow its pull request. */
   is_open: number;
   /** 1 while the dispatcher knows its agent to be at a dialog. */
   is_asking: number;
   /** The commit or merge that it became on the base. */
   merged_as: string | null;
+  /** The page of its pull request, while that is open. */
+  pull_url: string | null;
 }
 
 /** A task, wherever one appears beside agents in JSON. */
 export interface TaskSummary extends Pick<TaskRecord, "id" | "title" | "state"> {
-  /** One line, for a task that is blocked or has lost its dispatcher. */
+  /** One line, for a task that is blocked, has lost its dispatcher or waits for a pull request. */
   reason: string | null;
   commit: string | null;
   /** Its project. */
@@ -38,8 +40,11 @@ export interface TaskSummary extends Pick<TaskRecord, "id" | "title" | "state"> 
 
 const TASKS = `
   SELECT item.project, item.id, title, state, reason, assignee, coalesce(holder, worktree) AS agent, merged_as,
-    EXISTS (SELECT 1 FROM worktrees WHERE id = worktree) AS has_worktree, coalesce(phase != 'closed', 0) AS is_open,
-    progress ->> 'asks' IS NOT NULL AS is_asking
+    EXISTS (SELECT 1 FROM worktrees WHERE id = worktree) AS has_worktree,
+    coalesce(phase NOT IN ('closed', 'following'), 0) AS is_open,
+    progress ->> 'asks' IS NOT NULL AS is_asking,
+    (SELECT url FROM pull_requests AS pull WHERE repository = item.project AND pull.task = item.id AND pull.state = 'open'
+      ORDER BY pull.id DESC) AS pull_url
   FROM board_items AS item LEFT JOIN task_attempts ON task_attempts.id = (
     SELECT max(id) FROM task_attempts WHERE project = item.project AND task = item.id AND NOT is_dropped)
   WHERE kind = 'task'`;
@@ -68,6 +73,10 @@ export function tasksByWorktree(store: Store): Map<string, TaskRecord> {
   return new Map(tasks.map((task) => [task.agent ?? "", task]));
 }
 
+export function isTaskWorktree(store: Store, worktree: string): boolean {
+  return store.get("SELECT 1 FROM task_attempts WHERE worktree = ?", worktree) !== undefined;
+}
+
 /** The ids of an agent and of those that replaced it, oldest first. Removed ones count. */
 export function agentIdsFrom(store: Store, first: string | null): string[] {
   const sql = `
@@ -92,7 +101,8 @@ export function needsPerson({ state }: Pick<TaskRecord, "state">): boolean {
   return state === "blocked" || state === "review";
 }
 
-function commandFor({ id, state, has_worktree }: TaskRecord): string | null {
+function commandFor({ id, state, has_worktree, pull_url }: TaskRecord): string | null {
+  if (state === "review" && pull_url) return null;
   if (state === "review") return `agentgrid ${has_worktree ? "merge" : "task done"} ${id}`;
   if (state !== "blocked") return null;
   return has_worktree ? `agentgrid task answer ${id} "TEXT"` : `agentgrid task update ${id} --state todo`;
@@ -104,7 +114,7 @@ export function summaryOf(task: TaskRecord): TaskSummary {
     id,
     title,
     state,
-    reason: state === "blocked" && reason?.split("\n", 1)[0] || null,
+    reason: state === "blocked" && reason?.split("\n", 1)[0] || state === "review" && task.pull_url || null,
     commit: state === "done" ? merged_as : null,
     folder: mainWorkTreeOf(task.project) ?? task.project,
     command: commandFor(task),
@@ -125,7 +135,7 @@ export function wordsFor({ id, state, reason, commit }: TaskSummary): string {
   return {
     todo: `${id} has not been started`,
     doing: reason ? `${id} is half-way, and ${reason}` : `${id} is under way`,
-    review: `${id} waits for your review`,
+    review: reason ? `${id} waits for its pull request (${reason})` : `${id} waits for your review`,
     blocked: `${id} is blocked${reason ? ` (${reason})` : ""}`,
     done: commit ? `${id} was merged as ${commit.slice(0, 12)}` : `${id} is done`,
   }[state];

@@ -10,6 +10,8 @@ import { realPathOf, statOf, typedPath } from "../platform/files.ts";
 import { MASK } from "../platform/secrets.ts";
 import { shellLine, splitWords } from "../platform/shell.ts";
 import type { Environment } from "../platform/state_folder.ts";
+import { isTaskWorktree } from "../platform/task_records.ts";
+import { worktreeAt } from "../platform/worktree_records.ts";
 import type { SavedPane } from "../terminal/panes/saved_pane.ts";
 import { withOwnState } from "../terminal/windows/confined.ts";
 import {
@@ -19,6 +21,7 @@ import {
   resolveProgram,
   variablesOf,
   withAllowance,
+  withoutForgeLogin,
   withTraits,
 } from "../terminal/windows/program.ts";
 
@@ -198,5 +201,7 @@ export function planPane(context: Context, saved: SavedPane, planning: Planning)
     ...(saved.teammate && { isTeammate: true }),
     ...(saved.id && { follows: saved.id }),
   });
-  return { ...decision, program, label: saved.label };
+  const worktree = worktreeAt(context, program.record.cwd);
+  const isOfTask = worktree !== undefined && isTaskWorktree(context.store, worktree.id);
+  return { ...decision, program: isOfTask ? withoutForgeLogin(program) : program, label: saved.label };
 }

@@ -5,6 +5,7 @@ import { AgentgridError, EXIT } from "../platform/errors.ts";
 import { withoutEscapes } from "../platform/escapes.ts";
 import { withoutRepositoryVariables } from "../platform/git/client.ts";
 import { ProcessGuard } from "../platform/process_guard.ts";
+import { withoutForgeTokens } from "../platform/secrets.ts";
 import { exportLines, shellQuote } from "../platform/shell.ts";
 import { LONGEST_TIMER_MS } from "../platform/time.ts";
 import { portVariables, type Worktree } from "../platform/worktree_records.ts";
@@ -49,7 +50,10 @@ export function signalWithin(signal: AbortSignal, limitMs: number): AbortSignal 
   return AbortSignal.any([signal, AbortSignal.timeout(Math.ceil(Math.min(limitMs, LONGEST_TIMER_MS)))]);
 }
 
-/** Runs a project's shell line in a worktree. Whatever it leaves running is ended, also if we are killed. */
+/**
+ * Runs a project's shell line in a worktree. Whatever it leaves running is ended, also if we are killed. It may run an
+ * agent's code, and so gets no token of a forge.
+ */
 export async function runIn(
   context: Context,
   worktree: Pick<Worktree, "path" | "checkout"> & { port?: number },
@@ -58,7 +62,7 @@ export async function runIn(
 ): Promise<CommandResult> {
   await using guard = new ProcessGuard();
   const env = {
-    ...withoutRepositoryVariables(withoutParentAgent(context.env)),
+    ...withoutRepositoryVariables(withoutParentAgent(withoutForgeTokens(context.env))),
     ...portVariables({}, worktree.port ? { port: worktree.port } : undefined),
     ...guard.variables,
     AGENTGRID_CHECKOUT: worktree.checkout,

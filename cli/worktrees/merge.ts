@@ -34,7 +34,7 @@ export interface Merge {
 }
 
 /** Puts what was uncommitted on the agent's branch too, so that it is not merged again. Its files are not touched. */
-async function catchUp(context: Context, { worktree, head }: Snapshot, work: string): Promise<void> {
+export async function catchUp(context: Context, { worktree, head }: Snapshot, work: string): Promise<void> {
   if (work === head) return;
   const git = new Git(context, worktree.path, { config: ["core.hooksPath=/dev/null"] });
   // If the agent has committed meanwhile, its branch is its own.

@@ -1,23 +1,19 @@
 import * as z from "zod/mini";
 import { finishMerged } from "../board/attempts.ts";
 import { type Context, forCleanUp } from "../platform/context.ts";
-import { AgentgridError, type ErrorReport, EXIT, messageOf, usageError } from "../platform/errors.ts";
+import { type ErrorReport, EXIT, messageOf, usageError } from "../platform/errors.ts";
 import { defineOperation, optionalText, toggle } from "../platform/operation.ts";
 import { type View, warningOf, withWarnings } from "../platform/view.ts";
 import { type Worktree, worktreeById } from "../platform/worktree_records.ts";
-import { resumeAgent } from "../sessions/resume.ts";
-import { awaitDelivery, type DeliveryResult } from "../terminal/delivery/results.ts";
-import { send } from "../terminal/delivery/send.ts";
+import type { DeliveryResult } from "../terminal/delivery/results.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
-import { type AgentInfo, agentsInWorktree, findAgent, listAgents } from "../terminal/registry/agents.ts";
+import { agentsInWorktree, listAgents } from "../terminal/registry/agents.ts";
 import { ANY_AGENT, requireWorktree, selectAgent } from "../terminal/registry/targets.ts";
-import type { PaneObservation } from "../terminal/status/observation.ts";
-import { isFollowed } from "../terminal/status/observe.ts";
+import { requireAtRest, sendBack } from "./author.ts";
 import { discardMerged } from "./discard.ts";
 import { CHECK, CHECK_LIMIT, NO_VERIFY, SANDBOX, TRUST } from "./inputs.ts";
 import { type Merge, mergeWorktree, requireBase } from "./merge.ts";
 import { errorFor, promptFor } from "./merge_problems.ts";
-import { reopenWorktree } from "./reopen.ts";
 import { rulesFor } from "./rules.ts";
 import { requirePresent } from "./snapshot.ts";
 import { listOf } from "./unsaved.ts";
@@ -31,59 +27,6 @@ interface Merged extends Omit<Merge, "problem"> {
   /** What became of the prompt, under --send-back. */
   sent_back?: DeliveryResult | null;
   error?: ErrorReport;
-}
-
-/** An agent that has finished is resumed for it, and a plain command is run again. */
-async function sendBack(
-  context: Context,
-  { record }: AgentInfo,
-  text: string,
-): Promise<Pick<Merged, "sent_back" | "warning">> {
-  const { observation, endedAt } = await findAgent(context, record.id) ?? {};
-  try {
-    const { results } = observation && endedAt === null
-      ? await awaitDelivery(
-        context,
-        await send(context, [observation], { text, mayQueue: true, isImplicitTarget: () => true }),
-      )
-      : await resumeAgent(context, { target: record.id }, {
-        prompt: text,
-        reopen: (worktree) => reopenWorktree(context, worktree),
-      });
-    return { sent_back: results?.[0] ?? null };
-  } catch (error) {
-    if (!(error instanceof AgentgridError)) throw error;
-    return { sent_back: null, warning: `It was not sent back: ${error.message}` };
-  }
-}
-
-/** Why its turn has not come to an end. A plain command has no turns to tell by. */
-function unfinishedTurnOf(observation: PaneObservation): [what: string, remedy: string] | undefined {
-  const { status, evidence, isCutShort } = observation;
-  if (!isFollowed(observation)) return undefined;
-  if (status === "running") {
-    return ["is in the middle of a turn", "Use `agentgrid wait` or `agentgrid interrupt` first."];
-  }
-  if (isCutShort) {
-    return [
-      "had its last turn cut short",
-      "Send it a prompt to continue, or `agentgrid kill` it to merge what it has.",
-    ];
-  }
-  const isAfterTurn = evidence?.kind === "agent" && evidence.lastTurn?.outcome === "completed" &&
-    !evidence.workingSubAgents;
-  if (status !== "needs-input" || isAfterTurn) return undefined;
-  return ["is waiting at a dialog", "Answer that, or `agentgrid kill` it to merge what it has."];
-}
-
-/** Half a turn's edits are not work to merge. */
-function requireAtRest(context: Context, worktreeAgents: readonly AgentInfo[]): void {
-  for (const { label, observation, record, endedAt } of worktreeAgents) {
-    const [what, remedy] = record.program.traits.isHeadless && endedAt === null
-      ? ["is at work for a dispatch", "Wait for its task, or run `agentgrid dispatch stop`."]
-      : (observation && observation.pane.id !== context.tmux.callerPane && unfinishedTurnOf(observation)) || [];
-    if (what) throw new AgentgridError("still_working", `${label} ${what}`, { hint: `${remedy} Nothing was changed.` });
-  }
 }
 
 /** The base has moved, so a store that cannot be written must not fail the command. */

@@ -417,6 +417,7 @@ export const MIGRATIONS: readonly string[] = [
     number INTEGER,
     url TEXT,
     title TEXT,
+    closes INTEGER,
     state TEXT NOT NULL DEFAULT 'pushed',
     is_draft INTEGER NOT NULL DEFAULT 0,
     has_conflicts INTEGER NOT NULL DEFAULT 0,
@@ -430,5 +431,8 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX pulls_by_branch ON pull_requests (repository, branch);
   CREATE INDEX pulls_by_task ON pull_requests (repository, task);
   CREATE INDEX pulls_by_worktree ON pull_requests (worktree);
+
+  -- What each project's last import of issues asked for.
+  CREATE TABLE issue_imports (project TEXT PRIMARY KEY, label TEXT, any_author INTEGER NOT NULL);
   `,
 ];

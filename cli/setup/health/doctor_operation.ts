@@ -3,9 +3,12 @@ import type { TerminalAdapter } from "../../agents/adapter.ts";
 import { isLead } from "../../agents/caller.ts";
 import { showsPrompt } from "../../agents/declared_launch.ts";
 import { TERMINAL_ADAPTERS } from "../../agents/registry.ts";
+import { describeRemote } from "../../forge/remote.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, asAgentgridError, EXIT } from "../../platform/errors.ts";
 import { findProgram, namesIn, readText, replaceFile, statOf } from "../../platform/files.ts";
+import { Git } from "../../platform/git/client.ts";
+import { workTreeOf } from "../../platform/git/repository.ts";
 import { gitVersion } from "../../platform/git/version.ts";
 import { commandLineOnly, defineOperation, toggle } from "../../platform/operation.ts";
 import { makeScratchFolder } from "../../platform/scratch_folder.ts";
@@ -43,6 +46,20 @@ async function checkGit({ env, cwd }: Context): Promise<Finding> {
   return git
     ? ok(await gitVersion(git))
     : { status: "failed", detail: "not on PATH", fix: "Install git with your package manager." };
+}
+
+async function hasRemote(context: Context): Promise<boolean> {
+  return (await new Git(context, context.cwd).lines(["remote"]).catch(() => [])).length > 0;
+}
+
+/** Only pull requests and issues need it, and it is judged with no call to the server. */
+async function checkForge(context: Context): Promise<Finding> {
+  try {
+    return ok(await describeRemote(context, context.cwd));
+  } catch (error) {
+    const { message, hint } = asAgentgridError(error);
+    return { status: "warning", detail: message, fix: hint };
+  }
 }
 
 function checkAgent({ env, cwd }: Context, adapter: TerminalAdapter): Finding {
@@ -133,6 +150,9 @@ export default defineOperation({
       ...TERMINAL_ADAPTERS.map((
         adapter,
       ): [string, () => Finding] => [adapter.name, () => checkAgent(context, adapter)]),
+      ...workTreeOf(context.cwd) && await hasRemote(context)
+        ? [["forge", checkForge] as [string, typeof checkForge]]
+        : [],
       ["sandbox", checkSandbox],
       ["state", checkState],
       ["config", checkConfig],

@@ -1,6 +1,7 @@
 // The table of agents.
 import { TONES } from "../../board/states.ts";
 import type { Row } from "../../overview/overview.ts";
+import { pullCell } from "../../platform/pull_summary.ts";
 import { widthOf } from "../../platform/text_width.ts";
 import { ageOf } from "../../platform/time.ts";
 import type { Cell } from "../../platform/view.ts";
@@ -36,6 +37,7 @@ export const COLUMNS: readonly Column[] = [
     cell: ({ task }) => ({ text: task?.state ?? "", tone: TONES[task?.state ?? "todo"] }),
     isSparse: true,
   },
+  { title: "Pull request", minWidth: 12, isSparse: true, cell: ({ pull_request }) => pullCell(pull_request) },
   { title: "For", isNumber: true, cell: ({ since }) => ({ text: ageOf(since), tone: "quiet" }) },
   { title: "Branch", minWidth: 6, minTableWidth: 76, cell: ({ branch }) => ({ text: branch ?? "", tone: "quiet" }) },
   {

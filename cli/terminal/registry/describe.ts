@@ -1,6 +1,7 @@
 import type { Context } from "../../platform/context.ts";
 import { branchOf, mainWorkTreeOf, repositoryOf, workTreeOf } from "../../platform/git/repository.ts";
 import { summaryOf, tasksByWorktree, type TaskSummary, wordsFor } from "../../platform/task_records.ts";
+import { pullsOfWorktrees, type PullSummary } from "../../platform/pull_records.ts";
 import { isoSeconds } from "../../platform/time.ts";
 import { branchNowOf } from "../../platform/worktree_records.ts";
 import { currentProgramOf } from "../panes/records.ts";
@@ -63,6 +64,7 @@ export function describeAgentInfo(
 export interface AgentWithTask extends ListedAgent {
   /** The dispatched task that it works on. */
   task: TaskSummary | null;
+  pull_request: PullSummary | null;
 }
 
 const STATUS_OF_TASK = {
@@ -76,8 +78,9 @@ const STATUS_OF_TASK = {
 /** A dispatcher ends an agent whenever its task has to wait, so how the agent ended says nothing. Its task does. */
 export function describeWithTasks({ store }: Context, agents: readonly AgentInfo[]): AgentWithTask[] {
   const tasks = tasksByWorktree(store);
+  const pulls = pullsOfWorktrees(store);
   return agents.map((info) => {
-    const agent = describeAgentInfo(info);
+    const agent = { ...describeAgentInfo(info), pull_request: pulls.get(info.worktree?.id ?? "") ?? null };
     const record = tasks.get(info.ids[0] ?? "");
     const task = record ? summaryOf(record) : null;
     const status = task && !info.pane && info.endedAt !== null && STATUS_OF_TASK[task.state];

@@ -12,7 +12,7 @@ export async function lastLines(context: Context, pane: Pane, limit: number): Pr
 }
 
 /** The adapter of the agent that is in a pane, or was last. */
-export function adapterOf({ record: { manual, program } }: Pane): TerminalAdapter | undefined {
+export function adapterOf({ record: { manual, program } }: Pick<Pane, "record">): TerminalAdapter | undefined {
   return manual || program.kind === "agent" ? terminalAdapterNamed((manual ?? program).name) : undefined;
 }
 
@@ -24,7 +24,7 @@ export function lastTurn(pane: Pane): Turn | undefined {
 }
 
 /** It works after the agent has exited too: the transcript is still there. */
-export function lastReply(pane: Pane): string | undefined {
+export function lastReply(pane: Pick<Pane, "record">): string | undefined {
   const { conversation } = pane.record;
   // The last turn nearly always has it, so the whole transcript is read only as a second try.
   for (const since of conversation ? [Infinity, 0] : []) {

@@ -9,7 +9,7 @@ import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { findProgram, statOf, typedPath } from "../../platform/files.ts";
 import { absolute, basename, isWithin } from "../../platform/paths.ts";
-import { MASK, withoutSecrets } from "../../platform/secrets.ts";
+import { MASK, withoutForgeTokens, withoutSecrets } from "../../platform/secrets.ts";
 import { SHELL_NAME, shellLine, splitWords } from "../../platform/shell.ts";
 import type { Environment } from "../../platform/state_folder.ts";
 import { portVariables, type Worktree, worktreeAt } from "../../platform/worktree_records.ts";
@@ -189,6 +189,12 @@ export function withTraits(program: Program, traits: Traits): Program {
 /** It takes effect as the program starts, in the worktree that it is then in, and again at each resume and restore. */
 export function withAllowance(program: Program, allow: Allowance | undefined): Program {
   return allow ? withTraits(program, { allow }) : program;
+}
+
+/** The same program as a dispatch runs it: with no token of a forge, unless its own command line set that. */
+export function withoutForgeLogin(program: Program, named: readonly string[] = []): Program {
+  const kept = [...named, ...program.assigned ?? [], ...program.record.traits.variables ?? []];
+  return { ...program, env: withoutForgeTokens(program.env, kept) };
 }
 
 /** The same program, to start in a mode whatever its arguments and settings say. The recorded command stays. */

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Task } from "../../../board/items.ts";
 import { STATES, type TaskState, TONES } from "../../../board/states.ts";
+import { pullCell } from "../../../platform/pull_summary.ts";
 import { act, appState, update } from "./connection.ts";
 import { assignees, type Edited, ItemEditor } from "./item_editor.tsx";
 import { Empty } from "./parts.tsx";
@@ -83,6 +84,7 @@ export function Board(): VNode {
         <span class="id">{task.id}</span>
         {task.priority !== "medium" && <span class={task.priority === "low" ? "" : "attention"}>{task.priority}</span>}
         {task.state === "todo" && !task.ready && <span>after {task.depends_on.join(", ")}</span>}
+        {task.pull_request && <span class={pullCell(task.pull_request).tone}>{pullCell(task.pull_request).text}</span>}
       </small>
       {task.reason && <small class="bad clipped">{task.reason}</small>}
     </div>
