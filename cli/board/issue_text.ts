@@ -27,7 +27,7 @@ export function quotedAsData(text: string): string {
 /** It also becomes the subject of a commit, and so must close no issue. */
 export function titleOf({ number, title }: Issue): string {
   const line = withoutClosing(visible(title).replace(/\s+/g, " ").trim());
-  return line.slice(0, TITLE_LENGTH).toWellFormed().replace(/@(?=[~./])/g, "").trim() || `Issue ${number}`;
+  return line.slice(0, TITLE_LENGTH).toWellFormed().trim() || `Issue ${number}`;
 }
 
 /** Whoever labelled it read it as a page, so what a page does not show is left out. */

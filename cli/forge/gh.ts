@@ -5,10 +5,12 @@ import { findProgram, readText } from "../platform/files.ts";
 import { collect, definedVariables, feed } from "../platform/programs.ts";
 import { withoutSecrets } from "../platform/secrets.ts";
 import type { Environment } from "../platform/state_folder.ts";
-import { type Answer, CALL_LIMIT_MS, type Transport, unreachable } from "./api.ts";
+import { type Answer, type Call, CALL_LIMIT_MS, type Transport, unreachable } from "./api.ts";
 import { ForgeError } from "./forge.ts";
 
 const NEEDS_LOGIN = 4;
+/** Newer releases print a log with colours only under this flag, which older ones refuse. */
+const WITH_ESCAPES = "--allow-escape-sequences";
 /** No question, no colour, no trace of the calls, and no call of its own. */
 const QUIET = {
   GH_PROMPT_DISABLED: "1",
@@ -42,36 +44,56 @@ export function requireGh({ env, cwd }: Context, host: string): void {
   throw refusal("not_installed", `\`gh\` is not on PATH, and pull requests on ${host} need it`, hint);
 }
 
+async function runGh(
+  { env, signal }: Context,
+  host: string,
+  { method, path, body }: Call,
+  flags: readonly string[] = [],
+): Promise<{ code: number; stdout: string; stderr: string }> {
+  signal.throwIfAborted();
+  const limit = AbortSignal.timeout(CALL_LIMIT_MS);
+  const child = new Deno.Command("gh", {
+    args: [
+      "api",
+      `--hostname=${host}`,
+      `--method=${method}`,
+      "--include",
+      ...flags,
+      ...body ? ["--input=-"] : [],
+      path,
+    ],
+    cwd: "/",
+    clearEnv: true,
+    env: definedVariables({ ...env, ...QUIET }),
+    stdin: body ? "piped" : "null",
+    stdout: "piped",
+    stderr: "piped",
+    signal: AbortSignal.any([signal, limit]),
+  }).spawn();
+  if (body) feed(child, JSON.stringify(body));
+  const { code, stdout, stderr } = await collect(child);
+  signal.throwIfAborted();
+  if (limit.aborted) throw unreachable(host, "it took too long");
+  return { code, stdout: new TextDecoder().decode(stdout), stderr: new TextDecoder().decode(stderr) };
+}
+
 export function ghTransport(context: Context, host: string): Transport {
-  const { env, signal } = context;
   const loginHint = `Log in: gh auth login --hostname ${host}`;
   return {
     host,
     loginHint,
-    async send({ method, path, body }): Promise<Answer> {
+    async send(call): Promise<Answer> {
       requireGh(context, host);
-      signal.throwIfAborted();
-      const limit = AbortSignal.timeout(CALL_LIMIT_MS);
-      const child = new Deno.Command("gh", {
-        args: ["api", `--hostname=${host}`, `--method=${method}`, "--include", ...body ? ["--input=-"] : [], path],
-        cwd: "/",
-        clearEnv: true,
-        env: definedVariables({ ...env, ...QUIET }),
-        stdin: body ? "piped" : "null",
-        stdout: "piped",
-        stderr: "piped",
-        signal: AbortSignal.any([signal, limit]),
-      }).spawn();
-      if (body) feed(child, JSON.stringify(body));
-      const { code, stdout, stderr } = await collect(child);
-      signal.throwIfAborted();
+      const first = await runGh(context, host, call);
+      const needsFlag = call.method === "GET" && first.stderr.includes(WITH_ESCAPES);
+      const { code, stdout, stderr } = needsFlag ? await runGh(context, host, call, [WITH_ESCAPES]) : first;
       if (code === NEEDS_LOGIN) throw new ForgeError("logged_out", `gh has no login for ${host}`, { hint: loginHint });
-      const answer = answerIn(new TextDecoder().decode(stdout));
+      const answer = answerIn(stdout);
       // It also fails for an error's status, and for errors in an answer of GraphQL.
-      if (answer && (code === 0 || answer.status >= 300 || path === "graphql")) return answer;
-      const [said = ""] = new TextDecoder().decode(stderr).trim().split("\n");
+      if (answer && (code === 0 || answer.status >= 300 || call.path === "graphql")) return answer;
+      const [said = ""] = stderr.trim().split("\n");
       // The link to a log is signed in its query.
-      throw unreachable(host, limit.aborted ? "it took too long" : withoutSecrets(said.replace(/\?[^\s"]+/g, "")));
+      throw unreachable(host, withoutSecrets(said.replace(/\?[^\s"]+/g, "")));
     },
   };
 }

@@ -45,11 +45,14 @@ function helperFor(origin: string, helper: string): string[] {
 
 function onGitHub(context: Context, { hostname, origin, path }: Address): Hosting {
   const site = origin ?? `https://${hostname}`;
+  const answer = `printf 'username=token\\npassword='; gh auth token --hostname ${shellQuote(hostname)}; :`;
   return {
     hostname,
     forge: new GitHub(ghTransport(context, hostname), path),
     compareUrl: comparing(`${site}/${path}`),
-    credentials: { config: helperFor(site, "gh auth git-credential") },
+    // A token crosses no network in the clear.
+    ...(/^https:|^http:\/\/(127\.0\.0\.1|localhost)(:|$)/.test(site) &&
+      { credentials: { config: helperFor(site, answer) } }),
   };
 }
 

@@ -26,7 +26,7 @@ export function closedBy(message: string): string[] {
 
 /** For a line that becomes a commit's subject, where a character with no width would be in the way. */
 export function withoutClosing(line: string): string {
-  return line.replace(CLOSING, "$1 issue $2").replace(/(?<![a-z\d])@(?=\w)/gi, "");
+  return line.replace(/(?<![a-z\d])@+(?=[\w~./])/gi, "").replace(CLOSING, "$1 issue $2");
 }
 
 /** The numbers after "depends on", "blocked by" and the like. `page` is the repository's own, for links to it. */

@@ -90,7 +90,7 @@ async function start() {
       body: body && JSON.stringify(body),
     });
     const text = await response.text();
-    return { status: response.status, text, value: text ? JSON.parse(text) : undefined };
+    return { status: response.status, text, value: /^[[{]/.test(text) ? JSON.parse(text) : undefined };
   }
   async function call(method, path, ...rest) {
     const { status, text, value } = await attempt(method, path, ...rest);
