@@ -21,6 +21,7 @@ const HEADING = /^ {0,3}(#{1,6})\s+(\S.*)$/;
 const FENCE = /^\s*(`{3,}(?=[^`]*$)|~{3,})/;
 /** A rule, an underline, a table's row or a tag. */
 const BLOCK = /^ *([-*_=]{2,}$|(?:[-*_] ){2,}[-*_]$|\||<\/?[a-z])/;
+export const STRAY_BOX = /(^|[\s|*_])\[[ xX]\]([\s|*_]|$)/;
 const LONGEST_LINE = 10_000;
 
 /** Removes HTML comments but keeps their line breaks, so that lines keep their numbers. */

@@ -34,6 +34,8 @@ export interface Item {
   result: string | null;
   reason: string | null;
   source: string | null;
+  /** The `Spec` of the plan that it came from, as JSON. */
+  spec: string | null;
   created_at: number;
   updated_at: number;
 }

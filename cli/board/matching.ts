@@ -3,6 +3,7 @@ import { normalizeName } from "../terminal/panes/labels.ts";
 import type { Warn } from "./checklist_lines.ts";
 import type { Board, Item } from "./items.ts";
 import { type ChecklistTask, nameOf } from "./outline.ts";
+import { importedFrom, type Source } from "./source.ts";
 
 /** A task that came from the file. */
 interface Imported {
@@ -16,20 +17,14 @@ type Pair = [ChecklistTask, Imported];
 /** The first release stored `task NAME N` for the Nth item of a name, and of its place only the story. */
 const WITHOUT_PLACE = /^task (.*) \d+$/s;
 
-export function sourceKeyOf({ id }: Item, { name, place }: ChecklistTask): string {
-  return `item ${JSON.stringify([id, name, place])}`;
-}
-
 export function storyKeyOf({ epic, story }: Pick<ChecklistTask, "epic" | "story">): string {
   return normalizeName(`${epic}\n${story}`);
 }
 
-function importedFrom({ store, project }: Board, scope: string): (Imported & { story?: string })[] {
-  const sql = "SELECT * FROM board_items WHERE project = ?1 AND source > ?2 || char(10) AND source < ?2 || char(11)";
-  const items = store.all<Item>(`${sql} ORDER BY number`, project, scope);
-  const keys = new Map(items.map(({ id, source }) => [id, source?.slice(scope.length + 1) ?? ""]));
-  return items.filter(({ kind }) => kind === "task").map((item) => {
-    const key = keys.get(item.id) ?? "";
+function rowsFrom(board: Board, scope: string): (Imported & { story?: string })[] {
+  const rows = importedFrom(board, scope);
+  const keys = new Map(rows.map(({ item, key }) => [item.id, key]));
+  return rows.filter(({ item }) => item.kind === "task").map(({ item, key }) => {
     const title = WITHOUT_PLACE.exec(key)?.[1];
     if (title === undefined) {
       const [, name, place] = JSON.parse(key.slice("item ".length));
@@ -97,12 +92,12 @@ function withoutFalseMoves(moved: readonly Pair[], gone: readonly Imported[], wa
 }
 
 /** The tasks that are there already, by their items' keys. */
-export function matchImported(
+function matchImported(
   board: Board,
   { scope, tasks }: { scope: string; tasks: readonly ChecklistTask[] },
   warn: Warn,
 ): Map<string, Item> {
-  const imported = importedFrom(board, scope);
+  const imported = rowsFrom(board, scope);
   const [newTasks, oldRows] = [new Set(tasks), new Set(imported)];
   function pairWithin(
     keyOfTask: (task: ChecklistTask) => unknown,
@@ -124,4 +119,25 @@ export function matchImported(
   const moved = pairWithin(() => null, () => null);
   const pairs = [...unmoved, ...withoutFalseMoves(moved, [...oldRows], warn)];
   return new Map(pairs.map(([{ key }, { item }]) => [key, item]));
+}
+
+export function wasChecklist(board: Board, scope: string): boolean {
+  return importedFrom(board, scope).some(({ item }) => item.kind === "task");
+}
+
+export function checklistSource(scope: string, tasks: readonly ChecklistTask[], warn: Warn): Source {
+  return {
+    format: "checklist",
+    scope,
+    match(board) {
+      const matched = matchImported(board, { scope, tasks }, warn);
+      return {
+        tasks: tasks.map((task) => ({
+          ...task,
+          earlier: matched.get(task.key),
+          storedKey: (id) => `item ${JSON.stringify([id, task.name, task.place])}`,
+        })),
+      };
+    },
+  };
 }

@@ -1,19 +1,8 @@
-// Work that is to be imported, and reading it from a Markdown checklist.
+// Reads the tasks of a Markdown checklist.
 import { normalizeName } from "../terminal/panes/labels.ts";
-import { type Line, readLines, type Warn } from "./checklist_lines.ts";
+import { type Line, readLines, STRAY_BOX, type Warn } from "./checklist_lines.ts";
 import { type Clause, clauseOfLine, clausesInTitle, References, type Target, withoutClauses } from "./dependencies.ts";
-
-export interface ImportedTask {
-  /** Unique within its source. */
-  key: string;
-  title: string;
-  description: string;
-  isDone: boolean;
-  /** The keys of the tasks that it depends on. */
-  after: string[];
-  epic?: string | undefined;
-  story?: string | undefined;
-}
+import type { ImportedTask } from "./source.ts";
 
 /** An item of a checklist. Its name and place tell it from the others on a second import. */
 export interface ChecklistTask extends ImportedTask {
@@ -52,7 +41,6 @@ interface Heading {
 const LONGEST_SENTENCE = 1000;
 const ABOUT_ORDER = /^(?:task |phase )?dependenc|^(?:execution )?order$/i;
 const BOLD_LINE = /^(\*\*|__)([^*_]+?):?\1:?$/;
-const STRAY_BOX = /(^|[\s|*_])\[[ xX]\]([\s|*_]|$)/;
 /** A line that plainly goes on in the next. */
 const UNFINISHED = /(?:[([][^()[\]]*|[,&]|\b(?:and|depends?|on|blocked|by|needs|after|requires))$/i;
 
@@ -251,4 +239,17 @@ export function parseChecklist(text: string, warn: Warn = () => {}): ChecklistTa
   link(outline, warn);
   inheritDependencies(outline.entries);
   return outline.entries.map(({ task }) => task);
+}
+
+/** Each open item also waits for the last one before it. One that waits for a later item, as for its parts, is passed over. */
+export function inFileOrder(tasks: readonly ChecklistTask[]): ChecklistTask[] {
+  const seen = new Set<string>();
+  let last: string[] = [];
+  return tasks.map((task) => {
+    seen.add(task.key);
+    if (task.isDone || !task.after.every((key) => seen.has(key))) return task;
+    const after = [...task.after, ...last];
+    last = [task.key];
+    return { ...task, after };
+  });
 }

@@ -5,14 +5,12 @@ import { rewriteFile, statOf } from "./files.ts";
 import { parseObject } from "./json_lines.ts";
 import { lineAt, parseSettings, parseSettingsTree } from "./settings_json.ts";
 
-const MAX_BYTES = 5 * 1024 * 1024;
-
 /** A file's text, less any BOM; undefined if there is no such file. */
-export function readSmallFile(path: string): string | undefined {
+export function readSmallFile(path: string, megabytes = 5): string | undefined {
   const info = statOf(path);
   if (!info) return undefined;
   if (!info.isFile) throw brokenFile(`${path} is not a file`);
-  if (info.size > MAX_BYTES) throw brokenFile(`${path} is larger than 5 MB`);
+  if (info.size > megabytes * 1024 * 1024) throw brokenFile(`${path} is larger than ${megabytes} MB`);
   const bytes = Deno.readFileSync(path);
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);

@@ -434,5 +434,14 @@ export const MIGRATIONS: readonly string[] = [
 
   -- What each project's last import of issues asked for.
   CREATE TABLE issue_imports (project TEXT PRIMARY KEY, label TEXT, any_author INTEGER NOT NULL);
+
+  -- The files beside the plan that a task came from, as JSON.
+  ALTER TABLE board_items ADD COLUMN spec TEXT;
+
+  -- What a run is for, and how far its planner has come. dispatch/goal/goals.ts describes the JSON.
+  CREATE TABLE dispatch_goals (
+    dispatch TEXT PRIMARY KEY REFERENCES dispatches ON DELETE CASCADE,
+    goal TEXT NOT NULL
+  );
   `,
 ];

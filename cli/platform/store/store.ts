@@ -69,6 +69,16 @@ export class Store {
     }
   }
 
+  /** What the work would give. Nothing that it changes is kept. */
+  rolledBack<T>(work: () => T): T {
+    this.#exec("BEGIN IMMEDIATE");
+    try {
+      return work();
+    } finally {
+      if (this.#database.isTransaction) this.#exec("ROLLBACK");
+    }
+  }
+
   close(): void {
     this.#database.close();
   }

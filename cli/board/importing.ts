@@ -1,0 +1,110 @@
+// Puts a source's tasks on the board.
+import { AgentgridError } from "../platform/errors.ts";
+import { normalizeName } from "../terminal/panes/labels.ts";
+import { addItem, changeItem, MAX_TITLE_LENGTH, refuseCycles, removeItem, reword, setNeeds } from "./changes.ts";
+import { type Board, dependantsOf, describeTask, findItem, type Item, needsOf, notesOf, type Task } from "./items.ts";
+import { storyKeyOf } from "./matching.ts";
+import {
+  abridged,
+  followsSource,
+  importedAs,
+  type ImportedTask,
+  type Matched,
+  type Source,
+  type Warnings,
+} from "./source.ts";
+
+export interface Imported {
+  format: string;
+  added: number;
+  existing: number;
+  /** Those that were there, and then the new ones. */
+  tasks: Task[];
+  warning?: string;
+}
+
+function shortened(title: string): string {
+  return title.length > MAX_TITLE_LENGTH ? `${title.slice(0, MAX_TITLE_LENGTH - 1).toWellFormed()}…` : title;
+}
+
+/** A title that is too long is kept whole in the description. */
+function fitted<Task extends ImportedTask>(task: Task): Task {
+  const title = shortened(task.title);
+  return title === task.title ? task : { ...task, title, description: `${task.title}\n\n${task.description}` };
+}
+
+function storyOf(board: Board, scope: string, { epic, story }: ImportedTask): string | undefined {
+  const ensure = (kind: "epic" | "story", key: string, title: string, parent?: string): string =>
+    (importedAs(board, scope, `${kind} ${key}`) ??
+      addItem(board, { kind, title: shortened(title), parent, source: `${scope}\n${kind} ${key}` })).id;
+  const parent = epic === undefined ? undefined : ensure("epic", normalizeName(epic), epic);
+  return story === undefined ? undefined : ensure("story", storyKeyOf({ epic, story }), story, parent);
+}
+
+/** Removes each task that only mirrored its source, and blocks one that holds anything of the user's. */
+function withdraw(board: Board, unwanted: NonNullable<Matched["unwanted"]>, warnings: Warnings): void {
+  const waiting = unwanted.filter(({ item }) => item.state === "todo");
+  const mirrors = new Set(waiting.filter(({ item }) => followsSource(item) && notesOf(board, item.id).length === 0));
+  for (const { item } of mirrors) setNeeds(board, item.id, []);
+  const outcomes = Map.groupBy(waiting, (one) => {
+    const { item, reason } = one;
+    const isRemoved = mirrors.has(one) && dependantsOf(board, item.id).length === 0;
+    if (isRemoved) removeItem(board, item);
+    else changeItem(board, item, { state: "blocked", reason: `its plan no longer asks for it: ${reason}` });
+    return isRemoved ? "Removed from the board" : "Blocked";
+  });
+  for (const [outcome, tasks] of outcomes) {
+    warnings.add(
+      `${outcome}, since the plan no longer asks for them: ${abridged(tasks.map(({ item }) => item.id), 20)}.`,
+    );
+  }
+}
+
+/** Call it in a transaction. */
+export function importSource(board: Board, source: Source, warnings: Warnings): Imported {
+  const { store, project } = board;
+  const { format, scope } = source;
+  const matched = source.match(board);
+  const tasks = matched.tasks.map(fitted);
+  const spec = source.spec ? JSON.stringify(source.spec) : null;
+  const freshKeys = new Set(tasks.filter(({ earlier }) => !earlier).map(({ key }) => key));
+  const items = new Map(tasks.map((task) => {
+    const { key, title, description, priority } = task;
+    const item = task.earlier ??
+      addItem(board, { kind: "task", title, description, priority, parent: storyOf(board, scope, task) });
+    store.update("board_items", { source: `${scope}\n${task.storedKey(item.id)}`, spec }, { project, id: item.id });
+    return [key, item];
+  }));
+  for (const { key, title, description, after, isDone, isFixed, priority } of tasks) {
+    const item = items.get(key) as Item;
+    const unknown = after.find((other) => !items.has(other));
+    if (unknown !== undefined) {
+      throw new AgentgridError("unknown_task", `"${title}" depends on "${unknown}", which is not one of the tasks`, {
+        hint:
+          "Nothing was imported. Write the plan with `discuss export ID --format plan -o FILE`, mend that, and import it.",
+      });
+    }
+    // Once a task has been changed on the board, only links to new tasks are added.
+    const follows = followsSource(item) && !isFixed;
+    const links = after.filter((other) => follows || (freshKeys.has(other) && !isFixed))
+      .map((other) => items.get(other)?.id ?? "");
+    if (follows) reword(board, item, title, description);
+    if (follows && priority !== undefined) store.update("board_items", { priority }, { project, id: item.id });
+    if (follows || links.length > 0) setNeeds(board, item.id, [...(follows ? [] : needsOf(board, item.id)), ...links]);
+    if (isDone && item.state === "todo") changeItem(board, item, { state: "done" });
+  }
+  withdraw(board, matched.unwanted ?? [], warnings);
+  refuseCycles(board, [...items.values()].map(({ id }) => id), (id) => findItem(board, id)?.title ?? id);
+  const described = (isFresh: boolean): Task[] =>
+    [...items].filter(([key]) => freshKeys.has(key) === isFresh)
+      .map(([, { id }]) => describeTask(board, findItem(board, id) as Item));
+  const [existing, added] = [described(false), described(true)];
+  const warning = String(warnings);
+  return {
+    format,
+    added: added.length,
+    existing: existing.length,
+    tasks: [...existing, ...added],
+    ...(warning && { warning }),
+  };
+}

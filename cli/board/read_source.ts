@@ -1,0 +1,89 @@
+// What a name that is given for an import stands for: a discussion, a file, or the plan in a folder.
+import { type Discussion, eventsOf, findDiscussion, requireAccessibleDiscussion } from "../discussions/log.ts";
+import { compilePlan } from "../discussions/plan.ts";
+import type { Context } from "../platform/context.ts";
+import { refusal, usageError } from "../platform/errors.ts";
+import { statOf, typedPath, unlessMissing } from "../platform/files.ts";
+import { projectOf } from "../platform/git/repository.ts";
+import { basename, dirname } from "../platform/paths.ts";
+import { readSmallFile } from "../platform/settings_file.ts";
+import { cutToWidth } from "../platform/text_width.ts";
+import { boardOf } from "./items.ts";
+import { checklistSource, wasChecklist } from "./matching.ts";
+import { inFileOrder, parseChecklist } from "./outline.ts";
+import { planIn, specBeside } from "./plans/files.ts";
+import { readPlan } from "./plans/formats.ts";
+import { type Format, FORMAT_NAMES } from "./plans/plan.ts";
+import { planSource } from "./plans/tasks.ts";
+import { keyedSource, type Source, Warnings } from "./source.ts";
+
+const MAX_IMPORTED = 20_000;
+/** Beads keeps every issue that there ever was. */
+const JSON_LINES_MEGABYTES = 50;
+
+export interface Request {
+  source: string;
+  format?: Format | undefined;
+  tag?: string | undefined;
+}
+
+function checkCount(name: string, count: number, warnings: Warnings): void {
+  if (count > 0 && count <= MAX_IMPORTED) return;
+  throw refusal(
+    "nothing_to_import",
+    `${name} has ${count} tasks, and an import takes 1 to ${MAX_IMPORTED}\n${warnings}`.trim(),
+    "A discussion needs a task_breakdown, and a file lines such as `- [ ] Write the parser`.",
+  );
+}
+
+function fromDiscussion({ store }: Context, discussion: Discussion, name: string): Source {
+  const story = cutToWidth(discussion.state.topic.split("\n", 1)[0] ?? "", 200);
+  const tasks = compilePlan(eventsOf(store, discussion)).tasks.map((
+    { id, title, description = "", depends_on = [] },
+  ) => (
+    { key: id, title, description, isDone: false, after: depends_on, story }
+  ));
+  checkCount(name, tasks.length, new Warnings());
+  return keyedSource("discussion", `discussion ${discussion.id}`, tasks);
+}
+
+function fromFile(context: Context, path: string, { source, format, tag }: Request, warnings: Warnings): Source {
+  // The path is relative to the project, so that the file is the same source from any worktree.
+  const root = projectOf(path);
+  const scope = `file ${root === path ? path : path.slice(root.length)}`;
+  const text = readSmallFile(path, /\.jsonl$/i.test(path) ? JSON_LINES_MEGABYTES : undefined) ?? "";
+  // Grouping its items now would add all that work a second time.
+  const staysChecklist = wasChecklist(boardOf(context), scope);
+  const plan = readPlan({ path, text, format, tag }, staysChecklist ? new Warnings() : warnings);
+  if (tag !== undefined && plan?.format !== "task-master") {
+    throw usageError(`${source} is no plan of Task Master's, and so has no tags`, "Leave out --tag.");
+  }
+  if (plan && !staysChecklist) {
+    checkCount(source, plan.groups.length, warnings);
+    return planSource(plan, { scope, ...specBeside(path, plan.format) }, warnings);
+  }
+  const warn = (line: number, text: string): void => warnings.add(text, line);
+  const tasks = parseChecklist(text, warn);
+  checkCount(source, tasks.length, warnings);
+  if (!plan) return checklistSource(scope, tasks, warn);
+  warnings.add(
+    `This plan of ${FORMAT_NAMES[plan.format]}'s is on the board as a checklist already. ` +
+      "So each item stays a task of its own, and waits for the one before it.",
+  );
+  return { ...checklistSource(scope, inFileOrder(tasks), warn), spec: specBeside(path, plan.format).spec };
+}
+
+export async function readSource(context: Context, request: Request, warnings: Warnings): Promise<Source> {
+  const { store, state, cwd, env } = context;
+  const { source: name } = request;
+  const real = unlessMissing(() => Deno.realPathSync(typedPath(name, cwd, env.HOME)));
+  const plans = unlessMissing(() => Deno.realPathSync(state.discussions));
+  // A plan's file is its discussion, so that importing both makes no duplicates.
+  const isPlan = real && plans && dirname(dirname(real)) === plans;
+  const discussion = findDiscussion(store, isPlan ? basename(dirname(real)) : name);
+  if (discussion) return fromDiscussion(context, await requireAccessibleDiscussion(context, discussion.id), name);
+  if (!real) {
+    throw refusal("unknown_source", `"${name}" is neither a discussion nor a file`, "See: agentgrid discuss list");
+  }
+  return fromFile(context, statOf(real)?.isDirectory ? planIn(real, name) : real, request, warnings);
+}
