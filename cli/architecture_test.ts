@@ -21,11 +21,11 @@ const SUBJECTS = {
   "network": `agents/config agents/custom_tools agents/example agents/mcp_servers agents/project
     agents/run agents/worker_context hub/migrations hub/serve journal_file protocol`,
   "usage": "spending",
-  "pull_requests": "",
+  "pull_requests": "publish refresh",
   "worktrees": `author base_branch changes check commands commit_hooks commits conflicts discard history
     inputs isolate merge merge_problems merged messages origin project protection reflog
     reopen rules snapshot unsaved verify`,
-  "board": "attempts changes claims issue_text items states",
+  "board": "attempts changes claims issue_text issues items states",
   "forge": "forge references remote",
   "memory": "conversations project query search words",
   "discussions": "event_text log plan results",

@@ -6,6 +6,8 @@ import { basename } from "../platform/paths.ts";
 import { isoSeconds } from "../platform/time.ts";
 import { type Alert, announce } from "../terminal/alerts/announce.ts";
 import type { DispatchEvent } from "./events.ts";
+import { firstLine } from "./policy/transitions.ts";
+import { wordsForOutage } from "./pulls/report.ts";
 import { reportOf } from "./report/report.ts";
 import { tallyOf } from "./report/views.ts";
 import type { Run } from "./runs.ts";
@@ -18,6 +20,16 @@ function newsIn(
 ): Pick<Alert, "event" | "reason"> | undefined {
   if (event.kind === "agent_out") {
     return { event: "waiting", reason: `${event.agent} is taken out, since ${event.error}` };
+  }
+  if (event.kind === "remote_away" && event.fault === "logged_out") {
+    return { event: "waiting", reason: wordsForOutage(event) };
+  }
+  // A run that watches has no end at which to say these.
+  if (run.settings.watches && event.kind === "concluded" && event.state === "blocked") {
+    return { event: "waiting", reason: `${event.task} is blocked: ${firstLine(event.reason ?? "")}` };
+  }
+  if (run.settings.watches && event.kind === "published" && event.isNew) {
+    return { event: "done", reason: `${event.task ?? event.branch} is ready for review: ${event.url ?? event.branch}` };
   }
   // Whoever has stopped it knows.
   if (event.kind !== "ended" || event.stopped === "user" || event.stopped === "interrupted") return undefined;

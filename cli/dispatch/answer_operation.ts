@@ -54,6 +54,8 @@ function reopen(board: Board, item: Item, author: string, text: string): void {
       objections: [],
       wasEmpty: false,
       wasCutShort: false,
+      fixing: undefined,
+      polledAt: undefined,
     },
   });
   changeItem(board, item, { state: "doing", assignee: agent });

@@ -5,6 +5,7 @@ import { listOf } from "../worktrees/unsaved.ts";
 import { attemptById, type AttemptChange, beginAttempt, changeAttempt, textsOf } from "./attempts.ts";
 import { type DispatchEvent, logEvent } from "./events.ts";
 import { type Attempt, type Change, entryKey, type Now, type Phase } from "./policy/state.ts";
+import { addFeedbackTask, changeGathered } from "./pulls/rows.ts";
 import { enqueue, withdraw } from "./queue/queue.ts";
 import { changeRun, type Run } from "./runs.ts";
 
@@ -18,6 +19,8 @@ const CLEARED = {
   verdict: undefined,
   fault: undefined,
   notBefore: undefined,
+  outcome: undefined,
+  pushing: undefined,
 };
 
 export interface Place {
@@ -40,13 +43,19 @@ export function enterPhase(place: Place, attempt: Attempt, phase: Phase, change:
   changeAttempt(place.board.store, id, {
     ...change,
     phase,
-    progress: { ...CLEARED, since: now.awake, ...change.progress },
+    progress: {
+      ...CLEARED,
+      ...(phase !== attempt.phase && { polledAt: undefined }),
+      since: now.awake,
+      ...change.progress,
+    },
   });
 }
 
 function conclude(place: Place, attempt: Attempt, conclusion: NonNullable<Change["conclude"]>): void {
   const { board } = place;
-  const { state, quotesReply, files = [], commit } = conclusion;
+  const item = findItem(board, attempt.task);
+  const { state, quotesReply, keepsResult, files = [], commit } = conclusion;
   const reply = textsOf(board.store, attempt).reply?.trim() ?? "";
   const line = reply.replace(/\s+/g, " ");
   // A question comes last. The first line of a reason is all that a report shows.
@@ -56,18 +65,20 @@ function conclude(place: Place, attempt: Attempt, conclusion: NonNullable<Change
     ? { state, reason: checkText(reason ?? "") }
     : state === "todo"
     ? { state }
+    : keepsResult && item?.result
+    ? { state, reason: null }
     : { state, reason: null, result: checkText(`${reply}\n\n${files.length > 0 ? `Files: ${listOf(files)}` : ""}`) };
-  const item = findItem(board, attempt.task);
   if (item) changeItem(board, item, change);
   // Work can land just as its task is put back. The task is done all the same.
   if (commit) board.store.update("task_attempts", { merged_as: commit, is_dropped: 0 }, { id: attempt.id });
+  if (commit && place.run.settings.remote?.mode === "gather") changeGathered(place, { isCurrent: false });
   log(place, { kind: "concluded", task: attempt.task, state, ...(reason && { reason }), ...(commit && { commit }) });
 }
 
-function claim(place: Place, { task, agent }: NonNullable<Change["claim"]>, now: Now): void {
+function claim(place: Place, { task, agent, phase = "working" }: NonNullable<Change["claim"]>, now: Now): void {
   const { board, run } = place;
   const { title } = changeItem(board, findItem(board, task) as Item, { state: "doing", assignee: agent });
-  beginAttempt(board, run.id, task, { agent, round: 0, since: now.awake, failures: 0 });
+  beginAttempt(board, run.id, task, { phase, agent, round: 0, since: now.awake, failures: 0 });
   log(place, { kind: "claimed", task, title, agent });
 }
 
@@ -81,18 +92,21 @@ function changeOne(
   const attempt = attemptById(store, id) as Attempt;
   const item = findItem(board, attempt.task);
   enterPhase(place, attempt, phase, { progress, ...(change.feedback && { feedback: change.feedback }) }, now);
-  if (phase === "closing") { for (const lands of [true, false]) withdraw(store, run.id, entryKey(attempt, lands)); }
+  if (phase === "closing" || phase === "syncing") {
+    for (const lands of [true, false]) withdraw(store, run.id, entryKey(attempt, lands));
+  }
   if (change.conclude) return conclude(place, attempt, change.conclude);
   if (!item || !attempt.isCurrent) return;
   // While a task waits, the board says for what.
   const waits = change.events?.find((event) => event.kind === "interrupted");
-  if (phase === "working") changeItem(board, item, { assignee: progress.agent ?? attempt.agent, reason: null });
+  if (attempt.phase === "following" && phase !== "following") changeItem(board, item, { state: "doing", reason: null });
+  else if (phase === "working") changeItem(board, item, { assignee: progress.agent ?? attempt.agent, reason: null });
   else if (waits) changeItem(board, item, { reason: waits.reason });
   if (!change.enqueue) return;
   const { lands, isVerified } = change.enqueue;
   enqueue(store, {
     dispatch: run.id,
-    key: entryKey(attempt, lands),
+    key: entryKey({ ...attempt, ...progress }, lands),
     task: item.id,
     title: item.title,
     worktree: attempt.worktree ?? "",
@@ -106,6 +120,8 @@ export function applyChange(place: Place, change: Change, now: Now): void {
   for (const event of change.events ?? []) log(place, event);
   if (change.claim) claim(place, change.claim, now);
   if (change.attempt) changeOne(place, change.attempt, change, now);
+  if (change.gathered) changeGathered(place, change.gathered);
+  if (change.addTask) log(place, { kind: "added", task: addFeedbackTask(place, change.addTask).id, from: "feedback" });
   for (const [name, health] of Object.entries(change.health ?? {})) {
     store.run("INSERT OR REPLACE INTO dispatch_health VALUES (?, ?, ?)", run.id, name, JSON.stringify(health));
   }

@@ -5,17 +5,26 @@ import type { Attempt, Phase, Progress } from "./policy/state.ts";
 
 const SELECT = `
   SELECT attempt.id, task, phase, worktree, progress, item.is_research,
-    NOT is_dropped AND item.state IS 'doing' AND item.holder IS NULL AS is_current
+    iif(phase = 'following', item.state, NULL) AS followed_state, NOT is_dropped AND item.holder IS NULL AND
+      (item.state IS 'doing' OR phase = 'following' AND coalesce(item.state, '') IN ('review', 'blocked', 'done')) AS is_current
   FROM task_attempts AS attempt LEFT JOIN board_items AS item ON item.project = attempt.project AND item.id = task`;
 
 type Row = Pick<Attempt, "id" | "task" | "phase" | "worktree"> & {
   progress: string;
   is_research: number | null;
   is_current: number;
+  followed_state: string | null;
 };
 
-function attemptOf({ progress, is_research, is_current, ...row }: Row): Attempt {
-  return { ...JSON.parse(progress), ...row, isResearch: Boolean(is_research), isCurrent: Boolean(is_current) };
+function attemptOf({ progress, is_research, is_current, followed_state, ...row }: Row): Attempt {
+  return {
+    ...JSON.parse(progress),
+    ...row,
+    isResearch: Boolean(is_research),
+    isCurrent: Boolean(is_current),
+    isBlocked: followed_state === "blocked",
+    isDone: followed_state === "done",
+  };
 }
 
 /** Oldest first. It costs the same however many are closed. */
@@ -23,6 +32,11 @@ export function openAttempts({ store, project }: Board): Attempt[] {
   const sql = `${SELECT.replace("AS attempt", "AS attempt INDEXED BY open_attempts")}
     WHERE attempt.project = ? AND phase != 'closed' ORDER BY attempt.id`;
   return store.all<Row>(sql, project).map(attemptOf);
+}
+
+/** Whether a dispatcher has left work unfinished. A request that only waits is not that. */
+export function isHalfWay(board: Board): boolean {
+  return openAttempts(board).some(({ phase }) => phase !== "following");
 }
 
 export function attemptsAt({ store, project }: Board, task: string): Attempt[] {
@@ -39,9 +53,14 @@ export function textsOf(store: Store, { id }: Pick<Attempt, "id">): { feedback: 
   return store.get("SELECT feedback, reply FROM task_attempts WHERE id = ?", id) ?? { feedback: null, reply: null };
 }
 
-export function beginAttempt({ store, project }: Board, dispatch: string, task: string, progress: Progress): void {
+export function beginAttempt(
+  { store, project }: Board,
+  dispatch: string,
+  task: string,
+  { phase, ...progress }: Progress & { phase: Phase },
+): void {
   store.update("task_attempts", { is_dropped: 1 }, { project, task });
-  store.insert("task_attempts", { project, task, dispatch, phase: "working", progress: JSON.stringify(progress) });
+  store.insert("task_attempts", { project, task, dispatch, phase, progress: JSON.stringify(progress) });
 }
 
 export interface AttemptChange {

@@ -1,7 +1,7 @@
 import { readyFor, releaseDead } from "../board/claims.ts";
 import { boardOf } from "../board/items.ts";
 import { defineOperation } from "../platform/operation.ts";
-import { openAttempts } from "./attempts.ts";
+import { isHalfWay, openAttempts } from "./attempts.ts";
 import { lockBoard, withFreshBudget } from "./lifecycle.ts";
 import { prepareNew } from "./prepare.ts";
 import { presentPreview, type Preview, preview } from "./preview.ts";
@@ -21,9 +21,10 @@ export default defineOperation({
     examples: [
       'dispatch --agents claude,codex --check "npm test" --merge',
       "dispatch --agents claude,codex --merge --allow edits --detach",
+      "dispatch --agents claude --allow edits --pr --watch --label agent",
     ],
   },
-  tool: { omits: ["trust", "no_verify", "allow"], blocks: true },
+  tool: { omits: ["trust", "no_verify", "allow", "branch", "pr", "push", "watch", "label", "ci_limit"], blocks: true },
 
   async run(context, input): Promise<Summary | Detached | Preview> {
     const prepared = await prepareNew(context, input);
@@ -33,10 +34,12 @@ export default defineOperation({
     stack.use(await lockBoard(context, board));
     await releaseDead(context, board);
     const latest = latestRun(board);
-    const isHalfWay = openAttempts(board).length > 0;
-    const earlier = isHalfWay || latest?.state === "running" ? latest : undefined;
+    const earlier = isHalfWay(board) || latest?.state === "running" ? latest : undefined;
     const settings = earlier ? withFreshBudget(board, earlier, prepared.settings) : prepared.settings;
-    const hasWork = isHalfWay || earlier || readyFor(board, settings.agents.map(({ label }) => label), 1).length > 0;
+    const mayFindWork = settings.watches || settings.label !== undefined || settings.remote?.mode === "gather" ||
+      (settings.remote?.mode === "each" && openAttempts(board).length > 0);
+    const hasWork = mayFindWork || isHalfWay(board) || earlier ||
+      readyFor(board, settings.agents.map(({ label }) => label), 1).length > 0;
     if (!hasWork && !input.detach) return summaryOf(context, board, settings, { warnings: [] });
 
     const starting = { ...prepared, settings, earlier, isRetold: true, detaches: input.detach };

@@ -1,9 +1,19 @@
 // The log of a dispatch. What it shows while it runs, and its report, are both made from this.
 import type { TaskState } from "../board/states.ts";
+import type { CiState } from "../platform/pull_records.ts";
 import type { Store } from "../platform/store/store.ts";
 import type { Saved } from "../worktrees/unsaved.ts";
+import type { Outage } from "./pulls/state.ts";
 
-export type StopReason = "user" | "interrupted" | "max_tokens" | "max_cost" | "no_agents" | "needs_input" | "error";
+export type StopReason =
+  | "user"
+  | "interrupted"
+  | "max_tokens"
+  | "max_cost"
+  | "no_agents"
+  | "needs_input"
+  | "remote"
+  | "error";
 
 export type RunEvent =
   | { kind: "began"; isResumed: boolean }
@@ -11,6 +21,9 @@ export type RunEvent =
   | { kind: "agent_paused"; agent: string; until: number; error: string }
   | { kind: "agent_out"; agent: string; error: string }
   | { kind: "memory_short" }
+  | ({ kind: "remote_away" } & Pick<Outage, "fault" | "error" | "until">)
+  | { kind: "remote_back" }
+  | { kind: "base_pushed"; branch: string; commit: string }
   | { kind: "slept"; durationMs: number }
   /** With `heldTask`, it is true only while that task is held in the merge queue. */
   | { kind: "warning"; text: string; heldTask?: string }
@@ -33,12 +46,25 @@ export type TaskEvent =
     | { kind: "approved"; agent: string }
     | { kind: "concluded"; state: TaskState; reason?: string; commit?: string }
     | { kind: "answered" }
+    | { kind: "added"; from: "issue" | "feedback" }
+    /** Its agent has changed nothing for a comment. */
+    | { kind: "declined"; reply: string }
     | { kind: "dropped" }
     | { kind: "reverted"; commit: string }
     | { kind: "note"; text: string; saved?: Saved }
   );
 
-export type DispatchEvent = RunEvent | TaskEvent;
+/** With no task, it is about the one request of a whole run. */
+export type PullEvent =
+  & { task?: string; number: number | null }
+  & (
+    | { kind: "published"; branch: string; base: string; url: string | null; isNew: boolean }
+    | { kind: "ci"; state: CiState }
+    | { kind: "taken_in"; commit: string }
+    | { kind: "pull"; state: "merged" | "closed" | "reopened" }
+  );
+
+export type DispatchEvent = RunEvent | TaskEvent | PullEvent;
 export type LoggedEvent = DispatchEvent & { id: number; at: number };
 
 export function logEvent(store: Store, dispatch: string, event: DispatchEvent): void {

@@ -10,6 +10,8 @@ import { PROGRAM_BYTES, spareMemory } from "./machine.ts";
 import { backOff } from "./policy/health.ts";
 import { next } from "./policy/next.ts";
 import type { Attempt, Job, Plan, RunState } from "./policy/state.ts";
+import { isOutage } from "./pulls/access.ts";
+import { performPullJob, queueOwnerOf } from "./pulls/jobs.ts";
 import { isAnyLeft, performQueueStep } from "./queue/queue.ts";
 import { readState } from "./read_state.ts";
 import { changeRun } from "./runs.ts";
@@ -41,7 +43,7 @@ interface Running {
 }
 
 function isSame(a: Job, b: Job): boolean {
-  return a.kind === b.kind && (a.kind === "queue" || b.kind === "queue" || a.attempt.round === b.attempt.round);
+  return a.kind === b.kind && (!("attempt" in a && "attempt" in b) || a.attempt.round === b.attempt.round);
 }
 
 export class Executor {
@@ -118,7 +120,7 @@ export class Executor {
         for (const change of plan.changes) {
           applyChange(this.#scope, change, now);
           if (change.claim) this.#claims++;
-          if (change.claim || change.attempt?.phase === "working") this.#starts.push(now.wall);
+          if ((change.claim && !change.claim.phase) || change.attempt?.phase === "working") this.#starts.push(now.wall);
         }
       }
     });
@@ -162,7 +164,7 @@ export class Executor {
   async #perform(job: Job, cancelled: AbortSignal): Promise<void> {
     const signal = AbortSignal.any([this.#scope.context.signal, cancelled]);
     const scope = { ...this.#scope, context: derive(this.#scope.context, { signal }) };
-    const { context, run: { id, settings }, means } = scope;
+    const { context, means } = scope;
     const onPrompted = (): void => {
       this.#hasStarted = true;
       this.#unprompted.delete(job.key);
@@ -181,17 +183,14 @@ export class Executor {
         case "close":
           return await closeAttempt(scope, job.attempt);
         case "queue":
-          if (!means) return;
-          return await performQueueStep(
-            context,
-            { id, home: means.origin, base: means.origin.base, squash: settings.squash },
-            means.rules,
-            job,
-          );
+          return means && await performQueueStep(context, queueOwnerOf({ ...scope, means }), means.rules, job);
+        default:
+          return means && await performPullJob({ ...scope, means }, job);
       }
     } catch (error) {
-      if (signal.aborted) return;
-      if (job.kind === "queue") throw error;
+      // An outage is stored where it is met, and the job is due again after it.
+      if (signal.aborted || isOutage(error)) return;
+      if (!("attempt" in job)) throw error;
       this.#noteFault(job.attempt, error);
     }
   }

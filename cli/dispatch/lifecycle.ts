@@ -8,7 +8,7 @@ import { statOf } from "../platform/files.ts";
 import { endAbandonedStarts } from "../terminal/windows/tmux_sessions.ts";
 import { removeAbandonedTrials } from "../worktrees/check.ts";
 import { alertOf } from "./alerts.ts";
-import { changeAttempt, openAttempts } from "./attempts.ts";
+import { changeAttempt, isHalfWay, openAttempts } from "./attempts.ts";
 import { RunClock } from "./clock.ts";
 import { lastEventOf, logEvent } from "./events.ts";
 import { Executor } from "./executor.ts";
@@ -17,6 +17,9 @@ import { isVerifying } from "./policy/slots.ts";
 import { entryKey } from "./policy/state.ts";
 import { checkOnBase, refuseFor, sentencesOf } from "./preflight/preflight.ts";
 import { asStarter } from "./prepare.ts";
+import { setUpBase } from "./pulls/jobs.ts";
+import { resumed } from "./pulls/pace.ts";
+import { forgetRemote } from "./pulls/rows.ts";
 import { withdraw } from "./queue/queue.ts";
 import { LogFollower } from "./report/log.ts";
 import { changeRun, insertRun, type Run, runById } from "./runs.ts";
@@ -66,6 +69,7 @@ export function takeUp(
       ? "DELETE FROM dispatch_health"
       : "UPDATE dispatch_health SET health = json_remove(health, '$.out', '$.errors')";
     store.run(`${forget} WHERE dispatch = ?`, run.id);
+    forgetRemote({ board, run }, !earlier);
     for (const attempt of attempts) {
       // Work that waits is judged by the new flags, which may no longer say --merge.
       const isWithdrawn = isRetold && isVerifying(attempt) &&
@@ -83,6 +87,7 @@ export function takeUp(
           active,
           since,
           asks: undefined,
+          ...resumed(attempt, run.awake_ms, !earlier),
         },
       });
     }
@@ -103,7 +108,7 @@ function recordEnd(board: Board, run: Run, change: Partial<Run> = {}): void {
 /** Work that an earlier release left half-way is carried on whatever the base is like. */
 async function clearBase(context: Context, board: Board, run: Run, means: Means): Promise<void> {
   const findings = await checkOnBase(context, means, run.id);
-  if (openAttempts(board).length === 0) refuseFor(findings);
+  if (!isHalfWay(board)) refuseFor(findings);
   for (const text of sentencesOf(findings)) logEvent(board.store, run.id, { kind: "warning", text });
   changeRun(board.store, run, { is_cleared: 1 });
 }
@@ -126,6 +131,7 @@ export async function carryOut(caller: Context, board: Board, run: Run, means: M
     await endAbandonedStarts(context);
     await removeAbandonedTrials(context);
     const scope = { context, board, run, clock, means };
+    if (means) await whileWanted(context, run, (context) => setUpBase({ ...scope, context, means }));
     if (means && !run.is_cleared) await whileWanted(caller, run, (context) => clearBase(context, board, run, means));
     await new Executor(scope).run({ onTick, onOver: () => recordEnd(board, run) });
   } catch (error) {

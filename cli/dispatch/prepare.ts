@@ -9,6 +9,7 @@ import { requireBase } from "../worktrees/merge.ts";
 import { type Origin, originOf } from "../worktrees/origin.ts";
 import { requireTrust } from "../worktrees/project.ts";
 import { rulesFor } from "../worktrees/rules.ts";
+import { checkFlags, originFor, outgoingOf, refuseLead } from "./pulls/flags.ts";
 import { DEFAULT_LIMITS, type Input, type Settings } from "./settings.ts";
 import type { Means } from "./steps/scope.ts";
 import { chooseTeam, type Lines, storedTeam } from "./team.ts";
@@ -32,10 +33,11 @@ export function asStarter(context: Context, { isByLead }: Pick<Settings, "isByLe
 /** Where the work starts from, and what it has to pass. Throws unless the user trusts what that will run. */
 export async function groundsOf(
   context: Context,
-  { root, base, rules: given, isByLead }: Pick<Settings, "root" | "base" | "rules" | "isByLead">,
+  settings: Settings,
   { trust, known }: { trust?: boolean | undefined; known?: Origin } = {},
 ): Promise<Omit<Means, "team">> {
-  const origin = known ?? await originOf(context, root, base);
+  const { rules: given, isByLead } = settings;
+  const origin = await originFor(context, settings, known);
   const rules = await rulesFor(asStarter(context, { isByLead }), origin, { ...given, trust });
   await requireTrust(context, origin, { project: rules.project, needed: [rules.project.setup], trust });
   return { origin, rules };
@@ -50,10 +52,11 @@ export async function prepareNew(context: Context, input: Input): Promise<Prepar
       exitCode: EXIT.needsPerson,
     });
   }
+  checkFlags(context, input);
   const turnLimitMs = limitOf("--turn-limit", input.turn_limit ?? DEFAULT_LIMITS.turn);
   const stallLimitMs = limitOf("--stall-limit", input.stall_limit ?? DEFAULT_LIMITS.stall);
   const origin = await originOf(context, context.cwd, input.base);
-  if (input.merge) requireBase(origin, undefined);
+  if (input.merge && input.branch === undefined) requireBase(origin, undefined);
   const { team, lines, agents, reviewer } = await chooseTeam(context, input, origin.root);
   const parallel = input.parallel ?? agents.length;
   if (input.headless) {
@@ -82,6 +85,7 @@ export async function prepareNew(context: Context, input: Input): Promise<Prepar
     allow: allow ?? null,
     isHeadless: input.headless ?? false,
     skipsPreflight: input.no_preflight ?? false,
+    ...await outgoingOf(context, input, origin),
   };
   return {
     settings,
@@ -91,6 +95,7 @@ export async function prepareNew(context: Context, input: Input): Promise<Prepar
 }
 
 export async function prepareStored(context: Context, settings: Settings, lines: Lines = {}): Promise<Prepared> {
+  if (settings.remote) refuseLead(context, "resume a run that pushes");
   return {
     settings,
     lines,

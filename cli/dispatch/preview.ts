@@ -9,6 +9,8 @@ import { leastBusy, mayTake } from "./policy/slots.ts";
 import type { Finding } from "./preflight/finding.ts";
 import { checkOnBase, checkSetUp, refuseFor, warningsFor } from "./preflight/preflight.ts";
 import type { Prepared } from "./prepare.ts";
+import { issuesToTake } from "./pulls/issues.ts";
+import { pushesOf } from "./pulls/preflight.ts";
 import type { Settings } from "./settings.ts";
 
 export interface Preview {
@@ -16,16 +18,26 @@ export interface Preview {
   /** Tasks with the same `round` run side by side. */
   order: { id: string; title: string; round: number; agent: string; depends_on: string[] }[];
   never: { id: string; title: string; reason: string }[];
+  /** What would be pushed, in words. */
+  pushes: string | null;
+  /** The titles of the issues that would be taken first, which `order` does not have. */
+  issues: string[];
   preflight: Finding[];
   warning?: string;
   error?: ErrorReport;
   exit_code: number;
 }
 
-function orderOf(board: Board, { agents, parallel, merges }: Settings): Pick<Preview, "order" | "never"> {
+function orderOf(board: Board, { agents, parallel, merges, remote }: Settings): Pick<Preview, "order" | "never"> {
   const items = itemsOf(board, "task");
-  const underWay = new Set(openAttempts(board).filter(({ isCurrent }) => isCurrent).map(({ task }) => task));
+  const { following = [], other = [] } = Object.groupBy(
+    openAttempts(board).filter(({ isCurrent, isBlocked }) => isCurrent && !isBlocked),
+    ({ phase, pushed }) => phase === "following" && pushed ? "following" : "other",
+  );
+  const stacks = remote?.mode === "each";
+  const underWay = new Set(other.map(({ task }) => task));
   const done = new Set(items.filter(({ state }) => state === "done").map(({ id }) => id));
+  for (const { task } of stacks ? following : []) done.add(task);
   const waiting = new Set(
     items.filter(({ id, state }) => state === "todo" || underWay.has(id))
       .sort((a, b) => Number(underWay.has(b.id)) - Number(underWay.has(a.id)) || a.priority - b.priority)
@@ -44,14 +56,16 @@ function orderOf(board: Board, { agents, parallel, merges }: Settings): Pick<Pre
       if (!member) continue;
       busy.push(member.label);
       waiting.delete(task);
-      if (merges || task.is_research) finished.push(task.id);
+      if (merges || stacks || task.is_research) finished.push(task.id);
       order.push({ id: task.id, title: task.title, round, agent: member.label, depends_on: task.needs });
     }
     for (const id of finished) done.add(id);
   }
   const never = [...waiting].map(({ id, title, needs, assignee }) => {
     const unmet = needs.filter((need) => !done.has(need));
-    const why = order.some((task) => unmet.includes(task.id)) ? ", and without --merge nothing is done" : "";
+    const why = !merges && !stacks && order.some((task) => unmet.includes(task.id))
+      ? ", and without --merge nothing is done"
+      : "";
     return {
       id,
       title,
@@ -67,7 +81,16 @@ export async function preview(context: Context, board: Board, { settings, means 
     ? []
     : [...await checkSetUp(context, settings, means, plan.order.length), ...await checkOnBase(context, means)];
   const warning = (await warningsFor(context, settings, means)).join(" ");
-  const result: Preview = { dry_run: true, ...plan, preflight, ...(warning && { warning }), exit_code: EXIT.ok };
+  const issues = preflight.some(({ level }) => level === "refuse") ? [] : await issuesToTake(context, board, settings);
+  const result: Preview = {
+    dry_run: true,
+    ...plan,
+    pushes: pushesOf(settings),
+    issues,
+    preflight,
+    ...(warning && { warning }),
+    exit_code: EXIT.ok,
+  };
   try {
     refuseFor(preflight);
     return result;
@@ -76,7 +99,7 @@ export async function preview(context: Context, board: Board, { settings, means 
   }
 }
 
-export function presentPreview({ order, never, preflight, warning, error }: Preview): View {
+export function presentPreview({ order, never, pushes, issues, preflight, warning, error }: Preview): View {
   const rows = order.map((
     { round, id, title, agent, depends_on },
   ) => [String(round), id, title, agent, depends_on.join(",")]);
@@ -86,6 +109,8 @@ export function presentPreview({ order, never, preflight, warning, error }: Prev
       text: `${id} ${title} would not start: ${reason}`,
       tone: "attention" as const,
     })),
+    ...issues.map((title) => `It would also take the issue: ${title}`),
+    ...(pushes ? [pushes] : []),
     ...preflight.filter(({ level }) => level === "unknown").flatMap(({ message, hint }) =>
       warningOf(`${message}. ${hint}`)
     ),

@@ -5,6 +5,7 @@ import type { Store } from "../platform/store/store.ts";
 import { openAttempts } from "./attempts.ts";
 import { isVerifying, STARTS_AT_ONCE } from "./policy/slots.ts";
 import { entryKey, type Health, type RunState } from "./policy/state.ts";
+import { readyOnTopOf, remoteStateOf } from "./pulls/rows.ts";
 import { isLanding, readQueue, resultOf } from "./queue/queue.ts";
 import type { Run } from "./runs.ts";
 import { spentBy } from "./spending.ts";
@@ -29,12 +30,21 @@ function spentOf(store: Store, { id, settings: { maxTokens, maxCost, spentBefore
 export function readState(board: Board, run: Run, readings: Readings): RunState {
   const { store, project } = board;
   const { id, settings } = run;
-  const attempts = openAttempts(board).map((attempt) => {
+  const opensEach = settings.remote?.mode === "each";
+  // Work that was begun for a pull request must not be merged here, or pushed by a run that was not asked to.
+  const own = openAttempts(board).filter(({ onto, isCurrent }) => opensEach || !onto || !isCurrent);
+  const attempts = own.map((attempt) => {
     if (!isVerifying(attempt)) return attempt;
     const key = entryKey(attempt, attempt.phase === "merging");
     return { ...attempt, result: resultOf(store, id, key), isCurrent: attempt.isCurrent || isLanding(store, id, key) };
   });
-  const ready = readyFor(board, settings.agents.map(({ label }) => label), STARTS_AT_ONCE);
+  const open = attempts.filter(({ pushed, isCurrent, isBlocked, seen }) =>
+    pushed && isCurrent && !isBlocked && seen?.state === "open"
+  );
+  const ready = [
+    ...readyFor(board, settings.agents.map(({ label }) => label), STARTS_AT_ONCE),
+    ...readyOnTopOf(board, open.map(({ task }) => task)),
+  ].sort((a, b) => a.priority - b.priority);
   const waiting =
     "SELECT 1 FROM board_items INDEXED BY waiting_tasks WHERE project = ? AND state = 'todo' AND waits > 0 LIMIT 1";
   return {
@@ -47,5 +57,6 @@ export function readState(board: Board, run: Run, readings: Readings): RunState 
     hasDependants: store.get(waiting, project) !== undefined,
     queue: readQueue(store, id),
     spent: spentOf(store, run),
+    ...((settings.remote || settings.label !== undefined) && { remote: remoteStateOf({ board, run }) }),
   };
 }

@@ -7,6 +7,7 @@ import { type View, warningOf } from "../platform/view.ts";
 import { listOf, type Saved } from "../worktrees/unsaved.ts";
 import { eventsOf, type StopReason } from "./events.ts";
 import { mayTake } from "./policy/slots.ts";
+import { hasFailedRemotely } from "./pulls/report.ts";
 import { type Report, reportOf, type RunSummary, summarize } from "./report/report.ts";
 import { presentReport } from "./report/views.ts";
 import type { Run } from "./runs.ts";
@@ -87,9 +88,9 @@ export function summaryOf(
     stopped,
     report,
     ...(warning && { warning }),
-    exit_code: counts.blocked || stopped === "no_agents"
+    exit_code: counts.blocked || stopped === "no_agents" || (run && hasFailedRemotely(board, run, report?.pull_request))
       ? EXIT.failed
-      : stopped === "needs_input"
+      : stopped === "needs_input" || stopped === "remote"
       ? EXIT.needsPerson
       : EXIT.ok,
     ...errorOf(context, run),

@@ -9,7 +9,7 @@ import type { Member, Terms } from "./policy/state.ts";
 
 const MAX_PARALLEL = 200;
 
-export const DEFAULT_LIMITS = { turn: "2h", stall: "15m" } as const;
+export const DEFAULT_LIMITS = { turn: "2h", stall: "15m", ci: "1h" } as const;
 
 export const BUDGET = {
   max_tokens: described(z.optional(z.int().check(z.positive())), "Stop once this run's agents have used so many"),
@@ -29,6 +29,14 @@ export const INPUT = z.object({
   check: CHECK,
   merge: toggle("Merge each task that passes, instead of leaving it in `review`"),
   squash: toggle("With --merge, make one commit of each"),
+  branch: optionalText("With --merge, merge into this branch, and leave the checkout alone"),
+  pr: commandLineOnly(toggle("Open a pull request for each task that passes, or one for --branch, and follow it")),
+  push: commandLineOnly(toggle("With --merge, push the base after each batch")),
+  watch: commandLineOnly(toggle("Go on following pull requests, and taking tasks and issues, until stopped")),
+  label: commandLineOnly(optionalText("Take the open issues that have this label")),
+  ci_limit: commandLineOnly(
+    optionalText(`Without --watch, the longest wait for CI or for the remote (default ${DEFAULT_LIMITS.ci})`),
+  ),
   reviewer: optionalText("An agent or command that reads each task's diff, and approves it or asks for changes"),
   allow: commandLineOnly(
     described(z.optional(z.enum(ALLOWANCES)), "Let agents edit their worktrees, or run anything inside the sandbox"),
@@ -70,6 +78,8 @@ export interface Settings extends Terms {
   root: string;
   /** As it was given, or else the branch that was checked out, or the commit of a detached HEAD. */
   base: string;
+  /** With `--branch`, that is the `base`, and is made from this. */
+  startsFrom?: string | undefined;
   /** Of the tmux server that its panes are on. */
   socket: string;
   rules: Omit<RuleInputs, "trust">;

@@ -3,7 +3,7 @@ import { type Board, itemsOf } from "../board/items.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import { worktreeById } from "../platform/worktree_records.ts";
-import { openAttempts } from "./attempts.ts";
+import { isHalfWay, openAttempts } from "./attempts.ts";
 import { detach } from "./detach.ts";
 import { logEvent } from "./events.ts";
 import { carryOut, takeUp } from "./lifecycle.ts";
@@ -26,8 +26,10 @@ export interface Started {
 }
 
 /** Work keeps the base that it began on, and the user may have switched branch since. */
-function warningsOfOtherBases(board: Board, { origin }: Prepared["means"]): string[] {
-  return openAttempts(board).flatMap(({ task, worktree, isCurrent }) => {
+function warningsOfOtherBases(board: Board, { settings, means: { origin } }: Prepared): string[] {
+  if (settings.remote?.mode === "each") return [];
+  return openAttempts(board).flatMap(({ task, worktree, isCurrent, onto }) => {
+    if (isCurrent && onto) return `${task} was begun for a pull request, and is left for a dispatch with --pr.`;
     const base = isCurrent && worktreeById(board.store, worktree ?? "")?.base;
     return base && base !== origin.base
       ? `${task} was begun on ${base} and stays there, but new tasks start from ${origin.base ?? "another commit"}.`
@@ -42,11 +44,11 @@ export async function startRun(context: Context, board: Board, starting: Startin
   const toDo = itemsOf(board, "task").filter(({ state }) => state === "todo").length;
   const findings = settings.skipsPreflight ? [] : await checkSetUp(context, settings, means, toDo);
   // Work that is half-way is carried on whatever is found.
-  if (openAttempts(board).length === 0) refuseFor(findings);
+  if (!isHalfWay(board)) refuseFor(findings);
   const warnings = [
     ...sentencesOf(findings),
     ...await warningsFor(context, settings, means),
-    ...warningsOfOtherBases(board, means),
+    ...warningsOfOtherBases(board, starting),
   ];
 
   let run = takeUp(board, earlier, settings, starting);

@@ -1,5 +1,8 @@
 // What a dispatch does next. It is pure, so carrying on after a crash is no different from running.
 import type { StopReason } from "../events.ts";
+import { hasGivenUp, isAway } from "../pulls/pace.ts";
+import { hasRemoteWork, needsRemote, remoteJobsOf, taskForGathered, willMoveRemotely } from "../pulls/policy.ts";
+import { pullTransitionOf } from "../pulls/transitions.ts";
 import { nextInQueue } from "../queue/policy.ts";
 import { isAvailable, whyOut } from "./health.ts";
 import { holdsSlot, mayTake, startsOf, takesTasks } from "./slots.ts";
@@ -13,7 +16,7 @@ const CLEAN_UPS_AT_ONCE = 4;
 function transitionsOf(state: RunState, now: Now): Change[] {
   let { health } = state;
   return state.attempts.flatMap((attempt) => {
-    const change = transitionOf({ ...state, health }, attempt, now);
+    const change = pullTransitionOf(state, attempt, now) ?? transitionOf({ ...state, health }, attempt, now);
     if (change?.health) health = { ...health, ...change.health };
     return change ?? [];
   });
@@ -26,7 +29,7 @@ function overBudget({ terms: { maxTokens, maxCost }, spent }: RunState): StopRea
 
 function jobsFor(state: RunState, now: Now): Job[] {
   const { terms: { reviewer, stallLimitMs }, attempts, health, stopped } = state;
-  const jobs = (phase: Attempt["phase"], kind: Exclude<Job["kind"], "queue">): (Job & { attempt: Attempt })[] =>
+  const jobs = (phase: Attempt["phase"], kind: Exclude<Job["kind"], "queue" | "run">): (Job & { attempt: Attempt })[] =>
     attempts.filter((attempt) => attempt.phase === phase && now.wall >= (attempt.notBefore ?? 0))
       .map((attempt) => ({ kind, key: `${kind === "look" ? "look" : "attempt"} ${attempt.id}`, attempt }));
   const limitMs = stallLimitMs ?? Infinity;
@@ -40,21 +43,28 @@ function jobsFor(state: RunState, now: Now): Job[] {
     ...jobs("stopping", "halt"),
     ...jobs("reviewing", "review").slice(0, REVIEWS_AT_ONCE)
       .filter((_, at) => mayReview && isAvailable(health, reviewer, at, now)),
-    ...jobs("closing", "close").slice(0, CLEAN_UPS_AT_ONCE),
+    ...jobs("closing", "close")
+      .filter(({ attempt }) => !needsRemote(state, attempt) || !(isAway(state, now) || stopped === "user"))
+      .slice(0, CLEAN_UPS_AT_ONCE),
   ];
 }
 
 /** Whether an attempt will move on with no person's help. */
-function willMove({ terms, health, stopped }: RunState, { phase, asks }: Attempt): boolean {
+function willMove(state: RunState, attempt: Attempt, now: Now): boolean {
+  const [{ terms, health, stopped }, { phase, asks }] = [state, attempt];
+  if (needsRemote(state, attempt)) return willMoveRemotely(state, attempt, now);
   if (phase === "ready") return !endsTurns(stopped) && terms.agents.some((member) => !whyOut(health, member));
   if (phase === "reviewing") return !endsTurns(stopped) && !(terms.reviewer && whyOut(health, terms.reviewer));
-  return phase === "checking" || phase === "merging" ? stopped !== "user" : !asks;
+  return phase === "checking" || phase === "merging" || phase === "syncing" ? stopped !== "user" : !asks;
 }
 
 /** Why a run that can do no more by itself is not finished. */
-function reasonToStop({ attempts, ready, terms }: RunState): StopReason | undefined {
+function reasonToStop(state: RunState, now: Now): StopReason | undefined {
+  const { attempts, ready, terms } = state;
   if (attempts.some(({ asks }) => asks)) return "needs_input";
-  const isWorkLeft = attempts.length > 0 || ready.some((task) => terms.agents.some((member) => mayTake(member, task)));
+  if (hasGivenUp(state, now)) return "remote";
+  const isWorkLeft = attempts.some(({ phase }) => phase !== "following") ||
+    ready.some((task) => terms.agents.some((member) => mayTake(member, task)));
   return isWorkLeft ? "no_agents" : undefined;
 }
 
@@ -72,21 +82,31 @@ export function next(state: RunState, now: Now): Plan {
   const { changes, isWaitedFor, isShortOfMemory } = startsOf(state, now);
   if (changes.length > 0) return only(changes);
 
-  const willStart = !stopped &&
+  const pushesBase = terms.remote !== undefined && terms.remote.mode !== "each";
+  const isCutOff = pushesBase && hasGivenUp(state, now);
+  const willStart = !stopped && !isCutOff &&
     terms.agents.some((member) => takesTasks(state, member) && state.ready.some((task) => mayTake(member, task)));
-  const moving = attempts.filter((attempt) => willMove(state, attempt));
+  const moving = attempts.filter((attempt) => willMove(state, attempt, now));
+
   const queued = stopped === "user" ? [] : nextInQueue(state.queue, {
     now: now.wall,
     working: attempts.filter(holdsSlot).length,
     isWaitedFor,
     isPaused: moving.some(({ phase }) => phase === "ready" || phase === "reviewing") || (willStart && !isWaitedFor),
+    mayLand: !(pushesBase && isAway(state, now)),
   });
-  const plan = { changes: [], jobs: [...jobsFor(state, now), ...queued], isShortOfMemory, isOver: false };
-  if (willStart || moving.length > 0 || (stopped !== "user" && state.queue.entries.length > 0)) return plan;
+  const isQueued = stopped !== "user" && state.queue.entries.length > 0 && !isCutOff;
+  const isIdle = !willStart && moving.length === 0 && !isQueued;
+  const added = isIdle && taskForGathered(state);
+  if (added) return only([added]);
+  const jobs = [...jobsFor(state, now), ...queued, ...remoteJobsOf(state, now, isIdle)];
+  const plan = { changes: [], jobs, isShortOfMemory, isOver: false };
+  if (!isIdle || (hasRemoteWork(state, now) && !hasGivenUp(state, now))) return plan;
 
   // A dialog gets as long as a silent agent does. Then the run ends, and leaves it open.
   const mayBeAnswered = attempts.some(({ asks }) => asks && now.awake - asks.since < (terms.stallLimitMs ?? Infinity));
   if (mayBeAnswered) return plan;
-  const reason = !stopped && reasonToStop(state);
+  const reason = !stopped && reasonToStop(state, now);
+  if (terms.watches && !stopped && reason !== "no_agents") return plan;
   return reason ? stop(reason) : { ...plan, isOver: true };
 }

@@ -17,8 +17,9 @@ export interface Starts {
 }
 
 /** An agent at a dialog holds no slot. */
-export function holdsSlot({ phase, asks }: Attempt): boolean {
-  return (phase === "working" && !asks) || phase === "stopping" || phase === "ended";
+export function holdsSlot({ phase, asks, worktree }: Attempt): boolean {
+  return (phase === "working" && !asks) || phase === "stopping" || phase === "ended" ||
+    (phase === "syncing" && worktree === null);
 }
 
 export function isVerifying({ phase }: Attempt): boolean {
@@ -88,7 +89,7 @@ export function startsOf(state: RunState, now: Now): Starts {
     if (!isSlotFree()) break;
     const members = available(takers).filter((member) => mayTake(member, task));
     start(leastBusy(members, busy, state.claims + changes.length), (agent) => (
-      { kind: "change", claim: { task: task.id, agent } }
+      { kind: "change", claim: { task: task.id, agent, ...(terms.remote?.mode === "each" && { phase: "syncing" }) } }
     ));
   }
   const hasWork = state.ready.length > 0 ? isBackedUp : state.hasDependants;

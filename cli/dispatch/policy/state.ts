@@ -2,6 +2,7 @@
 import type { TaskState } from "../../board/states.ts";
 import type { ErrorReport } from "../../platform/errors.ts";
 import type { DispatchEvent, StopReason } from "../events.ts";
+import type { Gathered, PullProgress, RemoteState, RemoteTerms } from "../pulls/state.ts";
 import type { Queue, QueueResult, QueueStep } from "../queue/queue.ts";
 
 /** `wall` is the time of day. `awake` is the run's own clock, by which limits go. Both are milliseconds. */
@@ -27,6 +28,12 @@ export interface Terms {
   stallLimitMs: number | null;
   maxTokens: number | null;
   maxCost: number | null;
+  /** Without this, nothing is pushed. */
+  remote?: RemoteTerms | undefined;
+  /** It goes on until it is stopped. */
+  watches?: boolean | undefined;
+  /** It takes the issues that have this label. */
+  label?: string | undefined;
 }
 
 /** Of one login, or of one agent. */
@@ -42,7 +49,8 @@ export interface Health {
 
 /**
  * `ready` waits for a slot and an agent. `stopping` ends that agent's processes. `ended` has an `ending` to act on.
- * `checking` and `merging` are in the merge queue. `closing` cleans up.
+ * `checking` and `merging` are in the merge queue. `closing` cleans up. With `--pr`, `syncing` finds what the work stands
+ * on, `publishing` pushes it, and `following` waits for its request, or for those that it builds on.
  */
 export type Phase =
   | "ready"
@@ -52,6 +60,9 @@ export type Phase =
   | "checking"
   | "reviewing"
   | "merging"
+  | "syncing"
+  | "publishing"
+  | "following"
   | "closing"
   | "closed";
 
@@ -71,7 +82,7 @@ export type Verdict =
   | Extract<Ending, { kind: "limited" | "failed" }>;
 
 /** It is stored as JSON, so its keys must not change. */
-export interface Progress {
+export interface Progress extends PullProgress {
   /** The label of the agent that has the task. */
   agent: string;
   /** Counts the prompts that it has been given. */
@@ -116,6 +127,9 @@ export interface Attempt extends Progress {
   isResearch: boolean;
   /** False once somebody else has moved its task, or removed it. */
   isCurrent: boolean;
+  /** Its task is blocked, or done, while it is `following`. */
+  isBlocked?: boolean;
+  isDone?: boolean;
   /** What the merge queue has said of it. */
   result?: QueueResult | undefined;
 }
@@ -144,6 +158,7 @@ export interface RunState {
   spent: { tokens: number; cost: number };
   /** How many more agents the memory has room for. */
   room: number;
+  remote?: RemoteState;
 }
 
 /** A change of rows, which is made in one transaction. */
@@ -152,9 +167,19 @@ export interface Change {
   attempt?: { id: number; task: string; phase: Phase; progress?: Partial<Progress> };
   /** What the attempt's agent is told next. */
   feedback?: string;
-  claim?: { task: string; agent: string };
-  /** With `quotesReply`, the agent's last words follow the reason. */
-  conclude?: { state: TaskState; reason?: string; quotesReply?: boolean; files?: string[]; commit?: string };
+  claim?: { task: string; agent: string; phase?: Phase };
+  /** With `quotesReply`, the agent's last words follow the reason. With `keepsResult`, they do not replace a result. */
+  conclude?: {
+    state: TaskState;
+    reason?: string;
+    quotesReply?: boolean;
+    keepsResult?: boolean;
+    files?: string[];
+    commit?: string;
+  };
+  gathered?: Gathered;
+  /** A task for the feedback on a gathered request. It starts by merging the commit `merges`. */
+  addTask?: { title: string; description: string; merges?: string };
   enqueue?: { lands: boolean; isVerified: boolean };
   health?: Record<string, Health>;
   stop?: { reason: StopReason; error?: ErrorReport };
@@ -163,7 +188,8 @@ export interface Change {
 
 /** Work that takes time. Two with one key never run at once, and each can safely be repeated. */
 export type Job =
-  | { kind: "turn" | "halt" | "review" | "close" | "look"; key: string; attempt: Attempt }
+  | { kind: "turn" | "halt" | "review" | "close" | "look" | "sync" | "publish" | "poll"; key: string; attempt: Attempt }
+  | { kind: "run"; key: string; action: "issues" | "publish" | "poll" }
   | QueueStep;
 
 export interface Plan {
@@ -177,6 +203,6 @@ export interface Plan {
 }
 
 /** Names the entry of the merge queue that holds an attempt's latest work. */
-export function entryKey({ id, round }: Pick<Attempt, "id" | "round">, lands: boolean): string {
-  return `${id} ${round} ${lands ? "merge" : "check"}`;
+export function entryKey({ id, round, syncs }: Pick<Attempt, "id" | "round" | "syncs">, lands: boolean): string {
+  return `${id} ${round}${syncs ? `.${syncs}` : ""} ${lands ? "merge" : "check"}`;
 }

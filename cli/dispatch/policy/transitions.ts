@@ -47,11 +47,11 @@ function conclude(attempt: Attempt, conclusion: NonNullable<Change["conclude"]>)
   return moveTo(attempt, "closing", { isFinished: conclusion.state === "done" }, { conclude: conclusion });
 }
 
-function block(attempt: Attempt, reason: string, quotesReply = false): Change {
+export function block(attempt: Attempt, reason: string, quotesReply = false): Change {
   return conclude(attempt, { state: "blocked", reason, quotesReply });
 }
 
-function promptAgain(
+export function promptAgain(
   attempt: Attempt,
   kind: "went_back" | "interrupted",
   { reason, feedback, ...progress }: Partial<Progress> & { reason: string; feedback?: string },
@@ -84,16 +84,29 @@ function afterNothing(attempt: Attempt, reason: string, feedback: string): Chang
     : promptAgain(attempt, "went_back", { reason, feedback, wasEmpty: true });
 }
 
-function enqueue(attempt: Attempt, lands: boolean, isVerified = false): Change {
-  return moveTo(attempt, lands ? "merging" : "checking", {}, {
+export function enqueue(
+  attempt: Attempt,
+  lands: boolean,
+  isVerified = false,
+  progress: Partial<Progress> = {},
+): Change {
+  return moveTo(attempt, lands ? "merging" : "checking", progress, {
     enqueue: { lands, isVerified },
     events: [{ kind: "queued", task: attempt.task, lands }],
   });
 }
 
 function afterDone({ terms }: RunState, attempt: Attempt, hasReply: boolean): Change {
-  if (!attempt.isResearch) return enqueue(attempt, terms.merges && !terms.reviewer);
-  return hasReply ? conclude(attempt, { state: "done" }) : afterNothing(attempt, "it gave no reply", NO_REPLY);
+  if (attempt.isResearch) {
+    return hasReply ? conclude(attempt, { state: "done" }) : afterNothing(attempt, "it gave no reply", NO_REPLY);
+  }
+  return terms.remote?.mode === "each" ? moveTo(attempt, "syncing") : enqueue(attempt, terms.merges && !terms.reviewer);
+}
+
+/** For work that has passed the check, and any review. */
+function accept({ terms }: RunState, attempt: Attempt, files: string[]): Change {
+  if (terms.remote?.mode === "each") return moveTo(attempt, "publishing");
+  return terms.merges ? enqueue(attempt, true, true) : conclude(attempt, { state: "review", files });
 }
 
 function afterTurn(state: RunState, attempt: Attempt, ending: Ending, now: Now): Change {
@@ -149,10 +162,10 @@ function afterQueue(state: RunState, attempt: Attempt, result: QueueResult): Cha
       return withMore(conclude(attempt, { state: "done", commit, files }), { events });
     }
     case "passed":
-      if (state.terms.reviewer) return moveTo(attempt, "reviewing");
-      return state.terms.merges
-        ? enqueue(attempt, true, true)
-        : conclude(attempt, { state: "review", files: result.files });
+      // Work that has only been moved to another base was reviewed before it was first pushed.
+      return state.terms.reviewer && attempt.pushed?.round !== attempt.round
+        ? moveTo(attempt, "reviewing")
+        : accept(state, attempt, result.files);
     case "unchanged":
       return result.isInBase
         ? conclude(attempt, { state: "done" })
@@ -170,7 +183,7 @@ function afterQueue(state: RunState, attempt: Attempt, result: QueueResult): Cha
 }
 
 function afterReview(state: RunState, attempt: Attempt, verdict: Verdict, reviewer: Member, now: Now): Change {
-  const { terms: { merges }, health } = state;
+  const { health } = state;
   const { task, result, failedReviews = 0 } = attempt;
   if (verdict.kind === "limited") {
     const update = afterLimit(health, reviewer, verdict, now);
@@ -179,8 +192,10 @@ function afterReview(state: RunState, attempt: Attempt, verdict: Verdict, review
   const good = { health: afterGoodTurn(health, reviewer, now) };
   if (verdict.kind === "approved") {
     const files = result?.kind === "passed" ? result.files : [];
-    const change = merges ? enqueue(attempt, true, true) : conclude(attempt, { state: "review", files });
-    return withMore(change, { ...good, events: [{ kind: "approved", task, agent: reviewer.label }] });
+    return withMore(accept(state, attempt, files), {
+      ...good,
+      events: [{ kind: "approved", task, agent: reviewer.label }],
+    });
   }
   if (verdict.kind === "changes") {
     const objections = [...attempt.objections ?? [], verdict.text];
@@ -211,6 +226,7 @@ function afterReview(state: RunState, attempt: Attempt, verdict: Verdict, review
 function afterFault(state: RunState, attempt: Attempt, fault: NonNullable<Progress["fault"]>): Change | undefined {
   const { error, count, isPassing, hasAgent } = fault;
   // A first start that fails shows a fault of the set-up, and the person is still there to be told.
+  if (attempt.phase === "following") return undefined;
   if (count < STEP_TRIES && (isPassing || (!hasAgent && state.hasStarted))) return undefined;
   if (attempt.phase === "closing") {
     const text = `Its clean-up failed: ${error.message}`;

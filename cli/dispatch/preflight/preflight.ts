@@ -5,6 +5,7 @@ import { AgentgridError } from "../../platform/errors.ts";
 import { upstreamWarning } from "../../worktrees/base_branch.ts";
 import { gitAtHome } from "../../worktrees/origin.ts";
 import { checksOf } from "../../worktrees/rules.ts";
+import { checkRemote, warningsOfPushes } from "../pulls/preflight.ts";
 import { checkBase } from "../queue/queue.ts";
 import type { Settings } from "../settings.ts";
 import type { Means } from "../steps/scope.ts";
@@ -65,6 +66,7 @@ export async function checkSetUp(
     // Work that is not merged keeps its worktree.
     ...await checkDisk(context, means, merges ? Math.min(tasks, 2 * parallel) : tasks),
     ...checkBudget(settings, means),
+    ...await checkRemote(context, settings),
   ];
   return [...new Map(findings.map((finding) => [finding.message, finding])).values()];
 }
@@ -104,11 +106,14 @@ export function sentencesOf(findings: readonly Finding[]): string[] {
 }
 
 /** What is worth knowing, and stops nothing. */
-export async function warningsFor(context: Context, { allow }: Settings, { origin, rules }: Means): Promise<string[]> {
+export async function warningsFor(context: Context, settings: Settings, { origin, rules }: Means): Promise<string[]> {
+  const { allow, remote, startsFrom } = settings;
+  const start = remote ? undefined : startsFrom ?? origin.base;
   return [
     checksOf(rules).length === 0 && "No check was given, so all work that changes something passes.",
     allow === "all" && checksOf(rules).length > 0 && !rules.isSandboxed &&
     "The check runs the agents' code outside their sandbox. --sandbox confines it too.",
-    origin.base && await upstreamWarning(gitAtHome(context, origin), origin.base),
+    start && await upstreamWarning(gitAtHome(context, origin), start),
+    ...await warningsOfPushes(context, settings),
   ].filter((warning) => typeof warning === "string");
 }

@@ -9,10 +9,14 @@ import { checkForCertain, checkOnce, hasLastFailureHung, type Subject } from "./
 import { changeEntry, clearSuspects, closeEntry, type Entry, type Screened } from "./entries.ts";
 import { type BuiltEntry, land, recordIfLanded } from "./land.ts";
 import { BASE_FAILING, holdForBase, holdForError, holdForOverlap, reject } from "./rejections.ts";
-import { baseOf, type Scope, type Target, worktreeOf } from "./scope.ts";
+import { takeInRemote } from "./remote_base.ts";
+import { baseOf, groundOf, type Scope, type Target, worktreeOf } from "./scope.ts";
 
 async function targetOf(scope: Scope, entry: Entry): Promise<Target> {
+  const { onto } = groundOf(scope, entry);
+  if (onto) return onto;
   const base = baseOf(scope, entry);
+  if (entry.lands && base === scope.dispatch.base) await takeInRemote(scope);
   const tip = base === null ? undefined : await scope.git.commitOf(`refs/heads/${base}`);
   if (base && tip) return { base, tip };
   if (!entry.lands && entry.screened) return { base: base ?? "its base", tip: entry.screened.history.target };
@@ -117,6 +121,11 @@ export async function checkEntries(scope: Scope, entries: readonly [Entry, ...En
     : await checkOnce(scope, subject, { expectsHang: last.state === "suspect" && hasLastFailureHung(scope) });
   if (check?.passed === false) return await handleFailure(scope, batch, { target, subject, check });
   if (last.lands) return await land(scope, batch, target);
-  const { snapshot: { commit }, history: { fork } } = last.screened as Screened;
-  closeEntry(scope.context.store, last, { kind: "passed", files: pathsOf(last.built.changes), work: { fork, commit } });
+  const { snapshot, history: { fork, bases, isRewritten } } = last.screened as Screened;
+  closeEntry(scope.context.store, last, {
+    kind: "passed",
+    files: pathsOf(last.built.changes),
+    work: { fork, commit: snapshot.commit },
+    publishable: groundOf(scope, last).onto && { result: last.built.result, snapshot, bases, isRewritten, check },
+  });
 }

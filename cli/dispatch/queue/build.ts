@@ -9,9 +9,9 @@ import type { Approved, Commits } from "../../worktrees/commits.ts";
 import { joinParagraphs } from "../../worktrees/messages.ts";
 import { type Merged, mergeWork } from "../../worktrees/verify.ts";
 import type { Built, Entry, Screened } from "./entries.ts";
-import { commitAsOne, commitWithAny, keepsOwnCommits } from "./one_commit.ts";
+import { commitAsMerge, commitAsOne, commitWithAny, keepsOwnCommits } from "./one_commit.ts";
 import type { Fault } from "./rejections.ts";
-import { type Scope, snapshotOf } from "./scope.ts";
+import { groundOf, type Scope, snapshotOf } from "./scope.ts";
 import { requireWorktreeOf } from "./screen.ts";
 
 export type Building = { built: Built } | { fault: Fault } | { isInBase: true };
@@ -31,18 +31,22 @@ async function workOf(scope: Scope, entry: Entry, { base, onto }: { base: string
   const screened = entry.screened as Screened;
   const snapshot = snapshotOf(scope, worktree, screened);
   const history = { ...screened.history, target: onto };
+  const { onto: remote, theirs, isMerge } = groundOf(scope, entry);
   const style = {
     heading: await headingOf(entry),
     written: entry.message && await maskCredentials(entry.message),
     squash: scope.dispatch.squash,
-    isUnsigned: !entry.lands,
+    isUnsigned: !entry.lands && !remote,
   };
   return {
     home: worktree,
     branch: branchNowOf(worktree),
-    isMerge: keepsOwnCommits(history, style),
+    isMerge: isMerge || keepsOwnCommits(history, style),
     merged: await mergeWork(snapshot, history),
-    commit: (approved) => commitAsOne(snapshot, history, base, { ...style, ...approved }),
+    commit: (approved) =>
+      isMerge && theirs
+        ? commitAsMerge(snapshot, [onto, theirs], { ...style, ...approved })
+        : commitAsOne(snapshot, history, base, { ...style, ...approved }),
   };
 }
 
@@ -77,13 +81,15 @@ export async function build(scope: Scope, entry: Entry, place: { base: string; o
     ? await revertOf(scope, entry, entry.reverts, onto)
     : await workOf(scope, entry, place);
   if (merged.conflict) return { fault: { problem: merged.conflict } };
-  if (merged.changes.length === 0) return { isInBase: true };
+  // A merge counts even if it changes no file.
+  const { isMerge } = groundOf(scope, entry);
+  if (merged.changes.length === 0 && !isMerge) return { isInBase: true };
   try {
     await using stack = new AsyncDisposableStack();
     const proposal = { ...change, ...merged, git, tip: onto };
     const { commits } = await commitThroughHooks(context, proposal, { rules, stack, commit });
     const changes = commits.tree === merged.tree ? merged.changes : await changesBetween(git, onto, commits.tree);
-    return changes.length > 0 ? { built: { ...commits, onto, changes } } : { isInBase: true };
+    return changes.length > 0 || isMerge ? { built: { ...commits, onto, changes } } : { isInBase: true };
   } catch (error) {
     if (!(error instanceof Rejection)) throw error;
     return { fault: { problem: { code: "check_failed", files: [] }, check: error.check } };

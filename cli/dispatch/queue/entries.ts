@@ -1,6 +1,7 @@
 // The rows of the merge queue. An entry is one task's finished work, or the revert of a merged task.
 import type { TreeChange } from "../../platform/git/trees.ts";
 import type { Store } from "../../platform/store/store.ts";
+import type { CheckResult } from "../../worktrees/check.ts";
 import type { Commits } from "../../worktrees/commits.ts";
 import type { History } from "../../worktrees/history.ts";
 import type { Snapshot } from "../../worktrees/snapshot.ts";
@@ -23,9 +24,17 @@ export interface VerifiedWork {
   commit: string;
 }
 
+/** Work that has passed on a commit of a remote. */
+export interface Publishable extends Pick<History, "bases" | "isRewritten"> {
+  /** The work as one commit or merge on that commit. Its tree is what was checked. */
+  result: string;
+  snapshot: Screened["snapshot"];
+  check: CheckResult | null;
+}
+
 export type QueueResult =
   | { kind: "landed"; commit: string; files: string[]; warning?: string | undefined }
-  | { kind: "passed"; files: string[]; work: VerifiedWork }
+  | { kind: "passed"; files: string[]; work: VerifiedWork; publishable?: Publishable | undefined }
   /** With `isInBase` the work does change files, but the base has the same already. */
   | { kind: "unchanged"; isInBase: boolean }
   | Rejected;

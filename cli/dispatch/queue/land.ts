@@ -38,7 +38,7 @@ export async function recordIfLanded(scope: Scope, entry: Entry, { base, tip }: 
 
 /** If the base is no longer at its `tip`, nothing happens, and the entries are checked again. */
 export async function land(scope: Scope, batch: readonly BuiltEntry[], { base, tip }: Target): Promise<void> {
-  const { context, dispatch: { home }, rules } = scope;
+  const { context, dispatch, dispatch: { home }, rules } = scope;
   const { store } = context;
   const last = batch.at(-1) as BuiltEntry;
   const to = last.built.result;
@@ -64,9 +64,13 @@ export async function land(scope: Scope, batch: readonly BuiltEntry[], { base, t
   if (!mayMove) return;
 
   try {
+    // The remote comes first, so that work which it will not take has not landed, and can still go back to its agent.
+    if (base === dispatch.base && await dispatch.remote?.push(to) === false) return;
     if (!await moveBranch(context, home, { branch: base, from: tip, to }, rules.project.checkLimitMs)) return;
   } catch (error) {
     context.signal.throwIfAborted();
+    // The push may have arrived, which the next try finds out.
+    if (dispatch.remote?.isPassing(error)) throw error;
     // Only git knew of this edit, and not which entry it is in the way of.
     const isOfOne = asAgentgridError(error).code === "overlap" && batch.length > 1;
     for (const entry of batch) {

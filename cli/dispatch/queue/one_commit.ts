@@ -72,6 +72,17 @@ async function branchOfOwn(
   }
 }
 
+/** For work that resolves a merge. Its second parent stays whatever `squash` says, or the conflict would too. */
+export async function commitAsMerge(
+  { git }: Snapshot,
+  parents: readonly string[],
+  options: OneCommit,
+): Promise<Commits> {
+  const { heading, written } = options;
+  const result = await commitWithAny(git, { parents, messages: [joinParagraphs(written, heading)] }, options);
+  return { result, work: result, isCopy: false };
+}
+
 export function keepsOwnCommits({ own }: History, { squash, written }: Pick<OneCommit, "squash" | "written">): boolean {
   return own.length > 0 && !squash && !written;
 }

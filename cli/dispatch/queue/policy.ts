@@ -32,6 +32,8 @@ export interface Demand {
   isWaitedFor: boolean;
   /** The dispatch goes on although nothing works, as while it waits for a usage limit to be reset. */
   isPaused?: boolean | undefined;
+  /** False while the remote that the base is pushed to is away. */
+  mayLand?: boolean;
 }
 
 /** When a batch is worth its check: once it is no smaller than what is still to come, or has waited long enough for that. */
@@ -49,7 +51,7 @@ function retryAt({ since, tried_at }: OpenEntry): number {
 
 export function nextInQueue(queue: Queue, demand: Demand): QueueStep[] {
   const { entries, judgedAt } = queue;
-  const { now, working, isWaitedFor, isPaused } = demand;
+  const { now, working, isWaitedFor, isPaused, mayLand = true } = demand;
   const held = entries.filter(({ state }) => state === "held");
   const isEnding = working === 0 && !isPaused && held.length > 0 && held.length === entries.length;
   const lastTryAt = isEnding ? Math.max(judgedAt, ...held.map(({ since }) => since)) + LAST_WAIT_MS : Infinity;
@@ -82,6 +84,6 @@ export function nextInQueue(queue: Queue, demand: Demand): QueueStep[] {
   return [
     ...unscreened.slice(0, SCREENINGS_AT_ONCE).map((entry) => step(`${entry.id}`, "screen", [entry])),
     ...screened.filter(({ lands }) => !lands).slice(0, CHECKS_AT_ONCE).map((one) => step(`${one.id}`, "check", [one])),
-    ...(batch ? [step("base", "check", batch)] : []),
+    ...(batch && mayLand ? [step("base", "check", batch)] : []),
   ];
 }

@@ -1,10 +1,12 @@
 // The merge queue, as the rest of a dispatch sees it.
-export { checkBase } from "./checks.ts";
+export { mergeBaseInto } from "./catch_up.ts";
+export { checkBase, checkForCertain } from "./checks.ts";
 export {
   enqueue,
   enqueueRevert,
   isAnyLeft,
   isLanding,
+  type Publishable,
   type QueueResult,
   type Rejected,
   resultOf,
@@ -12,5 +14,7 @@ export {
 } from "./entries.ts";
 export { type Demand, nextInQueue, type QueueStep } from "./policy.ts";
 export { type Queue, readQueue } from "./state.ts";
-export type { QueueOwner } from "./scope.ts";
+export { promptToResolve } from "./rejections.ts";
+export { takeInRemote } from "./remote_base.ts";
+export type { Ground, PushedBase, QueueOwner } from "./scope.ts";
 export { performQueueStep } from "./steps.ts";

@@ -50,15 +50,19 @@ function reasonFor({ reverts }: Entry, base: string, { problem, check, failsWith
   } together with ${others}, which landed first`;
 }
 
-function promptAbout(base: string, { problem, check, failsWith }: Fault, conflicts: readonly string[]): string {
-  const hasBase = `Your worktree now has the latest ${base} in it.`;
-  const refused = `[agentgrid] Your work was not merged into ${base}:`;
-  const resolve = conflicts.length > 0
+export function promptToResolve(conflicts: readonly string[]): string {
+  return conflicts.length > 0
     ? "Resolve the conflict markers in these files, keeping what both sides meant, and end your turn. " +
       `Where a file has no markers, one side has deleted it or it is binary, so leave it as it should be:\n${
         bulleted(conflicts)
       }`
     : "See that your work is still whole, and end your turn.";
+}
+
+function promptAbout(base: string, { problem, check, failsWith }: Fault, conflicts: readonly string[]): string {
+  const hasBase = `Your worktree now has the latest ${base} in it.`;
+  const refused = `[agentgrid] Your work was not merged into ${base}:`;
+  const resolve = promptToResolve(conflicts);
   if (problem.code === "conflict") {
     return `[agentgrid] Your work conflicts with ${base}, which has moved on. ${hasBase} ${resolve}`;
   }
@@ -131,6 +135,7 @@ export function holdForBase(scope: Scope, entry: Entry, base: string, check: Che
 export function holdForError(scope: Scope, entry: Entry, thrown: unknown): void {
   const { context } = scope;
   context.signal.throwIfAborted();
+  if (scope.dispatch.remote?.isPassing(thrown)) throw thrown;
   const { code, message } = asAgentgridError(thrown);
   if (code === "worktree_missing") return closeEntry(context.store, entry, rejected(code, message));
   // Its commit may be what is wrong, if `git gc` has pruned it.

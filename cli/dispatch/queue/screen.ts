@@ -2,12 +2,13 @@
 import { AgentgridError } from "../../platform/errors.ts";
 import { readText, unlessMissing } from "../../platform/files.ts";
 import type { Worktree } from "../../platform/worktree_records.ts";
+import { protectedChanges } from "../../worktrees/protection.ts";
 import { commitsMadeIn } from "../../worktrees/reflog.ts";
-import { takeSnapshot } from "../../worktrees/snapshot.ts";
-import { screenWork } from "../../worktrees/verify.ts";
+import { type Snapshot, takeSnapshot } from "../../worktrees/snapshot.ts";
+import { type Problem, screenWork } from "../../worktrees/verify.ts";
 import { changeEntry, closeEntry, type Entry } from "./entries.ts";
 import { MESSAGE_FILE, reject } from "./rejections.ts";
-import { baseOf, type Scope, snapshotOf, worktreeOf } from "./scope.ts";
+import { baseOf, groundOf, type Scope, snapshotOf, worktreeOf } from "./scope.ts";
 
 const LONGEST_MESSAGE = 10_000;
 
@@ -26,6 +27,19 @@ function takeMessage({ context }: Scope, entry: Entry, { path }: Worktree): void
   Deno.removeSync(file);
 }
 
+/** A person's change to a protected file is not the agent's, although the work now has it. */
+async function withoutTheirs(
+  { rules }: Scope,
+  snapshot: Snapshot,
+  problem: Problem | undefined,
+  theirs: string | undefined,
+): Promise<Problem | undefined> {
+  if (problem?.code !== "protected" || !theirs) return problem;
+  const own = await protectedChanges(snapshot, theirs, rules);
+  const files = problem.files.filter((file) => own.includes(file));
+  return files.length > 0 ? { ...problem, files } : undefined;
+}
+
 export async function screen(scope: Scope, entry: Entry): Promise<void> {
   const { context, rules } = scope;
   const worktree = requireWorktreeOf(scope, entry);
@@ -34,9 +48,12 @@ export async function screen(scope: Scope, entry: Entry): Promise<void> {
     ? snapshotOf(scope, worktree, entry.screened)
     : await takeSnapshot(context, worktree, { isOneOfMany: true });
   const base = baseOf(scope, entry);
-  const { history, problem, unchanged } = await screenWork(context, snapshot, { rules, into: base ?? undefined });
+  const { onto, theirs, isMerge } = groundOf(scope, entry);
+  const screening = await screenWork(context, snapshot, { rules, into: base ?? undefined, onto: onto?.tip });
+  const { history, unchanged } = screening;
+  const problem = await withoutTheirs(scope, snapshot, screening.problem, theirs);
   if (problem) return await reject(scope, entry, { base: base ?? "its base", tip: history.target }, { problem });
-  if (unchanged) {
+  if (unchanged && !isMerge) {
     const isInBase = unchanged === "in_target" || worktree.merged_at !== null ||
       (history.own.length === 0 && snapshot.head !== worktree.base_commit &&
         (await commitsMadeIn(scope.git, worktree)).has(snapshot.head));

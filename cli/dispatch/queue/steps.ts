@@ -9,7 +9,7 @@ import { holdForError } from "./rejections.ts";
 import type { QueueOwner } from "./scope.ts";
 import { screen } from "./screen.ts";
 
-/** It throws only if it is aborted, or the store fails. Any other error holds the entries, and is their reason at the end. */
+/** It throws only if it is aborted, the store fails or the remote is away. Any other error holds the entries, and is their reason at the end. */
 export async function performQueueStep(
   context: Context,
   dispatch: QueueOwner,

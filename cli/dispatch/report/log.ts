@@ -8,6 +8,7 @@ import type { Tone, View } from "../../platform/view.ts";
 import { listOf } from "../../worktrees/unsaved.ts";
 import { type DispatchEvent, eventsOf, type LoggedEvent } from "../events.ts";
 import { firstLine } from "../policy/transitions.ts";
+import { wordsForOutage } from "../pulls/report.ts";
 
 export interface LogLine {
   at: string;
@@ -40,6 +41,30 @@ function wordsFor(event: DispatchEvent): [string, Tone] | undefined {
       return [`${event.agent} is taken out, since ${firstLine(event.error)}`, "bad"];
     case "memory_short":
       return ["Starts are held back, since memory is short", "attention"];
+    case "remote_away":
+      return [wordsForOutage(event), event.fault === "logged_out" ? "bad" : "attention"];
+    case "remote_back":
+      return ["The remote answers again", "plain"];
+    case "base_pushed":
+      return [`${event.branch} is pushed, at ${event.commit.slice(0, 10)}`, "plain"];
+    case "published": {
+      const { number, isNew, branch, base, url } = event;
+      if (!number) return [`${branch} is pushed${isNew && url ? `. To open its pull request: ${url}` : ""}`, "good"];
+      return isNew
+        ? [`#${number} is opened, into ${base}: ${url}`, "good"]
+        : [`#${number} is updated, into ${base}`, "plain"];
+    }
+    case "ci":
+      return [`CI has ${event.state} on #${event.number}`, event.state === "passed" ? "good" : "attention"];
+    case "taken_in":
+      return [`takes in what somebody else has pushed to its branch (${event.commit.slice(0, 10)})`, "plain"];
+    case "pull":
+      return [
+        `${event.number ? `#${event.number}` : "Its branch"} is ${event.state}`,
+        event.state === "merged" ? "good" : "attention",
+      ];
+    case "added":
+      return [event.from === "issue" ? "is taken from an issue" : "is added for the run's pull request", "plain"];
     case "slept":
       return [`The machine slept for ${formatDuration(event.durationMs)}`, "attention"];
     case "warning":
@@ -57,6 +82,11 @@ function wordsFor(event: DispatchEvent): [string, Tone] | undefined {
       return [`is set aside: ${event.reason}`, "attention"];
     case "went_back":
       return [`goes back to its agent: ${event.reason}`, "attention"];
+    case "declined":
+      return [
+        `its agent has changed nothing for the comment${event.reply ? `, and says: ${event.reply}` : ""}`,
+        "attention",
+      ];
     case "answered":
       return ["goes on with your answer", "busy"];
     case "queued":
@@ -85,7 +115,7 @@ export function linesOf(board: Board, events: readonly LoggedEvent[]): LogLine[]
   return events.flatMap((event) => {
     const [words, tone] = wordsFor(event) ?? [];
     if (words === undefined || !tone) return [];
-    const task = "task" in event ? event.task : null;
+    const task = "task" in event ? event.task ?? null : null;
     const name = task && `${task} ${cutToWidth(findItem(board, task)?.title ?? "", 40)}: `;
     return { at: isoSeconds(event.at), task, text: (name ?? "") + words, tone };
   });

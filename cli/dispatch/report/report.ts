@@ -2,6 +2,7 @@
 import { attemptAt, canBeAnswered } from "../../board/attempts.ts";
 import { type Board, findItem, type Item, itemsOf, needsOf, type TaskState } from "../../board/items.ts";
 import type { Context } from "../../platform/context.ts";
+import { pullOfTask, type PullSummary, summaryOfPull } from "../../platform/pull_records.ts";
 import { isoSeconds } from "../../platform/time.ts";
 import { listOf } from "../../worktrees/unsaved.ts";
 import { openAttempts } from "../attempts.ts";
@@ -10,6 +11,7 @@ import { isAvailable, whyOut } from "../policy/health.ts";
 import { mayTake } from "../policy/slots.ts";
 import type { Attempt, Phase } from "../policy/state.ts";
 import { firstLine } from "../policy/transitions.ts";
+import { needOfPull, needsOfRemote, pullOfRun, warningsOfRemote } from "../pulls/report.ts";
 import { readQueue } from "../queue/queue.ts";
 import { healthOf } from "../read_state.ts";
 import { latestRun, type Run, type RunStatus, statusOf } from "../runs.ts";
@@ -36,6 +38,7 @@ export interface TaskReport {
   attempts: number;
   agent: string | null;
   commit: string | null;
+  pull_request: PullSummary | null;
   tokens: number;
   cost_usd: number | null;
   /** The time that agents have worked on it. */
@@ -45,6 +48,7 @@ export interface TaskReport {
 export interface Need {
   task: string | null;
   reason: string;
+  /** What to run, or the page to go to. */
   command: string;
 }
 
@@ -52,6 +56,8 @@ export interface Report {
   dispatch: RunSummary;
   needs_you: Need[];
   tasks: TaskReport[];
+  /** The one request of a run with `--branch`. */
+  pull_request: PullSummary | null;
   agents: { label: string; paused_until: string | null; out: string | null }[];
   checks: { count: number; failed: number; /** The tasks of each check that was flaky. */ flaky: string[][] };
   /** In seconds. All but `total`, `checks` and `asleep` are summed over the tasks. */
@@ -71,6 +77,7 @@ const STOPS: Record<StopReason, string> = {
   max_cost: "--max-cost was used up",
   no_agents: "no agent was left to work",
   needs_input: "the run ended with agents at dialogs",
+  remote: "the run ended while the remote could not be used",
   error: "the run ended with an error",
 };
 
@@ -80,6 +87,8 @@ const PHASES: Partial<Record<Phase, string>> = {
   checking: "it waits for its check",
   reviewing: "it waits for its review",
   merging: "it is in the merge queue",
+  syncing: "it waits for the remote",
+  publishing: "it has passed, and waits to be pushed",
 };
 
 export function summarize(context: Context, run: Run): RunSummary {
@@ -123,15 +132,27 @@ function whyNotStarted(board: Board, { id, settings }: Run, { state, stopped }: 
   return state === "finished" ? "it became ready after the run" : STOPS[stopped ?? "interrupted"];
 }
 
-function needOf({ id, state, reason }: TaskReport, attempt: Attempt | undefined, board: Board): Need[] {
+function needOf(task: TaskReport, attempt: Attempt | undefined, board: Board, isRunning: boolean): Need[] {
+  const { id, state, reason, pull_request: pull } = task;
   const need = (reason: string, command: string): Need[] => [{ task: id, reason, command: `agentgrid ${command}` }];
   if (attempt?.asks) return need(reason ?? "", `status ${id}`);
+  if (state === "review" && pull) {
+    const ofPull = needOfPull(pull, attempt, isRunning);
+    return ofPull ? [{ task: id, ...ofPull }] : [];
+  }
+  if (state === "blocked" && (pull?.state === "closed" || attempt?.blockedFor === "parent")) {
+    return need(`${reason}. Reopen that, or have the task tried afresh`, `task update ${id} --state todo`);
+  }
   if (state === "review") return need("it has passed, and waits for you to merge it", `merge ${id}`);
   if (state !== "blocked") return [];
   return need(
     reason ?? "it is blocked",
     canBeAnswered(board, id) ? `task answer ${id} "TEXT"` : `task update ${id} --state todo`,
   );
+}
+
+function isMergeable({ state, pull_request: pull }: TaskReport): boolean {
+  return state === "review" && pull !== null && pull.ci !== "failed" && !pull.conflicts;
 }
 
 function needsOfRun(
@@ -144,7 +165,7 @@ function needsOfRun(
   const out = agents.flatMap(({ label, out }) =>
     out ? { task: null, reason: `${label} was taken out, since ${firstLine(out)}`, command } : []
   );
-  if (state === "running" || state === "finished" || !isLatest) return out;
+  if (state === "running" || state === "finished" || stopped === "remote" || !isLatest) return out;
   const reason = error ? `${STOPS.error}: ${firstLine(error.message)}` : STOPS[stopped ?? "interrupted"];
   const budget = stopped === "max_cost" ? " --max-cost USD" : stopped === "max_tokens" ? " --max-tokens COUNT" : "";
   return [...out, { task: null, reason, command: command + budget }];
@@ -154,7 +175,7 @@ export function reportOf(context: Context, board: Board, run: Run): Report {
   const { store } = board;
   const dispatch = summarize(context, run);
   const events = eventsOf(store, run.id);
-  const byTask = Map.groupBy(events, (event) => "task" in event ? event.task : "");
+  const byTask = Map.groupBy(events, (event) => "task" in event ? event.task ?? "" : "");
   const isLatest = latestRun(board)?.id === run.id;
   const open = new Map(
     isLatest ? openAttempts(board).filter(({ isCurrent }) => isCurrent).map((one) => [one.task, one]) : [],
@@ -181,7 +202,8 @@ export function reportOf(context: Context, board: Board, run: Run): Report {
   const tasks = ids.sort((a, b) => Number(a.slice(1)) - Number(b.slice(1))).map((id): TaskReport => {
     const [item, own] = [items.get(id), byTask.get(id) ?? []];
     const { tokens = 0, cost_usd = null } = spending.get(id) ?? {};
-    const isBegun = own.length > 0 || open.has(id);
+    const isBegun = own.some(({ kind }) => kind !== "added") || open.has(id);
+    const pull = pullOfTask(store, board.project, id);
     const tries = own.filter(({ kind }) => kind === "claimed" || kind === "went_back" || kind === "answered").length;
     const last = own.findLast((event) => event.kind === "claimed" || event.kind === "moved");
     return {
@@ -192,6 +214,7 @@ export function reportOf(context: Context, board: Board, run: Run): Report {
       attempts: Math.max(tries, Number(isBegun)),
       agent: isBegun ? last?.agent ?? item?.assignee ?? null : null,
       commit: isBegun && item?.state === "done" ? attemptAt(board, id)?.merged_as ?? null : null,
+      pull_request: pull && pull.worktree === attemptAt(board, id)?.worktree ? summaryOfPull(pull) : null,
       tokens,
       cost_usd,
       seconds: secondsIn(own, "working"),
@@ -210,13 +233,20 @@ export function reportOf(context: Context, board: Board, run: Run): Report {
   const checks = events.filter((event) => event.kind === "check");
   const spent = spentBy(store, run.id);
   const endedAt = run.ended_at ?? (dispatch.state === "running" ? Date.now() : events.at(-1)?.at ?? run.started_at);
+  const isRunning = dispatch.state === "running";
+  const pull_request = pullOfRun(board, run, events);
+  const needs = tasks.map((task) => ({ task, needs: needOf(task, open.get(task.id), board, isRunning) }))
+    // What is stuck comes before a request that only waits to be merged.
+    .sort((a, b) => Number(isMergeable(a.task)) - Number(isMergeable(b.task))).flatMap(({ needs }) => needs);
   return {
     dispatch,
     needs_you: [
-      ...tasks.flatMap((task) => needOf(task, open.get(task.id), board)),
+      ...(isLatest ? needsOfRemote(board, run, pull_request, isRunning).map((need) => ({ task: null, ...need })) : []),
+      ...needs,
       ...needsOfRun(run, dispatch, agents, isLatest),
     ],
     tasks,
+    pull_request,
     agents,
     checks: {
       count: checks.length,
@@ -234,9 +264,11 @@ export function reportOf(context: Context, board: Board, run: Run): Report {
       asleep: seconds(events, ({ kind }) => kind === "slept"),
     },
     warnings: [
+      ...warningsOfRemote(board, run, isRunning),
       ...new Set(
         events.flatMap((event) => {
           if (event.kind === "note") return `${event.task}: ${event.text}`;
+          if (event.kind === "declined") return `${event.task} changed nothing for a comment, and says: ${event.reply}`;
           return event.kind === "warning" && (!event.heldTask || held.has(event.heldTask)) ? event.text : [];
         }),
       ),

@@ -1,5 +1,6 @@
 // A report for people: what needs them, what never started, what merged, where the time went, and what it cost.
 import { formatDuration } from "../../platform/duration.ts";
+import { pullCell } from "../../platform/pull_records.ts";
 import { localTime } from "../../platform/time.ts";
 import type { Tone, View } from "../../platform/view.ts";
 import { listOf } from "../../worktrees/unsaved.ts";
@@ -65,6 +66,16 @@ function tableOf(tasks: readonly TaskReport[]): NonNullable<Section["table"]> {
   };
 }
 
+function pullsOf({ tasks, pull_request }: Report): NonNullable<Section["table"]> {
+  const all = [{ id: "", title: pull_request?.branch ?? "", pull_request }, ...tasks];
+  return {
+    columns: ["Id", "Title", "Pull request", "Into", "Page"],
+    rows: all.flatMap(({ id, title, pull_request: pull }) =>
+      pull ? [[id, title, pullCell(pull).text, pull.base, pull.url ?? ""]] : []
+    ),
+  };
+}
+
 function timeOf({ time, checks }: Report): string[] {
   const lines: [number, string][] = [
     [time.agents, "agents at work, summed over the tasks"],
@@ -125,6 +136,7 @@ function sectionsOf(report: Report): Section[] {
       title: dispatch.state === "running" ? "Not started yet" : "Never started",
       items: explained(tasks.filter(isNotStarted)),
     },
+    { title: "Pull requests", table: pullsOf(report) },
     { title: "Merged", tone: "good", table: tableOf(done.filter(({ commit }) => commit)) },
     { title: "Done, with no commit of their own", tone: "good", table: tableOf(done.filter(({ commit }) => !commit)) },
     {

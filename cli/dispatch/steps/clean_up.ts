@@ -8,6 +8,7 @@ import { discardAttempt, type OnSaved } from "../../worktrees/discard.ts";
 import { log } from "../apply.ts";
 import { attemptsAt } from "../attempts.ts";
 import type { Attempt } from "../policy/state.ts";
+import { dropRefs, isStillFollowed, leaveRemote } from "../pulls/clean_up.ts";
 import { record, type Scope } from "./scope.ts";
 import { countWorker, stopWorker, workerOf } from "./workers.ts";
 
@@ -22,6 +23,7 @@ async function removeAll(scope: Scope, attempt: Attempt): Promise<void> {
   const worktree = worktreeById(context.store, attempt.worktree ?? "");
   if (worker) await stopWorker(context, worker);
   await discardAttempt(context, { worker, worktree }, noteSaved(scope, attempt));
+  if (worktree && attempt.pushed) await dropRefs(context, worktree, attempt.pushed.branch);
 }
 
 export async function closeAttempt(scope: Scope, attempt: Attempt): Promise<void> {
@@ -29,8 +31,10 @@ export async function closeAttempt(scope: Scope, attempt: Attempt): Promise<void
   if (!attempt.isFinished) {
     const worker = await workerOf(context, attempt);
     if (worker) await stopWorker(context, worker).then(() => countWorker(scope, attempt, worker));
-    return record(scope, attempt, { phase: "closed", ...(worker && { progress: { spent: worker.record.id } }) });
+    const phase = isStillFollowed(scope, attempt) ? "following" : "closed";
+    return record(scope, attempt, { phase, ...(worker && { progress: { spent: worker.record.id } }) });
   }
+  await leaveRemote(scope, attempt);
   const isDone = findItem(board, attempt.task)?.state === "done";
   for (
     const one of attemptsAt(board, attempt.task).filter(({ id }) => id === attempt.id || (isDone && id < attempt.id))

@@ -23,6 +23,7 @@ import { checksOf } from "../../worktrees/rules.ts";
 import { log } from "../apply.ts";
 import { changeAttempt, textsOf } from "../attempts.ts";
 import type { Attempt } from "../policy/state.ts";
+import { isolationFor, startOnGround } from "../pulls/ground.ts";
 import { taskPrompt } from "../task_prompt.ts";
 import { noteSaved } from "./clean_up.ts";
 import type { Means, Scope } from "./scope.ts";
@@ -62,15 +63,16 @@ function labelOf({ id, title }: Item): string {
 }
 
 async function start(round: Round): Promise<Turn> {
-  const { context, board, run: { settings }, attempt, item, means: { rules, origin } } = round;
+  const { context, board, run: { settings }, attempt, item, means: { rules } } = round;
   const abandoned = worktreeById(context.store, attempt.worktree ?? "");
   if (abandoned) await discardWorktree(context, abandoned, noteSaved(round, attempt));
   const prompt = await promptFor(round, undefined);
   // The id is stored first, so that whatever a crash leaves of the worktree is found.
   const id = attempt.worktree = newId(6);
   board.store.transaction(() => changeAttempt(board.store, attempt.id, { worktree: id, progress: { spent: null } }));
-  const isolation = { id, base: settings.base, known: origin, rules, prompt: `${item.id}: ${item.title}` };
+  const isolation = { id, ...isolationFor(round, attempt), rules, prompt: `${item.id}: ${item.title}` };
   await using isolated = await isolate(context, [round.program], isolation);
+  await startOnGround(round, attempt);
   const [program] = isolated.programs as [Program];
   const onStart = (): void => {
     isolated.keep();

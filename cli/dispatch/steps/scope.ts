@@ -22,6 +22,8 @@ export interface Scope extends Place {
   means: Means | undefined;
 }
 
+export type FullScope = Scope & { means: Means };
+
 /** Stores what a step has found, unless the attempt has moved on meanwhile. */
 export function record(
   scope: Scope,

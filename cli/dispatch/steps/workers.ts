@@ -5,7 +5,7 @@ import { type AgentInfo, findAgent } from "../../terminal/registry/agents.ts";
 import { killLeftovers, stopPane } from "../../terminal/windows/close.ts";
 import type { Attempt } from "../policy/state.ts";
 import { countSpending } from "../spending.ts";
-import type { Scope } from "./scope.ts";
+import { record, type Scope } from "./scope.ts";
 
 /** The latest agent in its worktree. Undefined until one is started, and once it is removed. */
 export async function workerOf(
@@ -29,4 +29,12 @@ export async function stopWorker(context: Context, worker: AgentInfo): Promise<v
   if (isHeadless(worker)) return await sessionOf(context, worker).close();
   if (worker.pane) await stopPane(context, worker.pane);
   killLeftovers(worker.ids);
+}
+
+/** For an attempt that may wait for days. Its conversation is resumed when it is needed. */
+export async function restWorker(scope: Scope, attempt: Attempt): Promise<void> {
+  const worker = await workerOf(scope.context, attempt);
+  if (!worker) return;
+  await stopWorker(scope.context, worker);
+  record(scope, attempt, { progress: { spent: worker.record.id } });
 }

@@ -443,5 +443,13 @@ export const MIGRATIONS: readonly string[] = [
     dispatch TEXT PRIMARY KEY REFERENCES dispatches ON DELETE CASCADE,
     goal TEXT NOT NULL
   );
+
+  -- How the runs on one base stand with their remote. dispatch/pulls/state.ts describes the state.
+  CREATE TABLE dispatch_remotes (
+    project TEXT NOT NULL,
+    base TEXT NOT NULL,
+    state TEXT NOT NULL,
+    PRIMARY KEY (project, base)
+  );
   `,
 ];

@@ -1,0 +1,132 @@
+// Pushes a task's checked work, and opens or updates its pull request.
+import { findItem, type Item } from "../../board/items.ts";
+import { maskCredentials } from "../../platform/credentials.ts";
+import { AgentgridError } from "../../platform/errors.ts";
+import type { Git } from "../../platform/git/client.ts";
+import { changesBetween } from "../../platform/git/trees.ts";
+import { pullOfTask } from "../../platform/pull_records.ts";
+import { partOfTask, publish, type Published } from "../../pull_requests/publish.ts";
+import { gitAtHome } from "../../worktrees/origin.ts";
+import { textsOf } from "../attempts.ts";
+import type { DispatchEvent } from "../events.ts";
+import { type Attempt, entryKey } from "../policy/state.ts";
+import { firstLine } from "../policy/transitions.ts";
+import { type Publishable, resultOf } from "../queue/queue.ts";
+import { type FullScope, record } from "../steps/scope.ts";
+import { restWorker } from "../steps/workers.ts";
+import { withRemote } from "./access.ts";
+import { commitToPush } from "./commits.ts";
+import type { Onto, Outcome } from "./state.ts";
+import { requireWorktreeOf, settleOn } from "./worktree.ts";
+
+const SLUG_LENGTH = 40;
+/** What each of these errors means for the attempt. */
+const OUTCOMES: Readonly<Record<string, Outcome>> = {
+  branch_moved: { kind: "moved" },
+  unknown_base: { kind: "moved" },
+  pull_merged: { kind: "ended" },
+  pull_closed: { kind: "ended" },
+};
+
+/** The worktree's id keeps it apart from another board's task, and from an earlier attempt. */
+async function branchFor({ id, title }: Item, worktree: string): Promise<string> {
+  const words = (await maskCredentials(title)).normalize("NFKD").toLowerCase().replace(/\p{M}/gu, "").match(
+    /[a-z\d]+/g,
+  );
+  const slug = `${words?.join("-") ?? ""}-`.slice(0, SLUG_LENGTH + 1).replace(/[^-]*$/, "");
+  return `agentgrid/${id.toLowerCase()}-${slug.replace(/^-/, "")}${worktree}`;
+}
+
+/** For a commit that is added to the branch. Hooks have seen only the message that the queue wrote. */
+async function messageFor(
+  { means: { rules } }: FullScope,
+  git: Git,
+  { task, round, fixing, pushed, onto }: Attempt,
+  { result, snapshot }: Publishable,
+): Promise<string> {
+  if (!rules.skipsHooks && (rules.hooks.has("commit-msg") || rules.hooks.has("prepare-commit-msg"))) {
+    return await git.line(["log", "-1", "--no-show-signature", "--format=%B", result, "--"]);
+  }
+  if (fixing && fixing.round <= round) return await maskCredentials(`${task}: ${fixing.subject}`);
+  const isMerge = pushed?.round === round || snapshot.parents.length > 1;
+  return isMerge ? `Merge branch '${onto?.base}' into ${pushed?.branch}` : `${task}: Go on with the work`;
+}
+
+function noteFor({ board }: FullScope, { stack }: Onto): string | undefined {
+  const numbers = Object.keys(stack).flatMap((task) => pullOfTask(board.store, board.project, task)?.number ?? []);
+  if (numbers.length === 0) return undefined;
+  const list = numbers.map((number) => `#${number}`).join(" and ");
+  return numbers.length > 1
+    ? `It builds on ${list}. Merge those first: until then, its diff has some of their changes too.`
+    : `It builds on ${list}. Merge that first.`;
+}
+
+export function eventsOf({ record, isNew, isPushed, alsoCloses }: Published, task?: string): DispatchEvent[] {
+  const { number, branch, base, url } = record;
+  const text = `The messages of the commits in #${number} would also close ${alsoCloses.join(", ")}.`;
+  return [
+    ...(isNew || isPushed
+      ? [{ kind: "published", ...(task && { task }), number, branch, base, url, isNew } as const]
+      : []),
+    ...(number && alsoCloses.length > 0 ? [{ kind: "warning", text } as const] : []),
+  ];
+}
+
+export async function publishAttempt(scope: FullScope, attempt: Attempt): Promise<void> {
+  const { context, board, run, means } = scope;
+  const { task, onto, pushed, round } = attempt;
+  const result = resultOf(board.store, run.id, entryKey(attempt, false));
+  // An earlier run has checked it on a local branch.
+  if (!onto || result?.kind !== "passed" || !result.publishable) {
+    return record(scope, attempt, { progress: { outcome: { kind: "moved" } } });
+  }
+  const work = result.publishable;
+  const [git, worktree] = [gitAtHome(context, means.origin), requireWorktreeOf(context, attempt)];
+  const item = findItem(board, task) as Item;
+  const { reply } = textsOf(board.store, attempt);
+  await restWorker(scope, attempt);
+  const branch = pushed?.branch ?? await branchFor(item, worktree.id);
+  const head = attempt.pushing ??
+    await commitToPush(git, work, { onto, pushed, message: await messageFor(scope, git, attempt, work) });
+  // A repeat must push the same commit, or it would rewrite the branch.
+  record(scope, attempt, { progress: { pushing: head } });
+
+  let published: Published;
+  try {
+    published = await withRemote(scope, (remote) =>
+      publish(context, {
+        home: means.origin,
+        remote,
+        branch,
+        base: onto.base,
+        commit: head,
+        // The first account is of the whole work, and later ones are of fixes.
+        parts: [partOfTask(board, task, (pushed && item.result) || reply)],
+        note: noteFor(scope, onto),
+        check: work.check,
+        skipsHooks: means.rules.skipsHooks,
+        worktree: worktree.id,
+        task,
+        dispatch: run.id,
+      }));
+  } catch (error) {
+    const outcome = error instanceof AgentgridError && OUTCOMES[error.code];
+    if (!outcome) throw error;
+    return record(scope, attempt, { progress: { outcome } });
+  }
+  const now = { ...pushed, branch, head, onto: onto.commit, round };
+  await settleOn(context, worktree, now, work);
+  const isChanged = !pushed || (await changesBetween(git, pushed.head, work.snapshot.tree)).length > 0;
+  const words = reply?.replace(/\s+/g, " ") ?? "";
+  record(
+    scope,
+    attempt,
+    { progress: { pushed: now, outcome: { kind: "published", isChanged, files: result.files } } },
+    [
+      ...eventsOf({ ...published, isNew: published.isNew || !pushed }, task),
+      ...(!isChanged && attempt.fixing?.kind === "comment"
+        ? [{ kind: "declined", task, reply: firstLine(words) } as const]
+        : []),
+    ],
+  );
+}
