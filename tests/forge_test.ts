@@ -134,6 +134,7 @@ for (const kind of FORGES) {
       const ours = await git(world, world.project, "rev-parse", "HEAD");
       const remote = await world.remote({ GIT_CONFIG_COUNT: "0" });
       assert.equal(await remote.fetch("x"), undefined);
+      hosted.fail({ kind: "drop_after", match: /^POST .*receive-pack/ });
       assert.equal(await remote.push({ branch: "x", commit: ours, expect: null }), "pushed");
       assert.equal(await hosted.look("tag"), "");
       assert.throws(() => Deno.statSync(`${world.root}/stored`), Deno.errors.NotFound);

@@ -94,29 +94,21 @@ for (const kind of FORGES) {
     hosted.fail({ kind: "logged_out" });
     assert.equal(await codeOf(), "forge_logged_out");
     assert.deepEqual(await hosted.branches(), ["main"]);
-    hosted.fail({ kind: "drop_after", match: /^POST .*receive-pack/ });
+    let end = hosted.fail({ kind: "drop_from", match: /^POST .*receive-pack/ });
     assert.equal(await codeOf(), "forge_unreachable");
+    end();
+    // That push has arrived, and is still known for ours, so it may be replaced.
+    await git(world, world.agent.worktree, "commit", "-q", "--amend", "-m", "Reworded");
     hosted.fail({ kind: "rate_limit", match: /^POST .*pulls$/, seconds: 60 });
     assert.match((await world.attempt(["pr", "feat/login"])).error.hint, /^Try again at .*\d\d:\d\d/);
 
-    // The answer is lost, and so is the connection from then on. By the next run a person has closed it.
-    const answer = hosted.answer;
-    let end;
-    hosted.answer = (request) => {
-      if (/^POST .*pulls$/.test(`${request.method} ${request.url}`)) {
-        end = hosted.fail({ kind: "drop_before", times: Infinity });
-      }
-      return answer.call(hosted, request);
-    };
-    hosted.fail({ kind: "drop_after", match: /^POST .*pulls$/ });
+    end = hosted.fail({ kind: "drop_from", match: /^POST .*pulls$/ });
     assert.equal(await codeOf(), "forge_unreachable");
     end();
     await hosted.close(1);
     assert.equal(await codeOf(), "pull_closed");
     await hosted.reopen(1);
-    // Our push whose answer was lost is still known for ours, and so may be replaced.
-    await git(world, world.agent.worktree, "commit", "-q", "--amend", "-m", "Reworded");
-    assert.equal((await world.json(["pr", "feat/login"])).pushed, true);
+    assert.equal((await world.json(["pr", "feat/login"])).created, false);
     assert.equal((await hosted.pulls()).length, 1);
   });
 
@@ -230,6 +222,6 @@ for (const mode of [[], ["--headless"]]) {
       assert.match(readText(`${world.root}/${name}`), /^OTHER_TOKEN=kept$/m, name);
       assert.doesNotMatch(readText(`${world.root}/${name}`), /forge-secret/, name);
     }
-    assert.match(readText(`${world.root}/worker-1`), /^GITHUB_TOKEN=its-own$/m);
+    assert.match(readText(`${world.root}/worker-2`), /^GITHUB_TOKEN=its-own$/m);
   });
 }

@@ -1,10 +1,11 @@
 // Takes a repository's open issues as tasks.
+import { isLead } from "../agents/caller.ts";
 import type { Forge, Issue } from "../forge/forge.ts";
 import { dependenciesIn } from "../forge/references.ts";
 import { openRemote } from "../forge/remote.ts";
 import type { Context } from "../platform/context.ts";
 import { findCycle } from "../platform/cycles.ts";
-import { refusal, usageError } from "../platform/errors.ts";
+import { AgentgridError, EXIT, refusal, usageError } from "../platform/errors.ts";
 import { importSource } from "./importing.ts";
 import { descriptionOf, issueOf, titleOf } from "./issue_text.ts";
 import { distrustOf } from "./issue_trust.ts";
@@ -119,6 +120,12 @@ export async function readIssues(
   filter: IssueFilter,
 ): Promise<{ source: Source; skipped: SkippedIssue[] }> {
   if (filter.label?.trim() === "") throw usageError("The label is empty", "Leave out --label to take every issue.");
+  if (filter.anyAuthor && isLead(context)) {
+    throw new AgentgridError("needs_person", "Only the user can have strangers' issues taken", {
+      hint: "Leave out --any-author, or ask them to run this.",
+      exitCode: EXIT.needsPerson,
+    });
+  }
   const board = boardOf(context);
   const forge = await forgeOf(context);
   context.progress(`Reading the issues on ${forge.name}`);

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import type { Context } from "../platform/context.ts";
 import { defineOperation, described, optionalText, toggle } from "../platform/operation.ts";
 import { isWithin } from "../platform/paths.ts";
+import { pullCell } from "../platform/pull_summary.ts";
 import { ageOf } from "../platform/time.ts";
 import { type View, warningOf } from "../platform/view.ts";
 import { worktreeById } from "../platform/worktree_records.ts";
@@ -72,16 +73,17 @@ function applyDetails(
 }
 
 function presentTasks(tasks: readonly Task[]): View {
-  const rows = tasks.map(({ id, title, state, assignee, priority, depends_on, reason }) => [
+  const rows = tasks.map(({ id, title, state, assignee, priority, depends_on, reason, pull_request }) => [
     id,
     { text: state, tone: TONES[state] },
     title,
     assignee ?? "",
     priority === "medium" ? "" : priority,
     depends_on.join(","),
+    pullCell(pull_request),
     reason ?? "",
   ]);
-  return [{ columns: ["Id", "State", "Title", "Assignee", "Priority", "After", "Reason"], rows }];
+  return [{ columns: ["Id", "State", "Title", "Assignee", "Priority", "After", "Pull request", "Reason"], rows }];
 }
 
 type Changed = { task: Task; warning?: string };
@@ -147,6 +149,7 @@ export const showOperation = defineOperation({
       task.description,
       task.reason && `Reason: ${task.reason}`,
       task.result && `Result: ${task.result}`,
+      task.pull_request?.url && `Pull request: ${task.pull_request.url}`,
       task.agent_id && `Agent: ${task.agent_id}`,
     ]
       .flatMap((text) => text ? ["", text] : []),

@@ -1,3 +1,4 @@
+import { quotedTitle } from "../board/issue_text.ts";
 import { type Board, findItem, type Item, needsOf, notesOf } from "../board/items.ts";
 import { search } from "../memory/search.ts";
 import type { Context } from "../platform/context.ts";
@@ -45,14 +46,16 @@ export async function taskPrompt(
     blocks.length > 0 ? [heading, ...blocks] : [];
   const story = item.parent ? findItem(board, item.parent) : undefined;
   const results = needsOf(board, item.id).slice(-RESULTS_SHOWN).flatMap((id) => findItem(board, id) ?? [])
-    .map(({ id, title, result }) =>
-      `${id}: ${title}${result ? `\n${quoted(result.slice(0, RESULT_LENGTH).toWellFormed())}` : ""}`
+    .map(({ id, title, source, result }) =>
+      `${id}: ${quotedTitle({ title, source })}${
+        result ? `\n${quoted(result.slice(0, RESULT_LENGTH).toWellFormed())}` : ""
+      }`
     );
   const notes = notesOf(board, item.id).slice(-5).map(({ author, text }) =>
     `${author}:\n${quoted(text.slice(0, RESULT_LENGTH).toWellFormed())}`
   );
   return cleanText([
-    `[agentgrid] Your task is ${item.id}: ${item.title}`,
+    `[agentgrid] Your task is ${item.id}: ${quotedTitle(item)}`,
     ...(item.description ? [item.description] : []),
     ...(story ? [`It is part of: ${story.title}`] : []),
     ...section("Notes on it:", notes),

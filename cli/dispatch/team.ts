@@ -2,7 +2,7 @@
 import type { Allowance } from "../agents/allowance.ts";
 import { type Context, derive } from "../platform/context.ts";
 import { refusal, usageError } from "../platform/errors.ts";
-import { MASK, withoutSecrets } from "../platform/secrets.ts";
+import { MASK, withoutForgeTokens, withoutSecrets } from "../platform/secrets.ts";
 import { loginOf } from "../sessions/login.ts";
 import { agentsIn, resolveAgents } from "../terminal/windows/agent_lists.ts";
 import { programFor } from "../terminal/windows/inputs.ts";
@@ -51,8 +51,9 @@ export async function chooseTeam(
   };
 }
 
-/** A secret that the line set as a variable is taken from the caller's own. */
-function lineOf({ env }: Context, { label, line }: StoredMember): string {
+/** A secret that the line set as a variable is taken from the caller's own, unless that is their login to a forge. */
+function lineOf(context: Context, { label, line }: StoredMember): string {
+  const env = withoutForgeTokens(context.env);
   const usable = line.replace(MASKED_ASSIGNMENT, (assignment, name) => env[name] === undefined ? assignment : "");
   if (!new RegExp(`[ =:"']${RegExp.escape(MASK)}`).test(usable)) return usable;
   throw refusal(
@@ -71,10 +72,7 @@ export async function storedTeam(
   for (const member of [...agents, ...(reviewer ? [reviewer] : [])]) {
     const own = derive(context, { env: { ...context.env, ...member.settings } });
     const found = await programFor(own, { agent: lines[member.label] ?? lineOf(context, member), cwd: root });
-    const program = withoutForgeLogin(
-      found,
-      Array.from(member.line.matchAll(MASKED_ASSIGNMENT), ([, name = ""]) => name),
-    );
+    const program = withoutForgeLogin(found);
     team.set(member.label, member === reviewer ? program : withAllowance(program, allow ?? undefined));
   }
   return team;

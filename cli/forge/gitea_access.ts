@@ -14,7 +14,10 @@ function writesCode({ permission, units_map }: Team): boolean {
   return /^(admin|owner)$/.test(permission) || WRITES.test(units_map?.["repo.code"] ?? "");
 }
 
-/** Those who can be assigned are those who can push, and in an organisation also the members of its other teams. */
+/**
+ * Those who can be assigned are those who can push, and in an organisation also the members of teams that only read.
+ * Where it cannot be told which somebody is, they cannot push.
+ */
 async function inferCanPush(api: Api, repository: string, login: string): Promise<boolean> {
   const assignees = await api.get<{ login: string }[]>(`${repository}/assignees`);
   if (!assignees.some((user) => user.login === login)) return false;
@@ -23,10 +26,17 @@ async function inferCanPush(api: Api, repository: string, login: string): Promis
       .catch((error) => /not owned by an organization/.test(error.message) ? [] : Promise.reject(error)),
   );
   if (!teams) return false;
-  const isIn = async ({ id }: Team): Promise<boolean> =>
-    await unlessNotFound(api.get(`teams/${id}/members/${encodeURIComponent(login)}`)) !== undefined;
-  const own = await unlessHidden(Promise.all(teams.map(async (team) => await isIn(team) ? [team] : [])));
-  return own !== undefined && (own.flat().length === 0 || own.flat().some(writesCode));
+  const user = encodeURIComponent(login);
+  // Undefined for a team whose members are hidden, as they are from all who are not in it.
+  const isIn = ({ id }: Team): Promise<boolean | undefined> =>
+    unlessHidden(unlessNotFound(api.get(`teams/${id}/members/${user}`)).then(Boolean));
+  const memberships = await Promise.all(
+    teams.map(async (team) => ({ writes: writesCode(team), has: await isIn(team) })),
+  );
+  if (memberships.some(({ writes, has }) => writes && has)) return true;
+  if (memberships.every(({ writes, has }) => writes || has === false)) return true;
+  const standing = api.get<{ is_owner: boolean }>(`users/${user}/orgs/${repository.split("/")[1]}/permissions`);
+  return (await unlessHidden(standing))?.is_owner ?? false;
 }
 
 export async function canPushTo(api: Api, repository: string, login: string): Promise<boolean> {

@@ -27,8 +27,8 @@ const FORBIDDEN =
   /returned error: 40[34]|HTTP 40[34]|Permission to \S+ denied|epository( '.*')? not found|not appear to be a git/;
 const NO_CONNECTION =
   /^fatal: (unable to access|Could not read from remote|the remote end hung up|early EOF|unable to connect|expected )|^error: RPC failed|unexpected disconnect/m;
-const MOVED =
-  /^!.*\((stale info|fetch first|non-fast-forward|incorrect old value provided)\)$|cannot lock ref.* but expected/m;
+const MOVED = /^!.*\((stale info|fetch first|non-fast-forward)\)$/m;
+const RACED = /incorrect old value|but expected|reference already exists/;
 
 export interface Push {
   branch: string;
@@ -141,10 +141,14 @@ export class Transfer {
       ...skipsHooks ? ["--no-verify"] : [],
     ];
     const result = await this.#attempt(["push", ...flags, "--", this.name, `${commit ?? ""}:${ref}`]);
-    if (result.code !== 0 && MOVED.test(`${result.stdout}\n${result.stderr}`)) return "moved";
-    if (result.code !== 0) throw await this.#failure(result);
     this.offeredUrl = /^remote: +(https?:\/\/[!-~]+)\s*$/m.exec(withoutUserInfo(result.stderr))?.[1] ?? null;
-    return "pushed";
+    if (result.code === 0) return "pushed";
+    if (MOVED.test(result.stdout)) return "moved";
+    // After a lost answer git may send the push again, which the server then refuses since it has the first.
+    const tip = /^!.*\[remote /m.test(result.stdout) ? await this.tipOf(branch) ?? null : undefined;
+    if (tip === commit) return "pushed";
+    if (tip !== undefined && RACED.test(`${result.stdout}\n${result.stderr}`)) return "moved";
+    throw await this.#failure(result);
   }
 
   /** Throws what a push would for the login or the connection. Nothing is sent. */

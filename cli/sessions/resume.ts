@@ -1,6 +1,7 @@
 import { launchAgents } from "../launch/launch_agents.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError, EXIT } from "../platform/errors.ts";
+import { pickVariables } from "../platform/programs.ts";
 import { shellLine } from "../platform/shell.ts";
 import { withWarnings } from "../platform/view.ts";
 import type { Worktree } from "../platform/worktree_records.ts";
@@ -56,7 +57,11 @@ async function planFor(
     const { declarations } = await loadConfig(context);
     const planning = startPlanning(context, { declarations, startsNothing: false, open });
     const plan = planPane(context, { ...saved, command }, planning);
-    if (plan.restored === "resumed" || plan.restored === "fresh") return plan;
+    if (plan.restored === "resumed" || plan.restored === "fresh") {
+      // What its command line set was not saved, but the fallback has it.
+      const assigned = pickVariables(fallback?.env ?? {}, (name) => saved.variables?.includes(name) ?? false);
+      return { ...plan, program: { ...plan.program, env: { ...plan.program.env, ...assigned } } };
+    }
     if (agent === undefined && !fallback) {
       throw new AgentgridError("cannot_resume", `${label} cannot be resumed: ${plan.reason}`, {
         hint: "With --agent, a new one starts in its folder.",

@@ -59,8 +59,10 @@ export class Hosted {
     this.requests.push(line);
     const fault = this.#faults.find(({ match, times }) => times > 0 && match.test(line));
     if (!fault) return await this.answer(request);
+    const { kind } = fault;
     fault.times--;
-    if (fault.kind === "drop_after") await this.answer(request);
+    if (fault.kind === "drop_from") Object.assign(fault, { kind: "drop_before", match: /./, times: Infinity });
+    if (kind === "drop_after" || kind === "drop_from") await this.answer(request);
     if (fault.kind.startsWith("drop")) return undefined;
     if (fault.kind === "down") return json(503, { message: "Service Unavailable" });
     if (fault.kind === "rate_limit") return this.rateLimit(fault.seconds, request);
@@ -69,8 +71,9 @@ export class Hosted {
   }
 
   /**
-   * Has the next calls that match fail: `rate_limit`, `logged_out`, `down`, `drop_before`, or `drop_after`, which is
-   * carried out and not answered. Git's calls match /\.git\//. Returns a function that ends the fault.
+   * Has the next calls that match fail: `rate_limit`, `logged_out`, `down`, `drop_before`; `drop_after`, which is
+   * carried out and not answered; or `drop_from`, after which no call at all is answered. Git's calls match /\.git\//.
+   * Returns a function that ends the fault.
    */
   fail({ kind, match = /^\w+ (?!\S*\.git\/)/, times = 1, seconds = 1 }) {
     const fault = { kind, match, times, seconds };
