@@ -1,9 +1,21 @@
 // Puts a source's tasks on the board.
+import type { Context } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import { normalizeName } from "../terminal/panes/labels.ts";
 import { addItem, changeItem, MAX_TITLE_LENGTH, refuseCycles, removeItem, reword, setNeeds } from "./changes.ts";
-import { type Board, dependantsOf, describeTask, findItem, type Item, needsOf, notesOf, type Task } from "./items.ts";
+import {
+  type Board,
+  boardOf,
+  dependantsOf,
+  describeTask,
+  findItem,
+  type Item,
+  needsOf,
+  notesOf,
+  type Task,
+} from "./items.ts";
 import { storyKeyOf } from "./matching.ts";
+import { readSource, type Request } from "./read_source.ts";
 import {
   abridged,
   followsSource,
@@ -11,8 +23,10 @@ import {
   type ImportedTask,
   type Matched,
   type Source,
-  type Warnings,
+  Warnings,
 } from "./source.ts";
+
+export type { Spec } from "./source.ts";
 
 export interface Imported {
   format: string;
@@ -107,4 +121,11 @@ export function importSource(board: Board, source: Source, warnings: Warnings): 
     tasks: [...existing, ...added],
     ...(warning && { warning }),
   };
+}
+
+/** Reads a file, a folder or a discussion. Call what it returns in a transaction. */
+export async function prepareImport(context: Context, request: Request): Promise<() => Imported> {
+  const warnings = new Warnings();
+  const source = await readSource(context, request, warnings);
+  return () => importSource(boardOf(context), source, warnings);
 }

@@ -16,7 +16,7 @@ import { type Report, reportOf } from "./report/report.ts";
 import { presentReport } from "./report/views.ts";
 import { type Detached, detachedOf, exitCodeOf, presentResult, type Summary, summaryOf } from "./result.ts";
 import { changeRun, latestRun, requireRun, type Run, runById, statusOf } from "./runs.ts";
-import { BUDGET, DETACH, NO_PREFLIGHT, RUN_ID } from "./settings.ts";
+import { BUDGET, DETACH, NO_PREFLIGHT, RUN_ID, YES } from "./settings.ts";
 import { startRun } from "./start.ts";
 
 const POLL_MS = 100;
@@ -43,12 +43,12 @@ export const resumeOperation = defineOperation({
   effect: "write",
   details:
     "It goes on with the settings that the run had, also after a reboot. A new budget counts from now. If the run is still going, it follows its log.",
-  input: z.object({ id: RUN_ID, detach: DETACH, no_preflight: NO_PREFLIGHT, ...BUDGET }),
+  input: z.object({ id: RUN_ID, detach: DETACH, no_preflight: NO_PREFLIGHT, yes: YES, ...BUDGET }),
   needsCleanUp: true,
   commandLine: { arguments: ["id"] },
   tool: { blocks: true },
 
-  async run(context, { id, detach, no_preflight, max_cost, max_tokens }): Promise<Summary | Detached> {
+  async run(context, { id, detach, no_preflight, yes, max_cost, max_tokens }): Promise<Summary | Detached> {
     const { board, run } = requireLatest(context, id);
     const hasBudget = max_cost !== undefined || max_tokens !== undefined;
     if (statusOf(context, run) === "running" && !hasBudget) {
@@ -71,6 +71,7 @@ export const resumeOperation = defineOperation({
       earlier: runById(board.store, run.id),
       isRetold: false,
       detaches: detach,
+      yes,
     });
     return detach ? detachedOf(context, started) : summaryOf(context, board, settings, started);
   },
@@ -123,9 +124,9 @@ export const detachedOperation = defineOperation({
       show: { value: undefined },
     });
     try {
-      const { means } = await prepareStored(context, run.settings, lines);
+      const prepared = await prepareStored(context, run.settings, lines);
       using _held = await lockBoard(context, board);
-      await carryOut(context, board, run, means);
+      await carryOut(context, board, run, prepared);
     } catch (error) {
       const report = asAgentgridError(error).toJSON();
       // Another process has taken the run up meanwhile.

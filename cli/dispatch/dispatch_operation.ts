@@ -2,9 +2,9 @@ import { readyFor, releaseDead } from "../board/claims.ts";
 import { boardOf } from "../board/items.ts";
 import { defineOperation } from "../platform/operation.ts";
 import { isHalfWay, openAttempts } from "./attempts.ts";
+import { previewIntake, readIntake } from "./intake.ts";
 import { lockBoard, withFreshBudget } from "./lifecycle.ts";
-import { prepareNew } from "./prepare.ts";
-import { presentPreview, type Preview, preview } from "./preview.ts";
+import { presentPreview, type Preview } from "./preview.ts";
 import { type Detached, detachedOf, exitCodeOf, presentResult, type Summary, summaryOf } from "./result.ts";
 import { latestRun } from "./runs.ts";
 import { INPUT } from "./settings.ts";
@@ -21,28 +21,44 @@ export default defineOperation({
     examples: [
       'dispatch --agents claude,codex --check "npm test" --merge',
       "dispatch --agents claude,codex --merge --allow edits --detach",
+      'dispatch --goal "Add a dark mode" --check "npm test" --merge',
+      "dispatch --plan specs/004-loans --agents claude --merge --allow edits",
       "dispatch --agents claude --allow edits --pr --watch --label agent",
     ],
   },
-  tool: { omits: ["trust", "no_verify", "allow", "branch", "pr", "push", "watch", "label", "ci_limit"], blocks: true },
+  tool: {
+    omits: ["trust", "no_verify", "allow", "goal_file", "branch", "pr", "push", "watch", "label", "ci_limit"],
+    blocks: true,
+  },
 
   async run(context, input): Promise<Summary | Detached | Preview> {
-    const prepared = await prepareNew(context, input);
+    const intake = await readIntake(context, input);
+    const { prepared, goal } = intake;
     const board = boardOf(context);
-    if (input.dry_run) return await preview(context, board, prepared);
+    if (input.dry_run) return await previewIntake(context, board, intake);
     using stack = new DisposableStack();
     stack.use(await lockBoard(context, board));
     await releaseDead(context, board);
+    const notes = board.store.transaction(() => intake.addTasks());
     const latest = latestRun(board);
     const earlier = isHalfWay(board) || latest?.state === "running" ? latest : undefined;
     const settings = earlier ? withFreshBudget(board, earlier, prepared.settings) : prepared.settings;
     const mayFindWork = settings.watches || settings.label !== undefined || settings.remote?.mode === "gather" ||
       (settings.remote?.mode === "each" && openAttempts(board).length > 0);
-    const hasWork = mayFindWork || isHalfWay(board) || earlier ||
+    const hasWork = goal || mayFindWork || isHalfWay(board) || earlier ||
       readyFor(board, settings.agents.map(({ label }) => label), 1).length > 0;
-    if (!hasWork && !input.detach) return summaryOf(context, board, settings, { warnings: [] });
+    if (!hasWork && !input.detach) return summaryOf(context, board, settings, { warnings: notes });
 
-    const starting = { ...prepared, settings, earlier, isRetold: true, detaches: input.detach };
+    const starting = {
+      ...prepared,
+      settings,
+      earlier,
+      isRetold: true,
+      detaches: input.detach,
+      goal,
+      yes: input.yes,
+      notes,
+    };
     const started = await startRun(context, board, { ...starting, held: stack.move() });
     return input.detach ? detachedOf(context, started) : summaryOf(context, board, settings, started);
   },

@@ -21,6 +21,8 @@ export type RunEvent =
   | { kind: "agent_paused"; agent: string; until: number; error: string }
   | { kind: "agent_out"; agent: string; error: string }
   | { kind: "memory_short" }
+  /** A step of the planner's. */
+  | { kind: "goal"; text: string; isTrouble: boolean }
   | ({ kind: "remote_away" } & Pick<Outage, "fault" | "error" | "until">)
   | { kind: "remote_back" }
   | { kind: "base_pushed"; branch: string; commit: string }

@@ -6,6 +6,7 @@ import { Notifications } from "../platform/notifications.ts";
 import { TmuxError } from "../platform/tmux/client.ts";
 import { applyChange, log } from "./apply.ts";
 import { attemptById } from "./attempts.ts";
+import { pursueGoal } from "./goal/comparing.ts";
 import { PROGRAM_BYTES, spareMemory } from "./machine.ts";
 import { backOff } from "./policy/health.ts";
 import { next } from "./policy/next.ts";
@@ -182,6 +183,8 @@ export class Executor {
           return await runReview(scope, job.attempt);
         case "close":
           return await closeAttempt(scope, job.attempt);
+        case "goal":
+          return means && await pursueGoal({ ...scope, means });
         case "queue":
           return means && await performQueueStep(context, queueOwnerOf({ ...scope, means }), means.rules, job);
         default:

@@ -12,11 +12,13 @@ import { changeAttempt, isHalfWay, openAttempts } from "./attempts.ts";
 import { RunClock } from "./clock.ts";
 import { lastEventOf, logEvent } from "./events.ts";
 import { Executor } from "./executor.ts";
+import { type Goal, storeGoal } from "./goal/goals.ts";
+import { settlePlan } from "./goal/planning.ts";
 import { keepAwake } from "./machine.ts";
 import { isVerifying } from "./policy/slots.ts";
 import { entryKey } from "./policy/state.ts";
 import { checkOnBase, refuseFor, sentencesOf } from "./preflight/preflight.ts";
-import { asStarter } from "./prepare.ts";
+import { asStarter, type Prepared } from "./prepare.ts";
 import { setUpBase } from "./pulls/jobs.ts";
 import { resumed } from "./pulls/pace.ts";
 import { forgetRemote } from "./pulls/rows.ts";
@@ -56,7 +58,7 @@ export function takeUp(
   board: Board,
   earlier: Run | undefined,
   settings: Settings,
-  { isRetold }: { isRetold: boolean },
+  { isRetold, goal }: { isRetold: boolean; goal: Goal | undefined },
 ): Run {
   const { store } = board;
   return store.transaction(() => {
@@ -64,6 +66,7 @@ export function takeUp(
     const attempts = openAttempts(board);
     const is_cleared = Number(settings.skipsPreflight || (Boolean(run.is_cleared) && attempts.length > 0));
     changeRun(store, run, { settings, state: "running", stopped: null, error: null, ended_at: null, is_cleared });
+    storeGoal(store, run.id, goal);
     // Whoever starts it again may have mended a login. A pause holds, unless the agents are named anew.
     const forget = isRetold
       ? "DELETE FROM dispatch_health"
@@ -113,8 +116,18 @@ async function clearBase(context: Context, board: Board, run: Run, means: Means)
   changeRun(board.store, run, { is_cleared: 1 });
 }
 
-/** Works until the run is over, and records how it ended, also after an error. Hold the board's lock. */
-export async function carryOut(caller: Context, board: Board, run: Run, means: Means | undefined): Promise<void> {
+/**
+ * Works until the run is over, and records how it ended, also after an error. With `onlyPlans` it leaves the run running
+ * once its goal has tasks. Hold the board's lock.
+ */
+export async function carryOut(
+  caller: Context,
+  board: Board,
+  run: Run,
+  prepared: Prepared | undefined,
+  { onlyPlans = false } = {},
+): Promise<void> {
+  const { means, lines } = prepared ?? {};
   const { socket } = run.settings;
   const placed = socket !== caller.tmux.socket && statOf(socket) ? onServer(caller, socket) : caller;
   const context: Context = Object.create(asStarter(placed, run.settings), {
@@ -130,9 +143,11 @@ export async function carryOut(caller: Context, board: Board, run: Run, means: M
   try {
     await endAbandonedStarts(context);
     await removeAbandonedTrials(context);
-    const scope = { context, board, run, clock, means };
+    const scope = { context, board, run, clock, means, lines };
     if (means) await whileWanted(context, run, (context) => setUpBase({ ...scope, context, means }));
     if (means && !run.is_cleared) await whileWanted(caller, run, (context) => clearBase(context, board, run, means));
+    if (means) await whileWanted(caller, run, (context) => settlePlan({ ...scope, context, means }, onTick));
+    if (onlyPlans && !runById(board.store, run.id)?.stopped) return await onTick();
     await new Executor(scope).run({ onTick, onOver: () => recordEnd(board, run) });
   } catch (error) {
     const failure = context.signal.aborted

@@ -5,6 +5,8 @@ import { asAgentgridError, type ErrorReport, EXIT } from "../platform/errors.ts"
 import { type View, warningOf } from "../platform/view.ts";
 import { listOf } from "../worktrees/unsaved.ts";
 import { openAttempts } from "./attempts.ts";
+import type { Proposal } from "./goal/proposal.ts";
+import { presentProposal } from "./goal/views.ts";
 import { leastBusy, mayTake } from "./policy/slots.ts";
 import type { Finding } from "./preflight/finding.ts";
 import { checkOnBase, checkSetUp, refuseFor, warningsFor } from "./preflight/preflight.ts";
@@ -22,13 +24,18 @@ export interface Preview {
   pushes: string | null;
   /** The titles of the issues that would be taken first, which `order` does not have. */
   issues: string[];
+  /** What the planner proposes for a goal. */
+  plan?: Proposal;
   preflight: Finding[];
   warning?: string;
   error?: ErrorReport;
   exit_code: number;
 }
 
-function orderOf(board: Board, { agents, parallel, merges, remote }: Settings): Pick<Preview, "order" | "never"> {
+export function orderOf(
+  board: Board,
+  { agents, parallel, merges, remote }: Settings,
+): Pick<Preview, "order" | "never"> {
   const items = itemsOf(board, "task");
   const { following = [], other = [] } = Object.groupBy(
     openAttempts(board).filter(({ isCurrent, isBlocked }) => isCurrent && !isBlocked),
@@ -75,12 +82,18 @@ function orderOf(board: Board, { agents, parallel, merges, remote }: Settings): 
   return { order, never };
 }
 
-export async function preview(context: Context, board: Board, { settings, means }: Prepared): Promise<Preview> {
-  const plan = orderOf(board, settings);
+/** `addTasks` is undone again, and gives its warnings. `more` are findings of the caller's own. */
+export async function preview(
+  context: Context,
+  board: Board,
+  { settings, means }: Prepared,
+  { addTasks, more }: { addTasks(): string[]; more: readonly Finding[] },
+): Promise<Preview> {
+  const { notes, ...plan } = board.store.rolledBack(() => ({ notes: addTasks(), ...orderOf(board, settings) }));
   const preflight = settings.skipsPreflight
     ? []
-    : [...await checkSetUp(context, settings, means, plan.order.length), ...await checkOnBase(context, means)];
-  const warning = (await warningsFor(context, settings, means)).join(" ");
+    : [...await checkSetUp(context, settings, means, plan.order.length), ...more, ...await checkOnBase(context, means)];
+  const warning = [...notes, ...await warningsFor(context, settings, means)].join(" ");
   const issues = preflight.some(({ level }) => level === "refuse") ? [] : await issuesToTake(context, board, settings);
   const result: Preview = {
     dry_run: true,
@@ -99,11 +112,12 @@ export async function preview(context: Context, board: Board, { settings, means 
   }
 }
 
-export function presentPreview({ order, never, pushes, issues, preflight, warning, error }: Preview): View {
+export function presentPreview({ plan, order, never, pushes, issues, preflight, warning, error }: Preview): View {
   const rows = order.map((
     { round, id, title, agent, depends_on },
   ) => [String(round), id, title, agent, depends_on.join(",")]);
   return [
+    ...(plan ? presentProposal(plan) : []),
     rows.length > 0 ? { columns: ["Round", "Id", "Title", "By", "After"], rows } : "No task is ready.",
     ...never.map(({ id, title, reason }) => ({
       text: `${id} ${title} would not start: ${reason}`,

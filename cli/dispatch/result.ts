@@ -88,7 +88,8 @@ export function summaryOf(
     stopped,
     report,
     ...(warning && { warning }),
-    exit_code: counts.blocked || stopped === "no_agents" || (run && hasFailedRemotely(board, run, report?.pull_request))
+    exit_code: counts.blocked || (!stopped && report?.goal && report.goal.state !== "met") || stopped === "no_agents" ||
+        (run && hasFailedRemotely(board, run, report?.pull_request))
       ? EXIT.failed
       : stopped === "needs_input" || stopped === "remote"
       ? EXIT.needsPerson

@@ -20,12 +20,19 @@ export const RUN_ID = optionalText("A dispatch's id (default: this project's lat
 export const DETACH = toggle("Return at once, and let the run outlive the terminal");
 export const NO_PREFLIGHT = toggle("Start although the checks before a run find a fault");
 
+export const YES = toggle("Run a goal's plan without showing it first");
+
 export const INPUT = z.object({
   agents: described(z.array(z.string()), "A comma list of agents or command lines; repeatable"),
   parallel: described(
     z.optional(z.int().check(z.positive(), z.maximum(MAX_PARALLEL))),
     "How many agents work at once (default: one for each of --agents)",
   ),
+  goal: optionalText("Have a planner turn this into tasks, and compare the result with it at the end"),
+  goal_file: optionalText("Read the goal from this file"),
+  planner: optionalText("The agent or command that plans the goal (default: the first of --agents that can)"),
+  yes: YES,
+  plan: optionalText("First import this file or folder, as `board import` does"),
   check: CHECK,
   merge: toggle("Merge each task that passes, instead of leaving it in `review`"),
   squash: toggle("With --merge, make one commit of each"),

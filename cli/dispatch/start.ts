@@ -6,6 +6,8 @@ import { worktreeById } from "../platform/worktree_records.ts";
 import { isHalfWay, openAttempts } from "./attempts.ts";
 import { detach } from "./detach.ts";
 import { logEvent } from "./events.ts";
+import { awaitsPerson, type Goal } from "./goal/goals.ts";
+import { checkPlanner, goalToPursue } from "./goal/start.ts";
 import { carryOut, takeUp } from "./lifecycle.ts";
 import { checkSetUp, refuseFor, sentencesOf, warningsFor } from "./preflight/preflight.ts";
 import type { Prepared } from "./prepare.ts";
@@ -18,6 +20,12 @@ export interface Starting extends Prepared {
   earlier: Run | undefined;
   isRetold: boolean;
   detaches: boolean | undefined;
+  /** As the command line gives it. */
+  goal?: Goal | undefined;
+  /** Its plan need not be shown first. */
+  yes?: boolean | undefined;
+  /** Warnings from before the start. */
+  notes?: readonly string[];
 }
 
 export interface Started {
@@ -41,22 +49,29 @@ export async function startRun(context: Context, board: Board, starting: Startin
   const { settings, means, lines, earlier, detaches } = starting;
   using held = new DisposableStack();
   held.use(starting.held);
+  const { goal, warnings: ofGoal } = goalToPursue(context, board, starting);
   const toDo = itemsOf(board, "task").filter(({ state }) => state === "todo").length;
-  const findings = settings.skipsPreflight ? [] : await checkSetUp(context, settings, means, toDo);
+  const findings = settings.skipsPreflight
+    ? []
+    : [...await checkSetUp(context, settings, means, toDo), ...await checkPlanner(context, goal, starting)];
   // Work that is half-way is carried on whatever is found.
   if (!isHalfWay(board)) refuseFor(findings);
   const warnings = [
+    ...starting.notes ?? [],
+    ...ofGoal,
     ...sentencesOf(findings),
     ...await warningsFor(context, settings, means),
     ...warningsOfOtherBases(board, starting),
   ];
 
-  let run = takeUp(board, earlier, settings, starting);
+  let run = takeUp(board, earlier, settings, { isRetold: starting.isRetold, goal });
   for (const text of warnings) logEvent(board.store, run.id, { kind: "warning", text });
-  if (detaches) {
+  // A plan is agreed to at the terminal, before the run leaves it.
+  if (!detaches || awaitsPerson(goal)) await carryOut(context, board, run, starting, { onlyPlans: detaches });
+  if (detaches && run.state === "running") {
     held.dispose();
     run = await detach(context, run, lines);
-  } else await carryOut(context, board, run, means);
+  }
   if (run.is_cleared || !run.error) return { run, warnings };
   // A start that was refused must not hide the report of the run before it.
   if (!earlier) deleteRun(board.store, run.id);

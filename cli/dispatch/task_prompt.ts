@@ -40,7 +40,7 @@ export async function taskPrompt(
   context: Context,
   board: Board,
   item: Item,
-  check: string | undefined,
+  { check, spec }: { check: string | undefined; spec: readonly string[] },
 ): Promise<string> {
   const section = (heading: string, blocks: readonly string[]): string[] =>
     blocks.length > 0 ? [heading, ...blocks] : [];
@@ -58,6 +58,7 @@ export async function taskPrompt(
     `[agentgrid] Your task is ${item.id}: ${quotedTitle(item)}`,
     ...(item.description ? [item.description] : []),
     ...(story ? [`It is part of: ${story.title}`] : []),
+    ...spec,
     ...section("Notes on it:", notes),
     ...section("It builds on these, which are done:", results),
     ...section("From the team's memory, in case it helps:", await memoryFor(context, item)),

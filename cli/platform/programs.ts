@@ -71,11 +71,12 @@ export async function runVisibly(
 /** Hands the terminal to a program until it exits. */
 export async function runInForeground(
   program: string,
-  { env, cwd }: { env: Environment; cwd: string },
+  { args = [], env, cwd }: { args?: string[]; env: Environment; cwd: string },
 ): Promise<number> {
   const ignore = (): void => {};
   Deno.addSignalListener("SIGINT", ignore);
-  const { code } = await new Deno.Command(program, { cwd, clearEnv: true, env: definedVariables(env) }).spawn().status;
+  const { code } = await new Deno.Command(program, { args, cwd, clearEnv: true, env: definedVariables(env) }).spawn()
+    .status;
   Deno.removeSignalListener("SIGINT", ignore);
   return code;
 }

@@ -5,3 +5,11 @@ export const WRITES = {
   gemini: (file_path) => ({ tool: "write_file", input: { file_path, content: "made\n" } }),
   opencode: (filePath) => ({ tool: "write", input: { filePath, content: "made\n" } }),
 };
+
+/** And the one with which it reads a file. */
+export const READS = {
+  claude: (file_path) => ({ tool: "Read", input: { file_path } }),
+  codex: (path) => ({ shell: `cat ${path}` }),
+  gemini: (file_path) => ({ tool: "read_file", input: { file_path } }),
+  opencode: (filePath) => ({ tool: "read", input: { filePath } }),
+};

@@ -44,7 +44,10 @@ Deno.test("work that the remote refuses does not land, and work waits for a remo
   await using world = new World();
   await prepare(world, ["One"], "echo good >$task");
   const remote = await addRemote(world);
-  await using down = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, () => new Response("", { status: 503 }));
+  await using down = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, onListen() {} },
+    () => new Response("", { status: 503 }),
+  );
   putHook(
     `${world.project}/.git/hooks`,
     "pre-commit",

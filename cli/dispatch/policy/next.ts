@@ -29,7 +29,10 @@ function overBudget({ terms: { maxTokens, maxCost }, spent }: RunState): StopRea
 
 function jobsFor(state: RunState, now: Now): Job[] {
   const { terms: { reviewer, stallLimitMs }, attempts, health, stopped } = state;
-  const jobs = (phase: Attempt["phase"], kind: Exclude<Job["kind"], "queue" | "run">): (Job & { attempt: Attempt })[] =>
+  const jobs = (
+    phase: Attempt["phase"],
+    kind: Exclude<Job["kind"], "queue" | "run" | "goal">,
+  ): (Job & { attempt: Attempt })[] =>
     attempts.filter((attempt) => attempt.phase === phase && now.wall >= (attempt.notBefore ?? 0))
       .map((attempt) => ({ kind, key: `${kind === "look" ? "look" : "attempt"} ${attempt.id}`, attempt }));
   const limitMs = stallLimitMs ?? Infinity;
@@ -75,7 +78,7 @@ export function next(state: RunState, now: Now): Plan {
 
   const transitions = transitionsOf(state, now);
   if (transitions.length > 0) return only(transitions);
-  const needsTokens = state.ready.length > 0 ||
+  const needsTokens = state.ready.length > 0 || state.isGoalDue ||
     attempts.some(({ phase }) => phase === "ready" || phase === "working" || phase === "reviewing");
   const budget = needsTokens && !endsTurns(stopped) && overBudget(state);
   if (budget) return stop(budget);
@@ -96,10 +99,12 @@ export function next(state: RunState, now: Now): Plan {
     mayLand: !(pushesBase && isAway(state, now)),
   });
   const isQueued = stopped !== "user" && state.queue.entries.length > 0 && !isCutOff;
-  const isIdle = !willStart && moving.length === 0 && !isQueued;
+  const isAtRest = !willStart && moving.length === 0 && !isQueued;
+  const ofGoal: Job[] = isAtRest && state.isGoalDue && !stopped ? [{ kind: "goal", key: "goal" }] : [];
+  const isIdle = isAtRest && ofGoal.length === 0;
   const added = isIdle && taskForGathered(state);
   if (added) return only([added]);
-  const jobs = [...jobsFor(state, now), ...queued, ...remoteJobsOf(state, now, isIdle)];
+  const jobs = [...jobsFor(state, now), ...queued, ...ofGoal, ...remoteJobsOf(state, now, isIdle)];
   const plan = { changes: [], jobs, isShortOfMemory, isOver: false };
   if (!isIdle || (hasRemoteWork(state, now) && !hasGivenUp(state, now))) return plan;
 

@@ -150,6 +150,8 @@ export interface RunState {
   ready: readonly ReadyTask[];
   /** Some task waits for another. */
   hasDependants: boolean;
+  /** No task is left to take, and the run's goal has a step of its own. */
+  isGoalDue?: boolean;
   /** How many tasks it has begun. */
   claims: number;
   /** An agent has been started since this process took the run up. */
@@ -190,6 +192,7 @@ export interface Change {
 export type Job =
   | { kind: "turn" | "halt" | "review" | "close" | "look" | "sync" | "publish" | "poll"; key: string; attempt: Attempt }
   | { kind: "run"; key: string; action: "issues" | "publish" | "poll" }
+  | { kind: "goal"; key: string }
   | QueueStep;
 
 export interface Plan {

@@ -79,3 +79,9 @@ export async function checkAgent(context: Context, program: Program, conditions:
     )),
   ];
 }
+
+/** A reviewer or a planner runs with no pane, edits nothing, and is not given its own flags for permissions. */
+export async function checkReader(context: Context, program: Program, root: string): Promise<Finding[]> {
+  const found = await checkAgent(context, program, { root, allow: "edits", isHeadless: true });
+  return found.filter(({ code }) => code === "logged_out");
+}

@@ -9,7 +9,7 @@ import { checkRemote, warningsOfPushes } from "../pulls/preflight.ts";
 import { checkBase } from "../queue/queue.ts";
 import type { Settings } from "../settings.ts";
 import type { Means } from "../steps/scope.ts";
-import { checkAgent } from "./agents.ts";
+import { checkAgent, checkReader } from "./agents.ts";
 import type { Finding } from "./finding.ts";
 
 const MEGABYTE = 1024 * 1024;
@@ -53,14 +53,11 @@ export async function checkSetUp(
   tasks: number,
 ): Promise<Finding[]> {
   const { root, allow, isHeadless, reviewer, parallel, merges } = settings;
-  const ofAgents = [...means.team].map(async ([label, program]) => {
-    if (label !== reviewer?.label) {
-      return await checkAgent(context, program, { root, allow: allow ?? undefined, isHeadless });
-    }
-    // A reviewer runs with no pane, edits nothing, and is not given its own flags for permissions.
-    const found = await checkAgent(context, program, { root, allow: "edits", isHeadless: true });
-    return found.filter(({ code }) => code === "logged_out");
-  });
+  const ofAgents = [...means.team].map(([label, program]) =>
+    label === reviewer?.label
+      ? checkReader(context, program, root)
+      : checkAgent(context, program, { root, allow: allow ?? undefined, isHeadless })
+  );
   const findings = [
     ...(await Promise.all(ofAgents)).flat(),
     // Work that is not merged keeps its worktree.

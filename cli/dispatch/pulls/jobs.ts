@@ -39,7 +39,7 @@ export function queueOwnerOf(scope: FullScope): QueueOwner {
   };
 }
 
-export function performPullJob(scope: FullScope, job: Exclude<Job, { kind: "queue" }>): Promise<void> {
+export function performPullJob(scope: FullScope, job: Exclude<Job, { kind: "queue" | "goal" }>): Promise<void> {
   if (job.kind === "run") {
     if (job.action === "issues") return takeIssues(scope);
     return job.action === "poll" ? pollGathered(scope) : publishGathered(scope, queueOwnerOf(scope));

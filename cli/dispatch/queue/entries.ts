@@ -203,3 +203,11 @@ export function isLanding(store: Store, dispatch: string, key: string): boolean 
   const sql = "SELECT 1 FROM queue_entries WHERE dispatch = ? AND key = ? AND state = 'moving'";
   return store.get(sql, dispatch, key) !== undefined;
 }
+
+/** The last work of a worktree's that has passed and was not merged with that. */
+export function passedWorkOf(store: Store, worktree: string): VerifiedWork | undefined {
+  const sql =
+    "SELECT result -> 'work' AS work FROM queue_entries WHERE worktree = ? AND result ->> 'kind' = 'passed' ORDER BY id DESC LIMIT 1";
+  const row = store.get<{ work: string }>(sql, worktree);
+  return row && JSON.parse(row.work);
+}

@@ -39,6 +39,8 @@ function wordsFor(event: DispatchEvent): [string, Tone] | undefined {
       return [`${event.agent} is paused until ${localTime(event.until)}: ${firstLine(event.error)}`, "attention"];
     case "agent_out":
       return [`${event.agent} is taken out, since ${firstLine(event.error)}`, "bad"];
+    case "goal":
+      return [firstLine(event.text), event.isTrouble ? "attention" : "plain"];
     case "memory_short":
       return ["Starts are held back, since memory is short", "attention"];
     case "remote_away":

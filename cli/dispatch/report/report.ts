@@ -7,6 +7,7 @@ import { isoSeconds } from "../../platform/time.ts";
 import { listOf } from "../../worktrees/unsaved.ts";
 import { openAttempts } from "../attempts.ts";
 import { eventsOf, type LoggedEvent, type StopReason } from "../events.ts";
+import { type GoalReport, goalReportOf, needsOfGoal } from "../goal/report.ts";
 import { isAvailable, whyOut } from "../policy/health.ts";
 import { mayTake } from "../policy/slots.ts";
 import type { Attempt, Phase } from "../policy/state.ts";
@@ -54,6 +55,7 @@ export interface Need {
 
 export interface Report {
   dispatch: RunSummary;
+  goal: GoalReport | null;
   needs_you: Need[];
   tasks: TaskReport[];
   /** The one request of a run with `--branch`. */
@@ -238,12 +240,15 @@ export function reportOf(context: Context, board: Board, run: Run): Report {
   const needs = tasks.map((task) => ({ task, needs: needOf(task, open.get(task.id), board, isRunning) }))
     // What is stuck comes before a request that only waits to be merged.
     .sort((a, b) => Number(isMergeable(a.task)) - Number(isMergeable(b.task))).flatMap(({ needs }) => needs);
+  const goal = goalReportOf(board, run.id);
   return {
     dispatch,
+    goal,
     needs_you: [
       ...(isLatest ? needsOfRemote(board, run, pull_request, isRunning).map((need) => ({ task: null, ...need })) : []),
       ...needs,
       ...needsOfRun(run, dispatch, agents, isLatest),
+      ...(goal && isLatest && dispatch.state === "finished" ? needsOfGoal(goal, tasks) : []),
     ],
     tasks,
     pull_request,

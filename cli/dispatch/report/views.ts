@@ -4,6 +4,7 @@ import { pullCell } from "../../platform/pull_records.ts";
 import { localTime } from "../../platform/time.ts";
 import type { Tone, View } from "../../platform/view.ts";
 import { listOf } from "../../worktrees/unsaved.ts";
+import { linesOn, verdictOn } from "../goal/report.ts";
 import type { Report, TaskReport } from "./report.ts";
 
 /** A list, or a table. */
@@ -18,7 +19,7 @@ function isNotStarted({ state }: TaskReport): boolean {
   return state === "todo";
 }
 
-export function tallyOf({ tasks }: Pick<Report, "tasks">): string {
+export function tallyOf({ tasks, goal }: Pick<Report, "tasks" | "goal">): string {
   const words = {
     done: "done",
     review: "in review",
@@ -31,7 +32,7 @@ export function tallyOf({ tasks }: Pick<Report, "tasks">): string {
     const { length } = tasks.filter((task) => task.state === state);
     return length > 0 ? `${length} ${word}` : [];
   });
-  return counts.join(", ") || "no tasks";
+  return `${counts.join(", ") || "no tasks"}${goal ? `; ${verdictOn(goal)}` : ""}`;
 }
 
 export function dollars(cost: number): string {
@@ -114,6 +115,7 @@ function sectionsOf(report: Report): Section[] {
     ));
   const done = tasks.filter(({ state, attempts }) => state === "done" && attempts > 0);
   const sections: Section[] = [
+    { title: "Goal", items: texts(report.goal ? linesOn(report.goal) : []) },
     {
       title: "Needs you",
       tone: "attention",

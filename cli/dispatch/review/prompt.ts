@@ -1,5 +1,6 @@
 // What a reviewer is told: the task, and as much of the diff as fits.
 import type { Git } from "../../platform/git/client.ts";
+import type { Program } from "../../terminal/windows/program.ts";
 import { filesChanged, patchesOf, writePatch } from "../../worktrees/changes.ts";
 import type { VerifiedWork } from "../queue/entries.ts";
 
@@ -13,12 +14,17 @@ export interface ReviewedTask {
   description?: string | null | undefined;
 }
 
-interface Diff {
+export interface Diff {
   /** A line for each file. */
   list: string[];
   shown: string;
   /** Where all of it is, in the reviewer's folder, if not all is shown. */
   file: string | undefined;
+}
+
+/** Characters of the diff in a prompt. A command's prompt is a variable, which holds about 40,000. */
+export function roomForDiff({ adapter }: Program): number {
+  return adapter ? 100_000 : 18_000;
 }
 
 /** The shortest patches are shown first, so that one generated file crowds out no other. */
@@ -44,7 +50,7 @@ export async function diffOf(
   return { list, shown: patches.filter((patch) => fitting.has(patch)).join(""), file };
 }
 
-function cut(text: string, length: number): string {
+export function cut(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length).toWellFormed()}\n[The rest is left out.]` : text;
 }
 

@@ -24,6 +24,7 @@ import { log } from "../apply.ts";
 import { changeAttempt, textsOf } from "../attempts.ts";
 import type { Attempt } from "../policy/state.ts";
 import { isolationFor, startOnGround } from "../pulls/ground.ts";
+import { specPrompt } from "../spec_prompt.ts";
 import { taskPrompt } from "../task_prompt.ts";
 import { noteSaved } from "./clean_up.ts";
 import type { Means, Scope } from "./scope.ts";
@@ -53,7 +54,11 @@ async function promptFor(round: Round, worker: AgentInfo | undefined, isReplaced
       isReplaced ? TAKES_OVER : attempt.wasCutShort && worker && CUT_SHORT,
       summary && `What it had done:\n${summary}`,
       feedback,
-      !remembers && await taskPrompt(context, board, item, checksOf(means.rules).join(" && ")),
+      !remembers &&
+      await taskPrompt(context, board, item, {
+        check: checksOf(means.rules).join(" && "),
+        spec: await specPrompt(context, item, round),
+      }),
     ].filter(Boolean).join("\n\n"),
   );
 }

@@ -7,7 +7,7 @@ import { attemptById, type AttemptChange, changeAttempt } from "../attempts.ts";
 import type { RunClock } from "../clock.ts";
 import type { DispatchEvent } from "../events.ts";
 import type { Attempt } from "../policy/state.ts";
-import type { Team } from "../team.ts";
+import type { Lines, Team } from "../team.ts";
 
 /** What a run needs to start agents and to check their work. A run that is only being stopped does without. */
 export interface Means {
@@ -20,6 +20,8 @@ export interface Scope extends Place {
   context: Context;
   clock: RunClock;
   means: Means | undefined;
+  /** The command lines with their secrets, from which the planner is made when it is needed. */
+  lines?: Lines | undefined;
 }
 
 export type FullScope = Scope & { means: Means };

@@ -49,7 +49,7 @@ export interface ProgramRequest {
 }
 
 /** Linux refuses a variable of 128 KB, and a character takes up to three bytes. */
-const PROMPT_VARIABLE_LENGTH = 40_000;
+export const PROMPT_VARIABLE_LENGTH = 40_000;
 const SHELL_BUILT_INS =
   /^(\.|:|alias|case|cd|command|eval|exec|exit|export|for|hash|if|read|readonly|set|time|trap|type|ulimit|umask|unset|until|wait|while)$/;
 /** Runs a command line from a variable, which other users cannot read as they could an argument. */

@@ -1,0 +1,46 @@
+// What a command line brings to a run beside the board's own tasks: a plan to import, or a goal to plan.
+import { prepareImport } from "../board/importing.ts";
+import type { Board } from "../board/items.ts";
+import type { Context } from "../platform/context.ts";
+import { addTasks } from "./goal/board_tasks.ts";
+import type { Goal } from "./goal/goals.ts";
+import { proposalFor } from "./goal/planning.ts";
+import { checkPlanner, goalTextOf, newGoal, sameGoalAs, withGoalDefaults } from "./goal/start.ts";
+import { type Prepared, prepareNew } from "./prepare.ts";
+import { orderOf, type Preview, preview } from "./preview.ts";
+import type { Input } from "./settings.ts";
+
+export interface Intake {
+  prepared: Prepared;
+  goal?: Goal;
+  /** Imports the plan, if there is one, and gives what the user should know. Call it in a transaction. */
+  addTasks(): string[];
+}
+
+/** It changes nothing, and asks no planner. */
+export async function readIntake(context: Context, given: Input): Promise<Intake> {
+  const text = await goalTextOf(context, given);
+  if (text !== undefined) {
+    const { input, notes } = await withGoalDefaults(context, given);
+    const prepared = await prepareNew(context, input);
+    return { ...await newGoal(context, prepared, { text, planner: input.planner }), addTasks: () => notes };
+  }
+  const prepared = await prepareNew(context, given);
+  const importPlan = given.plan === undefined ? undefined : await prepareImport(context, { source: given.plan });
+  return { prepared, addTasks: () => importPlan?.().warning?.split("\n") ?? [] };
+}
+
+/** The planner is asked only once the preflight has passed. */
+export async function previewIntake(context: Context, board: Board, intake: Intake): Promise<Preview> {
+  const { prepared, prepared: { settings } } = intake;
+  const goal = intake.goal && (sameGoalAs(board, intake.goal) ?? intake.goal);
+  const more = settings.skipsPreflight ? [] : await checkPlanner(context, goal, prepared);
+  const shown = await preview(context, board, prepared, { addTasks: intake.addTasks, more });
+  if (!goal || goal.tasks || shown.error) return shown;
+  const plan = goal.proposal ?? await proposalFor(context, goal, prepared);
+  const order = board.store.rolledBack(() => {
+    addTasks(board, goal, plan.tasks);
+    return orderOf(board, settings);
+  });
+  return { ...shown, ...order, plan };
+}
