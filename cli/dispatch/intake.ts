@@ -2,6 +2,7 @@
 import { prepareImport } from "../board/importing.ts";
 import type { Board } from "../board/items.ts";
 import type { Context } from "../platform/context.ts";
+import { usageError } from "../platform/errors.ts";
 import { addTasks } from "./goal/board_tasks.ts";
 import type { Goal } from "./goal/goals.ts";
 import { proposalFor } from "./goal/planning.ts";
@@ -25,6 +26,7 @@ export async function readIntake(context: Context, given: Input): Promise<Intake
     const prepared = await prepareNew(context, input);
     return { ...await newGoal(context, prepared, { text, planner: input.planner }), addTasks: () => notes };
   }
+  if (given.agents.length === 0) throw usageError("--agents is missing", "For example: --agents claude,codex");
   const prepared = await prepareNew(context, given);
   const importPlan = given.plan === undefined ? undefined : await prepareImport(context, { source: given.plan });
   return { prepared, addTasks: () => importPlan?.().warning?.split("\n") ?? [] };

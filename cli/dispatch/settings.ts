@@ -23,7 +23,10 @@ export const NO_PREFLIGHT = toggle("Start although the checks before a run find 
 export const YES = toggle("Run a goal's plan without showing it first");
 
 export const INPUT = z.object({
-  agents: described(z.array(z.string()), "A comma list of agents or command lines; repeatable"),
+  agents: described(
+    z._default(z.array(z.string()), []),
+    "A comma list of agents or command lines; repeatable. Only --goal has a default",
+  ),
   parallel: described(
     z.optional(z.int().check(z.positive(), z.maximum(MAX_PARALLEL))),
     "How many agents work at once (default: one for each of --agents)",
