@@ -72,6 +72,8 @@ function conclude(place: Place, attempt: Attempt, conclusion: NonNullable<Change
   // Work can land just as its task is put back. The task is done all the same.
   if (commit) board.store.update("task_attempts", { merged_as: commit, is_dropped: 0 }, { id: attempt.id });
   if (commit && place.run.settings.remote?.mode === "gather") changeGathered(place, { isCurrent: false });
+  // The push that puts a task in review has a line of its own.
+  if (state === "review" && attempt.phase === "publishing") return;
   log(place, { kind: "concluded", task: attempt.task, state, ...(reason && { reason }), ...(commit && { commit }) });
 }
 

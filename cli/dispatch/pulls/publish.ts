@@ -1,11 +1,13 @@
 // Pushes a task's checked work, and opens or updates its pull request.
 import { findItem, type Item } from "../../board/items.ts";
+import type { Remote } from "../../forge/remote.ts";
+import type { Context } from "../../platform/context.ts";
 import { maskCredentials } from "../../platform/credentials.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import type { Git } from "../../platform/git/client.ts";
 import { changesBetween } from "../../platform/git/trees.ts";
-import { pullOfTask } from "../../platform/pull_records.ts";
-import { partOfTask, publish, type Published } from "../../pull_requests/publish.ts";
+import { pullOfBranch, pullOfTask } from "../../platform/pull_records.ts";
+import { partOfTask, type Publication, publish, type Published } from "../../pull_requests/publish.ts";
 import { gitAtHome } from "../../worktrees/origin.ts";
 import { textsOf } from "../attempts.ts";
 import type { DispatchEvent } from "../events.ts";
@@ -14,7 +16,7 @@ import { firstLine } from "../policy/transitions.ts";
 import { type Publishable, resultOf } from "../queue/queue.ts";
 import { type FullScope, record } from "../steps/scope.ts";
 import { restWorker } from "../steps/workers.ts";
-import { withRemote } from "./access.ts";
+import { isOutage, withRemote } from "./access.ts";
 import { commitToPush } from "./commits.ts";
 import type { Onto, Outcome } from "./state.ts";
 import { requireWorktreeOf, settleOn } from "./worktree.ts";
@@ -72,6 +74,24 @@ export function eventsOf({ record, isNew, isPushed, alsoCloses }: Published, tas
   ];
 }
 
+/** Gives an outcome if the remote is no longer as it was when the work was checked. */
+async function tryToPublish(
+  context: Context,
+  publication: Publication & { remote: Remote },
+  { base, stack }: Onto,
+): Promise<Published | Outcome> {
+  try {
+    return await publish(context, publication);
+  } catch (error) {
+    if (!(error instanceof AgentgridError) || isOutage(error)) throw error;
+    const outcome = OUTCOMES[error.code];
+    if (outcome) return outcome;
+    // Its parent has merged just now.
+    if (Object.keys(stack).length > 0 && !await publication.remote.tipOf(base)) return { kind: "moved" };
+    throw error;
+  }
+}
+
 export async function publishAttempt(scope: FullScope, attempt: Attempt): Promise<void> {
   const { context, board, run, means } = scope;
   const { task, onto, pushed, round } = attempt;
@@ -91,31 +111,30 @@ export async function publishAttempt(scope: FullScope, attempt: Attempt): Promis
   // A repeat must push the same commit, or it would rewrite the branch.
   record(scope, attempt, { progress: { pushing: head } });
 
-  let published: Published;
-  try {
-    published = await withRemote(scope, (remote) =>
-      publish(context, {
-        home: means.origin,
-        remote,
-        branch,
-        base: onto.base,
-        commit: head,
-        // The first account is of the whole work, and later ones are of fixes.
-        parts: [partOfTask(board, task, (pushed && item.result) || reply)],
-        note: noteFor(scope, onto),
-        check: work.check,
-        skipsHooks: means.rules.skipsHooks,
-        worktree: worktree.id,
-        task,
-        dispatch: run.id,
-      }));
-  } catch (error) {
-    const outcome = error instanceof AgentgridError && OUTCOMES[error.code];
-    if (!outcome) throw error;
-    return record(scope, attempt, { progress: { outcome } });
-  }
+  const publication = {
+    home: means.origin,
+    branch,
+    base: onto.base,
+    commit: head,
+    // The first account is of the whole work, and later ones are of fixes.
+    parts: [partOfTask(board, task, (pushed && item.result) || reply)],
+    note: noteFor(scope, onto),
+    check: work.check,
+    skipsHooks: means.rules.skipsHooks,
+    worktree: worktree.id,
+    task,
+    dispatch: run.id,
+  };
   const now = { ...pushed, branch, head, onto: onto.commit, round };
-  await settleOn(context, worktree, now, work);
+  const published = await withRemote(scope, (remote) => tryToPublish(context, { ...publication, remote }, onto))
+    .catch((error) => context.signal.aborted || isOutage(error) ? Promise.reject(error) : { error });
+  // The push comes first, and the commit must not be taken for somebody else's if the rest has failed.
+  if ("record" in published || pullOfBranch(board.store, board.project, branch)?.pushed === head) {
+    await settleOn(context, worktree, now, work);
+    if (!("record" in published)) record(scope, attempt, { progress: { pushed: now, fixing: undefined } });
+  }
+  if ("error" in published) throw published.error;
+  if ("kind" in published) return record(scope, attempt, { progress: { outcome: published } });
   const isChanged = !pushed || (await changesBetween(git, pushed.head, work.snapshot.tree)).length > 0;
   const words = reply?.replace(/\s+/g, " ") ?? "";
   record(
