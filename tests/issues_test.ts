@@ -83,7 +83,12 @@ for (const kind of FORGES) {
     await hosted.addIssue({ title: "Add a file, which fixes #2", body, by: "stranger", labels: ["agent"] });
     await hosted.addIssue({ title: "Stays open" });
     await world.json([...IMPORT, "--label", "agent"]);
-    script(world, "worker", `printf '%s\\n' "$AGENTGRID_PROMPT" >${world.root}/prompt; touch new; echo '${closing}'`);
+    script(
+      world,
+      "worker",
+      `printf '%s\\n' "$AGENTGRID_PROMPT" >${world.root}/prompt; touch new; echo '${closing}'
+git add new; git commit -qm 'Add it' -m 'Fixes #1, and fixes #2'; git commit -qm 'More' --allow-empty`,
+    );
     await world.json(["dispatch", "--agents", "worker", "--headless"]);
     const prompt = readText(`${world.root}/prompt`);
     assert.match(prompt, /Your task is T1: "Add a file, which fixes issue #2"/);
@@ -92,8 +97,9 @@ for (const kind of FORGES) {
     await world.json(["pr", "T1"]);
     assert.doesNotMatch((await hosted.pulls())[0].body, /@maintainer/);
     assert.equal((await world.json([...IMPORT, "--dry-run"])).added, 1, "a pull request is no issue");
-    await hosted.merge(3, "squash");
+    await hosted.merge(3, "merge");
     await until("the issue is closed", async () => (await hosted.issue(1)).state === "closed");
+    assert.match(await hosted.look("log", "--format=%B", "main"), /More[^]*Fixes #1, and fixes issue #2/);
     assert.equal((await hosted.issue(2)).state, "open");
   });
 }

@@ -136,6 +136,8 @@ for (const kind of FORGES) {
     assert.equal((await world.json(["task", "show", "T2"])).task.pull_request.state, "merged");
     await until("the merged task's worktree is gone", () => worktreesOf(world).length === 1);
     assert.equal(await git(world, world.project, "for-each-ref", "refs/agentgrid/saved"), "");
+    await hosted.reopen(1);
+    await untilShown(world, "tasks", /T1 +review/);
   });
 }
 

@@ -118,7 +118,7 @@ async function forgeOf(context: Context): Promise<Forge> {
 export async function readIssues(
   context: Context,
   filter: IssueFilter,
-): Promise<{ source: Source; skipped: SkippedIssue[] }> {
+): Promise<{ source: Source; skipped: SkippedIssue[]; isAnyOpen: boolean }> {
   if (filter.label?.trim() === "") throw usageError("The label is empty", "Leave out --label to take every issue.");
   if (filter.anyAuthor && isLead(context)) {
     throw new AgentgridError("needs_person", "Only the user can have strangers' issues taken", {
@@ -149,6 +149,7 @@ export async function readIssues(
   return {
     source: keyedSource("issues", scope, [...reading.tasks].sort(([a], [b]) => a - b).map(([, task]) => task)),
     skipped: reading.skipped.sort((a, b) => a.number - b.number),
+    isAnyOpen: listed.size > 0,
   };
 }
 

@@ -158,7 +158,7 @@ export class Gitea implements Forge {
 
   async issues(label?: string): Promise<Issue[]> {
     const path = withQuery(`${this.#repository}/issues`, { state: "open", type: "issues" });
-    // The server's own filter knows no label of an organisation, and gives every issue for a label that it lacks.
+    // The server's own filter passes over a label that it does not find, and then gives every issue.
     const hasLabel = ({ labels }: Issue): boolean =>
       label === undefined || labels.some((name) => name.toLowerCase() === label.toLowerCase());
     return (await this.#api.all<RawIssue>(path)).map(issueOf).filter(hasLabel).sort((a, b) => a.number - b.number);

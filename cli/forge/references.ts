@@ -24,9 +24,21 @@ export function closedBy(message: string): string[] {
   return Array.from(message.matchAll(CLOSING), ([, , reference = ""]) => reference);
 }
 
+export function referencesIn(text: string): string[] {
+  return text.match(new RegExp(REFERENCE, "gi")) ?? [];
+}
+
+/** "Fixes #12" becomes "Fixes issue #12", which closes nothing, unless #12 is among the `closable`. */
+export function withoutClosingOthers(message: string, closable: readonly string[]): string {
+  return message.replace(
+    CLOSING,
+    (all, word, reference) => closable.includes(reference) ? all : `${word} issue ${reference}`,
+  );
+}
+
 /** For a line that becomes a commit's subject, where a character with no width would be in the way. */
 export function withoutClosing(line: string): string {
-  return line.replace(/(?<![a-z\d])@+(?=[\w~./])/gi, "").replace(CLOSING, "$1 issue $2");
+  return withoutClosingOthers(line.replace(/(?<![a-z\d])@+(?=[\w~./])/gi, ""), []);
 }
 
 /** The numbers after "depends on", "blocked by" and the like. `page` is the repository's own, for links to it. */

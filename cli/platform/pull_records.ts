@@ -6,6 +6,7 @@ import type { CiState, PullState, PullSummary } from "./pull_summary.ts";
 import { selfCommand } from "./self.ts";
 import type { Store } from "./store/store.ts";
 import { isoSeconds } from "./time.ts";
+import { worktreeAt } from "./worktree_records.ts";
 
 export * from "./pull_summary.ts";
 
@@ -104,21 +105,24 @@ export function pullsOfWorktrees(store: Store): Map<string, PullSummary> {
   return new Map(store.all<PullRecord>(sql).map((record) => [record.worktree ?? "", summaryOfPull(record)]));
 }
 
-/** Those that are open, and whose worktree or task is still there. */
-export function shownOpenPulls(store: Store): PullRecord[] {
+/** Those that are open and still shown, and those that a task has yet to follow or may follow again. */
+export function followedPulls(store: Store): PullRecord[] {
   return store.all(
-    `SELECT * FROM pull_requests WHERE state = 'open' AND (worktree IN (SELECT id FROM worktrees) OR EXISTS (
-      SELECT 1 FROM board_items WHERE project = repository AND board_items.id = task AND board_items.state != 'done'))`,
+    `SELECT pull.* FROM pull_requests AS pull LEFT JOIN board_items AS item ON project = repository AND item.id = task
+     WHERE pull.state = 'open' AND (worktree IN (SELECT id FROM worktrees) OR item.state != 'done')
+       OR pull.number AND (item.state = 'review' OR item.state = 'blocked' AND pull.state = 'closed')
+         AND pull.id = (SELECT max(id) FROM pull_requests WHERE repository = project AND task = item.id)`,
   );
 }
 
 /** Starts a process that asks the forges, if what is stored has grown old. It never waits, and never fails. */
-export function refreshPullsSoon({ store, state, env }: Context): void {
-  const open = shownOpenPulls(store);
+export function refreshPullsSoon(context: Context): void {
+  const { store, state, env, cwd } = context;
+  const open = followedPulls(store);
   const now = Date.now();
   const due = open.filter(({ asked_at }) => now - asked_at >= Math.max(FRESH_MS, open.length * MS_FOR_EACH));
-  // An agent may have no login, and its failure would be shown to the user.
-  if (due.length === 0 || env.AGENTGRID_AGENT_ID && isDispatched(store, env.AGENTGRID_AGENT_ID)) return;
+  // A dispatched agent has no login, and its failure would be shown to the user.
+  if (due.length === 0 || isDispatched(store, worktreeAt(context, cwd)?.id ?? "")) return;
   try {
     for (const record of due) changePull(store, record, { asked_at: now });
     startScript('exec 2>/dev/null; "$@"', [...selfCommand(), "_pulls"], {

@@ -34,6 +34,7 @@ import { rulesFor } from "../worktrees/rules.ts";
 import { requirePresent, type Snapshot, takeSnapshot } from "../worktrees/snapshot.ts";
 import { verifyWork } from "../worktrees/verify.ts";
 import { partOfAgent } from "./agent_part.ts";
+import { rewordClosing } from "./closing.ts";
 import { endedError, partOfTask, publish } from "./publish.ts";
 import { refreshPull } from "./refresh.ts";
 
@@ -168,6 +169,9 @@ async function run(context: Context, input: z.output<typeof INPUT>): Promise<Ope
     throw refusal("unknown_base", `${remote.name} has no branch ${base}`, "Push that first, or name one with --base.");
   }
 
+  const board = { store, project: task?.project ?? "" };
+  const item = task && findItem(board, task.id);
+  if (item) await rewordClosing(context, worktree, item);
   const snapshot = await takeSnapshot(context, worktree);
   const { problem, commits, files, check } = await verifyWork(context, snapshot, { ...input, rules, into: base, onto });
   const attempted = { base: `${remote.name}/${base}`, check };
@@ -182,7 +186,6 @@ async function run(context: Context, input: z.output<typeof INPUT>): Promise<Ope
 
   await catchUp(context, snapshot, commits.work);
   const commit = await commitFor(snapshot, commits, open?.base === base ? open : undefined);
-  const board = { store, project: task?.project ?? "" };
   const own = await partOfAgent(snapshot, entry, `${onto}..${commit}`);
   const part = task ? partOfTask(board, task.id, attemptAt(board, task.id)?.reply ?? own.what) : own;
   const closes = input.closes ?? open?.closes ?? null;
@@ -205,8 +208,8 @@ async function run(context: Context, input: z.output<typeof INPUT>): Promise<Ope
   });
   store.transaction(() => {
     changePull(store, record, { closes });
-    const item = task && findItem(board, task.id);
-    if (item?.state === "blocked") changeItem(board, item, { state: "review" });
+    const current = task && findItem(board, task.id);
+    if (current?.state === "blocked") changeItem(board, current, { state: "review" });
   });
   const pull_request = summaryOfPull(record);
   return withWarnings<Opened>({ ...result, pull_request, created: isNew, pushed: isPushed, commit, files, check }, [

@@ -22,13 +22,14 @@ export async function pushBranch(
   const { branch } = record;
   const tip = await remote.fetch(branch) ?? null;
   if (tip && tip === record.pushing) changePull(store, record, { pushed: tip, pushing: null });
-  if (tip && tip !== record.pushed) changePull(store, record, { theirs: tip });
+  const wereDropped = record.theirs && !(tip && await git.isAncestor(record.theirs, tip));
+  if (tip !== record.pushed || wereDropped) changePull(store, record, { theirs: tip === record.pushed ? null : tip });
   if (tip && (tip === commit || (tip !== record.pushed && await git.isAncestor(commit, tip)))) {
     if (tip === commit) changePull(store, record, { pushed: commit });
     return false;
   }
   // What we pushed last may itself hold their commits.
-  if (tip && record.theirs && !await git.isAncestor(record.theirs, commit)) throw movedError(record);
+  if (record.theirs && !await git.isAncestor(record.theirs, commit)) throw movedError(record);
 
   // If the answer is lost, the next look at the branch must still know the commit for ours.
   changePull(store, record, { pushing: commit });

@@ -15,6 +15,8 @@ import type { Store } from "../platform/store/store.ts";
 import { changeWorktree, worktreeById } from "../platform/worktree_records.ts";
 import { discardMerged } from "../worktrees/discard.ts";
 
+const CLOSED = "its pull request was closed";
+
 export interface Refreshed {
   record: PullRecord;
   pull: Pull;
@@ -71,7 +73,10 @@ function moveTask(context: Context, record: PullRecord): boolean {
     // A forge closes one whose base was deleted, and its dispatch then opens it again.
     const isStacked = isOpen && pullOfBranch(store, project, base) !== undefined;
     if (state === "closed" && item.state === "review" && !isStacked) {
-      changeItem(board, item, { state: "blocked", reason: `its pull request was closed: ${url}` });
+      changeItem(board, item, { state: "blocked", reason: `${CLOSED}: ${url}` });
+    }
+    if (state === "open" && item.state === "blocked" && item.reason?.startsWith(CLOSED)) {
+      changeItem(board, item, { state: "review" });
     }
     if (state !== "merged" || item.state === "done" || (attempt && item.state === "doing")) return false;
     if (attempt) store.update("task_attempts", { merged_as }, { id: attempt.id });
@@ -81,8 +86,8 @@ function moveTask(context: Context, record: PullRecord): boolean {
   });
 }
 
-/** What follows from the end of a pull request. It can be repeated. */
-export async function followEnd(context: Context, record: PullRecord): Promise<void> {
+/** Has the worktree and the task follow their pull request. It can be repeated. */
+async function follow(context: Context, record: PullRecord): Promise<void> {
   const { state, work, merged_as } = record;
   const worktree = worktreeById(context.store, record.worktree ?? "");
   // So that the same work is not merged again, also after a squash.
@@ -117,6 +122,6 @@ export async function refreshPull(context: Context, record: PullRecord, given?: 
     recordPull(store, record, lags && pushed ? { ...pull, head: pushed } : pull);
     changePull(store, record, { ci: ci.state });
   });
-  if (!isOpen) await followEnd(context, record);
+  await follow(context, record);
   return { record, pull, ci };
 }

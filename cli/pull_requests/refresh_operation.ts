@@ -3,7 +3,7 @@ import { ForgeError } from "../forge/forge.ts";
 import { messageOf } from "../platform/errors.ts";
 import { tryLock } from "../platform/locks.ts";
 import { defineOperation } from "../platform/operation.ts";
-import { changePull, FRESH_MS, shownOpenPulls } from "../platform/pull_records.ts";
+import { changePull, followedPulls, FRESH_MS } from "../platform/pull_records.ts";
 import { refreshPull } from "./refresh.ts";
 
 export default defineOperation({
@@ -12,7 +12,7 @@ export default defineOperation({
 
   async run(context): Promise<{ refreshed: number }> {
     const { store, state } = context;
-    const stale = shownOpenPulls(store).filter(({ checked_at, asked_at }) =>
+    const stale = followedPulls(store).filter(({ checked_at, asked_at }) =>
       Date.now() - (checked_at ?? 0) >= FRESH_MS && asked_at <= Date.now()
     );
     using held = tryLock(state.lockFile("pull-requests"));
