@@ -21,7 +21,7 @@ const SUBJECTS = {
   "network": `agents/config agents/custom_tools agents/example agents/mcp_servers agents/project
     agents/run agents/worker_context hub/migrations hub/serve journal_file protocol`,
   "usage": "spending",
-  "pull_requests": "publish refresh",
+  "pull_requests": "closing publish refresh",
   "worktrees": `author base_branch changes check commands commit_hooks commits conflicts discard history
     inputs isolate merge merge_problems merged messages origin project protection reflog
     reopen rules snapshot unsaved verify`,

@@ -1,145 +1,10 @@
+// What needs no forge. The rest is in tests/slow.
 import assert from "node:assert/strict";
-import { DatabaseSync } from "node:sqlite";
 import { readText } from "../cli/platform/files.ts";
-import { DISPATCH, prepare, worktreesOf } from "./support/dispatch.ts";
-import { FORGES, forgeTest, logIn } from "./support/forges.ts";
+import { prepare } from "./support/dispatch.ts";
 import { script } from "./support/programs.ts";
 import { commit, editLine, finished, git, makeRepository, put, putHook } from "./support/repository.ts";
-import { until, World } from "./support/world.ts";
-
-async function withAgent(hosted, ...flags) {
-  const world = new World();
-  await makeRepository(world);
-  await logIn(world, hosted);
-  world.agent = await finished(world, "feat/login", ...flags);
-  put(world.agent.worktree, { "login.txt": "one\n" });
-  return world;
-}
-
-/** As if the forge had last been asked an hour ago. */
-function age(world) {
-  using database = new DatabaseSync(`${world.state}/state.db`, { timeout: 10_000 });
-  database.exec("UPDATE pull_requests SET asked_at = asked_at - 3600000, checked_at = checked_at - 3600000");
-}
-
-function untilShown(world, command, pattern) {
-  return until(`${command} shows ${pattern}`, async () => {
-    if (pattern.test((await world.run([command])).stdout)) return true;
-    age(world);
-  });
-}
-
-/** The files of the state folder that hold the token. */
-async function leaksOf(world, { token }) {
-  return (await world.spawn("grep", ["-rl", token, world.state]).finished).stdout;
-}
-
-for (const kind of FORGES) {
-  forgeTest(kind, "pr opens one pull request, and updates it around what a person wrote", async (hosted) => {
-    await using world = await withAgent(hosted, "--prompt", "Add a login for @stranger, which fixes #1");
-    const { worktree } = world.agent;
-    await hosted.addIssue({ title: "Another" });
-    await hosted.addIssue({ title: "Ours" });
-    await hosted.protect("main");
-    const failed = await world.attempt(["pr", "feat/login", "--check", "false"]);
-    assert.equal(failed.error.code, "check_failed");
-    assert.deepEqual(await hosted.branches(), ["main"]);
-
-    const first = await world.json([
-      "pr",
-      "feat/login",
-      "--check",
-      "test -e login.txt",
-      "--closes",
-      "2",
-      "-m",
-      "Add the login",
-    ]);
-    assert.deepEqual([first.created, first.pushed, first.pull_request.number], [true, true, 3]);
-    const [opened] = await hosted.pulls();
-    assert.deepEqual([opened.title, opened.base, opened.head], ["Add the login", "main", first.commit]);
-    assert.match(opened.body, /^Closes #2$[^]*Why[^]*Add a login[^]*`login.txt` \+1[^]*`test -e login.txt` passed/m);
-    const again = await world.json(["pr", "feat/login"]);
-    assert.deepEqual([again.created, again.pushed], [false, false]);
-
-    await hosted.editPull(3, {
-      title: "Log in",
-      body: `Mine, above.\r\n${opened.body.replaceAll("\n", "\r\n")}\r\nMine, below.`,
-    });
-    await commit(world, worktree, { "more.txt": "two\n" }, "Add more");
-    assert.match((await world.run(["pr", "feat/login"])).stdout, /^Updated #3 to \w{7}: http/);
-    const [updated, ...others] = await hosted.pulls();
-    assert.deepEqual([updated.title, others], ["Log in", []]);
-    assert.match(updated.body, /^Mine, above\.[^]*Closes #2[^]*more\.txt[^]*Mine, below\.$/);
-    assert.equal(updated.body.match(/## Check/g).length, 1);
-
-    await hosted.setStatus(await hosted.tipOf("feat/login"), "failure");
-    await untilShown(world, "list", /#3 open, CI failed/);
-    await hosted.merge(3, "squash");
-    await until("the issue is closed", async () => (await hosted.issue(2)).state === "closed");
-    assert.equal((await hosted.issue(1)).state, "open");
-    assert.match((await world.run(["pr", "feat/login"])).stdout, /#3 is merged, and feat\/login has nothing new/);
-
-    put(worktree, { "login.txt": "three\n" });
-    const next = await world.json(["pr", "feat/login", "--draft"]);
-    assert.deepEqual([next.pull_request.number, next.pull_request.draft, next.files], [4, true, ["login.txt"]]);
-    await hosted.close(4);
-    assert.equal((await world.attempt(["pr", "feat/login"])).error.code, "pull_closed");
-    assert.equal(await leaksOf(world, hosted), "");
-  });
-
-  forgeTest(kind, "pr says what is wrong with the forge, and never opens a second pull request", async (hosted) => {
-    await using world = await withAgent(hosted);
-    const codeOf = async () => (await world.attempt(["pr", "feat/login"])).error?.code;
-    hosted.fail({ kind: "logged_out" });
-    assert.equal(await codeOf(), "forge_logged_out");
-    assert.deepEqual(await hosted.branches(), ["main"]);
-    let end = hosted.fail({ kind: "drop_from", match: /^POST .*receive-pack/ });
-    assert.equal(await codeOf(), "forge_unreachable");
-    end();
-    // That push has arrived, and is still known for ours, so it may be replaced.
-    await git(world, world.agent.worktree, "commit", "-q", "--amend", "-m", "Reworded");
-    hosted.fail({ kind: "rate_limit", match: /^POST .*pulls$/, seconds: 60 });
-    assert.match((await world.attempt(["pr", "feat/login"])).error.hint, /^Try again at .*\d\d:\d\d/);
-
-    end = hosted.fail({ kind: "drop_from", match: /^POST .*pulls$/ });
-    assert.equal(await codeOf(), "forge_unreachable");
-    end();
-    await hosted.close(1);
-    assert.equal(await codeOf(), "pull_closed");
-    await hosted.reopen(1);
-    assert.equal((await world.json(["pr", "feat/login"])).created, false);
-    assert.equal((await hosted.pulls()).length, 1);
-  });
-
-  forgeTest(kind, "a task follows its pull request, and the board shows how that stands", async (hosted) => {
-    await using world = new World();
-    await prepare(
-      world,
-      ["Change the first line", "Add a file"],
-      `[ $task = T2 ] && touch T2 || sed -i.bak 1s/line/row/ file.txt; rm -f *.bak`,
-    );
-    await logIn(world, hosted);
-    await world.json([...DISPATCH, "--headless"]);
-    hosted.fail({ kind: "drop_after", match: /^POST .*pulls$/ });
-    for (const task of ["T1", "T2"]) assert.equal((await world.json(["pr", task])).created, true);
-    assert.deepEqual((await hosted.pulls()).map(({ title }) => title), ["Change the first line", "Add a file"]);
-
-    await hosted.commitTo("main", { "file.txt": "other\n" });
-    await untilShown(world, "board", /T1 +#1 open, conflicts/);
-    const end = hosted.fail({ kind: "logged_out", times: Infinity });
-    await untilShown(world, "board", /#1 open, conflicts \(\d+[hd] ago\)[^]*could not be refreshed.*login/);
-    end();
-    await hosted.close(1);
-    await hosted.merge(2);
-    await untilShown(world, "tasks", /T1 +blocked.*pull request was closed[^]*T2 +done/);
-    assert.equal((await world.json(["task", "show", "T2"])).task.pull_request.state, "merged");
-    await until("the merged task's worktree is gone", () => worktreesOf(world).length === 1);
-    assert.equal(await git(world, world.project, "for-each-ref", "refs/agentgrid/saved"), "");
-    await hosted.reopen(1);
-    await untilShown(world, "tasks", /T1 +review/);
-  });
-}
+import { World } from "./support/world.ts";
 
 /** A world whose remote is a folder, and so on no forge. */
 async function withPlainRemote() {
@@ -225,5 +90,17 @@ for (const mode of [[], ["--headless"]]) {
       assert.doesNotMatch(readText(`${world.root}/${name}`), /forge-secret/, name);
     }
     assert.match(readText(`${world.root}/worker-2`), /^GITHUB_TOKEN=its-own$/m);
+  });
+}
+
+for (const flags of [["--pr"], ["--merge", "--push"]]) {
+  Deno.test(`with ${flags.join(" ")}, a task's commits close no issue that the user has not named`, async () => {
+    await using world = new World();
+    await prepare(world, ["See to #4"], "touch new; git add new; git commit -qm 'Fixes #4, fixes #5'");
+    const bare = `${world.root}/remote.git`;
+    await git(world, world.root, "clone", "-q", "--bare", world.project, bare);
+    await git(world, world.project, "remote", "add", "origin", bare);
+    await world.json(["dispatch", "--agents", "worker", "--headless", ...flags]);
+    assert.match(await git(world, bare, "log", "--all", "--format=%s"), /^Fixes #4, fixes issue #5$/m);
   });
 }

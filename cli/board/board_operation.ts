@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { defineOperation } from "../platform/operation.ts";
-import { pullCell, stalenessOf } from "../platform/pull_summary.ts";
+import { presentPulls } from "../platform/pull_summary.ts";
 import type { Cell, View } from "../platform/view.ts";
 import { normalizeName } from "../terminal/panes/labels.ts";
 import { currentBoard } from "./claims.ts";
@@ -33,16 +33,8 @@ function rowsOf({ assignee, tasks }: Lane): Cell[][] {
 
 /** A card has no room for them. */
 function pullsOf(lanes: readonly Lane[]): View {
-  const tasks = lanes.flatMap(({ tasks }) => tasks).filter(({ state, pull_request }) =>
-    pull_request && state !== "done"
-  );
-  if (tasks.length === 0) return [];
-  const rows = tasks.map(({ id, pull_request }) => [id, pullCell(pull_request), pull_request?.url ?? ""]);
-  return [
-    "",
-    { columns: ["Task", "Pull request", "Page"], rows },
-    ...stalenessOf(tasks.map((task) => task.pull_request)),
-  ];
+  const tasks = lanes.flatMap(({ tasks }) => tasks).filter(({ state }) => state !== "done");
+  return presentPulls(tasks.map(({ id, pull_request }) => ({ name: id, pull: pull_request })));
 }
 
 export default defineOperation({

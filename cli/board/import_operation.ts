@@ -20,11 +20,13 @@ async function importIssues(
 ): Promise<Result> {
   const { keepIssueFilter, readIssues } = await import("./issues.ts");
   const filter = { label: input.label, anyAuthor: input.any_author };
-  const { source, skipped } = await readIssues(context, filter);
+  const { source, skipped, isAnyOpen } = await readIssues(context, filter);
+  const warnings = new Warnings();
+  if (!isAnyOpen) warnings.add(input.label ? `No open issue has the label ${input.label}.` : "No issue is open.");
   const board = boardOf(context);
   const work = (): Result => {
     keepIssueFilter(board, filter);
-    return { ...importSource(board, source, new Warnings()), skipped };
+    return { ...importSource(board, source, warnings), skipped };
   };
   return input.dry_run ? { ...board.store.rolledBack(work), dry_run: true } : board.store.transaction(work);
 }

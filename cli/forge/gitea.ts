@@ -239,16 +239,29 @@ export class Gitea implements Forge {
     })));
   }
 
-  async logOf({ url, summary }: CiCheck): Promise<string> {
+  /** The page of a job counts its run and itself within the repository, where the API has ids. */
+  async #logOfJob(commit: string, page: string): Promise<string | undefined> {
+    type Listed = { id: number; html_url: string };
     const actions = `${this.#repository}/actions`;
+    const runs = await this.#api.all<Listed>(`${actions}/runs?head_sha=${commit}`, "workflow_runs");
+    const run = runs.find(({ html_url }) => html_url.endsWith(page.replace(/\/jobs\/\d+$/, "")));
+    const jobs = run ? await this.#api.all<Listed>(`${actions}/runs/${run.id}/jobs`, "jobs") : [];
+    const job = jobs.find(({ html_url }) => html_url.endsWith(page));
+    return job && (await this.#api.send({ method: "GET", path: `${actions}/jobs/${job.id}/logs` })).text;
+  }
+
+  /** Only a repository's owners may list its runs. Others can read the log beside the job's page, if that is public. */
+  async #logOnPage(page: string): Promise<string | undefined> {
+    const path = `${this.#repository.replace("repos", "../..")}${page}/logs`;
+    const { headers, text } = await this.#api.send({ method: "GET", path });
+    return headers.get("content-type")?.startsWith("text/plain") ? text : undefined;
+  }
+
+  async logOf({ id, url, summary }: CiCheck): Promise<string> {
     const [page] = /\/actions\/runs\/\d+\/jobs\/\d+$/.exec(url ?? "") ?? [];
-    // The page of a job counts its run and itself within the repository, where the API has ids.
-    const failed = page && await unlessHidden(
-      this.#api.all<{ id: number; html_url: string }>(`${actions}/jobs?status=failure`, "jobs"),
-    );
-    const job = page && failed && failed.find(({ html_url }) => html_url.endsWith(page));
-    const log = job && await unlessHidden(this.#api.send({ method: "GET", path: `${actions}/jobs/${job.id}/logs` }));
-    return await endOfLog(log && log.text || summary);
+    const log = page &&
+      (await unlessHidden(this.#logOfJob(id.split("-")[1] ?? "", page)) ?? await unlessHidden(this.#logOnPage(page)));
+    return await endOfLog(log || summary);
   }
 
   async comments(number: number): Promise<ReviewComment[]> {

@@ -39,8 +39,12 @@ export function pullCell(pull: PullSummary | null | undefined): Exclude<Cell, st
   return { text, tone: conflicts ? "bad" : CI_TONES[ci] };
 }
 
-/** A line for each reason that some could not be refreshed. */
-export function stalenessOf(pulls: readonly (PullSummary | null)[]): View {
-  const reasons = new Set(pulls.flatMap((pull) => pull?.stale_reason?.split("\n", 1)[0] ?? []));
-  return [...reasons].flatMap((reason) => warningOf(`Pull requests could not be refreshed. ${reason}`));
+/** Each on a line of its own, where no table would cut it short, and then why any could not be refreshed. */
+export function presentPulls(owners: readonly { name: string; pull: PullSummary | null }[]): View {
+  const lines = owners.flatMap(({ name, pull }): View =>
+    pull ? [{ spans: [`${name}: `, pullCell(pull), { text: pull.url ? `  ${pull.url}` : "", tone: "quiet" }] }] : []
+  );
+  const reasons = new Set(owners.flatMap(({ pull }) => pull?.stale_reason?.split("\n", 1)[0] ?? []));
+  const warnings = [...reasons].flatMap((reason) => warningOf(`Pull requests could not be refreshed. ${reason}`));
+  return lines.length > 0 ? ["", ...lines, ...warnings] : [];
 }

@@ -7,10 +7,13 @@ import { Git } from "../platform/git/client.ts";
 import { makeCommit } from "../platform/git/merges.ts";
 import type { Worktree } from "../platform/worktree_records.ts";
 
-/** Its own issue, or those that the user named in writing it. */
-function closableBy(item: Item): string[] {
+/** A message that closes only the task's own issue, or those that the user named in writing the task. */
+export function closingOnlyOwn(message: string, item: Item): string {
   const issue = issueOf(item);
-  return issue ? [`#${issue}`] : referencesIn(`${item.title}\n${item.description ?? ""}`);
+  return withoutClosingOthers(
+    message,
+    issue ? [`#${issue}`] : referencesIn(`${item.title}\n${item.description ?? ""}`),
+  );
 }
 
 /**
@@ -24,12 +27,11 @@ export async function rewordClosing(context: Context, worktree: Worktree, item: 
   const format = ["--encoding=UTF-8", "--date=raw", "--format=%H%n%T%n%P%n%an%n%ae%n%ad%n%B"];
   const flags = ["-z", "--reverse", "--topo-order", "--ignore-missing", "--no-show-signature", "--no-notes"];
   const known = ["--remotes", worktree.base_commit, ...worktree.base ? [`refs/heads/${worktree.base}`] : []];
-  const closable = closableBy(item);
   const copies = new Map<string, string>();
   for (const record of await git.fields(["log", ...flags, ...format, head, "--not", ...known, "--"])) {
     const [id = "", tree = "", listed = "", GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, date, ...lines] = record.split("\n");
     const [parents, written] = [listed.match(/\S+/g) ?? [], lines.join("\n").trim()];
-    const message = withoutClosingOthers(written, closable);
+    const message = closingOnlyOwn(written, item);
     if (message === written && !parents.some((parent) => copies.has(parent))) continue;
     const author = { GIT_AUTHOR_NAME, GIT_AUTHOR_EMAIL, GIT_AUTHOR_DATE: `@${date}` };
     copies.set(

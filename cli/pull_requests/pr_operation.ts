@@ -194,6 +194,7 @@ async function run(context: Context, input: z.output<typeof INPUT>): Promise<Ope
     remote,
     branch,
     base,
+    baseTip: onto,
     commit,
     work: commits.work,
     parts: [{ ...part, issue: closes ?? part.issue }],

@@ -24,6 +24,8 @@ export interface Publication {
   branch: string;
   base: string;
   commit: string;
+  /** Where the base is on the remote, if that has just been fetched. */
+  baseTip?: string | undefined;
   parts: readonly Part[];
   /** The default is the first part's. */
   title?: string | undefined;
@@ -164,7 +166,7 @@ export async function publish(context: Context, publication: Publication): Promi
   const remote = publication.remote ??
     await (named ? openNamedRemote(context, git.folder, named) : openRemote(context, git.folder, base));
   const { record, pull } = await lookUp(context, remote, publication);
-  const baseTip = await remote.fetch(base);
+  const baseTip = publication.baseTip ?? await remote.fetch(base);
   if (!baseTip) throw refusal("unknown_base", `${remote.name} has no branch ${base}`, "Push that first.");
   const facts = await factsOf(git, baseTip, publication);
 

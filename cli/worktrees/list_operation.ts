@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { TONES } from "../board/states.ts";
 import { defineOperation, toggle } from "../platform/operation.ts";
 import { basename } from "../platform/paths.ts";
-import { pullCell, refreshPullsSoon, stalenessOf } from "../platform/pull_records.ts";
+import { presentPulls, refreshPullsSoon } from "../platform/pull_records.ts";
 import { ageOf } from "../platform/time.ts";
 import { isListed, listAgents } from "../terminal/registry/agents.ts";
 import { type AgentWithTask, describeWithTasks } from "../terminal/registry/describe.ts";
@@ -27,18 +27,17 @@ export default defineOperation({
   },
   present: ({ agents }) =>
     agents.length === 0 ? ["No agent has been started. Try: agentgrid new -a claude"] : [{
-      columns: ["Id", "Label", "Agent", "Status", "Task", "Work", "Pull request", "Ended", "Repository", "Worktree"],
-      rows: agents.map(({ id, label, agent, status, ended_at, repository, worktree, merged, task, pull_request }) => [
+      columns: ["Id", "Label", "Agent", "Status", "Task", "Work", "Ended", "Repository", "Worktree"],
+      rows: agents.map(({ id, label, agent, status, ended_at, repository, worktree, merged, task }) => [
         id,
         label,
         agent,
         BADGES[status],
         task ? { text: `${task.id} ${task.state}`, tone: TONES[task.state] } : "",
         { text: merged ? "merged" : "", tone: "good" },
-        pullCell(pull_request),
         ended_at ? `${ageOf(ended_at)} ago` : "",
         basename(repository ?? ""),
         worktree ?? "",
       ]),
-    }, ...stalenessOf(agents.map(({ pull_request }) => pull_request))],
+    }, ...presentPulls(agents.map(({ label, pull_request }) => ({ name: label, pull: pull_request })))],
 });

@@ -1,4 +1,5 @@
 // A test's repository on a real Gitea. agentgrid reaches it through a proxy, which logs calls and can fail them.
+import assert from "node:assert/strict";
 import { giteaServer, PASSWORD } from "./gitea_server.ts";
 import { Hosted, json } from "./hosted.ts";
 import { until } from "./world.ts";
@@ -126,6 +127,27 @@ export class OnGitea extends Hosted {
   /** With no runner there is no job, so the log is the status's description. */
   setStatus(commit, state, { name = "ci", log } = {}) {
     return this.call("POST", `statuses/${commit}`, { state, context: name, description: log ?? state });
+  }
+
+  /** Plays a runner of Gitea's Actions, which takes so many jobs. `resultOf` gives each one's log and whether it passes. */
+  async runJobs(count, resultOf) {
+    const headers = { "content-type": "application/json" };
+    const ask = async (name, body) => {
+      const url = `${this.server.origin}/api/actions/runner.v1.RunnerService/${name}`;
+      const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(body) });
+      assert(response.ok, `${name}: ${await response.clone().text()}`);
+      return await response.json();
+    };
+    const { token } = await this.call("POST", "actions/runners/registration-token");
+    const { runner } = await ask("Register", { name: "scripted", token, labels: ["linux"] });
+    Object.assign(headers, { "x-runner-uuid": runner.uuid, "x-runner-token": runner.token });
+    for (let left = count; left > 0; left--) {
+      const { id, context } = await until("a job waits", async () => (await ask("FetchTask", {})).task);
+      const { log, passes } = resultOf(context.job);
+      const time = new Date().toISOString();
+      await ask("UpdateLog", { taskId: id, rows: log.map((content) => ({ time, content })), noMore: true });
+      await ask("UpdateTask", { state: { id, result: passes ? "RESULT_SUCCESS" : "RESULT_FAILURE", stoppedAt: time } });
+    }
   }
 
   /** A conversation's comment, or with `path` one on a line, or with `review` a review's own text. */

@@ -1,7 +1,9 @@
 // The first step of an entry: its snapshot is taken, and what is wrong with the work by itself is found.
+import { findItem, type Item } from "../../board/items.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { readText, unlessMissing } from "../../platform/files.ts";
 import type { Worktree } from "../../platform/worktree_records.ts";
+import { closingOnlyOwn, rewordClosing } from "../../pull_requests/closing.ts";
 import { protectedChanges } from "../../worktrees/protection.ts";
 import { commitsMadeIn } from "../../worktrees/reflog.ts";
 import { type Snapshot, takeSnapshot } from "../../worktrees/snapshot.ts";
@@ -18,12 +20,12 @@ export function requireWorktreeOf(scope: Scope, entry: Entry): Worktree {
   throw new AgentgridError("worktree_missing", "Its worktree has been removed", { hint: "Have it tried afresh." });
 }
 
-/** The file is no part of the work. */
-function takeMessage({ context }: Scope, entry: Entry, { path }: Worktree): void {
+/** The file is no part of the work. `pushed` is the task, if its commits will reach a remote. */
+function takeMessage({ context }: Scope, entry: Entry, { path }: Worktree, pushed: Item | undefined): void {
   const file = `${path}/${MESSAGE_FILE}`;
   if (!unlessMissing(() => Deno.lstatSync(file))?.isFile) return;
   const message = readText(file)?.replace(/^\ufeff|[\r\0]/g, "").trim().slice(0, LONGEST_MESSAGE).toWellFormed();
-  if (message) changeEntry(context.store, entry, { message });
+  if (message) changeEntry(context.store, entry, { message: pushed ? closingOnlyOwn(message, pushed) : message });
   Deno.removeSync(file);
 }
 
@@ -43,12 +45,17 @@ async function withoutTheirs(
 export async function screen(scope: Scope, entry: Entry): Promise<void> {
   const { context, rules } = scope;
   const worktree = requireWorktreeOf(scope, entry);
-  if (!entry.screened) takeMessage(scope, entry, worktree);
+  const { onto, theirs, isMerge } = groundOf(scope, entry);
+  if (!entry.screened) {
+    const board = { store: context.store, project: worktree.repository };
+    const pushed = onto || scope.dispatch.remote ? findItem(board, entry.task) : undefined;
+    takeMessage(scope, entry, worktree, pushed);
+    if (pushed) await rewordClosing(context, worktree, pushed);
+  }
   const snapshot = entry.screened
     ? snapshotOf(scope, worktree, entry.screened)
     : await takeSnapshot(context, worktree, { isOneOfMany: true });
   const base = baseOf(scope, entry);
-  const { onto, theirs, isMerge } = groundOf(scope, entry);
   const screening = await screenWork(context, snapshot, { rules, into: base ?? undefined, onto: onto?.tip });
   const { history, unchanged } = screening;
   const problem = await withoutTheirs(scope, snapshot, screening.problem, theirs);

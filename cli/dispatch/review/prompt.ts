@@ -1,4 +1,5 @@
 // What a reviewer is told: the task, and as much of the diff as fits.
+import { quotedTitle } from "../../board/issue_text.ts";
 import type { Git } from "../../platform/git/client.ts";
 import type { Program } from "../../terminal/windows/program.ts";
 import { filesChanged, patchesOf, writePatch } from "../../worktrees/changes.ts";
@@ -11,6 +12,7 @@ const OBJECTIONS_LENGTH = 6000;
 export interface ReviewedTask {
   id: string;
   title: string;
+  source?: string | null;
   description?: string | null | undefined;
 }
 
@@ -58,7 +60,7 @@ export function reviewPrompt(
   { task, objections, diff, code }: { task: ReviewedTask; objections: readonly string[]; diff: Diff; code: string },
 ): string {
   return [
-    `[agentgrid] Review the work that another agent has done for ${task.id}: ${task.title}`,
+    `[agentgrid] Review the work that another agent has done for ${task.id}: ${quotedTitle({ source: null, ...task })}`,
     ...(task.description ? [cut(task.description, TASK_LENGTH)] : []),
     "This folder is a checkout of that work, and you may read it but not change it. It has passed the project's check, " +
     "if there is one. Judge whether it does all that the task asks, correctly, and nothing harmful besides. Ask for " +

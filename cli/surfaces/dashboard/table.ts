@@ -37,7 +37,7 @@ export const COLUMNS: readonly Column[] = [
     cell: ({ task }) => ({ text: task?.state ?? "", tone: TONES[task?.state ?? "todo"] }),
     isSparse: true,
   },
-  { title: "Pull request", minWidth: 12, isSparse: true, cell: ({ pull_request }) => pullCell(pull_request) },
+  { title: "Pull request", minWidth: 22, isSparse: true, cell: ({ pull_request }) => pullCell(pull_request) },
   { title: "For", isNumber: true, cell: ({ since }) => ({ text: ageOf(since), tone: "quiet" }) },
   { title: "Branch", minWidth: 6, minTableWidth: 76, cell: ({ branch }) => ({ text: branch ?? "", tone: "quiet" }) },
   {

@@ -192,9 +192,8 @@ export function withAllowance(program: Program, allow: Allowance | undefined): P
 }
 
 /** The same program as a dispatch runs it: with no token of a forge, unless its own command line set that. */
-export function withoutForgeLogin(program: Program, named: readonly string[] = []): Program {
-  const kept = [...named, ...program.assigned ?? [], ...program.record.traits.variables ?? []];
-  return { ...program, env: withoutForgeTokens(program.env, kept) };
+export function withoutForgeLogin(program: Program): Program {
+  return { ...program, env: withoutForgeTokens(program.env, program.assigned) };
 }
 
 /** The same program, to start in a mode whatever its arguments and settings say. The recorded command stays. */

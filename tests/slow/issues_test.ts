@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { readText } from "../cli/platform/files.ts";
-import { FORGES, forgeTest, logIn } from "./support/forges.ts";
-import { script } from "./support/programs.ts";
-import { makeRepository } from "./support/repository.ts";
-import { until, World } from "./support/world.ts";
+import { readText } from "../../cli/platform/files.ts";
+import { FORGES, forgeTest, logIn } from "../support/forges.ts";
+import { script } from "../support/programs.ts";
+import { makeRepository } from "../support/repository.ts";
+import { until, World } from "../support/world.ts";
 
 const IMPORT = ["board", "import", "--issues"];
 

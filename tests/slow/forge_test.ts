@@ -1,10 +1,10 @@
 // One contract of `Forge`, on a real Gitea and through the real `gh`.
 import assert from "node:assert/strict";
-import { openRemote } from "../cli/forge/remote.ts";
-import { createContext } from "../cli/platform/context.ts";
-import { FORGES, forgeTest, logIn } from "./support/forges.ts";
-import { git, makeRepository, put } from "./support/repository.ts";
-import { World } from "./support/world.ts";
+import { openRemote } from "../../cli/forge/remote.ts";
+import { createContext } from "../../cli/platform/context.ts";
+import { FORGES, forgeTest, logIn } from "../support/forges.ts";
+import { git, makeRepository, put } from "../support/repository.ts";
+import { until, World } from "../support/world.ts";
 
 async function connect(hosted) {
   const world = new World();
@@ -217,3 +217,25 @@ forgeTest(
     assert.equal((await world.remote()).forge, undefined);
   },
 );
+
+forgeTest("gitea", "a failing job of Actions gives the end of its own log", async (hosted) => {
+  await using world = await connect(hosted);
+  const job = { "runs-on": "linux", steps: [{ run: "make" }] };
+  const head = await hosted.commitTo("a", {
+    ".gitea/workflows/ci.yml": { on: "push", jobs: { lint: job, test: job } },
+  });
+  const noise = Array.from({ length: 1000 }, (_, at) => `step ${at} of many`);
+  await hosted.runJobs(2, (name) => ({ log: [...noise, `the end of ${name}`], passes: name === "lint" }));
+  const { forge } = await world.remote();
+  const { checks } = await until("CI has failed", () => forge.ci(head).then((ci) => ci.state === "failed" && ci));
+  const failed = checks.find(({ state }) => state === "failed");
+  const log = await forge.logOf(failed);
+  assert.match(log, /\nstep 999 of many\nthe end of test$/);
+  assert(log.length <= 8000);
+
+  await hosted.call("PATCH", "", { private: true });
+  assert.equal(await forge.logOf(failed), failed.summary, "only an owner can read a private repository's log");
+  const [owners] = await hosted.server.call("GET", "orgs/builders/teams");
+  await hosted.server.call("PUT", `teams/${owners.id}/members/me`);
+  assert.equal(await forge.logOf(failed), log);
+}, { organisation: "builders" });
