@@ -67,21 +67,22 @@ async function interruptAgent(
   // A queued prompt can start the next turn before we see this one end.
   const isOver = (now: PaneObservation): boolean =>
     now.status !== "running" || now.pane.published.pasted !== pane.published.pasted;
-  let observation: PaneObservation | undefined = running;
+  // Just after a turn begins, and just after it is stopped, an agent works while its transcript shows no open turn.
+  const settle = (now: PaneObservation): Promise<PaneObservation | undefined> =>
+    observeUntil(context, now.pane, { isReached: (now) => isOver(now) || !waitsForSubAgents(now), limitMs: SETTLE_MS });
+  let observation = waitsForSubAgents(running) ? await settle(running) : running;
   for (const [index, key] of keys.entries()) {
     // With its own turn over, the key would do something else.
-    if (waitsForSubAgents(observation)) break;
+    if (!observation || isOver(observation) || waitsForSubAgents(observation)) break;
     if (!await pressKeys(context, observation, [key])) return outcome(running, false, PANE_CHANGED);
     observation = await observeUntil(context, pane, {
       isReached: (now) => isOver(now) || waitsForSubAgents(now),
       limitMs: index < keys.length - 1 ? KEY_GAP_MS : STOP_MS,
     });
-    if (!observation || isOver(observation)) break;
+    if (observation && !isOver(observation) && waitsForSubAgents(observation)) observation = await settle(observation);
   }
   if (observation && !isOver(observation) && waitsForSubAgents(observation)) {
-    // An agent that has just been stopped says for a moment that it still works.
-    observation = await observeUntil(context, pane, { isReached: isOver, limitMs: SETTLE_MS });
-    if (observation && !isOver(observation)) observation = await stopSubAgents(context, observation, isOver);
+    observation = await stopSubAgents(context, observation, isOver);
   }
   if (!observation) return outcome({ ...running, status: "killed" }, true, "its pane closed");
   if (!isOver(observation)) return outcome(observation, false, "it did not stop");
@@ -93,10 +94,10 @@ async function interruptAgent(
 
 /** An agent can be at work on a prompt for a moment before it gives any sign of that. */
 function isTurnBeginning(context: Context, { agent, status, pane }: PaneObservation): boolean {
-  return agent !== undefined && isAtRest(status) &&
-    openPrompts(context).some(({ agent_id, state, hold, after }) =>
-      agent_id === pane.record.id && state !== "unconfirmed" && hold === null && after === null
-    );
+  const prompts = agent ? openPrompts(context).filter(({ agent_id }) => agent_id === pane.record.id) : [];
+  return prompts.some(({ state, hold, after }) =>
+    hold === null && after === null && (state === "entered" || (isAtRest(status) && state !== "unconfirmed"))
+  );
 }
 
 export async function interrupt(context: Context, seen: PaneObservation): Promise<Interruption> {
