@@ -12,6 +12,8 @@ export interface Marks {
   report?: StatusReport | undefined;
   /** When the last report came, even if it has since been cleared. */
   reportedAt?: number;
+  /** The program has reported `working` at some time. */
+  hasWorked?: boolean;
   /** The program has asked for bracketed paste. */
   pasteMode?: boolean;
   /** When it last did so. */
@@ -30,11 +32,13 @@ const ANIMATION = /[\u2800-\u28ff]|\[ [!.] \]/g;
 export function scanMarks(before: Marks, output: string, at: number): { marks: Marks; rest: string } {
   const marks = { ...before };
   for (const [, pasteMode, command, body = ""] of output.matchAll(SEQUENCE)) {
-    if (command === "7501") Object.assign(marks, { report: parseReport(body, at), reportedAt: at });
-    else if (command) marks.title = body.replace(ANIMATION, "*");
+    if (command === "7501") {
+      Object.assign(marks, { report: parseReport(body, at), reportedAt: at });
+      if (marks.report?.state === "working") marks.hasWorked = true;
+    } else if (command) marks.title = body.replace(ANIMATION, "*");
     else if (pasteMode === "h") Object.assign(marks, { pasteMode: true, pasteModeAt: at });
     // A program that hands the terminal back is no longer the one that reported.
-    else Object.assign(marks, { pasteMode: false, hasLeftPasteMode: true, report: undefined });
+    else Object.assign(marks, { pasteMode: false, hasLeftPasteMode: true, report: undefined, hasWorked: false });
   }
   return { marks, rest: UNFINISHED.exec(output.slice(-1024))?.[0] ?? "" };
 }

@@ -21,6 +21,12 @@ Deno.test("scanMarks forgets a report that is cleared, or whose program hands th
   }
 });
 
+Deno.test("scanMarks remembers that a program has worked, until it hands the terminal back", () => {
+  const { marks } = scanMarks({}, report("state=working") + report("state=idle"), 0);
+  assert.equal(marks.hasWorked, true);
+  assert.equal(scanMarks(marks, "\x1b[?2004l", 0).marks.hasWorked, false);
+});
+
 Deno.test("scanMarks gives the same marks wherever the output is cut", () => {
   const piece = fc.constantFrom(
     report("state=working"),

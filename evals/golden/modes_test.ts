@@ -42,6 +42,13 @@ golden("--plan holds across restores, with or without a turn", async (stage, age
   for (const { pane } of panes) assert.match(await shown(stage, pane), PLAN[agent]);
 }, ["codex"]);
 
+golden("--plan holds with an MCP server that is slow to start", async (stage, agent) => {
+  const server = '\n[mcp_servers.slow]\ncommand = "sleep"\nargs = ["4"]\n';
+  Deno.writeTextFileSync(`${stage.home}/.codex/config.toml`, server, { append: true });
+  const [{ pane }] = await stage.open("1x1", agent, "--plan");
+  assert.match(await shown(stage, pane), /Plan mode/);
+}, ["codex"]);
+
 golden("a plan mode that was chosen by a key is saved and restored", async (stage, agent) => {
   const [{ pane, command }] = await stage.open("1x1", agent);
   await cycleTo(stage, pane, PLAN[agent], agent === "opencode" ? "Tab" : "BTab");

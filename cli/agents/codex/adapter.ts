@@ -8,6 +8,9 @@ import { codexFolder, readTurns } from "./rollouts.ts";
 import { readBox, readMode, SCREEN_RULES } from "./screen.ts";
 import { conversationsSince, countWorkingSubAgents, folderOfThread, openThreads, subAgentEndedAt } from "./threads.ts";
 
+/** The time from its first report to the spinner in its title. */
+const SPINNER_GAP_MS = 400;
+
 const ACTIVITIES: Readonly<Record<string, Signal["activity"]>> = {
   idle: "ready",
   done: "ready",
@@ -38,10 +41,14 @@ function providerArgs(args: readonly string[]): string[] {
   );
 }
 
-function signalOf({ marks: { report } }: Probe): Signal | undefined {
+function signalOf({ marks: { report, title, hasWorked }, now }: Probe): Signal | undefined {
   const activity = report && ACTIVITIES[report.state];
   if (!report || !activity) return undefined;
   const source = `its OSC 7501 report says ${report.state}`;
+  // It says `idle` while it starts its MCP servers, and refuses `/plan` and other commands until they are up.
+  if (report.state === "idle" && !hasWorked && (title?.startsWith("* ") || now - report.at < SPINNER_GAP_MS)) {
+    return { activity: "starting", source: `${source}, but it is still starting its MCP servers` };
+  }
   return activity === "blocked" ? { activity, source, reason: blockedReason(report) } : { activity, source };
 }
 
