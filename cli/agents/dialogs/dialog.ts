@@ -15,6 +15,8 @@ export interface Dialog extends Omit<InputRequest, "id" | "options" | "takes_tex
   choices: Choice[];
   /** The same for as long as the question is, wherever the cursor goes. */
   fingerprint: string;
+  /** Its next frame is likely to show more of what it asks. */
+  isHalfDrawn?: boolean;
   /** The tool call that it is about. */
   callId?: string | undefined;
   /** The id of the option that has the cursor. */
@@ -50,6 +52,8 @@ export interface Dialogs {
   isStart(line: string, above: string | undefined): boolean;
   /** Its own note that it has left lines out. */
   hiddenLines: RegExp;
+  /** Matches its screen while it has drawn a dialog but not yet what that is about. */
+  halfDrawn?: RegExp;
   /** In a permission dialog, its question is above the command and not below it. */
   asksFirst?: boolean;
   /** Tool calls that have no result yet, those of sub-agents included. */

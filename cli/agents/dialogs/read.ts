@@ -129,6 +129,7 @@ function readPermission(dialogs: Dialogs, look: DialogLook, view: DialogView): D
     takes_reason: true,
     // One call can raise several dialogs in turn.
     fingerprint: `${calls.map(({ id }) => id)} ${call ? squeezed(question) : screenFingerprint(body)}`,
+    isHalfDrawn: dialogs.halfDrawn?.test(look.probe.screen.lines.slice(look.probe.screen.top).join("\n")) ?? false,
     callId: call?.id,
     cursor,
     isTyping: false,

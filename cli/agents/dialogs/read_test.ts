@@ -41,6 +41,11 @@ for (
   });
 }
 
+Deno.test("a dialog whose command is not drawn yet is told from one that is whole", async () => {
+  assert.equal((await read("gemini", "half-drawn-40")).isHalfDrawn, true);
+  assert.equal((await read("gemini", "edit-permission-45")).isHalfDrawn, false);
+});
+
 Deno.test("a list with no numbers, and the refusal first, is answered with the cursor", async () => {
   const { choices } = await read("claude", "permission-unnumbered-45");
   assert.deepEqual(choices.map(({ id, effect, steps }) => [id, effect, steps]), [

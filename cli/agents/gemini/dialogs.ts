@@ -9,6 +9,7 @@ const callEntryOf = callEntryParser<Entry>(eventOf, toolEventsOf);
 export const dialogs: Dialogs = {
   isStart: (line) => /^ ?╭/.test(line),
   hiddenLines: /\.\.\. (\w+ )?\d+ (lines? )?hi/,
+  halfDrawn: /╭─+╮ │\n│ ╰/,
   openCalls(probe, conversation) {
     const own = conversation && chatOf(probe, conversation);
     if (!own) return [];

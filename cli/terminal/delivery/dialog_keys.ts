@@ -47,7 +47,7 @@ export function lockDialog({ state, signal }: Context, { record }: Pane): Promis
 }
 
 export async function markAnswered({ tmux }: Context, pane: Pane): Promise<void> {
-  await tmux.run([onPane(pane, [setPaneOption(pane.id, ANSWERED, newId(10))])]);
+  await tmux.run([onPane(pane, [setPaneOption(pane.id, ANSWERED, `${Date.now()} ${newId(10)}`)])]);
 }
 
 export function hasMovedOn(first: PaneObservation, { status, since }: PaneObservation): boolean {

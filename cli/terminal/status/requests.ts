@@ -15,7 +15,7 @@ import type { LiveAgent } from "./conversations.ts";
 import type { PaneObservation } from "./observation.ts";
 import { observeUntil } from "./until.ts";
 
-/** A pane option that changes with each answer, so that no request's id outlives one. */
+/** A pane option that starts with the time of the last answer. It changes with each, so no request's id outlives one. */
 export const ANSWERED = "@ag_answered";
 /** Codex reports a dialog at once, but draws it only a second or so after the last key. */
 export const DRAWN_BY_MS = 2500;
@@ -38,6 +38,8 @@ export interface OpenDialog {
   observation: PaneObservation;
   dialog: Dialog;
   request: InputRequest;
+  /** When it can first have been drawn. An agent that goes from one dialog to the next keeps its status. */
+  since: number;
   /** The screen, to tell when it changes. */
   shown: string;
   cursorColumn: number;
@@ -108,7 +110,8 @@ export async function openDialogOf(context: Context, observation: PaneObservatio
     takes_text: textSteps !== undefined,
     takes_reason,
   };
-  return { observation, dialog, request, shown: row.capture, cursorColumn: Number(row.column), readsLines };
+  const since = Math.max(observation.since, Number(row.answered.split(" ")[0]) || 0);
+  return { observation, dialog, request, since, shown: row.capture, cursorColumn: Number(row.column), readsLines };
 }
 
 export async function rereadDialog(context: Context, pane: Pane): Promise<OpenDialog | undefined> {
@@ -117,8 +120,11 @@ export async function rereadDialog(context: Context, pane: Pane): Promise<OpenDi
 }
 
 /** An agent can signal that it waits before it has drawn its dialog or recorded its tool call. */
-function isIncomplete({ observation: { agent, since }, request: { kind, source, options } }: OpenDialog): boolean {
-  const isMissingParts = options.length < 2 || (kind !== "other" && (source === "screen" || agent?.probe.box));
+function isIncomplete(
+  { observation: { agent }, since, dialog, request: { kind, source, options } }: OpenDialog,
+): boolean {
+  const isMissingParts = dialog.isHalfDrawn || options.length < 2 ||
+    (kind !== "other" && (source === "screen" || agent?.probe.box));
   return Boolean(agent && isMissingParts) && Date.now() - since < DRAWN_BY_MS;
 }
 
