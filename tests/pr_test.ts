@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { readText } from "../cli/platform/files.ts";
 import { prepare } from "./support/dispatch.ts";
-import { script } from "./support/programs.ts";
-import { commit, editLine, finished, git, makeRepository, put, putHook } from "./support/repository.ts";
+import { onlyOnPath, script } from "./support/programs.ts";
+import { commit, editLine, finished, git, makeRepository, put, putHook, start } from "./support/repository.ts";
 import { World } from "./support/world.ts";
 
 /** A world whose remote is a folder, and so on no forge. */
@@ -104,3 +104,27 @@ for (const flags of [["--pr"], ["--merge", "--push"]]) {
     assert.match(await git(world, bare, "log", "--all", "--format=%s"), /^Fixes #4, fixes issue #5$/m);
   });
 }
+
+Deno.test("doctor says what is in the way of a pull request, with no call to the remote", async () => {
+  await using world = await withPlainRemote();
+  const options = onlyOnPath(world, "git", "tmux");
+  async function findingFor(url) {
+    await git(world, world.project, "remote", "set-url", "origin", url);
+    return (await world.attempt(["doctor"], options)).checks.find(({ name }) => name === "forge").detail;
+  }
+  assert.match(await findingFor(world.bare), /on no forge/);
+  assert.match(await findingFor("git@github.com:acme/project.git"), /`gh` is not on PATH/);
+  assert.match(await findingFor("https://me:hunter2@forge.example/a/b"), /^the URL of origin holds a password/);
+});
+
+Deno.test("pr hands a problem to the agent, and leaves a dispatch's work to it", async () => {
+  await using world = await withPlainRemote();
+  put((await start(world, "work")).worktree, { "new.txt": "" });
+  const { error, sent_back } = await world.attempt(["pr", "work", "--check", "echo wombat; false", "--send-back"]);
+  assert.equal(error.code, "check_failed");
+  await world.untilScreen(sent_back.pane, /wombat/);
+
+  await world.json(["task", "add", "One"]);
+  await world.json(["dispatch", "--agents", "touch one", "--headless", "--pr"]);
+  assert.equal((await world.attempt(["pr", "T1"])).error.code, "still_dispatched");
+});

@@ -6,7 +6,7 @@ import { Machine, WITH_SSHD } from "../support/hosts.ts";
 import { script } from "../support/programs.ts";
 import { commit, finished, git, makeRepository, put } from "../support/repository.ts";
 import { Terminal } from "../support/terminal.ts";
-import { until, World } from "../support/world.ts";
+import { BIN, until, World } from "../support/world.ts";
 
 async function withAgent(hosted, ...flags) {
   const world = new World();
@@ -169,3 +169,26 @@ forgeTest("github", "with nobody there, no program is asked for a password", asy
   assert.equal(error.code, "forge_logged_out");
   assert.throws(() => Deno.statSync(`${world.root}/asked`), Deno.errors.NotFound);
 });
+
+forgeTest(
+  "github",
+  "pr that is killed as the forge takes a change, or is run twice at once, opens one",
+  async (hosted) => {
+    await using world = await withAgent(hosted);
+    const answer = hosted.answer;
+    for (const point of [/^POST .*receive-pack$/, /^POST .*pulls$/]) {
+      const { child, finished } = world.spawn(BIN, ["pr", "feat/login"]);
+      hosted.answer = async (request) => {
+        const answered = await answer.call(hosted, request);
+        if (point.test(`${request.method} ${request.url}`)) child.kill("SIGKILL"), await child.status;
+        return answered;
+      };
+      assert.equal((await finished).code, 137);
+    }
+    hosted.answer = answer;
+    await commit(world, world.agent.worktree, { "more.txt": "" });
+    const both = await Promise.all([1, 2].map(() => world.json(["pr", "feat/login"])));
+    assert.deepEqual(both.map(({ pushed }) => pushed).sort(), [false, true]);
+    assert.equal(hosted.requests.filter((line) => /^POST .*pulls$/.test(line)).length, 1);
+  },
+);
