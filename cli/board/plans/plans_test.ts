@@ -148,6 +148,26 @@ Deno.test("priorities are kept, and Task Master's tag is the current one unless 
 const item = (id, title) => `- [ ] ${id} ${title}\n  - How\n`;
 const lines = (count, line) => Array.from({ length: count }, (_, at) => line(at + 1)).join("\n");
 
+const STORIES = lines(
+  3,
+  (n) => `## Phase ${n}: US${n}\n- [ ] T00${n} Step\n\n**Checkpoint**: after this, US3 can begin`,
+);
+
+Deno.test("what Spec Kit's prose says of the order of stories is kept, and nothing else is made of it", async () => {
+  using project = openProject();
+  const orders = {
+    "- **US2 (P2)**: Can start after US1. No dependency on US3": ["", "T1", ""],
+    "- **US1**: a prerequisite for US2 and US3": ["", "T1", "T1"],
+    "- US1: stands alone; US3 depends on US2, but can be tested without US1": ["", "", "T2"],
+    "- User Story 3: independent of US1 - may integrate with US2 after it": ["", "", ""],
+    "- T003 blocks T001": ["T3", "", ""],
+  };
+  for (const [line, expected] of Object.entries(orders)) {
+    const { tasks } = await project.take(`${STORIES}\n## Dependencies\n${line}`, { dry_run: true });
+    assert.deepEqual(tasks.map(({ depends_on }) => depends_on.join()), expected, line);
+  }
+});
+
 const SHAPES = {
   // Tests that must fail would pass no check by themselves.
   "## Phase 3.1: Tests First (TDD)\n- [ ] T001 Test\n## Phase 3.2: Core\n- [ ] T002 Code\n## Phase 3.3: Docs\n- [ ] T003 Write":

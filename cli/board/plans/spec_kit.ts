@@ -19,6 +19,7 @@ const STORY = /\b(?:user story |US ?)(\d+)/i;
 const REFERENCE = /\b(?:user stor(?:y|ies) |US ?)(\d+)|\b(phase \d+(?:\.\d+)*)|\b(T\d{3,5})\b/gi;
 const WAITS =
   /\b(?:depends?|dependent|dependenc(?:y|ies)|after|requires?|needs|builds on|extends|blocked by|prerequisites?)\b/i;
+const BLOCKS = /\b(?:blocks?|(?:prerequisite|dependency) (?:for|of))\b/i;
 const NEED_NOT = /\b(?:no|not|none|may|independent(?:ly)?|parallel)\b/i;
 
 function storyOf({ prefix, title, steps }: MarkdownGroup): string | undefined {
@@ -63,6 +64,23 @@ function layersOf(groups: readonly MarkdownGroup[]): MarkdownGroup[][] {
   return layers;
 }
 
+/** What a line says of the order, as pairs of words: for what waits, and for what it waits for. */
+function orderIn(text: string): [later: string, first: string][] {
+  const subject = text.split(":", 1)[0] ?? "";
+  return text.split(/[;.] | [-–—] |, (?:but|and can|can) /).flatMap((part): [string, string][] => {
+    const [waits, blocks] = [part.search(WAITS), part.search(BLOCKS)];
+    const at = waits >= 0 && (blocks < 0 || waits < blocks) ? waits : blocks;
+    const [before, rest] = [part.slice(0, at), part.slice(at).split(NEED_NOT, 1)[0] ?? ""];
+    if (at < 0) {
+      const steps = /\b(or|sequentially)\b/i.test(part) ? [] : part.split(/→|-+>/);
+      return steps.slice(1).map((step, at) => [step, steps[at] ?? ""]);
+    }
+    if (NEED_NOT.test(before)) return [];
+    const who = before.search(REFERENCE) >= 0 || !text.includes(":") ? before : subject;
+    return [at === blocks ? [rest, who] : [who, rest.split(BLOCKS, 1)[0] ?? ""]];
+  });
+}
+
 /** Reads "US2: depends on US1" and "US1 → US2" under Dependencies, and "Depends on: US1" within a phase. */
 function linkProse(groups: readonly MarkdownGroup[], { headings }: Outline, warnings: Warnings): void {
   const named = Map.groupBy(
@@ -74,34 +92,22 @@ function linkProse(groups: readonly MarkdownGroup[], { headings }: Outline, warn
   const namedIn = (text: string): MarkdownGroup[] =>
     [...text.matchAll(REFERENCE)].flatMap((match) => named.get(match.slice(1).find(Boolean)?.toLowerCase()) ?? [])
       .map(({ group }) => group);
-  const awaitedIn = (text: string): MarkdownGroup[] =>
-    text.split(/[;.] | [-–—] |, (?:but|and can|can) /).flatMap((part) => {
-      const at = part.search(WAITS);
-      const rest = part.slice(at);
-      return at < 0 || NEED_NOT.test(part.slice(0, at))
-        ? []
-        : namedIn(rest.split(NEED_NOT, 1)[0]?.split(/\bblocks\b/i, 1)[0] ?? "");
-    });
-  function linkAll(later: readonly MarkdownGroup[], first: readonly MarkdownGroup[], line?: number): void {
-    const pairs = [...new Set(later)].flatMap((group) => [...new Set(first)].map((other) => link(group, other)));
-    if (pairs.includes(false) && line) warnings.add("This goes against the order of the plan, which is kept.", line);
-  }
 
-  for (const group of groups) {
-    for (const text of [group.title, ...group.details.split("\n")]) linkAll([group], awaitedIn(text));
+  for (const [at, group] of groups.entries()) {
+    const own = [group.title, ...group.details.split("\n")].flatMap(orderIn).filter(([later]) =>
+      later.search(REFERENCE) < 0 || namedIn(later).includes(group)
+    );
+    // A checkpoint's "after this, US2 can begin" names what follows.
+    for (const first of own.flatMap(([, first]) => namedIn(first))) if (groups.indexOf(first) < at) link(group, first);
   }
   let level = Infinity;
   for (const heading of headings) {
     if (heading.level <= level) level = /dependenc|execution order/i.test(heading.name) ? heading.level : Infinity;
     for (const { text, number } of level === Infinity ? [] : heading.prose) {
-      const at = text.search(WAITS);
-      const parts = text.split(/→|-+>/);
-      if (at >= 0) linkAll(namedIn(text.slice(0, at).split(/:/, 1)[0] ?? ""), awaitedIn(text), number);
-      else if (/\bblocks?\b/.test(text)) {
-        linkAll(...text.split(/\bblocks?\b/, 2).reverse().map(namedIn) as [[], []], number);
-      } else if (!/\b(or|sequentially)\b/i.test(text)) {
-        for (const [at, part] of parts.slice(1).entries()) linkAll(namedIn(part), namedIn(parts[at] ?? ""), number);
-      }
+      const linked = orderIn(text).flatMap(([later, first]) =>
+        namedIn(later).flatMap((group) => namedIn(first).map((other) => link(group, other)))
+      );
+      if (linked.includes(false)) warnings.add("This goes against the order of the plan, which is kept.", number);
     }
   }
 }
