@@ -14,7 +14,8 @@ export default defineOperation({
   effect: "write",
   details:
     "Each ready task gets a fresh worktree and an agent. When its turn ends the check runs, and a failure or a conflict goes " +
-    "back to the agent. The exit code is 1 if any task is blocked. If it is interrupted, the agents work on, and running it again carries on.",
+    "back to the agent. The exit code is 1 if any task is blocked. If it is interrupted, the agents work on, and running it again carries on. " +
+    "With --goal, a planner proposes the tasks first, and the exit code is also 1 unless it finds the goal met at the end.",
   input: INPUT,
   needsCleanUp: true,
   commandLine: {

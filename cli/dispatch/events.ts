@@ -23,6 +23,7 @@ export type RunEvent =
   | { kind: "memory_short" }
   /** A step of the planner's. */
   | { kind: "goal"; text: string; isTrouble: boolean }
+  | { kind: "planner_spent"; durationMs: number }
   | ({ kind: "remote_away" } & Pick<Outage, "fault" | "error" | "until">)
   | { kind: "remote_back" }
   | { kind: "base_pushed"; branch: string; commit: string }

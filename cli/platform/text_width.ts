@@ -21,3 +21,8 @@ export function cutToWidth(text: string, width: number): string {
   }
   return kept;
 }
+
+/** Breaks a text at spaces. A word that is longer than a line keeps one of its own. */
+export function wrapped(text: string, length: number): string[] {
+  return text.match(new RegExp(`\\S.{0,${length - 1}}(?=\\s|$)|\\S+`, "g")) ?? [""];
+}

@@ -1,4 +1,4 @@
-// The conversations that dispatches have had for tasks: those of workers, with a pane or with none, and of reviewers.
+// The conversations that dispatches have had for tasks: those of workers, with a pane or with none, of reviewers and of planners.
 import { loggedConversations } from "../memory/conversations.ts";
 import type { Context } from "../platform/context.ts";
 import { projectKeyOf } from "../platform/git/repository.ts";
@@ -57,4 +57,15 @@ export function conversationsByTask(
       conversations,
     }));
   });
+}
+
+/** A row for the planner of a dispatch's goal, if it has been counted. */
+export function plannerConversations({ store }: Context, dispatch: string): AgentConversations[] {
+  const conversations = store.all<{ id: string; adapter: string; place: string }>(
+    "SELECT conversation AS id, adapter, place FROM dispatch_spending WHERE dispatch = ? AND task = 'planner'",
+    dispatch,
+  ).map((row) => ({ ...row, place: JSON.parse(row.place) }));
+  return Array.from(Map.groupBy(conversations, ({ adapter }) => adapter), ([agent, conversations]) => (
+    { id: "planner", pane: null, grid: GROUP, label: "Planner", agent, conversations }
+  ));
 }

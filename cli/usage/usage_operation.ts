@@ -10,7 +10,7 @@ import { NO_GRID, paneOfTask, type Selection, selectShown, splitTarget } from ".
 import { observeGrids } from "../terminal/status/observe.ts";
 import { type AgentConversations, conversationsByAgent } from "./agent_conversations.ts";
 import { type Figures, figuresOf, readCosts, type Reading } from "./figures.ts";
-import { conversationsByTask, latestDispatch } from "./task_conversations.ts";
+import { conversationsByTask, latestDispatch, plannerConversations } from "./task_conversations.ts";
 
 interface AgentUsage extends Figures {
   id: string;
@@ -70,6 +70,7 @@ async function select(context: Context, input: Selection): Promise<AgentConversa
     : [];
   return [
     ...inPanes,
+    ...(dispatch ? plannerConversations(context, dispatch.id) : []),
     ...ofTasks.flatMap((row) => {
       const conversations = row.conversations.filter(({ id }) => !counted.has(id));
       return conversations.length > 0 || row.conversations.length === 0 ? { ...row, conversations } : [];

@@ -56,4 +56,5 @@ golden("the planner's tokens count against the budget, and its login is looked a
   assert.equal((await stage.attempt([...args, `ANTHROPIC_API_KEY= ${agent}`])).error.code, "logged_out");
   const { stopped, report } = await stage.json([...args, agent, "--max-tokens", "1"]);
   assert.deepEqual([stopped, report.goal.state, report.tasks[0].attempts], ["max_tokens", "unknown", 0]);
+  assert.match((await stage.run(["usage"])).stdout, /Planner/);
 }, ["claude"]);

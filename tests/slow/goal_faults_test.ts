@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { statOf } from "../../cli/platform/files.ts";
 import { report, states, untilOver, worktreesOf } from "../support/dispatch.ts";
 import { linesOf } from "../support/dispatched.ts";
-import { asked, GOAL, MET, prepare, task, waitingFor } from "../support/goal.ts";
+import { asked, GOAL, MET, prepare, question, task, waitingFor } from "../support/goal.ts";
 import { script } from "../support/programs.ts";
+import { addRemote } from "../support/remote.ts";
 import { put } from "../support/repository.ts";
 import { Terminal } from "../support/terminal.ts";
 import { BIN, until, World } from "../support/world.ts";
@@ -140,4 +141,19 @@ Deno.test("at a terminal the plan is shown and edited, and an edit that is inval
     "Do a done",
     "Do word-mine done",
   ]);
+  assert.match(question(world, 2), /removed or reworded these.*\n- Do b\n/);
 });
+
+for (const flags of [["--pr"], ["--merge", "--branch", "tea", "--pr"]]) {
+  Deno.test(`with ${flags.join(" ")}, the work that is pushed is compared, and the added round is pushed too`, async () => {
+    await using world = new World();
+    const missing = { met: false, unmet: ["No milk."], tasks: [task("milk")] };
+    await prepare(world, [{ tasks: [task("a"), task("b", ["b"], ["a"])] }, missing, MET]);
+    const remote = await addRemote(world);
+    const { goal } = (await world.json([...GOAL, "--yes", ...flags])).report;
+    assert.equal(goal.state, "met");
+    assert.deepEqual(linesOf(world, "saw-3").filter((name) => /^T/.test(name)), ["T1", "T2", "T3"]);
+    const pushed = await Promise.all((await remote.branches()).map(remote.filesOf));
+    assert(pushed.flat().includes("T3"), JSON.stringify(await report(world)));
+  });
+}

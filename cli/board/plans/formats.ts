@@ -7,7 +7,7 @@ import { type Line, readLines } from "../checklist_lines.ts";
 import { Warnings } from "../source.ts";
 import { readBeads } from "./beads.ts";
 import { readKiro, REQUIREMENTS } from "./kiro.ts";
-import { type Entry, NUMBERED, readOutline } from "./markdown.ts";
+import { clausesOf, type Entry, NUMBERED, readOutline } from "./markdown.ts";
 import { readOpenSpec } from "./openspec.ts";
 import type { Format, Plan } from "./plan.ts";
 import { readRalph } from "./ralph.ts";
@@ -48,6 +48,8 @@ function formatOfContent(lines: readonly Line[]): MarkdownFormat | undefined {
       kind === "code" ? text.includes('"waves"') : kind === "item" && /\]\\?\* \d/.test(text)
     );
   if (isKiro) return "kiro";
+  // Numbers that items use to say what they wait for are a checklist's, whose writer means no other order.
+  if (entries.flatMap(clausesOf).some(({ list }) => /^\W*\d/.test(list))) return undefined;
   const isUnderItsNumber = ({ id, headings }: Entry): boolean =>
     id.includes(".") && headings.some(({ name }) => /^\W*(\d+)/.exec(name)?.[1] === id.split(".", 1)[0]);
   if (most(entries, isUnderItsNumber)) return "openspec";

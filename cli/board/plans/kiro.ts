@@ -20,7 +20,7 @@ import { chain, isOpen, type Plan } from "./plan.ts";
 /** Kiro marks the item that it is at with `-`, and those that are queued with `~`. */
 const KIRO: Dialect = { ...NUMBERED, begun: "-~" };
 
-export const REQUIREMENTS = /^\W*_?(?:validates: )?requirements?\W* \d/im;
+export const REQUIREMENTS = /^ *\S* *(?:[_*]+(?:validates: )?requirements?\W* \d|requirements: \d+\.\d)/im;
 
 /** An item and its parts, which its numbers tell, however they are indented. */
 function familiesOf(entries: readonly Entry[]): Entry[][] {

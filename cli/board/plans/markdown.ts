@@ -1,7 +1,7 @@
 // The steps of a plan in Markdown, and the groups that Spec Kit, Kiro and OpenSpec all make of them.
 import { refusal } from "../../platform/errors.ts";
 import { type Line, STRAY_BOX } from "../checklist_lines.ts";
-import { clauseOfLine, clausesInTitle } from "../dependencies.ts";
+import { type Clause, clauseOfLine, clausesInTitle } from "../dependencies.ts";
 import type { Warnings } from "../source.ts";
 import { type Group, link, type Step } from "./plan.ts";
 
@@ -237,24 +237,22 @@ export function withChecksFolded(layers: readonly MarkdownGroup[][]): MarkdownGr
   return folded;
 }
 
+export function clausesOf({ title, details, line }: Entry): Clause[] {
+  return [...clausesInTitle(title, line), ...details.split("\n").flatMap((text) => clauseOfLine(text, line) ?? [])];
+}
+
 /** Adds what the steps themselves say that they wait for, where that lies in another group. */
 export function linkStated(groups: readonly MarkdownGroup[], { id }: Dialect, warnings: Warnings): void {
   const places = new Map(groups.flatMap(({ steps }, at) => steps.map((step) => [step.id.toLowerCase(), at])));
   const reference = new RegExp(String.raw`\b(${id})\b(?: ?(?:[-–—]|\.\.|to|through) ?(${id})\b)?`, "gi");
   for (const group of groups) {
-    for (const { title, details, line } of group.steps) {
-      const clauses = [
-        ...clausesInTitle(title, line),
-        ...details.split("\n").flatMap((text) => clauseOfLine(text, line) ?? []),
-      ];
-      for (const { list, isReversed, text } of clauses) {
-        const others = [...list.matchAll(reference)].flatMap(([, first = "", last = first]) => {
-          const [from, to] = [first, last].map((name) => places.get(name.toLowerCase()));
-          return from === undefined ? [] : groups.slice(from, (to ?? from) + 1);
-        });
-        if (others.every((other) => isReversed ? link(other, group) : link(group, other))) continue;
-        warnings.add(`"${text.slice(0, 100)}" goes against the order of the plan, which is kept.`, line);
-      }
+    for (const { list, isReversed, text, line } of group.steps.flatMap(clausesOf)) {
+      const others = [...list.matchAll(reference)].flatMap(([, first = "", last = first]) => {
+        const [from, to] = [first, last].map((name) => places.get(name.toLowerCase()));
+        return from === undefined ? [] : groups.slice(from, (to ?? from) + 1);
+      });
+      if (others.every((other) => isReversed ? link(other, group) : link(group, other))) continue;
+      warnings.add(`"${text.slice(0, 100)}" goes against the order of the plan, which is kept.`, line);
     }
   }
 }

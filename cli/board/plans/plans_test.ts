@@ -217,6 +217,18 @@ Deno.test("a plan with no ids is told by the files beside it, and --format overr
   assert.equal((await project.take(OPENSPEC, { format: "checklist" })).added, 6);
 });
 
+Deno.test("a checklist that only has numbers, or says itself what waits, stays a checklist", async () => {
+  using project = openProject();
+  for (
+    const text of [
+      "- [ ] T001 A\n- [ ] T002 B",
+      "- [ ] 1. A\n- [ ] 2. B",
+      "1. [ ] A\n   Requirements: 2 GB\n2. [ ] B",
+      "## 1. A\n- [ ] 1.1 a\n- [ ] 1.2 b\n- [ ] 1.3 c (after 1.1)",
+    ]
+  ) assert.equal((await project.take(text)).format, "checklist", text);
+});
+
 Deno.test("a plan that is on the board as a checklist is not added again, and is put in order", async () => {
   using project = openProject();
   const files = { "tasks.md": "## 1. A\n- [ ] 1.1 a\n- [x] 1.2 b\n- [ ] 1.3 c" };

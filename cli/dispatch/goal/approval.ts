@@ -1,5 +1,5 @@
 // Shows the plan to the person at the terminal, who may edit it. Each edit is stored at once, valid or not.
-import { select } from "@clack/prompts";
+import { type Option, select } from "@clack/prompts";
 import { stringify } from "yaml";
 import type { Context } from "../../platform/context.ts";
 import { messageOf } from "../../platform/errors.ts";
@@ -12,13 +12,12 @@ import { shellQuote } from "../../platform/shell.ts";
 import { warningOf } from "../../platform/view.ts";
 import type { FullScope } from "../steps/scope.ts";
 import { type Goal, storeGoal } from "./goals.ts";
-import { inOrder } from "./overlaps.ts";
 import { type Proposal, proposalOf } from "./proposal.ts";
 import { presentProposal } from "./views.ts";
 
-const HEADER = `# Change, add or remove tasks, then save and quit. You see the plan again before anything runs.
-# Each task needs an id, a title, acceptance criteria and its files. Tasks that share a file do not run at once.
-
+const HEADER = `# Change, add or remove tasks, then save and quit. Nothing runs before you have
+# seen the plan again. Each task needs an id, a title, acceptance criteria and
+# its files. Tasks that share a file do not run at once.
 `;
 
 export type Decision = "run" | "merge" | "later" | "discard";
@@ -35,10 +34,15 @@ async function edited(context: Context, text: string): Promise<{ text: string; c
   return { text: readSmallFile(path) ?? text, code };
 }
 
-/** Also says why an edit was not taken. */
-async function edit(context: Context, goal: Goal): Promise<{ goal: Goal; problem?: string }> {
+interface Edited {
+  goal: Goal;
+  /** Why the edit was not taken. */
+  problem?: string | undefined;
+}
+
+async function edit(context: Context, goal: Goal): Promise<Edited> {
   const { tasks, note } = goal.proposal as Proposal;
-  const before = goal.draft ?? HEADER + stringify({ tasks }, { lineWidth: 100 }).replace(/\n(?= {2}- id:)/g, "\n\n");
+  const before = goal.draft ?? HEADER + stringify({ tasks }, { lineWidth: 76 }).replace(/\n(?= {2}- id:)/g, "\n\n");
   const { text, code } = await edited(context, before);
   const kept = text === before ? goal : { ...goal, draft: text };
   if (code !== 0) return { goal: kept, problem: `The editor exited with code ${code}. $VISUAL or $EDITOR names it.` };
@@ -50,40 +54,37 @@ async function edit(context: Context, goal: Goal): Promise<{ goal: Goal; problem
   }
 }
 
-export async function askUser({ context, board, run, means }: FullScope, stored: Goal): Promise<Decision> {
-  const { settings } = run;
-  let goal = stored;
-  for (let problem: string | undefined;;) {
-    const proposal = goal.proposal as Proposal;
-    const mayMerge = !settings.merges && !settings.remote && means.origin.base !== null;
-    const waits = inOrder(proposal.tasks).some(({ depends_on, shares }) => depends_on.length + shares.length > 0);
-    await context.show?.(problem ? warningOf(problem) : presentProposal(proposal));
-    const isDraft = goal.draft !== undefined;
-    const choice = await select<Decision | "edit" | "undo">({
-      message: isDraft ? "Your edit is kept, but cannot be run as it is." : "Run this plan?",
+type Choice = Decision | "edit" | "undo";
+
+function optionsFor({ run: { settings }, means: { origin } }: FullScope, { draft }: Goal): Option<Choice>[] {
+  const endings: Option<Choice>[] = [
+    { value: "later", label: "Not now", hint: "`agentgrid dispatch resume` shows it again" },
+    { value: "discard", label: "Discard it" },
+  ];
+  if (draft !== undefined) {
+    return [{ value: "edit", label: "Go on editing" }, { value: "undo", label: "Drop the edit" }, ...endings];
+  }
+  const runs: Option<Choice>[] = settings.merges || settings.remote || origin.base === null
+    ? [{ value: "run", label: "Run it" }]
+    : [
+      { value: "run", label: "Run it", hint: "each finished task waits for you to merge it" },
+      { value: "merge", label: `Run it, and merge what passes into ${origin.base}` },
+    ];
+  return [...runs, { value: "edit", label: "Edit it" }, ...endings];
+}
+
+export async function askUser(scope: FullScope, stored: Goal): Promise<Decision> {
+  const { context, board, run } = scope;
+  for (let { goal, problem }: Edited = { goal: stored };;) {
+    await context.show?.(problem ? warningOf(problem) : presentProposal(goal.proposal as Proposal));
+    const choice = await select({
+      message: goal.draft === undefined ? "Run this plan?" : "Your edit is kept, but cannot be run as it is.",
+      options: optionsFor(scope, goal),
       signal: context.signal,
-      options: [
-        ...isDraft ? [{ value: "edit", label: "Go on editing" }, { value: "undo", label: "Drop the edit" }] as const : [
-          {
-            value: "run",
-            label: "Run it",
-            ...(mayMerge &&
-              { hint: `finished tasks wait for you to merge them${waits ? ", and so do those after them" : ""}` }),
-          },
-          ...mayMerge
-            ? [{ value: "merge", label: `Run it, and merge what passes into ${means.origin.base}` }] as const
-            : [],
-          { value: "edit", label: "Edit it" },
-        ] as const,
-        { value: "later", label: "Not now", hint: "`agentgrid dispatch resume` shows it again" },
-        { value: "discard", label: "Discard it" },
-      ],
     });
     if (typeof choice === "symbol") return "later";
     if (choice !== "edit" && choice !== "undo") return choice;
-    ({ goal, problem } = choice === "edit"
-      ? await edit(context, goal)
-      : { goal: { ...goal, draft: undefined }, problem: undefined });
+    ({ goal, problem } = choice === "edit" ? await edit(context, goal) : { goal: { ...goal, draft: undefined } });
     storeGoal(board.store, run.id, goal);
     context.signal.throwIfAborted();
   }

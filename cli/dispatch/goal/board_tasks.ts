@@ -54,19 +54,24 @@ export function heldUp(board: Board, goal: Goal): NonNullable<Goal["apart"]> {
     const needs = needsOf(board, id).filter((need) => !apart.some(([task, first]) => task === id && first === need));
     if (state === "blocked" || (state === "todo" && needs.some((need) => stuck.has(need)))) stuck.add(id);
   }
-  return apart.filter(([task, first]) => stuck.has(first) && !stuck.has(task));
+  return apart.filter(([task, first]) =>
+    stuck.has(first) && !stuck.has(task) && findItem(board, task)?.state === "todo"
+  );
 }
 
-/** Lets those go first. The other of each pair then waits for it, if it has not been begun. */
+/** Lets those go first: the other of each pair then waits for it instead. */
 export function release(board: Board, goal: Goal): Goal {
   const freed = heldUp(board, goal);
-  for (const [task, first] of freed.filter(([task]) => findItem(board, task))) {
+  for (const [task, first] of freed) {
     setNeeds(board, task, needsOf(board, task).filter((need) => need !== first));
   }
-  for (const [task, first] of freed.filter(([task]) => findItem(board, task)?.state === "todo")) {
+  const apart = goal.apart?.filter((pair) => !freed.includes(pair)) ?? [];
+  for (const [task, first] of freed) {
     const earlier = new Set([task]);
     for (const id of earlier) for (const need of needsOf(board, id)) earlier.add(need);
-    if (!earlier.has(first)) setNeeds(board, first, [...needsOf(board, first), task]);
+    if (earlier.has(first)) continue;
+    setNeeds(board, first, [...needsOf(board, first), task]);
+    apart.push([first, task]);
   }
-  return { ...goal, apart: goal.apart?.filter((pair) => !freed.includes(pair)) ?? [] };
+  return { ...goal, apart };
 }

@@ -40,13 +40,14 @@ async function compare(scope: FullScope, goal: Goal, tasks: readonly Item[]): Pr
   const commit = await commitOfResult(scope, goal);
   // What is blocked or not begun would only be planned again. The round is kept for when those are finished.
   const mayAdd = !goal.added && tasks.every(isFinished);
+  const dropped = goal.proposed?.filter((title) => !tasks.some((task) => task.title === title)) ?? [];
   const outcome = await consult(scope, goal, {
     request: `compare ${goal.id} ${commit} ${resultOf(board, goal)} ${mayAdd}`,
     commit,
     async prompt({ folder, program }) {
       const where = { room: roomForDiff(program), folder, code: commit.slice(0, 8) };
       const diff = await diffOf(gitAtHome(context, origin), { fork: goal.start, commit }, where);
-      return comparePrompt(goal.text, { tasks, diff, check: checksOf(rules).join(" && "), mayAdd });
+      return comparePrompt(goal.text, { tasks, dropped, diff, check: checksOf(rules).join(" && "), mayAdd });
     },
     read: (answer) => comparisonOf(answer, mayAdd ? tasks.map(({ id }) => id) : undefined),
   });

@@ -40,7 +40,9 @@ export async function consult<Value>(
       continue;
     }
     const prepared = { settings: run.settings, means, lines };
+    const since = clock.now().awake;
     const outcome = await askPlanner(context, goal, prepared, { ...question, onInvalid });
+    log(scope, { kind: "planner_spent", durationMs: clock.now().awake - since });
     await countSpending(context, run, PLANNER, outcome.conversations);
     context.signal.throwIfAborted();
     const [health, now] = [healthOf(store, run.id), clock.now()];

@@ -17,6 +17,8 @@ export interface Goal {
   /** The user has said `--yes`. */
   isAgreed: boolean;
   proposal?: Proposal | undefined;
+  /** The titles that the planner first proposed, by which it is later told what the user has taken out. */
+  proposed?: string[];
   /** An edit of the proposal that is not valid yet. */
   draft?: string | undefined;
   /** Its tasks on the board, once the plan has been accepted. */

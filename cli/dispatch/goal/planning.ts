@@ -53,7 +53,11 @@ export async function settlePlan(scope: FullScope, showLog: () => Promise<void>)
     if (outcome.kind === "failed") {
       throw noPlanError(goal, outcome.error, "`agentgrid dispatch resume` asks it again. --planner names another.");
     }
-    storeGoal(store, run.id, goal = { ...goal, proposal: outcome.value });
+    storeGoal(
+      store,
+      run.id,
+      goal = { ...goal, proposal: outcome.value, proposed: outcome.value.tasks.map(({ title }) => title) },
+    );
   }
   if (!goal.isAgreed) {
     await showLog();

@@ -46,7 +46,7 @@ Deno.test("an invalid plan is told what is wrong with it", () => {
 });
 
 Deno.test("a planner that repeats its prompt has neither planned nor found the goal met", () => {
-  const outcome = { tasks: [], diff: { list: [], shown: "" }, check: "", mayAdd: true };
+  const outcome = { tasks: [], dropped: [], diff: { list: [], shown: "" }, check: "", mayAdd: true };
   assert.throws(() => objectIn(planPrompt("Tea", { check: "", others: [] })), InvalidProposal);
   assert.throws(() => objectIn(comparePrompt("Tea", outcome)), InvalidProposal);
 });

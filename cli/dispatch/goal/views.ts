@@ -1,24 +1,32 @@
 // A plan for people to read.
-import type { View } from "../../platform/view.ts";
+import { wrapped } from "../../platform/text_width.ts";
+import type { Tone, View } from "../../platform/view.ts";
 import { inOrder } from "./overlaps.ts";
 import type { Proposal } from "./proposal.ts";
 
+const WIDTH = 80;
+
+function paragraph(lead: string, text: string, tone: Tone = "plain"): View {
+  const lines = text ? wrapped(text, WIDTH - lead.length - 1) : [];
+  return lines.map((line, at) => ({ text: (at === 0 ? lead : " ".repeat(lead.length)) + line, tone }));
+}
+
 export function presentProposal({ tasks, note }: Proposal): View {
-  const indented = (text: string): string => text.replace(/^/gm, "    ");
   return [
-    ...inOrder(tasks).flatMap(({ id, title, description, acceptance, depends_on, shares, files }): View => {
-      const waits = [...depends_on, ...shares.map((other) => `${other} (same files)`)];
-      return [
-        "",
-        { spans: [{ text: `${id}: `, tone: "quiet" }, { text: title, tone: "busy" }] },
-        ...(description ? [indented(description)] : []),
-        ...acceptance.map((text) => indented(`- ${text}`)),
-        { text: indented(`Files: ${files.join(", ")}`), tone: "quiet" },
-        ...(waits.length > 0 ? [{ text: indented(`After: ${waits.join(", ")}`), tone: "quiet" as const }] : []),
-      ];
-    }),
+    ...inOrder(tasks).flatMap(({ id, title, description, acceptance, depends_on, shares, files }): View => [
+      "",
+      { spans: [{ text: `${id}: `, tone: "quiet" }, { text: title, tone: "busy" }] },
+      ...paragraph("    ", description),
+      ...acceptance.flatMap((text) => paragraph("    - ", text)),
+      ...paragraph("    Files: ", files.join(", "), "quiet"),
+      ...paragraph(
+        "    After: ",
+        [...depends_on, ...shares.map((other) => `${other} (same files)`)].join(", "),
+        "quiet",
+      ),
+    ]),
     ...(tasks.length === 0 ? ["", "The plan has no tasks."] : []),
-    ...(note ? ["", `The planner says: ${note}`] : []),
+    ...(note ? ["", ...paragraph("The planner says: ", note)] : []),
     "",
   ];
 }

@@ -109,6 +109,7 @@ function wordsFor(event: DispatchEvent): [string, Tone] | undefined {
       return [`reverted by ${event.commit.slice(0, 10)}`, "attention"];
     case "claimed":
     case "spent":
+    case "planner_spent":
       return undefined;
   }
 }

@@ -62,8 +62,11 @@ export interface Report {
   pull_request: PullSummary | null;
   agents: { label: string; paused_until: string | null; out: string | null }[];
   checks: { count: number; failed: number; /** The tasks of each check that was flaky. */ flaky: string[][] };
-  /** In seconds. All but `total`, `checks` and `asleep` are summed over the tasks. */
-  time: Record<"total" | "agents" | "waiting" | "dialogs" | "queue" | "reviews" | "checks" | "asleep", number>;
+  /** In seconds. All but `total`, `planner`, `checks` and `asleep` are summed over the tasks. */
+  time: Record<
+    "total" | "agents" | "waiting" | "dialogs" | "queue" | "reviews" | "planner" | "checks" | "asleep",
+    number
+  >;
   warnings: string[];
   tokens: number;
   cost_usd: number | null;
@@ -265,6 +268,7 @@ export function reportOf(context: Context, board: Board, run: Run): Report {
       dialogs: secondsIn(events, "asking"),
       queue: secondsIn(events, "checking", "merging"),
       reviews: secondsIn(events, "reviewing"),
+      planner: seconds(events, ({ kind }) => kind === "planner_spent"),
       checks: seconds(events, ({ kind }) => kind === "check"),
       asleep: seconds(events, ({ kind }) => kind === "slept"),
     },

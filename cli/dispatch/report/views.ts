@@ -85,6 +85,7 @@ function timeOf({ time, checks }: Report): string[] {
     [time.queue, "finished work waiting for its check"],
     [time.checks, `${checks.count} ${checks.count === 1 ? "check" : "checks"}, of which ${checks.failed} failed`],
     [time.reviews, "reviews"],
+    [time.planner, "the planner at work"],
     [time.asleep, "the machine asleep"],
   ];
   return lines.flatMap(([seconds, what]) => seconds > 0 ? `${formatDuration(seconds * 1000)}: ${what}` : []);

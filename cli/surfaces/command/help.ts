@@ -1,5 +1,6 @@
 import type { Entry } from "../../catalogue.ts";
 import type { Operation } from "../../platform/operation.ts";
+import { wrapped } from "../../platform/text_width.ts";
 import { COMMANDS } from "./commands.ts";
 import { allParametersOf, type Parameter, parametersOf } from "./parameters.ts";
 
@@ -100,7 +101,7 @@ export function usage(entry: Entry, operation: Operation): string {
 }
 
 function wrap(text: string, width: number): string[] {
-  return text.replaceAll("`", "").match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S+`, "g")) ?? [""];
+  return wrapped(text.replaceAll("`", ""), width);
 }
 
 function twoColumns(
