@@ -45,7 +45,7 @@ function rejecting(reason: string): (error: unknown) => never {
 
 /** Libraries are shared with the original, unless the patch changes them. */
 async function provideLibraries(root: string, copy: string, changed: readonly string[]): Promise<void> {
-  for (const folder of ["", "evals/"]) {
+  for (const folder of ["", "evals/", "tests/schemas/"]) {
     if (changed.includes(`${folder}package.json`) || changed.includes(`${folder}package-lock.json`)) {
       await run(`${copy}/${folder}`, "npm", "install", "--no-save", "--include=dev", "--no-audit", "--no-fund");
     } else if (statOf(`${root}/${folder}node_modules`)) {

@@ -28,7 +28,7 @@ async function openLoop(world) {
   for (const folder of [`${root}/evals/golden`, env.FAULTS]) Deno.mkdirSync(folder);
   const write = (path, text) => Deno.writeTextFileSync(`${root}/${path}`, text);
   write("evals/golden/quick_test.ts", TASKS);
-  write("evals/package.json", "{}");
+  for (const folder of ["evals", "tests/schemas"]) write(`${folder}/package.json`, "{}");
   write("evals/baseline.json", JSON.stringify({ agents: {}, tasks: { [VERSION_TASK]: "1/1", [FAULT_TASK]: "1/1" } }));
   await commitAll(world, root);
   const git = (...args) => succeed(world, "git", args, { cwd: root });
