@@ -40,7 +40,7 @@ export function readState(board: Board, run: Run, readings: Readings): RunState 
     return { ...attempt, result: resultOf(store, id, key), isCurrent: attempt.isCurrent || isLanding(store, id, key) };
   });
   const open = attempts.filter(({ pushed, isCurrent, isBlocked, seen }) =>
-    pushed && isCurrent && !isBlocked && seen?.state === "open"
+    pushed && isCurrent && !isBlocked && (seen?.state ?? "open") === "open"
   );
   const ready = [
     ...readyFor(board, settings.agents.map(({ label }) => label), STARTS_AT_ONCE),

@@ -2,6 +2,7 @@
 import * as z from "zod/mini";
 import { boardOf } from "../board/items.ts";
 import { defineOperation, toggle } from "../platform/operation.ts";
+import { refreshPullsSoon } from "../platform/pull_records.ts";
 import { localTime } from "../platform/time.ts";
 import { eventsOf } from "./events.ts";
 import { linesOf, type LogLine, presentLog } from "./report/log.ts";
@@ -22,6 +23,7 @@ export const reportOperation = defineOperation({
   tool: { omits: ["markdown"] },
   run(context, { id, markdown }): Report & { markdown?: string } {
     const { board, run } = requireRun(context, id);
+    refreshPullsSoon(context);
     const report = reportOf(context, board, run);
     return markdown ? { ...report, markdown: markdownOf(report) } : report;
   },
@@ -34,6 +36,7 @@ export const statusOperation = defineOperation({
   commandLine: { arguments: ["id"] },
   run(context, { id }): Report & { log: LogLine[] } {
     const { board, run } = requireRun(context, id);
+    refreshPullsSoon(context);
     const log = linesOf(board, eventsOf(board.store, run.id).slice(-10 * STATUS_LINES)).slice(-STATUS_LINES);
     return { ...reportOf(context, board, run), log };
   },

@@ -110,6 +110,13 @@ export default defineOperation({
         "Undo other work with `git revert`.",
       );
     }
+    if (run.settings.remote?.mode === "each") {
+      throw refusal(
+        "not_merged",
+        `${id} was merged on ${run.settings.remote.name}, by a pull request`,
+        "Revert it there.",
+      );
+    }
     const grounds = await groundsOf(context, run.settings);
     const { origin } = grounds;
     if (!await gitAtHome(context, origin).isAncestor(commit, origin.base_commit).catch(() => false)) {

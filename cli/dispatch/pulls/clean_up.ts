@@ -14,15 +14,18 @@ import type { Scope } from "../steps/scope.ts";
 import { isOutage, withRemote } from "./access.ts";
 import { refsOf } from "./worktree.ts";
 
+function noteIfOpen(scope: Scope, task: string, record: PullRecord | undefined): void {
+  const text = `Its pull request is left open, and is no longer followed: ${record?.url}`;
+  if (record?.state === "open") log(scope, { kind: "note", task, text });
+}
+
 /** A blocked task's request may yet be merged. That of a task which was put back or removed is left to its owner. */
 export function isStillFollowed(scope: Scope, { id, task, pushed }: Attempt): boolean {
   const { board } = scope;
   if (!pushed) return false;
   const { state = "removed" } = findItem(board, task) ?? {};
   if (attemptAt(board, task)?.id === id && (state === "blocked" || state === "review")) return true;
-  const { state: standing, url } = pullOfBranch(board.store, board.project, pushed.branch) ?? {};
-  const text = `Its pull request is left open, and is no longer followed: ${url}`;
-  if (standing === "open") log(scope, { kind: "note", task, text });
+  noteIfOpen(scope, task, pullOfBranch(board.store, board.project, pushed.branch));
   return false;
 }
 
@@ -47,6 +50,7 @@ export async function deleteMerged(
 export async function leaveRemote(scope: Scope, { task, pushed, seen, worktree: id }: Attempt): Promise<void> {
   const { context, board: { store, project }, run } = scope;
   const record = pushed && pullOfBranch(store, project, pushed.branch);
+  noteIfOpen(scope, task, record);
   if (!record || !run.settings.remote || (record.state !== "merged" && seen?.state !== "merged")) return;
   const worktree = worktreeById(store, id ?? "");
   if (worktree) changeWorktree(store, worktree, { squashed: pushed.head });

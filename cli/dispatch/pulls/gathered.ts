@@ -10,6 +10,7 @@ import { moveBranch } from "../../worktrees/base_branch.ts";
 import { gitAtHome } from "../../worktrees/origin.ts";
 import { log } from "../apply.ts";
 import type { DispatchEvent } from "../events.ts";
+import { goalReportOf, verdictOn } from "../goal/report.ts";
 import { firstLine } from "../policy/transitions.ts";
 import { checkForCertain, type QueueOwner, takeInRemote } from "../queue/queue.ts";
 import type { FullScope } from "../steps/scope.ts";
@@ -40,11 +41,12 @@ async function restartBranch(scope: FullScope, remote: Remote, record: PullRecor
   const { branch, base } = record;
   const git = gitAtHome(context, origin);
   await remote.fetch(branch);
-  await deleteMerged(scope, remote, record, head);
+  const { isOwn } = remoteStateOf(scope).gathered ?? {};
+  if (isOwn) await deleteMerged(scope, remote, record, head);
   const [from, baseTip] = [await git.commitOf(`refs/heads/${branch}`), await baseTipOf(scope, remote)];
   if (!from || await git.isAncestor(baseTip, from)) return;
   let to = baseTip;
-  if (!await git.isAncestor(from, head) && !await git.isAncestor(from, baseTip)) {
+  if (!(isOwn && await git.isAncestor(from, head)) && !await git.isAncestor(from, baseTip)) {
     if (!await git.isAncestor(head, from)) return;
     const { tree, isClean } = await mergeTrees(git, { base: head, ours: from, theirs: baseTip });
     // The next request then shows the conflict, and has it mended.
@@ -120,6 +122,7 @@ async function publishBranch(scope: FullScope, dispatch: QueueOwner): Promise<Di
       hint: "Mend that first.",
     });
   }
+  const goal = goalReportOf(board, run.id);
   const published = await withRemote(scope, (remote) =>
     publish(context, {
       home: origin,
@@ -128,7 +131,8 @@ async function publishBranch(scope: FullScope, dispatch: QueueOwner): Promise<Di
       base: run.settings.remote?.base ?? "",
       commit,
       parts,
-      title: titleOf(parts),
+      title: goal && goal.text.length <= TITLE_LENGTH ? goal.text : titleOf(parts),
+      note: goal ? `As its planner sees it, ${verdictOn(goal)}.` : undefined,
       check,
       startsAnew: earlier?.state === "merged" || earlier?.state === "closed",
       skipsHooks: rules.skipsHooks,

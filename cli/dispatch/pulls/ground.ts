@@ -20,9 +20,12 @@ export async function lastFetched(
   return remote && await new Git(context, root).commitOf(`refs/remotes/${remote.name}/${branch}`);
 }
 
-export function isolationFor({ run: { settings }, means: { origin } }: FullScope, { onto }: Attempt): IsolateOptions {
+export function isolationFor(
+  { run: { settings }, means: { origin } }: FullScope,
+  { onto, pushed }: Attempt,
+): IsolateOptions {
   return settings.remote?.mode === "each"
-    ? { base: onto?.commit ?? origin.base_commit }
+    ? { base: pushed?.head ?? onto?.commit ?? origin.base_commit }
     : { base: settings.base, known: origin };
 }
 
@@ -39,6 +42,8 @@ export async function startOnGround(scope: FullScope, attempt: Attempt): Promise
   if (!worktree) return;
   // It began at a commit, but `diff` and `merge` go by a branch.
   if (remote.mode === "each") changeWorktree(context.store, worktree, { base: origin.base });
+  // Its first worktree has been removed, and what that pushed is still its own work.
+  if (attempt.pushed) changeWorktree(context.store, worktree, { base_commit: attempt.pushed.onto });
   const tip = mergedBy(scope, attempt.task);
   if (tip) await mergeBaseInto(context, worktree, { base: remote.base, tip });
 }

@@ -12,6 +12,7 @@ import { groundOfTask, lastFetched } from "./ground.ts";
 import { takeIssues } from "./issues.ts";
 import { pollAttempt } from "./poll.ts";
 import { publishAttempt } from "./publish.ts";
+import { changeGathered } from "./rows.ts";
 import { syncAttempt } from "./sync.ts";
 
 function pushedBaseOf(scope: FullScope, branch: string): PushedBase {
@@ -81,7 +82,9 @@ export async function setUpBase(scope: FullScope): Promise<void> {
     return;
   }
   if (startsFrom !== undefined && !await git.commitOf(ref)) {
-    const start = await fetch(base) ?? (remote && await fetch(startsFrom)) ?? means.origin.base_commit;
+    const existing = await fetch(base);
+    const start = existing ?? (remote && await fetch(startsFrom)) ?? means.origin.base_commit;
+    if (remote && !existing) changeGathered(scope, { isOwn: true });
     await git.run(["update-ref", "--create-reflog", "-m", "agentgrid: new", ref, start, ""]);
   }
   if (remote?.mode === "gather") await ifPossible(scope, () => pollGathered(scope));

@@ -10,6 +10,7 @@ import type { PullRecord } from "../../platform/pull_records.ts";
 import { refreshPull, requireForge } from "../../pull_requests/refresh.ts";
 import { gitAtHome } from "../../worktrees/origin.ts";
 import type { DispatchEvent } from "../events.ts";
+import type { Attempt } from "../policy/state.ts";
 import type { FullScope } from "../steps/scope.ts";
 import { isOutage } from "./access.ts";
 import { requireTip } from "./stack.ts";
@@ -115,11 +116,11 @@ export async function lookAt(
   scope: FullScope,
   remote: Remote,
   record: PullRecord,
-  following: Following & { isBlocked?: boolean },
+  following: Following & Pick<Attempt, "isBlocked" | "blockedFor">,
 ): Promise<Seen> {
-  const { seen: before, isBlocked } = following;
+  const { seen: before, isBlocked, blockedFor } = following;
   const sight = record.number
-    ? await askForge(scope, remote, record, isBlocked ? undefined : following)
+    ? await askForge(scope, remote, record, isBlocked && blockedFor !== "ci" ? undefined : following)
     : await askGit(scope, remote, record);
   const isSame = before?.head === sight.head && before.ci === sight.ci && before.state === sight.state;
   return { ...sight, since: isSame ? before.since : scope.clock.now().awake };

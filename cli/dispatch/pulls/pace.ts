@@ -6,7 +6,7 @@ const GAP_MS = { least: 2000, longest: 120_000 };
 /** A look takes about six calls, so this keeps any number of requests under a third of GitHub's hourly limit. */
 const GAP_FOR_EACH_MS = 15_000;
 /** CI that has not shown itself so long after a push is taken not to exist. */
-const CI_START_MS = 60_000;
+export const CI_START_MS = 60_000;
 const RETRY_MS = { first: 2000, longest: 300_000 };
 /** GitHub asks for this after a limit that names no time. */
 const UNNAMED_LIMIT_MS = 60_000;

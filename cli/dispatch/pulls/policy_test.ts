@@ -140,6 +140,19 @@ Deno.test("a fix that changes nothing blocks the task for CI, and not for a comm
   }
 });
 
+Deno.test("a comment has the agent go on with a task that is blocked for its CI", () => {
+  const run = new Pulls(1, { retries: 0 });
+  run.publish("T1");
+  run.see("T1", { ci: "failed", feedback: [failure("a")] });
+  assert.equal(run.concluded.T1.state, "blocked");
+  run.see("T1", { ci: "failed", feedback: [comment("b")] });
+  assert.deepEqual(run.working, ["T1 a"]);
+  run.of("T1").isBlocked = false;
+  run.publish("T1", { isChanged: false });
+  run.see("T1", { ci: "failed" });
+  assert.equal(run.concluded.T1.reason, "CI still fails on its pull request #1");
+});
+
 Deno.test("comments use no retry, but do not go back for ever", () => {
   const run = new Pulls(1, { retries: 0 });
   for (let round = 0; round <= 20; round++) {

@@ -49,7 +49,7 @@ async function messageFor(
   if (!rules.skipsHooks && (rules.hooks.has("commit-msg") || rules.hooks.has("prepare-commit-msg"))) {
     return await git.line(["log", "-1", "--no-show-signature", "--format=%B", result, "--"]);
   }
-  if (fixing && fixing.round <= round) return await maskCredentials(`${task}: ${fixing.subject}`);
+  if (fixing) return await maskCredentials(`${task}: ${fixing.subject}`);
   const isMerge = pushed?.round === round || snapshot.parents.length > 1;
   return isMerge ? `Merge branch '${onto?.base}' into ${pushed?.branch}` : `${task}: Go on with the work`;
 }
@@ -142,7 +142,7 @@ export async function publishAttempt(scope: FullScope, attempt: Attempt): Promis
     attempt,
     { progress: { pushed: now, outcome: { kind: "published", isChanged, files: result.files } } },
     [
-      ...eventsOf({ ...published, isNew: published.isNew || !pushed }, task),
+      ...eventsOf({ ...published, isNew: published.isNew || !pushed, isPushed: head !== pushed?.head }, task),
       ...(!isChanged && attempt.fixing?.kind === "comment"
         ? [{ kind: "declined", task, reply: firstLine(words) } as const]
         : []),

@@ -7,6 +7,7 @@ import type { LoggedEvent } from "../events.ts";
 import type { Attempt } from "../policy/state.ts";
 import { firstLine } from "../policy/transitions.ts";
 import type { Run } from "../runs.ts";
+import { CI_START_MS } from "./pace.ts";
 import { remoteStateOf } from "./rows.ts";
 import type { Outage } from "./state.ts";
 
@@ -23,10 +24,14 @@ export function wordsForOutage({ fault, error, until }: Pick<Outage, "fault" | "
   return `${firstLine(error).replace(/\.$/, "")}. What needs the remote waits ${then}`;
 }
 
-/** Undefined while a run that is at work is seeing to it. */
-export function needOfPull(pull: PullSummary, attempt: Attempt | undefined, isRunning: boolean): Need | undefined {
+/** `awake` is the clock of a run that is at work. Undefined while that is seeing to it. */
+export function needOfPull(
+  pull: PullSummary,
+  { onto, seen }: Partial<Attempt>,
+  awake: number | undefined,
+): Need | undefined {
   const { number, url, state, ci, conflicts, branch, base } = pull;
-  const parents = listOf(Object.keys(attempt?.onto?.stack ?? {}));
+  const parents = listOf(Object.keys(onto?.stack ?? {}));
   const page = (reason: string): Need => ({ reason, command: url ?? `git log ${base}..${branch}` });
   if (state === "pushed") {
     const reason = `${branch} is pushed, and waits for you to open a pull request into ${base}`;
@@ -38,7 +43,9 @@ export function needOfPull(pull: PullSummary, attempt: Attempt | undefined, isRu
     const reason = conflicts ? `#${number} conflicts with ${base}` : `CI fails on #${number}`;
     return page(parents ? `${reason}, which builds on ${parents}` : reason);
   }
-  if (ci === "pending") return isRunning ? undefined : { reason: `CI had not ended on #${number}`, command: RESUME };
+  const mayBegin = ci === "none" && (awake ?? 0) - (seen?.since ?? Infinity) < CI_START_MS;
+  if (awake !== undefined && (ci === "pending" || mayBegin)) return undefined;
+  if (ci === "pending") return { reason: `CI had not ended on #${number}`, command: RESUME };
   const standing = ci === "passed" ? "has passed CI" : "has no CI";
   return page(`#${number} ${standing}, and waits for you to merge it${parents && `, after ${parents}`}`);
 }
@@ -56,7 +63,8 @@ export function needsOfRemote(board: Board, run: Run, pull: PullSummary | null, 
   if (!remote && label === undefined) return [];
   const { outage, gathered = {} } = remoteStateOf({ board, run });
   const isMerged = gathered.seen?.state === "merged" && pull?.state === "pushed";
-  const own = pull && !isMerged && (gathered.isCurrent || !isRunning) && needOfPull(pull, undefined, isRunning);
+  const own = pull && !isMerged && (gathered.isCurrent || !isRunning) &&
+    needOfPull(pull, gathered, isRunning ? run.awake_ms : undefined);
   return [
     outage && (run.stopped === "remote" || outage.fault === "logged_out") &&
     { reason: `${firstLine(outage.error).replace(/\.$/, "")}. ${outage.hint}`, command: RESUME },

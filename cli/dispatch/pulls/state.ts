@@ -96,7 +96,7 @@ export interface PullProgress extends Following {
   /** Counts its checks, since a base that moves has the same round checked again. */
   syncs?: number;
   /** What this round is for. */
-  fixing?: { kind: Feedback["kind"]; subject: string; round: number } | undefined;
+  fixing?: { kind: Feedback["kind"]; subject: string } | undefined;
   /** It has work, or a move, that could not be pushed. */
   isUnsent?: boolean;
   /** A cause that can pass by itself, and then unblocks the task. */
@@ -120,6 +120,8 @@ export interface Outage {
 export interface Gathered extends Following {
   /** False while the branch may have work that the request does not describe. */
   isCurrent?: boolean;
+  /** A run made its branch. Any other may be meant to last, and is never deleted or reset. */
+  isOwn?: boolean;
   /** Why it could not be opened or updated. */
   error?: string | undefined;
   /** The tasks that were added for its feedback. */

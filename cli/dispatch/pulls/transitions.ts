@@ -72,8 +72,29 @@ function afterOutcome(attempt: Attempt, outcome: Outcome): Change {
   }
 }
 
+function afterFeedback({ terms: { retries } }: RunState, attempt: Attempt, holdsCi: boolean): Change | undefined {
+  const sent = sendBack(attempt, { retries, holdsCi });
+  if (!sent) return undefined;
+  if ("refused" in sent) {
+    return blockFollowed(attempt, sent.reason, {
+      ...sent.counts,
+      blockedFor: sent.refused === "ci" ? "ci" : undefined,
+    });
+  }
+  return promptAgain(attempt, "went_back", {
+    ...sent.counts,
+    reason: sent.reason,
+    feedback: `[agentgrid] Your work is in ${nameOf(attempt.seen?.number)}, which needs more.\n\n${sent.text}`,
+    fixing: { kind: sent.kind, subject: sent.subject },
+    blockedFor: undefined,
+    failures: 0,
+    wasEmpty: false,
+    objections: [],
+  });
+}
+
 function whileOpen(state: RunState, attempt: Attempt, seen: Seen): Change | undefined {
-  const { handled = [], ciFailures, round } = attempt;
+  const { handled = [], ciFailures } = attempt;
   const parents = parentsOf(state, attempt);
   if (attempt.isUnsent) return sync(attempt);
   if (isStale(state, attempt)) return parents.every((one) => isSettled(state, one)) ? sync(attempt) : undefined;
@@ -86,23 +107,9 @@ function whileOpen(state: RunState, attempt: Attempt, seen: Seen): Change | unde
     one &&
     (one.phase !== "following" || one.polledAt === undefined || ["failed", "pending"].includes(one.seen?.ci ?? ""))
   );
-  const sent = sendBack(attempt, { retries: state.terms.retries, holdsCi });
-  if (!sent) return undefined;
-  if ("refused" in sent) {
-    return blockFollowed(attempt, sent.reason, {
-      ...sent.counts,
-      blockedFor: sent.refused === "ci" ? "ci" : undefined,
-    });
-  }
-  return promptAgain(attempt, "went_back", {
-    ...sent.counts,
-    reason: sent.reason,
-    feedback: `[agentgrid] Your work is in ${nameOf(seen.number)}, which needs more.\n\n${sent.text}`,
-    fixing: { kind: sent.kind, subject: sent.subject, round: round + 1 },
-    failures: 0,
-    wasEmpty: false,
-    objections: [],
-  });
+  const change = afterFeedback(state, attempt, holdsCi);
+  if (change || holdsCi || seen.ci !== "failed") return change;
+  return blockFollowed(attempt, `CI still fails on its ${nameOf(seen.number)}`, { blockedFor: "ci", ciFailures: 0 });
 }
 
 function whileFollowing(state: RunState, attempt: Attempt): Change | undefined {
@@ -130,9 +137,13 @@ function whileFollowing(state: RunState, attempt: Attempt): Change | undefined {
     return isBlocked ? undefined : blockFollowed(attempt, reason, { blockedFor: "parent" });
   }
   if (isBlocked) {
-    if (!blockedFor || (blockedFor === "ci" && seen?.ci !== "passed")) return undefined;
+    if (!blockedFor) return undefined;
+    // A comment may be just the help that its agent lacked.
+    if (blockedFor === "ci" && seen?.ci !== "passed") return afterFeedback(state, attempt, true);
     return pushed
-      ? moveTo(attempt, "following", { blockedFor: undefined }, { conclude: { state: "review", keepsResult: true } })
+      ? moveTo(attempt, "following", { blockedFor: undefined, polledAt: undefined }, {
+        conclude: { state: "review", keepsResult: true },
+      })
       : sync(attempt, { blockedFor: undefined });
   }
   if (seen) return whileOpen(state, attempt, seen);

@@ -137,12 +137,12 @@ function whyNotStarted(board: Board, { id, settings }: Run, { state, stopped }: 
   return state === "finished" ? "it became ready after the run" : STOPS[stopped ?? "interrupted"];
 }
 
-function needOf(task: TaskReport, attempt: Attempt | undefined, board: Board, isRunning: boolean): Need[] {
+function needOf(task: TaskReport, attempt: Attempt | undefined, board: Board, awake: number | undefined): Need[] {
   const { id, state, reason, pull_request: pull } = task;
   const need = (reason: string, command: string): Need[] => [{ task: id, reason, command: `agentgrid ${command}` }];
   if (attempt?.asks) return need(reason ?? "", `status ${id}`);
   if (state === "review" && pull) {
-    const ofPull = needOfPull(pull, attempt, isRunning);
+    const ofPull = needOfPull(pull, attempt ?? {}, awake);
     return ofPull ? [{ task: id, ...ofPull }] : [];
   }
   if (state === "blocked" && (pull?.state === "closed" || attempt?.blockedFor === "parent")) {
@@ -240,7 +240,10 @@ export function reportOf(context: Context, board: Board, run: Run): Report {
   const endedAt = run.ended_at ?? (dispatch.state === "running" ? Date.now() : events.at(-1)?.at ?? run.started_at);
   const isRunning = dispatch.state === "running";
   const pull_request = pullOfRun(board, run, events);
-  const needs = tasks.map((task) => ({ task, needs: needOf(task, open.get(task.id), board, isRunning) }))
+  const needs = tasks.map((task) => ({
+    task,
+    needs: needOf(task, open.get(task.id), board, isRunning ? run.awake_ms : undefined),
+  }))
     // What is stuck comes before a request that only waits to be merged.
     .sort((a, b) => Number(isMergeable(a.task)) - Number(isMergeable(b.task))).flatMap(({ needs }) => needs);
   const goal = goalReportOf(board, run.id);

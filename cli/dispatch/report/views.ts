@@ -69,10 +69,11 @@ function tableOf(tasks: readonly TaskReport[]): NonNullable<Section["table"]> {
 
 function pullsOf({ tasks, pull_request }: Report): NonNullable<Section["table"]> {
   const all = [{ id: "", title: pull_request?.branch ?? "", pull_request }, ...tasks];
+  const owners = new Map(tasks.map(({ id, pull_request }) => [pull_request?.branch, id]));
   return {
     columns: ["Id", "Title", "Pull request", "Into", "Page"],
     rows: all.flatMap(({ id, title, pull_request: pull }) =>
-      pull ? [[id, title, pullCell(pull).text, pull.base, pull.url ?? ""]] : []
+      pull ? [[id, title, pullCell(pull).text, owners.get(pull.base) ?? pull.base, pull.url ?? ""]] : []
     ),
   };
 }
@@ -181,13 +182,17 @@ function escaped(text: string): string {
   return text.replace(/[\\`*_[\]<>|&~!]/g, "\\$&").replace(/\s+/g, " ");
 }
 
+function asMarkdown(command: string): string {
+  return /^https?:\/\/[^\s<>]+$/.test(command) ? `<${command}>` : `\`${command}\``;
+}
+
 export function markdownOf(report: Report): string {
   const row = (cells: readonly string[]): string => `| ${cells.map(escaped).join(" | ")} |`;
   const sections = sectionsOf(report).map(({ title, items = [], table }) =>
     [
       `## ${title}`,
       "",
-      ...items.map(({ text, command }) => `- ${escaped(text)}${command ? `\n  \`${command}\`` : ""}`),
+      ...items.map(({ text, command }) => `- ${escaped(text)}${command ? `\n  ${asMarkdown(command)}` : ""}`),
       ...(table ? [table.columns, table.columns.map(() => "---"), ...table.rows].map(row) : []),
     ].join("\n")
   );
