@@ -91,7 +91,8 @@ export function readBeads(text: string, warnings: Warnings): Plan {
     links.flatMap((link) => link.type === type && issues.get(link.id) || []);
   for (const issue of issues.values()) (issue.parent = linked(issue, "parent-child")[0])?.children.push(issue);
   const blockersOf = (issue: Issue): Issue[] => [
-    ...linked(issue, "blocks"),
+    // One that is pinned stays open for good, and blocks nothing.
+    ...linked(issue, "blocks").filter(({ record }) => record.status !== "pinned"),
     // This waits for the children of the issue that it names.
     ...linked(issue, "waits-for").flatMap(({ children }) => children),
   ];

@@ -203,7 +203,8 @@ export function groupOf(steps: Entry[], more: Pick<Group, "title"> & Partial<Gro
 /** A group for each phase or numbered heading, or else for the nearest heading. */
 export function groupsByHeading(outline: Outline, warnings: Warnings): MarkdownGroup[] {
   const headingOf = ({ headings }: Entry): Heading | undefined =>
-    headings.find(({ name, level }) => level > 1 && /^\W*(phase\b|user story\b|\d)/i.test(name)) ?? headings.at(-1);
+    headings.find(({ name, level }) => level > 1 && /^\W*(phase\b|user story\b|US-?\d|\d)/i.test(name)) ??
+      headings.at(-1);
   return [...Map.groupBy(stepsIn(outline, headingOf, warnings), headingOf)].map(([heading, steps]) => {
     const inner = new Set(steps.flatMap(({ headings }) => heading ? headings.slice(headings.indexOf(heading)) : []));
     for (const step of steps) step.section = step.headings.at(-1) === heading ? undefined : step.headings.at(-1)?.name;

@@ -131,6 +131,7 @@ Deno.test("what is left out is named", async () => {
     "Left out as wanted only if another fails: sh-7.",
     "Left out as no piece of work: sh-8.",
     "Left out as waiting for what is left out: sh-9.",
+    "Left out as pinned: sh-10.",
   ]);
 });
 
@@ -160,6 +161,9 @@ Deno.test("what Spec Kit's prose says of the order of stories is kept, and nothi
     "- **US1**: a prerequisite for US2 and US3": ["", "T1", "T1"],
     "- US1: stands alone; US3 depends on US2, but can be tested without US1": ["", "", "T2"],
     "- User Story 3: independent of US1 - may integrate with US2 after it": ["", "", ""],
+    "- US2 and US3 can go in parallel after US-1": ["", "T1", "T1"],
+    "- US3 needs US1 — it can be in parallel with US2": ["", "", "T1"],
+    "```\nUS1 (MVP)\n  │\n  ↓\nUS2\nUS3\n```": ["", "T1", ""],
     "- T003 blocks T001": ["T3", "", ""],
   };
   for (const [line, expected] of Object.entries(orders)) {

@@ -15,15 +15,15 @@ import { chain, link, type Plan } from "./plan.ts";
 
 export const SPEC_KIT: Dialect = { id: String.raw`T(?:\d{3,5}|XXX)(?:[.-]?[a-z]|\.\d+)?`, hasHeadingSteps: true };
 
-const STORY = /\b(?:user story |US ?)(\d+)/i;
-const REFERENCE = /\b(?:user stor(?:y|ies) |US ?)(\d+)|\b(phase \d+(?:\.\d+)*)|\b(T\d{3,5})\b/gi;
+const STORY = /\b(?:user story |US[ -]?)0*(\d+)/i;
+const REFERENCE = /\b(?:user stor(?:y|ies) |US[ -]?)0*(\d+)|\b(phase \d+(?:\.\d+)*)|\b(T\d{3,5})\b/gi;
 const WAITS =
   /\b(?:depends?|dependent|dependenc(?:y|ies)|after|requires?|needs|builds on|extends|blocked by|prerequisites?)\b/i;
 const BLOCKS = /\b(?:blocks?|(?:prerequisite|dependency) (?:for|of))\b/i;
-const NEED_NOT = /\b(?:no|not|none|may|independent(?:ly)?|parallel)\b/i;
+const NEED_NOT = /\b(?:no|not|none|may|independent(?:ly)?)\b/i;
 
 function storyOf({ prefix, title, steps }: MarkdownGroup): string | undefined {
-  const labels = new Set(steps.map(({ title }) => /\[US(\d+)\]/i.exec(title)?.[1]));
+  const labels = new Set(steps.map(({ title }) => /\[US-?0*(\d+)\]/i.exec(title)?.[1]));
   if (/^(setup|foundation|polish)/i.test(title)) return undefined;
   return STORY.exec(prefix + title)?.[1] ?? (labels.size === 1 ? [...labels][0] : undefined);
 }
@@ -41,7 +41,8 @@ function withTestsJoined(groups: readonly MarkdownGroup[]): MarkdownGroup[] {
       tests.steps.push(...steps);
     } else joined.push(group);
     const mustFail = /\bTDD\b|\btests? first\b|\bmust fail\b|\bthey fail\b/i;
-    awaitsCode = !leftOut && !storyOf(group) && /\btests?\b/i.test(title) && mustFail.test(`${title} ${details}`);
+    awaitsCode = !leftOut && !storyOf(group) && /\btests?\b/i.test(title) &&
+      (mustFail.test(`${title} ${details}`) || /\b(first|fail)\b/i.test(title));
     if (awaitsCode || mustFail.test(details) || steps.some(({ section = "" }) => /\btests?\b/i.test(section))) {
       group.size = Infinity;
     }
@@ -67,10 +68,13 @@ function layersOf(groups: readonly MarkdownGroup[]): MarkdownGroup[][] {
 /** What a line says of the order, as pairs of words: for what waits, and for what it waits for. */
 function orderIn(text: string): [later: string, first: string][] {
   const subject = text.split(":", 1)[0] ?? "";
-  return text.split(/[;.] | [-–—] |, (?:but|and can|can) /).flatMap((part): [string, string][] => {
+  return text.split(/[;.] | [-–—] | but |, (?:and )?can /).flatMap((part): [string, string][] => {
     const [waits, blocks] = [part.search(WAITS), part.search(BLOCKS)];
     const at = waits >= 0 && (blocks < 0 || waits < blocks) ? waits : blocks;
-    const [before, rest] = [part.slice(0, at), part.slice(at).split(NEED_NOT, 1)[0] ?? ""];
+    const [before, rest] = [
+      part.slice(0, at),
+      part.slice(at).split(NEED_NOT, 1)[0]?.split(/\bparallel\b/i, 1)[0] ?? "",
+    ];
     if (at < 0) {
       const steps = /\b(or|sequentially)\b/i.test(part) ? [] : part.split(/→|-+>/);
       return steps.slice(1).map((step, at) => [step, steps[at] ?? ""]);
@@ -103,8 +107,13 @@ function linkProse(groups: readonly MarkdownGroup[], { headings }: Outline, warn
   let level = Infinity;
   for (const heading of headings) {
     if (heading.level <= level) level = /dependenc|execution order/i.test(heading.name) ? heading.level : Infinity;
+    let [above, isBelowArrow] = ["", false];
     for (const { text, number } of level === Infinity ? [] : heading.prose) {
-      const linked = orderIn(text).flatMap(([later, first]) =>
+      // A diagram may run downwards, with its arrows on lines of their own.
+      const isNaming = text.search(REFERENCE) >= 0;
+      const pairs = [...orderIn(text), ...isNaming && isBelowArrow ? [[text, above] as const] : []];
+      [above, isBelowArrow] = isNaming ? [text, false] : [above, isBelowArrow || /[↓▼]/.test(text)];
+      const linked = pairs.flatMap(([later, first]) =>
         namedIn(later).flatMap((group) => namedIn(first).map((other) => link(group, other)))
       );
       if (linked.includes(false)) warnings.add("This goes against the order of the plan, which is kept.", number);
