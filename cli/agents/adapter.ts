@@ -71,6 +71,8 @@ export interface Keyboard {
   bangRunsShell: boolean;
   /** Its own slash commands run only from the completion menu, which a trailing space would close. */
   picksCommandsFromMenu?: boolean;
+  /** It searches its folder for each word after an `@` with no backslash, and hundreds of those stall a prompt. */
+  searchesForMentions?: boolean;
   /** Whole prompts that make it quit. */
   quitWords: readonly string[];
   /** What it prints about a slash command that it does not have. */

@@ -6,7 +6,7 @@ import { AgentgridError } from "../platform/errors.ts";
 import { readSmallFile } from "../platform/settings_file.ts";
 import type { Program } from "../terminal/windows/program.ts";
 import { gitAtHome } from "../worktrees/origin.ts";
-import type { Means } from "./steps/scope.ts";
+import type { FullScope } from "./steps/scope.ts";
 
 /** Undefined for a file that is gone, too large, or no text. */
 function textOf(path: string): string | undefined {
@@ -19,19 +19,20 @@ function textOf(path: string): string | undefined {
 }
 
 /**
- * A file that the base has, as the user has it, is only named. Any other is quoted: a copy in
- * the worktree could be committed with the work, and an agent may not be allowed to read outside it.
+ * A file that the base has, as the user has it, is only named. Any other is quoted: a copy in the worktree could be
+ * committed with the work, and an agent may not be allowed to read outside it.
  */
 export async function specPrompt(
   context: Context,
   item: Item,
-  { means: { origin }, program }: { means: Means; program: Program },
+  { run, means: { origin }, program }: FullScope & { program: Program },
 ): Promise<string[]> {
   if (!item.spec) return [];
   const { root, paths }: Spec = JSON.parse(item.spec);
   const git = gitAtHome(context, origin);
   // A plain command's prompt is a variable, which holds about 40,000 characters.
   let room = program.adapter ? 100_000 : 20_000;
+  const escapes = !run.settings.isHeadless && program.adapter?.terminal.keyboard.searchesForMentions;
   const same = (text: string): string => text.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
   const [named, quoted]: [string[], string[]] = [[], []];
   for (const path of paths) {
@@ -41,7 +42,11 @@ export async function specPrompt(
     else if (text) {
       const shown = text.slice(0, Math.max(room, 0)).toWellFormed();
       const rest = shown.length < text.length ? `\n[The rest is in ${root}/${path}]` : "";
-      quoted.push(`<spec path=${JSON.stringify(path)}>\n${shown.trim()}${rest}\n</spec>`);
+      quoted.push(
+        `<spec path=${JSON.stringify(path)}>\n${
+          (escapes ? shown.replaceAll("@", "\\@") : shown).trim()
+        }${rest}\n</spec>`,
+      );
       room -= shown.length;
     }
   }

@@ -1,7 +1,7 @@
 // From an idea to merged code, with each real agent as the planner and the worker.
 import assert from "node:assert/strict";
 import { namesIn, statOf } from "../../cli/platform/files.ts";
-import { git, makeRepository } from "../../tests/support/repository.ts";
+import { git, makeRepository, put } from "../../tests/support/repository.ts";
 import { READS, WRITES } from "../models/writes.ts";
 import { golden, PATIENCE_MS } from "../support/stage.ts";
 
@@ -58,3 +58,15 @@ golden("the planner's tokens count against the budget, and its login is looked a
   assert.deepEqual([stopped, report.goal.state, report.tasks[0].attempts], ["max_tokens", "unknown", 0]);
   assert.match((await stage.run(["usage"])).stdout, /Planner/);
 }, ["claude"]);
+
+golden("in a pane, it is given a spec that is not committed, and that has hundreds of @s", async (stage, agent) => {
+  await makeRepository(stage);
+  put(stage.project, {
+    "timer/tasks.md": "- [ ] 1. Ring\n  - _Requirements: 1.1_\n",
+    "timer/design.md": `${"Use @scope/clock, and tell me@example.com.\n".repeat(300)}word-last`,
+  });
+  stage.model.director = ({ toolResult }) => toolResult === undefined ? WRITES[agent]("bell") : undefined;
+  const args = ["--agents", agent, "--allow", "edits", "--merge", "--retries", "0"];
+  await stage.json(["dispatch", "--plan", "timer", ...args, "--timeout", String(PATIENCE_MS / 1000)]);
+  assert.equal(stage.model.promptsWith("word-last").length, 1);
+}, ["gemini"]);

@@ -103,6 +103,7 @@ const terminal: Terminal = {
     pastePlaceholder: /\[(Pasted Text:|Image) [^\]]*\]/g,
     pasteSettleMs: 150,
     bangRunsShell: false,
+    searchesForMentions: true,
     quitWords: ["exit", "quit"],
     interruptKeys: ["Escape"],
   },
