@@ -22,6 +22,7 @@ import { PromptDeliverer } from "./deliverer.ts";
 const LINGER_MS = 800;
 /** A wake-up is swallowed while a pane is awake, so we look on for a while after letting it sleep. */
 const LAST_LOOK_MS = 600;
+const PAUSE_MS_FOR_EACH = 4;
 const LOG_CAP_BYTES = 1024 * 1024;
 const FULL_DISK_RETRY_MS = 1000;
 
@@ -89,6 +90,10 @@ async function follow(context: Context): Promise<void> {
       observations.some(({ pane, status }) =>
         !needsPolling(status) && !open.some((prompt) => prompt.agent_id === pane.record.id && prompt.hold === "draft")
       );
+    // With nothing at work it only lingers, which must not keep a server of many panes busy.
+    if (!observations.some((observation) => isActive(observation, open))) {
+      await delay((allPanes.length - 1) * PAUSE_MS_FOR_EACH);
+    }
     await changes.next(observations, { isEager: isDelivering, isSettling });
   }
 }

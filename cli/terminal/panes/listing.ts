@@ -1,4 +1,5 @@
 import type { Context } from "../../platform/context.ts";
+import { abortable } from "../../platform/time.ts";
 import { rowFormat } from "../../platform/tmux/client.ts";
 import { allOf, type Command, equals, when } from "../../platform/tmux/syntax.ts";
 import { OPTION } from "./options.ts";
@@ -41,6 +42,8 @@ const ROWS = rowFormat({
   dead: "?pane_dead,#{pane_dead_status}/#{pane_dead_signal},",
 });
 
+type Rows = ReturnType<typeof ROWS.parse>;
+
 /** The `dead` field of a pane for which tmux has neither an exit code nor a signal. */
 const UNEXPLAINED = "/";
 const SIGKILL = 9;
@@ -53,10 +56,22 @@ function deadStatusOf(dead: string): number {
 
 /** A prefetched listing that is older than this is discarded. */
 const PREFETCH_MAX_AGE_MS = 100;
-const prefetches = new WeakMap<Context, { at: number; rows: ReturnType<typeof listRows> }>();
+const prefetches = new WeakMap<Context, { at: number; rows: Promise<Rows> }>();
 
-function listRows(context: Context): Promise<ReturnType<typeof ROWS.parse>> {
-  return context.tmux.list(["list-panes", "-a"], ROWS);
+/** The listing that each server is making for this process. */
+const underWay = new Map<string, Promise<Rows>>();
+
+/** Callers that come during one listing share the next, which began after they asked. */
+async function listRows({ tmux, signal }: Context): Promise<Rows> {
+  const earlier = underWay.get(tmux.socket);
+  if (earlier) await abortable(earlier.catch(() => {}), signal);
+  const list = (): Promise<Rows> => tmux.list(["list-panes", "-a"], ROWS);
+  const next = earlier && underWay.get(tmux.socket);
+  // It fails too if the caller that began it gives up.
+  if (next) return await abortable(next, signal).catch(list);
+  const own = list().finally(() => underWay.delete(tmux.socket));
+  underWay.set(tmux.socket, own);
+  return await own;
 }
 
 /** Has tmux list the panes for the next `listPanes` while the caller is still loading its code. */

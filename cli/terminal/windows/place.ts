@@ -3,6 +3,7 @@ import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { lock } from "../../platform/locks.ts";
 import { parseLayout } from "../../platform/tmux/layout.ts";
+import { equals, when } from "../../platform/tmux/syntax.ts";
 import { admitPanes } from "../leads/guards.ts";
 import { listPanes, type Pane } from "../panes/listing.ts";
 import { callerAmong, gridOf } from "../panes/targets.ts";
@@ -12,7 +13,7 @@ import { gridOfPanes, panesOf, shapeFor } from "./layout.ts";
 import type { Program } from "./program.ts";
 import type { HeldStarts } from "./starter.ts";
 import { lockLaunches } from "./tmux_sessions.ts";
-import { equalize } from "./window.ts";
+import { equalize, expectSize } from "./window.ts";
 
 export interface PlacementRequest {
   project: string;
@@ -36,11 +37,12 @@ export function tile(context: Context, window: string): Promise<void> {
 
 /** Adds a pane after the last. A window with no attached client is enlarged. */
 async function join(context: Context, last: Pane, placing: PlacementRequest & { depth: number }): Promise<Placed> {
-  const { tmux } = context;
   const { window } = last;
-  const isSeen = (await tmux.run([["display", "-p", "-t", window, "#{session_attached}"]])).trim() !== "0";
-  if (!isSeen) {
-    await tmux.run(resizeOnce(window, detachedSizeFor(squarest(panesOf(parseLayout(last.layout)).length + 1))));
+  const now = parseLayout(last.layout);
+  const size = detachedSizeFor(squarest(panesOf(now).length + 1));
+  if (size.width > now.width || size.height > now.height) {
+    const enlarge = [expectSize(window, size), ...resizeOnce(window, size)];
+    await context.tmux.run([when(window, equals("session_attached", "0"), enlarge)]);
   }
   const placed = await addPane(context, { ...placing, beside: last, direction: "right" });
   // The program has started, so do not throw: the caller would remove the worktree that it is running in.

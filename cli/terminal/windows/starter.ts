@@ -9,6 +9,7 @@ import { OPTION } from "../panes/options.ts";
 import { type GridRecord, insertAgents, markRemoved, markStarted } from "../panes/records.ts";
 import type { Status } from "../status/statuses.ts";
 import {
+  isWatcherPresent,
   rearmWatcherStart,
   startModerator,
   startWatcher,
@@ -173,7 +174,8 @@ export class Starter implements Disposable {
     const listings = [["show-environment", "-g"], ["show-environment", "-t", panes[0] ?? ""]];
     // A pane inherits the server's variables, which are those of whoever started the server.
     const inherited = (await tmux.run([...setUp, ...listings])).match(/^[A-Za-z_]\w*(?==)/gm) ?? [];
-    rearmWatcherStart(context);
+    // A watcher that runs does this as it leaves. Until then, an exit need not start another.
+    if (!isWatcherPresent(context)) rearmWatcherStart(context);
     const watcherStart = watcherStartLine(context);
     const exportsOf = new Map([...new Set(this.#slots.map(({ program }) => program.env))].map((env) => {
       const stale = inherited.filter((name) => !(name in env) && !TMUX_OWN.test(name));

@@ -7,7 +7,7 @@ import type { Tone } from "../../platform/view.ts";
 import { OPTION } from "../panes/options.ts";
 import { BADGES } from "../status/statuses.ts";
 import { runInBackground } from "../status/watcher_start.ts";
-import { evenOut, fits, panesOf } from "./layout.ts";
+import { evenOut, fits, panesOf, type Size } from "./layout.ts";
 
 /** The size that the window had when it was last evened out, or PENDING while that is under way. */
 const EVEN_AT = "@ag_even_at";
@@ -84,6 +84,11 @@ export function keepLayoutOnDisk({ state }: Context, window: string, grid: strin
 
 function markEven(window: string): Command {
   return ["set", "-wF", "-t", window, EVEN_AT, SIZE];
+}
+
+/** For a caller that evens the window out itself, so that the hook starts no process for that. */
+export function expectSize(window: string, { width, height }: Size): Command {
+  return ["set", "-w", "-t", window, EVEN_AT, `${width}x${height}`];
 }
 
 const LAYOUT = rowFormat({ layout: "window_layout", zoomed: "window_zoomed_flag" });
