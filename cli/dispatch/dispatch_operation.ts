@@ -23,7 +23,7 @@ export default defineOperation({
       'dispatch --agents claude,codex --check "npm test" --merge',
       "dispatch --agents claude,codex --merge --allow edits --detach",
       'dispatch --goal "Add a dark mode" --check "npm test" --merge',
-      "dispatch --plan specs/004-loans --agents claude --merge --allow edits",
+      "dispatch --plan prd.json --agents claude --merge --allow edits",
       "dispatch --agents claude --allow edits --pr --watch --label agent",
     ],
   },
