@@ -159,6 +159,15 @@ Deno.test("once a task is merged, nothing of its earlier attempts is left either
   assert.equal(await git(world, world.project, "for-each-ref", "--format=%(subject)", "refs/agentgrid"), "Mine");
 });
 
+Deno.test("a branch that an agent made or renamed goes with its merged task, and one of the user's stays", async () => {
+  await using world = new World();
+  const moves = "case $task in T1) git switch -qc made;; T2) git branch -m renamed;; T3) git switch -q mine;; esac";
+  await prepare(world, ["One", "Two", "Three"], `${moves}; echo good >$task`);
+  await world.spawn("git", ["branch", "mine"], { env: { GIT_COMMITTER_DATE: "2020-01-01T00:00:00Z" } }).finished;
+  await world.json([...MERGE, "--headless", "--parallel", "3"]);
+  assert.equal(await git(world, world.project, "branch"), "* main\n  mine");
+});
+
 Deno.test("the report leads with what needs you, in one line each, as text, Markdown and JSON", async () => {
   await using world = new World();
   await prepare(

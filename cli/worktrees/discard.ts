@@ -7,7 +7,7 @@ import { unlessMissing } from "../platform/files.ts";
 import { looseTipOf } from "../platform/git/repository.ts";
 import { isWithin } from "../platform/paths.ts";
 import { ProcessTable } from "../platform/processes/table.ts";
-import { type Worktree, worktreeById } from "../platform/worktree_records.ts";
+import { branchNowOf, type Worktree, worktreeById } from "../platform/worktree_records.ts";
 import { backgroundStore } from "../sessions/background_session.ts";
 import { markRemoved } from "../terminal/panes/records.ts";
 import { type AgentInfo, findAgent, lockAgents } from "../terminal/registry/agents.ts";
@@ -35,11 +35,29 @@ async function deleteBranch(context: Context, worktree: Worktree, onSaved: OnSav
   await git.run(["update-ref", "-d", ref, head]);
 }
 
+/** The branch that its agent has made and is on. One that is older, or that follows a remote's, may be the user's. */
+async function agentsOwnBranch(context: Context, worktree: Worktree): Promise<string | undefined> {
+  const branch = branchNowOf(worktree);
+  if (!branch || branch === worktree.branch || worktree.prepared_at === null) return undefined;
+  const git = gitAtHome(context, worktree);
+  const ref = `refs/heads/${branch}`;
+  const [upstream, log] = await Promise.all([
+    git.line(["for-each-ref", "--format=%(upstream)", ref]),
+    git.attempt(["log", "-g", "--no-show-signature", "--date=unix", "--format=%gd %gs", ref, "--"]),
+  ]);
+  const [, seconds, message] = /@\{(\d+)\} (.*)\n$/.exec(log.stdout) ?? [];
+  const isNew = message === "agentgrid: new" ||
+    (message?.startsWith("branch: Created") && Number(seconds) >= Math.floor(worktree.prepared_at / 1000));
+  return isNew && !upstream ? branch : undefined;
+}
+
 export async function discardWorktree(context: Context, worktree: Worktree, onSaved: OnSaved): Promise<void> {
   checkDeletable(context, worktree);
   const saved = await saveWork(context, worktree, { losesNothing: true });
   if (saved) onSaved({ text: describeSaved(saved).join("\n"), saved });
+  const own = await agentsOwnBranch(context, worktree);
   await deleteFolder(context, worktree);
+  if (own) await deleteBranch(context, { ...worktree, branch: own }, onSaved);
   // The record goes last, so that a repeat after a crash still finds the branch.
   await deleteBranch(context, worktree, onSaved);
   forgetWorktree(context, worktree);
