@@ -177,6 +177,15 @@ Deno.test("when the user breaks the base, tasks wait for it to be mended, and no
   assert.deepEqual(kinds([...tasks, mender].map((task) => world.resultOf(task))), Array(3).fill("landed"));
 });
 
+Deno.test("when the user breaks the set-up, a task that has hooks to pass is not blamed either", async () => {
+  const files = { ".agentgrid.json": { worktree: { setup: "test ! -e broken" } } };
+  await using world = await QueueWorld.open({ files, trust: true });
+  putHook(world.project, ".git/hooks/pre-commit", "true");
+  const [task] = await tasksWith(world, ["a"]);
+  await commit(world, world.project, { broken: "" });
+  assert.deepEqual(await world.judge(task), [undefined]);
+});
+
 Deno.test("the same key makes one entry, and one that is withdrawn does not land", async () => {
   await using world = await QueueWorld.open();
   const [kept, dropped] = (await tasksWith(world, ["a", "b"])).map((task) => world.submit(task));

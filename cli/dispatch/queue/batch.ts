@@ -69,8 +69,12 @@ async function buildBatch(scope: Scope, entries: readonly Entry[], target: Targe
       } else if (batch.length > 0) {
         // The cause may be an entry before it that will not land.
         changeEntry(context.store, entry, { state: "ready", alone: 1 });
-      } else if ("fault" in building) await reject(scope, entry, target, building.fault);
-      else closeEntry(context.store, entry, { kind: "unchanged", isInBase: true });
+      } else if ("fault" in building) {
+        // Hooks run after the set-up, which may fail on the base too.
+        const ofBase = building.fault.check && await failureOfBase(scope, tip);
+        if (ofBase) holdForBase(scope, entry, base, ofBase);
+        else await reject(scope, entry, target, building.fault);
+      } else closeEntry(context.store, entry, { kind: "unchanged", isInBase: true });
     } catch (error) {
       holdForError(scope, entry, error);
     }
