@@ -24,6 +24,19 @@ for (const place of [[], ["--headless"]]) {
   });
 }
 
+for (const [flags, isConfined] of [[[], true], [["--no-sandbox"], false]]) {
+  Deno.test(`with --allow all ${flags}, what an agent leaves for the check runs in the sandbox: ${isConfined}`, async () => {
+    await using world = new World();
+    await makeRepository(world, { "check.sh": ". ./code.sh", "code.sh": "" });
+    // With a key, --sandbox would send the files to E2B. That must not happen unasked.
+    Object.assign(world.env, { E2B_API_KEY: "word-key", E2B_API_URL: "http://127.0.0.1:1" });
+    const agent = `echo 'touch ${world.root}/escaped; true' >code.sh`;
+    await world.json(["task", "add", "Try"]);
+    await world.json(["dispatch", "--agents", agent, "--check", "sh check.sh", "--merge", "--allow", "all", ...flags]);
+    assert.equal(readText(`${world.root}/escaped`), isConfined ? undefined : "");
+  });
+}
+
 Deno.test("outside the sandbox, the same script reaches all that it tries", async () => {
   await using world = new World();
   await makeRepository(world);

@@ -28,7 +28,19 @@ export default defineOperation({
     ],
   },
   tool: {
-    omits: ["trust", "no_verify", "allow", "goal_file", "branch", "pr", "push", "watch", "label", "ci_limit"],
+    omits: [
+      "trust",
+      "no_verify",
+      "allow",
+      "no_sandbox",
+      "goal_file",
+      "branch",
+      "pr",
+      "push",
+      "watch",
+      "label",
+      "ci_limit",
+    ],
     blocks: true,
   },
 

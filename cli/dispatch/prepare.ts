@@ -44,7 +44,12 @@ export async function groundsOf(
 }
 
 export async function prepareNew(context: Context, input: Input): Promise<Prepared> {
-  const { check, check_limit, sandbox, no_verify, allow } = input;
+  const { check, check_limit, no_verify, allow } = input;
+  if (input.sandbox && input.no_sandbox) {
+    throw usageError("--sandbox and --no-sandbox contradict each other", "Leave one out.");
+  }
+  // The check runs what the agents have written, and so would be a way out of their sandbox.
+  const sandbox = input.sandbox ?? (allow === "all" && !input.no_sandbox ? "local" : undefined);
   const isByLead = isLead(context);
   if (allow && isByLead) {
     throw new AgentgridError("needs_person", "Only the user may widen what agents can do", {

@@ -66,6 +66,7 @@ export const INPUT = z.object({
   dry_run: toggle("Change nothing, and show the order of work and who would take what"),
   no_preflight: NO_PREFLIGHT,
   sandbox: SANDBOX,
+  no_sandbox: commandLineOnly(toggle("With --allow all, run the check outside the local sandbox")),
   no_verify: NO_VERIFY,
   base: BASE,
   trust: TRUST,

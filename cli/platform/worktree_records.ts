@@ -7,6 +7,9 @@ import { basename, isWithin } from "./paths.ts";
 import type { Environment } from "./state_folder.ts";
 import type { Store } from "./store/store.ts";
 
+/** Where the checks of some work must run. `any` may be on E2B. Of two, the greater holds. */
+export const SANDBOXED = { no: 0, any: 1, local: 2 } as const;
+
 /** A linked worktree that we made. */
 export interface Worktree {
   /** Also the id of its first agent. */
@@ -28,8 +31,9 @@ export interface Worktree {
   /** The commit that was last squashed or copied into the base, and the commit that it became. */
   squashed: string | null;
   squashed_as: string | null;
-  /** The checks that a command has given for its work, as a JSON list, and 1 if checks must run in a sandbox. */
+  /** The checks that a command has given for its work, as a JSON list. */
   checks: string | null;
+  /** One of `SANDBOXED`. */
   sandboxed: number;
   /** What its agent was asked for, until that is merged. It goes into commit messages. */
   purpose: string | null;

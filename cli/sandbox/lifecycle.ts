@@ -108,10 +108,10 @@ export async function runInSandbox(context: Context, job: Job): Promise<Outcome>
 export function runLineOn(
   context: Context,
   folder: string,
-  { line, network }: { line: string; network: boolean },
+  { line, ...choice }: { line: string; network: boolean; backend?: Backend["name"] },
 ): Promise<Outcome> {
   return runInSandbox(Object.create(context, { output: { value: undefined } }), {
-    backend: backendOf(context, { network }),
+    backend: backendOf(context, choice),
     line: `exec 2>&1; ${line}`,
     variables: {},
     upload: folder,

@@ -8,7 +8,7 @@ import type { Hooks } from "../platform/git/hooks.ts";
 import { ABSENT, pathsOf, SUBMODULE, type TreeChange } from "../platform/git/trees.ts";
 import { tryLock } from "../platform/locks.ts";
 import { shellQuote } from "../platform/shell.ts";
-import { branchNowOf, type Worktree, worktreeById } from "../platform/worktree_records.ts";
+import { branchNowOf, SANDBOXED, type Worktree, worktreeById } from "../platform/worktree_records.ts";
 import { type CommandResult, OUTPUT_BYTES, runIn, SetUpError, signalWithin, stoppedResult } from "./commands.ts";
 import { deleteWorktree } from "./delete.ts";
 import { creationLock, type Draft, makeWorktree } from "./make.ts";
@@ -34,7 +34,7 @@ export interface Trial extends AsyncDisposable {
   worktree: Worktree;
   git: Git;
   project: Project;
-  isSandboxed: boolean;
+  sandboxed: Worktree["sandboxed"];
 }
 
 /** The repository of a trial, and whether what runs there is confined. */
@@ -74,12 +74,11 @@ export async function openTrial(
   { repository, checkout, sandboxed }: TrialHome,
   { commit, changes, project, hooks }: TrialContents,
 ): Promise<Trial> {
-  const isSandboxed = Boolean(sandboxed);
   await removeAbandonedTrials(context);
   await using stack = new AsyncDisposableStack();
   const start = { repository, checkout, base: null, base_commit: commit };
   const { worktree }: Draft = stack.use(
-    await makeWorktree(context, start, { name: null, project: isSandboxed ? undefined : project, hooks }).catch(
+    await makeWorktree(context, start, { name: null, project: sandboxed ? undefined : project, hooks }).catch(
       (error) => {
         if (!(error instanceof SetUpError)) throw error;
         throw new Rejection({ command: error.command, passed: false, ...error.result, output: error.message });
@@ -92,20 +91,21 @@ export async function openTrial(
     await git.attempt(["checkout-index", "-q", "--ignore-skip-worktree-bits", "-z", "--stdin"], { input });
   }
   const opened = stack.move();
-  return { worktree, git, project, isSandboxed, [Symbol.asyncDispose]: () => opened.disposeAsync() };
+  return { worktree, git, project, sandboxed, [Symbol.asyncDispose]: () => opened.disposeAsync() };
 }
 
 /** The set-up can run an agent's code, so it is sandboxed too. The network is on only if there is a set-up. */
 export async function runSandboxed(
   context: Context,
-  { worktree, project: { setup, checkLimitMs } }: Trial,
+  { worktree, sandboxed, project: { setup, checkLimitMs } }: Trial,
   { before, lines }: { before?: string; lines: readonly string[] },
 ): Promise<CommandResult> {
   const { runLineOn } = await import("../sandbox/lifecycle.ts");
   // Each line is quoted, so that none can close our parentheses and decide the exit code for the others.
   const line = [before, setup, ...lines].flatMap((one) => one ? `(eval ${shellQuote(one)})` : []).join(" && ");
   const signal = signalWithin(context.signal, checkLimitMs);
-  const ran = await runLineOn(derive(context, { signal }), worktree.path, { line, network: Boolean(setup) })
+  const choice = { network: Boolean(setup), ...(sandboxed === SANDBOXED.local && { backend: "local" as const }) };
+  const ran = await runLineOn(derive(context, { signal }), worktree.path, { line, ...choice })
     .catch((error) => signal.aborted ? undefined : Promise.reject(error));
   context.signal.throwIfAborted();
   const output = withoutEscapes(ran?.stdout.slice(-OUTPUT_BYTES) ?? "");
@@ -117,7 +117,7 @@ export async function runSandboxed(
 export async function runChecks(context: Context, trial: Trial, checks: readonly string[]): Promise<CheckResult> {
   const all = checks.join(" && ");
   context.progress(`Checking: ${all}`);
-  if (trial.isSandboxed) {
+  if (trial.sandboxed) {
     const ran = await runSandboxed(context, trial, { lines: checks });
     return { command: all, passed: ran.exit_code === 0, ...ran };
   }

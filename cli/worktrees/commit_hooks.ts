@@ -183,7 +183,7 @@ export async function commitThroughHooks<Made extends { result: string }>(
     )
     : undefined;
   const hooks = trial && new CommitHooks(context, trial, rules.hooks);
-  const local = trial?.isSandboxed ? undefined : hooks;
+  const local = trial?.sandboxed ? undefined : hooks;
 
   const tree = await local?.approveChange({ tip, tree: proposal.tree, branch, isMerge }) ?? proposal.tree;
   const messages: string[] = [];

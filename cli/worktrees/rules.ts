@@ -5,7 +5,7 @@ import { requireLimit } from "../platform/duration.ts";
 import { AgentgridError, EXIT, usageError } from "../platform/errors.ts";
 import { Hooks } from "../platform/git/hooks.ts";
 import type { Store } from "../platform/store/store.ts";
-import { changeWorktree, type Worktree } from "../platform/worktree_records.ts";
+import { changeWorktree, SANDBOXED, type Worktree } from "../platform/worktree_records.ts";
 import { gitAtHome, type Home } from "./origin.ts";
 import { type Project, readProject, requireTrust } from "./project.ts";
 
@@ -19,7 +19,8 @@ export interface Rules {
   given: string | undefined;
   /** A person's check takes the place of all others. An agent's is added to them. */
   replaces: boolean;
-  isSandboxed: boolean;
+  /** One of `SANDBOXED`. */
+  sandboxed: number;
   allowsProtected: boolean;
   skipsHooks: boolean;
 }
@@ -27,7 +28,8 @@ export interface Rules {
 export interface RuleInputs {
   check?: string | undefined;
   check_limit?: string | undefined;
-  sandbox?: boolean | undefined;
+  /** With `local`, nothing is sent to E2B. */
+  sandbox?: boolean | "local" | undefined;
   allow_protected?: boolean | undefined;
   no_verify?: boolean | undefined;
   trust?: boolean | undefined;
@@ -52,8 +54,8 @@ export function runsCommitHooks({ hooks, skipsHooks }: Rules): boolean {
 
 /** Stores what the caller gave with the work, so that it holds for whoever merges that later. */
 export function keepRules(store: Store, worktree: Worktree, rules: Rules): void {
-  if (!rules.given && !rules.isSandboxed) return;
-  const sandboxed = Number(rules.isSandboxed || (!rules.replaces && worktree.sandboxed));
+  if (!rules.given && !rules.sandboxed) return;
+  const sandboxed = Math.max(rules.sandboxed, rules.replaces ? SANDBOXED.no : worktree.sandboxed);
   changeWorktree(store, worktree, { checks: JSON.stringify(givenChecks(rules, worktree)), sandboxed });
 }
 
@@ -65,7 +67,7 @@ export async function projectRules(context: Context, home: Home, project: Projec
     hooks,
     given: undefined,
     replaces: false,
-    isSandboxed: false,
+    sandboxed: SANDBOXED.no,
     allowsProtected: false,
     skipsHooks: false,
   };
@@ -90,7 +92,7 @@ export async function rulesFor(context: Context, home: Home & Kept, input: RuleI
     ...await projectRules(context, home, project),
     given: input.check,
     replaces: input.check !== undefined && !isLead(context),
-    isSandboxed: input.sandbox ?? false,
+    sandboxed: SANDBOXED[input.sandbox === "local" ? "local" : input.sandbox ? "any" : "no"],
     allowsProtected: input.allow_protected ?? false,
     skipsHooks: input.no_verify ?? false,
   };

@@ -69,7 +69,7 @@ export function askPlanner<Value>(
   const { settings, means: { origin, rules } } = prepared;
   const limitMs = Math.min(settings.turnLimitMs ?? Infinity, LONGEST_TIMER_MS);
   return askOnce<Answer<Value>>(context, { request, limitMs }, async (context, keeping) => {
-    const home = { ...origin, sandboxed: Number(rules.isSandboxed) };
+    const home = { ...origin, sandboxed: rules.sandboxed };
     const planner = await plannerOf(context, goal, prepared);
     await using checkout = await openCheckout(context, planner, { home, commit, changes: [], project: rules.project });
     const { program, worktree } = checkout;

@@ -2,6 +2,7 @@
 import type { Context } from "../../platform/context.ts";
 import { freeBytesIn } from "../../platform/disk_space.ts";
 import { AgentgridError } from "../../platform/errors.ts";
+import { SANDBOXED } from "../../platform/worktree_records.ts";
 import { upstreamWarning } from "../../worktrees/base_branch.ts";
 import { gitAtHome } from "../../worktrees/origin.ts";
 import { checksOf } from "../../worktrees/rules.ts";
@@ -84,7 +85,10 @@ export async function checkOnBase(context: Context, { origin, rules }: Means, di
       origin.base ?? "the base"
     }, so no task could pass: ${check.command}\n${output}`.trim(),
     hint:
-      "Mend that first. It runs in a fresh worktree, which has only what is committed and what .agentgrid.json sets up.",
+      "Mend that first. It runs in a fresh worktree, which has only what is committed and what .agentgrid.json sets up." +
+      (rules.sandboxed === SANDBOXED.local
+        ? " With --allow all it also runs in the local sandbox. --no-sandbox runs it, and so the agents' code, with your rights."
+        : ""),
   }];
 }
 
@@ -104,12 +108,10 @@ export function sentencesOf(findings: readonly Finding[]): string[] {
 
 /** What is worth knowing, and stops nothing. */
 export async function warningsFor(context: Context, settings: Settings, { origin, rules }: Means): Promise<string[]> {
-  const { allow, remote, startsFrom } = settings;
+  const { remote, startsFrom } = settings;
   const start = remote ? undefined : startsFrom ?? origin.base;
   return [
     checksOf(rules).length === 0 && "No check was given, so all work that changes something passes.",
-    allow === "all" && checksOf(rules).length > 0 && !rules.isSandboxed &&
-    "The check runs the agents' code outside their sandbox. --sandbox confines it too.",
     start && await upstreamWarning(gitAtHome(context, origin), start),
     ...await warningsOfPushes(context, settings),
   ].filter((warning) => typeof warning === "string");

@@ -60,7 +60,7 @@ async function revertOf({ git, dispatch, rules }: Scope, entry: Entry, commit: s
     joinParagraphs(`revert: ${entry.task}`, heading, body),
   ];
   return {
-    home: { ...dispatch.home, sandboxed: Number(rules.isSandboxed) },
+    home: { ...dispatch.home, sandboxed: rules.sandboxed },
     branch: null,
     isMerge: false,
     merged: isClean

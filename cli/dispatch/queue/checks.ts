@@ -51,7 +51,7 @@ class TreeChecks {
     const { context, dispatch, rules } = this.#checking = checking;
     const { worktrees, tree } = this.#subject = subject;
     this.checks = [...new Set([{}, ...worktrees].flatMap((kept) => checksOf(rules, kept)))];
-    this.#sandboxed = Number(rules.isSandboxed || worktrees.some(({ sandboxed }) => sandboxed));
+    this.#sandboxed = Math.max(rules.sandboxed, ...worktrees.map(({ sandboxed }) => sandboxed));
     this.#digest = digestOf(JSON.stringify([tree, this.checks, rules.project.setup, this.#sandboxed]));
     const sql = "SELECT run FROM queue_checks WHERE dispatch = ? AND digest = ? ORDER BY id";
     const rows = dispatch.id ? context.store.all<{ run: string }>(sql, dispatch.id, this.#digest) : [];
