@@ -70,7 +70,7 @@ function moveTask(context: Context, record: PullRecord): boolean {
     const [item, attempt] = [findItem(board, task ?? ""), attemptAt(board, task ?? "")];
     const isOpen = attempt !== undefined && attempt.phase !== "closed";
     if (!item || (attempt && attempt.worktree !== record.worktree) || (isOpen && hasDispatcher)) return false;
-    // A forge closes one whose base was deleted, and its dispatch then opens it again.
+    // Its dispatch opens it again if it was closed with its base, or merged there too late to reach the real base.
     const isStacked = isOpen && pullOfBranch(store, project, base) !== undefined;
     if (state === "closed" && item.state === "review" && !isStacked) {
       changeItem(board, item, { state: "blocked", reason: `${CLOSED}: ${url}` });
@@ -78,7 +78,7 @@ function moveTask(context: Context, record: PullRecord): boolean {
     if (state === "open" && item.state === "blocked" && item.reason?.startsWith(CLOSED)) {
       changeItem(board, item, { state: "review" });
     }
-    if (state !== "merged" || item.state === "done" || (attempt && item.state === "doing")) return false;
+    if (state !== "merged" || isStacked || item.state === "done" || (attempt && item.state === "doing")) return false;
     if (attempt) store.update("task_attempts", { merged_as }, { id: attempt.id });
     changeItem(board, item, { state: "done" });
     addNote(board, item.id, "agentgrid", `#${number} was merged into ${remote}/${base}: ${url}`);

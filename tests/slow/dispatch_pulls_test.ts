@@ -81,7 +81,7 @@ for (const kind of FORGES) {
     await run.until("the fix is pushed", () => hasFile(parent, "T2", "try 2"));
     await run.until("the child has the fix", () => hasFile(child, "T2", "try 2"));
     await run.until("the comment is addressed", () => hasFile(other, "T4", "try 2"));
-    assert.match(promptOf(world, "T2-2"), /"lint" has failed[^]*> .*missing semicolon/);
+    assert.match(promptOf(world, "T2-2"), /"lint".* has failed[^]*> .*missing semicolon/);
     assert.match(promptOf(world, "T4-2"), /maintainer.* on T4[^]*> Say more about errors/);
     assert.doesNotMatch(promptOf(world, "T4-2"), /your keys/);
     assert.match((await pullOf("Add the schema")).body, /Wrote T2/);
@@ -187,3 +187,16 @@ forgeTest(
     assert.deepEqual(await filesOf(world, "HEAD"), ["a.test.js", "file.txt"]);
   },
 );
+
+forgeTest("gitea", "a child that is merged into its parent's branch too late gets a new request", async (hosted) => {
+  await using world = new World();
+  await prepare(world, ["a: One", "Two (after a)"], "echo good >$task");
+  await logIn(world, hosted);
+  await world.json([...ONCE, "--pr"]);
+  for (const { number } of await hosted.pulls()) await hosted.merge(number, "squash");
+  await world.json(["dispatch", "resume"]);
+  assert.deepEqual(await states(world), ["done", "review"]);
+  const { branch, base, state } = (await hosted.pulls())[2];
+  assert.deepEqual([state, base], ["open", "main"]);
+  assert.equal(await hosted.look("log", "--format=%s", `main..${branch}`), "T2: Two");
+});

@@ -29,13 +29,13 @@ export function isStillFollowed(scope: Scope, { id, task, pushed }: Attempt): bo
   return false;
 }
 
-/** A forge may close the requests that go into a branch which is deleted, so those are moved first. */
+/** A forge may close the requests that go into a branch which is deleted, so those are moved first. False if it has moved. */
 export async function deleteMerged(
   { board: { store } }: Scope,
   remote: Remote,
   merged: PullRecord,
   head: string,
-): Promise<void> {
+): Promise<boolean> {
   const sql = "SELECT * FROM pull_requests WHERE repository = ? AND base = ? AND state = 'open'";
   for (const child of store.all<PullRecord>(sql, merged.repository, merged.branch)) {
     const pull = await remote.forge?.pull(child.number ?? 0);
@@ -43,7 +43,7 @@ export async function deleteMerged(
     await remote.forge?.updatePull(pull, { base: merged.base });
     changePull(store, child, { base: merged.base });
   }
-  await remote.deleteBranch(merged.branch, head);
+  return await remote.deleteBranch(merged.branch, head) === "deleted";
 }
 
 /** Deletes the branch of a request that has merged, unless somebody has pushed to it since. */
@@ -57,7 +57,8 @@ export async function leaveRemote(scope: Scope, { task, pushed, seen, worktree: 
   await withRemote(scope, async (remote) => {
     // `diff` shows the commit that it became.
     await remote.fetch(record.base);
-    await deleteMerged(scope, remote, record, (record.number ? record.head : seen?.head) ?? pushed.head);
+    if (await deleteMerged(scope, remote, record, (record.number ? record.head : seen?.head) ?? pushed.head)) return;
+    log(scope, { kind: "note", task, text: `Its branch ${record.branch} has changed since the merge, and is kept.` });
   }).catch((error) => {
     if (context.signal.aborted || isOutage(error)) throw error;
     const text = `Its branch ${record.branch} is left on ${record.remote}: ${firstLine(messageOf(error))}`;

@@ -43,7 +43,8 @@ async function failuresIn(forge: Forge, { head }: Pull, { checks }: Ci, followin
       ? ""
       : await forge.logOf(check).catch((error) => isOutage(error) ? Promise.reject(error) : check.summary);
     const end = (await maskCredentials(withoutEscapes(log))).trim().slice(-LOG_LENGTH).toWellFormed();
-    const text = `The CI check "${source}" has failed.${end && ` Its log ends:\n\n${quotedAsData(end)}`}`;
+    const page = /^https?:\/\/[\w./:%?=&#~+-]{1,300}$/.test(check.url ?? "") ? ` (${check.url})` : "";
+    const text = `The CI check "${source}"${page} has failed.${end && ` Its log ends:\n\n${quotedAsData(end)}`}`;
     found.push(known ?? { key, kind: "ci", source, text });
   }
   return found;

@@ -1,14 +1,18 @@
 // Looks at a task's pull request, and stores what has become of it.
 import type { Remote } from "../../forge/remote.ts";
 import { messageOf, refusal } from "../../platform/errors.ts";
+import { mergeTrees } from "../../platform/git/merges.ts";
+import { changesBetween } from "../../platform/git/trees.ts";
 import { pullOfBranch, type PullRecord } from "../../platform/pull_records.ts";
 import { worktreeById } from "../../platform/worktree_records.ts";
 import { refreshPull, requireForge } from "../../pull_requests/refresh.ts";
+import { gitAtHome } from "../../worktrees/origin.ts";
 import type { Attempt } from "../policy/state.ts";
 import { firstLine } from "../policy/transitions.ts";
 import { type FullScope, record } from "../steps/scope.ts";
 import { isOutage, withRemote } from "./access.ts";
 import { lookAt, newsIn } from "./look.ts";
+import type { Pushed } from "./state.ts";
 import { followBranch } from "./sync.ts";
 
 /**
@@ -39,6 +43,21 @@ async function reopen(scope: FullScope, remote: Remote, attempt: Attempt, own: P
   return true;
 }
 
+/** For a request that has merged. */
+async function isStranded(scope: FullScope, remote: Remote, own: PullRecord, { onto, head }: Pushed): Promise<boolean> {
+  const { context, board: { store, project }, run, means } = scope;
+  const known = own.base !== run.settings.remote?.base && pullOfBranch(store, project, own.base);
+  const parent = known && known.number && (await refreshPull(context, known, remote)).pull;
+  if (!parent || parent.state !== "merged" || !parent.mergedAs || !own.merged_as) return false;
+  const git = gitAtHome(context, means.origin);
+  if (await remote.fetch(parent.branch)) return !await git.isAncestor(own.merged_as, parent.head);
+  // The commits went with the branch, so only the files can tell.
+  await remote.fetch(parent.base);
+  if (!await git.commitOf(parent.mergedAs)) return false;
+  const { tree, isClean } = await mergeTrees(git, { base: onto, ours: parent.mergedAs, theirs: head });
+  return isClean && (await changesBetween(git, parent.mergedAs, tree)).length > 0;
+}
+
 async function poll(scope: FullScope, remote: Remote, attempt: Attempt): Promise<void> {
   const { store, project } = scope.board;
   const { pushed, task, isBlocked, worktree } = attempt;
@@ -46,6 +65,7 @@ async function poll(scope: FullScope, remote: Remote, attempt: Attempt): Promise
   if (!pushed || !known) throw refusal("no_pull_request", "It has no pull request on record", "Have it tried afresh.");
   let seen = await lookAt(scope, remote, known, attempt);
   if (await reopen(scope, remote, attempt, known)) seen = await lookAt(scope, remote, known, attempt);
+  if (seen.state === "merged") seen.isStranded = await isStranded(scope, remote, known, pushed);
   // A blocked task's worktree may hold work that a person wants to read as it is.
   if (seen.state === "open" && seen.head !== pushed.head && !isBlocked && worktreeById(store, worktree ?? "")) {
     await followBranch(scope, attempt, await remote.fetch(pushed.branch));

@@ -120,6 +120,7 @@ export async function publishAttempt(scope: FullScope, attempt: Attempt): Promis
     parts: [partOfTask(board, task, (pushed && item.result) || reply)],
     note: noteFor(scope, onto),
     check: work.check,
+    startsAnew: attempt.startsAnew,
     skipsHooks: means.rules.skipsHooks,
     worktree: worktree.id,
     task,

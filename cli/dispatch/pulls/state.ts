@@ -50,6 +50,8 @@ export interface Seen {
   head: string;
   ci: CiState;
   mergedAs: string | null;
+  /** It was merged into its parent's branch after that had been merged, so its work has reached no base. */
+  isStranded?: boolean;
   /** The tip of its base, if it conflicts with that. */
   conflictsWith: string | null;
   /** What has not gone back yet. */
@@ -101,6 +103,8 @@ export interface PullProgress extends Following {
   isUnsent?: boolean;
   /** A cause that can pass by itself, and then unblocks the task. */
   blockedFor?: "closed" | "parent" | "ci" | undefined;
+  /** Its request is stranded, and it is to get another. */
+  startsAnew?: boolean;
   /** The forge has closed its request with the branch that it went into, and we are undoing that. */
   isReopening?: boolean;
 }

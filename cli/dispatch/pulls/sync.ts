@@ -31,7 +31,9 @@ async function catchUp(scope: FullScope, remote: Remote, attempt: Attempt): Prom
   const { pushed } = attempt;
   if (!pushed) return undefined;
   const known = pullOfBranch(board.store, board.project, pushed.branch);
-  if (known?.number && (await refreshPull(context, known, remote)).pull.state !== "open") return { kind: "ended" };
+  if (!attempt.startsAnew && known?.number && (await refreshPull(context, known, remote)).pull.state !== "open") {
+    return { kind: "ended" };
+  }
   const conflicts = await followBranch(scope, attempt, await remote.fetch(pushed.branch));
   if (conflicts.length === 0) return undefined;
   return {

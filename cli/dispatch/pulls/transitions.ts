@@ -36,9 +36,15 @@ function blockFollowed(attempt: Attempt, reason: string, progress: Partial<Progr
   return moveTo(attempt, "following", progress, { conclude: { state: "blocked", reason, quotesReply } });
 }
 
+function finish(attempt: Attempt, commit?: string | null): Change {
+  return moveTo(attempt, "closing", { isFinished: true }, {
+    conclude: { state: "done", keepsResult: true, ...(commit && { commit }) },
+  });
+}
+
 function afterPublished(attempt: Attempt, { isChanged, files }: Extract<Outcome, { kind: "published" }>): Change {
   const { fixing } = attempt;
-  const progress = { fixing: undefined, isUnsent: false, blockedFor: undefined, conflicts: 0 };
+  const progress = { fixing: undefined, isUnsent: false, startsAnew: false, blockedFor: undefined, conflicts: 0 };
   if (!isChanged && fixing?.kind === "ci") {
     const reason = `CI fails on its ${nameOf(attempt.seen?.number)}, and its agent changed nothing`;
     return blockFollowed(attempt, reason, { ...progress, blockedFor: "ci", ciFailures: 0 }, true);
@@ -115,15 +121,15 @@ function whileOpen(state: RunState, attempt: Attempt, seen: Seen): Change | unde
 function whileFollowing(state: RunState, attempt: Attempt): Change | undefined {
   const { pushed, seen, polledAt, isBlocked, blockedFor } = attempt;
   // Another command has learnt of its merge, or a person has finished it.
-  if (attempt.isDone) {
-    return moveTo(attempt, "closing", { isFinished: true }, { conclude: { state: "done", keepsResult: true } });
-  }
+  if (attempt.isDone) return finish(attempt);
   if (pushed && (polledAt === undefined || !seen)) return undefined;
-  if (seen?.state === "merged") {
-    return moveTo(attempt, "closing", { isFinished: true }, {
-      conclude: { state: "done", keepsResult: true, ...(seen.mergedAs && { commit: seen.mergedAs }) },
-    });
+  if (seen?.isStranded) {
+    if (attempt.startsAnew) return !isBlocked && isStale(state, attempt) ? sync(attempt) : undefined;
+    const text =
+      `#${seen.number} was merged into a branch that had been merged already, so it gets a new pull request.`;
+    return { ...sync(attempt, { startsAnew: true }), events: [{ kind: "note", task: attempt.task, text }] };
   }
+  if (seen?.state === "merged") return finish(attempt, seen.mergedAs);
   if (seen?.state === "closed") {
     if (isBlocked && blockedFor === "closed") return undefined;
     return blockFollowed(attempt, `its ${nameOf(seen.number)} was closed without being merged`, {
@@ -162,6 +168,7 @@ export function pullTransitionOf(state: RunState, attempt: Attempt, now: Now): C
   );
   if (isHeld) return sync(attempt);
   if (!attempt.pushed || result?.kind !== "unchanged" || !result.isInBase) return undefined;
+  if (attempt.startsAnew) return finish(attempt, attempt.seen?.mergedAs);
   return moveTo(attempt, "following", { isUnsent: false }, {
     conclude: { state: "review", keepsResult: true },
     events: [{ kind: "note", task, text: "Its base already has all that it changes." }],
