@@ -131,3 +131,21 @@ Deno.test("a task whose parents conflict waits for one to merge, and a run witho
   await world.json([...QUICK, "--pr"]);
   assert.deepEqual(await remote.lines("show", `${(await branchesOf(world))[2]}:T3`), ["T1", "T2"]);
 });
+
+Deno.test("a dispatcher that is killed just as its push arrives pushes nothing twice", async () => {
+  for (const flags of [["--merge", "--push"], ["--pr"]]) {
+    await using world = new World();
+    await prepare(world, ["One"], "echo good >$task");
+    const remote = await addRemote(world);
+    const run = world.spawn("agentgrid", [...QUICK, ...flags]);
+    putHook(`${remote.bare}/hooks`, "post-receive", `rm "$0"; kill -9 ${run.child.pid}`);
+    assert.equal((await run.finished).code, 137);
+    const pushed = await remote.lines("for-each-ref");
+    const { report: { tasks: [task] } } = await world.json(["dispatch", "resume"]);
+    assert.deepEqual(await remote.lines("for-each-ref"), pushed, flags.join(" "));
+    assert.equal(
+      task.commit ?? task.state,
+      flags.includes("--pr") ? "review" : await git(world, world.project, "rev-parse", "HEAD"),
+    );
+  }
+});
