@@ -3,7 +3,7 @@ import { readyFor } from "../board/claims.ts";
 import type { Board } from "../board/items.ts";
 import type { Store } from "../platform/store/store.ts";
 import { openAttempts } from "./attempts.ts";
-import { isGoalDue } from "./goal/due.ts";
+import { isGoalDue, keptApart } from "./goal/due.ts";
 import { isVerifying, STARTS_AT_ONCE } from "./policy/slots.ts";
 import { entryKey, type Health, type RunState } from "./policy/state.ts";
 import { readyOnTopOf, remoteStateOf } from "./pulls/rows.ts";
@@ -53,7 +53,7 @@ export function readState(board: Board, run: Run, readings: Readings): RunState 
     terms: settings,
     stopped: store.get<Pick<Run, "stopped">>("SELECT stopped FROM dispatches WHERE id = ?", id)?.stopped ?? null,
     health: healthOf(store, id),
-    attempts,
+    attempts: keptApart(board, id, attempts),
     ready,
     hasDependants: store.get(waiting, project) !== undefined,
     isGoalDue: ready.length === 0 && attempts.every(({ phase }) => phase === "following") && isGoalDue(board, id),

@@ -1,7 +1,7 @@
 // A goal through refusals, bad answers, limits, kills and edits.
 import assert from "node:assert/strict";
 import { statOf } from "../../cli/platform/files.ts";
-import { report, states, untilOver, worktreesOf } from "../support/dispatch.ts";
+import { report, starts, states, untilOver, worktreesOf } from "../support/dispatch.ts";
 import { linesOf } from "../support/dispatched.ts";
 import { asked, GOAL, MET, prepare, question, task, waitingFor } from "../support/goal.ts";
 import { script } from "../support/programs.ts";
@@ -111,6 +111,28 @@ Deno.test("a blocked task holds up none that only shares its files, and its answ
   assert.deepEqual(await states(world), ["blocked", "todo", "done"]);
   put(world.root, { mended: "" });
   await world.json(["task", "answer", "T1", "Try again"]);
+  assert.equal((await untilOver(world)).goal.state, "met");
+});
+
+Deno.test("a blocked task that is answered waits for the one with its files that went ahead", async () => {
+  await using world = new World();
+  await prepare(
+    world,
+    [{ tasks: [task("a", ["x"]), task("b", ["x"])] }, MET],
+    `case $task in
+T1) [ -e $root/mended ] ;;
+T2) touch $root/ahead; until [ -e $root/go ]; do sleep 0.05; done ;;
+esac`,
+  );
+  await world.json([...GOAL, "--yes", "--merge", "--retries", "0", "--parallel", "3", "--detach"]);
+  await until("T2 goes ahead", () => statOf(`${world.root}/ahead`));
+  put(world.root, { mended: "" });
+  await world.json(["task", "answer", "T1", "Try again"]);
+  // A task that is added later starts after any that could.
+  await world.json(["task", "add", "Witness"]);
+  await until("T3 is done", async () => (await states(world))[2] === "done");
+  assert.deepEqual(starts(world), ["T1", "T2", "T3"]);
+  put(world.root, { go: "" });
   assert.equal((await untilOver(world)).goal.state, "met");
 });
 
