@@ -128,3 +128,15 @@ Deno.test("pr hands a problem to the agent, and leaves a dispatch's work to it",
   await world.json(["dispatch", "--agents", "touch one", "--headless", "--pr"]);
   assert.equal((await world.attempt(["pr", "T1"])).error.code, "still_dispatched");
 });
+
+Deno.test("a new agent with an old one's name does not push over that one's work", async () => {
+  await using world = await withPlainRemote();
+  put((await finished(world, "work")).worktree, { "old.txt": "" });
+  await world.json(["pr", "work"]);
+  await world.json(["rm", "work", "-f"]);
+  await world.spawn("git", ["branch", "-D", "work"]).finished;
+  // With this there, the new agent would start from the pushed work.
+  await git(world, world.project, "update-ref", "-d", "refs/remotes/origin/work");
+  put((await finished(world, "work")).worktree, { "new.txt": "" });
+  assert.equal((await world.attempt(["pr", "work"])).error?.code, "branch_moved");
+});

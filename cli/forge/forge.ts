@@ -34,7 +34,7 @@ export interface Pull {
   body: string;
   branch: string;
   base: string;
-  /** The commit at the tip of its branch. Just after a push it can still be the one before. */
+  /** The tip of its branch, or the commit that was merged. Just after a push it can still be the one before. */
   head: string;
   state: PullState;
   isDraft: boolean;

@@ -59,6 +59,10 @@ interface RawStatus {
   target_url: string;
 }
 
+interface RawRef {
+  object: { sha: string };
+}
+
 interface RawEvent {
   type: string;
   user: User;
@@ -203,6 +207,14 @@ export class Gitea implements Forge {
     return pulls.filter(({ head, base }) => head.label === branch && head.repo_id === base.repo_id).map(pullOf);
   }
 
+  /** The server gives the tip that its branch has now, also if that was pushed after the merge. */
+  async #asItEnded(pull: Pull): Promise<Pull> {
+    if (pull.state !== "merged") return pull;
+    const path = `${this.#repository}/git/refs/pull/${pull.number}/head`;
+    const [ref] = [await unlessNotFound(this.#api.get<RawRef | RawRef[]>(path))].flat();
+    return { ...pull, head: ref?.object.sha ?? pull.head };
+  }
+
   async openPullOf(branch: string): Promise<Pull | undefined> {
     return this.#from(branch, await this.#api.all(`${this.#repository}/pulls?state=open`))[0];
   }
@@ -210,11 +222,12 @@ export class Gitea implements Forge {
   /** The server cannot filter by branch, so only those that ended last are looked at. */
   async endedPullOf(branch: string, commits: readonly string[]): Promise<Pull | undefined> {
     const pulls = await this.#api.get<RawPull[]>(`${this.#repository}/pulls?state=closed&sort=recentupdate&limit=50`);
-    return this.#from(branch, pulls).find(({ head }) => commits.includes(head));
+    const ended = await Promise.all(this.#from(branch, pulls).map((pull) => this.#asItEnded(pull)));
+    return ended.find(({ head }) => commits.includes(head));
   }
 
   async pull(number: number): Promise<Pull> {
-    return pullOf(await this.#api.get(`${this.#repository}/pulls/${number}`));
+    return await this.#asItEnded(pullOf(await this.#api.get(`${this.#repository}/pulls/${number}`)));
   }
 
   async createPull({ title, body, branch, base, isDraft }: NewPull): Promise<Pull> {

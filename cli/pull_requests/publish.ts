@@ -91,8 +91,10 @@ async function lookUp(
     pull = await forge?.openPullOf(branch);
     if (!pull && !startsAnew && !isOthers) throw endedError(earlier);
   }
-  const { pushed = null, theirs = null, merged_as = null } = earlier ?? {};
-  const id = earlier && !hasEnded ? earlier.id : store.insert("pull_requests", {
+  const { theirs = null, merged_as = null } = earlier ?? {};
+  // What was pushed for other work may be its only copy, so it counts as somebody else's.
+  const pushed = isOthers ? null : earlier?.pushed ?? null;
+  const id = earlier && !hasEnded && !isOthers ? earlier.id : store.insert("pull_requests", {
     repository: home.repository,
     remote: remote.name,
     branch,

@@ -126,9 +126,9 @@ export class Stage extends World {
 }
 
 /** A golden task, run on a stage of its own for each of some agents. */
-export function golden(name, task, agents = Object.keys(AGENTS)) {
+export function golden(name, task, agents = Object.keys(AGENTS), { ignore = false } = {}) {
   for (const agent of agents) {
-    Deno.test({ name: `${agent}: ${name}`, sanitizeOps: false, sanitizeResources: false }, async () => {
+    Deno.test({ name: `${agent}: ${name}`, ignore, sanitizeOps: false, sanitizeResources: false }, async () => {
       await using stage = new Stage();
       try {
         await task(stage, agent);

@@ -89,6 +89,16 @@ for (const kind of FORGES) {
     assert.equal(await leaksOf(world, hosted), "");
   });
 
+  forgeTest(kind, "what somebody pushes to a branch after its merge is not pushed over", async (hosted) => {
+    await using world = await withAgent(hosted);
+    await world.json(["pr", "feat/login"]);
+    await hosted.merge(1, "squash");
+    const theirs = await hosted.commitTo("feat/login", { "late.txt": "" });
+    put(world.agent.worktree, { "more.txt": "" });
+    assert.equal((await world.attempt(["pr", "feat/login"])).error?.code, "branch_moved");
+    assert.equal(await hosted.tipOf("feat/login"), theirs);
+  });
+
   forgeTest(kind, "pr says what is wrong with the forge, and never opens a second pull request", async (hosted) => {
     await using world = await withAgent(hosted);
     const codeOf = async () => (await world.attempt(["pr", "feat/login"])).error?.code;

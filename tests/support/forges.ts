@@ -5,6 +5,8 @@ export const FORGES = ["gitea", "github"];
 
 const PROGRAMS = { gitea: "gitea", github: "gh" };
 
+export const WITH_GH = { ignore: !forgeProgram("gh") };
+
 export async function hostOn(kind, options) {
   return kind === "gitea"
     ? await (await import("./gitea.ts")).OnGitea.make(options)
