@@ -170,6 +170,10 @@ forgeTest(
     await hosted.comment(pull.number, "Add a fourth file");
     await hosted.commitTo("night", { theirs: "x" });
     await hosted.commitTo("main", { "T1": "other\n", "a.test.js": "new\n" });
+    await until(
+      "Gitea no longer calls it mergeable",
+      async () => !(await hosted.call("GET", `pulls/${pull.number}`)).mergeable,
+    );
     await world.json(["dispatch", "resume"]);
     assert.deepEqual(await states(world), Array(4).fill("done"));
     assert.match(promptOf(world, "T4-1"), /> Add a fourth file/);
