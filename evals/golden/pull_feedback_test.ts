@@ -1,7 +1,6 @@
 // What happens on a pull request goes back to the conversation that did the work.
 import assert from "node:assert/strict";
 import { hostOn, logIn, WITH_GH } from "../../tests/support/forges.ts";
-import { forgeProgram } from "../../tests/support/hosted.ts";
 import { makeRepository } from "../../tests/support/repository.ts";
 import { WRITES } from "../models/writes.ts";
 import { golden, PATIENCE_MS } from "../support/stage.ts";
