@@ -30,7 +30,7 @@ for (const { name } of Deno.readDirSync(FIXTURES)) {
     assert.deepEqual(await Promise.all(late.map(({ pane }) => world.format(pane, "#{pane_left}"))), ["0", "0"]);
     await world.json(["kill", "all", "--grid", "shop"]);
     assert.deepEqual(labelsOf((await world.json(["restore", "monday"])).panes), ["Café", "Agent 2"]);
-    assert.equal((await world.json(["task", "add", "Next"])).task.id, "T4");
+    assert.equal((await world.json(["task", "add", "Next"])).task.id, `T${recorded["task list"].tasks.length + 1}`);
     await world.json(["discuss", "post", "talk", "-a", "b", "Yours"]);
     assert.equal((await world.json(["mem", "tmux"])).hits.length, 1);
     assert.equal((await world.json(["mem", "needle"])).hits[0].label, "feat/x");

@@ -5,7 +5,10 @@ import { StateFolder } from "../../cli/platform/state_folder.ts";
 import { Store } from "../../cli/platform/store/store.ts";
 import { logConversation } from "../../cli/terminal/panes/conversation_log.ts";
 import { declareListener } from "./bots.ts";
+import { MET, task } from "./goal.ts";
 import { startAgents, writeFiles } from "./network.ts";
+import { script } from "./programs.ts";
+import { addRemote } from "./remote.ts";
 import { editLine, git, makeRepository } from "./repository.ts";
 import { serve } from "./web.ts";
 import { REPOSITORY, until, World } from "./world.ts";
@@ -106,6 +109,20 @@ export function unpack(name, world) {
   return JSON.parse(Deno.readTextFileSync(`${FIXTURES}/${name}/answers.json`));
 }
 
+/** A goal, whose one task goes out on a branch that is then merged. */
+async function reachGoal(world) {
+  const remote = await addRemote(world);
+  const plan = { tasks: [task("menu")] };
+  script(world, "thinker", `[ -e menu ] && echo '${JSON.stringify(MET)}' || echo '${JSON.stringify(plan)}'`);
+  const team = ["--agents", "touch menu", "--planner", "thinker", "--headless"];
+  await world.attempt(["dispatch", ...team, "--goal", "A menu", "--yes", "--merge", "--branch", "night", "--pr"]);
+  await remote.squash("night");
+  await world.attempt(["dispatch", "resume"]);
+  // No forge runs here, so this stands for an import of its issues.
+  const [{ project }] = readStore(world, (store) => store.all("SELECT project FROM dispatches"));
+  readStore(world, (store) => store.insert("issue_imports", { project, label: "agent", any_author: 0 }));
+}
+
 async function useEverything(world) {
   const run = (line, ...more) => world.json([...line.split(" "), ...more]);
   await prepareSurroundings(world);
@@ -146,6 +163,7 @@ async function useEverything(world) {
   };
   const place = JSON.stringify({ cwd: world.project, settings: { HOME: world.home } });
   readStore(world, (store) => store.insert("dispatch_spending", { ...spending, place, is_partial: 0, is_estimate: 0 }));
+  await reachGoal(world);
   await run("discuss init talk --topic Queues --participants a,b");
   await run(
     "discuss post talk -a a Mine --artifacts",
