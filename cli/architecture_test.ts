@@ -25,7 +25,7 @@ const SUBJECTS = {
   "worktrees": `author base_branch changes check commands commit_hooks commits conflicts discard history
     inputs isolate merge merge_problems merged messages origin project protection reflog
     reopen rules snapshot unsaved verify`,
-  "board": "attempts changes claims importing issue_text issues items states",
+  "board": "attempts changes claims importing issue_text issues items plans/earlier states",
   "forge": "forge references remote",
   "memory": "conversations project query search words",
   "discussions": "event_text log plan results",

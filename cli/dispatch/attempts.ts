@@ -1,10 +1,11 @@
 // The rows of attempts: one worktree's try at one task.
 import type { Board } from "../board/items.ts";
+import { onlyChecks } from "../board/plans/earlier.ts";
 import type { Store } from "../platform/store/store.ts";
 import type { Attempt, Phase, Progress } from "./policy/state.ts";
 
 const SELECT = `
-  SELECT attempt.id, task, phase, worktree, progress, item.is_research,
+  SELECT attempt.id, task, phase, worktree, progress, item.is_research, item.source,
     iif(phase = 'following', item.state, NULL) AS followed_state, NOT is_dropped AND item.holder IS NULL AND
       (item.state IS 'doing' OR phase = 'following' AND coalesce(item.state, '') IN ('review', 'blocked', 'done')) AS is_current
   FROM task_attempts AS attempt LEFT JOIN board_items AS item ON item.project = attempt.project AND item.id = task`;
@@ -12,15 +13,17 @@ const SELECT = `
 type Row = Pick<Attempt, "id" | "task" | "phase" | "worktree"> & {
   progress: string;
   is_research: number | null;
+  source: string | null;
   is_current: number;
   followed_state: string | null;
 };
 
-function attemptOf({ progress, is_research, is_current, followed_state, ...row }: Row): Attempt {
+function attemptOf({ progress, is_research, source, is_current, followed_state, ...row }: Row): Attempt {
   return {
     ...JSON.parse(progress),
     ...row,
     isResearch: Boolean(is_research),
+    onlyChecks: onlyChecks({ source }),
     isCurrent: Boolean(is_current),
     isBlocked: followed_state === "blocked",
     isDone: followed_state === "done",

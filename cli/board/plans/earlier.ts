@@ -1,7 +1,7 @@
 // Which tasks on the board each group of a plan became, when the plan has been imported before and edited since.
 import type { Board, Item } from "../items.ts";
 import { followsSource, importedFrom } from "../source.ts";
-import { type Group, nameOf, type Plan, type Step } from "./plan.ts";
+import { type Group, isOnlyCheck, nameOf, type Plan, type Step } from "./plan.ts";
 
 /** A task that came from a group. */
 export interface Row {
@@ -15,8 +15,21 @@ export interface Row {
 
 const PREFIX = "steps ";
 
+function parseKey(key: string): Omit<Row, "item"> {
+  const [, id, name, steps] = JSON.parse(key.slice(PREFIX.length));
+  return { id, name, steps };
+}
+
 export function storedKeyOf(task: string, group: Group, steps: Row["steps"]): string {
   return PREFIX + JSON.stringify([task, group.id, nameOf(group.title), steps]);
+}
+
+/** Whether all that a task from a plan asks is to run or verify something. */
+export function onlyChecks({ source }: Pick<Item, "source">): boolean {
+  const key = source?.startsWith("plan ") && source.split("\n")[1];
+  if (!key || !key.startsWith(PREFIX)) return false;
+  const { name, steps } = parseKey(key);
+  return steps.every(([step, isAsked]) => !isAsked || isOnlyCheck(step.replace(/ \d+$/, "") || name));
 }
 
 /** Steps are known by their words, since inserting one changes the ids of those after it. */
@@ -37,10 +50,8 @@ export function isUntouched({ item }: Row): boolean {
 
 /** `gone` are the tasks of groups that the plan no longer has. */
 export function earlierRows(board: Board, scope: string, plan: Plan): { rows: Map<Group, Row[]>; gone: Row[] } {
-  const all = importedFrom(board, scope).filter(({ key }) => key.startsWith(PREFIX)).map(({ item, key }): Row => {
-    const [, id, name, steps] = JSON.parse(key.slice(PREFIX.length));
-    return { item, id, name, steps };
-  });
+  const all = importedFrom(board, scope).filter(({ key }) => key.startsWith(PREFIX))
+    .map(({ item, key }): Row => ({ item, ...parseKey(key) }));
   // Groups with neither id nor title are told apart by their steps alone.
   const left = new Set(Map.groupBy(all, ({ id, name, item }) => id || name ? `${id}\n${name}` : item.id).values());
   const rows = new Map<Group, Row[]>();
@@ -66,6 +77,16 @@ export function earlierRows(board: Board, scope: string, plan: Plan): { rows: Ma
       }
     }
   }
+  /** Finds a group whose title alone has changed, which would otherwise be done a second time. */
+  function pairByText(): void {
+    const families = Map.groupBy(left, ([first]) => first?.id);
+    for (const group of plan.groups.filter((group) => !rows.has(group) && group.steps.length === 0)) {
+      // With no description of its own, it starts with a label, and its text may be any other's too.
+      if (/^(.*:\n|$)/.test(group.details)) continue;
+      const isSame = ([first]: Row[]): unknown => first?.item.description?.startsWith(`${group.details.trim()}\n\n`);
+      take(group, families.get(group.id)?.find(isSame));
+    }
+  }
 
   // Only Beads never gives an id to other work. The others number anew when a plan is written again.
   if (plan.format === "beads") pairBy(({ id }) => id);
@@ -73,6 +94,7 @@ export function earlierRows(board: Board, scope: string, plan: Plan): { rows: Ma
     pairBy(({ id, name }) => `${id}\n${name}`);
     pairBy(({ name }) => name);
     pairBySteps();
+    pairByText();
     pairBy(({ id }) => id, (family) => family.every(isUntouched));
   }
   return { rows, gone: [...left].flat() };

@@ -51,7 +51,7 @@ function formatOfContent(lines: readonly Line[]): MarkdownFormat | undefined {
   // Numbers that items use to say what they wait for are a checklist's, whose writer means no other order.
   if (entries.flatMap(clausesOf).some(({ list }) => /^\W*\d/.test(list))) return undefined;
   const isUnderItsNumber = ({ id, headings }: Entry): boolean =>
-    id.includes(".") && headings.some(({ name }) => /^\W*(\d+)/.exec(name)?.[1] === id.split(".", 1)[0]);
+    id.includes(".") && headings.some(({ name }) => /^\W*(?:phase )?(\d+)/i.exec(name)?.[1] === id.split(".", 1)[0]);
   if (most(entries, isUnderItsNumber)) return "openspec";
   const hasKirosNumbers = lines.some((line) => line.kind === "item" && /^\d+\. /.test(line.title));
   const hasKirosShape = /^implementation plan\b/i.test(headings[0]?.name ?? "") ||
@@ -62,6 +62,7 @@ function formatOfContent(lines: readonly Line[]): MarkdownFormat | undefined {
 function formatOfPlace(path: string): MarkdownFormat | undefined {
   if (basename(path).toLowerCase() !== "tasks.md") return undefined;
   if (path.includes("/.kiro/")) return "kiro";
+  if (path.includes("/openspec/changes/")) return "openspec";
   return (Object.keys(NEIGHBOURS) as MarkdownFormat[]).find((format) =>
     NEIGHBOURS[format].every((name) => statOf(`${dirname(path)}/${name}`))
   );

@@ -15,7 +15,7 @@ import {
   titleOf,
   withChecksFolded,
 } from "./markdown.ts";
-import { chain, isOpen, type Plan } from "./plan.ts";
+import { chain, isCheckpoint, isOpen, type Plan } from "./plan.ts";
 
 /** Kiro marks the item that it is at with `-`, and those that are queued with `~`. */
 const KIRO: Dialect = { ...NUMBERED, begun: "-~" };
@@ -50,7 +50,7 @@ function groupFrom(family: Entry[]): MarkdownGroup {
       title: first.headings.at(-1)?.level === 1 ? first.title : heading || first.title,
     });
   }
-  first.isCheckpoint = /^(final )?checkpoint\b/i.test(first.title) && parts.length === 0;
+  first.isCheckpoint = isCheckpoint(first.title) && parts.length === 0;
   for (const one of parts) one.leftOut ??= first.leftOut;
   // Where all its parts are optional tests, or it has bullets of its own, the item itself is work too.
   const isWork = saysMore(first) || parts.every(({ leftOut }) => leftOut);
@@ -62,7 +62,7 @@ function groupFrom(family: Entry[]): MarkdownGroup {
 function groupsOf(entries: readonly Entry[], waves: Waves): MarkdownGroup[] {
   const runs: Entry[][][] = [];
   const isLoose = ([first, part]: Entry[] = []): boolean =>
-    first !== undefined && !part && !saysMore(first) && !waves.has(first.id) && !/checkpoint/i.test(first.title);
+    first !== undefined && !part && !saysMore(first) && !waves.has(first.id) && !isCheckpoint(first.title);
   for (const family of familiesOf(entries)) {
     const last = runs.at(-1);
     if (isLoose(family) && isLoose(last?.[0]) && last?.[0]?.[0]?.headings === family[0]?.headings) last?.push(family);

@@ -3,7 +3,7 @@ import { refusal } from "../../platform/errors.ts";
 import { type Line, STRAY_BOX } from "../checklist_lines.ts";
 import { type Clause, clauseOfLine, clausesInTitle } from "../dependencies.ts";
 import type { Warnings } from "../source.ts";
-import { type Group, link, type Step } from "./plan.ts";
+import { type Group, isOnlyCheck, link, type Step } from "./plan.ts";
 
 const MAX_STEPS = 5000;
 /** Steps that nothing but their order holds together. */
@@ -54,7 +54,9 @@ const UNWANTED_HEADING = new RegExp(
   String.raw`^(?:(?:phase )?[\d.]+:? )?(${UNWANTED})(?: (?:tasks|work|enhancements|improvements))?$`,
   "i",
 );
-const ONLY_CHECKS = /^(?:run|verify|confirm|ensure|check|manual(?:ly)?|(?:final )?checkpoint)\b/i;
+
+const DONE_HEADING = /\[x\]|✅|[(\[](?:done|completed?)[)\]]\W*$/i;
+const DONE_STATUS = /^\W*status[*_:\s]*(?:✅|\[x\]|(?:done|completed?)\b)/i;
 
 /** A mark counts at either end of a title only: "add a name (optional) field" is wanted. */
 function whyUnwanted(title: string, pattern = UNWANTED_MARK): string | undefined {
@@ -109,6 +111,8 @@ class Reader implements Outline {
   }
 
   #describe(entry: Entry, { text, indent }: Line): void {
+    // A step that is a heading has no box of its own.
+    if (this.#level && DONE_STATUS.test(text)) entry.isDone = true;
     entry.details += `${text.slice(Math.min(indent, entry.indent + 2))}\n`;
   }
 
@@ -118,7 +122,7 @@ class Reader implements Outline {
     this.#above = this.#above.filter((outer) => outer.level < level);
     const title = name.replace(/^(\[[ xX]\]|✅) */, "");
     if (this.#dialect.hasHeadingSteps && this.#start.test(title) && !/^\S+ ?[-–] ?T\d/.test(title)) {
-      this.#addStep(line, title, /\[[xX]\]|✅/.test(name) ? "x" : "");
+      this.#addStep(line, title, DONE_HEADING.test(name) ? "x" : "");
       this.#level = level;
       return;
     }
@@ -225,13 +229,13 @@ export function groupsByHeading(outline: Outline, warnings: Warnings): MarkdownG
   });
 }
 
-/** An agent that has only to run or verify something changes no file, which would block all that follows. */
+/** What only runs or verifies something is not worth an agent of its own. */
 export function withChecksFolded(layers: readonly MarkdownGroup[][]): MarkdownGroup[][] {
   const folded: MarkdownGroup[][] = [];
   for (const layer of layers) {
     const [only, another] = layer;
     const [last, beside] = folded.findLast(([first]) => !first?.leftOut) ?? [];
-    const isCheck = only?.steps.every(({ title }) => ONLY_CHECKS.test(title.replace(/\[\w+\] */g, "")));
+    const isCheck = only?.steps.every(({ title }) => isOnlyCheck(title));
     if (only && isCheck && !another && last && !beside) last.steps.push(...only.steps);
     else folded.push(layer);
   }

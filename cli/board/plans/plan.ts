@@ -58,6 +58,17 @@ export function nameOf(title: string): string {
   return normalizeName(title.replace(/\[(P|US\d+)\]|[*`_✅]/g, "")).replace(/\s+/g, " ").trim();
 }
 
+/** As in "Checkpoint - Ensure all tests pass", but not "Checkpoint saving for the trainer". */
+export function isCheckpoint(title: string): boolean {
+  return /^(?:final )?checkpoint(?: [\d.]+| [A-Z]\b)? *(?:$|[-–—:.(]|ensure|verify)/i.test(title.replaceAll("*", ""));
+}
+
+/** Whether it seems only to run or verify something. */
+export function isOnlyCheck(title: string): boolean {
+  return isCheckpoint(title) ||
+    /^(?:\[\w+\] *)*(?:run|verify|validate|confirm|ensure|check|manual(?:ly)?)\b/i.test(title);
+}
+
 /** Each group waits for all of the layer before its own. What is left out holds nothing up. */
 export function chain(layers: readonly (readonly Group[])[]): void {
   let before: readonly Group[] = [];

@@ -200,6 +200,13 @@ const SHAPES = {
       item("2.", "B")
     }\`\`\`\n{"waves": [{"tasks": ["1.1", "2"]}, {"tasks": ["1.2"]}]}\n\`\`\``
   ]: ["1. A", "2. B < 1"],
+  "- [ ] 1. A\n- [x] 1.1 a\n- [ ] 2. Checkpoint saving\n  - Write it": ["x 1. A", "2. Checkpoint saving < 1"],
+  "## Phase 1: A\n- [ ] 1.1 a\n## Phase 2: B\n- [ ] 2.1 b": ["Phase 1: A", "Phase 2: B < 1"],
+  "## Phase 1\n### T001 a\n- **Status**: ✅ Complete\n### T002 b [DONE]\n## Phase 2\n### T003 c\n**Status**: Not done":
+    [
+      "x Phase 1 (T001–T002)",
+      "Phase 2 (T003) < 1",
+    ],
   "- [ ] 1. A\n- [x] 1.1 a\n- [ ] 2. Checkpoint - tests pass\n- [ ] 3. B\n- [ ] 3.1 b": ["x 1. A", "3. B < 1"],
   "## 1. A\n- [ ] 1.1 a\n## 2. Future work\n- [ ] 2.1 b\n## 3. C\n- [-] 3.1 c\n## 4. D\n- [ ] 4.1 d": [
     "1. A",
@@ -292,6 +299,28 @@ Deno.test("a task that its plan no longer asks for is not run", async () => {
     itemsOf(project.board, "task").map(({ id, state }) => `${id} ${state}`),
     ["T1 done", "T2 blocked", "T3 todo", "T4 todo", "T5 done"],
   );
+});
+
+Deno.test("a finished story whose title alone is changed is not done again", async () => {
+  using project = openProject();
+  const prd = (title) => ({
+    "prd.json": JSON.stringify({ userStories: [{ id: "US-1", title, description: "Weigh" }] }),
+  });
+  await project.take(prd("Scael"));
+  project.change("T1", { state: "done" });
+  assert.equal((await project.take(prd("Scale"))).added, 0);
+});
+
+Deno.test("a story of Ralph's with a status in place of passes keeps its done mark", async () => {
+  using project = openProject();
+  const text = JSON.stringify({ userStories: [{ id: "US-1", title: "Scale", status: "completed" }] });
+  assert.deepEqual((await project.take({ "prd.json": text })).outline, ["x US-1: Scale"]);
+});
+
+Deno.test("a change of OpenSpec's with no numbers and no proposal is in order", async () => {
+  using project = openProject();
+  const { outline } = await project.take({ "openspec/changes/a/tasks.md": "## Code\n- [ ] a\n## Docs\n- [ ] b" });
+  assert.deepEqual(outline, ["Code", "Docs < 1"]);
 });
 
 Deno.test("other work under an old id is new, but an issue of Beads' that is reworded is not", async () => {

@@ -19,7 +19,7 @@ export function readRalph(file: JsonRecord): Plan {
       listOf(dependsOn).map(textOf).every((other) => other === id || !waiting.has(other))
     );
     if (!story) throw badPlan(`The stories depend on each other in a cycle, which ${[...waiting.keys()][0]} waits for`);
-    const { id, title, description, acceptanceCriteria, notes, passes } = story;
+    const { id, title, description, acceptanceCriteria, notes, passes, status } = story;
     waiting.delete(id);
     groups.push({
       id,
@@ -31,7 +31,8 @@ export function readRalph(file: JsonRecord): Plan {
         ["Notes", notes],
         ["What the whole plan is for", file.description],
       ]),
-      isDone: String(passes).toLowerCase() === "true",
+      // Some forks have a `status` instead.
+      isDone: /^(true|done|completed?|passed)$/i.test(String(passes ?? status)),
       steps: [],
       after: new Set(),
     });

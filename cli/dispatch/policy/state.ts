@@ -125,6 +125,8 @@ export interface Attempt extends Progress {
   phase: Phase;
   worktree: string | null;
   isResearch: boolean;
+  /** Its plan asks only to run or verify something, so it need change no file. */
+  onlyChecks?: boolean;
   /** False once somebody else has moved its task, or removed it. */
   isCurrent: boolean;
   /** Its task is blocked, or done, while it is `following`. */

@@ -167,6 +167,12 @@ function afterQueue(state: RunState, attempt: Attempt, result: QueueResult): Cha
         ? moveTo(attempt, "reviewing")
         : accept(state, attempt, result.files);
     case "unchanged":
+      // It is asked twice, since "Verify the token" may be work too.
+      if (attempt.onlyChecks && attempt.wasEmpty && !result.isInBase) {
+        const text = `${attempt.task} only verifies something, and changed nothing. ` +
+          `Read what its agent found: agentgrid task show ${attempt.task}`;
+        return withMore(conclude(attempt, { state: "done" }), { events: [{ kind: "warning", text }] });
+      }
       return result.isInBase
         ? conclude(attempt, { state: "done" })
         : afterNothing(attempt, "it changed nothing", NO_CHANGE);
