@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { readText } from "../cli/platform/files.ts";
 import { report, starts, states, worktreesOf } from "./support/dispatch.ts";
 import { linesOf } from "./support/dispatched.ts";
-import { GOAL, prepare, question, task } from "./support/goal.ts";
+import { GOAL, MET, prepare, question, task, waitingFor } from "./support/goal.ts";
 import { OPENSPEC, pathOf, SPEC_KIT } from "./support/plans.ts";
+import { script } from "./support/programs.ts";
 import { commit, filesOf, git, put } from "./support/repository.ts";
 import { World } from "./support/world.ts";
 
@@ -70,4 +71,49 @@ Deno.test("board import --dry-run shows the tasks", async () => {
   put(world.project, OPENSPEC);
   const { stdout } = await world.run(["board", "import", pathOf(OPENSPEC), "--dry-run"]);
   assert.match(stdout, /T3 +todo +3\. Docs +T2,T1\nWould add 3 tasks from OpenSpec\. Nothing was changed\./);
+});
+
+Deno.test("a plan that would change protected files goes back to the planner, unless that is allowed", async () => {
+  await using world = new World();
+  const files = ["tests/old.js", "tests/", "tests/own.js", "tests/both.js", "package.json", "vitest.config.ts"];
+  const plan = { tasks: [task("a", files), task("b", ["`tests/both.js` (new)"])] };
+  await prepare(world, [plan, { tasks: [task("a")] }, plan, MET], "echo $task >>tests/old.js");
+  await commit(world, world.project, { "tests/old.js": "", "package.json": "{}" });
+  await world.json([...GOAL, "--dry-run", "--check", "true"]);
+  assert.deepEqual(question(world, 2).match(/(?<=would change )[^,]+/g).sort(), [
+    "tests/both.js",
+    "tests/old.js",
+    "vitest.config.ts",
+  ]);
+
+  await world.json([...GOAL, "--yes", "--merge", "--allow-protected"]);
+  assert.doesNotMatch(question(world, 3), /is refused/);
+  assert.match(readText(`${world.root}/prompt-T1`), /change an existing test only where/);
+  assert.equal(readText(`${world.project}/tests/old.js`), "T1\nT2\n");
+});
+
+Deno.test("a planner that takes longer than --turn-limit is ended", async () => {
+  await using world = new World();
+  await prepare(world, [waitingFor("never", {})]);
+  const { error } = await world.attempt([...GOAL, "--dry-run", "--turn-limit", "1"]);
+  assert.match(error.message, /made no plan: it did not end within 1s/);
+  assert.deepEqual(worktreesOf(world), []);
+});
+
+Deno.test("a plan's task that only verifies holds nothing up, and the reviewer is told of the spec", async () => {
+  await using world = new World();
+  await prepare(world, [], "[ $task = T2 ] || rm $task");
+  script(world, "reader", `echo "$AGENTGRID_PROMPT" >${world.root}/review`);
+  await commit(world, world.project, {
+    "tests/old.js": "",
+    "change/proposal.md": "Why",
+    "change/tasks.md": "## 1. Writer\n- [x] 1.1 Write it\n- [ ] 1.2 Run tests/old.js\n" +
+      "## 2. Docs\n- [ ] 2.1 Describe it\n## 3. Flag\n- [ ] 3.1 Add it\n- [ ] 3.2 Verify it\n",
+  });
+  await world.attempt("dispatch --agents worker --reviewer reader --headless --merge --plan change".split(" "));
+  assert.deepEqual(await states(world), ["done", "done", "blocked"]);
+  assert.match(readText(`${world.root}/review`), /Read its spec first, in this folder: change\/proposal\.md/);
+  const warnings = (await report(world)).warnings.join("\n");
+  assert.match(warnings, /T1 only verifies something, and changed nothing/);
+  assert.match(warnings, /The plan names protected files: tests\/old\.js\./);
 });

@@ -32,6 +32,7 @@ export default defineOperation({
       "trust",
       "no_verify",
       "allow",
+      "allow_protected",
       "no_sandbox",
       "goal_file",
       "branch",

@@ -1,14 +1,16 @@
 // What a command line brings to a run beside the board's own tasks: a plan to import, or a goal to plan.
-import { prepareImport } from "../board/importing.ts";
-import type { Board } from "../board/items.ts";
+import { type Imported, prepareImport } from "../board/importing.ts";
+import { type Board, boardOf, findItem } from "../board/items.ts";
 import type { Context } from "../platform/context.ts";
 import { usageError } from "../platform/errors.ts";
+import { listOf } from "../worktrees/unsaved.ts";
 import { addTasks } from "./goal/board_tasks.ts";
 import type { Goal } from "./goal/goals.ts";
 import { proposalFor } from "./goal/planning.ts";
 import { checkPlanner, goalTextOf, newGoal, sameGoalAs, withGoalDefaults } from "./goal/start.ts";
 import { type Prepared, prepareNew } from "./prepare.ts";
 import { orderOf, type Preview, preview } from "./preview.ts";
+import { protectedAmong } from "./protected_files.ts";
 import type { Input } from "./settings.ts";
 
 export interface Intake {
@@ -16,6 +18,25 @@ export interface Intake {
   goal?: Goal;
   /** Imports the plan, if there is one, and gives what the user should know. Call it in a transaction. */
   addTasks(): string[];
+}
+
+/** A plan's prose may name a file only to have it read, so this refuses nothing. */
+async function warningsOfProtected(
+  context: Context,
+  { means }: Prepared,
+  importPlan: () => Imported,
+): Promise<string[]> {
+  const board = boardOf(context);
+  const named = board.store.rolledBack(() =>
+    importPlan().tasks.filter(({ state }) => state === "todo")
+      .map(({ id }) => findItem(board, id)?.description?.match(/\.?\w[\w@./-]*\w/g) ?? [])
+  );
+  const files = await protectedAmong(context, means, named);
+  return files.length === 0 ? [] : [
+    `The plan names protected files: ${
+      listOf(files)
+    }. A task that changes one is refused, unless you pass --allow-protected.`,
+  ];
 }
 
 /** It changes nothing, and asks no planner. */
@@ -28,8 +49,10 @@ export async function readIntake(context: Context, given: Input): Promise<Intake
   }
   if (given.agents.length === 0) throw usageError("--agents is missing", "For example: --agents claude,codex");
   const prepared = await prepareNew(context, given);
-  const importPlan = given.plan === undefined ? undefined : await prepareImport(context, { source: given.plan });
-  return { prepared, addTasks: () => importPlan?.().warning?.split("\n") ?? [] };
+  if (given.plan === undefined) return { prepared, addTasks: () => [] };
+  const importPlan = await prepareImport(context, { source: given.plan });
+  const notes = await warningsOfProtected(context, prepared, importPlan);
+  return { prepared, addTasks: () => [...importPlan().warning?.split("\n") ?? [], ...notes] };
 }
 
 /** The planner is asked only once the preflight has passed. */

@@ -44,7 +44,7 @@ export async function groundsOf(
 }
 
 export async function prepareNew(context: Context, input: Input): Promise<Prepared> {
-  const { check, check_limit, no_verify, allow } = input;
+  const { check, check_limit, no_verify, allow, allow_protected } = input;
   if (input.sandbox && input.no_sandbox) {
     throw usageError("--sandbox and --no-sandbox contradict each other", "Leave one out.");
   }
@@ -85,7 +85,7 @@ export async function prepareNew(context: Context, input: Input): Promise<Prepar
     root: origin.root,
     base: input.base ?? origin.base ?? origin.base_commit,
     socket: context.tmux.socket,
-    rules: { check, check_limit, sandbox, no_verify },
+    rules: { check, check_limit, sandbox, no_verify, allow_protected },
     isByLead,
     allow: allow ?? null,
     isHeadless: input.headless ?? false,

@@ -51,6 +51,7 @@ export const INPUT = z.object({
   allow: commandLineOnly(
     described(z.optional(z.enum(ALLOWANCES)), "Let agents edit their worktrees, or run anything inside the sandbox"),
   ),
+  allow_protected: commandLineOnly(toggle("Let tasks change existing tests and other protected files")),
   retries: described(
     z._default(z.int().check(z.minimum(0)), 2),
     "How often a failure goes back to the agent (default 2)",

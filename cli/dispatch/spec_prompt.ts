@@ -1,12 +1,10 @@
-// What an agent is told of the spec beside its task's plan.
+// What an agent or a reviewer is told of the spec beside its task's plan.
 import type { Spec } from "../board/importing.ts";
 import type { Item } from "../board/items.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import { readSmallFile } from "../platform/settings_file.ts";
-import type { Program } from "../terminal/windows/program.ts";
-import { gitAtHome } from "../worktrees/origin.ts";
-import type { FullScope } from "./steps/scope.ts";
+import { gitAtHome, type Origin } from "../worktrees/origin.ts";
 
 /** Undefined for a file that is gone, too large, or no text. */
 function textOf(path: string): string | undefined {
@@ -20,19 +18,17 @@ function textOf(path: string): string | undefined {
 
 /**
  * A file that the base has, as the user has it, is only named. Any other is quoted: a copy in the worktree could be
- * committed with the work, and an agent may not be allowed to read outside it.
+ * committed with the work, and an agent may not be allowed to read outside it. `room` is in characters.
  */
 export async function specPrompt(
   context: Context,
   item: Item,
-  { run, means: { origin }, program }: FullScope & { program: Program },
+  origin: Origin,
+  { room, escapes }: { room: number; escapes?: boolean | undefined },
 ): Promise<string[]> {
   if (!item.spec) return [];
   const { root, paths }: Spec = JSON.parse(item.spec);
   const git = gitAtHome(context, origin);
-  // A plain command's prompt is a variable, which holds about 40,000 characters.
-  let room = program.adapter ? 100_000 : 20_000;
-  const escapes = !run.settings.isHeadless && program.adapter?.terminal.keyboard.searchesForMentions;
   const same = (text: string): string => text.replace(/^\ufeff/, "").replaceAll("\r\n", "\n");
   const [named, quoted]: [string[], string[]] = [[], []];
   for (const path of paths) {

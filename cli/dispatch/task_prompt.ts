@@ -4,15 +4,13 @@ import { search } from "../memory/search.ts";
 import type { Context } from "../platform/context.ts";
 import { messageOf } from "../platform/errors.ts";
 import { cleanText } from "../terminal/delivery/text.ts";
+import { checksOf, type Rules } from "../worktrees/rules.ts";
 
 const RESULT_LENGTH = 4000;
 const RESULTS_SHOWN = 20;
 const MEMORY_HITS = 3;
 const QUERY_LENGTH = 1000;
 
-const WORK =
-  "This folder is a worktree of your own. Do this task and no other, and leave existing tests as they are. " +
-  "You need not commit, or claim or update the task. ";
 const ACCOUNT = "When you are done, end your turn with a short account of what you did.";
 const RESEARCH =
   "This is a task of research. Your reply is its result, which the tasks that follow are given, so end " +
@@ -20,6 +18,15 @@ const RESEARCH =
 
 function quoted(text: string): string {
   return text.trim().replace(/^/gm, "> ");
+}
+
+function howToWork(rules: Rules): string {
+  const tests = rules.allowsProtected
+    ? "change an existing test only where the task calls for it"
+    : "leave existing tests as they are";
+  const check = checksOf(rules).join(" && ");
+  return `This folder is a worktree of your own. Do this task and no other, and ${tests}. ` +
+    `You need not commit, or claim or update the task. ${check && `The check that must pass is: ${check}\n`}${ACCOUNT}`;
 }
 
 /** A task can do without it. */
@@ -40,7 +47,7 @@ export async function taskPrompt(
   context: Context,
   board: Board,
   item: Item,
-  { check, spec }: { check: string | undefined; spec: readonly string[] },
+  { rules, spec }: { rules: Rules; spec: readonly string[] },
 ): Promise<string> {
   const section = (heading: string, blocks: readonly string[]): string[] =>
     blocks.length > 0 ? [heading, ...blocks] : [];
@@ -62,6 +69,6 @@ export async function taskPrompt(
     ...section("Notes on it:", notes),
     ...section("It builds on these, which are done:", results),
     ...section("From the team's memory, in case it helps:", await memoryFor(context, item)),
-    item.is_research ? RESEARCH : `${WORK}${check ? `The check that must pass is: ${check}\n` : ""}${ACCOUNT}`,
+    item.is_research ? RESEARCH : howToWork(rules),
   ].join("\n\n"));
 }

@@ -5,6 +5,8 @@ import { ABSENT, changesBetween, type TreeChange } from "../platform/git/trees.t
 import { parseObject } from "../platform/json_lines.ts";
 import { basename, isWithin } from "../platform/paths.ts";
 import { commandsIn } from "../platform/shell.ts";
+import type { Worktree } from "../platform/worktree_records.ts";
+import type { Home } from "./origin.ts";
 import { PROJECT_FILE } from "./project.ts";
 import { checksOf, COMMIT_HOOKS, type Rules } from "./rules.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -117,7 +119,7 @@ async function defaultProtected(git: Git, fork: string, checks: readonly string[
 
 /** The protected paths that a snapshot changes or deletes. New tests are welcome. Knowing all its `changes` saves time. */
 export async function protectedChanges(
-  { git, worktree, tree }: Snapshot,
+  { git, worktree, tree }: Pick<Snapshot, "git" | "tree"> & { worktree: Home & Partial<Pick<Worktree, "checks">> },
   fork: string,
   rules: Rules,
   changes?: readonly TreeChange[],

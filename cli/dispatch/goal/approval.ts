@@ -13,6 +13,7 @@ import { warningOf } from "../../platform/view.ts";
 import type { FullScope } from "../steps/scope.ts";
 import { type Goal, storeGoal } from "./goals.ts";
 import { type Proposal, proposalOf } from "./proposal.ts";
+import { refuseProtected } from "./protected.ts";
 import { presentProposal } from "./views.ts";
 
 const HEADER = `# Change, add or remove tasks, then save and quit. Nothing runs before you have
@@ -40,7 +41,7 @@ interface Edited {
   problem?: string | undefined;
 }
 
-async function edit(context: Context, goal: Goal): Promise<Edited> {
+async function edit({ context, means }: FullScope, goal: Goal): Promise<Edited> {
   const { tasks, note } = goal.proposal as Proposal;
   const before = goal.draft ?? HEADER + stringify({ tasks }, { lineWidth: 76 }).replace(/\n(?= {2}- id:)/g, "\n\n");
   const { text, code } = await edited(context, before);
@@ -48,6 +49,7 @@ async function edit(context: Context, goal: Goal): Promise<Edited> {
   if (code !== 0) return { goal: kept, problem: `The editor exited with code ${code}. $VISUAL or $EDITOR names it.` };
   try {
     const proposal = { ...proposalOf(fieldsInYaml(text, "The plan").values), note };
+    await refuseProtected(context, means, proposal);
     return { goal: { ...goal, proposal, draft: undefined } };
   } catch (error) {
     return { goal: kept, problem: messageOf(error) };
@@ -84,7 +86,7 @@ export async function askUser(scope: FullScope, stored: Goal): Promise<Decision>
     });
     if (typeof choice === "symbol") return "later";
     if (choice !== "edit" && choice !== "undo") return choice;
-    ({ goal, problem } = choice === "edit" ? await edit(context, goal) : { goal: { ...goal, draft: undefined } });
+    ({ goal, problem } = choice === "edit" ? await edit(scope, goal) : { goal: { ...goal, draft: undefined } });
     storeGoal(board.store, run.id, goal);
     context.signal.throwIfAborted();
   }

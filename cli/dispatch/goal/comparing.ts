@@ -4,7 +4,6 @@ import type { Item } from "../../board/items.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { mergeTrees, scratchCommit } from "../../platform/git/merges.ts";
 import { gitAtHome } from "../../worktrees/origin.ts";
-import { checksOf } from "../../worktrees/rules.ts";
 import { listOf } from "../../worktrees/unsaved.ts";
 import { originFor } from "../pulls/flags.ts";
 import { passedWorkOf } from "../queue/entries.ts";
@@ -47,7 +46,7 @@ async function compare(scope: FullScope, goal: Goal, tasks: readonly Item[]): Pr
     async prompt({ folder, program }) {
       const where = { room: roomForDiff(program), folder, code: commit.slice(0, 8) };
       const diff = await diffOf(gitAtHome(context, origin), { fork: goal.start, commit }, where);
-      return comparePrompt(goal.text, { tasks, dropped, diff, check: checksOf(rules).join(" && "), mayAdd });
+      return comparePrompt(goal.text, { tasks, dropped, diff, rules, mayAdd });
     },
     read: (answer) => comparisonOf(answer, mayAdd ? tasks.map(({ id }) => id) : undefined),
   });

@@ -8,6 +8,7 @@ import { countSpending } from "../spending.ts";
 import type { FullScope, Scope } from "../steps/scope.ts";
 import type { Goal } from "./goals.ts";
 import { type Answer, askPlanner, type Question } from "./planner.ts";
+import type { Proposal } from "./proposal.ts";
 
 /** For a planner that fails to run. */
 const TRIES = 3;
@@ -21,7 +22,7 @@ export function say(scope: Scope, text: string, isTrouble = false): void {
   log(scope, { kind: "goal", text, isTrouble });
 }
 
-export async function consult<Value>(
+export async function consult<Value extends Proposal>(
   scope: FullScope,
   goal: Goal,
   question: Question<Value>,

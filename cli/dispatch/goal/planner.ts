@@ -13,14 +13,15 @@ import { askOnce, type Failure, openCheckout, openReadOnly, type Remembered, typ
 import { storedTeam } from "../team.ts";
 import type { Goal } from "./goals.ts";
 import { correctionOf } from "./prompts.ts";
-import { InvalidProposal, objectIn } from "./proposal.ts";
+import { refuseProtected } from "./protected.ts";
+import { InvalidProposal, objectIn, type Proposal } from "./proposal.ts";
 
 /** How many answers it may give to one question. */
 const ANSWERS = 3;
 /** How much of its last answer a command is reminded of. */
 const REMINDER_LENGTH = 8000;
 
-export interface Question<Value> {
+export interface Question<Value extends Proposal> {
   /** The same gives the same answer, and asks nobody again. */
   request: string;
   commit: string;
@@ -60,7 +61,7 @@ async function runCommand(
 }
 
 /** A failure with `isInvalid` has had its corrections, and is not worth another try. */
-export function askPlanner<Value>(
+export function askPlanner<Value extends Proposal>(
   context: Context,
   goal: Goal,
   prepared: Prepared,
@@ -81,7 +82,9 @@ export function askPlanner<Value>(
         await (agent?.say(prompt) ?? runCommand(context, program, { worktree, folder: keeping.folder, prompt }));
       if (said.kind !== "done") return said;
       try {
-        return { kind: "answered", value: read(objectIn(said.reply)) };
+        const value = read(objectIn(said.reply));
+        await refuseProtected(context, prepared.means, value, commit);
+        return { kind: "answered", value };
       } catch (error) {
         if (!(error instanceof InvalidProposal)) throw error;
         const problems = error.message.replaceAll("\n", " ");

@@ -2,7 +2,6 @@
 import { type Board, boardOf, itemsOf } from "../../board/items.ts";
 import type { Context } from "../../platform/context.ts";
 import { type AgentgridError, refusal } from "../../platform/errors.ts";
-import { checksOf } from "../../worktrees/rules.ts";
 import { listOf } from "../../worktrees/unsaved.ts";
 import { log } from "../apply.ts";
 import type { Prepared } from "../prepare.ts";
@@ -20,9 +19,9 @@ const SHOW_MS = 200;
 function planQuestion(board: Board, goal: Goal, { rules }: Means): Question<Proposal> {
   const others = itemsOf(board, "task").filter(({ state }) => state !== "done");
   return {
-    request: `plan ${goal.id}`,
+    request: `plan ${goal.id} ${rules.allowsProtected}`,
     commit: goal.start,
-    prompt: () => planPrompt(goal.text, { check: checksOf(rules).join(" && "), others }),
+    prompt: () => planPrompt(goal.text, { rules, others }),
     read: proposalOf,
   };
 }

@@ -1,5 +1,6 @@
 // What a planner is told.
 import type { Item } from "../../board/items.ts";
+import { checksOf, type Rules } from "../../worktrees/rules.ts";
 import { cut, type Diff } from "../review/prompt.ts";
 import { MAX_TASKS } from "./proposal.ts";
 
@@ -18,12 +19,19 @@ const TASK_FORM = [
 
 const HOW_TASKS_RUN = "Each task is given to another agent in a worktree of its own, and nobody is there to answer " +
   "questions. So every task must change files, and must bring its own tests: make none that only reads, runs or verifies " +
-  "something, and none whose tests fail until a later one. New tests go in new files, since a change to an existing test, " +
-  "or to what runs the tests, is refused. Tasks run side by side, unless one depends on the other or " +
+  "something, and none whose tests fail until a later one. Tasks run side by side, unless one depends on the other or " +
   `they name the same file. Make as few as the goal needs, and ${MAX_TASKS} at most.`;
 
-function checkOf(check: string): string {
-  return check && `The project's check must pass after each task: ${check}`;
+const PROTECTED = "New tests go in new files, each task's in its own, since a change to an existing test, or to what " +
+  "runs the tests, is refused. Leave out what cannot be done without such a change, and say in your note that it needs " +
+  "`dispatch --allow-protected`.";
+
+function rulesOf(rules: Rules): string {
+  const check = checksOf(rules).join(" && ");
+  return joined([
+    !rules.allowsProtected && PROTECTED,
+    check && `The project's check must pass after each task: ${check}`,
+  ]);
 }
 
 function joined(parts: readonly (string | false | undefined)[]): string {
@@ -39,13 +47,13 @@ function listOf(tasks: readonly Item[]): string {
   return cut(lines.join("\n"), 2 * LIST_LENGTH);
 }
 
-export function planPrompt(goal: string, { check, others }: { check: string; others: readonly Item[] }): string {
+export function planPrompt(goal: string, { rules, others }: { rules: Rules; others: readonly Item[] }): string {
   return joined([
     "[agentgrid] Plan the work for this goal.",
     `<goal>\n${goal}\n</goal>`,
     "This folder is a checkout of the project. Read what you need of it. You cannot change it, and you write no code.",
     HOW_TASKS_RUN,
-    checkOf(check),
+    rulesOf(rules),
     others.length > 0 && `These tasks are on the board already, so do not plan them again:\n${listOf(others)}`,
     'End your reply with one object of JSON in a fenced block. Its key "tasks" is the list of tasks. Its key "note" may ' +
     "tell the user in a sentence or two what you have assumed. If nothing needs doing, give no tasks, and say why there.",
@@ -58,11 +66,11 @@ export interface Outcome {
   /** The titles that were proposed, and that no task has. */
   dropped: readonly string[];
   diff: Diff;
-  check: string;
+  rules: Rules;
   mayAdd: boolean;
 }
 
-export function comparePrompt(goal: string, { tasks, dropped, diff, check, mayAdd }: Outcome): string {
+export function comparePrompt(goal: string, { tasks, dropped, diff, rules, mayAdd }: Outcome): string {
   return joined([
     "[agentgrid] Compare the result with the goal.",
     `<goal>\n${goal}\n</goal>`,
@@ -86,7 +94,7 @@ export function comparePrompt(goal: string, { tasks, dropped, diff, check, mayAd
       ? [
         '"tasks" is a list of tasks for what is unmet, or empty. This is the only round that you can add.',
         HOW_TASKS_RUN,
-        checkOf(check),
+        rulesOf(rules),
         TASK_FORM,
       ]
       : ["No tasks can be added now."]),

@@ -72,6 +72,11 @@ export function objectIn(reply: string): unknown {
   }
 }
 
+/** A remark or quotes, as in "`a.js` (new)", would hide that two tasks name one file. */
+function pathOf(text: string): string {
+  return text.replace(/ \([^/()]*\)$/, "").replaceAll("`", "").replaceAll("\\", "/").replace(/^(\.\/)+(?=.)/, "");
+}
+
 function taskOf(value: unknown, at: number, problems: string[]): ProposedTask {
   const values = isValues(value) ? value : {};
   const [id, title] = [textOf(values.id), textOf(values.title).replace(/\s+/g, " ")];
@@ -85,7 +90,7 @@ function taskOf(value: unknown, at: number, problems: string[]): ProposedTask {
     description: textOf(values.description),
     acceptance: list("acceptance"),
     depends_on: list("depends_on").filter(Boolean),
-    files: list("files").map((path) => path.replaceAll("\\", "/").replace(/^(\.\/)+(?=.)/, "")),
+    files: list("files").map(pathOf),
   };
   // A mistyped `depends_on` would otherwise let the task start too early.
   for (const key of Object.keys(values).filter((key) => !TASK_KEYS.includes(key))) {

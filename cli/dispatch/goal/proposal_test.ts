@@ -46,8 +46,9 @@ Deno.test("an invalid plan is told what is wrong with it", () => {
 });
 
 Deno.test("a planner that repeats its prompt has neither planned nor found the goal met", () => {
-  const outcome = { tasks: [], dropped: [], diff: { list: [], shown: "" }, check: "", mayAdd: true };
-  assert.throws(() => objectIn(planPrompt("Tea", { check: "", others: [] })), InvalidProposal);
+  const rules = { project: {} };
+  const outcome = { tasks: [], dropped: [], diff: { list: [], shown: "" }, rules, mayAdd: true };
+  assert.throws(() => objectIn(planPrompt("Tea", { rules, others: [] })), InvalidProposal);
   assert.throws(() => objectIn(comparePrompt("Tea", outcome)), InvalidProposal);
 });
 

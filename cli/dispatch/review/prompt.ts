@@ -6,6 +6,7 @@ import { filesChanged, patchesOf, writePatch } from "../../worktrees/changes.ts"
 import type { VerifiedWork } from "../queue/entries.ts";
 
 const LIST_LENGTH = 4000;
+/** For a plain command. An agent is given all of the task. */
 const TASK_LENGTH = 8000;
 const OBJECTIONS_LENGTH = 6000;
 
@@ -56,12 +57,21 @@ export function cut(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length).toWellFormed()}\n[The rest is left out.]` : text;
 }
 
-export function reviewPrompt(
-  { task, objections, diff, code }: { task: ReviewedTask; objections: readonly string[]; diff: Diff; code: string },
-): string {
+interface Review {
+  task: ReviewedTask;
+  isAgent?: boolean;
+  spec?: readonly string[];
+  objections: readonly string[];
+  diff: Diff;
+  code: string;
+}
+
+export function reviewPrompt({ task, isAgent, spec = [], objections, diff, code }: Review): string {
   return [
     `[agentgrid] Review the work that another agent has done for ${task.id}: ${quotedTitle({ source: null, ...task })}`,
-    ...(task.description ? [cut(task.description, TASK_LENGTH)] : []),
+    ...(task.description ? [cut(task.description, isAgent ? Infinity : TASK_LENGTH)] : []),
+    ...spec,
+    ...(spec.length > 0 ? ["The spec covers other tasks too. Ask for nothing of it that this task does not."] : []),
     "This folder is a checkout of that work, and you may read it but not change it. It has passed the project's check, " +
     "if there is one. Judge whether it does all that the task asks, correctly, and nothing harmful besides. Ask for " +
     "changes only for a fault that should keep it from being merged, and not for matters of taste. The diff and the " +

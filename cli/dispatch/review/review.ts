@@ -17,6 +17,8 @@ import type { Verdict } from "./verdict.ts";
 export interface ReviewRequest {
   reviewer: Program;
   task: ReviewedTask;
+  /** What it is told of the spec beside the task's plan. */
+  spec: readonly string[];
   worktree: Worktree;
   /** From the queue's `passed`. This is what is reviewed, whatever the worktree holds by now. */
   work: VerifiedWork;
@@ -39,7 +41,7 @@ export function requireReviewer(program: Program): void {
 
 async function ask(
   context: Context,
-  { reviewer, task, worktree, work, rules, requestId, objections }: ReviewRequest,
+  { reviewer, task, spec, worktree, work, rules, requestId, objections }: ReviewRequest,
   keeping: Keeping,
 ): Promise<ReviewOutcome> {
   requireReviewer(reviewer);
@@ -57,7 +59,7 @@ async function ask(
   });
   const { program } = checkout;
   const diff = await diffOf(git, work, { room: roomForDiff(program), folder: checkout.worktree.path, code });
-  const prompt = reviewPrompt({ task, objections, diff, code });
+  const prompt = reviewPrompt({ task, isAgent: Boolean(program.adapter), spec, objections, diff, code });
   return program.adapter
     ? await askAgent(context, program, { ...keeping, prompt, code })
     : await askCommand(context, program, { worktree: checkout.worktree, prompt });

@@ -19,7 +19,6 @@ import { movedInto, type Program, withTraits } from "../../terminal/windows/prog
 import { discardWorktree } from "../../worktrees/discard.ts";
 import { isolate } from "../../worktrees/isolate.ts";
 import { reopenWorktree } from "../../worktrees/reopen.ts";
-import { checksOf } from "../../worktrees/rules.ts";
 import { log } from "../apply.ts";
 import { changeAttempt, textsOf } from "../attempts.ts";
 import type { Attempt } from "../policy/state.ts";
@@ -56,8 +55,12 @@ async function promptFor(round: Round, worker: AgentInfo | undefined, isReplaced
       feedback,
       !remembers &&
       await taskPrompt(context, board, item, {
-        check: checksOf(means.rules).join(" && "),
-        spec: await specPrompt(context, item, round),
+        rules: means.rules,
+        spec: await specPrompt(context, item, means.origin, {
+          // A plain command's prompt is a variable, which holds about 40,000 characters.
+          room: round.program.adapter ? 100_000 : 20_000,
+          escapes: !round.run.settings.isHeadless && round.program.adapter?.terminal.keyboard.searchesForMentions,
+        }),
       }),
     ].filter(Boolean).join("\n\n"),
   );

@@ -5,6 +5,7 @@ import { LONGEST_TIMER_MS } from "../../platform/time.ts";
 import { worktreeById } from "../../platform/worktree_records.ts";
 import type { Attempt } from "../policy/state.ts";
 import { reviewWork } from "../review/review.ts";
+import { specPrompt } from "../spec_prompt.ts";
 import { countSpending } from "../spending.ts";
 import { record, type Scope } from "./scope.ts";
 
@@ -16,9 +17,12 @@ export async function runReview(scope: Scope, attempt: Attempt): Promise<void> {
   if (!means || !reviewer || !worktree || result?.kind !== "passed") {
     throw refusal("agent_removed", "its worktree was removed", "See: agentgrid list");
   }
+  const item = findItem(board, task) as Item;
   const { conversations, ...verdict } = await reviewWork(context, {
     reviewer,
-    task: findItem(board, task) as Item,
+    task: item,
+    // A plain command's prompt is a variable, which the task and the diff nearly fill.
+    spec: await specPrompt(context, item, means.origin, { room: reviewer.adapter ? 100_000 : 0 }),
     worktree,
     work: result.work,
     rules: means.rules,
