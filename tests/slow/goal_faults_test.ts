@@ -94,6 +94,10 @@ Deno.test("a dry run shows the plan that then runs, and work that is not merged 
   const { goal } = (await world.json([...GOAL, "--yes"])).report;
   assert.deepEqual(linesOf(world, "saw-2").filter((name) => /^T/.test(name)), ["T1", "T2"]);
   assert.deepEqual([goal.state, goal.unmerged], ["met", ["T1", "T2"]]);
+  await world.json(["merge", "T1"]);
+  assert.equal((await report(world)).goal.state, "met");
+  await world.json(["task", "update", "T2", "--state", "done"]);
+  assert.equal((await report(world)).goal.state, "unknown", "work that is only marked as done was never merged");
 });
 
 Deno.test("a blocked task holds up none that only shares its files, and its answer leads to another comparison", async () => {

@@ -54,9 +54,12 @@ export function isFinished({ state }: Item): boolean {
 
 /** Names the finished work. It changes when there is more or less of that, but not when it is merged. */
 export function resultOf(board: Board, goal: Goal): string {
-  return tasksOf(board, goal).filter(isFinished).map(({ id }) => {
+  return tasksOf(board, goal).filter(isFinished).map(({ id, state }) => {
     const attempt = attemptAt(board, id);
-    return attempt ? `${id}.${attempt.id}.${attemptById(board.store, attempt.id)?.round}` : id;
+    // Work that is only marked as done is no part of the result, although it was while it waited to be merged.
+    return attempt && (state === "review" || attempt.merged_as)
+      ? `${id}.${attempt.id}.${attemptById(board.store, attempt.id)?.round}`
+      : id;
   }).join(" ");
 }
 
