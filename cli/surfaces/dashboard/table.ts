@@ -37,7 +37,15 @@ export const COLUMNS: readonly Column[] = [
     cell: ({ task }) => ({ text: task?.state ?? "", tone: TONES[task?.state ?? "todo"] }),
     isSparse: true,
   },
-  { title: "Pull request", minWidth: 22, isSparse: true, cell: ({ pull_request }) => pullCell(pull_request) },
+  {
+    title: "Pull request",
+    minWidth: 15,
+    isSparse: true,
+    cell({ pull_request }): Exclude<Cell, string> {
+      const { text, tone } = pullCell(pull_request);
+      return { text: text.replace("open, ", ""), tone };
+    },
+  },
   { title: "For", isNumber: true, cell: ({ since }) => ({ text: ageOf(since), tone: "quiet" }) },
   { title: "Branch", minWidth: 6, minTableWidth: 76, cell: ({ branch }) => ({ text: branch ?? "", tone: "quiet" }) },
   {
@@ -65,18 +73,30 @@ export const COLUMNS: readonly Column[] = [
   },
 ];
 
+/** These give way, in this order, where the columns do not fit at their narrowest. */
+const DISPENSABLE = ["Grid", "Branch", "Agent"];
+
+function fullWidthOf({ title, cell }: Column, rows: readonly Row[]): number {
+  return Math.max(title.length, ...rows.map((row) => widthOf(plain(cell(row).text))));
+}
+
+function columnsFor(rows: readonly Row[], width: number): Column[] {
+  const wanted = COLUMNS.filter(({ minTableWidth = 0, isSparse, cell }) =>
+    isSparse ? rows.some((row) => cell(row).text) : width >= minTableWidth
+  );
+  const fit = (columns: readonly Column[]): boolean =>
+    columns.reduce((sum, one) => sum + Math.min(one.minWidth ?? Infinity, fullWidthOf(one, rows)) + 2, 0) <= width;
+  return DISPENSABLE.reduce((kept, title) => fit(kept) ? kept : kept.filter((one) => one.title !== title), wanted);
+}
+
 /** The heading, and a line for each of the rows from `top` that fit. */
 export function tableOf(
   rows: readonly Row[],
   view: { width: number; top: number; count: number; selected: string | undefined },
 ): Line[] {
-  const columns = COLUMNS.filter(({ minTableWidth = 0, isSparse, cell }) =>
-    isSparse ? rows.some((row) => cell(row).text) : view.width >= minTableWidth
-  );
+  const columns = columnsFor(rows, view.width);
   const cells = rows.map((row) => columns.map(({ cell }) => cell(row)));
-  const widths = columns.map(({ title }, at) =>
-    Math.max(title.length, ...cells.map((row) => widthOf(plain(row[at]?.text ?? ""))))
-  );
+  const widths = columns.map((column) => fullWidthOf(column, rows));
   for (let excess = widths.reduce((sum, width) => sum + width + 2, 0) - view.width; excess > 0; excess--) {
     const spare = widths.map((width, at) => width - (columns[at]?.minWidth ?? width));
     if (Math.max(...spare) <= 0) break;
