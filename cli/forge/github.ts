@@ -3,6 +3,7 @@ import { encodePath } from "./address.ts";
 import { Api, rateLimited, type Transport, unlessHidden, unlessNotFound, withQuery } from "./api.ts";
 import type { Ci, CiCheck, Forge, Issue, IssueHistory, NewPull, Pull, PullChange, ReviewComment } from "./forge.ts";
 import { ForgeError } from "./forge.ts";
+import { checksOn } from "./github_checks.ts";
 import { ciOf, endOfLog, judgeComments, markedAsOwn } from "./results.ts";
 
 /** Null for an account that was deleted. */
@@ -51,23 +52,6 @@ interface RawComment {
   pull_request_review_id?: number | null;
 }
 
-interface RawStatus {
-  id: number;
-  context: string;
-  state: string;
-  description: string | null;
-  target_url: string | null;
-}
-
-interface RawCheckRun {
-  id: number;
-  name: string;
-  conclusion: string | null;
-  html_url: string | null;
-  app: { slug?: string } | null;
-  output: Record<"title" | "summary" | "text", string | null>;
-}
-
 interface RawEvent {
   id: number;
   event: string;
@@ -75,18 +59,6 @@ interface RawEvent {
   created_at: string;
   label?: { name: string };
 }
-
-/** Any other, such as `action_required`, waits for a person. */
-const CONCLUSIONS: Readonly<Record<string, CiCheck["state"]>> = {
-  success: "passed",
-  neutral: "passed",
-  skipped: "passed",
-  failure: "failed",
-  error: "failed",
-  timed_out: "failed",
-  cancelled: "failed",
-  startup_failure: "failed",
-};
 
 /** The REST API does not tell when an issue's text was edited. */
 const LAST_EDIT = `query ($owner: String!, $name: String!, $number: Int!) {
@@ -140,16 +112,6 @@ function commentOf(kind: ReviewComment["kind"], raw: RawComment): Omit<ReviewCom
     line: raw.line ?? raw.original_line ?? null,
     url: raw.html_url,
     at: Date.parse(raw.submitted_at ?? raw.created_at ?? ""),
-  };
-}
-
-function checkOfRun({ id, name, conclusion, html_url, app, output }: RawCheckRun): CiCheck {
-  return {
-    id: `${app?.slug === "github-actions" ? "job" : "run"}-${id}`,
-    name,
-    state: CONCLUSIONS[conclusion ?? ""] ?? "pending",
-    url: html_url,
-    summary: [output.title, output.summary, output.text].filter(Boolean).join("\n\n") || (conclusion ?? ""),
   };
 }
 
@@ -264,22 +226,7 @@ export class GitHub implements Forge {
   }
 
   async ci(commit: string): Promise<Ci> {
-    const path = `${this.#repository}/commits/${commit}`;
-    const statuses = await this.#api.all<RawStatus>(`${path}/status`, "statuses");
-    const runs = await this.#api.all<RawCheckRun>(`${path}/check-runs`, "check_runs");
-    // A workflow that starts twice for one commit cancels its first run.
-    const isReplaced = (run: RawCheckRun): boolean =>
-      run.conclusion === "cancelled" && runs.some(({ id, name }) => name === run.name && id > run.id);
-    return ciOf([
-      ...statuses.map(({ id, context, state, description, target_url }) => ({
-        id: `status-${id}`,
-        name: context,
-        state: CONCLUSIONS[state] ?? "pending",
-        url: target_url,
-        summary: description ?? "",
-      })),
-      ...runs.filter((run) => !isReplaced(run)).map(checkOfRun),
-    ]);
+    return ciOf(await checksOn(this.#api, this.#repository, commit));
   }
 
   async logOf({ id, summary }: CiCheck): Promise<string> {

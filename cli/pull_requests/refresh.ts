@@ -115,7 +115,10 @@ export async function refreshPull(context: Context, record: PullRecord, given?: 
   const pull = lags || !isOpen
     ? { ...said, hasConflicts: isOpen ? null : false }
     : { ...said, hasConflicts: said.hasConflicts ?? await conflictsOf(git, remote, said) };
-  const ci: Ci = lags ? { state: "pending", checks: [] } : await forge.ci(pull.head);
+  const ci: Ci = lags ? { state: "pending", checks: [] } : await forge.ci(pull.head).catch((error) =>
+    // Its end is seen also by a login that may not read CI.
+    !isOpen && error?.fault === "refused" ? { state: record.ci, checks: [] } : Promise.reject(error)
+  );
   store.transaction(() => {
     // A push meanwhile has made all this old.
     if (Object.assign(record, pullById(store, record.id)).pushed !== pushed) return;

@@ -239,3 +239,23 @@ forgeTest("gitea", "a failing job of Actions gives the end of its own log", asyn
   await hosted.server.call("PUT", `teams/${owners.id}/members/me`);
   assert.equal(await forge.logOf(failed), log);
 }, { organisation: "builders" });
+
+forgeTest(
+  "github",
+  "only a workflow's latest run counts, also for a token that cannot read check runs",
+  async (hosted) => {
+    await using world = await connect(hosted);
+    const { forge } = await world.remote();
+    const head = await hosted.tipOf("main");
+    hosted.setStatus(head, "failure", { log: "superseded", run: 1, workflow: 1 });
+    hosted.setStatus(head, "failure", { log: "another workflow's", run: 2, workflow: 2 });
+    hosted.setStatus(head, "success", { log: "fine", run: 3, workflow: 1 });
+    for (const isTokenFineGrained of [false, true]) {
+      hosted.isTokenFineGrained = isTokenFineGrained;
+      assert.deepEqual((await forge.ci(head)).checks.map(({ id, state }) => `${id} ${state}`), [
+        "job-2 failed",
+        "job-3 passed",
+      ]);
+    }
+  },
+);

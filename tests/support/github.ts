@@ -23,6 +23,8 @@ export class OnGitHub extends Hosted {
   /** Issues and pull requests, in the order of their numbers. */
   items = [];
   checks = [];
+  /** Such a token cannot read check runs. */
+  isTokenFineGrained = false;
   protectedBranches = new Set();
   #lastId = 0;
   /** The API is not asked half-way through a change. */
@@ -162,14 +164,17 @@ export class OnGitHub extends Hosted {
     );
   }
 
-  /** With a log it is a job of Actions, and otherwise a commit status. */
-  setStatus(commit, state, { name = "ci", log } = {}) {
-    this.checks.push({ id: ++this.#lastId, commit, name, state, log });
+  /** With a log it is a job of Actions, in that run of that workflow, and otherwise a commit status. */
+  setStatus(commit, state, { name = "ci", log, run = 1, workflow = 1 } = {}) {
+    this.checks.push({ id: ++this.#lastId, commit, name, state, log, run, workflow });
   }
 
-  /** The latest of each name. */
+  /** The latest of each name in each run. */
   checksOf(commit) {
-    return [...new Map(this.checks.filter((one) => one.commit === commit).map((one) => [one.name, one])).values()];
+    return [
+      ...new Map(this.checks.filter((one) => one.commit === commit).map((one) => [`${one.run} ${one.name}`, one]))
+        .values(),
+    ];
   }
 
   comment(number, body, { by = "maintainer", path, line = 1, review } = {}) {

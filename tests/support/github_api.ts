@@ -58,6 +58,19 @@ function commentOf(hosted, { id, body, by, at }) {
   return { id, body, user: userOf(by), html_url: `${hosted.page}#comment-${id}`, created_at: at };
 }
 
+const jobsOn = (hosted, commit) => hosted.checksOf(commit).filter(({ log }) => log !== undefined);
+
+function jobOf({ id, name, commit, state }) {
+  const isOver = state !== "pending";
+  return {
+    id,
+    name,
+    head_sha: commit,
+    status: isOver ? "completed" : "in_progress",
+    conclusion: isOver ? state : null,
+  };
+}
+
 async function whyNotOpen(hosted, { branch, base }) {
   const [from, to] = [await hosted.tipOf(branch), await hosted.tipOf(base)];
   if (!from || !to) return `The ${from ? base : branch} branch has been deleted`;
@@ -149,16 +162,22 @@ const ROUTES = {
     return [200, { state: "pending", sha: ref, total_count: all.length, statuses }];
   },
   [`GET ${REPO}/commits/{ref}/check-runs`](hosted, { ref, page }) {
-    const all = hosted.checksOf(ref).filter(({ log }) => log !== undefined);
-    const check_runs = page(all).map(({ id, name, state }) => ({
-      id,
-      name,
-      head_sha: ref,
-      status: state === "pending" ? "in_progress" : "completed",
-      conclusion: state === "pending" ? null : state,
-      app: { slug: "github-actions" },
-    }));
+    if (hosted.isTokenFineGrained) return [403, { message: "Resource not accessible by personal access token" }];
+    const all = jobsOn(hosted, ref);
+    const check_runs = page(all)
+      .map((job) => ({ ...jobOf(job), app: { slug: "github-actions" }, check_suite: { id: 500 + job.run } }));
     return [200, { total_count: all.length, check_runs }];
+  },
+  [`GET ${REPO}/actions/runs`](hosted, { query, page }) {
+    const all = [...new Map(jobsOn(hosted, query.get("head_sha")).map(({ run, workflow }) => [run, workflow]))];
+    const workflow_runs = page(all)
+      .map(([id, workflow_id]) => ({ id, workflow_id, event: "pull_request", check_suite_id: 500 + id }));
+    return [200, { total_count: all.length, workflow_runs }];
+  },
+  [`GET ${REPO}/actions/runs/{run_id}/jobs`](hosted, { run_id, page }) {
+    const isOfRun = ({ run }) => run === Number(run_id);
+    const all = jobsOn(hosted, hosted.checks.findLast(isOfRun).commit).filter(isOfRun);
+    return [200, { total_count: all.length, jobs: page(all).map(jobOf) }];
   },
   [`GET ${REPO}/actions/jobs/{job_id}/logs`]: (_, { job_id, url }) => [302, undefined, {
     location: `${url.origin}/stored-logs/${job_id}?signature=secret`,
