@@ -16,17 +16,17 @@ type Result = Imported & { dry_run?: true; skipped?: SkippedIssue[] };
 
 async function importIssues(
   context: Context,
-  input: { label?: string | undefined; any_author?: boolean | undefined; dry_run?: boolean | undefined },
+  input: { label?: string | undefined } & Partial<Record<"any_author" | "again" | "dry_run", boolean | undefined>>,
 ): Promise<Result> {
-  const { keepIssueFilter, readIssues } = await import("./issues.ts");
-  const filter = { label: input.label, anyAuthor: input.any_author };
+  const { addIssues, keepIssueFilter, readIssues } = await import("./issues.ts");
+  const filter = { label: input.label, anyAuthor: input.any_author, again: input.again };
   const { source, skipped, isAnyOpen } = await readIssues(context, filter);
   const warnings = new Warnings();
   if (!isAnyOpen) warnings.add(input.label ? `No open issue has the label ${input.label}.` : "No issue is open.");
   const board = boardOf(context);
   const work = (): Result => {
     keepIssueFilter(board, filter);
-    return { ...importSource(board, source, warnings), skipped };
+    return { ...addIssues(board, source, warnings), skipped };
   };
   return input.dry_run ? { ...board.store.rolledBack(work), dry_run: true } : board.store.transaction(work);
 }
@@ -63,20 +63,23 @@ export default defineOperation({
     issues: toggle("Take the repository's open issues: those that people who can push have written or labelled"),
     label: optionalText("Only the issues with this label"),
     any_author: commandLineOnly(toggle("Take issues whoever wrote or labelled them")),
+    again: toggle("Take the issues whose tasks were removed, too"),
     dry_run: toggle("Change nothing, and show what would be imported"),
   }),
   commandLine: {
     arguments: ["source"],
     examples: ["board import specs/001-login --dry-run", "board import --issues --label agent"],
   },
-  tool: { omits: ["any_author"] },
+  tool: { omits: ["any_author", "again"] },
 
   async run(context, input): Promise<Result> {
-    const { source: name, issues, label, any_author, format, tag } = input;
-    if (issues ? (name ?? format ?? tag) !== undefined : name === undefined || label !== undefined || any_author) {
+    const { source: name, issues, label, any_author, again, format, tag } = input;
+    if (
+      issues ? (name ?? format ?? tag) !== undefined : name === undefined || label !== undefined || any_author || again
+    ) {
       throw usageError(
         "Give either a SOURCE, or --issues",
-        "--format and --tag go with a SOURCE, and --label and --any-author with --issues.",
+        "--format and --tag go with a SOURCE, and --label, --again and --any-author with --issues.",
       );
     }
     if (name === undefined) return await importIssues(context, input);

@@ -6,7 +6,7 @@ import { openRemote } from "../forge/remote.ts";
 import type { Context } from "../platform/context.ts";
 import { findCycle } from "../platform/cycles.ts";
 import { AgentgridError, EXIT, refusal, usageError } from "../platform/errors.ts";
-import { importSource } from "./importing.ts";
+import { type Imported, importSource } from "./importing.ts";
 import { descriptionOf, issueOf, titleOf } from "./issue_text.ts";
 import { distrustOf } from "./issue_trust.ts";
 import { type Board, boardOf, findItem, type Item, itemsOf, needsOf } from "./items.ts";
@@ -14,11 +14,14 @@ import { type ImportedTask, keyedSource, type Source, Warnings } from "./source.
 
 /** Forges take many calls at once for abuse. */
 const CALLS_AT_ONCE = 4;
+const REMOVED = "its task was removed; `board import --issues --again` brings it back";
 
 export interface IssueFilter {
   label?: string | undefined;
   /** Takes issues whoever wrote or labelled them. */
   anyAuthor?: boolean | undefined;
+  /** Takes those whose tasks were removed, too. */
+  again?: boolean | undefined;
 }
 
 export interface SkippedIssue {
@@ -60,9 +63,9 @@ class Reading {
     return [...new Set(all)].filter((other) => other !== number);
   }
 
-  async considerNew(issue: Issue): Promise<void> {
-    const distrust = await this.#distrustOf(issue);
-    if (distrust) this.#skip(issue, distrust);
+  async considerNew(issue: Issue, wasTaken: boolean): Promise<void> {
+    const objection = wasTaken && !this.filter.again ? REMOVED : await this.#distrustOf(issue);
+    if (objection) this.#skip(issue, objection);
     else this.#fresh.set(issue.number, { issue, needs: await this.#needsOf(issue) });
   }
 
@@ -142,7 +145,11 @@ export async function readIssues(
     const number = issueOf(item) ?? 0;
     reading.tasks.set(number, { key: `${number}`, title, description: description ?? "", isDone: false, after });
   }
-  await forEach(listed.values().filter(({ number }) => !reading.tasks.has(number)), (one) => reading.considerNew(one));
+  const sql = "SELECT 1 FROM taken_issues WHERE project = ? AND scope = ? AND number = ?";
+  await forEach(
+    listed.values().filter(({ number }) => !reading.tasks.has(number)),
+    (issue) => reading.considerNew(issue, board.store.get(sql, board.project, scope, issue.number) !== undefined),
+  );
   await reading.takeNew();
   const waiting = known.filter(({ state }) => state === "todo").map((item) => issueOf(item) ?? 0);
   await forEach(waiting, (number) => reading.follow(number, listed.get(number)));
@@ -151,6 +158,14 @@ export async function readIssues(
     skipped: reading.skipped.sort((a, b) => a.number - b.number),
     isAnyOpen: listed.size > 0,
   };
+}
+
+/** Puts what `readIssues` has read on the board. Call it in a transaction. */
+export function addIssues(board: Board, source: Source, warnings: Warnings): Imported {
+  for (const { key } of source.match(board).tasks) {
+    board.store.run("INSERT OR IGNORE INTO taken_issues VALUES (?, ?, ?)", board.project, source.scope, Number(key));
+  }
+  return importSource(board, source, warnings);
 }
 
 export function keepIssueFilter({ store, project }: Board, { label, anyAuthor }: IssueFilter): void {
@@ -176,6 +191,6 @@ export async function importIssues(
 ): Promise<{ added: Item[]; skipped: SkippedIssue[] }> {
   const board = boardOf(context);
   const { source, skipped } = await readIssues(context, filter);
-  const { tasks, existing } = board.store.transaction(() => importSource(board, source, new Warnings()));
+  const { tasks, existing } = board.store.transaction(() => addIssues(board, source, new Warnings()));
   return { added: tasks.slice(existing).flatMap(({ id }) => findItem(board, id) ?? []), skipped };
 }

@@ -434,6 +434,8 @@ export const MIGRATIONS: readonly string[] = [
 
   -- What each project's last import of issues asked for.
   CREATE TABLE issue_imports (project TEXT PRIMARY KEY, label TEXT, any_author INTEGER NOT NULL);
+  -- The issues that have been tasks, so that one whose task is removed does not come back.
+  CREATE TABLE taken_issues (project TEXT, scope TEXT, number INTEGER, PRIMARY KEY (project, scope, number));
 
   -- The files beside the plan that a task came from, as JSON.
   ALTER TABLE board_items ADD COLUMN spec TEXT;
