@@ -1,7 +1,7 @@
 // What needs no forge. The rest is in tests/slow.
 import assert from "node:assert/strict";
 import { readText } from "../cli/platform/files.ts";
-import { prepare } from "./support/dispatch.ts";
+import { prepare, worktreesOf } from "./support/dispatch.ts";
 import { onlyOnPath, script } from "./support/programs.ts";
 import { commit, editLine, finished, git, makeRepository, put, putHook, start } from "./support/repository.ts";
 import { World } from "./support/world.ts";
@@ -60,13 +60,43 @@ Deno.test("pr checks the work on the remote's base, runs pre-push, and passes on
   putHook(`${world.project}/.git/hooks`, "pre-push", "echo 'no: https://me:hunter2@forge.example/' >&2; exit 1");
   const flags = ["pr", "work", "--check", "test -e newer.txt"];
   const { error } = await world.attempt(flags);
-  assert.equal(error.message, "The push to origin was refused: no: https://forge.example/");
+  assert.equal(error.message, "The pre-push hook failed: no: https://forge.example/");
   const { stdout } = await world.run([...flags, "--no-verify"]);
   assert.match(stdout, /To open the request: https:\/\/forge.example\/new\/work/);
   assert.match(stdout, /also close #7/);
   await git(world, world.project, "remote", "remove", "origin");
   await finished(world, "lonely");
   assert.equal((await world.attempt(["pr", "lonely"])).error.code, "no_remote");
+});
+
+Deno.test("pre-push is told of the push as git would tell it, and gets no forge's token", async () => {
+  await using world = await withPlainRemote();
+  put((await finished(world, "work")).worktree, { "ours.txt": "" });
+  const told = `${world.root}/told`;
+  putHook(`${world.project}/.git/hooks`, "pre-push", `{ echo "$* token=$GH_TOKEN"; cat; } >>${told}`);
+  const { commit } = await world.json(["pr", "work"], { env: { GH_TOKEN: "forge-secret" } });
+  assert.equal(readText(told), `origin ${world.bare} token=\n${commit} ${commit} refs/heads/work ${"0".repeat(40)}\n`);
+});
+
+Deno.test("a set-up and a check have the user's tokens, unless the work is a dispatched agent's", async () => {
+  await using world = await withPlainRemote();
+  const options = { env: { GITHUB_TOKEN: "forge-secret" } };
+  const seen = `${world.root}/seen`;
+  const note = (what) => `echo ${what}=$GITHUB_TOKEN >>${seen}`;
+  const settings = { worktree: { setup: note("setup") }, check: note("check") };
+  await commit(world, world.project, { ".agentgrid.json": JSON.stringify(settings) });
+  await world.json(["trust", "--yes"]);
+  const seenBy = async (...commands) => {
+    Deno.writeTextFileSync(seen, "");
+    for (const command of commands) await world.json(command, options);
+    return [...new Set(readText(seen).trim().split("\n"))];
+  };
+  assert.deepEqual(await seenBy(["new", "-a", "cat", "-n", "own"]), ["setup=forge-secret"]);
+  put((await finished(world, "work")).worktree, { "ours.txt": "" });
+  assert.deepEqual(await seenBy(["merge", "work"]), ["setup=forge-secret", "check=forge-secret"]);
+  await world.json(["task", "add", "One"]);
+  const dispatch = ["dispatch", "--agents", "touch one", "--headless"];
+  assert.deepEqual(await seenBy(dispatch, ["merge", "T1"]), ["setup=", "check="]);
 });
 
 for (const mode of [[], ["--headless"]]) {
@@ -139,4 +169,14 @@ Deno.test("a new agent with an old one's name does not push over that one's work
   await git(world, world.project, "update-ref", "-d", "refs/remotes/origin/work");
   put((await finished(world, "work")).worktree, { "new.txt": "" });
   assert.equal((await world.attempt(["pr", "work"])).error?.code, "branch_moved");
+});
+
+Deno.test("a task's work is not pushed to another branch that its agent has switched to", async () => {
+  await using world = await withPlainRemote();
+  await git(world, world.bare, "branch", "release", "main");
+  await world.json(["task", "add", "One"]);
+  await world.json(["dispatch", "--agents", "touch one", "--headless"]);
+  await git(world, `${world.state}/worktrees/${worktreesOf(world)[0]}`, "switch", "-qc", "release");
+  await world.json(["pr", "T1"]);
+  assert.equal(await git(world, world.bare, "rev-list", "main..release"), "");
 });

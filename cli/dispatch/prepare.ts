@@ -38,7 +38,7 @@ export async function groundsOf(
 ): Promise<Omit<Means, "team">> {
   const { rules: given, isByLead } = settings;
   const origin = await originFor(context, settings, known);
-  const rules = await rulesFor(asStarter(context, { isByLead }), origin, { ...given, trust });
+  const rules = await rulesFor(asStarter(context, { isByLead }), origin, { ...given, trust, isDispatch: true });
   await requireTrust(context, origin, { project: rules.project, needed: [rules.project.setup], trust });
   return { origin, rules };
 }

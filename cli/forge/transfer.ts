@@ -6,20 +6,23 @@ import { classifyFileError } from "../platform/errors.ts";
 import { withoutEscapes } from "../platform/escapes.ts";
 import { Git, type GitResult, type GitSettings } from "../platform/git/client.ts";
 import { gitFailure } from "../platform/git/failures.ts";
+import { Hooks } from "../platform/git/hooks.ts";
 import { NO_PROMPTS } from "../platform/git/prompts.ts";
 import { repositoryOf } from "../platform/git/repository.ts";
 import { lock } from "../platform/locks.ts";
+import { withoutForgeTokens } from "../platform/secrets.ts";
+import { shellLine } from "../platform/shell.ts";
 import { abortable } from "../platform/time.ts";
 import { withoutUserInfo } from "./address.ts";
 import { rateLimited, unreachable } from "./api.ts";
 import { ForgeError } from "./forge.ts";
 
-/** A pre-push hook may run the project's tests. */
+/** It may run the project's tests. */
+const HOOK_LIMIT_MS = 1_800_000;
 const LIMITS_MS: Readonly<Record<string, number>> = { "ls-remote": 120_000, fetch: 600_000, push: 1_800_000 };
 const GIVES_UP_WHEN_STALLED = ["http.lowSpeedLimit=1", "http.lowSpeedTime=120"];
 const LINES_SHOWN = 12;
 
-// Git's own words, which no hook's output is taken for.
 const NO_LOGIN =
   /^fatal: (Authentication failed|could not read (Username|Password)|unable to get password)|Permission denied \(|^Host key verification failed|returned error: 401/m;
 const LIMITED = /returned error: 429|HTTP 429/;
@@ -37,6 +40,12 @@ export interface Push {
   /** What the branch must be at, or null if it must not exist. Without this, it only moves forward. */
   expect?: string | null | undefined;
   skipsHooks?: boolean | undefined;
+}
+
+function endOfOutput(output: string): Promise<string> {
+  const lines = withoutEscapes(withoutUserInfo(output)).split("\n").map((line) => line.trimEnd())
+    .filter((line) => !/^(hint:.*|remote:|error: failed to push some refs.*|)$/.test(line));
+  return maskCredentials(lines.slice(-LINES_SHOWN).join("\n"));
 }
 
 export class Transfer {
@@ -84,9 +93,7 @@ export class Transfer {
 
   async #failure({ command, stdout, stderr }: GitResult): Promise<Error> {
     const rejections = stdout.match(/(?<=^!\t\S+\t).*/gm) ?? [];
-    const lines = withoutEscapes(withoutUserInfo(stderr)).split("\n").map((line) => line.trimEnd())
-      .filter((line) => !/^(hint:.*|remote:|error: failed to push some refs.*|)$/.test(line));
-    const said = await maskCredentials([...lines, ...rejections].slice(-LINES_SHOWN).join("\n"));
+    const said = await endOfOutput([stderr, ...rejections].join("\n"));
     if (NO_LOGIN.test(stderr)) {
       return new ForgeError("logged_out", `git cannot log in to ${this.name}: ${said}`, {
         hint: `Set up a credential helper or an ssh agent, so that \`git fetch ${this.name}\` asks nothing.`,
@@ -101,9 +108,7 @@ export class Transfer {
     return new ForgeError(
       "refused",
       `The ${command === "push" ? "push to" : "fetch from"} ${this.name} was refused: ${said}`,
-      {
-        hint: "Check the login's rights, the rules of the branch, and your pre-push hook.",
-      },
+      { hint: "Check the login's rights, and the rules of the branch." },
     );
   }
 
@@ -130,15 +135,41 @@ export class Transfer {
     throw await this.#failure(result);
   }
 
+  /** Git would run it with the token that the push needs, and it may run an agent's code. */
+  async #runPrePush({ branch, commit, expect }: Push): Promise<void> {
+    const git = new Git(this.#context, this.#folder);
+    const hooks = await Hooks.of(git);
+    if (!hooks.has("pre-push")) return;
+    const tip = expect === undefined ? await this.fetch(branch) : expect;
+    const none = "0".repeat((commit ?? tip ?? "").length);
+    const update = `${commit ?? "(delete)"} ${commit ?? none} refs/heads/${branch} ${tip ?? none}`;
+    const url = withoutUserInfo(await git.line(["remote", "get-url", "--push", "--", this.name]));
+    const line = `${shellLine(["printf", "%s\\n", update])} | ${hooks.lineFor("pre-push", [this.name, url])}`;
+    const limit = AbortSignal.timeout(HOOK_LIMIT_MS);
+    const signal = AbortSignal.any([this.#context.signal, limit]);
+    const own = derive(this.#context, { env: withoutForgeTokens(this.#context.env), signal });
+    // An alias gives it the folder and the variables that git gives a hook.
+    const running = new Git(own, this.#folder, { config: [`alias.run-pre-push=!${line} 2>&1`] }).attempt([
+      "run-pre-push",
+    ]);
+    const { code, stdout } = await abortable(running, signal)
+      .catch((error) => limit.aborted ? { code: 1, stdout: "it took too long" } : Promise.reject(error));
+    if (code === 0) return;
+    throw new ForgeError("refused", `The pre-push hook failed: ${await endOfOutput(stdout)}`, {
+      hint: "Nothing was pushed. See to what it says, or leave it out with --no-verify.",
+    });
+  }
+
   /** `moved` if the branch is not where it had to be. Nothing else is pushed with it, whatever git's settings say. */
   async push({ branch, commit, expect, skipsHooks }: Push): Promise<"pushed" | "moved"> {
+    if (!skipsHooks) await this.#runPrePush({ branch, commit, expect });
     const ref = `refs/heads/${branch}`;
     const flags = [
       "--porcelain",
+      "--no-verify",
       "--no-follow-tags",
       "--no-recurse-submodules",
       ...expect === undefined ? [] : [`--force-with-lease=${ref}:${expect ?? ""}`],
-      ...skipsHooks ? ["--no-verify"] : [],
     ];
     const result = await this.#attempt(["push", ...flags, "--", this.name, `${commit ?? ""}:${ref}`]);
     this.offeredUrl = /^remote: +(https?:\/\/[!-~]+)\s*$/m.exec(withoutUserInfo(result.stderr))?.[1] ?? null;

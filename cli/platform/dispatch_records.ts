@@ -27,3 +27,8 @@ export function interruptedDispatches(context: Context): { id: string; folder: s
 export function isDispatched(store: Store, worktree: string): boolean {
   return store.get("SELECT 1 FROM task_attempts WHERE worktree = ? AND phase != 'closed'", worktree) !== undefined;
 }
+
+/** Whether a dispatch made a worktree, also if it is done with that. */
+export function wasDispatched(store: Store, worktree: string): boolean {
+  return store.get("SELECT 1 FROM task_attempts WHERE worktree = ?", worktree) !== undefined;
+}

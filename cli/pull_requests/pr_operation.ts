@@ -4,7 +4,7 @@ import { changeItem } from "../board/changes.ts";
 import { findItem } from "../board/items.ts";
 import { openNamedRemote, openRemote, type Remote } from "../forge/remote.ts";
 import type { Context } from "../platform/context.ts";
-import { isDispatched } from "../platform/dispatch_records.ts";
+import { isDispatched, wasDispatched } from "../platform/dispatch_records.ts";
 import { type ErrorReport, EXIT, refusal, usageError } from "../platform/errors.ts";
 import type { Git } from "../platform/git/client.ts";
 import { makeCommit } from "../platform/git/merges.ts";
@@ -156,7 +156,8 @@ async function run(context: Context, input: z.output<typeof INPUT>): Promise<Ope
   const worktree = worktreeById(store, found.id);
   if (!worktree) return result;
   const base = input.base ?? open?.base ?? worktree.base;
-  const branch = open?.branch ?? branchNowOf(worktree);
+  // A dispatched agent has no say in which of the remote's branches is pushed to.
+  const branch = open?.branch ?? (wasDispatched(store, worktree.id) ? worktree.branch : branchNowOf(worktree));
   if (!base || !branch) {
     throw refusal(
       "no_base_branch",

@@ -7,7 +7,7 @@ import { Git, type GitResult } from "../platform/git/client.ts";
 import { branchOf, gitFolderOf, repositoryOf } from "../platform/git/repository.ts";
 import { ABSENT, changesBetween, pathsOf, sizesOf, SUBMODULE, type TreeChange } from "../platform/git/trees.ts";
 import { isWithin } from "../platform/paths.ts";
-import { runIn } from "./commands.ts";
+import { runForProject } from "./commands.ts";
 import { gitAtHome, type Home } from "./origin.ts";
 import { backUp } from "./rollback.ts";
 import type { Rules } from "./rules.ts";
@@ -136,7 +136,7 @@ export async function runPostCommit(
 ): Promise<void> {
   if (!hooks.has("post-commit")) return;
   await holderOf(context, worktree, branch).then((path) =>
-    path ? runIn(context, { ...worktree, path }, hooks.lineFor("post-commit"), project.checkLimitMs) : undefined
+    path ? runForProject(context, { ...worktree, path }, hooks.lineFor("post-commit"), project) : undefined
   ).catch(() => {});
 }
 

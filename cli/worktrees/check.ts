@@ -9,7 +9,14 @@ import { ABSENT, pathsOf, SUBMODULE, type TreeChange } from "../platform/git/tre
 import { tryLock } from "../platform/locks.ts";
 import { shellQuote } from "../platform/shell.ts";
 import { branchNowOf, SANDBOXED, type Worktree, worktreeById } from "../platform/worktree_records.ts";
-import { type CommandResult, OUTPUT_BYTES, runIn, SetUpError, signalWithin, stoppedResult } from "./commands.ts";
+import {
+  type CommandResult,
+  OUTPUT_BYTES,
+  runForProject,
+  SetUpError,
+  signalWithin,
+  stoppedResult,
+} from "./commands.ts";
 import { deleteWorktree } from "./delete.ts";
 import { creationLock, type Draft, makeWorktree } from "./make.ts";
 import { gitAtHome } from "./origin.ts";
@@ -123,7 +130,7 @@ export async function runChecks(context: Context, trial: Trial, checks: readonly
   }
   let output = "";
   for (const command of checks) {
-    const ran = await runIn(context, trial.worktree, command, trial.project.checkLimitMs);
+    const ran = await runForProject(context, trial.worktree, command, trial.project);
     if (ran.exit_code !== 0) return { command, passed: false, ...ran };
     output = `${output}\n${ran.output}`.replace(/^\n/, "").slice(-OUTPUT_BYTES).toWellFormed();
   }

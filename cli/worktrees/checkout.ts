@@ -6,7 +6,7 @@ import { Git } from "../platform/git/client.ts";
 import { Hooks } from "../platform/git/hooks.ts";
 import { gitFolderOf } from "../platform/git/repository.ts";
 import type { Worktree } from "../platform/worktree_records.ts";
-import { endOf, runIn, SetUpError } from "./commands.ts";
+import { endOf, runForProject, SetUpError } from "./commands.ts";
 import { gitAtHome } from "./origin.ts";
 import type { Project } from "./project.ts";
 import { fillSubmodules } from "./submodules.ts";
@@ -73,13 +73,13 @@ async function runPostCheckout(
   context: Context,
   git: Git,
   worktree: Worktree,
-  { limitMs, known }: { limitMs: number; known: Hooks | undefined },
+  { project, known }: { project: Project; known: Hooks | undefined },
 ): Promise<boolean> {
   const hooks = known ?? await Hooks.of(gitAtHome(context, worktree));
   if (!hooks.has("post-checkout")) return false;
   const head = await git.line(["rev-parse", "HEAD"]);
   const line = hooks.lineFor("post-checkout", ["0".repeat(head.length), head, "1"]);
-  const ran = await runIn(context, worktree, line, limitMs);
+  const ran = await runForProject(context, worktree, line, project);
   if (ran.exit_code === 0) return true;
   throw new SetUpError("hook_failed", "post-checkout", ran, {
     what: `The post-checkout hook ${endOf(ran)}:`,
@@ -110,6 +110,6 @@ export async function checkOut(
   return {
     warnings,
     hasRunHook: project !== undefined &&
-      await runPostCheckout(context, git, worktree, { limitMs: project.checkLimitMs, known: hooks }),
+      await runPostCheckout(context, git, worktree, { project, known: hooks }),
   };
 }

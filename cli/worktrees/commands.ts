@@ -1,5 +1,5 @@
 import { withoutParentAgent } from "../agents/environment.ts";
-import type { Context } from "../platform/context.ts";
+import { type Context, derive } from "../platform/context.ts";
 import { formatDuration } from "../platform/duration.ts";
 import { AgentgridError, EXIT } from "../platform/errors.ts";
 import { withoutEscapes } from "../platform/escapes.ts";
@@ -11,6 +11,7 @@ import { LONGEST_TIMER_MS } from "../platform/time.ts";
 import { portVariables, type Worktree } from "../platform/worktree_records.ts";
 import { runWrapped } from "../platform/wrapped_script.ts";
 import { Tail } from "../sandbox/tail.ts";
+import type { Project } from "./project.ts";
 
 export const OUTPUT_BYTES = 8000;
 
@@ -50,10 +51,7 @@ export function signalWithin(signal: AbortSignal, limitMs: number): AbortSignal 
   return AbortSignal.any([signal, AbortSignal.timeout(Math.ceil(Math.min(limitMs, LONGEST_TIMER_MS)))]);
 }
 
-/**
- * Runs a project's shell line in a worktree. Whatever it leaves running is ended, also if we are killed. It may run an
- * agent's code, and so gets no token of a forge.
- */
+/** Runs a shell line in a worktree. Whatever it leaves running is ended, also if we are killed. */
 export async function runIn(
   context: Context,
   worktree: Pick<Worktree, "path" | "checkout"> & { port?: number },
@@ -62,7 +60,7 @@ export async function runIn(
 ): Promise<CommandResult> {
   await using guard = new ProcessGuard();
   const env = {
-    ...withoutRepositoryVariables(withoutParentAgent(withoutForgeTokens(context.env))),
+    ...withoutRepositoryVariables(withoutParentAgent(context.env)),
     ...portVariables({}, worktree.port ? { port: worktree.port } : undefined),
     ...guard.variables,
     AGENTGRID_CHECKOUT: worktree.checkout,
@@ -79,4 +77,15 @@ export async function runIn(
     if (context.signal.aborted || !signal.aborted) throw error;
     return stoppedResult(printed(), limitMs);
   }
+}
+
+/** Runs a set-up, a hook or a check, any of which may run an agent's code. */
+export function runForProject(
+  context: Context,
+  worktree: Parameters<typeof runIn>[1],
+  line: string,
+  { checkLimitMs, withholdsTokens }: Pick<Project, "checkLimitMs" | "withholdsTokens">,
+): Promise<CommandResult> {
+  const own = withholdsTokens ? derive(context, { env: withoutForgeTokens(context.env) }) : context;
+  return runIn(own, worktree, line, checkLimitMs);
 }

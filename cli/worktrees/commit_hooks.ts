@@ -10,7 +10,7 @@ import { changesBetween, setIndexEntries, type TreeChange } from "../platform/gi
 import { isWithin } from "../platform/paths.ts";
 import { shellQuote } from "../platform/shell.ts";
 import { openTrial, Rejection, runSandboxed, type Trial, type TrialHome } from "./check.ts";
-import { runIn } from "./commands.ts";
+import { runForProject } from "./commands.ts";
 import type { Approved } from "./commits.ts";
 import { type Rules, runsCommitHooks } from "./rules.ts";
 
@@ -116,11 +116,11 @@ class CommitHooks {
     const { worktree, project } = this.#trial;
     this.#context.progress(`Running the ${hook} hook`);
     const variables = `GIT_EDITOR=: GIT_INDEX_FILE=${shellQuote(`${gitFolderOf(worktree.path)}/index`)}`;
-    const ran = await runIn(
+    const ran = await runForProject(
       this.#context,
       worktree,
       `${variables} ${this.#hooks.lineFor(hook, args)}`,
-      project.checkLimitMs,
+      project,
     );
     if (ran.exit_code === 0) return;
     const about = message === undefined ? "" : `The message was: ${message.split("\n", 1)[0]}\n`;

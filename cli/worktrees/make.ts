@@ -7,7 +7,7 @@ import { lock } from "../platform/locks.ts";
 import { basename, dirname, isWithin } from "../platform/paths.ts";
 import { changeWorktree, type Worktree } from "../platform/worktree_records.ts";
 import { checkOut, registerWorktree, type SetUp } from "./checkout.ts";
-import { endOf, runIn, SetUpError } from "./commands.ts";
+import { endOf, runForProject, SetUpError } from "./commands.ts";
 import { deleteFolder, deleteWorktree, lockWorktrees } from "./delete.ts";
 import { gitAtHome, type Home, type Origin, remoteBranchNamed } from "./origin.ts";
 import { freeBlock } from "./ports.ts";
@@ -56,7 +56,7 @@ export async function setUpWorktree(
   const missing = copyFiles(worktree, copy);
   if (project && setup) {
     context.progress(`Setting up ${worktree.branch ?? "the check"}: ${setup}`);
-    const ran = await runIn(context, worktree, setup, project.checkLimitMs);
+    const ran = await runForProject(context, worktree, setup, project);
     if (ran.exit_code !== 0) {
       throw new SetUpError("setup_failed", setup, ran, {
         what: `The set-up ${endOf(ran)}: ${setup}`,

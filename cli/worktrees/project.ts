@@ -21,6 +21,8 @@ export interface Project {
   protected: string[] | undefined;
   /** How long the set-up, a hook or a check may run. */
   checkLimitMs: number;
+  /** They get no token of a forge, since the work is that of a dispatched agent, which has none. */
+  withholdsTokens?: boolean | undefined;
 }
 
 export const NO_PROJECT: Project = {

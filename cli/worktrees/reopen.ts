@@ -1,4 +1,5 @@
 import { type Context, forCleanUp } from "../platform/context.ts";
+import { wasDispatched } from "../platform/dispatch_records.ts";
 import { statOf } from "../platform/files.ts";
 import { branchNowOf, changeWorktree, type Worktree } from "../platform/worktree_records.ts";
 import { registerWorktree } from "./checkout.ts";
@@ -14,7 +15,7 @@ export async function reopenWorktree(context: Context, worktree: Worktree, trust
     requirePresent(worktree);
     return [];
   }
-  const project = readProject(worktree);
+  const project = { ...readProject(worktree), withholdsTokens: wasDispatched(context.store, worktree.id) };
   await requireTrust(context, worktree, { project, needed: [project.setup], trust });
   const saved = await saveWork(context, worktree);
   changeWorktree(context.store, worktree, { branch: branchNowOf(worktree) });

@@ -1,6 +1,7 @@
 // What a piece of work has to pass: the project's rules, what the caller gives, and the checks that it was given before.
 import { isLead } from "../agents/caller.ts";
 import type { Context } from "../platform/context.ts";
+import { wasDispatched } from "../platform/dispatch_records.ts";
 import { requireLimit } from "../platform/duration.ts";
 import { AgentgridError, EXIT, usageError } from "../platform/errors.ts";
 import { Hooks } from "../platform/git/hooks.ts";
@@ -33,9 +34,11 @@ export interface RuleInputs {
   allow_protected?: boolean | undefined;
   no_verify?: boolean | undefined;
   trust?: boolean | undefined;
+  /** They are for the work of a dispatch that is to come. */
+  isDispatch?: boolean | undefined;
 }
 
-type Kept = Partial<Pick<Worktree, "checks" | "sandboxed">>;
+type Kept = Partial<Pick<Worktree, "id" | "checks" | "sandboxed">>;
 
 function givenChecks({ given, replaces }: Rules, { checks }: Kept): string[] {
   const kept: string[] = replaces ? [] : JSON.parse(checks ?? "[]");
@@ -87,6 +90,7 @@ export async function rulesFor(context: Context, home: Home & Kept, input: RuleI
   const project = {
     ...own,
     checkLimitMs: input.check_limit === undefined ? own.checkLimitMs : requireLimit("--check-limit", input.check_limit),
+    withholdsTokens: input.isDispatch || (home.id !== undefined && wasDispatched(context.store, home.id)),
   };
   const rules: Rules = {
     ...await projectRules(context, home, project),

@@ -34,8 +34,9 @@ export class Hooks {
 
   /** The shell line that runs a hook from the top of a work tree. */
   lineFor(name: string, args: readonly string[] = []): string {
+    const input = name === "pre-push" ? ["--to-stdin=/dev/stdin"] : [];
     const runner = this.#configured.includes(name)
-      ? ["git", "-c", `core.hooksPath=${this.folder}`, "hook", "run", "--ignore-missing", name, "--"]
+      ? ["git", "-c", `core.hooksPath=${this.folder}`, "hook", "run", "--ignore-missing", ...input, name, "--"]
       : [`${this.folder}/${name}`];
     return shellLine([...runner, ...args]);
   }
