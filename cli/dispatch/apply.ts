@@ -5,6 +5,7 @@ import { listOf } from "../worktrees/unsaved.ts";
 import { attemptById, type AttemptChange, beginAttempt, changeAttempt, textsOf } from "./attempts.ts";
 import { type DispatchEvent, logEvent } from "./events.ts";
 import { type Attempt, type Change, entryKey, type Now, type Phase } from "./policy/state.ts";
+import { firstLine } from "./policy/transitions.ts";
 import { addFeedbackTask, changeGathered } from "./pulls/rows.ts";
 import { enqueue, withdraw } from "./queue/queue.ts";
 import { changeRun, type Run } from "./runs.ts";
@@ -72,6 +73,7 @@ function conclude(place: Place, attempt: Attempt, conclusion: NonNullable<Change
   // Work can land just as its task is put back. The task is done all the same.
   if (commit) board.store.update("task_attempts", { merged_as: commit, is_dropped: 0 }, { id: attempt.id });
   if (commit && place.run.settings.remote?.mode === "gather") changeGathered(place, { isCurrent: false });
+  if (conclusion.declines) log(place, { kind: "declined", task: attempt.task, reply: firstLine(line) });
   // The push that puts a task in review has a line of its own.
   if (state === "review" && attempt.phase === "publishing") return;
   log(place, { kind: "concluded", task: attempt.task, state, ...(reason && { reason }), ...(commit && { commit }) });

@@ -39,8 +39,8 @@ export function readState(board: Board, run: Run, readings: Readings): RunState 
     const key = entryKey(attempt, attempt.phase === "merging");
     return { ...attempt, result: resultOf(store, id, key), isCurrent: attempt.isCurrent || isLanding(store, id, key) };
   });
-  const open = attempts.filter(({ pushed, isCurrent, isBlocked, seen }) =>
-    pushed && isCurrent && !isBlocked && (seen?.state ?? "open") === "open"
+  const open = attempts.filter(({ pushed, isCurrent, isBlocked, seen, phase }) =>
+    pushed && isCurrent && !isBlocked && (seen ? seen.state === "open" : phase === "following")
   );
   const ready = [
     ...readyFor(board, settings.agents.map(({ label }) => label), STARTS_AT_ONCE),

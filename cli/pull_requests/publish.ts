@@ -178,7 +178,7 @@ export async function publish(context: Context, publication: Publication): Promi
   const { forge } = remote;
   const { alsoCloses } = facts;
   if (!forge) {
-    changePull(store, record, { base, url: remote.compareUrl(base, branch) ?? record.url });
+    changePull(store, record, { base, state: "pushed", url: remote.compareUrl(base, branch) ?? record.url });
     return { record, isNew: false, isPushed, alsoCloses };
   }
 

@@ -4,8 +4,10 @@ import { statOf } from "../platform/files.ts";
 import { branchNowOf, changeWorktree, type Worktree } from "../platform/worktree_records.ts";
 import { registerWorktree } from "./checkout.ts";
 import { deleteFolder } from "./delete.ts";
-import { setUpWorktree } from "./make.ts";
+import { makeWorktree, setUpWorktree } from "./make.ts";
+import { gitAtHome, type Origin } from "./origin.ts";
 import { readProject, requireTrust } from "./project.ts";
+import { keepRules, type Rules } from "./rules.ts";
 import { requirePresent } from "./snapshot.ts";
 import { saveWork } from "./unsaved.ts";
 
@@ -26,4 +28,18 @@ export async function reopenWorktree(context: Context, worktree: Worktree, trust
     throw error;
   });
   return saved ? [`It had commits that no branch holds. To get them back: ${saved.recover}`] : [];
+}
+
+/** Makes a worktree that was removed again, with its old id. It is at `head`, unless its branch was kept. */
+export async function remakeWorktree(
+  context: Context,
+  origin: Origin,
+  { id, head, rules }: { id: string; head: string; rules: Rules },
+): Promise<Worktree> {
+  const [git, name] = [gitAtHome(context, origin), `agentgrid/${id}`];
+  if (!await git.commitOf(`refs/heads/${name}`)) await git.run(["branch", "--no-track", name, head]);
+  await using draft = await makeWorktree(context, origin, { id, name, project: rules.project, hooks: rules.hooks });
+  keepRules(context.store, draft.worktree, rules);
+  draft.keep();
+  return draft.worktree;
 }

@@ -94,8 +94,11 @@ for (const kind of FORGES) {
     });
     await hosted.merge(child.number, "rebase");
     await hosted.merge(other.number, "merge");
-    await run.until("all is cleaned up", () => worktreesOf(world).length === 0);
-    const { tasks } = await run.stop();
+    // The refs go last, and a stop would cut that short.
+    const refs = () => git(world, world.project, "for-each-ref", "--format=%(refname)");
+    await run.until("all is cleaned up", async () => await refs() === "refs/heads/main\nrefs/remotes/origin/main");
+    const { tasks, needs_you } = await run.stop();
+    assert.deepEqual(needs_you, []);
 
     assert.deepEqual(
       tasks.map(({ state, pull_request }) => `${state} ${pull_request.state}`),
@@ -105,10 +108,7 @@ for (const kind of FORGES) {
     for (const issue of [first, second, third]) assert.equal((await hosted.issue(issue)).state, "closed");
     assert.deepEqual(starts(world), ["T2", "T2", "T3", "T4", "T4"]);
     assert.deepEqual(await hosted.branches(), ["main"]);
-    assert.equal(
-      await git(world, world.project, "for-each-ref", "--format=%(refname)"),
-      "refs/heads/main\nrefs/remotes/origin/main",
-    );
+    assert.deepEqual(worktreesOf(world), []);
     assert.deepEqual(await filesOf(world), ["file.txt"]);
   });
 

@@ -68,7 +68,7 @@ Deno.test("work that the remote refuses does not land, and work waits for a remo
   assert.deepEqual(starts(world), ["T1"]);
 });
 
-Deno.test("branches are stacked, take in others' commits, move after a squash, and leave nothing behind", async () => {
+Deno.test("branches are stacked, outlive their worktrees, take in others' commits, move after a squash, and leave nothing behind", async () => {
   await using world = new World();
   await prepare(
     world,
@@ -91,6 +91,9 @@ T2-1) echo T2 >shared; git add -A; git commit -qm "My own";;
 
   const theirs = await remote.commitTo(two, { "a.test.js": "new\n" });
   await remote.squash(one);
+  // Both are made again, one for its agent and one for a move.
+  await world.json(["rm", "T2", "--force"]);
+  Deno.removeSync(`${world.state}/worktrees/project-${three.slice(-6)}`, { recursive: true });
   await remote.commitTo("main", { shared: "theirs\n" });
   await world.json(["dispatch", "resume"]);
   assert.deepEqual(await states(world), ["done", "review", "review"]);
@@ -105,6 +108,7 @@ T2-1) echo T2 >shared; git add -A; git commit -qm "My own";;
   await remote.squash(three);
   await world.json(["dispatch", "resume"]);
   assert.deepEqual(await states(world), ["done", "done", "done"]);
+  assert.deepEqual((await report(world)).tasks.map(({ pull_request }) => pull_request.state), Array(3).fill("merged"));
   assert.deepEqual(starts(world), ["T1", "T2", "T2", "T3"]);
   assert.deepEqual(await remote.branches(), ["main"]);
   assert.deepEqual(worktreesOf(world), []);

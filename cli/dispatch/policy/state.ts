@@ -180,10 +180,12 @@ export interface Change {
     keepsResult?: boolean;
     files?: string[];
     commit?: string;
+    /** The agent has answered a comment with words alone. */
+    declines?: boolean;
   };
   gathered?: Gathered;
   /** A task for the feedback on a gathered request. It starts by merging the commit `merges`. */
-  addTask?: { title: string; description: string; merges?: string };
+  addTask?: { title: string; description: string; merges?: string; isForComments?: boolean };
   enqueue?: { lands: boolean; isVerified: boolean };
   health?: Record<string, Health>;
   stop?: { reason: StopReason; error?: ErrorReport };

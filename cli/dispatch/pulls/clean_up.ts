@@ -2,10 +2,9 @@
 import { attemptAt } from "../../board/attempts.ts";
 import { findItem } from "../../board/items.ts";
 import type { Remote } from "../../forge/remote.ts";
-import type { Context } from "../../platform/context.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { changePull, pullOfBranch, type PullRecord } from "../../platform/pull_records.ts";
-import { changeWorktree, type Worktree, worktreeById } from "../../platform/worktree_records.ts";
+import { changeWorktree, worktreeById } from "../../platform/worktree_records.ts";
 import { gitAtHome } from "../../worktrees/origin.ts";
 import { log } from "../apply.ts";
 import type { Attempt } from "../policy/state.ts";
@@ -47,17 +46,17 @@ export async function deleteMerged(
 }
 
 /** Deletes the branch of a request that has merged, unless somebody has pushed to it since. */
-export async function leaveRemote(scope: Scope, { task, pushed, seen, worktree: id }: Attempt): Promise<void> {
+export async function leaveRemote(scope: Scope, { task, pushed, worktree: id }: Attempt): Promise<void> {
   const { context, board: { store, project }, run } = scope;
   const record = pushed && pullOfBranch(store, project, pushed.branch);
   noteIfOpen(scope, task, record);
-  if (!record || !run.settings.remote || (record.state !== "merged" && seen?.state !== "merged")) return;
+  if (record?.state !== "merged" || !pushed || !run.settings.remote) return;
   const worktree = worktreeById(store, id ?? "");
   if (worktree) changeWorktree(store, worktree, { squashed: pushed.head });
   await withRemote(scope, async (remote) => {
     // `diff` shows the commit that it became.
     await remote.fetch(record.base);
-    if (await deleteMerged(scope, remote, record, (record.number ? record.head : seen?.head) ?? pushed.head)) return;
+    if (await deleteMerged(scope, remote, record, record.head ?? pushed.head)) return;
     log(scope, { kind: "note", task, text: `Its branch ${record.branch} has changed since the merge, and is kept.` });
   }).catch((error) => {
     if (context.signal.aborted || isOutage(error)) throw error;
@@ -66,10 +65,11 @@ export async function leaveRemote(scope: Scope, { task, pushed, seen, worktree: 
   });
 }
 
-export async function dropRefs(context: Context, worktree: Worktree, branch: string): Promise<void> {
-  const git = gitAtHome(context, worktree);
-  const remote = pullOfBranch(context.store, worktree.repository, branch)?.remote;
-  const refs = [refsOf(worktree), `refs/remotes/${remote}/${branch}`];
+export async function dropRefs({ context, board, run }: Scope, { worktree, pushed }: Attempt): Promise<void> {
+  if (!worktree || !pushed) return;
+  const git = gitAtHome(context, { repository: board.project, checkout: run.settings.root });
+  const remote = pullOfBranch(board.store, board.project, pushed.branch)?.remote;
+  const refs = [refsOf(worktree), `refs/remotes/${remote}/${pushed.branch}`];
   const input = await git.run(["for-each-ref", "--format=delete %(refname)", ...refs]);
   if (input) await git.run(["update-ref", "--stdin"], { input });
 }

@@ -60,7 +60,8 @@ export async function pollGathered(scope: FullScope): Promise<void> {
   const { context, board, run } = scope;
   const { gathered = {} } = remoteStateOf(scope);
   const record = pullOfBranch(board.store, board.project, run.settings.base);
-  const isOver = gathered.seen?.state === "merged" && gathered.seen.number === record?.number && record.number !== null;
+  const isOver = gathered.seen?.state === "merged" && record?.state === "merged" &&
+    gathered.seen.number === record.number;
   if (!record || isOver) return store(scope, { polledAt: Date.now() });
   await withRemote(scope, async (remote) => {
     const seen = await lookAt(scope, remote, record, gathered);

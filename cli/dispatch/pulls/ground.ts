@@ -22,10 +22,10 @@ export async function lastFetched(
 
 export function isolationFor(
   { run: { settings }, means: { origin } }: FullScope,
-  { onto, pushed }: Attempt,
+  { onto }: Attempt,
 ): IsolateOptions {
   return settings.remote?.mode === "each"
-    ? { base: pushed?.head ?? onto?.commit ?? origin.base_commit }
+    ? { base: onto?.commit ?? origin.base_commit }
     : { base: settings.base, known: origin };
 }
 
@@ -42,8 +42,6 @@ export async function startOnGround(scope: FullScope, attempt: Attempt): Promise
   if (!worktree) return;
   // It began at a commit, but `diff` and `merge` go by a branch.
   if (remote.mode === "each") changeWorktree(context.store, worktree, { base: origin.base });
-  // Its first worktree has been removed, and what that pushed is still its own work.
-  if (attempt.pushed) changeWorktree(context.store, worktree, { base_commit: attempt.pushed.onto });
   const tip = mergedBy(scope, attempt.task);
   if (tip) await mergeBaseInto(context, worktree, { base: remote.base, tip });
 }

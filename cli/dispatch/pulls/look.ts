@@ -6,7 +6,7 @@ import { maskCredentials } from "../../platform/credentials.ts";
 import { withoutEscapes } from "../../platform/escapes.ts";
 import { type TrialMerge, tryMerges } from "../../platform/git/merges.ts";
 import { changesBetween } from "../../platform/git/trees.ts";
-import type { PullRecord } from "../../platform/pull_records.ts";
+import { changePull, type PullRecord } from "../../platform/pull_records.ts";
 import { refreshPull, requireForge } from "../../pull_requests/refresh.ts";
 import { gitAtHome } from "../../worktrees/origin.ts";
 import type { DispatchEvent } from "../events.ts";
@@ -102,6 +102,7 @@ async function askGit({ context, means, run }: FullScope, remote: Remote, record
   const head = tip ?? record.pushed ?? baseTip;
   const [{ tree, isClean }] = await tryMerges(git, [[baseTip, head]]) as [TrialMerge];
   const isMerged = isClean && (await changesBetween(git, baseTip, tree)).length === 0;
+  changePull(context.store, record, { state: isMerged ? "merged" : "pushed", head });
   return {
     number: null,
     state: isMerged ? "merged" : tip ? "open" : "closed",
@@ -130,7 +131,9 @@ export async function lookAt(
 /** What is worth a line in the log. */
 export function newsIn(before: Seen | undefined, { number, state, head, ci }: Seen, task?: string): DispatchEvent[] {
   const about = { ...(task && { task }), number };
-  const was = before?.number === number ? before.state : "open";
+  // With no forge there is no number to tell a branch's next request from the one that has merged.
+  const isNext = before?.number !== number || (before.state === "merged" && state === "open");
+  const was = isNext ? "open" : before.state;
   if (state !== was) return [{ kind: "pull", ...about, state: state === "open" ? "reopened" : state }];
   const isNew = state === "open" && (ci === "passed" || ci === "failed") && (before?.head !== head || before.ci !== ci);
   return isNew ? [{ kind: "ci", ...about, state: ci }] : [];

@@ -83,5 +83,9 @@ export function taskForGathered({ terms, stopped, remote }: RunState): Change | 
     return { kind: "change", gathered: sent.counts, events: [{ kind: "warning", text }] };
   }
   const description = `This branch is in ${name}, which needs more.\n\n${sent.text}`;
-  return { kind: "change", gathered: sent.counts, addTask: { title: sent.subject, description } };
+  return {
+    kind: "change",
+    gathered: sent.counts,
+    addTask: { title: sent.subject, description, isForComments: sent.kind === "comment" },
+  };
 }

@@ -118,6 +118,15 @@ Deno.test("what was seen before a push is not acted on", () => {
   assert.deepEqual(run.jobs, ["poll T1"]);
 });
 
+Deno.test("what was seen before a look that failed is not acted on", () => {
+  const run = new Pulls(1);
+  run.publish("T1");
+  run.see("T1", { ci: "failed", feedback: [failure("a")] });
+  run.publish("T1", { head: "h2" });
+  run.set("T1", { polledAt: run.now.wall, lookError: "Not found" });
+  assert.equal(run.concluded.T1.state, "review");
+});
+
 Deno.test("CI that keeps failing blocks the task after --retries, until CI passes", () => {
   const run = new Pulls(1, { retries: 1 });
   run.publish("T1");
@@ -251,6 +260,16 @@ Deno.test("a gathered request is opened after the last task, and its feedback be
     "Merge main, and resolve the conflicts",
     "Fix the failing check test",
   ]);
+});
+
+Deno.test("a reply settles the task for a comment on a gathered request, and no other task", () => {
+  const run = new Pulls(2, {}, "gather");
+  run.state.remote.gathered.forComments = ["T1"];
+  for (const task of ["T1", "T2"]) {
+    run.end(task, DONE);
+    run.set(task, { result: { kind: "unchanged", isInBase: false } });
+  }
+  assert.deepEqual(run.concluded, { T1: { state: "done", declines: true } });
 });
 
 Deno.test("any number of quiet requests are looked at no more than 240 times an hour", () => {

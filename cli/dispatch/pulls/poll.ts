@@ -1,6 +1,7 @@
 // Looks at a task's pull request, and stores what has become of it.
 import type { Remote } from "../../forge/remote.ts";
 import { messageOf, refusal } from "../../platform/errors.ts";
+import { statOf } from "../../platform/files.ts";
 import { mergeTrees } from "../../platform/git/merges.ts";
 import { changesBetween } from "../../platform/git/trees.ts";
 import { pullOfBranch, type PullRecord } from "../../platform/pull_records.ts";
@@ -66,8 +67,9 @@ async function poll(scope: FullScope, remote: Remote, attempt: Attempt): Promise
   let seen = await lookAt(scope, remote, known, attempt);
   if (await reopen(scope, remote, attempt, known)) seen = await lookAt(scope, remote, known, attempt);
   if (seen.state === "merged") seen.isStranded = await isStranded(scope, remote, known, pushed);
-  // A blocked task's worktree may hold work that a person wants to read as it is.
-  if (seen.state === "open" && seen.head !== pushed.head && !isBlocked && worktreeById(store, worktree ?? "")) {
+  // A blocked task's worktree may hold work that a person wants to read as it is. One that is gone catches up later.
+  const path = !isBlocked && worktreeById(store, worktree ?? "")?.path;
+  if (seen.state === "open" && seen.head !== pushed.head && path && statOf(path)) {
     await followBranch(scope, attempt, await remote.fetch(pushed.branch));
   }
   record(

@@ -12,7 +12,6 @@ import { gitAtHome } from "../../worktrees/origin.ts";
 import { textsOf } from "../attempts.ts";
 import type { DispatchEvent } from "../events.ts";
 import { type Attempt, entryKey } from "../policy/state.ts";
-import { firstLine } from "../policy/transitions.ts";
 import { type Publishable, resultOf } from "../queue/queue.ts";
 import { type FullScope, record } from "../steps/scope.ts";
 import { restWorker } from "../steps/workers.ts";
@@ -137,16 +136,10 @@ export async function publishAttempt(scope: FullScope, attempt: Attempt): Promis
   if ("error" in published) throw published.error;
   if ("kind" in published) return record(scope, attempt, { progress: { outcome: published } });
   const isChanged = !pushed || (await changesBetween(git, pushed.head, work.snapshot.tree)).length > 0;
-  const words = reply?.replace(/\s+/g, " ") ?? "";
   record(
     scope,
     attempt,
     { progress: { pushed: now, outcome: { kind: "published", isChanged, files: result.files } } },
-    [
-      ...eventsOf({ ...published, isNew: published.isNew || !pushed, isPushed: head !== pushed?.head }, task),
-      ...(!isChanged && attempt.fixing?.kind === "comment"
-        ? [{ kind: "declined", task, reply: firstLine(words) } as const]
-        : []),
-    ],
+    eventsOf({ ...published, isNew: published.isNew || !pushed, isPushed: head !== pushed?.head }, task),
   );
 }

@@ -58,12 +58,16 @@ export function pullOfRun(board: Board, { id, settings }: Run, events: readonly 
   return isOwn ? summaryOfPull(record) : null;
 }
 
+/** Whether the run's branch may have work that its request does not describe. */
+export function hasUnpublished(board: Board, run: Run): boolean {
+  return run.settings.remote?.mode === "gather" && !remoteStateOf({ board, run }).gathered?.isCurrent;
+}
+
 export function needsOfRemote(board: Board, run: Run, pull: PullSummary | null, isRunning: boolean): Need[] {
   const { remote, label, base } = run.settings;
   if (!remote && label === undefined) return [];
   const { outage, gathered = {} } = remoteStateOf({ board, run });
-  const isMerged = gathered.seen?.state === "merged" && pull?.state === "pushed";
-  const own = pull && !isMerged && (gathered.isCurrent || !isRunning) &&
+  const own = pull && (gathered.isCurrent || !isRunning) &&
     needOfPull(pull, gathered, isRunning ? run.awake_ms : undefined);
   return [
     outage && (run.stopped === "remote" || outage.fault === "logged_out") &&

@@ -39,10 +39,15 @@ export function forgetRemote(place: Place, isNewRun: boolean): void {
   });
 }
 
-export function addFeedbackTask(place: Place, { merges, ...text }: NonNullable<Change["addTask"]>): Item {
+export function addFeedbackTask(
+  place: Place,
+  { merges, isForComments, ...text }: NonNullable<Change["addTask"]>,
+): Item {
   const item = addItem(place.board, { kind: "task", ...text, priority: PRIORITIES.indexOf("urgent") });
+  const { fixes = [], forComments = [] } = remoteStateOf(place).gathered ?? {};
   changeGathered(place, {
-    fixes: [...remoteStateOf(place).gathered?.fixes ?? [], item.id],
+    fixes: [...fixes, item.id],
+    ...(isForComments && { forComments: [...forComments, item.id] }),
     ...(merges && { merging: { task: item.id, commit: merges } }),
   });
   return item;

@@ -65,7 +65,7 @@ export interface Following {
   seen?: Seen | undefined;
   /** The time of day of the last look. Without it, `seen` is out of date and is not acted on. */
   polledAt?: number | undefined;
-  /** Why the last look failed. */
+  /** Why the last look failed. `seen` is then out of date too. */
   lookError?: string | undefined;
   /** The keys of all that has gone back. */
   handled?: string[];
@@ -130,6 +130,8 @@ export interface Gathered extends Following {
   error?: string | undefined;
   /** The tasks that were added for its feedback. */
   fixes?: string[];
+  /** Those of them that are for comments alone, which a reply may settle. */
+  forComments?: string[];
   /** The task that merges the base into the branch, and the commit that it merges. */
   merging?: { task: string; commit: string };
 }

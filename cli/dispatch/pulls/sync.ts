@@ -12,7 +12,7 @@ import { isOutage, withRemote } from "./access.ts";
 import { lastFetched } from "./ground.ts";
 import { type Source, stackOf } from "./stack.ts";
 import type { Outcome } from "./state.ts";
-import { requireWorktreeOf, takeIn } from "./worktree.ts";
+import { requireWorktreeOf, restoreWorktree, takeIn } from "./worktree.ts";
 
 /** Takes in a tip of its branch that is not the one we know. Returns the paths that conflict. */
 export async function followBranch(scope: FullScope, attempt: Attempt, tip: string | undefined): Promise<string[]> {
@@ -52,6 +52,7 @@ export async function syncAttempt(scope: FullScope, attempt: Attempt): Promise<v
     if (obstacle) await restWorker(scope, attempt);
     record(scope, attempt, { progress: { onto, outcome: obstacle ?? { kind: "synced" } } });
   }
+  await restoreWorktree(scope, attempt);
   await withRemote(scope, async (remote) => {
     const outcome = await catchUp(scope, remote, attempt);
     if (outcome) record(scope, attempt, { progress: { outcome } });

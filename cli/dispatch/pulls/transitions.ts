@@ -50,7 +50,12 @@ function afterPublished(attempt: Attempt, { isChanged, files }: Extract<Outcome,
     return blockFollowed(attempt, reason, { ...progress, blockedFor: "ci", ciFailures: 0 }, true);
   }
   return moveTo(attempt, "following", progress, {
-    conclude: { state: "review", files, keepsResult: attempt.seen !== undefined },
+    conclude: {
+      state: "review",
+      files,
+      keepsResult: attempt.seen !== undefined,
+      declines: !isChanged && fixing?.kind === "comment",
+    },
   });
 }
 
@@ -122,7 +127,7 @@ function whileFollowing(state: RunState, attempt: Attempt): Change | undefined {
   const { pushed, seen, polledAt, isBlocked, blockedFor } = attempt;
   // Another command has learnt of its merge, or a person has finished it.
   if (attempt.isDone) return finish(attempt);
-  if (pushed && (polledAt === undefined || !seen)) return undefined;
+  if (pushed && (polledAt === undefined || !seen || attempt.lookError)) return undefined;
   if (seen?.isStranded) {
     if (attempt.startsAnew) return !isBlocked && isStale(state, attempt) ? sync(attempt) : undefined;
     const text =
@@ -159,7 +164,11 @@ function whileFollowing(state: RunState, attempt: Attempt): Change | undefined {
 /** The change that is due for an attempt because of the remote, if any. */
 export function pullTransitionOf(state: RunState, attempt: Attempt, now: Now): Change | undefined {
   const { phase, outcome, result, task } = attempt;
-  if (state.terms.remote?.mode !== "each" || !attempt.isCurrent) return undefined;
+  if (!attempt.isCurrent) return undefined;
+  if (result?.kind === "unchanged" && state.remote?.gathered?.forComments?.includes(task)) {
+    return moveTo(attempt, "closing", { isFinished: true }, { conclude: { state: "done", declines: true } });
+  }
+  if (state.terms.remote?.mode !== "each") return undefined;
   if (outcome) return afterOutcome(attempt, outcome);
   if (phase === "following") return whileFollowing(state, attempt);
   if (phase !== "checking") return undefined;

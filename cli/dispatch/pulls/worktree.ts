@@ -5,13 +5,15 @@ import { Git } from "../../platform/git/client.ts";
 import { scratchCommit } from "../../platform/git/merges.ts";
 import { changeWorktree, type Worktree, worktreeById } from "../../platform/worktree_records.ts";
 import { gitAtHome } from "../../worktrees/origin.ts";
+import { remakeWorktree, reopenWorktree } from "../../worktrees/reopen.ts";
 import { requirePresent } from "../../worktrees/snapshot.ts";
 import type { Attempt } from "../policy/state.ts";
 import { mergeBaseInto, type Publishable } from "../queue/queue.ts";
+import type { FullScope } from "../steps/scope.ts";
 import type { Pushed } from "./state.ts";
 
 /** These refs hold the agent's commits whose work has been pushed, which so need no saving once that is merged. */
-export function refsOf({ id }: Worktree): string {
+export function refsOf(id: string): string {
   return `refs/agentgrid/pushed/${id}`;
 }
 
@@ -19,6 +21,20 @@ export function requireWorktreeOf({ store }: Context, attempt: Attempt): Worktre
   const worktree = worktreeById(store, attempt.worktree ?? "");
   if (!worktree) throw refusal("agent_removed", "its worktree was removed", "See: agentgrid list");
   requirePresent(worktree);
+  return worktree;
+}
+
+/** A request may be open for days, and its worktree be removed meanwhile. Undefined if nothing has been pushed. */
+export async function restoreWorktree(
+  { context, means: { origin, rules } }: FullScope,
+  { worktree: id, pushed }: Attempt,
+): Promise<Worktree | undefined> {
+  if (!pushed || !id) return undefined;
+  const worktree = worktreeById(context.store, id);
+  if (!worktree) {
+    return await remakeWorktree(context, { ...origin, base_commit: pushed.onto }, { id, head: pushed.head, rules });
+  }
+  await reopenWorktree(context, worktree);
   return worktree;
 }
 
@@ -41,7 +57,7 @@ export async function settleOn(
 ): Promise<void> {
   const git = new Git(context, worktree.path, { config: ["core.hooksPath=/dev/null"] });
   const run = async (...args: string[]): Promise<boolean> => (await git.attempt(args, { mustFinish: true })).code === 0;
-  await run("update-ref", `${refsOf(worktree)}/${snapshot.head}`, snapshot.head);
+  await run("update-ref", `${refsOf(worktree.id)}/${snapshot.head}`, snapshot.head);
   const now = await git.commitOf("HEAD");
   if (now !== head || snapshot.parents.length > 1) {
     // Somebody has committed there meanwhile. The next round's check takes the work as it then is.

@@ -12,7 +12,7 @@ import { isAvailable, whyOut } from "../policy/health.ts";
 import { mayTake } from "../policy/slots.ts";
 import type { Attempt, Phase } from "../policy/state.ts";
 import { firstLine } from "../policy/transitions.ts";
-import { needOfPull, needsOfRemote, pullOfRun, warningsOfRemote } from "../pulls/report.ts";
+import { hasUnpublished, needOfPull, needsOfRemote, pullOfRun, warningsOfRemote } from "../pulls/report.ts";
 import { readQueue } from "../queue/queue.ts";
 import { healthOf } from "../read_state.ts";
 import { latestRun, type Run, type RunStatus, statusOf } from "../runs.ts";
@@ -164,13 +164,13 @@ function needsOfRun(
   { error }: Run,
   { state, stopped }: RunSummary,
   agents: Report["agents"],
-  isLatest: boolean,
+  isUnfinished: boolean,
 ): Need[] {
   const command = "agentgrid dispatch resume";
   const out = agents.flatMap(({ label, out }) =>
     out ? { task: null, reason: `${label} was taken out, since ${firstLine(out)}`, command } : []
   );
-  if (state === "running" || state === "finished" || stopped === "remote" || !isLatest) return out;
+  if (state === "running" || state === "finished" || stopped === "remote" || !isUnfinished) return out;
   const reason = error ? `${STOPS.error}: ${firstLine(error.message)}` : STOPS[stopped ?? "interrupted"];
   const budget = stopped === "max_cost" ? " --max-cost USD" : stopped === "max_tokens" ? " --max-tokens COUNT" : "";
   return [...out, { task: null, reason, command: command + budget }];
@@ -247,13 +247,16 @@ export function reportOf(context: Context, board: Board, run: Run): Report {
     // What is stuck comes before a request that only waits to be merged.
     .sort((a, b) => Number(isMergeable(a.task)) - Number(isMergeable(b.task))).flatMap(({ needs }) => needs);
   const goal = goalReportOf(board, run.id);
+  // A run that watches has no other end than to be stopped.
+  const isComplete = run.settings.watches && run.stopped === "user" && goal?.state !== "unknown" &&
+    !tasks.some(({ state }) => state === "todo" || state === "doing") && !hasUnpublished(board, run);
   return {
     dispatch,
     goal,
     needs_you: [
       ...(isLatest ? needsOfRemote(board, run, pull_request, isRunning).map((need) => ({ task: null, ...need })) : []),
       ...needs,
-      ...needsOfRun(run, dispatch, agents, isLatest),
+      ...needsOfRun(run, dispatch, agents, isLatest && !isComplete),
       ...(goal && isLatest && dispatch.state === "finished" ? needsOfGoal(goal, tasks) : []),
     ],
     tasks,

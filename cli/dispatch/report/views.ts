@@ -15,6 +15,10 @@ interface Section {
   table?: { columns: string[]; rows: string[][] };
 }
 
+function isMerged({ commit, pull_request }: TaskReport): boolean {
+  return commit !== null || pull_request?.state === "merged";
+}
+
 function isNotStarted({ state }: TaskReport): boolean {
   return state === "todo";
 }
@@ -141,8 +145,12 @@ function sectionsOf(report: Report): Section[] {
       items: explained(tasks.filter(isNotStarted)),
     },
     { title: "Pull requests", table: pullsOf(report) },
-    { title: "Merged", tone: "good", table: tableOf(done.filter(({ commit }) => commit)) },
-    { title: "Done, with no commit of their own", tone: "good", table: tableOf(done.filter(({ commit }) => !commit)) },
+    { title: "Merged", tone: "good", table: tableOf(done.filter(isMerged)) },
+    {
+      title: "Done, with no commit of their own",
+      tone: "good",
+      table: tableOf(done.filter((task) => !isMerged(task))),
+    },
     {
       title: "Worth knowing",
       items: texts([

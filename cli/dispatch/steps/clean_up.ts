@@ -23,7 +23,7 @@ async function removeAll(scope: Scope, attempt: Attempt): Promise<void> {
   const worktree = worktreeById(context.store, attempt.worktree ?? "");
   if (worker) await stopWorker(context, worker);
   await discardAttempt(context, { worker, worktree }, noteSaved(scope, attempt));
-  if (worktree && attempt.pushed) await dropRefs(context, worktree, attempt.pushed.branch);
+  await dropRefs(scope, attempt);
 }
 
 export async function closeAttempt(scope: Scope, attempt: Attempt): Promise<void> {

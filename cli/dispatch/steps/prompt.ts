@@ -23,6 +23,7 @@ import { log } from "../apply.ts";
 import { changeAttempt, textsOf } from "../attempts.ts";
 import type { Attempt } from "../policy/state.ts";
 import { isolationFor, startOnGround } from "../pulls/ground.ts";
+import { restoreWorktree } from "../pulls/worktree.ts";
 import { specPrompt } from "../spec_prompt.ts";
 import { taskPrompt } from "../task_prompt.ts";
 import { noteSaved } from "./clean_up.ts";
@@ -70,23 +71,13 @@ function labelOf({ id, title }: Item): string {
   return usableLabel(`${id} ${cutToWidth(title, 24)}`, 0);
 }
 
-async function start(round: Round): Promise<Turn> {
-  const { context, board, run: { settings }, attempt, item, means: { rules } } = round;
-  const abandoned = worktreeById(context.store, attempt.worktree ?? "");
-  if (abandoned) await discardWorktree(context, abandoned, noteSaved(round, attempt));
-  const prompt = await promptFor(round, undefined);
-  // The id is stored first, so that whatever a crash leaves of the worktree is found.
-  const id = attempt.worktree = newId(6);
-  board.store.transaction(() => changeAttempt(board.store, attempt.id, { worktree: id, progress: { spent: null } }));
-  const isolation = { id, ...isolationFor(round, attempt), rules, prompt: `${item.id}: ${item.title}` };
-  await using isolated = await isolate(context, [round.program], isolation);
-  await startOnGround(round, attempt);
-  const [program] = isolated.programs as [Program];
+async function startAgent(round: Round, program: Program, prompt: string, onBegun = (): void => {}): Promise<Turn> {
+  const { context, run: { settings }, attempt, item } = round;
   const onStart = (): void => {
-    isolated.keep();
-    log(round, { kind: "started", task: item.id, agent: attempt.agent, worktree: id });
+    onBegun();
+    log(round, { kind: "started", task: item.id, agent: attempt.agent, worktree: attempt.worktree ?? "" });
   };
-  const placing = { project: isolated.checkout, label: labelOf(item), program };
+  const placing = { project: program.checkout ?? "", label: labelOf(item), program };
   const requestId = requestOf(attempt);
   if (!settings.isHeadless) {
     const session = await startPaneSession(context, { ...placing, prompt, requestId, onStart });
@@ -95,6 +86,23 @@ async function start(round: Round): Promise<Turn> {
   const record = registerBackground(context, placing);
   onStart();
   return await new BackgroundSession(context, record, program).prompt(prompt, requestId);
+}
+
+async function start(round: Round): Promise<Turn> {
+  const { context, board, attempt, item, means: { rules } } = round;
+  const prompt = await promptFor(round, undefined);
+  board.store.transaction(() => changeAttempt(board.store, attempt.id, { progress: { spent: null } }));
+  const restored = await restoreWorktree(round, attempt);
+  if (restored) return await startAgent(round, movedInto(round.program, restored), prompt);
+  const abandoned = worktreeById(context.store, attempt.worktree ?? "");
+  if (abandoned) await discardWorktree(context, abandoned, noteSaved(round, attempt));
+  // The id is stored first, so that whatever a crash leaves of the worktree is found.
+  const id = attempt.worktree = newId(6);
+  board.store.transaction(() => changeAttempt(board.store, attempt.id, { worktree: id }));
+  const isolation = { id, ...isolationFor(round, attempt), rules, prompt: `${item.id}: ${item.title}` };
+  await using isolated = await isolate(context, [round.program], isolation);
+  await startOnGround(round, attempt);
+  return await startAgent(round, isolated.programs[0] as Program, prompt, isolated.keep);
 }
 
 async function promptAgain(round: Round, worker: AgentInfo): Promise<Turn> {
