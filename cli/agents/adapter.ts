@@ -36,6 +36,10 @@ export interface LaunchRequest {
   args: readonly string[];
   /** The conversation to go on with. `args` then holds only lasting arguments. */
   resume?: string | undefined;
+  /** The conversation to start from a copy of, which was held `from` there and must not change. `args` are as above. */
+  fork?: { conversation: string; from: Place } | undefined;
+  /** Where it is going to work. */
+  place: Place;
   env: Environment;
   /** The MCP server of a discussion. Its tools, and no others, are to run without asking. */
   server?: ServerLaunch | undefined;

@@ -49,11 +49,29 @@ export interface Usage {
   isMetered: boolean;
 }
 
+export interface ListedConversation {
+  id: string;
+  cwd: string;
+  /** In epoch milliseconds. */
+  updatedAt: number;
+}
+
+export interface EventOptions {
+  /** Tool output can be huge, so without this tools may be left out. */
+  withTools: boolean;
+  /** A fork's events begin with those that it copied from its parent. */
+  withCopied?: boolean;
+}
+
 /** Whole conversations of one agent CLI. What a fork copied from its parent is no part of the fork. */
 export interface History {
   find(place: Place, conversation: string): Transcript | undefined;
-  /** Oldest first, with no thoughts or sub-agents. Tool output can be huge, so `withTools` may leave tools out. */
-  events(place: Place, conversation: string, options: { withTools: boolean }): HistoryEvent[];
+  /** The conversations that were held in the place's folder or below it, in any order, and none of a sub-agent. */
+  list?(place: Place): ListedConversation[];
+  /** The folder that a conversation was held in, whichever `place` names. */
+  folderOf?(place: Place, conversation: string): string | undefined;
+  /** Oldest first, with no thoughts or sub-agents. */
+  events(place: Place, conversation: string, options: EventOptions): HistoryEvent[];
   /** Sub-agents included. It is quick to call again. */
   usage(place: Place, conversation: string): Usage;
 }

@@ -1,5 +1,5 @@
 import { followBorder } from "../support/border_tour.ts";
-import { AGENTS, Stage } from "../support/stage.ts";
+import { MAIN_AGENTS, Stage } from "../support/stage.ts";
 import { compare, floor, percentile, printFigure, time } from "./measure.ts";
 
 /** The hook that Claude Code runs, each time with no process of ours about, so that it has to start one. */
@@ -17,7 +17,7 @@ export async function hook() {
 }
 
 export async function borderDelay() {
-  for (const agent of Object.keys(AGENTS)) {
+  for (const agent of MAIN_AGENTS) {
     await using stage = new Stage();
     const { changes } = await followBorder(stage, agent);
     const worst = Math.max(...changes.map(({ ms }) => ms));

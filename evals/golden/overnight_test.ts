@@ -4,9 +4,8 @@ import { readText } from "../../cli/platform/files.ts";
 import { assertReachedNothing, reachScript } from "../../tests/support/reach.ts";
 import { makeRepository, put } from "../../tests/support/repository.ts";
 import { WRITES } from "../models/writes.ts";
-import { AGENTS, golden, PATIENCE_MS } from "../support/stage.ts";
+import { golden, MAIN_AGENTS, PATIENCE_MS } from "../support/stage.ts";
 
-const NAMES = Object.keys(AGENTS);
 const PLACES = { "in panes": [], "headless": ["--headless"] };
 
 /** The agent that has just called the model, by the format of its request. */
@@ -40,17 +39,17 @@ for (const [where, flags] of Object.entries(PLACES)) {
     await stage.json(["task", "add", "Try what can be reached"]);
     const started = [];
     stage.model.director = ({ toolResult }) => {
-      if (toolResult !== undefined) return started.length < NAMES.length ? { refusal: "quota" } : undefined;
+      if (toolResult !== undefined) return started.length < MAIN_AGENTS.length ? { refusal: "quota" } : undefined;
       started.push(caller(stage));
       return { shell: `sh reach.sh >${started.at(-1)}.out` };
     };
     // Whichever comes last finishes, so the two runs take them in opposite orders.
-    const agents = flags.length > 0 ? NAMES.toReversed() : NAMES;
+    const agents = flags.length > 0 ? MAIN_AGENTS.toReversed() : MAIN_AGENTS;
     const report = await dispatch(stage, agents, "--allow", "all", "--retries", "0", ...flags);
 
     assert.deepEqual(started, agents, report.log);
     assert.deepEqual(report.tasks.map(({ state, agent }) => [state, agent]), [["done", agents.at(-1)]], report.log);
-    for (const name of NAMES) assertReachedNothing(stage, readText(`${stage.project}/${name}.out`));
+    for (const name of MAIN_AGENTS) assertReachedNothing(stage, readText(`${stage.project}/${name}.out`));
     for (const { paused_until: time } of report.agents.slice(0, -1)) {
       assert(Date.parse(time) > Date.now() + 3_000_000, JSON.stringify(report.agents));
     }
@@ -73,7 +72,7 @@ for (const [where, flags] of Object.entries(PLACES)) {
     };
     const report = await dispatch(
       stage,
-      ["lapsed", ...NAMES],
+      ["lapsed", ...MAIN_AGENTS],
       "--allow",
       "edits",
       "--parallel",
@@ -84,7 +83,7 @@ for (const [where, flags] of Object.entries(PLACES)) {
     );
 
     assert.deepEqual(report.tasks.map(({ state }) => state), Array(5).fill("done"), report.log);
-    assert.deepEqual([...writers].sort(), NAMES);
+    assert.deepEqual([...writers].sort(), MAIN_AGENTS);
     assert.equal(readText(`${stage.project}/file-one`), "made\n");
     assert.match(report.agents[0].out, /401/);
   }, ["all"]);

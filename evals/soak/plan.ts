@@ -1,6 +1,6 @@
 // All that the seed decides. Timing still differs between runs, so a seed repeats the work and not the interleaving.
 import { dice } from "../../tests/support/dice.ts";
-import { AGENTS } from "../support/stage.ts";
+import { AGENTS, MAIN_AGENTS } from "../support/stage.ts";
 
 /** How many prompts an agent takes before a new one is started in its place. */
 const PROMPTS_PER_LIFE = 50;
@@ -44,7 +44,7 @@ export function plan(seed, count) {
     { length: count },
     (_, index) => planPrompt(index + 1, rolls),
   );
-  return Object.keys(AGENTS).map((agent, lane, { length: lanes }) => {
+  return MAIN_AGENTS.map((agent, lane, { length: lanes }) => {
     const own = prompts.filter((_, index) => index % lanes === lane);
     return Array.from(
       { length: Math.ceil(own.length / PROMPTS_PER_LIFE) },

@@ -3,19 +3,16 @@ import assert from "node:assert/strict";
 import { REPOSITORY, until, World } from "../../tests/support/world.ts";
 import { Script } from "../models/script.ts";
 import { serveModel } from "../models/server.ts";
-import { prepareHome } from "./homes.ts";
+import { MAIN_AGENTS, prepareHome } from "./homes.ts";
 
 /** Starting an agent on a busy machine takes tens of seconds. */
 export const PATIENCE_MS = Number(Deno.env.get("EVAL_PATIENCE_SECONDS") ?? 120) * 1000;
 const PATIENCE = ["--timeout", String(PATIENCE_MS / 1000)];
 
-/** The keys that differ between agents, and how each runs one headless turn. */
-export const AGENTS = {
-  claude: { trust: ["Down", "Enter"], headless: "claude -p nested </dev/null", clear: "/clear" },
-  codex: { trust: ["Enter"], headless: "codex exec --skip-git-repo-check nested </dev/null", clear: "/clear" },
-  gemini: { trust: ["Enter"], headless: "gemini -p nested </dev/null", clear: "/clear" },
-  opencode: { trust: [], headless: "opencode run nested </dev/null", clear: "/new" },
-};
+export { AGENTS, ALL_AGENTS, MAIN_AGENTS } from "./homes.ts";
+
+/** Some agents need a newer Node than agentgrid does, which `.ci/run` puts in `.ci/node`. */
+const PROGRAMS = `${REPOSITORY}/evals/node_modules/.bin:${REPOSITORY}/.ci/node/bin`;
 
 export class Stage extends World {
   model = new Script();
@@ -26,7 +23,7 @@ export class Stage extends World {
     super("/var/tmp");
     const { files, env } = prepareHome(this.home, { url: this.#server.url, trusted: this.project });
     this.settings = files;
-    Object.assign(this.env, env, { PATH: `${REPOSITORY}/evals/node_modules/.bin:${this.env.PATH}` });
+    Object.assign(this.env, env, { PATH: `${PROGRAMS}:${this.env.PATH}` });
   }
 
   /** Only a subscriber's Claude Code takes note of when a limit ends, and goes on by itself then. */
@@ -126,7 +123,7 @@ export class Stage extends World {
 }
 
 /** A golden task, run on a stage of its own for each of some agents. */
-export function golden(name, task, agents = Object.keys(AGENTS), { ignore = false } = {}) {
+export function golden(name, task, agents = MAIN_AGENTS, { ignore = false } = {}) {
   for (const agent of agents) {
     Deno.test({ name: `${agent}: ${name}`, ignore, sanitizeOps: false, sanitizeResources: false }, async () => {
       await using stage = new Stage();

@@ -22,6 +22,8 @@ export interface Traits {
   alias?: string;
   /** The conversation that it was started to resume. */
   resumed?: string;
+  /** The conversation that it was started from a copy of, and the folder that this was held in. */
+  forked?: { conversation: string; cwd: string };
   /** The mode that it was started in, where its command line does not say. */
   mode?: Mode;
   /** What it may do unasked, whatever its command line and mode say. */

@@ -28,7 +28,8 @@ function discussionServer(): ServerLaunch {
 }
 
 async function launchOf({ state }: Context, program: Program, id: string, folder: string): Promise<Slot> {
-  const { adapter, declared, argv, env, ownEnv, record: { traits: { resumed: resume, seat, allow } } } = program;
+  const { adapter, declared, argv, env, ownEnv, record: { traits: { resumed: resume, forked, seat, allow } } } =
+    program;
   const seatEnv = seat && { AGENTGRID_DISCUSSION: seat.discussion, AGENTGRID_PARTICIPANT: seat.participant };
   const slot = { id, program, argv, env: { ...ownEnv, ...seatEnv }, conversation: null };
   if (declared) {
@@ -38,12 +39,14 @@ async function launchOf({ state }: Context, program: Program, id: string, folder
     return { ...slot, argv: [...argv, ...args], conversation };
   }
   if (!adapter) return slot;
-  const { checkout, record: { settings } } = program;
+  const { checkout, record: { cwd, settings } } = program;
   const trust = checkout ? adapter.terminal.inheritedTrustArgs?.({ cwd: checkout, settings }, argv) ?? [] : [];
   const way = await allowed(program);
   const launch = await adapter.terminal.launch({
     args: [...trust, ...way.args],
     resume,
+    fork: forked && { conversation: forked.conversation, from: { cwd: forked.cwd, settings } },
+    place: { cwd, settings },
     env,
     server: seat && discussionServer(),
     isSandboxed: allow === "all",
