@@ -11,14 +11,17 @@ export const USAGE = { input: 100, cached: 30, output: 10, reasoning: 4 };
 const textOf = (content) =>
   typeof content === "string" ? content : (content ?? []).map(({ text }) => text ?? "").join("");
 
+/** Copilot puts the time before a prompt. */
+const promptOf = (item) => textOf(item?.content).replace(/^<current_datetime>.*\n\n/, "");
+
 function readRequest(items) {
   const isPrompt = (item) => item.role === "user" && !INJECTED.test(textOf(item.content));
   const at = items.findLastIndex(isPrompt);
   const result = items.slice(at + 1).findLast((item) => item.role === "tool" || item.type?.endsWith("_output"));
   return {
-    prompt: textOf(items[at]?.content),
+    prompt: promptOf(items[at]),
     toolResult: result && textOf(result.output ?? result.content),
-    history: items.filter(isPrompt).map(({ content }) => textOf(content)),
+    history: items.filter(isPrompt).map(promptOf),
   };
 }
 

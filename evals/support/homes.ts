@@ -2,6 +2,7 @@
 import { dirname } from "node:path";
 import { claude } from "./agents/claude.ts";
 import { codex } from "./agents/codex.ts";
+import { copilot } from "./agents/copilot.ts";
 import { gemini } from "./agents/gemini.ts";
 import { opencode } from "./agents/opencode.ts";
 
@@ -11,7 +12,7 @@ const KEY = "dummy-key-for-the-scripted-model";
  * `home` gives an agent's files and variables. `trust` is the keys that trust a folder, `headless` runs one turn with no
  * terminal, and `clear` starts a new conversation.
  */
-export const AGENTS = { claude, codex, gemini, opencode };
+export const AGENTS = { claude, codex, gemini, opencode, copilot };
 
 /** Every golden task runs on these, unless it names its agents. */
 export const MAIN_AGENTS = ["claude", "codex", "gemini", "opencode"];
