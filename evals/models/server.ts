@@ -15,7 +15,8 @@ export function serveModel(script) {
     { hostname: "127.0.0.1", port: 0, signal: stopping.signal, onListen() {} },
     async (request) => {
       const { pathname } = new URL(request.url);
-      const answer = request.method === "POST" && ROUTES.find(([route]) => route.test(pathname))?.[1];
+      const answer = request.method === "POST" &&
+        ROUTES.find(([route]) => route.test(pathname))?.[1];
       if (!answer) return new Response("Not found", { status: 404 });
       const body = await request.json();
       script.bodies.push(body);

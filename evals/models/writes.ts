@@ -1,9 +1,21 @@
 /** The answer with which each agent edits a file. */
 export const WRITES = {
-  claude: (file_path) => ({ tool: "Write", input: { file_path, content: "made\n" } }),
-  codex: (path) => ({ shell: `apply_patch <<'E'\n*** Begin Patch\n*** Add File: ${path}\n+made\n*** End Patch\nE` }),
-  gemini: (file_path) => ({ tool: "write_file", input: { file_path, content: "made\n" } }),
-  opencode: (filePath) => ({ tool: "write", input: { filePath, content: "made\n" } }),
+  claude: (file_path) => ({
+    tool: "Write",
+    input: { file_path, content: "made\n" },
+  }),
+  codex: (path) => ({
+    shell:
+      `apply_patch <<'E'\n*** Begin Patch\n*** Add File: ${path}\n+made\n*** End Patch\nE`,
+  }),
+  gemini: (file_path) => ({
+    tool: "write_file",
+    input: { file_path, content: "made\n" },
+  }),
+  opencode: (filePath) => ({
+    tool: "write",
+    input: { filePath, content: "made\n" },
+  }),
 };
 
 /** And the one with which it reads a file. */

@@ -22,7 +22,8 @@ export async function followBorder(stage, agent) {
     await stage.untilNoWatcher();
     await stage.submit(pane, text);
   }
-  const showsDialog = async () => DIALOG.test(await stage.tmux("capture-pane", "-p", "-t", pane));
+  const showsDialog = async () =>
+    DIALOG.test(await stage.tmux("capture-pane", "-p", "-t", pane));
   const untilDialog = () => until("a dialog shows", showsDialog);
   // A dialog that has only just opened ignores keys.
   async function answer(key) {
@@ -40,10 +41,16 @@ export async function followBorder(stage, agent) {
   await change("turn", "running", () => begin("one [hold]"));
   await change("done", "done", async () => {
     stage.model.release();
-    await until("the reply shows", async () => (await stage.screen(pane)).includes("ECHO: one"));
+    await until(
+      "the reply shows",
+      async () => (await stage.screen(pane)).includes("ECHO: one"),
+    );
   });
 
-  Deno.writeTextFileSync(`${stage.project}/pause.sh`, "until [ -e go ]; do sleep 0.1; done");
+  Deno.writeTextFileSync(
+    `${stage.project}/pause.sh`,
+    "until [ -e go ]; do sleep 0.1; done",
+  );
   await begin("[ask touch approved.txt && sh pause.sh]");
   await change("dialog", "needs-input", untilDialog);
   await change("approve", "running", () => answer("Enter"));
@@ -66,6 +73,10 @@ export async function followBorder(stage, agent) {
 
   await change("API error", "failed", () => begin("[fail 400]"));
   await stage.untilNoWatcher();
-  await change("kill -9", "killed", async () => Deno.kill(await stage.pidOf(pane), "SIGKILL"));
+  await change(
+    "kill -9",
+    "killed",
+    async () => Deno.kill(await stage.pidOf(pane), "SIGKILL"),
+  );
   return { pane, changes };
 }

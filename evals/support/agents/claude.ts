@@ -21,4 +21,9 @@ function home({ url, trusted, key }) {
   };
 }
 
-export const claude = { home, trust: ["Down", "Enter"], headless: "claude -p nested </dev/null", clear: "/clear" };
+export const claude = {
+  home,
+  trust: ["Down", "Enter"],
+  headless: "claude -p nested </dev/null",
+  clear: "/clear",
+};

@@ -19,7 +19,10 @@ stream_max_retries = 0
 [projects."${trusted}"]
 trust_level = "trusted"
 `;
-  return { files: { ".codex/config.toml": config }, env: { SCRIPTED_API_KEY: key } };
+  return {
+    files: { ".codex/config.toml": config },
+    env: { SCRIPTED_API_KEY: key },
+  };
 }
 
 export const codex = {

@@ -1,7 +1,9 @@
 function home({ url, trusted, key }) {
   return {
     // It keeps notes of its own in this file.
-    files: { ".copilot/config.json": { trustedFolders: [trusted], appTipShown: true } },
+    files: {
+      ".copilot/config.json": { trustedFolders: [trusted], appTipShown: true },
+    },
     env: {
       COPILOT_OFFLINE: "true",
       COPILOT_AUTO_UPDATE: "false",
@@ -12,4 +14,9 @@ function home({ url, trusted, key }) {
   };
 }
 
-export const copilot = { home, trust: ["Enter"], headless: "copilot -p nested </dev/null", clear: "/clear" };
+export const copilot = {
+  home,
+  trust: ["Enter"],
+  headless: "copilot -p nested </dev/null",
+  clear: "/clear",
+};

@@ -3,7 +3,10 @@ function home({ url, trusted, key }) {
     files: {
       ".gemini/settings.json": {
         security: { auth: { selectedType: "gemini-api-key" } },
-        general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+        general: {
+          enableAutoUpdate: false,
+          enableAutoUpdateNotification: false,
+        },
         privacy: { usageStatisticsEnabled: false },
         telemetry: { enabled: false },
         ide: { hasSeenNudge: true },
@@ -14,4 +17,9 @@ function home({ url, trusted, key }) {
   };
 }
 
-export const gemini = { home, trust: ["Enter"], headless: "gemini -p nested </dev/null", clear: "/clear" };
+export const gemini = {
+  home,
+  trust: ["Enter"],
+  headless: "gemini -p nested </dev/null",
+  clear: "/clear",
+};

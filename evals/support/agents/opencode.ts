@@ -28,4 +28,9 @@ function home({ url, key }) {
   };
 }
 
-export const opencode = { home, trust: [], headless: "opencode run nested </dev/null", clear: "/new" };
+export const opencode = {
+  home,
+  trust: [],
+  headless: "opencode run nested </dev/null",
+  clear: "/new",
+};
