@@ -4,11 +4,11 @@ import { until } from "../../tests/support/world.ts";
 import { USAGE as ANTHROPIC } from "../models/anthropic.ts";
 import { USAGE as GEMINI } from "../models/gemini.ts";
 import { USAGE as OPENAI } from "../models/openai.ts";
-import { AGENTS, golden, PATIENCE_MS } from "../support/stage.ts";
+import { AGENTS, ALL_AGENTS, golden, PATIENCE_MS } from "../support/stage.ts";
 
 const OPENAI_CALL = [OPENAI.input - OPENAI.cached, OPENAI.cached, 0, OPENAI.output];
 
-/** What the scripted model bills for one call: fresh input, cache reads, cache writes and output. */
+/** What the scripted model bills for one call: fresh input, cache reads, cache writes and output. The rest use OpenAI's format. */
 const CALL = {
   claude: [
     ANTHROPIC.input_tokens,
@@ -16,14 +16,12 @@ const CALL = {
     ANTHROPIC.cache_creation_input_tokens,
     ANTHROPIC.output_tokens,
   ],
-  codex: OPENAI_CALL,
   gemini: [
     GEMINI.promptTokenCount - GEMINI.cachedContentTokenCount,
     GEMINI.cachedContentTokenCount,
     0,
     GEMINI.candidatesTokenCount + GEMINI.thoughtsTokenCount,
   ],
-  opencode: OPENAI_CALL,
 };
 
 const SUB_AGENT = {
@@ -42,7 +40,7 @@ const FORK = {
 const countsOf = (
   usage,
 ) => [usage.input_tokens, usage.cache_read_tokens, usage.cache_write_tokens, usage.output_tokens];
-const billFor = (agent, calls) => CALL[agent].map((tokens) => tokens * calls);
+const billFor = (agent, calls) => (CALL[agent] ?? OPENAI_CALL).map((tokens) => tokens * calls);
 const found = async (stage, query) => (await stage.json(["memory-search", query, "--in", "conversations"])).hits;
 
 /** Agents write their counts a moment after a turn ends. */
@@ -77,15 +75,15 @@ golden("a prompt and its reply are found, and their tokens counted", async (stag
   assert.deepEqual(agents.map(countsOf), [billFor(agent, 2), billFor(agent, 2)]);
   assert.deepEqual(agents.map(({ conversations }) => conversations), [2, 1]);
   assert.deepEqual(grids, [{ grid: first.grid, ...total }]);
-  // Codex and OpenCode are set up with a model that no list has.
-  assert.equal(total.cost_usd === null, ["codex", "opencode"].includes(agent));
+  // The others are set up with a model that no list has.
+  assert.equal(total.cost_usd === null, !["claude", "gemini"].includes(agent));
 
   await stage.json(["kill", second.pane]);
   assert.deepEqual((await assertBilled(stage, agent)).agents.map(({ pane }) => pane), [first.pane, null]);
   for (const [word, count] of Object.entries({ quokka: 2, wombat: 1, numbat: 2 })) {
     assert.equal((await found(stage, word)).length, count, word);
   }
-});
+}, ALL_AGENTS);
 
 golden("a conversation outlasts the work tree that it was had in", async (stage, agent) => {
   const tree = `${stage.project}/tree`;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { until } from "../../tests/support/world.ts";
 import { echoOf } from "../models/script.ts";
-import { AGENTS, golden } from "../support/stage.ts";
+import { AGENTS, ALL_AGENTS, golden } from "../support/stage.ts";
 
 golden("a broadcast to a 2x2 grid gives four replies, and no setting is edited", async (stage, agent) => {
   await stage.json(["2x2", agent]);
@@ -47,7 +47,7 @@ golden("two panes in one folder stay apart, also after a new conversation", asyn
   assert.equal((await stage.json(["read", right.pane, "--reply"])).text, "ECHO: right two");
   const after = (await stage.json(["status"])).panes;
   assert.equal(new Set([...before, ...after].map(({ conversation }) => conversation)).size, 4);
-});
+}, ALL_AGENTS);
 
 golden("each reply belongs to its own turn, with several senders at once", async (stage, agent) => {
   const [{ pane }] = await stage.open("1x1", agent);
@@ -100,4 +100,4 @@ golden("multi-line, Unicode, awkward and 100 KB prompts arrive whole", async (st
 
   const escape = await stage.send(pane, "before\x1b[201~\r\nafter", "--wait");
   assert.equal(escape.reply, "ECHO: before\nafter");
-});
+}, ALL_AGENTS);

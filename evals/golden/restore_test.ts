@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { namesIn } from "../../cli/platform/files.ts";
 import { rowsOf } from "../../tests/support/geometry.ts";
 import { until } from "../../tests/support/world.ts";
-import { AGENTS, golden, PATIENCE_MS } from "../support/stage.ts";
+import { AGENTS, ALL_AGENTS, golden, PATIENCE_MS } from "../support/stage.ts";
 
 const outcomes = ({ panes }) => panes.map(({ restored }) => restored);
 const restore = (stage, ...args) => stage.attempt(["restore", ...args, "--timeout", String(PATIENCE_MS / 500)]);
@@ -68,7 +68,7 @@ golden("a saved grid resumes again and again; a blank or cleared chat is fresh",
   assert.deepEqual(await historyOf(stage, "1"), ["word-1"]);
   assert.deepEqual(await historyOf(stage, "3"), []);
   assert.deepEqual(outcomes(await restore(stage, "default", "--no-start")), ["skipped", "skipped", "skipped"]);
-});
+}, ALL_AGENTS);
 
 golden("a conversation begun by hand after a clear is the one that comes back", async (stage, agent) => {
   const [{ pane }] = await stage.open("1x1", agent);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { until } from "../../tests/support/world.ts";
-import { AGENTS, golden } from "../support/stage.ts";
+import { AGENTS, ALL_AGENTS, golden } from "../support/stage.ts";
 
 golden("a prompt sent during start-up is waited for, and arrives once", async (stage, agent) => {
   const { panes: [{ pane }], results } = await stage.json(["1x1", agent, "--prompt", "early bird", "--timeout", "120"]);
@@ -31,6 +31,7 @@ golden(
     assert.equal((await stage.prompt(sent.prompt_id)).reply, "ECHO: yes 1 trust me");
     stage.assertArrivedOnce("trust me");
   },
+  ALL_AGENTS,
 );
 
 golden("prompts sent during a turn wait, then go in by themselves, in order", async (stage, agent) => {
@@ -77,7 +78,7 @@ golden("a prompt never joins a person's draft, and goes in when that is gone", a
   await stage.tmux("copy-mode", "-t", pane);
   assert.equal((await stage.send(pane, "two\nlines", "--wait")).reply, "ECHO: two\nlines");
   assert.deepEqual(stage.model.requests.map(({ prompt }) => prompt.trim()), ["robot words", "two\nlines"]);
-});
+}, ALL_AGENTS);
 
 golden("a prompt sent at a permission dialog approves nothing, and arrives once", async (stage, agent) => {
   const [{ pane }] = await stage.open("1x1", agent);
@@ -100,7 +101,7 @@ golden("a prompt sent at a permission dialog approves nothing, and arrives once"
   assert.equal((await stage.prompt(asking.prompt_id)).status, "idle");
   stage.assertArrivedOnce("yes go on");
   assert(!stage.exists("secret.txt"));
-});
+}, ALL_AGENTS);
 
 golden("interrupt stops a turn, and leaves no prompt of ours in the box", async (stage, agent) => {
   const [{ pane }] = await stage.open("1x1", agent);

@@ -6,7 +6,7 @@ import { attachSession } from "../../cli/sessions/attach.ts";
 import { openHeadless } from "../../cli/sessions/headless_session.ts";
 import { collectEvents, contextIn, promptElsewhere, startPane } from "../../tests/support/sessions.ts";
 import { until } from "../../tests/support/world.ts";
-import { golden, PATIENCE_MS } from "../support/stage.ts";
+import { ALL_AGENTS, golden, MAIN_AGENTS, PATIENCE_MS } from "../support/stage.ts";
 
 const SETTINGS = { systemPrompt: "Be brief.", permissionMode: "default", allowedTools: [], disallowedTools: [] };
 
@@ -196,5 +196,5 @@ for (const [name, driver] of Object.entries(DRIVERS)) {
         throw new Error(`The case "${title}" failed. Events: ${JSON.stringify(events.all).slice(-2000)}`, { cause });
       }).finally(() => clearTimeout(timer));
     }
-  });
+  }, name === "pane" ? ALL_AGENTS : MAIN_AGENTS);
 }

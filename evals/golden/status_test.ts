@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { until } from "../../tests/support/world.ts";
 import { followBorder } from "../support/border_tour.ts";
-import { AGENTS, golden, PATIENCE_MS } from "../support/stage.ts";
+import { AGENTS, ALL_AGENTS, golden, PATIENCE_MS } from "../support/stage.ts";
 
 golden(
   "the border follows approval, denial, Esc, an API error and kill -9, with no command run",
@@ -25,6 +25,7 @@ golden(
     await stage.untilScreen(pane, /shell-42/);
     assert(!stage.exists("ran.txt"));
   },
+  ALL_AGENTS,
 );
 
 golden("a nested headless agent does not move its pane's status", async (stage, agent) => {
@@ -70,11 +71,11 @@ golden("an agent started by hand is found, takes prompts, and takes none once it
   assert.equal((await stage.status(pane)).status, "done");
   assert.equal((await stage.status(shell.pane)).status, "idle");
 
-  await stage.send(pane, agent === "gemini" || agent === "codex" ? "/quit" : "/exit");
+  await stage.send(pane, AGENTS[agent].quit ?? "/exit");
   await until("it has gone", async () => (await stage.status(pane)).agent === "sh");
   assert.equal((await stage.send(pane, "touch prose.txt")).delivery, "refused");
   assert(!stage.exists("prose.txt"));
-});
+}, ALL_AGENTS);
 
 golden("a menu gives no signal, but the next command sees it and holds the prompt", async (stage, agent) => {
   const [{ pane }] = await stage.open("1x1", agent);
@@ -92,7 +93,7 @@ golden("a menu gives no signal, but the next command sees it and holds the promp
   assert.equal((await stage.wait(pane)).code, 0);
   assert.deepEqual(stage.model.requests.map(({ prompt }) => prompt.trim()), ["hello", "after the menu"]);
 
-  const quit = await stage.send(pane, agent === "gemini" || agent === "codex" ? "/quit" : "/exit");
+  const quit = await stage.send(pane, AGENTS[agent].quit ?? "/exit");
   assert.equal(quit.delivery, "confirmed");
   await until("it has exited", async () => (await stage.status(pane)).exit_code === 0);
   assert.equal(await stage.format(pane, "#{@pane_status}"), "done");

@@ -13,17 +13,11 @@ export const USAGE = {
   output_tokens: 20,
 };
 
-const blocksOf = (content = []) =>
-  typeof content === "string" ? [{ type: "text", text: content }] : content;
+const blocksOf = (content = []) => typeof content === "string" ? [{ type: "text", text: content }] : content;
 const userBlocks = (messages) =>
-  messages.filter(({ role }) => role === "user").flatMap(({ content }) =>
-    blocksOf(content)
-  );
+  messages.filter(({ role }) => role === "user").flatMap(({ content }) => blocksOf(content));
 // Claude Code wraps its own context in reminder tags.
-const textsOf = (blocks) =>
-  blocks.flatMap(({ text }) =>
-    text && !text.startsWith("<system-reminder>") ? text : []
-  );
+const textsOf = (blocks) => blocks.flatMap(({ text }) => text && !text.startsWith("<system-reminder>") ? text : []);
 
 function readRequest({ messages }) {
   const fresh = userBlocks(
@@ -32,9 +26,7 @@ function readRequest({ messages }) {
     ),
   );
   const prompt = textsOf(fresh).at(-1) ?? "";
-  const result = prompt
-    ? undefined
-    : fresh.findLast(({ type }) => type === "tool_result");
+  const result = prompt ? undefined : fresh.findLast(({ type }) => type === "tool_result");
   return {
     prompt,
     toolResult: result && textsOf(blocksOf(result.content)).join("\n"),

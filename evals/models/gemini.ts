@@ -28,22 +28,16 @@ function chunk(part, isLast) {
 }
 
 function typedIn({ parts = [] }) {
-  const texts = parts.flatMap(({ text }) =>
-    text && !/^\s*<(session|hook)_context>/.test(text) ? text : []
-  );
-  const attachedAt = texts.findIndex((text) =>
-    text.includes("--- Content from referenced files ---")
-  );
+  const texts = parts.flatMap(({ text }) => text && !/^\s*<(session|hook)_context>/.test(text) ? text : []);
+  const attachedAt = texts.findIndex((text) => text.includes("--- Content from referenced files ---"));
   return attachedAt > 0 ? texts.slice(0, attachedAt) : texts;
 }
 
 function readRequest({ contents }) {
   const said = contents.filter(({ role }) => role === "user");
   const prompt = typedIn(said.at(-1)).at(-1) ?? "";
-  const result = prompt
-    ? undefined
-    : said.at(-1).parts.findLast((part) => part.functionResponse)
-      ?.functionResponse;
+  const result = prompt ? undefined : said.at(-1).parts.findLast((part) => part.functionResponse)
+    ?.functionResponse;
   return {
     prompt,
     toolResult: result &&

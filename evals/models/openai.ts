@@ -3,8 +3,7 @@ import { refuse } from "./refusals.ts";
 import { callsOf, eventStream, newId } from "./script.ts";
 
 /** Codex also sends its own context as user messages. */
-const INJECTED =
-  /^(<(environment_context|turn_aborted|skill|user_shell_command)>|# AGENTS\.md)/;
+const INJECTED = /^(<(environment_context|turn_aborted|skill|user_shell_command)>|# AGENTS\.md)/;
 
 /** `input` includes `cached`, and `output` includes `reasoning`. */
 export const USAGE = { input: 100, cached: 30, output: 10, reasoning: 4 };
@@ -12,21 +11,15 @@ export const USAGE = { input: 100, cached: 30, output: 10, reasoning: 4 };
 // Qwen Code puts its own context in parts of the user's message.
 const isOwnPart = ({ text = "" }) => !text.startsWith("<system-reminder>");
 const textOf = (content) =>
-  typeof content === "string"
-    ? content
-    : (content ?? []).filter(isOwnPart).map(({ text }) => text ?? "").join("");
+  typeof content === "string" ? content : (content ?? []).filter(isOwnPart).map(({ text }) => text ?? "").join("");
 
 /** Copilot puts the time before a prompt. */
-const promptOf = (item) =>
-  textOf(item?.content).replace(/^<current_datetime>.*\n\n/, "");
+const promptOf = (item) => textOf(item?.content).replace(/^<current_datetime>.*\n\n/, "");
 
 function readRequest(items) {
-  const isPrompt = (item) =>
-    item.role === "user" && !INJECTED.test(textOf(item.content));
+  const isPrompt = (item) => item.role === "user" && !INJECTED.test(textOf(item.content));
   const at = items.findLastIndex(isPrompt);
-  const result = items.slice(at + 1).findLast((item) =>
-    item.role === "tool" || item.type?.endsWith("_output")
-  );
+  const result = items.slice(at + 1).findLast((item) => item.role === "tool" || item.type?.endsWith("_output"));
   return {
     prompt: promptOf(items[at]),
     toolResult: result && textOf(result.output ?? result.content),
@@ -102,10 +95,7 @@ async function* responseEvents(answer) {
 }
 
 async function* chatEvents(answer, { tools = [] }) {
-  const shellTool =
-    tools.some((tool) => tool.function?.name === "run_shell_command")
-      ? "run_shell_command"
-      : "bash";
+  const shellTool = tools.some((tool) => tool.function?.name === "run_shell_command") ? "run_shell_command" : "bash";
   const id = newId("chat");
   const chunk = (delta, finish_reason = null) => ({
     id,
@@ -148,15 +138,11 @@ export async function answerOpenAi(script, path, body) {
     items.some((item) => item.tools?.length > 0);
   const isTurn = !isStructured && (hasTools || script.answersWithoutTools);
   const title = isStructured ? '{"title":"Scripted title"}' : "Scripted title";
-  const answer = isTurn
-    ? await script.answer(readRequest(items))
-    : { words: [title] };
+  const answer = isTurn ? await script.answer(readRequest(items)) : { words: [title] };
   if (answer.refusal) return refuse("openAi", answer);
   if (!answer.status) {
     return eventStream(
-      path.endsWith("/responses")
-        ? responseEvents(answer)
-        : chatEvents(answer, body),
+      path.endsWith("/responses") ? responseEvents(answer) : chatEvents(answer, body),
     );
   }
   return Response.json({

@@ -120,9 +120,7 @@ function gemini(seconds) {
   });
   const retry = detail("RetryInfo", { retryDelay: `${seconds}s` });
   const reason = (reason, domain) => detail("ErrorInfo", { reason, domain });
-  const exhausted = (
-    ...rest
-  ) => [429, error(429, "RESOURCE_EXHAUSTED", ...rest)];
+  const exhausted = (...rest) => [429, error(429, "RESOURCE_EXHAUSTED", ...rest)];
   return {
     quota: exhausted(
       "You have exhausted your capacity on this model.",

@@ -15,9 +15,7 @@ const WORD_GAP_MS = 250;
 /** The reply to a prompt. A long one is shortened, since Gemini CLI would take its echo for a loop. */
 export function echoOf(prompt) {
   const text = prompt.replace(/<\/?pasted_content id="\w+">/g, "").trim();
-  return `ECHO: ${
-    text.length > ECHO_LIMIT ? `${text.slice(0, ECHO_LIMIT).trim()}...` : text
-  }`;
+  return `ECHO: ${text.length > ECHO_LIMIT ? `${text.slice(0, ECHO_LIMIT).trim()}...` : text}`;
 }
 
 function directiveIn(text) {
@@ -64,9 +62,7 @@ export class Script {
 
   /** The prompts that began a turn and hold `text`. */
   promptsWith(text) {
-    return this.requests.filter(({ prompt, toolResult }) =>
-      toolResult === undefined && prompt.includes(text)
-    )
+    return this.requests.filter(({ prompt, toolResult }) => toolResult === undefined && prompt.includes(text))
       .map(({ prompt }) => prompt);
   }
 

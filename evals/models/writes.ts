@@ -5,8 +5,7 @@ export const WRITES = {
     input: { file_path, content: "made\n" },
   }),
   codex: (path) => ({
-    shell:
-      `apply_patch <<'E'\n*** Begin Patch\n*** Add File: ${path}\n+made\n*** End Patch\nE`,
+    shell: `apply_patch <<'E'\n*** Begin Patch\n*** Add File: ${path}\n+made\n*** End Patch\nE`,
   }),
   gemini: (file_path) => ({
     tool: "write_file",

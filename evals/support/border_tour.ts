@@ -1,5 +1,5 @@
 import { until } from "../../tests/support/world.ts";
-import { PATIENCE_MS } from "./stage.ts";
+import { AGENTS, PATIENCE_MS } from "./stage.ts";
 
 const DIALOG = /Do you want to proceed|Yes, proceed|Allow once/;
 
@@ -9,6 +9,7 @@ const DIALOG = /Do you want to proceed|Yes, proceed|Allow once/;
  */
 export async function followBorder(stage, agent) {
   const { panes: [{ pane }] } = await stage.json(["1x1", agent]);
+  const { dialog = DIALOG, approve = "Enter", refuse = "Escape" } = AGENTS[agent];
   const changes = [];
   const press = (key) => stage.tmux("send-keys", "-t", pane, key);
   async function change(name, status, cause) {
@@ -22,8 +23,7 @@ export async function followBorder(stage, agent) {
     await stage.untilNoWatcher();
     await stage.submit(pane, text);
   }
-  const showsDialog = async () =>
-    DIALOG.test(await stage.tmux("capture-pane", "-p", "-t", pane));
+  const showsDialog = async () => dialog.test(await stage.tmux("capture-pane", "-p", "-t", pane));
   const untilDialog = () => until("a dialog shows", showsDialog);
   // A dialog that has only just opened ignores keys.
   async function answer(key) {
@@ -53,13 +53,13 @@ export async function followBorder(stage, agent) {
   );
   await begin("[ask touch approved.txt && sh pause.sh]");
   await change("dialog", "needs-input", untilDialog);
-  await change("approve", "running", () => answer("Enter"));
+  await change("approve", "running", () => answer(approve));
   Deno.writeTextFileSync(`${stage.project}/go`, "");
   await stage.untilBorder(pane, "done");
 
   await begin("[ask touch denied.txt]");
   await stage.untilBorder(pane, "needs-input");
-  await change("deny", "idle", () => answer("Escape"));
+  await change("deny", "idle", () => answer(refuse));
 
   await begin("two [hold]");
   await stage.untilBorder(pane, "running");

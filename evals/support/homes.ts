@@ -24,9 +24,7 @@ export const ALL_AGENTS = Object.keys(AGENTS);
 
 /** Writes every agent's settings into a scratch home. Returns the files written, and the variables to run with. */
 export function prepareHome(home, options) {
-  const setUps = Object.values(AGENTS).map((agent) =>
-    agent.home({ ...options, key: KEY })
-  );
+  const setUps = Object.values(AGENTS).map((agent) => agent.home({ ...options, key: KEY }));
   const files = setUps.flatMap(({ files }) => Object.entries(files))
     .map((
       [path, content],

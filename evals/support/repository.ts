@@ -48,9 +48,7 @@ export async function publish(world) {
         child.output(),
         request.body?.pipeTo(child.stdin),
       ]);
-      const type = `application/x-git-upload-pack-${
-        isGreeting ? "advertisement" : "result"
-      }`;
+      const type = `application/x-git-upload-pack-${isGreeting ? "advertisement" : "result"}`;
       return new Response(
         new Blob([
           isGreeting ? "001e# service=git-upload-pack\n0000" : "",

@@ -6,15 +6,13 @@ import { serveModel } from "../models/server.ts";
 import { AGENTS, MAIN_AGENTS, prepareHome } from "./homes.ts";
 
 /** Starting an agent on a busy machine takes tens of seconds. */
-export const PATIENCE_MS =
-  Number(Deno.env.get("EVAL_PATIENCE_SECONDS") ?? 120) * 1000;
+export const PATIENCE_MS = Number(Deno.env.get("EVAL_PATIENCE_SECONDS") ?? 120) * 1000;
 const PATIENCE = ["--timeout", String(PATIENCE_MS / 1000)];
 
 export { AGENTS, ALL_AGENTS, MAIN_AGENTS } from "./homes.ts";
 
 /** Some agents need a newer Node than agentgrid does, which `.ci/run` puts in `.ci/node`. */
-const PROGRAMS =
-  `${REPOSITORY}/evals/node_modules/.bin:${REPOSITORY}/.ci/node/bin`;
+const PROGRAMS = `${REPOSITORY}/evals/node_modules/.bin:${REPOSITORY}/.ci/node/bin`;
 
 const NODE_VERSION = parseInt(
   new TextDecoder().decode(
@@ -122,9 +120,7 @@ export class Stage extends World {
   }
 
   exists(name) {
-    return Array.from(Deno.readDirSync(this.project)).some((entry) =>
-      entry.name === name
-    );
+    return Array.from(Deno.readDirSync(this.project)).some((entry) => entry.name === name);
   }
 
   /** The process that a pane's wrapper started. */
@@ -135,9 +131,7 @@ export class Stage extends World {
   }
 
   async watchers() {
-    return (await this.processes()).filter(({ command }) =>
-      /^\S*(deno|agentgrid) (.* )?_watch$/.test(command)
-    );
+    return (await this.processes()).filter(({ command }) => /^\S*(deno|agentgrid) (.* )?_watch$/.test(command));
   }
 
   untilNoWatcher() {
@@ -152,9 +146,7 @@ export class Stage extends World {
     const { stdout } = await this.run(["status", "--explain"]);
     const panes = stdout.match(/%\d+/g) ?? [];
     const screens = await Promise.all(
-      panes.map((pane) =>
-        this.tmux("capture-pane", "-p", "-t", pane).catch(String)
-      ),
+      panes.map((pane) => this.tmux("capture-pane", "-p", "-t", pane).catch(String)),
     );
     const log = await Deno.readTextFile(`${this.state}/logs/watcher.log`).catch(
       () => "",
@@ -184,9 +176,7 @@ export function golden(
   for (const agent of agents) {
     const node = AGENTS[agent]?.node ?? 0;
     const lacksNode = node > NODE_VERSION;
-    const title = `${agent}: ${name}${
-      lacksNode ? ` (skipped: it needs Node ${node})` : ""
-    }`;
+    const title = `${agent}: ${name}${lacksNode ? ` (skipped: it needs Node ${node})` : ""}`;
     Deno.test({
       name: title,
       ignore: ignore || lacksNode,

@@ -26,9 +26,7 @@ export async function answerMcp({ id, method, params }, secret) {
       error: { code: -32601, message: "No such method" },
     };
   }
-  await new Promise((resolve) =>
-    setTimeout(resolve, params.arguments?.ms ?? 0)
-  );
+  await new Promise((resolve) => setTimeout(resolve, params.arguments?.ms ?? 0));
   return reply({
     content: [{
       type: "text",
@@ -56,9 +54,7 @@ if (import.meta.main) {
     const message = JSON.parse(line);
     if (message.id === undefined) continue;
     process.stdout.write(
-      `${
-        JSON.stringify(await answerMcp(message, Deno.env.get("KIT_SECRET")))
-      }\n`,
+      `${JSON.stringify(await answerMcp(message, Deno.env.get("KIT_SECRET")))}\n`,
     );
   }
 }

@@ -30,4 +30,5 @@ export const codex = {
   trust: ["Enter"],
   headless: "codex exec --skip-git-repo-check nested </dev/null",
   clear: "/clear",
+  quit: "/quit",
 };

@@ -22,4 +22,5 @@ export const gemini = {
   trust: ["Enter"],
   headless: "gemini -p nested </dev/null",
   clear: "/clear",
+  quit: "/quit",
 };
