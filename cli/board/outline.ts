@@ -233,9 +233,9 @@ function link({ entries, hasGaps }: Outline, warn: Warn): void {
 }
 
 /** A first-level heading is an epic, and any other a story. An item depends on those that are nested in it. */
-export function parseChecklist(text: string, warn: Warn = () => {}): ChecklistTask[] {
+export function parseChecklist(text: string, warn: Warn = () => {}, lines = readLines(text, warn)): ChecklistTask[] {
   const outline = new Outline(warn);
-  for (const line of readLines(text, warn)) outline.add(line);
+  for (const line of lines) outline.add(line);
   link(outline, warn);
   inheritDependencies(outline.entries);
   return outline.entries.map(({ task }) => task);

@@ -8,6 +8,7 @@ import { projectOf } from "../platform/git/repository.ts";
 import { basename, dirname } from "../platform/paths.ts";
 import { readSmallFile } from "../platform/settings_file.ts";
 import { cutToWidth } from "../platform/text_width.ts";
+import { type Line, readLines } from "./checklist_lines.ts";
 import { boardOf } from "./items.ts";
 import { checklistSource, wasChecklist } from "./matching.ts";
 import { inFileOrder, parseChecklist } from "./outline.ts";
@@ -54,7 +55,10 @@ function fromFile(context: Context, path: string, { source, format, tag }: Reque
   const text = readSmallFile(path, /\.jsonl$/i.test(path) ? JSON_LINES_MEGABYTES : undefined) ?? "";
   // Grouping its items now would add all that work a second time.
   const staysChecklist = wasChecklist(boardOf(context), scope);
-  const plan = readPlan({ path, text, format, tag }, staysChecklist ? new Warnings() : warnings);
+  const warn = (line: number, text: string): void => warnings.add(text, line);
+  let read: Line[] | undefined;
+  const lines = (): Line[] => read ??= readLines(text, warn);
+  const plan = readPlan({ path, text, lines, format, tag }, staysChecklist ? new Warnings() : warnings);
   if (tag !== undefined && plan?.format !== "task-master") {
     throw usageError(`${source} is no plan of Task Master's, and so has no tags`, "Leave out --tag.");
   }
@@ -62,8 +66,7 @@ function fromFile(context: Context, path: string, { source, format, tag }: Reque
     checkCount(source, plan.groups.length, warnings);
     return planSource(plan, { scope, ...specBeside(path, plan.format) }, warnings);
   }
-  const warn = (line: number, text: string): void => warnings.add(text, line);
-  const tasks = parseChecklist(text, warn);
+  const tasks = parseChecklist(text, warn, lines());
   checkCount(source, tasks.length, warnings);
   if (!plan) return checklistSource(scope, tasks, warn);
   warnings.add(

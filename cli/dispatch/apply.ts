@@ -1,7 +1,7 @@
 // Makes the changes that the policy decides on. Call these in a transaction.
 import { addNote, type Change as ItemChange, changeItem, checkText } from "../board/changes.ts";
 import { type Board, findItem, type Item } from "../board/items.ts";
-import { listOf } from "../worktrees/unsaved.ts";
+import { listOf } from "../platform/view.ts";
 import { attemptById, type AttemptChange, beginAttempt, changeAttempt, textsOf } from "./attempts.ts";
 import { type DispatchEvent, logEvent } from "./events.ts";
 import { type Attempt, type Change, entryKey, type Now, type Phase } from "./policy/state.ts";

@@ -3,7 +3,7 @@ import { type Imported, prepareImport } from "../board/importing.ts";
 import { type Board, boardOf, findItem } from "../board/items.ts";
 import type { Context } from "../platform/context.ts";
 import { usageError } from "../platform/errors.ts";
-import { listOf } from "../worktrees/unsaved.ts";
+import { listOf } from "../platform/view.ts";
 import { addTasks } from "./goal/board_tasks.ts";
 import type { Goal } from "./goal/goals.ts";
 import { proposalFor } from "./goal/planning.ts";

@@ -2,8 +2,7 @@
 import { type Board, itemsOf, needsOf } from "../board/items.ts";
 import type { Context } from "../platform/context.ts";
 import { asAgentgridError, type ErrorReport, EXIT } from "../platform/errors.ts";
-import { type View, warningOf } from "../platform/view.ts";
-import { listOf } from "../worktrees/unsaved.ts";
+import { listOf, type View, warningOf } from "../platform/view.ts";
 import { openAttempts } from "./attempts.ts";
 import type { Proposal } from "./goal/proposal.ts";
 import { presentProposal } from "./goal/views.ts";

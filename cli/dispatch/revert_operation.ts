@@ -15,9 +15,8 @@ import type { Context } from "../platform/context.ts";
 import { refusal } from "../platform/errors.ts";
 import { defineOperation, described } from "../platform/operation.ts";
 import { pause } from "../platform/time.ts";
-import { warningOf } from "../platform/view.ts";
+import { listOf, warningOf } from "../platform/view.ts";
 import { gitAtHome } from "../worktrees/origin.ts";
-import { listOf } from "../worktrees/unsaved.ts";
 import { logEvent } from "./events.ts";
 import { groundsOf } from "./prepare.ts";
 import {

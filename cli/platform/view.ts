@@ -20,3 +20,8 @@ export function withWarnings<Result extends { warning?: string }>(
   const warning = [...more, result.warning].filter(Boolean).join(" ");
   return warning ? { ...result, warning } : result;
 }
+
+/** The first few, and how many more there are. */
+export function listOf(names: readonly string[]): string {
+  return names.slice(0, 5).join(", ") + (names.length > 5 ? ` and ${names.length - 5} more` : "");
+}

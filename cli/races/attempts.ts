@@ -2,6 +2,7 @@
 import { type Context, derive } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import { isGitFailure } from "../platform/git/failures.ts";
+import { listOf } from "../platform/view.ts";
 import { worktreeById } from "../platform/worktree_records.ts";
 import { type PaneSession, paneSession } from "../sessions/pane_session.ts";
 import type { FinalOutcome } from "../sessions/session.ts";
@@ -14,7 +15,6 @@ import { errorFor } from "../worktrees/merge_problems.ts";
 import { protectedChanges } from "../worktrees/protection.ts";
 import type { Rules } from "../worktrees/rules.ts";
 import { isPresent, type Snapshot, takeSnapshot } from "../worktrees/snapshot.ts";
-import { listOf } from "../worktrees/unsaved.ts";
 import { type Verification, verifyWork } from "../worktrees/verify.ts";
 
 export interface Attempt {

@@ -7,11 +7,11 @@ import { Git, type GitResult } from "../platform/git/client.ts";
 import { branchOf, gitFolderOf, repositoryOf } from "../platform/git/repository.ts";
 import { ABSENT, changesBetween, pathsOf, sizesOf, SUBMODULE, type TreeChange } from "../platform/git/trees.ts";
 import { isWithin } from "../platform/paths.ts";
+import { listOf } from "../platform/view.ts";
 import { runForProject } from "./commands.ts";
 import { gitAtHome, type Home } from "./origin.ts";
 import { backUp } from "./rollback.ts";
 import type { Rules } from "./rules.ts";
-import { listOf } from "./unsaved.ts";
 
 const BLOCK_BYTES = 4096;
 /** For refs and their logs. */

@@ -1,6 +1,7 @@
 // Tells agents of their conflicts, once for each file.
 import type { Context } from "../platform/context.ts";
 import { lock } from "../platform/locks.ts";
+import { listOf } from "../platform/view.ts";
 import type { Worktree } from "../platform/worktree_records.ts";
 import type { Prompt } from "../terminal/delivery/prompts.ts";
 import { awaitDelivery, type DeliveryResult } from "../terminal/delivery/results.ts";
@@ -8,7 +9,6 @@ import { send } from "../terminal/delivery/send.ts";
 import { cleanText } from "../terminal/delivery/text.ts";
 import { type AgentInfo, agentsInWorktree } from "../terminal/registry/agents.ts";
 import type { Collision } from "./conflicts.ts";
-import { listOf } from "./unsaved.ts";
 
 /** The conflicts of one worktree, each with its other side, which is none for the base. */
 function sidesOf(

@@ -3,7 +3,7 @@ import { AgentgridError } from "../platform/errors.ts";
 import { defineOperation, toggle } from "../platform/operation.ts";
 import { lackError, summaryOf } from "../platform/task_records.ts";
 import { isoSeconds } from "../platform/time.ts";
-import type { Cell, View } from "../platform/view.ts";
+import { type Cell, listOf, type View } from "../platform/view.ts";
 import type { Worktree } from "../platform/worktree_records.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
 import { ANY_AGENT, lookUpAgentOrTask, requireWorktree } from "../terminal/registry/targets.ts";
@@ -16,7 +16,6 @@ import { protectedChanges } from "./protection.ts";
 import { checksOf, projectRules } from "./rules.ts";
 import { scratchForSnapshots, takeSnapshot } from "./snapshot.ts";
 import { leftOutOf } from "./unfinished.ts";
-import { listOf } from "./unsaved.ts";
 
 export interface Diff {
   id: string;

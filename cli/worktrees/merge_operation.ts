@@ -3,7 +3,7 @@ import { finishMerged } from "../board/attempts.ts";
 import { type Context, forCleanUp } from "../platform/context.ts";
 import { type ErrorReport, EXIT, messageOf, usageError } from "../platform/errors.ts";
 import { defineOperation, optionalText, toggle } from "../platform/operation.ts";
-import { type View, warningOf, withWarnings } from "../platform/view.ts";
+import { listOf, type View, warningOf, withWarnings } from "../platform/view.ts";
 import { type Worktree, worktreeById } from "../platform/worktree_records.ts";
 import type { DeliveryResult } from "../terminal/delivery/results.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
@@ -16,7 +16,6 @@ import { type Merge, mergeWorktree, requireBase } from "./merge.ts";
 import { errorFor, promptFor } from "./merge_problems.ts";
 import { rulesFor } from "./rules.ts";
 import { requirePresent } from "./snapshot.ts";
-import { listOf } from "./unsaved.ts";
 
 interface Merged extends Omit<Merge, "problem"> {
   id: string;

@@ -1,9 +1,9 @@
 // What stopped a merge, in words for the person and for the agent.
 import type { ErrorReport } from "../platform/errors.ts";
 import { shellLine } from "../platform/shell.ts";
+import { listOf } from "../platform/view.ts";
 import { cleanText } from "../terminal/delivery/text.ts";
 import type { Merge } from "./merge.ts";
-import { listOf } from "./unsaved.ts";
 import type { Problem } from "./verify.ts";
 
 type Attempted = Pick<Merge, "base" | "check">;

@@ -5,6 +5,7 @@ import { tryMerges } from "../platform/git/merges.ts";
 import { isWithin } from "../platform/paths.ts";
 import { SHELL_NAME } from "../platform/shell.ts";
 import { rowFormat } from "../platform/tmux/client.ts";
+import { listOf } from "../platform/view.ts";
 import { branchNowOf, type Worktree } from "../platform/worktree_records.ts";
 import { openPrompts } from "../terminal/delivery/prompts.ts";
 import { refuseSelf } from "../terminal/leads/guards.ts";
@@ -16,7 +17,7 @@ import { stopPane } from "../terminal/windows/close.ts";
 import { checkDeletable, deleteWorktree } from "./delete.ts";
 import { mergedAmong } from "./merged.ts";
 import { gitAtHome } from "./origin.ts";
-import { describeUnsaved, listOf, type Saved, saveWork } from "./unsaved.ts";
+import { describeUnsaved, type Saved, saveWork } from "./unsaved.ts";
 
 const FOLDERS = rowFormat({ id: "pane_id", cwd: "pane_current_path", command: "pane_current_command" });
 

@@ -8,6 +8,7 @@ import { makeCommit } from "../platform/git/merges.ts";
 import { branchIn, gitFolderOf, linkedWorkTreesOf } from "../platform/git/repository.ts";
 import { changesBetween, pathsOf, submodulesIn } from "../platform/git/trees.ts";
 import { shellLine } from "../platform/shell.ts";
+import { listOf } from "../platform/view.ts";
 import { registrationOf, type Worktree } from "../platform/worktree_records.ts";
 import { isPlainlyClean } from "./clean.ts";
 import { copyIgnoredFiles, type IgnoredFiles, ignoredWorkIn, KEPT_MEGABYTES } from "./ignored_files.ts";
@@ -43,10 +44,6 @@ export interface Saved {
   files: string[];
   not_kept: string[];
   recover: string | null;
-}
-
-export function listOf(paths: readonly string[]): string {
-  return paths.slice(0, 5).join(", ") + (paths.length > 5 ? ` and ${paths.length - 5} more` : "");
 }
 
 async function nestedWork(context: Context, worktree: Worktree): Promise<string[]> {

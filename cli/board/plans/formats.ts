@@ -3,7 +3,7 @@ import { readText, statOf } from "../../platform/files.ts";
 import { parseObject } from "../../platform/json_lines.ts";
 import { basename, dirname } from "../../platform/paths.ts";
 import { parseSettings } from "../../platform/settings_json.ts";
-import { type Line, readLines } from "../checklist_lines.ts";
+import type { Line } from "../checklist_lines.ts";
 import { Warnings } from "../source.ts";
 import { readBeads } from "./beads.ts";
 import { readKiro, REQUIREMENTS } from "./kiro.ts";
@@ -18,6 +18,8 @@ import { readTaskMaster, tagsIn } from "./task_master.ts";
 export interface PlanFile {
   path: string;
   text: string;
+  /** Its lines as Markdown. */
+  lines(): Line[];
   format?: Format | undefined;
   tag?: string | undefined;
 }
@@ -31,8 +33,16 @@ const NEIGHBOURS = {
 
 type MarkdownFormat = keyof typeof MARKDOWN;
 
+function mayHaveId(line: Line): boolean {
+  if (line.kind === "item" && line.listNumber !== undefined) return true;
+  const text = line.kind === "item" ? line.title : line.kind === "heading" ? line.name.replace(/^\[x\]/i, "") : "";
+  return /^[\W_]*(task )?(T?\d|TXXX)/i.test(text);
+}
+
 /** Ids alone decide nothing, since a checklist may have them too. */
 function formatOfContent(lines: readonly Line[]): MarkdownFormat | undefined {
+  // Most checklists have nothing like an id, and are spared two more readings.
+  if (!lines.some(mayHaveId)) return undefined;
   const most = (entries: readonly Entry[], test: (entry: Entry) => unknown): boolean =>
     entries.filter(test).length * 2 > entries.length;
   const withT = readOutline(lines, SPEC_KIT, new Warnings()).entries.filter(({ id }) => id);
@@ -89,13 +99,10 @@ export function readPlan(file: PlanFile, warnings: Warnings): Plan | undefined {
   if (format === "checklist") return undefined;
   const isJson = format ? !(format in MARKDOWN) : /\.jsonl?$/i.test(path) || /^\s*\{\s*["/]/.test(text);
   if (isJson) return readJson(file, warnings);
-  const found: [string, number][] = [];
-  const lines = readLines(text, (line, text) => found.push([text, line]));
+  const lines = file.lines();
   const [byContent, byPlace] = [formatOfContent(lines), formatOfPlace(path)];
   // Kiro and OpenSpec number their steps alike.
   const chosen = format as MarkdownFormat ??
     (byContent === "spec-kit" || byPlace === "spec-kit" ? byContent ?? byPlace : byPlace ?? byContent);
-  if (!chosen) return undefined;
-  for (const warning of found) warnings.add(...warning);
-  return MARKDOWN[chosen](lines, warnings);
+  return chosen && MARKDOWN[chosen](lines, warnings);
 }

@@ -2,7 +2,7 @@
 import { type Board, boardOf, itemsOf } from "../../board/items.ts";
 import type { Context } from "../../platform/context.ts";
 import { type AgentgridError, refusal } from "../../platform/errors.ts";
-import { listOf } from "../../worktrees/unsaved.ts";
+import { listOf } from "../../platform/view.ts";
 import { log } from "../apply.ts";
 import type { Prepared } from "../prepare.ts";
 import { changeRun, runById } from "../runs.ts";

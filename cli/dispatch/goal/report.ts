@@ -1,7 +1,7 @@
 // What a run's report says of its goal.
 import type { Board } from "../../board/items.ts";
 import { cutToWidth } from "../../platform/text_width.ts";
-import { listOf } from "../../worktrees/unsaved.ts";
+import { listOf } from "../../platform/view.ts";
 import { type Goal, goalOf, resultOf, tasksOf } from "./goals.ts";
 
 export interface GoalReport {

@@ -2,7 +2,7 @@
 import type { Board } from "../../board/items.ts";
 import { pullOfBranch, type PullSummary, summaryOfPull } from "../../platform/pull_records.ts";
 import { localTime } from "../../platform/time.ts";
-import { listOf } from "../../worktrees/unsaved.ts";
+import { listOf } from "../../platform/view.ts";
 import type { LoggedEvent } from "../events.ts";
 import type { Attempt } from "../policy/state.ts";
 import { firstLine } from "../policy/transitions.ts";

@@ -4,7 +4,7 @@ import { type Board, findItem, needsOf } from "../../board/items.ts";
 import { refusal } from "../../platform/errors.ts";
 import type { Git } from "../../platform/git/client.ts";
 import { makeCommit, scratchCommit, type TrialMerge, tryMerges } from "../../platform/git/merges.ts";
-import { listOf } from "../../worktrees/unsaved.ts";
+import { listOf } from "../../platform/view.ts";
 import { attemptById } from "../attempts.ts";
 import type { Attempt } from "../policy/state.ts";
 import type { Onto, Outcome, Pushed } from "./state.ts";

@@ -1,9 +1,9 @@
 // Before a task starts, and before each check: finds what its work stands on, and takes in what others have pushed.
 import type { Remote } from "../../forge/remote.ts";
 import { pullOfBranch } from "../../platform/pull_records.ts";
+import { listOf } from "../../platform/view.ts";
 import { refreshPull } from "../../pull_requests/refresh.ts";
 import { gitAtHome } from "../../worktrees/origin.ts";
-import { listOf } from "../../worktrees/unsaved.ts";
 import type { Attempt } from "../policy/state.ts";
 import { promptToResolve } from "../queue/queue.ts";
 import { type FullScope, record } from "../steps/scope.ts";

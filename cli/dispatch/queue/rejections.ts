@@ -1,9 +1,9 @@
 // Ends an entry that cannot land, or holds it. No prompt asks an agent to run git, since a sandbox may not let it.
 import { asAgentgridError } from "../../platform/errors.ts";
+import { listOf } from "../../platform/view.ts";
 import { cleanText } from "../../terminal/delivery/text.ts";
 import type { CheckResult } from "../../worktrees/check.ts";
 import { errorFor, promptFor } from "../../worktrees/merge_problems.ts";
-import { listOf } from "../../worktrees/unsaved.ts";
 import type { Problem } from "../../worktrees/verify.ts";
 import { logEvent } from "../events.ts";
 import { mergeBaseInto } from "./catch_up.ts";

@@ -2,9 +2,9 @@
 import { refusal } from "../../platform/errors.ts";
 import { makeCommit, type TrialMerge, tryMerges } from "../../platform/git/merges.ts";
 import { changesBetween } from "../../platform/git/trees.ts";
+import { listOf } from "../../platform/view.ts";
 import { moveBranch } from "../../worktrees/base_branch.ts";
 import { lockMerges } from "../../worktrees/merge.ts";
-import { listOf } from "../../worktrees/unsaved.ts";
 import { checkForCertain } from "./checks.ts";
 import type { Scope } from "./scope.ts";
 

@@ -4,7 +4,7 @@ import { type Board, findItem, type Item, itemsOf, needsOf, type TaskState } fro
 import type { Context } from "../../platform/context.ts";
 import { pullOfTask, type PullSummary, summaryOfPull } from "../../platform/pull_records.ts";
 import { isoSeconds } from "../../platform/time.ts";
-import { listOf } from "../../worktrees/unsaved.ts";
+import { listOf } from "../../platform/view.ts";
 import { openAttempts } from "../attempts.ts";
 import { eventsOf, type LoggedEvent, type StopReason } from "../events.ts";
 import { type GoalReport, goalReportOf, needsOfGoal } from "../goal/report.ts";

@@ -2,8 +2,7 @@
 import { formatDuration } from "../../platform/duration.ts";
 import { pullCell } from "../../platform/pull_records.ts";
 import { localTime } from "../../platform/time.ts";
-import type { Tone, View } from "../../platform/view.ts";
-import { listOf } from "../../worktrees/unsaved.ts";
+import { listOf, type Tone, type View } from "../../platform/view.ts";
 import { linesOn, verdictOn } from "../goal/report.ts";
 import type { Report, TaskReport } from "./report.ts";
 

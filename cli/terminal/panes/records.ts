@@ -150,8 +150,12 @@ export function insertAgents(
         JSON.stringify(traits),
       ).id;
       for (const { id, createdAt, conversation, spoken_in, depth, label } of members) {
+        // A worktree's first agent has its id, and so takes the row of a removed one when that worktree is made again.
+        const wasRemoved = store.get("SELECT 1 FROM agents WHERE id = ? AND removed_at IS NOT NULL", id);
         store.run(
-          `INSERT INTO agents (id, grid_id, program_id, created_at, conversation, spoken_in, depth, label)
+          `${
+            wasRemoved ? "REPLACE" : "INSERT"
+          } INTO agents (id, grid_id, program_id, created_at, conversation, spoken_in, depth, label)
             VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
           id,
           grid.id,
