@@ -73,6 +73,8 @@ export interface Keyboard {
   pasteSettleMs: number;
   /** A pasted `!` at the start runs a shell command. */
   bangRunsShell: boolean;
+  /** It does so even after a space. */
+  trimsPrompts?: boolean;
   /** Its own slash commands run only from the completion menu, which a trailing space would close. */
   picksCommandsFromMenu?: boolean;
   /** It searches its folder for each word after an `@` with no backslash, and hundreds of those stall a prompt. */

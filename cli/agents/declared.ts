@@ -81,18 +81,6 @@ export const DECLARED: readonly Declaration[] = [
     secretFlags: ["-k"],
   },
   {
-    name: "copilot",
-    title: "GitHub Copilot CLI",
-    command: "copilot",
-    install: "npm install -g @github/copilot",
-    startArgs: ["--session-id", "{id}"],
-    resumeArgs: ["--session-id", "{id}"],
-    promptFlags: ["-i", "--interactive"],
-    transcript: ["$COPILOT_HOME", "~/.copilot"].map((home) => `${home}/session-state/{id}/events.jsonl`),
-    messageMark: '"type":"user.message"',
-    settingsVariables: ["COPILOT_HOME"],
-  },
-  {
     name: "cursor",
     title: "Cursor CLI",
     // `cursor` itself is the editor.

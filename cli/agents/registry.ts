@@ -4,10 +4,11 @@ import type { Adapter, TerminalAdapter } from "./adapter.ts";
 import { hasFlag } from "./arguments.ts";
 import { claude } from "./claude/adapter.ts";
 import { codex } from "./codex/adapter.ts";
+import { copilot } from "./copilot/adapter.ts";
 import { gemini } from "./gemini/adapter.ts";
 import { opencode } from "./opencode/adapter.ts";
 
-export const ADAPTERS: readonly Adapter[] = [claude, codex, gemini, opencode];
+export const ADAPTERS: readonly Adapter[] = [claude, codex, gemini, opencode, copilot];
 
 export function adapterNamed(name: string): Adapter | undefined {
   return ADAPTERS.find((adapter) => adapter.name === name);

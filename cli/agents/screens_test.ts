@@ -7,6 +7,7 @@ const DRAFTS = {
   "claude/idle--draft": "human draft",
   "claude/waiting--permission-with-pasted-text": "some text",
   "codex/idle--draft": "half typed",
+  "copilot/idle--draft": "half typed",
   "gemini/idle--completions": "/resume",
   "gemini/idle--large-paste-unsent": "[Pasted Text: 2000 lines]",
 };

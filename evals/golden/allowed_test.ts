@@ -13,7 +13,9 @@ golden("with --allow edits it needs no dialog, and its work is merged", async (s
     return toolResult === undefined ? WRITES[agent](`${stage.state}/worktrees/${worktree.name}/made.txt`) : undefined;
   };
   const flags = ["--allow", "edits", "--check", "test -e made.txt", "--merge", "--retries", "0"];
-  await stage.attempt(["dispatch", "--agents", agent, ...flags, "--timeout", String(PATIENCE_MS / 1000)]);
+  const timeout = ["--timeout", String(PATIENCE_MS / 1000)];
+  const { error } = await stage.attempt(["dispatch", "--agents", agent, ...flags, ...timeout]);
+  assert.equal(error, undefined);
 
   const { stdout: log } = await stage.run(["dispatch", "log"]);
   assert.doesNotMatch(log, /needs you|draft|dialog/);

@@ -89,9 +89,10 @@ golden("multi-line, Unicode, awkward and 100 KB prompts arrive whole", async (st
     const received = stage.model.requests.slice(before).map(({ prompt }) =>
       prompt.replace(/<\/?pasted_content id="\w+">/g, "").trim()
     );
-    assert.deepEqual(received, [text]);
+    const { asSent = (prompt) => prompt } = AGENTS[agent];
+    assert.deepEqual(received.map(asSent), [text]);
     // Gemini CLI drops zero-width characters from the replies that it records.
-    const reply = agent === "gemini" ? echoOf(text).replaceAll("\u200d", "") : echoOf(text);
+    const reply = agent === "gemini" ? echoOf(text).replaceAll("\u200d", "") : echoOf(received[0]);
     assert.equal(result.delivery, "confirmed", result.reason);
     assert.equal(result.status, "done", result.reason);
     assert.deepEqual(result.reply, reply, result.reason);

@@ -7,6 +7,7 @@ export const WRITES = {
   codex: (path) => ({
     shell: `apply_patch <<'E'\n*** Begin Patch\n*** Add File: ${path}\n+made\n*** End Patch\nE`,
   }),
+  copilot: (path) => ({ tool: "create", input: { path, file_text: "made\n" } }),
   gemini: (file_path) => ({
     tool: "write_file",
     input: { file_path, content: "made\n" },

@@ -14,6 +14,9 @@ const KEY = "dummy-key-for-the-scripted-model";
  * `home` gives an agent's files and variables. `trust` is the keys that trust a folder, `headless` runs one turn with no
  * terminal, and `clear` starts a new conversation. `node` is the oldest Node that it runs on, if it needs a newer one
  * than agentgrid.
+ *
+ * Where they are not the usual ones, `quit` ends it, `dialog` matches its permission dialog, and `approve` and `refuse`
+ * are the keys that answer that. `asSent` undoes what becomes of a prompt on its way to the model.
  */
 export const AGENTS = { claude, codex, gemini, opencode, copilot, qwen, pi };
 

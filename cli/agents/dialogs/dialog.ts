@@ -60,6 +60,8 @@ export interface Dialogs {
   openCalls(probe: Probe, conversation: string | undefined): OpenCall[];
   /** For a permission dialog that is no numbered list. */
   readPermission?(view: DialogView): PermissionMenu;
+  /** For a question that is no numbered list. Undefined unless the screen shows which is open. */
+  readQuestion?(view: DialogView, calls: readonly OpenCall[]): Dialog | undefined;
   /** The steps to the field for an answer of one's own, whose place in the list is `id`. */
   textSteps(id: string): Step[];
   /** Whether that field has the keyboard. By default it has when the cursor is on it. */

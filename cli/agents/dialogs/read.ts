@@ -170,6 +170,6 @@ export function readDialog(dialogs: Dialogs, look: DialogLook): Dialog {
     (look.reason === "dialog" && look.calls.every(({ questions }) => questions));
   // A menu can be drawn anywhere, over the rest.
   const lines = mayBeForm || readMenu(view.lines) ? view.lines : look.probe.screen.lines.map(unframed);
-  return (mayBeForm ? readForm(dialogs, look.calls, view) : undefined) ??
+  return (mayBeForm ? dialogs.readQuestion?.(view, look.calls) ?? readForm(dialogs, look.calls, view) : undefined) ??
     readOther(lines, look.reason);
 }

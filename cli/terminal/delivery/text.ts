@@ -23,7 +23,9 @@ export function asPasted(text: string, keyboard: Keyboard): string {
   const command = slashCommandOf(text);
   const body = command ? text.trimStart() : text;
   if (keyboard.picksCommandsFromMenu && body === command) return body;
-  const lead = keyboard.bangRunsShell && body.startsWith("!") ? " " : "";
+  // A zero-width space is not trimmed.
+  const [start, guard] = keyboard.trimsPrompts ? [body.trimStart(), "\u200b"] : [body, " "];
+  const lead = keyboard.bangRunsShell && start.startsWith("!") ? guard : "";
   // A last word such as `@file`, `$skill`, `:smi` or `/cmd` opens a menu that would take the Enter; `\` escapes it.
   const lastWord = body.slice(-500).split(/\s/).at(-1) ?? "";
   return `${lead}${body}${/[@$:/\\#]/.test(lastWord) ? " " : ""}`;

@@ -14,9 +14,17 @@ function home({ url, trusted, key }) {
   };
 }
 
+/** A `!` comes after a zero-width space, a paste of more than 20 KB as a file, and a mention with a list of files. */
+function asSent(prompt) {
+  const file = /^<pasted_content file="(.*?)".*\/>$/.exec(prompt)?.[1];
+  return file ? Deno.readTextFileSync(file) : prompt.replace(/^\u200b!/, "!").replace(/\s+<tagged_files>.*/s, "");
+}
+
 export const copilot = {
   home,
   trust: ["Enter"],
   headless: "copilot -p nested </dev/null",
   clear: "/clear",
+  dialog: /Do you want to run this command/,
+  asSent,
 };
