@@ -1,0 +1,35 @@
+// Where an agent departs from the protocol, or reads it in a way of its own.
+import type { Usage } from "@agentclientprotocol/sdk/unstable";
+import type { Tokens } from "../history.ts";
+
+export interface Dialect {
+  /** Its figures are for all the turns of its process, and not for the last. */
+  hasRunningTotals?: boolean;
+  /** A piece of a message that is its own remark, and not the model's. */
+  remark?: RegExp;
+  /** It ends a failed turn as a good one, with the error as a last message of one piece. */
+  errorAsMessage?: RegExp;
+}
+
+/** By the name that an agent gives for itself. */
+const DIALECTS = new Map<string, Dialect>([
+  ["Copilot", {
+    hasRunningTotals: true,
+    remark: /^Info: (Request failed\b.*Retrying\.\.\.|Operation cancelled by user)$/,
+    errorAsMessage: /^Error: (.{10,})/s,
+  }],
+]);
+
+export function dialectOf(name: string | undefined): Dialect {
+  return DIALECTS.get(name ?? "") ?? {};
+}
+
+/** Some agents count cached tokens as input too, and thoughts as output. Their total tells which. */
+export function tokensOf(usage: Partial<Usage>): Tokens {
+  const count = (value: unknown): number => typeof value === "number" && value > 0 ? value : 0;
+  const [input, output, total] = [count(usage.inputTokens), count(usage.outputTokens), count(usage.totalTokens)];
+  const [cacheRead, cacheWrite] = [count(usage.cachedReadTokens), count(usage.cachedWriteTokens)];
+  const cached = cacheRead + cacheWrite;
+  const uncached = total > 0 && input + cached + output > total ? Math.max(0, input - cached) : input;
+  return { input: uncached, cacheRead, cacheWrite, output: Math.max(output, total - uncached - cached) };
+}

@@ -1,0 +1,31 @@
+/** Agents that speak the Agent Client Protocol. Each is known by its name here with `-acp` after it. */
+export const SHIPPED: readonly (readonly [name: string, title: string, command: string, install?: string])[] = [
+  ["auggie", "Auggie", "auggie --acp"],
+  ["claude", "Claude Code", "claude-agent-acp", "npm install -g @agentclientprotocol/claude-agent-acp"],
+  ["codex", "Codex", "codex-acp", "npm install -g @agentclientprotocol/codex-acp"],
+  ["copilot", "GitHub Copilot CLI", "copilot --acp --stdio", "npm install -g @github/copilot"],
+  ["cursor", "Cursor CLI", "cursor-agent acp", "curl https://cursor.com/install -fsS | bash"],
+  ["devin", "Devin", "devin acp"],
+  ["droid", "Droid", "droid exec --output-format acp"],
+  ["gemini", "Gemini CLI", "gemini --acp", "npm install -g @google/gemini-cli"],
+  [
+    "goose",
+    "Goose",
+    "goose acp",
+    "curl -fsSL https://github.com/aaif-goose/goose/releases/download/stable/download_cli.sh | bash",
+  ],
+  ["kilo", "Kilo", "kilo acp"],
+  ["kimi", "Kimi", "kimi acp"],
+  ["kiro", "Kiro", "kiro-cli-chat acp"],
+  ["opencode", "OpenCode", "opencode acp", "npm install -g opencode-ai"],
+  ["pi", "Pi", "pi-acp", "npm install -g pi-acp"],
+  ["qwen", "Qwen Code", "qwen --acp", "npm install -g @qwen-code/qwen-code"],
+  ["vibe", "Mistral Vibe", "vibe-acp"],
+];
+
+export const ACP_SUFFIX = "-acp";
+
+/** The name of the adapter of an agent that is declared with `acp`. Records keep it, and need no config to be read. */
+export function acpNameOf(declared: string): string {
+  return declared.endsWith(ACP_SUFFIX) ? declared : `${declared}${ACP_SUFFIX}`;
+}
