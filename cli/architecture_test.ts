@@ -45,9 +45,10 @@ const SUBJECTS = {
   "sandbox": "lifecycle local own_state tail toolchains worker",
   "hosts": "all_hosts call failures handover host_status hosts protocol",
   "settings": "change config defaults",
-  "agents": `adapter allowance arguments caller clients declared declared_launch dialogs/dialog
+  "agents": `acp/client acp/screen acp/transcript
+    adapter allowance arguments caller clients declared declared_launch dialogs/dialog
     dialogs/plain dialogs/read dialogs/yes_or_no environment events faults headless headless_run
-    history input_request marks modes probe registry screen skills text_match turns unattended`,
+    history input_request marks modes probe registry screen skills tested text_match turns unattended`,
   "platform": ALL,
 };
 

@@ -54,7 +54,7 @@ export function keepTiersWhole({ inputs }: Metafile, root: string): Plugin {
 }
 
 /**
- * Gives the MCP code its own copy of zod. It uses most of the library, and sharing one copy would make every command
+ * Gives the MCP and ACP code a copy of zod. It uses most of the library, and sharing one copy would make every command
  * load that.
  */
 export const separateZodForMcp: Plugin = {
@@ -63,7 +63,8 @@ export const separateZodForMcp: Plugin = {
     const namespace = "mcp-zod";
     build.onResolve({ filter: /^(zod($|\/)|\.)/ }, async ({ path, importer, resolveDir, kind, ...from }) => {
       const isTheirs = path.startsWith("zod") &&
-        /node_modules\/(@modelcontextprotocol|zod-to-json-schema)\/|\/(mcp\/|custom_)tools\.ts$/.test(importer);
+        /node_modules\/(@modelcontextprotocol|@agentclientprotocol|zod-to-json-schema)\/|\/(mcp\/|custom_)tools\.ts$/
+          .test(importer);
       if (!isTheirs && from.namespace !== namespace) return undefined;
       return { ...await build.resolve(path, { resolveDir, kind }), namespace };
     });

@@ -1,9 +1,10 @@
 import type { Environment } from "../platform/state_folder.ts";
+import type { Allowance } from "./allowance.ts";
 import type { Grammar } from "./arguments.ts";
 import type { ServerLaunch } from "./clients.ts";
-import type { Dialogs } from "./dialogs/dialog.ts";
+import type { Dialogs, RecordedDialogs } from "./dialogs/dialog.ts";
 import type { Fault } from "./faults.ts";
-import type { Permissions } from "./headless.ts";
+import type { Headless, Permissions } from "./headless.ts";
 import type { HeadlessCli } from "./headless_cli.ts";
 import type { History } from "./history.ts";
 import type { Modes } from "./modes.ts";
@@ -45,6 +46,8 @@ export interface LaunchRequest {
   server?: ServerLaunch | undefined;
   /** It runs in the sandbox, where nothing of agentgrid's can be reached. */
   isSandboxed?: boolean;
+  /** What it may do unasked. `args` already hold its own setting for that, if it has one. */
+  allow?: Allowance | undefined;
   /** Our folder for this pane. */
   folder: string;
   /** Where the adapter's `assets` have been written. */
@@ -52,6 +55,8 @@ export interface LaunchRequest {
 }
 
 export interface Launch {
+  /** The words of a program of ours that runs it, and has the terminal in its place. That stays outside the sandbox. */
+  client?: string[];
   args: string[];
   env?: Record<string, string>;
   conversation?: string | undefined;
@@ -125,7 +130,7 @@ export interface Terminal {
   readBox(screen: Screen): InputBox | undefined;
   keyboard: Keyboard;
   /** Reads what its dialogs ask. Few looks do, so it is loaded on demand. */
-  dialogs(): Promise<Dialogs>;
+  dialogs(): Promise<Dialogs | RecordedDialogs>;
 
   /** Interrupted before its first word, it records nothing and puts the prompt back in the box. */
   interruptsSilently?: boolean;
@@ -135,6 +140,8 @@ export interface Terminal {
   readTurns(place: Place, conversation: string, since: number): Turn[];
   /** For one that has nothing left to resume of some conversations that have had a turn. */
   isResumable?(place: Place, conversation: string): boolean;
+  /** For one that cannot go on with some conversations, whatever they hold. */
+  whyNotResumable?(place: Place, conversation: string): string | undefined;
   /** Conversations written to since a time, for when `read` cannot tell which is the pane's. */
   conversationsSince?(place: Place, since: number): string[];
   /** The lines that show its current conversation, for the same purpose. None means that it has no turn yet. */
@@ -150,10 +157,12 @@ export interface Terminal {
 
 /** All that agentgrid knows about one agent CLI. An agent has any of the three parts at the end. */
 export interface Adapter {
-  /** Also the name of its program. */
+  /** Also the name of its program, unless it `isDeclared`. */
   name: string;
   title: string;
   installCommand: string;
+  /** A declaration gives its command, which always runs whole. Its own settings then say what it does unasked. */
+  isDeclared?: boolean;
   /** Variables that say where its files are. They are recorded, so none may be a secret. */
   settingsVariables: readonly string[];
   /** Variables by which its child processes know it. Panes never inherit them. */
@@ -174,7 +183,7 @@ export interface Adapter {
 
   terminal?: Terminal;
   /** Runs turns with no terminal. Few commands do, so it is loaded on demand. */
-  headless?(): Promise<HeadlessCli<never>>;
+  headless?(): Promise<HeadlessCli<never> | Headless>;
   /** Reads whole conversations. It is loaded on demand too. */
   history?(): Promise<History>;
 }

@@ -1,4 +1,5 @@
 // Agents that are known as data, with no adapter. Users declare their own in config.json in the same terms.
+import { acpNameOf, SHIPPED } from "./acp/shipped.ts";
 
 export const RULE_STATUSES = ["idle", "running", "needs-input", "done", "failed"] as const;
 
@@ -29,6 +30,8 @@ export interface Declaration {
   /** The command line that starts it. */
   command: string;
   install?: string | undefined;
+  /** `command` speaks the Agent Client Protocol, so none of the keys below is needed. */
+  isAcp?: boolean | undefined;
   /** Starts it with no prompt. With `{id}` in these, we choose the conversation's id and so can resume it. */
   startArgs?: readonly string[] | undefined;
   /** Starts it with a first prompt, in place of `startArgs`. Without these a first prompt is pasted. */
@@ -133,4 +136,17 @@ export const DECLARED: readonly Declaration[] = [
     settingsVariables: ["QWEN_HOME", "QWEN_RUNTIME_DIR"],
     messageMark: '"type":"user"',
   },
+  ...SHIPPED.map(([name, title, command, install]) => (
+    { name: acpNameOf(name), title: `${title} (ACP)`, command, install, isAcp: true }
+  )),
 ];
+
+/** The name of the adapter that drives a declared agent over ACP, if it speaks that. */
+export function acpAdapterNameOf({ name, isAcp }: Declaration): string | undefined {
+  return isAcp ? acpNameOf(name) : undefined;
+}
+
+/** By its own name or, as records have it, by its adapter's. */
+export function declarationNamed(declarations: readonly Declaration[], name: string): Declaration | undefined {
+  return declarations.find((one) => one.name === name) ?? declarations.find((one) => acpAdapterNameOf(one) === name);
+}

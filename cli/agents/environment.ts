@@ -4,7 +4,8 @@ import { ADAPTERS } from "./registry.ts";
 
 /** The variables that say where agents keep their files. None is a secret. */
 export function settingsFrom(env: Environment, more: readonly string[] = []): Environment {
-  const names = ["HOME", ...more, ...ADAPTERS.flatMap((adapter) => adapter.settingsVariables)];
+  // The transcripts of ACP agents are in our own folder.
+  const names = ["HOME", "AGENTGRID_HOME", ...more, ...ADAPTERS.flatMap((adapter) => adapter.settingsVariables)];
   return Object.fromEntries(names.flatMap((name) => env[name] ? [[name, env[name]]] : []));
 }
 

@@ -40,8 +40,12 @@ export interface TurnRequest extends TurnSettings {
   mustReadFiles?: boolean;
   /** Gives the words that start its program in a sandbox, where it can write to these folders too. */
   confine?(program: string, writable: readonly string[]): string[];
+  /** The command line of an agent whose adapter `isDeclared`. */
+  command?: readonly string[] | undefined;
   cwd: string;
   env: Environment;
+  /** Those of its `Place`, where `env` does not hold them all. */
+  settings?: Environment;
   /**
    * A private folder of this conversation's own, the same at each of its turns: some agents keep the conversation
    * there. It holds secrets during a turn, so it belongs outside `cwd` and its repository.

@@ -60,7 +60,9 @@ function recordedFault(
 
 export async function loadHeadless(adapter: Adapter): Promise<Headless> {
   if (!adapter.headless) throw usageError(`${adapter.title} cannot run without a terminal`, "Choose another agent.");
-  const cli = await adapter.headless();
+  const part = await adapter.headless();
+  if ("run" in part) return { ...part, run: (request, listener) => part.run(normalize(request), listener) };
+  const cli = part;
   /** Throws why the turn failed, if it did. */
   async function execute(request: TurnRequest, progress: Progress, signal: AbortSignal): Promise<void> {
     const { cwd } = request;

@@ -1,5 +1,7 @@
 import { basename } from "../platform/paths.ts";
 import { commandsIn } from "../platform/shell.ts";
+import { acpAdapter } from "./acp/adapter.ts";
+import { ACP_SUFFIX } from "./acp/shipped.ts";
 import type { Adapter, TerminalAdapter } from "./adapter.ts";
 import { hasFlag } from "./arguments.ts";
 import { claude } from "./claude/adapter.ts";
@@ -10,8 +12,17 @@ import { opencode } from "./opencode/adapter.ts";
 
 export const ADAPTERS: readonly Adapter[] = [claude, codex, gemini, opencode, copilot];
 
+const acpAdapters = new Map<string, TerminalAdapter>();
+
+/** An agent that speaks ACP has an adapter by its own name, which ends in `-acp`. */
+function acpAdapterNamed(name: string): TerminalAdapter | undefined {
+  if (!name.endsWith(ACP_SUFFIX)) return undefined;
+  const vendor = ADAPTERS.find((adapter) => `${adapter.name}${ACP_SUFFIX}` === name);
+  return acpAdapters.getOrInsertComputed(name, () => acpAdapter(name, vendor));
+}
+
 export function adapterNamed(name: string): Adapter | undefined {
-  return ADAPTERS.find((adapter) => adapter.name === name);
+  return ADAPTERS.find((adapter) => adapter.name === name) ?? acpAdapterNamed(name);
 }
 
 export const TERMINAL_ADAPTERS = ADAPTERS.filter((adapter): adapter is TerminalAdapter =>
@@ -19,14 +30,14 @@ export const TERMINAL_ADAPTERS = ADAPTERS.filter((adapter): adapter is TerminalA
 );
 
 export function terminalAdapterNamed(name: string): TerminalAdapter | undefined {
-  return TERMINAL_ADAPTERS.find((adapter) => adapter.name === name);
+  return TERMINAL_ADAPTERS.find((adapter) => adapter.name === name) ?? acpAdapterNamed(name);
 }
 
 function agentIn(argv: readonly string[]): { adapter: TerminalAdapter; args: string[] } | undefined {
   const isScript = /^(node|nodejs|bun)$/.test(basename(argv[0] ?? ""));
   const at = isScript ? argv.findIndex((word, index) => index > 0 && !word.startsWith("-")) : 0;
   const adapter = terminalAdapterNamed(basename(argv[at] ?? "").replace(/^\.|\.(exe|m?js)$/g, ""));
-  return adapter && { adapter, args: argv.slice(at + 1) };
+  return adapter && !adapter.isDeclared ? { adapter, args: argv.slice(at + 1) } : undefined;
 }
 
 export function isAgentProcess(argv: readonly string[]): boolean {

@@ -90,21 +90,30 @@ export class ProcessGuard {
     return this.#guardInput.write(new TextEncoder().encode(`${pid}\n`));
   }
 
-  /** Resolves when nothing of the program is left. If `signal` aborts, it throws the reason at that point instead. */
-  async run(program: string, { args, cwd, env, input, signal, onOutput }: GuardedRun): Promise<Exit> {
-    signal.throwIfAborted();
+  /** Starts a program with all its streams piped, and holds it. Its orphans are found only if `env` has `variables`. */
+  async start(
+    program: string,
+    { args, cwd, env }: Pick<GuardedRun, "args" | "cwd" | "env">,
+  ): Promise<Deno.ChildProcess> {
     const child = new Deno.Command(program, {
       args: [...args],
       cwd,
       clearEnv: true,
-      env: { ...definedVariables(env), ...this.variables },
+      env: definedVariables(env),
       stdin: "piped",
       stdout: "piped",
       stderr: "piped",
       detached: true,
     }).spawn();
-    // It gets its input only once the guard knows of it.
     await this.hold(child.pid);
+    return child;
+  }
+
+  /** Resolves when nothing of the program is left. If `signal` aborts, it throws the reason at that point instead. */
+  async run(program: string, { args, cwd, env, input, signal, onOutput }: GuardedRun): Promise<Exit> {
+    signal.throwIfAborted();
+    // It gets its input only once the guard knows of it.
+    const child = await this.start(program, { args, cwd, env: { ...env, ...this.variables } });
     feed(child, input);
 
     let stderr = "";

@@ -1,7 +1,7 @@
 // Decides what becomes of each saved pane, before anything is made.
 import type { TerminalAdapter } from "../agents/adapter.ts";
 import { lastingArguments } from "../agents/arguments.ts";
-import type { Declaration } from "../agents/declared.ts";
+import { type Declaration, declarationNamed } from "../agents/declared.ts";
 import { hasMessages, withoutPrompt } from "../agents/declared_launch.ts";
 import { terminalAdapterNamed } from "../agents/registry.ts";
 import type { Context } from "../platform/context.ts";
@@ -127,6 +127,7 @@ function decideForAdapter(
   const found = resolve({
     agent: line,
     cwd: saved.cwd,
+    declarations: alias && adapter.isDeclared ? [alias] : [],
     env: { ...declared, ...settingsFor(saved, adapter.settingsVariables) },
   });
   const resolved = { ...found, assigned: Object.keys(declared) };
@@ -137,6 +138,8 @@ function decideForAdapter(
   const safeguard = saved.allow === "all" ? undefined : adapter.terminal.safeguard;
   const id = safeguard?.recover(program.record, saved.conversation, kept) ?? saved.conversation;
   if (adapter.terminal.readTurns(program.record, id, Infinity).length > 0) {
+    const why = adapter.terminal.whyNotResumable?.(program.record, id);
+    if (why) return { lost: why };
     return adapter.terminal.isResumable?.(program.record, id) === false ? fresh : resuming(program, id);
   }
   return saved.has_messages ? missing(id) : fresh;
@@ -173,8 +176,8 @@ function decide(context: Context, saved: SavedPane, { declarations, resolve }: P
   }
   const adapter = terminalAdapterNamed(saved.agent);
   const wanted = saved.alias?.split(" ", 1)[0] ?? saved.agent;
-  const declaration = declarations.find(({ name }) => name === wanted);
-  if (adapter && (declaration || !saved.alias)) {
+  const declaration = declarationNamed(declarations, wanted);
+  if (adapter && (adapter.isDeclared ? declaration?.isAcp : declaration || !saved.alias)) {
     return decideForAdapter(context, saved, { adapter, alias: declaration, resolve });
   }
   return declaration ? decideForDeclared(context, saved, declaration) : { lost: `no agent "${wanted}" is known` };

@@ -25,7 +25,8 @@ export async function allowedRequest(
       cwd: request.cwd,
       given,
     });
-    const confine: TurnRequest["confine"] = (program, writable) => wrapper({ programs: [program], writable });
+    const confine: TurnRequest["confine"] = (program, writable) =>
+      wrapper({ programs: [program, ...request.command ?? []], writable });
     return { ...request, env, permissionMode: "bypassPermissions", confine };
   }
   const isWidened = allow === "edits" && request.permissionMode !== "bypassPermissions";

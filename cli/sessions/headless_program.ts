@@ -9,6 +9,7 @@ export function headlessOptionsOf(program: Program): HeadlessOptions | undefined
   if (!adapter) return undefined;
   return {
     adapter,
+    command: adapter.isDeclared ? argv : undefined,
     cwd: record.cwd,
     env,
     model: valueOf(argv.slice(1), ["-m", "--model"], adapter.terminal.grammar),

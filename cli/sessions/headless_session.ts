@@ -21,7 +21,7 @@ const POLL_MS = 100;
 
 export interface HeadlessOptions
   extends
-    Omit<TurnRequest, "prompt" | "servers" | "env" | "folder" | "confine">,
+    Omit<TurnRequest, "prompt" | "servers" | "env" | "folder" | "confine" | "settings">,
     Partial<Pick<TurnRequest, "servers" | "env" | "folder">>,
     Partial<Omit<Listener, "signal">> {
   adapter: Adapter;
@@ -155,7 +155,14 @@ export class HeadlessSession implements AgentSession {
   async #run(prompt: string, options: HeadlessOptions, signal: AbortSignal): Promise<FinalOutcome> {
     const { adapter, servers = {}, env = this.#context.env, onEvent, onConversation, onRestart, ...settings } = options;
     const record = this.#record();
-    const plain = { ...settings, prompt, servers, env, folder: record.place.headlessFolder };
+    const plain = {
+      ...settings,
+      prompt,
+      servers,
+      env,
+      folder: record.place.headlessFolder,
+      settings: record.place.settings,
+    };
     const request = await allowedRequest(this.#context, plain, options);
     const listener: Listener = {
       signal,
@@ -193,7 +200,7 @@ function recordOf(store: HeadlessStore, id: string): HeadlessRecord {
 /** Makes a session. Its id follows from `folder`, if that is given, and it goes on with the conversation `resume`. */
 export function openHeadless(context: Context, options: HeadlessOptions): HeadlessSession {
   const { adapter, servers = {}, env, cwd, folder, resume, model, maxTurns, permissionMode } = options;
-  const { allowedTools, disallowedTools, systemPrompt, isTextOnly = false, allow } = options;
+  const { allowedTools, disallowedTools, systemPrompt, isTextOnly = false, allow, command } = options;
   const id = `headless-${fileNameFor(folder ?? crypto.randomUUID())}`;
   const store = new HeadlessStore(context.state, id);
   const usersSettings = settingsFrom(env ?? context.env);
@@ -205,7 +212,7 @@ export function openHeadless(context: Context, options: HeadlessOptions): Headle
     conversation: resume,
     settings: env || Object.keys(servers).length > 0
       ? null
-      : { model, maxTurns, permissionMode, allowedTools, disallowedTools, systemPrompt, isTextOnly, allow },
+      : { model, maxTurns, permissionMode, allowedTools, disallowedTools, systemPrompt, isTextOnly, allow, command },
   });
   return new HeadlessSession(context, id, options);
 }

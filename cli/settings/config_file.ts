@@ -1,5 +1,5 @@
 import { type Declaration, DECLARED, type DeclaredRule, RULE_STATUSES } from "../agents/declared.ts";
-import { adapterNamed } from "../agents/registry.ts";
+import { ADAPTERS } from "../agents/registry.ts";
 import { messageOf } from "../platform/errors.ts";
 import type { Fields } from "../platform/fields.ts";
 import { readSettings } from "../platform/settings_file.ts";
@@ -9,6 +9,7 @@ import { type Config, DEFAULT_CONFIG, SOUND_EVENTS, THEMES } from "./defaults.ts
 import { PRICE_KEYS, unknownKeysIn } from "./keys.ts";
 
 const RULE_LINES = 10;
+const NOT_FOR_ACP = /^(command|\w+_args|transcript|message_mark|rules)$/;
 
 export function readConfig(path: string): Config {
   const fields = readSettings(path);
@@ -77,7 +78,7 @@ function durationOf(fields: Fields, key: string): number | undefined {
 export function readProjectAgent(path: string, { declarations }: Config): string | undefined {
   const fields = readSettings(path);
   const name = fields?.text("default_agent")?.trim().toLowerCase();
-  if (!fields || !name || name === "shell" || adapterNamed(name)) return name;
+  if (!fields || !name || name === "shell" || ADAPTERS.some((adapter) => adapter.name === name)) return name;
   if (declarations.some((declaration) => declaration.name === name)) return name;
   throw fields.fault("default_agent", "must name a known agent; a project's file cannot give a command");
 }
@@ -90,9 +91,13 @@ function declarationOf(agents: Fields, key: string): Declaration {
   }
   const value = agents.any(key);
   const fields = typeof value === "string" ? undefined : agents.object(key);
+  const acp = fields?.text("acp");
+  const unused = Object.keys(fields?.values ?? {}).find((key) => NOT_FOR_ACP.test(key));
+  if (acp !== undefined && unused) throw agents.fault(key, `has "acp", and so cannot also have "${unused}"`);
   const given = {
+    isAcp: acp !== undefined || (unused && unused !== "command" ? false : undefined),
     title: fields?.text("title"),
-    command: typeof value === "string" ? value : fields?.text("command"),
+    command: typeof value === "string" ? value : acp ?? fields?.text("command"),
     install: fields?.text("install"),
     startArgs: argumentsWith(fields, "start_args"),
     promptArgs: argumentsWith(fields, "prompt_args", "{prompt_file}", "{prompt}"),

@@ -20,6 +20,7 @@ export const KEYS = [...TEXT_KEYS, ...FLAG_KEYS, ...COUNT_KEYS];
 export const AGENT_KEYS = [
   "title",
   "command",
+  "acp",
   "install",
   "start_args",
   "prompt_args",

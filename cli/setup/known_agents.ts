@@ -1,5 +1,6 @@
 import type { Declaration } from "../agents/declared.ts";
 import { ADAPTERS } from "../agents/registry.ts";
+import { isTestedOverAcp } from "../agents/tested.ts";
 import type { Context } from "../platform/context.ts";
 import { findProgram } from "../platform/files.ts";
 import { splitWords } from "../platform/shell.ts";
@@ -49,6 +50,9 @@ export async function knownAgents(context: Context): Promise<KnownAgent[]> {
     const program = programOf(declaration, env.HOME);
     const adapter = ADAPTERS.find((adapter) => adapter.name === program.split("/").at(-1));
     const common = { name, title, ...located(program), custom: !DEFAULT_CONFIG.declarations.includes(declaration) };
+    if (declaration.isAcp) {
+      return { ...common, install: install ?? null, ...full, tested: isTestedOverAcp(declaration) };
+    }
     if (adapter) return { ...common, install: install ?? adapter.installCommand, ...full };
     const resumes = resumeArgs !== undefined && (startArgs ?? []).some((word) => word.includes("{id}"));
     return {

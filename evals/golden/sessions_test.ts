@@ -1,7 +1,9 @@
 // The contract of `AgentSession`: the same cases on every driver and agent. They run in a row on one session, since
 // starting an agent takes longer than a case does, and so each also shows that the conversation survived the one before.
 import assert from "node:assert/strict";
+import { DECLARED } from "../../cli/agents/declared.ts";
 import { adapterNamed } from "../../cli/agents/registry.ts";
+import { TESTED_OVER_ACP } from "../../cli/agents/tested.ts";
 import { attachSession } from "../../cli/sessions/attach.ts";
 import { openHeadless } from "../../cli/sessions/headless_session.ts";
 import { collectEvents, contextIn, promptElsewhere, startPane } from "../../tests/support/sessions.ts";
@@ -10,18 +12,30 @@ import { ALL_AGENTS, golden, MAIN_AGENTS, PATIENCE_MS } from "../support/stage.t
 
 const SETTINGS = { systemPrompt: "Be brief.", permissionMode: "default", allowedTools: [], disallowedTools: [] };
 
+/** Over ACP these wait out a long limit and say nothing of it, so their turn is still running. */
+const SILENT_AT_LIMITS = ["opencode-acp", "qwen-acp"];
+
+function startHeadless(context, agent) {
+  const command = DECLARED.find(({ name, isAcp }) => isAcp && name === agent)?.command.split(" ");
+  const overAcp = command && { command, systemPrompt: "" };
+  return openHeadless(context, { ...SETTINGS, ...overAcp, adapter: adapterNamed(agent), cwd: context.cwd });
+}
+
 /** `canAsk`: a person can answer it. `outlivesOwner`: a turn goes on when the process that prompted it dies. */
 const DRIVERS = {
   pane: {
     canAsk: true,
     outlivesOwner: true,
+    agents: [...ALL_AGENTS, ...TESTED_OVER_ACP],
     start: startPane,
     agentPid: async ({ stage, session }) => stage.pidOf((await session.agent()).observation.pane.id),
   },
   headless: {
     canAsk: false,
     outlivesOwner: false,
-    start: (context, agent) => openHeadless(context, { ...SETTINGS, adapter: adapterNamed(agent), cwd: context.cwd }),
+    // Each turn starts the agent anew, and of those over ACP this one starts fastest.
+    agents: [...MAIN_AGENTS, "copilot-acp"],
+    start: startHeadless,
     async agentPid({ stage }, owner) {
       const { stdout } = await stage.spawn("ps", ["-A", "-o", "pid=", "-o", "ppid=", "-o", "args="]).finished;
       // The owner's other child is the process guard.
@@ -146,7 +160,8 @@ const CASES = {
     assert.deepEqual(await outcomeOf(session, "word-brief", "brief"), { kind: "done", reply });
   },
 
-  async "a usage limit in mid-turn, a close, and a prompt after the reset"({ stage, session, driver }) {
+  async "a usage limit in mid-turn, a close, and a prompt after the reset"({ stage, session, driver, agent }) {
+    if (TESTED_OVER_ACP.includes(agent)) return;
     stage.model.director = ({ toolResult }) => toolResult === undefined ? { shell: "true" } : { refusal: "quota" };
     const limited = await outcomeOf(session, "word-limited", "limited");
     assert.equal(limited.kind, "limited", limited.error);
@@ -163,6 +178,20 @@ const CASES = {
     stage.model.director = () => ({ words: ["word-reset"] });
     assert.deepEqual(await outcomeOf(session, "word-later", "later"), { kind: "done", reply: "word-reset" });
     assert.match(stage.model.requests.at(-1).history.join(), /word-first.*word-limited.*word-later/s);
+  },
+
+  async "a usage limit over ACP, which names no reset, a close, and a later prompt"({ stage, session, agent }) {
+    if (!TESTED_OVER_ACP.includes(agent)) return;
+    stage.model.director = () => ({ refusal: "quota" });
+    const turn = await session.prompt("word-limited", "limited");
+    await stage.untilModelGets("word-limited");
+    if (SILENT_AT_LIMITS.includes(agent)) assert.equal(await turn.peek(), undefined);
+    else assert.equal((await turn.outcome()).kind, "limited");
+    await session.close();
+
+    stage.model.director = () => ({ words: ["word-reset"] });
+    assert.deepEqual(await outcomeOf(session, "word-later", "later"), { kind: "done", reply: "word-reset" });
+    assert.match(stage.model.requests.at(-1).history.join(), /word-first.*word-later/s);
   },
 
   async "closing, with a prompt behind the running turn"({ stage, session, events }) {
@@ -196,5 +225,5 @@ for (const [name, driver] of Object.entries(DRIVERS)) {
         throw new Error(`The case "${title}" failed. Events: ${JSON.stringify(events.all).slice(-2000)}`, { cause });
       }).finally(() => clearTimeout(timer));
     }
-  }, name === "pane" ? ALL_AGENTS : MAIN_AGENTS);
+  }, driver.agents);
 }

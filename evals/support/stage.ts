@@ -174,7 +174,7 @@ export function golden(
   { ignore = false } = {},
 ) {
   for (const agent of agents) {
-    const node = AGENTS[agent]?.node ?? 0;
+    const node = AGENTS[agent.replace(/-acp$/, "")]?.node ?? 0;
     const lacksNode = node > NODE_VERSION;
     const title = `${agent}: ${name}${lacksNode ? ` (skipped: it needs Node ${node})` : ""}`;
     Deno.test({

@@ -1,4 +1,5 @@
 // Driving sessions from a test. Run as a program, this prompts a session and waits, so that a test can kill the owner.
+import { DECLARED } from "../../cli/agents/declared.ts";
 import { createContext } from "../../cli/platform/context.ts";
 import { attachSession } from "../../cli/sessions/attach.ts";
 import { startPaneSession } from "../../cli/sessions/start.ts";
@@ -14,13 +15,14 @@ export function contextIn({ env, project }, signal = new AbortController().signa
 }
 
 export function startPane(context, agent, firstPrompt = {}) {
-  const program = resolveProgram(context, { agent });
+  const program = resolveProgram(context, { agent, declarations: DECLARED });
   return startPaneSession(context, { program, label: "subject", project: context.cwd, ...firstPrompt });
 }
 
 /** Starts an agent in a new worktree. `worktree` is its path. */
 export async function startAllowed(context, agent, allow, firstPrompt = {}) {
-  await using isolated = await isolate(context, [withAllowance(resolveProgram(context, { agent }), allow)], {});
+  const plain = resolveProgram(context, { agent, declarations: DECLARED });
+  await using isolated = await isolate(context, [withAllowance(plain, allow)], {});
   isolated.keep();
   const [program] = isolated.programs;
   const session = await startPaneSession(context, { program, label: "subject", project: context.cwd, ...firstPrompt });

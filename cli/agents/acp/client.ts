@@ -138,14 +138,14 @@ export class Client implements AsyncDisposable {
       : new TranscriptWriter(path, isResumed ? undefined : header);
   }
 
-  /** Runs a turn. `preamble` goes to the agent before the prompt, and is not recorded. It throws only `AgentGone`. */
-  async prompt(text: string, preamble = ""): Promise<Ending> {
+  /** Runs a turn. It throws only `AgentGone`. */
+  async prompt(text: string): Promise<Ending> {
     const turn = this.#turn = new TurnRecorder((entry) => this.#add(entry), this.#dialect);
     this.#add({ type: "prompt", text });
-    const prompt = [{ type: "text" as const, text: preamble ? `${preamble}\n\n${text}` : text }];
+    const prompt = [{ type: "text" as const, text }];
     let ending: Ending;
     try {
-      const response = await this.#connection.ask((agent) =>
+      const response = await this.#connection.ask<acp.PromptResponse>((agent) =>
         agent.request("session/prompt", { sessionId: this.#session, prompt })
       ).finally(() => delay(0)); // The updates that came just before the answer are still on their way to us.
       if (response.usage) this.#add({ type: "usage", call: this.#usedSince(tokensOf(response.usage)) });
@@ -239,7 +239,9 @@ export class Client implements AsyncDisposable {
     const answer = (option: acp.PermissionOption | undefined): acp.RequestPermissionResponse =>
       option ? { outcome: { outcome: "selected", optionId: option.optionId } } : CANCELLED;
     // "Always" can be saved in the user's settings, so it is never chosen for them outside the sandbox.
-    const allowing = options.find(({ kind }) => kind === "allow_once" || (unasked === "all" && kind === "allow_always"));
+    const allowing = options.find(({ kind }) =>
+      kind === "allow_once" || (unasked === "all" && kind === "allow_always")
+    );
     if (allowing && isAllowed(call, unasked, cwd)) return answer(allowing);
     if (!ask) return answer(options.find(({ kind }) => kind === "reject_once"));
 

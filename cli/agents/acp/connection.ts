@@ -89,7 +89,7 @@ export class Connection implements AsyncDisposable {
   async greet(): Promise<acp.InitializeResponse> {
     const limit = AbortSignal.timeout(GREETING_MS);
     const clientInfo = { name: "agentgrid", version: VERSION };
-    const asking = this.ask((agent) =>
+    const asking = this.ask<acp.InitializeResponse>((agent) =>
       agent.request("initialize", { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: {}, clientInfo })
     );
     const greeting = await abortable(asking, limit).catch((error) => {

@@ -36,6 +36,7 @@ async function runTurn(name: string, request: TurnRequest, listener: Listener): 
   const { command: [word, ...given] = [], cwd, env, resume, settings = env } = request;
   const refusals = unenforceable(request);
   if (request.isTextOnly || request.mustReadFiles) refusals.push(`${name} cannot be kept from using its tools.`);
+  if (request.systemPrompt) refusals.push(`${name} takes no system prompt.`);
   if (Object.keys(request.servers).length > 0) refusals.push(`${name} cannot be limited to some MCP servers.`);
   if (!word || refusals.length > 0) throw new Error(refusals.join(" ") || `The command of ${name} is not known.`);
   const program = findProgram(word, env.PATH, cwd) ?? word;
@@ -53,7 +54,7 @@ async function runTurn(name: string, request: TurnRequest, listener: Listener): 
   });
   const conversation = resume ?? crypto.randomUUID();
   await abortable(client.open({ conversation, isResumed: resume !== undefined }), signal);
-  const turn = client.prompt(request.prompt, resume ? "" : request.systemPrompt);
+  const turn = client.prompt(request.prompt);
   listener.onConversation(conversation);
   return await abortable(turn, signal).catch(async (error) => {
     if (signal.aborted) {
@@ -68,7 +69,10 @@ async function run(name: string, request: TurnRequest, listener: Listener): Prom
   let conversation = request.resume;
   const onConversation = (id: string): void => listener.onConversation(conversation = id);
   try {
-    const { outcome, reply = "", error, cause, retryAt } = await runTurn(name, request, { ...listener, onConversation });
+    const { outcome, reply = "", error, cause, retryAt } = await runTurn(name, request, {
+      ...listener,
+      onConversation,
+    });
     if (outcome === "interrupted") return { conversation, reply, error: `${name} gave up its turn` };
     return { conversation, reply, error, fault: cause && faultOf(cause, error ?? "", Date.now(), retryAt) };
   } catch (thrown) {

@@ -30,9 +30,10 @@ export function inputOf(call: ToolCallUpdate): unknown {
 }
 
 export function outputOf({ content, rawOutput }: ToolCallUpdate): string {
-  const parts = content?.flatMap((part) =>
-    part.type === "content" ? textOfBlock(part.content) : part.type === "diff" ? `Changed ${part.path}` : []
-  ) ?? [];
+  const parts =
+    content?.flatMap((part) =>
+      part.type === "content" ? textOfBlock(part.content) : part.type === "diff" ? `Changed ${part.path}` : []
+    ) ?? [];
   const raw = typeof rawOutput === "string" ? rawOutput : JSON.stringify(rawOutput ?? undefined) ?? "";
   const text = parts.length > 0 ? parts.join("\n") : raw;
   return text.length > LONGEST_OUTPUT ? `${text.slice(0, LONGEST_OUTPUT)}\n[The rest was not kept.]` : text;

@@ -114,7 +114,11 @@ export class TurnRecorder {
     this.activity = call.known.title ?? "";
     if (status === "completed" || status === "failed") {
       // An empty list says that what it showed before was no output.
-      this.#finish(call, outputOf({ ...call.known, content: update.content ?? call.known.content }), status === "failed");
+      this.#finish(
+        call,
+        outputOf({ ...call.known, content: update.content ?? call.known.content }),
+        status === "failed",
+      );
     } else if (status === "in_progress" || (!isFirst && hasInput(update))) {
       // A call is announced while the model is still writing its input.
       if (call.writtenInput === undefined) this.#write(call);

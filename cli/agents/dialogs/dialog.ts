@@ -74,6 +74,11 @@ export interface Dialogs {
   review?: RegExp;
 }
 
+/** For an agent whose requests are recorded whole, so that nothing has to be read from its screen. */
+export interface RecordedDialogs {
+  read(probe: Probe): Dialog;
+}
+
 export function choiceOf(id: string, label: string, steps: readonly Step[], more: Partial<Choice> = {}): Choice {
   return { id, label, description: null, effect: null, is_selected: false, is_checked: null, steps, ...more };
 }

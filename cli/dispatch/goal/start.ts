@@ -16,7 +16,7 @@ import type { Program } from "../../terminal/windows/program.ts";
 import { checkReader } from "../preflight/agents.ts";
 import type { Finding } from "../preflight/finding.ts";
 import type { Prepared } from "../prepare.ts";
-import { worksWithoutTerminal } from "../review/read_only.ts";
+import { whyNotReadOnly } from "../review/read_only.ts";
 import { latestRun, type Run } from "../runs.ts";
 import type { Input } from "../settings.ts";
 import { awaitsPerson, type Goal, goalOf, isSettled } from "./goals.ts";
@@ -70,7 +70,8 @@ function usualPlanner({ settings: { agents, allow }, means: { team }, lines }: P
   const able = (test: (program: Program) => unknown): string | undefined =>
     agents.find(({ label }) => test(team.get(label) as Program))?.label;
   // A command plans with the user's rights, which one that was to be sandboxed must not get unasked.
-  const label = able(({ adapter }) => adapter?.headless) ?? (allow === "all" ? undefined : able(worksWithoutTerminal));
+  const label = able((program) => program.adapter && !whyNotReadOnly(program)) ??
+    (allow === "all" ? undefined : able((program) => !whyNotReadOnly(program)));
   if (label) return lines[label] as string;
   throw usageError("None of the agents can plan", "Name a built-in agent, or a command of your own, with --planner.");
 }
@@ -87,9 +88,10 @@ export async function newGoal(
   const [{ label: name, program }] = await resolveAgents(context, [line], { cwd: origin.root }) as [
     { label: string; program: Program },
   ];
-  if (!worksWithoutTerminal(program)) {
+  const why = whyNotReadOnly(program);
+  if (why) {
     throw usageError(
-      `${program.record.name} cannot plan, since it needs a terminal`,
+      `${program.record.name} cannot plan, since ${why}`,
       "Give one of the built-in agents, or a command that reads AGENTGRID_PROMPT and prints its answer.",
     );
   }

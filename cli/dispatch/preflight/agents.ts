@@ -57,7 +57,7 @@ async function obstaclesOf(context: Context, program: Program, conditions: Condi
   const repository = repositoryOf(conditions.root);
   const worktrees = realPathOf(context.state.worktrees) ?? context.state.worktrees;
   const mainRoot = (repository && mainWorkTreeOf(repository)) ?? conditions.root;
-  const headless = conditions.isHeadless ? headlessObstacles(adapter, args, conditions) : [];
+  const headless = conditions.isHeadless && !adapter.isDeclared ? headlessObstacles(adapter, args, conditions) : [];
   const { obstacles } = await adapter.unattended();
   try {
     return [...obstacles({ args, env, cwd }, { ...conditions, mainRoot, worktrees }), ...headless];

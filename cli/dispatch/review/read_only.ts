@@ -32,9 +32,10 @@ export interface Keeping {
   onConversation(conversation: Conversation): void;
 }
 
-/** Anything else would read no prompt, and exit with 0. */
-export function worksWithoutTerminal({ adapter, declared, record }: Program): boolean {
-  return Boolean(adapter?.headless) || (record.kind === "command" && !declared);
+/** Why it is unfit for this, if it is. One that needs a terminal would read no prompt, and exit with 0. */
+export function whyNotReadOnly({ adapter, declared, record }: Program): string | undefined {
+  if (adapter?.isDeclared) return "ACP cannot keep it from changing things";
+  return adapter?.headless || (record.kind === "command" && !declared) ? undefined : "it needs a terminal";
 }
 
 /** Also gives the program as it runs there. */

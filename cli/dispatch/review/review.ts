@@ -10,7 +10,7 @@ import { gitAtHome } from "../../worktrees/origin.ts";
 import type { Rules } from "../../worktrees/rules.ts";
 import type { VerifiedWork } from "../queue/entries.ts";
 import { diffOf, type ReviewedTask, reviewPrompt, roomForDiff } from "./prompt.ts";
-import { askOnce, type Keeping, openCheckout, type Remembered, worksWithoutTerminal } from "./read_only.ts";
+import { askOnce, type Keeping, openCheckout, type Remembered, whyNotReadOnly } from "./read_only.ts";
 import { askAgent, askCommand, type ReviewOutcome } from "./reviewers.ts";
 import type { Verdict } from "./verdict.ts";
 
@@ -32,9 +32,10 @@ export interface ReviewRequest {
 
 /** Anything else would exit with 0, and so approve all work unseen. */
 export function requireReviewer(program: Program): void {
-  if (worksWithoutTerminal(program)) return;
+  const why = whyNotReadOnly(program);
+  if (!why) return;
   throw usageError(
-    `${program.record.name} cannot review, since it needs a terminal`,
+    `${program.record.name} cannot review, since ${why}`,
     "Give one of the built-in agents, or a command that reads AGENTGRID_PROMPT and exits with 0 to approve.",
   );
 }

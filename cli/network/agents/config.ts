@@ -152,7 +152,12 @@ export function readAgent(setting: Setting): NetworkAgent {
   }
 
   const adapter = adapterNamed(text("agent")?.toLowerCase() ?? ADAPTERS[0]?.name ?? "");
-  if (!adapter) throw fault("agent", `must be one of: ${ADAPTERS.map(({ name }) => name).join(", ")}`);
+  if (!adapter || adapter.isDeclared) {
+    throw fault(
+      "agent",
+      `must be one of: ${ADAPTERS.map(({ name }) => name).join(", ")}`,
+    );
+  }
   const skillFiles = texts("skill_files").map((file) => {
     const path = firstFile([...folders.skills, root], file, ["", ".md", "/SKILL.md"]);
     if (path) return readSmallFile(path);

@@ -19,11 +19,17 @@ export default defineOperation({
   commandLine: { passthrough: "argv" },
   needsCleanUp: true,
 
-  async run({ cwd, env, signal }, { name, transcripts, conversation, resume, fork, model, allow, argv }): Promise<object> {
+  async run(
+    { cwd, env, signal },
+    { name, transcripts, conversation, resume, fork, model, allow, argv },
+  ): Promise<object> {
     // The SDK logs what it cannot understand, which would be the agent's text straight on the terminal.
     globalThis.console.error = () => {};
     using display = new Display();
-    const pane = new AcpPane({ name, argv, cwd, env, transcripts, model, unasked: allow, mayLeaveOrphans: true }, display);
+    const pane = new AcpPane(
+      { name, argv, cwd, env, transcripts, model, unasked: allow, mayLeaveOrphans: true },
+      display,
+    );
     const opening = { conversation: resume ?? conversation ?? crypto.randomUUID(), isResumed: Boolean(resume), fork };
     await pane.run(opening, signal);
     return {};

@@ -45,7 +45,10 @@ export function edited(draft: Draft, key: Key): Draft {
     case "C-d":
       return { before, after: after.slice(firstCharacter(after)) };
     case "C-w":
-      return { before: before.slice(0, Math.max(...[" ", "\n"].map((gap) => before.trimEnd().lastIndexOf(gap))) + 1), after };
+      return {
+        before: before.slice(0, Math.max(...[" ", "\n"].map((gap) => before.trimEnd().lastIndexOf(gap))) + 1),
+        after,
+      };
     case "C-u":
       return { before: before.slice(0, lineStart), after };
     case "C-k":

@@ -88,7 +88,9 @@ export class AcpPane {
     // The others are commands for a terminal of their own.
     const methods = client.loginMethods.filter((method) => !("type" in method)).slice(0, 8);
     const advice = client.loginMethods.map((method) => {
-      const how = "type" in method ? `run ${shellLine([...this.#options.argv, ...method.args ?? []])}` : method.description;
+      const how = "type" in method
+        ? `run ${shellLine([...this.#options.argv, ...method.args ?? []])}`
+        : method.description;
       return how ? `${method.name}: ${how}` : method.name;
     });
     const question: Question = {
@@ -163,7 +165,9 @@ export class AcpPane {
     if (name === "Escape" || name === "C-c") return this.#stop(name === "C-c");
     if (name === "C-d" && isEmpty && this.#activity === "ready") return this.#ended.resolve();
     if (this.#asking && !("text" in key && key.isPasted) && Date.now() - this.#typedAt > TYPING_MS) {
-      if (/^[1-9]$/.test(name) && this.#asking.question.options[Number(name) - 1]) this.#asking.answer(Number(name) - 1);
+      if (/^[1-9]$/.test(name) && this.#asking.question.options[Number(name) - 1]) {
+        this.#asking.answer(Number(name) - 1);
+      }
     } else if (name !== "Enter") {
       this.#draft = edited(this.#draft, key);
       if (name) this.#typedAt = Date.now();
@@ -224,7 +228,9 @@ export class AcpPane {
 
   #state(): ClientState {
     const [conversation, question] = [this.#conversation, this.#asking?.question];
-    if (question) return { activity: question.kind === "other" ? "signing-in" : "asking", conversation, question: question.id };
+    if (question) {
+      return { activity: question.kind === "other" ? "signing-in" : "asking", conversation, question: question.id };
+    }
     return { activity: this.#activity === "logging-in" ? "signing-in" : this.#activity, conversation };
   }
 

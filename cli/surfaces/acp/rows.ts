@@ -23,7 +23,10 @@ export function styled(row: string, style: Paragraph["style"]): string {
 }
 
 function printable(text: string): string {
-  return text.replaceAll("\r", "").replaceAll("\t", "  ").replace(/[^\P{Cc}\n]|[\u202a-\u202e\u2066-\u2069]/gu, "\ufffd");
+  return text.replaceAll("\r", "").replaceAll("\t", "  ").replace(
+    /[^\P{Cc}\n]|[\u202a-\u202e\u2066-\u2069]/gu,
+    "\ufffd",
+  );
 }
 
 /** Breaks at spaces where it can, unless `anywhere`. Text that is added changes only the last row. */

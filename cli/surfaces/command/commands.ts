@@ -46,6 +46,12 @@ export const COMMANDS: readonly Entry[] = [
     load: async () => (await import("../network/internal_operation.ts")).toolsOperation as Operation,
   },
   {
+    id: "acp_client",
+    names: ["_acp"],
+    summary: "Show an agent that speaks ACP in a pane",
+    load: async () => (await import("../acp/acp_operation.ts")).default as Operation,
+  },
+  {
     id: "sdk",
     names: ["_sdk"],
     summary: "Say where the SDK's code is",

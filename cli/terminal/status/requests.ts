@@ -62,6 +62,7 @@ async function agentsDialog(
 ): Promise<Dialog> {
   const styled = capture.replace(/\n$/, "").split("\n");
   const dialogs = await agent.adapter.terminal.dialogs();
+  if ("read" in dialogs) return dialogs.read(agent.probe);
   const screen = parseScreen(capture, {
     height: styled.length,
     cursorRow: showsCursor === "1" ? Number(line) : undefined,

@@ -1,6 +1,6 @@
 import type { TerminalAdapter } from "../../agents/adapter.ts";
 import type { Allowance } from "../../agents/allowance.ts";
-import type { Declaration } from "../../agents/declared.ts";
+import { acpAdapterNameOf, type Declaration, declarationNamed } from "../../agents/declared.ts";
 import { takesPromptArgument } from "../../agents/declared_launch.ts";
 import { settingsFrom, withoutParentAgent } from "../../agents/environment.ts";
 import { type Mode, withoutModeFlags } from "../../agents/modes.ts";
@@ -66,7 +66,7 @@ function folderOf(context: Context, cwd: string | undefined): string {
 }
 
 function notInstalled(name: string, declaration?: Declaration): AgentgridError {
-  const adapter = terminalAdapterNamed(name);
+  const adapter = declaration?.isAcp ? undefined : recognise([name])?.adapter;
   const [title, install] = [adapter?.title ?? declaration?.title, adapter?.installCommand ?? declaration?.install];
   return new AgentgridError("not_installed", `${title ?? `"${name}"`} is not installed, or is not on PATH`, {
     hint: install ? `Install it with: ${install}` : "Check its name. `shell` gives a shell.",
@@ -109,7 +109,7 @@ function resolveWith(context: Context, request: ProgramRequest, inherited: Envir
   };
   takeAssignments();
   const [asked = "", ...args] = words;
-  const declaration = request.declarations?.find(({ name }) => name === asked.toLowerCase());
+  const declaration = declarationNamed(request.declarations ?? [], asked.toLowerCase());
   if (declaration) words.splice(0, 1, ...splitWords(declaration.command, env.HOME ?? "~") ?? []);
   else if (terminalAdapterNamed(asked.toLowerCase()) && !findProgram(asked, env.PATH, cwd)) {
     words[0] = asked.toLowerCase();
@@ -130,6 +130,11 @@ function resolveWith(context: Context, request: ProgramRequest, inherited: Envir
     return { argv: words, env, assigned, record: { kind, name, command, cwd, settings, traits: allTraits } };
   };
 
+  const overAcp = declaration && terminalAdapterNamed(acpAdapterNameOf(declaration) ?? "");
+  if (overAcp) {
+    const shown = [declaration.name, ...args];
+    return { ...program("agent", overAcp.name, shown, { alias: withoutSecrets(shellLine(shown)) }), adapter: overAcp };
+  }
   if (adapter) {
     const lifted = adapter.terminal.liftPrompt?.(words.slice(1));
     if (lifted) words.splice(1, Infinity, ...lifted.args);

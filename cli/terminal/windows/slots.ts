@@ -17,6 +17,8 @@ export interface Slot {
   id: string;
   program: Program;
   argv: string[];
+  /** Goes before `argv`, and before the sandbox. */
+  client?: string[] | undefined;
   /** Variables for the program alone. */
   env: Record<string, string>;
   conversation: string | null;
@@ -50,12 +52,14 @@ async function launchOf({ state }: Context, program: Program, id: string, folder
     env,
     server: seat && discussionServer(),
     isSandboxed: allow === "all",
+    allow,
     folder,
     assetFolder: state.assetFolder(adapter.name),
   });
   return {
     ...slot,
     argv: [...argv.slice(0, 1), ...launch.args],
+    client: launch.client,
     env: { ...slot.env, ...way.env, ...launch.env },
     conversation: launch.conversation ?? null,
   };
@@ -74,15 +78,21 @@ async function sandboxedLaunchOf(context: Context, program: Program, id: string)
   });
   // They are taken away outside the sandbox, whose first process would otherwise still show them.
   const dropped = [...Object.keys(program.env), "TMUX", "TMUX_PANE"].filter((name) => !(name in env));
-  const argv = ["/usr/bin/env", ...dropped.flatMap((name) => ["-u", name]), ...wrapper, ...slot.argv];
+  const argv = [
+    "/usr/bin/env",
+    ...dropped.flatMap((name) => ["-u", name]),
+    ...slot.client ?? [],
+    ...wrapper,
+    ...slot.argv,
+  ];
   return { ...slot, program: withOwnState(context, program), argv, env };
 }
 
-export function planSlot(context: Context, program: Program): Promise<Slot> {
+export async function planSlot(context: Context, program: Program): Promise<Slot> {
   const id = program.id ?? newId(6);
-  return program.record.traits.allow === "all"
-    ? sandboxedLaunchOf(context, program, id)
-    : launchOf(context, program, id, context.state.agentFolder(id));
+  if (program.record.traits.allow === "all") return await sandboxedLaunchOf(context, program, id);
+  const slot = await launchOf(context, program, id, context.state.agentFolder(id));
+  return { ...slot, argv: [...slot.client ?? [], ...slot.argv] };
 }
 
 /** Only what differs is written: agents that are running may be watching these files. */
