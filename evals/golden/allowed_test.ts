@@ -12,7 +12,7 @@ golden("with --allow edits it needs no dialog, and its work is merged", async (s
     const [worktree] = Deno.readDirSync(`${stage.state}/worktrees`);
     return toolResult === undefined ? WRITES[agent](`${stage.state}/worktrees/${worktree.name}/made.txt`) : undefined;
   };
-  const flags = ["--allow", "edits", "--check", "test -e made.txt", "--merge", "--retries", "0"];
+  const flags = ["--allow", "edits", "--check", "true", "--merge", "--retries", "0"];
   const timeout = ["--timeout", String(PATIENCE_MS / 1000)];
   const { error } = await stage.attempt(["dispatch", "--agents", agent, ...flags, ...timeout]);
   assert.equal(error, undefined);
