@@ -105,13 +105,9 @@ Deno.test("each known agent gets its first prompt, on no command line, and is re
   const forms = {
     aider: `--chat-history-file \\S+/${id}\\.md`,
     amp: "",
-    cline: "--tui",
-    copilot: `--session-id ${id}`,
     cursor: "",
     goose: `run -s -n ${id} -i \\S+/prompt\\.md`,
     hermes: "chat --query-file \\S+/prompt\\.md",
-    pi: `--session \\S+/${id}\\.jsonl`,
-    qwen: `--session-id ${id}`,
   };
   for (const name of Object.keys(forms)) {
     script(
@@ -123,7 +119,7 @@ Deno.test("each known agent gets its first prompt, on no command line, and is re
   const panes = Object.keys(forms).map((name) => ({ name, agent: name, mission: "say hi" }));
   putFile(world, "presets/all.json", { panes });
   const { results, panes: opened } = await world.json(["launch", "all"]);
-  assert.deepEqual(results.map(({ delivery }) => delivery), Array(9).fill("typed"));
+  assert.deepEqual(results.map(({ delivery }) => delivery), Array(5).fill("typed"));
   for (const [name, form] of Object.entries(forms)) {
     assert.match(await untilFile(`${world.project}/args-${name}`), new RegExp(`^${form}\n$`), name);
   }
@@ -138,8 +134,8 @@ Deno.test("each known agent gets its first prompt, on no command line, and is re
   await world.json(["add", "hermes --resume abc_1"]);
   await world.crash();
   const restored = (await world.attempt(["restore", "--last"])).panes.map(({ restored }) => restored);
-  assert.deepEqual(restored, ["lost", "lost", "lost", "lost", "lost", "resumed", "lost", "lost", "lost", "fresh"]);
-  assert.equal(readText(`${world.project}/args-goose`), `session --resume -n ${opened[5].conversation}\n`);
+  assert.deepEqual(restored, ["lost", "lost", "lost", "resumed", "lost", "fresh"]);
+  assert.equal(readText(`${world.project}/args-goose`), `session --resume -n ${opened[3].conversation}\n`);
   assert.equal(readText(`${world.project}/args-hermes`), "--resume abc_1\n");
 });
 
@@ -149,20 +145,39 @@ function standInFor(world, ...names) {
   return (name) => readText(`${world.project}/args-${name}`).trimEnd().split("\n");
 }
 
-Deno.test("a transcript is looked for where the agent's variable says, and its own first prompt is not repeated", async () => {
+Deno.test("a known agent that a wrapper starts is resumed by its declaration, and its first prompt is not repeated", async () => {
   await using world = new World();
-  const starts = standInFor(world, "qwen", "copilot", "pi");
+  const starts = standInFor(world, "my-qwen", "my-copilot", "my-pi");
+  putFile(world, "config.json", { agents: { qwen: "my-qwen", copilot: "my-copilot", pi: { command: "my-pi" } } });
   const env = { QWEN_HOME: `${world.root}/q` };
   const { panes: [qwen] } = await world.json(["1x1", "qwen -m big -i 'drop the table'"], { env });
   await world.json(["add", "copilot"]);
   await world.json(["add", "pi --model big 'drop the table'"]);
   replaceFile(`${env.QWEN_HOME}/projects/p/chats/${qwen.conversation}.jsonl`, '{"type":"user"}');
-  await untilFile(`${world.project}/args-pi`);
+  await untilFile(`${world.project}/args-my-pi`);
   await world.crash();
   const { panes } = await world.json(["restore", "--last"]);
   assert.deepEqual(panes.map(({ restored }) => restored), ["resumed", "fresh", "fresh"]);
-  assert.equal(starts("qwen")[1], `-m big --resume ${qwen.conversation}`);
-  assert.match(starts("pi")[1], /^--model big --session \S+$/);
+  assert.equal(starts("my-qwen")[1], `-m big --resume ${qwen.conversation}`);
+  assert.match(starts("my-pi")[1], /^--model big --session \S+$/);
+});
+
+Deno.test("an entry that says how a known agent is started and resumed is followed", async () => {
+  await using world = new World();
+  const starts = standInFor(world, "pi");
+  const entry = { command: "pi", start_args: "--mine {id}", resume_args: "--again {id}", transcript: "chat-{id}" };
+  putFile(world, "config.json", { agents: { pi: entry, other: entry } });
+  const { panes: [first] } = await world.json(["1x1", "pi"]);
+  const { panes: [second] } = await world.json(["add", "other"]);
+  for (const { pane, conversation } of [first, second]) {
+    await world.json(["send", pane, "hello"]);
+    replaceFile(`${world.project}/chat-${conversation}`, '"role":"user"');
+  }
+  await world.crash();
+  await world.json(["restore", "--last"]);
+  await until("both have started again", () => starts("pi").length === 4);
+  const lines = (flag) => [first, second].map(({ conversation }) => `${flag} ${conversation}`);
+  assert.deepEqual(starts("pi").sort(), [...lines("--again"), ...lines("--mine")].sort());
 });
 
 Deno.test("after a /new that we sent, its conversation is in doubt", async () => {
@@ -188,8 +203,8 @@ Deno.test("a first prompt waits at the dialog of an agent with no rules, and doe
   await using world = new World();
   const body = `printf '\\033[?2004hTrust this folder?\\n> Trust\\n  Do not\\nnavigate  enter select\\n'
 read -r answer; echo "$answer" >answer; printf '\\033[2J\\033[H'; exec cat >typed`;
-  script(world, "pi", body);
-  const { panes: [{ pane }] } = await world.attempt(["1x1", "pi", "--prompt", "Go on? (y/n)"]);
+  script(world, "amp", body);
+  const { panes: [{ pane }] } = await world.attempt(["1x1", "amp", "--prompt", "Go on? (y/n)"]);
   await world.untilBorder(pane, "needs-input");
   const isHeld = async () => (await world.json(["queue", "list"])).prompts[0].reason?.includes("dialog");
   await until("the prompt is held", isHeld);
@@ -200,8 +215,8 @@ read -r answer; echo "$answer" >answer; printf '\\033[2J\\033[H'; exec cat >type
 
 Deno.test("a reply that tells of a key is no dialog, in an agent with no rules", async () => {
   await using world = new World();
-  script(world, "pi", `printf '\\033[?2004hRun it, and press Enter to continue.\\n> '; exec cat >typed`);
-  const { panes: [{ pane }] } = await world.json(["1x1", "pi"]);
+  script(world, "amp", `printf '\\033[?2004hRun it, and press Enter to continue.\\n> '; exec cat >typed`);
+  const { panes: [{ pane }] } = await world.json(["1x1", "amp"]);
   await world.untilScreen(pane, /^>/m);
   assert.equal((await world.json(["status"])).panes[0].status, "running");
   await world.json(["send", pane, "next"]);
@@ -212,8 +227,8 @@ Deno.test("a dialog that a pasted prompt opens is not answered by the prompt's E
   await using world = new World();
   const body = `stty -icanon -echo; printf '\\033[?2004h> '; head -c 16 >/dev/null; printf '\\nDelete all? (Y/n) '
 read -r answer; echo "$answer" >answer; cat`;
-  script(world, "pi", body);
-  const { panes: [{ pane }] } = await world.json(["1x1", "pi"]);
+  script(world, "amp", body);
+  const { panes: [{ pane }] } = await world.json(["1x1", "amp"]);
   await world.attempt(["send", pane, "next"]);
   await until("it is held", async () => (await world.json(["queue", "list"])).prompts[0]?.reason?.includes("dialog"));
   assert.equal(readText(`${world.project}/answer`), undefined);
@@ -221,8 +236,8 @@ read -r answer; echo "$answer" >answer; cat`;
 
 Deno.test("a mission that waits for an agent with no rules says so", async () => {
   await using world = new World();
-  standInFor(world, "pi");
-  const panes = [{ name: "A", agent: "pi", mission: "go" }, {
+  standInFor(world, "amp");
+  const panes = [{ name: "A", agent: "amp", mission: "go" }, {
     name: "B",
     agent: "cat",
     mission: "go",

@@ -41,6 +41,8 @@ export interface LaunchRequest {
   fork?: { conversation: string; from: Place } | undefined;
   /** Where it is going to work. */
   place: Place;
+  /** For one in a worktree of ours: the checkout that this came from. */
+  checkout?: string | undefined;
   env: Environment;
   /** The MCP server of a discussion. Its tools, and no others, are to run without asking. */
   server?: ServerLaunch | undefined;
@@ -98,8 +100,13 @@ type Assets = Readonly<Record<string, string>>;
 
 /** How an agent is started in a pane, and how its screen and turns are read there. */
 export interface Terminal {
-  /** Subcommands and flags with which it does a job and exits, with no input box. */
-  nonInteractive: { commands: readonly string[]; flags: readonly string[] };
+  /**
+   * Subcommands and flags with which it does a job and exits, with no input box. With `wordUnless`, any word by itself
+   * does that too, unless one of those flags is given.
+   */
+  nonInteractive: { commands: readonly string[]; flags: readonly string[]; wordUnless?: readonly string[] };
+  /** It writes its name over its command line, so the process list does not show its arguments. */
+  hidesArguments?: boolean;
   /** Files that a launch needs. */
   assets?(): Assets | Promise<Assets>;
   grammar: Grammar;
@@ -165,6 +172,8 @@ export interface Adapter {
   isDeclared?: boolean;
   /** Variables that say where its files are. They are recorded, so none may be a secret. */
   settingsVariables: readonly string[];
+  /** Those of them that its arguments override. */
+  settingsIn?(args: readonly string[], cwd: string): Environment;
   /** Variables by which its child processes know it. Panes never inherit them. */
   parentMarkers: RegExp;
   /** Everyday variables that its shell tool overrides. Panes do not inherit them from it. */

@@ -1,5 +1,6 @@
 // Agents that are known as data, with no adapter. Users declare their own in config.json in the same terms.
 import { acpNameOf, SHIPPED } from "./acp/shipped.ts";
+import { ADAPTERS } from "./registry.ts";
 
 export const RULE_STATUSES = ["idle", "running", "needs-input", "done", "failed"] as const;
 
@@ -52,9 +53,11 @@ export interface Declaration {
   /** Variables that say where its files are. */
   settingsVariables?: readonly string[] | undefined;
   rules?: readonly DeclaredRule[] | undefined;
+  /** The user's entry says how it is started or resumed, or where its transcript is. */
+  isSpelledOut?: boolean;
 }
 
-export const DECLARED: readonly Declaration[] = [
+const BUILT_IN: readonly Declaration[] = [
   {
     name: "aider",
     title: "Aider",
@@ -82,6 +85,18 @@ export const DECLARED: readonly Declaration[] = [
     takesPromptWord: true,
     resumeArgs: ["--id", "{id}"],
     secretFlags: ["-k"],
+  },
+  {
+    name: "copilot",
+    title: "GitHub Copilot CLI",
+    command: "copilot",
+    install: "npm install -g @github/copilot",
+    startArgs: ["--session-id", "{id}"],
+    resumeArgs: ["--session-id", "{id}"],
+    promptFlags: ["-i", "--interactive"],
+    transcript: ["$COPILOT_HOME", "~/.copilot"].map((home) => `${home}/session-state/{id}/events.jsonl`),
+    messageMark: '"type":"user.message"',
+    settingsVariables: ["COPILOT_HOME"],
   },
   {
     name: "cursor",
@@ -140,6 +155,22 @@ export const DECLARED: readonly Declaration[] = [
     { name: acpNameOf(name), title: `${title} (ACP)`, command, install, isAcp: true }
   )),
 ];
+
+/** The agents that are known only as data. */
+export const DECLARED = BUILT_IN.filter(({ name }) => !ADAPTERS.some((adapter) => adapter.name === name));
+
+/**
+ * An agent with an adapter may have one too. It serves where the adapter cannot: for an entry in config.json that starts
+ * the agent through another program, or with arguments of its own for a conversation.
+ */
+export function builtInDeclaration(name: string): Declaration | undefined {
+  return BUILT_IN.find((declaration) => declaration.name === name);
+}
+
+/** Whether a declaration whose command is an adapter's program is followed in place of that adapter. */
+export function overridesAdapter(declaration: Declaration | undefined, adapter: string): boolean {
+  return Boolean(declaration?.isSpelledOut && builtInDeclaration(adapter));
+}
 
 /** The name of the adapter that drives a declared agent over ACP, if it speaks that. */
 export function acpAdapterNameOf({ name, isAcp }: Declaration): string | undefined {

@@ -3,7 +3,7 @@ import { commandsIn } from "../platform/shell.ts";
 import { acpAdapter } from "./acp/adapter.ts";
 import { ACP_SUFFIX } from "./acp/shipped.ts";
 import type { Adapter, TerminalAdapter } from "./adapter.ts";
-import { hasFlag } from "./arguments.ts";
+import { hasFlag, parseArguments } from "./arguments.ts";
 import { claude } from "./claude/adapter.ts";
 import { codex } from "./codex/adapter.ts";
 import { copilot } from "./copilot/adapter.ts";
@@ -50,7 +50,9 @@ export function recognise(argv: readonly string[]): { adapter: TerminalAdapter; 
   return found && isInteractive(found.adapter, found.args) ? found : undefined;
 }
 
-function isInteractive({ terminal: { nonInteractive } }: TerminalAdapter, args: readonly string[]): boolean {
+function isInteractive({ terminal: { nonInteractive, grammar } }: TerminalAdapter, args: readonly string[]): boolean {
+  const { wordUnless } = nonInteractive;
+  if (wordUnless && !hasFlag(args, wordUnless) && parseArguments(args, grammar).some(({ flag }) => !flag)) return false;
   // A word after a flag may be that flag's value, so only the first word, or one that follows another, counts.
   const command = args.find((word, index) => !word.startsWith("-") && !args[index - 1]?.startsWith("-"));
   return !nonInteractive.commands.includes(command ?? "") &&
@@ -59,7 +61,7 @@ function isInteractive({ terminal: { nonInteractive } }: TerminalAdapter, args: 
 
 /** Words that can stand before the program in a command. */
 const LEAD_IN = /^(\w+=.*|exec|env|command|nice|nohup|time|then|else|do)$/;
-const MENTIONS_AGENT = new RegExp(`\\b(${TERMINAL_ADAPTERS.map(({ name }) => name).join("|")})`);
+const MENTIONS_AGENT = new RegExp(`\\b(${TERMINAL_ADAPTERS.map(({ name }) => name).join("|")})(?![a-z])`);
 
 export function mentionsAgent(line: string): boolean {
   return MENTIONS_AGENT.test(line);

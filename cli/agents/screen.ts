@@ -3,6 +3,8 @@ export interface Screen {
   lines: readonly string[];
   /** The same lines with hints (dim text) blanked out. */
   typed: readonly string[];
+  /** The same lines with their escape sequences. */
+  styled: readonly string[];
   /** False under NO_COLOR, where a hint looks like typed text. */
   isStyled: boolean;
   /** The index of the first visible line. */
@@ -43,7 +45,14 @@ export function parseScreen(capture: string, view: { height: number; cursorRow?:
   const typed = withoutHints(body).split("\n").map((line) => line.trimEnd());
   const top = Math.max(0, lines.length - view.height);
   const cursorLine = view.cursorRow === undefined ? undefined : top + view.cursorRow;
-  return { lines, typed, isStyled: /\x1b\[(38;|3[0-7]m|9[0-7]m)/.test(body), top, cursorLine };
+  return {
+    lines,
+    typed,
+    styled: body.split("\n"),
+    isStyled: /\x1b\[(38;|3[0-7]m|9[0-7]m)/.test(body),
+    top,
+    cursorLine,
+  };
 }
 
 function withoutHints(capture: string): string {

@@ -38,10 +38,11 @@ export function foldTurns(events: readonly TurnEvent[]): Turn[] {
 export function readTranscript<Entry extends object>(
   path: string | undefined,
   since: number,
-  eventOf: (entry: Entry) => TurnEvent | undefined,
+  eventOf: (entry: Entry, before: Entry | undefined) => TurnEvent | undefined,
 ): Turn[] {
   if (!path) return [];
-  const eventsOf = (entries: Entry[]): TurnEvent[] => entries.flatMap((entry) => eventOf(entry) ?? []);
+  const eventsOf = (entries: Entry[]): TurnEvent[] =>
+    entries.flatMap((entry, at) => eventOf(entry, entries[at - 1]) ?? []);
   return foldTurns(eventsOf(readLastLines<Entry>(path, (entries) => eventsOf(entries).some(({ at }) => at < since))));
 }
 

@@ -1,7 +1,7 @@
 // Decides what becomes of each saved pane, before anything is made.
 import type { TerminalAdapter } from "../agents/adapter.ts";
 import { lastingArguments } from "../agents/arguments.ts";
-import { type Declaration, declarationNamed } from "../agents/declared.ts";
+import { builtInDeclaration, type Declaration, declarationNamed } from "../agents/declared.ts";
 import { hasMessages, withoutPrompt } from "../agents/declared_launch.ts";
 import { terminalAdapterNamed } from "../agents/registry.ts";
 import type { Context } from "../platform/context.ts";
@@ -112,6 +112,10 @@ function resuming(program: Program, conversation: string): Decision {
   return { program: withTraits(program, { resumed: conversation }), restored: "resumed", reason: null };
 }
 
+function withAlias(decision: Decision, alias: string): Decision {
+  return "lost" in decision ? decision : { ...decision, program: withTraits(decision.program, { alias }) };
+}
+
 function decideForAdapter(
   context: Context,
   saved: SavedPane,
@@ -177,6 +181,16 @@ function decide(context: Context, saved: SavedPane, { declarations, resolve }: P
   const adapter = terminalAdapterNamed(saved.agent);
   const wanted = saved.alias?.split(" ", 1)[0] ?? saved.agent;
   const declaration = declarationNamed(declarations, wanted);
+  if (
+    adapter && declaration && !declaration.isAcp && builtInDeclaration(adapter.name) && !saved.alias &&
+    saved.command.split(" ", 1)[0] === wanted
+  ) {
+    // A declared agent is saved by its name, and not by the command that this stands for.
+    const { record: { command, traits: { alias } } } = resolve({ agent: saved.command, cwd: saved.cwd, declarations });
+    return alias
+      ? withAlias(decideForAdapter(context, { ...saved, command }, { adapter, alias: declaration, resolve }), alias)
+      : decideForDeclared(context, saved, declaration);
+  }
   if (adapter && (adapter.isDeclared ? declaration?.isAcp : declaration || !saved.alias)) {
     return decideForAdapter(context, saved, { adapter, alias: declaration, resolve });
   }

@@ -1,4 +1,10 @@
-import { type Declaration, DECLARED, type DeclaredRule, RULE_STATUSES } from "../agents/declared.ts";
+import {
+  builtInDeclaration,
+  type Declaration,
+  DECLARED,
+  type DeclaredRule,
+  RULE_STATUSES,
+} from "../agents/declared.ts";
 import { ADAPTERS } from "../agents/registry.ts";
 import { messageOf } from "../platform/errors.ts";
 import type { Fields } from "../platform/fields.ts";
@@ -108,8 +114,9 @@ function declarationOf(agents: Fields, key: string): Declaration {
     rules: fields?.objects("rules")?.map(ruleOf),
   };
   const declaration: Declaration = {
-    ...DECLARED.find((ours) => ours.name === name) ?? { name, title: key, command: name },
+    ...builtInDeclaration(name) ?? { name, title: key, command: name },
     ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)),
+    isSpelledOut: [given.startArgs, given.promptArgs, given.resumeArgs, given.transcript].some(Boolean),
   };
   if (splitWords(declaration.command, "/")?.length) return declaration;
   throw agents.fault(key, "needs a command that is a program and its arguments; put pipes and variables in a script");

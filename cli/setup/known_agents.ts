@@ -1,4 +1,4 @@
-import type { Declaration } from "../agents/declared.ts";
+import { type Declaration, overridesAdapter } from "../agents/declared.ts";
 import { ADAPTERS } from "../agents/registry.ts";
 import { isTestedOverAcp } from "../agents/tested.ts";
 import type { Context } from "../platform/context.ts";
@@ -53,7 +53,9 @@ export async function knownAgents(context: Context): Promise<KnownAgent[]> {
     if (declaration.isAcp) {
       return { ...common, install: install ?? null, ...full, tested: isTestedOverAcp(declaration) };
     }
-    if (adapter) return { ...common, install: install ?? adapter.installCommand, ...full };
+    if (adapter && !overridesAdapter(declaration, adapter.name)) {
+      return { ...common, install: install ?? adapter.installCommand, ...full };
+    }
     const resumes = resumeArgs !== undefined && (startArgs ?? []).some((word) => word.includes("{id}"));
     return {
       ...common,

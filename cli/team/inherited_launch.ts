@@ -14,7 +14,7 @@ export function commandLineLike(
   command: string,
   declarations: readonly Declaration[],
 ): string {
-  const adapter = kind === "agent" ? terminalAdapterNamed(name) : undefined;
+  const adapter = kind === "agent" || traits.declared ? terminalAdapterNamed(name) : undefined;
   const [executable = name, ...args] = splitWords(command) ?? [];
   const declaration = declarations.find((one) => traits.declared && one.name === name);
   const lasting = adapter

@@ -8,13 +8,21 @@ const INJECTED = /^(<(environment_context|turn_aborted|skill|user_shell_command)
 /** `input` includes `cached`, and `output` includes `reasoning`. */
 export const USAGE = { input: 100, cached: 30, output: 10, reasoning: 4 };
 
-// Qwen Code puts its own context in parts of the user's message.
-const isOwnPart = ({ text = "" }) => !text.startsWith("<system-reminder>");
 const textOf = (content) =>
-  typeof content === "string" ? content : (content ?? []).filter(isOwnPart).map(({ text }) => text ?? "").join("");
+  typeof content === "string" ? content : (content ?? []).map(({ text }) => text ?? "").join("");
 
 /** Copilot puts the time before a prompt. */
 const promptOf = (item) => textOf(item?.content).replace(/^<current_datetime>.*\n\n/, "");
+
+const isQwen = ({ tools = [] }) => tools.some((tool) => tool.function?.name === "run_shell_command");
+
+/** Qwen Code puts its own context, prompts that got no answer and attached files in one message with a new prompt. */
+function promptsIn(item) {
+  if (item.role !== "user" || !Array.isArray(item.content)) return [item];
+  const parts = item.content.filter(({ text }) => text && !text.startsWith("<system-reminder>"));
+  const attachedAt = parts.findIndex(({ text }) => text.includes("--- Content from referenced files ---"));
+  return parts.slice(0, attachedAt < 0 ? undefined : attachedAt).map(({ text }) => ({ ...item, content: text }));
+}
 
 function readRequest(items) {
   const isPrompt = (item) => item.role === "user" && !INJECTED.test(textOf(item.content));
@@ -94,8 +102,8 @@ async function* responseEvents(answer) {
   };
 }
 
-async function* chatEvents(answer, { tools = [] }) {
-  const shellTool = tools.some((tool) => tool.function?.name === "run_shell_command") ? "run_shell_command" : "bash";
+async function* chatEvents(answer, body) {
+  const shellTool = isQwen(body) ? "run_shell_command" : "bash";
   const id = newId("chat");
   const chunk = (delta, finish_reason = null) => ({
     id,
@@ -132,7 +140,7 @@ async function* chatEvents(answer, { tools = [] }) {
 }
 
 export async function answerOpenAi(script, path, body) {
-  const items = body.input ?? body.messages;
+  const items = isQwen(body) ? body.messages.flatMap(promptsIn) : body.input ?? body.messages;
   const isStructured = body.text?.format?.type === "json_schema";
   const hasTools = body.tools?.length > 0 ||
     items.some((item) => item.tools?.length > 0);

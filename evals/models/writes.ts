@@ -16,6 +16,8 @@ export const WRITES = {
     tool: "write",
     input: { filePath, content: "made\n" },
   }),
+  qwen: (file_path) => ({ tool: "write_file", input: { file_path, content: "made\n" } }),
+  pi: (path) => ({ tool: "write", input: { path, content: "made\n" } }),
 };
 
 /** And the one with which it reads a file. */

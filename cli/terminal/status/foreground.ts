@@ -1,4 +1,5 @@
 import type { TerminalAdapter } from "../../agents/adapter.ts";
+import { builtInDeclaration } from "../../agents/declared.ts";
 import { agentStartedBy, mentionsAgent, recognise, terminalAdapterNamed } from "../../agents/registry.ts";
 import type { ProcessInfo } from "../../platform/processes/source.ts";
 import type { ProcessTable } from "../../platform/processes/table.ts";
@@ -32,8 +33,8 @@ export function foregroundOf(pane: Pane, processes: ProcessTable): Foreground {
   if (exit || program.kind === "shell") {
     const { job, replacement, shell = pane.pid, name } = jobOfShell(pane, processes);
     const leader = job ?? replacement;
-    const manual = leader === undefined ? undefined : manualAgentAmong([leader], processes) ??
-      (marks?.pasteMode ? manualAgentAmong(membersOf(leader, leader, processes), processes) : undefined);
+    const manual = leader === undefined ? undefined : manualAgentAmong([leader], pane, processes) ??
+      (marks?.pasteMode ? manualAgentAmong(membersOf(leader, leader, processes), pane, processes) : undefined);
     return manual ?? (exit ? { kind: "exit", code: Number(exit) } : { kind: "shell", pid: shell, job, name });
   }
 
@@ -47,10 +48,11 @@ export function foregroundOf(pane: Pane, processes: ProcessTable): Foreground {
   if (isSandboxed) return { kind: "command" };
   // Listing processes is slow. Every agent asks for bracketed paste, so most commands are ruled out without it.
   const mayHoldAgent = marks?.pasteMode || mentionsAgent(program.command);
-  const manual = mayHoldAgent && manualAgentAmong(membersOf(pane.pid, pane.pid, processes), processes);
-  if (manual) return manual;
-  const awaited = pane.record.manual ? undefined : agentStartedBy(program.command);
-  return awaited ? { kind: "agent", adapter: awaited, pid: undefined, args: [], isManual: true } : { kind: "command" };
+  const manual = mayHoldAgent && manualAgentAmong(membersOf(pane.pid, pane.pid, processes), pane, processes);
+  const found = manual ? manual.adapter : pane.record.manual ? undefined : agentStartedBy(program.command);
+  // Only the declaration that started it knows where its conversation is.
+  if (!found || (program.traits.declared && builtInDeclaration(found.name))) return { kind: "command" };
+  return manual || { kind: "agent", adapter: found, pid: undefined, args: [], isManual: true };
 }
 
 /** The program that bubblewrap's two processes have started. The first comes before any orphan that they adopt. */
@@ -83,9 +85,15 @@ function membersOf(ancestor: number, group: number, processes: ProcessTable): nu
   return processes.descendantsOf(ancestor).filter((process) => process.group === group).map(({ pid }) => pid);
 }
 
-function manualAgentAmong(pids: readonly number[], { source }: ProcessTable): ForegroundAgent | undefined {
+function manualAgentAmong(
+  pids: readonly number[],
+  { record }: Pane,
+  { source }: ProcessTable,
+): ForegroundAgent | undefined {
   for (const pid of pids) {
     const found = recognise(source.argv(pid));
+    // With its arguments hidden, only asking for bracketed paste tells it from a run that does a job and exits.
+    if (found?.adapter.terminal.hidesArguments && !record.marks?.pasteMode && record.manual?.pid !== pid) continue;
     if (found) return { kind: "agent", ...found, pid, isManual: true };
   }
 }

@@ -1,6 +1,12 @@
 import type { TerminalAdapter } from "../../agents/adapter.ts";
 import type { Allowance } from "../../agents/allowance.ts";
-import { acpAdapterNameOf, type Declaration, declarationNamed } from "../../agents/declared.ts";
+import {
+  acpAdapterNameOf,
+  builtInDeclaration,
+  type Declaration,
+  declarationNamed,
+  overridesAdapter,
+} from "../../agents/declared.ts";
 import { takesPromptArgument } from "../../agents/declared_launch.ts";
 import { settingsFrom, withoutParentAgent } from "../../agents/environment.ts";
 import { type Mode, withoutModeFlags } from "../../agents/modes.ts";
@@ -120,12 +126,20 @@ function resolveWith(context: Context, request: ProgramRequest, inherited: Envir
   const [executable] = words;
   if (executable !== undefined && !findProgram(executable, env.PATH, cwd)) throw notInstalled(executable, declaration);
   const name = basename(executable ?? "shell");
-  const adapter = terminalAdapterNamed(name) && recognise(words)?.adapter;
-  const settings = settingsFrom(env, declaration?.settingsVariables);
+  const adapter = overridesAdapter(declaration, name)
+    ? undefined
+    : terminalAdapterNamed(name) && recognise(words)?.adapter;
+  const settings = settingsFrom(
+    { ...env, ...adapter?.settingsIn?.(words.slice(1), cwd) },
+    declaration?.settingsVariables,
+  );
+  const { secretFlags = [] } = builtInDeclaration(declaration?.name ?? "") ?? builtInDeclaration(name) ?? {};
+  const masked = (all: string[]): string[] =>
+    all.map((word, at) => secretFlags.includes(all[at - 1] ?? "") ? MASK : word);
   // Variables that a declaration sets need no record, as it sets them again on restore.
   const variables = assigned.slice(0, ownAssignments).filter((name) => !(name in settings));
   const program = (kind: ProgramRecord["kind"], name: string, shown: string[], traits: Traits = {}): Program => {
-    const command = withoutSecrets(shellLine(shown));
+    const command = withoutSecrets(shellLine(masked(shown)));
     const allTraits = { ...traits, ...(variables.length > 0 && { variables }) };
     return { argv: words, env, assigned, record: { kind, name, command, cwd, settings, traits: allTraits } };
   };
@@ -138,13 +152,12 @@ function resolveWith(context: Context, request: ProgramRequest, inherited: Envir
   if (adapter) {
     const lifted = adapter.terminal.liftPrompt?.(words.slice(1));
     if (lifted) words.splice(1, Infinity, ...lifted.args);
-    const traits = declaration ? { alias: withoutSecrets(shellLine([declaration.name, ...args])) } : {};
+    const traits = declaration ? { alias: withoutSecrets(shellLine([declaration.name, ...masked(args)])) } : {};
     return { ...program("agent", name, words, traits), adapter, ...(lifted && { liftedPrompt: lifted.prompt }) };
   }
   if (declaration) {
-    const { title, rules = [], secretFlags = [] } = declaration;
-    const shown = args.map((word, at) => secretFlags.includes(args[at - 1] ?? "") ? MASK : word);
-    const found = program("command", declaration.name, [declaration.name, ...shown], { declared: { title, rules } });
+    const { title, rules = [] } = declaration;
+    const found = program("command", declaration.name, [declaration.name, ...args], { declared: { title, rules } });
     return { ...found, argv: words.slice(0, words.length - args.length), declared: { declaration, args } };
   }
   const isShell = !executable || (SHELL_NAME.test(name) && args.every((arg, at) => isShellOption(arg, args[at - 1])));

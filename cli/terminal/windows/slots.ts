@@ -49,6 +49,7 @@ async function launchOf({ state }: Context, program: Program, id: string, folder
     resume,
     fork: forked && { conversation: forked.conversation, from: { cwd: forked.cwd, settings } },
     place: { cwd, settings },
+    checkout,
     env,
     server: seat && discussionServer(),
     isSandboxed: allow === "all",
