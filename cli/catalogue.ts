@@ -214,6 +214,7 @@ export const CATALOGUE: readonly Entry[] = [
   ]),
   ...inGroup("Set-up", [
     entry("agents_list", "agents", "Show which agents are installed, and what works for each", () => import("./setup/agents_operation.ts")),
+    entry("agents_check", "agents check", "Try out what works with an agent, for a few of its turns", () => import("./setup/check/check_operation.ts")),
     entry("agent_install", "install", "Install an agent", installing, "installOperation"),
     entry("agent_install_all", "install-all", "Install every agent that is missing", installing, "installAllOperation"),
     entry("clients_init", "init", "Give your agents the MCP server and the skills", () => import("./setup/clients/init_operation.ts")),

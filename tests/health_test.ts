@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
+import { ADAPTERS } from "../cli/agents/registry.ts";
+import { testedVersionOf } from "../cli/agents/tested.ts";
 import { namesIn, readText, statOf } from "../cli/platform/files.ts";
 import { installed, onlyOnPath, script } from "./support/programs.ts";
 import { HAS_BUBBLEWRAP } from "./support/sandbox.ts";
@@ -24,6 +26,30 @@ Deno.test("doctor passes with tmux and git, and says how to install each missing
     assert.match(checkNamed(report, name).fix, /install/);
   }
   assert.deepEqual(await world.processes(), []);
+});
+
+Deno.test("every agent with an adapter has a tested version, from the packages of the golden tasks", () => {
+  for (const { name, installCommand } of ADAPTERS) {
+    assert.match(testedVersionOf(installCommand) ?? "", /^\d+\.\d+\.\d+$/, name);
+  }
+});
+
+Deno.test("doctor names a version that is newer than the tested one, and no other", async () => {
+  await using world = new World();
+  const [newer, same, older, silent] = ADAPTERS;
+  script(world, newer.name, "echo '99.10.0 (the agent)'");
+  script(world, same.name, `echo cli ${testedVersionOf(same.installCommand)}`);
+  script(world, older.name, "echo v0.0.9");
+  script(world, silent.name, "exit 1");
+  const report = await world.json(["doctor"], onlyOnPath(world, "tmux", "git", "sleep"));
+  const { status, detail, fix } = checkNamed(report, newer.name);
+  assert.equal(status, "warning");
+  assert.equal(
+    detail,
+    `99.10.0 at ${world.bin}/${newer.name} is newer than ${testedVersionOf(newer.installCommand)}, which was tested`,
+  );
+  assert(fix.endsWith(`agentgrid agents check ${newer.name}`), fix);
+  for (const { name } of [same, older, silent]) assert.equal(checkNamed(report, name).status, "ok", name);
 });
 
 Deno.test("doctor starts a sandbox, and only warns if it cannot", { ignore: !HAS_BUBBLEWRAP }, async () => {

@@ -66,11 +66,11 @@ Deno.test("install shows the maker's command and asks first, and believes only a
 
   assert.equal((await world.json(["install", "Qwen", "--yes"], options)).results[0].result, "installed");
   const { agents } = await world.json(["agents"], options);
-  assert.equal(agents.length, 13);
+  assert.equal(agents.filter(({ acp }) => !acp).length, 13);
   assert.deepEqual(agents.filter(({ installed }) => installed).map(({ name, version }) => [name, version]), [[
     "qwen",
     "1.2.3",
-  ]]);
+  ], ["qwen-acp", "1.2.3"]]);
   const all = await world.attempt(["install-all", "-y"], options);
   assert.equal(all.code, 1);
   assert.deepEqual(all.results.filter(({ result }) => result !== "failed").map(({ agent }) => agent), [

@@ -1,16 +1,11 @@
 import * as z from "zod/mini";
-import type { Context } from "../platform/context.ts";
 import { defineOperation } from "../platform/operation.ts";
-import { outputOf } from "../platform/programs.ts";
+import { versionsOf } from "./agent_versions.ts";
 import { type KnownAgent, knownAgents } from "./known_agents.ts";
 
-const VERSION_MS = 15_000;
-
-/** Only known agents are asked, since a user's own program might take `--version` for a task. */
-async function versionOf({ env }: Context, { path, custom, tested }: KnownAgent): Promise<string | null> {
-  if (!path || (custom && !tested)) return null;
-  return /\d+(\.\d+)+[\w.+-]*(?<!\.)/.exec(await outputOf([path, "--version"], { env, limitMs: VERSION_MS }) ?? "")
-    ?.[0] ?? null;
+/** Most people have few of our entries for ACP, so those that are missing share a line. */
+function isFolded({ acp, installed, custom }: KnownAgent): boolean {
+  return acp && !installed && !custom;
 }
 
 export default defineOperation({
@@ -20,23 +15,28 @@ export default defineOperation({
   async run(context): Promise<{ agents: (KnownAgent & { version: string | null })[] }> {
     const agents = await knownAgents(context);
     context.progress("Asking for versions");
-    return {
-      agents: await Promise.all(agents.map(async (agent) => ({ ...agent, version: await versionOf(context, agent) }))),
-    };
+    const versions = await versionsOf(context, agents);
+    return { agents: agents.map((agent, at) => ({ ...agent, version: versions[at] ?? null })) };
   },
   present: ({ agents }) => [
     {
       columns: ["Agent", "Installed", "Status from", "Prompts", "Resumes", "Tested"],
-      rows: agents.map(({ name, installed, version, status, delivery, resumes, tested }) => [
+      rows: agents.filter((agent) => !isFolded(agent)).map((
+        { name, installed, version, status, delivery, resumes, tested, acp },
+      ) => [
         name,
         installed ? { text: version ?? "yes", tone: "good" } : { text: "no", tone: "quiet" },
-        status,
+        acp ? "ACP" : status,
         delivery,
-        resumes ? "yes" : "no",
+        acp && !tested ? "if offered" : resumes ? "yes" : "no",
         tested ? "for real" : "no",
       ]),
     },
     "",
+    ...agents.some(isFolded)
+      ? [`Over ACP, and not installed: ${agents.filter(isFolded).map(({ name }) => name).join(", ")}`]
+      : [],
     "Install one with: agentgrid install AGENT",
+    "See what works with one: agentgrid agents check AGENT",
   ],
 });

@@ -82,7 +82,8 @@ export const installAllOperation = defineOperation({
   commandLine: { shortFlags: { y: "yes" } },
 
   async run(context, { yes }) {
-    const agents = (await knownAgents(context)).filter(({ install }) => install);
+    // Our entries for ACP are other ways to run the same agents.
+    const agents = (await knownAgents(context)).filter(({ install, acp, custom }) => install && (custom || !acp));
     // Several names can stand for one program.
     return await install(
       context,

@@ -1,6 +1,6 @@
 import { type Declaration, overridesAdapter } from "../agents/declared.ts";
 import { ADAPTERS } from "../agents/registry.ts";
-import { isTestedOverAcp } from "../agents/tested.ts";
+import { isTestedOverAcp, testedVersionOf } from "../agents/tested.ts";
 import type { Context } from "../platform/context.ts";
 import { findProgram } from "../platform/files.ts";
 import { splitWords } from "../platform/shell.ts";
@@ -15,6 +15,10 @@ export interface KnownAgent {
   install: string | null;
   /** Its real CLI is run by our own tests. */
   tested: boolean;
+  /** The version that they run. */
+  tested_version: string | null;
+  /** It is driven over the Agent Client Protocol. */
+  acp: boolean;
   /** It is declared or changed in config.json. */
   custom: boolean;
   /** Where its status comes from. */
@@ -43,13 +47,20 @@ export async function knownAgents(context: Context): Promise<KnownAgent[]> {
       ...located(name),
       install,
       custom: false,
+      acp: false,
       ...full,
     }));
-  const declared = declarations.map((declaration): KnownAgent => {
+  const declared = declarations.map((declaration): Omit<KnownAgent, "tested_version"> => {
     const { name, title, install, rules, startArgs, resumeArgs } = declaration;
     const program = programOf(declaration, env.HOME);
     const adapter = ADAPTERS.find((adapter) => adapter.name === program.split("/").at(-1));
-    const common = { name, title, ...located(program), custom: !DEFAULT_CONFIG.declarations.includes(declaration) };
+    const common = {
+      name,
+      title,
+      ...located(program),
+      custom: !DEFAULT_CONFIG.declarations.includes(declaration),
+      acp: Boolean(declaration.isAcp),
+    };
     if (declaration.isAcp) {
       return { ...common, install: install ?? null, ...full, tested: isTestedOverAcp(declaration) };
     }
@@ -66,5 +77,6 @@ export async function knownAgents(context: Context): Promise<KnownAgent[]> {
       resumes,
     };
   });
-  return [...adapted, ...declared];
+  return [...adapted, ...declared]
+    .map((agent) => ({ ...agent, tested_version: agent.tested && testedVersionOf(agent.install) || null }));
 }

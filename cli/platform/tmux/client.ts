@@ -126,6 +126,13 @@ export class Tmux {
     }
   }
 
+  /** Starts a server that loads none of the user's configuration, and stays with no session. Returns its pid. */
+  async startBareServer(): Promise<number> {
+    await this.requireVersion();
+    const commands = [["start-server"], ["set", "-s", "exit-empty", "off"], ["display", "-p", "#{pid}"]];
+    return Number(await this.#call(["-f", "/dev/null", ...commandArguments(commands)]));
+  }
+
   /** The version, if it is one that we can work with. */
   async requireVersion(): Promise<string> {
     const version = (await this.#call(["-V"])).trim().replace(/^tmux /, "");

@@ -3,6 +3,7 @@ import type { TerminalAdapter } from "../../agents/adapter.ts";
 import { isLead } from "../../agents/caller.ts";
 import { showsPrompt } from "../../agents/declared_launch.ts";
 import { TERMINAL_ADAPTERS } from "../../agents/registry.ts";
+import { testedVersionOf } from "../../agents/tested.ts";
 import { describeRemote } from "../../forge/remote.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, asAgentgridError, EXIT } from "../../platform/errors.ts";
@@ -16,6 +17,7 @@ import { shellQuote } from "../../platform/shell.ts";
 import { type Tone, warningOf } from "../../platform/view.ts";
 import { LOCAL_PROGRAM, startLocal } from "../../sandbox/local.ts";
 import { loadConfig } from "../../settings/config.ts";
+import { isNewer, versionAt } from "../agent_versions.ts";
 import { checkDatabases, startAfresh } from "./databases.ts";
 
 interface Finding {
@@ -62,9 +64,16 @@ async function checkForge(context: Context): Promise<Finding> {
   }
 }
 
-function checkAgent({ env, cwd }: Context, adapter: TerminalAdapter): Finding {
-  const path = findProgram(adapter.name, env.PATH, cwd);
-  return path ? ok(path) : { status: "warning", detail: "not on PATH", fix: `To use it: ${adapter.installCommand}` };
+async function checkAgent(context: Context, { name, installCommand }: TerminalAdapter): Promise<Finding> {
+  const path = findProgram(name, context.env.PATH, context.cwd);
+  if (!path) return { status: "warning", detail: "not on PATH", fix: `To use it: ${installCommand}` };
+  const [version, tested] = [await versionAt(context, path), testedVersionOf(installCommand)];
+  if (!isNewer(version, tested)) return ok(path);
+  return {
+    status: "warning",
+    detail: `${version} at ${path} is newer than ${tested}, which was tested`,
+    fix: `To see whether all still works: agentgrid agents check ${name}`,
+  };
 }
 
 /** Starts a sandbox, since bubblewrap is often installed where it may not run. Only `sandbox-run` needs it. */
@@ -136,7 +145,7 @@ export default defineOperation({
   effect: "read",
   details:
     "It exits 1 if something that agentgrid needs is broken. An agent that is not installed is only a warning, " +
-    "and so is a local sandbox that cannot start.",
+    "and so are one that is newer than the tested version, and a local sandbox that cannot start.",
   input: z.object({
     start_afresh: commandLineOnly(toggle("Move a lost or damaged database aside, and go on with a new one")),
   }),
@@ -149,7 +158,7 @@ export default defineOperation({
       ["git", checkGit],
       ...TERMINAL_ADAPTERS.map((
         adapter,
-      ): [string, () => Finding] => [adapter.name, () => checkAgent(context, adapter)]),
+      ): [string, () => Promise<Finding>] => [adapter.name, () => checkAgent(context, adapter)]),
       ...workTreeOf(context.cwd) && await hasRemote(context)
         ? [["forge", checkForge] as [string, typeof checkForge]]
         : [],
