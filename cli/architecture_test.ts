@@ -22,33 +22,33 @@ const SUBJECTS = {
     agents/run agents/worker_context hub/migrations hub/serve journal_file protocol`,
   "usage": "spending",
   "pull_requests": "closing publish refresh",
-  "worktrees": `author base_branch changes check commands commit_hooks commits conflicts discard history
-    inputs isolate merge merge_problems merged messages origin project protection reflog
-    reopen rules snapshot unsaved verify`,
+  "conversations": "brief sleep_timer story",
+  "worktrees": `author base_branch changes check commands commit_hooks commits conflicts discard duplicate history
+    inputs isolate merge merge_problems merged messages origin project protection reflog reopen rules snapshot
+    unsaved verify`,
   "board": "attempts changes claims importing issue_text issues items plans/earlier states",
   "forge": "forge references remote",
   "memory": "conversations project query search words",
   "discussions": "event_text log plan results",
-  "sessions": `attach background_session headless_program headless_session headless_store history_reader
-    login pane_outcome pane_session plain_limit resume session start started summary waiting`,
+  "sessions": `attach background_session conversations headless_program headless_session headless_store
+    history_reader login pane_outcome pane_session plain_limit resume session start started waiting`,
   "restore": "folders kill plan restore saved_grid session_file",
   "launch": "add_pane drop_folder initial_prompts launch_agents open_grid team_brief",
   "terminal/registry": "agents describe log_reader targets",
   "terminal/alerts": "announce",
-  "terminal/windows": `add agent_lists close confined create inputs layout place program starter tmux_sessions
-    window`,
+  "terminal/windows": `add agent_lists close confined create inputs layout log_pipe place program slots starter
+    tmux_sessions window wrapper`,
   "terminal/delivery": "interrupt keys missions obstacles plain prompts results send text waiting",
   "terminal/leads": "guards host",
-  "terminal/status": `all_hosts busy_shell capture changes conversations derive describe observation observe
+  "terminal/status": `all_hosts busy_shell capture changes conversations derive describe observation observe progress
     readings reports requests statuses until watcher_start`,
   "terminal/panes": "arrangements conversation_log inputs labels listing options records saved_pane targets",
   "sandbox": "lifecycle local own_state tail toolchains worker",
   "hosts": "all_hosts call failures handover host_status hosts protocol",
   "settings": "change config defaults",
-  "agents": `acp/client acp/screen acp/transcript
-    adapter allowance arguments caller clients declared declared_launch dialogs/dialog
-    dialogs/plain dialogs/read dialogs/yes_or_no environment events faults headless headless_run
-    history input_request marks modes probe registry screen skills tested text_match turns unattended`,
+  "agents": `acp/client acp/screen acp/transcript adapter allowance arguments caller clients declared declared_launch
+    dialogs/dialog dialogs/plain dialogs/read dialogs/yes_or_no environment events faults headless headless_run
+    history input_request marks mentions modes probe registry screen skills tested text_match turns unattended`,
   "platform": ALL,
 };
 

@@ -5,6 +5,7 @@ export type Group =
   | "Prompts"
   | "Watching"
   | "Worktrees"
+  | "Conversations"
   | "Discussions"
   | "Team"
   | "Network"
@@ -60,6 +61,9 @@ const rooms = (): Promise<Module> => import("./network/room_operation.ts");
 const schedules = (): Promise<Module> => import("./network/schedule_operation.ts");
 const hubAdmin = (): Promise<Module> => import("./network/admin_operation.ts");
 const hosts = (): Promise<Module> => import("./hosts/hosts_operation.ts");
+const reading = (): Promise<Module> => import("./conversations/read_operation.ts");
+const adopting = (): Promise<Module> => import("./conversations/adopt_operation.ts");
+const sleeping = (): Promise<Module> => import("./conversations/sleep_operation.ts");
 const queue = (): Promise<Module> => import("./terminal/delivery/queue_operation.ts");
 
 /** Every operation. Only the one asked for is loaded. */
@@ -89,7 +93,7 @@ export const CATALOGUE: readonly Entry[] = [
   ...inGroup("Watching", [
     entry("grid_status", "status", "Show who is working, waiting or done", () => import("./terminal/status/status_operation.ts")),
     entry("grid_dashboard", "dashboard", "Draw a map of the grid, with each agent's status", () => import("./grids/dashboard_operation.ts")),
-    entry("pane_read", "read", "Print a pane's last lines, or its last reply", () => import("./terminal/status/read_operation.ts")),
+    entry("pane_read", "read", "Print a pane's last lines, or its last reply", reading),
     entry("pane_wait", "wait", "Wait until agents have finished or need you", () => import("./terminal/delivery/wait_operation.ts")),
     entry("pane_next", "next", "Jump to the agent that has needed you longest", () => import("./terminal/status/next_operation.ts")),
     entry("pane_report", "report", "Set the status of the pane that this runs in", () => import("./terminal/status/report_operation.ts")),
@@ -102,12 +106,21 @@ export const CATALOGUE: readonly Entry[] = [
     entry("worktree_merge", "merge", "Check an agent's work, and merge it", () => import("./worktrees/merge_operation.ts")),
     entry("worktree_pr", "pr", "Check an agent's work, push it, and open a pull request", () => import("./pull_requests/pr_operation.ts")),
     entry("worktree_race", "race", "Give agents one task, and let the tests pick a winner", () => import("./races/race_operation.ts")),
-    entry("agent_resume", "resume", "Start a finished agent again", () => import("./worktrees/resume_operation.ts")),
+    entry("agent_resume", "resume", "Start a finished agent, or any conversation, again", () => import("./conversations/resume_operation.ts")),
     entry("agent_logs", "logs", "Print all that an agent has printed", () => import("./terminal/registry/logs_operation.ts")),
     entry("agent_cd", "cd", "Open a shell in an agent's folder", () => import("./worktrees/cd_operation.ts")),
     entry("agent_remove", "rm", "Remove an agent, with its worktree and log", () => import("./worktrees/rm_operation.ts")),
     entry("agent_gc", "gc", "Remove agents that finished long ago", () => import("./worktrees/gc_operation.ts")),
     entry("project_trust", "trust", "Allow the commands in .agentgrid.json", () => import("./worktrees/trust_operation.ts")),
+  ]),
+  ...inGroup("Conversations", [
+    entry("agent_adopt", "adopt", "Take in an agent that runs in a pane of your own", adopting, "adoptOperation"),
+    entry("conversation_list", "conversation list|conversations", "List this project's conversations, of every vendor", adopting, "listOperation"),
+    entry("conversation_read", "conversation read", "Print a whole conversation", reading, "conversationOperation"),
+    entry("agent_fork", "fork", "Start a second agent with a copy of a conversation and its work", () => import("./conversations/fork_operation.ts")),
+    entry("agent_handoff", "handoff", "Have another vendor's agent carry on", () => import("./conversations/handoff_operation.ts")),
+    entry("agent_sleep", "sleep", "End an idle agent's process until it is needed", sleeping, "sleepOperation"),
+    entry("agent_wake", "wake", "Start a sleeping agent again", sleeping, "wakeOperation"),
   ]),
   ...inGroup("Discussions", [
     entry("discussion_start", "discuss start", "Have agents argue a topic out, and write a plan", () => import("./discussions/start_operation.ts")),
@@ -237,6 +250,8 @@ export const CATALOGUE: readonly Entry[] = [
   entry("pulls_refresh", "_pulls", "Ask the forges how pull requests stand", () => import("./pull_requests/refresh_operation.ts")),
   entry("moderate", "_moderate", "Prompt the speakers of a discussion", () => import("./discussions/moderator_operation.ts")),
   served(entry("chat_line", "_chat", "Run one line of chat", () => import("./chat/line_operation.ts"))),
+  entry("sleep_timer", "_sleep", "Put an agent to sleep if it is still at rest", sleeping, "timerOperation"),
+  entry("restart", "_wake", "Print the code that starts a sleeping agent", () => import("./conversations/restart_operation.ts")),
   entry("resized", "_resized", "Even out a resized window", () => import("./grids/resized_operation.ts")),
 ];
 
@@ -264,6 +279,7 @@ export const TOOLSETS: Readonly<Record<string, readonly string[]>> = {
     "dispatch_resume", "task_answer", "task_revert",
   ],
   worktrees: ["worktree_conflicts", "agent_list", "agent_logs", "agent_resume", "agent_remove", "agent_gc", "worktree_race"],
+  conversations: ["conversation_list", "conversation_read", "agent_fork", "agent_handoff", "agent_sleep", "agent_wake"],
   discussions: ["discussion_start", "discussion_list"],
   network: [
     "net_search", "net_presence", "net_send", "net_list", "net_read", "net_acknowledge", "net_answer", "net_reject",

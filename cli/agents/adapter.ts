@@ -159,6 +159,8 @@ export interface Terminal {
   countWorkingSubAgents?(probe: Probe, conversation: string): number;
   /** When a sub-agent of a conversation last finished, if that was after `since`. */
   subAgentEndedAt?(place: Place, conversation: string, since: number): number | undefined;
+  /** Whether a process begun at `since` has set itself a time at which to go on, which would end with it. */
+  hasTimers?(place: Place, conversation: string, since: number): boolean;
   safeguard?: Safeguard;
 }
 

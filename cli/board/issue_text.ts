@@ -1,4 +1,5 @@
 // An issue's text is a stranger's. It goes into a task as a quotation, which is how any agent then gets it.
+import { withoutMentions } from "../agents/mentions.ts";
 import type { Issue } from "../forge/forge.ts";
 import { withoutClosing } from "../forge/references.ts";
 import { withoutEscapes } from "../platform/escapes.ts";
@@ -16,11 +17,6 @@ const INVISIBLE = /(?![\u200c\u200d])[\p{Cf}\u{e0100}-\u{e01ef}]/gu;
 
 function visible(text: string): string {
   return withoutEscapes(text.replace(/\r\n?|[\u2028\u2029]/g, "\n")).replace(INVISIBLE, "");
-}
-
-/** Gemini CLI attaches the file that follows any `@` with no backslash, also in the middle of a word. */
-function withoutMentions(text: string): string {
-  return text.replace(/(?<!\\)@(?=[^ \t\n])/g, "\\@");
 }
 
 /** No line of it can pass for agentgrid's own, and no `@path` in it makes an agent's CLI attach a file. */

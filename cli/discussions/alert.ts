@@ -19,6 +19,7 @@ export async function alertOf(context: Context, discussion: Discussion): Promise
     status: "needs-input",
     reason: request.question,
     retry_at: null,
+    asleep: false,
     since: time,
     id: pane?.record.id ?? "",
     pane: pane?.id ?? "",

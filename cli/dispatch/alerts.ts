@@ -58,6 +58,7 @@ export async function alertOf(context: Context, board: Board, run: Run, event: D
     command: "agentgrid dispatch",
     status: news.event === "waiting" ? "needs-input" : news.event === "failed" ? "failed" : "done",
     retry_at: null,
+    asleep: false,
     since: time,
     exit_code: null,
     cwd: root,

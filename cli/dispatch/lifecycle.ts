@@ -14,7 +14,7 @@ import { lastEventOf, logEvent } from "./events.ts";
 import { Executor } from "./executor.ts";
 import { type Goal, storeGoal } from "./goal/goals.ts";
 import { settlePlan } from "./goal/planning.ts";
-import { keepAwake } from "./machine.ts";
+import { markFollowed } from "./machine.ts";
 import { isVerifying } from "./policy/slots.ts";
 import { entryKey } from "./policy/state.ts";
 import { checkOnBase, refuseFor, sentencesOf } from "./preflight/preflight.ts";
@@ -138,7 +138,7 @@ export async function carryOut(
   const onTick = async (): Promise<void> => {
     for (const event of await log.show(caller)) await alertOf(forCleanUp(caller), board, run, event);
   };
-  using _awake = keepAwake(context.env);
+  using _awake = markFollowed(context.env);
   using clock = new RunClock(run.awake_ms);
   try {
     await endAbandonedStarts(context);

@@ -20,7 +20,7 @@ function inhibitorFor({ PATH }: Environment): string[] | undefined {
 }
 
 /** Until it is disposed of, or this process dies. A system may refuse, as for a closed lid or a remote login. */
-export function keepAwake(env: Environment): Disposable | undefined {
+export function markFollowed(env: Environment): Disposable | undefined {
   const inhibitor = inhibitorFor(env);
   if (!inhibitor) return undefined;
   const child = new Deno.Command("/usr/bin/env", {

@@ -10,6 +10,7 @@ import {
   resultOf,
 } from "../terminal/delivery/results.ts";
 import { type Agent, describe, presentAgents } from "../terminal/status/describe.ts";
+import { type PaneObservation } from "../terminal/status/observation.ts";
 import { observeAgents, observeStarted } from "../terminal/status/observe.ts";
 import { type Program, withFirstPrompt } from "../terminal/windows/program.ts";
 import { type Assignment, enqueueInitialPrompts } from "./initial_prompts.ts";
@@ -40,6 +41,8 @@ export interface Launch {
   /** Prompts are prose, which a shell must not run. */
   skipsShells?: boolean;
   waitsForReplies?: boolean | undefined;
+  /** Called once the first prompts are stored, before they are waited for. */
+  onQueued?: ((observations: readonly PaneObservation[]) => Promise<void>) | undefined;
   /** The caller follows the prompts itself. */
   leavesPrompts?: boolean;
 }
@@ -76,6 +79,7 @@ async function sendInitialPrompts(
   const launched = { grid: observations[0]?.pane.record.grid.name ?? "", panes: describe(observations) };
   const assignments = observations.map(({ pane }) => launch.panes[ids.indexOf(pane.record.id)] as Assignment);
   const prompts = await enqueueInitialPrompts(context, observations, assignments, launch);
+  await launch.onQueued?.(observations);
   if (prompts.length === 0) return launched;
   // A person is about to watch them go in, and may have a start-up dialog to answer first.
   if (launch.leavesPrompts || (context.isInteractive && !launch.waitsForReplies)) {

@@ -1,7 +1,8 @@
 import type { DatabaseSync } from "node:sqlite";
 import type { Context } from "../platform/context.ts";
-import { statOf } from "../platform/files.ts";
+import { modifiedAt, statOf } from "../platform/files.ts";
 import { stateDatabase, wasCreated } from "../platform/store/database_file.ts";
+import { isoSeconds } from "../platform/time.ts";
 import { excerptFinder, type Passage, type Span } from "./excerpt.ts";
 import { withIndex } from "./index_file.ts";
 import { findNotes } from "./note_files.ts";
@@ -20,6 +21,8 @@ export interface Hit extends Partial<NonNullable<Source["speaker"]>> {
   snippet: string;
   score: number;
   source: Kind;
+  /** When its file or conversation last changed. */
+  date: string;
   matches: Span[];
 }
 
@@ -111,7 +114,7 @@ export async function search(context: Context, request: Search): Promise<{ hits:
   const hits = await withIndex(context, project, async (index) => {
     for (const listing of listings) await refresh(context, index, listing);
     const excerptOf = excerptFinder(index, expression);
-    const best: { hit: Hit; source: Source }[] = [];
+    const best: { hit: Omit<Hit, "date">; source: Source }[] = [];
     for (const { passage, source, score } of candidates(index, { expression, kind: request.in }, sourceOf)) {
       const { line, snippet, matches } = excerptOf(passage);
       const hit = {
@@ -135,7 +138,10 @@ export async function search(context: Context, request: Search): Promise<{ hits:
         Object.assign(duplicate, { hit: { ...hit, score: duplicate.hit.score }, source });
       }
     }
-    return best.map(({ hit }) => hit);
+    return best.map(({ hit, source }) => ({
+      ...hit,
+      date: isoSeconds(source.updatedAt?.() || modifiedAt(source.path)),
+    }));
   });
   const unreadable = listings.flatMap(({ sources }) => sources.values().filter(({ problem }) => problem).toArray());
   for (const [problem, [first, ...more]] of Map.groupBy(unreadable, ({ problem }) => problem)) {

@@ -14,13 +14,14 @@ function highlighted({ snippet, matches }: Hit): Cell[] {
 }
 
 function presentHit(hit: Hit): View {
-  const { path, line, heading, label, agent, conversation } = hit;
-  const about = conversation ? `${label} (${agent}), ${heading} in conversation ${conversation}` : heading;
+  const { path, line, heading, label, agent, resume, date } = hit;
+  const at = new Date(date);
+  const day = new Date(+at - at.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
   const place = { text: `${path}:${line}`, tone: "busy" } as const;
   const snippet = { spans: ["  ", ...highlighted(hit)] };
   // A transcript's path fills a line by itself.
-  if (conversation) return [place, { text: `  ${about}`, tone: "quiet" }, snippet];
-  return [{ spans: [place, { text: about && `  ${about}`, tone: "quiet" }] }, snippet];
+  if (resume) return [place, { text: `  ${label} (${agent}), ${heading}, ${day}: ${resume}`, tone: "quiet" }, snippet];
+  return [{ spans: [place, { text: `  ${heading && `${heading}  `}${day}`, tone: "quiet" }] }, snippet];
 }
 
 export default defineOperation({

@@ -23,7 +23,9 @@ export interface Source {
   stamp: string;
   /** Of two copies, the nearer is shown. */
   distance: number;
-  speaker?: { agent: string; agent_id: string; label: string; conversation: string };
+  speaker?: { agent: string; agent_id: string; label: string; conversation: string; resume: string };
+  /** When it last changed, for one that has no file to itself. */
+  updatedAt?(): number | undefined;
   /** Why `read` could give none of its text. */
   problem?: string;
   /** Credentials are masked in it. */

@@ -4,6 +4,7 @@ import { maskCredentials } from "../platform/credentials.ts";
 import { messageOf } from "../platform/errors.ts";
 import { statOf } from "../platform/files.ts";
 import { mainWorkTreeOf, repositoryOf } from "../platform/git/repository.ts";
+import { shellLine } from "../platform/shell.ts";
 import type { Store } from "../platform/store/store.ts";
 import { type Conversation, loggedConversations } from "./conversations.ts";
 import type { Project } from "./project.ts";
@@ -61,7 +62,15 @@ export async function findTranscripts(
     const transcript = history && guarded(() => history.find(place, id));
     if (!transcript) continue;
     const key = `${adapter} ${id}`;
-    const speaker = { agent: adapter, agent_id: agentId, label, conversation: id };
+    const speaker = {
+      agent: adapter,
+      agent_id: agentId,
+      label,
+      conversation: id,
+      resume: shellLine(["agentgrid", "resume", id]),
+    };
+    const updatedAt = (): number | undefined =>
+      guarded(() => adapterNamed(adapter)?.terminal?.readTurns(place, id, Infinity).at(-1)?.updatedAt);
     const read = (): Promise<Section[]> => {
       const messages = guarded(() =>
         history.events(place, id, { withTools: false }).filter((event) => "text" in event)
@@ -70,7 +79,16 @@ export async function findTranscripts(
       if (!messages) source.stamp = "";
       return Array.fromAsync(messages ?? [], sectionOf);
     };
-    const source: Source = { ...transcript, kind: "conversations", key, name: key, distance: 0, speaker, read };
+    const source: Source = {
+      ...transcript,
+      kind: "conversations",
+      key,
+      name: key,
+      distance: 0,
+      speaker,
+      updatedAt,
+      read,
+    };
     sources.push(source);
   }
   return sources;

@@ -67,6 +67,11 @@ export class StateFolder {
     return `${this.agentFolder(id)}/exit`;
   }
 
+  /** What `sleep` leaves for a pane's wrapper. */
+  sleepFile(id: string): string {
+    return `${this.agentFolder(id)}/sleep`;
+  }
+
   /** Held while an agent that has no pane is in a turn. */
   runningLock(id: string): string {
     return `${this.agentFolder(id)}/running.lock`;

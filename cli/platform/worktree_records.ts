@@ -64,6 +64,19 @@ export function worktreeAt(context: Context, folder: string): Worktree | undefin
   return ids.flatMap((id) => worktreeById(context.store, id) ?? []).find(({ path }) => isWithin(folder, path));
 }
 
+/** The columns of a worktree that nothing has been done to yet. */
+export const BLANK_WORKTREE = {
+  port: 0,
+  given: null,
+  squashed: null,
+  squashed_as: null,
+  checks: null,
+  sandboxed: 0,
+  purpose: null,
+  prepared_at: null,
+  merged_at: null,
+};
+
 export function changeWorktree(store: Store, worktree: Worktree, change: Partial<Worktree>): void {
   store.update("worktrees", change, { id: worktree.id });
   Object.assign(worktree, change);

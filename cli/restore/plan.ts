@@ -3,6 +3,7 @@ import type { TerminalAdapter } from "../agents/adapter.ts";
 import { lastingArguments } from "../agents/arguments.ts";
 import { builtInDeclaration, type Declaration, declarationNamed } from "../agents/declared.ts";
 import { hasMessages, withoutPrompt } from "../agents/declared_launch.ts";
+import { type Place } from "../agents/probe.ts";
 import { terminalAdapterNamed } from "../agents/registry.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError, messageOf } from "../platform/errors.ts";
@@ -12,6 +13,8 @@ import { shellLine, splitWords } from "../platform/shell.ts";
 import type { Environment } from "../platform/state_folder.ts";
 import { isTaskWorktree } from "../platform/task_records.ts";
 import { worktreeAt } from "../platform/worktree_records.ts";
+import { loadConfig } from "../settings/config.ts";
+import { type Traits } from "../terminal/panes/records.ts";
 import type { SavedPane } from "../terminal/panes/saved_pane.ts";
 import { withOwnState } from "../terminal/windows/confined.ts";
 import {
@@ -116,6 +119,21 @@ function withAlias(decision: Decision, alias: string): Decision {
   return "lost" in decision ? decision : { ...decision, program: withTraits(decision.program, { alias }) };
 }
 
+/** Readies a conversation to be resumed by a program. It is `empty` if the agent has kept nothing of its turns. */
+export function findResumable(
+  { state }: Context,
+  { name, terminal }: TerminalAdapter,
+  place: Place & { traits?: Traits },
+  conversation: string,
+): { id: string; state: "resumable" | "empty" | "missing" | "refused"; why?: string } {
+  const safeguard = place.traits?.allow === "all" ? undefined : terminal.safeguard;
+  const id = safeguard?.recover(place, conversation, state.keptFolder(name)) ?? conversation;
+  if (terminal.readTurns(place, id, Infinity).length === 0) return { id, state: "missing" };
+  const why = terminal.whyNotResumable?.(place, id);
+  if (why) return { id, state: "refused", why };
+  return { id, state: terminal.isResumable?.(place, id) === false ? "empty" : "resumable" };
+}
+
 function decideForAdapter(
   context: Context,
   saved: SavedPane,
@@ -138,15 +156,10 @@ function decideForAdapter(
   const program = withOwnState(context, withAllowance(inMode(resolved, saved.mode), saved.allow));
   const fresh = { program, restored: "fresh", reason: null } as const;
   if (!saved.conversation) return saved.has_messages ? IN_DOUBT : fresh;
-  const kept = context.state.keptFolder(adapter.name);
-  const safeguard = saved.allow === "all" ? undefined : adapter.terminal.safeguard;
-  const id = safeguard?.recover(program.record, saved.conversation, kept) ?? saved.conversation;
-  if (adapter.terminal.readTurns(program.record, id, Infinity).length > 0) {
-    const why = adapter.terminal.whyNotResumable?.(program.record, id);
-    if (why) return { lost: why };
-    return adapter.terminal.isResumable?.(program.record, id) === false ? fresh : resuming(program, id);
-  }
-  return saved.has_messages ? missing(id) : fresh;
+  const { id, state, why } = findResumable(context, adapter, program.record, saved.conversation);
+  if (why) return { lost: why };
+  if (state === "resumable") return resuming(program, id);
+  return state === "missing" && saved.has_messages ? missing(id) : fresh;
 }
 
 function decideForDeclared(context: Context, saved: SavedPane, declaration: Declaration): Decision {
@@ -221,4 +234,20 @@ export function planPane(context: Context, saved: SavedPane, planning: Planning)
   const worktree = worktreeAt(context, program.record.cwd);
   const isOfTask = worktree !== undefined && isTaskWorktree(context.store, worktree.id);
   return { ...decision, program: isOfTask ? withoutForgeLogin(program) : program, label: saved.label };
+}
+
+/** Plans a pane by itself, and throws unless its program can be started. `what` says what could then not be done. */
+export async function requirePlan(
+  context: Context,
+  saved: SavedPane,
+  { code, what }: { code: string; what: string },
+): Promise<PanePlan> {
+  const { declarations } = await loadConfig(context);
+  const plan = planPane(
+    context,
+    saved,
+    startPlanning(context, { declarations, startsNothing: false, open: new Map() }),
+  );
+  if (plan.restored === "resumed" || plan.restored === "fresh") return plan;
+  throw new AgentgridError(code, `${what}: ${plan.reason}`, { hint: "See: agentgrid list" });
 }

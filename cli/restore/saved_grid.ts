@@ -74,7 +74,8 @@ export function savedPaneOf(context: Context, record: AgentRecord, label: string
   }
   const hasMessages = (conversation !== null && [spoken_in, traits.resumed].includes(conversation)) ||
     (spoken_in === null && adapter !== undefined &&
-      startsFromHistory(splitWords(command)?.slice(1) ?? [], adapter.terminal.grammar));
+      (traits.forked !== undefined ||
+        startsFromHistory(splitWords(command)?.slice(1) ?? [], adapter.terminal.grammar)));
   const own = ([name]: [string, unknown]): boolean =>
     name === "HOME" || !adapter || adapter.settingsVariables.includes(name);
   return {

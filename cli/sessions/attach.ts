@@ -1,10 +1,8 @@
 // Finds the session that some process has started, whether or not that process still lives.
 import type { Context } from "../platform/context.ts";
 import type { AgentInfo } from "../terminal/registry/agents.ts";
-import { backgroundConversations, BackgroundSession } from "./background_session.ts";
+import { BackgroundSession } from "./background_session.ts";
 import { attachHeadless } from "./headless_session.ts";
-import type { ConversationRef } from "./history_reader.ts";
-import { conversationsOf } from "./pane_events.ts";
 import { paneSession } from "./pane_session.ts";
 import type { AgentSession } from "./session.ts";
 
@@ -15,11 +13,6 @@ export function isHeadless({ record }: Pick<AgentInfo, "record">): boolean {
 /** Of an agent in the registry. With no pane it can be followed and cancelled, but not prompted. */
 export function sessionOf(context: Context, agent: AgentInfo): AgentSession {
   return isHeadless(agent) ? new BackgroundSession(context, agent.record) : paneSession(context, agent.record.id);
-}
-
-/** Of an agent and all that it has replaced, oldest first. */
-export function conversationsIn(context: Context, agent: AgentInfo): ConversationRef[] {
-  return [...agent.ids.flatMap((id) => backgroundConversations(context, id)), ...conversationsOf(context, agent)];
 }
 
 /** `id` is a session's, or that of an agent in the registry. */

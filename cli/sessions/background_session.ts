@@ -12,7 +12,7 @@ import { commandOf, withOwnState } from "../terminal/windows/confined.ts";
 import { type Program, withFirstPrompt, withTraits } from "../terminal/windows/program.ts";
 import { headlessOptionsOf } from "./headless_program.ts";
 import { HeadlessSession, type TurnRunner } from "./headless_session.ts";
-import { HeadlessStore } from "./headless_store.ts";
+import { backgroundStore } from "./headless_store.ts";
 import type { ConversationRef } from "./history_reader.ts";
 import { limitOfExit } from "./plain_limit.ts";
 import type { FinalOutcome } from "./session.ts";
@@ -22,19 +22,15 @@ const REPLY_BYTES = 16_000;
 const LOG_BYTES = 10_000_000;
 const CALL_LENGTH = 500;
 
-export function backgroundStore({ state }: Context, agentId: string): HeadlessStore {
-  return new HeadlessStore(state, `headless-${agentId}`);
-}
-
-export function backgroundConversations(context: Context, agentId: string): ConversationRef[] {
-  const { conversation: id, agent: adapter = "", place } = backgroundStore(context, agentId).read() ?? {};
-  return id && place ? [{ id, adapter, place }] : [];
-}
-
-/** Puts a program in the registry, and starts nothing. */
+/** Puts a program in the registry, and starts nothing. It goes on in the conversation `resumes`, of an earlier agent. */
 export function registerBackground(
   context: Context,
-  { program, label, project }: { program: Program; label: string; project: string },
+  { program, label, project, resumes }: {
+    program: Program;
+    label: string;
+    project: string;
+    resumes?: ConversationRef | undefined;
+  },
 ): AgentRecord {
   const { id = newId(6), record } = withTraits(withOwnState(context, program), { isHeadless: true });
   const grid = { id: `headless ${project}`, name: "headless", project };
@@ -44,9 +40,9 @@ export function registerBackground(
   const place = {
     cwd: record.cwd,
     settings: record.settings,
-    headlessFolder: `${context.state.headlessTranscripts}/${id}`,
+    headlessFolder: resumes?.place.headlessFolder ?? `${context.state.headlessTranscripts}/${id}`,
   };
-  backgroundStore(context, id).write({ agent: record.name, place, conversation: undefined, settings: null });
+  backgroundStore(context, id).write({ agent: record.name, place, conversation: resumes?.id, settings: null });
   insertAgents(context.store, { grid, socket: "", agents: [agent] });
   return loadAgents(context.store, [id]).get(id) as AgentRecord;
 }

@@ -105,3 +105,8 @@ export class HeadlessStore {
     unlessMissing(() => Deno.removeSync(this.folder, { recursive: true }));
   }
 }
+
+/** That of an agent in the registry. */
+export function backgroundStore({ state }: { state: StateFolder }, agentId: string): HeadlessStore {
+  return new HeadlessStore(state, `headless-${agentId}`);
+}

@@ -2,27 +2,16 @@
 import type { InputRequest } from "../agents/input_request.ts";
 import { type Context, derive } from "../platform/context.ts";
 import { pause } from "../platform/time.ts";
-import { type AgentInfo, findAgent } from "../terminal/registry/agents.ts";
+import { findAgent } from "../terminal/registry/agents.ts";
 import { logReader } from "../terminal/registry/log_reader.ts";
 import { Changes } from "../terminal/status/changes.ts";
 import { requestOf, rereadDialog } from "../terminal/status/requests.ts";
 import { isAtRest } from "../terminal/status/statuses.ts";
-import { type ConversationRef, HistoryReader } from "./history_reader.ts";
+import { conversationsIn } from "./conversations.ts";
+import { HistoryReader } from "./history_reader.ts";
 import type { SessionEvent } from "./session.ts";
 
 const DIALOG_CLOSE_MS = 1000;
-
-const LOGGED = `SELECT id, adapter, cwd, settings FROM conversations
-  WHERE agent_id IN (SELECT value FROM json_each(?)) ORDER BY seen_at`;
-
-/** Oldest first. A pane has several after `/clear`. */
-export function conversationsOf({ store }: Context, { ids, observation }: AgentInfo): ConversationRef[] {
-  const all = store.all<{ id: string; adapter: string; cwd: string; settings: string }>(LOGGED, JSON.stringify(ids))
-    .map(({ id, adapter, cwd, settings }) => ({ id, adapter, place: { cwd, settings: JSON.parse(settings) } }));
-  const live = observation?.agent;
-  if (live?.conversation) all.push({ id: live.conversation, adapter: live.adapter.name, place: live.probe });
-  return [...new Map(all.map((conversation) => [conversation.id, conversation])).values()];
-}
 
 /** All that has happened so far, and then what comes. It ends when `signal` aborts or the agent is removed. */
 export async function* paneEvents(caller: Context, agentId: string, signal: AbortSignal): AsyncIterable<SessionEvent> {
@@ -36,7 +25,7 @@ export async function* paneEvents(caller: Context, agentId: string, signal: Abor
       const agent = await findAgent(context, agentId);
       if (!agent) return;
       const { record, observation, status, endedAt } = agent;
-      for (const conversation of conversationsOf(context, agent)) {
+      for (const conversation of conversationsIn(context, agent)) {
         yield* history.read(conversation, endedAt !== null || isAtRest(status));
       }
       for (const id of record.program.kind === "agent" ? [] : agent.ids) {

@@ -17,6 +17,7 @@ import { closePanes } from "../terminal/windows/close.ts";
 import { programFor } from "../terminal/windows/inputs.ts";
 import { placePane, tile } from "../terminal/windows/place.ts";
 import { movedInto, type Program, withTraits } from "../terminal/windows/program.ts";
+import { conversationToGoBackTo } from "./conversations.ts";
 import { describeStarted, type Started } from "./started.ts";
 
 /** How a finished agent is started again. */
@@ -35,6 +36,8 @@ export interface Resuming extends Restarting {
   prompt?: string | undefined;
   wait?: boolean | undefined;
   requestId?: string;
+  /** The first prompt of another agent that takes over, in place of `prompt`. */
+  brief?(entry: AgentInfo, program: Program): Promise<string | undefined>;
 }
 
 export type Resumed = Started & { restored: Restored };
@@ -44,7 +47,7 @@ async function planFor(
   entry: AgentInfo,
   registry: readonly AgentInfo[],
   { agent, args, fallback, isReplaced }: Resuming,
-): Promise<PanePlan> {
+): Promise<PanePlan & { isOther?: boolean }> {
   const { label, record } = entry;
   const saved = { ...savedPaneOf(context, record, label), finished: false };
   const isSame = !isReplaced && (agent === undefined || normalizeName(agent) === saved.agent);
@@ -71,8 +74,21 @@ async function planFor(
   const { id: _id, ...other } = fallback && entry.worktree
     ? movedInto(fallback, entry.worktree)
     : await programFor(context, { agent, args, cwd: saved.cwd });
-  const program = withTraits(other, { follows: record.id });
-  return { label, program, restored: "fresh", reason: null };
+  return { ...planSuccessor(context, entry, other, registry), isOther: true };
+}
+
+/** Another program in an agent's place. One that has had that place before goes on in its own conversation. */
+export function planSuccessor(
+  context: Context,
+  entry: AgentInfo,
+  other: Program,
+  registry: readonly AgentInfo[],
+): PanePlan {
+  const own = conversationToGoBackTo(context, entry, other);
+  const isOpen = registry.some(({ record, endedAt }) => endedAt === null && record.conversation === own?.id);
+  const resumed = own && !own.place.headlessFolder && !isOpen ? own.id : undefined;
+  const program = withTraits(other, { follows: entry.record.id, ...(resumed && { resumed }) });
+  return { label: entry.label, program, restored: resumed ? "resumed" : "fresh", reason: null };
 }
 
 /** Starts a finished agent again, in its folder and, if it is the same program, in its conversation. */
@@ -90,8 +106,9 @@ export async function resumeAgent(context: Context, selection: Selection, resumi
   }
   const warnings = worktree && await resuming.reopen?.(worktree) || [];
 
-  const { prompt, wait, requestId } = resuming;
+  const { wait, requestId } = resuming;
   const pane = { ...await planFor(context, entry, registry, resuming), id: "" };
+  const prompt = (pane.isOther && await resuming.brief?.(entry, pane.program)) || resuming.prompt;
   const isResuming = pane.restored !== "fresh" || Boolean(pane.program.record.traits.resumed);
   const launched = await launchAgents(context, {
     panes: [{ program: pane.program, prompt, requestId, isResuming }],

@@ -38,6 +38,7 @@ export function configOf(fields: Fields): Config {
     theme: themeOf(fields),
     shownForMs: durationOf(fields, "duration_days") ?? DEFAULT_CONFIG.shownForMs,
     keptForMs: durationOf(fields, "remove_duration_days") ?? DEFAULT_CONFIG.keptForMs,
+    sleepAfterMs: sleepAfterOf(fields),
     leads: {
       mayApprove: leads?.flag("may_approve") ?? defaults.mayApprove,
       mayCrossProjects: leads?.flag("may_cross_projects") ?? defaults.mayCrossProjects,
@@ -78,6 +79,14 @@ function durationOf(fields: Fields, key: string): number | undefined {
   const milliseconds = text === undefined ? undefined : parseDuration(text);
   if (text === undefined || milliseconds !== undefined) return milliseconds;
   throw fields.fault(key, "must be a length of time such as 30d or 12h, or never");
+}
+
+/** A number alone could be meant in any unit. */
+function sleepAfterOf(fields: Fields): number {
+  const text = fields.text("sleep_after")?.trim() || "never";
+  const milliseconds = /[a-z]/i.test(text) && parseDuration(text);
+  if (milliseconds) return milliseconds;
+  throw fields.fault("sleep_after", "must be a length of time with its unit, such as 30m or 2h, or never");
 }
 
 /** A file that came with a repository may choose among the agents, but never a command. */

@@ -30,6 +30,8 @@ export interface Config {
   /** How long a finished agent is shown in the dashboard. `keptForMs` is how long `gc` keeps it. */
   shownForMs: number;
   keptForMs: number;
+  /** How long an agent is at rest before it is put to sleep. */
+  sleepAfterMs: number;
   /** What an agent may do to other agents. */
   leads: { mayApprove: boolean; mayCrossProjects: boolean; maxPanes: number; maxDepth: number };
   /** The built-in declarations and the user's. */
@@ -45,6 +47,7 @@ export const DEFAULT_CONFIG: Config = {
   theme: "tokyonight",
   shownForMs: 7 * DAY_MS,
   keptForMs: 30 * DAY_MS,
+  sleepAfterMs: Infinity,
   leads: { mayApprove: false, mayCrossProjects: false, maxPanes: 32, maxDepth: 2 },
   declarations: DECLARED,
   prices: new Map(),

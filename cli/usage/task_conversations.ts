@@ -4,7 +4,7 @@ import type { Context } from "../platform/context.ts";
 import { projectKeyOf } from "../platform/git/repository.ts";
 import { isWithin } from "../platform/paths.ts";
 import { agentIdsFrom, taskNamed, type TaskRecord } from "../platform/task_records.ts";
-import { backgroundConversations } from "../sessions/background_session.ts";
+import { backgroundConversations } from "../sessions/conversations.ts";
 import type { ConversationRef } from "../sessions/history_reader.ts";
 import type { AgentConversations } from "./agent_conversations.ts";
 

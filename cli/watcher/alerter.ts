@@ -4,7 +4,7 @@ import { messageOf } from "../platform/errors.ts";
 import { isoSeconds } from "../platform/time.ts";
 import { worktreeAt } from "../platform/worktree_records.ts";
 import { type Alert, announce } from "../terminal/alerts/announce.ts";
-import type { Pane } from "../terminal/panes/listing.ts";
+import { isAsleep, type Pane } from "../terminal/panes/listing.ts";
 import { saveNotes } from "../terminal/panes/records.ts";
 import { describe } from "../terminal/status/describe.ts";
 import type { PaneObservation } from "../terminal/status/observation.ts";
@@ -16,9 +16,10 @@ const SETTLED_MS = { waiting: DIALOG_SETTLED_MS, done: 500, failed: 500 } as con
 const STALE_MS = 60_000;
 
 function eventOf(
-  { status, reason, foreground, pane: { record } }: PaneObservation,
+  { status, reason, foreground, pane, pane: { record } }: PaneObservation,
 ): keyof typeof SETTLED_MS | undefined {
   const { kind, traits } = record.program;
+  if (isAsleep(pane)) return undefined;
   // No alert for a menu or a clean exit of an agent, since a person has just caused it.
   if (status === "needs-input") return reason === "menu" ? undefined : "waiting";
   if (

@@ -2,7 +2,7 @@ import { DIALOG_RULE } from "../agents/declared.ts";
 import { leavesConversation } from "../agents/declared_launch.ts";
 import { boxHolds } from "../agents/text_match.ts";
 import type { Context } from "../platform/context.ts";
-import { clearInput, PANE_CHANGED, paste, pressEnter } from "../terminal/delivery/keys.ts";
+import { clearInput, PANE_CHANGED, paste, pressEnter, wake } from "../terminal/delivery/keys.ts";
 import { type Hold, isAboutToRun, obstacleAt, refusalFor } from "../terminal/delivery/obstacles.ts";
 import { cutOffReason, typeLine } from "../terminal/delivery/plain.ts";
 import {
@@ -14,7 +14,7 @@ import {
   textOfMessage,
 } from "../terminal/delivery/prompts.ts";
 import { asPasted, slashCommandOf } from "../terminal/delivery/text.ts";
-import { lastPaste } from "../terminal/panes/listing.ts";
+import { isAsleep, lastPaste, listPanes } from "../terminal/panes/listing.ts";
 import { saveNotes } from "../terminal/panes/records.ts";
 import type { LiveAgent } from "../terminal/status/conversations.ts";
 import type { PaneObservation } from "../terminal/status/observation.ts";
@@ -73,6 +73,7 @@ export class PromptDeliverer {
 
     const refusal = refusalFor(observation);
     if (refusal) return [head, ...rest].forEach((prompt) => this.#endAtExit(prompt, refusal));
+    if (observation.pane.published.sleep === "asleep") await wake(this.#context, observation.pane);
     const obstacle = obstacleAt(observation, head.created_at);
     const isTurnOpen = prompts.some(({ state, status }) => state === "confirmed" && status === null);
     if (observation.agent) {
@@ -237,7 +238,10 @@ export class PromptDeliverer {
   async #paste(observation: PaneObservation, prompt: Prompt, text: string): Promise<void> {
     if (!this.#change(prompt, { state: "pasted", pasted_at: Date.now(), hold: null, reason: null })) return;
     const reached = await paste(this.#context, [{ observation, id: prompt.id }], { text, style: "box" });
-    if (!reached.has(observation.pane.id)) this.#change(prompt, ended("refused", PANE_CHANGED));
+    if (reached.has(observation.pane.id)) return;
+    // It may just have been put to sleep, and then gets the prompt when it has woken.
+    const now = (await listPanes(this.#context)).find(({ record }) => record.id === prompt.agent_id);
+    this.#change(prompt, now && isAsleep(now) ? { state: "queued" } : ended("refused", PANE_CHANGED));
   }
 
   #confirm({ pane }: PaneObservation, prompt: Prompt, receipt: Receipt | undefined): void {

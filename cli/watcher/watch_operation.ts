@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { startSleepTimers } from "../conversations/sleep_timer.ts";
 import type { Context } from "../platform/context.ts";
 import { runIfElected } from "../platform/election.ts";
 import { asAgentgridError, classifyFileError, messageOf } from "../platform/errors.ts";
@@ -14,13 +15,13 @@ import { Changes } from "../terminal/status/changes.ts";
 import type { PaneObservation } from "../terminal/status/observation.ts";
 import { isFollowed, observe } from "../terminal/status/observe.ts";
 import { needsPolling } from "../terminal/status/statuses.ts";
-import { keepAwake, letSleep, rearmWatcherStart, watcherLocks } from "../terminal/status/watcher_start.ts";
+import { markFollowed, markUnfollowed, rearmWatcherStart, watcherLocks } from "../terminal/status/watcher_start.ts";
 import { Alerter } from "./alerter.ts";
 import { PromptDeliverer } from "./deliverer.ts";
 
 /** A wake-up can come before the evidence that it is about. */
 const LINGER_MS = 800;
-/** A wake-up is swallowed while a pane is awake, so we look on for a while after letting it sleep. */
+/** A wake-up is swallowed while a pane is marked as followed, so we look on for a while after unmarking it. */
 const LAST_LOOK_MS = 600;
 const PAUSE_MS_FOR_EACH = 4;
 const LOG_CAP_BYTES = 1024 * 1024;
@@ -44,7 +45,7 @@ async function follow(context: Context): Promise<void> {
   const deliverer = new PromptDeliverer(context);
   const alerter = new Alerter(context);
   using changes = new Changes(context);
-  const followed = new Map<string, { activeAt: number; isAsleep: boolean }>();
+  const followed = new Map<string, { activeAt: number; isLetGo: boolean }>();
   while (true) {
     const filed = openPrompts(context);
     const allPanes = await listPanes(context);
@@ -53,8 +54,8 @@ async function follow(context: Context): Promise<void> {
     if (!open.every(isDue)) await (await import("./missions.ts")).advanceMissions(context, open);
     const now = Date.now();
     for (const pane of allPanes.filter((pane) => needsWatching(pane, open))) {
-      if (followed.get(pane.record.id)?.isAsleep ?? true) {
-        followed.set(pane.record.id, { activeAt: now, isAsleep: false });
+      if (followed.get(pane.record.id)?.isLetGo ?? true) {
+        followed.set(pane.record.id, { activeAt: now, isLetGo: false });
       }
     }
     const panes = allPanes.filter(({ record }) => followed.has(record.id));
@@ -73,16 +74,23 @@ async function follow(context: Context): Promise<void> {
           prompt.agent_id === pane.record.id && isDue(prompt) && isPending(prompt) && !needsPerson(prompt.hold)
         ),
     );
+    const atRest: PaneObservation[] = [];
     await context.tmux.run(observations.flatMap((observation) => {
       const { id } = observation.pane.record;
       const activeAt = isActive(observation, open) || hasDropped || unsettled.includes(observation)
         ? Date.now()
         : followed.get(id)?.activeAt ?? now;
       const restMs = now - activeAt;
-      if (restMs > LINGER_MS + LAST_LOOK_MS && !observation.pane.published.awake) followed.delete(id);
-      else followed.set(id, { activeAt, isAsleep: restMs > LINGER_MS });
-      return restMs > LINGER_MS ? letSleep(observation.pane) : keepAwake(observation.pane);
+      if (restMs > LINGER_MS + LAST_LOOK_MS && !observation.pane.published.awake) {
+        followed.delete(id);
+        atRest.push(observation);
+        return [];
+      }
+      followed.set(id, { activeAt, isLetGo: restMs > LINGER_MS });
+      return restMs > LINGER_MS ? markUnfollowed(observation.pane) : markFollowed(observation.pane);
     }));
+
+    if (atRest.length > 0) await startSleepTimers(context, atRest);
 
     const isDelivering = open.some((prompt) => isPending(prompt) && !prompt.hold);
     // No event marks the end of a pane's lingering, or of a slash command.

@@ -8,7 +8,7 @@ import { looseTipOf } from "../platform/git/repository.ts";
 import { isWithin } from "../platform/paths.ts";
 import { ProcessTable } from "../platform/processes/table.ts";
 import { branchNowOf, type Worktree, worktreeById } from "../platform/worktree_records.ts";
-import { backgroundStore } from "../sessions/background_session.ts";
+import { backgroundStore } from "../sessions/headless_store.ts";
 import { markRemoved } from "../terminal/panes/records.ts";
 import { type AgentInfo, findAgent, lockAgents } from "../terminal/registry/agents.ts";
 import { keepTaskLog } from "../terminal/registry/log_reader.ts";

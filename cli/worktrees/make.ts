@@ -5,7 +5,7 @@ import { changesBetween } from "../platform/git/trees.ts";
 import { newId } from "../platform/ids.ts";
 import { lock } from "../platform/locks.ts";
 import { basename, dirname, isWithin } from "../platform/paths.ts";
-import { changeWorktree, type Worktree } from "../platform/worktree_records.ts";
+import { BLANK_WORKTREE, changeWorktree, type Worktree } from "../platform/worktree_records.ts";
 import { checkOut, registerWorktree, type SetUp } from "./checkout.ts";
 import { endOf, runForProject, SetUpError } from "./commands.ts";
 import { deleteFolder, deleteWorktree, lockWorktrees } from "./delete.ts";
@@ -92,6 +92,7 @@ export async function makeWorktree(
   const stem = basename(checkout).replace(/[^\p{L}\p{N}_.-]+/gu, "-").replace(/^\.+/, "").slice(0, 60);
   const path = `${Deno.realPathSync(state.worktrees)}/${stem || "repo"}-${id}`;
   const worktree: Worktree = {
+    ...BLANK_WORKTREE,
     id,
     repository,
     checkout,
@@ -99,15 +100,6 @@ export async function makeWorktree(
     branch,
     base: base === branch ? null : base,
     base_commit,
-    port: 0,
-    given: null,
-    squashed: null,
-    squashed_as: null,
-    checks: null,
-    sandboxed: 0,
-    purpose: null,
-    prepared_at: null,
-    merged_at: null,
   };
   const warnings: string[] = [];
   let isKept = false;

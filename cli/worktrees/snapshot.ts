@@ -9,9 +9,9 @@ import { scratchIndexIn } from "../platform/git/scratch_index.ts";
 import { ScratchObjects } from "../platform/git/scratch_objects.ts";
 import { changesBetween, setIndexEntries, type TreeChange } from "../platform/git/trees.ts";
 import { makeScratchFolder, type ScratchFolder } from "../platform/scratch_folder.ts";
-import type { Worktree } from "../platform/worktree_records.ts";
+import { BLANK_WORKTREE, type Worktree } from "../platform/worktree_records.ts";
 import { isUntouched } from "./line_endings.ts";
-import { gitAtHome } from "./origin.ts";
+import { gitAtHome, originOf } from "./origin.ts";
 
 export interface Snapshot {
   worktree: Worktree;
@@ -123,9 +123,27 @@ async function treeOfFiles(
 export async function takeSnapshot(
   context: Context,
   worktree: Worktree,
-  { scratch, seesHidden, isOneOfMany }: SnapshotOptions = {},
+  options: SnapshotOptions = {},
 ): Promise<Snapshot> {
   requirePresent(worktree);
+  return await snapshotOf(context, worktree, options);
+}
+
+/** Of a checkout of the user's own, which `folder` is in. */
+export async function snapshotOfFolder(
+  context: Context,
+  folder: string,
+  options: SnapshotOptions = {},
+): Promise<Snapshot> {
+  const { root: path, ...origin } = await originOf(context, folder);
+  return await snapshotOf(context, { ...BLANK_WORKTREE, ...origin, id: "", path, branch: null }, options);
+}
+
+async function snapshotOf(
+  context: Context,
+  worktree: Worktree,
+  { scratch, seesHidden, isOneOfMany }: SnapshotOptions,
+): Promise<Snapshot> {
   const { path, repository, base_commit } = worktree;
   using unlessTaken = new DisposableStack();
   const objects = unlessTaken.use(scratch && new ScratchObjects(scratch.path, [`${repository}/objects`]));

@@ -5,17 +5,20 @@ import { GRAMMAR, permissionsIn } from "./arguments.ts";
 import { readBox, readMode, SCREEN_RULES } from "./screen.ts";
 import { configFolder, readSessionFile, sessionFileOf, sessionsFolder } from "./session_file.ts";
 import { subAgentEndedAt } from "./sub_agents.ts";
-import { readTurns, transcriptFolder } from "./transcript.ts";
+import { hasTimers, readTurns, transcriptFolder } from "./transcript.ts";
 
 /** With `=`, a flag cannot swallow a prompt that follows it. */
-function launch({ args, resume, assetFolder, server, isSandboxed }: LaunchRequest): Launch {
+function launch({ args, resume, fork, assetFolder, server, isSandboxed }: LaunchRequest): Launch {
   const config = server && { mcpServers: { [DISCUSSION_SERVER]: { command: server.command, args: server.args } } };
   const tools = config ? [`--mcp-config=${JSON.stringify(config)}`, `--allowedTools=mcp__${DISCUSSION_SERVER}`] : [];
   const plugin = isSandboxed ? [] : [`--plugin-dir=${assetFolder}`];
-  return {
-    args: [...tools, ...plugin, ...(resume ? ["--resume", resume] : []), ...args],
-    conversation: resume,
-  };
+  const conversation = fork ? crypto.randomUUID() : resume;
+  const choice = !conversation
+    ? []
+    : fork
+    ? ["--resume", fork.conversation, "--fork-session", "--session-id", conversation]
+    : ["--resume", conversation];
+  return { args: [...tools, ...plugin, ...choice, ...args], conversation };
 }
 
 const terminal: Terminal = {
@@ -55,6 +58,7 @@ const terminal: Terminal = {
   interruptsSilently: true,
   readTurns,
   subAgentEndedAt,
+  hasTimers,
   dialogs: async () => (await import("./dialogs.ts")).dialogs,
 };
 

@@ -1,10 +1,12 @@
-import { namesIn, readText, statOf, unlessUnreadable } from "../../platform/files.ts";
+import { modifiedAt, namesIn, readText, statOf, unlessUnreadable } from "../../platform/files.ts";
 import { parseObject } from "../../platform/json_lines.ts";
+import { basename, dirname, isWithin } from "../../platform/paths.ts";
 import type { ToolEvent } from "../events.ts";
 import {
   entriesOf,
   type History,
   type HistoryEvent,
+  type ListedConversation,
   messageIn,
   type ModelCall,
   sumTokens,
@@ -15,7 +17,7 @@ import type { Place } from "../probe.ts";
 import { TranscriptFold } from "../transcript_fold.ts";
 import { type Content, textOf } from "../turns.ts";
 import { configFolder } from "./session_file.ts";
-import { type Entry, eventOf, transcriptOf } from "./transcript.ts";
+import { type Entry, eventOf, transcriptFolder, transcriptOf } from "./transcript.ts";
 
 interface Counts {
   input_tokens?: number;
@@ -118,14 +120,40 @@ function isMetered(place: Place): boolean {
   return !state?.oauthAccount && Boolean(state?.primaryApiKey || state?.customApiKeyResponses?.approved?.length);
 }
 
+function folderIn(path: string | undefined): string | undefined {
+  return entriesOf<{ cwd?: string }>(path).find(([{ cwd }]) => cwd)?.[0].cwd;
+}
+
+/** A folder of transcripts is named after the folder that they were held in, with a dash for each other character. */
+function list(place: Place): ListedConversation[] {
+  const own = transcriptFolder(place);
+  const folders = namesIn(dirname(own)).map((name) => `${dirname(own)}/${name}`).filter((path) => path.startsWith(own));
+  return folders.flatMap((folder) => {
+    const paths = namesIn(folder).filter((name) => name.endsWith(".jsonl")).map((name) => `${folder}/${name}`);
+    // A fork begins with the lines of its parent, which may have been elsewhere.
+    const cwd = paths.values().map(folderIn).find((cwd) => cwd && transcriptFolder({ ...place, cwd }) === folder) ??
+      (folder === own ? place.cwd : undefined);
+    if (!cwd || !isWithin(cwd, place.cwd)) return [];
+    return paths.map((path) => ({ id: basename(path).slice(0, -".jsonl".length), cwd, updatedAt: modifiedAt(path) }));
+  });
+}
+
 export const history: History = {
   find: (place, conversation) => transcriptAt(transcriptOf(place, conversation)),
+  list,
 
-  events(place, conversation, { withTools }) {
+  folderOf(place, conversation) {
+    const path = transcriptOf(place, conversation);
+    const isOwn = (cwd: string | undefined): boolean =>
+      cwd !== undefined && transcriptFolder({ ...place, cwd }) === dirname(path ?? "");
+    return entriesOf<{ cwd?: string }>(path).map(([{ cwd }]) => cwd).find(isOwn) ?? folderIn(path);
+  },
+
+  events(place, conversation, { withTools, withCopied }) {
     let events: HistoryEvent[] = [];
     for (const [entry, line] of entriesOf<FullEntry>(transcriptOf(place, conversation))) {
-      if (entry.type === "assistant" && isCopied(entry, conversation)) events = [];
-      else if (!entry.forkedFrom && !entry.isSidechain) {
+      if (!withCopied && entry.type === "assistant" && isCopied(entry, conversation)) events = [];
+      else if ((withCopied || !entry.forkedFrom) && !entry.isSidechain) {
         const message = messageIn(eventOf(entry), line);
         if (message) events.push(message);
         if (withTools) events.push(...toolEventsOf(entry).map((event) => ({ ...event, line })));

@@ -1,4 +1,5 @@
 import { namesIn, statOf } from "../../platform/files.ts";
+import { readLastLines } from "../../platform/json_lines.ts";
 import { causeOfStatus } from "../faults.ts";
 import type { Place } from "../probe.ts";
 import { type Cause, type Content, readTranscript, textOf, type Turn, type TurnEvent } from "../turns.ts";
@@ -43,6 +44,19 @@ export function transcriptOf(place: Place, conversation: string): string | undef
 
 export function readTurns(place: Place, conversation: string, since: number): Turn[] {
   return readTranscript(transcriptOf(place, conversation), since, eventOf);
+}
+
+/** Its `/loop` and reminders live in its process. */
+export function hasTimers(place: Place, conversation: string, since: number): boolean {
+  type Call = { type?: string; name?: string };
+  const path = transcriptOf(place, conversation);
+  const isOlder = ({ timestamp = "" }: Entry): boolean => Date.parse(timestamp) < since;
+  const entries = path ? readLastLines<Entry>(path, (entries) => entries.some(isOlder)) : [];
+  const names = entries.filter((entry) => !isOlder(entry)).flatMap(({ message }) =>
+    Array.isArray(message?.content) ? (message.content as Call[]).flatMap(({ name }) => name ?? []) : []
+  );
+  const count = (tool: string): number => names.filter((name) => name === tool).length;
+  return count("CronCreate") > count("CronDelete") || names.at(-1) === "ScheduleWakeup";
 }
 
 function causeOf({ error = "", apiErrorStatus, quotaLimits }: Entry): Pick<Turn, "cause" | "retryAt"> {

@@ -26,10 +26,12 @@ function serverArgs({ command, args, variables }: ServerLaunch): string[] {
   ) => ["-c", `mcp_servers.${DISCUSSION_SERVER}.${key}=${JSON.stringify(value)}`]);
 }
 
-function launch({ args: given, resume, server }: LaunchRequest): Launch {
+function launch({ args: given, resume, fork, place, server }: LaunchRequest): Launch {
   const args = [...(server ? serverArgs(server) : []), ...given];
   // The shared daemon would run every pane's turns with the first pane's environment, and outlive the pane.
   const own = hasFlag(args, ["--no-daemon", "--remote"]) ? [...args] : ["--no-daemon", ...args];
+  // With no folder named, it asks whether to go back to the parent's.
+  if (fork) return { args: ["fork", fork.conversation, "--cd", place.cwd, ...own] };
   return { args: resume ? ["resume", resume, ...own] : own, conversation: resume };
 }
 

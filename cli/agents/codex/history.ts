@@ -21,6 +21,7 @@ import {
   type Rollout,
   rolloutsFrom,
 } from "./rollouts.ts";
+import { folderOfThread, threadsIn } from "./threads.ts";
 
 /** Input includes both kinds of cached tokens, and output includes reasoning. */
 interface Counts {
@@ -137,12 +138,14 @@ export function toolEventsOf({ payload = {} }: Entry): ToolEvent[] {
 
 export const history: History = {
   find: (place, conversation) => transcriptAt(currentRollout(place, conversation)?.path),
+  list: threadsIn,
+  folderOf: folderOfThread,
 
-  events(place, conversation, { withTools }) {
+  events(place, conversation, { withTools, withCopied }) {
     const events: HistoryEvent[] = [];
     let last: Message | undefined;
     const lineage = [...lineageOf(place, currentRollout(place, conversation))];
-    for (const segment of lineage.filter(({ thread }) => thread === conversation).reverse()) {
+    for (const segment of lineage.filter(({ thread }) => withCopied || thread === conversation).reverse()) {
       const linesBefore = last?.line ?? 0;
       for (const [entry, line] of entriesIn<Entry>(segment)) {
         if ((entry.ordinal ?? 0) >= segment.end) break;

@@ -1,12 +1,16 @@
 // Which of Codex's threads is the pane's conversation, and which work for it.
 import { modifiedAt } from "../../platform/files.ts";
+import { isWithin } from "../../platform/paths.ts";
+import { type ListedConversation } from "../history.ts";
 import type { Place, Probe } from "../probe.ts";
 import {
   createdAt,
   currentRollout,
   DAY_MS,
+  entriesIn,
   type Entry,
   eventOf,
+  isCompressed,
   lastEntries,
   newestOf,
   type Rollout,
@@ -117,10 +121,27 @@ export function subAgentEndedAt(place: Place, conversation: string, since: numbe
   return steps.filter(({ isStart, at }) => !isStart && at > since).map(({ at }) => at).sort().at(-1);
 }
 
+function folderIn(rollout: Rollout): string | undefined {
+  if (isCompressed(rollout)) return entriesIn<{ payload?: { cwd?: string } }>(rollout).next().value?.[0].payload?.cwd;
+  const quoted = /"cwd":("(?:[^"\\]|\\.)*")/.exec(startOf(rollout))?.[1];
+  return quoted && JSON.parse(quoted);
+}
+
 export function folderOfThread(place: Place, thread: string | undefined): string | undefined {
   const rollout = thread && currentRollout(place, thread);
-  const quoted = rollout && /"cwd":("(?:[^"\\]|\\.)*")/.exec(startOf(rollout))?.[1];
-  return quoted ? JSON.parse(quoted) : undefined;
+  return rollout ? folderIn(rollout) : undefined;
+}
+
+/** Rollouts of all folders lie together, so the compressed ones, which are old and slow to open, are left out. */
+export function threadsIn(place: Place): ListedConversation[] {
+  const open = rolloutsSince(place, DAY_MS).filter((rollout) => !isCompressed(rollout));
+  return [...Map.groupBy(open, ({ thread }) => thread)].flatMap(([id, rollouts]) => {
+    const rollout = newestOf(rollouts, id) as Rollout;
+    const cwd = folderIn(rollout);
+    return cwd && isWithin(cwd, place.cwd) && !isSubAgent(rollout)
+      ? { id, cwd, updatedAt: modifiedAt(rollout.path) }
+      : [];
+  });
 }
 
 export function conversationsSince(place: Place, since: number): string[] {

@@ -3,7 +3,7 @@ import { hasFlag, parseArguments, valueOf } from "../arguments.ts";
 import type { Probe } from "../probe.ts";
 import { REFUSAL_HOOK } from "../refusals.ts";
 import { GRAMMAR, permissionsIn } from "./arguments.ts";
-import { conversationsSince, isResumable, readTurns } from "./chats.ts";
+import { chatOf, conversationsSince, isResumable, readTurns } from "./chats.ts";
 import { geminiFolder } from "./home.ts";
 import { leftFor } from "./input_log.ts";
 import { HOOK_NAME, hookVariables, limitOf } from "./limits.ts";
@@ -22,7 +22,9 @@ const HISTORY_MS = 15_000;
 const RESUME = ["-r", "--resume"];
 const PROMPT = ["-i", "--prompt-interactive"];
 
-function conversationArgs({ args, resume }: LaunchRequest): Launch {
+function conversationArgs({ args, resume, fork }: LaunchRequest): Launch {
+  // It imports the file under a new id.
+  if (fork) return { args: ["--session-file", chatOf(fork.from, fork.conversation) ?? "", ...args] };
   if (resume) return { args: ["--resume", resume, ...args], conversation: resume };
   if (hasFlag(args, [...RESUME, "--session-id", "--session-file"])) {
     // It also takes `latest`, and a place in its list.

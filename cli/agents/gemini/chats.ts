@@ -29,12 +29,16 @@ export const SUMMARY_RECEIPT = "Got it. Thanks for the additional context!";
 /** A chat's file name ends in the first eight characters of its id. */
 const SHORT_ID = /^session-.*-(\w{8})\.jsonl$/;
 
-/** Where a folder's chats are, once Gemini has been started in it. */
-export function chatsFolder(place: Place): string | undefined {
+/** Where the chats are of each folder that Gemini has been started in. */
+export function chatsFolders(place: Place): Map<string, string> {
   const folder = geminiFolder(place);
-  const slug = parseObject<{ projects?: Record<string, string> }>(readText(`${folder}/projects.json`))
-    ?.projects?.[place.cwd];
-  return slug && `${folder}/tmp/${slug}/chats`;
+  const { projects = {} } = parseObject<{ projects?: Record<string, string> }>(readText(`${folder}/projects.json`)) ??
+    {};
+  return new Map(Object.entries(projects).map(([cwd, slug]) => [cwd, `${folder}/tmp/${slug}/chats`]));
+}
+
+export function chatsFolder(place: Place): string | undefined {
+  return chatsFolders(place).get(place.cwd);
 }
 
 export interface Chat {

@@ -1,10 +1,10 @@
-import { namesIn, readText, unlessUnreadable } from "../../platform/files.ts";
-import { dirname } from "../../platform/paths.ts";
+import { modifiedAt, namesIn, readText, unlessUnreadable } from "../../platform/files.ts";
+import { dirname, isWithin } from "../../platform/paths.ts";
 import type { ToolEvent } from "../events.ts";
 import { entriesOf, type History, type HistoryEvent, messageIn, type ModelCall, transcriptAt } from "../history.ts";
 import type { Place } from "../probe.ts";
 import { TranscriptFold } from "../transcript_fold.ts";
-import { chatOf, type Entry, eventOf, SUMMARY_RECEIPT } from "./chats.ts";
+import { chatOf, chatsFolders, chatsIn, type Entry, eventOf, hasTurns, idOf, SUMMARY_RECEIPT } from "./chats.ts";
 import { geminiFolder } from "./home.ts";
 
 interface FullEntry extends Entry {
@@ -13,8 +13,16 @@ interface FullEntry extends Entry {
   tokens?: { input?: number; cached?: number; tool?: number; output?: number; thoughts?: number } | null;
 }
 
+const IMPORT_BYTES = 64 * 1024;
+
 /** A reply is written again whenever it changes. */
 const REPLIES = new TranscriptFold<Map<unknown, ModelCall>, FullEntry>();
+
+/** When a fork was made. It begins with a note of the import, and what it has copied keeps its earlier time. */
+function importedAt(path: string | undefined): number {
+  const [first] = entriesOf<Entry>(path, { to: IMPORT_BYTES }).find(([{ id }]) => id) ?? [];
+  return first?.id?.startsWith("import-") ? Date.parse(first.timestamp ?? "") : 0;
+}
 
 function callsIn(path: string): ModelCall[] {
   const replies = REPLIES.read(path, new Map(), (replies, { id, tokens, model, timestamp = "" }) => {
@@ -23,7 +31,8 @@ function callsIn(path: string): ModelCall[] {
     const counts = { input: input - cached + tool, cacheRead: cached, cacheWrite: 0, output: output + thoughts };
     replies.set(id ?? Symbol(), { ...counts, model, at: Date.parse(timestamp) });
   });
-  return [...replies.values()];
+  const since = importedAt(path);
+  return [...replies.values()].filter(({ at = since }) => !(at < since));
 }
 
 function isMetered(place: Place): boolean {
@@ -45,9 +54,25 @@ export function toolEventsOf({ toolCalls = [] }: Entry): ToolEvent[] {
 export const history: History = {
   find: (place, conversation) => transcriptAt(chatOf(place, conversation)),
 
-  events(place, conversation, { withTools }) {
+  list: (place) =>
+    [...chatsFolders(place)].filter(([cwd]) => isWithin(cwd, place.cwd)).flatMap(([cwd, folder]) =>
+      chatsIn(folder).flatMap(({ path }) => {
+        const id = idOf(path);
+        return id && hasTurns(path) ? { id, cwd, updatedAt: modifiedAt(path) } : [];
+      })
+    ),
+
+  folderOf: (place, conversation) =>
+    [...chatsFolders(place)].find(([, folder]) =>
+      chatsIn(folder).some(({ path, shortId }) => conversation.startsWith(shortId) && idOf(path) === conversation)
+    )?.[0],
+
+  events(place, conversation, { withTools, withCopied }) {
+    const path = chatOf(place, conversation);
+    const since = withCopied ? 0 : importedAt(path);
     const byId = new Map<unknown, HistoryEvent[]>();
-    for (const [entry, line] of entriesOf<FullEntry>(chatOf(place, conversation))) {
+    for (const [entry, line] of entriesOf<FullEntry>(path)) {
+      if (Date.parse(entry.timestamp ?? "") < since) continue;
       const tools = withTools ? toolEventsOf(entry).map((event) => ({ ...event, line })) : [];
       const events = [messageIn(eventOf(entry), line) ?? [], tools].flat();
       if (events.length > 0) byId.set(entry.id ?? line, events);

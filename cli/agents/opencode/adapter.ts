@@ -24,7 +24,7 @@ interface PluginState {
 /** How long we wait for it to open an earlier conversation. There may be none. */
 const OPENING_MS = 20_000;
 
-async function launch({ args, resume, env, folder, assetFolder, server }: LaunchRequest): Promise<Launch> {
+async function launch({ args, resume, fork, env, folder, assetFolder, server }: LaunchRequest): Promise<Launch> {
   // Every `status` loads the adapters, and has no use for this parser.
   const { parseSettings } = await import("../../platform/settings_json.ts");
   const config = parseSettings(env.OPENCODE_CONFIG_CONTENT || "{}", "OPENCODE_CONFIG_CONTENT") as {
@@ -40,7 +40,7 @@ async function launch({ args, resume, env, folder, assetFolder, server }: Launch
   const options = { folder, ...(hasFlag(args, ["--auto"]) && { isAuto: true }) };
   const content = JSON.stringify({ ...config, ...mcp, plugin: [...others, [url, options]] });
   return {
-    args: resume ? ["--session", resume, ...args] : [...args],
+    args: [...(fork ? ["--session", fork.conversation, "--fork"] : resume ? ["--session", resume] : []), ...args],
     env: { OPENCODE_CONFIG_CONTENT: content },
     conversation: resume ?? (hasFlag(args, ["--fork"]) ? undefined : valueOf(args, ["-s", "--session"], GRAMMAR)),
   };

@@ -1,5 +1,5 @@
 import type { ToolEvent } from "../events.ts";
-import type { History, HistoryEvent, Message, ModelCall, Transcript } from "../history.ts";
+import type { History, HistoryEvent, ListedConversation, Message, ModelCall, Transcript } from "../history.ts";
 import { query } from "./database.ts";
 
 const TRANSCRIPT = `
@@ -7,6 +7,10 @@ const TRANSCRIPT = `
     count(*) || ' ' || max(max(time_updated), (SELECT coalesce(max(time_updated), 0) FROM part WHERE session_id = ?1))
       AS stamp
   FROM message WHERE session_id = ?1 GROUP BY session_id`;
+
+const SESSIONS = `
+  SELECT id, directory AS cwd, time_updated AS updatedAt FROM session
+  WHERE parent_id IS NULL AND substr(directory || '/', 1, length(?1) + 1) = ?1 || '/'`;
 
 /** The messages that a fork copied keep the times at which they were first made. */
 const IS_OWN = "coalesce(message.data ->> '$.time.created', message.time_created) >= session.time_created";
@@ -19,7 +23,7 @@ const MESSAGES = `
     (SELECT json_group_array(json_set(data, '$.id', id) ORDER BY id) FROM part
       WHERE ?2 AND message_id = message.id AND data ->> 'type' = 'tool') AS tools
   FROM message JOIN session ON session.id = session_id
-  WHERE session_id = ?1 AND ${IS_OWN} AND data ->> 'summary' IS NOT 1
+  WHERE session_id = ?1 AND (?3 OR ${IS_OWN}) AND data ->> 'summary' IS NOT 1
   ORDER BY line`;
 
 const REPLIES = `
@@ -49,9 +53,12 @@ export function toolEventsOf({ id = "", tool: name = "", state = {} }: ToolPart)
 
 export const history: History = {
   find: (place, conversation) => query<Transcript>(place, TRANSCRIPT, conversation)[0],
+  list: (place) => query<ListedConversation>(place, SESSIONS, place.cwd),
+  folderOf: (place, conversation) =>
+    query<{ directory: string }>(place, "SELECT directory FROM session WHERE id = ?", conversation)[0]?.directory,
 
-  events: (place, conversation, { withTools }) =>
-    query<Message & { tools: string }>(place, MESSAGES, conversation, Number(withTools))
+  events: (place, conversation, { withTools, withCopied = false }) =>
+    query<Message & { tools: string }>(place, MESSAGES, conversation, Number(withTools), Number(withCopied))
       .flatMap(({ tools, ...message }): HistoryEvent[] => [
         ...message.text ? [message] : [],
         ...(JSON.parse(tools) as ToolPart[]).flatMap(toolEventsOf).map((event) => ({ ...event, line: message.line })),

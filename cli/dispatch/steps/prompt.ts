@@ -1,15 +1,18 @@
 // Gives an attempt's agent the prompt of its round, starting or replacing the agent if need be. It can be repeated.
 import { findItem, type Item } from "../../board/items.ts";
+import { TAKES_OVER } from "../../conversations/brief.ts";
+import { summaryFor, workOf } from "../../conversations/story.ts";
 import { refusal } from "../../platform/errors.ts";
 import { newId } from "../../platform/ids.ts";
 import { cutToWidth } from "../../platform/text_width.ts";
 import { type Worktree, worktreeById } from "../../platform/worktree_records.ts";
-import { conversationsIn, isHeadless, sessionOf } from "../../sessions/attach.ts";
+import { isHeadless, sessionOf } from "../../sessions/attach.ts";
 import { BackgroundSession, registerBackground } from "../../sessions/background_session.ts";
+import { conversationToGoBackTo } from "../../sessions/conversations.ts";
+import { type ConversationRef } from "../../sessions/history_reader.ts";
 import { paneSession } from "../../sessions/pane_session.ts";
 import type { Turn } from "../../sessions/session.ts";
 import { startPaneSession } from "../../sessions/start.ts";
-import { summaryOf } from "../../sessions/summary.ts";
 import { cleanText } from "../../terminal/delivery/text.ts";
 import { usableLabel } from "../../terminal/panes/labels.ts";
 import { isKnownAgent } from "../../terminal/panes/records.ts";
@@ -32,7 +35,7 @@ import { requestOf, stopWorker, workerOf } from "./workers.ts";
 
 const CUT_SHORT = "[agentgrid] Your last turn was cut short. What you had changed is still in this folder. " +
   "Check it, since a command may have been stopped half-way, and carry on with your task.";
-const TAKES_OVER = "[agentgrid] You take this task over from another agent, whose changes are in this folder. " +
+const REPLACES = `${TAKES_OVER} this task over from another agent, whose changes are in this folder. ` +
   "Check them, since a command may have been stopped half-way, and finish the task.";
 
 interface Round extends Scope {
@@ -42,24 +45,34 @@ interface Round extends Scope {
   program: Program;
 }
 
+function goesBackTo({ context, program }: Round, worker: AgentInfo): ConversationRef | undefined {
+  return conversationToGoBackTo(context, worker, movedInto(program, requireWorktree(worker)));
+}
+
 async function promptFor(round: Round, worker: AgentInfo | undefined, isReplaced = false): Promise<string> {
   const { context, board, attempt, item, means } = round;
   const { feedback } = textsOf(board.store, attempt);
   // An agent may take back a turn that failed, and a plain command starts anew each time.
   const remembers = worker?.endedAt === null && isKnownAgent(worker.record) && !isReplaced &&
     attempt.ending?.kind === "done";
-  const summary = worker && isReplaced ? await summaryOf(conversationsIn(context, worker)) : "";
+  // A plain command's prompt is a variable, which holds about 40,000 characters.
+  const room = round.program.adapter ? { spec: 100_000 } : { spec: 20_000, summary: 8000 };
+  const summary = worker && isReplaced &&
+    await summaryFor(context, workOf(context, worker), {
+      resumes: goesBackTo(round, worker)?.id,
+      isTask: true,
+      length: room.summary,
+    });
   return cleanText(
     [
-      isReplaced ? TAKES_OVER : attempt.wasCutShort && worker && CUT_SHORT,
-      summary && `What it had done:\n${summary}`,
+      isReplaced ? REPLACES : attempt.wasCutShort && worker && CUT_SHORT,
+      summary,
       feedback,
       !remembers &&
       await taskPrompt(context, board, item, {
         rules: means.rules,
         spec: await specPrompt(context, item, means.origin, {
-          // A plain command's prompt is a variable, which holds about 40,000 characters.
-          room: round.program.adapter ? 100_000 : 20_000,
+          room: room.spec,
           escapes: !round.run.settings.isHeadless && round.program.adapter?.terminal.keyboard.searchesForMentions,
         }),
       }),
@@ -125,6 +138,7 @@ async function promptAgain(round: Round, worker: AgentInfo): Promise<Turn> {
       program: withTraits(moved, { follows: worker.record.id }),
       label: labelOf(item),
       project: worktree.checkout,
+      resumes: goesBackTo(round, worker),
     })
     : worker.record;
   return await new BackgroundSession(context, record, moved).prompt(prompt, requestOf(attempt));

@@ -3,7 +3,7 @@ import { adapterNamed } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
 import { modifiedAt, unlessUnreadable } from "../../platform/files.ts";
 import { delay } from "../../platform/time.ts";
-import { conversationsIn } from "../../sessions/attach.ts";
+import { conversationsIn } from "../../sessions/conversations.ts";
 import type { AgentInfo } from "../../terminal/registry/agents.ts";
 import { spentIn } from "../../usage/spending.ts";
 import type { Attempt } from "../policy/state.ts";

@@ -1,6 +1,7 @@
 // The agent of an attempt, in a pane or with none.
 import type { Context } from "../../platform/context.ts";
-import { conversationsIn, isHeadless, sessionOf } from "../../sessions/attach.ts";
+import { isHeadless, sessionOf } from "../../sessions/attach.ts";
+import { conversationsIn } from "../../sessions/conversations.ts";
 import { type AgentInfo, findAgent } from "../../terminal/registry/agents.ts";
 import { killLeftovers, stopPane } from "../../terminal/windows/close.ts";
 import type { Attempt } from "../policy/state.ts";

@@ -2,6 +2,7 @@
 import { yesOrNoIn } from "../../agents/dialogs/yes_or_no.ts";
 import { isNo, isYes } from "../../agents/input_request.ts";
 import type { Context } from "../../platform/context.ts";
+import { isAsleep } from "../panes/listing.ts";
 import type { PaneObservation } from "../status/observation.ts";
 import type { OpenDialog } from "../status/requests.ts";
 import { isAtRest } from "../status/statuses.ts";
@@ -11,6 +12,9 @@ import { openPrompts } from "./prompts.ts";
 
 export function checkTakesInput(context: Context, observation: PaneObservation): void {
   if (observation.foreground.kind !== "agent") return;
+  if (isAsleep(observation.pane)) {
+    refuse(observation.pane, "is asleep, and would lose the keys", "Use `send`, or `wake` it first.");
+  }
   if (observation.status === "running") {
     refuse(
       observation.pane,

@@ -15,11 +15,12 @@ function guarded({ pane, agent }: PaneObservation, commands: readonly Command[],
     `#{==:#{${OPTION.id}}/#{${OPTION.exit}}/#{pane_input_off}#{pane_dead},${pane.record.id}/${pane.published.exit}/00}`;
   // A manually started agent has no wrapper to record its exit, so check the pane's current command.
   const manual = agent?.isManual ? [equals("pane_current_command", agent.foregroundCommand)] : [];
+  const awake = pane.published.sleep && !pane.published.exit ? [equals(OPTION.sleep, "able")] : [];
   // In copy mode keys never reach the program, and a paste loses its brackets.
   const leaveMode = ["copy-mode", "-q", "-t", pane.id];
   // `display` expands strftime's sequences.
   const reportMiss = commandLine([["display", "-p", `%${pane.id}`]]);
-  return [...when(pane.id, allOf(isUnchanged, ...manual, ...more), [leaveMode, ...commands]), reportMiss];
+  return [...when(pane.id, allOf(isUnchanged, ...manual, ...awake, ...more), [leaveMode, ...commands]), reportMiss];
 }
 
 function reached(observations: readonly PaneObservation[], output: string): Set<string> {
@@ -105,6 +106,14 @@ export async function relayKeyboard(
   await withBuffer(context, { name, text: typed }, [
     onPane(pane, [["paste-buffer", ...flags, "-b", name, "-t", pane.id]]),
   ]);
+}
+
+/** Any key does it. None is sent once the wrapper has had one, so none reaches the agent. */
+export async function wake(context: Context, pane: Pane): Promise<void> {
+  const ifAsleep = equals(OPTION.sleep, "asleep");
+  await context.tmux.run(
+    withEnter((enter) => [onPane(pane, [["copy-mode", "-q", "-t", pane.id], enter(pane)], ifAsleep)]),
+  );
 }
 
 export async function pressEnter(context: Context, observation: PaneObservation): Promise<void> {

@@ -1,4 +1,4 @@
-import { lastPaste } from "../panes/listing.ts";
+import { isAsleep, lastPaste } from "../panes/listing.ts";
 import { START_UP_MS } from "../status/derive.ts";
 import { isWarmingUp, type PaneObservation } from "../status/observation.ts";
 import { isFollowed } from "../status/observe.ts";
@@ -61,6 +61,7 @@ export function obstacleAt(observation: PaneObservation, since: number): Hold | 
   if (foreground.kind === "shell" && foreground.job === undefined) return undefined;
   if (status === "needs-input") return { hold: "dialog", reason: `it is waiting at a dialog (${reason ?? "input"})` };
   if (!isFollowed(observation)) return isWarmingUp(observation) ? STARTING : undefined;
+  if (isAsleep(observation.pane)) return { hold: "starting", reason: "it is waking" };
   if (status === "running") return { hold: "busy", reason: "it is in a turn" };
   if (status === "unknown") return { hold: "unknown", reason: "its status is unknown" };
   if (status === "starting" || (!agent && foreground.kind === "agent")) {

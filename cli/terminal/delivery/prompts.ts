@@ -153,14 +153,17 @@ export function openPrompts({ store, tmux }: Context): Prompt[] {
   );
 }
 
-/** Moves the other prompts that wait for the same agent behind this one, in the order that they had. */
-export function putFirst(store: Store, { id, agent_id }: Prompt): void {
+/** Moves an agent's waiting prompts, but for one, to the end of the queue of `to`, in the order that they had. */
+export function moveQueued(store: Store, from: string, to: { id: string; pane: string }, except = ""): void {
   store.transaction(() => {
-    const others = "SELECT id FROM prompts WHERE agent_id = ? AND state = 'queued' AND id != ? ORDER BY rowid";
-    for (const other of store.all<{ id: string }>(others, agent_id, id)) {
-      store.run("UPDATE prompts SET rowid = (SELECT max(rowid) + 1 FROM prompts) WHERE id = ?", other.id);
-    }
+    const waiting = "SELECT id FROM prompts WHERE agent_id = ? AND state = 'queued' AND id != ? ORDER BY rowid";
+    const move = "UPDATE prompts SET rowid = (SELECT max(rowid) + 1 FROM prompts), agent_id = ?, pane = ? WHERE id = ?";
+    for (const { id } of store.all<{ id: string }>(waiting, from, except)) store.run(move, to.id, to.pane, id);
   });
+}
+
+export function putFirst(store: Store, { id, agent_id, pane }: Prompt): void {
+  moveQueued(store, agent_id, { id: agent_id, pane }, id);
 }
 
 export function textOfMessage(store: Store, messageId: number): string {

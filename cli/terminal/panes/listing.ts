@@ -23,7 +23,7 @@ export interface Pane {
   pid: number;
   label: string;
   /** The values of its tmux options when it was listed. Empty means unset. */
-  published: { status: string; agent: string; since: string; exit: string; awake: string; pasted: string };
+  published: Record<Exclude<keyof typeof OPTION, "id" | "label">, string>;
   /** Set where the user's `remain-on-exit` keeps a pane whose last process has ended. */
   deadStatus: number | undefined;
 }
@@ -130,6 +130,11 @@ export async function listPanes(context: Context): Promise<Pane[]> {
 /** Runs commands only if the pane is still there, still this agent's, and meets the conditions. */
 export function onPane(pane: Pane, commands: readonly Command[], ...conditions: string[]): Command {
   return when(pane.id, allOf(equals(OPTION.id, pane.record.id), ...conditions), commands);
+}
+
+/** From when its agent is told to end until it is started again. */
+export function isAsleep({ published: { sleep, exit } }: Pane): boolean {
+  return sleep !== "" && sleep !== "able" && !exit;
 }
 
 /** The id and time of the last paste into a pane. */

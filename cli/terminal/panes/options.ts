@@ -11,6 +11,11 @@ export const OPTION = {
   exit: "@ag_exit",
   /** Set while the watcher follows the pane. */
   awake: "@ag_awake",
+  /** A `SleepState`, for an agent that its wrapper can start again. */
+  sleep: "@ag_sleep",
   /** What was last pasted and when, as `ID TIME`. It is set in one step with the paste, so none is pasted twice. */
   pasted: "@ag_pasted",
 } as const;
+
+/** In the order in which an agent goes through them. It has no process while it is `asleep`. */
+export type SleepState = "able" | "stopping" | "asleep" | "waking";

@@ -40,6 +40,8 @@ export interface Traits {
   follows?: string;
   /** It is the shell that remains after a grid is cleared. */
   isLeftover?: boolean;
+  /** Its pane is the user's own, which `adopt` has taken in. */
+  isAdopted?: boolean;
   /** It runs with no pane, as one process for each turn. */
   isHeadless?: boolean;
 }
@@ -122,6 +124,29 @@ export function isKnownAgent({ program: { kind, traits }, manual }: AgentRecord)
   return kind === "agent" || manual !== null || traits.declared !== undefined || traits.standsFor?.kind === "agent";
 }
 
+export const NO_NOTES: Notes = {
+  conversation: null,
+  spoken_in: null,
+  moved_to: null,
+  in_doubt: 0,
+  alerted: null,
+  manual: null,
+  marks: null,
+  report: null,
+  progress: null,
+  mode: null,
+};
+
+function insertProgram(store: Store, { kind, name, command, cwd, settings, traits }: ProgramRecord): number {
+  const sql = "INSERT INTO programs (kind, name, command, cwd, settings, traits) VALUES (?, ?, ?, ?, ?, ?)";
+  return store.run(sql, kind, name, command, cwd, JSON.stringify(settings), JSON.stringify(traits)).id;
+}
+
+/** For an agent that is started again under the same id. Its old program's row may be other agents' too. */
+export function changeProgram(store: Store, id: string, program: ProgramRecord): void {
+  store.run("UPDATE agents SET program_id = ? WHERE id = ?", insertProgram(store, program), id);
+}
+
 type NewAgent = Pick<AgentRecord, "id" | "program" | "createdAt" | "conversation" | "spoken_in" | "depth"> & {
   label: string;
 };
@@ -139,16 +164,8 @@ export function insertAgents(
       socket,
       Date.now(),
     );
-    for (const [{ kind, name, command, cwd, settings, traits }, members] of Map.groupBy(agents, (one) => one.program)) {
-      const programId = store.run(
-        "INSERT INTO programs (kind, name, command, cwd, settings, traits) VALUES (?, ?, ?, ?, ?, ?)",
-        kind,
-        name,
-        command,
-        cwd,
-        JSON.stringify(settings),
-        JSON.stringify(traits),
-      ).id;
+    for (const [program, members] of Map.groupBy(agents, (one) => one.program)) {
+      const programId = insertProgram(store, program);
       for (const { id, createdAt, conversation, spoken_in, depth, label } of members) {
         // A worktree's first agent has its id, and so takes the row of a removed one when that worktree is made again.
         const wasRemoved = store.get("SELECT 1 FROM agents WHERE id = ? AND removed_at IS NOT NULL", id);

@@ -43,6 +43,7 @@ export function describeAgentInfo(
     status,
     reason,
     retry_at: null,
+    asleep: false,
     since: isoSeconds(since),
     exit_code: exitCode,
     cwd,

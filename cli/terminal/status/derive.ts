@@ -52,6 +52,7 @@ export type Evidence =
   | AgentEvidence
   | ScreenRuleEvidence
   | { kind: "awaited"; title: string; waitedMs: number }
+  | { kind: "asleep"; before: Status }
   | { kind: "exit"; code: number }
   | { kind: "report"; status: Status; reason: string | undefined; source: string }
   | { kind: "shell"; isAtPrompt: boolean; isOwnWork?: boolean }
@@ -88,6 +89,8 @@ export function deriveStatus(evidence: Evidence): DerivedStatus {
         evidence.waitedMs < START_UP_MS ? "starting" : "unknown",
         `its command line has yet to start ${evidence.title}`,
       );
+    case "asleep":
+      return derived(evidence.before, "it was put to sleep, and has no process", { reason: "asleep" });
     case "exit": {
       const { status, exitCode } = statusOfExit(evidence.code);
       const reason = status === "killed"

@@ -4,6 +4,7 @@ import type { Context } from "../../platform/context.ts";
 import { branchOf } from "../../platform/git/repository.ts";
 import { ageOf, isoSeconds } from "../../platform/time.ts";
 import { type View, warningOf } from "../../platform/view.ts";
+import { isAsleep } from "../panes/listing.ts";
 import { NO_GRID } from "../panes/targets.ts";
 import type { PaneObservation } from "./observation.ts";
 import { agentNameOf } from "./publish.ts";
@@ -26,6 +27,8 @@ export interface Agent {
   reason: string | null;
   /** When the limit that has stopped it ends, if that is known. */
   retry_at: string | null;
+  /** It has no process until a prompt or a key wakes it. */
+  asleep: boolean;
   since: string;
   exit_code: number | null;
   cwd: string;
@@ -53,6 +56,7 @@ export function describe(observations: readonly PaneObservation[]): Agent[] {
       status: observation.status,
       reason: observation.reason,
       retry_at: fault?.retryAt ? isoSeconds(fault.retryAt) : null,
+      asleep: isAsleep(pane),
       since: isoSeconds(observation.since),
       exit_code: observation.exitCode,
       cwd,

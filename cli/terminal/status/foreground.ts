@@ -5,12 +5,12 @@ import type { ProcessInfo } from "../../platform/processes/source.ts";
 import type { ProcessTable } from "../../platform/processes/table.ts";
 import { SHELL_NAME } from "../../platform/shell.ts";
 import { ownPidOf } from "../../sandbox/own_state.ts";
-import type { Pane } from "../panes/listing.ts";
+import { isAsleep, type Pane } from "../panes/listing.ts";
 
 export interface ForegroundAgent {
   kind: "agent";
   adapter: TerminalAdapter;
-  /** Undefined before it starts, and for the instant after it ends. */
+  /** Undefined before it starts, while it is asleep, and for the instant after it ends. */
   pid: number | undefined;
   args: string[];
   /** Started by hand, or by the pane's own command. */
@@ -40,6 +40,7 @@ export function foregroundOf(pane: Pane, processes: ProcessTable): Foreground {
 
   const isSandboxed = program.traits.allow === "all";
   const adapter = program.kind === "agent" ? terminalAdapterNamed(program.name) : undefined;
+  if (adapter && isAsleep(pane)) return { kind: "agent", adapter, pid: undefined, args: [], isManual: false };
   if (adapter) {
     const pid = (isSandboxed ? firstInSandbox(pane.pid, processes) : processes.childrenOf(pane.pid)[0])?.pid;
     return { kind: "agent", adapter, pid, args: pid ? processes.source.argv(pid).slice(1) : [], isManual: false };

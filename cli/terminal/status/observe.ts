@@ -8,7 +8,7 @@ import { shellLine } from "../../platform/shell.ts";
 import { TmuxError } from "../../platform/tmux/client.ts";
 import { recordArrangements } from "../panes/arrangements.ts";
 import { logConversation } from "../panes/conversation_log.ts";
-import { listPanes, type Pane } from "../panes/listing.ts";
+import { isAsleep, listPanes, type Pane } from "../panes/listing.ts";
 import { type Notes, saveNotes } from "../panes/records.ts";
 import { gatherAgentEvidence } from "./agent_evidence.ts";
 import { isAwayFromPrompt } from "./busy_shell.ts";
@@ -22,7 +22,7 @@ import { progressOf } from "./progress.ts";
 import { borderUpdate } from "./publish.ts";
 import { reportedEvidence } from "./reports.ts";
 import { needsPolling, type Status } from "./statuses.ts";
-import { ensureWatcher, keepAwake } from "./watcher_start.ts";
+import { ensureWatcher, markFollowed } from "./watcher_start.ts";
 
 /** Whether its status comes from its screen and files, which only a watcher can follow. */
 export function isFollowed({ pane, foreground }: Pick<PaneObservation, "pane" | "foreground">): boolean {
@@ -52,7 +52,8 @@ async function gather(
 
   const processes = new ProcessTable();
   const looks = panes.map((pane) => ({ pane, foreground: foregroundOf(pane, processes) }));
-  const withAgent = looks.filter((look) => isFollowed(look) || isDeclared(look)).map(({ pane }) => pane);
+  const withAgent = looks.filter((look) => (isFollowed(look) || isDeclared(look)) && !isAsleep(look.pane))
+    .map(({ pane }) => pane);
   const captures = await capturePanes(context, withAgent);
   const observations = looks.map(({ pane, foreground }) => {
     const observation = observePane(context, {
@@ -128,7 +129,7 @@ export async function observeGrids(
   const inMotion = observations.filter((observation) => isFollowed(observation) && needsPolling(observation.status));
   // A pane that a failed watcher left awake would wake no other, and its prompts would wait for ever.
   if (inMotion.length > 0 || observations.some(({ pane }) => pane.published.awake)) {
-    await ensureWatcher(context, inMotion.flatMap(({ pane }) => keepAwake(pane)));
+    await ensureWatcher(context, inMotion.flatMap(({ pane }) => markFollowed(pane)));
   }
   const byPane = new Map(observations.map((observation) => [observation.pane, observation]));
   return panes.flatMap((pane) => byPane.get(pane) ?? []);
@@ -177,6 +178,7 @@ function observePane(context: Context, look: Look): PaneObservation {
     const shell = { kind: "shell", isAtPrompt: foreground.job === undefined } as const;
     return conclude(reportedEvidence(pane.record, foreground) ?? shell);
   }
+  if (isAsleep(pane)) return conclude({ kind: "asleep", before: pane.published.status as Status });
   if (foreground.pid !== undefined && capture) {
     const found = gatherAgentEvidence(context, {
       ...look,

@@ -24,5 +24,7 @@ export function borderUpdate(context: Context, observation: PaneObservation): Co
   if (foreground.kind === "agent" && foreground.isManual) commands.push(wakeHook(context, pane.id));
   else if (foreground.kind !== "agent" && pane.record.manual) commands.push(removeWakeHook(pane.id));
   // If the options have changed since we read them, another process has a newer observation, so leave them.
-  return [onPane(pane, commands, equals(OPTION.status, published.status), equals(OPTION.exit, published.exit))];
+  return [
+    onPane(pane, commands, ...(["status", "exit", "sleep"] as const).map((key) => equals(OPTION[key], published[key]))),
+  ];
 }

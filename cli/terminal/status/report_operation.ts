@@ -9,7 +9,7 @@ import { type Agent, describe } from "./describe.ts";
 import { foregroundOf } from "./foreground.ts";
 import { observe } from "./observe.ts";
 import { STATUSES } from "./statuses.ts";
-import { ensureWatcher, keepAwake } from "./watcher_start.ts";
+import { ensureWatcher, markFollowed } from "./watcher_start.ts";
 
 export default defineOperation({
   effect: "write",
@@ -37,7 +37,7 @@ export default defineOperation({
     const observations = await observe(context, [pane], allPanes);
     context.state.notifyChange();
     // The watcher gives the alert, and releases missions that wait for this pane.
-    if (status !== "running" && status !== "starting") await ensureWatcher(context, keepAwake(pane));
+    if (status !== "running" && status !== "starting") await ensureWatcher(context, markFollowed(pane));
     return { panes: describe(observations) };
   },
   present: () => [],

@@ -32,7 +32,11 @@ function serverFile({ state, tmux }: Context, name: string): string {
 }
 
 /** Has the tmux server run one of our own commands: apart from the caller, and with none of the caller's secrets. */
-export function runInBackground({ state, tmux }: Context, args: readonly string[], attempts = 1): Command {
+export function runInBackground(
+  { state, tmux }: Context,
+  args: readonly string[],
+  { attempts = 1, delayMs = 0 } = {},
+): Command {
   const variables = `AGENTGRID_HOME=${shellQuote(state.root)} PATH=${shellQuote(dirname(tmux.program))}:"$PATH"`;
   // A failure is likely to recur, and a kill is not: it costs a hundredth of an attempt.
   const tries = attempts === 1
@@ -40,16 +44,17 @@ export function runInBackground({ state, tmux }: Context, args: readonly string[
     : `left=${attempts * 100}; until "$@"; do left=$((left - ($? == 137 ? 1 : 100))); [ $left -gt 0 ] || break; done`;
   const script = `export ${variables}; set -- ${shellLine([...selfCommand(), ...args])}; cd /; ${tries}`;
   // tmux would show any output, or a failure, over the user's pane.
-  return ["run-shell", "-b", literal(`exec 2>/dev/null; (${script}) >/dev/null 2>>${shellQuote(state.watcherLog)}; :`)];
+  const line = `exec 2>/dev/null; (${script}) >/dev/null 2>>${shellQuote(state.watcherLog)}; :`;
+  return ["run-shell", "-b", ...(delayMs > 0 ? ["-d", String(Math.ceil(delayMs / 1000))] : []), literal(line)];
 }
 
 /** A watcher that is killed is started again, and takes up its work from the store. */
 export function startWatcher(context: Context): Command {
-  return runInBackground(context, ["_watch"], 5);
+  return runInBackground(context, ["_watch"], { attempts: 5 });
 }
 
 export function startModerator(context: Context, discussion: string): Command {
-  return runInBackground(context, ["_moderate", discussion], 5);
+  return runInBackground(context, ["_moderate", discussion], { attempts: 5 });
 }
 
 /** A shell line that starts the watcher. A file gates it, so a hundred programs that end together start one. */
@@ -81,11 +86,11 @@ export function removeWakeHook(pane: string): Command {
   return ["set-hook", "-pu", "-t", pane, WAKE_HOOK];
 }
 
-export function keepAwake(pane: Pane): Command[] {
+export function markFollowed(pane: Pane): Command[] {
   return pane.published.awake ? [] : [onPane(pane, [setPaneOption(pane.id, OPTION.awake, "1")])];
 }
 
-export function letSleep(pane: Pane): Command[] {
+export function markUnfollowed(pane: Pane): Command[] {
   return pane.published.awake ? [onPane(pane, [setPaneOption(pane.id, OPTION.awake, null)])] : [];
 }
 

@@ -21,6 +21,16 @@ const HANG_UP_MS = 3000;
 /** A process can start another while it is being killed. */
 const SWEEPS = 5;
 
+/** Waits for processes that have been told to end, and kills those that take too long. */
+export async function untilEnded(pids: readonly number[]): Promise<void> {
+  const alive = (): number[] => {
+    const { source } = new ProcessTable();
+    return pids.filter((pid) => source.info(pid));
+  };
+  for (const deadline = Date.now() + HANG_UP_MS; alive().length > 0 && Date.now() < deadline;) await delay(25);
+  for (const pid of alive()) unlessMissing(() => Deno.kill(pid, "SIGKILL"));
+}
+
 /** Closes a pane for good, and ends all its processes. Unlike after `kill`, `restore --last` does not bring it back. */
 export async function stopPane(context: Context, pane: Pane): Promise<void> {
   const isOwn = pane.id === context.tmux.callerPane;
@@ -30,12 +40,7 @@ export async function stopPane(context: Context, pane: Pane): Promise<void> {
     using _placing = await lockPlacement(context);
     await closePanes(context, [pane]);
   }
-  const alive = (): number[] => {
-    const { source } = new ProcessTable();
-    return pids.filter((pid) => source.info(pid));
-  };
-  for (const deadline = Date.now() + HANG_UP_MS; alive().length > 0 && Date.now() < deadline;) await delay(25);
-  for (const pid of alive()) unlessMissing(() => Deno.kill(pid, "SIGKILL"));
+  await untilEnded(pids);
   const allPanes = await listPanes(context);
   endOrphans(context, open, allPanes);
   // A grid must not be restored with a pane whose worktree has gone.

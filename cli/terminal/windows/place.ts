@@ -63,9 +63,10 @@ export async function placePane(context: Context, placing: PlacementRequest): Pr
     using _lock = await lockLaunches(context);
     const allPanes = await listPanes(context);
     const own = allPanes.filter(({ record: { grid, program } }) =>
-      grid.project === placing.project && !program.traits.seat
+      grid.project === placing.project && !program.traits.seat && !program.traits.isAdopted
     );
-    const candidates = [placing.near, callerAmong(context, own), ...own].filter((pane) => pane !== undefined);
+    const near = placing.near?.record.program.traits.isAdopted ? undefined : placing.near;
+    const candidates = [near, callerAmong(context, own), ...own].filter((pane) => pane !== undefined);
     const grid = candidates.map((pane) => gridOf(pane, allPanes)).find(({ length }) =>
       length > 0 && length < MAX_PANES
     );

@@ -1,6 +1,7 @@
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { makeFolder, unlessMissing } from "../../platform/files.ts";
+import { selfCommand } from "../../platform/self.ts";
 import { exportLines } from "../../platform/shell.ts";
 import { abortable } from "../../platform/time.ts";
 import { type Command, literal, setPaneOption } from "../../platform/tmux/syntax.ts";
@@ -119,16 +120,6 @@ export class Starter implements Disposable {
   ): Promise<string[]> {
     const context = this.#context;
     const agents = this.#slots.map(({ id, conversation, program }, position) => {
-      const notes = {
-        in_doubt: 0,
-        moved_to: null,
-        alerted: null,
-        manual: null,
-        marks: null,
-        report: null,
-        progress: null,
-        mode: null,
-      };
       const spoken_in = program.declared?.prompt === undefined ? null : conversation;
       const label = panes[position]?.label ?? "";
       return {
@@ -140,7 +131,6 @@ export class Starter implements Disposable {
         createdAt: Date.now(),
         conversation,
         spoken_in,
-        ...notes,
       };
     });
     insertAgents(context.store, { grid, socket: context.tmux.socket, agents });
@@ -153,6 +143,7 @@ export class Starter implements Disposable {
         setPaneOption(pane, OPTION.status, firstStatus(program)),
         ["pipe-pane", "-t", pane, logPipe(context, id)],
         ...(hasStatusEvidence(program) ? [wakeHook(context, pane), setPaneOption(pane, OPTION.awake, "1")] : []),
+        ...(program.adapter ? [setPaneOption(pane, OPTION.sleep, "able")] : []),
         setPaneOption(pane, OPTION.id, id),
       ];
     });
@@ -192,7 +183,8 @@ export class Starter implements Disposable {
         notice: program.notice,
         argv: slot.argv,
         programEnv: slot.env,
-        isAgent: program.adapter !== undefined,
+        sleep: program.adapter &&
+          { file: state.sleepFile(id), home: state.root, command: [...selfCommand(), "_wake", id], argv: program.argv },
         tmux: tmux.program,
         exitFile: state.exitFile(id),
         changeFile: state.changeFile,

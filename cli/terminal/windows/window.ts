@@ -36,7 +36,7 @@ function borderFormat(): string {
   );
   const ours = `${badge}#[default] #{?pane_active,#[bold],}${asText(OPTION.label)}#[default] · ${
     asText(OPTION.agent)
-  } `;
+  }#{?${equals(OPTION.sleep, "asleep")}, · asleep,} `;
   return `#{?${OPTION.id},${ours}, ${asText("pane_title")} }`;
 }
 
