@@ -34,6 +34,7 @@ export interface Reading {
 }
 
 export interface LaunchRequest {
+  executable: string;
   args: readonly string[];
   /** The conversation to go on with. `args` then holds only lasting arguments. */
   resume?: string | undefined;

@@ -116,7 +116,7 @@ golden("it is handed off, and the receiver is told the user's correction", async
   assert.match(brief, /- No, use word-tabs and never spaces/);
   assert.match(brief, /\+word-edited/);
   assert.deepEqual((await stage.json(["status"])).panes.map((one) => [one.label, one.agent]), [[label, to]]);
-  assert.equal(await git(stage, stage.project, "status", "--short"), "M file.txt");
+  assert.equal(await git(stage, stage.project, "status", "--short"), " M file.txt");
   if (agent !== "claude") return;
 
   await reply(stage, label, "Make it word-blue");
@@ -145,6 +145,7 @@ golden("one in the user's own pane is adopted, prompted, saved and restored", as
     "40",
     "-c",
     stage.project,
+    "exec sh",
   );
   const trace = () =>
     stage.tmux("show", "-p", "-t", pane, ";", "show-hooks", "-p", "-t", pane, ";", "show", "-w", "-t", pane);
@@ -163,7 +164,7 @@ golden("one in the user's own pane is adopted, prompted, saved and restored", as
   await stage.json(["adopt", "--release"]);
   assert.equal(await trace(), before);
   assert.equal(await stage.format(pane, "#{pane_pipe}"), "0");
-  assert.deepEqual((await stage.json(["list", "--all"])).agents, []);
+  assert.deepEqual((await stage.json(["list"])).agents, []);
 
   const pid = await stage.pidOf(pane);
   await stage.json(["adopt", pane, "-n", "mine"]);

@@ -24,7 +24,9 @@ interface PluginState {
 /** How long we wait for it to open an earlier conversation. There may be none. */
 const OPENING_MS = 20_000;
 
-async function launch({ args, resume, fork, env, folder, assetFolder, server }: LaunchRequest): Promise<Launch> {
+async function launch(request: LaunchRequest): Promise<Launch> {
+  const { args, fork, env, folder, assetFolder, server } = request;
+  const resume = fork ? await (await import("./fork.ts")).copyConversation(request, fork.conversation) : request.resume;
   // Every `status` loads the adapters, and has no use for this parser.
   const { parseSettings } = await import("../../platform/settings_json.ts");
   const config = parseSettings(env.OPENCODE_CONFIG_CONTENT || "{}", "OPENCODE_CONFIG_CONTENT") as {
@@ -40,7 +42,7 @@ async function launch({ args, resume, fork, env, folder, assetFolder, server }: 
   const options = { folder, ...(hasFlag(args, ["--auto"]) && { isAuto: true }) };
   const content = JSON.stringify({ ...config, ...mcp, plugin: [...others, [url, options]] });
   return {
-    args: [...(fork ? ["--session", fork.conversation, "--fork"] : resume ? ["--session", resume] : []), ...args],
+    args: resume ? ["--session", resume, ...args] : [...args],
     env: { OPENCODE_CONFIG_CONTENT: content },
     conversation: resume ?? (hasFlag(args, ["--fork"]) ? undefined : valueOf(args, ["-s", "--session"], GRAMMAR)),
   };

@@ -45,6 +45,7 @@ async function launchOf({ state }: Context, program: Program, id: string, folder
   const trust = checkout ? adapter.terminal.inheritedTrustArgs?.({ cwd: checkout, settings }, argv) ?? [] : [];
   const way = await allowed(program);
   const launch = await adapter.terminal.launch({
+    executable: argv[0] ?? adapter.name,
     args: [...trust, ...way.args],
     resume,
     fork: forked && { conversation: forked.conversation, from: { cwd: forked.cwd, settings } },
