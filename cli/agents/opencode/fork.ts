@@ -28,11 +28,14 @@ export async function copyConversation(
   { executable, env, place, folder }: LaunchRequest,
   conversation: string,
 ): Promise<string> {
-  const file = `${folder}/fork.json`;
-  const running = { env, cwd: place.cwd, limitMs: STEP_MS };
+  const scratch = `${folder}/fork`;
+  const file = `${scratch}/conversation.json`;
+  // With the user's folders it begins to install plugins, and exits holding a lock that stalls the next for a minute.
+  const apart = { XDG_CONFIG_HOME: scratch, XDG_STATE_HOME: scratch, OPENCODE_DISABLE_PROJECT_CONFIG: "1" };
+  const running = { env: { ...env, ...apart, OPENCODE_CONFIG_DIR: undefined, OPENCODE_PURE: "1" }, cwd: place.cwd, limitMs: STEP_MS };
   const failure = (step: string): Error =>
     refusal("cannot_fork", `OpenCode did not ${step} the conversation`, `Try: opencode export ${conversation}`);
-  makeFolder(folder);
+  makeFolder(scratch);
   try {
     // It exits before a pipe has taken a long text.
     await outputOf(["/bin/sh", "-c", 'exec "$0" export "$1" >"$2"', executable, conversation, file], running);
@@ -50,6 +53,6 @@ export async function copyConversation(
     if (count < messages.length) throw failure("import");
     return info.id;
   } finally {
-    unlessMissing(() => Deno.removeSync(file));
+    unlessMissing(() => Deno.removeSync(scratch, { recursive: true }));
   }
 }

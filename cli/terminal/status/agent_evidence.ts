@@ -77,7 +77,9 @@ export function gatherAgentEvidence(
   const lastTurn = activity === "starting"
     ? turnsOf(agent, Infinity).at(-1)
     : followLastTurn(agent, activity === "working" || activity === "blocked");
-  const expectsSignal = !(isManual && adapter.terminal.signalsOnlyIfLaunched);
+  // What an agent printed before it was adopted was not seen.
+  const isAdopted = record.program.traits.isAdopted && probe.startedAt < record.createdAt;
+  const expectsSignal = !(isManual && (adapter.terminal.signalsOnlyIfLaunched || isAdopted));
   const isPromptPutBack = Boolean(adapter.terminal.interruptsSilently) && !rule &&
     (boxHolds(box?.text ?? "", lastTurn?.prompt ?? "", adapter.terminal.keyboard.pastePlaceholder) ||
       wasSeenAtRest(record, lastTurn));
