@@ -1,4 +1,5 @@
 // Finds conversations in the vendors' own files, whoever started them.
+import { acpAdapterNameOf } from "../agents/declared.ts";
 import { settingsFrom } from "../agents/environment.ts";
 import { isConversationId } from "../agents/arguments.ts";
 import type { History } from "../agents/history.ts";
@@ -11,6 +12,7 @@ import { repositoryOf } from "../platform/git/repository.ts";
 import { isWithin } from "../platform/paths.ts";
 import { worktreeAt } from "../platform/worktree_records.ts";
 import type { ConversationRef } from "../sessions/history_reader.ts";
+import { loadConfig } from "../settings/config.ts";
 import { requireMayCrossProjects } from "../terminal/leads/guards.ts";
 
 export interface FoundConversation extends ConversationRef {
@@ -31,7 +33,9 @@ async function fromEachVendor<T>(
   read: (history: History, adapter: string) => T[],
 ): Promise<T[]> {
   const found: T[] = [];
-  for (const { name, title, history } of ADAPTERS) {
+  const { declarations } = await loadConfig(context);
+  const overAcp = declarations.flatMap((declaration) => adapterNamed(acpAdapterNameOf(declaration) ?? "") ?? []);
+  for (const { name, title, history } of [...ADAPTERS, ...overAcp]) {
     try {
       if (history) found.push(...read(await history(), name));
     } catch (error) {

@@ -2,6 +2,7 @@
 import type { Context } from "../platform/context.ts";
 import { replaceFile, unlessMissing } from "../platform/files.ts";
 import { tryLock } from "../platform/locks.ts";
+import { MASK } from "../platform/secrets.ts";
 import { equals, setPaneOption } from "../platform/tmux/syntax.ts";
 import { findResumable } from "../restore/plan.ts";
 import { savedPaneOf } from "../restore/saved_grid.ts";
@@ -28,7 +29,9 @@ export function canEverSleep({ pane, foreground }: PaneObservation): boolean {
 }
 
 function wouldBeLost(context: Context, { pane: { record, label } }: PaneObservation, agent: LiveAgent): boolean {
-  const { conversation, has_messages } = savedPaneOf(context, record, label);
+  const { conversation, has_messages, command } = savedPaneOf(context, record, label);
+  // Its wrapper holds the command that its declaration stands for, which cannot be told from the secret.
+  if (agent.adapter.isDeclared && command.includes(MASK)) return true;
   if (!has_messages) return false;
   const place = { ...agent.probe, traits: record.program.traits };
   return !conversation || findResumable(context, agent.adapter, place, conversation).state !== "resumable";

@@ -6,7 +6,7 @@ import { presentPulls, refreshPullsSoon } from "../platform/pull_records.ts";
 import { ageOf } from "../platform/time.ts";
 import { isListed, listAgents } from "../terminal/registry/agents.ts";
 import { type AgentWithTask, describeWithTasks } from "../terminal/registry/describe.ts";
-import { BADGES } from "../terminal/status/statuses.ts";
+import { badgeOf } from "../terminal/status/statuses.ts";
 import { mergedAmong } from "./merged.ts";
 
 export default defineOperation({
@@ -28,11 +28,11 @@ export default defineOperation({
   present: ({ agents }) =>
     agents.length === 0 ? ["No agent has been started. Try: agentgrid new -a claude"] : [{
       columns: ["Id", "Label", "Agent", "Status", "Task", "Work", "Ended", "Repository", "Worktree"],
-      rows: agents.map(({ id, label, agent, status, ended_at, repository, worktree, merged, task }) => [
+      rows: agents.map(({ id, label, agent, status, asleep, ended_at, repository, worktree, merged, task }) => [
         id,
         label,
         agent,
-        BADGES[status],
+        badgeOf({ status, asleep }),
         task ? { text: `${task.id} ${task.state}`, tone: TONES[task.state] } : "",
         { text: merged ? "merged" : "", tone: "good" },
         ended_at ? `${ageOf(ended_at)} ago` : "",

@@ -32,7 +32,11 @@ export async function copyConversation(
   const file = `${scratch}/conversation.json`;
   // With the user's folders it begins to install plugins, and exits holding a lock that stalls the next for a minute.
   const apart = { XDG_CONFIG_HOME: scratch, XDG_STATE_HOME: scratch, OPENCODE_DISABLE_PROJECT_CONFIG: "1" };
-  const running = { env: { ...env, ...apart, OPENCODE_CONFIG_DIR: undefined, OPENCODE_PURE: "1" }, cwd: place.cwd, limitMs: STEP_MS };
+  const running = {
+    env: { ...env, ...apart, OPENCODE_CONFIG_DIR: undefined, OPENCODE_PURE: "1" },
+    cwd: place.cwd,
+    limitMs: STEP_MS,
+  };
   const failure = (step: string): Error =>
     refusal("cannot_fork", `OpenCode did not ${step} the conversation`, `Try: opencode export ${conversation}`);
   makeFolder(scratch);

@@ -6,6 +6,7 @@ import { copyToClipboard } from "../../platform/programs.ts";
 import { shellQuote } from "../../platform/shell.ts";
 import { needsPerson } from "../../platform/task_records.ts";
 import type { Cell, View } from "../../platform/view.ts";
+import { type Started } from "../../sessions/started.ts";
 import type { DeliveryReport } from "../../terminal/delivery/results.ts";
 import { call, remoteOf } from "../call.ts";
 import { render } from "../render.ts";
@@ -62,6 +63,25 @@ export async function sendTo(context: Context, row: Row, message: string): Promi
     text: `${label}: ${[sent?.delivery, sent?.reason].filter(Boolean).join(", ")}`,
     tone: isIn ? "good" : "bad",
   }];
+}
+
+export async function conversationOf(context: Context, { id, host }: Row): Promise<string[]> {
+  const { text } = (await call<{ text: string }>(context, "conversation_read", { target: id, host })).result;
+  return text.split("\n").slice(-LOG_LINES);
+}
+
+/** A fork or a handoff. Its first line says what now runs where, and the rest is shown only if something went wrong. */
+export async function startFrom(context: Context, { id, host }: Row, operation: string, input = {}): Promise<Cell[]> {
+  const { result: { outcome, warning }, view } = await call<Started>(context, operation, {
+    target: id,
+    host,
+    ...input,
+  });
+  return outcome ? cellsOf(view) : warning ? [{ text: warning, tone: "attention" }] : cellsOf(view).slice(0, 1);
+}
+
+export async function sleepOrWake(context: Context, { id, host, asleep }: Row): Promise<Cell[]> {
+  return cellsOf((await call(context, asleep ? "agent_wake" : "agent_sleep", { target: id, host })).view);
 }
 
 export async function kill(context: Context, { id, host }: Row): Promise<Cell[]> {

@@ -2,7 +2,20 @@
 import type { Row } from "../../overview/overview.ts";
 import type { Context } from "../../platform/context.ts";
 import type { Cell } from "../../platform/view.ts";
-import { awaitsAnswer, copyFolder, diffOf, failureOf, jumpTo, kill, logOf, merge, sendTo } from "./actions.ts";
+import {
+  awaitsAnswer,
+  conversationOf,
+  copyFolder,
+  diffOf,
+  failureOf,
+  jumpTo,
+  kill,
+  logOf,
+  merge,
+  sendTo,
+  sleepOrWake,
+  startFrom,
+} from "./actions.ts";
 import { type Answering, ask, forwardsKeys, meaningOf, stepped } from "./answering.ts";
 import { HELP } from "./frame.ts";
 import { type Key, nameOf } from "./keys.ts";
@@ -78,13 +91,10 @@ export class Controller {
         else if (name === "Up" || name === "Down") state.move(STEPS.get(name) ?? 0);
         else state.query = edited(state.query, key);
         return;
-      case "prompt":
+      case "field":
         if (name !== "Enter") return void (mode.text = edited(mode.text, key));
         state.mode = LIST;
-        if (mode.text.trim()) {
-          this.#act(`Sending to ${mode.row.label}…`, () => sendTo(this.#context, mode.row, mode.text));
-        }
-        return;
+        return mode.text.trim() ? mode.submit(mode.text) : undefined;
       case "confirm":
         state.mode = LIST;
         return name.toLowerCase() === "y" ? mode.act() : undefined;
@@ -110,8 +120,13 @@ export class Controller {
     const { label, pane, worktree } = row;
     const tell = (text: string): void => void (state.message = { text, tone: "attention" });
     const confirm = (question: string, act: () => void): void => void (state.mode = { kind: "confirm", question, act });
-    if (/^[sa]$/.test(name) && awaitsAnswer(row)) return void (state.mode = { kind: "prompt", row, text: "" });
-    if (/^[psaK]$/.test(name) && !pane) return tell(`${label} has no pane. Try: agentgrid resume ${row.id}`);
+    const askFor = (name: string, submit: (text: string) => void): void =>
+      void (state.mode = { kind: "field", name, text: "", submit });
+    const shortLabel = label.slice(0, 24);
+    const askForPrompt = (): void =>
+      askFor(`To ${shortLabel}`, (text) => this.#act(`Sending to ${label}…`, () => sendTo(context, row, text)));
+    if (/^[sa]$/.test(name) && awaitsAnswer(row)) return askForPrompt();
+    if (/^[psaKz]$/.test(name) && !pane) return tell(`${label} has no pane. Try: agentgrid resume ${row.id}`);
     if (/^[dm]$/.test(name) && !worktree) return tell(`${label} has no worktree of its own.`);
     switch (name) {
       case "Enter":
@@ -123,7 +138,23 @@ export class Controller {
       case "p":
         return await jumpTo(context, this.#screen, row).catch((error) => void ([state.message] = failureOf(error)));
       case "s":
-        return void (state.mode = { kind: "prompt", row, text: "" });
+        return askForPrompt();
+      case "c":
+        return this.#page(
+          new Pager(`Conversation of ${label}`, () => conversationOf(context, row), { followsEnd: true }),
+        );
+      case "f":
+        return confirm(
+          `Fork ${label}?`,
+          () => this.#act(`Forking ${label}…`, () => startFrom(context, row, "agent_fork")),
+        );
+      case "h":
+        return askFor(
+          `Hand ${shortLabel} to which agent`,
+          (to) => this.#act(`Handing ${label} off…`, () => startFrom(context, row, "agent_handoff", { to: to.trim() })),
+        );
+      case "z":
+        return this.#act(row.asleep ? `Waking ${label}…` : "", () => sleepOrWake(context, row));
       case "a":
         return await ask(context, row).then((request) => {
           if (!request) return tell(`${label} is not at a dialog.`);

@@ -14,11 +14,15 @@ const MIN_HEIGHT_FOR_PREVIEW = 12;
 export const HELP = [
   "j, k, arrows   Choose an agent",
   "enter          Its log",
+  "c              Its conversation",
   "d              Its diff, refreshed every 2 s",
   "p              Jump to its pane",
   "s              Send it a prompt",
   "a              Answer its dialog",
   "m              Check its work, and merge it",
+  "f              Fork it into a new worktree",
+  "h              Hand its work to another agent",
+  "z              Put it to sleep, or wake it",
   "y              Copy `cd` to its folder",
   "K              Close its pane",
   "o              Show or hide finished agents",
@@ -53,7 +57,7 @@ function fieldOf(name: string, text: string, { width }: Size): Line {
 
 function footerOf({ mode, query, message, selected }: State, size: Size): Line {
   if (mode.kind === "search") return fieldOf("/", query, size);
-  if (mode.kind === "prompt") return fieldOf(`To ${mode.row.label.slice(0, 24)}: `, mode.text, size);
+  if (mode.kind === "field") return fieldOf(`${mode.name}: `, mode.text, size);
   if (mode.kind === "confirm") return lineOf({ text: ` ${mode.question} (y/n)`, tone: "attention", isBold: true });
   if (mode.kind === "answer" && mode.text) return fieldOf("Answer: ", mode.text, size);
   if (message) return lineOf(" ", message);

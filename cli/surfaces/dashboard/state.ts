@@ -9,7 +9,7 @@ export type Mode =
   | { kind: "list" }
   | { kind: "search" }
   | { kind: "pager"; pager: Pager }
-  | { kind: "prompt"; row: Row; text: string }
+  | { kind: "field"; name: string; text: string; submit(text: string): void }
   | { kind: "confirm"; question: string; act(): void }
   | Answering;
 

@@ -5,7 +5,7 @@ import { pullCell } from "../../platform/pull_summary.ts";
 import { widthOf } from "../../platform/text_width.ts";
 import { ageOf } from "../../platform/time.ts";
 import type { Cell } from "../../platform/view.ts";
-import { BADGES } from "../../terminal/status/statuses.ts";
+import { badgeOf } from "../../terminal/status/statuses.ts";
 import { type Line, lineOf, padded, plain } from "./lines.ts";
 
 interface Column {
@@ -31,7 +31,7 @@ export const COLUMNS: readonly Column[] = [
   { title: "Host", minWidth: 6, isSparse: true, cell: ({ host }) => ({ text: host ?? "", tone: "quiet" }) },
   { title: "Grid", minWidth: 8, minTableWidth: 110, cell: ({ grid }) => ({ text: grid, tone: "quiet" }) },
   { title: "Agent", minWidth: 6, minTableWidth: 50, cell: ({ agent }) => ({ text: agent, tone: "quiet" }) },
-  { title: "Status", cell: ({ status }) => BADGES[status] },
+  { title: "Status", cell: badgeOf },
   {
     title: "Task",
     cell: ({ task }) => ({ text: task?.state ?? "", tone: TONES[task?.state ?? "todo"] }),

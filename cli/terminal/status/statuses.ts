@@ -17,6 +17,11 @@ export const BADGES: Readonly<Record<Status, { text: string; tone: Tone }>> = {
   "unknown": { text: "? UNKNOWN", tone: "quiet" },
 };
 
+/** For a list that has no room for the reason. */
+export function badgeOf({ status, asleep }: { status: Status; asleep?: boolean }): { text: string; tone: Tone } {
+  return asleep ? { text: "☾ ASLEEP", tone: "quiet" } : BADGES[status];
+}
+
 /** A dialog that a hook or a rule answers by itself is gone sooner than this. */
 export const DIALOG_SETTLED_MS = 1500;
 
