@@ -68,7 +68,7 @@ export interface Launch {
 /** Guards an agent's transcripts against the agent itself. `kept` is our folder for copies. */
 export interface Safeguard {
   /** Called at each look. `known` is every conversation that a pane is known to be in. */
-  protect(probe: Probe, conversations: { own: string | undefined; known: readonly string[] }, kept: string): void;
+  protect?(probe: Probe, conversations: { own: string | undefined; known: readonly string[] }, kept: string): void;
   /** Readies a conversation to be resumed, and returns the id by which that works. */
   recover(place: Place, conversation: string, kept: string): string;
 }

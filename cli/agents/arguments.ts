@@ -16,6 +16,8 @@ export interface Grammar {
   history: readonly string[];
   /** A word by itself is a folder, rather than a prompt or a subcommand. */
   takesFolder?: boolean;
+  /** Flags of one dash and several letters, which are not a letter with its value. */
+  wholeWords?: readonly string[];
 }
 
 /** Each list is given as words with white space between. */
@@ -43,7 +45,8 @@ export function parseArguments(args: readonly string[], grammar: Grammar): Argum
   for (const word of args.slice(0, end)) {
     const last = parsed.at(-1);
     const [, flag, joined] = /^(-\w|--[\w-]+)(?:=(.*)|(?<=^-\w)(.+))?$/s.exec(word) ?? [];
-    if (flag) parsed.push({ flag, values: joined === undefined ? [] : [joined], words: [word] });
+    if (grammar.wholeWords?.includes(word)) parsed.push({ flag: word, values: [], words: [word] });
+    else if (flag) parsed.push({ flag, values: joined === undefined ? [] : [joined], words: [word] });
     else if (last && takesNext(last, grammar)) {
       last.values.push(word);
       last.words.push(word);

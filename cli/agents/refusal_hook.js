@@ -41,14 +41,20 @@ function listen() {
   });
 }
 
-// Gemini CLI starts itself again, with the same options for Node.
-const isLauncher = env.NODE_OPTIONS?.includes("/refusal_hook.mjs") && !env.GEMINI_CLI_NO_RELAUNCH && !env.SANDBOX;
-// What was set only to load this file must not reach the commands that the agent runs.
-if (env.NODE_OPTIONS) env.NODE_OPTIONS = env.NODE_OPTIONS.replace(/--import=\S+\/refusal_hook\.mjs/, "").trim();
-if (env.NODE_OPTIONS === "") delete env.NODE_OPTIONS;
-if (env.npm_config_fetch_retries === "0") delete env.npm_config_fetch_retries;
-if (isLauncher) process.execArgv.push(`--import=${import.meta.url}`);
-else if (path) {
-  delete env.AGENTGRID_REFUSALS;
-  listen();
+function start() {
+  // Gemini CLI and Qwen Code start themselves again, with the same options for Node.
+  const isLauncher = env.NODE_OPTIONS?.includes("/refusal_hook.mjs") && !isRelaunched && !env.SANDBOX;
+  // What was set only to load this file must not reach the commands that the agent runs.
+  if (env.NODE_OPTIONS) env.NODE_OPTIONS = env.NODE_OPTIONS.replace(/--import=\S+\/refusal_hook\.mjs/, "").trim();
+  if (env.NODE_OPTIONS === "") delete env.NODE_OPTIONS;
+  if (env.npm_config_fetch_retries === "0") delete env.npm_config_fetch_retries;
+  if (isLauncher) process.execArgv.push(`--import=${import.meta.url}`);
+  else if (path) {
+    delete env.AGENTGRID_REFUSALS;
+    listen();
+  }
 }
+
+const isRelaunched = env.GEMINI_CLI_NO_RELAUNCH || env.QWEN_CODE_NO_RELAUNCH;
+// Before that, Qwen Code has a launcher that passes on only its variables.
+if (isRelaunched || !/\/(qwen|cli-entry\.js)$/.test(process.argv[1])) start();

@@ -1,6 +1,7 @@
 // Reads what refusal_hook.js has seen inside an agent.
 import { readText } from "../platform/files.ts";
 import { parseObject } from "../platform/json_lines.ts";
+import type { Environment } from "../platform/state_folder.ts";
 import { causeOfStatus, type Fault, faultOf } from "./faults.ts";
 import hook from "./refusal_hook.js" with { type: "text" };
 
@@ -17,9 +18,16 @@ interface Noted {
 export type Refusal = Fault & Pick<Noted, "at" | "since" | "count">;
 
 export const REFUSAL_HOOK: string = hook;
+export const HOOK_NAME = "refusal_hook.mjs";
 
 export function refusalFile(folder: string): string {
   return `${folder}/refusal.json`;
+}
+
+/** The variables with which Node loads the hook, and has that write into `folder`. */
+export function hookVariables(env: Environment, hook: string, folder: string): Record<string, string> {
+  const url = `file://${hook.split("/").map(encodeURIComponent).join("/")}`;
+  return { NODE_OPTIONS: `${env.NODE_OPTIONS ?? ""} --import=${url}`.trim(), AGENTGRID_REFUSALS: refusalFile(folder) };
 }
 
 function retryTimeOf({ retryAfter, body, at }: Noted): number | undefined {

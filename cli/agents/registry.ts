@@ -9,8 +9,10 @@ import { codex } from "./codex/adapter.ts";
 import { copilot } from "./copilot/adapter.ts";
 import { gemini } from "./gemini/adapter.ts";
 import { opencode } from "./opencode/adapter.ts";
+import { pi } from "./pi/adapter.ts";
+import { qwen } from "./qwen/adapter.ts";
 
-export const ADAPTERS: readonly Adapter[] = [claude, codex, gemini, opencode, copilot];
+export const ADAPTERS: readonly Adapter[] = [claude, codex, gemini, opencode, copilot, qwen, pi];
 
 const acpAdapters = new Map<string, TerminalAdapter>();
 

@@ -10,6 +10,9 @@ const DRAFTS = {
   "copilot/idle--draft": "half typed",
   "gemini/idle--completions": "/resume",
   "gemini/idle--large-paste-unsent": "[Pasted Text: 2000 lines]",
+  "pi/idle--large-paste-unsent": "[paste #1 +300 lines]",
+  "qwen/idle--draft": "half typed",
+  "qwen/idle--large-paste-unsent": "[Pasted Content 1091 chars]",
 };
 
 function look(adapter, text) {

@@ -48,6 +48,8 @@ export interface PermissionMenu {
 
 /** How one agent draws its dialogs, and where it records what they are about. */
 export interface Dialogs {
+  /** Rewrites the visible lines into the form that other agents draw, before anything else reads them. */
+  tidy?(lines: readonly string[]): string[];
   /** Whether a line can be a dialog's first. The last such line is. */
   isStart(line: string, above: string | undefined): boolean;
   /** Its own note that it has left lines out. */
@@ -68,6 +70,8 @@ export interface Dialogs {
   isTyping?(view: DialogView): boolean;
   /** The key that takes the focus away from that field. */
   leaveTextKey: string;
+  /** What ticks an option of a question that takes several, where its number only moves the cursor there. */
+  checkKey?: string;
   /** What ends a question that takes several options. By default it is the last row of the list. */
   doneKey?: string;
   /** The page that follows a form's last question. */

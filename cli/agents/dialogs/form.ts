@@ -62,8 +62,9 @@ export function readForm(dialogs: Dialogs, calls: readonly OpenCall[], view: Dia
   const choices = options.map(({ label, description = null }, at) => {
     const id = String(at + 1);
     const is_checked = takesSeveral ? rows.find((row) => row.id === id)?.isChecked ?? null : null;
+    const steps = takesSeveral && dialogs.checkKey ? [{ moveTo: id }, { key: dialogs.checkKey }] : [{ text: id }];
     // The first digit of a tenth option would choose the first.
-    return choiceOf(id, label, id.length > 1 ? [] : [...leave, { text: id }], {
+    return choiceOf(id, label, id.length > 1 ? [] : [...leave, ...steps], {
       description,
       is_selected: id === cursor,
       is_checked,

@@ -99,7 +99,9 @@ export function readMenu(lines: readonly string[]): Menu | undefined {
 export function effectOf(label: string): RequestOption["effect"] {
   // A refusal that is saved as a rule is more than `no` means.
   if (/^(No|Reject|Deny|Cancel)\b/i.test(label)) return /\b(block|always|future)\b/i.test(label) ? null : "refuse";
-  if (/^(Yes(, proceed|, just this once|, manually approve edits)?|Allow( once)?)( \(y\))?$/i.test(label)) {
+  if (
+    /^(Yes(, proceed|, allow once|, just this once|, manually approve edits)?|Allow( once)?)( \(y\))?$/i.test(label)
+  ) {
     return "allow";
   }
   return /^(Yes|Allow|Always)\b/i.test(label) ? "allow_more" : null;

@@ -34,9 +34,10 @@ function unframed(line: string): string {
   return /^[\s│┃]*[─▔╌╭╮╰╯]{4,}[\s│]*$/.test(line) ? "" : line.replace(/^ {0,2}[│┃]|[\s│]+$/g, "");
 }
 
-function viewOf({ isStart, hiddenLines }: Dialogs, { probe: { screen, box }, styled }: DialogLook): DialogView {
+function viewOf({ tidy, isStart, hiddenLines }: Dialogs, { probe: { screen, box }, styled }: DialogLook): DialogView {
   // A draft's box is below the dialog, under a rule.
-  const visible = screen.lines.slice(screen.top, box && box.line - 1);
+  const drawn = screen.lines.slice(screen.top, box && box.line - 1);
+  const visible = tidy?.(drawn) ?? drawn;
   const first = visible.findLastIndex((line, at) => isStart(line, visible[at - 1]));
   const lines = visible.slice(Math.max(0, first)).map(unframed);
   return {

@@ -1,12 +1,12 @@
 import type { Launch, LaunchRequest, Signal, Terminal, TerminalAdapter } from "../adapter.ts";
 import { hasFlag, parseArguments, valueOf } from "../arguments.ts";
 import type { Probe } from "../probe.ts";
-import { REFUSAL_HOOK } from "../refusals.ts";
+import { HOOK_NAME, hookVariables, REFUSAL_HOOK } from "../refusals.ts";
 import { GRAMMAR, permissionsIn } from "./arguments.ts";
 import { chatOf, conversationsSince, isResumable, readTurns } from "./chats.ts";
 import { geminiFolder } from "./home.ts";
 import { leftFor } from "./input_log.ts";
-import { HOOK_NAME, hookVariables, limitOf } from "./limits.ts";
+import { limitOf } from "./limits.ts";
 import { safeguard } from "./safeguard.ts";
 import { readBox, readMode, SCREEN_RULES, shownTurns, showsRest, TURN_LINE } from "./screen.ts";
 import { isTrusted, willAskForTrust } from "./trust.ts";

@@ -17,9 +17,8 @@ import {
   unknownToolNames,
 } from "../headless_cli.ts";
 import type { Place } from "../probe.ts";
-import { REFUSAL_HOOK } from "../refusals.ts";
+import { HOOK_NAME, hookVariables, REFUSAL_HOOK } from "../refusals.ts";
 import { geminiFolder } from "./home.ts";
-import { HOOK_NAME, hookVariables } from "./limits.ts";
 import { isTrusted } from "./trust.ts";
 
 interface Event {

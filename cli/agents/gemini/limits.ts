@@ -1,23 +1,14 @@
 // Gemini CLI records a limit only if it gives up. In a terminal it seldom does: it opens a dialog, or tries again for
 // ever, at times with no pause and no sign on its screen.
-import type { Environment } from "../../platform/state_folder.ts";
 import { causeOfStatus, type Fault, faultOf, LONG_WAIT_MS } from "../faults.ts";
 import type { Probe } from "../probe.ts";
-import { readRefusal, refusalFile } from "../refusals.ts";
+import { readRefusal } from "../refusals.ts";
 import type { Cause } from "../turns.ts";
-
-export const HOOK_NAME = "refusal_hook.mjs";
 
 /** A model that is out of quota is first tried again, and then replaced by another. */
 const FALLBACK_TRIES = 8;
 const DIALOG =
   /│ (Usage limit reached for .*?|We are currently experiencing high demand.*?|.*\bspend(?:ing)? cap\b.*?) *│/;
-
-/** The variables with which it loads the hook, and has that write into `folder`. */
-export function hookVariables(env: Environment, hook: string, folder: string): Record<string, string> {
-  const url = `file://${hook.split("/").map(encodeURIComponent).join("/")}`;
-  return { NODE_OPTIONS: `${env.NODE_OPTIONS ?? ""} --import=${url}`.trim(), AGENTGRID_REFUSALS: refusalFile(folder) };
-}
 
 /** Of an error as it words one. It adds the advice only to an HTTP 429. */
 export function causeOfError(text: string): Cause {

@@ -57,7 +57,7 @@ export function protectTranscripts({ state }: Context, agent: LiveAgent): void {
   const known = [own, ...claimed].flatMap((id) => id ?? []);
   readOrEmpty(
     agent,
-    () => [adapter.terminal.safeguard?.protect(probe, { own, known }, state.keptFolder(adapter.name))],
+    () => [adapter.terminal.safeguard?.protect?.(probe, { own, known }, state.keptFolder(adapter.name))],
   );
 }
 

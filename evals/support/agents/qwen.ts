@@ -41,5 +41,6 @@ export const qwen = {
   trust: ["Enter"],
   headless: "qwen -p nested </dev/null",
   clear: "/clear",
+  dialog: /Yes, allow once/,
   node: 22,
 };
