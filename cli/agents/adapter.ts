@@ -106,7 +106,7 @@ export interface Terminal {
    * does that too, unless one of those flags is given.
    */
   nonInteractive: { commands: readonly string[]; flags: readonly string[]; wordUnless?: readonly string[] };
-  /** It writes its name over its command line, so the process list does not show its arguments. */
+  /** The process list does not tell it from a run with no input box, as when it writes its name over its arguments. */
   hidesArguments?: boolean;
   /** Files that a launch needs. */
   assets?(): Assets | Promise<Assets>;
@@ -144,6 +144,10 @@ export interface Terminal {
   interruptsSilently?: boolean;
   /** It records a prompt before it shows any sign of working on it, and it records every ending. */
   recordsTurnsEarly?: boolean;
+  /** A call that is refused does not end its turn. */
+  goesOnAfterRefusal?: boolean;
+  /** For one that records a prompt only once its model has answered: what it shows of the prompt that it works on. */
+  promptUnderWay?(probe: Probe): string | undefined;
   /** The turns of a conversation, oldest first: those begun at `since` or later, and at least the last. */
   readTurns(place: Place, conversation: string, since: number): Turn[];
   /** For one that has nothing left to resume of some conversations that have had a turn. */

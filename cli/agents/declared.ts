@@ -1,4 +1,5 @@
 // Agents that are known as data, with no adapter. Users declare their own in config.json in the same terms.
+import { MASK } from "../platform/secrets.ts";
 import { acpNameOf, SHIPPED } from "./acp/shipped.ts";
 import { ADAPTERS } from "./registry.ts";
 
@@ -165,6 +166,16 @@ export const DECLARED = BUILT_IN.filter(({ name }) => !ADAPTERS.some((adapter) =
  */
 export function builtInDeclaration(name: string): Declaration | undefined {
   return BUILT_IN.find((declaration) => declaration.name === name);
+}
+
+/** Arguments as they may be stored, for an agent that takes a secret by a flag whose name does not say so. */
+export function withoutSecretValues(name: string, args: readonly string[]): string[] {
+  const { secretFlags = [] } = builtInDeclaration(name) ?? {};
+  return args.map((word, at) => {
+    if (secretFlags.includes(args[at - 1] ?? "")) return MASK;
+    const joined = secretFlags.find((flag) => word !== flag && word.startsWith(flag));
+    return joined ? `${joined}=${MASK}` : word;
+  });
 }
 
 /** Whether a declaration whose command is an adapter's program is followed in place of that adapter. */

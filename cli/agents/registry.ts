@@ -5,6 +5,7 @@ import { ACP_SUFFIX } from "./acp/shipped.ts";
 import type { Adapter, TerminalAdapter } from "./adapter.ts";
 import { hasFlag, parseArguments } from "./arguments.ts";
 import { claude } from "./claude/adapter.ts";
+import { cline } from "./cline/adapter.ts";
 import { codex } from "./codex/adapter.ts";
 import { copilot } from "./copilot/adapter.ts";
 import { gemini } from "./gemini/adapter.ts";
@@ -12,7 +13,7 @@ import { opencode } from "./opencode/adapter.ts";
 import { pi } from "./pi/adapter.ts";
 import { qwen } from "./qwen/adapter.ts";
 
-export const ADAPTERS: readonly Adapter[] = [claude, codex, gemini, opencode, copilot, qwen, pi];
+export const ADAPTERS: readonly Adapter[] = [claude, codex, gemini, opencode, copilot, cline, qwen, pi];
 
 const acpAdapters = new Map<string, TerminalAdapter>();
 

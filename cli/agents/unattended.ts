@@ -14,7 +14,7 @@ export interface Setup {
 
 /** What an agent has in the sandbox, in place of the user's settings. Names are those in its own folder there. */
 export interface OwnState {
-  /** Texts by name. They are written anew at each start. */
+  /** Texts by name. They are written anew at each start, and so is the folder of one that is named `FOLDER/NAME`. */
   files: Readonly<Record<string, string>>;
   /** The user's files by name, which it may change in place. A refreshed login makes the old one worthless. */
   logins: Readonly<Record<string, string>>;

@@ -80,6 +80,9 @@ function fill(folder: string, { files, logins, links }: OwnState): Pick<WorkerPo
     Object.entries(paths).filter(([, path]) => statOf(path));
   const create = (name: string, text: string): void =>
     Deno.writeTextFileSync(cleared(name), text, { createNew: true, mode: 0o600 });
+  for (const name of new Set(Object.keys(files).flatMap((name) => /^([^/]+)\//.exec(name)?.[1] ?? []))) {
+    makeFolder(cleared(name));
+  }
   for (const [name, text] of Object.entries(files)) create(name, text);
   for (const [name, path] of existing(links)) Deno.symlinkSync(path, cleared(name));
   const shared = existing(logins).map(([name, from]) => {

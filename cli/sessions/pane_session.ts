@@ -3,7 +3,7 @@ import type { Context } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import { pause } from "../platform/time.ts";
 import { killPanes } from "../restore/kill.ts";
-import { interrupt } from "../terminal/delivery/interrupt.ts";
+import { interrupt, interruptAfterRefusal } from "../terminal/delivery/interrupt.ts";
 import { pressKeys } from "../terminal/delivery/keys.ts";
 import { isPending, openPrompts, promptsOfRequest } from "../terminal/delivery/prompts.ts";
 import { awaitRecords } from "../terminal/delivery/results.ts";
@@ -85,12 +85,13 @@ export function paneSession(context: Context, id: string, options: PaneOptions =
       const { observation } = await agent();
       if (!observation) return;
       if (observation.status !== "needs-input") return void await interrupt(context, observation);
-      // Escape declines an agent's dialog, and that ends its turn.
+      // Escape declines an agent's dialog, and for most that ends the turn.
       await pressKeys(context, observation, [observation.agent ? "Escape" : "C-c"]);
       await observeUntil(context, observation.pane, {
         isReached: ({ status }) => status !== "needs-input",
         limitMs: DIALOG_CLOSE_MS,
       });
+      await interruptAfterRefusal(context, observation);
     },
 
     async close(): Promise<void> {

@@ -93,7 +93,7 @@ export class PromptDeliverer {
   /** Tracks a delivered prompt to the end of its turn, and keeps looking for the receipt of an unconfirmed one. */
   #follow(observation: PaneObservation, prompt: Prompt): void {
     if (prompt.state === "unconfirmed") {
-      const receipt = observation.agent && findReceipt(observation.agent, prompt, this.#text(prompt));
+      const receipt = findReceipt(observation, prompt, this.#text(prompt));
       if (receipt) this.#confirm(observation, prompt, receipt);
       return;
     }
@@ -164,7 +164,7 @@ export class PromptDeliverer {
   ): Promise<void> {
     const agent = observation.agent as LiveAgent;
     const text = this.#text(prompt);
-    const receipt = prompt.state === "queued" ? undefined : findReceipt(agent, prompt, text);
+    const receipt = prompt.state === "queued" ? undefined : findReceipt(observation, prompt, text);
     const isPasted = lastPaste(observation.pane).id === prompt.id || prompt.state === "entered";
     let step: Step = nextStep({
       ...this.#situation(agent, prompt),

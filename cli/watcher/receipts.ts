@@ -1,5 +1,5 @@
 import { faultOfTurn, reasonOfFault } from "../agents/faults.ts";
-import { isSamePrompt } from "../agents/text_match.ts";
+import { boxHolds, isSamePrompt } from "../agents/text_match.ts";
 import type { Turn } from "../agents/turns.ts";
 import type { Prompt, PromptChange } from "../terminal/delivery/prompts.ts";
 import { findUnclaimed, type LiveAgent, turnsOf } from "../terminal/status/conversations.ts";
@@ -18,13 +18,23 @@ export interface Receipt {
 }
 
 /** The turn that the agent recorded for a prompt: one with its text, begun since it was pasted. */
-export function findReceipt(agent: LiveAgent, prompt: Prompt, text: string): Receipt | undefined {
+export function findReceipt({ agent, status }: PaneObservation, prompt: Prompt, text: string): Receipt | undefined {
+  if (!agent) return undefined;
   const since = prompt.pasted_at ?? Infinity;
   const fits = (turn: Turn): boolean => turn.startedAt >= since && isSamePrompt(turn.prompt, text);
   const turn = turnsOf(agent, since).find(fits);
   if (turn && agent.conversation) return { conversation: agent.conversation, turn };
   // Until our Enter, a turn with this text in some other conversation is another pane's.
-  return prompt.state === "entered" ? findUnclaimed(agent, prompt.step_at, fits) : undefined;
+  if (prompt.state !== "entered") return undefined;
+  return findUnclaimed(agent, prompt.step_at, fits) ??
+    (status === "running" ? turnUnderWay(agent, text, since) : undefined);
+}
+
+/** Enter is pressed only at rest, so work on this text since then is this prompt's turn. */
+function turnUnderWay({ adapter, probe, conversation }: LiveAgent, text: string, since: number): Receipt | undefined {
+  const { promptUnderWay, keyboard } = adapter.terminal;
+  if (!conversation || !boxHolds(promptUnderWay?.(probe) ?? "", text, keyboard.pastePlaceholder)) return undefined;
+  return { conversation, turn: { prompt: text, startedAt: since, updatedAt: probe.now, outcome: "open" } };
 }
 
 /** What has become of a confirmed prompt's turn; undefined while it goes on. */

@@ -16,6 +16,8 @@ const CALL = {
     ANTHROPIC.cache_creation_input_tokens,
     ANTHROPIC.output_tokens,
   ],
+  // Cline leaves reasoning out of what it records.
+  cline: OPENAI_CALL.with(3, OPENAI.output - OPENAI.reasoning),
   gemini: [
     GEMINI.promptTokenCount - GEMINI.cachedContentTokenCount,
     GEMINI.cachedContentTokenCount,

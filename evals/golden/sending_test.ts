@@ -81,7 +81,7 @@ golden("a prompt never joins a person's draft, and goes in when that is gone", a
 }, ALL_AGENTS);
 
 golden("a prompt sent at a permission dialog approves nothing, and arrives once", async (stage, agent) => {
-  const [{ pane }] = await stage.open("1x1", agent);
+  const [{ pane }] = await stage.open("1x1", AGENTS[agent].asking ?? agent);
   const asking = await stage.send(pane, "[ask touch secret.txt]", "--wait");
   assert.equal(asking.delivery, "confirmed");
   assert.equal(asking.status, "needs-input");
@@ -98,7 +98,7 @@ golden("a prompt sent at a permission dialog approves nothing, and arrives once"
   await stage.json(["input", pane, "--key", "Escape"]);
   assert.equal((await stage.wait(pane)).code, 0);
   assert.equal((await stage.prompt(sent.prompt_id)).reply, "ECHO: 1 y yes go on");
-  assert.equal((await stage.prompt(asking.prompt_id)).status, "idle");
+  assert.equal((await stage.prompt(asking.prompt_id)).status, AGENTS[agent].afterRefusal ?? "idle");
   stage.assertArrivedOnce("yes go on");
   assert(!stage.exists("secret.txt"));
 }, ALL_AGENTS);

@@ -8,7 +8,7 @@ import { attachSession } from "../../cli/sessions/attach.ts";
 import { openHeadless } from "../../cli/sessions/headless_session.ts";
 import { collectEvents, contextIn, promptElsewhere, startPane } from "../../tests/support/sessions.ts";
 import { until } from "../../tests/support/world.ts";
-import { ALL_AGENTS, golden, MAIN_AGENTS, PATIENCE_MS } from "../support/stage.ts";
+import { AGENTS, ALL_AGENTS, golden, MAIN_AGENTS, PATIENCE_MS } from "../support/stage.ts";
 
 const SETTINGS = { systemPrompt: "Be brief.", permissionMode: "default", allowedTools: [], disallowedTools: [] };
 
@@ -103,6 +103,8 @@ const CASES = {
     if (!driver.canAsk) return;
     const turn = await session.prompt("[ask touch declined.txt]", "declined");
     assert.equal((await turn.outcome()).kind, "needs_input");
+    // For an agent whose turn goes on after a refusal, the model is slow enough to be stopped.
+    stage.model.director = () => stage.model.held("word-end");
     await session.cancel();
     assert.deepEqual(await turn.outcome(), { kind: "cancelled", isClosed: false });
     assert(!stage.exists("declined.txt"));
@@ -162,7 +164,8 @@ const CASES = {
 
   async "a usage limit in mid-turn, a close, and a prompt after the reset"({ stage, session, driver, agent }) {
     if (TESTED_OVER_ACP.includes(agent)) return;
-    stage.model.director = ({ toolResult }) => toolResult === undefined ? { shell: "true" } : { refusal: "quota" };
+    stage.model.director = ({ toolResult }) =>
+      toolResult === undefined ? AGENTS[agent].unasked ?? { shell: "true" } : { refusal: "quota" };
     const limited = await outcomeOf(session, "word-limited", "limited");
     assert.equal(limited.kind, "limited", limited.error);
     const leftMs = limited.retryAt - Date.now();
@@ -215,7 +218,7 @@ for (const [name, driver] of Object.entries(DRIVERS)) {
     stage.subscribe();
     const ending = new AbortController();
     using context = contextIn(stage, ending.signal);
-    const session = await driver.start(context, agent);
+    const session = await driver.start(context, AGENTS[agent]?.asking ?? agent);
     await using events = collectEvents(session, PATIENCE_MS);
     for (const [title, check] of Object.entries(CASES)) {
       stage.model.director = undefined;

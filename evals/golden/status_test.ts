@@ -59,8 +59,7 @@ golden("a nested headless agent does not move its pane's status", async (stage, 
 
 golden("an agent started by hand is found, takes prompts, and takes none once it has gone", async (stage, agent) => {
   const [{ pane }, shell] = await stage.open("1x2", "sh");
-  // Plain `codex` starts a daemon that outlives its pane.
-  await stage.json(["send", pane, agent === "codex" ? "codex --no-daemon" : agent]);
+  await stage.json(["send", pane, AGENTS[agent].byHand ?? agent]);
   await until("it is found", async () => (await stage.status(pane)).agent === agent);
   assert.equal(await stage.format(pane, "#{@ag_agent}"), agent);
   const { results } = await stage.json(["broadcast", "touch prose.txt", "--wait", "--timeout", "120"]);

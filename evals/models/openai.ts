@@ -14,7 +14,8 @@ const textOf = (content) =>
 /** Copilot puts the time before a prompt. */
 const promptOf = (item) => textOf(item?.content).replace(/^<current_datetime>.*\n\n/, "");
 
-const isQwen = ({ tools = [] }) => tools.some((tool) => tool.function?.name === "run_shell_command");
+const offers = ({ tools = [] }, name) => tools.some((tool) => tool.function?.name === name);
+const isQwen = (body) => offers(body, "run_shell_command");
 
 /** Qwen Code puts its own context, prompts that got no answer and attached files in one message with a new prompt. */
 function promptsIn(item) {
@@ -103,7 +104,7 @@ async function* responseEvents(answer) {
 }
 
 async function* chatEvents(answer, body) {
-  const shellTool = isQwen(body) ? "run_shell_command" : "bash";
+  const shellTool = ["run_shell_command", "run_commands"].find((name) => offers(body, name)) ?? "bash";
   const id = newId("chat");
   const chunk = (delta, finish_reason = null) => ({
     id,
@@ -115,7 +116,8 @@ async function* chatEvents(answer, body) {
     for await (const content of answer.words) yield chunk({ content });
   }
   for (const [index, { tool, input, shell }] of callsOf(answer).entries()) {
-    const given = input ?? { command: shell, description: "Run a command" };
+    const given = input ??
+      (shellTool === "run_commands" ? { commands: [shell] } : { command: shell, description: "Run a command" });
     const call = { name: tool ?? shellTool, arguments: JSON.stringify(given) };
     yield chunk({
       tool_calls: [{

@@ -4,6 +4,7 @@ export const WRITES = {
     tool: "Write",
     input: { file_path, content: "made\n" },
   }),
+  cline: (path) => ({ tool: "editor", input: { path, new_text: "made\n" } }),
   codex: (path) => ({
     shell: `apply_patch <<'E'\n*** Begin Patch\n*** Add File: ${path}\n+made\n*** End Patch\nE`,
   }),

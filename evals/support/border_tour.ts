@@ -8,8 +8,9 @@ const DIALOG = /Do you want to proceed|Yes, proceed|Allow once/;
  * Returns how long the border took to follow each one.
  */
 export async function followBorder(stage, agent) {
-  const { panes: [{ pane }] } = await stage.json(["1x1", agent]);
-  const { dialog = DIALOG, approve = "Enter", refuse = "Escape" } = AGENTS[agent];
+  const { asking = agent, dialog = DIALOG, approve = "Enter", refuse = "Escape", afterRefusal = "idle", interrupt } =
+    AGENTS[agent];
+  const { panes: [{ pane }] } = await stage.json(["1x1", asking]);
   const changes = [];
   const press = (key) => stage.tmux("send-keys", "-t", pane, key);
   async function change(name, status, cause) {
@@ -59,15 +60,15 @@ export async function followBorder(stage, agent) {
 
   await begin("[ask touch denied.txt]");
   await stage.untilBorder(pane, "needs-input");
-  await change("deny", "idle", () => answer(refuse));
+  await change("deny", afterRefusal, () => answer(refuse));
 
   await begin("two [hold]");
   await stage.untilBorder(pane, "running");
   await stage.untilScreen(pane, /two \[hold\].*word4/s);
   await change("Esc", "idle", async () => {
     await press("Escape");
-    if (agent !== "opencode") return;
-    await stage.untilScreen(pane, /again to interrupt/);
+    if (!interrupt) return;
+    await stage.untilScreen(pane, interrupt);
     await press("Escape");
   });
 

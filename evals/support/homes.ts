@@ -1,6 +1,7 @@
 // The real agent CLIs, and the settings with which each starts at its prompt and talks to the scripted model.
 import { dirname } from "node:path";
 import { claude } from "./agents/claude.ts";
+import { cline } from "./agents/cline.ts";
 import { codex } from "./agents/codex.ts";
 import { copilot } from "./agents/copilot.ts";
 import { gemini } from "./agents/gemini.ts";
@@ -17,8 +18,10 @@ const KEY = "dummy-key-for-the-scripted-model";
  *
  * Where they are not the usual ones, `quit` ends it, `dialog` matches its permission dialog, and `approve` and `refuse`
  * are the keys that answer that. `asSent` undoes what becomes of a prompt on its way to the model.
+ * `byHand` starts it from a shell, and `asking` so that it asks for permission. `unasked` is a call that it makes even
+ * then, `afterRefusal` its status after a refusal, and `interrupt` what it shows when it wants a second Escape.
  */
-export const AGENTS = { claude, codex, gemini, opencode, copilot, qwen, pi };
+export const AGENTS = { claude, codex, gemini, opencode, copilot, cline, qwen, pi };
 
 /** Every golden task runs on these, unless it names its agents. */
 export const MAIN_AGENTS = ["claude", "codex", "gemini", "opencode"];

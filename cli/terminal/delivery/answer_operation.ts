@@ -29,6 +29,7 @@ import {
   SHOWN_BY_MS,
   watchDialog,
 } from "./dialog_keys.ts";
+import { interruptAfterRefusal } from "./interrupt.ts";
 import { couldApprove } from "./input_guards.ts";
 import { changePrompts, ended, type Prompt, putFirst } from "./prompts.ts";
 import { send } from "./send.ts";
@@ -140,6 +141,8 @@ async function answerAgent(context: Context, asking: OpenDialog, answer: Answer)
     changePrompts(context.store, queued, ended("failed", "the refusal that it explains was not taken"));
     throw error;
   }
+  // The model must not act on the refusal before it has the reason.
+  if (reason) await interruptAfterRefusal(context, asking.observation);
 }
 
 async function answerProgram(context: Context, asking: OpenDialog, answer: Answer): Promise<void> {

@@ -20,6 +20,9 @@ const PLAIN_STOP_MS = 1000;
 
 const SETTLE_MS = 1000;
 
+/** A model can make several calls at once, and each is asked about in turn. */
+const MAX_REFUSALS = 8;
+
 export interface Interruption {
   pane: string;
   label: string;
@@ -98,6 +101,22 @@ function isTurnBeginning(context: Context, { agent, status, pane }: PaneObservat
   return prompts.some(({ state, hold, after }) =>
     hold === null && after === null && (state === "entered" || (isAtRest(status) && state !== "unconfirmed"))
   );
+}
+
+/** Ends the turn of an agent that goes on after a refusal. `asking` is the look at its dialog, which has been declined. */
+export async function interruptAfterRefusal(context: Context, asking: PaneObservation): Promise<void> {
+  const { agent, pane } = asking;
+  if (!agent?.adapter.terminal.goesOnAfterRefusal) return;
+  for (let round = 0; round < MAX_REFUSALS; round++) {
+    const now = await observeUntil(context, pane, {
+      isReached: ({ status }) => status !== "needs-input",
+      limitMs: SETTLE_MS,
+    });
+    // A paste since then has begun the next turn.
+    if (!now || isAtRest(now.status) || now.pane.published.pasted !== pane.published.pasted) return;
+    if (now.status === "needs-input") await pressKeys(context, now, ["Escape"]);
+    else await interruptAgent(context, now, agent.adapter.terminal.keyboard.interruptKeys);
+  }
 }
 
 export async function interrupt(context: Context, seen: PaneObservation): Promise<Interruption> {

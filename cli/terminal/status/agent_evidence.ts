@@ -43,7 +43,9 @@ export function gatherAgentEvidence(
     startedAt: isManual ? processes.source.startedAt(pid) ?? now : record.createdAt,
     processes: processes.source,
     cwd: isManual ? sample.capture.cwd : record.program.cwd,
-    settings: manualEnvironment ? settingsFrom(manualEnvironment) : record.program.settings,
+    settings: manualEnvironment
+      ? settingsFrom({ ...manualEnvironment, ...adapter.settingsIn?.(args, sample.capture.cwd) })
+      : record.program.settings,
     folder: isSandboxed ? insideFolderOf(folder) : folder,
     title: sample.capture.title,
     screen,

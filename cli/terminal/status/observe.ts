@@ -1,4 +1,4 @@
-import { type DeclaredRule, DIALOG_RULE } from "../../agents/declared.ts";
+import { type DeclaredRule, DIALOG_RULE, withoutSecretValues } from "../../agents/declared.ts";
 import type { Screen } from "../../agents/screen.ts";
 import type { Context } from "../../platform/context.ts";
 import { unlessMissing } from "../../platform/files.ts";
@@ -242,7 +242,15 @@ function notesFrom(observation: PaneObservation): Partial<Notes> | undefined {
     ...(conversation !== record.conversation && { conversation }),
     ...(Number(agent.isInDoubt) !== record.in_doubt && { in_doubt: Number(agent.isInDoubt) }),
     ...(isNewManualAgent &&
-      { manual: { name, pid, command: withoutSecrets(shellLine([name, ...args])), cwd, settings } }),
+      {
+        manual: {
+          name,
+          pid,
+          command: withoutSecrets(shellLine([name, ...withoutSecretValues(name, args)])),
+          cwd,
+          settings,
+        },
+      }),
   };
   return Object.keys(notes).length > 0 ? notes : undefined;
 }

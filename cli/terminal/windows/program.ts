@@ -6,6 +6,7 @@ import {
   type Declaration,
   declarationNamed,
   overridesAdapter,
+  withoutSecretValues,
 } from "../../agents/declared.ts";
 import { takesPromptArgument } from "../../agents/declared_launch.ts";
 import { settingsFrom, withoutParentAgent } from "../../agents/environment.ts";
@@ -15,7 +16,7 @@ import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { findProgram, statOf, typedPath } from "../../platform/files.ts";
 import { absolute, basename, isWithin } from "../../platform/paths.ts";
-import { MASK, withoutForgeTokens, withoutSecrets } from "../../platform/secrets.ts";
+import { withoutForgeTokens, withoutSecrets } from "../../platform/secrets.ts";
 import { SHELL_NAME, shellLine, splitWords } from "../../platform/shell.ts";
 import type { Environment } from "../../platform/state_folder.ts";
 import { portVariables, type Worktree, worktreeAt } from "../../platform/worktree_records.ts";
@@ -133,9 +134,8 @@ function resolveWith(context: Context, request: ProgramRequest, inherited: Envir
     { ...env, ...adapter?.settingsIn?.(words.slice(1), cwd) },
     declaration?.settingsVariables,
   );
-  const { secretFlags = [] } = builtInDeclaration(declaration?.name ?? "") ?? builtInDeclaration(name) ?? {};
   const masked = (all: string[]): string[] =>
-    all.map((word, at) => secretFlags.includes(all[at - 1] ?? "") ? MASK : word);
+    withoutSecretValues(builtInDeclaration(declaration?.name ?? "")?.name ?? name, all);
   // Variables that a declaration sets need no record, as it sets them again on restore.
   const variables = assigned.slice(0, ownAssignments).filter((name) => !(name in settings));
   const program = (kind: ProgramRecord["kind"], name: string, shown: string[], traits: Traits = {}): Program => {

@@ -30,5 +30,7 @@ export const codex = {
   trust: ["Enter"],
   headless: "codex exec --skip-git-repo-check nested </dev/null",
   clear: "/clear",
+  // Plain `codex` starts a daemon that outlives its pane.
+  byHand: "codex --no-daemon",
   quit: "/quit",
 };

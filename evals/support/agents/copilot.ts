@@ -26,5 +26,6 @@ export const copilot = {
   headless: "copilot -p nested </dev/null",
   clear: "/clear",
   dialog: /Do you want to run this command/,
+  interrupt: /again to interrupt/,
   asSent,
 };

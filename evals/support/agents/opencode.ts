@@ -33,4 +33,5 @@ export const opencode = {
   trust: [],
   headless: "opencode run nested </dev/null",
   clear: "/new",
+  interrupt: /again to interrupt/,
 };
