@@ -22,6 +22,8 @@ export interface Marks {
   hasLeftPasteMode?: boolean;
   /** The title, less the glyphs that animate. */
   title?: string;
+  /** When that last changed. */
+  titleAt?: number;
 }
 
 const SEQUENCE = /\x1b(?:\[\?2004([hl])|\](7501|[02]);([^\x07\x1b]{0,1000})(?:\x07|\x1b\\))/g;
@@ -35,8 +37,10 @@ export function scanMarks(before: Marks, output: string, at: number): { marks: M
     if (command === "7501") {
       Object.assign(marks, { report: parseReport(body, at), reportedAt: at });
       if (marks.report?.state === "working") marks.hasWorked = true;
-    } else if (command) marks.title = body.replace(ANIMATION, "*");
-    else if (pasteMode === "h") Object.assign(marks, { pasteMode: true, pasteModeAt: at });
+    } else if (command) {
+      const title = body.replace(ANIMATION, "*");
+      if (title !== marks.title) Object.assign(marks, { title, titleAt: at });
+    } else if (pasteMode === "h") Object.assign(marks, { pasteMode: true, pasteModeAt: at });
     // A program that hands the terminal back is no longer the one that reported.
     else Object.assign(marks, { pasteMode: false, hasLeftPasteMode: true, report: undefined, hasWorked: false });
   }

@@ -46,7 +46,8 @@ export function readBox({ lines, top }: Screen): InputBox | undefined {
   const isDialog = rows.length > 1 && rows[0] === "" && !lines[start]?.includes("↑");
   if (start < 0 || end < top || rows.length === 0 || isDialog) return undefined;
   const text = rows.map((row) => row.trim()).join("\n").trim();
-  return { text, isShellMode: text.startsWith("!"), line: start + 1 };
+  // A `!` command is only text that starts with one, and so a draft like any other.
+  return { text, isShellMode: false, line: start + 1 };
 }
 
 /** The footer of a conversation with no turn starts with how little of the context is used. */

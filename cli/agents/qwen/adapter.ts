@@ -1,4 +1,4 @@
-import { readText } from "../../platform/files.ts";
+import { readText, unlessUnreadable } from "../../platform/files.ts";
 import { parseObject } from "../../platform/json_lines.ts";
 import type { Launch, LaunchRequest, Reading, Signal, Terminal, TerminalAdapter } from "../adapter.ts";
 import { valueOf } from "../arguments.ts";
@@ -7,6 +7,7 @@ import { type Fault, faultOfTurn, LONG_WAIT_MS } from "../faults.ts";
 import type { Probe } from "../probe.ts";
 import { HOOK_NAME, hookVariables, readRefusal, REFUSAL_HOOK } from "../refusals.ts";
 import { matchRule } from "../screen.ts";
+import type { Turn } from "../turns.ts";
 import { GRAMMAR, permissionsIn } from "./arguments.ts";
 import { readTurns } from "./chats.ts";
 import { projectFolder, qwenFolder } from "./home.ts";
@@ -20,6 +21,9 @@ interface SessionFile {
   kind?: string;
   startedAt?: number;
 }
+
+/** How long a title at rest may be only a pause in a turn. */
+const STEP_GAP_MS = 3000;
 
 async function launch(request: LaunchRequest): Promise<Launch> {
   const { args, fork, place, checkout, server, env, folder, assetFolder, isSandboxed } = request;
@@ -45,33 +49,42 @@ function sessionFileOf(probe: Probe): SessionFile | undefined {
     .find((file) => file?.kind === "tui" && (file.startedAt ?? 0) >= probe.startedAt - 2000);
 }
 
-function signalOf({ title, screen, box }: Probe, hasSession: boolean): Signal | undefined {
-  if (!box && isInitializing(screen)) return { activity: "starting", source: "it says that it is initializing" };
-  if (!hasSession) return undefined;
+/** Its title is also at rest between a tool's end and the next call of the model, and its transcript is written late. */
+function isBetweenSteps({ marks: { titleAt = 0 }, now, startedAt, box }: Probe, turn: Turn | undefined): boolean {
+  return turn?.outcome === "open" && turn.updatedAt >= startedAt && now - titleAt < STEP_GAP_MS && !box?.text;
+}
+
+function signalOf(probe: Probe, turn: Turn | undefined): Signal | undefined {
+  const { title, screen, box } = probe;
+  const rule = matchRule(SCREEN_RULES, screen, box);
   const source = `its title is "${title.trim()}"`;
-  if (/^[◐✳]/.test(title)) return { activity: title.startsWith("◐") ? "working" : "blocked", source };
+  if (title.startsWith("✳") && !box) {
+    return { activity: "blocked", reason: rule?.id === "question" ? "question" : "permission prompt", source };
+  }
+  if (/^[◐✳]/.test(title)) return { activity: "working", source };
+  if (isBetweenSteps(probe, turn)) return { activity: "working", source: "its title has only just come to rest" };
   // A setting keeps its status out of the title.
-  return matchRule(SCREEN_RULES, screen, box)?.activity === "working" ? undefined : { activity: "ready", source };
+  return rule?.activity === "working" ? undefined : { activity: "ready", source };
 }
 
 /** It sleeps through a `retry-after` of any length, with no sign on its screen, and does not record the length. */
-function limitOf(probe: Probe, conversation: string): Fault | undefined {
-  const turn = readTurns(probe, conversation, Infinity).at(-1);
+function limitOf(probe: Probe, turn: Turn | undefined): Fault | undefined {
   const fault = faultOfTurn(turn);
   if (!turn || fault?.cause !== "limit") return undefined;
   const refusal = readRefusal(probe.folder);
-  const retryAt = refusal && refusal.at >= turn.startedAt ? refusal.retryAt : null;
-  return (retryAt ?? probe.now) - turn.updatedAt > LONG_WAIT_MS ? { ...fault, retryAt } : undefined;
+  const retryAt = refusal?.retryAt ?? null;
+  // The hook forgets a refusal as soon as a call succeeds.
+  return refusal && retryAt !== null && retryAt - refusal.at > LONG_WAIT_MS ? { ...fault, retryAt } : undefined;
 }
 
 function read(probe: Probe): Reading {
   const conversation = sessionFileOf(probe)?.sessionId;
-  const signal = signalOf(probe, conversation !== undefined);
-  return {
-    conversation,
-    signal,
-    limit: conversation && signal?.activity !== "ready" ? limitOf(probe, conversation) : undefined,
-  };
+  if (!probe.box && isInitializing(probe.screen)) {
+    return { conversation, signal: { activity: "starting", source: "it says that it is initializing" } };
+  }
+  if (!conversation) return {};
+  const turn = unlessUnreadable(() => readTurns(probe, conversation, Infinity).at(-1));
+  return { conversation, signal: signalOf(probe, turn), limit: limitOf(probe, turn) };
 }
 
 const terminal: Terminal = {
