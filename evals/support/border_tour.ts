@@ -72,6 +72,11 @@ export async function followBorder(stage, agent) {
     await press("Escape");
   });
 
+  if (AGENTS[agent].putsPromptBack) {
+    await stage.untilScreen(pane, /^> two \[hold\]/m);
+    await press("C-u");
+  }
+
   await change("API error", "failed", () => begin("[fail 400]"));
   await stage.untilNoWatcher();
   await change(

@@ -22,8 +22,8 @@ interface SessionFile {
   startedAt?: number;
 }
 
-/** How long a title at rest may be only a pause in a turn. */
-const STEP_GAP_MS = 3000;
+/** How long its title may be at rest in a turn. */
+const TITLE_LAG_MS = 4000;
 
 async function launch(request: LaunchRequest): Promise<Launch> {
   const { args, fork, place, checkout, server, env, folder, assetFolder, isSandboxed } = request;
@@ -49,9 +49,12 @@ function sessionFileOf(probe: Probe): SessionFile | undefined {
     .find((file) => file?.kind === "tui" && (file.startedAt ?? 0) >= probe.startedAt - 2000);
 }
 
-/** Its title is also at rest between a tool's end and the next call of the model, and its transcript is written late. */
-function isBetweenSteps({ marks: { titleAt = 0 }, now, startedAt, box }: Probe, turn: Turn | undefined): boolean {
-  return turn?.outcome === "open" && turn.updatedAt >= startedAt && now - titleAt < STEP_GAP_MS && !box?.text;
+/** Its title is still at rest as a turn begins, and is so again between a tool's end and the next call of the model. */
+function isTitleBehind({ marks: { titleAt = 0 }, now, startedAt, box }: Probe, turn: Turn | undefined): boolean {
+  if (!turn || turn.updatedAt < startedAt) return false;
+  const isBeginning = titleAt < turn.startedAt && now - turn.startedAt < TITLE_LAG_MS;
+  // An interrupt puts the prompt back in the box.
+  return isBeginning || (turn.outcome === "open" && now - titleAt < TITLE_LAG_MS && !box?.text);
 }
 
 function signalOf(probe: Probe, turn: Turn | undefined): Signal | undefined {
@@ -62,7 +65,9 @@ function signalOf(probe: Probe, turn: Turn | undefined): Signal | undefined {
     return { activity: "blocked", reason: rule?.id === "question" ? "question" : "permission prompt", source };
   }
   if (/^[◐✳]/.test(title)) return { activity: "working", source };
-  if (isBetweenSteps(probe, turn)) return { activity: "working", source: "its title has only just come to rest" };
+  if (isTitleBehind(probe, turn)) {
+    return { activity: "working", source: "its transcript shows a turn that its title may lag" };
+  }
   // A setting keeps its status out of the title.
   return rule?.activity === "working" ? undefined : { activity: "ready", source };
 }

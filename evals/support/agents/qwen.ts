@@ -42,5 +42,6 @@ export const qwen = {
   headless: "qwen -p nested </dev/null",
   clear: "/clear",
   dialog: /Yes, allow once/,
+  putsPromptBack: true,
   node: 22,
 };
