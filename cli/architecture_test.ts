@@ -42,7 +42,7 @@ const SUBJECTS = {
   "terminal/leads": "guards host",
   "terminal/status": `all_hosts busy_shell capture changes conversations derive describe observation observe progress
     readings reports requests statuses until watcher_start`,
-  "terminal/panes": "arrangements conversation_log inputs labels listing options records saved_pane targets",
+  "terminal/panes": "arrangements conversation_log inputs labels listing options records rows saved_pane targets",
   "sandbox": "lifecycle local own_state tail toolchains worker",
   "hosts": "all_hosts call failures handover host_status hosts protocol",
   "settings": "change config defaults",

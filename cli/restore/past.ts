@@ -4,8 +4,9 @@ import { modifiedAt, readText, statOf, unlessMissing } from "../platform/files.t
 import { newId } from "../platform/ids.ts";
 import { rowFormat } from "../platform/tmux/client.ts";
 import { type Arrangement, forgetArrangement } from "../terminal/panes/arrangements.ts";
-import { listPanes, type Pane, SERVER } from "../terminal/panes/listing.ts";
+import { listPanes, type Pane } from "../terminal/panes/listing.ts";
 import { loadAgents } from "../terminal/panes/records.ts";
+import { SERVER } from "../terminal/panes/rows.ts";
 import { withCurrentFolders } from "./folders.ts";
 import { type SavedGrid, savedGridOf, savedLiveGrid } from "./saved_grid.ts";
 

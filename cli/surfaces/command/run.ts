@@ -5,7 +5,7 @@ import { readLimited } from "../../platform/text_input.ts";
 import { abortable, LONGEST_TIMER_MS } from "../../platform/time.ts";
 import { TmuxUnusableError } from "../../platform/tmux/installation.ts";
 import type { View } from "../../platform/view.ts";
-import { startListing } from "../../terminal/panes/listing.ts";
+import { startListing } from "../../terminal/panes/rows.ts";
 import { perform, type Performance } from "../perform.ts";
 import { findCommand } from "./lookup.ts";
 import { parseInput, spellOut } from "./parse.ts";

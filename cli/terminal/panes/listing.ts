@@ -1,9 +1,8 @@
 import type { Context } from "../../platform/context.ts";
-import { abortable } from "../../platform/time.ts";
-import { rowFormat } from "../../platform/tmux/client.ts";
 import { allOf, type Command, equals, when } from "../../platform/tmux/syntax.ts";
 import { OPTION } from "./options.ts";
 import { type AgentRecord, loadAgents } from "./records.ts";
+import { latestRows, listRows } from "./rows.ts";
 
 /** A live pane that agentgrid made. */
 export interface Pane {
@@ -28,22 +27,6 @@ export interface Pane {
   deadStatus: number | undefined;
 }
 
-export const SERVER = "#{pid}:#{start_time}";
-
-// tmux looks each variable up afresh for each pane, so this holds only what every command needs.
-const ROWS = rowFormat({
-  ...OPTION,
-  pane: "pane_id",
-  ref: "session_name}:#{window_index}.#{pane_index",
-  window: "window_id",
-  // Values that are the same for a whole window are requested only for its active pane.
-  active: `?pane_active,${SERVER} #{window_layout},`,
-  pid: "pane_pid",
-  dead: "?pane_dead,#{pane_dead_status}/#{pane_dead_signal},",
-});
-
-type Rows = ReturnType<typeof ROWS.parse>;
-
 /** The `dead` field of a pane for which tmux has neither an exit code nor a signal. */
 const UNEXPLAINED = "/";
 const SIGKILL = 9;
@@ -54,41 +37,10 @@ function deadStatusOf(dead: string): number {
   return code ? Number(code) : 128 + (Number(signal) || SIGKILL);
 }
 
-/** A prefetched listing that is older than this is discarded. */
-const PREFETCH_MAX_AGE_MS = 100;
-const prefetches = new WeakMap<Context, { at: number; rows: Promise<Rows> }>();
-
-/** The listing that each server is making for this process. */
-const underWay = new Map<string, Promise<Rows>>();
-
-/** Callers that come during one listing share the next, which began after they asked. */
-async function listRows({ tmux, signal }: Context): Promise<Rows> {
-  const earlier = underWay.get(tmux.socket);
-  if (earlier) await abortable(earlier.catch(() => {}), signal);
-  const list = (): Promise<Rows> => tmux.list(["list-panes", "-a"], ROWS);
-  const next = earlier && underWay.get(tmux.socket);
-  // It fails too if the caller that began it gives up.
-  if (next) return await abortable(next, signal).catch(list);
-  const own = list().finally(() => underWay.delete(tmux.socket));
-  underWay.set(tmux.socket, own);
-  return await own;
-}
-
-/** Has tmux list the panes for the next `listPanes` while the caller is still loading its code. */
-export function startListing(context: Context): void {
-  const rows = listRows(context);
-  // The error is reported by `listPanes`, which may never be called. This prevents an unhandled rejection.
-  rows.catch(() => {});
-  prefetches.set(context, { at: Date.now(), rows });
-}
-
 /** Every pane of ours on the server, in one tmux call, grid by grid and row by row. */
 export async function listPanes(context: Context): Promise<Pane[]> {
-  const prefetch = prefetches.get(context);
-  prefetches.delete(context);
-  const isFresh = prefetch && Date.now() - prefetch.at < PREFETCH_MAX_AGE_MS;
-  const listedAt = isFresh ? prefetch.at : Date.now();
-  let listed = await (isFresh ? prefetch.rows : listRows(context));
+  const { at: listedAt, rows: latest } = latestRows(context);
+  let listed = await latest;
   if (listed.some((row) => row.id && row.dead === UNEXPLAINED)) {
     // tmux can miss the end of a pane's process. It collects the exit code when its next child ends.
     await context.tmux.run([["run-shell", "true"]]);
