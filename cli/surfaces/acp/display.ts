@@ -41,12 +41,20 @@ export class Display implements Disposable {
     this.#grow({ ...this.#growing, text: this.#growing.text + text });
   }
 
+  /** Ends the last paragraph. */
+  settle(): void {
+    if (this.#growing?.text) this.#unprinted.push(this.#rowOf(this.#growing));
+    this.#growing = undefined;
+  }
+
   /** Draws all anew. tmux has wrapped the old rows again, so the footer can no longer be found among them. */
   redraw(): void {
     this.#size = Display.#measure();
     this.#forgetOld();
+    const isGrowing = this.#growing !== undefined;
     [this.#unprinted, this.#growing, this.#cursorRow, this.#painted] = [[], undefined, 0, ""];
     for (const paragraph of this.#paragraphs) this.#lay(paragraph);
+    if (!isGrowing) this.settle();
     write(Deno.stdout, "\x1b[H\x1b[2J\x1b[3J");
   }
 
@@ -72,7 +80,7 @@ export class Display implements Disposable {
 
   [Symbol.dispose](): void {
     try {
-      this.#settle();
+      this.settle();
       this.paint(() => ({ rows: [] }), "");
       write(Deno.stdout, "\x1b[?2004l\x1b[?25h");
       Deno.stdin.setRaw(false);
@@ -85,13 +93,8 @@ export class Display implements Disposable {
     return styled(`${mark.padEnd(MARGIN)}${text}`.trimEnd(), style);
   }
 
-  #settle(): void {
-    if (this.#growing?.text) this.#unprinted.push(this.#rowOf(this.#growing));
-    this.#growing = undefined;
-  }
-
   #lay(paragraph: Paragraph): void {
-    this.#settle();
+    this.settle();
     if (!paragraph.isAttached) this.#unprinted.push("");
     this.#grow(paragraph);
   }

@@ -136,7 +136,7 @@ export class AcpPane {
         if (this.#asking?.question !== question) return;
         this.#asking = undefined;
         const label = question.options[place ?? -1]?.label;
-        if (label) this.#display.add({ mark: "", text: `Answered: ${label}`, style: "quiet", isAttached: true });
+        if (label) this.#note(`Answered: ${label}`);
         // If another question follows at once, no box shows between the two.
         this.#paintSoon();
         resolve(place);
@@ -205,6 +205,7 @@ export class AcpPane {
     const paragraph = paragraphOf(entry);
     if (entry.type === "text" && entry.joins) this.#display.extend(entry.text);
     else if (paragraph) this.#display.add(paragraph);
+    if (entry.type === "end" || (paragraph && entry.type !== "text")) this.#display.settle();
     this.#paintSoon();
   }
 

@@ -104,7 +104,7 @@ export function boxOf({ before, after }: Draft, status: string, size: Size): Foo
   const room = Math.max(1, Math.min(BOX_ROWS, size.rows - 5));
   const first = Math.max(0, upToCursor.length - room);
   const rule = styled("─".repeat(size.columns), "quiet");
-  const above = size.rows > 4 ? ["", statusRow(status, size), rule] : [rule];
+  const above = ["", statusRow(status, size), rule].slice(Math.min(2, Math.max(0, 6 - size.rows)));
   const shown = all.slice(first, first + room).map((row, at) => `${at === 0 ? ">" : " "} ${row}`);
   return {
     rows: [...above, ...shown, rule],
