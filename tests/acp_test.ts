@@ -56,13 +56,17 @@ Deno.test("an ACP agent's pane shows the conversation as text, takes typing, and
   const [next] = (await world.json(["answer", pane, "yes", "--expect", request.id])).panes;
   assert.equal(next.request.detail, "second");
   await world.json(["answer", pane, "no"]);
-  assert.equal((await world.json(["wait", pane])).panes[0].reply, "once,never");
+  await world.json(["wait", pane]);
+  await world.untilScreen(pane, /^• once,never$/m);
 
   assert.match((await say(world, pane, "fail 429 Slow down, and retry in 600s")).reason, /^limited until /);
   assert.match((await say(world, pane, "stop max_tokens")).reason, /limit of tokens/);
   const [counted] = (await world.json(["usage"])).agents;
   assert.deepEqual([counted.input_tokens, counted.cache_read_tokens, counted.output_tokens], [350, 150, 50]);
-  assert.match(JSON.stringify(await world.json(["memory-search", "twice"])), /ECHO: typed/);
+  assert.deepEqual((await world.json(["memory-search", "twice"])).hits.map(({ heading }) => heading), [
+    "prompt",
+    "reply",
+  ]);
 
   const before = (await statusOf(world, pane)).conversation;
   await say(world, pane, "/clear");
@@ -144,7 +148,15 @@ Deno.test("an ACP agent works through a dispatch in the sandbox", { ignore: !HAS
 Deno.test("ACP agents take turns in a discussion", async () => {
   await using world = new World();
   declare(world, { bot: "" });
-  const { session_id: id } = await world.json(["discuss", "start", "Tabs or spaces?", "--agents", "bot,bot", "--rounds", "1"]);
+  const { session_id: id } = await world.json([
+    "discuss",
+    "start",
+    "Tabs or spaces?",
+    "--agents",
+    "bot,bot",
+    "--rounds",
+    "1",
+  ]);
   await until(
     "both have spoken",
     async () => (await world.run(["discuss", "read", id])).stdout.match(/ECHO:/g)?.length >= 2,
