@@ -99,6 +99,25 @@ Deno.test("a restore resumes an ACP agent, and calls one lost that cannot load a
   assert.match((await statusOf(world, resumed.pane)).reason, /cut short/);
 });
 
+Deno.test("an ACP agent is forked if it offers that, sleeps, and is a lead to the commands that it runs", async () => {
+  await using world = new World();
+  declare(world, { bot: "--fork", plain: "" });
+  await makeRepository(world);
+  await world.json(["1x2", "bot,plain"]);
+  await world.json(["broadcast", "first", "--wait"]);
+  assert.equal((await world.attempt(["fork", "2"])).error.code, "cannot_fork");
+  const copy = await world.json(["fork", "1", "--prompt", "recall", "--wait"]);
+  assert.equal(copy.results[0].reply, "first");
+  assert.match((await world.run(["read", copy.id, "--conversation"])).stdout, /ECHO: first/);
+  assert.deepEqual((await world.json(["usage"])).agents.map(({ total_tokens }) => total_tokens), [110, 110, 110]);
+
+  await world.json(["sleep", "1"]);
+  const { pane, reply } = await say(world, "1", "recall");
+  assert.equal(reply, "first");
+  assert.equal((await world.screen(pane)).match(/ECHO: first/g).length, 1);
+  assert.equal((await say(world, "1", `shell agentgrid --json kill ${pane}`)).reply, "own_pane");
+});
+
 Deno.test("an ACP agent that needs a login waits for one, and a program that is none says what it printed", async () => {
   await using world = new World();
   declare(world, { bot: `--login ${world.home}/login` });

@@ -1,4 +1,5 @@
 import type { Environment } from "../platform/state_folder.ts";
+import { ACP_MARKER } from "./acp/shipped.ts";
 import type { Adapter } from "./adapter.ts";
 import { ADAPTERS } from "./registry.ts";
 
@@ -9,8 +10,12 @@ export function settingsFrom(env: Environment, more: readonly string[] = []): En
   return Object.fromEntries(names.flatMap((name) => env[name] ? [[name, env[name]]] : []));
 }
 
-function parentsIn(env: Environment): Adapter[] {
-  return ADAPTERS.filter((adapter) => Object.keys(env).some((name) => adapter.parentMarkers.test(name)));
+type Parent = Pick<Adapter, "parentMarkers" | "toolOverrides">;
+
+const PARENTS: readonly Parent[] = [...ADAPTERS, { parentMarkers: new RegExp(`^${ACP_MARKER}$`) }];
+
+function parentsIn(env: Environment): Parent[] {
+  return PARENTS.filter((adapter) => Object.keys(env).some((name) => adapter.parentMarkers.test(name)));
 }
 
 export function hasParentAgent(env: Environment): boolean {

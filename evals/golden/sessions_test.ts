@@ -12,8 +12,8 @@ import { AGENTS, ALL_AGENTS, golden, MAIN_AGENTS, PATIENCE_MS } from "../support
 
 const SETTINGS = { systemPrompt: "Be brief.", permissionMode: "default", allowedTools: [], disallowedTools: [] };
 
-/** Over ACP these wait out a long limit and say nothing of it, so their turn is still running. */
-const SILENT_AT_LIMITS = ["opencode-acp", "qwen-acp"];
+/** Nothing tells when a limit of these ends. */
+const WITHOUT_RESET = ["copilot-acp"];
 
 function startHeadless(context, agent) {
   const command = DECLARED.find(({ name, isAcp }) => isAcp && name === agent)?.command.split(" ");
@@ -163,14 +163,14 @@ const CASES = {
   },
 
   async "a usage limit in mid-turn, a close, and a prompt after the reset"({ stage, session, driver, agent }) {
-    if (TESTED_OVER_ACP.includes(agent)) return;
-    stage.model.director = ({ toolResult }) =>
-      toolResult === undefined ? AGENTS[agent].unasked ?? { shell: "true" } : { refusal: "quota" };
+    const unasked = TESTED_OVER_ACP.includes(agent) ? { shell: "ls" } : AGENTS[agent].unasked ?? { shell: "true" };
+    stage.model.director = ({ toolResult }) => toolResult === undefined ? unasked : { refusal: "quota" };
     const limited = await outcomeOf(session, "word-limited", "limited");
     assert.equal(limited.kind, "limited", limited.error);
     const leftMs = limited.retryAt - Date.now();
-    assert(leftMs > 3_540_000 && leftMs < 3_601_000, `it resets in ${leftMs} ms`);
-    if (driver.canAsk) {
+    if (WITHOUT_RESET.includes(agent)) assert.equal(limited.retryAt, null);
+    else assert(leftMs > 3_540_000 && leftMs < 3_601_000, `it resets in ${leftMs} ms`);
+    if (driver.canAsk && limited.retryAt) {
       const { reason, retry_at } = await stage.status("subject");
       assert.match(reason, /^limited until .*\d\d:\d\d: /);
       assert(Math.abs(Date.parse(retry_at) - limited.retryAt) < 60_000, retry_at);
@@ -181,20 +181,6 @@ const CASES = {
     stage.model.director = () => ({ words: ["word-reset"] });
     assert.deepEqual(await outcomeOf(session, "word-later", "later"), { kind: "done", reply: "word-reset" });
     assert.match(stage.model.requests.at(-1).history.join(), /word-first.*word-limited.*word-later/s);
-  },
-
-  async "a usage limit over ACP, which names no reset, a close, and a later prompt"({ stage, session, agent }) {
-    if (!TESTED_OVER_ACP.includes(agent)) return;
-    stage.model.director = () => ({ refusal: "quota" });
-    const turn = await session.prompt("word-limited", "limited");
-    await stage.untilModelGets("word-limited");
-    if (SILENT_AT_LIMITS.includes(agent)) assert.equal(await turn.peek(), undefined);
-    else assert.equal((await turn.outcome()).kind, "limited");
-    await session.close();
-
-    stage.model.director = () => ({ words: ["word-reset"] });
-    assert.deepEqual(await outcomeOf(session, "word-later", "later"), { kind: "done", reply: "word-reset" });
-    assert.match(stage.model.requests.at(-1).history.join(), /word-first.*word-later/s);
   },
 
   async "closing, with a prompt behind the running turn"({ stage, session, events }) {

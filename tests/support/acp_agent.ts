@@ -59,13 +59,16 @@ async function prompt({ params: { sessionId, prompt: [{ text }] }, client }) {
       () => Deno.writeTextFileSync(path, "made\n"),
     );
   if (has("--chatty")) print("debug: a turn begins \x1b[2J\n{not json\n[1]\n");
-  const [, word, rest = ""] = /\b(say|run|write|hold|fail|stop|exit|recall|model)\b ?(.*)/.exec(text) ?? [];
+  const [, word, rest = ""] = /\b(say|run|write|hold|fail|stop|exit|recall|model|shell)\b ?(.*)/.exec(text) ?? [];
   if (word === "say") { for (const piece of JSON.parse(rest)) await say(piece); }
   else if (word === "run") {
     const calls = rest.split(" & ").map((command) => ({ toolCallId: command, kind: "execute", rawInput: { command } }));
     await say((await Promise.all(calls.map((one) => call(one)))).join());
   } else if (word === "write") await say(await write(rest.split(" ", 1)[0]));
-  else if (word === "hold") await say("holding").then(() => cancelled.promise);
+  else if (word === "shell") {
+    const { stdout } = await new Deno.Command("sh", { args: ["-c", rest] }).output();
+    await say(JSON.parse(new TextDecoder().decode(stdout)).error?.code ?? "ok");
+  } else if (word === "hold") await say("holding").then(() => cancelled.promise);
   else if (word === "fail") throw new acp.RequestError(-32603, "Internal error", { details: rest });
   else if (word === "stop") return { stopReason: rest };
   else if (word === "exit") {

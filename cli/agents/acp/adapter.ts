@@ -4,7 +4,9 @@ import { basename } from "../../platform/paths.ts";
 import { selfCommand } from "../../platform/self.ts";
 import type { Adapter, Launch, LaunchRequest, Terminal, TerminalAdapter } from "../adapter.ts";
 import type { Place } from "../probe.ts";
+import { HOOK_NAME, REFUSAL_HOOK } from "../refusals.ts";
 import { GRAMMAR, withoutModel } from "./arguments.ts";
+import { takesHook } from "./limits.ts";
 import { read, readBox } from "./screen.ts";
 import { type Header, readHeader, readTurns, transcriptFolder, transcriptPath } from "./transcript.ts";
 
@@ -14,9 +16,9 @@ function terminalOf(name: string, vendor: Adapter | undefined): Terminal {
   const pathOf = (place: Place, id: string): string => transcriptPath(transcriptFolder(name, place), id);
   const headerOf = (place: Place, id: string): Header | undefined => readHeader(pathOf(place, id));
 
-  function launch({ args, resume, fork, place, allow }: LaunchRequest): Launch {
+  function launch({ args, resume, fork, place, allow, folder, assetFolder }: LaunchRequest): Launch {
     if (fork && !resume && !headerOf(fork.from, fork.conversation)?.canFork) {
-      throw new AgentgridError("cannot_fork", `${name} does not offer to fork a conversation over ACP`, {
+      throw new AgentgridError("cannot_fork", `${name} cannot fork a conversation into another folder over ACP`, {
         hint: "Have another agent carry on with `agentgrid handoff`.",
       });
     }
@@ -29,6 +31,7 @@ function terminalOf(name: string, vendor: Adapter | undefined): Terminal {
       fork: resume ? undefined : fork?.conversation,
       model,
       allow,
+      ...takesHook(name) && { hook: `${assetFolder}/${HOOK_NAME}`, refusals: folder },
     };
     const words = Object.entries(flags).flatMap(([flag, value]) => value ? `--${flag}=${value}` : []);
     return { client: [...selfCommand(), "_acp", ...words, "--"], args: own, conversation };
@@ -36,6 +39,7 @@ function terminalOf(name: string, vendor: Adapter | undefined): Terminal {
 
   return {
     nonInteractive: { commands: [], flags: [] },
+    assets: (): Record<string, string> => takesHook(name) ? { [HOOK_NAME]: REFUSAL_HOOK } : {},
     grammar: GRAMMAR,
     modes: { ways: {}, flags: [], read: () => undefined },
     launch,

@@ -3,11 +3,14 @@ import type * as acp from "@agentclientprotocol/sdk/unstable";
 import { AgentgridError } from "../../platform/errors.ts";
 import { newId } from "../../platform/ids.ts";
 import { delay } from "../../platform/time.ts";
+import type { Fault } from "../faults.ts";
 import { sumTokens, type Tokens } from "../history.ts";
 import { AgentGone, type Command, Connection } from "./connection.ts";
 import { type Dialect, dialectOf, tokensOf } from "./dialects.ts";
 import { faultOfError, isSessionMissing, textOfError } from "./errors.ts";
+import { type Hook, isSleepingThrough, limitSince, variablesFor } from "./limits.ts";
 import { EFFECTS, isAllowed, type Unasked } from "./permissions.ts";
+import { ACP_MARKER } from "./shipped.ts";
 import { detailOfCall, nameOf } from "./tool_calls.ts";
 import { type Ending, type Entry, type Header, type Question, readHeader, transcriptPath } from "./transcript.ts";
 import { TranscriptWriter } from "./transcript_writer.ts";
@@ -15,6 +18,7 @@ import { failureOf, TurnRecorder } from "./turn.ts";
 
 /** An agent replays a conversation that it loads, and some go on after they have answered. */
 const REPLAY_GAP_MS = 150;
+const LIMIT_POLL_MS = 500;
 const CANCELLED = { outcome: { outcome: "cancelled" } } as const;
 
 export interface ClientOptions extends Command {
@@ -22,6 +26,7 @@ export interface ClientOptions extends Command {
   transcripts: string;
   model?: string | undefined;
   unasked?: Unasked | undefined;
+  hook?: Hook | undefined;
   onEntry(entry: Entry): void;
   /** Something has come that makes no entry. */
   onActivity?(): void;
@@ -63,7 +68,9 @@ export class Client implements AsyncDisposable {
 
   static async start(options: ClientOptions): Promise<Client> {
     const client = new Client(options);
-    client.#connection = await Connection.start(options, {
+    const { name, hook, env: given } = options;
+    const env = { ...given, ...hook && await variablesFor(name, given, hook), [ACP_MARKER]: "1" };
+    client.#connection = await Connection.start({ ...options, env }, {
       onUpdate: (notification) => client.#take(notification),
       onPermission: (request, signal) => client.#decide(request, signal),
       onStderr: (text) => options.onStderr?.(text),
@@ -101,7 +108,10 @@ export class Client implements AsyncDisposable {
     this.#greeting ??= await this.#connection.greet();
     this.#dialect = dialectOf(this.#greeting.agentInfo?.name);
     const { loadSession, sessionCapabilities: offers } = this.#greeting.agentCapabilities ?? {};
-    const [canResume, canFork] = [Boolean(loadSession || offers?.resume), Boolean(offers?.fork)];
+    const [canResume, canFork] = [
+      Boolean(loadSession || offers?.resume),
+      Boolean(offers?.fork) && !this.#dialect.forksInPlace,
+    ];
     const earlier = isResumed ? conversation : fork;
     const from = earlier === undefined ? undefined : readHeader(transcriptPath(transcripts, earlier));
     const gone = (why: string): AgentgridError =>
@@ -143,6 +153,14 @@ export class Client implements AsyncDisposable {
     const turn = this.#turn = new TurnRecorder((entry) => this.#add(entry), this.#dialect);
     this.#add({ type: "prompt", text });
     const prompt = [{ type: "text" as const, text }];
+    const [{ name, hook }, startedAt] = [this.#options, Date.now()];
+    let slept: Fault | undefined;
+    const watching = hook && setInterval(() => {
+      const limit = !turn.isCancelled && limitSince(startedAt, hook);
+      if (!limit || !isSleepingThrough(name, limit)) return;
+      slept = limit;
+      this.cancel();
+    }, LIMIT_POLL_MS);
     let ending: Ending;
     try {
       const response = await this.#connection.ask<acp.PromptResponse>((agent) =>
@@ -153,13 +171,15 @@ export class Client implements AsyncDisposable {
     } catch (error) {
       // The turn stays open, which is how a later process knows that it was cut short.
       if (error instanceof AgentGone) throw error;
-      ending = failureOf(error);
+      const fault = faultOfError(error);
+      ending = failureOf(fault.cause === "limit" && hook && limitSince(startedAt, hook) || fault);
     } finally {
+      clearInterval(watching);
       this.#turn = undefined;
       this.#dropQuestions();
     }
     // Agents answer a cancel in any of the three ways.
-    if (turn.isCancelled) ending = { type: "end", outcome: "interrupted" };
+    if (turn.isCancelled) ending = slept ? failureOf(slept) : { type: "end", outcome: "interrupted" };
     turn.closeCalls();
     this.#add(ending);
     return ending;

@@ -5,6 +5,8 @@ import type { Tokens } from "../history.ts";
 export interface Dialect {
   /** Its figures are for all the turns of its process, and not for the last. */
   hasRunningTotals?: boolean;
+  /** Its fork works in the original's folder, whichever it is given, and would change the original's files. */
+  forksInPlace?: boolean;
   /** A piece of a message that is its own remark, and not the model's. */
   remark?: RegExp;
   /** It ends a failed turn as a good one, with the error as a last message of one piece. */
@@ -18,6 +20,7 @@ const DIALECTS = new Map<string, Dialect>([
     remark: /^Info: (Request failed\b.*Retrying\.\.\.|Operation cancelled by user)$/,
     errorAsMessage: /^Error: (.{10,})/s,
   }],
+  ["OpenCode", { forksInPlace: true }],
 ]);
 
 export function dialectOf(name: string | undefined): Dialect {

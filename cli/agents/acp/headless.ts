@@ -1,11 +1,14 @@
 import { AgentgridError, messageOf } from "../../platform/errors.ts";
-import { findProgram } from "../../platform/files.ts";
+import { findProgram, replaceFile, unlessMissing } from "../../platform/files.ts";
 import { abortable } from "../../platform/time.ts";
 import { faultOf } from "../faults.ts";
 import type { Headless, Listener, RunResult, TurnRequest, TurnSettings } from "../headless.ts";
+import { hookFolderOf } from "../headless_cli.ts";
+import { HOOK_NAME, REFUSAL_HOOK } from "../refusals.ts";
 import { withoutModel } from "./arguments.ts";
 import { Client, CONVERSATION_GONE, NEEDS_LOGIN } from "./client.ts";
 import { AgentGone } from "./connection.ts";
+import { type Hook, takesHook } from "./limits.ts";
 import { type Ending, type Entry, transcriptFolder } from "./transcript.ts";
 
 /** How long a turn that is cancelled gets to end in good order. */
@@ -32,6 +35,14 @@ function relayTo({ onEvent }: Listener): (entry: Entry) => void {
   };
 }
 
+/** The folder is made anew, since in the sandbox an earlier turn could put links there. */
+function prepareHook(request: TurnRequest): Hook {
+  const folder = hookFolderOf(request);
+  unlessMissing(() => Deno.removeSync(folder, { recursive: true }));
+  replaceFile(`${folder}/${HOOK_NAME}`, REFUSAL_HOOK);
+  return { file: `${folder}/${HOOK_NAME}`, folder };
+}
+
 async function runTurn(name: string, request: TurnRequest, listener: Listener): Promise<Ending> {
   const { command: [word, ...given] = [], cwd, env, resume, settings = env } = request;
   const refusals = unenforceable(request);
@@ -42,13 +53,15 @@ async function runTurn(name: string, request: TurnRequest, listener: Listener): 
   const program = findProgram(word, env.PATH, cwd) ?? word;
   const { args, model } = withoutModel(given);
   const { signal } = listener;
+  const hook = takesHook(name) ? prepareHook(request) : undefined;
   await using client = await Client.start({
     name,
-    argv: [...request.confine?.(program, []) ?? [], program, ...args],
+    argv: [...request.confine?.(program, hook ? [hook.folder] : []) ?? [], program, ...args],
     cwd,
     env,
     transcripts: transcriptFolder(name, { settings }),
     model,
+    hook,
     unasked: UNASKED[request.permissionMode],
     onEntry: relayTo(listener),
   });

@@ -25,6 +25,9 @@ export const SHIPPED: readonly (readonly [name: string, title: string, command: 
 
 export const ACP_SUFFIX = "-acp";
 
+/** Set for the agent, so that a command which it runs is known to come from one. */
+export const ACP_MARKER = "AGENTGRID_ACP";
+
 /** The name of the adapter of an agent that is declared with `acp`. Records keep it, and need no config to be read. */
 export function acpNameOf(declared: string): string {
   return declared.endsWith(ACP_SUFFIX) ? declared : `${declared}${ACP_SUFFIX}`;

@@ -1,6 +1,8 @@
 // Makes entries of the transcript from what an agent streams during one turn.
 import type { PromptResponse, SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk/unstable";
 import { newId } from "../../platform/ids.ts";
+import { withoutSecrets } from "../../platform/secrets.ts";
+import type { Fault } from "../faults.ts";
 import { type Dialect, tokensOf } from "./dialects.ts";
 import { faultOfError } from "./errors.ts";
 import { hasInput, inputOf, nameOf, outputOf, textOfBlock } from "./tool_calls.ts";
@@ -21,9 +23,8 @@ interface Call {
   hasResult?: boolean;
 }
 
-export function failureOf(error: unknown): Ending {
-  const { cause, error: text, retryAt } = faultOfError(error);
-  return { type: "end", outcome: "failed", error: text, cause, retryAt: retryAt ?? undefined };
+export function failureOf({ cause, error, retryAt }: Fault): Ending {
+  return { type: "end", outcome: "failed", error: withoutSecrets(error), cause, retryAt: retryAt ?? undefined };
 }
 
 export class TurnRecorder {
@@ -76,7 +77,7 @@ export class TurnRecorder {
   endingOf({ stopReason }: PromptResponse): Ending {
     if (stopReason === "cancelled") return { type: "end", outcome: "interrupted" };
     const told = this.#message?.pieces === 1 && this.#dialect.errorAsMessage?.exec(this.#reply)?.[1];
-    if (told) return failureOf(new Error(told));
+    if (told) return failureOf(faultOfError(new Error(told)));
     const error = STOPPED[stopReason];
     return { type: "end", outcome: error ? "failed" : "completed", reply: this.#reply.trim(), error };
   }

@@ -81,6 +81,8 @@ export class AcpPane {
     const path = transcriptPath(this.#options.transcripts, this.#conversation);
     const earlier = readLastLines<Entry>(path, ({ length }) => length > SHOWN_ENTRIES).slice(-SHOWN_ENTRIES);
     for (const entry of earlier.filter(({ type }) => type !== "question")) this.#show(entry);
+    // After a sleep, the pane already shows all that.
+    if (opening.isResumed) this.#redraw();
     await this.#work();
   }
 
@@ -217,7 +219,8 @@ export class AcpPane {
   #footer(size: Size): Footer {
     const { name } = this.#options;
     if (this.#asking) return menuOf(this.#asking.question, size);
-    if (this.#activity === "starting") return { rows: [statusRow(`Starting ${name}…`, size)] };
+    // With no box, a screen that stays still during a slow start would be taken for a dialog.
+    if (this.#activity === "starting") return boxOf(this.#draft, `Starting ${name}…`, size);
     if (this.#activity === "logging-in") return { rows: [statusRow(`Waiting for ${name} to log in…`, size)] };
     const waiting = this.#queue.length > 0 && `${this.#queue.length} queued`;
     const parts = this.#activity === "working"

@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { DECLARED } from "../../agents/declared.ts";
 import { TERMINAL_ADAPTERS } from "../../agents/registry.ts";
 import { Overview, type Row } from "../../overview/overview.ts";
 import { timelineOf } from "../../overview/timeline.ts";
@@ -130,14 +131,16 @@ async function recordsOf(context: Context, agents: readonly Row[]): Promise<Part
     // List all discussions, since any of them may have a question for the user.
     call(context, "discussion_list", { all: true }),
   ]);
-  const { defaultPrompt } = await loadConfig(context);
+  const { defaultPrompt, declarations } = await loadConfig(context);
   const checkout = checkoutOf(context.cwd) ?? context.cwd;
   return {
     ...Object.assign({}, ...lists.map(({ result }) => result)),
     setting: {
       project: basename(checkout),
       checkout,
-      agents: TERMINAL_ADAPTERS.map(({ name }) => name),
+      agents: [...TERMINAL_ADAPTERS, ...declarations.filter((one) => one.isAcp && !DECLARED.includes(one))].map((
+        { name },
+      ) => name),
       defaultPrompt: defaultPrompt ?? null,
     },
     timeline: timelineOf(context.store, agents),
