@@ -237,9 +237,9 @@ export const CATALOGUE: readonly Entry[] = [
     entry("config_path", "config path", "Print where the settings are", config, "pathOperation"),
     entry("sound", "sound", "Choose, test or turn off the sounds", () => import("./terminal/alerts/sound_operation.ts")),
     entry("terminal_setup", "terminal-setup|ts", "Add key bindings to tmux", () => import("./setup/terminal_operation.ts")),
-    entry("tips", "tips", "Show things that are worth knowing", () => import("./setup/tips_operation.ts")),
   ]),
   ...inGroup("Upkeep", [
+    entry("tips", "tips", "Show things that are worth knowing", () => import("./setup/tips_operation.ts")),
     entry("sandbox_run", "sandbox-run", "Run a command in a throwaway sandbox", () => import("./sandbox/run_operation.ts")),
     entry("runs_list", "runs", "List recent commands", () => import("./setup/health/runs_operation.ts")),
     entry("doctor", "doctor", "Check tmux, git, agents and state", () => import("./setup/health/doctor_operation.ts")),

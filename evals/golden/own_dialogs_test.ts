@@ -29,7 +29,10 @@ golden("a question takes an option or words, and a refusal is followed by its re
   assert.match((await resultOf(QUESTIONS[agent], ["--text", "pale green"])).result, /pale green$/);
 
   if (agent === "copilot") {
-    const properties = { name: { type: "string" }, many: { type: "array", items: { type: "string", enum: ["A", "B"] } } };
+    const properties = {
+      name: { type: "string" },
+      many: { type: "array", items: { type: "string", enum: ["A", "B"] } },
+    };
     const form = { tool: "ask_user", input: { message: "Two things", requestedSchema: { properties } } };
     assert.match((await resultOf(form, ["--text", "word-name"], ["B"], ["done"])).result, /name=word-name, many=B$/);
   }

@@ -14,6 +14,9 @@ export { AGENTS, ALL_AGENTS, MAIN_AGENTS } from "./homes.ts";
 /** Some agents need a newer Node than agentgrid does, which `.ci/run` puts in `.ci/node`. */
 const PROGRAMS = `${REPOSITORY}/evals/node_modules/.bin:${REPOSITORY}/.ci/node/bin`;
 
+/** Shared by all stages, since compiling is much of the time that an agent written for Node takes to start. */
+const NODE_COMPILE_CACHE = `${REPOSITORY}/evals/node_modules/.cache/node`;
+
 const NODE_VERSION = parseInt(
   new TextDecoder().decode(
     new Deno.Command("node", {
@@ -36,7 +39,7 @@ export class Stage extends World {
       trusted: this.project,
     });
     this.settings = files;
-    Object.assign(this.env, env, { PATH: `${PROGRAMS}:${this.env.PATH}` });
+    Object.assign(this.env, env, { PATH: `${PROGRAMS}:${this.env.PATH}`, NODE_COMPILE_CACHE });
   }
 
   /** Only a subscriber's Claude Code takes note of when a limit ends, and goes on by itself then. */

@@ -60,7 +60,7 @@ export const COMMANDS: readonly Entry[] = [
   {
     id: "mcp_serve",
     names: ["mcp-serve", "mcp"],
-    group: "Set-up",
+    group: "Upkeep",
     summary: "Serve these operations to an agent, over MCP on stdio",
     load: async () => (await import("../mcp/serve_operation.ts")).default as Operation,
   },

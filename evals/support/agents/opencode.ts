@@ -16,6 +16,9 @@ function home({ url, key }) {
         permission: { bash: { "*": "allow", "touch *": "ask" } },
         provider: { scripted: provider },
       },
+      // It installs this at its first start. With no registry it would try at each, behind a lock that lasts a minute.
+      ".config/opencode/package-lock.json": { packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } } },
+      ".config/opencode/node_modules/.keep": "",
     },
     env: {
       OPENCODE_DISABLE_AUTOUPDATE: "1",
