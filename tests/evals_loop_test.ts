@@ -1,7 +1,8 @@
 // The loop's judgements. slow/improve_test.ts runs its commands.
 import fc from "fast-check";
 import assert from "node:assert/strict";
-import { compare, isFailing, recorded } from "../evals/loop/baseline.ts";
+import { rowsWithoutTask, withAgentTables } from "../evals/loop/agent_table.ts";
+import { compare, isFailing, readBaseline, recorded } from "../evals/loop/baseline.ts";
 import { driftIn, staleMentions } from "../evals/loop/drift.ts";
 import { liveSurface } from "../evals/loop/live.ts";
 import { outcomesIn } from "../evals/loop/scores.ts";
@@ -13,6 +14,16 @@ const live = await liveSurface(REPOSITORY);
 
 Deno.test("the docs, skills and llms.txt agree with the live commands and MCP tools", () => {
   assert.deepEqual(driftIn(REPOSITORY, live), []);
+});
+
+Deno.test("the tables of what works on which agent are those of the baseline, and show a task that fails", () => {
+  const page = Deno.readTextFileSync(`${REPOSITORY}/docs/agents.md`);
+  const baseline = readBaseline(`${REPOSITORY}/evals/baseline.json`);
+  assert.equal(withAgentTables(page, baseline), page, "run `npm run docs`");
+  assert.deepEqual(rowsWithoutTask(baseline), []);
+
+  const tasks = { "claude: it is handed off": "3/3", "codex: it is handed off": "2/3" };
+  assert.match(withAgentTables(page, { tasks }), /^\| Handoff +\| yes +\| passed 2\/3 \| - +\|/m);
 });
 
 Deno.test("drift is a command, flag or tool that does not exist, wherever a text has it as code", () => {

@@ -67,9 +67,9 @@ export interface EventOptions {
 export interface History {
   find(place: Place, conversation: string): Transcript | undefined;
   /** The conversations that were held in the place's folder or below it, in any order, and none of a sub-agent. */
-  list?(place: Place): ListedConversation[];
+  list(place: Place): ListedConversation[];
   /** The folder that a conversation was held in, whichever `place` names. */
-  folderOf?(place: Place, conversation: string): string | undefined;
+  folderOf(place: Place, conversation: string): string | undefined;
   /** Oldest first, with no thoughts or sub-agents. */
   events(place: Place, conversation: string, options: EventOptions): HistoryEvent[];
   /** Sub-agents included. It is quick to call again. */

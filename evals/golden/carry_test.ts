@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readText } from "../../cli/platform/files.ts";
 import { git, makeRepository } from "../../tests/support/repository.ts";
 import { until } from "../../tests/support/world.ts";
-import { ALL_AGENTS, golden, MAIN_AGENTS, PATIENCE_MS } from "../support/stage.ts";
+import { AGENTS, ALL_AGENTS, golden, PATIENCE_MS } from "../support/stage.ts";
 
 const PATIENCE = ["--timeout", String(PATIENCE_MS / 500)];
 
@@ -87,6 +87,10 @@ const HANDOFFS = {
   codex: { to: "gemini", end: "death" },
   gemini: { to: "opencode" },
   opencode: { to: "claude", end: "death" },
+  copilot: { to: "pi" },
+  pi: { to: "cline" },
+  cline: { to: "qwen" },
+  qwen: { to: "copilot" },
 };
 
 golden("it is handed off, and the receiver is told the user's correction", async (stage, agent) => {
@@ -130,7 +134,7 @@ golden("it is handed off, and the receiver is told the user's correction", async
     ...Array(4).fill("claude"),
     ...["codex", "codex", "claude"],
   ]);
-});
+}, ALL_AGENTS);
 
 golden("one in the user's own pane is adopted, prompted, saved and restored", async (stage, agent) => {
   const pane = await stage.tmux(
@@ -150,7 +154,7 @@ golden("one in the user's own pane is adopted, prompted, saved and restored", as
   const trace = () =>
     stage.tmux("show", "-p", "-t", pane, ";", "show-hooks", "-p", "-t", pane, ";", "show", "-w", "-t", pane);
   const before = await trace();
-  await stage.tmux("send-keys", "-t", pane, agent === "codex" ? "codex --no-daemon" : agent, "Enter");
+  await stage.tmux("send-keys", "-t", pane, AGENTS[agent].byHand ?? agent, "Enter");
   const listed = async () => (await stage.json(["adopt"])).adoptable[0];
   const untilListedAs = (status) =>
     until(`it is ${status}`, async () => (await listed())?.status === status, PATIENCE_MS);
@@ -176,7 +180,7 @@ golden("one in the user's own pane is adopted, prompted, saved and restored", as
   assert.equal(restored.restored, "resumed");
   await reply(stage, "mine", "word-restored");
   assert.deepEqual(wordsBefore(stage, "word-restored"), ["word-mine", "word-adopted", "word-restored"]);
-}, MAIN_AGENTS);
+}, ALL_AGENTS);
 
 golden("a conversation is resumed by its id, also when its worktree is gone", async (stage, agent) => {
   await makeRepository(stage);
