@@ -46,9 +46,10 @@ const SUBJECTS = {
   "sandbox": "lifecycle local own_state tail toolchains worker",
   "hosts": "all_hosts call failures handover host_status hosts protocol",
   "settings": "change config defaults",
-  "agents": `acp/client acp/screen acp/transcript adapter allowance arguments caller clients declared declared_launch
-    dialogs/dialog dialogs/plain dialogs/read dialogs/yes_or_no environment events faults headless headless_run
-    history input_request marks mentions modes probe registry screen skills tested text_match turns unattended`,
+  "agents": `acp/client acp/screen acp/shipped acp/transcript adapter allowance arguments caller clients declared
+    declared_launch dialogs/dialog dialogs/plain dialogs/read dialogs/yes_or_no environment events faults
+    headless headless_run history input_request marks mentions modes probe registry screen skills tested text_match
+    turns unattended`,
   "platform": ALL,
 };
 

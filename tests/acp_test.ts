@@ -5,6 +5,7 @@ import { shellLine } from "../cli/platform/shell.ts";
 import { script } from "./support/programs.ts";
 import { makeRepository } from "./support/repository.ts";
 import { HAS_BUBBLEWRAP } from "./support/sandbox.ts";
+import { serve } from "./support/web.ts";
 import { REPOSITORY, until, World } from "./support/world.ts";
 
 const AGENT = shellLine([
@@ -74,6 +75,33 @@ Deno.test("an ACP agent's pane shows the conversation as text, takes typing, and
   assert.notEqual((await statusOf(world, pane)).conversation, before);
 });
 
+Deno.test("a declared command keeps its own --model, and one that is added goes through the protocol", async () => {
+  await using world = new World();
+  declare(world, { goose: "--model mine" });
+  await world.json(["1x1", "goose"]);
+  await world.json(["add", "right", "goose", "--model", "large"]);
+  const models = async () => (await world.json(["broadcast", "model", "--wait"])).results.map(({ reply }) => reply);
+  assert.deepEqual(await models(), ["mine", "large"]);
+  await world.crash();
+  await world.json(["restore", "--last"]);
+  assert.deepEqual(await models(), ["mine", "large"]);
+});
+
+Deno.test("editing keys neither stop a turn nor send half a prompt, and what was never sent is shown", async () => {
+  await using world = new World();
+  declare(world, { bot: "" });
+  const { pane } = await open(world, "bot");
+  await world.json(["send", pane, "hold"]);
+  const keys = ["one slip", "M-BSpace", "M-Enter", "two", "C-j", "xthree", "Home", "DC", "Enter", "draft"];
+  await world.tmux("send-keys", "-t", pane, ...keys);
+  await world.untilScreen(pane, /^> draft$/m);
+  assert.match(await world.screen(pane), /Working… · Esc interrupts · 1 queued/);
+  const agent = (await world.processes()).findLast(({ command }) => command.includes("acp_agent.ts"));
+  Deno.kill(agent.pid, "SIGKILL");
+  await world.untilScreen(pane, /was ended by SIGKILL/);
+  assert.match(await world.screen(pane), /Not sent:\n {2}one\n {2}two\n {2}three\n {2}draft\n/);
+});
+
 Deno.test("a restore resumes an ACP agent, and calls one lost that cannot load a conversation", async () => {
   await using world = new World();
   declare(world, { keeps: "", forgets: "--no-load" });
@@ -87,7 +115,10 @@ Deno.test("a restore resumes an ACP agent, and calls one lost that cannot load a
   assert.match(await world.screen(pane), /• ECHO: first/);
   assert.equal((await say(world, pane, "recall")).reply, "first");
 
-  const died = await say(world, pane, "exit 3");
+  const dying = ["send", pane, `exit 3 ${world.home}/now`, "--request-id", "dying"];
+  await world.json(dying);
+  replaceFile(`${world.home}/now`, "");
+  const [died] = (await world.attempt([...dying, "--wait"])).results;
   assert.equal(died.reason, "the agent exited during the turn");
   assert.equal((await statusOf(world, pane)).exit_code, 3);
   assert.match(
@@ -142,10 +173,12 @@ Deno.test("an ACP agent that needs a login waits for one, and a program that is 
 });
 
 async function dispatchWriting(world, ...flags) {
-  declare(world, { bot: "" });
+  declare(world, { bot: "--chatty --model mine" });
   await makeRepository(world);
   await world.json(["task", "add", "Make it", "--description", "write made.txt now"]);
-  const { tasks } = await world.attempt(["dispatch", "--agents", "bot", "--merge", "--retries", "0", ...flags]);
+  const { stderr } = await world.run(["dispatch", "--agents", "bot", "--merge", "--retries", "0", ...flags]);
+  assert.doesNotMatch(stderr, /debug/);
+  const { tasks } = await world.attempt(["dispatch", "report"]);
   assert.deepEqual(tasks.map(({ state }) => state), ["done"], (await world.run(["dispatch", "log"])).stdout);
   assert.equal(readText(`${world.project}/made.txt`), "made\n");
   assert.equal((await world.json(["dispatch", "report"])).tokens, 110);
@@ -162,6 +195,22 @@ Deno.test("an ACP agent works through a dispatch with no pane, and may not revie
 Deno.test("an ACP agent works through a dispatch in the sandbox", { ignore: !HAS_BUBBLEWRAP }, async () => {
   await using world = new World();
   await dispatchWriting(world, "--allow", "all");
+});
+
+Deno.test("an ACP agent wins a race, and is answered and prompted through the web app", async () => {
+  await using world = new World();
+  declare(world, { bot: "" });
+  await makeRepository(world);
+  await using server = await serve(world);
+  const post = (id, input) => server.post(id, JSON.stringify(input));
+  const racing = world.attempt(["race", "write made.txt now", "--agents", "bot,true", "--check", "test -f made.txt"]);
+  await until("it asks", async () => (await post("grid_status", {})).panes?.some(({ request }) => request));
+  const { id: target, request } = (await post("grid_status", {})).panes.find(({ request }) => request);
+  assert.match(request.detail, /made\.txt\n\+ made/);
+  assert.equal((await post("pane_answer", { target, option: "yes", expect: request.id })).http, 200);
+  assert.equal((await racing).winner, "bot");
+  const { results } = await post("pane_send", { target, message: "thanks", wait: true });
+  assert.equal(results[0].reply, "ECHO: thanks");
 });
 
 Deno.test("ACP agents take turns in a discussion", async () => {
@@ -191,12 +240,13 @@ Deno.test("agents check tells what is not offered from what fails, asks first, a
     `while printf 'sum> '; read -r _ _ left _ right _; do echo $((left + \${right%?})); done`,
   );
   const rules = [{ status: "idle", pattern: "^sum>", last_lines: 1 }];
-  const agents = { adder: { command: "adder" }, mute: { command: "cat", rules } };
+  const agents = { adder: { command: "adder" }, mute: { command: "cat", rules }, bot: { acp: "false" } };
   replaceFile(`${world.state}/config.json`, JSON.stringify({ agents }));
   const asked = await world.attempt(["agents", "check", "adder"]);
   assert.equal(asked.code, 3);
   assert.match(asked.error.message, /spends up to 4 short turns/);
   assert.equal((await world.attempt(["agents", "check", "nobody", "-y"])).error.code, "unknown_agent");
+  assert.match((await world.attempt(["agents", "check", "bot-acp"])).error.message, /starts bot with/);
 
   const { cases } = await world.json(["agents", "check", "Adder", "-y"]);
   assert.deepEqual(cases.map(({ status }) => status), ["ok", "ok", ...Array(7).fill("not_offered")]);

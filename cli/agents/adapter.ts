@@ -36,6 +36,8 @@ export interface Reading {
 export interface LaunchRequest {
   executable: string;
   args: readonly string[];
+  /** The `--model` among `args` that is no part of the agent's declared command. */
+  addedModel?: string | undefined;
   /** The conversation to go on with. `args` then holds only lasting arguments. */
   resume?: string | undefined;
   /** The conversation to start from a copy of, which was held `from` there and must not change. `args` are as above. */

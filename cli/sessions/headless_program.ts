@@ -12,7 +12,9 @@ export function headlessOptionsOf(program: Program): HeadlessOptions | undefined
     command: adapter.isDeclared ? argv : undefined,
     cwd: record.cwd,
     env,
-    model: valueOf(argv.slice(1), ["-m", "--model"], adapter.terminal.grammar),
+    model: adapter.isDeclared
+      ? program.addedModel
+      : valueOf(argv.slice(1), ["-m", "--model"], adapter.terminal.grammar),
     allow: record.traits.allow,
     givenVariables: givenVariables(program),
     permissionMode: "default",

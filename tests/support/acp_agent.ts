@@ -1,5 +1,6 @@
 // An ACP agent for the faults that real ones will not produce. A prompt's first word says what it does.
-// Its flags: --no-load, --fork, --login FILE (it needs one until that file exists) and --chatty (rubbish on stdout).
+// Its flags: --no-load, --fork, --login FILE (it needs one until that file exists), --model NAME and --chatty (rubbish
+// on stdout).
 import * as acp from "@agentclientprotocol/sdk/unstable";
 
 const has = (flag) => Deno.args.includes(flag);
@@ -11,7 +12,7 @@ const OPTIONS = [
   { optionId: "once", name: "Once", kind: "allow_once" },
   { optionId: "never", name: "Not now", kind: "reject_once" },
 ];
-let model = "small";
+let model = has("--model") ? Deno.args[Deno.args.indexOf("--model") + 1] : "small";
 let cancelled = Promise.withResolvers();
 
 function promptsOf(sessionId) {
@@ -59,6 +60,7 @@ async function prompt({ params: { sessionId, prompt: [{ text }] }, client }) {
       () => Deno.writeTextFileSync(path, "made\n"),
     );
   if (has("--chatty")) print("debug: a turn begins \x1b[2J\n{not json\n[1]\n");
+  if (has("--chatty")) print(`${JSON.stringify({ jsonrpc: "2.0", id: "debug \x1b[2J", result: {} })}\n`);
   const [, word, rest = ""] = /\b(say|run|write|hold|fail|stop|exit|recall|model|shell)\b ?(.*)/.exec(text) ?? [];
   if (word === "say") { for (const piece of JSON.parse(rest)) await say(piece); }
   else if (word === "run") {
@@ -72,8 +74,11 @@ async function prompt({ params: { sessionId, prompt: [{ text }] }, client }) {
   else if (word === "fail") throw new acp.RequestError(-32603, "Internal error", { details: rest });
   else if (word === "stop") return { stopReason: rest };
   else if (word === "exit") {
+    // With a file after its code, it waits until that exists.
+    const [code, file] = rest.split(" ");
+    while (file && !await Deno.stat(file).catch(() => false)) await new Promise((resolve) => setTimeout(resolve, 25));
     await Deno.stderr.write(new TextEncoder().encode("out of luck, with API_KEY=hunter2\n"));
-    Deno.exit(Number(rest));
+    Deno.exit(Number(code));
   } else await say(word === "recall" ? earlier.join("|") : word === "model" ? model : `ECHO: ${text.slice(-200)}`);
   return {
     stopReason: "end_turn",

@@ -16,14 +16,15 @@ function terminalOf(name: string, vendor: Adapter | undefined): Terminal {
   const pathOf = (place: Place, id: string): string => transcriptPath(transcriptFolder(name, place), id);
   const headerOf = (place: Place, id: string): Header | undefined => readHeader(pathOf(place, id));
 
-  function launch({ args, resume, fork, place, allow, folder, assetFolder }: LaunchRequest): Launch {
+  function launch(request: LaunchRequest): Launch {
+    const { args, addedModel, resume, fork, place, allow, folder, assetFolder } = request;
     if (fork && !resume && !headerOf(fork.from, fork.conversation)?.canFork) {
       throw new AgentgridError("cannot_fork", `${name} cannot fork a conversation into another folder over ACP`, {
         hint: "Have another agent carry on with `agentgrid handoff`.",
       });
     }
     const conversation = resume ?? crypto.randomUUID();
-    const { args: own, model } = withoutModel(args);
+    const { args: own, model } = withoutModel(args, addedModel);
     const flags = {
       name,
       transcripts: transcriptFolder(name, place),

@@ -9,7 +9,7 @@ import { AgentGone, type Command, Connection } from "./connection.ts";
 import { type Dialect, dialectOf, tokensOf } from "./dialects.ts";
 import { faultOfError, isSessionMissing, textOfError } from "./errors.ts";
 import { type Hook, isSleepingThrough, limitSince, variablesFor } from "./limits.ts";
-import { EFFECTS, isAllowed, type Unasked } from "./permissions.ts";
+import { choicesOf, isAllowed, type Unasked } from "./permissions.ts";
 import { ACP_MARKER } from "./shipped.ts";
 import { detailOfCall, nameOf } from "./tool_calls.ts";
 import { type Ending, type Entry, type Header, type Question, readHeader, transcriptPath } from "./transcript.ts";
@@ -247,32 +247,31 @@ export class Client implements AsyncDisposable {
   }
 
   async #decide(request: acp.RequestPermissionRequest, withdrawn: AbortSignal): Promise<acp.RequestPermissionResponse> {
-    const { unasked, cwd, ask } = this.#options;
+    const { unasked, ask } = this.#options;
     const signal = AbortSignal.any([withdrawn, this.#asking.signal]);
     // What it said just before is still on its way to us.
     await delay(0);
     if (this.#turn?.isCancelled) return CANCELLED;
     const call = this.#turn?.asks(request.toolCall) ?? request.toolCall;
-    // One digit chooses, and the first is the one that grants least.
-    const kinds = Object.keys(EFFECTS);
-    const options = request.options.toSorted((a, b) => kinds.indexOf(a.kind) - kinds.indexOf(b.kind)).slice(0, 9);
+    const options = choicesOf(request.options);
     const answer = (option: acp.PermissionOption | undefined): acp.RequestPermissionResponse =>
       option ? { outcome: { outcome: "selected", optionId: option.optionId } } : CANCELLED;
     // "Always" can be saved in the user's settings, so it is never chosen for them outside the sandbox.
     const allowing = options.find(({ kind }) =>
       kind === "allow_once" || (unasked === "all" && kind === "allow_always")
     );
-    if (allowing && isAllowed(call, unasked, cwd)) return answer(allowing);
+    if (allowing && isAllowed(call, this.#options)) return answer(allowing);
     if (!ask) return answer(options.find(({ kind }) => kind === "reject_once"));
 
+    const detail = detailOfCall(call);
     const question: Question = {
       type: "question",
       id: newId(10),
       kind: "permission",
-      question: `Allow this: ${call.title?.split("\n", 1)[0]?.slice(0, 200) || nameOf(call)}?`,
+      question: `Allow this: ${(call.title || detail).split("\n", 1)[0]?.slice(0, 200) || nameOf(call)}?`,
       tool: nameOf(call),
-      detail: detailOfCall(call),
-      options: options.map(({ name, kind }) => ({ label: name, effect: EFFECTS[kind] })),
+      detail,
+      options: options.map(({ name, effect }) => ({ label: name, effect })),
     };
     const asking = this.#lastQuestion.then(() => {
       if (signal.aborted) return undefined;

@@ -76,6 +76,8 @@ export class Connection implements AsyncDisposable {
     const [word = "", ...args] = argv;
     const program = findProgram(word, env.PATH, cwd);
     if (!program) throw new AgentGone(`${name} cannot start: "${word}" is not installed, or is not on PATH`, 127);
+    // The SDK logs what it cannot understand, which would put the agent's text straight on the terminal.
+    globalThis.console.error = () => {};
     const guard = new ProcessGuard();
     try {
       const marked = mayLeaveOrphans ? env : { ...env, ...guard.variables };

@@ -51,7 +51,7 @@ async function runTurn(name: string, request: TurnRequest, listener: Listener): 
   if (Object.keys(request.servers).length > 0) refusals.push(`${name} cannot be limited to some MCP servers.`);
   if (!word || refusals.length > 0) throw new Error(refusals.join(" ") || `The command of ${name} is not known.`);
   const program = findProgram(word, env.PATH, cwd) ?? word;
-  const { args, model } = withoutModel(given);
+  const { args, model } = withoutModel(given, request.model);
   const { signal } = listener;
   const hook = takesHook(name) ? prepareHook(request) : undefined;
   await using client = await Client.start({

@@ -5,11 +5,18 @@ import type { Place } from "../probe.ts";
 import { TranscriptFold } from "../transcript_fold.ts";
 import { readHeader, type StoredEntry, transcriptFolder, transcriptPath } from "./transcript.ts";
 
-const totals = new TranscriptFold<Usage, StoredEntry>();
+type Totals = Usage & { lastCost?: number };
 
-function addUsage(usage: Usage, entry: StoredEntry): void {
+const totals = new TranscriptFold<Totals, StoredEntry>();
+
+function addUsage(usage: Totals, entry: StoredEntry): void {
   if (entry.type === "usage") usage.calls.push({ ...entry.call, at: entry.at });
-  else if (entry.type === "cost") usage.recorded = { cost: entry.usd, isBehind: false };
+  if (entry.type !== "cost") return;
+  // A total that falls was counted anew, by a later process.
+  const { lastCost = 0, recorded } = usage;
+  const earlier = (recorded?.cost ?? 0) - (entry.usd < lastCost ? 0 : lastCost);
+  usage.recorded = { cost: earlier + entry.usd, isBehind: false };
+  usage.lastCost = entry.usd;
 }
 
 /** `vendors` reads the agent's own files, where that agent also has an adapter of its own. */

@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
 import { dialectOf, tokensOf } from "./dialects.ts";
 import { faultOfError } from "./errors.ts";
-import { isAllowed } from "./permissions.ts";
+import { historyOf } from "./history.ts";
+import { choicesOf, isAllowed } from "./permissions.ts";
+import { transcriptFolder, transcriptPath } from "./transcript.ts";
+import { TranscriptWriter } from "./transcript_writer.ts";
 import { TurnRecorder } from "./turn.ts";
 
 Deno.test("an allowance covers only calls whose files are all in the agent's folder, and run nothing", () => {
@@ -13,10 +16,11 @@ Deno.test("an allowance covers only calls whose files are all in the agent's fol
   Deno.symlinkSync(root, `${cwd}/out`);
   Deno.symlinkSync(`${root}/missing`, `${cwd}/dangling`);
   const allows = (unasked, kind, ...paths) =>
-    isAllowed({ kind, locations: paths.map((path) => ({ path })) }, unasked, cwd);
+    isAllowed({ kind, locations: paths.map((path) => ({ path })) }, { name: "bot-acp", cwd, unasked });
   for (const path of ["a.txt", `${cwd}/new/deep/a.txt`, ".gitignore"]) assert(allows("edits", "edit", path), path);
   const outside = ["../a", `${cwd}2/a`, "out/a", "out/../a", "dangling", "~/a", ".git/config", ".Gemini/settings.json"];
-  for (const path of outside) assert(!allows("edits", "edit", "a.txt", path), path);
+  const settings = [".factory/settings.json", ".agents/plugins/a/hooks/hooks.json", ".kimi/mcp.json", ".bot/config"];
+  for (const path of [...outside, ...settings]) assert(!allows("edits", "edit", "a.txt", path), path);
   assert(!allows("edits", "edit"));
   assert(!allows("edits", "execute", "a.txt"));
   assert(!allows("reads", "edit", "a.txt"));
@@ -59,4 +63,30 @@ Deno.test("a reply is the last message, and one that starts with Error fails the
   assert.deepEqual(endingOf("other", "Error: 429 is a status"), ["completed", "Error: 429 is a status"]);
   assert.deepEqual(endingOf("Copilot", "Error: 429 is a", " status"), ["completed", "Error: 429 is a status"]);
   assert.deepEqual(endingOf("Copilot", "Error: 429 The limit is reached"), ["failed", "limit"]);
+});
+
+Deno.test("a request that takes the id of a finished call has nothing of that call", () => {
+  const turn = new TurnRecorder(() => {}, {});
+  const edit = { toolCallId: "1", kind: "edit", rawInput: { path: "a.txt" }, locations: [{ path: "a.txt" }] };
+  turn.take({ sessionUpdate: "tool_call", ...edit, status: "completed" });
+  const request = { toolCallId: "1", title: "rm -r build" };
+  assert.deepEqual(turn.asks(request), request);
+});
+
+Deno.test("of an agent's options, only its first that allows once is a plain yes", () => {
+  const options = ["reject_once", "allow_always", "allow_once", "allow_once"].map((kind, at) => ({ kind, name: at }));
+  assert.deepEqual(
+    choicesOf(options).map(({ name, effect }) => [name, effect]),
+    [[2, "allow"], [3, "allow_more"], [1, "allow_more"], [0, "refuse"]],
+  );
+});
+
+Deno.test("a cost that an agent counts anew after a restart is added to the earlier one", () => {
+  const place = { cwd: "/", settings: { HOME: Deno.makeTempDirSync() } };
+  using removal = new DisposableStack();
+  removal.defer(() => Deno.removeSync(place.settings.HOME, { recursive: true }));
+  const id = crypto.randomUUID();
+  const writer = new TranscriptWriter(transcriptPath(transcriptFolder("bot-acp", place), id));
+  for (const usd of [1, 3, 0.5, 2]) writer.add({ type: "cost", usd });
+  assert.equal(historyOf("bot-acp", undefined).usage(place, id).recorded.cost, 5);
 });

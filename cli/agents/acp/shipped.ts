@@ -1,5 +1,6 @@
 /** Agents that speak the Agent Client Protocol. Each is known by its name here with `-acp` after it. */
 export const SHIPPED: readonly (readonly [name: string, title: string, command: string, install?: string])[] = [
+  ["antigravity", "Antigravity", `agy_acp_server.par${Deno.build.os === "linux" ? " --uid=" : ""}`],
   ["auggie", "Auggie", "auggie --acp"],
   ["claude", "Claude Code", "claude-agent-acp", "npm install -g @agentclientprotocol/claude-agent-acp"],
   ["codex", "Codex", "codex-acp", "npm install -g @agentclientprotocol/codex-acp"],

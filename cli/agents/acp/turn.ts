@@ -62,6 +62,7 @@ export class TurnRecorder {
 
   /** Records a call that it asks about, and returns all that is known of it. */
   asks(update: ToolCallUpdate): ToolCallUpdate {
+    this.#forgetIfOver(update);
     const call = this.#merge(update);
     this.#write(call);
     return call.known;
@@ -97,6 +98,11 @@ export class TurnRecorder {
     this.#add({ type: "text", text, joins: before !== undefined });
   }
 
+  /** An id that is used again is another call, which has nothing of the earlier one. */
+  #forgetIfOver({ toolCallId }: ToolCallUpdate): void {
+    if (this.#calls.get(toolCallId)?.hasResult) this.#calls.delete(toolCallId);
+  }
+
   #merge(update: ToolCallUpdate): Call {
     const { toolCallId } = update;
     if (!this.#calls.has(toolCallId)) this.#message = undefined;
@@ -108,7 +114,7 @@ export class TurnRecorder {
 
   #follow(update: ToolCallUpdate & { sessionUpdate: string }): void {
     const isFirst = update.sessionUpdate === "tool_call";
-    if (isFirst && this.#calls.get(update.toolCallId)?.hasResult) this.#calls.delete(update.toolCallId);
+    if (isFirst) this.#forgetIfOver(update);
     const call = this.#merge(update);
     if (call.hasResult) return;
     const { status } = update;

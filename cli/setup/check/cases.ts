@@ -1,5 +1,5 @@
 // The cases of the session contract that a real model can be asked for in plain words. They run in this order.
-import { optionNamed } from "../../agents/input_request.ts";
+import { type InputRequest, optionNamed } from "../../agents/input_request.ts";
 import { AgentgridError, EXIT } from "../../platform/errors.ts";
 import { statOf } from "../../platform/files.ts";
 import type { SessionEvent } from "../../sessions/session.ts";
@@ -82,6 +82,12 @@ async function usage(subject: Subject): Promise<Verdict> {
   throw new Error("its transcript shows no tokens");
 }
 
+/** An agent's own record has the command and then its other arguments by name. A screen has it within a frame. */
+export function asksForCommand({ source, detail }: Pick<InputRequest, "source" | "detail">): boolean {
+  if (source === "agent") return detail.replace(/\n\n\w+:\s.*/s, "") === COMMAND;
+  return detail.split("\n").some((line) => line.replace(/^[\s│┃$]+|[\s│┃]+$/g, "") === COMMAND);
+}
+
 async function permission(subject: Subject): Promise<Verdict> {
   if (!subject.hasTranscript) return notOffered("its requests are known only from its screen");
   const { session, context } = subject;
@@ -93,10 +99,7 @@ async function permission(subject: Subject): Promise<Verdict> {
     const option = optionNamed(request, "yes");
     if (request.kind !== "permission" || !option) throw new Error(`its dialog was not understood: ${request.question}`);
     // Nothing is allowed that was not asked for.
-    const isAsked = request.source === "agent"
-      ? request.detail.split("\n\n", 1)[0] === COMMAND
-      : request.detail.includes(COMMAND);
-    if (!isAsked) return skipped(`it asked to do something else: ${request.detail.split("\n", 1)[0]}`);
+    if (!asksForCommand(request)) return skipped(`it asked to do something else: ${request.detail.split("\n", 1)[0]}`);
     try {
       await subject.answer(request, option.id);
     } catch (error) {
@@ -104,6 +107,9 @@ async function permission(subject: Subject): Promise<Verdict> {
       throw error;
     }
     outcome = await turn.outcome();
+  }
+  if (outcome.kind === "needs_input" && request && outcome.request && outcome.request.id !== request.id) {
+    return skipped(`it then asked for something else: ${outcome.request.detail.split("\n", 1)[0]}`);
   }
   if (outcome.kind !== "done") throw new Error(describeOutcome(outcome));
   const hasRun = statOf(`${context.cwd}/${FILE}`) !== undefined;

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { acpNameOf } from "../../agents/acp/shipped.ts";
 import { requireConsent } from "../../platform/ask.ts";
 import { type Context, derive, forCleanUp } from "../../platform/context.ts";
 import { AgentgridError, EXIT, messageOf } from "../../platform/errors.ts";
@@ -85,7 +86,10 @@ async function runCases(context: Context, checking: Checking): Promise<Pick<Chec
 
 async function agentNamed(context: Context, name: string): Promise<KnownAgent> {
   const all = await knownAgents(context);
-  const known = all.find((agent) => agent.name === name.trim().toLowerCase());
+  const wanted = name.trim().toLowerCase();
+  // `status` shows an agent over ACP by its adapter's name.
+  const named = all.filter(({ name, acp }) => name === wanted || (acp && acpNameOf(name) === wanted));
+  const known = named.find(({ installed }) => installed) ?? named[0];
   if (known?.installed) return known;
   if (known) {
     throw new AgentgridError("not_installed", `${known.title} is not installed, or is not on PATH`, {

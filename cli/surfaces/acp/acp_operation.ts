@@ -25,8 +25,6 @@ export default defineOperation({
   async run({ cwd, env, signal }, input): Promise<{ exit_code: number }> {
     const { name, argv, transcripts, model, allow: unasked, conversation, resume, fork } = input;
     const hook = input.hook && input.refusals ? { file: input.hook, folder: input.refusals } : undefined;
-    // The SDK logs what it cannot understand, which would be the agent's text straight on the terminal.
-    globalThis.console.error = () => {};
     using display = new Display();
     const pane = new AcpPane(
       { name, argv, cwd, env, transcripts, model, unasked, hook, mayLeaveOrphans: true },

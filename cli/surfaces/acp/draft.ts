@@ -42,8 +42,13 @@ export function edited(draft: Draft, key: Key): Draft {
       return forward(lineEnd + 1);
     case "BSpace":
       return { before: before.slice(0, lastCharacter(before)), after };
+    case "C-j":
+    case "M-Enter":
+      return { before: `${before}\n`, after };
+    case "DC":
     case "C-d":
       return { before, after: after.slice(firstCharacter(after)) };
+    case "M-BSpace":
     case "C-w":
       return {
         before: before.slice(0, Math.max(...[" ", "\n"].map((gap) => before.trimEnd().lastIndexOf(gap))) + 1),

@@ -63,6 +63,8 @@ export class AcpPane {
       await abortable(this.#ended.promise, signal);
     } finally {
       this.#isOver = true;
+      const unsent = [...this.#queue, this.#draft.before + this.#draft.after].filter(Boolean).join("\n");
+      if (unsent) this.#display.add({ mark: "", text: `Not sent:\n${unsent}`, style: "quiet" });
       Deno.removeSignalListener("SIGWINCH", redraw);
       unlessMissing(() => Deno.removeSync(questionPath(this.#options.transcripts, this.#conversation)));
     }
@@ -152,7 +154,8 @@ export class AcpPane {
   async #readKeys(): Promise<void> {
     const [bytes, decoder] = [new Uint8Array(65_536), new TextDecoder()];
     for (let count, unread = ""; (count = await Deno.stdin.read(bytes).catch(() => null)) !== null;) {
-      const { keys, rest } = parseKeys(unread + decoder.decode(bytes.subarray(0, count), { stream: true }));
+      const text = unread + decoder.decode(bytes.subarray(0, count), { stream: true });
+      const { keys, rest } = parseKeys(text, { "\n": "C-j" });
       unread = rest;
       for (const key of keys) this.#press(key);
       this.#paint();

@@ -1,5 +1,6 @@
 import type { TerminalAdapter } from "../../agents/adapter.ts";
 import type { Allowance } from "../../agents/allowance.ts";
+import { valueOf } from "../../agents/arguments.ts";
 import {
   acpAdapterNameOf,
   builtInDeclaration,
@@ -39,6 +40,8 @@ export interface Program {
   adapter?: TerminalAdapter | undefined;
   /** Set for an agent that is described by a declaration. The user's `args` are then not in `argv`. */
   declared?: { declaration: Declaration; args: string[]; prompt?: string };
+  /** For an agent over ACP: the `--model` that was added to its declared command. */
+  addedModel?: string | undefined;
   /** A first prompt that was taken out of its arguments, and is to be sent instead. */
   liftedPrompt?: string;
   /** Printed in the pane before it starts. */
@@ -147,7 +150,8 @@ function resolveWith(context: Context, request: ProgramRequest, inherited: Envir
   const overAcp = declaration && terminalAdapterNamed(acpAdapterNameOf(declaration) ?? "");
   if (overAcp) {
     const shown = [declaration.name, ...args];
-    return { ...program("agent", overAcp.name, shown, { alias: withoutSecrets(shellLine(shown)) }), adapter: overAcp };
+    const found = program("agent", overAcp.name, shown, { alias: withoutSecrets(shellLine(shown)) });
+    return { ...found, adapter: overAcp, addedModel: valueOf(args, ["--model"], overAcp.terminal.grammar) };
   }
   if (adapter) {
     const lifted = adapter.terminal.liftPrompt?.(words.slice(1));

@@ -47,6 +47,7 @@ async function launchOf({ state }: Context, program: Program, id: string, folder
   const launch = await adapter.terminal.launch({
     executable: argv[0] ?? adapter.name,
     args: [...trust, ...way.args],
+    addedModel: program.addedModel,
     resume,
     fork: forked && { conversation: forked.conversation, from: { cwd: forked.cwd, settings } },
     place: { cwd, settings },
