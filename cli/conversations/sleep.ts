@@ -1,7 +1,7 @@
 // Ends an idle agent's process. Its pane's wrapper then waits for a key, and has `_wake` say how to start it again.
 import type { Context } from "../platform/context.ts";
 import { replaceFile, unlessMissing } from "../platform/files.ts";
-import { tryLock } from "../platform/locks.ts";
+import { lock } from "../platform/locks.ts";
 import { MASK } from "../platform/secrets.ts";
 import { equals, setPaneOption } from "../platform/tmux/syntax.ts";
 import { findResumable } from "../restore/plan.ts";
@@ -18,6 +18,8 @@ import { backgroundJobOf } from "./background_jobs.ts";
 
 const NOTICE = "[agentgrid] Asleep. A key or a prompt wakes it.";
 const SHOWN_LINES = 200;
+/** A line that is blank, or only an edge of a box. */
+const FRAME = /^[\s\u2500-\u259f]*$/;
 /** The wrapper gives the agent's processes five seconds to end. */
 const STOPPING_MS = 10_000;
 /** Processes that a turn has started, such as hooks, can outlast it by a moment. */
@@ -64,14 +66,15 @@ function jobOf({ agent, pane }: PaneObservation): string | undefined {
 
 /** Its last screen without the input box, which would look as if it took typing. */
 function textForWrapper({ probe: { pids, screen, box } }: LiveAgent): string {
-  const shown = screen.lines.slice(0, box?.line).slice(-SHOWN_LINES).join("\n").replace(/[^\P{Cc}\n]/gu, "").trimEnd();
+  const above = screen.lines.slice(0, box?.line);
+  const end = above.findLastIndex((line) => !FRAME.test(line)) + 1;
+  const shown = above.slice(0, end).slice(-SHOWN_LINES).join("\n").replace(/[^\P{Cc}\n]/gu, "").trimEnd();
   return `${pids.join(" ")}\n${shown}\n\n${NOTICE}\n`;
 }
 
 /** Returns why it could not, if it could not. */
 export async function putToSleep(context: Context, id: string): Promise<string | undefined> {
-  using turn = tryLock(context.state.lockFile(`sleep-${id}`));
-  if (!turn) return "another command is putting it to sleep";
+  using _turn = await lock(context.state.lockFile(`sleep-${id}`), context.signal);
   let [observation] = await observeAgents(context, [id]);
   if (observation && isAsleep(observation.pane)) return undefined;
   if (observation && !obstacleOf(context, observation) && Date.now() - observation.since < JOB_GRACE_MS) {

@@ -71,12 +71,17 @@ export const wakeOperation = defineOperation({
 
   async run(context, input): Promise<{ panes: Agent[] }> {
     const chosen = selectPanes(context, await listPanes(context), input);
-    await Promise.all(chosen.filter(isAsleep).map((pane) => wakeAndWait(context, pane)));
+    // One that something else has just woken is not ready either.
+    const awaited = chosen.filter((pane) => isAsleep(pane) || pane.published.status === "starting");
+    await Promise.all(awaited.map((pane) => wakeAndWait(context, pane)));
     return { panes: describe(await observeAgents(context, chosen.map(({ record }) => record.id))) };
   },
   present: ({ panes }) =>
     panes.map(({ label, status, reason }) => `${label} is ${status}${reason ? `: ${reason}` : ""}`),
-  exitCode: ({ panes }) => panes.some(({ asleep, exit_code }) => asleep || exit_code !== null) ? EXIT.failed : EXIT.ok,
+  exitCode: ({ panes }) =>
+    panes.some(({ asleep, status, exit_code }) => asleep || status === "starting" || exit_code !== null)
+      ? EXIT.failed
+      : EXIT.ok,
 });
 
 /** Somebody has it in front of them, or is scrolling through it. */

@@ -75,10 +75,11 @@ while [ -e "$ag_file" ] && [ "$(${tmuxLine} display -p -t ${pane} '#{${OPTION.sl
   command -p dd bs=1 count=1 >/dev/null 2>&1
   ${become("waking")}
   printf '\\033[H\\033[2J\\033]2;\\007'
+  ag_start=$(${execLine(command, env)}) || ag_start="exit $?"
   ${DROP_INPUT}
   command -p stty sane
   command -p stty iutf8 2>/dev/null
-  ag_start=$(${execLine(command, env)}) && (eval "$ag_start")
+  (eval "$ag_start")
   ag_code=$?
 done`;
 }
