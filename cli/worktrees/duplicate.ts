@@ -1,12 +1,12 @@
 // Makes a worktree that has the commits and the uncommitted work of another folder.
 import type { Isolated } from "../launch/launch_agents.ts";
-import type { Context } from "../platform/context.ts";
+import { type Context, forCleanUp } from "../platform/context.ts";
 import { refusal } from "../platform/errors.ts";
 import { Git } from "../platform/git/client.ts";
 import { changeWorktree, worktreeAt } from "../platform/worktree_records.ts";
 import { movedInto, type Program } from "../terminal/windows/program.ts";
 import { makeWorktree } from "./make.ts";
-import { checkBranchName, originOf, remoteBranchNamed } from "./origin.ts";
+import { checkBranchName, gitAtHome, originOf, remoteBranchNamed } from "./origin.ts";
 import { readProject, requireTrust } from "./project.ts";
 import { snapshotOfFolder, takeSnapshot } from "./snapshot.ts";
 import { leftOutOf } from "./unfinished.ts";
@@ -39,7 +39,11 @@ export async function duplicateFor(
   const { worktree } = draft;
   const { base_commit, squashed, squashed_as, checks, sandboxed, purpose } = source;
   changeWorktree(context.store, worktree, { base_commit, squashed, squashed_as, checks, sandboxed, purpose });
+  let isKept = false;
   if (commit !== head) {
+    // A draft deletes its branch only if that is where it was made.
+    const putBack = ["update-ref", `refs/heads/${worktree.branch}`, commit, head];
+    stack.defer(async () => void (isKept || await gitAtHome(forCleanUp(context), worktree).attempt(putBack)));
     const inCopy = new Git(context, worktree.path);
     await inCopy.run(["reset", "-q", head]);
     // Otherwise `rm` would save the snapshot, as a commit that only the reflog holds.
@@ -54,7 +58,10 @@ export async function duplicateFor(
       ...draft.warnings,
       ...(leftOut ? [`Not all was copied, since ${leftOut.detail}. ${leftOut.files.join(", ")}`.trim()] : []),
     ],
-    keep: draft.keep,
+    keep(): void {
+      isKept = true;
+      draft.keep();
+    },
     [Symbol.asyncDispose]: () => all.disposeAsync(),
   };
 }
