@@ -17,6 +17,7 @@ import { observeAgents } from "../terminal/status/observe.ts";
 import { BADGES, type Status } from "../terminal/status/statuses.ts";
 import { lockLaunches } from "../terminal/windows/tmux_sessions.ts";
 import { adopt, findAdoptable, release } from "./adoption.ts";
+import { topicOf } from "./brief.ts";
 import { recentConversations } from "./lookup.ts";
 
 const TITLE_WIDTH = 60;
@@ -50,7 +51,7 @@ async function list(context: Context, limit: number): Promise<Listing> {
   const conversations = await Array.fromAsync(
     await recentConversations(context, limit),
     async ({ id, adapter: agent, place: { cwd }, updatedAt, firstPrompt }) => {
-      const words = (await maskCredentials(firstPrompt.slice(0, 2000))).replace(/[\s\p{Cc}]+/gu, " ").trim();
+      const words = (await maskCredentials(topicOf(firstPrompt).slice(0, 2000))).replace(/[\s\p{Cc}]+/gu, " ").trim();
       const title = cutToWidth(words, TITLE_WIDTH);
       return { id, agent, cwd, updated_at: isoSeconds(updatedAt), title, pane: open.get(id) ?? null };
     },
@@ -104,8 +105,9 @@ async function letAllGo(context: Context, target: string | undefined): Promise<A
   const allPanes = await listPanes(context);
   const adopted = allPanes.filter(({ record }) => record.program.traits.isAdopted);
   const only = callerAmong(context, adopted) ?? (adopted.length === 1 ? adopted[0] : undefined);
+  if (adopted.length === 0) throw refusal("not_adopted", "No pane is adopted", "See: agentgrid adopt");
   if (target === undefined && !only) {
-    throw adopted.length === 0 ? refusal("not_adopted", "No pane is adopted", "See: agentgrid adopt") : usageError(
+    throw usageError(
       "Several panes are adopted",
       `Name one, or \`all\`: ${adopted.map(({ label }) => label).join(", ")}`,
     );

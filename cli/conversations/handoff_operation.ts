@@ -1,31 +1,42 @@
 import * as z from "zod/mini";
 import { SIGN_IN } from "../agents/faults.ts";
 import { launchAgents } from "../launch/launch_agents.ts";
-import type { Context } from "../platform/context.ts";
+import { type Context, forCleanUp } from "../platform/context.ts";
 import { isDispatched } from "../platform/dispatch_records.ts";
 import { refusal, usageError } from "../platform/errors.ts";
 import { unlessMissing } from "../platform/files.ts";
 import { defineOperation, described, optionalText, toggle } from "../platform/operation.ts";
+import { setPaneOption } from "../platform/tmux/syntax.ts";
 import { withWarnings } from "../platform/view.ts";
-import { planSuccessor, type Resumed } from "../sessions/resume.ts";
+import { inheritedFrom, planSuccessor, type Resumed } from "../sessions/resume.ts";
 import { describeStarted, SHOW_STARTED } from "../sessions/started.ts";
+import { moveDependents } from "../terminal/delivery/missions.ts";
 import { moveQueued } from "../terminal/delivery/prompts.ts";
 import { cleanText } from "../terminal/delivery/text.ts";
 import { refuseSelf } from "../terminal/leads/guards.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
-import { currentProgramOf, isKnownAgent } from "../terminal/panes/records.ts";
-import { type AgentInfo, isInUse, listAgents, lockAgents } from "../terminal/registry/agents.ts";
+import { firstFree } from "../terminal/panes/labels.ts";
+import { listPanes, onPane } from "../terminal/panes/listing.ts";
+import { OPTION } from "../terminal/panes/options.ts";
+import { currentProgramOf, isKnownAgent, markRemoved } from "../terminal/panes/records.ts";
+import { type AgentInfo, findAgent, isInUse, listAgents, lockAgents } from "../terminal/registry/agents.ts";
 import { ANY_AGENT, selectAgent } from "../terminal/registry/targets.ts";
+import { START_UP_MS } from "../terminal/status/derive.ts";
 import type { PaneObservation } from "../terminal/status/observation.ts";
+import { observeStarted } from "../terminal/status/observe.ts";
+import { lastLines } from "../terminal/status/readings.ts";
+import { observeUntil } from "../terminal/status/until.ts";
 import { addPane } from "../terminal/windows/add.ts";
 import { stopPane, untilEnded } from "../terminal/windows/close.ts";
 import { PROGRAM_INPUTS, programFor } from "../terminal/windows/inputs.ts";
 import { placePane } from "../terminal/windows/place.ts";
-import { inMode, type Program, withTraits } from "../terminal/windows/program.ts";
+import { inMode, type Program } from "../terminal/windows/program.ts";
 import { reopenWorktree } from "../worktrees/reopen.ts";
 import { letGo } from "./adoption.ts";
 import { BRIEF_LENGTH } from "./brief.ts";
-import { briefFor, workOf } from "./story.ts";
+import { briefOfAgent } from "./story.ts";
+
+const SHOWN_LINES = 10;
 
 const INPUT = z.object({
   target: ANY_AGENT,
@@ -55,8 +66,10 @@ function refuseIfBusy(
   if (endedAt === null && !observation) {
     throw refusal("still_running", `${label} runs on another tmux server`, "Hand it off from there.");
   }
-  if (!observation || force || observation.fault || observation.reason === SIGN_IN) return;
-  const { status, agent, evidence } = observation;
+  if (!observation || force) return;
+  const { agent, evidence, fault, reason } = observation;
+  // One that is at its limit, or signed out, gets no further in its turn or at its dialog.
+  const status = fault || reason === SIGN_IN ? "failed" : observation.status;
   // An agent with no rules is `running` for as long as it lives.
   const obstacle = status === "running" && evidence?.kind !== "command"
     ? "is in a turn"
@@ -79,9 +92,46 @@ function keepsPane(context: Context, entry: AgentInfo): boolean {
   return record.program.kind === "shell" || (endedAt !== null && isInUse(context, entry));
 }
 
+/** The agent's own label goes to its successor, and has to name only that. */
+async function labelForShell(context: Context): Promise<string> {
+  return firstFree((await listPanes(context)).map(({ label }) => label), (count) => `shell-${count}`);
+}
+
+/** Waits for the second agent to start. If it cannot take over, it is closed, and the first is left as it is. */
+async function requireReady(
+  context: Context,
+  id: string,
+  { first, force }: { first: AgentInfo; force: boolean | undefined },
+): Promise<void> {
+  const [{ pane }] = await observeStarted(context, [id]) as [PaneObservation];
+  try {
+    const isReached = ({ status }: PaneObservation): boolean => status !== "starting";
+    const second = await observeUntil(context, pane, { isReached, limitMs: START_UP_MS });
+    const { name, traits } = pane.record.program;
+    // A declared agent may do its work at once, and exit.
+    if (
+      !second || second.status === "starting" || (second.exitCode !== null && (second.exitCode || !traits.declared))
+    ) {
+      const shown = second ? `:\n${await lastLines(context, pane, SHOWN_LINES)}` : "";
+      throw refusal("not_started", `${name} did not start${shown}`, `${first.label} is as it was.`);
+    }
+    const now = await findAgent(context, first.record.id);
+    if (!now?.pane || now.record.id !== first.record.id) return;
+    refuseIfBusy(context, now, force);
+    if (now.pane.published.pasted !== first.pane?.published.pasted) {
+      throw refusal("still_working", `${first.label} has just had a prompt`, "Try again, so that the brief has it.");
+    }
+  } catch (error) {
+    await stopPane(forCleanUp(context), pane);
+    markRemoved(context.store, [id]);
+    throw error;
+  }
+}
+
 async function stop(context: Context, entry: AgentInfo, { pane, agent }: PaneObservation): Promise<void> {
   if (!keepsPane(context, entry)) return await stopPane(context, pane);
   if (pane.record.program.traits.isAdopted) await letGo(context, pane);
+  else await context.tmux.run([onPane(pane, [setPaneOption(pane.id, OPTION.label, await labelForShell(context))])]);
   const pids = agent?.probe.pids ?? [];
   for (const pid of pids) unlessMissing(() => Deno.kill(pid, "SIGTERM"));
   await untilEnded(pids);
@@ -96,21 +146,14 @@ async function handOff(context: Context, input: z.output<typeof INPUT>): Promise
   refuseSelf(context, observation ? [observation.pane] : [], "hand off");
   refuseIfBusy(context, entry, input.force);
   const warnings = worktree ? await reopenWorktree(context, worktree) : [];
-  const { name: from, cwd } = currentProgramOf(record);
+  const { cwd } = currentProgramOf(record);
   const other = await programFor(context, { agent: input.to, args: input.args, cwd });
   if (!other.adapter && !other.declared) {
     throw usageError(`"${input.to}" is not an agent`, "See which there are: agentgrid agents");
   }
-  const { isTeammate } = record.program.traits;
-  const plan = planSuccessor(
-    context,
-    entry,
-    withTraits(inSameMode(entry, other), { ...(isTeammate && { isTeammate }) }),
-    registry,
-  );
+  const plan = planSuccessor(context, entry, inheritedFrom(context, entry, inSameMode(entry, other)), registry);
   const asks = input.prompt === undefined ? undefined : cleanText(input.prompt);
-  const prompt = isKnownAgent(record) &&
-    await briefFor(context, workOf(context, entry), { program: plan.program, from, asks });
+  const prompt = isKnownAgent(record) && await briefOfAgent(context, entry, { program: plan.program, asks });
   if (!prompt) {
     throw refusal(
       "no_conversation",
@@ -127,11 +170,15 @@ async function handOff(context: Context, input: z.output<typeof INPUT>): Promise
       const { id } = near && !keepsPane(context, entry)
         ? await addPane(context, { beside: near, direction: "right", program, label, depth: record.depth })
         : await placePane(context, { project: worktree?.checkout ?? record.grid.project, label, program, near });
+      await requireReady(context, id, { first: entry, force: input.force });
       return { ids: [id] };
     },
     // The first is ended only now, so that a failure to start the second loses nothing.
     async onQueued([successor]) {
-      if (successor) moveQueued(context.store, record.id, { id: successor.pane.record.id, pane: successor.pane.id });
+      if (successor) {
+        moveQueued(context.store, record.id, { id: successor.pane.record.id, pane: successor.pane.id });
+        moveDependents(context.store, record.id, successor.pane.record.id);
+      }
       if (observation) await stop(context, entry, observation);
       turn.dispose();
     },

@@ -8,9 +8,9 @@ import { shellLine } from "../platform/shell.ts";
 import { withWarnings } from "../platform/view.ts";
 import { requirePlan } from "../restore/plan.ts";
 import { savedPaneOf } from "../restore/saved_grid.ts";
-import type { Resumed, Resuming } from "../sessions/resume.ts";
+import { isNameOf, type Resumed, type Resuming } from "../sessions/resume.ts";
 import { describeStarted } from "../sessions/started.ts";
-import { firstFree, normalizeName } from "../terminal/panes/labels.ts";
+import { firstFree } from "../terminal/panes/labels.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
 import { loadAgents } from "../terminal/panes/records.ts";
 import type { SavedPane } from "../terminal/panes/saved_pane.ts";
@@ -45,7 +45,7 @@ function savedFor(context: Context, { id, adapter, place, agentId = "" }: FoundC
 async function startFor(context: Context, found: FoundConversation, { agent, args, prompt }: Resuming): Promise<Start> {
   const { id, adapter, place, repository } = found;
   const cwd = statOf(place.cwd) ? place.cwd : (repository && mainWorkTreeOf(repository)) || projectOf(context.cwd);
-  if (agent !== undefined && normalizeName(agent) !== adapter) {
+  if (agent !== undefined && !await isNameOf(context, agent, adapter)) {
     const program = await programFor(context, { agent, args, cwd });
     const work = { conversations: [found], folder: cwd, ids: [] };
     return { program, prompt: await briefFor(context, work, { program, from: adapter, asks: prompt }) ?? prompt };

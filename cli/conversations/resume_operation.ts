@@ -4,13 +4,12 @@ import { resumeAgent, type Resumed } from "../sessions/resume.ts";
 import { SHOW_STARTED } from "../sessions/started.ts";
 import { cleanText } from "../terminal/delivery/text.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
-import { currentProgramOf } from "../terminal/panes/records.ts";
 import { listAgents, lockAgents } from "../terminal/registry/agents.ts";
 import { PROGRAM_INPUTS } from "../terminal/windows/inputs.ts";
 import { TRUST } from "../worktrees/inputs.ts";
 import { reopenWorktree } from "../worktrees/reopen.ts";
 import { resumeConversation } from "./resume_conversation.ts";
-import { briefFor, workOf } from "./story.ts";
+import { briefOfAgent } from "./story.ts";
 import { selectAgentOrConversation } from "./targets.ts";
 
 export default defineOperation({
@@ -52,8 +51,7 @@ export default defineOperation({
       ...input,
       prompt,
       reopen: (worktree) => reopenWorktree(context, worktree, input.trust),
-      brief: (entry, program) =>
-        briefFor(context, workOf(context, entry), { program, from: currentProgramOf(entry.record).name, asks: prompt }),
+      brief: (entry, program) => briefOfAgent(context, entry, { program, asks: prompt }),
     });
   },
   ...SHOW_STARTED,

@@ -21,7 +21,7 @@ import { BRIEF_LENGTH, briefOf, type Story, summaryOf, TAKES_OVER } from "./brie
 
 const SENT_PROMPTS = 200;
 /** Nothing longer than this is quoted whole, so no more of a text has to be searched for credentials. */
-const SEARCHED_LENGTH = 20_000;
+const SEARCHED_LENGTH = 32_000;
 const PATCH_OF_FILE = 1500;
 /** Room for the words around the summary. */
 const FRAME_LENGTH = 600;
@@ -57,6 +57,14 @@ export function sinceLastClear(stays: readonly Stay[]): Stay[] {
   const isFresh = ({ events: [first] }: Stay): boolean =>
     !(first?.type === "prompt" && first.text.startsWith(TAKES_OVER));
   return held.slice(Math.max(0, held.findLastIndex(isFresh)));
+}
+
+/** It has had a turn, and has since moved to a conversation that has had none, as `/clear` makes it do. */
+export async function isCleared(context: Context, agent: AgentInfo): Promise<boolean> {
+  const { conversation, spoken_in, in_doubt } = agent.record;
+  if (spoken_in === null || spoken_in === conversation || in_doubt) return false;
+  const last = conversationsInTurn(context, agent).at(-1);
+  return last !== undefined && (last.id !== conversation || (await eventsOf(last)).length === 0);
 }
 
 /** For an agent whose transcript cannot be read, there is still what agentgrid has sent it. */
@@ -101,9 +109,16 @@ async function safe(text: string): Promise<string> {
   return withoutMentions(await maskCredentials(withoutEscapes(ends)));
 }
 
+/** JSON's escapes would hide a credential from the rules that look at what is around it. */
+function textOfInput(input: unknown): string {
+  if (typeof input !== "object" || input === null) return String(input ?? "");
+  if (Array.isArray(input)) return input.map(textOfInput).join(" ");
+  return Object.entries(input).map(([name, value]) => `${name}: ${textOfInput(value)}`).join("\n");
+}
+
 async function safeEvent(event: HistoryEvent): Promise<HistoryEvent> {
   if (event.type === "tool_result") return { ...event, output: await safe(event.output) };
-  if (event.type === "tool_call") return { ...event, input: await safe(JSON.stringify(event.input) ?? "") };
+  if (event.type === "tool_call") return { ...event, input: await safe(textOfInput(event.input)) };
   return { ...event, text: await safe(event.text) };
 }
 
@@ -149,6 +164,16 @@ export async function summaryFor(
   const changes = { files: files.map(withoutMentions), patch: await safe(patch) };
   // A cut can part an at sign from its backslash.
   return withoutMentions(summaryOf({ events, known: earlier.length, isTask, ...changes }, length - FRAME_LENGTH));
+}
+
+/** The brief for a program that takes an agent's place. */
+export async function briefOfAgent(
+  context: Context,
+  agent: AgentInfo,
+  { program, asks }: { program: Program; asks: string | undefined },
+): Promise<string | undefined> {
+  if (await isCleared(context, agent)) return undefined;
+  return await briefFor(context, workOf(context, agent), { program, from: currentProgramOf(agent.record).name, asks });
 }
 
 /** The first prompt of a program that takes work over. Undefined if it is no agent, or there is nothing to tell. */

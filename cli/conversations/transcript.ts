@@ -7,7 +7,7 @@ import { conversationsInTurn } from "../sessions/conversations.ts";
 import type { Selection } from "../terminal/panes/targets.ts";
 import { currentProgramOf, isKnownAgent } from "../terminal/panes/records.ts";
 import { listAgents } from "../terminal/registry/agents.ts";
-import { sinceLastClear, staysIn } from "./story.ts";
+import { isCleared, sinceLastClear, staysIn } from "./story.ts";
 import { selectAgentOrConversation } from "./targets.ts";
 
 export type Format = "text" | "markdown" | "json";
@@ -38,9 +38,8 @@ export async function readConversation(context: Context, selection: Selection): 
   const found = await selectAgentOrConversation(context, await listAgents(context), selection);
   const isAgent = "record" in found;
   const all = await staysIn(isAgent ? conversationsInTurn(context, found) : [found]);
-  const isCleared = isAgent && found.observation?.agent && all.at(-1)?.id !== found.record.conversation &&
-    !found.record.program.traits.follows;
-  const stays = isCleared ? [] : sinceLastClear(all);
+  const isNew = isAgent && await isCleared(context, found);
+  const stays = isNew ? [] : sinceLastClear(all);
   if (stays.length > 0) {
     return stays.flatMap(({ adapter: agent, id: conversation, events }) =>
       events.map((event) => ({ agent, conversation, ...fieldsOf(event) }))
@@ -48,7 +47,7 @@ export async function readConversation(context: Context, selection: Selection): 
   }
   const name = isAgent ? found.label : `The conversation ${found.id}`;
   const hint = "Leave out --conversation to read its screen.";
-  if (!isAgent || all.length > 0 && !isCleared) {
+  if (!isAgent || all.length > 0 && !isNew) {
     throw refusal("no_transcript", `${name} has no transcript any more`, hint);
   }
   throw isKnownAgent(found.record) && !found.record.program.traits.declared

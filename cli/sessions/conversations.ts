@@ -1,6 +1,7 @@
 // The conversations that an agent has had, with those of all the agents that it has replaced.
 import type { Context } from "../platform/context.ts";
 import { findResumable } from "../restore/plan.ts";
+import { currentProgramOf } from "../terminal/panes/records.ts";
 import type { AgentInfo } from "../terminal/registry/agents.ts";
 import { withOwnState } from "../terminal/windows/confined.ts";
 import type { Program } from "../terminal/windows/program.ts";
@@ -39,7 +40,7 @@ export function conversationToGoBackTo(
 ): ConversationRef | undefined {
   const all = conversationsInTurn(context, agent);
   const own = all.findLast(({ adapter }) => adapter === program.adapter?.name);
-  if (!program.adapter || !own || own === all.at(-1)) return undefined;
+  if (!program.adapter || !own || currentProgramOf(agent.record).name === program.adapter.name) return undefined;
   const { cwd, settings, traits } = withOwnState(context, program).record;
   const place = { ...own.place, cwd, settings, traits };
   const { id, state } = findResumable(context, program.adapter, place, own.id);

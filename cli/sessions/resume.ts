@@ -1,8 +1,10 @@
+import { acpAdapterNameOf } from "../agents/declared.ts";
 import { launchAgents } from "../launch/launch_agents.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError, EXIT } from "../platform/errors.ts";
 import { pickVariables } from "../platform/programs.ts";
 import { shellLine } from "../platform/shell.ts";
+import { isTaskWorktree } from "../platform/task_records.ts";
 import { withWarnings } from "../platform/view.ts";
 import type { Worktree } from "../platform/worktree_records.ts";
 import { type PanePlan, planPane, type Restored, startPlanning } from "../restore/plan.ts";
@@ -16,7 +18,7 @@ import { selectAgent } from "../terminal/registry/targets.ts";
 import { closePanes } from "../terminal/windows/close.ts";
 import { programFor } from "../terminal/windows/inputs.ts";
 import { placePane, tile } from "../terminal/windows/place.ts";
-import { movedInto, type Program, withTraits } from "../terminal/windows/program.ts";
+import { movedInto, type Program, withoutForgeLogin, withTraits } from "../terminal/windows/program.ts";
 import { conversationToGoBackTo } from "./conversations.ts";
 import { describeStarted, type Started } from "./started.ts";
 
@@ -50,7 +52,7 @@ async function planFor(
 ): Promise<PanePlan & { isOther?: boolean }> {
   const { label, record } = entry;
   const saved = { ...savedPaneOf(context, record, label), finished: false };
-  const isSame = !isReplaced && (agent === undefined || normalizeName(agent) === saved.agent);
+  const isSame = !isReplaced && (agent === undefined || await isNameOf(context, agent, saved.agent));
   if (isSame && (saved.kind === "agent" || agent === undefined)) {
     const holders = registry.filter(({ endedAt }) => endedAt === null);
     const open = new Map(
@@ -73,8 +75,23 @@ async function planFor(
   }
   const { id: _id, ...other } = fallback && entry.worktree
     ? movedInto(fallback, entry.worktree)
-    : await programFor(context, { agent, args, cwd: saved.cwd });
+    : inheritedFrom(context, entry, await programFor(context, { agent, args, cwd: saved.cwd }));
   return { ...planSuccessor(context, entry, other, registry), isOther: true };
+}
+
+/** An agent that speaks ACP is declared by one name, and recorded by another. */
+export async function isNameOf(context: Context, given: string, agent: string): Promise<boolean> {
+  const name = normalizeName(given);
+  const { declarations } = await loadConfig(context);
+  return name === agent || declarations.some((one) => one.name === name && acpAdapterNameOf(one) === agent);
+}
+
+/** An agent that takes another's place stays in its team and its sandbox, and gets no login that a task is denied. */
+export function inheritedFrom({ store }: Context, { record, worktree }: AgentInfo, program: Program): Program {
+  if (!program.adapter && !program.declared) return program;
+  const { isTeammate, allow } = record.program.traits;
+  const heir = withTraits(program, { ...(isTeammate && { isTeammate }), ...(allow === "all" && { allow }) });
+  return worktree && isTaskWorktree(store, worktree.id) ? withoutForgeLogin(heir) : heir;
 }
 
 /** Another program in an agent's place. One that has had that place before goes on in its own conversation. */
