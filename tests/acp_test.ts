@@ -136,7 +136,6 @@ Deno.test("an ACP agent is forked if it offers that, sleeps, and is a lead to th
   await makeRepository(world);
   await world.json(["1x2", "bot,plain"]);
   await world.json(["broadcast", "first", "--wait"]);
-  assert.equal((await world.attempt(["fork", "2"])).error.code, "cannot_fork");
   const copy = await world.json(["fork", "1", "--prompt", "recall", "--wait"]);
   assert.equal(copy.results[0].reply, "first");
   assert.match((await world.run(["read", copy.id, "--conversation"])).stdout, /ECHO: first/);

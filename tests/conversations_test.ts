@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { namesIn, readText, statOf } from "../cli/platform/files.ts";
 import { agentAt, installed, openGrid } from "./support/programs.ts";
-import { git, makeRepository } from "./support/repository.ts";
+import { makeRepository } from "./support/repository.ts";
 import { HAS_BUBBLEWRAP } from "./support/sandbox.ts";
 import { AGENT, declare, promptsOf, say } from "./support/scripted_agents.ts";
 import { until, World } from "./support/world.ts";
@@ -98,15 +98,17 @@ Deno.test("a mission that waits for an agent waits for the one that has taken ov
   await world.untilScreen(build, /Reply from Design\s+ECHO: ready/);
 });
 
-Deno.test("a fork of a sleeper has its conversation and its work, and one that is refused leaves nothing", async () => {
+Deno.test("a fork of a sleeper has its conversation and its work, and one with no fork of its own gets a brief", async () => {
   await using world = new World();
   declare(world, { forks: `${AGENT} --fork`, plain: AGENT });
   await makeRepository(world);
   const [forks, plain] = await openGrid(world, "1x2", "forks,plain");
+  assert.equal((await world.attempt(["read", plain, "--conversation"])).error.code, "no_conversation");
   await world.json(["broadcast", "first", "--wait"]);
   Deno.writeTextFileSync(`${world.project}/draft.txt`, "unsaved\n");
-  assert.equal((await world.attempt(["fork", plain, "-n", "none"])).error?.code, "cannot_fork");
-  assert.equal(await git(world, world.project, "branch", "--list", "none"), "");
+  const briefed = await world.json(["fork", plain, "-n", "briefed"]);
+  assert.match(briefed.warning, /starts from a brief/);
+  assert.match(promptsOf(world, "[agentgrid] You take")[0], /## The goal\nfirst\n[^]*you now work in/);
 
   await world.json(["sleep", forks]);
   const copy = await world.json(["fork", forks, "-n", "copy", "--prompt", "recall", "--wait"]);

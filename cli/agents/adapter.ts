@@ -117,6 +117,8 @@ export interface Terminal {
   effortArgs?(effort: string): string[];
   modes: Modes;
   launch(request: LaunchRequest): Launch | Promise<Launch>;
+  /** Without this, it can. A fork of one that cannot starts from a brief. */
+  canFork?(place: Place, conversation: string): boolean;
   /** It can be given `server` for one launch. */
   takesServer?: boolean;
   /** For one that would ask again in a worktree: what passes on the trust that it gives the repository, if it does. */

@@ -18,6 +18,7 @@ import type { Program } from "../terminal/windows/program.ts";
 import { duplicateFor } from "../worktrees/duplicate.ts";
 import { TRUST } from "../worktrees/inputs.ts";
 import { withCopyOf, withNewFolder } from "./copy.ts";
+import { briefOfAgent } from "./story.ts";
 
 const INPUT = z.object({
   target: ANY_AGENT,
@@ -28,7 +29,7 @@ const INPUT = z.object({
   grid: GRID,
 });
 
-/** The same agent with the same flags and mode, but with no seat, team or dispatch. */
+/** The same agent with the same flags and mode, but with no seat, team or dispatch. It is blank if it cannot fork. */
 async function copyOf(context: Context, { record, label }: AgentInfo): Promise<Program> {
   const cannot = (why: string, hint = "To have another agent carry on, use `agentgrid handoff`."): Error =>
     refusal("cannot_fork", `${label} cannot be forked: ${why}`, hint);
@@ -43,6 +44,7 @@ async function copyOf(context: Context, { record, label }: AgentInfo): Promise<P
   if (!program.adapter) throw cannot(`agentgrid cannot read the conversations of ${saved.agent}`);
   if (!conversation && has_messages) throw cannot("it is not known which conversation is its own");
   const found = conversation ? findResumable(context, program.adapter, program.record, conversation) : undefined;
+  if (conversation && program.adapter.terminal.canFork?.(program.record, conversation) === false) return program;
   if (found?.state === "resumable") return withCopyOf(program, found.id, program.record.cwd);
   if (has_messages || record.program.traits.isHeadless) throw cannot("its transcript cannot be resumed");
   throw cannot("it has had no conversation yet", "Start another with `agentgrid new`.");
@@ -59,8 +61,12 @@ async function fork(context: Context, input: z.output<typeof INPUT>): Promise<St
   await using isolated = await duplicateFor(context, program, { name, trust: input.trust });
   const moved = isolated.programs[0] as Program;
   const [from = "", to = ""] = [program, moved].map(({ record }) => workTreeOf(record.cwd));
+  const note = withNewFolder(asks, { from, to });
+  const brief = program.record.traits.forked
+    ? undefined
+    : await briefOfAgent(context, original, { program, asks: note });
   const launched = await launchAgents(context, {
-    panes: [{ program: moved, prompt: withNewFolder(asks, { from, to }), isResuming: true }],
+    panes: [{ program: moved, prompt: brief ?? note, isResuming: true }],
     // Its answer to the note alone is waited for too, so that it is at rest when this returns.
     waitsForReplies: input.wait || (asks === undefined && !context.isInteractive),
     async place() {
@@ -72,7 +78,13 @@ async function fork(context: Context, input: z.output<typeof INPUT>): Promise<St
   });
   const isMidTurn = original.status === "running" &&
     `${original.label} is in a turn, and is copied as far as it has got.`;
-  return withWarnings(await describeStarted(context, launched), [...isolated.warnings, isMidTurn || undefined]);
+  const isBrief = brief &&
+    `${original.label} has no fork of its own, so the copy starts from a brief of its conversation.`;
+  return withWarnings(await describeStarted(context, launched), [
+    ...isolated.warnings,
+    isMidTurn || undefined,
+    isBrief,
+  ]);
 }
 
 export default defineOperation({

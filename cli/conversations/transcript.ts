@@ -3,6 +3,7 @@ import type { HistoryEvent } from "../agents/history.ts";
 import type { Context } from "../platform/context.ts";
 import { refusal } from "../platform/errors.ts";
 import { withoutEscapes } from "../platform/escapes.ts";
+import { savedPaneOf } from "../restore/saved_grid.ts";
 import { conversationsInTurn } from "../sessions/conversations.ts";
 import type { Selection } from "../terminal/panes/targets.ts";
 import { currentProgramOf, isKnownAgent } from "../terminal/panes/records.ts";
@@ -47,7 +48,7 @@ export async function readConversation(context: Context, selection: Selection): 
   }
   const name = isAgent ? found.label : `The conversation ${found.id}`;
   const hint = "Leave out --conversation to read its screen.";
-  if (!isAgent || all.length > 0 && !isNew) {
+  if (!isAgent || !isNew && all.length > 0 && savedPaneOf(context, found.record, name).has_messages) {
     throw refusal("no_transcript", `${name} has no transcript any more`, hint);
   }
   throw isKnownAgent(found.record) && !found.record.program.traits.declared

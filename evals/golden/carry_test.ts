@@ -1,5 +1,6 @@
 // Carrying a conversation elsewhere: to a copy, through sleep, to another vendor, and out of the user's own pane.
 import assert from "node:assert/strict";
+import { TESTED_OVER_ACP } from "../../cli/agents/tested.ts";
 import { readText } from "../../cli/platform/files.ts";
 import { git, makeRepository } from "../../tests/support/repository.ts";
 import { until } from "../../tests/support/world.ts";
@@ -25,6 +26,7 @@ const promptsIn = ({ events }) =>
 golden("it is forked with its work, and the copy sleeps and wakes in its own conversation", async (stage, agent) => {
   await makeRepository(stage);
   const [original] = await stage.open("1x1", agent);
+  const isOverAcp = TESTED_OVER_ACP.includes(agent);
   await reply(stage, original.pane, "word-first");
   Deno.writeTextFileSync(`${stage.project}/draft.txt`, "unsaved\n");
   const { conversation } = await stage.status(original.pane);
@@ -34,7 +36,9 @@ golden("it is forked with its work, and the copy sleeps and wakes in its own con
   assert.deepEqual(wordsBefore(stage, "word-copy"), ["word-first", "word-copy"]);
   assert.equal(readText(`${copy.worktree}/draft.txt`), "unsaved\n");
   assert.notEqual(copy.conversation, conversation);
-  assert.deepEqual(promptsIn(await stage.json(["read", "other", "--conversation"])), ["word-first", "word-copy"]);
+  // None of those over ACP offers a fork, so their first prompt is a brief.
+  const prompts = isOverAcp ? ["word-first"] : ["word-first", "word-copy"];
+  assert.deepEqual(promptsIn(await stage.json(["read", "other", "--conversation"])), prompts);
   const { results: [asked] } = await stage.attempt(["send", "other", "[run pwd]", "--wait", ...PATIENCE]);
   if (asked.status === "needs-input") await stage.json(["answer", "other", "yes"]);
   await stage.wait("other");
@@ -56,7 +60,7 @@ golden("it is forked with its work, and the copy sleeps and wakes in its own con
   assert.deepEqual(wordsBefore(stage, "word-woken"), ["word-first", "word-copy", "word-woken"]);
   const { id, pane, conversation: after } = await stage.status("other");
   assert.deepEqual({ id, pane, after }, { id: copy.id, pane: copy.pane, after: copy.conversation });
-}, ALL_AGENTS);
+}, [...ALL_AGENTS, ...TESTED_OVER_ACP]);
 
 golden("it stays awake with a draft or a background job, sleeps by itself, and a key wakes it", async (stage) => {
   const [{ pane }] = await stage.open("1x1", "claude", "--", "--allowedTools", "Bash");

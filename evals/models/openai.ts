@@ -2,8 +2,8 @@
 import { refuse } from "./refusals.ts";
 import { callsOf, eventStream, newId } from "./script.ts";
 
-/** Codex also sends its own context as user messages. */
-const INJECTED = /^(<(environment_context|turn_aborted|skill|user_shell_command)>|# AGENTS\.md)/;
+/** Codex and Cline also send their own context as user messages. */
+const INJECTED = /^(<(environment_context|turn_aborted|skill|user_shell_command)>|<hook_context |# AGENTS\.md)/;
 
 /** `input` includes `cached`, and `output` includes `reasoning`. */
 export const USAGE = { input: 100, cached: 30, output: 10, reasoning: 4 };

@@ -1,5 +1,4 @@
 // Any agent that speaks the Agent Client Protocol. In a pane, our own client (`_acp`) runs it and shows the conversation.
-import { AgentgridError } from "../../platform/errors.ts";
 import { basename } from "../../platform/paths.ts";
 import { selfCommand } from "../../platform/self.ts";
 import type { Adapter, Launch, LaunchRequest, Terminal, TerminalAdapter } from "../adapter.ts";
@@ -18,11 +17,6 @@ function terminalOf(name: string, vendor: Adapter | undefined): Terminal {
 
   function launch(request: LaunchRequest): Launch {
     const { args, addedModel, resume, fork, place, allow, folder, assetFolder } = request;
-    if (fork && !resume && !headerOf(fork.from, fork.conversation)?.canFork) {
-      throw new AgentgridError("cannot_fork", `${name} cannot fork a conversation into another folder over ACP`, {
-        hint: "Have another agent carry on with `agentgrid handoff`.",
-      });
-    }
     const conversation = resume ?? crypto.randomUUID();
     const { args: own, model } = withoutModel(args, addedModel);
     const flags = {
@@ -44,6 +38,7 @@ function terminalOf(name: string, vendor: Adapter | undefined): Terminal {
     grammar: GRAMMAR,
     modes: { ways: {}, flags: [], read: () => undefined },
     launch,
+    canFork: (place, conversation) => Boolean(headerOf(place, conversation)?.canFork),
     inheritedTrustArgs: (checkout, argv) =>
       basename(argv[0] ?? "") === vendor?.name && vendor.terminal?.inheritedTrustArgs?.(checkout, argv) || [],
     startsAlone: vendor?.terminal?.startsAlone ?? false,

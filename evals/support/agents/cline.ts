@@ -28,4 +28,6 @@ export const cline = {
   unasked: { tool: "search_codebase", input: { queries: ["nothing"] } },
   dialog: /Approve tool call/,
   afterRefusal: "done",
+  // It adds the text of a file that the prompt mentions.
+  asSent: (prompt) => prompt.replace(/<file_content path=.*<\/file_content>$/s, ""),
 };
