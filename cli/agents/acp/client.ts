@@ -171,7 +171,7 @@ export class Client implements AsyncDisposable {
     } catch (error) {
       // The turn stays open, which is how a later process knows that it was cut short.
       if (error instanceof AgentGone) throw error;
-      const fault = faultOfError(error);
+      const fault = turn.faultOf(error);
       ending = failureOf(fault.cause === "limit" && hook && limitSince(startedAt, hook) || fault);
     } finally {
       clearInterval(watching);

@@ -1,5 +1,5 @@
 // Where an agent departs from the protocol, or reads it in a way of its own.
-import type { Usage } from "@agentclientprotocol/sdk/unstable";
+import type { SessionUpdate, Usage } from "@agentclientprotocol/sdk/unstable";
 import type { Tokens } from "../history.ts";
 
 export interface Dialect {
@@ -11,10 +11,24 @@ export interface Dialect {
   remark?: RegExp;
   /** It ends a failed turn as a good one, with the error as a last message of one piece. */
   errorAsMessage?: RegExp;
+  /** It ends a failed turn as a good one, but sends such an update first. What it says next is the error. */
+  announcesError?(update: SessionUpdate): boolean;
+  /** When the limit that it has hit ends, if an update tells that. */
+  limitEndIn?(update: SessionUpdate): number | undefined;
 }
 
 /** By the name that an agent gives for itself. */
 const DIALECTS = new Map<string, Dialect>([
+  ["@agentclientprotocol/claude-agent-acp", {
+    limitEndIn({ _meta }) {
+      const { status, resetsAt } = Object(_meta?.["_claude/rateLimit"]);
+      return status === "rejected" && typeof resetsAt === "number" ? resetsAt * 1000 : undefined;
+    },
+  }],
+  ["@agentclientprotocol/codex-acp", {
+    remark: /^((Config warning|Warning): .*|\*Context compacted .*\*)\n\n$/s,
+    announcesError: ({ _meta }) => Object(_meta?.codex).threadStatus?.type === "systemError",
+  }],
   ["Copilot", {
     hasRunningTotals: true,
     remark: /^Info: (Request failed\b.*Retrying\.\.\.|Operation cancelled by user)$/,

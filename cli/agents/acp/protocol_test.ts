@@ -90,3 +90,26 @@ Deno.test("a cost that an agent counts anew after a restart is added to the earl
   for (const usd of [1, 3, 0.5, 2]) writer.add({ type: "cost", usd });
   assert.equal(historyOf("bot-acp", undefined).usage(place, id).recorded.cost, 5);
 });
+
+Deno.test("a turn of Codex's adapter fails once its thread has, and its warnings are no part of a reply", () => {
+  const say = (text) => ({ sessionUpdate: "agent_message_chunk", content: { type: "text", text } });
+  const broken = { sessionUpdate: "session_info_update", _meta: { codex: { threadStatus: { type: "systemError" } } } };
+  function endingOf(...updates) {
+    const turn = new TurnRecorder(() => {}, dialectOf("@agentclientprotocol/codex-acp"));
+    for (const update of updates) turn.take(update);
+    const { outcome, reply, cause, error } = turn.endingOf({ stopReason: "end_turn" });
+    return [outcome, reply ?? `${cause}: ${error}`];
+  }
+  assert.deepEqual(endingOf(say("Done."), say("Warning: The thread is long.\n\n")), ["completed", "Done."]);
+  assert.deepEqual(endingOf(say("Half"), broken, say("last status: 429\n\n")), ["failed", "limit: last status: 429"]);
+});
+
+Deno.test("a limit of Claude's adapter ends when its refusal says, and not when a mere warning does", () => {
+  function retryAtAfter(status) {
+    const turn = new TurnRecorder(() => {}, dialectOf("@agentclientprotocol/claude-agent-acp"));
+    turn.take({ sessionUpdate: "usage_update", _meta: { "_claude/rateLimit": { status, resetsAt: 1_800_000_000 } } });
+    return turn.faultOf(new Error("You've hit your limit")).retryAt;
+  }
+  assert.equal(retryAtAfter("rejected"), 1_800_000_000_000);
+  assert.equal(retryAtAfter("allowed_warning"), null);
+});

@@ -3,7 +3,8 @@ export const SHIPPED: readonly (readonly [name: string, title: string, command: 
   ["antigravity", "Antigravity", `agy_acp_server.par${Deno.build.os === "linux" ? " --uid=" : ""}`],
   ["auggie", "Auggie", "auggie --acp"],
   ["claude", "Claude Code", "claude-agent-acp", "npm install -g @agentclientprotocol/claude-agent-acp"],
-  ["codex", "Codex", "codex-acp", "npm install -g @agentclientprotocol/codex-acp"],
+  // In its own default mode a model approves what leaves its sandbox, and nobody is asked.
+  ["codex", "Codex", "INITIAL_AGENT_MODE=workspace-write codex-acp", "npm install -g @agentclientprotocol/codex-acp"],
   ["copilot", "GitHub Copilot CLI", "copilot --acp --stdio", "npm install -g @github/copilot"],
   ["cursor", "Cursor CLI", "cursor-agent acp", "curl https://cursor.com/install -fsS | bash"],
   ["devin", "Devin", "devin acp"],

@@ -35,6 +35,8 @@ export class TurnRecorder {
   readonly #dialect: Dialect;
   readonly #calls = new Map<string, Call>();
   #reply = "";
+  #hasFailed = false;
+  #limitEnd: number | undefined;
   #message: { id: string | null | undefined; pieces: number } | undefined;
 
   constructor(add: (entry: Entry) => void, dialect: Dialect) {
@@ -43,6 +45,10 @@ export class TurnRecorder {
   }
 
   take(update: SessionUpdate): void {
+    if (!this.#hasFailed && this.#dialect.announcesError?.(update)) {
+      [this.#hasFailed, this.#reply, this.#message] = [true, "", undefined];
+    }
+    this.#limitEnd = this.#dialect.limitEndIn?.(update) ?? this.#limitEnd;
     switch (update.sessionUpdate) {
       case "agent_message_chunk":
         // Qwen Code gives the tokens of each call here, and none at the end.
@@ -75,8 +81,14 @@ export class TurnRecorder {
     }
   }
 
+  faultOf(error: unknown): Fault {
+    const fault = faultOfError(error);
+    return fault.cause === "limit" ? { ...fault, retryAt: this.#limitEnd ?? fault.retryAt } : fault;
+  }
+
   endingOf({ stopReason }: PromptResponse): Ending {
     if (stopReason === "cancelled") return { type: "end", outcome: "interrupted" };
+    if (this.#hasFailed) return failureOf(faultOfError(new Error(this.#reply.trim())));
     const told = this.#message?.pieces === 1 && this.#dialect.errorAsMessage?.exec(this.#reply)?.[1];
     if (told) return failureOf(faultOfError(new Error(told)));
     const error = STOPPED[stopReason];
@@ -89,7 +101,7 @@ export class TurnRecorder {
   }
 
   #addText(text: string, id: string | null | undefined): void {
-    if (this.#dialect.remark?.test(text)) return this.#addNotice(text);
+    if (this.#dialect.remark?.test(text)) return this.#addNotice(text.trim());
     const before = this.#message && (!id || id === this.#message.id) ? this.#message : undefined;
     if (before ? text === "" : text.trim() === "") return;
     this.#message = { id: id ?? before?.id, pieces: (before?.pieces ?? 0) + 1 };
