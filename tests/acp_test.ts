@@ -128,6 +128,9 @@ Deno.test("a restore resumes an ACP agent, and calls one lost that cannot load a
   const resumed = await world.attempt(["resume", pane]);
   assert.equal(resumed.restored, "resumed");
   assert.match((await statusOf(world, resumed.pane)).reason, /cut short/);
+  await say(world, resumed.pane, "run make");
+  await world.json(["answer", resumed.pane, "no", "--reason", "use npm"]);
+  await world.untilScreen(resumed.pane, /• never[^]*> .*use npm/);
 });
 
 Deno.test("an ACP agent is forked if it offers that, sleeps, and is a lead to the commands that it runs", async () => {

@@ -57,19 +57,18 @@ export class Connection implements AsyncDisposable {
     const stderr = child.stderr.pipeThrough(new TextDecoderStream()).pipeTo(
       new WritableStream({ write: (text) => (keep(text), handlers.onStderr?.(text)) }),
     ).catch(() => {});
-    const stdout = child.stdout.pipeThrough(
-      new TransformStream<Uint8Array, Uint8Array>({
-        transform: (bytes, controller) => {
-          if (!this.#isGreeted) keep(new TextDecoder().decode(bytes).replace(/^\{.*"jsonrpc".*\n?/gm, ""));
-          controller.enqueue(bytes);
-        },
+    // The SDK stops reading once a write fails, as it does at once to a program that only prints its usage.
+    const [stdout, copy] = child.stdout.tee();
+    const printed = copy.pipeThrough(new TextDecoderStream()).pipeTo(
+      new WritableStream({
+        write: (text) => void (this.#isGreeted || keep(text.replace(/^\{.*"jsonrpc".*\n?/gm, ""))),
       }),
-    );
+    ).catch(() => {});
     this.#protocol = acp.client({ name: "agentgrid" })
       .onNotification("session/update", ({ params }) => handlers.onUpdate(params))
       .onRequest("session/request_permission", ({ params, signal }) => handlers.onPermission(params, signal))
       .connect(acp.ndJsonStream(child.stdin, stdout));
-    this.gone = this.#whyGone(stderr);
+    this.gone = this.#whyGone(Promise.all([stderr, printed]));
   }
 
   static async start({ name, argv, cwd, env, mayLeaveOrphans }: Command, handlers: Handlers): Promise<Connection> {
@@ -113,7 +112,7 @@ export class Connection implements AsyncDisposable {
     }
   }
 
-  async #whyGone(stderr: Promise<void>): Promise<AgentGone> {
+  async #whyGone(output: Promise<unknown>): Promise<AgentGone> {
     const within = <T>(work: Promise<T>): Promise<T | undefined> =>
       abortable(work, AbortSignal.timeout(LEAVING_MS)).catch(() => undefined);
     await Promise.race([this.#child.status, this.#protocol.closed.catch(() => {})]);
@@ -121,7 +120,7 @@ export class Connection implements AsyncDisposable {
     const { reason } = this.#protocol.signal;
     // A launcher that is killed leaves its child, which holds the pipes open.
     await this.#guard[Symbol.asyncDispose]();
-    await within(Promise.all([stderr, this.#protocol.closed]));
+    await within(Promise.all([output, this.#protocol.closed]));
     this.#protocol.close();
     if (!status) return this.#goneFor(`stopped speaking ACP (${messageOf(reason)})`, 1);
     const how = status.signal ? `was ended by ${status.signal}` : `exited with code ${status.code}`;
