@@ -54,6 +54,8 @@ export interface ListedConversation {
   cwd: string;
   /** In epoch milliseconds. */
   updatedAt: number;
+  /** The id under which its vendor's own files have it too. */
+  alias?: string;
 }
 
 export interface EventOptions {

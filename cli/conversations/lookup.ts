@@ -52,7 +52,7 @@ export async function findConversation(context: Context, id: string): Promise<Fo
   const [found]: FoundConversation[] = [
     ...loggedConversations(context.store).filter((logged) => logged.id === id),
     ...await fromEachVendor(context, (history, adapter) => {
-      const cwd = history.folderOf?.(here, id);
+      const cwd = history.folderOf(here, id);
       return cwd ? [{ id, adapter, place: { ...here, cwd } }] : [];
     }),
   ];
@@ -72,14 +72,18 @@ export async function recentConversations(context: Context, limit: number): Prom
   const logged = loggedConversations(context.store).filter(({ repository, place }) =>
     repository === key || trees.some((tree) => isWithin(place.cwd, tree))
   );
-  const all = await fromEachVendor(context, (history, adapter): Omit<RecentConversation, "firstPrompt">[] => [
+  const aliases = new Set<string | undefined>();
+  const found = await fromEachVendor(context, (history, adapter): Omit<RecentConversation, "firstPrompt">[] => [
     ...logged.filter((one) => one.adapter === adapter).slice(-limit).map((one) => ({
       ...one,
       updatedAt: adapterNamed(adapter)?.terminal?.readTurns(one.place, one.id, Infinity).at(-1)?.updatedAt ?? 0,
     })),
-    ...folders.flatMap((cwd) => history.list?.({ cwd, settings }) ?? [])
-      .map(({ id, cwd, updatedAt }) => ({ id, adapter, place: { cwd, settings }, updatedAt })),
+    ...folders.flatMap((cwd) => history.list({ cwd, settings })).map(({ id, alias, cwd, updatedAt }) => {
+      aliases.add(alias);
+      return { id, adapter, place: { cwd, settings }, updatedAt };
+    }),
   ]);
+  const all = found.filter(({ id }) => !aliases.has(id));
   const recent: RecentConversation[] = [];
   for (const [, [one]] of Map.groupBy(all.sort((a, b) => b.updatedAt - a.updatedAt), ({ id }) => id)) {
     if (!one || recent.length === limit) break;

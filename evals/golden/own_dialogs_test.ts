@@ -17,7 +17,7 @@ golden("a question takes an option or words, and a refusal is followed by its re
     stage.model.director = ({ toolResult }) => toolResult === undefined && call;
     assert.equal((await stage.send(pane, "word-ask", "--wait")).code, 3);
     const request = await untilAsked(stage, pane, ({ source }) => source === "agent");
-    for (const answer of answers) await stage.json(["answer", pane, ...answer]);
+    for (const answer of answers) await (Array.isArray(answer) ? stage.json(["answer", pane, ...answer]) : answer());
     assert.equal((await stage.wait(pane)).code, 0);
     return { request, result: stage.model.requests.at(-1).toolResult };
   }
@@ -27,6 +27,15 @@ golden("a question takes an option or words, and a refusal is followed by its re
   assert.deepEqual(request.options.map(({ label }) => label), colour.enum);
   assert.match(result, /dark$/);
   assert.match((await resultOf(QUESTIONS[agent], ["--text", "pale green"])).result, /pale green$/);
+
+  if (agent === "cline") {
+    const type = async () => {
+      await stage.tmux("send-keys", "-t", pane, "Down", "Down");
+      await stage.untilScreen(pane, /> Type a response/);
+      await stage.type(pane, "word-left");
+    };
+    assert.equal((await resultOf(QUESTIONS[agent], type, ["--text", "1 or 2"])).result, "1 or 2");
+  }
 
   if (agent === "copilot") {
     const properties = {

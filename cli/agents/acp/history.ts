@@ -29,8 +29,8 @@ export function historyOf(agent: string, vendors: History | undefined): History 
     list(place) {
       const names = namesIn(transcriptFolder(agent, place)).filter((name) => name.endsWith(".jsonl"));
       return names.map((name) => name.slice(0, -".jsonl".length)).flatMap((id) => {
-        const cwd = readHeader(pathOf(place, id))?.cwd;
-        return cwd && isWithin(cwd, place.cwd) ? { id, cwd, updatedAt: modifiedAt(pathOf(place, id)) } : [];
+        const { cwd, session: alias } = readHeader(pathOf(place, id)) ?? {};
+        return cwd && isWithin(cwd, place.cwd) ? { id, alias, cwd, updatedAt: modifiedAt(pathOf(place, id)) } : [];
       });
     },
 

@@ -45,6 +45,7 @@ function readQuestion({ lines }: DialogView, calls: readonly OpenCall[]): Dialog
     cursor,
     textSteps: [{ moveTo: field }],
     isTyping: cursor === field,
+    typedLength: /^ {2}> (.*)\|/ms.exec(lines.join("\n"))?.[1]?.length ?? 0,
     answeredBy: "cursor",
   };
 }

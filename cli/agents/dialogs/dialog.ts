@@ -25,6 +25,8 @@ export interface Dialog extends Omit<InputRequest, "id" | "options" | "takes_tex
   textSteps?: readonly Step[] | undefined;
   /** A text field has the focus, so letters are typed and are not shortcuts. */
   isTyping: boolean;
+  /** For a field that ignores a paste and has no key to clear it: how many characters it holds, at most. */
+  typedLength?: number;
   /** A `digit` chooses at once. A `cursor` is moved, and then Enter pressed. A `line` is typed, with Enter. */
   answeredBy: "digit" | "cursor" | "line";
 }

@@ -157,14 +157,16 @@ export async function choose(context: Context, from: OpenDialog, steps: readonly
 }
 
 /**
- * Fills in an agent's text field. It pastes, because typed keys would choose an option if the field lacked the focus.
+ * Fills in an agent's text field. It pastes where it can, because typed keys would choose an option if the field lacked the focus.
  */
 export async function fillIn(context: Context, from: OpenDialog, text: string): Promise<OpenDialog> {
   const { observation: { agent, pane }, dialog: { textSteps = [], isTyping } } = from;
   const ready = await prepare(context, from, textSteps);
   if (!ready.dialog.isTyping) throw answerNotTaken(pane, "its pane is too small to show the text field");
-  if (isTyping) await pressKeys(context, ready.observation, ["C-e", "C-u"]);
-  await sendKeystroke(context, ready.observation, { text, style: "box" });
+  const { typedLength } = ready.dialog;
+  const clearing = typedLength === undefined ? isTyping ? ["C-e", "C-u"] : [] : Array(typedLength).fill("BSpace");
+  if (clearing.length > 0) await pressKeys(context, ready.observation, clearing);
+  await sendKeystroke(context, ready.observation, typedLength === undefined ? { text, style: "box" } : { text });
   const plain = (shown: string): string => squeezed(shown.replace(/\x1b\[[\d;:]*m/g, ""));
   const isShown = ({ shown }: OpenDialog): boolean =>
     shown !== ready.shown &&
