@@ -27,14 +27,23 @@ function note(status, retryAfter, body = "") {
 
 function listen() {
   const { fetch } = globalThis;
+  let fetching = 0;
   async function noting(...args) {
-    const response = await fetch(...args);
+    const calls = MODEL_CALL.test(args[0]?.url ?? args[0]) ? 1 : 0;
+    fetching += calls;
+    const response = await fetch(...args).finally(() => fetching -= calls);
     if (!MODEL_CALL.test(response.url)) return response;
     const body = response.ok ? "" : await response.clone().text().catch(() => "");
     note(response.status, response.headers.get("retry-after"), body);
     return response;
   }
   globalThis.fetch = Object.assign(noting, fetch);
+  // Qwen Code brings its own copy of undici. Node's `fetch` is heard here too, and must not count twice.
+  subscribe("undici:request:headers", ({ request, response: { statusCode, headers } }) => {
+    if (fetching > 0 || !MODEL_CALL.test(request.path)) return;
+    const words = Array.from(headers ?? [], String);
+    note(statusCode, words.find((_, at) => at % 2 === 1 && words[at - 1].toLowerCase() === "retry-after"));
+  });
   // Google's own logins go through node:http, where a body cannot be read without taking it.
   subscribe("http.client.response.finish", ({ request, response }) => {
     if (MODEL_CALL.test(request.path)) note(response.statusCode, response.headers["retry-after"]);

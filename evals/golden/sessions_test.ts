@@ -15,6 +15,9 @@ const SETTINGS = { systemPrompt: "Be brief.", permissionMode: "default", allowed
 /** Nothing tells when a limit of these ends. */
 const WITHOUT_RESET = ["copilot-acp"];
 
+/** Over ACP, Copilot asks before any command. */
+const UNASKED_OVER_ACP = { "copilot-acp": { tool: "glob", input: { pattern: "*.txt" } } };
+
 function startHeadless(context, agent) {
   const command = DECLARED.find(({ name, isAcp }) => isAcp && name === agent)?.command.split(" ");
   const overAcp = command && { command, systemPrompt: "" };
@@ -74,8 +77,10 @@ const CASES = {
     }
   },
 
-  async "a permission request"({ stage, session, events, driver }) {
-    const turn = await session.prompt("[ask touch asked.txt]", "permission");
+  async "a permission request"({ stage, session, events, driver, agent }) {
+    // `touch` closes its terminal before it exits, and on a busy machine Qwen Code then hangs up on it.
+    const command = `touch asked.txt${agent.startsWith("qwen") ? " && true" : ""}`;
+    const turn = await session.prompt(`[ask ${command}]`, "permission");
     if (driver.canAsk) {
       const { kind, request } = await turn.outcome();
       assert.equal(kind, "needs_input");
@@ -163,7 +168,9 @@ const CASES = {
   },
 
   async "a usage limit in mid-turn, a close, and a prompt after the reset"({ stage, session, driver, agent }) {
-    const unasked = TESTED_OVER_ACP.includes(agent) ? { shell: "ls" } : AGENTS[agent].unasked ?? { shell: "true" };
+    const unasked = TESTED_OVER_ACP.includes(agent)
+      ? UNASKED_OVER_ACP[agent] ?? { shell: "ls" }
+      : AGENTS[agent].unasked ?? { shell: "true" };
     stage.model.director = ({ toolResult }) => toolResult === undefined ? unasked : { refusal: "quota" };
     const limited = await outcomeOf(session, "word-limited", "limited");
     assert.equal(limited.kind, "limited", limited.error);
