@@ -117,7 +117,7 @@ export const CATALOGUE: readonly Entry[] = [
     entry("agent_adopt", "adopt", "Take in an agent that runs in a pane of your own", adopting, "adoptOperation"),
     entry("conversation_list", "conversation list|conversations", "List this project's conversations, of every vendor", adopting, "listOperation"),
     entry("conversation_read", "conversation read", "Print a whole conversation", reading, "conversationOperation"),
-    entry("agent_fork", "fork", "Start a second agent with a copy of a conversation and its work", () => import("./conversations/fork_operation.ts")),
+    entry("agent_fork", "fork", "Start a second agent from a copy of a conversation", () => import("./conversations/fork_operation.ts")),
     entry("agent_handoff", "handoff", "Have another vendor's agent carry on", () => import("./conversations/handoff_operation.ts")),
     entry("agent_sleep", "sleep", "End an idle agent's process until it is needed", sleeping, "sleepOperation"),
     entry("agent_wake", "wake", "Start a sleeping agent again", sleeping, "wakeOperation"),
