@@ -112,7 +112,7 @@ golden("`agents` gives the real versions", async (stage) => {
   const { dependencies } = JSON.parse(Deno.readTextFileSync(new URL("../package.json", import.meta.url)));
   const { agents } = await stage.json(["agents"]);
   assert.deepEqual(
-    agents.filter(({ tested }) => tested).map(({ version }) => version).sort(),
+    agents.filter(({ tested, acp }) => tested && !acp).map(({ version }) => version).sort(),
     Object.values(dependencies).sort(),
   );
 }, ["all"]);
