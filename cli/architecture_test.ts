@@ -9,7 +9,7 @@ const SUBJECTS = {
   "main.ts": ALL,
   "surfaces": "command/run network/sdk",
   "catalogue.ts": ALL,
-  "overview": "host_feed overview timeline",
+  "overview": "conversation_items host_feed overview timeline",
   "setup": "",
   "dispatch": "",
   "races": "past_races",
@@ -22,14 +22,14 @@ const SUBJECTS = {
     agents/run agents/worker_context hub/migrations hub/serve journal_file protocol`,
   "usage": "spending",
   "pull_requests": "closing publish refresh",
-  "conversations": "brief sleep_timer story",
+  "conversations": "brief sleep_timer story transcript",
   "worktrees": `author base_branch changes check commands commit_hooks commits conflicts discard duplicate history
     inputs isolate merge merge_problems merged messages origin project protection reflog reopen rules snapshot
     unsaved verify`,
   "board": "attempts changes claims importing issue_text issues items plans/earlier states",
   "forge": "forge references remote",
   "memory": "conversations project query search words",
-  "discussions": "event_text log plan results",
+  "discussions": "event_text log plan results store",
   "sessions": `attach background_session conversations headless_program headless_session headless_store
     history_reader login pane_outcome pane_session plain_limit resume session start started waiting`,
   "restore": "folders kill plan restore saved_grid session_file",
@@ -47,9 +47,9 @@ const SUBJECTS = {
   "hosts": "all_hosts call failures handover host_status hosts protocol",
   "settings": "change config defaults",
   "agents": `acp/client acp/screen acp/shipped acp/transcript adapter allowance arguments caller clients declared
-    declared_launch dialogs/dialog dialogs/plain dialogs/read dialogs/yes_or_no environment events faults
-    headless headless_run history input_request marks mentions modes probe registry screen skills tested text_match
-    turns unattended`,
+    declared_launch dialogs/dialog dialogs/plain dialogs/read dialogs/yes_or_no environment events faults headless
+    headless_run history input_request marks mentions modes probe registry screen skills tested text_match
+    tool_summary turns unattended`,
   "platform": ALL,
 };
 

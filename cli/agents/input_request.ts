@@ -32,6 +32,9 @@ export interface InputRequest {
 
 export const FROM_SCREEN = "This is read from its screen, which may not show all of it.";
 
+/** The id of the option that ends a question with several answers. */
+export const DONE = "done";
+
 const YES = /^y(es)?$/i;
 const NO = /^no?$/i;
 

@@ -35,17 +35,55 @@ function error(message: string): ChatLine {
   return { action: "error", message };
 }
 
-/** The names at the start of some text, and the rest. Undefined if one is not well formed. With `isBare`, the first needs no @. */
-function takeTargets(text: string, isBare = false): { targets: string[]; rest: string } | undefined {
+interface Taken {
+  targets: string[];
+  rest: string;
+}
+
+const BAD_NAME = 'A name after @ is missing, or its quote is not closed. For example: @"My Pane" hello';
+const AFTER_NAME = /(,)(?=\S)|[,:]?(?:\s+|$)/y;
+
+function isLabel(name: string, labels: readonly string[]): boolean {
+  return labels.some((label) => label.toLowerCase() === name.toLowerCase());
+}
+
+/** The readings of the name at a position: each label with spaces that is written there, and the name by itself. */
+function namesAt(
+  text: string,
+  at: number,
+  labels: readonly string[],
+): { name: string; end: number; hasComma: boolean }[] {
+  const start = at + Number(text[at] === "@");
+  const spaced = labels.filter((label) => /\s/.test(label)).flatMap((label) => {
+    const name = text.slice(start, start + label.length);
+    AFTER_NAME.lastIndex = start + label.length;
+    const after = isLabel(name, [label]) && AFTER_NAME.exec(text);
+    return after ? { name, end: AFTER_NAME.lastIndex, hasComma: after[1] !== undefined } : [];
+  });
+  NAME.lastIndex = at;
+  const [, double, single, plain, comma] = NAME.exec(text) ?? [];
+  const name = (double ?? single ?? plain)?.trim();
+  const isOne = name && (spaced.length === 0 || isLabel(name, labels));
+  return [...isOne ? [{ name, end: NAME.lastIndex, hasComma: comma !== undefined }] : [], ...spaced];
+}
+
+/** The names at the start of some text and the rest, or what is wrong. With `isBare`, the first needs no @. */
+function takeTargets(text: string, labels: readonly string[], isBare = false): Taken | string {
   const targets: string[] = [];
   let at = 0;
   for (let isDue = isBare && text !== ""; isDue || text[at] === "@";) {
-    NAME.lastIndex = at;
-    const [, double, single, plain, comma] = NAME.exec(text) ?? [];
-    const name = (double ?? single ?? plain)?.trim();
-    if (!name) return undefined;
-    targets.push(name);
-    [at, isDue] = [NAME.lastIndex, comma !== undefined];
+    const [one, other] = namesAt(text, at, labels);
+    if (!one) return BAD_NAME;
+    if (other && other.end !== one.end) {
+      return `That could be for ${one.name} or for ${other.name}. Put the name in quotes`;
+    }
+    targets.push(one.name);
+    const next = text[one.end] !== "@" && /,\s+$/.test(text.slice(at, one.end)) &&
+      namesAt(text, one.end, labels).find(({ name }) => isLabel(name, labels));
+    if (next && !/["“']/.test(text[one.end] ?? "")) {
+      return `${next.name} could be a second name, or the first word. Put an @ before it, or leave out the comma`;
+    }
+    [at, isDue] = [one.end, one.hasComma || Boolean(next)];
   }
   return { targets: [...new Set(targets)], rest: text.slice(at) };
 }
@@ -59,11 +97,10 @@ function unquoted(name: string): string {
   return name.replace(/^@/, "").replace(/^["“'](.*)["”']$/s, "$1").trim();
 }
 
-const BAD_NAME = error('A name after @ is missing, or its quote is not closed. For example: @"My Pane" hello');
-
-export function parseChatLine(line: string): ChatLine {
-  const lead = takeTargets(line.trim());
-  if (!lead) return BAD_NAME;
+/** With the grid's `labels`, one that has a space needs no quotes. */
+export function parseChatLine(line: string, labels: readonly string[] = []): ChatLine {
+  const lead = takeTargets(line.trim(), labels);
+  if (typeof lead === "string") return error(lead);
   if (lead.rest.startsWith("//")) return message(lead.targets, lead.rest.replace(/^\/(?=\/[a-z])/i, ""));
   const [whole = "", word = ""] = /^\/([a-z-]+)(?:\s+|$)/i.exec(lead.rest) ?? [];
   const command = word.toLowerCase();
@@ -77,8 +114,9 @@ export function parseChatLine(line: string): ChatLine {
       : message(["all"], after);
   }
   if (command === "create") return { action: "create", name: unquoted(after) || undefined };
-  const { targets, rest } = (lead.targets.length > 0 ? { ...lead, rest: after } : takeTargets(after, true)) ?? {};
-  if (!targets || rest === undefined) return BAD_NAME;
+  const taken = lead.targets.length > 0 ? { ...lead, rest: after } : takeTargets(after, labels, true);
+  if (typeof taken === "string") return error(taken);
+  const { targets, rest } = taken;
   if (command === "send") return message(targets, rest);
   if (command === "answer") {
     const [target, other] = targets;
@@ -105,8 +143,8 @@ export function completeChatLine(line: string, labels: readonly string[]): { par
   const [partial = "", sign, start = ""] = /(?:^|(?<=[\s,]))([@/])("[^"]*|[^\s,"]*)$/.exec(line) ??
     /(?<=,)()("[^"]*|[^\s,"]*)$/.exec(line) ?? [];
   const before = line.slice(0, line.length - partial.length);
-  const isAtHead = sign !== undefined &&
-    /^(\/[a-z-]+ +)?$/i.test(takeTargets(before.trimStart().replace(/,$/, " "))?.rest ?? "-");
+  const taken = takeTargets(before.trimStart().replace(/,$/, " "), labels);
+  const isAtHead = sign !== undefined && typeof taken !== "string" && /^(\/[a-z-]+ +)?$/i.test(taken.rest);
   if (!isAtHead || (sign === "" && !before.includes("@"))) return { partial: "", choices: [] };
   const names = sign === "/" ? Object.keys(CHAT_COMMANDS) : ["all", ...labels];
   const choices = names.filter((name) => name.toLowerCase().startsWith(start.replace('"', "").toLowerCase()))

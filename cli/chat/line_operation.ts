@@ -5,6 +5,7 @@ import add from "../grids/add_operation.ts";
 import kill from "../grids/kill_operation.ts";
 import rename from "../grids/name_operation.ts";
 import { addTo } from "../launch/add_pane.ts";
+import { openGrid } from "../launch/open_grid.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError, EXIT, usageError } from "../platform/errors.ts";
 import { defineOperation, described, type Operation, toggle } from "../platform/operation.ts";
@@ -20,19 +21,22 @@ import type { DeliveryReport, DeliveryResult } from "../terminal/delivery/result
 import { sendOperation } from "../terminal/delivery/send_operation.ts";
 import { slashCommandOf } from "../terminal/delivery/text.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
-import { normalizeName } from "../terminal/panes/labels.ts";
+import { checkLabel, normalizeName } from "../terminal/panes/labels.ts";
 import { listPanes, type Pane } from "../terminal/panes/listing.ts";
 import { isKnownAgent, type ProgramRecord } from "../terminal/panes/records.ts";
-import { selectGrid, selectPanes } from "../terminal/panes/targets.ts";
+import { selectGrid, selectPanes, selectShown } from "../terminal/panes/targets.ts";
 import type { Agent, AskingAgent } from "../terminal/status/describe.ts";
 import { observeGrids } from "../terminal/status/observe.ts";
 import status from "../terminal/status/status_operation.ts";
+import { programFor } from "../terminal/windows/inputs.ts";
+import { gridOfPanes } from "../terminal/windows/layout.ts";
 import type { Program } from "../terminal/windows/program.ts";
 import { CHAT_COMMANDS, type ChatLine, parseChatLine } from "./line.ts";
 
 const INPUT = z.object({
   line: described(z.string(), "Such as `@all TEXT`, `@a,b TEXT` or `@a /interrupt`; `/help` lists the rest"),
   wait: toggle("Wait for the replies"),
+  shells: sendOperation.input.shape.shells,
   request_id: sendOperation.input.shape.request_id,
   grid: GRID,
 });
@@ -66,7 +70,7 @@ async function sendLine(
   context: Context,
   target: string,
   text: string,
-  { wait, grid, request_id }: z.output<typeof INPUT>,
+  { wait, grid, shells, request_id }: z.output<typeof INPUT>,
 ): Promise<object> {
   const { defaultPrompt } = await loadConfig(context);
   const panes = selectPanes(context, await listPanes(context), { target, grid });
@@ -74,12 +78,17 @@ async function sendLine(
   const isForShell = panes.some(isShell) &&
     (normalizeName(target) !== "all" || !panes.some(({ record }) => isKnownAgent(record)));
   const message = defaultPrompt && !isForShell && !slashCommandOf(text) ? `${defaultPrompt}\n\n${text}` : text;
-  return await sendOperation.run(context, { target, message, wait, grid, request_id });
+  return await sendOperation.run(context, { target, message, wait, grid, shells, request_id });
 }
 
 /** Adds an agent modelled on the grid's first or, if there is a default agent, on the first that runs that one. */
 async function createAgent(context: Context, label: string | undefined, grid: string | undefined): Promise<object> {
   const allPanes = await listPanes(context);
+  if (allPanes.length === 0) {
+    const program = await programFor(context, {});
+    const panes = [{ label: checkLabel(label ?? "Agent 1"), program }];
+    return await openGrid(context, { layout: gridOfPanes({ rows: 1, columns: 1 }), panes, name: grid });
+  }
   // Observe the panes, since a mode that was chosen by a key shows only on the screen.
   const members = await observeGrids(context, selectGrid(context, allPanes, grid), allPanes);
   const config = await loadConfig(context);
@@ -149,6 +158,11 @@ function resultOf(context: Context, line: ChatLine, given: z.output<typeof INPUT
   }
 }
 
+async function labelsFor(context: Context, grid: string | undefined): Promise<string[]> {
+  const allPanes = await listPanes(context);
+  return (allPanes.length > 0 ? selectShown(context, allPanes, { grid }) : []).map(({ label }) => label);
+}
+
 const HELP: View = [
   '@all TEXT, @a,b TEXT, @a @b TEXT or @"My Pane" TEXT sends a prompt. Names may come before a command too: @a @b /interrupt',
   {
@@ -164,7 +178,7 @@ export default defineOperation({
   commandLine: { text: "line" },
   async run(context, given): Promise<ChatResult> {
     checkLength(given.line);
-    const line = parseChatLine(given.line);
+    const line = parseChatLine(given.line, await labelsFor(context, given.grid));
     return { ...await resultOf(context, line, given), action: line.action as ChatResult["action"] };
   },
   present: (result) => result.action === "help" ? HELP : OPERATIONS[result.action].present(result),

@@ -5,6 +5,20 @@ import { completeChatLine, parseChatLine } from "./line.ts";
 
 const send = (targets, text) => ({ action: "send", targets, text });
 
+Deno.test("a label with a space needs no quotes, and no name is taken for text", () => {
+  const labels = ["Agent 1", "Agent 10", "a", "B c", "a b"];
+  const lines = {
+    "@agent 1 hi": send(["agent 1"], "hi"),
+    "@Agent 10,Agent 1: hi": send(["Agent 10", "Agent 1"], "hi"),
+    '@a, "B c" hi': send(["a", "B c"], "hi"),
+    '@a, "this" is wrong': send(["a"], '"this" is wrong'),
+    "/rename Agent 1 API": { action: "rename", targets: ["Agent 1"], name: "API" },
+  };
+  for (const [line, expected] of Object.entries(lines)) assert.deepEqual(parseChatLine(line, labels), expected, line);
+  assert.match(parseChatLine("@a b hi", labels).message, /for a or for a b/);
+  assert.match(parseChatLine("@a, Agent 1 hi", labels).message, /Agent 1 could be a second name/);
+});
+
 Deno.test("each form of line is read", () => {
   const lines = {
     "@all hello": send(["all"], "hello"),

@@ -2,10 +2,10 @@ import * as z from "zod/mini";
 import { defineOperation, described } from "../platform/operation.ts";
 import { setPaneOption } from "../platform/tmux/syntax.ts";
 import { CURRENT_PANE, GRID } from "../terminal/panes/inputs.ts";
-import { checkLabel } from "../terminal/panes/labels.ts";
+import { checkFreeLabel } from "../terminal/panes/labels.ts";
 import { listPanes, onPane } from "../terminal/panes/listing.ts";
 import { OPTION } from "../terminal/panes/options.ts";
-import { selectCurrentPane } from "../terminal/panes/targets.ts";
+import { gridOf, selectCurrentPane } from "../terminal/panes/targets.ts";
 import { type Agent, describe, presentAgents } from "../terminal/status/describe.ts";
 import { observeAgents } from "../terminal/status/observe.ts";
 
@@ -20,8 +20,9 @@ export default defineOperation({
   async run(context, input): Promise<{ panes: Agent[] }> {
     const [, target = input.pane, text = input.label] =
       (input.pane === undefined && /^(%?\d+) +(.+)$/s.exec(input.label)) || [];
-    const label = checkLabel(text);
-    const pane = selectCurrentPane(context, await listPanes(context), { grid: input.grid, target });
+    const allPanes = await listPanes(context);
+    const pane = selectCurrentPane(context, allPanes, { grid: input.grid, target });
+    const label = checkFreeLabel(text, gridOf(pane, allPanes).flatMap((other) => other === pane ? [] : other.label));
     await context.tmux.run([onPane(pane, [setPaneOption(pane.id, OPTION.label, label)])]);
     return { panes: describe(await observeAgents(context, [pane.record.id])) };
   },

@@ -5,7 +5,7 @@ import { optionalText } from "../platform/operation.ts";
 import type { Environment } from "../platform/state_folder.ts";
 import { admitPanes } from "../terminal/leads/guards.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
-import { checkLabel, firstFree } from "../terminal/panes/labels.ts";
+import { checkFreeLabel, firstFree } from "../terminal/panes/labels.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
 import { gridOf, selectCurrentPane } from "../terminal/panes/targets.ts";
 import type { Agent } from "../terminal/status/describe.ts";
@@ -57,7 +57,10 @@ export async function addTo(
   const isChosen = input.pane !== undefined || current.id === context.tmux.callerPane;
   const beside = isChosen ? current : gridOf(current, allPanes).at(-1) ?? current;
   const labels = gridOf(beside, allPanes).map((pane) => pane.label);
-  const label = checkLabel(input.label ?? firstFree(labels, (count) => `Agent ${count}`, labels.length + 1));
+  const label = checkFreeLabel(
+    input.label ?? firstFree(labels, (count) => `Agent ${count}`, labels.length + 1),
+    labels,
+  );
   // With the direction left out, the first argument is the agent.
   const agent = direction ? input.agent : input.agent ?? input.direction;
   const own = adjust(await programFor(context, { ...input, agent, env, cwd: input.cwd ?? beside.record.program.cwd }));

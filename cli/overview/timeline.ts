@@ -1,5 +1,5 @@
 import type { Store } from "../platform/store/store.ts";
-import { describeMail, selectMail, type SenderKind } from "../team/mail/store.ts";
+import { describeMail, type MailRow, selectMail, type SenderKind, unreadByUser } from "../team/mail/store.ts";
 import type { Prompt } from "../terminal/delivery/prompts.ts";
 import { normalizeName } from "../terminal/panes/labels.ts";
 import type { ListedAgent } from "../terminal/registry/describe.ts";
@@ -33,20 +33,28 @@ function nameOf(sender: SenderKind, label: string): string {
   return ["you", "user", "agentgrid"].includes(normalizeName(label)) ? `${label} (an agent)` : label;
 }
 
+function entryOf(mail: MailRow): TimelineEntry {
+  const { id, from, to, text, verified, read } = describeMail(mail);
+  return {
+    key: `mail ${id}`,
+    kind: "mail",
+    from: nameOf(mail.sender, from),
+    to: mail.to_id === null ? "you" : to,
+    text,
+    at: mail.created_at,
+    note: [!verified && "sender unverified", !read && "unread"].filter(Boolean).join(", ") || null,
+  };
+}
+
 function mailOf(store: Store): TimelineEntry[] {
-  return selectMail(store, "ORDER BY mail.id DESC LIMIT ?", SHOWN).map((mail) => {
-    const { id, from, to, text, verified, read } = describeMail(mail);
-    const note = [!verified && "sender unverified", !read && "unread"].filter(Boolean).join(", ") || null;
-    return {
-      key: `mail ${id}`,
-      kind: "mail",
-      from: nameOf(mail.sender, from),
-      to: mail.to_id === null ? "you" : to,
-      text,
-      at: mail.created_at,
-      note,
-    };
-  });
+  return selectMail(store, "ORDER BY mail.id DESC LIMIT ?", SHOWN).map(entryOf);
+}
+
+export type UnreadMail = TimelineEntry & Pick<MailRow, "id" | "from_id">;
+
+/** The oldest mail that the user has not read, whole. */
+export function unreadMailOf(store: Store): UnreadMail[] {
+  return unreadByUser(store).slice(0, SHOWN).map((mail) => ({ ...entryOf(mail), id: mail.id, from_id: mail.from_id }));
 }
 
 /** A prompt that only carries mail is shown as that mail. */

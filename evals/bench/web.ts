@@ -1,5 +1,6 @@
+import { openPage } from "../../tests/support/browser.ts";
 import { openGrid } from "../../tests/support/programs.ts";
-import { openPage, serve } from "../../tests/support/web.ts";
+import { serve } from "../../tests/support/web.ts";
 import { World } from "../../tests/support/world.ts";
 import { percentile, printFigure } from "./measure.ts";
 
@@ -44,7 +45,7 @@ export async function webApp() {
   await openGrid(world, "4x4", "cat");
   const [{ pane }] = (await world.json(["status"])).panes;
   await using server = await serve(world);
-  await using page = await openPage(world, server, { viewport: { width: 1600, height: 1100 } });
+  await using page = await openPage(world, server, { at: "terminals", viewport: { width: 1600, height: 1100 } });
   await page.locator(".screen").first().click();
   await pause(2000);
   const echo = await echoMs(page, "x");

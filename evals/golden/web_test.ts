@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { BROWSER, browserTest, openPage, serve } from "../../tests/support/web.ts";
+import { BROWSERS, browserTest, openPage } from "../../tests/support/browser.ts";
+import { serve } from "../../tests/support/web.ts";
 import { until } from "../../tests/support/world.ts";
 import { golden, PATIENCE_MS } from "../support/stage.ts";
 
@@ -8,7 +9,7 @@ const NAME = "it is typed to in the web app, and its dialog is answered there";
 async function task(stage, agent) {
   const [{ pane }] = await stage.open("1x1", agent);
   await using server = await serve(stage);
-  await using page = await openPage(stage, server);
+  await using page = await openPage(stage, server, { at: "terminals" });
   page.setDefaultTimeout(PATIENCE_MS);
   await page.locator(".screen").click();
   await page.keyboard.type("word-typed");
@@ -40,4 +41,4 @@ async function task(stage, agent) {
   await request.waitFor({ state: "detached" });
 }
 
-(BROWSER ? golden : browserTest)(NAME, task);
+(BROWSERS.chromium ? golden : browserTest)(NAME, task);

@@ -1,57 +1,13 @@
 import assert from "node:assert/strict";
-import { readText } from "../../cli/platform/files.ts";
 import { declareListener, untilHeard } from "../support/bots.ts";
+import { browserTest, openPage, PHONE } from "../support/browser.ts";
 import { prepare } from "../support/dispatch.ts";
 import { openGrid, script, untilFile } from "../support/programs.ts";
-import { makeRepository, put, start } from "../support/repository.ts";
-import { browserTest, openPage, serve } from "../support/web.ts";
+import { makeRepository, put } from "../support/repository.ts";
+import { serve } from "../support/web.ts";
 import { until, World } from "../support/world.ts";
 
 const panesOf = async (world) => (await world.json(["status"])).panes;
-const tasksOf = async (world) => (await world.json(["task", "list"])).tasks;
-
-browserTest("a pane is opened, typed into, renamed, zoomed and closed, and the page outlives a restart", async () => {
-  await using world = new World();
-  await using server = await serve(world);
-  await using page = await openPage(world, server);
-  await page.shows("No agent is running");
-  assert(!page.url().includes("token"));
-  for (const label of ["Agent 1", "Agent 2"]) {
-    await page.press("New terminal");
-    await page.press("Start");
-    await page.getByRole("region", { name: label }).waitFor();
-  }
-  const tmuxState = () => world.tmux("list-panes", "-a", "-F", "#{window_layout} #{pane_active} #{session_attached}");
-  const before = await tmuxState();
-  await world.tmux("set", "-w", "synchronize-panes", "on");
-  await page.locator(".screen").first().click();
-  await page.keyboard.type("echo é$((6*7))x");
-  await page.keyboard.press("Backspace");
-  await page.keyboard.press("Enter");
-  await page.shows(/^é42\s*$/);
-  assert.doesNotMatch(await world.screen((await panesOf(world))[1].pane), /echo/);
-
-  await page.getByRole("heading", { name: "Agent 1" }).dblclick();
-  await page.getByLabel("Label", { exact: true }).fill("API");
-  await page.keyboard.press("Enter");
-  await page.press("Zoom API");
-  assert.equal(await page.locator(".tile").count(), 1);
-  assert.deepEqual(await tmuxState(), before);
-
-  await server.stop();
-  await page.shows("Reconnecting");
-  await page.locator(".screen").click();
-  await page.keyboard.type("x");
-  await page.shows("was not sent");
-  await using _again = await serve(world, ["--port", server.port]);
-  await page.getByText("Reconnecting").waitFor({ state: "detached" });
-  await page.locator(".screen").click();
-  await page.keyboard.type("echo back$((1+1))\n");
-  await page.shows(/^back2\s*$/);
-  await page.press("Close API");
-  await page.press("Close it");
-  await until("one is left", async () => (await panesOf(world)).map(({ label }) => label).join() === "Agent 2");
-});
 
 browserTest(
   "a message is completed and routed with the default prompt, and a dialog and a discussion are answered",
@@ -63,19 +19,22 @@ browserTest(
     const [first, second] = await panesOf(world);
     await using server = await serve(world);
     await using page = await openPage(world, server, {
-      viewport: { width: 390, height: 800 },
+      ...PHONE,
       permissions: ["notifications"],
     });
     await page.shows("Be brief.");
     const chat = page.getByLabel("Chat");
     await chat.fill("to nobody");
-    await chat.press("Enter");
+    await page.press("Send");
     await page.shows("Say whom it is for");
     await chat.fill("@Ag");
     for (const key of ["ArrowDown", "Tab"]) await chat.press(key);
     await chat.pressSequentially("word-routed");
     await chat.press("Enter");
-    await untilHeard(world, second, /Be brief\.[^]*word-routed/);
+    await chat.pressSequentially("word-second");
+    await page.press("Send");
+    await untilHeard(world, second, /Be brief\.[^]*word-routed\nword-second/);
+    await page.shows("Typed into Agent 2.");
     assert.doesNotMatch(await world.screen(first.pane), /word-routed/);
     await page.view("messages");
     await page.getByRole("log").getByText("word-routed").waitFor();
@@ -94,15 +53,13 @@ browserTest(
       };
     });
     await world.json(["add", "asker"]);
-    await page.getByRole("button", { name: "2. No" }).waitFor();
+    await page.shows("Needs you (1) Agent 3");
     assert.equal(await page.title(), "(1) agentgrid");
     await until("it notifies", () => page.evaluate(() => globalThis.notified === "Agent 3 needs you"));
-    await page.view("board");
-    await page.getByLabel("Answer to Agent 3").waitFor({ state: "hidden" });
-    await page.getByText("Needs you (1) Agent 3").click();
-    await page.press("Open the terminal of Agent 3");
+    await page.follow("Needs you (1) Agent 3");
+    await page.follow("Open the terminal of Agent 3");
     await page.locator(".zoomed").getByText("Go on?").waitFor();
-    await page.getByText("Needs you (1) Agent 3").click();
+    await page.goBack();
     await page.getByLabel("Answer to Agent 3").fill("yes \\n please");
     await page.press("Answer");
     assert.equal(await untilFile(`${world.root}/answer`), "yes \\n please\n");
@@ -111,123 +68,17 @@ browserTest(
     await world.json(["discuss", "init", "plan", "--topic", "Storage", "--participants", "a,b"]);
     const decision = { type: "decision_record", title: "Keys", decision: "word-decided" };
     await page.view("messages");
-    await page.getByRole("button", { name: "Storage" }).click();
+    await page.follow("Storage");
     await world.json(["discuss", "post", "plan", "-a", "a", "So", "--artifacts", JSON.stringify(decision)]);
     await page.shows("word-decided");
     await server.post("human_request", JSON.stringify({ session_id: "plan", agent_id: "b", question: "Which?" }));
     await page.getByLabel("Answer to b").first().fill("word-answered");
     await page.keyboard.press("Enter");
     await page.getByRole("log").getByText("word-answered").first().waitFor();
-    for (const view of ["terminals", "messages", "projects", "board", "changes"]) {
-      await page.view(view);
-      assert(
-        await page.evaluate(() =>
-          [document.documentElement, document.querySelector("main")].every((box) => box.scrollWidth <= box.clientWidth)
-        ),
-        view,
-      );
-    }
+    await server.post("finalize_plan", JSON.stringify({ session_id: "plan", agent_id: "a" }));
+    await page.getByRole("region", { name: "The plan" }).getByText("word-decided").waitFor();
   },
 );
-
-browserTest("work is planned, and a card is moved by dragging and by keys", async () => {
-  await using world = new World();
-  await openGrid(world, "1x1", "cat");
-  await using server = await serve(world);
-  await using page = await openPage(world, server);
-  await page.view("projects");
-  for (const [button, title] of [["New epic", "Login"], ["Add a story to E1", "Form"], ["Add a task to S1", "Field"]]) {
-    await page.press(button);
-    await page.getByLabel("Title").fill(title);
-    await page.press("Save");
-  }
-  await page.getByRole("button", { name: "T1 Field" }).click();
-  await page.getByLabel("After").fill("T1");
-  await page.press("Save");
-  await page.getByRole("dialog").getByRole("alert").waitFor();
-  await page.getByLabel("After").fill("");
-  await page.getByLabel("Priority").selectOption("high");
-  await page.press("Save");
-  await page.view("board");
-  const isAt = (name) => page.getByRole("group", { name }).locator("#T1").waitFor();
-  await page.locator("#T1").dragTo(page.getByRole("group", { name: "Agent 1, doing" }));
-  await isAt("Agent 1, doing");
-  await page.locator("#T1").press("Shift+ArrowRight");
-  await isAt("Agent 1, review");
-  await page.keyboard.press("Shift+ArrowUp");
-  await isAt("Unassigned, review");
-  const [{ state, assignee, story, priority }] = await tasksOf(world);
-  assert.equal(state, "review");
-  assert.equal(assignee, null);
-  assert.equal(story, "S1");
-  assert.equal(priority, "high");
-});
-
-browserTest(
-  "comments on a diff go to its agent as one prompt; conflicts and races show, and work is merged",
-  async () => {
-    await using world = new World();
-    await makeRepository(world);
-    declareListener(world);
-    const agents = [];
-    for (const name of ["left", "right"]) {
-      agents.push(await world.json(["new", "-a", "bot", "-n", name]));
-      put(agents.at(-1).worktree, { "both.txt": `${name} one\n${name} two\n` });
-    }
-    await world.json(["race", "word-race", "--agents", "touch won,false"]);
-    await using server = await serve(world);
-    await using page = await openPage(world, server);
-    script(world, "asker", "agentgrid report needs-input; cat");
-    await world.json(["add", "asker"], await world.inside(agents[0].pane));
-    await page.shows("Needs you (1)");
-    await page.view("changes");
-    await page.getByRole("button", { name: /^Races/ }).click();
-    await page.shows("winner");
-    await page.getByRole("button", { name: /^left/ }).click();
-    await page.shows("Conflicts with right in both.txt");
-    for (const line of [1, 2]) {
-      await page.press(`Comment on line ${line} of both.txt`);
-      await page.getByLabel(`Comment on both.txt:${line}`).fill(`word-${line}`);
-    }
-    await page.press("Send comments (2)");
-    await untilHeard(world, agents[0], /both\.txt:1[^]*left one[^]*word-1[^]*both\.txt:2[^]*word-2/);
-    assert.equal((await world.json(["queue", "list", "left", "--all"])).prompts.length, 1);
-    await page.press("Merge");
-    await page.press("Merge unchecked");
-    await page.getByRole("heading", { name: "Merged" }).waitFor();
-    assert.equal(readText(`${world.project}/both.txt`), "left one\nleft two\n");
-
-    const { id } = await world.json(["new", "-a", "shell", "-n", "bare"]);
-    const comments = [{ path: "a", line: 1, isRemoved: false, code: "x", text: "y" }];
-    assert.equal((await server.post("_comments", JSON.stringify({ target: id, comments }))).error.code, "not_an_agent");
-  },
-);
-
-browserTest("the diff follows work whose counts stay the same, and Merge takes only what was shown", async () => {
-  await using world = new World();
-  await makeRepository(world, { ".agentgrid.json": { check: "test -e new" } });
-  const { worktree } = await start(world, "a", "--trust");
-  put(worktree, { new: "first\n" });
-  await using server = await serve(world);
-  await using page = await openPage(world, server);
-  await page.view("changes");
-  await page.shows("+ first");
-  put(worktree, { new: "second\n" });
-  await page.shows("+ second");
-
-  await page.press("Merge");
-  await page.shows("test -e new");
-  put(worktree, { new: "third\n" });
-  await page.shows("+ third");
-  await page.press("Check and merge");
-  await page.shows("has changed since that diff");
-  assert.equal(readText(`${world.project}/new`), undefined);
-  await page.press("Cancel");
-  await page.press("Merge");
-  await page.press("Check and merge");
-  await page.shows("Merged a into main");
-  assert.equal(readText(`${world.project}/new`), "third\n");
-});
 
 browserTest("markup stays text in every field", async () => {
   await using world = new World();
@@ -257,7 +108,7 @@ browserTest("markup stays text in every field", async () => {
     const [go, names] of [
       [() => page.view("terminals"), "label option reason default question"],
       [() => page.view("messages"), "mail topic"],
-      [() => page.getByRole("button", { name: "topic" }).click(), "post"],
+      [() => page.getByRole("navigation").getByRole("link", { name: "topic" }).click(), "post"],
       [() => page.view("projects"), "epic story task assignee"],
       [() => page.view("changes"), "file code"],
       [() => page.view("board"), "task assignee note"],
@@ -270,26 +121,6 @@ browserTest("markup stays text in every field", async () => {
   }
 });
 
-browserTest("the wheel shows earlier output, or goes to a program that asks for it", async () => {
-  await using world = new World();
-  script(world, "mouser", `stty raw -echo; printf '\\033[?1000h\\033[?1006hready'; cat >${world.root}/wheel`);
-  await openGrid(world, "1x1", "sh -c 'seq -f line-%g 300; cat'");
-  await world.json(["add", "mouser"]);
-  await using server = await serve(world);
-  await using page = await openPage(world, server);
-  await page.shows("line-300");
-  await page.shows("ready");
-  const turnUntil = (what, probe) => until(what, async () => (await page.mouse.wheel(0, -120), await probe()));
-  const earlier = page.getByRole("log", { name: "Earlier output" });
-  await page.locator(".screen").first().click();
-  await turnUntil("it looks back", () => earlier.getByText(/^line-1\n/).count());
-  await page.keyboard.type("word-live");
-  await earlier.waitFor({ state: "detached" });
-  await page.shows("word-live");
-  await page.locator(".screen").last().click();
-  await turnUntil("the program is told", () => /^\x1b\[<64;\d+;\d+M/.test(readText(`${world.root}/wheel`) ?? ""));
-});
-
 browserTest("the chat bar recalls lines, sends a doubtful one once, and stays with its grid", async () => {
   await using world = new World();
   declareListener(world);
@@ -297,7 +128,7 @@ browserTest("the chat bar recalls lines, sends a doubtful one once, and stays wi
   const [agent] = await panesOf(world);
   await using server = await serve(world);
   await using page = await openPage(world, server);
-  await page.shows("bot>");
+  await page.shows("Agent 1");
   await openGrid(world, "1x1", "cat", "--name", "ahead");
   assert.equal(await page.getByLabel("Grid").inputValue(), "middle");
   const chat = page.getByLabel("Chat");
@@ -308,10 +139,11 @@ browserTest("the chat bar recalls lines, sends a doubtful one once, and stays wi
   for (const line of ["@all one", "@all two"]) {
     await chat.fill(line);
     await page.press("Send");
-    await until("it is sent", async () => await chat.inputValue() === "");
+    await page.getByRole("button", { name: "Send", exact: true }).waitFor();
   }
   await untilHeard(world, agent, /^one\ntwo\n$/);
   await page.reload();
+  assert.equal(await page.getByLabel("Grid").inputValue(), "middle");
   await chat.fill("draft");
   const seen = [];
   for (const key of ["Up", "Up", "Up", "Down", "Down"]) {

@@ -1,4 +1,5 @@
 // An agent's questions to the person. Its own call has them all, and the screen tells which one is open.
+import { DONE } from "../input_request.ts";
 import { squeezed } from "../text_match.ts";
 import {
   choiceOf,
@@ -13,7 +14,6 @@ import {
 import { readMenu } from "./menu.ts";
 import { bestOf, type OpenCall, overlap, type Question } from "./open_calls.ts";
 
-const DONE = "done";
 const ON_DONE = /^\s*[❯●] +(Next|Submit|Done)$/;
 const SUBMIT = /^\s*❯? *1\. Submit answers$/;
 

@@ -1,20 +1,30 @@
 import { CATALOGUE, type Entry, TOOLSETS } from "../../catalogue.ts";
 import { type Caller, createContext } from "../../platform/context.ts";
-import { AgentgridError, type ErrorReport, usageError } from "../../platform/errors.ts";
+import { AgentgridError, type ErrorReport, refusal, usageError } from "../../platform/errors.ts";
+import { statOf } from "../../platform/files.ts";
 import { isCommandLineOnly, type Operation } from "../../platform/operation.ts";
 import type { View } from "../../platform/view.ts";
+import { remoteOf } from "../call.ts";
 import { perform } from "../perform.ts";
-import { readDiscussion, sendComments } from "./page_operations.ts";
+import { ABOUT_AGENTS } from "../remote/internal.ts";
+import { MESSAGE_OPERATIONS } from "./message_operations.ts";
+import type { Place } from "./protocol.ts";
+import { REVIEW_OPERATIONS } from "./review/operations.ts";
 
 const TOOLS = Object.values(TOOLSETS).flat();
+
+/** Operations that only the page uses. */
+const OWN = {
+  ...MESSAGE_OPERATIONS,
+  ...REVIEW_OPERATIONS,
+};
 
 /** The operations of the web API: MCP tools, which work without a terminal, and entries that are marked `isServed`. */
 export const OFFERED: readonly Entry[] = [
   ...CATALOGUE.filter(({ id, isServed }) => isServed || TOOLS.includes(id)),
-  ...Object.entries({ _comments: sendComments, _discussion: readDiscussion }).map((
-    [id, operation],
-  ): Entry => (
-    { id, names: ["web"], summary: "", load: () => Promise.resolve(operation as Operation) }
+  ...ABOUT_AGENTS,
+  ...Object.entries(OWN).map(([id, operation]): Entry => (
+    { id, names: ["web"], summary: "", load: () => Promise.resolve(operation as unknown as Operation) }
   )),
 ];
 
@@ -25,26 +35,47 @@ export interface Shown<Result = object> {
   view: View;
 }
 
-/** `abandoned` aborts a read. A write runs to its end even if the page disconnects, as a locked phone's does. */
+export interface Command {
+  entry: Entry;
+  operation: Operation;
+}
+
+export async function commandNamed(id: string): Promise<Command> {
+  const entry = OFFERED.find((entry) => entry.id === id);
+  if (entry) return { entry, operation: await entry.load() };
+  throw new AgentgridError("unknown_operation", `The web API has no operation "${id.slice(0, 50)}"`, {
+    hint: "docs/web.md says which it has.",
+  });
+}
+
+export interface WebCaller extends Caller {
+  /** It aborts a read. A write runs to its end even if the page disconnects, as a locked phone's does. */
+  abandoned: AbortSignal;
+  /** The person has asked to stop it, which an operation heeds if it can undo what it has begun. */
+  stopped: AbortSignal;
+  place: Place;
+}
+
 export async function callOperation(
-  { abandoned, ...caller }: Caller & { abandoned: AbortSignal },
-  id: string,
+  { abandoned, stopped, place: { host, folder }, ...caller }: WebCaller,
+  command: Command,
   input: Record<string, unknown>,
 ): Promise<Shown> {
-  const entry = OFFERED.find((entry) => entry.id === id);
-  if (!entry) {
-    throw new AgentgridError("unknown_operation", `The web API has no operation "${id.slice(0, 50)}"`, {
-      hint: "docs/web.md says which it has.",
-    });
-  }
-  const operation = await entry.load();
+  const { entry: { id }, operation } = command;
   const taken = Object.entries(operation.input.shape).flatMap(([key, schema]) => isCommandLineOnly(schema) ? [] : key);
   const stray = Object.keys(input).find((key) => !taken.includes(key));
   if (stray !== undefined) {
     throw usageError(`${id} takes no "${stray.slice(0, 50)}" here`, `It takes: ${taken.join(", ") || "nothing"}.`);
   }
-  const signal = operation.effect === "read" ? AbortSignal.any([caller.signal, abandoned]) : caller.signal;
-  using context = createContext({ ...caller, signal });
-  const { result, exitCode } = await perform(context, { entry, operation }, input);
-  return { result, exit_code: exitCode, view: operation.present(result) };
+  if (folder && !host && !statOf(folder)?.isDirectory) {
+    throw refusal("no_such_folder", `There is no folder ${folder} any more`, "The project was moved or deleted.");
+  }
+  const ends = operation.effect === "read" ? [abandoned, stopped] : operation.needsCleanUp ? [stopped] : [];
+  const signal = AbortSignal.any([caller.signal, ...ends]);
+  using context = createContext({ ...caller, cwd: (!host && folder) || caller.cwd, signal });
+  const remote = remoteOf(context, host && [host, folder].filter(Boolean).join(":"));
+  const { result, exitCode, view }: { result: object; exitCode: number; view?: View } = remote
+    ? await remote.perform(command, input)
+    : await perform(context, command, input);
+  return { result, exit_code: exitCode, view: view ?? operation.present(result) };
 }

@@ -1,12 +1,13 @@
 import { basename } from "node:path";
 import { DECLARED } from "../../agents/declared.ts";
 import { TERMINAL_ADAPTERS } from "../../agents/registry.ts";
-import { Overview, type Row } from "../../overview/overview.ts";
-import { timelineOf } from "../../overview/timeline.ts";
+import { joinRows, Overview, type Row } from "../../overview/overview.ts";
+import { timelineOf, unreadMailOf } from "../../overview/timeline.ts";
 import { type Context, derive } from "../../platform/context.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { FileEvents } from "../../platform/file_events.ts";
 import { modifiedAt } from "../../platform/files.ts";
+import { begunTasks, currentSummaryOf } from "../../platform/task_records.ts";
 import { Ticker } from "../../platform/ticker.ts";
 import { delay } from "../../platform/time.ts";
 import { pastRaces } from "../../races/past_races.ts";
@@ -17,6 +18,7 @@ import { checkoutOf } from "../../terminal/registry/describe.ts";
 import { describeAsking } from "../../terminal/status/describe.ts";
 import { observeAgents } from "../../terminal/status/observe.ts";
 import { call } from "../call.ts";
+import { HostAgents } from "./host_agents.ts";
 import type { PageState } from "./protocol.ts";
 
 /** The polling interval. A pane can change with no file changing, as when tmux renames or closes it. */
@@ -86,14 +88,22 @@ export class Feed {
     const figures = new Ticker(signal, FIGURES_MS, () => overview.refreshFigures().catch(report));
     using events = new FileEvents();
     let stamp = "";
+    let hosts: HostAgents | undefined;
+    let pause = new AbortController();
     while (!signal.aborted) {
       const startedAt = Date.now();
+      pause = new AbortController();
       try {
         const before = overview.rows.length;
         await overview.refresh();
         const agents = overview.rows;
         if (agents.length !== before) figures.hurry();
-        const live = { agents, requests: await requestsOf(context, overview) };
+        const requests = await requestsOf(context, overview);
+        const live = {
+          agents: joinRows([...agents, ...hosts?.rows ?? []]),
+          hosts: hosts?.statuses ?? [],
+          requests: { ...hosts?.requests, ...requests },
+        };
         // The first update must be complete, or the page would say for a moment that the board is empty.
         if (stamp) publish(live);
         const now = JSON.stringify([
@@ -103,6 +113,8 @@ export class Feed {
         ]);
         if (now !== stamp) publish({ ...live, ...await recordsOf(context, agents) });
         stamp = now;
+        // This comes last, so that a hosts.json which cannot be read hides nothing of this machine.
+        hosts ??= new HostAgents(context, () => pause.abort());
         publish({ trouble: null });
         events.watch([
           state.root,
@@ -113,8 +125,8 @@ export class Feed {
         report(error);
       }
       await delay(Math.max(MIN_PAUSE_MS, Date.now() - startedAt));
-      // This rejects only when the last page has disconnected.
-      await events.next(POLL_MS, signal).catch(() => {});
+      // This rejects when a host has news, or the last page has disconnected.
+      await events.next(POLL_MS, AbortSignal.any([signal, pause.signal])).catch(() => {});
     }
   }
 }
@@ -143,6 +155,9 @@ async function recordsOf(context: Context, agents: readonly Row[]): Promise<Part
       ) => name),
       defaultPrompt: defaultPrompt ?? null,
     },
+    waitingTasks: begunTasks(context.store).map((task) => currentSummaryOf(context, task))
+      .filter(({ state, command }) => command || state === "review"),
+    unread: unreadMailOf(context.store),
     timeline: timelineOf(context.store, agents),
     races: pastRaces(context.store),
   };

@@ -1,12 +1,35 @@
-// What the server and the page say to one another over the socket.
+// What the server and the page say to one another.
 import type { InputRequest } from "../../agents/input_request.ts";
 import type { Group } from "../../board/group_operation.ts";
 import type { Task } from "../../board/items.ts";
 import type { DiscussionStatus } from "../../discussions/results.ts";
+import type { HostStatus } from "../../hosts/host_status.ts";
 import type { Row } from "../../overview/overview.ts";
-import type { TimelineEntry } from "../../overview/timeline.ts";
+import type { TimelineEntry, UnreadMail } from "../../overview/timeline.ts";
+import type { ErrorReport } from "../../platform/errors.ts";
+import type { TaskSummary } from "../../platform/task_records.ts";
+import type { View } from "../../platform/view.ts";
 import type { PastRace } from "../../races/past_races.ts";
 import type { ScreenFrame } from "./frames.ts";
+
+/** Where an operation runs. By default that is this machine, and the folder that the server was started in. */
+export interface Place {
+  host?: string | undefined;
+  folder?: string | undefined;
+}
+
+/** What would get past a failure: the same call, with more input. */
+export interface Remedy {
+  label: string;
+  input: object;
+}
+
+export interface PageAnswer<Result = object> {
+  result: Result & { error?: ErrorReport };
+  exit_code: number;
+  view: View;
+  remedies: Remedy[];
+}
 
 export interface DiscussionSummary extends DiscussionStatus {
   topic: string;
@@ -17,10 +40,15 @@ export interface DiscussionSummary extends DiscussionStatus {
 /** What the page shows. Each part is sent whole when it has changed. */
 export interface PageState {
   setting: { project: string; checkout: string; agents: string[]; defaultPrompt: string | null };
+  /** Those of other machines have a `host`. */
   agents: Row[];
+  hosts: HostStatus[];
   /** What each waiting agent asks, by its id. */
   requests: Record<string, InputRequest>;
   tasks: Task[];
+  /** The tasks of every project that are blocked, in review, or left without a dispatcher. */
+  waitingTasks: TaskSummary[];
+  unread: UnreadMail[];
   stories: Group[];
   epics: Group[];
   timeline: TimelineEntry[];

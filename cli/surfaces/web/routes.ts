@@ -1,12 +1,13 @@
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { Context } from "../../platform/context.ts";
-import { asAgentgridError, type ErrorReport, EXIT, usageError } from "../../platform/errors.ts";
+import { AgentgridError, asAgentgridError, type ErrorReport, EXIT, usageError } from "../../platform/errors.ts";
 import { parseObject } from "../../platform/json_lines.ts";
-import { callOperation } from "./api.ts";
+import { callOperation, commandNamed, type Shown } from "./api.ts";
 import { Feed } from "./feed.ts";
 import { handleSocket } from "./socket.ts";
 import type { Token } from "./token.ts";
+import { forPage } from "./wording.ts";
 // The build bundles these two for the browser.
 import script from "./app/main.tsx" with { type: "text" };
 import styles from "./app/styles/main.css" with { type: "text" };
@@ -83,8 +84,15 @@ function refuseForeign({ headers }: Request, { hosts }: Access): Response | unde
   });
 }
 
+function shownFailure(thrown: unknown): Shown {
+  const error = asAgentgridError(thrown);
+  return { result: { error: error.toJSON() }, exit_code: error.exitCode, view: [] };
+}
+
 export function routesFor(context: Context, access: Access): Hono {
   const feed = new Feed(context);
+  /** The calls under way, by the name that the page gave each. */
+  const stoppable = new Map<string, AbortController>();
   const app = new Hono();
   app.use(async ({ req }, next) => refuseForeign(req.raw, access) ?? await next());
   for (const [path, [type, body]] of Object.entries(ASSETS)) {
@@ -119,18 +127,29 @@ export function routesFor(context: Context, access: Access): Hono {
     if (!input || Array.isArray(input)) {
       throw usageError("The body is not a JSON object", 'For example: {"target":"1"}');
     }
+    const { view, call = "", host, folder } = req.query();
+    const stopping = new AbortController();
+    stoppable.set(call, stopping);
     const caller = {
       env: context.env,
       cwd: context.cwd,
       signal: context.signal,
       abandoned: req.raw.signal,
+      stopped: stopping.signal,
+      place: view === undefined ? {} : { host, folder },
       isInteractive: false,
       progress: () => {},
     };
-    const shown = await callOperation(caller, req.param("id"), input);
-    return Response.json(req.query("view") === undefined ? shown.result : shown, {
+    const command = await commandNamed(req.param("id"));
+    const called = callOperation(caller, command, input).finally(() => stoppable.delete(call));
+    const shown = await (view === undefined ? called : called.catch(shownFailure));
+    return Response.json(view === undefined ? shown.result : forPage(command, shown), {
       headers: { ...HEADERS, "x-exit-code": String(shown.exit_code) },
     });
+  });
+  app.post("/stop/:call", ({ req }) => {
+    stoppable.get(req.param("call"))?.abort(new AgentgridError("interrupted", "You stopped it", { hint: "" }));
+    return Response.json({}, { headers: HEADERS });
   });
   app.notFound(() =>
     refusal(404, { code: "not_found", message: "There is nothing here", hint: "The API is POST /api/OPERATION." })

@@ -52,6 +52,10 @@ export function mailTo(store: Store, ids: readonly string[]): MailRow[] {
     : selectMail(store, "WHERE to_id IN (SELECT value FROM json_each(?)) ORDER BY mail.id", JSON.stringify(ids));
 }
 
+export function unreadByUser(store: Store): MailRow[] {
+  return selectMail(store, "WHERE to_id IS NULL AND kind != 'hidden' AND read_at IS NULL ORDER BY mail.id");
+}
+
 export function storeMail(
   store: Store,
   message: Omit<MailRow, "id" | "created_at" | "read_at" | "prompt_id">,

@@ -1,4 +1,4 @@
-import { usageError } from "../../platform/errors.ts";
+import { refusal, usageError } from "../../platform/errors.ts";
 import { foldCase } from "../../platform/paths.ts";
 
 const MAX_LENGTH = 100;
@@ -25,6 +25,13 @@ export function checkLabel(text: string): string {
     );
   }
   return label;
+}
+
+/** With two panes of one label in a grid, that label would address neither. */
+export function checkFreeLabel(text: string, taken: readonly string[]): string {
+  const label = checkLabel(text);
+  if (!taken.some((other) => normalizeName(other) === normalizeName(label))) return label;
+  throw refusal("label_taken", `Another pane of this grid is called ${label}`, "Choose another label.");
 }
 
 /** The nearest thing to a file's label that works as a target. `position` counts from 0. */

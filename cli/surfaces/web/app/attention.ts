@@ -1,6 +1,6 @@
 // Updates the page title and shows notifications when an agent needs the user.
 import { appState } from "./connection.ts";
-import { waitingAgents, waitingDiscussions, waitingTasks } from "./needs_you.tsx";
+import { allWaiting, waitingDiscussions } from "./waiting.ts";
 
 let statuses: Map<string, string> | undefined;
 
@@ -12,7 +12,7 @@ async function notify(title: string, options: NotificationOptions): Promise<void
 
 /** Notifies only of changes since the page opened. */
 export function notifyOfChanges(): void {
-  const count = waitingAgents().length + waitingTasks().length + waitingDiscussions().length;
+  const count = allWaiting().length;
   document.title = `${count > 0 ? `(${count}) ` : ""}agentgrid`;
   if (appState.link !== "open" || !appState.setting.checkout) return;
   const now = [

@@ -3,9 +3,11 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Task } from "../../../board/items.ts";
 import { STATES, type TaskState, TONES } from "../../../board/states.ts";
 import { pullCell } from "../../../platform/pull_summary.ts";
-import { act, appState, update } from "./connection.ts";
+import { addressOf } from "./address.ts";
+import { appState, update } from "./connection.ts";
 import { assignees, type Edited, ItemEditor } from "./item_editor.tsx";
 import { Empty } from "./parts.tsx";
+import { act } from "./requests.ts";
 
 const CARDS_SHOWN = 100;
 const STEPS: Record<string, [states: number, lanes: number]> = {
@@ -112,7 +114,7 @@ export function Board(): VNode {
       >
         <h3 class={TONES[state]}>{state}</h3>
         {tasks.slice(0, CARDS_SHOWN).map(card)}
-        {tasks.length > CARDS_SHOWN && <a href="#projects">{tasks.length - CARDS_SHOWN} more</a>}
+        {tasks.length > CARDS_SHOWN && <a href={addressOf("projects")}>{tasks.length - CARDS_SHOWN} more</a>}
       </div>
     );
   }

@@ -1,5 +1,5 @@
 // The page's WebSocket to the server, and the state received over it.
-import type { Shown } from "../api.ts";
+import type { View } from "../../../platform/view.ts";
 import {
   type Frame,
   HEARTBEAT_MS,
@@ -13,23 +13,33 @@ import {
 const RETRY_MS = 1000;
 const SILENCE_MS = HEARTBEAT_MS * 3;
 
+export interface Notice {
+  view: View;
+  isBad: boolean;
+  /** What the person can do about it. */
+  actions?: { label: string; run(): void }[];
+}
+
 export interface AppState extends PageState {
   link: "connecting" | "open" | "lost" | "refused";
+  /** Nothing is watched for a tab in the background. */
+  isHidden: boolean;
   /** The outcome of the last thing that the person did. */
-  notice: { view: Shown["view"]; isBad: boolean } | null;
-  /** The grid that the person looks at, and the agent whose terminal fills the view. */
-  chosen: { grid?: string | undefined; zoomed?: string | undefined };
+  notice: Notice | null;
 }
 
 export let appState: AppState = {
   link: "connecting",
+  isHidden: document.hidden,
   notice: null,
   trouble: null,
-  chosen: {},
   setting: { project: "", checkout: "", agents: [], defaultPrompt: null },
   agents: [],
+  hosts: [],
   requests: {},
   tasks: [],
+  waitingTasks: [],
+  unread: [],
   stories: [],
   epics: [],
   timeline: [],
@@ -103,7 +113,7 @@ async function receive(message: ToPage): Promise<void> {
 
 export function connect(listener: () => void): void {
   onChange = listener;
-  document.onvisibilitychange = sendWatched;
+  document.onvisibilitychange = () => (sendWatched(), update({ isHidden: document.hidden }));
   const opened = socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/socket`);
   function lose(link: "lost" | "refused"): void {
     clearTimeout(silence);
@@ -120,42 +130,4 @@ export function connect(listener: () => void): void {
     receive(JSON.parse(data));
   };
   opened.onclose = ({ code }) => lose(code === REFUSED ? "refused" : "lost");
-}
-
-function failure(...lines: string[]): Shown<undefined>["view"] {
-  return lines.map((text, at) => ({ text, tone: at === 0 ? "bad" : "quiet" }));
-}
-
-/** Runs an operation. With no `result`, it failed and `view` says why. */
-export async function request<Result = object>(
-  id: string,
-  input: object,
-): Promise<{ result?: Result; view: Shown["view"]; isInDoubt?: true }> {
-  try {
-    const response = await fetch(`/api/${id}?view`, {
-      method: "POST",
-      headers: { authorization: `Bearer ${localStorage.getItem("token")}`, "content-type": "application/json" },
-      body: JSON.stringify(input),
-    });
-    const body = await response.json();
-    const { result, view, exit_code }: Shown<Result> = response.ok ? body : { result: body, view: [], exit_code: 1 };
-    if (exit_code === 0) return { result, view };
-    return { view: [...(result.error ? failure(result.error.message, result.error.hint) : []), ...view] };
-  } catch {
-    return {
-      isInDoubt: true,
-      view: failure("The server did not answer.", "It may have done this all the same, so look before you try again."),
-    };
-  }
-}
-
-/** Runs an operation for the person. A failure is always shown, and a success if `showsSuccess`. */
-export async function act<Result = object>(
-  id: string,
-  input: object,
-  { showsSuccess = false } = {},
-): Promise<Result | undefined> {
-  const { result, view } = await request<Result>(id, input);
-  update({ notice: !result || showsSuccess ? { view, isBad: !result } : null });
-  return result;
 }

@@ -1,9 +1,11 @@
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { FROM_SCREEN, type InputRequest, lineOfOption } from "../../../agents/input_request.ts";
+import { DONE, FROM_SCREEN, type InputRequest, lineOfOption } from "../../../agents/input_request.ts";
 import type { Row } from "../../../overview/overview.ts";
-import { act, update } from "./connection.ts";
-import { IconButton, Time } from "./parts.tsx";
+import { addressOf } from "./address.ts";
+import { IconLink, Time } from "./parts.tsx";
+import { act } from "./requests.ts";
+import { whereabouts } from "./waiting.ts";
 
 const KEYS = { Up: "↑", Down: "↓", Left: "←", Right: "→", Enter: "Enter", Escape: "Esc" };
 /** A tap this soon after a card has changed or moved was aimed at what was there before. */
@@ -73,22 +75,59 @@ function Detail({ request: { detail, source } }: { request: InputRequest }): VNo
   );
 }
 
-function Answers({ row: { id, label }, request, place }: { row: Row; request: InputRequest; place: number }): VNode {
+interface Answered {
+  panes: { request?: InputRequest | null }[];
+}
+
+type Give = (operation: string, input: object) => Promise<Answered | undefined>;
+
+/** The agent's own list takes one tick at a time, and each makes it a new request. */
+function SeveralOptions({ request, give }: { request: InputRequest; give: Give }): VNode {
+  const options = request.options.filter(({ id }) => id !== DONE);
+  async function submit(event: SubmitEvent): Promise<void> {
+    event.preventDefault();
+    const ticked = new FormData(event.target as HTMLFormElement).getAll("option");
+    const changed = options.filter(({ id, is_checked }) => ticked.includes(id) !== Boolean(is_checked));
+    let now: InputRequest | null | undefined = request;
+    for (const option of [...changed.map(({ id }) => id), DONE]) {
+      if (now?.question !== request.question) return;
+      now = (await give("pane_answer", { option, expect: now.id }))?.panes[0]?.request;
+    }
+  }
+  return (
+    <form class="several" onSubmit={submit}>
+      {options.map(({ id, label, description, is_checked }) => (
+        <label key={id}>
+          <input type="checkbox" name="option" value={id} defaultChecked={Boolean(is_checked)} />
+          <span class="option">{label} {description && <small class="quiet">{description}</small>}</span>
+        </label>
+      ))}
+      <button type="submit" class="primary">Submit</button>
+    </form>
+  );
+}
+
+function Answers(
+  { row: { id, label, host }, request, place }: { row: Row; request: InputRequest; place: number },
+): VNode {
   const [isBusy, setBusy] = useState(false);
   const [steadyAt, setSteadyAt] = useState<number>();
   useEffect(() => {
     const timer = setTimeout(() => setSteadyAt(place), STEADY_MS);
     return () => clearTimeout(timer);
   }, [place]);
-  async function give(operation: string, input: object): Promise<unknown> {
+  const give: Give = (operation, input) => {
     setBusy(true);
-    return await act(operation, { target: id, expect: request.id, ...input }).finally(() => setBusy(false));
-  }
+    return act<Answered>(operation, { target: id, expect: request.id, ...input }, { place: { host } })
+      .finally(() => setBusy(false));
+  };
   const { kind, options, takes_text, takes_reason } = request;
+  const takesSeveral = options.some(({ id }) => id === DONE);
   return (
     <fieldset disabled={isBusy || steadyAt !== place}>
+      {takesSeveral && <SeveralOptions request={request} give={give} />}
       <div class="row options">
-        {options.map((option) => (
+        {!takesSeveral && options.map((option) => (
           <button
             type="button"
             class="option"
@@ -135,22 +174,22 @@ function Answers({ row: { id, label }, request, place }: { row: Row; request: In
 export function DialogCard(
   { row, request, place }: { row: Row; request: InputRequest | undefined; place: number },
 ): VNode {
-  const { id, label, agent, grid, reason, since } = row;
+  const { id, label, agent, grid, host, reason, since } = row;
   return (
     <article class="request" aria-label={`${label} needs you`}>
       <header>
         <span>
-          <b>{label}</b> <span class="quiet">{agent} in {grid} ·</span> {reason ?? "needs you"}
+          <b>{label}</b> <span class="quiet">{agent} in {whereabouts(grid, host)} ·</span> {reason ?? "needs you"}
         </span>
         <Time at={since} />
-        <IconButton
-          icon="terminals"
-          label={`Open the terminal of ${label}`}
-          onClick={() => {
-            location.hash = "#terminals";
-            update({ chosen: { grid, zoomed: id } });
-          }}
-        />
+        <IconLink icon="messages" label={`Open the conversation of ${label}`} href={addressOf("agent", id)} />
+        {!host && (
+          <IconLink
+            icon="terminals"
+            label={`Open the terminal of ${label}`}
+            href={addressOf("terminals", grid, { zoom: id })}
+          />
+        )}
       </header>
       {request && (
         <div class="asked">

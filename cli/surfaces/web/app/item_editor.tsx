@@ -3,8 +3,10 @@ import { useEffect, useState } from "preact/hooks";
 import type { Group } from "../../../board/group_operation.ts";
 import type { Kind, Note, Task } from "../../../board/items.ts";
 import { PRIORITIES, STATES } from "../../../board/states.ts";
-import { appState, request } from "./connection.ts";
-import { FormDialog, Time, type Values } from "./parts.tsx";
+import { appState } from "./connection.ts";
+import { FormDialog, type Values } from "./form_dialog.tsx";
+import { Time } from "./parts.tsx";
+import { request } from "./requests.ts";
 
 /** With no id, it is a new one. */
 export type Edited = { kind: Kind } & Partial<Task & Pick<Group, "epic">>;

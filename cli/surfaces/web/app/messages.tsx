@@ -1,10 +1,13 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { EventText } from "../../../discussions/event_text.ts";
+import type { ShownDiscussion } from "../message_operations.ts";
 import type { DiscussionSummary } from "../protocol.ts";
-import { appState, request } from "./connection.ts";
+import { addressOf, type Route } from "./address.ts";
+import { appState } from "./connection.ts";
+import { Markdown } from "./markdown.tsx";
 import { DiscussionRequest } from "./needs_you.tsx";
 import { Empty, Icon, Log, Time } from "./parts.tsx";
+import { request } from "./requests.ts";
 
 function Timeline(): VNode {
   if (appState.timeline.length === 0) {
@@ -36,11 +39,11 @@ function Timeline(): VNode {
 
 function Discussion({ discussion }: { discussion: DiscussionSummary }): VNode {
   const { session_id, summary, topic } = discussion;
-  const [passages, setPassages] = useState<(EventText & { at: number })[]>([]);
+  const [{ passages, plan }, setShown] = useState<ShownDiscussion>({ passages: [], plan: null });
   useEffect(() => {
     let isLatest = true;
-    request<{ passages: typeof passages }>("_discussion", { session_id }).then(({ result }) =>
-      isLatest && result && setPassages(result.passages)
+    request<ShownDiscussion>("_discussion", { session_id }).then(({ result }) =>
+      isLatest && result && setShown(result)
     );
     return () => void (isLatest = false);
   }, [JSON.stringify(discussion)]);
@@ -58,14 +61,18 @@ function Discussion({ discussion }: { discussion: DiscussionSummary }): VNode {
           {lines.length > 0 && <p>{lines.join("\n")}</p>}
         </article>
       ))}
+      {plan && (
+        <section class="panel" aria-label="The plan">
+          <Markdown text={plan} />
+        </section>
+      )}
       <p class="quiet">Now: {summary}</p>
       <DiscussionRequest discussion={discussion} />
     </Log>
   );
 }
 
-export function Messages(): VNode {
-  const [chosen, setChosen] = useState<string>();
+export function Messages({ id: chosen }: Route): VNode {
   const discussion = appState.discussions.find(({ session_id }) => session_id === chosen);
   return (
     <>
@@ -74,20 +81,15 @@ export function Messages(): VNode {
       </div>
       <div class="split">
         <nav class="choices" aria-label="Conversations">
-          <button type="button" aria-current={!discussion} onClick={() => setChosen(undefined)}>
+          <a href={addressOf("messages")} aria-current={!discussion}>
             <b>Everything</b>
             <small>Mail, chat and events</small>
-          </button>
+          </a>
           {appState.discussions.map(({ session_id, topic, summary }) => (
-            <button
-              type="button"
-              key={session_id}
-              aria-current={session_id === chosen}
-              onClick={() => setChosen(session_id)}
-            >
+            <a key={session_id} href={addressOf("messages", session_id)} aria-current={session_id === chosen}>
               <b>{topic.slice(0, 100)}</b>
               <small>{summary}</small>
-            </button>
+            </a>
           ))}
         </nav>
         {discussion ? <Discussion key={chosen} discussion={discussion} /> : <Timeline />}

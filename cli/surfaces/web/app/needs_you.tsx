@@ -1,47 +1,61 @@
+// The cards of whatever needs the person, and the strip that holds them outside the inbox.
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Row } from "../../../overview/overview.ts";
+import type { UnreadMail } from "../../../overview/timeline.ts";
 import type { DiscussionSummary } from "../protocol.ts";
-import { act, appState } from "./connection.ts";
+import { addressOf } from "./address.ts";
+import { appState } from "./connection.ts";
 import { answerWording, DialogCard, TextForm } from "./dialog_card.tsx";
+import { IconLink, PHONE, Time } from "./parts.tsx";
+import { act } from "./requests.ts";
+import { allWaiting, stuckTasks, waitingAgents, waitingDiscussions, type WaitingTask, whereabouts } from "./waiting.ts";
 
-const PHONE = "(max-width: 800px)";
-
-export function waitingAgents(): Row[] {
-  return appState.agents.filter(({ status, pane }) => status === "needs-input" && pane);
-}
-
-/** Agents whose pane was closed, with a task that is blocked or in review. */
-export function waitingTasks(): Row[] {
-  return appState.agents.filter(({ pane, task }) => !pane && task?.command);
-}
-
-/** Only the tasks of the project that is served can be answered here. */
-function TaskRequest({ row: { label, reason, task, host } }: { row: Row }): VNode | null {
-  if (!task) return null;
-  const { id, folder, command } = task;
-  const isHere = folder === appState.setting.checkout && !host;
+export function TaskRequest({ task: { id, title, state, reason, folder, host, row } }: { task: WaitingTask }): VNode {
+  const options = { place: { host, folder }, showsSuccess: true };
   return (
-    <article class="request" aria-label={`${label} needs you`}>
+    <article class="request" aria-label={`${id} needs you`}>
       <header>
-        <b>{label}</b>
+        <span>
+          <b>{id} {title}</b> <span class="quiet">in {whereabouts(folder, host)}</span>
+        </span>
+        {row && <IconLink icon="messages" label={`Open the conversation of ${id}`} href={addressOf("agent", row.id)} />}
       </header>
-      <p>{task.state === "blocked" ? reason : `${id} waits for your review`}</p>
-      {isHere && task.state === "blocked"
+      <p>{id} is {state === "blocked" ? `blocked (${reason ?? "no reason was given"})` : `half-way, and ${reason}`}</p>
+      {state !== "blocked"
         ? (
-          <TextForm
-            {...answerWording(id)}
-            onSubmit={(text) => act("task_answer", { id, text }, { showsSuccess: true })}
-          />
+          <button type="button" onClick={() => act("dispatch_resume", { detach: true }, options)}>
+            Resume the run
+          </button>
         )
-        : <p class="quiet">In {folder}, run: {command}</p>}
+        : row?.worktree
+        ? <TextForm {...answerWording(id)} onSubmit={(text) => act("task_answer", { id, text }, options)} />
+        : (
+          <button type="button" onClick={() => act("task_update", { id, state: "todo" }, options)}>
+            Try it afresh
+          </button>
+        )}
     </article>
   );
 }
 
-export function waitingDiscussions(): DiscussionSummary[] {
-  return appState.discussions.filter(({ session_status, human_request }) =>
-    session_status === "paused" && human_request?.answer === null
+function MailCard({ mail: { id, from, from_id, text, at, note } }: { mail: UnreadMail }): VNode {
+  const markRead = (): Promise<unknown> => act("_mark_read", { ids: [id] });
+  const reply = async (text: string): Promise<unknown> =>
+    await act("mail_send", { target: from_id, text }) && await markRead();
+  return (
+    <article class="request" aria-label={`Mail from ${from}`}>
+      <header>
+        <span>
+          <b>{from}</b> <span class="quiet">wrote to you · {note}</span>
+        </span>
+        <Time at={at} />
+      </header>
+      <p class="excerpt" tabIndex={0}>{text}</p>
+      <div class="row">
+        {from_id && <TextForm label={`Reply to ${from}`} placeholder="Type a reply" button="Reply" onSubmit={reply} />}
+        <button type="button" onClick={markRead}>Mark as read</button>
+      </div>
+    </article>
   );
 }
 
@@ -73,46 +87,42 @@ export function DiscussionRequest(
   );
 }
 
-export function NeedsYou(): VNode | null {
-  const [agents, tasks, discussions] = [waitingAgents(), waitingTasks(), waitingDiscussions()];
+/** `except` is an agent whose card is shown elsewhere. */
+export function Cards({ except }: { except?: string | undefined }): VNode {
+  return (
+    <>
+      {waitingAgents().filter(({ id }) => id !== except).map((row, place) => (
+        <DialogCard key={row.id} row={row} request={appState.requests[row.id]} place={place} />
+      ))}
+      {waitingDiscussions().map((one) => <DiscussionRequest key={one.session_id} discussion={one} />)}
+      {stuckTasks().map((task) => <TaskRequest key={`${task.id} ${task.folder} ${task.host}`} task={task} />)}
+      {appState.unread.map((mail) => <MailCard key={mail.id} mail={mail} />)}
+    </>
+  );
+}
+
+/** A phone has no room for cards above a view, so there it leads to the inbox. */
+export function NeedsYou({ except }: { except: string | undefined }): VNode | null {
+  const waiting = allWaiting().filter(({ agent }) => !except || agent !== except);
   const [isOpen, setOpen] = useState(true);
-  const requests = [
-    ...[...agents, ...tasks].map(({ id, since }) => `${id} ${since}`),
-    ...discussions.map(({ session_id, human_request }) => `${session_id} ${human_request?.question}`),
-  ];
-  const seen = useRef(requests);
+  const keys = waiting.map(({ key }) => key);
+  const seen = useRef(keys);
   useLayoutEffect(() => {
-    if (requests.some((request) => !seen.current.includes(request))) setOpen(true);
-    seen.current = requests;
+    if (keys.some((key) => !seen.current.includes(key))) setOpen(true);
+    seen.current = keys;
   });
   // Scrolled down, a new request would show its buttons and not its start.
   const cards = useRef<HTMLDivElement>(null);
-  const asked = agents.map(({ id }) => appState.requests[id]?.id).join();
-  useLayoutEffect(() => cards.current?.scrollTo({ top: 0 }), [asked]);
-  // On a phone the panel takes half the screen, so it closes when the user navigates.
-  const place = `${location.hash} ${appState.chosen.zoomed}`;
-  useLayoutEffect(() => () => void (matchMedia(PHONE).matches && setOpen(false)), [place]);
-  if (requests.length === 0) return null;
-  const names = [
-    ...[...agents, ...tasks].map(({ label }) => label),
-    ...discussions.map(({ human_request }) => human_request?.agent_id),
-  ];
+  const asked = waitingAgents().map(({ id }) => appState.requests[id]?.id).join();
+  useLayoutEffect(() => void cards.current?.scrollTo({ top: 0 }), [asked]);
+  if (waiting.length === 0) return null;
+  const names = <span class="quiet">{waiting.map(({ name }) => name).join(", ")}</span>;
+  if (PHONE.matches) return <a class="needs clipped" href={addressOf("inbox")}>Needs you ({waiting.length}) {names}</a>;
   return (
     <details class="needs" open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary class="clipped">
-        Needs you ({requests.length}) {!isOpen && <span class="quiet">{names.join(", ")}</span>}
-      </summary>
-      <div ref={cards}>
-        {agents.map((row, place) => (
-          <DialogCard
-            key={row.id}
-            row={row}
-            request={appState.requests[row.id]}
-            place={place}
-          />
-        ))}
-        {discussions.map((discussion) => <DiscussionRequest key={discussion.session_id} discussion={discussion} />)}
-        {tasks.map((row) => <TaskRequest key={row.id} row={row} />)}
+      <summary class="clipped">Needs you ({waiting.length}) {!isOpen && names}</summary>
+      <div ref={cards} class="cards">
+        <Cards except={except} />
       </div>
     </details>
   );

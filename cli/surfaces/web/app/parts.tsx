@@ -1,11 +1,16 @@
 // Pieces that the views share.
 import type { ComponentChildren, VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Cell, View } from "../../../platform/view.ts";
 import { BADGES, type Status } from "../../../terminal/status/statuses.ts";
-import { request, update } from "./connection.ts";
+
+export const PHONE = matchMedia("(max-width: 800px)");
 
 const ICONS = {
+  inbox: "M3 13l3-8h12l3 8v6H3zM3 13h5l1 3h6l1-3h5",
+  runs: "M7 4l13 8-13 8z",
+  back: "M15 5l-7 7 7 7",
+  image: "M3 5h18v14H3zM3 16l5-5 4 4 3-3 6 6M16 9h.01",
   terminals: "M3 4h18v16H3zM7 9l3 3-3 3M13 15h4",
   messages: "M4 4h16v12H9l-5 4z",
   projects: "M4 5h8M8 12h12M8 19h12M4 5v14h1M4 12h1",
@@ -48,6 +53,14 @@ export function IconButton({ icon, label, onClick }: { icon: IconName; label: st
     <button type="button" class="bare" aria-label={label} title={label} onClick={onClick}>
       <Icon name={icon} />
     </button>
+  );
+}
+
+export function IconLink({ icon, label, href }: { icon: IconName; label: string; href: string }): VNode {
+  return (
+    <a class="button bare" aria-label={label} title={label} href={href}>
+      <Icon name={icon} />
+    </a>
   );
 }
 
@@ -110,54 +123,6 @@ export function Presented({ view }: { view: View }): VNode {
     );
   });
   return <div class="presented">{blocks}</div>;
-}
-
-export type Values = Record<string, string>;
-
-interface FormDialogProps {
-  title: string;
-  verb: string;
-  children: ComponentChildren;
-  /** The operation that the form's values call for. */
-  callFor(values: Values): [id: string, input: object];
-  onDone?(view: View): void;
-  onClose(): void;
-}
-
-/** After a failure it stays open, with what was typed. */
-export function FormDialog({ title, verb, children, callFor, onDone, onClose }: FormDialogProps): VNode {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const [failure, setFailure] = useState<View>();
-  const [isBusy, setBusy] = useState(false);
-  useLayoutEffect(() => dialog.current?.showModal(), []);
-  async function submit(event: SubmitEvent): Promise<void> {
-    event.preventDefault();
-    setBusy(true);
-    const { result, view } = await request(
-      ...callFor(Object.fromEntries(new FormData(event.target as HTMLFormElement)) as Values),
-    );
-    setBusy(false);
-    if (!result) return dialog.current?.open ? setFailure(view) : update({ notice: { view, isBad: true } });
-    onDone?.(view);
-    dialog.current?.close();
-  }
-  return (
-    <dialog ref={dialog} aria-label={title} onClose={onClose}>
-      <form onSubmit={submit}>
-        <h2>{title}</h2>
-        {children}
-        {failure && (
-          <div role="alert">
-            <Presented view={failure} />
-          </div>
-        )}
-        <footer>
-          <button type="button" onClick={() => dialog.current?.close()}>Cancel</button>
-          <button type="submit" class="primary" disabled={isBusy}>{isBusy ? "Working…" : verb}</button>
-        </footer>
-      </form>
-    </dialog>
-  );
 }
 
 /** A list that shows its end as it grows, unless the person has scrolled up. */

@@ -2,8 +2,13 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Row } from "../../../overview/overview.ts";
 import { BADGES } from "../../../terminal/status/statuses.ts";
-import { act, appState, typeInto, update } from "./connection.ts";
-import { Empty, FormDialog, IconButton, Log, StatusBadge } from "./parts.tsx";
+import { addressOf, addressWith, go, type Route } from "./address.ts";
+import { appState, typeInto } from "./connection.ts";
+import { FormDialog } from "./form_dialog.tsx";
+import { currentGrids } from "./grids.ts";
+import { NewAgent } from "./new_agent.tsx";
+import { Empty, IconButton, IconLink, Log, StatusBadge } from "./parts.tsx";
+import { act } from "./requests.ts";
 import { Screen } from "./screen.tsx";
 
 const EARLIER_LINES = 2000;
@@ -57,6 +62,7 @@ function Tile({ row, isZoomed, onZoom }: { row: Row; isZoomed: boolean; onZoom()
         <h2 onDblClick={() => setAsked("rename")} title="Double-click to rename">{label}</h2>
         <span class="quiet clipped">{[agent, worktree && branch !== label && branch].filter(Boolean).join(" · ")}</span>
         <StatusBadge status={status} />
+        <IconLink icon="messages" label={`Open the conversation of ${label}`} href={addressOf("agent", id)} />
         <IconButton icon="edit" label={`Rename ${label}`} onClick={() => setAsked("rename")} />
         <IconButton icon="zoom" label={isZoomed ? "Show all terminals" : `Zoom ${label}`} onClick={onZoom} />
         <IconButton icon="close" label={`Close ${label}`} onClick={() => setAsked("close")} />
@@ -110,21 +116,26 @@ function Tile({ row, isZoomed, onZoom }: { row: Row; isZoomed: boolean; onZoom()
   );
 }
 
-export function Terminals({ rows, grid }: { rows: readonly Row[]; grid: string | undefined }): VNode {
-  const [isAdding, setAdding] = useState(false);
-  const zoomed = rows.find(({ id }) => id === appState.chosen.zoomed);
+export function Terminals({ id, query }: Route): VNode {
+  const { names, grid, rows } = currentGrids();
+  const zoomed = rows.find(({ id }) => id === query.zoom);
+  useEffect(() => {
+    if (grid !== undefined && grid !== id) go(addressOf("terminals", grid, query), { replaces: true });
+  }, [grid, id]);
   return (
     <>
       <div class="toolbar">
         <h1>Terminals</h1>
-        <button type="button" class="primary" onClick={() => setAdding(true)}>New terminal</button>
+        <NewAgent label="New terminal" onStarted={({ grid }) => addressOf("terminals", grid)} />
       </div>
       {rows.length === 0
-        ? (
-          <Empty title="No agent is running">
-            Start one with New terminal, or open a whole grid: <code>agentgrid 2x2 {appState.setting.agents[0]}</code>
-          </Empty>
-        )
+        ? names.length > 0
+          ? <Empty title="That grid has closed">Choose another at the top.</Empty>
+          : (
+            <Empty title="No agent is running">
+              Start one with New terminal, or open a whole grid: <code>agentgrid 2x2 {appState.setting.agents[0]}</code>
+            </Empty>
+          )
         : (
           <div
             class={zoomed ? "tiles zoomed" : "tiles"}
@@ -135,33 +146,11 @@ export function Terminals({ rows, grid }: { rows: readonly Row[]; grid: string |
                 key={row.id}
                 row={row}
                 isZoomed={row === zoomed}
-                onZoom={() => update({ chosen: { grid, zoomed: zoomed ? undefined : row.id } })}
+                onZoom={() => go(addressWith({ zoom: zoomed ? undefined : row.id }))}
               />
             ))}
           </div>
         )}
-      {isAdding && (
-        <FormDialog
-          title="New terminal"
-          verb="Start"
-          onClose={() => setAdding(false)}
-          callFor={({ agent }) =>
-            grid === undefined
-              ? ["grid_create", { size: "1x1", agent: agent || "shell" }]
-              : ["pane_add", { grid, agent: agent || "shell" }]}
-        >
-          <label>
-            Agent or command<input
-              name="agent"
-              list="agents"
-              placeholder="shell"
-              autocapitalize="off"
-              autocomplete="off"
-            />
-          </label>
-          <datalist id="agents">{appState.setting.agents.map((name) => <option key={name} value={name} />)}</datalist>
-        </FormDialog>
-      )}
     </>
   );
 }

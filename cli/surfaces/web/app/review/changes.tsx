@@ -1,10 +1,10 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Row } from "../../../overview/overview.ts";
-import type { PastRace } from "../../../races/past_races.ts";
-import { appState } from "./connection.ts";
+import type { Row } from "../../../../overview/overview.ts";
+import type { PastRace } from "../../../../races/past_races.ts";
+import { appState } from "../connection.ts";
 import { DiffView } from "./diff_view.tsx";
-import { Empty, Time } from "./parts.tsx";
+import { Empty, Time } from "../parts.tsx";
 
 const RACES = "races";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
-import { holds } from "../../../../tests/support/properties.ts";
+import { holds } from "../../../../../tests/support/properties.ts";
 import { parsePatch } from "./patch.ts";
 
 Deno.test("each line of a patch has the number that it has in its file, whatever its text looks like", () => {

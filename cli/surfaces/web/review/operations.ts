@@ -1,13 +1,11 @@
-// Operations that only the web app uses.
+// The operations behind the Changes view.
 import * as z from "zod/mini";
-import { type EventText, eventTextOf } from "../../discussions/event_text.ts";
-import { eventsOf, requireDiscussion } from "../../discussions/log.ts";
-import { AgentgridError, EXIT } from "../../platform/errors.ts";
-import { defineOperation } from "../../platform/operation.ts";
-import { type DeliveryReport, presentResults } from "../../terminal/delivery/results.ts";
-import { isKnownAgent } from "../../terminal/panes/records.ts";
-import { lookUpAgent } from "../../terminal/registry/targets.ts";
-import { call } from "../call.ts";
+import { AgentgridError, EXIT } from "../../../platform/errors.ts";
+import { defineOperation } from "../../../platform/operation.ts";
+import { type DeliveryReport, presentResults } from "../../../terminal/delivery/results.ts";
+import { isKnownAgent } from "../../../terminal/panes/records.ts";
+import { lookUpAgent } from "../../../terminal/registry/targets.ts";
+import { call } from "../../call.ts";
 
 const COMMENT = z.object({
   path: z.string(),
@@ -27,7 +25,7 @@ function promptOf(comments: readonly Comment[]): string {
 }
 
 /** Sends review comments to an agent, resuming it if it has ended. */
-export const sendComments = defineOperation({
+const sendComments = defineOperation({
   effect: "write",
   input: z.object({ target: z.string(), comments: z.array(COMMENT).check(z.minLength(1)) }),
   async run(context, { target, comments }): Promise<Partial<DeliveryReport>> {
@@ -46,14 +44,4 @@ export const sendComments = defineOperation({
   exitCode: ({ exit_code }) => exit_code ?? EXIT.ok,
 });
 
-export const readDiscussion = defineOperation({
-  effect: "read",
-  input: z.object({ session_id: z.string() }),
-  run: ({ store }, { session_id }): { passages: (EventText & { at: number })[] } => ({
-    passages: [...eventsOf(store, requireDiscussion(store, session_id))].map((event) => ({
-      ...eventTextOf(event),
-      at: event.at,
-    })),
-  }),
-  present: () => [],
-});
+export const REVIEW_OPERATIONS = { _comments: sendComments };

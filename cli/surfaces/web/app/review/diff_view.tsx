@@ -1,11 +1,13 @@
 import { Fragment, type VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { Row } from "../../../overview/overview.ts";
-import type { View } from "../../../platform/view.ts";
-import type { Diff } from "../../../worktrees/diff_operation.ts";
-import type { Comment } from "../page_operations.ts";
-import { act, appState, request, update } from "./connection.ts";
-import { Empty, FormDialog, Presented } from "./parts.tsx";
+import type { Row } from "../../../../overview/overview.ts";
+import type { View } from "../../../../platform/view.ts";
+import type { Diff } from "../../../../worktrees/diff_operation.ts";
+import type { Comment } from "../../review/operations.ts";
+import { appState } from "../connection.ts";
+import { FormDialog } from "../form_dialog.tsx";
+import { Empty, Presented } from "../parts.tsx";
+import { act, announce, request } from "../requests.ts";
 import { parsePatch, type PatchLine } from "./patch.ts";
 
 const LINES_SHOWN = 500;
@@ -190,7 +192,7 @@ export function DiffView({ row }: { row: Row }): VNode {
             squash: Boolean(squash),
             send_back: Boolean(send_back),
           }]}
-          onDone={(view) => update({ notice: { view, isBad: false } })}
+          onDone={(answer) => announce(answer)}
         >
           {merging.check
             ? (

@@ -1,0 +1,29 @@
+import type { VNode } from "preact";
+import type { Route } from "./address.ts";
+import { Board } from "./board.tsx";
+import { AgentView } from "./conversation/agent_view.tsx";
+import { Inbox } from "./inbox.tsx";
+import { Messages } from "./messages.tsx";
+import type { IconName } from "./parts.tsx";
+import { Projects } from "./projects.tsx";
+import { Changes } from "./review/changes.tsx";
+import { Terminals } from "./terminals.tsx";
+
+interface ViewEntry {
+  View(route: Route): VNode;
+  /** A view with no icon has no tab. */
+  icon?: IconName;
+  /** It has a text box of its own, which the chat bar would be taken for. */
+  hidesChat?: boolean;
+}
+
+/** By the first part of the address. */
+export const VIEWS: ReadonlyMap<string, ViewEntry> = new Map(Object.entries<ViewEntry>({
+  inbox: { View: Inbox, icon: "inbox" },
+  agent: { View: AgentView, hidesChat: true },
+  terminals: { View: Terminals, icon: "terminals" },
+  changes: { View: Changes, icon: "changes" },
+  board: { View: Board, icon: "board" },
+  projects: { View: Projects, icon: "projects" },
+  messages: { View: Messages, icon: "messages" },
+}));
