@@ -2,7 +2,8 @@ import { openPage } from "../../tests/support/browser.ts";
 import { openGrid } from "../../tests/support/programs.ts";
 import { serve } from "../../tests/support/web.ts";
 import { World } from "../../tests/support/world.ts";
-import { percentile, printFigure } from "./measure.ts";
+import { Stage } from "../support/stage.ts";
+import { compare, percentile, printFigure } from "./measure.ts";
 
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
@@ -38,6 +39,48 @@ async function echoMs(page, letter) {
   }
   await page.keyboard.press("Enter");
   return percentile(delays, 0.5);
+}
+
+/** A Claude Code conversation, lengthened with copies of its own last prompt and reply. */
+async function conversationOf(stage, pane, messages) {
+  await stage.send(pane, "word-last", "--wait");
+  const { id, conversation } = await stage.status(pane);
+  const [{ name }] = Deno.readDirSync(`${stage.home}/.claude/projects`);
+  const path = `${stage.home}/.claude/projects/${name}/${conversation}.jsonl`;
+  const said = Deno.readTextFileSync(path).split("\n").filter((line) =>
+    /^(user|assistant)$/.test(JSON.parse(line || "{}").type)
+  );
+  const text = "Some **words** about `code`, as long as a short reply is. ".repeat(8);
+  const copies = Array.from(
+    { length: messages - 2 },
+    (_, at) =>
+      said.at(at % 2 - 2).replaceAll("word-last", `${text}${at === messages - 3 ? "word-end" : at}`)
+        .replace(/"(uuid|id)":"[^"]*"/g, (_, key) => `"${key}":"${crypto.randomUUID()}"`),
+  );
+  Deno.writeTextFileSync(path, `${copies.join("\n")}\n`, { append: true });
+  return id;
+}
+
+/** From following a link to the last message being on the page. */
+export async function webConversation() {
+  await using stage = new Stage();
+  const [first, second] = await stage.open("1x2", "claude");
+  const [short, long] = [await conversationOf(stage, first.pane, 50), await conversationOf(stage, second.pane, 5000)];
+  await using server = await serve(stage);
+  await using page = await openPage(stage, server);
+  async function open(id) {
+    await page.visit("inbox");
+    await page.shows("At rest");
+    return await page.evaluate(async (id) => {
+      const startedAt = performance.now();
+      location.hash = `#/agent/${id}`;
+      do await new Promise(requestAnimationFrame); while (!document.body.textContent.includes("word-end"));
+      await new Promise(requestAnimationFrame);
+      return performance.now() - startedAt;
+    }, id);
+  }
+  const ways = { ours: () => open(long), bare: () => open(short) };
+  await compare("opening 5,000 messages, against 50", { target: 2, rounds: 9, ...ways });
 }
 
 export async function webApp() {

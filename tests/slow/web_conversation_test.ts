@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { namesIn, readText } from "../../cli/platform/files.ts";
 import { declare } from "../support/acp.ts";
 import { browserTest, openPage, PHONE } from "../support/browser.ts";
+import { Machine, WITH_SSHD } from "../support/hosts.ts";
 import { makeRepository } from "../support/repository.ts";
 import { serve } from "../support/web.ts";
 import { until, World } from "../support/world.ts";
@@ -180,6 +181,26 @@ browserTest(
     await until("it is led on", () => !page.url().includes(id));
     await page.getByLabel("Message to api").waitFor();
   },
+);
+
+browserTest(
+  "an agent on a host is in the inbox, and is answered, read and prompted from there",
+  async () => {
+    await using world = new World();
+    await using far = await Machine.join(world, "far");
+    const id = await openAgent(far);
+    await far.attempt(["send", id, "run make", "--wait"]);
+    await using server = await serve(world);
+    await using page = await openPage(world, server);
+    await page.shows("bot-acp in project on far");
+    await page.press("1. Once");
+    await page.getByRole("region", { name: "At rest" }).getByRole("link", { name: /^api/ }).click();
+    await page.getByLabel("Message to api").fill("word-far");
+    await page.press("Send");
+    await page.shows("ECHO: word-far");
+  },
+  "chromium",
+  WITH_SSHD,
 );
 
 browserTest("mail needs you until it is read, and the chat bar guards against slips", async () => {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readText } from "../../cli/platform/files.ts";
 import { browserTest, openPage } from "../support/browser.ts";
 import { openGrid, script } from "../support/programs.ts";
+import { Terminal } from "../support/terminal.ts";
 import { serve } from "../support/web.ts";
 import { until, World } from "../support/world.ts";
 
@@ -18,7 +19,8 @@ browserTest("a pane is opened, typed into, renamed, zoomed and closed, and the p
     await page.press("Start");
     await page.getByRole("region", { name: label }).waitFor();
   }
-  const tmuxState = () => world.tmux("list-panes", "-a", "-F", "#{window_layout} #{pane_active} #{session_attached}");
+  const tmuxState = () =>
+    world.tmux("list-panes", "-a", "-F", "#{window_zoomed_flag} #{pane_active} #{session_attached}");
   const before = await tmuxState();
   await world.tmux("set", "-w", "synchronize-panes", "on");
   await page.locator(".screen").first().click();
@@ -48,6 +50,28 @@ browserTest("a pane is opened, typed into, renamed, zoomed and closed, and the p
   await page.press("Close API");
   await page.press("Close it");
   await until("one is left", async () => (await panesOf(world)).map(({ label }) => label).join() === "Agent 2");
+});
+
+browserTest("panes fit their tiles and follow a zoom, unless a tmux client is attached", async () => {
+  await using world = new World();
+  await openGrid(world, "1x1", "cat");
+  for (let count = 0; count < 3; count++) await world.json(["add", "cat"]);
+  await using server = await serve(world);
+  await using page = await openPage(world, server, { at: "terminals" });
+  const widths = async () => (await world.tmux("list-panes", "-a", "-F", "#{pane_width}")).split("\n").map(Number);
+  await until("each is half the page wide", async () => (await widths()).every((width) => width > 85 && width < 100));
+  await page.press("Zoom Agent 2");
+  await until("it is as wide as the page", async () => (await widths())[1] > 180);
+  await page.reload();
+  await page.getByRole("button", { name: "Show all terminals" }).waitFor();
+
+  await (await Terminal.open(world)).type("tmux attach\n");
+  await until("the client sets the size", async () => (await widths())[1] < 60);
+  await page.press("Show all terminals");
+  await page.locator(".screen").first().click();
+  await page.keyboard.type("word-later");
+  await page.shows("word-later");
+  assert.equal(await world.tmux("display", "-p", "#{window_width}"), "120");
 });
 
 browserTest("the wheel shows earlier output, or goes to a program that asks for it", async () => {

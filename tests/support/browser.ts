@@ -14,10 +14,9 @@ export const BROWSERS = {
 export const DESK = { viewport: { width: 1440, height: 900 } };
 export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true };
 
-export function browserTest(name, fn, browser = "chromium") {
-  const ignore = !BROWSERS[browser];
-  const title = ignore ? `${name} (skipped: install ${browser})` : name;
-  Deno.test({ name: title, ignore, sanitizeOps: false, sanitizeResources: false }, () =>
+export function browserTest(name, fn, browser = "chromium", { ignore = false } = {}) {
+  const title = BROWSERS[browser] ? name : `${name} (skipped: install ${browser})`;
+  Deno.test({ name: title, ignore: ignore || !BROWSERS[browser], sanitizeOps: false, sanitizeResources: false }, () =>
     // Deno prints neither half of an error that was followed by another during disposal.
     fn().catch((error) =>
       Promise.reject(error.suppressed ? new AggregateError([error.suppressed, error.error]) : error)

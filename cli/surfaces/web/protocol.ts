@@ -79,4 +79,6 @@ export const MAX_TYPED = 1_000_000;
 export type ToServer =
   | { type: "watch"; ids: string[] }
   | { type: "drawn" }
+  /** The size, in cells, of the tiles that show the watched panes. */
+  | { type: "fit"; width: number; height: number }
   | { type: "type"; id: string; text: string; isPaste: boolean };

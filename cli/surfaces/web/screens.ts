@@ -3,12 +3,20 @@ import { FileEvents } from "../../platform/file_events.ts";
 import { abortable, delay } from "../../platform/time.ts";
 import { TmuxError } from "../../platform/tmux/client.ts";
 import type { Pane } from "../../terminal/panes/listing.ts";
+import { fitPanes } from "../../terminal/windows/fit.ts";
+import type { Size } from "../../terminal/windows/layout.ts";
 import { captureScreens } from "./frames.ts";
 import type { Frame } from "./protocol.ts";
 
 /** The polling interval, since a pane that is resized may print nothing. */
 const POLL_MS = 1000;
 const MIN_PAUSE_MS = 8;
+
+/** A pane or the tmux server has gone, which the next state update will show. */
+function unlessGone(error: unknown): [] {
+  if (error instanceof TmuxError) return [];
+  throw error;
+}
 
 /**
  * Sends one page the screens of the panes that it shows. New frames are captured only once the page has drawn the last,
@@ -20,6 +28,8 @@ export class Screens {
   readonly #sent = new Map<string, string>();
   readonly #events = new FileEvents();
   #ids: readonly string[] = [];
+  /** A size that the panes have yet to be given. */
+  #size: Size | undefined;
   #drawn = Promise.withResolvers<void>();
   #pause = new AbortController();
 
@@ -31,6 +41,11 @@ export class Screens {
   watch(ids: readonly string[]): void {
     this.#ids = ids;
     this.#sent.clear();
+    this.#pause.abort();
+  }
+
+  fit(size: Size): void {
+    this.#size = size;
     this.#pause.abort();
   }
 
@@ -49,6 +64,7 @@ export class Screens {
       const panes = this.#ids.flatMap((id) => this.#paneOf(id) ?? []);
       const ids = panes.map(({ record }) => record.id);
       events.watch(ids.map((id) => state.agentFolder(id)), ids.map((id) => state.outputLog(id)));
+      await this.#resize(panes);
       const startedAt = Date.now();
       const isRoutine = startedAt - polledAt >= POLL_MS;
       if (isRoutine) polledAt = startedAt;
@@ -67,12 +83,16 @@ export class Screens {
     }
   }
 
+  async #resize(panes: readonly Pane[]): Promise<void> {
+    const size = this.#size;
+    if (!size) return;
+    this.#size = undefined;
+    await fitPanes(this.#context, panes, size).catch(unlessGone);
+    this.#sent.clear();
+  }
+
   async #framesOf(panes: readonly Pane[]): Promise<Frame[]> {
-    const screens = await captureScreens(this.#context, panes).catch((error) => {
-      // A pane or the tmux server has gone, which the next state update will show.
-      if (error instanceof TmuxError) return [];
-      throw error;
-    });
+    const screens = await captureScreens(this.#context, panes).catch(unlessGone);
     return [...screens].flatMap(([id, screen]) => {
       const serialized = JSON.stringify(screen);
       if (this.#sent.get(id) === serialized) return [];

@@ -19,6 +19,7 @@ const FAULT = 4500;
 const MESSAGE: z.ZodMiniType<ToServer> = z.discriminatedUnion("type", [
   z.object({ type: z.literal("watch"), ids: z.array(z.string()).check(z.maxLength(MAX_WATCHED)) }),
   z.object({ type: z.literal("drawn") }),
+  z.object({ type: z.literal("fit"), width: z.int(), height: z.int() }),
   z.object({
     type: z.literal("type"),
     id: z.string(),
@@ -74,6 +75,7 @@ function serve(
   return (message) => {
     if (message.type === "watch") screens.watch(message.ids);
     else if (message.type === "drawn") screens.onDrawn();
+    else if (message.type === "fit") screens.fit(message);
     else type(message);
   };
 }

@@ -81,6 +81,7 @@ export function typeInto(id: string, text: string, { isPaste = false } = {}): vo
 }
 
 let isWatchDue = false;
+let tileSize: { width: number; height: number } | undefined;
 
 function sendWatched(): void {
   if (isWatchDue) return;
@@ -88,7 +89,15 @@ function sendWatched(): void {
   setTimeout(() => {
     isWatchDue = false;
     sendMessage({ type: "watch", ids: document.hidden ? [] : [...painters.keys()] });
+    if (tileSize && painters.size > 0 && !document.hidden) sendMessage({ type: "fit", ...tileSize });
   });
+}
+
+/** Tiles get lower whenever a card or a phone's keyboard opens. That alone resizes nothing, or programs would redraw. */
+export function fitTiles(width: number, height: number, { isNew }: { isNew: boolean }): void {
+  if (!isNew && tileSize?.width === width && tileSize.height >= height) return;
+  tileSize = { width, height };
+  sendWatched();
 }
 
 /** Has a pane's screens given to `paint`, until the function that it returns is called. */

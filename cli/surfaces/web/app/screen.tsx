@@ -2,12 +2,14 @@ import { Terminal } from "@xterm/xterm";
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { Frame } from "../protocol.ts";
-import { typeInto, watchPane } from "./connection.ts";
+import { fitTiles, typeInto, watchPane } from "./connection.ts";
 
 const FONT = 'ui-monospace, "SF Mono", Menlo, "DejaVu Sans Mono", monospace';
-/** A cell's width, as a share of the font's size. */
+/** A cell's width and height, as shares of the font's size. */
 const CELL_WIDTH = 0.605;
-const FONT_SIZES = { least: 8, most: 14 };
+const CELL_HEIGHT = 1.22;
+const FONT_SIZES = { least: 8, usual: 12, most: 14 };
+const PADDING = 12;
 const PASTE = /^\x1b\[200~([^]*)\x1b\[201~$/;
 
 /** How far the wheel turns for one step of a program's own scrolling. */
@@ -29,15 +31,22 @@ function wheelReport({ element, cols, rows }: Terminal, { clientX, clientY, delt
   }M`;
 }
 
-/** Shift+Escape leaves a terminal, and Ctrl-C copies where there is something to copy. */
-function isForPane(term: Terminal, { key, shiftKey, ctrlKey }: KeyboardEvent): boolean {
+/**
+ * Shift+Escape leaves a terminal, and Ctrl-C copies where there is something to copy. Shift+Enter, which a terminal
+ * would send as Enter, is sent as Ctrl-J: agents start a new line at that.
+ */
+function isForPane(term: Terminal, event: KeyboardEvent): boolean {
+  const { type, key, shiftKey, ctrlKey } = event;
   if (key === "Escape" && shiftKey) term.blur();
-  else if (key === "c" && ctrlKey && term.hasSelection()) setTimeout(() => term.clearSelection());
+  else if (key === "Enter" && shiftKey) {
+    event.preventDefault();
+    if (type === "keydown") term.input("\n");
+  } else if (key === "c" && ctrlKey && term.hasSelection()) setTimeout(() => term.clearSelection());
   else return true;
   return false;
 }
 
-/** A pane, live. Its size is tmux's, so the font is fitted to it, and what is left over scrolls. */
+/** A pane, live. It asks for the size of its tile. Where it gets another, the font is fitted, and what is left over scrolls. */
 export function Screen({ id, label, onScrollBack }: ScreenProps): VNode {
   const holder = useRef<HTMLDivElement>(null);
   const terminal = useRef<Terminal>(null);
@@ -46,7 +55,8 @@ export function Screen({ id, label, onScrollBack }: ScreenProps): VNode {
     const term = terminal.current = new Terminal({
       fontFamily: FONT,
       scrollback: 0,
-      theme: { background: "#12141c", foreground: "#d9dcea" },
+      theme: { background: "#12141c", foreground: "#f2f4fb" },
+      minimumContrastRatio: 4.5,
     });
     term.open(box);
     // Pastes are told from keys here, and tmux brackets them for the programs that want it.
@@ -76,7 +86,7 @@ export function Screen({ id, label, onScrollBack }: ScreenProps): VNode {
     }, { capture: true, passive: false });
 
     function fit(): void {
-      const size = Math.floor((box.clientWidth - 12) / term.cols / CELL_WIDTH * 2) / 2;
+      const size = Math.floor((box.clientWidth - PADDING) / term.cols / CELL_WIDTH * 2) / 2;
       term.options.fontSize = Math.max(FONT_SIZES.least, Math.min(FONT_SIZES.most, size));
     }
     let lastRow = -1;
@@ -85,7 +95,14 @@ export function Screen({ id, label, onScrollBack }: ScreenProps): VNode {
       if (row !== lastRow) box.scrollTop = (row + 4) * box.scrollHeight / term.rows - box.clientHeight;
       lastRow = row;
     }
+    let isNew = true;
     const resizes = new ResizeObserver(() => {
+      // Unlike the inner size, the outer one does not change when a scroll bar comes.
+      const cells = (length: number, cell: number): number => Math.floor((length - PADDING) / FONT_SIZES.usual / cell);
+      if (box.isConnected) {
+        fitTiles(cells(box.offsetWidth, CELL_WIDTH), cells(box.offsetHeight, CELL_HEIGHT), { isNew });
+      }
+      isNew = false;
       fit();
       lastRow = -1;
       requestAnimationFrame(followCursor);

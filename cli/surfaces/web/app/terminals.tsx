@@ -83,9 +83,14 @@ function Tile({ row, isZoomed, onZoom }: { row: Row; isZoomed: boolean; onZoom()
               {name}
             </button>
           ))}
-          <button type="button" aria-pressed={showsEarlier} onClick={() => setShowsEarlier(!showsEarlier)}>
-            Earlier output
-          </button>
+          {/* An agent that fills the screen leaves nothing in tmux's scrollback. */}
+          {row.conversation
+            ? <a class="button" href={addressOf("agent", id)}>Earlier output</a>
+            : (
+              <button type="button" aria-pressed={showsEarlier} onClick={() => setShowsEarlier(!showsEarlier)}>
+                Earlier output
+              </button>
+            )}
         </footer>
       )}
       {asked === "rename" && (
@@ -108,7 +113,7 @@ function Tile({ row, isZoomed, onZoom }: { row: Row; isZoomed: boolean; onZoom()
           callFor={() => ["grid_kill", { target: id }]}
         >
           <p>
-            What runs in it is ended. <code>agentgrid restore --last</code> brings it back.
+            What runs in it is ended. Its conversation can be resumed from the inbox.
           </p>
         </FormDialog>
       )}
