@@ -35,7 +35,7 @@ const SUBJECTS = {
   "restore": "folders kill plan restore saved_grid session_file",
   "launch": "add_pane drop_folder initial_prompts launch_agents open_grid team_brief",
   "terminal/registry": "agents describe log_reader targets",
-  "terminal/alerts": "announce",
+  "terminal/alerts": "alert announce devices push_queue",
   "terminal/windows": `add agent_lists close confined create fit inputs layout log_pipe place program slots starter
     tmux_sessions window wrapper`,
   "terminal/delivery": "interrupt keys missions obstacles plain prompts results send text waiting",

@@ -1,5 +1,6 @@
 // Bundles cli/, split so that a command loads only its own code.
 import * as esbuild from "esbuild";
+import { isBuiltin } from "node:module";
 import { fileURLToPath } from "node:url";
 import { modifiedAt, namesIn, readText, unlessMissing } from "../cli/platform/files.ts";
 import { DENO_RUN, type Installation } from "../cli/platform/self.ts";
@@ -36,6 +37,21 @@ const bundleWebApp: esbuild.Plugin = {
   },
 };
 
+/** The libraries under web-push are CommonJS, and a bundle of modules has no require() for Node's own. */
+const requireBuiltIns: esbuild.Plugin = {
+  name: "require",
+  setup(build): void {
+    const namespace = "built-in";
+    build.onResolve(
+      { filter: /^[\w:/]+$/ },
+      ({ path, kind }) => kind === "require-call" && isBuiltin(path) ? { path, namespace } : undefined,
+    );
+    build.onLoad({ filter: /./, namespace }, ({ path }) => (
+      { contents: `module.exports = process.getBuiltinModule(${JSON.stringify(path)});` }
+    ));
+  },
+};
+
 /** The chunks, each named after its content, and last `main.js`. */
 export async function bundle(installation?: Installation): Promise<Module[]> {
   const options = {
@@ -57,7 +73,7 @@ export async function bundle(installation?: Installation): Promise<Module[]> {
   const { outputFiles } = await esbuild.build({
     ...options,
     minify: true,
-    plugins: [bundleWebApp, separateZodForMcp, keepTiersWhole(metafile, ROOT)],
+    plugins: [bundleWebApp, requireBuiltIns, separateZodForMcp, keepTiersWhole(metafile, ROOT)],
   });
   await esbuild.stop();
   return outputFiles.map(({ path, text }) => ({ name: path.slice(path.lastIndexOf("/") + 1), text }))

@@ -1,6 +1,7 @@
 import type { Context } from "../platform/context.ts";
 import { messageOf } from "../platform/errors.ts";
 import { isoSeconds } from "../platform/time.ts";
+import { alertFrom } from "../terminal/alerts/alert.ts";
 import { announce } from "../terminal/alerts/announce.ts";
 import type { Discussion } from "./log.ts";
 import { participantPanes } from "./participants.ts";
@@ -12,15 +13,11 @@ export async function alertOf(context: Context, discussion: Discussion): Promise
   const pane = (await participantPanes(context, discussion)).get(request.agent_id);
   const time = isoSeconds(updatedAt);
   const { name = "", command = "", cwd = project } = pane?.record.program ?? {};
-  await announce(context, [{
+  await announce(context, [alertFrom({
     event: "waiting",
     time,
     discussion: id,
-    status: "needs-input",
     reason: request.question,
-    retry_at: null,
-    asleep: false,
-    since: time,
     id: pane?.record.id ?? "",
     pane: pane?.id ?? "",
     ref: pane?.ref ?? "",
@@ -30,8 +27,5 @@ export async function alertOf(context: Context, discussion: Discussion): Promise
     agent: name,
     command,
     cwd,
-    exit_code: null,
-    branch: null,
-    conversation: null,
-  }]).catch((error) => context.notice?.(`an alert was not given: ${messageOf(error)}`));
+  })]).catch((error) => context.notice?.(`an alert was not given: ${messageOf(error)}`));
 }

@@ -4,7 +4,9 @@ import type { Context } from "../platform/context.ts";
 import { messageOf } from "../platform/errors.ts";
 import { basename } from "../platform/paths.ts";
 import { isoSeconds } from "../platform/time.ts";
-import { type Alert, announce } from "../terminal/alerts/announce.ts";
+import { type Alert, alertFrom } from "../terminal/alerts/alert.ts";
+import { announce } from "../terminal/alerts/announce.ts";
+import { queuePushes } from "../terminal/alerts/push_queue.ts";
 import type { DispatchEvent } from "./events.ts";
 import { firstLine } from "./policy/transitions.ts";
 import { wordsForOutage } from "./pulls/report.ts";
@@ -17,25 +19,26 @@ function newsIn(
   board: Board,
   run: Run,
   event: DispatchEvent,
-): Pick<Alert, "event" | "reason"> | undefined {
+): Pick<Alert, "event" | "reason" | "task" | "ended"> | undefined {
   if (event.kind === "agent_out") {
     return { event: "waiting", reason: `${event.agent} is taken out, since ${event.error}` };
   }
   if (event.kind === "remote_away" && event.fault === "logged_out") {
     return { event: "waiting", reason: wordsForOutage(event) };
   }
-  // A run that watches has no end at which to say these.
-  if (run.settings.watches && event.kind === "concluded" && event.state === "blocked") {
-    return { event: "waiting", reason: `${event.task} is blocked: ${firstLine(event.reason ?? "")}` };
+  if (event.kind === "concluded" && event.state === "blocked") {
+    return { event: "waiting", task: event.task, reason: `${event.task} is blocked: ${firstLine(event.reason ?? "")}` };
   }
+  // A run that watches has no end at which to say this.
   if (run.settings.watches && event.kind === "published" && event.isNew) {
-    return { event: "done", reason: `${event.task ?? event.branch} is ready for review: ${event.url ?? event.branch}` };
+    const reason = `${event.task ?? event.branch} is ready for review: ${event.url ?? event.branch}`;
+    return { event: "done", task: event.task ?? undefined, reason };
   }
   // Whoever has stopped it knows.
   if (event.kind !== "ended" || event.stopped === "user" || event.stopped === "interrupted") return undefined;
   const report = reportOf(context, board, run);
   const reason = run.error?.message.split("\n", 1)[0] ?? `${tallyOf(report)}. See: agentgrid dispatch report`;
-  return { event: run.error ? "failed" : report.needs_you.length > 0 ? "waiting" : "done", reason };
+  return { event: run.error ? "failed" : report.needs_you.length > 0 ? "waiting" : "done", reason, ended: true };
 }
 
 /** An alert that cannot be given must not end the run. */
@@ -44,26 +47,19 @@ export async function alertOf(context: Context, board: Board, run: Run, event: D
   if (!news) return;
   const { id, settings: { root, base } } = run;
   const time = isoSeconds(Date.now());
-  const alert: Alert = {
+  const alert = alertFrom({
     ...news,
     dispatch: id,
     time,
     id,
     label: `Dispatch ${id}`,
     grid: basename(root),
-    pane: "",
-    ref: "",
-    index: 0,
     agent: "agentgrid",
     command: "agentgrid dispatch",
-    status: news.event === "waiting" ? "needs-input" : news.event === "failed" ? "failed" : "done",
-    retry_at: null,
-    asleep: false,
-    since: time,
-    exit_code: null,
     cwd: root,
     branch: base,
-    conversation: null,
-  };
+  });
+  // At the desk, the run's end tells of its blocked tasks. Someone who is away can answer one while it goes on.
+  if (event.kind === "concluded" && !run.settings.watches) return queuePushes(context, [alert]);
   await announce(context, [alert]).catch((error) => context.notice?.(`no alert was given: ${messageOf(error)}`));
 }

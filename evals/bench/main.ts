@@ -3,6 +3,7 @@ import * as agents from "./agents.ts";
 import * as board from "./board.ts";
 import * as discussions from "./discussions.ts";
 import * as dispatch from "./dispatch.ts";
+import * as firstLoad from "./first_load.ts";
 import * as grid from "./grid.ts";
 import * as growth from "./growth.ts";
 import * as hosts from "./hosts.ts";
@@ -21,6 +22,7 @@ const benchmarks = {
   ...board,
   ...dispatch,
   ...web,
+  ...firstLoad,
   ...growth,
   ...hosts,
   ...network,

@@ -45,6 +45,7 @@ for (const browser of ["chromium", "firefox"]) {
       const stops = {
         "inbox": "npm test",
         [`agent/${id}`]: "The export is in",
+        "devices": "None yet",
         "terminals": "A download button",
         "changes": "Quotes a field",
         "board": "Add a download button",

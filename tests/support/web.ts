@@ -10,7 +10,7 @@ export async function serve(world, args = ["--port", "0"], options = {}) {
     "sh",
     ...args,
   ], options);
-  const { url, error } = JSON.parse(await until("it prints its address", () => readText(printed)));
+  const { url, pairing, error } = JSON.parse(await until("it prints its address", () => readText(printed)));
   assert.equal(error, undefined);
   const { origin, port, hash } = new URL(url);
   const token = hash.replace("#token=", "");
@@ -28,5 +28,5 @@ export async function serve(world, args = ["--port", "0"], options = {}) {
     });
     return { ...await response.json(), http: response.status };
   }
-  return { url, origin, port, token, pid: child.pid, post, stop, [Symbol.asyncDispose]: stop };
+  return { url, pairing, origin, port, token, pid: child.pid, post, stop, [Symbol.asyncDispose]: stop };
 }

@@ -33,6 +33,26 @@ export const COMMANDS: readonly Entry[] = [
     load: async () => (await import("../web/web_operation.ts")).default as Operation,
   },
   {
+    id: "web_devices",
+    names: ["web devices"],
+    group: "Watching",
+    summary: "List the devices that are paired with the web app",
+    load: async () => (await import("../web/devices/devices_operation.ts")).listOperation as Operation,
+  },
+  {
+    id: "web_revoke",
+    names: ["web revoke"],
+    group: "Watching",
+    summary: "Shut a paired device out",
+    load: async () => (await import("../web/devices/devices_operation.ts")).revokeOperation as Operation,
+  },
+  {
+    id: "push",
+    names: ["_push"],
+    summary: "Send alerts to paired devices",
+    load: async () => (await import("../web/push/push_operation.ts")).default as Operation,
+  },
+  {
     id: "run",
     names: ["run"],
     group: "Network",

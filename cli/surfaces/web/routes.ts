@@ -4,63 +4,37 @@ import type { Context } from "../../platform/context.ts";
 import { AgentgridError, asAgentgridError, type ErrorReport, EXIT, usageError } from "../../platform/errors.ts";
 import { parseObject } from "../../platform/json_lines.ts";
 import { callOperation, commandNamed, type Shown } from "./api.ts";
+import { assetRoutes } from "./assets.ts";
+import { deviceRoutes, pairingRoute } from "./devices/routes.ts";
 import { Feed } from "./feed.ts";
 import { handleSocket } from "./socket.ts";
-import type { Token } from "./token.ts";
+import { bearerOf, type Token } from "./token.ts";
 import { forPage } from "./wording.ts";
-// The build bundles these two for the browser.
-import script from "./app/main.tsx" with { type: "text" };
-import styles from "./app/styles/main.css" with { type: "text" };
 
 const MAX_BODY_BYTES = 2 * 1024 * 1024;
 const LOOPBACK = ["127.0.0.1", "localhost", "[::1]"];
-
-const PAGE = `<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1, interactive-widget=resizes-content">
-<title>agentgrid</title>
-<link rel="icon" href="/icon.svg">
-<link rel="stylesheet" href="/app.css">
-<script type="module" src="/app.js"></script>
-<body><noscript>This page needs JavaScript.</noscript></body>
-</html>`;
-const ICON =
-  `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><path fill="#6d7df7" d="M1 1h6v6H1zM9 1h6v6H9zM1 9h6v6H1z"/><path fill="#2fb67c" d="M9 9h6v6H9z"/></svg>`;
-
-const WORKER = `onnotificationclick = (event) => {
-  event.notification.close();
-  event.waitUntil(clients.matchAll({ includeUncontrolled: true }).then(([page]) => page?.focus() ?? clients.openWindow("/")));
-};`;
-
-const ASSETS = {
-  "/worker.js": ["text/javascript", WORKER],
-  "/": ["text/html", PAGE],
-  "/app.js": ["text/javascript", script],
-  "/app.css": ["text/css", styles],
-  "/icon.svg": ["image/svg+xml", ICON],
-} as const;
 
 const HEADERS = {
   // xterm.js sets its colours and sizes through style elements of its own.
   "content-security-policy":
     "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self'; " +
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "manifest-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
   "x-content-type-options": "nosniff",
   "referrer-policy": "no-referrer",
   "cross-origin-opener-policy": "same-origin",
   "cross-origin-resource-policy": "same-origin",
-  "cache-control": "no-store",
 };
 
 export interface Access {
   token: Token;
   /** Names besides loopback's, in lower case and with no port. */
   hosts: readonly string[];
+  /** The origin by which other devices come, if the server was told of one. */
+  tunnel: string | undefined;
 }
 
 function refusal(status: number, error: ErrorReport): Response {
-  return Response.json({ error }, { status, headers: HEADERS });
+  return Response.json({ error }, { status });
 }
 
 /**
@@ -94,10 +68,14 @@ export function routesFor(context: Context, access: Access): Hono {
   /** The calls under way, by the name that the page gave each. */
   const stoppable = new Map<string, AbortController>();
   const app = new Hono();
+  app.use(async (call, next) => {
+    await next();
+    if (call.res.status === 101) return;
+    for (const [name, value] of Object.entries(HEADERS)) call.res.headers.set(name, value);
+    if (!call.res.headers.has("cache-control")) call.res.headers.set("cache-control", "no-store");
+  });
   app.use(async ({ req }, next) => refuseForeign(req.raw, access) ?? await next());
-  for (const [path, [type, body]] of Object.entries(ASSETS)) {
-    app.get(path, () => new Response(body, { headers: { ...HEADERS, "content-type": `${type}; charset=utf-8` } }));
-  }
+  app.route("/", assetRoutes());
   app.get("/socket", async ({ req }, next) => {
     if (req.header("upgrade")?.toLowerCase() !== "websocket") return await next();
     const { socket, response } = Deno.upgradeWebSocket(req.raw);
@@ -105,15 +83,7 @@ export function routesFor(context: Context, access: Access): Hono {
     return response;
   });
 
-  app.use(async ({ req }, next) => {
-    if (access.token.accepts(/^bearer +(.*)$/i.exec(req.header("authorization") ?? "")?.[1])) return await next();
-    return refusal(401, {
-      code: "unauthorized",
-      message: "The token is missing or wrong",
-      hint: "It ends the address that `agentgrid web` prints.",
-    });
-  });
-  app.use(bodyLimit({
+  const limitBody = bodyLimit({
     maxSize: MAX_BODY_BYTES,
     onError: () =>
       refusal(413, {
@@ -121,7 +91,18 @@ export function routesFor(context: Context, access: Access): Hono {
         message: "The request is larger than 2 MB",
         hint: "Put the text in a file, and name that.",
       }),
-  }));
+  });
+  app.use("/devices/pair", limitBody).route("/devices/pair", pairingRoute(context, access.token));
+  app.use(async ({ req }, next) => {
+    if (access.token.accepts(bearerOf(req.raw))) return await next();
+    return refusal(401, {
+      code: "unauthorized",
+      message: "The token is missing or wrong",
+      hint: "It ends the address that `agentgrid web` prints.",
+    });
+  });
+  app.use(limitBody);
+  app.route("/devices", deviceRoutes(context, access));
   app.post("/api/:id", async ({ req }) => {
     const input = parseObject<Record<string, unknown>>((await req.text()).trim() || "{}");
     if (!input || Array.isArray(input)) {
@@ -144,12 +125,12 @@ export function routesFor(context: Context, access: Access): Hono {
     const called = callOperation(caller, command, input).finally(() => stoppable.delete(call));
     const shown = await (view === undefined ? called : called.catch(shownFailure));
     return Response.json(view === undefined ? shown.result : forPage(command, shown), {
-      headers: { ...HEADERS, "x-exit-code": String(shown.exit_code) },
+      headers: { "x-exit-code": String(shown.exit_code) },
     });
   });
   app.post("/stop/:call", ({ req }) => {
     stoppable.get(req.param("call"))?.abort(new AgentgridError("interrupted", "You stopped it", { hint: "" }));
-    return Response.json({}, { headers: HEADERS });
+    return Response.json({});
   });
   app.notFound(() =>
     refusal(404, { code: "not_found", message: "There is nothing here", hint: "The API is POST /api/OPERATION." })

@@ -8,8 +8,9 @@ import { HEARTBEAT_MS, MAX_TYPED, REFUSED, type ToPage, type ToServer } from "./
 import { Screens } from "./screens.ts";
 import type { Token } from "./token.ts";
 
-/** How long a socket has to give its token, and how long it outlives that token. */
-const TOKEN_CHECK_MS = 5000;
+const TOKEN_WAIT_MS = 5000;
+/** How long a socket that says nothing outlives its token. */
+const TOKEN_CHECK_MS = 1000;
 const MAX_WATCHED = 1000;
 /** A page that is this far behind is dropped. It reconnects, and gets the whole state again. */
 const MAX_BACKLOG_BYTES = 32 * 1024 * 1024;
@@ -86,8 +87,9 @@ export function handleSocket(socket: WebSocket, context: Context, { feed, token 
   const signal = AbortSignal.any([context.signal, connection.signal]);
   let given: unknown;
   // A page that was only slow to send its token gets BAD_MESSAGE, since after REFUSED it would not reconnect.
+  const deadline = Date.now() + TOKEN_WAIT_MS;
   const timer = setInterval(() => {
-    if (!token.accepts(given)) socket.close(receive ? REFUSED : BAD_MESSAGE);
+    if (receive ? !token.accepts(given) : Date.now() > deadline) socket.close(receive ? REFUSED : BAD_MESSAGE);
   }, TOKEN_CHECK_MS);
   let receive: ((message: ToServer) => void) | undefined;
   signal.addEventListener("abort", () => socket.close());
@@ -101,11 +103,13 @@ export function handleSocket(socket: WebSocket, context: Context, { feed, token 
       ? parseObject<{ token?: unknown }>(data)
       : undefined;
     if (receive) {
+      if (!token.accepts(given)) return socket.close(REFUSED);
       const checked = MESSAGE.safeParse(message);
       return checked.success ? receive(checked.data) : socket.close(BAD_MESSAGE);
     }
     given = message?.token;
     if (!token.accepts(given)) return socket.close(REFUSED);
+    token.noteUse(given);
     receive = serve(socket, context, { feed, signal });
   };
 }

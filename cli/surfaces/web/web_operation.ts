@@ -1,3 +1,4 @@
+import { renderUnicodeCompact } from "uqr";
 import * as z from "zod/mini";
 import { withoutParentAgent } from "../../agents/environment.ts";
 import { announce } from "../../platform/announce.ts";
@@ -7,15 +8,17 @@ import { replaceFile } from "../../platform/files.ts";
 import { defineOperation, described, toggle } from "../../platform/operation.ts";
 import { startScript } from "../../platform/programs.ts";
 import { abortable } from "../../platform/time.ts";
+import type { View } from "../../platform/view.ts";
+import { CODE_MINUTES, newPairing, type Pairing, revokeDevices } from "./devices/pairing.ts";
 import { routesFor } from "./routes.ts";
 import { Token } from "./token.ts";
 
 const DEFAULT_PORT = 7420;
 const OPENER_MS = 86_400_000;
 
-function hostNameOf(typed: string): string {
-  const name = URL.parse(typed.includes("://") ? typed : `http://${typed}`)?.hostname;
-  if (name && !name.includes("*")) return name;
+function addressOf(typed: string): URL {
+  const url = URL.parse(typed.includes("://") ? typed : `https://${typed}`);
+  if (url?.hostname && !url.hostname.includes("*")) return url;
   throw usageError(`"${typed.slice(0, 50)}" is not a host's name`, "For example: --allow-host laptop.example.net");
 }
 
@@ -45,6 +48,17 @@ function openBrowser({ state, env }: Context, url: string): void {
   });
 }
 
+function presentPairing({ code, url }: Pairing, hasTunnel: boolean): View {
+  const advice = "A phone reaches that address only through a forwarded port. With a tunnel, give --allow-host NAME.";
+  return [
+    "",
+    ...renderUnicodeCompact(url, { border: 2 }).split("\n"),
+    `Scan this, or open ${new URL(url).origin} on the device and type ${code}`,
+    { text: `The code works once, for ${CODE_MINUTES} minutes.`, tone: "quiet" },
+    ...hasTunnel ? [] : [{ text: advice, tone: "attention" } as const],
+  ];
+}
+
 export default defineOperation({
   effect: "write",
   details:
@@ -56,20 +70,26 @@ export default defineOperation({
     ),
     no_open: toggle("Do not open a browser"),
     allow_host: described(z.optional(z.array(z.string())), "The name of a private tunnel that leads here; repeatable"),
-    new_token: toggle("Replace the token, so that earlier addresses stop working"),
+    new_token: toggle("Replace the token and revoke every device, so that earlier addresses stop working"),
+    qr: toggle("Show a one-time code that pairs a phone, for the first --allow-host"),
   }),
   needsCleanUp: true,
-  commandLine: { examples: ["web --no-open --allow-host laptop.example.net"] },
+  commandLine: { examples: ["web --qr --allow-host laptop.example.net"] },
 
   async run(caller, input): Promise<never> {
-    const hosts = (input.allow_host ?? []).flatMap((list) => list.split(",")).map((name) => hostNameOf(name.trim()));
+    const tunnels = (input.allow_host ?? []).flatMap((list) => list.split(",")).map((name) => addressOf(name.trim()));
+    const [hosts, tunnel] = [tunnels.map(({ hostname }) => hostname), tunnels[0]?.origin];
     const token = new Token(caller, { isRenewed: input.new_token ?? false });
+    // Whoever had the old token could have paired a device.
+    if (input.new_token) await revokeDevices(caller, (devices) => devices);
     // The person at the page is neither in the pane that the server runs in, nor the agent that started it.
     const { TMUX_PANE: _pane, AGENTGRID_AGENT_ID: _agent, ...env } = withoutParentAgent(caller.env);
-    const app = routesFor(derive(caller, { env }), { token, hosts });
+    const app = routesFor(derive(caller, { env }), { token, hosts, tunnel });
     await using server = listen(input.port, (request) => app.fetch(request));
-    const url = `http://127.0.0.1:${server.addr.port}/#token=${token.current}`;
-    await announce(caller, { url }, [url]);
+    const origin = `http://127.0.0.1:${server.addr.port}`;
+    const url = `${origin}/#token=${token.current}`;
+    const pairing = input.qr ? await newPairing(caller, tunnel ?? origin) : undefined;
+    await announce(caller, { url, pairing }, [url, ...pairing ? presentPairing(pairing, Boolean(tunnel)) : []]);
     if (!input.no_open) openBrowser(caller, url);
     return await abortable(new Promise<never>(() => {}), caller.signal);
   },

@@ -3,6 +3,7 @@ import type { Context } from "../../platform/context.ts";
 import { messageOf, usageError } from "../../platform/errors.ts";
 import { lock } from "../../platform/locks.ts";
 import { isoSeconds } from "../../platform/time.ts";
+import { type Alert, alertFrom } from "../../terminal/alerts/alert.ts";
 import { announce } from "../../terminal/alerts/announce.ts";
 import {
   changePrompt,
@@ -100,6 +101,17 @@ async function wake(context: Context, { observation, ids }: AgentInfo, message: 
   return prompt;
 }
 
+function raise(context: Context, alerts: readonly Alert[]): Promise<void> {
+  return announce(context, alerts).catch((error) => context.notice?.(`an alert was not given: ${messageOf(error)}`));
+}
+
+function alertOfMail(context: Context, { label, entry }: Sender, { id, text, created_at }: MailRow): Promise<void> {
+  const [agent] = describe(entry?.observation ? [entry.observation] : []);
+  const sender = { label, grid: "your mail", cwd: context.cwd, ...agent };
+  const reason = text.trim().slice(0, 1000);
+  return raise(context, [alertFrom({ ...sender, event: "waiting", mail: id, reason, time: isoSeconds(created_at) })]);
+}
+
 async function alertOfLoop(context: Context, { observation }: AgentInfo, reason: string): Promise<void> {
   const alerts = describe(observation ? [observation] : []).map((agent) => ({
     ...agent,
@@ -107,7 +119,7 @@ async function alertOfLoop(context: Context, { observation }: AgentInfo, reason:
     reason,
     time: isoSeconds(Date.now()),
   }));
-  await announce(context, alerts).catch((error) => context.notice?.(`an alert was not given: ${messageOf(error)}`));
+  await raise(context, alerts);
 }
 
 /** With no recipient, the mail is for the user. `text` must have passed `checkMail`. */
@@ -137,6 +149,7 @@ export async function post(
     delivery,
     reason,
   });
+  if (!to && !isQuiet && from.kind !== "user") await alertOfMail(context, from, message);
   if (!to) return posted("filed", null);
   if (to.endedAt !== null) return posted("gone", `${to.label} has ended; the mail is kept in its inbox`);
   if (isQuiet) return posted("filed", null);

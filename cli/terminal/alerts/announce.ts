@@ -4,7 +4,8 @@ import { parseObject } from "../../platform/json_lines.ts";
 import { startScript } from "../../platform/programs.ts";
 import { loadConfig } from "../../settings/config.ts";
 import type { Config, SoundEvent } from "../../settings/defaults.ts";
-import type { Agent } from "../status/describe.ts";
+import type { Alert } from "./alert.ts";
+import { queuePushes } from "./push_queue.ts";
 import { playCommand, PLAYER_LIMIT_MS, soundFor } from "./sounds.ts";
 
 /** Alerts that follow one another this closely are one burst, with one sound. */
@@ -19,16 +20,6 @@ const EVENTS = {
   done: { sound: "done", words: "is done" },
   subagent: { sound: "sub_agent", words: "has a sub-agent's result" },
 } as const;
-
-/** The JSON that `notify_command` reads on its standard input. */
-export interface Alert extends Agent {
-  event: keyof typeof EVENTS;
-  time: string;
-  /** For a question to the human: the id of its discussion. */
-  discussion?: string;
-  /** For news of a dispatch itself, which has no pane: its id. */
-  dispatch?: string;
-}
 
 function alertMessage({ label, event, reason, grid }: Alert): string {
   return `${label} in ${grid} ${EVENTS[event].words}${reason ? `: ${reason.slice(0, 200)}` : ""}`;
@@ -84,8 +75,9 @@ function runNotifyCommand({ env }: Context, command: string, alert: Alert): void
   startScript(script, [], { env: { ...env, ...variables }, limitMs: COMMAND_LIMIT_MS });
 }
 
-/** Starts the sounds, notifications and command that the user has configured, without waiting for them. */
+/** Starts the pushes, sounds, notifications and command that the user has configured, without waiting for them. */
 export async function announce(context: Context, alerts: readonly Alert[]): Promise<void> {
+  queuePushes(context, alerts);
   const config = await loadConfig(context);
   const notable = alerts.filter(({ event }) => event !== "subagent");
   if (config.notifyCommand) { for (const alert of alerts) runNotifyCommand(context, config.notifyCommand, alert); }

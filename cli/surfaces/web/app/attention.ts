@@ -1,31 +1,39 @@
-// Updates the page title and shows notifications when an agent needs the user.
+// The page's title, and the notifications that no push brings.
+import { addressOf } from "./address.ts";
 import { appState } from "./connection.ts";
+import { choices, renewSubscription, showNotification } from "./devices/notifications.ts";
 import { allWaiting, waitingDiscussions } from "./waiting.ts";
 
 let statuses: Map<string, string> | undefined;
 
-/** Phones show notifications only through a service worker. */
-async function notify(title: string, options: NotificationOptions): Promise<void> {
-  await navigator.serviceWorker.register("/worker.js");
-  await (await navigator.serviceWorker.ready).showNotification(title, options);
-}
-
-/** Notifies only of changes since the page opened. */
+/**
+ * Notifies of changes since the page opened: all of them in a browser that has no push service, and otherwise those of
+ * other hosts, which know nothing of this machine's devices.
+ */
 export function notifyOfChanges(): void {
   const count = allWaiting().length;
   document.title = `${count > 0 ? `(${count}) ` : ""}agentgrid`;
   if (appState.link !== "open" || !appState.setting.checkout) return;
+  renewSubscription();
   const now = [
-    ...appState.agents.map(({ id, label, status, reason }) => ({ id, label, status, body: reason ?? "" })),
-    ...waitingDiscussions().map(({ session_id, human_request }) => (
-      { id: session_id, label: human_request?.agent_id, status: "needs-input", body: human_request?.question }
+    ...appState.agents.map(({ id, label, status, reason, host }) => (
+      { address: addressOf("agent", id), label, status, reason, host }
     )),
+    ...waitingDiscussions().map(({ session_id, human_request: asked }) => ({
+      address: addressOf("messages", session_id),
+      label: asked?.agent_id,
+      status: "needs-input",
+      reason: asked?.question,
+      host: undefined,
+    })),
   ];
   const before = statuses;
-  statuses = new Map(now.map(({ id, status }) => [id, status]));
-  if (!before || document.hasFocus() || globalThis.Notification?.permission !== "granted") return;
-  for (const { id, label, status, body } of now.filter(({ id, status }) => before.get(id) !== status)) {
-    const words = { "needs-input": "needs you", "done": "is done", "failed": "has failed" }[status];
-    if (words) notify(`${label} ${words}`, { body, tag: id });
+  statuses = new Map(now.map(({ address, status }) => [address, status]));
+  const { isOn, isPushed, details, turns } = choices();
+  if (!before || document.hasFocus() || !isOn) return;
+  for (const { address, label, status, reason, host } of now) {
+    const words = { "needs-input": "needs you", "done": turns && "is done", "failed": turns && "has failed" }[status];
+    if (!words || before.get(address) === status || (isPushed && !host)) continue;
+    showNotification({ title: `${label} ${words}`, body: (details && reason) || "", address, tag: address });
   }
 }

@@ -50,23 +50,35 @@ export let appState: AppState = {
 const painters = new Map<string, (frame: Frame) => Promise<void>>();
 let socket: WebSocket | undefined;
 let onChange = (): void => {};
+let hangUp = (): void => {};
+let offeredToken: string | undefined;
 
 export function update(parts: Partial<AppState>): void {
   appState = { ...appState, ...parts };
   onChange();
 }
 
-/** Moves the token from the address to localStorage, which unlike a cookie is separate for each port. */
+/** Stores a token, and connects with it. */
+export function switchToken(token: string): void {
+  localStorage.setItem("token", token);
+  connect(onChange);
+}
+
+/**
+ * Moves the token from the address to localStorage, which unlike a cookie is separate for each port. One that is there
+ * already is tried first, since it may be this device's own.
+ */
 export function adoptToken(): void {
   const token = /^#token=([\w-]+)/.exec(location.hash)?.[1];
   if (!token) return;
-  localStorage.setItem("token", token);
   history.replaceState(null, "", location.pathname);
-  if (appState.link === "refused") connect(onChange);
+  if (appState.link === "refused") switchToken(token);
+  else if (!localStorage.getItem("token")) localStorage.setItem("token", token);
+  else if (appState.link !== "open") offeredToken = token;
 }
 
 function sendMessage(message: ToServer): void {
-  if (appState.link === "open") socket?.send(JSON.stringify(message));
+  if (appState.link === "open" && socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
 }
 
 export function showError(text: string): void {
@@ -117,17 +129,25 @@ async function receive(message: ToPage): Promise<void> {
     return sendMessage({ type: "drawn" });
   }
   if (appState.link !== "open") sendWatched();
+  offeredToken = undefined;
   update({ ...message.parts, link: "open" });
 }
 
 export function connect(listener: () => void): void {
+  hangUp();
   onChange = listener;
   document.onvisibilitychange = () => (sendWatched(), update({ isHidden: document.hidden }));
   const opened = socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/socket`);
-  function lose(link: "lost" | "refused"): void {
+  hangUp = () => {
     clearTimeout(silence);
     opened.onclose = opened.onmessage = null;
     opened.close();
+  };
+  function lose(link: "lost" | "refused"): void {
+    hangUp();
+    if (link === "refused" && offeredToken && offeredToken !== localStorage.getItem("token")) {
+      return switchToken(offeredToken);
+    }
     update({ link });
     if (link === "lost") setTimeout(() => connect(listener), RETRY_MS);
   }

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { addressOf, currentRoute, go } from "./address.ts";
 import { appState, update } from "./connection.ts";
 import { chooseGrid, currentGrids } from "./grids.ts";
-import { IconButton } from "./parts.tsx";
+import { IconButton, IconLink } from "./parts.tsx";
 
 function switchTheme(): void {
   const isDark =
@@ -36,13 +36,7 @@ export function Header(): VNode {
       </span>
       <span class="quiet clipped project">{appState.setting.project}</span>
       <GridChoice />
-      {globalThis.Notification?.permission === "default" && (
-        <IconButton
-          icon="bell"
-          label="Turn on notifications"
-          onClick={() => Notification.requestPermission().then(() => update({}))}
-        />
-      )}
+      <IconLink icon="bell" label="Notifications and devices" href={addressOf("devices")} />
       <IconButton icon="theme" label="Switch between light and dark" onClick={switchTheme} />
     </header>
   );

@@ -6,10 +6,13 @@ import { addressOf, currentRoute } from "./address.ts";
 import { notifyOfChanges } from "./attention.ts";
 import { ChatBar } from "./chat_bar.tsx";
 import { adoptToken, appState, connect, type Notice, update } from "./connection.ts";
+import { startWorker } from "./devices/notifications.ts";
+import { codeInAddress, PairForm } from "./devices/pair_form.tsx";
+import { reportPresence } from "./devices/presence.ts";
 import { Header } from "./header.tsx";
 import { Inbox } from "./inbox.tsx";
 import { NeedsYou } from "./needs_you.tsx";
-import { Empty, Icon, IconButton, PHONE, Presented } from "./parts.tsx";
+import { Icon, IconButton, PHONE, Presented } from "./parts.tsx";
 import { VIEWS } from "./views.ts";
 
 const SHORT_NOTICE_MS = 5000;
@@ -37,15 +40,7 @@ function NoticeBar({ notice }: { notice: Notice }): VNode {
 
 function App(): VNode {
   const { link, trouble, notice, setting } = appState;
-  if (link === "refused") {
-    return (
-      <main>
-        <Empty title="This page needs its token">
-          Open the whole address that <code>agentgrid web</code> prints. It ends in <code>#token=…</code>
-        </Empty>
-      </main>
-    );
-  }
+  if (link === "refused" || codeInAddress() !== undefined) return <PairForm />;
   const route = currentRoute();
   const name = VIEWS.has(route.view) ? route.view : "inbox";
   const { View = Inbox, hidesChat = false } = VIEWS.get(name) ?? {};
@@ -92,3 +87,5 @@ PHONE.addEventListener("change", draw);
 adoptToken();
 connect(draw);
 draw();
+startWorker();
+reportPresence();

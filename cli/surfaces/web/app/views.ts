@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import type { Route } from "./address.ts";
 import { Board } from "./board.tsx";
 import { AgentView } from "./conversation/agent_view.tsx";
+import { Devices } from "./devices/devices.tsx";
 import { Inbox } from "./inbox.tsx";
 import { Messages } from "./messages.tsx";
 import type { IconName } from "./parts.tsx";
@@ -21,6 +22,7 @@ interface ViewEntry {
 export const VIEWS: ReadonlyMap<string, ViewEntry> = new Map(Object.entries<ViewEntry>({
   inbox: { View: Inbox, icon: "inbox" },
   agent: { View: AgentView, hidesChat: true },
+  devices: { View: Devices, hidesChat: true },
   terminals: { View: Terminals, icon: "terminals" },
   changes: { View: Changes, icon: "changes" },
   board: { View: Board, icon: "board" },
