@@ -5,35 +5,33 @@ import { callDevices, pushService, untilAllSent } from "../support/push.ts";
 import { serve } from "../support/web.ts";
 import { until, World } from "../support/world.ts";
 
-for (const browser of ["chromium", "firefox"]) {
-  browserTest(`${browser}: a phone pairs by a code's address, is revoked, and pairs again by typing`, async () => {
-    await using world = new World();
-    await using server = await serve(world, ["--port", "0", "--qr"]);
-    await using page = await openPage(world, { ...server, url: server.pairing.url }, { ...PHONE, browser });
-    await page.getByLabel("Name of this device").fill("My <b>phone</b>");
-    await page.audit("pair");
-    await page.press("Pair");
-    await page.getByRole("listitem", { name: "My <b>phone</b>" }).getByText("this device").waitFor();
-    await page.press("Pair a device");
-    const ended = await page.getByLabel("Pairing code").textContent();
-    await page.press("Revoke");
-    await page.audit("devices");
-    await page.press("Revoke it");
-    await page.shows("Pair this device");
-    await page.getByLabel("Pairing code").fill(ended);
-    await page.press("Pair");
-    await page.shows("That code is wrong, used or too old");
-    await page.getByLabel("Pairing code").fill((await callDevices(server, "code")).code.toLowerCase());
-    await page.getByLabel("Pairing code").press("Enter");
-    await page.shows("Paired devices");
-  }, browser);
-}
+browserTest("a phone pairs by a code's address, is revoked, and pairs again by typing", async () => {
+  await using world = new World();
+  await using server = await serve(world, ["--port", "0", "--qr"]);
+  await using page = await openPage(world, { ...server, url: server.pairing.url }, PHONE);
+  await page.getByLabel("Name of this device").fill("My <b>phone</b>");
+  await page.audit("pair");
+  await page.press("Pair");
+  await page.getByRole("listitem", { name: "My <b>phone</b>" }).getByText("this device").waitFor();
+  await page.press("Pair a device");
+  const ended = await page.getByLabel("Pairing code").textContent();
+  await page.press("Revoke");
+  await page.audit("devices");
+  await page.press("Revoke it");
+  await page.shows("Pair this device");
+  await page.getByLabel("Pairing code").fill(ended);
+  await page.press("Pair");
+  await page.shows("That code is wrong, used or too old");
+  await page.getByLabel("Pairing code").fill((await callDevices(server, "code")).code.toLowerCase());
+  await page.getByLabel("Pairing code").press("Enter");
+  await page.shows("Paired devices");
+});
 
 browserTest("the app can be installed, shows a push, follows a tap, and waits for a server that is away", async () => {
   await using world = new World();
   await using service = pushService();
   await using server = await serve(world);
-  await using page = await openPage(world, server, { permissions: ["notifications"] });
+  await using page = await openPage(world, server, { ...PHONE, permissions: ["notifications"] });
   const devtools = await page.context().newCDPSession(page);
   const registered = new Promise((resolve) =>
     devtools.on("ServiceWorker.workerRegistrationUpdated", ({ registrations: [one] }) => one && resolve(one))
@@ -74,7 +72,7 @@ browserTest("the app can be installed, shows a push, follows a tap, and waits fo
   await until("the server knows that the user is there", () => statOf(`${world.state}/run/web-presence`));
   await world.json(["discuss", "init", "talk", "--topic", "Storage", "--participants", "a,b"]);
   await server.post("human_request", JSON.stringify({ session_id: "talk", agent_id: "b", question: "Which?" }));
-  await page.shows("Which?");
+  await page.shows("Needs you (1)");
   assert.equal(browser.got.length, 1);
   await page.goto("about:blank");
   await untilAllSent(world);

@@ -45,8 +45,9 @@ browserTest(
       `echo "Go on?"; echo "1. Yes"; echo "2. No"; agentgrid report needs-input; read -r answer; printf "%s\\n" "$answer" >${world.root}/answer; cat`,
     );
     // With no desktop a notification is gone at once, so those that the browser accepts are noted.
-    await page.evaluate(() => {
-      document.hasFocus = () => false;
+    await page.evaluate(() => void (document.hasFocus = () => false));
+    const worker = await until("the service worker runs", () => page.context().serviceWorkers()[0]);
+    await worker.evaluate(() => {
       const { prototype, prototype: { showNotification } } = ServiceWorkerRegistration;
       prototype.showNotification = function (title, options) {
         return showNotification.call(this, title, options).then(() => globalThis.notified = title);
@@ -55,7 +56,7 @@ browserTest(
     await world.json(["add", "asker"]);
     await page.shows("Needs you (1) Agent 3");
     assert.equal(await page.title(), "(1) agentgrid");
-    await until("it notifies", () => page.evaluate(() => globalThis.notified === "Agent 3 needs you"));
+    await until("it notifies", () => worker.evaluate(() => globalThis.notified === "Agent 3 needs you"));
     await page.follow("Needs you (1) Agent 3");
     await page.follow("Open the terminal of Agent 3");
     await page.locator(".zoomed").getByText("Go on?").waitFor();

@@ -53,8 +53,9 @@ function presentPairing({ code, url }: Pairing, hasTunnel: boolean): View {
   return [
     "",
     ...renderUnicodeCompact(url, { border: 2 }).split("\n"),
-    `Scan this, or open ${new URL(url).origin} on the device and type ${code}`,
-    { text: `The code works once, for ${CODE_MINUTES} minutes.`, tone: "quiet" },
+    `Scan this, or open ${new URL(url).origin} on the device and type:`,
+    `  ${code}`,
+    { text: `It works once, for ${CODE_MINUTES} minutes.`, tone: "quiet" },
     ...hasTunnel ? [] : [{ text: advice, tone: "attention" } as const],
   ];
 }

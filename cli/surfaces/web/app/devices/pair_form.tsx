@@ -2,6 +2,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { messageOf } from "../../../../platform/errors.ts";
+import { addressOf } from "../address.ts";
+import { appState } from "../connection.ts";
 import { callDevices, nameOfBrowser } from "./calls.ts";
 
 export function codeInAddress(): string | undefined {
@@ -56,6 +58,7 @@ export function PairForm(): VNode {
         </label>
         {failure && <p class="bad" role="alert">{failure}</p>}
         <button type="submit" class="primary" aria-disabled={isBusy}>Pair</button>
+        {appState.link === "open" && <a href={addressOf("inbox")}>This browser is let in already. Go to the inbox</a>}
       </form>
     </main>
   );
