@@ -76,6 +76,7 @@ browserTest(
     await page.getByLabel("Answer to b").first().fill("word-answered");
     await page.keyboard.press("Enter");
     await page.getByRole("log").getByText("word-answered").first().waitFor();
+    await server.post("human_request", JSON.stringify({ session_id: "plan", agent_id: "b", resolution: "So be it." }));
     await server.post("finalize_plan", JSON.stringify({ session_id: "plan", agent_id: "a" }));
     await page.getByRole("region", { name: "The plan" }).getByText("word-decided").waitFor();
   },
