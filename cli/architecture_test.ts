@@ -11,7 +11,7 @@ const SUBJECTS = {
   "catalogue.ts": ALL,
   "overview": "conversation_items host_feed overview timeline",
   "setup": "",
-  "dispatch": "",
+  "dispatch": "queue/entries",
   "races": "past_races",
   "watcher": "",
   "chat": "line",
@@ -24,8 +24,8 @@ const SUBJECTS = {
   "pull_requests": "closing publish refresh",
   "conversations": "brief sleep_timer story transcript",
   "worktrees": `author base_branch changes check commands commit_hooks commits conflicts discard duplicate history
-    inputs isolate merge merge_problems merged messages origin project protection reflog reopen rules snapshot
-    unsaved verify`,
+    inputs isolate last_verification merge merge_problems merged messages origin project protection reflog reopen
+    rules snapshot unsaved verify`,
   "board": "attempts changes claims importing issue_text issues items plans/earlier states",
   "forge": "forge references remote",
   "memory": "conversations project query search words",

@@ -211,3 +211,20 @@ Deno.test("a mended checklist mends the tasks that nobody has changed, and a lon
   assert.equal(four.title.length, 500);
   assert.deepEqual(four.description, long);
 });
+
+Deno.test("a task stays with nobody if that is asked for, and is put back whichever way an agent that ends got it", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  await start(world, "a");
+  const update = async (id, ...flags) => (await world.json(["task", "update", id, ...flags])).task;
+  for (const title of ["Nobody's", "Given again", "Handed over", "Assigned before"]) await add(world, title);
+  assert.equal((await update("T1", "--state", "doing", "--assignee", "")).assignee, null);
+  await update("T2", "--state", "doing", "--assignee", "a");
+  await update("T2", "--assignee", "A");
+  await update("T3", "--state", "doing");
+  await update("T3", "--assignee", "a");
+  await update("T4", "--assignee", "a");
+  await update("T4", "--state", "doing");
+  await world.json(["kill", "a"]);
+  assert.deepEqual((await list(world)).map(({ state }) => state), ["doing", "todo", "todo", "todo"]);
+});

@@ -1,9 +1,17 @@
 // Changes to a board. Call them within a transaction.
 import { findCycle } from "../platform/cycles.ts";
 import { AgentgridError, usageError } from "../platform/errors.ts";
-import { type Board, dependantsOf, findItem, idFor, type Item, needsOf, PRIORITIES } from "./items.ts";
+import {
+  type Board,
+  dependantsOf,
+  findItem,
+  idFor,
+  type Item,
+  MAX_TITLE_LENGTH,
+  needsOf,
+  PRIORITIES,
+} from "./items.ts";
 
-export const MAX_TITLE_LENGTH = 500;
 const MAX_TEXT_LENGTH = 100_000;
 const MAX_NEEDS = 1000;
 const USUAL_PRIORITY = PRIORITIES.indexOf("medium");
@@ -136,7 +144,7 @@ export function removeItem(board: Board, { id }: Item): void {
   const dependants = dependantsOf(board, id);
   if (dependants.length > 0) {
     throw new AgentgridError("task_needed", `${dependants.slice(0, 10).join(", ")} cannot do without ${id}`, {
-      hint: "Change their --after first, or mark it done.",
+      hint: "Mark it done, or pass --unlink to have them do without it.",
     });
   }
   board.store.update("board_items", { parent: null }, { project: board.project, parent: id });

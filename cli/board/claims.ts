@@ -2,7 +2,7 @@
 import type { Context } from "../platform/context.ts";
 import { refreshPullsSoon } from "../platform/pull_records.ts";
 import { checkName, normalizeName } from "../terminal/panes/labels.ts";
-import { listPanes } from "../terminal/panes/listing.ts";
+import { listPanes, type Pane } from "../terminal/panes/listing.ts";
 import { callerIdOf } from "../terminal/panes/targets.ts";
 import { addNote, changeItem } from "./changes.ts";
 import { type Board, boardOf, findItem, type Item } from "./items.ts";
@@ -28,19 +28,31 @@ export function claimTask(board: Board, { name, holder }: Claimant): Item | unde
   return item && changeItem(board, item, { state: "doing", assignee: name, holder });
 }
 
+function isLabel({ store }: Context, name: string): boolean {
+  return store.get("SELECT 1 FROM agents WHERE label = ? COLLATE NOCASE AND removed_at IS NULL", name) !== undefined;
+}
+
+function onlyLabelled(panes: readonly Pane[], name: string): Pane | undefined {
+  const [labelled, another] = panes.filter(({ label, published }) =>
+    normalizeName(label) === normalizeName(name) && !published.exit
+  );
+  return another ? undefined : labelled;
+}
+
+/** The id of the one live agent that has this label. */
+export async function agentLabelled(context: Context, name: string): Promise<string | null> {
+  return onlyLabelled(isLabel(context, name) ? await listPanes(context) : [], name)?.record.id ?? null;
+}
+
 /** Who claims a task: the name given, or else the caller. A live pane's label stands for that pane. */
 export async function claimantOf(context: Context, named: string | undefined): Promise<Claimant> {
-  const { store, env, tmux } = context;
+  const { env, tmux } = context;
   const name = named === undefined ? undefined : checkName(named, "name");
-  const mayBePane = tmux.callerPane || env.AGENTGRID_AGENT_ID ||
-    (name && store.get("SELECT 1 FROM agents WHERE label = ? COLLATE NOCASE AND removed_at IS NULL", name));
+  const mayBePane = tmux.callerPane || env.AGENTGRID_AGENT_ID || (name && isLabel(context, name));
   const allPanes = mayBePane ? await listPanes(context) : [];
   const callerId = callerIdOf(context, allPanes);
   const own = allPanes.find(({ record }) => record.id === callerId);
-  const [labelled, another] = allPanes.filter(({ label, published }) =>
-    normalizeName(label) === normalizeName(name ?? "") && !published.exit
-  );
-  const pane = labelled && !another ? labelled : own;
+  const pane = onlyLabelled(allPanes, name ?? "") ?? own;
   const holder = pane && (!pane.published.exit || pane.record.manual) ? pane.record.id : null;
   return { name: name ?? own?.label ?? (context.isTool ? "agent" : "user"), holder };
 }

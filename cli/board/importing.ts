@@ -2,7 +2,7 @@
 import type { Context } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import { normalizeName } from "../terminal/panes/labels.ts";
-import { addItem, changeItem, MAX_TITLE_LENGTH, refuseCycles, removeItem, reword, setNeeds } from "./changes.ts";
+import { addItem, changeItem, refuseCycles, removeItem, reword, setNeeds } from "./changes.ts";
 import {
   type Board,
   boardOf,
@@ -10,6 +10,7 @@ import {
   describeTask,
   findItem,
   type Item,
+  MAX_TITLE_LENGTH,
   needsOf,
   notesOf,
   type Task,

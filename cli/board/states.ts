@@ -5,6 +5,8 @@ export const STATES = ["todo", "doing", "review", "done", "blocked"] as const;
 /** The most pressing first. A priority is stored as its place here. */
 export const PRIORITIES = ["urgent", "high", "medium", "low"] as const;
 
+export const MAX_TITLE_LENGTH = 500;
+
 export type TaskState = typeof STATES[number];
 
 export const TONES: Readonly<Record<TaskState, Tone>> = {

@@ -20,7 +20,7 @@ import {
   removeItem,
   setNeeds,
 } from "./changes.ts";
-import { claimantOf, claimTask, currentBoard } from "./claims.ts";
+import { agentLabelled, claimantOf, claimTask, currentBoard } from "./claims.ts";
 import {
   type Board,
   boardOf,
@@ -28,6 +28,7 @@ import {
   describeTask,
   type Item,
   itemsOf,
+  needsOf,
   type Note,
   notesOf,
   requireItem,
@@ -48,6 +49,10 @@ const DETAILS = {
 
 type Details = z.output<z.ZodMiniObject<typeof DETAILS>>;
 
+function isSameName(a: string | null, b: string | null): boolean {
+  return normalizeName(a ?? "") === normalizeName(b ?? "");
+}
+
 /** An empty value clears that field. */
 function applyDetails(
   board: Board,
@@ -66,7 +71,8 @@ function applyDetails(
     ...(description !== undefined && { description: checkText(description) }),
     ...(story !== undefined && { parent: story ? requireItem(board, "story", story).id : null }),
     ...(priority !== undefined && { priority: priorityOf(priority) }),
-    ...(assignee !== undefined && { assignee: assignee ? checkName(assignee, "name") : null, holder: null }),
+    ...(assignee !== undefined && { assignee: assignee ? checkName(assignee, "name") : null }),
+    ...(assignee !== undefined && !isSameName(assignee, item.assignee) && { holder: null }),
     ...(research !== undefined && { is_research: Number(research) }),
     ...more,
   });
@@ -126,7 +132,7 @@ export const listOperation = defineOperation({
     const parent = story && requireItem(board, "story", story).id;
     const tasks = itemsOf(board, "task")
       .filter((item) => (!state || item.state === state) && (!parent || item.parent === parent))
-      .filter((item) => assignee === undefined || normalizeName(item.assignee ?? "") === normalizeName(assignee))
+      .filter((item) => assignee === undefined || isSameName(item.assignee, assignee))
       .map((item) => describeTask(board, item));
     return { tasks: ready ? tasks.filter((task) => task.ready) : tasks };
   },
@@ -173,10 +179,16 @@ async function update(
 ): Promise<Changed> {
   const board = boardOf(context);
   const caller = await claimantOf(context, undefined);
-  const taker = wanted === "doing" && details.assignee ? await claimantOf(context, details.assignee) : caller;
+  const name = details.assignee ?? (wanted === "doing" ? requireItem(board, "task", id).assignee : null);
+  const taker = !name || isSameName(name, caller.name)
+    ? caller
+    : wanted === "doing" && details.assignee
+    ? await claimantOf(context, name)
+    : { name, holder: await agentLabelled(context, name) };
   return board.store.transaction(() => {
     const item = requireItem(board, "task", id);
-    const worktree = worktreeById(context.store, attemptAt(board, item.id)?.worktree ?? "");
+    const attempt = attemptAt(board, item.id);
+    const worktree = worktreeById(context.store, attempt?.worktree ?? "");
     // A dispatched agent may not mark its own task done, since that would skip its check and its merge.
     const isEarly = worktree && item.state === "doing" && item.holder === null &&
       (wanted === "done" || wanted === "review") &&
@@ -186,13 +198,16 @@ async function update(
       ? "The dispatcher moves this task on once it has checked the work. End your turn."
       : worktree && state === "done" && item.state !== "done" &&
         `This merges nothing. If the tasks that follow need its work, run: agentgrid merge ${worktree.id}`;
-    const isTaken = state === "doing" && item.state !== "doing";
-    const assignee = details.assignee || item.assignee || caller.name;
+    const assignee = details.assignee ?? item.assignee ?? caller.name;
+    // A task that a dispatcher has is held by no pane.
+    const isHandedOver = (state ?? item.state) === "doing" && details.assignee !== undefined &&
+      !isSameName(assignee, item.assignee) && (attempt?.phase ?? "closed") === "closed";
+    const isTaken = (state === "doing" && item.state !== "doing") || isHandedOver;
     if (note) addNote(board, item.id, caller.name, note);
     const changed = applyDetails(board, item, details, {
       ...(title !== undefined && { title: checkTitle(title) }),
       ...(state && { state }),
-      ...(isTaken && { assignee, holder: normalizeName(assignee) === normalizeName(taker.name) ? taker.holder : null }),
+      ...(isTaken && { assignee: assignee || null, holder: isSameName(assignee, taker.name) ? taker.holder : null }),
       ...(note && state === "done" && { result: checkText(note) }),
       ...(note && state === "blocked" && { reason: checkText(note) }),
     });
@@ -235,13 +250,17 @@ export const claimOperation = defineOperation({
 
 export const removeOperation = defineOperation({
   effect: "destructive",
-  input: z.object({ id: ID }),
+  input: z.object({ id: ID, unlink: toggle("Remove it anyway, and let the tasks that follow do without it") }),
   commandLine: { arguments: ["id"] },
-  run(context, { id }): { task: Task } {
+  tool: { omits: ["unlink"] },
+  run(context, { id, unlink }): { task: Task } {
     const board = boardOf(context);
     return board.store.transaction(() => {
       const item = requireItem(board, "task", id);
       const task = describeTask(board, item);
+      for (const other of unlink ? dependantsOf(board, item.id) : []) {
+        setNeeds(board, other, needsOf(board, other).filter((need) => need !== item.id));
+      }
       removeItem(board, item);
       return { task };
     });

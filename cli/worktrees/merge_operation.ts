@@ -12,6 +12,7 @@ import { ANY_AGENT, requireWorktree, selectAgent } from "../terminal/registry/ta
 import { requireAtRest, sendBack } from "./author.ts";
 import { discardMerged } from "./discard.ts";
 import { CHECK, CHECK_LIMIT, NO_VERIFY, SANDBOX, TRUST } from "./inputs.ts";
+import { markSentBack } from "./last_verification.ts";
 import { type Merge, mergeWorktree, requireBase } from "./merge.ts";
 import { errorFor, promptFor } from "./merge_problems.ts";
 import { rulesFor } from "./rules.ts";
@@ -105,6 +106,9 @@ export default defineOperation({
       await sendBack(context, entry, promptFor(merge, problem));
     const error = errorFor(label, merge, problem);
     if (!sent) return { ...result, files: problem.files, error };
+    if (["confirmed", "typed", "queued"].includes(sent.sent_back?.delivery ?? "")) {
+      markSentBack(context.store, worktree.id, Date.now());
+    }
     const told = {
       ...result,
       files: problem.files,

@@ -12,19 +12,11 @@ import { type Commits, type CommitStyle, commitWork, needsMergeCommit } from "./
 import { type History, historyOf, mergeWithTarget } from "./history.ts";
 import { protectedChanges } from "./protection.ts";
 import { checksOf, keepRules, type Rules } from "./rules.ts";
+import { type Problem, recordVerification } from "./last_verification.ts";
 import type { Snapshot } from "./snapshot.ts";
 import { droppedFromStart, leftOutOf, unfinishedIn } from "./unfinished.ts";
 
-export interface Problem {
-  code: "conflict" | "check_failed" | "protected" | "overlap" | "unfinished" | "work_changed";
-  files: string[];
-  /** For `unfinished`: what is in the way. */
-  detail?: string;
-  /** For a conflict with a base that was rewritten: the old commit that the work stands on. */
-  oldBase?: string | undefined;
-  /** For `unfinished`: the work has gone back behind its starting commit. */
-  isBehindStart?: true;
-}
+export type { Problem };
 
 export interface Verifying extends CommitStyle {
   rules: Rules;
@@ -146,10 +138,14 @@ async function commitAndCheck(
   return { commits, check };
 }
 
-export async function verifyWork(context: Context, snapshot: Snapshot, verifying: Verifying): Promise<Verification> {
+async function verifyScreened(
+  context: Context,
+  snapshot: Snapshot,
+  { history, problem, unchanged }: Screening,
+  verifying: Verifying,
+): Promise<Verification> {
   const { git, worktree } = snapshot;
   const { rules, into } = verifying;
-  const { history, problem, unchanged } = await screenWork(context, snapshot, verifying);
   const { target } = history;
   const refused = (problem: Problem, check: CheckResult | null = null): Verification => ({
     target,
@@ -183,4 +179,19 @@ export async function verifyWork(context: Context, snapshot: Snapshot, verifying
     if (!(error instanceof Rejection)) throw error;
     return refused({ code: "check_failed", files: [] }, error.check);
   }
+}
+
+export async function verifyWork(context: Context, snapshot: Snapshot, verifying: Verifying): Promise<Verification> {
+  const screening = await screenWork(context, snapshot, verifying);
+  const verification = await verifyScreened(context, snapshot, screening, verifying);
+  const { check, problem = null } = verification;
+  if (problem?.code !== "work_changed") {
+    recordVerification(context.store, snapshot.worktree.id, {
+      snapshot: snapshotIdOf(snapshot, screening.history.fork),
+      base: verifying.into ?? snapshot.worktree.base ?? "its base",
+      check,
+      problem,
+    });
+  }
+  return verification;
 }

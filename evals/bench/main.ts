@@ -10,6 +10,7 @@ import * as hosts from "./hosts.ts";
 import { print } from "./measure.ts";
 import * as memory from "./memory.ts";
 import * as network from "./network.ts";
+import * as review from "./review.ts";
 import * as web from "./web.ts";
 import * as worktrees from "./worktrees.ts";
 
@@ -23,6 +24,7 @@ const benchmarks = {
   ...dispatch,
   ...web,
   ...firstLoad,
+  ...review,
   ...growth,
   ...hosts,
   ...network,

@@ -112,7 +112,8 @@ browserTest("markup stays text in every field", async () => {
       [() => page.view("messages"), "mail topic"],
       [() => page.getByRole("navigation").getByRole("link", { name: "topic" }).click(), "post"],
       [() => page.view("projects"), "epic story task assignee"],
-      [() => page.view("changes"), "file code"],
+      [() => page.view("changes"), "label"],
+      [() => page.visit(`changes/${id}`), "file code"],
       [() => page.view("board"), "task assignee note"],
       [() => page.locator("#T1").click(), "note"],
     ]

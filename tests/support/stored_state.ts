@@ -121,6 +121,14 @@ async function reachGoal(world) {
   // No forge runs here, so this stands for an import of its issues.
   const [{ project }] = readStore(world, (store) => store.all("SELECT project FROM dispatches"));
   readStore(world, (store) => store.insert("issue_imports", { project, label: "agent", any_author: 0 }));
+  readStore(world, (store) => store.insert("taken_issues", { project, scope: "example.net/shop", number: 1 }));
+}
+
+async function reviewWork(world, { id }) {
+  await world.attempt(["merge", id, "--check", "false"]);
+  await using server = await serve(world);
+  const comments = [{ id: "first", path: "file.txt", line: 1, isRemoved: false, code: "mine", text: "Why?" }];
+  await server.post("_review_save", JSON.stringify({ worktree: id, comments, viewed: [["file.txt", "index 1..2"]] }));
 }
 
 async function useEverything(world) {
@@ -139,6 +147,7 @@ async function useEverything(world) {
   const conversation = { id: "talk", adapter: "claude", cwd: world.project, settings: { HOME: world.home } };
   readStore(world, (store) => logConversation(store, { record: agent, label: agent.label }, conversation));
   editLine(agent.worktree, 1, "mine");
+  await reviewWork(world, agent);
   await run("race Edit --merge --agents", "sh -c 'echo theirs >file.txt'");
   await run("conflicts --notify");
   await run("kill sh --grid race");
@@ -174,7 +183,6 @@ async function useEverything(world) {
   await run("discuss init done --topic Names --participants a,b");
   await run("discuss post done -a a Short");
   await run("discuss finalize done");
-  await (await serve(world)).stop();
   await world.crash();
 
   await using agents = await startAgents(world, `[{ name: "echo" }]`);

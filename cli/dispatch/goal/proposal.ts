@@ -1,5 +1,5 @@
 // Reads and judges what a planner proposes, or what the user has made of that.
-import { MAX_TITLE_LENGTH } from "../../board/changes.ts";
+import { MAX_TITLE_LENGTH } from "../../board/states.ts";
 import { findCycle } from "../../platform/cycles.ts";
 import { messageOf } from "../../platform/errors.ts";
 import { withoutEscapes } from "../../platform/escapes.ts";

@@ -454,4 +454,36 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (project, base)
   );
   `,
+  `
+  -- How each worktree's work was last judged. worktrees/last_verification.ts describes the columns.
+  CREATE TABLE last_verifications (
+    worktree TEXT PRIMARY KEY REFERENCES worktrees ON DELETE CASCADE,
+    snapshot TEXT NOT NULL,
+    base TEXT NOT NULL,
+    problem TEXT NOT NULL,
+    check_result TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    sent_at INTEGER
+  );
+
+  CREATE TABLE review_comments (
+    worktree TEXT NOT NULL REFERENCES worktrees ON DELETE CASCADE,
+    id TEXT NOT NULL,
+    path TEXT NOT NULL,
+    line INTEGER NOT NULL,
+    is_removed INTEGER NOT NULL,
+    code TEXT NOT NULL,
+    text TEXT NOT NULL,
+    sent_at INTEGER,
+    PRIMARY KEY (worktree, id)
+  );
+
+  -- A mark holds for one version of a file's change.
+  CREATE TABLE viewed_files (
+    worktree TEXT NOT NULL REFERENCES worktrees ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    version TEXT NOT NULL,
+    PRIMARY KEY (worktree, path)
+  );
+  `,
 ];

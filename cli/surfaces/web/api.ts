@@ -9,14 +9,12 @@ import { perform } from "../perform.ts";
 import { ABOUT_AGENTS } from "../remote/internal.ts";
 import { MESSAGE_OPERATIONS } from "./message_operations.ts";
 import type { Place } from "./protocol.ts";
-import { REVIEW_OPERATIONS } from "./review/operations.ts";
 
 const TOOLS = Object.values(TOOLSETS).flat();
 
 /** Operations that only the page uses. */
 const OWN = {
   ...MESSAGE_OPERATIONS,
-  ...REVIEW_OPERATIONS,
 };
 
 /** The operations of the web API: MCP tools, which work without a terminal, and entries that are marked `isServed`. */

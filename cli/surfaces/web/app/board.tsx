@@ -3,11 +3,14 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Task } from "../../../board/items.ts";
 import { STATES, type TaskState, TONES } from "../../../board/states.ts";
 import { pullCell } from "../../../platform/pull_summary.ts";
-import { addressOf } from "./address.ts";
+import { addressOf, type Route } from "./address.ts";
 import { appState, update } from "./connection.ts";
-import { assignees, type Edited, ItemEditor } from "./item_editor.tsx";
+import { FormDialog } from "./form_dialog.tsx";
+import { edit } from "./item_address.ts";
+import { announceWarning, assignees, ItemEditor } from "./item_editor.tsx";
 import { Empty } from "./parts.tsx";
 import { act } from "./requests.ts";
+import { isUnmerged, UnmergedWarning } from "./unmerged_work.tsx";
 
 const CARDS_SHOWN = 100;
 const STEPS: Record<string, [states: number, lanes: number]> = {
@@ -21,24 +24,19 @@ function isIn(lane: string, { assignee }: Task): boolean {
   return (assignee ?? "").toLowerCase() === lane.toLowerCase();
 }
 
-async function move(
-  id: string,
-  to: (task: Task) => { state: TaskState | undefined; lane: string | undefined },
-): Promise<void> {
-  const task = appState.tasks.find((task) => task.id === id);
-  const { state, lane } = task ? to(task) : {};
-  if (!task || state === undefined || lane === undefined) return;
-  const moved = await act<{ task: Task }>("task_update", {
-    id,
-    state: state === task.state ? undefined : state,
-    assignee: lane,
-  });
-  // Update at once, so that the next key moves the card on from here even before the server's update arrives.
-  if (moved) update({ tasks: appState.tasks.map((task) => task.id === id ? moved.task : task) });
+interface Move {
+  task: Task;
+  state: TaskState;
+  lane: string;
 }
 
-export function Board(): VNode {
-  const [edited, edit] = useState<Edited>();
+/** The lane is always given, since a task would otherwise go to whoever begins it, and lose its lane in `todo`. */
+function inputFor({ task, state, lane }: Move): object {
+  return { id: task.id, state: state === task.state ? undefined : state, assignee: lane };
+}
+
+export function Board(route: Route): VNode {
+  const [unconfirmed, setUnconfirmed] = useState<Move>();
   const [over, setOver] = useState<string>();
   const held = useRef<string>(null);
   const moves = useRef(Promise.resolve());
@@ -47,6 +45,18 @@ export function Board(): VNode {
   useLayoutEffect(() => {
     if (held.current && document.activeElement === document.body) document.getElementById(held.current)?.focus();
   });
+
+  async function move(id: string, to: (task: Task) => Partial<Move>): Promise<void> {
+    const task = appState.tasks.find((task) => task.id === id);
+    const { state, lane } = task ? to(task) : {};
+    if (!task || state === undefined || lane === undefined || (state === task.state && isIn(lane, task))) return;
+    if (state === "done" && task.state !== "done" && isUnmerged(task)) return setUnconfirmed({ task, state, lane });
+    const moved = await act<{ task: Task; warning?: string }>("task_update", inputFor({ task, state, lane }));
+    if (!moved) return;
+    announceWarning(moved);
+    // Update at once, so that the next key moves the card on from here even before the server's update arrives.
+    update({ tasks: appState.tasks.map((task) => task.id === id ? moved.task : task) });
+  }
 
   function press(event: KeyboardEvent, id: string): void {
     const [right, down = 0] = (event.shiftKey && STEPS[event.key]) || [];
@@ -139,7 +149,17 @@ export function Board(): VNode {
             {STATES.map((state) => cell(lane, state))}
           </section>
         ))}
-      {edited && <ItemEditor item={edited} onClose={() => edit(undefined)} />}
+      {route.id && <ItemEditor key={route.id} route={route} />}
+      {unconfirmed && (
+        <FormDialog
+          title={`Mark ${unconfirmed.task.id} as done?`}
+          verb="Mark as done without merging"
+          callFor={() => ["task_update", inputFor(unconfirmed)]}
+          onClose={() => setUnconfirmed(undefined)}
+        >
+          <UnmergedWarning task={unconfirmed.task} />
+        </FormDialog>
+      )}
     </>
   );
 }

@@ -14,6 +14,8 @@ interface FormDialogProps<Result> {
   /** The operation that the form's values call for. */
   callFor(values: Values): [id: string, input: object];
   onDone?(answer: Answer<Result>): void;
+  /** Returns true if it shows the failure itself, and the dialog then closes. */
+  takesFailure?(answer: Answer<Result>): boolean;
   onClose(): void;
 }
 
@@ -22,7 +24,7 @@ interface FormDialogProps<Result> {
  * that would look as if the call had been taken back.
  */
 export function FormDialog<Result extends object = object>(
-  { title, verb, children, place, callFor, onDone, onClose }: FormDialogProps<Result>,
+  { title, verb, children, place, callFor, onDone, takesFailure, onClose }: FormDialogProps<Result>,
 ): VNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const form = useRef<HTMLFormElement>(null);
@@ -41,6 +43,7 @@ export function FormDialog<Result extends object = object>(
     const answer = await request<Result>(id, { ...input, ...more }, { place, stop: stop.signal });
     setRunning(undefined);
     setStopping(false);
+    if (!answer.result && takesFailure?.(answer)) return dialog.current?.close();
     if (!answer.result) return dialog.current?.open ? setFailure({ ...answer, tried: more }) : announce(answer);
     if (stop.signal.aborted) announce({ ...answer, view: ["It was too late to stop it.", ...answer.view] });
     else onDone?.(answer);

@@ -1,14 +1,14 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import type { Group } from "../../../board/group_operation.ts";
 import type { Kind, Task } from "../../../board/items.ts";
 import { TONES } from "../../../board/states.ts";
+import type { Route } from "./address.ts";
 import { appState } from "./connection.ts";
-import { type Edited, ItemEditor } from "./item_editor.tsx";
+import { edit, type Edited } from "./item_address.ts";
+import { ItemEditor } from "./item_editor.tsx";
 import { Empty } from "./parts.tsx";
 
-export function Projects(): VNode {
-  const [edited, edit] = useState<Edited>();
+export function Projects(route: Route): VNode {
   const { epics, stories, tasks } = appState;
   const [storiesOf, tasksOf] = [
     Map.groupBy(stories, ({ epic }) => epic ?? null),
@@ -75,7 +75,7 @@ export function Projects(): VNode {
           {tasksIn(null)}
         </section>
       )}
-      {edited && <ItemEditor item={edited} onClose={() => edit(undefined)} />}
+      {route.id && <ItemEditor key={route.id} route={route} />}
     </>
   );
 }

@@ -24,7 +24,7 @@ export const VIEWS: ReadonlyMap<string, ViewEntry> = new Map(Object.entries<View
   agent: { View: AgentView, hidesChat: true },
   devices: { View: Devices, hidesChat: true },
   terminals: { View: Terminals, icon: "terminals" },
-  changes: { View: Changes, icon: "changes" },
+  changes: { View: Changes, icon: "changes", hidesChat: true },
   board: { View: Board, icon: "board" },
   projects: { View: Projects, icon: "projects" },
   messages: { View: Messages, icon: "messages" },

@@ -1,214 +1,166 @@
-import { Fragment, type VNode } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+// The review of one worktree's work, or of the commit that a task became.
+import type { VNode } from "preact";
+import { useEffect, useMemo, useReducer, useRef, useState } from "preact/hooks";
 import type { Row } from "../../../../overview/overview.ts";
-import type { View } from "../../../../platform/view.ts";
-import type { Diff } from "../../../../worktrees/diff_operation.ts";
-import type { Comment } from "../../review/operations.ts";
+import { addressOf, go, type Route } from "../address.ts";
 import { appState } from "../connection.ts";
-import { FormDialog } from "../form_dialog.tsx";
-import { Empty, Presented } from "../parts.tsx";
-import { act, announce, request } from "../requests.ts";
-import { parsePatch, type PatchLine } from "./patch.ts";
+import { Empty, IconLink, PHONE, Presented } from "../parts.tsx";
+import { CommentBox } from "./comment_box.tsx";
+import { Evidence } from "./evidence.tsx";
+import { Counts, FileDiff } from "./file_diff.tsx";
+import { FileList, showFile } from "./file_list.tsx";
+import { type ChangedFile, filesOf } from "./files.ts";
+import { ChangedDialog, type Merged, MergeDialog } from "./merge_dialog.tsx";
+import { ReviewState } from "./review_state.ts";
+import { useDiff } from "./use_diff.ts";
+import { ALL, Standing } from "./worktree_list.tsx";
 
-const LINES_SHOWN = 500;
-const FILES_OPEN = 20;
-const SIGNS = { added: "+", removed: "−", context: " ", hunk: "" };
-
-interface Commenting {
-  comments: Comment[];
-  setComments(comments: Comment[]): void;
-}
-
-/** Unsent comments outlive a reload. */
-function useComments(worktree: string): Commenting & { forget(sent: Comment[]): void } {
-  const key = `comments ${worktree}`;
-  const stored = (): Comment[] => JSON.parse(sessionStorage.getItem(key) ?? "[]");
-  const [comments, set] = useState(stored);
-  function setComments(next: Comment[]): void {
-    sessionStorage.setItem(key, JSON.stringify(next));
-    set(next);
-  }
-  return {
-    comments,
-    setComments,
-    // Remove only what was sent, since more comments may have been written meanwhile.
-    forget: (sent) =>
-      setComments(stored().filter((one) => !sent.some((gone) => JSON.stringify(gone) === JSON.stringify(one)))),
-  };
-}
-
-function isOn(comment: Comment, path: string, { kind, number, text }: PatchLine): boolean {
-  return comment.path === path && comment.line === number && comment.isRemoved === (kind === "removed") &&
-    comment.code === text;
-}
-
-function CommentBox({ comment, comments, setComments }: Commenting & { comment: Comment }): VNode {
-  return (
-    <div class="comment row">
-      <textarea
-        aria-label={`Comment on ${comment.path}:${comment.line}`}
-        rows={2}
-        value={comment.text}
-        onInput={({ currentTarget: { value: text } }) =>
-          setComments(comments.map((one) => one === comment ? { ...one, text } : one))}
-      />
-      <button type="button" onClick={() => setComments(comments.filter((one) => one !== comment))}>Remove</button>
-    </div>
+/** `target` is an agent's id, or a task's in the project that the address names. */
+function rowOf(target: string, { host, folder = appState.setting.checkout }: Route["query"]): Row | undefined {
+  return appState.agents.find((row) =>
+    row.id === target || (row.task?.id === target && row.task.folder === folder && row.host === host)
   );
 }
 
-function FileDiff(
-  { file, lines, startsOpen, ...commenting }: Commenting & {
-    file: Diff["files"][number];
-    lines: PatchLine[];
-    startsOpen: boolean;
-  },
-): VNode {
-  const { path } = file;
-  const [shown, setShown] = useState(LINES_SHOWN);
-  const [isOpen, setOpen] = useState(startsOpen);
-  const commentOn = (line: PatchLine): Comment | undefined =>
-    commenting.comments.find((comment) => isOn(comment, path, line));
-  function begin(line: PatchLine, row: Element | null): void {
-    if (!commentOn(line)) {
-      commenting.setComments([...commenting.comments, {
-        path,
-        line: line.number,
-        isRemoved: line.kind === "removed",
-        code: line.text,
-        text: "",
-      }]);
-    }
-    setTimeout(() => row?.nextElementSibling?.querySelector("textarea")?.focus());
-  }
-  return (
-    <details class="panel file" open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary>
-        <b>{file.from ? `${file.from} → ${path}` : path}</b>{" "}
-        <span class="quiet">{file.added === null ? `binary or large, ${file.status}` : file.status}</span>{" "}
-        {file.protected && <span class="badge attention">protected</span>}
-      </summary>
-      {isOpen && lines.slice(0, shown).map((line, at) => {
-        const comment = commentOn(line);
-        return (
-          <Fragment key={at}>
-            <div class={`line ${line.kind}`}>
-              {line.kind !== "hunk" && (
-                <button
-                  type="button"
-                  aria-label={`Comment on ${line.kind === "removed" ? "removed " : ""}line ${line.number} of ${path}`}
-                  onClick={(event) => begin(line, event.currentTarget.parentElement)}
-                >
-                  {line.number}
-                </button>
-              )}
-              <code>{SIGNS[line.kind]} {line.text}</code>
-            </div>
-            {comment && <CommentBox comment={comment} {...commenting} />}
-          </Fragment>
-        );
-      })}
-      {lines.length > shown && (
-        <button type="button" onClick={() => setShown(shown * 4)}>Show more ({lines.length - shown} lines left)</button>
-      )}
-    </details>
-  );
-}
+export function DiffView({ target, query }: { target: string; query: Route["query"] }): VNode {
+  const [, redraw] = useReducer((count: number) => count + 1, 0) as [number, () => void];
+  const [review] = useState(() => new ReviewState(target, redraw));
+  const row = rowOf(target, query);
+  // The row goes when its agent is replaced or its host is out of reach, and that host is still the one to ask.
+  const host = useRef(query.host);
+  host.current ??= row?.host;
+  const place = review.place = { host: host.current, folder: query.folder };
+  const news = JSON.stringify([row?.diff, row?.status, row?.since, row?.task, appState.link, appState.isHidden]);
+  const { diff, view, isStale, compare, reload } = useDiff(target, place, news);
+  const [dialog, setDialog] = useState<"comparing" | "merge" | "changed">();
+  const files = useMemo(() => diff ? filesOf(diff) : [], [diff?.files]);
+  const isSplit = !PHONE.matches && localStorage.getItem("diff") === "split";
+  const isReady = diff && (review.hasLoaded || !diff.worktree);
 
-export function DiffView({ row }: { row: Row }): VNode {
-  const { id, label, base, conflicts } = row;
-  const [{ result: diff, view }, setAnswer] = useState<{ result?: Diff; view: View }>({ view: ["Loading…"] });
-  const [reloads, setReloads] = useState(0);
-  // The diff that was on the screen when Merge was pressed, since the one behind the dialog goes on changing.
-  const [merging, setMerging] = useState<Diff>();
-  const [isSending, setSending] = useState(false);
-  const { forget, ...commenting } = useComments(row.worktree ?? id);
+  useEffect(() => void review.load(), [news, place.host]);
+  useEffect(() => void (isReady && query.file && showFile(query.file)), [Boolean(isReady)]);
   useEffect(() => {
-    let isLatest = true;
-    request<Diff>("worktree_diff", { target: id }).then((answer) =>
-      isLatest && !(answer.isInDoubt && diff) && setAnswer(answer)
-    );
-    return () => void (isLatest = false);
-  }, [JSON.stringify([row.diff, row.status, row.since]), appState.link === "open", reloads]);
-  const patches = useMemo(() => parsePatch(diff?.patch ?? ""), [diff]);
-  const written = commenting.comments.filter(({ text }) => text.trim());
-  const outdated = written.filter((comment) =>
-    diff && !diff.files.some(({ path }, at) => patches[at]?.some((line) => isOn(comment, path, line)))
-  );
+    const warn = (event: Event): unknown => review.isSaved || (review.save(), event.preventDefault());
+    addEventListener("beforeunload", warn);
+    return () => removeEventListener("beforeunload", warn);
+  }, []);
 
-  async function send(): Promise<void> {
-    setSending(true);
-    if (await act("_comments", { target: id, comments: written }, { showsSuccess: true })) forget(written);
-    setSending(false);
+  const comments = Map.groupBy(review.comments.values(), ({ path }) => path);
+  const paths = useMemo(() => new Set(files.map(({ path }) => path)), [files]);
+  const isViewed = ({ path, version }: ChangedFile): boolean => review.viewed.get(path) === version;
+  const canEdit = Boolean(diff?.worktree && review.stored);
+  const unsent = review.unsent.length;
+
+  async function beginMerge(): Promise<void> {
+    if (dialog) return;
+    setDialog("comparing");
+    setDialog(await compare() ? "changed" : "merge");
+  }
+  function afterMerge({ task }: Merged): void {
+    // A task's worktree goes when it merges, and its commit is what is left to see.
+    const commit = task && task !== target &&
+      addressOf("changes", task, { host: place.host, folder: row?.task?.folder });
+    if (commit) go(commit, { replaces: true });
+    else reload();
+  }
+  function closeDialog(): void {
+    setDialog(undefined);
+    review.load();
   }
 
   return (
-    <div class="log">
-      <div class="toolbar">
-        <h2>
-          {label} <small class="quiet">against {base ?? "its base"}</small>
-        </h2>
-        <button type="button" onClick={() => setReloads(reloads + 1)}>Refresh</button>
-        <button type="button" disabled={written.length === 0 || isSending} onClick={send}>
-          Send comments ({written.length})
-        </button>
-        <button type="button" class="primary" disabled={!diff?.files.length} onClick={() => setMerging(diff)}>
-          Merge
-        </button>
-      </div>
-      {conflicts.map((conflict) => (
-        <p key={conflict.with} class="warning">Conflicts with {conflict.with} in {conflict.files.join(", ")}</p>
-      ))}
-      {diff?.warning && <p class="warning">{diff.warning}</p>}
-      {diff?.truncated && <p class="warning">The patch is cut short.</p>}
-      {outdated.map((comment, at) => (
-        <div key={at} class="panel">
-          <small class="quiet">{comment.path}:{comment.line} has changed since</small>
-          <CommentBox comment={comment} {...commenting} />
+    <>
+      <div class="toolbar review-bar">
+        <div>
+          <IconLink icon="back" label="All changes" href={addressOf("changes", ALL)} />
+          <h1 class="clipped">
+            {row?.task ? `${row.task.id} ${row.task.title}` : diff?.label ?? row?.label ?? "Changes"}
+          </h1>
+          {row && <Standing row={row} />}
+          {diff?.commit && <span class="badge good">merged as {diff.commit.slice(0, 7)}</span>}
+          {diff && files.length > 0 && <Counts {...diff} />}
+          {diff?.base && <small class="quiet wide">against {diff.base}</small>}
+          {row && <IconLink icon="messages" label="Open the conversation" href={addressOf("agent", row.id)} />}
         </div>
-      ))}
-      {!diff && <Presented view={view} />}
-      {diff?.files.length === 0 && (
-        <Empty title={row.merged ? "Merged" : "No changes"}>
-          What {label} changes will show here. Click a line's number to comment on it.
-        </Empty>
-      )}
-      {diff?.files.map((file, at) => (
-        <FileDiff key={file.path} file={file} lines={patches[at] ?? []} startsOpen={at < FILES_OPEN} {...commenting} />
-      ))}
-      {merging && (
-        <FormDialog
-          title={`Merge ${label} into ${base ?? "its base"}?`}
-          verb={merging.check ? "Check and merge" : "Merge unchecked"}
-          onClose={() => {
-            setMerging(undefined);
-            setReloads(reloads + 1);
-          }}
-          callFor={(
-            { squash, send_back },
-          ) => ["worktree_merge", {
-            target: id,
-            expect: merging.snapshot,
-            squash: Boolean(squash),
-            send_back: Boolean(send_back),
-          }]}
-          onDone={(answer) => announce(answer)}
+        <button
+          type="button"
+          class="wide"
+          aria-pressed={isSplit}
+          onClick={() => (localStorage.setItem("diff", isSplit ? "unified" : "split"), redraw())}
         >
-          {merging.check
-            ? (
-              <p>
-                The branch moves only if this passes: <code>{merging.check}</code>
-              </p>
-            )
-            : <p class="warning">No check is set for this work, so none will run.</p>}
-          <label class="tick">
-            <input type="checkbox" name="squash" />Make one commit of it
-          </label>
-          <label class="tick">
-            <input type="checkbox" name="send_back" />Send a conflict or a failure back to the agent
-          </label>
-        </FormDialog>
+          Side by side
+        </button>
+        {canEdit && (
+          <>
+            <button type="button" onClick={() => (reload(), review.load())}>Refresh</button>
+            <button
+              type="button"
+              aria-disabled={unsent === 0 || review.isSending}
+              onClick={() => unsent > 0 && review.send("comments")}
+            >
+              Send comments ({unsent})
+            </button>
+            <button type="button" class="primary" disabled={files.length === 0} onClick={beginMerge}>Merge</button>
+          </>
+        )}
+      </div>
+      {isStale && (
+        <div class="warning stale" role="status">
+          The work has changed since this was shown.
+          <button type="button" onClick={() => (reload(), review.load())}>Show the new changes</button>
+        </div>
       )}
-    </div>
+      {!diff && <Presented view={view} />}
+      {diff && isReady && (
+        <div class="review">
+          <aside aria-label="About these changes">
+            {canEdit && <Evidence row={row} diff={diff} review={review} />}
+            {files.length > 0 && (
+              <FileList
+                files={files}
+                current={query.file}
+                isViewed={isViewed}
+                countComments={({ path }) => comments.get(path)?.length ?? 0}
+              />
+            )}
+          </aside>
+          <div class="diff">
+            {diff.warning && <p class="warning">{diff.warning}</p>}
+            {diff.truncated && <p class="warning">The diff is cut short at 10 MB. Merge takes all of the work.</p>}
+            {canEdit &&
+              [...review.comments.values()].filter(({ path, sentAt }) => !sentAt && !paths.has(path)).map((comment) => (
+                <div key={comment.id} class="file">
+                  <CommentBox comment={comment} review={review} apart="is no longer in the diff" />
+                </div>
+              ))}
+            {files.length === 0 && (
+              <Empty title={row?.merged ? "Merged" : "No changes"}>
+                What {diff.label} changes will show here. Press a line's number to comment on it.
+              </Empty>
+            )}
+            {files.map((file) => (
+              <FileDiff
+                key={file.path}
+                file={file}
+                isSplit={isSplit}
+                comments={canEdit && comments.get(file.path) || []}
+                review={canEdit ? review : undefined}
+              />
+            ))}
+          </div>
+        </div>
+      )}
+      {diff && dialog === "changed" && <ChangedDialog label={diff.label} onShow={reload} onClose={closeDialog} />}
+      {diff && dialog === "merge" && (
+        <MergeDialog
+          diff={diff}
+          review={review}
+          unviewed={files.filter((file) => !isViewed(file)).length}
+          onMerged={afterMerge}
+          onChanged={() => (setDialog("changed"), compare())}
+          onClose={closeDialog}
+        />
+      )}
+    </>
   );
 }

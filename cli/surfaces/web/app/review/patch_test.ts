@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
 import { holds } from "../../../../../tests/support/properties.ts";
-import { parsePatch } from "./patch.ts";
+import { pairLines, parsePatch } from "./patch.ts";
 
 Deno.test("each line of a patch has the number that it has in its file, whatever its text looks like", () => {
   const text = fc.oneof(fc.string(), fc.constantFrom("-- a/x", "++ b/x", "diff --git a/x b/x", "@@ -1 +1 @@"));
@@ -25,9 +25,20 @@ Deno.test("each line of a patch has the number that it has in its file, whatever
         ])
       );
       assert.deepEqual(
-        parsePatch(patch).map((lines) => lines.slice(1).map(({ text, number }) => [text, number])),
+        parsePatch(patch).map(({ lines }) => lines.slice(1).map(({ text, number }) => [text, number])),
         expected,
       );
+    }),
+  );
+});
+
+Deno.test("side by side, the left has each old line and the right each new one, in order", () => {
+  holds(
+    fc.property(fc.array(fc.constantFrom("added", "removed", "context", "hunk")), (kinds) => {
+      const rows = pairLines(kinds.map((kind) => ({ kind })));
+      const without = (left) => kinds.flatMap((kind, at) => kind === left ? [] : at);
+      assert.deepEqual(rows.flatMap(([left]) => left ?? []), without("added"));
+      assert.deepEqual(rows.flatMap(([, right]) => right ?? []), without("removed"));
     }),
   );
 });
