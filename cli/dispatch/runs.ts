@@ -42,6 +42,11 @@ export function runsOf({ store, project }: Board): Run[] {
   return select(store, "WHERE project = ? ORDER BY rowid DESC", project);
 }
 
+/** Of every project, the newest first. */
+export function recentRuns(store: Store, limit: number): Run[] {
+  return select(store, `ORDER BY rowid DESC LIMIT ${limit}`);
+}
+
 export function latestRun({ store, project }: Board): Run | undefined {
   return select(store, "WHERE project = ? ORDER BY rowid DESC LIMIT 1", project)[0];
 }

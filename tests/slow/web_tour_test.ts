@@ -46,6 +46,7 @@ for (const browser of ["chromium", "firefox"]) {
         "inbox": "npm test",
         [`agent/${id}`]: "The export is in",
         "devices": "None yet",
+        "runs/new": "When work passes",
         "terminals": "A download button",
         "changes": "csv-export in",
         [`changes/${id}`]: "Quotes a field",

@@ -7,7 +7,7 @@ import { linesOn, verdictOn } from "../goal/report.ts";
 import type { Report, TaskReport } from "./report.ts";
 
 /** A list, or a table. */
-interface Section {
+export interface Section {
   title: string;
   tone?: Tone;
   items?: { text: string; command?: string }[];
@@ -95,7 +95,7 @@ function timeOf({ time, checks }: Report): string[] {
   return lines.flatMap(([seconds, what]) => seconds > 0 ? `${formatDuration(seconds * 1000)}: ${what}` : []);
 }
 
-function costOf({ tokens, cost_usd, cost_is_estimate, cost_is_partial }: Report): string[] {
+export function costOf({ tokens, cost_usd, cost_is_estimate, cost_is_partial }: Report): string[] {
   if (tokens === 0) return ["No tokens were counted."];
   const count = `${tokens.toLocaleString("en")} tokens`;
   if (cost_usd === null) return [`${count}, of models with no known price`];
@@ -107,7 +107,7 @@ function costOf({ tokens, cost_usd, cost_is_estimate, cost_is_partial }: Report)
   ];
 }
 
-function sectionsOf(report: Report): Section[] {
+export function sectionsOf(report: Report): Section[] {
   const { tasks, needs_you, checks, warnings, agents, dispatch } = report;
   const titles = new Map(tasks.map(({ id, title }) => [id, title]));
   const texts = (all: readonly string[]): { text: string }[] => all.map((text) => ({ text }));

@@ -21,7 +21,7 @@ import { abortable, delay, LONGEST_TIMER_MS } from "../../platform/time.ts";
 import { VERSION } from "../../platform/version.ts";
 import { write } from "../command/terminal.ts";
 import { perform } from "../perform.ts";
-import { ABOUT_AGENTS } from "./internal.ts";
+import { FOR_THE_PAGE } from "./internal.ts";
 
 /** How long a change gets to finish after its caller has gone, so that a lost connection leaves none half made. */
 const FINISH_MS = 10_000;
@@ -44,7 +44,7 @@ const INTERNAL: readonly Entry[] = [
     summary: "",
     load: async () => (await import("../../overview/feed_operation.ts")).default as Operation,
   },
-  ...ABOUT_AGENTS,
+  ...FOR_THE_PAGE,
 ];
 
 function sendFrame(frame: Frame): void {

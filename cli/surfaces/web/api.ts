@@ -6,7 +6,7 @@ import { isCommandLineOnly, type Operation } from "../../platform/operation.ts";
 import type { View } from "../../platform/view.ts";
 import { remoteOf } from "../call.ts";
 import { perform } from "../perform.ts";
-import { ABOUT_AGENTS } from "../remote/internal.ts";
+import { FOR_THE_PAGE } from "../remote/internal.ts";
 import { MESSAGE_OPERATIONS } from "./message_operations.ts";
 import type { Place } from "./protocol.ts";
 
@@ -20,7 +20,7 @@ const OWN = {
 /** The operations of the web API: MCP tools, which work without a terminal, and entries that are marked `isServed`. */
 export const OFFERED: readonly Entry[] = [
   ...CATALOGUE.filter(({ id, isServed }) => isServed || TOOLS.includes(id)),
-  ...ABOUT_AGENTS,
+  ...FOR_THE_PAGE,
   ...Object.entries(OWN).map(([id, operation]): Entry => (
     { id, names: ["web"], summary: "", load: () => Promise.resolve(operation as unknown as Operation) }
   )),

@@ -8,6 +8,7 @@ import { Cards } from "./needs_you.tsx";
 import { NewAgent } from "./new_agent.tsx";
 import { Empty, StatusBadge, Time } from "./parts.tsx";
 import { act } from "./requests.ts";
+import { RunList } from "./runs/run_list.tsx";
 import { allWaiting, tasksInReview, type WaitingTask, whereabouts } from "./waiting.ts";
 
 type Group = "asking" | "failed" | "review" | "working" | "resting" | "ended";
@@ -110,6 +111,7 @@ export function Inbox(): VNode {
         </div>
         {failed.length > 0 && <ul class="panel">{failed}</ul>}
       </Section>
+      <RunList onlyCurrent />
       {Object.entries(lists).map(([title, lines]) => (
         <Section key={title} title={title} count={lines.length}>
           <ul class="panel">{lines}</ul>

@@ -122,7 +122,7 @@ export function Presented({ view }: { view: View }): VNode {
       </table>
     );
   });
-  return <div class="presented">{blocks}</div>;
+  return <div class="presented" tabIndex={blocks.length > 0 ? 0 : undefined}>{blocks}</div>;
 }
 
 /** A list that shows its end as it grows, unless the person has scrolled up. */

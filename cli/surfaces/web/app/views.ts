@@ -8,13 +8,14 @@ import { Messages } from "./messages.tsx";
 import type { IconName } from "./parts.tsx";
 import { Projects } from "./projects.tsx";
 import { Changes } from "./review/changes.tsx";
+import { Runs } from "./runs/runs.tsx";
 import { Terminals } from "./terminals.tsx";
 
 interface ViewEntry {
   View(route: Route): VNode;
   /** A view with no icon has no tab. */
   icon?: IconName;
-  /** It has a text box of its own, which the chat bar would be taken for. */
+  /** It has text boxes of its own, which the chat bar would be taken for. */
   hidesChat?: boolean;
 }
 
@@ -23,6 +24,7 @@ export const VIEWS: ReadonlyMap<string, ViewEntry> = new Map(Object.entries<View
   inbox: { View: Inbox, icon: "inbox" },
   agent: { View: AgentView, hidesChat: true },
   devices: { View: Devices, hidesChat: true },
+  runs: { View: Runs, icon: "runs", hidesChat: true },
   terminals: { View: Terminals, icon: "terminals" },
   changes: { View: Changes, icon: "changes", hidesChat: true },
   board: { View: Board, icon: "board" },

@@ -1,0 +1,105 @@
+import assert from "node:assert/strict";
+import { readText } from "../../cli/platform/files.ts";
+import { browserTest, openPage, PHONE } from "../support/browser.ts";
+import { prepare, report } from "../support/dispatch.ts";
+import { script } from "../support/programs.ts";
+import { git, makeRepository } from "../support/repository.ts";
+import { serve } from "../support/web.ts";
+import { until, World } from "../support/world.ts";
+
+const WORK = `case $task:$AGENTGRID_PROMPT in
+  T2:*Postgres*) echo x >T2 ;;
+  T2:*) echo "Which database?" ;;
+  T3:*) until [ -e $root/go ]; do sleep 0.1; done; echo x >T3 ;;
+  *) echo x >$task ;;
+esac`;
+
+browserTest("a run is started from the board, outlives the server, and is stopped, resumed and steered", async () => {
+  await using world = new World();
+  await prepare(world, ["Add the table", "Store it", "Show it"], WORK);
+  await world.json(["task", "update", "T3", "--after", "T1"]);
+  await using server = await serve(world);
+  await using page = await openPage(world, server, { at: "runs/new" });
+  await page.getByLabel("Start from").selectOption("board");
+  await page.getByLabel("Agents", { exact: true }).fill("worker");
+  await page.getByLabel("How many at once").fill("2");
+  await page.getByLabel("Check").fill("false");
+  await page.press("Preview");
+  const refusal = page.getByRole("alert");
+  await refusal.getByRole("button", { name: /^Start although/ }).waitFor();
+  assert.doesNotMatch(await refusal.innerText(), /--/);
+  assert.equal(await page.getByRole("button", { name: "Start the run" }).count(), 0);
+  await page.getByLabel("Check").fill("true");
+  await page.press("Preview");
+  await page.getByRole("region", { name: "Preview" }).getByText("T3 Show it (worker)").waitFor();
+  await page.audit("new-run");
+  await page.press("Start the run");
+  await page.getByRole("link", { name: "T3 Show it under way" }).waitFor();
+
+  await server.stop();
+  await using _again = await serve(world, ["--port", server.port]);
+  assert.equal((await report(world)).dispatch.state, "running");
+  await page.getByRole("article", { name: "Task T2" }).getByText(/Which database/).waitFor();
+  await page.audit("run");
+  await page.follow("timeline");
+  await page.getByRole("group", { name: "worker" }).getByRole("link", { name: "T3" }).waitFor();
+  await page.audit("timeline");
+
+  await page.press("Stop the run");
+  await page.press("Stop it");
+  await page.shows("the run was stopped");
+  Deno.writeTextFileSync(`${world.root}/go`, "");
+  await page.press("Resume");
+  await page.press("Resume it");
+  await page.getByRole("article", { name: "Task T2" }).getByLabel("Answer to T2").fill("Postgres");
+  await page.keyboard.press("Enter");
+  await page.shows(/^3 done/);
+
+  await page.getByRole("group", { name: "worker" }).getByRole("link", { name: "T2" }).first().press("Enter");
+  await page.press("Revert");
+  await page.press("Revert it");
+  await page.shows("T2 is reverted");
+  assert.equal(readText(`${world.project}/T2`), undefined);
+  await page.press("Retry");
+  await page.press("Retry it");
+  await until("it is tried afresh", () => readText(`${world.root}/prompt-T2-4`));
+  await page.follow("report");
+  await page.getByRole("region", { name: "Merged" }).getByText("Add the table").waitFor();
+});
+
+browserTest("on a phone, a goal's plan is shown first, and only that plan is run", async () => {
+  await using world = new World();
+  await makeRepository(world);
+  const plan = (title) => ({
+    tasks: [{ id: "a", title, description: "", acceptance: ["It is"], depends_on: [], files: ["a"] }],
+  });
+  script(
+    world,
+    "worker",
+    `case $AGENTGRID_PROMPT in
+      *"Your task is"*) echo x >a ;;
+      *) [ -e moved ] && echo '${JSON.stringify(plan("word-second"))}' || echo '${
+      JSON.stringify(plan("word-first"))
+    }' ;;
+    esac`,
+  );
+  await using server = await serve(world);
+  await using page = await openPage(world, server, { ...PHONE, at: "runs/new" });
+  await page.getByLabel("Goal", { exact: true }).fill("Make a");
+  await page.getByLabel("Agents", { exact: true }).fill("worker");
+  await page.press("Plan and preview");
+  await page.shows("word-first");
+  await page.audit("new-run");
+
+  Deno.writeTextFileSync(`${world.project}/moved`, "");
+  await git(world, world.project, "add", ".");
+  await git(world, world.project, "commit", "-m", "Move the base");
+  await page.press("Start the run");
+  await page.shows("no longer the one that you saw");
+  await page.press("Plan and preview");
+  await page.shows("word-second");
+  await page.press("Start the run");
+  await page.getByRole("link", { name: "T1 word-second done" }).waitFor();
+  await page.audit("run");
+  await until("the run is over", async () => (await report(world)).dispatch.state !== "running");
+});
