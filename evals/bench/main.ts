@@ -12,6 +12,7 @@ import * as memory from "./memory.ts";
 import * as network from "./network.ts";
 import * as review from "./review.ts";
 import * as web from "./web.ts";
+import * as webRun from "./web_run.ts";
 import * as worktrees from "./worktrees.ts";
 
 const benchmarks = {
@@ -23,6 +24,7 @@ const benchmarks = {
   ...board,
   ...dispatch,
   ...web,
+  ...webRun,
   ...firstLoad,
   ...review,
   ...growth,

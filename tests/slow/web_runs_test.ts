@@ -51,6 +51,7 @@ browserTest("a run is started from the board, outlives the server, and is stoppe
   Deno.writeTextFileSync(`${world.root}/go`, "");
   await page.press("Resume");
   await page.press("Resume it");
+  await page.getByRole("dialog").waitFor({ state: "detached" });
   await page.getByRole("article", { name: "Task T2" }).getByLabel("Answer to T2").fill("Postgres");
   await page.keyboard.press("Enter");
   await page.shows(/^3 done/);

@@ -62,7 +62,7 @@ function App(): VNode {
           <p class="warning" role="status">The server is out of reach, so what you see may be old. Reconnecting…</p>
         )}
         {trouble && <p class="warning" role="alert">{trouble}</p>}
-        {name !== "inbox" && <NeedsYou except={name === "agent" ? route.id : undefined} />}
+        {name !== "inbox" && <NeedsYou isBrief={hidesChat} except={name === "agent" ? route.id : undefined} />}
       </aside>
       <main>{(setting.checkout || trouble) && <View {...route} />}</main>
       <footer class="bottom">

@@ -101,8 +101,8 @@ export function Cards({ except }: { except?: string | undefined }): VNode {
   );
 }
 
-/** A phone has no room for cards above a view, so there it leads to the inbox. */
-export function NeedsYou({ except }: { except: string | undefined }): VNode | null {
+/** Where there is no room for cards above the view, as on a phone, it leads to the inbox. */
+export function NeedsYou({ except, isBrief }: { except: string | undefined; isBrief: boolean }): VNode | null {
   const waiting = allWaiting().filter(({ agent }) => !except || agent !== except);
   const [isOpen, setOpen] = useState(true);
   const keys = waiting.map(({ key }) => key);
@@ -117,7 +117,9 @@ export function NeedsYou({ except }: { except: string | undefined }): VNode | nu
   useLayoutEffect(() => void cards.current?.scrollTo({ top: 0 }), [asked]);
   if (waiting.length === 0) return null;
   const names = <span class="quiet">{waiting.map(({ name }) => name).join(", ")}</span>;
-  if (PHONE.matches) return <a class="needs clipped" href={addressOf("inbox")}>Needs you ({waiting.length}) {names}</a>;
+  if (isBrief || PHONE.matches) {
+    return <a class="needs clipped" href={addressOf("inbox")}>Needs you ({waiting.length}) {names}</a>;
+  }
   return (
     <details class="needs" open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary class="clipped">Needs you ({waiting.length}) {!isOpen && names}</summary>

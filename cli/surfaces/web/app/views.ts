@@ -15,7 +15,7 @@ interface ViewEntry {
   View(route: Route): VNode;
   /** A view with no icon has no tab. */
   icon?: IconName;
-  /** It has text boxes of its own, which the chat bar would be taken for. */
+  /** It has text boxes and cards of its own, so it gets neither the chat bar nor the cards of others. */
   hidesChat?: boolean;
 }
 

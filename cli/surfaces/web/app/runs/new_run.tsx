@@ -168,7 +168,7 @@ export function NewRun(): VNode {
             ))}
           </div>
         )}
-        {preview?.order && <PreviewPanel preview={preview} />}
+        {preview?.order && <PreviewPanel preview={preview} isChecked={!("no_preflight" in (shown?.more ?? {}))} />}
         <div class="row controls">
           <button type="submit" class={shown?.answer.result ? "" : "primary"} aria-disabled={Boolean(running)}>
             {running ? "Working…" : form.source === "goal" ? "Plan and preview" : "Preview"}

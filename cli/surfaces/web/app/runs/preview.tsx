@@ -5,13 +5,13 @@ import { Presented } from "../parts.tsx";
 
 const ROUNDS_SHOWN = 50;
 
-export function PreviewPanel({ preview }: { preview: Partial<Preview> }): VNode {
+export function PreviewPanel({ preview, isChecked }: { preview: Partial<Preview>; isChecked: boolean }): VNode {
   const { plan, order = [], never = [], preflight = [], pushes, warning, error } = preview;
   const rounds = [...Map.groupBy(order, ({ round }) => round)];
   const doubts = preflight.filter(({ level }) => level === "unknown").map(({ message }) => message);
   return (
     <section class="panel report" aria-label="Preview">
-      {!error && <p class="good">The preflight has found nothing that would waste the run.</p>}
+      {!error && isChecked && <p class="good">The preflight has found nothing that would waste the run.</p>}
       <Presented
         view={[...doubts, warning, pushes].flatMap((text) => text ? { text, tone: "attention" as const } : [])}
       />
