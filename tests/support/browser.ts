@@ -51,6 +51,8 @@ async function flawsOf(page) {
 /** A script error, a breach of the CSP or a request to another host fails the test. */
 export async function openPage(world, server, { browser: name = "chromium", at = "", ...options } = {}) {
   const browser = await launch(name, world.env, options);
+  await using unlessOpened = new AsyncDisposableStack();
+  unlessOpened.defer(() => browser.close());
   const page = await browser.newPage({ ...DESK, ...options });
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.stack));
@@ -59,6 +61,7 @@ export async function openPage(world, server, { browser: name = "chromium", at =
   await page.goto(server.url);
   const visit = (address) => page.evaluate((hash) => void (location.hash = hash), `#/${address}`);
   if (at) await visit(at);
+  unlessOpened.move();
   return Object.assign(page, {
     visit,
     view: (name) => page.getByRole("navigation", { name: "Views" }).getByRole("link", { name }).click(),
