@@ -1,5 +1,6 @@
 // How a worktree's work was last judged, kept so that a failure can be read after the command that found it has ended.
 import { AgentgridError } from "../platform/errors.ts";
+import { withoutSecrets } from "../platform/secrets.ts";
 import type { Store } from "../platform/store/store.ts";
 import type { CheckResult } from "./check.ts";
 
@@ -36,8 +37,9 @@ export function recordVerification(
     ON CONFLICT DO UPDATE SET sent_at = iif(snapshot = excluded.snapshot AND problem = excluded.problem, sent_at, NULL),
       snapshot = excluded.snapshot, base = excluded.base, problem = excluded.problem,
       check_result = excluded.check_result, at = excluded.at`;
+  const masked = check && { ...check, command: withoutSecrets(check.command), output: withoutSecrets(check.output) };
   unlessUnwritable(() =>
-    store.run(sql, snapshot, base, JSON.stringify(problem), JSON.stringify(check), Date.now(), worktree)
+    store.run(sql, snapshot, base, JSON.stringify(problem), JSON.stringify(masked), Date.now(), worktree)
   );
 }
 

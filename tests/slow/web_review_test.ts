@@ -89,7 +89,7 @@ browserTest("Merge can be stopped, leaves a trace of a failure, and takes only w
   const check = script(
     world,
     "judge",
-    `while [ -e ${root}/hold ]; do touch ${root}/checking; sleep 0.05; done; echo "It says $(cat new)"; grep -q good new`,
+    `while [ -e ${root}/hold ]; do touch ${root}/checking; sleep 0.05; done; echo API_TOKEN=hunter2hunter2; echo "It says $(cat new)"; grep -q good new`,
   );
   const first = await makeRepository(world, { ".agentgrid.json": { check, protected: ["file.txt"] } });
   declareListener(world);
@@ -103,6 +103,7 @@ browserTest("Merge can be stopped, leaves a trace of a failure, and takes only w
   await page.getByRole("dialog").waitFor({ state: "detached" });
   await page.reload();
   await fileIn(page, "Check").getByText("It says bad").waitFor();
+  assert.doesNotMatch(await fileIn(page, "Check").textContent(), /hunter2/);
   await page.audit("review-failed");
   await tap("Send back to a");
   await fileIn(page, "Check").getByText("Sent back to a").waitFor();

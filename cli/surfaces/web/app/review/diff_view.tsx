@@ -38,7 +38,7 @@ export function DiffView({ target, query }: { target: string; query: Route["quer
   const isReady = diff && (review.hasLoaded || !diff.worktree);
 
   useEffect(() => void review.load(), [news, place.host]);
-  useEffect(() => void (isReady && query.file && showFile(query.file)), [Boolean(isReady)]);
+  useEffect(() => void (isReady && query.file && showFile(query.file)), [Boolean(isReady), query.file]);
   useEffect(() => {
     const warn = (event: Event): unknown => review.isSaved || (review.save(), event.preventDefault());
     addEventListener("beforeunload", warn);
