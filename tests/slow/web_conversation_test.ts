@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { namesIn, readText } from "../../cli/platform/files.ts";
-import { declare } from "../support/acp.ts";
+import { AGENT, declare } from "../support/scripted_agents.ts";
 import { browserTest, openPage, PHONE } from "../support/browser.ts";
 import { Machine, WITH_SSHD } from "../support/hosts.ts";
 import { makeRepository } from "../support/repository.ts";
@@ -8,7 +8,7 @@ import { serve } from "../support/web.ts";
 import { until, World } from "../support/world.ts";
 
 async function openAgent(world) {
-  declare(world, { bot: "--fork", other: "" });
+  declare(world, { bot: `${AGENT} --fork`, other: AGENT });
   await makeRepository(world);
   const { id } = await world.json(["new", "-a", "bot", "-n", "api"]);
   await world.json(["wait", id]);

@@ -1,5 +1,5 @@
 // Every view, in each browser and at each size, is checked by axe-core in light and in dark.
-import { declare } from "../support/acp.ts";
+import { AGENT, declare } from "../support/scripted_agents.ts";
 import { browserTest, DESK, openPage, PHONE } from "../support/browser.ts";
 import { openGrid } from "../support/programs.ts";
 import { makeRepository, put } from "../support/repository.ts";
@@ -23,7 +23,7 @@ export const toCsv = (rows: string[][]) => rows.map((row) => row.map(quote).join
 - [ ] A download button`;
 
 async function prepare(world) {
-  declare(world, { bot: "" });
+  declare(world, { bot: AGENT });
   await makeRepository(world);
   const agent = await world.json(["new", "-a", "bot", "-n", "csv-export"]);
   await world.json(["send", agent.id, `say ${JSON.stringify([REPLY])}`, "--wait"]);
