@@ -52,6 +52,16 @@ const requireBuiltIns: esbuild.Plugin = {
   },
 };
 
+/** Every command loads the migrations, and the minifier leaves the comments and the indentation of their SQL. */
+const minifySql: esbuild.Plugin = {
+  name: "sql",
+  setup(build): void {
+    build.onLoad({ filter: /\/store\/migrations\.ts$/ }, ({ path }) => (
+      { contents: Deno.readTextFileSync(path).replace(/^\s*(-- .*\n\s*)*/gm, ""), loader: "ts" }
+    ));
+  },
+};
+
 /** The chunks, each named after its content, and last `main.js`. */
 export async function bundle(installation?: Installation): Promise<Module[]> {
   const options = {
@@ -73,7 +83,7 @@ export async function bundle(installation?: Installation): Promise<Module[]> {
   const { outputFiles } = await esbuild.build({
     ...options,
     minify: true,
-    plugins: [bundleWebApp, requireBuiltIns, separateZodForMcp, keepTiersWhole(metafile, ROOT)],
+    plugins: [bundleWebApp, minifySql, requireBuiltIns, separateZodForMcp, keepTiersWhole(metafile, ROOT)],
   });
   await esbuild.stop();
   return outputFiles.map(({ path, text }) => ({ name: path.slice(path.lastIndexOf("/") + 1), text }))

@@ -1,21 +1,19 @@
 // Agents over ACP, played by tests/support/acp_agent.ts. The golden tasks run real ones.
 import assert from "node:assert/strict";
 import { namesIn, readText, replaceFile, statOf } from "../cli/platform/files.ts";
-import { shellLine } from "../cli/platform/shell.ts";
 import { script } from "./support/programs.ts";
 import { makeRepository } from "./support/repository.ts";
 import { HAS_BUBBLEWRAP } from "./support/sandbox.ts";
+import { AGENT, declare as declareCommands } from "./support/scripted_agents.ts";
 import { serve } from "./support/web.ts";
-import { REPOSITORY, until, World } from "./support/world.ts";
+import { until, World } from "./support/world.ts";
 
-const AGENT = shellLine([
-  ...[Deno.execPath(), "run", "-qA", "--no-config", "--node-modules-dir=manual"],
-  `${REPOSITORY}/tests/support/acp_agent.ts`,
-]);
-
+/** `agents` gives the flags of each. */
 function declare(world, agents) {
-  const entries = Object.entries(agents).map(([name, flags]) => [name, { acp: `${AGENT} ${flags}` }]);
-  replaceFile(`${world.state}/config.json`, JSON.stringify({ agents: Object.fromEntries(entries) }));
+  declareCommands(
+    world,
+    Object.fromEntries(Object.entries(agents).map(([name, flags]) => [name, `${AGENT} ${flags}`])),
+  );
 }
 
 async function open(world, ...words) {

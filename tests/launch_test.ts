@@ -36,6 +36,7 @@ Deno.test("a launch describes each agent with the documented keys", async () => 
     status: "running",
     reason: null,
     retry_at: null,
+    asleep: false,
     exit_code: null,
     cwd: world.project,
     branch: "topic/x",

@@ -20,7 +20,7 @@ Deno.test("hits come best first, five by default, and a heading outranks text", 
     "docs/deploy.md": "# Deploy\n\nPush a tag.\n\n## Rollback\n\nUse the tag before.\n",
   });
   const hits = await search(world, "How do we do a rollback?", { flags: [] });
-  const { score, ...best } = hits[0];
+  const { score, date, ...best } = hits[0];
   assert.deepEqual(best, {
     path: "docs/deploy.md",
     line: 5,
@@ -29,6 +29,7 @@ Deno.test("hits come best first, five by default, and a heading outranks text", 
     source: "notes",
     matches: [[0, 8]],
   });
+  assert(Date.now() - Date.parse(date) < 600_000, date);
   assert.deepEqual(hits.slice(1).map((hit) => hit.score > 0 && hit.score < score), Array(4).fill(true));
   assert.equal((await world.json(["mem", "rollback", "tags", "--limit", "2"])).hits.length, 2);
   assert.equal((await search(world, "many rollback", { flags: ["-n", "100", "--in", "notes"] })).length, 31);
@@ -246,6 +247,9 @@ Deno.test("a terminal shows path:line and the matched words in colour, and no no
   writeFiles(world.project, { "docs/a.md": "# Deploy\n\nWe rolled it back \x1b[31m twice." });
   await using terminal = await Terminal.open(world);
   assert.equal(await terminal.run("agentgrid mem rolling"), 0);
-  assert.match(await terminal.screen(), /^docs\/a\.md:3 {2}Deploy\n {2}We rolled it back \ufffd\[31m twice\.$/m);
+  assert.match(
+    await terminal.screen(),
+    /^docs\/a\.md:3 {2}Deploy {2}\d{4}-\d\d-\d\d\n {2}We rolled it back \ufffd\[31m twice\.$/m,
+  );
   assert.match(await terminal.screen("-e"), /We \x1b\[33mrolled\x1b\[39m it/);
 });

@@ -313,7 +313,11 @@ golden(
     const stopping = new AbortController();
     let resume;
     const running = turn(stage, agent, { ...request, signal: stopping.signal, onConversation: (id) => resume ??= id });
-    const started = await family(Deno.pid).finally(() => stopping.abort(new Error("cancelled")));
+    const started = await family(Deno.pid);
+    // Claude Code writes its transcript in batches, and has no conversation before the first.
+    const isSaved = async () => (await stage.spawn("find", [stage.root, "-name", `${resume}.jsonl`]).finished).stdout;
+    await until("it has saved its conversation", () => agent !== "claude" || isSaved())
+      .finally(() => stopping.abort(new Error("cancelled")));
     await assert.rejects(running, /cancelled/);
     await until("all have ended", async () => (await living(started)).length === 0);
     assert(isTidy());

@@ -108,6 +108,8 @@ golden("interrupt stops a turn, and leaves no prompt of ours in the box", async 
   const long = `${Array.from({ length: 40 }, (_, line) => `row ${line}`).join("\n")} [stall]`;
   for (const [round, text] of ["streaming [hold]", "silent\nsecond line [stall]", long].entries()) {
     const sending = stage.send(pane, text, "--wait");
+    // If a step below fails, that is the error to report.
+    sending.catch(() => {});
     await stage.untilModelGets(text);
     await stage.wait(pane, "--until", "running");
     const { results: [result] } = await stage.json(["interrupt", pane]);

@@ -50,11 +50,16 @@ function sessionFileOf(probe: Probe): SessionFile | undefined {
 }
 
 /** Its title is still at rest as a turn begins, and is so again between a tool's end and the next call of the model. */
-function isTitleBehind({ marks: { titleAt = 0 }, now, startedAt, box }: Probe, turn: Turn | undefined): boolean {
+function isTitleBehind(
+  { marks: { titleAt = 0 }, now, startedAt, box, folder }: Probe,
+  turn: Turn | undefined,
+): boolean {
   if (!turn || turn.updatedAt < startedAt) return false;
   const isBeginning = titleAt < turn.startedAt && now - turn.startedAt < TITLE_LAG_MS;
+  // A reply is recorded after the title has changed. The hook forgets a refusal once a later try has succeeded.
+  const isOpen = turn.outcome === "open" || (turn.outcome === "failed" && !readRefusal(folder));
   // An interrupt puts the prompt back in the box.
-  return isBeginning || (turn.outcome === "open" && now - titleAt < TITLE_LAG_MS && !box?.text);
+  return isBeginning || (isOpen && now - titleAt < TITLE_LAG_MS && !box?.text);
 }
 
 function signalOf(probe: Probe, turn: Turn | undefined): Signal | undefined {

@@ -16,6 +16,9 @@ const PUT_BACK_MS = 500;
 /** Two Escapes at once read as one key with Alt. */
 const KEY_GAP_MS = 200;
 
+/** On a busy machine an agent reads them at once all the same, so they are tried again. */
+const ROUNDS = 3;
+
 const PLAIN_STOP_MS = 1000;
 
 const SETTLE_MS = 1000;
@@ -74,13 +77,14 @@ async function interruptAgent(
   const settle = (now: PaneObservation): Promise<PaneObservation | undefined> =>
     observeUntil(context, now.pane, { isReached: (now) => isOver(now) || !waitsForSubAgents(now), limitMs: SETTLE_MS });
   let observation = waitsForSubAgents(running) ? await settle(running) : running;
-  for (const [index, key] of keys.entries()) {
+  const rounds = keys.length > 1 ? ROUNDS : 1;
+  for (const [index, key] of Array.from({ length: rounds }, () => [...keys.entries()]).flat()) {
     // With its own turn over, the key would do something else.
     if (!observation || isOver(observation) || waitsForSubAgents(observation)) break;
     if (!await pressKeys(context, observation, [key])) return outcome(running, false, PANE_CHANGED);
     observation = await observeUntil(context, pane, {
       isReached: (now) => isOver(now) || waitsForSubAgents(now),
-      limitMs: index < keys.length - 1 ? KEY_GAP_MS : STOP_MS,
+      limitMs: index < keys.length - 1 ? KEY_GAP_MS : STOP_MS / rounds,
     });
     if (observation && !isOver(observation) && waitsForSubAgents(observation)) observation = await settle(observation);
   }

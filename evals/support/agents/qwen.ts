@@ -42,6 +42,7 @@ export const qwen = {
   headless: "qwen -p nested </dev/null",
   clear: "/clear",
   dialog: /Yes, allow once/,
+  unasked: { shell: "ls" },
   putsPromptBack: true,
   node: 22,
 };
