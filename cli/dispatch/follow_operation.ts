@@ -67,7 +67,7 @@ export const runsOperation = defineOperation({
     runs: recentRuns(context.store, LISTED).map((run) => ({
       ...summarize(context, run),
       title: goalOf(context.store, run.id)?.text.slice(0, 200).toWellFormed() ??
-        run.settings.agents.map(({ label }) => label).join(", "),
+        `The board, with ${run.settings.agents.map(({ label }) => label).join(", ")}`,
     })),
   }),
   present: () => [],

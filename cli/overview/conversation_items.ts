@@ -56,7 +56,11 @@ function textOfInput(input: unknown): string {
     .join("\n");
 }
 
-export function itemOf([{ type, agent, text = "", name = "", input }, result]: Step, { isWhole = false } = {}): Item {
+/** Paths in the agent's `folder` are given from there, except in the call itself. */
+export function itemOf(
+  [{ type, agent, text = "", name = "", input }, result]: Step,
+  { folder, isWhole }: { folder: string; isWhole: boolean },
+): Item {
   if (type === "prompt" || type === "text") return { type, agent, text: withoutEscapes(text) };
   let isCut = false;
   function preview<Long extends string | unknown[]>(long: Long, length: number): Long {
@@ -65,10 +69,11 @@ export function itemOf([{ type, agent, text = "", name = "", input }, result]: S
     return long.slice(0, length) as Long;
   }
   const shown = (long: string): string => withoutEscapes(preview(long, PREVIEW_LENGTH).toWellFormed());
+  const relative = (path: string): string => path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : path;
   const edits = editsOf({ input }).map(({ path, lines }) => (
-    { path, lines: preview(lines, PREVIEW_LINES).map((line) => ({ ...line, text: shown(line.text) })) }
+    { path: relative(path), lines: preview(lines, PREVIEW_LINES).map((line) => ({ ...line, text: shown(line.text) })) }
   ));
-  const subject = [...new Set(edits.map(({ path }) => path))].join(", ") || subjectOf({ input });
+  const subject = [...new Set(edits.map(({ path }) => path))].join(", ") || relative(subjectOf({ input }));
   return {
     type: "tool",
     agent,

@@ -9,6 +9,7 @@ import { abortable, delay } from "../platform/time.ts";
 import { conversationsInTurn } from "../sessions/conversations.ts";
 import type { ConversationRef } from "../sessions/history_reader.ts";
 import { isPending, textOfMessage, undelivered } from "../terminal/delivery/prompts.ts";
+import { currentProgramOf } from "../terminal/panes/records.ts";
 import { lookUpAgent } from "../terminal/registry/targets.ts";
 import { type Item, itemOf, stepsOf } from "./conversation_items.ts";
 
@@ -77,7 +78,8 @@ export default defineOperation({
       const steps = stepsOf(await readConversation(context, { target }));
       const end = at === undefined ? before ?? steps.length : at + 1;
       const first = at ?? Math.max(0, end - PAGE * 10, Math.min(from, end - PAGE));
-      const items = steps.slice(first, end).map((step) => itemOf(step, { isWhole: at !== undefined }));
+      const folder = currentProgramOf(agent.record).cwd;
+      const items = steps.slice(first, end).map((step) => itemOf(step, { folder, isWhole: at !== undefined }));
       return { ...part, key: steps[0]?.[0].conversation ?? "", first, items, absence: null };
     } catch (error) {
       if (error instanceof AgentgridError && error.code.startsWith("no_")) return { ...part, absence: error.message };
