@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { OPTION } from "../cli/terminal/panes/options.ts";
 import { openGrid, openPuppets } from "./support/programs.ts";
 import { World } from "./support/world.ts";
 
@@ -25,7 +26,10 @@ Deno.test("a target is a pane id, position, label, agent id, list or all", async
 Deno.test("an unknown, ambiguous or empty target is an error, and nothing is sent to the rest", async () => {
   await using world = new World();
   const puppets = await openPuppets(world, "1x3");
-  for (const pane of ["1", "2"]) await world.json(["name", "twin", "--pane", pane]);
+  await world.json(["name", "twin", "--pane", "1"]);
+  assert.equal((await world.attempt(["name", "Twin", "--pane", "2"])).error.code, "label_taken");
+  // A grid that an earlier release saved can still have two.
+  await world.tmux("set", "-p", "-t", puppets[1].pane, OPTION.label, "twin");
   for (const target of ["0", "4", "%99", "Agent", "1,nobody"]) {
     const { code, error } = await world.attempt(["send", target, "stray"]);
     assert.equal(code, 1, target);
