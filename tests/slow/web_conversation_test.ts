@@ -170,6 +170,7 @@ browserTest(
     await page.goBack();
     await page.getByRole("heading", { name: "api", exact: true }).waitFor();
     await world.json(["send", id, "hold"]);
+    await page.getByLabel("Message to api").fill("word-draft");
     await page.press("Hand off");
     await page.getByLabel("To", { exact: true }).fill("other");
     await page.press("Hand it off");
@@ -179,7 +180,7 @@ browserTest(
     await page.shows("other-acp took over");
     await page.visit(`agent/${id}`);
     await until("it is led on", () => !page.url().includes(id));
-    await page.getByLabel("Message to api").waitFor();
+    assert.equal(await page.getByLabel("Message to api").inputValue(), "word-draft");
   },
 );
 
@@ -202,6 +203,21 @@ browserTest(
   "chromium",
   WITH_SSHD,
 );
+
+browserTest("a line that reached only some of its agents is not offered to be sent again", async () => {
+  await using world = new World();
+  await openAgent(world);
+  await using server = await serve(world);
+  await using page = await openPage(world, server);
+  await page.getByRole("link", { name: /^api/ }).waitFor();
+  const result = { results: [{ delivery: "confirmed" }, { delivery: "failed" }] };
+  const json = { result, exit_code: 1, view: ["word-partly"], remedies: [] };
+  await page.route("**/api/chat_line*", (route) => route.fulfill({ json }));
+  await page.getByLabel("Chat").fill("@all hi");
+  await page.keyboard.press("Enter");
+  await page.shows("word-partly");
+  assert.equal(await page.getByLabel("Chat").inputValue(), "");
+});
 
 browserTest("mail needs you until it is read, and the chat bar guards against slips", async () => {
   await using world = new World();

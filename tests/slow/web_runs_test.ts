@@ -87,6 +87,7 @@ browserTest("on a phone, a goal's plan is shown first, and only that plan is run
   await using server = await serve(world);
   await using page = await openPage(world, server, { ...PHONE, at: "runs/new" });
   await page.getByLabel("Goal", { exact: true }).fill("Make a");
+  assert.doesNotMatch(await page.getByLabel("Agents may").textContent(), /own settings/);
   await page.getByLabel("Agents", { exact: true }).fill("worker");
   await page.press("Plan and preview");
   await page.shows("word-first");

@@ -4,7 +4,7 @@ import { completeChatLine, parseChatLine } from "../../../chat/line.ts";
 import { appState, showError } from "./connection.ts";
 import { FormDialog } from "./form_dialog.tsx";
 import { currentGrids } from "./grids.ts";
-import { isSendKey, useGrowingBox, useOutbox } from "./outbox.tsx";
+import { hasReachedAnyone, isSendKey, useGrowingBox, useOutbox } from "./outbox.tsx";
 import { announce, request } from "./requests.ts";
 
 const HISTORY_LINES = 100;
@@ -20,11 +20,13 @@ function remember(line: string): void {
 }
 
 export function ChatBar(): VNode {
-  const { names, grid, rows } = currentGrids();
+  const { names, grid, chosen, rows } = currentGrids();
   const labels = rows.map(({ label }) => label);
+  // With no grid named, the server would pick one, and so reach other agents.
+  const addressed = names.length > 0 || !appState.setting.checkout ? chosen : undefined;
   const outbox = useOutbox("chat", async (line, more) => {
-    const answer = await request("chat_line", { line, grid, ...more });
-    if (answer.result) remember(line);
+    const answer = await request("chat_line", { line, grid: addressed, ...more });
+    if (hasReachedAnyone(answer)) remember(line);
     return answer;
   });
   const { draft: line, setDraft: setLine } = outbox;
@@ -92,7 +94,7 @@ export function ChatBar(): VNode {
         <FormDialog
           title={`Close ${closing.join(", ")}?`}
           verb="Close"
-          callFor={() => ["chat_line", { line, grid }]}
+          callFor={() => ["chat_line", { line, grid: addressed }]}
           onDone={(answer) => (edit(""), announce(answer))}
           onClose={() => setClosing(undefined)}
         >

@@ -7,6 +7,8 @@ export interface Grids {
   names: string[];
   /** Undefined if there is none, or if the chosen one has closed. No other takes its place unasked. */
   grid: string | undefined;
+  /** The name that was chosen, even if the page knows of no such grid. */
+  chosen: string | undefined;
   rows: Row[];
 }
 
@@ -24,5 +26,10 @@ export function currentGrids(): Grids {
     names.find((name) => name === appState.setting.project) ?? names[0];
   const grid = names.find((name) => name === chosen);
   if (grid !== undefined) chooseGrid(grid);
-  return { names, grid, rows: live.filter((row) => row.grid === grid).sort((a, b) => (a.index ?? 0) - (b.index ?? 0)) };
+  return {
+    names,
+    grid,
+    chosen,
+    rows: live.filter((row) => row.grid === grid).sort((a, b) => (a.index ?? 0) - (b.index ?? 0)),
+  };
 }

@@ -1,6 +1,7 @@
 // What the chat bar and the composer share: a draft that is kept, and sending that neither loses nor repeats it.
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { DeliveryReport } from "../../../terminal/delivery/results.ts";
 import { announce, type Answer, newRequestId } from "./requests.ts";
 
 const MAX_ROWS = 6;
@@ -28,43 +29,91 @@ export interface Outbox {
   unsent: VNode[];
 }
 
-/** `deliver` sends one message. `more` is its request id, and the input of any remedy. */
-export function useOutbox(key: string, deliver: (text: string, more: object) => Promise<Answer>): Outbox {
-  const read = (): Kept => JSON.parse(localStorage.getItem(`draft ${key}`) ?? '{"draft":"","outgoing":[]}');
-  const kept = useRef<Kept>(null);
-  kept.current ??= read();
-  const [, redraw] = useState({});
-  const underWay = useRef(new Set<Message>());
-  const last = useRef(Promise.resolve());
+type Deliver = (text: string, more: object) => Promise<Answer>;
 
-  function change(parts: (now: Kept) => Partial<Kept>): void {
-    const now = kept.current = { ...kept.current as Kept, ...parts(kept.current as Kept) };
-    redraw({});
-    try {
-      if (now.draft || now.outgoing.length > 0) localStorage.setItem(`draft ${key}`, JSON.stringify(now));
-      else localStorage.removeItem(`draft ${key}`);
-    } catch {
-      // The browser's storage is full. The text is still on the page.
-    }
+/** It outlives the view that shows it, since a message may still be under way. */
+interface Box {
+  key: string;
+  kept: Kept;
+  underWay: Set<Message>;
+  last: Promise<void>;
+  redraw(): void;
+}
+
+const boxes = new Map<string, Box>();
+
+/** With nothing under way it is read anew, since another tab may have written to it. */
+function openBox(key: string): Box {
+  const known = boxes.get(key);
+  if (known?.underWay.size) return known;
+  const kept = JSON.parse(localStorage.getItem(`draft ${key}`) ?? '{"draft":"","outgoing":[]}');
+  const box = Object.assign(known ?? { key, underWay: new Set<Message>(), last: Promise.resolve(), redraw() {} }, {
+    kept,
+  });
+  boxes.set(key, box);
+  return box;
+}
+
+function keep(box: Box, kept: Kept): void {
+  box.kept = kept;
+  box.redraw();
+  try {
+    if (kept.draft || kept.outgoing.length > 0) localStorage.setItem(`draft ${box.key}`, JSON.stringify(kept));
+    else localStorage.removeItem(`draft ${box.key}`);
+  } catch {
+    // The browser's storage is full. The text is still on the page.
   }
+}
+
+/** Takes a draft, and whatever is not sent yet, along to an agent's new id. */
+export function moveOutbox(from: string, to: string): void {
+  const [box, { kept: there }] = [openBox(from), openBox(to)];
+  const { draft, outgoing, doubt } = box.kept;
+  if (from === to || (!draft && outgoing.length === 0)) return;
+  boxes.delete(from);
+  localStorage.removeItem(`draft ${from}`);
+  boxes.set(box.key = to, box);
+  keep(box, {
+    draft: [draft, there.draft].filter(Boolean).join("\n"),
+    outgoing: [...outgoing, ...there.outgoing],
+    doubt,
+  });
+}
+
+/** A line for several agents can fail for one alone, and sending it again would repeat it to the others. */
+export function hasReachedAnyone({ result, failure }: Answer): boolean {
+  const { results = [] } = (failure ?? {}) as Partial<DeliveryReport>;
+  return Boolean(result) || results.some(({ delivery }) => ["confirmed", "typed", "queued"].includes(delivery));
+}
+
+/** `deliver` sends one message. `more` is its request id, and the input of any remedy. */
+export function useOutbox(key: string, deliver: Deliver): Outbox {
+  const [box] = useState(() => openBox(key));
+  const [, redraw] = useState({});
+  box.redraw = () => redraw({});
+  const { underWay } = box;
+
+  const change = (parts: (now: Kept) => Partial<Kept>): void => keep(box, { ...box.kept, ...parts(box.kept) });
   const without = (message: Message) => ({ outgoing }: Kept) => ({
     outgoing: outgoing.filter((one) => one !== message),
   });
 
   function post({ text, requestId = newRequestId() }: Message, more: object = {}): void {
     const message: Message = { text, requestId };
-    underWay.current.add(message);
+    underWay.add(message);
     change(({ outgoing }) => ({ outgoing: [...outgoing, message] }));
     // One at a time, so that they arrive in order.
-    last.current = last.current.then(async () => {
+    box.last = box.last.then(async () => {
       const answer = await deliver(text, { request_id: requestId, ...more });
-      underWay.current.delete(message);
+      underWay.delete(message);
       if (!answer.isInDoubt) message.requestId = undefined;
-      const goesBack = !answer.result && kept.current?.draft === "";
+      const isSent = hasReachedAnyone(answer);
+      const goesBack = !isSent && box.kept.draft === "";
       change((now) => ({
-        ...(answer.result || goesBack) && without(message)(now),
+        ...(isSent || goesBack) && without(message)(now),
         ...goesBack && { draft: text, doubt: message },
       }));
+      if (isSent) return announce(answer);
       announce(answer, (remedy) => {
         change((now) => ({ ...without(message)(now), ...now.draft === text && { draft: "" } }));
         post({ text }, { ...more, ...remedy });
@@ -72,7 +121,7 @@ export function useOutbox(key: string, deliver: (text: string, more: object) => 
     });
   }
 
-  const { draft, outgoing, doubt } = kept.current;
+  const { draft, outgoing, doubt } = box.kept;
   return {
     draft,
     setDraft: (text) => change(() => ({ draft: text })),
@@ -81,8 +130,8 @@ export function useOutbox(key: string, deliver: (text: string, more: object) => 
       change(() => ({ draft: "", doubt: undefined }));
       post(doubt?.text === text ? doubt : { text });
     },
-    isBusy: underWay.current.size > 0,
-    unsent: outgoing.filter((message) => !underWay.current.has(message)).map((message, at) => (
+    isBusy: underWay.size > 0,
+    unsent: outgoing.filter((message) => !underWay.has(message)).map((message, at) => (
       <div key={at} class="waiting row" role="group" aria-label="Not sent">
         <span class="clipped">
           <span class="bad">{message.requestId ? "May not be sent:" : "Not sent:"}</span> {message.text}

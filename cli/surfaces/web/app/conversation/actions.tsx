@@ -4,6 +4,7 @@ import type { Row } from "../../../../overview/overview.ts";
 import { addressOf, go } from "../address.ts";
 import { FormDialog } from "../form_dialog.tsx";
 import { AgentField } from "../new_agent.tsx";
+import { moveOutbox } from "../outbox.tsx";
 import { act, announce, type Answer } from "../requests.ts";
 
 export function Actions({ row }: { row: Row }): VNode {
@@ -14,6 +15,7 @@ export function Actions({ row }: { row: Row }): VNode {
     onClose: () => setAsked(undefined),
     onDone({ result }: Answer<{ id: string; warning?: string }>): void {
       announce({ result, view: result?.warning ? [result.warning] : [], remedies: [] });
+      if (result && asked === "handoff") moveOutbox(id, result.id);
       go(addressOf("agent", result?.id));
     },
   };

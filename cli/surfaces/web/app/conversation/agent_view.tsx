@@ -7,6 +7,7 @@ import type { Row } from "../../../../overview/overview.ts";
 import { addressOf, go, type Route } from "../address.ts";
 import { appState } from "../connection.ts";
 import { DialogCard } from "../dialog_card.tsx";
+import { moveOutbox } from "../outbox.tsx";
 import { Empty, IconLink, Presented, StatusBadge } from "../parts.tsx";
 import { act } from "../requests.ts";
 import { whereabouts } from "../waiting.ts";
@@ -27,7 +28,9 @@ function Conversation({ id }: { id: string }): VNode {
   const { part, trouble, loadEarlier } = useConversation(id, row);
   // An agent that is resumed or handed off gets a new id.
   useEffect(() => {
-    if (part && part.id !== id) go(addressOf("agent", part.id), { replaces: true });
+    if (!part || part.id === id) return;
+    moveOutbox(id, part.id);
+    go(addressOf("agent", part.id), { replaces: true });
   }, [part?.id]);
   const loadWhole = async (at: number): Promise<Item | undefined> =>
     (await act<ConversationPart>("_conversation", { target: id, at }, { place: { host: row?.host } }))?.items[0];

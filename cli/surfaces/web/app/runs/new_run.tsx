@@ -8,11 +8,8 @@ import { announce, type Answer, request } from "../requests.ts";
 import { PreviewPanel } from "./preview.tsx";
 
 const SOURCES = { goal: "A goal", plan: "A plan", board: "The board" };
-const ALLOWANCES = {
-  "edits": "Edit their worktrees",
-  "all": "Do anything, in the sandbox",
-  "": "What their own settings allow",
-};
+const GRANTS = { edits: "Edit their worktrees", all: "Do anything, in the sandbox" };
+const ALLOWANCES = { ...GRANTS, "": "What their own settings allow" };
 const ENDINGS = { merge: "Merge it", review: "Leave it for my review", pr: "Open a pull request" };
 
 const BLANK = {
@@ -33,6 +30,11 @@ const BLANK = {
 };
 
 type Form = typeof BLANK;
+
+/** A goal with no agents named gets the default agent, which is allowed to edit and has no pane where it can do without. */
+function usesDefaults({ source, agents }: Form): boolean {
+  return source === "goal" && agents.trim() === "";
+}
 
 function inputOf({ source, ending, agents, ...form }: Form): object {
   const given = {
@@ -78,10 +80,10 @@ export function NewRun(): VNode {
       <input autocapitalize="off" {...field(name)} {...more} />
     </label>
   );
-  const choice = (name: keyof Form, label: string, options: Record<string, string>): VNode => (
+  const choice = (name: keyof Form, label: string, options: Record<string, string>, value = form[name]): VNode => (
     <label>
       {label}
-      <select {...field(name)}>
+      <select {...field(name)} value={value}>
         {Object.entries(options).map(([value, words]) => <option key={value} value={value}>{words}</option>)}
       </select>
     </label>
@@ -146,12 +148,14 @@ export function NewRun(): VNode {
         })}
         {text("parallel", "How many at once", { type: "number", min: 1 })}
         {text("check", "Check", { placeholder: "The project's own" })}
-        {choice("allow", "Agents may", ALLOWANCES)}
+        {usesDefaults(form)
+          ? choice("allow", "Agents may", GRANTS, form.allow || "edits")
+          : choice("allow", "Agents may", ALLOWANCES)}
         {choice("ending", "When work passes", ENDINGS)}
         {text("reviewer", "Reviewer", { placeholder: "None" })}
         {text("max_cost", "Budget in US dollars", { type: "number", min: 0.01, step: "any", placeholder: "None" })}
         {tick("allow_protected", "Tasks may change existing tests and other protected files")}
-        {tick("headless", "Run the agents without panes")}
+        {!usesDefaults(form) && tick("headless", "Run the agents without panes")}
       </div>
       <div ref={outcome} class="run">
         {shown && !shown.answer.result && (
