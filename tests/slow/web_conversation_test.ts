@@ -57,7 +57,7 @@ for (const browser of ["chromium", "firefox"]) {
       assert.deepEqual(await log.locator("a").allInnerTexts(), ["Picture: far"]);
 
       await send("run rm -r build");
-      await log.getByRole("article", { name: "api needs you" }).getByText("rm -r build").waitFor();
+      await log.getByRole("article", { name: "api needs you" }).getByText("rm -r build", { exact: true }).waitFor();
       await tabTo(page, await log.locator("fieldset:enabled button").first().innerText());
       await page.keyboard.press("Enter");
       await log.getByText("once", { exact: true }).waitFor();
