@@ -20,14 +20,12 @@ const promptsOf = async (world, target) =>
     type === "prompt" ? text : []
   );
 
-/** Presses Tab until a control with this name has the focus. */
-async function tabTo(page, name) {
+/** Presses a key until a control with this name has the focus. Firefox takes the focus away past the page's end. */
+async function tabTo(page, name, key = "Tab") {
   await until(`${name} has the focus`, async () => {
-    await page.keyboard.press("Tab");
-    return await page.evaluate(
-      (name) => (document.activeElement.ariaLabel ?? document.activeElement.innerText) === name,
-      name,
-    );
+    const focused = await page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.innerText);
+    if (focused !== name) await page.keyboard.press(key);
+    return focused === name;
   });
 }
 
@@ -58,7 +56,7 @@ for (const browser of ["chromium", "firefox"]) {
 
       await send("run rm -r build");
       await log.getByRole("article", { name: "api needs you" }).getByText("rm -r build", { exact: true }).waitFor();
-      await tabTo(page, await log.locator("fieldset:enabled button").first().innerText());
+      await tabTo(page, await log.locator("fieldset:enabled button").first().innerText(), "Shift+Tab");
       await page.keyboard.press("Enter");
       await log.getByText("once", { exact: true }).waitFor();
 
@@ -66,10 +64,10 @@ for (const browser of ["chromium", "firefox"]) {
       await log.getByText("holding").waitFor();
       await send("word-withdrawn");
       await page.getByRole("button", { name: "Withdraw" }).waitFor();
-      await tabTo(page, "Withdraw");
+      await tabTo(page, "Withdraw", "Shift+Tab");
       await page.keyboard.press("Enter");
       await until("it is back in the box", async () => await box.inputValue() === "word-withdrawn");
-      await tabTo(page, "Stop");
+      await tabTo(page, "Stop", "Shift+Tab");
       await page.keyboard.press("Enter");
       await page.getByRole("button", { name: "Stop" }).waitFor({ state: "detached" });
       await page.reload();
