@@ -20,17 +20,17 @@ export default defineOperation({
     allow: offered(allow),
     allow_protected: offered(allow_protected),
     pr: offered(pr),
-    /** The JSON of the plan that the preview showed for a goal. */
+    /** The JSON of what the preview showed: a goal's plan, or else the order of work. */
     seen_plan: z.optional(z.string()),
   }),
   needsCleanUp: true,
 
   async run(context, { seen_plan, ...input }): Promise<Summary | Detached | Preview> {
     if (input.dry_run) return await dispatch.run(context, input);
-    if (input.goal !== undefined) {
+    if (input.goal !== undefined || input.plan !== undefined) {
       // The planner's answer is remembered for as long as the base stays where it was.
-      const { plan } = await dispatch.run(context, { ...input, dry_run: true, no_preflight: true }) as Preview;
-      if (JSON.stringify(plan) !== seen_plan) {
+      const { plan, order } = await dispatch.run(context, { ...input, dry_run: true, no_preflight: true }) as Preview;
+      if (JSON.stringify(plan ?? order) !== seen_plan) {
         throw refusal("plan_changed", "The plan is no longer the one that you saw", "Preview it again.");
       }
     }

@@ -47,7 +47,7 @@ for (const kind of FORGES) {
     ]]);
     assert.equal(later.tasks[3].title, "Issue five");
 
-    await world.json(["task", "rm", later.tasks[3].id]);
+    await world.json(["task", "remove", later.tasks[3].id]);
     const afterRemoval = await world.json(IMPORT);
     assert.equal(afterRemoval.added, 0);
     assert.match(afterRemoval.skipped[0].reason, /its task was removed/);

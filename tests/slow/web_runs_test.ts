@@ -20,6 +20,8 @@ browserTest("a run is started from the board, outlives the server, and is stoppe
   await world.json(["task", "update", "T3", "--after", "T1"]);
   await using server = await serve(world);
   await using page = await openPage(world, server, { at: "runs/new" });
+  const fromPlan = { plan: "../list.md", agents: ["worker"], seen_plan: "[]" };
+  assert.equal((await server.post("_start_run", JSON.stringify(fromPlan))).error.code, "plan_changed");
   await page.getByLabel("Start from").selectOption("board");
   await page.getByLabel("Agents", { exact: true }).fill("worker");
   await page.getByLabel("How many at once").fill("2");

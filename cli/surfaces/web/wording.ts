@@ -60,10 +60,13 @@ function receiptsOf(
 ): Cell[] {
   const done = DONE_TO_PANES[action];
   if (done && killed) return [`${done} ${killed.map(({ label }) => label).join(", ")}.`];
+  // Sent again with a remedy, it would reach these twice.
+  const hasReachedAny = results.some(({ delivery = "" }) => ["confirmed", "typed", "queued"].includes(delivery));
+  const why = (reason: string): string => hasReachedAny ? reason.replace(/; pass --.*/, "") : plain(reason);
   return results.flatMap(({ label, delivery, reason, interrupted }): Cell[] => {
     if (interrupted !== undefined) return [interrupted ? `Stopped ${label}.` : `${label} was not in a turn.`];
     if (!delivery || !label || !Object.hasOwn(DELIVERIES, delivery)) return [];
-    const text = `${DELIVERIES[delivery].replace("NAME", () => label)}${reason ? `: ${plain(reason)}` : ""}.`;
+    const text = `${DELIVERIES[delivery].replace("NAME", () => label)}${reason ? `: ${why(reason)}` : ""}.`;
     return [{ text, tone: DELIVERY_TONES[delivery] }];
   });
 }

@@ -31,7 +31,7 @@ export function TaskRequest({ task: { id, title, state, reason, folder, host, ro
         ? <TextForm {...answerWording(id)} onSubmit={(text) => act("task_answer", { id, text }, options)} />
         : (
           <button type="button" onClick={() => act("task_update", { id, state: "todo" }, options)}>
-            Try it afresh
+            Put it back to do
           </button>
         )}
     </article>

@@ -45,7 +45,10 @@ export function useConversation(target: string, row: Row | undefined): Followed 
     (async () => {
       while (!signal.aborted && !document.hidden) {
         const { stamp, first = 0, items } = latest.current ?? {};
-        const input = { target, unless: stamp, from: items && first + items.length };
+        // A call of this turn may get its result long after those that followed it.
+        const turn = items?.findLastIndex(({ type }) => type === "prompt") ?? 0;
+        const open = items?.findIndex((item, at) => at > turn && item.type === "tool" && item.output === null) ?? -1;
+        const input = { target, unless: stamp, from: items && first + (open < 0 ? items.length : open) };
         const { result, view } = await request<ConversationPart>("_conversation", input, { place, signal });
         if (signal.aborted) return;
         setTrouble(result ? undefined : view);

@@ -112,7 +112,7 @@ export function NewRun(): VNode {
   }
   async function start(): Promise<void> {
     const more = shown?.more ?? {};
-    const seen_plan = JSON.stringify(preview?.plan);
+    const seen_plan = form.source === "board" ? undefined : JSON.stringify(preview?.plan ?? preview?.order);
     const { result, view, remedies } = await call<{ dispatch: { id: string }; warning?: string }>({
       ...more,
       seen_plan,
