@@ -41,7 +41,7 @@ export async function sleepers() {
   await stage.open("5x6", "bash");
   await stage.untilNoWatcher();
   const shells = await memoryOfPanes(stage);
-  await stage.json(["kill", "all", "-f"]);
+  await stage.json(["kill", "all"]);
 
   await stage.open("5x6", "claude");
   await stage.json(["broadcast", "hello", "--wait"]);
