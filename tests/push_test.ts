@@ -42,7 +42,7 @@ Deno.test("with no server running, a dialog and mail reach each device, with no 
   await puppet.report("done");
   await until("one hears of the turn's end", () => full.got[2]?.title === "word-label is done");
   await untilAllSent(world);
-  assert.deepEqual(addresses(plain), [address, "#/inbox"]);
+  assert.deepEqual(addresses(plain), [address, "#/inbox?card=mail-1"]);
   assert.doesNotMatch(JSON.stringify(plain.got), /word-/);
   assert.equal(readText(`${world.state}/logs/watcher.log`), "");
 });
@@ -59,7 +59,7 @@ Deno.test("a run pushes a blocked task and its own end, and does not wait for th
   const { dispatch } = await world.attempt([...DISPATCH, "--retries", "0"]).finally(() => answer.resolve(201));
   await untilAllSent(world);
   assert.deepEqual(phone.got.map(({ title, body, address }) => [title, body, address]), [
-    ["T1 is blocked", "In project", "#/inbox"],
+    ["T1 is blocked", "In project", "#/inbox?card=T1"],
     ["A run has finished, and needs you", "In project", `#/runs/${dispatch.id}`],
   ]);
 });

@@ -235,6 +235,8 @@ browserTest("mail needs you until it is read, and the chat bar guards against sl
 
   await world.json(["mail", "send", "user", "word-mail"]);
   await page.getByRole("region", { name: "Needs you" }).getByText("word-mail").waitFor();
+  await page.visit("inbox?card=mail-1");
+  await page.locator("article:focus").getByText("word-mail").waitFor();
   await page.press("Mark as read");
   await page.getByRole("region", { name: "Needs you" }).waitFor({ state: "detached" });
   assert.deepEqual((await world.json(["mail", "inbox", "--unread"])).messages, []);

@@ -51,11 +51,12 @@ browserTest("a run is started from the board, outlives the server, and is stoppe
   await page.press("Stop it");
   await page.shows("the run was stopped");
   Deno.writeTextFileSync(`${world.root}/go`, "");
-  await page.press("Resume");
-  await page.press("Resume it");
   await page.getByRole("dialog").waitFor({ state: "detached" });
   await page.getByRole("article", { name: "Task T2" }).getByLabel("Answer to T2").fill("Postgres");
   await page.keyboard.press("Enter");
+  await page.getByRole("button", { name: "Resume the run" }).waitFor();
+  await page.press("Resume");
+  await page.press("Resume it");
   await page.shows(/^3 done/);
 
   await page.getByRole("group", { name: "worker" }).getByRole("link", { name: "T2" }).first().press("Enter");

@@ -65,7 +65,8 @@ browserTest("panes fit their tiles and follow a zoom, unless a tmux client is at
   await page.reload();
   await page.getByRole("button", { name: "Show all terminals" }).waitFor();
 
-  await (await Terminal.open(world)).type("tmux attach\n");
+  await using terminal = await Terminal.open(world);
+  await terminal.type("tmux attach\n");
   await until("the client sets the size", async () => (await widths())[1] < 60);
   await page.press("Show all terminals");
   await page.locator(".screen").first().click();

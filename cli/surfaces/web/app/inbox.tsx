@@ -1,8 +1,9 @@
 // The home view: every project and host, by what each agent needs from the person.
 import type { ComponentChildren, VNode } from "preact";
+import { useLayoutEffect } from "preact/hooks";
 import { hostErrorText } from "../../../hosts/host_status.ts";
 import type { Row } from "../../../overview/overview.ts";
-import { addressOf } from "./address.ts";
+import { addressOf, type Route } from "./address.ts";
 import { appState } from "./connection.ts";
 import { Cards } from "./needs_you.tsx";
 import { NewAgent } from "./new_agent.tsx";
@@ -80,7 +81,9 @@ function Section(
   );
 }
 
-export function Inbox(): VNode {
+export function Inbox({ query: { card = "" } }: Route): VNode {
+  // A push names the card that it is about.
+  useLayoutEffect(() => document.querySelector<HTMLElement>(`[data-card="${CSS.escape(card)}"]`)?.focus(), [card]);
   const groups = Map.groupBy(appState.agents, groupOf);
   const linesOf = (group: Group): VNode[] =>
     (groups.get(group) ?? []).map((row) => <AgentLine key={row.id} row={row} />);

@@ -8,12 +8,13 @@ import { appState } from "./connection.ts";
 import { answerWording, DialogCard, TextForm } from "./dialog_card.tsx";
 import { IconLink, PHONE, Time } from "./parts.tsx";
 import { act } from "./requests.ts";
+import { answerTask } from "./task_answer.ts";
 import { allWaiting, stuckTasks, waitingAgents, waitingDiscussions, type WaitingTask, whereabouts } from "./waiting.ts";
 
 export function TaskRequest({ task: { id, title, state, reason, folder, host, row } }: { task: WaitingTask }): VNode {
   const options = { place: { host, folder }, showsSuccess: true };
   return (
-    <article class="request" aria-label={`${id} needs you`}>
+    <article class="request" aria-label={`${id} needs you`} data-card={id} tabIndex={-1}>
       <header>
         <span>
           <b>{id} {title}</b> <span class="quiet">in {whereabouts(folder, host)}</span>
@@ -28,7 +29,7 @@ export function TaskRequest({ task: { id, title, state, reason, folder, host, ro
           </button>
         )
         : row?.worktree
-        ? <TextForm {...answerWording(id)} onSubmit={(text) => act("task_answer", { id, text }, options)} />
+        ? <TextForm {...answerWording(id)} onSubmit={(text) => answerTask(id, text, options.place)} />
         : (
           <button type="button" onClick={() => act("task_update", { id, state: "todo" }, options)}>
             Put it back to do
@@ -43,7 +44,7 @@ function MailCard({ mail: { id, from, from_id, text, at, note } }: { mail: Unrea
   const reply = async (text: string): Promise<unknown> =>
     await act("mail_send", { target: from_id, text }) && await markRead();
   return (
-    <article class="request" aria-label={`Mail from ${from}`}>
+    <article class="request" aria-label={`Mail from ${from}`} data-card={`mail-${id}`} tabIndex={-1}>
       <header>
         <span>
           <b>{from}</b> <span class="quiet">wrote to you · {note}</span>

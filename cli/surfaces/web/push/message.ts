@@ -22,7 +22,7 @@ function headingOf(
   const at = (title: string, address: string, tag = address): Omit<PushMessage, "body"> => ({ title, address, tag });
   // A label is often made of a prompt, or of a task's title.
   const who = hasDetails ? label.slice(0, 80) : agent.slice(0, 80) || "An agent";
-  if (mail !== undefined) return at(`${who} wrote to you`, "#/inbox", `mail ${mail}`);
+  if (mail !== undefined) return at(`${who} wrote to you`, `#/inbox?card=mail-${mail}`, `mail ${mail}`);
   if (discussion) return at(`${who} has a question`, `#/messages/${encodeURIComponent(discussion)}`);
   if (!dispatch) {
     return at(
@@ -38,7 +38,7 @@ function headingOf(
     );
   }
   if (event === "done") return at(`${task ?? "A branch"} is ready for review`, run, `${run} ${task}`);
-  return task ? at(`${task} is blocked`, "#/inbox", `${run} ${task}`) : at("A run needs you", run);
+  return task ? at(`${task} is blocked`, `#/inbox?card=${task}`, `${run} ${task}`) : at("A run needs you", run);
 }
 
 /** Not the folder's own name, which for a worktree is made of a prompt. Empty if the folder is gone. */

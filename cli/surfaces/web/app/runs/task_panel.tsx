@@ -7,7 +7,8 @@ import type { Place } from "../../protocol.ts";
 import { addressOf } from "../address.ts";
 import { answerWording, TextForm } from "../dialog_card.tsx";
 import { FormDialog } from "../form_dialog.tsx";
-import { act, announce, type Answer } from "../requests.ts";
+import { announce, type Answer } from "../requests.ts";
+import { answerTask } from "../task_answer.ts";
 import { STATE_WORDS, toneOf } from "./graph.tsx";
 
 /** A run's reasons name its budgets by their flags. */
@@ -40,11 +41,6 @@ export function TaskPanel({ task, need, place, resume }: TaskPanelProps): VNode 
     commit && `merged as ${commit.slice(0, 10)}`,
     task.depends_on.length > 0 && `after ${task.depends_on.join(", ")}`,
   ];
-  async function answer(text: string): Promise<unknown> {
-    const result = await act<{ warning?: string }>("task_answer", { id, text }, { place });
-    if (result) announce({ result, view: [result.warning ?? `${id} goes on with your answer.`], remedies: [] });
-    return result;
-  }
   function onReverted({ result }: Answer<Reverted>): void {
     const later = result?.built_on_it.map(({ id }) => id).join(", ");
     const view = [
@@ -61,7 +57,7 @@ export function TaskPanel({ task, need, place, resume }: TaskPanelProps): VNode 
       </header>
       <small class="quiet">{facts.filter(Boolean).join(" · ")}</small>
       {(need ?? reason) && <p>{withoutBudgetFlags(need ?? reason ?? "")}</p>}
-      {task.can_be_answered && <TextForm {...answerWording(id)} onSubmit={answer} />}
+      {task.can_be_answered && <TextForm {...answerWording(id)} onSubmit={(text) => answerTask(id, text, place)} />}
       <div class="row controls">
         {agent_id && <a class="button" href={addressOf("agent", agent_id)}>Conversation</a>}
         {agent_id && <a class="button" href={addressOf("changes", agent_id)}>Review</a>}
