@@ -4,7 +4,7 @@
 import { digestOf } from "../../platform/digest.ts";
 import { makeFolder, modifiedAt, readText, replaceFile, statOf, writeAtomically } from "../../platform/files.ts";
 import { tryLock } from "../../platform/locks.ts";
-import { basename } from "../../platform/paths.ts";
+import { basename, dirname } from "../../platform/paths.ts";
 import type { Safeguard } from "../adapter.ts";
 import type { Place } from "../probe.ts";
 import { type Chat, chatOf, chatsFolder, chatsIn, hasTurns, idOf } from "./chats.ts";
@@ -26,12 +26,27 @@ function copyOf(kept: string, conversation: string): Chat | undefined {
   return chatsIn(`${kept}/${conversation}`)[0];
 }
 
+function restOf(file: Deno.FsFile): string {
+  const bytes = new Uint8Array(file.statSync().size - file.seekSync(0, Deno.SeekMode.Current));
+  return new TextDecoder().decode(bytes.subarray(0, file.readSync(bytes) ?? 0));
+}
+
+/** Puts the copy before the lines that Gemini has written since the deletion, and those that it writes meanwhile. */
+function restoreFrom(copy: Chat, path: string): void {
+  makeFolder(dirname(path));
+  using replaced = Deno.openSync(path, { read: true, append: true, create: true, mode: 0o600 });
+  const since = restOf(replaced);
+  // A file with a header of its own is a blank chat.
+  replaceFile(path, `${readText(copy.path) ?? ""}${idOf(path) ? "" : since}`);
+  append(path, restOf(replaced));
+}
+
 function mend(place: Place, chat: Chat, { known, kept }: { known: readonly string[]; kept: string }): void {
   const id = known.find((id) => id.startsWith(chat.shortId));
   const isTaken = chatsIn(chatsFolder(place)).some(({ path, shortId }) => shortId === chat.shortId && idOf(path));
   const copy = id && !isTaken ? copyOf(kept, id) : undefined;
   // The conversation was deleted under a running pane, which has gone on in a new file.
-  if (copy) replaceFile(chat.path, `${readText(copy.path)}${readText(chat.path)}`);
+  if (copy) restoreFrom(copy, chat.path);
   // An id of its own keeps a second file from being taken for the first.
   else addHeader(place, chat, id && !isTaken ? id : `${chat.shortId}${crypto.randomUUID().slice(8)}`);
 }
@@ -47,7 +62,7 @@ function keep(path: string, folder: string): void {
 function putBack(place: Place, conversation: string, kept: string): void {
   const [folder, copy, chat] = [chatsFolder(place), copyOf(kept, conversation), chatOf(place, conversation)];
   if (!folder || !copy || (chat && hasTurns(chat))) return;
-  replaceFile(`${folder}/${basename(copy.path)}`, readText(copy.path) ?? "");
+  restoreFrom(copy, `${folder}/${basename(copy.path)}`);
 }
 
 /** A blank file of the conversation's name would take the real one with it at the next start. */
