@@ -11,7 +11,7 @@ const SUBJECTS = {
   "catalogue.ts": ALL,
   "overview": "conversation_items host_feed overview timeline",
   "setup": "",
-  "dispatch": "preview queue/entries",
+  "dispatch": "preview queue/entries report/report",
   "races": "past_races",
   "watcher": "",
   "chat": "line",
