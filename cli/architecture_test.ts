@@ -38,7 +38,7 @@ const SUBJECTS = {
   "terminal/alerts": "alert announce devices push_queue",
   "terminal/windows": `add agent_lists close confined create fit inputs layout log_pipe place program slots starter
     tmux_sessions window wrapper`,
-  "terminal/delivery": "interrupt keys missions obstacles plain prompts results send text waiting",
+  "terminal/delivery": "accepted interrupt keys missions obstacles plain prompts results send text waiting",
   "terminal/leads": "guards host",
   "terminal/status": `all_hosts busy_shell capture changes conversations derive describe observation observe progress
     readings reports requests statuses until watcher_start`,

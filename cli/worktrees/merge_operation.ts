@@ -5,6 +5,7 @@ import { type ErrorReport, EXIT, messageOf, usageError } from "../platform/error
 import { defineOperation, optionalText, toggle } from "../platform/operation.ts";
 import { listOf, type View, warningOf, withWarnings } from "../platform/view.ts";
 import { type Worktree, worktreeById } from "../platform/worktree_records.ts";
+import { isAccepted } from "../terminal/delivery/accepted.ts";
 import type { DeliveryResult } from "../terminal/delivery/results.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
 import { agentsInWorktree, listAgents } from "../terminal/registry/agents.ts";
@@ -106,7 +107,7 @@ export default defineOperation({
       await sendBack(context, entry, promptFor(merge, problem));
     const error = errorFor(label, merge, problem);
     if (!sent) return { ...result, files: problem.files, error };
-    if (["confirmed", "typed", "queued"].includes(sent.sent_back?.delivery ?? "")) {
+    if (isAccepted(sent.sent_back?.delivery)) {
       markSentBack(context.store, worktree.id, Date.now());
     }
     const told = {

@@ -7,6 +7,7 @@ import { shellQuote } from "../../platform/shell.ts";
 import { needsPerson } from "../../platform/task_records.ts";
 import type { Cell, View } from "../../platform/view.ts";
 import { type Started } from "../../sessions/started.ts";
+import { isAccepted } from "../../terminal/delivery/accepted.ts";
 import type { DeliveryReport } from "../../terminal/delivery/results.ts";
 import { call, remoteOf } from "../call.ts";
 import { render } from "../render.ts";
@@ -58,7 +59,7 @@ export async function sendTo(context: Context, row: Row, message: string): Promi
     );
   }
   const { results: [sent] } = (await call<DeliveryReport>(context, "pane_send", { target: id, host, message })).result;
-  const isIn = sent && ["confirmed", "typed", "queued"].includes(sent.delivery);
+  const isIn = sent && isAccepted(sent.delivery);
   return [{
     text: `${label}: ${[sent?.delivery, sent?.reason].filter(Boolean).join(", ")}`,
     tone: isIn ? "good" : "bad",

@@ -2,6 +2,7 @@
 import * as z from "zod/mini";
 import { isCommandLineOnly, type Operation } from "../../platform/operation.ts";
 import type { Cell, View } from "../../platform/view.ts";
+import { isAccepted } from "../../terminal/delivery/accepted.ts";
 import { DELIVERY_TONES, type DeliveryResult } from "../../terminal/delivery/results.ts";
 import type { Command, Shown } from "./api.ts";
 import type { PageAnswer, Remedy } from "./protocol.ts";
@@ -19,7 +20,7 @@ const DELIVERIES: Readonly<Record<DeliveryResult["delivery"], string>> = {
   unconfirmed: "NAME may not have got it",
 };
 
-/** What was done to each pane of the result, by the operation's id or by the action of a line of chat. */
+/** What was done to each pane of the result, by the action of a line of chat. */
 const DONE_TO_PANES: Readonly<Record<string, string>> = {
   create: "Started",
   rename: "Renamed to",
@@ -61,7 +62,7 @@ function receiptsOf(
   const done = DONE_TO_PANES[action];
   if (done && killed) return [`${done} ${killed.map(({ label }) => label).join(", ")}.`];
   // Sent again with a remedy, it would reach these twice.
-  const hasReachedAny = results.some(({ delivery = "" }) => ["confirmed", "typed", "queued"].includes(delivery));
+  const hasReachedAny = results.some(({ delivery }) => isAccepted(delivery));
   const why = (reason: string): string => hasReachedAny ? reason.replace(/; pass --.*/, "") : plain(reason);
   return results.flatMap(({ label, delivery, reason, interrupted }): Cell[] => {
     if (interrupted !== undefined) return [interrupted ? `Stopped ${label}.` : `${label} was not in a turn.`];

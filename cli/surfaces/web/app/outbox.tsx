@@ -1,6 +1,7 @@
 // What the chat bar and the composer share: a draft that is kept, and sending that neither loses nor repeats it.
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { isAccepted } from "../../../terminal/delivery/accepted.ts";
 import type { DeliveryReport } from "../../../terminal/delivery/results.ts";
 import { announce, type Answer, newRequestId } from "./requests.ts";
 
@@ -83,7 +84,7 @@ export function moveOutbox(from: string, to: string): void {
 /** A line for several agents can fail for one alone, and sending it again would repeat it to the others. */
 export function hasReachedAnyone({ result, failure }: Answer): boolean {
   const { results = [] } = (failure ?? {}) as Partial<DeliveryReport>;
-  return Boolean(result) || results.some(({ delivery }) => ["confirmed", "typed", "queued"].includes(delivery));
+  return Boolean(result) || results.some(({ delivery }) => isAccepted(delivery));
 }
 
 /** `deliver` sends one message. `more` is its request id, and the input of any remedy. */
