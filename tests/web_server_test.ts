@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
 import { CATALOGUE, TOOLSETS } from "../cli/catalogue.ts";
-import { readText } from "../cli/platform/files.ts";
+import { readText, statOf } from "../cli/platform/files.ts";
 import { isCommandLineOnly } from "../cli/platform/operation.ts";
 import { countTmuxCalls, openGrid, script, untilFile } from "./support/programs.ts";
 import { serve } from "./support/web.ts";
@@ -138,6 +139,25 @@ Deno.test("tmux is left alone until a page is open, and a page that draws nothin
   assert.equal(frames(), 1);
   send({ type: "drawn" });
   await until("it has the next", () => frames() === 2);
+  socket.close();
+  await closed;
+});
+
+Deno.test("a server with an open page keeps its locks on the database, so nobody deletes the log that it uses", async () => {
+  await using world = new World();
+  await using server = await serve(world);
+  const { socket, heard, closed } = openSocket(server, { token: server.token });
+  await until("it has the agents", () => heard.some(({ parts }) => parts?.agents));
+  const log = `${world.state}/state.db-wal`;
+  for (const count of [1, 2, 3]) {
+    await world.json(["task", "add", "One more"]);
+    await until("the page has the task", () => heard.some(({ parts }) => parts?.tasks?.length === count));
+    // The last connection to close deletes the log.
+    const database = new DatabaseSync(`${world.state}/state.db`, { timeout: 10_000 });
+    database.exec("PRAGMA wal_checkpoint");
+    database.close();
+    assert(statOf(log), "the log is still there");
+  }
   socket.close();
   await closed;
 });

@@ -19,6 +19,9 @@ export class FileEvents implements Disposable {
   /**
    * Watches those of `folders` that exist. `logs` are the files in them that grow while they are held open.
    * True if the set is new: the caller may have missed a change.
+   *
+   * Never watch the folder of a database that this process has open, but only its `-wal` file. Deno opens and closes
+   * each file that changes, and closing a file drops all of the process's POSIX locks on it, SQLite's among them.
    */
   watch(folders: readonly string[], logs: readonly string[] = []): boolean {
     if (this.#logPollMs) {

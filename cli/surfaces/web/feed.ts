@@ -117,7 +117,7 @@ export class Feed {
         hosts ??= new HostAgents(context, () => pause.abort());
         publish({ trouble: null });
         events.watch([
-          state.root,
+          `${state.database}-wal`,
           state.changeFolder,
           ...agents.flatMap(({ id, pane }) => pane ? state.agentFolder(id) : []),
         ]);
