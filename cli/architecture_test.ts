@@ -11,7 +11,8 @@ const SUBJECTS = {
   "catalogue.ts": ALL,
   "overview": "conversation_items host_feed overview timeline",
   "setup": "",
-  "dispatch": "preview queue/entries report/report",
+  "worker": "",
+  "dispatch": "preflight/agents preview queue/entries report/report",
   "races": "past_races",
   "watcher": "",
   "chat": "line",
@@ -23,15 +24,15 @@ const SUBJECTS = {
   "usage": "spending",
   "pull_requests": "closing publish refresh",
   "conversations": "brief sleep_timer story transcript",
-  "worktrees": `author base_branch changes check commands commit_hooks commits conflicts discard duplicate history
-    inputs isolate last_verification merge merge_problems merged messages origin project protection reflog reopen
-    rules snapshot unsaved verify`,
+  "worktrees": `author base_branch changes check commands commit_hooks commits conflicts delete discard duplicate
+    history inputs isolate last_verification make merge merge_problems merged messages origin project protection
+    reflog remote_turn reopen rules snapshot unsaved verify`,
   "board": "attempts changes claims importing issue_text issues items plans/earlier states",
   "forge": "forge references remote",
   "memory": "conversations project query search words",
   "discussions": "event_text log plan results store",
-  "sessions": `attach background_session conversations headless_program headless_session headless_store
-    history_reader login pane_outcome pane_session plain_limit resume session start started waiting`,
+  "sessions": `attach background_session conversations headless_program headless_session headless_store history_reader
+    login pane_outcome pane_session plain_limit remote_session resume session start started waiting`,
   "restore": "folders kill plan restore saved_grid session_file",
   "launch": "add_pane drop_folder initial_prompts launch_agents open_grid team_brief",
   "terminal/registry": "agents describe log_reader targets",
@@ -43,13 +44,14 @@ const SUBJECTS = {
   "terminal/status": `all_hosts busy_shell capture changes conversations derive describe observation observe progress
     readings reports requests statuses until watcher_start`,
   "terminal/panes": "arrangements conversation_log inputs labels listing options records rows saved_pane targets",
+  "pools": "agent_line client health job_refs job_store jobs names pool protocol put_work run_job ssh sweep trial",
   "sandbox": "lifecycle local own_state tail toolchains worker",
-  "hosts": "all_hosts call failures handover host_status hosts protocol",
+  "hosts": "all_hosts call exchange failures handover host_status hosts protocol",
   "settings": "change config defaults",
-  "agents": `acp/client acp/screen acp/shipped acp/transcript adapter allowance arguments caller clients declared
-    declared_launch dialogs/dialog dialogs/plain dialogs/read dialogs/yes_or_no environment events faults headless
-    headless_run history input_request marks mentions modes probe registry screen skills tested text_match
-    tool_summary turns unattended`,
+  "agents": `acp/client acp/screen acp/shipped acp/transcript adapter allowance arguments caller clients
+    copied_history declared declared_launch dialogs/dialog dialogs/plain dialogs/read dialogs/yes_or_no environment
+    events faults headless headless_run history input_request marks mentions modes probe registry screen skills tested
+    text_match tool_summary turns unattended`,
   "platform": ALL,
 };
 

@@ -174,7 +174,7 @@ export const CATALOGUE: readonly Entry[] = [
   ]),
   ...inGroup("Network", [
     entry("hosts_list", "hosts list|hosts", "List the other machines", hosts, "listOperation"),
-    entry("hosts_check", "hosts check", "Check that hosts answer, and with what versions", hosts, "checkOperation"),
+    entry("hosts_check", "hosts check", "Check that hosts and other pools answer, and run jobs", () => import("./dispatch/pools/check_operation.ts")),
     entry("net_search", "net search|net agents", "Find network agents by skill", netMembers, "searchOperation"),
     entry("net_presence", "net presence", "Say whether you are available", netMembers, "presenceOperation"),
     entry("net_send", "net send", "Give a task to a network agent", netTasks, "sendOperation"),
@@ -247,6 +247,8 @@ export const CATALOGUE: readonly Entry[] = [
   ]),
   entry("watch", "_watch", "Follow agents in motion", () => import("./watcher/watch_operation.ts")),
   entry("dispatch_detached", "_dispatch", "Carry out a detached dispatch", dispatches, "detachedOperation"),
+  entry("work", "_work", "Do a job of a pool", () => import("./worker/work_operation.ts")),
+  entry("jobs", "_jobs", "Start, stop and list jobs", () => import("./worker/jobs_operation.ts")),
   entry("pulls_refresh", "_pulls", "Ask the forges how pull requests stand", () => import("./pull_requests/refresh_operation.ts")),
   entry("moderate", "_moderate", "Prompt the speakers of a discussion", () => import("./discussions/moderator_operation.ts")),
   served(entry("chat_line", "_chat", "Run one line of chat", () => import("./chat/line_operation.ts"))),

@@ -1,4 +1,5 @@
 // Finds conversations in the vendors' own files, whoever started them.
+import { historyFor } from "../agents/copied_history.ts";
 import { acpAdapterNameOf } from "../agents/declared.ts";
 import { settingsFrom } from "../agents/environment.ts";
 import { isConversationId } from "../agents/arguments.ts";
@@ -87,7 +88,7 @@ export async function recentConversations(context: Context, limit: number): Prom
   const recent: RecentConversation[] = [];
   for (const [, [one]] of Map.groupBy(all.sort((a, b) => b.updatedAt - a.updatedAt), ({ id }) => id)) {
     if (!one || recent.length === limit) break;
-    const history = await adapterNamed(one.adapter)?.history?.();
+    const history = await historyFor(one);
     const events = history?.find(one.place, one.id) && history.events(one.place, one.id, { withTools: false });
     const first = events?.find(({ type }) => type === "prompt");
     if (first?.type === "prompt") recent.push({ ...one, firstPrompt: first.text });

@@ -1,4 +1,5 @@
 // Gathers what a brief is made of: an agent's transcripts, and the changes in its folder.
+import { historyFor } from "../agents/copied_history.ts";
 import type { HistoryEvent } from "../agents/history.ts";
 import { withoutMentions } from "../agents/mentions.ts";
 import { adapterNamed } from "../agents/registry.ts";
@@ -32,7 +33,7 @@ export interface Stay extends ConversationRef {
 }
 
 async function eventsOf({ id, adapter, place }: ConversationRef): Promise<HistoryEvent[]> {
-  const history = await adapterNamed(adapter)?.history?.();
+  const history = await historyFor({ id, adapter });
   return history?.find(place, id) ? history.events(place, id, { withTools: true, withCopied: true }) : [];
 }
 

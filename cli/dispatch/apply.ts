@@ -17,6 +17,7 @@ const CLEARED = {
   active: undefined,
   looked: undefined,
   asks: undefined,
+  waits: undefined,
   verdict: undefined,
   fault: undefined,
   notBefore: undefined,
@@ -79,10 +80,10 @@ function conclude(place: Place, attempt: Attempt, conclusion: NonNullable<Change
   log(place, { kind: "concluded", task: attempt.task, state, ...(reason && { reason }), ...(commit && { commit }) });
 }
 
-function claim(place: Place, { task, agent, phase = "working" }: NonNullable<Change["claim"]>, now: Now): void {
+function claim(place: Place, { task, agent, pool, phase = "working" }: NonNullable<Change["claim"]>, now: Now): void {
   const { board, run } = place;
   const { title } = changeItem(board, findItem(board, task) as Item, { state: "doing", assignee: agent });
-  beginAttempt(board, run.id, task, { phase, agent, round: 0, since: now.awake, failures: 0 });
+  beginAttempt(board, run.id, task, { phase, agent, pool, round: 0, since: now.awake, failures: 0 });
   log(place, { kind: "claimed", task, title, agent });
 }
 

@@ -10,6 +10,7 @@ import { openAttempts } from "./attempts.ts";
 import type { Secrets } from "./detach.ts";
 import { lastEventOf } from "./events.ts";
 import { carryOut, lockBoard, tryLockBoard, withFreshBudget } from "./lifecycle.ts";
+import { PoolMonitor } from "./pools/monitor.ts";
 import { prepareStored } from "./prepare.ts";
 import { LogFollower } from "./report/log.ts";
 import { type Report, reportOf } from "./report/report.ts";
@@ -93,6 +94,7 @@ export const stopOperation = defineOperation({
     const isAtWork = (): boolean =>
       current().state === "running" ||
       openAttempts(board).some(({ phase }) => phase === "working" || phase === "stopping");
+    const wasAtWork = isAtWork();
     for (; isAtWork(); await pause(POLL_MS, context.signal)) {
       context.signal.throwIfAborted();
       context.progress(`Stopping ${run.id}`);
@@ -105,6 +107,8 @@ export const stopOperation = defineOperation({
       if (isAtWork()) await carryOut(context, board, current(), undefined);
       break;
     }
+    // A run that has ended may have left jobs on a pool that was down.
+    if (!wasAtWork) await new PoolMonitor({ context, board, run: current() }).sweepAll();
     return reportOf(context, board, current());
   },
   present: (report) => presentReport(report, { omits: ["Time", "Cost"] }),

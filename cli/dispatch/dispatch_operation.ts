@@ -24,12 +24,15 @@ export default defineOperation({
       "dispatch --agents claude,codex --merge --allow edits --detach",
       'dispatch --goal "Add a dark mode" --check "npm test" --merge',
       "dispatch --plan prd.json --agents claude --merge --allow edits",
+      "dispatch --agents claude --merge --allow edits --on local:2,build:8",
       "dispatch --agents claude --allow edits --pr --watch --label agent",
     ],
   },
   tool: {
     omits: [
       "trust",
+      "on",
+      "check_on",
       "no_verify",
       "allow",
       "allow_protected",

@@ -21,6 +21,8 @@ export type RunEvent =
   | { kind: "agent_paused"; agent: string; until: number; error: string }
   | { kind: "agent_out"; agent: string; error: string }
   | { kind: "memory_short" }
+  | { kind: "pool_down"; pool: string; error: string }
+  | { kind: "pool_back"; pool: string }
   /** A step of the planner's. */
   | { kind: "goal"; text: string; isTrouble: boolean }
   | { kind: "planner_spent"; durationMs: number }
@@ -37,7 +39,9 @@ export type TaskEvent =
   & { task: string }
   & (
     | { kind: "claimed"; title: string; agent: string }
-    | { kind: "started"; agent: string; worktree: string }
+    | { kind: "started"; agent: string; worktree: string; pool?: string | undefined }
+    /** Its pool has not begun its turn. */
+    | { kind: "waits"; reason: string }
     | { kind: "moved"; from: string; agent: string }
     | { kind: "asks"; reason: string }
     /** It has left a phase of its attempt, after so long in it. */

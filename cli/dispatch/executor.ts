@@ -11,6 +11,7 @@ import { PROGRAM_BYTES, spareMemory } from "./machine.ts";
 import { backOff } from "./policy/health.ts";
 import { next } from "./policy/next.ts";
 import type { Attempt, Job, Plan, RunState } from "./policy/state.ts";
+import { PoolMonitor } from "./pools/monitor.ts";
 import { isOutage } from "./pulls/access.ts";
 import { performPullJob, queueOwnerOf } from "./pulls/jobs.ts";
 import { isAnyLeft, performQueueStep } from "./queue/queue.ts";
@@ -49,6 +50,7 @@ function isSame(a: Job, b: Job): boolean {
 
 export class Executor {
   readonly #scope: Scope;
+  readonly #pools: PoolMonitor;
   readonly #running = new Map<string, Running>();
   readonly #notifications = new Notifications();
   /** When each turn that has no prompt yet was begun, by its key. */
@@ -62,6 +64,7 @@ export class Executor {
 
   constructor(scope: Scope) {
     this.#scope = scope;
+    this.#pools = new PoolMonitor(scope);
   }
 
   /**
@@ -80,8 +83,10 @@ export class Executor {
       while (true) {
         signal.throwIfAborted();
         if (this.#failure) throw this.#failure;
+        this.#pools.tend();
         const plan = this.#plan();
         this.#follow(plan);
+        if (plan.isOver && this.#running.size === 0) await this.#pools.sweepAll();
         await onTick();
         const isOver = plan.isOver && this.#running.size === 0 && store.transaction(() => {
           const { isOver } = next(this.#read(), clock.now());
@@ -104,7 +109,12 @@ export class Executor {
     this.#starts = this.#starts.filter((at) => Date.now() - at < START_UP_MS);
     const room = Math.floor(spareMemory() / PROGRAM_BYTES[isHeavy ? "agent" : "command"]) -
       (isHeavy ? this.#starts.length : 0);
-    return readState(board, run, { claims: this.#claims, hasStarted: this.#hasStarted, room });
+    return readState(board, run, {
+      claims: this.#claims,
+      hasStarted: this.#hasStarted,
+      room,
+      pools: this.#pools.read(),
+    });
   }
 
   #plan(): Plan {
@@ -121,7 +131,8 @@ export class Executor {
         for (const change of plan.changes) {
           applyChange(this.#scope, change, now);
           if (change.claim) this.#claims++;
-          if ((change.claim && !change.claim.phase) || change.attempt?.phase === "working") this.#starts.push(now.wall);
+          const starts = (change.claim && !change.claim.phase) || change.attempt?.phase === "working";
+          if (starts && !(change.claim ?? change.attempt?.progress)?.pool) this.#starts.push(now.wall);
         }
       }
     });
@@ -174,6 +185,7 @@ export class Executor {
     try {
       switch (job.kind) {
         case "turn":
+          this.#pools.add(job.attempt.pool);
           return await runTurn(scope, job.attempt, onPrompted);
         case "halt":
           return await haltTurn(scope, job.attempt);
@@ -222,6 +234,7 @@ export class Executor {
     changeRun(board.store, run, { awake_ms: clock.now().awake });
     const durationMs = clock.takeAsleep();
     if (durationMs >= SLEEP_MS) log(scope, { kind: "slept", durationMs });
+    this.#pools.sweep();
     await releaseDead(context, board);
     if (settings.maxCost === null && settings.maxTokens === null) return;
     for (const { job } of [...this.#running.values()]) {

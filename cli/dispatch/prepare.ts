@@ -1,18 +1,24 @@
 // Turns a command line, or a stored run, into settings and the means to carry them out. It starts nothing.
 import { isLead } from "../agents/caller.ts";
+import { LOCAL } from "../hosts/host_status.ts";
 import type { Context } from "../platform/context.ts";
 import { requireLimit } from "../platform/duration.ts";
 import { AgentgridError, EXIT, usageError } from "../platform/errors.ts";
+import { clientFor } from "../pools/client.ts";
+import { poolsIn, requirePoolName } from "../pools/names.ts";
+import { loadConfig } from "../settings/config.ts";
 import { admitPanes } from "../terminal/leads/guards.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
+import { agentsIn, requireHeadless } from "../terminal/windows/agent_lists.ts";
 import { requireBase } from "../worktrees/merge.ts";
 import { type Origin, originOf } from "../worktrees/origin.ts";
 import { requireTrust } from "../worktrees/project.ts";
 import { rulesFor } from "../worktrees/rules.ts";
 import { checkFlags, originFor, outgoingOf, refuseLead } from "./pulls/flags.ts";
+import { remotePoolsOf } from "./pools/preflight.ts";
 import { DEFAULT_LIMITS, type Input, type Settings } from "./settings.ts";
 import type { Means } from "./steps/scope.ts";
-import { chooseTeam, type Lines, storedTeam } from "./team.ts";
+import { agentLinesOf, chooseTeam, type Lines, storedTeam } from "./team.ts";
 
 export interface Prepared {
   settings: Settings;
@@ -62,11 +68,22 @@ export async function prepareNew(context: Context, input: Input): Promise<Prepar
   const stallLimitMs = limitOf("--stall-limit", input.stall_limit ?? DEFAULT_LIMITS.stall);
   const origin = await originOf(context, context.cwd, input.base);
   if (input.merge && input.branch === undefined) requireBase(origin, undefined);
-  const { team, lines, agents, reviewer } = await chooseTeam(context, input, origin.root);
-  const parallel = input.parallel ?? agents.length;
-  if (input.headless) {
-    const paneOnly = [...team].find(([, { adapter, declared }]) => declared || (adapter && !adapter.headless));
-    if (paneOnly) throw usageError(`${paneOnly[0]} needs a terminal`, "Leave out --headless, or choose another agent.");
+  const pools = input.on && poolsIn(context, input.on, input.parallel ?? Math.max(1, agentsIn(input.agents).length));
+  const check_on = input.check_on === undefined ? undefined : requirePoolName(context, input.check_on);
+  const remotes = remotePoolsOf({ pools });
+  // It throws for a pool that is not set up.
+  for (const name of [...remotes, check_on ?? LOCAL]) {
+    if (name !== LOCAL) await clientFor(context, name, origin.repository).open();
+  }
+  const { team, lines, agents, reviewer } = await chooseTeam(context, { ...input, pools }, origin.root);
+  const slots = pools?.reduce((sum, { slots }) => sum + slots, 0);
+  const parallel = Math.min(input.parallel ?? slots ?? agents.length, slots ?? Infinity);
+  const isHeadless = Boolean(input.headless) || remotes.length > 0;
+  if (isHeadless) {
+    requireHeadless(
+      [...team].map(([label, program]) => ({ label, program })),
+      `Leave out ${input.headless ? "--headless" : "--on"}`,
+    );
     // A lead's limits hold for agents with no pane too.
     if (isByLead) await admitPanes(context, await listPanes(context), parallel);
   }
@@ -74,6 +91,7 @@ export async function prepareNew(context: Context, input: Input): Promise<Prepar
     agents,
     reviewer,
     parallel,
+    ...(pools && { pools, lostAfterMs: Math.min((await loadConfig(context)).lostAfterMs, Number.MAX_SAFE_INTEGER) }),
     retries: input.retries,
     merges: input.merge ?? false,
     squash: input.squash ?? false,
@@ -85,25 +103,34 @@ export async function prepareNew(context: Context, input: Input): Promise<Prepar
     root: origin.root,
     base: input.base ?? origin.base ?? origin.base_commit,
     socket: context.tmux.socket,
-    rules: { check, check_limit, sandbox, no_verify, allow_protected },
+    rules: { check, check_limit, check_on, sandbox, no_verify, allow_protected },
     isByLead,
     allow: allow ?? null,
-    isHeadless: input.headless ?? false,
+    isHeadless,
     skipsPreflight: input.no_preflight ?? false,
     ...await outgoingOf(context, input, origin),
   };
   return {
     settings,
     lines,
-    means: { team, ...await groundsOf(context, settings, { trust: input.trust, known: origin }) },
+    means: {
+      team,
+      agentLines: await agentLinesOf(context, settings, lines),
+      ...await groundsOf(context, settings, { trust: input.trust, known: origin }),
+    },
   };
 }
 
 export async function prepareStored(context: Context, settings: Settings, lines: Lines = {}): Promise<Prepared> {
   if (settings.remote) refuseLead(context, "resume a run that pushes");
+  if (remotePoolsOf(settings).length > 0) refuseLead(context, "resume a run that uses pools");
   return {
     settings,
     lines,
-    means: { ...await groundsOf(context, settings), team: await storedTeam(context, settings, lines) },
+    means: {
+      ...await groundsOf(context, settings),
+      team: await storedTeam(context, settings, lines),
+      agentLines: await agentLinesOf(context, settings, lines),
+    },
   };
 }

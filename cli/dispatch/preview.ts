@@ -2,11 +2,12 @@
 import { type Board, itemsOf, needsOf } from "../board/items.ts";
 import type { Context } from "../platform/context.ts";
 import { asAgentgridError, type ErrorReport, EXIT } from "../platform/errors.ts";
-import { listOf, type View, warningOf } from "../platform/view.ts";
+import { type Cell, listOf, type View, warningOf } from "../platform/view.ts";
 import { openAttempts } from "./attempts.ts";
 import type { Proposal } from "./goal/proposal.ts";
 import { presentProposal } from "./goal/views.ts";
 import { leastBusy, mayTake } from "./policy/slots.ts";
+import { checkPools, manifestsOf } from "./pools/preflight.ts";
 import type { Finding } from "./preflight/finding.ts";
 import { checkOnBase, checkSetUp, refuseFor, warningsFor } from "./preflight/preflight.ts";
 import type { Prepared } from "./prepare.ts";
@@ -26,6 +27,8 @@ export interface Preview {
   /** What the planner proposes for a goal. */
   plan?: Proposal;
   preflight: Finding[];
+  /** What a task would create on Kubernetes. */
+  manifests?: object[];
   warning?: string;
   error?: ErrorReport;
   exit_code: number;
@@ -89,9 +92,14 @@ export async function preview(
   { addTasks, more }: { addTasks(): string[]; more: readonly Finding[] },
 ): Promise<Preview> {
   const { notes, ...plan } = board.store.rolledBack(() => ({ notes: addTasks(), ...orderOf(board, settings) }));
-  const preflight = settings.skipsPreflight
-    ? []
-    : [...await checkSetUp(context, settings, means, plan.order.length), ...more, ...await checkOnBase(context, means)];
+  const preflight = settings.skipsPreflight ? [] : [
+    ...await checkSetUp(context, settings, means, plan.order.length),
+    ...more,
+    ...await checkPools(context, settings, means, { tries: false }),
+    // It would start a job.
+    ...means.rules.project.checkPool ? [] : await checkOnBase(context, means),
+  ];
+  const manifests = await manifestsOf(context, settings, means);
   const warning = [...notes, ...await warningsFor(context, settings, means)].join(" ");
   const issues = preflight.some(({ level }) => level === "refuse") ? [] : await issuesToTake(context, board, settings);
   const result: Preview = {
@@ -100,6 +108,7 @@ export async function preview(
     pushes: pushesOf(settings),
     issues,
     preflight,
+    ...(manifests.length > 0 && { manifests }),
     ...(warning && { warning }),
     exit_code: EXIT.ok,
   };
@@ -111,7 +120,28 @@ export async function preview(
   }
 }
 
-export function presentPreview({ plan, order, never, pushes, issues, preflight, warning, error }: Preview): View {
+/** With a manifest, all else is a comment, so that the whole can go to `kubectl apply`. */
+export function presentPreview(preview: Preview): View {
+  const view = presentOrder(preview);
+  if (!preview.manifests) return view;
+  const textOf = (cell: Cell): string => typeof cell === "string" ? cell : cell.text;
+  const comments = view.flatMap((part) =>
+    typeof part === "string" || "text" in part
+      ? [[part]]
+      : "spans" in part
+      ? [part.spans]
+      : [part.columns, ...part.rows]
+    // A title must not end its comment, whichever of YAML's line breaks it holds.
+  ).flatMap((cells) => cells.map(textOf).join("  ").split(/[\p{Cc}\u2028\u2029]/u)).map((line) =>
+    `# ${line}`.trimEnd()
+  );
+  return [
+    ...comments,
+    ...preview.manifests.flatMap((manifest) => ["---", ...JSON.stringify(manifest, null, 2).split("\n")]),
+  ];
+}
+
+function presentOrder({ plan, order, never, pushes, issues, preflight, warning, error }: Preview): View {
   const rows = order.map((
     { round, id, title, agent, depends_on },
   ) => [String(round), id, title, agent, depends_on.join(",")]);

@@ -12,7 +12,7 @@ import type { Run } from "./runs.ts";
 import { spentBy } from "./spending.ts";
 
 /** What only the process knows. */
-export type Readings = Pick<RunState, "claims" | "hasStarted" | "room">;
+export type Readings = Pick<RunState, "claims" | "hasStarted" | "room" | "pools">;
 
 export function healthOf(store: Store, dispatch: string): Record<string, Health> {
   const rows = store.all<{ name: string; health: string }>(

@@ -7,6 +7,7 @@ import { listOf, type View, warningOf } from "../platform/view.ts";
 import { type Saved } from "../worktrees/unsaved.ts";
 import { eventsOf, type StopReason } from "./events.ts";
 import { mayTake } from "./policy/slots.ts";
+import { remotePoolsOf } from "./pools/preflight.ts";
 import { hasFailedRemotely } from "./pulls/report.ts";
 import { type Report, reportOf, type RunSummary, summarize } from "./report/report.ts";
 import { presentReport } from "./report/views.ts";
@@ -48,7 +49,11 @@ function errorOf({ signal }: Context, run: Run | undefined): Pick<Summary, "erro
   if (!signal.aborted) return run?.error ? { error: run.error, exit_code: EXIT.failed } : undefined;
   const error = asAgentgridError(signal.reason);
   const hint = `${
-    run?.settings.isHeadless ? "Its work is kept" : "The agents work on"
+    run && remotePoolsOf(run.settings).length > 0
+      ? "Agents on pools work on, until `agentgrid dispatch stop`"
+      : run?.settings.isHeadless
+      ? "Its work is kept"
+      : "The agents work on"
   }. To carry on: agentgrid dispatch resume`;
   return { error: { ...error.toJSON(), hint }, exit_code: error.exitCode };
 }

@@ -3,11 +3,10 @@ import * as z from "zod/mini";
 import { type Allowance, ALLOWANCES } from "../agents/allowance.ts";
 import { commandLineOnly, described, optionalText, toggle } from "../platform/operation.ts";
 import type { Environment } from "../platform/state_folder.ts";
-import { BASE, CHECK, CHECK_LIMIT, NO_VERIFY, SANDBOX, TRUST } from "../worktrees/inputs.ts";
+import { MAX_SLOTS } from "../pools/names.ts";
+import { BASE, CHECK, CHECK_LIMIT, CHECK_ON, NO_VERIFY, ON, SANDBOX, TRUST } from "../worktrees/inputs.ts";
 import type { RuleInputs } from "../worktrees/rules.ts";
 import type { Member, Terms } from "./policy/state.ts";
-
-const MAX_PARALLEL = 200;
 
 export const DEFAULT_LIMITS = { turn: "2h", stall: "15m", ci: "1h" } as const;
 
@@ -28,15 +27,17 @@ export const INPUT = z.object({
     "A comma list of agents or command lines; repeatable. Only --goal has a default",
   ),
   parallel: described(
-    z.optional(z.int().check(z.positive(), z.maximum(MAX_PARALLEL))),
+    z.optional(z.int().check(z.positive(), z.maximum(MAX_SLOTS))),
     "How many agents work at once (default: one for each of --agents)",
   ),
+  on: ON,
   goal: optionalText("Have a planner turn this into tasks, and compare the result with it at the end"),
   goal_file: optionalText("Read the goal from this file"),
   planner: optionalText("The agent or command that plans the goal (default: the first of --agents that can)"),
   yes: YES,
   plan: optionalText("First import this file or folder, as `board import` does"),
   check: CHECK,
+  check_on: CHECK_ON,
   merge: toggle("Merge each task that passes, instead of leaving it in `review`"),
   squash: toggle("With --merge, make one commit of each"),
   branch: optionalText("With --merge, merge into this branch, and leave the checkout alone"),

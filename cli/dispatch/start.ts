@@ -9,6 +9,7 @@ import { logEvent } from "./events.ts";
 import { awaitsPerson, type Goal } from "./goal/goals.ts";
 import { checkPlanner, goalToPursue } from "./goal/start.ts";
 import { carryOut, takeUp } from "./lifecycle.ts";
+import { checkPools } from "./pools/preflight.ts";
 import { checkSetUp, refuseFor, sentencesOf, warningsFor } from "./preflight/preflight.ts";
 import type { Prepared } from "./prepare.ts";
 import { deleteRun, type Run } from "./runs.ts";
@@ -51,9 +52,11 @@ export async function startRun(context: Context, board: Board, starting: Startin
   held.use(starting.held);
   const { goal, warnings: ofGoal } = goalToPursue(context, board, starting);
   const toDo = itemsOf(board, "task").filter(({ state }) => state === "todo").length;
-  const findings = settings.skipsPreflight
-    ? []
-    : [...await checkSetUp(context, settings, means, toDo), ...await checkPlanner(context, goal, starting)];
+  const findings = settings.skipsPreflight ? [] : [
+    ...await checkSetUp(context, settings, means, toDo),
+    ...await checkPlanner(context, goal, starting),
+    ...isHalfWay(board) ? [] : await checkPools(context, settings, means, { tries: true }),
+  ];
   // Work that is half-way is carried on whatever is found.
   if (!isHalfWay(board)) refuseFor(findings);
   const warnings = [

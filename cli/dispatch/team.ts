@@ -1,8 +1,12 @@
 // The programs of a dispatch: from a command line at its start, and from its stored settings afterwards.
 import type { Allowance } from "../agents/allowance.ts";
+import { LOCAL } from "../hosts/host_status.ts";
 import { type Context, derive } from "../platform/context.ts";
 import { refusal, usageError } from "../platform/errors.ts";
 import { MASK, withoutForgeTokens, withoutSecrets } from "../platform/secrets.ts";
+import { agentLineOf } from "../pools/agent_line.ts";
+import type { AgentLine } from "../pools/protocol.ts";
+import { loadConfig } from "../settings/config.ts";
 import { loginOf } from "../sessions/login.ts";
 import { agentsIn, resolveAgents } from "../terminal/windows/agent_lists.ts";
 import { programFor } from "../terminal/windows/inputs.ts";
@@ -18,9 +22,28 @@ export type Lines = Readonly<Record<string, string>>;
 
 const MASKED_ASSIGNMENT = new RegExp(`(?<=^(?:\\w+=\\S* +)*)(\\w+)=(["']?)${RegExp.escape(MASK)}\\2 +`, "g");
 
+export function worksHere({ pools }: Pick<Settings, "pools">): boolean {
+  return pools?.some(({ name }) => name === LOCAL) ?? true;
+}
+
+/** Undefined for a run with no pool but this machine. */
+export async function agentLinesOf(
+  context: Context,
+  { agents, allow, pools = [] }: Settings,
+  lines: Lines,
+): Promise<Map<string, AgentLine> | undefined> {
+  if (pools.every(({ name }) => name === LOCAL)) return undefined;
+  const { declarations } = await loadConfig(context);
+  return new Map(
+    agents.map((
+      member,
+    ) => [member.label, agentLineOf(lines[member.label] ?? lineOf(context, member), declarations, allow ?? undefined)]),
+  );
+}
+
 export async function chooseTeam(
   context: Context,
-  { agents, reviewer, allow }: {
+  { agents, reviewer, allow, pools }: Pick<Settings, "pools"> & {
     agents: readonly string[];
     reviewer?: string | undefined;
     allow?: Allowance | undefined;
@@ -31,7 +54,8 @@ export async function chooseTeam(
   if (workers.length === 0) throw usageError("No agent is given", "For example: --agents claude,codex");
   if (reviewer?.trim() === "") throw usageError("The reviewer is empty", "Name an agent, or leave out --reviewer.");
   const lines = [...workers, ...(reviewer ? [reviewer] : [])];
-  const members = (await resolveAgents(context, lines, { cwd })).map(({ label, program: found }, at) => {
+  const isElsewhere = (at: number): boolean => at < workers.length && !worksHere({ pools });
+  const members = (await resolveAgents(context, lines, { cwd, isElsewhere })).map(({ label, program: found }, at) => {
     const program = withoutForgeLogin(found);
     const line = lines[at] as string;
     if (at === workers.length) requireReviewer(program);
@@ -65,13 +89,18 @@ function lineOf(context: Context, { label, line }: StoredMember): string {
 
 export async function storedTeam(
   context: Context,
-  { agents, reviewer, allow, root }: Settings,
+  { agents, reviewer, allow, root, pools }: Settings,
   lines: Lines,
 ): Promise<Team> {
   const team = new Map<string, Program>();
   for (const member of [...agents, ...(reviewer ? [reviewer] : [])]) {
     const own = derive(context, { env: { ...context.env, ...member.settings } });
-    const found = await programFor(own, { agent: lines[member.label] ?? lineOf(context, member), cwd: root });
+    const isElsewhere = member !== reviewer && !worksHere({ pools });
+    const found = await programFor(own, {
+      agent: lines[member.label] ?? lineOf(context, member),
+      cwd: root,
+      isElsewhere,
+    });
     const program = withoutForgeLogin(found);
     team.set(member.label, member === reviewer ? program : withAllowance(program, allow ?? undefined));
   }

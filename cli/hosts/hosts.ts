@@ -7,6 +7,7 @@ import { editSettings, readSettings } from "../platform/settings_file.ts";
 import { LOCAL } from "./host_status.ts";
 
 export const DEFAULT_CONNECT_SECONDS = 5;
+export const NO_HOSTS = "There are no hosts. Add one: agentgrid hosts add NAME SSH_TARGET";
 const LONGEST_CONNECT_SECONDS = 600;
 
 export interface Host {

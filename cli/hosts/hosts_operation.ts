@@ -1,16 +1,19 @@
 import * as z from "zod/mini";
-import type { Context } from "../platform/context.ts";
-import { EXIT, usageError } from "../platform/errors.ts";
+import { usageError } from "../platform/errors.ts";
 import { defineOperation, described, optionalText } from "../platform/operation.ts";
-import { VERSION } from "../platform/version.ts";
-import { hostStatusAfter } from "./all_hosts.ts";
-import { callHost } from "./call.ts";
 import { sshTo } from "./exchange.ts";
-import { type HostStatus, presentHostErrors } from "./host_status.ts";
-import { addHost, DEFAULT_CONNECT_SECONDS, faultOf, type Host, hostNamed, readHosts, removeHost } from "./hosts.ts";
+import {
+  addHost,
+  DEFAULT_CONNECT_SECONDS,
+  faultOf,
+  type Host,
+  hostNamed,
+  NO_HOSTS,
+  readHosts,
+  removeHost,
+} from "./hosts.ts";
 
 const NAME = described(z.string(), "What you call the host");
-const NO_HOSTS = "There are no hosts. Add one: agentgrid hosts add NAME SSH_TARGET";
 
 export const addOperation = defineOperation({
   effect: "write",
@@ -70,51 +73,4 @@ export const removeOperation = defineOperation({
     return { removed: host.name };
   },
   present: ({ removed }) => [`Removed ${removed}.`],
-});
-
-type Checked = HostStatus & { target: string; version: string | null; tmux: string | null; latency_ms: number | null };
-
-async function check(context: Context, host: Host, isOneOfMany: boolean): Promise<Checked> {
-  const { name, target } = host;
-  const startedAt = Date.now();
-  try {
-    const call = { operation: "ping", input: { tmux: true }, changes: false, isOneOfMany };
-    const { version, result: { tmux } } = await callHost<{ tmux: string }>(context, host, call);
-    return { name, status: "up", target, version, tmux, latency_ms: isOneOfMany ? Date.now() - startedAt : null };
-  } catch (error) {
-    return { ...hostStatusAfter(name, error), target, version: null, tmux: null, latency_ms: null };
-  }
-}
-
-export const checkOperation = defineOperation({
-  effect: "read",
-  details: "In a terminal, ssh may ask for a password or about a host key. It exits with 1 unless all are up.",
-  input: z.object({ name: optionalText("The host (default: all)") }),
-  commandLine: { arguments: ["name"] },
-
-  async run(context, { name }): Promise<{ hosts: Checked[] }> {
-    const known = readHosts(context);
-    const chosen = name === undefined ? known : [hostNamed(known, name)];
-    const hosts = await Promise.all(chosen.map((host) => check(context, host, true)));
-    // Hosts that need an interactive login are retried one at a time, since they share the terminal.
-    for (const [at, host] of chosen.entries()) {
-      if (context.isInteractive && hosts[at]?.error?.code === "host_login") {
-        hosts[at] = await check(context, host, false);
-      }
-    }
-    return { hosts };
-  },
-  present: ({ hosts }) =>
-    hosts.length === 0 ? [NO_HOSTS] : [{
-      columns: ["Name", "Status", "agentgrid", "tmux", "Took", "Target"],
-      rows: hosts.map(({ name, status, version, tmux, latency_ms: took, target }) => [
-        name,
-        { text: status, tone: status === "up" ? "good" : "bad" },
-        version && version !== VERSION ? { text: `${version} (${VERSION} here)`, tone: "attention" } : version ?? "",
-        tmux ?? "",
-        took === null ? "" : `${took} ms`,
-        target,
-      ]),
-    }, ...presentHostErrors(hosts)],
-  exitCode: ({ hosts }) => hosts.every(({ status }) => status === "up") ? EXIT.ok : EXIT.failed,
 });

@@ -1,4 +1,5 @@
 import type { Message } from "../agents/history.ts";
+import { historyFor } from "../agents/copied_history.ts";
 import { adapterNamed } from "../agents/registry.ts";
 import { maskCredentials } from "../platform/credentials.ts";
 import { messageOf } from "../platform/errors.ts";
@@ -51,7 +52,7 @@ export async function findTranscripts(
 ): Promise<Source[]> {
   const sources: Source[] = [];
   for (const { id, adapter, place, agentId, label } of conversationsOf(store, project)) {
-    const history = await adapterNamed(adapter)?.history?.();
+    const history = await historyFor({ id, adapter });
     const guarded = <T>(read: () => T): T | undefined => {
       try {
         return read();

@@ -3,6 +3,7 @@ import type { Context } from "./context.ts";
 import { AgentgridError } from "./errors.ts";
 import { findProgram, makeFolder } from "./files.ts";
 import { definedVariables } from "./programs.ts";
+import { shellLine } from "./shell.ts";
 import { abortable } from "./time.ts";
 
 /** ssh's own exit code. Any other is the remote command's. */
@@ -87,6 +88,25 @@ export class Ssh {
       env: { ...this.#env, SSH_ASKPASS_REQUIRE: "never" },
     });
     return Object.assign(child, { [Symbol.dispose]: () => stop(child) });
+  }
+
+  /**
+   * The variables with which git reaches the target over the shared connection, whatever host its URL names. Git cannot
+   * pass over what a shell's start-up files print, so all that comes before a marker is dropped.
+   */
+  forGit(): Record<string, string> {
+    const ssh = shellLine([
+      this.#program,
+      "-oControlMaster=no",
+      ...this.#options,
+      "-T",
+      "-oBatchMode=yes",
+      "--",
+      this.#target,
+    ]);
+    const filter = "while read -r line; do case $line in *@agentgrid@) break; esac; done; exec cat";
+    const script = `${ssh} "echo @agentgrid@; exec $2" | { ${filter}; }`;
+    return { GIT_SSH_COMMAND: shellLine(["/bin/sh", "-c", script, "ssh"]), GIT_SSH_VARIANT: "simple" };
   }
 
   /** Opens the shared connection in the foreground, where ssh may ask for a password or about a host key. */

@@ -39,7 +39,7 @@ export interface Judged {
   verification?: Verification;
 }
 
-function limitedTo(context: Context, limitMs: number | undefined): Context {
+export function limitedTo(context: Context, limitMs: number | undefined): Context {
   const limit = limitMs === undefined ? [] : [AbortSignal.timeout(Math.ceil(limitMs))];
   return derive(context, { signal: AbortSignal.any([context.signal, ...limit]) });
 }
@@ -132,7 +132,11 @@ async function judgeWork(context: Context, blank: Attempt, snapshot: Snapshot, j
   }
 }
 
-export async function judgeAttempt(context: Context, { id, label, agent }: Agent, judging: Judging): Promise<Judged> {
+export async function judgeAttempt(
+  context: Context,
+  { id, label, agent }: Pick<Agent, "id" | "label" | "agent">,
+  judging: Judging,
+): Promise<Judged> {
   const worktree = worktreeById(context.store, id);
   const blank: Attempt = {
     id,

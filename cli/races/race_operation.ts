@@ -1,22 +1,25 @@
 import * as z from "zod/mini";
+import { LOCAL } from "../hosts/host_status.ts";
 import { openGrid } from "../launch/open_grid.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError, type ErrorReport, EXIT, usageError } from "../platform/errors.ts";
 import { defineOperation, described, toggle } from "../platform/operation.ts";
 import { shellQuote } from "../platform/shell.ts";
 import { type View, warningOf, withWarnings } from "../platform/view.ts";
+import { clientFor } from "../pools/client.ts";
+import { poolsIn, requirePoolName } from "../pools/names.ts";
 import { cleanText } from "../terminal/delivery/text.ts";
 import { listAgents } from "../terminal/registry/agents.ts";
-import { agentsIn, resolveAgents } from "../terminal/windows/agent_lists.ts";
+import { agentsIn, requireHeadless, resolveAgents } from "../terminal/windows/agent_lists.ts";
 import { gridOfPanes, shapeFor } from "../terminal/windows/layout.ts";
-import type { Program } from "../terminal/windows/program.ts";
-import { BASE, CHECK, CHECK_LIMIT, NO_VERIFY, SANDBOX, TRUST } from "../worktrees/inputs.ts";
+import { BASE, CHECK, CHECK_LIMIT, CHECK_ON, NO_VERIFY, ON, SANDBOX, TRUST } from "../worktrees/inputs.ts";
 import { isolate } from "../worktrees/isolate.ts";
 import { mergeWorktree } from "../worktrees/merge.ts";
 import { errorFor } from "../worktrees/merge_problems.ts";
 import { originOf } from "../worktrees/origin.ts";
 import { checksOf, rulesFor } from "../worktrees/rules.ts";
 import { type Attempt, awaitFinishes, byMerit, judgeAttempt, type Judged } from "./attempts.ts";
+import { type Entrant, type Raced, raceOnPools, type Racing } from "./on_pools.ts";
 import { rememberRace } from "./past_races.ts";
 
 const MAX_ATTEMPTS = 16;
@@ -26,7 +29,8 @@ interface Race {
   winner: string | null;
   /** The best first. */
   attempts: Attempt[];
-  grid: string;
+  /** Null with --on. */
+  grid: string | null;
   merged: boolean;
   /** The base's new tip, after --merge. */
   commit: string | null;
@@ -38,14 +42,33 @@ interface Race {
 async function entrantsFor(
   context: Context,
   lists: readonly string[],
-  cwd: string,
-): Promise<{ label: string; program: Program }[]> {
+  isElsewhere: boolean,
+): Promise<Entrant[]> {
   const agents = agentsIn(lists);
   if (agents.length === 0 || agents.length > MAX_ATTEMPTS) {
     throw usageError(`A race takes 1 to ${MAX_ATTEMPTS} agents`, "For example: --agents claude,codex");
   }
   const taken = (await listAgents(context)).filter(({ worktree }) => worktree).map(({ label }) => label);
-  return await resolveAgents(context, agents, { cwd, taken });
+  const found = await resolveAgents(context, agents, { cwd: context.cwd, taken, isElsewhere: () => isElsewhere });
+  return found.map((entrant, at) => ({ ...entrant, line: agents[at] as string }));
+}
+
+async function raceInPanes(
+  context: Context,
+  entrants: readonly Entrant[],
+  racing: Omit<Racing, "pools" | "repository">,
+): Promise<Raced & { grid: string }> {
+  const { grid, panes, warning } = await openGrid(context, {
+    layout: gridOfPanes(shapeFor(entrants.length), entrants.length),
+    panes: entrants.map(({ label, program }) => ({ label, program, prompt: racing.prompt })),
+    stem: "race",
+    isolate: (programs) => isolate(context, programs, racing),
+    leavesPrompts: true,
+  });
+  const startedAt = Date.now();
+  context.notice?.(`the race is on in the grid ${grid}; \`agentgrid dash\` shows it`);
+  const finishes = await awaitFinishes(context, panes, racing.limitMs);
+  return { grid, agents: panes, startedAt, finishes, warnings: warning ? [warning] : [] };
 }
 
 function present({ winner, attempts, merged, commit, warning }: Race): View {
@@ -81,6 +104,8 @@ export default defineOperation({
     agents: described(z.array(z.string()), "A comma list of agents or command lines; repeatable"),
     check: CHECK,
     check_limit: CHECK_LIMIT,
+    on: ON,
+    check_on: CHECK_ON,
     merge: toggle("Merge the winner"),
     squash: toggle("With --merge, make one commit of it"),
     sandbox: SANDBOX,
@@ -97,13 +122,19 @@ export default defineOperation({
     text: "prompt",
     examples: ['race "fix the parser" --agents claude,codex --check "npm test"'],
   },
-  tool: { omits: ["trust", "no_verify"], blocks: true },
+  tool: { omits: ["trust", "no_verify", "on", "check_on"], blocks: true },
 
   async run(context, input): Promise<Race> {
     const prompt = cleanText(input.prompt);
     const origin = await originOf(context, context.cwd, input.base);
-    const entrants = await entrantsFor(context, input.agents, context.cwd);
-    const rules = await rulesFor(context, origin, input);
+    const pools = input.on ? poolsIn(context, input.on, MAX_ATTEMPTS) : [];
+    const isRemote = pools.some(({ name }) => name !== LOCAL);
+    const entrants = await entrantsFor(context, input.agents, isRemote && !pools.some(({ name }) => name === LOCAL));
+    if (isRemote) requireHeadless(entrants, "Leave out --on");
+    const check_on = input.check_on === undefined ? undefined : requirePoolName(context, input.check_on);
+    const rules = await rulesFor(context, origin, { ...input, check_on });
+    const { checkPool } = rules.project;
+    if (checkPool) await clientFor(context, checkPool, origin.repository).probe();
     const hasCheck = checksOf(rules).length > 0;
     if (input.merge && !origin.base) {
       throw new AgentgridError(
@@ -118,20 +149,14 @@ export default defineOperation({
       throw usageError("--merge needs a check", "Give --check CMD, or set `check` in .agentgrid.json.");
     }
 
-    const { grid, panes, warning } = await openGrid(context, {
-      layout: gridOfPanes(shapeFor(entrants.length), entrants.length),
-      panes: entrants.map((entrant) => ({ ...entrant, prompt })),
-      stem: "race",
-      isolate: (programs) => isolate(context, programs, { ...input, prompt, rules }),
-      leavesPrompts: true,
-    });
-    const startedAt = Date.now();
-    context.notice?.(`the race is on in the grid ${grid}; \`agentgrid dash\` shows it`);
     const limitMs = input.time_limit && input.time_limit * 1000;
-    const finishes = await awaitFinishes(context, panes, limitMs);
+    const racing = { ...input, prompt, rules, limitMs };
+    const { grid, agents, startedAt, finishes, warnings } = isRemote
+      ? { grid: null, ...await raceOnPools(context, entrants, { ...racing, pools, repository: origin.repository }) }
+      : await raceInPanes(context, entrants, racing);
     const endedAt = Date.now();
     const judged: Judged[] = [];
-    for (const agent of panes) {
+    for (const agent of agents) {
       const { at, failure } = finishes.get(agent.id) ?? { at: endedAt, failure: "it did not finish in time" };
       const timing = { durationMs: at - startedAt, failure };
       judged.push(await judgeAttempt(context, agent, { rules, squash: input.squash, limitMs, ...timing }));
@@ -145,7 +170,7 @@ export default defineOperation({
       grid,
       merged: false,
       commit: null,
-    }, [warning, unchecked]);
+    }, [...warnings, unchecked]);
     rememberRace(context.store, prompt, race.winner, attempts);
     if (!race.winner || !snapshot || !input.merge) return race;
 

@@ -4,6 +4,7 @@ import type { AgentInfo } from "../terminal/registry/agents.ts";
 import { BackgroundSession } from "./background_session.ts";
 import { attachHeadless } from "./headless_session.ts";
 import { paneSession } from "./pane_session.ts";
+import { type RemoteListener, RemoteSession } from "./remote_session.ts";
 import type { AgentSession } from "./session.ts";
 
 export function isHeadless({ record }: Pick<AgentInfo, "record">): boolean {
@@ -11,7 +12,8 @@ export function isHeadless({ record }: Pick<AgentInfo, "record">): boolean {
 }
 
 /** Of an agent in the registry. With no pane it can be followed and cancelled, but not prompted. */
-export function sessionOf(context: Context, agent: AgentInfo): AgentSession {
+export function sessionOf(context: Context, agent: AgentInfo, listener?: RemoteListener): AgentSession {
+  if (agent.record.program.traits.remote) return new RemoteSession(context, agent.record, listener);
   return isHeadless(agent) ? new BackgroundSession(context, agent.record) : paneSession(context, agent.record.id);
 }
 

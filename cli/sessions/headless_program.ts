@@ -20,6 +20,7 @@ export function headlessOptionsOf(program: Program): HeadlessOptions | undefined
     permissionMode: "default",
     allowedTools: [],
     ...adapter.permissionsIn(argv.slice(1)),
+    ...(program.isUnrestricted && { permissionMode: "bypassPermissions" }),
     disallowedTools: [],
     systemPrompt: "",
   };

@@ -1,7 +1,7 @@
 // Turns an agent's transcripts into a stream of events, for every driver.
+import { historyFor } from "../agents/copied_history.ts";
 import { sumTokens } from "../agents/history.ts";
 import type { Place } from "../agents/probe.ts";
-import { adapterNamed } from "../agents/registry.ts";
 import type { SessionEvent } from "./session.ts";
 
 export interface ConversationRef {
@@ -17,7 +17,7 @@ export class HistoryReader {
 
   /** What is new since the last call. Usage comes only when the agent `isAtRest`. */
   async *read({ id, adapter, place }: ConversationRef, isAtRest: boolean): AsyncGenerator<SessionEvent> {
-    const history = await adapterNamed(adapter)?.history?.();
+    const history = await historyFor({ id, adapter });
     const transcript = history?.find(place, id);
     if (!history || !transcript) return;
     const seen = this.#seen.get(id) ?? new Map<string, string>();

@@ -1,4 +1,4 @@
-// The one way to drive an agent. A driver does it for one kind of place: a tmux pane, or a run with no terminal.
+// The one way to drive an agent. A driver does it for one kind of place: a pane, a run with no terminal, or a pool.
 import type { AgentEvent } from "../agents/events.ts";
 import type { Tokens } from "../agents/history.ts";
 import type { InputRequest } from "../agents/input_request.ts";
@@ -13,8 +13,16 @@ export type TurnOutcome =
   | { kind: "done"; reply: string }
   /** The only one that can change: the turn goes on once a person has acted. `request` is there for a dialog. */
   | { kind: "needs_input"; reason: string; request: InputRequest | null }
-  /** `login` is a rejected or missing login, and `api` any other error of the model's service, in the same words each time. */
-  | { kind: "failed"; error: string; cause?: "login" | "api" }
+  /**
+   * `login` is a rejected or missing login, and `api` any other error of the model's service, in the same words each time.
+   * On a pool, the program may be `missing`, and the worker stops a turn at a `limit`.
+   */
+  | {
+    kind: "failed";
+    error: string;
+    cause?: "login" | "api" | "missing" | undefined;
+    limit?: "turn" | "stall" | undefined;
+  }
   /**
    * A quota, a rate limit or an overload, which is no fault of the work. `retryAt` is in epoch milliseconds. An agent in
    * a pane may go on by itself later, unless its session is closed.
@@ -22,8 +30,8 @@ export type TurnOutcome =
   | { kind: "limited"; error: string; retryAt: number | null }
   /** Somebody interrupted the turn or, with `isClosed`, ended the session. */
   | { kind: "cancelled"; isClosed: boolean }
-  /** The agent's process is gone, and nobody asked for that. The next prompt starts it again. */
-  | { kind: "lost" };
+  /** The agent's process is gone, and nobody asked for that. The next prompt starts it again. A pool says why. */
+  | { kind: "lost"; reason?: string; isPoolAtFault?: boolean };
 
 export type FinalOutcome = Exclude<TurnOutcome, { kind: "needs_input" }>;
 

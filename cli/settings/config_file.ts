@@ -38,7 +38,8 @@ export function configOf(fields: Fields): Config {
     theme: themeOf(fields),
     shownForMs: durationOf(fields, "duration_days") ?? DEFAULT_CONFIG.shownForMs,
     keptForMs: durationOf(fields, "remove_duration_days") ?? DEFAULT_CONFIG.keptForMs,
-    sleepAfterMs: sleepAfterOf(fields),
+    sleepAfterMs: timeWithUnit(fields, "sleep_after") ?? DEFAULT_CONFIG.sleepAfterMs,
+    lostAfterMs: timeWithUnit(fields, "lost_after") ?? DEFAULT_CONFIG.lostAfterMs,
     leads: {
       mayApprove: leads?.flag("may_approve") ?? defaults.mayApprove,
       mayCrossProjects: leads?.flag("may_cross_projects") ?? defaults.mayCrossProjects,
@@ -82,11 +83,12 @@ function durationOf(fields: Fields, key: string): number | undefined {
 }
 
 /** A number alone could be meant in any unit. */
-function sleepAfterOf(fields: Fields): number {
-  const text = fields.text("sleep_after")?.trim() || "never";
+export function timeWithUnit(fields: Fields, key: string): number | undefined {
+  const text = fields.text(key)?.trim();
+  if (!text) return undefined;
   const milliseconds = /[a-z]/i.test(text) && parseDuration(text);
   if (milliseconds) return milliseconds;
-  throw fields.fault("sleep_after", "must be a length of time with its unit, such as 30m or 2h, or never");
+  throw fields.fault(key, "must be a length of time with its unit, such as 30m or 2h, or never");
 }
 
 /** A file that came with a repository may choose among the agents, but never a command. */

@@ -32,6 +32,8 @@ export interface Config {
   keptForMs: number;
   /** How long an agent is at rest before it is put to sleep. */
   sleepAfterMs: number;
+  /** How long a pool may be silent before its work is started elsewhere. */
+  lostAfterMs: number;
   /** What an agent may do to other agents. */
   leads: { mayApprove: boolean; mayCrossProjects: boolean; maxPanes: number; maxDepth: number };
   /** The built-in declarations and the user's. */
@@ -48,6 +50,7 @@ export const DEFAULT_CONFIG: Config = {
   shownForMs: 7 * DAY_MS,
   keptForMs: 30 * DAY_MS,
   sleepAfterMs: Infinity,
+  lostAfterMs: 120_000,
   leads: { mayApprove: false, mayCrossProjects: false, maxPanes: 32, maxDepth: 2 },
   declarations: DECLARED,
   prices: new Map(),

@@ -13,6 +13,7 @@ export const TEXT_KEYS = [
   "duration_days",
   "remove_duration_days",
   "sleep_after",
+  "lost_after",
 ];
 export const FLAG_KEYS = ["sounds.muted", "desktop_notifications", "leads.may_approve", "leads.may_cross_projects"];
 export const COUNT_KEYS = ["leads.max_panes", "leads.max_depth"];

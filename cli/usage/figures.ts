@@ -1,5 +1,5 @@
+import { historyFor } from "../agents/copied_history.ts";
 import { type ModelCall, sumTokens, type Tokens, type Usage } from "../agents/history.ts";
-import { adapterNamed } from "../agents/registry.ts";
 import type { Context } from "../platform/context.ts";
 import { delay } from "../platform/time.ts";
 import type { ConversationRef } from "../sessions/history_reader.ts";
@@ -45,7 +45,7 @@ export async function readUsage(
 ): Promise<(Usage | undefined)[]> {
   const all: (Usage | undefined)[] = [];
   for (const { id, adapter, place } of conversations) {
-    const history = await adapterNamed(adapter)?.history?.();
+    const history = await historyFor({ id, adapter });
     // Yields to the event loop, so that a deadline's timer can fire.
     await delay(0);
     signal.throwIfAborted();

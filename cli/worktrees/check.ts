@@ -143,6 +143,8 @@ export async function checkCommit(
   home: TrialHome,
   { checks, ...contents }: TrialContents & { checks: readonly string[] },
 ): Promise<CheckResult> {
+  const pool = contents.project.checkPool;
+  if (pool) return await (await import("./remote_check.ts")).checkOnPool(context, home, { ...contents, pool, checks });
   try {
     await using trial = await openTrial(context, home, contents);
     return await runChecks(context, trial, checks);

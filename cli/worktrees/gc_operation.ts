@@ -5,7 +5,9 @@ import { AgentgridError } from "../platform/errors.ts";
 import { headMovedAt } from "../platform/git/repository.ts";
 import { tryLock } from "../platform/locks.ts";
 import { defineOperation } from "../platform/operation.ts";
+import { warningOf, withWarnings } from "../platform/view.ts";
 import { allWorktrees, registrationOf, type Worktree, worktreeById } from "../platform/worktree_records.ts";
+import { sweepJobs, wordsForLeftovers } from "../pools/sweep.ts";
 import { loadConfig } from "../settings/config.ts";
 import { type AgentInfo, isListed, listAgents, lockAgents } from "../terminal/registry/agents.ts";
 import { deleteWorktree } from "./delete.ts";
@@ -24,6 +26,7 @@ interface Collection {
   removed: (Collected & { saved: Saved | null })[];
   /** Those that are old enough, and why each stays. */
   kept: (Collected & { reason: string })[];
+  warning?: string;
 }
 
 /** False if there is nothing to report. */
@@ -92,11 +95,16 @@ export default defineOperation({
       });
     }
     removeOldRecords(context, keptForMs);
-    return collection;
+    const late: string[] = [];
+    const left = await sweepJobs(context, {
+      onLate: ({ pool }, _, ref) => void (ref && late.push(`Work that came back late from ${pool} is kept as ${ref}.`)),
+    });
+    return withWarnings(collection, [...late, ...wordsForLeftovers(left)]);
   },
-  present: ({ removed, kept }) => [
+  present: ({ removed, kept, warning }) => [
     removed.length > 0 ? `Removed ${removed.map(({ label }) => label).join(", ")}.` : "Nothing to remove.",
     ...removed.flatMap(({ label, saved }) => (saved ? describeSaved(saved) : []).map((line) => `${label}: ${line}`)),
     ...kept.map(({ reason }) => ({ text: `Kept: ${reason}`, tone: "attention" as const })),
+    ...warningOf(warning),
   ],
 });

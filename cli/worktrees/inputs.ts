@@ -1,4 +1,5 @@
-import { commandLineOnly, optionalText, toggle } from "../platform/operation.ts";
+import * as z from "zod/mini";
+import { commandLineOnly, described, optionalText, toggle } from "../platform/operation.ts";
 
 export const TRUST = commandLineOnly(toggle("Allow the commands in .agentgrid.json, now and until they change"));
 export const BASE = optionalText("The branch or commit to start from (default: the current one)");
@@ -10,3 +11,11 @@ export const CHECK_LIMIT = optionalText(
 );
 export const NO_VERIFY = toggle("Do not run the commit hooks");
 export const SANDBOX = toggle("Run the check through `sandbox-run`");
+
+export const ON = commandLineOnly(
+  described(
+    z.optional(z.array(z.string())),
+    "Where agents work: POOL[:SLOTS],… of `local`, hosts, `kubernetes` and `e2b`",
+  ),
+);
+export const CHECK_ON = commandLineOnly(optionalText("Run the checks on this pool"));

@@ -21,13 +21,15 @@ export interface IsolateOptions {
   /** What the work is for, and what it has to pass. Each worktree keeps both until its work is merged. */
   prompt?: string | undefined;
   rules?: Rules | undefined;
+  /** Nothing is copied or set up, since the work is done on a pool. */
+  isBare?: boolean | undefined;
 }
 
 /** Makes a worktree for each program, from the repository that its folder is in. */
 export async function isolate(
   context: Context,
   programs: readonly Program[],
-  { trust, base, known, id, name, prompt, rules }: IsolateOptions,
+  { trust, base, known, id, name, prompt, rules, isBare }: IsolateOptions,
 ): Promise<Isolated> {
   const starts = new Map<string, { origin: Origin; project: Project }>();
   for (const folder of new Set(programs.map(({ record }) => record.cwd))) {
@@ -48,7 +50,9 @@ export async function isolate(
   // One at a time, since set-ups often share a cache or a database.
   for (const program of programs) {
     const { origin, project } = starts.get(program.record.cwd) as { origin: Origin; project: Project };
-    const draft = stack.use(await makeWorktree(context, origin, { id, name, project, hooks: rules?.hooks }));
+    const draft = stack.use(
+      await makeWorktree(context, origin, { id, name, project: isBare ? undefined : project, hooks: rules?.hooks }),
+    );
     drafts.push(draft);
     if (purpose) changeWorktree(context.store, draft.worktree, { purpose });
     if (rules) keepRules(context.store, draft.worktree, rules);

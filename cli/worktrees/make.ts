@@ -1,7 +1,7 @@
 import { cpSync, globSync } from "node:fs";
 import { type Context, forCleanUp } from "../platform/context.ts";
 import { makeFolder, statOf, unlessMissing } from "../platform/files.ts";
-import { changesBetween } from "../platform/git/trees.ts";
+import { changesBetween, pathsOf } from "../platform/git/trees.ts";
 import { newId } from "../platform/ids.ts";
 import { lock } from "../platform/locks.ts";
 import { basename, dirname, isWithin } from "../platform/paths.ts";
@@ -11,6 +11,7 @@ import { endOf, runForProject, SetUpError } from "./commands.ts";
 import { deleteFolder, deleteWorktree, lockWorktrees } from "./delete.ts";
 import { gitAtHome, type Home, type Origin, remoteBranchNamed } from "./origin.ts";
 import { freeBlock } from "./ports.ts";
+import type { Project } from "./project.ts";
 import { scratchForSnapshots, takeSnapshot } from "./snapshot.ts";
 
 /** A new worktree, which is removed again on disposal unless `keep` was called. */
@@ -45,14 +46,13 @@ function copyFiles({ checkout, path }: Worktree, patterns: readonly string[]): s
   });
 }
 
-/** Checks out, copies and sets up. With no project, nothing is run. Returns warnings. */
-export async function setUpWorktree(
+/** Copies and sets up. What that changes is not taken for work, but in files that the tree `before` had changed. */
+async function prepareFiles(
   context: Context,
   worktree: Worktree,
-  { project, hooks }: SetUp,
+  { project, isChanged, before }: { project: Project | undefined; isChanged: boolean; before?: string },
 ): Promise<string[]> {
   const { copy = [], setup } = project ?? {};
-  const { warnings, hasRunHook } = await checkOut(context, worktree, { project, hooks });
   const missing = copyFiles(worktree, copy);
   if (project && setup) {
     context.progress(`Setting up ${worktree.branch ?? "the check"}: ${setup}`);
@@ -64,18 +64,36 @@ export async function setUpWorktree(
       });
     }
   }
-  if (worktree.branch && (setup || copy.length > 0 || hasRunHook)) {
+  if (worktree.branch && (setup || copy.length > 0 || isChanged)) {
     await using scratch = await scratchForSnapshots(context);
     const { git, head, tree } = await takeSnapshot(context, { ...worktree, given: null }, {
       scratch,
       seesHidden: true,
     });
-    const changes = await changesBetween(git, head, tree);
+    const worked = new Set(before ? pathsOf(await changesBetween(git, head, before)) : []);
+    const changes = (await changesBetween(git, head, tree)).filter(({ path }) => !worked.has(path));
     const given = JSON.stringify(Object.fromEntries(changes.map(({ path, id }) => [path, id])));
     changeWorktree(context.store, worktree, { given: changes.length > 0 ? given : null });
   }
   changeWorktree(context.store, worktree, { prepared_at: Date.now() });
-  return [...warnings, ...missing.map((pattern) => `There is no ${pattern} to copy.`)];
+  return missing.map((pattern) => `There is no ${pattern} to copy.`);
+}
+
+/** Checks out, copies and sets up. With no project, nothing is run. Returns warnings. */
+export async function setUpWorktree(
+  context: Context,
+  worktree: Worktree,
+  { project, hooks }: SetUp,
+): Promise<string[]> {
+  const { warnings, hasRunHook } = await checkOut(context, worktree, { project, hooks });
+  return [...warnings, ...await prepareFiles(context, worktree, { project, isChanged: hasRunHook })];
+}
+
+/** Sets up a worktree that was made with no project, for an agent on a pool. The work that it holds stays work. */
+export async function setUpLate(context: Context, worktree: Worktree, project: Project): Promise<void> {
+  if (!project.setup && project.copy.length === 0) return;
+  const { tree: before } = await takeSnapshot(context, worktree);
+  await prepareFiles(context, worktree, { project, isChanged: false, before });
 }
 
 type Start = Home & Pick<Origin, "base" | "base_commit">;

@@ -23,6 +23,8 @@ export interface Project {
   checkLimitMs: number;
   /** They get no token of a forge, since the work is that of a dispatched agent, which has none. */
   withholdsTokens?: boolean | undefined;
+  /** The pool that runs its checks, if that is not this machine. */
+  checkPool?: string | undefined;
 }
 
 export const NO_PROJECT: Project = {

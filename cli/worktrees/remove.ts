@@ -1,4 +1,5 @@
 import { type Context, forCleanUp } from "../platform/context.ts";
+import { isDispatched } from "../platform/dispatch_records.ts";
 import { AgentgridError, refusal } from "../platform/errors.ts";
 import { statOf, unlessMissing } from "../platform/files.ts";
 import { tryMerges } from "../platform/git/merges.ts";
@@ -98,7 +99,18 @@ export async function remove(
     throw new AgentgridError(code, `${label} ${why}`, { hint: `${hint} Nothing was removed.` });
   };
   if (observation) refuseSelf(context, [observation.pane], "remove");
-  if (endedAt === null && record.program.traits.isHeadless) {
+  const { isHeadless, remote } = record.program.traits;
+  // A race that was killed leaves its agents on their pools.
+  if (endedAt === null && remote && !isDispatched(context.store, agent.worktree?.id ?? "")) {
+    if (!force) refuse("still_running", `is still running on ${remote.pool}`, "Pass --force, which stops it.");
+    await (await import("../sessions/attach.ts")).sessionOf(context, agent).close();
+    await (await import("../pools/sweep.ts")).sweepJobs(context, { only: ({ id }) => id === remote.job });
+    return await remove(context, { ...agent, endedAt: Date.now() }, registry.filter((other) => other !== agent), {
+      force,
+      dropsIgnored,
+    });
+  }
+  if (endedAt === null && isHeadless) {
     refuse("still_running", "is running for a dispatch", "Stop that with `agentgrid dispatch stop`.");
   }
   if (endedAt === null && !observation) refuse("still_running", "is running on another tmux server", "Stop it there.");

@@ -1,5 +1,6 @@
 // What a piece of work has to pass: the project's rules, what the caller gives, and the checks that it was given before.
 import { isLead } from "../agents/caller.ts";
+import { LOCAL } from "../hosts/host_status.ts";
 import type { Context } from "../platform/context.ts";
 import { wasDispatched } from "../platform/dispatch_records.ts";
 import { requireLimit } from "../platform/duration.ts";
@@ -29,6 +30,8 @@ export interface Rules {
 export interface RuleInputs {
   check?: string | undefined;
   check_limit?: string | undefined;
+  /** The name of a pool. */
+  check_on?: string | undefined;
   /** With `local`, nothing is sent to E2B. */
   sandbox?: boolean | "local" | undefined;
   allow_protected?: boolean | undefined;
@@ -90,6 +93,7 @@ export async function rulesFor(context: Context, home: Home & Kept, input: RuleI
   const project = {
     ...own,
     checkLimitMs: input.check_limit === undefined ? own.checkLimitMs : requireLimit("--check-limit", input.check_limit),
+    checkPool: input.check_on === LOCAL ? undefined : input.check_on,
     withholdsTokens: input.isDispatch || (home.id !== undefined && wasDispatched(context.store, home.id)),
   };
   const rules: Rules = {

@@ -131,7 +131,7 @@ async function commitAndCheck(
   const checks = checksOf(rules, worktree);
   if (checks.length === 0) return { commits, check: null };
   if (earlier?.commits?.tree === commits.tree) return { commits, check: earlier.check };
-  const check = trial
+  const check = trial && !rules.project.checkPool
     ? await runChecks(context, trial, checks)
     : await checkCommit(context, worktree, { commit: commits.result, changes, project: rules.project, checks });
   if (!check.passed) throw new Rejection(check);

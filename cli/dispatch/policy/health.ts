@@ -14,8 +14,13 @@ export function backOff(firstMs: number, count: number): number {
   return Math.min(firstMs * 2 ** count, PAUSE_MS.longest);
 }
 
-export function whyOut(health: Healths, { login, label }: Member): string | undefined {
-  return health[login]?.out ?? health[label]?.out;
+/** An agent can be sound on one pool, and not on another. */
+export function nameOf({ label, pool }: Member): string {
+  return pool === undefined ? label : `${label} on ${pool}`;
+}
+
+export function whyOut(health: Healths, member: Member): string | undefined {
+  return health[member.login]?.out ?? health[nameOf(member)]?.out;
 }
 
 /** `busy` is how many turns its login has under way. */
@@ -29,10 +34,11 @@ type Update = Required<Pick<Change, "health" | "events">>;
 
 export function afterLimit(
   health: Healths,
-  { login, label }: Member,
+  member: Member,
   { error, retryAt }: { error: string; retryAt: number | null },
   now: Now,
 ): Update {
+  const [login, label] = [member.login, nameOf(member)];
   const before = health[login] ?? {};
   const { pausedUntil = 0, limits = 0 } = before;
   // Turns that were under way together meet one limit, which must not lengthen the back-off for each.
@@ -48,7 +54,7 @@ export function afterLimit(
 function takeOut(health: Healths, name: string, member: Member, error: string): Update {
   return {
     health: { [name]: { ...health[name], out: error } },
-    events: whyOut(health, member) ? [] : [{ kind: "agent_out", agent: member.label, error }],
+    events: whyOut(health, member) ? [] : [{ kind: "agent_out", agent: nameOf(member), error }],
   };
 }
 
@@ -56,17 +62,23 @@ export function afterFailedLogin(health: Healths, member: Member, error: string)
   return takeOut(health, member.login, member, `its login failed: ${error}`);
 }
 
+export function afterMissing(health: Healths, member: Member, error: string): Update {
+  return takeOut(health, nameOf(member), member, error);
+}
+
 /** It goes by the agent and not the login, since the fault may be in its arguments, such as a model's name. */
 export function afterApiError(health: Healths, member: Member, task: string, text: string): Update {
-  const { errors } = health[member.label] ?? {};
+  const name = nameOf(member);
+  const { errors } = health[name] ?? {};
   const tasks = [...new Set([...(errors?.text === text ? errors.tasks : []), task])];
   return tasks.length >= TASKS_WITH_ONE_ERROR
-    ? takeOut(health, member.label, member, `${tasks.join(", ")} all failed with: ${text}`)
-    : { health: { [member.label]: { ...health[member.label], errors: { text, tasks } } }, events: [] };
+    ? takeOut(health, name, member, `${tasks.join(", ")} all failed with: ${text}`)
+    : { health: { [name]: { ...health[name], errors: { text, tasks } } }, events: [] };
 }
 
 /** A pause stays, since a turn that began before the limit proves nothing. */
-export function afterGoodTurn(health: Healths, { login, label }: Member, now: Now): Record<string, Health> {
+export function afterGoodTurn(health: Healths, member: Member, now: Now): Record<string, Health> {
+  const [login, label] = [member.login, nameOf(member)];
   const { errors, ...own } = health[label] ?? {};
   const { limits, pausedUntil = 0 } = health[login] ?? {};
   return {

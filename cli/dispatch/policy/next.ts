@@ -5,7 +5,8 @@ import { hasRemoteWork, needsRemote, remoteJobsOf, taskForGathered, willMoveRemo
 import { pullTransitionOf } from "../pulls/transitions.ts";
 import { nextInQueue } from "../queue/policy.ts";
 import { isAvailable, whyOut } from "./health.ts";
-import { holdsSlot, mayTake, startsOf, takesTasks } from "./slots.ts";
+import { isGivenUp, workersOf } from "./pools.ts";
+import { canWork, holdsSlot, mayTake, startsOf, takesTasks } from "./slots.ts";
 import type { Attempt, Change, Job, Now, Plan, RunState } from "./state.ts";
 import { endsTurns, transitionOf } from "./transitions.ts";
 
@@ -36,8 +37,8 @@ function jobsFor(state: RunState, now: Now): Job[] {
     attempts.filter((attempt) => attempt.phase === phase && now.wall >= (attempt.notBefore ?? 0))
       .map((attempt) => ({ kind, key: `${kind === "look" ? "look" : "attempt"} ${attempt.id}`, attempt }));
   const limitMs = stallLimitMs ?? Infinity;
-  const isLookDue = ({ active, asks, looked }: Attempt): boolean =>
-    active !== undefined && !asks &&
+  const isLookDue = ({ active, asks, looked, pool }: Attempt): boolean =>
+    active !== undefined && !asks && pool === undefined &&
     now.awake >= Math.min(active.awake + limitMs, (looked?.at ?? active.awake) + limitMs / LOOKS_IN_STALL_LIMIT);
   const mayReview = reviewer && !endsTurns(stopped);
   return [
@@ -56,7 +57,8 @@ function jobsFor(state: RunState, now: Now): Job[] {
 function willMove(state: RunState, attempt: Attempt, now: Now): boolean {
   const [{ terms, health, stopped }, { phase, asks }] = [state, attempt];
   if (needsRemote(state, attempt)) return willMoveRemotely(state, attempt, now);
-  if (phase === "ready") return !endsTurns(stopped) && terms.agents.some((member) => !whyOut(health, member));
+  if (phase === "ready") return !endsTurns(stopped) && workersOf(terms).some((member) => canWork(state, member));
+  if (phase === "working" && isGivenUp(state, attempt.pool)) return false;
   if (phase === "reviewing") return !endsTurns(stopped) && !(terms.reviewer && whyOut(health, terms.reviewer));
   return phase === "checking" || phase === "merging" || phase === "syncing" ? stopped !== "user" : !asks;
 }
@@ -88,7 +90,7 @@ export function next(state: RunState, now: Now): Plan {
   const pushesBase = terms.remote !== undefined && terms.remote.mode !== "each";
   const isCutOff = pushesBase && hasGivenUp(state, now);
   const willStart = !stopped && !isCutOff &&
-    terms.agents.some((member) => takesTasks(state, member) && state.ready.some((task) => mayTake(member, task)));
+    workersOf(terms).some((member) => takesTasks(state, member) && state.ready.some((task) => mayTake(member, task)));
   const moving = attempts.filter((attempt) => willMove(state, attempt, now));
 
   const queued = stopped === "user" ? [] : nextInQueue(state.queue, {

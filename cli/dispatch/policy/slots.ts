@@ -1,6 +1,7 @@
 // Which tasks start, and with which agents.
 import { normalizeName } from "../../terminal/panes/labels.ts";
-import { isAvailable, whyOut } from "./health.ts";
+import { isAvailable, nameOf, whyOut } from "./health.ts";
+import { isGivenUp, isUp, memberOn, type Site, sitesOf, workersOf } from "./pools.ts";
 import type { Attempt, Change, Member, Now, ReadyTask, RunState } from "./state.ts";
 import { endsTurns, moveTo } from "./transitions.ts";
 
@@ -37,10 +38,16 @@ export function mayTake({ label }: Member, { assignee }: ReadyTask): boolean {
   return assignee === null || normalizeName(assignee) === normalizeName(label);
 }
 
+/** Whether it is worth waiting for. */
+export function canWork(state: RunState, member: Member): boolean {
+  return !whyOut(state.health, member) && !isGivenUp(state, member.pool);
+}
+
 /** Whether an agent can get new tasks, now or once its pause is over. */
-export function takesTasks({ health, attempts, terms }: RunState, member: Member): boolean {
+export function takesTasks(state: RunState, member: Member): boolean {
+  const { attempts, terms } = state;
   const dialogs = attempts.filter(({ asks, agent }) => asks && agent === member.label).length;
-  return !whyOut(health, member) && dialogs < Math.max(DIALOGS_FOR_ONE_AGENT, terms.parallel);
+  return canWork(state, member) && dialogs < Math.max(DIALOGS_FOR_ONE_AGENT, terms.parallel);
 }
 
 /** The one with least to do. Among equals they take turns. */
@@ -53,44 +60,79 @@ export function leastBusy(members: readonly Member[], busy: readonly string[], t
 export function startsOf(state: RunState, now: Now): Starts {
   const { terms, attempts, health, stopped } = state;
   const changes: Change[] = [];
-  const busy = attempts.filter(holdsSlot).map(({ agent }) => agent);
+  const holders = attempts.filter(holdsSlot);
+  const busy = holders.map(({ agent }) => agent);
+  /** The agents that are at work on each pool. */
+  const busyOn = new Map(
+    sitesOf(terms).map(({ pool }) => [pool, holders.filter((one) => one.pool === pool).map(({ agent }) => agent)]),
+  );
   const starting = attempts.filter(({ phase, active }) => phase === "working" && !active).length;
   const verifying = attempts.filter((attempt) => isVerifying(attempt) && !isStuck(state, attempt)).length;
+  let { room } = state;
   let isShortOfMemory = false;
 
-  const available = (members: readonly Member[]): Member[] =>
-    members.filter((member) => {
-      const sharing = terms.agents.filter(({ login }) => login === member.login).map(({ label }) => label);
-      return isAvailable(health, member, busy.filter((agent) => sharing.includes(agent)).length, now);
+  const loadOf = ({ pool, slots }: Site): number => (busyOn.get(pool)?.length ?? 0) / slots;
+  /** Those with a free slot, the emptiest first. */
+  const openPools = (): Site["pool"][] =>
+    sitesOf(terms).filter((site) => isUp(state, site.pool) && loadOf(site) < 1).sort((a, b) => loadOf(a) - loadOf(b))
+      .map(({ pool }) => pool);
+  const availableOn = (pool: Site["pool"]): Member[] =>
+    terms.agents.flatMap((agent) => {
+      const sharing = terms.agents.filter(({ login }) => login === agent.login).map(({ label }) => label);
+      const turns = busyOn.get(pool)?.filter((label) => sharing.includes(label)).length ?? 0;
+      return isAvailable(health, memberOn(agent, pool), turns, now) ? memberOn(agent, pool) : [];
     });
   const isSlotFree = (): boolean => busy.length < terms.parallel && starting + changes.length < STARTS_AT_ONCE;
-  function start(member: Member | undefined, change: (agent: string) => Change): void {
-    if (!member) return;
-    // With nothing else under way, no memory is about to be freed by waiting.
-    if (changes.length >= state.room && busy.length + verifying > 0) return void (isShortOfMemory = true);
-    busy.push(member.label);
-    changes.push(change(member.label));
+  function start(
+    pools: Site["pool"][],
+    choose: (members: Member[]) => Member | undefined,
+    change: (member: Member) => Change,
+  ): void {
+    for (const pool of pools) {
+      const member = choose(availableOn(pool));
+      if (!member) continue;
+      // With nothing else under way, no memory is about to be freed by waiting.
+      if (pool === undefined && room <= 0 && busy.length + verifying > 0) {
+        isShortOfMemory = true;
+        continue;
+      }
+      if (pool === undefined) room--;
+      busy.push(member.label);
+      busyOn.get(pool)?.push(member.label);
+      return void changes.push(change(member));
+    }
   }
 
   for (const attempt of endsTurns(stopped) ? [] : attempts) {
     if (attempt.phase !== "ready" || now.wall < (attempt.notBefore ?? 0) || !isSlotFree()) continue;
-    const members = available(terms.agents);
-    const { task, agent: from } = attempt;
+    const { task, agent: from, ending } = attempt;
+    // It stays where it was, unless it was lost there.
+    const rank = (pool: Site["pool"]): number =>
+      pool !== attempt.pool ? 0 : ending?.kind === "vanished" && pool ? 1 : -1;
     start(
-      members.find(({ label }) => label === from) ?? leastBusy(members, busy, 0),
-      (agent) =>
-        moveTo(attempt, "working", { agent }, { events: agent === from ? [] : [{ kind: "moved", task, from, agent }] }),
+      openPools().sort((a, b) => rank(a) - rank(b)),
+      (members) => members.find(({ label }) => label === from) ?? leastBusy(members, busy, 0),
+      ({ label: agent, pool }) =>
+        moveTo(attempt, "working", { agent, pool }, {
+          events: agent === from ? [] : [{ kind: "moved", task, from, agent }],
+        }),
     );
   }
   // Finished work frees its slot, but only so much of it may wait. So `--parallel 1` builds each task on the last.
   const isBackedUp = verifying >= terms.parallel;
-  const takers = terms.agents.filter((member) => takesTasks(state, member));
+  const takers = new Set(workersOf(terms).filter((member) => takesTasks(state, member)).map(nameOf));
+  const phase = terms.remote?.mode === "each" && { phase: "syncing" as const };
   for (const task of stopped || isBackedUp ? [] : state.ready) {
     if (!isSlotFree()) break;
-    const members = available(takers).filter((member) => mayTake(member, task));
-    start(leastBusy(members, busy, state.claims + changes.length), (agent) => (
-      { kind: "change", claim: { task: task.id, agent, ...(terms.remote?.mode === "each" && { phase: "syncing" }) } }
-    ));
+    const mayHave = (member: Member): boolean => takers.has(nameOf(member)) && mayTake(member, task);
+    start(
+      openPools(),
+      (members) => leastBusy(members.filter(mayHave), busy, state.claims + changes.length),
+      ({ label: agent, pool }) => ({
+        kind: "change",
+        claim: { task: task.id, agent, ...(pool && { pool }), ...phase },
+      }),
+    );
   }
   const hasWork = state.ready.length > 0 ? isBackedUp : state.hasDependants;
   return { changes, isWaitedFor: busy.length < terms.parallel && hasWork, isShortOfMemory };

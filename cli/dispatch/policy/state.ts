@@ -1,6 +1,8 @@
 // All that a dispatch decides by, and the steps that it can take. Both are plain data.
 import type { TaskState } from "../../board/states.ts";
 import type { ErrorReport } from "../../platform/errors.ts";
+import type { PoolHealth } from "../../pools/health.ts";
+import type { PoolSlots } from "../../pools/names.ts";
 import type { DispatchEvent, StopReason } from "../events.ts";
 import type { Gathered, PullProgress, RemoteState, RemoteTerms } from "../pulls/state.ts";
 import type { Queue, QueueResult, QueueStep } from "../queue/queue.ts";
@@ -15,12 +17,18 @@ export interface Member {
   label: string;
   /** Equal for members that share a quota. */
   login: string;
+  /** Where it works, if not on this machine. */
+  pool?: string;
 }
 
 export interface Terms {
   agents: readonly Member[];
   reviewer: Member | null;
   parallel: number;
+  /** Without these, all work is done on this machine. */
+  pools?: readonly PoolSlots[] | undefined;
+  /** How long a pool may be silent before its work is started elsewhere. */
+  lostAfterMs?: number | undefined;
   retries: number;
   merges: boolean;
   /** Null is no limit. */
@@ -70,8 +78,9 @@ export type Phase =
 export type Ending =
   | { kind: "done"; hasReply: boolean }
   | { kind: "limited"; error: string; retryAt: number | null }
-  | { kind: "failed"; error: string; cause?: "login" | "api" | undefined }
-  | { kind: "vanished" }
+  | { kind: "failed"; error: string; cause?: "login" | "api" | "missing" | undefined }
+  /** A pool says why. */
+  | { kind: "vanished"; reason?: string | undefined; isPoolAtFault?: boolean | undefined }
   | { kind: "closed" }
   | { kind: "timed_out"; limit: "turn" | "stall" }
   | { kind: "stopped"; reason: StopReason };
@@ -85,6 +94,10 @@ export type Verdict =
 export interface Progress extends PullProgress {
   /** The label of the agent that has the task. */
   agent: string;
+  /** Where that agent works, if not on this machine. */
+  pool?: string | undefined;
+  /** Its worktree was made for an agent on a pool, and so has not been set up. */
+  isBare?: boolean | undefined;
   /** Counts the prompts that it has been given. */
   round: number;
   /** When its phase began, by the run's clock. */
@@ -107,6 +120,8 @@ export interface Progress extends PullProgress {
   active?: Now | undefined;
   /** When it was last looked at for such a sign, and what its output or transcript was like then. */
   looked?: { at: number; mark: string } | undefined;
+  /** Why its pool has not begun its turn. */
+  waits?: string | undefined;
   /** Set while its agent waits for a person. */
   asks?: { reason: string; since: number } | undefined;
   ending?: Ending | undefined;
@@ -163,6 +178,8 @@ export interface RunState {
   /** How many more agents the memory has room for. */
   room: number;
   remote?: RemoteState;
+  /** By name. */
+  pools?: Readonly<Record<string, PoolHealth>>;
 }
 
 /** A change of rows, which is made in one transaction. */
@@ -171,7 +188,7 @@ export interface Change {
   attempt?: { id: number; task: string; phase: Phase; progress?: Partial<Progress> };
   /** What the attempt's agent is told next. */
   feedback?: string;
-  claim?: { task: string; agent: string; phase?: Phase };
+  claim?: { task: string; agent: string; pool?: string; phase?: Phase };
   /** With `quotesReply`, the agent's last words follow the reason. With `keepsResult`, they do not replace a result. */
   conclude?: {
     state: TaskState;

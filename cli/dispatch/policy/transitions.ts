@@ -2,7 +2,17 @@
 import { formatDuration } from "../../platform/duration.ts";
 import type { StopReason } from "../events.ts";
 import type { QueueResult } from "../queue/queue.ts";
-import { afterApiError, afterFailedLogin, afterGoodTurn, afterLimit, backOff, whyOut } from "./health.ts";
+import {
+  afterApiError,
+  afterFailedLogin,
+  afterGoodTurn,
+  afterLimit,
+  afterMissing,
+  backOff,
+  nameOf,
+  whyOut,
+} from "./health.ts";
+import { isLost, memberOn } from "./pools.ts";
 import type { Attempt, Change, Ending, Member, Now, Phase, Progress, RunState, Verdict } from "./state.ts";
 
 /** How often an agent that vanished is brought back, between two starts of the dispatcher. */
@@ -111,8 +121,8 @@ function accept({ terms }: RunState, attempt: Attempt, files: string[]): Change 
 
 function afterTurn(state: RunState, attempt: Attempt, ending: Ending, now: Now): Change {
   const { terms, health } = state;
-  const member = terms.agents.find(({ label }) => label === attempt.agent) ??
-    { label: attempt.agent, login: attempt.agent };
+  const agent = terms.agents.find(({ label }) => label === attempt.agent);
+  const member = memberOn(agent ?? { label: attempt.agent, login: attempt.agent }, attempt.pool);
   const failTurn = (reason: string): Change =>
     fail(state, attempt, reason, `[agentgrid] Your last turn went wrong: ${reason}. Try your task again.`);
   switch (ending.kind) {
@@ -123,10 +133,11 @@ function afterTurn(state: RunState, attempt: Attempt, ending: Ending, now: Now):
     case "stopped":
       return carryOn(attempt, `${STOPS[ending.reason]}; its work is kept`);
     case "vanished": {
-      const losses = (attempt.losses ?? 0) + 1;
+      const losses = (attempt.losses ?? 0) + Number(!ending.isPoolAtFault);
+      const why = attempt.pool && `on ${attempt.pool}: ${ending.reason ?? "its worker is gone"}`;
       return losses > MAX_LOSSES
-        ? block(attempt, "its agent keeps vanishing")
-        : carryOn(attempt, "its agent vanished", { losses });
+        ? block(attempt, why ? `its worker keeps being lost, the last time ${why}` : "its agent keeps vanishing")
+        : carryOn(attempt, why ? `its worker was lost ${why}` : "its agent vanished", { losses });
     }
     case "timed_out":
       return failTurn(
@@ -135,15 +146,17 @@ function afterTurn(state: RunState, attempt: Attempt, ending: Ending, now: Now):
           : `it stalled, and was stopped after ${formatDuration(terms.stallLimitMs ?? 0)} with no sign of progress`,
       );
     case "limited":
-      return withMore(carryOn(attempt, `${member.label} met a usage limit`), afterLimit(health, member, ending, now));
+      return withMore(carryOn(attempt, `${nameOf(member)} met a usage limit`), afterLimit(health, member, ending, now));
     case "failed": {
       const { cause, error } = ending;
       if (!cause) return failTurn(`its turn failed: ${error}`);
       const update = cause === "login"
         ? afterFailedLogin(health, member, error)
+        : cause === "missing"
+        ? afterMissing(health, member, error)
         : afterApiError(health, member, attempt.task, error);
       if (whyOut({ ...health, ...update.health }, member)) {
-        return withMore(carryOn(attempt, `${member.label} is out: ${error}`, { apiErrors: 0 }), update);
+        return withMore(carryOn(attempt, `${nameOf(member)} is out: ${error}`, { apiErrors: 0 }), update);
       }
       const { apiErrors = 0 } = attempt;
       // Other tasks go first, and so show whether the fault is the agent's.
@@ -245,12 +258,25 @@ function afterFault(state: RunState, attempt: Attempt, fault: NonNullable<Progre
   });
 }
 
-function whileWorking({ terms, stopped }: RunState, attempt: Attempt, now: Now): Change | undefined {
-  const ending: Ending | false = endsTurns(stopped)
-    ? { kind: "stopped", reason: stopped }
-    : !attempt.asks && now.awake - attempt.since >= (terms.turnLimitMs ?? Infinity) &&
-      { kind: "timed_out", limit: "turn" };
-  return ending ? moveTo(attempt, "stopping", { ending }) : undefined;
+function whileWorking(state: RunState, attempt: Attempt, now: Now): Change | undefined {
+  const { terms, stopped, health } = state;
+  const { pool, asks, since } = attempt;
+  const stop = (ending: Ending): Change => moveTo(attempt, "stopping", { ending });
+  if (endsTurns(stopped)) return stop({ kind: "stopped", reason: stopped });
+  // On a pool, the worker keeps the limits, so time in a queue or without a connection costs no retry.
+  if (pool === undefined) {
+    return !asks && now.awake - since >= (terms.turnLimitMs ?? Infinity)
+      ? stop({ kind: "timed_out", limit: "turn" })
+      : undefined;
+  }
+  const canWorkOn = (other: string | undefined): boolean =>
+    terms.agents.some((agent) => !whyOut(health, memberOn(agent, other)));
+  if (!isLost(state, attempt, canWorkOn)) return undefined;
+  return stop({
+    kind: "vanished",
+    reason: `it has not answered for ${formatDuration(terms.lostAfterMs ?? 0)}`,
+    isPoolAtFault: true,
+  });
 }
 
 /** The change that is due for an attempt, if any. Giving it a slot is not among them. */

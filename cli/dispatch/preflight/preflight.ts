@@ -6,10 +6,12 @@ import { SANDBOXED } from "../../platform/worktree_records.ts";
 import { upstreamWarning } from "../../worktrees/base_branch.ts";
 import { gitAtHome } from "../../worktrees/origin.ts";
 import { checksOf } from "../../worktrees/rules.ts";
+import { warningsOfPools } from "../pools/preflight.ts";
 import { checkRemote, warningsOfPushes } from "../pulls/preflight.ts";
 import { checkBase } from "../queue/queue.ts";
 import type { Settings } from "../settings.ts";
 import type { Means } from "../steps/scope.ts";
+import { worksHere } from "../team.ts";
 import { checkAgent, checkReader } from "./agents.ts";
 import type { Finding } from "./finding.ts";
 
@@ -57,7 +59,9 @@ export async function checkSetUp(
   const ofAgents = [...means.team].map(([label, program]) =>
     label === reviewer?.label
       ? checkReader(context, program, root)
-      : checkAgent(context, program, { root, allow: allow ?? undefined, isHeadless })
+      : worksHere(settings)
+      ? checkAgent(context, program, { root, allow: allow ?? undefined, isHeadless })
+      : []
   );
   const findings = [
     ...(await Promise.all(ofAgents)).flat(),
@@ -107,12 +111,14 @@ export function sentencesOf(findings: readonly Finding[]): string[] {
 }
 
 /** What is worth knowing, and stops nothing. */
-export async function warningsFor(context: Context, settings: Settings, { origin, rules }: Means): Promise<string[]> {
+export async function warningsFor(context: Context, settings: Settings, means: Means): Promise<string[]> {
+  const { origin, rules } = means;
   const { remote, startsFrom } = settings;
   const start = remote ? undefined : startsFrom ?? origin.base;
   return [
     checksOf(rules).length === 0 && "No check was given, so all work that changes something passes.",
     start && await upstreamWarning(gitAtHome(context, origin), start),
     ...await warningsOfPushes(context, settings),
+    ...warningsOfPools(settings, means),
   ].filter((warning) => typeof warning === "string");
 }

@@ -42,6 +42,12 @@ function wordsFor(event: DispatchEvent): [string, Tone] | undefined {
       return [firstLine(event.text), event.isTrouble ? "attention" : "plain"];
     case "memory_short":
       return ["Starts are held back, since memory is short", "attention"];
+    case "pool_down":
+      return [`${event.pool} is down, and is passed over: ${firstLine(event.error)}`, "attention"];
+    case "pool_back":
+      return [`${event.pool} answers again`, "plain"];
+    case "waits":
+      return [`waits: ${firstLine(event.reason)}`, "attention"];
     case "remote_away":
       return [wordsForOutage(event), event.fault === "logged_out" ? "bad" : "attention"];
     case "remote_back":
@@ -74,7 +80,7 @@ function wordsFor(event: DispatchEvent): [string, Tone] | undefined {
     case "ended":
       return [event.stopped ? "The run has stopped" : "The run is finished", "quiet"];
     case "started":
-      return [`started by ${event.agent}, as ${event.worktree}`, "busy"];
+      return [`started by ${event.agent}${event.pool ? ` on ${event.pool}` : ""}, as ${event.worktree}`, "busy"];
     case "moved":
       return [`moves from ${event.from} to ${event.agent}`, "busy"];
     case "asks":

@@ -1,6 +1,7 @@
 // What a run has done. Its history comes from its events, and each task's state from the board, so that they agree.
 import { attemptAt, canBeAnswered } from "../../board/attempts.ts";
 import { type Board, findItem, type Item, itemsOf, needsOf, type TaskState } from "../../board/items.ts";
+import { LOCAL } from "../../hosts/host_status.ts";
 import type { Context } from "../../platform/context.ts";
 import { pullOfTask, type PullSummary, summaryOfPull } from "../../platform/pull_records.ts";
 import { isoSeconds } from "../../platform/time.ts";
@@ -8,7 +9,8 @@ import { listOf } from "../../platform/view.ts";
 import { openAttempts } from "../attempts.ts";
 import { eventsOf, type LoggedEvent, type StopReason } from "../events.ts";
 import { type GoalReport, goalReportOf, needsOfGoal } from "../goal/report.ts";
-import { isAvailable, whyOut } from "../policy/health.ts";
+import { isAvailable, nameOf, whyOut } from "../policy/health.ts";
+import { workersOf } from "../policy/pools.ts";
 import { mayTake } from "../policy/slots.ts";
 import type { Attempt, Phase } from "../policy/state.ts";
 import { firstLine } from "../policy/transitions.ts";
@@ -38,6 +40,8 @@ export interface TaskReport {
   /** How often it was started or sent back. A usage limit or a crash adds none. */
   attempts: number;
   agent: string | null;
+  /** Where its last turn was, in a run with `--on`. */
+  pool?: string | null;
   commit: string | null;
   pull_request: PullSummary | null;
   tokens: number;
@@ -61,6 +65,8 @@ export interface Report {
   /** The one request of a run with `--branch`. */
   pull_request: PullSummary | null;
   agents: { label: string; paused_until: string | null; out: string | null }[];
+  /** In a run with `--on`. `down` says why one was given no work, when that was last known. */
+  pools?: { name: string; slots: number; turns: number; outages: number; down: string | null }[];
   checks: { count: number; failed: number; /** The tasks of each check that was flaky. */ flaky: string[][] };
   /** In seconds. All but `total`, `planner`, `checks` and `asleep` are summed over the tasks. */
   time: Record<
@@ -122,6 +128,19 @@ function secondsIn(events: readonly LoggedEvent[], ...phases: string[]): number 
   return seconds(events, (event) => event.kind === "spent" && phases.includes(event.phase));
 }
 
+function historyOfPool(
+  name: string,
+  events: readonly LoggedEvent[],
+): { turns: number; outages: number; down: string | null } {
+  const own = events.filter((event) => event.kind === "began" || ("pool" in event && event.pool || LOCAL) === name);
+  const last = own.findLast(({ kind }) => kind === "pool_down" || kind === "pool_back" || kind === "began");
+  return {
+    turns: own.filter(({ kind }) => kind === "started").length,
+    outages: own.filter(({ kind }) => kind === "pool_down").length,
+    down: last?.kind === "pool_down" ? last.error : null,
+  };
+}
+
 function whyNotStarted(board: Board, { id, settings }: Run, { state, stopped }: RunSummary, item: Item): string {
   const unmet = needsOf(board, item.id).flatMap((id) => findItem(board, id) ?? []).filter(({ state }) =>
     state !== "done"
@@ -131,7 +150,7 @@ function whyNotStarted(board: Board, { id, settings }: Run, { state, stopped }: 
   if (state === "running" && !stopped) {
     const health = healthOf(board.store, id);
     const now = { wall: Date.now(), awake: 0 };
-    const hasAgent = settings.agents.some((agent) => mayTake(agent, item) && isAvailable(health, agent, 0, now));
+    const hasAgent = workersOf(settings).some((agent) => mayTake(agent, item) && isAvailable(health, agent, 0, now));
     return hasAgent ? "it waits for a slot" : "its agents are paused or out";
   }
   return state === "finished" ? "it became ready after the run" : STOPS[stopped ?? "interrupted"];
@@ -195,7 +214,8 @@ export function reportOf(context: Context, board: Board, run: Run): Report {
   const spending = spentByTask(store, run.id);
 
   function reasonFor(item: Item): string | null {
-    const { asks, phase } = open.get(item.id) ?? {};
+    const { asks, waits, phase } = open.get(item.id) ?? {};
+    if (waits) return `it waits on ${firstLine(waits)}`;
     if (asks) return `its agent needs you (${asks.reason})`;
     if (item.state === "todo") {
       const wasBegun = byTask.get(item.id)?.some(({ kind }) => kind === "started");
@@ -211,6 +231,7 @@ export function reportOf(context: Context, board: Board, run: Run): Report {
     const pull = pullOfTask(store, board.project, id);
     const tries = own.filter(({ kind }) => kind === "claimed" || kind === "went_back" || kind === "answered").length;
     const last = own.findLast((event) => event.kind === "claimed" || event.kind === "moved");
+    const started = own.findLast((event) => event.kind === "started");
     return {
       id,
       title: item?.title ?? own.find((event) => event.kind === "claimed")?.title ?? "",
@@ -218,6 +239,7 @@ export function reportOf(context: Context, board: Board, run: Run): Report {
       reason: item ? reasonFor(item) : null,
       attempts: Math.max(tries, Number(isBegun)),
       agent: isBegun ? last?.agent ?? item?.assignee ?? null : null,
+      ...(run.settings.pools && { pool: started ? started.pool ?? LOCAL : null }),
       commit: isBegun && item?.state === "done" ? attemptAt(board, id)?.merged_as ?? null : null,
       pull_request: pull && pull.worktree === attemptAt(board, id)?.worktree ? summaryOfPull(pull) : null,
       tokens,
@@ -227,14 +249,17 @@ export function reportOf(context: Context, board: Board, run: Run): Report {
   });
 
   const health = healthOf(store, run.id);
-  const agents = [...run.settings.agents, ...(run.settings.reviewer ? [run.settings.reviewer] : [])].map((member) => {
-    const { pausedUntil = 0 } = health[member.login] ?? {};
-    return {
-      label: member.label,
-      paused_until: pausedUntil > Date.now() ? isoSeconds(pausedUntil) : null,
-      out: whyOut(health, member) ?? null,
-    };
-  });
+  const agents = [...workersOf(run.settings), ...(run.settings.reviewer ? [run.settings.reviewer] : [])].map(
+    (member) => {
+      const { pausedUntil = 0 } = health[member.login] ?? {};
+      return {
+        label: nameOf(member),
+        paused_until: pausedUntil > Date.now() ? isoSeconds(pausedUntil) : null,
+        out: whyOut(health, member) ?? null,
+      };
+    },
+  );
+  const pools = run.settings.pools?.map((pool) => ({ ...pool, ...historyOfPool(pool.name, events) }));
   const checks = events.filter((event) => event.kind === "check");
   const spent = spentBy(store, run.id);
   const endedAt = run.ended_at ?? (dispatch.state === "running" ? Date.now() : events.at(-1)?.at ?? run.started_at);
@@ -262,6 +287,7 @@ export function reportOf(context: Context, board: Board, run: Run): Report {
     tasks,
     pull_request,
     agents,
+    ...(pools && { pools }),
     checks: {
       count: checks.length,
       failed: checks.filter(({ passed }) => !passed).length,
@@ -280,6 +306,9 @@ export function reportOf(context: Context, board: Board, run: Run): Report {
     },
     warnings: [
       ...warningsOfRemote(board, run, isRunning),
+      ...pools?.flatMap(({ name, down }) =>
+        down ? `${name} ${isRunning ? "is" : "was"} down: ${firstLine(down)}` : []
+      ) ?? [],
       ...new Set(
         events.flatMap((event) => {
           if (event.kind === "note") return `${event.task}: ${event.text}`;

@@ -58,10 +58,10 @@ export function headlineOf(report: Report): string {
 function tableOf(tasks: readonly TaskReport[]): NonNullable<Section["table"]> {
   return {
     columns: ["Id", "Title", "By", "Tries", "Time", "Commit", "Cost"],
-    rows: tasks.map(({ id, title, agent, attempts, seconds, commit, cost_usd }) => [
+    rows: tasks.map(({ id, title, agent, pool, attempts, seconds, commit, cost_usd }) => [
       id,
       title,
-      agent ?? "",
+      `${agent ?? ""}${pool ? ` on ${pool}` : ""}`,
       String(attempts),
       formatDuration(seconds * 1000),
       commit?.slice(0, 10) ?? "",
@@ -149,6 +149,14 @@ export function sectionsOf(report: Report): Section[] {
       title: "Done, with no commit of their own",
       tone: "good",
       table: tableOf(done.filter((task) => !isMerged(task))),
+    },
+    {
+      title: "Pools",
+      table: {
+        columns: ["Pool", "Slots", "Turns", "Outages"],
+        rows: report.pools?.map(({ name, slots, turns, outages }) => [name, `${slots}`, `${turns}`, `${outages}`]) ??
+          [],
+      },
     },
     {
       title: "Worth knowing",

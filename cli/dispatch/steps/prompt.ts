@@ -6,9 +6,10 @@ import { refusal } from "../../platform/errors.ts";
 import { newId } from "../../platform/ids.ts";
 import { cutToWidth } from "../../platform/text_width.ts";
 import { type Worktree, worktreeById } from "../../platform/worktree_records.ts";
+import type { AgentLine } from "../../pools/protocol.ts";
 import { isHeadless, sessionOf } from "../../sessions/attach.ts";
 import { BackgroundSession, registerBackground } from "../../sessions/background_session.ts";
-import { conversationToGoBackTo } from "../../sessions/conversations.ts";
+import { conversationsIn, conversationToGoBackTo } from "../../sessions/conversations.ts";
 import { type ConversationRef } from "../../sessions/history_reader.ts";
 import { paneSession } from "../../sessions/pane_session.ts";
 import type { Turn } from "../../sessions/session.ts";
@@ -21,17 +22,20 @@ import { requireWorktree } from "../../terminal/registry/targets.ts";
 import { movedInto, type Program, withTraits } from "../../terminal/windows/program.ts";
 import { discardWorktree } from "../../worktrees/discard.ts";
 import { isolate } from "../../worktrees/isolate.ts";
+import { setUpLate } from "../../worktrees/make.ts";
+import { startRemoteTurn } from "../../worktrees/remote_turn.ts";
 import { reopenWorktree } from "../../worktrees/reopen.ts";
 import { log } from "../apply.ts";
 import { changeAttempt, textsOf } from "../attempts.ts";
+import { workersOf } from "../policy/pools.ts";
 import type { Attempt } from "../policy/state.ts";
 import { isolationFor, startOnGround } from "../pulls/ground.ts";
 import { restoreWorktree } from "../pulls/worktree.ts";
 import { specPrompt } from "../spec_prompt.ts";
 import { taskPrompt } from "../task_prompt.ts";
 import { noteSaved } from "./clean_up.ts";
-import type { Means, Scope } from "./scope.ts";
-import { requestOf, stopWorker, workerOf } from "./workers.ts";
+import { type Means, record, type Scope } from "./scope.ts";
+import { listenerFor, requestOf, stopWorker, workerOf } from "./workers.ts";
 
 const CUT_SHORT = "[agentgrid] Your last turn was cut short. What you had changed is still in this folder. " +
   "Check it, since a command may have been stopped half-way, and carry on with your task.";
@@ -59,7 +63,7 @@ async function promptFor(round: Round, worker: AgentInfo | undefined, isReplaced
   const room = round.program.adapter ? { spec: 100_000 } : { spec: 20_000, summary: 8000 };
   const summary = worker && isReplaced &&
     await summaryFor(context, workOf(context, worker), {
-      resumes: goesBackTo(round, worker)?.id,
+      resumes: attempt.pool || worker.record.program.traits.remote ? undefined : goesBackTo(round, worker)?.id,
       isTask: true,
       length: room.summary,
     });
@@ -84,21 +88,49 @@ function labelOf({ id, title }: Item): string {
   return usableLabel(`${id} ${cutToWidth(title, 24)}`, 0);
 }
 
+async function startOnPool(round: Round, program: Program, prompt: string, onStart: () => void): Promise<Turn> {
+  const { context, run, attempt, item, means: { rules, agentLines } } = round;
+  const { turnLimitMs, stallLimitMs } = run.settings;
+  const requestId = requestOf(attempt);
+  const session = await startRemoteTurn(context, {
+    pool: attempt.pool ?? "",
+    program,
+    label: labelOf(item),
+    worktree: worktreeById(context.store, attempt.worktree ?? "") as Worktree,
+    project: rules.project,
+    agent: agentLines?.get(attempt.agent) as AgentLine,
+    prompt,
+    requestId,
+    turnLimitMs,
+    stallLimitMs,
+    labels: { dispatch: run.id, task: item.id },
+  }, listenerFor(round, attempt));
+  onStart();
+  return await session.prompt(prompt, requestId);
+}
+
 async function startAgent(round: Round, program: Program, prompt: string, onBegun = (): void => {}): Promise<Turn> {
   const { context, run: { settings }, attempt, item } = round;
   const onStart = (): void => {
     onBegun();
-    log(round, { kind: "started", task: item.id, agent: attempt.agent, worktree: attempt.worktree ?? "" });
+    log(round, {
+      kind: "started",
+      task: item.id,
+      agent: attempt.agent,
+      worktree: attempt.worktree ?? "",
+      pool: attempt.pool,
+    });
   };
+  if (attempt.pool !== undefined) return await startOnPool(round, program, prompt, onStart);
   const placing = { project: program.checkout ?? "", label: labelOf(item), program };
   const requestId = requestOf(attempt);
   if (!settings.isHeadless) {
     const session = await startPaneSession(context, { ...placing, prompt, requestId, onStart });
     return session.turn(requestId) ?? session.latestTurn();
   }
-  const record = registerBackground(context, placing);
+  const agent = registerBackground(context, placing);
   onStart();
-  return await new BackgroundSession(context, record, program).prompt(prompt, requestId);
+  return await new BackgroundSession(context, agent, program).prompt(prompt, requestId);
 }
 
 async function start(round: Round): Promise<Turn> {
@@ -111,8 +143,9 @@ async function start(round: Round): Promise<Turn> {
   if (abandoned) await discardWorktree(context, abandoned, noteSaved(round, attempt));
   // The id is stored first, so that whatever a crash leaves of the worktree is found.
   const id = attempt.worktree = newId(6);
-  board.store.transaction(() => changeAttempt(board.store, attempt.id, { worktree: id }));
-  const isolation = { id, ...isolationFor(round, attempt), rules, prompt: `${item.id}: ${item.title}` };
+  const isBare = attempt.pool !== undefined;
+  board.store.transaction(() => changeAttempt(board.store, attempt.id, { worktree: id, progress: { isBare } }));
+  const isolation = { id, isBare, ...isolationFor(round, attempt), rules, prompt: `${item.id}: ${item.title}` };
   await using isolated = await isolate(context, [round.program], isolation);
   await startOnGround(round, attempt);
   return await startAgent(round, isolated.programs[0] as Program, prompt, isolated.keep);
@@ -121,19 +154,28 @@ async function start(round: Round): Promise<Turn> {
 async function promptAgain(round: Round, worker: AgentInfo): Promise<Turn> {
   const { context, attempt, item, program } = round;
   const { last, agent } = attempt;
-  const isReplaced = last?.id === worker.record.id &&
-    (last.agent !== agent || worker.record.program.traits.allow !== program.record.traits.allow);
-  const prompt = await promptFor(round, worker, isReplaced);
+  const { allow, remote } = worker.record.program.traits;
+  // A job has no conversation but its own, so each turn on a pool is a new agent's.
+  const isMoved = remote !== undefined || attempt.pool !== undefined;
+  const isOther = last?.id === worker.record.id &&
+    (last.agent !== agent || (!remote && allow !== program.record.traits.allow));
+  const isReplaced = isOther || isMoved;
+  const prompt = await promptFor(round, worker, isOther || (isMoved && conversationsIn(context, worker).length > 0));
   if (isReplaced) await stopWorker(context, worker);
   const reopen = (worktree: Worktree): Promise<string[]> => reopenWorktree(context, worktree);
-  if (!isHeadless(worker)) {
+  if (!isHeadless(worker) && !isMoved) {
     return await paneSession(context, worker.record.id, { fallback: program, isReplaced, reopen })
       .prompt(prompt, requestOf(attempt));
   }
   const worktree = requireWorktree(worker);
   await reopen(worktree);
   const { id: _id, ...moved } = movedInto(program, worktree);
-  const record = isReplaced
+  if (attempt.isBare && attempt.pool === undefined) {
+    await setUpLate(context, worktree, round.means.rules.project);
+    record(round, attempt, { progress: { isBare: false } });
+  }
+  if (isMoved) return await startAgent(round, withTraits(moved, { follows: worker.record.id }), prompt);
+  const next = isReplaced
     ? registerBackground(context, {
       program: withTraits(moved, { follows: worker.record.id }),
       label: labelOf(item),
@@ -141,14 +183,14 @@ async function promptAgain(round: Round, worker: AgentInfo): Promise<Turn> {
       resumes: goesBackTo(round, worker),
     })
     : worker.record;
-  return await new BackgroundSession(context, record, moved).prompt(prompt, requestOf(attempt));
+  return await new BackgroundSession(context, next, moved).prompt(prompt, requestOf(attempt));
 }
 
-/** Undefined if it has no turn yet, and its agent was one of an earlier dispatch only. */
+/** Undefined if it has no turn yet, and its agent or its pool was one of an earlier dispatch only. */
 export async function turnOf(scope: Scope, attempt: Attempt): Promise<Turn | undefined> {
   const { context, board, means, run } = scope;
   const worker = await workerOf(context, attempt);
-  const earlier = worker && sessionOf(context, worker).turn(requestOf(attempt));
+  const earlier = worker && sessionOf(context, worker, listenerFor(scope, attempt)).turn(requestOf(attempt));
   if (earlier) return earlier;
   // A plain command that was started in this round had the prompt in its environment, even if none was stored.
   const hasRun = worker && !isHeadless(worker) && worker.endedAt !== null && worker.record.id !== attempt.spent &&
@@ -156,7 +198,9 @@ export async function turnOf(scope: Scope, attempt: Attempt): Promise<Turn | und
   if (hasRun) return paneSession(context, worker.record.id).latestTurn();
 
   const item = findItem(board, attempt.task) as Item;
-  if (!run.settings.agents.some(({ label }) => label === attempt.agent)) return undefined;
+  if (!workersOf(run.settings).some(({ label, pool }) => label === attempt.agent && pool === attempt.pool)) {
+    return undefined;
+  }
   const program = means?.team.get(attempt.agent);
   if (!means || !program) throw refusal("no_agents", "It has no agent", "Run: agentgrid dispatch resume");
   const round = { ...scope, means, attempt, item, program };

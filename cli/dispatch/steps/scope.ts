@@ -1,5 +1,6 @@
 // What the steps of a run share.
 import type { Context } from "../../platform/context.ts";
+import type { AgentLine } from "../../pools/protocol.ts";
 import type { Origin } from "../../worktrees/origin.ts";
 import type { Rules } from "../../worktrees/rules.ts";
 import { enterPhase, log, type Place } from "../apply.ts";
@@ -12,6 +13,8 @@ import type { Lines, Team } from "../team.ts";
 /** What a run needs to start agents and to check their work. A run that is only being stopped does without. */
 export interface Means {
   team: Team;
+  /** For a run with pools: each agent as a job is told of it, by label. */
+  agentLines?: ReadonlyMap<string, AgentLine> | undefined;
   origin: Origin;
   rules: Rules;
 }

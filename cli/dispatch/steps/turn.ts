@@ -12,7 +12,7 @@ import { attemptById, type AttemptChange } from "../attempts.ts";
 import type { Attempt, Ending } from "../policy/state.ts";
 import { turnOf } from "./prompt.ts";
 import { record, type Scope } from "./scope.ts";
-import { countWorker, requestOf, stopWorker, workerOf } from "./workers.ts";
+import { countWorker, listenerFor, requestOf, stopWorker, workerOf } from "./workers.ts";
 
 const DIALOG_POLL_MS = 1000;
 const REPLY_LENGTH = 8000;
@@ -63,11 +63,13 @@ function endingOf(outcome: FinalOutcome, worker: AgentInfo): Ending {
     case "cancelled":
       return outcome.isClosed ? { kind: "closed" } : { kind: "failed", error: "the turn was interrupted" };
     case "lost":
+      if (worker.record.program.traits.remote) return { ...outcome, kind: "vanished" };
       // An agent whose pane has vanished is not at fault. One that was killed in its pane may have run out of memory.
       return endedAt === null || status !== "killed" || !observation
         ? { kind: "vanished" }
         : { kind: "failed", error: reason ?? "it was killed" };
     case "failed":
+      if (outcome.limit) return { kind: "timed_out", limit: outcome.limit };
       // A program that has gone missing would fail every task, as an error of its service does.
       return !outcome.cause && couldNotRun(worker.exitCode) ? { ...outcome, cause: "api" } : outcome;
     default:
@@ -121,11 +123,13 @@ export async function haltTurn(scope: Scope, attempt: Attempt): Promise<void> {
   const { context } = scope;
   const worker = await workerOf(context, attempt);
   if (!worker) return record(scope, attempt, { phase: "ended" });
+  const turn = sessionOf(context, worker).turn(requestOf(attempt));
   const isCutShort = attempt.ending?.kind === "timed_out" || attempt.ending?.kind === "stopped";
-  const outcome = isCutShort ? await sessionOf(context, worker).turn(requestOf(attempt))?.peek() : undefined;
-  // It may have ended just in time.
+  const before = isCutShort ? await turn?.peek() : undefined;
+  await stopWorker(context, worker, listenerFor(scope, attempt));
+  // It may have ended just in time. A pool tells that only as its job is stopped.
+  const outcome = worker.record.program.traits.remote ? await turn?.peek() : before;
   const inTime = outcome?.kind === "done" && changeFor(attempt, worker, outcome);
-  await stopWorker(context, worker);
   await countWorker(scope, attempt, worker);
   const progress = { ...(inTime && inTime.progress), last: lastOf(attempt, worker), spent: worker.record.id };
   record(scope, attempt, { ...inTime, phase: "ended", progress });

@@ -18,8 +18,14 @@ function parentFlags(parents: readonly string[]): string[] {
 }
 
 /** A commit for comparing and merging, which no branch will hold. */
-export function scratchCommit(git: Git, tree: string, parents: readonly string[]): Promise<string> {
-  return git.line(["commit-tree", "--no-gpg-sign", "-m", "Snapshot", ...parentFlags(parents), tree], { env: SCRATCH });
+export function scratchCommit(
+  git: Git,
+  tree: string,
+  parents: readonly string[],
+  message = "Snapshot",
+): Promise<string> {
+  const options = { env: SCRATCH, input: `${message}\n` };
+  return git.line(["commit-tree", "--no-gpg-sign", ...parentFlags(parents), tree], options);
 }
 
 export interface NewCommit {

@@ -44,6 +44,12 @@ const INTERNAL: readonly Entry[] = [
     summary: "",
     load: async () => (await import("../../overview/feed_operation.ts")).default as Operation,
   },
+  {
+    id: "_jobs",
+    names: ["_jobs"],
+    summary: "",
+    load: async () => (await import("../../worker/jobs_operation.ts")).default as Operation,
+  },
   ...FOR_THE_PAGE,
 ];
 

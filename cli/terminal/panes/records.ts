@@ -27,7 +27,7 @@ export interface Traits {
   /** The mode that it was started in, where its command line does not say. */
   mode?: Mode;
   /** What it may do unasked, whatever its command line and mode say. */
-  allow?: Allowance;
+  allow?: Allowance | undefined;
   /** For an agent in the sandbox, whose `settings` lead to its own state there: those that lead to the user's. */
   usersSettings?: Environment;
   /** Set on a placeholder for a pane that could not be restored, so that a later restore can try again. */
@@ -44,6 +44,8 @@ export interface Traits {
   isAdopted?: boolean;
   /** It runs with no pane, as one process for each turn. */
   isHeadless?: boolean;
+  /** It works on a pool, as that job. */
+  remote?: { pool: string; job: string; requestId: string };
 }
 
 export interface ProgramRecord {

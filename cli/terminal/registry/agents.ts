@@ -50,7 +50,10 @@ export async function statusesElsewhere(context: Context): Promise<Map<string, S
 }
 
 function stateOfGone({ state }: Context, { id, createdAt, manual, program }: AgentRecord): AgentState {
-  const { isHeadless } = program.traits;
+  const { isHeadless, remote } = program.traits;
+  if (remote && !statOf(state.exitFile(id))) {
+    return { status: "running", reason: `it is on ${remote.pool}`, exitCode: null, since: createdAt, endedAt: null };
+  }
   if (isHeadless && statOf(state.runningLock(id)) && isLocked(state.runningLock(id))) {
     return { status: "running", reason: "it has no pane", exitCode: null, since: createdAt, endedAt: null };
   }

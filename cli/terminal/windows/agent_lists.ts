@@ -24,11 +24,11 @@ export function mixIn(agent: string): string[] {
 export async function resolveAgents(
   context: Context,
   agents: readonly string[],
-  { cwd, taken = [] }: { cwd: string; taken?: readonly string[] },
+  { cwd, taken = [], isElsewhere }: { cwd: string; taken?: readonly string[]; isElsewhere?: (at: number) => boolean },
 ): Promise<{ label: string; program: Program }[]> {
   const members: { label: string; program: Program }[] = [];
   for (const [at, agent] of agents.entries()) {
-    const program = await programFor(context, { agent, cwd });
+    const program = await programFor(context, { agent, cwd, isElsewhere: isElsewhere?.(at) });
     if (program.record.kind === "shell") {
       throw usageError("A shell would run the prompt as a command", "Name an agent, or another program.");
     }
@@ -40,4 +40,10 @@ export async function resolveAgents(
     members.push({ label, program });
   }
   return members;
+}
+
+/** Throws if one of them cannot work without a terminal. `remedy` names the flag to leave out. */
+export function requireHeadless(members: readonly { label: string; program: Program }[], remedy: string): void {
+  const paneOnly = members.find(({ program: { adapter, declared } }) => declared || (adapter && !adapter.headless));
+  if (paneOnly) throw usageError(`${paneOnly.label} needs a terminal`, `${remedy}, or choose another agent.`);
 }

@@ -44,6 +44,8 @@ export interface Program {
   addedModel?: string | undefined;
   /** A first prompt that was taken out of its arguments, and is to be sent instead. */
   liftedPrompt?: string;
+  /** It has a container or a machine to itself, and so may do anything there with no sandbox. */
+  isUnrestricted?: boolean;
   /** Printed in the pane before it starts. */
   notice?: string;
 }
@@ -56,6 +58,8 @@ export interface ProgramRequest {
   declarations?: readonly Declaration[];
   /** Variables to set, or with no value to unset. */
   env?: Environment;
+  /** It is to run on another machine, and so need not be installed on this one. */
+  isElsewhere?: boolean | undefined;
 }
 
 /** Linux refuses a variable of 128 KB, and a character takes up to three bytes. */
@@ -107,7 +111,7 @@ function resolveWith(context: Context, request: ProgramRequest, inherited: Envir
   const agent = request.agent?.trim() ?? "";
   const line = [/^shell$/i.test(agent) ? "" : agent, shellLine(request.args ?? [])].filter(Boolean).join(" ");
   const words = splitWords(line, env.HOME);
-  if (!words || SHELL_BUILT_INS.test(words[0] ?? "")) return resolveShellLine(line, { cwd, env });
+  if (!words || SHELL_BUILT_INS.test(words[0] ?? "")) return resolveShellLine(line, { ...request, cwd, env });
 
   // Leading assignments go with the environment, and so stay off command lines and out of the store.
   const assigned: string[] = [];
@@ -128,7 +132,9 @@ function resolveWith(context: Context, request: ProgramRequest, inherited: Envir
   takeAssignments();
 
   const [executable] = words;
-  if (executable !== undefined && !findProgram(executable, env.PATH, cwd)) throw notInstalled(executable, declaration);
+  if (executable !== undefined && !request.isElsewhere && !findProgram(executable, env.PATH, cwd)) {
+    throw notInstalled(executable, declaration);
+  }
   const name = basename(executable ?? "shell");
   const adapter = overridesAdapter(declaration, name)
     ? undefined
@@ -168,11 +174,14 @@ function resolveWith(context: Context, request: ProgramRequest, inherited: Envir
   return program(isShell ? "shell" : "command", name, words);
 }
 
-function resolveShellLine(line: string, { cwd, env }: { cwd: string; env: Environment }): Program {
+function resolveShellLine(
+  line: string,
+  { cwd, env, isElsewhere }: ProgramRequest & { cwd: string; env: Environment },
+): Program {
   const command = withoutSecrets(line);
   const name = basename(/[\w./-]+/.exec(command.replace(/^(\w+=\S*\s+)+/, ""))?.[0] ?? "sh");
   const first = /^[\w./-]+(?=\s+[^\s(]|$)/.exec(line)?.[0];
-  const isMissing = first && !SHELL_BUILT_INS.test(first) && !findProgram(first, env.PATH, cwd);
+  const isMissing = first && !isElsewhere && !SHELL_BUILT_INS.test(first) && !findProgram(first, env.PATH, cwd);
   if (isMissing && !line.includes("||")) throw notInstalled(first);
   const record: ProgramRecord = { kind: "command", name, command, cwd, settings: settingsFrom(env), traits: {} };
   return { argv: RUN_LINE, env, ownEnv: { AGENTGRID_LINE: line }, record };

@@ -1,0 +1,169 @@
+// One process's use of one pool: all its jobs share each look, and it knows whether the pool is down.
+import { type Context, forCleanUp } from "../platform/context.ts";
+import { AgentgridError, messageOf } from "../platform/errors.ts";
+import { abortable, pause } from "../platform/time.ts";
+import type { PoolHealth } from "./health.ts";
+import { openPool } from "./open.ts";
+import { type Job, type JobState, type Pool, PoolError } from "./pool.ts";
+
+const RETRY_MS = { first: 2000, longest: 5 * 60_000 };
+/** Work is waiting to be collected, so a pool that is silent is looked at more often than one is probed. */
+const LONGEST_LOOK_PAUSE_MS = 15_000;
+
+interface Waiter {
+  job: Job;
+  resolve(state: JobState | undefined): void;
+}
+
+export class PoolClient {
+  readonly name: string;
+  readonly repository: string;
+  readonly #context: Context;
+  #pool: Promise<Pool> | undefined;
+  #fault: { error: PoolError; retryAt: number } | undefined;
+  #failures = 0;
+  #silentSince: number | undefined;
+  #troubledSince: number | undefined;
+  #upSince = performance.now();
+  #isProbing = false;
+  readonly #starting = new Map<string, Promise<unknown>>();
+  readonly #waiters = new Set<Waiter>();
+  #looking: AbortController | undefined;
+
+  constructor(context: Context, name: string, repository: string) {
+    this.#context = context;
+    this.name = name;
+    this.repository = repository;
+  }
+
+  /** Throws if it is not set up. */
+  open(): Promise<Pool> {
+    return this.#pool ??= openPool(this.#context, this.name, this.repository).catch((error) => {
+      this.#pool = undefined;
+      throw error;
+    });
+  }
+
+  get fault(): PoolError | undefined {
+    return this.#fault?.error;
+  }
+
+  get health(): PoolHealth {
+    const since = (time: number | undefined): number => time === undefined ? 0 : performance.now() - time;
+    return {
+      fault: this.fault?.message,
+      silentMs: since(this.#silentSince),
+      upMs: this.#fault ? 0 : since(this.#upSince),
+      troubledMs: since(this.#troubledSince),
+    };
+  }
+
+  /** Gives it no job for a while, and for longer each time, until one goes well. */
+  markDown(error: PoolError): void {
+    const now = performance.now();
+    this.#troubledSince ??= now;
+    if (now < (this.#fault?.retryAt ?? 0)) return;
+    this.#fault = { error, retryAt: now + Math.min(RETRY_MS.first * 2 ** this.#failures++, RETRY_MS.longest) };
+  }
+
+  markGoodJob(): void {
+    this.#failures = 0;
+    if (!this.#fault) this.#troubledSince = undefined;
+  }
+
+  /** Throws a `PoolError` if it is down. */
+  async probe(): Promise<void> {
+    await this.#call((pool) => pool.probe());
+    this.#markUp();
+  }
+
+  /** Probes a pool that is down, once its pause is over. It returns at once. */
+  retryIfDue(): void {
+    if (!this.#fault || this.#isProbing || performance.now() < this.#fault.retryAt) return;
+    this.#isProbing = true;
+    this.probe().catch(() => {}).finally(() => this.#isProbing = false);
+  }
+
+  /** It goes on if the caller leaves, so `stop` and `remove` wait for it. */
+  start(job: Job): Promise<void> {
+    const starting = this.#call((pool) => pool.start(job));
+    this.#starting.set(job.id, starting.catch(() => {}).finally(() => this.#starting.delete(job.id)));
+    return starting;
+  }
+
+  async stop(job: Job): Promise<void> {
+    await this.#starting.get(job.id);
+    await this.#call((pool) => pool.stop(job));
+  }
+
+  async remove(job: Job): Promise<void> {
+    await this.#starting.get(job.id);
+    await this.#call((pool) => pool.remove(job));
+  }
+
+  /** The job's state, by a look that begins after this call. Undefined if the pool does not answer. */
+  async look(job: Job, signal: AbortSignal): Promise<JobState | undefined> {
+    const { promise, resolve } = Promise.withResolvers<JobState | undefined>();
+    const waiter = { job, resolve };
+    this.#waiters.add(waiter);
+    if (!this.#looking) this.#keepLooking(this.#looking = new AbortController());
+    try {
+      return await abortable(promise, signal);
+    } finally {
+      this.#waiters.delete(waiter);
+      if (signal.aborted && this.#waiters.size === 0) {
+        this.#looking?.abort();
+        this.#looking = undefined;
+      }
+    }
+  }
+
+  async #keepLooking(looking: AbortController): Promise<void> {
+    const { signal } = looking;
+    for (let misses = 0; this.#waiters.size > 0 && !signal.aborted;) {
+      const waiters = [...this.#waiters];
+      let pauseMs = 0;
+      const states = await this.#call((pool) => {
+        pauseMs = pool.pauseMs;
+        return pool.look([...new Map(waiters.map(({ job }) => [job.id, job])).values()], signal);
+      }, signal).catch(() => undefined);
+      if (signal.aborted) break;
+      if (states && this.#silentSince !== undefined) this.#markUp();
+      if (!states) this.#silentSince ??= performance.now();
+      for (const { job, resolve } of waiters) resolve(states?.get(job.id));
+      misses = states ? 0 : misses + 1;
+      await pause(states ? pauseMs : Math.min(500 * 2 ** misses, LONGEST_LOOK_PAUSE_MS), signal);
+    }
+    if (this.#looking === looking) this.#looking = undefined;
+  }
+
+  #markUp(): void {
+    if (this.#fault) this.#upSince = performance.now();
+    this.#fault = this.#silentSince = undefined;
+  }
+
+  /** Whatever keeps a call from working is the pool's fault, a setting that has gone included. */
+  async #call<T>(work: (pool: Pool) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    try {
+      return await work(await this.open());
+    } catch (thrown) {
+      if (signal?.aborted) throw thrown;
+      const hint = thrown instanceof AgentgridError && thrown.hint || `See: agentgrid hosts check ${this.name}`;
+      const error = thrown instanceof PoolError ? thrown : new PoolError(messageOf(thrown), hint);
+      this.markDown(error);
+      throw error;
+    }
+  }
+}
+
+const clients = new WeakMap<object, Map<string, PoolClient>>();
+
+/** Contexts that are derived from one another share it. */
+export function clientFor(context: Context, name: string, repository: string): PoolClient {
+  const own = clients.get(context.state) ?? new Map<string, PoolClient>();
+  clients.set(context.state, own);
+  const key = `${name} ${repository}`;
+  const client = own.get(key) ?? new PoolClient(forCleanUp(context), name, repository);
+  own.set(key, client);
+  return client;
+}

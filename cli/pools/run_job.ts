@@ -1,0 +1,26 @@
+// A job that lasts only as long as its caller waits for it: a check, or a trial of a pool.
+import { type Context, forCleanUp } from "../platform/context.ts";
+import { lockJob } from "./job_store.ts";
+import { createJob, followJob, markOver, type NewJob, newJobId } from "./jobs.ts";
+import { PoolError } from "./pool.ts";
+import type { JobResult } from "./protocol.ts";
+import { sweepJobs } from "./sweep.ts";
+
+/** Throws a `PoolError` unless a result of that kind comes back. */
+export async function runJob<Kind extends JobResult["kind"]>(
+  context: Context,
+  wanted: Omit<NewJob, "id" | "agent">,
+  kind: Kind,
+): Promise<Extract<JobResult, { kind: Kind }>> {
+  const id = newJobId();
+  await using stack = new AsyncDisposableStack();
+  stack.defer(async () => void await sweepJobs(forCleanUp(context), { only: (job) => job.id === id, skipsDown: true }));
+  stack.use(await lockJob(context, id));
+  const job = await createJob(context, { ...wanted, id });
+  const onWait = (reason: string | undefined): void => void (reason && context.progress(`${job.pool}: ${reason}`));
+  const end = await followJob(context, job, { onWait });
+  markOver(context, job, end);
+  const result = end.reported?.result;
+  if (result?.kind === kind) return result as Extract<JobResult, { kind: Kind }>;
+  throw new PoolError(end.reason || "its worker gave no result", `See: agentgrid hosts check ${job.pool}`);
+}

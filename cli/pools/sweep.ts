@@ -1,0 +1,86 @@
+// Removes the jobs that nobody waits for, from their pools and from here. Work that comes back late is kept as a ref.
+import type { Context } from "../platform/context.ts";
+import { statOf } from "../platform/files.ts";
+import { scratchCommit } from "../platform/git/merges.ts";
+import { clientFor } from "./client.ts";
+import { gitForJobs } from "./job_refs.ts";
+import { forgetJob, readJob, type StoredJob, storedJobs, storeJob, tryLockJob } from "./job_store.ts";
+import { followJob, type JobEnd } from "./jobs.ts";
+import { PoolError, reportRef, requestRef } from "./pool.ts";
+import { readReports, readRequest, type Reported } from "./protocol.ts";
+
+export interface Sweeping {
+  /** Which jobs to look at. */
+  only?(job: StoredJob): boolean;
+  /** Passes over the pools that are known to be down. */
+  skipsDown?: boolean;
+  /** `ref` holds work of the job that was not used, if there is any. */
+  onLate?(job: StoredJob, reported: Reported, ref: string | undefined): void | Promise<void>;
+}
+
+export interface Leftover {
+  job: StoredJob;
+  error: string;
+}
+
+function isWanted({ store }: Context, { over, agent }: StoredJob): boolean {
+  return !over && store.get("SELECT 1 FROM agents WHERE id = ? AND removed_at IS NULL", agent ?? null) !== undefined;
+}
+
+/** Undefined if it has nothing but what was used already. */
+async function keepLateWork(context: Context, job: StoredJob, { work }: Reported): Promise<string | undefined> {
+  const git = gitForJobs(context, job.repository);
+  const used = await (job.taken ? readReports(git, job.request, job.taken) : readRequest(git, job.request));
+  if (JSON.stringify(used.work) === JSON.stringify(work)) return undefined;
+  const ref = `refs/agentgrid/late/${job.id}`;
+  await git.run(["update-ref", ref, await scratchCommit(git, work.tree, work.parents)]);
+  return ref;
+}
+
+async function sweep(context: Context, job: StoredJob, { onLate }: Sweeping): Promise<void> {
+  const client = clientFor(context, job.pool, job.repository);
+  const hasRepository = statOf(job.repository) !== undefined;
+  if (client.health.silentMs > 0) await client.probe();
+  if (job.over !== "ended" && job.agent && hasRepository) {
+    const { reported, report, isAbandoned, reason }: JobEnd = await followJob(context, job, { stops: true });
+    if (isAbandoned && client.fault) throw new PoolError(reason, "");
+    if (reported && report !== job.taken) await onLate?.(job, reported, await keepLateWork(context, job, reported));
+    storeJob(context, job, { over: "ended" });
+  }
+  // Without its repository, the job is left to its own deadline.
+  if (hasRepository) {
+    await client.remove(job);
+    const input = [requestRef(job.id), reportRef(job.id)].map((ref) => `delete ${ref}\n`).join("");
+    await gitForJobs(context, job.repository).run(["update-ref", "--stdin"], { input });
+  }
+  forgetJob(context, job.id);
+}
+
+/** Returns those that are left, since their pools do not answer. A job that another process holds is passed over. */
+export async function sweepJobs(context: Context, sweeping: Sweeping = {}): Promise<Leftover[]> {
+  const due = storedJobs(context).filter((job) => (sweeping.only?.(job) ?? true) && !isWanted(context, job));
+  const left = await Promise.all(due.map(async ({ id, pool, repository }): Promise<Leftover[]> => {
+    using held = tryLockJob(context, id);
+    const job = held && readJob(context, id);
+    if (held && !job) forgetJob(context, id);
+    if (!job || isWanted(context, job)) return [];
+    const { fault } = clientFor(context, pool, repository);
+    if (fault && sweeping.skipsDown) return [{ job, error: fault.message }];
+    try {
+      await sweep(context, job, sweeping);
+      return [];
+    } catch (error) {
+      if (!(error instanceof PoolError)) throw error;
+      return [{ job, error: error.message }];
+    }
+  }));
+  return left.flat();
+}
+
+/** A sentence for each pool. */
+export function wordsForLeftovers(leftovers: readonly Leftover[]): string[] {
+  return [...Map.groupBy(leftovers, ({ job }) => job.pool)].map(([pool, own]) =>
+    `${own.length === 1 ? "A job" : `${own.length} jobs`} on ${pool} could not be removed: ${own[0]?.error}. ` +
+    "Each ends by its own deadline. To try again: agentgrid gc"
+  );
+}

@@ -1,0 +1,89 @@
+// What a machine keeps of the jobs that it runs for one repository: a bare cache, with a few files for each job.
+import type { Context } from "../platform/context.ts";
+import { makeFolder, namesIn, readText, replaceFile, statOf, unlessMissing } from "../platform/files.ts";
+import { Git } from "../platform/git/client.ts";
+import { parseObject } from "../platform/json_lines.ts";
+import { isLocked, lock, tryLock } from "../platform/locks.ts";
+
+const KINDS = ["json", "stop", "log", "lock"] as const;
+const SAID_LENGTH = 300;
+
+/** A job has this from its start, which is how it is started only once. */
+interface Begun {
+  worktree: string;
+  report?: string;
+}
+
+export class JobFolder {
+  /** The bare repository. */
+  readonly cache: string;
+  readonly #jobs: string;
+
+  constructor(cache: string) {
+    this.cache = cache;
+    this.#jobs = `${cache}/agentgrid-jobs`;
+  }
+
+  /** Makes it, if it is not there. `format` is git's name for the hash that its objects have. */
+  static async open(context: Context, key: string, format: string): Promise<JobFolder> {
+    const parent = `${context.state.root}/pools/caches`;
+    context.state.create();
+    makeFolder(parent);
+    const folder = new JobFolder(`${Deno.realPathSync(parent)}/${key}.git`);
+    if (statOf(folder.#jobs)) return folder;
+    using _lock = await lock(context.state.lockFile("caches"), context.signal);
+    const git = new Git(context, parent);
+    await git.run(["init", "-q", "--bare", "--template=", `--object-format=${format}`, folder.cache]);
+    // The sender may be a shallow clone. The hooks of this machine's user are for their own repositories.
+    for (const setting of [["receive.shallowUpdate", "true"], ["core.hooksPath", "/dev/null"]]) {
+      await git.run(["config", "--file", `${folder.cache}/config`, ...setting]);
+    }
+    makeFolder(folder.#jobs);
+    return folder;
+  }
+
+  pathOf(id: string, kind: typeof KINDS[number]): string {
+    return `${this.#jobs}/${id}.${kind}`;
+  }
+
+  ids(): string[] {
+    return namesIn(this.#jobs).flatMap((name) => /^(\w+)\.json$/.exec(name)?.[1] ?? []).sort();
+  }
+
+  read(id: string): Begun | undefined {
+    return parseObject<Begun>(readText(this.pathOf(id, "json")));
+  }
+
+  write(id: string, begun: Begun): void {
+    replaceFile(this.pathOf(id, "json"), JSON.stringify(begun));
+  }
+
+  /** Held by the job's worker. Undefined if it has, or has had, one. */
+  claim(id: string): Disposable | undefined {
+    makeFolder(this.#jobs);
+    const held = this.read(id) ? undefined : tryLock(this.pathOf(id, "lock"));
+    if (!held || !this.read(id)) return held;
+    held[Symbol.dispose]();
+  }
+
+  /** Ask only about a job that has begun. */
+  isRunning(id: string): boolean {
+    return isLocked(this.pathOf(id, "lock"));
+  }
+
+  requestStop(id: string): void {
+    replaceFile(this.pathOf(id, "stop"), "");
+  }
+
+  isToStop(id: string): boolean {
+    return statOf(this.pathOf(id, "stop")) !== undefined;
+  }
+
+  saidBy(id: string): string | undefined {
+    return readText(this.pathOf(id, "log"))?.trim().replace(/\s+/g, " ").slice(0, SAID_LENGTH) || undefined;
+  }
+
+  forget(id: string): void {
+    for (const kind of KINDS) unlessMissing(() => Deno.removeSync(this.pathOf(id, kind)));
+  }
+}
