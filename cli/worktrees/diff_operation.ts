@@ -9,6 +9,7 @@ import { GRID } from "../terminal/panes/inputs.ts";
 import { ANY_AGENT, lookUpAgentOrTask, requireWorktree } from "../terminal/registry/targets.ts";
 import { type FileChange, filesChanged, patchesOf, snapshotIdOf, totalsOf } from "./changes.ts";
 import { touchedAt } from "./file_times.ts";
+import { generatedAmong } from "./generated.ts";
 import { historyOf } from "./history.ts";
 import { mergedDiff } from "./merged_diff.ts";
 import { NO_PROJECT, type Project, readProject } from "./project.ts";
@@ -30,7 +31,7 @@ export interface Diff {
   snapshot: string;
   /** The check that `merge` would run. */
   check: string | null;
-  files: (FileChange & { modified_at: string; protected: boolean })[];
+  files: (FileChange & { modified_at: string; protected: boolean; generated: boolean })[];
   added: number;
   deleted: number;
   patch?: string;
@@ -98,7 +99,7 @@ export default defineOperation({
       const { id, title, commit } = summaryOf(agent);
       if (!commit) throw lackError(agent, "agent");
       const named = { id: agent.agent ?? id, label: `${id} ${title}`, worktree: null, commit, base: null, check: null };
-      return { ...named, ...await mergedDiff(context, commit, input.stat) };
+      return { ...named, ...await mergedDiff(context, agent, commit, input.stat) };
     }
     const worktree = requireWorktree(agent);
     await using scratch = await scratchForSnapshots(context);
@@ -110,7 +111,10 @@ export default defineOperation({
       protectedChanges(snapshot, fork, rules),
       leftOutOf(context, snapshot),
     ]);
-    const { patches, isCut } = input.stat ? {} : await patchesOf(snapshot, fork, changes);
+    const [generated, { patches, isCut } = {}] = await Promise.all([
+      generatedAmong(snapshot.git, changes),
+      input.stat ? undefined : patchesOf(snapshot, fork, changes),
+    ]);
     // Files past the end of a patch that is cut short come last, so that the two lists stay in step.
     const ordered = changes.map((file, at) => ({ file, at, time: touchedAt(`${worktree.path}/${file.path}`) }))
       .sort((a, b) => Number(!patches?.[a.at]) - Number(!patches?.[b.at]) || b.time - a.time);
@@ -125,9 +129,12 @@ export default defineOperation({
       base_commit: bases.at(-1) ?? fork,
       snapshot: snapshotIdOf(snapshot, fork),
       check: checksOf(rules, worktree).join(" && ") || null,
-      files: ordered.map(({ file, time }) => (
-        { ...file, modified_at: isoSeconds(time), protected: flagged.includes(file.from ?? file.path) }
-      )),
+      files: ordered.map(({ file, time }) => ({
+        ...file,
+        modified_at: isoSeconds(time),
+        protected: flagged.includes(file.from ?? file.path),
+        generated: generated.has(file.path),
+      })),
       ...totalsOf(changes),
       ...(patches && { patch: ordered.map(({ at }) => patches[at]).join("") }),
       ...(isCut && { truncated: true }),

@@ -5,11 +5,6 @@ import { parsePatch, type PatchLine } from "./patch.ts";
 
 const LARGE = { lines: 500, lineLength: 5000 };
 const CODE_KEPT = 1000;
-const GENERATED = [
-  /(\.lockb?|[-.]lock\.(json|ya?ml|hcl)|(^|\/)(npm-shrinkwrap\.json|go\.sum|Package\.resolved))$/,
-  /(\.min\.(js|css)|\.(js|css)\.map|\.snap|\.pb\.(go|cc|h)|_pb2\.py|[._]generated\.\w+|\.g\.dart)$/,
-  /(^|\/)(dist|vendor|node_modules|__generated__)\//,
-];
 
 export type ChangedFile = Diff["files"][number] & {
   lines: PatchLine[];
@@ -21,8 +16,8 @@ export type ChangedFile = Diff["files"][number] & {
   isCut: boolean;
 };
 
-function foldOf(path: string, lines: readonly PatchLine[]): ChangedFile["fold"] {
-  if (GENERATED.some((pattern) => pattern.test(path))) return "generated";
+function foldOf(isGenerated: boolean, lines: readonly PatchLine[]): ChangedFile["fold"] {
+  if (isGenerated) return "generated";
   const changed = lines.filter(({ kind }) => kind === "added" || kind === "removed");
   return changed.length > LARGE.lines || lines.some(({ text }) => text.length > LARGE.lineLength) ? "large" : undefined;
 }
@@ -30,13 +25,12 @@ function foldOf(path: string, lines: readonly PatchLine[]): ChangedFile["fold"] 
 /** By path, so that the order holds while the agent works. Generated files come last. */
 export function filesOf({ files, patch = "", truncated }: Diff): ChangedFile[] {
   const patches = parsePatch(patch);
-  const isGenerated = ({ fold }: ChangedFile): number => Number(fold === "generated");
   return files.map((file, at): ChangedFile => {
     const { head = "", lines = [] } = patches[at] ?? {};
     const shown = lines.filter(({ kind }) => kind === "added" || kind === "removed").length;
     const isCut = Boolean(truncated) && shown < (file.added ?? 0) + (file.deleted ?? 0);
-    return { ...file, lines, isCut, version: head || file.modified_at, fold: foldOf(file.path, lines) };
-  }).sort((a, b) => isGenerated(a) - isGenerated(b) || (a.path < b.path ? -1 : 1));
+    return { ...file, lines, isCut, version: head || file.modified_at, fold: foldOf(file.generated, lines) };
+  }).sort((a, b) => Number(a.generated) - Number(b.generated) || (a.path < b.path ? -1 : 1));
 }
 
 export function placeOf(path: string, { kind, number, text }: PatchLine): Omit<Comment, "id" | "text" | "sentAt"> {
