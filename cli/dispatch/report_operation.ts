@@ -1,13 +1,14 @@
 // Reading runs. None of this changes anything.
 import * as z from "zod/mini";
 import { boardOf } from "../board/items.ts";
+import { dollars } from "../platform/money.ts";
 import { defineOperation, toggle } from "../platform/operation.ts";
 import { refreshPullsSoon } from "../platform/pull_records.ts";
 import { localTime } from "../platform/time.ts";
 import { eventsOf } from "./events.ts";
 import { linesOf, type LogLine, presentLog } from "./report/log.ts";
 import { type Report, reportOf, type RunSummary, summarize } from "./report/report.ts";
-import { dollars, markdownOf, presentReport, tallyOf } from "./report/views.ts";
+import { markdownOf, presentReport, tallyOf } from "./report/views.ts";
 import { requireRun, runsOf } from "./runs.ts";
 import { RUN_ID } from "./settings.ts";
 

@@ -20,6 +20,9 @@ import { type DiffSize, Figures } from "./figures.ts";
 
 /** How often the registry is reread when no pane has changed, to catch commands and other tmux servers. */
 const REGISTRY_MS = 10_000;
+/** It changes when a task or a pull request does, which no pane shows. */
+const RECORDS_STAMP = `SELECT (SELECT count(*) || ' ' || total(updated_at) FROM board_items) AS tasks,
+  (SELECT group_concat(checked_at) || count(error) FROM pull_requests WHERE worktree IN (SELECT id FROM worktrees)) AS pulls`;
 const URGENCY: readonly Status[] = [
   "needs-input",
   "failed",
@@ -64,6 +67,7 @@ export class Overview {
   #entries: AgentInfo[] = [];
   #agents: AgentWithTask[] = [];
   #readAt = 0;
+  #recordsStamp = "";
 
   constructor(context: Context, shownForMs: number) {
     this.#context = context;
@@ -117,9 +121,10 @@ export class Overview {
       const cached = this.#observed.get(pane.record.id);
       return cached?.fingerprint !== fingerprints.get(pane) || cached?.observation.isSettling;
     });
-    if (changed.length === 0 && allPanes.length === this.#observed.size && Date.now() - this.#readAt < REGISTRY_MS) {
-      return;
-    }
+    const recordsStamp = JSON.stringify(context.store.get(RECORDS_STAMP));
+    const isSame = changed.length === 0 && allPanes.length === this.#observed.size &&
+      recordsStamp === this.#recordsStamp;
+    if (isSame && Date.now() - this.#readAt < REGISTRY_MS) return;
 
     refreshPullsSoon(context);
     const fresh = changed.length > 0 ? await observeGrids(context, changed, allPanes) : [];
@@ -139,6 +144,7 @@ export class Overview {
     this.#entries = shown.map(({ entry }) => entry);
     this.#agents = shown.map(({ agent }) => agent);
     this.#readAt = Date.now();
+    this.#recordsStamp = recordsStamp;
   }
 
   refreshFigures(): Promise<void> {

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { adapterNamed } from "../agents/registry.ts";
 import type { Context } from "../platform/context.ts";
 import { statOf } from "../platform/files.ts";
+import { dollars } from "../platform/money.ts";
 import { defineOperation } from "../platform/operation.ts";
 import { shellLine } from "../platform/shell.ts";
 import { GRID, OPTIONAL_TARGET } from "../terminal/panes/inputs.ts";
@@ -41,9 +42,7 @@ function cellsOf(figures: Figures): string[] {
     ...counts.map((count) => String(count).replace(/\B(?=(\d{3})+$)/g, ",")),
     cost_usd === null
       ? ""
-      : `${figures.cost_is_estimate ? "~" : ""}$${cost_usd.toFixed(cost_usd < 0.1 ? 4 : 2)}${
-        figures.cost_is_partial ? "+" : ""
-      }`,
+      : `${figures.cost_is_estimate ? "~" : ""}${dollars(cost_usd)}${figures.cost_is_partial ? "+" : ""}`,
     unread > 0 ? `${unread} of ${figures.conversations}` : "",
   ];
 }

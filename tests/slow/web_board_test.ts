@@ -29,6 +29,10 @@ browserTest("work is planned, and a card is moved by dragging and by keys", asyn
   const isAt = (name) => page.getByRole("group", { name }).locator("#T1").waitFor();
   await page.locator("#T1").dragTo(page.getByRole("group", { name: "Agent 1, doing" }));
   await isAt("Agent 1, doing");
+  const holder = async () => (await world.json(["task", "show", "T1"])).task.agent_id;
+  const [{ id: agent }] = (await world.json(["status"])).panes;
+  await page.locator("#T1").dragTo(page.getByRole("group", { name: "Agent 1, doing" }).locator("h3"));
+  assert.equal(await holder(), agent, "a card that is dropped in its own cell keeps its holder");
   await page.locator("#T1").press("Shift+ArrowRight");
   await isAt("Agent 1, review");
   await page.keyboard.press("Shift+ArrowUp");
@@ -66,6 +70,16 @@ browserTest("work is planned, and a card is moved by dragging and by keys", asyn
   const [{ title, description }] = await tasksOf(world);
   assert.equal(title, "Check the field");
   assert.equal(description, `${long}\n\nKept`);
+
+  await world.json(["task", "update", "T1", "--state", "blocked", "--assignee", "Agent 1"]);
+  await isAt("Agent 1, blocked");
+  await page.locator("#T1").click();
+  await page.getByLabel("State").selectOption("todo");
+  await page.press("Save");
+  await isAt("Agent 1, todo");
+  await world.json(["task", "update", "T1", "--state", "blocked"]);
+  await page.press("Put it back to do");
+  await page.shows("T1 is back among the tasks to do.");
 
   await world.json(["task", "add", "Later", "--after", "T1"]);
   for (const id of ["E1", "S1", "T1"]) {

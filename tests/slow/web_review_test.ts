@@ -1,10 +1,13 @@
 import assert from "node:assert/strict";
+import { DatabaseSync } from "node:sqlite";
 import { readText } from "../../cli/platform/files.ts";
 import { declareListener, untilHeard } from "../support/bots.ts";
 import { browserTest, openPage, PHONE } from "../support/browser.ts";
 import { DISPATCH, prepare, states, untilOver } from "../support/dispatch.ts";
+import { hostOn, logIn } from "../support/forges.ts";
+import { forgeProgram } from "../support/hosted.ts";
 import { script } from "../support/programs.ts";
-import { git, makeRepository, put, start } from "../support/repository.ts";
+import { finished, git, makeRepository, put, start } from "../support/repository.ts";
 import { serve } from "../support/web.ts";
 import { until, World } from "../support/world.ts";
 
@@ -46,6 +49,8 @@ browserTest("a review keeps its place, its comments and its marks, and the comme
   await page.keyboard.type("one");
   await fileIn(page, "a-lock.json").getByRole("button").first().click();
   await comment(page, "a-lock.json", 3, "word-two");
+  await page.getByRole("button", { name: "Comment on line 500 of a-lock.json" }).scrollIntoViewIfNeeded();
+  assert((await page.getByRole("button", { name: "Merge" }).boundingBox()).y > 0, "the toolbar stays in view");
   await page.getByLabel("Viewed both.txt").check();
   await page.getByLabel("Viewed src/csv.ts").check();
   const stored = () => server.post("_review", JSON.stringify({ target: agent.id }));
@@ -58,6 +63,7 @@ browserTest("a review keeps its place, its comments and its marks, and the comme
   await page.evaluate(() => sessionStorage.clear());
   await page.reload();
   await page.shows("1 of 3 viewed");
+  assert.equal(await page.locator("section.file").last().getAttribute("aria-label"), "a-lock.json");
   await fileIn(page, "src/csv.ts").getByText("changed since viewed").waitFor();
   assert.equal(await page.getByRole("textbox", { name: "Comment on a-lock.json:3" }).inputValue(), "word-two");
   await page.press("Side by side");
@@ -160,4 +166,47 @@ browserTest("a run's check and verdict stand beside a task's diff, and comments 
   await page.shows("The work has changed since this was shown.");
   await untilOver(world);
   assert.deepEqual(await states(world), ["review"]);
+
+  // The agent's id leads nowhere once its task has merged.
+  await page.follow("All changes");
+  await page.follow(/^T1 One/);
+  await page.getByRole("button", { name: "Merge" }).waitFor();
+  await world.json(["merge", "T1"]);
+  await page.locator("main").getByText("merged as").waitFor();
 });
+
+const hasGitea = Boolean(forgeProgram("gitea"));
+
+browserTest(
+  `a pull request stands beside the diff, and says which version it is of${
+    hasGitea ? "" : " (skipped: gitea is not installed)"
+  }`,
+  async () => {
+    await using hosted = await hostOn("gitea");
+    await using world = new World();
+    await makeRepository(world);
+    await logIn(world, hosted);
+    const { id, worktree } = await finished(world, "feat/login");
+    put(worktree, { "login.txt": "one\n" });
+    const { commit, pull_request: { url } } = await world.json(["pr", id]);
+    await using server = await serve(world);
+    await using page = await openPage(world, server, { at: `changes/${id}`, ...PHONE });
+    const panel = fileIn(page, "Pull request");
+    assert.equal(await panel.getByRole("link", { name: "#1 open" }).getAttribute("href"), url);
+
+    await hosted.setStatus(commit, "success");
+    using database = new DatabaseSync(`${world.state}/state.db`, { timeout: 10_000 });
+    database.exec("UPDATE pull_requests SET asked_at = asked_at - 3600000, checked_at = checked_at - 3600000");
+    await panel.getByText("#1 open, CI passed").waitFor();
+    assert.doesNotMatch(await panel.innerText(), /another version/);
+    put(worktree, { "login.txt": "two\n" });
+    await page.press("Refresh");
+    await panel.getByText("of another version").waitFor();
+    await page.shows("two");
+    await page.press("Merge");
+    await page.shows("This merges into your own main, and not on the forge");
+    await page.audit("review-pull");
+  },
+  "chromium",
+  { ignore: !hasGitea },
+);

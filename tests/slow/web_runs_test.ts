@@ -105,6 +105,30 @@ browserTest("on a phone, a goal's plan is shown first, and only that plan is run
   await page.shows("word-second");
   await page.press("Start the run");
   await page.getByRole("link", { name: "T1 word-second done" }).waitFor();
-  await page.audit("run");
   await until("the run is over", async () => (await report(world)).dispatch.state !== "running");
+
+  // A script has no cost, and the rest would take a run of its own to bring about.
+  const url = "https://forge.example/pulls/1";
+  const { id } = (await report(world)).dispatch;
+  const run = await server.post("_run", JSON.stringify({ id }));
+  const result = {
+    ...run,
+    tasks: run.tasks.map((task) => ({ ...task, cost_usd: 0.0042 })),
+    agents: [{ label: "worker", paused_until: "2040-01-02T12:00:00Z", out: null }],
+    queue: [{ task: "T1", state: "moving" }],
+    needs_you: [{ task: null, reason: "The run's pull request waits", command: url }],
+  };
+  await page.route(
+    "**/api/_run?*",
+    (route) => route.fulfill({ json: { result, exit_code: 0, view: [], remedies: [] } }),
+  );
+  await page.reload();
+  await page.follow("T1 word-second done");
+  await page.getByRole("article", { name: "Task T1" }).getByText("$0.0042").waitFor();
+  await page.locator("[aria-label=Agents] time[datetime^='2040-01-02T12']").waitFor();
+  await page.getByRole("region", { name: "Merge queue" }).getByText("T1: is being merged").waitFor();
+  assert.equal(await page.getByRole("link", { name: "Open it on the forge" }).getAttribute("href"), url);
+  await page.audit("run");
+  await page.getByRole("article", { name: "Task T1" }).getByRole("link", { name: "Changes" }).click();
+  await page.locator("main").getByText("merged as").waitFor();
 });

@@ -1,4 +1,5 @@
 // Every view, in each browser and at each size, is checked by axe-core in light and in dark.
+import assert from "node:assert/strict";
 import { AGENT, declare } from "../support/scripted_agents.ts";
 import { browserTest, DESK, openPage, PHONE } from "../support/browser.ts";
 import { openGrid } from "../support/programs.ts";
@@ -54,6 +55,11 @@ for (const browser of ["chromium", "firefox"]) {
         "projects": "In no epic",
         "messages": "Mail, chat and events",
       };
+      await page.getByRole("article").nth(1).waitFor();
+      for (const card of await page.getByRole("article").all()) {
+        const { x, width } = await card.boundingBox();
+        assert(x + width <= options.viewport.width, "no card is off the screen");
+      }
       for (const [address, text] of Object.entries(stops)) {
         await page.visit(address);
         await page.locator("main").getByText(text).first().waitFor();

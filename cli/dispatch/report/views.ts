@@ -1,5 +1,6 @@
 // A report for people: what needs them, what never started, what merged, where the time went, and what it cost.
 import { formatDuration } from "../../platform/duration.ts";
+import { dollars } from "../../platform/money.ts";
 import { pullCell } from "../../platform/pull_records.ts";
 import { localTime } from "../../platform/time.ts";
 import { listOf, type Tone, type View } from "../../platform/view.ts";
@@ -36,10 +37,6 @@ export function tallyOf({ tasks, goal }: Pick<Report, "tasks" | "goal">): string
     return length > 0 ? `${length} ${word}` : [];
   });
   return `${counts.join(", ") || "no tasks"}${goal ? `; ${verdictOn(goal)}` : ""}`;
-}
-
-export function dollars(cost: number): string {
-  return `$${cost.toFixed(cost < 0.1 ? 4 : 2)}`;
 }
 
 export function headlineOf(report: Report): string {

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Task } from "../../../board/items.ts";
 import { STATES, type TaskState, TONES } from "../../../board/states.ts";
 import { pullCell } from "../../../platform/pull_summary.ts";
@@ -7,7 +7,7 @@ import { addressOf, type Route } from "./address.ts";
 import { appState, update } from "./connection.ts";
 import { FormDialog } from "./form_dialog.tsx";
 import { edit } from "./item_address.ts";
-import { announceWarning, assignees, ItemEditor } from "./item_editor.tsx";
+import { assignees, ItemEditor } from "./item_editor.tsx";
 import { Empty } from "./parts.tsx";
 import { act } from "./requests.ts";
 import { isUnmerged, UnmergedWarning } from "./unmerged_work.tsx";
@@ -45,15 +45,19 @@ export function Board(route: Route): VNode {
   useLayoutEffect(() => {
     if (held.current && document.activeElement === document.body) document.getElementById(held.current)?.focus();
   });
+  useEffect(() => {
+    const release = (): void => void (held.current = null);
+    addEventListener("pointerdown", release);
+    return () => removeEventListener("pointerdown", release);
+  }, []);
 
   async function move(id: string, to: (task: Task) => Partial<Move>): Promise<void> {
     const task = appState.tasks.find((task) => task.id === id);
     const { state, lane } = task ? to(task) : {};
     if (!task || state === undefined || lane === undefined || (state === task.state && isIn(lane, task))) return;
     if (state === "done" && task.state !== "done" && isUnmerged(task)) return setUnconfirmed({ task, state, lane });
-    const moved = await act<{ task: Task; warning?: string }>("task_update", inputFor({ task, state, lane }));
+    const moved = await act<{ task: Task }>("task_update", inputFor({ task, state, lane }));
     if (!moved) return;
-    announceWarning(moved);
     // Update at once, so that the next key moves the card on from here even before the server's update arrives.
     update({ tasks: appState.tasks.map((task) => task.id === id ? moved.task : task) });
   }
@@ -88,6 +92,7 @@ export function Board(route: Route): VNode {
       onKeyDown={(event) => {
         if (event.key !== "Enter" && event.key !== " ") return press(event, task.id);
         event.preventDefault();
+        held.current = task.id;
         edit({ kind: "task", ...task });
       }}
     >
@@ -134,13 +139,15 @@ export function Board(route: Route): VNode {
       <div class="toolbar">
         <h1>Board</h1>
         <small id="board-help" class="quiet wide">Drag a card, or press Shift and an arrow key</small>
+        {appState.tasks.some(({ ready }) => ready) && (
+          <a class="button" href={addressOf("runs", "new", { from: "board" })}>Start a run</a>
+        )}
         <button type="button" class="primary" onClick={() => edit({ kind: "task" })}>New task</button>
       </div>
       {appState.tasks.length === 0
         ? (
           <Empty title="The board is empty">
-            Add tasks, then have agents work them off:{" "}
-            <code>agentgrid dispatch --agents {appState.setting.agents.slice(0, 2).join()}</code>
+            Add tasks for agents to work off, or <a href={addressOf("runs", "new")}>have a goal planned</a>.
           </Empty>
         )
         : lanes.map((lane) => (

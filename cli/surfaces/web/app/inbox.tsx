@@ -8,14 +8,15 @@ import { appState } from "./connection.ts";
 import { Cards } from "./needs_you.tsx";
 import { NewAgent } from "./new_agent.tsx";
 import { Empty, StatusBadge, Time } from "./parts.tsx";
+import { isWebAddress, PullLink } from "./pull_link.tsx";
 import { act } from "./requests.ts";
 import { RunList } from "./runs/run_list.tsx";
-import { allWaiting, tasksInReview, type WaitingTask, whereabouts } from "./waiting.ts";
+import { allWaiting, isWaiting, tasksInReview, type WaitingTask, whereabouts } from "./waiting.ts";
 
 type Group = "asking" | "failed" | "review" | "working" | "resting" | "ended";
 
 function groupOf({ status, pane, task, diff, merged, ended_at }: Row): Group {
-  if ((status === "needs-input" && pane) || task?.state === "blocked" || task?.state === "review") return "asking";
+  if ((status === "needs-input" && pane) || (task && isWaiting(task))) return "asking";
   if (status === "running" || status === "starting" || task?.state === "doing") return "working";
   if (status === "failed" && pane) return "failed";
   if (diff && diff.files > 0 && !merged) return "review";
@@ -46,6 +47,7 @@ function AgentLine({ row }: { row: Row }): VNode {
           )}
         </small>
       </a>
+      {row.pull_request && <PullLink pull={row.pull_request} />}
       <Time at={since} />
       <StatusBadge status={status} />
       {Boolean(diff?.files) && !merged && <ReviewLink row={row} />}
@@ -55,14 +57,16 @@ function AgentLine({ row }: { row: Row }): VNode {
 
 /** One that waits for its pull request has that page's address as its reason. */
 function TaskLine({ task: { id, title, folder, host, row, reason } }: { task: WaitingTask }): VNode {
-  const accept = (): unknown => act("task_done", { id }, { place: { host, folder }, showsSuccess: true });
+  const accept = (): unknown => act("task_done", { id }, { place: { host, folder }, says: `${id} is done.` });
   return (
     <li>
       <a class="name" href={row && addressOf("agent", row.id)}>
         <b>{id} {title}</b>
         <small class="quiet">in {whereabouts(folder, host)}</small>
       </a>
-      {reason?.startsWith("http") && <a class="button" href={reason} target="_blank" rel="noreferrer">Pull request</a>}
+      {row?.pull_request
+        ? <PullLink pull={row.pull_request} />
+        : isWebAddress(reason) && <a href={reason} target="_blank" rel="noreferrer">Pull request</a>}
       {row?.worktree
         ? <ReviewLink row={row} />
         : !reason && <button type="button" onClick={accept}>Mark as done</button>}

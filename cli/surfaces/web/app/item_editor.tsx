@@ -3,9 +3,8 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { Group } from "../../../board/group_operation.ts";
 import type { Note } from "../../../board/items.ts";
 import { MAX_TITLE_LENGTH, PRIORITIES, STATES } from "../../../board/states.ts";
-import { warningOf } from "../../../platform/view.ts";
 import { addressOf, go, type Route } from "./address.ts";
-import { appState, update } from "./connection.ts";
+import { appState } from "./connection.ts";
 import { FormDialog, type Values } from "./form_dialog.tsx";
 import { type Edited, itemAt } from "./item_address.ts";
 import { Time } from "./parts.tsx";
@@ -29,10 +28,6 @@ export function assignees(): string[] {
   return [...new Map(names.map((name) => [name.toLowerCase(), name])).values()].sort((a, b) =>
     a.localeCompare(b, undefined, { numeric: true })
   );
-}
-
-export function announceWarning({ warning }: { warning?: string }): void {
-  if (warning) update({ notice: { view: warningOf(warning), isBad: true } });
 }
 
 interface Field {
@@ -134,8 +129,8 @@ function Editor({ item, onClose }: { item: Edited; onClose(): void }): VNode {
   /** Only what was changed is sent, so what an agent has changed meanwhile stays. */
   function callFor(all: Values): [string, object] {
     const { after, ...rest } = id ? typed : Object.fromEntries(Object.entries(all).filter(([, text]) => text));
-    // A task that is begun with no assignee would become the user's.
-    const assignee = rest.state === "doing" ? values.assignee : rest.assignee;
+    // Otherwise a task that is begun would become the user's, and one that is put back would lose its assignee.
+    const assignee = rest.state ? values.assignee : rest.assignee;
     const more = kind === "task" && { assignee, after: after === undefined ? undefined : [after] };
     return [`${kind}_${id ? "update" : "add"}`, { id, ...rest, ...more }];
   }
@@ -158,12 +153,11 @@ function Editor({ item, onClose }: { item: Edited; onClose(): void }): VNode {
   const isSkippingMerge = typed.state === "done" && isUnmerged(item);
   const row = kind === "task" && id && item.state !== "todo" ? unmergedRowOf(item) : undefined;
   return (
-    <FormDialog<{ warning?: string }>
+    <FormDialog
       key="edit"
       title={id ? `Edit ${kind} ${id}` : `New ${kind}`}
       verb={isSkippingMerge ? "Save without merging" : "Save"}
       callFor={callFor}
-      onDone={({ result = {} }) => isSkippingMerge || announceWarning(result)}
       onClose={close}
     >
       <label>

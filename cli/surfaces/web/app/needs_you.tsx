@@ -12,29 +12,27 @@ import { answerTask } from "./task_answer.ts";
 import { allWaiting, stuckTasks, waitingAgents, waitingDiscussions, type WaitingTask, whereabouts } from "./waiting.ts";
 
 export function TaskRequest({ task: { id, title, state, reason, folder, host, row } }: { task: WaitingTask }): VNode {
-  const options = { place: { host, folder }, showsSuccess: true };
+  const place = { host, folder };
+  const resume = (): unknown => act("dispatch_resume", { detach: true }, { place, says: "The run goes on." });
+  const putBack = (): unknown =>
+    act("task_update", { id, state: "todo" }, { place, says: `${id} is back among the tasks to do.` });
   return (
     <article class="request" aria-label={`${id} needs you`} data-card={id} tabIndex={-1}>
       <header>
         <span>
           <b>{id} {title}</b> <span class="quiet">in {whereabouts(folder, host)}</span>
         </span>
+        {row && Boolean(row.diff?.files) && (
+          <IconLink icon="changes" label={`Review the changes of ${id}`} href={addressOf("changes", row.id)} />
+        )}
         {row && <IconLink icon="messages" label={`Open the conversation of ${id}`} href={addressOf("agent", row.id)} />}
       </header>
       <p>{id} is {state === "blocked" ? `blocked (${reason ?? "no reason was given"})` : `half-way, and ${reason}`}</p>
       {state !== "blocked"
-        ? (
-          <button type="button" onClick={() => act("dispatch_resume", { detach: true }, options)}>
-            Resume the run
-          </button>
-        )
+        ? <button type="button" onClick={resume}>Resume the run</button>
         : row?.worktree
-        ? <TextForm {...answerWording(id)} onSubmit={(text) => answerTask(id, text, options.place)} />
-        : (
-          <button type="button" onClick={() => act("task_update", { id, state: "todo" }, options)}>
-            Put it back to do
-          </button>
-        )}
+        ? <TextForm {...answerWording(id)} onSubmit={(text) => answerTask(id, text, place)} />
+        : <button type="button" onClick={putBack}>Put it back to do</button>}
     </article>
   );
 }

@@ -20,12 +20,19 @@ export function waitingDiscussions(): DiscussionSummary[] {
   );
 }
 
+/** One that waits for its pull request has no command. */
+export function isWaiting({ command, state }: TaskSummary): boolean {
+  return command !== null || state === "review";
+}
+
 function waitingTasks(): WaitingTask[] {
   const keyOf = ({ folder, id }: TaskSummary): string => `${id} ${folder}`;
   const rows = new Map(appState.agents.flatMap((row) => row.task && !row.host ? [[keyOf(row.task), row]] : []));
   return [
     ...appState.waitingTasks.map((task) => ({ ...task, row: rows.get(keyOf(task)) })),
-    ...appState.agents.flatMap((row) => row.host && row.task?.command ? { ...row.task, host: row.host, row } : []),
+    ...appState.agents.flatMap((row) =>
+      row.host && row.task && isWaiting(row.task) ? { ...row.task, host: row.host, row } : []
+    ),
   ];
 }
 

@@ -10,6 +10,14 @@ interface CommentBoxProps {
   apart?: string;
 }
 
+/** Goes to the line that a comment's box stands under, or else to the name of its file. */
+function leave(inBox: HTMLElement): void {
+  let above = inBox.closest(".comment")?.previousElementSibling;
+  while (above?.matches(".comment")) above = above.previousElementSibling;
+  const line = [...above?.querySelectorAll<HTMLElement>("button.number") ?? []].at(-1);
+  (line ?? inBox.closest("section")?.querySelector("button"))?.focus({ preventScroll: true });
+}
+
 export function CommentBox({ comment, review, apart }: CommentBoxProps): VNode {
   const { id, path, line, code, text, sentAt } = comment;
   const saving = review.hasFailedToSave ? <span class="bad">Not saved yet</span> : "Saving…";
@@ -28,6 +36,7 @@ export function CommentBox({ comment, review, apart }: CommentBoxProps): VNode {
           rows={2}
           value={text}
           onInput={({ currentTarget }) => review.write({ ...comment, text: currentTarget.value })}
+          onKeyDown={({ key, isComposing, currentTarget }) => key === "Escape" && !isComposing && leave(currentTarget)}
           onBlur={() => review.save()}
         />
       )}
@@ -44,7 +53,7 @@ export function CommentBox({ comment, review, apart }: CommentBoxProps): VNode {
           type="button"
           aria-label={`Remove the comment on ${path}:${line}`}
           onClick={({ currentTarget }) => {
-            currentTarget.closest("section")?.querySelector("button")?.focus({ preventScroll: true });
+            leave(currentTarget);
             review.remove(comment);
           }}
         >

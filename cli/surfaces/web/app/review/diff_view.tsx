@@ -6,7 +6,7 @@ import { addressOf, go, type Route } from "../address.ts";
 import { appState } from "../connection.ts";
 import { Empty, IconLink, PHONE, Presented } from "../parts.tsx";
 import { CommentBox } from "./comment_box.tsx";
-import { Evidence } from "./evidence.tsx";
+import { Evidence, nameOf } from "./evidence.tsx";
 import { Counts, FileDiff } from "./file_diff.tsx";
 import { FileList, showFile } from "./file_list.tsx";
 import { type ChangedFile, filesOf } from "./files.ts";
@@ -30,13 +30,27 @@ export function DiffView({ target, query }: { target: string; query: Route["quer
   const host = useRef(query.host);
   host.current ??= row?.host;
   const place = review.place = { host: host.current, folder: query.folder };
-  const news = JSON.stringify([row?.diff, row?.status, row?.since, row?.task, appState.link, appState.isHidden]);
-  const { diff, view, isStale, compare, reload } = useDiff(target, place, news);
+  const news = JSON.stringify([
+    row?.diff,
+    row?.status,
+    row?.since,
+    row?.task,
+    row?.pull_request,
+    appState.link,
+    appState.isHidden,
+  ]);
+  const { diff, view, isStale, isGone, compare, reload } = useDiff(target, place, news);
   const [dialog, setDialog] = useState<"comparing" | "merge" | "changed">();
   const files = useMemo(() => diff ? filesOf(diff) : [], [diff?.files]);
   const isSplit = !PHONE.matches && localStorage.getItem("diff") === "split";
   const isReady = diff && (review.hasLoaded || !diff.worktree);
 
+  // A task's agent goes when the task merges, and its commit is what is left to see.
+  const ofTask = useRef<string>(null);
+  if (row?.task && row.task.id !== target) {
+    ofTask.current = addressOf("changes", row.task.id, { host: place.host, folder: row.task.folder });
+  }
+  useEffect(() => void (isGone && ofTask.current && go(ofTask.current, { replaces: true })), [isGone]);
   useEffect(() => void review.load(), [news, place.host]);
   useEffect(() => void (isReady && query.file && showFile(query.file)), [Boolean(isReady), query.file]);
   useEffect(() => {
@@ -57,10 +71,7 @@ export function DiffView({ target, query }: { target: string; query: Route["quer
     setDialog(await compare() ? "changed" : "merge");
   }
   function afterMerge({ task }: Merged): void {
-    // A task's worktree goes when it merges, and its commit is what is left to see.
-    const commit = task && task !== target &&
-      addressOf("changes", task, { host: place.host, folder: row?.task?.folder });
-    if (commit) go(commit, { replaces: true });
+    if (task && ofTask.current) go(ofTask.current, { replaces: true });
     else reload();
   }
   function closeDialog(): void {
@@ -135,7 +146,9 @@ export function DiffView({ target, query }: { target: string; query: Route["quer
               ))}
             {files.length === 0 && (
               <Empty title={row?.merged ? "Merged" : "No changes"}>
-                What {diff.label} changes will show here. Press a line's number to comment on it.
+                {row?.merged
+                  ? `All of its work is in ${diff.base}.`
+                  : `What ${nameOf(diff, row)} changes will show here. Press a line's number to comment on it.`}
               </Empty>
             )}
             {files.map((file) => (
@@ -150,10 +163,18 @@ export function DiffView({ target, query }: { target: string; query: Route["quer
           </div>
         </div>
       )}
-      {diff && dialog === "changed" && <ChangedDialog label={diff.label} onShow={reload} onClose={closeDialog} />}
+      {diff && dialog === "changed" && (
+        <ChangedDialog
+          label={nameOf(diff, row)}
+          onShow={reload}
+          onClose={closeDialog}
+        />
+      )}
       {diff && dialog === "merge" && (
         <MergeDialog
           diff={diff}
+          label={nameOf(diff, row)}
+          pull={row?.pull_request}
           review={review}
           unviewed={files.filter((file) => !isViewed(file)).length}
           onMerged={afterMerge}

@@ -2,12 +2,24 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Row } from "../../../../overview/overview.ts";
-import { pullCell, type PullSummary } from "../../../../platform/pull_summary.ts";
+import type { PullSummary } from "../../../../platform/pull_summary.ts";
 import type { Diff } from "../../../../worktrees/diff_operation.ts";
 import type { Judgement } from "../../review/judgements.ts";
 import { Markdown } from "../markdown.tsx";
 import { Time } from "../parts.tsx";
+import { PullLink } from "../pull_link.tsx";
 import type { ReviewState } from "./review_state.ts";
+
+interface EvidenceProps {
+  row: Row | undefined;
+  diff: Diff;
+  review: ReviewState;
+}
+
+/** The label of a task's agent is its title, cut short. */
+export function nameOf({ label }: Diff, row: Row | undefined): string {
+  return row?.task?.id ?? label;
+}
 
 /** A judgement of other work than is shown gets no colour, so that an old pass is not taken for a new one. */
 function Judged(
@@ -38,7 +50,7 @@ function Output({ text }: { text: string }): VNode {
   return <pre ref={box} tabIndex={0}>{text}</pre>;
 }
 
-function Check({ diff, review }: { diff: Diff; review: ReviewState }): VNode {
+function Check({ row, diff, review }: EvidenceProps): VNode {
   const check = review.stored?.check;
   if (!check) {
     return (
@@ -62,7 +74,7 @@ function Check({ diff, review }: { diff: Diff; review: ReviewState }): VNode {
       {detail && <Output text={detail} />}
       {problem?.sentAt && (
         <p role="status">
-          Sent back to {diff.label} <Time at={problem.sentAt} />
+          Sent back to {nameOf(diff, row)} <Time at={problem.sentAt} />
         </p>
       )}
       {problem?.sentAt === null && snapshot === diff.snapshot && (
@@ -71,29 +83,27 @@ function Check({ diff, review }: { diff: Diff; review: ReviewState }): VNode {
           aria-disabled={review.isSending}
           onClick={() => review.send("problem")}
         >
-          Send back to {diff.label}
+          Send back to {nameOf(diff, row)}
         </button>
       )}
     </Judged>
   );
 }
 
-function Pull({ pull }: { pull: PullSummary }): VNode {
-  const { text, tone } = pullCell(pull);
+function Pull({ pull, isOther }: { pull: PullSummary; isOther: boolean }): VNode {
   return (
     <section aria-label="Pull request">
-      <h2>Pull request</h2>
+      <h2>Pull request {isOther && <span class="badge attention">of another version</span>}</h2>
       <p>
-        {/^https?:/.test(pull.url ?? "")
-          ? <a class={tone} href={pull.url ?? ""} target="_blank" rel="noreferrer">{text}</a>
-          : <span class={tone}>{text}</span>} <span class="quiet">{pull.branch} → {pull.base}</span>
+        <PullLink pull={pull} isDimmed={isOther} />
       </p>
+      <small class="quiet">{pull.branch} → {pull.base}</small>
       {pull.stale_reason && <p class="attention">It could not be refreshed. {pull.stale_reason}</p>}
     </section>
   );
 }
 
-export function Evidence({ row, diff, review }: { row: Row | undefined; diff: Diff; review: ReviewState }): VNode {
+export function Evidence({ row, diff, review }: EvidenceProps): VNode {
   const verdict = review.stored?.verdict;
   return (
     <div class="panel evidence">
@@ -101,13 +111,13 @@ export function Evidence({ row, diff, review }: { row: Row | undefined; diff: Di
       {row?.conflicts.map(({ with: other, files }) => (
         <p key={other} class="attention">Conflicts with {other} in {files.join(", ")}</p>
       ))}
-      <Check diff={diff} review={review} />
+      <Check row={row} diff={diff} review={review} />
       {verdict && (
         <Judged title="Reviewer" judgement={verdict} diff={diff}>
           {verdict.detail && <Markdown text={verdict.detail} />}
         </Judged>
       )}
-      {row?.pull_request && <Pull pull={row.pull_request} />}
+      {row?.pull_request && <Pull pull={row.pull_request} isOther={review.stored?.isAheadOfPull ?? false} />}
     </div>
   );
 }

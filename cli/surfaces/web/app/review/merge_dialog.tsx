@@ -1,8 +1,10 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import type { PullSummary } from "../../../../platform/pull_summary.ts";
 import { listOf } from "../../../../platform/view.ts";
 import type { Diff } from "../../../../worktrees/diff_operation.ts";
 import { FormDialog, type Values } from "../form_dialog.tsx";
+import { PullLink } from "../pull_link.tsx";
 import { announce, type Answer } from "../requests.ts";
 import type { ReviewState } from "./review_state.ts";
 
@@ -44,6 +46,8 @@ function Tick({ name, required, children }: { name: string; required?: boolean; 
 
 interface MergeDialogProps {
   diff: Diff;
+  label: string;
+  pull: PullSummary | null | undefined;
   review: ReviewState;
   unviewed: number;
   onMerged(result: Merged): void;
@@ -51,9 +55,11 @@ interface MergeDialogProps {
   onClose(): void;
 }
 
-export function MergeDialog({ diff, review, unviewed, onMerged, onChanged, onClose }: MergeDialogProps): VNode {
+export function MergeDialog(
+  { diff, label, pull, review, unviewed, onMerged, onChanged, onClose }: MergeDialogProps,
+): VNode {
   // A diff that is still loading must not replace the one that was on the screen when this opened.
-  const { id, label, base, check, snapshot, files } = useRef(diff).current;
+  const { id, base, check, snapshot, files } = useRef(diff).current;
   const { problem } = review.stored?.check ?? {};
   const verdict = review.stored?.verdict;
   const guarded = files.filter((file) => file.protected).map(({ path }) => path);
@@ -92,6 +98,18 @@ export function MergeDialog({ diff, review, unviewed, onMerged, onChanged, onClo
           </p>
         )
         : <p class="warning">No check is set for this work, so none will run.</p>}
+      {pull?.state === "open" && (
+        <p class="warning">
+          This merges into your own {base ?? "branch"}, and not on the forge. To merge it there, use its pull request:
+          {" "}
+          <PullLink pull={pull} />
+        </p>
+      )}
+      {pull?.state === "merged" && !review.stored?.isAheadOfPull && (
+        <p class="warning">
+          It is merged on the forge, so pull {pull.base} instead: <PullLink pull={pull} />
+        </p>
+      )}
       {unviewed > 0 && unviewed < files.length && <p>Files that are not marked as viewed: {unviewed}.</p>}
       {verdict?.passed === false && <p class="warning">The reviewer has not approved this work.</p>}
       {unsent > 0 && <p class="warning">Comments that have not been sent: {unsent}.</p>}

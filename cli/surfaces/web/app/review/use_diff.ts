@@ -10,6 +10,8 @@ export interface ShownDiff {
   view: View;
   /** The work is no longer what is shown. */
   isStale: boolean;
+  /** No agent has this id any more. */
+  isGone: boolean;
   /** Asks the server, and returns whether the work has changed. */
   compare(): Promise<boolean>;
   /** Shows the work as it is now. */
@@ -26,6 +28,7 @@ export function useDiff(target: string, place: Place, news: string): ShownDiff {
     view: ["Loading…"],
     isStale: false,
   });
+  const [isGone, setGone] = useState(false);
   const calls = useRef({ loads: 0, comparisons: 0, shown: state.diff }).current;
 
   async function reload(): Promise<void> {
@@ -40,7 +43,10 @@ export function useDiff(target: string, place: Place, news: string): ShownDiff {
     const { shown } = calls;
     if (!shown?.files.length) return await reload().then(() => true);
     const turn = ++calls.comparisons;
-    const { result } = await request<Diff>("worktree_diff", { target, stat: true }, { place });
+    const { result, failure, view } = await request<Diff>("worktree_diff", { target, stat: true }, { place });
+    setGone(failure?.error?.code === "unknown_target");
+    // Its pull request has merged, so there is nothing left to comment on or to merge.
+    if (failure?.error?.code === "commit_gone") setState({ diff: calls.shown = undefined, view, isStale: false });
     if (!result) return false;
     const isStale = result.snapshot !== shown.snapshot;
     if (turn !== calls.comparisons || shown !== calls.shown) return isStale;
@@ -50,5 +56,5 @@ export function useDiff(target: string, place: Place, news: string): ShownDiff {
     return isStale;
   }
   useEffect(() => void compare(), [news, place.host]);
-  return { ...state, compare, reload };
+  return { ...state, isGone, compare, reload };
 }

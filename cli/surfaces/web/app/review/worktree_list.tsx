@@ -83,7 +83,9 @@ export function WorktreeList(): VNode {
       </div>
       {rows.length + appState.races.length === 0 && (
         <Empty title="No agent has a worktree">
-          Give one a worktree of its own, and read its work here: <code>agentgrid new -n my-feature</code>
+          Each task of <a href={addressOf("runs", "new")}>a run</a> gets one, and so does an agent that you start with
+          {" "}
+          <code>agentgrid new</code>.
         </Empty>
       )}
       {rows.length > 0 && (

@@ -55,8 +55,12 @@ function inputOf({ source, ending, agents, ...form }: Form): object {
 }
 
 /** Start is offered only beside a preview of exactly what the form holds. */
-export function NewRun(): VNode {
-  const [form, setForm] = useState<Form>(() => ({ ...BLANK, ...JSON.parse(localStorage.getItem("new run") ?? "{}") }));
+export function NewRun({ isFromBoard }: { isFromBoard: boolean }): VNode {
+  const [form, setForm] = useState<Form>(() => ({
+    ...BLANK,
+    ...JSON.parse(localStorage.getItem("new run") ?? "{}"),
+    ...isFromBoard && { source: "board", host: "", folder: "" },
+  }));
   const [tried, setTried] = useState<{ form: Form; more: object; answer: Answer<Preview> }>();
   const [running, setRunning] = useState<AbortController>();
   const outcome = useRef<HTMLDivElement>(null);

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import type { FollowedRun } from "../../../../dispatch/follow_operation.ts";
 import { formatDuration } from "../../../../platform/duration.ts";
+import { dollars } from "../../../../platform/money.ts";
 import type { Place } from "../../protocol.ts";
 import { addressOf, addressWith, go, type Route } from "../address.ts";
 import { FormDialog } from "../form_dialog.tsx";
@@ -9,6 +10,7 @@ import { IconLink, Log, Presented, Time } from "../parts.tsx";
 import { act } from "../requests.ts";
 import { whereabouts } from "../waiting.ts";
 import { Graph } from "./graph.tsx";
+import { Remedy, Report } from "./report.tsx";
 import { RunBadge } from "./run_list.tsx";
 import { TaskPanel, withoutBudgetFlags } from "./task_panel.tsx";
 import { Timeline } from "./timeline.tsx";
@@ -27,7 +29,10 @@ const QUEUE_WORDS = {
 };
 
 function Figures({ run: { agents, queue, cost, budget, checks } }: { run: FollowedRun }): VNode {
-  const limit = [budget.cost_usd && `$${budget.cost_usd}`, budget.tokens && `${budget.tokens.toLocaleString()} tokens`];
+  const limit = [
+    budget.cost_usd && dollars(budget.cost_usd),
+    budget.tokens && `${budget.tokens.toLocaleString()} tokens`,
+  ];
   return (
     <div class="figures">
       <section class="panel" aria-label="Agents">
@@ -58,20 +63,6 @@ function Figures({ run: { agents, queue, cost, budget, checks } }: { run: Follow
         {cost.map((line) => <p key={line}>{line}</p>)}
         {limit.some(Boolean) && <p class="quiet">The budget is {limit.filter(Boolean).join(" or ")}.</p>}
       </section>
-    </div>
-  );
-}
-
-function Report({ run }: { run: FollowedRun }): VNode {
-  return (
-    <div class="panel report">
-      {run.sections.map(({ title, tone, items = [], table }) => (
-        <section key={title} aria-label={title}>
-          <h2 class={tone}>{title}</h2>
-          {items.map(({ text }, at) => <p key={at}>{withoutBudgetFlags(text)}</p>)}
-          {table && <Presented view={[table]} />}
-        </section>
-      ))}
     </div>
   );
 }
@@ -138,7 +129,9 @@ export function RunView(
     pauseMs: PAUSE_MS,
   });
   useLayoutEffect(() => {
-    const panel = document.querySelector(`[aria-label="Task ${CSS.escape(chosen ?? "")}"]`);
+    const panel = document.querySelector<HTMLElement>(`[aria-label="Task ${CSS.escape(chosen ?? "")}"]`);
+    // It stands above the graph, where Tab would reach it only back through every earlier task.
+    panel?.focus({ preventScroll: true });
     panel?.scrollIntoView({ block: "nearest" });
   }, [chosen, Boolean(run)]);
   if (!run) return <Presented view={view} />;
@@ -179,8 +172,12 @@ export function RunView(
       </p>
       {needs.length > 0 && (
         <section class="cards" aria-label="What this run needs">
-          {needs.map(({ task, reason }) =>
-            panelOf(task ?? undefined, reason) ?? <p key={reason} class="warning">{withoutBudgetFlags(reason)}</p>
+          {needs.map(({ task, reason, command }) =>
+            panelOf(task ?? undefined, reason) ?? (
+              <p key={reason} class="warning">
+                {withoutBudgetFlags(reason)} <Remedy command={command} />
+              </p>
+            )
           )}
         </section>
       )}

@@ -5,7 +5,7 @@ import { RunList } from "./run_list.tsx";
 import { RunView } from "./run_view.tsx";
 
 export function Runs({ id, query }: Route): VNode {
-  if (id === "new") return <NewRun />;
+  if (id === "new") return <NewRun isFromBoard={query.from === "board"} />;
   if (id) return <RunView key={id} id={id} query={query} />;
   return (
     <>

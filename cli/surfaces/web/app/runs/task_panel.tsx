@@ -3,10 +3,12 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { FollowedTask } from "../../../../dispatch/follow_operation.ts";
 import { formatDuration } from "../../../../platform/duration.ts";
+import { dollars } from "../../../../platform/money.ts";
 import type { Place } from "../../protocol.ts";
 import { addressOf } from "../address.ts";
 import { answerWording, TextForm } from "../dialog_card.tsx";
 import { FormDialog } from "../form_dialog.tsx";
+import { PullLink } from "../pull_link.tsx";
 import { announce, type Answer } from "../requests.ts";
 import { answerTask } from "../task_answer.ts";
 import { STATE_WORDS, toneOf } from "./graph.tsx";
@@ -37,7 +39,7 @@ export function TaskPanel({ task, need, place, resume }: TaskPanelProps): VNode 
     agent,
     attempts > 1 && `${attempts} tries`,
     seconds > 0 && formatDuration(seconds * 1000),
-    cost_usd !== null && `$${cost_usd.toFixed(2)}`,
+    cost_usd !== null && dollars(cost_usd),
     commit && `merged as ${commit.slice(0, 10)}`,
     task.depends_on.length > 0 && `after ${task.depends_on.join(", ")}`,
   ];
@@ -50,24 +52,29 @@ export function TaskPanel({ task, need, place, resume }: TaskPanelProps): VNode 
     announce({ result, view, remedies: [] });
   }
   return (
-    <article class={need ? "panel run-task needing" : "panel run-task"} aria-label={`Task ${id}`}>
+    <article class={need ? "panel run-task needing" : "panel run-task"} aria-label={`Task ${id}`} tabIndex={-1}>
       <header class="row">
         <h3>{id} {title}</h3>
         <span class={`badge ${toneOf(task)}`}>{STATE_WORDS[state]}</span>
       </header>
       <small class="quiet">{facts.filter(Boolean).join(" · ")}</small>
+      {pull_request && (
+        <p>
+          Pull request: <PullLink pull={pull_request} />
+        </p>
+      )}
       {(need ?? reason) && <p>{withoutBudgetFlags(need ?? reason ?? "")}</p>}
       {task.can_be_answered && <TextForm {...answerWording(id)} onSubmit={(text) => answerTask(id, text, place)} />}
       <div class="row controls">
         {agent_id && <a class="button" href={addressOf("agent", agent_id)}>Conversation</a>}
         {agent_id && <a class="button" href={addressOf("changes", agent_id)}>Review</a>}
-        {pull_request?.url?.startsWith("http") && (
-          <a class="button" href={pull_request.url} target="_blank" rel="noreferrer">Pull request</a>
-        )}
+        {commit && <a class="button" href={addressOf("changes", id, { ...place })}>Changes</a>}
         {(state === "blocked" || state === "review") && (
           <button type="button" onClick={() => setAsked("retry")}>Retry</button>
         )}
-        {commit && <button type="button" onClick={() => setAsked("revert")}>Revert</button>}
+        {commit && pull_request?.state !== "merged" && (
+          <button type="button" onClick={() => setAsked("revert")}>Revert</button>
+        )}
       </div>
       {asked === "retry" && (
         <FormDialog
