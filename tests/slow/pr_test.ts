@@ -147,6 +147,10 @@ for (const kind of FORGES) {
     assert.equal((await world.json(["task", "show", "T2"])).task.pull_request.state, "merged");
     await until("the merged task's worktree is gone", () => worktreesOf(world).length === 1);
     assert.equal(await git(world, world.project, "for-each-ref", "refs/agentgrid/saved"), "");
+    assert.match(
+      (await world.attempt(["diff", "T2"])).error.message,
+      /T2 was merged on origin, as a commit that has not been fetched/,
+    );
     await hosted.reopen(1);
     await untilShown(world, "tasks", /T1 +review/);
   });

@@ -24,6 +24,8 @@ browserTest("a run is started from the board, outlives the server, and is stoppe
   assert.equal((await server.post("_start_run", JSON.stringify(fromPlan))).error.code, "plan_changed");
   await page.getByLabel("Start from").selectOption("board");
   await page.getByLabel("Agents", { exact: true }).fill("worker");
+  Deno.symlinkSync(world.project, `${world.env.HOME}/linked`);
+  await page.getByLabel("Project folder").fill("~/linked");
   await page.getByLabel("How many at once").fill("2");
   await page.getByLabel("Check").fill("false");
   await page.press("Preview");
@@ -52,6 +54,10 @@ browserTest("a run is started from the board, outlives the server, and is stoppe
   await page.shows("the run was stopped");
   Deno.writeTextFileSync(`${world.root}/go`, "");
   await page.getByRole("dialog").waitFor({ state: "detached" });
+  await page.view("inbox");
+  await page.shows("T3 is half-way");
+  assert.equal(await page.getByRole("region", { name: "Working" }).count(), 0);
+  await page.goBack();
   await page.getByRole("article", { name: "Task T2" }).getByLabel("Answer to T2").fill("Postgres");
   await page.keyboard.press("Enter");
   await page.getByRole("button", { name: "Resume the run" }).waitFor();

@@ -1,7 +1,7 @@
 import { CATALOGUE, type Entry, TOOLSETS } from "../../catalogue.ts";
 import { type Caller, createContext } from "../../platform/context.ts";
 import { AgentgridError, type ErrorReport, refusal, usageError } from "../../platform/errors.ts";
-import { statOf } from "../../platform/files.ts";
+import { realPathOf, statOf, typedPath } from "../../platform/files.ts";
 import { isCommandLineOnly, type Operation } from "../../platform/operation.ts";
 import type { View } from "../../platform/view.ts";
 import { remoteOf } from "../call.ts";
@@ -65,12 +65,17 @@ export async function callOperation(
   if (stray !== undefined) {
     throw usageError(`${id} takes no "${stray.slice(0, 50)}" here`, `It takes: ${taken.join(", ") || "nothing"}.`);
   }
-  if (folder && !host && !statOf(folder)?.isDirectory) {
-    throw refusal("no_such_folder", `There is no folder ${folder} any more`, "The project was moved or deleted.");
+  const cwd = folder && !host ? realPathOf(typedPath(folder, caller.cwd, caller.env.HOME)) : caller.cwd;
+  if (!cwd || (folder && !host && !statOf(cwd)?.isDirectory)) {
+    throw refusal(
+      "no_such_folder",
+      `There is no folder ${folder}`,
+      "It is mistyped, or the project was moved or deleted.",
+    );
   }
   const ends = operation.effect === "read" ? [abandoned, stopped] : operation.needsCleanUp ? [stopped] : [];
   const signal = AbortSignal.any([caller.signal, ...ends]);
-  using context = createContext({ ...caller, cwd: (!host && folder) || caller.cwd, signal });
+  using context = createContext({ ...caller, cwd, signal });
   const remote = remoteOf(context, host && [host, folder].filter(Boolean).join(":"));
   const { result, exitCode, view }: { result: object; exitCode: number; view?: View } = remote
     ? await remote.perform(command, input)

@@ -11,7 +11,7 @@ import { Empty, StatusBadge, Time } from "./parts.tsx";
 import { isWebAddress, PullLink } from "./pull_link.tsx";
 import { act } from "./requests.ts";
 import { RunList } from "./runs/run_list.tsx";
-import { allWaiting, isWaiting, tasksInReview, type WaitingTask, whereabouts } from "./waiting.ts";
+import { allWaiting, isWaiting, stuckTasks, tasksInReview, type WaitingTask, whereabouts } from "./waiting.ts";
 
 type Group = "asking" | "failed" | "review" | "working" | "resting" | "ended";
 
@@ -88,7 +88,9 @@ function Section(
 export function Inbox({ query: { card = "" } }: Route): VNode {
   // A push names the card that it is about.
   useLayoutEffect(() => document.querySelector<HTMLElement>(`[data-card="${CSS.escape(card)}"]`)?.focus(), [card]);
-  const groups = Map.groupBy(appState.agents, groupOf);
+  // A task learns that its dispatcher has gone before its agent's row does.
+  const stuck = new Set(stuckTasks().map(({ row }) => row?.id));
+  const groups = Map.groupBy(appState.agents, (row) => stuck.has(row.id) ? "asking" : groupOf(row));
   const linesOf = (group: Group): VNode[] =>
     (groups.get(group) ?? []).map((row) => <AgentLine key={row.id} row={row} />);
   const inReview = tasksInReview().map((task) => (

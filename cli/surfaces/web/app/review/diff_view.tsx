@@ -96,6 +96,7 @@ export function DiffView({ target, query }: { target: string; query: Route["quer
         <button
           type="button"
           class="wide"
+          disabled={files.length === 0}
           aria-pressed={isSplit}
           onClick={() => (localStorage.setItem("diff", isSplit ? "unified" : "split"), redraw())}
         >
@@ -121,6 +122,7 @@ export function DiffView({ target, query }: { target: string; query: Route["quer
           <button type="button" onClick={() => (reload(), review.load())}>Show the new changes</button>
         </div>
       )}
+      {diff && isGone && !ofTask.current && <p class="warning" role="status">This agent has been removed.</p>}
       {!diff && <Presented view={view} />}
       {diff && isReady && (
         <div class="review">

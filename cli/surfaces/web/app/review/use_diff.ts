@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { View } from "../../../../platform/view.ts";
 import type { Diff } from "../../../../worktrees/diff_operation.ts";
 import type { Place } from "../../protocol.ts";
-import { announce, request } from "../requests.ts";
+import { announce, type Answer, request } from "../requests.ts";
 
 export interface ShownDiff {
   diff: Diff | undefined;
@@ -31,11 +31,21 @@ export function useDiff(target: string, place: Place, news: string): ShownDiff {
   const [isGone, setGone] = useState(false);
   const calls = useRef({ loads: 0, comparisons: 0, shown: state.diff }).current;
 
+  async function ask(stat?: true): Promise<Answer<Diff>> {
+    const answer = await request<Diff>("worktree_diff", { target, stat }, { place });
+    const code = answer.failure?.error?.code;
+    setGone(code === "unknown_target");
+    // Its pull request has merged, so there is nothing left to comment on or to merge.
+    if (code === "commit_gone") setState({ diff: calls.shown = undefined, view: answer.view, isStale: false });
+    return answer;
+  }
   async function reload(): Promise<void> {
     const turn = ++calls.loads;
-    const answer = await request<Diff>("worktree_diff", { target }, { place });
+    const answer = await ask();
     if (turn !== calls.loads) return;
-    if (!answer.result && calls.shown) return announce(answer);
+    if (!answer.result && calls.shown) {
+      return answer.failure?.error?.code === "unknown_target" ? undefined : announce(answer);
+    }
     calls.shown = answer.result;
     setState({ diff: answer.result, view: answer.view, isStale: false });
   }
@@ -43,10 +53,7 @@ export function useDiff(target: string, place: Place, news: string): ShownDiff {
     const { shown } = calls;
     if (!shown?.files.length) return await reload().then(() => true);
     const turn = ++calls.comparisons;
-    const { result, failure, view } = await request<Diff>("worktree_diff", { target, stat: true }, { place });
-    setGone(failure?.error?.code === "unknown_target");
-    // Its pull request has merged, so there is nothing left to comment on or to merge.
-    if (failure?.error?.code === "commit_gone") setState({ diff: calls.shown = undefined, view, isStale: false });
+    const { result } = await ask(true);
     if (!result) return false;
     const isStale = result.snapshot !== shown.snapshot;
     if (turn !== calls.comparisons || shown !== calls.shown) return isStale;
