@@ -12,7 +12,7 @@ const SUBJECTS = {
   "overview": "conversation_items host_feed overview timeline",
   "setup": "",
   "worker": "",
-  "dispatch": "preflight/agents preview queue/entries report/report",
+  "dispatch": "preflight/agents preview queue/entries",
   "races": "past_races",
   "watcher": "",
   "chat": "line",
@@ -36,7 +36,7 @@ const SUBJECTS = {
   "restore": "folders kill plan restore saved_grid session_file",
   "launch": "add_pane drop_folder initial_prompts launch_agents open_grid team_brief",
   "terminal/registry": "agents describe log_reader targets",
-  "terminal/alerts": "alert announce devices push_queue",
+  "terminal/alerts": "alert announce devices push_queue recipients",
   "terminal/windows": `add agent_lists close confined create fit inputs layout log_pipe place program slots starter
     tmux_sessions window wrapper`,
   "terminal/delivery": "accepted interrupt keys missions obstacles plain prompts results send text waiting",
@@ -46,7 +46,7 @@ const SUBJECTS = {
   "terminal/panes": "arrangements conversation_log inputs labels listing options records rows saved_pane targets",
   "pools": "agent_line client health job_refs job_store jobs names pool protocol put_work run_job ssh sweep trial",
   "sandbox": "lifecycle local own_state tail toolchains worker",
-  "hosts": "all_hosts call exchange failures handover host_status hosts protocol",
+  "hosts": "all_hosts call exchange failures handover host_status hosts protocol push_grants",
   "settings": "change config defaults",
   "agents": `acp/client acp/screen acp/shipped acp/transcript adapter allowance arguments caller clients
     copied_history declared declared_launch dialogs/dialog dialogs/plain dialogs/read dialogs/yes_or_no environment

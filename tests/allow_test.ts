@@ -4,6 +4,7 @@ import { readText } from "../cli/platform/files.ts";
 import { assertReachedNothing, reachScript } from "./support/reach.ts";
 import { git, makeRepository, put } from "./support/repository.ts";
 import { contextIn, startAllowed, startPane } from "./support/sessions.ts";
+import { serve } from "./support/web.ts";
 import { until, World } from "./support/world.ts";
 
 const OPTIONS = { sanitizeOps: false, sanitizeResources: false };
@@ -76,6 +77,26 @@ echo '* filter=planted' >.git/info/attributes; echo b >a; touch -d '1 hour ago' 
   await world.attempt(["rm", "T1", "--force"]);
   assert.equal(readText(`${world.root}/ran`), undefined);
 });
+
+Deno.test(
+  "a picture from the page can be read in the sandbox, and nothing can be written beside it",
+  OPTIONS,
+  async () => {
+    await using world = new World();
+    await makeRepository(world);
+    const script = `until [ -s path ]; do sleep 0.1; done; p=$(cat path)
+    cp "$p" copy; echo x >"$p.beside"; echo $? >wrote; exec sleep 600`;
+    put(world.root, { "look.sh": script });
+    using context = contextIn(world);
+    const { worktree } = await startAllowed(context, `sh ${world.root}/look.sh`, "all");
+    await using server = await serve(world);
+    const [{ id: target }] = (await world.json(["status"])).panes;
+    const base64 = "iVBORw0KGgo=";
+    put(worktree, { path: (await server.post("_image", JSON.stringify({ target, base64 }))).path });
+    assert.notEqual(await until("it has tried", () => readText(`${worktree}/wrote`)), "0\n");
+    assert.equal(Deno.readFileSync(`${worktree}/copy`).toBase64(), base64);
+  },
+);
 
 Deno.test("a command is in the sandbox again after a restore", OPTIONS, async () => {
   await using world = new World();

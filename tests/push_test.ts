@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { namesIn, readText } from "../cli/platform/files.ts";
+import { namesIn, readText, statOf } from "../cli/platform/files.ts";
 import { DISPATCH, prepare } from "./support/dispatch.ts";
+import { Machine, WITH_SSHD } from "./support/hosts.ts";
 import { openPuppets } from "./support/programs.ts";
 import { callDevices, pushService, subscribe, untilAllSent } from "./support/push.ts";
 import { Terminal } from "./support/terminal.ts";
@@ -117,3 +118,75 @@ Deno.test("a busy service is tried again, a dead subscription is dropped, and a 
     ["refusing", true, "answered 403"],
   ]);
 });
+
+Deno.test("a task that is blocked by hand is pushed once, but not to the user who is there and did it", async () => {
+  await using world = new World();
+  await using service = pushService();
+  await using server = await serve(world);
+  const phone = await subscribe(server, service, "phone", { details: true });
+  for (const title of ["One", "Two"]) await world.json(["task", "add", title]);
+  await callDevices(server, "presence", { here: true });
+  await server.post("task_update", '{"id":"T1","state":"blocked"}');
+  await untilAllSent(world);
+  await callDevices(server, "presence", { here: false });
+  for (const note of ["word-key", "word-again"]) {
+    await world.json(["task", "update", "T2", "--state", "blocked", "--note", note]);
+    await untilAllSent(world);
+  }
+  assert.deepEqual(phone.got.map(({ title, body, address }) => [title, body, address]), [
+    ["T2 is blocked", "In project: T2 is blocked: word-key", "#/inbox?card=T2"],
+  ]);
+});
+
+Deno.test(
+  "a host pushes by itself, without the key, until its grant is taken back or runs out",
+  WITH_SSHD,
+  async (t) => {
+    await using world = new World();
+    await using service = pushService();
+    await using server = await serve(world);
+    const phone = await subscribe(server, service, "phone");
+    await using far = await Machine.join(world, "far");
+    await prepare(far, ["word-title"], "echo bad >$task");
+    const folder = `${far.state}/push-grants/held`;
+    const grant = () => readText(`${folder}/${namesIn(folder)[0]}`);
+    async function block() {
+      const { task } = await far.json(["task", "add", "More"]);
+      await far.json(["task", "update", task.id, "--state", "blocked"]);
+      await untilAllSent(far);
+    }
+
+    await t.step("a change on the host gives it the grant, and it hears of the page", async () => {
+      await world.json(["task", "update", "T1", "--priority", "high", "--host", `far:${far.project}`]);
+      assert(grant().includes(phone.subscription.endpoint));
+      assert(!grant().includes(JSON.parse(readText(`${world.state}/web-devices.json`)).keys.privateKey));
+      for (const here of [true, false]) {
+        await callDevices(server, "presence", { here });
+        await until("the host knows", () => Boolean(statOf(`${far.state}/run/web-presence`)) === here);
+      }
+    });
+    await t.step("its run is pushed with no server running", async () => {
+      await server.stop();
+      const { dispatch } = await far.attempt([...DISPATCH, "--retries", "0"]);
+      await untilAllSent(far);
+      assert.deepEqual(phone.got.map(({ title, body, address }) => [title, body, address]), [
+        ["T1 is blocked", "In project on far", "#/inbox?card=T1"],
+        ["A run has finished, and needs you", "In project on far", `#/runs/${dispatch.id}?host=far`],
+      ]);
+    });
+    await t.step("a grant that has run out sends nothing", async () => {
+      const expired = grant().replace(/"expires_at":(\d+)/g, (_, at) => `"expires_at":${at - 7 * 86_400_000}`);
+      Deno.writeTextFileSync(`${folder}/${namesIn(folder)[0]}`, expired);
+      await block();
+      assert.equal(phone.got.length, 2);
+    });
+    await t.step("a host that missed a revocation is named, and is told later", async () => {
+      far.cable.isUnplugged = true;
+      far.cable.cut();
+      assert.match((await world.json(["web", "revoke", "phone"])).warning, /^far could not be told/);
+      far.cable.isUnplugged = false;
+      await world.json(["hosts", "remove", "far"]);
+      assert.deepEqual(namesIn(folder), []);
+    });
+  },
+);

@@ -3,7 +3,11 @@ import { DatabaseSync } from "node:sqlite";
 import { CATALOGUE, TOOLSETS } from "../cli/catalogue.ts";
 import { readText, statOf } from "../cli/platform/files.ts";
 import { isCommandLineOnly } from "../cli/platform/operation.ts";
+import { DISPATCH, prepare, starts, untilOver } from "./support/dispatch.ts";
+import { Machine, WITH_SSHD } from "./support/hosts.ts";
 import { countTmuxCalls, openGrid, script, untilFile } from "./support/programs.ts";
+import { makeRepository } from "./support/repository.ts";
+import { AGENT, declare, promptsOf, say } from "./support/scripted_agents.ts";
 import { serve } from "./support/web.ts";
 import { until, World } from "./support/world.ts";
 
@@ -237,4 +241,55 @@ Deno.test("a read ends when its caller goes", async () => {
     return await until("it calls again", () => counter.calls().length > calls, 3000).then(() => false, () => true);
   });
   assert.doesNotMatch((await server.stop()).stderr, /Deno/);
+});
+
+Deno.test(
+  "an open page follows hosts as they are added and removed, and is offered the ACP agents",
+  WITH_SSHD,
+  async () => {
+    await using world = new World();
+    await using server = await serve(world);
+    const { socket, heard, closed } = openSocket(server, { token: server.token });
+    const latest = (name) => heard.findLast(({ parts }) => parts?.[name])?.parts[name];
+    assert((await until("it is let in", () => latest("setting"))).agents.includes("gemini-acp"));
+    await using far = await Machine.join(world, "far");
+    await openGrid(far, "1x1", "cat");
+    await until("the host's agent is there", () => latest("agents")[0]?.host === "far");
+    await world.json(["hosts", "remove", "far"]);
+    await until("it has gone", () => latest("agents").length + latest("hosts").length === 0);
+    socket.close();
+    await closed;
+  },
+);
+
+Deno.test("messages that come together for an ended agent resume it once, and each arrives once", async () => {
+  await using world = new World();
+  declare(world, { bot: AGENT });
+  await makeRepository(world);
+  const { id } = await world.json(["new", "-a", "bot", "-n", "api"]);
+  await say(world, id, "first");
+  await world.json(["kill", id]);
+  await using server = await serve(world);
+  const post = (operation, input) => server.post(operation, JSON.stringify({ target: id, ...input }));
+  const resume = () => post("agent_resume", { prompt: "one", request_id: "1" });
+  const message = (text, request_id) => post("_say", { text, request_id });
+  const answers = await Promise.all([resume(), message("one", "1"), message("two", "2")]);
+  assert.deepEqual(answers.slice(1).map(({ exit_code }) => exit_code), [0, 0]);
+  assert.equal((await resume()).repeated, true);
+  await say(world, "api", "last");
+  assert.deepEqual(promptsOf(world, "first").sort(), ["first", "last", "one", "two"]);
+});
+
+Deno.test("an answer to a task that is repeated with its request id is given once", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], "echo bad >$task");
+  await world.attempt([...DISPATCH, "--retries", "0", "--headless"]);
+  const answer = () => world.json(["task", "answer", "T1", "Try again", "--request-id", "1"]);
+  await answer();
+  await untilOver(world);
+  assert.equal((await answer()).repeated, true);
+  await using server = await serve(world);
+  const { answered } = await server.post("_say", '{"target":"T1","text":"Try again","request_id":"1"}');
+  assert.equal(answered.task.state, "blocked");
+  assert.deepEqual(starts(world), ["T1", "T1"]);
 });

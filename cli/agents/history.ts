@@ -63,6 +63,8 @@ export interface EventOptions {
   withTools: boolean;
   /** A fork's events begin with those that it copied from its parent. */
   withCopied?: boolean;
+  /** It is asked for at each change, so what was parsed is kept for a while. `line` then skips lines that are no JSON. */
+  isFollowed?: boolean;
 }
 
 /** Whole conversations of one agent CLI. What a fork copied from its parent is no part of the fork. */

@@ -4,6 +4,8 @@ import { entriesOf } from "./history.ts";
 
 /** What has not been asked about for this long is forgotten. */
 const KEEP_MS = 5 * 60_000;
+/** The same for whole transcripts, which are far larger than totals. */
+const FOLLOW_MS = 60_000;
 const TAIL_BYTES = 256;
 
 interface Folded<State> {
@@ -41,4 +43,18 @@ export class TranscriptFold<State, Entry extends object> {
     }
     return state;
   }
+}
+
+const followed = new Map<string, { fold: TranscriptFold<[object, number][], object>; timer: NodeJS.Timeout }>();
+
+/** Like `entriesOf`. Of a transcript that `isFollowed`, only the new lines are parsed. Its entries must not be changed. */
+export function entriesFrom<Entry extends object>(
+  path: string | undefined,
+  isFollowed: boolean | undefined,
+): IteratorObject<[Entry, number]> {
+  if (!path || !isFollowed) return entriesOf<Entry>(path);
+  const { fold = new TranscriptFold<[object, number][], object>(), timer } = followed.get(path) ?? {};
+  clearTimeout(timer);
+  followed.set(path, { fold, timer: setTimeout(() => followed.delete(path), FOLLOW_MS).unref() });
+  return (fold.read(path, [], (all, entry) => all.push([entry, all.length + 1])) as [Entry, number][]).values();
 }

@@ -55,3 +55,10 @@ export function canBeAnswered(board: Board, task: string): boolean {
   const worktree = attemptAt(board, task)?.worktree ?? null;
   return board.store.get("SELECT 1 FROM worktrees WHERE id = ?", worktree) !== undefined;
 }
+
+/** Whether an answer with this request id is stored, for any attempt at the task. */
+export function wasAnswered({ store, project }: Board, task: string, requestId: string | undefined): boolean {
+  const sql = `
+    SELECT 1 FROM task_attempts, json_each(progress, '$.answerIds') WHERE project = ? AND task = ? AND value = ?`;
+  return requestId !== undefined && store.get(sql, project, task, requestId) !== undefined;
+}

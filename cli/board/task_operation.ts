@@ -7,6 +7,7 @@ import { ageOf } from "../platform/time.ts";
 import { type View, warningOf } from "../platform/view.ts";
 import { worktreeById } from "../platform/worktree_records.ts";
 import { checkName, normalizeName } from "../terminal/panes/labels.ts";
+import { pushBlocked } from "./alert.ts";
 import { attemptAt } from "./attempts.ts";
 import {
   addItem,
@@ -185,7 +186,7 @@ async function update(
     : wanted === "doing" && details.assignee
     ? await claimantOf(context, name)
     : { name, holder: await agentLabelled(context, name) };
-  return board.store.transaction(() => {
+  const { before, ...result } = board.store.transaction(() => {
     const item = requireItem(board, "task", id);
     const attempt = attemptAt(board, item.id);
     const worktree = worktreeById(context.store, attempt?.worktree ?? "");
@@ -211,8 +212,10 @@ async function update(
       ...(note && state === "done" && { result: checkText(note) }),
       ...(note && state === "blocked" && { reason: checkText(note) }),
     });
-    return { task: describeTask(board, changed), ...(warning && { warning }) };
+    return { before: item.state, task: describeTask(board, changed), ...(warning && { warning }) };
   });
+  if (result.task.state === "blocked" && before !== "blocked") pushBlocked(context, result.task, caller.name);
+  return result;
 }
 
 export const updateOperation = defineOperation({

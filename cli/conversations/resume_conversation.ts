@@ -85,7 +85,7 @@ export async function resumeConversation(
   const label = firstFree(allPanes.map(({ label }) => label), (count) => count > 1 ? `${stem}-${count}` : stem);
   const { resumed, forked } = program.record.traits;
   const launched = await launchAgents(context, {
-    panes: [{ program, prompt, isResuming: true }],
+    panes: [{ program, prompt, requestId: resuming.requestId, isResuming: true }],
     skipsShells: true,
     waitsForReplies: resuming.wait,
     async place() {

@@ -1,6 +1,6 @@
 // Gathers what a brief is made of: an agent's transcripts, and the changes in its folder.
 import { historyFor } from "../agents/copied_history.ts";
-import type { HistoryEvent } from "../agents/history.ts";
+import type { EventOptions, HistoryEvent } from "../agents/history.ts";
 import { withoutMentions } from "../agents/mentions.ts";
 import { adapterNamed } from "../agents/registry.ts";
 import type { Context } from "../platform/context.ts";
@@ -27,22 +27,24 @@ const PATCH_OF_FILE = 1500;
 /** Room for the words around the summary. */
 const FRAME_LENGTH = 600;
 
+export type Reading = Pick<EventOptions, "isFollowed">;
+
 /** One stay in a conversation. A conversation that was left and gone back to is several. */
 export interface Stay extends ConversationRef {
   events: HistoryEvent[];
 }
 
-async function eventsOf({ id, adapter, place }: ConversationRef): Promise<HistoryEvent[]> {
+async function eventsOf({ id, adapter, place }: ConversationRef, { isFollowed }: Reading): Promise<HistoryEvent[]> {
   const history = await historyFor({ id, adapter });
-  return history?.find(place, id) ? history.events(place, id, { withTools: true, withCopied: true }) : [];
+  return history?.find(place, id) ? history.events(place, id, { withTools: true, withCopied: true, isFollowed }) : [];
 }
 
 /** All that was said and done in conversations that followed one another. A brief is where one was gone back to. */
-export async function staysIn(all: readonly ConversationRef[]): Promise<Stay[]> {
+export async function staysIn(all: readonly ConversationRef[], reading: Reading = {}): Promise<Stay[]> {
   const unread = new Map<string, HistoryEvent[]>();
   const stays: Stay[] = [];
   for (const [at, conversation] of all.entries()) {
-    const events = unread.get(conversation.id) ?? await eventsOf(conversation);
+    const events = unread.get(conversation.id) ?? await eventsOf(conversation, reading);
     const isBrief = (event: HistoryEvent, index: number): boolean =>
       index > 0 && event.type === "prompt" && event.text.startsWith(TAKES_OVER);
     const end = all.slice(at + 1).some(({ id }) => id === conversation.id) ? events.findIndex(isBrief) : -1;
@@ -65,7 +67,7 @@ export async function isCleared(context: Context, agent: AgentInfo): Promise<boo
   const { conversation, spoken_in, in_doubt } = agent.record;
   if (spoken_in === null || spoken_in === conversation || in_doubt) return false;
   const last = conversationsInTurn(context, agent).at(-1);
-  return last !== undefined && (last.id !== conversation || (await eventsOf(last)).length === 0);
+  return last !== undefined && (last.id !== conversation || (await eventsOf(last, {})).length === 0);
 }
 
 /** For an agent whose transcript cannot be read, there is still what agentgrid has sent it. */

@@ -7,8 +7,9 @@ import { savedPaneOf } from "../restore/saved_grid.ts";
 import { conversationsInTurn } from "../sessions/conversations.ts";
 import type { Selection } from "../terminal/panes/targets.ts";
 import { currentProgramOf, isKnownAgent } from "../terminal/panes/records.ts";
-import { listAgents } from "../terminal/registry/agents.ts";
-import { isCleared, sinceLastClear, staysIn } from "./story.ts";
+import { type AgentInfo, listAgents } from "../terminal/registry/agents.ts";
+import type { FoundConversation } from "./lookup.ts";
+import { isCleared, type Reading, sinceLastClear, staysIn } from "./story.ts";
 import { selectAgentOrConversation } from "./targets.ts";
 
 export type Format = "text" | "markdown" | "json";
@@ -34,11 +35,18 @@ function fieldsOf({ line: _line, ...event }: HistoryEvent): Omit<Entry, "agent" 
     : event;
 }
 
-/** An agent's conversation goes back through handoffs, and as far as the last `/clear`. */
 export async function readConversation(context: Context, selection: Selection): Promise<Entry[]> {
-  const found = await selectAgentOrConversation(context, await listAgents(context), selection);
+  return await conversationOf(context, await selectAgentOrConversation(context, await listAgents(context), selection));
+}
+
+/** An agent's conversation goes back through handoffs, and as far as the last `/clear`. */
+export async function conversationOf(
+  context: Context,
+  found: AgentInfo | FoundConversation,
+  reading?: Reading,
+): Promise<Entry[]> {
   const isAgent = "record" in found;
-  const all = await staysIn(isAgent ? conversationsInTurn(context, found) : [found]);
+  const all = await staysIn(isAgent ? conversationsInTurn(context, found) : [found], reading);
   const isNew = isAgent && await isCleared(context, found);
   const stays = isNew ? [] : sinceLastClear(all);
   if (stays.length > 0) {

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { attemptAt, canBeAnswered } from "../board/attempts.ts";
+import { attemptAt, canBeAnswered, wasAnswered } from "../board/attempts.ts";
 import { addNote, changeItem, checkText } from "../board/changes.ts";
 import { claimantOf } from "../board/claims.ts";
 import { type Board, boardOf, describeTask, type Item, requireItem, type Task } from "../board/items.ts";
@@ -8,6 +8,7 @@ import { messageOf, refusal, usageError } from "../platform/errors.ts";
 import { defineOperation, described } from "../platform/operation.ts";
 import { pause } from "../platform/time.ts";
 import { warningOf } from "../platform/view.ts";
+import { sendOperation } from "../terminal/delivery/send_operation.ts";
 import { attemptById, changeAttempt } from "./attempts.ts";
 import { logEvent } from "./events.ts";
 import { tryLockBoard } from "./lifecycle.ts";
@@ -34,9 +35,20 @@ function requireAnswerable(board: Board, { id, state }: Item): Attempt {
   );
 }
 
+export interface Answered {
+  task: Task;
+  dispatch: RunSummary | null;
+  repeated?: true;
+  warning?: string;
+}
+
 /** It gets all its retries again. Call it in a transaction. */
-function reopen(board: Board, item: Item, author: string, text: string): void {
-  const { id, round, agent } = requireAnswerable(board, item);
+function reopen(
+  board: Board,
+  item: Item,
+  { author, text, requestId }: { author: string; text: string; requestId: string | undefined },
+): void {
+  const { id, round, agent, answerIds = [] } = requireAnswerable(board, item);
   const run = latestRun(board);
   const standing = item.reason ? `was blocked (${item.reason})` : "has passed, and is not merged yet";
   changeAttempt(board.store, id, {
@@ -56,6 +68,7 @@ function reopen(board: Board, item: Item, author: string, text: string): void {
       wasCutShort: false,
       fixing: undefined,
       polledAt: undefined,
+      ...(requestId !== undefined && { answerIds: [...answerIds, requestId] }),
     },
   });
   changeItem(board, item, { state: "doing", assignee: agent });
@@ -91,30 +104,43 @@ export default defineOperation({
   details:
     "The agent of a task that is blocked or in review goes on in its conversation, and its work is checked as before. " +
     "If the run is over, it is resumed in the background.",
-  input: z.object({ id: described(z.string(), "A task's id, such as T3"), text: z.string() }),
+  input: z.object({
+    id: described(z.string(), "A task's id, such as T3"),
+    text: z.string(),
+    request_id: sendOperation.input.shape.request_id,
+  }),
   commandLine: { arguments: ["id"], text: "text", examples: ['task answer T3 "Use Postgres"'] },
 
-  async run(context, input): Promise<{ task: Task; dispatch: RunSummary | null; warning?: string }> {
+  async run(context, input): Promise<Answered> {
     const text = checkText(input.text);
     if (!text) throw usageError("The answer is empty", 'For example: agentgrid task answer T3 "Use Postgres"');
     const board = boardOf(context);
     const { name } = await claimantOf(context, undefined);
-    board.store.transaction(() =>
-      reopen(board, requireItem(board, "task", input.id), name === "user" ? "the user" : name, text)
-    );
+    const isRepeat = board.store.transaction(() => {
+      const [item, requestId] = [requireItem(board, "task", input.id), input.request_id];
+      if (wasAnswered(board, item.id, requestId)) return true;
+      reopen(board, item, { author: name === "user" ? "the user" : name, text, requestId });
+      return false;
+    });
+    // The first try may have been cut short before it started a dispatcher.
+    const isOpen = requireItem(board, "task", input.id).state === "doing";
     // The answer is stored, so nothing may make the caller give it again.
-    const warning = await ensureDispatcher(context, board).catch((error) =>
-      `No dispatcher could be started (${messageOf(error)}). It goes on with \`agentgrid dispatch resume\`.`
-    );
+    const warning = (isOpen || !isRepeat) &&
+      await ensureDispatcher(context, board).catch((error) =>
+        `No dispatcher could be started (${messageOf(error)}). It goes on with \`agentgrid dispatch resume\`.`
+      );
     const run = latestRun(board);
     return {
       task: describeTask(board, requireItem(board, "task", input.id)),
       dispatch: run ? summarize(context, run) : null,
+      ...(isRepeat && { repeated: true }),
       ...(warning && { warning }),
     };
   },
-  present: ({ task, warning }) =>
-    warning
+  present: ({ task, repeated, warning }) =>
+    repeated
+      ? ["That request id was used before, so no answer was given now.", ...warningOf(warning)]
+      : warning
       ? [`The answer for ${task.id} is stored.`, ...warningOf(warning)]
       : [`${task.id} goes on. Follow it with \`agentgrid dispatch status\`.`],
 });

@@ -2,10 +2,10 @@
 import * as z from "zod/mini";
 import { attemptAt, canBeAnswered } from "../board/attempts.ts";
 import { type Board, needsOf } from "../board/items.ts";
+import { nextStamp, UNLESS } from "../platform/long_poll.ts";
 import { defineOperation } from "../platform/operation.ts";
 import { refreshPullsSoon } from "../platform/pull_records.ts";
 import { agentIdsFrom } from "../platform/task_records.ts";
-import { pause } from "../platform/time.ts";
 import { openAttempts } from "./attempts.ts";
 import { eventsOf, lastEventOf } from "./events.ts";
 import { goalOf } from "./goal/goals.ts";
@@ -19,7 +19,6 @@ import { latestRun, recentRuns, requireRun } from "./runs.ts";
 
 const LISTED = 30;
 const LOG_EVENTS = 1000;
-const POLL_MS = 250;
 /** The board, and the time that a run has taken, change with no event. */
 const LONGEST_WAIT_MS = 5000;
 
@@ -75,20 +74,12 @@ export const runsOperation = defineOperation({
 
 export const runOperation = defineOperation({
   effect: "read",
-  input: z.object({
-    id: z.string(),
-    /** Waits a while for the stamp to be another than this. */
-    unless: z.optional(z.string()),
-  }),
+  input: z.object({ id: z.string(), unless: UNLESS }),
   async run(context, { id, unless }): Promise<FollowedRun> {
-    const { store, signal } = context;
+    const { store } = context;
     const stampNow = (): string =>
       JSON.stringify([summarize(context, requireRun(context, id).run), lastEventOf(store, id)]);
-    for (const end = Date.now() + LONGEST_WAIT_MS; stampNow() === unless && Date.now() < end;) {
-      await pause(POLL_MS, signal);
-      signal.throwIfAborted();
-    }
-    const stamp = stampNow();
+    const stamp = await nextStamp(context, stampNow, { unless, longestMs: LONGEST_WAIT_MS });
     const { board, run } = requireRun(context, id);
     refreshPullsSoon(context);
     const report = reportOf(context, board, run);

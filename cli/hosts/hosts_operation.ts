@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { usageError } from "../platform/errors.ts";
 import { defineOperation, described, optionalText } from "../platform/operation.ts";
+import { warningOf } from "../platform/view.ts";
 import { sshTo } from "./exchange.ts";
 import {
   addHost,
@@ -12,6 +13,7 @@ import {
   readHosts,
   removeHost,
 } from "./hosts.ts";
+import { keptGrantWarning, takeGrantBack } from "./push_grants.ts";
 
 const NAME = described(z.string(), "What you call the host");
 
@@ -65,12 +67,13 @@ export const removeOperation = defineOperation({
   input: z.object({ name: NAME }),
   commandLine: { arguments: ["name"] },
 
-  async run(context, { name }): Promise<{ removed: string }> {
+  async run(context, { name }): Promise<{ removed: string; warning?: string }> {
     const host = hostNamed(readHosts(context), name);
     await removeHost(context, host);
+    const warning = await takeGrantBack(context, host).catch(() => keptGrantWarning([host.name]));
     // If this fails, the connection times out by itself.
     await sshTo(context, host).then((ssh) => ssh.release()).catch(() => {});
-    return { removed: host.name };
+    return { removed: host.name, ...warning && { warning } };
   },
-  present: ({ removed }) => [`Removed ${removed}.`],
+  present: ({ removed, warning }) => [`Removed ${removed}.`, ...warningOf(warning)],
 });

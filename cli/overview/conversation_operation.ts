@@ -1,20 +1,19 @@
 // Gives the web app a part of an agent's conversation, and waits for it to change.
 import * as z from "zod/mini";
-import { adapterNamed } from "../agents/registry.ts";
-import { readConversation } from "../conversations/transcript.ts";
+import { historyFor } from "../agents/copied_history.ts";
+import { conversationOf } from "../conversations/transcript.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
+import { nextStamp, UNLESS } from "../platform/long_poll.ts";
 import { defineOperation } from "../platform/operation.ts";
-import { abortable, delay } from "../platform/time.ts";
 import { conversationsInTurn } from "../sessions/conversations.ts";
-import type { ConversationRef } from "../sessions/history_reader.ts";
 import { isPending, textOfMessage, undelivered } from "../terminal/delivery/prompts.ts";
 import { currentProgramOf } from "../terminal/panes/records.ts";
+import type { AgentInfo } from "../terminal/registry/agents.ts";
 import { lookUpAgent } from "../terminal/registry/targets.ts";
 import { type Item, itemOf, stepsOf } from "./conversation_items.ts";
 
 const PAGE = 50;
-const POLL_MS = 200;
 /** Tunnels close a request that is silent for long. */
 const LONGEST_WAIT_MS = 20_000;
 
@@ -45,8 +44,10 @@ function queuedFor({ store }: Context, ids: readonly string[]): WaitingPrompt[] 
   ));
 }
 
-async function stampOf(context: Context, ids: readonly string[], latest: ConversationRef | undefined): Promise<string> {
-  const transcript = latest && (await adapterNamed(latest.adapter)?.history?.())?.find(latest.place, latest.id);
+async function stampOf(context: Context, agent: AgentInfo): Promise<string> {
+  const { ids } = agent;
+  const latest = conversationsInTurn(context, agent).at(-1);
+  const transcript = latest && (await historyFor(latest))?.find(latest.place, latest.id);
   const prompts = undelivered(context.store, ids).map(({ id, state, reason }) => [id, state, reason]);
   return JSON.stringify([ids.at(-1), latest?.id, transcript?.stamp, prompts]);
 }
@@ -60,22 +61,16 @@ export default defineOperation({
     from: z.optional(z.int().check(z.nonnegative())),
     /** One item, with nothing cut. */
     at: z.optional(z.int().check(z.nonnegative())),
-    /** Waits a while for the stamp to be another than this. */
-    unless: z.optional(z.string()),
+    unless: UNLESS,
   }),
 
   async run(context, { target, before, from = Infinity, at, unless }): Promise<ConversationPart> {
     const agent = await lookUpAgent(context, { target });
-    const latest = conversationsInTurn(context, agent).at(-1);
-    let stamp = await stampOf(context, agent.ids, latest);
-    for (const end = Date.now() + LONGEST_WAIT_MS; stamp === unless && Date.now() < end;) {
-      await abortable(delay(POLL_MS), context.signal);
-      stamp = await stampOf(context, agent.ids, latest);
-    }
+    const stamp = await nextStamp(context, () => stampOf(context, agent), { unless, longestMs: LONGEST_WAIT_MS });
     const part = { id: agent.record.id, key: "", stamp, first: 0, items: [], queued: queuedFor(context, agent.ids) };
     if (stamp === unless) return { ...part, absence: null };
     try {
-      const steps = stepsOf(await readConversation(context, { target }));
+      const steps = stepsOf(await conversationOf(context, agent, { isFollowed: true }));
       const end = at === undefined ? before ?? steps.length : at + 1;
       const first = at ?? Math.max(0, end - PAGE * 10, Math.min(from, end - PAGE));
       const folder = currentProgramOf(agent.record).cwd;

@@ -18,11 +18,8 @@ import { observeGrids } from "../terminal/status/observe.ts";
 import type { Status } from "../terminal/status/statuses.ts";
 import { type DiffSize, Figures } from "./figures.ts";
 
-/** How often the registry is reread when no pane has changed, to catch commands and other tmux servers. */
+/** How often the registry is reread when neither a pane nor the store has changed, to catch other tmux servers. */
 const REGISTRY_MS = 10_000;
-/** It changes when a task or a pull request does, which no pane shows. */
-const RECORDS_STAMP = `SELECT (SELECT count(*) || ' ' || total(updated_at) FROM board_items) AS tasks,
-  (SELECT group_concat(checked_at) || count(error) FROM pull_requests WHERE worktree IN (SELECT id FROM worktrees)) AS pulls`;
 const URGENCY: readonly Status[] = [
   "needs-input",
   "failed",
@@ -60,6 +57,8 @@ export function joinRows(rows: readonly Row[]): Row[] {
 }
 
 export class Overview {
+  /** As the last refresh listed them. */
+  panes: readonly Pane[] = [];
   readonly #context: Context;
   readonly #figures: Figures;
   readonly #shownForMs: number;
@@ -67,7 +66,7 @@ export class Overview {
   #entries: AgentInfo[] = [];
   #agents: AgentWithTask[] = [];
   #readAt = 0;
-  #recordsStamp = "";
+  #storeVersion = "";
 
   constructor(context: Context, shownForMs: number) {
     this.#context = context;
@@ -114,17 +113,20 @@ export class Overview {
 
   async refresh(): Promise<void> {
     const context = this.#context;
-    const allPanes = await listPanes(context);
+    const allPanes = this.panes = await listPanes(context);
     await handleTeamRequests(context, allPanes);
     const fingerprints = new Map(allPanes.map((pane) => [pane, this.#fingerprint(pane)]));
     const changed = allPanes.filter((pane) => {
       const cached = this.#observed.get(pane.record.id);
       return cached?.fingerprint !== fingerprints.get(pane) || cached?.observation.isSettling;
     });
-    const recordsStamp = JSON.stringify(context.store.get(RECORDS_STAMP));
-    const isSame = changed.length === 0 && allPanes.length === this.#observed.size &&
-      recordsStamp === this.#recordsStamp;
-    if (isSame && Date.now() - this.#readAt < REGISTRY_MS) return;
+    // A task, a pull request and an agent with no pane change no screen, but they do change the store.
+    const storeVersion = JSON.stringify(
+      context.store.get("SELECT data_version, total_changes() FROM pragma_data_version"),
+    );
+    const isCurrent = storeVersion === this.#storeVersion && Date.now() - this.#readAt < REGISTRY_MS;
+    if (changed.length === 0 && allPanes.length === this.#observed.size && isCurrent) return;
+    this.#storeVersion = storeVersion;
 
     refreshPullsSoon(context);
     const fresh = changed.length > 0 ? await observeGrids(context, changed, allPanes) : [];
@@ -144,7 +146,6 @@ export class Overview {
     this.#entries = shown.map(({ entry }) => entry);
     this.#agents = shown.map(({ agent }) => agent);
     this.#readAt = Date.now();
-    this.#recordsStamp = recordsStamp;
   }
 
   refreshFigures(): Promise<void> {

@@ -18,6 +18,11 @@ export function stateFolderOf(context: Context, cwd: string): string {
   return `${context.state.sandboxed}/${basename(work)}${suffix}`;
 }
 
+/** Where the user's pictures for a worker go. It can read them, and cannot write there. */
+export function pictureFolderOf(context: Context, cwd: string): string {
+  return `${stateFolderOf(context, cwd)}/pictures`;
+}
+
 /** The part of a pane's folder that its program may write to. */
 export function insideFolderOf(paneFolder: string): string {
   return `${paneFolder}/inside`;

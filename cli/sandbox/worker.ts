@@ -12,7 +12,7 @@ import type { Environment } from "../platform/state_folder.ts";
 import { runWrapped, WrapperError } from "../platform/wrapped_script.ts";
 import { privatePaths, type WorkerPolicy } from "./confinement.ts";
 import { CONFINEMENT } from "./local.ts";
-import { stateFolderOf, workFolderOf } from "./own_state.ts";
+import { pictureFolderOf, stateFolderOf, workFolderOf } from "./own_state.ts";
 import { repositoryView } from "./repository_view.ts";
 import { programPaths, toolchainPaths } from "./toolchains.ts";
 
@@ -112,6 +112,9 @@ export async function prepareSandbox(context: Context, worker: Worker): Promise<
     });
   }
   markSandboxed(base);
+  // Only a folder that is there at the start can be mounted.
+  const pictures = pictureFolderOf(context, cwd);
+  makeFolder(pictures);
   const repository = repositoryOf(work);
   const place = adapter?.sandboxedAt(base);
   const state = (await adapter?.unattended())?.ownState(worker, (repository && mainWorkTreeOf(repository)) ?? work);
@@ -141,7 +144,7 @@ export async function prepareSandbox(context: Context, worker: Worker): Promise<
       const policy = {
         scratch: [tmp, ownHome],
         hidden,
-        readable: [...tools, ...history, ...own?.readable ?? [], ...readable],
+        readable: [...tools, ...history, ...own?.readable ?? [], pictures, ...readable],
         writable: [work, ...place ? [place.folder] : [], ...writable],
         fixed: repository ? [`${work}/.git`] : [],
         shared: [

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { namesIn, readText } from "../../cli/platform/files.ts";
 import { AGENT, declare } from "../support/scripted_agents.ts";
 import { browserTest, openPage, PHONE } from "../support/browser.ts";
+import { DISPATCH, prepare, starts, states, untilOver } from "../support/dispatch.ts";
 import { Machine, WITH_SSHD } from "../support/hosts.ts";
 import { makeRepository } from "../support/repository.ts";
 import { serve } from "../support/web.ts";
@@ -89,7 +90,7 @@ browserTest(
     await page.getByRole("link", { name: /^api/ }).tap();
     const box = page.getByLabel("Message to api");
     const { promise: isLetThrough, resolve: letThrough } = Promise.withResolvers();
-    await page.route("**/api/pane_send*", (route) => isLetThrough.then(() => route.continue()), { times: 1 });
+    await page.route("**/api/_say*", (route) => isLetThrough.then(() => route.continue()), { times: 1 });
     await box.pressSequentially("one\ntwo");
     await page.getByRole("button", { name: "Send" }).tap();
     await box.pressSequentially("three");
@@ -202,6 +203,28 @@ browserTest(
   WITH_SSHD,
 );
 
+browserTest("an agent with no pane is stopped from its conversation, and goes on with a message", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], "case $AGENTGRID_PROMPT in *word-other*) echo x >T1 ;; *) sleep 600 ;; esac");
+  await world.json([...DISPATCH, "--headless", "--merge", "--detach"]);
+  await using server = await serve(world);
+  await using page = await openPage(world, server, PHONE);
+  await until("it is at work", () => readText(`${world.root}/starts`));
+  await page.follow(/^T1 One/);
+  await page.getByLabel(/^Message to/).fill("word-other");
+  await page.press("Send");
+  await page.shows("Stop it first, or wait until it needs you.");
+  await page.audit("no-pane");
+  await page.press("Stop");
+  await page.shows("T1 is blocked (you stopped it)");
+  await untilOver(world);
+  await page.press("Send");
+  await page.shows(/^T1 (goes on with|has had) your answer/);
+  await untilOver(world);
+  assert.deepEqual(await states(world), ["done"]);
+  assert.deepEqual(starts(world), ["T1", "T1"]);
+});
+
 browserTest("a line that reached only some of its agents is not offered to be sent again", async () => {
   await using world = new World();
   await openAgent(world);
@@ -232,6 +255,17 @@ browserTest("mail needs you until it is read, and the chat bar guards against sl
   await page.shows("Another pane of this grid is called agent 1");
   await chat("@Agent 1 echo made >made");
   await until("it has run", () => readText(`${world.project}/made`));
+  await chat("/help");
+  await page.getByRole("dialog", { name: "Chat commands" }).waitFor();
+  await page.audit("chat-help");
+  await page.press("/list");
+  await until(
+    "the line is begun",
+    async () => await page.getByLabel("Chat", { exact: true }).inputValue() === "/list ",
+  );
+  await page.keyboard.press("Enter");
+  await page.getByRole("status").getByText(/^Agent 1 \(.*\) /).waitFor();
+  assert.equal(await page.getByRole("table").count(), 0);
 
   await world.json(["mail", "send", "user", "word-mail"]);
   await page.getByRole("region", { name: "Needs you" }).getByText("word-mail").waitFor();

@@ -65,9 +65,24 @@ browserTest("panes fit their tiles and follow a zoom, unless a tmux client is at
   await page.reload();
   await page.getByRole("button", { name: "Show all terminals" }).waitFor();
 
+  await page.press("Show all terminals");
+  await world.tmux("kill-pane", "-t", (await panesOf(world))[3].pane);
+  await world.tmux("select-layout", "main-vertical");
+  const fills = () =>
+    page.locator(".screen").evaluateAll((boxes) =>
+      boxes.flatMap((box) =>
+        ["offsetWidth", "offsetHeight"].map((side) => box.querySelector(".xterm-screen")[side] / box[side])
+      )
+    );
+  await until("in an uneven layout, each fills its tile", async () => {
+    const all = await fills();
+    return all.length === 6 && all.every((share) => share > 0.75 && share < 1.05);
+  });
+  await page.press("Zoom Agent 2");
+
   await using terminal = await Terminal.open(world);
   await terminal.type("tmux attach\n");
-  await until("the client sets the size", async () => (await widths())[1] < 60);
+  await until("the client sets the size", async () => (await widths())[1] <= 60);
   await page.press("Show all terminals");
   await page.locator(".screen").first().click();
   await page.keyboard.type("word-later");

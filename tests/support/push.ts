@@ -27,10 +27,11 @@ async function verify(request, key) {
   const [, token, given] = /^vapid t=(\S+), k=(\S+)$/.exec(request.headers.get("authorization"));
   assert.equal(given, key);
   const [x, y] = [1, 33].map((at) => Buffer.from(key, "base64url").subarray(at, at + 32).toString("base64url"));
-  await jwtVerify(token, await importJWK({ kty: "EC", crv: "P-256", x, y }, "ES256"), {
+  const { payload } = await jwtVerify(token, await importJWK({ kty: "EC", crv: "P-256", x, y }, "ES256"), {
     audience: new URL(request.url).origin,
     requiredClaims: ["sub", "exp"],
   });
+  assert(payload.exp * 1000 <= Date.now() + 86_400_000, "it has at most 24 hours left");
 }
 
 export function pushService() {

@@ -1,8 +1,8 @@
 import { modifiedAt, namesIn, unlessUnreadable } from "../../platform/files.ts";
 import { isWithin } from "../../platform/paths.ts";
-import { entriesOf, type History, type HistoryEvent, transcriptAt, type Usage } from "../history.ts";
+import { type History, type HistoryEvent, transcriptAt, type Usage } from "../history.ts";
 import type { Place } from "../probe.ts";
-import { TranscriptFold } from "../transcript_fold.ts";
+import { entriesFrom, TranscriptFold } from "../transcript_fold.ts";
 import { readHeader, type StoredEntry, transcriptFolder, transcriptPath } from "./transcript.ts";
 
 type Totals = Usage & { lastCost?: number };
@@ -34,11 +34,11 @@ export function historyOf(agent: string, vendors: History | undefined): History 
       });
     },
 
-    events(place, id, { withTools, withCopied }) {
+    events(place, id, { withTools, withCopied, isFollowed }) {
       const events: HistoryEvent[] = [];
       const calls = new Map<string, { input: unknown }>();
       let message: { text: string } | undefined;
-      for (const [entry, line] of entriesOf<StoredEntry>(transcriptAt(pathOf(place, id))?.path)) {
+      for (const [entry, line] of entriesFrom<StoredEntry>(transcriptAt(pathOf(place, id))?.path, isFollowed)) {
         if (entry.isCopied && !withCopied) continue;
         if (entry.type === "text" && entry.joins && message) message.text += entry.text;
         else if (entry.type === "text" || entry.type === "prompt") {

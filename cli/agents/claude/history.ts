@@ -14,7 +14,7 @@ import {
   type Usage,
 } from "../history.ts";
 import type { Place } from "../probe.ts";
-import { TranscriptFold } from "../transcript_fold.ts";
+import { entriesFrom, TranscriptFold } from "../transcript_fold.ts";
 import { type Content, textOf } from "../turns.ts";
 import { configFolder } from "./session_file.ts";
 import { type Entry, eventOf, transcriptFolder, transcriptOf } from "./transcript.ts";
@@ -149,9 +149,9 @@ export const history: History = {
     return entriesOf<{ cwd?: string }>(path).map(([{ cwd }]) => cwd).find(isOwn) ?? folderIn(path);
   },
 
-  events(place, conversation, { withTools, withCopied }) {
+  events(place, conversation, { withTools, withCopied, isFollowed }) {
     let events: HistoryEvent[] = [];
-    for (const [entry, line] of entriesOf<FullEntry>(transcriptOf(place, conversation))) {
+    for (const [entry, line] of entriesFrom<FullEntry>(transcriptOf(place, conversation), isFollowed)) {
       if (!withCopied && entry.type === "assistant" && isCopied(entry, conversation)) events = [];
       else if ((withCopied || !entry.forkedFrom) && !entry.isSidechain) {
         const message = messageIn(eventOf(entry), line);

@@ -9,7 +9,7 @@ import {
   type Tokens,
   transcriptAt,
 } from "../history.ts";
-import { TranscriptFold } from "../transcript_fold.ts";
+import { entriesFrom, TranscriptFold } from "../transcript_fold.ts";
 import { type Content, textOf } from "../turns.ts";
 import {
   currentRollout,
@@ -141,13 +141,14 @@ export const history: History = {
   list: threadsIn,
   folderOf: folderOfThread,
 
-  events(place, conversation, { withTools, withCopied }) {
+  events(place, conversation, { withTools, withCopied, isFollowed }) {
     const events: HistoryEvent[] = [];
     let last: Message | undefined;
     const lineage = [...lineageOf(place, currentRollout(place, conversation))];
     for (const segment of lineage.filter(({ thread }) => withCopied || thread === conversation).reverse()) {
       const linesBefore = last?.line ?? 0;
-      for (const [entry, line] of entriesIn<Entry>(segment)) {
+      const entries = isCompressed(segment) ? entriesIn<Entry>(segment) : entriesFrom<Entry>(segment.path, isFollowed);
+      for (const [entry, line] of entries) {
         if ((entry.ordinal ?? 0) >= segment.end) break;
         const message = messageIn(replyIn(entry) ?? eventOf(entry), linesBefore + line);
         if (message && (message.type !== last?.type || message.text.trim() !== last.text.trim())) {

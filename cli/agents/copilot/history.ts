@@ -1,8 +1,8 @@
 import { modifiedAt, namesIn } from "../../platform/files.ts";
 import { isWithin } from "../../platform/paths.ts";
 import type { ToolEvent } from "../events.ts";
-import { entriesOf, type History, type HistoryEvent, messageIn, type ModelCall, transcriptAt } from "../history.ts";
-import { TranscriptFold } from "../transcript_fold.ts";
+import { type History, type HistoryEvent, messageIn, type ModelCall, transcriptAt } from "../history.ts";
+import { entriesFrom, TranscriptFold } from "../transcript_fold.ts";
 import { type Entry, eventOf, sessionFolder, sessionsFolder, transcriptOf, workspaceValue } from "./transcript.ts";
 
 interface Counts {
@@ -74,10 +74,10 @@ export const history: History = {
 
   folderOf: (place, conversation) => transcriptOf(place, conversation) && workspaceValue(place, conversation, "cwd"),
 
-  events(place, conversation, { withTools, withCopied }) {
+  events(place, conversation, { withTools, withCopied, isFollowed }) {
     const events: HistoryEvent[] = [];
     let startedAt = 0;
-    for (const [entry, line] of entriesOf<FullEntry>(transcriptOf(place, conversation))) {
+    for (const [entry, line] of entriesFrom<FullEntry>(transcriptOf(place, conversation), isFollowed)) {
       const at = Date.parse(entry.timestamp ?? "");
       if (entry.type === "session.start" && !withCopied) startedAt = at;
       if (entry.agentId || at < startedAt) continue;

@@ -3,7 +3,7 @@ import { dirname, isWithin } from "../../platform/paths.ts";
 import type { ToolEvent } from "../events.ts";
 import { entriesOf, type History, type HistoryEvent, messageIn, type ModelCall, transcriptAt } from "../history.ts";
 import type { Place } from "../probe.ts";
-import { TranscriptFold } from "../transcript_fold.ts";
+import { entriesFrom, TranscriptFold } from "../transcript_fold.ts";
 import { chatOf, chatsFolders, chatsIn, type Entry, eventOf, hasTurns, idOf, SUMMARY_RECEIPT } from "./chats.ts";
 import { geminiFolder } from "./home.ts";
 
@@ -67,11 +67,11 @@ export const history: History = {
       chatsIn(folder).some(({ path, shortId }) => conversation.startsWith(shortId) && idOf(path) === conversation)
     )?.[0],
 
-  events(place, conversation, { withTools, withCopied }) {
+  events(place, conversation, { withTools, withCopied, isFollowed }) {
     const path = chatOf(place, conversation);
     const since = withCopied ? 0 : importedAt(path);
     const byId = new Map<unknown, HistoryEvent[]>();
-    for (const [entry, line] of entriesOf<FullEntry>(path)) {
+    for (const [entry, line] of entriesFrom<FullEntry>(path, isFollowed)) {
       if (Date.parse(entry.timestamp ?? "") < since) continue;
       const tools = withTools ? toolEventsOf(entry).map((event) => ({ ...event, line })) : [];
       const events = [messageIn(eventOf(entry), line) ?? [], tools].flat();

@@ -2,7 +2,7 @@ import { modifiedAt, unlessUnreadable } from "../../platform/files.ts";
 import { isWithin } from "../../platform/paths.ts";
 import type { ToolEvent } from "../events.ts";
 import { entriesOf, type History, type HistoryEvent, messageIn, type ModelCall, transcriptAt } from "../history.ts";
-import { TranscriptFold } from "../transcript_fold.ts";
+import { entriesFrom, TranscriptFold } from "../transcript_fold.ts";
 import { textOf } from "../turns.ts";
 import { allSessionsFolders, type Entry, eventOf, sessionOf, sessionsIn } from "./sessions.ts";
 
@@ -79,10 +79,10 @@ export const history: History = {
 
   folderOf: (place, conversation) => headerOf(sessionOf(place, conversation))?.cwd,
 
-  events(place, conversation, { withTools, withCopied }) {
+  events(place, conversation, { withTools, withCopied, isFollowed }) {
     const path = sessionOf(place, conversation);
     const from = withCopied ? "" : copiedUntil(headerOf(path));
-    return entriesOf<Entry>(path).filter(([{ timestamp = "" }]) => timestamp >= from)
+    return entriesFrom<Entry>(path, isFollowed).filter(([{ timestamp = "" }]) => timestamp >= from)
       .flatMap(([entry, line]): HistoryEvent[] => {
         const tools = withTools ? toolEventsOf(entry).map((event) => ({ ...event, line })) : [];
         return [messageIn(eventOf(entry), line) ?? [], tools].flat();

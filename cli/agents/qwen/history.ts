@@ -2,7 +2,7 @@ import { modifiedAt, namesIn, unlessUnreadable } from "../../platform/files.ts";
 import { isWithin } from "../../platform/paths.ts";
 import type { ToolEvent } from "../events.ts";
 import { entriesOf, type History, type HistoryEvent, messageIn, type ModelCall, transcriptAt } from "../history.ts";
-import { TranscriptFold } from "../transcript_fold.ts";
+import { entriesFrom, TranscriptFold } from "../transcript_fold.ts";
 import { chatOf, type Entry, eventOf, noteOf, typedIn } from "./chats.ts";
 import { projectFolder, projectsFolder } from "./home.ts";
 
@@ -60,8 +60,8 @@ export const history: History = {
 
   folderOf: (place, conversation) => firstEntryOf(chatOf(place, conversation))?.cwd,
 
-  events: (place, conversation, { withTools, withCopied }) =>
-    entriesOf<Entry>(chatOf(place, conversation)).filter(([{ forkedFrom }]) => withCopied || !forkedFrom)
+  events: (place, conversation, { withTools, withCopied, isFollowed }) =>
+    entriesFrom<Entry>(chatOf(place, conversation), isFollowed).filter(([{ forkedFrom }]) => withCopied || !forkedFrom)
       .flatMap(([entry, line]): HistoryEvent[] => {
         const said = entry.subtype === "mid_turn_user_message" ? { prompt: typedIn(entry) } : eventOf(entry);
         const tools = withTools ? toolEventsOf(entry).map((event) => ({ ...event, line })) : [];

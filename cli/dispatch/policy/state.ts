@@ -100,6 +100,8 @@ export interface Progress extends PullProgress {
   isBare?: boolean | undefined;
   /** Counts the prompts that it has been given. */
   round: number;
+  /** The request ids of the answers that it has been given. */
+  answerIds?: string[];
   /** When its phase began, by the run's clock. */
   since: number;
   /** The retries that it has used. */

@@ -12,6 +12,7 @@ import { readTextFile } from "../../platform/text_input.ts";
 import { VERSION } from "../../platform/version.ts";
 import type { View } from "../../platform/view.ts";
 import type { Performance } from "../perform.ts";
+import { renewGrant } from "../web/push/grants.ts";
 
 type Input = Record<string, unknown>;
 
@@ -28,6 +29,9 @@ const TAKE_TERMINAL = [
   "project_trust",
   "terminal_setup",
 ];
+
+/** Commands whose request id a host with an earlier release would refuse. */
+const GET_NO_ID = ["agent_resume"];
 
 function withoutHostFlag(words: readonly string[]): string[] {
   return words.filter((word, at) => !/^--host(=|$)/.test(word) && words[at - 1] !== "--host");
@@ -70,11 +74,15 @@ export class Remote {
     timeout?: number,
   ): Promise<Performance & { view: View }> {
     const input = await this.#withFileRead(operation, given);
-    const hasNewId = "request_id" in operation.input.shape && input.request_id === undefined;
+    const hasNewId = "request_id" in operation.input.shape && input.request_id === undefined &&
+      !GET_NO_ID.includes(entry.id);
     if (hasNewId) input.request_id = newRequestId();
     const changes = operation.effect !== "read";
     const call = { operation: entry.id, input, changes, hasNewId, timeout: "timeout" in input ? undefined : timeout };
+    // A change can start work whose alerts come long after this machine has gone to sleep.
+    const granting = changes && renewGrant(this.#context, this.#host);
     const { result, exit_code: exitCode, view, version } = await callHost(this.#context, this.#host, call);
+    await granting;
     if (version !== VERSION && entry.id !== "update") {
       this.#context.notice?.(`${this.#host.name} has agentgrid ${version}, and this is ${VERSION}`);
     }

@@ -21,7 +21,7 @@ import { abortable, delay, LONGEST_TIMER_MS } from "../../platform/time.ts";
 import { VERSION } from "../../platform/version.ts";
 import { write } from "../command/terminal.ts";
 import { perform } from "../perform.ts";
-import { FOR_THE_PAGE } from "./internal.ts";
+import { entriesFor, FOR_THE_PAGE } from "./internal.ts";
 
 /** How long a change gets to finish after its caller has gone, so that a lost connection leaves none half made. */
 const FINISH_MS = 10_000;
@@ -37,19 +37,13 @@ const pingOperation = defineOperation({
 
 /** What only another agentgrid asks for. */
 const INTERNAL: readonly Entry[] = [
-  { id: "ping", names: ["ping"], summary: "", load: () => Promise.resolve(pingOperation as Operation) },
-  {
-    id: "overview",
-    names: ["overview"],
-    summary: "",
-    load: async () => (await import("../../overview/feed_operation.ts")).default as Operation,
-  },
-  {
-    id: "_jobs",
-    names: ["_jobs"],
-    summary: "",
-    load: async () => (await import("../../worker/jobs_operation.ts")).default as Operation,
-  },
+  ...entriesFor({
+    ping: () => Promise.resolve(pingOperation),
+    overview: async () => (await import("../../overview/feed_operation.ts")).default,
+    _jobs: async () => (await import("../../worker/jobs_operation.ts")).default,
+    push_grant: async () => (await import("../web/push/host_operations.ts")).grantOperation,
+    presence: async () => (await import("../web/push/host_operations.ts")).presenceOperation,
+  }),
   ...FOR_THE_PAGE,
 ];
 

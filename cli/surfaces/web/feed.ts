@@ -1,5 +1,4 @@
 import { basename } from "node:path";
-import { DECLARED } from "../../agents/declared.ts";
 import { TERMINAL_ADAPTERS } from "../../agents/registry.ts";
 import { joinRows, Overview, type Row } from "../../overview/overview.ts";
 import { timelineOf, unreadMailOf } from "../../overview/timeline.ts";
@@ -10,6 +9,7 @@ import { modifiedAt } from "../../platform/files.ts";
 import { begunTasks, currentSummaryOf } from "../../platform/task_records.ts";
 import { Ticker } from "../../platform/ticker.ts";
 import { delay } from "../../platform/time.ts";
+import { parseLayout, storedLayout } from "../../platform/tmux/layout.ts";
 import { pastRaces } from "../../races/past_races.ts";
 import { loadConfig } from "../../settings/config.ts";
 import { DEFAULT_CONFIG } from "../../settings/defaults.ts";
@@ -17,6 +17,7 @@ import type { Pane } from "../../terminal/panes/listing.ts";
 import { checkoutOf } from "../../terminal/registry/describe.ts";
 import { describeAsking } from "../../terminal/status/describe.ts";
 import { observeAgents } from "../../terminal/status/observe.ts";
+import { type Share, sharesOf } from "../../terminal/windows/fit.ts";
 import { call } from "../call.ts";
 import { HostAgents } from "./host_agents.ts";
 import type { PageState } from "./protocol.ts";
@@ -88,8 +89,8 @@ export class Feed {
     const figures = new Ticker(signal, FIGURES_MS, () => overview.refreshFigures().catch(report));
     using events = new FileEvents();
     let stamp = "";
-    let hosts: HostAgents | undefined;
     let pause = new AbortController();
+    const hosts = new HostAgents(context, () => pause.abort());
     while (!signal.aborted) {
       const startedAt = Date.now();
       pause = new AbortController();
@@ -100,9 +101,10 @@ export class Feed {
         if (agents.length !== before) figures.hurry();
         const requests = await requestsOf(context, overview);
         const live = {
-          agents: joinRows([...agents, ...hosts?.rows ?? []]),
-          hosts: hosts?.statuses ?? [],
-          requests: { ...hosts?.requests, ...requests },
+          agents: joinRows([...agents, ...hosts.rows]),
+          hosts: hosts.statuses,
+          shares: sharesIn(overview),
+          requests: { ...hosts.requests, ...requests },
         };
         // The first update must be complete, or the page would say for a moment that the board is empty.
         if (stamp) publish(live);
@@ -114,7 +116,7 @@ export class Feed {
         if (now !== stamp) publish({ ...live, ...await recordsOf(context, agents) });
         stamp = now;
         // This comes last, so that a hosts.json which cannot be read hides nothing of this machine.
-        hosts ??= new HostAgents(context, () => pause.abort());
+        hosts.update();
         publish({ trouble: null });
         events.watch([
           `${state.database}-wal`,
@@ -129,6 +131,17 @@ export class Feed {
       await events.next(POLL_MS, AbortSignal.any([signal, pause.signal])).catch(() => {});
     }
   }
+}
+
+function sharesIn({ panes }: Overview): PageState["shares"] {
+  const shares = new Map(
+    [...new Set(panes.flatMap(({ layout }) => storedLayout(layout) ?? []))].flatMap((
+      one,
+    ) => [...sharesOf(parseLayout(one))]),
+  );
+  return Object.fromEntries(
+    panes.flatMap(({ id, record }) => shares.has(id) ? [[record.id, shares.get(id) as Share]] : []),
+  );
 }
 
 async function requestsOf(context: Context, overview: Overview): Promise<PageState["requests"]> {
@@ -150,9 +163,7 @@ async function recordsOf(context: Context, agents: readonly Row[]): Promise<Part
     setting: {
       project: basename(checkout),
       checkout,
-      agents: [...TERMINAL_ADAPTERS, ...declarations.filter((one) => one.isAcp && !DECLARED.includes(one))].map((
-        { name },
-      ) => name),
+      agents: [...TERMINAL_ADAPTERS, ...declarations.filter(({ isAcp }) => isAcp)].map(({ name }) => name),
       defaultPrompt: defaultPrompt ?? null,
     },
     waitingTasks: begunTasks(context.store).map((task) => currentSummaryOf(context, task))

@@ -10,6 +10,9 @@ import type { ErrorReport } from "../../platform/errors.ts";
 import type { TaskSummary } from "../../platform/task_records.ts";
 import type { View } from "../../platform/view.ts";
 import type { PastRace } from "../../races/past_races.ts";
+import type { Share } from "../../terminal/windows/fit.ts";
+import type { Size } from "../../terminal/windows/layout.ts";
+import type { Link } from "./hints.ts";
 import type { ScreenFrame } from "./frames.ts";
 
 /** Where an operation runs. By default that is this machine, and the folder that the server was started in. */
@@ -29,6 +32,7 @@ export interface PageAnswer<Result = object> {
   exit_code: number;
   view: View;
   remedies: Remedy[];
+  links: Link[];
 }
 
 export interface DiscussionSummary extends DiscussionStatus {
@@ -43,6 +47,8 @@ export interface PageState {
   /** Those of other machines have a `host`. */
   agents: Row[];
   hosts: HostStatus[];
+  /** Where each pane lies in its window, by its agent's id. */
+  shares: Record<string, Share>;
   /** What each waiting agent asks, by its id. */
   requests: Record<string, InputRequest>;
   tasks: Task[];
@@ -76,9 +82,13 @@ export const REFUSED = 4401;
 /** The longest text of one `type` message. */
 export const MAX_TYPED = 1_000_000;
 
+export interface TileSize extends Size {
+  id: string;
+}
+
 export type ToServer =
   | { type: "watch"; ids: string[] }
   | { type: "drawn" }
-  /** The size, in cells, of the tiles that show the watched panes. */
-  | { type: "fit"; width: number; height: number }
+  /** The size, in cells, of the tile that shows each watched pane. */
+  | { type: "fit"; tiles: TileSize[] }
   | { type: "type"; id: string; text: string; isPaste: boolean };

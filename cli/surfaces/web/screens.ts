@@ -4,9 +4,8 @@ import { abortable, delay } from "../../platform/time.ts";
 import { TmuxError } from "../../platform/tmux/client.ts";
 import type { Pane } from "../../terminal/panes/listing.ts";
 import { fitPanes } from "../../terminal/windows/fit.ts";
-import type { Size } from "../../terminal/windows/layout.ts";
 import { captureScreens } from "./frames.ts";
-import type { Frame } from "./protocol.ts";
+import type { Frame, TileSize } from "./protocol.ts";
 
 /** The polling interval, since a pane that is resized may print nothing. */
 const POLL_MS = 1000;
@@ -28,8 +27,8 @@ export class Screens {
   readonly #sent = new Map<string, string>();
   readonly #events = new FileEvents();
   #ids: readonly string[] = [];
-  /** A size that the panes have yet to be given. */
-  #size: Size | undefined;
+  /** The sizes that the panes have yet to be fitted to. */
+  #tiles: readonly TileSize[] | undefined;
   #drawn = Promise.withResolvers<void>();
   #pause = new AbortController();
 
@@ -44,8 +43,8 @@ export class Screens {
     this.#pause.abort();
   }
 
-  fit(size: Size): void {
-    this.#size = size;
+  fit(tiles: readonly TileSize[]): void {
+    this.#tiles = tiles;
     this.#pause.abort();
   }
 
@@ -84,10 +83,13 @@ export class Screens {
   }
 
   async #resize(panes: readonly Pane[]): Promise<void> {
-    const size = this.#size;
-    if (!size) return;
-    this.#size = undefined;
-    await fitPanes(this.#context, panes, size).catch(unlessGone);
+    const tiles = this.#tiles;
+    if (!tiles) return;
+    this.#tiles = undefined;
+    const fitted = panes.flatMap((pane) =>
+      tiles.filter(({ id }) => id === pane.record.id).map((room) => ({ pane, room }))
+    );
+    await fitPanes(this.#context, fitted).catch(unlessGone);
     this.#sent.clear();
   }
 

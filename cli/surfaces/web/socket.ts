@@ -20,7 +20,7 @@ const FAULT = 4500;
 const MESSAGE: z.ZodMiniType<ToServer> = z.discriminatedUnion("type", [
   z.object({ type: z.literal("watch"), ids: z.array(z.string()).check(z.maxLength(MAX_WATCHED)) }),
   z.object({ type: z.literal("drawn") }),
-  z.object({ type: z.literal("fit"), width: z.int(), height: z.int() }),
+  z.object({ type: z.literal("fit"), tiles: z.array(z.object({ id: z.string(), width: z.int(), height: z.int() })) }),
   z.object({
     type: z.literal("type"),
     id: z.string(),
@@ -76,7 +76,7 @@ function serve(
   return (message) => {
     if (message.type === "watch") screens.watch(message.ids);
     else if (message.type === "drawn") screens.onDrawn();
-    else if (message.type === "fit") screens.fit(message);
+    else if (message.type === "fit") screens.fit(message.tiles);
     else type(message);
   };
 }

@@ -2,6 +2,7 @@ import { renderUnicodeCompact } from "uqr";
 import * as z from "zod/mini";
 import { withoutParentAgent } from "../../agents/environment.ts";
 import { announce } from "../../platform/announce.ts";
+import { keptGrantWarning } from "../../hosts/push_grants.ts";
 import { type Context, derive } from "../../platform/context.ts";
 import { AgentgridError, messageOf, usageError } from "../../platform/errors.ts";
 import { replaceFile } from "../../platform/files.ts";
@@ -10,6 +11,7 @@ import { startScript } from "../../platform/programs.ts";
 import { abortable } from "../../platform/time.ts";
 import type { View } from "../../platform/view.ts";
 import { CODE_MINUTES, newPairing, type Pairing, revokeDevices } from "./devices/pairing.ts";
+import { renewGrants } from "./push/grants.ts";
 import { routesFor } from "./routes.ts";
 import { Token } from "./token.ts";
 
@@ -81,8 +83,12 @@ export default defineOperation({
     const tunnels = (input.allow_host ?? []).flatMap((list) => list.split(",")).map((name) => addressOf(name.trim()));
     const [hosts, tunnel] = [tunnels.map(({ hostname }) => hostname), tunnels[0]?.origin];
     const token = new Token(caller, { isRenewed: input.new_token ?? false });
-    // Whoever had the old token could have paired a device.
-    if (input.new_token) await revokeDevices(caller, (devices) => devices);
+    if (input.new_token) {
+      // Whoever had the old token could have paired a device.
+      await revokeDevices(caller, (devices) => devices);
+      const missed = await renewGrants(caller);
+      if (missed.length > 0) caller.notice?.(keptGrantWarning(missed));
+    }
     // The person at the page is neither in the pane that the server runs in, nor the agent that started it.
     const { TMUX_PANE: _pane, AGENTGRID_AGENT_ID: _agent, ...env } = withoutParentAgent(caller.env);
     const app = routesFor(derive(caller, { env }), { token, hosts, tunnel });

@@ -10,7 +10,7 @@ export interface Alert extends Agent {
   mail?: number;
   /** For news of a dispatch itself, which has no pane: its id. */
   dispatch?: string;
-  /** For news of one task of that dispatch: its id. */
+  /** For news of one task: its id. */
   task?: string | undefined;
   /** That dispatch has come to its end. */
   ended?: boolean;

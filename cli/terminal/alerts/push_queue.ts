@@ -8,7 +8,7 @@ import { pickVariables, startScript } from "../../platform/programs.ts";
 import { selfCommand } from "../../platform/self.ts";
 import { shellQuote } from "../../platform/shell.ts";
 import type { Alert } from "./alert.ts";
-import { type Device, pairedDevices } from "./devices.ts";
+import { type Recipient, recipientsOf } from "./recipients.ts";
 
 /** How long an alert is kept, here and then by the push service. */
 export const PUSH_LIFE_MS = 12 * 3_600_000;
@@ -22,6 +22,8 @@ export interface QueuedPush {
   at: number;
   /** The tmux server of whoever raised it. */
   socket: string;
+  /** No agent raised it, so a user who is there has done so. */
+  mayBeUsersOwn?: boolean;
 }
 
 function folderOf({ state }: Context): string {
@@ -32,8 +34,8 @@ export function senderLocks({ state }: Context): ElectionLocks {
   return { election: state.lockFile("push"), presence: state.lockFile("push-presence") };
 }
 
-export function wantsPush({ push }: Device, { event, dispatch }: Alert): boolean {
-  return push !== null && event !== "subagent" && (event === "waiting" || dispatch !== undefined || push.turns);
+export function wantsPush({ push }: Recipient, { event, dispatch }: Alert): boolean {
+  return event !== "subagent" && (event === "waiting" || dispatch !== undefined || push.turns);
 }
 
 /** Oldest first. */
@@ -48,13 +50,19 @@ export function removePush(context: Context, { name }: QueuedPush): void {
 }
 
 /** It never throws, since a push is no reason for a command or another kind of alert to fail. */
-export function queuePushes(context: Context, alerts: readonly Alert[]): void {
+export function queuePushes(context: Context, alerts: readonly Alert[], { mayBeUsersOwn = false } = {}): void {
   const { state, env, tmux } = context;
   try {
-    const devices = pairedDevices(context);
+    const devices = recipientsOf(context);
     const wanted = alerts.filter((alert) => devices.some((device) => wantsPush(device, alert)));
     for (const alert of wanted) {
-      const push: QueuedPush = { name: `${crypto.randomUUID()}.json`, alert, at: Date.now(), socket: tmux.socket };
+      const push: QueuedPush = {
+        name: `${crypto.randomUUID()}.json`,
+        alert,
+        at: Date.now(),
+        socket: tmux.socket,
+        mayBeUsersOwn,
+      };
       replaceFile(`${folderOf(context)}/${push.name}`, JSON.stringify(push));
     }
     if (wanted.length === 0 || isElected(senderLocks(context))) return;

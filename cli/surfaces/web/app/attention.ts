@@ -8,7 +8,7 @@ let statuses: Map<string, string> | undefined;
 
 /**
  * Notifies of changes since the page opened: all of them in a browser that has no push service, and otherwise those of
- * other hosts, which know nothing of this machine's devices.
+ * other hosts, which may have no way out to that service. One that has sends a push with the same tag.
  */
 export function notifyOfChanges(): void {
   const count = allWaiting().length;

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { completeChatLine, parseChatLine } from "../../../chat/line.ts";
+import { ChatHelp } from "./chat_help.tsx";
 import { appState, showError } from "./connection.ts";
 import { FormDialog } from "./form_dialog.tsx";
 import { currentGrids } from "./grids.ts";
@@ -35,6 +36,7 @@ export function ChatBar(): VNode {
   const [at, setAt] = useState(0);
   /** The panes that a `/close` names, until the person has confirmed it. */
   const [closing, setClosing] = useState<string[]>();
+  const [showsHelp, setShowsHelp] = useState(false);
   /** How far back in the history the field is, and what it held before. */
   const recalled = useRef({ depth: 0, draft: "" });
   const { partial, choices } = at < 0 ? { partial: "", choices: [] } : completeChatLine(line, labels);
@@ -62,6 +64,7 @@ export function ChatBar(): VNode {
     if (line.trim() === "") return;
     const parsed = parseChatLine(line, labels);
     if (parsed.action === "error") return showError(parsed.message);
+    if (parsed.action === "help") return (edit(""), setShowsHelp(true));
     if (grid === undefined && names.length > 0) return showError("Your grid has closed. Choose another at the top.");
     if (parsed.action === "close") {
       return setClosing(parsed.targets.some((name) => name.toLowerCase() === "all") ? labels : parsed.targets);
@@ -90,6 +93,7 @@ export function ChatBar(): VNode {
 
   return (
     <>
+      {showsHelp && <ChatHelp onClose={(start) => (setShowsHelp(false), edit(start), field.current?.focus())} />}
       {closing && (
         <FormDialog
           title={`Close ${closing.join(", ")}?`}

@@ -1,5 +1,6 @@
 // The page's WebSocket to the server, and the state received over it.
 import type { View } from "../../../platform/view.ts";
+import type { Size } from "../../../terminal/windows/layout.ts";
 import {
   type Frame,
   HEARTBEAT_MS,
@@ -36,6 +37,7 @@ export let appState: AppState = {
   setting: { project: "", checkout: "", agents: [], defaultPrompt: null },
   agents: [],
   hosts: [],
+  shares: {},
   requests: {},
   tasks: [],
   waitingTasks: [],
@@ -93,7 +95,7 @@ export function typeInto(id: string, text: string, { isPaste = false } = {}): vo
 }
 
 let isWatchDue = false;
-let tileSize: { width: number; height: number } | undefined;
+const tileSizes = new Map<string, Size>();
 
 function sendWatched(): void {
   if (isWatchDue) return;
@@ -101,14 +103,17 @@ function sendWatched(): void {
   setTimeout(() => {
     isWatchDue = false;
     sendMessage({ type: "watch", ids: document.hidden ? [] : [...painters.keys()] });
-    if (tileSize && painters.size > 0 && !document.hidden) sendMessage({ type: "fit", ...tileSize });
+    if (tileSizes.size > 0 && !document.hidden) {
+      sendMessage({ type: "fit", tiles: [...tileSizes].map(([id, size]) => ({ id, ...size })) });
+    }
   });
 }
 
 /** Tiles get lower whenever a card or a phone's keyboard opens. That alone resizes nothing, or programs would redraw. */
-export function fitTiles(width: number, height: number, { isNew }: { isNew: boolean }): void {
-  if (!isNew && tileSize?.width === width && tileSize.height >= height) return;
-  tileSize = { width, height };
+export function fitTile(id: string, size: Size, { isNew }: { isNew: boolean }): void {
+  const known = tileSizes.get(id);
+  if (!isNew && known?.width === size.width && known.height >= size.height) return;
+  tileSizes.set(id, size);
   sendWatched();
 }
 
@@ -117,7 +122,9 @@ export function watchPane(id: string, paint: (frame: Frame) => Promise<void>): (
   painters.set(id, paint);
   sendWatched();
   return () => {
-    if (painters.get(id) === paint) painters.delete(id);
+    if (painters.get(id) !== paint) return;
+    painters.delete(id);
+    tileSizes.delete(id);
     sendWatched();
   };
 }

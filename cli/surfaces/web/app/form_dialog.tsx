@@ -84,6 +84,9 @@ export function FormDialog<Result extends object = object>(
                 {label}
               </button>
             ))}
+            {failure.actions?.map(({ label, run }) => (
+              <button type="button" key={label} onClick={() => (dialog.current?.close(), run())}>{label}</button>
+            ))}
           </div>
         )}
         {text === "warned" && <p class="warning" role="alert">What you typed is not saved. Cancel throws it away.</p>}

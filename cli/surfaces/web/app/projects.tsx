@@ -59,7 +59,7 @@ export function Projects(route: Route): VNode {
       </div>
       {epics.length + stories.length + tasks.length === 0 && (
         <Empty title="Nothing is planned yet">
-          Add a task here, or take a plan or a checklist: <code>agentgrid board import FILE</code>
+          Add a task here, or <a href="#/runs/new">start a run</a> from a goal or a plan.
         </Empty>
       )}
       {epics.map((epic) => (

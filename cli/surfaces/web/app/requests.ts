@@ -1,7 +1,8 @@
 // Runs the server's operations.
 import type { View } from "../../../platform/view.ts";
 import type { PageAnswer, Place, Remedy } from "../protocol.ts";
-import { update } from "./connection.ts";
+import { go } from "./address.ts";
+import { type Notice, update } from "./connection.ts";
 
 export interface Answer<Result = object> {
   /** Only after a success. */
@@ -10,6 +11,8 @@ export interface Answer<Result = object> {
   failure?: PageAnswer<Partial<Result>>["result"];
   view: View;
   remedies: Remedy[];
+  /** What else the person can do now. */
+  actions?: Notice["actions"];
   /** No answer came, so it may have been done. */
   isInDoubt?: true;
 }
@@ -21,6 +24,9 @@ export interface RequestOptions {
   /** Asks the server to stop a change. The answer still comes, and says what was done. */
   stop?: AbortSignal;
 }
+
+/** The codes of a host that may have done what it was asked. */
+const UNANSWERED = ["connection_lost", "timeout"];
 
 export function newRequestId(): string {
   return `web-${crypto.getRandomValues(new BigUint64Array(1))}`;
@@ -47,8 +53,10 @@ export async function request<Result = object>(
     const response = await post(`/api/${id}?${query}`, input, signal);
     const body = await response.json();
     if (!response.ok) return { failure: body, view: failureView(body.error.message, body.error.hint), remedies: [] };
-    const { result, view, exit_code, remedies }: PageAnswer<Result> = body;
-    return exit_code === 0 ? { result, view, remedies } : { failure: result, view, remedies };
+    const { result, view, exit_code, remedies, links = [] }: PageAnswer<Result> = body;
+    const shown = { view, remedies, actions: links.map(({ label, address }) => ({ label, run: () => go(address) })) };
+    if (exit_code === 0) return { result, ...shown };
+    return { failure: result, ...shown, ...UNANSWERED.includes(result.error?.code ?? "") && { isInDoubt: true } };
   } catch {
     const hint = "It may have done this all the same, so look before you try again.";
     return { isInDoubt: true, view: failureView("The server did not answer.", hint), remedies: [] };
@@ -56,9 +64,9 @@ export async function request<Result = object>(
 }
 
 /** Shows how a call went. `retry` makes it again, with a remedy's input. */
-export function announce({ result, view, remedies }: Answer, retry?: (more: object) => unknown): void {
-  const actions = retry && remedies.map(({ label, input }) => ({ label, run: () => void retry(input) }));
-  update({ notice: view.length > 0 ? { view, isBad: !result, actions } : null });
+export function announce({ result, view, remedies, actions = [] }: Answer, retry?: (more: object) => unknown): void {
+  const retries = retry ? remedies.map(({ label, input }) => ({ label, run: () => void retry(input) })) : [];
+  update({ notice: view.length > 0 ? { view, isBad: !result, actions: [...retries, ...actions] } : null });
 }
 
 /** Runs an operation for the person. A failure is always shown, with its remedies, and a success if `showsSuccess` or as `says`. */

@@ -2,7 +2,7 @@ import { Terminal } from "@xterm/xterm";
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { Frame } from "../protocol.ts";
-import { fitTiles, typeInto, watchPane } from "./connection.ts";
+import { fitTile, typeInto, watchPane } from "./connection.ts";
 
 const FONT = 'ui-monospace, "SF Mono", Menlo, "DejaVu Sans Mono", monospace';
 /** A cell's width and height, as shares of the font's size. */
@@ -100,7 +100,9 @@ export function Screen({ id, label, onScrollBack }: ScreenProps): VNode {
       // Unlike the inner size, the outer one does not change when a scroll bar comes.
       const cells = (length: number, cell: number): number => Math.floor((length - PADDING) / FONT_SIZES.usual / cell);
       if (box.isConnected) {
-        fitTiles(cells(box.offsetWidth, CELL_WIDTH), cells(box.offsetHeight, CELL_HEIGHT), { isNew });
+        fitTile(id, { width: cells(box.offsetWidth, CELL_WIDTH), height: cells(box.offsetHeight, CELL_HEIGHT) }, {
+          isNew,
+        });
       }
       isNew = false;
       fit();

@@ -7,9 +7,10 @@ import { appState, typeInto } from "./connection.ts";
 import { FormDialog } from "./form_dialog.tsx";
 import { currentGrids } from "./grids.ts";
 import { NewAgent } from "./new_agent.tsx";
-import { Empty, IconButton, IconLink, Log, StatusBadge } from "./parts.tsx";
+import { Empty, IconButton, IconLink, Log, PHONE, StatusBadge } from "./parts.tsx";
 import { act } from "./requests.ts";
 import { Screen } from "./screen.tsx";
+import { tileLayoutOf } from "./tile_layout.ts";
 
 const EARLIER_LINES = 2000;
 /** Keys that a phone's keyboard lacks. */
@@ -51,13 +52,15 @@ function EarlierOutput({ id, onClose }: { id: string; onClose(): void }): VNode 
   );
 }
 
-function Tile({ row, isZoomed, onZoom }: { row: Row; isZoomed: boolean; onZoom(): void }): VNode {
+function Tile(
+  { row, area, isZoomed, onZoom }: { row: Row; area: string | undefined; isZoomed: boolean; onZoom(): void },
+): VNode {
   const { id, label, agent, status, branch, worktree } = row;
   const [asked, setAsked] = useState<"rename" | "close">();
   const [showsEarlier, setShowsEarlier] = useState(false);
   const onClose = (): void => setAsked(undefined);
   return (
-    <section class={`tile ${BADGES[status].tone}`} aria-label={label}>
+    <section class={`tile ${BADGES[status].tone}`} aria-label={label} style={{ gridArea: area ?? "" }}>
       <header>
         <h2 onDblClick={() => setAsked("rename")} title="Double-click to rename">{label}</h2>
         <span class="quiet clipped">{[agent, worktree && branch !== label && branch].filter(Boolean).join(" · ")}</span>
@@ -124,6 +127,8 @@ function Tile({ row, isZoomed, onZoom }: { row: Row; isZoomed: boolean; onZoom()
 export function Terminals({ id, query }: Route): VNode {
   const { names, grid, rows } = currentGrids();
   const zoomed = rows.find(({ id }) => id === query.zoom);
+  const shown = zoomed ? [zoomed] : rows;
+  const layout = PHONE.matches ? undefined : tileLayoutOf(shown.map(({ id }) => appState.shares[id]));
   useEffect(() => {
     if (grid !== undefined && grid !== id) go(addressOf("terminals", grid, query), { replaces: true });
   }, [grid, id]);
@@ -138,18 +143,19 @@ export function Terminals({ id, query }: Route): VNode {
           ? <Empty title="That grid has closed">Choose another at the top.</Empty>
           : (
             <Empty title="No agent is running">
-              Start one with New terminal, or open a whole grid: <code>agentgrid 2x2 {appState.setting.agents[0]}</code>
+              Start one with New terminal.
             </Empty>
           )
         : (
           <div
             class={zoomed ? "tiles zoomed" : "tiles"}
-            style={{ "--columns": Math.min(4, Math.ceil(Math.sqrt(rows.length))) }}
+            style={{ gridTemplateColumns: layout?.columns ?? "", gridTemplateRows: layout?.rows ?? "" }}
           >
-            {(zoomed ? [zoomed] : rows).map((row) => (
+            {shown.map((row, at) => (
               <Tile
                 key={row.id}
                 row={row}
+                area={layout?.areas[at]}
                 isZoomed={row === zoomed}
                 onZoom={() => go(addressWith({ zoom: zoomed ? undefined : row.id }))}
               />

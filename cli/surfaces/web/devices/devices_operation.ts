@@ -1,8 +1,11 @@
 import * as z from "zod/mini";
+import { keptGrantWarning } from "../../../hosts/push_grants.ts";
 import { refusal, usageError } from "../../../platform/errors.ts";
 import { defineOperation, optionalText, toggle } from "../../../platform/operation.ts";
 import { ageOf, isoSeconds } from "../../../platform/time.ts";
+import { warningOf } from "../../../platform/view.ts";
 import { type Device, readDeviceFile } from "../../../terminal/alerts/devices.ts";
+import { renewGrants } from "../push/grants.ts";
 import { revokeDevices } from "./pairing.ts";
 
 export interface DeviceSummary {
@@ -51,11 +54,16 @@ export const revokeOperation = defineOperation({
   details: "Its token stops working, its open page is shut out, and it gets no more pushes.",
   input: z.object({ device: optionalText("Its id or name"), all: toggle("Revoke every device") }),
   commandLine: { text: "device", examples: ["web revoke iPhone"] },
-  async run(context, { device, all = false }): Promise<{ revoked: DeviceSummary[] }> {
+  async run(context, { device, all = false }): Promise<{ revoked: DeviceSummary[]; warning?: string }> {
     if (all === Boolean(device)) throw usageError("Name one device, or give --all", "See: agentgrid web devices");
     const revoked = await revokeDevices(context, (devices) => device ? [deviceNamed(devices, device)] : devices);
-    return { revoked: revoked.map(describeDevice) };
+    const missed = await renewGrants(context);
+    return { revoked: revoked.map(describeDevice), ...missed.length > 0 && { warning: keptGrantWarning(missed) } };
   },
-  present: ({ revoked }) =>
-    revoked.length === 0 ? ["No device is paired."] : revoked.map(({ id, name }) => `Revoked ${name} (${id}).`),
+  present: (
+    { revoked, warning },
+  ) => [
+    ...revoked.length === 0 ? ["No device is paired."] : revoked.map(({ id, name }) => `Revoked ${name} (${id}).`),
+    ...warningOf(warning),
+  ],
 });

@@ -6,6 +6,7 @@ import type { Context } from "../../../platform/context.ts";
 import { refusal, usageError } from "../../../platform/errors.ts";
 import { parseObject } from "../../../platform/json_lines.ts";
 import { changeDevice, changeDeviceFile, type Device, readDeviceFile } from "../../../terminal/alerts/devices.ts";
+import { presenceRelay, renewGrants } from "../push/grants.ts";
 import { notePresence } from "../push/presence.ts";
 import { bearerOf, type Token } from "../token.ts";
 import { describeDevice, type DeviceSummary } from "./devices_operation.ts";
@@ -57,13 +58,13 @@ export function pairingRoute(context: Context, token: Token): Hono {
   return new Hono().post("/", async ({ req }) => {
     const { code, name } = await bodyOf(req, { code: z.string(), name: NAME });
     const earlier = token.deviceOf(bearerOf(req.raw));
-    return Response.json(
-      await changeDeviceFile(context, (file) => {
-        useCode(file, code);
-        file.devices = file.devices.filter(({ id }) => id !== earlier?.id);
-        return { token: addDevice(file, name) };
-      }),
-    );
+    const issued = await changeDeviceFile(context, (file) => {
+      useCode(file, code);
+      file.devices = file.devices.filter(({ id }) => id !== earlier?.id);
+      return addDevice(file, name);
+    });
+    renewGrants(context);
+    return Response.json({ token: issued });
   });
 }
 
@@ -72,6 +73,7 @@ export function deviceRoutes(context: Context, { token, tunnel }: { token: Token
   const deviceOf = (req: HonoRequest): Device | undefined => token.deviceOf(bearerOf(req.raw));
   const originOf = (req: HonoRequest): URL => new URL(req.header("origin") ?? req.url);
   const sending = (): Promise<typeof import("../push/send.ts")> => import("../push/send.ts");
+  const tellHosts = presenceRelay(context);
   const answers: Record<string, (req: HonoRequest) => object | Promise<object>> = {
     list: (req): DeviceList => ({
       devices: readDeviceFile(context).devices.map(describeDevice),
@@ -85,10 +87,13 @@ export function deviceRoutes(context: Context, { token, tunnel }: { token: Token
     async revoke(req) {
       const { id } = await bodyOf(req, { id: z.string() });
       await revokeDevices(context, (devices) => devices.filter((device) => device.id === id));
+      renewGrants(context);
       return {};
     },
     async presence(req) {
-      notePresence(context, (await bodyOf(req, { here: z.boolean() })).here);
+      const { here } = await bodyOf(req, { here: z.boolean() });
+      notePresence(context, here);
+      tellHosts(here);
       return {};
     },
     key: async () => ({ key: (await (await sending()).vapidKeys(context)).publicKey }),
@@ -103,6 +108,7 @@ export function deviceRoutes(context: Context, { token, tunnel }: { token: Token
         if (device.push?.subscription.endpoint !== push?.subscription.endpoint) device.push_error = null;
         device.push = push && { ...push, contact };
       });
+      renewGrants(context);
       return { token: issued };
     },
     async test(req) {

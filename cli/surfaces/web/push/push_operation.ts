@@ -5,7 +5,6 @@ import { runIfElected } from "../../../platform/election.ts";
 import { statOf } from "../../../platform/files.ts";
 import { defineOperation } from "../../../platform/operation.ts";
 import { delay } from "../../../platform/time.ts";
-import { type Device, pairedDevices } from "../../../terminal/alerts/devices.ts";
 import {
   PUSH_LIFE_MS,
   type QueuedPush,
@@ -14,6 +13,7 @@ import {
   senderLocks,
   wantsPush,
 } from "../../../terminal/alerts/push_queue.ts";
+import { type Recipient, recipientsOf } from "../../../terminal/alerts/recipients.ts";
 import { messagesFor } from "./message.ts";
 import { lastActiveAt } from "./presence.ts";
 import { isAnswered, isNews } from "./relevance.ts";
@@ -46,12 +46,14 @@ class Sender {
     const queued = queuedPushes(context);
     const activeAt = await lastActiveAt(context, [context.tmux.socket, ...queued.map(({ socket }) => socket)]);
     const isAway = Math.abs(Date.now() - activeAt) > AWAY_MS;
-    const devices = pairedDevices(context);
+    const devices = recipientsOf(context);
     const due: QueuedPush[] = [];
     for (const push of queued) {
       const owed = devices.filter((device) => this.#isOwed(device, push));
+      const isFirstLook = !this.#reached.has(push.name);
+      if (isFirstLook) this.#reached.set(push.name, new Set());
       const isStale = Date.now() - push.at > PUSH_LIFE_MS || (isNews(push.alert) && activeAt - push.at > NEWS_SEEN_MS);
-      if (owed.length === 0 || isStale) this.#drop(push);
+      if (owed.length === 0 || isStale || (push.mayBeUsersOwn && isFirstLook && !isAway)) this.#drop(push);
       else if (!isAway || !owed.some((device) => this.#isReady(device))) continue;
       // One push too many is better than a question that nobody hears of.
       else if (await isAnswered(context, push).catch(() => false)) this.#drop(push);
@@ -62,12 +64,12 @@ class Sender {
     return queuedPushes(context).length > 0;
   }
 
-  async #send(device: Device, due: readonly QueuedPush[]): Promise<void> {
-    const { id, push } = device;
+  async #send(device: Recipient, due: readonly QueuedPush[]): Promise<void> {
+    const { id } = device;
     const owed = due.filter((one) => this.#isOwed(device, one));
-    if (!push || owed.length === 0) return;
-    for (const message of messagesFor(owed.map(({ alert }) => alert), push.details)) {
-      const failure = await sendPush(this.#context, { id, push }, message);
+    if (owed.length === 0) return;
+    for (const message of messagesFor(owed.map(({ alert }) => alert), device)) {
+      const failure = await sendPush(this.#context, device, message);
       if (failure?.kind === "gone") break;
       if (failure?.kind !== "unavailable") continue;
       const doubled = 2 * (this.#retries.get(id)?.waitMs ?? POLL_MS / 2);
@@ -78,11 +80,11 @@ class Sender {
     for (const { name } of owed) this.#reached.set(name, new Set(this.#reached.get(name)).add(id));
   }
 
-  #isOwed(device: Device, { name, alert }: QueuedPush): boolean {
+  #isOwed(device: Recipient, { name, alert }: QueuedPush): boolean {
     return wantsPush(device, alert) && !this.#reached.get(name)?.has(device.id);
   }
 
-  #isReady({ id }: Device): boolean {
+  #isReady({ id }: Recipient): boolean {
     return (this.#retries.get(id)?.at ?? 0) <= Date.now();
   }
 

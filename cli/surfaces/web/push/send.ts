@@ -3,14 +3,11 @@ import { generateRequestDetails, generateVAPIDKeys } from "web-push";
 import type { Context } from "../../../platform/context.ts";
 import { digestOf } from "../../../platform/digest.ts";
 import { messageOf } from "../../../platform/errors.ts";
-import {
-  changeDevice,
-  changeDeviceFile,
-  type DeviceFile,
-  type PushSettings,
-} from "../../../terminal/alerts/devices.ts";
+import { changeDevice, changeDeviceFile, type DeviceFile } from "../../../terminal/alerts/devices.ts";
 import { PUSH_LIFE_MS } from "../../../terminal/alerts/push_queue.ts";
+import { currentSignature, type Recipient } from "../../../terminal/alerts/recipients.ts";
 import type { PushMessage } from "./message.ts";
+import { sign, SIGNATURE_MS } from "./signature.ts";
 
 const REQUEST_LIMIT_MS = 15_000;
 
@@ -25,10 +22,15 @@ export function vapidKeys(context: Context): Promise<NonNullable<DeviceFile["key
   return changeDeviceFile(context, (file) => file.keys ??= generateVAPIDKeys());
 }
 
-async function post(context: Context, push: PushSettings, message: PushMessage): Promise<PushFailure | undefined> {
+async function post(context: Context, recipient: Recipient, message: PushMessage): Promise<PushFailure | undefined> {
+  const { push, grant } = recipient;
+  const signature = grant
+    ? currentSignature(recipient)
+    : await sign(await vapidKeys(context), push, Date.now() + SIGNATURE_MS);
+  if (!signature) return { kind: "gone", reason: "its grant has expired" };
   const { endpoint } = push.subscription;
   const request = generateRequestDetails(push.subscription, JSON.stringify(message), {
-    vapidDetails: { ...await vapidKeys(context), subject: push.contact },
+    headers: { authorization: signature.header },
     TTL: PUSH_LIFE_MS / 1000,
     urgency: "high",
     // The service reads this header, and keeps only the last push of a topic for a device that is off.
@@ -50,11 +52,16 @@ async function post(context: Context, push: PushSettings, message: PushMessage):
 /** Sends one push, and stores how that went. A subscription that has ended is dropped. */
 export async function sendPush(
   context: Context,
-  { id, push }: { id: string; push: PushSettings },
+  recipient: Recipient,
   message: PushMessage,
 ): Promise<PushFailure | undefined> {
-  const failure = await post(context, push, message)
+  const { id, push, grant } = recipient;
+  const failure = await post(context, recipient, message)
     .catch((error): PushFailure => ({ kind: "refused", reason: messageOf(error) }));
+  if (grant) {
+    if (failure) context.notice?.(`a push to another machine's device was not sent: ${failure.reason}`);
+    return failure;
+  }
   await changeDevice(context, id, (device) => {
     if (device.push?.subscription.endpoint !== push.subscription.endpoint) return;
     device.push_error = failure?.reason ?? null;

@@ -9,5 +9,5 @@ export function generateVAPIDKeys(): Keys;
 export function generateRequestDetails(
   subscription: { endpoint: string; keys: { p256dh: string; auth: string } },
   payload: string,
-  options: { vapidDetails: Keys & { subject: string }; TTL: number; urgency: "high"; topic: string },
+  options: { headers: Record<string, string>; TTL: number; urgency: "high"; topic: string },
 ): { method: string; headers: Record<string, string>; body: Uint8Array<ArrayBuffer> };

@@ -7,8 +7,16 @@ import { AgentField } from "../new_agent.tsx";
 import { moveOutbox } from "../outbox.tsx";
 import { act, announce, type Answer } from "../requests.ts";
 
+/** An agent with no pane works for a dispatcher, which would start it again unless its task were blocked. */
+function stop({ id, host, pane, task }: Row): Promise<unknown> {
+  if (pane || !task) return act("pane_interrupt", { target: id }, { place: { host } });
+  return act("task_update", { id: task.id, state: "blocked", note: "you stopped it" }, {
+    place: { host, folder: task.folder },
+  });
+}
+
 export function Actions({ row }: { row: Row }): VNode {
-  const { id, label, grid, host, pane, status, worktree, conversation } = row;
+  const { id, label, grid, host, pane, status, worktree, conversation, task } = row;
   const [asked, setAsked] = useState<"fork" | "handoff">();
   const dialog = {
     place: { host },
@@ -21,13 +29,8 @@ export function Actions({ row }: { row: Row }): VNode {
   };
   return (
     <div class="row actions">
-      {pane && status === "running" && (
-        <button
-          type="button"
-          onClick={() => act("pane_interrupt", { target: id }, { place: { host } })}
-        >
-          Stop
-        </button>
+      {(pane ? status === "running" : task?.state === "doing") && (
+        <button type="button" onClick={() => stop(row)}>Stop</button>
       )}
       {pane && !host && <a class="button" href={addressOf("terminals", grid, { zoom: id })}>Terminal</a>}
       {worktree && <a class="button" href={addressOf("changes", id)}>Review</a>}

@@ -19,7 +19,7 @@ import { useConversation } from "./use_conversation.ts";
 function Now({ row }: { row: Row }): VNode | null {
   const { id, status, reason, pane } = row;
   if (status === "needs-input" && pane) return <DialogCard row={row} request={appState.requests[id]} place={0} />;
-  if (status === "running" || status === "starting") return <p class="busy">{reason ?? "Working…"}</p>;
+  if (status === "running" || status === "starting") return <p class="busy">{pane && reason || "Working…"}</p>;
   return reason ? <p class={status === "failed" ? "bad" : "quiet"}>{reason}</p> : null;
 }
 
@@ -46,7 +46,7 @@ function Conversation({ id }: { id: string }): VNode {
         {row && <StatusBadge status={row.status} />}
         {row && <Actions row={row} />}
       </header>
-      {trouble && appState.link === "open" && <Presented view={trouble} />}
+      {trouble.length > 0 && appState.link === "open" && <Presented view={trouble} />}
       {part
         ? (
           <History part={part} loadEarlier={loadEarlier} loadWhole={loadWhole}>

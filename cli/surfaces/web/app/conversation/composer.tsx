@@ -2,21 +2,26 @@ import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { WaitingPrompt } from "../../../../overview/conversation_operation.ts";
 import type { Row } from "../../../../overview/overview.ts";
+import type { Said } from "../../say_operation.ts";
 import { showError } from "../connection.ts";
 import { isSendKey, useGrowingBox, useOutbox } from "../outbox.tsx";
 import { IconButton } from "../parts.tsx";
 import { act, type Answer, request } from "../requests.ts";
+import { receiptOf } from "../task_answer.ts";
 import { encodePicture } from "./pictures.ts";
 
-/** A task's agent takes words through its dispatcher, and one that has ended is resumed with them. */
-async function deliver({ id, host, pane, ended_at, task }: Row, text: string, more: object): Promise<Answer> {
-  if (task && !pane && task.state !== "done") {
-    return await request("task_answer", { id: task.id, text }, { place: { host, folder: task.folder } });
-  }
-  if (!pane || ended_at) return await request("agent_resume", { target: id, prompt: text }, { place: { host } });
-  const answer = await request("pane_send", { target: id, message: text, ...more }, { place: { host } });
+async function deliver({ id, host, task }: Row, text: string, more: object): Promise<Answer> {
+  const answer = await request<Said>("_say", { target: id, text, ...more }, { place: { host } });
+  if (!answer.result) return answer;
+  const { answered, warning } = answer.result;
+  if (answered) return receiptOf(answered, { host, folder: task?.folder });
   // The conversation shows that it has arrived, and the queue that it waits.
-  return answer.result ? { ...answer, view: [] } : answer;
+  return warning ? answer : { ...answer, view: [] };
+}
+
+function placeholderFor({ pane, ended_at, task }: Row): string {
+  if (!pane && task?.state === "doing") return "Stop it first, to give it a message";
+  return pane && !ended_at ? "Message" : "Message, which starts it again";
 }
 
 export function Composer({ row, queued }: { row: Row; queued: readonly WaitingPrompt[] }): VNode {
@@ -82,7 +87,7 @@ export function Composer({ row, queued }: { row: Row; queued: readonly WaitingPr
         <textarea
           ref={field}
           aria-label={`Message to ${label}`}
-          placeholder={row.pane && !row.ended_at ? "Message" : "Message, which starts it again"}
+          placeholder={placeholderFor(row)}
           value={outbox.draft}
           onInput={(event) => outbox.setDraft(event.currentTarget.value)}
           onKeyDown={(event) => isSendKey(event) && submit(event)}

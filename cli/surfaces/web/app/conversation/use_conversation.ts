@@ -1,19 +1,17 @@
 // Follows the end of a conversation, and fetches its earlier pages on demand.
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useRef } from "preact/hooks";
 import type { ConversationPart } from "../../../../overview/conversation_operation.ts";
 import type { Row } from "../../../../overview/overview.ts";
 import type { View } from "../../../../platform/view.ts";
-import { appState } from "../connection.ts";
-import { request } from "../requests.ts";
+import { usePolled } from "../runs/use_polled.ts";
 
-const RETRY_MS = 2000;
-/** The server reads a changed transcript whole, so a busy agent's is not asked for without a pause. */
+/** A busy agent's transcript changes many times a second. */
 const PAUSE_MS = 250;
 
 export interface Followed {
   part: ConversationPart | undefined;
   /** Why it cannot be read now. */
-  trouble: View | undefined;
+  trouble: View;
   loadEarlier(): void;
 }
 
@@ -29,47 +27,40 @@ function joined(had: ConversationPart | undefined, got: ConversationPart): Conve
   return { ...got, first: had.first, items: [...had.items.slice(0, offset), ...items] };
 }
 
+function withEarlier(had: ConversationPart | undefined, got: ConversationPart): ConversationPart | undefined {
+  const adjoins = had?.key === got.key && had.first === got.first + got.items.length;
+  return adjoins ? { ...had, first: got.first, items: [...got.items, ...had.items] } : had;
+}
+
+/** The first position that can still change. A call of this turn may get its result long after those that followed it. */
+function firstUnsettled({ first, items }: ConversationPart): number {
+  const turn = items.findLastIndex(({ type }) => type === "prompt");
+  const open = items.findIndex((item, at) => at > turn && item.type === "tool" && item.output === null);
+  return first + (open < 0 ? items.length : open);
+}
+
 export function useConversation(target: string, row: Row | undefined): Followed {
-  const [part, setPart] = useState<ConversationPart>();
-  const [trouble, setTrouble] = useState<View>();
-  const latest = useRef(part);
   const isLoading = useRef(false);
-  const keep = (next: ConversationPart): void => setPart(latest.current = next);
   // The row goes when the agent is replaced, and its host is still the one to ask.
   const place = useRef({ host: row?.host }).current;
   place.host ??= row?.host;
-
-  useEffect(() => {
-    const ending = new AbortController();
-    const { signal } = ending;
-    (async () => {
-      while (!signal.aborted && !document.hidden) {
-        const { stamp, first = 0, items } = latest.current ?? {};
-        // A call of this turn may get its result long after those that followed it.
-        const turn = items?.findLastIndex(({ type }) => type === "prompt") ?? 0;
-        const open = items?.findIndex((item, at) => at > turn && item.type === "tool" && item.output === null) ?? -1;
-        const input = { target, unless: stamp, from: items && first + (open < 0 ? items.length : open) };
-        const { result, view } = await request<ConversationPart>("_conversation", input, { place, signal });
-        if (signal.aborted) return;
-        setTrouble(result ? undefined : view);
-        if (result) keep(joined(latest.current, result));
-        await new Promise((resolve) => setTimeout(resolve, result ? PAUSE_MS : RETRY_MS));
-      }
-    })();
-    return () => ending.abort();
-  }, [row?.id, row?.conversation, row?.status, appState.isHidden]);
+  const { result: part, view: trouble, ask } = usePolled<ConversationPart>({
+    id: "_conversation",
+    inputAfter: (last) => ({ target, unless: last?.stamp, from: last && firstUnsettled(last) }),
+    place,
+    pauseMs: PAUSE_MS,
+    merge: joined,
+    restartsOn: [row?.id, row?.conversation, row?.status],
+  });
+  // The history keeps the function that it was first given.
+  const first = useRef(part?.first);
+  first.current = part?.first;
 
   async function loadEarlier(): Promise<void> {
-    const before = latest.current?.first;
-    if (!before || isLoading.current) return;
+    if (!first.current || isLoading.current) return;
     isLoading.current = true;
-    const { result, view } = await request<ConversationPart>("_conversation", { target, before }, { place });
+    await ask({ target, before: first.current }, withEarlier);
     isLoading.current = false;
-    setTrouble(result ? undefined : view);
-    const now = latest.current;
-    if (result && now?.key === result.key && now.first === result.first + result.items.length) {
-      keep({ ...now, first: result.first, items: [...result.items, ...now.items] });
-    }
   }
   return { part, trouble, loadEarlier };
 }

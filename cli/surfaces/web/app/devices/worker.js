@@ -54,5 +54,7 @@ self.addEventListener("push", (event) => event.waitUntil(show(event.data.json())
 self.addEventListener("message", (event) => event.waitUntil(show(event.data)));
 self.addEventListener("notificationclick", (event) => {
   event.notification.close();
-  event.waitUntil(openAt(event.notification.data ?? "#/inbox"));
+  // Hosts send pushes too, and none may lead out of the app.
+  const address = String(event.notification.data);
+  event.waitUntil(openAt(address.startsWith("#/") ? address : "#/inbox"));
 });
