@@ -16,6 +16,12 @@ const PLAN = {
 };
 const BEFORE = 'export const toCsv = (rows: string[][]) =>\n  rows.map((row) => row.join(",")).join("\\n");\n';
 const AFTER = BEFORE.replace("row.join", "row.map(quote).join");
+const QUOTE = `/** Quotes a field that would otherwise be split. */
+export function quote(field: string): string {
+  if (!/[",]/.test(field)) return field;
+  return '"' + field.replaceAll('"', '""') + '"';
+}
+`;
 const REPLY = 'A field with a **comma** was split in two. `toCsv` now quotes each field:\n\n```csv\n"Smith, J",42\n```';
 
 await using stage = new Stage();
@@ -39,6 +45,19 @@ await stage.send(id, "Good. Now run the tests.", "--wait");
 await page.visit(`agent/${id}`);
 await page.locator("fieldset:enabled").waitFor();
 await save("web-conversation");
+
+put(worktree, {
+  "quote.ts": QUOTE,
+  "csv_test.ts": 'import { toCsv } from "./csv.ts";\n\nconsole.assert(toCsv([["a,b"]]) === \'"a,b"\');\n',
+  "package-lock.json": "{}\n",
+});
+await page.visit(`changes/${id}`);
+await page.press("Side by side");
+await page.getByLabel("Viewed csv_test.ts").check();
+await page.press("Comment on line 3 of quote.ts");
+await page.getByRole("textbox", { name: "Comment on quote.ts:3" }).fill("A field with a line break needs quotes too.");
+await page.shows("Saved, not sent");
+await save("web-review");
 
 put((await stage.json(["new", "-a", "codex", "-n", "dark-mode"])).worktree, {
   "theme.css": ":root { color-scheme: dark; }\n",

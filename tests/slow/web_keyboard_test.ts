@@ -71,6 +71,7 @@ for (const browser of ["chromium", "firefox"]) {
       await use("link", /^T1 One in review/);
       await page.locator("[aria-label='Task T1']:focus").waitFor();
       await untilOver(world);
+      if (browser === "firefox") await page.audit("run");
 
       await use("link", /^inbox$/i);
       await use("link", /^Review/);
