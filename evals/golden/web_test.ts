@@ -51,8 +51,10 @@ async function task(stage, agent) {
   await request.waitFor({ state: "detached" });
   await stage.wait(pane);
 
-  await page.follow("Open the conversation of Agent 1");
+  await page.press("Zoom Agent 1");
+  await page.follow("Earlier output");
   const log = page.getByRole("log", { name: "Conversation" });
+  await log.getByText("ECHO: first").first().waitFor();
   await log.locator("summary").getByText("touch allowed").waitFor();
   if (!SEVERAL[agent]) return;
   const [tool, more] = SEVERAL[agent];

@@ -154,6 +154,26 @@ browserTest("the chat bar recalls lines, sends a doubtful one once, and stays wi
     seen.push(await chat.inputValue());
   }
   assert.deepEqual(seen, ["@all two", "@all one", "@all one", "@all two", "draft"]);
+
+  await world.json(["add", "shell", "--grid", "middle"]);
+  await page.view("terminals");
+  await page.press("Rename Agent 2");
+  await page.getByLabel("Label", { exact: true }).fill("agent 1");
+  await page.press("Rename");
+  await page.getByRole("dialog").getByText("Another pane of this grid is called").waitFor();
+  await page.press("Cancel");
+
+  await chat.fill("@all three");
+  await page.press("Send");
+  await page.shows("Not sent to Agent 2: it is a shell, which would run the text.");
+  await world.tmux("send-keys", "-t", agent.pane, "C-d");
+  await until("the agent has exited", async () => (await world.json(["status", agent.id])).panes[0].status === "done");
+  await chat.fill("@all echo ran >ran");
+  await page.press("Send");
+  const refusal = page.locator(".notice.failed");
+  assert.doesNotMatch(await refusal.innerText(), /--/);
+  await refusal.getByRole("button", { name: /shell/i }).click();
+  await untilFile(`${world.project}/ran`);
 });
 
 browserTest("a link that falls silent is noticed, and made again", async () => {
