@@ -178,7 +178,7 @@ if mkdir $root/stalled; then sleep 600; fi; echo $task >$task`,
 
 test("checks and the attempts of a race run on a host", async () => {
   await using world = new World();
-  await prepare(world, ["One"], `echo "\${host:-here} $try" >"answer"; [ -n "$host" ] || seq 5 >more`);
+  await prepare(world, ["One"], `echo "\${host:-here} \${task:+$try}" >answer; [ -n "$host" ] || seq 5 >more`);
   await using host = await joinPool(world, "one");
   const check = `[ "$HOME" = ${host.home} ] && ! grep "here 1" answer`;
   await world.json([
@@ -202,7 +202,7 @@ test("checks and the attempts of a race run on a host", async () => {
   ]);
   assert.deepEqual(race.attempts.map(({ passed }) => passed), [true, true]);
   assert.equal(race.winner, "worker-2");
-  assert.match(await shown(world, "answer"), /^one /);
+  assert.equal(await shown(world, "answer"), "one");
   assert.deepEqual(await leftoversOf(world, host), []);
 });
 
@@ -232,7 +232,9 @@ test("before a run, each pool runs a job, and what would waste the night is name
     /On one, "no-such-agent" is not/,
   );
   assertFails(await refusal("--agents", "worker", "--on", "mute"), 1, "pool_down", /mute is down: mute did not answer/);
-  const byLead = await world.attempt([...DISPATCH, "--on", "one"], { env: { CLAUDECODE: "1" } });
+  const byLead = await world.attempt([...DISPATCH, "--on", "one"], {
+    env: { CLAUDECODE: "1", AGENTGRID_AGENT_ID: "lead" },
+  });
   assertFails(byLead, 3, "needs_person", /Only the user/);
   assert.deepEqual(namesIn(`${world.state}/worktrees`), []);
 

@@ -26,7 +26,8 @@ export class JobFolder {
 
   /** Makes it, if it is not there. `format` is git's name for the hash that its objects have. */
   static async open(context: Context, key: string, format: string): Promise<JobFolder> {
-    const parent = `${context.state.root}/pools/caches`;
+    // It cannot be in the state folder, where git is kept out of any repository once an agent has been in the sandbox.
+    const parent = `${context.env.XDG_CACHE_HOME || `${context.env.HOME}/.cache`}/agentgrid/pools`;
     context.state.create();
     makeFolder(parent);
     const folder = new JobFolder(`${Deno.realPathSync(parent)}/${key}.git`);

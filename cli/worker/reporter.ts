@@ -2,6 +2,7 @@
 import type { HistoryEvent, Usage } from "../agents/history.ts";
 import { historyFor } from "../agents/copied_history.ts";
 import type { Context } from "../platform/context.ts";
+import { messageOf } from "../platform/errors.ts";
 import { withoutEscapes } from "../platform/escapes.ts";
 import { readRange, statOf } from "../platform/files.ts";
 import { MASK } from "../platform/secrets.ts";
@@ -10,6 +11,7 @@ import type { Worktree } from "../platform/worktree_records.ts";
 import { type JobResult, MAX_REPORT_BYTES, type Report, type Work } from "../pools/protocol.ts";
 import { backgroundConversations } from "../sessions/conversations.ts";
 import { takeSnapshot } from "../worktrees/snapshot.ts";
+import { isRebasing, leftOutOf } from "../worktrees/unfinished.ts";
 
 /** Of a tool's output, or of a text in its input. */
 const LONGEST_TEXT = 16_000;
@@ -57,10 +59,28 @@ export class Reporter {
     this.#sent.work = JSON.stringify(work);
   }
 
-  /** Returns whether there was anything new. The last report is sent in any case. */
-  async report(last?: { result: JobResult | undefined }): Promise<boolean> {
+  /** Returns whether there was anything new. */
+  async report(): Promise<boolean> {
+    return await this.#report(await takeSnapshot(this.#context, this.#worktree));
+  }
+
+  /** Work that cannot be sent whole is the agent's failure, and not the pool's. */
+  async finish(result: JobResult | undefined): Promise<void> {
+    const context = this.#context;
+    let work: Work = JSON.parse(this.#sent.work);
+    let fault: string | undefined;
+    try {
+      const snapshot = work = await takeSnapshot(context, this.#worktree);
+      fault = (await leftOutOf(context, snapshot))?.detail ?? (isRebasing(this.#worktree.path) ? "a rebase is under way" : undefined);
+    } catch (error) {
+      fault = messageOf(error);
+    }
+    const failure = { kind: "failed", error: `its work is unfinished: ${fault}` } as const;
+    await this.#report(work, { result: fault && result?.kind === "done" ? failure : result });
+  }
+
+  async #report({ tree, parents }: Work, last?: { result: JobResult | undefined }): Promise<boolean> {
     const sent = this.#sent;
-    const { tree, parents } = await takeSnapshot(this.#context, this.#worktree);
     const work = JSON.stringify({ tree, parents });
     const { events, usage: { calls, ...totals } } = await this.#conversation();
     const log = this.#context.state.outputLog(this.#worktree.id);

@@ -90,5 +90,5 @@ export async function workTurn(context: Context, assignment: Assignment, request
     turn.outcome().catch((error) => running.signal.aborted ? undefined : Promise.reject(error))
       .finally(() => ending.abort()),
   ]);
-  await reporter.report({ result: outcome ? resultOf(context, id, outcome) : limit });
+  await reporter.finish(outcome ? resultOf(context, id, outcome) : limit);
 }

@@ -82,6 +82,10 @@ export async function droppedFromStart(
   return files.length > 0 ? { detail, files } : undefined;
 }
 
+export function isRebasing(workTree: string): boolean {
+  return ["merge", "apply"].some((kind) => statOf(`${gitFolderOf(workTree)}/rebase-${kind}`));
+}
+
 export async function unfinishedIn(
   context: Context,
   snapshot: Snapshot,
@@ -89,7 +93,7 @@ export async function unfinishedIn(
 ): Promise<Unfinished | undefined> {
   const root = snapshot.worktree.path;
   if (base && branchOf(root) === base) return { detail: `it has switched to ${base} itself`, files: [] };
-  if (["merge", "apply"].some((kind) => statOf(`${gitFolderOf(root)}/rebase-${kind}`))) {
+  if (isRebasing(root)) {
     return { detail: "it is in the middle of a rebase", files: [] };
   }
   const submodules = changes.filter(({ mode }) => mode === SUBMODULE);

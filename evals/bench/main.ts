@@ -10,6 +10,7 @@ import * as hosts from "./hosts.ts";
 import { print } from "./measure.ts";
 import * as memory from "./memory.ts";
 import * as network from "./network.ts";
+import * as pools from "./pools.ts";
 import * as review from "./review.ts";
 import * as web from "./web.ts";
 import * as webRun from "./web_run.ts";
@@ -29,6 +30,7 @@ const benchmarks = {
   ...review,
   ...growth,
   ...hosts,
+  ...pools,
   ...network,
 };
 const unknown = Deno.args.filter((name) => !(name in benchmarks));

@@ -40,9 +40,9 @@ export async function leftoversOf(world, ...machines) {
   return [
     ...refs.split("\n").filter(Boolean),
     ...namesIn(`${world.state}/pools/jobs`),
-    ...machines.flatMap(({ state }) => [
+    ...machines.flatMap(({ state, home }) => [
       ...namesIn(`${state}/worktrees`),
-      ...namesIn(`${state}/pools/caches`).flatMap((cache) => namesIn(`${state}/pools/caches/${cache}/agentgrid-jobs`)),
+      ...namesIn(`${home}/.cache/agentgrid/pools`).flatMap((cache) => namesIn(`${home}/.cache/agentgrid/pools/${cache}/agentgrid-jobs`)),
     ]),
   ];
 }
