@@ -71,7 +71,8 @@ export class Reporter {
     let fault: string | undefined;
     try {
       const snapshot = work = await takeSnapshot(context, this.#worktree);
-      fault = (await leftOutOf(context, snapshot))?.detail ?? (isRebasing(this.#worktree.path) ? "a rebase is under way" : undefined);
+      fault = (await leftOutOf(context, snapshot))?.detail ??
+        (isRebasing(this.#worktree.path) ? "a rebase is under way" : undefined);
     } catch (error) {
       fault = messageOf(error);
     }

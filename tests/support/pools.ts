@@ -42,7 +42,9 @@ export async function leftoversOf(world, ...machines) {
     ...namesIn(`${world.state}/pools/jobs`),
     ...machines.flatMap(({ state, home }) => [
       ...namesIn(`${state}/worktrees`),
-      ...namesIn(`${home}/.cache/agentgrid/pools`).flatMap((cache) => namesIn(`${home}/.cache/agentgrid/pools/${cache}/agentgrid-jobs`)),
+      ...namesIn(`${home}/.cache/agentgrid/pools`).flatMap((cache) =>
+        namesIn(`${home}/.cache/agentgrid/pools/${cache}/agentgrid-jobs`)
+      ),
     ]),
   ];
 }
