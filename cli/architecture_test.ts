@@ -113,6 +113,17 @@ Deno.test("the manual's map has the subjects in the same order", () => {
   assert.deepEqual(mapped, ORDER.slice(1));
 });
 
+Deno.test("the manual's list of files names only files that are there", () => {
+  const page = Deno.readTextFileSync(join(import.meta.dirname, "../docs/architecture.md"));
+  const parts = /^## Which file to open$([^]*?)^## /m.exec(page)[1].split(/^(?=\*\*`)/m).slice(1);
+  const named = parts.flatMap((part) => {
+    const [folder, ...names] = Array.from(part.matchAll(/`([\w/]+(?:\/|\.tsx?))`/g), ([, name]) => name);
+    return names.filter((name) => !name.endsWith("/")).map((name) => folder + name);
+  });
+  assert(named.length > ORDER.length);
+  assert.deepEqual(named.filter((path) => !SOURCES.some((source) => source.path === path)), []);
+});
+
 for (const program of ["tmux", "git"]) {
   Deno.test(`only platform/${program} runs ${program}`, () => {
     const spawning = new RegExp(`Deno\\.Command\\(\\s*[^,)]*${program}`, "i");
