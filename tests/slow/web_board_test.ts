@@ -79,7 +79,7 @@ browserTest("work is planned, and a card is moved by dragging and by keys", asyn
   await isAt("Agent 1, todo");
   await world.json(["task", "update", "T1", "--state", "blocked"]);
   await page.press("Put it back to do");
-  await page.shows("T1 is back among the tasks to do.");
+  await page.shows("T1 is to do.");
 
   await world.json(["task", "add", "Later", "--after", "T1"]);
   for (const id of ["E1", "S1", "T1"]) {

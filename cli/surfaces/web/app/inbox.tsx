@@ -57,7 +57,7 @@ function AgentLine({ row }: { row: Row }): VNode {
 
 /** One that waits for its pull request has that page's address as its reason. */
 function TaskLine({ task: { id, title, folder, host, row, reason } }: { task: WaitingTask }): VNode {
-  const accept = (): unknown => act("task_done", { id }, { place: { host, folder }, says: `${id} is done.` });
+  const accept = (): unknown => act("task_done", { id }, { place: { host, folder }, showsSuccess: true });
   return (
     <li>
       <a class="name" href={row && addressOf("agent", row.id)}>

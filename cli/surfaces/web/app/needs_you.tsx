@@ -13,9 +13,8 @@ import { allWaiting, stuckTasks, waitingAgents, waitingDiscussions, type Waiting
 
 export function TaskRequest({ task: { id, title, state, reason, folder, host, row } }: { task: WaitingTask }): VNode {
   const place = { host, folder };
-  const resume = (): unknown => act("dispatch_resume", { detach: true }, { place, says: "The run goes on." });
-  const putBack = (): unknown =>
-    act("task_update", { id, state: "todo" }, { place, says: `${id} is back among the tasks to do.` });
+  const resume = (): unknown => act("dispatch_resume", { detach: true }, { place });
+  const putBack = (): unknown => act("task_update", { id, state: "todo" }, { place, showsSuccess: true });
   return (
     <article class="request" aria-label={`${id} needs you`} data-card={id} tabIndex={-1}>
       <header>

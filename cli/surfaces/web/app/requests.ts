@@ -69,15 +69,14 @@ export function announce({ result, view, remedies, actions = [] }: Answer, retry
   update({ notice: view.length > 0 ? { view, isBad: !result, actions: [...retries, ...actions] } : null });
 }
 
-/** Runs an operation for the person. A failure is always shown, with its remedies, and a success if `showsSuccess` or as `says`. */
+/** Runs an operation for the person. A failure is always shown, with its remedies, and a success if `showsSuccess`. */
 export async function act<Result extends object = object>(
   id: string,
   input: object,
-  options: RequestOptions & { showsSuccess?: boolean; says?: string } = {},
+  options: RequestOptions & { showsSuccess?: boolean } = {},
 ): Promise<Result | undefined> {
   const answer = await request<Result>(id, input, options);
-  if (answer.result && options.says) announce({ ...answer, view: [options.says] });
-  else if (answer.result && !options.showsSuccess) update({ notice: null });
+  if (answer.result && !options.showsSuccess) update({ notice: null });
   else announce(answer, (more) => act(id, { ...input, ...more }, { ...options, showsSuccess: true }));
   return answer.result;
 }
