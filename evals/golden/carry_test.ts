@@ -68,7 +68,9 @@ golden("it stays awake with a draft or a background job, sleeps by itself, and a
   await reply(stage, pane, `[tool Bash ${JSON.stringify(job)}] word-first`);
   assert.match((await stage.attempt(["sleep", pane])).panes[0].refusal, /background job/);
   Deno.writeTextFileSync(`${stage.project}/over`, "");
-  await until("it hears of the job's end", () => JSON.stringify(stage.model.bodies).includes("task-notification"));
+  // The descriptions of its tools have the word too, so only messages count.
+  const hasHeard = ({ messages }) => JSON.stringify(messages).includes("<task-notification>");
+  await until("it hears of the job's end", () => stage.model.bodies.some(hasHeard), PATIENCE_MS);
   await stage.wait(pane);
   await stage.type(pane, "x-draft");
   assert.match((await stage.attempt(["sleep", pane])).panes[0].refusal, /draft/);

@@ -314,8 +314,9 @@ golden(
     let resume;
     const running = turn(stage, agent, { ...request, signal: stopping.signal, onConversation: (id) => resume ??= id });
     const started = await family(Deno.pid);
-    // Claude Code writes its transcript in batches, and has no conversation before the first.
-    const isSaved = async () => (await stage.spawn("find", [stage.root, "-name", `${resume}.jsonl`]).finished).stdout;
+    // Claude Code writes its transcript in batches, and the first may hold no message.
+    const isSaved = async () =>
+      (await stage.spawn("grep", ["-rlsF", `--include=${resume}.jsonl`, '"tool_use"', stage.root]).finished).stdout;
     await until("it has saved its conversation", () => agent !== "claude" || isSaved())
       .finally(() => stopping.abort(new Error("cancelled")));
     await assert.rejects(running, /cancelled/);
