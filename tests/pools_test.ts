@@ -158,6 +158,20 @@ test("`dispatch stop` ends the workers of a killed dispatcher, and keeps their w
   assert.equal(await shown(world, "T1"), "1\n2");
 });
 
+test("work whose worktree here has been deleted is kept as a ref, and its task goes on", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], `echo $try >T1; ${WAIT}`);
+  await using host = await joinPool(world, "one");
+  const running = world.json([...DISPATCH, "--merge", "--on", "one", "--no-preflight", "--retries", "0"]);
+  await until("it is at work", () => statOf(`${world.root}/prompt-T1-1`));
+  Deno.removeSync(`${world.state}/worktrees/${namesIn(`${world.state}/worktrees`)[0]}`, { recursive: true });
+  put(world.root, { go: "" });
+  const [ref] = /refs\/agentgrid\/late\/\w+/.exec((await running).report.warnings.join());
+  assert.equal(await git(world, world.project, "show", `${ref}:T1`), "1");
+  assert.equal(await shown(world, "T1"), "2");
+  assert.deepEqual(await leftoversOf(world, host), []);
+});
+
 test("a worker keeps the stall limit itself, and a usage limit on one pool pauses no other", async () => {
   await using world = new World();
   await prepare(
@@ -245,6 +259,8 @@ test("before a run, each pool runs a job, and what would waste the night is name
 
   const { warning } = await world.json([...DISPATCH, "--merge", "--on", "mute,one"]);
   assert.match(warning, /mute is down/);
-  assert.deepEqual(await states(world), ["done"]);
+  await world.json(["task", "add", "Two"]);
+  await world.json([...DISPATCH, "--merge", "--on", "mute,one", "--no-preflight", "--retries", "0"]);
+  assert.deepEqual(await states(world), ["done", "done"]);
   assert.deepEqual(await leftoversOf(world, host), []);
 });

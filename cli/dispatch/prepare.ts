@@ -15,7 +15,7 @@ import { type Origin, originOf } from "../worktrees/origin.ts";
 import { requireTrust } from "../worktrees/project.ts";
 import { rulesFor } from "../worktrees/rules.ts";
 import { checkFlags, originFor, outgoingOf, refuseLead } from "./pulls/flags.ts";
-import { remotePoolsOf } from "./pools/preflight.ts";
+import { allPoolsOf, remotePoolsOf } from "./pools/preflight.ts";
 import { DEFAULT_LIMITS, type Input, type Settings } from "./settings.ts";
 import type { Means } from "./steps/scope.ts";
 import { agentLinesOf, chooseTeam, type Lines, storedTeam } from "./team.ts";
@@ -123,7 +123,7 @@ export async function prepareNew(context: Context, input: Input): Promise<Prepar
 
 export async function prepareStored(context: Context, settings: Settings, lines: Lines = {}): Promise<Prepared> {
   if (settings.remote) refuseLead(context, "resume a run that pushes");
-  if (remotePoolsOf(settings).length > 0) refuseLead(context, "resume a run that uses pools");
+  if (allPoolsOf(settings).length > 0) refuseLead(context, "resume a run that uses pools");
   return {
     settings,
     lines,

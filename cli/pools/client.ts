@@ -26,6 +26,7 @@ export class PoolClient {
   #troubledSince: number | undefined;
   #upSince = performance.now();
   #isProbing = false;
+  #reached: Promise<void> | undefined;
   readonly #starting = new Map<string, Promise<unknown>>();
   readonly #waiters = new Set<Waiter>();
   #looking: AbortController | undefined;
@@ -62,6 +63,7 @@ export class PoolClient {
   markDown(error: PoolError): void {
     const now = performance.now();
     this.#troubledSince ??= now;
+    this.#reached = undefined;
     if (now < (this.#fault?.retryAt ?? 0)) return;
     this.#fault = { error, retryAt: now + Math.min(RETRY_MS.first * 2 ** this.#failures++, RETRY_MS.longest) };
   }
@@ -75,6 +77,11 @@ export class PoolClient {
   async probe(): Promise<void> {
     await this.#call((pool) => pool.probe());
     this.#markUp();
+  }
+
+  /** Throws if it is down. It is probed only if that is not known yet. */
+  reach(): Promise<void> {
+    return this.#fault ? Promise.reject(this.#fault.error) : this.#reached ??= this.probe();
   }
 
   /** Probes a pool that is down, once its pause is over. It returns at once. */
@@ -140,6 +147,7 @@ export class PoolClient {
   #markUp(): void {
     if (this.#fault) this.#upSince = performance.now();
     this.#fault = this.#silentSince = undefined;
+    this.#reached = Promise.resolve();
   }
 
   /** Whatever keeps a call from working is the pool's fault, a setting that has gone included. */

@@ -11,6 +11,8 @@ export interface StoredJob extends Job {
   repository: string;
   /** The agent whose turn it is. Without one, it is wanted only while its lock is held. */
   agent?: string;
+  /** Its pool may have some of it. */
+  isSent?: boolean;
   isStarted?: boolean;
   /** Nobody waits for it. An `abandoned` one was not seen to end, and so may yet report. */
   over?: "ended" | "abandoned";

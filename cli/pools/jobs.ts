@@ -119,6 +119,8 @@ export async function followJob(context: Context, job: StoredJob, following: Fol
 
   async function untilEnded(signal: AbortSignal): Promise<JobEnd> {
     if (!job.isStarted) {
+      if (!job.isSent) await abortable(client.reach(), signal);
+      storeJob(context, job, { isSent: true });
       await abortable(client.start(job), signal);
       storeJob(context, job, { isStarted: true });
     }
@@ -131,6 +133,7 @@ export async function followJob(context: Context, job: StoredJob, following: Fol
   }
 
   async function stop(): Promise<JobEnd> {
+    if (!job.isSent) return end("it was never started");
     const signal = AbortSignal.any([context.signal, AbortSignal.timeout(STOPPING_MS)]);
     try {
       if (client.health.silentMs === 0) await abortable(client.stop(job), signal);
@@ -148,8 +151,8 @@ export async function followJob(context: Context, job: StoredJob, following: Fol
   const found = stopping.signal.aborted
     ? await stop()
     : await untilEnded(AbortSignal.any([context.signal, stopping.signal])).catch((error) => {
-      // The start may have got through all the same.
-      if (error instanceof PoolError) return end(error.message, { isPoolAtFault: true, isAbandoned: true });
+      // A start that was sent may have got through all the same.
+      if (error instanceof PoolError) return end(error.message, { isPoolAtFault: true, isAbandoned: job.isSent });
       return stopping.signal.aborted && !context.signal.aborted ? stop() : Promise.reject(error);
     });
   if (found.isPoolAtFault) client.markDown(new PoolError(found.reason, `See: agentgrid hosts check ${job.pool}`));

@@ -59,8 +59,14 @@ export interface TrialRequest {
 export type Task = TurnRequest | CheckRequest | TrialRequest;
 export type JobRequest = Task & { protocol: number; isIsolated: boolean };
 
+function cutAt(length: number): z.ZodMiniType<string, string> {
+  return z.pipe(z.string(), z.transform((text) => text.slice(0, length).toWellFormed()));
+}
+
 const TEXT = z.string();
-const COUNT = z.number().check(z.nonnegative());
+/** Any that is allowed is a valid time too. */
+const COUNT = z.number().check(z.nonnegative(), z.maximum(1e14));
+const MESSAGE = cutAt(10_000);
 const EVENT = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["prompt", "text"]), text: TEXT, line: COUNT }),
   z.object({ type: z.literal("tool_call"), id: TEXT, name: TEXT, input: z.optional(z.unknown()), line: COUNT }),
@@ -83,28 +89,28 @@ const RESULT = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("done"), reply: TEXT }),
   z.object({
     kind: z.literal("failed"),
-    error: TEXT,
+    error: MESSAGE,
     cause: z.optional(z.enum(["login", "api", "missing"])),
     limit: z.optional(z.enum(["turn", "stall"])),
   }),
-  z.object({ kind: z.literal("limited"), error: TEXT, retryAt: z.nullable(COUNT) }),
+  z.object({ kind: z.literal("limited"), error: MESSAGE, retryAt: z.nullable(COUNT) }),
   z.object({
     kind: z.literal("checked"),
     check: z.object({
-      command: TEXT,
+      command: MESSAGE,
       passed: z.boolean(),
       exit_code: z.int(),
-      output: TEXT,
+      output: MESSAGE,
       timed_out: z.optional(z.literal(true)),
     }),
   }),
   z.object({
     kind: z.literal("tried"),
     version: TEXT,
-    findings: z.array(z.object({ level: z.enum(["refuse", "unknown"]), code: TEXT, message: TEXT, hint: TEXT })),
+    findings: z.array(z.object({ level: z.enum(["refuse", "unknown"]), code: TEXT, message: MESSAGE, hint: MESSAGE })),
   }),
   /** The worker could not do the job at all. */
-  z.object({ kind: z.literal("unable"), error: TEXT }),
+  z.object({ kind: z.literal("unable"), error: MESSAGE }),
   /** The agent's process was killed, as by a lack of memory. */
   z.object({ kind: z.literal("killed") }),
 ]);

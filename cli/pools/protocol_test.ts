@@ -69,6 +69,7 @@ Deno.test("a report that is not what a worker makes is refused", async () => {
     "no work": await made([request], "{}"),
     "no JSON": await made(own, "Hello"),
     "an unknown result": await made(own, '{"result":{"kind":"merged"}}'),
+    "a time that no date has": await made(own, '{"result":{"kind":"limited","error":"","retryAt":1e300}}'),
     "usage below zero": await made(own, JSON.stringify(negative)),
   };
   for (const [name, commit] of Object.entries(cases)) {

@@ -5,9 +5,12 @@ import { scratchCommit } from "../platform/git/merges.ts";
 import { clientFor } from "./client.ts";
 import { gitForJobs } from "./job_refs.ts";
 import { forgetJob, readJob, type StoredJob, storedJobs, storeJob, tryLockJob } from "./job_store.ts";
-import { followJob, type JobEnd } from "./jobs.ts";
+import { followJob } from "./jobs.ts";
 import { PoolError, reportRef, requestRef } from "./pool.ts";
 import { readReports, readRequest, type Reported } from "./protocol.ts";
+
+/** How long after its deadline a job is still looked for on a pool that does not answer. */
+const REMEMBERED_MS = 7 * 86_400_000;
 
 export interface Sweeping {
   /** Which jobs to look at. */
@@ -37,35 +40,41 @@ async function keepLateWork(context: Context, job: StoredJob, { work }: Reported
   return ref;
 }
 
-async function sweep(context: Context, job: StoredJob, { onLate }: Sweeping): Promise<void> {
+async function removeFromPool(context: Context, job: StoredJob, { onLate, skipsDown }: Sweeping): Promise<void> {
   const client = clientFor(context, job.pool, job.repository);
-  const hasRepository = statOf(job.repository) !== undefined;
+  if (client.fault && skipsDown) throw client.fault;
   if (client.health.silentMs > 0) await client.probe();
-  if (job.over !== "ended" && job.agent && hasRepository) {
-    const { reported, report, isAbandoned, reason }: JobEnd = await followJob(context, job, { stops: true });
-    if (isAbandoned && client.fault) throw new PoolError(reason, "");
+  if (job.over !== "ended" && job.agent) {
+    const { reported, report, isAbandoned } = await followJob(context, job, { stops: true });
+    if (isAbandoned && client.fault) throw client.fault;
     if (reported && report !== job.taken) await onLate?.(job, reported, await keepLateWork(context, job, reported));
     storeJob(context, job, { over: "ended" });
   }
+  await client.remove(job);
+}
+
+async function sweep(context: Context, job: StoredJob, sweeping: Sweeping): Promise<void> {
   // Without its repository, the job is left to its own deadline.
-  if (hasRepository) {
-    await client.remove(job);
-    const input = [requestRef(job.id), reportRef(job.id)].map((ref) => `delete ${ref}\n`).join("");
-    await gitForJobs(context, job.repository).run(["update-ref", "--stdin"], { input });
+  if (!statOf(job.repository)) return forgetJob(context, job.id);
+  const isLongOver = Date.now() > job.createdAt + job.limitMs + REMEMBERED_MS;
+  if (job.isSent) {
+    await removeFromPool(context, job, sweeping).catch((error) => {
+      if (!(isLongOver && error instanceof PoolError)) throw error;
+    });
   }
+  const input = [requestRef(job.id), reportRef(job.id)].map((ref) => `delete ${ref}\n`).join("");
+  await gitForJobs(context, job.repository).run(["update-ref", "--stdin"], { input });
   forgetJob(context, job.id);
 }
 
 /** Returns those that are left, since their pools do not answer. A job that another process holds is passed over. */
 export async function sweepJobs(context: Context, sweeping: Sweeping = {}): Promise<Leftover[]> {
   const due = storedJobs(context).filter((job) => (sweeping.only?.(job) ?? true) && !isWanted(context, job));
-  const left = await Promise.all(due.map(async ({ id, pool, repository }): Promise<Leftover[]> => {
+  const left = await Promise.all(due.map(async ({ id }): Promise<Leftover[]> => {
     using held = tryLockJob(context, id);
     const job = held && readJob(context, id);
     if (held && !job) forgetJob(context, id);
     if (!job || isWanted(context, job)) return [];
-    const { fault } = clientFor(context, pool, repository);
-    if (fault && sweeping.skipsDown) return [{ job, error: fault.message }];
     try {
       await sweep(context, job, sweeping);
       return [];

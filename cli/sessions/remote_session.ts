@@ -3,7 +3,7 @@
 import { COPIED, writeCopy } from "../agents/copied_history.ts";
 import type { HistoryEvent } from "../agents/history.ts";
 import type { Context } from "../platform/context.ts";
-import { refusal } from "../platform/errors.ts";
+import { AgentgridError, refusal } from "../platform/errors.ts";
 import { makeFolder, readText, replaceFile, statOf } from "../platform/files.ts";
 import { parseObject } from "../platform/json_lines.ts";
 import { pause } from "../platform/time.ts";
@@ -167,7 +167,14 @@ export class RemoteSession implements AgentSession {
       onWait: this.#listener.onWait,
       onReport: (reported) => this.#takeConversation(job, reported),
     });
-    if (end.reported) await this.#takeWork(job, end.reported.work);
+    try {
+      if (end.reported) await this.#takeWork(job, end.reported.work);
+    } catch (error) {
+      if (context.signal.aborted || !(error instanceof AgentgridError)) throw error;
+      // As abandoned work, it is kept under a ref.
+      markOver(context, job, { ...end, isAbandoned: true, report: undefined });
+      return this.#conclude({ kind: "lost", reason: `its work could not be put into its worktree: ${error.message}` });
+    }
     const outcome = this.#conclude(outcomeOf(end, stopRequestOf(context, id)));
     markOver(context, job, end);
     return outcome;

@@ -15,7 +15,7 @@ export function backOff(firstMs: number, count: number): number {
 }
 
 /** An agent can be sound on one pool, and not on another. */
-export function nameOf({ label, pool }: Member): string {
+export function nameOf({ label, pool }: Pick<Member, "label" | "pool">): string {
   return pool === undefined ? label : `${label} on ${pool}`;
 }
 

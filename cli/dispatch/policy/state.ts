@@ -18,7 +18,7 @@ export interface Member {
   /** Equal for members that share a quota. */
   login: string;
   /** Where it works, if not on this machine. */
-  pool?: string;
+  pool?: string | undefined;
 }
 
 export interface Terms {

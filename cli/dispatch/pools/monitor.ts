@@ -1,5 +1,4 @@
 // What a run does about its pools beside the turns: it logs their outages, tries them again, and removes old jobs.
-import { LOCAL } from "../../hosts/host_status.ts";
 import type { Context } from "../../platform/context.ts";
 import { repositoryOf } from "../../platform/git/repository.ts";
 import { clientFor } from "../../pools/client.ts";
@@ -11,6 +10,7 @@ import { copyConversation } from "../../sessions/remote_session.ts";
 import { log, type Place } from "../apply.ts";
 import { runById } from "../runs.ts";
 import { countSpending } from "../spending.ts";
+import { allPoolsOf } from "./preflight.ts";
 
 type Monitored = Place & { context: Context };
 
@@ -23,10 +23,9 @@ export class PoolMonitor {
   #sweeping: Promise<unknown> | undefined;
 
   constructor(scope: Monitored) {
-    const { root, pools = [], rules: { check_on } } = scope.run.settings;
     this.#scope = scope;
-    this.#repository = repositoryOf(root) ?? "";
-    this.#names = new Set([...pools.map(({ name }) => name), check_on ?? LOCAL]).difference(new Set([LOCAL]));
+    this.#repository = repositoryOf(scope.run.settings.root) ?? "";
+    this.#names = new Set(allPoolsOf(scope.run.settings));
   }
 
   /** For a pool that has a worker from an earlier command line. */

@@ -17,7 +17,7 @@ export function remotePoolsOf({ pools = [] }: Pick<Settings, "pools">): string[]
   return pools.map(({ name }) => name).filter((name) => name !== LOCAL);
 }
 
-function allPoolsOf(settings: Settings): string[] {
+export function allPoolsOf(settings: Settings): string[] {
   return [...new Set([...remotePoolsOf(settings), settings.rules.check_on ?? LOCAL])].filter((name) => name !== LOCAL);
 }
 

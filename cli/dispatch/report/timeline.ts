@@ -1,5 +1,6 @@
 // When each agent of a run worked on which task, and when it could not.
 import type { LoggedEvent } from "../events.ts";
+import { nameOf } from "../policy/health.ts";
 import type { Attempt } from "../policy/state.ts";
 
 export interface Span {
@@ -27,6 +28,7 @@ export function lanesOf(events: readonly LoggedEvent[], open: readonly Attempt[]
   for (const event of events) {
     const { at } = event;
     if (event.kind === "claimed" || event.kind === "moved") agents.set(event.task, event.agent);
+    if (event.kind === "started") agents.set(event.task, nameOf({ label: event.agent, pool: event.pool }));
     if (event.kind === "claimed" || event.kind === "spent" || event.kind === "asks") changedAt.set(event.task, at);
     if (event.kind === "agent_paused") {
       spans.push({ agent: event.agent, kind: "paused", task: null, from: at, to: Math.min(event.until, end) });
