@@ -59,6 +59,7 @@ echo good >$task`,
   await until("the other is through", async () => (await states(world))[1] === "review");
   assert.match(await untilFile(`${world.root}/alert`), /T1 a: Asks/);
   assert.equal((await world.attempt(DISPATCH)).error.code, "already_dispatching");
+  assert.match((await world.attempt([...DISPATCH, "--dry-run", "--no-preflight"])).warning, /A dispatcher is at work/);
   put(world.root, { go: "" });
   const { code, stdout } = await running;
   assert.equal(code, 0);

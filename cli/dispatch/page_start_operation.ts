@@ -12,7 +12,7 @@ function offered<Schema extends z.ZodMiniType>(schema: Schema): Schema {
   return described(schema.clone(), z.globalRegistry.get(schema as z.ZodMiniType)?.description ?? "");
 }
 
-const { allow, allow_protected, pr } = INPUT.shape;
+const { allow, allow_protected, pr, on, check_on } = INPUT.shape;
 
 export default defineOperation({
   effect: "write",
@@ -20,6 +20,8 @@ export default defineOperation({
     allow: offered(allow),
     allow_protected: offered(allow_protected),
     pr: offered(pr),
+    on: offered(on),
+    check_on: offered(check_on),
     /** The JSON of what the preview showed: a goal's plan, or else the order of work. */
     seen_plan: z.optional(z.string()),
   }),

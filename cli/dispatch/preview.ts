@@ -1,6 +1,8 @@
 // What `dispatch --dry-run` shows: the order of work if every task took as long as every other, and passed.
 import { type Board, itemsOf, needsOf } from "../board/items.ts";
 import type { Context } from "../platform/context.ts";
+import { boardLocks } from "../platform/dispatch_records.ts";
+import { isElected } from "../platform/election.ts";
 import { asAgentgridError, type ErrorReport, EXIT } from "../platform/errors.ts";
 import { type Cell, listOf, type View, warningOf } from "../platform/view.ts";
 import { openAttempts } from "./attempts.ts";
@@ -100,7 +102,10 @@ export async function preview(
     ...means.rules.project.checkPool ? [] : await checkOnBase(context, means),
   ];
   const manifests = await manifestsOf(context, settings, means);
-  const warning = [...notes, ...await warningsFor(context, settings, means)].join(" ");
+  const busy = isElected(boardLocks(context, board.project))
+    ? ["A dispatcher is at work on this board, and no other can start until it ends."]
+    : [];
+  const warning = [...busy, ...notes, ...await warningsFor(context, settings, means)].join(" ");
   const issues = preflight.some(({ level }) => level === "refuse") ? [] : await issuesToTake(context, board, settings);
   const result: Preview = {
     dry_run: true,

@@ -27,13 +27,13 @@ browserTest("a run is started from the board, outlives the server, and is stoppe
   Deno.symlinkSync(world.project, `${world.env.HOME}/linked`);
   await page.getByLabel("Project folder").fill("~/linked");
   await page.getByLabel("How many at once").fill("2");
-  await page.getByLabel("Check").fill("false");
+  await page.getByLabel("Check", { exact: true }).fill("false");
   await page.press("Preview");
   const refusal = page.getByRole("alert");
   await refusal.getByRole("button", { name: /^Start although/ }).waitFor();
   assert.doesNotMatch(await refusal.innerText(), /--/);
   assert.equal(await page.getByRole("button", { name: "Start the run" }).count(), 0);
-  await page.getByLabel("Check").fill("true");
+  await page.getByLabel("Check", { exact: true }).fill("true");
   await page.press("Preview");
   await page.getByRole("region", { name: "Preview" }).getByText("T3 Show it (worker)").waitFor();
   await page.audit("new-run");

@@ -20,7 +20,9 @@ const BLANK = {
   folder: "",
   agents: "",
   parallel: "",
+  on: "",
   check: "",
+  check_on: "",
   allow: "edits",
   ending: "merge",
   reviewer: "",
@@ -42,7 +44,9 @@ function inputOf({ source, ending, agents, ...form }: Form): object {
     plan: source === "plan" && form.plan.trim(),
     agents: agents.trim() && [agents],
     parallel: Number(form.parallel),
+    on: form.on.trim() && [form.on],
     check: form.check.trim(),
+    check_on: form.check_on.trim(),
     allow: form.allow,
     merge: ending === "merge",
     pr: ending === "pr",
@@ -151,7 +155,9 @@ export function NewRun({ isFromBoard }: { isFromBoard: boolean }): VNode {
           placeholder: form.source === "goal" ? "Your default agent" : appState.setting.agents.slice(0, 2).join(", "),
         })}
         {text("parallel", "How many at once", { type: "number", min: 1 })}
+        {text("on", "Pools, each with its slots", { placeholder: "local" })}
         {text("check", "Check", { placeholder: "The project's own" })}
+        {text("check_on", "Pool for checks", { placeholder: "local" })}
         {usesDefaults(form)
           ? choice("allow", "Agents may", GRANTS, form.allow || "edits")
           : choice("allow", "Agents may", ALLOWANCES)}
