@@ -33,7 +33,7 @@ const SUBJECTS = {
   "discussions": "event_text log plan results store",
   "sessions": `attach background_session conversations headless_program headless_session headless_store history_reader
     login pane_outcome pane_session plain_limit remote_session resume session start started waiting`,
-  "restore": "folders kill plan restore saved_grid session_file",
+  "restore": "agent_pane folders kill plan restore saved_grid session_file",
   "launch": "add_pane drop_folder initial_prompts launch_agents open_grid team_brief",
   "terminal/registry": "agents describe log_reader targets",
   "terminal/alerts": "alert announce devices push_queue recipients",
@@ -41,8 +41,8 @@ const SUBJECTS = {
     tmux_sessions window wrapper`,
   "terminal/delivery": "accepted interrupt keys missions obstacles plain prompts results send text waiting",
   "terminal/leads": "guards host",
-  "terminal/status": `all_hosts busy_shell capture changes conversations derive describe observation observe progress
-    readings reports requests statuses until watcher_start`,
+  "terminal/status": `all_hosts busy_shell capture changes conversations derive describe line_mode observation observe
+    progress readings reports requests statuses until watcher_start`,
   "terminal/panes": "arrangements conversation_log inputs labels listing options records rows saved_pane targets",
   "pools": "agent_line client health job_refs job_store jobs names pool protocol put_work run_job ssh sweep trial",
   "sandbox": "lifecycle local own_state tail toolchains worker",
@@ -50,7 +50,8 @@ const SUBJECTS = {
   "settings": "change config defaults",
   "agents": `acp/client acp/screen acp/shipped acp/transcript adapter allowance arguments caller clients
     copied_history declared declared_launch dialogs/dialog dialogs/plain dialogs/read dialogs/yes_or_no environment
-    events faults headless headless_run history input_request marks mentions modes probe registry screen skills tested
+    events faults headless headless_run history identities input_request load_registry
+    marks mentions modes probe registry screen skills tested
     text_match tool_summary turns unattended`,
   "platform": ALL,
 };

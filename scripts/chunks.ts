@@ -8,6 +8,9 @@ const MAIN = "cli/main.ts";
 const TIER_ROOTS = [
   MAIN,
   "cli/terminal/status/status_operation.ts",
+  // Both the adapters and `save` import this, and neither should have to load the other.
+  "cli/agents/modes.ts",
+  "cli/agents/registry.ts",
   "cli/terminal/delivery/send_operation.ts",
   "cli/restore/save_operation.ts",
   "cli/grids/create_operation.ts",
@@ -30,11 +33,12 @@ export function keepTiersWhole({ inputs }: Metafile, root: string): Plugin {
       isOwn(path) && !entries.has(path)
     )
   );
-  // An entry that a tier imports must not import that tier, or their order of loading would change.
-  const inTiers = reachOf(tiers.flat());
+  const reaches = tiers.map(reachOf);
 
   function additionsFor(entry: string): string[] {
-    return tiers.reduceRight((added, tier) => {
+    // An entry that a tier imports must not import that tier or a later one, or their order of loading would change.
+    const importer = reaches.findIndex((reach) => reach.has(entry));
+    return tiers.slice(0, importer < 0 ? undefined : importer).reduceRight((added, tier) => {
       const reach = reachOf([entry, ...added]);
       return tier.some((path) => reach.has(path)) ? [...tier, ...added] : added;
     }, []);
@@ -45,7 +49,7 @@ export function keepTiersWhole({ inputs }: Metafile, root: string): Plugin {
     setup(build): void {
       build.onLoad({ filter: /\.ts$/ }, ({ path }) => {
         const name = path.slice(root.length + 1);
-        if (!entries.has(name) || !isOwn(name) || inTiers.has(name)) return undefined;
+        if (!entries.has(name) || !isOwn(name)) return undefined;
         const imports = additionsFor(name).map((other) => `import ${JSON.stringify(`${root}/${other}`)};\n`);
         return { contents: Deno.readTextFileSync(path) + imports.join(""), loader: "ts" };
       });

@@ -173,22 +173,26 @@ export interface Terminal {
   safeguard?: Safeguard;
 }
 
-/** All that agentgrid knows about one agent CLI. An agent has any of the three parts at the end. */
-export interface Adapter {
-  /** Also the name of its program, unless it `isDeclared`. */
+/** What every command may need to know of an agent CLI, and so is loaded apart from its adapter. */
+export interface Identity {
+  /** Also the name of its program, unless its adapter `isDeclared`. */
   name: string;
-  title: string;
-  installCommand: string;
-  /** A declaration gives its command, which always runs whole. Its own settings then say what it does unasked. */
-  isDeclared?: boolean;
   /** Variables that say where its files are. They are recorded, so none may be a secret. */
   settingsVariables: readonly string[];
-  /** Those of them that its arguments override. */
-  settingsIn?(args: readonly string[], cwd: string): Environment;
   /** Variables by which its child processes know it. Panes never inherit them. */
   parentMarkers: RegExp;
   /** Everyday variables that its shell tool overrides. Panes do not inherit them from it. */
   toolOverrides?: RegExp;
+}
+
+/** All that agentgrid knows about one agent CLI. An agent has any of the three parts at the end. */
+export interface Adapter extends Identity {
+  title: string;
+  installCommand: string;
+  /** A declaration gives its command, which always runs whole. Its own settings then say what it does unasked. */
+  isDeclared?: boolean;
+  /** Those of its `settingsVariables` that its arguments override. */
+  settingsIn?(args: readonly string[], cwd: string): Environment;
 
   /** Variables that hold its keys, or say which service it talks to. */
   loginVariables: RegExp;

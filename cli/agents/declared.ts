@@ -1,7 +1,7 @@
 // Agents that are known as data, with no adapter. Users declare their own in config.json in the same terms.
 import { MASK } from "../platform/secrets.ts";
 import { acpNameOf, SHIPPED } from "./acp/shipped.ts";
-import { ADAPTERS } from "./registry.ts";
+import { AGENT_NAMES } from "./identities.ts";
 
 export const RULE_STATUSES = ["idle", "running", "needs-input", "done", "failed"] as const;
 
@@ -158,7 +158,7 @@ const BUILT_IN: readonly Declaration[] = [
 ];
 
 /** The agents that are known only as data. */
-export const DECLARED = BUILT_IN.filter(({ name }) => !ADAPTERS.some((adapter) => adapter.name === name));
+export const DECLARED = BUILT_IN.filter(({ name }) => !AGENT_NAMES.includes(name));
 
 /**
  * An agent with an adapter may have one too. It serves where the adapter cannot: for an entry in config.json that starts

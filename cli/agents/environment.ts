@@ -1,21 +1,22 @@
 import type { Environment } from "../platform/state_folder.ts";
 import { ACP_MARKER } from "./acp/shipped.ts";
-import type { Adapter } from "./adapter.ts";
-import { ADAPTERS } from "./registry.ts";
+import type { Identity } from "./adapter.ts";
+import { IDENTITIES } from "./identities.ts";
 
 /** The variables that say where agents keep their files. None is a secret. */
 export function settingsFrom(env: Environment, more: readonly string[] = []): Environment {
   // The transcripts of ACP agents are in our own folder.
-  const names = ["HOME", "AGENTGRID_HOME", ...more, ...ADAPTERS.flatMap((adapter) => adapter.settingsVariables)];
+  const names = ["HOME", "AGENTGRID_HOME", ...more, ...IDENTITIES.flatMap((agent) => agent.settingsVariables)];
   return Object.fromEntries(names.flatMap((name) => env[name] ? [[name, env[name]]] : []));
 }
 
-type Parent = Pick<Adapter, "parentMarkers" | "toolOverrides">;
+type Parent = Pick<Identity, "parentMarkers" | "toolOverrides">;
 
-const PARENTS: readonly Parent[] = [...ADAPTERS, { parentMarkers: new RegExp(`^${ACP_MARKER}$`) }];
+const PARENTS: readonly Parent[] = [...IDENTITIES, { parentMarkers: new RegExp(`^${ACP_MARKER}$`) }];
 
 function parentsIn(env: Environment): Parent[] {
-  return PARENTS.filter((adapter) => Object.keys(env).some((name) => adapter.parentMarkers.test(name)));
+  const names = Object.keys(env);
+  return PARENTS.filter((parent) => names.some((name) => parent.parentMarkers.test(name)));
 }
 
 export function hasParentAgent(env: Environment): boolean {

@@ -9,6 +9,7 @@ import { cline } from "./cline/adapter.ts";
 import { codex } from "./codex/adapter.ts";
 import { copilot } from "./copilot/adapter.ts";
 import { gemini } from "./gemini/adapter.ts";
+import { mentionsAgent } from "./identities.ts";
 import { opencode } from "./opencode/adapter.ts";
 import { pi } from "./pi/adapter.ts";
 import { qwen } from "./qwen/adapter.ts";
@@ -64,11 +65,6 @@ function isInteractive({ terminal: { nonInteractive, grammar } }: TerminalAdapte
 
 /** Words that can stand before the program in a command. */
 const LEAD_IN = /^(\w+=.*|exec|env|command|nice|nohup|time|then|else|do)$/;
-const MENTIONS_AGENT = new RegExp(`\\b(${TERMINAL_ADAPTERS.map(({ name }) => name).join("|")})(?![a-z])`);
-
-export function mentionsAgent(line: string): boolean {
-  return MENTIONS_AGENT.test(line);
-}
 
 /** The agent that a longer command line is going to start, as `npm ci && claude` does. */
 export function agentStartedBy(line: string): TerminalAdapter | undefined {

@@ -1,6 +1,11 @@
 import assert from "node:assert/strict";
 import { withoutParentAgent } from "./environment.ts";
-import { agentStartedBy, recognise, terminalAdapterNamed } from "./registry.ts";
+import { AGENT_NAMES } from "./identities.ts";
+import { ADAPTERS, agentStartedBy, recognise, terminalAdapterNamed } from "./registry.ts";
+
+Deno.test("the list of identities has every agent that has an adapter", () => {
+  assert.deepEqual(AGENT_NAMES, ADAPTERS.map(({ name }) => name));
+});
 
 Deno.test("recognise knows an interactive agent however it is started, and nothing else", () => {
   const cases = {

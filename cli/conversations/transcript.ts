@@ -3,7 +3,7 @@ import type { HistoryEvent } from "../agents/history.ts";
 import type { Context } from "../platform/context.ts";
 import { refusal } from "../platform/errors.ts";
 import { withoutEscapes } from "../platform/escapes.ts";
-import { savedPaneOf } from "../restore/saved_grid.ts";
+import { savedPaneOf } from "../restore/agent_pane.ts";
 import { conversationsInTurn } from "../sessions/conversations.ts";
 import type { Selection } from "../terminal/panes/targets.ts";
 import { currentProgramOf, isKnownAgent } from "../terminal/panes/records.ts";

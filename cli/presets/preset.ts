@@ -1,8 +1,8 @@
 import { findCycle } from "../platform/cycles.ts";
 import type { Fields } from "../platform/fields.ts";
 import { normalizeName, usableLabel } from "../terminal/panes/labels.ts";
-import { MAX_PANES, parseSize } from "../terminal/windows/create.ts";
-import { type Shape, shapeFor } from "../terminal/windows/layout.ts";
+import { parseSize } from "../terminal/windows/create.ts";
+import { MAX_PANES, type Shape, shapeFor } from "../terminal/windows/layout.ts";
 
 export interface PresetPane {
   label: string;

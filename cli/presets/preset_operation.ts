@@ -9,6 +9,7 @@ import { MASK } from "../platform/secrets.ts";
 import { shellLine, shellQuote, splitWords } from "../platform/shell.ts";
 import { parseLayout } from "../platform/tmux/layout.ts";
 import { warningOf } from "../platform/view.ts";
+import { savedPaneOf } from "../restore/agent_pane.ts";
 import { withCurrentFolders } from "../restore/folders.ts";
 import { savedLiveGrid } from "../restore/saved_grid.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
@@ -139,7 +140,10 @@ export const saveOperation = defineOperation({
     const allPanes = await listPanes(context);
     const live = selectGrid(context, allPanes, input.grid);
     await observeGrids(context, live, allPanes);
-    const { layout, project, panes: saved } = await withCurrentFolders(context, savedLiveGrid(context, live));
+    const { layout, project, panes: saved } = await withCurrentFolders(
+      context,
+      savedLiveGrid(context, live, savedPaneOf),
+    );
     // A folder within the project is kept relative, so that the preset suits any project.
     const panes = saved.map((pane) => ({
       name: pane.label,

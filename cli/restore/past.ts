@@ -7,6 +7,7 @@ import { type Arrangement, forgetArrangement } from "../terminal/panes/arrangeme
 import { listPanes, type Pane } from "../terminal/panes/listing.ts";
 import { loadAgents } from "../terminal/panes/records.ts";
 import { SERVER } from "../terminal/panes/rows.ts";
+import { savedPaneOf } from "./agent_pane.ts";
 import { withCurrentFolders } from "./folders.ts";
 import { type SavedGrid, savedGridOf, savedLiveGrid } from "./saved_grid.ts";
 
@@ -54,7 +55,7 @@ export async function rememberCleared(context: Context, closing: readonly Pane[]
   const endedAt = Date.now();
   for (const [id, panes] of Map.groupBy(closing, ({ record }) => record.grid.id)) {
     if (panes.every(({ record }) => record.program.traits.isLeftover && !record.manual)) continue;
-    const grid = await withCurrentFolders(context, savedLiveGrid(context, panes));
+    const grid = await withCurrentFolders(context, savedLiveGrid(context, panes, savedPaneOf));
     remember(context, { grid_id: id, cause: "cleared", ended_at: endedAt, grid });
   }
   // Should the last of a grid's panes be among them, the grid must not be taken for lost as well.
@@ -89,7 +90,7 @@ function recordEnded(context: Context, row: GridRow, isServerAlive: boolean): vo
       grid_id: row.id,
       cause: open.length > 0 ? "crash" : "closed",
       ended_at: Math.max(row.recorded_at, ...traces.map(modifiedAt)),
-      grid: savedGridOf(context, { layouts, panes }, records),
+      grid: savedGridOf(context, { layouts, panes }, records, savedPaneOf),
     });
   });
   unlessMissing(() => Deno.removeSync(file));
@@ -126,7 +127,7 @@ export function isLive(context: Context, { grid, grid_id }: PastGrid, allPanes: 
   const sameNamed = allPanes.filter(({ record }) => record.grid.name === grid.name && record.grid.id !== grid_id);
   const outline = ({ panes }: SavedGrid): string =>
     JSON.stringify(panes.map(({ label, command, cwd }) => [label, command, cwd]));
-  return sameNamed.length > 0 && outline(savedLiveGrid(context, sameNamed)) === outline(grid);
+  return sameNamed.length > 0 && outline(savedLiveGrid(context, sameNamed, savedPaneOf)) === outline(grid);
 }
 
 /** The grids for `restore --last`: those lost in a crash, or else the last to be closed. Oldest first. */

@@ -2,10 +2,12 @@ import * as z from "zod/mini";
 import { defineOperation, optionalText, toggle } from "../platform/operation.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
+import { isKnownAgent } from "../terminal/panes/records.ts";
 import { selectGrid } from "../terminal/panes/targets.ts";
 import { type Agent, describe } from "../terminal/status/describe.ts";
 import { observeGrids } from "../terminal/status/observe.ts";
 import { withCurrentFolders } from "./folders.ts";
+import { savedPlainPaneOf } from "./plain_pane.ts";
 import { savedLiveGrid } from "./saved_grid.ts";
 import { sessionFiles, writeSession } from "./session_file.ts";
 
@@ -25,8 +27,10 @@ export default defineOperation({
     const allPanes = await listPanes(context);
     const panes = input.all && allPanes.length > 0 ? allPanes : selectGrid(context, allPanes, input.grid);
     const observations = await observeGrids(context, panes, allPanes);
+    const hasAgents = panes.some(({ record }) => isKnownAgent(record) || record.program.traits.standsFor);
+    const savePane = hasAgents ? (await import("./agent_pane.ts")).savedPaneOf : savedPlainPaneOf;
     const grids = [...Map.groupBy(panes, ({ record }) => record.grid.id).values()].map((own) =>
-      savedLiveGrid(context, own)
+      savedLiveGrid(context, own, savePane)
     );
     writeSession(file, await Promise.all(grids.map((grid) => withCurrentFolders(context, grid))));
     return { ...file, grids: grids.map(({ name }) => name), panes: describe(observations) };

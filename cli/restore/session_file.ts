@@ -2,8 +2,8 @@
 import { ALLOWANCES } from "../agents/allowance.ts";
 import { isConversationId } from "../agents/arguments.ts";
 import { DECLARED } from "../agents/declared.ts";
+import { AGENT_NAMES } from "../agents/identities.ts";
 import { MODES } from "../agents/modes.ts";
-import { terminalAdapterNamed } from "../agents/registry.ts";
 import type { Context } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import type { Fields } from "../platform/fields.ts";
@@ -15,8 +15,7 @@ import { isoSeconds } from "../platform/time.ts";
 import { parseLayout } from "../platform/tmux/layout.ts";
 import { usableLabel } from "../terminal/panes/labels.ts";
 import type { SavedPane } from "../terminal/panes/saved_pane.ts";
-import { MAX_PANES } from "../terminal/windows/create.ts";
-import { panesOf } from "../terminal/windows/layout.ts";
+import { MAX_PANES, panesOf } from "../terminal/windows/layout.ts";
 import type { SavedGrid } from "./saved_grid.ts";
 
 const VERSION = 1;
@@ -140,7 +139,7 @@ function earlierPanes(file: Fields): SavedPane[] {
   return panes.map((fields, at): SavedPane => {
     const command = fields.text("command")?.trim() ?? "";
     const isShell = ["", "shell"].includes(command) || SHELL_NAME.test(command);
-    const isAgent = terminalAdapterNamed(command) !== undefined || DECLARED.some(({ name }) => name === command);
+    const isAgent = AGENT_NAMES.includes(command) || DECLARED.some(({ name }) => name === command);
     const id = ids[at];
     // The earlier agentgrid gave the newest id to every pane of some agents, so a shared id identifies none of them.
     const isExact = isConversationId(id) && ids.indexOf(id) === ids.lastIndexOf(id);

@@ -2,6 +2,7 @@ import type { Launch, LaunchRequest, Terminal, TerminalAdapter } from "../adapte
 import { valueOf } from "../arguments.ts";
 import { DISCUSSION_SERVER } from "../clients.ts";
 import { GRAMMAR, permissionsIn } from "./arguments.ts";
+import { IDENTITY } from "./identity.ts";
 import { readBox, readMode, SCREEN_RULES } from "./screen.ts";
 import { configFolder, readSessionFile, sessionFileOf, sessionsFolder } from "./session_file.ts";
 import { subAgentEndedAt } from "./sub_agents.ts";
@@ -63,13 +64,9 @@ const terminal: Terminal = {
 };
 
 export const claude: TerminalAdapter = {
-  name: "claude",
+  ...IDENTITY,
   title: "Claude Code",
   installCommand: "npm install -g @anthropic-ai/claude-code",
-  settingsVariables: ["CLAUDE_CONFIG_DIR"],
-  parentMarkers:
-    /^(CLAUDECODE|CLAUDE_(PID|PROJECT_DIR|PLUGIN_(ROOT|DATA)|ENV_FILE)|CLAUDE_CODE_(ENTRYPOINT|EXECPATH|SSE_PORT|(SESSION|CHILD|MESSAGING|STARTER|PERSONS)_\w+))$/,
-  toolOverrides: /^(AI_AGENT|CLAUDE_EFFORT|GIT_EDITOR|COREPACK_ENABLE_AUTO_PIN|NoDefaultCurrentDirectoryInExePath)$/,
   loginVariables: /^(ANTHROPIC_\w+|CLAUDE_CODE_(OAUTH_\w+|USE_\w+|CLIENT_(CERT|KEY\w*)))$/,
   loginAt: (place, args) => [configFolder(place), valueOf(args, ["--settings"], GRAMMAR)],
   sandboxedAt: (base) => ({ folder: `${base}/claude`, settings: { CLAUDE_CONFIG_DIR: `${base}/claude` } }),

@@ -3,6 +3,7 @@ import { hasFlag, valueOf } from "../arguments.ts";
 import { REFUSAL_HOOK, refusalFile } from "../refusals.ts";
 import { GRAMMAR, permissionsIn, settingsIn } from "./arguments.ts";
 import hook from "./hook.js" with { type: "text" };
+import { IDENTITY } from "./identity.ts";
 import { PASTE_PLACEHOLDER, readBox, readMode, SCREEN_RULES, shownTurns } from "./screen.ts";
 import { dataFolder, manifestOf } from "./sessions.ts";
 import { conversationsSince, readState, stateFile, titledPrompt } from "./state.ts";
@@ -71,19 +72,10 @@ const terminal: Terminal = {
 };
 
 export const cline: TerminalAdapter = {
-  name: "cline",
+  ...IDENTITY,
   title: "Cline",
   installCommand: "npm install -g cline",
-  settingsVariables: [
-    "CLINE_DIR",
-    "CLINE_DATA_DIR",
-    "CLINE_SESSION_DATA_DIR",
-    "CLINE_SANDBOX",
-    "CLINE_SANDBOX_DATA_DIR",
-  ],
   settingsIn,
-  parentMarkers: /^CLINE_(CONNECTOR_CLI_LAUNCH|HOOK_AGENT_RESUME|WRAPPER_PATH)$/,
-  toolOverrides: /^CLINE_(SANDBOX|(SANDBOX|DB|SESSION|TEAM)_DATA_DIR|PROVIDER_SETTINGS_PATH|HOOKS_LOG_PATH)$/,
   loginVariables: /^CLINE_(API_KEY|PROVIDER_SETTINGS_PATH)$/,
   loginAt: (place, args) => [dataFolder(place), valueOf(args, ["-P", "--provider"], GRAMMAR)],
   sandboxedAt: (base) => ({

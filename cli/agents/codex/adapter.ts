@@ -4,6 +4,7 @@ import { DISCUSSION_SERVER, type ServerLaunch } from "../clients.ts";
 import { blockedReason } from "../marks.ts";
 import type { Probe } from "../probe.ts";
 import { GRAMMAR, permissionsIn } from "./arguments.ts";
+import { IDENTITY } from "./identity.ts";
 import { codexFolder, readTurns } from "./rollouts.ts";
 import { readBox, readMode, SCREEN_RULES } from "./screen.ts";
 import { conversationsSince, countWorkingSubAgents, folderOfThread, openThreads, subAgentEndedAt } from "./threads.ts";
@@ -87,12 +88,9 @@ const terminal: Terminal = {
 };
 
 export const codex: TerminalAdapter = {
-  name: "codex",
+  ...IDENTITY,
   title: "Codex",
   installCommand: "npm install -g @openai/codex",
-  settingsVariables: ["CODEX_HOME"],
-  parentMarkers: /^CODEX_(THREAD_ID|SESSION_ID|TOOL_CALL_ID|CI|VERSION|(SANDBOX|MANAGED|APPLY_PATCH)\w*)$/,
-  toolOverrides: /^(NO_COLOR|PAGER|GIT_PAGER|GH_PAGER)$/,
   loginVariables: /^(OPENAI_\w+|CODEX_(API_KEY|ACCESS_TOKEN))$/,
   loginAt: (place, args) => [codexFolder(place), ...providerArgs(args)],
   sandboxedAt: (base) => ({ folder: `${base}/codex`, settings: { CODEX_HOME: `${base}/codex` } }),

@@ -3,6 +3,7 @@ import type { Launch, LaunchRequest, Terminal, TerminalAdapter } from "../adapte
 import { startsFromHistory } from "../arguments.ts";
 import { DISCUSSION_SERVER } from "../clients.ts";
 import { GRAMMAR, permissionsIn } from "./arguments.ts";
+import { IDENTITY } from "./identity.ts";
 import { readPresence } from "./presence.ts";
 import { readBox, readMode, SCREEN_RULES } from "./screen.ts";
 import { copilotFolder, readTurns, workspaceValue } from "./transcript.ts";
@@ -72,12 +73,9 @@ const terminal: Terminal = {
 };
 
 export const copilot: TerminalAdapter = {
-  name: "copilot",
+  ...IDENTITY,
   title: "GitHub Copilot CLI",
   installCommand: "npm install -g @github/copilot",
-  settingsVariables: ["COPILOT_HOME"],
-  parentMarkers: /^COPILOT_(CLI|AGENT_SESSION_ID|LOADER_PID|CLI_(BINARY_VERSION|RESOLVED_DIST_DIR))$/,
-  toolOverrides: /^GIT_(ASKPASS|OPTIONAL_LOCKS|TERMINAL_PROMPT|CONFIG_(COUNT|(KEY|VALUE)_\d+))$/,
   loginVariables: /^COPILOT_(PROVIDER_\w+|GITHUB_TOKEN|GH_HOST)$/,
   loginAt: (place) => [copilotFolder(place)],
   sandboxedAt: (base) => ({ folder: `${base}/copilot`, settings: { COPILOT_HOME: `${base}/copilot` } }),

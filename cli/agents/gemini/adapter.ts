@@ -5,6 +5,7 @@ import { HOOK_NAME, hookVariables, REFUSAL_HOOK } from "../refusals.ts";
 import { GRAMMAR, permissionsIn } from "./arguments.ts";
 import { chatOf, conversationsSince, isResumable, readTurns } from "./chats.ts";
 import { geminiFolder } from "./home.ts";
+import { IDENTITY } from "./identity.ts";
 import { leftFor } from "./input_log.ts";
 import { limitOf } from "./limits.ts";
 import { safeguard } from "./safeguard.ts";
@@ -119,13 +120,9 @@ const terminal: Terminal = {
 };
 
 export const gemini: TerminalAdapter = {
-  name: "gemini",
+  ...IDENTITY,
   title: "Gemini CLI",
   installCommand: "npm install -g @google/gemini-cli",
-  settingsVariables: ["GEMINI_CLI_HOME", "GEMINI_CLI_TRUST_WORKSPACE", "GEMINI_CLI_TRUSTED_FOLDERS_PATH"],
-  parentMarkers: /^GEMINI_(CLI(_IN_SHELL|_NO_RELAUNCH)?|SESSION_ID|PROJECT_DIR)$/,
-  toolOverrides:
-    /^(PAGER|GIT_(PAGER|ASKPASS|TERMINAL_PROMPT|CONFIG_(COUNT|SYSTEM|NOSYSTEM|KEY_\d+|VALUE_\d+))|SSH_ASKPASS|GH_PROMPT_DISABLED|GCM_INTERACTIVE)$/,
   loginVariables:
     /^(GEMINI_(API_KEY\w*|DEFAULT_AUTH_TYPE)|GOOGLE_(API_KEY|APPLICATION_CREDENTIALS|(CLOUD|GENAI)_\w+|\w+_BASE_URL))$/,
   loginAt: (place) => [geminiFolder(place)],

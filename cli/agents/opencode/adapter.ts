@@ -9,6 +9,7 @@ import { showsPrompt } from "../text_match.ts";
 import { GRAMMAR, permissionsIn } from "./arguments.ts";
 import { conversationsSince, databasePath, firstRunArgs, readTurns } from "./database.ts";
 import plugin from "./plugin.js" with { type: "text" };
+import { IDENTITY } from "./identity.ts";
 import { readBox, readMode, SCREEN_RULES, shownTurns } from "./screen.ts";
 import { subAgentEndedAt, titled } from "./sessions.ts";
 
@@ -146,12 +147,9 @@ const terminal: Terminal = {
 };
 
 export const opencode: TerminalAdapter = {
-  name: "opencode",
+  ...IDENTITY,
   title: "OpenCode",
   installCommand: "npm install -g opencode-ai",
-  settingsVariables: ["XDG_DATA_HOME", "OPENCODE_DB"],
-  parentMarkers: /^OPENCODE(_PID)?$/,
-  toolOverrides: /^AGENT$/,
   loginVariables: /^OPENCODE_(API_KEY|AUTH_CONTENT|CONFIG\w*)$/,
   loginAt: (place, args) => [databasePath(place), valueOf(args, ["-m", "--model"], GRAMMAR)?.split("/", 1)[0]],
   sandboxedAt: (base) => ({ folder: `${base}/opencode`, settings: { XDG_DATA_HOME: base, OPENCODE_DB: undefined } }),

@@ -8,6 +8,7 @@ import type { Place, Probe } from "../probe.ts";
 import { GRAMMAR, settingsIn } from "./arguments.ts";
 import extension from "./extension.js" with { type: "text" };
 import { piFolder, readJson, trustOf } from "./home.ts";
+import { IDENTITY } from "./identity.ts";
 import { readBox, SCREEN_RULES, shownTurns, TRUST } from "./screen.ts";
 import { conversationsSince, idOf, readTurns, safeguard, sessionOf, sessionsFolder } from "./sessions.ts";
 
@@ -109,13 +110,10 @@ const terminal: Terminal = {
 };
 
 export const pi: TerminalAdapter = {
-  name: "pi",
+  ...IDENTITY,
   title: "Pi",
   installCommand: "npm install -g @earendil-works/pi-coding-agent",
-  settingsVariables: ["PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR"],
   settingsIn,
-  parentMarkers: /^(PI_(CODING_AGENT|SESSION_(ID|FILE))|AGENTGRID_PI)$/,
-  toolOverrides: /^(AI_AGENT|PI_(PROVIDER|MODEL|REASONING_LEVEL|PROGRAM_STATUS))$/,
   loginVariables: /_(API_KEY|OAUTH_TOKEN)$/,
   loginAt: (place, args) => [
     piFolder(place),

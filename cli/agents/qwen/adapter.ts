@@ -11,6 +11,7 @@ import type { Turn } from "../turns.ts";
 import { GRAMMAR, permissionsIn } from "./arguments.ts";
 import { readTurns } from "./chats.ts";
 import { projectFolder, qwenFolder } from "./home.ts";
+import { IDENTITY } from "./identity.ts";
 import { leftFor } from "./input_log.ts";
 import { isInitializing, readBox, readMode, SCREEN_RULES } from "./screen.ts";
 import { countWorkingSubAgents, subAgentEndedAt } from "./sub_agents.ts";
@@ -151,13 +152,9 @@ const terminal: Terminal = {
 };
 
 export const qwen: TerminalAdapter = {
-  name: "qwen",
+  ...IDENTITY,
   title: "Qwen Code",
   installCommand: "npm install -g @qwen-code/qwen-code",
-  settingsVariables: ["QWEN_HOME", "QWEN_RUNTIME_DIR", "QWEN_CODE_TRUSTED_FOLDERS_PATH"],
-  parentMarkers:
-    /^QWEN_CODE(_(CLI|NO_RELAUNCH|LAUNCHER_PID|STARTUP_VERSION|(SESSION|AGENT|PROMPT)_ID|PROJECT_DIR|MODEL(_IDENTITY)?|(MANAGED_NPM|MESSAGING)_\w+))?$/,
-  toolOverrides: /^(PAGER|GIT_PAGER)$/,
   loginVariables: /^((OPENAI|ANTHROPIC|GEMINI|DASHSCOPE|BAILIAN_\w+)_(API_KEY|BASE_URL)|QWEN_API_KEY)$/,
   loginAt: (
     place,

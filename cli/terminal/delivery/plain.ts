@@ -1,6 +1,6 @@
 import type { Context } from "../../platform/context.ts";
+import { readsLines } from "../status/line_mode.ts";
 import type { PaneObservation } from "../status/observation.ts";
-import { readsLines } from "../status/readings.ts";
 import { withdrawReports } from "../status/reports.ts";
 import { PANE_CHANGED, paste } from "./keys.ts";
 import { changePrompts, ended, type Prompt } from "./prompts.ts";

@@ -1,7 +1,7 @@
 import type { Context } from "../../platform/context.ts";
 import { ProcessTable } from "../../platform/processes/table.ts";
+import { readsLines } from "./line_mode.ts";
 import type { PaneObservation } from "./observation.ts";
-import { readsLines } from "./readings.ts";
 
 /** These take the terminal out of line mode at their prompt, unless editing is turned off. */
 const HAS_LINE_EDITOR = /^(bash|zsh|fish)$/;

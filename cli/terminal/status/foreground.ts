@@ -1,6 +1,7 @@
 import type { TerminalAdapter } from "../../agents/adapter.ts";
 import { builtInDeclaration } from "../../agents/declared.ts";
-import { agentStartedBy, mentionsAgent, recognise, terminalAdapterNamed } from "../../agents/registry.ts";
+import { mentionsAgent } from "../../agents/identities.ts";
+import { loadRegistry } from "../../agents/load_registry.ts";
 import type { ProcessInfo } from "../../platform/processes/source.ts";
 import type { ProcessTable } from "../../platform/processes/table.ts";
 import { SHELL_NAME } from "../../platform/shell.ts";
@@ -25,7 +26,7 @@ export type Foreground =
   | { kind: "shell"; pid: number; job: number | undefined; name?: string | undefined }
   | { kind: "command" };
 
-export function foregroundOf(pane: Pane, processes: ProcessTable): Foreground {
+export async function foregroundOf(pane: Pane, processes: ProcessTable): Promise<Foreground> {
   const { program, marks } = pane.record;
   const { exit } = pane.published;
   if (pane.deadStatus !== undefined) return { kind: "exit", code: exit ? Number(exit) : pane.deadStatus };
@@ -33,13 +34,13 @@ export function foregroundOf(pane: Pane, processes: ProcessTable): Foreground {
   if (exit || program.kind === "shell") {
     const { job, replacement, shell = pane.pid, name } = jobOfShell(pane, processes);
     const leader = job ?? replacement;
-    const manual = leader === undefined ? undefined : manualAgentAmong([leader], pane, processes) ??
-      (marks?.pasteMode ? manualAgentAmong(membersOf(leader, leader, processes), pane, processes) : undefined);
+    const manual = leader === undefined ? undefined : await manualAgentAmong([leader], pane, processes) ??
+      (marks?.pasteMode ? await manualAgentAmong(membersOf(leader, leader, processes), pane, processes) : undefined);
     return manual ?? (exit ? { kind: "exit", code: Number(exit) } : { kind: "shell", pid: shell, job, name });
   }
 
   const isSandboxed = program.traits.allow === "all";
-  const adapter = program.kind === "agent" ? terminalAdapterNamed(program.name) : undefined;
+  const adapter = program.kind === "agent" ? (await loadRegistry()).terminalAdapterNamed(program.name) : undefined;
   if (adapter && isAsleep(pane)) return { kind: "agent", adapter, pid: undefined, args: [], isManual: false };
   if (adapter) {
     const pid = (isSandboxed ? firstInSandbox(pane.pid, processes) : processes.childrenOf(pane.pid)[0])?.pid;
@@ -48,12 +49,13 @@ export function foregroundOf(pane: Pane, processes: ProcessTable): Foreground {
   // An agent found among its processes would be restored as it was found, outside the sandbox.
   if (isSandboxed) return { kind: "command" };
   // Listing processes is slow. Every agent asks for bracketed paste, so most commands are ruled out without it.
-  const mayHoldAgent = marks?.pasteMode || mentionsAgent(program.command);
-  const manual = mayHoldAgent && manualAgentAmong(membersOf(pane.pid, pane.pid, processes), pane, processes);
+  if (!marks?.pasteMode && !mentionsAgent(program.command)) return { kind: "command" };
+  const { agentStartedBy } = await loadRegistry();
+  const manual = await manualAgentAmong(membersOf(pane.pid, pane.pid, processes), pane, processes);
   const found = manual ? manual.adapter : pane.record.manual ? undefined : agentStartedBy(program.command);
   // Only the declaration that started it knows where its conversation is.
   if (!found || (program.traits.declared && builtInDeclaration(found.name))) return { kind: "command" };
-  return manual || { kind: "agent", adapter: found, pid: undefined, args: [], isManual: true };
+  return manual ?? { kind: "agent", adapter: found, pid: undefined, args: [], isManual: true };
 }
 
 /** The program that bubblewrap's two processes have started. The first comes before any orphan that they adopt. */
@@ -86,11 +88,12 @@ function membersOf(ancestor: number, group: number, processes: ProcessTable): nu
   return processes.descendantsOf(ancestor).filter((process) => process.group === group).map(({ pid }) => pid);
 }
 
-function manualAgentAmong(
+async function manualAgentAmong(
   pids: readonly number[],
   { record }: Pane,
   { source }: ProcessTable,
-): ForegroundAgent | undefined {
+): Promise<ForegroundAgent | undefined> {
+  const { recognise } = await loadRegistry();
   for (const pid of pids) {
     const found = recognise(source.argv(pid));
     // With its arguments hidden, only asking for bracketed paste tells it from a run that does a job and exits.

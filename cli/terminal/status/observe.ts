@@ -51,7 +51,9 @@ async function gather(
   }
 
   const processes = new ProcessTable();
-  const looks = panes.map((pane) => ({ pane, foreground: foregroundOf(pane, processes) }));
+  const looks = await Promise.all(
+    panes.map(async (pane) => ({ pane, foreground: await foregroundOf(pane, processes) })),
+  );
   const withAgent = looks.filter((look) => (isFollowed(look) || isDeclared(look)) && !isAsleep(look.pane))
     .map(({ pane }) => pane);
   const captures = await capturePanes(context, withAgent);

@@ -2,7 +2,6 @@ import type { TerminalAdapter } from "../../agents/adapter.ts";
 import { terminalAdapterNamed } from "../../agents/registry.ts";
 import type { Turn } from "../../agents/turns.ts";
 import type { Context } from "../../platform/context.ts";
-import { isInLineMode } from "../../platform/line_mode.ts";
 import { onPane, type Pane } from "../panes/listing.ts";
 import { currentProgramOf } from "../panes/records.ts";
 
@@ -38,10 +37,4 @@ export function lastReply(pane: Pick<Pane, "record">): string | undefined {
 export async function shownLines(context: Context, pane: Pane): Promise<string[]> {
   const capture = await context.tmux.run([onPane(pane, [["capture-pane", "-p", "-J", "-t", pane.id]])]);
   return capture.trimEnd().split("\n").map((line) => line.trimEnd());
-}
-
-/** Whether the pane's terminal is in line mode, which buffers input until Enter. */
-export async function readsLines(context: Context, pane: Pane): Promise<boolean> {
-  const terminal = await context.tmux.run([onPane(pane, [["display", "-p", "-t", pane.id, "#{pane_tty}"]])]);
-  return await isInLineMode(terminal.trim());
 }

@@ -30,7 +30,7 @@ export default defineOperation({
         hint: "`report` sets the status of its own pane. Run it from a program inside one.",
       });
     }
-    const foreground = foregroundOf(pane, new ProcessTable());
+    const foreground = await foregroundOf(pane, new ProcessTable());
     // Typed at a prompt, this command is the whole job, and the report is meant to outlast it.
     const job = foreground.kind === "shell" && foreground.job !== Deno.pid ? foreground.job : undefined;
     saveNotes(context.store, pane.record, { report: { status, reason, at: Date.now(), job } });

@@ -1,6 +1,6 @@
 // The watcher is the one process that follows working agents and delivers their prompts. It runs only while there
 // is something to follow. This file is how everything else gets it going.
-import { TERMINAL_ADAPTERS } from "../../agents/registry.ts";
+import { AGENT_NAMES } from "../../agents/identities.ts";
 import type { Context } from "../../platform/context.ts";
 import { type ElectionLocks, isElected } from "../../platform/election.ts";
 import { unlessMissing } from "../../platform/files.ts";
@@ -76,7 +76,7 @@ export function wakeHook(context: Context, pane: string): Command {
 /** Agents set a title as they start, so one that is started by hand is noticed. A pane's own hook overrides this. */
 export function manualStartHook(context: Context, window: string): Command {
   // A native Claude Code is named after its version.
-  const programs = ["node", "bun", "[0-9]", ...TERMINAL_ADAPTERS.map(({ name }) => `${name}($|[^a-z])`)].join("|");
+  const programs = ["node", "bun", "[0-9]", ...AGENT_NAMES.map((name) => `${name}($|[^a-z])`)].join("|");
   const isNews = allOf(`#{${OPTION.id}}`, equals(OPTION.awake, ""), `#{m/r:^(${programs}),#{pane_current_command}}`);
   const wake = commandLine([["set", "-p", OPTION.awake, "1"], startWatcher(context)]);
   return ["set-hook", "-w", "-t", window, WAKE_HOOK, commandLine([["if-shell", "-F", isNews, wake]])];

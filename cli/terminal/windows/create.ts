@@ -10,15 +10,24 @@ import { admitPanes } from "../leads/guards.ts";
 import { checkName, firstFree, normalizeName } from "../panes/labels.ts";
 import { listPanes, type Pane } from "../panes/listing.ts";
 import { manualStartHook } from "../status/watcher_start.ts";
-import { evenOut, fits, panesOf, scaled, type Shape, shapeFor, type Size, span } from "./layout.ts";
+import {
+  evenOut,
+  fits,
+  MAX_PANES,
+  MAX_SIDE,
+  panesOf,
+  scaled,
+  type Shape,
+  shapeFor,
+  type Size,
+  span,
+} from "./layout.ts";
 import type { Program } from "./program.ts";
 import { splitInto } from "./split.ts";
 import { type HeldStarts, Starter } from "./starter.ts";
 import { findSession, keepSession, lockLaunches, type Session, sessionName } from "./tmux_sessions.ts";
 import { configureWindow, imposeLayout, keepEven, keepLayoutOnDisk } from "./window.ts";
 
-const MAX_SIDE = 10;
-export const MAX_PANES = MAX_SIDE * MAX_SIDE;
 /** The size of each pane in a window with no attached client. */
 const DETACHED_PANE_SIZE: Size = { width: 100, height: 30 };
 const WINDOW = rowFormat({ window: "window_id", pane: "pane_id", width: "window_width", height: "window_height" });

@@ -1,5 +1,8 @@
 import type { Cell, Direction } from "../../platform/tmux/layout.ts";
 
+export const MAX_SIDE = 10;
+export const MAX_PANES = MAX_SIDE * MAX_SIDE;
+
 export function panesOf(cell: Cell): Cell[] {
   return cell.direction ? cell.children.flatMap(panesOf) : [cell];
 }
