@@ -1,6 +1,7 @@
 // `--on` and `--check-on`, with hosts behind real sshd servers.
 import assert from "node:assert/strict";
 import { namesIn, readText, statOf } from "../cli/platform/files.ts";
+import { storedJobs } from "../cli/pools/job_store.ts";
 import { DISPATCH, prepare, report, starts, states } from "./support/dispatch.ts";
 import { addSilentHost, assertFails, WITH_SSHD } from "./support/hosts.ts";
 import { joinPool, leftoversOf, logOf, processesOn, untilLogged } from "./support/pools.ts";
@@ -46,6 +47,48 @@ esac; cat made >$root/made; echo "done on $host"`,
   assert.deepEqual(result.report.tasks.map(({ pool }) => pool), ["one", "one", "one"]);
   assert.deepEqual(result.report.pools, [{ name: "one", slots: 3, turns: 5, outages: 0, down: null }]);
   assert.deepEqual(await leftoversOf(world, host), []);
+});
+
+test("from a shallow clone, all of a task's work outlasts a killed agent and a set-up that rewrites it", async () => {
+  await using world = new World();
+  await prepare(
+    world,
+    ["One"],
+    `case $try in
+  1) echo work >>lock; echo forced >x.log; git add -f x.log; git -C sub checkout -q origin/next; git worktree lock .
+    kill -9 $$;;
+  2) git init -q inner; git -C inner commit -q --allow-empty -m Inner; git add inner; git commit -qm Own;;
+esac; echo $try >T1`,
+    { ".gitignore": "*.log\n", lock: "" },
+  );
+  const [library, whole] = [`${world.root}/library`, `${world.root}/whole`];
+  await git(world, world.root, "clone", "-q", world.project, library);
+  await git(world, library, "checkout", "-qb", "next");
+  const next = await commit(world, library, { more: "" });
+  await git(world, library, "checkout", "-q", "main");
+  await git(world, world.project, "submodule", "add", "-q", library, "sub");
+  // The first set-up on the host fails.
+  const setup = `if [ -e ${world.root}/break ] && rm ${world.root}/break; then echo No npm; exit 3; fi
+echo set-up >>lock; git -c protocol.file.allow=always submodule update -q --init`;
+  await commit(world, world.project, { ".agentgrid.json": { worktree: { setup } } });
+  Deno.renameSync(world.project, whole);
+  await git(world, world.root, "clone", "-q", "--depth=1", "--recurse-submodules", `file://${whole}`, world.project);
+  await using host = await joinPool(world, "one");
+  put(world.root, { break: "" });
+
+  const flags = ["--merge", "--trust", "--on", "one", "--no-preflight", "--retries", "1"];
+  const { report: { tasks, warnings } } = await world.json([...DISPATCH, ...flags]);
+  assert.deepEqual(warnings.filter((text) => /down/.test(text)), [
+    "one was down: the set-up exited with code 3: No npm",
+  ]);
+  assert.equal(tasks[0].attempts, 2);
+  assert.match(readText(`${world.root}/prompt-T1-3`), /inner is a git repository of its own/);
+  assert.match(await shown(world, "lock"), /^work$/m);
+  assert.equal(await shown(world, "x.log"), "forced");
+  assert.equal(await git(world, world.project, "rev-parse", "main:sub"), next);
+  assert.equal(await git(world, world.project, "ls-tree", "main", "inner"), "");
+  // Only the worktree that was locked is left.
+  assert.equal((await leftoversOf(world, host)).length, 1);
 });
 
 test("a host is sent only what is new, and a worker there moves no ref here but its own", async () => {
@@ -135,9 +178,9 @@ else cp made T1; until [ -e $root/last ]; do sleep 0.05; done; fi`,
 
 test("`dispatch stop` ends the workers of a killed dispatcher, and keeps their work and a person's", async () => {
   await using world = new World();
-  await prepare(world, ["One"], `echo $try >>T1; echo "key $HOST_API_KEY"; touch $root/wrote; ${WAIT}`);
+  await prepare(world, ["One"], `echo $try >>T1; echo "key $HOST_API_KEY $HOST_SECRET"; touch $root/wrote; ${WAIT}`);
   await using host = await joinPool(world, "one");
-  put(host.home, { ".profile": "export HOST_API_KEY=a-key-of-the-host" });
+  put(host.home, { ".profile": "export HOST_API_KEY=a-key-of-the-host HOST_SECRET=/a-key-of-the-host+more" });
   const { child, finished } = world.spawn(BIN, [...DISPATCH, "--merge", "--on", "one", "--no-preflight"]);
   await until("it is at work", () => statOf(`${world.root}/wrote`));
   child.kill("SIGKILL");
@@ -151,7 +194,7 @@ test("`dispatch stop` ends the workers of a killed dispatcher, and keeps their w
   assert.equal(readText(`${worktree}/T1`), "1\n");
   const [ref] = /refs\/agentgrid\/saved\/\S+/.exec(warnings.join());
   assert.equal(await git(world, world.project, "show", `${ref}:T1`), "by hand");
-  assert.match((await world.run(["logs", "T1"])).stdout, /^key \*\*\*$/m);
+  assert.match((await world.run(["logs", "T1"])).stdout, /^key \*\*\* \*\*\*$/m);
 
   put(world.root, { go: "" });
   await world.json(["dispatch", "resume"]);
@@ -218,6 +261,31 @@ test("checks and the attempts of a race run on a host", async () => {
   assert.equal(race.winner, "worker-2");
   assert.equal(await shown(world, "answer"), "one");
   assert.deepEqual(await leftoversOf(world, host), []);
+});
+
+test("a race with no other pool waits through a lost connection", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], `${WAIT}; echo won >answer`);
+  await using host = await joinPool(world, "one");
+  await world.json(["config", "set", "lost_after", "0.1s"]);
+  const racing = world.json([
+    "race",
+    "Do it",
+    "--agents",
+    "worker,worker",
+    "--check",
+    "true",
+    "--merge",
+    "--on",
+    "one",
+  ]);
+  const started = () => storedJobs({ state: { root: world.state } }).filter(({ isStarted }) => isStarted);
+  await until("both are at work", () => started().length === 2 && statOf(`${world.root}/starts`));
+  const { connections } = host.cable;
+  host.cable.cut();
+  await until("it has connected again", () => host.cable.connections > connections);
+  put(world.root, { go: "" });
+  assert.deepEqual((await racing).attempts.map(({ passed }) => passed), [true, true]);
 });
 
 test("before a run, each pool runs a job, and what would waste the night is named", async () => {

@@ -9,6 +9,7 @@ import { type Job, type JobState, type Pool, PoolError } from "./pool.ts";
 const RETRY_MS = { first: 2000, longest: 5 * 60_000 };
 /** Work is waiting to be collected, so a pool that is silent is looked at more often than one is probed. */
 const LONGEST_LOOK_PAUSE_MS = 15_000;
+const UNHEARD_MS = 10_000;
 
 interface Waiter {
   job: Job;
@@ -20,10 +21,12 @@ export class PoolClient {
   readonly repository: string;
   readonly #context: Context;
   #pool: Promise<Pool> | undefined;
-  #fault: { error: PoolError; retryAt: number } | undefined;
+  #fault: { error: PoolError; since: number; retryAt: number } | undefined;
   #failures = 0;
   #silentSince: number | undefined;
-  #troubledSince: number | undefined;
+  /** How long it was down for the faults that are over, since its last good job. */
+  #downMs = 0;
+  #heardAt = -Infinity;
   #upSince = performance.now();
   #isProbing = false;
   #reached: Promise<void> | undefined;
@@ -55,22 +58,21 @@ export class PoolClient {
       fault: this.fault?.message,
       silentMs: since(this.#silentSince),
       upMs: this.#fault ? 0 : since(this.#upSince),
-      troubledMs: since(this.#troubledSince),
+      troubledMs: this.#downMs + since(this.#fault?.since),
     };
   }
 
   /** Gives it no job for a while, and for longer each time, until one goes well. */
   markDown(error: PoolError): void {
     const now = performance.now();
-    this.#troubledSince ??= now;
     this.#reached = undefined;
     if (now < (this.#fault?.retryAt ?? 0)) return;
-    this.#fault = { error, retryAt: now + Math.min(RETRY_MS.first * 2 ** this.#failures++, RETRY_MS.longest) };
+    const retryAt = now + Math.min(RETRY_MS.first * 2 ** this.#failures++, RETRY_MS.longest);
+    this.#fault = { error, since: this.#fault?.since ?? now, retryAt };
   }
 
   markGoodJob(): void {
-    this.#failures = 0;
-    if (!this.#fault) this.#troubledSince = undefined;
+    this.#failures = this.#downMs = 0;
   }
 
   /** Throws a `PoolError` if it is down. */
@@ -86,7 +88,18 @@ export class PoolClient {
 
   /** Probes a pool that is down, once its pause is over. It returns at once. */
   retryIfDue(): void {
-    if (!this.#fault || this.#isProbing || performance.now() < this.#fault.retryAt) return;
+    // A pool that answers a probe and still fails its looks has to stay silent, or its work would never be given up.
+    if (this.#looking && this.#silentSince !== undefined) return;
+    if (this.#fault && performance.now() >= this.#fault.retryAt) this.#probeAside();
+  }
+
+  /** A pool with no jobs passes for up, though this machine may have lost its own connection. It returns at once. */
+  confirmUp(): void {
+    if (!this.#fault && performance.now() - this.#heardAt >= UNHEARD_MS) this.#probeAside();
+  }
+
+  #probeAside(): void {
+    if (this.#isProbing) return;
     this.#isProbing = true;
     this.probe().catch(() => {}).finally(() => this.#isProbing = false);
   }
@@ -145,6 +158,7 @@ export class PoolClient {
   }
 
   #markUp(): void {
+    this.#downMs = this.health.troubledMs;
     if (this.#fault) this.#upSince = performance.now();
     this.#fault = this.#silentSince = undefined;
     this.#reached = Promise.resolve();
@@ -153,7 +167,9 @@ export class PoolClient {
   /** Whatever keeps a call from working is the pool's fault, a setting that has gone included. */
   async #call<T>(work: (pool: Pool) => Promise<T>, signal?: AbortSignal): Promise<T> {
     try {
-      return await work(await this.open());
+      const result = await work(await this.open());
+      this.#heardAt = performance.now();
+      return result;
     } catch (thrown) {
       if (signal?.aborted) throw thrown;
       const hint = thrown instanceof AgentgridError && thrown.hint || `See: agentgrid hosts check ${this.name}`;

@@ -1,4 +1,4 @@
-/** A pool that has done no good job for so long after a fault is no longer waited for. */
+/** A pool that has been down for so long, with no good job in between, is no longer waited for. */
 export const GIVE_UP_MS = 60 * 60_000;
 
 /** Durations are by the monotonic clock, which stands still while the machine sleeps. */
@@ -9,6 +9,6 @@ export interface PoolHealth {
   silentMs: number;
   /** How long it has had no fault. */
   upMs: number;
-  /** The time since its first fault after the last job that went well. Zero if there was none. */
+  /** How long it has been down, in all, since the last job that went well. */
   troubledMs: number;
 }

@@ -1,6 +1,7 @@
 // Moves the refs of jobs between a repository and a git remote. No other ref moves on either side.
 import type { Context } from "../platform/context.ts";
 import { digestOf } from "../platform/digest.ts";
+import { statOf } from "../platform/files.ts";
 import { Git, type GitSettings } from "../platform/git/client.ts";
 import { NO_PROMPTS } from "../platform/git/prompts.ts";
 import { withoutSecrets } from "../platform/secrets.ts";
@@ -47,6 +48,8 @@ export class JobRemote {
   /** It also keeps the last base there, so that the next job sends only what is new. */
   async sendRequests(jobs: readonly Job[]): Promise<void> {
     const kept = jobs.slice(-1).map(({ base }) => `+${base}:refs/agentgrid/bases/${cacheKeyOf(this.#git.folder)}`);
+    // Git takes only the first ref of a push that brings the edge of a shallow clone.
+    if (statOf(`${this.#git.folder}/shallow`)) await this.#push(kept);
     await this.#push([...jobs.map(({ id, request }) => `+${request}:${requestRef(id)}`), ...kept]);
   }
 

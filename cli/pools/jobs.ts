@@ -6,7 +6,7 @@ import { abortable } from "../platform/time.ts";
 import { clientFor } from "./client.ts";
 import { gitForJobs } from "./job_refs.ts";
 import { stopRequestOf, type StoredJob, storeJob } from "./job_store.ts";
-import { type Job, type JobState, PoolError, requestRef } from "./pool.ts";
+import { type Job, type JobState, PoolError, reportRef, requestRef } from "./pool.ts";
 import {
   JOB_PROTOCOL,
   readReports,
@@ -70,6 +70,8 @@ export interface Following {
   onWait?(reason: string | undefined): void;
   /** It is stopped at once, and no new job is started. */
   stops?: boolean;
+  /** It is given up once its pool has been silent for so long. */
+  patienceMs?: number;
 }
 
 function isOverdue({ createdAt, limitMs }: Job): boolean {
@@ -77,14 +79,16 @@ function isOverdue({ createdAt, limitMs }: Job): boolean {
 }
 
 /**
- * Starts a job if need be, and waits for its end. It waits through any silence of the pool, unless the job is to be
- * stopped. If the context aborts it throws, and the job goes on. Hold the job's lock.
+ * Starts a job if need be, and waits for its end. By default it waits through any silence of the pool, unless the job
+ * is to be stopped. If the context aborts it throws, and the job goes on. Hold the job's lock.
  */
 export async function followJob(context: Context, job: StoredJob, following: Following = {}): Promise<JobEnd> {
   const client = clientFor(context, job.pool, job.repository);
   const git = gitForJobs(context, job.repository);
   let [report, reported]: [string?, Reported?] = [];
   let waits: string | undefined;
+  /** What goes wrong after a good report may be the task's own doing, and has to count against it. */
+  let hasBegunWell = false;
   const end = (reason: string, { isPoolAtFault = false, isAbandoned = false } = {}): JobEnd => (
     { reported, report, reason, isPoolAtFault, isAbandoned }
   );
@@ -103,15 +107,18 @@ export async function followJob(context: Context, job: StoredJob, following: Fol
         reported = await readReports(git, job.request, state.report);
       } catch (error) {
         if (!(error instanceof AgentgridError && error.code === "bad_report")) throw error;
-        return end(error.message, { isPoolAtFault: true });
+        return end(error.message, { isPoolAtFault: !hasBegunWell });
       }
       report = state.report;
       following.onReport?.(reported);
-      if (reported.result?.kind !== "unable") client.markGoodJob();
+      if (reported.result?.kind !== "unable") {
+        hasBegunWell = true;
+        client.markGoodJob();
+      }
     }
     const reason = state.kind === "waiting" ? state.reason : undefined;
     if (reason !== waits) following.onWait?.(waits = reason);
-    if (reported?.result?.kind === "unable") return end(reported.result.error, { isPoolAtFault: true });
+    if (reported?.result?.kind === "unable") return end(reported.result.error, { isPoolAtFault: !hasBegunWell });
     // A result is the last thing that a worker reports.
     if (reported?.result) return end("");
     return state.kind === "ended" ? end(state.reason, state) : undefined;
@@ -129,6 +136,7 @@ export async function followJob(context: Context, job: StoredJob, following: Fol
       const found = state && await take(state);
       if (found) return found;
       if (state && isOverdue(job)) stopping.abort();
+      if (client.fault && client.health.silentMs >= (following.patienceMs ?? Infinity)) throw client.fault;
     }
   }
 
@@ -148,13 +156,18 @@ export async function followJob(context: Context, job: StoredJob, following: Fol
     return end(client.fault?.message ?? "it did not stop when it was asked to", { isAbandoned: true });
   }
 
-  const found = stopping.signal.aborted
-    ? await stop()
-    : await untilEnded(AbortSignal.any([context.signal, stopping.signal])).catch((error) => {
+  function untilOver(): Promise<JobEnd> {
+    if (stopping.signal.aborted) return stop();
+    return untilEnded(AbortSignal.any([context.signal, stopping.signal])).catch((error) => {
       // A start that was sent may have got through all the same.
       if (error instanceof PoolError) return end(error.message, { isPoolAtFault: true, isAbandoned: job.isSent });
       return stopping.signal.aborted && !context.signal.aborted ? stop() : Promise.reject(error);
     });
+  }
+
+  // What an earlier follower has fetched counts, even if the pool never answers again.
+  const fetched = job.isSent && await git.commitOf(reportRef(job.id));
+  const found = fetched && await take({ kind: "running", report: fetched }) || await untilOver();
   if (found.isPoolAtFault) client.markDown(new PoolError(found.reason, `See: agentgrid hosts check ${job.pool}`));
   return found;
 }

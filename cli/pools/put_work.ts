@@ -3,7 +3,9 @@ import type { Context } from "../platform/context.ts";
 import { replaceFile, statOf } from "../platform/files.ts";
 import { Git } from "../platform/git/client.ts";
 import { scratchCommit } from "../platform/git/merges.ts";
+import { NO_PROMPTS } from "../platform/git/prompts.ts";
 import { branchOf, gitFolderOf } from "../platform/git/repository.ts";
+import { changesBetween, pathsOf, setIndexEntries, SUBMODULE } from "../platform/git/trees.ts";
 import type { Work } from "./protocol.ts";
 
 export interface Placing {
@@ -20,10 +22,26 @@ function gitIn(context: Context, path: string): Git {
   return new Git(context, path, { config: ["core.hooksPath=/dev/null", "submodule.recurse=false"] });
 }
 
-/** Makes `parents` the worktree's HEAD and what is being merged into it. Its files stay, as uncommitted changes. */
-export async function standOn(context: Context, path: string, [head = "", ...merging]: string[]): Promise<void> {
-  await gitIn(context, path).run(["reset", "-q", head, "--"], { mustFinish: true });
+/** The worktree's index and files have to be `tree`. They stay, as uncommitted changes on `parents`. */
+export async function standOn(context: Context, path: string, { tree, parents }: Work): Promise<void> {
+  const [git, [head = "", ...merging]] = [gitIn(context, path), parents];
+  const ignored = new Set(await git.fields(["ls-files", "-z", "-c", "-i", "--exclude-per-directory=.gitignore"]));
+  // Git would not find these changes again in the files, so they stay staged.
+  const staged = (await changesBetween(git, head, tree))
+    .filter(({ path, mode, oldMode }) => ignored.has(path) || mode === SUBMODULE || oldMode === SUBMODULE);
+  await git.run(["reset", "-q", head, "--"], { mustFinish: true });
+  await setIndexEntries(git, staged);
   if (merging.length > 0) replaceFile(`${gitFolderOf(path)}/MERGE_HEAD`, `${merging.join("\n")}\n`);
+}
+
+/** Git goes by the commit that a filled submodule is at, and so would undo a change of it. */
+async function moveSubmodules(git: Git, from: Work, work: Work): Promise<void> {
+  if (!statOf(`${git.folder}/.gitmodules`)) return;
+  const moved = (await changesBetween(git, from.tree, work.tree))
+    .filter(({ path, mode }) => mode === SUBMODULE && statOf(`${git.folder}/${path}/.git`));
+  if (moved.length === 0) return;
+  const update = ["submodule", "update", "-q", "--checkout", "--", ...pathsOf(moved)];
+  await git.with(NO_PROMPTS).run(update, { env: { GIT_LITERAL_PATHSPECS: "1" } });
 }
 
 /** It can be repeated. Returns whether anything had to be saved. */
@@ -48,9 +66,10 @@ export async function putWork(
     const tree = await git.line(["write-tree"]);
     isSaved = hasCommitted || tree !== work.tree;
     if (isSaved) await git.run(["update-ref", "--create-reflog", savedRef, await scratchCommit(git, tree, [head])]);
-    if (isInTheWay) await git.run(["read-tree", "--reset", "-u", work.tree], whole);
+    await git.run(["read-tree", "--reset", ...isInTheWay ? ["-u"] : [], work.tree], whole);
   }
   if (branchOf(path) !== branch) await git.run(["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
-  await standOn(context, path, work.parents);
+  await standOn(context, path, work);
+  await moveSubmodules(git, from, work);
   return isSaved;
 }

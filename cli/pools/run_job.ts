@@ -1,10 +1,14 @@
 // A job that lasts only as long as its caller waits for it: a check, or a trial of a pool.
 import { type Context, forCleanUp } from "../platform/context.ts";
+import { GIVE_UP_MS } from "./health.ts";
 import { lockJob } from "./job_store.ts";
 import { createJob, followJob, markOver, type NewJob, newJobId } from "./jobs.ts";
 import { PoolError } from "./pool.ts";
 import type { JobResult } from "./protocol.ts";
 import { sweepJobs } from "./sweep.ts";
+
+/** Somebody waits at a terminal for a trial. */
+const TRIAL_PATIENCE_MS = 30_000;
 
 /** Throws a `PoolError` unless a result of that kind comes back. */
 export async function runJob<Kind extends JobResult["kind"]>(
@@ -18,7 +22,8 @@ export async function runJob<Kind extends JobResult["kind"]>(
   stack.use(await lockJob(context, id));
   const job = await createJob(context, { ...wanted, id });
   const onWait = (reason: string | undefined): void => void (reason && context.progress(`${job.pool}: ${reason}`));
-  const end = await followJob(context, job, { onWait });
+  const patienceMs = wanted.task.kind === "trial" ? TRIAL_PATIENCE_MS : GIVE_UP_MS;
+  const end = await followJob(context, job, { onWait, patienceMs });
   markOver(context, job, end);
   const result = end.reported?.result;
   if (result?.kind === kind) return result as Extract<JobResult, { kind: Kind }>;

@@ -47,7 +47,10 @@ async function removeFromPool(context: Context, job: StoredJob, { onLate, skipsD
   if (job.over !== "ended" && job.agent) {
     const { reported, report, isAbandoned } = await followJob(context, job, { stops: true });
     if (isAbandoned && client.fault) throw client.fault;
-    if (reported && report !== job.taken) await onLate?.(job, reported, await keepLateWork(context, job, reported));
+    if (reported && report !== job.taken) {
+      const ref = await keepLateWork(context, job, reported);
+      await onLate?.(job, reported, ref);
+    }
     storeJob(context, job, { over: "ended" });
   }
   await client.remove(job);
@@ -84,6 +87,10 @@ export async function sweepJobs(context: Context, sweeping: Sweeping = {}): Prom
     }
   }));
   return left.flat();
+}
+
+export function wordsForLateWork({ pool }: StoredJob, ref: string | undefined): string[] {
+  return ref ? [`Work that came back late from ${pool} is kept as ${ref}.`] : [];
 }
 
 /** A sentence for each pool. */

@@ -5,9 +5,10 @@ import { refusal, usageError } from "../platform/errors.ts";
 import { type Worktree, worktreeById } from "../platform/worktree_records.ts";
 import { agentLineOf } from "../pools/agent_line.ts";
 import { clientFor } from "../pools/client.ts";
+import { GIVE_UP_MS } from "../pools/health.ts";
 import type { PoolSlots } from "../pools/names.ts";
 import { PoolError } from "../pools/pool.ts";
-import { sweepJobs, wordsForLeftovers } from "../pools/sweep.ts";
+import { sweepJobs, wordsForLateWork, wordsForLeftovers } from "../pools/sweep.ts";
 import { BackgroundSession, registerBackground } from "../sessions/background_session.ts";
 import { RemoteSession } from "../sessions/remote_session.ts";
 import type { FinalOutcome } from "../sessions/session.ts";
@@ -19,6 +20,8 @@ import { setUpLate } from "../worktrees/make.ts";
 import { startRemoteTurn } from "../worktrees/remote_turn.ts";
 import type { Rules } from "../worktrees/rules.ts";
 import { type Finish, limitedTo } from "./attempts.ts";
+
+const POLL_MS = 200;
 
 export interface Entrant {
   label: string;
@@ -71,6 +74,24 @@ function failureOf(outcome: FinalOutcome): string | undefined {
   return `it did not finish: ${why || "it was stopped"}`;
 }
 
+/** As in a dispatch, work on a silent pool is given up early only for another pool that has been up all the while. */
+function isLostOn(
+  context: Context,
+  [pool = "", ...others]: string[],
+  repository: string,
+  lostAfterMs: number,
+): boolean {
+  const { silentMs } = clientFor(context, pool, repository).health;
+  if (silentMs === 0) return false;
+  const spares = others.filter((name) => name !== LOCAL).map((name) => clientFor(context, name, repository));
+  for (const spare of spares) {
+    spare.retryIfDue();
+    spare.confirmUp();
+  }
+  const canMove = others.includes(LOCAL) || spares.some(({ health }) => health.upMs >= lostAfterMs);
+  return silentMs >= (canMove ? lostAfterMs : GIVE_UP_MS);
+}
+
 /** An attempt whose worker is lost starts again on the next of `pools`, with what it had sent back. */
 async function attempt(
   context: Context,
@@ -80,7 +101,7 @@ async function attempt(
   const worktree = worktreeById(context.store, first.id ?? "") as Worktree;
   const { id: _id, ...later } = first;
   let [program, outcome]: [Program, FinalOutcome] = [first, { kind: "lost" }];
-  for (const pool of pools) {
+  for (const [at, pool] of pools.entries()) {
     if (pool === LOCAL) {
       await setUpLate(context, worktree, project);
       const record = registerBackground(context, { program, label, project: worktree.checkout });
@@ -104,14 +125,16 @@ async function attempt(
     const record = loadAgents(context.store, [session.id]).get(session.id) as AgentRecord;
     const close = (): Promise<void> => new RemoteSession(forCleanUp(context), record).close();
     const { lostAfterMs } = await loadConfig(context);
-    const client = clientFor(context, pool, worktree.repository);
-    const isLost = (): boolean => client.health.silentMs >= lostAfterMs;
-    const poll = setInterval(() => isLost() && session.requestStop("close"), 1000);
+    let isLost = false;
+    const poll = setInterval(() => {
+      isLost ||= isLostOn(context, pools.slice(at), worktree.repository, lostAfterMs);
+      if (isLost) session.requestStop("close");
+    }, POLL_MS);
     outcome = await session.follow().catch(async (error) => {
       await close();
       throw error;
     }).finally(() => clearInterval(poll));
-    if (outcome.kind === "cancelled" && isLost()) outcome = { kind: "lost", reason: `${pool} does not answer` };
+    if (outcome.kind === "cancelled" && isLost) outcome = { kind: "lost", reason: `${pool} does not answer` };
     if (outcome.kind !== "lost") break;
     context.notice?.(`${label} was lost on ${pool}: ${outcome.reason}`);
     program = withTraits(later, { follows: session.id });
@@ -148,7 +171,10 @@ export async function raceOnPools(context: Context, entrants: readonly Entrant[]
     const outcome = await attempt(limited, entrant, { ...racing, pools });
     finishes.set(entrant.program.id ?? "", { at: Date.now(), failure: failureOf(outcome) });
   }));
-  const left = await sweepJobs(forCleanUp(context), { only: (job) => job.repository === repository });
+  const left = await sweepJobs(forCleanUp(context), {
+    only: (job) => job.repository === repository,
+    onLate: (job, _, ref) => void warnings.push(...wordsForLateWork(job, ref)),
+  });
   context.signal.throwIfAborted();
   for (const one of ended) if (one.status === "rejected" && !limited.signal.aborted) throw one.reason;
   return {

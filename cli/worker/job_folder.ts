@@ -76,8 +76,9 @@ export class JobFolder {
     replaceFile(this.pathOf(id, "stop"), "");
   }
 
+  /** Ask only about a job that has begun. Once its cache has been deleted, nobody can reach it any more. */
   isToStop(id: string): boolean {
-    return statOf(this.pathOf(id, "stop")) !== undefined;
+    return statOf(this.pathOf(id, "stop")) !== undefined || !statOf(this.pathOf(id, "json"));
   }
 
   saidBy(id: string): string | undefined {

@@ -4,7 +4,7 @@ import { historyFor } from "../agents/copied_history.ts";
 import type { Context } from "../platform/context.ts";
 import { messageOf } from "../platform/errors.ts";
 import { withoutEscapes } from "../platform/escapes.ts";
-import { readRange, statOf } from "../platform/files.ts";
+import { readRange, statOf, unlessUnreadable } from "../platform/files.ts";
 import { MASK } from "../platform/secrets.ts";
 import type { Environment } from "../platform/state_folder.ts";
 import type { Worktree } from "../platform/worktree_records.ts";
@@ -12,6 +12,7 @@ import { type JobResult, MAX_REPORT_BYTES, type Report, type Work } from "../poo
 import { backgroundConversations } from "../sessions/conversations.ts";
 import { takeSnapshot } from "../worktrees/snapshot.ts";
 import { isRebasing, leftOutOf } from "../worktrees/unfinished.ts";
+import { sendableWork } from "./sendable.ts";
 
 /** Of a tool's output, or of a text in its input. */
 const LONGEST_TEXT = 16_000;
@@ -23,9 +24,11 @@ const SHORTEST_SECRET = 8;
 
 /** An agent may print this machine's keys, and a report can pass through a git remote. */
 export function withoutOwnSecrets<T>(value: T, env: Environment): T {
+  const isPath = (text: string): boolean => text.startsWith("/") && Boolean(unlessUnreadable(() => statOf(text)));
+  // The longest comes first, since it may have another in it.
   const secrets = Object.entries(env).flatMap(([name, secret = ""]) =>
-    SECRET_NAME.test(name) && secret.length >= SHORTEST_SECRET && !secret.startsWith("/") ? secret : []
-  );
+    SECRET_NAME.test(name) && secret.length >= SHORTEST_SECRET && !isPath(secret) ? secret : []
+  ).sort((a, b) => b.length - a.length);
   const mask = (text: string): string => secrets.reduce((text, secret) => text.replaceAll(secret, MASK), text);
   return JSON.parse(JSON.stringify(value, (_, one) => typeof one === "string" ? mask(one) : one));
 }
@@ -61,7 +64,8 @@ export class Reporter {
 
   /** Returns whether there was anything new. */
   async report(): Promise<boolean> {
-    return await this.#report(await takeSnapshot(this.#context, this.#worktree));
+    const snapshot = await takeSnapshot(this.#context, this.#worktree);
+    return await this.#report((await sendableWork(this.#context, snapshot)).work);
   }
 
   /** Work that cannot be sent whole is the agent's failure, and not the pool's. */
@@ -70,8 +74,10 @@ export class Reporter {
     let work: Work = JSON.parse(this.#sent.work);
     let fault: string | undefined;
     try {
-      const snapshot = work = await takeSnapshot(context, this.#worktree);
-      fault = (await leftOutOf(context, snapshot))?.detail ??
+      const snapshot = await takeSnapshot(context, this.#worktree);
+      const sendable = await sendableWork(context, snapshot);
+      work = sendable.work;
+      fault = sendable.fault ?? (await leftOutOf(context, snapshot))?.detail ??
         (isRebasing(this.#worktree.path) ? "a rebase is under way" : undefined);
     } catch (error) {
       fault = messageOf(error);

@@ -16,6 +16,8 @@ import { makeWorkspace } from "./workspace.ts";
 
 const REPORT_MS = 15_000;
 const REPORTS_IN_STALL_LIMIT = 5;
+/** The exit codes of a plain command that SIGKILL or SIGTERM has ended. */
+const KILLED = [137, 143];
 
 export interface Assignment {
   /** Of the worktree and the agent. */
@@ -57,8 +59,9 @@ async function watch(
 
 function resultOf(context: Context, id: string, outcome: FinalOutcome): JobResult | undefined {
   if (outcome.kind === "cancelled") return undefined;
-  if (outcome.kind === "lost") return { kind: "killed" };
-  const isMissing = outcome.kind === "failed" && couldNotRun(Number(readText(context.state.exitFile(id))));
+  const code = Number(readText(context.state.exitFile(id)));
+  if (outcome.kind === "lost" || KILLED.includes(code)) return { kind: "killed" };
+  const isMissing = outcome.kind === "failed" && couldNotRun(code);
   return isMissing && !outcome.cause ? { ...outcome, cause: "api" } : outcome;
 }
 

@@ -85,10 +85,12 @@ async function trial(
 }
 
 async function perform(context: Context, assignment: Assignment, request: JobRequest): Promise<void> {
-  const conclude = (result: JobResult): Promise<void> => assignment.send(assignment.work, { result });
+  let latest = assignment.work;
+  const send: Assignment["send"] = (work, report) => assignment.send(latest = work, report);
+  const conclude = (result: JobResult): Promise<void> => send(latest, { result });
   try {
     if (request.protocol !== JOB_PROTOCOL) throw new Error(`its agentgrid ${VERSION} cannot work with this one`);
-    if (request.kind === "turn") return await workTurn(context, assignment, request);
+    if (request.kind === "turn") return await workTurn(context, { ...assignment, send }, request);
     await conclude(
       await (request.kind === "check" ? check(context, assignment, request) : trial(context, assignment, request)),
     );

@@ -7,7 +7,7 @@ import { tryLock } from "../platform/locks.ts";
 import { defineOperation } from "../platform/operation.ts";
 import { warningOf, withWarnings } from "../platform/view.ts";
 import { allWorktrees, registrationOf, type Worktree, worktreeById } from "../platform/worktree_records.ts";
-import { sweepJobs, wordsForLeftovers } from "../pools/sweep.ts";
+import { sweepJobs, wordsForLateWork, wordsForLeftovers } from "../pools/sweep.ts";
 import { loadConfig } from "../settings/config.ts";
 import { type AgentInfo, isListed, listAgents, lockAgents } from "../terminal/registry/agents.ts";
 import { deleteWorktree } from "./delete.ts";
@@ -97,7 +97,7 @@ export default defineOperation({
     removeOldRecords(context, keptForMs);
     const late: string[] = [];
     const left = await sweepJobs(context, {
-      onLate: ({ pool }, _, ref) => void (ref && late.push(`Work that came back late from ${pool} is kept as ${ref}.`)),
+      onLate: (job, _, ref) => void late.push(...wordsForLateWork(job, ref)),
     });
     return withWarnings(collection, [...late, ...wordsForLeftovers(left)]);
   },

@@ -35,7 +35,8 @@ export async function checkOnPool(
     } catch (error) {
       if (!(error instanceof PoolError)) throw error;
       if (client.fault ? client.health.troubledMs >= GIVE_UP_MS : ++losses >= TRIES) {
-        throw refusal(error.code, `The check could not be run on ${pool}: ${error.message}`, error.hint ?? "");
+        const code = client.fault ? error.code : "check_lost";
+        throw refusal(code, `The check could not be run on ${pool}: ${error.message}`, error.hint ?? "");
       }
       context.progress(`The check waits for ${pool}: ${error.message}`);
       client.retryIfDue();

@@ -42,6 +42,7 @@ export class PoolMonitor {
 
   /** Call it often. */
   tend(): void {
+    const isAnySilent = Object.values(this.read()).some(({ silentMs }) => silentMs > 0);
     for (const pool of this.#names) {
       const client = clientFor(this.#scope.context, pool, this.#repository);
       const error = client.fault?.message;
@@ -49,6 +50,7 @@ export class PoolMonitor {
       if (!error && this.#faults.delete(pool)) log(this.#scope, { kind: "pool_back", pool });
       if (error) this.#faults.set(pool, error);
       client.retryIfDue();
+      if (isAnySilent) client.confirmUp();
     }
   }
 

@@ -43,7 +43,8 @@ async function findingsOn(
         level: "unknown",
         code: error.code,
         message: `${pool} is down: ${error.message}`,
-        hint: error.hint ?? "",
+        // More sentences follow it.
+        hint: error.hint?.replace(/[^.]$/, "$&.") ?? "",
       }];
     }
     if (context.signal.aborted || !limit.aborted) throw error;

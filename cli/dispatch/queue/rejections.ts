@@ -137,6 +137,8 @@ export function holdForError(scope: Scope, entry: Entry, thrown: unknown): void 
   context.signal.throwIfAborted();
   if (scope.dispatch.remote?.isPassing(thrown)) throw thrown;
   const { code, message } = asAgentgridError(thrown);
+  // The pool for checks has been waited for already. No other work could pass either, so the run stops.
+  if (code === "pool_down") throw thrown;
   if (code === "worktree_missing") return closeEntry(context.store, entry, rejected(code, message));
   // Its commit may be what is wrong, if `git gc` has pruned it.
   if (entry.state !== "moving") changeEntry(context.store, entry, { built: null });

@@ -128,6 +128,14 @@ function secondsIn(events: readonly LoggedEvent[], ...phases: string[]): number 
   return seconds(events, (event) => event.kind === "spent" && phases.includes(event.phase));
 }
 
+/** A pool whose set-up fails answers again each time, so its last outage is named even if that is over. */
+function warningsOfOutages(events: readonly LoggedEvent[], isRunning: boolean): string[] {
+  const errors = new Map(events.flatMap((event) => event.kind === "pool_down" ? [[event.pool, event.error]] : []));
+  return [...errors].map(([name, error]) =>
+    `${name} ${isRunning && historyOfPool(name, events).down ? "is" : "was"} down: ${firstLine(error)}`
+  );
+}
+
 function historyOfPool(
   name: string,
   events: readonly LoggedEvent[],
@@ -306,9 +314,7 @@ export function reportOf(context: Context, board: Board, run: Run): Report {
     },
     warnings: [
       ...warningsOfRemote(board, run, isRunning),
-      ...pools?.flatMap(({ name, down }) =>
-        down ? `${name} ${isRunning ? "is" : "was"} down: ${firstLine(down)}` : []
-      ) ?? [],
+      ...warningsOfOutages(events, isRunning),
       ...new Set(
         events.flatMap((event) => {
           if (event.kind === "note") return `${event.task}: ${event.text}`;
