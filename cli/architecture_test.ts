@@ -12,7 +12,7 @@ const SUBJECTS = {
   "overview": "conversation_items host_feed overview timeline",
   "setup": "",
   "worker": "",
-  "dispatch": "preflight/agents preview queue/entries",
+  "dispatch": "preflight/agents preview queue/entries report/report runs",
   "races": "past_races",
   "watcher": "",
   "chat": "line",
@@ -25,8 +25,8 @@ const SUBJECTS = {
   "pull_requests": "closing publish refresh",
   "conversations": "brief sleep_timer story transcript",
   "worktrees": `author base_branch changes check commands commit_hooks commits conflicts delete discard duplicate
-    history inputs isolate last_verification make merge merge_problems merged messages origin project protection
-    reflog remote_turn reopen rules snapshot unfinished unsaved verify`,
+    history inputs isolate last_verification make merge merge_problems merged messages origin project project_proposal
+    protection reflog remote_turn reopen rules snapshot unfinished unsaved verify`,
   "board": "attempts changes claims importing issue_text issues items plans/earlier states",
   "forge": "forge references remote",
   "memory": "conversations project query search words",

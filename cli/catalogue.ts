@@ -226,11 +226,12 @@ export const CATALOGUE: readonly Entry[] = [
     entry("grid_usage", "usage", "Show the tokens that agents have used", () => import("./usage/usage_operation.ts")),
   ]),
   ...inGroup("Set-up", [
+    entry("demo", "demo", "See an overnight run in a minute, with scripted workers", () => import("./setup/demo/demo_operation.ts")),
     entry("agents_list", "agents", "Show which agents are installed, and what works for each", () => import("./setup/agents_operation.ts")),
     entry("agents_check", "agents check", "Try out what works with an agent, for a few of its turns", () => import("./setup/check/check_operation.ts")),
     entry("agent_install", "install", "Install an agent", installing, "installOperation"),
     entry("agent_install_all", "install-all", "Install every agent that is missing", installing, "installAllOperation"),
-    entry("clients_init", "init", "Give your agents the MCP server and the skills", () => import("./setup/clients/init_operation.ts")),
+    entry("clients_init", "init", "Set up this project, and give agents the MCP server", () => import("./setup/clients/init_operation.ts")),
     served(entry("config_get", "config get|config", "Show a setting, or all", config, "getOperation")),
     entry("config_set", "config set", "Change a setting", config, "setOperation"),
     entry("config_unset", "config unset", "Remove a setting", config, "unsetOperation"),

@@ -8,6 +8,7 @@ import { type Draft, makeWorktree } from "./make.ts";
 import { purposeIn } from "./messages.ts";
 import { checkBranchName, latestOf, type Origin, originOf } from "./origin.ts";
 import { type Project, readProject, requireTrust } from "./project.ts";
+import { warningOfNoProjectFile } from "./project_proposal.ts";
 import { keepRules, type Rules } from "./rules.ts";
 
 export interface IsolateOptions {
@@ -61,11 +62,12 @@ export async function isolate(
   const detached = drafts.some(({ worktree }) => worktree.base === null) && base === undefined
     ? ["HEAD is detached, so the work starts from that commit, and `merge` will need --into BRANCH."]
     : [];
+  const unset = [...starts.values()].flatMap(({ origin }) => warningOfNoProjectFile(origin) ?? []);
   const all = stack.move();
   return {
     programs: moved,
     checkout: drafts[0]?.worktree.checkout ?? "",
-    warnings: [...new Set(drafts.flatMap(({ warnings }) => warnings)), ...detached],
+    warnings: [...new Set([...drafts.flatMap(({ warnings }) => warnings), ...unset]), ...detached],
     keep: () => drafts.forEach((draft) => draft.keep()),
     [Symbol.asyncDispose]: () => all.disposeAsync(),
   };

@@ -73,6 +73,7 @@ for (const [name, sourceOf] of Object.entries(SOURCES)) {
     await assertHooksWork();
     const { error } = JSON.parse((await world.spawn(program, ["update", "--json"]).finished).stdout);
     assert.match(error.message, /installed by npm/);
+    assert.equal(JSON.parse(await succeed(world, program, ["demo", "--json"])).commits.length, 5);
 
     await using mcp = await connect(world, { command: [`${program}-mcp`] });
     await install(advance, { npm_config_ignore_scripts: "false" });

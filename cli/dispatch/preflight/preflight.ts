@@ -5,6 +5,7 @@ import { AgentgridError } from "../../platform/errors.ts";
 import { SANDBOXED } from "../../platform/worktree_records.ts";
 import { upstreamWarning } from "../../worktrees/base_branch.ts";
 import { gitAtHome } from "../../worktrees/origin.ts";
+import { warningOfNoProjectFile } from "../../worktrees/project_proposal.ts";
 import { checksOf } from "../../worktrees/rules.ts";
 import { warningsOfPools } from "../pools/preflight.ts";
 import { checkRemote, warningsOfPushes } from "../pulls/preflight.ts";
@@ -116,6 +117,7 @@ export async function warningsFor(context: Context, settings: Settings, means: M
   const { remote, startsFrom } = settings;
   const start = remote ? undefined : startsFrom ?? origin.base;
   return [
+    warningOfNoProjectFile(origin),
     checksOf(rules).length === 0 && "No check was given, so all work that changes something passes.",
     start && await upstreamWarning(gitAtHome(context, origin), start),
     ...await warningsOfPushes(context, settings),

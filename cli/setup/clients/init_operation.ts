@@ -3,7 +3,10 @@ import { type Client, CLIENTS } from "../../agents/clients.ts";
 import { cancelled } from "../../platform/ask.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, EXIT, usageError } from "../../platform/errors.ts";
+import { repositoryOf } from "../../platform/git/repository.ts";
 import { defineOperation, optionalText, toggle } from "../../platform/operation.ts";
+import { PROJECT_FILE } from "../../worktrees/project.ts";
+import { presentProjectFile, type ProjectFile, proposeProjectFile } from "./project_file.ts";
 import { isPresent, register, type Registration } from "./register.ts";
 
 const NAMES = CLIENTS.map(({ name }) => name).join(",");
@@ -16,6 +19,7 @@ const VERBS = {
 const INPUT = z.object({
   clients: optionalText(`A comma list of ${NAMES.replaceAll(",", ", ")}`),
   all: toggle("Every client that is found"),
+  project: toggle("Write this repository's .agentgrid.json, and set up no client unless one is named"),
   dry_run: toggle("Show what would change, and change nothing"),
   remove: toggle("Take the server and the skills out again"),
 });
@@ -55,15 +59,28 @@ async function chooseClients(context: Context, input: z.output<typeof INPUT>): P
 
 export default defineOperation({
   effect: "write",
-  details: "It keeps comments, other entries and symlinks, and leaves a file that it cannot parse alone. " +
+  details:
+    "In a repository with no .agentgrid.json it also proposes one, from the package manager, the tests and the " +
+    "ignored .env files. It keeps comments, other entries and symlinks, and leaves a file that it cannot parse alone. " +
     "Running it again changes nothing.",
   input: INPUT,
 
-  async run(context, input): Promise<{ dry_run: boolean; clients: Registration[] }> {
-    const clients = await chooseClients(context, input);
-    return { dry_run: input.dry_run ?? false, clients: clients.map((client) => register(context, client, input)) };
+  async run(context, input): Promise<{ dry_run: boolean; clients: Registration[]; project?: ProjectFile }> {
+    const { project: isWanted = false, dry_run = false, remove, all } = input;
+    if (isWanted && remove) throw usageError("--remove is for clients", `To remove ${PROJECT_FILE}, delete it.`);
+    const namesClients = all || input.clients !== undefined;
+    const clients = isWanted && !namesClients ? [] : await chooseClients(context, input);
+    // A command that names its clients asks nothing.
+    const asking = namesClients && !isWanted ? Object.create(context, { isInteractive: { value: false } }) : context;
+    const project = (isWanted || (!remove && repositoryOf(context.cwd))) &&
+      await proposeProjectFile(asking, { isWanted, isDryRun: dry_run });
+    return {
+      dry_run,
+      clients: clients.map((client) => register(context, client, input)),
+      ...(project && (isWanted || project.proposal) && { project }),
+    };
   },
-  present: ({ dry_run, clients }) => [
+  present: ({ dry_run, clients, project }) => [
     ...clients.flatMap(({ client, result, reason, changes }) => [
       {
         text: `${client}: ${dry_run && result !== "failed" ? "would be " : ""}${result}${reason ? `: ${reason}` : ""}`,
@@ -74,6 +91,7 @@ export default defineOperation({
     ...(!dry_run && clients.some(({ result }) => result === "registered")
       ? ["An agent that is running picks this up when it next starts."]
       : []),
+    ...(project ? presentProjectFile(project) : []),
   ],
   exitCode: ({ clients }) => clients.some(({ result }) => result === "failed") ? EXIT.failed : EXIT.ok,
 });

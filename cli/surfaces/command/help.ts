@@ -31,6 +31,8 @@ const VALUE_NAMES: Readonly<Record<string, string>> = {
   into: "BRANCH",
   in: "WHERE",
   check: "CMD",
+  on: "POOLS",
+  check_on: "POOL",
   reviewer: "AGENT",
   allow: "WHAT",
   turn_limit: "TIME",
@@ -118,13 +120,13 @@ const GROUPS = Map.groupBy(LISTED, ({ group = "" }) => group);
 const COMPLETION = ["completion", "Print a completion script for bash, zsh or fish"] as const;
 
 const DAILY = [
+  ["demo", "See an overnight run in a minute, with no agent or key"],
+  ["dispatch", "Hand agents a goal or a plan; come back to merged code"],
   ["2x2 claude", "Open a grid of agents; also codex, gemini, opencode"],
   ["status", "Show who is working, waiting or done"],
-  ["send 2 TEXT", "Prompt one agent; --wait prints its reply"],
-  ["broadcast TEXT", "Prompt them all"],
+  ["send, broadcast", "Prompt one agent, or all; --wait prints the reply"],
   ["new, merge NAME", "Start an agent in a git worktree, and merge its work"],
   ["dash, web", "Watch and steer, in the terminal or a browser"],
-  ["restore --last", "Bring a grid back, with its conversations"],
 ] as const;
 
 function rowsOf(entries: readonly Entry[]): (readonly [string, string])[] {
@@ -143,7 +145,7 @@ export function overview(): string {
     return [group, [...words].filter((word) => word !== "ROWSxCOLS" && !shown.includes(word)).join(" ")] as const;
   });
   return [
-    "agentgrid runs many coding agents in a tmux grid.",
+    "agentgrid runs many coding agents at once, also while you are away.",
     "",
     ...twoColumns(DAILY),
     "",

@@ -28,6 +28,7 @@ const RULES: readonly Rule[] = [
   [/agentgrid doctor/, "The doctor command checks the set-up, at a terminal."],
   [/^(This machine has \S+);/, "WORD, so update one of the two at a terminal."],
   [/agentgrid update` (.*)\./, "Update agentgrid WORD, at a terminal."],
+  [/agentgrid init --project/, "The init command proposes one, at a terminal."],
   [/agentgrid init/, "Install one at a terminal, or name one."],
   [/agentgrid gc/, "Old worktrees can be removed at a terminal, with the gc command."],
   [/--program PATH/, "Install it there, or give its path in the host's settings."],
