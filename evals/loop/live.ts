@@ -50,7 +50,7 @@ function sourceWords(root: string): string[] {
       name,
     ) => [
       ...Deno.readTextFileSync(`${root}/cli/${name}`).matchAll(
-        /(?<=AgentgridError\(\s*"|\.text\("|\btype: ")\w+|\b[a-z]+_\w+(?=\??:)|(?<=_CODES = .*")\w+(?=")/g,
+        /(?<=(?:AgentgridError|refusal|super)\(\s*"|\.text\("|\btype: ")\w+|\b[a-z]+_\w+(?=\??:)|(?<=_CODES = .*")\w+(?=")/g,
       ),
     ])
     .map(([word]) => word);
