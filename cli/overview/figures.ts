@@ -82,11 +82,16 @@ export class Figures {
   async #measure(entries: readonly AgentInfo[]): Promise<void> {
     const context = this.#context;
     const groups = Map.groupBy(entries.filter(({ worktree }) => worktree), ({ worktree }) => worktree?.id);
+    const bases = new Map<string, string>();
     const fingerprinted = [...groups.values()].flatMap((worktreeAgents) => {
       const worktree = worktreeAgents[0]?.worktree as Worktree;
       const outputs = worktreeAgents.map(({ record, status }) => `${record.marks?.writtenAt} ${status}`);
       const own = [modifiedAt(worktree.path), headMovedAt(gitFolderOf(worktree.path)), worktree.merged_at];
-      return own[0] ? { worktree, fingerprint: [outputs, own, this.#baseFingerprint(worktree)].join() } : [];
+      const base = bases.getOrInsertComputed(
+        `${worktree.repository}\0${worktree.base}`,
+        () => this.#baseFingerprint(worktree),
+      );
+      return own[0] ? { worktree, fingerprint: [outputs, own, base].join() } : [];
     });
     for (const id of this.#measured.keys()) {
       if (!fingerprinted.some(({ worktree }) => worktree.id === id)) this.#forget(id);

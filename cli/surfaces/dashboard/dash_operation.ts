@@ -45,9 +45,10 @@ function openDashboard({ context, screen, paint }: ViewHost, config: Config, hos
       : joinRows([...overview.rows.map((row) => ({ ...row, host: LOCAL })), ...feeds.flatMap(({ rows }) => rows)]);
   }
 
-  /** Repeats some work. A failure is shown, and the next tick tries again. */
-  const every = (milliseconds: number, work: () => Promise<unknown>): Ticker =>
+  /** Repeats some work whenever it is wanted. A failure is shown, and the next tick tries again. */
+  const every = (milliseconds: number, work: () => Promise<unknown>, isWanted = (): boolean => true): Ticker =>
     new Ticker(context.signal, milliseconds, async () => {
+      if (!isWanted()) return;
       await work().catch((error) => [state.message] = failureOf(error));
       gather();
       paint();
@@ -95,7 +96,7 @@ function openDashboard({ context, screen, paint }: ViewHost, config: Config, hos
     if (request) mode.request = request;
     // Stay in this mode while text is being typed, or the rest of it would be taken for the list's keys.
     else if (!mode.text) state.mode = { kind: "list" };
-  });
+  }, () => state.mode.kind === "answer");
   const figures = every(FIGURES_MS, () => overview.refreshFigures());
   const hostPreviews = every(feeds.length > 0 ? STATUS_MS : DAY_MS, refreshHostPreview);
   const pages = new Ticker(context.signal, FIGURES_MS, async () => {

@@ -77,15 +77,18 @@ export const COLUMNS: readonly Column[] = [
 const DISPENSABLE = ["Grid", "Branch", "Agent"];
 
 function fullWidthOf({ title, cell }: Column, rows: readonly Row[]): number {
-  return Math.max(title.length, ...rows.map((row) => widthOf(plain(cell(row).text))));
+  return Math.max(
+    title.length,
+    ...new Set(rows.map((row) => cell(row).text)).values().map((text) => widthOf(plain(text))),
+  );
 }
 
-function columnsFor(rows: readonly Row[], width: number): Column[] {
+function columnsFor(rows: readonly Row[], width: number): (Column & { fullWidth: number })[] {
   const wanted = COLUMNS.filter(({ minTableWidth = 0, isSparse, cell }) =>
     isSparse ? rows.some((row) => cell(row).text) : width >= minTableWidth
-  );
-  const fit = (columns: readonly Column[]): boolean =>
-    columns.reduce((sum, one) => sum + Math.min(one.minWidth ?? Infinity, fullWidthOf(one, rows)) + 2, 0) <= width;
+  ).map((column) => ({ ...column, fullWidth: fullWidthOf(column, rows) }));
+  const fit = (columns: typeof wanted): boolean =>
+    columns.reduce((sum, one) => sum + Math.min(one.minWidth ?? Infinity, one.fullWidth) + 2, 0) <= width;
   return DISPENSABLE.reduce((kept, title) => fit(kept) ? kept : kept.filter((one) => one.title !== title), wanted);
 }
 
@@ -95,8 +98,7 @@ export function tableOf(
   view: { width: number; top: number; count: number; selected: string | undefined },
 ): Line[] {
   const columns = columnsFor(rows, view.width);
-  const cells = rows.map((row) => columns.map(({ cell }) => cell(row)));
-  const widths = columns.map((column) => fullWidthOf(column, rows));
+  const widths = columns.map(({ fullWidth }) => fullWidth);
   for (let excess = widths.reduce((sum, width) => sum + width + 2, 0) - view.width; excess > 0; excess--) {
     const spare = widths.map((width, at) => width - (columns[at]?.minWidth ?? width));
     if (Math.max(...spare) <= 0) break;
@@ -111,8 +113,9 @@ export function tableOf(
     );
   return [
     lineFor(columns.map(({ title }) => ({ text: title, tone: "quiet" })), "  "),
-    ...rows.slice(view.top, view.top + view.count).map(({ id }, at) => (
-      { ...lineFor(cells[view.top + at] ?? [], id === view.selected ? "> " : "  "), isSelected: id === view.selected }
-    )),
+    ...rows.slice(view.top, view.top + view.count).map((row) => {
+      const isSelected = row.id === view.selected;
+      return { ...lineFor(columns.map(({ cell }) => cell(row)), isSelected ? "> " : "  "), isSelected };
+    }),
   ];
 }
