@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { modifiedAt, namesIn, readText, unlessMissing } from "../cli/platform/files.ts";
 import { DENO_RUN, type Installation } from "../cli/platform/self.ts";
 import { shellLine } from "../cli/platform/shell.ts";
-import { keepTiersWhole, separateZodForMcp } from "./chunks.ts";
+import { keepTiersWhole, noAjvForMcpServer, separateZodForMcp } from "./chunks.ts";
 
 export const ROOT = Deno.realPathSync(`${import.meta.dirname}/..`);
 
@@ -83,7 +83,14 @@ export async function bundle(installation?: Installation): Promise<Module[]> {
   const { outputFiles } = await esbuild.build({
     ...options,
     minify: true,
-    plugins: [bundleWebApp, minifySql, requireBuiltIns, separateZodForMcp, keepTiersWhole(metafile, ROOT)],
+    plugins: [
+      bundleWebApp,
+      minifySql,
+      requireBuiltIns,
+      noAjvForMcpServer,
+      separateZodForMcp,
+      keepTiersWhole(metafile, ROOT),
+    ],
   });
   await esbuild.stop();
   return outputFiles.map(({ path, text }) => ({ name: path.slice(path.lastIndexOf("/") + 1), text }))

@@ -77,3 +77,23 @@ export const separateZodForMcp: Plugin = {
     ));
   },
 };
+
+/**
+ * The MCP library's server loads Ajv and sets it up, only to check the answers to forms that it shows to a user. Ours
+ * show none, and Ajv would be a sixth of the code that each of them holds in memory.
+ */
+export const noAjvForMcpServer: Plugin = {
+  name: "ajv",
+  setup(build): void {
+    const namespace = "no-ajv";
+    build.onResolve(
+      { filter: /\/ajv-provider\.js$/ },
+      ({ path, importer }) => importer.endsWith("/sdk/dist/esm/server/index.js") ? { path, namespace } : undefined,
+    );
+    build.onLoad({ filter: /./, namespace }, () => ({
+      contents: `export class AjvJsonSchemaValidator {
+        getValidator() { throw new Error("The build leaves Ajv out of the MCP server"); }
+      }`,
+    }));
+  },
+};

@@ -88,7 +88,7 @@ export function readArguments(
 ): { input: Record<string, unknown>; blockMs: number } {
   const properties = inputSchema.properties as Record<string, Schema>;
   const hint = `${tool} takes: ${Object.keys(properties).join(", ") || "nothing"}.`;
-  const given = Object.entries(args).filter(([, value]) => value !== null).sort(([a], [b]) => a.localeCompare(b));
+  const given = Object.entries(args).filter(([, value]) => value !== null).sort(([a], [b]) => a < b ? -1 : 1);
   const [unknownName] = given.find(([name]) => !Object.hasOwn(properties, name)) ?? [];
   const missing = inputSchema.required?.find((name) => !given.some(([other]) => other === name));
   if (unknownName !== undefined) throw usageError(`There is no argument "${unknownName}"`, hint);
