@@ -1,10 +1,15 @@
 import { unlessMissing } from "./files.ts";
 
-/**
- * With V8's young generation at this size, a short command ends before its first garbage collection and a server stays
- * small.
- */
-const V8_FLAGS = "--v8-flags=--min-semi-space-size=8,--max-semi-space-size=8";
+const V8_FLAGS = "--v8-flags=" + [
+  // With the young generation at this size, a short command ends before its first garbage collection.
+  "--min-semi-space-size=8",
+  "--max-semi-space-size=8",
+  // A server collects its garbage when its heap has doubled. V8 would let it grow fourfold.
+  "--heap-growing-percent=100",
+  // A short command ends before it would gain from machine code, so V8 waits longer before it makes any.
+  "--baseline-batch-compilation-threshold=200000",
+  "--invocation-count-for-maglev=1500",
+].join(",");
 /** Without the last, a server that listens for aborted requests prints a warning. */
 const DENO_FLAGS = ["--allow-all", "--no-config", "--unstable-no-legacy-abort"];
 
