@@ -45,9 +45,9 @@ const SUBJECTS = {
     progress readings reports requests statuses until watcher_start`,
   "terminal/panes": "arrangements conversation_log inputs labels listing options records rows saved_pane targets",
   "pools": "agent_line client health job_refs job_store jobs names pool protocol put_work run_job ssh sweep trial",
-  "sandbox": "lifecycle local own_state tail toolchains worker",
+  "sandbox": "e2b e2b_errors lifecycle local own_state tail toolchains worker",
   "hosts": "all_hosts call exchange failures handover host_status hosts protocol push_grants",
-  "settings": "change config defaults",
+  "settings": "change config defaults pool_settings",
   "agents": `acp/client acp/screen acp/shipped acp/transcript adapter allowance arguments caller clients
     copied_history declared declared_launch dialogs/dialog dialogs/plain dialogs/read dialogs/yes_or_no environment
     events faults headless headless_run history identities input_request load_registry

@@ -43,10 +43,17 @@ export function limitOf(task: Limits): number {
 
 /** It starts nothing. Hold the job's lock. */
 export async function createJob(context: Context, { work, task, ...job }: NewJob): Promise<StoredJob> {
-  const { isIsolated } = await clientFor(context, job.pool, job.repository).open();
+  const { isIsolated, place } = await clientFor(context, job.pool, job.repository).open();
   const git = gitForJobs(context, job.repository);
   const request = await writeRequest(git, work, { ...task, protocol: JOB_PROTOCOL, isIsolated });
-  const stored = { ...job, request, base: work.parents[0] ?? request, createdAt: Date.now(), limitMs: limitOf(task) };
+  const stored = {
+    ...job,
+    place,
+    request,
+    base: work.parents[0] ?? request,
+    createdAt: Date.now(),
+    limitMs: limitOf(task),
+  };
   storeJob(context, stored);
   await git.run(["update-ref", requestRef(job.id), request]);
   return stored;

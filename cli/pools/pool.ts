@@ -1,5 +1,6 @@
 // A pool is a place that runs jobs: a host over ssh, a Kubernetes namespace, or E2B. A job is one run of `agentgrid _work`.
 import { AgentgridError } from "../platform/errors.ts";
+import { withoutSecrets } from "../platform/secrets.ts";
 
 export const JOB_ID = /^[a-z][a-z\d]{11}$/;
 
@@ -25,6 +26,8 @@ export interface Job {
   limitMs: number;
   /** For people who look at the pool, such as the ids of its dispatch and its task. */
   labels: Readonly<Record<string, string>>;
+  /** Its pool's `place` when it was made. */
+  place?: Readonly<Record<string, string>> | undefined;
 }
 
 /** `report` is the commit at `reportRef` here. That of a job that has ended is its last. */
@@ -39,6 +42,11 @@ export type JobState =
      */
     | { kind: "ended"; reason: string; isPoolAtFault?: boolean }
   );
+
+/** Words of a pool or of a worker, made fit for a log. */
+export function oneLine(text: string): string {
+  return withoutSecrets(text.replace(/[\s\p{Cc}]+/gu, " ").trim()).slice(0, 400);
+}
 
 /** The pool cannot be reached, or takes no job now. Its message says why, and does not name the pool. */
 export class PoolError extends AgentgridError {
@@ -56,6 +64,8 @@ export interface Pool {
   readonly isIsolated: boolean;
   /** The pause between two looks. */
   readonly pauseMs: number;
+  /** Where a new job goes, if that can change. Each job keeps it, and so is found there later. */
+  readonly place?: Job["place"];
   /** Throws unless it answers, and would take a job. It starts nothing. */
   probe(): Promise<void>;
   /** Starts a job, unless that has been done. */

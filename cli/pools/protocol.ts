@@ -10,6 +10,8 @@ import { parseObject } from "../platform/json_lines.ts";
 
 /** Raised only for a change that an earlier release would misread. */
 export const JOB_PROTOCOL = 1;
+/** So many commits of history go to a worker that keeps no cache. */
+export const HISTORY_DEPTH = 100;
 /** Of all of one job's reports together. */
 export const MAX_REPORT_BYTES = 64 * 1024 * 1024;
 

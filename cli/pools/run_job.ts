@@ -17,14 +17,17 @@ export async function runJob<Kind extends JobResult["kind"]>(
   kind: Kind,
 ): Promise<Extract<JobResult, { kind: Kind }>> {
   const id = newJobId();
+  // A pool that has told of the job's end does answer, even if that end has marked it as down.
+  let skipsDown = true;
   await using stack = new AsyncDisposableStack();
-  stack.defer(async () => void await sweepJobs(forCleanUp(context), { only: (job) => job.id === id, skipsDown: true }));
+  stack.defer(async () => void await sweepJobs(forCleanUp(context), { only: (job) => job.id === id, skipsDown }));
   stack.use(await lockJob(context, id));
   const job = await createJob(context, { ...wanted, id });
   const onWait = (reason: string | undefined): void => void (reason && context.progress(`${job.pool}: ${reason}`));
   const patienceMs = wanted.task.kind === "trial" ? TRIAL_PATIENCE_MS : GIVE_UP_MS;
   const end = await followJob(context, job, { onWait, patienceMs });
   markOver(context, job, end);
+  skipsDown = end.isAbandoned;
   const result = end.reported?.result;
   if (result?.kind === kind) return result as Extract<JobResult, { kind: Kind }>;
   throw new PoolError(end.reason || "its worker gave no result", `See: agentgrid hosts check ${job.pool}`);

@@ -1,4 +1,4 @@
-import { CommandExitError, type CommandHandle, Sandbox as Vm } from "e2b";
+import { CommandExitError, type CommandHandle, type ConnectionOpts, Sandbox as Vm } from "e2b";
 import type { Context, Output } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import { abortable, delay } from "../platform/time.ts";
@@ -51,18 +51,26 @@ async function destroy(vm: Vm, settings: Settings): Promise<void> {
   }
 }
 
-async function boot({ env, signal, notice }: Context, settings: Settings): Promise<Vm> {
-  if (!/^[!-~]+$/.test(settings.key)) throw wrongKey();
-  signal.throwIfAborted();
-  // The request is not cancelled with the run: its answer is the only way to learn which VM to destroy.
-  const abandon = new AbortController();
-  const booting = Vm.create(settings.template ?? "base", {
-    apiKey: settings.key,
+/** The options that each call of the SDK takes. */
+export function connectionOf(env: Context["env"], key: string): ConnectionOpts {
+  if (!/^[!-~]+$/.test(key)) throw wrongKey();
+  return {
+    apiKey: key,
     domain: env.E2B_DOMAIN,
     apiUrl: env.E2B_API_URL,
     sandboxUrl: env.E2B_SANDBOX_URL,
     // E2B_DEBUG would have the SDK skip the VM, and run the command through a daemon on this machine.
     debug: false,
+  };
+}
+
+async function boot({ env, signal, notice }: Context, settings: Settings): Promise<Vm> {
+  const connection = connectionOf(env, settings.key);
+  signal.throwIfAborted();
+  // The request is not cancelled with the run: its answer is the only way to learn which VM to destroy.
+  const abandon = new AbortController();
+  const booting = Vm.create(settings.template ?? "base", {
+    ...connection,
     timeoutMs: (settings.limitSeconds ?? LEASE_SECONDS) * 1000,
     allowInternetAccess: settings.hasNetwork,
     signal: abandon.signal,

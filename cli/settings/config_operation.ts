@@ -13,7 +13,8 @@ import { closest } from "../platform/suggest.ts";
 import { warningOf } from "../platform/view.ts";
 import { changeConfig } from "./change.ts";
 import { loadConfig } from "./config.ts";
-import { AGENT_KEYS, COUNT_KEYS, FLAG_KEYS, KEYS, TEXT_KEYS } from "./keys.ts";
+import { AGENT_KEYS, COUNT_KEYS, FLAG_KEYS, KEYS, POOL_KEYS, TEXT_KEYS } from "./keys.ts";
+import { checkPoolSetting } from "./pool_settings.ts";
 
 const KEY = "Such as `default_agent`, `sounds.done` or `agents.NAME`";
 
@@ -56,9 +57,9 @@ function parseValue(key: string, text: string): unknown {
   throw usageError(`${key} is true or false`, `For example: agentgrid config set ${key} true`);
 }
 
-/** Keeps an agent from raising its own limits. */
+/** Keeps an agent from raising its own limits, and from choosing where the user's code and keys are sent. */
 function refuseLeadsChange({ env }: Context, key: string): void {
-  if (!key.startsWith("leads.") || !hasParentAgent(env)) return;
+  if (!(key.startsWith("leads.") || POOL_KEYS.includes(key)) || !hasParentAgent(env)) return;
   throw new AgentgridError("needs_person", `${key} is not for an agent to change`, {
     hint: "Ask the user to run this in a terminal of their own.",
     exitCode: EXIT.needsPerson,
@@ -105,6 +106,7 @@ export const setOperation = defineOperation({
     const key = settableKey(input.key);
     refuseLeadsChange(context, key);
     const value = parseValue(key, input.value);
+    if (POOL_KEYS.includes(key)) checkPoolSetting(pathOf(key), value);
     await changeConfig(context, [[pathOf(key), value]]);
     await warnOfUnknownKeys(context);
     if (key !== "default_agent" || await isStartable(context, input.value)) return { key, value };
@@ -123,7 +125,7 @@ export const unsetOperation = defineOperation({
   async run(context, input): Promise<{ key: string; value: null }> {
     // An unknown key that is in the file can be removed too.
     const isUnknownKey = /^[\w-]+(\.[\w-]+)*$/.test(input.key.trim()) &&
-      !/^(agents|leads|sounds|mcp)$/.test(normalizeKey(input.key.trim())) &&
+      !/^(agents|leads|sounds|mcp|kubernetes|e2b)$/.test(normalizeKey(input.key.trim())) &&
       !KEYS.some((known) => normalizeKey(known) === normalizeKey(input.key.trim())) &&
       valueAt(context, input.key) !== null;
     const key = isUnknownKey ? input.key.trim().toLowerCase() : settableKey(input.key);

@@ -17,7 +17,23 @@ export const TEXT_KEYS = [
 ];
 export const FLAG_KEYS = ["sounds.muted", "desktop_notifications", "leads.may_approve", "leads.may_cross_projects"];
 export const COUNT_KEYS = ["leads.max_panes", "leads.max_depth"];
-export const KEYS = [...TEXT_KEYS, ...FLAG_KEYS, ...COUNT_KEYS];
+/** `pool_settings.ts` reads these. */
+export const POOL_KEYS = [
+  "kubernetes.remote",
+  "kubernetes.cluster_remote",
+  "kubernetes.image",
+  "kubernetes.context",
+  "kubernetes.namespace",
+  "kubernetes.resources",
+  "kubernetes.service_account",
+  "kubernetes.secrets",
+  "kubernetes.image_pull_secrets",
+  "kubernetes.pending_limit",
+  "kubernetes.ttl",
+  "e2b.template",
+  "e2b.env",
+];
+export const KEYS = [...TEXT_KEYS, ...FLAG_KEYS, ...COUNT_KEYS, ...POOL_KEYS];
 
 export const AGENT_KEYS = [
   "title",

@@ -13,6 +13,7 @@ import { gitForJobs, JobRemote } from "../pools/job_refs.ts";
 import { JOB_ID, PoolError, reportRef, requestRef } from "../pools/pool.ts";
 import {
   type CheckRequest,
+  HISTORY_DEPTH,
   JOB_PROTOCOL,
   type JobRequest,
   type JobResult,
@@ -29,8 +30,6 @@ import { type Assignment, workTurn } from "./turn.ts";
 import { clearWorkspaces } from "./workspace.ts";
 
 const STOP_POLL_MS = 200;
-/** So many commits of history are fetched from a remote. */
-const DEPTH = 100;
 /** The pauses between tries at reaching a remote. The last report is the work, so it gets about ten minutes. */
 const RETRY_SECONDS = { first: [1, 2, 4, 8], last: [1, 2, 4, 8, 15, 30, 60, 120, 120, 120, 120] };
 /** The variables with which git logs in to the remote. Nothing that the job runs gets them. */
@@ -120,7 +119,7 @@ export default defineOperation({
     if (remote) {
       // A cluster may start a pod twice.
       if ((await withRetries(RETRY_SECONDS.first, () => remote.listReports())).has(id)) return {};
-      await withRetries(RETRY_SECONDS.first, () => remote.fetchRequest(id, DEPTH));
+      await withRetries(RETRY_SECONDS.first, () => remote.fetchRequest(id, HISTORY_DEPTH));
     }
     // A start can arrive after its job was removed.
     const commit = await git.commitOf(requestRef(id));
@@ -151,6 +150,8 @@ export default defineOperation({
     await perform(context, { id: worktree, cache: folder.cache, commit, work, isIsolated, send }, request);
     if (!isIsolated) await clearWorkspaces(forCleanUp(context), [worktree]);
     folder.write(id, { worktree: "", ...latest !== commit && { report: latest } });
+    // A Job whose pod ends well counts as complete, and would not record that the pod was evicted.
+    if (remote) caller.signal.throwIfAborted();
     return {};
   },
   present: () => [],

@@ -1,6 +1,7 @@
 /**
  * Loopback stand-in for the E2B control API and the in-sandbox daemon (envd), for tests.
- * Covers Sandbox.create, commands.run / kill, files.write / read and sandbox.setTimeout / kill (e2b 2.52).
+ * Covers Sandbox.create / list / connect / getInfo / setTimeout / kill, commands.run / kill and files.write / read
+ * (e2b 2.52).
  *
  * It isolates nothing: commands run on the host, in one temporary folder per sandbox.
  * File paths and `cwd` map into that folder, with /home/user as its root; paths inside
@@ -8,6 +9,8 @@
  */
 import { Buffer } from "node:buffer";
 import { dirname, join, resolve } from "node:path";
+import { signalAllOn } from "./pools.ts";
+import { until } from "./world.ts";
 
 const HOME = "/home/user";
 const END_OF_STREAM = 2;
@@ -16,6 +19,8 @@ interface Box {
   root: string;
   token: string;
   envs: Record<string, string>;
+  /** What the control API says about it. */
+  info: { metadata: Record<string, string> };
   children: Map<number, Deno.ChildProcess>;
 }
 
@@ -26,6 +31,10 @@ export interface E2bMock {
   requests: string[];
   /** Ids of the sandboxes that have not been killed. */
   live(): string[];
+  /** By a template's name, the variables that stand for what is installed in it. */
+  templates: Record<string, Record<string, string>>;
+  /** As when its lease runs out. */
+  destroy(id: string): Promise<boolean>;
   close(): Promise<void>;
 }
 
@@ -153,6 +162,7 @@ export function startE2bMock(intercept?: (route: string, request: Request) => un
   const apiKey = `e2b_${crypto.randomUUID().replaceAll("-", "")}`;
   const boxes = new Map<string, Box>();
   const requests: string[] = [];
+  const templates = {};
 
   async function destroy(id: string): Promise<boolean> {
     const box = boxes.get(id);
@@ -161,7 +171,11 @@ export function startE2bMock(intercept?: (route: string, request: Request) => un
     const children = [...box.children.values()];
     for (const child of children) killGroup(child.pid);
     await Promise.all(children.map((child) => child.status));
-    await Deno.remove(box.root, { recursive: true });
+    await until("the sandbox is gone", () => {
+      // A pool's worker has left the group of the command that started it.
+      if (box.info.metadata.agentgrid_job) signalAllOn({ home: box.root }, "SIGKILL");
+      return Deno.remove(box.root, { recursive: true }).then(() => true, () => false);
+    });
     return true;
   }
 
@@ -170,18 +184,25 @@ export function startE2bMock(intercept?: (route: string, request: Request) => un
       return fail(401, "invalid API key");
     }
     if (route === "POST /v2/sandboxes") {
-      const { templateID, envVars = {} } = await request.json();
+      const { templateID, envVars = {}, metadata = {} } = await request.json();
       const sandboxID = crypto.randomUUID().slice(0, 8);
       const token = crypto.randomUUID();
       const root = await Deno.makeTempDir({ prefix: "e2b-mock-" });
-      boxes.set(sandboxID, { root, token, envs: envVars, children: new Map() });
-      const created = {
-        sandboxID,
-        templateID,
-        envdVersion: "0.6.2",
-        envdAccessToken: token,
-      };
-      return Response.json(created, { status: 201 });
+      const startedAt = new Date().toISOString();
+      const info = { sandboxID, templateID, envdVersion: "0.6.2", metadata, state: "running", startedAt };
+      boxes.set(sandboxID, { root, token, info, envs: { ...templates[templateID], ...envVars }, children: new Map() });
+      return Response.json({ ...info, envdAccessToken: token }, { status: 201 });
+    }
+    if (route === "GET /v2/sandboxes") {
+      const wanted = [...new URLSearchParams(new URL(request.url).searchParams.get("metadata") ?? "")];
+      const matches = ({ metadata }) =>
+        wanted.every(([key, value]) => metadata[decodeURIComponent(key)] === decodeURIComponent(value));
+      return Response.json([...boxes.values()].map(({ info }) => info).filter(matches).reverse());
+    }
+    const asked = route.match(/^(?:GET |POST \/v2)\/sandboxes\/([^/]+)(?:\/connect)?$/)?.[1];
+    if (asked) {
+      const box = boxes.get(asked);
+      return box ? Response.json({ ...box.info, envdAccessToken: box.token }) : fail(404, "no such sandbox");
     }
     const renewed = route.match(/^POST \/sandboxes\/([^/]+)\/timeout$/)?.[1];
     if (renewed) return boxes.has(renewed) ? new Response(null, { status: 204 }) : fail(404, "no such sandbox");
@@ -241,6 +262,8 @@ export function startE2bMock(intercept?: (route: string, request: Request) => un
   return {
     env: { E2B_API_KEY: apiKey, E2B_API_URL: url, E2B_SANDBOX_URL: url },
     requests,
+    templates,
+    destroy,
     live: () => [...boxes.keys()],
     async close() {
       await Promise.all([...boxes.keys()].map(destroy));

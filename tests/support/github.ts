@@ -1,10 +1,9 @@
 // A test's repository on a stand-in for a GitHub Enterprise server, with real git behind it. The real `gh` sends all its
 // calls to the stand-in's socket, whatever host it is asked for.
 import assert from "node:assert/strict";
-import { Buffer } from "node:buffer";
 import { isoSeconds } from "../../cli/platform/time.ts";
 import { answerApi, rateLimitAnswer } from "./github_api.ts";
-import { forgeProgram, Hosted, json } from "./hosted.ts";
+import { forgeProgram, Hosted, json, passwordIn, serveGit } from "./hosted.ts";
 import { put, putHook } from "./repository.ts";
 
 const CLOSING = /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+#(\d+)/gi;
@@ -71,31 +70,11 @@ export class OnGitHub extends Hosted {
     return /\.git\//.test(url) ? json(429, {}) : rateLimitAnswer(seconds);
   }
 
-  async #serveGit({ method, url, headers, body }) {
-    const password = atob(/^Basic (.*)/.exec(headers.authorization ?? "")?.[1] ?? "").split(":")[1];
-    if (password !== this.token) return json(401, {}, { "www-authenticate": 'Basic realm="GitHub"' });
-    const [path, query = ""] = url.split("?");
-    const { bytes } = await this.gitAttempt(this.root, ["http-backend"], {
-      input: body,
-      env: {
-        GIT_PROJECT_ROOT: this.root,
-        GIT_HTTP_EXPORT_ALL: "1",
-        REMOTE_USER: "me",
-        REQUEST_METHOD: method,
-        PATH_INFO: path,
-        QUERY_STRING: query,
-        CONTENT_TYPE: headers["content-type"] ?? "",
-        HTTP_CONTENT_ENCODING: headers["content-encoding"] ?? "",
-        GIT_PROTOCOL: headers["git-protocol"] ?? "",
-      },
-    });
-    if (path.endsWith("git-receive-pack")) await this.afterPush();
-    const all = Buffer.from(bytes);
-    const end = all.indexOf("\r\n\r\n");
-    const { Status = "200", ...rest } = Object.fromEntries(
-      all.subarray(0, end).toString().split("\r\n").map((line) => line.split(": ")),
-    );
-    return { status: parseInt(Status), headers: rest, body: all.subarray(end + 4) };
+  async #serveGit(request) {
+    if (passwordIn(request) !== this.token) return json(401, {}, { "www-authenticate": 'Basic realm="GitHub"' });
+    const answer = await serveGit(this.root, request);
+    if (request.url.endsWith("git-receive-pack")) await this.afterPush();
+    return answer;
   }
 
   async afterPush() {

@@ -25,6 +25,38 @@ export function json(status, value, headers = {}) {
   return { status, headers: { "content-type": "application/json", ...headers }, body: JSON.stringify(value) };
 }
 
+export function passwordIn({ headers }) {
+  return atob(/^Basic (.*)/.exec(headers.authorization ?? "")?.[1] ?? "").split(":")[1];
+}
+
+/** Has git's own server answer a request for a repository in `root`. */
+export async function serveGit(root, { method, url, headers, body }) {
+  const [path, query = ""] = url.split("?");
+  const { bytes } = await output("git", ["http-backend"], {
+    cwd: root,
+    input: body,
+    env: {
+      PATH: Deno.env.get("PATH"),
+      HOME: root,
+      GIT_PROJECT_ROOT: root,
+      GIT_HTTP_EXPORT_ALL: "1",
+      REMOTE_USER: "me",
+      REQUEST_METHOD: method,
+      PATH_INFO: path,
+      QUERY_STRING: query,
+      CONTENT_TYPE: headers["content-type"] ?? "",
+      HTTP_CONTENT_ENCODING: headers["content-encoding"] ?? "",
+      GIT_PROTOCOL: headers["git-protocol"] ?? "",
+    },
+  });
+  const all = Buffer.from(bytes);
+  const end = all.indexOf("\r\n\r\n");
+  const { Status = "200", ...rest } = Object.fromEntries(
+    all.subarray(0, end).toString().split("\r\n").map((line) => line.split(": ")),
+  );
+  return { status: parseInt(Status), headers: rest, body: all.subarray(end + 4) };
+}
+
 /** The users are `me`, whose login agentgrid has, `maintainer`, who can push too, and `stranger`. */
 export class Hosted {
   root = Deno.realPathSync(Deno.makeTempDirSync({ dir: "/tmp", prefix: "ag-forge-" }));
