@@ -263,29 +263,48 @@ test("checks and the attempts of a race run on a host", async () => {
   assert.deepEqual(await leftoversOf(world, host), []);
 });
 
-test("a race with no other pool waits through a lost connection", async () => {
+test("a race with no other pool waits through a lost connection, and `resume` sets its worktree up", async () => {
   await using world = new World();
-  await prepare(world, ["One"], `${WAIT}; echo won >answer`);
+  await prepare(world, ["One"], `${WAIT}; echo won >answer`, {
+    "src/code": "",
+    ".agentgrid.json": { worktree: { setup: "touch made" } },
+  });
   await using host = await joinPool(world, "one");
   await world.json(["config", "set", "lost_after", "0.1s"]);
-  const racing = world.json([
-    "race",
-    "Do it",
-    "--agents",
-    "worker,worker",
-    "--check",
-    "true",
-    "--merge",
-    "--on",
-    "one",
-  ]);
+  const race = ["race", "Do it", "--agents", "worker,worker"];
+  const racing = world.json([...race, "--check", "true", "--trust", "--on", "one"], { cwd: `${world.project}/src` });
   const started = () => storedJobs({ state: { root: world.state } }).filter(({ isStarted }) => isStarted);
   await until("both are at work", () => started().length === 2 && statOf(`${world.root}/starts`));
   const { connections } = host.cable;
   host.cable.cut();
   await until("it has connected again", () => host.cable.connections > connections);
   put(world.root, { go: "" });
-  assert.deepEqual((await racing).attempts.map(({ passed }) => passed), [true, true]);
+  const { attempts } = await racing;
+  assert.deepEqual(attempts.map(({ passed }) => passed), [true, true]);
+  const [{ id, worktree }] = attempts;
+  assert.equal(readText(`${worktree}/src/answer`), "won\n");
+  assert.equal(statOf(`${worktree}/made`), undefined);
+  await world.json(["resume", id]);
+  assert(statOf(`${worktree}/made`));
+});
+
+test("a worker that does not stop is killed when its job is removed", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], WAIT);
+  await using host = await joinPool(world, "one");
+  const { child, finished } = world.spawn(BIN, [...DISPATCH, "--on", "one", "--no-preflight"]);
+  await until("it is at work", () => statOf(`${world.root}/prompt-T1-1`));
+  child.kill("SIGKILL");
+  await finished;
+  const [{ id }] = storedJobs({ state: { root: world.state } });
+  const [cache] = namesIn(`${host.home}/.cache/agentgrid/pools`);
+  const files = `${host.home}/.cache/agentgrid/pools/${cache}/agentgrid-jobs/${id}`;
+  Deno.kill(JSON.parse(readText(`${files}.json`)).pid, "SIGSTOP");
+  Deno.writeTextFileSync(`${files}.stop`, "");
+  Deno.utimeSync(`${files}.stop`, 1, 1);
+
+  assert.deepEqual((await host.json(["_jobs", cache.replace(".git", ""), "--remove", id])).jobs, {});
+  await until("nothing runs there", () => processesOn(host).length === 0);
 });
 
 test("before a run, each pool runs a job, and what would waste the night is named", async () => {

@@ -31,7 +31,7 @@ import { stopPane, untilEnded } from "../terminal/windows/close.ts";
 import { PROGRAM_INPUTS, programFor } from "../terminal/windows/inputs.ts";
 import { placePane } from "../terminal/windows/place.ts";
 import { inMode, type Program } from "../terminal/windows/program.ts";
-import { reopenWorktree } from "../worktrees/reopen.ts";
+import { reopenForLocalAgent } from "../worktrees/reopen.ts";
 import { letGo } from "./adoption.ts";
 import { BRIEF_LENGTH } from "./brief.ts";
 import { briefOfAgent } from "./story.ts";
@@ -145,7 +145,7 @@ async function handOff(context: Context, input: z.output<typeof INPUT>): Promise
   const { label, record, worktree, observation } = entry;
   refuseSelf(context, observation ? [observation.pane] : [], "hand off");
   refuseIfBusy(context, entry, input.force);
-  const warnings = worktree ? await reopenWorktree(context, worktree) : [];
+  const warnings = worktree ? await reopenForLocalAgent(context, worktree) : [];
   const { cwd } = currentProgramOf(record);
   const other = await programFor(context, { agent: input.to, args: input.args, cwd });
   if (!other.adapter && !other.declared) {

@@ -16,7 +16,7 @@ import { listAgents, lockAgents } from "../terminal/registry/agents.ts";
 import { lookUpAgent } from "../terminal/registry/targets.ts";
 import { PROGRAM_INPUTS } from "../terminal/windows/inputs.ts";
 import { TRUST } from "../worktrees/inputs.ts";
-import { reopenWorktree } from "../worktrees/reopen.ts";
+import { reopenForLocalAgent } from "../worktrees/reopen.ts";
 import { resumeConversation } from "./resume_conversation.ts";
 import { briefOfAgent } from "./story.ts";
 import { selectAgentOrConversation } from "./targets.ts";
@@ -55,7 +55,7 @@ async function resume(context: Context, input: Input): Promise<Resumed> {
     ...input,
     prompt,
     requestId,
-    reopen: (worktree) => reopenWorktree(context, worktree, input.trust),
+    reopen: (worktree) => reopenForLocalAgent(context, worktree, input.trust),
     brief: (entry, program) => briefOfAgent(context, entry, { program, asks: prompt }),
   });
 }

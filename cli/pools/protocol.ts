@@ -37,6 +37,8 @@ export interface TurnRequest extends SetUp {
   kind: "turn";
   agent: AgentLine;
   prompt: string;
+  /** Where in the worktree the agent starts, such as `/src`. Empty for the top. */
+  subfolder: string;
   /** No agent has changed the files, so a set-up that fails is the pool's fault. */
   isUnchanged: boolean;
   /** Who the agent's commits are by. */

@@ -6,6 +6,8 @@ import { World } from "../../tests/support/world.ts";
 import { createContext } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
 import { scratchCommit } from "../platform/git/merges.ts";
+import { withoutOwnSecrets } from "../worker/reporter.ts";
+import { agentLineOf } from "./agent_line.ts";
 import { gitForJobs, JobRemote, ReportFetcher } from "./job_refs.ts";
 import { MAX_SLOTS, parsePools } from "./names.ts";
 import { reportRef } from "./pool.ts";
@@ -35,6 +37,21 @@ Deno.test("--on is read in any case and spacing, and any other text is a usage e
       return error instanceof AgentgridError;
     }
   }));
+});
+
+Deno.test("a key is not sent by a short flag, or in a declaration's arguments", () => {
+  const own = { name: "own", command: "own", startArgs: ["--token", "abc"] };
+  for (const line of ["cline -k abc", "/opt/cline -kabc", "own"]) {
+    assert.throws(() => agentLineOf(line, [own], undefined), { code: "secret_in_line", message: /[ =]\*{3}$/ }, line);
+  }
+  assert.equal(agentLineOf("own", [{ ...own, startArgs: ["--session-key", "{id}"] }], undefined).line, "own");
+  assert.equal(agentLineOf("MY_KEY=$MY_KEY  cline -m x", [], undefined).line, "MY_KEY=$MY_KEY  cline -m x");
+});
+
+Deno.test("a worker's key is masked also where a text was cut in the middle of it", () => {
+  const key = "0123456789abcdefghijklmnopqrstuvwxyz";
+  const texts = [`a ${key.slice(0, 30)}`, `${key.slice(5)} b`, "/usr/bin/env"];
+  assert.deepEqual(withoutOwnSecrets(texts, { A_KEY: key, KEY_FILE: texts[2] }), ["a ***", "*** b", "/usr/bin/env"]);
 });
 
 Deno.test("reports add up to what the worker has said, whatever its text", async () => {

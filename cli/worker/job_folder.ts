@@ -1,6 +1,6 @@
 // What a machine keeps of the jobs that it runs for one repository: a bare cache, with a few files for each job.
 import type { Context } from "../platform/context.ts";
-import { makeFolder, namesIn, readText, replaceFile, statOf, unlessMissing } from "../platform/files.ts";
+import { makeFolder, modifiedAt, namesIn, readText, replaceFile, statOf, unlessMissing } from "../platform/files.ts";
 import { Git } from "../platform/git/client.ts";
 import { parseObject } from "../platform/json_lines.ts";
 import { isLocked, lock, tryLock } from "../platform/locks.ts";
@@ -10,6 +10,8 @@ const SAID_LENGTH = 300;
 
 /** A job has this from its start, which is how it is started only once. */
 interface Begun {
+  /** Of its worker. */
+  pid: number;
   worktree: string;
   report?: string;
 }
@@ -55,8 +57,9 @@ export class JobFolder {
     return parseObject<Begun>(readText(this.pathOf(id, "json")));
   }
 
-  write(id: string, begun: Begun): void {
-    replaceFile(this.pathOf(id, "json"), JSON.stringify(begun));
+  /** Only the job's worker calls it. */
+  write(id: string, begun: Omit<Begun, "pid">): void {
+    replaceFile(this.pathOf(id, "json"), JSON.stringify({ ...begun, pid: Deno.pid }));
   }
 
   /** Held by the job's worker. Undefined if it has, or has had, one. */
@@ -73,7 +76,13 @@ export class JobFolder {
   }
 
   requestStop(id: string): void {
-    replaceFile(this.pathOf(id, "stop"), "");
+    if (!statOf(this.pathOf(id, "stop"))) replaceFile(this.pathOf(id, "stop"), "");
+  }
+
+  /** Kills a worker that was asked to stop longer ago than that. Its lock shows that the id is still its own. */
+  killAfter(id: string, patienceMs: number): void {
+    const pid = Date.now() - modifiedAt(this.pathOf(id, "stop")) >= patienceMs && this.read(id)?.pid;
+    if (pid && this.isRunning(id)) unlessMissing(() => Deno.kill(pid, "SIGKILL"));
   }
 
   /** Ask only about a job that has begun. Once its cache has been deleted, nobody can reach it any more. */

@@ -15,8 +15,9 @@ import { JobFolder } from "./job_folder.ts";
 
 const POLL_MS = 50;
 const LONGEST_WAIT_MS = 5000;
-/** How long `remove` waits for a worker to end. */
+/** How long a worker gets to end before `remove` kills it, and how long it is waited for after that. */
 const ENDING_MS = 30_000;
+const DYING_MS = 10_000;
 
 const IDS = z._default(z.array(z.string().check(z.regex(JOB_ID))), []);
 
@@ -46,8 +47,10 @@ async function start({ env, signal }: Context, folder: JobFolder, id: string): P
 async function remove(context: Context, folder: JobFolder, ids: readonly string[]): Promise<void> {
   const isRunning = (id: string): boolean => folder.read(id) !== undefined && folder.isRunning(id);
   for (const id of ids) folder.requestStop(id);
-  const limit = AbortSignal.any([context.signal, AbortSignal.timeout(ENDING_MS)]);
-  while (ids.some(isRunning) && !limit.aborted) await pause(POLL_MS, limit);
+  const limit = AbortSignal.any([context.signal, AbortSignal.timeout(ENDING_MS + DYING_MS)]);
+  for (; ids.some(isRunning) && !limit.aborted; await pause(POLL_MS, limit)) {
+    for (const id of ids) folder.killAfter(id, ENDING_MS);
+  }
   if (ids.some(isRunning)) {
     throw new AgentgridError("still_running", "A worker does not stop", { hint: "End it there." });
   }

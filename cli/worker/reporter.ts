@@ -21,6 +21,18 @@ const OUTPUT_BYTES = 64_000;
 const CONVERSATION_LENGTH = MAX_REPORT_BYTES / 4;
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL/i;
 const SHORTEST_SECRET = 8;
+const SHORTEST_PART = 16;
+
+/** A text that was cut may hold only the start or the end of a secret. */
+function masked(text: string, secret: string): string {
+  text = text.replaceAll(secret, MASK);
+  const hasPart = (): boolean =>
+    text.includes(secret.slice(0, SHORTEST_PART)) || text.includes(secret.slice(-SHORTEST_PART));
+  for (let length = secret.length - 1; length >= SHORTEST_PART && hasPart(); length--) {
+    text = text.replaceAll(secret.slice(0, length), MASK).replaceAll(secret.slice(-length), MASK);
+  }
+  return text;
+}
 
 /** An agent may print this machine's keys, and a report can pass through a git remote. */
 export function withoutOwnSecrets<T>(value: T, env: Environment): T {
@@ -29,8 +41,7 @@ export function withoutOwnSecrets<T>(value: T, env: Environment): T {
   const secrets = Object.entries(env).flatMap(([name, secret = ""]) =>
     SECRET_NAME.test(name) && secret.length >= SHORTEST_SECRET && !isPath(secret) ? secret : []
   ).sort((a, b) => b.length - a.length);
-  const mask = (text: string): string => secrets.reduce((text, secret) => text.replaceAll(secret, MASK), text);
-  return JSON.parse(JSON.stringify(value, (_, one) => typeof one === "string" ? mask(one) : one));
+  return JSON.parse(JSON.stringify(value, (_, one) => typeof one === "string" ? secrets.reduce(masked, one) : one));
 }
 
 function shortened(event: HistoryEvent): string {

@@ -81,7 +81,7 @@ export async function workTurn(context: Context, assignment: Assignment, request
     return await send(work, { result: { kind: "failed", error: found, cause: "missing" } });
   }
 
-  const program = movedInto(found, worktree);
+  const program = movedInto(found, worktree, request.subfolder);
   const record = registerBackground(context, { program, label: `job ${id}`, project: cache });
   const reporter = new Reporter(forCleanUp(context), worktree, work, send);
   const ending = new AbortController();

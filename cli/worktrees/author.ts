@@ -7,7 +7,7 @@ import { send } from "../terminal/delivery/send.ts";
 import { type AgentInfo, findAgent } from "../terminal/registry/agents.ts";
 import type { PaneObservation } from "../terminal/status/observation.ts";
 import { isFollowed } from "../terminal/status/observe.ts";
-import { reopenWorktree } from "./reopen.ts";
+import { reopenForLocalAgent } from "./reopen.ts";
 
 /** An agent that has finished is resumed for it, and a plain command is run again. */
 export async function sendBack(
@@ -24,7 +24,7 @@ export async function sendBack(
       )
       : await resumeAgent(context, { target: record.id }, {
         prompt: text,
-        reopen: (worktree) => reopenWorktree(context, worktree),
+        reopen: (worktree) => reopenForLocalAgent(context, worktree),
       });
     return { sent_back: results?.[0] ?? null };
   } catch (error) {

@@ -28,6 +28,7 @@ export async function startRemoteTurn(
     kind: "turn",
     agent,
     prompt,
+    subfolder: start.program.record.cwd.slice(start.worktree.path.length),
     setup,
     checkLimitMs,
     turnLimitMs,

@@ -20,7 +20,7 @@ Deno.test(
       // The faults come while each of the two hosts has work in hand.
       `echo "$host" >>$task
 if [ $host != sound -a $(wc -l <$root/starts) -gt 15 -a ! -e $root/go ]; then
-  touch $root/holds-$host; until [ -e $root/go ]; do sleep 0.1; done
+  touch $root/holds-$host; until [ -e $root/go ]; do sleep 0.1; done; echo late >>$task
 fi`,
     );
     const add = ["--connect-timeout", "5"];

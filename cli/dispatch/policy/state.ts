@@ -96,8 +96,6 @@ export interface Progress extends PullProgress {
   agent: string;
   /** Where that agent works, if not on this machine. */
   pool?: string | undefined;
-  /** Its worktree was made for an agent on a pool, and so has not been set up. */
-  isBare?: boolean | undefined;
   /** Counts the prompts that it has been given. */
   round: number;
   /** The request ids of the answers that it has been given. */

@@ -24,7 +24,7 @@ import { discardWorktree } from "../../worktrees/discard.ts";
 import { isolate } from "../../worktrees/isolate.ts";
 import { setUpLate } from "../../worktrees/make.ts";
 import { startRemoteTurn } from "../../worktrees/remote_turn.ts";
-import { reopenWorktree } from "../../worktrees/reopen.ts";
+import { isBare, reopenWorktree } from "../../worktrees/reopen.ts";
 import { log } from "../apply.ts";
 import { changeAttempt, textsOf } from "../attempts.ts";
 import { workersOf } from "../policy/pools.ts";
@@ -34,7 +34,7 @@ import { restoreWorktree } from "../pulls/worktree.ts";
 import { specPrompt } from "../spec_prompt.ts";
 import { taskPrompt } from "../task_prompt.ts";
 import { noteSaved } from "./clean_up.ts";
-import { type Means, record, type Scope } from "./scope.ts";
+import { type Means, type Scope } from "./scope.ts";
 import { listenerFor, requestOf, stopWorker, workerOf } from "./workers.ts";
 
 const CUT_SHORT = "[agentgrid] Your last turn was cut short. What you had changed is still in this folder. " +
@@ -143,9 +143,14 @@ async function start(round: Round): Promise<Turn> {
   if (abandoned) await discardWorktree(context, abandoned, noteSaved(round, attempt));
   // The id is stored first, so that whatever a crash leaves of the worktree is found.
   const id = attempt.worktree = newId(6);
-  const isBare = attempt.pool !== undefined;
-  board.store.transaction(() => changeAttempt(board.store, attempt.id, { worktree: id, progress: { isBare } }));
-  const isolation = { id, isBare, ...isolationFor(round, attempt), rules, prompt: `${item.id}: ${item.title}` };
+  board.store.transaction(() => changeAttempt(board.store, attempt.id, { worktree: id }));
+  const isolation = {
+    id,
+    isBare: attempt.pool !== undefined,
+    ...isolationFor(round, attempt),
+    rules,
+    prompt: `${item.id}: ${item.title}`,
+  };
   await using isolated = await isolate(context, [round.program], isolation);
   await startOnGround(round, attempt);
   return await startAgent(round, isolated.programs[0] as Program, prompt, isolated.keep);
@@ -170,9 +175,8 @@ async function promptAgain(round: Round, worker: AgentInfo): Promise<Turn> {
   const worktree = requireWorktree(worker);
   await reopen(worktree);
   const { id: _id, ...moved } = movedInto(program, worktree);
-  if (attempt.isBare && attempt.pool === undefined) {
+  if (attempt.pool === undefined && isBare(context, worktree)) {
     await setUpLate(context, worktree, round.means.rules.project);
-    record(round, attempt, { progress: { isBare: false } });
   }
   if (isMoved) return await startAgent(round, withTraits(moved, { follows: worker.record.id }), prompt);
   const next = isReplaced
