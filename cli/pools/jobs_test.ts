@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { git, makeRepository } from "../../tests/support/repository.ts";
 import { until, World } from "../../tests/support/world.ts";
+import { holdForError } from "../dispatch/queue/rejections.ts";
 import { createContext } from "../platform/context.ts";
 import { clientFor } from "./client.ts";
 import { GIVE_UP_MS } from "./health.ts";
@@ -83,6 +84,10 @@ test("a check is given up after an hour of silence, though its pool answers prob
   clock.skip(GIVE_UP_MS);
   client.retryIfDue();
   await assert.rejects(running, { code: "pool_down" });
+});
+
+test("the merge queue blames no task for a pool that is given up, and ends the run", ({ context }) => {
+  assert.throws(() => holdForError({ context, dispatch: {} }, { id: 1 }, DOWN), { code: "pool_down" });
 });
 
 test("a job that is given up on a silent pool still has the last report that was fetched", async (scripted) => {
