@@ -84,7 +84,7 @@ export default defineOperation({
     lines: count(50, "How many of the last lines, scrollback included"),
     reply: toggle("The agent's last reply, from its transcript, instead of its screen"),
     conversation: toggle(
-      "The whole conversation, with its tool calls. The target may be finished, or a conversation's id",
+      "The whole conversation, with its tool calls. Also for a finished agent, or a conversation's id",
     ),
     format: FORMAT,
   }),

@@ -77,7 +77,7 @@ async function earlierOutcome(context: Context, { request_id, wait }: Input): Pr
 export default defineOperation({
   effect: "write",
   details: "It goes on in its own conversation; another agent starts in the same folder, with a brief of the work. " +
-    "A worktree that was deleted by hand is made again from its branch.",
+    "A worktree that was removed by hand is made again from its branch.",
   input: INPUT,
   commandLine: {
     arguments: ["target"],

@@ -9,7 +9,7 @@ import type { Agent } from "../terminal/status/describe.ts";
 
 export default defineOperation({
   effect: "destructive",
-  details: "With no target it clears the grid to one pane: yours if you are in it, or else a new shell. " +
+  details: "With no pane named, it clears the grid to one pane: yours if you are in it, or else a new shell. " +
     "Prompts queued for a closed pane become `failed`. `restore --last` brings back what was closed.",
   input: z.object({ target: optionalText("The panes to close (default: the whole grid)"), grid: GRID }),
   commandLine: { arguments: ["target"] },

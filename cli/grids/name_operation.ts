@@ -12,7 +12,7 @@ import { observeAgents } from "../terminal/status/observe.ts";
 export default defineOperation({
   effect: "write",
   details:
-    "A program's own title never overwrites it. The label then works as a TARGET, in any letter case. Without --pane, a first word that is a position or a pane id says which pane.",
+    "A program's own title never overwrites it. Commands can then name the pane by it, in any letter case. Without --pane, a first word that is a position or a pane id says which pane.",
   input: z.object({ label: described(z.string(), "The new label"), pane: CURRENT_PANE, grid: GRID }),
   commandLine: { text: "label", examples: ["name 2 API", "name Backend --pane API"] },
   tool: { details: "", renames: { label: "name" }, requires: ["pane"] },

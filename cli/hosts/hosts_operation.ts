@@ -19,7 +19,7 @@ const NAME = described(z.string(), "What you call the host");
 
 export const addOperation = defineOperation({
   effect: "write",
-  details: "It connects to nothing. Adding the same name and target again replaces the options.",
+  details: "It connects to nothing. Adding the same name and address again replaces the options.",
   input: z.object({
     name: NAME,
     ssh_target: described(z.string(), "A name from your ssh config, USER@HOST or ssh://USER@HOST:PORT"),

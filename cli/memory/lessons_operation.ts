@@ -17,7 +17,7 @@ async function masked<Shown extends Lesson>(lesson: Shown): Promise<Shown> {
 
 export const addOperation = defineOperation({
   effect: "write",
-  details: "A lesson is a Markdown file in memory/lessons/ of the project's main work tree. Edit or commit it freely.",
+  details: "A lesson is a Markdown file in memory/lessons/ of the project's main worktree. Edit or commit it freely.",
   input: z.object({
     text: optionalText("The lesson"),
     file: optionalText("Read the lesson from this file"),
@@ -70,7 +70,7 @@ export const listOperation = defineOperation({
 
 export const forgetOperation = defineOperation({
   effect: "destructive",
-  details: "Deletes the lesson's file in each work tree, and prints its text. A copy that says something else is kept.",
+  details: "Removes the lesson's file in each worktree, and prints its text. A copy that says something else is kept.",
   input: z.object({ id: described(z.string(), "The id that `memory list` shows") }),
   commandLine: { arguments: ["id"] },
 

@@ -79,7 +79,7 @@ async function select(context: Context, input: Selection): Promise<AgentConversa
 
 export default defineOperation({
   effect: "read",
-  details: "Counts every conversation that an agent has had, with its sub-agents. Without a TARGET, the agents of " +
+  details: "Counts every conversation that an agent has had, with its sub-agents. With no pane named, the agents of " +
     "closed panes count towards their grid, and the workers and reviewers of this project's last dispatch are listed. " +
     "The cost comes from a list of API prices, and is null for a model that is not in it.",
   input: z.object({ target: OPTIONAL_TARGET, grid: GRID }),

@@ -95,7 +95,7 @@ export const COMMANDS: readonly Entry[] = [
     id: "hosts_remove",
     names: ["hosts remove", "hosts rm"],
     group: "Network",
-    summary: "Forget a host",
+    summary: "Remove a host",
     load: async () => (await import("../../hosts/hosts_operation.ts")).removeOperation as Operation,
   },
   {

@@ -27,7 +27,7 @@ export async function reference(): Promise<string> {
   const blocks = [
     "# Commands",
     "<!-- Generated from cli/catalogue.ts by `npm run docs`. -->",
-    "[Conventions](conventions.md) explains targets, JSON and exit codes. Every command takes these:",
+    "[Conventions](conventions.md) explains how to name panes, JSON and exit codes. Every command takes these:",
     ...table(COMMON_PARAMETERS),
   ];
   for (const [group, entries] of Map.groupBy(COMMANDS.filter(({ group }) => group), ({ group }) => group)) {

@@ -125,7 +125,7 @@ export const showOperation = defineOperation({
 export const clearOperation = defineOperation({
   effect: "destructive",
   details: "A cleared prompt becomes `skipped`. One that is already going in is left to finish.",
-  input: z.object({ target: optionalText("A TARGET or one prompt's id (default: the whole grid)"), grid: GRID }),
+  input: z.object({ target: optionalText("Panes, or one prompt's id (default: the whole grid)"), grid: GRID }),
   commandLine: { arguments: ["target"] },
 
   async run(context, input): Promise<{ prompts: PromptDetails[] }> {

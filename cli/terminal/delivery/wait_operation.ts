@@ -22,7 +22,7 @@ export default defineOperation({
   input: z.object({
     target: TARGET,
     grid: GRID,
-    any: toggle("Return with the first of the targets, and list only those that are there"),
+    any: toggle("Return with the first pane that is ready, and list only the ready ones"),
     until: described(z.optional(z.enum(STATUSES)), "Wait for this status instead"),
   }),
   commandLine: { arguments: ["target"], examples: ["wait all --timeout 600 && ./deploy"] },
