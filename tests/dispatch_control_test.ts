@@ -70,7 +70,7 @@ Deno.test("a bad limit, a missing agent, and a lead that widens rights are refus
     /--turn-limit cannot be "soon"/,
   );
   assert.equal((await world.attempt([...DISPATCH, "--stall-limit", "0"])).code, 2);
-  assert.equal((await world.attempt([...DISPATCH, "--parallel", "201"])).code, 2);
+  assert.equal((await world.attempt([...DISPATCH, "--parallel", "1001"])).code, 2);
   assert.equal((await world.attempt([...DISPATCH, "--agents", "no-such-agent"])).error.code, "not_installed");
   assert.equal((await world.attempt([...DISPATCH, "--allow", "all"], AS_AGENT)).error.code, "needs_person");
   assert.equal((await world.attempt(["dispatch", "report"])).error.code, "no_dispatch");

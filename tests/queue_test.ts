@@ -128,8 +128,8 @@ Deno.test("a queued prompt still goes in after the watcher has been killed many 
   await until("twelve watchers have been killed", async () => {
     for (const { pid, command } of await world.processes()) {
       if (!/^\S*(deno|agentgrid) (.* )?_watch$/.test(command) || killed.includes(pid)) continue;
-      Deno.kill(pid, "SIGKILL");
-      killed.push(pid);
+      // One that has lost the election ends by itself.
+      unlessMissing(() => (Deno.kill(pid, "SIGKILL"), killed.push(pid)));
     }
     return killed.length >= 12;
   });

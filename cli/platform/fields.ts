@@ -77,16 +77,17 @@ export class Fields {
   text(key: string): string | undefined {
     const value = this.any(key);
     if (typeof value === "number") return String(value);
-    return this.#checked(key, typeof value === "string", "text");
+    return this.#checked(key, value, typeof value === "string", "text");
   }
 
   flag(key: string): boolean | undefined {
-    return this.#checked(key, typeof this.any(key) === "boolean", "true or false");
+    const value = this.any(key);
+    return this.#checked(key, value, typeof value === "boolean", "true or false");
   }
 
   count(key: string): number | undefined {
     const value = this.any(key);
-    return this.#checked(key, Number.isInteger(value) && Number(value) >= 0, "a whole number");
+    return this.#checked(key, value, Number.isInteger(value) && Number(value) >= 0, "a whole number");
   }
 
   /** One text by itself counts as a list of one. */
@@ -94,7 +95,7 @@ export class Fields {
     const value = this.any(key);
     if (typeof value === "string") return [this.text(key) as string];
     const isTexts = Array.isArray(value) && value.every((item) => typeof item === "string");
-    return this.#checked(key, isTexts, "a list of texts");
+    return this.#checked(key, value, isTexts, "a list of texts");
   }
 
   object(key: string): Fields | undefined {
@@ -112,7 +113,8 @@ export class Fields {
   }
 
   objects(key: string): Fields[] | undefined {
-    const items = this.#checked<unknown[]>(key, Array.isArray(this.any(key)), "a list");
+    const value = this.any(key);
+    const items = this.#checked<unknown[]>(key, value, Array.isArray(value), "a list");
     return items?.map((item, at) => new Fields(item, this.#origin, [...this.#path, this.spelling(key) ?? key, at]));
   }
 
@@ -148,8 +150,7 @@ export class Fields {
     );
   }
 
-  #checked<T>(key: string, isRight: boolean, kind: string): T | undefined {
-    const value = this.any(key);
+  #checked<T>(key: string, value: unknown, isRight: boolean, kind: string): T | undefined {
     // No command line, path or variable can hold a NUL.
     if (Array.isArray(value) ? value.some(hasNul) : hasNul(value)) throw this.fault(key, "has a NUL character");
     if (value === undefined || isRight) return value as T | undefined;

@@ -107,7 +107,7 @@ function choiceOf<Choice extends string>(fields: Fields, key: string, choices: r
 }
 
 function paneOf(fields: Fields, at: number): SavedPane {
-  const kind = KINDS.find((kind) => kind === fields.text("kind")?.toLowerCase());
+  const kind = choiceOf(fields, "kind", KINDS);
   if (!kind) throw fields.fault("kind", `must be one of: ${KINDS.join(", ")}`);
   const conversation = fields.text("conversation") || null;
   if (conversation && !isConversationId(conversation)) throw fields.fault("conversation", "is not a conversation's id");

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { unlessMissing } from "../../cli/platform/files.ts";
 import { until } from "../../tests/support/world.ts";
 import { golden } from "../support/stage.ts";
 
@@ -30,7 +31,7 @@ golden("prompts arrive once and in order although the watcher is killed again an
   stage.model.release();
   for (const text of texts) {
     await until(`${text} is pasted`, async () => (await stage.screen(pane)).includes(text));
-    for (const { pid } of await stage.watchers()) Deno.kill(pid, "SIGKILL");
+    for (const { pid } of await stage.watchers()) unlessMissing(() => Deno.kill(pid, "SIGKILL"));
   }
   await stage.untilModelGets("gamma");
   assert.equal((await stage.wait(pane)).code, 0);

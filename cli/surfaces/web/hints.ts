@@ -34,6 +34,7 @@ const RULES: readonly Rule[] = [
   [/--program PATH/, "Install it there, or give its path in the host's settings."],
   [/^If ssh has to ask/, "If ssh has to ask you something, check the host at a terminal."],
   [/agentgrid hosts (?:add|remove)/, "Hosts are added and removed at a terminal."],
+  [/agentgrid config set (\S+)/, "The setting WORD is made at a terminal, with the config command."],
   [/agentgrid runs --host/, "Look before you repeat it."],
   [/agentgrid (?:hosts check|start --host|sessions|adopt|agents|queue )/, ""],
   [/^Open one with/, "Start an agent first.", INBOX],
