@@ -12,7 +12,7 @@ const SUBJECTS = {
   "overview": "conversation_items host_feed overview timeline",
   "setup": "",
   "worker": "",
-  "dispatch": "preflight/agents preview queue/entries report/report runs",
+  "dispatch": "preflight/agents preflight/finding preview queue/entries report/report runs",
   "races": "past_races",
   "watcher": "",
   "chat": "line",

@@ -52,6 +52,14 @@ test("a dry run is a Job that kubectl applies, which passes the restricted level
   assert.deepEqual(pod.containers[0].env.map(({ name }) => name), ["HOME"]);
   assert.deepEqual(pod.containers[0].envFrom, [{ secretRef: { name: "keys" } }]);
 
+  [namespace.server.readToken, namespace.server.token] = [namespace.server.token, "another"];
+  assert.match(
+    (await world.attempt(["hosts", "check", "kubernetes"])).hosts[0].error.message,
+    /git push failed: .*403/,
+  );
+  // It was the probe that found that, since a job that has been sent would be left to remove.
+  assert.deepEqual(namesIn(`${world.state}/pools/jobs`), []);
+
   await git(world, world.project, "remote", "add", "origin", "git@127.0.0.1:jobs");
   assertFails(await world.attempt(on(1)), 1, "pool_not_set_up", /is the project's remote origin/);
 });
@@ -76,6 +84,11 @@ test("`hosts check` runs a Job, and tells apart what keeps one from beginning", 
       /its Job is over quota: exceeded quota/,
       { pending_limit: "1s" },
       (one) => one.setQuota({ "count/jobs.batch": "0" }),
+    ],
+    [
+      /its worker ended with code 1: .*git push failed: .*403/,
+      {},
+      (one) => one.call("PATCH", "secrets/keys", { stringData: { AGENTGRID_GIT_PASSWORD: one.server.readToken } }),
     ],
     [/User "me" cannot create resource "jobs".* namespace "default"/, { context: "other" }],
   ];
@@ -114,7 +127,9 @@ test("a pod that waits, or that the cluster ends, is told apart from the others 
   assert.match(log, /T4 .*its Job reached its deadline/);
   assert.deepEqual(report.tasks.map(({ attempts }) => attempts), [1, 1, 1, 1]);
   // The last two had a grace period, in which to send their work so far.
-  assert.deepEqual(await Promise.all(tasks.map((task) => shown(world, task))), ["2", "2", "1\n2", "1\n2"]);
+  assert.deepEqual([await shown(world, "T3"), await shown(world, "T4")], ["1\n2", "1\n2"]);
+  // The first two had none, but may have lived to their first report.
+  for (const task of ["T1", "T2"]) assert.match(await shown(world, task), /^(1\n)?2$/);
   assert.deepEqual(await namespace.leftovers(), []);
 });
 

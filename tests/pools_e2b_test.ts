@@ -20,16 +20,21 @@ function e2bWorld(intercept) {
   return world;
 }
 
-Deno.test("each attempt has a sandbox, which is sent only the named variables, moves no other ref, and is killed", async () => {
+Deno.test("each attempt has a sandbox, which is sent only the named variables, moves no other ref, is resumed if it pauses, and is killed", async () => {
   const [created, renewals] = [[], []];
+  let resumptions = 0;
   await using world = e2bWorld(async (route, request) => {
     if (route === CREATE) created.push(await request.clone().json());
     if (route.endsWith("/timeout")) renewals.push(await request.clone().json());
+    if (route.endsWith("/connect") && resumptions++ === 0) {
+      return Response.json({ code: 429, message: "Full" }, { status: 429 });
+    }
   });
   await prepare(
     world,
     ["One"],
     `env >$root/env; git rev-list --count HEAD >$root/history; touch $root/began-$try; [ $try = 2 ] || sleep 600
+until [ -e $root/go ]; do sleep 0.1; done
 echo $task >$task; git add -A; git commit -qm Own; git tag v1; git update-ref refs/heads/other HEAD`,
   );
   const grow = "for n in $(seq 120); do c=$(git commit-tree -m $n -p ${c:-HEAD} HEAD:); done; git reset -q $c";
@@ -37,10 +42,14 @@ echo $task >$task; git add -A; git commit -qm Own; git tag v1; git update-ref re
   const running = world.json(on(1));
   await untilFile(world, "began-1");
   await world.e2b.destroy(world.e2b.live()[0]);
+  await untilFile(world, "began-2");
+  await world.e2b.expire(world.e2b.live()[0]);
+  put(world.root, { go: "" });
 
   const { report } = await running;
   assert.equal(await shown(world, "T1"), "T1");
   assert.match(await logOf(world), /its worker was lost on e2b: its sandbox has gone/);
+  assert.match(await logOf(world), /its sandbox cannot be resumed yet: E2B's rate limit/);
   assert.equal(report.tasks[0].attempts, 1);
   assert.equal(readText(`${world.root}/history`), "100\n");
   assert.match(readText(`${world.root}/env`), /^AGENT_API_KEY=a-key-that-is-named$/m);
@@ -52,7 +61,7 @@ echo $task >$task; git add -A; git commit -qm Own; git tag v1; git update-ref re
   assert.deepEqual(await leftoversOf(world), []);
 });
 
-Deno.test("after kill -9, even as a sandbox is made, each is found again, and `dispatch stop` keeps the work", async () => {
+Deno.test("after kill -9, even as a sandbox is made, each is found again past its lease, and `dispatch stop` keeps the work", async () => {
   let first;
   await using world = e2bWorld((route) => {
     if (route === "POST /process.Process/Start" && world.e2b.live().length === 2) first = first?.child.kill("SIGKILL");
@@ -74,10 +83,12 @@ until [ -e $root/go ]; do sleep 0.1; done; touch $root/over`,
   await second.finished;
   put(world.root, { go: "" });
   await untilFile(world, "over");
+  await Promise.all(world.e2b.live().map(world.e2b.expire));
   const third = world.spawn(BIN, ["dispatch", "resume"]);
   await until("the first is merged", async () => (await states(world))[0] === "done");
   third.child.kill("SIGKILL");
   await third.finished;
+  await Promise.all(world.e2b.live().map(world.e2b.expire));
 
   await world.json(["dispatch", "stop"], { env: { AGENT_API_KEY: undefined } });
   assert.deepEqual(world.e2b.live(), []);

@@ -5,7 +5,7 @@ import { storedJobs } from "../cli/pools/job_store.ts";
 import { DISPATCH, prepare, report, starts, states } from "./support/dispatch.ts";
 import { addSilentHost, assertFails, WITH_SSHD } from "./support/hosts.ts";
 import { joinPool, leftoversOf, logOf, processesOn, untilLogged } from "./support/pools.ts";
-import { commit, filesOf, git, put, subjectsOf } from "./support/repository.ts";
+import { AS_AGENT, commit, filesOf, git, put, subjectsOf } from "./support/repository.ts";
 import { BIN, until, World } from "./support/world.ts";
 
 const test = (name, body) => Deno.test({ name, ...WITH_SSHD }, body);
@@ -74,6 +74,10 @@ echo set-up >>lock; git -c protocol.file.allow=always submodule update -q --init
   Deno.renameSync(world.project, whole);
   await git(world, world.root, "clone", "-q", "--depth=1", "--recurse-submodules", `file://${whole}`, world.project);
   await using host = await joinPool(world, "one");
+  put(world.root, { break: "" });
+  const refused = await world.attempt([...DISPATCH, "--trust", "--on", "one"]);
+  assertFails(refused, 1, "setup_failed", /On one, the set-up exited with code 3: No npm/);
+  assert.deepEqual(await leftoversOf(world, host), []);
   put(world.root, { break: "" });
 
   const flags = ["--merge", "--trust", "--on", "one", "--no-preflight", "--retries", "1"];
@@ -337,6 +341,10 @@ test("before a run, each pool runs a job, and what would waste the night is name
     env: { CLAUDECODE: "1", AGENTGRID_AGENT_ID: "lead" },
   });
   assertFails(byLead, 3, "needs_person", /Only the user/);
+  for (const change of ["set kubernetes.image mine", "set E2B.env HOME", "unset kubernetes.context"]) {
+    const changed = await world.attempt(["config", ...change.split(" ")], AS_AGENT);
+    assertFails(changed, 3, "needs_person", /not for an agent to change/);
+  }
   assert.deepEqual(namesIn(`${world.state}/worktrees`), []);
 
   const checked = await world.attempt(["hosts", "check", "one", "--agents", "worker,no-such-agent"]);
@@ -350,4 +358,10 @@ test("before a run, each pool runs a job, and what would waste the night is name
   await world.json([...DISPATCH, "--merge", "--on", "mute,one", "--no-preflight", "--retries", "0"]);
   assert.deepEqual(await states(world), ["done", "done"]);
   assert.deepEqual(await leftoversOf(world, host), []);
+
+  // The host answers, but has nowhere to keep a job.
+  put(host.home, { ".profile": "export XDG_CACHE_HOME=/dev/null" });
+  const { code, hosts: [{ status }] } = await world.attempt(["hosts", "check", "one"]);
+  assert.equal(status, "up");
+  assert.equal(code, 1);
 });

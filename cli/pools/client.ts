@@ -16,10 +16,19 @@ interface Waiter {
   resolve(state: JobState | undefined): void;
 }
 
+/** A place of `client`'s pool to which new jobs no longer go. */
+interface Elsewhere {
+  client: PoolClient;
+  place: Job["place"];
+}
+
 export class PoolClient {
   readonly name: string;
   readonly repository: string;
   readonly #context: Context;
+  readonly #elsewhere: Elsewhere | undefined;
+  /** By place. */
+  readonly #others = new Map<string, PoolClient>();
   #pool: Promise<Pool> | undefined;
   #fault: { error: PoolError; since: number; retryAt: number } | undefined;
   #failures = 0;
@@ -34,18 +43,31 @@ export class PoolClient {
   readonly #waiters = new Set<Waiter>();
   #looking: AbortController | undefined;
 
-  constructor(context: Context, name: string, repository: string) {
+  constructor(context: Context, name: string, repository: string, elsewhere?: Elsewhere) {
     this.#context = context;
+    this.#elsewhere = elsewhere;
     this.name = name;
     this.repository = repository;
   }
 
   /** Throws if it is not set up. */
   open(): Promise<Pool> {
+    if (this.#elsewhere) return this.#elsewhere.client.open();
     return this.#pool ??= openPool(this.#context, this.name, this.repository).catch((error) => {
       this.#pool = undefined;
       throw error;
     });
+  }
+
+  /** A job at an earlier place has a client of its own, so that a cluster that has gone does not take the pool down. */
+  async clientOf({ place }: Job): Promise<PoolClient> {
+    const current = place && await this.open().then((pool) => pool.place, () => undefined);
+    const key = JSON.stringify(place);
+    if (!current || key === JSON.stringify(current)) return this;
+    const other = this.#others.get(key) ??
+      new PoolClient(this.#context, this.name, this.repository, { client: this, place });
+    this.#others.set(key, other);
+    return other;
   }
 
   get fault(): PoolError | undefined {
@@ -77,7 +99,7 @@ export class PoolClient {
 
   /** Throws a `PoolError` if it is down. */
   async probe(): Promise<void> {
-    await this.#call((pool) => pool.probe());
+    await this.#call((pool) => pool.probe(this.#elsewhere?.place));
     this.#markUp();
   }
 

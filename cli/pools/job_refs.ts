@@ -75,6 +75,11 @@ export class JobRemote {
     await this.#run(FETCH, ids.map((id) => `+${reportRef(id)}:${reportRef(id)}`), ["fetch.fsckObjects=true"]);
   }
 
+  /** Throws unless this login may push there. It changes nothing. */
+  async tryPush(id: string): Promise<void> {
+    await this.#run([...PUSH, "--dry-run"], [`:${reportRef(id)}`]);
+  }
+
   async delete(ids: readonly string[]): Promise<void> {
     await this.#push(ids.flatMap((id) => [`:${requestRef(id)}`, `:${reportRef(id)}`]));
   }

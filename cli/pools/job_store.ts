@@ -9,8 +9,6 @@ import type { Job } from "./pool.ts";
 export interface StoredJob extends Job {
   pool: string;
   repository: string;
-  /** The agent whose turn it is. Without one, it is wanted only while its lock is held. */
-  agent?: string;
   /** Its pool may have some of it. */
   isSent?: boolean;
   isStarted?: boolean;

@@ -23,6 +23,8 @@ const LONGEST_JOB_MS = 7 * 86_400_000;
 /** How long a job that was asked to stop gets to make its last report. */
 const STOPPING_MS = 45_000;
 const STOP_POLL_MS = 200;
+/** A job at an earlier place of its pool is given up once that has been silent for so long, and the pool is up. */
+const ELSEWHERE_MS = 2 * 60_000;
 
 export interface NewJob extends Pick<StoredJob, "id" | "pool" | "repository" | "agent" | "labels"> {
   work: Work;
@@ -36,8 +38,8 @@ export function newJobId(): string {
 type Limits = Exclude<Task, { kind: "turn" }> | Pick<TurnRequest, "kind" | "turnLimitMs" | "setup" | "checkLimitMs">;
 
 export function limitOf(task: Limits): number {
-  if (task.kind === "trial") return SLACK_MS;
-  const workMs = task.kind === "turn" ? task.turnLimitMs ?? Infinity : task.checks.length * task.checkLimitMs;
+  const checks = task.kind === "check" ? task.checks.length : 0;
+  const workMs = task.kind === "turn" ? task.turnLimitMs ?? Infinity : checks * task.checkLimitMs;
   return Math.ceil(Math.min(workMs + (task.setup ? task.checkLimitMs : 0) + SLACK_MS, LONGEST_JOB_MS));
 }
 
@@ -90,7 +92,8 @@ function isOverdue({ createdAt, limitMs }: Job): boolean {
  * is to be stopped. If the context aborts it throws, and the job goes on. Hold the job's lock.
  */
 export async function followJob(context: Context, job: StoredJob, following: Following = {}): Promise<JobEnd> {
-  const client = clientFor(context, job.pool, job.repository);
+  const current = clientFor(context, job.pool, job.repository);
+  const client = await current.clientOf(job);
   const git = gitForJobs(context, job.repository);
   let [report, reported]: [string?, Reported?] = [];
   let waits: string | undefined;
@@ -144,6 +147,11 @@ export async function followJob(context: Context, job: StoredJob, following: Fol
       if (found) return found;
       if (state && isOverdue(job)) stopping.abort();
       if (client.fault && client.health.silentMs >= (following.patienceMs ?? Infinity)) throw client.fault;
+      if (client === current || client.health.silentMs === 0) continue;
+      current.confirmUp();
+      if (client.fault && client.health.silentMs >= ELSEWHERE_MS && current.health.upMs >= ELSEWHERE_MS) {
+        throw client.fault;
+      }
     }
   }
 

@@ -110,6 +110,33 @@ test("a job that began well does not blame its pool, so its task cannot start fo
   }
 });
 
+test("a job on a cluster that has gone is given up, and the pool stays up", async (scripted) => {
+  const { context, client, clock, pool, startedJob } = scripted;
+  pool.place = { context: "old" };
+  const job = await startedJob();
+  Object.assign(pool, { place: { context: "new" }, stop: fail });
+  const following = followJob(context, job);
+  const elsewhere = await client.clientOf(job);
+  await until("it is silent", () => elsewhere.health.silentMs > 0);
+  clock.skip(120_000);
+  assert.equal((await following).isAbandoned, true);
+  assert.equal((await sweepJobs(context)).length, 1);
+  assert.equal(client.fault, undefined);
+});
+
+test("a job is stopped though its reports cannot be fetched, and removed though its repository has gone", async (scripted) => {
+  const { context, client, pool, startedJob } = scripted;
+  const [job, calls] = [await startedJob(), []];
+  const noting = (name) => () => Promise.resolve(calls.push(name));
+  Object.assign(pool, { probe: fail, stop: noting("stop"), remove: noting("remove") });
+  await client.look(job, context.signal);
+  await sweepJobs(context);
+  assert.deepEqual(calls, ["stop"]);
+  Deno.removeSync(job.repository, { recursive: true });
+  await sweepJobs(context);
+  assert.deepEqual(calls, ["stop", "remove"]);
+});
+
 test("late work is kept as a ref, whoever removes its job", async (scripted) => {
   const { world, context, changed, startedJob, willReport } = scripted;
   const job = await startedJob();

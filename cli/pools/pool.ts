@@ -24,6 +24,8 @@ export interface Job {
   createdAt: number;
   /** By so long after `createdAt` it has ended, if its worker is sound. */
   limitMs: number;
+  /** The agent whose turn it is. Without one, it is wanted only while its caller waits for it. */
+  agent?: string;
   /** For people who look at the pool, such as the ids of its dispatch and its task. */
   labels: Readonly<Record<string, string>>;
   /** Its pool's `place` when it was made. */
@@ -66,8 +68,8 @@ export interface Pool {
   readonly pauseMs: number;
   /** Where a new job goes, if that can change. Each job keeps it, and so is found there later. */
   readonly place?: Job["place"];
-  /** Throws unless it answers, and would take a job. It starts nothing. */
-  probe(): Promise<void>;
+  /** Throws unless it answers, and would take a job, at `place` or else at its own. It starts nothing. */
+  probe(place?: Job["place"]): Promise<void>;
   /** Starts a job, unless that has been done. */
   start(job: Job): Promise<void>;
   /** The state of each job, whose reports it fetches. One that it does not know has ended. It may wait for a change. */

@@ -28,7 +28,7 @@ export interface AgentLine {
   allow?: Allowance | undefined;
 }
 
-interface SetUp {
+export interface SetUp {
   setup: string | undefined;
   checkLimitMs: number;
 }
@@ -54,8 +54,8 @@ export interface CheckRequest extends SetUp {
   isSandboxed: boolean;
 }
 
-/** Finds what would keep some agents from working there. */
-export interface TrialRequest {
+/** Finds what would keep some agents from working there. It reports once before a set-up, which can take long. */
+export interface TrialRequest extends SetUp {
   kind: "trial";
   agents: readonly AgentLine[];
 }

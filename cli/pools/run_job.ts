@@ -2,7 +2,7 @@
 import { type Context, forCleanUp } from "../platform/context.ts";
 import { GIVE_UP_MS } from "./health.ts";
 import { lockJob } from "./job_store.ts";
-import { createJob, followJob, markOver, type NewJob, newJobId } from "./jobs.ts";
+import { createJob, type Following, followJob, markOver, type NewJob, newJobId } from "./jobs.ts";
 import { PoolError } from "./pool.ts";
 import type { JobResult } from "./protocol.ts";
 import { sweepJobs } from "./sweep.ts";
@@ -15,6 +15,7 @@ export async function runJob<Kind extends JobResult["kind"]>(
   context: Context,
   wanted: Omit<NewJob, "id" | "agent">,
   kind: Kind,
+  following: Pick<Following, "onReport"> = {},
 ): Promise<Extract<JobResult, { kind: Kind }>> {
   const id = newJobId();
   // A pool that has told of the job's end does answer, even if that end has marked it as down.
@@ -25,7 +26,7 @@ export async function runJob<Kind extends JobResult["kind"]>(
   const job = await createJob(context, { ...wanted, id });
   const onWait = (reason: string | undefined): void => void (reason && context.progress(`${job.pool}: ${reason}`));
   const patienceMs = wanted.task.kind === "trial" ? TRIAL_PATIENCE_MS : GIVE_UP_MS;
-  const end = await followJob(context, job, { onWait, patienceMs });
+  const end = await followJob(context, job, { ...following, onWait, patienceMs });
   markOver(context, job, end);
   skipsDown = end.isAbandoned;
   const result = end.reported?.result;

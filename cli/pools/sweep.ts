@@ -41,9 +41,13 @@ async function keepLateWork(context: Context, job: StoredJob, { work }: Reported
 }
 
 async function removeFromPool(context: Context, job: StoredJob, { onLate, skipsDown }: Sweeping): Promise<void> {
-  const client = clientFor(context, job.pool, job.repository);
+  const client = await clientFor(context, job.pool, job.repository).clientOf(job);
   if (client.fault && skipsDown) throw client.fault;
-  if (client.health.silentMs > 0) await client.probe();
+  if (client.health.silentMs > 0) {
+    // A cluster can stop a job even while its git remote is down.
+    await client.stop(job);
+    await client.probe();
+  }
   if (job.over !== "ended" && job.agent) {
     const { reported, report, isAbandoned } = await followJob(context, job, { stops: true });
     if (isAbandoned && client.fault) throw client.fault;
@@ -57,8 +61,11 @@ async function removeFromPool(context: Context, job: StoredJob, { onLate, skipsD
 }
 
 async function sweep(context: Context, job: StoredJob, sweeping: Sweeping): Promise<void> {
-  // Without its repository, the job is left to its own deadline.
-  if (!statOf(job.repository)) return forgetJob(context, job.id);
+  if (!statOf(job.repository)) {
+    // A pool that needs the repository to remove a job leaves it to its own deadline.
+    if (job.isSent) await clientFor(context, job.pool, job.repository).remove(job).catch(() => {});
+    return forgetJob(context, job.id);
+  }
   const isLongOver = Date.now() > job.createdAt + job.limitMs + REMEMBERED_MS;
   if (job.isSent) {
     await removeFromPool(context, job, sweeping).catch((error) => {

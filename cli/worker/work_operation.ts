@@ -1,6 +1,7 @@
 // `_work`: does one job, and reports on it. It is the command of a Kubernetes Job, and what `_jobs` starts on a host.
 import * as z from "zod/mini";
 import { checkAgent } from "../dispatch/preflight/agents.ts";
+import type { Finding } from "../dispatch/preflight/finding.ts";
 import { type Context, derive, forCleanUp } from "../platform/context.ts";
 import { AgentgridError, messageOf, usageError } from "../platform/errors.ts";
 import { newId } from "../platform/ids.ts";
@@ -27,22 +28,27 @@ import { JobFolder } from "./job_folder.ts";
 import { programOf } from "./program.ts";
 import { withoutOwnSecrets } from "./reporter.ts";
 import { type Assignment, workTurn } from "./turn.ts";
-import { clearWorkspaces } from "./workspace.ts";
+import { clearWorkspaces, makeWorkspace } from "./workspace.ts";
 
 const STOP_POLL_MS = 200;
 /** The pauses between tries at reaching a remote. The last report is the work, so it gets about ten minutes. */
 const RETRY_SECONDS = { first: [1, 2, 4, 8], last: [1, 2, 4, 8, 15, 30, 60, 120, 120, 120, 120] };
 /** The variables with which git logs in to the remote. Nothing that the job runs gets them. */
 const GIT_LOGIN = /^AGENTGRID_GIT_(USERNAME|PASSWORD)$/;
+const LOGIN_REFUSED = /Authentication failed|returned error: 40[13]/;
 const HELPER =
   '!f() { printf "username=%s\\npassword=%s\\n" "${AGENTGRID_GIT_USERNAME:-git}" "$AGENTGRID_GIT_PASSWORD"; }; f';
 
-async function withRetries<T>(seconds: readonly number[], work: () => Promise<T>): Promise<T> {
+async function withRetries<T>(
+  seconds: readonly number[],
+  work: () => Promise<T>,
+  isFinal = (_error: PoolError): boolean => false,
+): Promise<T> {
   for (const pause of seconds) {
     try {
       return await work();
     } catch (error) {
-      if (!(error instanceof PoolError)) throw error;
+      if (!(error instanceof PoolError) || isFinal(error)) throw error;
       await delay(pause * 1000);
     }
   }
@@ -65,22 +71,32 @@ async function check(
   return { kind: "checked", check: await checkCommit(context, home, contents) };
 }
 
-async function trial(
-  context: Context,
-  { cache, isIsolated }: Assignment,
-  { agents }: TrialRequest,
-): Promise<JobResult> {
-  const findings = await Promise.all(agents.map(async (agent) => {
+function findingsOf(error: unknown): Finding[] {
+  if (!(error instanceof AgentgridError)) throw error;
+  return [{ level: "refuse", code: error.code, message: error.message, hint: error.hint ?? "" }];
+}
+
+async function trySetUp(context: Context, assignment: Assignment, request: TrialRequest): Promise<Finding[]> {
+  if (!request.setup) return [];
+  await assignment.send(assignment.work, {});
+  return await makeWorkspace(context, assignment, { ...request, isUnchanged: true }).then(() => [], findingsOf);
+}
+
+async function trial(context: Context, assignment: Assignment, request: TrialRequest): Promise<JobResult> {
+  const { cache, isIsolated } = assignment;
+  // The set-up comes first, since it may install an agent.
+  const ofSetUp = await trySetUp(context, assignment, request);
+  context.signal.throwIfAborted();
+  const findings = await Promise.all(request.agents.map(async (agent) => {
     try {
       const program = await programOf(context, agent, { cwd: cache, isIsolated });
       const allow = program.isUnrestricted ? "edits" : agent.allow;
       return await checkAgent(context, program, { root: cache, allow, isHeadless: true });
     } catch (error) {
-      if (!(error instanceof AgentgridError)) throw error;
-      return [{ level: "refuse" as const, code: error.code, message: error.message, hint: error.hint ?? "" }];
+      return findingsOf(error);
     }
   }));
-  return { kind: "tried", version: VERSION, findings: findings.flat() };
+  return { kind: "tried", version: VERSION, findings: [...ofSetUp, ...findings.flat()] };
 }
 
 async function perform(context: Context, assignment: Assignment, request: JobRequest): Promise<void> {
@@ -117,6 +133,8 @@ export default defineOperation({
     const config = caller.env.AGENTGRID_GIT_PASSWORD ? ["credential.helper=", `credential.helper=${HELPER}`] : [];
     const remote = from === undefined ? undefined : new JobRemote(git, from, { config });
     if (remote) {
+      // With a login that can only read, a whole turn would be paid for and lost.
+      await withRetries(RETRY_SECONDS.first, () => remote.tryPush(id), ({ message }) => LOGIN_REFUSED.test(message));
       // A cluster may start a pod twice.
       if ((await withRetries(RETRY_SECONDS.first, () => remote.listReports())).has(id)) return {};
       await withRetries(RETRY_SECONDS.first, () => remote.fetchRequest(id, HISTORY_DEPTH));

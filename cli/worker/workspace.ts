@@ -30,7 +30,7 @@ async function removeWorktree(context: Context, worktree: Worktree): Promise<voi
 export async function makeWorkspace(
   context: Context,
   { id, cache, commit, work }: { id: string; cache: string; commit: string; work: Work },
-  { setup, checkLimitMs, isUnchanged }: TurnRequest,
+  { setup, checkLimitMs, isUnchanged }: Pick<TurnRequest, "setup" | "checkLimitMs" | "isUnchanged">,
 ): Promise<Workspace> {
   async function make(): Promise<Worktree> {
     const start = { repository: cache, checkout: cache, base: null, base_commit: commit };
@@ -47,7 +47,10 @@ export async function makeWorkspace(
     if (!(error instanceof SetUpError)) throw error;
     // The log and the report show one line, and the cause is in the output.
     const said = error.result.output.trim().split("\n").slice(-SAID_LINES).join(" ") || error.command;
-    if (isUnchanged) throw new Error(`the set-up ${endOf(error.result)}: ${said}`);
+    if (isUnchanged) {
+      const hint = "Install there what `worktree.setup` needs, or leave that pool out.";
+      throw new AgentgridError("setup_failed", `the set-up ${endOf(error.result)}: ${said}`, { hint });
+    }
     await removeWorktree(context, worktree);
     return { worktree: await make(), setUpFailure: error.message };
   }

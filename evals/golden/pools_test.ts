@@ -1,6 +1,7 @@
 // Real agents on a host, which has the only logins.
 import assert from "node:assert/strict";
 import { readText } from "../../cli/platform/files.ts";
+import { storedJobs } from "../../cli/pools/job_store.ts";
 import { Machine } from "../../tests/support/hosts.ts";
 import { leftoversOf } from "../../tests/support/pools.ts";
 import { makeRepository, put } from "../../tests/support/repository.ts";
@@ -23,10 +24,13 @@ golden(
       return { shell: prompt.includes("was not merged") ? "echo right >answer" : "echo wrong >>answer" };
     };
 
-    const { report } = await laptop.json([
+    const { stopped } = await laptop.json([
       ...["dispatch", "--agents", "codex,claude", "--on", "build:1", "--allow", "all", "--no-sandbox"],
-      ...["--check", "! grep -s wrong answer", "--timeout", String(PATIENCE_MS / 250)],
+      ...["--check", "! grep -s wrong answer", "--max-tokens", "1", "--timeout", String(PATIENCE_MS / 250)],
     ]);
+    assert.equal(stopped, "max_tokens");
+    assert.deepEqual(storedJobs({ state: { root: laptop.state } }), []);
+    const { report } = await laptop.json(["dispatch", "resume", "--max-tokens", "100000000"]);
     assert.deepEqual(report.tasks.map(({ state, agent, pool }) => [state, agent, pool]), [[
       "review",
       "claude",

@@ -1,6 +1,6 @@
 /**
  * Loopback stand-in for the E2B control API and the in-sandbox daemon (envd), for tests.
- * Covers Sandbox.create / list / connect / getInfo / setTimeout / kill, commands.run / kill and files.write / read
+ * Covers Sandbox.create / list / connect / getInfo / setTimeout / kill, a pause at the timeout, commands.run / kill and files.write / read
  * (e2b 2.52).
  *
  * It isolates nothing: commands run on the host, in one temporary folder per sandbox.
@@ -20,7 +20,9 @@ interface Box {
   token: string;
   envs: Record<string, string>;
   /** What the control API says about it. */
-  info: { metadata: Record<string, string> };
+  info: { metadata: Record<string, string>; state: string };
+  autoPause: boolean;
+  pausing?: Promise<void>;
   children: Map<number, Deno.ChildProcess>;
 }
 
@@ -33,8 +35,9 @@ export interface E2bMock {
   live(): string[];
   /** By a template's name, the variables that stand for what is installed in it. */
   templates: Record<string, Record<string, string>>;
-  /** As when its lease runs out. */
   destroy(id: string): Promise<boolean>;
+  /** As when its lease runs out: it is paused if it was made so, and else killed. */
+  expire(id: string): Promise<unknown>;
   close(): Promise<void>;
 }
 
@@ -179,18 +182,39 @@ export function startE2bMock(intercept?: (route: string, request: Request) => un
     return true;
   }
 
+  function expire(id: string): Promise<unknown> {
+    const box = boxes.get(id);
+    if (!box.autoPause) return destroy(id);
+    box.info.state = "paused";
+    const commands = [...box.children.values()].map((child) => child.status);
+    return box.pausing = Promise.all(commands).then(() => signalAllOn({ home: box.root }, "SIGSTOP"));
+  }
+
+  async function resume(box: Box): Promise<void> {
+    await box.pausing;
+    signalAllOn({ home: box.root }, "SIGCONT");
+    box.info.state = "running";
+  }
+
   async function control(request: Request, route: string): Promise<Response> {
     if (request.headers.get("x-api-key") !== apiKey) {
       return fail(401, "invalid API key");
     }
     if (route === "POST /v2/sandboxes") {
-      const { templateID, envVars = {}, metadata = {} } = await request.json();
+      const { templateID, envVars = {}, metadata = {}, autoPause } = await request.json();
       const sandboxID = crypto.randomUUID().slice(0, 8);
       const token = crypto.randomUUID();
       const root = await Deno.makeTempDir({ prefix: "e2b-mock-" });
       const startedAt = new Date().toISOString();
       const info = { sandboxID, templateID, envdVersion: "0.6.2", metadata, state: "running", startedAt };
-      boxes.set(sandboxID, { root, token, info, envs: { ...templates[templateID], ...envVars }, children: new Map() });
+      boxes.set(sandboxID, {
+        root,
+        token,
+        info,
+        autoPause,
+        envs: { ...templates[templateID], ...envVars },
+        children: new Map(),
+      });
       return Response.json({ ...info, envdAccessToken: token }, { status: 201 });
     }
     if (route === "GET /v2/sandboxes") {
@@ -202,10 +226,15 @@ export function startE2bMock(intercept?: (route: string, request: Request) => un
     const asked = route.match(/^(?:GET |POST \/v2)\/sandboxes\/([^/]+)(?:\/connect)?$/)?.[1];
     if (asked) {
       const box = boxes.get(asked);
+      if (route.endsWith("/connect") && box?.info.state === "paused") await resume(box);
       return box ? Response.json({ ...box.info, envdAccessToken: box.token }) : fail(404, "no such sandbox");
     }
     const renewed = route.match(/^POST \/sandboxes\/([^/]+)\/timeout$/)?.[1];
-    if (renewed) return boxes.has(renewed) ? new Response(null, { status: 204 }) : fail(404, "no such sandbox");
+    if (renewed) {
+      return boxes.get(renewed)?.info.state === "running"
+        ? new Response(null, { status: 204 })
+        : fail(404, "no such sandbox");
+    }
     const id = route.match(/^DELETE \/sandboxes\/([^/]+)$/)?.[1];
     if (!id) return fail(501, `not mocked: ${route}`);
     return await destroy(id) ? new Response(null, { status: 204 }) : fail(404, "no such sandbox");
@@ -217,7 +246,7 @@ export function startE2bMock(intercept?: (route: string, request: Request) => un
     id: string,
   ): Promise<Response> {
     const box = boxes.get(id);
-    if (!box) return fail(502, "sandbox is not running", "unavailable");
+    if (box?.info.state !== "running") return fail(502, "sandbox is not running", "unavailable");
     if (request.headers.get("x-access-token") !== box.token) {
       return fail(401, "invalid access token", "unauthenticated");
     }
@@ -264,6 +293,7 @@ export function startE2bMock(intercept?: (route: string, request: Request) => un
     requests,
     templates,
     destroy,
+    expire,
     live: () => [...boxes.keys()],
     async close() {
       await Promise.all([...boxes.keys()].map(destroy));

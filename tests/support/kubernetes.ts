@@ -19,9 +19,13 @@ async function startCluster() {
 class GitServer extends Hosted {
   token = crypto.randomUUID();
   bare = `${this.root}/jobs.git`;
+  /** A login that can only read. */
+  readToken = crypto.randomUUID();
 
   answer(request) {
-    return passwordIn(request) === this.token
+    const password = passwordIn(request);
+    if (password === this.readToken && request.url.includes("git-receive-pack")) return json(403, {});
+    return password === this.token || password === this.readToken
       ? serveGit(this.root, request)
       : json(401, {}, { "www-authenticate": 'Basic realm="jobs"' });
   }

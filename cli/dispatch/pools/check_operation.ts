@@ -93,7 +93,7 @@ export default defineOperation({
   effect: "read",
   details:
     "It also sends each a job with no files, as `dispatch --on` would. In a terminal, ssh may ask for a password " +
-    "or about a host key. It exits with 1 unless all are up and, with --agents, can run those.",
+    "or about a host key. It exits with 1 unless all are up and their jobs pass.",
   input: z.object({
     name: optionalText("A host, `kubernetes` or `e2b` (default: all hosts)"),
     agents: described(
@@ -127,7 +127,7 @@ export default defineOperation({
       const tried = await withJob(context, { name: service, status: "up", target: service, ...UNKNOWN }, sample);
       hosts.push(tried.job?.error ? { ...tried, status: "down", error: tried.job.error } : tried);
     }
-    const isSound = hosts.every(({ status, job }) => status === "up" && (agents.length === 0 || job?.passed));
+    const isSound = hosts.every(({ status, job }) => status === "up" && job?.passed);
     return { hosts, exit_code: isSound ? EXIT.ok : EXIT.failed };
   },
   present: ({ hosts }) =>

@@ -10,7 +10,7 @@ import type { Finding } from "../preflight/finding.ts";
 import type { Settings } from "../settings.ts";
 import type { Means } from "../steps/scope.ts";
 
-/** A cluster may first have to add a node, and pull the image. */
+/** For a job to begin. A cluster may first have to add a node, and pull the image. */
 const TRIAL_MS = 3 * 60_000;
 
 export function remotePoolsOf({ pools = [] }: Pick<Settings, "pools">): string[] {
@@ -28,14 +28,24 @@ async function findingsOn(
   pool: string,
   tries: boolean,
 ): Promise<Finding[]> {
-  const { origin: { repository, base_commit: commit }, agentLines } = means;
-  const limit = AbortSignal.timeout(TRIAL_MS);
+  const { origin: { repository, base_commit: commit }, agentLines, rules } = means;
+  const limit = new AbortController();
+  const timer = setTimeout(() => limit.abort(), TRIAL_MS);
   try {
     if (!tries) return await clientFor(context, pool, repository).probe().then(() => []);
     context.progress(`Trying ${pool}`);
-    const agents = remotePoolsOf(settings).includes(pool) ? [...agentLines?.values() ?? []] : [];
-    const limited = derive(context, { signal: AbortSignal.any([context.signal, limit]) });
-    const { findings } = await tryPool(limited, pool, { repository, commit, agents });
+    // On a pool for checks alone, the check of the base tries the set-up.
+    const hasWorkers = remotePoolsOf(settings).includes(pool);
+    const agents = hasWorkers ? [...agentLines?.values() ?? []] : [];
+    const setUp = hasWorkers ? rules.project : undefined;
+    const limited = derive(context, { signal: AbortSignal.any([context.signal, limit.signal]) });
+    const { findings } = await tryPool(limited, pool, {
+      repository,
+      commit,
+      agents,
+      setUp,
+      onBegin: () => clearTimeout(timer),
+    });
     return findings.map((finding) => ({ ...finding, message: `On ${pool}, ${finding.message}` }));
   } catch (error) {
     if (error instanceof PoolError) {
@@ -47,9 +57,11 @@ async function findingsOn(
         hint: error.hint?.replace(/[^.]$/, "$&.") ?? "",
       }];
     }
-    if (context.signal.aborted || !limit.aborted) throw error;
+    if (context.signal.aborted || !limit.signal.aborted) throw error;
     const message = `A job on ${pool} did not begin within ${TRIAL_MS / 60_000} minutes`;
     return [{ level: "unknown", code: "pool_slow", message, hint: `See: agentgrid hosts check ${pool}` }];
+  } finally {
+    clearTimeout(timer);
   }
 }
 

@@ -1,5 +1,5 @@
 // E2B as a pool. Each job has a sandbox, which is found again by its metadata.
-import { Sandbox, SandboxNotFoundError } from "e2b";
+import { RateLimitError, Sandbox, SandboxNotFoundError, type SandboxState } from "e2b";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError, refusal } from "../../platform/errors.ts";
 import type { Git } from "../../platform/git/client.ts";
@@ -11,7 +11,7 @@ import { gitForJobs } from "../job_refs.ts";
 import { type Job, type JobState, type Pool, PoolError, reportRef } from "../pool.ts";
 import { JobSandbox } from "./job_sandbox.ts";
 
-/** How long a sandbox outlives our last look at it. Every plan of E2B's allows an hour. */
+/** How long a sandbox runs on after our last look at it. Every plan of E2B's allows an hour. */
 const LEASE_MS = 30 * 60_000;
 const RENEWAL_MS = 60_000;
 /** A sandbox that E2B still has is given up when every look at it has failed for so long. */
@@ -30,6 +30,13 @@ interface Held {
   renewedAt: number;
   failingSince?: number | undefined;
 }
+
+type Asked<T> =
+  | { kind: "answered"; answer: T }
+  | { kind: "gone" }
+  /** E2B has no room to resume it. */
+  | { kind: "refused"; error: unknown }
+  | { kind: "silent"; error: unknown; silentMs: number };
 
 export function openE2b(context: Context, repository: string): Pool {
   const { template, env } = e2bSettingsOf(readSettings(context.state.config));
@@ -69,6 +76,8 @@ class E2bPool implements Pool {
       const vm = await Sandbox.create(this.#settings.template, {
         ...this.#connection,
         timeoutMs: LEASE_MS,
+        // A paused sandbox keeps its work and costs nothing. A check is run again, since a pause could make it fail.
+        lifecycle: { onTimeout: job.agent ? "pause" : "kill", autoResume: false },
         metadata: { ...Object.fromEntries(labels), [JOB_KEY]: job.id },
       });
       try {
@@ -92,9 +101,8 @@ class E2bPool implements Pool {
 
   stop(job: Job): Promise<void> {
     return this.#explained(async () => {
-      const held = await this.#find(job);
       // One that does not answer is killed by `remove`.
-      await held?.sandbox.stop().catch(() => this.#isGone(held));
+      await this.#ask(job, (held) => held.sandbox.stop());
     });
   }
 
@@ -108,25 +116,39 @@ class E2bPool implements Pool {
   }
 
   async #lookAt(job: Job): Promise<JobState> {
-    const held = await this.#find(job);
-    let reason = "its sandbox has gone: it was killed, or its lease or your plan's limit ran out";
-    try {
-      if (held) {
-        await this.#renew(held);
-        const state = await held.sandbox.look();
-        held.failingSince = undefined;
-        return state;
-      }
-    } catch (error) {
-      // One sandbox's trouble is not the pool's, as long as E2B itself answers.
-      if (held && !await this.#isGone(held)) {
-        if (performance.now() - (held.failingSince ??= performance.now()) < SILENCE_MS) {
-          return { kind: "running", report: await this.#git.commitOf(reportRef(job.id)) };
-        }
-        reason = `its sandbox stopped answering: ${explain(error, this.#settings.key).message}`;
-      }
+    const asked = await this.#ask(job, (held) => this.#renew(held).then(() => held.sandbox.look()));
+    if (asked.kind === "answered") return asked.answer;
+    const report = await this.#git.commitOf(reportRef(job.id));
+    if (asked.kind === "gone") return { kind: "ended", reason: "its sandbox has gone from E2B", report };
+    const { message } = explain(asked.error, this.#settings.key);
+    if (asked.kind === "refused") {
+      return { kind: "waiting", reason: `its sandbox cannot be resumed yet: ${message}`, report };
     }
-    return { kind: "ended", reason, report: await this.#git.commitOf(reportRef(job.id)) };
+    if (asked.silentMs < SILENCE_MS) return { kind: "running", report };
+    return { kind: "ended", reason: `its sandbox stopped answering: ${message}`, report };
+  }
+
+  /** Resumes a sandbox that E2B has paused. One sandbox's trouble is not the pool's, as long as E2B itself answers. */
+  async #ask<T>(job: Job, question: (held: Held) => Promise<T>, mayResume = true): Promise<Asked<T>> {
+    const held = await this.#find(job).catch((error) =>
+      error instanceof RateLimitError ? error : Promise.reject(error)
+    );
+    // The others have to be collected meanwhile, or there would never be room for this one.
+    if (held instanceof RateLimitError) return { kind: "refused", error: held };
+    if (!held) return { kind: "gone" };
+    try {
+      const answer = await question(held);
+      held.failingSince = undefined;
+      return { kind: "answered", answer };
+    } catch (error) {
+      const state = await this.#stateOf(held);
+      if (state === "gone") return { kind: "gone" };
+      if (state === "paused" && mayResume) {
+        this.#held.delete(job.id);
+        return await this.#ask(job, question, false);
+      }
+      return { kind: "silent", error, silentMs: performance.now() - (held.failingSince ??= performance.now()) };
+    }
   }
 
   async #renew(held: Held): Promise<void> {
@@ -136,11 +158,12 @@ class E2bPool implements Pool {
     await held.sandbox.vm.setTimeout(LEASE_MS).catch(() => {});
   }
 
-  #isGone({ sandbox: { vm } }: Held): Promise<boolean> {
+  #stateOf({ sandbox: { vm } }: Held): Promise<SandboxState | "gone"> {
     return Sandbox.getInfo(vm.sandboxId, this.#connection)
-      .then(() => false, (error) => error instanceof SandboxNotFoundError || Promise.reject(error));
+      .then(({ state }) => state, (error) => error instanceof SandboxNotFoundError ? "gone" : Promise.reject(error));
   }
 
+  /** Connecting to a paused sandbox resumes it. */
   async #find(job: Job): Promise<Held | undefined> {
     const held = this.#held.get(job.id);
     if (held) return held;

@@ -49,6 +49,7 @@ export class Namespace {
       this.#kubectl.list("jobs.batch,pods,events", `--selector=${JOB_LABEL}=${job.id}`),
       this.#kubectl.deleteJobs([nameOf(job)], "--dry-run=server"),
       this.#remote.listReports(),
+      this.#remote.tryPush(job.id),
     ]);
   }
 

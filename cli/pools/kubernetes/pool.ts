@@ -65,8 +65,8 @@ class KubernetesPool implements Pool {
     return this.place ??= { ...await currentCluster(this.#means.context, this.#means.settings), ...this.#remotes };
   }
 
-  async probe(): Promise<void> {
-    await this.#at(await this.locate()).probe();
+  async probe(place?: Job["place"]): Promise<void> {
+    await this.#at(place ?? await this.locate()).probe();
   }
 
   async start(job: Job): Promise<void> {
