@@ -57,7 +57,9 @@ Deno.test("drift is also what the texts leave out, and a link that leads nowhere
   }
   assert.deepEqual(driftIn(root, live), []);
 
-  Deno.writeTextFileSync(`${root}/docs/dancing.md`, "See [steps](steps.md#first).");
+  const links = ["steps.md#first", "#a-dancers-day", "#a-dancers-day-1", "#code", "commands.md#kill", "mcp.md#waltz"];
+  const headings = "# A dancer's `day`\n## A dancer's day\n```sh\n# Code\n```\n";
+  Deno.writeTextFileSync(`${root}/docs/dancing.md`, headings + links.map((link) => `[See](${link})`).join(" "));
   edit(`${root}/skills/agentgrid/SKILL.md`, /$/, "`agentgrid waltz`");
   const grown = {
     ...live,
@@ -72,6 +74,8 @@ Deno.test("drift is also what the texts leave out, and a link that leads nowhere
     "docs/mcp.md: the MCP tool `pane_dance` is left out",
     "llms.txt: it has no link to `docs/dancing.md`",
     "docs/dancing.md: the link to `steps.md` leads nowhere",
+    "docs/dancing.md: the link to `#code` names no heading",
+    "docs/dancing.md: the link to `mcp.md#waltz` names no heading",
     "skills/agentgrid/SKILL.md: there is no command `waltz`",
   ]);
 });

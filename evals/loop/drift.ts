@@ -66,10 +66,22 @@ export function staleMentions(text: string, live: Live): string[] {
   return [...new Set(faults)];
 }
 
+/** The anchor of each heading, as GitHub makes it. A heading that comes again gets `-1`, then `-2`. */
+function anchorsIn(text: string): string[] {
+  const slugs = [...text.replace(/^\s*```[^]*?^\s*```/gm, "").matchAll(/^\ufeff?#+ +(.*)/gm)].map(([, title = ""]) =>
+    title.trim().toLowerCase().replace(/\]\(.*?\)|[^\p{L}\p{N}_ -]/gu, "").replaceAll(" ", "-")
+  );
+  return [...Map.groupBy(slugs, (slug) => slug).values()]
+    .flatMap((same) => same.map((slug, at) => at > 0 ? `${slug}-${at}` : slug));
+}
+
 function brokenLinks(path: string, text: string): string[] {
-  return [...text.matchAll(/\]\((?![a-z]+:|#)([^)#\s]+)/g)]
-    .filter(([, target = ""]) => !statOf(join(dirname(path), target)))
-    .map(([, target]) => `the link to \`${target}\` leads nowhere`);
+  return [...text.matchAll(/\]\((?![a-z]+:)([^)#\s]*)(?:#([^)\s]+))?/g)].flatMap(([, target = "", anchor]) => {
+    const file = target ? join(dirname(path), target) : path;
+    if (!statOf(file)) return [`the link to \`${target}\` leads nowhere`];
+    const isFound = !anchor || !file.endsWith(".md") || anchorsIn(readText(file) ?? "").includes(anchor);
+    return isFound ? [] : [`the link to \`${target}#${anchor}\` names no heading`];
+  });
 }
 
 function textsOf(root: string): Map<string, string> {
