@@ -145,7 +145,7 @@ guide("phone", {
 guide("more-machines", {
   work: { ...WORK, "Choose a date format": WORK["ISO 8601"] },
   async before(stage, stack) {
-    const host = stack.use(await Machine.join(stage, "build"));
+    const host = stack.use(await Machine.join(stage, "server.example.net"));
     const own = Object.entries(stage.env).filter(([name]) => /^(PATH$|ANTHROPIC|CLAUDE|DISABLE)/.test(name));
     put(host.home, { ".profile": own.map(([name, value]) => `export ${name}=${shellQuote(value)}\n`).join("") });
     await stage.json(["init", "--project"]);
