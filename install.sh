@@ -147,11 +147,12 @@ fetch_release() {
 
 build_from_source() {
   { has node && has npm; } || fail "it takes Node 20+ and npm to build from source."
-  say "Building agentgrid from $checkout"
+  say "Building agentgrid from $checkout. This downloads Deno and the libraries that it lacks."
   node "$checkout/scripts/bootstrap.mjs" || fail "could not install the build tools."
   form=binary
-  run_script compile.ts "$draft" && return
-  say "No single binary can be made here, so agentgrid gets a Deno of its own in $library."
+  # This fails with no network, which is no fault: the other form does as well. `npm run compile` shows the cause.
+  run_script compile.ts "$draft" 2>/dev/null && return
+  say "Installing it with a Deno of its own, in $library. That works the same as a single binary."
   form=bundle
   run_script install_bundle.ts "$library" "$draft" "$program" || fail "the build failed." "Nothing was changed."
 }
@@ -256,7 +257,7 @@ main() {
   check_path
   offer_tmux
   offer_init
-  say "Open a grid with: agentgrid 2x2"
+  say "Next, see what it does, with no agent or key: agentgrid demo"
 }
 
 { main "$@" </dev/null; }

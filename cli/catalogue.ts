@@ -8,6 +8,7 @@ export type Group =
   | "Conversations"
   | "Discussions"
   | "Team"
+  | "Tasks"
   | "Network"
   | "Saving"
   | "Memory"
@@ -144,6 +145,8 @@ export const CATALOGUE: readonly Entry[] = [
     entry("mail_send", "mail send", "Send mail to a teammate", mail, "sendOperation"),
     entry("mail_inbox", "mail inbox|mail", "Read your mail", mail, "inboxOperation"),
     entry("mail_log", "mail log", "Show all mail", mail, "logOperation"),
+  ]),
+  ...inGroup("Tasks", [
     entry("board_show", "board", "Draw the tasks, with a lane for each agent", () => import("./board/board_operation.ts")),
     entry("board_import", "board import", "Take tasks from a discussion or a checklist", () => import("./board/import_operation.ts")),
     served(entry("board_export", "board export", "Write the board as a tree of Markdown files", () => import("./board/export_operation.ts"))),
@@ -197,7 +200,7 @@ export const CATALOGUE: readonly Entry[] = [
     entry("net_schedule_list", "net schedule list|net schedule|net schedules", "List your schedules", schedules, "listOperation"),
     entry("net_schedule_pause", "net schedule pause", "Pause a schedule, or resume it", schedules, "pauseOperation"),
     entry("net_schedule_update", "net schedule update", "Change a schedule", schedules, "updateOperation"),
-    entry("net_schedule_delete", "net schedule delete", "Remove a schedule", schedules, "deleteOperation"),
+    entry("net_schedule_delete", "net schedule remove|net schedule delete", "Remove a schedule", schedules, "deleteOperation"),
     entry("net_claim", "net claim", "Become an agent's owner, by its code", netMembers, "claimOperation"),
     entry("net_join", "net join", "Join another's hub, by invitation", netMembers, "joinOperation"),
     entry("hub", "hub", "Run a hub for network agents", () => import("./network/hub_operation.ts")),
@@ -210,19 +213,19 @@ export const CATALOGUE: readonly Entry[] = [
     entry("session_save", "save", "Save a grid with its conversations", () => import("./restore/save_operation.ts")),
     entry("session_restore", "restore", "Bring back a saved or lost grid", () => import("./restore/restore_operation.ts")),
     entry("session_list", "sessions|sessions list", "List what can be restored", sessions, "listOperation"),
-    entry("session_delete", "sessions delete", "Remove a saved grid", sessions, "deleteOperation"),
+    entry("session_delete", "sessions remove|sessions delete", "Remove a saved grid", sessions, "deleteOperation"),
     entry("preset_load", "launch|preset launch", "Open a preset, and hand out its missions", () => import("./presets/launch_operation.ts")),
     entry("preset_list", "preset list|preset|presets", "List the presets", presets, "listOperation"),
     entry("preset_show", "preset show", "Show a preset's panes and missions", presets, "showOperation"),
     entry("preset_save", "preset save", "Make a preset of a grid", presets, "saveOperation"),
-    entry("preset_delete", "preset delete", "Remove a preset of your own", presets, "deleteOperation"),
+    entry("preset_delete", "preset remove|preset delete", "Remove a preset of your own", presets, "deleteOperation"),
     entry("setup", "setup", "Build a grid by answering four questions", () => import("./setup/wizard_operation.ts")),
   ]),
   ...inGroup("Memory", [
     entry("memory_search", "memory-search|mem|memory search", "Search notes and conversations", () => import("./memory/search_operation.ts")),
     entry("memory_add", "memory add", "Write down a lesson", lessons, "addOperation"),
     entry("memory_list", "memory list|memory", "List the lessons", lessons, "listOperation"),
-    entry("memory_forget", "memory forget", "Remove a lesson", lessons, "forgetOperation"),
+    entry("memory_forget", "memory remove|memory forget", "Remove a lesson", lessons, "forgetOperation"),
     entry("grid_usage", "usage", "Show the tokens that agents have used", () => import("./usage/usage_operation.ts")),
   ]),
   ...inGroup("Set-up", [

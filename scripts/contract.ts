@@ -34,15 +34,18 @@ export async function currentTerms(): Promise<Terms> {
     for (const word of words) terms.add(`${subject}: ${word}`);
   }
   const keys = await resultKeys();
+  const recorded = recordedTerms();
   for (const { names, load } of COMMANDS.filter(({ group }) => group)) {
     const operation = await load();
     const result = keys.get(operation);
     if (!result) throw new Error(`The type of the result of ${names[0]} was not found`);
-    add(`command ${names[0]}`, [
+    // A command that is listed under a new name stays under the one that it was recorded with, while it answers to that.
+    const subject = names.find((name) => recorded.has(`command ${name}: ${name.replaceAll(" ", "+")}`)) ?? names[0];
+    add(`command ${subject}`, [
       ...names.map((name) => name.replaceAll(" ", "+")),
       ...parametersOf(operation).flatMap(wordsFor),
     ]);
-    add(`json ${names[0]}`, result.filter((path) => !path.includes("=")));
+    add(`json ${subject}`, result.filter((path) => !path.includes("=")));
     add("json values", result.flatMap((path) => /\w+(\[\])?=.*/.exec(path)?.[0] ?? []));
   }
   add("every command", COMMON_PARAMETERS.flatMap(wordsFor));

@@ -22,7 +22,9 @@ Deno.test("status says what is asked, and an answer is for that question alone",
   assert.equal(kind, "question");
   assert.equal(detail, "Which name?");
   assert.equal(takes_text, true);
-  assert.match((await world.run(["status"])).stdout, new RegExp(`Which name\\?[^]*--expect ${id} --text`));
+  const { stdout } = await world.run(["status"]);
+  assert.match(stdout, /Which name\?[^]*To answer: agentgrid answer 'Agent 1' --text TEXT --grid project\n/);
+  assert.match(stdout, new RegExp(`With --expect ${id},`));
 
   await using mcp = await connect(world);
   assert.equal(await mcp.refusal("pane_input", { pane: "1", answer: "unbound" }), "usage");

@@ -31,15 +31,16 @@ Deno.test("help on a group or a family lists its commands, and a slip within a f
   const help = async (line) => (await world.run(line.split(" "))).stdout;
   assert.match(await help("help worktrees"), /^Worktrees:[^]*\n +race /);
   for (const line of ["task --help", "help task"]) assert.match(await help(line), /task add[^]*task claim/);
+  assert.match(await help("dispatch --help"), /\nTasks:\n +dispatch status/);
   assert.match(await help("net"), /net send[^]*net room create/);
   assert.match(await help("hub -h"), /^Usage: agentgrid hub [^]*hub invite/);
-  assert.match(await help("send 2 hello --help"), /^Usage: agentgrid send /);
+  assert.match(await help("send 2 hello --help"), /^Usage: agentgrid send PANE /);
   const slips = {
     "net sned": "net send",
     "task ad x": "task add",
     "hub tokn": "hub token",
     "task delete T1": "task remove",
-    "preset rm x": "preset delete",
+    "preset rm x": "preset remove",
     "net room new x": "net room create",
   };
   for (const [line, meant] of Object.entries(slips)) {
@@ -80,10 +81,10 @@ Deno.test("wrong usage names the fault: on stderr for people, as one object unde
   await using world = new World();
   const faults = [
     ["status --expalin", /expalin/],
-    ["wait", /target/],
+    ["wait", /No pane is named/],
     ["runs -n", /-n needs a value/],
     ["race x", /--agents is missing/],
-    ["send hello", /no prompt for the target "hello"/],
+    ["send hello", /no prompt for the pane "hello"/],
     [
       "runs extra",
       /extra/,

@@ -123,6 +123,7 @@ Deno.test("a launch that is refused makes nothing", async () => {
     assert.deepEqual(error.code, errorCode, args.join(" "));
     assert(error.message && error.hint);
   }
+  assert.equal((await world.attempt(["2x2", "cluade"], options)).error.hint, 'Did you mean "claude"?');
   assert.deepEqual(await world.processes(), []);
   assert.deepEqual(namesIn(`${world.state}/agents`), []);
 });

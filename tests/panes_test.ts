@@ -116,6 +116,11 @@ Deno.test("kill with no target leaves one new shell, and other grids alone", asy
   assert.deepEqual(killed.map(({ pane }) => pane), old);
   assert.deepEqual(panes.map(({ agent, status, grid }) => [agent, status, grid]), [["shell", "idle", "shop"]]);
   assert.equal((await world.json(["status"])).panes.length, 3);
+
+  const { stdout } = await world.run(["kill", "--grid", "shop"]);
+  const advice = /with a new shell\. To close that too: agentgrid (.*)/.exec(stdout)[1];
+  assert.equal((await world.run(advice.split(" "))).stdout, "Closed Agent 1.\n");
+  assert.deepEqual((await world.json(["status"])).panes.map(({ grid }) => grid), ["blog", "blog"]);
 });
 
 Deno.test("kill with no target keeps the caller's pane", async () => {

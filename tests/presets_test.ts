@@ -44,7 +44,7 @@ Deno.test("the nine built-in presets open with their pane counts, and a user's f
   putFile(world, "presets/Dev-Sprint.json", { panes: [{ name: "Mine", agent: "" }] });
   assert.deepEqual((await world.json(["launch", "dev-sprint"])).panes.map(({ label }) => label), ["Mine"]);
   assert.equal((await world.json(["preset", "list"])).presets.length, 9);
-  await world.json(["preset", "delete", "dev-sprint"]);
+  await world.json(["preset", "remove", "dev-sprint"]);
   assert.equal((await world.attempt(["preset", "delete", "dev-sprint"])).error.code, "built_in_preset");
   assert.match(
     (await world.run(["preset", "show", "design-sprint"])).stdout,

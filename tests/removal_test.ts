@@ -14,7 +14,8 @@ Deno.test("rm takes the worktree, log and record, and keeps the branch with its 
   await makeRepository(world);
   const { id, worktree } = await start(world, "a");
   const work = await commit(world, worktree, { new: "x" });
-  assert.match(await refusal(world, "a"), /^still_running/);
+  assert.equal(await refusal(world, "a"), "still_running: a is still open, and is not merged");
+  assert.match((await world.attempt(["rm", "a"])).error.hint, new RegExp(`\`agentgrid kill ${id}\``));
   await world.json(["kill", "a"]);
   const { notes, saved } = await world.json(["rm", "a"]);
   assert.equal(statOf(worktree), undefined);
@@ -23,6 +24,7 @@ Deno.test("rm takes the worktree, log and record, and keeps the branch with its 
   assert.match(notes.join(), /not in main yet/);
   assert.deepEqual(await git(world, world.project, "rev-parse", "a"), work);
   assert.deepEqual((await world.json(["list"])).agents, []);
+  assert.match((await world.run(["list"])).stdout, /^No agent is running[^]*agentgrid task list/);
   assert.doesNotMatch(await git(world, world.project, "worktree", "list"), /worktrees/);
 
   const again = await start(world, "a");
@@ -59,6 +61,7 @@ Deno.test("rm refuses each kind of unsaved work, and -f saves it first", async (
     await work(worktree);
     assert.match(await refusal(world, name), name === "detached" ? /no branch holds/ : /uncommitted work/);
     const { stdout } = await world.run(["rm", name, "-f"]);
+    if (name !== "orphan") assert.match(stdout, /neither it nor main has the work that was saved/);
     assert.equal(statOf(worktree), undefined);
     assert.equal((await world.spawn("sh", ["-c", /git -C .*/.exec(stdout)[0]], { cwd: "/" }).finished).code, 0);
     assert.equal(await git(world, world.project, "show", `recovered-${id}${path}`), "mine", name);

@@ -242,6 +242,7 @@ Deno.test("list, logs and cd know an agent after its pane and tmux are gone", as
   const shell = await world.run(["cd", "talk"], { stdin: "pwd; echo $PORT; exit 5" });
   assert.equal(shell.stdout, `${worktree}\n${talk.port}\n`);
   assert.equal(shell.code, 5);
+  assert.match(shell.stderr, /no terminal.*add --print/);
 });
 
 Deno.test("logs -f prints what comes, and ends with the agent", async () => {

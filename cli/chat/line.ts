@@ -2,17 +2,17 @@
 
 /** Each command, how it is written after its name, and what it does. */
 export const CHAT_COMMANDS = {
-  "send": ["TARGET TEXT", "The same as @TARGET TEXT"],
+  "send": ["PANE TEXT", "The same as @PANE TEXT"],
   "send-all": ["TEXT", "The same as @all TEXT"],
   "broadcast": ["TEXT", "The same as @all TEXT"],
   "list": ["", "Show the agents"],
   "create": ["[NAME]", "Add an agent"],
-  "close": ["TARGET", "Close panes"],
-  "rename": ["TARGET NAME", "Label a pane"],
-  "answer": ["TARGET ANSWER", "Answer its dialog: an option, your own words, or no and a reason"],
-  "return": ["TARGET", "Press Enter, unless that would choose an option"],
-  "clear": ["TARGET", "Stop the turn; //clear is the agent's own /clear"],
-  "interrupt": ["TARGET", "Stop the turn"],
+  "close": ["PANE", "Close panes"],
+  "rename": ["PANE NAME", "Label a pane"],
+  "answer": ["PANE ANSWER", "Answer its dialog: an option, your own words, or no and a reason"],
+  "return": ["PANE", "Press Enter, unless that would choose an option"],
+  "clear": ["PANE", "Stop the turn; //clear is the agent's own /clear"],
+  "interrupt": ["PANE", "Stop the turn"],
   "help": ["", "Show this"],
 } as const;
 

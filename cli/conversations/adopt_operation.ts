@@ -116,7 +116,7 @@ async function letAllGo(context: Context, target: string | undefined): Promise<A
     ? adopted
     : selectPanes(context, allPanes, { target: target ?? only?.id });
   const own = panes.find((pane) => !adopted.includes(pane));
-  if (own) throw refusal("not_adopted", `${own.label} was not adopted`, "To close it, use `agentgrid kill`.");
+  if (own) throw refusal("not_adopted", `${own.label} was not adopted`, `To close it: agentgrid kill ${own.record.id}`);
   const released = describe(await observeAgents(context, panes.map(({ record }) => record.id)));
   for (const pane of panes) await release(context, pane);
   return released;

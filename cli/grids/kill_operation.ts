@@ -1,5 +1,7 @@
 import * as z from "zod/mini";
 import { defineOperation, optionalText } from "../platform/operation.ts";
+import { shellLine } from "../platform/shell.ts";
+import type { View } from "../platform/view.ts";
 import { killPanes } from "../restore/kill.ts";
 import { refuseSelf } from "../terminal/leads/guards.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
@@ -7,24 +9,39 @@ import { listPanes } from "../terminal/panes/listing.ts";
 import { callerAmong, selectGrid, selectPanes } from "../terminal/panes/targets.ts";
 import type { Agent } from "../terminal/status/describe.ts";
 
+interface Killed {
+  killed: Agent[];
+  panes: Agent[];
+  /** The grid was cleared, and the one pane in `panes` is a shell that was opened in its place. */
+  new_shell: boolean;
+}
+
+function present({ killed, panes: [shell], new_shell }: Killed): View {
+  if (killed.length === 0) return ["Nothing to close."];
+  const closed = `Closed ${killed.map(({ label }) => label).join(", ")}.`;
+  if (!new_shell || !shell) return [closed];
+  const command = shellLine(["agentgrid", "kill", "all", "--grid", shell.grid]);
+  return [closed, `The grid stays open, with a new shell. To close that too: ${command}`];
+}
+
 export default defineOperation({
   effect: "destructive",
   details: "With no pane named, it clears the grid to one pane: yours if you are in it, or else a new shell. " +
+    "`kill all` leaves no shell, so from outside it closes the grid. " +
     "Prompts queued for a closed pane become `failed`. `restore --last` brings back what was closed.",
   input: z.object({ target: optionalText("The panes to close (default: the whole grid)"), grid: GRID }),
   commandLine: { arguments: ["target"] },
   tool: { details: "With no `pane` it clears the whole grid. Your own pane is never closed." },
 
-  async run(context, input): Promise<{ killed: Agent[]; panes: Agent[] }> {
+  async run(context, input): Promise<Killed> {
     const allPanes = await listPanes(context);
     const isWholeGrid = input.target === undefined;
     const meant = isWholeGrid ? selectGrid(context, allPanes, input.grid) : selectPanes(context, allPanes, input);
     const kept = isWholeGrid ? callerAmong(context, meant) : undefined;
     const doomed = meant.filter((pane) => pane !== kept);
     refuseSelf(context, doomed, "close");
-    return await killPanes(context, doomed, { allPanes, grid: isWholeGrid ? meant : undefined });
+    const result = await killPanes(context, doomed, { allPanes, grid: isWholeGrid ? meant : undefined });
+    return { ...result, new_shell: isWholeGrid && !kept };
   },
-  present: (
-    { killed },
-  ) => [killed.length > 0 ? `Closed ${killed.map(({ label }) => label).join(", ")}.` : "Nothing to close."],
+  present,
 });

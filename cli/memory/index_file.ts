@@ -81,7 +81,7 @@ export async function withIndex<T>(
   } catch (error) {
     context.signal.throwIfAborted();
     throw new AgentgridError("index_unusable", `Cannot keep the search index in ${folder}: ${messageOf(error)}`, {
-      hint: "Check that the folder is yours to write and the disk has room. It is safe to delete.",
+      hint: "Check that the folder is yours to write and the disk has room. It is safe to remove.",
     });
   }
 }

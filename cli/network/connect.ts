@@ -40,7 +40,7 @@ function joinedUrl(state: StateFolder): string | undefined {
   const url = parseObject<{ url: string }>(text)?.url;
   if (text === undefined || url) return url;
   throw new AgentgridError("bad_file", `${joinedFile(state)} no longer says which hub you joined`, {
-    hint: "Delete it, and name the hub with GRID_URL or `agentgrid net join`.",
+    hint: "Remove it, and name the hub with GRID_URL or `agentgrid net join`.",
   });
 }
 

@@ -44,7 +44,7 @@ export async function identityIn(folder: string): Promise<Identity> {
     return { privateKey, publicKey, thumbprint: await calculateJwkThumbprint(publicKey) };
   } catch {
     throw new AgentgridError("bad_key", `${path} is not an Ed25519 key`, {
-      hint: "Put back a copy. If you delete it, a new key is made, and that needs a new invitation.",
+      hint: "Put back a copy. If you remove it, a new key is made, and that needs a new invitation.",
     });
   }
 }

@@ -3,6 +3,8 @@ import { defineOperation } from "../platform/operation.ts";
 import { versionsOf } from "./agent_versions.ts";
 import { type KnownAgent, knownAgents } from "./known_agents.ts";
 
+const STATUS_SOURCES = { signals: "its own reports", screen: "its screen", process: "its process" } as const;
+
 /** Most people have few of our entries for ACP, so those that are missing share a line. */
 function isFolded({ acp, installed, custom }: KnownAgent): boolean {
   return acp && !installed && !custom;
@@ -20,23 +22,27 @@ export default defineOperation({
   },
   present: ({ agents }) => [
     {
-      columns: ["Agent", "Installed", "Status from", "Prompts", "Resumes", "Tested"],
+      columns: ["Agent", "Installed", "Status from", "Prompt delivery", "Resumes", "Tested by us"],
       rows: agents.filter((agent) => !isFolded(agent)).map((
         { name, installed, version, status, delivery, resumes, tested, acp },
       ) => [
         name,
         installed ? { text: version ?? "yes", tone: "good" } : { text: "no", tone: "quiet" },
-        acp ? "ACP" : status,
-        delivery,
+        acp ? "ACP" : STATUS_SOURCES[status],
+        delivery === "confirmed" ? "confirmed" : "not confirmed",
         acp && !tested ? "if offered" : resumes ? "yes" : "no",
-        tested ? "for real" : "no",
+        tested ? "yes" : "no",
       ]),
     },
     "",
     ...agents.some(isFolded)
-      ? [`Over ACP, and not installed: ${agents.filter(isFolded).map(({ name }) => name).join(", ")}`]
+      ? [
+        `Over the Agent Client Protocol (ACP), and not installed: ${
+          agents.filter(isFolded).map(({ name }) => name).join(", ")
+        }`,
+      ]
       : [],
     "Install one with: agentgrid install AGENT",
-    "See what works with one: agentgrid agents check AGENT",
+    "See whether one is logged in, and what works with it: agentgrid agents check AGENT",
   ],
 });

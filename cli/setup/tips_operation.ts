@@ -9,7 +9,7 @@ const TIPS: readonly (readonly [command: string, tip: string])[] = [
   ["new -n feat/x", "Give an agent a worktree; `merge` checks its work"],
   ["dash", "Watch all agents, their diffs and conflicts"],
   ["status --explain", "See the evidence for each status"],
-  ["name API", "Label a pane; the label works as a target"],
+  ["name API", "Label a pane; commands then take that label"],
   ["restore --last", "Bring grids back after a reboot, or a kill"],
   ["preset save NAME", "Keep this grid's shape for another day"],
   ["config set default_agent NAME", "Then a size alone opens that agent"],

@@ -40,16 +40,12 @@ function unfinishedTurnOf(observation: PaneObservation): [what: string, remedy: 
   if (status === "running") {
     return ["is in the middle of a turn", "Use `agentgrid wait` or `agentgrid interrupt` first."];
   }
-  if (isCutShort) {
-    return [
-      "had its last turn cut short",
-      "Send it a prompt to continue, or `agentgrid kill` it to merge what it has.",
-    ];
-  }
+  const orClose = `or close it with \`agentgrid kill ${observation.pane.record.id}\` to merge what it has.`;
+  if (isCutShort) return ["had its last turn cut short", `Send it a prompt to continue, ${orClose}`];
   const isAfterTurn = evidence?.kind === "agent" && evidence.lastTurn?.outcome === "completed" &&
     !evidence.workingSubAgents;
   if (status !== "needs-input" || isAfterTurn) return undefined;
-  return ["is waiting at a dialog", "Answer that, or `agentgrid kill` it to merge what it has."];
+  return ["is waiting at a dialog", `Answer that, ${orClose}`];
 }
 
 /** Half a turn's edits are not work to merge. */

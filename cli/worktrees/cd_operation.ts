@@ -11,7 +11,7 @@ import { requirePresent } from "./snapshot.ts";
 
 export default defineOperation({
   effect: "read",
-  details: "The shell has the worktree's ports. `exit` brings you back.",
+  details: "The shell has the worktree's ports. `exit` brings you back. With no terminal, it runs what is on stdin.",
   input: z.object({ target: ANY_AGENT, print: toggle("Print the path instead"), grid: GRID }),
   commandLine: { arguments: ["target"], examples: ["cd feat/login", "cd feat/login --print"] },
 
@@ -23,7 +23,11 @@ export default defineOperation({
       throw new AgentgridError("no_such_folder", `${path} has been deleted`, { hint: "See: agentgrid list" });
     }
     if (input.print || !context.output) return { path };
-    if (context.isInteractive) context.notice?.(`a shell in ${path}; \`exit\` leaves it`);
+    context.notice?.(
+      context.isInteractive
+        ? `a shell in ${path}; \`exit\` leaves it`
+        : `this is no terminal, so a shell in ${path} runs what is on stdin. For the path alone, add --print`,
+    );
     const env = { ...context.env, ...portVariables(context.env, worktree), PWD: path };
     return { path, exit_code: await runInForeground(context.env.SHELL || "/bin/sh", { env, cwd: path }) };
   },

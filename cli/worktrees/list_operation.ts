@@ -9,9 +9,14 @@ import { type AgentWithTask, describeWithTasks } from "../terminal/registry/desc
 import { badgeOf } from "../terminal/status/statuses.ts";
 import { mergedAmong } from "./merged.ts";
 
+const NO_AGENTS = [
+  "No agent is running. Start one with: agentgrid new -a claude",
+  "A dispatch removes each agent whose work has merged. For its tasks: agentgrid task list",
+];
+
 export default defineOperation({
   effect: "read",
-  details: "A finished agent is listed until `rm` or `gc` removes it.",
+  details: "A finished agent is listed until `rm` or `gc` removes it, or a dispatch has merged its work.",
   input: z.object({ live: toggle("Leave out finished agents") }),
 
   async run(context, { live }): Promise<{ agents: (AgentWithTask & { merged: boolean })[] }> {
@@ -26,7 +31,7 @@ export default defineOperation({
     };
   },
   present: ({ agents }) =>
-    agents.length === 0 ? ["No agent has been started. Try: agentgrid new -a claude"] : [{
+    agents.length === 0 ? NO_AGENTS : [{
       columns: ["Id", "Label", "Agent", "Status", "Task", "Work", "Ended", "Repository", "Worktree"],
       rows: agents.map(({ id, label, agent, status, asleep, ended_at, repository, worktree, merged, task }) => [
         id,

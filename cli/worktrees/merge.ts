@@ -69,7 +69,7 @@ export function requireBase({ base }: Pick<Worktree, "base">, into: string | und
     "no_base_branch",
     "The work starts from a detached HEAD, a tag or its own branch, and so has no branch to merge into",
     {
-      hint: "Name one with `agentgrid merge TARGET --into BRANCH`.",
+      hint: "Name one with `agentgrid merge PANE --into BRANCH`.",
     },
   );
 }

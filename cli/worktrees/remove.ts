@@ -34,7 +34,11 @@ export interface Removal {
   notes: string[];
 }
 
-async function branchNote(context: Context, worktree: Worktree, isMerged: boolean): Promise<string> {
+async function branchNote(
+  context: Context,
+  worktree: Worktree,
+  { isMerged, hasSavedWork }: { isMerged: boolean; hasSavedWork: boolean },
+): Promise<string> {
   const { repository, branch, base } = worktree;
   if (!statOf(repository)) return `Its repository ${worktree.checkout} is gone.`;
   const git = gitAtHome(context, worktree);
@@ -44,9 +48,14 @@ async function branchNote(context: Context, worktree: Worktree, isMerged: boolea
   ]);
   if (!head) return `The branch ${branch} is no longer there.`;
   if (!tip) return `The branch ${branch} is kept.`;
-  if (await git.isAncestor(head, tip)) return `The branch ${branch} is kept; it has nothing that ${base} lacks.`;
+  // To say that the base has all of the branch would read as if it had the saved work too.
+  const withoutSaved = `The branch ${branch} is kept, but neither it nor ${base} has the work that was saved.`;
+  if (await git.isAncestor(head, tip)) {
+    return hasSavedWork ? withoutSaved : `The branch ${branch} is kept; it has nothing that ${base} lacks.`;
+  }
   const [trial] = isMerged ? [] : await tryMerges(git, [[tip, head]]).catch(() => []);
   const isSquashed = isMerged || (trial?.isClean && trial.tree === await git.line(["rev-parse", `${tip}^{tree}`]));
+  if (isSquashed && hasSavedWork) return withoutSaved;
   return `The branch ${branch} is kept; its work is ${
     isSquashed ? `in ${base}, under other commits` : `not in ${base} yet`
   }.`;
@@ -120,7 +129,14 @@ export async function remove(
     const isBusy = endedAt === null
       ? !isMerged || hasWorkUnderWay(context, agent)
       : observation?.pane.id !== context.tmux.callerPane && isInUse(context, agent);
-    if (isBusy) refuse("still_running", "is still running", "Close it with `agentgrid kill`, or pass --force.");
+    if (isBusy) {
+      const why = endedAt !== null
+        ? "has ended, but its pane is in use"
+        : hasWorkUnderWay(context, agent)
+        ? "is still at work"
+        : `is still open${agent.worktree ? ", and is not merged" : ""}`;
+      refuse("still_running", why, `Close it with \`agentgrid kill ${record.id}\`, or pass --force.`);
+    }
     if (otherPanes.length > 0) {
       refuse("still_running", `has ${listOf(otherPanes)} in its worktree`, "End that, or pass --force.");
     }
@@ -154,7 +170,9 @@ export async function remove(
       if (!recover || !(error instanceof AgentgridError)) throw error;
       throw new AgentgridError(error.code, error.message, { hint: `Its work was saved. To get it back: ${recover}` });
     });
-    notes.push(await branchNote(forCleanUp(context), { ...worktree, branch }, isMerged));
+    notes.push(
+      await branchNote(forCleanUp(context), { ...worktree, branch }, { isMerged, hasSavedWork: !!saved?.ref }),
+    );
   }
   const ids = [...leftovers, agent].flatMap(({ ids }) => ids);
   markRemoved(context.store, ids);

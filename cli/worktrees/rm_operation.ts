@@ -72,7 +72,7 @@ export default defineOperation({
     const targets = [target ?? [], others].flat();
     if (Boolean(merged) === targets.length > 0) {
       throw usageError(
-        merged ? "--merged takes no target" : "No agent is named",
+        merged ? "--merged takes no names" : "No agent is named",
         "Name one or more, or give --merged.",
       );
     }

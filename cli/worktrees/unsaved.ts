@@ -130,7 +130,7 @@ function describeNotKept(paths: readonly string[]): string {
 function requireSavable({ snapshot, nested }: Unsaved): void {
   if (!snapshot?.trouble || nested.some((path) => snapshot.trouble?.includes(path))) return;
   throw new AgentgridError("cannot_save", `Not all of ${snapshot.worktree.path} can be saved: ${snapshot.trouble}`, {
-    hint: "Make that readable, or delete it yourself. Nothing was removed.",
+    hint: "Make that readable, or remove it yourself. Nothing was removed.",
   });
 }
 

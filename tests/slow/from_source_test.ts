@@ -31,7 +31,8 @@ Deno.test("where no binary compiles, install.sh gives a bundle that outlives its
   const checkout = await copyCheckout(world);
   const { code, stderr } = await install(world, checkout, { env: { DENORT_BIN: DENO, ...releases.env } });
   assert.equal(code, 0, stderr);
-  assert.match(stderr, /not a standalone agentgrid[^]*gets a Deno of its own[^]*Installed agentgrid/);
+  assert.match(stderr, /with a Deno of its own[^]*Installed agentgrid[^]*agentgrid demo/);
+  assert.doesNotMatch(stderr, /not a standalone agentgrid|failed/);
   assert.deepEqual(releases.requests, []);
   Deno.removeSync(checkout, { recursive: true });
 

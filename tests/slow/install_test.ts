@@ -181,7 +181,7 @@ Deno.test("at a terminal, curl | sh offers tmux and init, and takes no for an an
   await terminal.enter("");
   await terminal.untilScreen(/Run `agentgrid init` now/);
   await terminal.enter("no");
-  await terminal.untilScreen(/Open a grid with/);
+  await terminal.untilScreen(/Next, .*agentgrid demo/);
   assert.equal(statOf(brewed), undefined);
   assert.equal(statOf(`${world.home}/.claude.json`), undefined);
 
@@ -192,7 +192,7 @@ Deno.test("at a terminal, curl | sh offers tmux and init, and takes no for an an
   await terminal.enter("yes");
   await terminal.untilScreen(/Which should get the MCP server[^]*Claude Code/);
   await terminal.enter("");
-  await terminal.untilScreen(/Open a grid with/);
+  await terminal.untilScreen(/Next, .*agentgrid demo/);
   assert.equal(readText(brewed), "install tmux\n");
   assert.deepEqual(JSON.parse(readText(`${world.home}/.claude.json`)).mcpServers.agentgrid.args, ["mcp-serve"]);
 });

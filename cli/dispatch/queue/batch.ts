@@ -21,7 +21,7 @@ async function targetOf(scope: Scope, entry: Entry): Promise<Target> {
   if (base && tip) return { base, tip };
   if (!entry.lands && entry.screened) return { base: base ?? "its base", tip: entry.screened.history.target };
   throw new AgentgridError("unknown_base", base ? `There is no branch ${base}` : "It has no branch to merge into", {
-    hint: "Name one with `agentgrid merge TARGET --into BRANCH`.",
+    hint: "Name one with `agentgrid merge PANE --into BRANCH`.",
   });
 }
 

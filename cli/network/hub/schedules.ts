@@ -88,7 +88,7 @@ function recipientNamed(request: RequestContext, name: string): string {
 
 export function createSchedule(request: RequestContext, input: Input<"schedule_create">): ScheduleSummary {
   if (schedulesOf(request).filter(({ next_at }) => next_at !== null).length >= MAX_SCHEDULES) {
-    throw refusal("too_many_schedules", `You have ${MAX_SCHEDULES} schedules`, "Delete some.");
+    throw refusal("too_many_schedules", `You have ${MAX_SCHEDULES} schedules`, "Remove some.");
   }
   const id = `s${newId(7)}`;
   request.store.insert("schedules", {

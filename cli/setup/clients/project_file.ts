@@ -61,7 +61,9 @@ export function presentProjectFile({ path, result, proposal, trusted }: ProjectF
       return [
         { text: `Wrote ${path}`, tone: "good" },
         ...shown,
-        trusted ? "Commit it, so that others have it too." : "Read it, and allow its commands with: agentgrid trust",
+        trusted
+          ? "Commit it, so that others have it too."
+          : "Read it, and allow its commands with: agentgrid trust --yes",
       ];
     case "proposed":
       return [`This project has no ${PROJECT_FILE}. \`agentgrid init --project\` writes this one:`, ...shown];

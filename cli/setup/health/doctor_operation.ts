@@ -123,7 +123,7 @@ function checkWatcher({ state }: Context): Finding {
   const log = statOf(state.watcherLog);
   if (!log?.size || Date.now() - (log.mtime?.getTime() ?? 0) > RECENT_MS) return ok("no recent errors");
   const last = readText(state.watcherLog)?.trim().split("\n").findLast((line) => line.startsWith("agentgrid:"));
-  return { status: "warning", detail: last ?? "it logged an error", fix: `Read ${state.watcherLog}, then delete it.` };
+  return { status: "warning", detail: last ?? "it logged an error", fix: `Read ${state.watcherLog}, then remove it.` };
 }
 
 function renewDatabases(context: Context): string[] {

@@ -11,7 +11,7 @@ const VALUE_NAMES: Readonly<Record<string, string>> = {
   prompt: "TEXT",
   reason: "TEXT",
   cwd: "DIR",
-  pane: "TARGET",
+  target: "PANE",
   until: "STATUS",
   request_id: "ID",
   host: "NAME",
@@ -75,7 +75,7 @@ function shownName({ id, names }: Entry): string {
   return id === "grid_create" ? "ROWSxCOLS" : names[0];
 }
 
-/** How a parameter is written, such as `TARGET` or `-n, --lines N`. */
+/** How a parameter is written, such as `PANE` or `-n, --lines N`. */
 export function spelling({ key, flag, short, place, type, isOptionalFolder, isList }: Parameter): string {
   const number = IN_SECONDS.includes(key) ? "SECONDS" : "N";
   const value = isOptionalFolder ? "[DIR]" : type === "number" ? number : VALUE_NAMES[key] ?? key.toUpperCase();
@@ -146,7 +146,6 @@ export function overview(): string {
   });
   return [
     "agentgrid runs many coding agents at once, also while you are away.",
-    "",
     ...twoColumns(DAILY),
     "",
     ...twoColumns(others),

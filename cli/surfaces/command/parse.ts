@@ -118,5 +118,8 @@ export function parseInput(operation: Operation, words: readonly string[], name:
   }
   const missing = placed("flag").find(({ key, isRequired }) => isRequired && !(key in input));
   if (missing) throw usageError(`--${missing.flag} is missing`, hint);
+  // The key is `target`, which is not the word that the usage line has.
+  const needsPane = placed("argument").some(({ key, isRequired }) => key === "target" && isRequired);
+  if (needsPane && input.target === undefined) throw usageError("No pane is named", hint);
   return input;
 }

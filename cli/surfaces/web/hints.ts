@@ -64,7 +64,11 @@ const RULES: readonly Rule[] = [
 
   [/^Read them with/, "Read them in Changes, and then pass --allow-protected."],
   [/agentgrid (?:diff|merge) /, "", CHANGES],
-  [/^(.*), or `agentgrid kill` it to merge/, "WORD, or close its terminal to merge what it has.", TERMINALS],
+  [
+    /^(.*), or close it with `agentgrid kill .*` to merge/,
+    "WORD, or close its terminal to merge what it has.",
+    TERMINALS,
+  ],
   [/^Close it with/, "Close its terminal, or pass --force.", TERMINALS],
   [/agentgrid kill/, "Close its terminal.", TERMINALS],
   [/`agentgrid interrupt` first/, "Wait for its turn to end, or stop it in its conversation."],

@@ -50,7 +50,7 @@ export function pairedDevices(context: Context): Device[] {
 export function readDeviceFile(context: Context): DeviceFile {
   const file = parse(readText(pathOf(context)));
   if (file) return file;
-  throw refusal("devices_damaged", `${pathOf(context)} is damaged`, "Delete it, and pair your devices again.");
+  throw refusal("devices_damaged", `${pathOf(context)} is damaged`, "Remove it, and pair your devices again.");
 }
 
 /** `change` edits the file's content in place. If it throws, nothing is stored. */

@@ -77,7 +77,7 @@ function presentPrompts(prompts: readonly PromptDetails[]): View {
     reason ?? "",
     text.slice(0, 60),
   ]);
-  return [{ columns: ["Prompt", "Label", "Delivery", "Age", "Reason", "Text"], rows }];
+  return [{ columns: ["Prompt id", "Label", "Delivery", "Age", "Reason", "Text"], rows }];
 }
 
 export const listOperation = defineOperation({

@@ -158,7 +158,7 @@ export function presentResults(results: readonly DeliveryResult[]): View {
   if (results.length === 1 && results[0]?.reply) return [results[0].reply];
   const hasStatus = results.some((result) => result.status !== undefined);
   const table = {
-    columns: ["Host", "Label", "Delivery", ...(hasStatus ? ["Status"] : []), "Prompt", "Reason"],
+    columns: ["Host", "Label", "Delivery", ...(hasStatus ? ["Status"] : []), "Prompt id", "Reason"],
     rows: results.map(({ host, label, delivery, status, prompt_id, reason }) => [
       host ?? "",
       label,

@@ -44,7 +44,7 @@ async function textOf(context: Context, { message, file, target = "all" }: Parti
   if (message !== undefined && file === undefined) return message;
   // With the target left out, the prompt has been taken for it.
   const fault = file === undefined
-    ? `There is no prompt for the target "${target.slice(0, 50)}"`
+    ? `There is no prompt for the pane "${target.slice(0, 50)}"`
     : "Give either the text or --file";
   throw usageError(fault, 'For example: agentgrid send 1 "explain this repo"');
 }

@@ -8,7 +8,7 @@ export function cleanText(text: string): string {
   const clean = text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n")
     .replace(/\x1b\[[0-?]{0,32}[ -/]?[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]/g, "").trimEnd();
   if (clean === "") {
-    throw usageError("There is no text to send", "To press Enter, use: agentgrid input TARGET --key Enter");
+    throw usageError("There is no text to send", "To press Enter, use: agentgrid input PANE --key Enter");
   }
   return clean.replace(/^\n+/, "");
 }

@@ -15,7 +15,7 @@ export function checkName(text: string, what: string): string {
   return name;
 }
 
-/** A label doubles as a TARGET, so it must not read as any other kind of target. */
+/** A label names its pane, so it must not read as any other kind of target. */
 export function checkLabel(text: string): string {
   const label = checkName(text, "label");
   if (/^\d+$|^%|,/.test(label) || normalizeName(label) === "all") {

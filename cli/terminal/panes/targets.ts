@@ -75,7 +75,7 @@ export function unknownTaskError(name: string): AgentgridError {
   );
 }
 
-/** The tasks of the caller's project that a TARGET names, and the rest of it. A pane's own label or id comes first. */
+/** The tasks of the caller's project that a PANE names, and the rest of it. A pane's own label or id comes first. */
 export function splitTarget(
   context: Context,
   allPanes: readonly Pane[],
@@ -100,11 +100,11 @@ function requirePaneOf(context: Context, allPanes: readonly Pane[], task: TaskRe
   throw lackError(task, "pane");
 }
 
-/** The panes that a TARGET names, each once, in the order given. */
+/** The panes that a PANE names, each once, in the order given. */
 export function selectPanes(context: Context, allPanes: readonly Pane[], { grid, target = "" }: Selection): Pane[] {
   const names = target.split(",").map(normalizeName);
   if (names.includes("")) {
-    throw usageError("The target is empty", "Give a position, a label, a pane id, an agent id or `all`.");
+    throw usageError("No pane is named", "Give a position, a label, a pane id, an agent id or `all`.");
   }
   const panes = names.flatMap((name) => {
     if (name === "all") return selectGrid(context, allPanes, grid).filter(({ id }) => id !== context.tmux.callerPane);

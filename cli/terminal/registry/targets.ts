@@ -41,7 +41,7 @@ function taskMeant(
   return grid === undefined && !isTaken ? taskNamed(context, name) : undefined;
 }
 
-/** Like a pane's TARGET, and it also finds a finished agent. Of several with one label, it prefers one that is here. */
+/** Like `selectPane`, and it also finds a finished agent. Of several with one label, it prefers one that is here. */
 export function selectAgent<Entry extends AgentEntry>(
   context: Context,
   registry: readonly Entry[],
@@ -94,7 +94,7 @@ export function selectAgent<Entry extends AgentEntry>(
   throw new AgentgridError("unknown_target", `No agent matches "${selection.target}"`, {
     hint: meant.some(isListed)
       ? `Agents: ${named(meant.filter(isListed))}. See: agentgrid list`
-      : "There is none yet. Try: agentgrid new",
+      : "There is none. Try: agentgrid new",
   });
 }
 

@@ -2,6 +2,7 @@ import { FROM_SCREEN, type InputRequest, lineOfOption } from "../../agents/input
 import { type HostStatus, LOCAL, presentHostErrors } from "../../hosts/host_status.ts";
 import type { Context } from "../../platform/context.ts";
 import { branchOf } from "../../platform/git/repository.ts";
+import { shellLine } from "../../platform/shell.ts";
 import { ageOf, isoSeconds } from "../../platform/time.ts";
 import { type View, warningOf } from "../../platform/view.ts";
 import { isAsleep } from "../panes/listing.ts";
@@ -110,18 +111,33 @@ export function presentAgents(agents: readonly Agent[]): View {
   ]);
 }
 
+/** A command for the commonest answer, and then the other answers that the dialog takes. */
+function waysToAnswer({ id, options, takes_text, takes_reason }: InputRequest, pane: string, flags: string): string[] {
+  const [first, ...others] = [
+    options.some(({ effect }) => effect === "allow") && "yes",
+    options.length > 0 && "OPTION",
+    takes_text && "--text TEXT",
+    takes_reason && "--reason TEXT",
+  ].filter(Boolean);
+  if (!first) return [`To answer: agentgrid input ${pane} --key KEY ${flags}`];
+  return [
+    `To answer: agentgrid answer ${pane} ${first} ${flags}`,
+    ...others.length > 0 ? [`In place of ${first}, it takes ${others.join(" or ")}.`] : [],
+    `With --expect ${id}, it answers only while this is still the question.`,
+  ];
+}
+
 /** What each waiting agent asks, and how to answer it. */
 export function presentRequests(agents: readonly AskingAgent[]): View {
   return agents.flatMap(({ id, label, grid, host, request }) => {
     if (!request) return [];
-    const { question, tool, detail, source, options, takes_text, takes_reason } = request;
-    const pane = host === undefined || host === LOCAL ? id : `${id} --host ${host}`;
+    const { question, tool, detail, source, options } = request;
+    const onHost = host === undefined || host === LOCAL ? "" : ` --host ${host}`;
+    const name = label.startsWith("-") ? id : shellLine([label]);
     const lines = detail ? detail.split("\n") : [];
     const hidden = agents.length > 1 ? Math.max(0, lines.length - REQUEST_LINES) : 0;
     // Keep the start of a command, but the end of a screen, where the question is.
     const kept = source === "agent" ? lines.slice(0, lines.length - hidden) : lines.slice(hidden);
-    const ways = [options.length > 0 && "OPTION", takes_text && "--text TEXT", takes_reason && "--reason TEXT"];
-    const way = ways.filter(Boolean).join(" | ");
     return [
       "",
       {
@@ -129,13 +145,13 @@ export function presentRequests(agents: readonly AskingAgent[]): View {
         tone: "attention" as const,
       },
       ...kept.map((line) => `  │ ${line}`),
-      ...warningOf(hidden > 0 ? `  ${hidden} lines are left out. For all: agentgrid status ${pane}` : undefined),
+      ...warningOf(hidden > 0 ? `  ${hidden} lines are left out. For all: agentgrid status ${id}${onHost}` : undefined),
       ...(source === "screen" ? [{ text: `  ${FROM_SCREEN}`, tone: "quiet" as const }] : []),
       ...options.map((option) => `  ${lineOfOption(option)}`),
-      {
-        text: way ? `  agentgrid answer ${pane} --expect ${request.id} ${way}` : `  agentgrid input ${pane} --key KEY`,
+      ...waysToAnswer(request, name, `--grid ${shellLine([grid])}${onHost}`).map((line) => ({
+        text: `  ${line}`,
         tone: "quiet" as const,
-      },
+      })),
     ];
   });
 }

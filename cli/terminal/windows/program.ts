@@ -12,7 +12,7 @@ import {
 import { takesPromptArgument } from "../../agents/declared_launch.ts";
 import { settingsFrom, withoutParentAgent } from "../../agents/environment.ts";
 import { type Mode, withoutModeFlags } from "../../agents/modes.ts";
-import { recognise, terminalAdapterNamed } from "../../agents/registry.ts";
+import { ADAPTERS, recognise, terminalAdapterNamed } from "../../agents/registry.ts";
 import type { Context } from "../../platform/context.ts";
 import { AgentgridError } from "../../platform/errors.ts";
 import { findProgram, statOf, typedPath } from "../../platform/files.ts";
@@ -20,6 +20,7 @@ import { absolute, basename, isWithin } from "../../platform/paths.ts";
 import { withoutForgeTokens, withoutSecrets } from "../../platform/secrets.ts";
 import { SHELL_NAME, shellLine, splitWords } from "../../platform/shell.ts";
 import type { Environment } from "../../platform/state_folder.ts";
+import { closest } from "../../platform/suggest.ts";
 import { portVariables, type Worktree, worktreeAt } from "../../platform/worktree_records.ts";
 import type { ProgramRecord, Traits } from "../panes/records.ts";
 
@@ -79,11 +80,14 @@ function folderOf(context: Context, cwd: string | undefined): string {
   throw new AgentgridError("no_such_folder", `${cwd} is not a folder`, { hint: "Create it first, or check --cwd." });
 }
 
-function notInstalled(name: string, declaration?: Declaration): AgentgridError {
+function notInstalled(name: string, { declarations = [] }: ProgramRequest, declaration?: Declaration): AgentgridError {
   const adapter = declaration?.isAcp ? undefined : recognise([name])?.adapter;
   const [title, install] = [adapter?.title ?? declaration?.title, adapter?.installCommand ?? declaration?.install];
+  const others = [...ADAPTERS, ...declarations, { name: "shell" }].map((agent) => agent.name);
+  const meant = declaration ? undefined : closest(name, others.filter((other) => other !== name));
+  const advice = meant ? `Did you mean "${meant}"?` : "Check its name. `agentgrid agents` lists the agents.";
   return new AgentgridError("not_installed", `${title ?? `"${name}"`} is not installed, or is not on PATH`, {
-    hint: install ? `Install it with: ${install}` : "Check its name. `shell` gives a shell.",
+    hint: install ? `Install it with: ${install}` : advice,
   });
 }
 
@@ -133,7 +137,7 @@ function resolveWith(context: Context, request: ProgramRequest, inherited: Envir
 
   const [executable] = words;
   if (executable !== undefined && !request.isElsewhere && !findProgram(executable, env.PATH, cwd)) {
-    throw notInstalled(executable, declaration);
+    throw notInstalled(executable, request, declaration);
   }
   const name = basename(executable ?? "shell");
   const adapter = overridesAdapter(declaration, name)
@@ -176,13 +180,13 @@ function resolveWith(context: Context, request: ProgramRequest, inherited: Envir
 
 function resolveShellLine(
   line: string,
-  { cwd, env, isElsewhere }: ProgramRequest & { cwd: string; env: Environment },
+  { cwd, env, isElsewhere, declarations }: ProgramRequest & { cwd: string; env: Environment },
 ): Program {
   const command = withoutSecrets(line);
   const name = basename(/[\w./-]+/.exec(command.replace(/^(\w+=\S*\s+)+/, ""))?.[0] ?? "sh");
   const first = /^[\w./-]+(?=\s+[^\s(]|$)/.exec(line)?.[0];
   const isMissing = first && !isElsewhere && !SHELL_BUILT_INS.test(first) && !findProgram(first, env.PATH, cwd);
-  if (isMissing && !line.includes("||")) throw notInstalled(first);
+  if (isMissing && !line.includes("||")) throw notInstalled(first, { declarations });
   const record: ProgramRecord = { kind: "command", name, command, cwd, settings: settingsFrom(env), traits: {} };
   return { argv: RUN_LINE, env, ownEnv: { AGENTGRID_LINE: line }, record };
 }
