@@ -40,6 +40,14 @@ Deno.test("dash shows status, branch, diff size, conflicts and a preview at 80x2
   await press(terminal, "q", /> 機能.*WORKING/);
 });
 
+Deno.test("a pane that is closed in tmux itself leaves a quiet dashboard", async () => {
+  await using world = new World();
+  const { panes } = await world.json(["1x2", "cat"]);
+  await using terminal = await openDash(world, /2 working/);
+  await world.tmux("kill-pane", "-t", panes[1].pane);
+  await terminal.untilScreen(/1 working/);
+});
+
 Deno.test("those that wait come first, the cursor stays with its agent, and keys answer, prompt and kill", async () => {
   await using world = new World();
   const [first, second, third] = await openPuppets(world, "1x3");

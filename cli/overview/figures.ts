@@ -35,14 +35,16 @@ interface Measured {
 export class Figures {
   collisions: Collision[] = [];
   readonly #context: Context;
+  readonly #onChange: () => void;
   readonly #measured = new Map<string, Measured>();
   readonly #tokens = new Map<string, { fingerprint: string; total: number | null }>();
   #scratch: ScratchFolder | undefined;
   #collisionsFingerprint = "";
   #nextRecheckAt = 0;
 
-  constructor(context: Context) {
+  constructor(context: Context, onChange: () => void) {
     this.#context = context;
+    this.#onChange = onChange;
   }
 
   sizeOf({ worktree }: AgentInfo): DiffSize | null {
@@ -77,6 +79,7 @@ export class Figures {
   #forget(id: string): void {
     this.#measured.get(id)?.work.snapshot.objects?.[Symbol.dispose]();
     this.#measured.delete(id);
+    this.#onChange();
   }
 
   async #measure(entries: readonly AgentInfo[]): Promise<void> {
@@ -131,6 +134,7 @@ export class Figures {
     if (fingerprint === this.#collisionsFingerprint) return;
     this.#collisionsFingerprint = fingerprint;
     this.collisions = await findCollisions(context, changed, scratch);
+    this.#onChange();
   }
 
   /** Counting reads a whole transcript, so it is done only when an agent's status changes. */
@@ -143,6 +147,7 @@ export class Figures {
       const own = all.filter(({ agentId }) => entry.ids.includes(agentId));
       const total = own.length > 0 ? await tokensIn(this.#context, own) : null;
       this.#tokens.set(entry.record.id, { fingerprint: fingerprintOf(entry), total });
+      this.#onChange();
     }
   }
 }

@@ -20,6 +20,8 @@ import { type DiffSize, Figures } from "./figures.ts";
 
 /** How often the registry is reread when neither a pane nor the store has changed, to catch other tmux servers. */
 const REGISTRY_MS = 10_000;
+/** Only tmux knows what a person does in tmux itself, so it is asked this often however quiet the agents are. */
+const QUIET_LISTING_MS = 3500;
 const URGENCY: readonly Status[] = [
   "needs-input",
   "failed",
@@ -65,16 +67,22 @@ export class Overview {
   #observed = new Map<string, { fingerprint: string; observation: PaneObservation }>();
   #entries: AgentInfo[] = [];
   #agents: AgentWithTask[] = [];
+  #rows: Row[] | undefined;
   #readAt = 0;
   #storeVersion = "";
+  #quietUntil = 0;
 
   constructor(context: Context, shownForMs: number) {
     this.#context = context;
-    this.#figures = new Figures(context);
+    this.#figures = new Figures(context, () => this.#rows = undefined);
     this.#shownForMs = shownForMs;
   }
 
   get rows(): Row[] {
+    return this.#rows ??= this.#currentRows();
+  }
+
+  #currentRows(): Row[] {
     const figures = this.#figures;
     return this.#entries.map((entry, at) => {
       const conflicts = figures.collisions.filter(({ worktrees }) =>
@@ -108,11 +116,12 @@ export class Overview {
 
   /** Has the next refresh read everything anew. */
   invalidate(): void {
-    this.#readAt = 0;
+    this.#readAt = this.#quietUntil = 0;
   }
 
   async refresh(): Promise<void> {
     const context = this.#context;
+    this.#quietUntil = 0;
     const allPanes = this.panes = await listPanes(context);
     await handleTeamRequests(context, allPanes);
     const fingerprints = new Map(allPanes.map((pane) => [pane, this.#fingerprint(pane)]));
@@ -120,12 +129,11 @@ export class Overview {
       const cached = this.#observed.get(pane.record.id);
       return cached?.fingerprint !== fingerprints.get(pane) || cached?.observation.isSettling;
     });
-    // A task, a pull request and an agent with no pane change no screen, but they do change the store.
-    const storeVersion = JSON.stringify(
-      context.store.get("SELECT data_version, total_changes() FROM pragma_data_version"),
-    );
-    const isCurrent = storeVersion === this.#storeVersion && Date.now() - this.#readAt < REGISTRY_MS;
-    if (changed.length === 0 && allPanes.length === this.#observed.size && isCurrent) return;
+    const storeVersion = this.#currentStoreVersion();
+    if (changed.length === 0 && allPanes.length === this.#observed.size && storeVersion === this.#storeVersion) {
+      this.#quietUntil = Date.now() + QUIET_LISTING_MS;
+      if (Date.now() - this.#readAt < REGISTRY_MS) return;
+    }
     this.#storeVersion = storeVersion;
 
     refreshPullsSoon(context);
@@ -145,11 +153,27 @@ export class Overview {
       );
     this.#entries = shown.map(({ entry }) => entry);
     this.#agents = shown.map(({ agent }) => agent);
+    this.#rows = undefined;
     this.#readAt = Date.now();
   }
 
   refreshFigures(): Promise<void> {
     return this.#figures.refresh(this.#entries);
+  }
+
+  /** Whether a refresh can wait: the last one found no change, and none shows without asking tmux. */
+  get isQuiet(): boolean {
+    return Date.now() < this.#quietUntil && this.#currentStoreVersion() === this.#storeVersion &&
+      this.#observed.values().every(({ fingerprint, observation, observation: { pane } }) =>
+        // The watcher's verdicts and a team's dropped files come with no output.
+        !pane.published.awake && !pane.record.program.traits.isTeammate && !observation.isSettling &&
+        fingerprint === this.#fingerprint(pane)
+      );
+  }
+
+  /** A task, a pull request and an agent with no pane change no screen, but they do change the store. */
+  #currentStoreVersion(): string {
+    return JSON.stringify(this.#context.store.get("SELECT data_version, total_changes() FROM pragma_data_version"));
   }
 
   #fingerprint({ record, label, index, published: { status, since, exit } }: Pane): string {

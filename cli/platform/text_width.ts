@@ -1,5 +1,8 @@
 import { eastAsianWidth } from "get-east-asian-width";
 
+/** Nearly all text is this, and each of its characters takes one cell. */
+const ASCII = /^[ -~]*$/;
+
 function cellsOf(character: string): number {
   const point = character.codePointAt(0) ?? 0;
   if (point < 0x300) return 1;
@@ -8,12 +11,14 @@ function cellsOf(character: string): number {
 
 /** How many terminal cells the text takes. */
 export function widthOf(text: string): number {
+  if (ASCII.test(text)) return text.length;
   let width = 0;
   for (const character of text) width += cellsOf(character);
   return width;
 }
 
 export function cutToWidth(text: string, width: number): string {
+  if (ASCII.test(text)) return text.slice(0, Math.max(0, width));
   let kept = "";
   for (const character of text) {
     if ((width -= cellsOf(character)) < 0) break;

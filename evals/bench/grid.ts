@@ -52,7 +52,7 @@ async function compareLaunch(world, name, { target, side, args }) {
 export async function creation() {
   await using world = new World();
   await world.tmux("new-session", "-d", "-s", "keep");
-  await compareLaunch(world, "create 10x10", { target: 1.5, side: 10, args: ["10x10", "cat"] });
+  await compareLaunch(world, "create 10x10", { target: 1.35, side: 10, args: ["10x10", "cat"] });
 }
 
 export async function status() {
@@ -63,7 +63,7 @@ export async function status() {
     const format =
       "#{pane_id} #{session_name}:#{window_index}.#{pane_index} #{@pane_label} #{@pane_status} #{pane_current_command}";
     await compare(`status --json, 100 panes of ${program}`, {
-      target: 2,
+      target: program === "sh" ? 1.6 : 2,
       rounds: 41,
       ours: () => time(world, BIN, ["status", "--json"]),
       bare: () => floor(world, ["list-panes", "-a", "-F", format]),
@@ -99,7 +99,7 @@ export async function broadcast() {
     { pane },
   ) => [";", "paste-buffer", "-p", "-b", "bare", "-t", pane, ";", "send-keys", "-t", pane, "Enter"]);
   await compare("broadcast to 25 plain panes", {
-    target: 2,
+    target: 1.7,
     rounds: 41,
     ours: () => time(world, BIN, ["broadcast", "hello there", "--json"]),
     bare: () => floor(world, ["load-buffer", "-b", "bare", "-", ...pastes], { stdin: "hello there" }),
@@ -166,11 +166,11 @@ export async function saving() {
   await untilCats(world, 25);
   const format = "#{pane_id} #{window_layout} #{@pane_label} #{pane_current_path} #{pane_current_command}";
   await compare("save 25 plain panes", {
-    target: 2.5,
+    target: 1.7,
     rounds: 41,
     ours: () => time(world, BIN, ["save", "--json"]),
     bare: () => floor(world, ["list-panes", "-a", "-F", format]),
   });
   await world.tmux("kill-session", "-t", "agentgrid");
-  await compareLaunch(world, "restore 25 plain panes", { target: 2, side: 5, args: ["restore", "default"] });
+  await compareLaunch(world, "restore 25 plain panes", { target: 1.7, side: 5, args: ["restore", "default"] });
 }

@@ -53,5 +53,5 @@ export async function dashboard() {
   const before = ticks();
   await pause(30_000);
   const percent = (ticks() - before) / 30;
-  printFigure("dash with 60 idle agents, CPU", `${percent.toFixed(1)}%`, "target 3% of a core, over 30 s", percent < 3);
+  printFigure("dash with 60 idle agents, CPU", `${percent.toFixed(1)}%`, "target 1% of a core, over 30 s", percent < 1);
 }

@@ -85,7 +85,7 @@ export function looseTipOf(repository: string, branch: string | null): string | 
 
 /** When a git folder's HEAD last got a commit or another branch. */
 export function headMovedAt(gitFolder: string): number {
-  return Math.max(modifiedAt(`${gitFolder}/logs/HEAD`), modifiedAt(`${gitFolder}/reftable/tables.list`));
+  return modifiedAt(`${gitFolder}/logs/HEAD`) || modifiedAt(`${gitFolder}/reftable/tables.list`);
 }
 
 /** The branch checked out in `folder`; null outside a repository, on a detached HEAD, or where we may not look. */

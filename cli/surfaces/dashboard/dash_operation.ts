@@ -81,7 +81,7 @@ function openDashboard({ context, screen, paint }: ViewHost, config: Config, hos
 
   let isRead = false;
   const statuses = every(STATUS_MS, async () => {
-    await overview.refresh();
+    if (!overview.isQuiet) await overview.refresh();
     gather();
     if (!isRead) figures.hurry();
     isRead = true;
