@@ -27,7 +27,7 @@ const SUBJECTS = {
   "worktrees": `author base_branch changes check commands commit_hooks commits conflicts delete discard duplicate
     history inputs isolate last_verification make merge merge_problems merged messages origin project project_proposal
     protection reflog remote_turn reopen rules snapshot submodules unfinished unsaved verify`,
-  "board": "attempts changes claims importing issue_text issues items plans/earlier states",
+  "board": "attempts changes claims importing issue_text issues items plans/earlier states undo",
   "forge": "forge references remote",
   "memory": "conversations project query search words",
   "discussions": "event_text log plan results store",

@@ -96,12 +96,15 @@ Deno.test("a turn that changes nothing goes back once and is then blocked with i
   const { needs_you, tasks } = await report(world);
   assert.deepEqual(needs_you, [{
     task: "T1",
-    reason: "it changed nothing, and says: Postgres or SQLite?",
+    reason: "its agent asks: Postgres or SQLite?",
     command: 'agentgrid task answer T1 "TEXT"',
   }]);
   assert.partialDeepStrictEqual(tasks[1], { state: "todo", attempts: 0, reason: "it waits for T1 (blocked)" });
   assert.equal((await until("the alert is given", () => alerts()[0])).event, "waiting");
-  assert.equal((await world.attempt(["task", "answer", "T2", "Go"])).error.code, "no_conversation");
+  assert.partialDeepStrictEqual((await world.attempt(["task", "answer", "T2", "Go"])).error, {
+    code: "no_conversation",
+    message: "T2 has not started: it waits for T1",
+  });
 
   await world.json(["task", "answer", "t1", "Take", "Postgres"]);
   const after = await untilOver(world);
@@ -176,7 +179,7 @@ Deno.test("the report leads with what needs you, in one line each, as text, Mark
     `[ $task = T1 ] && seq -f 'bad %g' 200 >$task || echo good >$task`,
   );
   const { stdout: log } = await world.run([...MERGE, "--retries", "1"]);
-  assert.match(log, /^\d\d:\d\d:\d\d T3 Works: done, as \w{10}$/m);
+  assert.match(log, /^\d\d:\d\d:\d\d T3 Works: done, in commit \w{10}$/m);
   const { dispatch, tasks, cost_usd } = await report(world);
   assert.equal(dispatch.state, "finished");
   assert.equal(cost_usd, null);
@@ -193,7 +196,7 @@ Deno.test("the report leads with what needs you, in one line each, as text, Mark
   ]);
   assert.doesNotMatch(tasks[0].reason, /\n/);
   const { stdout: text } = await world.run(["dispatch", "report", dispatch.id]);
-  assert.deepEqual(text.match(/^[A-Z][a-z ]+$/gm), ["Needs you", "Never started", "Merged", "Time", "Cost"]);
+  assert.deepEqual(text.match(/^[A-Z][a-z ]+$/gm), ["Needs you", "Not started", "Merged", "Time", "Cost"]);
   assert.doesNotMatch(text, /bad 200/);
   const { stdout: markdown } = await world.run(["dispatch", "report", "--markdown"]);
   assert.match(markdown, /^## Needs you\n\n- T1 a: Breaks \\<b\\>\\\|x: .*\n {2}`agentgrid task answer T1 "TEXT"`$/m);
@@ -248,7 +251,9 @@ Deno.test("a task that your edit is in the way of holds up no other, and once it
   put(world.project, { T1: "mine" });
   const { report } = await world.json(MERGE);
   assert.deepEqual(await states(world), ["done", "done"]);
-  assert.deepEqual(report.warnings, []);
+  assert.deepEqual(report.warnings, [
+"The agents and the check will not see your uncommitted changes to T1. Commit what they need.",
+]);
 });
 
 Deno.test("a later run's report still leads with what an earlier one left, and a task that is put back says so", async () => {

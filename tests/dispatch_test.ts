@@ -69,7 +69,7 @@ echo good >$task`,
     "todo",
   ]);
   assert.equal(await git(world, world.project, "ls-files"), "file.txt");
-  assert.match(stdout, /T1 a: Asks: needs you[^]*The board has 1 todo, 2 review/);
+  assert.match(stdout, /T1 a: Asks: needs you[^]*The board has 1 not started, 2 in review/);
   assert.equal((await world.json(["merge", "t1"])).task, "T1");
   assert.deepEqual(await states(world), ["done", "review", "todo"]);
 });
@@ -189,4 +189,36 @@ Deno.test("a pane that was closed after its turn had failed is not opened again"
   await world.attempt(DISPATCH);
   assert.deepEqual(starts(world), ["T1"]);
   assert.match((await world.run(["task", "show", "T1"])).stdout, /its pane was closed/);
+});
+
+Deno.test("a start that is refused leaves the board as it was, and what has left the plan is not built", async () => {
+  await using world = new World();
+  await prepare(world, ["Old", "Kept (after 1)"], "echo good >$task");
+  const board = () => world.json(["task", "list"]);
+  const before = await board();
+  const run = (plan, ...flags) => world.attempt(["dispatch", "--agents", "worker", "--merge", "--plan", plan, ...flags]);
+  assert.equal((await run("../lists.md")).error.hint, "Did you mean ../list.md?");
+  put(world.root, { "list.md": "1. New\n2. Kept (after 7)" });
+  assert.equal((await run("../list.md", "--dry-run")).error.code, "invalid_plan");
+
+  put(world.root, { "list.md": "1. New\n2. Kept (after 1)" });
+  put(world.project, { "fix.js": "" });
+  const { error } = await run("../list.md", "--check", "test -e fix.js");
+  assert.match(error.hint, /will not see your uncommitted changes to fix\.js\./);
+  assert.deepEqual(await board(), before);
+
+  assert.match((await run("../list.md")).warning, /no longer asks for them: T1 \(Old\)/);
+  assert.deepEqual(starts(world), ["T2", "T3"]);
+});
+
+Deno.test("work that the user's file has blocked is merged by a resume, with no turn of its agent", async () => {
+  await using world = new World();
+  await prepare(world, ["a: One", "Two (after a)"], "echo good >$task");
+  put(world.project, { T1: "mine" });
+  const { report: { needs_you } } = await world.attempt([...DISPATCH, "--merge"]);
+  assert.deepEqual(needs_you.map(({ command }) => command), ["agentgrid dispatch resume"]);
+  Deno.removeSync(`${world.project}/T1`);
+  await world.json(["dispatch", "resume"]);
+  assert.deepEqual(await states(world), ["done", "done"]);
+  assert.deepEqual(starts(world), ["T1", "T2"]);
 });

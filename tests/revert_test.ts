@@ -28,6 +28,7 @@ Deno.test("a revert names what was built on the task, and is refused if it fails
   assert.deepEqual(built_on_it.map(({ id }) => id), ["T3"]);
   assert.deepEqual(await filesOf(world), ["T1", "T3", "file.txt"]);
   assert.deepEqual(await states(world), ["done", "blocked", "done"]);
+  assert.equal((await world.json(["dispatch", "report"])).needs_you[0].command, "agentgrid task remove T2");
   assert.deepEqual(await uncheckedTreesOf(world), []);
   assert.equal((await world.attempt(["task", "revert", "T2"])).error.code, "not_merged");
   assert.deepEqual(namesIn(`${world.state}/worktrees`), []);

@@ -8,7 +8,7 @@ type Content =
 
 export type Line = Content & { number: number; indent: number; text: string };
 
-export type Warn = (line: number, text: string) => void;
+export type Warn = (line: number, text: string, kind?: { isOfOrder: boolean }) => void;
 
 const BULLET = String.raw`[-*+•◦▪▫‣⁃·●○■–—−]`;
 const MARKER = String.raw`(?:${BULLET}|\(?(?<listNumber>\d{1,9})[.)]|[a-z][.)])`;

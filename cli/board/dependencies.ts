@@ -1,4 +1,5 @@
 // What a checklist says must come first, and which items that means.
+import { closest } from "../platform/suggest.ts";
 import { normalizeName } from "../terminal/panes/labels.ts";
 import type { Warn } from "./checklist_lines.ts";
 
@@ -17,6 +18,7 @@ export interface Clause {
 export interface Target {
   line: number;
   title: string;
+  isDone?: boolean;
   /** The number that its list shows. */
   listNumber: number | undefined;
   /** The item that it is nested in. */
@@ -24,6 +26,9 @@ export interface Target {
   /** The headings above it, outermost first. */
   headings: readonly string[];
 }
+
+/** The title of the task with that id, if there is one. */
+export type TitleOnBoard = (id: string) => string | undefined;
 
 const EMPHASIS = "[*_]{0,3}";
 const PLAINLY = "depends?[ _-]?(?:up)?on|dependent on|blocked[ _-]by";
@@ -53,6 +58,9 @@ const IN_A_SENTENCE = [
   // As in "Store, after 2" and "Store after #2", but not "Retry after 2".
   String.raw`(?:${PHRASE_START}|\b(?=\w+ (?:\w+ )?(?:#|tasks? |t\d)))(?:only |do )?(?:${WORD}|once) ${NUMBERS}`,
 ].map((source) => new RegExp(source, "gi"));
+/** As in `(afer 1)`, once the clauses have been taken out. */
+const LIKE_A_CLAUSE = /[([](?<word>[a-z]{4,12})(?: on| by)?:? ?(?<list>[^()[\]]{1,100})[)\]]/gi;
+const OFTEN_TYPED = ["after", "needs", "depends", "requires", "blocked", "before"];
 const NOTHING = /^(none|nothing|no|n\/a|[-–—])?$/;
 /** As in `2.1 Index`, `#3 Index`, `T012 Index`, `[AUTH-2] Index` and `Task 4: Index`. */
 const LEADING_ID = /^\[?(?:(?:task|step|item) )?#?((?:[a-z]{1,10}-?)?\d+(?:\.\d+)*)[\].):]*(?: |$)/;
@@ -120,9 +128,14 @@ export class References<Item extends Target> {
   /** In a file with no numbered items, a number refers to a position in this list. */
   readonly #counted: readonly Item[];
   readonly #isOneList: boolean;
+  readonly #titleOnBoard: TitleOnBoard | undefined;
 
   /** `hasGaps` says that lines among the items were left out, which their writer may have counted. */
-  constructor(items: readonly Item[], { warn, hasGaps }: { warn: Warn; hasGaps: boolean }) {
+  constructor(
+    items: readonly Item[],
+    { warn, hasGaps, titleOnBoard }: { warn: Warn; hasGaps: boolean; titleOnBoard?: TitleOnBoard | undefined },
+  ) {
+    this.#titleOnBoard = titleOnBoard;
     this.#items = items;
     this.#warn = warn;
     this.#byName = indexBy(items, ({ title }) => [LEADING_NAME.exec(plain(title))?.[1]]);
@@ -159,12 +172,33 @@ export class References<Item extends Target> {
     for (
       const { name } of unresolved.filter(({ name }) => !clause.isProse || /\d/.test(name) || from.line === clause.line)
     ) {
-      const cause = /^\D*\d[\d.]*$/.test(name)
-        ? `No one other item has the number ${name}`
-        : `No one other item is called "${name.slice(0, 50)}", or starts with "${name.slice(0, 50)}:"`;
-      this.#warn(clause.line, `${cause}, so "${clause.text.slice(0, 100)}" does not wait for it.`);
+      const isNumber = /^(?:(?:task|step|item)s? )?[#t]?\d[\d.]*$/.test(name);
+      const short = name.slice(0, 50);
+      const holders = this.#byId.get(unpadded(name)) ?? this.#byTitle.get(name) ?? [];
+      const cause = holders.filter((item) => item !== from).length > 1
+        ? `several items could be ${isNumber ? short : `"${short}"`}`
+        : isNumber
+        ? `no other item has the number ${short.replace(/^t(?=\d)/, "T")}`
+        : `no other item is called "${short}", or starts with "${short}:"`;
+      this.#warn(clause.line, `"${clause.text.slice(0, 100)}" cannot be followed, since ${cause}.`, {
+        isOfOrder: !from.isDone && (isNumber || !clause.isProse),
+      });
     }
     return { found: results.flatMap(({ items }) => items), isWhole: unresolved.length === 0 };
+  }
+
+  /** A word that is nearly "after" counts as a typo only before a number or an item's name, unlike `(alter table)`. */
+  warnOfTypos(sentence: string, line: number, from: Item): void {
+    for (const match of withoutClauses(sentence).matchAll(LIKE_A_CLAUSE)) {
+      const { word = "", list = "" } = match.groups ?? {};
+      const meant = closest(word, OFTEN_TYPED);
+      const [first = ""] = plain(list).split(/,| and /);
+      if (!meant || !(/^[#t]?\d[\d.-]*$/.test(first) || this.#byName.has(first) || this.#byTitle.has(first))) continue;
+      const example = `(${meant.replace("depends", "depends on").replace("blocked", "blocked by")} ${list})`;
+      this.#warn(line, `"${match[0]}" is not read as a dependency. Did you mean "${example}"?`, {
+        isOfOrder: !from.isDone,
+      });
+    }
   }
 
   #find(name: string, from: Item, clause: Clause): Item[] {
@@ -189,7 +223,15 @@ export class References<Item extends Target> {
     if (only) return more.length === 0 ? [only] : undefined;
     const counted = /^t?\d+$/.test(name) ? this.#counted[Number(name.replace("t", "")) - 1] : undefined;
     if (!counted || counted === from) return undefined;
-    if (!this.#isOneList) this.#warn(line, `The items have no numbers, so ${name} is taken for line ${counted.line}.`);
+    const id = name.toUpperCase();
+    const onBoard = name.startsWith("t") ? this.#titleOnBoard?.(id) : undefined;
+    if (onBoard !== undefined && plain(withoutClauses(onBoard)) !== plain(withoutClauses(counted.title))) {
+      const text = `${id} is read as the item on line ${counted.line}, but the board has another ${id}. ` +
+        `Write ${name.slice(1)} for the item. A plan cannot name a task of the board.`;
+      this.#warn(line, text, { isOfOrder: !from.isDone });
+    } else if (!this.#isOneList) {
+      this.#warn(line, `The items have no numbers, so ${name} is taken for line ${counted.line}.`);
+    }
     return [counted];
   }
 

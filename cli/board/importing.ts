@@ -1,6 +1,7 @@
 // Puts a source's tasks on the board.
 import type { Context } from "../platform/context.ts";
 import { AgentgridError } from "../platform/errors.ts";
+import { cutWithEllipsis } from "../platform/text_width.ts";
 import { normalizeName } from "../terminal/panes/labels.ts";
 import { addItem, changeItem, refuseCycles, removeItem, reword, setNeeds } from "./changes.ts";
 import {
@@ -69,9 +70,8 @@ function withdraw(board: Board, unwanted: NonNullable<Matched["unwanted"]>, warn
     return isRemoved ? "Removed from the board" : "Blocked";
   });
   for (const [outcome, tasks] of outcomes) {
-    warnings.add(
-      `${outcome}, since the plan no longer asks for them: ${abridged(tasks.map(({ item }) => item.id), 20)}.`,
-    );
+    const names = tasks.map(({ item }) => `${item.id} (${cutWithEllipsis(item.title, 40)})`);
+    warnings.add(`${outcome}, since the plan no longer asks for them: ${abridged(names, 20)}.`);
   }
 }
 
@@ -124,9 +124,16 @@ export function importSource(board: Board, source: Source, warnings: Warnings): 
   };
 }
 
-/** Reads a file, a folder or a discussion. Call what it returns in a transaction. */
+/** Reads a source whose tasks are to run at once, so its order must be clear. Call what it returns in a transaction. */
 export async function prepareImport(context: Context, request: Request): Promise<() => Imported> {
   const warnings = new Warnings();
   const source = await readSource(context, request, warnings);
+  if (warnings.ofOrder.length > 0) {
+    throw new AgentgridError(
+      "invalid_plan",
+      [`The order of the tasks in ${request.source} is not clear.`, ...warnings.ofOrder.slice(0, 10)].join("\n"),
+      { hint: "Mend that, or reword it if it is no dependency. Nothing was imported or started." },
+    );
+  }
   return () => importSource(boardOf(context), source, warnings);
 }

@@ -91,12 +91,12 @@ function withoutFalseMoves(moved: readonly Pair[], gone: readonly Imported[], wa
   });
 }
 
-/** The tasks that are there already, by their items' keys. */
+/** The tasks that are there already, by their items' keys, and those whose items are `gone`. */
 function matchImported(
   board: Board,
   { scope, tasks }: { scope: string; tasks: readonly ChecklistTask[] },
   warn: Warn,
-): Map<string, Item> {
+): { matched: Map<string, Item>; gone: Item[] } {
   const imported = rowsFrom(board, scope);
   const [newTasks, oldRows] = [new Set(tasks), new Set(imported)];
   function pairWithin(
@@ -118,7 +118,10 @@ function matchImported(
   ];
   const moved = pairWithin(() => null, () => null);
   const pairs = [...unmoved, ...withoutFalseMoves(moved, [...oldRows], warn)];
-  return new Map(pairs.map(([{ key }, { item }]) => [key, item]));
+  return {
+    matched: new Map(pairs.map(([{ key }, { item }]) => [key, item])),
+    gone: [...oldRows].map(({ item }) => item),
+  };
 }
 
 export function wasChecklist(board: Board, scope: string): boolean {
@@ -130,8 +133,9 @@ export function checklistSource(scope: string, tasks: readonly ChecklistTask[], 
     format: "checklist",
     scope,
     match(board) {
-      const matched = matchImported(board, { scope, tasks }, warn);
+      const { matched, gone } = matchImported(board, { scope, tasks }, warn);
       return {
+        unwanted: gone.map((item) => ({ item, reason: "it is no longer there" })),
         tasks: tasks.map((task) => ({
           ...task,
           earlier: matched.get(task.key),

@@ -1,7 +1,16 @@
 // Reads the tasks of a Markdown checklist.
 import { normalizeName } from "../terminal/panes/labels.ts";
 import { type Line, readLines, STRAY_BOX, type Warn } from "./checklist_lines.ts";
-import { type Clause, clauseOfLine, clausesInTitle, References, type Target, withoutClauses } from "./dependencies.ts";
+import {
+  type Clause,
+  clauseOfLine,
+  clausesInTitle,
+  References,
+  type Target,
+  type TitleOnBoard,
+  withoutClauses,
+} from "./dependencies.ts";
+import { ABOUT_ORDER, withPlainItems } from "./plain_list.ts";
 import type { ImportedTask } from "./source.ts";
 
 /** An item of a checklist. Its name and place tell it from the others on a second import. */
@@ -39,7 +48,6 @@ interface Heading {
 }
 
 const LONGEST_SENTENCE = 1000;
-const ABOUT_ORDER = /^(?:task |phase )?dependenc|^(?:execution )?order$/i;
 const BOLD_LINE = /^(\*\*|__)([^*_]+?):?\1:?$/;
 /** A line that plainly goes on in the next. */
 const UNFINISHED = /(?:[([][^()[\]]*|[,&]|\b(?:and|depends?|on|blocked|by|needs|after|requires))$/i;
@@ -136,7 +144,19 @@ class Outline {
     const listNumber = isCountedOn ? (sibling?.listNumber ?? 0) + 1 : typedNumber;
     const clauses = this.#headings.flatMap(({ clauses }) => clauses);
     const sentences = [{ line: number, text: title }];
-    const entry = { task, title, line: number, indent, outer, headings, typedNumber, listNumber, sentences, clauses };
+    const entry = {
+      task,
+      title,
+      isDone: task.isDone,
+      line: number,
+      indent,
+      outer,
+      headings,
+      typedNumber,
+      listNumber,
+      sentences,
+      clauses,
+    };
     outer?.task.after.push(task.key);
     this.entries.push(entry);
     this.#open.push(this.#running = entry);
@@ -214,10 +234,11 @@ function inheritDependencies(entries: readonly Entry[]): void {
   }
 }
 
-function link({ entries, hasGaps }: Outline, warn: Warn): void {
-  const references = new References(entries, { warn, hasGaps });
+function link({ entries, hasGaps }: Outline, warn: Warn, titleOnBoard: TitleOnBoard | undefined): void {
+  const references = new References(entries, { warn, hasGaps, titleOnBoard });
   for (const entry of entries) {
     const { task } = entry;
+    for (const { line, text } of entry.sentences) references.warnOfTypos(text, line, entry);
     for (const clause of [...ownClausesOf(entry, warn), ...entry.clauses]) {
       const { found, isWhole } = references.resolve(clause, entry);
       // A heading's clause is about the items elsewhere.
@@ -233,10 +254,15 @@ function link({ entries, hasGaps }: Outline, warn: Warn): void {
 }
 
 /** A first-level heading is an epic, and any other a story. An item depends on those that are nested in it. */
-export function parseChecklist(text: string, warn: Warn = () => {}, lines = readLines(text, warn)): ChecklistTask[] {
+export function parseChecklist(
+  text: string,
+  warn: Warn = () => {},
+  lines = readLines(text, warn),
+  titleOnBoard?: TitleOnBoard,
+): ChecklistTask[] {
   const outline = new Outline(warn);
-  for (const line of lines) outline.add(line);
-  link(outline, warn);
+  for (const line of withPlainItems(lines)) outline.add(line);
+  link(outline, warn, titleOnBoard);
   inheritDependencies(outline.entries);
   return outline.entries.map(({ task }) => task);
 }

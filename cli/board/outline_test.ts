@@ -71,7 +71,7 @@ Deno.test("items are read as people type them, and what is not understood is nam
   ]);
   assert.match(
     warnings.join("\n"),
-    /^4: .* has no box.*\n5: "Dropped" is left out.*\n7: No one other item is called "typo".*$/,
+    /^4: .* has no box.*\n5: "Dropped" is left out.*\n7: .* no other item is called "typo".*$/,
   );
 });
 
@@ -86,4 +86,36 @@ Deno.test("underlined headings and quoted items count, and front matter and rule
 Deno.test("no-break spaces are spaces", () => {
   const text = "- [ ] a: One\n- [ ] Two (after a)\n  - [x] Three";
   assert.deepEqual(parseChecklist(text.replaceAll(" ", "\u00a0")), parseChecklist(text));
+});
+
+Deno.test("a list with no boxes is a plan, and what stands below an item is its description", () => {
+  const read = (text) =>
+    parseChecklist(text).map(({ title, description, after }) => [title, description.trim(), after]);
+  const expected = [["One", "- small", []], ["Two", "", ["one 1"]]];
+  for (
+    const text of [
+      "Tonight:\n\n1. One\n   - small\n2. Two (after 1)",
+      "1) One\n- small\n2) Two (after 1)",
+      " 9. One\n    - small\n10. Two (after 9)",
+      "# Plan\n* One\n  - small\n\n* Two (after 1)\n## Dependencies\n- As above",
+    ]
+  ) assert.deepEqual(read(text).map(([title, about, after]) => [title, about.trim(), after]), expected, text);
+});
+
+Deno.test("a dependency that cannot be followed is told from words that only look like one", () => {
+  function faultOf(second) {
+    let found;
+    const warn = (_, text, kind) => kind?.isOfOrder && (found = text);
+    parseChecklist(`- [ ] db: One\n- ${second}`, warn, undefined, (id) => id === "T1" ? "Older work" : undefined);
+    return found;
+  }
+  assert.match(faultOf("[ ] Two (after 7)"), /no other item has the number 7/);
+  assert.match(faultOf("[ ] Two (afer 1)"), /Did you mean "\(after 1\)"/);
+  assert.match(faultOf("[ ] Two (depnds on db)"), /Did you mean "\(depends on db\)"/);
+  assert.match(faultOf("[ ] Two (after T1)"), /the board has another T1/);
+  for (
+    const fine of ["[ ] Two (after 1)", "[ ] Two (alter table)", "[x] Two (after 7)", "[ ] It depends on the weather"]
+  ) {
+    assert.equal(faultOf(fine), undefined, fine);
+  }
 });

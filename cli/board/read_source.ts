@@ -2,14 +2,15 @@
 import { type Discussion, eventsOf, findDiscussion, requireAccessibleDiscussion } from "../discussions/log.ts";
 import { compilePlan } from "../discussions/plan.ts";
 import type { Context } from "../platform/context.ts";
-import { refusal, usageError } from "../platform/errors.ts";
-import { statOf, typedPath, unlessMissing } from "../platform/files.ts";
+import { type AgentgridError, refusal, usageError } from "../platform/errors.ts";
+import { statOf, typedPath, unlessMissing, unlessUnreadable } from "../platform/files.ts";
 import { projectOf } from "../platform/git/repository.ts";
 import { basename, dirname } from "../platform/paths.ts";
 import { readSmallFile } from "../platform/settings_file.ts";
+import { closest } from "../platform/suggest.ts";
 import { cutToWidth } from "../platform/text_width.ts";
-import { type Line, readLines } from "./checklist_lines.ts";
-import { boardOf } from "./items.ts";
+import { type Line, readLines, type Warn } from "./checklist_lines.ts";
+import { boardOf, findItem } from "./items.ts";
 import { checklistSource, wasChecklist } from "./matching.ts";
 import { inFileOrder, parseChecklist } from "./outline.ts";
 import { planIn, specBeside } from "./plans/files.ts";
@@ -21,6 +22,7 @@ import { keyedSource, type Source, Warnings } from "./source.ts";
 const MAX_IMPORTED = 20_000;
 /** Beads keeps every issue that there ever was. */
 const JSON_LINES_MEGABYTES = 50;
+const WRITE_A_LIST = "Write each task as an item of a list, such as `1. Write the parser` or `- [ ] Write the parser`.";
 
 export interface Request {
   source: string;
@@ -28,12 +30,12 @@ export interface Request {
   tag?: string | undefined;
 }
 
-function checkCount(name: string, count: number, warnings: Warnings): void {
+function checkCount(name: string, count: number, warnings: Warnings, hintIfNone = WRITE_A_LIST): void {
   if (count > 0 && count <= MAX_IMPORTED) return;
   throw refusal(
     "nothing_to_import",
-    `${name} has ${count} tasks, and an import takes 1 to ${MAX_IMPORTED}\n${warnings}`.trim(),
-    "A discussion needs a task_breakdown, and a file lines such as `- [ ] Write the parser`.",
+    `${name} has ${count > 0 ? `${count} tasks, and may have ${MAX_IMPORTED}` : "no tasks"}\n${warnings}`.trim(),
+    count > 0 ? "Split it." : hintIfNone,
   );
 }
 
@@ -44,7 +46,7 @@ function fromDiscussion({ store }: Context, discussion: Discussion, name: string
   ) => (
     { key: id, title, description, isDone: false, after: depends_on, story }
   ));
-  checkCount(name, tasks.length, new Warnings());
+  checkCount(name, tasks.length, new Warnings(), "A discussion needs a task_breakdown.");
   return keyedSource("discussion", `discussion ${discussion.id}`, tasks);
 }
 
@@ -55,7 +57,7 @@ function fromFile(context: Context, path: string, { source, format, tag }: Reque
   const text = readSmallFile(path, /\.jsonl$/i.test(path) ? JSON_LINES_MEGABYTES : undefined) ?? "";
   // Grouping its items now would add all that work a second time.
   const staysChecklist = wasChecklist(boardOf(context), scope);
-  const warn = (line: number, text: string): void => warnings.add(text, line);
+  const warn: Warn = (line, text, kind) => warnings.add(text, line, kind);
   let read: Line[] | undefined;
   const lines = (): Line[] => read ??= readLines(text, warn);
   const plan = readPlan({ path, text, lines, format, tag }, staysChecklist ? new Warnings() : warnings);
@@ -66,7 +68,7 @@ function fromFile(context: Context, path: string, { source, format, tag }: Reque
     checkCount(source, plan.groups.length, warnings);
     return planSource(plan, { scope, ...specBeside(path, plan.format) }, warnings);
   }
-  const tasks = parseChecklist(text, warn, lines());
+  const tasks = parseChecklist(text, warn, lines(), (id) => findItem(boardOf(context), id)?.title);
   checkCount(source, tasks.length, warnings);
   if (!plan) return checklistSource(scope, tasks, warn);
   warnings.add(
@@ -74,6 +76,22 @@ function fromFile(context: Context, path: string, { source, format, tag }: Reque
       "So each item stays a task of its own, and waits for the one before it.",
   );
   return { ...checklistSource(scope, inFileOrder(tasks), warn), spec: specBeside(path, plan.format).spec };
+}
+
+function unknownSourceError({ cwd, env }: Context, name: string): AgentgridError {
+  const path = typedPath(name, cwd, env.HOME);
+  const beside = unlessUnreadable(() => [...Deno.readDirSync(dirname(path))]) ?? [];
+  const meant = closest(basename(path), beside.map(({ name }) => name));
+  const isPath = /[./]/.test(name);
+  return refusal(
+    "unknown_source",
+    `There is no ${isPath ? "file" : "file or discussion"} ${name}`,
+    meant
+      ? `Did you mean ${name.replace(/[^/]*\/*$/, () => meant)}?`
+      : isPath
+      ? `It was looked for in ${dirname(path)}.`
+      : "See: agentgrid discuss list",
+  );
 }
 
 export async function readSource(context: Context, request: Request, warnings: Warnings): Promise<Source> {
@@ -85,8 +103,6 @@ export async function readSource(context: Context, request: Request, warnings: W
   const isPlan = real && plans && dirname(dirname(real)) === plans;
   const discussion = findDiscussion(store, isPlan ? basename(dirname(real)) : name);
   if (discussion) return fromDiscussion(context, await requireAccessibleDiscussion(context, discussion.id), name);
-  if (!real) {
-    throw refusal("unknown_source", `"${name}" is neither a discussion nor a file`, "See: agentgrid discuss list");
-  }
+  if (!real) throw unknownSourceError(context, name);
   return fromFile(context, statOf(real)?.isDirectory ? planIn(real, name) : real, request, warnings);
 }

@@ -50,9 +50,13 @@ export interface Source {
 /** What was not read, or not as its writer may expect. */
 export class Warnings {
   readonly #lines = new Map<string, number>();
+  /** Those that say that a task would not wait as its writer meant it to. */
+  readonly ofOrder: string[] = [];
 
-  add(text: string, line = 0): void {
-    this.#lines.set(line ? `Line ${line}: ${text}` : text, line);
+  add(text: string, line = 0, { isOfOrder = false } = {}): void {
+    const whole = line ? `Line ${line}: ${text}` : text;
+    if (isOfOrder && !this.#lines.has(whole)) this.ofOrder.push(whole);
+    this.#lines.set(whole, line);
   }
 
   /** Those with no line, the first few of the others, and only the line numbers of the rest. */

@@ -2,12 +2,21 @@ import * as z from "zod/mini";
 import { attemptAt, canBeAnswered, wasAnswered } from "../board/attempts.ts";
 import { addNote, changeItem, checkText } from "../board/changes.ts";
 import { claimantOf } from "../board/claims.ts";
-import { type Board, boardOf, describeTask, type Item, requireItem, type Task } from "../board/items.ts";
+import {
+  type Board,
+  boardOf,
+  describeTask,
+  findItem,
+  type Item,
+  needsOf,
+  requireItem,
+  type Task,
+} from "../board/items.ts";
 import type { Context } from "../platform/context.ts";
 import { messageOf, refusal, usageError } from "../platform/errors.ts";
 import { defineOperation, described } from "../platform/operation.ts";
 import { pause } from "../platform/time.ts";
-import { warningOf } from "../platform/view.ts";
+import { listOf, warningOf } from "../platform/view.ts";
 import { sendOperation } from "../terminal/delivery/send_operation.ts";
 import { attemptById, changeAttempt } from "./attempts.ts";
 import { logEvent } from "./events.ts";
@@ -28,6 +37,14 @@ function requireAnswerable(board: Board, { id, state }: Item): Attempt {
   }
   const attempt = (state === "blocked" || state === "review") && canBeAnswered(board, id) && attemptAt(board, id);
   if (attempt) return attemptById(board.store, attempt.id) as Attempt;
+  if (state === "todo") {
+    const unmet = needsOf(board, id).filter((need) => findItem(board, need)?.state !== "done");
+    throw refusal(
+      "no_conversation",
+      `${id} has not started${unmet.length > 0 ? `: it waits for ${listOf(unmet)}` : ""}`,
+      `To leave a note that its agent will get: agentgrid task update ${id} --note "TEXT"`,
+    );
+  }
   throw refusal(
     "no_conversation",
     `${id} is ${state}, and has no agent that could go on with it`,
@@ -66,6 +83,7 @@ function reopen(
       objections: [],
       wasEmpty: false,
       wasCutShort: false,
+      heldFor: undefined,
       fixing: undefined,
       polledAt: undefined,
       ...(requestId !== undefined && { answerIds: [...answerIds, requestId] }),

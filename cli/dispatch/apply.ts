@@ -5,7 +5,7 @@ import { listOf } from "../platform/view.ts";
 import { attemptById, type AttemptChange, beginAttempt, changeAttempt, textsOf } from "./attempts.ts";
 import { type DispatchEvent, logEvent } from "./events.ts";
 import { type Attempt, type Change, entryKey, type Now, type Phase } from "./policy/state.ts";
-import { firstLine } from "./policy/transitions.ts";
+import { CHANGED_NOTHING, firstLine } from "./policy/transitions.ts";
 import { addFeedbackTask, changeGathered } from "./pulls/rows.ts";
 import { enqueue, withdraw } from "./queue/queue.ts";
 import { changeRun, type Run } from "./runs.ts";
@@ -62,7 +62,9 @@ function conclude(place: Place, attempt: Attempt, conclusion: NonNullable<Change
   const line = reply.replace(/\s+/g, " ");
   // A question comes last. The first line of a reason is all that a report shows.
   const words = line.length > QUOTE_LENGTH ? `…${line.slice(-QUOTE_LENGTH).toWellFormed()}\n\n${reply}` : line;
-  const reason = quotesReply && words ? `${conclusion.reason}, and says: ${words}` : conclusion.reason;
+  const isQuestion = conclusion.reason === CHANGED_NOTHING && /[?？][*_"')]*$/.test(line);
+  const lead = isQuestion ? "its agent asks" : `${conclusion.reason}, and says`;
+  const reason = quotesReply && words ? `${lead}: ${words}` : conclusion.reason;
   const change: ItemChange = state === "blocked"
     ? { state, reason: checkText(reason ?? "") }
     : state === "todo"

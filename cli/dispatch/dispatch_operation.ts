@@ -1,7 +1,9 @@
 import { readyFor, releaseDead } from "../board/claims.ts";
 import { boardOf } from "../board/items.ts";
+import { undoable } from "../board/undo.ts";
 import { defineOperation } from "../platform/operation.ts";
 import { isHalfWay, openAttempts } from "./attempts.ts";
+import { hasHeldWork } from "./held_work.ts";
 import { previewIntake, readIntake } from "./intake.ts";
 import { lockBoard, withFreshBudget } from "./lifecycle.ts";
 import { presentPreview, type Preview } from "./preview.ts";
@@ -23,7 +25,7 @@ export default defineOperation({
       'dispatch --agents claude,codex --check "npm test" --merge',
       "dispatch --agents claude,codex --merge --allow edits --detach",
       'dispatch --goal "Add a dark mode" --check "npm test" --merge',
-      "dispatch --plan prd.json --agents claude --merge --allow edits",
+      "dispatch --plan plan.md --merge",
       "dispatch --agents claude --merge --allow edits --on local:2,build:8",
       "dispatch --agents claude --allow edits --pr --watch --label agent",
     ],
@@ -56,13 +58,14 @@ export default defineOperation({
     using stack = new DisposableStack();
     stack.use(await lockBoard(context, board));
     await releaseDead(context, board);
-    const notes = board.store.transaction(() => intake.addTasks());
+    const imported = input.plan === undefined ? undefined : undoable(board, intake.addTasks);
+    const notes = imported?.result ?? intake.addTasks();
     const latest = latestRun(board);
     const earlier = isHalfWay(board) || latest?.state === "running" ? latest : undefined;
     const settings = earlier ? withFreshBudget(board, earlier, prepared.settings) : prepared.settings;
     const mayFindWork = settings.watches || settings.label !== undefined || settings.remote?.mode === "gather" ||
       (settings.remote?.mode === "each" && openAttempts(board).length > 0);
-    const hasWork = goal || mayFindWork || isHalfWay(board) || earlier ||
+    const hasWork = goal || mayFindWork || isHalfWay(board) || earlier || hasHeldWork(board, settings) ||
       readyFor(board, settings.agents.map(({ label }) => label), 1).length > 0;
     if (!hasWork && !input.detach) return summaryOf(context, board, settings, { warnings: notes });
 
@@ -76,7 +79,10 @@ export default defineOperation({
       yes: input.yes,
       notes,
     };
-    const started = await startRun(context, board, { ...starting, held: stack.move() });
+    const started = await startRun(context, board, { ...starting, held: stack.move() }).catch((error) => {
+      imported?.undo();
+      throw error;
+    });
     return input.detach ? detachedOf(context, started) : summaryOf(context, board, settings, started);
   },
   present: (result) => "dry_run" in result ? presentPreview(result) : presentResult(result),

@@ -17,7 +17,16 @@ export type StopReason =
 
 export type RunEvent =
   | { kind: "began"; isResumed: boolean }
-  | { kind: "check"; tasks: string[]; durationMs: number; passed: boolean; isFlaky?: boolean; isTimedOut?: boolean }
+  /** With `isRepeat`, the same files had failed it before. */
+  | {
+    kind: "check";
+    tasks: string[];
+    durationMs: number;
+    passed: boolean;
+    isFlaky?: boolean;
+    isTimedOut?: boolean;
+    isRepeat?: boolean;
+  }
   | { kind: "agent_paused"; agent: string; until: number; error: string }
   | { kind: "agent_out"; agent: string; error: string }
   | { kind: "memory_short" }

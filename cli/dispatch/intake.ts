@@ -7,7 +7,7 @@ import { listOf } from "../platform/view.ts";
 import { addTasks } from "./goal/board_tasks.ts";
 import type { Goal } from "./goal/goals.ts";
 import { proposalFor } from "./goal/planning.ts";
-import { checkPlanner, goalTextOf, newGoal, sameGoalAs, withGoalDefaults } from "./goal/start.ts";
+import { checkPlanner, goalTextOf, newGoal, sameGoalAs, withDefaultAgent } from "./goal/start.ts";
 import { type Prepared, prepareNew } from "./prepare.ts";
 import { orderOf, type Preview, preview } from "./preview.ts";
 import { protectedAmong } from "./protected_files.ts";
@@ -43,16 +43,22 @@ async function warningsOfProtected(
 export async function readIntake(context: Context, given: Input): Promise<Intake> {
   const text = await goalTextOf(context, given);
   if (text !== undefined) {
-    const { input, notes } = await withGoalDefaults(context, given);
+    const { input, notes } = await withDefaultAgent(context, given);
     const prepared = await prepareNew(context, input);
     return { ...await newGoal(context, prepared, { text, planner: input.planner }), addTasks: () => notes };
   }
-  if (given.agents.length === 0) throw usageError("--agents is missing", "For example: --agents claude,codex");
-  const prepared = await prepareNew(context, given);
-  if (given.plan === undefined) return { prepared, addTasks: () => [] };
+  if (given.plan === undefined) {
+    if (given.agents.length > 0) return { prepared: await prepareNew(context, given), addTasks: () => [] };
+    throw usageError(
+      "--agents is missing",
+      "For example: --agents claude --allow edits --headless --merge. With --plan FILE or --goal TEXT it has a default.",
+    );
+  }
   const importPlan = await prepareImport(context, { source: given.plan });
-  const notes = await warningsOfProtected(context, prepared, importPlan);
-  return { prepared, addTasks: () => [...importPlan().warning?.split("\n") ?? [], ...notes] };
+  const { input, notes } = await withDefaultAgent(context, given);
+  const prepared = await prepareNew(context, input);
+  const ofProtected = await warningsOfProtected(context, prepared, importPlan);
+  return { prepared, addTasks: () => [...notes, ...importPlan().warning?.split("\n") ?? [], ...ofProtected] };
 }
 
 /** The planner is asked only once the preflight has passed. */

@@ -14,6 +14,7 @@ import { lastEventOf, logEvent } from "./events.ts";
 import { Executor } from "./executor.ts";
 import { type Goal, storeGoal } from "./goal/goals.ts";
 import { settlePlan } from "./goal/planning.ts";
+import { reopenHeldWork } from "./held_work.ts";
 import { markFollowed } from "./machine.ts";
 import { isVerifying } from "./policy/slots.ts";
 import { entryKey } from "./policy/state.ts";
@@ -147,7 +148,10 @@ export async function carryOut(
     if (means) await whileWanted(context, run, (context) => setUpBase({ ...scope, context, means }));
     if (means && !run.is_cleared) await whileWanted(caller, run, (context) => clearBase(context, board, run, means));
     if (means) await whileWanted(caller, run, (context) => settlePlan({ ...scope, context, means }, onTick));
-    if (onlyPlans && !runById(board.store, run.id)?.stopped) return await onTick();
+    const goesOn = !runById(board.store, run.id)?.stopped;
+    if (onlyPlans && goesOn) return await onTick();
+    // Any sooner, it would count as work that is half-way, for which the preflight refuses nothing.
+    if (means && goesOn) board.store.transaction(() => reopenHeldWork(board, run));
     await new Executor(scope).run({ onTick, onOver: () => recordEnd(board, run) });
   } catch (error) {
     const failure = context.signal.aborted

@@ -152,17 +152,22 @@ function presentOrder({ plan, order, never, pushes, issues, preflight, warning, 
   ) => [String(round), id, title, agent, depends_on.join(",")]);
   return [
     ...(plan ? presentProposal(plan) : []),
-    rows.length > 0 ? { columns: ["Round", "Id", "Title", "By", "After"], rows } : "No task is ready.",
+    ...(rows.length > 0 ? [{ columns: ["Round", "Id", "Title", "By", "After"], rows }] : []),
+    ...(rows.length + issues.length === 0 ? ["No task is ready."] : []),
     ...never.map(({ id, title, reason }) => ({
       text: `${id} ${title} would not start: ${reason}`,
       tone: "attention" as const,
     })),
-    ...issues.map((title) => `It would also take the issue: ${title}`),
+    ...issues.map((title) => `It would ${rows.length > 0 ? "also " : ""}take the issue: ${title}`),
     ...(pushes ? [pushes] : []),
     ...preflight.filter(({ level }) => level === "unknown").flatMap(({ message, hint }) =>
       warningOf(`${message}. ${hint}`)
     ),
     ...warningOf(warning),
-    ...(error ? [] : ["Nothing was changed. A task that ends early or goes back changes who takes the later ones."]),
+    ...(error ? [] : [
+      `This was a dry run, so nothing was changed.${
+        rows.length > 1 ? " In a real run, a task starts as soon as it can." : ""
+      }`,
+    ]),
   ];
 }

@@ -9,7 +9,7 @@ import { eventsOf, type StopReason } from "./events.ts";
 import { mayTake } from "./policy/slots.ts";
 import { remotePoolsOf } from "./pools/preflight.ts";
 import { hasFailedRemotely } from "./pulls/report.ts";
-import { type Report, reportOf, type RunSummary, summarize } from "./report/report.ts";
+import { type Report, reportOf, type RunSummary, STATE_WORDS, summarize } from "./report/report.ts";
 import { presentReport } from "./report/views.ts";
 import type { Run } from "./runs.ts";
 import type { Settings } from "./settings.ts";
@@ -36,13 +36,17 @@ export interface Summary {
 export interface Detached {
   dispatch: RunSummary;
   warning?: string;
+  /** If the run has ended with one already. */
+  error?: ErrorReport;
+  exit_code?: number;
 }
 
 export function detachedOf(context: Context, { run, warnings }: Started): Detached {
   const isChecking = !run.is_cleared && run.state === "running";
   const late = "The check of the base is still running. If it fails, the run stops and alerts you.";
   const warning = [...warnings, ...(isChecking ? [late] : [])].join(" ");
-  return { dispatch: summarize(context, run), ...(warning && { warning }) };
+  const failure = run.state === "running" ? undefined : errorOf(context, run);
+  return { dispatch: summarize(context, run), ...(warning && { warning }), ...failure };
 }
 
 function errorOf({ signal }: Context, run: Run | undefined): Pick<Summary, "error" | "exit_code"> | undefined {
@@ -105,10 +109,14 @@ export function summaryOf(
 
 export function presentResult(result: Summary | Detached): View {
   if (!("counts" in result)) {
-    const { dispatch: { id, state }, warning } = result;
+    const { dispatch: { id, state }, warning, error } = result;
+    if (error) return warningOf(warning);
+    if (state !== "running") {
+      return [...warningOf(warning), `Dispatch ${id} has ${state}. See: agentgrid dispatch report`];
+    }
     return [
       ...warningOf(warning),
-      state === "running" ? `Dispatch ${id} is running, and outlives this terminal.` : `Dispatch ${id} has ${state}.`,
+      `Dispatch ${id} is running, and outlives this terminal.`,
       {
         text: "Follow it with `agentgrid dispatch status`, and read `agentgrid dispatch report` at the end.",
         tone: "quiet",
@@ -116,7 +124,8 @@ export function presentResult(result: Summary | Detached): View {
     ];
   }
   const { report, left, counts } = result;
-  const board = STATES.filter((state) => counts[state] > 0).map((state) => `${counts[state]} ${state}`).join(", ");
+  const board = STATES.filter((state) => counts[state] > 0).map((state) => `${counts[state]} ${STATE_WORDS[state]}`)
+    .join(", ");
   const others = listOf(left.map(({ id, assignee }) => `${id} (${assignee})`));
   return [
     ...(report
@@ -128,5 +137,5 @@ export function presentResult(result: Summary | Detached): View {
 }
 
 export function exitCodeOf(result: Detached | { exit_code: number }): number {
-  return "exit_code" in result ? result.exit_code : EXIT.ok;
+  return result.exit_code ?? EXIT.ok;
 }

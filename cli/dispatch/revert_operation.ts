@@ -160,5 +160,6 @@ export default defineOperation({
     ...warningOf(built_on_it.length > 0 ? "These were built on it, and are left as they are:" : undefined),
     ...built_on_it.map(({ id, title, state }) => `  ${id} ${title} (${state})`),
     { text: `It is blocked now. To have it done afresh: agentgrid task update ${task.id} --state todo`, tone: "quiet" },
+    { text: `If it is not wanted any more: agentgrid task remove ${task.id}`, tone: "quiet" },
   ],
 });

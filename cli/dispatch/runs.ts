@@ -57,7 +57,11 @@ export function requireRun(context: Context, id: string | undefined): { board: B
   const run = id === undefined ? latestRun(boardOf(context)) : runById(store, id.trim().toLowerCase());
   if (run) return { board: { store, project: run.project }, run };
   throw id === undefined
-    ? refusal("no_dispatch", "This project has had no dispatch", "Start one with: agentgrid dispatch --agents claude")
+    ? refusal(
+      "no_dispatch",
+      "This project has had no dispatch",
+      "Start one with: agentgrid dispatch --plan plan.md --merge",
+    )
     : refusal("unknown_dispatch", `There is no dispatch "${id.slice(0, 50)}"`, "See: agentgrid dispatch list");
 }
 

@@ -24,7 +24,7 @@ export const YES = toggle("Run a goal's plan without showing it first");
 export const INPUT = z.object({
   agents: described(
     z._default(z.array(z.string()), []),
-    "A comma list of agents or command lines; repeatable. Only --goal has a default",
+    "A comma list of agents or command lines; repeatable. --goal and --plan have a default",
   ),
   parallel: described(
     z.optional(z.int().check(z.positive(), z.maximum(MAX_SLOTS))),

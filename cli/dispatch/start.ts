@@ -70,12 +70,14 @@ export async function startRun(context: Context, board: Board, starting: Startin
   let run = takeUp(board, earlier, settings, { isRetold: starting.isRetold, goal });
   for (const text of warnings) logEvent(board.store, run.id, { kind: "warning", text });
   // A plan is agreed to at the terminal, before the run leaves it.
-  if (!detaches || awaitsPerson(goal)) await carryOut(context, board, run, starting, { onlyPlans: detaches });
+  const beginsHere = !detaches || awaitsPerson(goal);
+  if (beginsHere) await carryOut(context, board, run, starting, { onlyPlans: detaches });
   if (detaches && run.state === "running") {
     held.dispose();
     run = await detach(context, run, lines);
   }
-  if (run.is_cleared || !run.error) return { run, warnings };
+  // The log has shown the warnings already.
+  if (run.is_cleared || !run.error) return { run, warnings: detaches && beginsHere && context.show ? [] : warnings };
   // A start that was refused must not hide the report of the run before it.
   if (!earlier) deleteRun(board.store, run.id);
   throw new AgentgridError(run.error.code, run.error.message, run.error);

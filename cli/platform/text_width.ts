@@ -27,6 +27,11 @@ export function cutToWidth(text: string, width: number): string {
   return kept;
 }
 
+/** As `cutToWidth`, but it shows that there was more. */
+export function cutWithEllipsis(text: string, width: number): string {
+  return widthOf(text) > width ? `${cutToWidth(text, width - 1).trimEnd()}…` : text;
+}
+
 /** Breaks a text at spaces. A word that is longer than a line keeps one of its own. */
 export function wrapped(text: string, length: number): string[] {
   return text.match(new RegExp(`\\S.{0,${length - 1}}(?=\\s|$)|\\S+`, "g")) ?? [""];

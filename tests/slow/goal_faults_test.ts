@@ -183,3 +183,11 @@ for (const flags of [["--pr"], ["--merge", "--branch", "tea", "--pr"]]) {
     assert(pushed.flat().includes("T3"), JSON.stringify(await report(world)));
   });
 }
+
+Deno.test("a planner that fails before --detach leaves the terminal fails the command, which says why", async () => {
+  await using world = new World();
+  await prepare(world, ["No", "No", "No"]);
+  await using terminal = await Terminal.open(world);
+  await terminal.enter(`${BIN} dispatch --agents worker --planner thinker --goal Tea --detach; echo code=$?`);
+  await terminal.untilScreen(/made no plan[^]*code=1/);
+});

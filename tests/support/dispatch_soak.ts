@@ -26,7 +26,7 @@ const KINDS = {
   alwaysHangs: { share: 1, reason: /it stalled/ },
   alwaysCrashes: { share: 1, reason: /its turn failed/ },
   alwaysBreaks: { share: 1, reason: /check fails/ },
-  idles: { share: 2, reason: /it changed nothing, and says: Which one\?/ },
+  idles: { share: 2, reason: /its agent asks: Which one\?/ },
 };
 
 // Each task has a line of its own in files that are there from the start, so that the repository is the same at any size.

@@ -356,7 +356,7 @@ const REFUSALS = [
     tasks({ id: 1, title: "A", dependencies: [2] }, { id: 2, title: "B", dependencies: [1] }),
     /cycle.*Task 1: A → Task 2: B/,
   ],
-  [tasks(), /has 0 tasks/],
+  [tasks(), /has no tasks/],
   [tasks({ id: 1, title: "A" }), /has no tag "x"/, { tag: "x" }],
   [{ "issues.jsonl": '{"id": "a", "title": "A"}\n<<<<<<< HEAD\n' }, /Line 2 .* conflict/],
   [{ "long.md": `## 1. A\n${lines(5001, (n) => `- [ ] 1.${n} a`)}` }, /5001 steps, and may have 5000/],

@@ -27,7 +27,8 @@ function planQuestion(board: Board, goal: Goal, { rules }: Means): Question<Prop
 }
 
 function noPlanError({ planner }: Goal, error: string, hint: string): AgentgridError {
-  return refusal("no_plan", `${planner.label} made no plan: ${error}`, hint);
+  const own = "Or write the tasks as a list in a file, and pass that with --plan.";
+  return refusal("no_plan", `${planner.label} made no plan: ${error}`, `${hint} ${own}`);
 }
 
 /** For a dry run. The answer is remembered, and a run that starts from the same commit takes it. */

@@ -64,7 +64,7 @@ export function objectIn(reply: string): unknown {
   const start = fence >= 0 ? fence + 1 : Math.max(lines.findIndex((line) => line.startsWith("{")), 0);
   const end = lines.findIndex((line, at) => at > start && /^\s*```\s*$/.test(line));
   const text = lines.slice(start, fence >= 0 && end >= 0 ? end : undefined).join("\n");
-  if (!text.includes("{")) throw new InvalidProposal(["The reply holds no object of JSON."]);
+  if (!text.includes("{")) throw new InvalidProposal(["The reply has no JSON object in it."]);
   try {
     return parseSettings(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1 || undefined), "The reply");
   } catch (error) {

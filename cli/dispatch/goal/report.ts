@@ -1,6 +1,6 @@
 // What a run's report says of its goal.
 import type { Board } from "../../board/items.ts";
-import { cutToWidth } from "../../platform/text_width.ts";
+import { cutWithEllipsis } from "../../platform/text_width.ts";
 import { listOf } from "../../platform/view.ts";
 import { type Goal, goalOf, resultOf, tasksOf } from "./goals.ts";
 
@@ -57,7 +57,7 @@ export function verdictOn({ state, unmerged }: GoalReport): string {
 
 export function linesOn({ text, planner, state, reason, unmet, note, added, unmerged }: GoalReport): string[] {
   return [
-    cutToWidth(text.replace(/\s+/g, " "), 200),
+    cutWithEllipsis(text.replace(/\s+/g, " "), 200),
     state === "unknown" && `Whether it is met is not known, since ${reason}`,
     state === "met" && `${planner} finds it met${unmerged.length > 0 ? `, with ${listOf(unmerged)} merged` : ""}.`,
     ...unmet.map((one) => `${state === "unmet" ? "Still unmet" : "Unmet at the last comparison"}: ${one}`),

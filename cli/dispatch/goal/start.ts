@@ -43,7 +43,7 @@ export async function goalTextOf(
 }
 
 /** With no `--agents`, the user's default agent works in the way that needs nobody there. Also says what was chosen. */
-export async function withGoalDefaults(context: Context, input: Input): Promise<{ input: Input; notes: string[] }> {
+export async function withDefaultAgent(context: Context, input: Input): Promise<{ input: Input; notes: string[] }> {
   if (input.agents.length > 0) return { input, notes: [] };
   const agent = await defaultAgent(context, await loadConfig(context)) ??
     TERMINAL_ADAPTERS.find(({ name }) => findProgram(name, context.env.PATH, context.cwd))?.name;

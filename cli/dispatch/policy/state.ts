@@ -130,6 +130,8 @@ export interface Progress extends PullProgress {
   fault?: { error: ErrorReport; count: number; isPassing: boolean; hasAgent: boolean } | undefined;
   /** It takes no step before this time of day. */
   notBefore?: number | undefined;
+  /** The code of what kept its finished work in the merge queue until it was blocked. */
+  heldFor?: string | undefined;
   /** While `closing`: its worktree is to be removed too. */
   isFinished?: boolean;
 }

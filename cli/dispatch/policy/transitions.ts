@@ -27,6 +27,7 @@ const REVIEW_ROUNDS = 2;
 const REVIEW_TRIES = 3;
 const STEP_TRIES = 7;
 
+export const CHANGED_NOTHING = "it changed nothing";
 const NO_CHANGE = "[agentgrid] Your turn changed no file, so your task is not done. Nobody is here to answer a " +
   "question: make a reasonable choice, do the work, and say what you chose. If it cannot or need not be done, say why.";
 const NO_REPLY = "[agentgrid] Your turn ended with no reply, and your reply is the result of this task. Give it now.";
@@ -53,8 +54,12 @@ export function moveTo({ id, task }: Attempt, phase: Phase, progress: Partial<Pr
   return { kind: "change", attempt: { id, task, phase, progress }, ...more };
 }
 
-function conclude(attempt: Attempt, conclusion: NonNullable<Change["conclude"]>): Change {
-  return moveTo(attempt, "closing", { isFinished: conclusion.state === "done" }, { conclude: conclusion });
+function conclude(
+  attempt: Attempt,
+  conclusion: NonNullable<Change["conclude"]>,
+  progress: Partial<Progress> = {},
+): Change {
+  return moveTo(attempt, "closing", { ...progress, isFinished: conclusion.state === "done" }, { conclude: conclusion });
 }
 
 export function block(attempt: Attempt, reason: string, quotesReply = false): Change {
@@ -186,17 +191,17 @@ function afterQueue(state: RunState, attempt: Attempt, result: QueueResult): Cha
           `Read what its agent found: agentgrid task show ${attempt.task}`;
         return withMore(conclude(attempt, { state: "done" }), { events: [{ kind: "warning", text }] });
       }
-      return result.isInBase
-        ? conclude(attempt, { state: "done" })
-        : afterNothing(attempt, "it changed nothing", NO_CHANGE);
+      return result.isInBase ? conclude(attempt, { state: "done" }) : afterNothing(attempt, CHANGED_NOTHING, NO_CHANGE);
     case "rejected": {
       const { code, reason, detail, prompt: feedback } = result;
+      const whole = [reason, detail].filter(Boolean).join("\n");
+      if (result.wasHeld) return conclude(attempt, { state: "blocked", reason: whole }, { heldFor: code });
       const conflicts = (attempt.conflicts ?? 0) + 1;
       // Where many tasks edit the same lines, one lands in each round and the others conflict through no fault of theirs.
       const isFree = code === "conflict" && feedback && state.terms.retries > 0 && conflicts <= MAX_CONFLICTS;
       return isFree
         ? promptAgain(attempt, "went_back", { reason, feedback, conflicts })
-        : fail(state, attempt, [reason, detail].filter(Boolean).join("\n"), feedback);
+        : fail(state, attempt, whole, feedback);
     }
   }
 }

@@ -15,6 +15,7 @@ import type { Means } from "../steps/scope.ts";
 import { worksHere } from "../team.ts";
 import { checkAgent, checkReader } from "./agents.ts";
 import type { Finding } from "./finding.ts";
+import { warningOfUncommitted } from "./uncommitted.ts";
 
 const MEGABYTE = 1024 * 1024;
 /** For logs, transcripts and git's objects. */
@@ -83,6 +84,7 @@ export async function checkOnBase(context: Context, { origin, rules }: Means, di
   const [code, what] = check.command === rules.project.setup
     ? ["setup_failed", "set-up"]
     : ["base_check_failed", "check"];
+  const uncommitted = await warningOfUncommitted(context, origin);
   return [{
     level: "refuse",
     code,
@@ -91,6 +93,7 @@ export async function checkOnBase(context: Context, { origin, rules }: Means, di
     }, so no task could pass: ${check.command}\n${output}`.trim(),
     hint:
       "Mend that first. It runs in a fresh worktree, which has only what is committed and what .agentgrid.json sets up." +
+      (uncommitted ? ` ${uncommitted}` : "") +
       (rules.sandboxed === SANDBOXED.local
         ? " With --allow all it also runs in the local sandbox. --no-sandbox runs it, and so the agents' code, with your rights."
         : ""),
@@ -118,6 +121,7 @@ export async function warningsFor(context: Context, settings: Settings, means: M
   const start = remote ? undefined : startsFrom ?? origin.base;
   return [
     warningOfNoProjectFile(origin),
+    await warningOfUncommitted(context, origin),
     checksOf(rules).length === 0 && "No check was given, so all work that changes something passes.",
     start && await upstreamWarning(gitAtHome(context, origin), start),
     ...await warningsOfPushes(context, settings),

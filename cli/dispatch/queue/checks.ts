@@ -87,6 +87,7 @@ class TreeChecks {
     const isCut = Boolean(check.timed_out) && limitMs < rules.project.checkLimitMs;
     const isFlaky = check.passed && this.failures.some((run) => !run.isCut || run.durationMs > 2 * durationMs);
     const run = { check: check.passed ? { ...check, output: "" } : check, isCut, durationMs, at: Date.now() };
+    const isRepeat = this.failures.some((run) => !run.isCut);
     this.runs.push(run);
     const { id } = dispatch;
     if (!id) return check;
@@ -106,6 +107,7 @@ class TreeChecks {
         passed: check.passed,
         isFlaky,
         isTimedOut,
+        isRepeat,
       });
     });
     return check;

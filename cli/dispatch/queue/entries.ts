@@ -16,6 +16,8 @@ export interface Rejected {
   /** For the agent, if it can mend the work. */
   prompt?: string | undefined;
   files: string[];
+  /** It was held until the run ended. Nothing is known to be wrong with the work. */
+  wasHeld?: boolean;
 }
 
 /** Work as a diff: `commit` holds its files, and `fork` is what they are compared with. */

@@ -109,7 +109,9 @@ export async function reject(scope: Scope, entry: Entry, target: Target, fault: 
 
 /** Has an entry wait and try again. Only at the end of the dispatch is it rejected, and its agent is never asked. */
 function hold({ context: { store }, isLastTry }: Scope, entry: Entry, rejection: Rejected): void {
-  if (isLastTry && entry.state !== "moving") return closeEntry(store, entry, rejection, { isGivenUp: true });
+  if (isLastTry && entry.state !== "moving") {
+    return closeEntry(store, entry, { ...rejection, wasHeld: true }, { isGivenUp: true });
+  }
   const now = Date.now();
   const isNew = entry.hold?.code !== rejection.code;
   if (isNew) {

@@ -2,11 +2,11 @@
 import { type Board, findItem, TONES } from "../../board/items.ts";
 import type { Context } from "../../platform/context.ts";
 import { formatDuration } from "../../platform/duration.ts";
-import { cutToWidth } from "../../platform/text_width.ts";
+import { cutWithEllipsis } from "../../platform/text_width.ts";
 import { isoSeconds, localTime } from "../../platform/time.ts";
 import { listOf, type Tone, type View } from "../../platform/view.ts";
 import { type DispatchEvent, eventsOf, type LoggedEvent } from "../events.ts";
-import { firstLine } from "../policy/transitions.ts";
+import { CHANGED_NOTHING, firstLine } from "../policy/transitions.ts";
 import { wordsForOutage } from "../pulls/report.ts";
 
 export interface LogLine {
@@ -27,6 +27,8 @@ function wordsFor(event: DispatchEvent): [string, Tone] | undefined {
         ? "passed"
         : event.isTimedOut
         ? "was stopped"
+        : event.isRepeat
+        ? "failed a second run too, so it is not flaky"
         : "failed";
       const subject = event.tasks.length > 0 ? listOf(event.tasks) : "the base";
       return [
@@ -80,7 +82,7 @@ function wordsFor(event: DispatchEvent): [string, Tone] | undefined {
     case "ended":
       return [event.stopped ? "The run has stopped" : "The run is finished", "quiet"];
     case "started":
-      return [`started by ${event.agent}${event.pool ? ` on ${event.pool}` : ""}, as ${event.worktree}`, "busy"];
+      return [`started by ${event.agent}${event.pool ? ` on ${event.pool}` : ""} (agent ${event.worktree})`, "busy"];
     case "moved":
       return [`moves from ${event.from} to ${event.agent}`, "busy"];
     case "asks":
@@ -88,7 +90,9 @@ function wordsFor(event: DispatchEvent): [string, Tone] | undefined {
     case "interrupted":
       return [`is set aside: ${event.reason}`, "attention"];
     case "went_back":
-      return [`goes back to its agent: ${event.reason}`, "attention"];
+      return event.reason === CHANGED_NOTHING
+        ? [`${event.reason}, so its agent is told to decide for itself`, "plain"]
+        : [`goes back to its agent: ${event.reason}`, "attention"];
     case "declined":
       return [
         `its agent has changed nothing for the comment${event.reply ? `, and says: ${event.reply}` : ""}`,
@@ -102,7 +106,7 @@ function wordsFor(event: DispatchEvent): [string, Tone] | undefined {
       return [`approved by ${event.agent}`, "plain"];
     case "concluded": {
       const detail = event.commit
-        ? `, as ${event.commit.slice(0, 10)}`
+        ? `, in commit ${event.commit.slice(0, 10)}`
         : event.reason
         ? `: ${firstLine(event.reason)}`
         : "";
@@ -124,7 +128,7 @@ export function linesOf(board: Board, events: readonly LoggedEvent[]): LogLine[]
     const [words, tone] = wordsFor(event) ?? [];
     if (words === undefined || !tone) return [];
     const task = "task" in event ? event.task ?? null : null;
-    const name = task && `${task} ${cutToWidth(findItem(board, task)?.title ?? "", 40)}: `;
+    const name = task && `${task} ${cutWithEllipsis(findItem(board, task)?.title ?? "", 40)}: `;
     return { at: isoSeconds(event.at), task, text: (name ?? "") + words, tone };
   });
 }

@@ -9,6 +9,7 @@ import { listOf } from "../../platform/view.ts";
 import { openAttempts } from "../attempts.ts";
 import { eventsOf, type LoggedEvent, type StopReason } from "../events.ts";
 import { type GoalReport, goalReportOf, needsOfGoal } from "../goal/report.ts";
+import { heldAttemptAt } from "../held_work.ts";
 import { isAvailable, nameOf, whyOut } from "../policy/health.ts";
 import { workersOf } from "../policy/pools.ts";
 import { mayTake } from "../policy/slots.ts";
@@ -102,6 +103,18 @@ const PHASES: Partial<Record<Phase, string>> = {
   publishing: "it has passed, and waits to be pushed",
 };
 
+/** The reasons that `task revert` and an import give. */
+const UNWANTED = /^(it was reverted|its plan no longer asks for it)/;
+
+export const STATE_WORDS = {
+  done: "done",
+  review: "in review",
+  blocked: "blocked",
+  doing: "under way",
+  todo: "not started",
+  removed: "removed",
+};
+
 export function summarize(context: Context, run: Run): RunSummary {
   const { id, stopped, started_at, ended_at, settings } = run;
   const state = statusOf(context, run);
@@ -153,7 +166,7 @@ function whyNotStarted(board: Board, { id, settings }: Run, { state, stopped }: 
   const unmet = needsOf(board, item.id).flatMap((id) => findItem(board, id) ?? []).filter(({ state }) =>
     state !== "done"
   );
-  if (unmet.length > 0) return `it waits for ${listOf(unmet.map(({ id, state }) => `${id} (${state})`))}`;
+  if (unmet.length > 0) return `it waits for ${listOf(unmet.map(({ id, state }) => `${id} (${STATE_WORDS[state]})`))}`;
   if (!settings.agents.some((agent) => mayTake(agent, item))) return `it is assigned to ${item.assignee}`;
   if (state === "running" && !stopped) {
     const health = healthOf(board.store, id);
@@ -164,7 +177,12 @@ function whyNotStarted(board: Board, { id, settings }: Run, { state, stopped }: 
   return state === "finished" ? "it became ready after the run" : STOPS[stopped ?? "interrupted"];
 }
 
-function needOf(task: TaskReport, attempt: Attempt | undefined, board: Board, awake: number | undefined): Need[] {
+function needOf(
+  task: TaskReport,
+  attempt: Attempt | undefined,
+  { board, run }: { board: Board; run: Run },
+  awake: number | undefined,
+): Need[] {
   const { id, state, reason, pull_request: pull } = task;
   const need = (reason: string, command: string): Need[] => [{ task: id, reason, command: `agentgrid ${command}` }];
   if (attempt?.asks) return need(reason ?? "", `status ${id}`);
@@ -177,6 +195,14 @@ function needOf(task: TaskReport, attempt: Attempt | undefined, board: Board, aw
   }
   if (state === "review") return need("it has passed, and waits for you to merge it", `merge ${id}`);
   if (state !== "blocked") return [];
+  const heldFor = heldAttemptAt(board, id, run.settings)?.heldFor;
+  if (heldFor) {
+    const remedy = heldFor === "overlap" ? "Commit, stash or remove that" : "Mend that";
+    return need(`${reason}. ${remedy}, and the finished work can go on`, "dispatch resume");
+  }
+  if (UNWANTED.test(reason ?? "")) {
+    return need(`${reason}. Remove the task, or set it to todo to have it done afresh`, `task remove ${id}`);
+  }
   return need(
     reason ?? "it is blocked",
     canBeAnswered(board, id) ? `task answer ${id} "TEXT"` : `task update ${id} --state todo`,
@@ -275,7 +301,7 @@ export function reportOf(context: Context, board: Board, run: Run): Report {
   const pull_request = pullOfRun(board, run, events);
   const needs = tasks.map((task) => ({
     task,
-    needs: needOf(task, open.get(task.id), board, isRunning ? run.awake_ms : undefined),
+    needs: needOf(task, open.get(task.id), { board, run }, isRunning ? run.awake_ms : undefined),
   }))
     // What is stuck comes before a request that only waits to be merged.
     .sort((a, b) => Number(isMergeable(a.task)) - Number(isMergeable(b.task))).flatMap(({ needs }) => needs);

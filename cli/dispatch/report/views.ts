@@ -1,11 +1,11 @@
-// A report for people: what needs them, what never started, what merged, where the time went, and what it cost.
+// A report for people: what needs them, what has not started, what merged, where the time went, and what it cost.
 import { formatDuration } from "../../platform/duration.ts";
 import { dollars } from "../../platform/money.ts";
 import { pullCell } from "../../platform/pull_records.ts";
 import { localTime } from "../../platform/time.ts";
 import { listOf, type Tone, type View } from "../../platform/view.ts";
 import { linesOn, verdictOn } from "../goal/report.ts";
-import type { Report, TaskReport } from "./report.ts";
+import { type Report, STATE_WORDS, type TaskReport } from "./report.ts";
 
 /** A list, or a table. */
 export interface Section {
@@ -24,15 +24,7 @@ function isNotStarted({ state }: TaskReport): boolean {
 }
 
 export function tallyOf({ tasks, goal }: Pick<Report, "tasks" | "goal">): string {
-  const words = {
-    done: "done",
-    review: "in review",
-    blocked: "blocked",
-    doing: "under way",
-    todo: "not started",
-    removed: "removed",
-  };
-  const counts = Object.entries(words).flatMap(([state, word]) => {
+  const counts = Object.entries(STATE_WORDS).flatMap(([state, word]) => {
     const { length } = tasks.filter((task) => task.state === state);
     return length > 0 ? `${length} ${word}` : [];
   });
@@ -104,6 +96,11 @@ export function costOf({ tokens, cost_usd, cost_is_estimate, cost_is_partial }: 
   ];
 }
 
+/** A task's reason, said of several. */
+function forEach(reason: string): string {
+  return reason.replace(/^it /, "each ").replace(/^its agent /, "the agent of each ").replace(/^its /, "their ");
+}
+
 export function sectionsOf(report: Report): Section[] {
   const { tasks, needs_you, checks, warnings, agents, dispatch } = report;
   const titles = new Map(tasks.map(({ id, title }) => [id, title]));
@@ -111,9 +108,9 @@ export function sectionsOf(report: Report): Section[] {
   const explained = (all: readonly TaskReport[]): { text: string }[] =>
     // Tasks with one reason share a line, so that a hundred that wait do not bury the rest.
     texts([...Map.groupBy(all, ({ reason }) => reason)].map(([reason, [first, ...others]]) =>
-      `${first?.id} ${others.length > 0 ? `and ${others.map(({ id }) => id).join(", ")}` : first?.title}${
-        reason ? `: ${reason}` : ""
-      }`
+      others.length > 0
+        ? `${[first, ...others].map((task) => task?.id).join(", ")}${reason ? `: ${forEach(reason)}` : ""}`
+        : `${first?.id} ${first?.title}${reason ? `: ${reason}` : ""}`
     ));
   const done = tasks.filter(({ state, attempts }) => state === "done" && attempts > 0);
   const sections: Section[] = [
@@ -137,7 +134,7 @@ export function sectionsOf(report: Report): Section[] {
       ),
     },
     {
-      title: dispatch.state === "running" ? "Not started yet" : "Never started",
+      title: dispatch.state === "running" ? "Not started yet" : "Not started",
       items: explained(tasks.filter(isNotStarted)),
     },
     { title: "Pull requests", table: pullsOf(report) },

@@ -4,7 +4,7 @@ import { TAKES_OVER } from "../../conversations/brief.ts";
 import { summaryFor, workOf } from "../../conversations/story.ts";
 import { refusal } from "../../platform/errors.ts";
 import { newId } from "../../platform/ids.ts";
-import { cutToWidth } from "../../platform/text_width.ts";
+import { cutWithEllipsis } from "../../platform/text_width.ts";
 import { type Worktree, worktreeById } from "../../platform/worktree_records.ts";
 import type { AgentLine } from "../../pools/protocol.ts";
 import { isHeadless, sessionOf } from "../../sessions/attach.ts";
@@ -85,7 +85,7 @@ async function promptFor(round: Round, worker: AgentInfo | undefined, isReplaced
 }
 
 function labelOf({ id, title }: Item): string {
-  return usableLabel(`${id} ${cutToWidth(title, 24)}`, 0);
+  return usableLabel(`${id} ${cutWithEllipsis(title, 24)}`, 0);
 }
 
 async function startOnPool(round: Round, program: Program, prompt: string, onStart: () => void): Promise<Turn> {

@@ -113,7 +113,13 @@ export function parseInput(operation: Operation, words: readonly string[], name:
   }
   if (text && rest.length > 0) input[text.key] = rest.splice(0).join(" ");
   if (rest.length > 0) {
-    const advice = passthrough ? `Quote a command line. ${hint}` : adviceWithinFamily(name, words[0] ?? "");
+    const isPlan = /[./]/.test(rest[0] ?? "") &&
+      placed("flag").some(({ key, type }) => key === "plan" && type === "string");
+    const advice = passthrough
+      ? `Quote a command line. ${hint}`
+      : isPlan
+      ? `Did you mean --plan ${rest[0]}? ${hint}`
+      : adviceWithinFamily(name, words[0] ?? "");
     throw usageError(`Unexpected argument "${rest[0]}"`, advice);
   }
   const missing = placed("flag").find(({ key, isRequired }) => isRequired && !(key in input));

@@ -47,6 +47,7 @@ const RULES: readonly Rule[] = [
   [/^Use `agentgrid answer .* for a dialog/, "Stop it first, or wait until it needs you."],
   [/^To stop it:/, "Stop is in its conversation."],
   [/agentgrid task answer/, "You can answer it in the inbox.", INBOX],
+  [/^To leave a note/, "A note on the task reaches its agent.", BOARD],
   [/agentgrid task update/, "To have it tried afresh, put it back to do.", BOARD],
   [/agentgrid task revert/, "It can be reverted in its run.", RUNS],
   [/^Read what its agent found/, "What its agent found is in the task's notes.", BOARD],
