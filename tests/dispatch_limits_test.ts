@@ -252,8 +252,8 @@ Deno.test("a task that your edit is in the way of holds up no other, and once it
   const { report } = await world.json(MERGE);
   assert.deepEqual(await states(world), ["done", "done"]);
   assert.deepEqual(report.warnings, [
-"The agents and the check will not see your uncommitted changes to T1. Commit what they need.",
-]);
+    "The agents and the check will not see your uncommitted changes to T1. Commit what they need.",
+  ]);
 });
 
 Deno.test("a later run's report still leads with what an earlier one left, and a task that is put back says so", async () => {

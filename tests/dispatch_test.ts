@@ -196,7 +196,8 @@ Deno.test("a start that is refused leaves the board as it was, and what has left
   await prepare(world, ["Old", "Kept (after 1)"], "echo good >$task");
   const board = () => world.json(["task", "list"]);
   const before = await board();
-  const run = (plan, ...flags) => world.attempt(["dispatch", "--agents", "worker", "--merge", "--plan", plan, ...flags]);
+  const run = (plan, ...flags) =>
+    world.attempt(["dispatch", "--agents", "worker", "--merge", "--plan", plan, ...flags]);
   assert.equal((await run("../lists.md")).error.hint, "Did you mean ../list.md?");
   put(world.root, { "list.md": "1. New\n2. Kept (after 7)" });
   assert.equal((await run("../list.md", "--dry-run")).error.code, "invalid_plan");
