@@ -263,3 +263,20 @@ Deno.test("a task that was claimed for an agent that is no longer named is done,
   assert.equal(readText(`${world.project}/T1`), "other\n");
   assert.equal((await report(world)).tasks[0].agent, "other");
 });
+
+Deno.test("Ctrl-C in a resume that only follows leaves the run going, and says so", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], "until [ -e $root/go ]; do sleep 0.05; done; echo good >$task");
+  await world.json([...DISPATCH, "--merge", "--detach"]);
+  const { child, finished } = world.spawn("sh", ["-c", `exec agentgrid dispatch resume >${world.root}/log 2>&1`]);
+  // It shows only what happens after it has begun, so something has to go on happening.
+  await until("it follows", async () => {
+    await world.json(["task", "update", "T1", "--state", "todo"]);
+    return /T1 One/.test(readText(`${world.root}/log`) ?? "");
+  });
+  child.kill("SIGINT");
+  await finished;
+  assert.match(readText(`${world.root}/log`), /The run goes on/);
+  assert.equal((await report(world)).dispatch.state, "running");
+  await world.json(["dispatch", "stop"]);
+});

@@ -52,13 +52,16 @@ export function detachedOf(context: Context, { run, warnings }: Started): Detach
 function errorOf({ signal }: Context, run: Run | undefined): Pick<Summary, "error" | "exit_code"> | undefined {
   if (!signal.aborted) return run?.error ? { error: run.error, exit_code: EXIT.failed } : undefined;
   const error = asAgentgridError(signal.reason);
-  const hint = `${
-    run && remotePoolsOf(run.settings).length > 0
-      ? "Agents on pools work on, until `agentgrid dispatch stop`"
-      : run?.settings.isHeadless
-      ? "Its work is kept"
-      : "The agents work on"
-  }. To carry on: agentgrid dispatch resume`;
+  // A command that only followed the log has ended nothing.
+  const hint = run?.state === "running"
+    ? "The run goes on, until `agentgrid dispatch stop`."
+    : `${
+      run && remotePoolsOf(run.settings).length > 0
+        ? "Agents on pools work on, until `agentgrid dispatch stop`"
+        : run?.settings.isHeadless
+        ? "Its work is kept"
+        : "The agents work on"
+    }. To carry on: agentgrid dispatch resume`;
   return { error: { ...error.toJSON(), hint }, exit_code: error.exitCode };
 }
 
