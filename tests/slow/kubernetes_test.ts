@@ -1,13 +1,13 @@
 // `--on kubernetes`, on a real control plane and a real git server. Only the node is a stand-in.
 import assert from "node:assert/strict";
-import { namesIn, readText, statOf } from "../cli/platform/files.ts";
-import { DISPATCH, prepare, starts, states } from "./support/dispatch.ts";
-import { assertFails } from "./support/hosts.ts";
-import { AGENT_KEY, Namespace } from "./support/kubernetes.ts";
-import { HAS_KUBERNETES } from "./support/kubernetes_control_plane.ts";
-import { logOf, untilLogged } from "./support/pools.ts";
-import { filesOf, git, makeRepository, put } from "./support/repository.ts";
-import { BIN, until, World } from "./support/world.ts";
+import { namesIn, readText, statOf } from "../../cli/platform/files.ts";
+import { DISPATCH, prepare, starts, states } from "../support/dispatch.ts";
+import { assertFails } from "../support/hosts.ts";
+import { AGENT_KEY, Namespace } from "../support/kubernetes.ts";
+import { HAS_KUBERNETES } from "../support/kubernetes_control_plane.ts";
+import { logOf, untilLogged } from "../support/pools.ts";
+import { filesOf, git, makeRepository, put } from "../support/repository.ts";
+import { BIN, until, World } from "../support/world.ts";
 
 /** The size of the long run, as TASKS:SLOTS. The manual's figure is for 200:50. */
 const [TASKS, SLOTS] = (Deno.env.get("KUBERNETES_RUN") ?? "6:4").split(":").map(Number);
