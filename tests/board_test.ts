@@ -212,6 +212,15 @@ Deno.test("a mended checklist mends the tasks that nobody has changed, and a lon
   assert.deepEqual(four.description, long);
 });
 
+Deno.test("importing a checklist again keeps the tasks that have left it, and names them", async () => {
+  await using world = new World();
+  put(world.project, { "list.md": "- [ ] Monday" });
+  await world.json(["board", "import", "list.md"]);
+  put(world.project, { "list.md": "- [ ] Tuesday" });
+  assert.match((await world.json(["board", "import", "list.md"])).warning, /still to do: T1 \(Monday\)/);
+  assert.equal((await world.json(["task", "show", "T1"])).task.state, "todo");
+});
+
 Deno.test("a task stays with nobody if that is asked for, and is put back whichever way an agent that ends got it", async () => {
   await using world = new World();
   await makeRepository(world);

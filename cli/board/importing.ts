@@ -57,9 +57,12 @@ function storyOf(board: Board, scope: string, { epic, story }: ImportedTask): st
   return story === undefined ? undefined : ensure("story", storyKeyOf({ epic, story }), story, parent);
 }
 
+function named(tasks: NonNullable<Matched["unwanted"]>): string {
+  return abridged(tasks.map(({ item }) => `${item.id} (${cutWithEllipsis(item.title, 40)})`), 20);
+}
+
 /** Removes each task that only mirrored its source, and blocks one that holds anything of the user's. */
-function withdraw(board: Board, unwanted: NonNullable<Matched["unwanted"]>, warnings: Warnings): void {
-  const waiting = unwanted.filter(({ item }) => item.state === "todo");
+function withdraw(board: Board, waiting: NonNullable<Matched["unwanted"]>, warnings: Warnings): void {
   const mirrors = new Set(waiting.filter(({ item }) => followsSource(item) && notesOf(board, item.id).length === 0));
   for (const { item } of mirrors) setNeeds(board, item.id, []);
   const outcomes = Map.groupBy(waiting, (one) => {
@@ -70,13 +73,17 @@ function withdraw(board: Board, unwanted: NonNullable<Matched["unwanted"]>, warn
     return isRemoved ? "Removed from the board" : "Blocked";
   });
   for (const [outcome, tasks] of outcomes) {
-    const names = tasks.map(({ item }) => `${item.id} (${cutWithEllipsis(item.title, 40)})`);
-    warnings.add(`${outcome}, since the plan no longer asks for them: ${abridged(names, 20)}.`);
+    warnings.add(`${outcome}, since the plan no longer asks for them: ${named(tasks)}.`);
   }
 }
 
-/** Call it in a transaction. */
-export function importSource(board: Board, source: Source, warnings: Warnings): Imported {
+/** Call it in a transaction. People also use one checklist to add work bit by bit, so it may not be the whole plan. */
+export function importSource(
+  board: Board,
+  source: Source,
+  warnings: Warnings,
+  { isWholePlan = source.format !== "checklist" } = {},
+): Imported {
   const { store, project } = board;
   const { format, scope } = source;
   const matched = source.match(board);
@@ -108,7 +115,11 @@ export function importSource(board: Board, source: Source, warnings: Warnings): 
     if (follows || links.length > 0) setNeeds(board, item.id, [...(follows ? [] : needsOf(board, item.id)), ...links]);
     if (isDone && item.state === "todo") changeItem(board, item, { state: "done" });
   }
-  withdraw(board, matched.unwanted ?? [], warnings);
+  const unwanted = matched.unwanted?.filter(({ item }) => item.state === "todo") ?? [];
+  if (isWholePlan) withdraw(board, unwanted, warnings);
+  else if (unwanted.length > 0) {
+    warnings.add(`No longer in the file, but still to do: ${named(unwanted)}. To drop one: agentgrid task remove ID`);
+  }
   refuseCycles(board, [...items.values()].map(({ id }) => id), (id) => findItem(board, id)?.title ?? id);
   const described = (isFresh: boolean): Task[] =>
     [...items].filter(([key]) => freshKeys.has(key) === isFresh)
@@ -135,5 +146,5 @@ export async function prepareImport(context: Context, request: Request): Promise
       { hint: "Mend that, or reword it if it is no dependency. Nothing was imported or started." },
     );
   }
-  return () => importSource(boardOf(context), source, warnings);
+  return () => importSource(boardOf(context), source, warnings, { isWholePlan: true });
 }
