@@ -79,8 +79,9 @@ class Walk {
       const entry = { path, real, name: `${folder.name}/${name}`, distance: folder.distance };
       if (isSymlink) {
         if (NOTE.test(name) || !FOREIGN_FOLDER.test(name)) this.#links.push(entry);
-      } else if (!isDirectory) this.#file(entry);
-      else if (!FOREIGN_FOLDER.test(name)) this.folder(entry);
+      } else if (isDirectory) {
+        if (!FOREIGN_FOLDER.test(name)) this.folder(entry);
+      } else if (NOTE.test(name)) this.#file(entry);
     }
   }
 
@@ -91,14 +92,15 @@ class Walk {
       if (!real) continue;
       this.#seenFiles ??= new Set(this.notes.map((note) => note.real));
       const leadsUp = real === "/" || `${dirname(link.real)}/`.startsWith(`${real}/`);
-      if (!unlessUnreadable(() => Deno.statSync(real))?.isDirectory) this.#file({ ...link, real });
-      else if (!leadsUp) this.folder({ ...link, real });
+      const isFolder = unlessUnreadable(() => Deno.statSync(real))?.isDirectory;
+      if (isFolder && !leadsUp) this.folder({ ...link, real });
+      // A link that is named like a note may lead to something else, such as a key.
+      if (!isFolder && NOTE.test(link.path) && NOTE.test(real)) this.#file({ ...link, real });
     }
   }
 
   #file(entry: WalkEntry): void {
-    // A link that is named like a note may lead to something else, such as a key.
-    if (!NOTE.test(entry.path) || !NOTE.test(entry.real) || this.#seenFiles?.has(entry.real)) return;
+    if (this.#seenFiles?.has(entry.real)) return;
     this.#seenFiles?.add(entry.real);
     const info = unlessUnreadable(() => Deno.statSync(entry.path));
     if (info?.isFile) this.notes.push(new Note(entry, info));

@@ -6,9 +6,15 @@ const V8_FLAGS = "--v8-flags=" + [
   "--max-semi-space-size=8",
   // A server collects its garbage when its heap has doubled. V8 would let it grow fourfold.
   "--heap-growing-percent=100",
+  // On heaps as small as ours, helper threads only add to the processor time of a full collection.
+  "--no-concurrent-marking",
+  "--no-parallel-marking",
+  "--no-concurrent-sweeping",
+  "--no-parallel-compaction",
+  "--no-parallel-pointer-update",
   // A short command ends before it would gain from machine code, so V8 waits longer before it makes any.
   "--baseline-batch-compilation-threshold=200000",
-  "--invocation-count-for-maglev=1500",
+  "--invocation-count-for-maglev=900",
 ].join(",");
 /** Without the last, a server that listens for aborted requests prints a warning. */
 const DENO_FLAGS = ["--allow-all", "--no-config", "--unstable-no-legacy-abort"];
