@@ -110,8 +110,10 @@ export function importSource(
     const follows = followsSource(item) && !isFixed;
     const links = after.filter((other) => follows || (freshKeys.has(other) && !isFixed))
       .map((other) => items.get(other)?.id ?? "");
-    if (follows) reword(board, item, title, description);
-    if (follows && priority !== undefined) store.update("board_items", { priority }, { project, id: item.id });
+    if (follows && !freshKeys.has(key)) reword(board, item, title, description);
+    if (follows && !freshKeys.has(key) && priority !== undefined) {
+      store.update("board_items", { priority }, { project, id: item.id });
+    }
     if (follows || links.length > 0) setNeeds(board, item.id, [...(follows ? [] : needsOf(board, item.id)), ...links]);
     if (isDone && item.state === "todo") changeItem(board, item, { state: "done" });
   }

@@ -68,6 +68,9 @@ function fromFile(context: Context, path: string, { source, format, tag }: Reque
     checkCount(source, plan.groups.length, warnings);
     return planSource(plan, { scope, ...specBeside(path, plan.format) }, warnings);
   }
+  // Too many boxes are refused before their dependencies are read, which takes most of the time.
+  const boxes = lines().filter(({ kind }) => kind === "item").length;
+  if (boxes > MAX_IMPORTED) checkCount(source, boxes, warnings);
   const tasks = parseChecklist(text, warn, lines(), (id) => findItem(boardOf(context), id)?.title);
   checkCount(source, tasks.length, warnings);
   if (!plan) return checklistSource(scope, tasks, warn);

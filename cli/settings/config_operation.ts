@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { hasParentAgent } from "../agents/environment.ts";
 import { TERMINAL_ADAPTERS } from "../agents/registry.ts";
-import type { Context } from "../platform/context.ts";
+import { type Context, warnOfFile } from "../platform/context.ts";
 import { AgentgridError, EXIT, usageError } from "../platform/errors.ts";
 import { type Fields, normalizeKey } from "../platform/fields.ts";
 import { findProgram } from "../platform/files.ts";
@@ -107,8 +107,7 @@ export const setOperation = defineOperation({
     refuseLeadsChange(context, key);
     const value = parseValue(key, input.value);
     if (POOL_KEYS.includes(key)) checkPoolSetting(pathOf(key), value);
-    await changeConfig(context, [[pathOf(key), value]]);
-    await warnOfUnknownKeys(context);
+    warnOfFile(context, await changeConfig(context, [[pathOf(key), value]]));
     if (key !== "default_agent" || await isStartable(context, input.value)) return { key, value };
     return { key, value, warning: "That is no known agent, and no program on PATH. See: agentgrid agents" };
   },
