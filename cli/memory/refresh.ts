@@ -18,13 +18,14 @@ export async function refresh(
 ): Promise<void> {
   const row = index.prepare(STAMPS).get(kind);
   const [keys, stamps] = [row?.keys, row?.stamps].map((list) => JSON.parse(String(list))) as [string[], string[]];
-  const stale = keys.filter((key, at) => sources.get(key)?.stamp !== stamps[at]);
-  const gone = stale.filter((key) => !sources.has(key));
-  const hasNew = keys.length - gone.length < sources.size;
-  if (stale.length === 0 && !hasNew) return;
-  // With nothing new, as is usual, no set of all the keys is needed.
-  const changedKeys = hasNew ? new Set(sources.keys()).difference(new Set(keys).difference(new Set(stale))) : stale;
-  const changed = [...changedKeys].flatMap((key) => sources.get(key) ?? []);
+  const current = new Set<Source>();
+  const gone = keys.filter((key, at) => {
+    const source = sources.get(key);
+    if (source && source.stamp === stamps[at]) current.add(source);
+    return !source;
+  });
+  if (gone.length === 0 && current.size === sources.size) return;
+  const changed = [...sources.values()].filter((source) => !current.has(source));
 
   const writer = new IndexWriter(index);
   index.exec("BEGIN");

@@ -129,7 +129,7 @@ export class Overview {
       const cached = this.#observed.get(pane.record.id);
       return cached?.fingerprint !== fingerprints.get(pane) || cached?.observation.isSettling;
     });
-    const storeVersion = this.#currentStoreVersion();
+    const storeVersion = this.currentStoreVersion();
     if (changed.length === 0 && allPanes.length === this.#observed.size && storeVersion === this.#storeVersion) {
       this.#quietUntil = Date.now() + QUIET_LISTING_MS;
       if (Date.now() - this.#readAt < REGISTRY_MS) return;
@@ -163,7 +163,7 @@ export class Overview {
 
   /** Whether a refresh can wait: the last one found no change, and none shows without asking tmux. */
   get isQuiet(): boolean {
-    return Date.now() < this.#quietUntil && this.#currentStoreVersion() === this.#storeVersion &&
+    return Date.now() < this.#quietUntil && this.currentStoreVersion() === this.#storeVersion &&
       this.#observed.values().every(({ fingerprint, observation, observation: { pane } }) =>
         // The watcher's verdicts and a team's dropped files come with no output.
         !pane.published.awake && !pane.record.program.traits.isTeammate && !observation.isSettling &&
@@ -172,7 +172,7 @@ export class Overview {
   }
 
   /** A task, a pull request and an agent with no pane change no screen, but they do change the store. */
-  #currentStoreVersion(): string {
+  currentStoreVersion(): string {
     return JSON.stringify(this.#context.store.get("SELECT data_version, total_changes() FROM pragma_data_version"));
   }
 

@@ -109,7 +109,7 @@ export class Feed {
         // The first update must be complete, or the page would say for a moment that the board is empty.
         if (stamp) publish(live);
         const now = JSON.stringify([
-          context.store.get("SELECT data_version, total_changes() FROM pragma_data_version"),
+          overview.currentStoreVersion(),
           modifiedAt(`${state.root}/config.json`),
           agents,
         ]);
