@@ -1,9 +1,9 @@
 // JSON files that people edit: read as they save them, and changed without losing what they wrote.
-import { applyEdits, findNodeAtLocation, modify } from "jsonc-parser";
+import { applyEdits, findNodeAtLocation, modify, parseTree, stripComments } from "jsonc-parser";
 import { brokenFile, Fields, type KeyPath, MAX_NESTING } from "./fields.ts";
 import { rewriteFile, statOf } from "./files.ts";
 import { parseObject } from "./json_lines.ts";
-import { lineAt, parseSettings, parseSettingsTree } from "./settings_json.ts";
+import { lineAt, parseSettings } from "./settings_json.ts";
 
 /** A file's text, less any BOM; undefined if there is no such file. */
 export function readSmallFile(path: string, megabytes = 5): string | undefined {
@@ -35,7 +35,7 @@ function valuesIfUntouched(text: string): object | undefined {
 
 export function fieldsIn(text: string, name: string): Fields {
   const lineOf = (path: KeyPath): number | undefined => {
-    const tree = parseSettingsTree(text, name);
+    const tree = parseTree(text, [], { allowTrailingComma: true });
     const node = tree && findNodeAtLocation(tree, [...path]);
     return node && lineAt(text, node.offset);
   };
@@ -58,7 +58,7 @@ export type Edit = readonly [keys: readonly string[], value: unknown];
 /** Sets values, or removes them for undefined. `check` sees the result first, and throws to leave the file as it is. */
 export function editSettings(path: string, edits: readonly Edit[], check?: (fields: Fields) => unknown): void {
   let text = readSmallFile(path) ?? "";
-  if (!parseSettingsTree(text, path)) text = `${text.trim()}\n{}\n`.trimStart();
+  if (stripComments(text).trim() === "") text = `${text.trim()}\n{}\n`.trimStart();
   for (const [keys, value] of edits) {
     const fields = fieldsIn(text, path);
     const spelled = spelledIn(fields, keys);

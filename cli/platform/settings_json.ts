@@ -1,44 +1,47 @@
-import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode, visit } from "jsonc-parser";
+import { printParseErrorCode, visit } from "jsonc-parser";
 import { brokenFile, MAX_NESTING, pasteHint } from "./fields.ts";
+
+type Container = unknown[] | Record<string, unknown>;
 
 export function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split(/\r\n?|\n/).length;
 }
 
-/** The parser would overflow the stack on deep nesting, and silently take the last of a repeated key. */
-function checkShape(text: string, fail: (cause: string, offset: number) => never): void {
-  const open: Set<string>[] = [];
-  const enter = (offset: number): void => {
-    if (open.push(new Set()) > MAX_NESTING) fail(`more than ${MAX_NESTING} levels of nesting`, offset);
-  };
-  const leave = (): void => void open.pop();
-  visit(text, {
-    onObjectBegin: enter,
-    onArrayBegin: enter,
-    onObjectEnd: leave,
-    onArrayEnd: leave,
-    onObjectProperty(key, offset): void {
-      if (open.at(-1)?.has(key)) fail(`the key "${key}" is given twice`, offset);
-      open.at(-1)?.add(key);
-    },
-  });
-}
-
-/** Parses JSON as people save it: comments and trailing commas are fine. Undefined if it holds no value. */
-export function parseSettingsTree(text: string, origin: string): Node | undefined {
-  const fail = (cause: string, offset: number): never => {
+/**
+ * Parses JSON as people save it: comments and trailing commas are fine, and a text with no value is an empty object.
+ * The library's own `parse` would overflow the stack on deep nesting, and silently take the last of a repeated key.
+ */
+export function parseSettings(saved: string, origin: string): unknown {
+  const text = saved.replace(/^\ufeff/, "");
+  function fail(cause: string, offset: number): never {
     const line = lineAt(text, offset);
     throw brokenFile(`${origin} is not valid JSON: ${cause} on line ${line}${pasteHint(text, line)}`);
-  };
-  checkShape(text, fail);
-  const errors: ParseError[] = [];
-  const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const [first] = errors;
-  if (first) fail(printParseErrorCode(first.error).replace(/\B[A-Z]/g, " $&").toLowerCase(), first.offset);
-  return tree;
-}
-
-export function parseSettings(text: string, origin: string): unknown {
-  const tree = parseSettingsTree(text.replace(/^\ufeff/, ""), origin);
-  return tree ? getNodeValue(tree) : {};
+  }
+  const top: unknown[] = [];
+  const outer: Container[] = [];
+  let inner: Container = top;
+  let key = "";
+  function add(value: unknown): void {
+    if (Array.isArray(inner)) inner.push(value);
+    else inner[key] = value;
+  }
+  function enter(container: Container, offset: number): void {
+    if (outer.push(inner) > MAX_NESTING) fail(`more than ${MAX_NESTING} levels of nesting`, offset);
+    add(container);
+    inner = container;
+  }
+  const leave = (): void => void (inner = outer.pop() ?? top);
+  visit(text, {
+    onObjectBegin: (offset) => enter(Object.create(null), offset),
+    onArrayBegin: (offset) => enter([], offset),
+    onObjectEnd: leave,
+    onArrayEnd: leave,
+    onObjectProperty(name, offset): void {
+      if (name in inner) fail(`the key "${name}" is given twice`, offset);
+      key = name;
+    },
+    onLiteralValue: add,
+    onError: (error, offset) => fail(printParseErrorCode(error).replace(/\B[A-Z]/g, " $&").toLowerCase(), offset),
+  }, { allowTrailingComma: true, allowEmptyContent: true });
+  return top.length > 0 ? top[0] : {};
 }
