@@ -45,32 +45,37 @@ export function priorityOf(text: string): number {
 
 type Draft =
   & Pick<Item, "kind" | "title">
-  & { [Key in "description" | "parent" | "priority" | "assignee" | "source"]?: Item[Key] | undefined };
+  & { [Key in "description" | "parent" | "priority" | "assignee" | "spec"]?: Item[Key] | undefined }
+  & { sourceOf?: (id: string) => string };
 
-export function addItem(board: Board, { kind, title, description, parent, priority, assignee, source }: Draft): Item {
-  const { store, project } = board;
+export function addItem({ store, project }: Board, { kind, ...draft }: Draft): Item {
   const count = "INSERT INTO board_counters VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET last = last + 1 RETURNING last";
-  const values = [
-    parent ?? null,
-    checkTitle(title),
-    checkText(description ?? ""),
-    priority ?? USUAL_PRIORITY,
-    assignee ?? null,
-    source ?? null,
-  ];
-  const now = Date.now();
+  const [title, description] = [checkTitle(draft.title), checkText(draft.description ?? "")];
   const number = store.get<{ last: number }>(count, project, kind)?.last ?? 0;
-  return store.get(
-    `INSERT INTO board_items (project, id, kind, number, parent, title, description, priority, assignee, source, created_at, updated_at)
-      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *`,
-    project,
-    idFor(kind, number),
+  const id = idFor(kind, number);
+  const now = Date.now();
+  const item: Item = {
+    id,
     kind,
     number,
-    ...values,
-    now,
-    now,
-  ) as Item;
+    parent: draft.parent ?? null,
+    title,
+    description,
+    state: "todo",
+    priority: draft.priority ?? USUAL_PRIORITY,
+    assignee: draft.assignee ?? null,
+    holder: null,
+    waits: 0,
+    is_research: 0,
+    result: null,
+    reason: null,
+    source: draft.sourceOf?.(id) ?? null,
+    spec: draft.spec ?? null,
+    created_at: now,
+    updated_at: now,
+  };
+  store.insert("board_items", { project, ...item });
+  return item;
 }
 
 /** Updates an item's text from its import source. `updated_at` stays, so the item goes on following that source. */

@@ -107,26 +107,41 @@ function idsOf({ title, listNumber, outer }: Target): string[] {
   return [...new Set(ids.flatMap((id) => id ? unpadded(id) : []))];
 }
 
-function indexBy<Item>(items: readonly Item[], keysOf: (item: Item) => (string | undefined)[]): Map<string, Item[]> {
+type Index<Item> = (key: string) => Item[] | undefined;
+
+/** Finds items by their keys. It is filled at its first use, since a file seldom names its items in more than one way. */
+function indexBy<Item>(items: readonly Item[], keysOf: (item: Item) => (string | undefined)[]): Index<Item> {
   const index = new Map<string, Item[]>();
-  for (const item of items) {
-    for (const key of new Set(keysOf(item))) {
-      if (key) index.get(key)?.push(item) ?? index.set(key, [item]);
+  let isFilled = false;
+  return (wanted) => {
+    for (const item of isFilled ? [] : items) {
+      for (const key of new Set(keysOf(item))) {
+        if (key) index.get(key)?.push(item) ?? index.set(key, [item]);
+      }
     }
-  }
-  return index;
+    isFilled = true;
+    return index.get(wanted);
+  };
+}
+
+/** In a file with no numbered items, a number refers to a position among these. */
+function countedAmong<Item extends Target>(items: readonly Item[]): Item[] {
+  const top = items.filter(({ outer }) => !outer);
+  // One title that starts with a number, as in "404 page", does not make a numbered list.
+  const isNumbered = top.some(({ listNumber }) => listNumber !== undefined) ||
+    top.filter((item) => idsOf(item).some((id) => /^\d/.test(id))).length > top.length / 2;
+  return isNumbered ? [] : top;
 }
 
 /** Finds the items that a clause means: by name, number, title or heading, in that order. */
 export class References<Item extends Target> {
   readonly #items: readonly Item[];
   readonly #warn: Warn;
-  readonly #byName: Map<string, Item[]>;
-  readonly #byId: Map<string, Item[]>;
-  readonly #byTitle: Map<string, Item[]>;
-  readonly #byHeading: Map<string, Item[]>;
-  /** In a file with no numbered items, a number refers to a position in this list. */
-  readonly #counted: readonly Item[];
+  readonly #byName: Index<Item>;
+  readonly #byId: Index<Item>;
+  readonly #byTitle: Index<Item>;
+  readonly #byHeading: Index<Item>;
+  #counted: readonly Item[] | undefined;
   readonly #isOneList: boolean;
   readonly #titleOnBoard: TitleOnBoard | undefined;
 
@@ -151,11 +166,6 @@ export class References<Item extends Target> {
           name,
         ) => [name, ...name.split(/: | [-–—] /, 2), name.replace(LEADING_ID, ""), LEADING_ID.exec(name)?.[1]]),
     );
-    const top = items.filter(({ outer }) => !outer);
-    // One title that starts with a number, as in "404 page", does not make a numbered list.
-    const isNumbered = top.some(({ listNumber }) => listNumber !== undefined) ||
-      top.filter((item) => idsOf(item).some((id) => /^\d/.test(id))).length > top.length / 2;
-    this.#counted = isNumbered ? [] : top;
     this.#isOneList = !hasGaps && items.every(({ outer, headings }) => !outer && headings === items[0]?.headings);
   }
 
@@ -163,7 +173,7 @@ export class References<Item extends Target> {
   resolve(clause: Clause, from: Item): { found: Item[]; isWhole: boolean } {
     const list = plain(clause.list);
     if (NOTHING.test(list)) return { found: [], isWhole: true };
-    const names = this.#byTitle.has(list) || this.#byHeading.has(list)
+    const names = this.#byName(list) || this.#byTitle(list) || this.#byHeading(list)
       ? [list]
       : list.replace(/ ?\([^()]*\)/g, "").split(/,? and |[,;&+]|(?<=\d) (?=(?:#|t)?\d)/).map(plain).filter(Boolean);
     const results = names.map((name) => ({ name, items: this.#find(name, from, clause) }));
@@ -174,7 +184,7 @@ export class References<Item extends Target> {
     ) {
       const isNumber = /^(?:(?:task|step|item)s? )?[#t]?\d[\d.]*$/.test(name);
       const short = name.slice(0, 50);
-      const holders = this.#byId.get(unpadded(name)) ?? this.#byTitle.get(name) ?? [];
+      const holders = this.#byId(unpadded(name)) ?? this.#byTitle(name) ?? [];
       const cause = holders.filter((item) => item !== from).length > 1
         ? `several items could be ${isNumber ? short : `"${short}"`}`
         : isNumber
@@ -193,7 +203,7 @@ export class References<Item extends Target> {
       const { word = "", list = "" } = match.groups ?? {};
       const meant = closest(word, OFTEN_TYPED);
       const [first = ""] = plain(list).split(/,| and /);
-      if (!meant || !(/^[#t]?\d[\d.-]*$/.test(first) || this.#byName.has(first) || this.#byTitle.has(first))) continue;
+      if (!meant || !(/^[#t]?\d[\d.-]*$/.test(first) || this.#byName(first) || this.#byTitle(first))) continue;
       const example = `(${meant.replace("depends", "depends on").replace("blocked", "blocked by")} ${list})`;
       this.#warn(line, `"${match[0]}" is not read as a dependency. Did you mean "${example}"?`, {
         isOfOrder: !from.isDone,
@@ -205,9 +215,9 @@ export class References<Item extends Target> {
     const bare = name.replace(/^(the )?((task|step|item)s? )?#?/, "")
       .replace(/ ((is|are) )?(done|ready|merged|finished|completed?|completion|lands?)$/, "");
     for (const text of new Set([name, bare])) {
-      const named = this.#byName.get(text)?.filter((item) => item !== from);
+      const named = this.#byName(text)?.filter((item) => item !== from);
       const found = named?.length ? named : this.#one(text, from, clause) ?? this.#range(text, from, clause) ??
-        this.#byHeading.get(text)?.filter((item) => item !== from);
+        this.#byHeading(text)?.filter((item) => item !== from);
       if (found?.length) return found;
     }
     return [];
@@ -215,13 +225,15 @@ export class References<Item extends Target> {
 
   /** Where numbers or titles come again, the one in the same list is meant, or else the one under the same heading. */
   #one(name: string, from: Item, { line }: Clause): [Item] | undefined {
-    const others = (this.#byId.get(unpadded(name)) ?? this.#byTitle.get(name) ?? []).filter((item) => item !== from);
+    const others = (this.#byId(unpadded(name)) ?? this.#byTitle(name) ?? []).filter((item) => item !== from);
     const near = others.filter(({ headings }) => headings === from.headings);
     const [only, ...more] =
       [near.filter(({ outer }) => outer === from.outer), near.filter(({ outer }) => !outer), others]
         .find((items) => items.length > 0) ?? [];
     if (only) return more.length === 0 ? [only] : undefined;
-    const counted = /^t?\d+$/.test(name) ? this.#counted[Number(name.replace("t", "")) - 1] : undefined;
+    const counted = /^t?\d+$/.test(name)
+      ? (this.#counted ??= countedAmong(this.#items))[Number(name.replace("t", "")) - 1]
+      : undefined;
     if (!counted || counted === from) return undefined;
     const id = name.toUpperCase();
     const onBoard = name.startsWith("t") ? this.#titleOnBoard?.(id) : undefined;

@@ -52,7 +52,7 @@ function fitted<Task extends ImportedTask>(task: Task): Task {
 function storyOf(board: Board, scope: string, { epic, story }: ImportedTask): string | undefined {
   const ensure = (kind: "epic" | "story", key: string, title: string, parent?: string): string =>
     (importedAs(board, scope, `${kind} ${key}`) ??
-      addItem(board, { kind, title: shortened(title), parent, source: `${scope}\n${kind} ${key}` })).id;
+      addItem(board, { kind, title: shortened(title), parent, sourceOf: () => `${scope}\n${kind} ${key}` })).id;
   const parent = epic === undefined ? undefined : ensure("epic", normalizeName(epic), epic);
   return story === undefined ? undefined : ensure("story", storyKeyOf({ epic, story }), story, parent);
 }
@@ -91,10 +91,19 @@ export function importSource(
   const spec = source.spec ? JSON.stringify(source.spec) : null;
   const freshKeys = new Set(tasks.filter(({ earlier }) => !earlier).map(({ key }) => key));
   const items = new Map(tasks.map((task) => {
-    const { key, title, description, priority } = task;
-    const item = task.earlier ??
-      addItem(board, { kind: "task", title, description, priority, parent: storyOf(board, scope, task) });
-    store.update("board_items", { source: `${scope}\n${task.storedKey(item.id)}`, spec }, { project, id: item.id });
+    const { key, title, description, priority, earlier } = task;
+    const sourceOf = (id: string): string => `${scope}\n${task.storedKey(id)}`;
+    if (earlier) store.update("board_items", { source: sourceOf(earlier.id), spec }, { project, id: earlier.id });
+    const item = earlier ??
+      addItem(board, {
+        kind: "task",
+        title,
+        description,
+        priority,
+        parent: storyOf(board, scope, task),
+        sourceOf,
+        spec,
+      });
     return [key, item];
   }));
   for (const { key, title, description, after, isDone, isFixed, priority } of tasks) {

@@ -103,6 +103,7 @@ function matchImported(
     keyOfTask: (task: ChecklistTask) => unknown,
     keyOfRow: (row: typeof imported[number]) => unknown,
   ): Pair[] {
+    if (oldRows.size === 0) return [];
     const rows = Map.groupBy(oldRows, (row) => JSON.stringify([row.name, keyOfRow(row)]));
     const pairs = [...Map.groupBy(newTasks, (task) => JSON.stringify([task.name, keyOfTask(task)]))]
       .flatMap(([key, sameNamed]) => pairSameNamed(new Set(sameNamed), new Set(rows.get(key))));
