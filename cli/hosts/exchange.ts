@@ -1,7 +1,7 @@
 // One run of ssh: read the host's hello, send a request, and forward frames until the answer arrives.
 import { type Context, derive } from "../platform/context.ts";
 import { Ssh } from "../platform/ssh.ts";
-import { abortable, delay } from "../platform/time.ts";
+import { abortable, delay, later } from "../platform/time.ts";
 import { errorFrom, failureOf, mismatched, missing, neverStarted, silent } from "./failures.ts";
 import type { Host } from "./hosts.ts";
 import { serveCommand } from "./launcher.ts";
@@ -37,16 +37,18 @@ export function sshTo(context: Context, host: Host): Promise<Ssh> {
 class Watchdog {
   readonly #controller = new AbortController();
   readonly signal = this.#controller.signal;
-  #timer: ReturnType<typeof setTimeout> | undefined;
+  #restarts = 0;
 
   /** Restarts the timer. Undefined cancels it. */
   set(milliseconds: number | undefined): void {
-    clearTimeout(this.#timer);
-    if (milliseconds !== undefined) this.#timer = setTimeout(() => this.#controller.abort(), milliseconds);
+    const restarts = ++this.#restarts;
+    if (milliseconds === undefined) return;
+    later(milliseconds, () => {
+      if (restarts === this.#restarts) this.#controller.abort();
+    });
   }
 
   [Symbol.dispose](): void {
-    this.set(undefined);
     this.#controller.abort();
   }
 }

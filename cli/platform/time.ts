@@ -5,6 +5,11 @@ export function delay(milliseconds: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
 
+/** A timer that keeps no process alive. It spares a quick command the 5 ms in which Deno loads its `setTimeout`. */
+export function later(milliseconds: number, action: () => void): void {
+  AbortSignal.timeout(milliseconds).addEventListener("abort", action);
+}
+
 /** Settles as `work` does, or throws once `signal` aborts. */
 export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {

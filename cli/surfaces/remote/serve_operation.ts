@@ -17,7 +17,7 @@ import { type Context, createContext } from "../../platform/context.ts";
 import { AgentgridError, EXIT, timeoutError } from "../../platform/errors.ts";
 import { statOf, typedPath } from "../../platform/files.ts";
 import { defineOperation, type Operation, toggle } from "../../platform/operation.ts";
-import { abortable, delay, LONGEST_TIMER_MS } from "../../platform/time.ts";
+import { abortable, delay, later, LONGEST_TIMER_MS } from "../../platform/time.ts";
 import { VERSION } from "../../platform/version.ts";
 import { write } from "../command/terminal.ts";
 import { perform } from "../perform.ts";
@@ -49,6 +49,13 @@ const INTERNAL: readonly Entry[] = [
 
 function sendFrame(frame: Frame): void {
   write(Deno.stdout, frameLine(frame));
+}
+
+function keepSendingHeartbeats(): void {
+  later(HEARTBEAT_MS, () => {
+    sendFrame({});
+    keepSendingHeartbeats();
+  });
 }
 
 function enter({ cwd, env }: Context, folder: string | null): void {
@@ -147,7 +154,7 @@ export function serveOperationFor(commands: readonly Entry[]): Operation {
     async run(context): Promise<object> {
       write(Deno.stderr, frameLine({}));
       sendFrame({ hello: { protocol: PROTOCOL, version: VERSION } });
-      setInterval(() => sendFrame({}), HEARTBEAT_MS);
+      keepSendingHeartbeats();
       const messages = linesOf(Deno.stdin.readable);
       try {
         const { value: line } = await abortable(messages.next(), context.signal);
