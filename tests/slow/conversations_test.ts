@@ -1,11 +1,11 @@
 // Handing off, forking, resuming, reading and adopting. The golden tasks do these on the real agents.
 import assert from "node:assert/strict";
-import { namesIn, readText, statOf } from "../cli/platform/files.ts";
-import { agentAt, installed, openGrid } from "./support/programs.ts";
-import { makeRepository } from "./support/repository.ts";
-import { HAS_BUBBLEWRAP } from "./support/sandbox.ts";
-import { AGENT, declare, promptsOf, say } from "./support/scripted_agents.ts";
-import { until, World } from "./support/world.ts";
+import { namesIn, readText, statOf } from "../../cli/platform/files.ts";
+import { agentAt, installed, openGrid } from "../support/programs.ts";
+import { makeRepository } from "../support/repository.ts";
+import { HAS_BUBBLEWRAP } from "../support/sandbox.ts";
+import { AGENT, declare, promptsOf, say } from "../support/scripted_agents.ts";
+import { until, World } from "../support/world.ts";
 
 const BRIEF = "[agentgrid] You take";
 /** The scripted agent obeys the first command that it finds in a prompt, and in a brief that is this one. */

@@ -1,11 +1,11 @@
 // `--on e2b`, through the real SDK and a stand-in for the service.
 import assert from "node:assert/strict";
-import { readText, statOf } from "../cli/platform/files.ts";
-import { DISPATCH, prepare, starts, states } from "./support/dispatch.ts";
-import { leftoversOf, logOf } from "./support/pools.ts";
-import { commit, filesOf, git, put } from "./support/repository.ts";
-import { SandboxWorld } from "./support/sandbox.ts";
-import { BIN, until } from "./support/world.ts";
+import { readText, statOf } from "../../cli/platform/files.ts";
+import { DISPATCH, prepare, starts, states } from "../support/dispatch.ts";
+import { leftoversOf, logOf } from "../support/pools.ts";
+import { commit, filesOf, git, put } from "../support/repository.ts";
+import { SandboxWorld } from "../support/sandbox.ts";
+import { BIN, until } from "../support/world.ts";
 
 const CREATE = "POST /v2/sandboxes";
 const on = (slots) => [...DISPATCH, "--merge", "--on", `e2b:${slots}`, "--no-preflight", "--retries", "0"];

@@ -1,10 +1,10 @@
 import { SignJWT, UnsecuredJWT } from "jose";
 import assert from "node:assert/strict";
-import { AccessControl } from "../cli/network/hub/access_control.ts";
-import { signRequest } from "../cli/network/identity.ts";
-import { digestOf } from "../cli/platform/digest.ts";
-import { answerTo, joinAs, keyHolder, ownerOf, serve, startAgents, startHub } from "./support/network.ts";
-import { World } from "./support/world.ts";
+import { AccessControl } from "../../cli/network/hub/access_control.ts";
+import { signRequest } from "../../cli/network/identity.ts";
+import { digestOf } from "../../cli/platform/digest.ts";
+import { answerTo, joinAs, keyHolder, ownerOf, serve, startAgents, startHub } from "../support/network.ts";
+import { World } from "../support/world.ts";
 
 const withToken = (request, token) => ({ ...request, headers: { authorization: `Signature ${token}` } });
 

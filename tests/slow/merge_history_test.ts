@@ -1,6 +1,6 @@
 // A merge brings what was shown, and no more.
 import assert from "node:assert/strict";
-import { readText } from "../cli/platform/files.ts";
+import { readText } from "../../cli/platform/files.ts";
 import {
   commit,
   editLine,
@@ -12,8 +12,8 @@ import {
   refused,
   start,
   subjectsOf,
-} from "./support/repository.ts";
-import { World } from "./support/world.ts";
+} from "../support/repository.ts";
+import { World } from "../support/world.ts";
 
 /** An agent that started from a commit with a secret, which the user has since amended. */
 async function startBeforeAmend(world) {

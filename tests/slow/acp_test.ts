@@ -1,12 +1,12 @@
 // Agents over ACP, played by tests/support/acp_agent.ts. The golden tasks run real ones.
 import assert from "node:assert/strict";
-import { namesIn, readText, replaceFile, statOf } from "../cli/platform/files.ts";
-import { script } from "./support/programs.ts";
-import { makeRepository } from "./support/repository.ts";
-import { HAS_BUBBLEWRAP } from "./support/sandbox.ts";
-import { AGENT, declare as declareCommands } from "./support/scripted_agents.ts";
-import { serve } from "./support/web.ts";
-import { until, World } from "./support/world.ts";
+import { namesIn, readText, replaceFile, statOf } from "../../cli/platform/files.ts";
+import { script } from "../support/programs.ts";
+import { makeRepository } from "../support/repository.ts";
+import { HAS_BUBBLEWRAP } from "../support/sandbox.ts";
+import { AGENT, declare as declareCommands } from "../support/scripted_agents.ts";
+import { serve } from "../support/web.ts";
+import { until, World } from "../support/world.ts";
 
 /** `agents` gives the flags of each. */
 function declare(world, agents) {

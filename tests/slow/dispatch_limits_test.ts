@@ -1,6 +1,6 @@
 // While nobody watches: deadlines, usage limits, turns that change nothing, dialogs, and the report afterwards.
 import assert from "node:assert/strict";
-import { readText } from "../cli/platform/files.ts";
+import { readText } from "../../cli/platform/files.ts";
 import {
   DISPATCH,
   listenToAlerts,
@@ -11,10 +11,10 @@ import {
   states,
   untilOver,
   worktreesOf,
-} from "./support/dispatch.ts";
-import { script, untilFile } from "./support/programs.ts";
-import { filesOf, git, put } from "./support/repository.ts";
-import { until, World } from "./support/world.ts";
+} from "../support/dispatch.ts";
+import { script, untilFile } from "../support/programs.ts";
+import { filesOf, git, put } from "../support/repository.ts";
+import { until, World } from "../support/world.ts";
 
 const MERGE = [...DISPATCH, "--merge"];
 
