@@ -79,7 +79,14 @@ export async function bundle(installation?: Installation): Promise<Module[]> {
     define: { STAMPED_INSTALLATION: JSON.stringify(installation) ?? "undefined" },
     write: false,
   } satisfies esbuild.BuildOptions;
-  const { metafile } = await esbuild.build({ ...options, metafile: true });
+  // This pass only finds out which of our own files import which.
+  const { metafile } = await esbuild.build({
+    ...options,
+    splitting: false,
+    packages: "external",
+    alias: {},
+    metafile: true,
+  });
   const { outputFiles } = await esbuild.build({
     ...options,
     minify: true,
