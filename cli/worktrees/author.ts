@@ -5,8 +5,7 @@ import { resumeAgent } from "../sessions/resume.ts";
 import { awaitDelivery, type DeliveryResult } from "../terminal/delivery/results.ts";
 import { send } from "../terminal/delivery/send.ts";
 import { type AgentInfo, findAgent } from "../terminal/registry/agents.ts";
-import type { PaneObservation } from "../terminal/status/observation.ts";
-import { isFollowed } from "../terminal/status/observe.ts";
+import { isFollowed, type PaneObservation } from "../terminal/status/observation.ts";
 import { reopenForLocalAgent } from "./reopen.ts";
 
 /** An agent that has finished is resumed for it, and a plain command is run again. */

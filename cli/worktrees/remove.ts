@@ -13,7 +13,7 @@ import { refuseSelf } from "../terminal/leads/guards.ts";
 import type { Pane } from "../terminal/panes/listing.ts";
 import { markRemoved } from "../terminal/panes/records.ts";
 import { type AgentInfo, agentsInWorktree, isInUse, isListed } from "../terminal/registry/agents.ts";
-import { isFollowed } from "../terminal/status/observe.ts";
+import { isFollowed } from "../terminal/status/observation.ts";
 import { stopPane } from "../terminal/windows/close.ts";
 import { checkDeletable, deleteWorktree } from "./delete.ts";
 import { mergedAmong } from "./merged.ts";

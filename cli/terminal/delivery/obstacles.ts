@@ -1,7 +1,6 @@
 import { isAsleep, lastPaste } from "../panes/listing.ts";
 import { START_UP_MS } from "../status/derive.ts";
-import { isWarmingUp, type PaneObservation } from "../status/observation.ts";
-import { isFollowed } from "../status/observe.ts";
+import { isFollowed, isWarmingUp, type PaneObservation } from "../status/observation.ts";
 import { isAtRest } from "../status/statuses.ts";
 import type { HoldKind, Prompt } from "./prompts.ts";
 

@@ -29,3 +29,9 @@ export function isWarmingUp({ foreground, since, pane }: PaneObservation): boole
   if (!marks?.pasteMode) return now - createdAt < READING_MS;
   return now - since < LONGEST_MS && now - Math.max(since, marks.writtenAt ?? 0) < QUIET_MS;
 }
+
+/** Whether its status comes from its screen and files, which only a watcher can follow. */
+export function isFollowed({ pane, foreground }: Pick<PaneObservation, "pane" | "foreground">): boolean {
+  return foreground.kind === "agent" ||
+    (foreground.kind === "command" && Boolean(pane.record.program.traits.declared?.rules.length));
+}
