@@ -32,7 +32,7 @@ const SUBJECTS = {
   "memory": "conversations project query search words",
   "discussions": "event_text log plan results store",
   "sessions": `attach background_session conversations headless_program headless_session headless_store history_reader
-    login pane_outcome pane_session plain_limit remote_session resume session start started waiting`,
+    login pane_outcome pane_session plain_limit remote_session resume session start started stopping waiting`,
   "restore": "agent_pane folders kill plan restore saved_grid session_file",
   "launch": "add_pane drop_folder initial_prompts launch_agents open_grid team_brief",
   "terminal/registry": "agents describe log_reader targets",

@@ -86,7 +86,7 @@ export const CATALOGUE: readonly Entry[] = [
     entry("pane_inject", "inject", "Send a file or a message as a prompt", sending, "injectOperation"),
     served(entry("pane_answer", "answer", "Answer a dialog", () => import("./terminal/delivery/answer_operation.ts"))),
     entry("pane_input", "input", "Type keys, to answer a dialog", () => import("./terminal/delivery/input_operation.ts")),
-    entry("pane_interrupt", "interrupt", "Stop an agent's turn", () => import("./terminal/delivery/interrupt_operation.ts")),
+    entry("pane_interrupt", "interrupt", "Stop an agent's turn", () => import("./sessions/interrupt_operation.ts")),
     entry("queue_list", "queue list|queue", "List the prompts that wait", queue, "listOperation"),
     entry("queue_show", "queue show", "Show what became of a prompt", queue, "showOperation"),
     entry("queue_clear", "queue clear", "Withdraw prompts that wait", queue, "clearOperation"),

@@ -2,9 +2,9 @@
 import assert from "node:assert/strict";
 import { statOf } from "../cli/platform/files.ts";
 import { isAlive } from "./support/dispatched.ts";
-import { prepare } from "./support/dispatch.ts";
+import { prepare, untilOver } from "./support/dispatch.ts";
 import { untilFile } from "./support/programs.ts";
-import { git, put } from "./support/repository.ts";
+import { AS_AGENT, git, put } from "./support/repository.ts";
 import { Terminal } from "./support/terminal.ts";
 import { until, World } from "./support/world.ts";
 
@@ -143,11 +143,46 @@ Deno.test("a headless task that is under way is not merged, and the hint for sto
   await prepare(world, ["Add one"], "echo half >x; echo $$ >$root/pid; exec sleep 600");
   await world.json(["dispatch", "--agents", "worker", "--headless", "--detach"]);
   const pid = await untilFile(`${world.root}/pid`);
-  const [merging, killing] = [await world.attempt(["merge", "T1"]), await world.attempt(["kill", "T1"])];
-  await world.json(/To stop it: agentgrid (.*)/.exec(killing.error.hint)[1].split(" "));
+  const [merging, sending] = [await world.attempt(["merge", "T1"]), await world.attempt(["send", "T1", "hi"])];
+  await world.json(/To stop it: agentgrid (.*)/.exec(sending.error.hint)[1].split(" "));
   assert.equal((await world.attempt(["wait", "T1"])).code, 3);
   assert.equal(isAlive(pid), false);
   assert.equal(merging.error?.code, "still_working");
+});
+
+Deno.test("a headless task is interrupted, killed and given a new course, like one in a pane", async (t) => {
+  await using world = new World();
+  await prepare(world, ["Add one"], "echo $try >>x; [ $try != 3 ] || exit 0; echo $$ >$root/pid-$try; exec sleep 600");
+  await world.json(["dispatch", "--agents", "worker", "--headless", "--merge", "--detach"]);
+  const first = await untilFile(`${world.root}/pid-1`);
+  await t.step("an agent does not stop itself", async () => {
+    const { agents: [{ id }] } = await world.json(["list"]);
+    const env = { ...AS_AGENT.env, AGENTGRID_AGENT_ID: id };
+    assert.equal((await world.attempt(["kill", "T1"], { env })).error.code, "own_pane");
+  });
+  await t.step("a list with an unknown name stops nothing", async () => {
+    assert.equal((await world.attempt(["kill", "T1,T9"])).error.code, "unknown_target");
+    assert.equal(isAlive(first), true);
+  });
+  await t.step("interrupt ends the turn, and the task goes back to its agent", async () => {
+    const { results: [result] } = await world.json(["interrupt", "T1"]);
+    assert.equal(result.interrupted, true);
+    assert.equal(isAlive(first), false);
+    assert.match(await untilFile(`${world.root}/prompt-T1-2`), /the turn was interrupted/);
+  });
+  await t.step("kill blocks the task", async () => {
+    const second = await untilFile(`${world.root}/pid-2`);
+    const { killed } = await world.json(["kill", "T1,t1"]);
+    assert.deepEqual(killed.map(({ status }) => status), ["killed"]);
+    assert.equal(isAlive(second), false);
+    assert.equal((await untilOver(world)).tasks[0].reason, "its agent was stopped with `kill`");
+  });
+  await t.step("an answer goes on from its work", async () => {
+    await world.json(["task", "answer", "T1", "Use Postgres"]);
+    await world.json(["wait", "T1"]);
+    assert.match(Deno.readTextFileSync(`${world.root}/prompt-T1-3`), /Use Postgres/);
+    assert.equal(await git(world, world.project, "show", "main:x"), "1\n2\n3");
+  });
 });
 
 Deno.test("next points to a dispatch that has lost its process, and a key binding shows a task's words as text", async () => {

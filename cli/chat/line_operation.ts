@@ -12,11 +12,11 @@ import { defineOperation, described, type Operation, toggle } from "../platform/
 import { MASK } from "../platform/secrets.ts";
 import { checkLength } from "../platform/text_input.ts";
 import type { View } from "../platform/view.ts";
+import interrupt from "../sessions/interrupt_operation.ts";
 import { defaultAgent, loadConfig } from "../settings/config.ts";
 import { commandLineLike, inModeOf, withoutBypassFlags } from "../team/inherited_launch.ts";
 import answer from "../terminal/delivery/answer_operation.ts";
 import input from "../terminal/delivery/input_operation.ts";
-import interrupt from "../terminal/delivery/interrupt_operation.ts";
 import type { DeliveryReport, DeliveryResult } from "../terminal/delivery/results.ts";
 import { sendOperation } from "../terminal/delivery/send_operation.ts";
 import { slashCommandOf } from "../terminal/delivery/text.ts";

@@ -3,14 +3,15 @@ import { defineOperation, optionalText } from "../platform/operation.ts";
 import { shellLine } from "../platform/shell.ts";
 import type { View } from "../platform/view.ts";
 import { killPanes } from "../restore/kill.ts";
-import { refuseSelf } from "../terminal/leads/guards.ts";
+import { selectToStop, stopPaneless } from "../sessions/stopping.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
-import { callerAmong, selectGrid, selectPanes } from "../terminal/panes/targets.ts";
+import { callerAmong, selectGrid } from "../terminal/panes/targets.ts";
+import { describeAgentInfo, type ListedAgent } from "../terminal/registry/describe.ts";
 import type { Agent } from "../terminal/status/describe.ts";
 
 interface Killed {
-  killed: Agent[];
+  killed: (Agent | ListedAgent)[];
   panes: Agent[];
   /** The grid was cleared, and the one pane in `panes` is a shell that was opened in its place. */
   new_shell: boolean;
@@ -35,13 +36,18 @@ export default defineOperation({
 
   async run(context, input): Promise<Killed> {
     const allPanes = await listPanes(context);
-    const isWholeGrid = input.target === undefined;
-    const meant = isWholeGrid ? selectGrid(context, allPanes, input.grid) : selectPanes(context, allPanes, input);
-    const kept = isWholeGrid ? callerAmong(context, meant) : undefined;
-    const doomed = meant.filter((pane) => pane !== kept);
-    refuseSelf(context, doomed, "close");
-    const result = await killPanes(context, doomed, { allPanes, grid: isWholeGrid ? meant : undefined });
-    return { ...result, new_shell: isWholeGrid && !kept };
+    if (input.target === undefined) {
+      const grid = selectGrid(context, allPanes, input.grid);
+      const kept = callerAmong(context, grid);
+      const result = await killPanes(context, grid.filter((pane) => pane !== kept), { allPanes, grid });
+      return { ...result, new_shell: !kept };
+    }
+    const { panes: doomed, paneless } = await selectToStop(context, allPanes, input, "close");
+    const [{ killed, panes }, stopped] = await Promise.all([
+      killPanes(context, doomed, { allPanes }),
+      Promise.all(paneless.map((agent) => stopPaneless(context, agent, "close"))),
+    ]);
+    return { killed: [...killed, ...stopped.map(describeAgentInfo)], panes, new_shell: false };
   },
   present,
 });

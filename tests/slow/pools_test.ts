@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { namesIn, readText, statOf } from "../../cli/platform/files.ts";
 import { storedJobs } from "../../cli/pools/job_store.ts";
-import { DISPATCH, prepare, report, starts, states } from "../support/dispatch.ts";
+import { DISPATCH, prepare, report, starts, states, untilOver } from "../support/dispatch.ts";
 import { addSilentHost, assertFails, WITH_SSHD } from "../support/hosts.ts";
 import { joinPool, leftoversOf, logOf, processesOn, untilLogged } from "../support/pools.ts";
 import { AS_AGENT, commit, filesOf, git, put, subjectsOf } from "../support/repository.ts";
@@ -203,6 +203,22 @@ test("`dispatch stop` ends the workers of a killed dispatcher, and keeps their w
   put(world.root, { go: "" });
   await world.json(["dispatch", "resume"]);
   assert.equal(await shown(world, "T1"), "1\n2");
+});
+
+test("`interrupt` and `kill` reach an agent on a host, and its work is kept", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], `echo $try >>T1; : >$root/began-$try; ${WAIT}`);
+  await using host = await joinPool(world, "one");
+  await world.json([...DISPATCH, "--on", "one", "--detach"]);
+  await until("the first turn has begun", () => statOf(`${world.root}/began-1`));
+  assert.equal((await world.json(["interrupt", "T1"])).results[0].interrupted, true);
+  await until("the second turn has begun", () => statOf(`${world.root}/began-2`));
+  assert.deepEqual((await world.json(["kill", "T1"])).killed.map(({ status }) => status), ["killed"]);
+
+  assert.equal((await untilOver(world)).tasks[0].reason, "its agent was stopped with `kill`");
+  assert.match((await world.json(["diff", "T1"])).patch, /^\+1\n\+2$/m);
+  assert.deepEqual(await leftoversOf(world, host), []);
+  assert.deepEqual(processesOn(host), []);
 });
 
 test("work whose worktree here has been deleted is kept as a ref, and its task goes on", async () => {

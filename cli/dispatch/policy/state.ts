@@ -81,7 +81,7 @@ export type Ending =
   | { kind: "failed"; error: string; cause?: "login" | "api" | "missing" | undefined }
   /** A pool says why. */
   | { kind: "vanished"; reason?: string | undefined; isPoolAtFault?: boolean | undefined }
-  | { kind: "closed" }
+  | { kind: "closed"; hadNoPane?: boolean }
   | { kind: "timed_out"; limit: "turn" | "stall" }
   | { kind: "stopped"; reason: StopReason };
 

@@ -134,7 +134,7 @@ function afterTurn(state: RunState, attempt: Attempt, ending: Ending, now: Now):
     case "done":
       return withMore(afterDone(state, attempt, ending.hasReply), { health: afterGoodTurn(health, member, now) });
     case "closed":
-      return block(attempt, "its pane was closed");
+      return block(attempt, ending.hadNoPane ? "its agent was stopped with `kill`" : "its pane was closed");
     case "stopped":
       return carryOn(attempt, `${STOPS[ending.reason]}; its work is kept`);
     case "vanished": {

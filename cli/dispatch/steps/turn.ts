@@ -61,7 +61,9 @@ function endingOf(outcome: FinalOutcome, worker: AgentInfo): Ending {
         ? { kind: "failed", error: reason ?? "it is idle" }
         : { kind: "done", hasReply: outcome.reply.trim() !== "" };
     case "cancelled":
-      return outcome.isClosed ? { kind: "closed" } : { kind: "failed", error: "the turn was interrupted" };
+      return outcome.isClosed
+        ? { kind: "closed", hadNoPane: isHeadless(worker) }
+        : { kind: "failed", error: "the turn was interrupted" };
     case "lost":
       if (worker.record.program.traits.remote) return { ...outcome, kind: "vanished" };
       // An agent whose pane has vanished is not at fault. One that was killed in its pane may have run out of memory.

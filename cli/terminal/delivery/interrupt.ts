@@ -27,7 +27,8 @@ const SETTLE_MS = 1000;
 const MAX_REFUSALS = 8;
 
 export interface Interruption {
-  pane: string;
+  /** Null for an agent that is headless or on a pool. */
+  pane: string | null;
   label: string;
   interrupted: boolean;
   status: Status;

@@ -7,10 +7,18 @@ import { loadConfig } from "../../settings/config.ts";
 import type { Pane } from "../panes/listing.ts";
 import { callerAmong } from "../panes/targets.ts";
 
-export function refuseSelf(context: Context, panes: readonly Pane[], verb: string): void {
-  const own = isLead(context) && callerAmong(context, panes);
+export function refuseSelf(
+  context: Context,
+  panes: readonly Pane[],
+  verb: string,
+  paneless: readonly Pick<Pane, "label" | "record">[] = [],
+): void {
+  if (!isLead(context)) return;
+  const pane = callerAmong(context, panes);
+  const own = pane ?? paneless.find(({ record }) => record.id === context.env.AGENTGRID_AGENT_ID);
   if (!own) return;
-  throw new AgentgridError("own_pane", `${own.label} (${own.id}) is your own pane, and you may not ${verb} yourself`, {
+  const who = pane ? `${pane.label} (${pane.id}) is your own pane` : `You are ${own.label}`;
+  throw new AgentgridError("own_pane", `${who}, and you may not ${verb} yourself`, {
     hint: "Name another pane, or `all`, which leaves yours out. Nothing was done.",
   });
 }
