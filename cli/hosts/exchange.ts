@@ -37,18 +37,16 @@ export function sshTo(context: Context, host: Host): Promise<Ssh> {
 class Watchdog {
   readonly #controller = new AbortController();
   readonly signal = this.#controller.signal;
-  #restarts = 0;
+  #cancel: (() => void) | undefined;
 
   /** Restarts the timer. Undefined cancels it. */
   set(milliseconds: number | undefined): void {
-    const restarts = ++this.#restarts;
-    if (milliseconds === undefined) return;
-    later(milliseconds, () => {
-      if (restarts === this.#restarts) this.#controller.abort();
-    });
+    this.#cancel?.();
+    if (milliseconds !== undefined) this.#cancel = later(milliseconds, () => this.#controller.abort());
   }
 
   [Symbol.dispose](): void {
+    this.set(undefined);
     this.#controller.abort();
   }
 }

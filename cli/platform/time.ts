@@ -5,9 +5,11 @@ export function delay(milliseconds: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
 
-/** A timer that keeps no process alive. It spares a quick command the 5 ms in which Deno loads its `setTimeout`. */
-export function later(milliseconds: number, action: () => void): void {
-  AbortSignal.timeout(milliseconds).addEventListener("abort", action);
+/** Returns what cancels it. It spares a quick command the 5 ms in which Deno loads its `setTimeout`. */
+export function later(milliseconds: number, action: () => void): () => void {
+  const signal = AbortSignal.timeout(milliseconds);
+  signal.addEventListener("abort", action);
+  return () => signal.removeEventListener("abort", action);
 }
 
 /** Settles as `work` does, or throws once `signal` aborts. */
