@@ -41,44 +41,52 @@ function isDeclared({ pane, foreground }: Pick<PaneObservation, "pane" | "foregr
 }
 
 /** Its dialog is off the screen, and nothing has taken its place. */
-function mayBeRedrawing({ evidence, status }: PaneObservation): boolean {
-  return evidence?.kind === "agent" && evidence.before === "needs-input" && status !== "needs-input" &&
-    !evidence.box && !evidence.rule && evidence.signal?.activity !== "working";
+function mayBeRedrawing(observation: PaneObservation): boolean {
+  const { pane, evidence, status } = observation;
+  if (pane.published.status !== "needs-input" || status === "needs-input") return false;
+  if (evidence?.kind === "agent") return !evidence.box && !evidence.rule && evidence.signal?.activity !== "working";
+  return evidence?.kind === "ruled" ? !evidence.rule : evidence?.kind === "command" && isDeclared(observation);
 }
 
-/** Samples the panes, and again for a moment if a dialog has vanished, so that a redraw does not count as its end. */
+/** Puts notes in the pane's record, and in `learned`. */
+function learn(learned: Learned, pane: Pane, notes: Partial<Notes> | undefined): void {
+  if (!notes) return;
+  Object.assign(pane.record, notes);
+  learned.set(pane, { ...learned.get(pane), ...notes });
+}
+
+/** Samples the panes, and again for a moment those whose dialog has vanished, so that a redraw is not taken for its end. */
 export async function gather(
   context: Context,
   panes: readonly Pane[],
   options: Pick<Look, "allPanes" | "isReadOnly">,
 ): Promise<{ observations: PaneObservation[]; learned: Learned }> {
   const learned: Learned = new Map();
-  let observations = await sample(context, panes, options, learned);
+  const observations = await sample(context, panes, options, learned);
   const deadline = Date.now() + REDRAW_MS;
-  while (observations.some(mayBeRedrawing) && Date.now() < deadline) {
+  for (let blank = observations.filter(mayBeRedrawing); blank.length > 0 && Date.now() < deadline;) {
     await delay(REDRAW_POLL_MS);
-    const later = await sample(context, panes, options, learned);
-    // If an agent has ended meanwhile, only a new listing can say how.
-    if (later.some(({ evidence }) => !evidence)) break;
-    observations = later;
+    // If an agent has ended meanwhile, it has no evidence, and only a new listing can say how.
+    const later = (await sample(context, blank.map(({ pane }) => pane), options, learned)).filter((one) =>
+      one.evidence
+    );
+    for (const observation of later) observations[panes.indexOf(observation.pane)] = observation;
+    blank = later.filter(mayBeRedrawing);
   }
+  for (const blank of observations.filter(mayBeRedrawing)) learn(learned, blank.pane, notesFrom(blank));
   return { observations, learned };
 }
 
-/** Collects the evidence and derives each status. What it learns is put in the panes' records, and in `learned`. */
+/** Collects the evidence and derives each status. It learns nothing from a screen that may be half drawn. */
 async function sample(
   context: Context,
   panes: readonly Pane[],
   options: Pick<Look, "allPanes" | "isReadOnly">,
   learned: Learned,
 ): Promise<PaneObservation[]> {
-  const learn = (pane: Pane, notes: Partial<Notes>): void => {
-    Object.assign(pane.record, notes);
-    learned.set(pane, { ...learned.get(pane), ...notes });
-  };
   for (const pane of panes) {
     const marks = updateMarks(context.state.outputLog(pane.record.id), pane.record.marks);
-    if (marks !== pane.record.marks) learn(pane, { marks });
+    if (marks !== pane.record.marks) learn(learned, pane, { marks });
   }
 
   const processes = new ProcessTable();
@@ -96,8 +104,7 @@ async function sample(
       processes,
       capture: captures.get(pane.id),
     });
-    const notes = notesFrom(observation);
-    if (notes) learn(pane, notes);
+    if (!mayBeRedrawing(observation)) learn(learned, pane, notesFrom(observation));
     return observation;
   });
 
