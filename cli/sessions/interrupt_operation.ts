@@ -1,19 +1,17 @@
 import * as z from "zod/mini";
-import type { Context } from "../platform/context.ts";
 import { EXIT } from "../platform/errors.ts";
 import { defineOperation } from "../platform/operation.ts";
+import { warningOf } from "../platform/view.ts";
 import { interrupt, type Interruption } from "../terminal/delivery/interrupt.ts";
 import { worstCode } from "../terminal/delivery/waiting.ts";
 import { GRID, TARGET } from "../terminal/panes/inputs.ts";
 import { listPanes } from "../terminal/panes/listing.ts";
-import type { AgentInfo } from "../terminal/registry/agents.ts";
 import { observeGrids } from "../terminal/status/observe.ts";
 import { BADGES } from "../terminal/status/statuses.ts";
-import { selectToStop, stopPaneless } from "./stopping.ts";
+import { selectToStop, stopPaneless, type Stopped } from "./stopping.ts";
 
-async function interruptPaneless(context: Context, agent: AgentInfo): Promise<Interruption> {
-  const { label, status } = await stopPaneless(context, agent, "cancel");
-  return { pane: null, label, interrupted: true, status, reason: null };
+function interruptionOf({ agent: { label, status }, wasOver }: Stopped): Interruption {
+  return { pane: null, label, interrupted: !wasOver, status, reason: wasOver ? "it is not in a turn" : null };
 }
 
 export default defineOperation({
@@ -24,20 +22,21 @@ export default defineOperation({
   commandLine: { arguments: ["target"] },
   tool: { details: "Queued prompts stay, and go in next." },
 
-  async run(context, input): Promise<{ results: Interruption[] }> {
+  async run(context, input): Promise<{ results: Interruption[]; warning?: string }> {
     const allPanes = await listPanes(context);
     const { panes, paneless } = await selectToStop(context, allPanes, input, "interrupt");
     const observations = await observeGrids(context, panes, allPanes);
-    const results = await Promise.all([
-      ...observations.map((observation) => interrupt(context, observation)),
-      ...paneless.map((agent) => interruptPaneless(context, agent)),
+    const [results, stopped] = await Promise.all([
+      Promise.all(observations.map((observation) => interrupt(context, observation))),
+      Promise.all(paneless.map((agent) => stopPaneless(context, agent, "cancel"))),
     ]);
-    return { results };
+    const warning = stopped.flatMap(({ warnings }) => warnings).join(" ");
+    return { results: [...results, ...stopped.map(interruptionOf)], ...(warning && { warning }) };
   },
-  present: ({ results }) => [{
+  present: ({ results, warning }) => [{
     columns: ["Label", "Status", "Result"],
     rows: results.map(({ label, status, reason }) => [label, BADGES[status], reason ?? "interrupted"]),
-  }],
+  }, ...warningOf(warning)],
   exitCode: ({ results }) =>
     worstCode(
       results.map(({ interrupted, status }) =>

@@ -1,5 +1,6 @@
 // Stopping agents by name, whether they work in a pane, headless or on a pool.
 import type { Context } from "../platform/context.ts";
+import { sweepJobs, wordsForLateWork, wordsForLeftovers } from "../pools/sweep.ts";
 import { refuseSelf } from "../terminal/leads/guards.ts";
 import type { Pane } from "../terminal/panes/listing.ts";
 import { type Selection, selectPanes } from "../terminal/panes/targets.ts";
@@ -28,8 +29,30 @@ export async function selectToStop(
   return { panes: [...panes], paneless: [...paneless.values()] };
 }
 
-/** Ends the turn of an agent with no pane, and returns the agent as it then is. */
-export async function stopPaneless(context: Context, agent: AgentInfo, how: "cancel" | "close"): Promise<AgentInfo> {
-  await sessionOf(context, agent)[how]();
-  return await findAgent(context, agent.record.id) ?? agent;
+export interface Stopped {
+  /** As it is afterwards. */
+  agent: AgentInfo;
+  /** Its turn had ended by itself, which a pool may tell only now. */
+  wasOver: boolean;
+  warnings: string[];
+}
+
+/** Ends the turn of an agent with no pane, and removes its job if it has one. */
+export async function stopPaneless(context: Context, running: AgentInfo, how: "cancel" | "close"): Promise<Stopped> {
+  const { label, record: { id, program: { traits: { remote } } } } = running;
+  const warnings: string[] = [];
+  const onSaved = (ref: string): void =>
+    void warnings.push(`Changes that were made in the worktree of ${label} while it worked are saved as ${ref}.`);
+  await sessionOf(context, running, { onSaved })[how]();
+  if (remote) {
+    const leftovers = await sweepJobs(context, {
+      only: (job) => job.id === remote.job,
+      skipsDown: true,
+      onLate: (job, _reported, ref) => void warnings.push(...wordsForLateWork(job, ref)),
+    });
+    warnings.push(...wordsForLeftovers(leftovers));
+  }
+  const agent = await findAgent(context, id) ?? running;
+  // A dispatcher may have begun its next turn already.
+  return { agent, wasOver: agent.record.id === id && agent.endedAt !== null && agent.status !== "killed", warnings };
 }

@@ -112,15 +112,19 @@ export async function remove(
   // A race that was killed leaves its agents on their pools.
   if (endedAt === null && remote && !isDispatched(context.store, agent.worktree?.id ?? "")) {
     if (!force) refuse("still_running", `is still running on ${remote.pool}`, "Pass --force, which stops it.");
-    await (await import("../sessions/attach.ts")).sessionOf(context, agent).close();
-    await (await import("../pools/sweep.ts")).sweepJobs(context, { only: ({ id }) => id === remote.job });
+    const { warnings } = await (await import("../sessions/stopping.ts")).stopPaneless(context, agent, "close");
+    for (const warning of warnings) context.notice?.(warning);
     return await remove(context, { ...agent, endedAt: Date.now() }, registry.filter((other) => other !== agent), {
       force,
       dropsIgnored,
     });
   }
   if (endedAt === null && isHeadless) {
-    refuse("still_running", "is running for a dispatch", "Stop that with `agentgrid dispatch stop`.");
+    refuse(
+      "still_running",
+      "is running for a dispatch",
+      `Stop it with \`agentgrid kill ${record.id}\`, or the whole run with \`agentgrid dispatch stop\`.`,
+    );
   }
   if (endedAt === null && !observation) refuse("still_running", "is running on another tmux server", "Stop it there.");
   const isMerged = agent.worktree !== undefined && (await mergedAmong(context, [agent.worktree])).size > 0;

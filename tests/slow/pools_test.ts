@@ -221,6 +221,39 @@ test("`interrupt` and `kill` reach an agent on a host, and its work is kept", as
   assert.deepEqual(processesOn(host), []);
 });
 
+/** A worker on a host that has written its file, and whose dispatcher has been killed. */
+async function leaveWorking(world) {
+  const { child, finished } = world.spawn(BIN, [...DISPATCH, "--on", "one", "--no-preflight"]);
+  await until("it has written", () => statOf(`${world.root}/wrote`), 60_000);
+  child.kill("SIGKILL");
+  await finished;
+}
+
+test("with no dispatcher, `kill` removes the job, and says where a person's edits are saved", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], `echo $try >T1; : >$root/wrote; ${WAIT}`);
+  await using host = await joinPool(world, "one");
+  await leaveWorking(world);
+  put((await world.json(["list"])).agents[0].worktree, { T1: "by hand\n" });
+
+  const [ref] = /refs\/agentgrid\/saved\/[\w-]+/.exec((await world.json(["kill", "T1"])).warning);
+  assert.equal(await git(world, world.project, "show", `${ref}:T1`), "by hand");
+  assert.deepEqual(await leftoversOf(world, host), []);
+});
+
+test("`kill` says so if the turn on a host had ended by itself", async () => {
+  await using world = new World();
+  await prepare(world, ["One"], `echo $try >T1; : >$root/wrote; ${WAIT}`);
+  await using host = await joinPool(world, "one");
+  await leaveWorking(world);
+  put(world.root, { go: "" });
+  await until("its job has ended", () => processesOn(host).length === 0);
+
+  const { killed, warning } = await world.json(["kill", "T1"]);
+  assert.deepEqual(killed, []);
+  assert.match(warning, /T1 One had ended its turn already/);
+});
+
 test("work whose worktree here has been deleted is kept as a ref, and its task goes on", async () => {
   await using world = new World();
   await prepare(world, ["One"], `echo $try >T1; ${WAIT}`);
