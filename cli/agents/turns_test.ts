@@ -46,6 +46,12 @@ Deno.test("a transcript folds into turns, past torn lines, side chains and a sub
   ]);
 });
 
+Deno.test("the news on resuming that a job did not finish leaves the last turn as it was", () => {
+  const before = [user(1, "one"), assistant(2, "started a job")];
+  const news = { ...user(3, "<task-notification>stopped</task-notification>"), queueTranscriptOnly: true };
+  assert.deepEqual(claudeTurns([...before, news], 0), claudeTurns(before, 0));
+});
+
 Deno.test("a long transcript is read back only as far as is asked", () => {
   const entries = Array.from(
     { length: 2000 },

@@ -74,7 +74,10 @@ golden("a sub-agent that a crash stopped leaves its turn cut short", async (stag
     const { panes: [{ evidence }] } = await stage.json(["status", pane, "--explain"]);
     return evidence.some((line) => line.includes("last turn completed"));
   });
-  assert.equal((await crashAndRestore(stage)).cut_short.length, 1);
+  const { cut_short, panes: [restored] } = await crashAndRestore(stage);
+  assert.deepEqual(cut_short, [restored.id]);
+  if (agent === "claude") await stage.untilScreen(restored.pane, /didn't finish/);
+  assert.equal((await stage.wait("1")).code, 1);
 }, ["claude", "codex"]);
 
 golden(

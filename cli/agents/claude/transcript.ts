@@ -12,6 +12,8 @@ export interface Entry {
   isMeta?: boolean;
   isCompactSummary?: boolean;
   isApiErrorMessage?: boolean;
+  /** It starts no work, such as the news on resuming that a background job did not finish. */
+  queueTranscriptOnly?: boolean;
   /** The kind of an API error. */
   error?: string;
   apiErrorStatus?: number;
@@ -76,6 +78,8 @@ export function eventOf(entry: Entry): TurnEvent | undefined {
   if (entry.type !== "user" || LOCAL_OUTPUT.test(text)) return undefined;
   if (text.startsWith("[Request interrupted by user")) return { at, outcome: "interrupted" };
   // A tool's result, or news from a sub-agent, carries the turn on.
-  if (!text || text.startsWith("<task-notification>")) return { at, outcome: "open" };
+  if (!text || text.startsWith("<task-notification>")) {
+    return entry.queueTranscriptOnly ? undefined : { at, outcome: "open" };
+  }
   return { at, prompt: text.replace(/\n*<pasted_content id="\w+">\n?|\n?<\/pasted_content id="\w+">\n*/g, "") };
 }
