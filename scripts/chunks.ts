@@ -10,6 +10,8 @@ const TIER_ROOTS = [
   "cli/terminal/status/status_operation.ts",
   // Both the adapters and `save` import this, and neither should have to load the other.
   "cli/agents/modes.ts",
+  // Likewise the adapters, and the code that prints any result for people.
+  "cli/platform/text_width.ts",
   "cli/agents/registry.ts",
   "cli/terminal/delivery/send_operation.ts",
   "cli/restore/save_operation.ts",

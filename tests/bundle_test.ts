@@ -19,12 +19,12 @@ Deno.test("the code that every command loads stays under 100 kB", () => {
   assert.ok(size < 100_000, `It is ${size} characters`);
 });
 
-Deno.test("status, send and save load the agents' adapters only on demand", () => {
+Deno.test("status, send, save, a search and printing a result load the agents' adapters only on demand", () => {
   const codeOf = (stem) =>
     textOf("current").split("\n").filter((name) => name.startsWith(`${stem}-`)).map(codeLoadedBy).join("");
   const ofAnAdapter = "--dangerously-skip-permissions";
   assert.ok(codeOf("registry").includes(ofAnAdapter));
-  for (const stem of ["status_operation", "send_operation", "save_operation"]) {
+  for (const stem of ["status_operation", "send_operation", "save_operation", "search_operation", "render"]) {
     assert.ok(codeOf(stem), `${stem} is not in the bundle`);
     assert.ok(!codeOf(stem).includes(ofAnAdapter), `${stem} loads them`);
   }
