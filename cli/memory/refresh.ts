@@ -18,14 +18,15 @@ export async function refresh(
 ): Promise<void> {
   const row = index.prepare(STAMPS).get(kind);
   const [keys, stamps] = [row?.keys, row?.stamps].map((list) => JSON.parse(String(list))) as [string[], string[]];
-  const current = new Set<Source>();
-  const gone = keys.filter((key, at) => {
-    const source = sources.get(key);
-    if (source && source.stamp === stamps[at]) current.add(source);
-    return !source;
-  });
-  if (gone.length === 0 && current.size === sources.size) return;
-  const changed = [...sources.values()].filter((source) => !current.has(source));
+  const stale = keys.filter((key, at) => sources.get(key)?.stamp !== stamps[at]);
+  const gone = stale.filter((key) => !sources.has(key));
+  const changed = stale.flatMap((key) => sources.get(key) ?? []);
+  // Few searches find a new source, and only those pay for a set of all the keys.
+  if (keys.length - gone.length < sources.size) {
+    const indexed = new Set(keys);
+    for (const [key, source] of sources) if (!indexed.has(key)) changed.push(source);
+  }
+  if (gone.length + changed.length === 0) return;
 
   const writer = new IndexWriter(index);
   index.exec("BEGIN");
