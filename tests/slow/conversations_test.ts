@@ -1,6 +1,10 @@
 // Handing off, forking, resuming, reading and adopting. The golden tasks do these on the real agents.
 import assert from "node:assert/strict";
+import { createContext } from "../../cli/platform/context.ts";
 import { namesIn, readText, statOf } from "../../cli/platform/files.ts";
+import { endOrphans, openPrompts, promptById } from "../../cli/terminal/delivery/prompts.ts";
+import { listPanes } from "../../cli/terminal/panes/listing.ts";
+import { advanceMissions } from "../../cli/watcher/missions.ts";
 import { agentAt, installed, openGrid } from "../support/programs.ts";
 import { makeRepository } from "../support/repository.ts";
 import { HAS_BUBBLEWRAP } from "../support/sandbox.ts";
@@ -84,18 +88,38 @@ Deno.test("resume with another agent gives the brief, and read follows the work 
   assert.equal((await world.attempt(["handoff", "api", "--to", "one"])).error?.code, "no_conversation");
 });
 
-Deno.test("a mission that waits for an agent waits for the one that has taken over from it", async () => {
-  await using world = new World();
+/** The pane Build waits for the pane Design, which has this mission. Returns their ids. */
+async function launchPair(world, mission) {
   declare(world, { one: AGENT, two: AGENT });
   Deno.mkdirSync(`${world.state}/presets`);
   const panes = [{ name: "Design", agent: "one" }, { name: "Build", agent: "cat", depends_on: ["Design"] }];
-  const preset = { panes, missions: { Design: "fail 429 Slow down", Build: "build" } };
+  const preset = { panes, missions: { Design: mission, Build: "build" } };
   Deno.writeTextFileSync(`${world.state}/presets/pair.json`, JSON.stringify(preset));
-  const [design, build] = (await world.attempt(["launch", "pair"])).panes.map(({ pane }) => pane);
+  return (await world.attempt(["launch", "pair"])).panes.map(({ pane }) => pane);
+}
+
+Deno.test("a mission that waits for an agent waits for the one that has taken over from it", async () => {
+  await using world = new World();
+  const [design, build] = await launchPair(world, "fail 429 Slow down");
   await world.untilBorder(design, "failed");
   await world.attempt(["handoff", "Design", "--to", "two", "--wait"]);
   await say(world, "Design", "ready");
   await world.untilScreen(build, /Reply from Design\s+ECHO: ready/);
+});
+
+Deno.test("a watcher that read the queue just before a handoff fails nothing that the handoff moved", async () => {
+  await using world = new World();
+  const [design] = await launchPair(world, "hold");
+  await world.untilBorder(design, "running");
+  await world.json(["send", "Design", "Use tabs"]);
+  const context = createContext({ env: world.env, cwd: world.project, signal: new AbortController().signal });
+  const read = openPrompts(context).filter(({ state }) => state === "queued");
+  const [mission, queued] = read;
+  await world.json(["handoff", "Design", "--to", "two", "--force"]);
+
+  await advanceMissions(context, endOrphans(context, read, await listPanes(context)));
+  assert.equal(promptById(context.store, mission.id).state, "queued");
+  assert.equal(promptById(context.store, queued.id).state, "queued");
 });
 
 Deno.test("a fork of a sleeper has its conversation and its work, and one with no fork of its own gets a brief", async () => {

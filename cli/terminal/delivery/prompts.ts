@@ -210,6 +210,8 @@ export function endOrphans(context: Context, open: readonly Prompt[], allPanes: 
   const live = new Set(allPanes.map((pane) => pane.record.id));
   const orphans = open.filter((prompt) => !live.has(prompt.agent_id));
   for (const prompt of orphans) {
+    // A handoff moves a prompt and then closes its pane, which may both have happened since it was read.
+    if (promptById(context.store, prompt.id)?.agent_id !== prompt.agent_id) continue;
     const change: PromptChange = prompt.state === "confirmed"
       ? { status: "killed", hold: null, reason: "its pane closed during the turn" }
       : prompt.state === "entered" || prompt.state === "unconfirmed"
