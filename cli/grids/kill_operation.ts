@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { defineOperation, optionalText } from "../platform/operation.ts";
 import { shellLine } from "../platform/shell.ts";
-import { type View, warningOf } from "../platform/view.ts";
+import { type View, warningOf, withWarnings } from "../platform/view.ts";
 import { killPanes } from "../restore/kill.ts";
 import { selectToStop, stopPaneless, type Stopped } from "../sessions/stopping.ts";
 import { GRID } from "../terminal/panes/inputs.ts";
@@ -56,8 +56,7 @@ export default defineOperation({
       Promise.all(paneless.map((agent) => stopPaneless(context, agent, "close"))),
     ]);
     const ended = stopped.filter(({ wasOver }) => !wasOver).map(({ agent }) => describeAgentInfo(agent));
-    const warning = stopped.flatMap(wordsFor).join(" ");
-    return { killed: [...killed, ...ended], panes, new_shell: false, ...(warning && { warning }) };
+    return withWarnings<Killed>({ killed: [...killed, ...ended], panes, new_shell: false }, stopped.flatMap(wordsFor));
   },
   present,
 });

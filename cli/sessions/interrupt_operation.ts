@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { EXIT } from "../platform/errors.ts";
 import { defineOperation } from "../platform/operation.ts";
-import { warningOf } from "../platform/view.ts";
+import { warningOf, withWarnings } from "../platform/view.ts";
 import { interrupt, type Interruption } from "../terminal/delivery/interrupt.ts";
 import { worstCode } from "../terminal/delivery/waiting.ts";
 import { GRID, TARGET } from "../terminal/panes/inputs.ts";
@@ -9,6 +9,11 @@ import { listPanes } from "../terminal/panes/listing.ts";
 import { observeGrids } from "../terminal/status/observe.ts";
 import { BADGES } from "../terminal/status/statuses.ts";
 import { selectToStop, stopPaneless, type Stopped } from "./stopping.ts";
+
+interface Interrupted {
+  results: Interruption[];
+  warning?: string;
+}
 
 function interruptionOf({ agent: { label, status }, wasOver }: Stopped): Interruption {
   return { pane: null, label, interrupted: !wasOver, status, reason: wasOver ? "it is not in a turn" : null };
@@ -22,7 +27,7 @@ export default defineOperation({
   commandLine: { arguments: ["target"] },
   tool: { details: "Queued prompts stay, and go in next." },
 
-  async run(context, input): Promise<{ results: Interruption[]; warning?: string }> {
+  async run(context, input): Promise<Interrupted> {
     const allPanes = await listPanes(context);
     const { panes, paneless } = await selectToStop(context, allPanes, input, "interrupt");
     const observations = await observeGrids(context, panes, allPanes);
@@ -30,8 +35,8 @@ export default defineOperation({
       Promise.all(observations.map((observation) => interrupt(context, observation))),
       Promise.all(paneless.map((agent) => stopPaneless(context, agent, "cancel"))),
     ]);
-    const warning = stopped.flatMap(({ warnings }) => warnings).join(" ");
-    return { results: [...results, ...stopped.map(interruptionOf)], ...(warning && { warning }) };
+    const warnings = stopped.flatMap(({ warnings }) => warnings);
+    return withWarnings<Interrupted>({ results: [...results, ...stopped.map(interruptionOf)] }, warnings);
   },
   present: ({ results, warning }) => [{
     columns: ["Label", "Status", "Result"],

@@ -1,12 +1,10 @@
 // Stopping agents by name, whether they work in a pane, headless or on a pool.
 import type { Context } from "../platform/context.ts";
-import { sweepJobs, wordsForLateWork, wordsForLeftovers } from "../pools/sweep.ts";
 import { refuseSelf } from "../terminal/leads/guards.ts";
 import type { Pane } from "../terminal/panes/listing.ts";
 import { type Selection, selectPanes } from "../terminal/panes/targets.ts";
 import { type AgentInfo, findAgent } from "../terminal/registry/agents.ts";
 import { lookUpAgent } from "../terminal/registry/targets.ts";
-import { isHeadless, sessionOf } from "./attach.ts";
 
 /** The panes that a target names, and the agents that it names which are in a turn with no pane. */
 export async function selectToStop(
@@ -21,7 +19,7 @@ export async function selectToStop(
       for (const pane of selectPanes(context, allPanes, { grid, target: name })) panes.add(pane);
     } catch (error) {
       const agent = await lookUpAgent(context, { grid, target: name }).catch(() => undefined);
-      if (!agent || !isHeadless(agent) || agent.endedAt !== null) throw error;
+      if (!agent?.record.program.traits.isHeadless || agent.endedAt !== null) throw error;
       paneless.set(agent.record.id, agent);
     }
   }
@@ -43,8 +41,11 @@ export async function stopPaneless(context: Context, running: AgentInfo, how: "c
   const warnings: string[] = [];
   const onSaved = (ref: string): void =>
     void warnings.push(`Changes that were made in the worktree of ${label} while it worked are saved as ${ref}.`);
+  // Stopping a pane needs none of the drivers.
+  const { sessionOf } = await import("./attach.ts");
   await sessionOf(context, running, { onSaved })[how]();
   if (remote) {
+    const { sweepJobs, wordsForLateWork, wordsForLeftovers } = await import("../pools/sweep.ts");
     const leftovers = await sweepJobs(context, {
       only: (job) => job.id === remote.job,
       skipsDown: true,

@@ -180,15 +180,20 @@ else cp made T1; until [ -e $root/last ]; do sleep 0.05; done; fi`,
   assert.deepEqual(await leftoversOf(world, host), []);
 });
 
+/** A worker on a host that has written its file, and whose dispatcher has been killed. */
+async function leaveWorking(world, ...flags) {
+  const { child, finished } = world.spawn(BIN, [...DISPATCH, ...flags, "--on", "one", "--no-preflight"]);
+  await until("it has written", () => statOf(`${world.root}/wrote`));
+  child.kill("SIGKILL");
+  await finished;
+}
+
 test("`dispatch stop` ends the workers of a killed dispatcher, and keeps their work and a person's", async () => {
   await using world = new World();
   await prepare(world, ["One"], `echo $try >>T1; echo "key $HOST_API_KEY $HOST_SECRET"; touch $root/wrote; ${WAIT}`);
   await using host = await joinPool(world, "one");
   put(host.home, { ".profile": "export HOST_API_KEY=a-key-of-the-host HOST_SECRET=/a-key-of-the-host+more" });
-  const { child, finished } = world.spawn(BIN, [...DISPATCH, "--merge", "--on", "one", "--no-preflight"]);
-  await until("it is at work", () => statOf(`${world.root}/wrote`));
-  child.kill("SIGKILL");
-  await finished;
+  await leaveWorking(world, "--merge");
   const [{ worktree }] = (await world.json(["list"])).agents;
   put(worktree, { T1: "by hand\n" });
 
@@ -220,14 +225,6 @@ test("`interrupt` and `kill` reach an agent on a host, and its work is kept", as
   assert.deepEqual(await leftoversOf(world, host), []);
   assert.deepEqual(processesOn(host), []);
 });
-
-/** A worker on a host that has written its file, and whose dispatcher has been killed. */
-async function leaveWorking(world) {
-  const { child, finished } = world.spawn(BIN, [...DISPATCH, "--on", "one", "--no-preflight"]);
-  await until("it has written", () => statOf(`${world.root}/wrote`), 60_000);
-  child.kill("SIGKILL");
-  await finished;
-}
 
 test("with no dispatcher, `kill` removes the job, and says where a person's edits are saved", async () => {
   await using world = new World();
