@@ -176,6 +176,46 @@ browserTest("the chat bar recalls lines, sends a doubtful one once, and stays wi
   await untilFile(`${world.project}/ran`);
 });
 
+browserTest("a failure stays on the page when an earlier notice's time is up, or an earlier call ends", async () => {
+  await using world = new World();
+  declareListener(world);
+  await openGrid(world, "1x1", "bot");
+  await world.json(["mail", "send", "user", "word-mail"]);
+  await using server = await serve(world);
+  await using page = await openPage(world, server);
+  await page.clock.install();
+  await page.reload();
+  const say = async (line) => {
+    await page.getByLabel("Chat", { exact: true }).fill(line);
+    await page.press("Send");
+  };
+  const failure = page.locator(".notice.failed");
+
+  await page.shows("word-mail");
+  // It refuses a time that has passed meanwhile.
+  await until("the clock stands still", () => page.clock.pauseAt(Date.now() + 500).then(() => true, () => false));
+  await say("@all word-one");
+  await page.shows("Typed into Agent 1.");
+  await page.clock.runFor(4900);
+  await say("to nobody");
+  await failure.waitFor();
+  // Each timer that is due fires at once, as on a page that was too busy to draw.
+  await page.clock.fastForward(1000);
+  await page.clock.resume();
+  assert.equal(await failure.count(), 1);
+
+  const held = Promise.withResolvers();
+  await page.route("**/api/_mark_read?*", (route) => held.resolve(route));
+  await page.press("Mark as read");
+  const call = await held.promise;
+  await say("to nobody again");
+  const answered = page.waitForResponse("**/api/_mark_read?*");
+  await call.continue();
+  await (await answered).finished();
+  await page.getByRole("region", { name: "Needs you" }).waitFor({ state: "detached" });
+  assert.equal(await failure.count(), 1);
+});
+
 browserTest("a link that falls silent is noticed, and made again", async () => {
   await using world = new World();
   await using server = await serve(world);

@@ -14,13 +14,24 @@ export const BROWSERS = {
 export const DESK = { viewport: { width: 1440, height: 900 } };
 export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true };
 
+/** What each page of the test that runs now read when it was closed. A wait that times out says nothing of that. */
+const lastTexts = [];
+
+async function withPageTexts(fn) {
+  lastTexts.length = 0;
+  try {
+    await fn();
+  } catch (error) {
+    // Deno prints neither half of an error that was followed by another during disposal.
+    const cause = error.suppressed ? new AggregateError([error.suppressed, error.error]) : error;
+    throw new Error(["The test failed.", ...lastTexts].join("\nA page then read: "), { cause });
+  }
+}
+
 export function browserTest(name, fn, browser = "chromium", { ignore = false } = {}) {
   const title = BROWSERS[browser] ? name : `${name} (skipped: install ${browser})`;
-  Deno.test({ name: title, ignore: ignore || !BROWSERS[browser], sanitizeOps: false, sanitizeResources: false }, () =>
-    // Deno prints neither half of an error that was followed by another during disposal.
-    fn().catch((error) =>
-      Promise.reject(error.suppressed ? new AggregateError([error.suppressed, error.error]) : error)
-    ));
+  const options = { ignore: ignore || !BROWSERS[browser], sanitizeOps: false, sanitizeResources: false };
+  Deno.test(title, options, () => withPageTexts(fn));
 }
 
 function launch(name, env, { hasTouch }) {
@@ -83,6 +94,8 @@ export async function openPage(world, server, { browser: name = "chromium", at =
       }
     },
     async [Symbol.asyncDispose]() {
+      const text = await page.locator("body").innerText({ timeout: 2000 }).catch(({ message }) => message);
+      lastTexts.push(text.replace(/\s+/g, " ").slice(-1500));
       await browser.close();
       assert.deepEqual(faults, []);
     },

@@ -83,6 +83,11 @@ function sendMessage(message: ToServer): void {
   if (appState.link === "open" && socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
 }
 
+/** Removes this notice, and never one that has taken its place. */
+export function dismissNotice(notice: Notice | null): void {
+  if (appState.notice === notice) update({ notice: null });
+}
+
 export function showError(text: string): void {
   update({ notice: { view: [text], isBad: true } });
 }

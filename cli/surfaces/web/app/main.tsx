@@ -5,7 +5,7 @@ import { useEffect } from "preact/hooks";
 import { addressOf, currentRoute } from "./address.ts";
 import { notifyOfChanges } from "./attention.ts";
 import { ChatBar } from "./chat_bar.tsx";
-import { adoptToken, appState, connect, type Notice, update } from "./connection.ts";
+import { adoptToken, appState, connect, dismissNotice, type Notice } from "./connection.ts";
 import { startWorker } from "./devices/notifications.ts";
 import { codeInAddress, PairForm } from "./devices/pair_form.tsx";
 import { reportPresence } from "./devices/presence.ts";
@@ -19,7 +19,7 @@ const SHORT_NOTICE_MS = 5000;
 
 /** A failure, and anything long, stays until it is dismissed. */
 function NoticeBar({ notice }: { notice: Notice }): VNode {
-  const dismiss = (): void => update({ notice: null });
+  const dismiss = (): void => dismissNotice(notice);
   useEffect(() => {
     const stays = notice.isBad || notice.actions?.length || JSON.stringify(notice.view).length > 400;
     const timer = stays ? undefined : setTimeout(dismiss, SHORT_NOTICE_MS);

@@ -2,7 +2,7 @@
 import type { View } from "../../../platform/view.ts";
 import type { PageAnswer, Place, Remedy } from "../protocol.ts";
 import { go } from "./address.ts";
-import { type Notice, update } from "./connection.ts";
+import { appState, dismissNotice, type Notice, update } from "./connection.ts";
 
 export interface Answer<Result = object> {
   /** Only after a success. */
@@ -75,8 +75,9 @@ export async function act<Result extends object = object>(
   input: object,
   options: RequestOptions & { showsSuccess?: boolean } = {},
 ): Promise<Result | undefined> {
+  const { notice } = appState;
   const answer = await request<Result>(id, input, options);
-  if (answer.result && !options.showsSuccess) update({ notice: null });
+  if (answer.result && !options.showsSuccess) dismissNotice(notice);
   else announce(answer, (more) => act(id, { ...input, ...more }, { ...options, showsSuccess: true }));
   return answer.result;
 }
