@@ -69,8 +69,6 @@ export async function advanceMissions(
     const states = await Promise.all(
       dependencies.map(async (one) => ({ ...one, ...await stateOf(context, one, open) })),
     );
-    // A handoff has replaced one of them meanwhile, and so the first may have been seen closed.
-    if (promptById(store, prompt.id)?.after !== prompt.after) continue;
     const closed = states.find(({ kind }) => kind === "closed");
     const awaited = states.filter(({ kind }) => kind !== "done");
     if (closed) changePrompt(store, prompt, ended("failed", `${closed.label} was closed before it was done`));

@@ -182,19 +182,23 @@ export function undelivered(store: Store, agentIds: readonly string[]): Prompt[]
   );
 }
 
-/** Updates prompts that share one state, skipping any whose state another process has changed since they were read. */
+/**
+ * Updates prompts, skipping any that another process has changed since they were read: in its state or, as a handoff
+ * does, in whom it is for or whom it waits for.
+ */
 export function changePrompts(store: Store, prompts: readonly Prompt[], change: PromptChange): Prompt[] {
   if (!prompts[0]) return [];
   const stamped = { ...change, step_at: Date.now() };
   const assignments = Object.keys(stamped).map((column) => `${column} = ?`).join(", ");
   const ids = store.all<{ id: string }>(
-    `UPDATE prompts SET ${assignments} WHERE id IN (SELECT value FROM json_each(?)) AND state = ? RETURNING id`,
+    `UPDATE prompts SET ${assignments} FROM json_each(?) AS seen
+      WHERE prompts.id = value ->> 0 AND state = value ->> 1 AND agent_id = value ->> 2 AND after IS value ->> 3
+      RETURNING id`,
     // SQLite would hand text back cut at its first NUL.
     ...Object.values(stamped).map((value) =>
       typeof value === "string" ? value.replaceAll("\0", "\ufffd") : value ?? null
     ),
-    JSON.stringify(prompts.map(({ id }) => id)),
-    prompts[0].state,
+    JSON.stringify(prompts.map(({ id, state, agent_id, after }) => [id, state, agent_id, after])),
   ).map(({ id }) => id);
   return prompts.filter(({ id }) => ids.includes(id)).map((prompt) => Object.assign(prompt, stamped));
 }
@@ -210,8 +214,6 @@ export function endOrphans(context: Context, open: readonly Prompt[], allPanes: 
   const live = new Set(allPanes.map((pane) => pane.record.id));
   const orphans = open.filter((prompt) => !live.has(prompt.agent_id));
   for (const prompt of orphans) {
-    // A handoff moves a prompt and then closes its pane, which may both have happened since it was read.
-    if (promptById(context.store, prompt.id)?.agent_id !== prompt.agent_id) continue;
     const change: PromptChange = prompt.state === "confirmed"
       ? { status: "killed", hold: null, reason: "its pane closed during the turn" }
       : prompt.state === "entered" || prompt.state === "unconfirmed"

@@ -10,7 +10,7 @@ import { isAboutOneGrid, selectGrid, type Selection, selectPanes, selectShown } 
 import { observeGrids } from "../status/observe.ts";
 import { ensureWatcher } from "../status/watcher_start.ts";
 import {
-  changePrompt,
+  changePrompts,
   ended,
   endOrphans,
   isPending,
@@ -19,6 +19,7 @@ import {
   promptById,
   promptHistory,
   recentPrompts,
+  reread,
   textOfMessage,
 } from "./prompts.ts";
 import { DELIVERY_TONES, type DeliveryResult, resultOf } from "./results.ts";
@@ -133,10 +134,12 @@ export const clearOperation = defineOperation({
     const one = promptById(context.store, input.target ?? "");
     const panes = (): Pane[] =>
       input.target === undefined ? selectGrid(context, allPanes, input.grid) : selectPanes(context, allPanes, input);
-    const cleared = (one ? [one] : promptsFor(panes(), pending)).filter((prompt) =>
-      prompt.state === "queued" &&
-      changePrompt(context.store, prompt, ended("skipped", "it was cleared from the queue"))
-    );
+    const chosen = one ? [one] : promptsFor(panes(), pending);
+    // A mission may have come due since it was read, and is to be cleared all the same.
+    const cleared = context.store.transaction(() => {
+      const queued = reread(context.store, chosen).filter(({ state }) => state === "queued");
+      return changePrompts(context.store, queued, ended("skipped", "it was cleared from the queue"));
+    });
     context.state.notifyChange();
     return { prompts: cleared.map((prompt) => detailsOf(context, prompt, PREVIEW_LENGTH)) };
   },
