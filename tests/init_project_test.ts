@@ -55,7 +55,7 @@ Deno.test("new and dispatch point to init, which writes the file only when asked
   assert.equal(readText(path), "{}");
 
   Deno.removeSync(path);
-  const terminal = await Terminal.open(world);
+  await using terminal = await Terminal.open(world);
   await terminal.enter("agentgrid init --project");
   await terminal.untilScreen(/make test[^]*Write it, and allow its commands/);
   await terminal.enter("");

@@ -87,14 +87,13 @@ Deno.test("pushes wait while the user types in tmux, and many then go as one", a
   await using server = await serve(world);
   const phone = await subscribe(server, service, "phone");
   await world.json(["1x1", "cat"]);
-  const terminal = await Terminal.open(world);
+  await using terminal = await Terminal.open(world);
   await terminal.type("tmux attach\n");
   await until("it is attached", () => world.tmux("list-clients"));
   for (const name of ["one", "two", "three", "four"]) await ask(world, server, name);
   assert.equal(queued(world), 4);
   await terminal.type("\x02d");
   await untilAllSent(world);
-  await terminal[Symbol.asyncDispose]();
   assert.deepEqual(phone.got.map(({ title, address }) => [title, address]), [["4 alerts", "#/inbox"]]);
 });
 
