@@ -72,7 +72,7 @@ export class PromptDeliverer {
     if (!head) return;
 
     const refusal = refusalFor(observation);
-    if (refusal) return [head, ...rest].forEach((prompt) => this.#endAtExit(prompt, refusal));
+    if (refusal) return [head, ...rest].forEach((prompt) => this.#endAtExit(observation, prompt, refusal));
     if (observation.pane.published.sleep === "asleep") await wake(this.#context, observation.pane);
     const obstacle = obstacleAt(observation, head.created_at);
     const isTurnOpen = prompts.some(({ state, status }) => state === "confirmed" && status === null);
@@ -109,10 +109,11 @@ export class PromptDeliverer {
     this.#change(prompt, { hold: null, reason: null, ...limit, ...(ending ?? dialog) });
   }
 
-  #endAtExit(prompt: Prompt, refusal: string): void {
+  #endAtExit({ status }: PaneObservation, prompt: Prompt, refusal: string): void {
     if (prompt.state !== "entered") this.#change(prompt, ended("refused", refusal));
     else if (slashCommandOf(this.#text(prompt))) this.#change(prompt, { state: "confirmed", reason: null, hold: null });
-    else this.#change(prompt, ended("unconfirmed", refusal));
+    // A turn ends the same way whether its agent was killed just before its receipt was read or just after.
+    else this.#change(prompt, { ...ended("unconfirmed", refusal), ...(status === "killed" && { status }) });
   }
 
   async #advancePlain(observation: PaneObservation, prompt: Prompt): Promise<void> {

@@ -6,6 +6,8 @@ import { adapterNamed } from "../../cli/agents/registry.ts";
 import { TESTED_OVER_ACP } from "../../cli/agents/tested.ts";
 import { attachSession } from "../../cli/sessions/attach.ts";
 import { openHeadless } from "../../cli/sessions/headless_session.ts";
+import { enqueuePrompt } from "../../cli/terminal/delivery/prompts.ts";
+import { PromptDeliverer } from "../../cli/watcher/deliverer.ts";
 import { collectEvents, contextIn, promptElsewhere, startPane } from "../../tests/support/sessions.ts";
 import { until } from "../../tests/support/world.ts";
 import { AGENTS, ALL_AGENTS, golden, MAIN_AGENTS, PATIENCE_MS } from "../support/stage.ts";
@@ -223,3 +225,18 @@ for (const [name, driver] of Object.entries(DRIVERS)) {
     }
   }, driver.agents);
 }
+
+golden("a turn is lost, too, if its agent is killed before the receipt is read", async (stage, agent) => {
+  using context = contextIn(stage, AbortSignal.timeout(PATIENCE_MS));
+  const session = await startPane(context, agent);
+  assert.equal((await outcomeOf(session, "word-first", "first")).kind, "done");
+  Deno.kill(await DRIVERS.pane.agentPid({ stage, session }), "SIGKILL");
+  await until("it is killed", async () => (await session.agent()).status === "killed");
+
+  const { observation } = await session.agent();
+  const requestId = "entered";
+  const recipients = [{ pane: observation.pane, start: { state: "entered" } }];
+  const { prompts } = enqueuePrompt(context.store, { text: "word-lost", requestId, mayQueue: true, recipients });
+  await new PromptDeliverer(context).advance([observation], prompts);
+  assert.deepEqual(await session.turn(requestId).outcome(), { kind: "lost" });
+}, ["claude"]);
